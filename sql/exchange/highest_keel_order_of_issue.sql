@@ -1,0 +1,1 @@
+SELECT max(began_order) FROM runs WHERE issue_id = ?1 AND began_order < 0

@@ -1,0 +1,1 @@
+INSERT INTO keel_records (run, record) VALUES (?1, ?2)

@@ -1,0 +1,1 @@
+SELECT id FROM runs ORDER BY began_order, uid

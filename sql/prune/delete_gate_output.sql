@@ -1,0 +1,1 @@
+DELETE FROM gate_output WHERE tick_id = ?1

@@ -1,0 +1,1 @@
+SELECT 1 FROM ticks WHERE issue_id = ?1 AND tick = ?2 AND evidence <> 'pruned'

@@ -1,0 +1,1 @@
+INSERT INTO prune_log (pruned_at, ticks, files, runs, bytes, error) VALUES (?, ?, ?, ?, ?, ?)

@@ -1,0 +1,1 @@
+SELECT evidence_bytes FROM totals WHERE id = 1

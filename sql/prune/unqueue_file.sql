@@ -1,0 +1,1 @@
+DELETE FROM pending_removals WHERE issue_id = ?1 AND folder = ?2 AND name = ?3

@@ -1,0 +1,1 @@
+SELECT issue_id FROM output_folders WHERE path = ?1

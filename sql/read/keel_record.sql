@@ -1,0 +1,1 @@
+SELECT record FROM keel_records WHERE run = ?1

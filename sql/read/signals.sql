@@ -1,0 +1,1 @@
+SELECT kind, level, subject, detail FROM signals WHERE tick_id = ?1 ORDER BY ordinal

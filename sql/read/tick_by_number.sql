@@ -1,0 +1,1 @@
+SELECT run, position FROM ticks WHERE issue_id = ?1 AND tick = ?2

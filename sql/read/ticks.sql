@@ -1,0 +1,10 @@
+-- The flags spare the queries for parts that a tick does not have.
+SELECT t.id, t.tick, t.position, t.evidence, t.tick_order, t.recorded_at, t.origin, t.iteration, t.step, t.status,
+       t.commit_id, t.implementer, t.title, t.pull_request, t.redactions, t.failure, t.digest_version, t.digest,
+       EXISTS (SELECT 1 FROM git_facts WHERE tick_id = t.id),
+       EXISTS (SELECT 1 FROM gates WHERE tick_id = t.id),
+       EXISTS (SELECT 1 FROM test_marks WHERE tick_id = t.id),
+       EXISTS (SELECT 1 FROM signals WHERE tick_id = t.id),
+       EXISTS (SELECT 1 FROM files WHERE tick_id = t.id),
+       EXISTS (SELECT 1 FROM usage WHERE tick_id = t.id)
+FROM ticks t WHERE t.run = ?1 AND t.position BETWEEN ?2 AND ?3 ORDER BY t.position

@@ -1,0 +1,1 @@
+SELECT max(active_order) FROM runs

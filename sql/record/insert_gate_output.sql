@@ -1,0 +1,1 @@
+INSERT INTO gate_output (tick_id, gate, ordinal, text) VALUES (?, ?, ?, ?)

@@ -1,0 +1,1 @@
+INSERT INTO issues (key, last_tick, run_count) VALUES (?, 0, 0)

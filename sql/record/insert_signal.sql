@@ -1,0 +1,1 @@
+INSERT INTO signals (tick_id, ordinal, kind, level, subject, detail) VALUES (?, ?, ?, ?, ?, ?)

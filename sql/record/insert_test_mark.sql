@@ -1,0 +1,1 @@
+INSERT INTO test_marks (tick_id, gate, ordinal, name, mark) VALUES (?, ?, ?, ?, ?)

@@ -1,0 +1,1 @@
+SELECT min(tick) FROM ticks WHERE run = ?1

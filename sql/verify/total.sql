@@ -1,0 +1,1 @@
+SELECT (SELECT evidence_bytes FROM totals) IS (SELECT coalesce(sum(evidence_bytes), 0) FROM ticks)

@@ -1,0 +1,125 @@
+//! Flags that several subcommands share, and the parsers of their values.
+
+use std::path::PathBuf;
+
+use clap::builder::RangedI64ValueParser;
+
+use crate::model::gate;
+use crate::model::policy::{self, Flags};
+use crate::model::text;
+use crate::model::tick::MAX_NUMBER;
+
+const MAX_LABEL_BYTES: usize = 200;
+
+/// The run that a reading command is about.
+#[derive(clap::Args)]
+pub struct WhichRun {
+    /// The issue: a number, an issue URL or a key such as PROJ-7
+    pub issue: String,
+    /// Use the newest run with this label, rather than the newest of all
+    #[arg(long, value_name = "ID")]
+    pub run_id: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Policy (frozen at a run's first tick)")]
+pub struct PolicyFlags {
+    /// Bound the loop, by the config's budget or else 3 iterations
+    #[arg(long = "loop")]
+    enable: bool,
+    /// Bound the loop by N iterations (1 to 10)
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(policy::MAX_ITERATIONS))]
+    max_iterations: Option<i64>,
+    /// Cap each gate's quote in the brief (at least 256) [default: 16384]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(*policy::GATE_OUTPUT_MAX_BYTES.start()..))]
+    gate_output_max_bytes: Option<i64>,
+    /// The loop wraps the implementation phase of test-first work
+    #[arg(long)]
+    tdd: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Gates")]
+pub struct GateFlags {
+    /// Run CMD through the shell as a gate; repeatable [default: the config's gates]
+    #[arg(long, value_name = "ID=CMD", value_parser = named_value)]
+    pub gate: Vec<(String, String)>,
+    /// End a gate after S seconds, and count it red [default: the config's, else 600]
+    #[arg(long, value_name = "S", value_parser = positive_number)]
+    pub gate_timeout: Option<f64>,
+    /// Attach JUnit XML results to a gate; repeatable
+    #[arg(long, value_name = "ID=GLOB", value_parser = named_value)]
+    pub junit: Vec<(String, String)>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Run")]
+pub struct RunFlags {
+    /// Add to the newest run with this label, or begin one with it
+    #[arg(long, value_name = "ID", value_parser = label)]
+    pub run_id: Option<String>,
+    /// Begin another run; earlier runs stay
+    #[arg(long)]
+    pub new_run: bool,
+    /// Who did the work, such as claude or codex
+    #[arg(long, value_name = "LABEL")]
+    pub implementer: Option<String>,
+    /// The issue's title, for commit subjects and reports
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub title: Option<String>,
+    /// The number of the pull request
+    #[arg(long, value_name = "N", value_parser = counting_number())]
+    pub pull_request: Option<i64>,
+    /// Take the agent's totals as this call's own, even when it resumed a session
+    #[arg(long)]
+    pub usage_per_call: bool,
+    /// Ask git nothing
+    #[arg(long)]
+    pub no_git: bool,
+    /// As in keel: where the config is, and the default for -C
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+}
+
+impl PolicyFlags {
+    pub fn flags(&self) -> Flags {
+        let Self { enable, max_iterations, gate_output_max_bytes, tdd } = *self;
+        Flags { enable, max_iterations, gate_output_max_bytes, tdd }
+    }
+}
+
+pub fn counting_number() -> RangedI64ValueParser {
+    clap::value_parser!(i64).range(1..=MAX_NUMBER)
+}
+
+pub fn positive_number(typed: &str) -> Result<f64, &'static str> {
+    typed
+        .trim()
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite() && *number > 0.0)
+        .ok_or("must be a number above 0")
+}
+
+pub fn label(typed: &str) -> Result<String, String> {
+    if text::is_blank(typed) || typed.len() > MAX_LABEL_BYTES || typed.chars().any(char::is_control) {
+        return Err(format!("must be 1 to {MAX_LABEL_BYTES} bytes of text without control characters"));
+    }
+    Ok(typed.to_owned())
+}
+
+fn gate_id(id: &str) -> Result<String, String> {
+    gate::checked_id(id).map(str::to_owned).map_err(|problem| format!("the gate's id {problem}"))
+}
+
+fn named_value(typed: &str) -> Result<(String, String), String> {
+    let (id, value) = typed.split_once('=').ok_or("must start with the gate's id and =, as in test=…")?;
+    Ok((gate_id(id)?, value.to_owned()))
+}
+
+pub fn gate_result(typed: &str) -> Result<(String, bool), String> {
+    match typed.rsplit_once('=').map(|(id, result)| (id, result.trim().to_ascii_lowercase())) {
+        Some((id, result)) if result == "pass" || result == "fail" => Ok((gate_id(id)?, result == "pass")),
+        _ => Err("must be ID=pass or ID=fail".to_owned()),
+    }
+}

@@ -1,0 +1,142 @@
+//! The first pass of an import: every line checked, and the good ones spooled.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+
+use super::spool::Spool;
+use crate::cli::terminal::warn;
+use crate::input::archive::{self, ArchiveCheck};
+use crate::input::keel_ledger::{self, Line};
+use crate::input::lines::Lines;
+use crate::input::redact::Redactor;
+use crate::model::archive::Entry;
+use crate::model::error::{Error, Result};
+
+/// A file that is wrong throughout gets this many warnings of a kind.
+const MAX_WARNINGS: usize = 20;
+
+pub struct Checker<'a> {
+    name: &'a str,
+    skip_invalid: bool,
+    redactor: &'a Redactor<'a>,
+    checked: Checked,
+    bad_lines: usize,
+    other_types: BTreeSet<String>,
+    /// Set once the first line has shown that this is an archive.
+    archive: Option<ArchiveCheck>,
+    /// The spool's length before the archived run being read, and how many lines of it are in.
+    open_run: (u64, u64),
+}
+
+pub struct Checked {
+    pub spool: Spool,
+    /// In lines.
+    pub skipped: u64,
+    /// Those that the archived runs name.
+    pub repositories: BTreeSet<String>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(name: &'a str, skip_invalid: bool, redactor: &'a Redactor<'a>) -> Result<Self> {
+        let checked = Checked { spool: Spool::new()?, skipped: 0, repositories: BTreeSet::new() };
+        Ok(Self {
+            name,
+            skip_invalid,
+            redactor,
+            checked,
+            bad_lines: 0,
+            other_types: BTreeSet::new(),
+            archive: None,
+            open_run: (0, 0),
+        })
+    }
+
+    pub fn check(mut self, mut lines: Lines<impl Read>) -> Result<Checked> {
+        let mut last = 0;
+        while let Some((number, line)) = lines.read()? {
+            if last == 0 && line.as_ref().is_ok_and(|line| archive::is_archive_start(line)) {
+                self.archive = Some(ArchiveCheck::default());
+            }
+            last = number;
+            match line {
+                Ok(line) if self.archive.is_some() => self.archive_line(number, line)?,
+                Ok(line) => self.keel_line(number, line)?,
+                Err(problem) => self.bad_line(number, problem)?,
+            }
+        }
+        if last == 0 {
+            warn(&format!("{} is empty", self.name));
+        }
+        if let Some(Err(cut_short)) = self.archive.as_ref().map(ArchiveCheck::finish) {
+            self.complain(last, cut_short)?;
+            self.close_run(last)?;
+        }
+        Ok(self.checked)
+    }
+
+    fn keel_line(&mut self, number: u64, line: &str) -> Result<()> {
+        match keel_ledger::parse(line, self.redactor) {
+            Ok(Line::Run(run, record)) => self.checked.spool.add_keel_run(&run, &record),
+            Ok(Line::OtherType(kind)) => {
+                self.checked.skipped += 1;
+                if self.other_types.len() < MAX_WARNINGS && self.other_types.insert(kind.clone()) {
+                    warn(&format!("{}: skipping records of type {kind}", self.name));
+                }
+                Ok(())
+            }
+            Err(problem) => self.bad_line(number, problem),
+        }
+    }
+
+    fn archive_line(&mut self, number: u64, line: &str) -> Result<()> {
+        let entry = match archive::parse(line) {
+            Ok(entry) => entry,
+            Err(problem) => return self.bad_line(number, problem),
+        };
+        if !matches!(entry, Entry::Tick { .. } | Entry::Evidence(_)) {
+            self.close_run(number)?;
+        }
+        let exact = self.bad_lines == 0;
+        if let Some(Err(problem)) = self.archive.as_mut().map(|check| check.add(&entry, exact)) {
+            return self.bad_line(number, problem);
+        }
+        if let Entry::Run { head, .. } = entry
+            && self.checked.repositories.len() < MAX_WARNINGS
+        {
+            self.checked.repositories.extend(head.repository);
+        }
+        self.open_run.1 += 1;
+        self.checked.spool.add_archive_line(line)
+    }
+
+    /// Keeps the archived run being read if it is whole, and takes it back if not.
+    fn close_run(&mut self, number: u64) -> Result<()> {
+        if let Some(Err(problem)) = self.archive.as_mut().map(ArchiveCheck::close_run) {
+            self.complain(number, problem)?;
+            let (start, lines) = self.open_run;
+            self.checked.spool.truncate(start)?;
+            self.checked.skipped += lines;
+        }
+        self.open_run = (self.checked.spool.length(), 0);
+        Ok(())
+    }
+
+    fn bad_line(&mut self, number: u64, problem: Error) -> Result<()> {
+        self.complain(number, problem)?;
+        self.checked.skipped += 1;
+        self.close_run(number)
+    }
+
+    /// An error, or with `--skip-invalid` a warning.
+    fn complain(&mut self, number: u64, problem: Error) -> Result<()> {
+        let problem = problem.at(format_args!("{}: line {number}", self.name));
+        if !self.skip_invalid {
+            return Err(problem.hint("nothing was imported; --skip-invalid passes over bad lines"));
+        }
+        self.bad_lines += 1;
+        if self.bad_lines <= MAX_WARNINGS {
+            warn(&problem.message);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,105 @@
+//! The command line: one file per subcommand, which parses its flags, calls the other folders and prints.
+
+mod block;
+mod brief;
+mod closure;
+mod completions;
+mod context;
+mod dump;
+mod export;
+mod flags;
+mod history;
+mod import;
+mod info;
+mod man;
+mod prune;
+mod record;
+mod run;
+mod show;
+mod terminal;
+mod tick;
+mod verify;
+
+use clap::{Parser, Subcommand};
+
+use self::context::{Context, GlobalFlags};
+use crate::host::interrupt;
+use crate::model::error::{Result, exit};
+use crate::render;
+
+/// The record of coding-agent loops: every gate run, decision and commit, in SQLite
+#[derive(Parser)]
+#[command(name = "loopdb", bin_name = "loopdb", version, max_term_width = 100, args_override_self = true)]
+#[command(after_help = "Example:
+  loopdb run 42 --brief task.md --agent 'claude -p' --gate test='cargo test'
+  loopdb history 42
+
+Exit codes: 0 success, 1 blocked or check failed, 2 bad input, 3 record refused, 4 store unusable.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: GlobalFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(Box<run::Args>),
+    Record(Box<record::Args>),
+    Brief(brief::Args),
+    History(history::Args),
+    Show(show::Args),
+    Verify(verify::Args),
+    Closure(closure::Args),
+    Block(block::Args),
+    Export(export::Args),
+    Import(import::Args),
+    Dump(dump::Args),
+    Prune(prune::Args),
+    Info(info::Args),
+    /// Print the rules of the loop as JSON
+    #[command(after_help = "Example:\n  loopdb contract | jq .statuses")]
+    Contract {
+        /// Accepted for symmetry: the output is JSON either way
+        #[arg(long, hide = true)]
+        json: bool,
+    },
+    Completions(completions::Args),
+    Man(man::Args),
+}
+
+pub fn main() -> u8 {
+    interrupt::install();
+    match Cli::try_parse() {
+        Ok(cli) => dispatch(cli).unwrap_or_else(|error| terminal::report(&error)),
+        Err(usage) => {
+            // With stdout or stderr closed there is nobody to tell.
+            let _ = usage.print();
+            if usage.use_stderr() { exit::INPUT } else { exit::OK }
+        }
+    }
+}
+
+fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
+    terminal::choose_colour(global.color);
+    let context = || Context::new(&global, None);
+    let succeeded = |done: Result<()>| done.map(|()| exit::OK);
+    match command {
+        Command::Run(args) => run::execute(*args, &global),
+        Command::Record(args) => record::execute(*args, &global),
+        Command::Verify(args) => verify::execute(args, &context()?),
+        Command::Brief(args) => succeeded(brief::execute(args, &context()?)),
+        Command::History(args) => succeeded(history::execute(args, &context()?)),
+        Command::Show(args) => succeeded(show::execute(args, &context()?)),
+        Command::Closure(args) => succeeded(closure::execute(args, &context()?)),
+        Command::Block(args) => succeeded(block::execute(args, &context()?)),
+        Command::Export(args) => succeeded(export::execute(args, &context()?)),
+        Command::Import(args) => succeeded(import::execute(args, &context()?)),
+        Command::Dump(args) => succeeded(dump::execute(args, &context()?)),
+        Command::Prune(args) => succeeded(prune::execute(args, &context()?)),
+        Command::Info(args) => succeeded(info::execute(args, &context()?)),
+        Command::Contract { .. } => succeeded(terminal::print_json(&render::contract::contract())),
+        Command::Completions(args) => succeeded(completions::execute(args)),
+        Command::Man(args) => succeeded(man::execute(args)),
+    }
+}

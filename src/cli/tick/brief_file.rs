@@ -1,0 +1,89 @@
+//! The brief's files: the base that is read, and `--out`, which is written in full before the tick commits.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::host::paths;
+use crate::input::decode::{self, BASE_BRIEF};
+use crate::model::error::{Error, Result};
+use crate::render::brief::Base;
+
+pub fn read_base(path: &Path) -> Result<Base> {
+    Base::new(&decode::read_typed_text(path, BASE_BRIEF)?).map_err(|error| error.at(path.display()))
+}
+
+pub struct BriefFile(PathBuf);
+
+/// A brief that nobody can read yet.
+pub struct Draft<'a> {
+    file: &'a BriefFile,
+    state: State<'a>,
+}
+
+enum State<'a> {
+    Beside(NamedTempFile, PathBuf),
+    /// For a pipe or terminal, which could keep the store's lock waiting.
+    Unwritten(&'a str),
+    Written,
+}
+
+impl BriefFile {
+    /// Fails now, before any gate runs, where it is plain that the file cannot be written.
+    pub fn new(path: &Path, base: &Path) -> Result<Self> {
+        let file = Self(path.to_owned());
+        let resolved = if path.exists() { path.to_owned() } else { paths::resolve(path) };
+        let nearest = resolved.ancestors().find(|part| part.exists()).unwrap_or(&resolved);
+        if path.is_file() && paths::resolve(path) == paths::resolve(base) {
+            return Err(file.failure(io::Error::other("it is the base brief, which the next iteration needs as it is")));
+        }
+        if nearest.is_dir() == (nearest == resolved) {
+            let kind = if nearest.is_dir() { io::ErrorKind::IsADirectory } else { io::ErrorKind::NotADirectory };
+            return Err(file.failure(kind.into()));
+        }
+        rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).map_err(|cause| file.failure(cause.into()))?;
+        Ok(file)
+    }
+
+    fn failure(&self, cause: io::Error) -> Error {
+        Error::input(format!("cannot write --out {}: {cause}", self.0.display())).hint("name another file")
+    }
+
+    pub fn draft<'a>(&'a self, brief: &'a str) -> Result<Draft<'a>> {
+        let write = || match fs::metadata(&self.0) {
+            Ok(found)
+                if found.file_type().is_char_device() && !self.0.ends_with("stdout") && !self.0.ends_with("tty") =>
+            {
+                fs::write(&self.0, brief).map(|()| State::Written)
+            }
+            Ok(found) if !found.is_file() || self.0.starts_with("/dev") && self.0.is_symlink() => {
+                Ok(State::Unwritten(brief))
+            }
+            existing => {
+                let target = paths::resolve(&self.0);
+                let folder = target.parent().unwrap_or(&target);
+                fs::create_dir_all(folder)?;
+                let permissions = existing.map_or(Permissions::from_mode(0o666), |found| found.permissions());
+                let mut draft =
+                    tempfile::Builder::new().prefix(".loopdb-").permissions(permissions).tempfile_in(folder)?;
+                draft.write_all(brief.as_bytes())?;
+                Ok(State::Beside(draft, target))
+            }
+        };
+        Ok(Draft { file: self, state: write().map_err(|cause| self.failure(cause))? })
+    }
+}
+
+impl Draft<'_> {
+    pub fn publish(self) -> Result<()> {
+        let published = match self.state {
+            State::Beside(draft, target) => draft.persist(target).map(drop).map_err(|failed| failed.error),
+            State::Unwritten(brief) => fs::write(&self.file.0, brief),
+            State::Written => Ok(()),
+        };
+        published.map_err(|cause| self.file.failure(cause))
+    }
+}

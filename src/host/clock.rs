@@ -1,0 +1,21 @@
+//! The time, and ids that no other machine will pick.
+
+use crate::model::error::{Error, Result};
+use crate::model::time::{self, Time};
+
+/// The system's time, unless `LOOPDB_NOW` replaces it.
+pub fn now() -> Result<Time> {
+    let Some(fixed) = std::env::var_os("LOOPDB_NOW").filter(|fixed| !fixed.is_empty()) else {
+        return Ok(chrono::Utc::now());
+    };
+    time::parse_time(&fixed.to_string_lossy()).ok_or_else(|| {
+        Error::input(format!("LOOPDB_NOW is {}, which is not an RFC 3339 time", fixed.display()))
+            .hint("write it like 2026-01-31T09:30:00Z, or unset it")
+    })
+}
+
+pub fn new_uid() -> Result<String> {
+    let mut bytes = [0; 10];
+    getrandom::fill(&mut bytes).map_err(|cause| Error::store(format!("cannot make a run's uid: {cause}")))?;
+    Ok(hex::encode(bytes))
+}

@@ -1,0 +1,155 @@
+//! Calling the `git` program, which understands every repository.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use crate::model::error::{Error, Result};
+use crate::model::text;
+
+#[derive(Clone)]
+pub struct Git {
+    directory: PathBuf,
+}
+
+/// A call that is under way, so that several can run side by side.
+pub struct Call(io::Result<Child>);
+
+/// Why git gave no answer.
+#[derive(Debug)]
+pub struct Failure {
+    /// None if git could not be started.
+    pub code: Option<i32>,
+    pub message: String,
+}
+
+#[derive(Default, serde::Serialize)]
+pub struct CommitCounts {
+    pub reachable: usize,
+    pub unreachable: usize,
+    pub missing: usize,
+}
+
+/// Also the guard that keeps what the store holds from reaching git as an option.
+pub fn is_object_id(text: &str) -> bool {
+    (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+impl From<io::Error> for Failure {
+    fn from(cause: io::Error) -> Self {
+        Self { code: None, message: format!("cannot run git: {cause}") }
+    }
+}
+
+impl Call {
+    pub fn finish(self) -> Result<Vec<u8>, Failure> {
+        let output = self.0?.wait_with_output()?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+        let said = said.lines().find(|line| !text::is_blank(line)).map(|line| text::clip(line, 300));
+        Err(Failure { code: output.status.code(), message: said.unwrap_or_else(|| format!("git: {}", output.status)) })
+    }
+}
+
+impl Git {
+    pub fn new(directory: &Path) -> Self {
+        Self { directory: directory.to_owned() }
+    }
+
+    /// git as the user has set it up, for the calls that change the repository.
+    pub fn plain_command(&self) -> Command {
+        let mut command = Command::new("git");
+        command.current_dir(&self.directory).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// git for looking: it takes no index lock, starts no daemon, fetches nothing and shows the real objects.
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.plain_command();
+        command.args(["--no-optional-locks", "--no-replace-objects", "-c", "core.fsmonitor=false"]).args(args);
+        command.env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C");
+        command
+    }
+
+    pub fn start(&self, args: &[&str]) -> Call {
+        Call(self.command(args).spawn())
+    }
+
+    pub fn output(&self, args: &[&str]) -> Result<Vec<u8>, Failure> {
+        self.start(args).finish()
+    }
+
+    pub fn text(&self, args: &[&str]) -> Result<String, Failure> {
+        Ok(String::from_utf8_lossy(&self.output(args)?).trim_end().to_owned())
+    }
+
+    /// The full id of the commit that `revision` names; none if the repository has no such commit.
+    pub fn resolve_commit(&self, revision: &str) -> Result<Option<String>, Failure> {
+        let resolve = |name: &str| match self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]) {
+            Err(Failure { code: Some(1), .. }) => Ok(None),
+            other => other.map(|id| Some(id).filter(|id| is_object_id(id))),
+        };
+        // A suffix would become part of a search such as `:/fix`.
+        let name = if revision.contains(':') { resolve(revision)? } else { Some(revision.to_owned()) };
+        name.map_or(Ok(None), |name| resolve(&format!("{name}^{{commit}}")))
+    }
+
+    /// As [`Self::resolve_commit`], for a revision that the user gave with `--commit`.
+    pub fn named_commit(&self, revision: &str) -> Result<String> {
+        let unresolved = |problem| Error::input(format!("--commit {revision}: {problem}"));
+        self.resolve_commit(revision).map_err(|failure| unresolved(failure.message))?.ok_or_else(|| {
+            unresolved("the repository has no such commit".to_owned())
+                .hint("check the revision, and -C if the work is elsewhere")
+        })
+    }
+
+    /// Runs a command with `input` on its stdin.
+    pub fn feed(mut command: Command, input: &[u8]) -> Result<Vec<u8>, Failure> {
+        let mut child = command.stdin(Stdio::piped()).spawn()?;
+        let stdin = child.stdin.take();
+        std::thread::scope(|scope| {
+            // A git that stops reading says why on stderr.
+            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+            Call(Ok(child)).finish()
+        })
+    }
+
+    /// Adds `commits`, which must be distinct, to `counts`.
+    pub fn count_commits(&self, commits: &[String], counts: &mut CommitCounts) -> Result<(), Failure> {
+        let asked: String = commits.iter().filter(|id| is_object_id(id)).flat_map(|id| [id, "\n"]).collect();
+        let answers =
+            Self::feed(self.command(&["cat-file", "--batch-check=%(objectname) %(objecttype)"]), asked.as_bytes())?;
+        let answers = String::from_utf8_lossy(&answers);
+        let mut present: HashMap<&str, usize> = HashMap::new();
+        answers
+            .lines()
+            .filter_map(|line| line.strip_suffix(" commit"))
+            .for_each(|id| *present.entry(id).or_default() += 1);
+        let found: usize = present.values().sum();
+        let reachable: usize = self.reachable(present.keys().copied().collect())?.iter().map(|id| present[id]).sum();
+        counts.reachable += reachable;
+        counts.unreachable += found - reachable;
+        counts.missing += commits.len().saturating_sub(found);
+        Ok(())
+    }
+
+    /// Those of `wanted` that a ref leads to. The walk ends as soon as all are found.
+    fn reachable<'a>(&self, mut wanted: HashSet<&'a str>) -> Result<Vec<&'a str>, Failure> {
+        let mut found = Vec::new();
+        if wanted.is_empty() {
+            return Ok(found);
+        }
+        let mut walk = self.command(&["rev-list", "--all"]).stderr(Stdio::null()).spawn()?;
+        for id in walk.stdout.take().into_iter().flat_map(|ids| BufReader::new(ids).lines()) {
+            found.extend(wanted.take(id?.as_str()));
+            if wanted.is_empty() {
+                break;
+            }
+        }
+        walk.wait()?;
+        Ok(found)
+    }
+}

@@ -1,0 +1,49 @@
+//! Paths in the one form in which they can be compared.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Absolute, with links resolved as far as the path exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let existing = absolute.ancestors().find_map(|start| Some((start.canonicalize().ok()?, start.iter().count())));
+    let Some((mut resolved, length)) = existing else { return absolute };
+    for component in absolute.components().skip(length) {
+        match component {
+            Component::ParentDir => drop(resolved.pop()),
+            other => resolved.push(other),
+        }
+    }
+    resolved
+}
+
+/// A glob made absolute under a folder whose own name is not a pattern.
+pub fn glob_under(folder: &Path, pattern: &str) -> Result<glob::Pattern, glob::PatternError> {
+    let names_a_file = folder.join(pattern).is_file();
+    let is_literal = |part: &Component| names_a_file || !part.as_os_str().to_string_lossy().contains(['*', '?', '[']);
+    let literal: PathBuf = Path::new(pattern).components().take_while(is_literal).collect();
+    let mut glob = PathBuf::from(glob::Pattern::escape(&resolve(&folder.join(&literal)).to_string_lossy()));
+    glob.extend(Path::new(pattern).components().skip(literal.components().count()));
+    glob::Pattern::new(&glob.to_string_lossy())
+}
+
+/// The files that are loopdb's business rather than the work's: those named on the command line, and the store.
+#[derive(Clone, Default)]
+pub struct OwnFiles {
+    /// Files, or folders with all that is in them.
+    pub paths: Vec<PathBuf>,
+    pub patterns: Vec<glob::Pattern>,
+}
+
+impl OwnFiles {
+    /// A test for paths that git gives relative to `root`.
+    pub fn matcher<'a>(&'a self, root: &'a Path) -> impl Fn(&Path) -> bool + 'a {
+        let resolved = std::cell::LazyCell::new(|| self.paths.iter().map(|path| resolve(path)).collect::<Vec<_>>());
+        let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+        move |relative| {
+            let path = root.join(relative);
+            // A folder that holds the whole worktree would hide every file.
+            resolved.iter().any(|own| path.starts_with(own) && !root.starts_with(own))
+                || self.patterns.iter().any(|pattern| pattern.matches_path_with(&path, options))
+        }
+    }
+}

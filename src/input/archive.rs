@@ -1,0 +1,148 @@
+//! Checking an archive line by line, before any of it reaches the store.
+
+use super::json;
+use crate::model::archive::{Entry, FORMAT};
+use crate::model::error::{Error, Result};
+use crate::model::evidence::{EvidenceCheck, EvidenceRow};
+use crate::model::hash::Sha256;
+use crate::model::run::{Run, RunHead};
+use crate::model::tick::{MAX_NUMBER, Tick};
+use crate::model::{digest, issue, keel, text, time};
+
+/// Above the order of any real time, with room to count on from.
+const MAX_ORDER: i64 = 1 << 60;
+
+/// Whether a file that starts with this line is an archive, of whatever version.
+pub fn is_archive_start(line: &str) -> bool {
+    matches!(serde_json::from_str(line), Ok(Entry::SchemaVersion(version)) if version.starts_with("loopdb.archive."))
+}
+
+pub fn parse(line: &str) -> Result<Entry> {
+    serde_json::from_str(line).map_err(json::line_error)
+}
+
+/// Follows an archive's entries, and recomputes every digest and hash.
+#[derive(Default)]
+pub struct ArchiveCheck {
+    /// Runs and ticks since the first line; none outside an archive.
+    counts: Option<(i64, i64)>,
+    issue: Option<String>,
+    run: Option<OpenRun>,
+}
+
+struct OpenRun {
+    run: Run,
+    ticks: i64,
+    digest: Sha256,
+    evidence: Option<EvidenceCheck>,
+    /// The kind and gate of the last evidence row. A tick's output comes before its tests, each gate by gate.
+    last_row: (bool, usize),
+}
+
+fn require(holds: bool, problem: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::input(problem)) }
+}
+
+fn is_stamp(stamp: Option<&str>) -> bool {
+    stamp.is_none_or(|stamp| time::parse_time(stamp).is_some_and(|parsed| time::stamp(parsed) == stamp))
+}
+
+impl ArchiveCheck {
+    /// Checks that the run being read is whole. It must be called before any entry that is not part of a run.
+    pub fn close_run(&mut self) -> Result<()> {
+        let Some(mut open) = self.run.take() else { return Ok(()) };
+        open.close_tick()?;
+        let whole = open.run.summary.tick_count == open.ticks && open.run.summary.digest == open.digest;
+        let label = text::clip(&open.run.head.run_id, 60);
+        require(whole, &format!("run {label}, before this line, does not have the ticks or digest that it announces"))
+    }
+
+    /// `exact` is false once lines have been skipped, when the counts at the end can no longer agree.
+    pub fn add(&mut self, entry: &Entry, exact: bool) -> Result<()> {
+        if let Entry::SchemaVersion(version) = entry {
+            if version != FORMAT {
+                return Err(Error::input(format!("the archive's format is {}", text::clip(version, 60)))
+                    .hint(format!("this loopdb reads {FORMAT}; a newer one may read it")));
+            }
+            let before = self.finish();
+            *self = Self { counts: Some((0, 0)), ..Self::default() };
+            return before;
+        }
+        let counts = self.counts.as_mut().ok_or_else(|| Error::input("it stands outside an archive"))?;
+        let outside_a_run = || Error::input("it belongs to no run");
+        match entry {
+            Entry::Issue { key, last_tick } => {
+                self.issue = None;
+                require(issue::key(key, Vec::new)? == *key, "its issue key is not in its plain form")?;
+                require((0..=MAX_NUMBER).contains(last_tick), "its last tick is out of range")?;
+                self.issue = Some(key.clone());
+            }
+            Entry::Absent(_) => require(self.issue.is_some(), "it belongs to no issue")?,
+            Entry::Run { head, ticks, digest, keel_record } => {
+                counts.0 += 1;
+                require(self.issue.as_ref() == Some(&head.issue), "its run is not of the issue above it")?;
+                check_head(head, keel_record.as_deref())?;
+                let run = Run::begin((**head).clone());
+                self.run = Some(OpenRun { run, ticks: *ticks, digest: *digest, evidence: None, last_row: (false, 0) });
+            }
+            Entry::Tick { number, evidence_kept, facts } => {
+                counts.1 += 1;
+                require((1..=MAX_NUMBER).contains(number), "its tick number is out of range")?;
+                self.run.as_mut().ok_or_else(outside_a_run)?.add_tick(facts, *evidence_kept)?;
+            }
+            Entry::Evidence(row) => {
+                let open = self.run.as_mut().ok_or_else(outside_a_run)?;
+                let place = (matches!(row, EvidenceRow::Test { .. }), row.gate());
+                require(std::mem::replace(&mut open.last_row, place) <= place, "its evidence is out of order")?;
+                open.evidence.as_mut().ok_or_else(|| Error::input("it belongs to no tick"))?.add(row);
+            }
+            Entry::End { runs, ticks } => {
+                let counted = self.counts.take() == Some((*runs, *ticks));
+                require(counted || !exact, "the archive does not hold as many runs and ticks as it says")?;
+            }
+            Entry::SchemaVersion(_) => {}
+        }
+        Ok(())
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        require(self.counts.is_none(), "the archive is cut short: its last line is missing")
+    }
+}
+
+fn check_head(head: &RunHead, keel_record: Option<&str>) -> Result<()> {
+    require(head.digest_version == digest::VERSION, "its digest has a version that this loopdb does not know")?;
+    require(keel_record.map(Sha256::of) == head.record_sha256, "its keel record does not match its hash")?;
+    if let Some(record) = keel_record {
+        let is_object = json::parse(record)?.as_object().is_some_and(|members| members.get("record_type").is_some());
+        require(
+            is_object && record.ends_with('}') && !record.contains(['\n', '\r']),
+            "its keel record is not a record",
+        )?;
+    }
+    let orders = if keel_record.is_some() { keel::FIRST_ORDER..=keel::FIRST_ORDER / 2 } else { 1..=MAX_ORDER };
+    let in_range = orders.contains(&head.order) && head.policy.max_iterations >= 1;
+    require(in_range && is_stamp(head.started_at.as_deref()), "its order, time or budget is out of range")
+}
+
+impl OpenRun {
+    fn add_tick(&mut self, tick: &Tick, evidence_kept: bool) -> Result<()> {
+        self.close_tick()?;
+        if let Some(problem) = digest::problem(&self.run, tick) {
+            return Err(Error::input(problem));
+        }
+        require(tick.order <= MAX_ORDER && is_stamp(tick.recorded_at.as_deref()), "its order or time is out of range")?;
+        require(!tick.files.iter().any(|file| file.name.contains(['/', '\0'])), "it names a file outside its folder")?;
+        self.run.absorb(tick);
+        self.evidence = Some(EvidenceCheck::new(&tick.gates, evidence_kept));
+        self.last_row = (false, 0);
+        Ok(())
+    }
+
+    fn close_tick(&mut self) -> Result<()> {
+        match self.evidence.take().and_then(EvidenceCheck::problem) {
+            Some(problem) => Err(Error::input(format!("in the tick before this line, {problem}"))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! `loop.json` and keel's `project.yaml`. Keys that belong to other tools are ignored.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::str::FromStr;
+
+use serde_json::{Map, Value};
+
+use super::decode::{self, CONFIG};
+use super::json;
+use super::redact::CustomRule;
+use crate::model::error::{Error, Result, Warn};
+use crate::model::gate::{self, GateSpec, MAX_GATES, OnFail, Phase};
+use crate::model::policy::{self, Knobs};
+use crate::model::retention::{Bounds, DEFAULT_RETENTION};
+use crate::model::text;
+
+#[derive(Default)]
+pub struct Config {
+    pub knobs: Knobs,
+    pub bounds: Bounds,
+    pub gates: Vec<GateSpec>,
+    pub redaction: Vec<CustomRule>,
+}
+
+/// One parsed config file.
+pub struct Document {
+    name: String,
+    root: Value,
+    warn: Warn,
+}
+
+/// `project` gives the knobs that `config` lacks, and adds its redaction rules.
+pub fn resolve(config: Option<&Document>, project: Option<&Document>) -> Result<Config> {
+    let holder = |pointer| [config, project].into_iter().flatten().find(|file| file.get(pointer).is_some());
+    let mut resolved = Config {
+        knobs: Knobs {
+            tdd: holder("/knobs/implement_mode").is_some_and(Document::is_tdd),
+            ..holder("/knobs/loop").map(Document::loop_knobs).unwrap_or_default()
+        },
+        ..Config::default()
+    };
+    if let Some(config) = config {
+        resolved.bounds = config.bounds();
+        resolved.gates = config.gates().map_err(|error| error.at(&config.name))?;
+        resolved.redaction = config.redaction_rules("/outputs/redact")?;
+    }
+    if let Some(project) = project {
+        resolved.redaction.extend(project.redaction_rules("/policy_pack/capture_redaction/deny_patterns")?);
+    }
+    Ok(resolved)
+}
+
+impl Document {
+    pub fn read_json(path: &Path, warn: Warn) -> Result<Self> {
+        Self::from_json(path.display().to_string(), &decode::read_typed_text(path, CONFIG)?, warn)
+    }
+
+    pub fn read_yaml(path: &Path, warn: Warn) -> Result<Self> {
+        Self::from_yaml(path.display().to_string(), &decode::read_typed_text(path, CONFIG)?, warn)
+    }
+
+    pub fn from_json(name: String, text: &str, warn: Warn) -> Result<Self> {
+        let hint = "JSON needs double quotes, and allows no comments or trailing commas";
+        let root = serde_json::from_str(text).map_err(|error| json::not_json(error).hint(hint));
+        Self::new(name, root, warn)
+    }
+
+    pub fn from_yaml(name: String, text: &str, warn: Warn) -> Result<Self> {
+        // Repeated keys and `.inf` are read as keel reads them. The default budget bounds aliases.
+        let options = serde_saphyr::options! {
+            duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
+            non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
+            with_snippet: false,
+        };
+        let root = serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+            Error::input(format!("not valid YAML, or over a limit: {}", text::clip(&error.to_string(), 300)))
+                .hint("correct the file, or name another with --project")
+        });
+        Self::new(name, root, warn)
+    }
+
+    fn new(name: String, root: Result<Value>, warn: Warn) -> Result<Self> {
+        match root.map_err(|error| error.at(&name))? {
+            root @ (Value::Object(_) | Value::Null) => Ok(Self { name, root, warn }),
+            _ => Err(Error::input(format!("{name}: line 1: the top level must be an object of settings"))
+                .hint(r#"for example {"knobs": {"loop": {"max_iterations": 3}}}"#)),
+        }
+    }
+
+    fn get(&self, pointer: &str) -> Option<&Value> {
+        self.root.pointer(pointer).filter(|value| !value.is_null())
+    }
+
+    fn complain(&self, pointer: &str, problem: &str) {
+        let value = text::clip(&self.get(pointer).map(Value::to_string).unwrap_or_default(), 40);
+        (self.warn)(&format!("{}: {} is {value}, {problem}", self.name, dotted(pointer)));
+    }
+
+    fn integer(&self, pointer: &str, range: RangeInclusive<i64>, default: i64) -> Option<i64> {
+        let number = self.get(pointer)?.as_i64().filter(|number| range.contains(number));
+        if number.is_none() {
+            let upper = if *range.end() == i64::MAX { "up".to_owned() } else { format!("to {}", range.end()) };
+            self.complain(pointer, &format!("not an integer from {} {upper}; using {default}", range.start()));
+        }
+        number
+    }
+
+    fn is_tdd(&self) -> bool {
+        let mode = self.get("/knobs/implement_mode").and_then(Value::as_str).map(|mode| mode.trim().to_lowercase());
+        if !matches!(mode.as_deref(), Some("tdd" | "default")) {
+            self.complain("/knobs/implement_mode", "not tdd or default; using default");
+        }
+        mode.as_deref() == Some("tdd")
+    }
+
+    fn loop_knobs(&self) -> Knobs {
+        if !self.get("/knobs/loop").is_some_and(Value::is_object) {
+            self.complain("/knobs/loop", "not an object; ignoring it");
+            return Knobs::default();
+        }
+        let enabled = self.get("/knobs/loop/enabled");
+        if enabled.is_some_and(|enabled| !enabled.is_boolean()) {
+            self.complain("/knobs/loop/enabled", "not true or false; using true");
+        }
+        let (budget, cap) = (policy::DEFAULT_MAX_ITERATIONS, policy::DEFAULT_GATE_OUTPUT_MAX_BYTES);
+        Knobs {
+            enabled: enabled != Some(&Value::Bool(false)),
+            max_iterations: self.integer("/knobs/loop/max_iterations", policy::MAX_ITERATIONS, budget),
+            gate_output_max_bytes: self.integer(
+                "/knobs/loop/gate_output_max_bytes",
+                policy::GATE_OUTPUT_MAX_BYTES,
+                cap,
+            ),
+            tdd: false,
+        }
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        if self.get("/outputs").is_some_and(|outputs| !outputs.is_object()) {
+            self.complain("/outputs", "not an object; ignoring it");
+        }
+        Bounds {
+            retention: self.bound("/outputs/retention", Some(DEFAULT_RETENTION)),
+            max_bytes: self.bound("/outputs/max_bytes", None),
+            max_age_days: self.bound("/outputs/max_age_days", None),
+        }
+    }
+
+    fn bound(&self, pointer: &str, default: Option<i64>) -> Option<i64> {
+        let value = self.get(pointer)?;
+        // A whole number too large for 63 bits means "very many", and must not fall back to a small default.
+        let huge = value.as_f64().filter(|number| number.abs() >= i64::MAX as f64).map(|number| number as i64);
+        match value.as_i64().or(huge) {
+            Some(number) if number >= 0 => Some(number),
+            Some(_) => {
+                self.complain(pointer, "which is negative; using 0, which is unlimited");
+                Some(0)
+            }
+            None => {
+                let used = default.map_or("the default".to_owned(), |number| number.to_string());
+                self.complain(pointer, &format!("not an integer; using {used}"));
+                default
+            }
+        }
+    }
+
+    fn gates(&self) -> Result<Vec<GateSpec>> {
+        let hint = r#"gates is a list such as [{"id": "test", "run": "cargo test"}]"#;
+        let Some(gates) = self.get("/gates") else { return Ok(Vec::new()) };
+        let gates = gates.as_array().ok_or_else(|| Error::input("gates must be a list").hint(hint))?;
+        if gates.len() > MAX_GATES {
+            return Err(Error::input("it is over the limit of 10,000 gates"));
+        }
+        let read = |(place, gate): (usize, &Value)| {
+            let name = gate["id"].as_str().map_or(format!("number {}", place + 1), |id| text::clip(id, 80));
+            let fields = gate.as_object().ok_or_else(|| Error::input("it must be an object"));
+            fields.and_then(read_gate).map_err(|error| error.at(format_args!("gate {name}")).hint(hint))
+        };
+        gates.iter().enumerate().map(read).collect()
+    }
+
+    /// A rule that cannot be used is an error, since going on without it would store secrets.
+    fn redaction_rules(&self, pointer: &str) -> Result<Vec<CustomRule>> {
+        let read = |(place, rule): (usize, &Value)| {
+            let id = rule["id"].as_str();
+            let pattern = rule.as_str().or(rule["pattern"].as_str()).ok_or("it has no pattern".to_owned());
+            let compile = |pattern| CustomRule::new(id.unwrap_or("custom"), pattern, rule["replacement"].as_str());
+            pattern.and_then(compile).map_err(|problem| {
+                let name = id.map_or(format!("number {}", place + 1), str::to_owned);
+                Error::input(format!("{}: {}: rule {name} does not compile: {problem}", self.name, dotted(pointer)))
+                    .hint("correct the regular expression; nothing is stored without it")
+            })
+        };
+        one_or_many(self.get(pointer)).iter().enumerate().map(read).collect()
+    }
+}
+
+fn dotted(pointer: &str) -> String {
+    pointer[1..].replace('/', ".")
+}
+
+fn one_or_many(value: Option<&Value>) -> &[Value] {
+    value.map_or(&[], |value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
+}
+
+fn read_gate(fields: &Map<String, Value>) -> Result<GateSpec> {
+    let field = |name| fields.get(name).filter(|value| !value.is_null());
+    let wrong = |name: &str, problem: &str| Error::input(format!("the field {name} {problem}"));
+    let id = field("id").and_then(Value::as_str).ok_or_else(|| wrong("id", "must be a string"))?;
+    let run = field("run").map_or(Some(""), Value::as_str).ok_or_else(|| wrong("run", "must be a string"))?;
+    let seconds = |value: &Value| value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|&s| s > 0.0);
+    let timeout =
+        field("timeout").map(|value| seconds(value).ok_or_else(|| wrong("timeout", "must be seconds, above 0")));
+    let glob = |value: &Value| value.as_str().map(str::to_owned).ok_or_else(|| wrong("junit", "must be a glob"));
+    Ok(GateSpec {
+        id: gate::checked_id(id).map_err(|problem| wrong("id", problem))?.to_owned(),
+        run: run.to_owned(),
+        on_fail: word(field("on_fail"), OnFail::Block).map_err(|problem| wrong("on_fail", &problem))?,
+        phase: word(field("phase"), Phase::Test).map_err(|problem| wrong("phase", &problem))?,
+        timeout: timeout.transpose()?,
+        junit: one_or_many(field("junit")).iter().map(glob).collect::<Result<_>>()?,
+    })
+}
+
+fn word<W: FromStr<Err = String>>(value: Option<&Value>, default: W) -> Result<W, String> {
+    value.map_or(Ok(default), |value| value.as_str().unwrap_or_default().trim().to_ascii_lowercase().parse())
+}

@@ -1,0 +1,147 @@
+//! Files as text, whichever encoding they were saved in, within a size limit.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::model::error::{Error, Result};
+
+pub const MIB: u64 = 1 << 20;
+const SNIFFED_BYTES: u64 = 8192;
+
+/// How much of one kind of input is read.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub what: &'static str,
+    pub bytes: u64,
+}
+
+pub const REPORT: Limit = Limit { what: "a gate report", bytes: 64 * MIB };
+pub const CONFIG: Limit = Limit { what: "a config", bytes: 4 * MIB };
+pub const BASE_BRIEF: Limit = Limit { what: "a base brief", bytes: 4 * MIB };
+pub const IMPORTED_LINE: Limit = Limit { what: "one line of an imported file", bytes: 64 * MIB };
+pub const ATTACHMENT: Limit = Limit { what: "an attachment", bytes: 256 * MIB };
+pub const JUNIT: Limit = Limit { what: "a JUnit file", bytes: 256 * MIB };
+pub const AGENT_OUTPUT: Limit = Limit { what: "an agent's output", bytes: 256 * MIB };
+
+impl Limit {
+    pub fn exceeded(self) -> String {
+        format!("it is over the limit of {} MiB for {}", self.bytes / MIB, self.what)
+    }
+}
+
+/// A reader that fails at its limit.
+pub struct Limited<R> {
+    reader: R,
+    limit: Limit,
+    read: u64,
+}
+
+impl<R: Read> Limited<R> {
+    pub fn new(reader: R, limit: Limit) -> Self {
+        Self { reader, limit, read: 0 }
+    }
+}
+
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(buffer)?;
+        self.read += count as u64;
+        if self.read > self.limit.bytes {
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, self.limit.exceeded()));
+        }
+        Ok(count)
+    }
+}
+
+pub fn cannot_read(name: impl std::fmt::Display, cause: io::Error) -> Error {
+    let hint = match cause.kind() {
+        io::ErrorKind::FileTooLarge => "give a smaller one",
+        _ => "check the path: it is relative to the working directory, even with -C",
+    };
+    Error::input(format!("cannot read {name}: {cause}")).hint(hint)
+}
+
+/// A file known to be too large is refused before any of it is read.
+pub fn open(path: &Path, limit: Limit) -> io::Result<Limited<File>> {
+    let file = File::open(path)?;
+    if file.metadata()?.len() > limit.bytes {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, limit.exceeded()));
+    }
+    Ok(Limited::new(file, limit))
+}
+
+/// The text of what a program wrote: bytes that are not UTF-8 become U+FFFD.
+pub fn read_text(mut reader: impl Read) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    Ok(decode(bytes, UTF_8))
+}
+
+/// The text of what a person saved: if it is not UTF-8, it is an editor's Windows code page.
+pub fn read_typed_text(path: &Path, limit: Limit) -> Result<String> {
+    let mut bytes = Vec::new();
+    open(path, limit).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|e| cannot_read(path.display(), e))?;
+    Ok(decode(bytes, WINDOWS_1252))
+}
+
+fn decode(bytes: Vec<u8>, fallback: &'static Encoding) -> String {
+    match marked_encoding(&bytes) {
+        Some(encoding) => encoding.decode(&bytes).0.into_owned(),
+        None => String::from_utf8(bytes).unwrap_or_else(|error| fallback.decode(error.as_bytes()).0.into_owned()),
+    }
+}
+
+/// The encoding that a byte-order mark shows, or the NULs of UTF-16 without one.
+fn marked_encoding(start: &[u8]) -> Option<&'static Encoding> {
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let units = start.as_chunks::<2>().0.get(..6).unwrap_or_default();
+    let all = |is_unit: &dyn Fn(&[u8; 2]) -> bool| !units.is_empty() && units.iter().all(is_unit);
+    Encoding::for_bom(start)
+        .map(|(encoding, _)| encoding)
+        .or_else(|| all(&|[low, high]| is_text(low) && *high == 0).then_some(UTF_16LE))
+        .or_else(|| all(&|[high, low]| is_text(low) && *high == 0).then_some(UTF_16BE))
+}
+
+/// The start of a stream, and the stream whole again.
+pub fn sniff(mut reader: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
+    let mut start = Vec::new();
+    reader.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start)?;
+    Ok((start.clone(), Cursor::new(start).chain(reader)))
+}
+
+/// A stream as UTF-8. Without a mark it is read as `unmarked` says, or passed on as it is.
+pub fn utf8_stream(
+    reader: impl Read,
+    unmarked: impl FnOnce(&[u8]) -> Option<&'static Encoding>,
+) -> io::Result<impl Read> {
+    let (start, reader) = sniff(reader)?;
+    let encoding = marked_encoding(&start).or_else(|| unmarked(&start));
+    Ok(DecodeReaderBytesBuilder::new().encoding(encoding).strip_bom(true).build(reader))
+}
+
+/// Gives a stream to `take` piece by piece.
+pub fn each_chunk(mut reader: impl Read, mut take: impl FnMut(&[u8])) -> io::Result<()> {
+    let mut buffer = vec![0; 1 << 16];
+    loop {
+        match reader.read(&mut buffer) {
+            Ok(0) => return Ok(()),
+            Ok(count) => take(&buffer[..count]),
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+            Err(cause) => return Err(cause),
+        }
+    }
+}
+
+/// Whether a file that starts so must be kept byte for byte. A log with a stray NUL is still text.
+pub fn looks_binary(start: &[u8]) -> bool {
+    if marked_encoding(start).is_some() {
+        return false;
+    }
+    let invalid: usize = start.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
+    let controls = start.iter().filter(|&&byte| byte < 7 || (14..27).contains(&byte)).count();
+    start.starts_with(b"%PDF-") || controls > 0 && (invalid + controls) * 10 > start.len()
+}

@@ -1,0 +1,159 @@
+//! JUnit XML, streamed. Only `<testcase>` elements count, and no DTD or external entity is expanded.
+
+use std::io::{BufReader, Read};
+
+use encoding_rs::{Encoding, UTF_8};
+use quick_xml::Reader;
+use quick_xml::escape::{resolve_xml_entity, unescape};
+use quick_xml::events::{BytesRef, BytesStart, Event};
+
+use super::decode;
+use super::redact::Redactor;
+use super::secrets::MAX_KEY_BYTES;
+use crate::model::test_case::{Mark, TestCase, TestStatus};
+use crate::model::text;
+
+const MAX_NAME_CHARS: usize = 500;
+const MAX_MESSAGE_BYTES: usize = 16 * 1024;
+/// More is read than kept, so that a secret across the cap is still seen whole.
+const MAX_READ_MESSAGE_BYTES: usize = 4 * MAX_KEY_BYTES;
+
+/// A `<testcase>` that has not ended yet.
+struct OpenCase {
+    case: TestCase,
+    depth: usize,
+    message: String,
+    /// The `message` attribute and the text of the `<failure>` or `<error>` being read.
+    failure: Option<(String, String)>,
+}
+
+/// The test cases in a file; or why it is broken.
+pub fn parse(source: impl Read, redactor: &Redactor) -> Result<Vec<TestCase>, String> {
+    let source = decode::utf8_stream(source, |start| Some(declared_encoding(start))).map_err(|e| e.to_string())?;
+    let mut reader = Reader::from_reader(BufReader::new(source));
+    reader.config_mut().expand_empty_elements = true;
+    reader.config_mut().allow_dangling_amp = true;
+    let (mut buffer, mut cases, mut open) = (Vec::new(), Vec::new(), None::<OpenCase>);
+    let (mut depth, mut has_root) = (0, false);
+    loop {
+        buffer.clear();
+        let event = reader.read_event_into(&mut buffer);
+        match (event.map_err(|error| format!("{error} at byte {}", reader.error_position()))?, &mut open) {
+            (Event::Start(element), _) => {
+                let name = element.local_name();
+                match (name.as_ref(), &mut open) {
+                    ("testsuites" | "testsuite", None) => has_root = true,
+                    (other, _) if depth == 0 => return Err(format!("its root is <{}>", text::clip(other, 40))),
+                    ("testcase", None) => open = Some(OpenCase::new(&element, depth, redactor)),
+                    (child, Some(case)) if depth == case.depth + 1 => case.enter(child, &element),
+                    _ => {}
+                }
+                depth += 1;
+            }
+            (Event::End(_), _) => {
+                depth -= 1;
+                cases.extend(open.take_if(|case| case.depth == depth).map(|case| case.finish(redactor)));
+                if let Some(case) = open.as_mut().filter(|case| depth == case.depth + 1) {
+                    case.leave();
+                }
+            }
+            (Event::Text(text), Some(case)) => case.add_text(&text.xml10_content()),
+            (Event::CData(text), Some(case)) => case.add_text(&text.xml10_content()),
+            (Event::GeneralRef(reference), Some(case)) => case.add_text(&resolve(&reference)),
+            (Event::Eof, _) if depth > 0 => return Err("it is cut short".to_owned()),
+            (Event::Eof, _) if !has_root => return Err("it has no <testsuites> or <testsuite>".to_owned()),
+            (Event::Eof, _) => return Ok(cases),
+            _ => {}
+        }
+    }
+}
+
+/// What the XML declaration names. One that can be read as ASCII is not UTF-16, whatever it claims.
+fn declared_encoding(start: &[u8]) -> &'static Encoding {
+    let start = String::from_utf8_lossy(start);
+    let declared = || {
+        let (declaration, _) = start.trim_start().strip_prefix("<?xml")?.split_once("?>")?;
+        let label = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
+        Encoding::for_label_no_replacement(label.as_bytes())
+    };
+    declared().map_or(UTF_8, Encoding::output_encoding)
+}
+
+/// An entity that XML does not define stays as it was written.
+fn resolve(reference: &BytesRef) -> String {
+    let character = reference.resolve_char_ref().ok().flatten().map(String::from);
+    character
+        .or_else(|| resolve_xml_entity(reference).map(str::to_owned))
+        .unwrap_or_else(|| format!("&{};", &**reference))
+}
+
+fn attribute(element: &BytesStart, name: &str) -> String {
+    let mut attributes = element.attributes();
+    let found = attributes.with_checks(false).map_while(Result::ok).find(|attribute| attribute.key.as_ref() == name);
+    // Not normalised as XML asks: runners leave real newlines in `message`, and mean them.
+    let raw = found.map(|attribute| attribute.value.replace("\r\n", "\n")).unwrap_or_default();
+    unescape(&raw).map_or_else(|_| raw.clone(), Into::into)
+}
+
+impl OpenCase {
+    fn new(element: &BytesStart, depth: usize, redactor: &Redactor) -> Self {
+        let (class, name) = (attribute(element, "classname"), attribute(element, "name"));
+        let stands_in = matches!(name.as_str(), "" | "[build failed]" | "[setup failed]" | "initializationError")
+            || class == "Test suite failed to run";
+        let full_name = if class.is_empty() { name } else { format!("{class}::{name}") };
+        let seconds = attribute(element, "time").trim().parse::<f64>().ok();
+        let case = TestCase {
+            name: text::clip(&redactor.clean(&full_name), MAX_NAME_CHARS),
+            status: TestStatus::Passed,
+            duration_ms: seconds.filter(|seconds| (0.0..1e9).contains(seconds)).map(|s| (s * 1000.0).round() as i64),
+            message: None,
+            mark: stands_in.then_some(Mark::LoadError),
+        };
+        Self { case, depth, message: String::new(), failure: None }
+    }
+
+    fn enter(&mut self, child: &str, element: &BytesStart) {
+        match child {
+            "failure" | "error" => {
+                self.case.status = TestStatus::Failed;
+                let summary = attribute(element, "message");
+                if matches!(summary.as_str(), "collection failure" | "Build error" | "Runtime error") {
+                    self.case.mark = Some(Mark::LoadError);
+                }
+                self.failure = Some((summary, String::new()));
+            }
+            "skipped" => self.case.status = self.case.status.max(TestStatus::Skipped),
+            "flakyFailure" | "flakyError" => self.case.mark = Some(Mark::Retried),
+            _ => {}
+        }
+    }
+
+    fn add_text(&mut self, text: &str) {
+        if let Some((_, body)) = &mut self.failure {
+            body.push_str(text::head(text, MAX_READ_MESSAGE_BYTES.saturating_sub(body.len())));
+        }
+    }
+
+    fn leave(&mut self) {
+        let Some((summary, body)) = self.failure.take() else { return };
+        let (summary, body) = (text::head(summary.trim(), MAX_READ_MESSAGE_BYTES), body.trim());
+        // Some runners start the body with the summary.
+        for part in [if body.starts_with(summary) { "" } else { summary }, body] {
+            if !part.is_empty() && self.message.len() < MAX_READ_MESSAGE_BYTES {
+                self.message.extend((!self.message.is_empty()).then_some('\n'));
+                self.message.push_str(part);
+            }
+        }
+    }
+
+    fn finish(self, redactor: &Redactor) -> TestCase {
+        // The end of a message that was not read whole could be half a secret.
+        let may_be_cut = self.message.len() >= MAX_READ_MESSAGE_BYTES - MAX_KEY_BYTES;
+        let cap = |message: String| match may_be_cut {
+            true => format!("{}…", text::head(&message, MAX_MESSAGE_BYTES)),
+            false => text::head_and_tail(message, MAX_MESSAGE_BYTES),
+        };
+        let message = (self.case.status == TestStatus::Failed).then(|| cap(redactor.clean(&self.message)));
+        TestCase { message, ..self.case }
+    }
+}

@@ -1,0 +1,50 @@
+//! The numbered lines of a JSON Lines file.
+
+use std::io::{BufRead, BufReader, Read};
+
+use super::decode::{self, IMPORTED_LINE};
+use crate::model::error::{Error, Result};
+
+pub struct Lines<R> {
+    reader: BufReader<R>,
+    line: Vec<u8>,
+    number: u64,
+    /// Whether the line last read was too long, and the rest of it is still to be passed over.
+    overlong: bool,
+}
+
+impl<R: Read> Lines<R> {
+    pub fn new(reader: R) -> Self {
+        Self { reader: BufReader::with_capacity(1 << 18, reader), line: Vec::new(), number: 0, overlong: false }
+    }
+
+    /// The next line that is not blank, and its number. The inner error is that line's own: reading can go on.
+    pub fn read(&mut self) -> Result<Option<(u64, Result<&str>)>> {
+        let unreadable = |cause| decode::cannot_read("the input", cause);
+        if std::mem::take(&mut self.overlong) {
+            self.reader.skip_until(b'\n').map_err(unreadable)?;
+        }
+        loop {
+            self.line.clear();
+            let mut limited = self.reader.by_ref().take(IMPORTED_LINE.bytes + 1);
+            if limited.read_until(b'\n', &mut self.line).map_err(unreadable)? == 0 {
+                return Ok(None);
+            }
+            self.number += 1;
+            if self.line.len() as u64 > IMPORTED_LINE.bytes && !self.line.ends_with(b"\n") {
+                self.overlong = true;
+                return Ok(Some((self.number, Err(Error::input(IMPORTED_LINE.exceeded())))));
+            }
+            if !content(&self.line).is_empty() {
+                let text = std::str::from_utf8(content(&self.line));
+                return Ok(Some((self.number, text.map_err(|_| Error::input("it is not UTF-8 text")))));
+            }
+        }
+    }
+}
+
+/// Files joined with `cat` have their byte-order marks in the middle, and DOS tools end with Ctrl-Z.
+fn content(line: &[u8]) -> &[u8] {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+    line.strip_suffix(b"\x1a").unwrap_or(line)
+}

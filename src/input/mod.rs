@@ -1,0 +1,15 @@
+//! Bytes to model: everything that loopdb reads from other programs and from people.
+
+pub mod archive;
+pub mod config;
+pub mod decode;
+pub mod escapes;
+pub mod json;
+pub mod junit;
+pub mod keel_ledger;
+pub mod lines;
+pub mod redact;
+pub mod report;
+pub mod secrets;
+pub mod stream;
+pub mod usage;

@@ -1,0 +1,79 @@
+//! Whether the ledger takes a record, and under which policy and number.
+
+use super::error::{Error, Result};
+use super::gate::Gate;
+use super::policy::{Flags, Knobs, Policy};
+use super::run::Run;
+use super::tick::Tick;
+
+#[derive(Clone, Debug)]
+pub enum Slot {
+    NextIteration,
+    Iteration(i64),
+    Step(String),
+}
+
+/// What a record asks of the ledger.
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    pub slot: Slot,
+    pub flags: Flags,
+    pub knobs: Knobs,
+    /// The fingerprint of the config's gates, when those are the ones to run.
+    pub config_gates: Option<String>,
+    pub wants_brief: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Admission {
+    pub policy: Policy,
+    pub iteration: Option<i64>,
+}
+
+/// Whether a record is `stored` again: a retry, to be answered as the first time.
+pub fn is_retry<'a>(stored: &Tick, commit: Option<&str>, gates: impl ExactSizeIterator<Item = &'a Gate>) -> bool {
+    stored.commit.as_deref() == commit
+        && gates.len() == stored.gates.len()
+        && gates.zip(&stored.gates).all(|(gate, stored)| gate.repeats(stored))
+}
+
+/// `run` is the run to add to, if any; `taken` is whether it already has the iteration asked for.
+pub fn admit(attempt: &Attempt, run: Option<&Run>, taken: bool) -> Result<Admission> {
+    let policy = match run {
+        Some(run) => run.head.policy.clone(),
+        None => Policy::resolve(&attempt.flags, &attempt.knobs),
+    };
+    let last = run.map_or(0, |run| run.summary.last_iteration);
+    let iteration = match attempt.slot {
+        Slot::NextIteration => Some(last.saturating_add(1)),
+        Slot::Iteration(iteration) => Some(iteration),
+        Slot::Step(_) => None,
+    };
+    policy.check_flags(&attempt.flags)?;
+    if attempt.wants_brief {
+        policy.check_has_briefs()?;
+    }
+    let Some(number) = iteration else {
+        return Ok(Admission { policy, iteration });
+    };
+    let refusal = if taken {
+        format!("iteration {number} is recorded twice: the run already has it, with another commit or other outcomes")
+    } else if let Some(budget) = policy.budget().filter(|&budget| number > budget) {
+        format!("iteration {number} exceeds the budget of {budget}")
+    } else if let Some(run) = run.filter(|run| run.has_ended()) {
+        format!("the run has ended: it is {} at iteration {last}", run.status_word())
+    } else if number < last {
+        format!("iteration {number} is below the run's last, {last}")
+    } else if policy.enabled && gates_differ(attempt, run) {
+        "the config's gates differ from those that this run began with".to_owned()
+    } else {
+        return Ok(Admission { policy, iteration });
+    };
+    Err(Error::refused(refusal)
+        .hint("start another run with --new-run, or record a check that spends no budget with --step LABEL"))
+}
+
+fn gates_differ(attempt: &Attempt, run: Option<&Run>) -> bool {
+    let began_with = run.and_then(|run| run.head.gate_plan.as_ref());
+    began_with.zip(attempt.config_gates.as_ref()).is_some_and(|(then, now)| then != now)
+}

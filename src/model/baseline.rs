@@ -1,0 +1,74 @@
+//! The gates and tests that a run has had, which later iterations are held to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::gate::Gate;
+
+// Without these caps a tick's cost would grow with its run.
+const MAX_GATES: usize = 1000;
+const MAX_FAILED_TESTS: usize = 1000;
+
+/// By gate id.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Baseline(pub BTreeMap<String, GateBaseline>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GateBaseline {
+    /// The command of each enforced gate with this id, as first known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub enforced: Vec<Option<String>>,
+    /// Whether loopdb itself has run it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub observed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub most_tests_ran: Option<i64>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub failed_tests: BTreeSet<String>,
+}
+
+/// Ids may repeat, so every comparison is between groups.
+pub fn by_id<'a>(gates: impl IntoIterator<Item = &'a Gate>) -> BTreeMap<&'a str, Vec<&'a Gate>> {
+    let mut groups: BTreeMap<&str, Vec<&Gate>> = BTreeMap::new();
+    for gate in gates {
+        groups.entry(&gate.id).or_default().push(gate);
+    }
+    groups
+}
+
+impl Baseline {
+    pub fn absorb(&mut self, gates: &[Gate]) {
+        let full = self.0.len() >= MAX_GATES;
+        for (id, group) in by_id(gates.iter().filter(|gate| gate.enforced() || gate.tests.is_some())) {
+            if !full || self.0.contains_key(id) {
+                self.0.entry(id.to_owned()).or_default().absorb(&group);
+            }
+        }
+    }
+}
+
+impl GateBaseline {
+    fn absorb(&mut self, group: &[&Gate]) {
+        for (place, gate) in group.iter().filter(|gate| gate.enforced()).enumerate() {
+            match self.enforced.get_mut(place) {
+                Some(command) => *command = command.take().or_else(|| gate.command.clone()),
+                None => self.enforced.push(gate.command.clone()),
+            }
+            self.observed |= gate.observed;
+        }
+        if group.iter().any(|gate| gate.tests.is_some()) {
+            self.most_tests_ran = self.most_tests_ran.max(Some(tests_ran(group)));
+        }
+        for name in group.iter().flat_map(|gate| gate.failing_tests()) {
+            if self.failed_tests.len() < MAX_FAILED_TESTS {
+                self.failed_tests.insert(name.to_owned());
+            }
+        }
+    }
+}
+
+pub fn tests_ran(group: &[&Gate]) -> i64 {
+    group.iter().map(|gate| gate.tests_ran()).fold(0, i64::saturating_add)
+}

@@ -1,0 +1,101 @@
+//! Making a tick out of what was seen and what the ledger already holds.
+
+use super::admission::{Admission, Slot};
+use super::baseline;
+use super::decision;
+use super::digest;
+use super::failure;
+use super::gate::GateRun;
+use super::hash::Sha256;
+use super::run::Run;
+use super::signals::{self, Scene, Worktree};
+use super::test_case;
+use super::tick::{GitFacts, Origin, Tick};
+use super::time::{self, Time};
+use super::usage::{Amounts, Usage};
+
+/// What one gate run showed.
+pub struct Sighting {
+    pub commit: Option<String>,
+    pub git: Option<GitFacts>,
+    pub worktree: Worktree,
+    pub gates: Vec<GateRun>,
+    pub usage: Option<Usage>,
+    pub labels: Labels,
+}
+
+/// What the caller says of a tick.
+#[derive(Clone, Debug, Default)]
+pub struct Labels {
+    pub implementer: Option<String>,
+    pub title: Option<String>,
+    pub pull_request: Option<i64>,
+}
+
+/// The bounded part of the ledger that a new tick is compared with.
+#[derive(Default)]
+pub struct Past {
+    /// The run's last two iterations, newest first.
+    pub iterations: Vec<Tick>,
+    /// The run's last few iterations on this same tree, clean.
+    pub same_clean_tree: Vec<Tick>,
+    /// The commit of an earlier tick with this tree, unless the previous tick has this tree too.
+    pub reverts_to: Option<String>,
+    /// The runs that led up to this one without being done, newest first.
+    pub unfinished_runs: Vec<Run>,
+    /// What the same agent session stated last.
+    pub session: Option<Amounts>,
+}
+
+/// When and where in its run a tick falls.
+pub struct Moment<'a> {
+    pub now: Time,
+    pub order: i64,
+    pub slot: &'a Slot,
+    pub admission: &'a Admission,
+}
+
+/// The next tick of `run`, yet to be sealed. `descends` tells whether the tick's commit descends from another.
+pub fn compose(run: &Run, past: &Past, seen: &Sighting, at: &Moment, descends: &dyn Fn(&str) -> Option<bool>) -> Tick {
+    let iteration = at.admission.iteration;
+    let before = baseline::by_id(past.iterations.first().filter(|_| iteration.is_some()).iter().flat_map(|t| &t.gates));
+    let mut gates: Vec<_> = seen.gates.iter().map(|run| run.gate.clone()).collect();
+    for (gate, run) in gates.iter_mut().zip(&seen.gates).filter(|(gate, _)| gate.tests.is_some()) {
+        let earlier = before.get(gate.id.as_str()).and_then(|group| group.iter().find(|gate| gate.tests.is_some()));
+        gate.test_marks = test_case::marks(&run.tests, earlier.copied());
+    }
+    let usage = seen.usage.clone().map(|usage| Usage {
+        spent: past.session.map_or(usage.stated, |earlier| usage.stated.since(&earlier)),
+        ..usage
+    });
+    let mut tick = Tick {
+        order: at.order,
+        recorded_at: Some(time::stamp(at.now)),
+        origin: if gates.iter().all(|gate| gate.observed) { Origin::Observed } else { Origin::Reported },
+        iteration,
+        step: if let Slot::Step(label) = at.slot { Some(label.clone()) } else { None },
+        status: iteration.map(|iteration| decision::decide(&gates, iteration, at.admission.policy.budget())),
+        commit: seen.commit.clone(),
+        implementer: seen.labels.implementer.clone(),
+        title: seen.labels.title.clone(),
+        pull_request: seen.labels.pull_request,
+        redactions: 0,
+        failure: failure::fingerprint(&seen.gates),
+        git: seen.git.clone(),
+        gates,
+        signals: Vec::new(),
+        files: Vec::new(),
+        usage,
+        digest_version: digest::VERSION,
+        digest: Sha256::default(),
+    };
+    tick.signals =
+        signals::detect(&Scene { tick: &tick, gate_runs: &seen.gates, worktree: &seen.worktree, run, past, descends });
+    tick
+}
+
+/// Chains a finished tick to the end of `run`.
+pub fn seal(run: &mut Run, tick: &mut Tick) {
+    tick.digest = digest::of_tick(tick, run.summary.digest);
+    run.absorb(tick);
+}

@@ -1,0 +1,126 @@
+//! Evidence rows, and the hashes that tie them to the ledger.
+
+use serde::{Deserialize, Serialize};
+
+use super::gate::Gate;
+use super::hash::{Hasher, Sha256, compact_json};
+use super::test_case::TestCase;
+
+words! {
+    EvidenceState {
+        Kept = "kept",
+        /// Kept whatever the retention, because the next brief quotes it.
+        Held = "held",
+        Pruned = "pruned",
+    }
+}
+
+impl EvidenceState {
+    /// As users see it: held evidence is kept evidence.
+    pub fn shown(self) -> Self {
+        if self == Self::Held { Self::Kept } else { self }
+    }
+}
+
+/// One row of a tick's evidence. `gate` is the gate's place in the tick.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceRow {
+    Output { gate: usize, text: String },
+    Test { gate: usize, case: TestCase },
+}
+
+impl EvidenceRow {
+    pub fn gate(&self) -> usize {
+        match self {
+            Self::Output { gate, .. } | Self::Test { gate, .. } => *gate,
+        }
+    }
+
+    /// What the row counts for against `outputs.max_bytes`.
+    pub fn bytes(&self) -> i64 {
+        match self {
+            Self::Output { text, .. } => text.len() as i64,
+            Self::Test { case, .. } => (case.name.len() + case.message.as_ref().map_or(0, String::len)) as i64,
+        }
+    }
+}
+
+/// One gate's evidence, read back.
+#[derive(Clone, Debug, Default)]
+pub struct GateEvidence {
+    pub output: Vec<String>,
+    pub failed_tests: Vec<TestCase>,
+}
+
+/// Hashes rows as lines of JSON, so that no reader has to hold them all.
+#[derive(Clone, Default)]
+pub struct RowHasher(Hasher);
+
+impl RowHasher {
+    pub fn add_output(&mut self, text: &str) {
+        self.add(&text);
+    }
+
+    pub fn add_test(&mut self, case: &TestCase) {
+        self.add(&(&case.name, case.status, case.duration_ms, &case.message));
+    }
+
+    fn add(&mut self, row: &impl Serialize) {
+        self.0.update(compact_json(row).as_bytes());
+        self.0.update(b"\n");
+    }
+
+    /// None for no rows.
+    pub fn finish(self) -> Option<Sha256> {
+        (self.0.bytes > 0).then(|| self.0.finish())
+    }
+}
+
+/// Checks a tick's evidence rows against the hashes that its gates hold.
+pub struct EvidenceCheck {
+    gates: Vec<GateCheck>,
+    stray_row: bool,
+}
+
+struct GateCheck {
+    id: String,
+    expected: (Option<Sha256>, Option<Sha256>),
+    output: RowHasher,
+    tests: RowHasher,
+}
+
+impl EvidenceCheck {
+    pub fn new(gates: &[Gate], kept: bool) -> Self {
+        let check = |gate: &Gate| GateCheck {
+            id: gate.id.clone(),
+            expected: (gate.output_sha256, gate.tests_sha256),
+            output: RowHasher::default(),
+            tests: RowHasher::default(),
+        };
+        Self { gates: gates.iter().filter(|_| kept).map(check).collect(), stray_row: false }
+    }
+
+    pub fn add(&mut self, row: &EvidenceRow) {
+        match (self.gates.get_mut(row.gate()), row) {
+            (Some(gate), EvidenceRow::Output { text, .. }) => gate.output.add_output(text),
+            (Some(gate), EvidenceRow::Test { case, .. }) => gate.tests.add_test(case),
+            (None, _) => self.stray_row = true,
+        }
+    }
+
+    pub fn problem(self) -> Option<String> {
+        if self.stray_row {
+            return Some("it has evidence rows that it should not have".to_owned());
+        }
+        self.gates.into_iter().find_map(|gate| {
+            if gate.output.finish() != gate.expected.0 {
+                Some(format!("the output of gate {} does not match its hash", gate.id))
+            } else if gate.tests.finish() != gate.expected.1 {
+                Some(format!("the test results of gate {} do not match their hash", gate.id))
+            } else {
+                None
+            }
+        })
+    }
+}

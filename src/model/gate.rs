@@ -1,0 +1,168 @@
+//! Gates: what is to be run, what came of it, and what that means.
+
+use serde::{Deserialize, Serialize};
+
+use super::evidence::RowHasher;
+use super::hash::Sha256;
+use super::test_case::{MarkedTest, TestCase, TestCounts};
+use super::text;
+
+pub const DEFAULT_KIND: &str = "command";
+pub const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
+pub const MAX_GATES: usize = 10_000;
+/// The most output that one gate keeps in rows.
+pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
+const MAX_OUTPUT_ROWS: usize = 10_000;
+
+words!(OnFail { Block = "block", Suggest = "suggest", Warn = "warn" });
+words!(Phase { Guard = "guard", Test = "test", PreMerge = "pre-merge" });
+words!(Verdict { Deferred = "deferred", Skipped = "skipped", Passed = "passed", Failed = "failed" });
+
+/// One gate's outcome, as the ledger keeps it for good.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gate {
+    pub id: String,
+    pub ok: bool,
+    pub not_run: bool,
+    pub unconfigured: bool,
+    pub skipped: bool,
+    pub timed_out: bool,
+    pub on_fail: OnFail,
+    pub phase: Phase,
+    pub kind: String,
+    pub command: Option<String>,
+    /// Whether loopdb had charge of running it, rather than being told.
+    pub observed: bool,
+    pub exit_code: Option<i64>,
+    pub duration_ms: Option<i64>,
+    pub finding_count: i64,
+    pub error: Option<String>,
+    pub tests: Option<TestCounts>,
+    pub test_marks: Vec<MarkedTest>,
+    pub output_sha256: Option<Sha256>,
+    pub tests_sha256: Option<Sha256>,
+}
+
+impl Gate {
+    /// A blocking test gate with nothing else known.
+    pub fn new(id: impl Into<String>, ok: bool) -> Self {
+        Self {
+            id: id.into(),
+            ok,
+            not_run: false,
+            unconfigured: false,
+            skipped: false,
+            timed_out: false,
+            on_fail: OnFail::Block,
+            phase: Phase::Test,
+            kind: DEFAULT_KIND.to_owned(),
+            command: None,
+            observed: false,
+            exit_code: None,
+            duration_ms: None,
+            finding_count: 0,
+            error: None,
+            tests: None,
+            test_marks: Vec::new(),
+            output_sha256: None,
+            tests_sha256: None,
+        }
+    }
+
+    pub fn judged(&self) -> bool {
+        !self.not_run && self.phase != Phase::PreMerge
+    }
+
+    pub fn blocking(&self) -> bool {
+        self.judged() && self.on_fail == OnFail::Block && !self.ok
+    }
+
+    /// Whether it really stood guard: it ran, and red would have held the loop open.
+    pub fn enforced(&self) -> bool {
+        self.judged() && self.on_fail == OnFail::Block && !self.skipped
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        if !self.judged() {
+            Verdict::Deferred
+        } else if self.skipped && !self.blocking() {
+            // A gate that holds the loop open must show as red, skipped or not.
+            Verdict::Skipped
+        } else if self.ok {
+            Verdict::Passed
+        } else {
+            Verdict::Failed
+        }
+    }
+
+    /// Whether a retry brings the outcome that was stored. A gate of loopdb's own is not run again to find out.
+    pub fn repeats(&self, stored: &Self) -> bool {
+        let plan = |g: &Self| (g.id.clone(), g.command.clone(), g.on_fail, g.phase, g.kind.clone(), g.observed);
+        let outcome = |g: &Self| (g.ok, g.not_run, g.unconfigured, g.skipped, g.timed_out, g.output_sha256);
+        plan(self) == plan(stored) && (self.observed || outcome(self) == outcome(stored))
+    }
+}
+
+/// A gate's id, trimmed; or what is wrong with it.
+pub fn checked_id(id: &str) -> Result<&str, &'static str> {
+    match text::trim(id) {
+        "" => Err("is blank"),
+        id if id.chars().any(char::is_control) => Err("holds a control character"),
+        id => Ok(id),
+    }
+}
+
+/// A gate for loopdb to run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GateSpec {
+    pub id: String,
+    pub run: String,
+    pub on_fail: OnFail,
+    pub phase: Phase,
+    pub timeout: Option<f64>,
+    pub junit: Vec<String>,
+}
+
+/// Tells one list of gates from another; none for an empty list.
+pub fn plan_fingerprint(specs: &[GateSpec]) -> Option<String> {
+    let plan: Vec<_> = specs.iter().map(|s| (&s.id, &s.run, s.on_fail, s.phase, s.timeout, &s.junit)).collect();
+    (!plan.is_empty()).then(|| Sha256::of_json(&plan).fingerprint())
+}
+
+/// A gate's outcome with its evidence, on the way into the store.
+#[derive(Clone, Debug)]
+pub struct GateRun {
+    pub gate: Gate,
+    pub output: Vec<String>,
+    pub tests: Vec<TestCase>,
+    /// Whether JUnit results were asked for, found or not.
+    pub expects_tests: bool,
+    /// The end of the log, where loopdb ran the gate.
+    pub log_tail: Option<String>,
+}
+
+impl GateRun {
+    pub fn new(gate: Gate) -> Self {
+        Self { gate, output: Vec::new(), tests: Vec::new(), expects_tests: false, log_tail: None }
+    }
+
+    pub fn set_output(&mut self, mut output: Vec<String>) {
+        let bytes: usize = output.iter().map(|part| part.len() + 1).sum();
+        if bytes > MAX_OUTPUT_BYTES || output.len() > MAX_OUTPUT_ROWS {
+            let whole = if output.len() == 1 { output.remove(0) } else { output.join("\n") };
+            output = vec![text::head_and_tail(whole, MAX_OUTPUT_BYTES)];
+        }
+        let mut hasher = RowHasher::default();
+        output.iter().for_each(|part| hasher.add_output(part));
+        self.gate.output_sha256 = hasher.finish();
+        self.output = output;
+    }
+
+    pub fn set_tests(&mut self, tests: Vec<TestCase>) {
+        let mut hasher = RowHasher::default();
+        tests.iter().for_each(|case| hasher.add_test(case));
+        self.gate.tests_sha256 = hasher.finish();
+        self.gate.tests = Some(TestCounts::of(&tests));
+        self.tests = tests;
+    }
+}

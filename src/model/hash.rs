@@ -1,0 +1,74 @@
+//! SHA-256 of bytes and of JSON.
+
+use serde::{Deserialize, Serialize};
+use sha2::Digest as _;
+
+/// Shown as 64 hex digits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Sha256(#[serde(with = "hex")] pub [u8; 32]);
+
+impl Sha256 {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        Self(sha2::Sha256::digest(bytes).into())
+    }
+
+    pub fn of_json(value: &impl Serialize) -> Self {
+        Self::of(compact_json(value))
+    }
+
+    /// The form in which digests are shown.
+    pub fn labelled(&self) -> String {
+        format!("sha256:{self}")
+    }
+
+    pub fn from_labelled(text: &str) -> Option<Self> {
+        let mut bytes = [0; 32];
+        hex::decode_to_slice(text.strip_prefix("sha256:").unwrap_or(text), &mut bytes).ok()?;
+        Some(Self(bytes))
+    }
+
+    /// Enough of the hash to tell whether something has changed.
+    pub fn fingerprint(&self) -> String {
+        hex::encode(&self.0[..8])
+    }
+}
+
+impl std::fmt::Display for Sha256 {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&hex::encode(self.0))
+    }
+}
+
+/// JSON of a value that the program itself has built.
+pub fn compact_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the model has no map with keys other than strings")
+}
+
+/// Hashes and counts bytes as they pass.
+#[derive(Clone, Default)]
+pub struct Hasher {
+    state: sha2::Sha256,
+    pub bytes: i64,
+}
+
+impl Hasher {
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.state.update(bytes);
+        self.bytes += bytes.len() as i64;
+    }
+
+    pub fn finish(self) -> Sha256 {
+        Sha256(self.state.finalize().into())
+    }
+}
+
+impl std::io::Write for Hasher {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! A run as keel's ledger records it, and the run and ticks that it becomes.
+
+use serde::{Deserialize, Serialize};
+
+use super::compose;
+use super::decision::Status;
+use super::digest;
+use super::hash::Sha256;
+use super::policy::Policy;
+use super::run::{Run, RunHead};
+use super::tick::{Origin, Tick};
+
+/// keel's records carry no times. Their orders count up from here, below every run that has one.
+pub const FIRST_ORDER: i64 = -(1 << 52);
+
+/// One entry of `implement_loop.iterations`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LoopEntry {
+    pub iteration: i64,
+    pub commit: Option<String>,
+    pub gates_ok: bool,
+    pub implementer: Option<String>,
+}
+
+/// What loopdb reads from a `ship_run` record.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct KeelRun {
+    /// The hash of the record before redaction, so that new redaction rules do not make it a new record.
+    pub identity: Sha256,
+    pub record_sha256: Sha256,
+    pub issue: String,
+    pub run_id: Option<String>,
+    pub policy: Policy,
+    pub implementer: Option<String>,
+    pub pull_request: Option<i64>,
+    pub iterations: Vec<LoopEntry>,
+}
+
+impl LoopEntry {
+    pub fn of(tick: &Tick) -> Option<Self> {
+        Some(Self {
+            iteration: tick.iteration?,
+            commit: tick.commit.clone(),
+            gates_ok: tick.gates_ok(),
+            implementer: tick.implementer.clone(),
+        })
+    }
+}
+
+impl KeelRun {
+    /// The same on every machine. A ledger can hold one record twice, so its `occurrence` counts too.
+    pub fn uid(&self, occurrence: i64) -> String {
+        hex::encode(&Sha256::of_json(&(self.identity, occurrence)).0[..10])
+    }
+
+    pub fn into_run(self, uid: String, order: i64) -> (Run, Vec<Tick>) {
+        let budget = self.policy.budget();
+        let mut run = Run::begin(RunHead {
+            issue: self.issue,
+            run_id: self.run_id.unwrap_or_else(|| uid.clone()),
+            uid,
+            order,
+            started_at: None,
+            repository: None,
+            policy: self.policy,
+            knobs: None,
+            gate_plan: None,
+            previous_uid: None,
+            previous_digest: None,
+            record_sha256: Some(self.record_sha256),
+            record_implementer: self.implementer,
+            record_pull_request: self.pull_request,
+            digest_version: digest::VERSION,
+        });
+        let tick_of = |entry: LoopEntry| {
+            let mut tick = Tick {
+                order,
+                recorded_at: None,
+                origin: Origin::Imported,
+                iteration: Some(entry.iteration),
+                step: None,
+                status: Some(if entry.gates_ok { Status::Done } else { Status::when_red(entry.iteration, budget) }),
+                commit: entry.commit,
+                implementer: entry.implementer,
+                title: None,
+                pull_request: None,
+                redactions: 0,
+                failure: None,
+                git: None,
+                gates: Vec::new(),
+                signals: Vec::new(),
+                files: Vec::new(),
+                usage: None,
+                digest_version: digest::VERSION,
+                digest: Sha256::default(),
+            };
+            compose::seal(&mut run, &mut tick);
+            tick
+        };
+        let ticks = self.iterations.into_iter().map(tick_of).collect();
+        (run, ticks)
+    }
+}

@@ -1,0 +1,113 @@
+//! The policy that a run freezes at its first tick.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+use super::error::{Error, Result};
+use super::hash::Sha256;
+
+pub const DEFAULT_MAX_ITERATIONS: i64 = 3;
+pub const MAX_ITERATIONS: RangeInclusive<i64> = 1..=10;
+pub const DEFAULT_GATE_OUTPUT_MAX_BYTES: i64 = 16384;
+pub const GATE_OUTPUT_MAX_BYTES: RangeInclusive<i64> = 256..=i64::MAX;
+
+pub const SOURCE_BUDGET_FLAG: &str = "flag:--max-iterations";
+pub const SOURCE_LOOP_FLAG: &str = "flag:--loop";
+pub const SOURCE_KNOBS: &str = "knobs.loop";
+pub const SOURCE_OFF: &str = "off";
+
+pub const WRAPS_DEFAULT: &str = "implement";
+pub const WRAPS_TDD: &str = "implementation";
+
+/// `source` and `wraps` are text because imported records may hold words of other keel versions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Policy {
+    pub enabled: bool,
+    pub max_iterations: i64,
+    pub gate_output_max_bytes: i64,
+    pub source: String,
+    pub wraps: String,
+}
+
+/// What the config says, with unusable values already dropped.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Knobs {
+    pub enabled: bool,
+    pub max_iterations: Option<i64>,
+    pub gate_output_max_bytes: Option<i64>,
+    pub tdd: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Flags {
+    pub enable: bool,
+    pub max_iterations: Option<i64>,
+    pub gate_output_max_bytes: Option<i64>,
+    pub tdd: bool,
+}
+
+impl Knobs {
+    pub fn fingerprint(&self) -> String {
+        let policy = Policy::resolve(&Flags::default(), self);
+        Sha256::of_json(&(policy.enabled, policy.max_iterations, policy.gate_output_max_bytes, self.tdd)).fingerprint()
+    }
+}
+
+impl Policy {
+    pub fn resolve(flags: &Flags, knobs: &Knobs) -> Self {
+        let source = match flags {
+            Flags { max_iterations: Some(_), .. } => SOURCE_BUDGET_FLAG,
+            Flags { enable: true, .. } => SOURCE_LOOP_FLAG,
+            _ if knobs.enabled => SOURCE_KNOBS,
+            _ => SOURCE_OFF,
+        };
+        let cap = flags.gate_output_max_bytes.or(knobs.gate_output_max_bytes);
+        Self {
+            enabled: source != SOURCE_OFF,
+            max_iterations: flags.max_iterations.or(knobs.max_iterations).unwrap_or(DEFAULT_MAX_ITERATIONS),
+            gate_output_max_bytes: cap.unwrap_or(DEFAULT_GATE_OUTPUT_MAX_BYTES),
+            source: source.to_owned(),
+            wraps: if flags.tdd || knobs.tdd { WRAPS_TDD } else { WRAPS_DEFAULT }.to_owned(),
+        }
+    }
+
+    /// The number of iterations allowed; none when the policy is off.
+    pub fn budget(&self) -> Option<i64> {
+        self.enabled.then_some(self.max_iterations)
+    }
+
+    pub fn is_tdd(&self) -> bool {
+        self.wraps == WRAPS_TDD
+    }
+
+    pub fn quote_cap(&self) -> usize {
+        usize::try_from(self.gate_output_max_bytes).unwrap_or(0)
+    }
+
+    /// Refuses a later tick's flags where they contradict this frozen policy.
+    pub fn check_flags(&self, flags: &Flags) -> Result<()> {
+        let budget = self.budget().map_or("off".to_owned(), |budget| format!("a budget of {budget}"));
+        let (flag, frozen) = if let Some(asked) = flags.max_iterations.filter(|&n| Some(n) != self.budget()) {
+            (format!("--max-iterations {asked}"), budget)
+        } else if flags.enable && !self.enabled {
+            ("--loop".to_owned(), budget)
+        } else if let Some(asked) = flags.gate_output_max_bytes.filter(|&n| n != self.gate_output_max_bytes) {
+            (format!("--gate-output-max-bytes {asked}"), format!("a cap of {} bytes", self.gate_output_max_bytes))
+        } else if flags.tdd && !self.is_tdd() {
+            ("--tdd".to_owned(), "not test-first".to_owned())
+        } else {
+            return Ok(());
+        };
+        Err(Error::refused(format!("{flag} contradicts the policy frozen at this run's first tick ({frozen})"))
+            .hint("leave the flag out, or start another run with --new-run"))
+    }
+
+    pub fn check_has_briefs(&self) -> Result<()> {
+        if self.enabled {
+            return Ok(());
+        }
+        Err(Error::input("there is no brief under a policy that is off")
+            .hint("begin the run with --loop or --max-iterations N, or set knobs.loop in loop.json"))
+    }
+}

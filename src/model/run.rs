@@ -1,0 +1,135 @@
+//! A run: what is fixed when it begins, and the running summary of its ticks.
+
+use serde::{Deserialize, Serialize};
+
+use super::baseline::Baseline;
+use super::decision::{self, Status};
+use super::digest;
+use super::hash::Sha256;
+use super::policy::Policy;
+use super::tick::Tick;
+use super::usage::Amounts;
+
+/// What never changes once a run has begun.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunHead {
+    pub issue: String,
+    pub uid: String,
+    pub run_id: String,
+    pub order: i64,
+    pub started_at: Option<String>,
+    pub repository: Option<String>,
+    pub policy: Policy,
+    /// A fingerprint of the knobs it began with.
+    pub knobs: Option<String>,
+    /// A fingerprint of the gates it began with.
+    pub gate_plan: Option<String>,
+    pub previous_uid: Option<String>,
+    pub previous_digest: Option<Sha256>,
+    pub record_sha256: Option<Sha256>,
+    pub record_implementer: Option<String>,
+    pub record_pull_request: Option<i64>,
+    pub digest_version: i64,
+}
+
+/// All that follows from a run's ticks. `record`, `import` and `verify` build it the same way, with [`Run::absorb`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    pub status: Option<Status>,
+    pub tick_count: i64,
+    pub iteration_count: i64,
+    pub last_iteration: i64,
+    pub first_green: Option<i64>,
+    pub title: Option<String>,
+    pub pull_request: Option<i64>,
+    pub implementer: Option<String>,
+    pub last_commit: Option<String>,
+    pub updated_at: Option<String>,
+    pub active_order: i64,
+    pub spent: Amounts,
+    pub costed_ticks: i64,
+    pub digest: Sha256,
+    pub baseline: Baseline,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// Its row in the store; 0 until it has one.
+    pub row: i64,
+    pub head: RunHead,
+    pub summary: Summary,
+}
+
+words!(Absence { Forgotten = "forgotten", Diverged = "diverged" });
+
+/// The note that stands for a run which the store does not hold.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AbsentRun {
+    pub uid: String,
+    pub run_id: String,
+    pub digest: Sha256,
+    pub reason: Absence,
+}
+
+impl Run {
+    pub fn begin(head: RunHead) -> Self {
+        let summary = Summary {
+            implementer: head.record_implementer.clone(),
+            pull_request: head.record_pull_request,
+            active_order: head.order,
+            digest: digest::of_head(&head),
+            ..Summary::default()
+        };
+        Self { row: 0, head, summary }
+    }
+
+    pub fn absorb(&mut self, tick: &Tick) {
+        let summary = &mut self.summary;
+        summary.tick_count += 1;
+        if let Some(iteration) = tick.iteration {
+            summary.status = tick.status;
+            summary.iteration_count += 1;
+            summary.last_iteration = iteration;
+            summary.first_green = summary.first_green.or(tick.gates_ok().then_some(iteration));
+            summary.baseline.absorb(&tick.gates);
+        }
+        summary.title = tick.title.clone().or(summary.title.take());
+        summary.pull_request = tick.pull_request.or(summary.pull_request);
+        summary.implementer = tick.implementer.clone().or(summary.implementer.take());
+        summary.last_commit = tick.commit.clone().or(summary.last_commit.take());
+        summary.updated_at.clone_from(&tick.recorded_at);
+        summary.active_order = tick.order;
+        if let Some(usage) = &tick.usage {
+            summary.spent = summary.spent.plus(&usage.spent);
+            summary.costed_ticks += i64::from(usage.spent.cost_nano_usd.is_some());
+        }
+        summary.digest = tick.digest;
+    }
+
+    /// Whether it came from keel's ledger.
+    pub fn is_imported(&self) -> bool {
+        self.head.record_sha256.is_some()
+    }
+
+    /// Whether `--run-id` names it, by label or by uid. No name means every run.
+    pub fn answers_to(&self, name: Option<&str>) -> bool {
+        name.is_none_or(|name| name == self.head.run_id || name == self.head.uid)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.head.policy.enabled && self.summary.status.is_some_and(|status| status != Status::Continue)
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.summary.status == Some(Status::Done)
+    }
+
+    pub fn status_word(&self) -> &'static str {
+        self.summary.status.map_or(decision::UNKNOWN, Status::as_str)
+    }
+
+    /// Whether there is a cost, but not for every tick.
+    pub fn cost_is_partial(&self) -> bool {
+        (1..self.summary.tick_count).contains(&self.summary.costed_ticks)
+    }
+}

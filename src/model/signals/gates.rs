@@ -1,0 +1,56 @@
+//! Signals that a green rests on less than it should.
+
+use std::collections::HashSet;
+
+use super::{Finding, Scene};
+use crate::model::baseline::{GateBaseline, by_id};
+use crate::model::gate::Gate;
+use crate::model::text::{clip, some_of};
+
+pub fn weakened(scene: &Scene) -> Vec<Finding> {
+    let now = by_id(&scene.tick.gates);
+    scene.against_baselines(|baseline| {
+        let check = |(id, before): (&String, &GateBaseline)| {
+            weakening(before, now.get(id.as_str()).map_or(&[], Vec::as_slice)).map(|what| Finding::about(id, what))
+        };
+        baseline.0.iter().filter_map(check).collect()
+    })
+}
+
+fn weakening(before: &GateBaseline, now: &[&Gate]) -> Option<String> {
+    let enforced: Vec<&Gate> = now.iter().copied().filter(|gate| gate.enforced()).collect();
+    if enforced.len() < before.enforced.len() {
+        let state = match now.iter().find(|gate| !gate.enforced()) {
+            None => "absent".to_owned(),
+            Some(gate) if !gate.judged() => "deferred".to_owned(),
+            Some(gate) if gate.skipped => "skipped".to_owned(),
+            Some(gate) => format!("soft (on_fail: {})", gate.on_fail),
+        };
+        return Some(format!("was a blocking gate and is now {state}"));
+    }
+    let commands: HashSet<&String> = enforced.iter().filter_map(|gate| gate.command.as_ref()).collect();
+    let lost = before.enforced.iter().flatten().find(|command| !commands.contains(command))?;
+    let known: HashSet<&String> = before.enforced.iter().flatten().collect();
+    match enforced.iter().filter_map(|gate| gate.command.as_ref()).find(|command| !known.contains(command)) {
+        Some(other) => Some(format!("ran `{}` and now runs `{}`", clip(lost, 100), clip(other, 100))),
+        // A report need not name commands, but a claim is no substitute for a command that loopdb ran.
+        None => before.observed.then(|| format!("ran `{}` and is now only reported", clip(lost, 100))),
+    }
+}
+
+pub fn nothing_judged(scene: &Scene) -> Vec<Finding> {
+    let gates = &scene.tick.gates;
+    if gates.is_empty() || gates.iter().any(|gate| gate.blocking() || gate.enforced()) {
+        return Vec::new();
+    }
+    let ids = some_of(gates.iter().map(|gate| &gate.id), 5);
+    vec![Finding::general(format!("no gate that could block has run; soft, skipped or deferred: {ids}"))]
+}
+
+pub fn passed_with_error(scene: &Scene) -> Vec<Finding> {
+    let finding = |gate: &Gate| {
+        let error = gate.error.as_deref()?.trim().lines().next().unwrap_or_default();
+        Some(Finding::about(&gate.id, format!("is ok but carries an error: {}", clip(error, 120))))
+    };
+    scene.tick.gates.iter().filter(|gate| gate.judged() && gate.ok).filter_map(finding).collect()
+}

@@ -1,0 +1,68 @@
+//! The signal that a test file was deleted.
+
+use std::collections::HashSet;
+
+use super::{Finding, Scene};
+use crate::model::tick::{Change, ChangedFile};
+
+const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "spec", "specs", "e2e", "t"];
+const DATA_FOLDERS: [&str; 6] = ["fixtures", "testdata", "snapshots", "__snapshots__", "node_modules", "vendor"];
+const CODE_EXTENSIONS: &str = "bash bats c cc cjs clj cpp cs cts cxx dart erl ex exs feature fs go groovy hs java jl js \
+                               jsx kt lua m mjs ml mts php pl ps1 py r rb rs scala sh swift t ts tsx vb zig";
+
+pub fn deleted(scene: &Scene) -> Vec<Finding> {
+    let files = scene.tick.git.as_ref().and_then(|git| git.files.as_deref()).unwrap_or_default();
+    // git sees no move in a file that was also rewritten, but its name comes back elsewhere.
+    let added: HashSet<&str> = files
+        .iter()
+        .filter(|file| file.change == Change::Added && is_test(&file.path))
+        .map(|f| name(&f.path))
+        .collect();
+    let finding = |file: &ChangedFile| match (file.change, &file.source) {
+        (Change::Deleted, _) if is_test(&file.path) && !added.contains(name(&file.path)) => {
+            Some(Finding::about(&file.path, "was deleted"))
+        }
+        (Change::Moved, Some(source)) if is_test(source) && !is_code(&file.path) => {
+            Some(Finding::about(source, format!("became {}, which no test runner picks up", file.path)))
+        }
+        _ => None,
+    };
+    files.iter().filter_map(finding).collect()
+}
+
+fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_code(path: &str) -> bool {
+    let extension = name(path).rsplit_once('.').map_or("", |(_, extension)| extension);
+    CODE_EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
+}
+
+fn is_test(path: &str) -> bool {
+    let stem = name(path).rsplit_once('.').map_or("", |(stem, _)| stem);
+    let in_folder = |names: &[&str]| {
+        path.split('/').rev().skip(1).any(|folder| names.iter().any(|name| name.eq_ignore_ascii_case(folder)))
+    };
+    let endings = ["_test", "_tests", "-test", ".test", "_spec", ".spec", ".cy", "Test", "Tests", "Spec"];
+    let named_as_one = matches!(stem, "test" | "tests")
+        || stem.starts_with("test_")
+        || stem.starts_with("test-")
+        || endings.iter().any(|ending| stem.ends_with(ending));
+    is_code(path) && !in_folder(&DATA_FOLDERS) && stem != "__init__" && (named_as_one || in_folder(&TEST_FOLDERS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_test;
+
+    #[test]
+    fn tests_are_known_by_name_or_folder() {
+        for path in ["test_a.py", "x/a_test.go", "a.test.tsx", "tests/cli.rs", "src/test/java/A.java", "ATest.kt"] {
+            assert!(is_test(path), "{path}");
+        }
+        for path in ["contest.py", "latest.rs", "spec/core.md", "tests/fixtures/a.py", "tests/__init__.py", "tests"] {
+            assert!(!is_test(path), "{path}");
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The signal that a gate went green by losing tests.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{Finding, Scene};
+use crate::model::baseline::{self, GateBaseline};
+use crate::model::gate::{Gate, GateRun, Verdict};
+use crate::model::test_case::{TestStatus, worst_by_name};
+use crate::model::text::{count, some_of};
+
+pub fn removed(scene: &Scene) -> Vec<Finding> {
+    let mut groups: BTreeMap<&str, Vec<(&Gate, &GateRun)>> = BTreeMap::new();
+    for (gate, run) in scene.tick.gates.iter().zip(scene.gate_runs).filter(|(_, run)| run.expects_tests) {
+        groups.entry(&gate.id).or_default().push((gate, run));
+    }
+    let green: Vec<_> = groups
+        .into_iter()
+        .filter(|(_, group)| group.iter().all(|(gate, _)| gate.verdict() == Verdict::Passed))
+        .map(|(id, group)| {
+            let ran = baseline::tests_ran(&group.iter().map(|(gate, _)| *gate).collect::<Vec<_>>());
+            (id, ran, worst_by_name(group.iter().flat_map(|(_, run)| &run.tests)))
+        })
+        .collect();
+    scene.against_baselines(|baseline| {
+        let check = |(id, ran, statuses): &(&str, _, _)| {
+            loss(baseline.0.get(*id)?, *ran, statuses).map(|what| Finding::about(id, what))
+        };
+        green.iter().filter_map(check).collect()
+    })
+}
+
+fn loss(before: &GateBaseline, ran: i64, statuses: &HashMap<&str, TestStatus>) -> Option<String> {
+    let is_gone = |name: &&String| statuses.get(name.as_str()).is_none_or(|&status| status == TestStatus::Skipped);
+    let gone: Vec<&String> = before.failed_tests.iter().filter(is_gone).collect();
+    if !gone.is_empty() {
+        return Some(format!("is green, but what failed earlier is now absent or skipped: {}", some_of(gone, 3)));
+    }
+    let most = before.most_tests_ran.filter(|&most| ran < most)?;
+    Some(format!("is green, but ran {} where it had run {most}", count(ran, "test")))
+}

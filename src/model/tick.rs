@@ -1,0 +1,138 @@
+//! A tick: one gate run, and all that the ledger keeps of it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::decision::{Decision, Status};
+use super::evidence::EvidenceState;
+use super::gate::Gate;
+use super::hash::Sha256;
+use super::policy::Policy;
+use super::signals::Signal;
+use super::usage::Usage;
+
+/// The highest tick or iteration number that can be asked for: what every JSON reader holds exactly.
+pub const MAX_NUMBER: i64 = (1 << 53) - 1;
+
+words! {
+    Origin {
+        /// At least one outcome was told to loopdb.
+        Reported = "reported",
+        /// loopdb ran every gate.
+        Observed = "observed",
+        /// From keel's ledger.
+        Imported = "imported",
+    }
+}
+
+words!(Change { Added = "added", Modified = "modified", Deleted = "deleted", Moved = "moved" });
+
+/// The facts that travel with a tick from store to store.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tick {
+    pub order: i64,
+    pub recorded_at: Option<String>,
+    pub origin: Origin,
+    pub iteration: Option<i64>,
+    pub step: Option<String>,
+    pub status: Option<Status>,
+    pub commit: Option<String>,
+    pub implementer: Option<String>,
+    pub title: Option<String>,
+    pub pull_request: Option<i64>,
+    pub redactions: i64,
+    /// A fingerprint of how the blocking gates failed.
+    pub failure: Option<String>,
+    pub git: Option<GitFacts>,
+    pub gates: Vec<Gate>,
+    pub signals: Vec<Signal>,
+    pub files: Vec<TickFile>,
+    pub usage: Option<Usage>,
+    pub digest_version: i64,
+    pub digest: Sha256,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GitFacts {
+    pub tree: String,
+    /// With spaces between.
+    pub parents: String,
+    pub subject: String,
+    pub author: String,
+    pub committed_at: Option<String>,
+    pub branch: Option<String>,
+    pub dirty: Option<bool>,
+    pub files: Option<Vec<ChangedFile>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChangedFile {
+    pub path: String,
+    pub change: Change,
+    /// Where a moved file was.
+    pub source: Option<String>,
+    pub added: Option<i64>,
+    pub removed: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TickFile {
+    /// Without `tick{N}-`, since the number is local.
+    pub name: String,
+    pub bytes: i64,
+    pub sha256: Sha256,
+}
+
+/// A tick in one particular store.
+#[derive(Clone, Debug)]
+pub struct StoredTick {
+    pub row: i64,
+    pub number: i64,
+    /// Its place in the run, from 1.
+    pub position: i64,
+    pub evidence: EvidenceState,
+    pub facts: Tick,
+}
+
+/// Where one of a tick's files is, or was.
+#[derive(Clone, Debug)]
+pub struct FilePlace {
+    pub path: PathBuf,
+    pub kept: bool,
+}
+
+impl Tick {
+    pub fn decision(&self, policy: &Policy) -> Option<Decision<'_>> {
+        Some(Decision::new(self.status?, &self.gates, self.iteration?, policy.budget()))
+    }
+
+    /// Whether gates ran and none was blocking. keel's ledger gives the status without the gates.
+    pub fn gates_ok(&self) -> bool {
+        match self.status {
+            Some(status) => status == Status::Done,
+            None => !self.gates.is_empty() && !self.gates.iter().any(Gate::blocking),
+        }
+    }
+
+    pub fn tree(&self) -> Option<&str> {
+        self.git.as_ref().map(|git| git.tree.as_str())
+    }
+
+    pub fn is_clean_iteration(&self) -> bool {
+        self.iteration.is_some() && self.git.as_ref().is_some_and(|git| git.dirty == Some(false))
+    }
+
+    /// Whether the next brief quotes this tick, for as long as it is its run's newest iteration.
+    pub fn feeds_a_brief(&self, policy: &Policy) -> bool {
+        policy.enabled && self.status == Some(Status::Continue) && self.origin != Origin::Imported
+    }
+
+    /// `iteration 2` or `step red-proof`: a name that holds in every store, as the tick's number does not.
+    pub fn label(&self) -> String {
+        match self.iteration {
+            Some(iteration) => format!("iteration {iteration}"),
+            None => format!("step {}", self.step.as_deref().unwrap_or_default()),
+        }
+    }
+}

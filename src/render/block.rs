@@ -1,0 +1,77 @@
+//! The `run_context.implement_loop` value, and the flags that make keel write it.
+
+use serde::Serialize;
+
+use super::Ticks;
+use super::json::Streamed;
+use super::style::harmless;
+use crate::model::error::{Error, Result, Warn};
+use crate::model::keel::LoopEntry;
+use crate::model::policy::{SOURCE_BUDGET_FLAG, SOURCE_LOOP_FLAG};
+use crate::model::run::Run;
+use crate::model::text;
+
+const KEEL_COMMIT_DIGITS: usize = 40;
+
+#[derive(Serialize)]
+pub struct Block<'a> {
+    enabled: bool,
+    max_iterations: Option<i64>,
+    wraps: &'a str,
+    source: &'a str,
+    iterations: Streamed<'a, LoopEntry>,
+}
+
+pub fn has_block(run: &Run) -> bool {
+    run.head.policy.enabled || run.summary.iteration_count > 0
+}
+
+pub fn block<'a>(run: &'a Run, ticks: Ticks<'a>) -> Option<Block<'a>> {
+    let policy = &run.head.policy;
+    has_block(run).then(|| Block {
+        enabled: policy.enabled,
+        max_iterations: policy.budget(),
+        wraps: &policy.wraps,
+        source: &policy.source,
+        iterations: Streamed::new(|emit| ticks(&mut |tick| LoopEntry::of(&tick.facts).map_or(Ok(()), &mut *emit))),
+    })
+}
+
+pub fn keel_args(run: &Run, ticks: Ticks, warn: Warn) -> Result<String> {
+    let policy = &run.head.policy;
+    let mut args = Vec::new();
+    match policy.source.as_str() {
+        SOURCE_LOOP_FLAG => args.push("--loop".to_owned()),
+        SOURCE_BUDGET_FLAG => args.push(format!("--max-iterations {}", policy.max_iterations)),
+        _ => {}
+    }
+    args.extend(policy.is_tdd().then(|| "--tdd".to_owned()));
+    let mut entries = Vec::new();
+    ticks(&mut |tick| {
+        entries.extend(LoopEntry::of(&tick.facts));
+        Ok(())
+    })?;
+    if let Some(newest) = entries.iter().rev().find_map(|entry| entry.implementer.as_ref()) {
+        if entries.iter().any(|entry| entry.implementer.as_ref() != Some(newest)) {
+            warn(&format!("the iterations have different implementers, and keel takes one: giving it {newest}"));
+        }
+        let joint = if newest.starts_with('-') { '=' } else { ' ' };
+        args.push(format!("--implementer{joint}{}", shell_word(newest)));
+    }
+    for LoopEntry { iteration, commit, gates_ok, .. } in entries {
+        let commit = commit.ok_or_else(|| {
+            Error::input(format!("iteration {iteration} has no commit, and keel's --loop-iteration needs one"))
+                .hint("record inside a git repository, or with --commit")
+        })?;
+        let (commit, result) = (text::head(&commit, KEEL_COMMIT_DIGITS), if gates_ok { "pass" } else { "fail" });
+        args.push(format!("--loop-iteration {}", shell_word(&format!("{iteration}={commit}:{result}"))));
+    }
+    Ok(args.join(" ") + "\n")
+}
+
+/// Quoted only where needed, since `$(…)` passes quotes on as they are.
+fn shell_word(word: &str) -> String {
+    let word = harmless(word);
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./-".contains(c));
+    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

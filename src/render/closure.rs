@@ -1,0 +1,243 @@
+//! The comment that closes an issue. It depends on the ledger alone, so pruning and merging never change it.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fmt::Write;
+
+use super::{Ticks, block, markdown, phrases};
+use crate::model::decision::Status;
+use crate::model::error::Result;
+use crate::model::issue;
+use crate::model::run::Run;
+use crate::model::signals::{Level, SignalKind};
+use crate::model::text::{count, short_commit};
+use crate::model::tick::{Origin, Tick};
+
+const MARKER: &str = "<!-- loopdb.closure.v1 -->";
+
+// Each part has its share, in bytes. With the fixed text they stay under 60,000; GitHub refuses 65,536 characters.
+const IMPLEMENT_LINE_BYTES: usize = 18_000;
+const TABLE_BYTES: usize = 18_000;
+const WARNING_BYTES: usize = 6000;
+const LIST_BYTES: usize = 2400;
+const CELL_BYTES: usize = 700;
+
+/// The first and last items that fit in so many bytes.
+struct Ends {
+    head: Vec<String>,
+    tail: VecDeque<String>,
+    head_room: usize,
+    room: usize,
+    used: usize,
+    left_out: usize,
+}
+
+impl Ends {
+    /// What joins two items, at the most.
+    const JOINT_BYTES: usize = 5;
+
+    fn new(bytes: usize) -> Self {
+        Self { head: Vec::new(), tail: VecDeque::new(), head_room: bytes / 2, room: bytes, used: 0, left_out: 0 }
+    }
+
+    fn of(bytes: usize, items: impl IntoIterator<Item = String>) -> Self {
+        let mut ends = Self::new(bytes);
+        items.into_iter().for_each(|item| ends.push(item));
+        ends
+    }
+
+    fn push(&mut self, item: String) {
+        self.used += item.len() + Self::JOINT_BYTES;
+        if self.used <= self.head_room && self.tail.is_empty() && self.left_out == 0 {
+            return self.head.push(item);
+        }
+        self.tail.push_back(item);
+        while self.used > self.room
+            && let Some(oldest) = self.tail.pop_front()
+        {
+            self.used -= oldest.len() + Self::JOINT_BYTES;
+            self.left_out += 1;
+        }
+    }
+
+    /// `gap` words the number of items left out.
+    fn join(self, joint: &str, gap: impl Fn(usize) -> String) -> String {
+        let gap = (self.left_out > 0).then(|| gap(self.left_out));
+        self.head.into_iter().chain(gap).chain(self.tail).collect::<Vec<_>>().join(joint)
+    }
+
+    fn bullets(self) -> String {
+        self.join("\n", |more| format!("- … {more} more left out"))
+    }
+
+    fn inline(self) -> String {
+        self.join(", ", |more| format!("… {more} more left out"))
+    }
+}
+
+/// What one walk over the ticks gathers.
+struct Gathered {
+    chain: Ends,
+    rows: Ends,
+    steps: Ends,
+    warnings: Ends,
+    notes: Ends,
+    signal_counts: BTreeMap<(Level, SignalKind), usize>,
+    origins: BTreeSet<Origin>,
+    last_iteration: Option<Tick>,
+    /// Whether the newest tick is a step that is red.
+    ends_on_a_red_step: bool,
+}
+
+impl Gathered {
+    fn add(&mut self, tick: Tick) {
+        self.origins.insert(tick.origin);
+        self.ends_on_a_red_step = tick.step.is_some() && tick.gates.iter().any(|gate| gate.blocking());
+        let label = markdown::text(&tick.label(), 60);
+        for signal in &tick.signals {
+            *self.signal_counts.entry((signal.level, signal.kind)).or_default() += 1;
+            let list = if signal.level == Level::Warning { &mut self.warnings } else { &mut self.notes };
+            list.push(format!(
+                "- {} `{}` at {label}: {}",
+                signal.level,
+                signal.kind,
+                markdown::text(&signal.detail, 300)
+            ));
+        }
+        let commit = tick.commit.as_deref().map_or("unknown".to_owned(), |id| markdown::text(short_commit(id), 7));
+        let gates =
+            tick.gates.iter().map(|gate| format!("{} {}", markdown::text(&gate.id, 50), phrases::verdict(gate)));
+        let gates =
+            if tick.gates.is_empty() { "no gates recorded".to_owned() } else { Ends::of(CELL_BYTES, gates).inline() };
+        let (Some(iteration), Some(status)) = (tick.iteration, tick.status) else {
+            return self.steps.push(format!("- {label}, at {commit}: {gates}"));
+        };
+        self.chain.push(format!("{commit} {}", if tick.gates_ok() { "green" } else { "red" }));
+        let subject = tick.git.as_ref().map(|git| format!(" {}", markdown::text(&git.subject, 72))).unwrap_or_default();
+        let changes = tick.git.as_ref().and_then(phrases::changes).unwrap_or("unknown".to_owned());
+        self.rows.push(format!("| {iteration} | {commit}{subject} | {changes} | {gates} | {status} |"));
+        self.last_iteration = Some(tick);
+    }
+
+    fn gates_where(&self, wanted: impl Fn(&crate::model::gate::Gate) -> bool) -> String {
+        let gates = self.last_iteration.iter().flat_map(|tick| &tick.gates).filter(|gate| wanted(gate));
+        Ends::of(CELL_BYTES, gates.map(|gate| markdown::text(&gate.id, 50))).inline()
+    }
+
+    fn verdict(&self, run: &Run) -> String {
+        let at = match (run.summary.last_iteration, run.head.policy.budget()) {
+            (last, Some(budget)) => format!("iteration {last} of {budget}"),
+            (last, None) => format!("iteration {last}"),
+        };
+        let red = Some(self.gates_where(|gate| gate.blocking()))
+            .filter(|ids| !ids.is_empty())
+            .unwrap_or("the gates".to_owned());
+        let mut verdict = match run.summary.status {
+            Some(Status::Done) => format!("No blocking gate was red at {at}."),
+            Some(Status::Continue) => format!("Still red at {at}: {red}."),
+            Some(Status::BudgetExhausted) => format!("The budget ran out at {at}. Still red: {red}."),
+            Some(Status::Unconfigured) => {
+                format!(
+                    "Stopped at {at}. Unconfigured: {}.",
+                    self.gates_where(|gate| gate.blocking() && gate.unconfigured)
+                )
+            }
+            None => "No iteration has been recorded.".to_owned(),
+        };
+        if self.ends_on_a_red_step && run.is_done() {
+            verdict.push_str(" **A later step is red.**");
+        }
+        let warnings: usize =
+            self.signal_counts.iter().filter(|((level, _), _)| *level == Level::Warning).map(|(_, n)| n).sum();
+        if warnings > 0 {
+            let _ = write!(verdict, " **See {} below.**", count(warnings, "warning"));
+        }
+        verdict
+    }
+}
+
+/// `earlier` are the issue's runs before this one, oldest first.
+pub fn closure(run: &Run, ticks: Ticks, earlier: &[Run], pull_request: Option<i64>) -> Result<String> {
+    let mut seen = Gathered {
+        chain: Ends::new(IMPLEMENT_LINE_BYTES),
+        rows: Ends::new(TABLE_BYTES),
+        steps: Ends::new(LIST_BYTES),
+        warnings: Ends::new(WARNING_BYTES),
+        notes: Ends::new(LIST_BYTES),
+        signal_counts: BTreeMap::new(),
+        origins: BTreeSet::new(),
+        last_iteration: None,
+        ends_on_a_red_step: false,
+    };
+    ticks(&mut |tick| {
+        seen.add(tick.facts);
+        Ok(())
+    })?;
+    let (head, summary) = (&run.head, &run.summary);
+    let mut out = format!("{MARKER}\n\n## Loop outcome: {}\n\n{}\n\n", phrases::outcome(run), seen.verdict(run));
+    let deferred = Some(seen.gates_where(|gate| !gate.judged())).filter(|ids| !ids.is_empty());
+    let key =
+        issue::number(&head.issue).map_or_else(|| markdown::text(&head.issue, 200), |number| format!("#{number}"));
+    let title = summary.title.as_deref().map(|title| format!(" {}", markdown::text(title, 120))).unwrap_or_default();
+    let counts = seen
+        .signal_counts
+        .iter()
+        .map(|((_, kind), times)| format!("`{kind}` × {times}"))
+        .collect::<Vec<_>>()
+        .join(", ");
+    let facts = [
+        ("Issue", Some(key + &title)),
+        ("Implement", implement_line(run, seen.chain)),
+        ("Implementer", summary.implementer.as_deref().map(|name| markdown::text(name, 100))),
+        ("Pull request", pull_request.or(summary.pull_request).map(|number| format!("#{number}"))),
+        ("Gates", provenance(&seen.origins).map(str::to_owned)),
+        ("Deferred", deferred.map(|ids| format!("{ids} (not judged in this loop, and not counted as passed)"))),
+        ("Signals", (!run.is_imported()).then(|| if counts.is_empty() { "none".to_owned() } else { counts })),
+        ("Cost", phrases::run_spending(run).map(|spent| spent.replace('<', "&lt;"))),
+        ("Run", Some(markdown::text(&head.run_id, 100))),
+        ("Digest", Some(format!("`{}`", summary.digest.labelled()))),
+    ];
+    for (name, value) in facts.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+        let _ = writeln!(out, "- **{name}:** {value}");
+    }
+    if summary.iteration_count > 0 {
+        let rows = seen.rows.join("\n", |more| format!("| … | {more} iterations left out | | | |"));
+        let _ = writeln!(out, "\n| Iteration | Commit | Changes | Gates | Decision |\n|---|---|---|---|---|\n{rows}");
+    }
+    let earlier = Ends::of(LIST_BYTES, earlier.iter().map(earlier_run));
+    for (heading, list) in
+        [("Warnings", seen.warnings), ("Notes", seen.notes), ("Steps", seen.steps), ("Earlier runs", earlier)]
+    {
+        if let Some(bullets) = Some(list.bullets()).filter(|bullets| !bullets.is_empty()) {
+            let _ = writeln!(out, "\n### {heading}\n\n{bullets}");
+        }
+    }
+    Ok(out)
+}
+
+/// What keel's own closure comment says after `Implement:`.
+fn implement_line(run: &Run, chain: Ends) -> Option<String> {
+    let used = run.summary.iteration_count;
+    let chain = chain.join(" → ", |more| format!("… {more} more …"));
+    let looped = block::has_block(run).then(|| match run.head.policy.budget() {
+        Some(budget) if used == 0 => format!("loop (0/{budget} iterations recorded)"),
+        Some(budget) => format!("loop ({used}/{budget} iterations: {chain})"),
+        None => format!("loop ({} recorded, policy off: {chain})", count(used, "iteration")),
+    });
+    let parts: Vec<String> = run.head.policy.is_tdd().then(|| "TDD".to_owned()).into_iter().chain(looped).collect();
+    (!parts.is_empty()).then(|| parts.join(" · "))
+}
+
+fn provenance(origins: &BTreeSet<Origin>) -> Option<&'static str> {
+    Some(match origins.first()? {
+        _ if origins.len() > 1 => "some run by loopdb, some reported to it",
+        Origin::Observed => "run by loopdb",
+        Origin::Reported => "reported to loopdb",
+        Origin::Imported => "as keel's ledger states them",
+    })
+}
+
+fn earlier_run(run: &Run) -> String {
+    let cost = run.summary.spent.cost_nano_usd.map(|cost| format!(", {}", phrases::dollars(cost).replace('<', "&lt;")));
+    let (label, used) = (markdown::text(&run.head.run_id, 60), phrases::iterations_used(run));
+    format!("- Run {label}: {}, {used}{}", run.status_word(), cost.unwrap_or_default())
+}

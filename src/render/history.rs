@@ -1,0 +1,131 @@
+//! An issue's history: as a timeline for a terminal, and as JSON.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::json::Streamed;
+use super::style::{Screen, Tone, fit, harmless};
+use super::timeline::{self, Entry};
+use super::{phrases, tick_json};
+use crate::model::error::Result;
+use crate::model::run::{AbsentRun, Run};
+use crate::model::text::count;
+use crate::model::tick::{StoredTick, Tick};
+
+/// Walks a run's ticks from a position on.
+pub type TicksFrom<'a> = &'a dyn Fn(&Run, i64, &mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()>;
+
+pub struct History<'a> {
+    pub issue: &'a str,
+    /// Oldest first.
+    pub runs: &'a [Run],
+    /// How many of each run's last ticks to show.
+    pub shown: &'a [i64],
+    pub forgotten: &'a [AbsentRun],
+    pub ticks: TicksFrom<'a>,
+}
+
+#[derive(Serialize)]
+struct RunJson<'a> {
+    #[serde(flatten)]
+    run: Value,
+    ticks: Streamed<'a, Value>,
+}
+
+#[derive(Serialize)]
+struct HistoryJson<'a> {
+    issue: &'a str,
+    runs: Streamed<'a, RunJson<'a>>,
+    omitted_ticks: i64,
+    forgotten: Vec<Value>,
+}
+
+impl History<'_> {
+    pub fn json(&self) -> impl Serialize {
+        let run_json = move |run, shown: i64| {
+            let from = Self::first_shown(run, shown);
+            let ticks =
+                Streamed::new(move |emit| (self.ticks)(run, from, &mut |tick| emit(tick_json::tick(run, &tick))));
+            RunJson { run: tick_json::run(run), ticks }
+        };
+        let note = |note: &AbsentRun| json!({"uid": note.uid, "run_id": note.run_id, "digest": note.digest.labelled()});
+        HistoryJson {
+            issue: self.issue,
+            runs: Streamed::new(move |emit| {
+                self.runs.iter().zip(self.shown).try_for_each(|(run, &n)| emit(run_json(run, n)))
+            }),
+            omitted_ticks: self.omitted(),
+            forgotten: self.forgotten.iter().map(note).collect(),
+        }
+    }
+
+    pub fn text(&self, screen: Screen) -> Result<String> {
+        let mut out = String::new();
+        let title = self.runs.iter().rev().find_map(|run| run.summary.title.as_deref());
+        let title = title.map(|title| format!("  {}", fit(title.trim(), 150))).unwrap_or_default();
+        let issue = screen.paint(Tone::Strong, format_args!("Issue {}", harmless(self.issue)));
+        screen.wrap(&mut out, "", "  ", &format!("{issue}{title}"));
+        if self.omitted() > 0 {
+            let omitted = count(self.omitted(), "earlier tick");
+            screen.wrap(&mut out, "", "", &format!("{omitted} left out; --limit N shows more, and --json all"));
+        }
+        for note in self.forgotten {
+            out.push_str(&format!("\nRun {} was forgotten\n  {}\n", fit(&note.run_id, 50), note.digest.labelled()));
+        }
+        let mut has_begun = self.omitted() == 0;
+        for (run, &shown) in self.runs.iter().zip(self.shown) {
+            has_begun |= shown > 0;
+            if shown > 0 || has_begun && run.summary.tick_count == 0 {
+                write_heading(&mut out, screen, run);
+                self.write_ticks(&mut out, screen, run, shown)?;
+            }
+        }
+        Ok(out)
+    }
+
+    fn omitted(&self) -> i64 {
+        self.runs.iter().zip(self.shown).map(|(run, shown)| run.summary.tick_count - shown).fold(0, i64::saturating_add)
+    }
+
+    fn first_shown(run: &Run, shown: i64) -> i64 {
+        (run.summary.tick_count - shown).saturating_add(1)
+    }
+
+    fn write_ticks(&self, out: &mut String, screen: Screen, run: &Run, shown: i64) -> Result<()> {
+        let first = Self::first_shown(run, shown);
+        let mut before: Option<Tick> = None;
+        // One tick more is read, to compare the first one shown with.
+        (self.ticks)(run, first.saturating_sub(1), &mut |tick| {
+            if tick.position >= first {
+                let continues = tick.position < run.summary.tick_count;
+                Entry { screen, policy: &run.head.policy, tick: &tick, before: before.as_ref(), continues }.write(out);
+                if continues && !run.is_imported() {
+                    out.push_str(&(screen.paint(Tone::Faint, "│") + "\n"));
+                }
+            }
+            before = Some(tick.facts).filter(|facts| !facts.gates.is_empty()).or(before.take());
+            Ok(())
+        })
+    }
+}
+
+fn write_heading(out: &mut String, screen: Screen, run: &Run) {
+    let summary = &run.summary;
+    let status = screen.paint(timeline::status_tone(summary.status), run.status_word());
+    let label = screen.paint(Tone::Strong, format_args!("Run {}", fit(&run.head.run_id, 40)));
+    out.push('\n');
+    screen.flow(out, "", " · ", [label, status, phrases::iterations_used(run)]);
+    let facts = [
+        summary.implementer.as_deref().map(|implementer| format!("by {}", fit(implementer, 40))),
+        summary.pull_request.map(|number| format!("PR #{number}")),
+        run.head.policy.is_tdd().then(|| "test-first".to_owned()),
+        run.head.started_at.as_deref().map(|stamp| format!("began {} UTC", harmless(&phrases::minute(stamp)))),
+        run.is_imported().then(|| "imported from keel's ledger".to_owned()),
+    ];
+    screen.flow(out, "", " · ", facts.into_iter().flatten());
+    if let Some(spent) = phrases::run_spending(run) {
+        screen.wrap(out, "", "  ", &spent);
+    }
+    out.push_str(&(screen.paint(Tone::Faint, summary.digest.labelled()) + "\n"));
+    out.extend((summary.tick_count > 0).then_some('\n'));
+}

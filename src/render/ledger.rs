@@ -1,0 +1,119 @@
+//! A run as one line of ledger JSON, laid out as keel's records are.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::block::{self, Block};
+use super::json::{self, Streamed};
+use super::{Ticks, tick_json};
+use crate::model::error::{Error, Result};
+use crate::model::gate::Gate;
+use crate::model::issue;
+use crate::model::run::Run;
+use crate::model::tick::Tick;
+
+#[derive(Serialize)]
+struct Record<'a> {
+    schema_version: &'static str,
+    /// Never `ship_run`: keel authorises merges from those.
+    record_type: &'static str,
+    run_id: &'a str,
+    issue: Value,
+    pull_request: Value,
+    git: Value,
+    changes: Value,
+    gates: Vec<Value>,
+    verdict: Value,
+    actors: Value,
+    run_context: RunContext<'a>,
+    watermark: bool,
+    loopdb: Own<'a>,
+}
+
+#[derive(Serialize)]
+struct RunContext<'a> {
+    implement_mode: Option<&'static str>,
+    implement_loop: Option<Block<'a>>,
+}
+
+/// What only loopdb knows.
+#[derive(Serialize)]
+struct Own<'a> {
+    issue: &'a str,
+    #[serde(flatten)]
+    run: Value,
+    signals: Streamed<'a, Value>,
+}
+
+fn own<'a>(run: &'a Run, ticks: Ticks<'a>) -> Own<'a> {
+    let signals = Streamed::new(move |emit| {
+        ticks(&mut |tick| {
+            let Tick { iteration, step, commit, signals, .. } = &tick.facts;
+            let place = json!({"iteration": iteration, "step": step, "commit": commit});
+            signals.iter().try_for_each(|signal| emit(tick_json::merged(tick_json::signal(signal), place.clone())))
+        })
+    });
+    Own { issue: &run.head.issue, run: tick_json::run(run), signals }
+}
+
+pub fn write_native(out: &mut dyn Write, run: &Run, ticks: Ticks, pull_request: Option<i64>) -> Result<()> {
+    let (mut files, mut branch, mut newest_gates) = (Some(BTreeSet::new()), None, Vec::new());
+    ticks(&mut |tick| {
+        let git = tick.facts.git;
+        branch = git.as_ref().map_or(branch.take(), |git| git.branch.clone());
+        match (&mut files, git.and_then(|git| git.files)) {
+            (Some(all), Some(changed)) => all.extend(changed.into_iter().map(|file| file.path)),
+            _ => files = None,
+        }
+        newest_gates = tick.facts.gates;
+        Ok(())
+    })?;
+    let record = Record {
+        schema_version: "keel.run-ledger.v1",
+        record_type: "loop_run",
+        run_id: &run.head.run_id,
+        issue: json!({"number": issue::number(&run.head.issue)}),
+        pull_request: json!({"number": pull_request.or(run.summary.pull_request)}),
+        git: json!({"base_branch": null, "branch": branch, "head_sha": run.summary.last_commit}),
+        changes: json!({"file_count": files.as_ref().map(BTreeSet::len), "files": files, "unreadable": files.is_none()}),
+        gates: newest_gates.iter().map(gate).collect(),
+        verdict: json!({"blocked": !run.is_done()}),
+        actors: json!({"implementer": run.summary.implementer}),
+        run_context: RunContext {
+            implement_mode: run.head.policy.is_tdd().then_some("tdd"),
+            implement_loop: block::block(run, ticks),
+        },
+        watermark: false,
+        loopdb: own(run, ticks),
+    };
+    json::write_line(out, &record)
+}
+
+/// keel's own `record`, with a `loopdb` key.
+pub fn write_imported(out: &mut dyn Write, run: &Run, record: &str, pull_request: Option<i64>) -> Result<()> {
+    let amended = pull_request
+        .map(|number| parse_record(record).map(|r| tick_json::merged(r, json!({"pull_request": {"number": number}}))));
+    let amended = amended.transpose()?.map(|record| record.to_string());
+    let members = amended.as_deref().unwrap_or(record).strip_suffix('}').ok_or_else(not_a_record)?;
+    let own = crate::model::hash::compact_json(&own(run, &|_| Ok(())));
+    json::write_raw(out, &format!("{members},\"loopdb\":{own}}}\n"))
+}
+
+pub fn parse_record(record: &str) -> Result<Value> {
+    serde_json::from_str(record).map_err(|_| not_a_record())
+}
+
+pub fn not_a_record() -> Error {
+    Error::store("the store is damaged: an imported run has lost its keel record")
+        .hint("`loopdb verify` names the place")
+}
+
+fn gate(gate: &Gate) -> Value {
+    json!({
+        "gate": gate.id, "ok": gate.ok, "not_run": gate.not_run, "on_fail": gate.on_fail, "skipped": gate.skipped,
+        "timed_out": gate.timed_out, "error": gate.error, "finding_count": gate.finding_count,
+    })
+}

@@ -1,0 +1,23 @@
+//! Model to text. Nothing here reads the store or touches the terminal.
+
+pub mod answer;
+pub mod block;
+pub mod brief;
+pub mod closure;
+pub mod contract;
+pub mod history;
+pub mod json;
+pub mod ledger;
+pub mod markdown;
+pub mod phrases;
+pub mod show;
+pub mod style;
+pub mod table;
+pub mod tick_json;
+pub mod timeline;
+
+use crate::model::error::Result;
+use crate::model::tick::StoredTick;
+
+/// Walks a run's ticks in order, as often as it is called. A run can be too long to hold in memory.
+pub type Ticks<'a> = &'a dyn Fn(&mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()>;

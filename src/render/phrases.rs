@@ -1,0 +1,110 @@
+//! The words that several views use for one fact.
+
+use crate::model::decision::Status;
+use crate::model::gate::{Gate, OnFail, Verdict};
+use crate::model::run::Run;
+use crate::model::text::count;
+use crate::model::tick::GitFacts;
+use crate::model::usage::{Amounts, usd};
+
+/// `2026-01-31 09:30`, from a stamp.
+pub fn minute(stamp: &str) -> String {
+    stamp.chars().take(16).map(|c| if c == 'T' { ' ' } else { c }).collect()
+}
+
+/// A cost too small for cents still must not look like nothing.
+pub fn dollars(nanos: i64) -> String {
+    match nanos {
+        1..50_000 => "<$0.0001".to_owned(),
+        50_000..5_000_000 => format!("${:.4}", usd(nanos)),
+        _ => format!("${:.2}", usd(nanos)),
+    }
+}
+
+pub fn duration(milliseconds: i64) -> String {
+    match milliseconds {
+        ..1000 => format!("{milliseconds} ms"),
+        1000..120_000 => format!("{:.1} s", milliseconds as f64 / 1000.0),
+        _ => format!("{} min", milliseconds / 60_000),
+    }
+}
+
+pub fn bytes(bytes: i64) -> String {
+    match bytes {
+        ..1024 => format!("{bytes} B"),
+        1024..1_048_576 => format!("{:.1} KiB", bytes as f64 / 1024.0),
+        _ => format!("{:.1} MiB", bytes as f64 / 1_048_576.0),
+    }
+}
+
+/// Cost and tokens, as far as they are known; none if nothing is.
+pub fn spending(amounts: &Amounts) -> Option<String> {
+    let tokens = [
+        (amounts.input_tokens, "in"),
+        (amounts.cached_tokens, "cached"),
+        (amounts.cache_write_tokens, "cache write"),
+        (amounts.output_tokens, "out"),
+    ];
+    let tokens: Vec<_> = tokens.iter().filter_map(|(number, kind)| number.map(|n| format!("{n} {kind}"))).collect();
+    match (amounts.cost_nano_usd.map(dollars), tokens.join(", ")) {
+        (cost, tokens) if tokens.is_empty() => cost,
+        (cost, tokens) => Some(format!("{}; tokens: {tokens}", cost.unwrap_or("cost unknown".to_owned()))),
+    }
+}
+
+pub fn run_spending(run: &Run) -> Option<String> {
+    let (known, all) = (run.summary.costed_ticks, run.summary.tick_count);
+    let partial =
+        if run.cost_is_partial() { format!("; partial: {known} of {all} ticks have a cost") } else { String::new() };
+    Some(format!("{} (the agent's own estimate{partial})", spending(&run.summary.spent)?))
+}
+
+/// `2 of 3 iterations`.
+pub fn iterations_used(run: &Run) -> String {
+    let used = run.summary.iteration_count;
+    match run.head.policy.budget() {
+        Some(budget) => format!("{used} of {}", count(budget, "iteration")),
+        None if run.is_imported() && used == 0 => "no iterations recorded".to_owned(),
+        None => format!("{}, policy off", count(used, "iteration")),
+    }
+}
+
+/// `done`, `blocked` or `still open`.
+pub fn outcome(run: &Run) -> &'static str {
+    match run.summary.status {
+        Some(Status::Done) => "done",
+        Some(Status::BudgetExhausted | Status::Unconfigured) => "blocked",
+        None if run.is_imported() => "unknown",
+        Some(Status::Continue) | None => "still open",
+    }
+}
+
+/// The verdict, and what qualifies it.
+pub fn verdict(gate: &Gate) -> String {
+    let remark = match gate.verdict() {
+        Verdict::Failed if gate.unconfigured => Some("unconfigured".to_owned()),
+        Verdict::Failed if gate.timed_out => Some("timed out".to_owned()),
+        Verdict::Failed => {
+            gate.tests.filter(|n| n.failed > 0).map(|n| format!("{} of {}", n.failed, count(n.total(), "test")))
+        }
+        Verdict::Passed => gate.tests.map(|n| count(n.passed, "test")),
+        Verdict::Deferred | Verdict::Skipped => None,
+    };
+    let soft = (gate.verdict() == Verdict::Failed && gate.on_fail != OnFail::Block).then(|| gate.on_fail.to_string());
+    match [remark, soft].into_iter().flatten().collect::<Vec<_>>().join(", ") {
+        remarks if remarks.is_empty() => gate.verdict().to_string(),
+        remarks => format!("{} ({remarks})", gate.verdict()),
+    }
+}
+
+/// `2 files, +10 -3`; none if git could not tell.
+pub fn changes(git: &GitFacts) -> Option<String> {
+    let files = git.files.as_ref()?;
+    let added = files.iter().filter_map(|file| file.added).fold(0, i64::saturating_add);
+    let removed = files.iter().filter_map(|file| file.removed).fold(0, i64::saturating_add);
+    Some(if files.is_empty() {
+        "no changes".to_owned()
+    } else {
+        format!("{}, +{added} -{removed}", count(files.len(), "file"))
+    })
+}

@@ -1,0 +1,108 @@
+//! One tick with its evidence, for a terminal.
+
+use std::fmt::Write;
+
+use super::style::{Screen, Tone, fit, harmless, harmless_lines};
+use super::timeline::{self, Entry};
+use super::{phrases, table};
+use crate::model::evidence::GateEvidence;
+use crate::model::gate::Gate;
+use crate::model::run::Run;
+use crate::model::test_case::Mark;
+use crate::model::tick::{ChangedFile, FilePlace, Origin, StoredTick, Tick};
+
+const MAX_FILES_SHOWN: usize = 50;
+
+pub fn text(
+    screen: Screen,
+    run: &Run,
+    tick: &StoredTick,
+    evidence: Option<&[GateEvidence]>,
+    places: &[FilePlace],
+) -> String {
+    let facts = &tick.facts;
+    let heading = format!("Issue {} · run {}", fit(&run.head.issue, 40), fit(&run.head.run_id, 26));
+    let mut out = screen.paint(Tone::Strong, heading) + "\n\n";
+    Entry { screen, policy: &run.head.policy, tick, before: None, continues: false }.write(&mut out);
+    let _ = write!(out, "\n{}", table::table(screen, &[], particulars(facts, evidence.is_some())));
+    let _ = writeln!(out, "{}", screen.paint(Tone::Faint, facts.digest.labelled()));
+    let mut section = |title: &str, lines: Vec<String>| {
+        if !lines.is_empty() {
+            let _ = writeln!(out, "\n{title}");
+            lines.iter().for_each(|line| out.push_str(&(format!("  {line}").trim_end().to_owned() + "\n")));
+        }
+    };
+    let changed = facts.git.as_ref().and_then(|git| git.files.as_deref()).unwrap_or_default();
+    let more = (changed.len() > MAX_FILES_SHOWN)
+        .then(|| format!("and {} more; --json has all", changed.len() - MAX_FILES_SHOWN));
+    section(
+        &screen.paint(Tone::Strong, "Changes"),
+        changed.iter().take(MAX_FILES_SHOWN).map(change).chain(more).collect(),
+    );
+    for (place, gate) in facts.gates.iter().enumerate() {
+        section(&timeline::verdict(screen, gate), gate_lines(screen, gate, evidence.and_then(|all| all.get(place))));
+    }
+    let files = facts.files.iter().zip(places).map(|(file, place)| {
+        let state = if place.kept { "" } else { ", pruned" };
+        format!("{}  ({}{state})", harmless(&place.path.to_string_lossy()), phrases::bytes(file.bytes))
+    });
+    section(&screen.paint(Tone::Strong, "Files"), files.collect());
+    out
+}
+
+fn particulars(tick: &Tick, evidence_kept: bool) -> Vec<Vec<String>> {
+    let (git, usage) = (tick.git.as_ref(), tick.usage.as_ref());
+    let (origin, evidence) = match tick.origin {
+        Origin::Imported => ("imported from keel's ledger", "none: keel's ledger keeps no gate output"),
+        origin => (
+            if origin == Origin::Observed { "observed: loopdb ran every gate" } else { "reported to loopdb" },
+            if evidence_kept { "kept" } else { "pruned; verdicts, counts and hashes remain" },
+        ),
+    };
+    let rows = [
+        ("commit", tick.commit.clone()),
+        ("author", git.map(|git| git.author.clone())),
+        ("branch", git.and_then(|git| git.branch.clone())),
+        ("worktree", git.and_then(|git| git.dirty).map(|dirty| if dirty { "dirty" } else { "clean" }.to_owned())),
+        ("implementer", tick.implementer.clone()),
+        ("model", usage.and_then(|usage| usage.model.clone())),
+        ("session", usage.and_then(|usage| usage.session_id.clone())),
+        ("origin", Some(origin.to_owned())),
+        ("evidence", Some(evidence.to_owned())),
+        ("redactions", (tick.redactions > 0).then(|| tick.redactions.to_string())),
+    ];
+    rows.into_iter().filter_map(|(name, value)| Some(vec![name.to_owned(), value?])).collect()
+}
+
+fn change(file: &ChangedFile) -> String {
+    let from = file.source.as_deref().map(|source| format!("{} → ", harmless(source))).unwrap_or_default();
+    let lines =
+        file.added.zip(file.removed).map_or("binary".to_owned(), |(added, removed)| format!("+{added} -{removed}"));
+    format!("{:8}  {from}{}  ({lines})", file.change, harmless(&file.path))
+}
+
+fn gate_lines(screen: Screen, gate: &Gate, evidence: Option<&GateEvidence>) -> Vec<String> {
+    let quoted = |text: &str| {
+        harmless_lines(text.trim_end()).map(|line| screen.paint(Tone::Faint, "│ ") + &line).collect::<Vec<_>>()
+    };
+    let mut lines: Vec<String> = gate.command.iter().map(|command| format!("$ {}", harmless(command))).collect();
+    let measures = [
+        gate.exit_code.map(|code| format!("exit status {code}")),
+        gate.duration_ms.map(phrases::duration),
+        gate.tests.map(|n| format!("{} passed, {} failed, {} skipped", n.passed, n.failed, n.skipped)),
+    ];
+    let measures = measures.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+    lines.extend((!measures.is_empty()).then(|| screen.paint(Tone::Faint, measures)));
+    let failed = |name: &str| format!("{} {}", screen.paint(Tone::Bad, "failed"), harmless(name));
+    let Some(evidence) = evidence else {
+        lines.extend(gate.tests_marked(Mark::is_failure).map(failed));
+        lines.extend(gate.output_sha256.map(|_| screen.paint(Tone::Faint, "(its output was pruned)")));
+        return lines;
+    };
+    lines.extend(evidence.output.iter().flat_map(|part| quoted(part)));
+    for case in &evidence.failed_tests {
+        lines.push(failed(&case.name));
+        lines.extend(case.message.iter().filter(|message| !message.is_empty()).flat_map(|message| quoted(message)));
+    }
+    lines
+}

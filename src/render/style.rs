@@ -1,0 +1,93 @@
+//! Text for a terminal: harmless whatever it holds, coloured if wanted, and wrapped to fit.
+
+use anstyle::{AnsiColor, Style};
+use textwrap::core::display_width;
+
+#[derive(Clone, Copy)]
+pub struct Screen {
+    pub colour: bool,
+    pub width: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Good,
+    Bad,
+    Caution,
+    Faint,
+    Strong,
+}
+
+/// Characters that reorder or hide the text around them.
+pub fn is_deceptive(c: char) -> bool {
+    matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Foreign text as one line that cannot control the terminal.
+pub fn harmless(text: &str) -> String {
+    let shown = |c: char| match c {
+        '\t' | '\n' | '\r' | '\u{2028}' | '\u{2029}' => ' ',
+        _ if c.is_control() || is_deceptive(c) => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    };
+    text.chars().map(shown).collect()
+}
+
+/// Foreign text line by line, each harmless.
+pub fn harmless_lines(text: &str) -> impl Iterator<Item = String> {
+    crate::model::quote::lines(text).map(|line| harmless(&line.replace('\t', "    ")))
+}
+
+/// [`harmless`], and cut to at most `columns`.
+pub fn fit(text: &str, columns: usize) -> String {
+    let text = harmless(crate::model::text::head(text, columns.saturating_mul(16)));
+    if display_width(&text) <= columns {
+        return text;
+    }
+    let mut used = 1;
+    let fits = |c: &char| {
+        used += unicode_width::UnicodeWidthChar::width(*c).unwrap_or(0);
+        used <= columns
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
+}
+
+impl Screen {
+    pub fn paint(self, tone: Tone, text: impl std::fmt::Display) -> String {
+        let style = match tone {
+            _ if !self.colour => Style::new(),
+            Tone::Good => AnsiColor::Green.on_default(),
+            Tone::Bad => AnsiColor::Red.on_default(),
+            Tone::Caution => AnsiColor::Yellow.on_default(),
+            Tone::Faint => Style::new().dimmed(),
+            Tone::Strong => Style::new().bold(),
+        };
+        format!("{style}{text}{style:#}")
+    }
+
+    /// Adds harmless `text` to `out`, wrapped, with `first` before its first line and `rest` before the others.
+    pub fn wrap(self, out: &mut String, first: &str, rest: &str, text: &str) {
+        let options = textwrap::Options::new(self.width).initial_indent(first).subsequent_indent(rest);
+        for line in textwrap::wrap(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) {
+            out.push_str(&line);
+            out.push('\n');
+        }
+    }
+
+    /// Adds `items` to `out` with `gap` between, breaking lines between items only.
+    pub fn flow(self, out: &mut String, indent: &str, gap: &str, items: impl IntoIterator<Item = String>) {
+        let mut used = 0;
+        for item in items {
+            let width = display_width(&item);
+            if used > 0 && used + display_width(gap) + width > self.width {
+                out.push('\n');
+                used = 0;
+            }
+            let before = if used == 0 { indent } else { gap };
+            out.push_str(before);
+            out.push_str(&item);
+            used += display_width(before) + width;
+        }
+        out.extend((used > 0).then_some('\n'));
+    }
+}

@@ -1,0 +1,122 @@
+//! One tick as an entry of a timeline. `history`, `show` and `record` all draw it so.
+
+use super::phrases;
+use super::style::{Screen, Tone, fit, harmless};
+use crate::model::decision::Status;
+use crate::model::gate::{Gate, Verdict};
+use crate::model::policy::Policy;
+use crate::model::signals::{Level, Signal};
+use crate::model::test_case::Mark;
+use crate::model::text::{short_commit, some_of};
+use crate::model::tick::{StoredTick, Tick};
+
+const MAX_GATES_SHOWN: usize = 40;
+const MAX_NAMES_SHOWN: usize = 6;
+/// The width of `2026-01-31 09:30`.
+const TIME_COLUMNS: usize = 16;
+
+pub struct Entry<'a> {
+    pub screen: Screen,
+    pub policy: &'a Policy,
+    pub tick: &'a StoredTick,
+    /// The tick to compare with.
+    pub before: Option<&'a Tick>,
+    /// Whether the line down the left goes on to another entry.
+    pub continues: bool,
+}
+
+pub fn status_tone(status: Option<Status>) -> Tone {
+    match status {
+        Some(Status::Done) => Tone::Good,
+        Some(Status::Continue) | None => Tone::Caution,
+        Some(Status::BudgetExhausted | Status::Unconfigured) => Tone::Bad,
+    }
+}
+
+/// A gate's verdict as a sign and a word, so that colour is never the only cue.
+pub fn verdict(screen: Screen, gate: &Gate) -> String {
+    let (tone, sign) = match gate.verdict() {
+        Verdict::Passed => (Tone::Good, '✓'),
+        Verdict::Failed if gate.blocking() => (Tone::Bad, '✗'),
+        Verdict::Failed => (Tone::Caution, '✗'),
+        Verdict::Deferred | Verdict::Skipped => (Tone::Faint, '·'),
+    };
+    screen.paint(tone, format_args!("{sign} {} {}", fit(&gate.id, 32), phrases::verdict(gate)))
+}
+
+impl Entry<'_> {
+    pub fn write(&self, out: &mut String) {
+        let (screen, facts) = (self.screen, &self.tick.facts);
+        let rail = if self.continues { screen.paint(Tone::Faint, "│ ") } else { "  ".to_owned() };
+        self.write_heading(out);
+        if let Some(git) = &facts.git {
+            let changes = phrases::changes(git).map(|changes| format!("  ({changes})")).unwrap_or_default();
+            let subject = fit(&git.subject, screen.width.saturating_sub(2 + changes.len()));
+            out.push_str(&format!("{rail}{subject}{}\n", screen.paint(Tone::Faint, changes)));
+        }
+        // Where not all fit, the red ones must.
+        let mut gates: Vec<&Gate> = facts.gates.iter().collect();
+        if gates.len() > MAX_GATES_SHOWN {
+            gates.sort_by_key(|gate| (!gate.blocking(), gate.verdict() == Verdict::Passed));
+        }
+        let more =
+            gates.len().checked_sub(MAX_GATES_SHOWN).filter(|&more| more > 0).map(|more| format!("and {more} more"));
+        screen.flow(
+            out,
+            &rail,
+            "   ",
+            gates.iter().take(MAX_GATES_SHOWN).map(|gate| verdict(screen, gate)).chain(more),
+        );
+        let mut line = |tone, label: &str, text: &str| {
+            screen.wrap(out, &format!("{rail}{} ", screen.paint(tone, label)), &format!("{rail}  "), &harmless(text));
+        };
+        for (tone, label, green, mark) in
+            [(Tone::Good, "fixed:", true, Mark::Fixed), (Tone::Bad, "broke:", false, Mark::Broke)]
+        {
+            let names = self.turned(green, mark);
+            if !names.is_empty() {
+                line(tone, label, &some_of(names, MAX_NAMES_SHOWN));
+            }
+        }
+        for Signal { kind, level, detail, .. } in &facts.signals {
+            line(
+                if *level == Level::Warning { Tone::Caution } else { Tone::Faint },
+                &format!("{level} {kind}:"),
+                detail,
+            );
+        }
+        if let Some(spent) = facts.usage.as_ref().and_then(|usage| phrases::spending(&usage.spent)) {
+            line(Tone::Faint, "spent:", &spent);
+        }
+    }
+
+    fn write_heading(&self, out: &mut String) {
+        let (screen, facts) = (self.screen, &self.tick.facts);
+        let what = match (facts.iteration, self.policy.budget()) {
+            (Some(iteration), Some(budget)) => format!("iteration {iteration}/{budget}"),
+            _ => fit(&facts.label(), 28),
+        };
+        let commit = facts.commit.as_deref().map_or("no commit".to_owned(), |commit| harmless(short_commit(commit)));
+        let (tone, dot) =
+            if facts.iteration.is_some() { (status_tone(facts.status), '●') } else { (Tone::Faint, '○') };
+        let status = facts.status.map(|status| format!("  {}", screen.paint(tone, status))).unwrap_or_default();
+        let what = screen.paint(Tone::Strong, what);
+        let left = format!("{} tick {}  {what}  {commit}{status}", screen.paint(tone, dot), self.tick.number);
+        let room =
+            screen.width.checked_sub(textwrap::core::display_width(&left) + TIME_COLUMNS).filter(|&room| room > 0);
+        let time = facts.recorded_at.as_deref().zip(room).map(|(stamp, room)| {
+            format!("{:room$}{}", "", screen.paint(Tone::Faint, harmless(&phrases::minute(stamp))))
+        });
+        out.push_str(&format!("{left}{}\n", time.unwrap_or_default()));
+    }
+
+    /// The gates that turned `green` or red, and the tests with that `mark`.
+    fn turned(&self, green: bool, mark: Mark) -> Vec<&str> {
+        let (facts, then) = (&self.tick.facts, self.before.map(Tick::greens).unwrap_or_default());
+        let gates = facts.greens().into_iter().filter(|(id, now)| *now == green && then.get(id) == Some(&!green));
+        gates
+            .map(|(id, _)| id)
+            .chain(facts.gates.iter().flat_map(|gate| gate.tests_marked(move |m| m == mark)))
+            .collect()
+    }
+}

@@ -1,0 +1,76 @@
+//! The model's values as SQL values, and reading a row from left to right.
+
+use rusqlite::Row;
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+
+use crate::model::decision::Status;
+use crate::model::error::Result;
+use crate::model::evidence::EvidenceState;
+use crate::model::gate::{OnFail, Phase};
+use crate::model::hash::Sha256;
+use crate::model::run::Absence;
+use crate::model::signals::{Level, SignalKind};
+use crate::model::test_case::{Mark, TestStatus};
+use crate::model::tick::{Change, Origin};
+use crate::model::usage::Amounts;
+
+pub struct Columns<'a> {
+    row: &'a Row<'a>,
+    next: usize,
+}
+
+impl<'a> Columns<'a> {
+    pub fn new(row: &'a Row<'a>) -> Self {
+        Self { row, next: 0 }
+    }
+
+    pub fn take<T: FromSql>(&mut self) -> Result<T> {
+        self.next += 1;
+        Ok(self.row.get(self.next - 1)?)
+    }
+
+    /// A place in a list. One that no list has is left for `verify` to find.
+    pub fn take_place(&mut self) -> Result<usize> {
+        Ok(usize::try_from(self.take::<i64>()?).unwrap_or(usize::MAX))
+    }
+
+    pub fn take_amounts(&mut self) -> Result<Amounts> {
+        Ok(Amounts {
+            input_tokens: self.take()?,
+            cached_tokens: self.take()?,
+            cache_write_tokens: self.take()?,
+            output_tokens: self.take()?,
+            cost_nano_usd: self.take()?,
+        })
+    }
+}
+
+macro_rules! stored_as_words {
+    ($($name:ty),+) => {$(
+        impl ToSql for $name {
+            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+                Ok(self.as_str().into())
+            }
+        }
+
+        impl FromSql for $name {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                value.as_str()?.parse().map_err(|problem: String| FromSqlError::Other(problem.into()))
+            }
+        }
+    )+};
+}
+
+stored_as_words!(Absence, Change, EvidenceState, Level, Mark, OnFail, Origin, Phase, SignalKind, Status, TestStatus);
+
+impl ToSql for Sha256 {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        self.0.to_sql()
+    }
+}
+
+impl FromSql for Sha256 {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        FromSql::column_result(value).map(Self)
+    }
+}

@@ -1,0 +1,49 @@
+//! Failures of SQLite and of the disk, as errors that name the cause and what to do.
+
+use std::path::Path;
+
+use rusqlite::ErrorCode;
+
+use crate::model::error::{Error, Kind};
+
+pub const DAMAGED_HINT: &str = "it was left untouched: restore a backup, or name another store with --store DIR";
+pub const ELSEWHERE_HINT: &str = "name a folder that can be written with --store DIR or LOOPDB_STORE";
+pub const BUSY_HINT: &str = "another process holds it; try again when that has finished";
+const FULL_HINT: &str = "free some space, for example with `loopdb prune --retention N`, and try again";
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error};
+        if matches!(
+            cause,
+            FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..)
+        ) {
+            return unreadable(cause);
+        }
+        let (state, hint) = match cause.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => ("stayed locked for too long", BUSY_HINT),
+            Some(ErrorCode::DiskFull) => ("is full", FULL_HINT),
+            Some(ErrorCode::SystemIoFailure) => ("cannot be read or written, and may be full", FULL_HINT),
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+                ("cannot be opened for this", ELSEWHERE_HINT)
+            }
+            _ => ("is damaged", DAMAGED_HINT),
+        };
+        Error::store(format!("the store {state}: {cause}")).hint(hint)
+    }
+}
+
+pub fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::new(Kind::Unreadable, format!("the store holds a value that loopdb did not write: {cause}"))
+        .hint("`loopdb verify` names the place")
+}
+
+/// For `map_err` on a file operation: `action` is a verb such as `write`.
+pub fn on_disk<'a>(action: &'a str, path: &'a Path) -> impl Fn(std::io::Error) -> Error + 'a {
+    use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    move |cause| {
+        let hint =
+            if matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge) { FULL_HINT } else { ELSEWHERE_HINT };
+        Error::store(format!("cannot {action} {}: {cause}", path.display())).hint(hint)
+    }
+}

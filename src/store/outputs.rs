@@ -1,0 +1,186 @@
+//! Tick files on the disk: in the store's own folders, and in runners'. No symbolic link is ever followed.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, Seek};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use super::errors::on_disk;
+use super::lock::Writer;
+use super::runs::Issue;
+use super::staging::{Source, StagedFile};
+use super::{Store, fault, open};
+use crate::model::error::{Error, Result};
+use crate::model::hash::{Hasher, Sha256};
+use crate::model::tick::{FilePlace, StoredTick, TickFile};
+use crate::model::{issue, retention};
+
+pub struct Listed {
+    pub tick: i64,
+    pub name: OsString,
+}
+
+/// The entries of a folder that are named as tick files and are not folders. A missing folder has none.
+pub fn list(folder: &Path) -> io::Result<Vec<Listed>> {
+    if !is_real_folder(folder) {
+        return Ok(Vec::new());
+    }
+    let mut listed = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name();
+        if let Some((tick, _)) = retention::parse_file_name(name.as_bytes())
+            && !entry.file_type()?.is_dir()
+        {
+            listed.push(Listed { tick, name });
+        }
+    }
+    listed.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(listed)
+}
+
+fn is_real_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+/// A runner's folder is stored with its links resolved, so a link anywhere on the way has been put there since.
+pub(super) fn is_where_it_was(folder: &Path) -> bool {
+    folder.canonicalize().is_ok_and(|resolved| resolved == folder)
+}
+
+/// Removes one tick file. Whatever the store says, nothing else is ever removed.
+pub(super) fn remove(folder: &Path, name: &OsStr) -> io::Result<()> {
+    fault::point("remove a tick file")?;
+    let is_tick_file = retention::parse_file_name(name.as_bytes()).is_some() && !name.as_bytes().contains(&b'/');
+    let path = folder.join(name);
+    if is_tick_file && is_real_folder(folder) && !is_real_folder(&path) { open::remove_if_there(&path) } else { Ok(()) }
+}
+
+/// The size and hash of a regular file.
+pub(super) fn measure(path: &Path) -> io::Result<(i64, Sha256)> {
+    if !path.symlink_metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut hasher = Hasher::default();
+    io::copy(&mut io::BufReader::with_capacity(1 << 16, File::open(path)?), &mut hasher)?;
+    Ok((hasher.bytes, hasher.finish()))
+}
+
+/// The files that a runner has written for `tick`, to be registered where they lie.
+pub fn stage_in_place(folder: &Path, tick: i64) -> Result<Vec<StagedFile>> {
+    let unreadable = |path: &Path, cause| Error::input(format!("--outputs: cannot read {}: {cause}", path.display()));
+    let mut staged = Vec::new();
+    for Listed { name, .. } in
+        list(folder).map_err(|cause| unreadable(folder, cause))?.into_iter().filter(|f| f.tick == tick)
+    {
+        let path = folder.join(&name);
+        if path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+            let (bytes, sha256) = measure(&path).map_err(|cause| unreadable(&path, cause))?;
+            let rest = retention::parse_file_name(name.as_bytes()).map_or(&[][..], |(_, rest)| rest);
+            let facts = TickFile { name: String::from_utf8_lossy(rest).into_owned(), bytes, sha256 };
+            staged.push(StagedFile { facts, source: Source::InPlace(name) });
+        }
+    }
+    Ok(staged)
+}
+
+pub(super) fn path_from(bytes: Vec<u8>) -> PathBuf {
+    OsString::from_vec(bytes).into()
+}
+
+impl Store {
+    pub(super) fn own_folder(&self, issue: &str) -> PathBuf {
+        self.folder.join("outputs").join(issue::folder_name(issue))
+    }
+
+    /// The runners' folders of an issue, the last registered first.
+    pub fn runner_folders(&self, issue: &Issue) -> Result<Vec<PathBuf>> {
+        self.all(sql!("read/folders_of_issue"), [issue.row], |row| row.take().map(path_from))
+    }
+
+    pub fn folder_owner(&self, folder: &Path) -> Result<Option<Issue>> {
+        let owner = self.value(sql!("read/folder_owner"), [folder.as_os_str().as_bytes()])?;
+        owner.map(|row| self.issue_at(row)).transpose()
+    }
+
+    /// In the order of the tick's files.
+    pub fn file_places(&self, issue: &str, tick: &StoredTick) -> Result<Vec<FilePlace>> {
+        self.all(sql!("read/file_places"), [tick.row], |row| {
+            let (name, kept): (String, _) = (row.take()?, row.take()?);
+            let path = match (row.take()?, row.take()?) {
+                (Some(folder), Some(name)) => path_from(folder).join(path_from(name)),
+                _ => self.own_folder(issue).join(retention::file_name(tick.number, &name)),
+            };
+            Ok(FilePlace { path, kept })
+        })
+    }
+}
+
+impl Writer<'_> {
+    /// Puts a tick's files on the disk, ahead of the commit that makes them count.
+    pub(super) fn place_files(&self, issue: &str, tick: i64, files: &mut [StagedFile]) -> Result<()> {
+        if files.iter().all(StagedFile::is_in_place) {
+            return Ok(());
+        }
+        let folder = self.own_folder(issue);
+        let mut place = || {
+            // Noted first, so that whoever holds the lock next can sweep up after a crash.
+            fault::point("note the files about to be written")?;
+            self.lock.write_all_at(format!("{tick} {issue}\n").as_bytes(), 0)?;
+            if !is_real_folder(&folder) {
+                fault::point("make the outputs folder")?;
+                let mode = open::inherited_mode(&self.folder);
+                open::make_folder(&self.folder.join("outputs"), mode)?;
+                if !open::make_folder(&folder, mode)? {
+                    return Err(io::Error::other("it is a symbolic link, and loopdb follows none"));
+                }
+            }
+            let mut written = Vec::new();
+            for file in files.iter_mut() {
+                let Source::Spooled(content) = &mut file.source else { continue };
+                let path = folder.join(retention::file_name(tick, &file.facts.name));
+                fault::point("create a tick file")?;
+                open::remove_if_there(&path)?;
+                let mut target = open::open_file(&self.folder, &path, true)?;
+                fault::point("fill a tick file")?;
+                content.rewind()?;
+                io::copy(content, &mut target)?;
+                written.push(path);
+            }
+            // After all are written, one flush of the file system's journal serves most of these.
+            fault::point("sync the tick files")?;
+            written.iter().chain([&folder]).try_for_each(|path| File::open(path)?.sync_all())
+        };
+        place().map_err(on_disk("write to", &folder))
+    }
+
+    /// Removes the files of a `record` that did not get as far as its commit, and clears the note of them.
+    pub(super) fn sweep_unfinished(&self) -> Result<()> {
+        let mut note = [0; 256];
+        let length = self.lock.read_at(&mut note, 0).map_err(on_disk("read the lock of", &self.folder))?;
+        if length == 0 {
+            return Ok(());
+        }
+        let note = String::from_utf8_lossy(&note[..length]);
+        let noted = note.split_once('\n').and_then(|(line, _)| line.split_once(' '));
+        if let Some((Ok(tick), key)) = noted.map(|(tick, key)| (tick.parse::<i64>(), key))
+            && self.issue(key)?.is_none_or(|issue| issue.last_tick < tick)
+        {
+            let folder = self.own_folder(key);
+            let sweep = || {
+                list(&folder)?.iter().filter(|file| file.tick == tick).try_for_each(|file| remove(&folder, &file.name))
+            };
+            sweep().map_err(on_disk("sweep", &folder))?;
+        }
+        self.lock.set_len(0).map_err(on_disk("clear the lock of", &self.folder))
+    }
+
+    /// As [`Self::sweep_unfinished`], for callers whose own work must go on if it fails.
+    pub(super) fn tidy(&self) {
+        if let Err(error) = self.sweep_unfinished() {
+            (self.warn)(&format!("files of an unfinished record are left: {error}"));
+        }
+    }
+}

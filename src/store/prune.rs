@@ -1,0 +1,325 @@
+//! The pruning pass. A transaction deletes rows and queues files; the files go only once it has committed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::columns::Columns;
+use super::errors::on_disk;
+use super::lock::Writer;
+use super::record::NewTick;
+use super::runs::Issue;
+use super::{Store, fault, outputs};
+use crate::model::error::{Error, Result, Warn};
+use crate::model::retention::{self, Bounds};
+use crate::model::time::{self, Time};
+
+/// What a pass removed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Pruned {
+    pub ticks: i64,
+    pub files: i64,
+    pub runs: i64,
+    pub bytes: i64,
+}
+
+/// What `loopdb prune` asks for.
+pub struct Request<'a> {
+    /// None for every issue.
+    pub issue: Option<&'a Issue>,
+    /// For the store as a whole.
+    pub bounds: Bounds,
+    /// An issue's window, given its runners' folders.
+    pub window: &'a dyn Fn(&[PathBuf]) -> Result<i64>,
+    /// The stamp at or before which evidence goes, or with `forget` whole runs.
+    pub older_than: Option<String>,
+    pub forget: bool,
+    pub dry_run: bool,
+}
+
+pub(super) struct Pass<'a> {
+    pub writer: &'a Writer<'a>,
+    pub pruned: Pruned,
+    now: Time,
+    /// The row of the tick just recorded, which no bound removes.
+    spared: i64,
+    /// By issue row.
+    doomed: BTreeMap<i64, Doomed>,
+    /// Not yet taken off the store's total.
+    freed: i64,
+}
+
+/// Which of an issue's tick files are to go.
+#[derive(Default)]
+struct Doomed {
+    below: Option<i64>,
+    ticks: BTreeSet<i64>,
+    /// The tick just recorded and its files. Others with its number are what a `record` that died has left.
+    fresh: Option<(i64, BTreeSet<String>)>,
+}
+
+pub(super) struct Group {
+    row: i64,
+    issue: i64,
+    number: i64,
+    bytes: i64,
+}
+
+impl Group {
+    pub fn read(row: &mut Columns) -> Result<Self> {
+        Ok(Self { row: row.take()?, issue: row.take()?, number: row.take()?, bytes: row.take()? })
+    }
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(writer: &'a Writer, now: Time) -> Self {
+        Self { writer, pruned: Pruned::default(), now, spared: 0, doomed: BTreeMap::new(), freed: 0 }
+    }
+
+    pub fn after_record(mut self, issue: &Issue, row: i64, new: &NewTick, bounds: &Bounds) -> Result<()> {
+        self.spared = row;
+        self.keep_window(issue, new.number, bounds.window())?;
+        if let Some(doomed) = self.doomed.get_mut(&issue.row) {
+            let own = new.files.iter().filter(|file| !file.is_in_place());
+            doomed.fresh =
+                Some((new.number, own.map(|file| retention::file_name(new.number, &file.facts.name)).collect()));
+        }
+        self.keep_within(bounds, None)?;
+        self.finish().map(drop)
+    }
+
+    fn keep_window(&mut self, issue: &Issue, newest: i64, window: i64) -> Result<()> {
+        let Some(cutoff) = retention::cutoff(newest, window) else { return Ok(()) };
+        self.doomed.entry(issue.row).or_default().below = Some(cutoff);
+        if cutoff <= 1 {
+            return Ok(());
+        }
+        let groups = self.writer.all(sql!("prune/below_cutoff"), (issue.row, cutoff), Group::read)?;
+        groups.iter().try_for_each(|group| self.prune(group))
+    }
+
+    /// The bounds on age and size. For one `issue`, other issues' evidence is not touched and size is left alone.
+    fn keep_within(&mut self, bounds: &Bounds, issue: Option<&Issue>) -> Result<()> {
+        if let Some(age) = bounds.age_limit() {
+            let limit = time::stamp_before(self.now, age);
+            self.prune_oldest(issue, |_, recorded_at| *recorded_at < *limit)?;
+        }
+        if let Some(limit) = bounds.byte_limit().filter(|_| issue.is_none()) {
+            let total: i64 = self.writer.value(sql!("prune/total"), [])?.unwrap_or(0);
+            if total - self.freed > limit {
+                self.prune_oldest(None, |pass, _| total - pass.freed > limit)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Prunes the oldest evidence for as long as `must_go` says so of its time.
+    fn prune_oldest(&mut self, issue: Option<&Issue>, must_go: impl Fn(&Self, &str) -> bool) -> Result<()> {
+        let mut from = String::new();
+        loop {
+            let params = (self.spared, issue.map(|issue| issue.row), &from);
+            let oldest =
+                self.writer.one(sql!("prune/oldest"), params, |row| Ok((Group::read(row)?, row.take::<String>()?)))?;
+            let Some((group, recorded_at)) = oldest.filter(|(_, recorded_at)| must_go(self, recorded_at)) else {
+                return Ok(());
+            };
+            self.prune(&group)?;
+            from = recorded_at;
+        }
+    }
+
+    pub fn prune(&mut self, group: &Group) -> Result<()> {
+        let writer = self.writer;
+        writer.execute(sql!("prune/delete_gate_output"), [group.row])?;
+        writer.execute(sql!("prune/delete_test_results"), [group.row])?;
+        let file_bytes: i64 = writer.all(sql!("prune/mark_files"), [group.row], |row| row.take::<i64>())?.iter().sum();
+        writer.execute(sql!("prune/mark_tick"), [group.row])?;
+        self.doom_files(group);
+        self.pruned.ticks += 1;
+        // Files are counted as they are found on the disk.
+        self.pruned.bytes += group.bytes - file_bytes;
+        self.freed += group.bytes;
+        Ok(())
+    }
+
+    pub fn doom_files(&mut self, group: &Group) {
+        self.doomed.entry(group.issue).or_default().ticks.insert(group.number);
+    }
+
+    fn finish(mut self) -> Result<Pruned> {
+        let writer = self.writer;
+        for (issue, doomed) in std::mem::take(&mut self.doomed) {
+            let issue = writer.issue_at(issue)?;
+            self.queue_files(&issue, &doomed, None)?;
+            for folder in writer.runner_folders(&issue)?.iter().filter(|folder| outputs::is_where_it_was(folder)) {
+                self.queue_files(&issue, &doomed, Some(folder))?;
+            }
+        }
+        writer.add_to_total(-self.freed)?;
+        if self.pruned != Pruned::default() {
+            writer.log(self.now, self.pruned, None)?;
+        }
+        Ok(self.pruned)
+    }
+
+    fn queue_files(&mut self, issue: &Issue, doomed: &Doomed, runner_folder: Option<&Path>) -> Result<()> {
+        let writer = self.writer;
+        let folder = runner_folder.map_or_else(|| writer.own_folder(&issue.key), Path::to_owned);
+        let listed =
+            fault::point("list a folder").and_then(|()| outputs::list(&folder)).map_err(on_disk("list", &folder))?;
+        for outputs::Listed { tick, name } in listed {
+            let is_leftover = |(fresh, names): &(i64, BTreeSet<String>)| {
+                runner_folder.is_none() && tick == *fresh && !name.to_str().is_some_and(|name| names.contains(name))
+            };
+            let must_go = doomed.ticks.contains(&tick)
+                || doomed.fresh.as_ref().is_some_and(is_leftover)
+                || Some(tick) < doomed.below
+                    && writer.value::<i64>(sql!("prune/is_kept"), (issue.row, tick))?.is_none();
+            let queued =
+                (issue.row, runner_folder.map_or(&[][..], |path| path.as_os_str().as_bytes()), name.as_bytes());
+            if must_go && writer.execute(sql!("prune/queue_file"), queued)? > 0 {
+                self.pruned.files += 1;
+                self.pruned.bytes += size_of_entry(&folder.join(&name));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn size_of_entry(path: &Path) -> i64 {
+    path.symlink_metadata().map_or(0, |file| file.len() as i64)
+}
+
+impl Store {
+    pub fn prune(&self, request: &Request, now: Time) -> Result<Pruned> {
+        // Windows are read from files, so before the lock is taken.
+        let mut windows = Vec::new();
+        let mut note_window = |issue: &Issue| {
+            windows.push((issue.row, (request.window)(&self.runner_folders(issue)?)?));
+            Ok(())
+        };
+        match request.issue {
+            Some(issue) => note_window(issue)?,
+            None => self.each_issue(note_window)?,
+        }
+        let writer = self.lock()?;
+        let mut pass = Pass::new(&writer, now);
+        if request.forget {
+            pass.forget(request.issue, request.older_than.as_deref())?;
+        } else if let Some(limit) = &request.older_than {
+            pass.prune_oldest(request.issue, |_, recorded_at| *recorded_at <= **limit)?;
+        }
+        for (issue, window) in windows {
+            let issue = self.issue_at(issue)?;
+            if let Some((_, newest)) = self.newest_tick(&issue)? {
+                pass.keep_window(&issue, newest.number, window)?;
+            }
+        }
+        pass.keep_within(&request.bounds, request.issue)?;
+        let pruned = pass.finish()?;
+        if request.dry_run {
+            return Ok(pruned);
+        }
+        if request.forget {
+            writer.execute(sql!("forget/release_folders"), [])?;
+        }
+        writer.tidy();
+        writer.commit()?;
+        writer.remove_queued_files(now);
+        if let Err(error) = writer.shrink() {
+            (self.warn)(&format!("the database file was not shrunk: {error}"));
+        }
+        Ok(pruned)
+    }
+}
+
+impl Writer<'_> {
+    fn log(&self, now: Time, pruned: Pruned, error: Option<&str>) -> Result<()> {
+        self.execute(
+            sql!("prune/log"),
+            (time::stamp(now), pruned.ticks, pruned.files, pruned.runs, pruned.bytes, error),
+        )?;
+        self.execute(sql!("prune/trim_log"), []).map(drop)
+    }
+
+    pub(super) fn log_failure(&self, now: Time, error: &Error) -> Result<()> {
+        self.log(now, Pruned::default(), Some(&error.message))
+    }
+
+    /// Removes what this pass has queued, and what an earlier one could not. A failure is only a warning.
+    pub(super) fn remove_queued_files(&self, now: Time) {
+        if let Err(error) = self.try_to_remove_queued_files(now) {
+            self.roll_back();
+            (self.warn)(&format!("pruning failed, and will be tried again at the next pass: {error}"));
+        }
+    }
+
+    fn try_to_remove_queued_files(&self, now: Time) -> Result<()> {
+        let read = |row: &mut Columns| Ok((row.take()?, row.take()?, row.take()?, row.take()?));
+        let queued: Vec<(i64, String, Vec<u8>, Vec<u8>)> = self.all(sql!("prune/queued_files"), [], read)?;
+        if queued.is_empty() {
+            return Ok(());
+        }
+        // If this transaction is lost, files that are gone are removed again, so it needs no sync of its own.
+        self.connection.execute_batch("PRAGMA synchronous = NORMAL")?;
+        self.begin()?;
+        let mut failure = None;
+        for of_folder in queued.chunk_by(|a, b| (a.0, &a.2) == (b.0, &b.2)) {
+            let (issue, key, runner_folder, _) = &of_folder[0];
+            let is_own = runner_folder.is_empty();
+            let folder = if is_own { self.own_folder(key) } else { outputs::path_from(runner_folder.clone()) };
+            let is_safe = is_own || outputs::is_where_it_was(&folder);
+            for (.., name) in of_folder {
+                let file = OsStr::from_bytes(name);
+                match if is_safe { outputs::remove(&folder, file) } else { Ok(()) } {
+                    Ok(()) => drop(self.execute(sql!("prune/unqueue_file"), (issue, runner_folder, name))?),
+                    Err(cause) => failure = Some(on_disk("remove", &folder.join(file))(cause)),
+                }
+            }
+            if is_own {
+                // It fails, as it should, unless the folder is empty.
+                let _ = std::fs::remove_dir(&folder);
+            }
+        }
+        failure.iter().try_for_each(|error| self.log_failure(now, error))?;
+        self.commit()?;
+        failure.map_or(Ok(()), Err)
+    }
+
+    fn shrink(&self) -> Result<()> {
+        // It frees one page for each row that is read.
+        self.each("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
+        // A reader, perhaps behind a pager, would hold up the checkpoint. The last to close completes it.
+        self.connection.busy_timeout(std::time::Duration::from_millis(200))?;
+        self.each("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+    }
+}
+
+/// The window over a folder that no store knows: its newest tick is the highest number among its files.
+pub fn prune_folder(folder: &Path, window: i64, dry_run: bool, warn: Warn) -> Result<Pruned> {
+    let listed =
+        outputs::list(folder).map_err(|cause| Error::input(format!("cannot list {}: {cause}", folder.display())))?;
+    let cutoff = listed.iter().map(|file| file.tick).max().and_then(|newest| retention::cutoff(newest, window));
+    let (mut pruned, mut ticks) = (Pruned::default(), BTreeSet::new());
+    for file in listed.iter().filter(|file| Some(file.tick) < cutoff) {
+        let path = folder.join(&file.name);
+        let bytes = size_of_entry(&path);
+        if !dry_run && let Err(cause) = outputs::remove(folder, &file.name) {
+            warn(&format!("cannot remove {}: {cause}", path.display()));
+            continue;
+        }
+        ticks.insert(file.tick);
+        pruned = Pruned { ticks: ticks.len() as i64, files: pruned.files + 1, runs: 0, bytes: pruned.bytes + bytes };
+    }
+    Ok(pruned)
+}
+
+/// Whether `folder` is an issue's folder inside some store.
+pub fn is_a_stores_own(folder: &Path) -> bool {
+    folder
+        .parent()
+        .is_some_and(|outputs| outputs.ends_with("outputs") && outputs.with_file_name(super::open::DATABASE).is_file())
+}
