@@ -1,0 +1,1 @@
+//! Git facts, signals, digests and `verify`.

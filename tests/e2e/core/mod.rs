@@ -1,0 +1,3 @@
+//! Recording a loop and reading it back.
+
+mod vectors;

@@ -1,0 +1,1 @@
+//! Gates that loopdb runs, JUnit, cost and `run`.

@@ -1,0 +1,12 @@
+//! The real binary, on real stores and real git repositories.
+
+mod support;
+
+mod audit;
+mod core;
+mod exchange;
+mod gates;
+mod queries;
+mod release;
+mod report;
+mod safety;

@@ -1,0 +1,1 @@
+//! `list`, `search`, `stats` and `sql`.

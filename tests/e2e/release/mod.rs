@@ -1,0 +1,1 @@
+//! What is promised for good, and the docs that are generated from it.

@@ -1,0 +1,1 @@
+//! Retention, crashes, parallel writers, secrets and limits.
