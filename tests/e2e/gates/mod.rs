@@ -1,1 +1,3 @@
 //! Gates that loopdb runs, JUnit, cost and `run`.
+
+mod example;
