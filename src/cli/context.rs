@@ -148,6 +148,13 @@ impl<'a> Context<'a> {
         })
     }
 
+    /// Asks one snapshot of the store; none if there is no store yet.
+    pub fn ask<T>(&self, question: impl FnOnce(&Store) -> Result<T>) -> Result<Option<T>> {
+        let Some(store) = self.store_if_any()? else { return Ok(None) };
+        let _snapshot = store.snapshot()?;
+        question(&store).map(Some)
+    }
+
     pub fn store_for_writing(&self) -> Result<Store> {
         Store::create(&self.store_folder, || self.repository.as_ref()?.shared_mode(), warn)
     }

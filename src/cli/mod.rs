@@ -7,15 +7,20 @@ mod completions;
 mod context;
 mod dump;
 mod export;
+mod filter;
 mod flags;
 mod history;
 mod import;
 mod info;
+mod list;
 mod man;
 mod prune;
 mod record;
 mod run;
+mod search;
 mod show;
+mod sql;
+mod stats;
 mod terminal;
 mod tick;
 mod verify;
@@ -53,6 +58,10 @@ enum Command {
     Closure(closure::Args),
     Block(block::Args),
     Export(export::Args),
+    List(list::Args),
+    Search(search::Args),
+    Stats(stats::Args),
+    Sql(sql::Args),
     Import(import::Args),
     Dump(dump::Args),
     Prune(prune::Args),
@@ -94,6 +103,10 @@ fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
         Command::Closure(args) => succeeded(closure::execute(args, &context()?)),
         Command::Block(args) => succeeded(block::execute(args, &context()?)),
         Command::Export(args) => succeeded(export::execute(args, &context()?)),
+        Command::List(args) => succeeded(list::execute(args, &context()?)),
+        Command::Search(args) => succeeded(search::execute(args, &context()?)),
+        Command::Stats(args) => succeeded(stats::execute(args, &context()?)),
+        Command::Sql(args) => succeeded(sql::execute(args, &context()?)),
         Command::Import(args) => succeeded(import::execute(args, &context()?)),
         Command::Dump(args) => succeeded(dump::execute(args, &context()?)),
         Command::Prune(args) => succeeded(prune::execute(args, &context()?)),

@@ -29,6 +29,12 @@ impl<'a> Columns<'a> {
         Ok(self.row.get(self.next - 1)?)
     }
 
+    /// Text without a copy, for scans of many rows.
+    pub fn take_text(&mut self) -> Result<Option<&'a str>> {
+        self.next += 1;
+        self.row.get_ref(self.next - 1)?.as_str_or_null().map_err(super::errors::unreadable)
+    }
+
     /// A place in a list. One that no list has is left for `verify` to find.
     pub fn take_place(&mut self) -> Result<usize> {
         Ok(usize::try_from(self.take::<i64>()?).unwrap_or(usize::MAX))

@@ -23,10 +23,12 @@ pub mod open;
 pub mod outputs;
 mod past;
 pub mod prune;
+mod queries;
 pub mod record;
 pub mod runs;
 pub mod staging;
 mod ticks;
+mod user_sql;
 pub mod verify;
 mod write;
 

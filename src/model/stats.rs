@@ -1,0 +1,218 @@
+//! Figures over many runs. As JSON they are what `stats --json` prints.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::decision::{self, Status};
+use super::policy::MAX_ITERATIONS;
+use super::usage;
+
+/// What one run adds to the figures.
+pub struct RunFigures<'a> {
+    pub status: Option<Status>,
+    pub ticks: i64,
+    pub last_iteration: i64,
+    pub first_green: Option<i64>,
+    pub implementer: Option<&'a str>,
+    pub cost_nano_usd: Option<i64>,
+    pub costed_ticks: i64,
+}
+
+/// Sums over a group of runs.
+#[derive(Clone, Default)]
+struct Sums {
+    runs: i64,
+    ticks: i64,
+    by_status: BTreeMap<Option<Status>, i64>,
+    /// Runs by the iteration at which they first went green.
+    green_at: BTreeMap<i64, i64>,
+    /// Runs that never went green, by their last iteration.
+    red_through: BTreeMap<i64, i64>,
+    cost_nano_usd: Option<i64>,
+    costed_ticks: i64,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    all: Sums,
+    named: BTreeMap<String, Sums>,
+    unnamed: Sums,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Stats {
+    #[serde(flatten)]
+    pub all: Outcomes,
+    pub budget: Vec<BudgetStep>,
+    pub blocking_gates: Vec<Frequent>,
+    pub flaky_gates: Vec<Frequent>,
+    pub flaky_tests: Vec<Frequent>,
+    pub implementers: Vec<Implementer>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Outcomes {
+    pub runs: i64,
+    pub ticks: i64,
+    pub by_status: BTreeMap<&'static str, i64>,
+    pub first_try: Share,
+    pub iterations_to_green: IterationsToGreen,
+    #[serde(skip)]
+    pub cost_nano_usd: Option<i64>,
+    /// The agents' own estimate.
+    pub cost_usd: Option<f64>,
+    /// Whether there is a cost, but not for every tick.
+    pub cost_partial: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Share {
+    pub green: i64,
+    pub of: i64,
+    pub share: Option<f64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct IterationsToGreen {
+    pub mean: Option<f64>,
+    pub median: Option<f64>,
+    /// Runs by the iteration at which they first went green.
+    pub counts: BTreeMap<i64, i64>,
+}
+
+/// What one iteration of budget has bought.
+#[derive(Debug, Serialize)]
+pub struct BudgetStep {
+    pub iteration: i64,
+    /// Of the runs that came to this iteration still red.
+    #[serde(flatten)]
+    pub turned: Share,
+    /// The share of all runs with an iteration that were green by this one.
+    pub cumulative_share: Option<f64>,
+}
+
+/// A gate or test, and how often something befell it.
+#[derive(Debug, Serialize)]
+pub struct Frequent {
+    pub name: String,
+    pub iterations: i64,
+    pub runs: i64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Implementer {
+    pub implementer: Option<String>,
+    #[serde(flatten)]
+    pub outcomes: Outcomes,
+}
+
+fn ratio(part: i64, whole: i64) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+impl Share {
+    fn new(green: i64, of: i64) -> Self {
+        Self { green, of, share: ratio(green, of) }
+    }
+}
+
+impl Outcomes {
+    pub fn with_status(&self, status: Status) -> i64 {
+        self.by_status.get(status.as_str()).copied().unwrap_or(0)
+    }
+}
+
+impl Sums {
+    fn add(&mut self, run: &RunFigures) {
+        self.runs += 1;
+        self.ticks = self.ticks.saturating_add(run.ticks);
+        *self.by_status.entry(run.status).or_default() += 1;
+        match run.first_green {
+            Some(iteration) => *self.green_at.entry(iteration).or_default() += 1,
+            None if run.last_iteration > 0 => *self.red_through.entry(run.last_iteration).or_default() += 1,
+            None => {}
+        }
+        if let Some(cost) = run.cost_nano_usd {
+            self.cost_nano_usd = Some(self.cost_nano_usd.unwrap_or(0).saturating_add(cost));
+            self.costed_ticks = self.costed_ticks.saturating_add(run.costed_ticks);
+        }
+    }
+
+    /// What became of the runs that were not yet green when they came to `iteration`.
+    fn turned_at(&self, iteration: i64) -> Share {
+        let reached = self.green_at.range(iteration..).chain(self.red_through.range(iteration..)).map(|(_, runs)| runs);
+        Share::new(self.green_at.get(&iteration).copied().unwrap_or(0), reached.sum())
+    }
+
+    fn iterations_to_green(&self) -> IterationsToGreen {
+        let green: i64 = self.green_at.values().sum();
+        let at_rank = |rank: i64| {
+            let mut seen = 0;
+            let passes_it = |(_, runs): &(&i64, &i64)| {
+                seen += **runs;
+                seen > rank
+            };
+            self.green_at.iter().find(passes_it).map(|(&iteration, _)| iteration as f64)
+        };
+        let total: f64 = self.green_at.iter().map(|(&iteration, &runs)| iteration as f64 * runs as f64).sum();
+        IterationsToGreen {
+            mean: (green > 0).then(|| total / green as f64),
+            median: at_rank((green - 1) / 2).zip(at_rank(green / 2)).map(|(low, high)| low.midpoint(high)),
+            counts: self.green_at.clone(),
+        }
+    }
+
+    fn outcomes(&self) -> Outcomes {
+        let word = |status: &Option<Status>| status.map_or(decision::UNKNOWN, Status::as_str);
+        Outcomes {
+            runs: self.runs,
+            ticks: self.ticks,
+            by_status: self.by_status.iter().map(|(status, &runs)| (word(status), runs)).collect(),
+            first_try: self.turned_at(1),
+            iterations_to_green: self.iterations_to_green(),
+            cost_nano_usd: self.cost_nano_usd,
+            cost_usd: self.cost_nano_usd.map(usage::usd),
+            cost_partial: (1..self.ticks).contains(&self.costed_ticks),
+        }
+    }
+
+    fn budget(&self) -> Vec<BudgetStep> {
+        let (all, mut green) = (self.turned_at(1).of, 0);
+        let step = |iteration| {
+            let turned = self.turned_at(iteration);
+            green += turned.green;
+            (turned.of > 0).then(|| BudgetStep { iteration, turned, cumulative_share: ratio(green, all) })
+        };
+        MAX_ITERATIONS.map_while(step).collect()
+    }
+}
+
+impl Tally {
+    pub fn add(&mut self, run: &RunFigures) {
+        self.all.add(run);
+        match run.implementer.map(|name| (name, self.named.get_mut(name))) {
+            Some((_, Some(sums))) => sums.add(run),
+            Some((name, None)) => self.named.entry(name.to_owned()).or_default().add(run),
+            None => self.unnamed.add(run),
+        }
+    }
+
+    /// The figures that runs alone give, with no gates or tests listed.
+    pub fn stats(self) -> Stats {
+        let groups = self.named.into_iter().map(|(name, sums)| (Some(name), sums)).chain([(None, self.unnamed)]);
+        let mut implementers: Vec<_> = groups
+            .filter(|(_, sums)| sums.runs > 0)
+            .map(|(implementer, sums)| Implementer { implementer, outcomes: sums.outcomes() })
+            .collect();
+        implementers.sort_by_key(|group| std::cmp::Reverse(group.outcomes.runs));
+        Stats {
+            all: self.all.outcomes(),
+            budget: self.all.budget(),
+            blocking_gates: Vec::new(),
+            flaky_gates: Vec::new(),
+            flaky_tests: Vec::new(),
+            implementers,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Runs in a list, and the hits of a search.
+
+use serde_json::{Value, json};
+
+use super::phrases;
+use super::style::{Screen, Tone, fit, harmless};
+use super::table::table;
+use crate::model::run::Run;
+use crate::model::search::Hit;
+use crate::model::text::short_commit;
+
+/// The keys of `list --json` and the columns of `list --csv`.
+pub const COLUMNS: [&str; 11] = [
+    "issue",
+    "run_id",
+    "status",
+    "iterations",
+    "budget",
+    "updated_at",
+    "cost_usd",
+    "cost_partial",
+    "implementer",
+    "title",
+    "uid",
+];
+
+pub fn cells(run: &Run) -> Vec<Value> {
+    let (head, summary) = (&run.head, &run.summary);
+    let cells: [Value; COLUMNS.len()] = [
+        json!(head.issue),
+        json!(head.run_id),
+        json!(run.status_word()),
+        json!(summary.iteration_count),
+        json!(head.policy.budget()),
+        json!(summary.updated_at),
+        json!(summary.spent.cost_usd()),
+        json!(run.cost_is_partial()),
+        json!(summary.implementer),
+        json!(summary.title),
+        json!(head.uid),
+    ];
+    cells.into()
+}
+
+pub fn runs(screen: Screen, runs: &[Run]) -> String {
+    if runs.is_empty() {
+        return "No runs.\n".to_owned();
+    }
+    let row = |run: &Run| {
+        let (summary, used) = (&run.summary, run.summary.iteration_count);
+        vec![
+            run.head.issue.clone(),
+            run.head.run_id.clone(),
+            run.status_word().to_owned(),
+            run.head.policy.budget().map_or(used.to_string(), |budget| format!("{used}/{budget}")),
+            summary.updated_at.as_deref().map_or("-".to_owned(), phrases::minute),
+            cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
+        ]
+    };
+    table(screen, &["issue", "run", "status", "iter", "updated (UTC)", "cost"], runs.iter().map(row))
+}
+
+/// A cost in a table: `-` if unknown, and with `+` if some ticks have none.
+pub fn cost(nanos: Option<i64>, partial: bool) -> String {
+    nanos.map_or("-".to_owned(), |nanos| phrases::dollars(nanos) + if partial { "+" } else { "" })
+}
+
+pub fn hits(screen: Screen, hits: &[Hit]) -> String {
+    if hits.is_empty() {
+        return "No match in the kept gate output or the failing tests.\n".to_owned();
+    }
+    let one = |hit: &Hit| {
+        let mut out = String::new();
+        let place = [
+            Some(screen.paint(Tone::Strong, format_args!("issue {}", fit(&hit.issue, 40)))),
+            Some(format!("tick {}", hit.tick)),
+            Some(fit(&hit.gate, 32)),
+            hit.recorded_at.as_deref().map(|stamp| screen.paint(Tone::Faint, harmless(&phrases::minute(stamp)))),
+            hit.fixed_by
+                .as_deref()
+                .map(|id| screen.paint(Tone::Good, format_args!("fixed by {}", harmless(short_commit(id))))),
+        ];
+        screen.flow(&mut out, "", " · ", place.into_iter().flatten());
+        screen.wrap(&mut out, "  ", "  ", &harmless(&hit.excerpt));
+        out
+    };
+    hits.iter().map(one).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,74 @@
+//! Rows of plain values as CSV, as JSON objects, and for a terminal.
+
+use std::collections::HashSet;
+use std::io::Write;
+
+use serde_json::Value;
+
+use super::style::{Screen, harmless};
+use super::table::table;
+use crate::model::error::{Error, Result};
+use crate::model::quote;
+
+/// With fewer columns of the screen than this for each of a table's, rows are shown one under the other.
+const NARROWEST_CELL: usize = 10;
+
+pub struct Csv<'a>(csv::Writer<&'a mut dyn Write>);
+
+fn plain(cell: &Value) -> String {
+    match cell {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+impl<'a> Csv<'a> {
+    pub fn new(out: &'a mut dyn Write, columns: &[impl AsRef<str>]) -> Result<Self> {
+        let mut csv = Self(csv::Writer::from_writer(out));
+        csv.row(&columns.iter().map(|name| name.as_ref().into()).collect::<Vec<_>>())?;
+        Ok(csv)
+    }
+
+    pub fn row(&mut self, cells: &[Value]) -> Result<()> {
+        let field = |cell: &Value| {
+            let Value::String(text) = cell else { return plain(cell) };
+            let text = quote::lines(text).map(harmless).collect::<Vec<_>>().join("\n");
+            // A spreadsheet would run it as a formula.
+            if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+        };
+        self.0.write_record(cells.iter().map(field)).map_err(|cause| match cause.into_kind() {
+            csv::ErrorKind::Io(cause) => Error::output(cause),
+            other => Error::input(format!("cannot write CSV: {other:?}")),
+        })
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.0.flush().map_err(Error::output)
+    }
+}
+
+/// Names for JSON keys: a name that repeats is numbered, so that no column is lost.
+pub fn distinct(columns: &[String]) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let name_for = |column: &String| {
+        let mut candidates = [column.clone()].into_iter().chain((2..).map(|number| format!("{column}_{number}")));
+        candidates.find(|name| (name == column || !columns.contains(name)) && taken.insert(name.clone()))
+    };
+    columns.iter().filter_map(name_for).collect()
+}
+
+pub fn object(columns: &[impl AsRef<str>], cells: Vec<Value>) -> Value {
+    Value::Object(columns.iter().map(|name| name.as_ref().to_owned()).zip(cells).collect())
+}
+
+pub fn text(screen: Screen, columns: &[String], rows: &[Vec<Value>]) -> String {
+    if columns.len() * NARROWEST_CELL <= screen.width || rows.is_empty() {
+        let header: Vec<&str> = columns.iter().map(String::as_str).collect();
+        return table(screen, &header, rows.iter().map(|cells| cells.iter().map(plain).collect()));
+    }
+    let block = |cells: &Vec<Value>| {
+        table(screen, &[], columns.iter().zip(cells).map(|(name, cell)| vec![name.clone(), plain(cell)]))
+    };
+    rows.iter().map(block).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,87 @@
+//! The figures of `stats`, for a terminal.
+
+use super::style::{Screen, Tone, fit};
+use super::table::table;
+use super::{list, phrases};
+use crate::model::decision::Status;
+use crate::model::stats::{BudgetStep, Frequent, Implementer, Outcomes, Stats};
+use crate::model::text::count;
+
+const MAX_IMPLEMENTERS_SHOWN: usize = 20;
+
+pub fn percent(share: Option<f64>) -> String {
+    share.map_or("-".to_owned(), |share| format!("{:.0}%", share * 100.0))
+}
+
+pub fn text(screen: Screen, stats: &Stats) -> String {
+    let all = &stats.all;
+    if all.runs == 0 {
+        return "No runs.\n".to_owned();
+    }
+    let mut out =
+        screen.paint(Tone::Strong, format_args!("{}, {}", count(all.runs, "run"), count(all.ticks, "tick"))) + "\n";
+    screen.flow(&mut out, "", " · ", all.by_status.iter().map(|(status, runs)| format!("{runs} {status}")));
+    out.push('\n');
+    out.push_str(&table(screen, &[], headlines(all)));
+    let frequent = |rows: &[Frequent]| -> Vec<_> {
+        rows.iter().map(|row| vec![fit(&row.name, 200), row.iterations.to_string(), row.runs.to_string()]).collect()
+    };
+    let sections: [(&[&str], Vec<Vec<String>>); 5] = [
+        (
+            &["iteration", "runs that got there", "turned green", "green by then"],
+            stats.budget.iter().map(budget_row).collect(),
+        ),
+        (&["gates that block most", "iterations", "runs"], frequent(&stats.blocking_gates)),
+        (&["flaky gates", "iterations", "runs"], frequent(&stats.flaky_gates)),
+        (&["flaky tests", "iterations", "runs"], frequent(&stats.flaky_tests)),
+        (
+            &["implementer", "runs", "done", "first try", "to green", "cost"],
+            stats.implementers.iter().take(MAX_IMPLEMENTERS_SHOWN).map(implementer_row).collect(),
+        ),
+    ];
+    for (header, rows) in sections.into_iter().filter(|(_, rows)| !rows.is_empty()) {
+        out.push('\n');
+        out.push_str(&table(screen, header, rows));
+    }
+    if stats.implementers.len() > MAX_IMPLEMENTERS_SHOWN {
+        out.push_str(&format!("and {} more; --json has all\n", stats.implementers.len() - MAX_IMPLEMENTERS_SHOWN));
+    }
+    out
+}
+
+fn headlines(all: &Outcomes) -> Vec<Vec<String>> {
+    let (first, to_green) = (all.first_try, &all.iterations_to_green);
+    let partial = if all.cost_partial { "; partial: some ticks have none" } else { "" };
+    let lines = [
+        (
+            "green at the first try",
+            first.share.map(|_| format!("{} ({} of {})", percent(first.share), first.green, first.of)),
+        ),
+        (
+            "iterations to green",
+            to_green.mean.zip(to_green.median).map(|(mean, median)| format!("mean {mean:.1}, median {median}")),
+        ),
+        (
+            "cost",
+            all.cost_nano_usd.map(|cost| format!("{} (the agent's own estimate{partial})", phrases::dollars(cost))),
+        ),
+    ];
+    lines.into_iter().map(|(name, value)| vec![name.to_owned(), value.unwrap_or("unknown".to_owned())]).collect()
+}
+
+fn budget_row(step: &BudgetStep) -> Vec<String> {
+    let turned = format!("{} ({})", step.turned.green, percent(step.turned.share));
+    vec![step.iteration.to_string(), step.turned.of.to_string(), turned, percent(step.cumulative_share)]
+}
+
+fn implementer_row(Implementer { implementer, outcomes }: &Implementer) -> Vec<String> {
+    let done = outcomes.with_status(Status::Done);
+    vec![
+        implementer.as_deref().map_or("(not given)".to_owned(), |name| fit(name, 60)),
+        outcomes.runs.to_string(),
+        format!("{done} ({})", percent(Some(done as f64 / outcomes.runs as f64))),
+        percent(outcomes.first_try.share),
+        outcomes.iterations_to_green.mean.map_or("-".to_owned(), |mean| format!("{mean:.1}")),
+        list::cost(outcomes.cost_nano_usd, outcomes.cost_partial),
+    ]
+}
