@@ -1,3 +1,5 @@
+use std::io::IsTerminal;
+
 use super::context::Context;
 use super::{flags, terminal};
 use crate::model::error::{Error, Result};
@@ -34,5 +36,7 @@ pub fn execute(args: Args, context: &Context) -> Result<()> {
     if args.json {
         return terminal::print_json(&tick_json::tick_in_full(&run, &tick, evidence.as_deref(), &places));
     }
-    terminal::print(&show::text(terminal::screen(), &run, &tick, evidence.as_deref(), &places))
+    let screen = terminal::screen();
+    let fold_at = std::io::stdout().is_terminal().then_some(screen.width);
+    terminal::print(&show::text(screen, fold_at, &run, &tick, evidence.as_deref(), &places))
 }

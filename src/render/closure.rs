@@ -6,6 +6,7 @@ use std::fmt::Write;
 use super::{Ticks, block, markdown, phrases};
 use crate::model::decision::Status;
 use crate::model::error::Result;
+use crate::model::gate::Gate;
 use crate::model::issue;
 use crate::model::run::Run;
 use crate::model::signals::{Level, SignalKind};
@@ -104,10 +105,7 @@ impl Gathered {
             ));
         }
         let commit = tick.commit.as_deref().map_or("unknown".to_owned(), |id| markdown::text(short_commit(id), 7));
-        let gates =
-            tick.gates.iter().map(|gate| format!("{} {}", markdown::text(&gate.id, 50), phrases::verdict(gate)));
-        let gates =
-            if tick.gates.is_empty() { "no gates recorded".to_owned() } else { Ends::of(CELL_BYTES, gates).inline() };
+        let gates = verdicts(&tick.gates);
         let (Some(iteration), Some(status)) = (tick.iteration, tick.status) else {
             return self.steps.push(format!("- {label}, at {commit}: {gates}"));
         };
@@ -118,7 +116,7 @@ impl Gathered {
         self.last_iteration = Some(tick);
     }
 
-    fn gates_where(&self, wanted: impl Fn(&crate::model::gate::Gate) -> bool) -> String {
+    fn gates_where(&self, wanted: impl Fn(&Gate) -> bool) -> String {
         let gates = self.last_iteration.iter().flat_map(|tick| &tick.gates).filter(|gate| wanted(gate));
         Ends::of(CELL_BYTES, gates.map(|gate| markdown::text(&gate.id, 50))).inline()
     }
@@ -189,7 +187,7 @@ pub fn closure(run: &Run, ticks: Ticks, earlier: &[Run], pull_request: Option<i6
         ("Implement", implement_line(run, seen.chain)),
         ("Implementer", summary.implementer.as_deref().map(|name| markdown::text(name, 100))),
         ("Pull request", pull_request.or(summary.pull_request).map(|number| format!("#{number}"))),
-        ("Gates", provenance(&seen.origins).map(str::to_owned)),
+        ("Gates", phrases::provenance(&seen.origins).map(str::to_owned)),
         ("Deferred", deferred.map(|ids| format!("{ids} (not judged in this loop, and not counted as passed)"))),
         ("Signals", (!run.is_imported()).then(|| if counts.is_empty() { "none".to_owned() } else { counts })),
         ("Cost", phrases::run_spending(run).map(|spent| spent.replace('<', "&lt;"))),
@@ -227,13 +225,16 @@ fn implement_line(run: &Run, chain: Ends) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(" · "))
 }
 
-fn provenance(origins: &BTreeSet<Origin>) -> Option<&'static str> {
-    Some(match origins.first()? {
-        _ if origins.len() > 1 => "some run by loopdb, some reported to it",
-        Origin::Observed => "run by loopdb",
-        Origin::Reported => "reported to loopdb",
-        Origin::Imported => "as keel's ledger states them",
-    })
+/// Where a cell cannot hold every gate, the red ones come first so that they are not the ones left out.
+fn verdicts(gates: &[Gate]) -> String {
+    if gates.is_empty() {
+        return "no gates recorded".to_owned();
+    }
+    let named = |gate: &Gate| format!("{} {}", markdown::text(&gate.id, 50), phrases::verdict(gate));
+    match Ends::of(CELL_BYTES, gates.iter().map(named)) {
+        all if all.left_out == 0 => all.inline(),
+        _ => Ends::of(CELL_BYTES, phrases::worst_first(gates).into_iter().map(named)).inline(),
+    }
 }
 
 fn earlier_run(run: &Run) -> String {

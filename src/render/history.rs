@@ -1,7 +1,10 @@
 //! An issue's history: as a timeline for a terminal, and as JSON.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use serde_json::{Value, json};
+use textwrap::core::display_width;
 
 use super::json::Streamed;
 use super::style::{Screen, Tone, fit, harmless};
@@ -9,8 +12,12 @@ use super::timeline::{self, Entry};
 use super::{phrases, tick_json};
 use crate::model::error::Result;
 use crate::model::run::{AbsentRun, Run};
+use crate::model::signals::Level;
 use crate::model::text::count;
-use crate::model::tick::{StoredTick, Tick};
+use crate::model::tick::{Origin, StoredTick, Tick};
+
+/// A timeline gains nothing from a wider terminal, and this way it can be pasted anywhere.
+const WIDEST_COLUMNS: usize = 80;
 
 /// Walks a run's ticks from a position on.
 pub type TicksFrom<'a> = &'a dyn Fn(&Run, i64, &mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()>;
@@ -40,6 +47,14 @@ struct HistoryJson<'a> {
     forgotten: Vec<Value>,
 }
 
+/// A run's ticks as drawn, and what its heading says of them.
+#[derive(Default)]
+struct Drawn {
+    text: String,
+    warnings: usize,
+    origins: BTreeSet<Origin>,
+}
+
 impl History<'_> {
     pub fn json(&self) -> impl Serialize {
         let run_json = move |run, shown: i64| {
@@ -60,6 +75,7 @@ impl History<'_> {
     }
 
     pub fn text(&self, screen: Screen) -> Result<String> {
+        let screen = Screen { width: screen.width.min(WIDEST_COLUMNS), ..screen };
         let mut out = String::new();
         let title = self.runs.iter().rev().find_map(|run| run.summary.title.as_deref());
         let title = title.map(|title| format!("  {}", fit(title.trim(), 150))).unwrap_or_default();
@@ -76,8 +92,9 @@ impl History<'_> {
         for (run, &shown) in self.runs.iter().zip(self.shown) {
             has_begun |= shown > 0;
             if shown > 0 || has_begun && run.summary.tick_count == 0 {
-                write_heading(&mut out, screen, run);
-                self.write_ticks(&mut out, screen, run, shown)?;
+                let drawn = self.draw_ticks(screen, run, shown)?;
+                write_heading(&mut out, screen, run, (shown == run.summary.tick_count).then_some(&drawn));
+                out.push_str(&drawn.text);
             }
         }
         Ok(out)
@@ -91,12 +108,16 @@ impl History<'_> {
         (run.summary.tick_count - shown).saturating_add(1)
     }
 
-    fn write_ticks(&self, out: &mut String, screen: Screen, run: &Run, shown: i64) -> Result<()> {
+    fn draw_ticks(&self, screen: Screen, run: &Run, shown: i64) -> Result<Drawn> {
+        let mut drawn = Drawn::default();
         let first = Self::first_shown(run, shown);
         let mut before: Option<Tick> = None;
         // One tick more is read, to compare the first one shown with.
         (self.ticks)(run, first.saturating_sub(1), &mut |tick| {
             if tick.position >= first {
+                drawn.warnings += tick.facts.signals.iter().filter(|signal| signal.level == Level::Warning).count();
+                drawn.origins.insert(tick.facts.origin);
+                let out = &mut drawn.text;
                 let continues = tick.position < run.summary.tick_count;
                 Entry { screen, policy: &run.head.policy, tick: &tick, before: before.as_ref(), continues }.write(out);
                 if continues && !run.is_imported() {
@@ -105,21 +126,28 @@ impl History<'_> {
             }
             before = Some(tick.facts).filter(|facts| !facts.gates.is_empty()).or(before.take());
             Ok(())
-        })
+        })?;
+        Ok(drawn)
     }
 }
 
-fn write_heading(out: &mut String, screen: Screen, run: &Run) {
+/// `whole` is given if every tick of the run is shown, since a count of some would mislead.
+fn write_heading(out: &mut String, screen: Screen, run: &Run, whole: Option<&Drawn>) {
     let summary = &run.summary;
     let status = screen.paint(timeline::status_tone(summary.status), run.status_word());
     let label = screen.paint(Tone::Strong, format_args!("Run {}", fit(&run.head.run_id, 40)));
+    let warnings = whole
+        .filter(|drawn| drawn.warnings > 0)
+        .map(|drawn| screen.paint(Tone::Caution, count(drawn.warnings, "warning")));
     out.push('\n');
-    screen.flow(out, "", " · ", [label, status, phrases::iterations_used(run)]);
+    write_rule(out, screen, [label, status, phrases::iterations_used(run)].into_iter().chain(warnings));
+    let provenance = whole.filter(|_| !run.is_imported()).and_then(|drawn| phrases::provenance(&drawn.origins));
     let facts = [
         summary.implementer.as_deref().map(|implementer| format!("by {}", fit(implementer, 40))),
         summary.pull_request.map(|number| format!("PR #{number}")),
         run.head.policy.is_tdd().then(|| "test-first".to_owned()),
         run.head.started_at.as_deref().map(|stamp| format!("began {} UTC", harmless(&phrases::minute(stamp)))),
+        provenance.map(|who| format!("gates: {who}")),
         run.is_imported().then(|| "imported from keel's ledger".to_owned()),
     ];
     screen.flow(out, "", " · ", facts.into_iter().flatten());
@@ -128,4 +156,15 @@ fn write_heading(out: &mut String, screen: Screen, run: &Run) {
     }
     out.push_str(&(screen.paint(Tone::Faint, summary.digest.labelled()) + "\n"));
     out.extend((summary.tick_count > 0).then_some('\n'));
+}
+
+/// `items` in a line across the screen, which parts one run from the next.
+fn write_rule(out: &mut String, screen: Screen, items: impl Iterator<Item = String>) {
+    let mut lines = String::new();
+    screen.flow(&mut lines, &screen.paint(Tone::Faint, "━━ "), " · ", items);
+    for line in lines.lines() {
+        let room = screen.width.saturating_sub(display_width(line) + 1);
+        let rule = if room > 0 { format!(" {}", screen.paint(Tone::Faint, "━".repeat(room))) } else { String::new() };
+        out.push_str(&format!("{line}{rule}\n"));
+    }
 }

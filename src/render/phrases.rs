@@ -1,10 +1,12 @@
 //! The words that several views use for one fact.
 
+use std::collections::BTreeSet;
+
 use crate::model::decision::Status;
 use crate::model::gate::{Gate, OnFail, Verdict};
 use crate::model::run::Run;
 use crate::model::text::count;
-use crate::model::tick::GitFacts;
+use crate::model::tick::{GitFacts, Origin};
 use crate::model::usage::{Amounts, usd};
 
 /// `2026-01-31 09:30`, from a stamp.
@@ -95,6 +97,23 @@ pub fn verdict(gate: &Gate) -> String {
         remarks if remarks.is_empty() => gate.verdict().to_string(),
         remarks => format!("{} ({remarks})", gate.verdict()),
     }
+}
+
+/// Blocking gates, other red ones, those not judged, and last the green: the order where not all can be shown.
+pub fn worst_first(gates: &[Gate]) -> Vec<&Gate> {
+    let mut gates: Vec<&Gate> = gates.iter().collect();
+    gates.sort_by_key(|gate| (!gate.blocking(), gate.verdict() != Verdict::Failed, gate.verdict() == Verdict::Passed));
+    gates
+}
+
+/// Who ran the gates of ticks with these origins.
+pub fn provenance(origins: &BTreeSet<Origin>) -> Option<&'static str> {
+    Some(match origins.first()? {
+        _ if origins.len() > 1 => "some run by loopdb, some reported to it",
+        Origin::Observed => "run by loopdb",
+        Origin::Reported => "reported to loopdb",
+        Origin::Imported => "as keel's ledger states them",
+    })
 }
 
 /// `2 files, +10 -3`; none if git could not tell.

@@ -12,9 +12,12 @@ use crate::model::test_case::Mark;
 use crate::model::tick::{ChangedFile, FilePlace, Origin, StoredTick, Tick};
 
 const MAX_FILES_SHOWN: usize = 50;
+const INDENT: &str = "  ";
 
+/// Long lines of output are folded at `fold_at` columns, if given. A pipe gets them whole, for `grep` and `search`.
 pub fn text(
     screen: Screen,
+    fold_at: Option<usize>,
     run: &Run,
     tick: &StoredTick,
     evidence: Option<&[GateEvidence]>,
@@ -29,7 +32,7 @@ pub fn text(
     let mut section = |title: &str, lines: Vec<String>| {
         if !lines.is_empty() {
             let _ = writeln!(out, "\n{title}");
-            lines.iter().for_each(|line| out.push_str(&(format!("  {line}").trim_end().to_owned() + "\n")));
+            lines.iter().for_each(|line| out.push_str(&(format!("{INDENT}{line}").trim_end().to_owned() + "\n")));
         }
     };
     let changed = facts.git.as_ref().and_then(|git| git.files.as_deref()).unwrap_or_default();
@@ -40,7 +43,10 @@ pub fn text(
         changed.iter().take(MAX_FILES_SHOWN).map(change).chain(more).collect(),
     );
     for (place, gate) in facts.gates.iter().enumerate() {
-        section(&timeline::verdict(screen, gate), gate_lines(screen, gate, evidence.and_then(|all| all.get(place))));
+        section(
+            &timeline::verdict(screen, gate),
+            gate_lines(screen, fold_at, gate, evidence.and_then(|all| all.get(place))),
+        );
     }
     let files = facts.files.iter().zip(places).map(|(file, place)| {
         let state = if place.kept { "" } else { ", pruned" };
@@ -81,9 +87,19 @@ fn change(file: &ChangedFile) -> String {
     format!("{:8}  {from}{}  ({lines})", file.change, harmless(&file.path))
 }
 
-fn gate_lines(screen: Screen, gate: &Gate, evidence: Option<&GateEvidence>) -> Vec<String> {
+fn gate_lines(screen: Screen, fold_at: Option<usize>, gate: &Gate, evidence: Option<&GateEvidence>) -> Vec<String> {
+    let (rail, folded_rail) = (screen.paint(Tone::Faint, "│ "), screen.paint(Tone::Faint, "┆ "));
     let quoted = |text: &str| {
-        harmless_lines(text.trim_end()).map(|line| screen.paint(Tone::Faint, "│ ") + &line).collect::<Vec<_>>()
+        let mut lines = String::new();
+        for line in harmless_lines(text.trim_end()) {
+            match fold_at {
+                Some(width) => {
+                    Screen { width: width - INDENT.len(), ..screen }.wrap(&mut lines, &rail, &folded_rail, &line)
+                }
+                None => lines.extend([&rail, &line, "\n"]),
+            }
+        }
+        lines.lines().map(str::to_owned).collect::<Vec<_>>()
     };
     let mut lines: Vec<String> = gate.command.iter().map(|command| format!("$ {}", harmless(command))).collect();
     let measures = [

@@ -38,9 +38,14 @@ pub fn harmless_lines(text: &str) -> impl Iterator<Item = String> {
     crate::model::quote::lines(text).map(|line| harmless(&line.replace('\t', "    ")))
 }
 
+/// Terminals disagree on the width of a symbol that is asked to be an emoji, so the request is dropped.
+fn of_sure_width(text: &str) -> String {
+    text.replace('\u{fe0f}', "")
+}
+
 /// [`harmless`], and cut to at most `columns`.
 pub fn fit(text: &str, columns: usize) -> String {
-    let text = harmless(crate::model::text::head(text, columns.saturating_mul(16)));
+    let text = of_sure_width(&harmless(crate::model::text::head(text, columns.saturating_mul(16))));
     if display_width(&text) <= columns {
         return text;
     }
@@ -68,7 +73,7 @@ impl Screen {
     /// Adds harmless `text` to `out`, wrapped, with `first` before its first line and `rest` before the others.
     pub fn wrap(self, out: &mut String, first: &str, rest: &str, text: &str) {
         let options = textwrap::Options::new(self.width).initial_indent(first).subsequent_indent(rest);
-        for line in textwrap::wrap(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) {
+        for line in textwrap::wrap(&of_sure_width(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation)) {
             out.push_str(&line);
             out.push('\n');
         }

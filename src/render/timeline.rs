@@ -1,5 +1,7 @@
 //! One tick as an entry of a timeline. `history`, `show` and `record` all draw it so.
 
+use textwrap::core::display_width;
+
 use super::phrases;
 use super::style::{Screen, Tone, fit, harmless};
 use crate::model::decision::Status;
@@ -11,6 +13,7 @@ use crate::model::text::{short_commit, some_of};
 use crate::model::tick::{StoredTick, Tick};
 
 const MAX_GATES_SHOWN: usize = 40;
+const GATE_COLUMNS: usize = 32;
 const MAX_NAMES_SHOWN: usize = 6;
 /// The width of `2026-01-31 09:30`.
 const TIME_COLUMNS: usize = 16;
@@ -33,15 +36,20 @@ pub fn status_tone(status: Option<Status>) -> Tone {
     }
 }
 
-/// A gate's verdict as a sign and a word, so that colour is never the only cue.
-pub fn verdict(screen: Screen, gate: &Gate) -> String {
-    let (tone, sign) = match gate.verdict() {
+/// A sign goes with each colour, so that colour is never the only cue.
+fn marking(gate: &Gate) -> (Tone, char) {
+    match gate.verdict() {
         Verdict::Passed => (Tone::Good, '✓'),
         Verdict::Failed if gate.blocking() => (Tone::Bad, '✗'),
         Verdict::Failed => (Tone::Caution, '✗'),
         Verdict::Deferred | Verdict::Skipped => (Tone::Faint, '·'),
-    };
-    screen.paint(tone, format_args!("{sign} {} {}", fit(&gate.id, 32), phrases::verdict(gate)))
+    }
+}
+
+/// A gate's verdict as a sign and a word.
+pub fn verdict(screen: Screen, gate: &Gate) -> String {
+    let (tone, sign) = marking(gate);
+    screen.paint(tone, format_args!("{sign} {} {}", fit(&gate.id, GATE_COLUMNS), phrases::verdict(gate)))
 }
 
 impl Entry<'_> {
@@ -54,22 +62,15 @@ impl Entry<'_> {
             let subject = fit(&git.subject, screen.width.saturating_sub(2 + changes.len()));
             out.push_str(&format!("{rail}{subject}{}\n", screen.paint(Tone::Faint, changes)));
         }
-        // Where not all fit, the red ones must.
-        let mut gates: Vec<&Gate> = facts.gates.iter().collect();
-        if gates.len() > MAX_GATES_SHOWN {
-            gates.sort_by_key(|gate| (!gate.blocking(), gate.verdict() == Verdict::Passed));
-        }
-        let more =
-            gates.len().checked_sub(MAX_GATES_SHOWN).filter(|&more| more > 0).map(|more| format!("and {more} more"));
-        screen.flow(
-            out,
-            &rail,
-            "   ",
-            gates.iter().take(MAX_GATES_SHOWN).map(|gate| verdict(screen, gate)).chain(more),
-        );
+        self.write_gates(out, &rail);
         let mut line = |tone, label: &str, text: &str| {
             screen.wrap(out, &format!("{rail}{} ", screen.paint(tone, label)), &format!("{rail}  "), &harmless(text));
         };
+        let handed_over =
+            |name: &&String| self.before.and_then(|tick| tick.implementer.as_ref()).is_some_and(|was| was != *name);
+        if let Some(implementer) = facts.implementer.as_ref().filter(handed_over) {
+            line(Tone::Faint, "taken over by:", &fit(implementer, 40));
+        }
         for (tone, label, green, mark) in
             [(Tone::Good, "fixed:", true, Mark::Fixed), (Tone::Bad, "broke:", false, Mark::Broke)]
         {
@@ -90,6 +91,31 @@ impl Entry<'_> {
         }
     }
 
+    /// On one line if they fit; else a line for each verdict, the worst first.
+    fn write_gates(&self, out: &mut String, rail: &str) {
+        let (screen, gates) = (self.screen, &self.tick.facts.gates);
+        let row = gates.iter().take(MAX_GATES_SHOWN).map(|gate| verdict(screen, gate)).collect::<Vec<_>>().join("   ");
+        if display_width(rail) + display_width(&row) <= screen.width {
+            return out.extend((!gates.is_empty()).then(|| format!("{rail}{row}\n")));
+        }
+        let mut groups: Vec<(&Gate, String, Vec<String>)> = Vec::new();
+        for gate in phrases::worst_first(gates) {
+            // Past so many lines, gates are grouped without the counts of their tests.
+            let label =
+                if groups.len() < MAX_GATES_SHOWN { phrases::verdict(gate) } else { gate.verdict().to_string() };
+            let id = fit(&gate.id, GATE_COLUMNS);
+            match groups.iter_mut().find(|(first, known, _)| *known == label && first.blocking() == gate.blocking()) {
+                Some((_, _, ids)) => ids.push(id),
+                None => groups.push((gate, label, vec![id])),
+            }
+        }
+        for (first, label, ids) in groups {
+            let (tone, sign) = marking(first);
+            let label = screen.paint(tone, format_args!("{sign} {label}:"));
+            screen.wrap(out, &format!("{rail}{label} "), &format!("{rail}  "), &some_of(ids, MAX_GATES_SHOWN));
+        }
+    }
+
     fn write_heading(&self, out: &mut String) {
         let (screen, facts) = (self.screen, &self.tick.facts);
         let what = match (facts.iteration, self.policy.budget()) {
@@ -102,8 +128,7 @@ impl Entry<'_> {
         let status = facts.status.map(|status| format!("  {}", screen.paint(tone, status))).unwrap_or_default();
         let what = screen.paint(Tone::Strong, what);
         let left = format!("{} tick {}  {what}  {commit}{status}", screen.paint(tone, dot), self.tick.number);
-        let room =
-            screen.width.checked_sub(textwrap::core::display_width(&left) + TIME_COLUMNS).filter(|&room| room > 0);
+        let room = screen.width.checked_sub(display_width(&left) + TIME_COLUMNS).filter(|&room| room > 0);
         let time = facts.recorded_at.as_deref().zip(room).map(|(stamp, room)| {
             format!("{:room$}{}", "", screen.paint(Tone::Faint, harmless(&phrases::minute(stamp))))
         });
