@@ -37,6 +37,8 @@ struct OpenRun {
     evidence: Option<EvidenceCheck>,
     /// The kind and gate of the last evidence row. A tick's output comes before its tests, each gate by gate.
     last_row: (bool, usize),
+    /// Whether some tick's evidence was wrong. That holds against the run even once its line has been skipped.
+    is_damaged: bool,
 }
 
 fn require(holds: bool, problem: &str) -> Result<()> {
@@ -52,9 +54,13 @@ impl ArchiveCheck {
     pub fn close_run(&mut self) -> Result<()> {
         let Some(mut open) = self.run.take() else { return Ok(()) };
         open.close_tick()?;
-        let whole = open.run.summary.tick_count == open.ticks && open.run.summary.digest == open.digest;
+        let whole =
+            !open.is_damaged && open.run.summary.tick_count == open.ticks && open.run.summary.digest == open.digest;
         let label = text::clip(&open.run.head.run_id, 60);
-        require(whole, &format!("run {label}, before this line, does not have the ticks or digest that it announces"))
+        require(
+            whole,
+            &format!("run {label}, before this line, is not whole: it lacks ticks or evidence that it announces"),
+        )
     }
 
     /// `exact` is false once lines have been skipped, when the counts at the end can no longer agree.
@@ -83,7 +89,14 @@ impl ArchiveCheck {
                 require(self.issue.as_ref() == Some(&head.issue), "its run is not of the issue above it")?;
                 check_head(head, keel_record.as_deref())?;
                 let run = Run::begin((**head).clone());
-                self.run = Some(OpenRun { run, ticks: *ticks, digest: *digest, evidence: None, last_row: (false, 0) });
+                self.run = Some(OpenRun {
+                    run,
+                    ticks: *ticks,
+                    digest: *digest,
+                    evidence: None,
+                    last_row: (false, 0),
+                    is_damaged: false,
+                });
             }
             Entry::Tick { number, evidence_kept, facts } => {
                 counts.1 += 1;
@@ -141,7 +154,10 @@ impl OpenRun {
 
     fn close_tick(&mut self) -> Result<()> {
         match self.evidence.take().and_then(EvidenceCheck::problem) {
-            Some(problem) => Err(Error::input(format!("in the tick before this line, {problem}"))),
+            Some(problem) => {
+                self.is_damaged = true;
+                Err(Error::input(format!("in the tick before this line, {problem}")))
+            }
             None => Ok(()),
         }
     }

@@ -61,7 +61,10 @@ impl Document {
     }
 
     pub fn from_json(name: String, text: &str, warn: Warn) -> Result<Self> {
-        let hint = "JSON needs double quotes, and allows no comments or trailing commas";
+        let hint = match text::is_blank(text) {
+            true => "the file is empty: write {} in it, or remove it",
+            false => "JSON needs double quotes, and allows no comments or trailing commas",
+        };
         let root = serde_json::from_str(text).map_err(|error| json::not_json(error).hint(hint));
         Self::new(name, root, warn)
     }

@@ -102,6 +102,14 @@ impl<'a> Object<'a> {
         Some(Json(value)).filter(|value| value.source() != "null")
     }
 
+    /// A key that is `name` but for its letter case or word separators, as `Not-Run` is for `not_run`.
+    pub fn near_miss(&self, name: &str) -> Option<&str> {
+        fn letters(key: &str) -> impl Iterator<Item = u8> {
+            key.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+        }
+        self.0.iter().map(|(Text(key), _)| key.as_ref()).find(|key| *key != name && letters(key).eq(letters(name)))
+    }
+
     /// A key that stands twice, in any letter case.
     pub fn repeated_key(&self) -> Option<&str> {
         let mut seen = std::collections::HashSet::new();

@@ -71,6 +71,11 @@ struct Loop {
 }
 
 pub fn parse<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
+    if line.starts_with('[') || line == "{" {
+        return Err(Error::input("it is not one whole record").hint(
+            "a ledger has one record a line: `jq -c .` undoes pretty-printing, and `jq -c '.[]'` unpacks a list",
+        ));
+    }
     if !line.starts_with('{') {
         return Err(Error::input("it is not a JSON object"));
     }
@@ -83,7 +88,10 @@ pub fn parse<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
     match record_type {
         Some(kind) if kind == "ship_run" => {}
         Some(kind) => return Ok(Line::OtherType(text::clip(&kind, 60))),
-        None => return Err(Error::input("it has no record_type, so it is not a keel ledger record")),
+        None => {
+            return Err(Error::input("it has no record_type, so it is not a keel ledger record")
+                .hint("if this is an archive from `loopdb dump`, its first line is missing or damaged"));
+        }
     }
     let mut record = parsed.map_err(json::line_error)?;
     if let Some(other) = record.schema_version.as_deref().filter(|&version| version != SCHEMA) {

@@ -37,9 +37,22 @@ impl<R: Read> Lines<R> {
             }
             if !content(&self.line).is_empty() {
                 let text = std::str::from_utf8(content(&self.line));
-                return Ok(Some((self.number, text.map_err(|_| Error::input("it is not UTF-8 text")))));
+                return Ok(Some((self.number, text.map_err(|_| not_text(&self.line)))));
             }
         }
+    }
+}
+
+fn not_text(line: &[u8]) -> Error {
+    const GZIP: &[u8] = b"\x1f\x8b";
+    const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
+    let error = Error::input("it is not UTF-8 text");
+    if line.starts_with(GZIP) || line.starts_with(ZSTD) {
+        error.hint("the file is compressed: unpack it into a pipe, as in `gunzip -c FILE | loopdb import -`")
+    } else if line.starts_with(b"SQLite format 3") {
+        error.hint("the file is a database: import what `loopdb --store DIR dump` prints")
+    } else {
+        error
     }
 }
 

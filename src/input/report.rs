@@ -13,6 +13,9 @@ use crate::model::text;
 const MAX_ERROR_CHARS: usize = 500;
 const SHAPES: &str = r#"a report is a list such as [{"gate": "test", "ok": true}], {"gate_outcomes": [...]}, or what `keel ship --json` prints"#;
 
+/// The fields that have a say in a verdict.
+const DECIDING_FIELDS: [&str; 7] = ["ok", "not_run", "unconfigured", "skipped", "timed_out", "on_fail", "phase"];
+
 /// A plan's entries, by gate id.
 type Plan<'a> = HashMap<String, Vec<Object<'a>>>;
 
@@ -37,6 +40,7 @@ pub fn parse(document: &str, redactor: &Redactor) -> Result<Vec<GateRun>> {
         let planned = plan.get(&id).map_or(&[][..], Vec::as_slice);
         let id = redactor.clean(&id);
         unambiguous(outcome)
+            .and_then(well_spelled)
             .and_then(|outcome| read_outcome(&id, &outcome, planned, redactor))
             .map_err(|error| error.at(format_args!("gate {}", text::clip(&id, 80))))
     };
@@ -67,6 +71,16 @@ fn unambiguous(object: Object<'_>) -> Result<Object<'_>> {
         Some(key) => Err(Error::input(format!("the field {} stands twice", text::clip(key, 80)))
             .hint("keep one: JSON readers do not agree on which counts")),
         None => Ok(object),
+    }
+}
+
+/// Ignoring `notRun` as a foreign key would count a gate that never ran as passed.
+fn well_spelled(outcome: Object<'_>) -> Result<Object<'_>> {
+    let is_missing = |field: &&str| outcome.get(field).is_none();
+    match DECIDING_FIELDS.into_iter().filter(is_missing).find_map(|field| Some((field, outcome.near_miss(field)?))) {
+        Some((field, typed)) => Err(Error::input(format!("the field {} is misspelled", text::clip(typed, 80)))
+            .hint(format!("write it as {field}"))),
+        None => Ok(outcome),
     }
 }
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::io::Read;
 
+use indicatif::ProgressBar;
+
 use super::spool::Spool;
 use crate::cli::terminal::warn;
 use crate::input::archive::{self, ArchiveCheck};
@@ -19,6 +21,7 @@ pub struct Checker<'a> {
     name: &'a str,
     skip_invalid: bool,
     redactor: &'a Redactor<'a>,
+    bar: &'a ProgressBar,
     checked: Checked,
     bad_lines: usize,
     other_types: BTreeSet<String>,
@@ -37,12 +40,13 @@ pub struct Checked {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(name: &'a str, skip_invalid: bool, redactor: &'a Redactor<'a>) -> Result<Self> {
+    pub fn new(name: &'a str, skip_invalid: bool, redactor: &'a Redactor<'a>, bar: &'a ProgressBar) -> Result<Self> {
         let checked = Checked { spool: Spool::new()?, skipped: 0, repositories: BTreeSet::new() };
         Ok(Self {
             name,
             skip_invalid,
             redactor,
+            bar,
             checked,
             bad_lines: 0,
             other_types: BTreeSet::new(),
@@ -65,7 +69,7 @@ impl<'a> Checker<'a> {
             }
         }
         if last == 0 {
-            warn(&format!("{} is empty", self.name));
+            self.warn(&format!("{} is empty", self.name));
         }
         if let Some(Err(cut_short)) = self.archive.as_ref().map(ArchiveCheck::finish) {
             self.complain(last, cut_short)?;
@@ -80,7 +84,7 @@ impl<'a> Checker<'a> {
             Ok(Line::OtherType(kind)) => {
                 self.checked.skipped += 1;
                 if self.other_types.len() < MAX_WARNINGS && self.other_types.insert(kind.clone()) {
-                    warn(&format!("{}: skipping records of type {kind}", self.name));
+                    self.warn(&format!("{}: skipping records of type {kind}", self.name));
                 }
                 Ok(())
             }
@@ -135,8 +139,14 @@ impl<'a> Checker<'a> {
         }
         self.bad_lines += 1;
         if self.bad_lines <= MAX_WARNINGS {
-            warn(&problem.message);
+            self.warn(&problem.message);
+        } else if self.bad_lines == MAX_WARNINGS + 1 {
+            self.warn(&format!("{}: further bad lines are skipped without a warning", self.name));
         }
         Ok(())
+    }
+
+    fn warn(&self, message: &str) {
+        self.bar.suspend(|| warn(message));
     }
 }

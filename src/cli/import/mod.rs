@@ -50,7 +50,7 @@ pub fn execute(args: Args, context: &Context) -> Result<()> {
     let text =
         decode::utf8_stream(bar.wrap_read(source), |_| None).map_err(|cause| decode::cannot_read(&name, cause))?;
     let redactor = Redactor::new(&config.redaction);
-    let checked = Checker::new(&name, args.skip_invalid, &redactor)?.check(Lines::new(text));
+    let checked = Checker::new(&name, args.skip_invalid, &redactor, &bar)?.check(Lines::new(text));
     bar.finish_and_clear();
     let checked = checked?;
     if let Some(ours) = (!checked.repositories.is_empty()).then(|| context.origin()).flatten() {
@@ -65,10 +65,11 @@ pub fn execute(args: Args, context: &Context) -> Result<()> {
             &json!({"imported": imported, "duplicates": duplicates, "skipped": skipped, "diverged": diverged}),
         );
     }
+    let diverged = if diverged > 0 { format!("; {} diverged", count(diverged, "run")) } else { String::new() };
     terminal::print(&format!(
-        "Imported {}; {duplicates} already in the store; {} skipped.\n",
+        "Imported {}; {duplicates} already in the store; {} skipped{diverged}.\n",
         count(imported, "run"),
-        count(skipped, "line")
+        count(checked.skipped, "line")
     ))
 }
 
