@@ -16,6 +16,7 @@ mod list;
 mod man;
 mod prune;
 mod record;
+mod report;
 mod run;
 mod search;
 mod show;
@@ -62,6 +63,7 @@ enum Command {
     Search(search::Args),
     Stats(stats::Args),
     Sql(sql::Args),
+    Report(report::Args),
     Import(import::Args),
     Dump(dump::Args),
     Prune(prune::Args),
@@ -107,6 +109,7 @@ fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
         Command::Search(args) => succeeded(search::execute(args, &context()?)),
         Command::Stats(args) => succeeded(stats::execute(args, &context()?)),
         Command::Sql(args) => succeeded(sql::execute(args, &context()?)),
+        Command::Report(args) => succeeded(report::execute(args, &context()?)),
         Command::Import(args) => succeeded(import::execute(args, &context()?)),
         Command::Dump(args) => succeeded(dump::execute(args, &context()?)),
         Command::Prune(args) => succeeded(prune::execute(args, &context()?)),

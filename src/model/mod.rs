@@ -20,6 +20,7 @@ pub mod keel;
 pub mod merge_gate;
 pub mod policy;
 pub mod quote;
+pub mod report;
 pub mod retention;
 pub mod run;
 pub mod search;

@@ -29,7 +29,7 @@ struct Sums {
     green_at: BTreeMap<i64, i64>,
     /// Runs that never went green, by their last iteration.
     red_through: BTreeMap<i64, i64>,
-    cost_nano_usd: Option<i64>,
+    cost_nano_usd: i64,
     costed_ticks: i64,
 }
 
@@ -118,6 +118,10 @@ impl Share {
 }
 
 impl Outcomes {
+    pub fn done(&self) -> Share {
+        Share::new(self.with_status(Status::Done), self.runs)
+    }
+
     pub fn with_status(&self, status: Status) -> i64 {
         self.by_status.get(status.as_str()).copied().unwrap_or(0)
     }
@@ -126,16 +130,20 @@ impl Outcomes {
 impl Sums {
     fn add(&mut self, run: &RunFigures) {
         self.runs += 1;
-        self.ticks = self.ticks.saturating_add(run.ticks);
         *self.by_status.entry(run.status).or_default() += 1;
         match run.first_green {
             Some(iteration) => *self.green_at.entry(iteration).or_default() += 1,
             None if run.last_iteration > 0 => *self.red_through.entry(run.last_iteration).or_default() += 1,
             None => {}
         }
-        if let Some(cost) = run.cost_nano_usd {
-            self.cost_nano_usd = Some(self.cost_nano_usd.unwrap_or(0).saturating_add(cost));
-            self.costed_ticks = self.costed_ticks.saturating_add(run.costed_ticks);
+        self.add_ticks(run.ticks, run.cost_nano_usd, run.costed_ticks);
+    }
+
+    fn add_ticks(&mut self, ticks: i64, cost_nano_usd: Option<i64>, costed_ticks: i64) {
+        self.ticks = self.ticks.saturating_add(ticks);
+        if let Some(cost) = cost_nano_usd {
+            self.cost_nano_usd = self.cost_nano_usd.saturating_add(cost);
+            self.costed_ticks = self.costed_ticks.saturating_add(costed_ticks);
         }
     }
 
@@ -165,14 +173,15 @@ impl Sums {
 
     fn outcomes(&self) -> Outcomes {
         let word = |status: &Option<Status>| status.map_or(decision::UNKNOWN, Status::as_str);
+        let cost_nano_usd = (self.costed_ticks > 0).then_some(self.cost_nano_usd);
         Outcomes {
             runs: self.runs,
             ticks: self.ticks,
             by_status: self.by_status.iter().map(|(status, &runs)| (word(status), runs)).collect(),
             first_try: self.turned_at(1),
             iterations_to_green: self.iterations_to_green(),
-            cost_nano_usd: self.cost_nano_usd,
-            cost_usd: self.cost_nano_usd.map(usage::usd),
+            cost_nano_usd,
+            cost_usd: cost_nano_usd.map(usage::usd),
             cost_partial: (1..self.ticks).contains(&self.costed_ticks),
         }
     }
@@ -191,10 +200,21 @@ impl Sums {
 impl Tally {
     pub fn add(&mut self, run: &RunFigures) {
         self.all.add(run);
-        match run.implementer.map(|name| (name, self.named.get_mut(name))) {
-            Some((_, Some(sums))) => sums.add(run),
-            Some((name, None)) => self.named.entry(name.to_owned()).or_default().add(run),
-            None => self.unnamed.add(run),
+        self.of(run.implementer).add(run);
+    }
+
+    /// A run's outcome is that of its newest implementer, but each pays for their own ticks.
+    pub fn give_back_tick(&mut self, finisher: Option<&str>, author: Option<&str>, cost_nano_usd: Option<i64>) {
+        for (implementer, sign) in [(finisher, -1), (author, 1)] {
+            let cost = cost_nano_usd.map(|cost| cost.saturating_mul(sign));
+            self.of(implementer).add_ticks(sign, cost, sign);
+        }
+    }
+
+    fn of(&mut self, implementer: Option<&str>) -> &mut Sums {
+        match implementer {
+            Some(name) => self.named.entry(name.to_owned()).or_default(),
+            None => &mut self.unnamed,
         }
     }
 
@@ -202,7 +222,7 @@ impl Tally {
     pub fn stats(self) -> Stats {
         let groups = self.named.into_iter().map(|(name, sums)| (Some(name), sums)).chain([(None, self.unnamed)]);
         let mut implementers: Vec<_> = groups
-            .filter(|(_, sums)| sums.runs > 0)
+            .filter(|(_, sums)| sums.runs > 0 || sums.ticks > 0)
             .map(|(implementer, sums)| Implementer { implementer, outcomes: sums.outcomes() })
             .collect();
         implementers.sort_by_key(|group| std::cmp::Reverse(group.outcomes.runs));

@@ -47,17 +47,23 @@ pub fn runs(screen: Screen, runs: &[Run]) -> String {
         return "No runs.\n".to_owned();
     }
     let row = |run: &Run| {
-        let (summary, used) = (&run.summary, run.summary.iteration_count);
+        let summary = &run.summary;
         vec![
             run.head.issue.clone(),
             run.head.run_id.clone(),
             run.status_word().to_owned(),
-            run.head.policy.budget().map_or(used.to_string(), |budget| format!("{used}/{budget}")),
+            iterations(run),
             summary.updated_at.as_deref().map_or("-".to_owned(), phrases::minute),
             cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
         ]
     };
     table(screen, &["issue", "run", "status", "iter", "updated (UTC)", "cost"], runs.iter().map(row))
+}
+
+/// `2/3`, or `2` with no budget.
+pub fn iterations(run: &Run) -> String {
+    let used = run.summary.iteration_count;
+    run.head.policy.budget().map_or(used.to_string(), |budget| format!("{used}/{budget}"))
 }
 
 /// A cost in a table: `-` if unknown, and with `+` if some ticks have none.

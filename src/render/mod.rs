@@ -11,6 +11,7 @@ pub mod ledger;
 pub mod list;
 pub mod markdown;
 pub mod phrases;
+pub mod report;
 pub mod rows;
 pub mod show;
 pub mod stats;

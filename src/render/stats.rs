@@ -3,14 +3,20 @@
 use super::style::{Screen, Tone, fit};
 use super::table::table;
 use super::{list, phrases};
-use crate::model::decision::Status;
 use crate::model::stats::{BudgetStep, Frequent, Implementer, Outcomes, Stats};
 use crate::model::text::count;
 
-const MAX_IMPLEMENTERS_SHOWN: usize = 20;
+pub const MAX_IMPLEMENTERS_SHOWN: usize = 20;
+pub const IMPLEMENTER_COLUMNS: [&str; 6] = ["implementer", "runs", "done", "first try", "to green", "cost"];
 
+/// Only all is 100%, and only none is 0%.
 pub fn percent(share: Option<f64>) -> String {
-    share.map_or("-".to_owned(), |share| format!("{:.0}%", share * 100.0))
+    match share.map(|share| share * 100.0) {
+        None => "-".to_owned(),
+        Some(percent) if percent > 0.0 && percent < 1.0 => "<1%".to_owned(),
+        Some(percent) if percent > 99.0 && percent < 100.0 => ">99%".to_owned(),
+        Some(percent) => format!("{}%", percent.round()),
+    }
 }
 
 pub fn text(screen: Screen, stats: &Stats) -> String {
@@ -34,10 +40,7 @@ pub fn text(screen: Screen, stats: &Stats) -> String {
         (&["gates that block most", "iterations", "runs"], frequent(&stats.blocking_gates)),
         (&["flaky gates", "iterations", "runs"], frequent(&stats.flaky_gates)),
         (&["flaky tests", "iterations", "runs"], frequent(&stats.flaky_tests)),
-        (
-            &["implementer", "runs", "done", "first try", "to green", "cost"],
-            stats.implementers.iter().take(MAX_IMPLEMENTERS_SHOWN).map(implementer_row).collect(),
-        ),
+        (&IMPLEMENTER_COLUMNS, stats.implementers.iter().take(MAX_IMPLEMENTERS_SHOWN).map(implementer_row).collect()),
     ];
     for (header, rows) in sections.into_iter().filter(|(_, rows)| !rows.is_empty()) {
         out.push('\n');
@@ -74,12 +77,12 @@ fn budget_row(step: &BudgetStep) -> Vec<String> {
     vec![step.iteration.to_string(), step.turned.of.to_string(), turned, percent(step.cumulative_share)]
 }
 
-fn implementer_row(Implementer { implementer, outcomes }: &Implementer) -> Vec<String> {
-    let done = outcomes.with_status(Status::Done);
+pub fn implementer_row(Implementer { implementer, outcomes }: &Implementer) -> Vec<String> {
+    let done = outcomes.done();
     vec![
         implementer.as_deref().map_or("(not given)".to_owned(), |name| fit(name, 60)),
         outcomes.runs.to_string(),
-        format!("{done} ({})", percent(Some(done as f64 / outcomes.runs as f64))),
+        format!("{} ({})", done.green, percent(done.share)),
         percent(outcomes.first_try.share),
         outcomes.iterations_to_green.mean.map_or("-".to_owned(), |mean| format!("{mean:.1}")),
         list::cost(outcomes.cost_nano_usd, outcomes.cost_partial),

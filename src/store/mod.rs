@@ -25,6 +25,7 @@ mod past;
 pub mod prune;
 mod queries;
 pub mod record;
+mod report;
 pub mod runs;
 pub mod staging;
 mod ticks;

@@ -3,7 +3,9 @@
 use std::ops::ControlFlow;
 
 use super::Store;
+use super::columns::Columns;
 use super::runs::Issue;
+use crate::model::decision::Status;
 use crate::model::error::Result;
 use crate::model::filter::Filter;
 use crate::model::gate::Verdict;
@@ -14,6 +16,14 @@ use crate::model::stats::{Frequent, RunFigures, Stats, Tally};
 /// A query with the filter put in. Its first three parameters are [`Filter::params`].
 pub(super) fn filtered(sql: &str) -> String {
     sql.replace("{filter}", &format!("(\n{})", sql!("queries/filter")))
+        .replace("{counted}", &format!("(\n{})", sql!("queries/counted")))
+}
+
+impl Columns<'_> {
+    /// A run's status; none for `unknown`.
+    pub(super) fn take_status(&mut self) -> Result<Option<Status>> {
+        Ok(self.take_text()?.and_then(|status| status.parse().ok()))
+    }
 }
 
 impl Filter {
@@ -35,7 +45,7 @@ impl Store {
         let mut tally = Tally::default();
         self.each(&filtered(sql!("queries/counted_runs")), filter.params(), |row| {
             tally.add(&RunFigures {
-                status: row.take_text()?.and_then(|status| status.parse().ok()),
+                status: row.take_status()?,
                 ticks: row.take()?,
                 last_iteration: row.take()?,
                 first_green: row.take()?,
@@ -43,6 +53,11 @@ impl Store {
                 cost_nano_usd: row.take()?,
                 costed_ticks: row.take()?,
             });
+            Ok(())
+        })?;
+        self.each(&filtered(sql!("queries/handed_over_ticks")), filter.params(), |row| {
+            let (author, finisher) = (row.take_text()?, row.take_text()?);
+            tally.give_back_tick(finisher, author, row.take()?);
             Ok(())
         })?;
         let frequent = |sql| {

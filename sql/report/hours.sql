@@ -1,0 +1,5 @@
+SELECT substr(r.updated_at, 1, 13) || ':00:00Z' AS hour, r.status, count(*)
+FROM runs r
+WHERE r.updated_at IS NOT NULL AND {filter}
+GROUP BY hour, r.status
+ORDER BY hour

@@ -1,0 +1,106 @@
+//! What the HTML report is drawn from. Every list is bounded, and comes with the count of what there is.
+
+use super::decision::Status;
+use super::evidence::GateEvidence;
+use super::run::Run;
+use super::signals::Signal;
+use super::stats::{Stats, Tally};
+use super::text;
+use super::tick::StoredTick;
+
+/// The most of one gate's output that a report shows.
+pub const MAX_TRANSCRIPT_BYTES: usize = 16 * 1024;
+
+/// The report on a whole store.
+pub struct Overview {
+    pub stats: Stats,
+    pub blocked: Runs,
+    /// Done, but with a warning or with a red step since.
+    pub warned: Runs,
+    pub open: Runs,
+    /// Blocked and open runs that a later run of their issue has finished.
+    pub overtaken: i64,
+    pub hours: Vec<Hour>,
+    pub recent: Vec<Run>,
+}
+
+/// The newest of `total` runs, newest first.
+#[derive(Default)]
+pub struct Runs {
+    pub total: i64,
+    pub newest: Vec<Story>,
+}
+
+/// How many runs of one status were last active in one hour.
+pub struct Hour {
+    /// A stamp.
+    pub start: String,
+    pub status: Option<Status>,
+    pub runs: i64,
+}
+
+pub struct Story {
+    pub run: Run,
+    /// Some of the run's `warning_count` different warnings, whichever ticks are shown.
+    pub warnings: Vec<Signal>,
+    pub warning_count: i64,
+    /// The position and label of the newest red step since the last iteration.
+    pub red_step: Option<(i64, String)>,
+    /// Oldest first.
+    pub ticks: Vec<Episode>,
+}
+
+pub struct Episode {
+    pub tick: StoredTick,
+    /// One for each gate; none once pruned.
+    pub transcripts: Option<Vec<Transcript>>,
+}
+
+/// A gate's failing tests and output as one text, of which only the two ends are held.
+pub struct Transcript {
+    start: String,
+    end: String,
+    bytes: usize,
+}
+
+impl Default for Overview {
+    fn default() -> Self {
+        Self {
+            stats: Tally::default().stats(),
+            blocked: Runs::default(),
+            warned: Runs::default(),
+            open: Runs::default(),
+            overtaken: 0,
+            hours: Vec::new(),
+            recent: Vec::new(),
+        }
+    }
+}
+
+impl Transcript {
+    pub fn of(evidence: GateEvidence) -> Self {
+        let failures = evidence.failed_tests.into_iter().map(|case| {
+            format!("failed: {}\n{}", case.name, case.message.unwrap_or_default()).trim_end().to_owned() + "\n"
+        });
+        let whole = failures.chain(evidence.output).collect::<Vec<_>>().join("\n");
+        Self {
+            start: text::head(&whole, MAX_TRANSCRIPT_BYTES).to_owned(),
+            end: text::tail(&whole, MAX_TRANSCRIPT_BYTES / 2).to_owned(),
+            bytes: whole.len(),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// All of it if it fits in `room` bytes; else its two ends, with the gap stated.
+    pub fn within(&self, room: usize) -> String {
+        let room = room.min(MAX_TRANSCRIPT_BYTES);
+        if self.bytes <= room {
+            return self.start.clone();
+        }
+        let (start, end) = (text::head(&self.start, room / 2), text::tail(&self.end, room / 2));
+        format!("{start}{}{end}", text::gap_notice((self.bytes - start.len() - end.len()) as u64, self.bytes as u64))
+    }
+}

@@ -1,0 +1,184 @@
+//! The parts that both pages have: a verdict's badge, a run's heading, and output that unfolds.
+
+use super::{dotted, line, utc};
+use crate::model::decision::Status;
+use crate::model::gate::{Gate, Verdict};
+use crate::model::report::{Episode, Story};
+use crate::model::run::Run;
+use crate::model::signals::{Level, Signal};
+use crate::model::test_case::Mark;
+use crate::model::text::{count, some_of};
+use crate::render::phrases;
+use crate::render::style::harmless_lines;
+
+/// Each has a sign as well as a colour.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Look {
+    Bad,
+    Caution,
+    Open,
+    Quiet,
+    Good,
+}
+
+#[derive(Clone)]
+pub struct Badge {
+    pub look: Look,
+    pub words: String,
+}
+
+/// A signal, or something as worth saying.
+pub struct Remark {
+    pub badge: Badge,
+    pub detail: String,
+}
+
+pub struct Heading {
+    pub issue: String,
+    pub label: String,
+    pub title: String,
+    pub badge: Badge,
+    pub facts: String,
+    pub warnings: Vec<Remark>,
+    pub warnings_left_out: i64,
+}
+
+/// One gate of one tick, with what it printed.
+pub struct Fold {
+    pub anchor: String,
+    pub gate: String,
+    pub badge: Badge,
+    pub measures: String,
+    pub command: Option<String>,
+    pub text: String,
+    /// What is missing from `text`, and why.
+    pub missing: Option<String>,
+}
+
+impl Look {
+    pub fn class(self) -> &'static str {
+        ["bad", "caution", "open", "quiet", "good"][self as usize]
+    }
+
+    pub fn sign(self) -> char {
+        ['✗', '!', '○', '–', '✓'][self as usize]
+    }
+
+    pub fn of_status(status: Option<Status>) -> Self {
+        match status {
+            Some(Status::Done) => Self::Good,
+            Some(Status::BudgetExhausted | Status::Unconfigured) => Self::Bad,
+            Some(Status::Continue) | None => Self::Open,
+        }
+    }
+
+    pub fn of_gate(gate: &Gate) -> Self {
+        match gate.verdict() {
+            Verdict::Passed => Self::Good,
+            Verdict::Failed if gate.blocking() => Self::Bad,
+            Verdict::Failed => Self::Caution,
+            Verdict::Deferred | Verdict::Skipped => Self::Quiet,
+        }
+    }
+
+    pub fn says(self, words: impl Into<String>) -> Badge {
+        Badge { look: self, words: words.into() }
+    }
+}
+
+impl Badge {
+    pub fn of_run(run: &Run) -> Self {
+        let is_unknown = run.is_imported() && run.summary.status.is_none();
+        if is_unknown { Look::Quiet } else { Look::of_status(run.summary.status) }.says(phrases::outcome(run))
+    }
+}
+
+impl Remark {
+    pub fn of(signal: &Signal) -> Self {
+        let look = if signal.level == Level::Warning { Look::Caution } else { Look::Quiet };
+        Self { badge: look.says(signal.kind.as_str()), detail: line(&signal.detail, 400) }
+    }
+}
+
+impl Heading {
+    pub fn new(story: &Story, most_warnings: usize) -> Self {
+        let (run, summary) = (&story.run, &story.run.summary);
+        let red_step = story.red_step.as_ref().map(|(_, label)| Remark {
+            badge: Look::Bad.says("red step"),
+            detail: format!("step {} failed after the last iteration", line(label, 60)),
+        });
+        let badge = match (run.is_done(), &red_step, story.warning_count) {
+            (true, Some(_), _) => Look::Caution.says("done, then red"),
+            (true, None, warnings @ 1..) => Look::Caution.says(format!("done, {}", count(warnings, "warning"))),
+            _ => Badge::of_run(run),
+        };
+        let shown = &story.warnings[..story.warnings.len().min(most_warnings)];
+        let partial = if run.cost_is_partial() { " or more" } else { "" };
+        Self {
+            issue: line(&run.head.issue, 200),
+            label: line(&run.head.run_id, 60),
+            title: line(summary.title.as_deref().unwrap_or_default(), 150),
+            badge,
+            facts: dotted([
+                Some(phrases::iterations_used(run)),
+                (summary.status == Some(Status::Unconfigured)).then(|| "a blocking gate has no command".to_owned()),
+                summary.implementer.as_deref().map(|name| format!("by {}", line(name, 60))),
+                summary.pull_request.map(|number| format!("PR #{number}")),
+                summary.spent.cost_nano_usd.map(|cost| phrases::dollars(cost) + partial),
+                summary.updated_at.as_deref().map(utc),
+                run.is_imported().then(|| "from keel's ledger".to_owned()),
+            ]),
+            warnings: red_step.into_iter().chain(shown.iter().map(Remark::of)).collect(),
+            warnings_left_out: story.warning_count - shown.len() as i64,
+        }
+    }
+}
+
+/// Whether the gate printed or found anything, kept or not.
+pub fn has_output(gate: &Gate) -> bool {
+    gate.output_sha256.is_some() || gate.tests.is_some_and(|tests| tests.failed > 0)
+}
+
+pub fn anchor(episode: &Episode, place: usize) -> String {
+    format!("output-{}-{place}", episode.tick.row)
+}
+
+impl Fold {
+    /// The gate at `place` in the tick, with at most `room` bytes of its output.
+    pub fn new(run: &Run, episode: &Episode, place: usize, room: usize) -> Self {
+        let gate = &episode.tick.facts.gates[place];
+        let (text, missing) = match episode.transcripts.as_ref().and_then(|all| all.get(place)) {
+            _ if !has_output(gate) => (String::new(), Some("It left no output.".to_owned())),
+            Some(transcript) => {
+                let issue = line(&run.head.issue, 200);
+                let rest =
+                    format!("Cut to fit. See all: loopdb show {} --tick {}", quoted(&issue), episode.tick.number);
+                (transcript.within(room), (transcript.bytes() > room).then_some(rest))
+            }
+            None => {
+                let failed = some_of(gate.tests_marked(Mark::is_failure), 10);
+                let text = if failed.is_empty() { failed } else { format!("failed: {failed}") };
+                (text, Some("Its output was pruned. The verdict, counts and hash remain.".to_owned()))
+            }
+        };
+        Self {
+            anchor: anchor(episode, place),
+            gate: line(&gate.id, 60),
+            badge: Look::of_gate(gate).says(phrases::verdict(gate)),
+            measures: dotted([
+                gate.exit_code.filter(|&code| code != 0).map(|code| format!("exit status {code}")),
+                gate.duration_ms.map(phrases::duration),
+                (episode.transcripts.is_none() && has_output(gate)).then(|| "output pruned".to_owned()),
+            ]),
+            command: gate.command.as_deref().map(|command| line(command, 300)),
+            text: harmless_lines(text.trim_end()).collect::<Vec<_>>().join("\n"),
+            missing,
+        }
+    }
+}
+
+/// An issue's key as one word of a command that may be pasted into a shell.
+fn quoted(key: &str) -> String {
+    let is_plain = key.chars().all(|c| c.is_ascii_alphanumeric() || "-_/.".contains(c));
+    if is_plain { key.to_owned() } else { format!("'{}'", key.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,230 @@
+//! The page about one issue: for each run, a grid of gates by tick, and then each tick in full.
+
+use std::collections::HashMap;
+
+use askama::Template;
+
+use super::card::{self, Badge, Fold, Heading, Look, Remark};
+use super::{Room, Scope, dotted, line, utc};
+use crate::model::gate::Verdict;
+use crate::model::report::{Episode, MAX_TRANSCRIPT_BYTES, Runs, Story};
+use crate::model::run::Run;
+use crate::model::signals::Level;
+use crate::model::text::short_commit;
+use crate::render::phrases;
+
+const TICKS: usize = 240;
+const GATES_OF_A_RUN: usize = 60;
+const SIGNALS_OF_A_TICK: usize = 24;
+/// Shared among the page's red gates. The others share a quarter as much.
+const RED_OUTPUT_BYTES: usize = 400_000;
+
+#[derive(Template)]
+#[template(path = "report/issue.html", whitespace = "minimize")]
+pub struct Page<'a> {
+    scope: &'a Scope<'a>,
+    key: String,
+    title: String,
+    sections: Vec<Section>,
+    runs_left_out: i64,
+    forgotten: usize,
+}
+
+/// One run.
+struct Section {
+    heading: Heading,
+    digest: String,
+    rows: Vec<Row>,
+    entries: Vec<Entry>,
+    ticks_left_out: i64,
+    gates_left_out: usize,
+}
+
+/// One gate, with a cell for each tick.
+struct Row {
+    gate: String,
+    cells: Vec<Option<Cell>>,
+}
+
+struct Cell {
+    badge: Badge,
+    /// Where its output is.
+    anchor: Option<String>,
+}
+
+/// One tick.
+struct Entry {
+    number: i64,
+    label: String,
+    badge: Badge,
+    commit: String,
+    short_commit: String,
+    subject: String,
+    facts: String,
+    warnings: usize,
+    signals: Vec<Remark>,
+    signals_left_out: usize,
+    folds: Vec<Fold>,
+}
+
+/// A run's shown ticks, and for each shown gate its place in each of them.
+struct Grid<'a> {
+    story: &'a Story,
+    episodes: &'a [Episode],
+    rows: Vec<(&'a str, Vec<Option<usize>>)>,
+    gates_left_out: usize,
+}
+
+/// The bytes of output that one gate may show.
+#[derive(Clone, Copy)]
+struct Shares {
+    red: usize,
+    other: usize,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(scope: &'a Scope, key: &str, runs: &Runs, forgotten: usize, room: Room) -> Self {
+        let mut ticks_left = room.of(TICKS);
+        let grid = |story| {
+            let grid = (ticks_left > 0).then(|| Grid::new(story, ticks_left, room))?;
+            ticks_left -= grid.episodes.len().max(1);
+            Some(grid)
+        };
+        let grids: Vec<_> = runs.newest.iter().map_while(grid).collect();
+        let shares = Shares::among(&grids, room);
+        let title = runs.newest.iter().find_map(|story| story.run.summary.title.as_deref());
+        Self {
+            scope,
+            key: line(key, 200),
+            title: line(title.unwrap_or_default(), 150),
+            sections: grids.iter().map(|grid| grid.section(shares, room)).collect(),
+            runs_left_out: runs.total - grids.len() as i64,
+            forgotten,
+        }
+    }
+}
+
+impl Shares {
+    fn among(grids: &[Grid], room: Room) -> Self {
+        let (mut red, mut other) = (0, 0);
+        for grid in grids {
+            for (column, episode) in grid.episodes.iter().enumerate().filter(|(_, it)| it.transcripts.is_some()) {
+                for gate in grid.places(column).map(|place| &episode.tick.facts.gates[place]) {
+                    *if gate.ok { &mut other } else { &mut red } += usize::from(card::has_output(gate));
+                }
+            }
+        }
+        let share = |bytes: usize, gates: usize| (room.of(bytes) / gates.max(1)).min(MAX_TRANSCRIPT_BYTES);
+        Self { red: share(RED_OUTPUT_BYTES, red), other: share(RED_OUTPUT_BYTES / 4, other) }
+    }
+}
+
+impl<'a> Grid<'a> {
+    fn new(story: &'a Story, most_ticks: usize, room: Room) -> Self {
+        let episodes = &story.ticks[story.ticks.len().saturating_sub(most_ticks)..];
+        let (mut rows, mut row_of) = (Vec::new(), HashMap::new());
+        for (column, episode) in episodes.iter().enumerate() {
+            // An id may repeat within a tick. Each time it does, it gets another row, so that green hides no red.
+            let mut repeats = HashMap::new();
+            for (place, gate) in episode.tick.facts.gates.iter().enumerate() {
+                let repeat = *repeats.entry(&gate.id).and_modify(|seen| *seen += 1).or_insert(0);
+                let row = *row_of.entry((&gate.id, repeat)).or_insert_with(|| {
+                    rows.push((gate.id.as_str(), vec![None; episodes.len()]));
+                    rows.len() - 1
+                });
+                rows[row].1[column] = Some(place);
+            }
+        }
+        let gates_left_out = rows.len().saturating_sub(room.of(GATES_OF_A_RUN));
+        if gates_left_out > 0 {
+            // Where not all fit, the gates that were red most lately must.
+            rows.sort_by_cached_key(|(_, places)| {
+                let looks = places.iter().zip(episodes).rev().enumerate();
+                looks.filter_map(|(age, (place, it))| Some((Look::of_gate(&it.tick.facts.gates[(*place)?]), age))).min()
+            });
+            rows.truncate(rows.len() - gates_left_out);
+        }
+        Self { story, episodes, rows, gates_left_out }
+    }
+
+    fn places(&self, column: usize) -> impl Iterator<Item = usize> {
+        self.rows.iter().filter_map(move |(_, places)| places[column])
+    }
+
+    fn section(&self, shares: Shares, room: Room) -> Section {
+        let run = &self.story.run;
+        let row = |(gate, places): &(&str, Vec<Option<usize>>)| Row {
+            gate: line(gate, 60),
+            cells: places.iter().zip(self.episodes).map(|(place, it)| Some(Cell::new(it, (*place)?))).collect(),
+        };
+        let entry = |(column, episode): (usize, &Episode)| {
+            let fold = |place: usize| {
+                let bytes = if episode.tick.facts.gates[place].ok { shares.other } else { shares.red };
+                Fold::new(run, episode, place, bytes)
+            };
+            let folds = self.places(column).filter(|&place| unfolds(episode, place)).map(fold).collect();
+            Entry::new(run, episode, folds, room)
+        };
+        Section {
+            heading: Heading::new(self.story, usize::MAX),
+            digest: run.summary.digest.labelled(),
+            rows: self.rows.iter().map(row).collect(),
+            entries: self.episodes.iter().enumerate().map(entry).collect(),
+            ticks_left_out: run.summary.tick_count - self.episodes.len() as i64,
+            gates_left_out: self.gates_left_out,
+        }
+    }
+}
+
+/// Whether there is more to say of a gate than its verdict.
+fn unfolds(episode: &Episode, place: usize) -> bool {
+    let gate = &episode.tick.facts.gates[place];
+    card::has_output(gate) || gate.command.is_some() || gate.verdict() == Verdict::Failed
+}
+
+impl Cell {
+    fn new(episode: &Episode, place: usize) -> Self {
+        let gate = &episode.tick.facts.gates[place];
+        let look = Look::of_gate(gate);
+        let soft = if look == Look::Caution { format!(" ({})", gate.on_fail) } else { String::new() };
+        Self {
+            badge: look.says(format!("{}{soft}", gate.verdict())),
+            anchor: unfolds(episode, place).then(|| card::anchor(episode, place)),
+        }
+    }
+}
+
+impl Entry {
+    fn new(run: &Run, episode: &Episode, folds: Vec<Fold>, room: Room) -> Self {
+        let tick = &episode.tick.facts;
+        let (git, commit) = (tick.git.as_ref(), tick.commit.as_deref());
+        let mut signals: Vec<_> = tick.signals.iter().collect();
+        signals.sort_by_key(|signal| signal.level);
+        let shown = signals.len().min(room.of(SIGNALS_OF_A_TICK));
+        let other_hands = tick.implementer.as_ref().filter(|_| tick.implementer != run.summary.implementer);
+        Self {
+            number: episode.tick.number,
+            label: line(&tick.label(), 40),
+            badge: match tick.status {
+                Some(status) => Look::of_status(tick.status).says(status.as_str()),
+                None if tick.gates_ok() => Look::Quiet.says("green step"),
+                None => Look::Bad.says("red step"),
+            },
+            commit: line(commit.unwrap_or_default(), 64),
+            short_commit: line(commit.map_or("no commit", short_commit), 9),
+            subject: line(git.map_or("", |git| &git.subject), 150),
+            facts: dotted([
+                Some(format!("tick {}", episode.tick.number)),
+                Some(format!("gates {}", tick.origin)).filter(|_| !run.is_imported()),
+                git.and_then(phrases::changes),
+                other_hands.map(|name| format!("by {}", line(name, 60))),
+                tick.usage.as_ref().and_then(|usage| usage.spent.cost_nano_usd).map(phrases::dollars),
+                tick.recorded_at.as_deref().map(utc),
+            ]),
+            warnings: signals.iter().filter(|signal| signal.level == Level::Warning).count(),
+            signals: signals[..shown].iter().copied().map(Remark::of).collect(),
+            signals_left_out: signals.len() - shown,
+            folds,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The HTML report. These modules make plain text of the facts; the templates lay it out, and escape all of it.
+
+mod card;
+mod chart;
+mod issue;
+mod overview;
+
+use askama::Template;
+
+use super::phrases;
+use super::style::harmless;
+use crate::model::error::{Error, Result};
+use crate::model::filter::Filter;
+use crate::model::report::{Overview, Runs};
+use crate::model::text;
+
+const MAX_PAGE_BYTES: usize = 1_000_000;
+const MAX_HALVINGS: u32 = 8;
+
+/// What a report is about, and when it was made.
+pub struct Scope<'a> {
+    pub filter: &'a Filter,
+    pub repository: Option<String>,
+    pub made_at: String,
+}
+
+/// How often the page's limits have been halved.
+#[derive(Clone, Copy)]
+struct Room(u32);
+
+impl Room {
+    fn of(self, most: usize) -> usize {
+        (most >> self.0).max(1)
+    }
+}
+
+pub fn store(scope: &Scope, overview: &Overview) -> Result<String> {
+    fitted(|room| overview::Page::new(scope, overview, room).render())
+}
+
+pub fn issue(scope: &Scope, key: &str, runs: &Runs, forgotten: usize) -> Result<String> {
+    fitted(|room| issue::Page::new(scope, key, runs, forgotten, room).render())
+}
+
+/// Escaping can make text five times as long, so a page's size is known only once it is drawn.
+fn fitted(draw: impl Fn(Room) -> askama::Result<String>) -> Result<String> {
+    let mut room = Room(0);
+    loop {
+        let page = draw(room).map_err(|cause| Error::input(format!("cannot draw the report: {cause}")))?;
+        if page.len() < MAX_PAGE_BYTES || room.0 == MAX_HALVINGS {
+            return Ok(page + "\n");
+        }
+        room.0 += 1;
+    }
+}
+
+/// Foreign text as one line of at most `chars`.
+fn line(text: &str, chars: usize) -> String {
+    harmless(&text::clip(text.trim(), chars))
+}
+
+fn utc(stamp: &str) -> String {
+    format!("{} UTC", line(&phrases::minute(stamp), 16))
+}
+
+/// The `facts` that are known, with dots between.
+fn dotted(facts: impl IntoIterator<Item = Option<String>>) -> String {
+    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+impl Scope<'_> {
+    fn is_narrowed(&self) -> bool {
+        self.filter.since.is_some() || self.filter.until.is_some() || self.filter.implementer.is_some()
+    }
+
+    fn sentence(&self) -> String {
+        let Filter { since, until, implementer } = self.filter;
+        // An age that reaches before all time gives an empty stamp.
+        let bound = |word, stamp: &Option<String>| {
+            stamp.as_deref().filter(|stamp| !stamp.is_empty()).map(|stamp| format!("last active {word} {}", utc(stamp)))
+        };
+        dotted([
+            self.repository.as_deref().map(|name| line(name, 120)),
+            (!self.is_narrowed()).then(|| "all runs".to_owned()),
+            bound("since", since),
+            bound("until", until),
+            implementer.as_deref().map(|name| format!("worked on by {}", line(name, 60))),
+            Some(format!("made {}", utc(&self.made_at))),
+        ])
+    }
+}

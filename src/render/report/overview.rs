@@ -1,0 +1,194 @@
+//! The page about a whole store: what needs attention, then the figures.
+
+use askama::Template;
+
+use super::card::{Badge, Fold, Heading, Look};
+use super::chart::{self, Bar, Timeline};
+use super::{Room, Scope, line};
+use crate::model::decision::{Status, UNKNOWN};
+use crate::model::report::{Overview, Runs, Story};
+use crate::model::run::Run;
+use crate::model::stats::{Frequent, Stats};
+use crate::model::text::count;
+use crate::render::stats::{IMPLEMENTER_COLUMNS, MAX_IMPLEMENTERS_SHOWN, implementer_row, percent};
+use crate::render::{list, phrases};
+
+/// The rest of a list is folded, so that the figures stay within reach.
+const CARDS_UNFOLDED: usize = 4;
+const WARNINGS_OF_A_CARD: usize = 4;
+const GATES_OF_A_CARD: usize = 3;
+const OUTPUT_BYTES: usize = 4096;
+
+#[derive(Template)]
+#[template(path = "report/overview.html", whitespace = "minimize")]
+pub struct Page<'a> {
+    scope: &'a Scope<'a>,
+    stats: &'a Stats,
+    headline: String,
+    tiles: Vec<Tile>,
+    lists: Vec<List>,
+    overtaken: i64,
+    timeline: Option<Timeline>,
+    /// Runs that the timeline cannot place.
+    timeless: i64,
+    to_green: Vec<Bar>,
+    frequent: [(&'static str, &'static str, Vec<Bar>); 3],
+    implementers: Vec<Vec<String>>,
+    recent: Vec<(Badge, [String; 6])>,
+}
+
+struct Tile {
+    name: &'static str,
+    value: String,
+    remark: String,
+}
+
+struct List {
+    name: &'static str,
+    look: Look,
+    total: i64,
+    cards: Vec<Card>,
+    folded: Vec<Card>,
+    left_out: i64,
+}
+
+struct Card {
+    heading: Heading,
+    folds: Vec<Fold>,
+    gates_left_out: usize,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(scope: &'a Scope, overview: &'a Overview, room: Room) -> Self {
+        let stats = &overview.stats;
+        let lists = [
+            ("Blocked", Look::Bad, &overview.blocked),
+            ("Green with warnings", Look::Caution, &overview.warned),
+            ("Still open", Look::Open, &overview.open),
+        ];
+        let lists = lists.into_iter().filter(|(.., runs)| runs.total > 0);
+        Self {
+            scope,
+            stats,
+            headline: headline(overview),
+            tiles: tiles(stats),
+            lists: lists.map(|(name, look, runs)| List::new(name, look, runs, room)).collect(),
+            overtaken: overview.overtaken,
+            timeline: Timeline::new(&overview.hours),
+            timeless: stats.all.runs - overview.hours.iter().map(|hour| hour.runs).sum::<i64>(),
+            to_green: to_green(stats),
+            frequent: [
+                ("Gates that block", "Iterations at which each held the loop open.", bars(&stats.blocking_gates)),
+                ("Flaky gates", "Iterations on a tree where it both passed and failed.", bars(&stats.flaky_gates)),
+                ("Flaky tests", "Iterations where it needed a retry, or turned on one tree.", bars(&stats.flaky_tests)),
+            ],
+            implementers: stats.implementers.iter().take(MAX_IMPLEMENTERS_SHOWN).map(implementer_row).collect(),
+            recent: overview.recent.iter().map(recent_row).collect(),
+        }
+    }
+}
+
+fn headline(overview: &Overview) -> String {
+    let all = &overview.stats.all;
+    match overview.blocked.total + overview.warned.total + overview.open.total {
+        _ if all.runs == 0 => "No runs".to_owned(),
+        0 if all.with_status(Status::Done) == 0 => "No outcome was recorded".to_owned(),
+        0 => "Nothing needs attention".to_owned(),
+        1 => "1 run needs attention".to_owned(),
+        runs => format!("{runs} runs need attention"),
+    }
+}
+
+fn tiles(stats: &Stats) -> Vec<Tile> {
+    let (all, done) = (&stats.all, stats.all.done());
+    let unknown = all.by_status.get(UNKNOWN).map(|runs| format!("; {runs} with no outcome")).unwrap_or_default();
+    let to_green = &all.iterations_to_green;
+    let cost = match (all.cost_nano_usd, all.cost_partial) {
+        (None, _) => "no agent stated one",
+        (_, true) => "agents' estimate; some ticks have none",
+        (_, false) => "agents' estimate",
+    };
+    let tile = |name, value, remark| Tile { name, value, remark };
+    vec![
+        tile("Done", percent(done.share), format!("{} of {}{unknown}", done.green, count(done.of, "run"))),
+        tile(
+            "Green at the first try",
+            percent(all.first_try.share),
+            format!("{} of {}", all.first_try.green, count(all.first_try.of, "run")),
+        ),
+        tile(
+            "Iterations to green",
+            to_green.mean.map_or("-".to_owned(), |mean| format!("{mean:.1}")),
+            to_green.median.map_or("no run went green".to_owned(), |median| format!("mean; the median is {median}")),
+        ),
+        tile("Cost", list::cost(all.cost_nano_usd, all.cost_partial), cost.to_owned()),
+    ]
+}
+
+/// A bar for each iteration of budget, one for all that went green later, and one for those that never did.
+fn to_green(stats: &Stats) -> Vec<Bar> {
+    let counts = &stats.all.iterations_to_green.counts;
+    let (all, last) = (stats.all.first_try.of, stats.budget.len() as i64);
+    let steps = stats.budget.iter().map(|step| {
+        let remark = format!("{} green by then", percent(step.cumulative_share));
+        (format!("at iteration {}", step.iteration), step.turned.green, remark)
+    });
+    let rest = [
+        ("later", counts.range(last + 1..).map(|(_, runs)| runs).sum()),
+        ("not green", all - counts.values().sum::<i64>()),
+    ];
+    let rest =
+        rest.into_iter().filter(|(_, runs)| *runs > 0).map(|(name, runs)| (name.to_owned(), runs, String::new()));
+    scaled(steps.chain(rest).collect())
+}
+
+fn bars(rows: &[Frequent]) -> Vec<Bar> {
+    scaled(
+        rows.iter()
+            .map(|row| (line(&row.name, 120), row.iterations, format!("in {}", count(row.runs, "run"))))
+            .collect(),
+    )
+}
+
+fn scaled(rows: Vec<(String, i64, String)>) -> Vec<Bar> {
+    let longest = rows.iter().map(|(_, value, _)| *value).max().unwrap_or(0);
+    let bar =
+        |(label, value, remark)| Bar { label, length: chart::length(value, longest), value: value.to_string(), remark };
+    rows.into_iter().map(bar).collect()
+}
+
+fn recent_row(run: &Run) -> (Badge, [String; 6]) {
+    let summary = &run.summary;
+    let given = |text: &Option<String>, chars| text.as_deref().map_or("-".to_owned(), |text| line(text, chars));
+    let cells = [
+        line(&run.head.issue, 60),
+        given(&summary.title, 80),
+        given(&summary.implementer, 40),
+        given(&summary.updated_at.as_deref().map(phrases::minute), 16),
+        list::iterations(run),
+        list::cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
+    ];
+    (Badge::of_run(run), cells)
+}
+
+impl List {
+    fn new(name: &'static str, look: Look, runs: &Runs, room: Room) -> Self {
+        let shown = runs.newest.iter().take(room.of(4 * runs.newest.len()));
+        let mut cards: Vec<_> = shown.map(|story| Card::new(story, room)).collect();
+        let left_out = runs.total - cards.len() as i64;
+        let folded = cards.split_off(cards.len().min(CARDS_UNFOLDED));
+        Self { name, look, total: runs.total, cards, folded, left_out }
+    }
+}
+
+impl Card {
+    fn new(story: &Story, room: Room) -> Self {
+        let mut blocking = story.ticks.iter().flat_map(|episode| {
+            let gates = episode.tick.facts.gates.iter().enumerate();
+            gates.filter(|(_, gate)| gate.blocking()).map(move |(place, _)| (episode, place))
+        });
+        let fold = |(episode, place)| Fold::new(&story.run, episode, place, room.of(OUTPUT_BYTES));
+        let folds = blocking.by_ref().take(GATES_OF_A_CARD).map(fold).collect();
+        Self { heading: Heading::new(story, WARNINGS_OF_A_CARD), folds, gates_left_out: blocking.count() }
+    }
+}

@@ -1,0 +1,109 @@
+//! Reading what the HTML report shows.
+
+use std::ops::RangeInclusive;
+
+use super::Store;
+use super::queries::filtered;
+use super::runs::Issue;
+use super::ticks::read_signal;
+use crate::model::decision::Status;
+use crate::model::error::Result;
+use crate::model::filter::Filter;
+use crate::model::report::{Episode, Hour, Overview, Runs, Story, Transcript};
+use crate::model::run::Run;
+
+const RUNS_IN_A_LIST: usize = 25;
+const TICKS_OF_A_RUN: i64 = 30;
+const TICKS_OF_AN_ISSUE: i64 = 120;
+
+fn with_red_steps(sql: &str) -> String {
+    sql.replace("{red_steps}", sql!("report/red_steps"))
+}
+
+impl Store {
+    pub fn overview(&self, filter: &Filter) -> Result<Overview> {
+        let mut overview = Overview {
+            stats: self.stats(filter)?,
+            recent: self.list(filter, None, RUNS_IN_A_LIST as i64)?,
+            hours: self.all(&filtered(sql!("report/hours")), filter.params(), |row| {
+                Ok(Hour { start: row.take()?, status: row.take_status()?, runs: row.take()? })
+            })?,
+            ..Overview::default()
+        };
+        self.each(&with_red_steps(&filtered(sql!("report/attention"))), filter.params(), |row| {
+            let (run_row, status, overtaken) = (row.take()?, row.take_status()?, row.take()?);
+            let list = match status {
+                // A later green does not take back the warnings of an earlier one, whose work may have been merged.
+                Some(Status::Done) => &mut overview.warned,
+                _ if overtaken => {
+                    overview.overtaken += 1;
+                    return Ok(());
+                }
+                Some(Status::BudgetExhausted | Status::Unconfigured) => &mut overview.blocked,
+                Some(Status::Continue) | None => &mut overview.open,
+            };
+            list.total += 1;
+            if list.newest.len() < RUNS_IN_A_LIST {
+                list.newest.push(self.story_with_its_red_tick(self.run_at(run_row)?)?);
+            }
+            Ok(())
+        })?;
+        Ok(overview)
+    }
+
+    /// The issue's newest runs, each with its last ticks.
+    pub fn stories(&self, issue: &Issue, filter: &Filter) -> Result<Runs> {
+        let (mut runs, mut room) = (Runs::default(), TICKS_OF_AN_ISSUE);
+        let [since, until, implementer] = filter.params();
+        self.each(&filtered(sql!("report/runs_of_issue")), (since, until, implementer, issue.row), |row| {
+            runs.total += 1;
+            if runs.newest.len() < RUNS_IN_A_LIST && room > 0 {
+                let mut story = self.story(self.run_at(row.take()?)?)?;
+                let last = story.run.summary.tick_count;
+                let shown = last.clamp(0, TICKS_OF_A_RUN.min(room));
+                room -= shown;
+                story.ticks = self.episodes(&story.run, (last - shown).saturating_add(1)..=last)?;
+                runs.newest.push(story);
+            }
+            Ok(())
+        })?;
+        Ok(runs)
+    }
+
+    fn story(&self, run: Run) -> Result<Story> {
+        let warnings = self.all(sql!("report/warnings"), [run.row], |row| Ok((read_signal(row)?, row.take()?)))?;
+        let red_step = with_red_steps(sql!("report/newest_red_step"));
+        Ok(Story {
+            warning_count: warnings.first().map_or(0, |(_, count)| *count),
+            warnings: warnings.into_iter().map(|(signal, _)| signal).collect(),
+            red_step: self.one(&red_step, [run.row], |row| Ok((row.take()?, row.take()?)))?,
+            ticks: Vec::new(),
+            run,
+        })
+    }
+
+    /// With the one tick that says why the run is not plainly green, if there is one.
+    fn story_with_its_red_tick(&self, run: Run) -> Result<Story> {
+        let mut story = self.story(run)?;
+        let position = if story.run.is_done() {
+            story.red_step.as_ref().map(|(position, _)| *position)
+        } else {
+            self.value(sql!("read/iteration"), (story.run.row, story.run.summary.last_iteration))?
+        };
+        if let Some(position) = position {
+            story.ticks = self.episodes(&story.run, position..=position)?;
+        }
+        Ok(story)
+    }
+
+    fn episodes(&self, run: &Run, positions: RangeInclusive<i64>) -> Result<Vec<Episode>> {
+        let mut episodes = Vec::new();
+        self.try_each_tick(run, positions, |_, tick| {
+            let tick = tick?;
+            let transcripts = self.evidence(&tick)?.map(|gates| gates.into_iter().map(Transcript::of).collect());
+            episodes.push(Episode { tick, transcripts });
+            Ok(())
+        })?;
+        Ok(episodes)
+    }
+}
