@@ -18,7 +18,7 @@ pub struct MergeGate<'a> {
 }
 
 impl MergeGate<'_> {
-    /// What is wrong with the issue's `newest` tick, given its run's newest `iteration`.
+    /// What is wrong with the issue's `newest` tick, given the `iteration` whose gates a step must repeat.
     pub fn objections(&self, newest: &Tick, iteration: Option<&Tick>) -> Vec<String> {
         if newest.origin == Origin::Imported {
             return vec!["the newest tick is imported from keel's ledger, which holds no gates to check".to_owned()];

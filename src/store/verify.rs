@@ -12,6 +12,7 @@ use crate::model::evidence::{EvidenceCheck, EvidenceState};
 use crate::model::hash::Sha256;
 use crate::model::merge_gate::MergeGate;
 use crate::model::run::Run;
+use crate::model::text::count;
 use crate::model::tick::StoredTick;
 
 /// A store that is wrong throughout must not fill the memory with saying so.
@@ -157,11 +158,8 @@ impl Check<'_> {
         })?;
         self.findings.runs += runs;
         if runs != issue.run_count {
-            self.findings.add(
-                Some(issue),
-                None,
-                format!("it holds {runs} runs, where {} were recorded", issue.run_count),
-            );
+            let problem = format!("it holds {}, and should hold {}", count(runs, "run"), issue.run_count);
+            self.findings.add(Some(issue), None, problem);
         }
         for (sql, problem) in [
             (sql!("verify/orphan_ticks"), "its run is gone"),
@@ -203,9 +201,7 @@ impl Check<'_> {
             let problem = format!("run {label} does not add up: its row was edited, or ticks after this one are gone");
             self.findings.add(Some(issue), last, problem);
         }
-        if (head.record_sha256.is_some() || first.is_none())
-            && store.keel_record(stored)?.map(Sha256::of) != head.record_sha256
-        {
+        if store.keel_record(stored)?.map(Sha256::of) != head.record_sha256 {
             self.findings.add(Some(issue), first, format!("the keel record of run {label} does not match its hash"));
         }
         if let Some(uid) = &head.previous_uid
@@ -229,7 +225,7 @@ impl Check<'_> {
         if is_kept && is_quoted != (tick.evidence == EvidenceState::Held) {
             problems.push(format!("its evidence should not be marked {}", tick.evidence));
         }
-        // Rows under a pruned tick are found by their size, with the rest of the bookkeeping.
+        // Rows under a pruned tick are found with the rest of the bookkeeping.
         if is_kept {
             let mut check = EvidenceCheck::new(&facts.gates, true);
             self.store.each_evidence_row(tick, |row| {
@@ -263,11 +259,15 @@ impl Check<'_> {
             self.findings.add(Some(issue), None, "it has no tick, so nothing is green");
             return Ok(());
         };
-        let iteration = store.iteration(&run, run.summary.last_iteration)?;
+        let leading_up = store.runs_before(issue, &run, usize::MAX, |earlier| !earlier.is_done())?;
+        let last_done = store.runs_before(issue, leading_up.last().unwrap_or(&run), 1, Run::is_done)?;
+        // A step must not escape the gates by beginning a run of its own.
+        let iterated =
+            [&run].into_iter().chain(&leading_up).chain(&last_done).find(|run| run.summary.last_iteration > 0);
+        let iteration = iterated.map(|run| store.iteration(run, run.summary.last_iteration)).transpose()?.flatten();
         for objection in gate.objections(&newest.facts, iteration.as_ref().map(|tick| &tick.facts)) {
             self.findings.add(Some(issue), Some(newest.number), objection);
         }
-        let leading_up = store.runs_before(issue, &run, usize::MAX, |earlier| !earlier.is_done())?;
         for run in leading_up.iter().rev().chain([&run]) {
             store.each(sql!("verify/signals_of_run"), [run.row], |row| {
                 if let Some(objection) = gate.objection_on_the_way(&ticks::read_signal(row)?) {
