@@ -149,7 +149,10 @@ impl Git {
                 break;
             }
         }
-        walk.wait()?;
+        let status = walk.wait()?;
+        if !wanted.is_empty() && !status.success() {
+            return Err(Failure { code: status.code(), message: format!("`git rev-list --all` failed ({status})") });
+        }
         Ok(found)
     }
 }

@@ -16,6 +16,14 @@ pub fn resolve(path: &Path) -> PathBuf {
     resolved
 }
 
+/// Where git sees a file that may itself be a link.
+fn resolve_folder_of(path: &Path) -> PathBuf {
+    match path.parent().zip(path.file_name()) {
+        Some((folder, name)) => resolve(&Path::new(".").join(folder)).join(name),
+        None => resolve(path),
+    }
+}
+
 /// A glob made absolute under a folder whose own name is not a pattern.
 pub fn glob_under(folder: &Path, pattern: &str) -> Result<glob::Pattern, glob::PatternError> {
     let names_a_file = folder.join(pattern).is_file();
@@ -37,7 +45,9 @@ pub struct OwnFiles {
 impl OwnFiles {
     /// A test for paths that git gives relative to `root`.
     pub fn matcher<'a>(&'a self, root: &'a Path) -> impl Fn(&Path) -> bool + 'a {
-        let resolved = std::cell::LazyCell::new(|| self.paths.iter().map(|path| resolve(path)).collect::<Vec<_>>());
+        let resolved = std::cell::LazyCell::new(|| {
+            self.paths.iter().flat_map(|path| [resolve(path), resolve_folder_of(path)]).collect::<Vec<_>>()
+        });
         let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
         move |relative| {
             let path = root.join(relative);

@@ -58,7 +58,7 @@ impl Repository {
     /// The remotes' URLs, the origin's first.
     pub fn remotes(&self) -> Vec<String> {
         // Without this check every new run in a repository with no remote would cost a process.
-        if !config_text(&self.common_dir).contains("[remote") {
+        if !config_text(&self.common_dir, "config").contains("[remote") {
             return Vec::new();
         }
         let listed = self.git.text(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
@@ -81,14 +81,15 @@ impl Repository {
     }
 }
 
-fn config_text(common_dir: &Path) -> String {
-    String::from_utf8_lossy(&std::fs::read(common_dir.join("config")).unwrap_or_default()).into_owned()
+fn config_text(common_dir: &Path, name: &str) -> String {
+    String::from_utf8_lossy(&std::fs::read(common_dir.join(name)).unwrap_or_default()).into_owned()
 }
 
 /// A bare repository in a folder called `.git` looks like any other from outside.
 fn is_bare(common_dir: &Path) -> bool {
     let says_bare = |line: &str| line.split_once('=').is_some_and(|(k, v)| k.trim() == "bare" && v.trim() == "true");
-    config_text(common_dir).lines().any(says_bare)
+    // git moves the setting to the second file once any worktree has settings of its own.
+    ["config", "config.worktree"].iter().any(|name| config_text(common_dir, name).lines().any(says_bare))
 }
 
 fn ask_git(directory: &Path) -> Option<(PathBuf, Option<PathBuf>)> {

@@ -33,6 +33,9 @@ fn weakening(before: &GateBaseline, now: &[&Gate]) -> Option<String> {
     let known: HashSet<&String> = before.enforced.iter().flatten().collect();
     match enforced.iter().filter_map(|gate| gate.command.as_ref()).find(|command| !known.contains(command)) {
         Some(other) => Some(format!("ran `{}` and now runs `{}`", clip(lost, 100), clip(other, 100))),
+        None if enforced.iter().all(|gate| gate.command.is_some()) => {
+            Some(format!("ran `{}` and no longer does", clip(lost, 100)))
+        }
         // A report need not name commands, but a claim is no substitute for a command that loopdb ran.
         None => before.observed.then(|| format!("ran `{}` and is now only reported", clip(lost, 100))),
     }

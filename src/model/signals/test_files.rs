@@ -1,6 +1,6 @@
 //! The signal that a test file was deleted.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::{Finding, Scene};
 use crate::model::tick::{Change, ChangedFile};
@@ -13,13 +13,13 @@ const CODE_EXTENSIONS: &str = "bash bats c cc cjs clj cpp cs cts cxx dart erl ex
 pub fn deleted(scene: &Scene) -> Vec<Finding> {
     let files = scene.tick.git.as_ref().and_then(|git| git.files.as_deref()).unwrap_or_default();
     // git sees no move in a file that was also rewritten, but its name comes back elsewhere.
-    let added: HashSet<&str> = files
-        .iter()
-        .filter(|file| file.change == Change::Added && is_test(&file.path))
-        .map(|f| name(&f.path))
-        .collect();
+    let mut lost_by_name: HashMap<&str, i64> = HashMap::new();
+    for file in files.iter().filter(|file| is_test(&file.path)) {
+        *lost_by_name.entry(name(&file.path)).or_default() +=
+            i64::from(file.change == Change::Deleted) - i64::from(file.change == Change::Added);
+    }
     let finding = |file: &ChangedFile| match (file.change, &file.source) {
-        (Change::Deleted, _) if is_test(&file.path) && !added.contains(name(&file.path)) => {
+        (Change::Deleted, _) if is_test(&file.path) && lost_by_name[name(&file.path)] > 0 => {
             Some(Finding::about(&file.path, "was deleted"))
         }
         (Change::Moved, Some(source)) if is_test(source) && !is_code(&file.path) => {
