@@ -8,7 +8,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::interrupt::Deferred;
 use crate::model::error::{Error, Result};
@@ -36,22 +36,41 @@ pub enum Pipe {
     Stderr,
 }
 
+/// Why loopdb ended a command.
+#[derive(Clone, Copy)]
+enum Cutoff {
+    Timeout(Duration),
+    /// It asked the terminal for a password or the like, and would wait for ever.
+    WantedTheTerminal,
+}
+
 pub struct Finished {
-    pub status: ExitStatus,
-    /// The timeout, if that is what ended it.
-    pub timed_out: Option<Duration>,
+    status: ExitStatus,
+    cutoff: Option<Cutoff>,
     pub duration: Duration,
 }
 
 impl Finished {
     pub fn succeeded(&self) -> bool {
-        self.status.success() && self.timed_out.is_none()
+        self.exit_code() == Some(0)
+    }
+
+    pub fn timed_out(&self) -> bool {
+        matches!(self.cutoff, Some(Cutoff::Timeout(_)))
+    }
+
+    /// None unless it exited of its own accord.
+    pub fn exit_code(&self) -> Option<i32> {
+        self.status.code().filter(|_| self.cutoff.is_none())
     }
 
     /// `exit status 1`, and the like.
     pub fn describe(&self) -> String {
-        match (self.timed_out, self.status.code()) {
-            (Some(timeout), _) => format!("timed out after {} s", timeout.as_secs_f64()),
+        match (self.cutoff, self.status.code()) {
+            (Some(Cutoff::Timeout(timeout)), _) => format!("timed out after {} s", timeout.as_secs_f64()),
+            (Some(Cutoff::WantedTheTerminal), _) => {
+                "ended for using the terminal, where nobody can answer it".to_owned()
+            }
             (None, Some(code)) => format!("exit status {code}"),
             (None, None) => format!("killed by signal {}", self.status.signal().unwrap_or_default()),
         }
@@ -78,6 +97,13 @@ impl Group {
         // It fails only if the group is gone already.
         let _ = kill_process_group(self.id(), signal);
     }
+
+    /// The system stops a whole background group, watchdog included, when one of it uses the terminal.
+    fn waits_for_the_terminal(&self) -> bool {
+        let stopped = waitid(WaitId::Pid(self.id()), WaitIdOptions::STOPPED | WaitIdOptions::NOHANG).ok().flatten();
+        let signal = stopped.and_then(|status| status.stopping_signal()).and_then(Signal::from_named_raw);
+        matches!(signal, Some(Signal::TTIN | Signal::TTOU))
+    }
 }
 
 impl Drop for Group {
@@ -100,16 +126,19 @@ fn supervise(job: Job, interrupt: &Deferred, sink: &mut dyn FnMut(Pipe, &[u8])) 
     let timeout = job.timeout;
     let (mut child, mut pipes) = spawn(job, &group)?;
     let mut buffer = vec![0; 1 << 16];
-    let (mut timed_out, mut told_to_end) = (None, None::<Instant>);
+    let (mut cutoff, mut told_to_end) = (None, None::<Instant>);
     let mut nap = Duration::from_micros(50);
     let status = loop {
         if let Some(status) = child.try_wait()? {
             break status;
         }
         if told_to_end.is_none() {
-            timed_out = timeout.filter(|&timeout| started.elapsed() >= timeout);
-            if timed_out.is_some() || interrupt.is_pending() {
+            cutoff = timeout.filter(|&timeout| started.elapsed() >= timeout).map(Cutoff::Timeout);
+            cutoff = cutoff.or_else(|| group.waits_for_the_terminal().then_some(Cutoff::WantedTheTerminal));
+            if cutoff.is_some() || interrupt.is_pending() {
                 group.signal(Signal::TERM);
+                // A stopped process does not act on SIGTERM.
+                group.signal(Signal::CONT);
                 told_to_end = Some(Instant::now());
             }
         } else if told_to_end.is_some_and(|told| told.elapsed() >= GRACE) {
@@ -130,7 +159,7 @@ fn supervise(job: Job, interrupt: &Deferred, sink: &mut dyn FnMut(Pipe, &[u8])) 
     while !pipes.is_empty() && Instant::now() < deadline {
         pump(&mut pipes, &mut buffer, POLL, sink)?;
     }
-    Ok(Finished { status, timed_out, duration })
+    Ok(Finished { status, cutoff, duration })
 }
 
 fn spawn(job: Job, group: &Group) -> io::Result<(Child, Vec<(Pipe, PipeReader)>)> {
@@ -138,7 +167,8 @@ fn spawn(job: Job, group: &Group) -> io::Result<(Child, Vec<(Pipe, PipeReader)>)
     let mut pipes = vec![(Pipe::Stdout, stdout)];
     let stderr_end = if job.separate_stderr {
         let (stderr, stderr_end) = io::pipe()?;
-        pipes.push((Pipe::Stderr, stderr));
+        // The last is read first, and an error usually comes after the output before it.
+        pipes.insert(0, (Pipe::Stderr, stderr));
         stderr_end
     } else {
         stdout_end.try_clone()?

@@ -22,6 +22,8 @@ const MAX_READ_MESSAGE_BYTES: usize = 4 * MAX_KEY_BYTES;
 struct OpenCase {
     case: TestCase,
     depth: usize,
+    /// Whether the case before it has the same name.
+    repeats: bool,
     message: String,
     /// The `message` attribute and the text of the `<failure>` or `<error>` being read.
     failure: Option<(String, String)>,
@@ -44,7 +46,7 @@ pub fn parse(source: impl Read, redactor: &Redactor) -> Result<Vec<TestCase>, St
                 match (name.as_ref(), &mut open) {
                     ("testsuites" | "testsuite", None) => has_root = true,
                     (other, _) if depth == 0 => return Err(format!("its root is <{}>", text::clip(other, 40))),
-                    ("testcase", None) => open = Some(OpenCase::new(&element, depth, redactor)),
+                    ("testcase", None) => open = Some(OpenCase::new(&element, depth, cases.last(), redactor)),
                     (child, Some(case)) if depth == case.depth + 1 => case.enter(child, &element),
                     _ => {}
                 }
@@ -95,21 +97,38 @@ fn attribute(element: &BytesStart, name: &str) -> String {
     unescape(&raw).map_or_else(|_| raw.clone(), Into::into)
 }
 
+/// Whether a case is no test, but how a runner reports a file, class or package that did not build, load or set up.
+/// It goes away when that is mended, which must not look like a removed test.
+fn is_stand_in(class: &str, name: &str) -> bool {
+    let is_script = |(_, extension)| matches!(extension, "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts");
+    match (class, name) {
+        // Go, through go-junit-report and gotestsum.
+        (_, "[build failed]" | "[setup failed]") | ("", "TestMain") => true,
+        // Surefire and Gradle.
+        (_, "" | "initializationError" | "executionError" | "classMethod") => true,
+        ("pytest", "internal") | ("unittest.loader._FailedTest" | "Test suite failed to run", _) => true,
+        // Vitest names the file twice.
+        _ => class == name && !name.contains(' ') && name.rsplit_once('.').is_some_and(is_script),
+    }
+}
+
 impl OpenCase {
-    fn new(element: &BytesStart, depth: usize, redactor: &Redactor) -> Self {
+    fn new(element: &BytesStart, depth: usize, previous: Option<&TestCase>, redactor: &Redactor) -> Self {
         let (class, name) = (attribute(element, "classname"), attribute(element, "name"));
-        let stands_in = matches!(name.as_str(), "" | "[build failed]" | "[setup failed]" | "initializationError")
-            || class == "Test suite failed to run";
+        let stands_in = is_stand_in(&class, &name);
+        // GoogleTest and CTest give a disabled test no <skipped>.
+        let is_disabled = matches!(attribute(element, "status").as_str(), "notrun" | "disabled");
         let full_name = if class.is_empty() { name } else { format!("{class}::{name}") };
         let seconds = attribute(element, "time").trim().parse::<f64>().ok();
         let case = TestCase {
             name: text::clip(&redactor.clean(&full_name), MAX_NAME_CHARS),
-            status: TestStatus::Passed,
+            status: if is_disabled { TestStatus::Skipped } else { TestStatus::Passed },
             duration_ms: seconds.filter(|seconds| (0.0..1e9).contains(seconds)).map(|s| (s * 1000.0).round() as i64),
             message: None,
             mark: stands_in.then_some(Mark::LoadError),
         };
-        Self { case, depth, message: String::new(), failure: None }
+        let repeats = previous.is_some_and(|previous| previous.name == case.name);
+        Self { case, depth, repeats, message: String::new(), failure: None }
     }
 
     fn enter(&mut self, child: &str, element: &BytesStart) {
@@ -117,7 +136,11 @@ impl OpenCase {
             "failure" | "error" => {
                 self.case.status = TestStatus::Failed;
                 let summary = attribute(element, "message");
-                if matches!(summary.as_str(), "collection failure" | "Build error" | "Runtime error") {
+                // pytest lists a failed test a second time if its teardown fails too.
+                let is_second_listing = self.repeats && summary.starts_with("failed on teardown");
+                if is_second_listing
+                    || matches!(summary.as_str(), "collection failure" | "Build error" | "Runtime error")
+                {
                     self.case.mark = Some(Mark::LoadError);
                 }
                 self.failure = Some((summary, String::new()));

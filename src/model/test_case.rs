@@ -22,7 +22,7 @@ words! {
         Fixed = "fixed",
         /// Passed only when the test runner tried again.
         Retried = "retried",
-        /// Not a test: the runner's stand-in for a file that did not build or load.
+        /// Not a test: the runner's stand-in for something that did not build, load, set up or tear down.
         LoadError = "load-error",
     }
 }

@@ -54,9 +54,7 @@ impl Stop {
                 format!("the run has cost {}, and --max-cost is {}", dollars(*spent), dollars(*limit))
             }
             Self::Stalled => "three iterations running failed the same way".to_owned(),
-            Self::AgentFailed(how) => {
-                format!("the agent changed nothing and failed with {how}; no iteration was spent")
-            }
+            Self::AgentFailed(how) => format!("{how}; no iteration was spent"),
             Self::CommitFailed(how) => {
                 format!("the agent's work could not be committed ({how}); no iteration was spent")
             }
@@ -78,6 +76,7 @@ pub struct Driver<'a> {
 /// What the ledger says the next iteration is.
 struct Round {
     iteration: i64,
+    budget: i64,
     brief: String,
     subject: String,
     /// The run's newest tick, as it was answered.
@@ -180,7 +179,11 @@ impl<'a> Driver<'a> {
         let _snapshot = store.snapshot()?;
         let standing = Standing::read(Some(&store), &self.target)?;
         let run = standing.run();
-        let admission = admission::admit(&self.attempt(Slot::NextIteration), run, false)?;
+        // The ledger's own hints speak of flags that only `record` has.
+        let admission = admission::admit(&self.attempt(Slot::NextIteration), run, false).map_err(|mut error| {
+            error.hints.clear();
+            error.hint("`run` goes on only with an unfinished, bounded run, as it began; --new-run begins another")
+        })?;
         let iteration = admission.iteration.unwrap_or(1);
         let given = self.args.run.labels(&Redactor::new(&self.config.redaction)).title;
         let title = given.or_else(|| run?.summary.title.clone());
@@ -194,8 +197,11 @@ impl<'a> Driver<'a> {
             let brief = tick.facts.iteration.map(|_| brief.clone());
             Answer { run: run.clone(), tick, brief, replayed: false }
         });
-        let subject = quote::commit_subject(iteration, admission.policy.max_iterations, title.as_deref());
-        Ok(Round { iteration, brief, subject, last_answer })
+        // A brief can leave the title for the agent to fill in. A commit cannot.
+        let title = title.unwrap_or_else(|| format!("issue {}", self.target.issue));
+        let budget = admission.policy.max_iterations;
+        let subject = quote::commit_subject(iteration, budget, Some(&title));
+        Ok(Round { iteration, budget, brief, subject, last_answer })
     }
 
     fn cost_stop(&self, run: &Run) -> Option<Stop> {
@@ -213,10 +219,8 @@ impl<'a> Driver<'a> {
     fn iterate(&self, round: &Round) -> Result<(Answer, Option<Stop>)> {
         let (args, redactor) = (self.args, &Redactor::new(&self.config.redaction));
         if let Some(screen) = terminal::progress_screen() {
-            terminal::say(
-                &(screen.paint(Tone::Strong, format_args!("Iteration {}: the agent is at work", round.iteration))
-                    + "\n"),
-            );
+            let heading = format!("Iteration {} of {}: the agent is at work", round.iteration, round.budget);
+            terminal::say(&(screen.paint(Tone::Strong, heading) + "\n"));
         }
         let before = self.survey();
         let (issue, iteration, brief) = (&self.target.issue, round.iteration, &round.brief);
@@ -231,12 +235,13 @@ impl<'a> Driver<'a> {
         .run(redactor)?;
         let after = self.survey();
         let stop = if !agent.finished.succeeded() && before == after {
-            let said = agent.last_words.map(|words| format!(" ({words})")).unwrap_or_default();
-            Some(Stop::AgentFailed(agent.finished.describe() + &said))
+            let said = agent.last_words.map(|words| format!(": {words}")).unwrap_or_default();
+            let work = if after.is_some() { "changed nothing" } else { "without git its work cannot be seen" };
+            Some(Stop::AgentFailed(format!("the agent failed ({}{said}), and {work}", agent.finished.describe())))
         } else {
             if !agent.finished.succeeded() {
                 warn(&format!(
-                    "iteration {iteration}: the agent failed with {}, but left work to judge",
+                    "iteration {iteration}: the agent failed ({}), but left work to judge",
                     agent.finished.describe()
                 ));
             }

@@ -60,8 +60,11 @@ impl GatePlan {
         };
         let root = root.unwrap_or(&context.directory).clone();
         let pattern = |folder: &Path, glob: &String| {
-            paths::glob_under(folder, glob)
-                .map_err(|cause| Error::input(format!("the JUnit glob {glob}: {}", cause.msg)))
+            let found = paths::glob_under(folder, glob).map_err(|cause| cause.msg);
+            if text::is_blank(glob) { Err("it is blank") } else { found }.map_err(|problem| {
+                Error::input(format!("the JUnit glob \"{glob}\": {problem}"))
+                    .hint("name the files that the gate writes, as in 'reports/*.xml'")
+            })
         };
         let of_spec = |spec: &GateSpec| spec.junit.iter().map(|glob| pattern(&root, glob)).collect();
         let mut junit: Vec<Vec<Pattern>> = specs.iter().map(of_spec).collect::<Result<_>>()?;
@@ -155,8 +158,8 @@ impl GatePlan {
         let (log, tail) = capture.finish(&format!("{}.log", spec.id))?;
         let gate = &mut run.gate;
         gate.ok = finished.succeeded();
-        gate.timed_out = finished.timed_out.is_some();
-        gate.exit_code = finished.status.code().filter(|_| !gate.timed_out).map(i64::from);
+        gate.timed_out = finished.timed_out();
+        gate.exit_code = finished.exit_code().map(i64::from);
         gate.duration_ms = i64::try_from(finished.duration.as_millis()).ok();
         junit.attach_to(run, redactor)?;
         if !run.gate.ok {

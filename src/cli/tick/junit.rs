@@ -45,7 +45,7 @@ impl<'a> Results<'a> {
         let (id, found) = (&run.gate.id, stamps(self.patterns));
         if found.is_empty() {
             let globs = self.patterns.iter().map(Pattern::as_str).collect::<Vec<_>>().join(", ");
-            warn(&format!("gate {id}: its JUnit file is missing: nothing matches {globs}"));
+            warn(&format!("gate {id}: its JUnit file is missing: no file matches {globs}"));
         }
         let mut cases = None::<Vec<_>>;
         for (path, stamp) in found {
@@ -55,7 +55,8 @@ impl<'a> Results<'a> {
                 continue;
             }
             let parsed = match decode::open(&path, decode::JUNIT) {
-                Err(cause) if cause.kind() == std::io::ErrorKind::FileTooLarge => {
+                // Once a gate has run, a refusal would lose its verdict and the agent's cost.
+                Err(cause) if cause.kind() == std::io::ErrorKind::FileTooLarge && !run.gate.observed => {
                     return Err(decode::cannot_read(name, cause));
                 }
                 opened => opened.map_err(|cause| cause.to_string()).and_then(|file| junit::parse(file, redactor)),
