@@ -164,12 +164,12 @@ fn codex(event: &Event) -> Usage {
     Usage { stated, ..Usage::default() }
 }
 
-/// `--output-format json` nests the counts under `tokens`; `stream-json` does not.
+/// `--output-format json` nests the counts under `tokens`. `stream-json` does not, and may give totals alone.
 fn gemini(event: &Event) -> Usage {
-    let usage = summed(&event.stats["models"], |model| {
+    let read = |model: &Value| {
         let counts = model.get("tokens").unwrap_or(model);
         let count = |name: &str| tokens(&counts[name]);
-        let uncached = || Some((count("prompt")? - count("cached").unwrap_or(0)).max(0));
+        let uncached = || Some((count("prompt").or(count("input_tokens"))? - count("cached").unwrap_or(0)).max(0));
         let written = count("candidates").or(count("output_tokens"));
         Amounts {
             input_tokens: count("input").or_else(uncached),
@@ -177,6 +177,10 @@ fn gemini(event: &Event) -> Usage {
             output_tokens: written.map(|written| written + count("thoughts").unwrap_or(0)),
             ..Amounts::default()
         }
-    });
+    };
+    let mut usage = summed(&event.stats["models"], read);
+    if usage.stated == Amounts::default() {
+        usage.stated = read(&event.stats);
+    }
     Usage { is_error: (event.error.is_object() || event.status == "error").then_some(true), ..usage }
 }

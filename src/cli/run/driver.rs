@@ -105,6 +105,11 @@ impl<'a> Driver<'a> {
             let (answer, stop) = self.iterate(&round)?;
             on_tick(&answer);
             let facts = &answer.tick.facts;
+            // Going on from a ledger that keeps starting afresh would never use up the budget.
+            if facts.iteration.is_some_and(|recorded| recorded < round.iteration) {
+                return Err(Error::store("the run's earlier ticks vanished from the store while the loop was at work")
+                    .hint("keep the store where neither the agent nor a gate removes it, as `git clean` would"));
+            }
             let has_stalled =
                 self.args.stop_on_stall && facts.signals.iter().any(|signal| signal.kind == SignalKind::Stalled);
             if stop.is_some() || facts.status != Some(Status::Continue) {

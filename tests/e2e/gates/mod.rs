@@ -1,3 +1,63 @@
 //! Gates that loopdb runs, JUnit, cost and `run`.
 
+mod auto_commit;
+mod cheating;
+mod commands;
+mod driver;
 mod example;
+mod junit;
+mod processes;
+mod usage;
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, each, project};
+
+/// `run` on issue 1, to be completed with an agent and gates.
+const RUN: &str = "run 1 --brief ../task.md";
+
+/// A repository with a task file beside it.
+fn workplace() -> Sandbox {
+    let sandbox = Sandbox::repository();
+    sandbox.write("../task.md", "Mend it.\n");
+    sandbox
+}
+
+fn fixture(name: &str) -> String {
+    std::fs::read_to_string(project("tests/fixtures").join(name)).unwrap()
+}
+
+/// The newest tick of issue 1.
+fn shown(sandbox: &Sandbox) -> Value {
+    sandbox.json("show 1")
+}
+
+/// A file kept with a tick of issue 1.
+fn kept(sandbox: &Sandbox, name: &str) -> String {
+    std::fs::read_to_string(sandbox.store().join("outputs/1").join(name)).unwrap()
+}
+
+/// The kinds of a tick's signals that are warnings.
+fn warnings(tick: &Value) -> Value {
+    let signals = tick["signals"].as_array().unwrap().iter().filter(|signal| signal["level"] == "warning");
+    each(&signals.cloned().collect(), "kind")
+}
+
+/// A line as claude ends its output with.
+fn costing(usd: f64) -> String {
+    json!({"type": "result", "total_cost_usd": usd}).to_string()
+}
+
+/// The ways in which Windows and its tools save text.
+fn encodings(text: &str) -> [Vec<u8>; 6] {
+    let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+    [
+        text.replace('\n', "\r\n").into_bytes(),
+        utf16(&marked, u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        utf16(text, u16::to_le_bytes),
+        utf16(text, u16::to_be_bytes),
+        marked.into_bytes(),
+    ]
+}
