@@ -1,10 +1,8 @@
 //! `run --auto-commit`, the only thing that changes a repository.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
-use super::{RUN, costing, shown, warnings, workplace};
+use super::{RUN, costing, install, shown, warnings, workplace};
 use crate::support::Sandbox;
 
 #[test]
@@ -49,8 +47,7 @@ fn a_run_begins_only_in_a_clean_worktree() {
 fn a_failed_commit_keeps_the_cost_and_the_work_and_spends_no_iteration() {
     let sandbox = workplace();
     let hook = ".git/hooks/pre-commit";
-    sandbox.write(hook, "#!/bin/sh\necho the hook objects; exit 1\n");
-    std::fs::set_permissions(sandbox.path(hook), std::fs::Permissions::from_mode(0o755)).unwrap();
+    install(&sandbox, hook, "echo the hook objects; exit 1");
     sandbox.write("../usage", costing(0.5));
     let run = |agent: &str| sandbox.loopdb(&format!("{RUN} --agent '{agent}' --gate t=true --auto-commit --json"));
     let failed = run("touch new; cat ../usage").exits(1).prints("the hook objects").json();

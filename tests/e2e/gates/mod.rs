@@ -7,11 +7,12 @@ mod driver;
 mod example;
 mod junit;
 mod processes;
+mod recipes;
 mod usage;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, each, project};
+use crate::support::{Ran, Sandbox, each, project};
 
 /// `run` on issue 1, to be completed with an agent and gates.
 const RUN: &str = "run 1 --brief ../task.md";
@@ -21,6 +22,12 @@ fn workplace() -> Sandbox {
     let sandbox = Sandbox::repository();
     sandbox.write("../task.md", "Mend it.\n");
     sandbox
+}
+
+/// Makes a shell script runnable. A file written by this process could be busy, open in another thread's child.
+fn install(sandbox: &Sandbox, name: &str, script: &str) {
+    let write = r##"mkdir -p "${1%/*}" && printf '#!/bin/sh\n%s\n' "$2" >"$1" && chmod +x "$1""##;
+    Ran::of(sandbox.program("sh").args(["-c", write, "sh", name, script])).exits(0);
 }
 
 fn fixture(name: &str) -> String {
