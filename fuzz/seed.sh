@@ -1,0 +1,29 @@
+#!/bin/sh
+# Fills fuzz/corpus from the project's fixtures. LOOPDB names the binary that writes the archives.
+set -eu
+cd "$(dirname "$0")"
+loopdb=${LOOPDB:-../target/debug/loopdb}
+fixtures=../tests/fixtures
+for target in targets/*.rs; do mkdir -p "corpus/$(basename "$target" .rs)"; done
+
+cp "$fixtures"/keel/*.json corpus/report
+echo '[{"gate":"a","ok":"false","error":"e","findings":[{"severity":"high","message":"m"}]}]' >corpus/report/list
+cp "$fixtures"/junit/*.xml corpus/junit
+cp "$fixtures"/usage/* corpus/usage
+cp "$fixtures"/keel/project.yaml corpus/config
+cat >corpus/config/loop.json <<'END'
+{"knobs": {"implement_mode": "tdd", "loop": {"enabled": true, "max_iterations": 4, "gate_output_max_bytes": 300}},
+ "outputs": {"retention": 5, "max_bytes": 9, "max_age_days": 1, "redact": [{"id": "a", "pattern": "(?<=a)b+"}]},
+ "gates": [{"id": "test", "run": "true", "on_fail": "warn", "phase": "guard", "timeout": 2.5, "junit": ["*.xml"]}]}
+END
+# The unit tests of redaction hold a sample for each rule.
+sed -n '/^mod tests/,$p' ../src/input/redact.rs | sed 's/{body}/abcdefghij0123456789/g' | split -l 2 - corpus/redaction/sample-
+split -l 1 "$fixtures"/keel/run-ledger.jsonl corpus/keel_ledger/line-
+
+store=$(mktemp -d)
+trap 'rm -rf "$store"' EXIT
+"$loopdb" --store "$store/own" record 1 --loop --gate 'test=echo no; false' --gate-result lint=pass \
+    --junit "lint=$fixtures/junit/jest.xml" --usage "$fixtures/usage/claude.json" --no-git >/dev/null
+"$loopdb" --store "$store/own" dump >corpus/archive/own
+"$loopdb" --store "$store/keel" import "$fixtures"/keel/run-ledger.jsonl >/dev/null
+"$loopdb" --store "$store/keel" dump >corpus/archive/keel

@@ -1,0 +1,27 @@
+//! Test cases are bounded and clean, the same in UTF-16, and make an excerpt that fits a brief.
+#![no_main]
+
+use loopdb_fuzz::input::{junit, redact::Redactor};
+use loopdb_fuzz::model::test_case::TestStatus;
+use loopdb_fuzz::model::{failure, quote};
+use loopdb_fuzz::{assert_plain, utf16};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let Ok(cases) = junit::parse(data, &Redactor::default()) else { return };
+    assert!(cases.len() <= data.iter().filter(|&&byte| byte == b'<').count());
+    for case in &cases {
+        assert_plain(&case.name);
+        assert!(case.name.chars().count() <= 501);
+        assert_eq!(case.message.is_some(), case.status == TestStatus::Failed);
+        case.message.iter().for_each(|message| assert_plain(message));
+        assert!(case.duration_ms.is_none_or(|ms| ms >= 0));
+    }
+    let excerpt = failure::excerpt("exit status 1".to_owned(), &cases, "the log", 256);
+    assert!(excerpt.iter().map(|part| quote::cost(part)).sum::<usize>() <= 256);
+    if let Ok(text) = str::from_utf8(data)
+        && !text.contains(['\0', '\u{feff}'])
+        && !text.contains("encoding")
+    {
+        assert_eq!(junit::parse(utf16(text).as_slice(), &Redactor::default()), Ok(cases));
+    }
+});
