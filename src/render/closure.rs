@@ -233,7 +233,11 @@ fn verdicts(gates: &[Gate]) -> String {
     let named = |gate: &Gate| format!("{} {}", markdown::text(&gate.id, 50), phrases::verdict(gate));
     match Ends::of(CELL_BYTES, gates.iter().map(named)) {
         all if all.left_out == 0 => all.inline(),
-        _ => Ends::of(CELL_BYTES, phrases::worst_first(gates).into_iter().map(named)).inline(),
+        _ => {
+            let mut worst = Ends { head_room: CELL_BYTES, ..Ends::new(CELL_BYTES) };
+            phrases::worst_first(gates).into_iter().for_each(|gate| worst.push(named(gate)));
+            worst.inline()
+        }
     }
 }
 
