@@ -56,6 +56,12 @@ fn existing_folder(flag: &str, path: &Path) -> Result<PathBuf> {
     found.map_err(|cause| Error::input(format!("{flag} {}: {cause}", path.display())).hint("name a folder that exists"))
 }
 
+/// A config that is there but out of reach, as behind a dangling link, must fail: its budget and redaction rules count.
+fn is_meant(config: &Path) -> bool {
+    use std::io::ErrorKind::{NotADirectory, NotFound};
+    !config.symlink_metadata().is_err_and(|cause| matches!(cause.kind(), NotFound | NotADirectory))
+}
+
 impl<'a> Context<'a> {
     /// `root` is keel's `--root`: where the config is, and the default for `-C`.
     pub fn new(flags: &'a GlobalFlags, root: Option<&Path>) -> Result<Self> {
@@ -84,7 +90,7 @@ impl<'a> Context<'a> {
     }
 
     fn named_or_found(&self, named: Option<&PathBuf>, name: &str) -> Option<PathBuf> {
-        named.cloned().or_else(|| Some(self.config_root.as_ref()?.join(name)).filter(|path| path.exists()))
+        named.cloned().or_else(|| Some(self.config_root.as_ref()?.join(name)).filter(|path| is_meant(path)))
     }
 
     pub fn config_path(&self) -> Option<PathBuf> {
