@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -46,6 +48,16 @@ pub fn end_of_string(bytes: &[u8], start: usize) -> usize {
         at += step + 2;
     }
     bytes.len()
+}
+
+/// The document with U+FFFD for each lone surrogate, which is how Python writes a byte that is not UTF-8.
+/// None if it has none.
+pub fn mend_surrogates(document: &str) -> Option<String> {
+    // Pairs and other escapes are matched too, so that the search never starts inside one.
+    const ESCAPE: &str = r"(?i-u)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})|\\\\";
+    static ESCAPES: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(ESCAPE).ok());
+    let mend = |found: &Captures| if found.get(1).is_some() { r"\ufffd" } else { &found[0] }.to_owned();
+    Some(ESCAPES.as_ref()?.replace_all(document, mend).into_owned()).filter(|mended| mended != document)
 }
 
 fn nesting(document: &str) -> usize {

@@ -71,6 +71,15 @@ struct Loop {
 }
 
 pub fn parse<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
+    parse_strictly(line, redactor).or_else(|error| {
+        Ok(match parse_strictly(&json::mend_surrogates(line).ok_or(error)?, redactor)? {
+            Line::Run(run, record) => Line::Run(run, record.into_owned().into()),
+            Line::OtherType(kind) => Line::OtherType(kind),
+        })
+    })
+}
+
+fn parse_strictly<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
     if line.starts_with('[') || line == "{" {
         return Err(Error::input("it is not one whole record").hint(
             "a ledger has one record a line: `jq -c .` undoes pretty-printing, and `jq -c '.[]'` unpacks a list",

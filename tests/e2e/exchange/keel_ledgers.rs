@@ -45,6 +45,16 @@ fn a_ledger_is_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_byte_that_keel_could_not_decode_does_not_cost_the_record() {
+    let sandbox = Sandbox::new();
+    let ledger = r#"{"record_type":"ship_run","run_id":"caf\udce9","target":"\ud83d\ude42 \\udce9 \uD83D"}"#;
+    assert_eq!(import(&sandbox, "", ledger), json!([1, 0, 0]));
+    let mended = json!({"record_type": "ship_run", "run_id": "caf\u{fffd}", "target": "🙂 \\udce9 \u{fffd}"});
+    assert_eq!(exported_records(&sandbox), [mended]);
+    assert_eq!(import(&sandbox, "", ledger), json!([0, 1, 0]));
+}
+
+#[test]
 fn statuses_follow_from_gates_ok_and_the_budget() {
     let sandbox = Sandbox::new();
     let loops: [&[bool]; 4] = [&[false], &[false, true], &[false; 3], &[]];
