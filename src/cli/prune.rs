@@ -11,7 +11,8 @@ use crate::model::retention::Bounds;
 use crate::model::text::count;
 use crate::model::time;
 use crate::render::phrases;
-use crate::store::prune::{self, Pruned, Request};
+use crate::store::prune::{Pruned, Request};
+use crate::store::{loose_folder, outputs};
 
 /// Prune old evidence now, and give the space back
 ///
@@ -60,6 +61,7 @@ pub fn execute(args: Args, context: &Context) -> Result<()> {
     let forgotten = if runs > 0 { format!(", and {forget} {}", count(runs, "run")) } else { String::new() };
     terminal::print(&match (ticks, files, runs) {
         (0, 0, 0) => "Nothing to prune.\n".to_owned(),
+        (0, 0, _) => format!("{} {}.\n", if args.dry_run { "Would forget" } else { "Forgot" }, count(runs, "run")),
         _ => format!(
             "{prune} the evidence of {} ({}, {}){forgotten}.\n",
             count(ticks, "tick"),
@@ -86,7 +88,7 @@ fn pass(args: &Args, context: &Context) -> Result<Pruned> {
         }
         if owner.is_none() {
             check_standalone(args, folder)?;
-            return prune::prune_folder(folder, window(std::slice::from_ref(folder))?, args.dry_run, warn);
+            return loose_folder::prune(folder, window(std::slice::from_ref(folder))?, args.dry_run, warn);
         }
     }
     let request = Request {
@@ -105,7 +107,7 @@ fn check_standalone(args: &Args, folder: &std::path::Path) -> Result<()> {
         ("is in no store, so the age of its ticks is unknown", "use --retention N")
     } else if folder.exists() && !folder.is_dir() {
         ("is not a folder", "name the folder that holds the tick{N}-* files")
-    } else if prune::is_a_stores_own(folder) {
+    } else if outputs::is_a_stores_own(folder) {
         ("is inside a store, whose ledger would call removed files kept", "use `loopdb prune ISSUE`")
     } else {
         return Ok(());

@@ -183,6 +183,12 @@ mod tests {
             ("postgres://me:p@ss@db/x".into(), "postgres://[REDACTED:url-credentials]@db/x"),
             ("DB_PASSWORD=correct,horse".into(), "DB_PASSWORD=[REDACTED:secret]"),
             ("password=correcthorse&x=1".into(), "password=[REDACTED:secret]&x=1"),
+            (
+                format!("?page_token=&q={}&api_key=abcdefg1", "x".repeat(300)),
+                &format!("?page_token=&q={}&api_key=[REDACTED:secret]", "x".repeat(300)),
+            ),
+            (format!("AWS_SECRET_ACCESS_KEY={body}"), "AWS_SECRET_ACCESS_KEY=[REDACTED:secret]"),
+            (format!("token=é{}", body.repeat(20)), "token=[REDACTED:secret]"),
             ("api_key: abcdefg1".into(), "api_key: [REDACTED:secret]"),
             (r#"{"secret": "two words"}"#.into(), r#"{"secret": "[REDACTED:secret]"}"#),
             (r#"{\"token\":\"abcdefgh\"}"#.into(), r#"{\"token\":\"[REDACTED:secret]\"}"#),

@@ -11,6 +11,8 @@ use crate::model::text;
 /// The longest private key block looked for.
 pub const MAX_KEY_BYTES: usize = 64 * 1024;
 const MIN_LITERAL_CHARS: usize = 8;
+/// So much of an unquoted value decides whether it is a secret, which keeps the search linear.
+const JUDGED_BYTES: usize = 256;
 const SECRET_NAMES: &[&str] = &["password", "token", "secret", "api_key", "api-key", "apikey"];
 
 /// A secret, and the text around it that makes it one.
@@ -73,9 +75,9 @@ const RULES: [Rule; 9] = [
         kind: "secret",
         clues: SECRET_NAMES,
         pattern: concat!(
-            r#"((?i:password|token|secret|api[_-]?key))(?:\\?["']\]?)?"#,
+            r#"((?i:password|token|secret(?:(?:[_-]?access)?[_-]?key)?|api[_-]?key))(?:\\?["']\]?)?"#,
             r"([ \t]*:[ \t]*(?:&(?:'static )?)?(?i:str|string)[ \t]*=[ \t]*|[ \t]*(?::=|=>|=|:)[ \t]*)",
-            r#"(?:b?"((?:[^"\\\r\n]|\\.)+)"|b?'([^'\r\n]+)'|\\"([^"\\\r\n]+)\\"|(?:\\?["'])?([^\s"'`\\]+))"#,
+            r#"(?:b?"((?:[^"\\\r\n]|\\.)+)"|b?'([^'\r\n]+)'|\\"([^"\\\r\n]+)\\"|(?:\\?["'])?([^\s"'`\\]))"#,
         ),
         secret: assigned_literal,
     },
@@ -103,16 +105,14 @@ pub fn find(text: &str, hits: &mut Vec<Hit>) {
         let mut from = 0;
         while let Some(found) = regex.captures_at(text.as_bytes(), from) {
             let matched = found.get_match().range();
-            from = matched.end;
             match (rule.secret)(text, &found) {
                 Some(secret) => {
                     let context = text.floor_char_boundary(matched.start)..matched.end.max(secret.end);
                     from = secret.end;
                     hits.push(Hit { context, secret, replacement: marker(rule.kind) });
                 }
-                // A short piece of code may itself hold an assignment, as in `token=make(secret="…")`.
-                None if matched.len() < 200 => from = matched.start + 1,
-                None => {}
+                // Code may itself hold an assignment, as in `token=make(secret="…")`.
+                None => from = matched.start + 1,
             }
         }
     }
@@ -124,8 +124,11 @@ pub fn marker(kind: &str) -> String {
 
 /// Whether `value`, standing under the key `name` of a JSON object, is a secret for that reason.
 pub fn is_secret_member(name: &str, value: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    SECRET_NAMES.iter().any(|ending| name.ends_with(ending)) && is_literal(value)
+    let name = name.to_ascii_lowercase().replace(['_', '-'], "");
+    ["password", "token", "secret", "apikey", "secretkey", "secretaccesskey"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+        && is_literal(value)
 }
 
 fn whole(_: &str, found: &Captures) -> Option<Range<usize>> {
@@ -176,16 +179,17 @@ fn assigned_literal(text: &str, found: &Captures) -> Option<Range<usize>> {
     if let Some(quoted) = (3..=5).find_map(|group| found.get(group)) {
         return is_literal(text.get(quoted.range())?).then(|| quoted.range());
     }
-    let (name, operator, range) = (found.get(1)?.as_bytes(), found.get(2)?.as_bytes(), found.get(6)?.range());
+    let (name, operator, start) = (found.get(1)?.as_bytes(), found.get(2)?.as_bytes(), found.get(6)?.start());
     let is_variable = operator == b"=" && !name.iter().any(u8::is_ascii_lowercase);
-    let value = &text[range.clone()];
-    let value = if is_variable { value } else { value.split(['&', ',', ';']).next()? };
-    if is_code(value, is_variable) {
+    let ends_value = |c: char| c.is_ascii_whitespace() || "\"'`\\".contains(c) || !is_variable && "&,;".contains(c);
+    let closers = [',', ';', ')', ']', '}'];
+    let rest = text.get(start..)?;
+    let judged = text::head(rest, JUDGED_BYTES).split(ends_value).next()?;
+    let is_assigned = operator == b"=" || judged.contains(|c: char| c.is_ascii_digit());
+    if !is_assigned || is_code(judged, is_variable) || !is_literal(judged.trim_end_matches(closers)) {
         return None;
     }
-    let value = value.trim_end_matches([',', ';', ')', ']', '}']);
-    let is_assigned = operator == b"=" || value.contains(|c: char| c.is_ascii_digit());
-    (is_assigned && is_literal(value)).then(|| range.start..range.start + value.len())
+    Some(start..start + rest.split(ends_value).next()?.trim_end_matches(closers).len())
 }
 
 fn is_literal(value: &str) -> bool {

@@ -21,7 +21,10 @@ impl From<rusqlite::Error> for Error {
             return unreadable(cause);
         }
         let (state, hint) = match cause.sqlite_error_code() {
-            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => ("stayed locked for too long", BUSY_HINT),
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::FileLockingProtocolFailed) => {
+                ("stayed locked for too long", BUSY_HINT)
+            }
+            Some(ErrorCode::OutOfMemory) => ("needs more memory than there is", "free some memory, and try again"),
             Some(ErrorCode::DiskFull) => ("is full", FULL_HINT),
             Some(ErrorCode::SystemIoFailure) => ("cannot be read or written, and may be full", FULL_HINT),
             Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {

@@ -14,6 +14,7 @@ use super::{Store, fault, open};
 use crate::model::error::{Error, Result, Warn};
 use crate::model::hash::Sha256;
 
+pub(super) const FILE: &str = "lock";
 pub(super) const QUIET_WAIT: Duration = Duration::from_secs(1);
 pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(60);
 pub(super) const WAITING: &str = "waiting for another process to release the store (up to 60 s)";
@@ -24,9 +25,21 @@ pub struct Writer<'a> {
     pub(super) lock: File,
 }
 
+/// Writers keep a note in the lock file, so a new store must not take over somebody's file of that name.
+pub(super) fn check_is_ours(folder: &Path) -> Result<()> {
+    let path = folder.join(FILE);
+    let is_taken = path.symlink_metadata().is_ok_and(|file| file.len() > 0 || !file.is_file());
+    // Another process may have made the store by now, and the note is then its own.
+    if is_taken && !folder.join(open::DATABASE).exists() {
+        return Err(Error::store(format!("{} is not loopdb's, and a store needs that name", path.display()))
+            .hint("give the store a folder of its own with --store DIR"));
+    }
+    Ok(())
+}
+
 /// Waits in the kernel's queue rather than polling, so that no writer starves and none wakes in vain.
 pub(super) fn acquire(folder: &Path, warn: Warn) -> Result<File> {
-    let path = folder.join("lock");
+    let path = folder.join(FILE);
     let failed = on_disk("write to the store at", folder);
     let file = open::open_file(folder, &path, false).map_err(&failed)?;
     match file.try_lock() {

@@ -33,8 +33,10 @@ impl Store {
     pub fn create(folder: &Path, shared_mode: impl FnOnce() -> Option<u32>, warn: Warn) -> Result<Self> {
         if !has_database(folder)? {
             make_store_folder(folder, shared_mode)?;
+            lock::check_is_ours(folder)?;
             let _lock = lock::acquire(folder, warn)?;
             if !has_database(folder)? {
+                hide_from_git(folder).map_err(on_disk("create the store at", folder))?;
                 make_database(folder)?;
             }
         }
@@ -149,26 +151,33 @@ fn make_store_folder(folder: &Path, shared_mode: impl FnOnce() -> Option<u32>) -
     let make = || {
         fault::point("make the store's folder")?;
         folder.parent().map_or(Ok(()), fs::create_dir_all)?;
-        if make_folder(folder, mode)? {
-            // A store inside a worktree must not be committed by an agent's `git add -A`.
-            io::Write::write_all(&mut open_file(folder, &folder.join(".gitignore"), false)?, b"*\n")?;
-        }
-        Ok(())
+        make_folder(folder, mode)
     };
     make().map_err(on_disk("create the store at", folder))
 }
 
-/// Whether it was made now, rather than being there already.
-pub(super) fn make_folder(path: &Path, mode: u32) -> io::Result<bool> {
+/// A store inside a worktree must not be committed by an agent's `git add -A`. Other people's files are not hidden.
+fn hide_from_git(folder: &Path) -> io::Result<()> {
+    fault::point("hide the store from git")?;
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let is_unfinished = entry.file_name() == ".gitignore" && entry.metadata()?.len() == 0;
+        if entry.file_name() != lock::FILE && !is_unfinished {
+            return Ok(());
+        }
+    }
+    io::Write::write_all(&mut open_file(folder, &folder.join(".gitignore"), false)?, b"*\n")
+}
+
+pub(super) fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
     match DirBuilder::new().mode(mode).create(path) {
-        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => return Ok(false),
+        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => return Ok(()),
         made => made?,
     }
     // Again, since the umask has had its say. Some file systems have no modes.
     let _ = fs::set_permissions(path, Permissions::from_mode(mode));
     // A parent that may be entered but not read cannot be synced.
-    path.parent().and_then(|parent| File::open(parent).ok()).map_or(Ok(()), |parent| parent.sync_all())?;
-    Ok(true)
+    path.parent().and_then(|parent| File::open(parent).ok()).map_or(Ok(()), |parent| parent.sync_all())
 }
 
 /// What is made inside the store is as open as the store's folder, but never writable by everyone.
@@ -176,10 +185,10 @@ pub(super) fn inherited_mode(store: &Path) -> u32 {
     fs::metadata(store).map_or(PRIVATE_FOLDER, |folder| folder.permissions().mode() & 0o2775 | PRIVATE_FOLDER)
 }
 
-/// Opens a file of the store, making it if need be. With `must_be_new`, a link in its place is not followed.
+/// Opens a file of the store, making it if need be. A link in its place is not followed.
 pub(super) fn open_file(store: &Path, path: &Path, must_be_new: bool) -> io::Result<File> {
     let mut options = OpenOptions::new();
-    options.read(true).write(true);
+    options.read(true).write(true).custom_flags(rustix::fs::OFlags::NOFOLLOW.bits() as i32);
     if !must_be_new && let Ok(file) = options.open(path) {
         return Ok(file);
     }

@@ -41,8 +41,20 @@ pub fn list(folder: &Path) -> io::Result<Vec<Listed>> {
     Ok(listed)
 }
 
+/// The parent counts too: for an issue's own folder it is the store's `outputs`.
 fn is_real_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+    path.symlink_metadata().is_ok_and(|found| found.is_dir()) && !path.parent().is_some_and(Path::is_symlink)
+}
+
+pub(super) fn size_of_entry(path: &Path) -> i64 {
+    path.symlink_metadata().map_or(0, |file| file.len() as i64)
+}
+
+/// Whether `folder` is an issue's folder inside some store.
+pub fn is_a_stores_own(folder: &Path) -> bool {
+    folder
+        .parent()
+        .is_some_and(|outputs| outputs.ends_with("outputs") && outputs.with_file_name(open::DATABASE).is_file())
 }
 
 /// A runner's folder is stored with its links resolved, so a link anywhere on the way has been put there since.
@@ -71,6 +83,10 @@ pub(super) fn measure(path: &Path) -> io::Result<(i64, Sha256)> {
 /// The files that a runner has written for `tick`, to be registered where they lie.
 pub fn stage_in_place(folder: &Path, tick: i64) -> Result<Vec<StagedFile>> {
     let unreadable = |path: &Path, cause| Error::input(format!("--outputs: cannot read {}: {cause}", path.display()));
+    if is_a_stores_own(folder) {
+        return Err(Error::input(format!("--outputs {} is inside a store, which prunes it itself", folder.display()))
+            .hint("name the folder that holds the runner's tick{N}-* files"));
+    }
     let mut staged = Vec::new();
     for Listed { name, .. } in
         list(folder).map_err(|cause| unreadable(folder, cause))?.into_iter().filter(|f| f.tick == tick)
@@ -132,9 +148,12 @@ impl Writer<'_> {
             if !is_real_folder(&folder) {
                 fault::point("make the outputs folder")?;
                 let mode = open::inherited_mode(&self.folder);
-                open::make_folder(&self.folder.join("outputs"), mode)?;
-                if !open::make_folder(&folder, mode)? {
-                    return Err(io::Error::other("it is a symbolic link, and loopdb follows none"));
+                for path in [&self.folder.join("outputs"), &folder] {
+                    if path.is_symlink() {
+                        let problem = format!("{} is a symbolic link, and loopdb follows none", path.display());
+                        return Err(io::Error::other(problem));
+                    }
+                    open::make_folder(path, mode)?;
                 }
             }
             let mut written = Vec::new();

@@ -1,7 +1,6 @@
 //! The pruning pass. A transaction deletes rows and queues files; the files go only once it has committed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +12,7 @@ use super::lock::Writer;
 use super::record::NewTick;
 use super::runs::Issue;
 use super::{Store, fault, outputs};
-use crate::model::error::{Error, Result, Warn};
+use crate::model::error::{Error, Result};
 use crate::model::retention::{self, Bounds};
 use crate::model::time::{self, Time};
 
@@ -182,15 +181,11 @@ impl<'a> Pass<'a> {
                 (issue.row, runner_folder.map_or(&[][..], |path| path.as_os_str().as_bytes()), name.as_bytes());
             if must_go && writer.execute(sql!("prune/queue_file"), queued)? > 0 {
                 self.pruned.files += 1;
-                self.pruned.bytes += size_of_entry(&folder.join(&name));
+                self.pruned.bytes += outputs::size_of_entry(&folder.join(&name));
             }
         }
         Ok(())
     }
-}
-
-fn size_of_entry(path: &Path) -> i64 {
-    path.symlink_metadata().map_or(0, |file| file.len() as i64)
 }
 
 impl Store {
@@ -249,46 +244,6 @@ impl Writer<'_> {
         self.log(now, Pruned::default(), Some(&error.message))
     }
 
-    /// Removes what this pass has queued, and what an earlier one could not. A failure is only a warning.
-    pub(super) fn remove_queued_files(&self, now: Time) {
-        if let Err(error) = self.try_to_remove_queued_files(now) {
-            self.roll_back();
-            (self.warn)(&format!("pruning failed, and will be tried again at the next pass: {error}"));
-        }
-    }
-
-    fn try_to_remove_queued_files(&self, now: Time) -> Result<()> {
-        let read = |row: &mut Columns| Ok((row.take()?, row.take()?, row.take()?, row.take()?));
-        let queued: Vec<(i64, String, Vec<u8>, Vec<u8>)> = self.all(sql!("prune/queued_files"), [], read)?;
-        if queued.is_empty() {
-            return Ok(());
-        }
-        // If this transaction is lost, files that are gone are removed again, so it needs no sync of its own.
-        self.connection.execute_batch("PRAGMA synchronous = NORMAL")?;
-        self.begin()?;
-        let mut failure = None;
-        for of_folder in queued.chunk_by(|a, b| (a.0, &a.2) == (b.0, &b.2)) {
-            let (issue, key, runner_folder, _) = &of_folder[0];
-            let is_own = runner_folder.is_empty();
-            let folder = if is_own { self.own_folder(key) } else { outputs::path_from(runner_folder.clone()) };
-            let is_safe = is_own || outputs::is_where_it_was(&folder);
-            for (.., name) in of_folder {
-                let file = OsStr::from_bytes(name);
-                match if is_safe { outputs::remove(&folder, file) } else { Ok(()) } {
-                    Ok(()) => drop(self.execute(sql!("prune/unqueue_file"), (issue, runner_folder, name))?),
-                    Err(cause) => failure = Some(on_disk("remove", &folder.join(file))(cause)),
-                }
-            }
-            if is_own {
-                // It fails, as it should, unless the folder is empty.
-                let _ = std::fs::remove_dir(&folder);
-            }
-        }
-        failure.iter().try_for_each(|error| self.log_failure(now, error))?;
-        self.commit()?;
-        failure.map_or(Ok(()), Err)
-    }
-
     fn shrink(&self) -> Result<()> {
         // It frees one page for each row that is read.
         self.each("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
@@ -296,30 +251,4 @@ impl Writer<'_> {
         self.connection.busy_timeout(std::time::Duration::from_millis(200))?;
         self.each("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
     }
-}
-
-/// The window over a folder that no store knows: its newest tick is the highest number among its files.
-pub fn prune_folder(folder: &Path, window: i64, dry_run: bool, warn: Warn) -> Result<Pruned> {
-    let listed =
-        outputs::list(folder).map_err(|cause| Error::input(format!("cannot list {}: {cause}", folder.display())))?;
-    let cutoff = listed.iter().map(|file| file.tick).max().and_then(|newest| retention::cutoff(newest, window));
-    let (mut pruned, mut ticks) = (Pruned::default(), BTreeSet::new());
-    for file in listed.iter().filter(|file| Some(file.tick) < cutoff) {
-        let path = folder.join(&file.name);
-        let bytes = size_of_entry(&path);
-        if !dry_run && let Err(cause) = outputs::remove(folder, &file.name) {
-            warn(&format!("cannot remove {}: {cause}", path.display()));
-            continue;
-        }
-        ticks.insert(file.tick);
-        pruned = Pruned { ticks: ticks.len() as i64, files: pruned.files + 1, runs: 0, bytes: pruned.bytes + bytes };
-    }
-    Ok(pruned)
-}
-
-/// Whether `folder` is an issue's folder inside some store.
-pub fn is_a_stores_own(folder: &Path) -> bool {
-    folder
-        .parent()
-        .is_some_and(|outputs| outputs.ends_with("outputs") && outputs.with_file_name(super::open::DATABASE).is_file())
 }

@@ -87,6 +87,10 @@ impl Writer<'_> {
         let folder: Option<i64> = new.runner_folder.map(register).transpose()?.flatten();
         for (ordinal, file) in (0..).zip(new.files.iter()) {
             let local_name = if let Source::InPlace(name) = &file.source { Some(name.as_bytes()) } else { None };
+            if let Some((path, name)) = new.runner_folder.zip(local_name) {
+                // A forgotten issue's folder may be used again, with removals still queued for these names.
+                self.execute(sql!("prune/reprieve_file"), (path.as_os_str().as_bytes(), name))?;
+            }
             self.insert_file((row, ordinal), &file.facts, true, folder.zip(local_name))?;
         }
         self.add_to_total(evidence_bytes)?;

@@ -1,0 +1,1 @@
+DELETE FROM pending_removals WHERE folder = ?1 AND name = ?2
