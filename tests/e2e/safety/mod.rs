@@ -1,1 +1,13 @@
 //! Retention, crashes, parallel writers, secrets and limits.
+
+mod bounds;
+mod crashes;
+mod files;
+mod foreign_text;
+mod limits;
+mod model;
+mod observe;
+mod parallel;
+mod secrets;
+mod stores;
+mod window;
