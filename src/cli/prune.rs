@@ -51,7 +51,16 @@ pub fn execute(args: Args, context: &Context) -> Result<()> {
     if args.retention.is_some_and(i64::is_negative) {
         warn("--retention is negative; using 0, which is unlimited");
     }
-    let Pruned { ticks, files, runs, bytes } = pass(&args, context)?;
+    let printed = print(&args, pass(&args, context)?);
+    if args.dry_run {
+        return printed;
+    }
+    // An error's exit code would say that nothing was changed.
+    terminal::keep_exit_code(printed);
+    Ok(())
+}
+
+fn print(args: &Args, Pruned { ticks, files, runs, bytes }: Pruned) -> Result<()> {
     if args.json {
         return terminal::print_json(
             &json!({"dry_run": args.dry_run, "ticks": ticks, "files": files, "runs": runs, "bytes": bytes}),
@@ -61,6 +70,7 @@ pub fn execute(args: Args, context: &Context) -> Result<()> {
     let forgotten = if runs > 0 { format!(", and {forget} {}", count(runs, "run")) } else { String::new() };
     terminal::print(&match (ticks, files, runs) {
         (0, 0, 0) => "Nothing to prune.\n".to_owned(),
+        (0, 1.., 0) => format!("{prune} {} ({}).\n", count(files, "file"), phrases::bytes(bytes)),
         (0, 0, _) => format!("{} {}.\n", if args.dry_run { "Would forget" } else { "Forgot" }, count(runs, "run")),
         _ => format!(
             "{prune} the evidence of {} ({}, {}){forgotten}.\n",

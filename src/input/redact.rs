@@ -97,27 +97,38 @@ impl<'a> Redactor<'a> {
         !self.custom.is_empty() || escapes_a_control || secrets::may_hold_any(json)
     }
 
-    /// Redacts the strings of a JSON value that hold a secret, and changes no other.
+    /// Redacts the strings and keys of a JSON value that hold a secret, and changes no other.
     pub fn redact_json(&self, value: &mut Value) {
         match value {
-            Value::String(text) => {
-                let before = self.count();
-                let clean = self.clean(text);
-                if self.count() > before {
-                    *text = clean;
-                }
+            Value::String(text) => self.redact_in_place(text),
+            Value::Array(items) => {
+                redact_key_lines(items);
+                items.iter_mut().for_each(|item| self.redact_json(item));
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
             Value::Object(members) => {
-                for (name, member) in members {
-                    self.redact_json(member);
-                    if member.as_str().is_some_and(|text| secrets::is_secret_member(name, text)) {
-                        *member = secrets::marker("secret").into();
+                for (mut name, mut member) in std::mem::take(members) {
+                    self.redact_json(&mut member);
+                    if member.as_str().is_some_and(|text| secrets::is_secret_member(&name, text)) {
+                        member = secrets::marker("secret").into();
                         self.count.set(self.count() + 1);
                     }
+                    self.redact_in_place(&mut name);
+                    // Two keys may have become one.
+                    while members.contains_key(&name) {
+                        name = format!("{name}-{}", members.len());
+                    }
+                    members.insert(name, member);
                 }
             }
             _ => {}
+        }
+    }
+
+    fn redact_in_place(&self, text: &mut String) {
+        let before = self.count();
+        let clean = self.clean(text);
+        if self.count() > before {
+            *text = clean;
         }
     }
 
@@ -153,6 +164,26 @@ impl<'a> Redactor<'a> {
     }
 }
 
+/// Redacts the rest of a key block whose lines are the items of a list, or their `message`s, as findings are.
+fn redact_key_lines(items: &mut [Value]) {
+    let texts =
+        items.iter_mut().filter_map(|item| match if item.is_object() { item.get_mut("message")? } else { item } {
+            Value::String(text) => Some(text),
+            _ => None,
+        });
+    let texts: Vec<&mut String> = texts.skip_while(|text| !text.contains("PRIVATE KEY")).collect();
+    let joined = texts.iter().map(|text| text.as_str()).collect::<Vec<_>>().join("\n");
+    let (hits, mut start) = (Redactor::default().hits(&joined), 0);
+    for text in texts {
+        let length = text.len();
+        let reaching = hits.get(hits.partition_point(|hit| hit.secret.end <= start));
+        if let Some(hit) = reaching.filter(|hit| hit.secret.start < start) {
+            text.replace_range(..length.min(hit.secret.end - start), &hit.replacement);
+        }
+        start += length + 1;
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -181,6 +212,8 @@ mod tests {
             ),
             (format!("-----BEGIN PRIVATE KEY-----\n{body}\n{body}\nerror: cut"), "[REDACTED:private-key]\nerror: cut"),
             ("postgres://me:p@ss@db/x".into(), "postgres://[REDACTED:url-credentials]@db/x"),
+            ("mysql://me:pa#ss/1@db/x".into(), "mysql://[REDACTED:url-credentials]@db/x"),
+            (format!("Authorization: Basic {body}=="), "Authorization: Basic [REDACTED:bearer-token]"),
             ("DB_PASSWORD=correct,horse".into(), "DB_PASSWORD=[REDACTED:secret]"),
             ("password=correcthorse&x=1".into(), "password=[REDACTED:secret]&x=1"),
             (
@@ -215,12 +248,21 @@ mod tests {
             "token == expected_1",
             "token::Parser2::new",
             "password=short",
+            "file://C:/node_modules/@scope http://host:${PORT}/@me http://[::1]:80/@me",
             "task-runner-with-a-very-long-name",
             "Bearer authentication failed",
             "ssh://git@example.com/a.git and https://example.com:8080/@scope",
         ] {
             assert_eq!(clean(text), text);
         }
+    }
+
+    #[test]
+    fn keys_that_are_secrets_stay_apart() {
+        let key = |letter: &str| format!("AKIA{}", letter.repeat(16));
+        let mut value = serde_json::json!({key("A"): 1, key("B"): 2});
+        Redactor::default().redact_json(&mut value);
+        assert_eq!(value.to_string(), r#"{"[REDACTED:aws-access-key]":1,"[REDACTED:aws-access-key]-1":2}"#);
     }
 
     #[test]

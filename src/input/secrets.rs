@@ -41,8 +41,8 @@ const RULES: [Rule; 9] = [
     },
     Rule {
         kind: "bearer-token",
-        clues: &["bearer"],
-        pattern: r#"(?i)(authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?)?bearer[ \t]+([a-z0-9._~+/-]+=*)"#,
+        clues: &["bearer", "authorization"],
+        pattern: r#"(?i)(?:(authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?)(?:bearer|basic|token)|bearer)[ \t]+([a-z0-9._~+/-]+=*)"#,
         secret: bearer_token,
     },
     Rule {
@@ -70,7 +70,12 @@ const RULES: [Rule; 9] = [
         pattern: r"eyJ[A-Za-z0-9_-]{5,}\.[A-Za-z0-9_-]{3,}\.[A-Za-z0-9_-]*",
         secret: whole,
     },
-    Rule { kind: "url-credentials", clues: &["://"], pattern: r#"://([^\s/?#"<>\\]+)@"#, secret: url_credentials },
+    Rule {
+        kind: "url-credentials",
+        clues: &["://"],
+        pattern: r#"://([^\s/?#"<>\\]+|[\w.-]{0,64}:[^\s"<>\\@]{1,128})@"#,
+        secret: url_credentials,
+    },
     Rule {
         kind: "secret",
         clues: SECRET_NAMES,
@@ -171,7 +176,13 @@ fn url_credentials(text: &str, found: &Captures) -> Option<Range<usize>> {
     let credentials = &text[range.clone()];
     // `ssh://git@host` names a user; a long name alone is a token.
     let password = credentials.split_once(':').map(|(_user, password)| password);
-    let is_secret = password.map_or(credentials.len() >= 16, |password| !is_placeholder(password));
+    // A password may hold a slash that should have been escaped, but `host:8080/@scope` is a port and a path.
+    let is_port = |text: &str| {
+        text.split_once(['/', '?', '#'])
+            .is_some_and(|(port, _)| port.bytes().all(|b| b.is_ascii_digit()) || is_placeholder(port))
+    };
+    let is_secret =
+        password.map_or(credentials.len() >= 16, |password| !is_placeholder(password) && !is_port(password));
     (is_secret && !is_placeholder(credentials)).then_some(range)
 }
 

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::columns::Columns;
-use super::errors::on_disk;
 use super::lock::Writer;
 use super::record::NewTick;
 use super::runs::Issue;
@@ -23,6 +22,12 @@ pub struct Pruned {
     pub files: i64,
     pub runs: i64,
     pub bytes: i64,
+}
+
+impl Pruned {
+    fn with_files(self, (files, bytes): (i64, i64)) -> Self {
+        Self { files: self.files + files, bytes: self.bytes + bytes, ..self }
+    }
 }
 
 /// What `loopdb prune` asks for.
@@ -167,8 +172,9 @@ impl<'a> Pass<'a> {
     fn queue_files(&mut self, issue: &Issue, doomed: &Doomed, runner_folder: Option<&Path>) -> Result<()> {
         let writer = self.writer;
         let folder = runner_folder.map_or_else(|| writer.own_folder(&issue.key), Path::to_owned);
-        let listed =
-            fault::point("list a folder").and_then(|()| outputs::list(&folder)).map_err(on_disk("list", &folder))?;
+        let listed = fault::point("list a folder").and_then(|()| outputs::list(&folder)).map_err(|cause| {
+            Error::store(format!("cannot list {}: {cause}", folder.display())).hint("make the folder readable")
+        })?;
         for outputs::Listed { tick, name } in listed {
             let is_leftover = |(fresh, names): &(i64, BTreeSet<String>)| {
                 runner_folder.is_none() && tick == *fresh && !name.to_str().is_some_and(|name| names.contains(name))
@@ -201,6 +207,7 @@ impl Store {
             None => self.each_issue(note_window)?,
         }
         let writer = self.lock()?;
+        let left_over = writer.queued_size()?;
         let mut pass = Pass::new(&writer, now);
         if request.forget {
             pass.forget(request.issue, request.older_than.as_deref())?;
@@ -214,7 +221,7 @@ impl Store {
             }
         }
         pass.keep_within(&request.bounds, request.issue)?;
-        let pruned = pass.finish()?;
+        let pruned = pass.finish()?.with_files(left_over);
         if request.dry_run {
             return Ok(pruned);
         }
@@ -227,7 +234,8 @@ impl Store {
         if let Err(error) = writer.shrink() {
             (self.warn)(&format!("the database file was not shrunk: {error}"));
         }
-        Ok(pruned)
+        let (files, bytes) = writer.queued_size().unwrap_or_default();
+        Ok(pruned.with_files((-files, -bytes)))
     }
 }
 

@@ -2,13 +2,27 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
-use super::columns::Columns;
 use super::errors::on_disk;
 use super::lock::Writer;
 use super::outputs;
 use crate::model::error::Result;
 use crate::model::time::Time;
+
+struct Queued {
+    issue: i64,
+    /// Empty for the store's own folder.
+    runner_folder: Vec<u8>,
+    name: Vec<u8>,
+    folder: PathBuf,
+}
+
+impl Queued {
+    fn path(&self) -> PathBuf {
+        self.folder.join(OsStr::from_bytes(&self.name))
+    }
+}
 
 impl Writer<'_> {
     /// Removes what this pass has queued, and what an earlier one could not. A failure is only a warning.
@@ -19,9 +33,27 @@ impl Writer<'_> {
         }
     }
 
+    /// The number and size of the files that are still to be removed.
+    pub(super) fn queued_size(&self) -> Result<(i64, i64)> {
+        let queued = self.queued()?;
+        Ok((queued.len() as i64, queued.iter().map(|file| outputs::size_of_entry(&file.path())).sum()))
+    }
+
+    fn queued(&self) -> Result<Vec<Queued>> {
+        self.all(sql!("prune/queued_files"), [], |row| {
+            let (issue, key, runner_folder, name): (_, String, Vec<u8>, _) =
+                (row.take()?, row.take()?, row.take()?, row.take()?);
+            let folder = if runner_folder.is_empty() {
+                self.own_folder(&key)
+            } else {
+                outputs::path_from(runner_folder.clone())
+            };
+            Ok(Queued { issue, runner_folder, name, folder })
+        })
+    }
+
     fn try_to_remove_queued_files(&self, now: Time) -> Result<()> {
-        let read = |row: &mut Columns| Ok((row.take()?, row.take()?, row.take()?, row.take()?));
-        let queued: Vec<(i64, String, Vec<u8>, Vec<u8>)> = self.all(sql!("prune/queued_files"), [], read)?;
+        let queued = self.queued()?;
         if queued.is_empty() {
             return Ok(());
         }
@@ -29,21 +61,18 @@ impl Writer<'_> {
         self.connection.execute_batch("PRAGMA synchronous = NORMAL")?;
         self.begin()?;
         let mut failure = None;
-        for of_folder in queued.chunk_by(|a, b| (a.0, &a.2) == (b.0, &b.2)) {
-            let (issue, key, runner_folder, _) = &of_folder[0];
-            let is_own = runner_folder.is_empty();
-            let folder = if is_own { self.own_folder(key) } else { outputs::path_from(runner_folder.clone()) };
-            let is_safe = is_own || outputs::is_where_it_was(&folder);
-            for (.., name) in of_folder {
-                let file = OsStr::from_bytes(name);
-                match if is_safe { outputs::remove(&folder, file) } else { Ok(()) } {
+        for of_folder in queued.chunk_by(|a, b| a.folder == b.folder) {
+            let (folder, is_own) = (&of_folder[0].folder, of_folder[0].runner_folder.is_empty());
+            let is_safe = is_own || outputs::is_where_it_was(folder);
+            for file @ Queued { issue, runner_folder, name, .. } in of_folder {
+                match if is_safe { outputs::remove(folder, OsStr::from_bytes(name)) } else { Ok(()) } {
                     Ok(()) => drop(self.execute(sql!("prune/unqueue_file"), (issue, runner_folder, name))?),
-                    Err(cause) => failure = Some(on_disk("remove", &folder.join(file))(cause)),
+                    Err(cause) => failure = Some(on_disk("remove", &file.path())(cause)),
                 }
             }
             if is_own {
                 // It fails, as it should, unless the folder is empty.
-                let _ = std::fs::remove_dir(&folder);
+                let _ = std::fs::remove_dir(folder);
             }
         }
         failure.iter().try_for_each(|error| self.log_failure(now, error))?;

@@ -22,7 +22,7 @@ refused() {
 }
 
 # repeat TEXT BYTES
-repeat() { (set +o pipefail; yes "$1" | head -c "$2"); }
+repeat() { (set +o pipefail; yes -- "$1" | head -c "$2"); }
 endless() { yes 'a line of a log that is as long as most of them are'; }
 
 truncate -s 1G huge

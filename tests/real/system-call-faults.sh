@@ -1,5 +1,8 @@
 #!/usr/bin/env bash
 # Kills loopdb at every system call that writes, and fills the disk from every such call on, SQLite's own included.
+
+# A killed process loses the same on any file system, and thousands of syncs to a disk would take minutes.
+[ ! -w /dev/shm ] || export TMPDIR=/dev/shm
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 

@@ -117,6 +117,9 @@ mod at_every_point {
         enumerate(&sandbox, "prune --retention 1", &["COMMIT", "remove a tick file"], |ran| {
             assert_eq!(tick_count(&sandbox), 3);
             let kept = sandbox.kept(1);
+            if ran.stderr.contains("cannot remove") {
+                assert!(ran.stdout.contains("(5 files"), "one of six is still there: {ran:#?}");
+            }
             assert_all_or_nothing(ran, &kept[..], &[1, 2, 3], &[3]);
             carry_on(&sandbox);
             assert_eq!(names(sandbox.path("out")), tick_files(kept[0]..=4, "log"));

@@ -89,6 +89,7 @@ fn refusals_name_their_cause_and_change_nothing() {
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "release builds have no fail points")]
 fn a_removal_left_by_a_crash_spares_the_folders_next_owner() {
     let sandbox = Sandbox::new();
     sandbox.write("out/tick1-log", "old");
@@ -99,7 +100,8 @@ fn a_removal_left_by_a_crash_spares_the_folders_next_owner() {
         let ran = Ran::of(sandbox.command("prune 1 --forget").env("LOOPDB_FAULT", format!("crash:{point}")));
         ran.stderr.contains("remove a tick file")
     };
-    assert_eq!((1..100).any(crashes_before_removing), cfg!(debug_assertions));
+    assert!((1..100).any(crashes_before_removing));
+    assert_eq!(sandbox.ok("prune --dry-run"), "Would prune 1 file (3 B).\n");
     sandbox.write("out/tick1-log", "new");
     sandbox.ok(&format!("record 2 {RED} --outputs out --tick 1"));
     assert_eq!(sandbox.read("out/tick1-log"), "new");
