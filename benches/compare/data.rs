@@ -1,0 +1,201 @@
+//! The generated data: a keel ledger, and archives of native loops. It is the same on every run.
+
+use std::io::{BufWriter, Write};
+use std::process::Stdio;
+
+use chrono::TimeDelta;
+use serde_json::{Value, json};
+
+use crate::bench::Bench;
+use crate::model::admission::{Admission, Slot};
+use crate::model::archive::{Entry, FORMAT};
+use crate::model::compose::{self, Labels, Moment, Past, Sighting};
+use crate::model::evidence::EvidenceRow;
+use crate::model::gate::{Gate, GateRun};
+use crate::model::hash::Sha256;
+use crate::model::policy::{Flags, Knobs, Policy};
+use crate::model::run::{Run, RunHead};
+use crate::model::tick::{Change, ChangedFile, GitFacts, TickFile};
+use crate::model::{digest, time};
+
+pub const KEEL_RUNS: usize = 100_000;
+const GATES: [(&str, &str); 3] =
+    [("build", "cargo build --locked"), ("test", "cargo test --locked"), ("lint", "cargo clippy -- -D warnings")];
+const IMPLEMENTERS: [&str; 3] = ["claude", "codex", "gemini"];
+
+fn id(kind: &str, number: i64) -> String {
+    Sha256::of(format!("{kind} {number}")).to_string()[..40].to_owned()
+}
+
+/// Copies of a record that keel wrote, each with its own issue and commits, and one to three iterations.
+pub fn keel_ledger(bench: &Bench) {
+    let path = bench.folder.join("ledger.jsonl");
+    if path.exists() {
+        return;
+    }
+    let mut record: Value = serde_json::from_str(include_str!("../../tests/fixtures/keel/run-ledger.jsonl")).unwrap();
+    let mut out = BufWriter::new(std::fs::File::create(path).unwrap());
+    for run in 1..=KEEL_RUNS as i64 {
+        let (last, implementer) = (1 + run % 3, IMPLEMENTERS[run as usize / 7 % 3]);
+        let entry = |n| json!({"commit": id("commit", 3 * run + n), "gates_ok": n == last && run % 11 > 0, "implementer": implementer, "iteration": n});
+        record["run_context"]["implement_loop"]["iterations"] = (1..=last).map(entry).collect();
+        record["run_id"] = format!("ship-{run}").into();
+        record["issue"]["number"] = run.into();
+        record["pull_request"]["number"] = (run + 1_000_000).into();
+        record["actors"]["implementer"] = implementer.into();
+        record["git"]["head_sha"] = id("commit", 3 * run + last).into();
+        writeln!(out, "{record}").unwrap();
+    }
+    out.flush().unwrap();
+}
+
+/// What a store holds.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// In runs of one to five iterations, an issue each.
+    pub ticks: i64,
+    /// The last so many of those still have their gate output.
+    pub with_evidence: i64,
+    /// The ticks of one more run, of the issue `long`, whose policy is off.
+    pub long_run: i64,
+}
+
+pub fn store(bench: &Bench, name: &str, shape: Shape) {
+    if bench.folder.join(name).exists() {
+        return;
+    }
+    let mut import = bench.program("loopdb");
+    let mut import = import
+        .args(["--store", &format!("../{name}"), "import", "-"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut archive = Archive { out: BufWriter::new(import.stdin.take().unwrap()), runs: 0, ticks: 0 };
+    archive.write(&Entry::SchemaVersion(FORMAT.to_owned()));
+    while archive.ticks < shape.ticks {
+        let (issue, left) = (archive.runs + 1, shape.ticks - archive.ticks);
+        archive.run(&issue.to_string(), left.min(1 + issue % 5), Some(5), left <= shape.with_evidence);
+    }
+    if shape.long_run > 0 {
+        archive.run("long", shape.long_run, None, false);
+    }
+    archive.write(&Entry::End { runs: archive.runs, ticks: archive.ticks });
+    drop(archive);
+    assert!(import.wait().unwrap().success());
+}
+
+struct Archive<W> {
+    out: W,
+    runs: i64,
+    ticks: i64,
+}
+
+fn time_of(tick: i64) -> time::Time {
+    time::parse_time("2024-01-01T00:00:00Z").unwrap() + TimeDelta::seconds(30 * tick)
+}
+
+impl<W: Write> Archive<W> {
+    fn write(&mut self, entry: &Entry) {
+        serde_json::to_writer(&mut self.out, entry).unwrap();
+        self.out.write_all(b"\n").unwrap();
+    }
+
+    fn run(&mut self, issue: &str, length: i64, budget: Option<i64>, evidence_kept: bool) {
+        self.runs += 1;
+        let (uid, began) = (id("run", self.runs)[..20].to_owned(), time_of(self.ticks + 1));
+        let policy = Policy::resolve(&Flags { max_iterations: budget, ..Flags::default() }, &Knobs::default());
+        let mut run = Run::begin(RunHead {
+            issue: issue.to_owned(),
+            run_id: uid.clone(),
+            uid,
+            order: began.timestamp_micros(),
+            started_at: Some(time::stamp(began)),
+            repository: Some("example.com/acme/widgets".to_owned()),
+            policy: policy.clone(),
+            knobs: Some(Knobs::default().fingerprint()),
+            gate_plan: Some(Sha256::of("gates").fingerprint()),
+            previous_uid: None,
+            previous_digest: None,
+            record_sha256: None,
+            record_implementer: None,
+            record_pull_request: None,
+            digest_version: digest::VERSION,
+        });
+        let mut entries = Vec::new();
+        for iteration in 1..=length {
+            self.ticks += 1;
+            let (seen, now) =
+                (sighting(self.ticks, self.runs, iteration == length && budget.is_some()), time_of(self.ticks));
+            let admission = Admission { policy: policy.clone(), iteration: Some(iteration) };
+            let moment =
+                Moment { now, order: now.timestamp_micros(), slot: &Slot::NextIteration, admission: &admission };
+            let mut tick = compose::compose(&run, &Past::default(), &seen, &moment, &|_| Some(true));
+            let log = |(gate, _)| TickFile {
+                name: format!("{gate}.log"),
+                bytes: 4000,
+                sha256: Sha256::of(id(gate, self.ticks)),
+            };
+            tick.files = GATES.map(log).into();
+            compose::seal(&mut run, &mut tick);
+            entries.push(Entry::Tick { number: iteration, evidence_kept, facts: Box::new(tick) });
+            for (gate, run) in seen.gates.into_iter().enumerate().filter(|_| evidence_kept) {
+                entries.extend(run.output.into_iter().map(|text| Entry::Evidence(EvidenceRow::Output { gate, text })));
+            }
+        }
+        self.write(&Entry::Issue { key: issue.to_owned(), last_tick: length });
+        self.write(&Entry::Run {
+            head: Box::new(run.head),
+            ticks: length,
+            digest: run.summary.digest,
+            keel_record: None,
+        });
+        entries.iter().for_each(|entry| self.write(entry));
+    }
+}
+
+/// Three gates that loopdb ran, on a commit that changed two files. A red tick has 1.5 kB of test output.
+fn sighting(tick: i64, run: i64, green: bool) -> Sighting {
+    let gate = |(name, command): (&str, &str)| {
+        let ok = green || name != "test";
+        let (command, exit_code, duration_ms) =
+            (Some(command.to_owned()), Some(if ok { 0 } else { 101 }), Some(900 + tick % 40_000));
+        let mut gate = GateRun::new(Gate { command, observed: true, exit_code, duration_ms, ..Gate::new(name, ok) });
+        if !ok {
+            let passes: String = (0..28).map(|n| format!("test parser::cases::reads_form_{n} ... ok\n")).collect();
+            let failure = format!(
+                "panicked at src/parser.rs:{}:9:\nassertion `left == right` failed\n  left: {tick}\n right: 0",
+                tick % 900
+            );
+            gate.set_output(vec![
+                "exit status 101".to_owned(),
+                format!("{passes}{failure}\ntest result: FAILED. 28 passed; 1 failed"),
+            ]);
+        }
+        gate
+    };
+    let file = |path| ChangedFile {
+        path,
+        change: Change::Modified,
+        source: None,
+        added: Some(tick % 50),
+        removed: Some(tick % 9),
+    };
+    Sighting {
+        commit: Some(id("commit", tick)),
+        git: Some(GitFacts {
+            tree: id("tree", tick),
+            parents: id("commit", tick - 1),
+            subject: format!("loop(1/5): Read form {run} without losing its comments"),
+            author: "Bench <bench@example.com>".to_owned(),
+            committed_at: Some(time::stamp(time_of(tick))),
+            branch: Some(format!("issue-{run}")),
+            dirty: Some(false),
+            files: Some(vec![file(format!("src/parser/form_{}.rs", run % 300)), file("tests/parser.rs".to_owned())]),
+        }),
+        worktree: Default::default(),
+        gates: GATES.map(gate).into(),
+        usage: None,
+        labels: Labels { implementer: Some(IMPLEMENTERS[run as usize % 3].to_owned()), ..Labels::default() },
+    }
+}
