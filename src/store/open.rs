@@ -52,6 +52,8 @@ impl Store {
             connect_read_only(&path)?
         };
         connection.set_prepared_statement_cache_capacity(96);
+        // Without this, SQLite compiles a statement anew for each value bound to a range or a limit.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.busy_handler(Some(wait_with_jitter(warn)))?;
         let version = connection.pragma_query_value(None, "user_version", |row| row.get(0));
         if let Err(error) = version.map_err(Error::from).and_then(|version| check_version(&path, version)) {
