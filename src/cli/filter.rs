@@ -1,5 +1,6 @@
 //! The flags that narrow `list`, `stats` and `report`.
 
+use super::terminal::warn;
 use crate::host::clock;
 use crate::model::error::Result;
 use crate::model::filter::{Bound, Filter};
@@ -20,10 +21,14 @@ pub struct FilterFlags {
 impl FilterFlags {
     pub fn filter(&self) -> Result<Filter> {
         let now = clock::now()?;
-        Ok(Filter {
+        let filter = Filter {
             since: self.since.map(|bound| bound.start(now)),
             until: self.until.map(|bound| bound.end(now)),
             implementer: self.implementer.clone(),
-        })
+        };
+        if filter.until.is_some() && filter.since > filter.until {
+            warn("--since is later than --until, so no run can match");
+        }
+        Ok(filter)
     }
 }

@@ -1,6 +1,8 @@
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
+use clap_mangen::Man;
 
 use super::{Cli, terminal};
 use crate::model::error::{Error, Result};
@@ -15,12 +17,52 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<()> {
-    let command = Cli::command().disable_help_subcommand(true);
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
     let Some(folder) = args.folder else {
-        return terminal::stream(|out| clap_mangen::Man::new(command).render(out).map_err(Error::output));
+        return terminal::stream(|out| write_page(out, &command).map_err(Error::output));
     };
-    let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(command, &folder));
-    written.map_err(|cause| {
+    write_pages(&folder, &command).map_err(|cause| {
         Error::input(format!("cannot write to {}: {cause}", folder.display())).hint("name another folder")
     })
+}
+
+fn write_pages(folder: &Path, main: &Command) -> io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    for command in main.get_subcommands().chain([main]) {
+        let mut page = Vec::new();
+        write_page(&mut page, command)?;
+        std::fs::write(folder.join(Man::new(command.clone()).get_filename()), page)?;
+    }
+    Ok(())
+}
+
+/// The generator's own synopsis leaves out the flags' values, and it would run the examples together.
+fn write_page(out: &mut dyn Write, command: &Command) -> io::Result<()> {
+    let man = Man::new(command.clone()).source(concat!("loopdb ", env!("CARGO_PKG_VERSION")));
+    man.render_title(out)?;
+    man.render_name_section(out)?;
+    write_verbatim(out, "SYNOPSIS", command.clone().render_usage().to_string().trim_start_matches("Usage: "))?;
+    man.render_description_section(out)?;
+    man.render_options_section(out)?;
+    if command.has_subcommands() {
+        man.render_subcommands_section(out)?;
+    }
+    let Some(after) = command.get_after_help().map(ToString::to_string) else { return Ok(()) };
+    let has_heading = |(first, _): &(&str, &str)| first.starts_with("Example");
+    write_verbatim(out, "EXAMPLES", after.split_once('\n').filter(has_heading).map_or(&after, |(_, rest)| rest))
+}
+
+/// A section that can be pasted into a shell: roff neither refills it nor curls its quotes.
+fn write_verbatim(out: &mut dyn Write, heading: &str, text: &str) -> io::Result<()> {
+    writeln!(out, ".SH {heading}\n.nf")?;
+    for line in text.lines() {
+        let line = line.strip_prefix("  ").unwrap_or(line).replace('\\', r"\e");
+        writeln!(
+            out,
+            r"\&{}",
+            line.replace('-', r"\-").replace('\'', r"\(aq").replace('`', r"\(ga").replace('~', r"\(ti")
+        )?;
+    }
+    writeln!(out, ".fi")
 }

@@ -21,7 +21,7 @@ pub struct Overview {
     /// Blocked and open runs that a later run of their issue has finished.
     pub overtaken: i64,
     pub hours: Vec<Hour>,
-    pub recent: Vec<Run>,
+    pub recent: Vec<Story>,
 }
 
 /// The newest of `total` runs, newest first.

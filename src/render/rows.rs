@@ -5,7 +5,7 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use super::style::{Screen, harmless};
+use super::style::{Screen, harmless, harmless_lines};
 use super::table::table;
 use crate::model::error::{Error, Result};
 use crate::model::quote;
@@ -62,13 +62,20 @@ pub fn object(columns: &[impl AsRef<str>], cells: Vec<Value>) -> Value {
     Value::Object(columns.iter().map(|name| name.as_ref().to_owned()).zip(cells).collect())
 }
 
+/// One row as several, so that a cell of several lines keeps them.
+fn line_by_line(cells: impl IntoIterator<Item = String>) -> Vec<Vec<String>> {
+    let cells: Vec<Vec<_>> = cells.into_iter().map(|cell| harmless_lines(cell.trim_end()).collect()).collect();
+    let height = cells.iter().map(Vec::len).max().unwrap_or(0).max(1);
+    (0..height).map(|line| cells.iter().map(|cell| cell.get(line).cloned().unwrap_or_default()).collect()).collect()
+}
+
 pub fn text(screen: Screen, columns: &[String], rows: &[Vec<Value>]) -> String {
     if columns.len() * NARROWEST_CELL <= screen.width || rows.is_empty() {
         let header: Vec<&str> = columns.iter().map(String::as_str).collect();
-        return table(screen, &header, rows.iter().map(|cells| cells.iter().map(plain).collect()));
+        return table(screen, &header, rows.iter().flat_map(|cells| line_by_line(cells.iter().map(plain))));
     }
     let block = |cells: &Vec<Value>| {
-        table(screen, &[], columns.iter().zip(cells).map(|(name, cell)| vec![name.clone(), plain(cell)]))
+        table(screen, &[], columns.iter().zip(cells).flat_map(|(name, cell)| line_by_line([name.clone(), plain(cell)])))
     };
     rows.iter().map(block).collect::<Vec<_>>().join("\n")
 }

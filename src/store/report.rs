@@ -13,6 +13,7 @@ use crate::model::report::{Episode, Hour, Overview, Runs, Story, Transcript};
 use crate::model::run::Run;
 
 const RUNS_IN_A_LIST: usize = 25;
+const RECENT_RUNS: i64 = 15;
 const TICKS_OF_A_RUN: i64 = 30;
 const TICKS_OF_AN_ISSUE: i64 = 120;
 
@@ -24,7 +25,11 @@ impl Store {
     pub fn overview(&self, filter: &Filter) -> Result<Overview> {
         let mut overview = Overview {
             stats: self.stats(filter)?,
-            recent: self.list(filter, None, RUNS_IN_A_LIST as i64)?,
+            recent: self
+                .list(filter, None, RECENT_RUNS)?
+                .into_iter()
+                .map(|run| self.story(run))
+                .collect::<Result<_>>()?,
             hours: self.all(&filtered(sql!("report/hours")), filter.params(), |row| {
                 Ok(Hour { start: row.take()?, status: row.take_status()?, runs: row.take()? })
             })?,

@@ -76,6 +76,8 @@ impl Query<'_> {
                 Ok(match row.get_ref(place).map_err(failure)? {
                     ValueRef::Null => Value::Null,
                     ValueRef::Integer(number) => number.into(),
+                    // JSON has no infinity, and null would say that the value is unknown.
+                    ValueRef::Real(number) if number.is_infinite() => number.to_string().into(),
                     ValueRef::Real(number) => number.into(),
                     ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
                     ValueRef::Blob(bytes) => hex::encode(bytes).into(),

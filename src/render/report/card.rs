@@ -21,7 +21,6 @@ pub enum Look {
     Good,
 }
 
-#[derive(Clone)]
 pub struct Badge {
     pub look: Look,
     pub words: String,
@@ -87,9 +86,15 @@ impl Look {
 }
 
 impl Badge {
-    pub fn of_run(run: &Run) -> Self {
-        let is_unknown = run.is_imported() && run.summary.status.is_none();
-        if is_unknown { Look::Quiet } else { Look::of_status(run.summary.status) }.says(phrases::outcome(run))
+    pub fn of_run(Story { run, red_step, warning_count, .. }: &Story) -> Self {
+        match run.summary.status {
+            Some(Status::Done) if red_step.is_some() => Look::Caution.says("done, then red"),
+            Some(Status::Done) if *warning_count > 0 => {
+                Look::Caution.says(format!("done, {}", count(*warning_count, "warning")))
+            }
+            None if run.is_imported() => Look::Quiet.says(phrases::outcome(run)),
+            status => Look::of_status(status).says(phrases::outcome(run)),
+        }
     }
 }
 
@@ -107,18 +112,13 @@ impl Heading {
             badge: Look::Bad.says("red step"),
             detail: format!("step {} failed after the last iteration", line(label, 60)),
         });
-        let badge = match (run.is_done(), &red_step, story.warning_count) {
-            (true, Some(_), _) => Look::Caution.says("done, then red"),
-            (true, None, warnings @ 1..) => Look::Caution.says(format!("done, {}", count(warnings, "warning"))),
-            _ => Badge::of_run(run),
-        };
         let shown = &story.warnings[..story.warnings.len().min(most_warnings)];
         let partial = if run.cost_is_partial() { " or more" } else { "" };
         Self {
             issue: line(&run.head.issue, 200),
             label: line(&run.head.run_id, 60),
             title: line(summary.title.as_deref().unwrap_or_default(), 150),
-            badge,
+            badge: Badge::of_run(story),
             facts: dotted([
                 Some(phrases::iterations_used(run)),
                 (summary.status == Some(Status::Unconfigured)).then(|| "a blocking gate has no command".to_owned()),
@@ -168,6 +168,7 @@ impl Fold {
             measures: dotted([
                 gate.exit_code.filter(|&code| code != 0).map(|code| format!("exit status {code}")),
                 gate.duration_ms.map(phrases::duration),
+                (!has_output(gate)).then(|| "no output".to_owned()),
                 (episode.transcripts.is_none() && has_output(gate)).then(|| "output pruned".to_owned()),
             ]),
             command: gate.command.as_deref().map(|command| line(command, 300)),

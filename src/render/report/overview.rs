@@ -7,12 +7,12 @@ use super::chart::{self, Bar, Timeline};
 use super::{Room, Scope, line};
 use crate::model::decision::{Status, UNKNOWN};
 use crate::model::report::{Overview, Runs, Story};
-use crate::model::run::Run;
 use crate::model::stats::{Frequent, Stats};
 use crate::model::text::count;
 use crate::render::stats::{IMPLEMENTER_COLUMNS, MAX_IMPLEMENTERS_SHOWN, implementer_row, percent};
 use crate::render::{list, phrases};
 
+const CARDS: usize = 50;
 /// The rest of a list is folded, so that the figures stay within reach.
 const CARDS_UNFOLDED: usize = 4;
 const WARNINGS_OF_A_CARD: usize = 4;
@@ -34,6 +34,7 @@ pub struct Page<'a> {
     to_green: Vec<Bar>,
     frequent: [(&'static str, &'static str, Vec<Bar>); 3],
     implementers: Vec<Vec<String>>,
+    has_partial_cost: bool,
     recent: Vec<(Badge, [String; 6])>,
 }
 
@@ -83,6 +84,7 @@ impl<'a> Page<'a> {
                 ("Flaky tests", "Iterations where it needed a retry, or turned on one tree.", bars(&stats.flaky_tests)),
             ],
             implementers: stats.implementers.iter().take(MAX_IMPLEMENTERS_SHOWN).map(implementer_row).collect(),
+            has_partial_cost: stats.implementers.iter().any(|group| group.outcomes.cost_partial),
             recent: overview.recent.iter().map(recent_row).collect(),
         }
     }
@@ -105,8 +107,8 @@ fn tiles(stats: &Stats) -> Vec<Tile> {
     let to_green = &all.iterations_to_green;
     let cost = match (all.cost_nano_usd, all.cost_partial) {
         (None, _) => "no agent stated one",
-        (_, true) => "agents' estimate; some ticks have none",
-        (_, false) => "agents' estimate",
+        (_, true) => "estimate; some ticks have none",
+        (_, false) => "the agents' own estimate",
     };
     let tile = |name, value, remark| Tile { name, value, remark };
     vec![
@@ -157,8 +159,8 @@ fn scaled(rows: Vec<(String, i64, String)>) -> Vec<Bar> {
     rows.into_iter().map(bar).collect()
 }
 
-fn recent_row(run: &Run) -> (Badge, [String; 6]) {
-    let summary = &run.summary;
+fn recent_row(story: &Story) -> (Badge, [String; 6]) {
+    let (run, summary) = (&story.run, &story.run.summary);
     let given = |text: &Option<String>, chars| text.as_deref().map_or("-".to_owned(), |text| line(text, chars));
     let cells = [
         line(&run.head.issue, 60),
@@ -168,12 +170,12 @@ fn recent_row(run: &Run) -> (Badge, [String; 6]) {
         list::iterations(run),
         list::cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
     ];
-    (Badge::of_run(run), cells)
+    (Badge::of_run(story), cells)
 }
 
 impl List {
     fn new(name: &'static str, look: Look, runs: &Runs, room: Room) -> Self {
-        let shown = runs.newest.iter().take(room.of(4 * runs.newest.len()));
+        let shown = runs.newest.iter().take(room.of(CARDS));
         let mut cards: Vec<_> = shown.map(|story| Card::new(story, room)).collect();
         let left_out = runs.total - cards.len() as i64;
         let folded = cards.split_off(cards.len().min(CARDS_UNFOLDED));

@@ -1,1 +1,28 @@
-//! The HTML report.
+//! The HTML report. `tests/real/browser.sh` checks it in a browser.
+
+mod file;
+mod issue;
+mod overview;
+
+use regex::Regex;
+
+use crate::support::Sandbox;
+
+/// The page as a reader meets it: its text without tags, and with single spaces.
+fn text(page: &str) -> String {
+    let body = page.split_once("<body>").unwrap().1;
+    Regex::new("<[^>]*>").unwrap().replace_all(body, " ").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn read(sandbox: &Sandbox, flags: &str) -> String {
+    text(&sandbox.ok(&format!("report {flags} --out -")))
+}
+
+/// Asserts that `text` has these `parts`, in this order.
+#[track_caller]
+fn in_order(text: &str, parts: &[&str]) {
+    let mut rest = text;
+    for part in parts {
+        rest = rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} at its place in {text:.6000}")).1;
+    }
+}
