@@ -23,7 +23,7 @@ pub struct Args {
 
 pub fn execute(args: Args, context: &Context) -> Result<()> {
     let filter = args.filter.filter()?;
-    let scope = Scope { filter: &filter, repository: context.origin(), made_at: time::stamp(clock::now()?) };
+    let scope = Scope { filter: &filter, made_at: time::stamp(clock::now()?) };
     let page = match &args.issue {
         None => report::store(&scope, &context.ask(|store| store.overview(&filter))?.unwrap_or_default())?,
         Some(typed) => {

@@ -23,6 +23,7 @@ const RED_OUTPUT_BYTES: usize = 400_000;
 #[template(path = "report/issue.html", whitespace = "minimize")]
 pub struct Page<'a> {
     scope: &'a Scope<'a>,
+    repository: Option<String>,
     key: String,
     title: String,
     sections: Vec<Section>,
@@ -95,6 +96,7 @@ impl<'a> Page<'a> {
         let title = runs.newest.iter().find_map(|story| story.run.summary.title.as_deref());
         Self {
             scope,
+            repository: super::repository(&runs.newest),
             key: line(key, 200),
             title: line(title.unwrap_or_default(), 150),
             sections: grids.iter().map(|grid| grid.section(shares, room)).collect(),

@@ -11,7 +11,7 @@ use super::phrases;
 use super::style::harmless;
 use crate::model::error::{Error, Result};
 use crate::model::filter::Filter;
-use crate::model::report::{Overview, Runs};
+use crate::model::report::{Overview, Runs, Story};
 use crate::model::text;
 
 const MAX_PAGE_BYTES: usize = 1_000_000;
@@ -20,7 +20,6 @@ const MAX_HALVINGS: u32 = 8;
 /// What a report is about, and when it was made.
 pub struct Scope<'a> {
     pub filter: &'a Filter,
-    pub repository: Option<String>,
     pub made_at: String,
 }
 
@@ -68,19 +67,24 @@ fn dotted(facts: impl IntoIterator<Item = Option<String>>) -> String {
     facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
+/// As the runs recorded it: the store need not be that of the working directory.
+fn repository(stories: &[Story]) -> Option<String> {
+    stories.iter().find_map(|story| story.run.head.repository.as_deref()).map(|name| line(name, 120))
+}
+
 impl Scope<'_> {
     fn is_narrowed(&self) -> bool {
         self.filter.since.is_some() || self.filter.until.is_some() || self.filter.implementer.is_some()
     }
 
-    fn sentence(&self) -> String {
+    fn sentence(&self, repository: &Option<String>) -> String {
         let Filter { since, until, implementer } = self.filter;
         // An age that reaches before all time gives an empty stamp.
         let bound = |word, stamp: &Option<String>| {
             stamp.as_deref().filter(|stamp| !stamp.is_empty()).map(|stamp| format!("last active {word} {}", utc(stamp)))
         };
         dotted([
-            self.repository.as_deref().map(|name| line(name, 120)),
+            repository.clone(),
             (!self.is_narrowed()).then(|| "all runs".to_owned()),
             bound("since", since),
             bound("until", until),

@@ -23,6 +23,7 @@ const OUTPUT_BYTES: usize = 4096;
 #[template(path = "report/overview.html", whitespace = "minimize")]
 pub struct Page<'a> {
     scope: &'a Scope<'a>,
+    repository: Option<String>,
     stats: &'a Stats,
     headline: String,
     tiles: Vec<Tile>,
@@ -70,6 +71,7 @@ impl<'a> Page<'a> {
         let lists = lists.into_iter().filter(|(.., runs)| runs.total > 0);
         Self {
             scope,
+            repository: super::repository(&overview.recent),
             stats,
             headline: headline(overview),
             tiles: tiles(stats),

@@ -94,3 +94,14 @@ fn the_worst_text_in_every_place_still_fits() {
         assert!(page.contains(notice) && page.contains("Cut to fit"), "{notice}");
     }
 }
+
+#[test]
+fn the_page_names_the_stores_repository_wherever_it_is_made() {
+    let (theirs, ours) = (Sandbox::repository(), Sandbox::repository());
+    theirs.git("remote add origin https://example.com/their/work.git");
+    ours.git("remote add origin https://example.com/our/work.git");
+    record(&theirs, "1", green());
+    for issue in ["", "1"] {
+        in_order(&read(&ours, &format!("{issue} --store '{}'", theirs.store().display())), &["example.com/their/work"]);
+    }
+}
