@@ -64,7 +64,7 @@ impl Store {
 
 impl Query<'_> {
     pub fn columns(&self) -> Vec<String> {
-        self.0.column_names().into_iter().map(str::to_owned).collect()
+        self.0.column_names().map(str::to_owned).collect()
     }
 
     /// Blobs come as hex digits.
