@@ -1,1 +1,1 @@
-SELECT p.issue_id, i.key, p.folder, p.name FROM pending_removals p CROSS JOIN issues i ON i.id = p.issue_id
+SELECT issue_id, i.key, folder, name FROM pending_removals CROSS JOIN issues i ON i.id = issue_id

@@ -1,1 +1,5 @@
 //! What is promised for good, and the docs that are generated from it.
+
+mod generated_docs;
+mod query_plans;
+mod stored_data;

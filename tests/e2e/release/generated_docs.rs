@@ -1,0 +1,93 @@
+//! The pages that are made from the product. `UPDATE_DOCS=1 cargo test generated_docs` writes them.
+
+use std::fmt::Write;
+
+use crate::support::{Sandbox, project};
+
+fn check_page(name: &str, wanted: &str) {
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(project(name), wanted).unwrap();
+    }
+    let page = std::fs::read_to_string(project(name)).unwrap_or_default();
+    assert!(page == wanted, "{name} is out of date: run UPDATE_DOCS=1 cargo test generated_docs");
+}
+
+fn commands(help: &str) -> Vec<&str> {
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    names.filter(|name| !name.is_empty() && *name != "help").collect()
+}
+
+#[test]
+fn the_command_reference_is_the_help_and_every_command_has_an_example() {
+    let sandbox = Sandbox::new();
+    let help = sandbox.ok("-h");
+    let mut page = format!(
+        "# Commands\n\nThis page is generated from `-h`. The global options go before or after any command.\n\n```text\n{help}```\n"
+    );
+    assert!(commands(&help).contains(&"record"));
+    for command in commands(&help) {
+        let help = sandbox.ok(&format!("{command} -h"));
+        let (own, rest) = help.split_once("Global options:").unwrap();
+        let example = &rest[rest.find("\nExample").unwrap_or_else(|| panic!("{command} has no example")) + 1..];
+        assert!(example.contains(&format!("loopdb {command}")), "{command}");
+        write!(page, "\n## {command}\n\n```text\n{own}{example}```\n").unwrap();
+    }
+    check_page("docs/commands.md", &page);
+}
+
+/// A table or view of the migration, with the comments above it and beside its columns.
+fn section(database: &rusqlite::Connection, statement: &str) -> Option<(bool, String)> {
+    let start = statement.find("CREATE TABLE ").or_else(|| statement.find("CREATE VIEW "))?;
+    let (is_view, name) = (statement[start..].starts_with("CREATE VIEW"), statement[start..].split(' ').nth(2)?);
+    let about: Vec<&str> = statement[..start].lines().filter_map(|line| line.strip_prefix("-- ")).collect();
+    let meanings: Vec<&str> = statement[start..].lines().filter_map(|line| Some(line.split_once(" -- ")?.1)).collect();
+    let mut columns = database.prepare("SELECT name, type, \"notnull\" OR pk FROM pragma_table_info(?1)").unwrap();
+    let columns = columns.query_map([name], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?))).unwrap();
+    let columns: Vec<(String, String, bool)> = columns.map(Result::unwrap).collect();
+    assert!(!about.is_empty() && columns.len() == meanings.len(), "{name} or one of its columns has no comment");
+    let header = if is_view { "| column | meaning |\n|---|---|" } else { "| column | type | meaning |\n|---|---|---|" };
+    let mut section = format!("\n### {name}\n\n{}\n\n{header}\n", about.join("\n"));
+    for ((column, kind, required), meaning) in columns.into_iter().zip(meanings) {
+        let kind = if is_view { String::new() } else { format!(" {kind}{} |", if required { "" } else { " or null" }) };
+        writeln!(section, "| `{column}` |{kind} {meaning} |").unwrap();
+    }
+    Some((is_view, section))
+}
+
+#[test]
+fn the_schema_page_is_the_migration_and_every_column_has_a_comment() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("record 1 --gate-result test=pass");
+    let (database, migration) =
+        (sandbox.database(), std::fs::read_to_string(project("migrations/V1__ledger.sql")).unwrap());
+    let (conventions, statements) = migration.split_once("\n\n").unwrap();
+    let sections: Vec<_> = statements.split("\n\n").filter_map(|statement| section(&database, statement)).collect();
+    let all = |views: bool| {
+        sections.iter().filter(|(is_view, _)| *is_view == views).map(|(_, text)| text.as_str()).collect::<String>()
+    };
+    let page = format!(
+        "# Schema\n\nThis page is generated from `migrations/`. [Querying](querying.md) shows how to use it.\n\n\
+         ## Views\n\nThe views are the stable SQL interface: later releases add columns, and remove or change none.\n{}\n\
+         ## Tables\n\nThe tables are loopdb's own, and a migration may change them. `refinery_schema_history` lists the migrations applied.\n\n{}\n{}",
+        all(true),
+        conventions.replace("-- ", ""),
+        all(false)
+    );
+    check_page("docs/schema.md", &page);
+}
+
+#[test]
+fn every_link_in_the_docs_leads_to_a_file_and_the_readme_lists_every_page() {
+    let pages: Vec<_> = glob::glob(project("docs/*.md").to_str().unwrap()).unwrap().map(Result::unwrap).collect();
+    let readme = std::fs::read_to_string(project("README.md")).unwrap();
+    let link = regex::Regex::new(r"\]\(([^):#]+)[)#]").unwrap();
+    for page in &pages {
+        assert!(readme.contains(&format!("(docs/{})", page.file_name().unwrap().display())), "{}", page.display());
+    }
+    for page in pages.iter().chain([&project("README.md")]) {
+        for found in link.captures_iter(&std::fs::read_to_string(page).unwrap()) {
+            assert!(page.with_file_name(&found[1]).exists(), "{} links to {}", page.display(), &found[1]);
+        }
+    }
+}

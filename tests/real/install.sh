@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Both ways of installing give a binary that does the main job outside the checkout.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# The builds share the project's compiled dependencies.
+export CARGO_TARGET_DIR=$project/target
+
+cargo install --quiet --locked --root from-git --git "file://$project" loopdb
+
+(cd "$project" && cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$scratch")
+mkdir unpacked
+tar -xzf package/loopdb-*.crate -C unpacked --strip-components=1
+cargo install --quiet --locked --root from-package --path unpacked
+
+cp unpacked/examples/red-to-green.sh .
+rm -rf unpacked
+for way in from-git from-package; do
+    LOOPDB=$scratch/$way/bin/loopdb bash red-to-green.sh > "$way.txt"
+    same "the outcome of the example, installed $way" "$(grep '^## Loop outcome' "$way.txt")" '## Loop outcome: done'
+done
