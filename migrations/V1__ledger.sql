@@ -61,7 +61,7 @@ CREATE INDEX runs_by_activity ON runs (active_order);
 -- The keel ledger record behind an imported run.
 CREATE TABLE keel_records (
     run    INTEGER PRIMARY KEY REFERENCES runs, -- its run
-    record TEXT NOT NULL                        -- JSON, keys sorted, secrets redacted
+    record BLOB NOT NULL                        -- JSON, keys sorted and secrets redacted, compressed; `export` prints it
 ) STRICT;
 
 -- Runs that are gone or were never taken in. A note keeps the chain of an issue's runs whole.

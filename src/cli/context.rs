@@ -118,7 +118,12 @@ impl<'a> Context<'a> {
             runner_folders.iter().map(|folder| folder.with_file_name(CONFIG_NAME)).filter(|path| path.exists())
         {
             if let Some(retention) = Document::read_json(&beside, warn)?.bounds().retention {
-                return Ok(Bounds { retention: Some(retention), ..project });
+                // The size bound is the whole store's, so one folder's window must not switch it on or off.
+                return Ok(Bounds {
+                    retention: Some(retention),
+                    max_bytes: project.byte_limit().or(Some(0)),
+                    ..project
+                });
             }
         }
         Ok(project)

@@ -119,7 +119,7 @@ impl Git {
 
     /// Adds `commits`, which must be distinct, to `counts`.
     pub fn count_commits(&self, commits: &[String], counts: &mut CommitCounts) -> Result<(), Failure> {
-        let asked: String = commits.iter().filter(|id| is_object_id(id)).flat_map(|id| [id, "\n"]).collect();
+        let asked: String = self.candidates(commits)?.into_iter().flat_map(|id| [id, "\n"]).collect();
         let answers =
             Self::feed(self.command(&["cat-file", "--batch-check=%(objectname) %(objecttype)"]), asked.as_bytes())?;
         let answers = String::from_utf8_lossy(&answers);
@@ -129,20 +129,42 @@ impl Git {
             .filter_map(|line| line.strip_suffix(" commit"))
             .for_each(|id| *present.entry(id).or_default() += 1);
         let found: usize = present.values().sum();
-        let reachable: usize = self.reachable(present.keys().copied().collect())?.iter().map(|id| present[id]).sum();
+        let reachable = self.listed_by(&["rev-list", "--all"], present.keys().copied().collect())?;
+        let reachable: usize = reachable.iter().map(|id| present[id]).sum();
         counts.reachable += reachable;
         counts.unreachable += found - reachable;
         counts.missing += commits.len().saturating_sub(found);
         Ok(())
     }
 
-    /// Those of `wanted` that a ref leads to. The walk ends as soon as all are found.
-    fn reachable<'a>(&self, mut wanted: HashSet<&'a str>) -> Result<Vec<&'a str>, Failure> {
+    /// The ids worth asking for. git scans its packs again for each that it lacks, so where there are many ids and
+    /// few objects, it is quicker to list the objects first.
+    fn candidates<'a>(&self, commits: &'a [String]) -> Result<Vec<&'a str>, Failure> {
+        const MANY: usize = 1000;
+        const OBJECTS_LISTED_IN_THE_TIME_OF_A_MISS: usize = 10;
+        let ids = commits.iter().map(String::as_str).filter(|id| is_object_id(id));
+        let objects = || {
+            let report = self.text(&["count-objects", "-v"]).ok()?;
+            let counted = |name| report.lines().find_map(|line| line.strip_prefix(name)?.parse::<usize>().ok());
+            Some(counted("count: ")? + counted("in-pack: ")?).filter(|_| !report.contains("alternate: "))
+        };
+        if commits.len() < MANY || objects().is_none_or(|n| n > commits.len() * OBJECTS_LISTED_IN_THE_TIME_OF_A_MISS) {
+            return Ok(ids.collect());
+        }
+        let is_as_listed = |id: &&str| matches!(id.len(), 40 | 64) && !id.contains(char::is_uppercase);
+        let (whole, mut others): (Vec<_>, Vec<_>) = ids.partition(is_as_listed);
+        let every_object = ["cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"];
+        others.extend(self.listed_by(&every_object, whole.into_iter().collect())?);
+        Ok(others)
+    }
+
+    /// Those of `wanted` that a command lists. It is ended as soon as all are found.
+    fn listed_by<'a>(&self, args: &[&str], mut wanted: HashSet<&'a str>) -> Result<Vec<&'a str>, Failure> {
         let mut found = Vec::new();
         if wanted.is_empty() {
             return Ok(found);
         }
-        let mut walk = self.command(&["rev-list", "--all"]).stderr(Stdio::null()).spawn()?;
+        let mut walk = self.command(args).stderr(Stdio::null()).spawn()?;
         for id in walk.stdout.take().into_iter().flat_map(|ids| BufReader::new(ids).lines()) {
             found.extend(wanted.take(id?.as_str()));
             if wanted.is_empty() {
@@ -151,7 +173,10 @@ impl Git {
         }
         let status = walk.wait()?;
         if !wanted.is_empty() && !status.success() {
-            return Err(Failure { code: status.code(), message: format!("`git rev-list --all` failed ({status})") });
+            return Err(Failure {
+                code: status.code(),
+                message: format!("`git {}` failed ({status})", args.join(" ")),
+            });
         }
         Ok(found)
     }

@@ -48,27 +48,25 @@ impl LoopEntry {
 }
 
 impl KeelRun {
-    /// The same on every machine. A ledger can hold one record twice, so its `occurrence` counts too.
-    pub fn uid(&self, occurrence: i64) -> String {
-        hex::encode(&Sha256::of_json(&(self.identity, occurrence)).0[..10])
-    }
-
-    pub fn into_run(self, uid: String, order: i64) -> (Run, Vec<Tick>) {
+    /// The run, yet to be given its order. A ledger can hold one record twice, so its `occurrence` counts in the uid,
+    /// which is the same on every machine.
+    pub fn to_run(&self, occurrence: i64) -> (Run, Vec<Tick>) {
+        let (uid, order) = (hex::encode(&Sha256::of_json(&(self.identity, occurrence)).0[..10]), FIRST_ORDER);
         let budget = self.policy.budget();
         let mut run = Run::begin(RunHead {
-            issue: self.issue,
-            run_id: self.run_id.unwrap_or_else(|| uid.clone()),
+            issue: self.issue.clone(),
+            run_id: self.run_id.clone().unwrap_or_else(|| uid.clone()),
             uid,
             order,
             started_at: None,
             repository: None,
-            policy: self.policy,
+            policy: self.policy.clone(),
             knobs: None,
             gate_plan: None,
             previous_uid: None,
             previous_digest: None,
             record_sha256: Some(self.record_sha256),
-            record_implementer: self.implementer,
+            record_implementer: self.implementer.clone(),
             record_pull_request: self.pull_request,
             digest_version: digest::VERSION,
         });
@@ -97,7 +95,7 @@ impl KeelRun {
             compose::seal(&mut run, &mut tick);
             tick
         };
-        let ticks = self.iterations.into_iter().map(tick_of).collect();
+        let ticks = self.iterations.iter().cloned().map(tick_of).collect();
         (run, ticks)
     }
 }

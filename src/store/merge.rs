@@ -1,11 +1,13 @@
 //! Merging checked runs into the store. Nothing is overwritten, and the lock is given up often so that records go on.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 use super::Store;
+use super::keel_records::PackedRecord;
 use super::lock::Writer;
 use super::runs::Issue;
 use super::write::{EvidenceRows, Slot};
@@ -32,12 +34,29 @@ pub struct Merged {
     pub diverged: u64,
 }
 
+/// A keel record with its digests worked out, which needs no store and so can be done on another core.
+pub struct KeelArrival {
+    source: KeelRun,
+    run: Run,
+    ticks: Vec<Tick>,
+    record: PackedRecord,
+}
+
+impl KeelArrival {
+    pub fn new(source: KeelRun, record: PackedRecord) -> Self {
+        let (run, ticks) = source.to_run(1);
+        Self { source, run, ticks, record }
+    }
+}
+
 pub struct Merger<'a> {
     store: &'a Store,
     writer: Writer<'a>,
     locked_at: Instant,
     merged: Merged,
     next_keel_order: Option<i64>,
+    /// The rows of the keel records that this import has added.
+    added_rows: Vec<Range<i64>>,
     issue: Option<IssueMerge>,
     run: Option<RunMerge>,
     /// The tick whose evidence is arriving; none if that is not wanted.
@@ -64,7 +83,7 @@ struct RunMerge {
 
 impl<'a> Merger<'a> {
     pub fn new(store: &'a Store) -> Result<Self> {
-        store.connection.execute_batch("PRAGMA cache_size = -8000; PRAGMA temp_store = FILE")?;
+        store.connection.execute_batch("PRAGMA cache_size = -14000; PRAGMA temp_store = FILE")?;
         store.connection.execute_batch(sql!("exchange/create_seen"))?;
         let writer = store.lock()?;
         writer.tidy();
@@ -75,40 +94,57 @@ impl<'a> Merger<'a> {
             locked_at: Instant::now(),
             merged,
             next_keel_order: None,
+            added_rows: Vec::new(),
             issue: None,
             run: None,
             evidence: None,
         })
     }
 
-    pub fn add_keel_run(mut self, keel_run: KeelRun, record: &str) -> Result<Self> {
+    pub fn add_keel_run(mut self, arrival: &mut KeelArrival) -> Result<Self> {
         self = self.give_way()?;
-        let writer = &self.writer;
-        let occurrence = writer.value(sql!("exchange/count_seen"), [&keel_run.identity.0[..16]])?;
-        let uid = keel_run.uid(occurrence.unwrap_or(1));
-        if writer.value::<i64>(sql!("read/run_by_uid"), [&uid])?.is_some() {
+        if !self.is_new(arrival)? {
             self.merged.duplicates += 1;
             return Ok(self);
         }
+        let (writer, KeelArrival { run, ticks, record, .. }) = (&self.writer, arrival);
         let order = match self.next_keel_order {
             Some(order) => order,
             None => {
                 writer.value::<i64>(sql!("exchange/highest_keel_order"), [])?.map_or(keel::FIRST_ORDER, |last| last + 1)
             }
         };
-        let (run, ticks) = keel_run.into_run(uid, order);
+        (run.head.order, run.summary.active_order) = (order, order);
         let mut issue = writer.ensure_issue(&run.head.issue)?;
-        let row = writer.save_run(&mut issue, &run)?;
-        writer.execute(sql!("exchange/insert_keel_record"), (row, record))?;
-        for (position, tick) in (1..).zip(&ticks) {
+        let row = writer.save_run(&mut issue, run)?;
+        writer.insert_keel_record(row, record)?;
+        for (position, tick) in (1..).zip(ticks) {
+            tick.order = order;
             let slot =
                 Slot { number: issue.last_tick + 1, position, evidence: EvidenceState::Pruned, evidence_bytes: 0 };
             writer.insert_tick(&mut issue, row, &slot, tick)?;
         }
         writer.save_issue(&issue)?;
         self.next_keel_order = Some(order + 1);
+        match self.added_rows.last_mut().filter(|rows| rows.end == row) {
+            Some(rows) => rows.end += 1,
+            None => self.added_rows.push(row..row + 1),
+        }
         self.merged.imported += 1;
         Ok(self)
+    }
+
+    /// Only a record that the store has can be a repeat within its file, so only such records are counted.
+    fn is_new(&self, arrival: &mut KeelArrival) -> Result<bool> {
+        let row_of = |run: &Run| self.writer.value::<i64>(sql!("read/run_by_uid"), [&run.head.uid]);
+        let Some(first) = row_of(&arrival.run)? else { return Ok(true) };
+        let met_in_the_store: i64 = self.writer.value(sql!("exchange/count_seen"), [first])?.unwrap_or(1);
+        let occurrence = met_in_the_store + i64::from(self.added_rows.iter().any(|rows| rows.contains(&first)));
+        if occurrence == 1 {
+            return Ok(false);
+        }
+        (arrival.run, arrival.ticks) = arrival.source.to_run(occurrence);
+        Ok(row_of(&arrival.run)?.is_none())
     }
 
     /// Takes the next entry of an archive that has been checked.
@@ -205,7 +241,7 @@ impl<'a> Merger<'a> {
         let mut run = Run::begin(head);
         run.row = writer.save_run(issue, &run)?;
         if let Some(record) = keel_record {
-            writer.execute(sql!("exchange/insert_keel_record"), (run.row, record))?;
+            writer.insert_keel_record(run.row, &PackedRecord::new(record))?;
         }
         self.run = Some(RunMerge { run, position: 0, last_number: 0, has_grown: true, has_diverged: false });
         Ok(())

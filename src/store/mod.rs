@@ -17,6 +17,7 @@ mod dump;
 mod errors;
 mod fault;
 mod forget;
+pub mod keel_records;
 pub mod lock;
 pub mod loose_folder;
 pub mod merge;

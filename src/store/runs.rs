@@ -101,10 +101,6 @@ impl Store {
         }
         Ok(forgotten)
     }
-
-    pub fn keel_record(&self, run: &Run) -> Result<Option<String>> {
-        self.value(sql!("read/keel_record"), [run.row])
-    }
 }
 
 fn read_issue(row: &mut Columns) -> Result<Issue> {

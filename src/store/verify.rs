@@ -108,6 +108,7 @@ impl Store {
     }
 
     fn integrity_problems(&self, whole_store: bool) -> Result<Vec<String>> {
+        self.connection.execute_batch("PRAGMA cache_size = -8000")?;
         let _snapshot = self.snapshot()?;
         let mut problems = self.all("PRAGMA integrity_check(20)", [], |row| row.take::<String>())?;
         problems.retain(|line| line != "ok");
@@ -137,11 +138,13 @@ impl Check<'_> {
     fn ledger(&mut self, only: Option<&Issue>, merge_gate: Option<&MergeGate>) -> Result<()> {
         let store = self.store;
         let _snapshot = store.snapshot()?;
-        let Some(issue) = only else { return store.each_issue(|issue| self.issue(issue)) };
-        // Read again, since its counts must come from this snapshot.
-        let issue = store.issue_at(issue.row)?;
-        self.issue(&issue)?;
-        merge_gate.map_or(Ok(()), |gate| self.merge_gate(&issue, gate))
+        match only {
+            // Read again, since its counts must come from this snapshot.
+            Some(issue) => self.issue(&store.issue_at(issue.row)?)?,
+            None => store.each_issue(|issue| self.issue(issue))?,
+        }
+        self.bookkeeping(only)?;
+        only.zip(merge_gate).map_or(Ok(()), |(issue, gate)| self.merge_gate(issue, gate))
     }
 
     fn issue(&mut self, issue: &Issue) -> Result<()> {
@@ -161,11 +164,19 @@ impl Check<'_> {
             let problem = format!("it holds {}, and should hold {}", count(runs, "run"), issue.run_count);
             self.findings.add(Some(issue), None, problem);
         }
+        Ok(())
+    }
+
+    fn bookkeeping(&mut self, only: Option<&Issue>) -> Result<()> {
+        let store = self.store;
         for (sql, problem) in [
             (sql!("verify/orphan_ticks"), "its run is gone"),
             (sql!("verify/bookkeeping"), "its rows disagree on their numbers, sizes or owner"),
         ] {
-            store.each(sql, [issue.row], |row| row.take().map(|tick| self.findings.add(Some(issue), tick, problem)))?;
+            store.each(sql, [only.map(|issue| issue.row)], |row| {
+                self.findings.add(Some(&store.issue_at(row.take()?)?), row.take()?, problem);
+                Ok(())
+            })?;
         }
         Ok(())
     }
@@ -201,7 +212,7 @@ impl Check<'_> {
             let problem = format!("run {label} does not add up: its row was edited, or ticks after this one are gone");
             self.findings.add(Some(issue), last, problem);
         }
-        if store.keel_record(stored)?.map(Sha256::of) != head.record_sha256 {
+        if readable(store.keel_record(stored))?.map(|record| record.map(Sha256::of)) != Ok(head.record_sha256) {
             self.findings.add(Some(issue), first, format!("the keel record of run {label} does not match its hash"));
         }
         if let Some(uid) = &head.previous_uid

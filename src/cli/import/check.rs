@@ -10,17 +10,22 @@ use crate::cli::terminal::warn;
 use crate::input::archive::{self, ArchiveCheck};
 use crate::input::keel_ledger::{self, Line};
 use crate::input::lines::Lines;
-use crate::input::redact::Redactor;
+use crate::input::redact::{CustomRule, Redactor};
 use crate::model::archive::Entry;
 use crate::model::error::{Error, Result};
+use crate::model::hash::compact_json;
+use crate::store::keel_records::PackedRecord;
 
 /// A file that is wrong throughout gets this many warnings of a kind.
 const MAX_WARNINGS: usize = 20;
+/// keel's lines do not depend on each other, so this much at a time is shared between two cores.
+const BATCH_BYTES: usize = 2 << 20;
+const BATCH_LINES: usize = 2000;
 
 pub struct Checker<'a> {
     name: &'a str,
     skip_invalid: bool,
-    redactor: &'a Redactor<'a>,
+    redaction: &'a [CustomRule],
     bar: &'a ProgressBar,
     checked: Checked,
     bad_lines: usize,
@@ -39,13 +44,30 @@ pub struct Checked {
     pub repositories: BTreeSet<String>,
 }
 
+/// A line of keel's ledger, ready for the spool.
+enum KeelLine {
+    Run(String, PackedRecord),
+    OtherType(String),
+}
+
+fn read_keel_lines(lines: &[(u64, Result<String>)], redaction: &[CustomRule]) -> Vec<(u64, Result<KeelLine>)> {
+    let redactor = Redactor::new(redaction);
+    let read = |line: &Result<String>| {
+        Ok(match keel_ledger::parse(line.as_ref().map_err(Error::clone)?, &redactor)? {
+            Line::Run(run, record) => KeelLine::Run(compact_json(&run), PackedRecord::new(&record)),
+            Line::OtherType(kind) => KeelLine::OtherType(kind),
+        })
+    };
+    lines.iter().map(|(number, line)| (*number, read(line))).collect()
+}
+
 impl<'a> Checker<'a> {
-    pub fn new(name: &'a str, skip_invalid: bool, redactor: &'a Redactor<'a>, bar: &'a ProgressBar) -> Result<Self> {
+    pub fn new(name: &'a str, skip_invalid: bool, redaction: &'a [CustomRule], bar: &'a ProgressBar) -> Result<Self> {
         let checked = Checked { spool: Spool::new()?, skipped: 0, repositories: BTreeSet::new() };
         Ok(Self {
             name,
             skip_invalid,
-            redactor,
+            redaction,
             bar,
             checked,
             bad_lines: 0,
@@ -56,18 +78,24 @@ impl<'a> Checker<'a> {
     }
 
     pub fn check(mut self, mut lines: Lines<impl Read>) -> Result<Checked> {
-        let mut last = 0;
+        let (mut last, mut batch, mut batch_bytes) = (0, Vec::new(), 0);
         while let Some((number, line)) = lines.read()? {
             if last == 0 && line.as_ref().is_ok_and(|line| archive::is_archive_start(line)) {
                 self.archive = Some(ArchiveCheck::default());
             }
             last = number;
-            match line {
-                Ok(line) if self.archive.is_some() => self.archive_line(number, line)?,
-                Ok(line) => self.keel_line(number, line)?,
-                Err(problem) => self.bad_line(number, problem)?,
+            if self.archive.is_some() {
+                self.archive_line(number, line)?;
+                continue;
+            }
+            batch_bytes += line.as_ref().map_or(BATCH_BYTES, |line| line.len());
+            batch.push((number, line.map(str::to_owned)));
+            if batch_bytes >= BATCH_BYTES || batch.len() == BATCH_LINES {
+                self.keel_lines(&std::mem::take(&mut batch))?;
+                batch_bytes = 0;
             }
         }
+        self.keel_lines(&batch)?;
         if last == 0 {
             self.warn(&format!("{} is empty", self.name));
         }
@@ -78,10 +106,20 @@ impl<'a> Checker<'a> {
         Ok(self.checked)
     }
 
-    fn keel_line(&mut self, number: u64, line: &str) -> Result<()> {
-        match keel_ledger::parse(line, self.redactor) {
-            Ok(Line::Run(run, record)) => self.checked.spool.add_keel_run(&run, &record),
-            Ok(Line::OtherType(kind)) => {
+    fn keel_lines(&mut self, lines: &[(u64, Result<String>)]) -> Result<()> {
+        let (redaction, (first, second)) = (self.redaction, lines.split_at(lines.len() / 2));
+        let (first, second) = std::thread::scope(|scope| {
+            let first = scope.spawn(|| read_keel_lines(first, redaction));
+            let second = read_keel_lines(second, redaction);
+            (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+        });
+        first.into_iter().chain(second).try_for_each(|(number, line)| self.keel_line(number, line))
+    }
+
+    fn keel_line(&mut self, number: u64, line: Result<KeelLine>) -> Result<()> {
+        match line {
+            Ok(KeelLine::Run(run, record)) => self.checked.spool.add_keel_run(&run, &record),
+            Ok(KeelLine::OtherType(kind)) => {
                 self.checked.skipped += 1;
                 if self.other_types.len() < MAX_WARNINGS && self.other_types.insert(kind.clone()) {
                     self.warn(&format!("{}: skipping records of type {kind}", self.name));
@@ -92,9 +130,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn archive_line(&mut self, number: u64, line: &str) -> Result<()> {
-        let entry = match archive::parse(line) {
-            Ok(entry) => entry,
+    fn archive_line(&mut self, number: u64, line: Result<&str>) -> Result<()> {
+        let (line, entry) = match line.and_then(|line| Ok((line, archive::parse(line)?))) {
+            Ok(read) => read,
             Err(problem) => return self.bad_line(number, problem),
         };
         if !matches!(entry, Entry::Tick { .. } | Entry::Evidence(_)) {

@@ -17,7 +17,6 @@ use super::context::Context;
 use super::terminal;
 use crate::input::decode;
 use crate::input::lines::Lines;
-use crate::input::redact::Redactor;
 use crate::model::error::Result;
 use crate::model::text::count;
 use crate::store::merge::{Merged, Merger};
@@ -49,8 +48,7 @@ pub fn execute(args: Args, context: &Context) -> Result<()> {
     let bar = progress("checking", size);
     let text =
         decode::utf8_stream(bar.wrap_read(source), |_| None).map_err(|cause| decode::cannot_read(&name, cause))?;
-    let redactor = Redactor::new(&config.redaction);
-    let checked = Checker::new(&name, args.skip_invalid, &redactor, &bar)?.check(Lines::new(text));
+    let checked = Checker::new(&name, args.skip_invalid, &config.redaction, &bar)?.check(Lines::new(text));
     bar.finish_and_clear();
     let checked = checked?;
     if let Some(ours) = (!checked.repositories.is_empty()).then(|| context.origin()).flatten() {
@@ -88,18 +86,11 @@ fn merge(context: &Context, spool: spool::Spool) -> Result<Merged> {
     }
     let store = context.store_for_writing()?;
     let bar = progress("importing", Some(spool.length()));
-    let merge = || {
-        let mut items = spool.into_items(&bar)?;
-        let mut merger = Merger::new(&store)?;
-        while let Some(item) = items.read()? {
-            merger = match item {
-                Item::Keel(run, record) => merger.add_keel_run(*run, record)?,
-                Item::Archived(entry) => merger.add_entry(entry)?,
-            };
-        }
-        merger.finish()
+    let add = |merger, item| match item {
+        Item::Keel(mut arrival) => Merger::add_keel_run(merger, &mut arrival),
+        Item::Archived(entry) => Merger::add_entry(merger, entry),
     };
-    let merged = merge();
+    let merged = Merger::new(&store).and_then(|merger| spool.fold(&bar, merger, add)).and_then(Merger::finish);
     bar.finish_and_clear();
     merged.map_err(|error| error.hint("some runs may be in the store already; importing again adds the rest"))
 }

@@ -1,86 +1,102 @@
 //! Checked lines, waiting in a nameless temporary file. keel's records are already redacted here.
+//!
+//! An item is two fields, each after its length: its JSON, and its packed record if it is a keel run.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::sync::mpsc;
 
-use indicatif::{ProgressBar, ProgressBarIter};
+use indicatif::ProgressBar;
 
 use crate::model::archive::Entry;
 use crate::model::error::Result;
-use crate::model::hash::compact_json;
-use crate::model::keel::KeelRun;
+use crate::store::keel_records::PackedRecord;
+use crate::store::merge::KeelArrival;
 use crate::store::staging::temporary_file_error;
 
 const BUFFER_BYTES: usize = 1 << 18;
-/// Starts a keel run's line, and parts the run from its record. JSON has no raw control character.
-const KEEL: char = '\u{1e}';
+/// Items cross between threads about this much at a time.
+const BATCH_BYTES: usize = 1 << 16;
 
 pub struct Spool {
     file: BufWriter<File>,
     length: u64,
 }
 
-pub enum Item<'a> {
-    Keel(Box<KeelRun>, &'a str),
+pub enum Item {
+    Keel(Box<KeelArrival>),
     Archived(Entry),
-}
-
-pub struct Items {
-    reader: BufReader<ProgressBarIter<File>>,
-    line: String,
 }
 
 impl Spool {
     pub fn new() -> Result<Self> {
-        Ok(Self {
-            file: BufWriter::with_capacity(BUFFER_BYTES, tempfile::tempfile().map_err(temporary_file_error)?),
-            length: 0,
-        })
+        let file = tempfile::tempfile().map_err(temporary_file_error)?;
+        Ok(Self { file: BufWriter::with_capacity(BUFFER_BYTES, file), length: 0 })
     }
 
     pub fn length(&self) -> u64 {
         self.length
     }
 
-    pub fn add_keel_run(&mut self, run: &KeelRun, record: &str) -> Result<()> {
-        self.write(&[&format!("{KEEL}{}{KEEL}", compact_json(run)), record, "\n"])
+    /// `run` is the JSON of a `KeelRun`.
+    pub fn add_keel_run(&mut self, run: &str, record: &PackedRecord) -> Result<()> {
+        self.write([run.as_bytes(), &record.0])
     }
 
     pub fn add_archive_line(&mut self, line: &str) -> Result<()> {
-        self.write(&[line, "\n"])
+        self.write([line.as_bytes(), &[]])
     }
 
     /// Takes back what was added since the spool had this `length`.
     pub fn truncate(&mut self, length: u64) -> Result<()> {
         self.length = length;
-        self.file
-            .seek(SeekFrom::Start(length))
-            .and_then(|_| self.file.get_ref().set_len(length))
-            .map_err(temporary_file_error)
+        let sought = self.file.seek(SeekFrom::Start(length));
+        sought.and_then(|_| self.file.get_ref().set_len(length)).map_err(temporary_file_error)
     }
 
-    pub fn into_items(self, bar: &ProgressBar) -> Result<Items> {
+    /// Folds the items in order. Another thread reads ahead, so that this one is left to SQLite.
+    pub fn fold<T>(self, bar: &ProgressBar, start: T, mut add: impl FnMut(T, Item) -> Result<T>) -> Result<T> {
         let mut file = self.file.into_inner().map_err(|failed| temporary_file_error(failed.into_error()))?;
         file.rewind().map_err(temporary_file_error)?;
-        Ok(Items { reader: BufReader::with_capacity(BUFFER_BYTES, bar.wrap_read(file)), line: String::new() })
+        let mut reader = BufReader::with_capacity(BUFFER_BYTES, bar.wrap_read(file));
+        std::thread::scope(|scope| {
+            let (sender, batches) = mpsc::sync_channel(1);
+            let read = std::iter::from_fn(move || read_batch(&mut reader).transpose());
+            scope.spawn(move || read.map(|batch| sender.send(batch)).all(|sent| sent.is_ok()));
+            batches
+                .into_iter()
+                .try_fold(start, |sum, batch| batch.map_err(temporary_file_error)?.into_iter().try_fold(sum, &mut add))
+        })
     }
 
-    fn write(&mut self, parts: &[&str]) -> Result<()> {
-        self.length += parts.iter().map(|part| part.len() as u64).sum::<u64>();
-        parts.iter().try_for_each(|part| self.file.write_all(part.as_bytes())).map_err(temporary_file_error)
+    fn write(&mut self, fields: [&[u8]; 2]) -> Result<()> {
+        for field in fields {
+            let length = field.len().to_ne_bytes();
+            self.length += (length.len() + field.len()) as u64;
+            self.file.write_all(&length).and_then(|()| self.file.write_all(field)).map_err(temporary_file_error)?;
+        }
+        Ok(())
     }
 }
 
-impl Items {
-    pub fn read(&mut self) -> Result<Option<Item<'_>>> {
-        self.line.clear();
-        if self.reader.read_line(&mut self.line).map_err(temporary_file_error)? == 0 {
-            return Ok(None);
-        }
-        let item = match self.line.trim_end().strip_prefix(KEEL).and_then(|rest| rest.split_once(KEEL)) {
-            Some((run, record)) => serde_json::from_str(run).map(|run| Item::Keel(run, record)),
-            None => serde_json::from_str(&self.line).map(Item::Archived),
-        };
-        item.map(Some).map_err(|cause| temporary_file_error(io::Error::other(cause)))
+/// None at the end.
+fn read_batch(reader: &mut impl BufRead) -> io::Result<Option<Vec<Item>>> {
+    let (mut items, mut bytes) = (Vec::new(), 0);
+    while bytes < BATCH_BYTES && !reader.fill_buf()?.is_empty() {
+        let (json, record) = (read_field(reader)?, read_field(reader)?);
+        bytes += json.len() + record.len();
+        items.push(if record.is_empty() {
+            Item::Archived(serde_json::from_slice(&json)?)
+        } else {
+            Item::Keel(Box::new(KeelArrival::new(serde_json::from_slice(&json)?, PackedRecord(record))))
+        });
     }
+    Ok(Some(items).filter(|items| !items.is_empty()))
+}
+
+fn read_field(reader: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut length = [0; size_of::<usize>()];
+    reader.read_exact(&mut length)?;
+    let mut field = vec![0; usize::from_ne_bytes(length)];
+    reader.read_exact(&mut field).map(|()| field)
 }

@@ -44,7 +44,7 @@ fn added_rows_are_found() {
         (format!("INSERT INTO gate_output VALUES ({pruned}, 0, 0, '')"), "1/2:"),
         (format!("INSERT INTO test_marks VALUES ({kept}, 9, 0, 'forged', 'fixed')"), "1/5:"),
         (format!("INSERT INTO signals VALUES ({kept}, 9, 'flaky', 'note', NULL, 'forged')"), "1/5:"),
-        ("INSERT INTO keel_records SELECT id, '{}' FROM runs WHERE run_id = 'b'".to_owned(), "1/5:"),
+        ("INSERT INTO keel_records SELECT id, x'02000000207b7d' FROM runs WHERE run_id = 'b'".to_owned(), "1/5:"),
     ] {
         assert_found(&repo, &change, place);
     }
