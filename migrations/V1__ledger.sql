@@ -313,6 +313,7 @@ CREATE VIEW v_ticks AS SELECT
     t.origin,                                              -- `reported`, `observed` or `imported`
     replace(t.evidence, 'held', 'kept') AS evidence,       -- `kept` or `pruned`
     (SELECT group_concat(DISTINCT kind) FROM signals WHERE tick_id = t.id) AS signals, -- kinds, with commas between
+    (SELECT count(*) FROM signals WHERE tick_id = t.id AND level = 'warning') AS warnings, -- how many signals are warnings
     u.model,                                               -- the model with the most output
     u.input_tokens,                                        -- not cached
     u.output_tokens,                                       -- reasoning included
