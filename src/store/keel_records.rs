@@ -1,4 +1,4 @@
-//! keel's records at rest. Most of each is the same keys and phrases, so they are compressed against a typical one.
+//! keel's records at rest. Most of each is the same keys, so they are compressed against a skeleton of those.
 
 use super::lock::Writer;
 use super::{Store, errors};
