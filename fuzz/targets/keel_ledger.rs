@@ -3,9 +3,9 @@
 
 use loopdb_fuzz::input::keel_ledger::{self, Line};
 use loopdb_fuzz::input::redact::Redactor;
+use loopdb_fuzz::model::digest;
 use loopdb_fuzz::model::hash::Sha256;
 use loopdb_fuzz::model::run::Run;
-use loopdb_fuzz::model::{digest, keel};
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
     let Ok(Line::Run(record, stored)) = keel_ledger::parse(line, &Redactor::default()) else { return };
@@ -14,8 +14,8 @@ libfuzzer_sys::fuzz_target!(|line: &str| {
     let spaced = line.replacen('{', "{ ", 1);
     let Ok(Line::Run(respaced, _)) = keel_ledger::parse(&spaced, &Redactor::default()) else { panic!("it is refused") };
     assert_eq!(respaced.identity, record.identity);
-    let (uid, greens) = (record.uid(1), record.iterations.iter().filter(|entry| entry.gates_ok).count());
-    let (run, ticks) = record.into_run(uid, keel::FIRST_ORDER);
+    let greens = record.iterations.iter().filter(|entry| entry.gates_ok).count();
+    let (run, ticks) = record.to_run(1);
     assert_eq!(ticks.iter().filter(|tick| tick.gates_ok()).count(), greens);
     let mut replayed = Run::begin(run.head.clone());
     for tick in &ticks {

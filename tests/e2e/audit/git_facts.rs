@@ -199,3 +199,18 @@ fn commits_are_counted_once_for_the_issue_asked_about_and_never_guessed() {
     let answer = repo.loopdb("verify --json").exits(0).says("the commits were not counted").json();
     assert_eq!(answer["commits"], json!(null));
 }
+
+#[test]
+fn thousands_of_commits_are_counted_like_a_few() {
+    let repo = Sandbox::repository();
+    let (first, second) = (repo.git("rev-parse HEAD"), repo.commit("a", "1"));
+    let (dropped, tree) = (repo.commit("a", "2"), repo.git("rev-parse HEAD^{tree}"));
+    repo.git("reset -q --hard HEAD~");
+    let unknown = (1..=1200).map(|n| format!("{n:040x}"));
+    let ids = [first.to_uppercase(), second[..12].to_owned(), dropped, tree].into_iter().chain(unknown);
+    let iterations: Vec<_> =
+        (1..).zip(ids).map(|(n, id)| json!({"iteration": n, "commit": id, "gates_ok": false})).collect();
+    let record = json!({"record_type": "ship_run", "run_context": {"implement_loop": {"iterations": iterations}}});
+    repo.loopdb_with_stdin("import -", record.to_string()).exits(0);
+    assert_eq!(repo.json("verify")["commits"], json!({"reachable": 2, "unreachable": 1, "missing": 1201}));
+}

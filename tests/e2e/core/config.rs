@@ -90,7 +90,7 @@ fn a_broken_config_names_its_file_and_line_and_stops_only_what_needs_it() {
 #[test]
 fn a_dangling_link_is_not_taken_for_no_config() {
     let sandbox = Sandbox::new();
-    std::os::unix::fs::symlink("../shared/loop.json", sandbox.path("loop.json")).unwrap();
+    std::os::unix::fs::symlink("../gone/loop.json", sandbox.path("loop.json")).unwrap();
     refused(&sandbox, &format!("record 42 {RED}"), 2).says("loop.json");
 }
 

@@ -40,6 +40,21 @@ fn the_default_size_bound_goes_with_the_window() {
 }
 
 #[test]
+fn the_window_of_one_runners_folder_leaves_the_stores_size_bound_alone() {
+    const GIB: i64 = 1 << 30;
+    for (project, beside, kept) in [("", 0, vec![]), (r#""retention": 0"#, 5, vec![1])] {
+        let sandbox = Sandbox::new();
+        sandbox.configure(project);
+        sandbox.ok(&format!("record 1 {RED}"));
+        let grow = format!("UPDATE ticks SET evidence_bytes = 2 * {GIB}; UPDATE totals SET evidence_bytes = 2 * {GIB}");
+        sandbox.database().execute_batch(&grow).unwrap();
+        sandbox.write("run/loop.json", json!({"outputs": {"retention": beside}}).to_string());
+        sandbox.ok(&format!("record 2 {RED} --outputs run/outputs --tick 1"));
+        assert_eq!(sandbox.kept(1), kept, "{project}");
+    }
+}
+
+#[test]
 fn max_age_days_holds_across_issues() {
     let sandbox = three_runs();
     for (days, first, second) in
