@@ -1,0 +1,39 @@
+//! What `verify` found.
+
+use serde::Serialize;
+
+use crate::store::runs::Issue;
+
+/// A store that is wrong throughout must not fill the memory with saying so.
+pub(super) const MAX_PROBLEMS: usize = 1000;
+
+#[derive(Debug, Serialize)]
+pub struct Problem {
+    pub issue: Option<String>,
+    pub tick: Option<i64>,
+    pub detail: String,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub runs: i64,
+    pub ticks: i64,
+    pub problems: Vec<Problem>,
+    pub unlisted_problems: u64,
+    /// Whether an intact tick has the digest that was expected.
+    pub has_expected: bool,
+}
+
+impl Findings {
+    pub fn add(&mut self, issue: Option<&Issue>, tick: Option<i64>, detail: impl Into<String>) {
+        if self.problems.len() < MAX_PROBLEMS {
+            self.problems.push(Problem { issue: issue.map(|issue| issue.key.clone()), tick, detail: detail.into() });
+        } else {
+            self.unlisted_problems += 1;
+        }
+    }
+
+    pub(super) fn count(&self) -> u64 {
+        self.problems.len() as u64 + self.unlisted_problems
+    }
+}

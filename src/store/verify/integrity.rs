@@ -1,0 +1,24 @@
+//! SQLite's own checks of the database file.
+
+use crate::model::error::Result;
+use crate::store::Store;
+
+impl Store {
+    pub(super) fn integrity_problems(&self, whole_store: bool) -> Result<Vec<String>> {
+        self.connection.execute_batch("PRAGMA cache_size = -8000")?;
+        let _snapshot = self.snapshot()?;
+        let mut problems = self.all("PRAGMA integrity_check(20)", [], |row| row.take::<String>())?;
+        problems.retain(|line| line != "ok");
+        problems.iter_mut().for_each(|line| line.insert_str(0, "SQLite's integrity check: "));
+        if whole_store {
+            let orphaned = r#"SELECT DISTINCT "table", parent FROM pragma_foreign_key_check"#;
+            problems.extend(self.all(orphaned, [], |row| {
+                Ok(format!("rows of {} belong to {} that are gone", row.take::<String>()?, row.take::<String>()?))
+            })?);
+            if self.value(sql!("verify/total"), [])? != Some(true) {
+                problems.push("the store's total of evidence is not the sum over its ticks".to_owned());
+            }
+        }
+        Ok(problems)
+    }
+}
