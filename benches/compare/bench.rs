@@ -42,6 +42,7 @@ impl Bench {
         }
         bench.shell(
             "git init -q -b main && git remote add origin https://example.com/acme/widgets.git
+             git config maintenance.auto false # or each commit leaves a process that runs beside the timed one
              for n in $(seq 200); do mkdir -p src/$((n % 10)); seq $n $((n + 150)) > src/$((n % 10))/$n.rs; done
              git add -A && git commit -q -m Start",
         );

@@ -59,9 +59,8 @@ pub(super) fn acquire(folder: &Path, warn: Warn) -> Result<File> {
 impl Store {
     /// Takes the lock, and begins a transaction that is rolled back unless it is committed.
     pub fn lock(&self) -> Result<Writer<'_>> {
-        self.connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")?;
         // Deleted text is zeroed in pages that are written anyway. `prune` cuts off the rest with the free pages.
-        self.connection.execute_batch("PRAGMA secure_delete = FAST")?;
+        self.connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
         let writer = Writer { store: self, lock: acquire(&self.folder, self.warn)? };
         writer.begin()?;
         Ok(writer)

@@ -55,6 +55,8 @@ impl Store {
         // Without this, SQLite compiles a statement anew for each value bound to a range or a limit.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.busy_handler(Some(wait_with_jitter(warn)))?;
+        // Only writers need these, but setting them later would throw away every compiled statement.
+        connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")?;
         let version = connection.pragma_query_value(None, "user_version", |row| row.get(0));
         if let Err(error) = version.map_err(Error::from).and_then(|version| check_version(&path, version)) {
             // Closing would otherwise write the WAL back into a file that must stay untouched.
@@ -220,9 +222,10 @@ fn make_database(folder: &Path) -> Result<()> {
     drop(open_file(folder, &draft, true).map_err(&failed)?);
     point("open the draft")?;
     let mut connection = Connection::open(&draft)?;
-    // `auto_vacuum` can be set only now. A draft needs no journal, and is synced once at the end.
-    connection
-        .execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
+    // These can be set only now. A tick changes a few bytes in each of some twenty pages, so small ones write less.
+    connection.execute_batch("PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL")?;
+    // A draft needs no journal, and is synced once at the end.
+    connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
     point("migrate")?;
     embedded::migrations::runner()
         .set_grouped(true)

@@ -6,6 +6,7 @@ use std::io::{self, Seek};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
 
 use super::errors::on_disk;
 use super::lock::Writer;
@@ -134,11 +135,25 @@ impl Store {
     }
 }
 
+/// Files on their way to the disk, while the tick's rows go in.
+#[must_use]
+pub(super) struct Syncing {
+    folder: PathBuf,
+    thread: JoinHandle<io::Result<()>>,
+}
+
+impl Syncing {
+    pub fn finish(self) -> Result<()> {
+        let synced = self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        synced.and_then(|()| fault::point("sync the tick files")).map_err(on_disk("write to", &self.folder))
+    }
+}
+
 impl Writer<'_> {
-    /// Puts a tick's files on the disk, ahead of the commit that makes them count.
-    pub(super) fn place_files(&self, issue: &str, tick: i64, files: &mut [StagedFile]) -> Result<()> {
+    /// Writes a tick's files, ahead of the commit that makes them count. None if it has none to write.
+    pub(super) fn place_files(&self, issue: &str, tick: i64, files: &mut [StagedFile]) -> Result<Option<Syncing>> {
         if files.iter().all(StagedFile::is_in_place) {
-            return Ok(());
+            return Ok(None);
         }
         let folder = self.own_folder(issue);
         let mut place = || {
@@ -169,10 +184,11 @@ impl Writer<'_> {
                 written.push(path);
             }
             // After all are written, one flush of the file system's journal serves most of these.
-            fault::point("sync the tick files")?;
-            written.iter().chain([&folder]).try_for_each(|path| File::open(path)?.sync_all())
+            written.push(folder.clone());
+            std::thread::Builder::new().spawn(move || written.iter().try_for_each(|path| File::open(path)?.sync_all()))
         };
-        place().map_err(on_disk("write to", &folder))
+        let thread = place().map_err(on_disk("write to", &folder))?;
+        Ok(Some(Syncing { folder, thread }))
     }
 
     /// Removes the files of a `record` that did not get as far as its commit, and clears the note of them.

@@ -4,6 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::lock::Writer;
+use super::outputs::Syncing;
 use super::prune::Pass;
 use super::runs::Issue;
 use super::staging::{Source, StagedFile};
@@ -34,7 +35,7 @@ impl Writer<'_> {
     pub fn record(self, new: NewTick, bounds: Result<Bounds>, now: Time) -> Result<()> {
         self.tidy();
         let placed = self.place_files(&new.run.head.issue, new.number, new.files).map_err(Failed::from);
-        let recorded = placed.and_then(|()| self.commit_tick(&new, bounds, now));
+        let recorded = placed.and_then(|files| self.commit_tick(&new, files, bounds, now));
         self.roll_back();
         match &recorded {
             Ok(()) => {
@@ -50,7 +51,13 @@ impl Writer<'_> {
         recorded.map_err(|failed| failed.error)
     }
 
-    fn commit_tick(&self, new: &NewTick, bounds: Result<Bounds>, now: Time) -> Result<(), Failed> {
+    fn commit_tick(
+        &self,
+        new: &NewTick,
+        files: Option<Syncing>,
+        bounds: Result<Bounds>,
+        now: Time,
+    ) -> Result<(), Failed> {
         let (issue, row) = self.insert_rows(new)?;
         let pruned = bounds.and_then(|bounds| Pass::new(self, now).after_record(&issue, row, new, &bounds));
         if let Err(error) = pruned {
@@ -61,6 +68,7 @@ impl Writer<'_> {
             self.log_failure(now, &error)?;
             (self.warn)(&format!("pruning failed, and will be tried again at the next record: {error}"));
         }
+        files.map_or(Ok(()), Syncing::finish)?;
         fault::point("commit the tick").map_err(errors::on_disk("write to the store at", &self.folder))?;
         self.connection.execute_batch("COMMIT").map_err(|cause| Failed {
             may_be_committed: cause.sqlite_error_code() != Some(rusqlite::ErrorCode::DiskFull),

@@ -31,15 +31,16 @@ enumerate() {
     shift 2
     rm -rf saved && cp -a work saved
     before=$(state 2>log)
-    strace -o trace -e trace="$writing" loopdb "$@" >/dev/null
+    strace -f -o trace -e trace="$writing" loopdb "$@" >/dev/null
     after=$(state 2>log)
     [ "$before" != "$after" ] || fail "$what changes nothing"
-    points=$(awk -F'(' '/^[a-z]/ { n = ++seen[$1]; if ($1 !~ /^open/ || /O_CREAT|O_TMPFILE/) print $1 ":" n }' trace)
+    # strace counts each thread's calls apart.
+    points=$(awk -F'[ (]+' '$2 ~ /^[a-z]/ { n = ++seen[$1, $2]; if ($2 !~ /^open/ || /O_CREAT|O_TMPFILE/) print $2 ":" n }' trace | sort -u)
     for point in $points; do
         for fault in "signal=KILL:when=${point#*:}" "error=ENOSPC:when=${point#*:}+"; do
             restore
             fault=${point%:*}:$fault
-            code=$(exec 2>log; strace -o trace -e trace="$writing" -e inject="$fault" loopdb "$@" >/dev/null; echo $?)
+            code=$(exec 2>log; strace -f -o trace -e trace="$writing" -e inject="$fault" loopdb "$@" >/dev/null; echo $?)
             grep -qE 'INJECTED|killed by SIGKILL' trace || fail "$what, $fault: nothing was injected"
             found=$(state 2>>log) || fail "$what, $fault: $(cat log)"
             case $code,$found in
