@@ -16,14 +16,18 @@ fn copy_inputs(bench: &Bench) {
 pub fn record(bench: &mut Bench) {
     copy_inputs(bench);
     bench.shell("[ -x ../../keel/bin/keel ] || { python3 -m venv ../../keel && ../../keel/bin/pip install -q keel-workflow==1.34.0; }");
-    let flags = "--iteration 2 --gates ../red.json --max-iterations 3 --brief ../task.md --json";
+    let flags = "--iteration 2 --gates ../red.json --max-iterations 3 --json";
     // What is timed is the second iteration of a fresh run, on a fresh commit.
     let prepare = "loopdb record 42 --gates ../green.json >/dev/null
                    loopdb record 42 --gates ../red.json --max-iterations 3 --new-run >/dev/null
                    date +%N >> src/1/1.rs; git commit -q -a -m Work";
-    let (ours, keel) = (format!("loopdb record 42 {flags}"), format!("keel loop brief {flags}"));
-    let [ours, keel] = bench.medians(4, 10, [Timed { command: &ours, prepare }, keel.as_str().into()]);
-    bench.faster("`record` in a git repository, against `keel loop brief`", ours, keel);
+    let plain = format!("loopdb record 42 {flags}");
+    let [briefed, keel] =
+        [&plain, &format!("keel loop brief {flags}")].map(|line| format!("{line} --brief ../task.md"));
+    let ours = |command| Timed { command, prepare };
+    let [plain, briefed, keel] = bench.medians(40, 3, [ours(&plain), ours(&briefed), keel.as_str().into()]);
+    bench.faster("`record` in a git repository, against `keel loop brief`", plain, keel);
+    bench.faster("`record --brief`, which also prints and stores the next brief, against the same", briefed, keel);
 
     bench.shell("sqlite3 ../plain.db 'PRAGMA journal_mode = WAL; CREATE TABLE ticks (report)'");
     let insert =
