@@ -34,6 +34,14 @@ pub fn record(bench: &mut Bench) {
         r#"sqlite3 ../plain.db "PRAGMA synchronous = FULL; INSERT INTO ticks VALUES (readfile('../red.json'))""#;
     let [ours, shell] = bench.medians(10, 40, [format!("loopdb {RECORD} 7").as_str().into(), insert.into()]);
     bench.ratio("`record --no-git`, against one durable insert by `sqlite3`", ours, shell);
+
+    let parts = [
+        "loopdb --version",
+        "git --no-optional-locks status --porcelain=v2 --branch --untracked-files=all",
+        "git diff-tree -r -M --raw --numstat HEAD",
+    ];
+    let parts = bench.medians(10, 40, parts.map(Timed::from)).map(seconds);
+    bench.row("`loopdb --version`, `git status`, `git diff-tree`, each alone", &parts.join(", "), "", "");
 }
 
 pub fn writers(bench: &mut Bench) {
