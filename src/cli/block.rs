@@ -4,6 +4,7 @@ use super::terminal;
 use crate::model::error::Result;
 use crate::render::{Ticks, block, ledger};
 
+/// Print a run's run_context.implement_loop value, as keel's ledger holds it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb block 42\n  keel ship .keel/project.yaml $(loopdb block 42 --keel-args)")]
 pub struct Args {

@@ -8,6 +8,7 @@ use super::tick::ledger;
 use crate::model::decision::Status;
 use crate::model::error::{Error, Result};
 
+/// Print the next iteration's brief again, from the store
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loopdb brief 42 --brief task.md | claude -p")]
 pub struct Args {

@@ -3,6 +3,7 @@ use clap::CommandFactory;
 use super::{Cli, terminal};
 use crate::model::error::Result;
 
+/// Print a shell's completion script
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loopdb completions bash > ~/.local/share/bash-completion/completions/loopdb")]
 pub struct Args {

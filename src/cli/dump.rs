@@ -3,6 +3,9 @@ use super::terminal;
 use crate::model::error::Result;
 use crate::render::json;
 
+/// Print the ledger and its kept evidence rows as an archive that `import` reads
+///
+/// Files are listed by name and hash only.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb dump > backup.jsonl\n  loopdb dump 42 | loopdb --store ../other import -")]
 pub struct Args {

@@ -4,6 +4,7 @@ use crate::model::error::Result;
 use crate::model::run::Run;
 use crate::render::ledger;
 
+/// Print runs as ledger JSON in keel's layout, one line each
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb export 42\n  loopdb export > ledger.jsonl")]
 pub struct Args {

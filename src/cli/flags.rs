@@ -11,7 +11,7 @@ use crate::model::tick::MAX_NUMBER;
 
 const MAX_LABEL_BYTES: usize = 200;
 
-// The run that a reading command is about. clap would show a doc comment as that command's description.
+/// The run that a reading command is about.
 #[derive(clap::Args)]
 pub struct WhichRun {
     /// The issue: a number, an issue URL or a key such as PROJ-7

@@ -5,6 +5,7 @@ use crate::render::history::History;
 
 const TICKS_IN_A_TABLE: i64 = 200;
 
+/// Show an issue's runs as a timeline: commits, verdicts, decisions and signals
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb history 42\n  loopdb history 42 --json | jq '.runs[].ticks[].signals'")]
 pub struct Args {

@@ -10,6 +10,7 @@ use crate::render::phrases;
 use crate::render::style::harmless;
 use crate::store::open::{DATABASE, FORMAT_VERSION};
 
+/// Show which store and config are in use, and what they resolve to
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sqlite3 -readonly \"$(loopdb info --json | jq -r .database)\"")]
 pub struct Args {

@@ -9,6 +9,7 @@ use crate::model::error::Result;
 use crate::render::list::{self, COLUMNS};
 use crate::render::rows::{self, Csv};
 
+/// List runs, the most recently active first
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb list --since 1d\n  loopdb list --status budget-exhausted --csv")]
 pub struct Args {

@@ -7,6 +7,7 @@ use clap_mangen::Man;
 use super::{Cli, terminal};
 use crate::model::error::{Error, Result};
 
+/// Write the man pages into a folder, or print the main one
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb man ~/.local/share/man/man1\n  loopdb man | man -l -")]
 pub struct Args {

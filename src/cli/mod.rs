@@ -48,59 +48,25 @@ struct Cli {
     global: GlobalFlags,
 }
 
-// Only the flags of the command that is called are built, so the descriptions have to stand here.
 #[derive(Subcommand)]
-#[command(defer = true)]
 enum Command {
-    /// Drive the whole loop: agent, gates, record, and round again until green or out of budget
-    ///
-    /// Started again after a crash or a stop, it goes on from the ledger. The exit code is 0 for done, and 1 for any
-    /// other stop.
     Run(Box<run::Args>),
-    /// Record one gate run, and say whether the loop goes on
-    ///
-    /// The gates come from a report, from --gate and --gate-result, or else from the config. The exit code is 0 for
-    /// continue and done, and 1 when the loop is blocked.
     Record(Box<record::Args>),
-    /// Print the next iteration's brief again, from the store
     Brief(brief::Args),
-    /// Show an issue's runs as a timeline: commits, verdicts, decisions and signals
     History(history::Args),
-    /// Show one tick with its evidence: gate output, failing tests, changes and files
     Show(show::Args),
-    /// Check that the record has not been touched; with --require-green, that it vouches for a commit
-    ///
-    /// The exit code is 1 if there is any problem.
     Verify(verify::Args),
-    /// Print the Markdown comment that closes an issue
     Closure(closure::Args),
-    /// Print a run's run_context.implement_loop value, as keel's ledger holds it
     Block(block::Args),
-    /// Print runs as ledger JSON in keel's layout, one line each
     Export(export::Args),
-    /// List runs, the most recently active first
     List(list::Args),
-    /// Find a failure in kept gate output and failing tests, and the commit that fixed it
     Search(search::Args),
-    /// Show what budget and which agent are worth paying for, and which gates block or flake
     Stats(stats::Args),
-    /// Run one read-only SQL statement over the views v_runs, v_ticks, v_gates and v_tests
     Sql(sql::Args),
-    /// Write one self-contained HTML page about the store, or about an issue
     Report(report::Args),
-    /// Import keel's run-ledger.jsonl, or an archive from `dump`
-    ///
-    /// Importing again adds nothing. A bad line is named, and nothing is imported.
     Import(import::Args),
-    /// Print the ledger and its kept evidence rows as an archive that `import` reads
-    ///
-    /// Files are listed by name and hash only.
     Dump(dump::Args),
-    /// Prune old evidence now, and give the space back
-    ///
-    /// Every record prunes its own issue. The ledger is kept for good, unless --forget is given.
     Prune(prune::Args),
-    /// Show which store and config are in use, and what they resolve to
     Info(info::Args),
     /// Print the rules of the loop as JSON
     #[command(after_help = "Example:\n  loopdb contract | jq .statuses")]
@@ -109,9 +75,7 @@ enum Command {
         #[arg(long, hide = true)]
         json: bool,
     },
-    /// Print a shell's completion script
     Completions(completions::Args),
-    /// Write the man pages into a folder, or print the main one
     Man(man::Args),
 }
 

@@ -14,6 +14,9 @@ use crate::render::phrases;
 use crate::store::prune::{Pruned, Request};
 use crate::store::{loose_folder, outputs};
 
+/// Prune old evidence now, and give the space back
+///
+/// Every record prunes its own issue. The ledger is kept for good, unless --forget is given.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loopdb prune --older-than 90d --dry-run

@@ -20,6 +20,10 @@ use crate::model::signals::{Level, Signal};
 use crate::model::usage::Usage;
 use crate::render::answer::Answer;
 
+/// Record one gate run, and say whether the loop goes on
+///
+/// The gates come from a report, from --gate and --gate-result, or else from the config. The exit code is 0 for
+/// continue and done, and 1 when the loop is blocked.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loopdb record 42 --loop --gate test='cargo test' --gate lint='cargo clippy'

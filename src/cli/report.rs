@@ -8,6 +8,7 @@ use crate::model::error::{Error, Result};
 use crate::model::time;
 use crate::render::report::{self, Scope};
 
+/// Write one self-contained HTML page about the store, or about an issue
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb report --since 12h --out night.html\n  loopdb report 42 --out 42.html")]
 pub struct Args {

@@ -7,6 +7,7 @@ use crate::model::error::{Error, Result};
 use crate::model::search::Needle;
 use crate::render::list;
 
+/// Find a failure in kept gate output and failing tests, and the commit that fixed it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loopdb search 'expected `u32`, found `&str`'")]
 pub struct Args {

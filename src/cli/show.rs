@@ -5,6 +5,7 @@ use super::{flags, terminal};
 use crate::model::error::{Error, Result};
 use crate::render::{show, tick_json};
 
+/// Show one tick with its evidence: gate output, failing tests, changes and files
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loopdb show 42 --tick 1")]
 pub struct Args {

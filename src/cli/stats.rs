@@ -5,6 +5,7 @@ use crate::model::error::Result;
 use crate::model::stats::Tally;
 use crate::render::stats;
 
+/// Show what budget and which agent are worth paying for, and which gates block or flake
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb stats --since 30d\n  loopdb stats --json | jq .budget")]
 pub struct Args {

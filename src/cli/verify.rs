@@ -13,6 +13,9 @@ use crate::store::Store;
 use crate::store::runs::Issue;
 use crate::store::verify::{Findings, Problem};
 
+/// Check that the record has not been touched; with --require-green, that it vouches for a commit
+///
+/// The exit code is 1 if there is any problem.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb verify\n  loopdb verify 42 --require-green --expect \"$DIGEST\"")]
 pub struct Args {

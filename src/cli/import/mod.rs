@@ -21,6 +21,9 @@ use crate::model::error::Result;
 use crate::model::text::count;
 use crate::store::merge::{Merged, Merger};
 
+/// Import keel's run-ledger.jsonl, or an archive from `dump`
+///
+/// Importing again adds nothing. A bad line is named, and nothing is imported.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopdb import .keel/state/run-ledger.jsonl\n  gunzip -c backup.jsonl.gz | loopdb import -"

@@ -12,6 +12,10 @@ use crate::model::error::{Result, exit};
 use crate::render::style::harmless;
 use crate::render::tick_json;
 
+/// Drive the whole loop: agent, gates, record, and round again until green or out of budget
+///
+/// Started again after a crash or a stop, it goes on from the ledger. The exit code is 0 for done, and 1 for any
+/// other stop.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   loopdb run 42 --brief task.md --gate test='cargo test' --auto-commit \\
