@@ -29,6 +29,8 @@ fn assert_keeps(now: &Value, then: &Value, local: &[&str], place: &str) {
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
             now.iter().zip(then).for_each(|(now, then)| assert_keeps(now, then, local, &format!("{place}[]")));
         }
+        // jq, which gathered the answers, writes 0.0 as 0.
+        (Value::Number(now), Value::Number(then)) => assert_eq!(now.as_f64(), then.as_f64(), "{place}"),
         _ => assert_eq!(now, then, "{place}"),
     }
 }
