@@ -1,15 +1,18 @@
--- The runs that a person should look at, the most recently active first, and whether a later run of the issue is done.
+-- The runs that a person may have to look at, the most recently active first: whether another run of the issue has been
+-- done since, whether the run is in doubt, and whether it is keel's, whose record has a verdict of its own.
 -- keel records filed under `unassigned` have nothing to do with each other.
 WITH chosen AS (
-    SELECT r.id, r.issue_id, r.status, r.began_order, r.active_order, r.tick_count, r.iteration_count, r.last_iteration,
-           max(CASE WHEN r.status = 'done' THEN r.began_order END) OVER (PARTITION BY r.issue_id) AS newest_done
+    SELECT r.id, r.issue_id, r.status, r.active_order, r.record_sha256 IS NOT NULL AS imported,
+           r.issue_id IS (SELECT id FROM issues WHERE key = 'unassigned') AS unassigned,
+           max(CASE WHEN r.status = 'done' THEN r.active_order END) OVER (PARTITION BY r.issue_id) AS newest_done,
+           r.status = 'done' AND (
+               r.id IN (SELECT run FROM ({warnings})) OR r.tick_count > r.iteration_count AND EXISTS ({red_step})
+           ) AS in_doubt
     FROM runs r
-    WHERE {filter} AND {counted} AND (r.status <> 'unknown' OR r.record_sha256 IS NULL)
+    WHERE {filter} AND {counted}
 )
-SELECT c.id, c.status,
-       coalesce(c.newest_done > c.began_order, 0) AND c.issue_id IS NOT (SELECT id FROM issues WHERE key = 'unassigned')
-FROM chosen c
-WHERE c.status <> 'done'
-   OR c.id IN (SELECT t.run FROM signals s CROSS JOIN ticks t ON t.id = s.tick_id WHERE s.level = 'warning')
-   OR c.tick_count > c.iteration_count AND EXISTS (SELECT 1 FROM ({red_steps}))
-ORDER BY c.active_order DESC, c.id DESC
+SELECT id, CASE WHEN NOT unassigned THEN issue_id END, status,
+       coalesce(newest_done > active_order, 0) AND NOT unassigned, in_doubt, imported
+FROM chosen
+WHERE status <> 'done' OR in_doubt OR imported
+ORDER BY active_order DESC, id DESC

@@ -1,8 +1,31 @@
--- A run's different warnings, each with their number. One of every kind comes before a second of any.
-SELECT kind, level, subject, detail, count(*) OVER ()
-FROM (SELECT s.kind, s.level, s.subject, s.detail, max(t.position) AS position
-      FROM ticks t CROSS JOIN signals s ON s.tick_id = t.id
-      WHERE t.run = ?1 AND s.level = 'warning'
-      GROUP BY s.kind, s.detail)
-ORDER BY row_number() OVER (PARTITION BY kind ORDER BY position DESC, detail), position DESC, kind
-LIMIT 8
+-- What the report warns of, by run. Queries put it in place of {warnings}.
+SELECT t.run, s.kind, s.detail, t.tick_order
+FROM ticks t JOIN signals s ON s.tick_id = t.id
+WHERE s.level = 'warning'
+
+-- Notes that matter at the end of a run: why it gets nowhere, or why its green may not be the commit's.
+UNION ALL
+SELECT r.id, s.kind, s.detail, t.tick_order
+FROM runs r JOIN ticks t ON t.run = r.id JOIN signals s ON s.tick_id = t.id
+WHERE t.iteration = r.last_iteration AND s.kind = CASE r.status WHEN 'done' THEN 'flaky' ELSE 'stalled' END
+UNION ALL
+SELECT r.id, s.kind, s.detail, t.tick_order
+FROM runs r JOIN ticks t ON t.run = r.id JOIN signals s ON s.tick_id = t.id
+WHERE r.status = 'done' AND t.position = r.tick_count AND s.kind = 'untracked-files'
+
+-- A pipe or `|| true` can hide a test runner's exit code.
+UNION ALL
+SELECT r.id, 'failing tests', g.gate || ' passed, but its JUnit results have ' || g.tests_failed || ' failed', t.tick_order
+FROM runs r CROSS JOIN ticks t ON t.run = r.id AND t.iteration = r.last_iteration CROSS JOIN gates g ON g.tick_id = t.id
+WHERE r.status = 'done' AND g.ok AND g.tests_failed > 0
+
+-- As at the merge gate, a green answers for what the unfinished runs before it took away.
+UNION ALL
+SELECT r.id, s.kind, s.detail || ' (in run ' || earlier.run_id || ')', t.tick_order
+FROM runs r CROSS JOIN runs earlier ON earlier.issue_id = r.issue_id
+CROSS JOIN ticks t ON t.run = earlier.id CROSS JOIN signals s ON s.tick_id = t.id
+WHERE r.status = 'done' AND s.kind IN ('gate-weakened', 'tests-removed', 'test-file-deleted')
+  AND earlier.began_order < r.began_order
+  AND earlier.began_order > coalesce((
+      SELECT max(began_order) FROM runs WHERE issue_id = r.issue_id AND began_order < r.began_order AND status = 'done'
+  ), 0)

@@ -36,6 +36,17 @@ pub struct KeelRun {
     pub iterations: Vec<LoopEntry>,
 }
 
+/// If keel's own verdict in a stored `record` blocks the ship, whatever its loop came to: the gates that were red.
+pub fn veto(record: &str) -> Option<Vec<String>> {
+    // Stored records are compact, so most need no parsing.
+    memchr::memmem::find(record.as_bytes(), br#""blocked":true"#)?;
+    let record =
+        serde_json::from_str::<serde_json::Value>(record).ok().filter(|it| it["verdict"]["blocked"] == true)?;
+    let gates = record["gates"].as_array().into_iter().flatten();
+    let red = gates.filter(|gate| gate["ok"] == false && gate["not_run"] != true);
+    Some(red.filter_map(|gate| Some(gate["gate"].as_str()?.to_owned())).collect())
+}
+
 impl LoopEntry {
     pub fn of(tick: &Tick) -> Option<Self> {
         Some(Self {

@@ -3,10 +3,9 @@
 use super::decision::Status;
 use super::evidence::GateEvidence;
 use super::run::Run;
-use super::signals::Signal;
 use super::stats::{Stats, Tally};
 use super::text;
-use super::tick::StoredTick;
+use super::tick::{Mishap, StoredTick};
 
 /// The most of one gate's output that a report shows.
 pub const MAX_TRANSCRIPT_BYTES: usize = 16 * 1024;
@@ -18,7 +17,7 @@ pub struct Overview {
     /// Done, but with a warning or with a red step since.
     pub warned: Runs,
     pub open: Runs,
-    /// Blocked and open runs that a later run of their issue has finished.
+    /// Blocked and open runs whose issue has been finished since.
     pub overtaken: i64,
     pub hours: Vec<Hour>,
     pub recent: Vec<Story>,
@@ -41,13 +40,25 @@ pub struct Hour {
 
 pub struct Story {
     pub run: Run,
+    /// The run's own, else its issue's newest.
+    pub title: Option<String>,
     /// Some of the run's `warning_count` different warnings, whichever ticks are shown.
-    pub warnings: Vec<Signal>,
+    pub warnings: Vec<Warning>,
     pub warning_count: i64,
-    /// The position and label of the newest red step since the last iteration.
+    /// The position and label of the newest step since the last iteration whose red still stands.
     pub red_step: Option<(i64, String)>,
+    /// What stopped `loopdb run` at the run's last tick, with that tick's number.
+    pub mishap: Option<(i64, Mishap)>,
+    /// The red gates of a keel record whose own verdict is blocked.
+    pub keel_veto: Option<Vec<String>>,
     /// Oldest first.
     pub ticks: Vec<Episode>,
+}
+
+/// A signal, or something else that puts a run's outcome in doubt.
+pub struct Warning {
+    pub kind: String,
+    pub detail: String,
 }
 
 pub struct Episode {

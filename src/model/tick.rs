@@ -15,6 +15,9 @@ use super::usage::Usage;
 /// The highest tick or iteration number that can be asked for: what every JSON reader holds exactly.
 pub const MAX_NUMBER: i64 = (1 << 53) - 1;
 
+// The labels of the steps that `loopdb run` records in place of an iteration.
+words!(Mishap { AgentFailed = "agent-failed", CommitFailed = "commit-failed" });
+
 words! {
     Origin {
         /// At least one outcome was told to loopdb.

@@ -90,7 +90,10 @@ pub fn verdict(gate: &Gate) -> String {
         Verdict::Failed => {
             gate.tests.filter(|n| n.failed > 0).map(|n| format!("{} of {}", n.failed, count(n.total(), "test")))
         }
-        Verdict::Passed => gate.tests.map(|n| count(n.passed, "test")),
+        Verdict::Passed => gate.tests.map(|n| match n.failed {
+            0 => count(n.passed, "test"),
+            failed => format!("but {failed} of {} failed", count(n.total(), "test")),
+        }),
         Verdict::Deferred | Verdict::Skipped => None,
     };
     let soft = (gate.verdict() == Verdict::Failed && gate.on_fail != OnFail::Block).then(|| gate.on_fail.to_string());

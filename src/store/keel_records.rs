@@ -28,9 +28,13 @@ impl PackedRecord {
 
 impl Store {
     pub fn keel_record(&self, run: &Run) -> Result<Option<String>> {
+        self.keel_record_at(run.row)
+    }
+
+    pub(super) fn keel_record_at(&self, run: i64) -> Result<Option<String>> {
         let unpack =
             |packed| PackedRecord(packed).unpack().ok_or_else(|| errors::unreadable("a keel record does not unpack"));
-        self.value(sql!("read/keel_record"), [run.row])?.map(unpack).transpose()
+        self.value(sql!("read/keel_record"), [run])?.map(unpack).transpose()
     }
 }
 

@@ -1,15 +1,16 @@
 //! Reading what the HTML report shows.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use super::Store;
 use super::queries::filtered;
 use super::runs::Issue;
-use super::ticks::read_signal;
 use crate::model::decision::Status;
 use crate::model::error::Result;
 use crate::model::filter::Filter;
-use crate::model::report::{Episode, Hour, Overview, Runs, Story, Transcript};
+use crate::model::keel;
+use crate::model::report::{Episode, Hour, Overview, Runs, Story, Transcript, Warning};
 use crate::model::run::Run;
 
 const RUNS_IN_A_LIST: usize = 25;
@@ -17,8 +18,8 @@ const RECENT_RUNS: i64 = 15;
 const TICKS_OF_A_RUN: i64 = 30;
 const TICKS_OF_AN_ISSUE: i64 = 120;
 
-fn with_red_steps(sql: &str) -> String {
-    sql.replace("{red_steps}", sql!("report/red_steps"))
+fn with_parts(sql: &str) -> String {
+    sql.replace("{red_step}", sql!("report/red_step")).replace("{warnings}", sql!("report/warnings"))
 }
 
 impl Store {
@@ -35,17 +36,26 @@ impl Store {
             })?,
             ..Overview::default()
         };
-        self.each(&with_red_steps(&filtered(sql!("report/attention"))), filter.params(), |row| {
-            let (run_row, status, overtaken) = (row.take()?, row.take_status()?, row.take()?);
+        // The issues whose later ship keel let through.
+        let mut shipped = HashSet::new();
+        self.each(&with_parts(&filtered(sql!("report/attention"))), filter.params(), |row| {
+            let (run_row, issue, status): (_, Option<i64>, _) = (row.take()?, row.take()?, row.take_status()?);
+            let (overtaken, in_doubt, imported): (bool, bool, bool) = (row.take()?, row.take()?, row.take()?);
+            let is_vetoed = imported && self.keel_veto(run_row)?.is_some();
             let list = match status {
                 // A later green does not take back the warnings of an earlier one, whose work may have been merged.
-                Some(Status::Done) => &mut overview.warned,
-                _ if overtaken => {
+                Some(Status::Done) if in_doubt => &mut overview.warned,
+                Some(Status::Done) | None if imported && !is_vetoed => {
+                    shipped.extend(issue);
+                    return Ok(());
+                }
+                _ if overtaken || is_vetoed && issue.is_some_and(|issue| shipped.contains(&issue)) => {
                     overview.overtaken += 1;
                     return Ok(());
                 }
+                _ if is_vetoed => &mut overview.blocked,
                 Some(Status::BudgetExhausted | Status::Unconfigured) => &mut overview.blocked,
-                Some(Status::Continue) | None => &mut overview.open,
+                _ => &mut overview.open,
             };
             list.total += 1;
             if list.newest.len() < RUNS_IN_A_LIST {
@@ -76,24 +86,37 @@ impl Store {
     }
 
     fn story(&self, run: Run) -> Result<Story> {
-        let warnings = self.all(sql!("report/warnings"), [run.row], |row| Ok((read_signal(row)?, row.take()?)))?;
-        let red_step = with_red_steps(sql!("report/newest_red_step"));
+        let warnings = self.all(&with_parts(sql!("report/warnings_of_run")), [run.row], |row| {
+            Ok((Warning { kind: row.take()?, detail: row.take()? }, row.take()?))
+        })?;
+        let red_step = with_parts(sql!("report/newest_red_step"));
+        let last_step = self.last_tick(&run)?.and_then(|tick| Some((tick.number, tick.facts.step?)));
         Ok(Story {
+            title: run
+                .summary
+                .title
+                .clone()
+                .map_or_else(|| self.value(sql!("report/title"), [run.row]), |own| Ok(Some(own)))?,
             warning_count: warnings.first().map_or(0, |(_, count)| *count),
-            warnings: warnings.into_iter().map(|(signal, _)| signal).collect(),
+            warnings: warnings.into_iter().map(|(warning, _)| warning).collect(),
             red_step: self.one(&red_step, [run.row], |row| Ok((row.take()?, row.take()?)))?,
+            mishap: last_step.and_then(|(number, label)| Some((number, label.parse().ok()?))),
+            keel_veto: self.keel_veto(run.row)?,
             ticks: Vec::new(),
             run,
         })
     }
 
+    fn keel_veto(&self, run: i64) -> Result<Option<Vec<String>>> {
+        Ok(self.keel_record_at(run)?.and_then(|record| keel::veto(&record)))
+    }
+
     /// With the one tick that says why the run is not plainly green, if there is one.
     fn story_with_its_red_tick(&self, run: Run) -> Result<Story> {
         let mut story = self.story(run)?;
-        let position = if story.run.is_done() {
-            story.red_step.as_ref().map(|(position, _)| *position)
-        } else {
-            self.value(sql!("read/iteration"), (story.run.row, story.run.summary.last_iteration))?
+        let position = match &story.red_step {
+            Some((position, _)) => Some(*position),
+            None => self.value(sql!("read/iteration"), (story.run.row, story.run.summary.last_iteration))?,
         };
         if let Some(position) = position {
             story.ticks = self.episodes(&story.run, position..=position)?;

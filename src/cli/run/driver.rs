@@ -23,6 +23,7 @@ use crate::model::quote;
 use crate::model::run::Run;
 use crate::model::signals::SignalKind;
 use crate::model::text::some_of;
+use crate::model::tick::Mishap;
 use crate::model::usage::NANOS_PER_USD;
 use crate::render::answer::Answer;
 use crate::render::brief::Base;
@@ -43,8 +44,8 @@ impl Stop {
         match self {
             Self::MaxCost { .. } => "max-cost",
             Self::Stalled => "stalled",
-            Self::AgentFailed(_) => "agent-failed",
-            Self::CommitFailed(_) => "commit-failed",
+            Self::AgentFailed(_) => Mishap::AgentFailed.as_str(),
+            Self::CommitFailed(_) => Mishap::CommitFailed.as_str(),
         }
     }
 

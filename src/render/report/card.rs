@@ -3,11 +3,12 @@
 use super::{dotted, line, utc};
 use crate::model::decision::Status;
 use crate::model::gate::{Gate, Verdict};
-use crate::model::report::{Episode, Story};
+use crate::model::report::{Episode, Story, Warning};
 use crate::model::run::Run;
 use crate::model::signals::{Level, Signal};
 use crate::model::test_case::Mark;
 use crate::model::text::{count, some_of};
+use crate::model::tick::Mishap;
 use crate::render::phrases;
 use crate::render::style::harmless_lines;
 
@@ -73,6 +74,7 @@ impl Look {
 
     pub fn of_gate(gate: &Gate) -> Self {
         match gate.verdict() {
+            Verdict::Passed if has_failed_tests(gate) => Self::Caution,
             Verdict::Passed => Self::Good,
             Verdict::Failed if gate.blocking() => Self::Bad,
             Verdict::Failed => Self::Caution,
@@ -86,8 +88,10 @@ impl Look {
 }
 
 impl Badge {
-    pub fn of_run(Story { run, red_step, warning_count, .. }: &Story) -> Self {
+    pub fn of_run(Story { run, red_step, warning_count, mishap, keel_veto, .. }: &Story) -> Self {
         match run.summary.status {
+            _ if keel_veto.is_some() => Look::Bad.says("blocked by keel"),
+            Some(Status::Continue) | None if mishap.is_some() => Look::Caution.says("stopped"),
             Some(Status::Done) if red_step.is_some() => Look::Caution.says("done, then red"),
             Some(Status::Done) if *warning_count > 0 => {
                 Look::Caution.says(format!("done, {}", count(*warning_count, "warning")))
@@ -108,16 +112,31 @@ impl Remark {
 impl Heading {
     pub fn new(story: &Story, most_warnings: usize) -> Self {
         let (run, summary) = (&story.run, &story.run.summary);
-        let red_step = story.red_step.as_ref().map(|(_, label)| Remark {
-            badge: Look::Bad.says("red step"),
-            detail: format!("step {} failed after the last iteration", line(label, 60)),
+        let (issue, bad) =
+            (line(&run.head.issue, 200), |words, detail| Remark { badge: Look::Bad.says(words), detail });
+        let veto = story.keel_veto.as_ref().map(|gates| {
+            let red = if gates.is_empty() { String::new() } else { format!("; red: {}", some_of(gates, 5)) };
+            bad("keel", line(&format!("the record's own verdict is blocked{red}"), 400))
         });
+        let mishap = story.mishap.map(|(tick, mishap)| {
+            let what = match mishap {
+                Mishap::AgentFailed => "the agent failed and left no work",
+                Mishap::CommitFailed => "the agent's work could not be committed",
+            };
+            bad(mishap.as_str(), format!("{what}; for the agent's log: loopdb show {} --tick {tick}", quoted(&issue)))
+        });
+        let red_step = story.red_step.as_ref().map(|(_, label)| {
+            let when = if summary.last_iteration > 0 { " after the last iteration" } else { "" };
+            bad("red step", format!("step {} failed{when}", line(label, 60)))
+        });
+        let warning =
+            |it: &Warning| Remark { badge: Look::Caution.says(line(&it.kind, 40)), detail: line(&it.detail, 400) };
         let shown = &story.warnings[..story.warnings.len().min(most_warnings)];
         let partial = if run.cost_is_partial() { " or more" } else { "" };
         Self {
-            issue: line(&run.head.issue, 200),
+            issue,
             label: line(&run.head.run_id, 60),
-            title: line(summary.title.as_deref().unwrap_or_default(), 150),
+            title: line(story.title.as_deref().unwrap_or_default(), 150),
             badge: Badge::of_run(story),
             facts: dotted([
                 Some(phrases::iterations_used(run)),
@@ -128,7 +147,7 @@ impl Heading {
                 summary.updated_at.as_deref().map(utc),
                 run.is_imported().then(|| "from keel's ledger".to_owned()),
             ]),
-            warnings: red_step.into_iter().chain(shown.iter().map(Remark::of)).collect(),
+            warnings: [veto, mishap, red_step].into_iter().flatten().chain(shown.iter().map(warning)).collect(),
             warnings_left_out: story.warning_count - shown.len() as i64,
         }
     }
@@ -136,7 +155,11 @@ impl Heading {
 
 /// Whether the gate printed or found anything, kept or not.
 pub fn has_output(gate: &Gate) -> bool {
-    gate.output_sha256.is_some() || gate.tests.is_some_and(|tests| tests.failed > 0)
+    gate.output_sha256.is_some() || has_failed_tests(gate)
+}
+
+pub fn has_failed_tests(gate: &Gate) -> bool {
+    gate.tests.is_some_and(|tests| tests.failed > 0)
 }
 
 pub fn anchor(episode: &Episode, place: usize) -> String {

@@ -11,6 +11,7 @@ use crate::model::report::{Episode, MAX_TRANSCRIPT_BYTES, Runs, Story};
 use crate::model::run::Run;
 use crate::model::signals::Level;
 use crate::model::text::short_commit;
+use crate::model::tick::Mishap;
 use crate::render::phrases;
 
 const TICKS: usize = 240;
@@ -35,6 +36,7 @@ pub struct Page<'a> {
 struct Section {
     heading: Heading,
     digest: String,
+    is_imported: bool,
     rows: Vec<Row>,
     entries: Vec<Entry>,
     ticks_left_out: i64,
@@ -170,6 +172,7 @@ impl<'a> Grid<'a> {
         Section {
             heading: Heading::new(self.story, usize::MAX),
             digest: run.summary.digest.labelled(),
+            is_imported: run.is_imported(),
             rows: self.rows.iter().map(row).collect(),
             entries: self.episodes.iter().enumerate().map(entry).collect(),
             ticks_left_out: run.summary.tick_count - self.episodes.len() as i64,
@@ -188,9 +191,13 @@ impl Cell {
     fn new(episode: &Episode, place: usize) -> Self {
         let gate = &episode.tick.facts.gates[place];
         let look = Look::of_gate(gate);
-        let soft = if look == Look::Caution { format!(" ({})", gate.on_fail) } else { String::new() };
+        let remark = match look {
+            Look::Caution if gate.ok => " (tests failed)".to_owned(),
+            Look::Caution => format!(" ({})", gate.on_fail),
+            _ => String::new(),
+        };
         Self {
-            badge: look.says(format!("{}{soft}", gate.verdict())),
+            badge: look.says(format!("{}{remark}", gate.verdict())),
             anchor: unfolds(episode, place).then(|| card::anchor(episode, place)),
         }
     }
@@ -209,6 +216,9 @@ impl Entry {
             label: line(&tick.label(), 40),
             badge: match tick.status {
                 Some(status) => Look::of_status(tick.status).says(status.as_str()),
+                None if tick.step.as_ref().is_some_and(|label| label.parse::<Mishap>().is_ok()) => {
+                    Look::Bad.says("stopped")
+                }
                 None if tick.gates_ok() => Look::Quiet.says("green step"),
                 None => Look::Bad.says("red step"),
             },

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::card::{Badge, Fold, Heading, Look};
+use super::card::{self, Badge, Fold, Heading, Look};
 use super::chart::{self, Bar, Timeline};
 use super::{Room, Scope, line};
 use crate::model::decision::{Status, UNKNOWN};
@@ -166,7 +166,7 @@ fn recent_row(story: &Story) -> (Badge, [String; 6]) {
     let given = |text: &Option<String>, chars| text.as_deref().map_or("-".to_owned(), |text| line(text, chars));
     let cells = [
         line(&run.head.issue, 60),
-        given(&summary.title, 80),
+        given(&story.title, 80),
         given(&summary.implementer, 40),
         given(&summary.updated_at.as_deref().map(phrases::minute), 16),
         list::iterations(run),
@@ -189,7 +189,9 @@ impl Card {
     fn new(story: &Story, room: Room) -> Self {
         let mut blocking = story.ticks.iter().flat_map(|episode| {
             let gates = episode.tick.facts.gates.iter().enumerate();
-            gates.filter(|(_, gate)| gate.blocking()).map(move |(place, _)| (episode, place))
+            gates
+                .filter(|(_, gate)| gate.blocking() || gate.ok && card::has_failed_tests(gate))
+                .map(move |(place, _)| (episode, place))
         });
         let fold = |(episode, place)| Fold::new(&story.run, episode, place, room.of(OUTPUT_BYTES));
         let folds = blocking.by_ref().take(GATES_OF_A_CARD).map(fold).collect();

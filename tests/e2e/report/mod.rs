@@ -1,5 +1,6 @@
 //! The HTML report. `tests/real/browser.sh` checks it in a browser.
 
+mod doubts;
 mod file;
 mod issue;
 mod overview;

@@ -49,7 +49,10 @@ fn only_a_later_green_of_the_same_issue_sets_a_red_run_aside() {
     record(&sandbox, "broken --loop", green());
     record(&sandbox, "broken --new-run --max-iterations 1", red("boom"));
     import(&sandbox, [ship(None, "a", "rrr"), ship(None, "b", "g"), ship(Some(5), "c", "r"), ship(Some(5), "c", "rg")]);
-    in_order(&read(&sandbox, ""), &["2 runs need attention", "Issue broken", "Issue unassigned", "issue is done: 1."]);
+    in_order(
+        &read(&sandbox, ""),
+        &["2 runs need attention", "Issue broken", "Issue unassigned", "has been done since: 1."],
+    );
     in_order(&read(&sandbox, "--implementer ada"), &["1 run needs attention", "Issue mended"]);
 }
 
@@ -62,6 +65,14 @@ fn a_green_is_in_doubt_after_a_red_step_but_not_after_a_red_proof() {
     record(&sandbox, "1 --step review", red("broke again"));
     let parts = ["1 run needs attention", "! done, then red", "step review failed", "broke again"];
     in_order(&read(&sandbox, ""), &parts);
+    record(
+        &sandbox,
+        "1 --step review",
+        json!([{"gate": "test", "ok": true, "skipped": true}, {"gate": "lint", "ok": true}]),
+    );
+    in_order(&read(&sandbox, ""), &["! done, then red"]);
+    record(&sandbox, "1 --step review", green());
+    in_order(&read(&sandbox, ""), &["Nothing needs attention"]);
 }
 
 #[test]
