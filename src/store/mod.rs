@@ -24,6 +24,7 @@ pub mod merge;
 pub mod open;
 pub mod outputs;
 mod past;
+mod placing;
 pub mod prune;
 mod queries;
 pub mod record;

@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::lock::Writer;
-use super::outputs::Syncing;
+use super::placing::Syncing;
 use super::prune::Pass;
 use super::runs::Issue;
 use super::staging::{Source, StagedFile};
