@@ -7,8 +7,8 @@ use std::str::FromStr;
 use serde_json::{Map, Value};
 
 use super::decode::{self, CONFIG};
-use super::json;
 use super::redact::CustomRule;
+use super::{json, misspellings};
 use crate::model::error::{Error, Result, Warn};
 use crate::model::gate::{self, GateSpec, MAX_GATES, OnFail, Phase};
 use crate::model::policy::{self, Knobs};
@@ -33,6 +33,8 @@ pub struct Document {
 /// `project` gives the knobs that `config` lacks, and adds its redaction rules.
 pub fn resolve(config: Option<&Document>, project: Option<&Document>) -> Result<Config> {
     let holder = |pointer| [config, project].into_iter().flatten().find(|file| file.get(pointer).is_some());
+    config.inspect(|config| misspellings::of_config(&config.root).for_each(|typo| config.tell(&typo)));
+    project.inspect(|project| misspellings::of_knobs(&project.root).for_each(|typo| project.tell(&typo)));
     let mut resolved = Config {
         knobs: Knobs {
             tdd: holder("/knobs/implement_mode").is_some_and(Document::is_tdd),
@@ -97,7 +99,11 @@ impl Document {
 
     fn complain(&self, pointer: &str, problem: &str) {
         let value = text::clip(&self.get(pointer).map(Value::to_string).unwrap_or_default(), 40);
-        (self.warn)(&format!("{}: {} is {value}, {problem}", self.name, dotted(pointer)));
+        self.tell(&format!("{} is {value}, {problem}", dotted(pointer)));
+    }
+
+    fn tell(&self, problem: &str) {
+        (self.warn)(&format!("{}: {problem}", self.name));
     }
 
     fn integer(&self, pointer: &str, range: RangeInclusive<i64>, default: i64) -> Option<i64> {

@@ -8,6 +8,7 @@ pub mod json;
 pub mod junit;
 pub mod keel_ledger;
 pub mod lines;
+mod misspellings;
 pub mod redact;
 pub mod report;
 pub mod secrets;

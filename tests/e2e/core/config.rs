@@ -69,6 +69,33 @@ fn an_unusable_knob_reads_as_its_default_with_a_warning() {
 }
 
 #[test]
+fn a_key_that_is_nearly_ours_gets_a_warning_and_a_foreign_one_does_not() {
+    let sandbox = Sandbox::new();
+    for (config, warning) in [
+        (json!({"outputs": {"redacts": ["corp-"]}}), "outputs.redacts is ignored; did you mean redact?"),
+        (
+            json!({"knobs": {"loop": {"maxIterations": 5}}}),
+            "knobs.loop.maxIterations is ignored; did you mean max_iterations?",
+        ),
+        (
+            json!({"gates": [{"id": "a", "run": "true", "juint": "a.xml"}]}),
+            "gates[].juint is ignored; did you mean junit?",
+        ),
+        (json!({"output": {}}), "output is ignored; did you mean outputs?"),
+    ] {
+        sandbox.write("loop.json", config.to_string());
+        sandbox.loopdb("info").exits(0).says(warning);
+    }
+    sandbox.write(
+        "loop.json",
+        json!({"agent": 1, "output": 1, "outputs": {"dir": "a"}, "knobs": {"jury": 1}}).to_string(),
+    );
+    assert_eq!(sandbox.loopdb("info").exits(0).stderr, "");
+    sandbox.write(PROJECT, "knobs: {loop: {max_iteration: 2}}");
+    sandbox.loopdb("info").exits(0).says("project.yaml: knobs.loop.max_iteration is ignored");
+}
+
+#[test]
 fn a_broken_config_names_its_file_and_line_and_stops_only_what_needs_it() {
     for (name, text, cause) in [
         ("loop.json", "{\n\"knobs\": {},\n}", "line 3"),

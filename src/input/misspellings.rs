@@ -1,0 +1,40 @@
+//! Config keys that are nearly loopdb's. Others are ignored in silence, since they may be another tool's.
+
+use serde_json::Value;
+
+use crate::model::text;
+
+/// A config with thousands of gates may have the same slip in each.
+const MAX_TOLD: usize = 10;
+
+pub fn of_config(root: &Value) -> impl Iterator<Item = String> {
+    let gates = root["gates"].as_array().into_iter().flatten();
+    within(root, "", &["knobs", "gates", "outputs"])
+        .chain(of_knobs(root))
+        .chain(within(&root["outputs"], "outputs.", &["retention", "max_bytes", "max_age_days", "redact"]))
+        .chain(gates.flat_map(|gate| within(gate, "gates[].", &["run", "on_fail", "phase", "timeout", "junit"])))
+        .take(MAX_TOLD)
+}
+
+pub fn of_knobs(root: &Value) -> impl Iterator<Item = String> {
+    let knobs = &root["knobs"];
+    within(knobs, "knobs.", &["loop", "implement_mode"]).chain(within(
+        &knobs["loop"],
+        "knobs.loop.",
+        &["enabled", "max_iterations", "gate_output_max_bytes"],
+    ))
+}
+
+/// A warning for each of the `known` keys that `object` lacks, but has a near miss of.
+fn within(object: &Value, path: &str, known: &[&str]) -> impl Iterator<Item = String> {
+    known.iter().filter_map(move |&meant| {
+        let keys = object.as_object().filter(|members| !members.contains_key(meant))?.keys();
+        let typed = keys.into_iter().find(|typed| is_near(typed, meant))?;
+        Some(format!("{path}{} is ignored; did you mean {meant}?", text::clip(typed, 80)))
+    })
+}
+
+fn is_near(typed: &str, meant: &str) -> bool {
+    let letters = |key: &str| key.replace(['_', '-', ' '], "").to_lowercase();
+    typed.len() <= 2 * meant.len() && strsim::osa_distance(&letters(typed), &letters(meant)) <= 1
+}
