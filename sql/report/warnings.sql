@@ -13,11 +13,14 @@ SELECT r.id, s.kind, s.detail, t.tick_order
 FROM runs r JOIN ticks t ON t.run = r.id JOIN signals s ON s.tick_id = t.id
 WHERE r.status = 'done' AND t.position = r.tick_count AND s.kind = 'untracked-files'
 
--- A pipe or `|| true` can hide a test runner's exit code.
+-- A pipe or `|| true` can hide a test runner's exit code, and skipping every test needs no baseline to be noticed.
 UNION ALL
-SELECT r.id, 'failing tests', g.gate || ' passed, but its JUnit results have ' || g.tests_failed || ' failed', t.tick_order
+SELECT r.id, iif(g.tests_failed > 0, 'failing tests', 'no test ran'),
+       g.gate || ' passed, but its JUnit results have ' || g.tests_passed || ' passed, ' || g.tests_failed || ' failed and '
+           || g.tests_skipped || ' skipped',
+       t.tick_order
 FROM runs r CROSS JOIN ticks t ON t.run = r.id AND t.iteration = r.last_iteration CROSS JOIN gates g ON g.tick_id = t.id
-WHERE r.status = 'done' AND g.ok AND g.tests_failed > 0
+WHERE r.status = 'done' AND g.ok AND (g.tests_failed > 0 OR g.tests_passed = 0)
 
 -- As at the merge gate, a green answers for what the unfinished runs before it took away.
 UNION ALL

@@ -9,6 +9,9 @@ use crate::model::text::count;
 use crate::model::tick::{GitFacts, Origin};
 use crate::model::usage::{Amounts, usd};
 
+/// The shell's exit status for a command that does not exist.
+const NOT_FOUND: i64 = 127;
+
 /// `2026-01-31 09:30`, from a stamp.
 pub fn minute(stamp: &str) -> String {
     stamp.chars().take(16).map(|c| if c == 'T' { ' ' } else { c }).collect()
@@ -87,12 +90,14 @@ pub fn verdict(gate: &Gate) -> String {
     let remark = match gate.verdict() {
         Verdict::Failed if gate.unconfigured => Some("unconfigured".to_owned()),
         Verdict::Failed if gate.timed_out => Some("timed out".to_owned()),
+        Verdict::Failed if gate.exit_code == Some(NOT_FOUND) => Some("command not found".to_owned()),
         Verdict::Failed => {
             gate.tests.filter(|n| n.failed > 0).map(|n| format!("{} of {}", n.failed, count(n.total(), "test")))
         }
-        Verdict::Passed => gate.tests.map(|n| match n.failed {
-            0 => count(n.passed, "test"),
-            failed => format!("but {failed} of {} failed", count(n.total(), "test")),
+        Verdict::Passed => gate.tests.map(|n| match (n.failed, n.skipped) {
+            (0, 0) => count(n.passed, "test"),
+            (0, skipped) => format!("{}, {skipped} skipped", count(n.passed, "test")),
+            (failed, _) => format!("but {failed} of {} failed", count(n.total(), "test")),
         }),
         Verdict::Deferred | Verdict::Skipped => None,
     };

@@ -64,6 +64,21 @@ fn a_gate_that_passed_with_failing_tests_says_so_everywhere() {
 }
 
 #[test]
+fn a_gate_that_passed_with_every_test_skipped_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("junit.xml", r#"<testsuite><testcase name="a"><skipped/></testcase></testsuite>"#);
+    sandbox.loopdb("record 1 --loop --gate-result test=pass --junit test=junit.xml").prints("(0 tests, 1 skipped)");
+    in_order(&read(&sandbox, ""), &["! no test ran", "0 passed, 0 failed and 1 skipped"]);
+}
+
+#[test]
+fn a_mistyped_gate_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.loopdb("record 1 --gate 'test=mkae test'").prints("test failed (command not found)");
+    in_order(&read(&sandbox, ""), &["test ✗ failed (command not found)"]);
+}
+
+#[test]
 fn a_green_by_luck_or_by_untracked_files_is_in_doubt() {
     let sandbox = Sandbox::repository();
     sandbox.commit("a", "1\n");
