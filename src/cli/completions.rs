@@ -1,11 +1,12 @@
-use clap::CommandFactory;
+use clap::{Arg, CommandFactory, ValueHint};
 
 use super::{Cli, terminal};
 use crate::model::error::Result;
+use crate::model::signals::SignalKind;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  loopdb completions bash > ~/.local/share/bash-completion/completions/loopdb")]
+#[command(after_help = "Examples:\n  source <(loopdb completions bash)\n  loopdb completions fish | source")]
 pub struct Args {
     /// The shell
     shell: clap_complete::Shell,
@@ -14,6 +15,17 @@ pub struct Args {
 pub fn execute(args: Args) -> Result<()> {
     // Into memory, because the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "loopdb", &mut script);
+    let mut command = Cli::command().mut_args(hinted).mut_subcommands(|command| command.mut_args(hinted));
+    clap_complete::generate(args.shell, &mut command, "loopdb", &mut script);
     terminal::print(&String::from_utf8_lossy(&script))
+}
+
+/// Tells the shell what to offer, going by the name of the flag's value.
+fn hinted(arg: Arg) -> Arg {
+    match arg.get_value_names().and_then(<[_]>::first).map(|name| name.as_str()) {
+        Some("FILE" | "BASE") => arg.value_hint(ValueHint::FilePath),
+        Some("DIR") => arg.value_hint(ValueHint::DirPath),
+        Some("KIND") => arg.value_parser(SignalKind::WORDS.to_vec()),
+        _ => arg,
+    }
 }

@@ -49,8 +49,9 @@ fn write_page(out: &mut dyn Write, command: &Command) -> io::Result<()> {
         man.render_subcommands_section(out)?;
     }
     let Some(after) = command.get_after_help().map(ToString::to_string) else { return Ok(()) };
-    let has_heading = |(first, _): &(&str, &str)| first.starts_with("Example");
-    write_verbatim(out, "EXAMPLES", after.split_once('\n').filter(has_heading).map_or(&after, |(_, rest)| rest))
+    let (examples, exit_codes) = after.split_once("\n\nExit codes: ").unwrap_or((&after, ""));
+    write_verbatim(out, "EXAMPLES", examples.split_once('\n').map_or(examples, |(_heading, rest)| rest))?;
+    if exit_codes.is_empty() { Ok(()) } else { writeln!(out, ".SH EXIT STATUS\n{exit_codes}") }
 }
 
 /// A section that can be pasted into a shell: roff neither refills it nor curls its quotes.

@@ -37,7 +37,8 @@ use crate::render;
 #[derive(Parser)]
 #[command(name = "loopdb", bin_name = "loopdb", version, max_term_width = 100, args_override_self = true)]
 #[command(after_help = "Example:
-  loopdb run 42 --brief task.md --agent 'claude -p' --gate test='cargo test'
+  loopdb run 42 --brief task.md --gate test='cargo test' --auto-commit \\
+      --agent 'claude -p --output-format json --permission-mode acceptEdits'
   loopdb history 42
 
 Exit codes: 0 success, 1 blocked or check failed, 2 bad input, 3 record refused, 4 store unusable.")]

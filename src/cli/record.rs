@@ -27,7 +27,8 @@ use crate::render::answer::Answer;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loopdb record 42 --loop --gate test='cargo test' --gate lint='cargo clippy'
-  keel run-gates .keel/project.yaml --json | loopdb record 42 --gates - --brief task.md --out next.md")]
+  keel run-gates .keel/project.yaml --json |
+      loopdb record 42 --loop --gates - --brief task.md --out next.md")]
 pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7
     issue: String,

@@ -8,6 +8,8 @@ macro_rules! words {
         }
 
         impl $name {
+            pub const WORDS: &[&str] = &[$($word),+];
+
             pub const fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $word),+
@@ -22,7 +24,7 @@ macro_rules! words {
             fn from_str(word: &str) -> std::result::Result<Self, String> {
                 match word {
                     $($word => Ok(Self::$variant),)+
-                    _ => Err(format!("must be one of {}", [$($word),+].join(", "))),
+                    _ => Err(format!("must be one of {}", Self::WORDS.join(", "))),
                 }
             }
         }

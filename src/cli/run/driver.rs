@@ -160,7 +160,7 @@ impl<'a> Driver<'a> {
                 "--auto-commit needs a clean tree to begin with, and would commit {}",
                 some_of(changed, 5)
             ))
-            .hint("commit, stash or ignore those first")),
+            .hint("commit, stash or ignore those first; if a first iteration was cut off, they are its agent's")),
             _ => Ok(()),
         }
     }

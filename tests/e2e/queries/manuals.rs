@@ -8,6 +8,11 @@ fn every_shell_learns_the_commands_and_their_flags() {
     for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
         sandbox.loopdb(&format!("completions {shell}")).exits(0).prints("closure").prints("max-iterations");
     }
+    sandbox
+        .loopdb("completions bash")
+        .prints("gate-weakened")
+        .prints("compopt -o filenames")
+        .prints("compopt -o plusdirs");
     sandbox.loopdb("completions csh").exits(2).says("bash");
 }
 
@@ -25,6 +30,7 @@ fn every_command_has_a_page_with_an_example() {
         assert!(page.split(".SH EXAMPLES").nth(1).unwrap().contains(&format!("loopdb {command}")), "{page}");
     }
     assert_eq!(std::fs::read_dir(sandbox.path("deep/man1")).unwrap().count(), commands.len() + 1);
+    sandbox.loopdb("man").prints(".SH EXIT STATUS\n0 success");
     assert_eq!(sandbox.ok("man"), sandbox.read("deep/man1/loopdb.1"));
     sandbox.loopdb("man deep/man1/loopdb.1").exits(2).says("cannot write");
 }
