@@ -5,16 +5,27 @@ use std::path::Path;
 use super::{install, shown, workplace};
 use crate::support::{BINARY, Ran, Sandbox, project};
 
-/// Runs `recipe` with agents whose every call adds a line, and a `make` that wants `lines` of them.
-fn follow(recipe: &str, lines: u32) -> (Sandbox, Ran) {
+fn recipes() -> Vec<String> {
+    let page = std::fs::read_to_string(project("docs/recipes.md")).unwrap().replace(" 42", " 1");
+    page.split("```").filter_map(|block| block.strip_prefix("sh\n")).map(str::to_owned).collect()
+}
+
+/// A repository with agents whose every call adds a line, and a `make` whose one test wants `lines` of them.
+fn prepared(lines: u32) -> Sandbox {
     let sandbox = workplace();
+    sandbox.commit(".gitignore", "results.xml\n");
     sandbox.commit("task.md", "Mend it.\n");
+    let make = format!(
+        r#"if [ -e skip ]; then result='<skipped/>'; elif [ $(cat work | wc -l) -lt {lines} ]; then result='<failure/>'; fi
+        echo "<testsuite><testcase name='long'>$result</testcase></testsuite>" >results.xml
+        ! grep -q failure results.xml"#
+    );
     let agent = |usage| {
         let usage = project("tests/fixtures/usage").join(usage);
         format!("grep -q 'Mend it' && echo more >>work && cat '{}'", usage.display())
     };
     for (name, script) in [
-        ("make", format!("[ $(wc -l <work) -ge {lines} ]")),
+        ("make", make),
         ("my-agent", agent("claude.json")),
         ("claude", agent("claude.json")),
         ("codex", agent("codex.jsonl")),
@@ -22,23 +33,42 @@ fn follow(recipe: &str, lines: u32) -> (Sandbox, Ran) {
     ] {
         install(&sandbox, &format!("../bin/{name}"), &script);
     }
+    sandbox
+}
+
+fn follow(sandbox: &Sandbox, recipe: &str) -> Ran {
     let own = [sandbox.path("../bin"), Path::new(BINARY).parent().unwrap().to_owned()];
     let path =
         std::env::join_paths(own.into_iter().chain(std::env::split_paths(&std::env::var_os("PATH").unwrap()))).unwrap();
-    let ran = Ran::of(sandbox.program("sh").args(["-c", recipe]).env("PATH", path).env("RESULTS", "../results"));
-    (sandbox, ran)
+    Ran::of(sandbox.program("sh").args(["-c", recipe]).env("PATH", path).env("RESULTS", "../results"))
 }
 
 #[test]
-fn every_recipe_succeeds_on_green_and_fails_on_red() {
-    let page = std::fs::read_to_string(project("docs/recipes.md")).unwrap().replace(" 42", " 1");
-    let recipes: Vec<&str> = page.split("```").filter_map(|block| block.strip_prefix("sh\n")).collect();
-    assert_eq!(recipes.len(), 5);
-    for recipe in recipes {
-        let (sandbox, ran) = follow(recipe, 2);
-        assert_eq!(ran.exits(0).stderr, "", "{recipe}");
+fn every_recipe_succeeds_on_green_fails_on_red_and_calls_no_agent_once_it_has_ended() {
+    assert_eq!(recipes().len(), 5);
+    for recipe in &recipes() {
+        let sandbox = prepared(2);
+        assert_eq!(follow(&sandbox, recipe).exits(0).stderr, "", "{recipe}");
         let tick = shown(&sandbox);
         assert!(tick["iteration"] == 2 && tick["usage"].is_object(), "{recipe}");
-        follow(recipe, 99).1.exits(1);
+        assert_ne!(follow(&sandbox, recipe).code, Some(0), "{recipe}");
+        assert_eq!(sandbox.read("work"), "more\nmore\n", "{recipe}");
+        follow(&prepared(99), recipe).exits(1);
     }
+}
+
+#[test]
+fn the_shell_loop_goes_on_with_the_brief_that_it_had() {
+    let sandbox = prepared(1);
+    sandbox.ok("record 1 --loop --gate-result test=fail");
+    install(&sandbox, "../bin/my-agent", "grep 'Gate output from iteration 1' >work");
+    follow(&sandbox, &recipes()[0]).exits(0);
+    assert_eq!(shown(&sandbox)["iteration"], 2);
+}
+
+#[test]
+fn the_ci_job_fails_if_the_agent_skips_the_test_in_its_first_call() {
+    let sandbox = prepared(1);
+    install(&sandbox, "../bin/my-agent", "touch skip");
+    follow(&sandbox, &recipes()[4]).exits(1).prints("--allow tests-removed waives it");
 }
