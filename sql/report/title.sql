@@ -1,3 +1,4 @@
-SELECT r.title FROM runs r
-WHERE r.issue_id = (SELECT issue_id FROM runs WHERE id = ?1) AND r.title IS NOT NULL
-ORDER BY r.began_order DESC LIMIT 1
+SELECT coalesce(r.title, (
+    SELECT title FROM runs WHERE issue_id = r.issue_id AND title IS NOT NULL ORDER BY began_order DESC LIMIT 1
+))
+FROM runs r WHERE r.id = ?1

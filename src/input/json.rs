@@ -116,9 +116,6 @@ impl<'a> Object<'a> {
 
     /// A key that is `name` but for its letter case or word separators, as `Not-Run` is for `not_run`.
     pub fn near_miss(&self, name: &str) -> Option<&str> {
-        fn letters(key: &str) -> impl Iterator<Item = u8> {
-            key.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
-        }
         self.0.iter().map(|(Text(key), _)| key.as_ref()).find(|key| *key != name && letters(key).eq(letters(name)))
     }
 
@@ -127,6 +124,11 @@ impl<'a> Object<'a> {
         let mut seen = std::collections::HashSet::new();
         self.0.iter().map(|(Text(key), _)| key.as_ref()).find(|key| !seen.insert(key.to_ascii_lowercase()))
     }
+}
+
+/// A key without its letter case and word separators.
+pub fn letters(key: &str) -> impl Iterator<Item = char> {
+    key.chars().filter(|c| !"_- ".contains(*c)).map(|c| c.to_ascii_lowercase())
 }
 
 /// A string read as bytes, because Python writes undecodable output as lone surrogates.

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::json;
 use crate::model::text;
 
 /// A config with thousands of gates may have the same slip in each.
@@ -35,6 +36,6 @@ fn within(object: &Value, path: &str, known: &[&str]) -> impl Iterator<Item = St
 }
 
 fn is_near(typed: &str, meant: &str) -> bool {
-    let letters = |key: &str| key.replace(['_', '-', ' '], "").to_lowercase();
+    let letters = |key: &str| json::letters(key).collect::<String>();
     typed.len() <= 2 * meant.len() && strsim::osa_distance(&letters(typed), &letters(meant)) <= 1
 }

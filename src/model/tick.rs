@@ -138,4 +138,8 @@ impl Tick {
             None => format!("step {}", self.step.as_deref().unwrap_or_default()),
         }
     }
+
+    pub fn mishap(&self) -> Option<Mishap> {
+        self.step.as_deref()?.parse().ok()
+    }
 }

@@ -90,17 +90,12 @@ impl Store {
             Ok((Warning { kind: row.take()?, detail: row.take()? }, row.take()?))
         })?;
         let red_step = with_parts(sql!("report/newest_red_step"));
-        let last_step = self.last_tick(&run)?.and_then(|tick| Some((tick.number, tick.facts.step?)));
         Ok(Story {
-            title: run
-                .summary
-                .title
-                .clone()
-                .map_or_else(|| self.value(sql!("report/title"), [run.row]), |own| Ok(Some(own)))?,
+            title: self.value(sql!("report/title"), [run.row])?,
             warning_count: warnings.first().map_or(0, |(_, count)| *count),
             warnings: warnings.into_iter().map(|(warning, _)| warning).collect(),
             red_step: self.one(&red_step, [run.row], |row| Ok((row.take()?, row.take()?)))?,
-            mishap: last_step.and_then(|(number, label)| Some((number, label.parse().ok()?))),
+            mishap: self.last_tick(&run)?.and_then(|tick| Some((tick.number, tick.facts.mishap()?))),
             keel_veto: self.keel_veto(run.row)?,
             ticks: Vec::new(),
             run,

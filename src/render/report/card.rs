@@ -112,29 +112,12 @@ impl Remark {
 impl Heading {
     pub fn new(story: &Story, most_warnings: usize) -> Self {
         let (run, summary) = (&story.run, &story.run.summary);
-        let (issue, bad) =
-            (line(&run.head.issue, 200), |words, detail| Remark { badge: Look::Bad.says(words), detail });
-        let veto = story.keel_veto.as_ref().map(|gates| {
-            let red = if gates.is_empty() { String::new() } else { format!("; red: {}", some_of(gates, 5)) };
-            bad("keel", line(&format!("the record's own verdict is blocked{red}"), 400))
-        });
-        let mishap = story.mishap.map(|(tick, mishap)| {
-            let what = match mishap {
-                Mishap::AgentFailed => "the agent failed and left no work",
-                Mishap::CommitFailed => "the agent's work could not be committed",
-            };
-            bad(mishap.as_str(), format!("{what}; for the agent's log: loopdb show {} --tick {tick}", quoted(&issue)))
-        });
-        let red_step = story.red_step.as_ref().map(|(_, label)| {
-            let when = if summary.last_iteration > 0 { " after the last iteration" } else { "" };
-            bad("red step", format!("step {} failed{when}", line(label, 60)))
-        });
         let warning =
             |it: &Warning| Remark { badge: Look::Caution.says(line(&it.kind, 40)), detail: line(&it.detail, 400) };
         let shown = &story.warnings[..story.warnings.len().min(most_warnings)];
         let partial = if run.cost_is_partial() { " or more" } else { "" };
         Self {
-            issue,
+            issue: line(&run.head.issue, 200),
             label: line(&run.head.run_id, 60),
             title: line(story.title.as_deref().unwrap_or_default(), 150),
             badge: Badge::of_run(story),
@@ -147,10 +130,33 @@ impl Heading {
                 summary.updated_at.as_deref().map(utc),
                 run.is_imported().then(|| "from keel's ledger".to_owned()),
             ]),
-            warnings: [veto, mishap, red_step].into_iter().flatten().chain(shown.iter().map(warning)).collect(),
+            warnings: alarms(story).chain(shown.iter().map(warning)).collect(),
             warnings_left_out: story.warning_count - shown.len() as i64,
         }
     }
+}
+
+/// What is red about a run that its status does not say.
+fn alarms(story: &Story) -> impl Iterator<Item = Remark> {
+    let veto = story.keel_veto.as_ref().map(|gates| {
+        let red = if gates.is_empty() { String::new() } else { format!("; red: {}", some_of(gates, 5)) };
+        ("keel", line(&format!("the record's own verdict is blocked{red}"), 400))
+    });
+    let mishap = story.mishap.map(|(tick, mishap)| {
+        let what = match mishap {
+            Mishap::AgentFailed => "the agent failed and left no work",
+            Mishap::CommitFailed => "the agent's work could not be committed",
+        };
+        (mishap.as_str(), format!("{what}; for the agent's log: {}", show_command(&story.run, tick)))
+    });
+    let red_step = story.red_step.as_ref().map(|(_, label)| {
+        let when = if story.run.summary.last_iteration > 0 { " after the last iteration" } else { "" };
+        ("red step", format!("step {} failed{when}", line(label, 60)))
+    });
+    [veto, mishap, red_step]
+        .into_iter()
+        .flatten()
+        .map(|(words, detail)| Remark { badge: Look::Bad.says(words), detail })
 }
 
 /// Whether the gate printed or found anything, kept or not.
@@ -173,9 +179,7 @@ impl Fold {
         let (text, missing) = match episode.transcripts.as_ref().and_then(|all| all.get(place)) {
             _ if !has_output(gate) => (String::new(), Some("It left no output.".to_owned())),
             Some(transcript) => {
-                let issue = line(&run.head.issue, 200);
-                let rest =
-                    format!("Cut to fit. See all: loopdb show {} --tick {}", quoted(&issue), episode.tick.number);
+                let rest = format!("Cut to fit. See all: {}", show_command(run, episode.tick.number));
                 (transcript.within(room), (transcript.bytes() > room).then_some(rest))
             }
             None => {
@@ -201,8 +205,10 @@ impl Fold {
     }
 }
 
-/// An issue's key as one word of a command that may be pasted into a shell.
-fn quoted(key: &str) -> String {
+/// The command that shows a tick, quoted so that it may be pasted into a shell.
+fn show_command(run: &Run, tick: i64) -> String {
+    let key = line(&run.head.issue, 200);
     let is_plain = key.chars().all(|c| c.is_ascii_alphanumeric() || "-_/.".contains(c));
-    if is_plain { key.to_owned() } else { format!("'{}'", key.replace('\'', r"'\''")) }
+    let key = if is_plain { key } else { format!("'{}'", key.replace('\'', r"'\''")) };
+    format!("loopdb show {key} --tick {tick}")
 }

@@ -11,7 +11,6 @@ use crate::model::report::{Episode, MAX_TRANSCRIPT_BYTES, Runs, Story};
 use crate::model::run::Run;
 use crate::model::signals::Level;
 use crate::model::text::short_commit;
-use crate::model::tick::Mishap;
 use crate::render::phrases;
 
 const TICKS: usize = 240;
@@ -216,9 +215,7 @@ impl Entry {
             label: line(&tick.label(), 40),
             badge: match tick.status {
                 Some(status) => Look::of_status(tick.status).says(status.as_str()),
-                None if tick.step.as_ref().is_some_and(|label| label.parse::<Mishap>().is_ok()) => {
-                    Look::Bad.says("stopped")
-                }
+                None if tick.mishap().is_some() => Look::Bad.says("stopped"),
                 None if tick.gates_ok() => Look::Quiet.says("green step"),
                 None => Look::Bad.says("red step"),
             },
