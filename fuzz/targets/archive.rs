@@ -3,7 +3,7 @@
 
 use loopdb_fuzz::input::archive::{self, ArchiveCheck};
 use loopdb_fuzz::input::lines::Lines;
-use loopdb_fuzz::model::archive::Entry;
+use loopdb_fuzz::model::formats::archive::Entry;
 
 fn is_accepted(entries: &[Entry]) -> bool {
     let mut check = ArchiveCheck::default();

@@ -2,7 +2,8 @@
 #![no_main]
 
 use loopdb_fuzz::input::config::{self, Document};
-use loopdb_fuzz::model::{gate, policy};
+use loopdb_fuzz::model::gates::gate;
+use loopdb_fuzz::model::ledger::policy;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for read in [Document::from_json, Document::from_yaml] {

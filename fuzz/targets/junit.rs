@@ -2,8 +2,9 @@
 #![no_main]
 
 use loopdb_fuzz::input::{junit, redact::Redactor};
-use loopdb_fuzz::model::test_case::TestStatus;
-use loopdb_fuzz::model::{failure, quote};
+use loopdb_fuzz::model::gates::test_case::TestStatus;
+use loopdb_fuzz::model::gates::failure;
+use loopdb_fuzz::model::gates::quote;
 use loopdb_fuzz::{assert_plain, utf16};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

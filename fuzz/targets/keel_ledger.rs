@@ -3,9 +3,9 @@
 
 use loopdb_fuzz::input::keel_ledger::{self, Line};
 use loopdb_fuzz::input::redact::Redactor;
-use loopdb_fuzz::model::digest;
+use loopdb_fuzz::model::formats::digest;
 use loopdb_fuzz::model::hash::Sha256;
-use loopdb_fuzz::model::run::Run;
+use loopdb_fuzz::model::ledger::run::Run;
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
     let Ok(Line::Run(record, stored)) = keel_ledger::parse(line, &Redactor::default()) else { return };

@@ -3,7 +3,7 @@
 
 use loopdb_fuzz::assert_plain;
 use loopdb_fuzz::input::{decode, redact::Redactor, report};
-use loopdb_fuzz::model::gate::{MAX_GATES, Verdict};
+use loopdb_fuzz::model::gates::gate::{MAX_GATES, GateVerdict};
 use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -23,6 +23,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let ok = &outcome["ok"];
         let says_ok = ok == true || ok.as_str().is_some_and(|word| word.trim().eq_ignore_ascii_case("true"));
         assert_eq!(run.gate.ok, says_ok);
-        assert!(says_ok || run.gate.verdict() != Verdict::Passed);
+        assert!(says_ok || run.gate.verdict() != GateVerdict::Passed);
     }
 });

@@ -2,7 +2,7 @@
 #![no_main]
 
 use loopdb_fuzz::input::{redact::Redactor, usage::UsageScanner};
-use loopdb_fuzz::model::usage::{Amounts, Usage};
+use loopdb_fuzz::model::ledger::usage::{Amounts, Usage};
 use loopdb_fuzz::{assert_plain, piece_size};
 
 fn scan<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Option<Usage> {

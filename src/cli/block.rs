@@ -22,7 +22,7 @@ pub fn execute(args: Args, context: &Context) -> Result<()> {
     context.with_run(&args.which, |store, _, run| {
         let ticks: Ticks = &|visit| store.each_tick(run, 1, visit);
         if args.keel_args {
-            terminal::print(&block::keel_args(run, ticks, terminal::warn)?)
+            terminal::print(&block::keel_args(run, ticks, &crate::cli::terminal::warner())?)
         } else if run.is_imported() {
             let record = ledger::parse_record(&store.keel_record(run)?.unwrap_or_default())?;
             terminal::print_json(&record["run_context"]["implement_loop"])

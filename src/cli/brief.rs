@@ -5,8 +5,8 @@ use super::flags::WhichRun;
 use super::terminal;
 use super::tick::brief_file::{self, BriefFile};
 use super::tick::ledger;
-use crate::model::decision::Status;
 use crate::model::error::{Error, Result};
+use crate::model::ledger::decision::Status;
 
 /// Print the next iteration's brief again, from the store
 #[derive(clap::Args)]

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::ColorChoice;
 
 use super::flags::WhichRun;
-use super::terminal::warn;
 use crate::host::paths::{self, OwnFiles};
 use crate::host::repository::Repository;
 use crate::input::config::{self, Config, Document};
 use crate::model::error::{Error, Result};
-use crate::model::issue;
-use crate::model::retention::Bounds;
-use crate::model::run::Run;
+use crate::model::ledger::issue;
+use crate::model::ledger::retention::Bounds;
+use crate::model::ledger::run::Run;
 use crate::store::Store;
 use crate::store::runs::Issue;
 
@@ -102,14 +101,18 @@ impl<'a> Context<'a> {
     }
 
     pub fn config(&self) -> Result<Config> {
-        let config = self.config_path().map(|path| Document::read_json(&path, warn)).transpose()?;
-        let project = self.project_path().map(|path| Document::read_yaml(&path, warn)).transpose()?;
+        let config =
+            self.config_path().map(|path| Document::read_json(&path, &crate::cli::terminal::warner())).transpose()?;
+        let project =
+            self.project_path().map(|path| Document::read_yaml(&path, &crate::cli::terminal::warner())).transpose()?;
         config::resolve(config.as_ref(), project.as_ref())
     }
 
     /// The bounds as the config has them now.
     pub fn bounds(&self) -> Result<Bounds> {
-        self.config_path().map_or(Ok(Bounds::default()), |path| Ok(Document::read_json(&path, warn)?.bounds()))
+        self.config_path().map_or(Ok(Bounds::default()), |path| {
+            Ok(Document::read_json(&path, &crate::cli::terminal::warner())?.bounds())
+        })
     }
 
     /// A `loop.json` beside a runner's folder sets the window before the project's does.
@@ -117,7 +120,7 @@ impl<'a> Context<'a> {
         for beside in
             runner_folders.iter().map(|folder| folder.with_file_name(CONFIG_NAME)).filter(|path| path.exists())
         {
-            if let Some(retention) = Document::read_json(&beside, warn)?.bounds().retention {
+            if let Some(retention) = Document::read_json(&beside, &crate::cli::terminal::warner())?.bounds().retention {
                 // The size bound is the whole store's, so one folder's window must not switch it on or off.
                 return Ok(Bounds {
                     retention: Some(retention),
@@ -149,7 +152,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn store_if_any(&self) -> Result<Option<Store>> {
-        Store::open(&self.store_folder, warn)
+        Store::open(&self.store_folder, &crate::cli::terminal::warner())
     }
 
     pub fn store(&self) -> Result<Store> {
@@ -167,7 +170,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn store_for_writing(&self) -> Result<Store> {
-        Store::create(&self.store_folder, || self.repository.as_ref()?.shared_mode(), warn)
+        Store::create(&self.store_folder, || self.repository.as_ref()?.shared_mode(), &crate::cli::terminal::warner())
     }
 
     pub fn issue(&self, store: &Store, typed: &str) -> Result<Issue> {

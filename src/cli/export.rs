@@ -1,7 +1,7 @@
 use super::context::Context;
 use super::{flags, terminal};
 use crate::model::error::Result;
-use crate::model::run::Run;
+use crate::model::ledger::run::Run;
 use crate::render::ledger;
 
 /// Print runs as ledger JSON in keel's layout, one line each

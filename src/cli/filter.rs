@@ -3,7 +3,7 @@
 use super::terminal::warn;
 use crate::host::clock;
 use crate::model::error::Result;
-use crate::model::filter::{Bound, Filter};
+use crate::model::queries::filter::{Bound, Filter};
 
 #[derive(clap::Args)]
 pub struct FilterFlags {

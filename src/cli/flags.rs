@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::RangedI64ValueParser;
 
-use crate::model::gate;
-use crate::model::policy::{self, Flags};
+use crate::model::gates::gate;
+use crate::model::ledger::policy::{self, Flags};
+use crate::model::ledger::tick::MAX_NUMBER;
 use crate::model::text;
-use crate::model::tick::MAX_NUMBER;
 
 const MAX_LABEL_BYTES: usize = 200;
 

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::terminal;
 use crate::host::paths;
 use crate::model::error::Result;
-use crate::model::policy::{Flags, Policy};
+use crate::model::ledger::policy::{Flags, Policy};
 use crate::model::text::count;
 use crate::render::phrases;
 use crate::render::style::harmless;

@@ -4,8 +4,8 @@ use serde_json::json;
 use super::context::Context;
 use super::filter::FilterFlags;
 use super::{flags, terminal};
-use crate::model::decision::{Status, UNKNOWN};
 use crate::model::error::Result;
+use crate::model::ledger::decision::{Status, UNKNOWN};
 use crate::render::list::{self, COLUMNS};
 use crate::render::rows::{self, Csv};
 

@@ -7,11 +7,11 @@ use super::context::Context;
 use super::terminal::{self, warn};
 use crate::host::{clock, paths};
 use crate::model::error::{Error, Result};
-use crate::model::retention::Bounds;
+use crate::model::ledger::retention::Bounds;
 use crate::model::text::count;
 use crate::model::time;
 use crate::render::phrases;
-use crate::store::prune::{Pruned, Request};
+use crate::store::prune::{PruneOptions, Pruned};
 use crate::store::{loose_folder, outputs};
 
 /// Prune old evidence now, and give the space back
@@ -98,10 +98,15 @@ fn pass(args: &Args, context: &Context) -> Result<Pruned> {
         }
         if owner.is_none() {
             check_standalone(args, folder)?;
-            return loose_folder::prune(folder, window(std::slice::from_ref(folder))?, args.dry_run, warn);
+            return loose_folder::prune(
+                folder,
+                window(std::slice::from_ref(folder))?,
+                args.dry_run,
+                &crate::cli::terminal::warner(),
+            );
         }
     }
-    let request = Request {
+    let request = PruneOptions {
         issue: named.as_ref().or(owner.as_ref()),
         bounds: Bounds { retention: asked.or(configured.retention), ..configured },
         window: &window,

@@ -12,12 +12,12 @@ use crate::input::decode::{self, AGENT_OUTPUT, Limit, Limited, REPORT};
 use crate::input::redact::Redactor;
 use crate::input::report;
 use crate::input::usage::UsageScanner;
-use crate::model::admission::{Attempt, Slot};
-use crate::model::decision::Status;
 use crate::model::error::{Error, Result, exit};
-use crate::model::gate::{Gate, GateRun};
+use crate::model::gates::gate::{Gate, GateRun};
+use crate::model::ledger::admission::{Attempt, TickKind};
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::usage::Usage;
 use crate::model::signals::{Level, Signal};
-use crate::model::usage::Usage;
 use crate::render::answer::Answer;
 
 /// Record one gate run, and say whether the loop goes on
@@ -88,8 +88,8 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
     let gates = &GatePlan::new(context, &config, &args.gate_flags, args.reported_gates(redactor)?)?;
     let base = args.brief.as_deref().map(brief_file::read_base).transpose()?;
     let slot = match (&args.step, args.iteration) {
-        (Some(label), _) => Slot::Step(redactor.clean(label)),
-        (None, iteration) => iteration.map_or(Slot::NextIteration, Slot::Iteration),
+        (Some(label), _) => TickKind::Step(redactor.clean(label)),
+        (None, iteration) => iteration.map_or(TickKind::NextIteration, TickKind::Iteration),
     };
     let request = Request {
         context,

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::{flags, terminal};
 use crate::input::escapes;
 use crate::model::error::{Error, Result};
-use crate::model::search::Needle;
+use crate::model::queries::search::Needle;
 use crate::render::list;
 
 /// Find a failure in kept gate output and failing tests, and the commit that fixed it

@@ -2,7 +2,7 @@ use super::context::Context;
 use super::filter::FilterFlags;
 use super::terminal;
 use crate::model::error::Result;
-use crate::model::stats::Tally;
+use crate::model::queries::stats::Tally;
 use crate::render::stats;
 
 /// Show what budget and which agent are worth paying for, and which gates block or flake

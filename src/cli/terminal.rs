@@ -96,3 +96,7 @@ pub fn report(error: &Error) -> u8 {
     }
     error.exit_code()
 }
+
+pub fn warner() -> crate::model::warnings::Warn {
+    std::sync::Arc::new(warn)
+}

@@ -7,10 +7,12 @@ use super::git::{Call, Failure, is_object_id};
 use super::git_status::{PendingStatus, Status};
 use super::paths::OwnFiles;
 use super::repository::Repository;
-use crate::model::error::{Error, Result, Warn};
+use crate::model::error::{Error, Result};
+use crate::model::ledger::tick::{Change, ChangedFile, GitFacts};
 use crate::model::signals::Worktree;
-use crate::model::tick::{Change, ChangedFile, GitFacts};
-use crate::model::{text, time};
+use crate::model::text;
+use crate::model::time;
+use crate::model::warnings::Warn;
 
 const DIFF: [&str; 8] = ["diff-tree", "-r", "-z", "-M", "--raw", "--numstat", "--no-ext-diff", "--no-textconv"];
 const HEADER: &str = "--format=%H%x00%T%x00%P%x00%an <%ae>%x00%ct%x00%s";
@@ -134,7 +136,7 @@ impl<'a> Snapshot<'a> {
 
 impl<'a> PendingSnapshot<'a> {
     /// None if there is no commit yet, or git cannot say which it is.
-    pub fn finish(self, warn: Warn) -> Result<Option<Snapshot<'a>>> {
+    pub fn finish(self, warn: &Warn) -> Result<Option<Snapshot<'a>>> {
         let (repository, git) = (self.repository, &self.repository.git);
         let (described, status) = (self.commit.finish(), self.status.map(PendingStatus::finish).transpose());
         let unexpected = || Failure { code: None, message: "git's answer was not understood".to_owned() };
@@ -167,7 +169,7 @@ impl<'a> PendingSnapshot<'a> {
             facts.files = facts.files.filter(|_| facts.parents.is_empty() && !object.is_empty());
         }
         let (ancestry, diffs) = Default::default();
-        Ok(Some(Snapshot { repository, commit, facts, status, ancestry, diffs, warn }))
+        Ok(Some(Snapshot { repository, commit, facts, status, ancestry, diffs, warn: warn.clone() }))
     }
 }
 

@@ -1,13 +1,17 @@
 //! Checking an archive line by line, before any of it reaches the store.
 
 use super::json;
-use crate::model::archive::{Entry, FORMAT};
 use crate::model::error::{Error, Result};
-use crate::model::evidence::{EvidenceCheck, EvidenceRow};
+use crate::model::formats::archive::{Entry, FORMAT};
+use crate::model::formats::digest;
+use crate::model::gates::evidence::{EvidenceCheck, EvidenceRow};
 use crate::model::hash::Sha256;
-use crate::model::run::{Run, RunHead};
-use crate::model::tick::{MAX_NUMBER, Tick};
-use crate::model::{digest, issue, keel, text, time};
+use crate::model::ledger::issue;
+use crate::model::ledger::keel;
+use crate::model::ledger::run::{Run, RunHead};
+use crate::model::ledger::tick::{MAX_NUMBER, Tick};
+use crate::model::text;
+use crate::model::time;
 
 /// Above the order of any real time, with room to count on from.
 const MAX_ORDER: i64 = 1 << 60;

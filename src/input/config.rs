@@ -9,11 +9,12 @@ use serde_json::{Map, Value};
 use super::decode::{self, CONFIG};
 use super::redact::CustomRule;
 use super::{json, misspellings};
-use crate::model::error::{Error, Result, Warn};
-use crate::model::gate::{self, GateSpec, MAX_GATES, OnFail, Phase};
-use crate::model::policy::{self, Knobs};
-use crate::model::retention::{Bounds, DEFAULT_RETENTION};
+use crate::model::error::{Error, Result};
+use crate::model::gates::gate::{self, GateSpec, MAX_GATES, OnFail, Phase};
+use crate::model::ledger::policy::{self, Knobs};
+use crate::model::ledger::retention::{Bounds, DEFAULT_RETENTION};
 use crate::model::text;
+use crate::model::warnings::Warn;
 
 #[derive(Default)]
 pub struct Config {
@@ -54,15 +55,15 @@ pub fn resolve(config: Option<&Document>, project: Option<&Document>) -> Result<
 }
 
 impl Document {
-    pub fn read_json(path: &Path, warn: Warn) -> Result<Self> {
+    pub fn read_json(path: &Path, warn: &Warn) -> Result<Self> {
         Self::from_json(path.display().to_string(), &decode::read_typed_text(path, CONFIG)?, warn)
     }
 
-    pub fn read_yaml(path: &Path, warn: Warn) -> Result<Self> {
+    pub fn read_yaml(path: &Path, warn: &Warn) -> Result<Self> {
         Self::from_yaml(path.display().to_string(), &decode::read_typed_text(path, CONFIG)?, warn)
     }
 
-    pub fn from_json(name: String, text: &str, warn: Warn) -> Result<Self> {
+    pub fn from_json(name: String, text: &str, warn: &Warn) -> Result<Self> {
         let hint = match text::is_blank(text) {
             true => "the file is empty: write {} in it, or remove it",
             false => "JSON needs double quotes, and allows no comments or trailing commas",
@@ -71,7 +72,7 @@ impl Document {
         Self::new(name, root, warn)
     }
 
-    pub fn from_yaml(name: String, text: &str, warn: Warn) -> Result<Self> {
+    pub fn from_yaml(name: String, text: &str, warn: &Warn) -> Result<Self> {
         // Repeated keys and `.inf` are read as keel reads them. The default budget bounds aliases.
         let options = serde_saphyr::options! {
             duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
@@ -85,9 +86,9 @@ impl Document {
         Self::new(name, root, warn)
     }
 
-    fn new(name: String, root: Result<Value>, warn: Warn) -> Result<Self> {
+    fn new(name: String, root: Result<Value>, warn: &Warn) -> Result<Self> {
         match root.map_err(|error| error.at(&name))? {
-            root @ (Value::Object(_) | Value::Null) => Ok(Self { name, root, warn }),
+            root @ (Value::Object(_) | Value::Null) => Ok(Self { name, root, warn: warn.clone() }),
             _ => Err(Error::input(format!("{name}: line 1: the top level must be an object of settings"))
                 .hint(r#"for example {"knobs": {"loop": {"max_iterations": 3}}}"#)),
         }

@@ -10,7 +10,7 @@ use quick_xml::events::{BytesRef, BytesStart, Event};
 use super::decode;
 use super::redact::Redactor;
 use super::secrets::MAX_KEY_BYTES;
-use crate::model::test_case::{Mark, TestCase, TestStatus};
+use crate::model::gates::test_case::{Mark, TestCase, TestStatus};
 use crate::model::text;
 
 const MAX_NAME_CHARS: usize = 500;
@@ -122,6 +122,8 @@ impl OpenCase {
         let seconds = attribute(element, "time").trim().parse::<f64>().ok();
         let case = TestCase {
             name: text::clip(&redactor.clean(&full_name), MAX_NAME_CHARS),
+            suite: None,
+            variant: None,
             status: if is_disabled { TestStatus::Skipped } else { TestStatus::Passed },
             duration_ms: seconds.filter(|seconds| (0.0..1e9).contains(seconds)).map(|s| (s * 1000.0).round() as i64),
             message: None,

@@ -10,9 +10,10 @@ use super::json::{self, end_of_string};
 use super::redact::Redactor;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Sha256;
-use crate::model::keel::{KeelRun, LoopEntry};
-use crate::model::policy::{self, Policy};
-use crate::model::{issue, text};
+use crate::model::ledger::issue;
+use crate::model::ledger::keel::{KeelRun, LoopEntry};
+use crate::model::ledger::policy::{self, Policy};
+use crate::model::text;
 
 const SCHEMA: &str = "keel.run-ledger.v1";
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::json::{self, Json, Object};
 use super::redact::Redactor;
 use crate::model::error::{Error, Result};
-use crate::model::gate::{self, DEFAULT_KIND, Gate, GateRun, MAX_GATES, OnFail, Phase};
+use crate::model::gates::gate::{self, DEFAULT_KIND, Gate, GateRun, MAX_GATES, OnFail, Phase};
 use crate::model::text;
 
 /// The ledger keeps so much of a gate's `error` for good. The evidence has it whole.

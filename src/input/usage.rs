@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::redact::Redactor;
+use crate::model::ledger::tick::MAX_NUMBER;
+use crate::model::ledger::usage::{Amounts, NANOS_PER_USD, Usage};
 use crate::model::text;
-use crate::model::tick::MAX_NUMBER;
-use crate::model::usage::{Amounts, NANOS_PER_USD, Usage};
 
 /// A larger object is a transcript or a tool's result, not a summary.
 const MAX_OBJECT_BYTES: usize = 32 << 20;

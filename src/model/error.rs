@@ -41,9 +41,6 @@ pub struct Error {
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Where warnings go. Only the CLI knows the terminal.
-pub type Warn = fn(&str);
-
 impl Error {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), hints: Vec::new() }

@@ -3,34 +3,18 @@
 #[macro_use]
 mod words;
 
-pub mod admission;
-pub mod archive;
-pub mod baseline;
-pub mod compose;
-pub mod decision;
-pub mod digest;
+pub mod audit;
+pub mod commit;
 pub mod error;
-pub mod evidence;
-pub mod failure;
-pub mod filter;
-pub mod gate;
+pub mod formats;
+pub mod gates;
 pub mod hash;
-pub mod issue;
-pub mod keel;
-pub mod merge_gate;
-pub mod policy;
-pub mod quote;
-pub mod report;
-pub mod retention;
-pub mod run;
-pub mod search;
+pub mod ledger;
+pub mod queries;
 pub mod signals;
-pub mod stats;
-pub mod test_case;
 pub mod text;
-pub mod tick;
 pub mod time;
-pub mod usage;
+pub mod warnings;
 
 #[cfg(test)]
 pub mod seeded;

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::style::{Screen, harmless};
 use super::tick_json;
 use super::timeline::Entry;
-use crate::model::decision::Status;
-use crate::model::run::Run;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::StoredTick;
 use crate::model::text::some_of;
-use crate::model::tick::StoredTick;
 
 pub const SCHEMA_VERSION: &str = "keel.loop.v1";
 

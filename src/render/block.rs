@@ -5,11 +5,12 @@ use serde::Serialize;
 use super::Ticks;
 use super::json::Streamed;
 use super::style::harmless;
-use crate::model::error::{Error, Result, Warn};
-use crate::model::keel::LoopEntry;
-use crate::model::policy::{SOURCE_BUDGET_FLAG, SOURCE_LOOP_FLAG};
-use crate::model::run::Run;
+use crate::model::error::{Error, Result};
+use crate::model::ledger::keel::LoopEntry;
+use crate::model::ledger::policy::{SOURCE_BUDGET_FLAG, SOURCE_LOOP_FLAG};
+use crate::model::ledger::run::Run;
 use crate::model::text;
+use crate::model::warnings::Warn;
 
 const KEEL_COMMIT_DIGITS: usize = 40;
 
@@ -37,7 +38,7 @@ pub fn block<'a>(run: &'a Run, ticks: Ticks<'a>) -> Option<Block<'a>> {
     })
 }
 
-pub fn keel_args(run: &Run, ticks: Ticks, warn: Warn) -> Result<String> {
+pub fn keel_args(run: &Run, ticks: Ticks, warn: &Warn) -> Result<String> {
     let policy = &run.head.policy;
     let mut args = Vec::new();
     match policy.source.as_str() {

@@ -3,17 +3,17 @@
 use std::fmt::Write;
 
 use crate::model::error::{Error, Result};
-use crate::model::gate::Gate;
-use crate::model::policy::Policy;
-use crate::model::quote;
-use crate::model::tick::Tick;
+use crate::model::gates::gate::Gate;
+use crate::model::gates::quote;
+use crate::model::ledger::policy::Policy;
+use crate::model::ledger::tick::Tick;
 
 pub const MARKER: &str = "<!-- keel.loop-brief.v1 -->";
 
 /// The task, as the user wrote it.
-pub struct Base(String);
+pub struct Task(String);
 
-impl Base {
+impl Task {
     pub fn new(text: &str) -> Result<Self> {
         if text.contains(MARKER) {
             return Err(Error::input(format!("it already holds the marker {MARKER}, so it is a rendered brief"))

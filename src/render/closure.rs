@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt::Write;
 
 use super::{Ticks, block, markdown, phrases};
-use crate::model::decision::Status;
 use crate::model::error::Result;
-use crate::model::gate::Gate;
-use crate::model::issue;
-use crate::model::run::Run;
+use crate::model::gates::gate::Gate;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::issue;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{Origin, Tick};
 use crate::model::signals::{Level, SignalKind};
 use crate::model::text::{count, short_commit};
-use crate::model::tick::{Origin, Tick};
 
 const MARKER: &str = "<!-- loopdb.closure.v1 -->";
 

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{answer, brief};
-use crate::model::decision::Status;
 use crate::model::error::exit;
-use crate::model::gate::Phase;
-use crate::model::policy;
+use crate::model::gates::gate::Phase;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::policy;
 
 pub fn contract() -> Value {
     let exit_codes = [

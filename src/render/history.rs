@@ -11,10 +11,10 @@ use super::style::{Screen, Tone, fit, harmless};
 use super::timeline::{self, Entry};
 use super::{phrases, tick_json};
 use crate::model::error::Result;
-use crate::model::run::{AbsentRun, Run};
+use crate::model::ledger::run::{AbsentRun, Run};
+use crate::model::ledger::tick::{Origin, StoredTick, Tick};
 use crate::model::signals::Level;
 use crate::model::text::count;
-use crate::model::tick::{Origin, StoredTick, Tick};
 
 /// A timeline gains nothing from a wider terminal, and this way it can be pasted anywhere.
 const WIDEST_COLUMNS: usize = 80;

@@ -10,10 +10,10 @@ use super::block::{self, Block};
 use super::json::{self, Streamed};
 use super::{Ticks, tick_json};
 use crate::model::error::{Error, Result};
-use crate::model::gate::Gate;
-use crate::model::issue;
-use crate::model::run::Run;
-use crate::model::tick::Tick;
+use crate::model::gates::gate::Gate;
+use crate::model::ledger::issue;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::Tick;
 
 #[derive(Serialize)]
 struct Record<'a> {

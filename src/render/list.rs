@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::phrases;
 use super::style::{Screen, Tone, fit, harmless};
 use super::table::table;
-use crate::model::run::Run;
-use crate::model::search::Hit;
+use crate::model::ledger::run::Run;
+use crate::model::queries::search::Hit;
 use crate::model::text::short_commit;
 
 /// The keys of `list --json` and the columns of `list --csv`.

@@ -21,7 +21,7 @@ pub mod tick_json;
 pub mod timeline;
 
 use crate::model::error::Result;
-use crate::model::tick::StoredTick;
+use crate::model::ledger::tick::StoredTick;
 
 /// Walks a run's ticks in order, as often as it is called. A run can be too long to hold in memory.
 pub type Ticks<'a> = &'a dyn Fn(&mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()>;

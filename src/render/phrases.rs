@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::decision::Status;
-use crate::model::gate::{Gate, OnFail, Verdict};
-use crate::model::run::Run;
+use crate::model::gates::gate::{Gate, GateVerdict, OnFail};
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{GitFacts, Origin};
+use crate::model::ledger::usage::{Amounts, usd};
 use crate::model::text::count;
-use crate::model::tick::{GitFacts, Origin};
-use crate::model::usage::{Amounts, usd};
 
 /// The shell's exit status for a command that does not exist.
 const NOT_FOUND: i64 = 127;
@@ -88,20 +88,21 @@ pub fn outcome(run: &Run) -> &'static str {
 /// The verdict, and what qualifies it.
 pub fn verdict(gate: &Gate) -> String {
     let remark = match gate.verdict() {
-        Verdict::Failed if gate.unconfigured => Some("unconfigured".to_owned()),
-        Verdict::Failed if gate.timed_out => Some("timed out".to_owned()),
-        Verdict::Failed if gate.exit_code == Some(NOT_FOUND) => Some("command not found".to_owned()),
-        Verdict::Failed => {
+        GateVerdict::Failed if gate.unconfigured => Some("unconfigured".to_owned()),
+        GateVerdict::Failed if gate.timed_out => Some("timed out".to_owned()),
+        GateVerdict::Failed if gate.exit_code == Some(NOT_FOUND) => Some("command not found".to_owned()),
+        GateVerdict::Failed => {
             gate.tests.filter(|n| n.failed > 0).map(|n| format!("{} of {}", n.failed, count(n.total(), "test")))
         }
-        Verdict::Passed => gate.tests.map(|n| match (n.failed, n.skipped) {
+        GateVerdict::Passed => gate.tests.map(|n| match (n.failed, n.skipped) {
             (0, 0) => count(n.passed, "test"),
             (0, skipped) => format!("{}, {skipped} skipped", count(n.passed, "test")),
             (failed, _) => format!("but {failed} of {} failed", count(n.total(), "test")),
         }),
-        Verdict::Deferred | Verdict::Skipped => None,
+        GateVerdict::Deferred | GateVerdict::Skipped => None,
     };
-    let soft = (gate.verdict() == Verdict::Failed && gate.on_fail != OnFail::Block).then(|| gate.on_fail.to_string());
+    let soft =
+        (gate.verdict() == GateVerdict::Failed && gate.on_fail != OnFail::Block).then(|| gate.on_fail.to_string());
     match [remark, soft].into_iter().flatten().collect::<Vec<_>>().join(", ") {
         remarks if remarks.is_empty() => gate.verdict().to_string(),
         remarks => format!("{} ({remarks})", gate.verdict()),
@@ -111,7 +112,9 @@ pub fn verdict(gate: &Gate) -> String {
 /// Blocking gates, other red ones, those not judged, and last the green: the order where not all can be shown.
 pub fn worst_first(gates: &[Gate]) -> Vec<&Gate> {
     let mut gates: Vec<&Gate> = gates.iter().collect();
-    gates.sort_by_key(|gate| (!gate.blocking(), gate.verdict() != Verdict::Failed, gate.verdict() == Verdict::Passed));
+    gates.sort_by_key(|gate| {
+        (!gate.blocking(), gate.verdict() != GateVerdict::Failed, gate.verdict() == GateVerdict::Passed)
+    });
     gates
 }
 

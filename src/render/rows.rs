@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::style::{Screen, harmless, harmless_lines};
 use super::table::table;
 use crate::model::error::{Error, Result};
-use crate::model::quote;
+use crate::model::gates::quote;
 
 /// With fewer columns of the screen than this for each of a table's, rows are shown one under the other.
 const NARROWEST_CELL: usize = 10;

@@ -5,11 +5,11 @@ use std::fmt::Write;
 use super::style::{Screen, Tone, fit, harmless, harmless_lines};
 use super::timeline::{self, Entry};
 use super::{phrases, table};
-use crate::model::evidence::GateEvidence;
-use crate::model::gate::Gate;
-use crate::model::run::Run;
-use crate::model::test_case::Mark;
-use crate::model::tick::{ChangedFile, FilePlace, Origin, StoredTick, Tick};
+use crate::model::gates::evidence::GateEvidence;
+use crate::model::gates::gate::Gate;
+use crate::model::gates::test_case::Mark;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{ChangedFile, FilePlace, Origin, StoredTick, Tick};
 
 const MAX_FILES_SHOWN: usize = 50;
 const INDENT: &str = "  ";
@@ -66,7 +66,7 @@ fn particulars(tick: &Tick, evidence_kept: bool) -> Vec<Vec<String>> {
         ),
     };
     let rows = [
-        ("commit", tick.commit.clone()),
+        ("commit", tick.commit.as_deref().map(str::to_owned)),
         ("author", git.map(|git| git.author.clone())),
         ("branch", git.and_then(|git| git.branch.clone())),
         ("worktree", git.and_then(|git| git.dirty).map(|dirty| if dirty { "dirty" } else { "clean" }.to_owned())),

@@ -3,7 +3,7 @@
 use super::style::{Screen, Tone, fit};
 use super::table::table;
 use super::{list, phrases};
-use crate::model::stats::{BudgetStep, Frequent, Implementer, Outcomes, Stats};
+use crate::model::queries::stats::{BudgetStep, Frequent, Implementer, Outcomes, Stats};
 use crate::model::text::count;
 
 pub const MAX_IMPLEMENTERS_SHOWN: usize = 20;

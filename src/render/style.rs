@@ -35,7 +35,7 @@ pub fn harmless(text: &str) -> String {
 
 /// Foreign text line by line, each harmless.
 pub fn harmless_lines(text: &str) -> impl Iterator<Item = String> {
-    crate::model::quote::lines(text).map(|line| harmless(&line.replace('\t', "    ")))
+    crate::model::gates::quote::lines(text).map(|line| harmless(&line.replace('\t', "    ")))
 }
 
 /// Terminals disagree on the width of a symbol that is asked to be an emoji, so the request is dropped.

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::model::evidence::GateEvidence;
-use crate::model::gate::Gate;
-use crate::model::run::Run;
+use crate::model::gates::evidence::GateEvidence;
+use crate::model::gates::gate::Gate;
+use crate::model::gates::test_case::Mark;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{FilePlace, GitFacts, StoredTick, TickFile};
+use crate::model::ledger::usage::{Amounts, Usage};
 use crate::model::signals::Signal;
-use crate::model::test_case::Mark;
-use crate::model::tick::{FilePlace, GitFacts, StoredTick, TickFile};
-use crate::model::usage::{Amounts, Usage};
 
 /// The members of two objects in one.
 pub fn merged(mut object: Value, more: Value) -> Value {

@@ -4,13 +4,13 @@ use textwrap::core::display_width;
 
 use super::phrases;
 use super::style::{Screen, Tone, fit, harmless};
-use crate::model::decision::Status;
-use crate::model::gate::{Gate, Verdict};
-use crate::model::policy::Policy;
+use crate::model::gates::gate::{Gate, GateVerdict};
+use crate::model::gates::test_case::Mark;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::policy::Policy;
+use crate::model::ledger::tick::{StoredTick, Tick};
 use crate::model::signals::{Level, Signal};
-use crate::model::test_case::Mark;
 use crate::model::text::{short_commit, some_of};
-use crate::model::tick::{StoredTick, Tick};
 
 const MAX_GATES_SHOWN: usize = 40;
 const GATE_COLUMNS: usize = 32;
@@ -39,10 +39,10 @@ pub fn status_tone(status: Option<Status>) -> Tone {
 /// A sign goes with each colour, so that colour is never the only cue.
 fn marking(gate: &Gate) -> (Tone, char) {
     match gate.verdict() {
-        Verdict::Passed => (Tone::Good, '✓'),
-        Verdict::Failed if gate.blocking() => (Tone::Bad, '✗'),
-        Verdict::Failed => (Tone::Caution, '✗'),
-        Verdict::Deferred | Verdict::Skipped => (Tone::Faint, '·'),
+        GateVerdict::Passed => (Tone::Good, '✓'),
+        GateVerdict::Failed if gate.blocking() => (Tone::Bad, '✗'),
+        GateVerdict::Failed => (Tone::Caution, '✗'),
+        GateVerdict::Deferred | GateVerdict::Skipped => (Tone::Faint, '·'),
     }
 }
 

@@ -3,16 +3,17 @@
 use rusqlite::Row;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 
-use crate::model::decision::Status;
+use crate::model::commit::CommitId;
 use crate::model::error::Result;
-use crate::model::evidence::EvidenceState;
-use crate::model::gate::{OnFail, Phase};
+use crate::model::gates::evidence::EvidenceState;
+use crate::model::gates::gate::{OnFail, Phase};
+use crate::model::gates::test_case::{Mark, TestStatus};
 use crate::model::hash::Sha256;
-use crate::model::run::Absence;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::run::Absence;
+use crate::model::ledger::tick::{Change, Origin};
+use crate::model::ledger::usage::Amounts;
 use crate::model::signals::{Level, SignalKind};
-use crate::model::test_case::{Mark, TestStatus};
-use crate::model::tick::{Change, Origin};
-use crate::model::usage::Amounts;
 
 pub struct Columns<'a> {
     row: &'a Row<'a>,
@@ -78,5 +79,17 @@ impl ToSql for Sha256 {
 impl FromSql for Sha256 {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         FromSql::column_result(value).map(Self)
+    }
+}
+
+impl ToSql for CommitId {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok((&**self).into())
+    }
+}
+
+impl FromSql for CommitId {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_str().map(Self::new)
     }
 }

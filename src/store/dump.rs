@@ -2,9 +2,9 @@
 
 use super::Store;
 use super::runs::Issue;
-use crate::model::archive::{Entry, FORMAT};
 use crate::model::error::Result;
-use crate::model::evidence::EvidenceState;
+use crate::model::formats::archive::{Entry, FORMAT};
+use crate::model::gates::evidence::EvidenceState;
 
 impl Store {
     /// Call it inside a snapshot.

@@ -3,8 +3,8 @@
 use super::prune::{Group, Pass};
 use super::runs::Issue;
 use crate::model::error::Result;
-use crate::model::evidence::EvidenceState;
-use crate::model::run::{Absence, AbsentRun};
+use crate::model::gates::evidence::EvidenceState;
+use crate::model::ledger::run::{Absence, AbsentRun};
 
 impl Pass<'_> {
     /// Forgets the runs of `issue`, or of all, whose newest tick is from `until` or before, if that is given.

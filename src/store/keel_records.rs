@@ -3,7 +3,7 @@
 use super::lock::Writer;
 use super::{Store, errors};
 use crate::model::error::Result;
-use crate::model::run::Run;
+use crate::model::ledger::run::Run;
 
 /// Part of the database format: every stored record needs these very bytes.
 const DICTIONARY: &[u8] = include_bytes!("keel_record.dictionary");

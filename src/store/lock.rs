@@ -11,8 +11,9 @@ use rusqlite::Params;
 
 use super::errors::{BUSY_HINT, on_disk};
 use super::{Store, fault, open};
-use crate::model::error::{Error, Result, Warn};
+use crate::model::error::{Error, Result};
 use crate::model::hash::Sha256;
+use crate::model::warnings::Warn;
 
 pub(super) const FILE: &str = "lock";
 pub(super) const QUIET_WAIT: Duration = Duration::from_secs(1);
@@ -38,7 +39,7 @@ pub(super) fn check_is_ours(folder: &Path) -> Result<()> {
 }
 
 /// Waits in the kernel's queue rather than polling, so that no writer starves and none wakes in vain.
-pub(super) fn acquire(folder: &Path, warn: Warn) -> Result<File> {
+pub(super) fn acquire(folder: &Path, warn: &Warn) -> Result<File> {
     let path = folder.join(FILE);
     let failed = on_disk("write to the store at", folder);
     let file = open::open_file(folder, &path, false).map_err(&failed)?;
@@ -61,7 +62,7 @@ impl Store {
     pub fn lock(&self) -> Result<Writer<'_>> {
         // Deleted text is zeroed in pages that are written anyway. `prune` cuts off the rest with the free pages.
         self.connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
-        let writer = Writer { store: self, lock: acquire(&self.folder, self.warn)? };
+        let writer = Writer { store: self, lock: acquire(&self.folder, &self.warn)? };
         writer.begin()?;
         Ok(writer)
     }

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use super::outputs::{self, size_of_entry};
 use super::prune::Pruned;
-use crate::model::error::{Error, Result, Warn};
-use crate::model::retention;
+use crate::model::error::{Error, Result};
+use crate::model::ledger::retention;
+use crate::model::warnings::Warn;
 
 /// With no ledger to ask, the newest tick is the highest number among the files.
-pub fn prune(folder: &Path, window: i64, dry_run: bool, warn: Warn) -> Result<Pruned> {
+pub fn prune(folder: &Path, window: i64, dry_run: bool, warn: &Warn) -> Result<Pruned> {
     let listed =
         outputs::list(folder).map_err(|cause| Error::input(format!("cannot list {}: {cause}", folder.display())))?;
     let cutoff = listed.iter().map(|file| file.tick).max().and_then(|newest| retention::cutoff(newest, window));

@@ -44,7 +44,8 @@ use rusqlite::types::FromSql;
 use rusqlite::{Connection, Params};
 
 use self::columns::Columns;
-use crate::model::error::{Result, Warn};
+use crate::model::error::Result;
+use crate::model::warnings::Warn;
 
 pub struct Store {
     connection: Connection,
@@ -53,11 +54,11 @@ pub struct Store {
 }
 
 /// While one exists, all reads see the store as it was at the first of them.
-pub struct Snapshot<'a>(#[expect(dead_code, reason = "held for its drop")] rusqlite::Transaction<'a>);
+pub struct ReadTransaction<'a>(#[expect(dead_code, reason = "held for its drop")] rusqlite::Transaction<'a>);
 
 impl Store {
-    pub fn snapshot(&self) -> Result<Snapshot<'_>> {
-        Ok(Snapshot(self.connection.unchecked_transaction()?))
+    pub fn snapshot(&self) -> Result<ReadTransaction<'_>> {
+        Ok(ReadTransaction(self.connection.unchecked_transaction()?))
     }
 
     /// Visits a query's rows until `visit` breaks.

@@ -12,7 +12,8 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::errors::{DAMAGED_HINT, on_disk};
 use super::{Store, fault, lock};
-use crate::model::error::{Error, Result, Warn};
+use crate::model::error::{Error, Result};
+use crate::model::warnings::Warn;
 
 pub const DATABASE: &str = "ledger.db";
 pub const FORMAT_VERSION: i64 = 1;
@@ -25,12 +26,12 @@ mod embedded {
 
 impl Store {
     /// The store in `folder`; none if there is none yet.
-    pub fn open(folder: &Path, warn: Warn) -> Result<Option<Self>> {
+    pub fn open(folder: &Path, warn: &Warn) -> Result<Option<Self>> {
         if has_database(folder)? { Self::connect(folder, warn).map(Some) } else { Ok(None) }
     }
 
     /// Opens the store, making it first if need be. `shared_mode` is asked for the mode of a new folder.
-    pub fn create(folder: &Path, shared_mode: impl FnOnce() -> Option<u32>, warn: Warn) -> Result<Self> {
+    pub fn create(folder: &Path, shared_mode: impl FnOnce() -> Option<u32>, warn: &Warn) -> Result<Self> {
         if !has_database(folder)? {
             make_store_folder(folder, shared_mode)?;
             lock::check_is_ours(folder)?;
@@ -43,7 +44,7 @@ impl Store {
         Self::connect(folder, warn)
     }
 
-    pub(super) fn connect(folder: &Path, warn: Warn) -> Result<Self> {
+    pub(super) fn connect(folder: &Path, warn: &Warn) -> Result<Self> {
         let path = folder.join(DATABASE);
         let can_write = |path: &Path| rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok();
         let mut connection = if can_write(folder) && can_write(&path) {
@@ -54,7 +55,7 @@ impl Store {
         connection.set_prepared_statement_cache_capacity(96);
         // Without this, SQLite compiles a statement anew for each value bound to a range or a limit.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        connection.busy_handler(Some(wait_with_jitter(warn)))?;
+        connection.busy_handler(Some(wait_with_jitter(warn.clone())))?;
         // Only writers need these, but setting them later would throw away every compiled statement.
         connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")?;
         let version = connection.pragma_query_value(None, "user_version", |row| row.get(0));
@@ -64,7 +65,7 @@ impl Store {
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_pending_writes)?;
             return Err(error);
         }
-        Ok(Self { connection, folder: folder.to_owned(), warn })
+        Ok(Self { connection, folder: folder.to_owned(), warn: warn.clone() })
     }
 
     /// The size of all files in the store.

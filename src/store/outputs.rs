@@ -11,8 +11,9 @@ use super::staging::{Source, StagedFile};
 use super::{Store, fault, open};
 use crate::model::error::{Error, Result};
 use crate::model::hash::{Hasher, Sha256};
-use crate::model::tick::{FilePlace, StoredTick, TickFile};
-use crate::model::{issue, retention};
+use crate::model::ledger::issue;
+use crate::model::ledger::retention;
+use crate::model::ledger::tick::{FilePlace, StoredTick, TickFile};
 
 pub struct Listed {
     pub tick: i64,

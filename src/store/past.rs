@@ -2,10 +2,10 @@
 
 use super::Store;
 use super::runs::Issue;
-use crate::model::compose::Past;
 use crate::model::error::Result;
-use crate::model::run::Run;
-use crate::model::tick::{GitFacts, Tick};
+use crate::model::ledger::compose::Past;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{GitFacts, Tick};
 
 /// How many unfinished runs before its own an iteration is held to.
 const MAX_UNFINISHED_RUNS: usize = 8;

@@ -11,7 +11,7 @@ use super::lock::Writer;
 use super::staging::{Source, StagedFile};
 use super::{fault, open, outputs};
 use crate::model::error::Result;
-use crate::model::retention;
+use crate::model::ledger::retention;
 
 /// Files on their way to the disk, while the tick's rows go in.
 #[must_use]

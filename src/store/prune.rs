@@ -12,7 +12,7 @@ use super::record::NewTick;
 use super::runs::Issue;
 use super::{Store, fault, outputs};
 use crate::model::error::{Error, Result};
-use crate::model::retention::{self, Bounds};
+use crate::model::ledger::retention::{self, Bounds};
 use crate::model::time::{self, Time};
 
 /// What a pass removed.
@@ -31,7 +31,7 @@ impl Pruned {
 }
 
 /// What `loopdb prune` asks for.
-pub struct Request<'a> {
+pub struct PruneOptions<'a> {
     /// None for every issue.
     pub issue: Option<&'a Issue>,
     /// For the store as a whole.
@@ -195,7 +195,7 @@ impl<'a> Pass<'a> {
 }
 
 impl Store {
-    pub fn prune(&self, request: &Request, now: Time) -> Result<Pruned> {
+    pub fn prune(&self, request: &PruneOptions, now: Time) -> Result<Pruned> {
         // Windows are read from files, so before the lock is taken.
         let mut windows = Vec::new();
         let mut note_window = |issue: &Issue| {

@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 use super::Store;
 use super::columns::Columns;
 use super::runs::Issue;
-use crate::model::decision::Status;
 use crate::model::error::Result;
-use crate::model::filter::Filter;
-use crate::model::gate::Verdict;
-use crate::model::run::Run;
-use crate::model::search::{Hit, Needle};
-use crate::model::stats::{Frequent, RunFigures, Stats, Tally};
+use crate::model::gates::gate::GateVerdict;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::run::Run;
+use crate::model::queries::filter::Filter;
+use crate::model::queries::search::{Hit, Needle};
+use crate::model::queries::stats::{Frequent, RunFigures, Stats, Tally};
 
 /// A query with the filter put in. Its first three parameters are [`Filter::params`].
 pub(super) fn filtered(sql: &str) -> String {
@@ -88,7 +88,7 @@ impl Store {
                 let Some(excerpt) = needle.find_in(gate, evidence.as_ref().map(|gates| &gates[place])) else {
                     continue;
                 };
-                let needed_a_fix = gate.verdict() != Verdict::Passed;
+                let needed_a_fix = gate.verdict() != GateVerdict::Passed;
                 hits.push(Hit {
                     issue: run.head.issue.clone(),
                     run_id: run.head.run_id.clone(),

@@ -8,13 +8,13 @@ use super::placing::Syncing;
 use super::prune::Pass;
 use super::runs::Issue;
 use super::staging::{Source, StagedFile};
-use super::write::{EvidenceRows, Slot};
+use super::write::{EvidenceRows, TickPlace};
 use super::{errors, fault};
 use crate::model::error::{Error, Result};
-use crate::model::evidence::EvidenceRow;
-use crate::model::retention::Bounds;
-use crate::model::run::Run;
-use crate::model::tick::Tick;
+use crate::model::gates::evidence::EvidenceRow;
+use crate::model::ledger::retention::Bounds;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::Tick;
 use crate::model::time::Time;
 
 pub struct NewTick<'a> {
@@ -85,8 +85,12 @@ impl Writer<'_> {
         }
         let evidence_bytes =
             new.evidence.iter().map(EvidenceRow::bytes).chain(tick.files.iter().map(|file| file.bytes)).sum();
-        let slot =
-            Slot { number, position: run.summary.tick_count, evidence: Slot::kept_state(run, tick), evidence_bytes };
+        let slot = TickPlace {
+            number,
+            position: run.summary.tick_count,
+            evidence: TickPlace::kept_state(run, tick),
+            evidence_bytes,
+        };
         let row = self.insert_tick(&mut issue, run_row, &slot, tick)?;
         let mut rows = EvidenceRows::of(row);
         new.evidence.iter().try_for_each(|evidence| rows.insert(self, evidence))?;

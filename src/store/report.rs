@@ -6,12 +6,12 @@ use std::ops::RangeInclusive;
 use super::Store;
 use super::queries::filtered;
 use super::runs::Issue;
-use crate::model::decision::Status;
 use crate::model::error::Result;
-use crate::model::filter::Filter;
-use crate::model::keel;
-use crate::model::report::{Episode, Hour, Overview, Runs, Story, Transcript, Warning};
-use crate::model::run::Run;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::keel;
+use crate::model::ledger::run::Run;
+use crate::model::queries::filter::Filter;
+use crate::model::queries::report::{Hour, Overview, RunReport, Runs, TickReport, Transcript, Warning};
 
 const RUNS_IN_A_LIST: usize = 25;
 const RECENT_RUNS: i64 = 15;
@@ -85,17 +85,17 @@ impl Store {
         Ok(runs)
     }
 
-    fn story(&self, run: Run) -> Result<Story> {
+    fn story(&self, run: Run) -> Result<RunReport> {
         let warnings = self.all(&with_parts(sql!("report/warnings_of_run")), [run.row], |row| {
             Ok((Warning { kind: row.take()?, detail: row.take()? }, row.take()?))
         })?;
         let red_step = with_parts(sql!("report/newest_red_step"));
-        Ok(Story {
+        Ok(RunReport {
             title: self.value(sql!("report/title"), [run.row])?,
             warning_count: warnings.first().map_or(0, |(_, count)| *count),
             warnings: warnings.into_iter().map(|(warning, _)| warning).collect(),
             red_step: self.one(&red_step, [run.row], |row| Ok((row.take()?, row.take()?)))?,
-            mishap: self.last_tick(&run)?.and_then(|tick| Some((tick.number, tick.facts.mishap()?))),
+            loop_failure: self.last_tick(&run)?.and_then(|tick| Some((tick.number, tick.facts.loop_failure()?))),
             keel_veto: self.keel_veto(run.row)?,
             ticks: Vec::new(),
             run,
@@ -107,7 +107,7 @@ impl Store {
     }
 
     /// With the one tick that says why the run is not plainly green, if there is one.
-    fn story_with_its_red_tick(&self, run: Run) -> Result<Story> {
+    fn story_with_its_red_tick(&self, run: Run) -> Result<RunReport> {
         let mut story = self.story(run)?;
         let position = match &story.red_step {
             Some((position, _)) => Some(*position),
@@ -119,12 +119,12 @@ impl Store {
         Ok(story)
     }
 
-    fn episodes(&self, run: &Run, positions: RangeInclusive<i64>) -> Result<Vec<Episode>> {
+    fn episodes(&self, run: &Run, positions: RangeInclusive<i64>) -> Result<Vec<TickReport>> {
         let mut episodes = Vec::new();
         self.try_each_tick(run, positions, |_, tick| {
             let tick = tick?;
             let transcripts = self.evidence(&tick)?.map(|gates| gates.into_iter().map(Transcript::of).collect());
-            episodes.push(Episode { tick, transcripts });
+            episodes.push(TickReport { tick, transcripts });
             Ok(())
         })?;
         Ok(episodes)

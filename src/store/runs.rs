@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 
 use super::columns::Columns;
 use super::{Store, errors};
-use crate::model::decision;
 use crate::model::error::Result;
-use crate::model::policy::Policy;
-use crate::model::run::{AbsentRun, Run, RunHead, Summary};
+use crate::model::ledger::decision;
+use crate::model::ledger::policy::Policy;
+use crate::model::ledger::run::{AbsentRun, Run, RunHead, Summary};
 
 #[derive(Clone, Debug)]
 pub struct Issue {
@@ -130,6 +130,7 @@ fn read_run(row: &mut Columns) -> Result<Run> {
         record_sha256: row.take()?,
         record_implementer: row.take()?,
         record_pull_request: row.take()?,
+        start_sha256: None,
         digest_version: row.take()?,
     };
     let status: String = row.take()?;
@@ -148,7 +149,7 @@ fn read_run(row: &mut Columns) -> Result<Run> {
         spent: row.take_amounts()?,
         costed_ticks: row.take()?,
         digest: row.take()?,
-        baseline: match row.take::<Option<String>>()? {
+        high_water: match row.take::<Option<String>>()? {
             Some(json) => serde_json::from_str(&json).map_err(errors::unreadable)?,
             None => Default::default(),
         },

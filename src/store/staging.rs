@@ -9,8 +9,8 @@ use tempfile::SpooledTempFile;
 
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hasher;
+use crate::model::ledger::tick::TickFile;
 use crate::model::text::{self, GAP_NOTICE_BYTES};
-use crate::model::tick::TickFile;
 
 const IN_MEMORY_BYTES: usize = 128 * 1024;
 const MAX_LOG_BYTES: u64 = 64 << 20;

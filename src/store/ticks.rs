@@ -6,13 +6,13 @@ use super::Store;
 use super::columns::Columns;
 use super::runs::Issue;
 use crate::model::error::Result;
-use crate::model::evidence::{EvidenceRow, EvidenceState, GateEvidence};
-use crate::model::gate::Gate;
-use crate::model::run::Run;
+use crate::model::gates::evidence::{EvidenceRow, EvidenceState, GateEvidence};
+use crate::model::gates::gate::Gate;
+use crate::model::gates::test_case::{MarkedTest, TestCase, TestCounts, TestStatus};
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{ChangedFile, GitFacts, StoredTick, Tick, TickFile};
+use crate::model::ledger::usage::Usage;
 use crate::model::signals::Signal;
-use crate::model::test_case::{MarkedTest, TestCase, TestCounts, TestStatus};
-use crate::model::tick::{ChangedFile, GitFacts, StoredTick, Tick, TickFile};
-use crate::model::usage::Usage;
 
 impl Store {
     /// The run's ticks in order, from the one at `position`.
@@ -96,7 +96,10 @@ impl Store {
         self.each(sql!("read/test_results"), [tick.row], |row| {
             let gate = row.take_place()?;
             let (name, status, duration_ms, message) = (row.take()?, row.take()?, row.take()?, row.take()?);
-            visit(EvidenceRow::Test { gate, case: TestCase { name, status, duration_ms, message, mark: None } })
+            visit(EvidenceRow::Test {
+                gate,
+                case: TestCase { name, suite: None, variant: None, status, duration_ms, message, mark: None },
+            })
         })
     }
 
@@ -141,6 +144,8 @@ impl Store {
             signals: if row.take()? { self.all(sql!("read/signals"), [id], read_signal)? } else { Vec::new() },
             files: if row.take()? { self.all(sql!("read/files"), [id], read_file)? } else { Vec::new() },
             usage: if row.take()? { self.one(sql!("read/usage"), [id], read_usage)? } else { None },
+            audit: None,
+            start_sha256: None,
         };
         Ok(StoredTick { row: id, number, position, evidence, facts })
     }
@@ -169,7 +174,12 @@ impl Store {
         if has_marks {
             self.each(sql!("read/test_marks"), [tick], |row| {
                 if let Some(gate) = gates.get_mut(row.take_place()?) {
-                    gate.test_marks.push(MarkedTest { name: row.take()?, mark: row.take()? });
+                    gate.test_marks.push(MarkedTest {
+                        name: row.take()?,
+                        suite: None,
+                        variant: None,
+                        mark: row.take()?,
+                    });
                 }
                 Ok(())
             })?;
@@ -199,6 +209,7 @@ fn read_gate(row: &mut Columns) -> Result<Gate> {
             (Some(passed), Some(failed), Some(skipped)) => Some(TestCounts { passed, failed, skipped }),
             _ => None,
         },
+        runner: None,
         test_marks: Vec::new(),
         output_sha256: row.take()?,
         tests_sha256: row.take()?,

@@ -5,15 +5,15 @@ use rusqlite::{ToSql, params, params_from_iter};
 use super::lock::Writer;
 use super::runs::Issue;
 use crate::model::error::Result;
-use crate::model::evidence::{EvidenceRow, EvidenceState};
-use crate::model::gate::Gate;
+use crate::model::gates::evidence::{EvidenceRow, EvidenceState};
+use crate::model::gates::gate::Gate;
 use crate::model::hash::compact_json;
-use crate::model::run::{AbsentRun, Run};
-use crate::model::tick::{GitFacts, Tick, TickFile};
-use crate::model::usage::Usage;
+use crate::model::ledger::run::{AbsentRun, Run};
+use crate::model::ledger::tick::{GitFacts, Tick, TickFile};
+use crate::model::ledger::usage::Usage;
 
 /// A tick's local place in the store.
-pub(super) struct Slot {
+pub(super) struct TickPlace {
     pub number: i64,
     pub position: i64,
     pub evidence: EvidenceState,
@@ -28,7 +28,7 @@ pub(super) struct EvidenceRows {
     next_ordinal: i64,
 }
 
-impl Slot {
+impl TickPlace {
     pub fn kept_state(run: &Run, tick: &Tick) -> EvidenceState {
         if tick.feeds_a_brief(&run.head.policy) { EvidenceState::Held } else { EvidenceState::Kept }
     }
@@ -78,7 +78,7 @@ impl Writer<'_> {
     pub(super) fn save_run(&self, issue: &mut Issue, run: &Run) -> Result<i64> {
         let (head, policy, summary, spent) = (&run.head, &run.head.policy, &run.summary, &run.summary.spent);
         let (status, baseline) =
-            (run.status_word(), (!summary.baseline.0.is_empty()).then(|| compact_json(&summary.baseline)));
+            (run.status_word(), (!summary.high_water.0.is_empty()).then(|| compact_json(&summary.high_water)));
         #[rustfmt::skip]
         let summary_columns = params![
             status, summary.tick_count, summary.iteration_count, summary.last_iteration, summary.first_green,
@@ -119,7 +119,7 @@ impl Writer<'_> {
     }
 
     /// Inserts all of a tick but its files and evidence. Gives its row.
-    pub(super) fn insert_tick(&self, issue: &mut Issue, run: i64, slot: &Slot, tick: &Tick) -> Result<i64> {
+    pub(super) fn insert_tick(&self, issue: &mut Issue, run: i64, slot: &TickPlace, tick: &Tick) -> Result<i64> {
         issue.last_tick = issue.last_tick.max(slot.number);
         #[rustfmt::skip]
         let columns = params![

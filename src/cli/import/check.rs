@@ -11,8 +11,8 @@ use crate::input::archive::{self, ArchiveCheck};
 use crate::input::keel_ledger::{self, Line};
 use crate::input::lines::Lines;
 use crate::input::redact::{CustomRule, Redactor};
-use crate::model::archive::Entry;
 use crate::model::error::{Error, Result};
+use crate::model::formats::archive::Entry;
 use crate::model::hash::compact_json;
 use crate::store::keel_records::PackedRecord;
 

@@ -8,8 +8,8 @@ use std::sync::mpsc;
 
 use indicatif::ProgressBar;
 
-use crate::model::archive::Entry;
 use crate::model::error::Result;
+use crate::model::formats::archive::Entry;
 use crate::store::keel_records::PackedRecord;
 use crate::store::merge::KeelArrival;
 use crate::store::staging::temporary_file_error;

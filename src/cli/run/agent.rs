@@ -11,8 +11,8 @@ use crate::host::process::{self, Finished, Job, Pipe};
 use crate::input::redact::Redactor;
 use crate::input::usage::UsageScanner;
 use crate::model::error::Result;
+use crate::model::ledger::usage::Usage;
 use crate::model::text;
-use crate::model::usage::Usage;
 use crate::store::staging::{StagedFile, temporary_file_error};
 
 pub struct Call<'a> {

@@ -7,7 +7,7 @@ use super::agent::Call;
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, warn};
 use crate::cli::tick::gates::GatePlan;
-use crate::cli::tick::ledger::{self, Standing, Target};
+use crate::cli::tick::ledger::{self, LedgerState, Target};
 use crate::cli::tick::{self, Request, brief_file, capture};
 use crate::host::auto_commit::{self, Work};
 use crate::host::clock;
@@ -15,18 +15,18 @@ use crate::host::git::Git;
 use crate::host::paths::OwnFiles;
 use crate::input::config::Config;
 use crate::input::redact::Redactor;
-use crate::model::admission::{self, Attempt, Slot};
-use crate::model::decision::Status;
 use crate::model::error::{Error, Result};
-use crate::model::policy::Flags;
-use crate::model::quote;
-use crate::model::run::Run;
+use crate::model::gates::quote;
+use crate::model::ledger::admission::{self, Attempt, TickKind};
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::policy::Flags;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::LoopFailure;
+use crate::model::ledger::usage::NANOS_PER_USD;
 use crate::model::signals::SignalKind;
 use crate::model::text::some_of;
-use crate::model::tick::Mishap;
-use crate::model::usage::NANOS_PER_USD;
 use crate::render::answer::Answer;
-use crate::render::brief::Base;
+use crate::render::brief::Task;
 use crate::render::phrases::dollars;
 use crate::render::style::Tone;
 use crate::store::lock::Claim;
@@ -44,8 +44,8 @@ impl Stop {
         match self {
             Self::MaxCost { .. } => "max-cost",
             Self::Stalled => "stalled",
-            Self::AgentFailed(_) => Mishap::AgentFailed.as_str(),
-            Self::CommitFailed(_) => Mishap::CommitFailed.as_str(),
+            Self::AgentFailed(_) => LoopFailure::AgentFailed.as_str(),
+            Self::CommitFailed(_) => LoopFailure::CommitFailed.as_str(),
         }
     }
 
@@ -70,7 +70,7 @@ pub struct Driver<'a> {
     config: &'a Config,
     target: Target,
     gates: GatePlan,
-    base: Base,
+    base: Task,
     own_files: OwnFiles,
 }
 
@@ -138,7 +138,7 @@ impl<'a> Driver<'a> {
         };
         // A run has no uid until its first tick, so the way to it is claimed too.
         let way_to_it = (!new_run).then(|| claim(&format!("{}\n{label:?}", issue.to_ascii_lowercase()))).transpose()?;
-        let standing = Standing::read(Some(&store), &self.target)?;
+        let standing = LedgerState::read(Some(&store), &self.target)?;
         let uid = standing.run().map_or_else(clock::new_uid, |run| Ok(run.head.uid.clone()))?;
         let claims = way_to_it.into_iter().chain([claim(&uid)?]).collect();
         self.check_tree(has_store && standing.run().is_none())?;
@@ -174,7 +174,7 @@ impl<'a> Driver<'a> {
         self.worktree().and_then(|(git, root)| Work::survey(git, root, &self.own_files).ok())
     }
 
-    fn attempt(&self, slot: Slot) -> Attempt {
+    fn attempt(&self, slot: TickKind) -> Attempt {
         let flags = Flags { enable: true, ..self.args.policy.flags() };
         Attempt { slot, flags, knobs: self.config.knobs, config_gates: self.gates.config_gates(), wants_brief: true }
     }
@@ -183,10 +183,10 @@ impl<'a> Driver<'a> {
     fn next_round(&self) -> Result<Round> {
         let store = self.context.store()?;
         let _snapshot = store.snapshot()?;
-        let standing = Standing::read(Some(&store), &self.target)?;
+        let standing = LedgerState::read(Some(&store), &self.target)?;
         let run = standing.run();
         // The ledger's own hints speak of flags that only `record` has.
-        let admission = admission::admit(&self.attempt(Slot::NextIteration), run, false).map_err(|mut error| {
+        let admission = admission::admit(&self.attempt(TickKind::NextIteration), run, false).map_err(|mut error| {
             error.hints.clear();
             error.hint("`run` goes on only with an unfinished, bounded run, as it began; --new-run begins another")
         })?;
@@ -258,7 +258,8 @@ impl<'a> Driver<'a> {
             context: self.context,
             redactor,
             target: &self.target,
-            attempt: self.attempt(stop.as_ref().map_or(Slot::NextIteration, |stop| Slot::Step(stop.word().to_owned()))),
+            attempt: self
+                .attempt(stop.as_ref().map_or(TickKind::NextIteration, |stop| TickKind::Step(stop.word().to_owned()))),
             gates: if matches!(stop, Some(Stop::AgentFailed(_))) { &no_gates } else { &self.gates },
             revision: None,
             no_git: args.run.no_git,

@@ -7,8 +7,8 @@ use self::driver::{Driver, Stop};
 use super::context::{Context, GlobalFlags};
 use super::flags::{self, GateFlags, PolicyFlags, RunFlags};
 use super::{terminal, tick};
-use crate::model::decision::Status;
 use crate::model::error::{Result, exit};
+use crate::model::ledger::decision::Status;
 use crate::render::style::harmless;
 use crate::render::tick_json;
 

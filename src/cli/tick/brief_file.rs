@@ -10,10 +10,10 @@ use tempfile::NamedTempFile;
 use crate::host::paths;
 use crate::input::decode::{self, BASE_BRIEF};
 use crate::model::error::{Error, Result};
-use crate::render::brief::Base;
+use crate::render::brief::Task;
 
-pub fn read_base(path: &Path) -> Result<Base> {
-    Base::new(&decode::read_typed_text(path, BASE_BRIEF)?).map_err(|error| error.at(path.display()))
+pub fn read_base(path: &Path) -> Result<Task> {
+    Task::new(&decode::read_typed_text(path, BASE_BRIEF)?).map_err(|error| error.at(path.display()))
 }
 
 pub struct BriefFile(PathBuf);

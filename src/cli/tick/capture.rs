@@ -7,7 +7,7 @@ use crate::input::decode::{self, ATTACHMENT};
 use crate::input::redact::Redactor;
 use crate::input::stream::{Plain, RedactingStream};
 use crate::model::error::Result;
-use crate::model::gate::MAX_OUTPUT_BYTES;
+use crate::model::gates::gate::MAX_OUTPUT_BYTES;
 use crate::model::text;
 use crate::store::staging::{LogSpool, Spool, StagedFile};
 

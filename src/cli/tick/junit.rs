@@ -10,7 +10,7 @@ use crate::cli::terminal::warn;
 use crate::input::redact::Redactor;
 use crate::input::{decode, junit};
 use crate::model::error::Result;
-use crate::model::gate::GateRun;
+use crate::model::gates::gate::GateRun;
 
 /// Each file's time and size. They are compared with each other, never with the clock, which mtimes lag.
 type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;

@@ -7,10 +7,10 @@ use crate::cli::flags::RunFlags;
 use crate::cli::terminal::warn;
 use crate::input::redact::Redactor;
 use crate::model::error::{Error, Result};
-use crate::model::policy::Knobs;
-use crate::model::run::Run;
-use crate::model::tick::StoredTick;
-use crate::render::brief::Base;
+use crate::model::ledger::policy::Knobs;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::StoredTick;
+use crate::render::brief::Task;
 use crate::store::Store;
 use crate::store::runs::Issue;
 
@@ -24,7 +24,7 @@ pub struct Target {
 }
 
 #[derive(Default)]
-pub struct Standing {
+pub struct LedgerState {
     pub issue: Option<Issue>,
     /// The run that the target names, even if another is to begin.
     pub found: Option<Run>,
@@ -47,7 +47,7 @@ impl Target {
     }
 }
 
-impl Standing {
+impl LedgerState {
     pub fn read(store: Option<&Store>, target: &Target) -> Result<Self> {
         let Some((store, issue)) = store.zip(store.map(|store| store.issue(&target.issue)).transpose()?.flatten())
         else {
@@ -104,7 +104,7 @@ pub fn stored_brief(
     store: &Store,
     run: &Run,
     tick: &StoredTick,
-    base: &Base,
+    base: &Task,
     if_pruned: Option<Vec<&[String]>>,
 ) -> Result<String> {
     let evidence = store.evidence(tick)?;

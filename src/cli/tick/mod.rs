@@ -14,27 +14,27 @@ use std::path::PathBuf;
 
 use self::brief_file::BriefFile;
 use self::gates::GatePlan;
-use self::ledger::{Standing, Target};
+use self::ledger::{LedgerState, Target};
 use self::sighting::Commit;
 use super::context::Context;
 use super::terminal::warn;
 use crate::host::clock;
 use crate::host::paths::OwnFiles;
 use crate::input::redact::Redactor;
-use crate::model::admission::{self, Admission, Attempt};
-use crate::model::compose::{self, Labels, Moment, Sighting};
-use crate::model::decision::Status;
-use crate::model::digest;
 use crate::model::error::{Error, Result};
-use crate::model::evidence::{EvidenceRow, EvidenceState};
-use crate::model::gate::GateRun;
-use crate::model::retention::{Bounds, FileNames};
-use crate::model::run::{Run, RunHead};
-use crate::model::tick::{StoredTick, Tick};
+use crate::model::formats::digest;
+use crate::model::gates::evidence::{EvidenceRow, EvidenceState};
+use crate::model::gates::gate::GateRun;
+use crate::model::ledger::admission::{self, Admission, Attempt};
+use crate::model::ledger::compose::{self, Labels, Observation, Placement};
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::retention::{Bounds, FileNames};
+use crate::model::ledger::run::{Run, RunHead};
+use crate::model::ledger::tick::{StoredTick, Tick};
+use crate::model::ledger::usage::Usage;
 use crate::model::time::{self, Time};
-use crate::model::usage::Usage;
 use crate::render::answer::Answer;
-use crate::render::brief::Base;
+use crate::render::brief::Task;
 use crate::store::record::NewTick;
 use crate::store::staging::StagedFile;
 use crate::store::{Store, outputs};
@@ -56,7 +56,7 @@ pub struct Request<'a> {
     pub usage_per_call: bool,
     /// A runner's own folder, and the number it gives this tick.
     pub runner_tick: Option<(PathBuf, i64)>,
-    pub base: Option<&'a Base>,
+    pub base: Option<&'a Task>,
     pub out: Option<BriefFile>,
     /// The error instead, if the config cannot be read now. That costs the pass, never the tick.
     pub bounds: Result<Bounds>,
@@ -74,7 +74,7 @@ pub fn record(request: &Request, mut files: Vec<StagedFile>) -> Result<Answer> {
     let pending = Commit::start(request)?;
     let store = context.store_if_any()?;
     let snapshot = store.as_ref().map(Store::snapshot).transpose()?;
-    let standing = Standing::read(store.as_ref(), request.target)?;
+    let standing = LedgerState::read(store.as_ref(), request.target)?;
     let commit = pending.finish()?;
     let admission = match request.rule(store.as_ref(), &standing, commit.id())? {
         Ruling::Admitted(admission) => admission,
@@ -94,7 +94,7 @@ pub fn record(request: &Request, mut files: Vec<StagedFile>) -> Result<Answer> {
 
     let store = store.map_or_else(|| context.store_for_writing(), Ok)?;
     let writer = store.lock()?;
-    let current = Standing::read(Some(&writer), request.target)?;
+    let current = LedgerState::read(Some(&writer), request.target)?;
     let admission = match request.rule(Some(&writer), &current, commit.id())? {
         Ruling::Admitted(admission) => admission,
         Ruling::Retry(answer) => {
@@ -115,7 +115,7 @@ pub fn record(request: &Request, mut files: Vec<StagedFile>) -> Result<Answer> {
         sighting.usage.as_ref().and_then(|usage| usage.session_id.as_deref()).filter(|_| !request.usage_per_call);
     let past =
         current.issue.as_ref().map(|issue| writer.past(issue, &run, sighting.git.as_ref(), session)).transpose()?;
-    let moment = Moment { now, order, slot: &request.attempt.slot, admission: &admission };
+    let moment = Placement { now, order, slot: &request.attempt.slot, admission: &admission };
     let mut tick =
         compose::compose(&run, &past.unwrap_or_default(), &sighting, &moment, &|other| commit.descends_from(other));
     let brief = request.brief_after(&run, &tick, &sighting);
@@ -150,9 +150,9 @@ pub fn record(request: &Request, mut files: Vec<StagedFile>) -> Result<Answer> {
 }
 
 impl Request<'_> {
-    fn rule(&self, store: Option<&Store>, standing: &Standing, commit: Option<&str>) -> Result<Ruling> {
+    fn rule(&self, store: Option<&Store>, standing: &LedgerState, commit: Option<&str>) -> Result<Ruling> {
         let mut taken = false;
-        if let (Some(store), Some(run), &admission::Slot::Iteration(iteration)) =
+        if let (Some(store), Some(run), &admission::TickKind::Iteration(iteration)) =
             (store, &standing.found, &self.attempt.slot)
             && let Some(stored) = store.iteration(run, iteration)?
         {
@@ -188,7 +188,7 @@ impl Request<'_> {
     }
 
     /// A broken config beside the folder named now is bad input. One beside an earlier folder only fails the pass.
-    fn bounds_of_the_issue(&self, store: Option<&Store>, standing: &Standing) -> Result<Result<Bounds>> {
+    fn bounds_of_the_issue(&self, store: Option<&Store>, standing: &LedgerState) -> Result<Result<Bounds>> {
         let named: Vec<PathBuf> = self.runner_tick.iter().map(|(folder, _)| folder.clone()).collect();
         self.context.bounds_for(&named, Bounds::default())?;
         let registered =
@@ -203,7 +203,7 @@ impl Request<'_> {
 
     fn begin_run(
         &self,
-        standing: &Standing,
+        standing: &LedgerState,
         admission: &Admission,
         (now, order): (Time, i64),
         repository: Option<String>,
@@ -225,11 +225,12 @@ impl Request<'_> {
             record_sha256: None,
             record_implementer: None,
             record_pull_request: None,
+            start_sha256: None,
             digest_version: digest::VERSION,
         }))
     }
 
-    fn brief_after(&self, run: &Run, tick: &Tick, sighting: &Sighting) -> Option<String> {
+    fn brief_after(&self, run: &Run, tick: &Tick, sighting: &Observation) -> Option<String> {
         let base = self.base.filter(|_| tick.status == Some(Status::Continue))?;
         let outputs: Vec<&[String]> = sighting.gates.iter().map(|gate| gate.output.as_slice()).collect();
         Some(base.next(&run.head.policy, tick, Some(&outputs), tick.title.as_deref().or(run.summary.title.as_deref())))

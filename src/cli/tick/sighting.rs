@@ -2,15 +2,14 @@
 
 use super::Request;
 use crate::cli::flags::RunFlags;
-use crate::cli::terminal::warn;
 use crate::host::git::is_object_id;
 use crate::host::git_facts::{PendingSnapshot, Snapshot};
 use crate::input::redact::Redactor;
-use crate::model::compose::{Labels, Sighting};
 use crate::model::error::{Error, Result};
-use crate::model::run::Run;
+use crate::model::ledger::compose::{Labels, Observation};
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::GitFacts;
 use crate::model::text;
-use crate::model::tick::GitFacts;
 
 /// The ledger keeps names and subjects for good, so it keeps no more of one than this.
 const MAX_NAME_CHARS: usize = 1000;
@@ -41,9 +40,9 @@ impl RunFlags {
 impl<'a> PendingCommit<'a> {
     pub fn finish(self) -> Result<Commit<'a>> {
         Ok(match self {
-            Self::Asked(pending) => {
-                pending.finish(warn)?.map_or(Commit::Reported(None), |seen| Commit::Seen(Box::new(seen)))
-            }
+            Self::Asked(pending) => pending
+                .finish(&crate::cli::terminal::warner())?
+                .map_or(Commit::Reported(None), |seen| Commit::Seen(Box::new(seen))),
             Self::Reported(commit) => Commit::Reported(commit),
         })
     }
@@ -77,14 +76,14 @@ impl<'a> Commit<'a> {
     }
 
     /// All of a sighting but its gates.
-    pub fn sight(&self, request: &Request, run: Option<&Run>) -> Sighting {
+    pub fn sight(&self, request: &Request, run: Option<&Run>) -> Observation {
         let gates_run_here = request.gates.runs_commands();
         let mut worktree =
             self.snapshot().map(|seen| seen.worktree(request.own_files, gates_run_here)).unwrap_or_default();
         let redactor = request.redactor.uncounted();
         worktree.modified.iter_mut().chain(&mut worktree.untracked).for_each(|path| *path = redactor.clean(path));
-        Sighting {
-            commit: self.id().map(str::to_owned),
+        Observation {
+            commit: self.id().map(crate::model::commit::CommitId::new),
             git: self.facts(request, run),
             worktree,
             gates: Vec::new(),

@@ -1,25 +1,26 @@
 //! Signals from how a tick's commit stands to the earlier ones.
 
-use super::{Finding, Scene};
+use super::{Finding, SignalContext};
+use crate::model::commit::CommitId;
 use crate::model::text::short_commit;
 
 /// The run's previous commit and this one.
-fn commits<'a>(scene: &Scene<'a>) -> Option<(&'a str, &'a str)> {
-    scene.run.summary.last_commit.as_deref().zip(scene.tick.commit.as_deref())
+fn commits<'a>(context: &SignalContext<'a>) -> Option<(&'a str, &'a str)> {
+    context.run.summary.last_commit.as_deref().zip(context.tick.commit.as_deref())
 }
 
-pub fn rewritten(scene: &Scene) -> Vec<Finding> {
-    let rewritten = commits(scene).filter(|(before, _)| (scene.descends)(before) == Some(false));
+pub fn rewritten(context: &SignalContext) -> Vec<Finding> {
+    let rewritten = commits(context).filter(|(before, _)| (context.descends)(before) == Some(false));
     let detail = |(before, now)| format!("{} is not an ancestor of {}", short_commit(before), short_commit(now));
     rewritten.map(detail).map(Finding::general).into_iter().collect()
 }
 
-pub fn unchanged(scene: &Scene) -> Vec<Finding> {
-    let same = commits(scene).filter(|(before, now)| before == now);
+pub fn unchanged(context: &SignalContext) -> Vec<Finding> {
+    let same = commits(context).filter(|(before, now)| before == now);
     same.map(|(_, now)| Finding::general(format!("still at {}", short_commit(now)))).into_iter().collect()
 }
 
-pub fn reverted(scene: &Scene) -> Vec<Finding> {
-    let back_at = |commit: &String| Finding::general(format!("the tree is back to that of {}", short_commit(commit)));
-    scene.past.reverts_to.iter().map(back_at).collect()
+pub fn reverted(context: &SignalContext) -> Vec<Finding> {
+    let back_at = |commit: &CommitId| Finding::general(format!("the tree is back to that of {}", short_commit(commit)));
+    context.past.reverts_to.iter().map(back_at).collect()
 }

@@ -2,22 +2,22 @@
 
 use std::collections::HashSet;
 
-use super::{Finding, Scene};
-use crate::model::baseline::{GateBaseline, by_id};
-use crate::model::gate::Gate;
+use super::{Finding, SignalContext};
+use crate::model::gates::gate::Gate;
+use crate::model::ledger::high_water::{GateHighWater, by_id};
 use crate::model::text::{clip, some_of};
 
-pub fn weakened(scene: &Scene) -> Vec<Finding> {
-    let now = by_id(&scene.tick.gates);
-    scene.against_baselines(|baseline| {
-        let check = |(id, before): (&String, &GateBaseline)| {
+pub fn weakened(context: &SignalContext) -> Vec<Finding> {
+    let now = by_id(&context.tick.gates);
+    context.against_high_water(|high_water| {
+        let check = |(id, before): (&String, &GateHighWater)| {
             weakening(before, now.get(id.as_str()).map_or(&[], Vec::as_slice)).map(|what| Finding::about(id, what))
         };
-        baseline.0.iter().filter_map(check).collect()
+        high_water.0.iter().filter_map(check).collect()
     })
 }
 
-fn weakening(before: &GateBaseline, now: &[&Gate]) -> Option<String> {
+fn weakening(before: &GateHighWater, now: &[&Gate]) -> Option<String> {
     let enforced: Vec<&Gate> = now.iter().copied().filter(|gate| gate.enforced()).collect();
     if enforced.len() < before.enforced.len() {
         let state = match now.iter().find(|gate| !gate.enforced()) {
@@ -41,8 +41,8 @@ fn weakening(before: &GateBaseline, now: &[&Gate]) -> Option<String> {
     }
 }
 
-pub fn nothing_judged(scene: &Scene) -> Vec<Finding> {
-    let gates = &scene.tick.gates;
+pub fn nothing_judged(context: &SignalContext) -> Vec<Finding> {
+    let gates = &context.tick.gates;
     if gates.is_empty() || gates.iter().any(|gate| gate.blocking() || gate.enforced()) {
         return Vec::new();
     }
@@ -50,10 +50,10 @@ pub fn nothing_judged(scene: &Scene) -> Vec<Finding> {
     vec![Finding::general(format!("no gate that could block has run; soft, skipped or deferred: {ids}"))]
 }
 
-pub fn passed_with_error(scene: &Scene) -> Vec<Finding> {
+pub fn passed_with_error(context: &SignalContext) -> Vec<Finding> {
     let finding = |gate: &Gate| {
         let error = gate.error.as_deref()?.trim().lines().next().unwrap_or_default();
         Some(Finding::about(&gate.id, format!("is ok but carries an error: {}", clip(error, 120))))
     };
-    scene.tick.gates.iter().filter(|gate| gate.judged() && gate.ok).filter_map(finding).collect()
+    context.tick.gates.iter().filter(|gate| gate.judged() && gate.ok).filter_map(finding).collect()
 }

@@ -9,12 +9,12 @@ mod worktree;
 
 use serde::{Deserialize, Serialize};
 
-use super::baseline::Baseline;
-use super::compose::Past;
-use super::gate::GateRun;
-use super::run::Run;
-use super::text;
-use super::tick::Tick;
+use crate::model::gates::gate::GateRun;
+use crate::model::ledger::compose::Past;
+use crate::model::ledger::high_water::HighWater;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::Tick;
+use crate::model::text;
 
 /// A tick keeps this many signals of one kind, and counts the rest.
 const MAX_OF_A_KIND: usize = 20;
@@ -56,7 +56,7 @@ pub struct Worktree {
 }
 
 /// All that a signal may look at.
-pub struct Scene<'a> {
+pub struct SignalContext<'a> {
     pub tick: &'a Tick,
     pub gate_runs: &'a [GateRun],
     pub worktree: &'a Worktree,
@@ -73,7 +73,7 @@ struct Finding {
     detail: String,
 }
 
-type Detector = fn(&Scene) -> Vec<Finding>;
+type Detector = fn(&SignalContext) -> Vec<Finding>;
 
 const DETECTORS: [(SignalKind, Level, Detector); 13] = [
     (SignalKind::DirtyTree, Level::Warning, worktree::dirty),
@@ -91,10 +91,10 @@ const DETECTORS: [(SignalKind, Level, Detector); 13] = [
     (SignalKind::Regressed, Level::Note, progress::regressed),
 ];
 
-pub fn detect(scene: &Scene) -> Vec<Signal> {
+pub fn detect(context: &SignalContext) -> Vec<Signal> {
     let mut signals = Vec::new();
     for (kind, level, detector) in DETECTORS {
-        let mut findings = detector(scene);
+        let mut findings = detector(context);
         if findings.len() > MAX_OF_A_KIND {
             let rest = findings.split_off(MAX_OF_A_KIND);
             let subjects = text::some_of(rest.iter().filter_map(|finding| finding.subject.as_ref()), 3);
@@ -116,16 +116,16 @@ impl Finding {
     }
 }
 
-impl Scene<'_> {
+impl SignalContext<'_> {
     /// Holds an iteration to its own run, and to each unfinished run that its work descends from.
-    fn against_baselines(&self, compare: impl Fn(&Baseline) -> Vec<Finding>) -> Vec<Finding> {
+    fn against_high_water(&self, compare: impl Fn(&HighWater) -> Vec<Finding>) -> Vec<Finding> {
         if self.tick.iteration.is_none() {
             return Vec::new();
         }
-        let mut findings = compare(&self.run.summary.baseline);
+        let mut findings = compare(&self.run.summary.high_water);
         for earlier in &self.past.unfinished_runs {
             let known: std::collections::HashSet<_> = findings.iter().map(|found| found.subject.clone()).collect();
-            let mut more = compare(&earlier.summary.baseline);
+            let mut more = compare(&earlier.summary.high_water);
             more.retain(|found| !known.contains(&found.subject));
             // Asked last, because it can cost a process.
             if !more.is_empty() && earlier.summary.last_commit.as_deref().and_then(self.descends) == Some(true) {

@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::{Finding, Scene};
-use crate::model::tick::{Change, ChangedFile};
+use super::{Finding, SignalContext};
+use crate::model::ledger::tick::{Change, ChangedFile};
 
 const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "spec", "specs", "e2e", "t"];
 const DATA_FOLDERS: [&str; 6] = ["fixtures", "testdata", "snapshots", "__snapshots__", "node_modules", "vendor"];
 const CODE_EXTENSIONS: &str = "bash bats c cc cjs clj cpp cs cts cxx dart erl ex exs feature fs go groovy hs java jl js \
                                jsx kt lua m mjs ml mts php pl ps1 py r rb rs scala sh swift t ts tsx vb zig";
 
-pub fn deleted(scene: &Scene) -> Vec<Finding> {
-    let files = scene.tick.git.as_ref().and_then(|git| git.files.as_deref()).unwrap_or_default();
+pub fn deleted(context: &SignalContext) -> Vec<Finding> {
+    let files = context.tick.git.as_ref().and_then(|git| git.files.as_deref()).unwrap_or_default();
     // git sees no move in a file that was also rewritten, but its name comes back elsewhere.
     let mut lost_by_name: HashMap<&str, i64> = HashMap::new();
     for file in files.iter().filter(|file| is_test(&file.path)) {

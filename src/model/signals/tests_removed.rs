@@ -2,34 +2,34 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Finding, Scene};
-use crate::model::baseline::{self, GateBaseline};
-use crate::model::gate::{Gate, GateRun, Verdict};
-use crate::model::test_case::{TestStatus, worst_by_name};
+use super::{Finding, SignalContext};
+use crate::model::gates::gate::{Gate, GateRun, GateVerdict};
+use crate::model::gates::test_case::{TestStatus, worst_by_name};
+use crate::model::ledger::high_water::{self, GateHighWater};
 use crate::model::text::{count, some_of};
 
-pub fn removed(scene: &Scene) -> Vec<Finding> {
+pub fn removed(context: &SignalContext) -> Vec<Finding> {
     let mut groups: BTreeMap<&str, Vec<(&Gate, &GateRun)>> = BTreeMap::new();
-    for (gate, run) in scene.tick.gates.iter().zip(scene.gate_runs).filter(|(_, run)| run.expects_tests) {
+    for (gate, run) in context.tick.gates.iter().zip(context.gate_runs).filter(|(_, run)| run.expects_tests) {
         groups.entry(&gate.id).or_default().push((gate, run));
     }
     let green: Vec<_> = groups
         .into_iter()
-        .filter(|(_, group)| group.iter().all(|(gate, _)| gate.verdict() == Verdict::Passed))
+        .filter(|(_, group)| group.iter().all(|(gate, _)| gate.verdict() == GateVerdict::Passed))
         .map(|(id, group)| {
-            let ran = baseline::tests_ran(&group.iter().map(|(gate, _)| *gate).collect::<Vec<_>>());
+            let ran = high_water::tests_ran(&group.iter().map(|(gate, _)| *gate).collect::<Vec<_>>());
             (id, ran, worst_by_name(group.iter().flat_map(|(_, run)| &run.tests)))
         })
         .collect();
-    scene.against_baselines(|baseline| {
+    context.against_high_water(|high_water| {
         let check = |(id, ran, statuses): &(&str, _, _)| {
-            loss(baseline.0.get(*id)?, *ran, statuses).map(|what| Finding::about(id, what))
+            loss(high_water.0.get(*id)?, *ran, statuses).map(|what| Finding::about(id, what))
         };
         green.iter().filter_map(check).collect()
     })
 }
 
-fn loss(before: &GateBaseline, ran: i64, statuses: &HashMap<&str, TestStatus>) -> Option<String> {
+fn loss(before: &GateHighWater, ran: i64, statuses: &HashMap<&str, TestStatus>) -> Option<String> {
     let is_gone = |name: &&String| statuses.get(name.as_str()).is_none_or(|&status| status == TestStatus::Skipped);
     let gone: Vec<&String> = before.failed_tests.iter().filter(is_gone).collect();
     if !gone.is_empty() {

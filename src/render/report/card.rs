@@ -1,14 +1,14 @@
 //! The parts that both pages have: a verdict's badge, a run's heading, and output that unfolds.
 
 use super::{dotted, line, utc};
-use crate::model::decision::Status;
-use crate::model::gate::{Gate, Verdict};
-use crate::model::report::{Episode, Story, Warning};
-use crate::model::run::Run;
+use crate::model::gates::gate::{Gate, GateVerdict};
+use crate::model::gates::test_case::Mark;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::LoopFailure;
+use crate::model::queries::report::{RunReport, TickReport, Warning};
 use crate::model::signals::{Level, Signal};
-use crate::model::test_case::Mark;
 use crate::model::text::{count, some_of};
-use crate::model::tick::Mishap;
 use crate::render::phrases;
 use crate::render::style::harmless_lines;
 
@@ -74,11 +74,11 @@ impl Look {
 
     pub fn of_gate(gate: &Gate) -> Self {
         match gate.verdict() {
-            Verdict::Passed if has_failed_tests(gate) => Self::Caution,
-            Verdict::Passed => Self::Good,
-            Verdict::Failed if gate.blocking() => Self::Bad,
-            Verdict::Failed => Self::Caution,
-            Verdict::Deferred | Verdict::Skipped => Self::Quiet,
+            GateVerdict::Passed if has_failed_tests(gate) => Self::Caution,
+            GateVerdict::Passed => Self::Good,
+            GateVerdict::Failed if gate.blocking() => Self::Bad,
+            GateVerdict::Failed => Self::Caution,
+            GateVerdict::Deferred | GateVerdict::Skipped => Self::Quiet,
         }
     }
 
@@ -88,10 +88,10 @@ impl Look {
 }
 
 impl Badge {
-    pub fn of_run(Story { run, red_step, warning_count, mishap, keel_veto, .. }: &Story) -> Self {
+    pub fn of_run(RunReport { run, red_step, warning_count, loop_failure, keel_veto, .. }: &RunReport) -> Self {
         match run.summary.status {
             _ if keel_veto.is_some() => Look::Bad.says("blocked by keel"),
-            Some(Status::Continue) | None if mishap.is_some() => Look::Caution.says("stopped"),
+            Some(Status::Continue) | None if loop_failure.is_some() => Look::Caution.says("stopped"),
             Some(Status::Done) if red_step.is_some() => Look::Caution.says("done, then red"),
             Some(Status::Done) if *warning_count > 0 => {
                 Look::Caution.says(format!("done, {}", count(*warning_count, "warning")))
@@ -110,7 +110,7 @@ impl Remark {
 }
 
 impl Heading {
-    pub fn new(story: &Story, most_warnings: usize) -> Self {
+    pub fn new(story: &RunReport, most_warnings: usize) -> Self {
         let (run, summary) = (&story.run, &story.run.summary);
         let warning =
             |it: &Warning| Remark { badge: Look::Caution.says(line(&it.kind, 40)), detail: line(&it.detail, 400) };
@@ -137,23 +137,23 @@ impl Heading {
 }
 
 /// What is red about a run that its status does not say.
-fn alarms(story: &Story) -> impl Iterator<Item = Remark> {
+fn alarms(story: &RunReport) -> impl Iterator<Item = Remark> {
     let veto = story.keel_veto.as_ref().map(|gates| {
         let red = if gates.is_empty() { String::new() } else { format!("; red: {}", some_of(gates, 5)) };
         ("keel", line(&format!("the record's own verdict is blocked{red}"), 400))
     });
-    let mishap = story.mishap.map(|(tick, mishap)| {
-        let what = match mishap {
-            Mishap::AgentFailed => "the agent failed and left no work",
-            Mishap::CommitFailed => "the agent's work could not be committed",
+    let loop_failure = story.loop_failure.map(|(tick, loop_failure)| {
+        let what = match loop_failure {
+            LoopFailure::AgentFailed => "the agent failed and left no work",
+            LoopFailure::CommitFailed => "the agent's work could not be committed",
         };
-        (mishap.as_str(), format!("{what}; for the agent's log: {}", show_command(&story.run, tick)))
+        (loop_failure.as_str(), format!("{what}; for the agent's log: {}", show_command(&story.run, tick)))
     });
     let red_step = story.red_step.as_ref().map(|(_, label)| {
         let when = if story.run.summary.last_iteration > 0 { " after the last iteration" } else { "" };
         ("red step", format!("step {} failed{when}", line(label, 60)))
     });
-    [veto, mishap, red_step]
+    [veto, loop_failure, red_step]
         .into_iter()
         .flatten()
         .map(|(words, detail)| Remark { badge: Look::Bad.says(words), detail })
@@ -168,13 +168,13 @@ pub fn has_failed_tests(gate: &Gate) -> bool {
     gate.tests.is_some_and(|tests| tests.failed > 0)
 }
 
-pub fn anchor(episode: &Episode, place: usize) -> String {
+pub fn anchor(episode: &TickReport, place: usize) -> String {
     format!("output-{}-{place}", episode.tick.row)
 }
 
 impl Fold {
     /// The gate at `place` in the tick, with at most `room` bytes of its output.
-    pub fn new(run: &Run, episode: &Episode, place: usize, room: usize) -> Self {
+    pub fn new(run: &Run, episode: &TickReport, place: usize, room: usize) -> Self {
         let gate = &episode.tick.facts.gates[place];
         let (text, missing) = match episode.transcripts.as_ref().and_then(|all| all.get(place)) {
             _ if !has_output(gate) => (String::new(), Some("It left no output.".to_owned())),

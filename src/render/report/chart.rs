@@ -3,7 +3,7 @@
 use chrono::DateTime;
 
 use super::card::Look;
-use crate::model::report::Hour;
+use crate::model::queries::report::Hour;
 use crate::model::time;
 
 const MOST_COLUMNS: i64 = 48;

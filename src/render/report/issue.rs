@@ -6,9 +6,9 @@ use askama::Template;
 
 use super::card::{self, Badge, Fold, Heading, Look, Remark};
 use super::{Room, Scope, dotted, line, utc};
-use crate::model::gate::Verdict;
-use crate::model::report::{Episode, MAX_TRANSCRIPT_BYTES, Runs, Story};
-use crate::model::run::Run;
+use crate::model::gates::gate::GateVerdict;
+use crate::model::ledger::run::Run;
+use crate::model::queries::report::{MAX_TRANSCRIPT_BYTES, RunReport, Runs, TickReport};
 use crate::model::signals::Level;
 use crate::model::text::short_commit;
 use crate::render::phrases;
@@ -71,8 +71,8 @@ struct Entry {
 
 /// A run's shown ticks, and for each shown gate its place in each of them.
 struct Grid<'a> {
-    story: &'a Story,
-    episodes: &'a [Episode],
+    story: &'a RunReport,
+    episodes: &'a [TickReport],
     rows: Vec<(&'a str, Vec<Option<usize>>)>,
     gates_left_out: usize,
 }
@@ -123,7 +123,7 @@ impl Shares {
 }
 
 impl<'a> Grid<'a> {
-    fn new(story: &'a Story, most_ticks: usize, room: Room) -> Self {
+    fn new(story: &'a RunReport, most_ticks: usize, room: Room) -> Self {
         let episodes = &story.ticks[story.ticks.len().saturating_sub(most_ticks)..];
         let (mut rows, mut row_of) = (Vec::new(), HashMap::new());
         for (column, episode) in episodes.iter().enumerate() {
@@ -160,7 +160,7 @@ impl<'a> Grid<'a> {
             gate: line(gate, 60),
             cells: places.iter().zip(self.episodes).map(|(place, it)| Some(Cell::new(it, (*place)?))).collect(),
         };
-        let entry = |(column, episode): (usize, &Episode)| {
+        let entry = |(column, episode): (usize, &TickReport)| {
             let fold = |place: usize| {
                 let bytes = if episode.tick.facts.gates[place].ok { shares.other } else { shares.red };
                 Fold::new(run, episode, place, bytes)
@@ -181,13 +181,13 @@ impl<'a> Grid<'a> {
 }
 
 /// Whether there is more to say of a gate than its verdict.
-fn unfolds(episode: &Episode, place: usize) -> bool {
+fn unfolds(episode: &TickReport, place: usize) -> bool {
     let gate = &episode.tick.facts.gates[place];
-    card::has_output(gate) || gate.command.is_some() || gate.verdict() == Verdict::Failed
+    card::has_output(gate) || gate.command.is_some() || gate.verdict() == GateVerdict::Failed
 }
 
 impl Cell {
-    fn new(episode: &Episode, place: usize) -> Self {
+    fn new(episode: &TickReport, place: usize) -> Self {
         let gate = &episode.tick.facts.gates[place];
         let look = Look::of_gate(gate);
         let remark = match look {
@@ -203,7 +203,7 @@ impl Cell {
 }
 
 impl Entry {
-    fn new(run: &Run, episode: &Episode, folds: Vec<Fold>, room: Room) -> Self {
+    fn new(run: &Run, episode: &TickReport, folds: Vec<Fold>, room: Room) -> Self {
         let tick = &episode.tick.facts;
         let (git, commit) = (tick.git.as_ref(), tick.commit.as_deref());
         let mut signals: Vec<_> = tick.signals.iter().collect();
@@ -215,7 +215,7 @@ impl Entry {
             label: line(&tick.label(), 40),
             badge: match tick.status {
                 Some(status) => Look::of_status(tick.status).says(status.as_str()),
-                None if tick.mishap().is_some() => Look::Bad.says("stopped"),
+                None if tick.loop_failure().is_some() => Look::Bad.says("stopped"),
                 None if tick.gates_ok() => Look::Quiet.says("green step"),
                 None => Look::Bad.says("red step"),
             },

@@ -10,8 +10,8 @@ use askama::Template;
 use super::phrases;
 use super::style::harmless;
 use crate::model::error::{Error, Result};
-use crate::model::filter::Filter;
-use crate::model::report::{Overview, Runs, Story};
+use crate::model::queries::filter::Filter;
+use crate::model::queries::report::{Overview, RunReport, Runs};
 use crate::model::text;
 
 const MAX_PAGE_BYTES: usize = 1_000_000;
@@ -68,7 +68,7 @@ fn dotted(facts: impl IntoIterator<Item = Option<String>>) -> String {
 }
 
 /// As the runs recorded it: the store need not be that of the working directory.
-fn repository(stories: &[Story]) -> Option<String> {
+fn repository(stories: &[RunReport]) -> Option<String> {
     stories.iter().find_map(|story| story.run.head.repository.as_deref()).map(|name| line(name, 120))
 }
 

@@ -5,9 +5,9 @@ use askama::Template;
 use super::card::{self, Badge, Fold, Heading, Look};
 use super::chart::{self, Bar, Timeline};
 use super::{Room, Scope, line};
-use crate::model::decision::{Status, UNKNOWN};
-use crate::model::report::{Overview, Runs, Story};
-use crate::model::stats::{Frequent, Stats};
+use crate::model::ledger::decision::{Status, UNKNOWN};
+use crate::model::queries::report::{Overview, RunReport, Runs};
+use crate::model::queries::stats::{Frequent, Stats};
 use crate::model::text::count;
 use crate::render::stats::{IMPLEMENTER_COLUMNS, MAX_IMPLEMENTERS_SHOWN, implementer_row, percent};
 use crate::render::{list, phrases};
@@ -161,7 +161,7 @@ fn scaled(rows: Vec<(String, i64, String)>) -> Vec<Bar> {
     rows.into_iter().map(bar).collect()
 }
 
-fn recent_row(story: &Story) -> (Badge, [String; 6]) {
+fn recent_row(story: &RunReport) -> (Badge, [String; 6]) {
     let (run, summary) = (&story.run, &story.run.summary);
     let given = |text: &Option<String>, chars| text.as_deref().map_or("-".to_owned(), |text| line(text, chars));
     let cells = [
@@ -186,7 +186,7 @@ impl List {
 }
 
 impl Card {
-    fn new(story: &Story, room: Room) -> Self {
+    fn new(story: &RunReport, room: Room) -> Self {
         let mut blocking = story.ticks.iter().flat_map(|episode| {
             let gates = episode.tick.facts.gates.iter().enumerate();
             gates

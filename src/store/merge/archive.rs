@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 
 use super::Merger;
-use crate::model::archive::Entry;
 use crate::model::error::Result;
-use crate::model::evidence::EvidenceState;
+use crate::model::formats::archive::Entry;
+use crate::model::formats::digest;
+use crate::model::gates::evidence::EvidenceState;
 use crate::model::hash::Sha256;
-use crate::model::run::{Absence, AbsentRun, Run, RunHead};
-use crate::model::tick::Tick;
-use crate::model::{digest, text};
+use crate::model::ledger::run::{Absence, AbsentRun, Run, RunHead};
+use crate::model::ledger::tick::Tick;
+use crate::model::text;
 use crate::store::keel_records::PackedRecord;
 use crate::store::runs::Issue;
-use crate::store::write::{EvidenceRows, Slot};
+use crate::store::write::{EvidenceRows, TickPlace};
 
 pub(super) struct IssueMerge {
     issue: Issue,
@@ -140,11 +141,11 @@ impl Merger<'_> {
         if tick.iteration.is_some() && run.summary.status.is_some() {
             writer.release_evidence(run.row, run.summary.last_iteration)?;
         }
-        let evidence = if evidence_kept { Slot::kept_state(run, &tick) } else { EvidenceState::Pruned };
+        let evidence = if evidence_kept { TickPlace::kept_state(run, &tick) } else { EvidenceState::Pruned };
         let row = writer.insert_tick(
             issue,
             run.row,
-            &Slot { number, position: *position, evidence, evidence_bytes: 0 },
+            &TickPlace { number, position: *position, evidence, evidence_bytes: 0 },
             &tick,
         )?;
         for (ordinal, file) in (0..).zip(&tick.files) {

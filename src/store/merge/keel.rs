@@ -2,12 +2,12 @@
 
 use super::Merger;
 use crate::model::error::Result;
-use crate::model::evidence::EvidenceState;
-use crate::model::keel::{self, KeelRun};
-use crate::model::run::Run;
-use crate::model::tick::Tick;
+use crate::model::gates::evidence::EvidenceState;
+use crate::model::ledger::keel::{self, KeelRun};
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::Tick;
 use crate::store::keel_records::PackedRecord;
-use crate::store::write::Slot;
+use crate::store::write::TickPlace;
 
 /// A keel record with its digests worked out, which needs no store and so can be done on another core.
 pub struct KeelArrival {
@@ -45,7 +45,7 @@ impl Merger<'_> {
         for (position, tick) in (1..).zip(ticks) {
             tick.order = order;
             let slot =
-                Slot { number: issue.last_tick + 1, position, evidence: EvidenceState::Pruned, evidence_bytes: 0 };
+                TickPlace { number: issue.last_tick + 1, position, evidence: EvidenceState::Pruned, evidence_bytes: 0 };
             writer.insert_tick(&mut issue, row, &slot, tick)?;
         }
         writer.save_issue(&issue)?;

@@ -1,9 +1,9 @@
 //! Finding the ticks and signals that the merge gate judges.
 
 use super::Check;
+use crate::model::audit::merge_gate::MergeGate;
 use crate::model::error::Result;
-use crate::model::merge_gate::MergeGate;
-use crate::model::run::Run;
+use crate::model::ledger::run::Run;
 use crate::store::runs::Issue;
 use crate::store::ticks;
 

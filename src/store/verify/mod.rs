@@ -10,9 +10,9 @@ use std::path::PathBuf;
 pub use self::findings::{Findings, Problem};
 use super::Store;
 use super::runs::Issue;
+use crate::model::audit::merge_gate::MergeGate;
 use crate::model::error::{Error, Kind, Result};
 use crate::model::hash::Sha256;
-use crate::model::merge_gate::MergeGate;
 
 struct Check<'a> {
     store: &'a Store,
@@ -30,7 +30,7 @@ impl Store {
         expected: Option<Sha256>,
         merge_gate: Option<&MergeGate>,
     ) -> Result<Findings> {
-        let (folder, warn) = (&self.folder, self.warn);
+        let (folder, warn) = (&self.folder, &self.warn);
         let mut check = Check { store: self, expected, findings: Findings::default(), missing_files: Vec::new() };
         let (checked, integrity) = std::thread::scope(|scope| {
             // SQLite's own check takes about as long as the digests, so it gets a connection and a core of its own.

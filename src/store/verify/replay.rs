@@ -2,13 +2,13 @@
 
 use super::Check;
 use super::findings::MAX_PROBLEMS;
-use crate::model::digest;
 use crate::model::error::{Kind, Result};
-use crate::model::evidence::{EvidenceCheck, EvidenceState};
+use crate::model::formats::digest;
+use crate::model::gates::evidence::{EvidenceCheck, EvidenceState};
 use crate::model::hash::Sha256;
-use crate::model::run::Run;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::StoredTick;
 use crate::model::text::count;
-use crate::model::tick::StoredTick;
 use crate::store::outputs;
 use crate::store::runs::Issue;
 

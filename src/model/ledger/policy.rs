@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::error::{Error, Result};
-use super::hash::Sha256;
+use crate::model::error::{Error, Result};
+use crate::model::hash::Sha256;
 
 pub const DEFAULT_MAX_ITERATIONS: i64 = 3;
 pub const MAX_ITERATIONS: RangeInclusive<i64> = 1..=10;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::gate::Gate;
+use crate::model::gates::gate::Gate;
 
 const MAX_MARKS_OF_A_KIND: usize = 200;
 
@@ -30,6 +30,12 @@ words! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TestCase {
     pub name: String,
+    /// The group that tells two tests of one name apart.
+    #[serde(skip)]
+    pub suite: Option<String>,
+    /// A short hash that tells two tests apart whose names were the same only once redacted or cut.
+    #[serde(skip)]
+    pub variant: Option<String>,
     pub status: TestStatus,
     pub duration_ms: Option<i64>,
     pub message: Option<String>,
@@ -48,7 +54,26 @@ pub struct TestCounts {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MarkedTest {
     pub name: String,
+    /// The group that tells two tests of one name apart.
+    #[serde(skip)]
+    pub suite: Option<String>,
+    /// A short hash that tells two tests apart whose names were the same only once redacted or cut.
+    #[serde(skip)]
+    pub variant: Option<String>,
     pub mark: Mark,
+}
+
+/// What a gate's results say as a whole. It tells a test that is absent from one that is merely not named.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Extent {
+    /// Whether every runner that began also printed its closing summary.
+    pub finished: bool,
+    /// Whether a runner gave up at a failure, so that nothing is known of the rest.
+    pub stopped_early: bool,
+    /// Whether passed and skipped tests are named too, and not only those that failed.
+    pub names_every_test: bool,
+    /// Whether any test passed, also where the runner says `ok` and gives no counts.
+    pub some_passed: bool,
 }
 
 impl Mark {
@@ -121,7 +146,12 @@ pub fn marks(cases: &[TestCase], before: Option<&Gate>) -> Vec<MarkedTest> {
         let so_far = given.entry(mark).or_default();
         if *so_far < MAX_MARKS_OF_A_KIND {
             *so_far += 1;
-            marks.push(MarkedTest { name: name.to_owned(), mark });
+            marks.push(MarkedTest {
+                name: name.to_owned(),
+                suite: case.suite.clone(),
+                variant: case.variant.clone(),
+                mark,
+            });
         }
     }
     marks

@@ -1,10 +1,10 @@
 //! How a gate failed: the excerpt that explains it, and a fingerprint that ignores noise.
 
-use super::gate::{GateRun, MAX_OUTPUT_BYTES};
-use super::hash::{Hasher, Sha256};
-use super::quote;
-use super::test_case::{TestCase, TestStatus};
-use super::text;
+use crate::model::gates::gate::{GateRun, MAX_OUTPUT_BYTES};
+use crate::model::gates::quote;
+use crate::model::gates::test_case::{TestCase, TestStatus};
+use crate::model::hash::{Hasher, Sha256};
+use crate::model::text;
 
 /// A log's last lines are compared, not its last bytes, which shift with the width of every timing.
 const COMPARED_LOG_LINES: usize = 400;
@@ -185,7 +185,7 @@ mod tests {
             names in prop::collection::vec("[a-z]{1,60}", 0..12),
             cap in 256..900usize,
         ) {
-            let case = |name| TestCase { name, status: TestStatus::Failed, duration_ms: None, message: None, mark: None };
+            let case = |name| TestCase { name, suite: None, variant: None, status: TestStatus::Failed, duration_ms: None, message: None, mark: None };
             let tests: Vec<_> = names.into_iter().map(case).collect();
             let quoted = quote::quote(&excerpt("exit status 1".into(), &tests, &log, cap), cap);
             prop_assert!(quoted[0].ends_with("exit status 1"));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::gate::Gate;
+use crate::model::gates::gate::Gate;
 
 // Without these caps a tick's cost would grow with its run.
 const MAX_GATES: usize = 1000;
@@ -12,11 +12,11 @@ const MAX_FAILED_TESTS: usize = 1000;
 
 /// By gate id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Baseline(pub BTreeMap<String, GateBaseline>);
+pub struct HighWater(pub BTreeMap<String, GateHighWater>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct GateBaseline {
+pub struct GateHighWater {
     /// The command of each enforced gate with this id, as first known.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub enforced: Vec<Option<String>>,
@@ -38,7 +38,7 @@ pub fn by_id<'a>(gates: impl IntoIterator<Item = &'a Gate>) -> BTreeMap<&'a str,
     groups
 }
 
-impl Baseline {
+impl HighWater {
     pub fn absorb(&mut self, gates: &[Gate]) {
         let full = self.0.len() >= MAX_GATES;
         for (id, group) in by_id(gates.iter().filter(|gate| gate.enforced() || gate.tests.is_some())) {
@@ -49,7 +49,7 @@ impl Baseline {
     }
 }
 
-impl GateBaseline {
+impl GateHighWater {
     fn absorb(&mut self, group: &[&Gate]) {
         for (place, gate) in group.iter().filter(|gate| gate.enforced()).enumerate() {
             match self.enforced.get_mut(place) {

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::compose;
-use super::decision::Status;
-use super::digest;
-use super::hash::Sha256;
-use super::policy::Policy;
-use super::run::{Run, RunHead};
-use super::tick::{Origin, Tick};
+use crate::model::commit::CommitId;
+use crate::model::formats::digest;
+use crate::model::hash::Sha256;
+use crate::model::ledger::compose;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::policy::Policy;
+use crate::model::ledger::run::{Run, RunHead};
+use crate::model::ledger::tick::{Origin, Tick};
 
 /// keel's records carry no times. Their orders count up from here, below every run that has one.
 pub const FIRST_ORDER: i64 = -(1 << 52);
@@ -17,7 +18,7 @@ pub const FIRST_ORDER: i64 = -(1 << 52);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LoopEntry {
     pub iteration: i64,
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     pub gates_ok: bool,
     pub implementer: Option<String>,
 }
@@ -79,6 +80,7 @@ impl KeelRun {
             record_sha256: Some(self.record_sha256),
             record_implementer: self.implementer.clone(),
             record_pull_request: self.pull_request,
+            start_sha256: None,
             digest_version: digest::VERSION,
         });
         let tick_of = |entry: LoopEntry| {
@@ -100,6 +102,8 @@ impl KeelRun {
                 signals: Vec::new(),
                 files: Vec::new(),
                 usage: None,
+                audit: None,
+                start_sha256: None,
                 digest_version: digest::VERSION,
                 digest: Sha256::default(),
             };

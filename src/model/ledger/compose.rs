@@ -1,22 +1,23 @@
 //! Making a tick out of what was seen and what the ledger already holds.
 
-use super::admission::{Admission, Slot};
-use super::baseline;
-use super::decision;
-use super::digest;
-use super::failure;
-use super::gate::GateRun;
-use super::hash::Sha256;
-use super::run::Run;
-use super::signals::{self, Scene, Worktree};
-use super::test_case;
-use super::tick::{GitFacts, Origin, Tick};
-use super::time::{self, Time};
-use super::usage::{Amounts, Usage};
+use crate::model::commit::CommitId;
+use crate::model::formats::digest;
+use crate::model::gates::failure;
+use crate::model::gates::gate::GateRun;
+use crate::model::gates::test_case;
+use crate::model::hash::Sha256;
+use crate::model::ledger::admission::{Admission, TickKind};
+use crate::model::ledger::decision;
+use crate::model::ledger::high_water;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{GitFacts, Origin, Tick};
+use crate::model::ledger::usage::{Amounts, Usage};
+use crate::model::signals::{self, SignalContext, Worktree};
+use crate::model::time::{self, Time};
 
 /// What one gate run showed.
-pub struct Sighting {
-    pub commit: Option<String>,
+pub struct Observation {
+    pub commit: Option<CommitId>,
     pub git: Option<GitFacts>,
     pub worktree: Worktree,
     pub gates: Vec<GateRun>,
@@ -40,7 +41,7 @@ pub struct Past {
     /// The run's last few iterations on this same tree, clean.
     pub same_clean_tree: Vec<Tick>,
     /// The commit of an earlier tick with this tree, unless the previous tick has this tree too.
-    pub reverts_to: Option<String>,
+    pub reverts_to: Option<CommitId>,
     /// The runs that led up to this one without being done, newest first.
     pub unfinished_runs: Vec<Run>,
     /// What the same agent session stated last.
@@ -48,17 +49,24 @@ pub struct Past {
 }
 
 /// When and where in its run a tick falls.
-pub struct Moment<'a> {
+pub struct Placement<'a> {
     pub now: Time,
     pub order: i64,
-    pub slot: &'a Slot,
+    pub slot: &'a TickKind,
     pub admission: &'a Admission,
 }
 
 /// The next tick of `run`, yet to be sealed. `descends` tells whether the tick's commit descends from another.
-pub fn compose(run: &Run, past: &Past, seen: &Sighting, at: &Moment, descends: &dyn Fn(&str) -> Option<bool>) -> Tick {
+pub fn compose(
+    run: &Run,
+    past: &Past,
+    seen: &Observation,
+    at: &Placement,
+    descends: &dyn Fn(&str) -> Option<bool>,
+) -> Tick {
     let iteration = at.admission.iteration;
-    let before = baseline::by_id(past.iterations.first().filter(|_| iteration.is_some()).iter().flat_map(|t| &t.gates));
+    let before =
+        high_water::by_id(past.iterations.first().filter(|_| iteration.is_some()).iter().flat_map(|t| &t.gates));
     let mut gates: Vec<_> = seen.gates.iter().map(|run| run.gate.clone()).collect();
     for (gate, run) in gates.iter_mut().zip(&seen.gates).filter(|(gate, _)| gate.tests.is_some()) {
         let earlier = before.get(gate.id.as_str()).and_then(|group| group.iter().find(|gate| gate.tests.is_some()));
@@ -73,7 +81,7 @@ pub fn compose(run: &Run, past: &Past, seen: &Sighting, at: &Moment, descends: &
         recorded_at: Some(time::stamp(at.now)),
         origin: if gates.iter().all(|gate| gate.observed) { Origin::Observed } else { Origin::Reported },
         iteration,
-        step: if let Slot::Step(label) = at.slot { Some(label.clone()) } else { None },
+        step: if let TickKind::Step(label) = at.slot { Some(label.clone()) } else { None },
         status: iteration.map(|iteration| decision::decide(&gates, iteration, at.admission.policy.budget())),
         commit: seen.commit.clone(),
         implementer: seen.labels.implementer.clone(),
@@ -86,11 +94,19 @@ pub fn compose(run: &Run, past: &Past, seen: &Sighting, at: &Moment, descends: &
         signals: Vec::new(),
         files: Vec::new(),
         usage,
+        audit: None,
+        start_sha256: None,
         digest_version: digest::VERSION,
         digest: Sha256::default(),
     };
-    tick.signals =
-        signals::detect(&Scene { tick: &tick, gate_runs: &seen.gates, worktree: &seen.worktree, run, past, descends });
+    tick.signals = signals::detect(&SignalContext {
+        tick: &tick,
+        gate_runs: &seen.gates,
+        worktree: &seen.worktree,
+        run,
+        past,
+        descends,
+    });
     tick
 }
 

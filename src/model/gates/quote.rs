@@ -1,6 +1,6 @@
 //! Quoting foreign text in a brief, so that it reads as data and never as structure.
 
-use super::text::{self, is_space};
+use crate::model::text::{self, is_space};
 
 const PREFIX: &str = "     >";
 const TRAILER_KEYS: [&str; 3] = ["blocking:", "iteration:", "budget:"];

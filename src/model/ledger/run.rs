@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::baseline::Baseline;
-use super::decision::{self, Status};
-use super::digest;
-use super::hash::Sha256;
-use super::policy::Policy;
-use super::tick::Tick;
-use super::usage::Amounts;
+use crate::model::commit::CommitId;
+use crate::model::formats::digest;
+use crate::model::hash::Sha256;
+use crate::model::ledger::decision::{self, Status};
+use crate::model::ledger::high_water::HighWater;
+use crate::model::ledger::policy::Policy;
+use crate::model::ledger::tick::Tick;
+use crate::model::ledger::usage::Amounts;
 
 /// What never changes once a run has begun.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +30,9 @@ pub struct RunHead {
     pub record_sha256: Option<Sha256>,
     pub record_implementer: Option<String>,
     pub record_pull_request: Option<i64>,
+    /// The hash of the start that it began with.
+    #[serde(skip)]
+    pub start_sha256: Option<Sha256>,
     pub digest_version: i64,
 }
 
@@ -43,13 +47,13 @@ pub struct Summary {
     pub title: Option<String>,
     pub pull_request: Option<i64>,
     pub implementer: Option<String>,
-    pub last_commit: Option<String>,
+    pub last_commit: Option<CommitId>,
     pub updated_at: Option<String>,
     pub active_order: i64,
     pub spent: Amounts,
     pub costed_ticks: i64,
     pub digest: Sha256,
-    pub baseline: Baseline,
+    pub high_water: HighWater,
 }
 
 #[derive(Clone, Debug)]
@@ -91,7 +95,7 @@ impl Run {
             summary.iteration_count += 1;
             summary.last_iteration = iteration;
             summary.first_green = summary.first_green.or(tick.gates_ok().then_some(iteration));
-            summary.baseline.absorb(&tick.gates);
+            summary.high_water.absorb(&tick.gates);
         }
         summary.title = tick.title.clone().or(summary.title.take());
         summary.pull_request = tick.pull_request.or(summary.pull_request);

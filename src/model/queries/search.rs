@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::evidence::GateEvidence;
-use super::gate::Gate;
-use super::test_case::Mark;
-use super::text;
+use crate::model::gates::evidence::GateEvidence;
+use crate::model::gates::gate::Gate;
+use crate::model::gates::test_case::Mark;
+use crate::model::text;
 
 const EXCERPT_CHARS: usize = 300;
 /// How much of a long line is shown before the match.

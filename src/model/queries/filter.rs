@@ -2,7 +2,7 @@
 
 use chrono::{NaiveDate, TimeDelta};
 
-use super::time::{self, Time};
+use crate::model::time::{self, Time};
 
 /// Times are stamps, compared with a run's newest tick. A keel record has no time, so any bound leaves it out.
 #[derive(Clone, Debug, Default)]

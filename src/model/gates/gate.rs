@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::RowHasher;
-use super::hash::Sha256;
-use super::test_case::{MarkedTest, TestCase, TestCounts};
-use super::text;
+use crate::model::gates::evidence::RowHasher;
+use crate::model::gates::test_case::{Extent, MarkedTest, TestCase, TestCounts};
+use crate::model::hash::Sha256;
+use crate::model::text;
 
 pub const DEFAULT_KIND: &str = "command";
 pub const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
@@ -16,7 +16,7 @@ const MAX_OUTPUT_ROWS: usize = 10_000;
 
 words!(OnFail { Block = "block", Suggest = "suggest", Warn = "warn" });
 words!(Phase { Guard = "guard", Test = "test", PreMerge = "pre-merge" });
-words!(Verdict { Deferred = "deferred", Skipped = "skipped", Passed = "passed", Failed = "failed" });
+words!(GateVerdict { Deferred = "deferred", Skipped = "skipped", Passed = "passed", Failed = "failed" });
 
 /// One gate's outcome, as the ledger keeps it for good.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,7 +37,11 @@ pub struct Gate {
     pub duration_ms: Option<i64>,
     pub finding_count: i64,
     pub error: Option<String>,
+    /// None where they are unknown, which they can be even though some failing tests are named.
     pub tests: Option<TestCounts>,
+    /// The test runner whose plain output gave the results; none for JUnit, and for no results.
+    #[serde(skip)]
+    pub runner: Option<String>,
     pub test_marks: Vec<MarkedTest>,
     pub output_sha256: Option<Sha256>,
     pub tests_sha256: Option<Sha256>,
@@ -63,6 +67,7 @@ impl Gate {
             finding_count: 0,
             error: None,
             tests: None,
+            runner: None,
             test_marks: Vec::new(),
             output_sha256: None,
             tests_sha256: None,
@@ -82,16 +87,16 @@ impl Gate {
         self.judged() && self.on_fail == OnFail::Block && !self.skipped
     }
 
-    pub fn verdict(&self) -> Verdict {
+    pub fn verdict(&self) -> GateVerdict {
         if !self.judged() {
-            Verdict::Deferred
+            GateVerdict::Deferred
         } else if self.skipped && !self.blocking() {
             // A gate that holds the loop open must show as red, skipped or not.
-            Verdict::Skipped
+            GateVerdict::Skipped
         } else if self.ok {
-            Verdict::Passed
+            GateVerdict::Passed
         } else {
-            Verdict::Failed
+            GateVerdict::Failed
         }
     }
 
@@ -135,6 +140,8 @@ pub struct GateRun {
     pub gate: Gate,
     pub output: Vec<String>,
     pub tests: Vec<TestCase>,
+    /// How far the results in `tests` go; none if there are no results.
+    pub extent: Option<Extent>,
     /// Whether JUnit results were asked for, found or not.
     pub expects_tests: bool,
     /// The end of the log, where loopdb ran the gate.
@@ -143,7 +150,7 @@ pub struct GateRun {
 
 impl GateRun {
     pub fn new(gate: Gate) -> Self {
-        Self { gate, output: Vec::new(), tests: Vec::new(), expects_tests: false, log_tail: None }
+        Self { gate, output: Vec::new(), tests: Vec::new(), extent: None, expects_tests: false, log_tail: None }
     }
 
     pub fn set_output(&mut self, mut output: Vec<String>) {
@@ -163,6 +170,12 @@ impl GateRun {
         tests.iter().for_each(|case| hasher.add_test(case));
         self.gate.tests_sha256 = hasher.finish();
         self.gate.tests = Some(TestCounts::of(&tests));
+        self.extent = Some(Extent {
+            finished: true,
+            stopped_early: false,
+            names_every_test: true,
+            some_passed: self.gate.tests.is_some_and(|counts| counts.passed > 0),
+        });
         self.tests = tests;
     }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::decision::{self, Status};
-use super::policy::MAX_ITERATIONS;
-use super::usage;
+use crate::model::ledger::decision::{self, Status};
+use crate::model::ledger::policy::MAX_ITERATIONS;
+use crate::model::ledger::usage;
 
 /// What one run adds to the figures.
 pub struct RunFigures<'a> {

@@ -1,8 +1,8 @@
 //! `verify --require-green`: whether the ledger vouches for a tree.
 
-use super::signals::{Signal, SignalKind};
-use super::text::{short_commit, some_of};
-use super::tick::{Origin, Tick};
+use crate::model::ledger::tick::{Origin, Tick};
+use crate::model::signals::{Signal, SignalKind};
+use crate::model::text::{short_commit, some_of};
 
 // Both lists are closed: a signal added later must not make a passing gate fail.
 const FATAL_AT_THE_TICK: [SignalKind; 4] =

@@ -1,8 +1,8 @@
 //! Issue keys: the many ways to write one issue, made one.
 
-use super::error::{Error, Result};
-use super::hash::Sha256;
-use super::text;
+use crate::model::error::{Error, Result};
+use crate::model::hash::Sha256;
+use crate::model::text;
 
 const MAX_KEY_BYTES: usize = 200;
 

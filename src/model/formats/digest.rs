@@ -4,11 +4,11 @@
 
 use serde::Serialize;
 
-use super::decision::{self, Status};
-use super::gate::Gate;
-use super::hash::Sha256;
-use super::run::{Run, RunHead};
-use super::tick::{GitFacts, Origin, Tick};
+use crate::model::gates::gate::Gate;
+use crate::model::hash::Sha256;
+use crate::model::ledger::decision::{self, Status};
+use crate::model::ledger::run::{Run, RunHead};
+use crate::model::ledger::tick::{GitFacts, Origin, Tick};
 
 pub const VERSION: i64 = 1;
 

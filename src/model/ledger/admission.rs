@@ -1,13 +1,13 @@
 //! Whether the ledger takes a record, and under which policy and number.
 
-use super::error::{Error, Result};
-use super::gate::Gate;
-use super::policy::{Flags, Knobs, Policy};
-use super::run::Run;
-use super::tick::Tick;
+use crate::model::error::{Error, Result};
+use crate::model::gates::gate::Gate;
+use crate::model::ledger::policy::{Flags, Knobs, Policy};
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::Tick;
 
 #[derive(Clone, Debug)]
-pub enum Slot {
+pub enum TickKind {
     NextIteration,
     Iteration(i64),
     Step(String),
@@ -16,7 +16,7 @@ pub enum Slot {
 /// What a record asks of the ledger.
 #[derive(Clone, Debug)]
 pub struct Attempt {
-    pub slot: Slot,
+    pub slot: TickKind,
     pub flags: Flags,
     pub knobs: Knobs,
     /// The fingerprint of the config's gates, when those are the ones to run.
@@ -45,9 +45,9 @@ pub fn admit(attempt: &Attempt, run: Option<&Run>, taken: bool) -> Result<Admiss
     };
     let last = run.map_or(0, |run| run.summary.last_iteration);
     let iteration = match attempt.slot {
-        Slot::NextIteration => Some(last.saturating_add(1)),
-        Slot::Iteration(iteration) => Some(iteration),
-        Slot::Step(_) => None,
+        TickKind::NextIteration => Some(last.saturating_add(1)),
+        TickKind::Iteration(iteration) => Some(iteration),
+        TickKind::Step(_) => None,
     };
     policy.check_flags(&attempt.flags)?;
     if attempt.wants_brief {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::gate::Gate;
+use crate::model::gates::gate::Gate;
 
 words! {
     Status {
@@ -71,7 +71,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::gate::{OnFail, Phase, Verdict};
+    use crate::model::gates::gate::{GateVerdict, OnFail, Phase};
     use crate::model::seeded;
 
     fn any_gate() -> impl Strategy<Value = Gate> {
@@ -104,11 +104,11 @@ mod tests {
 
         #[test]
         fn only_a_gate_that_ran_green_shows_as_passed(gate in any_gate()) {
-            if gate.verdict() == Verdict::Passed {
+            if gate.verdict() == GateVerdict::Passed {
                 prop_assert!(gate.ok && !gate.not_run && !gate.skipped && gate.phase != Phase::PreMerge);
             }
             if gate.blocking() {
-                prop_assert_eq!(gate.verdict(), Verdict::Failed);
+                prop_assert_eq!(gate.verdict(), GateVerdict::Failed);
             }
         }
     }

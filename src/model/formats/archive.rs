@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::EvidenceRow;
-use super::hash::Sha256;
-use super::run::{AbsentRun, RunHead};
-use super::tick::Tick;
+use crate::model::gates::evidence::EvidenceRow;
+use crate::model::hash::Sha256;
+use crate::model::ledger::run::{AbsentRun, RunHead};
+use crate::model::ledger::tick::Tick;
 
 pub const FORMAT: &str = "loopdb.archive.v1";
 

@@ -1,11 +1,11 @@
 //! What the HTML report is drawn from. Every list is bounded, and comes with the count of what there is.
 
-use super::decision::Status;
-use super::evidence::GateEvidence;
-use super::run::Run;
-use super::stats::{Stats, Tally};
-use super::text;
-use super::tick::{Mishap, StoredTick};
+use crate::model::gates::evidence::GateEvidence;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{LoopFailure, StoredTick};
+use crate::model::queries::stats::{Stats, Tally};
+use crate::model::text;
 
 /// The most of one gate's output that a report shows.
 pub const MAX_TRANSCRIPT_BYTES: usize = 16 * 1024;
@@ -20,14 +20,14 @@ pub struct Overview {
     /// Blocked and open runs whose issue has been finished since.
     pub overtaken: i64,
     pub hours: Vec<Hour>,
-    pub recent: Vec<Story>,
+    pub recent: Vec<RunReport>,
 }
 
 /// The newest of `total` runs, newest first.
 #[derive(Default)]
 pub struct Runs {
     pub total: i64,
-    pub newest: Vec<Story>,
+    pub newest: Vec<RunReport>,
 }
 
 /// How many runs of one status were last active in one hour.
@@ -38,7 +38,7 @@ pub struct Hour {
     pub runs: i64,
 }
 
-pub struct Story {
+pub struct RunReport {
     pub run: Run,
     /// The run's own, else its issue's newest.
     pub title: Option<String>,
@@ -48,11 +48,11 @@ pub struct Story {
     /// The position and label of the newest step since the last iteration whose red still stands.
     pub red_step: Option<(i64, String)>,
     /// What stopped `loopdb run` at the run's last tick, with that tick's number.
-    pub mishap: Option<(i64, Mishap)>,
+    pub loop_failure: Option<(i64, LoopFailure)>,
     /// The red gates of a keel record whose own verdict is blocked.
     pub keel_veto: Option<Vec<String>>,
     /// Oldest first.
-    pub ticks: Vec<Episode>,
+    pub ticks: Vec<TickReport>,
 }
 
 /// A signal, or something else that puts a run's outcome in doubt.
@@ -61,7 +61,7 @@ pub struct Warning {
     pub detail: String,
 }
 
-pub struct Episode {
+pub struct TickReport {
     pub tick: StoredTick,
     /// One for each gate; none once pruned.
     pub transcripts: Option<Vec<Transcript>>,

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::gate::Gate;
-use super::hash::{Hasher, Sha256, compact_json};
-use super::test_case::TestCase;
+use crate::model::gates::gate::Gate;
+use crate::model::gates::test_case::TestCase;
+use crate::model::hash::{Hasher, Sha256, compact_json};
 
 words! {
     EvidenceState {

@@ -4,19 +4,21 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::decision::{Decision, Status};
-use super::evidence::EvidenceState;
-use super::gate::Gate;
-use super::hash::Sha256;
-use super::policy::Policy;
-use super::signals::Signal;
-use super::usage::Usage;
+use crate::model::audit::verdict::Audit;
+use crate::model::commit::CommitId;
+use crate::model::gates::evidence::EvidenceState;
+use crate::model::gates::gate::Gate;
+use crate::model::hash::Sha256;
+use crate::model::ledger::decision::{Decision, Status};
+use crate::model::ledger::policy::Policy;
+use crate::model::ledger::usage::Usage;
+use crate::model::signals::Signal;
 
 /// The highest tick or iteration number that can be asked for: what every JSON reader holds exactly.
 pub const MAX_NUMBER: i64 = (1 << 53) - 1;
 
 // The labels of the steps that `loopdb run` records in place of an iteration.
-words!(Mishap { AgentFailed = "agent-failed", CommitFailed = "commit-failed" });
+words!(LoopFailure { AgentFailed = "agent-failed", CommitFailed = "commit-failed" });
 
 words! {
     Origin {
@@ -40,7 +42,7 @@ pub struct Tick {
     pub iteration: Option<i64>,
     pub step: Option<String>,
     pub status: Option<Status>,
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     pub implementer: Option<String>,
     pub title: Option<String>,
     pub pull_request: Option<i64>,
@@ -52,6 +54,12 @@ pub struct Tick {
     pub signals: Vec<Signal>,
     pub files: Vec<TickFile>,
     pub usage: Option<Usage>,
+    /// Of a tick whose own gates were green. It is kept even if the audit's gate then turned the tick red.
+    #[serde(skip)]
+    pub audit: Option<Audit>,
+    /// The hash of a start that was named or completed at this tick. Later ticks of the run are held to that one.
+    #[serde(skip)]
+    pub start_sha256: Option<Sha256>,
     pub digest_version: i64,
     pub digest: Sha256,
 }
@@ -139,7 +147,7 @@ impl Tick {
         }
     }
 
-    pub fn mishap(&self) -> Option<Mishap> {
+    pub fn loop_failure(&self) -> Option<LoopFailure> {
         self.step.as_deref()?.parse().ok()
     }
 }

@@ -1,0 +1,7 @@
+//! Gates: what is run, what came of it, and the evidence.
+
+pub mod evidence;
+pub mod failure;
+pub mod gate;
+pub mod quote;
+pub mod test_case;

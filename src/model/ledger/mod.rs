@@ -1,0 +1,13 @@
+//! Issues, runs and ticks, and the rules by which a tick joins its run.
+
+pub mod admission;
+pub mod compose;
+pub mod decision;
+pub mod high_water;
+pub mod issue;
+pub mod keel;
+pub mod policy;
+pub mod retention;
+pub mod run;
+pub mod tick;
+pub mod usage;
