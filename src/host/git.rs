@@ -1,7 +1,9 @@
 //! Calling the `git` program, which understands every repository.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -11,7 +13,35 @@ use crate::model::text;
 #[derive(Clone)]
 pub struct Git {
     directory: PathBuf,
+    /// Set, or with none unset, for every call. A later entry wins.
+    variables: Vec<(&'static str, Option<OsString>)>,
 }
+
+/// What git exports to a hook to tie it to one repository, worktree and index.
+pub const LOCATION_VARIABLES: [&str; 9] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+];
+
+/// Whatever the user's settings, no hook or daemon starts, no file is written beside the index, and no change is hidden.
+const NEUTRAL_SETTINGS: [&str; 9] = [
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "core.splitIndex=false",
+    "core.untrackedCache=false",
+    "core.ignoreStat=false",
+    "core.checkStat=default",
+    "core.trustctime=true",
+    "core.safecrlf=false",
+    "maintenance.auto=false",
+];
 
 /// A call that is under way, so that several can run side by side.
 pub struct Call(io::Result<Child>);
@@ -42,6 +72,17 @@ impl From<io::Error> for Failure {
     }
 }
 
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::input(failure.message)
+    }
+}
+
+/// The fields of what git prints with `-z`.
+pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}
+
 impl Call {
     pub fn finish(self) -> Result<Vec<u8>, Failure> {
         let output = self.0?.wait_with_output()?;
@@ -56,22 +97,70 @@ impl Call {
 
 impl Git {
     pub fn new(directory: &Path) -> Self {
-        Self { directory: directory.to_owned() }
+        Self { directory: directory.to_owned(), variables: Vec::new() }
+    }
+
+    /// For the repository at `directory`, whichever one the environment names.
+    pub fn at(directory: &Path) -> Self {
+        Self { directory: directory.to_owned(), variables: LOCATION_VARIABLES.map(|name| (name, None)).into() }
+    }
+
+    pub fn with(mut self, variable: &'static str, value: impl AsRef<OsStr>) -> Self {
+        self.variables.push((variable, Some(value.as_ref().to_owned())));
+        self
+    }
+
+    /// Lets a partial clone fetch the objects that it lacks, as it does for the user's own commands.
+    pub fn fetching(&self) -> Self {
+        self.clone().with("GIT_NO_LAZY_FETCH", "0").with("GIT_TERMINAL_PROMPT", "0")
+    }
+
+    /// A path that `git rev-parse` gives for `question`.
+    pub fn path(&self, question: &[&str]) -> Result<PathBuf, Failure> {
+        let answer = self.output(&[&["rev-parse"], question].concat())?;
+        Ok(self.directory.join(OsStr::from_bytes(answer.strip_suffix(b"\n").unwrap_or(&answer))))
+    }
+
+    /// Whether a boolean setting is on.
+    pub fn is_set(&self, key: &str) -> bool {
+        self.text(&["config", "--type=bool", "--get", key]).is_ok_and(|value| value == "true")
     }
 
     /// git as the user has set it up, for the calls that change the repository.
     pub fn plain_command(&self) -> Command {
         let mut command = Command::new("git");
         command.current_dir(&self.directory).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         command
     }
 
     /// git for looking: it takes no index lock, starts no daemon, fetches nothing and shows the real objects.
-    fn command(&self, args: &[&str]) -> Command {
+    pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.plain_command();
-        command.args(["--no-optional-locks", "--no-replace-objects", "-c", "core.fsmonitor=false"]).args(args);
-        command.env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C");
+        command.args(["--no-optional-locks", "--no-replace-objects"]).env("LC_ALL", "C");
+        command.args(NEUTRAL_SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
+        if !self.variables.iter().any(|(name, _)| *name == "GIT_NO_LAZY_FETCH") {
+            command.env("GIT_NO_LAZY_FETCH", "1");
+        }
         command
+    }
+
+    /// Makes a commit that no ref names. It has no author or time of its own, so the same work always gets the same id.
+    pub fn commit_index(&self, parent: Option<&str>, subject: &str) -> Result<String, Failure> {
+        let tree = self.text(&["write-tree", "--missing-ok"])?;
+        let mut command = self.command(&["commit-tree", "--no-gpg-sign", "-m", subject, &tree]);
+        command.args(parent.into_iter().flat_map(|parent| ["-p", parent]));
+        for role in ["AUTHOR", "COMMITTER"] {
+            for (part, value) in [("NAME", "loopdb"), ("EMAIL", "loopdb@localhost"), ("DATE", "946684800 +0000")] {
+                command.env(format!("GIT_{role}_{part}"), value);
+            }
+        }
+        Ok(String::from_utf8_lossy(&Call(command.spawn()).finish()?).trim_end().to_owned())
     }
 
     pub fn start(&self, args: &[&str]) -> Call {

@@ -5,7 +5,14 @@ pub mod clock;
 pub mod git;
 pub mod git_facts;
 pub mod git_status;
+pub mod git_tree;
+pub mod hidden_state;
+pub mod index;
 pub mod interrupt;
 pub mod paths;
 pub mod process;
 pub mod repository;
+pub mod scratch;
+pub mod snapshot;
+#[cfg(test)]
+mod test_repository;

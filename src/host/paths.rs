@@ -17,11 +17,20 @@ pub fn resolve(path: &Path) -> PathBuf {
 }
 
 /// Where git sees a file that may itself be a link.
-fn resolve_folder_of(path: &Path) -> PathBuf {
+pub fn resolve_folder_of(path: &Path) -> PathBuf {
     match path.parent().zip(path.file_name()) {
         Some((folder, name)) => resolve(&Path::new(".").join(folder)).join(name),
         None => resolve(path),
     }
+}
+
+/// Whether `relative` can be reached from `root` without passing through a link.
+pub fn has_real_folders(root: &Path, relative: &Path) -> bool {
+    relative.ancestors().skip(1).all(|folder| is_real_folder(&root.join(folder)))
+}
+
+pub fn is_real_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 
 /// A glob made absolute under a folder whose own name is not a pattern.

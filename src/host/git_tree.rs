@@ -1,0 +1,176 @@
+//! The files of a commit, read from git's objects.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::process::{Child, ChildStdout, Stdio};
+
+use super::git::{Failure, Git, fields};
+use crate::model::audit::change::Tree;
+use crate::model::error::{Error, Result};
+use crate::model::text::short_commit;
+
+/// A larger file is data, not source.
+const LARGEST_FILE: u64 = 4 << 20;
+
+pub struct TreeEntry {
+    pub path: PathBuf,
+    pub mode: String,
+    pub id: String,
+}
+
+impl TreeEntry {
+    /// Every file, link and submodule of `commit`.
+    pub fn list(git: &Git, commit: &str) -> Result<Vec<Self>, Failure> {
+        let listing = git.output(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit])?;
+        let entry = |line: &[u8]| {
+            let (about, path) = line.split_at(memchr::memchr(b'\t', line)?);
+            let mut about = str::from_utf8(about).ok()?.split(' ').map(str::to_owned);
+            Some(Self { path: OsStr::from_bytes(&path[1..]).into(), mode: about.next()?, id: about.nth(1)? })
+        };
+        Ok(fields(&listing).filter_map(entry).collect())
+    }
+
+    pub fn is_regular_file(&self) -> bool {
+        self.mode.starts_with("100")
+    }
+}
+
+pub struct GitTree {
+    git: Git,
+    paths: Vec<String>,
+    /// The object of each regular file.
+    blobs: HashMap<String, String>,
+    /// Started by the first read.
+    reader: RefCell<Option<BlobReader>>,
+    had_failure: Cell<bool>,
+}
+
+impl GitTree {
+    pub fn open(git: &Git, commit: &str) -> Result<Self> {
+        let git = git.fetching();
+        let entries = TreeEntry::list(&git, commit)
+            .map_err(|failure| Error::from(failure).at(format!("cannot list the files of {}", short_commit(commit))))?;
+        let name = |entry: &TreeEntry| entry.path.to_string_lossy().into_owned();
+        let mut paths: Vec<String> = entries.iter().map(name).collect();
+        paths.sort();
+        let blobs = entries.into_iter().filter(TreeEntry::is_regular_file).map(|file| (name(&file), file.id)).collect();
+        Ok(Self { git, paths, blobs, reader: RefCell::default(), had_failure: Cell::default() })
+    }
+
+    /// Whether a read gave nothing because git failed, so that what was concluded from it cannot be trusted.
+    pub fn had_failure(&self) -> bool {
+        self.had_failure.get()
+    }
+
+    fn read_blob(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
+        let mut reader = match self.reader.take() {
+            Some(reader) => reader,
+            None => BlobReader::start(&self.git)?,
+        };
+        let size = reader.ask(id)?;
+        if size > LARGEST_FILE {
+            // Ending git is quicker than reading past the file.
+            return Ok(None);
+        }
+        let mut content = vec![0; size as usize + 1];
+        reader.answers.read_exact(&mut content)?;
+        content.pop();
+        self.reader.replace(Some(reader));
+        Ok(Some(content))
+    }
+}
+
+impl Tree for GitTree {
+    fn paths(&self) -> &[String] {
+        &self.paths
+    }
+
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        self.read_blob(self.blobs.get(path)?).unwrap_or_else(|_| {
+            self.had_failure.set(true);
+            None
+        })
+    }
+}
+
+struct BlobReader {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl BlobReader {
+    fn start(git: &Git) -> io::Result<Self> {
+        let mut child = git.command(&["cat-file", "--batch"]).stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
+        Ok(Self { child, answers })
+    }
+
+    /// The size of the blob. Its content and a line end follow in `answers`.
+    fn ask(&mut self, id: &str) -> io::Result<u64> {
+        self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(format!("{id}\n").as_bytes())?;
+        let mut header = String::new();
+        self.answers.read_line(&mut header)?;
+        let size = header.trim_end().split_once(" blob ").and_then(|(_, size)| size.parse().ok());
+        size.ok_or(io::ErrorKind::NotFound.into())
+    }
+}
+
+impl Drop for BlobReader {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// The paths at which two commits differ, in sorted order. A move is a deletion and an addition.
+pub fn changed_paths(git: &Git, from: &str, to: &str) -> Result<Vec<String>> {
+    let options = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none"];
+    let listing = git.fetching().output(&[&options[..], &["--end-of-options", from, to, "--"]].concat());
+    let listing = listing.map_err(|failure| {
+        Error::from(failure).at(format!("cannot compare {} with {}", short_commit(from), short_commit(to)))
+    })?;
+    let mut paths: Vec<String> = fields(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::test_repository::TestRepository;
+
+    #[test]
+    fn only_regular_files_of_a_modest_size_are_read() {
+        let repo = TestRepository::new(
+            "mkdir a; echo one >a/b; printf two >'a.\tb'; : >empty; ln -s a/b link; head -c 5000000 /dev/zero >big; commit",
+        );
+        let tree = GitTree::open(&repo.open().git, "HEAD").unwrap();
+        assert_eq!(tree.paths(), ["a.\tb", "a/b", "big", "empty", "link"]);
+        let read = ["a/b", "big", "a.\tb", "link", "empty", "absent"].map(|path| tree.read(path));
+        assert_eq!(read, [Some(b"one\n".to_vec()), None, Some(b"two".to_vec()), None, Some(Vec::new()), None]);
+        assert!(!tree.had_failure());
+    }
+
+    #[test]
+    fn a_lost_object_is_a_failure() {
+        let repo = TestRepository::new(
+            "echo 1 >a; echo 2 >b; commit; rm -f .git/objects/$(git rev-parse HEAD:a | sed 's,..,&/,')",
+        );
+        let tree = GitTree::open(&repo.open().git, "HEAD").unwrap();
+        assert_eq!((tree.read("a"), tree.read("b")), (None, Some(b"2\n".to_vec())));
+        assert!(tree.had_failure());
+    }
+
+    #[test]
+    fn a_move_and_a_submodule_that_is_set_to_be_ignored_are_changes() {
+        let repo = TestRepository::new(
+            "echo 1 >a; submodule sub; git config -f .gitmodules submodule.sub.ignore all; commit
+            git mv a b; (cd sub; echo 2 >file; commit); git update-index sub; commit",
+        );
+        assert_eq!(changed_paths(&repo.open().git, "HEAD^", "HEAD").unwrap(), ["a", "b", "sub"]);
+    }
+}

@@ -1,0 +1,117 @@
+//! Where scratch checkouts are made, and how a live one is told from one that a killed loopdb left.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use super::files;
+use super::variables::Variables;
+use crate::host::paths;
+use crate::host::repository::Repository;
+use crate::model::hash::Sha256;
+
+const PREFIX: &str = "scratch-";
+
+/// A folder that is locked for as long as it is in use.
+pub struct ScratchFolder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl ScratchFolder {
+    /// It first removes what was abandoned in the same place, for any repository.
+    pub fn create(repository: &Repository, variables: &Variables) -> io::Result<Self> {
+        let is_outside = |home: &PathBuf| {
+            let checkouts = [repository.worktree.as_deref(), repository.config_root()];
+            !checkouts.into_iter().flatten().any(|checkout| home.starts_with(checkout))
+        };
+        let is_usable = |home: &PathBuf| {
+            // Whether it is there afterwards is what counts.
+            let _ = DirBuilder::new().mode(0o700).create(home);
+            is_private(home)
+        };
+        let home = homes(variables).into_iter().filter(is_outside).find(is_usable);
+        let home = home.ok_or_else(|| io::Error::other("no temporary folder outside the worktree can be written"))?;
+        for (abandoned, _lock) in claim_abandoned(&home, PREFIX)? {
+            // One that cannot be removed is no reason to give up this audit. `prune` reports it.
+            let _ = files::remove(&abandoned);
+        }
+        let _turn = take_turn(&home)?;
+        let path = tempfile::Builder::new().prefix(&prefix_of(repository)).tempdir_in(&home)?.keep();
+        let lock = File::open(&path)?;
+        lock.lock()?;
+        Ok(Self { path, _lock: lock })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Drop for ScratchFolder {
+    fn drop(&mut self) {
+        // What stays is abandoned, and the next use tries again.
+        let _ = files::remove(&self.path);
+    }
+}
+
+/// Gives the bytes that the abandoned folders of `repository` hold.
+pub fn remove_abandoned(repository: &Repository, variables: &Variables, dry_run: bool) -> io::Result<u64> {
+    let mut bytes = 0;
+    for home in homes(variables).iter().filter(|home| is_private(home)) {
+        for (abandoned, _lock) in claim_abandoned(home, &prefix_of(repository))? {
+            bytes += files::size(&abandoned);
+            if !dry_run {
+                files::remove(&abandoned)?;
+            }
+        }
+    }
+    Ok(bytes)
+}
+
+/// The best first. /tmp is often held in memory, which is too small for a copy of a build folder.
+fn homes(variables: &Variables) -> Vec<PathBuf> {
+    let name = format!("loopdb-{}", rustix::process::geteuid().as_raw());
+    let mut homes = Vec::new();
+    for folder in variables.path("TMPDIR").into_iter().chain(["/var/tmp", "/tmp"].map(PathBuf::from)) {
+        let home = paths::resolve(&folder).join(&name);
+        if !homes.contains(&home) {
+            homes.push(home);
+        }
+    }
+    homes
+}
+
+fn is_private(home: &Path) -> bool {
+    let user = rustix::process::geteuid().as_raw();
+    home.symlink_metadata().is_ok_and(|found| found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0)
+}
+
+fn prefix_of(repository: &Repository) -> String {
+    format!("{PREFIX}{}-", Sha256::of(repository.common_dir.as_os_str().as_bytes()).fingerprint())
+}
+
+/// While it is held, no folder is between being made and being locked.
+fn take_turn(home: &Path) -> io::Result<File> {
+    let turn = File::open(home)?;
+    turn.lock().map_err(files::about(home))?;
+    Ok(turn)
+}
+
+/// The folders that nobody has locked, each with its lock.
+fn claim_abandoned(home: &Path, prefix: &str) -> io::Result<Vec<(PathBuf, File)>> {
+    let _turn = take_turn(home)?;
+    let mut claimed = Vec::new();
+    for entry in fs::read_dir(home)?.flatten() {
+        if entry.file_name().as_bytes().starts_with(prefix.as_bytes())
+            && paths::is_real_folder(&entry.path())
+            && let Ok(lock) = File::open(entry.path())
+            && lock.try_lock().is_ok()
+        {
+            claimed.push((entry.path(), lock));
+        }
+    }
+    Ok(claimed)
+}

@@ -1,0 +1,126 @@
+//! The copies of the user's ignored files. They wait on a shelf while the tracked files are checked out anew.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::mirror::Mirror;
+use super::{cargo, files, python};
+use crate::host::git::{Failure, Git};
+use crate::host::hidden_state::{for_each_repository, ignored_in};
+use crate::host::paths::{self, has_real_folders, is_real_folder};
+use crate::model::audit::build_output::is_build_output;
+
+pub struct IgnoredFiles {
+    root: PathBuf,
+    shelf: PathBuf,
+    /// From the root. Each is on the shelf under its place in this list.
+    paths: Vec<PathBuf>,
+}
+
+/// The ignored files and folders of the worktree and its submodules, from its root.
+pub fn list(git: &Git, worktree: &Path) -> Result<Vec<PathBuf>, Failure> {
+    let mut listed = Vec::new();
+    for_each_repository(git, worktree, &mut |git, folder, _| {
+        let prefix = folder.strip_prefix(worktree).unwrap_or(folder);
+        listed.extend(ignored_in(git)?.iter().map(|path| prefix.join(path)));
+        Ok(())
+    })?;
+    // Where the user has built nothing yet, what is built in the checkout is still worth keeping.
+    if worktree.join("Cargo.toml").exists() && worktree.join("target").symlink_metadata().is_err() {
+        listed.push("target".into());
+    }
+    Ok(listed)
+}
+
+impl IgnoredFiles {
+    pub fn new(root: &Path, shelf: &Path) -> Self {
+        Self { root: root.into(), shelf: shelf.into(), paths: Vec::new() }
+    }
+
+    pub fn shelf(&self) -> &Path {
+        &self.shelf
+    }
+
+    fn shelved(&self, place: usize) -> PathBuf {
+        self.shelf.join(place.to_string())
+    }
+
+    /// Moves the copies from the checkout to the shelf.
+    pub fn take_out(&self) -> io::Result<()> {
+        files::remove(&self.shelf)?;
+        fs::create_dir(&self.shelf)?;
+        for (place, path) in self.paths.iter().enumerate() {
+            // A gate may have put a link to the user's files where a folder was.
+            if is_real_folder(&self.root) && has_real_folders(&self.root, path) {
+                // One that cannot be moved is copied again.
+                let _ = fs::rename(self.root.join(path), self.shelved(place));
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the shelf hold what the worktree has at the `listed` paths.
+    pub fn refresh(&mut self, worktree: &Path, listed: Vec<PathBuf>, mirror: &mut Mirror) -> io::Result<()> {
+        let known: HashSet<PathBuf> = self.paths.iter().cloned().collect();
+        self.paths.extend(listed.iter().filter(|path| !known.contains(*path)).cloned());
+        let listed: HashSet<PathBuf> = listed.into_iter().collect();
+        let mut originals = Vec::new();
+        for (place, path) in self.paths.iter().enumerate() {
+            let mut folders = path.ancestors().filter(|folder| !folder.as_os_str().is_empty());
+            if !listed.contains(path) || folders.any(|folder| mirror.is_left_out(&worktree.join(folder))) {
+                files::remove(&self.shelved(place))?;
+            } else if let Some(target) = link_target_to_copy(worktree, path) {
+                mirror.relocation.add(&target, &self.root.join(path));
+                originals.push((place, target));
+            } else {
+                originals.push((place, worktree.join(path)));
+            }
+        }
+        originals.iter().try_for_each(|(place, original)| mirror.update(original, &self.shelved(*place)))
+    }
+
+    /// Moves the copies from the shelf into the checkout, wherever it has no tracked file.
+    pub fn put_in(&self) -> io::Result<()> {
+        for (place, path) in self.paths.iter().enumerate() {
+            let (shelved, destination) = (self.shelved(place), self.root.join(path));
+            let is_in_the_way = |folder: &Path| self.root.join(folder).symlink_metadata().is_ok_and(|f| !f.is_dir());
+            if shelved.symlink_metadata().is_ok() && !path.ancestors().any(is_in_the_way) {
+                fs::create_dir_all(destination.parent().unwrap_or(&self.root))?;
+                merge(&shelved, &destination).map_err(files::about(&destination))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What an ignored link leads to outside the worktree, if gates are likely to write there. A link to any other folder,
+/// such as a data set, stays a link.
+fn link_target_to_copy(worktree: &Path, path: &Path) -> Option<PathBuf> {
+    let link = worktree.join(path);
+    if !link.is_symlink() {
+        return None;
+    }
+    let target = paths::resolve(&link);
+    let is_written = target.is_file()
+        || is_build_output(&path.file_name()?.to_string_lossy())
+        || python::is_virtual_environment(&target)
+        || cargo::holds_artifacts(&target);
+    let is_apart = !target.starts_with(worktree) && !worktree.starts_with(&target);
+    // A virtual environment's `python` is a link to the interpreter, which finds its library from where it really is.
+    let is_program = target.is_file() && rustix::fs::access(&target, rustix::fs::Access::EXEC_OK).is_ok();
+    (is_written && is_apart && !is_program).then_some(target)
+}
+
+fn merge(from: &Path, to: &Path) -> io::Result<()> {
+    if to.symlink_metadata().is_err() {
+        return fs::rename(from, to);
+    }
+    if is_real_folder(from) && is_real_folder(to) {
+        for entry in fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()? {
+            merge(&entry.path(), &to.join(entry.file_name()))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,21 @@
+//! The environment that the user's gates get.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+/// Variables to set, or with none to unset.
+pub type Settings = BTreeMap<OsString, Option<OsString>>;
+
+pub struct Variables(pub BTreeMap<OsString, OsString>);
+
+impl Variables {
+    pub fn of_this_process() -> Self {
+        Self(std::env::vars_os().collect())
+    }
+
+    /// None if it is unset or empty.
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.0.get(OsStr::new(name)).filter(|value| !value.is_empty()).map(PathBuf::from)
+    }
+}

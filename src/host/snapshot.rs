@@ -1,0 +1,108 @@
+//! A commit of the worktree as it is. It adds objects to the repository, and changes nothing else there.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::git::{Failure, Git};
+use super::git_status::Status;
+use super::index::{IndexCopy, IndexEntry, Masks, SUBMODULE_MODE, path_list};
+use super::paths::OwnFiles;
+use super::repository::Repository;
+use crate::model::commit::CommitId;
+use crate::model::error::{Error, Result};
+
+/// A commit on top of HEAD with the tracked changes and the untracked files, but for `own_files`. None if there are
+/// none. The same worktree on the same HEAD gives the same id.
+pub fn commit_worktree(repository: &Repository, own_files: &OwnFiles) -> Result<Option<CommitId>> {
+    let Some(root) = &repository.worktree else { return Ok(None) };
+    let commit = snapshot(&repository.git, root, own_files);
+    Ok(commit.map_err(|failure| Error::from(failure).at("cannot take a snapshot of the worktree"))?.map(CommitId::new))
+}
+
+fn snapshot(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Option<String>, Failure> {
+    let entries = IndexEntry::list(git)?;
+    let index = IndexCopy::unmasked(git, &Masks::of(git, root, &entries).masked)?;
+    let git = &index.git;
+    let status = Status::start(git).finish()?;
+    let is_own = own_files.matcher(root);
+    let (own, work): (Vec<_>, Vec<_>) = status.entries.iter().partition(|entry| is_own(&entry.path));
+
+    // git lists an untracked repository as a folder, and everything else file by file.
+    let embedded = work.iter().map(|entry| &entry.path).filter(|path| path.as_os_str().as_bytes().ends_with(b"/"));
+    let submodules = entries.iter().filter(|entry| entry.is_checked_out_submodule(root)).map(|entry| &entry.path);
+    let inner: Vec<PathBuf> = embedded.chain(submodules).map(|path| path.components().collect()).collect();
+    if work.is_empty() && inner.is_empty() {
+        return Ok(None);
+    }
+
+    let with_paths = |args: &[&str], paths: Vec<u8>| {
+        Git::feed(git.command(&[args, &["--pathspec-from-file=-", "--pathspec-file-nul"]].concat()), &paths)
+    };
+    let left_out = path_list(":(top,literal,exclude)", own.iter().map(|entry| &entry.path).chain(&inner));
+    with_paths(&["add", "--all", "--sparse"], [b":/\0".to_vec(), left_out].concat())?;
+    let own_staged = path_list(":(top,literal)", own.iter().filter(|entry| entry.staged).map(|entry| &entry.path));
+    if !own_staged.is_empty() {
+        with_paths(&["reset", "--quiet"], own_staged)?;
+    }
+    for path in &inner {
+        let folder = root.join(path);
+        let inner_git = Git::at(&folder);
+        if let Some(commit) = snapshot(&inner_git, &folder, own_files)?.or(inner_git.resolve_commit("HEAD")?) {
+            let entry = path_list(&format!("{SUBMODULE_MODE} {commit}\t"), [path]);
+            Git::feed(git.command(&["update-index", "-z", "--index-info"]), &entry)?;
+        }
+    }
+
+    let is_unchanged = match &status.head {
+        Some(head) => {
+            git.text(&["write-tree", "--missing-ok"])? == git.text(&["rev-parse", &format!("{head}^{{tree}}")])?
+        }
+        None => IndexEntry::list(git)?.is_empty(),
+    };
+    if is_unchanged {
+        return Ok(None);
+    }
+    git.commit_index(status.head.as_deref(), "The worktree, with what was not committed").map(Some)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::test_repository::TestRepository;
+
+    #[test]
+    fn a_snapshot_holds_the_worktree_and_leaves_the_index_and_refs_alone() {
+        let repo = TestRepository::new("for f in a b c d; do echo 1 >$f; done; echo ignored >.gitignore; commit");
+        let own = OwnFiles { paths: vec![repo.root.join("task"), repo.root.join("staged")], patterns: Vec::new() };
+        repo.sh("touch task ignored staged; git add staged");
+        assert_eq!(commit_worktree(&repo.open(), &own).unwrap(), None);
+
+        repo.sh("git update-index --assume-unchanged a; git update-index --skip-worktree b
+            echo 2 >a; echo 2 >b; rm c d; mkdir d; echo 2 >'d/*'");
+        let before = repo.state();
+        let commit = commit_worktree(&repo.open(), &own).unwrap().unwrap();
+        assert_eq!(repo.state(), before);
+        assert_eq!(repo.sh(&format!("git diff --name-status HEAD {commit}")), "M\ta\nM\tb\nD\tc\nD\td\nA\td/*");
+        assert_eq!(repo.sh(&format!("git rev-parse {commit}^")), repo.sh("git rev-parse HEAD"));
+        assert_eq!(commit_worktree(&repo.open(), &own).unwrap(), Some(commit));
+    }
+
+    #[test]
+    fn before_the_first_commit_it_is_a_root_commit() {
+        let repo = TestRepository::new("true");
+        assert_eq!(commit_worktree(&repo.open(), &OwnFiles::default()).unwrap(), None);
+        repo.sh("echo 1 >a; git init -q empty");
+        let commit = commit_worktree(&repo.open(), &OwnFiles::default()).unwrap().unwrap();
+        assert_eq!(repo.sh(&format!("git log --format=%P --name-only {commit}")).trim(), "a");
+    }
+
+    #[test]
+    fn work_in_a_submodule_is_held_and_what_a_sparse_checkout_lacks_is_kept() {
+        let repo = TestRepository::new("submodule sub; mkdir far; echo 1 >far/a; commit; git sparse-checkout set near");
+        assert_eq!(commit_worktree(&repo.open(), &OwnFiles::default()).unwrap(), None);
+        repo.sh("echo new >sub/new");
+        let commit = commit_worktree(&repo.open(), &OwnFiles::default()).unwrap().unwrap();
+        assert_eq!(repo.sh(&format!("git diff --name-only HEAD {commit}")), "sub");
+        assert_eq!(repo.sh(&format!("git -C sub show $(git rev-parse {commit}:sub):new")), "new");
+    }
+}
