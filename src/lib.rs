@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod cli;
+mod engine;
 mod host;
 mod input;
 mod model;

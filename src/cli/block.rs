@@ -1,6 +1,6 @@
-use super::context::Context;
-use super::flags::WhichRun;
+use super::flags::WhichRunFlags;
 use super::terminal;
+use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::render::{Ticks, block, ledger};
 
@@ -9,7 +9,7 @@ use crate::render::{Ticks, block, ledger};
 #[command(after_help = "Examples:\n  loopdb block 42\n  keel ship .keel/project.yaml $(loopdb block 42 --keel-args)")]
 pub struct Args {
     #[command(flatten)]
-    which: WhichRun,
+    which: WhichRunFlags,
     /// Print instead the flags that make `keel ship` write the same block
     #[arg(long)]
     keel_args: bool,
@@ -18,16 +18,15 @@ pub struct Args {
     json: bool,
 }
 
-pub fn execute(args: Args, context: &Context) -> Result<()> {
-    context.with_run(&args.which, |store, _, run| {
-        let ticks: Ticks = &|visit| store.each_tick(run, 1, visit);
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    workspace.with_run(&args.which.into(), |open| {
+        let ticks: Ticks = &|visit| open.each_tick(visit);
         if args.keel_args {
-            terminal::print(&block::keel_args(run, ticks, &crate::cli::terminal::warner())?)
-        } else if run.is_imported() {
-            let record = ledger::parse_record(&store.keel_record(run)?.unwrap_or_default())?;
-            terminal::print_json(&record["run_context"]["implement_loop"])
+            terminal::print(&block::keel_args(open.run, ticks, &terminal::warn)?)
+        } else if open.run.is_imported() {
+            terminal::print_json(&ledger::parse_record(&open.keel_record()?)?["run_context"]["implement_loop"])
         } else {
-            terminal::print_json(&block::block(run, ticks))
+            terminal::print_json(&block::block(open.run, ticks))
         }
     })
 }

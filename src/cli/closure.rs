@@ -1,6 +1,6 @@
-use super::context::Context;
-use super::flags::{self, WhichRun};
+use super::flags::{self, WhichRunFlags};
 use super::terminal;
+use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::render::closure;
 
@@ -9,17 +9,15 @@ use crate::render::closure;
 #[command(after_help = "Example:\n  loopdb closure 42 --pull-request 7 | gh issue comment 42 --body-file -")]
 pub struct Args {
     #[command(flatten)]
-    which: WhichRun,
+    which: WhichRunFlags,
     /// The pull request to name [default: the newest given in the run]
     #[arg(long, value_name = "N", value_parser = flags::counting_number())]
     pull_request: Option<i64>,
 }
 
-pub fn execute(args: Args, context: &Context) -> Result<()> {
-    let comment = context.with_run(&args.which, |store, issue, run| {
-        let mut earlier = store.runs_before(issue, run, usize::MAX, |_| true)?;
-        earlier.reverse();
-        closure::closure(run, &|visit| store.each_tick(run, 1, visit), &earlier, args.pull_request)
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let comment = workspace.with_run(&args.which.into(), |open| {
+        closure::closure(open.run, &|visit| open.each_tick(visit), &open.earlier_runs()?, args.pull_request)
     })?;
     terminal::print(&comment)
 }

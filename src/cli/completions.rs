@@ -1,6 +1,6 @@
-use clap::{Arg, CommandFactory, ValueHint};
+use clap::{Arg, Command, ValueHint};
 
-use super::{Cli, terminal};
+use super::terminal;
 use crate::model::error::Result;
 use crate::model::signals::SignalKind;
 
@@ -12,10 +12,10 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn execute(args: Args) -> Result<()> {
+pub fn execute(args: Args, command: Command) -> Result<()> {
     // Into memory, because the generator panics on a closed pipe.
     let mut script = Vec::new();
-    let mut command = Cli::command().mut_args(hinted).mut_subcommands(|command| command.mut_args(hinted));
+    let mut command = command.mut_args(hinted).mut_subcommands(|command| command.mut_args(hinted));
     clap_complete::generate(args.shell, &mut command, "loopdb", &mut script);
     terminal::print(&String::from_utf8_lossy(&script))
 }

@@ -1,7 +1,6 @@
-use super::context::Context;
 use super::terminal;
+use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
-use crate::render::json;
 
 /// Print the ledger and its kept evidence rows as an archive that `import` reads
 ///
@@ -13,9 +12,6 @@ pub struct Args {
     issue: Option<String>,
 }
 
-pub fn execute(args: Args, context: &Context) -> Result<()> {
-    let store = context.store()?;
-    let _snapshot = store.snapshot()?;
-    let issue = args.issue.as_deref().map(|typed| context.issue(&store, typed)).transpose()?;
-    terminal::stream(|out| store.dump(issue.as_ref(), &mut |entry| json::write_line(out, entry)))
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    terminal::stream(|out| workspace.dump(args.issue.as_deref(), out))
 }

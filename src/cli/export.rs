@@ -1,7 +1,7 @@
-use super::context::Context;
 use super::{flags, terminal};
+use crate::engine::read::{OpenRun, WhichRun};
+use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
-use crate::model::ledger::run::Run;
 use crate::render::ledger;
 
 /// Print runs as ledger JSON in keel's layout, one line each
@@ -24,20 +24,15 @@ pub struct Args {
     json: bool,
 }
 
-pub fn execute(args: Args, context: &Context) -> Result<()> {
-    let store = context.store()?;
-    let _snapshot = store.snapshot()?;
-    let issue = args.issue.as_deref().map(|typed| context.issue(&store, typed)).transpose()?;
-    let label = args.run_id.as_deref();
-    let newest = issue.as_ref().map(|issue| Context::run(&store, issue, label)).transpose()?;
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     terminal::stream(|out| {
-        let mut write = |run: Run| match run.is_imported() {
-            true => ledger::write_imported(out, &run, &store.keel_record(&run)?.unwrap_or_default(), args.pull_request),
-            false => ledger::write_native(out, &run, &|visit| store.each_tick(&run, 1, visit), args.pull_request),
+        let mut write = |open: &OpenRun| match open.run.is_imported() {
+            true => ledger::write_imported(out, open.run, &open.keel_record()?, args.pull_request),
+            false => ledger::write_native(out, open.run, &|visit| open.each_tick(visit), args.pull_request),
         };
-        match newest.filter(|_| !args.all) {
-            Some(run) => write(run),
-            None => store.each_run(issue.as_ref(), |run| if run.answers_to(label) { write(run) } else { Ok(()) }),
+        match args.issue {
+            Some(issue) if !args.all => workspace.with_run(&WhichRun { issue, run_id: args.run_id }, write),
+            issue => workspace.each_run(issue.as_deref(), args.run_id.as_deref(), &mut write),
         }
     })
 }

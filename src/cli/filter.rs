@@ -1,7 +1,6 @@
 //! The flags that narrow `list`, `stats` and `report`.
 
-use super::terminal::warn;
-use crate::host::clock;
+use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::queries::filter::{Bound, Filter};
 
@@ -19,16 +18,7 @@ pub struct FilterFlags {
 }
 
 impl FilterFlags {
-    pub fn filter(&self) -> Result<Filter> {
-        let now = clock::now()?;
-        let filter = Filter {
-            since: self.since.map(|bound| bound.start(now)),
-            until: self.until.map(|bound| bound.end(now)),
-            implementer: self.implementer.clone(),
-        };
-        if filter.until.is_some() && filter.since > filter.until {
-            warn("--since is later than --until, so no run can match");
-        }
-        Ok(filter)
+    pub fn filter(self, workspace: &Workspace) -> Result<Filter> {
+        workspace.filter(self.since, self.until, self.implementer)
     }
 }

@@ -2,20 +2,47 @@
 
 use std::path::PathBuf;
 
+use clap::ColorChoice;
 use clap::builder::RangedI64ValueParser;
 
+use super::progress::Progress;
+use crate::engine::Cancellation;
+use crate::engine::options::{GateOptions, Location, TickOptions};
+use crate::engine::read::WhichRun;
+use crate::engine::workspace::Workspace;
+use crate::model::error::Result;
 use crate::model::gates::gate;
-use crate::model::ledger::policy::{self, Flags};
+use crate::model::ledger::policy::{self, PolicyOptions};
 use crate::model::ledger::tick::MAX_NUMBER;
 use crate::model::text;
 
 const MAX_LABEL_BYTES: usize = 200;
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options", next_display_order = 900)]
+pub struct GlobalFlags {
+    /// The store's folder [default: $LOOPDB_STORE, else .git/loopdb, else .loopdb]
+    #[arg(long, global = true, value_name = "DIR")]
+    store: Option<PathBuf>,
+    /// Look up git, the store and the config from DIR; file arguments stay relative to the working directory
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    directory: Option<PathBuf>,
+    /// The config [default: loop.json at the root of the primary checkout]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// keel's project file [default: .keel/project.yaml beside loop.json]
+    #[arg(long, global = true, value_name = "FILE")]
+    project: Option<PathBuf>,
+    /// When to use colour; NO_COLOR is honoured
+    #[arg(long, global = true, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    pub color: ColorChoice,
+}
+
 /// The run that a reading command is about.
 #[derive(clap::Args)]
-pub struct WhichRun {
+pub struct WhichRunFlags {
     /// The issue: a number, an issue URL or a key such as PROJ-7
-    pub issue: String,
+    issue: String,
     /// Use the newest run with this label, rather than the newest of all
     #[arg(long, value_name = "ID")]
     pub run_id: Option<String>,
@@ -81,10 +108,61 @@ pub struct RunFlags {
     pub root: Option<PathBuf>,
 }
 
-impl PolicyFlags {
-    pub fn flags(&self) -> Flags {
-        let Self { enable, max_iterations, gate_output_max_bytes, tdd } = *self;
-        Flags { enable, max_iterations, gate_output_max_bytes, tdd }
+/// What every way into a tick takes.
+#[derive(clap::Args)]
+pub struct TickFlags {
+    #[command(flatten)]
+    gate_flags: GateFlags,
+    #[command(flatten)]
+    policy: PolicyFlags,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+impl GlobalFlags {
+    pub fn workspace(&self, root: Option<PathBuf>) -> Result<Workspace> {
+        self.workspace_with(root, Progress::default())
+    }
+
+    pub fn workspace_with(&self, root: Option<PathBuf>, progress: Progress) -> Result<Workspace> {
+        let location = Location {
+            store: self.store.clone(),
+            directory: self.directory.clone(),
+            config: self.config.clone(),
+            project: self.project.clone(),
+            root,
+        };
+        Workspace::find(location, progress.listener(), Cancellation::by_signals())
+    }
+}
+
+impl From<WhichRunFlags> for WhichRun {
+    fn from(WhichRunFlags { issue, run_id }: WhichRunFlags) -> Self {
+        Self { issue, run_id }
+    }
+}
+
+impl TickFlags {
+    pub fn root(&self) -> Option<PathBuf> {
+        self.run.root.clone()
+    }
+
+    pub fn options(self, issue: String) -> TickOptions {
+        let GateFlags { gate, gate_timeout, junit } = self.gate_flags;
+        let PolicyFlags { enable, max_iterations, gate_output_max_bytes, tdd } = self.policy;
+        let RunFlags { run_id, new_run, implementer, title, pull_request, usage_per_call, no_git, .. } = self.run;
+        TickOptions {
+            issue,
+            gates: GateOptions { commands: gate, timeout_seconds: gate_timeout, junit },
+            policy: PolicyOptions { enable, max_iterations, gate_output_max_bytes, tdd },
+            run_id,
+            new_run,
+            implementer,
+            title,
+            pull_request,
+            usage_per_call,
+            no_git,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
-use super::context::{Context, no_such_run};
 use super::{flags, terminal};
+use crate::engine::read::WhichRun;
+use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
-use crate::render::history::History;
 
 const TICKS_IN_A_TABLE: i64 = 200;
 
@@ -22,31 +22,12 @@ pub struct Args {
     json: bool,
 }
 
-pub fn execute(args: Args, context: &Context) -> Result<()> {
-    let store = context.store()?;
-    let snapshot = store.snapshot()?;
-    let issue = context.issue(&store, &args.issue)?;
-    let label = args.run_id.as_deref();
-    let mut runs = Vec::new();
-    store.each_run(Some(&issue), |run| {
-        runs.extend(run.answers_to(label).then_some(run));
-        Ok(())
-    })?;
-    if runs.is_empty() {
-        return Err(no_such_run(&store, &issue, label));
-    }
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let which = WhichRun { issue: args.issue, run_id: args.run_id };
     let limit = args.limit.unwrap_or(if args.json { i64::MAX } else { TICKS_IN_A_TABLE });
-    let history = History {
-        issue: &issue.key,
-        runs: &runs,
-        shown: &store.share_of_newest(&runs, limit)?,
-        forgotten: &if label.is_none() { store.forgotten_runs(&issue)? } else { Vec::new() },
-        ticks: &|run, from, visit| store.each_tick(run, from, visit),
-    };
     if args.json {
-        return terminal::print_json(&history.json());
+        return workspace.with_history(&which, limit, |history| terminal::print_json(&history.json()));
     }
-    let text = history.text(terminal::screen())?;
-    drop(snapshot);
-    terminal::print(&text)
+    // The text is made first, so that a pager holds no snapshot of the store open.
+    terminal::print(&workspace.with_history(&which, limit, |history| history.text(terminal::screen()))?)
 }

@@ -1,9 +1,9 @@
 use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
-use super::context::Context;
 use super::filter::FilterFlags;
 use super::{flags, terminal};
+use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::ledger::decision::{Status, UNKNOWN};
 use crate::render::list::{self, COLUMNS};
@@ -34,9 +34,9 @@ fn statuses() -> PossibleValuesParser {
     PossibleValuesParser::new(decided.into_iter().chain([UNKNOWN]))
 }
 
-pub fn execute(args: Args, context: &Context) -> Result<()> {
-    let filter = args.filter.filter()?;
-    let runs = context.ask(|store| store.list(&filter, args.status.as_deref(), args.limit))?.unwrap_or_default();
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let filter = args.filter.filter(workspace)?;
+    let runs = workspace.list(&filter, args.status.as_deref(), args.limit)?;
     if args.json {
         let runs: Vec<_> = runs.iter().map(|run| rows::object(&COLUMNS, list::cells(run))).collect();
         terminal::print_json(&json!({"runs": runs}))

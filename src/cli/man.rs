@@ -1,10 +1,10 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_mangen::Man;
 
-use super::{Cli, terminal};
+use super::terminal;
 use crate::model::error::{Error, Result};
 
 /// Write the man pages into a folder, or print the main one
@@ -16,8 +16,8 @@ pub struct Args {
     folder: Option<PathBuf>,
 }
 
-pub fn execute(args: Args) -> Result<()> {
-    let mut command = Cli::command().disable_help_subcommand(true);
+pub fn execute(args: Args, command: Command) -> Result<()> {
+    let mut command = command.disable_help_subcommand(true);
     command.build();
     let Some(folder) = args.folder else {
         return terminal::stream(|out| write_page(out, &command).map_err(Error::output));

@@ -1,10 +1,9 @@
-//! The command line: one file per subcommand, which parses its flags, calls the other folders and prints.
+//! The command line: one file per subcommand, which turns its flags into options for the engine, and prints.
 
 mod block;
 mod brief;
 mod closure;
 mod completions;
-mod context;
 mod dump;
 mod export;
 mod filter;
@@ -13,7 +12,9 @@ mod history;
 mod import;
 mod info;
 mod list;
+mod logging;
 mod man;
+mod progress;
 mod prune;
 mod record;
 mod report;
@@ -23,13 +24,11 @@ mod show;
 mod sql;
 mod stats;
 mod terminal;
-mod tick;
 mod verify;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use self::context::{Context, GlobalFlags};
-use crate::host::interrupt;
+use self::flags::GlobalFlags;
 use crate::model::error::{Result, exit};
 use crate::render;
 
@@ -81,7 +80,6 @@ enum Command {
 }
 
 pub fn main() -> u8 {
-    interrupt::install();
     match Cli::try_parse() {
         Ok(cli) => dispatch(cli).unwrap_or_else(|error| terminal::report(&error)),
         Err(usage) => {
@@ -94,29 +92,30 @@ pub fn main() -> u8 {
 
 fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
     terminal::choose_colour(global.color);
-    let context = || Context::new(&global, None);
+    logging::start();
+    let workspace = || global.workspace(None);
     let succeeded = |done: Result<()>| done.map(|()| exit::OK);
     match command {
         Command::Run(args) => run::execute(*args, &global),
         Command::Record(args) => record::execute(*args, &global),
-        Command::Verify(args) => verify::execute(args, &context()?),
-        Command::Brief(args) => succeeded(brief::execute(args, &context()?)),
-        Command::History(args) => succeeded(history::execute(args, &context()?)),
-        Command::Show(args) => succeeded(show::execute(args, &context()?)),
-        Command::Closure(args) => succeeded(closure::execute(args, &context()?)),
-        Command::Block(args) => succeeded(block::execute(args, &context()?)),
-        Command::Export(args) => succeeded(export::execute(args, &context()?)),
-        Command::List(args) => succeeded(list::execute(args, &context()?)),
-        Command::Search(args) => succeeded(search::execute(args, &context()?)),
-        Command::Stats(args) => succeeded(stats::execute(args, &context()?)),
-        Command::Sql(args) => succeeded(sql::execute(args, &context()?)),
-        Command::Report(args) => succeeded(report::execute(args, &context()?)),
-        Command::Import(args) => succeeded(import::execute(args, &context()?)),
-        Command::Dump(args) => succeeded(dump::execute(args, &context()?)),
-        Command::Prune(args) => succeeded(prune::execute(args, &context()?)),
-        Command::Info(args) => succeeded(info::execute(args, &context()?)),
+        Command::Verify(args) => verify::execute(args, &workspace()?),
+        Command::Brief(args) => succeeded(brief::execute(args, &workspace()?)),
+        Command::History(args) => succeeded(history::execute(args, &workspace()?)),
+        Command::Show(args) => succeeded(show::execute(args, &workspace()?)),
+        Command::Closure(args) => succeeded(closure::execute(args, &workspace()?)),
+        Command::Block(args) => succeeded(block::execute(args, &workspace()?)),
+        Command::Export(args) => succeeded(export::execute(args, &workspace()?)),
+        Command::List(args) => succeeded(list::execute(args, &workspace()?)),
+        Command::Search(args) => succeeded(search::execute(args, &workspace()?)),
+        Command::Stats(args) => succeeded(stats::execute(args, &workspace()?)),
+        Command::Sql(args) => succeeded(sql::execute(args, &workspace()?)),
+        Command::Report(args) => succeeded(report::execute(args, &workspace()?)),
+        Command::Import(args) => succeeded(import::execute(args, &workspace()?)),
+        Command::Dump(args) => succeeded(dump::execute(args, &workspace()?)),
+        Command::Prune(args) => succeeded(prune::execute(args, &workspace()?)),
+        Command::Info(args) => succeeded(info::execute(args, &workspace()?)),
         Command::Contract { .. } => succeeded(terminal::print_json(&render::contract::contract())),
-        Command::Completions(args) => succeeded(completions::execute(args)),
-        Command::Man(args) => succeeded(man::execute(args)),
+        Command::Completions(args) => succeeded(completions::execute(args, Cli::command())),
+        Command::Man(args) => succeeded(man::execute(args, Cli::command())),
     }
 }

@@ -1,10 +1,8 @@
 use serde_json::json;
 
-use super::context::Context;
 use super::{flags, terminal};
-use crate::input::escapes;
-use crate::model::error::{Error, Result};
-use crate::model::queries::search::Needle;
+use crate::engine::workspace::Workspace;
+use crate::model::error::Result;
 use crate::render::list;
 
 /// Find a failure in kept gate output and failing tests, and the commit that fixed it
@@ -25,15 +23,9 @@ pub struct Args {
     json: bool,
 }
 
-pub fn execute(args: Args, context: &Context) -> Result<()> {
-    let needle = Needle::new(&escapes::strip(&args.text)).ok_or_else(|| {
-        Error::input("the text to search for is blank").hint("paste a line of the error, in single quotes")
-    })?;
-    let hits = context.ask(|store| {
-        let issue = args.issue.as_deref().map(|typed| context.issue(store, typed)).transpose()?;
-        store.search(&needle, issue.as_ref(), usize::try_from(args.limit).unwrap_or(usize::MAX))
-    })?;
-    let hits = hits.unwrap_or_default();
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let hits =
+        workspace.search(&args.text, args.issue.as_deref(), usize::try_from(args.limit).unwrap_or(usize::MAX))?;
     if args.json {
         terminal::print_json(&json!({"hits": hits}))
     } else {

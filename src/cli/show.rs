@@ -1,8 +1,9 @@
 use std::io::IsTerminal;
 
-use super::context::Context;
 use super::{flags, terminal};
-use crate::model::error::{Error, Result};
+use crate::engine::read::TickInFull;
+use crate::engine::workspace::Workspace;
+use crate::model::error::Result;
 use crate::render::{show, tick_json};
 
 /// Show one tick with its evidence: gate output, failing tests, changes and files
@@ -19,20 +20,8 @@ pub struct Args {
     json: bool,
 }
 
-pub fn execute(args: Args, context: &Context) -> Result<()> {
-    let store = context.store()?;
-    let snapshot = store.snapshot()?;
-    let issue = context.issue(&store, &args.issue)?;
-    let found = match args.tick {
-        Some(number) => store.tick_by_number(&issue, number)?,
-        None => store.newest_tick(&issue)?,
-    };
-    let (run, tick) = found.ok_or_else(|| {
-        let number = args.tick.map(|number| format!(" {number}")).unwrap_or_default();
-        Error::input(format!("issue {} has no tick{number}", issue.key)).hint("`loopdb history ISSUE` shows its ticks")
-    })?;
-    let (evidence, places) = (store.evidence(&tick)?, store.file_places(&issue.key, &tick)?);
-    drop(snapshot);
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let TickInFull { run, tick, evidence, places } = workspace.tick_in_full(&args.issue, args.tick)?;
     if args.json {
         return terminal::print_json(&tick_json::tick_in_full(&run, &tick, evidence.as_deref(), &places));
     }

@@ -1,5 +1,6 @@
-use super::context::Context;
 use super::terminal;
+use crate::engine::read::Rows;
+use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::render::json;
 use crate::render::rows::{self, Csv};
@@ -19,32 +20,40 @@ pub struct Args {
     csv: bool,
 }
 
-pub fn execute(args: Args, context: &Context) -> Result<()> {
-    let mut store = context.store()?;
-    let mut query = store.user_query(&args.statement)?;
-    let columns = query.columns();
-    if args.json {
-        let keys = rows::distinct(&columns);
-        terminal::stream(|out| {
-            let mut before = "[\n";
-            query.each_row(&mut |cells| {
-                json::write_raw(out, std::mem::replace(&mut before, ",\n"))?;
-                json::write_raw(out, &rows::object(&keys, cells).to_string())
-            })?;
-            json::write_raw(out, if before == "[\n" { "[]\n" } else { "\n]\n" })
-        })
-    } else if args.csv {
-        terminal::stream(|out| {
-            let mut csv = Csv::new(out, &columns)?;
-            query.each_row(&mut |cells| csv.row(&cells))?;
-            csv.finish()
-        })
-    } else {
-        let mut all = Vec::new();
-        query.each_row(&mut |cells| {
-            all.push(cells);
-            Ok(())
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let print = match args {
+        Args { json: true, .. } => print_json,
+        Args { csv: true, .. } => print_csv,
+        _ => print_table,
+    };
+    workspace.with_query(&args.statement, print)
+}
+
+fn print_json(columns: &[String], each_row: Rows) -> Result<()> {
+    let keys = rows::distinct(columns);
+    terminal::stream(|out| {
+        let mut before = "[\n";
+        each_row(&mut |cells| {
+            json::write_raw(out, std::mem::replace(&mut before, ",\n"))?;
+            json::write_raw(out, &rows::object(&keys, cells).to_string())
         })?;
-        terminal::print(&rows::text(terminal::screen(), &columns, &all))
-    }
+        json::write_raw(out, if before == "[\n" { "[]\n" } else { "\n]\n" })
+    })
+}
+
+fn print_csv(columns: &[String], each_row: Rows) -> Result<()> {
+    terminal::stream(|out| {
+        let mut csv = Csv::new(out, columns)?;
+        each_row(&mut |cells| csv.row(&cells))?;
+        csv.finish()
+    })
+}
+
+fn print_table(columns: &[String], each_row: Rows) -> Result<()> {
+    let mut all = Vec::new();
+    each_row(&mut |cells| {
+        all.push(cells);
+        Ok(())
+    })?;
+    terminal::print(&rows::text(terminal::screen(), columns, &all))
 }

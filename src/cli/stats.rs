@@ -1,8 +1,7 @@
-use super::context::Context;
 use super::filter::FilterFlags;
 use super::terminal;
+use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
-use crate::model::queries::stats::Tally;
 use crate::render::stats;
 
 /// Show what budget and which agent are worth paying for, and which gates block or flake
@@ -16,8 +15,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn execute(args: Args, context: &Context) -> Result<()> {
-    let filter = args.filter.filter()?;
-    let figures = context.ask(|store| store.stats(&filter))?.unwrap_or_else(|| Tally::default().stats());
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let figures = workspace.stats(&args.filter.filter(workspace)?)?;
     if args.json { terminal::print_json(&figures) } else { terminal::print(&stats::text(terminal::screen(), &figures)) }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use clap::ColorChoice;
 use serde::Serialize;
@@ -16,20 +16,17 @@ const DEFAULT_COLUMNS: usize = 80;
 const WIDEST_COLUMNS: usize = 100;
 const NARROWEST_COLUMNS: usize = 40;
 
-static COLOUR: OnceLock<ColorChoice> = OnceLock::new();
-
 pub fn choose_colour(choice: ColorChoice) {
-    COLOUR.get_or_init(|| choice);
+    match choice {
+        ColorChoice::Auto => anstream::ColorChoice::Auto,
+        ColorChoice::Always => anstream::ColorChoice::Always,
+        ColorChoice::Never => anstream::ColorChoice::Never,
+    }
+    .write_global();
 }
 
-fn screen_of(stream: impl IsTerminal + std::os::fd::AsFd) -> Screen {
-    let is_set =
-        |name, unwanted: &dyn Fn(&std::ffi::OsStr) -> bool| std::env::var_os(name).is_some_and(|v| unwanted(&v));
-    let colour = match COLOUR.get() {
-        Some(ColorChoice::Always) => true,
-        Some(ColorChoice::Never) => false,
-        _ => stream.is_terminal() && !is_set("NO_COLOR", &|v| !v.is_empty()) && !is_set("TERM", &|v| v == "dumb"),
-    };
+fn screen_of(stream: impl anstream::stream::RawStream + std::os::fd::AsFd) -> Screen {
+    let colour = anstream::AutoStream::choice(&stream) != anstream::ColorChoice::Never;
     let columns = terminal_size::terminal_size_of(stream).map_or(DEFAULT_COLUMNS, |(width, _)| width.0.into());
     Screen { colour, width: columns.clamp(NARROWEST_COLUMNS, WIDEST_COLUMNS) }
 }
@@ -95,8 +92,4 @@ pub fn report(error: &Error) -> u8 {
         error.hints.iter().for_each(|hint| labelled(Tone::Strong, "hint:", hint));
     }
     error.exit_code()
-}
-
-pub fn warner() -> crate::model::warnings::Warn {
-    std::sync::Arc::new(warn)
 }

@@ -44,11 +44,11 @@ const NEUTRAL_SETTINGS: [&str; 9] = [
 ];
 
 /// A call that is under way, so that several can run side by side.
-pub struct Call(io::Result<Child>);
+pub struct RunningGit(io::Result<Child>);
 
 /// Why git gave no answer.
 #[derive(Debug)]
-pub struct Failure {
+pub struct GitFailure {
     /// None if git could not be started.
     pub code: Option<i32>,
     pub message: String,
@@ -66,14 +66,14 @@ pub fn is_object_id(text: &str) -> bool {
     (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-impl From<io::Error> for Failure {
+impl From<io::Error> for GitFailure {
     fn from(cause: io::Error) -> Self {
         Self { code: None, message: format!("cannot run git: {cause}") }
     }
 }
 
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
+impl From<GitFailure> for Error {
+    fn from(failure: GitFailure) -> Self {
         Self::input(failure.message)
     }
 }
@@ -83,15 +83,18 @@ pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
 }
 
-impl Call {
-    pub fn finish(self) -> Result<Vec<u8>, Failure> {
+impl RunningGit {
+    pub fn finish(self) -> Result<Vec<u8>, GitFailure> {
         let output = self.0?.wait_with_output()?;
         if output.status.success() {
             return Ok(output.stdout);
         }
         let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
         let said = said.lines().find(|line| !text::is_blank(line)).map(|line| text::clip(line, 300));
-        Err(Failure { code: output.status.code(), message: said.unwrap_or_else(|| format!("git: {}", output.status)) })
+        Err(GitFailure {
+            code: output.status.code(),
+            message: said.unwrap_or_else(|| format!("git: {}", output.status)),
+        })
     }
 }
 
@@ -116,7 +119,7 @@ impl Git {
     }
 
     /// A path that `git rev-parse` gives for `question`.
-    pub fn path(&self, question: &[&str]) -> Result<PathBuf, Failure> {
+    pub fn path(&self, question: &[&str]) -> Result<PathBuf, GitFailure> {
         let answer = self.output(&[&["rev-parse"], question].concat())?;
         Ok(self.directory.join(OsStr::from_bytes(answer.strip_suffix(b"\n").unwrap_or(&answer))))
     }
@@ -151,7 +154,7 @@ impl Git {
     }
 
     /// Makes a commit that no ref names. It has no author or time of its own, so the same work always gets the same id.
-    pub fn commit_index(&self, parent: Option<&str>, subject: &str) -> Result<String, Failure> {
+    pub fn commit_index(&self, parent: Option<&str>, subject: &str) -> Result<String, GitFailure> {
         let tree = self.text(&["write-tree", "--missing-ok"])?;
         let mut command = self.command(&["commit-tree", "--no-gpg-sign", "-m", subject, &tree]);
         command.args(parent.into_iter().flat_map(|parent| ["-p", parent]));
@@ -160,25 +163,26 @@ impl Git {
                 command.env(format!("GIT_{role}_{part}"), value);
             }
         }
-        Ok(String::from_utf8_lossy(&Call(command.spawn()).finish()?).trim_end().to_owned())
+        Ok(String::from_utf8_lossy(&RunningGit(command.spawn()).finish()?).trim_end().to_owned())
     }
 
-    pub fn start(&self, args: &[&str]) -> Call {
-        Call(self.command(args).spawn())
+    pub fn start(&self, args: &[&str]) -> RunningGit {
+        tracing::debug!(?args, "asking git");
+        RunningGit(self.command(args).spawn())
     }
 
-    pub fn output(&self, args: &[&str]) -> Result<Vec<u8>, Failure> {
+    pub fn output(&self, args: &[&str]) -> Result<Vec<u8>, GitFailure> {
         self.start(args).finish()
     }
 
-    pub fn text(&self, args: &[&str]) -> Result<String, Failure> {
+    pub fn text(&self, args: &[&str]) -> Result<String, GitFailure> {
         Ok(String::from_utf8_lossy(&self.output(args)?).trim_end().to_owned())
     }
 
     /// The full id of the commit that `revision` names; none if the repository has no such commit.
-    pub fn resolve_commit(&self, revision: &str) -> Result<Option<String>, Failure> {
+    pub fn resolve_commit(&self, revision: &str) -> Result<Option<String>, GitFailure> {
         let resolve = |name: &str| match self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]) {
-            Err(Failure { code: Some(1), .. }) => Ok(None),
+            Err(GitFailure { code: Some(1), .. }) => Ok(None),
             other => other.map(|id| Some(id).filter(|id| is_object_id(id))),
         };
         // A suffix would become part of a search such as `:/fix`.
@@ -196,18 +200,18 @@ impl Git {
     }
 
     /// Runs a command with `input` on its stdin.
-    pub fn feed(mut command: Command, input: &[u8]) -> Result<Vec<u8>, Failure> {
+    pub fn feed(mut command: Command, input: &[u8]) -> Result<Vec<u8>, GitFailure> {
         let mut child = command.stdin(Stdio::piped()).spawn()?;
         let stdin = child.stdin.take();
         std::thread::scope(|scope| {
             // A git that stops reading says why on stderr.
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
-            Call(Ok(child)).finish()
+            RunningGit(Ok(child)).finish()
         })
     }
 
     /// Adds `commits`, which must be distinct, to `counts`.
-    pub fn count_commits(&self, commits: &[String], counts: &mut CommitCounts) -> Result<(), Failure> {
+    pub fn count_commits(&self, commits: &[String], counts: &mut CommitCounts) -> Result<(), GitFailure> {
         let asked: String = self.candidates(commits)?.into_iter().flat_map(|id| [id, "\n"]).collect();
         let answers =
             Self::feed(self.command(&["cat-file", "--batch-check=%(objectname) %(objecttype)"]), asked.as_bytes())?;
@@ -228,7 +232,7 @@ impl Git {
 
     /// The ids worth asking for. git scans its packs again for each that it lacks, so where there are many ids and
     /// few objects, it is quicker to list the objects first.
-    fn candidates<'a>(&self, commits: &'a [String]) -> Result<Vec<&'a str>, Failure> {
+    fn candidates<'a>(&self, commits: &'a [String]) -> Result<Vec<&'a str>, GitFailure> {
         const MANY: usize = 1000;
         const OBJECTS_LISTED_IN_THE_TIME_OF_A_MISS: usize = 10;
         let ids = commits.iter().map(String::as_str).filter(|id| is_object_id(id));
@@ -248,7 +252,7 @@ impl Git {
     }
 
     /// Those of `wanted` that a command lists. It is ended as soon as all are found.
-    fn listed_by<'a>(&self, args: &[&str], mut wanted: HashSet<&'a str>) -> Result<Vec<&'a str>, Failure> {
+    fn listed_by<'a>(&self, args: &[&str], mut wanted: HashSet<&'a str>) -> Result<Vec<&'a str>, GitFailure> {
         let mut found = Vec::new();
         if wanted.is_empty() {
             return Ok(found);
@@ -262,7 +266,7 @@ impl Git {
         }
         let status = walk.wait()?;
         if !wanted.is_empty() && !status.success() {
-            return Err(Failure {
+            return Err(GitFailure {
                 code: status.code(),
                 message: format!("`git {}` failed ({status})", args.join(" ")),
             });

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use super::git::{Call, Failure, is_object_id};
-use super::git_status::{PendingStatus, Status};
+use super::git::{GitFailure, RunningGit, is_object_id};
+use super::git_status::{PendingStatus, WorktreeStatus};
 use super::paths::OwnFiles;
 use super::repository::Repository;
 use crate::model::error::{Error, Result};
@@ -18,36 +18,36 @@ const DIFF: [&str; 8] = ["diff-tree", "-r", "-z", "-M", "--raw", "--numstat", "-
 const HEADER: &str = "--format=%H%x00%T%x00%P%x00%an <%ae>%x00%ct%x00%s";
 const HEADER_FIELDS: usize = 6;
 
-pub struct PendingSnapshot<'a> {
+pub struct PendingInspection<'a> {
     repository: &'a Repository,
     /// Whether the user named the commit.
     named: bool,
-    commit: Call,
+    commit: RunningGit,
     status: Option<PendingStatus>,
 }
 
 /// A commit and the worktree around it, at one moment. Its text is not yet redacted.
-pub struct Snapshot<'a> {
+pub struct InspectedCommit<'a> {
     repository: &'a Repository,
     pub commit: String,
     /// With the files changed since the first parent.
     facts: GitFacts,
-    status: Option<Status>,
+    status: Option<WorktreeStatus>,
     /// Answers about other commits, kept so that they can be fetched before the store is locked.
     ancestry: RefCell<HashMap<String, Option<bool>>>,
     diffs: RefCell<HashMap<String, Option<Vec<ChangedFile>>>>,
     warn: Warn,
 }
 
-impl<'a> Snapshot<'a> {
-    pub fn start(repository: &'a Repository, revision: Option<&str>) -> Result<PendingSnapshot<'a>> {
+impl<'a> InspectedCommit<'a> {
+    pub fn start(repository: &'a Repository, revision: Option<&str>) -> Result<PendingInspection<'a>> {
         let git = &repository.git;
-        let status = repository.worktree.is_some().then(|| Status::start(git));
+        let status = repository.worktree.is_some().then(|| WorktreeStatus::start(git));
         let hint = "with --no-git, a commit id is stored as reported";
         let named = revision.map(|revision| git.named_commit(revision));
         let commit = named.transpose().map_err(|error| error.hint(hint))?.unwrap_or("HEAD".to_owned());
         let args = [&DIFF[..], &["--root", "--always", "--encoding=UTF-8", HEADER, &commit, "--"]].concat();
-        Ok(PendingSnapshot { repository, named: revision.is_some(), commit: git.start(&args), status })
+        Ok(PendingInspection { repository, named: revision.is_some(), commit: git.start(&args), status })
     }
 
     /// The facts, with the files changed since `previous`, or with none since the commit's first parent.
@@ -95,7 +95,7 @@ impl<'a> Snapshot<'a> {
         self.facts.parents.split_whitespace()
     }
 
-    fn ask_ancestry(&self, other: &str) -> Result<Option<bool>, Failure> {
+    fn ask_ancestry(&self, other: &str) -> Result<Option<bool>, GitFailure> {
         let git = &self.repository.git;
         if !is_object_id(other) {
             return Ok(None);
@@ -128,18 +128,18 @@ impl<'a> Snapshot<'a> {
         self.diffs.borrow_mut().entry(base.to_owned()).or_insert_with(ask).clone()
     }
 
-    fn unknown<T>(&self, what: &str, failure: &Failure) -> Option<T> {
+    fn unknown<T>(&self, what: &str, failure: &GitFailure) -> Option<T> {
         (self.warn)(&format!("git cannot tell {what}: {}", failure.message));
         None
     }
 }
 
-impl<'a> PendingSnapshot<'a> {
+impl<'a> PendingInspection<'a> {
     /// None if there is no commit yet, or git cannot say which it is.
-    pub fn finish(self, warn: &Warn) -> Result<Option<Snapshot<'a>>> {
+    pub fn finish(self, warn: &Warn) -> Result<Option<InspectedCommit<'a>>> {
         let (repository, git) = (self.repository, &self.repository.git);
         let (described, status) = (self.commit.finish(), self.status.map(PendingStatus::finish).transpose());
-        let unexpected = || Failure { code: None, message: "git's answer was not understood".to_owned() };
+        let unexpected = || GitFailure { code: None, message: "git's answer was not understood".to_owned() };
         let (commit, mut facts) = match described.and_then(|output| read_commit(&output).ok_or_else(unexpected)) {
             Ok(described) => described,
             Err(failure) if self.named => return Err(Error::input(format!("--commit: {}", failure.message))),
@@ -169,7 +169,7 @@ impl<'a> PendingSnapshot<'a> {
             facts.files = facts.files.filter(|_| facts.parents.is_empty() && !object.is_empty());
         }
         let (ancestry, diffs) = Default::default();
-        Ok(Some(Snapshot { repository, commit, facts, status, ancestry, diffs, warn: warn.clone() }))
+        Ok(Some(InspectedCommit { repository, commit, facts, status, ancestry, diffs, warn: warn.clone() }))
     }
 }
 

@@ -4,19 +4,19 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use super::git::{Call, Failure, Git};
+use super::git::{Git, GitFailure, RunningGit};
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Status {
+pub struct WorktreeStatus {
     /// None before the first commit.
     pub head: Option<String>,
     /// None when HEAD is detached.
     pub branch: Option<String>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<StatusEntry>,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Entry {
+pub struct StatusEntry {
     /// From the worktree's root.
     pub path: PathBuf,
     pub tracked: bool,
@@ -24,9 +24,9 @@ pub struct Entry {
     pub unstaged: bool,
 }
 
-pub struct PendingStatus(Call);
+pub struct PendingStatus(RunningGit);
 
-impl Status {
+impl WorktreeStatus {
     pub fn start(git: &Git) -> PendingStatus {
         PendingStatus(git.start(&[
             "status",
@@ -42,8 +42,8 @@ impl Status {
 }
 
 impl PendingStatus {
-    pub fn finish(self) -> Result<Status, Failure> {
-        let mut status = Status::default();
+    pub fn finish(self) -> Result<WorktreeStatus, GitFailure> {
+        let mut status = WorktreeStatus::default();
         for line in self.0.finish()?.split(|&byte| byte == 0) {
             let header = |name: &[u8], none: &str| {
                 line.strip_prefix(name).map(|value| String::from_utf8_lossy(value).into_owned()).filter(|v| v != none)
@@ -57,7 +57,7 @@ impl PendingStatus {
                 _ => continue,
             };
             let path = OsStr::from_bytes(line.splitn(fields, |&byte| byte == b' ').last().unwrap_or_default());
-            status.entries.push(Entry { path: path.into(), tracked: line[0] != b'?', staged, unstaged });
+            status.entries.push(StatusEntry { path: path.into(), tracked: line[0] != b'?', staged, unstaged });
         }
         Ok(status)
     }

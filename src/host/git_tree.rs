@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Stdio};
 
-use super::git::{Failure, Git, fields};
+use super::git::{Git, GitFailure, fields};
 use crate::model::audit::change::Tree;
 use crate::model::error::{Error, Result};
 use crate::model::text::short_commit;
@@ -24,7 +24,7 @@ pub struct TreeEntry {
 
 impl TreeEntry {
     /// Every file, link and submodule of `commit`.
-    pub fn list(git: &Git, commit: &str) -> Result<Vec<Self>, Failure> {
+    pub fn list(git: &Git, commit: &str) -> Result<Vec<Self>, GitFailure> {
         let listing = git.output(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit])?;
         let entry = |line: &[u8]| {
             let (about, path) = line.split_at(memchr::memchr(b'\t', line)?);

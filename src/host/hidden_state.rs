@@ -5,8 +5,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::git::{Failure, Git, fields};
-use super::git_status::Status;
+use super::git::{Git, GitFailure, fields};
+use super::git_status::WorktreeStatus;
 use super::index::{IndexCopy, IndexEntry, Masks};
 use super::paths::{self, OwnFiles};
 use super::repository::Repository;
@@ -34,7 +34,7 @@ impl HiddenState {
             .map_err(|failure| Error::from(failure).at("cannot list the ignored and masked files"))
     }
 
-    fn read_at(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Self, Failure> {
+    fn read_at(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Self, GitFailure> {
         let (mut ignored, mut masked, mut sparse) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         for_each_repository(git, root, &mut |git, folder, entries| {
             for path in ignored_in(git)?.into_iter().map(|path| folder.join(path)) {
@@ -63,10 +63,10 @@ impl HiddenState {
 }
 
 /// What is done with a repository: it is given its git, its root and its index.
-type Visit<'a> = dyn FnMut(&Git, &Path, &[IndexEntry]) -> Result<(), Failure> + 'a;
+type Visit<'a> = dyn FnMut(&Git, &Path, &[IndexEntry]) -> Result<(), GitFailure> + 'a;
 
 /// Visits the repository at `root`, and then its submodules at any depth.
-pub fn for_each_repository(git: &Git, root: &Path, visit: &mut Visit) -> Result<(), Failure> {
+pub fn for_each_repository(git: &Git, root: &Path, visit: &mut Visit) -> Result<(), GitFailure> {
     let entries = IndexEntry::list(git)?;
     visit(git, root, &entries)?;
     for submodule in entries.iter().filter(|entry| entry.is_checked_out_submodule(root)) {
@@ -77,20 +77,20 @@ pub fn for_each_repository(git: &Git, root: &Path, visit: &mut Visit) -> Result<
 }
 
 /// The files and folders of one repository that an ignore rule names.
-pub fn ignored_in(git: &Git) -> Result<Vec<PathBuf>, Failure> {
+pub fn ignored_in(git: &Git) -> Result<Vec<PathBuf>, GitFailure> {
     let listing = ["--ignored=matching", "--untracked-files=all", "--ignore-submodules=all", "--no-renames"];
     let status = git.output(&[&["status", "--porcelain", "-z"], &listing[..]].concat())?;
     let ignored = fields(&status).filter_map(|line| line.strip_prefix(b"!! "));
     Ok(ignored.map(|path| Path::new(OsStr::from_bytes(path)).components().collect()).collect())
 }
 
-fn really_changed(git: &Git, masked: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+fn really_changed(git: &Git, masked: &[PathBuf]) -> Result<Vec<PathBuf>, GitFailure> {
     if masked.is_empty() {
         return Ok(Vec::new());
     }
     let index = IndexCopy::unmasked(git, masked)?;
     let masked: HashSet<&PathBuf> = masked.iter().collect();
-    let changed = Status::start(&index.git).finish()?.entries.into_iter().filter(|entry| entry.unstaged);
+    let changed = WorktreeStatus::start(&index.git).finish()?.entries.into_iter().filter(|entry| entry.unstaged);
     Ok(changed.map(|entry| entry.path).filter(|path| masked.contains(path)).collect())
 }
 

@@ -6,7 +6,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::git::{Failure, Git, fields};
+use super::git::{Git, GitFailure, fields};
 
 pub const SUBMODULE_MODE: &str = "160000";
 
@@ -19,7 +19,7 @@ pub struct IndexEntry {
 }
 
 impl IndexEntry {
-    pub fn list(git: &Git) -> Result<Vec<Self>, Failure> {
+    pub fn list(git: &Git) -> Result<Vec<Self>, GitFailure> {
         Ok(Self::parse(&git.output(&Self::LISTING)?).collect())
     }
 
@@ -79,9 +79,9 @@ pub struct IndexCopy {
 
 impl IndexCopy {
     /// In the copy, git looks at the `masked` files again.
-    pub fn unmasked(git: &Git, masked: &[PathBuf]) -> Result<Self, Failure> {
+    pub fn unmasked(git: &Git, masked: &[PathBuf]) -> Result<Self, GitFailure> {
         let original = git.path(&["--git-path", "index"])?;
-        let failed = |cause| Failure { code: None, message: format!("cannot copy git's index: {cause}") };
+        let failed = |cause| GitFailure { code: None, message: format!("cannot copy git's index: {cause}") };
         let folder = tempfile::Builder::new().prefix("loopdb-index-").tempdir().map_err(failed)?;
         let index = std::path::absolute(folder.path().join("index")).map_err(failed)?;
         copy_with_its_time(&original, &index).map_err(failed)?;

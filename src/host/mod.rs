@@ -1,6 +1,7 @@
 //! The machine: the repository, git, child processes, signals and the clock.
 
 pub mod auto_commit;
+pub mod cancellation;
 pub mod clock;
 pub mod git;
 pub mod git_facts;
@@ -8,7 +9,6 @@ pub mod git_status;
 pub mod git_tree;
 pub mod hidden_state;
 pub mod index;
-pub mod interrupt;
 pub mod paths;
 pub mod process;
 pub mod repository;

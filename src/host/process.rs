@@ -1,6 +1,6 @@
 //! Running a shell command in a process group of its own, which never outlives loopdb.
 
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::interrupt::Deferred;
+use super::cancellation::Cancellation;
 use crate::model::error::{Error, Result};
 
 const SHELL: &str = "/bin/sh";
@@ -20,11 +20,19 @@ const GRACE: Duration = Duration::from_secs(2);
 /// How long output is still read after the shell has gone, if something else holds the pipe.
 const LINGER: Duration = Duration::from_millis(250);
 
+/// An environment variable's name and value. With no value it is unset.
+pub type Variable = (OsString, Option<OsString>);
+
+pub fn variable(name: &str, value: impl Into<OsString>) -> Variable {
+    (name.into(), Some(value.into()))
+}
+
 pub struct Job<'a> {
     pub command: &'a str,
     pub directory: &'a Path,
     pub stdin: Stdio,
-    pub env: &'a [(&'a str, &'a OsStr)],
+    /// Beyond loopdb's own.
+    pub environment: &'a [Variable],
     pub timeout: Option<Duration>,
     /// Whether stderr has a pipe of its own. One pipe for both keeps their order.
     pub separate_stderr: bool,
@@ -114,14 +122,16 @@ impl Drop for Group {
 }
 
 /// Runs `job`, giving its output to `sink` as it comes.
-pub fn run(job: Job, sink: &mut dyn FnMut(Pipe, &[u8])) -> Result<Finished> {
-    let interrupt = Deferred::begin();
-    let finished = supervise(job, &interrupt, sink);
-    interrupt.end()?;
+pub fn run(job: Job, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> Result<Finished> {
+    let guard = cancellation.guard_a_child();
+    cancellation.check()?;
+    let finished = supervise(job, cancellation, sink);
+    drop(guard);
+    cancellation.check()?;
     finished.map_err(|cause| Error::input(format!("cannot run the command through {SHELL}: {cause}")))
 }
 
-fn supervise(job: Job, interrupt: &Deferred, sink: &mut dyn FnMut(Pipe, &[u8])) -> io::Result<Finished> {
+fn supervise(job: Job, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> io::Result<Finished> {
     let (group, started) = (Group::new()?, Instant::now());
     let timeout = job.timeout;
     let (mut child, mut pipes) = spawn(job, &group)?;
@@ -135,7 +145,7 @@ fn supervise(job: Job, interrupt: &Deferred, sink: &mut dyn FnMut(Pipe, &[u8])) 
         if told_to_end.is_none() {
             cutoff = timeout.filter(|&timeout| started.elapsed() >= timeout).map(Cutoff::Timeout);
             cutoff = cutoff.or_else(|| group.waits_for_the_terminal().then_some(Cutoff::WantedTheTerminal));
-            if cutoff.is_some() || interrupt.is_pending() {
+            if cutoff.is_some() || cancellation.is_requested() {
                 group.signal(Signal::TERM);
                 // A stopped process does not act on SIGTERM.
                 group.signal(Signal::CONT);
@@ -174,7 +184,13 @@ fn spawn(job: Job, group: &Group) -> io::Result<(Child, Vec<(Pipe, PipeReader)>)
         stdout_end.try_clone()?
     };
     let mut command = Command::new(SHELL);
-    command.args(["-c", "--", job.command]).current_dir(job.directory).envs(job.env.iter().copied());
+    command.args(["-c", "--", job.command]).current_dir(job.directory);
+    for (name, value) in job.environment {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
     command.stdin(job.stdin).stdout(stdout_end).stderr(stderr_end).process_group(group.id().as_raw_nonzero().get());
     Ok((command.spawn()?, pipes))
 }

@@ -3,8 +3,8 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::git::{Failure, Git};
-use super::git_status::Status;
+use super::git::{Git, GitFailure};
+use super::git_status::WorktreeStatus;
 use super::index::{IndexCopy, IndexEntry, Masks, SUBMODULE_MODE, path_list};
 use super::paths::OwnFiles;
 use super::repository::Repository;
@@ -19,11 +19,11 @@ pub fn commit_worktree(repository: &Repository, own_files: &OwnFiles) -> Result<
     Ok(commit.map_err(|failure| Error::from(failure).at("cannot take a snapshot of the worktree"))?.map(CommitId::new))
 }
 
-fn snapshot(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Option<String>, Failure> {
+fn snapshot(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Option<String>, GitFailure> {
     let entries = IndexEntry::list(git)?;
     let index = IndexCopy::unmasked(git, &Masks::of(git, root, &entries).masked)?;
     let git = &index.git;
-    let status = Status::start(git).finish()?;
+    let status = WorktreeStatus::start(git).finish()?;
     let is_own = own_files.matcher(root);
     let (own, work): (Vec<_>, Vec<_>) = status.entries.iter().partition(|entry| is_own(&entry.path));
 

@@ -10,7 +10,6 @@ use crate::model::ledger::keel::LoopEntry;
 use crate::model::ledger::policy::{SOURCE_BUDGET_FLAG, SOURCE_LOOP_FLAG};
 use crate::model::ledger::run::Run;
 use crate::model::text;
-use crate::model::warnings::Warn;
 
 const KEEL_COMMIT_DIGITS: usize = 40;
 
@@ -38,7 +37,7 @@ pub fn block<'a>(run: &'a Run, ticks: Ticks<'a>) -> Option<Block<'a>> {
     })
 }
 
-pub fn keel_args(run: &Run, ticks: Ticks, warn: &Warn) -> Result<String> {
+pub fn keel_args(run: &Run, ticks: Ticks, warn: &dyn Fn(&str)) -> Result<String> {
     let policy = &run.head.policy;
     let mut args = Vec::new();
     match policy.source.as_str() {

@@ -31,7 +31,7 @@ impl Pruned {
 }
 
 /// What `loopdb prune` asks for.
-pub struct PruneOptions<'a> {
+pub struct PruneScope<'a> {
     /// None for every issue.
     pub issue: Option<&'a Issue>,
     /// For the store as a whole.
@@ -195,7 +195,7 @@ impl<'a> Pass<'a> {
 }
 
 impl Store {
-    pub fn prune(&self, request: &PruneOptions, now: Time) -> Result<Pruned> {
+    pub fn prune(&self, request: &PruneScope, now: Time) -> Result<Pruned> {
         // Windows are read from files, so before the lock is taken.
         let mut windows = Vec::new();
         let mut note_window = |issue: &Issue| {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::mirror::Mirror;
 use super::{cargo, files, python};
-use crate::host::git::{Failure, Git};
+use crate::host::git::{Git, GitFailure};
 use crate::host::hidden_state::{for_each_repository, ignored_in};
 use crate::host::paths::{self, has_real_folders, is_real_folder};
 use crate::model::audit::build_output::is_build_output;
@@ -20,7 +20,7 @@ pub struct IgnoredFiles {
 }
 
 /// The ignored files and folders of the worktree and its submodules, from its root.
-pub fn list(git: &Git, worktree: &Path) -> Result<Vec<PathBuf>, Failure> {
+pub fn list(git: &Git, worktree: &Path) -> Result<Vec<PathBuf>, GitFailure> {
     let mut listed = Vec::new();
     for_each_repository(git, worktree, &mut |git, folder, _| {
         let prefix = folder.strip_prefix(worktree).unwrap_or(folder);

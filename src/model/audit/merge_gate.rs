@@ -1,5 +1,6 @@
 //! `verify --require-green`: whether the ledger vouches for a tree.
 
+use crate::model::commit::CommitId;
 use crate::model::ledger::tick::{Origin, Tick};
 use crate::model::signals::{Signal, SignalKind};
 use crate::model::text::{short_commit, some_of};
@@ -10,14 +11,14 @@ const FATAL_AT_THE_TICK: [SignalKind; 4] =
 const FATAL_ANYWHERE: [SignalKind; 3] =
     [SignalKind::GateWeakened, SignalKind::TestsRemoved, SignalKind::TestFileDeleted];
 
-pub struct MergeGate<'a> {
+pub struct MergeGate {
     /// The commit to be merged, and its tree.
-    pub commit: &'a str,
-    pub tree: &'a str,
-    pub allowed: &'a [SignalKind],
+    pub commit: CommitId,
+    pub tree: String,
+    pub allowed: Vec<SignalKind>,
 }
 
-impl MergeGate<'_> {
+impl MergeGate {
     /// What is wrong with the issue's `newest` tick, given the `iteration` whose gates a step must repeat.
     pub fn objections(&self, newest: &Tick, iteration: Option<&Tick>) -> Vec<String> {
         if newest.origin == Origin::Imported {
@@ -36,7 +37,7 @@ impl MergeGate<'_> {
             Some((commit, _)) => objections.push(format!(
                 "the newest tick is for {}, whose tree is not that of {}",
                 short_commit(commit),
-                short_commit(self.commit)
+                short_commit(&self.commit)
             )),
         }
         if let Some(iteration) = iteration.filter(|_| newest.step.is_some()) {

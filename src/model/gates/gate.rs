@@ -16,6 +16,10 @@ const MAX_OUTPUT_ROWS: usize = 10_000;
 
 words!(OnFail { Block = "block", Suggest = "suggest", Warn = "warn" });
 words!(Phase { Guard = "guard", Test = "test", PreMerge = "pre-merge" });
+words! {
+    /// Why a gate is being run. It is told in `LOOPDB_PASS`.
+    GatePass { Baseline = "baseline", Iteration = "iteration", Recheck = "recheck" }
+}
 words!(GateVerdict { Deferred = "deferred", Skipped = "skipped", Passed = "passed", Failed = "failed" });
 
 /// One gate's outcome, as the ledger keeps it for good.

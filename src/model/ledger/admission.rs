@@ -2,12 +2,13 @@
 
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::Gate;
-use crate::model::ledger::policy::{Flags, Knobs, Policy};
+use crate::model::ledger::policy::{Knobs, Policy, PolicyOptions};
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum TickKind {
+    #[default]
     NextIteration,
     Iteration(i64),
     Step(String),
@@ -16,8 +17,8 @@ pub enum TickKind {
 /// What a record asks of the ledger.
 #[derive(Clone, Debug)]
 pub struct Attempt {
-    pub slot: TickKind,
-    pub flags: Flags,
+    pub kind: TickKind,
+    pub policy: PolicyOptions,
     pub knobs: Knobs,
     /// The fingerprint of the config's gates, when those are the ones to run.
     pub config_gates: Option<String>,
@@ -41,15 +42,15 @@ pub fn is_retry<'a>(stored: &Tick, commit: Option<&str>, gates: impl ExactSizeIt
 pub fn admit(attempt: &Attempt, run: Option<&Run>, taken: bool) -> Result<Admission> {
     let policy = match run {
         Some(run) => run.head.policy.clone(),
-        None => Policy::resolve(&attempt.flags, &attempt.knobs),
+        None => Policy::resolve(&attempt.policy, &attempt.knobs),
     };
     let last = run.map_or(0, |run| run.summary.last_iteration);
-    let iteration = match attempt.slot {
+    let iteration = match attempt.kind {
         TickKind::NextIteration => Some(last.saturating_add(1)),
         TickKind::Iteration(iteration) => Some(iteration),
         TickKind::Step(_) => None,
     };
-    policy.check_flags(&attempt.flags)?;
+    policy.check_flags(&attempt.policy)?;
     if attempt.wants_brief {
         policy.check_has_briefs()?;
     }

@@ -52,7 +52,7 @@ pub struct Past {
 pub struct Placement<'a> {
     pub now: Time,
     pub order: i64,
-    pub slot: &'a TickKind,
+    pub kind: &'a TickKind,
     pub admission: &'a Admission,
 }
 
@@ -81,7 +81,7 @@ pub fn compose(
         recorded_at: Some(time::stamp(at.now)),
         origin: if gates.iter().all(|gate| gate.observed) { Origin::Observed } else { Origin::Reported },
         iteration,
-        step: if let TickKind::Step(label) = at.slot { Some(label.clone()) } else { None },
+        step: if let TickKind::Step(label) = at.kind { Some(label.clone()) } else { None },
         status: iteration.map(|iteration| decision::decide(&gates, iteration, at.admission.policy.budget())),
         commit: seen.commit.clone(),
         implementer: seen.labels.implementer.clone(),

@@ -39,8 +39,9 @@ pub struct Knobs {
     pub tdd: bool,
 }
 
+/// What the caller asks for, over the config.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Flags {
+pub struct PolicyOptions {
     pub enable: bool,
     pub max_iterations: Option<i64>,
     pub gate_output_max_bytes: Option<i64>,
@@ -49,16 +50,16 @@ pub struct Flags {
 
 impl Knobs {
     pub fn fingerprint(&self) -> String {
-        let policy = Policy::resolve(&Flags::default(), self);
+        let policy = Policy::resolve(&PolicyOptions::default(), self);
         Sha256::of_json(&(policy.enabled, policy.max_iterations, policy.gate_output_max_bytes, self.tdd)).fingerprint()
     }
 }
 
 impl Policy {
-    pub fn resolve(flags: &Flags, knobs: &Knobs) -> Self {
+    pub fn resolve(flags: &PolicyOptions, knobs: &Knobs) -> Self {
         let source = match flags {
-            Flags { max_iterations: Some(_), .. } => SOURCE_BUDGET_FLAG,
-            Flags { enable: true, .. } => SOURCE_LOOP_FLAG,
+            PolicyOptions { max_iterations: Some(_), .. } => SOURCE_BUDGET_FLAG,
+            PolicyOptions { enable: true, .. } => SOURCE_LOOP_FLAG,
             _ if knobs.enabled => SOURCE_KNOBS,
             _ => SOURCE_OFF,
         };
@@ -86,7 +87,7 @@ impl Policy {
     }
 
     /// Refuses a later tick's flags where they contradict this frozen policy.
-    pub fn check_flags(&self, flags: &Flags) -> Result<()> {
+    pub fn check_flags(&self, flags: &PolicyOptions) -> Result<()> {
         let budget = self.budget().map_or("off".to_owned(), |budget| format!("a budget of {budget}"));
         let (flag, frozen) = if let Some(asked) = flags.max_iterations.filter(|&n| Some(n) != self.budget()) {
             (format!("--max-iterations {asked}"), budget)

@@ -6,16 +6,16 @@ use std::time::SystemTime;
 
 use glob::Pattern;
 
-use crate::cli::terminal::warn;
 use crate::input::redact::Redactor;
 use crate::input::{decode, junit};
 use crate::model::error::Result;
 use crate::model::gates::gate::GateRun;
+use crate::model::warnings::Warn;
 
 /// Each file's time and size. They are compared with each other, never with the clock, which mtimes lag.
 type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
 
-pub struct Results<'a> {
+pub struct JunitFiles<'a> {
     patterns: &'a [Pattern],
     before: Stamps,
 }
@@ -26,7 +26,7 @@ fn stamps(patterns: &[Pattern]) -> Stamps {
     paths.filter(|path| path.is_file()).map(|path| (path.clone(), stamp(&path))).collect()
 }
 
-impl<'a> Results<'a> {
+impl<'a> JunitFiles<'a> {
     /// For a gate that loopdb is about to run: what it leaves untouched is stale.
     pub fn before_a_run(patterns: &'a [Pattern]) -> Self {
         Self { patterns, before: stamps(patterns) }
@@ -37,7 +37,7 @@ impl<'a> Results<'a> {
     }
 
     /// A missing, stale or broken file is a warning: the gate's verdict is its own.
-    pub fn attach_to(self, run: &mut GateRun, redactor: &Redactor) -> Result<()> {
+    pub fn attach_to(self, run: &mut GateRun, redactor: &Redactor, warn: &Warn) -> Result<()> {
         if self.patterns.is_empty() {
             return Ok(());
         }

@@ -2,27 +2,25 @@
 
 use std::path::Path;
 
-use crate::cli::context::Context;
-use crate::cli::flags::RunFlags;
-use crate::cli::terminal::warn;
+use super::options::TickOptions;
+use super::workspace::Workspace;
 use crate::input::redact::Redactor;
 use crate::model::error::{Error, Result};
-use crate::model::ledger::policy::Knobs;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::StoredTick;
-use crate::render::brief::Task;
 use crate::store::Store;
 use crate::store::runs::Issue;
 
+/// The run that the caller asks for.
 #[derive(Clone)]
 pub struct Target {
     pub issue: String,
     pub label: Option<String>,
     pub new_run: bool,
-    /// The very run, begun or not. A driver keeps to its own, whatever else is recorded meanwhile.
+    /// The very run, begun or not. A loop keeps to its own, whatever else is recorded meanwhile.
     pub uid: Option<String>,
 }
 
+/// What the ledger holds for a [`Target`] at one moment.
 #[derive(Default)]
 pub struct LedgerState {
     pub issue: Option<Issue>,
@@ -34,25 +32,23 @@ pub struct LedgerState {
 }
 
 impl Target {
-    pub fn new(context: &Context, issue: &str, flags: &RunFlags) -> Result<Self> {
-        let issue = context.issue_key(issue)?;
+    pub fn new(workspace: &Workspace, options: &TickOptions) -> Result<Self> {
+        let issue = workspace.issue_key(&options.issue)?;
         // These are looked up again, so they cannot be redacted.
-        for (what, name) in [("the issue", Some(&issue)), ("--run-id", flags.run_id.as_ref())] {
+        for (what, name) in [("the issue", Some(&issue)), ("--run-id", options.run_id.as_ref())] {
             if name.is_some_and(|name| Redactor::default().clean(name) != *name) {
                 return Err(Error::input(format!("{what} looks like a secret, and would be stored as it is"))
                     .hint("choose another name"));
             }
         }
-        Ok(Self { issue, label: flags.run_id.clone(), new_run: flags.new_run, uid: None })
+        Ok(Self { issue, label: options.run_id.clone(), new_run: options.new_run, uid: None })
     }
 }
 
 impl LedgerState {
     pub fn read(store: Option<&Store>, target: &Target) -> Result<Self> {
-        let Some((store, issue)) = store.zip(store.map(|store| store.issue(&target.issue)).transpose()?.flatten())
-        else {
-            return Ok(Self::default());
-        };
+        let Some(store) = store else { return Ok(Self::default()) };
+        let Some(issue) = store.issue(&target.issue)? else { return Ok(Self::default()) };
         let found = match &target.uid {
             Some(uid) => store.run_by_uid(uid)?,
             None => store.newest_run(&issue, target.label.as_deref())?,
@@ -77,12 +73,7 @@ impl LedgerState {
         self.issue.as_ref().map_or(0, |issue| issue.last_tick)
     }
 
-    pub fn warn_of_changed_knobs(&self, knobs: &Knobs) {
-        if self.run().is_some_and(|run| run.head.knobs != Some(knobs.fingerprint())) {
-            warn("the config's knobs have changed since this run began, and are ignored: its policy is frozen");
-        }
-    }
-
+    /// Whether a runner may register its `folder` for tick `number`. `owner` is the issue that has the folder now.
     pub fn check_runner_tick(&self, folder: &Path, number: i64, owner: Option<Issue>) -> Result<()> {
         if let Some(owner) = owner.filter(|owner| self.issue.as_ref().is_none_or(|issue| issue.key != owner.key)) {
             return Err(Error::refused(format!("{} belongs to issue {}", folder.display(), owner.key))
@@ -97,18 +88,4 @@ impl LedgerState {
         }
         Ok(())
     }
-}
-
-/// The brief that followed `tick`, from the store. `if_pruned` is the same output from elsewhere, if there is any.
-pub fn stored_brief(
-    store: &Store,
-    run: &Run,
-    tick: &StoredTick,
-    base: &Task,
-    if_pruned: Option<Vec<&[String]>>,
-) -> Result<String> {
-    let evidence = store.evidence(tick)?;
-    let outputs =
-        evidence.as_ref().map(|gates| gates.iter().map(|gate| gate.output.as_slice()).collect()).or(if_pruned);
-    Ok(base.next(&run.head.policy, &tick.facts, outputs.as_deref(), store.title_at(run, tick)?.as_deref()))
 }

@@ -1,4 +1,4 @@
-//! The brief's files: the base that is read, and `--out`, which is written in full before the tick commits.
+//! The brief's files: the task that is read, and `--out`, which is written in full before the tick commits.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -12,7 +12,7 @@ use crate::input::decode::{self, BASE_BRIEF};
 use crate::model::error::{Error, Result};
 use crate::render::brief::Task;
 
-pub fn read_base(path: &Path) -> Result<Task> {
+pub fn read_task(path: &Path) -> Result<Task> {
     Task::new(&decode::read_typed_text(path, BASE_BRIEF)?).map_err(|error| error.at(path.display()))
 }
 
@@ -21,10 +21,10 @@ pub struct BriefFile(PathBuf);
 /// A brief that nobody can read yet.
 pub struct Draft<'a> {
     file: &'a BriefFile,
-    state: State<'a>,
+    state: DraftState<'a>,
 }
 
-enum State<'a> {
+enum DraftState<'a> {
     Beside(NamedTempFile, PathBuf),
     /// For a pipe or terminal, which could keep the store's lock waiting.
     Unwritten(&'a str),
@@ -33,11 +33,11 @@ enum State<'a> {
 
 impl BriefFile {
     /// Fails now, before any gate runs, where it is plain that the file cannot be written.
-    pub fn new(path: &Path, base: &Path) -> Result<Self> {
+    pub fn new(path: &Path, task: &Path) -> Result<Self> {
         let file = Self(path.to_owned());
         let resolved = if path.exists() { path.to_owned() } else { paths::resolve(path) };
         let nearest = resolved.ancestors().find(|part| part.exists()).unwrap_or(&resolved);
-        if path.is_file() && paths::resolve(path) == paths::resolve(base) {
+        if path.is_file() && paths::resolve(path) == paths::resolve(task) {
             return Err(file.failure(io::Error::other("it is the base brief, which the next iteration needs as it is")));
         }
         if nearest.is_dir() == (nearest == resolved) {
@@ -57,10 +57,10 @@ impl BriefFile {
             Ok(found)
                 if found.file_type().is_char_device() && !self.0.ends_with("stdout") && !self.0.ends_with("tty") =>
             {
-                fs::write(&self.0, brief).map(|()| State::Written)
+                fs::write(&self.0, brief).map(|()| DraftState::Written)
             }
             Ok(found) if !found.is_file() || self.0.starts_with("/dev") && self.0.is_symlink() => {
-                Ok(State::Unwritten(brief))
+                Ok(DraftState::Unwritten(brief))
             }
             existing => {
                 let target = paths::resolve(&self.0);
@@ -70,7 +70,7 @@ impl BriefFile {
                 let mut draft =
                     tempfile::Builder::new().prefix(".loopdb-").permissions(permissions).tempfile_in(folder)?;
                 draft.write_all(brief.as_bytes())?;
-                Ok(State::Beside(draft, target))
+                Ok(DraftState::Beside(draft, target))
             }
         };
         Ok(Draft { file: self, state: write().map_err(|cause| self.failure(cause))? })
@@ -80,9 +80,9 @@ impl BriefFile {
 impl Draft<'_> {
     pub fn publish(self) -> Result<()> {
         let published = match self.state {
-            State::Beside(draft, target) => draft.persist(target).map(drop).map_err(|failed| failed.error),
-            State::Unwritten(brief) => fs::write(&self.file.0, brief),
-            State::Written => Ok(()),
+            DraftState::Beside(draft, target) => draft.persist(target).map(drop).map_err(|failed| failed.error),
+            DraftState::Unwritten(brief) => fs::write(&self.file.0, brief),
+            DraftState::Written => Ok(()),
         };
         published.map_err(|cause| self.file.failure(cause))
     }

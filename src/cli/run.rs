@@ -1,14 +1,14 @@
-mod agent;
-mod driver;
-
 use std::path::PathBuf;
 
-use self::driver::{Driver, Stop};
-use super::context::{Context, GlobalFlags};
-use super::flags::{self, GateFlags, PolicyFlags, RunFlags};
-use super::{terminal, tick};
+use super::flags::{self, GlobalFlags, TickFlags};
+use super::progress::Progress;
+use super::terminal;
+use crate::engine::drive::driver::{LoopEnd, drive};
+use crate::engine::drive::options::LoopOptions;
+use crate::engine::drive::stop::Stop;
 use crate::model::error::{Result, exit};
 use crate::model::ledger::decision::Status;
+use crate::model::text;
 use crate::render::style::harmless;
 use crate::render::tick_json;
 
@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "BASE")]
     brief: PathBuf,
     /// The agent's shell command; it gets the brief on stdin, and LOOPDB_ISSUE, LOOPDB_ITERATION and LOOPDB_BRIEF
-    #[arg(long, value_name = "CMD", value_parser = agent::command)]
+    #[arg(long, value_name = "CMD", value_parser = shell_command)]
     agent: String,
     /// Commit what the agent leaves; needs a clean tree when a run begins
     #[arg(long, conflicts_with = "no_git")]
@@ -45,31 +45,34 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    gate_flags: GateFlags,
-    #[command(flatten)]
-    policy: PolicyFlags,
-    #[command(flatten)]
-    run: RunFlags,
+    tick_flags: TickFlags,
+}
+
+fn shell_command(typed: &str) -> Result<String, &'static str> {
+    if text::is_blank(typed) { Err("must be a shell command") } else { Ok(typed.to_owned()) }
 }
 
 pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
-    let context = Context::new(global, args.run.root.as_deref())?;
-    tick::check_root(&context, args.run.root.is_some(), args.run.no_git)?;
-    let config = context.config()?;
-    let screen = terminal::screen();
-    let (answer, stopped) = Driver::new(&args, &context, &config)?.drive(|answer| {
-        if !args.json {
-            terminal::keep_exit_code(terminal::print(&(answer.entry(screen) + "\n")));
-        }
-    })?;
-    let why = stopped.as_ref().map_or_else(|| answer.next_action(), Stop::explain);
+    let progress = if args.json { Progress::default() } else { Progress::with_ticks_on_stdout() };
+    let workspace = global.workspace_with(args.tick_flags.root(), progress)?;
+    let options = LoopOptions {
+        tick: args.tick_flags.options(args.issue),
+        task_file: args.brief,
+        agent: args.agent,
+        agent_timeout_seconds: args.agent_timeout,
+        auto_commit: args.auto_commit,
+        max_cost_usd: args.max_cost,
+        stop_on_stall: args.stop_on_stall,
+    };
+    let LoopEnd { last_answer: answer, stop } = drive(&workspace, &options)?;
+    let why = stop.as_ref().map_or_else(|| answer.next_action(), Stop::explain);
     terminal::keep_exit_code(if args.json {
-        let more = serde_json::json!({"next_action": why, "stopped": stopped.as_ref().map(Stop::word)});
+        let more = serde_json::json!({"next_action": why, "stopped": stop.as_ref().map(Stop::word)});
         terminal::print_json(&tick_json::merged(answer.json(None), more))
     } else {
         let mut out = String::new();
-        screen.wrap(&mut out, "", "", &harmless(&why));
+        terminal::screen().wrap(&mut out, "", "", &harmless(&why));
         terminal::print(&out)
     });
-    Ok(if stopped.is_none() && answer.tick.facts.status == Some(Status::Done) { exit::OK } else { exit::NO })
+    Ok(if stop.is_none() && answer.tick.facts.status == Some(Status::Done) { exit::OK } else { exit::NO })
 }

@@ -1,12 +1,10 @@
-//! The first pass of an import: every line checked, and the good ones spooled.
+//! The first pass of an import: every line checked, and the good ones set aside.
 
 use std::collections::BTreeSet;
 use std::io::Read;
 
-use indicatif::ProgressBar;
-
-use super::spool::Spool;
-use crate::cli::terminal::warn;
+use super::checked_lines::CheckedLines;
+use crate::engine::workspace::Workspace;
 use crate::input::archive::{self, ArchiveCheck};
 use crate::input::keel_ledger::{self, Line};
 use crate::input::lines::Lines;
@@ -26,25 +24,25 @@ pub struct Checker<'a> {
     name: &'a str,
     skip_invalid: bool,
     redaction: &'a [CustomRule],
-    bar: &'a ProgressBar,
+    workspace: &'a Workspace,
     checked: Checked,
     bad_lines: usize,
     other_types: BTreeSet<String>,
     /// Set once the first line has shown that this is an archive.
     archive: Option<ArchiveCheck>,
-    /// The spool's length before the archived run being read, and how many lines of it are in.
+    /// The length of the checked lines before the archived run being read, and how many lines of it are in.
     open_run: (u64, u64),
 }
 
 pub struct Checked {
-    pub spool: Spool,
+    pub lines: CheckedLines,
     /// In lines.
     pub skipped: u64,
     /// Those that the archived runs name.
     pub repositories: BTreeSet<String>,
 }
 
-/// A line of keel's ledger, ready for the spool.
+/// A line of keel's ledger, ready to be set aside.
 enum KeelLine {
     Run(String, PackedRecord),
     OtherType(String),
@@ -62,13 +60,18 @@ fn read_keel_lines(lines: &[(u64, Result<String>)], redaction: &[CustomRule]) ->
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(name: &'a str, skip_invalid: bool, redaction: &'a [CustomRule], bar: &'a ProgressBar) -> Result<Self> {
-        let checked = Checked { spool: Spool::new()?, skipped: 0, repositories: BTreeSet::new() };
+    pub fn new(
+        workspace: &'a Workspace,
+        name: &'a str,
+        skip_invalid: bool,
+        redaction: &'a [CustomRule],
+    ) -> Result<Self> {
+        let checked = Checked { lines: CheckedLines::new()?, skipped: 0, repositories: BTreeSet::new() };
         Ok(Self {
             name,
             skip_invalid,
             redaction,
-            bar,
+            workspace,
             checked,
             bad_lines: 0,
             other_types: BTreeSet::new(),
@@ -84,6 +87,7 @@ impl<'a> Checker<'a> {
                 self.archive = Some(ArchiveCheck::default());
             }
             last = number;
+            self.workspace.cancellation.check()?;
             if self.archive.is_some() {
                 self.archive_line(number, line)?;
                 continue;
@@ -97,7 +101,7 @@ impl<'a> Checker<'a> {
         }
         self.keel_lines(&batch)?;
         if last == 0 {
-            self.warn(&format!("{} is empty", self.name));
+            self.workspace.warn(&format!("{} is empty", self.name));
         }
         if let Some(Err(cut_short)) = self.archive.as_ref().map(ArchiveCheck::finish) {
             self.complain(last, cut_short)?;
@@ -118,11 +122,11 @@ impl<'a> Checker<'a> {
 
     fn keel_line(&mut self, number: u64, line: Result<KeelLine>) -> Result<()> {
         match line {
-            Ok(KeelLine::Run(run, record)) => self.checked.spool.add_keel_run(&run, &record),
+            Ok(KeelLine::Run(run, record)) => self.checked.lines.add_keel_run(&run, &record),
             Ok(KeelLine::OtherType(kind)) => {
                 self.checked.skipped += 1;
                 if self.other_types.len() < MAX_WARNINGS && self.other_types.insert(kind.clone()) {
-                    self.warn(&format!("{}: skipping records of type {kind}", self.name));
+                    self.workspace.warn(&format!("{}: skipping records of type {kind}", self.name));
                 }
                 Ok(())
             }
@@ -148,7 +152,7 @@ impl<'a> Checker<'a> {
             self.checked.repositories.extend(head.repository);
         }
         self.open_run.1 += 1;
-        self.checked.spool.add_archive_line(line)
+        self.checked.lines.add_archive_line(line)
     }
 
     /// Keeps the archived run being read if it is whole, and takes it back if not.
@@ -156,10 +160,10 @@ impl<'a> Checker<'a> {
         if let Some(Err(problem)) = self.archive.as_mut().map(ArchiveCheck::close_run) {
             self.complain(number, problem)?;
             let (start, lines) = self.open_run;
-            self.checked.spool.truncate(start)?;
+            self.checked.lines.truncate(start)?;
             self.checked.skipped += lines;
         }
-        self.open_run = (self.checked.spool.length(), 0);
+        self.open_run = (self.checked.lines.length(), 0);
         Ok(())
     }
 
@@ -177,14 +181,10 @@ impl<'a> Checker<'a> {
         }
         self.bad_lines += 1;
         if self.bad_lines <= MAX_WARNINGS {
-            self.warn(&problem.message);
+            self.workspace.warn(&problem.message);
         } else if self.bad_lines == MAX_WARNINGS + 1 {
-            self.warn(&format!("{}: further bad lines are skipped without a warning", self.name));
+            self.workspace.warn(&format!("{}: further bad lines are skipped without a warning", self.name));
         }
         Ok(())
-    }
-
-    fn warn(&self, message: &str) {
-        self.bar.suspend(|| warn(message));
     }
 }

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use super::Args;
-use super::agent::Call;
-use crate::cli::context::Context;
-use crate::cli::terminal::{self, warn};
-use crate::cli::tick::gates::GatePlan;
-use crate::cli::tick::ledger::{self, LedgerState, Target};
-use crate::cli::tick::{self, Request, brief_file, capture};
+use super::agent::AgentCall;
+use super::options::LoopOptions;
+use super::stop::Stop;
+use crate::engine::events::Event;
+use crate::engine::gates::plan::GatePlan;
+use crate::engine::ledger_state::{LedgerState, Target};
+use crate::engine::tick::request::{self, TickRequest};
+use crate::engine::workspace::Workspace;
+use crate::engine::{brief, brief_file, capture, tick};
 use crate::host::auto_commit::{self, Work};
 use crate::host::clock;
 use crate::host::git::Git;
@@ -19,58 +21,42 @@ use crate::model::error::{Error, Result};
 use crate::model::gates::quote;
 use crate::model::ledger::admission::{self, Attempt, TickKind};
 use crate::model::ledger::decision::Status;
-use crate::model::ledger::policy::Flags;
+use crate::model::ledger::policy::PolicyOptions;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::LoopFailure;
 use crate::model::ledger::usage::NANOS_PER_USD;
 use crate::model::signals::SignalKind;
 use crate::model::text::some_of;
 use crate::render::answer::Answer;
 use crate::render::brief::Task;
-use crate::render::phrases::dollars;
-use crate::render::style::Tone;
 use crate::store::lock::Claim;
 
-/// Why the loop stopped with budget left.
-pub enum Stop {
-    MaxCost { spent: i64, limit: i64 },
-    Stalled,
-    AgentFailed(String),
-    CommitFailed(String),
+pub struct LoopEnd {
+    pub last_answer: Answer,
+    /// None if the gates decided.
+    pub stop: Option<Stop>,
 }
 
-impl Stop {
-    pub fn word(&self) -> &'static str {
-        match self {
-            Self::MaxCost { .. } => "max-cost",
-            Self::Stalled => "stalled",
-            Self::AgentFailed(_) => LoopFailure::AgentFailed.as_str(),
-            Self::CommitFailed(_) => LoopFailure::CommitFailed.as_str(),
-        }
+pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
+    if !options.tick.no_git {
+        workspace.check_worktree_is_known()?;
     }
-
-    pub fn explain(&self) -> String {
-        let why = match self {
-            Self::MaxCost { spent, limit } => {
-                format!("the run has cost {}, and --max-cost is {}", dollars(*spent), dollars(*limit))
-            }
-            Self::Stalled => "three iterations running failed the same way".to_owned(),
-            Self::AgentFailed(how) => format!("{how}; no iteration was spent"),
-            Self::CommitFailed(how) => {
-                format!("the agent's work could not be committed ({how}); no iteration was spent")
-            }
-        };
-        format!("Stopped ({}): {why}.", self.word())
-    }
+    let config = workspace.config()?;
+    let gates = GatePlan::new(workspace, &config, &options.tick.gates, Vec::new())?;
+    let target = Target::new(workspace, &options.tick)?;
+    let task = brief_file::read_task(&options.task_file)?;
+    let own_files = workspace.own_files([&options.task_file], gates.junit_patterns());
+    // A clock that is set wrong should say so before the agent is paid for.
+    clock::now()?;
+    Driver { options, workspace, config, target, gates, task, own_files }.drive()
 }
 
-pub struct Driver<'a> {
-    args: &'a Args,
-    context: &'a Context<'a>,
-    config: &'a Config,
+struct Driver<'a> {
+    options: &'a LoopOptions,
+    workspace: &'a Workspace,
+    config: Config,
     target: Target,
     gates: GatePlan,
-    base: Task,
+    task: Task,
     own_files: OwnFiles,
 }
 
@@ -84,27 +70,18 @@ struct Round {
     last_answer: Option<Answer>,
 }
 
-impl<'a> Driver<'a> {
-    pub fn new(args: &'a Args, context: &'a Context, config: &'a Config) -> Result<Self> {
-        let gates = GatePlan::new(context, config, &args.gate_flags, Vec::new())?;
-        let (target, base) = (Target::new(context, &args.issue, &args.run)?, brief_file::read_base(&args.brief)?);
-        let own_files = context.own_files([&args.brief].into_iter(), gates.junit_patterns());
-        clock::now()?;
-        Ok(Self { args, context, config, target, gates, base, own_files })
-    }
-
-    /// Gives the last answer, and why the loop stopped if not by a decision.
-    pub fn drive(mut self, on_tick: impl Fn(&Answer)) -> Result<(Answer, Option<Stop>)> {
+impl Driver<'_> {
+    fn drive(mut self) -> Result<LoopEnd> {
         let _claims = self.claim_the_run()?;
         loop {
             let mut round = self.next_round()?;
             if let Some(last) = round.last_answer.take()
                 && let Some(stop) = self.cost_stop(&last.run)
             {
-                return Ok((last, Some(stop)));
+                return Ok(LoopEnd { last_answer: last, stop: Some(stop) });
             }
             let (answer, stop) = self.iterate(&round)?;
-            on_tick(&answer);
+            self.workspace.tell(Event::TickRecorded(&answer));
             let facts = &answer.tick.facts;
             // Going on from a ledger that keeps starting afresh would never use up the budget.
             if facts.iteration.is_some_and(|recorded| recorded < round.iteration) {
@@ -112,23 +89,23 @@ impl<'a> Driver<'a> {
                     .hint("keep the store where neither the agent nor a gate removes it, as `git clean` would"));
             }
             let has_stalled =
-                self.args.stop_on_stall && facts.signals.iter().any(|signal| signal.kind == SignalKind::Stalled);
+                self.options.stop_on_stall && facts.signals.iter().any(|signal| signal.kind == SignalKind::Stalled);
             if stop.is_some() || facts.status != Some(Status::Continue) {
                 self.warn_of_unknown_cost(&answer.run);
-                return Ok((answer, stop));
+                return Ok(LoopEnd { last_answer: answer, stop });
             } else if has_stalled {
-                return Ok((answer, Some(Stop::Stalled)));
+                return Ok(LoopEnd { last_answer: answer, stop: Some(Stop::Stalled) });
             }
         }
     }
 
     /// Settles which run this is, and keeps other drivers off it.
     fn claim_the_run(&mut self) -> Result<Vec<Claim>> {
-        let has_store = self.context.store_if_any()?.is_some();
+        let has_store = self.workspace.store_if_any()?.is_some();
         if !has_store {
             self.check_tree(true)?;
         }
-        let store = self.context.store_for_writing()?;
+        let store = self.workspace.store_for_writing()?;
         let Target { issue, label, new_run, .. } = &self.target;
         let claim = |name: &str| {
             store.claim(name)?.ok_or_else(|| {
@@ -138,16 +115,16 @@ impl<'a> Driver<'a> {
         };
         // A run has no uid until its first tick, so the way to it is claimed too.
         let way_to_it = (!new_run).then(|| claim(&format!("{}\n{label:?}", issue.to_ascii_lowercase()))).transpose()?;
-        let standing = LedgerState::read(Some(&store), &self.target)?;
-        let uid = standing.run().map_or_else(clock::new_uid, |run| Ok(run.head.uid.clone()))?;
+        let state = LedgerState::read(Some(&store), &self.target)?;
+        let uid = state.run().map_or_else(clock::new_uid, |run| Ok(run.head.uid.clone()))?;
         let claims = way_to_it.into_iter().chain([claim(&uid)?]).collect();
-        self.check_tree(has_store && standing.run().is_none())?;
+        self.check_tree(has_store && state.run().is_none())?;
         self.target.uid = Some(uid);
         Ok(claims)
     }
 
     fn check_tree(&self, must_be_clean: bool) -> Result<()> {
-        if !self.args.auto_commit {
+        if !self.options.auto_commit {
             return Ok(());
         }
         let no_worktree =
@@ -166,7 +143,7 @@ impl<'a> Driver<'a> {
     }
 
     fn worktree(&self) -> Option<(&Git, &Path)> {
-        let repository = self.context.repository.as_ref().filter(|_| !self.args.run.no_git)?;
+        let repository = self.workspace.repository.as_ref().filter(|_| !self.options.tick.no_git)?;
         Some((&repository.git, repository.worktree.as_deref()?))
     }
 
@@ -174,31 +151,33 @@ impl<'a> Driver<'a> {
         self.worktree().and_then(|(git, root)| Work::survey(git, root, &self.own_files).ok())
     }
 
-    fn attempt(&self, slot: TickKind) -> Attempt {
-        let flags = Flags { enable: true, ..self.args.policy.flags() };
-        Attempt { slot, flags, knobs: self.config.knobs, config_gates: self.gates.config_gates(), wants_brief: true }
+    fn attempt(&self, kind: TickKind) -> Attempt {
+        let policy = PolicyOptions { enable: true, ..self.options.tick.policy };
+        Attempt { kind, policy, knobs: self.config.knobs, config_gates: self.gates.config_gates(), wants_brief: true }
     }
 
     /// Fails, before the agent is paid for, where the ledger would refuse the iteration.
     fn next_round(&self) -> Result<Round> {
-        let store = self.context.store()?;
+        let store = self.workspace.store()?;
         let _snapshot = store.snapshot()?;
-        let standing = LedgerState::read(Some(&store), &self.target)?;
-        let run = standing.run();
+        let state = LedgerState::read(Some(&store), &self.target)?;
+        let run = state.run();
         // The ledger's own hints speak of flags that only `record` has.
         let admission = admission::admit(&self.attempt(TickKind::NextIteration), run, false).map_err(|mut error| {
             error.hints.clear();
             error.hint("`run` goes on only with an unfinished, bounded run, as it began; --new-run begins another")
         })?;
         let iteration = admission.iteration.unwrap_or(1);
-        let given = self.args.run.labels(&Redactor::new(&self.config.redaction)).title;
+        let given = request::labels(&self.options.tick, &Redactor::new(&self.config.redaction)).title;
         let title = given.or_else(|| run?.summary.title.clone());
-        let red = run.map(|run| store.iteration(run, run.summary.last_iteration)).transpose()?.flatten();
-        let brief = match run.zip(red) {
-            Some((run, red)) => ledger::stored_brief(&store, run, &red, &self.base, None)?,
-            None => self.base.first(&admission.policy, title.as_deref()),
+        let (red, last) = match run {
+            Some(run) => (store.iteration(run, run.summary.last_iteration)?, store.last_tick(run)?),
+            None => (None, None),
         };
-        let last = run.map(|run| store.last_tick(run)).transpose()?.flatten();
+        let brief = match run.zip(red) {
+            Some((run, red)) => brief::brief_after(&store, run, &red, &self.task, None)?,
+            None => self.task.first(&admission.policy, title.as_deref()),
+        };
         let last_answer = run.zip(last).map(|(run, tick)| {
             let brief = tick.facts.iteration.map(|_| brief.clone());
             Answer { run: run.clone(), tick, brief, replayed: false }
@@ -212,33 +191,30 @@ impl<'a> Driver<'a> {
 
     fn cost_stop(&self, run: &Run) -> Option<Stop> {
         self.warn_of_unknown_cost(run);
-        let limit = (self.args.max_cost? * NANOS_PER_USD).round() as i64;
+        let limit = (self.options.max_cost_usd? * NANOS_PER_USD).round() as i64;
         run.summary.spent.cost_nano_usd.filter(|&spent| spent >= limit).map(|spent| Stop::MaxCost { spent, limit })
     }
 
     fn warn_of_unknown_cost(&self, run: &Run) {
-        if self.args.max_cost.is_some() && run.summary.costed_ticks < run.summary.tick_count {
-            warn("the cost of some ticks is unknown, so --max-cost does not count them");
+        if self.options.max_cost_usd.is_some() && run.summary.costed_ticks < run.summary.tick_count {
+            self.workspace.warn("the cost of some ticks is unknown, so --max-cost does not count them");
         }
     }
 
     fn iterate(&self, round: &Round) -> Result<(Answer, Option<Stop>)> {
-        let (args, redactor) = (self.args, &Redactor::new(&self.config.redaction));
-        if let Some(screen) = terminal::progress_screen() {
-            let heading = format!("Iteration {} of {}: the agent is at work", round.iteration, round.budget);
-            terminal::say(&(screen.paint(Tone::Strong, heading) + "\n"));
-        }
+        let (options, redactor) = (self.options, &Redactor::new(&self.config.redaction));
+        self.workspace.tell(Event::AgentStarted { iteration: round.iteration, budget: round.budget });
         let before = self.survey();
         let (issue, iteration, brief) = (&self.target.issue, round.iteration, &round.brief);
-        let agent = Call {
-            command: &args.agent,
+        let agent = AgentCall {
+            command: &options.agent,
             directory: &self.gates.root,
-            timeout: args.agent_timeout,
+            timeout: options.agent_timeout_seconds,
             issue,
             iteration,
             brief,
         }
-        .run(redactor)?;
+        .run(self.workspace, redactor)?;
         let after = self.survey();
         let stop = if !agent.finished.succeeded() && before == after {
             let said = agent.last_words.map(|words| format!(": {words}")).unwrap_or_default();
@@ -246,7 +222,7 @@ impl<'a> Driver<'a> {
             Some(Stop::AgentFailed(format!("the agent failed ({}{said}), and {work}", agent.finished.describe())))
         } else {
             if !agent.finished.succeeded() {
-                warn(&format!(
+                self.workspace.warn(&format!(
                     "iteration {iteration}: the agent failed ({}), but left work to judge",
                     agent.finished.describe()
                 ));
@@ -254,40 +230,39 @@ impl<'a> Driver<'a> {
             self.commit(round, after.as_ref())
         };
         let no_gates = self.gates.without_gates();
-        let request = Request {
-            context: self.context,
+        let request = TickRequest {
+            workspace: self.workspace,
+            options: &options.tick,
             redactor,
             target: &self.target,
             attempt: self
                 .attempt(stop.as_ref().map_or(TickKind::NextIteration, |stop| TickKind::Step(stop.word().to_owned()))),
             gates: if matches!(stop, Some(Stop::AgentFailed(_))) { &no_gates } else { &self.gates },
             revision: None,
-            no_git: args.run.no_git,
             began_at: before.as_ref().and_then(|work| work.head.as_deref()),
             own_files: &self.own_files,
-            labels: args.run.labels(redactor),
             usage: agent.usage,
-            usage_per_call: args.run.usage_per_call,
             runner_tick: None,
-            base: Some(&self.base),
-            out: None,
-            bounds: self.context.bounds(),
+            task: Some(&self.task),
+            brief_file: None,
+            bounds: self.workspace.bounds(),
         };
         let mut files = vec![agent.log];
         // Later briefs are kept with the tick that they quote.
         files.extend((iteration == 1).then(|| capture::stage_text("first-prompt.md", brief, redactor)).transpose()?);
-        Ok((tick::record(&request, files)?, stop))
+        Ok((tick::take(&request, files)?, stop))
     }
 
     fn commit(&self, round: &Round, work: Option<&Work>) -> Option<Stop> {
         let (git, root) = self.worktree()?;
-        if self.args.auto_commit {
+        if self.options.auto_commit {
             return auto_commit::commit(git, root, &self.own_files, &round.subject)
                 .err()
                 .map(|failure| Stop::CommitFailed(failure.message));
         }
         if !work?.uncommitted().is_empty() {
-            warn("the agent left work uncommitted, so the verdict is no commit's; --auto-commit would commit it");
+            self.workspace
+                .warn("the agent left work uncommitted, so the verdict is no commit's; --auto-commit would commit it");
         }
         None
     }

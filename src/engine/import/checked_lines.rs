@@ -6,8 +6,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::sync::mpsc;
 
-use indicatif::ProgressBar;
-
+use super::progress::ReportingReader;
+use crate::engine::events::Listener;
 use crate::model::error::Result;
 use crate::model::formats::archive::Entry;
 use crate::store::keel_records::PackedRecord;
@@ -18,17 +18,17 @@ const BUFFER_BYTES: usize = 1 << 18;
 /// Items cross between threads about this much at a time.
 const BATCH_BYTES: usize = 1 << 16;
 
-pub struct Spool {
+pub struct CheckedLines {
     file: BufWriter<File>,
     length: u64,
 }
 
-pub enum Item {
+pub enum CheckedLine {
     Keel(Box<KeelArrival>),
     Archived(Entry),
 }
 
-impl Spool {
+impl CheckedLines {
     pub fn new() -> Result<Self> {
         let file = tempfile::tempfile().map_err(temporary_file_error)?;
         Ok(Self { file: BufWriter::with_capacity(BUFFER_BYTES, file), length: 0 })
@@ -47,7 +47,7 @@ impl Spool {
         self.write([line.as_bytes(), &[]])
     }
 
-    /// Takes back what was added since the spool had this `length`.
+    /// Takes back what was added since the file had this `length`.
     pub fn truncate(&mut self, length: u64) -> Result<()> {
         self.length = length;
         let sought = self.file.seek(SeekFrom::Start(length));
@@ -55,10 +55,11 @@ impl Spool {
     }
 
     /// Folds the items in order. Another thread reads ahead, so that this one is left to SQLite.
-    pub fn fold<T>(self, bar: &ProgressBar, start: T, mut add: impl FnMut(T, Item) -> Result<T>) -> Result<T> {
+    pub fn fold<T>(self, listener: &Listener, start: T, mut add: impl FnMut(T, CheckedLine) -> Result<T>) -> Result<T> {
         let mut file = self.file.into_inner().map_err(|failed| temporary_file_error(failed.into_error()))?;
         file.rewind().map_err(temporary_file_error)?;
-        let mut reader = BufReader::with_capacity(BUFFER_BYTES, bar.wrap_read(file));
+        let file = ReportingReader::new(file, listener, "importing", Some(self.length));
+        let mut reader = BufReader::with_capacity(BUFFER_BYTES, file);
         std::thread::scope(|scope| {
             let (sender, batches) = mpsc::sync_channel(1);
             let read = std::iter::from_fn(move || read_batch(&mut reader).transpose());
@@ -80,15 +81,15 @@ impl Spool {
 }
 
 /// None at the end.
-fn read_batch(reader: &mut impl BufRead) -> io::Result<Option<Vec<Item>>> {
+fn read_batch(reader: &mut impl BufRead) -> io::Result<Option<Vec<CheckedLine>>> {
     let (mut items, mut bytes) = (Vec::new(), 0);
     while bytes < BATCH_BYTES && !reader.fill_buf()?.is_empty() {
         let (json, record) = (read_field(reader)?, read_field(reader)?);
         bytes += json.len() + record.len();
         items.push(if record.is_empty() {
-            Item::Archived(serde_json::from_slice(&json)?)
+            CheckedLine::Archived(serde_json::from_slice(&json)?)
         } else {
-            Item::Keel(Box::new(KeelArrival::new(serde_json::from_slice(&json)?, PackedRecord(record))))
+            CheckedLine::Keel(Box::new(KeelArrival::new(serde_json::from_slice(&json)?, PackedRecord(record))))
         });
     }
     Ok(Some(items).filter(|items| !items.is_empty()))

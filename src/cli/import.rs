@@ -1,0 +1,45 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::terminal;
+use crate::engine::import::{Imported, import};
+use crate::engine::workspace::Workspace;
+use crate::model::error::Result;
+use crate::model::text::count;
+
+/// Import keel's run-ledger.jsonl, or an archive from `dump`
+///
+/// Importing again adds nothing. A bad line is named, and nothing is imported.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  loopdb import .keel/state/run-ledger.jsonl\n  gunzip -c backup.jsonl.gz | loopdb import -"
+)]
+pub struct Args {
+    /// The file; - is stdin
+    file: PathBuf,
+    /// Pass over bad lines, and the archived runs that they belong to
+    #[arg(long)]
+    skip_invalid: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let Imported { runs, skipped_lines } = import(workspace, &args.file, args.skip_invalid)?;
+    if args.json {
+        return terminal::print_json(&json!({
+            "imported": runs.imported, "duplicates": runs.duplicates, "skipped": skipped_lines + runs.diverged,
+            "diverged": runs.diverged,
+        }));
+    }
+    let diverged =
+        if runs.diverged > 0 { format!("; {} diverged", count(runs.diverged, "run")) } else { String::new() };
+    terminal::print(&format!(
+        "Imported {}; {} already in the store; {} skipped{diverged}.\n",
+        count(runs.imported, "run"),
+        runs.duplicates,
+        count(skipped_lines, "line")
+    ))
+}

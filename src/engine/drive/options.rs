@@ -1,0 +1,17 @@
+//! What the loop is told.
+
+use std::path::PathBuf;
+
+use crate::engine::options::TickOptions;
+
+pub struct LoopOptions {
+    pub tick: TickOptions,
+    /// The task, from which each iteration's brief is made.
+    pub task_file: PathBuf,
+    /// A shell command.
+    pub agent: String,
+    pub agent_timeout_seconds: Option<f64>,
+    pub auto_commit: bool,
+    pub max_cost_usd: Option<f64>,
+    pub stop_on_stall: bool,
+}

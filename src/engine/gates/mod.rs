@@ -1,0 +1,5 @@
+//! The gates of a tick: which they are, and running them.
+
+mod junit_files;
+pub mod plan;
+pub mod runner;

@@ -1,0 +1,141 @@
+//! Which gates a tick has: those that loopdb is to run, and those that it is told of.
+
+use std::path::{Path, PathBuf};
+
+use glob::Pattern;
+
+use crate::engine::options::GateOptions;
+use crate::engine::workspace::Workspace;
+use crate::host::paths;
+use crate::input::config::Config;
+use crate::input::redact::Redactor;
+use crate::model::error::{Error, Result};
+use crate::model::gates::gate::{self, DEFAULT_TIMEOUT_SECONDS, Gate, GateRun, GateSpec, OnFail, Phase};
+use crate::model::text;
+
+#[derive(Clone, Default)]
+pub struct GatePlan {
+    pub own: Vec<OwnGate>,
+    pub reported: Vec<ReportedGate>,
+    /// Where commands run.
+    pub root: PathBuf,
+    pub from_config: bool,
+    /// Of the gates that a run would begin with: the config's, else these.
+    pub fingerprint: Option<String>,
+}
+
+/// A gate for loopdb to run.
+#[derive(Clone)]
+pub struct OwnGate {
+    pub spec: GateSpec,
+    pub timeout_seconds: f64,
+    /// Absolute.
+    pub junit: Vec<Pattern>,
+}
+
+#[derive(Clone)]
+pub struct ReportedGate {
+    pub run: GateRun,
+    /// Absolute.
+    pub junit: Vec<Pattern>,
+}
+
+impl GatePlan {
+    pub fn new(workspace: &Workspace, config: &Config, options: &GateOptions, reported: Vec<GateRun>) -> Result<Self> {
+        let from_config = options.commands.is_empty() && reported.is_empty();
+        let specs = if from_config { config.gates.clone() } else { options.commands.iter().map(plain_spec).collect() };
+        if from_config && specs.is_empty() {
+            return Err(Error::input("there are no gates, and no gates is not a pass")
+                .hint("give --gate ID=CMD or list gates in loop.json; `record` also takes --gates FILE and --gate-result ID=pass|fail"));
+        }
+        let root = match &workspace.repository {
+            Some(repository) => repository.worktree.as_ref(),
+            None => workspace.config_root.as_ref().filter(|_| from_config),
+        };
+        let root = root.unwrap_or(&workspace.directory).clone();
+        let fingerprint = gate::plan_fingerprint(&config.gates).or_else(|| gate::plan_fingerprint(&specs));
+        let own_gate = |spec: GateSpec| {
+            let junit = spec.junit.iter().map(|glob| junit_pattern(&root, glob)).collect::<Result<_>>()?;
+            let timeout_seconds = options.timeout_seconds.or(spec.timeout).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+            Ok(OwnGate { spec, timeout_seconds, junit })
+        };
+        let own = specs.into_iter().map(own_gate).collect::<Result<_>>()?;
+        let reported = reported.into_iter().map(|run| ReportedGate { run, junit: Vec::new() }).collect();
+        let mut plan = Self { own, reported, root, from_config, fingerprint };
+        options.junit.iter().try_for_each(|(id, glob)| plan.add_junit(id, glob))?;
+        Ok(plan)
+    }
+
+    fn add_junit(&mut self, id: &str, glob: &str) -> Result<()> {
+        let own = self.own.iter_mut().map(|gate| (&gate.spec.id, &mut gate.junit));
+        let reported = self.reported.iter_mut().map(|gate| (&gate.run.gate.id, &mut gate.junit));
+        let (_, patterns) = own.chain(reported).find(|(known, _)| *known == id).ok_or_else(|| {
+            Error::input(format!("--junit {id}: there is no such gate")).hint("give the id of one of this tick's gates")
+        })?;
+        patterns.push(junit_pattern(Path::new("."), glob)?);
+        Ok(())
+    }
+
+    /// For the one kind of tick that has no gates.
+    pub fn without_gates(&self) -> Self {
+        Self { fingerprint: self.fingerprint.clone(), ..Self::default() }
+    }
+
+    pub fn runs_commands(&self) -> bool {
+        !self.own.is_empty()
+    }
+
+    /// The fingerprint of the config's gates, if those are the ones to run.
+    pub fn config_gates(&self) -> Option<String> {
+        self.fingerprint.clone().filter(|_| self.from_config)
+    }
+
+    pub fn junit_patterns(&self) -> Vec<Pattern> {
+        let own = self.own.iter().flat_map(|gate| &gate.junit);
+        own.chain(self.reported.iter().flat_map(|gate| &gate.junit)).cloned().collect()
+    }
+
+    /// The gates as far as they are known before any has run.
+    pub fn outline(&self, redactor: &Redactor) -> Vec<Gate> {
+        let own = self.own.iter().map(|gate| gate.before_it_runs(&redactor.uncounted()));
+        own.chain(self.reported.iter().map(|gate| gate.run.gate.clone())).collect()
+    }
+
+    /// Each gate's output, if all were reported.
+    pub fn reported_outputs(&self) -> Option<Vec<&[String]>> {
+        self.own.is_empty().then(|| self.reported.iter().map(|gate| gate.run.output.as_slice()).collect())
+    }
+}
+
+impl OwnGate {
+    /// It is red until it has passed.
+    pub fn before_it_runs(&self, redactor: &Redactor) -> Gate {
+        let spec = &self.spec;
+        let (not_run, is_blank) = (spec.phase == Phase::PreMerge, text::is_blank(&spec.run));
+        Gate {
+            not_run,
+            unconfigured: is_blank && !not_run,
+            on_fail: spec.on_fail,
+            phase: spec.phase,
+            command: (!is_blank).then(|| redactor.clean(&spec.run)),
+            observed: true,
+            ..Gate::new(redactor.clean(&spec.id), false)
+        }
+    }
+}
+
+fn plain_spec((id, run): &(String, String)) -> GateSpec {
+    let (id, run) = (id.clone(), run.clone());
+    GateSpec { id, run, on_fail: OnFail::Block, phase: Phase::Test, timeout: None, junit: Vec::new() }
+}
+
+fn junit_pattern(folder: &Path, glob: &str) -> Result<Pattern> {
+    let pattern = match text::is_blank(glob) {
+        true => Err("it is blank"),
+        false => paths::glob_under(folder, glob).map_err(|cause| cause.msg),
+    };
+    pattern.map_err(|problem| {
+        Error::input(format!("the JUnit glob \"{glob}\": {problem}"))
+            .hint("name the files that the gate writes, as in 'reports/*.xml'")
+    })
+}

@@ -1,0 +1,87 @@
+//! Running gates, and turning what they did into their outcome and evidence.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use super::junit_files::JunitFiles;
+use super::plan::{GatePlan, OwnGate};
+use crate::engine::capture::Capture;
+use crate::engine::events::Event;
+use crate::engine::workspace::Workspace;
+use crate::host::process::{self, Job, Variable};
+use crate::input::redact::Redactor;
+use crate::model::error::Result;
+use crate::model::gates::failure;
+use crate::model::gates::gate::{GatePass, GateRun};
+use crate::store::staging::StagedFile;
+
+pub struct GateRunner<'a> {
+    pub workspace: &'a Workspace,
+    pub redactor: &'a Redactor<'a>,
+    pub pass: GatePass,
+    pub directory: &'a Path,
+    /// Beyond loopdb's own environment.
+    pub environment: &'a [Variable],
+    /// The most bytes of output that a red gate keeps for the brief.
+    pub quote_cap: usize,
+}
+
+impl GateRunner<'_> {
+    /// Runs the plan's own gates in order, and adds the reported ones. Their logs are added to `logs`.
+    pub fn run_all(&self, plan: &GatePlan, logs: &mut Vec<StagedFile>) -> Result<Vec<GateRun>> {
+        let mut runs = plan.own.iter().map(|gate| self.run(gate, logs)).collect::<Result<Vec<_>>>()?;
+        for reported in &plan.reported {
+            let mut run = reported.run.clone();
+            JunitFiles::as_they_are(&reported.junit).attach_to(&mut run, self.redactor, &self.workspace.warnings)?;
+            runs.push(run);
+        }
+        Ok(runs)
+    }
+
+    pub fn run(&self, gate: &OwnGate, logs: &mut Vec<StagedFile>) -> Result<GateRun> {
+        let mut run = GateRun::new(gate.before_it_runs(self.redactor));
+        if run.gate.unconfigured {
+            run.set_output(vec!["this gate has no command to run".to_owned()]);
+        } else if !run.gate.not_run {
+            let Self { workspace, pass, .. } = *self;
+            tracing::debug!(id = run.gate.id, command = run.gate.command, %pass, "running a gate");
+            workspace.tell(Event::GateStarted { id: &run.gate.id, pass });
+            let log = self.run_command(gate, &mut run);
+            workspace.tell(Event::GateEnded { gate: log.is_ok().then_some(&run.gate), pass });
+            logs.push(log?);
+            tracing::debug!(id = run.gate.id, ok = run.gate.ok, exit_code = run.gate.exit_code, "the gate ended");
+        }
+        Ok(run)
+    }
+
+    /// Fills in `run`, and gives the log.
+    fn run_command(&self, gate: &OwnGate, run: &mut GateRun) -> Result<StagedFile> {
+        let junit = JunitFiles::before_a_run(&gate.junit);
+        let job = Job {
+            command: &gate.spec.run,
+            directory: self.directory,
+            stdin: Stdio::null(),
+            environment: &[self.environment, &[process::variable("LOOPDB_PASS", self.pass.as_str())]].concat(),
+            timeout: Duration::try_from_secs_f64(gate.timeout_seconds).ok(),
+            separate_stderr: false,
+        };
+        let mut capture = Capture::new(self.redactor, self.quote_cap);
+        let finished = process::run(job, &self.workspace.cancellation, &mut |pipe, bytes| {
+            capture.push(pipe, bytes);
+        });
+        let finished = finished.map_err(|error| error.at(format_args!("gate {}", run.gate.id)))?;
+        let (log, tail) = capture.finish(&format!("{}.log", gate.spec.id))?;
+        run.gate.ok = finished.succeeded();
+        run.gate.timed_out = finished.timed_out();
+        run.gate.exit_code = finished.exit_code().map(i64::from);
+        run.gate.duration_ms = i64::try_from(finished.duration.as_millis()).ok();
+        junit.attach_to(run, self.redactor, &self.workspace.warnings)?;
+        if !run.gate.ok {
+            run.set_output(failure::excerpt(finished.describe(), &run.tests, &tail, self.quote_cap));
+            run.gate.finding_count = 1;
+            run.log_tail = Some(tail);
+        }
+        Ok(log)
+    }
+}

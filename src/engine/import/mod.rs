@@ -1,0 +1,73 @@
+//! Importing keel's ledger or an archive. The input is read once and every line is checked before anything is
+//! written. So a bad line costs nothing, and a slow pipe holds no lock.
+
+mod check;
+mod checked_lines;
+mod progress;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use self::check::Checker;
+use self::checked_lines::{CheckedLine, CheckedLines};
+use self::progress::ReportingReader;
+use super::input_file;
+use super::workspace::Workspace;
+use crate::input::decode;
+use crate::input::lines::Lines;
+use crate::model::error::Result;
+use crate::store::merge::{Merged, Merger};
+
+pub struct Imported {
+    pub runs: Merged,
+    pub skipped_lines: u64,
+}
+
+/// The path `-` is stdin. With `skip_invalid`, a bad line is a warning, and costs only the run that it belongs to.
+pub fn import(workspace: &Workspace, path: &Path, skip_invalid: bool) -> Result<Imported> {
+    let config = workspace.config()?;
+    // A store that cannot be used should say so before a long read.
+    workspace.store_if_any()?;
+    let name = input_file::name(path);
+    let unreadable = |cause| decode::cannot_read(&name, cause);
+    let (source, size) = open(path).map_err(unreadable)?;
+    let source = ReportingReader::new(source, &workspace.listener, "checking", size);
+    let lines = Lines::new(decode::utf8_stream(source, |_| None).map_err(unreadable)?);
+    let checked = Checker::new(workspace, &name, skip_invalid, &config.redaction)?.check(lines)?;
+    tracing::debug!(bytes = checked.lines.length(), skipped = checked.skipped, "checked the input");
+    if !checked.repositories.is_empty()
+        && let Some(ours) = workspace.origin()
+    {
+        for theirs in checked.repositories.iter().filter(|theirs| !theirs.eq_ignore_ascii_case(&ours)) {
+            workspace.warn(&format!("{name} has runs of another repository: {theirs}, not {ours}"));
+        }
+    }
+    Ok(Imported { runs: merge(workspace, checked.lines)?, skipped_lines: checked.skipped })
+}
+
+/// With its size, if it is a regular file.
+fn open(path: &Path) -> std::io::Result<(Box<dyn Read>, Option<u64>)> {
+    if input_file::is_stdin(path) {
+        return Ok((Box::new(std::io::stdin()), None));
+    }
+    let file = File::open(path)?;
+    let size = file.metadata().ok().filter(std::fs::Metadata::is_file).map(|found| found.len());
+    Ok((Box::new(file), size))
+}
+
+fn merge(workspace: &Workspace, lines: CheckedLines) -> Result<Merged> {
+    if lines.length() == 0 {
+        return Ok(Merged::default());
+    }
+    let store = workspace.store_for_writing()?;
+    let add = |merger, line| {
+        workspace.cancellation.check()?;
+        match line {
+            CheckedLine::Keel(mut arrival) => Merger::add_keel_run(merger, &mut arrival),
+            CheckedLine::Archived(entry) => Merger::add_entry(merger, entry),
+        }
+    };
+    let merged = Merger::new(&store).and_then(|merger| lines.fold(&workspace.listener, merger, add)?.finish());
+    merged.map_err(|error| error.hint("some runs may be in the store already; importing again adds the rest"))
+}

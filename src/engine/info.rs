@@ -1,0 +1,44 @@
+//! Which store and config are in use.
+
+use std::path::PathBuf;
+
+use super::workspace::Workspace;
+use crate::host::paths;
+use crate::model::error::Result;
+use crate::model::ledger::policy::{Policy, PolicyOptions};
+use crate::model::ledger::retention::Bounds;
+use crate::store::open::{DATABASE, FORMAT_VERSION};
+
+pub struct Info {
+    pub store: PathBuf,
+    pub database: PathBuf,
+    pub config: Option<PathBuf>,
+    pub project: Option<PathBuf>,
+    /// What a run would begin with, given no options.
+    pub policy: Policy,
+    pub bounds: Bounds,
+    pub gate_ids: Vec<String>,
+    /// None until the store is made.
+    pub on_disk: Option<StoreOnDisk>,
+}
+
+#[derive(Clone, Copy)]
+pub struct StoreOnDisk {
+    pub bytes: i64,
+    pub format_version: i64,
+}
+
+pub fn info(workspace: &Workspace) -> Result<Info> {
+    let config = workspace.config()?;
+    let store = workspace.store_if_any()?;
+    Ok(Info {
+        store: paths::resolve(&workspace.store_folder),
+        database: paths::resolve(&workspace.store_folder.join(DATABASE)),
+        config: workspace.config_path().as_deref().map(paths::resolve),
+        project: workspace.project_path().as_deref().map(paths::resolve),
+        policy: Policy::resolve(&PolicyOptions::default(), &config.knobs),
+        bounds: config.bounds,
+        gate_ids: config.gates.into_iter().map(|gate| gate.id).collect(),
+        on_disk: store.map(|store| StoreOnDisk { bytes: store.size_on_disk() as i64, format_version: FORMAT_VERSION }),
+    })
+}

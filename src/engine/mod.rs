@@ -1,0 +1,28 @@
+//! What loopdb does. Each entry point takes a [`workspace::Workspace`] and plain options, tells of its progress
+//! through [`events::Event`], and stops when it is cancelled. Nothing here knows the command line or the terminal.
+
+pub mod brief;
+mod brief_file;
+mod capture;
+pub mod drive;
+pub mod events;
+mod gates;
+pub mod import;
+pub mod info;
+mod input_file;
+mod ledger_state;
+pub mod options;
+pub mod prune;
+pub mod read;
+pub mod record;
+pub mod report;
+mod tick;
+pub mod verify;
+pub mod workspace;
+
+pub use crate::host::cancellation::Cancellation;
+
+/// A line of the debug log, without the secrets that the built-in rules know.
+pub fn redacted(line: &str) -> String {
+    crate::input::redact::Redactor::default().clean(line)
+}

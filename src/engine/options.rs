@@ -1,0 +1,43 @@
+//! The options that several entry points share.
+
+use std::path::PathBuf;
+
+use crate::model::ledger::policy::PolicyOptions;
+
+/// Where to look. What is not given is found from the working directory.
+#[derive(Clone, Default)]
+pub struct Location {
+    pub store: Option<PathBuf>,
+    pub directory: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+    /// keel's project file.
+    pub project: Option<PathBuf>,
+    /// keel's root: where the config is, and the default for `directory`.
+    pub root: Option<PathBuf>,
+}
+
+/// What every way into a tick is told.
+#[derive(Clone, Default)]
+pub struct TickOptions {
+    /// As it was typed.
+    pub issue: String,
+    pub gates: GateOptions,
+    pub policy: PolicyOptions,
+    pub run_id: Option<String>,
+    pub new_run: bool,
+    pub implementer: Option<String>,
+    pub title: Option<String>,
+    pub pull_request: Option<i64>,
+    /// Whether the agent's totals are this call's own, even when it resumed a session.
+    pub usage_per_call: bool,
+    pub no_git: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct GateOptions {
+    /// Each gate's id and shell command. With none, and no reported gate, the config's gates run.
+    pub commands: Vec<(String, String)>,
+    pub timeout_seconds: Option<f64>,
+    /// A gate's id, and a glob of its JUnit files.
+    pub junit: Vec<(String, String)>,
+}

@@ -1,0 +1,84 @@
+//! Pruning on request: a store, one of its issues, or a runner's folder that no store knows.
+
+use std::path::{Path, PathBuf};
+
+use chrono::TimeDelta;
+
+use super::workspace::Workspace;
+use crate::host::{clock, paths};
+use crate::model::error::{Error, Result};
+use crate::model::ledger::retention::Bounds;
+use crate::model::time;
+use crate::store::prune::PruneScope;
+pub use crate::store::prune::Pruned;
+use crate::store::{loose_folder, outputs};
+
+pub struct PruneOptions {
+    /// None for every issue.
+    pub issue: Option<String>,
+    /// A runner's folder of `tick{N}-*` files.
+    pub outputs: Option<PathBuf>,
+    /// The window, in place of the config's.
+    pub retention: Option<i64>,
+    pub older_than: Option<TimeDelta>,
+    /// Whether whole runs go, ledger rows included.
+    pub forget: bool,
+    pub dry_run: bool,
+}
+
+pub fn prune(workspace: &Workspace, options: &PruneOptions) -> Result<Pruned> {
+    if options.retention.is_some_and(i64::is_negative) {
+        workspace.warn("--retention is negative; using 0, which is unlimited");
+    }
+    let (now, configured) = (clock::now()?, workspace.bounds()?);
+    let asked = options.retention.map(|retention| retention.max(0));
+    let window = |folders: &[PathBuf]| match asked {
+        Some(window) => Ok(window),
+        None => Ok(workspace.bounds_for(folders, configured)?.window()),
+    };
+    let prune_loose = |folder: &PathBuf| {
+        check_loose_folder(options, folder)?;
+        loose_folder::prune(folder, window(std::slice::from_ref(folder))?, options.dry_run, &workspace.warnings)
+    };
+    let folder = options.outputs.as_deref().map(paths::resolve);
+    let store = match (&folder, &options.issue) {
+        (Some(folder), None) => match workspace.store_if_any()? {
+            Some(store) => store,
+            None => return prune_loose(folder),
+        },
+        _ => workspace.store()?,
+    };
+    let mut issue = workspace.issue_if_named(&store, options.issue.as_deref())?;
+    if let Some(folder) = &folder {
+        issue = match (store.folder_owner(folder)?, issue) {
+            (None, None) => return prune_loose(folder),
+            (owner, Some(named)) if owner.as_ref().is_none_or(|owner| owner.key != named.key) => {
+                return Err(Error::input(format!("{} is not a folder of issue {}", folder.display(), named.key))
+                    .hint("give the issue or --outputs, not both"));
+            }
+            (owner, _) => owner,
+        };
+    }
+    let scope = PruneScope {
+        issue: issue.as_ref(),
+        bounds: Bounds { retention: asked.or(configured.retention), ..configured },
+        window: &window,
+        older_than: options.older_than.map(|age| time::stamp_before(now, age)),
+        forget: options.forget,
+        dry_run: options.dry_run,
+    };
+    store.prune(&scope, now)
+}
+
+fn check_loose_folder(options: &PruneOptions, folder: &Path) -> Result<()> {
+    let (problem, hint) = if options.older_than.is_some() {
+        ("is in no store, so the age of its ticks is unknown", "use --retention N")
+    } else if folder.exists() && !folder.is_dir() {
+        ("is not a folder", "name the folder that holds the tick{N}-* files")
+    } else if outputs::is_a_stores_own(folder) {
+        ("is inside a store, whose ledger would call removed files kept", "use `loopdb prune ISSUE`")
+    } else {
+        return Ok(());
+    };
+    Err(Error::input(format!("{} {problem}", folder.display())).hint(hint))
+}

@@ -1,0 +1,216 @@
+//! Questions to the ledger. Each is answered from one snapshot of the store, and changes nothing.
+
+use std::io::Write;
+
+use serde_json::Value;
+
+use super::workspace::Workspace;
+use crate::input::escapes;
+use crate::model::error::{Error, Result};
+use crate::model::gates::evidence::GateEvidence;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{FilePlace, StoredTick};
+use crate::model::queries::filter::{Bound, Filter};
+use crate::model::queries::search::{Hit, Needle};
+use crate::model::queries::stats::{Stats, Tally};
+use crate::render::history::History;
+use crate::render::json;
+use crate::store::Store;
+use crate::store::runs::Issue;
+
+/// An issue's newest run, or its newest with this label or uid.
+pub struct WhichRun {
+    pub issue: String,
+    pub run_id: Option<String>,
+}
+
+/// One run, with what the store holds around it.
+pub struct OpenRun<'a> {
+    pub(super) store: &'a Store,
+    pub run: &'a Run,
+}
+
+pub struct TickInFull {
+    pub run: Run,
+    pub tick: StoredTick,
+    /// None once pruned.
+    pub evidence: Option<Vec<GateEvidence>>,
+    pub places: Vec<FilePlace>,
+}
+
+/// The rows of a user's query. It gives each to a visitor, and can be called once.
+pub type Rows<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()>;
+
+impl OpenRun<'_> {
+    pub fn each_tick(&self, visit: &mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()> {
+        self.store.each_tick(self.run, 1, visit)
+    }
+
+    /// The record of keel's that an imported run came from.
+    pub fn keel_record(&self) -> Result<String> {
+        Ok(self.store.keel_record(self.run)?.unwrap_or_default())
+    }
+
+    /// The issue's runs before this one, oldest first.
+    pub fn earlier_runs(&self) -> Result<Vec<Run>> {
+        let Some(issue) = self.store.issue(&self.run.head.issue)? else { return Ok(Vec::new()) };
+        let mut earlier = self.store.runs_before(&issue, self.run, usize::MAX, |_| true)?;
+        earlier.reverse();
+        Ok(earlier)
+    }
+}
+
+impl Workspace {
+    /// None if there is no store yet.
+    pub(super) fn ask_if_any<T>(&self, question: impl FnOnce(&Store) -> Result<T>) -> Result<Option<T>> {
+        let Some(store) = self.store_if_any()? else { return Ok(None) };
+        let _snapshot = store.snapshot()?;
+        question(&store).map(Some)
+    }
+
+    pub(super) fn ask<T>(&self, question: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+        let store = self.store()?;
+        let _snapshot = store.snapshot()?;
+        question(&store)
+    }
+
+    pub(super) fn issue(&self, store: &Store, typed: &str) -> Result<Issue> {
+        let key = self.issue_key(typed)?;
+        store.issue(&key)?.ok_or_else(|| {
+            Error::input(format!("there is no issue {key} in the store")).hint("`loopdb list` shows what it has")
+        })
+    }
+
+    pub(super) fn issue_if_named(&self, store: &Store, typed: Option<&str>) -> Result<Option<Issue>> {
+        typed.map(|typed| self.issue(store, typed)).transpose()
+    }
+
+    pub fn with_run<T>(&self, which: &WhichRun, read: impl FnOnce(&OpenRun) -> Result<T>) -> Result<T> {
+        self.ask(|store| {
+            let run = named_run(store, &self.issue(store, &which.issue)?, which.run_id.as_deref())?;
+            read(&OpenRun { store, run: &run })
+        })
+    }
+
+    /// Visits the runs of one issue or of all, oldest first. With `run_id`, only those that answer to it.
+    pub fn each_run(
+        &self,
+        issue: Option<&str>,
+        run_id: Option<&str>,
+        visit: &mut dyn FnMut(&OpenRun) -> Result<()>,
+    ) -> Result<()> {
+        self.ask(|store| {
+            let issue = self.issue_if_named(store, issue)?;
+            if let Some(issue) = &issue {
+                named_run(store, issue, run_id)?;
+            }
+            store.each_run(issue.as_ref(), |run| {
+                if run.answers_to(run_id) { visit(&OpenRun { store, run: &run }) } else { Ok(()) }
+            })
+        })
+    }
+
+    /// The issue's runs, or all that answer to `which.run_id`, with their newest `limit` ticks.
+    pub fn with_history<T>(&self, which: &WhichRun, limit: i64, read: impl FnOnce(&History) -> Result<T>) -> Result<T> {
+        self.ask(|store| {
+            let (issue, label) = (self.issue(store, &which.issue)?, which.run_id.as_deref());
+            let mut runs = Vec::new();
+            store.each_run(Some(&issue), |run| {
+                if run.answers_to(label) {
+                    runs.push(run);
+                }
+                Ok(())
+            })?;
+            if runs.is_empty() {
+                return Err(no_such_run(store, &issue, label));
+            }
+            read(&History {
+                issue: &issue.key,
+                runs: &runs,
+                shown: &store.share_of_newest(&runs, limit)?,
+                forgotten: &if label.is_none() { store.forgotten_runs(&issue)? } else { Vec::new() },
+                ticks: &|run, from, visit| store.each_tick(run, from, visit),
+            })
+        })
+    }
+
+    /// The tick with this number, or else the issue's newest.
+    pub fn tick_in_full(&self, issue: &str, number: Option<i64>) -> Result<TickInFull> {
+        self.ask(|store| {
+            let issue = self.issue(store, issue)?;
+            let found = match number {
+                Some(number) => store.tick_by_number(&issue, number)?,
+                None => store.newest_tick(&issue)?,
+            };
+            let (run, tick) = found.ok_or_else(|| {
+                let number = number.map(|number| format!(" {number}")).unwrap_or_default();
+                Error::input(format!("issue {} has no tick{number}", issue.key))
+                    .hint("`loopdb history ISSUE` shows its ticks")
+            })?;
+            let (evidence, places) = (store.evidence(&tick)?, store.file_places(&issue.key, &tick)?);
+            Ok(TickInFull { run, tick, evidence, places })
+        })
+    }
+
+    /// Ages count back from now.
+    pub fn filter(&self, since: Option<Bound>, until: Option<Bound>, implementer: Option<String>) -> Result<Filter> {
+        let now = crate::host::clock::now()?;
+        let (since, until) = (since.map(|bound| bound.start(now)), until.map(|bound| bound.end(now)));
+        if until.is_some() && since > until {
+            self.warn("--since is later than --until, so no run can match");
+        }
+        Ok(Filter { since, until, implementer })
+    }
+
+    /// The most recently active first.
+    pub fn list(&self, filter: &Filter, status: Option<&str>, limit: i64) -> Result<Vec<Run>> {
+        Ok(self.ask_if_any(|store| store.list(filter, status, limit))?.unwrap_or_default())
+    }
+
+    pub fn stats(&self, filter: &Filter) -> Result<Stats> {
+        Ok(self.ask_if_any(|store| store.stats(filter))?.unwrap_or_else(|| Tally::default().stats()))
+    }
+
+    pub fn search(&self, text: &str, issue: Option<&str>, limit: usize) -> Result<Vec<Hit>> {
+        let needle = Needle::new(&escapes::strip(text)).ok_or_else(|| {
+            Error::input("the text to search for is blank").hint("paste a line of the error, in single quotes")
+        })?;
+        let hits =
+            self.ask_if_any(|store| store.search(&needle, self.issue_if_named(store, issue)?.as_ref(), limit))?;
+        Ok(hits.unwrap_or_default())
+    }
+
+    /// Runs one statement that only reads, and gives `read` its columns and rows.
+    pub fn with_query<T>(&self, statement: &str, read: impl FnOnce(&[String], Rows) -> Result<T>) -> Result<T> {
+        let mut store = self.store()?;
+        let mut query = store.user_query(statement)?;
+        read(&query.columns(), &mut |visit| query.each_row(visit))
+    }
+
+    /// Writes one issue, or all, as an archive.
+    pub fn dump(&self, issue: Option<&str>, out: &mut dyn Write) -> Result<()> {
+        self.ask(|store| {
+            store.dump(self.issue_if_named(store, issue)?.as_ref(), &mut |entry| json::write_line(out, entry))
+        })
+    }
+}
+
+pub(super) fn named_run(store: &Store, issue: &Issue, label: Option<&str>) -> Result<Run> {
+    let run = match (store.newest_run(issue, label)?, label) {
+        (None, Some(uid)) => store.run_by_uid(uid)?,
+        (found, _) => found,
+    };
+    run.filter(|run| run.head.issue == issue.key).ok_or_else(|| no_such_run(store, issue, label))
+}
+
+fn no_such_run(store: &Store, issue: &Issue, label: Option<&str>) -> Error {
+    let named = label.map(|label| format!(" {label}")).unwrap_or_default();
+    let error = Error::input(format!("issue {} has no run{named}", issue.key));
+    let forgotten = store.forgotten_runs(issue).unwrap_or_default();
+    match forgotten.iter().rfind(|note| label.is_none_or(|label| label == note.run_id)) {
+        Some(note) => {
+            error.hint(format!("run {} was forgotten; its digest was {}", note.run_id, note.digest.labelled()))
+        }
+        None => error.hint("`loopdb list` shows the runs in the store"),
+    }
+}

@@ -1,0 +1,39 @@
+//! Making the HTML report.
+
+use std::path::Path;
+
+use super::workspace::Workspace;
+use crate::host::{clock, paths};
+use crate::model::error::{Error, Result};
+use crate::model::queries::filter::Filter;
+use crate::model::time;
+use crate::render::report::{self, Scope};
+
+/// The page about one issue, or about the whole store.
+pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Result<String> {
+    let scope = Scope { filter, made_at: time::stamp(clock::now()?) };
+    let Some(typed) = issue else {
+        return report::store(&scope, &workspace.ask_if_any(|store| store.overview(filter))?.unwrap_or_default());
+    };
+    let found = workspace.ask_if_any(|store| {
+        let issue = workspace.issue(store, typed)?;
+        Ok((store.stories(&issue, filter)?, store.forgotten_runs(&issue)?.len(), issue.key))
+    })?;
+    match found {
+        Some((runs, forgotten, key)) => report::issue(&scope, &key, &runs, forgotten),
+        None => report::issue(&scope, &workspace.issue_key(typed)?, &Default::default(), 0),
+    }
+}
+
+pub fn save(workspace: &Workspace, page: &str, path: &Path) -> Result<()> {
+    let refused = |cause: &dyn std::fmt::Display| {
+        Error::input(format!("cannot write {}: {cause}", path.display())).hint("name another file with --out")
+    };
+    let (place, store) = (paths::resolve(path), paths::resolve(&workspace.store_folder));
+    let is_a_page_beside_it = place.parent() == Some(&store) && place.extension().is_some_and(|end| end == "html");
+    if place.starts_with(&store) && !is_a_page_beside_it {
+        return Err(refused(&"it could replace a file of the store"));
+    }
+    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, page));
+    written.map_err(|cause| refused(&cause))
+}

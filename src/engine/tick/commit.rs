@@ -1,0 +1,145 @@
+//! The last step of a tick: under the lock, it joins its run in one transaction.
+
+use super::observe::Observed;
+use super::prepare::Prepared;
+use super::request::{LedgerReply, TickRequest};
+use crate::engine::capture;
+use crate::engine::ledger_state::LedgerState;
+use crate::host::clock;
+use crate::input::redact::Redactor;
+use crate::model::error::Result;
+use crate::model::formats::digest;
+use crate::model::gates::evidence::{EvidenceRow, EvidenceState};
+use crate::model::gates::gate::GateRun;
+use crate::model::ledger::compose::{self, Observation, Past, Placement};
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::retention::FileNames;
+use crate::model::ledger::run::{Run, RunHead};
+use crate::model::ledger::tick::{StoredTick, Tick};
+use crate::model::time;
+use crate::render::answer::Answer;
+use crate::store::Store;
+use crate::store::record::NewTick;
+use crate::store::staging::StagedFile;
+
+pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> Result<Answer> {
+    let TickRequest { workspace, redactor, .. } = *request;
+    let Observed { mut observation, mut files, origin } = observed;
+    workspace.cancellation.check()?;
+    let store = prepared.store.map_or_else(|| workspace.store_for_writing(), Ok)?;
+    let writer = store.lock()?;
+
+    // Another process may have added to the run since the tick was prepared.
+    let state = LedgerState::read(Some(&writer), request.target)?;
+    let admission = match request.ask_the_ledger(Some(&writer), &state, prepared.commit.id())? {
+        LedgerReply::Admitted(admission) => admission,
+        LedgerReply::AlreadyRecorded(answer) => {
+            drop(writer);
+            return request.answer_again(*answer);
+        }
+    };
+    if state.last_commit() != prepared.state.last_commit() {
+        observation.git = prepared.commit.facts(request, state.run());
+    }
+
+    let now = clock::now()?;
+    let order = time::next_order(now, writer.highest_order()?);
+    let placement = Placement { now, order, kind: &request.attempt.kind, admission: &admission };
+    let mut run = match state.run() {
+        Some(run) => run.clone(),
+        None => begin_run(request, &state, &placement, origin)?,
+    };
+    let past = past(request, &writer, &state, &run, &observation)?;
+    let descends = |other: &str| prepared.commit.descends_from(other);
+    let mut tick = compose::compose(&run, &past, &observation, &placement, &descends);
+    let brief = next_brief(request, &run, &tick, &observation);
+    if let Some(brief) = &brief {
+        files.push(capture::stage_text("brief.md", brief, redactor)?);
+    }
+    name_files(&mut files, redactor);
+    tick.files = files.iter().map(|file| file.facts.clone()).collect();
+    tick.redactions = redactor.count();
+    let previous_iteration = run.summary.last_iteration;
+    compose::seal(&mut run, &mut tick);
+
+    let runner_tick = request.runner_tick.as_ref();
+    let number = runner_tick.map_or(state.last_tick().saturating_add(1), |runner| runner.number);
+    let draft = request.brief_file.as_ref().zip(brief.as_deref()).map(|(file, brief)| file.draft(brief)).transpose()?;
+    let new_tick = NewTick {
+        run: &run,
+        tick: &tick,
+        number,
+        previous_iteration,
+        evidence: &evidence_rows(observation.gates),
+        files: &mut files,
+        runner_folder: runner_tick.map(|runner| runner.folder.as_path()),
+    };
+    writer.record(new_tick, prepared.bounds, now)?;
+    tracing::debug!(tick = number, run = run.head.uid, status = run.status_word(), "recorded");
+    if let Some(draft) = draft
+        && let Err(error) = draft.publish()
+    {
+        workspace.warn(&format!("the tick is recorded, but {error}; `loopdb brief` writes it again"));
+    }
+    let tick =
+        StoredTick { row: 0, number, position: run.summary.tick_count, evidence: EvidenceState::Kept, facts: tick };
+    Ok(Answer { run, tick, brief, replayed: false })
+}
+
+fn begin_run(request: &TickRequest, state: &LedgerState, at: &Placement, repository: Option<String>) -> Result<Run> {
+    let target = request.target;
+    let uid = target.uid.clone().map_or_else(clock::new_uid, Ok)?;
+    let previous = state.newest.as_ref();
+    Ok(Run::begin(RunHead {
+        issue: state.issue.as_ref().map_or(&target.issue, |issue| &issue.key).clone(),
+        run_id: target.label.clone().unwrap_or_else(|| uid.clone()),
+        uid,
+        order: at.order,
+        started_at: Some(time::stamp(at.now)),
+        repository,
+        policy: at.admission.policy.clone(),
+        knobs: Some(request.attempt.knobs.fingerprint()),
+        gate_plan: request.gates.fingerprint.clone(),
+        previous_uid: previous.map(|run| run.head.uid.clone()),
+        previous_digest: previous.map(|run| run.summary.digest),
+        record_sha256: None,
+        record_implementer: None,
+        record_pull_request: None,
+        start_sha256: None,
+        digest_version: digest::VERSION,
+    }))
+}
+
+fn past(request: &TickRequest, store: &Store, state: &LedgerState, run: &Run, seen: &Observation) -> Result<Past> {
+    let Some(issue) = &state.issue else { return Ok(Past::default()) };
+    let session = seen.usage.as_ref().and_then(|usage| usage.session_id.as_deref());
+    store.past(issue, run, seen.git.as_ref(), session.filter(|_| !request.options.usage_per_call))
+}
+
+fn next_brief(request: &TickRequest, run: &Run, tick: &Tick, seen: &Observation) -> Option<String> {
+    let task = request.task.filter(|_| tick.status == Some(Status::Continue))?;
+    let outputs: Vec<&[String]> = seen.gates.iter().map(|gate| gate.output.as_slice()).collect();
+    Some(task.next(&run.head.policy, tick, Some(&outputs), tick.title.as_deref().or(run.summary.title.as_deref())))
+}
+
+/// A runner's files keep their names; loopdb's own get plain ones that differ.
+fn name_files(files: &mut [StagedFile], redactor: &Redactor) {
+    let mut names = FileNames::default();
+    for file in files {
+        if file.is_in_place() {
+            names.reserve(&file.facts.name);
+        } else {
+            file.facts.name = names.claim(&redactor.clean(&file.facts.name));
+        }
+    }
+}
+
+fn evidence_rows(gates: Vec<GateRun>) -> Vec<EvidenceRow> {
+    let (mut output, mut tests) = (Vec::new(), Vec::new());
+    for (gate, run) in gates.into_iter().enumerate() {
+        output.extend(run.output.into_iter().map(|text| EvidenceRow::Output { gate, text }));
+        tests.extend(run.tests.into_iter().map(|case| EvidenceRow::Test { gate, case }));
+    }
+    output.append(&mut tests);
+    output
+}

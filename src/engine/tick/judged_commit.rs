@@ -1,0 +1,90 @@
+//! The commit that a tick's gates judge, and what git says of it, redacted.
+
+use super::request::{TickRequest, clean_name};
+use crate::host::git::is_object_id;
+use crate::host::git_facts::{InspectedCommit, PendingInspection};
+use crate::model::error::{Error, Result};
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::GitFacts;
+use crate::model::signals::Worktree;
+use crate::model::warnings::Warn;
+
+pub enum JudgedCommit<'a> {
+    Inspected(Box<InspectedCommit<'a>>),
+    /// Git was not asked, or knows no commit.
+    Reported(Option<String>),
+}
+
+/// A [`JudgedCommit`] that git may still be working on.
+pub enum PendingCommit<'a> {
+    Asked(PendingInspection<'a>),
+    Reported(Option<String>),
+}
+
+impl<'a> PendingCommit<'a> {
+    pub fn finish(self, warn: &Warn) -> Result<JudgedCommit<'a>> {
+        Ok(match self {
+            Self::Asked(pending) => match pending.finish(warn)? {
+                Some(inspected) => JudgedCommit::Inspected(Box::new(inspected)),
+                None => JudgedCommit::Reported(None),
+            },
+            Self::Reported(commit) => JudgedCommit::Reported(commit),
+        })
+    }
+}
+
+impl<'a> JudgedCommit<'a> {
+    pub fn ask(request: &TickRequest<'a>) -> Result<PendingCommit<'a>> {
+        match (request.workspace.repository.as_ref().filter(|_| !request.options.no_git), request.revision) {
+            (Some(repository), revision) => InspectedCommit::start(repository, revision).map(PendingCommit::Asked),
+            (None, Some(id)) if !is_object_id(id) => {
+                Err(Error::input(format!("--commit {id} is not 7 to 64 hex digits"))
+                    .hint("outside git, and with --no-git, there is nothing to resolve a name against"))
+            }
+            (None, id) => Ok(PendingCommit::Reported(id.map(str::to_owned))),
+        }
+    }
+
+    fn inspected(&self) -> Option<&InspectedCommit<'a>> {
+        if let Self::Inspected(inspected) = self { Some(inspected) } else { None }
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        match self {
+            Self::Inspected(inspected) => Some(&inspected.commit),
+            Self::Reported(commit) => commit.as_deref(),
+        }
+    }
+
+    /// None if git cannot tell.
+    pub fn descends_from(&self, other: &str) -> Option<bool> {
+        self.inspected()?.descends_from(other)
+    }
+
+    /// What the worktree held beyond the commit.
+    pub fn worktree(&self, request: &TickRequest) -> Worktree {
+        let Some(inspected) = self.inspected() else { return Worktree::default() };
+        let mut worktree = inspected.worktree(request.own_files, request.gates.runs_commands());
+        let redactor = request.redactor.uncounted();
+        worktree.modified.iter_mut().chain(&mut worktree.untracked).for_each(|path| *path = redactor.clean(path));
+        worktree
+    }
+
+    /// With the files that changed since `run`'s last commit.
+    pub fn facts(&self, request: &TickRequest, run: Option<&Run>) -> Option<GitFacts> {
+        let (inspected, redactor) = (self.inspected()?, request.redactor);
+        let previous = run.and_then(|run| run.summary.last_commit.as_deref());
+        if let Some(previous) = previous {
+            // The answer is kept, so that git need not be asked while the store is locked.
+            inspected.descends_from(previous);
+        }
+        let mut facts = inspected.facts(previous.or(request.began_at));
+        for name in [&mut facts.subject, &mut facts.author].into_iter().chain(&mut facts.branch) {
+            *name = clean_name(redactor, name);
+        }
+        for file in facts.files.iter_mut().flatten() {
+            [&mut file.path].into_iter().chain(&mut file.source).for_each(|path| *path = redactor.clean(path));
+        }
+        Some(facts)
+    }
+}

@@ -1,0 +1,26 @@
+//! One tick, from request to answer. Every way into a tick comes through here, so no rule has a second copy.
+
+mod commit;
+mod judged_commit;
+mod observe;
+mod prepare;
+pub mod request;
+
+use self::prepare::Preparation;
+use self::request::TickRequest;
+use crate::model::error::Result;
+use crate::render::answer::Answer;
+use crate::store::staging::StagedFile;
+
+/// `files` are kept with the tick, beside the gates' logs.
+pub fn take(request: &TickRequest, files: Vec<StagedFile>) -> Result<Answer> {
+    // Ask the ledger, without the lock, so that a refusal costs no gate run and makes no store.
+    let prepared = match prepare::prepare(request)? {
+        Preparation::Ready(prepared) => prepared,
+        Preparation::AlreadyRecorded(answer) => return request.answer_again(*answer),
+    };
+    // Ask git and run the gates, without the lock, since that can take minutes.
+    let observed = observe::observe(request, &prepared, files)?;
+    // Ask the ledger again under the lock, where the answer counts, and write in one transaction.
+    commit::commit(request, *prepared, observed)
+}

@@ -1,0 +1,62 @@
+//! The first step of a tick: which commit it is about, and whether the ledger would take it.
+
+use std::path::PathBuf;
+
+use super::judged_commit::JudgedCommit;
+use super::request::{LedgerReply, TickRequest};
+use crate::engine::ledger_state::LedgerState;
+use crate::host::clock;
+use crate::model::error::Result;
+use crate::model::ledger::admission::Admission;
+use crate::model::ledger::retention::Bounds;
+use crate::render::answer::Answer;
+use crate::store::Store;
+
+pub enum Preparation<'a> {
+    Ready(Box<Prepared<'a>>),
+    AlreadyRecorded(Box<Answer>),
+}
+
+pub struct Prepared<'a> {
+    pub commit: JudgedCommit<'a>,
+    pub state: LedgerState,
+    pub admission: Admission,
+    /// The issue's own, which a runner's folder may set.
+    pub bounds: Result<Bounds>,
+    /// Still open, unless gates are to run: they may be long, and may touch the store's files themselves.
+    pub store: Option<Store>,
+}
+
+pub fn prepare<'a>(request: &TickRequest<'a>) -> Result<Preparation<'a>> {
+    let workspace = request.workspace;
+    // A clock that is set wrong should say so before any gate runs.
+    clock::now()?;
+    // git works while the store is read.
+    let pending_commit = JudgedCommit::ask(request)?;
+    let store = workspace.store_if_any()?;
+    let snapshot = store.as_ref().map(Store::snapshot).transpose()?;
+    let state = LedgerState::read(store.as_ref(), request.target)?;
+    let commit = pending_commit.finish(&workspace.warnings)?;
+    let admission = match request.ask_the_ledger(store.as_ref(), &state, commit.id())? {
+        LedgerReply::Admitted(admission) => admission,
+        LedgerReply::AlreadyRecorded(answer) => return Ok(Preparation::AlreadyRecorded(answer)),
+    };
+    let bounds = bounds_of_the_issue(request, store.as_ref(), &state)?;
+    drop(snapshot);
+    if state.run().is_some_and(|run| run.head.knobs != Some(request.attempt.knobs.fingerprint())) {
+        workspace.warn("the config's knobs have changed since this run began, and are ignored: its policy is frozen");
+    }
+    tracing::debug!(issue = request.target.issue, iteration = admission.iteration, commit = commit.id(), "prepared");
+    let store = store.filter(|_| !request.gates.runs_commands());
+    Ok(Preparation::Ready(Box::new(Prepared { commit, state, admission, bounds, store })))
+}
+
+/// A broken config beside the folder named now is bad input. One beside an earlier folder only prevents pruning.
+fn bounds_of_the_issue(request: &TickRequest, store: Option<&Store>, state: &LedgerState) -> Result<Result<Bounds>> {
+    let mut folders: Vec<PathBuf> = request.runner_tick.iter().map(|runner| runner.folder.clone()).collect();
+    request.workspace.bounds_for(&folders, Bounds::default())?;
+    if let (Some(store), Some(issue)) = (store, &state.issue) {
+        folders.extend(store.runner_folders(issue)?);
+    }
+    Ok(request.bounds.clone().and_then(|bounds| request.workspace.bounds_for(&folders, bounds)))
+}

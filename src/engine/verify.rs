@@ -1,0 +1,73 @@
+//! Checking the record, and whether it vouches for a commit.
+
+use super::workspace::Workspace;
+pub use crate::host::git::CommitCounts;
+use crate::model::audit::merge_gate::MergeGate;
+use crate::model::commit::CommitId;
+use crate::model::error::{Error, Result};
+use crate::model::hash::Sha256;
+use crate::model::signals::SignalKind;
+use crate::store::Store;
+use crate::store::runs::Issue;
+pub use crate::store::verify::{Findings, Problem};
+
+pub struct VerifyOptions {
+    /// None for every issue.
+    pub issue: Option<String>,
+    /// A digest that an intact tick of the issue must have.
+    pub expected: Option<Sha256>,
+    pub merge: Option<MergeOptions>,
+}
+
+pub struct MergeOptions {
+    /// The commit to be merged; none for HEAD.
+    pub revision: Option<String>,
+    pub allowed: Vec<SignalKind>,
+}
+
+pub struct Verification {
+    pub findings: Findings,
+    /// None where git or the store cannot tell.
+    pub commits: Option<CommitCounts>,
+    /// The commit that the merge gate was asked about.
+    pub to_merge: Option<CommitId>,
+}
+
+pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verification> {
+    let store = workspace.store()?;
+    let issue = workspace.issue_if_named(&store, options.issue.as_deref())?;
+    let gate = options.merge.as_ref().map(|merge| merge_gate(workspace, merge)).transpose()?;
+    let mut findings = store.verify(issue.as_ref(), options.expected, gate.as_ref())?;
+    if let Some(expected) = options.expected.filter(|_| !findings.has_expected) {
+        findings.add(issue.as_ref(), None, format!("no intact tick has the digest {}", expected.labelled()));
+    }
+    let commits = count_commits(workspace, &store, issue.as_ref());
+    Ok(Verification { findings, commits, to_merge: gate.map(|gate| gate.commit) })
+}
+
+fn merge_gate(workspace: &Workspace, options: &MergeOptions) -> Result<MergeGate> {
+    let no_repository =
+        || Error::input("--require-green needs the git repository").hint("run it inside one, or name one with -C");
+    let git = &workspace.repository.as_ref().ok_or_else(no_repository)?.git;
+    let commit = git.named_commit(options.revision.as_deref().unwrap_or("HEAD"))?;
+    let tree =
+        git.text(&["rev-parse", &format!("{commit}^{{tree}}")]).map_err(|failure| Error::input(failure.message))?;
+    Ok(MergeGate { commit: CommitId::new(commit), tree, allowed: options.allowed.clone() })
+}
+
+/// Outside git, every commit is missing.
+fn count_commits(workspace: &Workspace, store: &Store, issue: Option<&Issue>) -> Option<CommitCounts> {
+    let (mut counts, mut failure) = (CommitCounts::default(), None);
+    let read = store.commits(issue, |commits| match &workspace.repository {
+        Some(repository) if failure.is_none() => failure = repository.git.count_commits(commits, &mut counts).err(),
+        Some(_) => {}
+        None => counts.missing += commits.len(),
+    });
+    match read.err().map(|error| error.message).or(failure.map(|failure| failure.message)) {
+        Some(problem) => {
+            workspace.warn(&format!("the commits were not counted: {problem}"));
+            None
+        }
+        None => Some(counts),
+    }
+}

@@ -1,0 +1,180 @@
+//! Where the engine works: a repository, its store and its config, and who is listening.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::events::{Event, Listener};
+use super::options::Location;
+use crate::host::cancellation::Cancellation;
+use crate::host::paths::{self, OwnFiles};
+use crate::host::repository::Repository;
+use crate::input::config::{self, Config, Document};
+use crate::model::error::{Error, Result};
+use crate::model::ledger::issue;
+use crate::model::ledger::retention::Bounds;
+use crate::model::warnings::Warn;
+use crate::store::Store;
+
+pub(super) const CONFIG_NAME: &str = "loop.json";
+const PROJECT_NAME: &str = ".keel/project.yaml";
+const STORE_OUTSIDE_GIT: &str = ".loopdb";
+
+pub struct Workspace {
+    pub(super) location: Location,
+    pub(super) directory: PathBuf,
+    pub(super) repository: Option<Repository>,
+    pub(super) store_folder: PathBuf,
+    /// Where the config files are looked for; none inside a bare repository.
+    pub(super) config_root: Option<PathBuf>,
+    pub(super) cancellation: Cancellation,
+    pub(super) listener: Listener,
+    /// The listener, for the folders that know only of warnings.
+    pub(super) warnings: Warn,
+}
+
+fn existing_folder(flag: &str, path: &Path) -> Result<PathBuf> {
+    let found = path
+        .canonicalize()
+        .and_then(|found| if found.is_dir() { Ok(found) } else { Err(std::io::ErrorKind::NotADirectory.into()) });
+    found.map_err(|cause| Error::input(format!("{flag} {}: {cause}", path.display())).hint("name a folder that exists"))
+}
+
+/// A config that is there but out of reach, as behind a dangling link, must fail: its budget and redaction rules count.
+fn is_meant(config: &Path) -> bool {
+    use std::io::ErrorKind::{NotADirectory, NotFound};
+    !config.symlink_metadata().is_err_and(|cause| matches!(cause.kind(), NotFound | NotADirectory))
+}
+
+impl Workspace {
+    pub fn find(location: Location, listener: Listener, cancellation: Cancellation) -> Result<Self> {
+        let root = location.root.as_deref().map(|root| existing_folder("--root", root)).transpose()?;
+        let directory = match (&location.directory, &root) {
+            (Some(directory), _) => existing_folder("-C", directory)?,
+            (None, Some(root)) => root.clone(),
+            (None, None) => {
+                std::env::current_dir().map_err(|cause| Error::input(format!("the working directory: {cause}")))?
+            }
+        };
+        let repository = Repository::discover(&directory);
+        let (default_store, default_root) = match &repository {
+            Some(repository) => (repository.common_dir.join("loopdb"), repository.config_root()),
+            None => {
+                let holder =
+                    directory.ancestors().find(|folder| folder.join(STORE_OUTSIDE_GIT).is_dir()).unwrap_or(&directory);
+                (holder.join(STORE_OUTSIDE_GIT), Some(holder))
+            }
+        };
+        let from_environment = || std::env::var_os("LOOPDB_STORE").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let store_folder =
+            location.store.clone().or_else(from_environment).map_or(default_store, |path| paths::resolve(&path));
+        let config_root = root.or(default_root.map(Path::to_owned));
+        let listener_of_warnings = Arc::clone(&listener);
+        let warnings: Warn = Arc::new(move |message| listener_of_warnings(Event::Warning(message)));
+        tracing::debug!(?directory, store = ?store_folder, in_git = repository.is_some(), "found the workspace");
+        Ok(Self { location, directory, repository, store_folder, config_root, cancellation, listener, warnings })
+    }
+
+    pub(super) fn tell(&self, event: Event) {
+        (self.listener)(event);
+    }
+
+    pub(super) fn warn(&self, message: &str) {
+        self.tell(Event::Warning(message));
+    }
+
+    fn named_or_found(&self, named: Option<&PathBuf>, name: &str) -> Option<PathBuf> {
+        named.cloned().or_else(|| Some(self.config_root.as_ref()?.join(name)).filter(|path| is_meant(path)))
+    }
+
+    pub(super) fn config_path(&self) -> Option<PathBuf> {
+        self.named_or_found(self.location.config.as_ref(), CONFIG_NAME)
+    }
+
+    pub(super) fn project_path(&self) -> Option<PathBuf> {
+        self.named_or_found(self.location.project.as_ref(), PROJECT_NAME)
+    }
+
+    pub(super) fn config(&self) -> Result<Config> {
+        let config = self.config_path().map(|path| Document::read_json(&path, &self.warnings)).transpose()?;
+        self.config_from(config.as_ref())
+    }
+
+    /// The settings, with `config` as the `loop.json`.
+    pub(super) fn config_from(&self, config: Option<&Document>) -> Result<Config> {
+        let project = self.project_path().map(|path| Document::read_yaml(&path, &self.warnings)).transpose()?;
+        config::resolve(config, project.as_ref())
+    }
+
+    /// The bounds as the config has them now.
+    pub(super) fn bounds(&self) -> Result<Bounds> {
+        match self.config_path() {
+            Some(path) => Ok(Document::read_json(&path, &self.warnings)?.bounds()),
+            None => Ok(Bounds::default()),
+        }
+    }
+
+    /// A `loop.json` beside a runner's folder sets the window before the project's does.
+    pub(super) fn bounds_for(&self, runner_folders: &[PathBuf], project: Bounds) -> Result<Bounds> {
+        for beside in
+            runner_folders.iter().map(|folder| folder.with_file_name(CONFIG_NAME)).filter(|path| path.exists())
+        {
+            if let Some(retention) = Document::read_json(&beside, &self.warnings)?.bounds().retention {
+                // The size bound is the whole store's, so one folder's window must not switch it on or off.
+                return Ok(Bounds {
+                    retention: Some(retention),
+                    max_bytes: project.byte_limit().or(Some(0)),
+                    ..project
+                });
+            }
+        }
+        Ok(project)
+    }
+
+    /// The files that the caller has `named`, with the config files that it has named and the store.
+    pub(super) fn own_files<'p>(
+        &'p self,
+        named: impl IntoIterator<Item = &'p PathBuf>,
+        patterns: Vec<glob::Pattern>,
+    ) -> OwnFiles {
+        let configs = [&self.location.config, &self.location.project].into_iter().flatten();
+        OwnFiles { paths: named.into_iter().chain(configs).chain([&self.store_folder]).cloned().collect(), patterns }
+    }
+
+    /// keel scripts pass `--root .` while the gates ran in a linked worktree, whose commit is not this one.
+    pub(super) fn check_worktree_is_known(&self) -> Result<()> {
+        let has_only_a_root = self.location.root.is_some() && self.location.directory.is_none();
+        if has_only_a_root && self.repository.as_ref().is_some_and(Repository::has_linked_worktrees) {
+            return Err(Error::input("--root does not say which of this repository's worktrees the gates ran in")
+                .hint("add -C WORKTREE, or name the commit with --commit"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn issue_key(&self, typed: &str) -> Result<String> {
+        issue::key(typed, || self.remotes())
+    }
+
+    /// The origin's host and path.
+    pub(super) fn origin(&self) -> Option<String> {
+        issue::repository_of(self.remotes().first()?)
+    }
+
+    fn remotes(&self) -> Vec<String> {
+        self.repository.as_ref().map(Repository::remotes).unwrap_or_default()
+    }
+
+    pub(super) fn store_if_any(&self) -> Result<Option<Store>> {
+        Store::open(&self.store_folder, &self.warnings)
+    }
+
+    pub(super) fn store(&self) -> Result<Store> {
+        self.store_if_any()?.ok_or_else(|| {
+            Error::input(format!("there is no store at {}", self.store_folder.display()))
+                .hint("`loopdb record` makes one; name another with --store DIR or -C DIR")
+        })
+    }
+
+    pub(super) fn store_for_writing(&self) -> Result<Store> {
+        Store::create(&self.store_folder, || self.repository.as_ref()?.shared_mode(), &self.warnings)
+    }
+}

@@ -1,0 +1,85 @@
+//! Asking loopdb to stop: children are ended first, and no tick is begun afterwards.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::flag;
+
+use crate::model::error::{Error, Kind, Result, exit};
+
+#[derive(Clone)]
+pub struct Cancellation {
+    signal: Arc<AtomicUsize>,
+    running_children: Arc<Mutex<usize>>,
+    /// Whether that count is 0, in a form that a signal handler can read.
+    is_childless: Arc<AtomicBool>,
+}
+
+/// Counts as one running child for as long as it lives.
+pub struct ChildGuard<'a>(&'a Cancellation);
+
+impl Cancellation {
+    /// Whoever holds `signal` cancels, from any thread, by storing a signal's number in it.
+    pub fn by_flag(signal: Arc<AtomicUsize>) -> Self {
+        Self { signal, running_children: Arc::default(), is_childless: Arc::new(AtomicBool::new(true)) }
+    }
+
+    /// Ctrl-C and SIGTERM cancel. With no child to end they exit at once, which the store is built to survive.
+    pub fn by_signals() -> Self {
+        let cancellation = Self::by_flag(Arc::default());
+        // If a handler cannot be set, the default action still ends the program.
+        for signal in [SIGINT, SIGTERM] {
+            let is_childless = Arc::clone(&cancellation.is_childless);
+            let _ = flag::register_conditional_shutdown(signal, exit::signalled(signal).into(), is_childless);
+            let _ = flag::register_usize(signal, Arc::clone(&cancellation.signal), signal as usize);
+        }
+        // Handled, a file size limit becomes a failed write with an error message.
+        let _ = flag::register(SIGXFSZ, Arc::default());
+        cancellation
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.signal.load(SeqCst) != 0
+    }
+
+    /// Fails once cancelling has been asked for.
+    pub fn check(&self) -> Result<()> {
+        match self.signal.load(SeqCst) {
+            0 => Ok(()),
+            signal => Err(Error::new(Kind::Signalled(signal as i32), "interrupted: no iteration was spent")),
+        }
+    }
+
+    pub fn guard_a_child(&self) -> ChildGuard<'_> {
+        self.count_children(|count| count + 1);
+        ChildGuard(self)
+    }
+
+    fn count_children(&self, change: fn(usize) -> usize) {
+        let mut count = self.running_children.lock().unwrap_or_else(PoisonError::into_inner);
+        *count = change(*count);
+        self.is_childless.store(*count == 0, SeqCst);
+    }
+}
+
+impl Drop for ChildGuard<'_> {
+    fn drop(&mut self) {
+        self.0.count_children(|count| count - 1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signal_waits_for_the_last_child() {
+        let cancellation = Cancellation::by_flag(Arc::default());
+        let (first, second) = (cancellation.guard_a_child(), cancellation.guard_a_child());
+        drop(first);
+        assert!(!cancellation.is_childless.load(SeqCst));
+        drop(second);
+        assert!(cancellation.is_childless.load(SeqCst));
+    }
+}
