@@ -1,1 +1,1 @@
-SELECT gate, name, mark FROM test_marks WHERE tick_id = ?1 ORDER BY gate, ordinal
+SELECT gate, name, suite, variant, mark FROM test_marks WHERE tick_id = ?1 ORDER BY gate, ordinal

@@ -6,5 +6,7 @@ SELECT t.id, t.tick, t.position, t.evidence, t.tick_order, t.recorded_at, t.orig
        EXISTS (SELECT 1 FROM test_marks WHERE tick_id = t.id),
        EXISTS (SELECT 1 FROM signals WHERE tick_id = t.id),
        EXISTS (SELECT 1 FROM files WHERE tick_id = t.id),
-       EXISTS (SELECT 1 FROM usage WHERE tick_id = t.id)
+       EXISTS (SELECT 1 FROM usage WHERE tick_id = t.id),
+       EXISTS (SELECT 1 FROM audits WHERE tick_id = t.id),
+       (SELECT sha256 FROM starts WHERE run = t.run AND position = t.position)
 FROM ticks t WHERE t.run = ?1 AND t.position BETWEEN ?2 AND ?3 ORDER BY t.position

@@ -1,1 +1,1 @@
-INSERT INTO test_marks (tick_id, gate, ordinal, name, mark) VALUES (?, ?, ?, ?, ?)
+INSERT INTO test_marks (tick_id, gate, ordinal, name, mark, suite, variant) VALUES (?, ?, ?, ?, ?, ?, ?)

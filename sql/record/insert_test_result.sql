@@ -1,1 +1,1 @@
-INSERT INTO test_results (tick_id, gate, ordinal, name, status, duration_ms, message) VALUES (?, ?, ?, ?, ?, ?, ?)
+INSERT INTO test_results (tick_id, gate, ordinal, name, status, duration_ms, message, suite, variant) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)

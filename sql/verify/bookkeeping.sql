@@ -11,6 +11,7 @@ WITH wrong (tick_id) AS (
     UNION SELECT tick_id FROM gates GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
     UNION SELECT tick_id FROM changed_files GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
     UNION SELECT tick_id FROM signals GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
+    UNION SELECT tick_id FROM reasons GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
     UNION SELECT tick_id FROM files GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
     UNION SELECT tick_id FROM test_marks GROUP BY tick_id, gate HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
     UNION SELECT tick_id FROM gate_output GROUP BY tick_id, gate HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
@@ -19,6 +20,7 @@ WITH wrong (tick_id) AS (
     -- Rows that no command reads, but that SQL would.
     UNION SELECT tick_id FROM test_marks m
           WHERE NOT EXISTS (SELECT 1 FROM gates WHERE tick_id = m.tick_id AND ordinal = m.gate)
+    UNION SELECT tick_id FROM reasons r WHERE NOT EXISTS (SELECT 1 FROM audits WHERE tick_id = r.tick_id)
     UNION SELECT tick_id FROM changed_files c
           WHERE NOT EXISTS (SELECT 1 FROM git_facts WHERE tick_id = c.tick_id AND files_known)
     UNION SELECT t.id

@@ -7,7 +7,7 @@ use crate::host::paths;
 use crate::model::error::Result;
 use crate::model::ledger::policy::{Policy, PolicyOptions};
 use crate::model::ledger::retention::Bounds;
-use crate::store::open::{DATABASE, FORMAT_VERSION};
+use crate::store::open::DATABASE;
 
 pub struct Info {
     pub store: PathBuf,
@@ -39,6 +39,6 @@ pub fn info(workspace: &Workspace) -> Result<Info> {
         policy: Policy::resolve(&PolicyOptions::default(), &config.knobs),
         bounds: config.bounds,
         gate_ids: config.gates.into_iter().map(|gate| gate.id).collect(),
-        on_disk: store.map(|store| StoreOnDisk { bytes: store.size_on_disk() as i64, format_version: FORMAT_VERSION }),
+        on_disk: store.map(|store| StoreOnDisk { bytes: store.size_on_disk() as i64, format_version: store.format() }),
     })
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::workspace::Workspace;
 use crate::input::escapes;
 use crate::model::error::{Error, Result};
+use crate::model::formats::archive;
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{FilePlace, StoredTick};
@@ -190,7 +191,9 @@ impl Workspace {
     /// Writes one issue, or all, as an archive.
     pub fn dump(&self, issue: Option<&str>, out: &mut dyn Write) -> Result<()> {
         self.ask(|store| {
-            store.dump(self.issue_if_named(store, issue)?.as_ref(), &mut |entry| json::write_line(out, entry))
+            store.dump(self.issue_if_named(store, issue)?.as_ref(), &mut |entry| {
+                json::write_line(out, &archive::to_line(entry))
+            })
         })
     }
 }

@@ -1,11 +1,13 @@
 //! Checking an archive line by line, before any of it reaches the store.
 
 use super::json;
+use crate::model::audit::start_record::StartOutputHasher;
 use crate::model::error::{Error, Result};
-use crate::model::formats::archive::{Entry, FORMAT};
+use crate::model::formats::archive::{self, ArchivedStart, Entry, READABLE_FORMATS};
 use crate::model::formats::digest;
 use crate::model::gates::evidence::{EvidenceCheck, EvidenceRow};
 use crate::model::hash::Sha256;
+use crate::model::ledger::chain;
 use crate::model::ledger::issue;
 use crate::model::ledger::keel;
 use crate::model::ledger::run::{Run, RunHead};
@@ -18,11 +20,11 @@ const MAX_ORDER: i64 = 1 << 60;
 
 /// Whether a file that starts with this line is an archive, of whatever version.
 pub fn is_archive_start(line: &str) -> bool {
-    matches!(serde_json::from_str(line), Ok(Entry::SchemaVersion(version)) if version.starts_with("loopdb.archive."))
+    matches!(parse(line), Ok(Entry::SchemaVersion(version)) if version.starts_with("loopdb.archive."))
 }
 
 pub fn parse(line: &str) -> Result<Entry> {
-    serde_json::from_str(line).map_err(json::line_error)
+    archive::from_line(line.as_bytes()).map_err(json::line_error)
 }
 
 /// Follows an archive's entries, and recomputes every digest and hash.
@@ -39,6 +41,8 @@ struct OpenRun {
     ticks: i64,
     digest: Sha256,
     evidence: Option<EvidenceCheck>,
+    /// The hash that the output of the start above should have, and its hash so far.
+    start_output: Option<(Option<Sha256>, StartOutputHasher)>,
     /// The kind and gate of the last evidence row. A tick's output comes before its tests, each gate by gate.
     last_row: (bool, usize),
     /// Whether some tick's evidence was wrong. That holds against the run even once its line has been skipped.
@@ -70,9 +74,9 @@ impl ArchiveCheck {
     /// `exact` is false once lines have been skipped, when the counts at the end can no longer agree.
     pub fn add(&mut self, entry: &Entry, exact: bool) -> Result<()> {
         if let Entry::SchemaVersion(version) = entry {
-            if version != FORMAT {
+            if !READABLE_FORMATS.contains(&version.as_str()) {
                 return Err(Error::input(format!("the archive's format is {}", text::clip(version, 60)))
-                    .hint(format!("this loopdb reads {FORMAT}; a newer one may read it")));
+                    .hint(format!("this loopdb reads {}; a newer one may read it", READABLE_FORMATS.join(" and "))));
             }
             let before = self.finish();
             *self = Self { counts: Some((0, 0)), ..Self::default() };
@@ -88,7 +92,7 @@ impl ArchiveCheck {
                 self.issue = Some(key.clone());
             }
             Entry::Absent(_) => require(self.issue.is_some(), "it belongs to no issue")?,
-            Entry::Run { head, ticks, digest, keel_record } => {
+            Entry::Run { head, ticks, digest, keel_record, start } => {
                 counts.0 += 1;
                 require(self.issue.as_ref() == Some(&head.issue), "its run is not of the issue above it")?;
                 check_head(head, keel_record.as_deref())?;
@@ -98,14 +102,19 @@ impl ArchiveCheck {
                     ticks: *ticks,
                     digest: *digest,
                     evidence: None,
+                    start_output: check_start(head.start_sha256, start.as_ref())?,
                     last_row: (false, 0),
                     is_damaged: false,
                 });
             }
-            Entry::Tick { number, evidence_kept, facts } => {
+            Entry::Tick { number, evidence_kept, facts, start } => {
                 counts.1 += 1;
                 require((1..=MAX_NUMBER).contains(number), "its tick number is out of range")?;
-                self.run.as_mut().ok_or_else(outside_a_run)?.add_tick(facts, *evidence_kept)?;
+                self.run.as_mut().ok_or_else(outside_a_run)?.add_tick(facts, *evidence_kept, start.as_ref())?;
+            }
+            Entry::StartOutput(parts) => {
+                let output = self.run.as_mut().ok_or_else(outside_a_run)?.start_output.as_mut();
+                output.ok_or_else(|| Error::input("it belongs to no start"))?.1.add_gate(parts);
             }
             Entry::Evidence(row) => {
                 let open = self.run.as_mut().ok_or_else(outside_a_run)?;
@@ -128,7 +137,9 @@ impl ArchiveCheck {
 }
 
 fn check_head(head: &RunHead, keel_record: Option<&str>) -> Result<()> {
-    require(head.digest_version == digest::VERSION, "its digest has a version that this loopdb does not know")?;
+    if let Some(problem) = digest::head_problem(head) {
+        return Err(Error::input(problem));
+    }
     require(keel_record.map(Sha256::of) == head.record_sha256, "its keel record does not match its hash")?;
     if let Some(record) = keel_record {
         let is_object = json::parse(record)?.as_object().is_some_and(|members| members.get("record_type").is_some());
@@ -142,14 +153,24 @@ fn check_head(head: &RunHead, keel_record: Option<&str>) -> Result<()> {
     require(in_range && is_stamp(head.started_at.as_deref()), "its order, time or budget is out of range")
 }
 
+/// Checks a start against the hash that its head or tick holds. Gives the check for its output, if that follows.
+fn check_start(
+    sha256: Option<Sha256>,
+    start: Option<&ArchivedStart>,
+) -> Result<Option<(Option<Sha256>, StartOutputHasher)>> {
+    require(start.map(|start| start.record.sha256()) == sha256, "its start does not match its hash")?;
+    Ok(start.filter(|start| start.output_kept).map(|start| (start.record.output_sha256, StartOutputHasher::default())))
+}
+
 impl OpenRun {
-    fn add_tick(&mut self, tick: &Tick, evidence_kept: bool) -> Result<()> {
+    fn add_tick(&mut self, tick: &Tick, evidence_kept: bool, start: Option<&ArchivedStart>) -> Result<()> {
         self.close_tick()?;
-        if let Some(problem) = digest::problem(&self.run, tick) {
+        if let Some(problem) = chain::problem(&self.run, tick) {
             return Err(Error::input(problem));
         }
         require(tick.order <= MAX_ORDER && is_stamp(tick.recorded_at.as_deref()), "its order or time is out of range")?;
         require(!tick.files.iter().any(|file| file.name.contains(['/', '\0'])), "it names a file outside its folder")?;
+        self.start_output = check_start(tick.start_sha256, start)?;
         self.run.absorb(tick);
         self.evidence = Some(EvidenceCheck::new(&tick.gates, evidence_kept));
         self.last_row = (false, 0);
@@ -157,6 +178,10 @@ impl OpenRun {
     }
 
     fn close_tick(&mut self) -> Result<()> {
+        if self.start_output.take().is_some_and(|(expected, output)| output.finish() != expected) {
+            self.is_damaged = true;
+            return Err(Error::input("the output of the start before this line does not match its hash"));
+        }
         match self.evidence.take().and_then(EvidenceCheck::problem) {
             Some(problem) => {
                 self.is_damaged = true;

@@ -3,6 +3,7 @@
 use rusqlite::Row;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 
+use crate::model::audit::verdict::{ReasonKind, Verdict};
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
 use crate::model::gates::evidence::EvidenceState;
@@ -69,6 +70,7 @@ macro_rules! stored_as_words {
 }
 
 stored_as_words!(Absence, Change, EvidenceState, Level, Mark, OnFail, Origin, Phase, SignalKind, Status, TestStatus);
+stored_as_words!(ReasonKind, Verdict);
 
 impl ToSql for Sha256 {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {

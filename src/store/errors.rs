@@ -13,27 +13,35 @@ const FULL_HINT: &str = "free some space, for example with `loopdb prune --reten
 
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
-        use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error};
-        if matches!(
-            cause,
-            FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..)
-        ) {
-            return unreadable(cause);
-        }
-        let (state, hint) = match cause.sqlite_error_code() {
-            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::FileLockingProtocolFailed) => {
-                ("stayed locked for too long", BUSY_HINT)
-            }
-            Some(ErrorCode::OutOfMemory) => ("needs more memory than there is", "free some memory, and try again"),
-            Some(ErrorCode::DiskFull) => ("is full", FULL_HINT),
-            Some(ErrorCode::SystemIoFailure) => ("cannot be read or written, and may be full", FULL_HINT),
-            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-                ("cannot be opened for this", ELSEWHERE_HINT)
-            }
-            _ => ("is damaged", DAMAGED_HINT),
-        };
-        Error::store(format!("the store {state}: {cause}")).hint(hint)
+        of_sqlite(&cause)
     }
+}
+
+pub fn of_sqlite(cause: &rusqlite::Error) -> Error {
+    use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error};
+    if matches!(
+        cause,
+        FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..)
+    ) {
+        return unreadable(cause);
+    }
+    let (state, hint) = match cause.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::FileLockingProtocolFailed) => {
+            ("stayed locked for too long", BUSY_HINT)
+        }
+        Some(ErrorCode::OutOfMemory) => ("needs more memory than there is", "free some memory, and try again"),
+        // Only a fail point refuses a commit, and it stands for a full disk.
+        _ if cause.sqlite_extended_error_code() == Some(rusqlite::ffi::SQLITE_CONSTRAINT_COMMITHOOK) => {
+            ("is full", FULL_HINT)
+        }
+        Some(ErrorCode::DiskFull) => ("is full", FULL_HINT),
+        Some(ErrorCode::SystemIoFailure) => ("cannot be read or written, and may be full", FULL_HINT),
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+            ("cannot be opened for this", ELSEWHERE_HINT)
+        }
+        _ => ("is damaged", DAMAGED_HINT),
+    };
+    Error::store(format!("the store {state}: {cause}")).hint(hint)
 }
 
 pub fn unreadable(cause: impl std::fmt::Display) -> Error {

@@ -24,12 +24,9 @@ impl Pass<'_> {
                 EvidenceState::Kept | EvidenceState::Held => self.prune(&group)?,
             }
         }
-        let linked =
-            writer.all(sql!("forget/linked_digests"), (issue, run.head.order, &run.head.uid), |row| row.take())?;
-        for digest in linked.into_iter().chain([run.summary.digest]) {
-            let (uid, run_id) = (run.head.uid.clone(), run.head.run_id.clone());
-            writer.note_absence(issue, &AbsentRun { uid, run_id, digest, reason: Absence::Forgotten })?;
-        }
+        writer.note_links_to(issue, &run, Absence::Forgotten)?;
+        let (uid, run_id, digest) = (run.head.uid, run.head.run_id, run.summary.digest);
+        writer.note_absence(issue, &AbsentRun { uid, run_id, digest, reason: Absence::Forgotten })?;
         for statement in sql!("forget/delete_run").split(';') {
             writer.execute(statement, [row])?;
         }

@@ -58,13 +58,27 @@ pub(super) fn acquire(folder: &Path, warn: &Warn) -> Result<File> {
 }
 
 impl Store {
-    /// Takes the lock, and begins a transaction that is rolled back unless it is committed.
+    /// Takes the lock, upgrades an older store, and begins a transaction that is rolled back unless it is committed.
     pub fn lock(&self) -> Result<Writer<'_>> {
-        // Deleted text is zeroed in pages that are written anyway. `prune` cuts off the rest with the free pages.
-        self.connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
-        let writer = Writer { store: self, lock: acquire(&self.folder, &self.warn)? };
+        let writer = self.take_lock()?;
+        self.upgrade()?;
         writer.begin()?;
         Ok(writer)
+    }
+
+    /// As [`Self::lock`], for changes that are never committed. An older store keeps its format.
+    pub(super) fn lock_for_a_trial(&self) -> Result<Writer<'_>> {
+        let writer = self.take_lock()?;
+        self.follow_format()?;
+        writer.begin()?;
+        self.upgrade_for_a_trial()?;
+        Ok(writer)
+    }
+
+    fn take_lock(&self) -> Result<Writer<'_>> {
+        // Deleted text is zeroed in pages that are written anyway. `prune` cuts off the rest with the free pages.
+        self.connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
+        Ok(Writer { store: self, lock: acquire(&self.folder, &self.warn)? })
     }
 
     /// Claims `name` for as long as the claim lives; none if another process has it.

@@ -32,11 +32,14 @@ mod removals;
 mod report;
 pub mod runs;
 pub mod staging;
+mod starts;
 mod ticks;
+mod upgrade;
 mod user_sql;
 pub mod verify;
 mod write;
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
@@ -51,6 +54,8 @@ pub struct Store {
     connection: Connection,
     folder: PathBuf,
     warn: Warn,
+    /// The format that the connection is set up to read.
+    format: Cell<i64>,
 }
 
 /// While one exists, all reads see the store as it was at the first of them.
@@ -58,7 +63,14 @@ pub struct ReadTransaction<'a>(#[expect(dead_code, reason = "held for its drop")
 
 impl Store {
     pub fn snapshot(&self) -> Result<ReadTransaction<'_>> {
-        Ok(ReadTransaction(self.connection.unchecked_transaction()?))
+        loop {
+            let transaction = self.connection.unchecked_transaction()?;
+            if self.stored_format()? == self.format() {
+                return Ok(ReadTransaction(transaction));
+            }
+            drop(transaction);
+            self.follow_format()?;
+        }
     }
 
     /// Visits a query's rows until `visit` breaks.
@@ -68,6 +80,9 @@ impl Store {
         params: impl Params,
         mut visit: impl FnMut(&mut Columns) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
+        if self.is_outdated() && self.connection.is_autocommit() {
+            self.follow_format()?;
+        }
         let mut statement = self.connection.prepare_cached(sql)?;
         let mut rows = statement.query(params)?;
         while let Some(row) = rows.next()? {

@@ -1,5 +1,6 @@
 //! Opening a store, and making one.
 
+use std::cell::Cell;
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -11,18 +12,13 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::errors::{DAMAGED_HINT, on_disk};
-use super::{Store, fault, lock};
+use super::{Store, fault, lock, upgrade};
 use crate::model::error::{Error, Result};
 use crate::model::warnings::Warn;
 
 pub const DATABASE: &str = "ledger.db";
-pub const FORMAT_VERSION: i64 = 1;
 const APPLICATION_ID: &[u8] = b"LOOP";
 const PRIVATE_FOLDER: u32 = 0o700;
-
-mod embedded {
-    refinery::embed_migrations!("migrations");
-}
 
 impl Store {
     /// The store in `folder`; none if there is none yet.
@@ -58,14 +54,15 @@ impl Store {
         connection.busy_handler(Some(wait_with_jitter(warn.clone())))?;
         // Only writers need these, but setting them later would throw away every compiled statement.
         connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")?;
-        let version = connection.pragma_query_value(None, "user_version", |row| row.get(0));
-        if let Err(error) = version.map_err(Error::from).and_then(|version| check_version(&path, version)) {
+        let format = Cell::new(upgrade::FORMAT_VERSION);
+        let store = Self { connection, folder: folder.to_owned(), warn: warn.clone(), format };
+        if let Err(error) = store.follow_format() {
             // Closing would otherwise write the WAL back into a file that must stay untouched.
             let has_pending_writes = fs::metadata(beside(&path, "-wal")).is_ok_and(|wal| wal.len() > 0);
-            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_pending_writes)?;
+            store.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_pending_writes)?;
             return Err(error);
         }
-        Ok(Self { connection, folder: folder.to_owned(), warn: warn.clone() })
+        Ok(store)
     }
 
     /// The size of all files in the store.
@@ -103,16 +100,6 @@ fn has_database(folder: &Path) -> Result<bool> {
         return Ok(true);
     };
     Err(Error::store(format!("{} {problem}", path.display())).hint(DAMAGED_HINT))
-}
-
-fn check_version(path: &Path, version: i64) -> Result<()> {
-    let (problem, hint) = match version {
-        FORMAT_VERSION => return Ok(()),
-        ..FORMAT_VERSION => ("is damaged", DAMAGED_HINT),
-        _ => ("was written by a newer loopdb", "it was left untouched: upgrade loopdb"),
-    };
-    let versions = format!("its format is {version}, and this loopdb reads {FORMAT_VERSION}");
-    Err(Error::store(format!("{} {problem}: {versions}", path.display())).hint(hint))
 }
 
 fn connect_read_only(path: &Path) -> Result<Connection> {
@@ -228,10 +215,7 @@ fn make_database(folder: &Path) -> Result<()> {
     // A draft needs no journal, and is synced once at the end.
     connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
     point("migrate")?;
-    embedded::migrations::runner()
-        .set_grouped(true)
-        .run(&mut connection)
-        .map_err(|cause| failed(io::Error::other(cause)))?;
+    upgrade::migrate(&mut connection).map_err(|cause| failed(io::Error::other(cause)))?;
     point("switch to WAL")?;
     connection.execute_batch("PRAGMA journal_mode = WAL")?;
     connection.close().map_err(|(_, cause)| cause)?;

@@ -52,8 +52,6 @@ pub(super) struct Pass<'a> {
     spared: i64,
     /// By issue row.
     doomed: BTreeMap<i64, Doomed>,
-    /// Not yet taken off the store's total.
-    freed: i64,
 }
 
 /// Which of an issue's tick files are to go.
@@ -80,7 +78,7 @@ impl Group {
 
 impl<'a> Pass<'a> {
     pub fn new(writer: &'a Writer, now: Time) -> Self {
-        Self { writer, pruned: Pruned::default(), now, spared: 0, doomed: BTreeMap::new(), freed: 0 }
+        Self { writer, pruned: Pruned::default(), now, spared: 0, doomed: BTreeMap::new() }
     }
 
     pub fn after_record(mut self, issue: &Issue, row: i64, new: &NewTick, bounds: &Bounds) -> Result<()> {
@@ -109,30 +107,45 @@ impl<'a> Pass<'a> {
     fn keep_within(&mut self, bounds: &Bounds, issue: Option<&Issue>) -> Result<()> {
         if let Some(age) = bounds.age_limit() {
             let limit = time::stamp_before(self.now, age);
-            self.prune_oldest(issue, |_, recorded_at| *recorded_at < *limit)?;
+            self.prune_oldest(issue, |_, recorded_at| Ok(*recorded_at < *limit))?;
         }
         if let Some(limit) = bounds.byte_limit().filter(|_| issue.is_none()) {
-            let total: i64 = self.writer.value(sql!("prune/total"), [])?.unwrap_or(0);
-            if total - self.freed > limit {
-                self.prune_oldest(None, |pass, _| total - pass.freed > limit)?;
+            if self.total()? > limit {
+                self.prune_oldest(None, |pass, _| Ok(pass.total()? > limit))?;
             }
         }
         Ok(())
     }
 
     /// Prunes the oldest evidence for as long as `must_go` says so of its time.
-    fn prune_oldest(&mut self, issue: Option<&Issue>, must_go: impl Fn(&Self, &str) -> bool) -> Result<()> {
+    fn prune_oldest(&mut self, issue: Option<&Issue>, must_go: impl Fn(&Self, &str) -> Result<bool>) -> Result<()> {
         let mut from = String::new();
         loop {
             let params = (self.spared, issue.map(|issue| issue.row), &from);
             let oldest =
                 self.writer.one(sql!("prune/oldest"), params, |row| Ok((Group::read(row)?, row.take::<String>()?)))?;
-            let Some((group, recorded_at)) = oldest.filter(|(_, recorded_at)| must_go(self, recorded_at)) else {
-                return Ok(());
-            };
+            let Some((group, recorded_at)) = oldest else { break };
+            if !must_go(self, &recorded_at)? {
+                break;
+            }
             self.prune(&group)?;
             from = recorded_at;
         }
+        // A run with no tick has only its start's output, and no tick to take that along.
+        let params = [issue.map(|issue| issue.row)];
+        let waiting: Vec<(i64, String, i64)> =
+            self.writer.all(sql!("prune/waiting_starts"), params, |row| Ok((row.take()?, row.take()?, row.take()?)))?;
+        for (run, started_at, bytes) in waiting {
+            if must_go(self, &started_at)? {
+                self.writer.execute("UPDATE starts SET evidence_bytes = NULL WHERE run = ?1", [run])?;
+                self.pruned.bytes += bytes;
+            }
+        }
+        Ok(())
+    }
+
+    fn total(&self) -> Result<i64> {
+        Ok(self.writer.value(sql!("prune/total"), [])?.unwrap_or(0))
     }
 
     pub fn prune(&mut self, group: &Group) -> Result<()> {
@@ -140,13 +153,15 @@ impl<'a> Pass<'a> {
         writer.execute(sql!("prune/delete_gate_output"), [group.row])?;
         writer.execute(sql!("prune/delete_test_results"), [group.row])?;
         let file_bytes: i64 = writer.all(sql!("prune/mark_files"), [group.row], |row| row.take::<i64>())?.iter().sum();
+        // A trigger prunes the output of the tick's start, and takes it off the total.
+        let total = self.total()?;
         writer.execute(sql!("prune/mark_tick"), [group.row])?;
+        self.pruned.bytes += total - self.total()?;
         self.doom_files(group);
         self.pruned.ticks += 1;
         // Files are counted as they are found on the disk.
         self.pruned.bytes += group.bytes - file_bytes;
-        self.freed += group.bytes;
-        Ok(())
+        writer.add_to_total(-group.bytes)
     }
 
     pub fn doom_files(&mut self, group: &Group) {
@@ -162,7 +177,6 @@ impl<'a> Pass<'a> {
                 self.queue_files(&issue, &doomed, Some(folder))?;
             }
         }
-        writer.add_to_total(-self.freed)?;
         if self.pruned != Pruned::default() {
             writer.log(self.now, self.pruned, None)?;
         }
@@ -206,13 +220,13 @@ impl Store {
             Some(issue) => note_window(issue)?,
             None => self.each_issue(note_window)?,
         }
-        let writer = self.lock()?;
+        let writer = if request.dry_run { self.lock_for_a_trial()? } else { self.lock()? };
         let left_over = writer.queued_size()?;
         let mut pass = Pass::new(&writer, now);
         if request.forget {
             pass.forget(request.issue, request.older_than.as_deref())?;
         } else if let Some(limit) = &request.older_than {
-            pass.prune_oldest(request.issue, |_, recorded_at| *recorded_at <= **limit)?;
+            pass.prune_oldest(request.issue, |_, recorded_at| Ok(*recorded_at <= **limit))?;
         }
         for (issue, window) in windows {
             let issue = self.issue_at(issue)?;

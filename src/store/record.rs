@@ -9,7 +9,8 @@ use super::prune::Pass;
 use super::runs::Issue;
 use super::staging::{Source, StagedFile};
 use super::write::{EvidenceRows, TickPlace};
-use super::{errors, fault};
+use super::{errors, fault, starts};
+use crate::model::audit::start_record::{StartOutput, StartRecord};
 use crate::model::error::{Error, Result};
 use crate::model::gates::evidence::EvidenceRow;
 use crate::model::ledger::retention::Bounds;
@@ -28,6 +29,8 @@ pub struct NewTick<'a> {
     /// The content of the tick's `files`, in the same order.
     pub files: &'a mut [StagedFile],
     pub runner_folder: Option<&'a Path>,
+    /// The head's start if this tick begins a run whose head holds one, else the tick's.
+    pub start: Option<(&'a StartRecord, &'a StartOutput)>,
 }
 
 impl Writer<'_> {
@@ -92,6 +95,14 @@ impl Writer<'_> {
             evidence_bytes,
         };
         let row = self.insert_tick(&mut issue, run_row, &slot, tick)?;
+        if let Some((start, output)) = new.start {
+            if run.row == 0 && run.head.start_sha256.is_some() {
+                self.insert_whole_start((run_row, starts::OF_THE_HEAD), run.head.start_sha256, start, output)?;
+            }
+            if tick.start_sha256.is_some() {
+                self.insert_whole_start((run_row, slot.position), tick.start_sha256, start, output)?;
+            }
+        }
         let mut rows = EvidenceRows::of(row);
         new.evidence.iter().try_for_each(|evidence| rows.insert(self, evidence))?;
         let register =

@@ -108,6 +108,7 @@ fn read_issue(row: &mut Columns) -> Result<Issue> {
 }
 
 fn read_run(row: &mut Columns) -> Result<Run> {
+    let start_sha256 = row.take()?;
     let (issue, id, _issue_row): (_, _, i64) = (row.take()?, row.take()?, row.take()?);
     let head = RunHead {
         issue,
@@ -130,7 +131,7 @@ fn read_run(row: &mut Columns) -> Result<Run> {
         record_sha256: row.take()?,
         record_implementer: row.take()?,
         record_pull_request: row.take()?,
-        start_sha256: None,
+        start_sha256,
         digest_version: row.take()?,
     };
     let status: String = row.take()?;

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::Store;
 use super::columns::Columns;
 use super::runs::Issue;
+use crate::model::audit::verdict::{Audit, Reason};
 use crate::model::error::Result;
 use crate::model::gates::evidence::{EvidenceRow, EvidenceState, GateEvidence};
 use crate::model::gates::gate::Gate;
@@ -98,7 +99,15 @@ impl Store {
             let (name, status, duration_ms, message) = (row.take()?, row.take()?, row.take()?, row.take()?);
             visit(EvidenceRow::Test {
                 gate,
-                case: TestCase { name, suite: None, variant: None, status, duration_ms, message, mark: None },
+                case: TestCase {
+                    name,
+                    suite: row.take()?,
+                    variant: row.take()?,
+                    status,
+                    duration_ms,
+                    message,
+                    mark: None,
+                },
             })
         })
     }
@@ -144,10 +153,19 @@ impl Store {
             signals: if row.take()? { self.all(sql!("read/signals"), [id], read_signal)? } else { Vec::new() },
             files: if row.take()? { self.all(sql!("read/files"), [id], read_file)? } else { Vec::new() },
             usage: if row.take()? { self.one(sql!("read/usage"), [id], read_usage)? } else { None },
-            audit: None,
-            start_sha256: None,
+            audit: if row.take()? { self.audit(id)? } else { None },
+            start_sha256: row.take()?,
         };
         Ok(StoredTick { row: id, number, position, evidence, facts })
+    }
+
+    fn audit(&self, tick: i64) -> Result<Option<Audit>> {
+        let sql = "SELECT kind, verdict, detail FROM reasons WHERE tick_id = ?1 ORDER BY ordinal";
+        let reason = |row: &mut Columns| Ok(Reason { kind: row.take()?, verdict: row.take()?, detail: row.take()? });
+        self.one("SELECT verdict, start_commit, complete FROM audits WHERE tick_id = ?1", [tick], |row| {
+            let reasons = self.all(sql, [tick], reason)?;
+            Ok(Audit { verdict: row.take()?, start: row.take()?, complete: row.take()?, reasons })
+        })
     }
 
     fn git_facts(&self, tick: i64) -> Result<Option<GitFacts>> {
@@ -176,8 +194,8 @@ impl Store {
                 if let Some(gate) = gates.get_mut(row.take_place()?) {
                     gate.test_marks.push(MarkedTest {
                         name: row.take()?,
-                        suite: None,
-                        variant: None,
+                        suite: row.take()?,
+                        variant: row.take()?,
                         mark: row.take()?,
                     });
                 }
@@ -209,7 +227,7 @@ fn read_gate(row: &mut Columns) -> Result<Gate> {
             (Some(passed), Some(failed), Some(skipped)) => Some(TestCounts { passed, failed, skipped }),
             _ => None,
         },
-        runner: None,
+        runner: row.take()?,
         test_marks: Vec::new(),
         output_sha256: row.take()?,
         tests_sha256: row.take()?,

@@ -31,8 +31,9 @@ fn failure(cause: rusqlite::Error) -> Error {
             _ => cause.to_string(),
         },
     };
-    Error::input(format!("SQL: {message}"))
-        .hint("the views are v_runs, v_ticks, v_gates and v_tests; `PRAGMA table_info(v_runs)` lists columns")
+    Error::input(format!("SQL: {message}")).hint(
+        "the views are v_runs, v_ticks, v_gates, v_tests and v_reasons; `PRAGMA table_info(v_runs)` lists columns",
+    )
 }
 
 /// Some pragmas act as soon as they are compiled, and SQLite calls attaching and transactions read-only.
@@ -51,6 +52,8 @@ fn authorize(request: AuthContext<'_>) -> Authorization {
 impl Store {
     /// After this the store can only read.
     pub fn user_query(&mut self, sql: &str) -> Result<Query<'_>> {
+        // The snapshot lasts as long as the connection, so that an upgrade cannot come between.
+        std::mem::forget(self.snapshot()?);
         self.connection.execute_batch("PRAGMA query_only = ON")?;
         self.connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
         self.connection.authorizer(Some(authorize))?;

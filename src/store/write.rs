@@ -8,7 +8,7 @@ use crate::model::error::Result;
 use crate::model::gates::evidence::{EvidenceRow, EvidenceState};
 use crate::model::gates::gate::Gate;
 use crate::model::hash::compact_json;
-use crate::model::ledger::run::{AbsentRun, Run};
+use crate::model::ledger::run::{Absence, AbsentRun, Run};
 use crate::model::ledger::tick::{GitFacts, Tick, TickFile};
 use crate::model::ledger::usage::Usage;
 
@@ -50,7 +50,17 @@ impl EvidenceRows {
             }
             EvidenceRow::Test { case, .. } => writer.execute(
                 sql!("record/insert_test_result"),
-                (tick, gate, ordinal, &case.name, case.status, case.duration_ms, &case.message),
+                (
+                    tick,
+                    gate,
+                    ordinal,
+                    &case.name,
+                    case.status,
+                    case.duration_ms,
+                    &case.message,
+                    &case.suite,
+                    &case.variant,
+                ),
             ),
         }
         .map(drop)
@@ -106,6 +116,18 @@ impl Writer<'_> {
         self.execute(sql!("forget/note"), (issue, &note.uid, note.digest, &note.run_id, note.reason)).map(drop)
     }
 
+    /// Leaves a note for each digest that a later run took from `run`, which is about to go.
+    pub(super) fn note_links_to(&self, issue: i64, run: &Run, reason: Absence) -> Result<()> {
+        let head = &run.head;
+        for digest in self.all(sql!("forget/linked_digests"), (issue, head.order, &head.uid), |row| row.take())? {
+            self.note_absence(
+                issue,
+                &AbsentRun { uid: head.uid.clone(), run_id: head.run_id.clone(), digest, reason },
+            )?;
+        }
+        Ok(())
+    }
+
     /// Once a later iteration is recorded, no brief quotes this one.
     pub(super) fn release_evidence(&self, run: i64, iteration: i64) -> Result<()> {
         self.execute(sql!("record/release_held"), (run, iteration)).map(drop)
@@ -137,6 +159,13 @@ impl Writer<'_> {
         for (ordinal, signal) in (0i64..).zip(&tick.signals) {
             let columns = (row, ordinal, signal.kind, signal.level, &signal.subject, &signal.detail);
             self.execute(sql!("record/insert_signal"), columns)?;
+        }
+        if let Some(audit) = &tick.audit {
+            self.execute("INSERT INTO audits VALUES (?, ?, ?, ?)", (row, audit.verdict, &audit.start, audit.complete))?;
+            for (ordinal, reason) in (0i64..).zip(&audit.reasons) {
+                let columns = (row, ordinal, reason.kind, reason.verdict, &reason.detail);
+                self.execute("INSERT INTO reasons VALUES (?, ?, ?, ?, ?)", columns)?;
+            }
         }
         if let Some(usage) = &tick.usage {
             self.insert_usage(row, issue.row, usage)?;
@@ -178,11 +207,14 @@ impl Writer<'_> {
             tick, ordinal, gate.id, gate.ok, gate.not_run, gate.unconfigured, gate.skipped, gate.timed_out,
             gate.on_fail, gate.phase, gate.kind, gate.command, gate.observed, gate.exit_code, gate.duration_ms,
             gate.finding_count, gate.error, tests.map(|n| n.passed), tests.map(|n| n.failed), tests.map(|n| n.skipped),
-            gate.output_sha256, gate.tests_sha256,
+            gate.output_sha256, gate.tests_sha256, gate.runner,
         ];
         self.execute(sql!("record/insert_gate"), columns)?;
         for (place, test) in (0i64..).zip(&gate.test_marks) {
-            self.execute(sql!("record/insert_test_mark"), (tick, ordinal, place, &test.name, test.mark))?;
+            self.execute(
+                sql!("record/insert_test_mark"),
+                (tick, ordinal, place, &test.name, test.mark, &test.suite, &test.variant),
+            )?;
         }
         Ok(())
     }

@@ -139,7 +139,7 @@ impl<'a> Checker<'a> {
             Ok(read) => read,
             Err(problem) => return self.bad_line(number, problem),
         };
-        if !matches!(entry, Entry::Tick { .. } | Entry::Evidence(_)) {
+        if !entry.continues_a_run() {
             self.close_run(number)?;
         }
         let exact = self.bad_lines == 0;

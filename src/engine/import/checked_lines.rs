@@ -9,7 +9,7 @@ use std::sync::mpsc;
 use super::progress::ReportingReader;
 use crate::engine::events::Listener;
 use crate::model::error::Result;
-use crate::model::formats::archive::Entry;
+use crate::model::formats::archive::{self, Entry};
 use crate::store::keel_records::PackedRecord;
 use crate::store::merge::KeelArrival;
 use crate::store::staging::temporary_file_error;
@@ -87,7 +87,7 @@ fn read_batch(reader: &mut impl BufRead) -> io::Result<Option<Vec<CheckedLine>>>
         let (json, record) = (read_field(reader)?, read_field(reader)?);
         bytes += json.len() + record.len();
         items.push(if record.is_empty() {
-            CheckedLine::Archived(serde_json::from_slice(&json)?)
+            CheckedLine::Archived(archive::from_line(&json)?)
         } else {
             CheckedLine::Keel(Box::new(KeelArrival::new(serde_json::from_slice(&json)?, PackedRecord(record))))
         });

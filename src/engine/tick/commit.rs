@@ -73,6 +73,7 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> 
         evidence: &evidence_rows(observation.gates),
         files: &mut files,
         runner_folder: runner_tick.map(|runner| runner.folder.as_path()),
+        start: None,
     };
     writer.record(new_tick, prepared.bounds, now)?;
     tracing::debug!(tick = number, run = run.head.uid, status = run.status_word(), "recorded");

@@ -1,7 +1,7 @@
 //! A start as it is stored.
 
 use crate::model::commit::CommitId;
-use crate::model::hash::Sha256;
+use crate::model::hash::{Hasher, Sha256, compact_json};
 
 /// The store, the digest and the archive keep `document` byte for byte and never look inside it, so it can gain keys.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +24,37 @@ impl StartRecord {
     }
 }
 
+/// A start in one particular store.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredStart {
+    /// 0 for the head's start, else the position of the tick that holds it.
+    pub position: i64,
+    pub record: StartRecord,
+}
+
 /// None for no output at all.
 pub fn hash_of_output(output: &StartOutput) -> Option<Sha256> {
-    output.iter().any(|parts| !parts.is_empty()).then(|| Sha256::of_json(output))
+    let mut hasher = StartOutputHasher::default();
+    output.iter().for_each(|parts| hasher.add_gate(parts));
+    hasher.finish()
+}
+
+/// Hashes a start's output as one JSON list, a gate at a time.
+#[derive(Default)]
+pub struct StartOutputHasher {
+    list: Hasher,
+    has_output: bool,
+}
+
+impl StartOutputHasher {
+    pub fn add_gate(&mut self, parts: &[String]) {
+        self.list.update(if self.list.bytes == 0 { b"[" } else { b"," });
+        self.list.update(compact_json(&parts).as_bytes());
+        self.has_output |= !parts.is_empty();
+    }
+
+    pub fn finish(mut self) -> Option<Sha256> {
+        self.list.update(b"]");
+        self.has_output.then(|| self.list.finish())
+    }
 }

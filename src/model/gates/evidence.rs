@@ -63,7 +63,12 @@ impl RowHasher {
     }
 
     pub fn add_test(&mut self, case: &TestCase) {
-        self.add(&(&case.name, case.status, case.duration_ms, &case.message));
+        let TestCase { name, status, duration_ms, message, suite, variant, .. } = case;
+        if suite.is_none() && variant.is_none() {
+            self.add(&(name, status, duration_ms, message));
+        } else {
+            self.add(&(name, status, duration_ms, message, suite, variant));
+        }
     }
 
     fn add(&mut self, row: &impl Serialize) {

@@ -81,7 +81,7 @@ impl KeelRun {
             record_implementer: self.implementer.clone(),
             record_pull_request: self.pull_request,
             start_sha256: None,
-            digest_version: digest::VERSION,
+            digest_version: digest::KEEL_VERSION,
         });
         let tick_of = |entry: LoopEntry| {
             let mut tick = Tick {
@@ -104,7 +104,7 @@ impl KeelRun {
                 usage: None,
                 audit: None,
                 start_sha256: None,
-                digest_version: digest::VERSION,
+                digest_version: digest::KEEL_VERSION,
                 digest: Sha256::default(),
             };
             compose::seal(&mut run, &mut tick);

@@ -1,8 +1,10 @@
 //! Issues, runs and ticks, and the rules by which a tick joins its run.
 
 pub mod admission;
+pub mod chain;
 pub mod compose;
 pub mod decision;
+pub mod head;
 pub mod high_water;
 pub mod issue;
 pub mod keel;

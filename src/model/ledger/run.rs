@@ -6,35 +6,10 @@ use crate::model::commit::CommitId;
 use crate::model::formats::digest;
 use crate::model::hash::Sha256;
 use crate::model::ledger::decision::{self, Status};
+pub use crate::model::ledger::head::RunHead;
 use crate::model::ledger::high_water::HighWater;
-use crate::model::ledger::policy::Policy;
 use crate::model::ledger::tick::Tick;
 use crate::model::ledger::usage::Amounts;
-
-/// What never changes once a run has begun.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RunHead {
-    pub issue: String,
-    pub uid: String,
-    pub run_id: String,
-    pub order: i64,
-    pub started_at: Option<String>,
-    pub repository: Option<String>,
-    pub policy: Policy,
-    /// A fingerprint of the knobs it began with.
-    pub knobs: Option<String>,
-    /// A fingerprint of the gates it began with.
-    pub gate_plan: Option<String>,
-    pub previous_uid: Option<String>,
-    pub previous_digest: Option<Sha256>,
-    pub record_sha256: Option<Sha256>,
-    pub record_implementer: Option<String>,
-    pub record_pull_request: Option<i64>,
-    /// The hash of the start that it began with.
-    #[serde(skip)]
-    pub start_sha256: Option<Sha256>,
-    pub digest_version: i64,
-}
 
 /// All that follows from a run's ticks. `record`, `import` and `verify` build it the same way, with [`Run::absorb`].
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,7 +39,14 @@ pub struct Run {
     pub summary: Summary,
 }
 
-words!(Absence { Forgotten = "forgotten", Diverged = "diverged" });
+words! {
+    Absence {
+        Forgotten = "forgotten",
+        Diverged = "diverged",
+        /// A head that another took the place of, before the run had a tick.
+        Replaced = "replaced",
+    }
+}
 
 /// The note that stands for a run which the store does not hold.
 #[derive(Clone, Debug, Serialize, Deserialize)]

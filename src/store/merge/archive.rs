@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Merger;
 use crate::model::error::Result;
-use crate::model::formats::archive::Entry;
+use crate::model::formats::archive::{ArchivedStart, Entry};
 use crate::model::formats::digest;
 use crate::model::gates::evidence::EvidenceState;
 use crate::model::hash::Sha256;
@@ -13,14 +13,15 @@ use crate::model::ledger::tick::Tick;
 use crate::model::text;
 use crate::store::keel_records::PackedRecord;
 use crate::store::runs::Issue;
+use crate::store::starts;
 use crate::store::write::{EvidenceRows, TickPlace};
 
 pub(super) struct IssueMerge {
     issue: Issue,
     /// Numbers up to here may have been used and forgotten, so no arriving tick gets one.
     floor: i64,
-    /// The labels of the runs that were skipped, by uid.
-    diverged: HashMap<String, String>,
+    /// The runs that were skipped, by uid: each one's label, and why.
+    skipped: HashMap<String, (String, Absence)>,
 }
 
 pub(super) struct RunMerge {
@@ -40,6 +41,10 @@ impl Merger<'_> {
             self.evidence.iter_mut().try_for_each(|rows| rows.insert(&self.writer, row))?;
             return Ok(self);
         }
+        if let Entry::StartOutput(parts) = &entry {
+            self.start_output.iter_mut().try_for_each(|rows| rows.insert(&self.writer, parts))?;
+            return Ok(self);
+        }
         self.close_tick()?;
         if !matches!(entry, Entry::Tick { .. }) {
             self.close_run()?;
@@ -50,9 +55,13 @@ impl Merger<'_> {
             Entry::Absent(note) => {
                 self.issue.iter().try_for_each(|open| self.writer.note_absence(open.issue.row, &note))?
             }
-            Entry::Run { head, keel_record, .. } => self.open_run(*head, keel_record.as_deref())?,
-            Entry::Tick { number, evidence_kept, facts } => self.add_tick(number, evidence_kept, *facts)?,
-            Entry::SchemaVersion(_) | Entry::Evidence(_) | Entry::End { .. } => {}
+            Entry::Run { head, ticks, keel_record, start, .. } => {
+                self.open_run(*head, ticks, keel_record.as_deref(), start)?
+            }
+            Entry::Tick { number, evidence_kept, facts, start } => {
+                self.add_tick(number, evidence_kept, *facts, start)?
+            }
+            Entry::SchemaVersion(_) | Entry::StartOutput(_) | Entry::Evidence(_) | Entry::End { .. } => {}
         }
         Ok(self)
     }
@@ -64,8 +73,8 @@ impl Merger<'_> {
         }
         if let Some(open) = &mut self.run {
             match self.store.run_by_uid(&open.run.head.uid)? {
-                Some(run) => open.run = run,
-                None => open.has_diverged = true,
+                Some(run) if digest::of_head(&run.head) == digest::of_head(&open.run.head) => open.run = run,
+                _ => open.has_diverged = true,
             }
         }
         Ok(())
@@ -88,28 +97,55 @@ impl Merger<'_> {
             issue.last_tick = last_tick;
             self.writer.save_issue(&issue)?;
         }
-        self.issue = Some(IssueMerge { issue, floor, diverged: HashMap::new() });
+        self.issue = Some(IssueMerge { issue, floor, skipped: HashMap::new() });
         Ok(())
     }
 
-    fn open_run(&mut self, mut head: RunHead, keel_record: Option<&str>) -> Result<()> {
-        let (writer, Some(IssueMerge { issue, diverged, .. })) = (&self.writer, &mut self.issue) else { return Ok(()) };
+    fn open_run(
+        &mut self,
+        mut head: RunHead,
+        ticks: i64,
+        keel_record: Option<&str>,
+        start: Option<ArchivedStart>,
+    ) -> Result<()> {
+        let (writer, Some(IssueMerge { issue, skipped, .. })) = (&self.writer, &mut self.issue) else { return Ok(()) };
+        let mut replaced = None;
         if let Some(run) = writer.run_by_uid(&head.uid)? {
-            let has_diverged = digest::of_head(&run.head) != digest::of_head(&head);
-            self.run = Some(RunMerge { run, position: 0, last_number: 0, has_grown: false, has_diverged });
-            return Ok(());
+            let differs = digest::of_head(&run.head) != digest::of_head(&head);
+            // Until a run has a tick its head may be replaced, so of two copies the one with ticks is the later.
+            let may_be_one_run =
+                !run.is_imported() && keel_record.is_none() && run.head.issue.eq_ignore_ascii_case(&head.issue);
+            let is_newer = differs && may_be_one_run && run.summary.tick_count == 0 && ticks > 0;
+            let is_older = differs && may_be_one_run && run.summary.tick_count > 0 && ticks == 0;
+            if is_older {
+                skipped.insert(head.uid.clone(), (head.run_id.clone(), Absence::Replaced));
+            }
+            if !is_newer {
+                let has_diverged = differs && !is_older;
+                self.run = Some(RunMerge { run, position: 0, last_number: 0, has_grown: false, has_diverged });
+                return Ok(());
+            }
+            replaced = Some(run);
         }
         if keel_record.is_some() {
             let last: Option<i64> = writer.value(sql!("exchange/highest_keel_order_of_issue"), [issue.row])?;
             head.order = last.map_or(head.order, |last| head.order.max(last + 1));
         }
         if let (Some(uid), Some(digest)) = (head.previous_uid.clone(), head.previous_digest)
-            && let Some(run_id) = diverged.get(&uid).cloned()
+            && let Some((run_id, reason)) = skipped.get(&uid).cloned()
         {
-            writer.note_absence(issue.row, &AbsentRun { uid, run_id, digest, reason: Absence::Diverged })?;
+            writer.note_absence(issue.row, &AbsentRun { uid, run_id, digest, reason })?;
         }
-        let mut run = Run::begin(head);
-        run.row = writer.save_run(issue, &run)?;
+        let run = match replaced {
+            Some(stored) => writer.replace_head(issue, &stored, &head)?,
+            None => {
+                let run = Run::begin(head);
+                Run { row: writer.save_run(issue, &run)?, ..run }
+            }
+        };
+        if let Some(ArchivedStart { record, output_kept }) = start {
+            self.start_output = Some(writer.insert_start((run.row, starts::OF_THE_HEAD), &record, output_kept)?);
+        }
         if let Some(record) = keel_record {
             writer.insert_keel_record(run.row, &PackedRecord::new(record))?;
         }
@@ -117,7 +153,13 @@ impl Merger<'_> {
         Ok(())
     }
 
-    fn add_tick(&mut self, archived_number: i64, evidence_kept: bool, mut tick: Tick) -> Result<()> {
+    fn add_tick(
+        &mut self,
+        archived_number: i64,
+        evidence_kept: bool,
+        mut tick: Tick,
+        start: Option<ArchivedStart>,
+    ) -> Result<()> {
         let (writer, Some(IssueMerge { issue, floor, .. }), Some(open)) =
             (&self.writer, &mut self.issue, &mut self.run)
         else {
@@ -151,6 +193,9 @@ impl Merger<'_> {
         for (ordinal, file) in (0..).zip(&tick.files) {
             writer.insert_file((row, ordinal), file, false, None)?;
         }
+        if let Some(ArchivedStart { record, output_kept }) = start {
+            self.start_output = Some(writer.insert_start((run.row, *position), &record, output_kept)?);
+        }
         run.absorb(&tick);
         (open.last_number, open.has_grown) = (number, true);
         self.evidence = Some(EvidenceRows::of(row));
@@ -158,6 +203,7 @@ impl Merger<'_> {
     }
 
     pub(super) fn close_tick(&mut self) -> Result<()> {
+        self.start_output = None;
         let Some(rows) = self.evidence.take().filter(|rows| rows.bytes > 0) else { return Ok(()) };
         self.writer.execute(sql!("exchange/set_evidence_bytes"), (rows.tick, rows.bytes))?;
         self.writer.add_to_total(rows.bytes)
@@ -172,7 +218,7 @@ impl Merger<'_> {
             (self.store.warn)(&format!(
                 "skipped run {label} (uid {uid}) of issue {key}: it has diverged from the store's copy"
             ));
-            issue.diverged.insert(uid, run_id);
+            issue.skipped.insert(uid, (run_id, Absence::Diverged));
             self.merged.diverged += 1;
         } else if open.has_grown {
             self.merged.imported += 1;

@@ -12,6 +12,7 @@ use self::archive::{IssueMerge, RunMerge};
 pub use self::keel::KeelArrival;
 use super::Store;
 use super::lock::Writer;
+use super::starts::StartOutputRows;
 use super::write::EvidenceRows;
 use crate::model::error::Result;
 
@@ -40,13 +41,15 @@ pub struct Merger<'a> {
     run: Option<RunMerge>,
     /// The tick whose evidence is arriving; none if that is not wanted.
     evidence: Option<EvidenceRows>,
+    /// The start whose output is arriving; none if that is not wanted.
+    start_output: Option<StartOutputRows>,
 }
 
 impl<'a> Merger<'a> {
     pub fn new(store: &'a Store) -> Result<Self> {
-        store.connection.execute_batch("PRAGMA cache_size = -14000; PRAGMA temp_store = FILE")?;
-        store.connection.execute_batch(sql!("exchange/create_seen"))?;
+        store.connection.execute_batch("PRAGMA cache_size = -14000")?;
         let writer = store.lock()?;
+        store.connection.execute_batch(sql!("exchange/create_seen"))?;
         writer.tidy();
         let merged = Merged::default();
         Ok(Self {
@@ -59,6 +62,7 @@ impl<'a> Merger<'a> {
             issue: None,
             run: None,
             evidence: None,
+            start_output: None,
         })
     }
 

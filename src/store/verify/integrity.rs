@@ -16,7 +16,7 @@ impl Store {
                 Ok(format!("rows of {} belong to {} that are gone", row.take::<String>()?, row.take::<String>()?))
             })?);
             if self.value(sql!("verify/total"), [])? != Some(true) {
-                problems.push("the store's total of evidence is not the sum over its ticks".to_owned());
+                problems.push("the store's total of evidence is not the sum over its ticks and starts".to_owned());
             }
         }
         Ok(problems)

@@ -90,6 +90,7 @@ impl Check<'_> {
         let store = self.store;
         for (sql, problem) in [
             (sql!("verify/orphan_ticks"), "its run is gone"),
+            (sql!("verify/starts"), "the rows of its start disagree on their numbers, sizes or owner"),
             (sql!("verify/bookkeeping"), "its rows disagree on their numbers, sizes or owner"),
         ] {
             store.each(sql, [only.map(|issue| issue.row)], |row| {

@@ -2,15 +2,18 @@
 
 use super::Check;
 use super::findings::MAX_PROBLEMS;
+use crate::model::audit::start_record;
 use crate::model::error::{Kind, Result};
 use crate::model::formats::digest;
 use crate::model::gates::evidence::{EvidenceCheck, EvidenceState};
 use crate::model::hash::Sha256;
+use crate::model::ledger::chain;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
 use crate::model::text::count;
 use crate::store::outputs;
 use crate::store::runs::Issue;
+use crate::store::starts;
 
 /// A row that cannot be read is a finding, while any other failure ends the check.
 fn readable<T>(read: Result<T>) -> Result<Result<T, String>> {
@@ -43,6 +46,11 @@ impl Check<'_> {
 
     fn run(&mut self, issue: &Issue, stored: &Run) -> Result<()> {
         let (store, head, problems_before) = (self.store, &stored.head, self.findings.count());
+        let start_problem = self.start_problem(stored, starts::OF_THE_HEAD, head.start_sha256)?;
+        for problem in digest::head_problem(head).into_iter().chain(start_problem) {
+            let first_tick = store.value(sql!("verify/first_tick"), [stored.row])?;
+            self.findings.add(Some(issue), first_tick, format!("run {}: {problem}", head.run_id));
+        }
         let mut replay = Run::begin(head.clone());
         let (mut first, mut last) = (None, None);
         store.try_each_tick(stored, i64::MIN..=i64::MAX, |number, tick| {
@@ -52,7 +60,8 @@ impl Check<'_> {
             let mut problems = Vec::new();
             match readable(tick)? {
                 Ok(tick) => {
-                    problems.extend(digest::problem(&replay, &tick.facts).map(str::to_owned));
+                    problems.extend(chain::problem(&replay, &tick.facts));
+                    problems.extend(self.start_problem(stored, tick.position, tick.facts.start_sha256)?);
                     replay.absorb(&tick.facts);
                     if problems.is_empty() && (!in_order || tick.position != replay.summary.tick_count) {
                         problems.push("its number or position is out of order".to_owned());
@@ -77,6 +86,8 @@ impl Check<'_> {
         }
         if let Some(uid) = &head.previous_uid
             && store.value(sql!("verify/link"), (issue.row, uid, head.previous_digest))? != Some(true)
+            // The run before may have had no tick when this one began.
+            && !readable(store.run_by_uid(uid))?.ok().flatten().is_some_and(|run| Some(digest::of_head(&run.head)) == head.previous_digest)
         {
             self.findings.add(
                 Some(issue),
@@ -87,6 +98,22 @@ impl Check<'_> {
         let is_intact = self.findings.count() == problems_before;
         self.findings.has_expected |= is_intact && self.expected == Some(stored.summary.digest);
         Ok(())
+    }
+
+    /// `held` is the hash that the head or the tick at `position` has of its start.
+    fn start_problem(&self, run: &Run, position: i64, held: Option<Sha256>) -> Result<Option<String>> {
+        if held.is_none() {
+            return Ok(None);
+        }
+        let check = || {
+            let start = self.store.start_at(run, position)?.filter(|start| Some(start.record.sha256()) == held);
+            let Some(start) = start else { return Ok(Some("its start does not match its hash".to_owned())) };
+            let output = self.store.start_output(run, &start)?;
+            let is_wrong =
+                output.is_some_and(|output| start_record::hash_of_output(&output) != start.record.output_sha256);
+            Ok(is_wrong.then(|| "the output of its start does not match its hash".to_owned()))
+        };
+        Ok(readable(check())?.unwrap_or_else(Some))
     }
 
     fn evidence(&mut self, issue: &Issue, run: &Run, tick: &StoredTick) -> Result<Vec<String>> {

@@ -26,7 +26,7 @@ fn the_worked_example_is_what_the_binary_computes() {
     sandbox.loopdb_with_stdin("import -", archive.replace("Fix the sign", "Fix the sine")).exits(2).says("digest");
     sandbox.loopdb_with_stdin("import -", archive).exits(0);
     assert_eq!(problems(&sandbox, &format!("42 --expect sha256:{}", tick[0])), QUIET);
-    assert_eq!(sandbox.ok("dump"), *archive);
+    assert_eq!(sandbox.ok("dump"), archive.replace("archive.v1", "archive.v2"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A store that uses every table, for tests to damage.
 
 use super::{GREEN, QUIET, RED, problems, work};
+use crate::exchange::handmade;
 use crate::support::{Sandbox, project};
 
 const JUNIT: &str = r#"<testsuite>
@@ -13,7 +14,8 @@ const REPORT: &str = r#"[
     {"gate": "style", "ok": true, "on_fail": "warn", "error": "crashed"}
 ]"#;
 
-/// Issue 1 has a forgotten run (tick 1), run `a` (2, pruned, to 4) and run `b` (5 and 6). Issue 42 is from keel.
+/// Issue 1 has a forgotten run (tick 1), run `a` (2, pruned, to 4) and run `b` (5 and 6). Issue 42 is from keel,
+/// and issue 7 has starts and an audit.
 pub fn full_store() -> Sandbox {
     let repo = Sandbox::repository();
     repo.git("remote add origin https://example.com/owner/project.git");
@@ -36,6 +38,7 @@ pub fn full_store() -> Sandbox {
         work(&repo);
         repo.ok(&format!("record 1 {flags}"));
     }
+    repo.loopdb_with_stdin("import -", handmade::archive(&[handmade::audited_run()])).exits(0);
     repo.ok(&format!("import '{}'", project("tests/fixtures/keel/run-ledger.jsonl").display()));
     repo.ok("prune 1 --forget --older-than 52w");
     repo.ok("prune 1 --retention 4");

@@ -42,8 +42,11 @@ fn added_rows_are_found() {
         (format!("INSERT INTO gate_output VALUES ({kept}, 0, 0, '')"), "1/5:"),
         (format!("INSERT INTO gate_output VALUES ({pruned}, 0, 0, 'forged')"), "1/2:"),
         (format!("INSERT INTO gate_output VALUES ({pruned}, 0, 0, '')"), "1/2:"),
-        (format!("INSERT INTO test_marks VALUES ({kept}, 9, 0, 'forged', 'fixed')"), "1/5:"),
+        (format!("INSERT INTO test_marks VALUES ({kept}, 9, 0, 'forged', 'fixed', NULL, NULL)"), "1/5:"),
         (format!("INSERT INTO signals VALUES ({kept}, 9, 'flaky', 'note', NULL, 'forged')"), "1/5:"),
+        (format!("INSERT INTO audits VALUES ({kept}, 'sound', NULL, 1)"), "1/5:"),
+        (format!("INSERT INTO reasons VALUES ({kept}, 0, 'flaky', 'review', 'forged')"), "1/5:"),
+        ("INSERT INTO starts SELECT id, 9, digest, 0, '', NULL, '' FROM runs WHERE run_id = 'b'".to_owned(), "1/6:"),
         ("INSERT INTO keel_records SELECT id, x'02000000207b7d' FROM runs WHERE run_id = 'b'".to_owned(), "1/5:"),
     ] {
         assert_found(&repo, &change, place);
@@ -70,7 +73,8 @@ fn local_columns_are_checked_where_they_matter() {
 fn remove_ticks(condition: &str) -> String {
     let tables = "gate_output test_results test_marks gates changed_files git_facts signals usage files";
     let delete = |table| format!("DELETE FROM {table} WHERE tick_id IN (SELECT id FROM ticks WHERE {condition});");
-    let rest = "UPDATE totals SET evidence_bytes = (SELECT sum(evidence_bytes) FROM ticks);";
+    let rest = "UPDATE totals SET evidence_bytes = (SELECT sum(evidence_bytes) FROM ticks)
+                                              + (SELECT sum(evidence_bytes) FROM starts);";
     format!("{} DELETE FROM ticks WHERE {condition}; {rest}", tables.split(' ').map(delete).collect::<String>())
 }
 
@@ -158,7 +162,7 @@ fn pruning_and_forgetting_are_not_damage_and_change_no_digest() {
     assert_ne!(repo.json("prune --retention 1")["ticks"], 0);
     assert_eq!((problems(&repo, ""), digests()), (vec![], before));
     let answer = repo.json("verify");
-    assert_eq!((&answer["runs"], &answer["ticks"]), (&json!(3), &json!(7)));
+    assert_eq!((&answer["runs"], &answer["ticks"]), (&json!(4), &json!(9)));
     assert_eq!(repo.json("prune 1 --forget")["runs"], 2);
     assert_eq!(problems(&repo, ""), QUIET);
     iterate(&repo, GREEN);

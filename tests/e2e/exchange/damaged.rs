@@ -55,7 +55,7 @@ fn an_edit_is_noticed() {
         (r#""text":"two""#, r#""text":"fine""#, "does not match its hash"),
         (r#"\"gates_ok\":false"#, r#"\"gates_ok\":true"#, "does not match its hash"),
         (r#""key":"2""#, r#""key":"7""#, "not of the issue"),
-        ("archive.v1", "archive.v2", "loopdb.archive.v2"),
+        ("archive.v2", "archive.v3", "loopdb.archive.v3"),
     ] {
         assert!(archive.contains(from), "{from}");
         refuses(&sandbox, &archive.replacen(from, to, 1), cause);

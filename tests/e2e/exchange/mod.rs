@@ -2,8 +2,10 @@
 
 mod archives;
 mod damaged;
+pub mod handmade;
 mod keel_ledgers;
 mod round_trip;
+mod starts;
 
 use serde_json::{Value, json};
 

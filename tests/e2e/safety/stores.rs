@@ -32,7 +32,7 @@ fn a_foreign_file_is_left_untouched() {
 
 #[test]
 fn a_newer_store_is_left_untouched() {
-    let upgrade = |sandbox: &Sandbox, _| sandbox.database().execute_batch("PRAGMA user_version = 2").unwrap();
+    let upgrade = |sandbox: &Sandbox, _| sandbox.database().execute_batch("PRAGMA user_version = 3").unwrap();
     assert_refused_and_untouched(upgrade, "newer loopdb");
 }
 

@@ -1,0 +1,23 @@
+//! The archive that `dump` writes and `import` reads. No line holds more than one tick or evidence row, so it streams.
+
+mod convert;
+mod entry;
+mod v1;
+mod v2;
+
+pub use self::entry::{ArchivedStart, Entry};
+
+/// The format that is written.
+pub const FORMAT: &str = "loopdb.archive.v2";
+/// The formats that are read.
+pub const READABLE_FORMATS: [&str; 2] = ["loopdb.archive.v1", FORMAT];
+
+/// The line to write for an entry.
+pub fn to_line(entry: Entry) -> impl serde::Serialize {
+    v2::LineV2::from(entry)
+}
+
+/// Reads a line of any readable format.
+pub fn from_line(line: &[u8]) -> serde_json::Result<Entry> {
+    serde_json::from_slice::<v2::LineV2>(line).map(Entry::from)
+}

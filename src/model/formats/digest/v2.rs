@@ -1,0 +1,33 @@
+//! Version 2 of the digest: the form of version 1, and beside it the start, the audit, runners and suites.
+
+use serde::Serialize;
+
+use super::v1;
+use crate::model::audit::verdict::Audit;
+use crate::model::gates::gate::Gate;
+use crate::model::hash::Sha256;
+use crate::model::ledger::head::RunHead;
+use crate::model::ledger::tick::Tick;
+
+pub fn head_form(head: &RunHead) -> impl Serialize {
+    ("loopdb.run.v2", v1::head_form(head), head.start_sha256)
+}
+
+pub fn tick_form(tick: &Tick, previous: Sha256) -> impl Serialize {
+    (
+        "loopdb.tick.v2",
+        v1::tick_form(tick, previous),
+        tick.gates.iter().map(gate_form).collect::<Vec<_>>(),
+        tick.audit.as_ref().map(audit_form),
+        tick.start_sha256,
+    )
+}
+
+fn gate_form(gate: &Gate) -> impl Serialize {
+    (&gate.runner, gate.test_marks.iter().map(|test| (&test.suite, &test.variant)).collect::<Vec<_>>())
+}
+
+fn audit_form(audit: &Audit) -> impl Serialize {
+    let reasons: Vec<_> = audit.reasons.iter().map(|reason| (reason.kind, reason.verdict, &reason.detail)).collect();
+    (audit.verdict, &audit.start, audit.complete, reasons)
+}
