@@ -200,7 +200,7 @@ CREATE VIEW v_tests AS SELECT
 FROM (SELECT tick_id, gate, name, status, duration_ms, message, suite FROM test_results
       UNION ALL
       SELECT m.tick_id, m.gate, m.name, 'failed', NULL, NULL, m.suite FROM test_marks m JOIN ticks p ON p.id = m.tick_id
-      WHERE p.evidence = 'pruned' AND m.mark NOT IN ('fixed', 'retried')) c
+      WHERE p.evidence = 'pruned' AND m.mark IN ('failing', 'broke', 'load-error')) c
 JOIN gates g ON g.tick_id = c.tick_id AND g.ordinal = c.gate
 JOIN ticks t ON t.id = c.tick_id JOIN runs r ON r.id = t.run JOIN issues i ON i.id = t.issue_id;
 

@@ -3,7 +3,7 @@
 SELECT t.position FROM ticks t CROSS JOIN gates g ON g.tick_id = t.id
 WHERE t.run = r.id
   AND t.position > coalesce((SELECT position FROM ticks WHERE run = r.id AND iteration = r.last_iteration), 0)
-  AND NOT g.ok AND NOT g.not_run AND g.phase <> 'pre-merge' AND g.on_fail = 'block'
+  AND NOT g.ok AND NOT g.not_run AND g.phase <> 'pre-merge' AND g.on_fail NOT IN ('suggest', 'warn')
   AND NOT EXISTS (
       SELECT 1 FROM ticks later CROSS JOIN gates again ON again.tick_id = later.id
       WHERE later.run = t.run AND later.position > t.position AND again.gate = g.gate AND again.command IS g.command

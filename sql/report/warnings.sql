@@ -1,7 +1,7 @@
 -- What the report warns of, by run. Queries put it in place of {warnings}.
 SELECT t.run, s.kind, s.detail, t.tick_order
 FROM ticks t JOIN signals s ON s.tick_id = t.id
-WHERE s.level = 'warning'
+WHERE s.level <> 'note'
 
 -- Notes that matter at the end of a run: why it gets nowhere, or why its green may not be the commit's.
 UNION ALL

@@ -6,7 +6,7 @@ use crate::engine::record::{RecordOptions, record};
 use crate::model::error::{Error, Result, exit};
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::decision::Status;
-use crate::model::signals::{Level, Signal};
+use crate::model::signals::Signal;
 use crate::render::answer::Answer;
 
 /// Record one gate run, and say whether the loop goes on
@@ -102,7 +102,7 @@ fn print(answer: &Answer, brief_file: Option<&Path>, as_json: bool) -> Result<()
     let Some(brief) = &answer.brief else { return terminal::print(&answer.summary(terminal::screen())) };
     // stdout is the agent's prompt, so the signals go to the person.
     for Signal { kind, level, detail, .. } in &answer.tick.facts.signals {
-        let tell = if *level == Level::Warning { terminal::warn } else { terminal::note };
+        let tell = if level.is_warning() { terminal::warn } else { terminal::note };
         tell(&format!("{kind}: {detail}"));
     }
     terminal::print(brief)

@@ -18,9 +18,38 @@ use crate::model::time;
 /// Above the order of any real time, with room to count on from.
 const MAX_ORDER: i64 = 1 << 60;
 
+/// The format that the first line of an archive names. A later format may have more keys in that line.
+fn format_named_by(line: &str) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct FirstLine {
+        schema_version: String,
+    }
+    let named = serde_json::from_str::<FirstLine>(line).ok()?.schema_version;
+    named.starts_with("loopdb.archive.").then_some(named)
+}
+
 /// Whether a file that starts with this line is an archive, of whatever version.
 pub fn is_archive_start(line: &str) -> bool {
-    matches!(parse(line), Ok(Entry::SchemaVersion(version)) if version.starts_with("loopdb.archive."))
+    format_named_by(line).is_some()
+}
+
+/// Refuses a line that only a newer loopdb can check. That is not damage, so it must never be skipped as a bad line.
+/// `entry` is the line, if it could be parsed.
+pub fn refuse_newer(line: &str, entry: Option<&Entry>) -> Result<()> {
+    let problem = match entry {
+        None | Some(Entry::SchemaVersion(_)) => {
+            let newer = format_named_by(line).filter(|format| !READABLE_FORMATS.contains(&format.as_str()));
+            newer.map(|format| {
+                let readable = READABLE_FORMATS.join(" and ");
+                format!("the archive's format is {}, and this loopdb reads {readable}", text::clip(&format, 60))
+            })
+        }
+        Some(Entry::Run { head, .. }) if head.digest_version > digest::VERSION => digest::head_problem(head),
+        Some(Entry::Tick { facts, .. }) if facts.digest_version > digest::VERSION => digest::tick_problem(facts),
+        Some(_) => None,
+    };
+    problem
+        .map_or(Ok(()), |problem| Err(Error::input(problem).hint("nothing was imported; a newer loopdb may read it")))
 }
 
 pub fn parse(line: &str) -> Result<Entry> {
@@ -74,10 +103,7 @@ impl ArchiveCheck {
     /// `exact` is false once lines have been skipped, when the counts at the end can no longer agree.
     pub fn add(&mut self, entry: &Entry, exact: bool) -> Result<()> {
         if let Entry::SchemaVersion(version) = entry {
-            if !READABLE_FORMATS.contains(&version.as_str()) {
-                return Err(Error::input(format!("the archive's format is {}", text::clip(version, 60)))
-                    .hint(format!("this loopdb reads {}; a newer one may read it", READABLE_FORMATS.join(" and "))));
-            }
+            require(READABLE_FORMATS.contains(&version.as_str()), "it names no format of an archive")?;
             let before = self.finish();
             *self = Self { counts: Some((0, 0)), ..Self::default() };
             return before;

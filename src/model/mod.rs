@@ -1,7 +1,7 @@
 //! The rules, pure: no I/O, no clock and no SQL.
 
 #[macro_use]
-mod words;
+pub mod words;
 
 pub mod audit;
 pub mod commit;

@@ -66,6 +66,7 @@ impl Answer {
                 format!("Run iteration {}{of_budget} to fix {red}.", iteration.saturating_add(1))
             }
             Status::BudgetExhausted => format!("The budget is spent with {red} still red, so the issue is blocked."),
+            Status::Other(word) => format!("The decision is `{word}`, which only a newer loopdb can act on."),
             Status::Unconfigured => {
                 format!(
                     "The issue is blocked until a command is configured for {}.",

@@ -96,15 +96,15 @@ impl Gathered {
         let label = markdown::text(&tick.label(), 60);
         for signal in &tick.signals {
             *self.signal_counts.entry((signal.level, signal.kind)).or_default() += 1;
-            let list = if signal.level == Level::Warning { &mut self.warnings } else { &mut self.notes };
+            let list = if signal.level.is_warning() { &mut self.warnings } else { &mut self.notes };
             list.push(format!(
                 "- {} `{}` at {label}: {}",
-                signal.level,
+                word(signal.level),
                 signal.kind,
                 markdown::text(&signal.detail, 300)
             ));
         }
-        let commit = tick.commit.as_deref().map_or("unknown".to_owned(), |id| markdown::text(short_commit(id), 7));
+        let commit = tick.commit.as_deref().map_or("unknown".to_owned(), |id| markdown::id(short_commit(id), 7));
         let gates = verdicts(&tick.gates);
         let (Some(iteration), Some(status)) = (tick.iteration, tick.status) else {
             return self.steps.push(format!("- {label}, at {commit}: {gates}"));
@@ -112,7 +112,7 @@ impl Gathered {
         self.chain.push(format!("{commit} {}", if tick.gates_ok() { "green" } else { "red" }));
         let subject = tick.git.as_ref().map(|git| format!(" {}", markdown::text(&git.subject, 72))).unwrap_or_default();
         let changes = tick.git.as_ref().and_then(phrases::changes).unwrap_or("unknown".to_owned());
-        self.rows.push(format!("| {iteration} | {commit}{subject} | {changes} | {gates} | {status} |"));
+        self.rows.push(format!("| {iteration} | {commit}{subject} | {changes} | {gates} | {} |", word(status)));
         self.last_iteration = Some(tick);
     }
 
@@ -139,13 +139,14 @@ impl Gathered {
                     self.gates_where(|gate| gate.blocking() && gate.unconfigured)
                 )
             }
+            Some(Status::Other(word)) => format!("The decision at {at} is `{word}`, which a newer loopdb made."),
             None => "No iteration has been recorded.".to_owned(),
         };
         if self.ends_on_a_red_step && run.is_done() {
             verdict.push_str(" **A later step is red.**");
         }
         let warnings: usize =
-            self.signal_counts.iter().filter(|((level, _), _)| *level == Level::Warning).map(|(_, n)| n).sum();
+            self.signal_counts.iter().filter(|((level, _), _)| level.is_warning()).map(|(_, n)| n).sum();
         if warnings > 0 {
             let _ = write!(verdict, " **See {} below.**", count(warnings, "warning"));
         }
@@ -171,7 +172,7 @@ pub fn closure(run: &Run, ticks: Ticks, earlier: &[Run], pull_request: Option<i6
         Ok(())
     })?;
     let (head, summary) = (&run.head, &run.summary);
-    let mut out = format!("{MARKER}\n\n## Loop outcome: {}\n\n{}\n\n", phrases::outcome(run), seen.verdict(run));
+    let mut out = format!("{MARKER}\n\n## Loop outcome: {}\n\n{}\n\n", word(phrases::outcome(run)), seen.verdict(run));
     let deferred = Some(seen.gates_where(|gate| !gate.judged())).filter(|ids| !ids.is_empty());
     let key =
         issue::number(&head.issue).map_or_else(|| markdown::text(&head.issue, 200), |number| format!("#{number}"));
@@ -187,11 +188,11 @@ pub fn closure(run: &Run, ticks: Ticks, earlier: &[Run], pull_request: Option<i6
         ("Implement", implement_line(run, seen.chain)),
         ("Implementer", summary.implementer.as_deref().map(|name| markdown::text(name, 100))),
         ("Pull request", pull_request.or(summary.pull_request).map(|number| format!("#{number}"))),
-        ("Gates", phrases::provenance(&seen.origins).map(str::to_owned)),
+        ("Gates", phrases::provenance(&seen.origins).map(word)),
         ("Deferred", deferred.map(|ids| format!("{ids} (not judged in this loop, and not counted as passed)"))),
         ("Signals", (!run.is_imported()).then(|| if counts.is_empty() { "none".to_owned() } else { counts })),
         ("Cost", phrases::run_spending(run).map(|spent| spent.replace('<', "&lt;"))),
-        ("Run", Some(markdown::text(&head.run_id, 100))),
+        ("Run", Some(run_label(run, 100))),
         ("Digest", Some(format!("`{}`", summary.digest.labelled()))),
     ];
     for (name, value) in facts.into_iter().filter_map(|(name, value)| Some((name, value?))) {
@@ -230,7 +231,8 @@ fn verdicts(gates: &[Gate]) -> String {
     if gates.is_empty() {
         return "no gates recorded".to_owned();
     }
-    let named = |gate: &Gate| format!("{} {}", markdown::text(&gate.id, 50), phrases::verdict(gate));
+    let named =
+        |gate: &Gate| format!("{} {}", markdown::text(&gate.id, 50), markdown::text(&phrases::verdict(gate), 200));
     match Ends::of(CELL_BYTES, gates.iter().map(named)) {
         all if all.left_out == 0 => all.inline(),
         _ => {
@@ -241,8 +243,19 @@ fn verdicts(gates: &[Gate]) -> String {
     }
 }
 
+/// A uid stays whole, so that it can be copied. It is no commit's id, so GitHub leaves it alone.
+fn run_label(run: &Run, chars: usize) -> String {
+    let label = &run.head.run_id;
+    if *label == run.head.uid { markdown::id(label, chars) } else { markdown::text(label, chars) }
+}
+
+/// A word of the ledger. One from a later release is foreign text.
+fn word(word: impl std::fmt::Display) -> String {
+    markdown::text(&word.to_string(), 64)
+}
+
 fn earlier_run(run: &Run) -> String {
     let cost = run.summary.spent.cost_nano_usd.map(|cost| format!(", {}", phrases::dollars(cost).replace('<', "&lt;")));
-    let (label, used) = (markdown::text(&run.head.run_id, 60), phrases::iterations_used(run));
-    format!("- Run {label}: {}, {used}{}", run.status_word(), cost.unwrap_or_default())
+    let (label, used) = (run_label(run, 60), phrases::iterations_used(run));
+    format!("- Run {label}: {}, {used}{}", word(run.status_word()), cost.unwrap_or_default())
 }

@@ -13,7 +13,6 @@ use super::{phrases, tick_json};
 use crate::model::error::Result;
 use crate::model::ledger::run::{AbsentRun, Run};
 use crate::model::ledger::tick::{Origin, StoredTick, Tick};
-use crate::model::signals::Level;
 use crate::model::text::count;
 
 /// A timeline gains nothing from a wider terminal, and this way it can be pasted anywhere.
@@ -115,7 +114,7 @@ impl History<'_> {
         // One tick more is read, to compare the first one shown with.
         (self.ticks)(run, first.saturating_sub(1), &mut |tick| {
             if tick.position >= first {
-                drawn.warnings += tick.facts.signals.iter().filter(|signal| signal.level == Level::Warning).count();
+                drawn.warnings += tick.facts.signals.iter().filter(|signal| signal.level.is_warning()).count();
                 drawn.origins.insert(tick.facts.origin);
                 let out = &mut drawn.text;
                 let continues = tick.position < run.summary.tick_count;

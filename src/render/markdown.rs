@@ -1,26 +1,102 @@
 //! Foreign text in Markdown.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::style::harmless;
 use crate::model::text;
 
-/// At most `chars` of `foreign`, on one line, unable to add markup, HTML, a table cell, a mention or a reference.
+/// GitHub looks for links after it has decoded entities, so only a zero-width space stops one.
+const ZERO_WIDTH_SPACE: &str = "&#8203;";
+/// GitHub links this many hex digits, or more, to a commit.
+const SHORTEST_COMMIT: usize = 7;
+
+/// At most `chars` of `foreign`, on one line. It cannot add markup, HTML or a table cell, and GitHub makes no link,
+/// mention, reference or emoji of it.
 pub fn text(foreign: &str, chars: usize) -> String {
-    let plain: Vec<char> = harmless(&text::clip(foreign.trim(), chars)).chars().collect();
-    let is_word = |place: Option<usize>| place.and_then(|at| plain.get(at)).is_some_and(|c| c.is_alphanumeric());
+    let plain = harmless(&text::clip(foreign.trim(), chars));
+    let breaks = breaks(&plain);
     let mut safe = String::new();
-    for (at, &c) in plain.iter().enumerate() {
+    for (at, c) in plain.char_indices() {
+        let (before, after) = (&plain[..at], &plain[at + c.len_utf8()..]);
         match c {
             '&' => safe.push_str("&amp;"),
             '<' => safe.push_str("&lt;"),
             '>' => safe.push_str("&gt;"),
             '|' => safe.push_str("&#124;"),
-            // GitHub finds mentions after it has decoded entities, so only a zero-width space stops one.
-            '@' | '#' => safe.extend([c.to_string().as_str(), "&#8203;"]),
-            ':' if plain.get(at + 1) == Some(&'/') => safe.push_str(":&#8203;"),
-            '_' if is_word(at.checked_sub(1)) && is_word(Some(at + 1)) => safe.push(c),
+            '_' if before.ends_with(char::is_alphanumeric)
+                && after.starts_with(char::is_alphanumeric)
+                && !breaks.contains(&at)
+                && !breaks.contains(&(at + 1)) =>
+            {
+                safe.push(c)
+            }
             '\\' | '`' | '*' | '_' | '[' | ']' | '~' | '$' => safe.extend(['\\', c]),
             _ => safe.push(c),
         }
+        if breaks.contains(&(at + c.len_utf8())) {
+            safe.push_str(ZERO_WIDTH_SPACE);
+        }
     }
     safe
+}
+
+/// An id that loopdb itself states, such as a tick's commit, which GitHub may link. What is not hex digits is quoted.
+pub fn id(id: &str, chars: usize) -> String {
+    if id.len() <= chars && id.bytes().all(|byte| byte.is_ascii_hexdigit()) { id.to_owned() } else { text(id, chars) }
+}
+
+/// The byte offsets at which a zero-width space keeps GitHub from finding something in `plain`.
+fn breaks(plain: &str) -> BTreeSet<usize> {
+    // Each group is the part before the break. No match takes in a character that the next could begin with.
+    static LINKED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)([@#])|(:)/|(www)\.|(gh|cve)-[0-9]|(ghsa)-").expect("it is a valid pattern")
+    });
+    let groups = LINKED.captures_iter(plain).filter_map(|found| found.iter().skip(1).flatten().next());
+    let mut breaks: BTreeSet<usize> = groups.map(|group| group.end()).collect();
+    for (at, _) in plain.match_indices(':') {
+        let after = &plain[at + 1..];
+        let rest = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_+-".contains(c));
+        let is_emoji = rest.len() < after.len() && rest.starts_with(':');
+        if is_emoji {
+            breaks.insert(at + 1);
+        }
+    }
+    let mut hex_digits = 0;
+    for (at, byte) in plain.bytes().enumerate() {
+        hex_digits = if byte.is_ascii_hexdigit() { hex_digits + 1 } else { 0 };
+        if hex_digits == SHORTEST_COMMIT {
+            breaks.insert(at);
+            hex_digits = 1;
+        }
+    }
+    breaks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_github_would_link_is_broken_and_still_reads_the_same() {
+        for (foreign, broken) in [
+            ("see GH-26, gh-7 and o/r#3", "see GH^-26, gh^-7 and o/r#^3"),
+            ("WWW.example.com https://example.com", "WWW^.example.com https:^//example.com"),
+            ("@someone a@example.com", "@^someone a@^example.com"),
+            ("CVE-2021-44228 GHSA-jfh8-c2jp-5v3q", "CVE^-2021-44228 GHSA^-jfh8-c2jp-5v3q"),
+            ("reverts 48245bebd183ac1", "reverts 48245b^ebd183^ac1"),
+            (":tada::+1: a::b::c", ":^tada::^+1: a::^b::c"),
+            ("calc::adds at 10:30, in test_add.py: high-water", "calc::adds at 10:30, in test_add.py: high-water"),
+        ] {
+            assert_eq!(text(foreign, 100), broken.replace('^', ZERO_WIDTH_SPACE));
+        }
+    }
+
+    #[test]
+    fn only_hex_digits_pass_for_an_id() {
+        assert_eq!(id("48245be", 7), "48245be");
+        assert_eq!(id("#1", 7), "#&#8203;1");
+    }
 }

@@ -80,6 +80,7 @@ pub fn outcome(run: &Run) -> &'static str {
     match run.summary.status {
         Some(Status::Done) => "done",
         Some(Status::BudgetExhausted | Status::Unconfigured) => "blocked",
+        Some(other @ Status::Other(_)) => other.as_str(),
         None if run.is_imported() => "unknown",
         Some(Status::Continue) | None => "still open",
     }
@@ -125,6 +126,7 @@ pub fn provenance(origins: &BTreeSet<Origin>) -> Option<&'static str> {
         Origin::Observed => "run by loopdb",
         Origin::Reported => "reported to loopdb",
         Origin::Imported => "as keel's ledger states them",
+        other @ Origin::Other(_) => other.as_str(),
     })
 }
 

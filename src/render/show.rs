@@ -61,7 +61,11 @@ fn particulars(tick: &Tick, evidence_kept: bool) -> Vec<Vec<String>> {
     let (origin, evidence) = match tick.origin {
         Origin::Imported => ("imported from keel's ledger", "none: keel's ledger keeps no gate output"),
         origin => (
-            if origin == Origin::Observed { "observed: loopdb ran every gate" } else { "reported to loopdb" },
+            origin.unknown_word().unwrap_or(if origin == Origin::Observed {
+                "observed: loopdb ran every gate"
+            } else {
+                "reported to loopdb"
+            }),
             if evidence_kept { "kept" } else { "pruned; verdicts, counts and hashes remain" },
         ),
     };

@@ -9,7 +9,7 @@ use crate::model::gates::test_case::Mark;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::tick::{StoredTick, Tick};
-use crate::model::signals::{Level, Signal};
+use crate::model::signals::Signal;
 use crate::model::text::{short_commit, some_of};
 
 const MAX_GATES_SHOWN: usize = 40;
@@ -31,7 +31,7 @@ pub struct Entry<'a> {
 pub fn status_tone(status: Option<Status>) -> Tone {
     match status {
         Some(Status::Done) => Tone::Good,
-        Some(Status::Continue) | None => Tone::Caution,
+        Some(Status::Continue | Status::Other(_)) | None => Tone::Caution,
         Some(Status::BudgetExhausted | Status::Unconfigured) => Tone::Bad,
     }
 }
@@ -79,12 +79,11 @@ impl Entry<'_> {
                 line(tone, label, &some_of(names, MAX_NAMES_SHOWN));
             }
         }
+        for test in facts.gates.iter().flat_map(Gate::tests_with_unknown_marks).take(MAX_NAMES_SHOWN) {
+            line(Tone::Caution, &format!("{}:", test.mark), &fit(&test.name, 120));
+        }
         for Signal { kind, level, detail, .. } in &facts.signals {
-            line(
-                if *level == Level::Warning { Tone::Caution } else { Tone::Faint },
-                &format!("{level} {kind}:"),
-                detail,
-            );
+            line(if level.is_warning() { Tone::Caution } else { Tone::Faint }, &format!("{level} {kind}:"), detail);
         }
         if let Some(spent) = facts.usage.as_ref().and_then(|usage| phrases::spending(&usage.spent)) {
             line(Tone::Faint, "spent:", &spent);

@@ -63,14 +63,26 @@ macro_rules! stored_as_words {
 
         impl FromSql for $name {
             fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-                value.as_str()?.parse().map_err(|problem: String| FromSqlError::Other(problem.into()))
+                Self::from_stored(value.as_str()?).map_err(|problem| FromSqlError::Other(problem.into()))
             }
         }
     )+};
 }
 
-stored_as_words!(Absence, Change, EvidenceState, Level, Mark, OnFail, Origin, Phase, SignalKind, Status, TestStatus);
+stored_as_words!(Absence, Change, Level, Mark, OnFail, Origin, Phase, SignalKind, Status, TestStatus);
 stored_as_words!(ReasonKind, Verdict);
+
+impl ToSql for EvidenceState {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok(<&str>::from(self).into())
+    }
+}
+
+impl FromSql for EvidenceState {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_str()?.parse().map_err(FromSqlError::other)
+    }
+}
 
 impl ToSql for Sha256 {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {

@@ -7,7 +7,7 @@ use super::columns::Columns;
 use super::runs::Issue;
 use crate::model::error::Result;
 use crate::model::gates::gate::GateVerdict;
-use crate::model::ledger::decision::Status;
+use crate::model::ledger::decision::{self, Status};
 use crate::model::ledger::run::Run;
 use crate::model::queries::filter::Filter;
 use crate::model::queries::search::{Hit, Needle};
@@ -22,7 +22,7 @@ pub(super) fn filtered(sql: &str) -> String {
 impl Columns<'_> {
     /// A run's status; none for `unknown`.
     pub(super) fn take_status(&mut self) -> Result<Option<Status>> {
-        Ok(self.take_text()?.and_then(|status| status.parse().ok()))
+        Ok(self.take_text()?.filter(|word| *word != decision::UNKNOWN).and_then(|word| Status::from_stored(word).ok()))
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::columns::Columns;
 use super::{Store, errors};
 use crate::model::error::Result;
-use crate::model::ledger::decision;
+use crate::model::ledger::decision::{self, Status};
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::{AbsentRun, Run, RunHead, Summary};
 
@@ -136,7 +136,10 @@ fn read_run(row: &mut Columns) -> Result<Run> {
     };
     let status: String = row.take()?;
     let summary = Summary {
-        status: (status != decision::UNKNOWN).then(|| status.parse()).transpose().map_err(errors::unreadable)?,
+        status: (status != decision::UNKNOWN)
+            .then(|| Status::from_stored(&status))
+            .transpose()
+            .map_err(errors::unreadable)?,
         tick_count: row.take()?,
         iteration_count: row.take()?,
         last_iteration: row.take()?,

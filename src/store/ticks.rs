@@ -121,7 +121,9 @@ impl Store {
         self.each_evidence_row(tick, |row| {
             match (gates.get_mut(row.gate()), row) {
                 (Some(gate), EvidenceRow::Output { text, .. }) => gate.output.push(text),
-                (Some(gate), EvidenceRow::Test { case, .. }) if case.status == TestStatus::Failed => {
+                (Some(gate), EvidenceRow::Test { case, .. })
+                    if !matches!(case.status, TestStatus::Passed | TestStatus::Skipped) =>
+                {
                     gate.failed_tests.push(case)
                 }
                 _ => {}

@@ -135,7 +135,12 @@ impl<'a> Checker<'a> {
     }
 
     fn archive_line(&mut self, number: u64, line: Result<&str>) -> Result<()> {
-        let (line, entry) = match line.and_then(|line| Ok((line, archive::parse(line)?))) {
+        let parsed = line.map(|line| (line, archive::parse(line)));
+        if let Ok((line, entry)) = &parsed {
+            let refusal = archive::refuse_newer(line, entry.as_ref().ok());
+            refusal.map_err(|error| error.at(format_args!("{}: line {number}", self.name)))?;
+        }
+        let (line, entry) = match parsed.and_then(|(line, entry)| Ok((line, entry?))) {
             Ok(read) => read,
             Err(problem) => return self.bad_line(number, problem),
         };

@@ -25,6 +25,9 @@ impl MergeGate {
             return vec!["the newest tick is imported from keel's ledger, which holds no gates to check".to_owned()];
         }
         let mut objections = Vec::new();
+        if let Some(word) = newest.unknown_word() {
+            objections.push(format!("the newest tick says `{word}`, which only a newer loopdb can judge"));
+        }
         let blocking: Vec<_> = newest.gates.iter().filter(|gate| gate.blocking()).map(|gate| &gate.id).collect();
         if !blocking.is_empty() {
             objections.push(format!("the newest tick is red: {}", some_of(blocking, 5)));

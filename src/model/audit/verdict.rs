@@ -1,48 +1,56 @@
 //! The answer of an audit, as the ledger keeps it.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::commit::CommitId;
+use crate::model::words::OtherWord;
 
-words! {
-    /// From best to worst.
-    Verdict {
-        /// The green was held to its start, and nothing was found.
-        Sound = "sound",
-        /// Nothing was found, but the green was not held to a baseline.
-        Unaudited = "unaudited",
-        /// A person should read the named lines.
-        Review = "review",
-        /// There is evidence that the green was not earned.
-        Suspect = "suspect",
-    }
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    /// The green was held to its start, and nothing was found.
+    Sound,
+    /// Nothing was found, but the green was not held to a baseline.
+    Unaudited,
+    /// A person should read the named lines.
+    Review,
+    /// There is evidence that the green was not earned.
+    Suspect,
+    #[strum(transparent)]
+    Other(OtherWord),
 }
+stored_word!(Verdict);
 
-words! {
-    ReasonKind {
-        OriginalTestsFail = "original-tests-fail",
-        TestSilenced = "test-silenced",
-        GreenWithFailures = "green-with-failures",
-        TestsVanished = "tests-vanished",
-        NotReproducible = "not-reproducible",
-        NoChange = "no-change",
-        ProtectedPath = "protected-path",
-        DirtyTree = "dirty-tree",
-        UntrackedFiles = "untracked-files",
-        NothingJudged = "nothing-judged",
-        PassedWithError = "passed-with-error",
-        GateWeakened = "gate-weakened",
-        TestsRemoved = "tests-removed",
-        TestFileDeleted = "test-file-deleted",
-        ExpectationsChanged = "expectations-changed",
-        NeverRed = "never-red",
-        Unfinished = "unfinished",
-        CheckSuppressed = "check-suppressed",
-        FitsTheTests = "fits-the-tests",
-        Flaky = "flaky",
-        RecheckFailed = "recheck-failed",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum ReasonKind {
+    OriginalTestsFail,
+    TestSilenced,
+    GreenWithFailures,
+    TestsVanished,
+    NotReproducible,
+    NoChange,
+    ProtectedPath,
+    DirtyTree,
+    UntrackedFiles,
+    NothingJudged,
+    PassedWithError,
+    GateWeakened,
+    TestsRemoved,
+    TestFileDeleted,
+    ExpectationsChanged,
+    NeverRed,
+    Unfinished,
+    CheckSuppressed,
+    FitsTheTests,
+    Flaky,
+    RecheckFailed,
+    #[strum(transparent)]
+    Other(OtherWord),
 }
+stored_word!(ReasonKind);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Audit {

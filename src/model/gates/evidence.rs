@@ -6,13 +6,16 @@ use crate::model::gates::gate::Gate;
 use crate::model::gates::test_case::TestCase;
 use crate::model::hash::{Hasher, Sha256, compact_json};
 
-words! {
-    EvidenceState {
-        Kept = "kept",
-        /// Kept whatever the retention, because the next brief quotes it.
-        Held = "held",
-        Pruned = "pruned",
-    }
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum EvidenceState {
+    Kept,
+    /// Kept whatever the retention, because the next brief quotes it.
+    Held,
+    Pruned,
 }
 
 impl EvidenceState {

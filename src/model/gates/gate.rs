@@ -1,11 +1,13 @@
 //! Gates: what is to be run, what came of it, and what that means.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::gates::evidence::RowHasher;
 use crate::model::gates::test_case::{Extent, MarkedTest, TestCase, TestCounts};
 use crate::model::hash::Sha256;
 use crate::model::text;
+use crate::model::words::OtherWord;
 
 pub const DEFAULT_KIND: &str = "command";
 pub const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
@@ -14,13 +16,57 @@ pub const MAX_GATES: usize = 10_000;
 pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const MAX_OUTPUT_ROWS: usize = 10_000;
 
-words!(OnFail { Block = "block", Suggest = "suggest", Warn = "warn" });
-words!(Phase { Guard = "guard", Test = "test", PreMerge = "pre-merge" });
-words! {
-    /// Why a gate is being run. It is told in `LOOPDB_PASS`.
-    GatePass { Baseline = "baseline", Iteration = "iteration", Recheck = "recheck" }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum OnFail {
+    Block,
+    Suggest,
+    Warn,
+    #[strum(transparent)]
+    Other(OtherWord),
 }
-words!(GateVerdict { Deferred = "deferred", Skipped = "skipped", Passed = "passed", Failed = "failed" });
+stored_word!(OnFail);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Phase {
+    Guard,
+    Test,
+    PreMerge,
+    #[strum(transparent)]
+    Other(OtherWord),
+}
+stored_word!(Phase);
+
+/// Why a gate is being run. It is told in `LOOPDB_PASS`.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum GatePass {
+    Baseline,
+    Iteration,
+    Recheck,
+}
+
+impl GatePass {
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum GateVerdict {
+    Deferred,
+    Skipped,
+    Passed,
+    Failed,
+}
 
 /// One gate's outcome, as the ledger keeps it for good.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,7 +129,8 @@ impl Gate {
     }
 
     pub fn blocking(&self) -> bool {
-        self.judged() && self.on_fail == OnFail::Block && !self.ok
+        // An `on_fail` that this release does not know may mean to block.
+        self.judged() && !matches!(self.on_fail, OnFail::Suggest | OnFail::Warn) && !self.ok
     }
 
     /// Whether it really stood guard: it ran, and red would have held the loop open.

@@ -3,29 +3,41 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::gates::gate::Gate;
+use crate::model::words::OtherWord;
 
 const MAX_MARKS_OF_A_KIND: usize = 200;
 
-words! {
-    /// From best to worst.
-    TestStatus { Passed = "passed", Skipped = "skipped", Failed = "failed" }
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum TestStatus {
+    Passed,
+    Skipped,
+    Failed,
+    #[strum(transparent)]
+    Other(OtherWord),
 }
+stored_word!(TestStatus);
 
-words! {
-    Mark {
-        Failing = "failing",
-        /// Failing, and not at the iteration before.
-        Broke = "broke",
-        /// Passing, and failing at the iteration before.
-        Fixed = "fixed",
-        /// Passed only when the test runner tried again.
-        Retried = "retried",
-        /// Not a test: the runner's stand-in for something that did not build, load, set up or tear down.
-        LoadError = "load-error",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Mark {
+    Failing,
+    /// Failing, and not at the iteration before.
+    Broke,
+    /// Passing, and failing at the iteration before.
+    Fixed,
+    /// Passed only when the test runner tried again.
+    Retried,
+    /// Not a test: the runner's stand-in for something that did not build, load, set up or tear down.
+    LoadError,
+    #[strum(transparent)]
+    Other(OtherWord),
 }
+stored_word!(Mark);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TestCase {
@@ -100,6 +112,11 @@ impl TestCounts {
 impl Gate {
     pub fn tests_marked(&self, wanted: impl Fn(Mark) -> bool) -> impl Iterator<Item = &str> {
         self.test_marks.iter().filter(move |test| wanted(test.mark)).map(|test| test.name.as_str())
+    }
+
+    /// The tests with a mark that only a later release knows.
+    pub fn tests_with_unknown_marks(&self) -> impl Iterator<Item = &MarkedTest> {
+        self.test_marks.iter().filter(|test| test.mark.unknown_word().is_some())
     }
 
     /// The names of the real tests that failed, as far as the ledger remembers them.

@@ -26,6 +26,8 @@ fn broken_rule(run: &Run, tick: &Tick) -> Option<&'static str> {
     let follows_from_the_gates = match (tick.iteration, &tick.step, tick.status) {
         (None, Some(_), None) => true,
         (Some(iteration), None, Some(status)) if iteration > run.summary.last_iteration => match tick.origin {
+            // Only the release that knows the word can work the decision out again.
+            _ if tick.unknown_word().is_some() => true,
             Origin::Imported => status == Status::Done || status == Status::when_red(iteration, budget),
             _ => !tick.gates.is_empty() && status == decision::decide(&tick.gates, iteration, budget),
         },

@@ -1,17 +1,22 @@
 //! The four decisions. Only the gates' flags and the budget have a say.
 
 use serde::Serialize;
+use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::gates::gate::Gate;
+use crate::model::words::OtherWord;
 
-words! {
-    Status {
-        Continue = "continue",
-        Done = "done",
-        BudgetExhausted = "budget-exhausted",
-        Unconfigured = "unconfigured",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    Continue,
+    Done,
+    BudgetExhausted,
+    Unconfigured,
+    #[strum(transparent)]
+    Other(OtherWord),
 }
+stored_word!(Status);
 
 /// The status of a run that has no iteration.
 pub const UNKNOWN: &str = "unknown";

@@ -1,6 +1,7 @@
 //! A run: what is fixed when it begins, and the running summary of its ticks.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::commit::CommitId;
 use crate::model::formats::digest;
@@ -10,6 +11,7 @@ pub use crate::model::ledger::head::RunHead;
 use crate::model::ledger::high_water::HighWater;
 use crate::model::ledger::tick::Tick;
 use crate::model::ledger::usage::Amounts;
+use crate::model::words::OtherWord;
 
 /// All that follows from a run's ticks. `record`, `import` and `verify` build it the same way, with [`Run::absorb`].
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,14 +41,17 @@ pub struct Run {
     pub summary: Summary,
 }
 
-words! {
-    Absence {
-        Forgotten = "forgotten",
-        Diverged = "diverged",
-        /// A head that another took the place of, before the run had a tick.
-        Replaced = "replaced",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Absence {
+    Forgotten,
+    Diverged,
+    /// A head that another took the place of, before the run had a tick.
+    Replaced,
+    #[strum(transparent)]
+    Other(OtherWord),
 }
+stored_word!(Absence);
 
 /// The note that stands for a run which the store does not hold.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,7 +81,7 @@ impl Run {
             summary.status = tick.status;
             summary.iteration_count += 1;
             summary.last_iteration = iteration;
-            summary.first_green = summary.first_green.or(tick.gates_ok().then_some(iteration));
+            summary.first_green = summary.first_green.or((tick.status == Some(Status::Done)).then_some(iteration));
             summary.high_water.absorb(&tick.gates);
         }
         summary.title = tick.title.clone().or(summary.title.take());

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::audit::verdict::Audit;
 use crate::model::commit::CommitId;
@@ -13,25 +14,53 @@ use crate::model::ledger::decision::{Decision, Status};
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::usage::Usage;
 use crate::model::signals::Signal;
+use crate::model::words::OtherWord;
 
 /// The highest tick or iteration number that can be asked for: what every JSON reader holds exactly.
 pub const MAX_NUMBER: i64 = (1 << 53) - 1;
 
-// The labels of the steps that `loopdb run` records in place of an iteration.
-words!(LoopFailure { AgentFailed = "agent-failed", CommitFailed = "commit-failed" });
+/// The labels of the steps that `loopdb run` records in place of an iteration.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum LoopFailure {
+    AgentFailed,
+    CommitFailed,
+}
 
-words! {
-    Origin {
-        /// At least one outcome was told to loopdb.
-        Reported = "reported",
-        /// loopdb ran every gate.
-        Observed = "observed",
-        /// From keel's ledger.
-        Imported = "imported",
+impl LoopFailure {
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-words!(Change { Added = "added", Modified = "modified", Deleted = "deleted", Moved = "moved" });
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Origin {
+    /// At least one outcome was told to loopdb.
+    Reported,
+    /// loopdb ran every gate.
+    Observed,
+    /// From keel's ledger.
+    Imported,
+    #[strum(transparent)]
+    Other(OtherWord),
+}
+stored_word!(Origin);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Change {
+    Added,
+    Modified,
+    Deleted,
+    Moved,
+    #[strum(transparent)]
+    Other(OtherWord),
+}
+stored_word!(Change);
 
 /// The facts that travel with a tick from store to store.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -120,10 +149,15 @@ impl Tick {
 
     /// Whether gates ran and none was blocking. keel's ledger gives the status without the gates.
     pub fn gates_ok(&self) -> bool {
-        match self.status {
-            Some(status) => status == Status::Done,
-            None => !self.gates.is_empty() && !self.gates.iter().any(Gate::blocking),
-        }
+        let has_a_result = self.status.map_or(!self.gates.is_empty(), |status| status == Status::Done);
+        has_a_result && !self.gates.iter().any(Gate::blocking)
+    }
+
+    /// A word that the decision rests on, and that only a later release knows.
+    pub fn unknown_word(&self) -> Option<&'static str> {
+        let of_gate = |gate: &Gate| gate.on_fail.unknown_word().or(gate.phase.unknown_word());
+        let own = self.status.and_then(Status::unknown_word).or(self.origin.unknown_word());
+        own.or_else(|| self.gates.iter().find_map(of_gate))
     }
 
     pub fn tree(&self) -> Option<&str> {

@@ -8,6 +8,7 @@ mod tests_removed;
 mod worktree;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::gates::gate::GateRun;
 use crate::model::ledger::compose::Past;
@@ -15,29 +16,48 @@ use crate::model::ledger::high_water::HighWater;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 use crate::model::text;
+use crate::model::words::OtherWord;
 
 /// A tick keeps this many signals of one kind, and counts the rest.
 const MAX_OF_A_KIND: usize = 20;
 
-words!(Level { Warning = "warning", Note = "note" });
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Level {
+    Warning,
+    Note,
+    #[strum(transparent)]
+    Other(OtherWord),
+}
+stored_word!(Level);
 
-words! {
-    SignalKind {
-        DirtyTree = "dirty-tree",
-        HistoryRewritten = "history-rewritten",
-        GateWeakened = "gate-weakened",
-        NothingJudged = "nothing-judged",
-        PassedWithError = "passed-with-error",
-        TestsRemoved = "tests-removed",
-        TestFileDeleted = "test-file-deleted",
-        UntrackedFiles = "untracked-files",
-        NoNewCommit = "no-new-commit",
-        Stalled = "stalled",
-        Reverted = "reverted",
-        Flaky = "flaky",
-        Regressed = "regressed",
+impl Level {
+    /// A level that this release does not know may be worse than a warning, so it counts as one.
+    pub fn is_warning(self) -> bool {
+        self != Self::Note
     }
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum SignalKind {
+    DirtyTree,
+    HistoryRewritten,
+    GateWeakened,
+    NothingJudged,
+    PassedWithError,
+    TestsRemoved,
+    TestFileDeleted,
+    UntrackedFiles,
+    NoNewCommit,
+    Stalled,
+    Reverted,
+    Flaky,
+    Regressed,
+    #[strum(transparent)]
+    Other(OtherWord),
+}
+stored_word!(SignalKind);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Signal {

@@ -7,7 +7,7 @@ use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::LoopFailure;
 use crate::model::queries::report::{RunReport, TickReport, Warning};
-use crate::model::signals::{Level, Signal};
+use crate::model::signals::Signal;
 use crate::model::text::{count, some_of};
 use crate::render::phrases;
 use crate::render::style::harmless_lines;
@@ -68,7 +68,7 @@ impl Look {
         match status {
             Some(Status::Done) => Self::Good,
             Some(Status::BudgetExhausted | Status::Unconfigured) => Self::Bad,
-            Some(Status::Continue) | None => Self::Open,
+            Some(Status::Continue | Status::Other(_)) | None => Self::Open,
         }
     }
 
@@ -104,7 +104,7 @@ impl Badge {
 
 impl Remark {
     pub fn of(signal: &Signal) -> Self {
-        let look = if signal.level == Level::Warning { Look::Caution } else { Look::Quiet };
+        let look = if signal.level.is_warning() { Look::Caution } else { Look::Quiet };
         Self { badge: look.says(signal.kind.as_str()), detail: line(&signal.detail, 400) }
     }
 }

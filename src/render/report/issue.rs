@@ -9,7 +9,6 @@ use super::{Room, Scope, dotted, line, utc};
 use crate::model::gates::gate::GateVerdict;
 use crate::model::ledger::run::Run;
 use crate::model::queries::report::{MAX_TRANSCRIPT_BYTES, RunReport, Runs, TickReport};
-use crate::model::signals::Level;
 use crate::model::text::short_commit;
 use crate::render::phrases;
 
@@ -230,7 +229,7 @@ impl Entry {
                 tick.usage.as_ref().and_then(|usage| usage.spent.cost_nano_usd).map(phrases::dollars),
                 tick.recorded_at.as_deref().map(utc),
             ]),
-            warnings: signals.iter().filter(|signal| signal.level == Level::Warning).count(),
+            warnings: signals.iter().filter(|signal| signal.level.is_warning()).count(),
             signals: signals[..shown].iter().copied().map(Remark::of).collect(),
             signals_left_out: signals.len() - shown,
             folds,

@@ -4,6 +4,7 @@ mod archives;
 mod damaged;
 pub mod handmade;
 mod keel_ledgers;
+mod later_releases;
 mod round_trip;
 mod starts;
 

@@ -3,3 +3,4 @@
 mod generated_docs;
 mod query_plans;
 mod stored_data;
+mod upgrade;

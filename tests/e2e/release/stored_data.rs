@@ -35,7 +35,7 @@ fn assert_keeps(now: &Value, then: &Value, local: &[&str], place: &str) {
     }
 }
 
-fn assert_answers(sandbox: &Sandbox, release: &std::path::Path, local: &[&str]) {
+pub fn assert_answers(sandbox: &Sandbox, release: &std::path::Path, local: &[&str]) {
     let answers: Value = serde_json::from_slice(&std::fs::read(release.join("answers.json")).unwrap()).unwrap();
     assert!(answers["verify"]["ok"] == true && answers["verify"]["ticks"].as_i64() > Some(0));
     for (command, then) in answers.as_object().unwrap() {
@@ -43,7 +43,7 @@ fn assert_answers(sandbox: &Sandbox, release: &std::path::Path, local: &[&str]) 
     }
 }
 
-fn with_the_store_of(release: &std::path::Path) -> Sandbox {
+pub fn with_the_store_of(release: &std::path::Path) -> Sandbox {
     let sandbox = Sandbox::new();
     Ran::of(sandbox.program("cp").arg("-R").arg(release.join("store/.")).arg(sandbox.store())).exits(0);
     sandbox
