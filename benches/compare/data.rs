@@ -7,16 +7,18 @@ use chrono::TimeDelta;
 use serde_json::{Value, json};
 
 use crate::bench::Bench;
-use crate::model::admission::{Admission, Slot};
-use crate::model::archive::{Entry, FORMAT};
-use crate::model::compose::{self, Labels, Moment, Past, Sighting};
-use crate::model::evidence::EvidenceRow;
-use crate::model::gate::{Gate, GateRun};
+use crate::model::commit::CommitId;
+use crate::model::formats::archive::{self, Entry, FORMAT};
+use crate::model::formats::digest;
+use crate::model::gates::evidence::EvidenceRow;
+use crate::model::gates::gate::{Gate, GateRun};
 use crate::model::hash::Sha256;
-use crate::model::policy::{Flags, Knobs, Policy};
-use crate::model::run::{Run, RunHead};
-use crate::model::tick::{Change, ChangedFile, GitFacts, TickFile};
-use crate::model::{digest, time};
+use crate::model::ledger::admission::{Admission, TickKind};
+use crate::model::ledger::compose::{self, Labels, Observation, Past, Placement};
+use crate::model::ledger::policy::{Knobs, Policy, PolicyOptions};
+use crate::model::ledger::run::{Run, RunHead};
+use crate::model::ledger::tick::{Change, ChangedFile, GitFacts, TickFile};
+use crate::model::time;
 
 pub const KEEL_RUNS: usize = 100_000;
 const GATES: [(&str, &str); 3] =
@@ -72,7 +74,7 @@ pub fn store(bench: &Bench, name: &str, shape: Shape) {
         .spawn()
         .unwrap();
     let mut archive = Archive { out: BufWriter::new(import.stdin.take().unwrap()), runs: 0, ticks: 0 };
-    archive.write(&Entry::SchemaVersion(FORMAT.to_owned()));
+    archive.write(Entry::SchemaVersion(FORMAT.to_owned()));
     while archive.ticks < shape.ticks {
         let (issue, left) = (archive.runs + 1, shape.ticks - archive.ticks);
         archive.run(&issue.to_string(), left.min(1 + issue % 5), Some(5), left <= shape.with_evidence);
@@ -80,7 +82,7 @@ pub fn store(bench: &Bench, name: &str, shape: Shape) {
     if shape.long_run > 0 {
         archive.run("long", shape.long_run, None, false);
     }
-    archive.write(&Entry::End { runs: archive.runs, ticks: archive.ticks });
+    archive.write(Entry::End { runs: archive.runs, ticks: archive.ticks });
     drop(archive);
     assert!(import.wait().unwrap().success());
 }
@@ -96,15 +98,16 @@ fn time_of(tick: i64) -> time::Time {
 }
 
 impl<W: Write> Archive<W> {
-    fn write(&mut self, entry: &Entry) {
-        serde_json::to_writer(&mut self.out, entry).unwrap();
+    fn write(&mut self, entry: Entry) {
+        serde_json::to_writer(&mut self.out, &archive::to_line(entry)).unwrap();
         self.out.write_all(b"\n").unwrap();
     }
 
     fn run(&mut self, issue: &str, length: i64, budget: Option<i64>, evidence_kept: bool) {
         self.runs += 1;
         let (uid, began) = (id("run", self.runs)[..20].to_owned(), time_of(self.ticks + 1));
-        let policy = Policy::resolve(&Flags { max_iterations: budget, ..Flags::default() }, &Knobs::default());
+        let policy =
+            Policy::resolve(&PolicyOptions { max_iterations: budget, ..PolicyOptions::default() }, &Knobs::default());
         let mut run = Run::begin(RunHead {
             issue: issue.to_owned(),
             run_id: uid.clone(),
@@ -120,17 +123,18 @@ impl<W: Write> Archive<W> {
             record_sha256: None,
             record_implementer: None,
             record_pull_request: None,
+            start_sha256: None,
             digest_version: digest::VERSION,
         });
         let mut entries = Vec::new();
         for iteration in 1..=length {
             self.ticks += 1;
             let (seen, now) =
-                (sighting(self.ticks, self.runs, iteration == length && budget.is_some()), time_of(self.ticks));
+                (observation(self.ticks, self.runs, iteration == length && budget.is_some()), time_of(self.ticks));
             let admission = Admission { policy: policy.clone(), iteration: Some(iteration) };
-            let moment =
-                Moment { now, order: now.timestamp_micros(), slot: &Slot::NextIteration, admission: &admission };
-            let mut tick = compose::compose(&run, &Past::default(), &seen, &moment, &|_| Some(true));
+            let placement =
+                Placement { now, order: now.timestamp_micros(), kind: &TickKind::NextIteration, admission: &admission };
+            let mut tick = compose::compose(&run, &Past::default(), &seen, &placement, &|_| Some(true));
             let log = |(gate, _)| TickFile {
                 name: format!("{gate}.log"),
                 bytes: 4000,
@@ -138,24 +142,25 @@ impl<W: Write> Archive<W> {
             };
             tick.files = GATES.map(log).into();
             compose::seal(&mut run, &mut tick);
-            entries.push(Entry::Tick { number: iteration, evidence_kept, facts: Box::new(tick) });
+            entries.push(Entry::Tick { number: iteration, evidence_kept, facts: Box::new(tick), start: None });
             for (gate, run) in seen.gates.into_iter().enumerate().filter(|_| evidence_kept) {
                 entries.extend(run.output.into_iter().map(|text| Entry::Evidence(EvidenceRow::Output { gate, text })));
             }
         }
-        self.write(&Entry::Issue { key: issue.to_owned(), last_tick: length });
-        self.write(&Entry::Run {
+        self.write(Entry::Issue { key: issue.to_owned(), last_tick: length });
+        self.write(Entry::Run {
             head: Box::new(run.head),
             ticks: length,
             digest: run.summary.digest,
             keel_record: None,
+            start: None,
         });
-        entries.iter().for_each(|entry| self.write(entry));
+        entries.into_iter().for_each(|entry| self.write(entry));
     }
 }
 
 /// Three gates that loopdb ran, on a commit that changed two files. A red tick has 1.5 kB of test output.
-fn sighting(tick: i64, run: i64, green: bool) -> Sighting {
+fn observation(tick: i64, run: i64, green: bool) -> Observation {
     let gate = |(name, command): (&str, &str)| {
         let ok = green || name != "test";
         let (command, exit_code, duration_ms) =
@@ -181,8 +186,8 @@ fn sighting(tick: i64, run: i64, green: bool) -> Sighting {
         added: Some(tick % 50),
         removed: Some(tick % 9),
     };
-    Sighting {
-        commit: Some(id("commit", tick)),
+    Observation {
+        commit: Some(CommitId::new(id("commit", tick))),
         git: Some(GitFacts {
             tree: id("tree", tick),
             parents: id("commit", tick - 1),

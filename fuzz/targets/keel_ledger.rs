@@ -3,8 +3,8 @@
 
 use loopdb_fuzz::input::keel_ledger::{self, Line};
 use loopdb_fuzz::input::redact::Redactor;
-use loopdb_fuzz::model::formats::digest;
 use loopdb_fuzz::model::hash::Sha256;
+use loopdb_fuzz::model::ledger::chain;
 use loopdb_fuzz::model::ledger::run::Run;
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|line: &str| {
     assert_eq!(ticks.iter().filter(|tick| tick.gates_ok()).count(), greens);
     let mut replayed = Run::begin(run.head.clone());
     for tick in &ticks {
-        assert_eq!(digest::problem(&replayed, tick), None);
+        assert_eq!(chain::problem(&replayed, tick), None);
         replayed.absorb(tick);
     }
     assert_eq!(replayed.summary.digest, run.summary.digest);

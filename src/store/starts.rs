@@ -133,7 +133,7 @@ mod tests {
     use super::*;
     use crate::model::commit::CommitId;
     use crate::model::formats::digest;
-    use crate::model::ledger::policy::{Flags, Knobs, Policy};
+    use crate::model::ledger::policy::{Knobs, Policy, PolicyOptions};
 
     fn begin(store: &Store, uid: &str, commit: &str, previous: Option<&Run>) -> Run {
         let output = vec![vec![format!("red at {commit}")], Vec::new()];
@@ -146,7 +146,7 @@ mod tests {
             order: previous.map_or(1, |run| run.head.order + 1),
             started_at: Some("2026-01-01T00:00:00Z".to_owned()),
             repository: None,
-            policy: Policy::resolve(&Flags::default(), &Knobs::default()),
+            policy: Policy::resolve(&PolicyOptions::default(), &Knobs::default()),
             knobs: None,
             gate_plan: None,
             previous_uid: previous.map(|run| run.head.uid.clone()),
