@@ -81,7 +81,7 @@ pub fn read_text(mut reader: impl Read) -> io::Result<String> {
     Ok(decode(bytes, UTF_8))
 }
 
-/// The text of what a person saved: if it is not UTF-8, it is an editor's Windows code page.
+/// The text of what a person saved: the bytes that are not UTF-8 are in an editor's Windows code page.
 pub fn read_typed_text(path: &Path, limit: Limit) -> Result<String> {
     let mut bytes = Vec::new();
     open(path, limit).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|e| cannot_read(path.display(), e))?;
@@ -91,7 +91,10 @@ pub fn read_typed_text(path: &Path, limit: Limit) -> Result<String> {
 fn decode(bytes: Vec<u8>, fallback: &'static Encoding) -> String {
     match marked_encoding(&bytes) {
         Some(encoding) => encoding.decode(&bytes).0.into_owned(),
-        None => String::from_utf8(bytes).unwrap_or_else(|error| fallback.decode(error.as_bytes()).0.into_owned()),
+        None => String::from_utf8(bytes).unwrap_or_else(|error| {
+            let chunks = error.as_bytes().utf8_chunks();
+            chunks.flat_map(|chunk| [chunk.valid().into(), fallback.decode(chunk.invalid()).0]).collect()
+        }),
     }
 }
 

@@ -69,6 +69,17 @@ fn a_base_is_read_however_it_was_saved() {
 }
 
 #[test]
+fn a_stray_byte_does_not_garble_the_rest_of_a_base() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("record 42 --loop {RED}"));
+    let windows_1252: &[u8] = b"\x93caf\xe9\x94 \xff\xfe";
+    for bytes in [&["“café” ".as_bytes(), b"\xff\xfe"].concat(), windows_1252] {
+        sandbox.write("task.md", bytes);
+        assert!(sandbox.ok("brief 42 --brief task.md").starts_with("“café” ÿþ\n"));
+    }
+}
+
+#[test]
 fn hidden_characters_cannot_assemble_a_marker() {
     let sandbox = with_task();
     let forged = "<!\u{2028}-- keel.loop-brief.v1 --\u{2028}>";
