@@ -2,19 +2,17 @@
 
 use std::borrow::Cow;
 
+use anstyle_parse::state::{Action, State, state_change};
+
 const ESC: char = '\u{1b}';
 /// A title or link that never ends must not swallow the output after it.
-const MAX_STRING_CHARS: u16 = 4096;
+const MAX_SEQUENCE_CHARS: u16 = 4096;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Stripper {
-    #[default]
-    Text,
-    AfterEsc,
-    Intermediates,
-    Csi,
-    /// In an OSC or similar string, after so many characters.
-    InString(u16),
+/// Follows a terminal's state machine. Unlike a terminal, it ends a sequence at any control character.
+#[derive(Default)]
+pub struct Stripper {
+    state: State,
+    sequence_chars: u16,
 }
 
 /// Whether `text` may hold a control character other than a tab or newline.
@@ -25,35 +23,46 @@ fn may_hold_controls(text: &str) -> bool {
 }
 
 pub fn strip(text: &str) -> Cow<'_, str> {
-    if !may_hold_controls(text) {
-        return Cow::Borrowed(text);
-    }
-    let mut plain = String::with_capacity(text.len());
-    Stripper::default().push(text, &mut plain);
-    Cow::Owned(plain)
+    Stripper::default().push(text)
 }
 
 impl Stripper {
-    pub fn push(&mut self, text: &str, plain: &mut String) {
-        if *self == Self::Text && !may_hold_controls(text) {
-            return plain.push_str(text);
+    pub fn push<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
+        if self.state == State::Ground && !may_hold_controls(text) {
+            return Cow::Borrowed(text);
         }
-        for c in text.chars() {
-            *self = match (*self, c) {
-                (_, ESC) => Self::AfterEsc,
-                (_, '\u{9b}') | (Self::AfterEsc, '[') | (Self::Csi, ' '..='?') => Self::Csi,
-                (_, '\u{9d}') | (Self::AfterEsc, ']' | 'P' | 'X' | '^' | '_') => Self::InString(0),
-                (Self::AfterEsc | Self::Intermediates, ' '..='/') => Self::Intermediates,
-                (Self::AfterEsc | Self::Intermediates | Self::Csi, '0'..='~') => Self::Text,
-                (Self::InString(chars), _) if !c.is_control() && chars < MAX_STRING_CHARS => Self::InString(chars + 1),
-                _ => {
-                    if !c.is_control() || matches!(c, '\t' | '\n' | '\r') {
-                        plain.push(c);
-                    }
-                    Self::Text
-                }
-            };
+        let (mut plain, mut kept_from) = (String::with_capacity(text.len()), 0);
+        for (at, c) in text.char_indices() {
+            if !self.keeps(c) {
+                plain.push_str(&text[kept_from..at]);
+                kept_from = at + c.len_utf8();
+            }
         }
+        Cow::Owned(plain + &text[kept_from..])
+    }
+
+    fn keeps(&mut self, c: char) -> bool {
+        if self.state == State::Ground && !c.is_control() {
+            return true;
+        }
+        let in_string = matches!(self.state, State::OscString | State::DcsPassthrough | State::SosPmApcString);
+        self.sequence_chars = if c.is_control() { 0 } else { self.sequence_chars + 1 };
+        // The library's table is for 7-bit text, so it knows neither the 8-bit openers nor other characters.
+        let (state, action) = match c {
+            '\u{9b}' => (State::CsiEntry, Action::Nop),
+            '\u{9d}' => (State::OscString, Action::Nop),
+            '\t' | '\n' | '\r' => (State::Ground, Action::Print),
+            _ if c.is_control() && c != ESC => (State::Ground, Action::Ignore),
+            _ if self.sequence_chars > MAX_SEQUENCE_CHARS => (State::Ground, Action::Print),
+            _ if c.is_ascii() => state_change(self.state, c as u8),
+            _ if in_string => (self.state, Action::Ignore),
+            _ => (State::Ground, Action::Print),
+        };
+        // `Anywhere` means that the state stays.
+        if state != State::Anywhere {
+            self.state = state;
+        }
+        action == Action::Print
     }
 }
 
@@ -68,9 +77,16 @@ mod tests {
             ("\x1b]0;title\x07a\x1b]8;;http://x\x1b\\b", "ab"),
             ("\x1b(Ba\x1bcb\u{9b}2Jc", "abc"),
             ("\x1b]never ends\nnext line", "\nnext line"),
+            ("\x1b]0;café\x07a\x1bPq#0é\x1b\\b\x1b[é", "abé"),
             ("\x1b[3\né\x08\0\t£", "\né\t£"),
         ] {
             assert_eq!(strip(text), plain);
         }
+    }
+
+    #[test]
+    fn a_title_without_an_end_takes_only_so_much_of_its_line() {
+        let title = "t".repeat(usize::from(MAX_SEQUENCE_CHARS) - 1);
+        assert_eq!(strip(&format!("\x1b]{title}error")), "error");
     }
 }

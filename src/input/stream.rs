@@ -1,5 +1,7 @@
 //! Cleaning a stream of any length in constant memory.
 
+use std::borrow::Cow;
+
 use encoding_rs::{Decoder, UTF_8};
 
 use super::escapes::Stripper;
@@ -21,7 +23,12 @@ pub struct Plain {
 
 impl Default for Plain {
     fn default() -> Self {
-        Self { decoder: UTF_8.new_decoder(), decoded: String::new(), stripper: Stripper::Text, plain: String::new() }
+        Self {
+            decoder: UTF_8.new_decoder(),
+            decoded: String::new(),
+            stripper: Stripper::default(),
+            plain: String::new(),
+        }
     }
 }
 
@@ -29,12 +36,16 @@ impl Plain {
     /// No bytes mark the end of the stream.
     pub fn push(&mut self, bytes: &[u8]) -> &str {
         self.decoded.clear();
-        self.plain.clear();
         self.decoded.reserve(bytes.len() * 3 + 16);
         // With room for the worst case the decoder takes all of its input.
         let _ = self.decoder.decode_to_string(bytes, &mut self.decoded, bytes.is_empty());
-        self.stripper.push(&self.decoded, &mut self.plain);
-        &self.plain
+        match self.stripper.push(&self.decoded) {
+            Cow::Borrowed(plain) => plain,
+            Cow::Owned(plain) => {
+                self.plain = plain;
+                &self.plain
+            }
+        }
     }
 }
 
