@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::options::TickOptions;
 use super::workspace::Workspace;
-use crate::input::redact::Redactor;
+use crate::input::redact;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::run::Run;
 use crate::store::Store;
@@ -36,7 +36,7 @@ impl Target {
         let issue = workspace.issue_key(&options.issue)?;
         // These are looked up again, so they cannot be redacted.
         for (what, name) in [("the issue", Some(&issue)), ("--run-id", options.run_id.as_ref())] {
-            if name.is_some_and(|name| Redactor::default().clean(name) != *name) {
+            if name.is_some_and(|name| redact::is_unfit_name(name)) {
                 return Err(Error::input(format!("{what} looks like a secret, and would be stored as it is"))
                     .hint("choose another name"));
             }

@@ -21,8 +21,10 @@ pub mod verify;
 pub mod workspace;
 
 pub use crate::host::cancellation::Cancellation;
+use crate::input::redact::{CustomRule, Redactor};
 
-/// A line of the debug log, without the secrets that the built-in rules know.
+/// A line of the debug log, without the secrets that the built-in rules and the environment know.
 pub fn redacted(line: &str) -> String {
-    crate::input::redact::Redactor::default().clean(line)
+    let rules: Vec<_> = CustomRule::for_environment(std::env::vars_os()).collect();
+    Redactor::new(&rules).clean(line)
 }

@@ -9,6 +9,7 @@ use crate::host::cancellation::Cancellation;
 use crate::host::paths::{self, OwnFiles};
 use crate::host::repository::Repository;
 use crate::input::config::{self, Config, Document};
+use crate::input::redact::CustomRule;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::issue;
 use crate::model::ledger::retention::Bounds;
@@ -102,7 +103,9 @@ impl Workspace {
     /// The settings, with `config` as the `loop.json`.
     pub(super) fn config_from(&self, config: Option<&Document>) -> Result<Config> {
         let project = self.project_path().map(|path| Document::read_yaml(&path, &self.warnings)).transpose()?;
-        config::resolve(config, project.as_ref())
+        let mut config = config::resolve(config, project.as_ref())?;
+        config.redaction.extend(CustomRule::for_environment(std::env::vars_os()));
+        Ok(config)
     }
 
     /// The bounds as the config has them now.

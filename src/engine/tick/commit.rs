@@ -3,6 +3,7 @@
 use super::observe::Observed;
 use super::prepare::Prepared;
 use super::request::{LedgerReply, TickRequest};
+use super::respell;
 use crate::engine::capture;
 use crate::engine::ledger_state::LedgerState;
 use crate::host::clock;
@@ -49,9 +50,10 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> 
         Some(run) => run.clone(),
         None => begin_run(request, &state, &placement, origin)?,
     };
-    let past = past(request, &writer, &state, &run, &observation)?;
+    let mut past = past(request, &writer, &state, &run, &observation)?;
+    let run_so_far = respell::runs(&run, &mut past.unfinished_runs, &observation.gates, redactor);
     let descends = |other: &str| prepared.commit.descends_from(other);
-    let mut tick = compose::compose(&run, &past, &observation, &placement, &descends);
+    let mut tick = compose::compose(&run_so_far, &past, &observation, &placement, &descends);
     let brief = next_brief(request, &run, &tick, &observation);
     if let Some(brief) = &brief {
         files.push(capture::stage_text("brief.md", brief, redactor)?);

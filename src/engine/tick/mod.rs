@@ -5,6 +5,7 @@ mod judged_commit;
 mod observe;
 mod prepare;
 pub mod request;
+mod respell;
 
 use self::prepare::Preparation;
 use self::request::TickRequest;

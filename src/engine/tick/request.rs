@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::respell;
 use crate::engine::brief;
 use crate::engine::brief_file::BriefFile;
 use crate::engine::gates::plan::GatePlan;
@@ -86,7 +87,7 @@ impl TickRequest<'_> {
         if let (Some(store), Some(run), &TickKind::Iteration(iteration)) = (store, &state.found, &self.attempt.kind)
             && let Some(stored) = store.iteration(run, iteration)?
         {
-            if admission::is_retry(&stored.facts, commit, self.gates.outline(self.redactor).iter()) {
+            if respell::is_retry(store, &stored, commit, self.gates, self.redactor)? {
                 return Ok(LedgerReply::AlreadyRecorded(Box::new(self.first_answer(store, run, stored)?)));
             }
             is_taken = state.run().is_some();

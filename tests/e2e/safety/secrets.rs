@@ -150,3 +150,89 @@ fn a_rule_that_does_not_compile_stores_nothing() {
     sandbox.loopdb(&format!("record 1 {RED}")).exits(2).says("rule bad does not compile");
     assert!(tree(&sandbox.store()).is_empty());
 }
+
+#[test]
+fn the_environments_secrets_are_redacted_wherever_they_appear() {
+    let sandbox = Sandbox::new();
+    let gate = "t=echo got $DEPLOY_KEY and ${DATABASE_URL%@*} from $USE_TOKEN $POSTGRES_PASSWORD $SSH_KEY; false";
+    let mut record = sandbox.command(&format!("record 1 --gate '{gate}' --title 'Fix {CORE}'"));
+    record.env("DEPLOY_KEY", CORE).env("DATABASE_URL", "postgres://app:q7Zk2mPx9w@db/app");
+    record.env("USE_TOKEN", "true").env("POSTGRES_PASSWORD", "postgres").env("SSH_KEY", "/home/me/.ssh/id_ed25519");
+    Ran::of(&mut record).exits(0);
+    assert_eq!(
+        sandbox.read(".loopdb/outputs/1/tick1-t.log"),
+        "got [REDACTED:environment] and postgres://app:[REDACTED:environment] from true postgres /home/me/.ssh/id_ed25519\n"
+    );
+    assert_eq!(sandbox.column::<String>("SELECT title FROM v_runs"), ["Fix [REDACTED:environment]"]);
+}
+
+#[test]
+fn an_ordinary_error_reaches_the_brief_whole() {
+    let sandbox = Sandbox::new();
+    let errors = ["SyntaxError: Unexpected token: 'continue'", "assert {'password': 'Too short.'} == {}"];
+    sandbox.write("errors", errors.join("\n"));
+    sandbox.write("task.md", "Fix it.");
+    let brief = sandbox.ok("record 1 --loop --gate 't=cat errors; false' --brief task.md");
+    assert!(errors.iter().all(|error| brief.contains(error)), "{brief}");
+}
+
+#[test]
+fn a_gate_is_the_same_gate_when_the_rules_redact_it_differently() {
+    // The config's rule stands in for an earlier release's, which took this name for a key.
+    let rule = r#""redact": [{"id": "api-key", "pattern": "sk-learn-[a-z-]+"}]"#;
+    let name = "sk-learn-pipeline-runner";
+    let report = json!({"gate_outcomes": [{"gate": "t", "ok": false, "findings": [format!("no image {name}")]}]});
+    for (before, after) in [(rule, ""), ("", rule)] {
+        let sandbox = Sandbox::new();
+        sandbox.write("report.json", report.to_string());
+        let observed = format!("record 1 --loop --gate '{name}=false {name}' --json --iteration");
+        let reported = "record 2 --loop --gates report.json --json --iteration 1";
+        sandbox.configure(before);
+        sandbox.ok(&format!("{observed} 1"));
+        sandbox.ok(reported);
+
+        sandbox.configure(after);
+        sandbox.ok(&format!("{observed} 1"));
+        sandbox.ok(reported);
+        sandbox.ok(&format!("{observed} 2"));
+        assert_eq!(sandbox.column::<i64>("SELECT count(*) FROM v_ticks"), [3]);
+        assert_eq!(sandbox.json("show 1")["signals"], json!([]));
+
+        sandbox.ok(&format!("record 1 --gate '{name}=false {name} || true'"));
+        assert_eq!(sandbox.json("show 1")["signals"][0]["kind"], "gate-weakened");
+    }
+}
+
+#[test]
+fn a_gate_is_the_same_gate_when_the_environment_changes() {
+    for (before, after) in [(CORE, ""), ("", CORE)] {
+        let sandbox = Sandbox::new();
+        let record = |key: &str, flags: &str| {
+            Ran::of(sandbox.command(&format!("record 1 {flags}")).env("DEPLOY_KEY", key)).exits(0);
+            sandbox.json("show 1")["signals"].clone()
+        };
+        let same_gate = format!("--loop --gate 't=false {CORE}' --json --iteration");
+        record(before, &format!("{same_gate} 1"));
+        record(after, &format!("{same_gate} 1"));
+        assert_eq!(record(after, &format!("{same_gate} 2")), json!([]));
+        assert_eq!(sandbox.column::<i64>("SELECT count(*) FROM v_ticks"), [2]);
+        assert_eq!(record(after, &format!("--gate 't=false {CORE} || true'"))[0]["kind"], "gate-weakened");
+    }
+}
+
+#[test]
+fn a_run_may_be_labelled_with_a_sessions_id() {
+    Sandbox::new().ok(&format!("record 1 {RED} --run-id session:550e8400-e29b-41d4-a716-446655440000"));
+}
+
+#[test]
+fn the_debug_log_says_what_happens_on_stderr_and_shows_no_secret() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(r#""redact": ["corp-[0-9]+"]"#);
+    let line = format!("record 1 --json --gate 't=true ghp_{CORE} corp-4711 from-{CORE}' --store 'store-{CORE}'");
+    let logged = Ran::of(sandbox.command(&line).env("LOOPDB_LOG", "debug").env("DEPLOY_KEY", CORE)).exits(0);
+    let logged = logged.says("found the workspace").says("running a gate").says("true [REDACTED:").says("recorded");
+    assert!(!logged.stderr.contains(CORE) && !logged.stderr.contains("4711"), "{}", logged.stderr);
+    assert!(logged.json().is_object() && !logged.stdout.contains("DEBUG"));
+    assert!(!sandbox.loopdb(&line).exits(0).stderr.contains("DEBUG"));
+}

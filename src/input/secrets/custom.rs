@@ -1,0 +1,85 @@
+//! Rules that differ from one call to the next: the config's patterns and the environment's values.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+
+use fancy_regex::{Expander, Regex, RegexBuilder};
+use memchr::memmem;
+
+use super::environment;
+use super::hit::{Hit, marker};
+
+pub enum CustomRule {
+    Pattern(Box<PatternRule>),
+    /// A secret that is known letter for letter.
+    Value(String),
+}
+
+/// A rule from the config. It may use look-around, as keel's do.
+pub struct PatternRule {
+    regex: Regex,
+    replacement: String,
+}
+
+impl CustomRule {
+    pub fn new(id: &str, pattern: &str, replacement: Option<&str>) -> Result<Self, String> {
+        let regex = RegexBuilder::new(pattern).multi_line(true).backtrack_limit(5_000_000).build();
+        Ok(Self::Pattern(Box::new(PatternRule {
+            regex: regex.map_err(|error| error.to_string())?,
+            replacement: replacement.map_or_else(|| marker(id), str::to_owned),
+        })))
+    }
+
+    /// A rule for each secret among these variables.
+    pub fn for_environment(variables: impl Iterator<Item = (OsString, OsString)>) -> impl Iterator<Item = Self> {
+        let secret = |(name, value): (OsString, OsString)| {
+            environment::secret_in(name.to_str()?, value.to_str()?).map(str::to_owned)
+        };
+        variables.filter_map(secret).collect::<BTreeSet<_>>().into_iter().map(Self::Value)
+    }
+
+    /// Whether it may match a string of this JSON text, where escapes can hide a match.
+    pub fn suspects(&self, json: &str) -> bool {
+        match self {
+            Self::Pattern(_) => true,
+            Self::Value(value) => json.contains(value) || value.contains(['"', '\\', '\n', '\r', '\t']),
+        }
+    }
+
+    pub fn find(&self, text: &str, hits: &mut Vec<Hit>) {
+        match self {
+            Self::Pattern(rule) => rule.find(text, hits),
+            Self::Value(value) if text.len() < value.len() => {}
+            Self::Value(value) => hits.extend(
+                memmem::find_iter(text.as_bytes(), value).map(|at| Hit::alone(at..at + value.len(), "environment")),
+            ),
+        }
+    }
+}
+
+impl PatternRule {
+    fn find(&self, text: &str, hits: &mut Vec<Hit>) {
+        if let Some(found) = self.try_find(text, 0) {
+            return hits.extend(found);
+        }
+        let mut offset = 0;
+        for line in text.split('\n') {
+            // Where the pattern is too slow to tell, the whole line goes: a secret must not get through.
+            let whole_line = Hit::alone(offset..offset + line.len(), "unchecked");
+            hits.extend(self.try_find(line, offset).unwrap_or(vec![whole_line]));
+            offset += line.len() + 1;
+        }
+    }
+
+    fn try_find(&self, text: &str, offset: usize) -> Option<Vec<Hit>> {
+        let mut hits = Vec::new();
+        for captures in self.regex.captures_iter(text) {
+            let captures = captures.ok()?;
+            let Some(found) = captures.get(0).filter(|found| found.start() < found.end()) else { continue };
+            let secret = offset + found.start()..offset + found.end();
+            let replacement = Expander::python().expansion(&self.replacement, &captures);
+            hits.push(Hit { context: secret.clone(), secret, replacement });
+        }
+        Some(hits)
+    }
+}

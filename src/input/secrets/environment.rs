@@ -1,0 +1,70 @@
+//! Which values of an environment are secrets, to be redacted wherever they turn up.
+
+use super::names::{self, Strength};
+use super::spelling::{has_digit, is_one_of, looks_random, words};
+use super::values;
+
+const MIN_CHARS: usize = 8;
+/// A value that is made of words could be in any output, unless it is this long.
+const MIN_WORDY_CHARS: usize = 16;
+
+/// The secret in the variable `name`, if it holds one: its value, or the password of its URL.
+pub fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
+    let value = value.trim();
+    let authority = value.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
+    if let Some((_user, password)) = authority.and_then(|(credentials, _host)| credentials.split_once(':')) {
+        return Some(password).filter(|password| is_distinctive(password));
+    }
+    let is_short_name = words(name).last().is_some_and(|last| is_one_of(last, &["pat", "pw", "creds"]));
+    let is_promised = match names::strength(name) {
+        // A session's id or a signature is shown in ordinary output, and is no key to anything.
+        Some(Strength::Weak) if words(name).any(|word| is_one_of(word, &["session", "signature"])) => false,
+        Some(Strength::Weak) => has_digit(value) || looks_random(value),
+        Some(Strength::Ambiguous | Strength::Strong) => true,
+        None => is_short_name,
+    };
+    Some(value).filter(|value| is_promised && is_distinctive(value))
+}
+
+/// Whether a value is unlikely to be in a program's output for another reason.
+pub fn is_distinctive(value: &str) -> bool {
+    if value.len() < MIN_CHARS || values::is_placeholder(value) || values::is_location(value) {
+        return false;
+    }
+    let is_mixed = has_digit(value) && value.bytes().any(|byte| byte.is_ascii_alphabetic());
+    is_mixed || looks_random(value) || value.len() >= MIN_WORDY_CHARS
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_distinctive_value_under_a_telling_name_is_a_secret() {
+        for (name, value) in [
+            ("DEPLOY_TOKEN", "q7Zk2mPx9w"),
+            ("DB_PASS", "Summer2024"),
+            ("STRIPE_KEY", "/k9Xq+7ZmW2pLr8vT"),
+            ("AZURE_PAT", "q7Zk2mPx9w"),
+            ("SIGNING_PASSPHRASE", "correct horse battery"),
+        ] {
+            assert_eq!(secret_in(name, value), Some(value), "{name}");
+        }
+        assert_eq!(secret_in("DATABASE_URL", "postgres://app:q7Zk2mPx9w@db/app"), Some("q7Zk2mPx9w"));
+        for (name, value) in [
+            ("USE_TOKEN", "true"),
+            ("POSTGRES_PASSWORD", "postgres"),
+            ("APP_SECRET", "development"),
+            ("DATABASE_URL", "postgres://postgres:postgres@db/app"),
+            ("PWD", "/tmp/tmp.q7Zk2mPx9w"),
+            ("OLDPWD", "/w/x9Zq7k"),
+            ("GOOGLE_APPLICATION_CREDENTIALS", "keys/account2.json"),
+            ("PASSWORD_FILE", "q7Zk2mPx9w"),
+            ("MAX_TOKEN", "10000000"),
+            ("DESKTOP_SESSION", "gnome-classic-x11"),
+            ("GIT_COMMIT", "9f86d081884c7d659a2feaa0c55ad015"),
+        ] {
+            assert_eq!(secret_in(name, value), None, "{name}");
+        }
+    }
+}

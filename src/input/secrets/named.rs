@@ -1,0 +1,255 @@
+//! Secrets that are known by the name before them: assignments, members, headers, flags and XML.
+
+use std::ops::Range;
+
+use super::hit::{Hit, marker};
+use super::names::{self, Strength};
+use super::spelling::{has_digit, is_one_of, is_upper_case, looks_random, words};
+use super::values;
+use crate::model::text;
+
+const MIN_CHARS: usize = 8;
+/// For a password that mixes letters and digits.
+const MIN_MIXED_CHARS: usize = 6;
+/// For a value whose name says little.
+const MIN_RANDOM_CHARS: usize = 16;
+/// So much of a value decides whether it is a secret, which keeps the search linear.
+const JUDGED_BYTES: usize = 256;
+const BLANKS: [char; 2] = [' ', '\t'];
+const CLOSERS: [char; 5] = [',', ';', ')', ']', '}'];
+
+/// What ties a value to its name.
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    /// `NAME=value`, as a shell writes it.
+    Variable,
+    /// `name=value`: a query, a connection string, or an argument in code.
+    Equals,
+    /// `name = value`: a setting, or code.
+    SpacedEquals,
+    /// `name: value`: a header, YAML, a type, or an error message.
+    Colon,
+    /// `--name value`.
+    Flag,
+    /// `<name>value</name>`.
+    Element,
+    /// `name value` or `name("value")`, which is mostly prose or code.
+    Loose,
+}
+
+pub fn find(text: &str, folded: &[u8], weakest: Strength, hits: &mut Vec<Hit>) {
+    let mut from = 0;
+    for name in names::candidates(text, folded) {
+        // Neither a name nor a secret is looked at twice, which keeps the search linear.
+        if name.end > from {
+            let hit = secret_after(text, name.clone(), weakest);
+            from = hit.as_ref().map_or(name.end, |hit| hit.secret.end);
+            hits.extend(hit);
+        }
+    }
+}
+
+/// The secret given to the name at `place`.
+fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Hit> {
+    let (before, name) = (&text[..place.start], &text[place.clone()]);
+    let (link, rest) = link(before, name, &text[place.end..])?;
+    let start = text.len() - rest.len();
+    // Most names in a log are followed by nothing that could be a secret, and this is the cheapest way to tell.
+    let shortest = if link == Link::Loose { MIN_RANDOM_CHARS } else { MIN_MIXED_CHARS };
+    if !rest.starts_with(['"', '\'', '\\', 'b'])
+        && link != Link::Element
+        && text::head(rest, shortest).contains([' ', '\n'])
+    {
+        return None;
+    }
+    let mut strength = names::strength(name)?;
+    if link == Link::Loose {
+        strength = Some(Strength::Weak).filter(|_| strength > Strength::Weak)?;
+    }
+    if strength < weakest {
+        return None;
+    }
+    let value = match delimited(rest, link) {
+        Some(value) => Some(value.clone()).filter(|_| is_secret_literal(&rest[value], strength, name))?,
+        None => bare_secret(rest, link, strength, before, name)?,
+    };
+    let secret = start + value.start..start + value.end;
+    Some(Hit { context: place.start..secret.end, secret, replacement: marker("secret") })
+}
+
+/// Whether `value`, standing under the key `name` of a JSON object, is a secret for that reason.
+pub fn is_secret_member(name: &str, value: &str) -> bool {
+    names::strength(name).is_some_and(|strength| is_secret_literal(value, strength, name))
+}
+
+fn after_quote(text: &str) -> Option<&str> {
+    text.strip_prefix('\\').unwrap_or(text).strip_prefix(['"', '\''])
+}
+
+/// What follows a name, and the text from its value on.
+fn link<'a>(before: &str, name: &str, after: &'a str) -> Option<(Link, &'a str)> {
+    let unquoted = after_quote(after).map_or(after, |rest| rest.strip_prefix(']').unwrap_or(rest));
+    if let Some(found) = operator(name, unquoted) {
+        return Some(found);
+    }
+    let tag =
+        before.strip_suffix(':').map_or(before, |rest| text::tail(rest, 20).trim_end_matches(char::is_alphanumeric));
+    if tag.ends_with('<') && after.starts_with(['>', ' ']) {
+        let content = &after[text::head(after, JUDGED_BYTES).find('>')? + 1..];
+        return Some((Link::Element, content.strip_prefix("<![CDATA[").unwrap_or(content)));
+    }
+    let gap = text::head(unquoted, JUDGED_BYTES);
+    let rest = &unquoted[gap.find(|c: char| !c.is_ascii_whitespace() && c != ',' && c != '(')?..];
+    let gap = &unquoted[..unquoted.len() - rest.len()];
+    // The name may itself be a value: `<add key="password" value="…"/>`, or `name: PASSWORD` and `value: …`.
+    if let Some(paired) = after_quote(rest).unwrap_or(rest).strip_prefix("value") {
+        return operator("value", after_quote(paired).unwrap_or(paired));
+    }
+    let is_quoted = after_quote(rest).is_some();
+    if gap.is_empty() || gap.contains('\n') || rest.starts_with('-') || gap.contains([',', '(']) && !is_quoted {
+        return None;
+    }
+    // SQL has `PASSWORD '…'`.
+    let is_flag = name.starts_with('-') || name == "PASSWORD" && is_quoted;
+    Some((if is_flag { Link::Flag } else { Link::Loose }, rest))
+}
+
+fn operator<'a>(name: &str, after: &'a str) -> Option<(Link, &'a str)> {
+    let trimmed = after.trim_start_matches(BLANKS);
+    let (link, rest) = if let Some(rest) = trimmed.strip_prefix(":=").or_else(|| trimmed.strip_prefix("=>")) {
+        (Link::Colon, rest)
+    } else if let Some(rest) = trimmed.strip_prefix('=') {
+        let is_spaced = trimmed.len() < after.len() || rest.starts_with(BLANKS);
+        let tight = if is_upper_case(name) { Link::Variable } else { Link::Equals };
+        (if is_spaced { Link::SpacedEquals } else { tight }, rest)
+    } else {
+        let rest = trimmed.strip_prefix(':')?;
+        let is_string_type = |kind: &str| {
+            is_one_of(kind.trim().trim_start_matches('&').trim_start_matches("'static "), &["str", "string"])
+        };
+        match text::head(rest, 24).split_once('=').filter(|(kind, _)| is_string_type(kind)) {
+            Some((kind, _)) => (Link::Colon, &rest[kind.len() + 1..]),
+            None => (Link::Colon, rest),
+        }
+    };
+    Some((link, rest.trim_start_matches(BLANKS)))
+}
+
+/// The place of a value between quotes or tags at the start of `rest`.
+fn delimited(rest: &str, link: Link) -> Option<Range<usize>> {
+    if link == Link::Element {
+        let end = rest.find(['<', '\n']).filter(|&end| rest[end..].starts_with("</"))?;
+        return Some(0..rest[..end].trim_end_matches("]]>").len());
+    }
+    let opened = rest.strip_prefix('b').unwrap_or(rest);
+    let content = after_quote(opened)?;
+    let (quote, start) = (&opened[..opened.len() - content.len()], rest.len() - content.len());
+    let mut escaped = false;
+    for (at, c) in content.char_indices().take_while(|&(_, c)| c != '\n' && c != '\r') {
+        if !escaped && content[at..].starts_with(quote) {
+            return Some(start..start + at);
+        }
+        // A quote in a string within a string ends the search, so that no text is searched twice.
+        if escaped && quote.len() == 2 && c == '"' {
+            return None;
+        }
+        escaped = c == '\\' && !escaped && quote != "'";
+    }
+    None
+}
+
+/// Whether a value that is surely data, not code, is a secret.
+fn is_secret_literal(value: &str, strength: Strength, name: &str) -> bool {
+    if values::is_placeholder(value) {
+        return false;
+    }
+    let value = text::head(value, JUDGED_BYTES);
+    let is_mixed = has_digit(value) && value.bytes().any(|byte| byte.is_ascii_alphabetic());
+    let shortest = match strength {
+        Strength::Weak => MIN_RANDOM_CHARS,
+        Strength::Strong if is_mixed => MIN_MIXED_CHARS,
+        Strength::Strong | Strength::Ambiguous => MIN_CHARS,
+    };
+    if value.chars().count() < shortest || values::is_location(value) {
+        return false;
+    }
+    let is_one_word = !value.contains(char::is_whitespace);
+    if is_one_word && looks_random(value) {
+        return strength > Strength::Weak
+            || value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-.~%!#$@^&*".contains(&byte));
+    }
+    if values::is_message(value) || values::is_type(value) {
+        return false;
+    }
+    match strength {
+        // `STRIPE_KEY` says more than `key` does.
+        Strength::Weak => {
+            is_upper_case(name) && name.contains('_') && is_one_word && is_mixed && !values::is_identifier(value)
+        }
+        Strength::Ambiguous => is_one_word && is_chosen_token(value, is_mixed),
+        Strength::Strong => true,
+    }
+}
+
+/// Whether a `token` that is made of words is a credential all the same, rather than what a lexer read.
+fn is_chosen_token(value: &str, is_mixed: bool) -> bool {
+    let is_constant = is_upper_case(value) && value.contains('_');
+    let is_lower_case = !value.bytes().any(|byte| byte.is_ascii_uppercase());
+    let is_long = value.len() >= 20 && !value.contains(['_', '.', '(']) && (is_lower_case || words(value).count() == 1);
+    let says_so = value.contains("secret") || value.contains("token") && !value.contains('_');
+    !is_constant && (is_mixed || is_long || is_lower_case && says_so || !value.is_ascii() && value.len() >= 32)
+}
+
+/// The place of a secret without quotes at the start of `rest`. It has to be told from code and from prose.
+fn bare_secret(rest: &str, link: Link, strength: Strength, before: &str, name: &str) -> Option<Range<usize>> {
+    // A quote that never closes was cut off.
+    let opened = after_quote(rest).unwrap_or(rest);
+    let ends_value = |c: char| match c {
+        '&' | ',' | ';' => link != Link::Variable,
+        '|' => link == Link::Flag || name.starts_with('-'),
+        _ => c.is_ascii_whitespace() || "\"'`\\".contains(c),
+    };
+    let judged = text::head(opened, JUDGED_BYTES).split(ends_value).next()?;
+    let value = judged.trim_end_matches(CLOSERS);
+    if link == Link::Element || values::is_placeholder(judged) || values::is_code(judged, link == Link::Variable) {
+        return None;
+    }
+    let is_data = match link {
+        Link::Variable => true,
+        Link::Equals if before.ends_with(['?', '&', ';']) || name.starts_with('-') => true,
+        _ => looks_random(value) || !reads_as_code_or_prose(value, link, before, &opened[value.len()..]),
+    };
+    // `PASS: name` is a test runner's line.
+    if !is_data || link == Link::Colon && name == "PASS" || !is_secret_literal(value, strength, name) {
+        return None;
+    }
+    let start = rest.len() - opened.len();
+    Some(start..start + opened.split(ends_value).next()?.trim_end_matches(CLOSERS).len())
+}
+
+fn reads_as_code_or_prose(value: &str, link: Link, before: &str, after: &str) -> bool {
+    let is_compound = words(value).nth(1).is_some();
+    let ends_in_a_digit = value.ends_with(|c: char| c.is_ascii_digit());
+    // `token=access_token` passes one variable on to another.
+    let names_a_secret = names::strength(value).is_some()
+        && (is_compound || is_one_of(value, &["password", "passphrase", "credentials"]));
+    let is_in_a_list = after.starts_with([',', ')']) || after.starts_with(';') && link != Link::Equals;
+    if values::is_identifier(value) && !ends_in_a_digit && (names_a_secret || is_in_a_list) {
+        return true;
+    }
+    let indent = text::tail(before, JUDGED_BYTES).rsplit('\n').next().unwrap_or_default();
+    let ends_the_line = after.is_empty() || after.starts_with(['\n', '\r']);
+    match link {
+        Link::Colon => {
+            !has_digit(value)
+                && !(ends_the_line && indent.trim().is_empty() && !is_compound && value.starts_with(char::is_lowercase))
+        }
+        // A setting has its line to itself, and code is mostly indented.
+        Link::SpacedEquals => {
+            values::is_identifier(value) && !has_digit(value) && !(ends_the_line && !indent.contains(BLANKS))
+        }
+        // A usage text has `--password PASSWORD`.
+        Link::Flag => is_upper_case(value) && values::is_identifier(value) && !has_digit(value),
+        Link::Variable | Link::Equals | Link::Element | Link::Loose => false,
+    }
+}

@@ -1,0 +1,217 @@
+//! Secrets that are known by a pattern. None is compiled until a clue says that it may match.
+
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
+
+use memchr::memmem;
+use regex::bytes::{Captures, Regex};
+
+use super::clues::{Clues, fold, is_short};
+use super::hit::{Hit, marker};
+use super::spelling::{has_digit, looks_random};
+use super::values::{is_message, is_placeholder};
+use crate::model::text;
+
+/// The longest private key block looked for.
+pub const MAX_KEY_BYTES: usize = 64 * 1024;
+const MIN_BEARER_CHARS: usize = 8;
+
+struct Shape {
+    kind: &'static str,
+    /// Every match holds one of these.
+    clues: &'static [&'static str],
+    /// Matched on bytes, with ASCII classes.
+    pattern: &'static str,
+    /// Which part of a match is the secret, if any.
+    secret: fn(&str, &Captures) -> Option<Range<usize>>,
+}
+
+const SHAPES: [Shape; 14] = [
+    Shape {
+        kind: "private-key",
+        clues: &["private key"],
+        pattern: r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----",
+        secret: key_block,
+    },
+    Shape {
+        kind: "bearer-token",
+        clues: &["bearer", "authorization"],
+        pattern: r#"(?i)(?:(authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?)(?:bearer|basic|token|api-?key|bot|negotiate)|bearer)[ \t]+([a-z0-9._~+/-]+=*)"#,
+        secret: bearer_token,
+    },
+    Shape {
+        kind: "github-token",
+        clues: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        pattern: r"gh[pousr]_[A-Za-z0-9]{16}[A-Za-z0-9_]*|github_pat_[A-Za-z0-9_]{20,}",
+        secret: whole,
+    },
+    Shape { kind: "aws-access-key", clues: &["akia", "asia"], pattern: r"(?:AKIA|ASIA)[A-Z0-9]{16}", secret: whole },
+    Shape {
+        kind: "slack-token",
+        clues: &["xox", "xapp-"],
+        pattern: r"(?:xox[a-z]|xapp)-[A-Za-z0-9-]{10,}",
+        secret: whole,
+    },
+    Shape {
+        kind: "jwt",
+        clues: &["eyJ"],
+        pattern: r"eyJ[A-Za-z0-9_-]{5,}\.[A-Za-z0-9_-]{3,}\.[A-Za-z0-9_-]*",
+        secret: whole,
+    },
+    Shape {
+        kind: "url-credentials",
+        clues: &["://"],
+        pattern: r#"://([^\s/?#"<>\\]+|[\w.-]{0,64}:[^\s"<>\\@]{1,128})@"#,
+        secret: url_credentials,
+    },
+    Shape {
+        kind: "url-credentials",
+        clues: &["tcp("],
+        pattern: r#"(?:^|[\s"'=])[\w.-]+:([^\s"'@]+)@tcp\("#,
+        secret: password,
+    },
+    Shape {
+        kind: "url-credentials",
+        clues: &["jdbc:oracle:"],
+        pattern: r"jdbc:oracle:\w+:\w+/([^\s@]+)@",
+        secret: password,
+    },
+    Shape {
+        kind: "webhook",
+        clues: &["hooks.slack.com/", "webhooks/", "telegram.org/bot"],
+        pattern: r"(?:hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/|telegram\.org/bot)([\w/:-]{20,})",
+        secret: password,
+    },
+    Shape { kind: "cookie", clues: &["cookie"], pattern: r#"(?i)cookie["']?: *["']?([^\r\n"'\\]+)"#, secret: cookies },
+    Shape {
+        kind: "secret",
+        clues: &["curl"],
+        pattern: r#"curl\b[^\n|]*? (?:-[a-zA-Z]*[uU] ?|--(?:proxy-)?user[ =])["']?[^\s:]*:([^\s"'|]+)"#,
+        secret: password,
+    },
+    // Elsewhere these letters mean a port, a path or a package.
+    Shape {
+        kind: "secret",
+        clues: &["mysql", "mariadb", "sshpass", "login", "mongo", "redis-cli", "sqlcmd"],
+        pattern: concat!(
+            r"(?m)(?:(?:^|[\s/])(?:mysql|mariadb)(?:dump|admin)?(?: -[^\n|;&]*?)? -p|sshpass -p ?",
+            r"|(?:(?:docker|podman|registry|az|oc|cf) login|mongo(?:sh|dump|restore))(?: [^\n|;&]*?)? -p ",
+            r#"|redis-cli(?: [^\n|;&]*?)? -a |sqlcmd(?: [^\n|;&]*?)? -P ?)["']?([^\s"'|;]+)"#,
+        ),
+        secret: password,
+    },
+    Shape { kind: "secret", clues: &["identified by"], pattern: r"(?i)identified by '([^'\n]+)'", secret: password },
+];
+
+static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
+
+/// Each clue, with the place of its shape.
+fn all_clues() -> impl Iterator<Item = (&'static str, usize)> {
+    SHAPES.iter().enumerate().flat_map(|(place, shape)| shape.clues.iter().map(move |&clue| (clue, place)))
+}
+
+static LONG_CLUES: LazyLock<Clues<usize>> = LazyLock::new(|| {
+    Clues::new(all_clues().filter(|(clue, _)| !is_short(clue)).map(|(clue, place)| (fold(clue), place)))
+});
+
+/// The places in [`SHAPES`] of the shapes that `text` has a clue for. `folded` is the same text, [folded](fold).
+pub fn suspected(text: &str, folded: &[u8]) -> impl Iterator<Item = usize> {
+    let holds = |clue: &str| memmem::find(text.as_bytes(), clue.as_bytes()).is_some();
+    let mut has_clue = [false; SHAPES.len()];
+    LONG_CLUES.in_text(folded).for_each(|(_, place)| has_clue[place] = true);
+    // A short clue is looked for as it is written.
+    all_clues().filter(|(clue, _)| is_short(clue)).for_each(|(clue, place)| has_clue[place] |= holds(clue));
+    // Most text with a URL has no `@`, and is spared the pattern.
+    (0..SHAPES.len()).filter(move |&place| has_clue[place] && (SHAPES[place].kind != "url-credentials" || holds("@")))
+}
+
+/// Adds the secrets of the shape at `place` in [`SHAPES`].
+pub fn find(place: usize, text: &str, hits: &mut Vec<Hit>) {
+    let shape = &SHAPES[place];
+    let regex = COMPILED[place]
+        .get_or_init(|| Regex::new(&format!("(?-u){}", shape.pattern)).expect("the built-in patterns compile"));
+    let mut from = 0;
+    while let Some(found) = regex.captures_at(text.as_bytes(), from) {
+        let matched = found.get_match().range();
+        match (shape.secret)(text, &found) {
+            Some(secret) => {
+                let context = text.floor_char_boundary(matched.start)..matched.end.max(secret.end);
+                from = secret.end;
+                hits.push(Hit { context, secret, replacement: marker(shape.kind) });
+            }
+            // What was turned down may hold another match, as a URL may in its query.
+            None => {
+                from = found.iter().flatten().last().map_or(matched.end, |group| group.start()).max(matched.start + 1)
+            }
+        }
+    }
+}
+
+fn whole(_: &str, found: &Captures) -> Option<Range<usize>> {
+    Some(found.get_match().range())
+}
+
+fn password(text: &str, found: &Captures) -> Option<Range<usize>> {
+    let range = found.get(1)?.range();
+    let password = text.get(range.clone())?;
+    (!is_placeholder(password) && !password.starts_with(['-', '%'])).then_some(range)
+}
+
+/// From the first cookie that has a random value to the last.
+fn cookies(text: &str, found: &Captures) -> Option<Range<usize>> {
+    let header = found.get(1)?.range();
+    let (mut start, mut secret) = (header.start, None::<Range<usize>>);
+    for cookie in text.get(header)?.split(';') {
+        let value = cookie.split_once('=').map_or("", |(_name, value)| value);
+        let end = start + cookie.len();
+        if value.len() >= 16 && !value.contains(' ') && looks_random(value) {
+            secret = Some(secret.map_or(end - value.len(), |secret| secret.start)..end);
+        }
+        start = end + 1;
+    }
+    secret
+}
+
+fn key_block(text: &str, found: &Captures) -> Option<Range<usize>> {
+    let header = found.get_match().range();
+    let body = text::head(&text[header.end..], MAX_KEY_BYTES);
+    let body = &body[..body.find("-----BEGIN").unwrap_or(body.len())];
+    let footer_end = body.find("-----END").and_then(|at| Some(at + 5 + body[at + 5..].find("-----")? + 5));
+    // A key that was cut off has no footer: take its base64 lines, and leave the errors after them.
+    let base64_end = || {
+        let is_base64 = |word: &str| word.bytes().all(|b| b.is_ascii_alphanumeric() || b"+/=\\".contains(&b));
+        let is_key_line = |line: &&str| {
+            let last = line.split_whitespace().next_back().unwrap_or_default().trim_matches(['"', ',']);
+            let is_header = line.starts_with("Proc-Type:") || line.starts_with("DEK-Info:");
+            is_base64(line.trim()) || last.len() >= 32 && is_base64(last) || is_header
+        };
+        let end: usize = body.split_inclusive('\n').take_while(is_key_line).map(str::len).sum();
+        body[..end].trim_end().len()
+    };
+    Some(header.start..header.end + footer_end.unwrap_or_else(base64_end))
+}
+
+fn bearer_token(text: &str, found: &Captures) -> Option<Range<usize>> {
+    let range = found.get(2)?.range();
+    let token = &text[range.clone()];
+    // "Bearer authentication failed" is prose.
+    let is_token = found.get(1).is_some() || (token.len() >= 16 || has_digit(token)) && !is_message(token);
+    (token.len() >= MIN_BEARER_CHARS && is_token).then_some(range)
+}
+
+fn url_credentials(text: &str, found: &Captures) -> Option<Range<usize>> {
+    let range = found.get(1)?.range();
+    let credentials = &text[range.clone()];
+    // `ssh://git@host` names a user; a long name alone is a token.
+    let password = credentials.split_once(':').map(|(_user, password)| password);
+    // A password may hold a slash that should have been escaped, but `host:8080/@scope` is a port and a path.
+    let is_port = |text: &str| {
+        text.split_once(['/', '?', '#'])
+            .is_some_and(|(port, _)| port.bytes().all(|b| b.is_ascii_digit()) || is_placeholder(port))
+    };
+    let is_secret =
+        password.map_or(credentials.len() >= 16, |password| !is_placeholder(password) && !is_port(password));
+    // `docker://image:tag@sha256:…` pins an image.
+    let is_digest = ["@sha256:", "@sha512:"].iter().any(|digest| text[range.end..].starts_with(digest));
+    (is_secret && !is_placeholder(credentials) && !is_digest).then_some(range)
+}

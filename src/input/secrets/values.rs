@@ -1,0 +1,123 @@
+//! What a value looks like, apart from the name that it stands under.
+
+use super::spelling::{has_digit, is_one_of, looks_random, words};
+
+/// Words of errors, usage texts and types, which nobody would choose for a secret.
+const MESSAGE_WORDS: &[&str] = &[
+    "allowed",
+    "argument",
+    "blank",
+    "boolean",
+    "cannot",
+    "denied",
+    "deprecated",
+    "empty",
+    "err",
+    "error",
+    "expected",
+    "expired",
+    "failed",
+    "forbidden",
+    "found",
+    "incorrect",
+    "invalid",
+    "least",
+    "malformed",
+    "mismatch",
+    "missing",
+    "must",
+    "optional",
+    "parameter",
+    "provided",
+    "redacted",
+    "required",
+    "requires",
+    "revoked",
+    "should",
+    "specified",
+    "too",
+    "unauthorized",
+    "undefined",
+    "unexpected",
+    "unknown",
+    "valid",
+    "wrong",
+];
+const TYPE_WORDS: &[&str] = &["array", "buffer", "bytes", "error", "hash", "str", "string", "vec"];
+
+/// Something that stands for a secret, such as `${TOKEN}` or `<password>`.
+pub fn is_placeholder(value: &str) -> bool {
+    let is_variable = |name: &str| {
+        name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+            || name.contains('_') && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+    };
+    ["${", "$(", "{{", "[REDACTED", "***"].iter().any(|start| value.starts_with(start))
+        || value.strip_prefix('$').is_some_and(is_variable)
+        || [('{', '}'), ('<', '>'), ('%', '%')].iter().any(|&(a, z)| value.starts_with(a) && value.ends_with(z))
+}
+
+/// A path or a URL. Base64 may begin with a slash too, but not with a folder's name.
+pub fn is_location(value: &str) -> bool {
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'+');
+    let is_absolute = value.strip_prefix('/').is_some_and(|rest| {
+        let folder = rest.split('/').next().unwrap_or_default();
+        is_word(folder) && (folder.len() > 2 || value.len() < 24) || folder == "Users" || !looks_random(value)
+    });
+    let is_file = value.rsplit_once('.').is_some_and(|(stem, extension)| {
+        let is_known = is_one_of(extension, &["env", "json", "key", "pem", "txt", "yaml", "yml"]);
+        (is_known || stem.contains('/')) && !looks_random(stem)
+    });
+    is_absolute
+        || is_file
+        || ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
+        || value.split_once("://").is_some_and(|(scheme, _)| is_word(scheme))
+}
+
+/// A sentence or an error code, such as `Too short.` or `ERR_EXPIRED_401`.
+pub fn is_message(value: &str) -> bool {
+    let is_sentence =
+        value.contains(' ') && value.ends_with('.') || value.starts_with("is ") || value.starts_with("not ");
+    // `wrong123` is a password; a number in a message is a word of its own.
+    let mixes_digits = |part: &str| has_digit(part) && part.bytes().any(|byte| byte.is_ascii_alphabetic());
+    (is_sentence || words(value).any(|word| is_one_of(word, MESSAGE_WORDS)))
+        && !value.split([' ', '_', '-']).any(mixes_digits)
+}
+
+/// The name of a type, such as `Uint8Array`.
+pub fn is_type(value: &str) -> bool {
+    let is_sized = ["bytes", "float", "int", "uint"].iter().any(|name| {
+        value.strip_prefix(name).is_some_and(|size| size.len() <= 3 && size.bytes().all(|byte| byte.is_ascii_digit()))
+    });
+    let last = words(value).last().unwrap_or_default();
+    let is_compound = last.len() < value.len() && last.starts_with(char::is_uppercase) && is_identifier(value);
+    is_sized || is_compound && (is_one_of(last, TYPE_WORDS) || last == "Key" && value.starts_with(char::is_uppercase))
+}
+
+pub fn is_identifier(value: &str) -> bool {
+    value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !value.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// A call, an index, a generic type, a field, or what follows `==` and `::`. `is_variable` is for `NAME=value`.
+pub fn is_code(value: &str, is_variable: bool) -> bool {
+    let operand = value.trim_start_matches(['&', '*', '!', '(', '[', '{', '$', '@']);
+    let path_end = operand.find(|c: char| !c.is_ascii_alphanumeric() && !"_.:?".contains(c)).unwrap_or(operand.len());
+    let (path, rest) = operand.split_at(path_end);
+    if path.len() >= 12 && has_digit(path) && looks_random(path) {
+        return false;
+    }
+    let is_applied = rest.starts_with(['(', '<', '[']) || rest.starts_with("!(") || rest.starts_with("->");
+    if is_variable {
+        // A password such as `Summer(2024)` is more likely here than a call.
+        let is_member = ["self.", "this.", "os.", "process.env"].iter().any(|start| path.starts_with(start));
+        return is_member
+            || value.starts_with('=')
+            || !has_digit(value) && (is_applied || value.starts_with(['(', '[', '{']));
+    }
+    let is_member = path.contains("::")
+        || path.contains('.') && !looks_random(path) && !path.ends_with(|c: char| c.is_ascii_digit());
+    value.starts_with(['=', ':', '(', '[', '{'])
+        || is_member
+        || is_applied
+        || operand.len() < value.len() && !has_digit(value)
+}

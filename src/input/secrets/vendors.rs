@@ -1,0 +1,90 @@
+//! Tokens that are known by the prefix that their issuer gives them.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use super::clues::{Clues, is_short};
+use super::hit::Hit;
+use super::spelling::{has_digit, looks_random};
+use crate::model::text;
+
+/// So much of a token decides whether it is one, which keeps the search linear.
+const JUDGED_BYTES: usize = 64;
+
+struct Vendor {
+    kind: &'static str,
+    prefixes: &'static [&'static str],
+    /// The fewest characters after the prefix.
+    shortest: usize,
+    /// What may follow the prefix, besides letters and digits.
+    marks: &'static str,
+}
+
+const fn vendor(kind: &'static str, prefixes: &'static [&'static str], shortest: usize, marks: &'static str) -> Vendor {
+    Vendor { kind, prefixes, shortest, marks }
+}
+
+const VENDORS: &[Vendor] = &[
+    vendor("api-key", &["sk-"], 16, "_-"),
+    vendor("api-key", &["gsk_", "xai-", "pplx-", "r8_", "nvapi-", "lin_api_", "ntn_", "sbp_", "nfp_", "dapi"], 30, ""),
+    vendor(
+        "api-key",
+        &["PMAK-", "figd_", "tskey-", "pul-", "glsa_", "NRAK-", "xkeysib-", "sq0atp-", "sq0csp-"],
+        20,
+        "_-",
+    ),
+    vendor("api-key", &["ATATT", "sntrys_", "sntryu_", "glc_", "AGE-SECRET-KEY-"], 30, "_-=+/"),
+    vendor("api-key", &["SG.", "dp.pt.", "dp.st.", "hvs.", "hvb.", "atlasv1."], 24, "_-."),
+    vendor("digitalocean-token", &["dop_v1_", "doo_v1_", "dor_v1_"], 20, ""),
+    vendor("docker-token", &["dckr_pat_", "dckr_oat_"], 20, "_-"),
+    vendor("gitlab-token", &["glpat-", "gldt-", "glrt-", "glptt-", "glcbt-", "gloas-"], 16, "_-."),
+    vendor("google-key", &["AIza", "GOCSPX-"], 20, "_-"),
+    vendor("google-key", &["ya29."], 20, "_-."),
+    vendor("huggingface-token", &["hf_"], 24, ""),
+    vendor("npm-token", &["npm_"], 24, ""),
+    vendor("pypi-token", &["pypi-Ag"], 24, "_-"),
+    vendor("rubygems-token", &["rubygems_"], 24, ""),
+    vendor("shopify-token", &["shpat_", "shpss_", "shpca_", "shppa_"], 20, ""),
+    vendor("stripe-key", &["sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"], 16, ""),
+];
+
+/// The short prefixes are looked for apart, since they would slow the search for the others.
+static PREFIXES: LazyLock<[Clues<&Vendor>; 2]> = LazyLock::new(|| {
+    let all = || VENDORS.iter().flat_map(|vendor| vendor.prefixes.iter().map(move |&prefix| (prefix, vendor)));
+    [true, false].map(|short| Clues::new(all().filter(|(prefix, _)| is_short(prefix) == short)))
+});
+
+pub fn find(text: &str, hits: &mut Vec<Hit>) {
+    for prefixes in PREFIXES.iter() {
+        let mut from = 0;
+        for (prefix, vendor) in prefixes.in_text(text.as_bytes()) {
+            if prefix.start >= from
+                && let Some(hit) = vendor.token_with(prefix, text)
+            {
+                from = hit.secret.end;
+                hits.push(hit);
+            }
+        }
+    }
+}
+
+impl Vendor {
+    fn token_with(&self, prefix: Range<usize>, text: &str) -> Option<Hit> {
+        let (before, rest) = (&text[..prefix.start], &text[prefix.end..]);
+        // `task-runner` holds no `sk-`, but the `n` of `\n` and the `D` of `%3D` are not part of a word.
+        let is_in_a_word = before.ends_with(|c: char| c.is_ascii_alphanumeric())
+            && !["\\n", "\\r", "\\t", "%20", "%3D"].iter().any(|escape| before.ends_with(escape));
+        if is_in_a_word {
+            return None;
+        }
+        let ends_token = |c: char| !c.is_ascii_alphanumeric() && !self.marks.contains(c);
+        let judged = text::head(rest, JUDGED_BYTES).split(ends_token).next()?;
+        // `sk-learn-pipeline-runner` is a name.
+        let is_no_word = |part: &str| part.len() >= 16 || part.len() >= 8 && has_digit(part);
+        if judged.len() < self.shortest || !looks_random(judged) && !judged.split(['-', '_', '.']).any(is_no_word) {
+            return None;
+        }
+        let body = rest.split(ends_token).next()?.trim_end_matches('.');
+        Some(Hit::alone(prefix.start..prefix.end + body.len(), self.kind))
+    }
+}
