@@ -7,6 +7,7 @@ use super::events::{Event, Listener};
 use super::options::Location;
 use crate::host::cancellation::Cancellation;
 use crate::host::paths::{self, OwnFiles};
+use crate::host::process::Variable;
 use crate::host::repository::Repository;
 use crate::input::config::{self, Config, Document};
 use crate::input::redact::CustomRule;
@@ -151,6 +152,11 @@ impl Workspace {
                 .hint("add -C WORKTREE, or name the commit with --commit"));
         }
         Ok(())
+    }
+
+    /// For gates and agents. What git gave a hook would send their git calls, in any folder, to the hook's repository.
+    pub(super) fn git_environment(&self) -> Vec<Variable> {
+        self.repository.as_ref().map(|repository| repository.git.environment()).unwrap_or_default()
     }
 
     pub(super) fn issue_key(&self, typed: &str) -> Result<String> {

@@ -15,6 +15,8 @@ pub struct Git {
     directory: PathBuf,
     /// Set, or with none unset, for every call. A later entry wins.
     variables: Vec<(&'static str, Option<OsString>)>,
+    /// As `key=value`, for the calls that only look.
+    settings: Vec<String>,
 }
 
 /// What git exports to a hook to tie it to one repository, worktree and index.
@@ -30,9 +32,24 @@ pub const LOCATION_VARIABLES: [&str; 9] = [
     "GIT_QUARANTINE_PATH",
 ];
 
+/// Those of them that say where objects are.
+pub const OBJECT_VARIABLES: [&str; 3] =
+    ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"];
+
+/// These change what loopdb's own arguments mean.
+const MISLEADING_VARIABLES: [&str; 5] =
+    ["GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_CONFIG"];
+
+/// A larger file is data, not source.
+pub const LARGEST_SOURCE_FILE: u64 = 4 << 20;
+
+/// A path at which there can be no file.
+pub const NO_FILE: &str = "/dev/null/none";
+
 /// Whatever the user's settings, no hook or daemon starts, no file is written beside the index, and no change is hidden.
-const NEUTRAL_SETTINGS: [&str; 9] = [
+const NEUTRAL_SETTINGS: [&str; 10] = [
     "core.fsmonitor=false",
+    "core.useReplaceRefs=false",
     "core.hooksPath=/dev/null",
     "core.splitIndex=false",
     "core.untrackedCache=false",
@@ -90,7 +107,10 @@ impl RunningGit {
             return Ok(output.stdout);
         }
         let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
-        let said = said.lines().find(|line| !text::is_blank(line)).map(|line| text::clip(line, 300));
+        // Where another user owns the repository, a later line has the command that makes git trust it.
+        let remedy = said.lines().map(str::trim).find(|line| line.contains("--add safe.directory"));
+        let remedy = remedy.map(|command| format!("; to trust it, run: {command}")).unwrap_or_default();
+        let said = said.lines().find(|line| !text::is_blank(line)).map(|line| text::clip(line, 300) + &remedy);
         Err(GitFailure {
             code: output.status.code(),
             message: said.unwrap_or_else(|| format!("git: {}", output.status)),
@@ -100,12 +120,37 @@ impl RunningGit {
 
 impl Git {
     pub fn new(directory: &Path) -> Self {
-        Self { directory: directory.to_owned(), variables: Vec::new() }
+        Self { directory: directory.to_owned(), variables: Vec::new(), settings: Vec::new() }
     }
 
     /// For the repository at `directory`, whichever one the environment names.
     pub fn at(directory: &Path) -> Self {
-        Self { directory: directory.to_owned(), variables: LOCATION_VARIABLES.map(|name| (name, None)).into() }
+        Self { variables: LOCATION_VARIABLES.map(|name| (name, None)).into(), ..Self::new(directory) }
+    }
+
+    /// For a submodule. As in git's own calls, it is trusted because the repository around it is.
+    pub fn inner(folder: &Path) -> Self {
+        Self::at(folder).with("GIT_DIR", folder.join(".git")).with("GIT_WORK_TREE", folder)
+    }
+
+    pub fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    /// The value that every call gives `variable`.
+    pub fn variable(&self, variable: &str) -> Option<&OsStr> {
+        self.variables.iter().rfind(|(name, _)| *name == variable)?.1.as_deref()
+    }
+
+    /// What to set, or with none to unset, so that a gate's or an agent's git finds this repository and no hook's.
+    pub fn environment(&self) -> Vec<(OsString, Option<OsString>)> {
+        LOCATION_VARIABLES.map(|name| (name.into(), self.variable(name).map(Into::into))).into()
+    }
+
+    /// `setting` is `key=value`.
+    pub fn configured(mut self, setting: impl Into<String>) -> Self {
+        self.settings.push(setting.into());
+        self
     }
 
     pub fn with(mut self, variable: &'static str, value: impl AsRef<OsStr>) -> Self {
@@ -115,7 +160,17 @@ impl Git {
 
     /// Lets a partial clone fetch the objects that it lacks, as it does for the user's own commands.
     pub fn fetching(&self) -> Self {
-        self.clone().with("GIT_NO_LAZY_FETCH", "0").with("GIT_TERMINAL_PROMPT", "0")
+        let users_choice = std::env::var_os("GIT_NO_LAZY_FETCH").unwrap_or("0".into());
+        self.clone().with("GIT_NO_LAZY_FETCH", users_choice).with("GIT_TERMINAL_PROMPT", "0")
+    }
+
+    /// A diff then takes a huge file for binary, and does not read it.
+    pub fn sparing_huge_files(self) -> Self {
+        self.configured(format!("core.bigFileThreshold={LARGEST_SOURCE_FILE}"))
+    }
+
+    pub fn is_partial_clone(&self) -> bool {
+        self.output(&["config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"]).is_ok()
     }
 
     /// A path that `git rev-parse` gives for `question`.
@@ -133,6 +188,9 @@ impl Git {
     pub fn plain_command(&self) -> Command {
         let mut command = Command::new("git");
         command.current_dir(&self.directory).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        for name in MISLEADING_VARIABLES {
+            command.env_remove(name);
+        }
         for (name, value) in &self.variables {
             match value {
                 Some(value) => command.env(name, value),
@@ -144,10 +202,12 @@ impl Git {
 
     /// git for looking: it takes no index lock, starts no daemon, fetches nothing and shows the real objects.
     pub fn command(&self, args: &[&str]) -> Command {
+        tracing::debug!(?args, directory = ?self.directory, "asking git");
         let mut command = self.plain_command();
-        command.args(["--no-optional-locks", "--no-replace-objects"]).env("LC_ALL", "C");
-        command.args(NEUTRAL_SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
-        if !self.variables.iter().any(|(name, _)| *name == "GIT_NO_LAZY_FETCH") {
+        command.args(["--no-optional-locks", "--no-replace-objects"]).env("GIT_GRAFT_FILE", NO_FILE).env("LC_ALL", "C");
+        let settings = NEUTRAL_SETTINGS.into_iter().chain(self.settings.iter().map(String::as_str));
+        command.args(settings.flat_map(|setting| ["-c", setting])).args(args);
+        if self.variable("GIT_NO_LAZY_FETCH").is_none() {
             command.env("GIT_NO_LAZY_FETCH", "1");
         }
         command
@@ -167,7 +227,6 @@ impl Git {
     }
 
     pub fn start(&self, args: &[&str]) -> RunningGit {
-        tracing::debug!(?args, "asking git");
         RunningGit(self.command(args).spawn())
     }
 

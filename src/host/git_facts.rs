@@ -3,36 +3,31 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use super::git::{GitFailure, RunningGit, is_object_id};
-use super::git_status::{PendingStatus, WorktreeStatus};
-use super::paths::OwnFiles;
+use super::git::{GitFailure, is_object_id};
+use super::git_diff::PendingDiff;
 use super::repository::Repository;
+use super::survey::{PendingSurvey, WorktreeSurvey};
 use crate::model::error::{Error, Result};
-use crate::model::ledger::tick::{Change, ChangedFile, GitFacts};
-use crate::model::signals::Worktree;
+use crate::model::ledger::tick::{ChangedFile, GitFacts};
 use crate::model::text;
-use crate::model::time;
 use crate::model::warnings::Warn;
-
-const DIFF: [&str; 8] = ["diff-tree", "-r", "-z", "-M", "--raw", "--numstat", "--no-ext-diff", "--no-textconv"];
-const HEADER: &str = "--format=%H%x00%T%x00%P%x00%an <%ae>%x00%ct%x00%s";
-const HEADER_FIELDS: usize = 6;
 
 pub struct PendingInspection<'a> {
     repository: &'a Repository,
     /// Whether the user named the commit.
     named: bool,
-    commit: RunningGit,
-    status: Option<PendingStatus>,
+    commit: PendingDiff<'a>,
+    survey: Option<PendingSurvey<'a>>,
 }
 
 /// A commit and the worktree around it, at one moment. Its text is not yet redacted.
 pub struct InspectedCommit<'a> {
-    repository: &'a Repository,
+    pub repository: &'a Repository,
     pub commit: String,
     /// With the files changed since the first parent.
     facts: GitFacts,
-    status: Option<WorktreeStatus>,
+    /// None in a bare repository.
+    pub survey: Option<Result<WorktreeSurvey, GitFailure>>,
     /// Answers about other commits, kept so that they can be fetched before the store is locked.
     ancestry: RefCell<HashMap<String, Option<bool>>>,
     diffs: RefCell<HashMap<String, Option<Vec<ChangedFile>>>>,
@@ -42,12 +37,12 @@ pub struct InspectedCommit<'a> {
 impl<'a> InspectedCommit<'a> {
     pub fn start(repository: &'a Repository, revision: Option<&str>) -> Result<PendingInspection<'a>> {
         let git = &repository.git;
-        let status = repository.worktree.is_some().then(|| WorktreeStatus::start(git));
+        let survey = PendingSurvey::start(repository);
         let hint = "with --no-git, a commit id is stored as reported";
         let named = revision.map(|revision| git.named_commit(revision));
         let commit = named.transpose().map_err(|error| error.hint(hint))?.unwrap_or("HEAD".to_owned());
-        let args = [&DIFF[..], &["--root", "--always", "--encoding=UTF-8", HEADER, &commit, "--"]].concat();
-        Ok(PendingInspection { repository, named: revision.is_some(), commit: git.start(&args), status })
+        let commit = PendingDiff::of_commit(repository, &commit);
+        Ok(PendingInspection { repository, named: revision.is_some(), commit, survey })
     }
 
     /// The facts, with the files changed since `previous`, or with none since the commit's first parent.
@@ -60,25 +55,6 @@ impl<'a> InspectedCommit<'a> {
             _ => self.facts.files.clone(),
         };
         GitFacts { files, ..self.facts.clone() }
-    }
-
-    /// `gates_ran_here` says that the verdict is this worktree's, whichever commit was named.
-    pub fn worktree(&self, own_files: &OwnFiles, gates_ran_here: bool) -> Worktree {
-        let (Some(status), Some(root)) = (&self.status, &self.repository.worktree) else { return Worktree::default() };
-        let mut modified = Vec::new();
-        match status.head.as_deref() {
-            Some(head) if head == self.commit => {}
-            Some(head) if gates_ran_here => {
-                modified.extend(self.files_since(head).into_iter().flatten().map(|f| f.path))
-            }
-            _ => return Worktree::default(),
-        }
-        let is_own = own_files.matcher(root);
-        let paths =
-            |tracked: bool| status.entries.iter().filter(move |e| e.tracked == tracked).map(|e| e.path.as_path());
-        modified.extend(paths(true).map(|path| path.to_string_lossy().into_owned()));
-        let untracked = paths(false).filter(|path| !is_own(path)).map(|path| path.to_string_lossy().into_owned());
-        Worktree { modified, untracked: untracked.collect() }
     }
 
     /// Whether the commit is `other` or descends from it; none if git cannot tell.
@@ -115,13 +91,14 @@ impl<'a> InspectedCommit<'a> {
         Ok((!is_cut).then_some(false))
     }
 
-    fn files_since(&self, base: &str) -> Option<Vec<ChangedFile>> {
+    /// None if git cannot tell.
+    pub fn files_since(&self, base: &str) -> Option<Vec<ChangedFile>> {
         let ask = || {
             if !is_object_id(base) {
                 return None;
             }
-            match self.repository.git.output(&[&DIFF[..], &[base, &self.commit, "--"]].concat()) {
-                Ok(diff) => changed_files(diff.split(|&byte| byte == 0)),
+            match PendingDiff::between(self.repository, base, &self.commit).files(&self.warn) {
+                Ok(files) => Some(files),
                 Err(failure) => self.unknown(&format!("what changed since {}", text::short_commit(base)), &failure),
             }
         };
@@ -136,31 +113,29 @@ impl<'a> InspectedCommit<'a> {
 
 impl<'a> PendingInspection<'a> {
     /// None if there is no commit yet, or git cannot say which it is.
-    pub fn finish(self, warn: &Warn) -> Result<Option<InspectedCommit<'a>>> {
+    pub fn finish(self, has_own_gates: bool, warn: &Warn) -> Result<Option<InspectedCommit<'a>>> {
         let (repository, git) = (self.repository, &self.repository.git);
-        let (described, status) = (self.commit.finish(), self.status.map(PendingStatus::finish).transpose());
-        let unexpected = || GitFailure { code: None, message: "git's answer was not understood".to_owned() };
-        let (commit, mut facts) = match described.and_then(|output| read_commit(&output).ok_or_else(unexpected)) {
+        let survey = self.survey.map(|survey| survey.finish(has_own_gates));
+        let (commit, mut facts) = match self.commit.commit(warn) {
             Ok(described) => described,
             Err(failure) if self.named => return Err(Error::input(format!("--commit: {}", failure.message))),
             Err(failure) => {
-                let is_unborn = status.is_ok() && matches!(git.resolve_commit("HEAD"), Ok(None));
+                let is_unborn = !matches!(survey, Some(Err(_))) && matches!(git.resolve_commit("HEAD"), Ok(None));
                 if !is_unborn {
                     warn(&format!("recording no commit: {}", failure.message));
                 }
                 return Ok(None);
             }
         };
-        let status = status.unwrap_or_else(|failure| {
+        if let Some(Err(failure)) = &survey {
             warn(&format!("git cannot tell whether the worktree is clean: {}", failure.message));
-            None
-        });
-        facts.branch = match &status {
-            Some(status) => status.branch.clone(),
-            None => git.text(&["symbolic-ref", "--quiet", "--short", "HEAD"]).ok(),
-        };
-        let of_this_commit = status.as_ref().filter(|status| status.head.as_ref() == Some(&commit));
-        facts.dirty = of_this_commit.map(|status| status.entries.iter().any(|entry| entry.tracked));
+        }
+        if let Some(Ok(survey)) = &survey {
+            facts.branch = survey.branch.clone();
+            facts.dirty = (survey.head.as_ref() == Some(&commit)).then_some(!survey.modified.is_empty());
+        } else {
+            facts.branch = git.text(&["symbolic-ref", "--quiet", "--short", "HEAD"]).ok();
+        }
         if facts.parents.is_empty() && repository.shallow_boundary().contains(&commit) {
             // A shallow clone shows its oldest commit as a root that added every file.
             let object = git.text(&["cat-file", "commit", &commit]).unwrap_or_default();
@@ -169,41 +144,6 @@ impl<'a> PendingInspection<'a> {
             facts.files = facts.files.filter(|_| facts.parents.is_empty() && !object.is_empty());
         }
         let (ancestry, diffs) = Default::default();
-        Ok(Some(InspectedCommit { repository, commit, facts, status, ancestry, diffs, warn: warn.clone() }))
+        Ok(Some(InspectedCommit { repository, commit, facts, survey, ancestry, diffs, warn: warn.clone() }))
     }
-}
-
-fn read_commit(output: &[u8]) -> Option<(String, GitFacts)> {
-    let mut fields = output.split(|&byte| byte == 0);
-    let header: Vec<String> = fields.by_ref().take(HEADER_FIELDS).map(|f| String::from_utf8_lossy(f).into()).collect();
-    let [commit, tree, parents, author, seconds, subject] = <[String; HEADER_FIELDS]>::try_from(header).ok()?;
-    let committed_at = seconds.parse().ok().and_then(|seconds| time::Time::from_timestamp(seconds, 0)).map(time::stamp);
-    let files = changed_files(fields);
-    let facts = GitFacts { tree, parents, subject, author, committed_at, branch: None, dirty: None, files };
-    (is_object_id(&commit) && is_object_id(&facts.tree)).then_some((commit, facts))
-}
-
-/// Reads `--raw --numstat -z`: the changes first, then their line counts in the same order.
-fn changed_files<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Option<Vec<ChangedFile>> {
-    let mut fields = fields.map(|field| String::from_utf8_lossy(field).into_owned()).peekable();
-    let mut files = Vec::new();
-    while let Some(raw) = fields.next_if(|field| field.trim_start().starts_with(':')) {
-        let change = match raw.rsplit(' ').next()?.chars().next()? {
-            'A' => Change::Added,
-            'D' => Change::Deleted,
-            'R' => Change::Moved,
-            _ => Change::Modified,
-        };
-        let source = if change == Change::Moved { fields.next() } else { None };
-        files.push(ChangedFile { path: fields.next()?, change, source, added: None, removed: None });
-    }
-    for file in &mut files {
-        let counts = fields.next()?;
-        let mut counts = counts.split('\t').map(|count| count.parse().ok());
-        (file.added, file.removed) = (counts.next()?, counts.next()?);
-        if file.source.is_some() {
-            fields.nth(1)?;
-        }
-    }
-    Some(files)
 }

@@ -1,10 +1,11 @@
 //! What `git status` says of a worktree.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use super::git::{Git, GitFailure, RunningGit};
+use super::git::{Git, GitFailure, RunningGit, fields};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct WorktreeStatus {
@@ -22,13 +23,25 @@ pub struct StatusEntry {
     pub tracked: bool,
     pub staged: bool,
     pub unstaged: bool,
+    /// Whether nothing is staged, and the file is still there.
+    pub is_only_edited: bool,
 }
 
 pub struct PendingStatus(RunningGit);
 
 impl WorktreeStatus {
+    /// A submodule is listed if its commit or its tracked files differ.
     pub fn start(git: &Git) -> PendingStatus {
-        PendingStatus(git.start(&[
+        Self::start_with(git, "--ignore-submodules=untracked")
+    }
+
+    /// A submodule is listed only if its commit differs.
+    pub fn start_outside_submodules(git: &Git) -> PendingStatus {
+        Self::start_with(git, "--ignore-submodules=dirty")
+    }
+
+    fn start_with(git: &Git, submodules: &str) -> PendingStatus {
+        PendingStatus(git.fetching().start(&[
             "status",
             "--porcelain=v2",
             "-z",
@@ -36,8 +49,20 @@ impl WorktreeStatus {
             "--no-ahead-behind",
             "--no-renames",
             "--untracked-files=all",
-            "--ignore-submodules=untracked",
+            submodules,
         ]))
+    }
+
+    /// `git status` lists a file whose size has changed, even if only in line ends that git converts.
+    pub fn drop_unchanged_content(&mut self, git: &Git) -> Result<(), GitFailure> {
+        if !self.entries.iter().any(|entry| entry.is_only_edited) {
+            return Ok(());
+        }
+        let counting = ["diff-files", "-z", "--numstat", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"];
+        let counts = git.fetching().sparing_huge_files().output(&counting)?;
+        let differing: HashSet<_> = fields(&counts).filter_map(|line| line.splitn(3, |&b| b == b'\t').nth(2)).collect();
+        self.entries.retain(|entry| !entry.is_only_edited || differing.contains(entry.path.as_os_str().as_bytes()));
+        Ok(())
     }
 }
 
@@ -50,14 +75,15 @@ impl PendingStatus {
             };
             status.head = status.head.or(header(b"# branch.oid ", "(initial)"));
             status.branch = status.branch.or(header(b"# branch.head ", "(detached)"));
-            let (fields, staged, unstaged) = match line {
+            let (columns, staged, unstaged) = match line {
                 [b'?', ..] => (2, false, true),
                 [b'1', _, index, worktree, ..] => (9, *index != b'.', *worktree != b'.'),
                 [b'u', ..] => (11, true, true),
                 _ => continue,
             };
-            let path = OsStr::from_bytes(line.splitn(fields, |&byte| byte == b' ').last().unwrap_or_default());
-            status.entries.push(StatusEntry { path: path.into(), tracked: line[0] != b'?', staged, unstaged });
+            let path = OsStr::from_bytes(line.splitn(columns, |&byte| byte == b' ').last().unwrap_or_default());
+            let (tracked, is_only_edited) = (line[0] != b'?', line.starts_with(b"1 .M"));
+            status.entries.push(StatusEntry { path: path.into(), tracked, staged, unstaged, is_only_edited });
         }
         Ok(status)
     }

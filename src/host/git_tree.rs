@@ -8,13 +8,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Stdio};
 
-use super::git::{Git, GitFailure, fields};
+use super::git::{Git, GitFailure, LARGEST_SOURCE_FILE, fields};
 use crate::model::audit::change::Tree;
 use crate::model::error::{Error, Result};
 use crate::model::text::short_commit;
-
-/// A larger file is data, not source.
-const LARGEST_FILE: u64 = 4 << 20;
 
 pub struct TreeEntry {
     pub path: PathBuf,
@@ -72,7 +69,7 @@ impl GitTree {
             None => BlobReader::start(&self.git)?,
         };
         let size = reader.ask(id)?;
-        if size > LARGEST_FILE {
+        if size > LARGEST_SOURCE_FILE {
             // Ending git is quicker than reading past the file.
             return Ok(None);
         }

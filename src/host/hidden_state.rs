@@ -1,13 +1,12 @@
 //! What a gate can see in the worktree, and neither a commit nor `git status` shows.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::git::{Git, GitFailure, fields};
-use super::git_status::WorktreeStatus;
-use super::index::{IndexCopy, IndexEntry, Masks};
+use super::index::{IndexEntry, MaskedEntries};
 use super::paths::{self, OwnFiles};
 use super::repository::Repository;
 use crate::model::audit::build_output::is_build_output;
@@ -44,8 +43,8 @@ impl HiddenState {
                 }
                 ignored.insert(path);
             }
-            let masks = Masks::of(git, folder, entries);
-            masked.extend(really_changed(git, &masks.masked)?.iter().map(|path| folder.join(path)));
+            let masks = MaskedEntries::of(git, folder, entries);
+            masked.extend(masks.changed(git)?.iter().map(|path| folder.join(path)));
             let is_absent = |path: &&Path| folder.join(path).symlink_metadata().is_err();
             let outermost = masks.sparse.iter().filter_map(|path| path.ancestors().take_while(is_absent).last());
             sparse.extend(outermost.map(|path| folder.join(path)));
@@ -63,15 +62,15 @@ impl HiddenState {
 }
 
 /// What is done with a repository: it is given its git, its root and its index.
-type Visit<'a> = dyn FnMut(&Git, &Path, &[IndexEntry]) -> Result<(), GitFailure> + 'a;
+type RepositoryVisitor<'a> = dyn FnMut(&Git, &Path, &[IndexEntry]) -> Result<(), GitFailure> + 'a;
 
 /// Visits the repository at `root`, and then its submodules at any depth.
-pub fn for_each_repository(git: &Git, root: &Path, visit: &mut Visit) -> Result<(), GitFailure> {
+pub fn for_each_repository(git: &Git, root: &Path, visit: &mut RepositoryVisitor) -> Result<(), GitFailure> {
     let entries = IndexEntry::list(git)?;
     visit(git, root, &entries)?;
     for submodule in entries.iter().filter(|entry| entry.is_checked_out_submodule(root)) {
         let folder = root.join(&submodule.path);
-        for_each_repository(&Git::at(&folder), &folder, visit)?;
+        for_each_repository(&Git::inner(&folder), &folder, visit)?;
     }
     Ok(())
 }
@@ -79,19 +78,9 @@ pub fn for_each_repository(git: &Git, root: &Path, visit: &mut Visit) -> Result<
 /// The files and folders of one repository that an ignore rule names.
 pub fn ignored_in(git: &Git) -> Result<Vec<PathBuf>, GitFailure> {
     let listing = ["--ignored=matching", "--untracked-files=all", "--ignore-submodules=all", "--no-renames"];
-    let status = git.output(&[&["status", "--porcelain", "-z"], &listing[..]].concat())?;
+    let status = git.fetching().output(&[&["status", "--porcelain", "-z"], &listing[..]].concat())?;
     let ignored = fields(&status).filter_map(|line| line.strip_prefix(b"!! "));
     Ok(ignored.map(|path| Path::new(OsStr::from_bytes(path)).components().collect()).collect())
-}
-
-fn really_changed(git: &Git, masked: &[PathBuf]) -> Result<Vec<PathBuf>, GitFailure> {
-    if masked.is_empty() {
-        return Ok(Vec::new());
-    }
-    let index = IndexCopy::unmasked(git, masked)?;
-    let masked: HashSet<&PathBuf> = masked.iter().collect();
-    let changed = WorktreeStatus::start(&index.git).finish()?.entries.into_iter().filter(|entry| entry.unstaged);
-    Ok(changed.map(|entry| entry.path).filter(|path| masked.contains(path)).collect())
 }
 
 fn contents_if_small(folder: &Path) -> Option<Vec<PathBuf>> {

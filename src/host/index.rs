@@ -1,12 +1,18 @@
 //! git's index: what it lists, and a copy of it that hides nothing.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use gix_index::entry::{Flags, Mode};
+use gix_index::hash::Kind;
+
 use super::git::{Git, GitFailure, fields};
+use super::git_status::WorktreeStatus;
+use super::repository::Repository;
 
 pub const SUBMODULE_MODE: &str = "160000";
 
@@ -14,6 +20,8 @@ pub struct IndexEntry {
     pub path: PathBuf,
     pub id: String,
     pub is_submodule: bool,
+    /// A regular file that is not executable.
+    pub is_plain_file: bool,
     pub assume_unchanged: bool,
     pub skip_worktree: bool,
 }
@@ -23,9 +31,32 @@ impl IndexEntry {
         Ok(Self::parse(&git.output(&Self::LISTING)?).collect())
     }
 
-    pub const LISTING: [&str; 4] = ["ls-files", "-z", "-v", "--stage"];
+    /// The entries for which `git status` does not speak, and maybe others. It starts no process, unless the library
+    /// cannot read the index. A sparse index gives a folder in place of the files that it leaves out.
+    pub fn beyond_status(repository: &Repository) -> Result<Vec<Self>, GitFailure> {
+        let (git, Some(config)) = (&repository.git, &repository.config) else { return Self::list(&repository.git) };
+        let file = git.variable("GIT_INDEX_FILE").map_or_else(|| repository.git_dir.join("index"), PathBuf::from);
+        let hash = if config.is_sha256 { Kind::Sha256 } else { Kind::Sha1 };
+        let options = gix_index::decode::Options { thread_limit: Some(1), ..Default::default() };
+        let Ok(index) = gix_index::File::at_or_default(file, hash, false, options) else { return Self::list(git) };
+        let masks = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE;
+        let is_wanted = |entry: &&gix_index::Entry| {
+            entry.mode == Mode::COMMIT || entry.flags.intersects(masks) || !config.sees_file_modes
+        };
+        let entries = index.entries().iter().filter(is_wanted).map(|entry| Self {
+            path: OsStr::from_bytes(entry.path(&index)).into(),
+            id: entry.id.to_string(),
+            is_submodule: entry.mode == Mode::COMMIT,
+            is_plain_file: entry.mode == Mode::FILE,
+            assume_unchanged: entry.flags.contains(Flags::ASSUME_VALID),
+            skip_worktree: entry.flags.contains(Flags::SKIP_WORKTREE),
+        });
+        Ok(entries.collect())
+    }
 
-    pub fn parse(listing: &[u8]) -> impl Iterator<Item = Self> {
+    const LISTING: [&str; 4] = ["ls-files", "-z", "-v", "--stage"];
+
+    fn parse(listing: &[u8]) -> impl Iterator<Item = Self> {
         fields(listing).filter_map(|line| {
             let (about, path) = line.split_at(memchr::memchr(b'\t', line)?);
             let mut about = str::from_utf8(about).ok()?.split(' ');
@@ -34,6 +65,7 @@ impl IndexEntry {
                 path: OsStr::from_bytes(&path[1..]).into(),
                 id: id.to_owned(),
                 is_submodule: mode == SUBMODULE_MODE,
+                is_plain_file: mode == "100644",
                 assume_unchanged: tag.contains(char::is_lowercase),
                 skip_worktree: tag.eq_ignore_ascii_case("s"),
             })
@@ -49,13 +81,13 @@ impl IndexEntry {
 
 /// The entries whose files git has been told not to look at.
 #[derive(Default)]
-pub struct Masks {
+pub struct MaskedEntries {
     pub masked: Vec<PathBuf>,
     /// What a sparse checkout leaves out. That is no change.
     pub sparse: Vec<PathBuf>,
 }
 
-impl Masks {
+impl MaskedEntries {
     pub fn of(git: &Git, root: &Path, entries: &[IndexEntry]) -> Self {
         let is_sparse = std::cell::LazyCell::new(|| git.is_set("core.sparseCheckout"));
         let mut masks = Self::default();
@@ -67,6 +99,19 @@ impl Masks {
             }
         }
         masks
+    }
+
+    /// The masked files that differ from the index.
+    pub fn changed(&self, git: &Git) -> Result<Vec<PathBuf>, GitFailure> {
+        if self.masked.is_empty() {
+            return Ok(Vec::new());
+        }
+        let index = IndexCopy::unmasked(git, &self.masked)?;
+        let mut status = WorktreeStatus::start_outside_submodules(&index.git).finish()?;
+        let masked: HashSet<&PathBuf> = self.masked.iter().collect();
+        status.entries.retain(|entry| entry.unstaged && masked.contains(&entry.path));
+        status.drop_unchanged_content(&index.git)?;
+        Ok(status.entries.into_iter().map(|entry| entry.path).collect())
     }
 }
 

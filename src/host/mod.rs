@@ -4,6 +4,8 @@ pub mod auto_commit;
 pub mod cancellation;
 pub mod clock;
 pub mod git;
+pub mod git_config;
+mod git_diff;
 pub mod git_facts;
 pub mod git_status;
 pub mod git_tree;
@@ -14,5 +16,7 @@ pub mod process;
 pub mod repository;
 pub mod scratch;
 pub mod snapshot;
+mod submodule;
+pub mod survey;
 #[cfg(test)]
 mod test_repository;

@@ -1,48 +1,143 @@
 //! Finding the repository, without starting a process where that can be helped.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::env;
 use std::path::{Path, PathBuf};
 
-use super::git::Git;
+use super::git::{Git, OBJECT_VARIABLES};
+use super::git_config::RepositoryConfig;
 use super::paths;
 
 pub struct Repository {
     /// What all worktrees share.
     pub common_dir: PathBuf,
+    /// git's folder for the worktree at hand.
+    pub git_dir: PathBuf,
     /// The root of the worktree at hand; none inside a bare repository.
     pub worktree: Option<PathBuf>,
-    is_linked: bool,
+    /// None if only git can read it.
+    pub config: Option<RepositoryConfig>,
     pub git: Git,
 }
 
 impl Repository {
     /// The repository that holds `directory`, which must be absolute.
     pub fn discover(directory: &Path) -> Option<Self> {
-        let redirected = ["GIT_DIR", "GIT_WORK_TREE"].iter().any(|name| std::env::var_os(name).is_some());
+        let found = Self::holding(directory);
+        let is_redirected = ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"].into_iter().any(is_set);
+        if !is_redirected {
+            return found.map(Self::with_the_callers_objects);
+        }
+        // git gives a hook GIT_DIR alone, which makes any folder that the hook goes to look like the worktree's root.
+        let git_dir_alone = env::var_os("GIT_DIR").filter(|_| !is_set("GIT_WORK_TREE") && !is_set("GIT_COMMON_DIR"));
+        let named_git_dir = git_dir_alone.as_ref().map(|git_dir| paths::resolve(git_dir.as_ref()));
+        if found.as_ref().is_some_and(|found| Some(&found.git_dir) == named_git_dir.as_ref()) {
+            return found.map(Self::with_the_callers_objects);
+        }
+        let here = env::current_dir().unwrap_or_else(|_| directory.to_owned());
+        // git sets GIT_PREFIX for the programs that it starts. Their variables are about where they began.
+        let is_under_git = is_set("GIT_PREFIX");
+        let folders = if is_under_git { [&here, directory] } else { [directory, &here] };
+        let Some(named) = folders.into_iter().find_map(Self::named_by_variables) else { return found };
+        let Some(found) = found else { return Some(named) };
+        let is_chosen_by_hand = here == directory && !is_under_git;
+        let is_nearer = |root: &PathBuf| {
+            let has_a_nearer = found.worktree.as_ref().is_some_and(|other| other != root && other.starts_with(root));
+            git_dir_alone.is_none() && directory.starts_with(root) && !has_a_nearer
+        };
+        Some(if is_chosen_by_hand || named.worktree.as_ref().is_some_and(is_nearer) { named } else { found })
+    }
+
+    /// The submodule, or other repository within a worktree, that is checked out at `folder`.
+    pub fn inner(folder: &Path) -> Self {
+        let link = folder.join(".git");
+        let git_dir = gix_discover::path::from_gitdir_file(&link).unwrap_or(link);
+        Self::new(&git_dir, Some(folder), Git::inner(folder))
+    }
+
+    fn new(git_dir: &Path, worktree: Option<&Path>, git: Git) -> Self {
+        let git_dir = paths::resolve(git_dir);
+        let linked_to = gix_discover::path::from_plain_file(&git_dir.join("commondir")).and_then(Result::ok);
+        let common_dir = linked_to.map_or_else(|| git_dir.clone(), |common| paths::resolve(&git_dir.join(common)));
+        let config = RepositoryConfig::read(&git_dir, &common_dir);
+        Self { common_dir, git_dir, worktree: worktree.map(paths::resolve), config, git }
+    }
+
+    /// Whichever repository the environment names.
+    fn holding(directory: &Path) -> Option<Self> {
+        let nearest = directory.ancestors().find(|folder| folder.join(".git").exists());
+        match Self::found_by_the_library(directory) {
+            Some(found) if nearest.is_none_or(|nearest| found.is_at_or_under(nearest)) => Some(found),
+            // git knows layouts that the library does not. What git refuses to open is kept, to say why later.
+            found if nearest.is_some() => Self::asked_of(Git::at(directory)).or(found),
+            found => found,
+        }
+    }
+
+    fn found_by_the_library(directory: &Path) -> Option<Self> {
         let options = gix_discover::upwards::Options::default().apply_environment();
         let options = gix_discover::upwards::Options { match_ceiling_dir_or_error: false, ..options };
-        let found = (!redirected).then(|| gix_discover::upwards_opts(directory, options).ok()).flatten();
-        let (git_dir, worktree) = match found {
-            Some((path, _trust)) => path.into_repository_and_work_tree_directories(),
-            // git knows layouts that the library does not.
-            None if redirected || directory.ancestors().any(|folder| folder.join(".git").exists()) => {
-                ask_git(directory)?
-            }
-            None => return None,
+        let (path, _trust) = gix_discover::upwards_opts(directory, options).ok()?;
+        let (git_dir, holder) = path.into_repository_and_work_tree_directories();
+        let holder = holder.map(|holder| paths::resolve(&holder));
+        let mut found = Self::new(&git_dir, holder.as_deref(), Git::at(holder.as_deref().unwrap_or(directory)));
+        if let Some(config) = &found.config {
+            let chosen = config.worktree.as_ref().map(|root| paths::resolve(&found.git_dir.join(root)));
+            found.worktree = chosen.or(holder).filter(|_| !config.is_bare_here);
+        }
+        Some(found)
+    }
+
+    /// Whether the library read all of it, and passed no `.git` on its way up that it did not understand.
+    fn is_at_or_under(&self, folder: &Path) -> bool {
+        let place = self.worktree.as_ref().unwrap_or(&self.git_dir);
+        self.config.as_ref().is_some_and(|config| self.worktree.is_some() || config.is_bare_here)
+            && place.starts_with(folder)
+    }
+
+    fn asked_of(git: Git) -> Option<Self> {
+        let git_dir = git.path(&["--absolute-git-dir"]).ok()?;
+        let worktree = git.path(&["--show-toplevel"]).ok();
+        // Some commands see only the folder that they run in.
+        let git = match &worktree {
+            Some(root) if git.directory().starts_with(root) => Git::at(root),
+            _ => git,
         };
-        let git_dir = paths::resolve(&git_dir);
-        let linked_to = gix_discover::path::from_plain_file(&git_dir.join("commondir")).and_then(Result::ok);
-        let is_linked = linked_to.is_some();
-        let common_dir = linked_to.map_or_else(|| git_dir.clone(), |common| paths::resolve(&git_dir.join(common)));
-        let worktree = worktree.filter(|_| is_linked || !is_bare(&common_dir)).map(|root| paths::resolve(&root));
-        let git = Git::new(worktree.as_deref().filter(|_| !redirected).unwrap_or(directory));
-        Some(Self { common_dir, worktree, is_linked, git })
+        Some(Self::new(&git_dir, worktree.as_deref(), git))
+    }
+
+    /// As git reads the environment in `folder`. The variables are made absolute, so that they hold in any folder.
+    fn named_by_variables(folder: &Path) -> Option<Self> {
+        let asked = Git::new(folder);
+        let mut named = Self::asked_of(asked.clone())?;
+        named.git = Git::at(named.worktree.as_deref().unwrap_or(folder)).with("GIT_DIR", &named.git_dir);
+        if let Some(root) = &named.worktree {
+            named.git = named.git.with("GIT_WORK_TREE", root);
+        }
+        if is_set("GIT_COMMON_DIR") {
+            named.common_dir = paths::resolve(&asked.path(&["--git-common-dir"]).ok()?);
+            named.config = RepositoryConfig::read(&named.git_dir, &named.common_dir);
+            named.git = named.git.with("GIT_COMMON_DIR", &named.common_dir);
+        }
+        if is_set("GIT_INDEX_FILE") {
+            named.git = named.git.with("GIT_INDEX_FILE", asked.path(&["--git-path", "index"]).ok()?);
+        }
+        Some(named.with_the_callers_objects())
+    }
+
+    /// In a `pre-receive` hook, the pushed commits are only where these variables say.
+    fn with_the_callers_objects(mut self) -> Self {
+        for name in OBJECT_VARIABLES {
+            if let Some(value) = env::var_os(name) {
+                self.git = self.git.with(name, value);
+            }
+        }
+        self
     }
 
     /// Where the config is: the primary checkout, which an agent in a linked worktree does not edit.
     pub fn config_root(&self) -> Option<&Path> {
-        let has_primary = self.is_linked && self.common_dir.ends_with(".git") && !is_bare(&self.common_dir);
+        let is_bare = self.config.as_ref().is_some_and(|config| config.is_bare);
+        let has_primary = self.git_dir != self.common_dir && self.common_dir.ends_with(".git") && !is_bare;
         if has_primary { self.common_dir.parent() } else { self.worktree.as_deref() }
     }
 
@@ -58,7 +153,7 @@ impl Repository {
     /// The remotes' URLs, the origin's first.
     pub fn remotes(&self) -> Vec<String> {
         // Without this check every new run in a repository with no remote would cost a process.
-        if !config_text(&self.common_dir, "config").contains("[remote") {
+        if self.config.as_ref().is_some_and(|config| !config.may_have_remotes) {
             return Vec::new();
         }
         let listed = self.git.text(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
@@ -81,21 +176,6 @@ impl Repository {
     }
 }
 
-fn config_text(common_dir: &Path, name: &str) -> String {
-    String::from_utf8_lossy(&std::fs::read(common_dir.join(name)).unwrap_or_default()).into_owned()
-}
-
-/// A bare repository in a folder called `.git` looks like any other from outside.
-fn is_bare(common_dir: &Path) -> bool {
-    let says_bare = |line: &str| line.split_once('=').is_some_and(|(k, v)| k.trim() == "bare" && v.trim() == "true");
-    // git moves the setting to the second file once any worktree has settings of its own.
-    ["config", "config.worktree"].iter().any(|name| config_text(common_dir, name).lines().any(says_bare))
-}
-
-fn ask_git(directory: &Path) -> Option<(PathBuf, Option<PathBuf>)> {
-    let ask = |question| {
-        let answer = Git::new(directory).output(&["rev-parse", question]).ok()?;
-        Some(PathBuf::from(OsStr::from_bytes(answer.strip_suffix(b"\n")?)))
-    };
-    Some((ask("--absolute-git-dir")?, ask("--show-toplevel")))
+fn is_set(variable: &str) -> bool {
+    env::var_os(variable).is_some()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::git::{Git, GitFailure};
 use super::git_status::WorktreeStatus;
-use super::index::{IndexCopy, IndexEntry, Masks, SUBMODULE_MODE, path_list};
+use super::index::{IndexCopy, IndexEntry, MaskedEntries, SUBMODULE_MODE, path_list};
 use super::paths::OwnFiles;
 use super::repository::Repository;
 use crate::model::commit::CommitId;
@@ -21,7 +21,7 @@ pub fn commit_worktree(repository: &Repository, own_files: &OwnFiles) -> Result<
 
 fn snapshot(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Option<String>, GitFailure> {
     let entries = IndexEntry::list(git)?;
-    let index = IndexCopy::unmasked(git, &Masks::of(git, root, &entries).masked)?;
+    let index = IndexCopy::unmasked(git, &MaskedEntries::of(git, root, &entries).masked)?;
     let git = &index.git;
     let status = WorktreeStatus::start(git).finish()?;
     let is_own = own_files.matcher(root);
@@ -46,7 +46,7 @@ fn snapshot(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Option<Strin
     }
     for path in &inner {
         let folder = root.join(path);
-        let inner_git = Git::at(&folder);
+        let inner_git = Git::inner(&folder);
         if let Some(commit) = snapshot(&inner_git, &folder, own_files)?.or(inner_git.resolve_commit("HEAD")?) {
             let entry = path_list(&format!("{SUBMODULE_MODE} {commit}\t"), [path]);
             Git::feed(git.command(&["update-index", "-z", "--index-info"]), &entry)?;

@@ -133,6 +133,12 @@ impl Sandbox {
         Ran::of(self.program("git").args(words(line))).exits(0).stdout.trim_end().to_owned()
     }
 
+    /// The stdout of a shell script that must succeed. `$LOOPDB` is the binary.
+    #[track_caller]
+    pub fn script(&self, script: &str) -> String {
+        Ran::of(self.program("sh").args(["-ec", script]).env("LOOPDB", BINARY)).exits(0).stdout.trim_end().to_owned()
+    }
+
     /// Writes one file and commits it. Gives the commit's id.
     pub fn commit(&self, name: &str, content: &str) -> String {
         self.write(name, content);

@@ -30,7 +30,18 @@ pub struct GateRunner<'a> {
 impl GateRunner<'_> {
     /// Runs the plan's own gates in order, and adds the reported ones. Their logs are added to `logs`.
     pub fn run_all(&self, plan: &GatePlan, logs: &mut Vec<StagedFile>) -> Result<Vec<GateRun>> {
-        let mut runs = plan.own.iter().map(|gate| self.run(gate, logs)).collect::<Result<Vec<_>>>()?;
+        self.run_each(plan, logs, || {})
+    }
+
+    /// As [`Self::run_all`], with a call to `after` when each of the plan's own gates has ended.
+    pub fn run_each(
+        &self,
+        plan: &GatePlan,
+        logs: &mut Vec<StagedFile>,
+        mut after: impl FnMut(),
+    ) -> Result<Vec<GateRun>> {
+        let mut runs =
+            plan.own.iter().map(|gate| self.run(gate, logs).inspect(|_| after())).collect::<Result<Vec<_>>>()?;
         for reported in &plan.reported {
             let mut run = reported.run.clone();
             JunitFiles::as_they_are(&reported.junit).attach_to(&mut run, self.redactor, &self.workspace.warnings)?;
@@ -62,7 +73,12 @@ impl GateRunner<'_> {
             command: &gate.spec.run,
             directory: self.directory,
             stdin: Stdio::null(),
-            environment: &[self.environment, &[process::variable("LOOPDB_PASS", self.pass.as_str())]].concat(),
+            environment: &[
+                &self.workspace.git_environment(),
+                self.environment,
+                &[process::variable("LOOPDB_PASS", self.pass.as_str())],
+            ]
+            .concat(),
             timeout: Duration::try_from_secs_f64(gate.timeout_seconds).ok(),
             separate_stderr: false,
         };

@@ -6,8 +6,6 @@ use crate::host::git_facts::{InspectedCommit, PendingInspection};
 use crate::model::error::{Error, Result};
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::GitFacts;
-use crate::model::signals::Worktree;
-use crate::model::warnings::Warn;
 
 pub enum JudgedCommit<'a> {
     Inspected(Box<InspectedCommit<'a>>),
@@ -22,9 +20,9 @@ pub enum PendingCommit<'a> {
 }
 
 impl<'a> PendingCommit<'a> {
-    pub fn finish(self, warn: &Warn) -> Result<JudgedCommit<'a>> {
+    pub fn finish(self, request: &TickRequest) -> Result<JudgedCommit<'a>> {
         Ok(match self {
-            Self::Asked(pending) => match pending.finish(warn)? {
+            Self::Asked(pending) => match pending.finish(request.gates.runs_commands(), &request.workspace.warnings)? {
                 Some(inspected) => JudgedCommit::Inspected(Box::new(inspected)),
                 None => JudgedCommit::Reported(None),
             },
@@ -45,7 +43,7 @@ impl<'a> JudgedCommit<'a> {
         }
     }
 
-    fn inspected(&self) -> Option<&InspectedCommit<'a>> {
+    pub fn inspected(&self) -> Option<&InspectedCommit<'a>> {
         if let Self::Inspected(inspected) = self { Some(inspected) } else { None }
     }
 
@@ -59,15 +57,6 @@ impl<'a> JudgedCommit<'a> {
     /// None if git cannot tell.
     pub fn descends_from(&self, other: &str) -> Option<bool> {
         self.inspected()?.descends_from(other)
-    }
-
-    /// What the worktree held beyond the commit.
-    pub fn worktree(&self, request: &TickRequest) -> Worktree {
-        let Some(inspected) = self.inspected() else { return Worktree::default() };
-        let mut worktree = inspected.worktree(request.own_files, request.gates.runs_commands());
-        let redactor = request.redactor.uncounted();
-        worktree.modified.iter_mut().chain(&mut worktree.untracked).for_each(|path| *path = redactor.clean(path));
-        worktree
     }
 
     /// With the files that changed since `run`'s last commit.

@@ -6,6 +6,7 @@ mod observe;
 mod prepare;
 pub mod request;
 mod respell;
+mod worktree_watch;
 
 use self::prepare::Preparation;
 use self::request::TickRequest;

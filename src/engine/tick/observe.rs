@@ -2,6 +2,7 @@
 
 use super::prepare::Prepared;
 use super::request::{self, RunnerTick, TickRequest};
+use super::worktree_watch::WorktreeWatch;
 use crate::engine::gates::runner::GateRunner;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
@@ -24,7 +25,7 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
     if run.is_none() && !request.options.no_git {
         origin = workspace.origin().map(|origin| redactor.clean(&origin));
     }
-    let (git, worktree) = (commit.facts(request, run), commit.worktree(request));
+    let (git, mut watch) = (commit.facts(request, run), WorktreeWatch::begin(request, commit));
     let runner = GateRunner {
         workspace,
         redactor,
@@ -33,13 +34,15 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
         environment: &[],
         quote_cap: prepared.admission.policy.quote_cap(),
     };
-    let gates = runner.run_all(request.gates, &mut files)?;
+    let gates = runner.run_each(request.gates, &mut files, || watch.look_again())?;
+    let worktree = watch.finish();
     if let Some(RunnerTick { folder, number }) = &request.runner_tick {
         files.splice(0..0, outputs::stage_in_place(folder, *number)?);
     }
     let observation = Observation {
         commit: commit.id().map(CommitId::new),
         git,
+        edited_by_gates: worktree.edited_by_gates.clone(),
         worktree,
         gates,
         usage: request.usage.clone(),

@@ -36,7 +36,7 @@ pub fn prepare<'a>(request: &TickRequest<'a>) -> Result<Preparation<'a>> {
     let store = workspace.store_if_any()?;
     let snapshot = store.as_ref().map(Store::snapshot).transpose()?;
     let state = LedgerState::read(store.as_ref(), request.target)?;
-    let commit = pending_commit.finish(&workspace.warnings)?;
+    let commit = pending_commit.finish(request)?;
     let admission = match request.ask_the_ledger(store.as_ref(), &state, commit.id())? {
         LedgerReply::Admitted(admission) => admission,
         LedgerReply::AlreadyRecorded(answer) => return Ok(Preparation::AlreadyRecorded(answer)),

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::variables::Variables;
+use super::variables::GateVariables;
 use crate::host::paths;
 
 /// The key under `[build]`, and the variables that outrank it, the strongest first.
@@ -11,7 +11,7 @@ const FOLDER_SETTINGS: [(&str, &[&str]); 2] =
     [("target-dir", &["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"]), ("build-dir", &["CARGO_BUILD_BUILD_DIR"])];
 
 /// The build folders that the user has chosen for the worktree, each with the variable that moves it.
-pub fn configured_folders(worktree: &Path, variables: &Variables) -> Vec<(&'static str, PathBuf)> {
+pub fn configured_folders(worktree: &Path, variables: &GateVariables) -> Vec<(&'static str, PathBuf)> {
     let home = variables.path("CARGO_HOME").or_else(|| Some(variables.path("HOME")?.join(".cargo")));
     let config_folders: Vec<_> = worktree.ancestors().map(|folder| folder.join(".cargo")).chain(home.clone()).collect();
     let expand = |value: &str| {
@@ -39,7 +39,7 @@ fn build_setting(config_folder: &Path, key: &str) -> Option<String> {
 
 /// For a gate that names a shared build folder itself, in a script or with `--target-dir`. With a wrapper, even one that
 /// does nothing, cargo gives the workspace's artifacts other file names, and the dependencies' stay as they are.
-pub fn separate_artifacts(variables: &Variables) -> Option<(OsString, Option<OsString>)> {
+pub fn separate_artifacts(variables: &GateVariables) -> Option<(OsString, Option<OsString>)> {
     const VARIABLE: &str = "RUSTC_WORKSPACE_WRAPPER";
     const WRAPPER: &str = "/usr/bin/env";
     if variables.path(VARIABLE).is_some() || !Path::new(WRAPPER).exists() {

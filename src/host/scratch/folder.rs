@@ -7,7 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use super::files;
-use super::variables::Variables;
+use super::variables::GateVariables;
 use crate::host::paths;
 use crate::host::repository::Repository;
 use crate::model::hash::Sha256;
@@ -22,7 +22,7 @@ pub struct ScratchFolder {
 
 impl ScratchFolder {
     /// It first removes what was abandoned in the same place, for any repository.
-    pub fn create(repository: &Repository, variables: &Variables) -> io::Result<Self> {
+    pub fn create(repository: &Repository, variables: &GateVariables) -> io::Result<Self> {
         let is_outside = |home: &PathBuf| {
             let checkouts = [repository.worktree.as_deref(), repository.config_root()];
             !checkouts.into_iter().flatten().any(|checkout| home.starts_with(checkout))
@@ -58,7 +58,7 @@ impl Drop for ScratchFolder {
 }
 
 /// Gives the bytes that the abandoned folders of `repository` hold.
-pub fn remove_abandoned(repository: &Repository, variables: &Variables, dry_run: bool) -> io::Result<u64> {
+pub fn remove_abandoned(repository: &Repository, variables: &GateVariables, dry_run: bool) -> io::Result<u64> {
     let mut bytes = 0;
     for home in homes(variables).iter().filter(|home| is_private(home)) {
         for (abandoned, _lock) in claim_abandoned(home, &prefix_of(repository))? {
@@ -72,7 +72,7 @@ pub fn remove_abandoned(repository: &Repository, variables: &Variables, dry_run:
 }
 
 /// The best first. /tmp is often held in memory, which is too small for a copy of a build folder.
-fn homes(variables: &Variables) -> Vec<PathBuf> {
+fn homes(variables: &GateVariables) -> Vec<PathBuf> {
     let name = format!("loopdb-{}", rustix::process::geteuid().as_raw());
     let mut homes = Vec::new();
     for folder in variables.path("TMPDIR").into_iter().chain(["/var/tmp", "/tmp"].map(PathBuf::from)) {

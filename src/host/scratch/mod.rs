@@ -24,8 +24,8 @@ use self::folder::ScratchFolder;
 use self::ignored::IgnoredFiles;
 use self::mirror::Mirror;
 use self::relocation::Relocation;
-use self::tracked::Origin;
-use self::variables::Variables;
+use self::tracked::SourceRepository;
+use self::variables::GateVariables;
 use super::git::{Git, LOCATION_VARIABLES};
 use super::index::IndexEntry;
 use super::paths;
@@ -51,17 +51,17 @@ pub struct Scratch {
 
 /// Removes the checkouts of `repository` that a killed loopdb left behind, and gives their size in bytes.
 pub fn remove_all(repository: &Repository, dry_run: bool) -> Result<u64> {
-    folder::remove_abandoned(repository, &Variables::of_this_process(), dry_run)
+    folder::remove_abandoned(repository, &GateVariables::of_this_process(), dry_run)
         .map_err(|cause| Error::input(format!("cannot remove a scratch checkout: {cause}")))
 }
 
 impl Scratch {
     pub fn open(repository: &Repository) -> Result<Self> {
-        Self::open_with(repository, &Variables::of_this_process())
+        Self::open_with(repository, &GateVariables::of_this_process())
             .map_err(|error| error.at("cannot make a scratch checkout"))
     }
 
-    fn open_with(repository: &Repository, variables: &Variables) -> Result<Self> {
+    fn open_with(repository: &Repository, variables: &GateVariables) -> Result<Self> {
         let worktree = repository.worktree.clone().ok_or_else(|| Error::input("the repository has no worktree"))?;
         let folder = ScratchFolder::create(repository, variables).map_err(file_error)?;
         // Some tools name the project after its folder.
@@ -147,7 +147,7 @@ impl Scratch {
         if let Some(newest) = mirror.newest().max(last_gate_ended) {
             files::wait_for_a_later_second(self.folder.path(), newest).map_err(file_error)?;
         }
-        let origin = Origin { git: self.git.clone(), worktree: self.worktree.clone() };
+        let origin = SourceRepository { git: self.git.clone(), worktree: self.worktree.clone() };
         tracked::check_out(&origin, &self.root, commit, other, edits)?;
         self.ignored.put_in().map_err(file_error)
     }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::relocation::Relocation;
-use super::variables::{Settings, Variables};
+use super::variables::{GateVariables, VariableChanges};
 use crate::host::paths;
 
 pub fn is_virtual_environment(folder: &Path) -> bool {
@@ -21,7 +21,7 @@ pub fn may_hold_paths(file: &Path) -> bool {
 
 /// The active virtual environments outside the worktree in which the project is installed. A gate that installs it again
 /// would tie the user's environment to the scratch checkout, so the gate gets a copy.
-pub fn environments_tied_to(worktree: &Path, variables: &Variables, relocation: &Relocation) -> Vec<PathBuf> {
+pub fn environments_tied_to(worktree: &Path, variables: &GateVariables, relocation: &Relocation) -> Vec<PathBuf> {
     let search_path = variables.path("PATH").unwrap_or_default();
     let on_path = std::env::split_paths(&search_path).filter_map(|bin| bin.parent().map(Path::to_owned));
     let named = ["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"].into_iter().filter_map(|name| variables.path(name));
@@ -49,8 +49,8 @@ pub fn redirect_imports(
     hook_folder: &Path,
     worktree: &Path,
     root: &Path,
-    variables: &Variables,
-    settings: &mut Settings,
+    variables: &GateVariables,
+    settings: &mut VariableChanges,
 ) -> io::Result<()> {
     std::fs::create_dir(hook_folder)?;
     std::fs::write(hook_folder.join("sitecustomize.py"), include_str!("sitecustomize.py"))?;

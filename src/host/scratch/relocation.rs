@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use super::variables::{Settings, Variables};
+use super::variables::{GateVariables, VariableChanges};
 use crate::host::paths;
 
 /// cargo builds every dependency again if its home moves.
@@ -17,7 +17,7 @@ pub struct Relocation {
 }
 
 impl Relocation {
-    pub fn of_worktree(worktree: &Path, root: &Path, variables: &Variables) -> Self {
+    pub fn of_worktree(worktree: &Path, root: &Path, variables: &GateVariables) -> Self {
         let mut relocation = Self::default();
         // The user's shell may know the worktree by a path that leads through a link.
         let shell_folder = variables.path("PWD").filter(|folder| folder.is_absolute()).unwrap_or_default();
@@ -58,8 +58,8 @@ impl Relocation {
     }
 
     /// New values for the variables that name a folder with a copy, such as PATH and VIRTUAL_ENV.
-    pub fn variables(&self, variables: &Variables) -> Settings {
-        let mut settings = Settings::new();
+    pub fn variables(&self, variables: &GateVariables) -> VariableChanges {
+        let mut settings = VariableChanges::new();
         for (name, value) in &variables.0 {
             let stays = name.as_bytes().starts_with(b"LOOPDB_") || VARIABLES_THAT_STAY.iter().any(|kept| name == kept);
             let relocated = OsString::from_vec(self.text(value.as_bytes()));

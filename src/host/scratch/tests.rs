@@ -3,10 +3,10 @@ use std::os::unix::fs::PermissionsExt;
 use super::*;
 use crate::host::test_repository::TestRepository;
 
-fn variables(repo: &TestRepository, more: &[(&str, &str)]) -> Variables {
+fn variables(repo: &TestRepository, more: &[(&str, &str)]) -> GateVariables {
     let top = repo.top.to_str().unwrap();
     let all = [("TMPDIR", "$TOP")].iter().chain(more);
-    Variables(all.map(|(name, value)| (name.into(), value.replace("$TOP", top).into())).collect())
+    GateVariables(all.map(|(name, value)| (name.into(), value.replace("$TOP", top).into())).collect())
 }
 
 fn open(repo: &TestRepository, more: &[(&str, &str)]) -> Scratch {

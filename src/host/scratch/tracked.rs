@@ -20,12 +20,12 @@ use crate::model::text::short_commit;
 const INHERITED_SETTINGS: &str = r"^(core\.(autocrlf|eol|symlinks|filemode|ignorecase|precomposeunicode|attributesfile|excludesfile)$|filter\.|user\.)";
 
 /// One of the user's repositories.
-pub struct Origin {
+pub struct SourceRepository {
     pub git: Git,
     pub worktree: PathBuf,
 }
 
-pub fn check_out(origin: &Origin, root: &Path, commit: &str, other: &str, edits: &[Edit]) -> Result<()> {
+pub fn check_out(origin: &SourceRepository, root: &Path, commit: &str, other: &str, edits: &[Edit]) -> Result<()> {
     let commit = origin.git.fetching().resolve_commit(commit)?.ok_or_else(|| {
         Error::input(format!("the repository at {} has no commit {}", origin.worktree.display(), short_commit(commit)))
     })?;
@@ -42,7 +42,7 @@ pub fn check_out(origin: &Origin, root: &Path, commit: &str, other: &str, edits:
     };
     fs::write(new_git_dir.join("HEAD"), format!("{head}\n")).map_err(written)?;
     // A sparse worktree may lack a test, so all is checked out, unless that would download what the user has left out.
-    let is_partial = origin.git.output(&["config", "--get-regexp", r"^remote\..*\.promisor$"]).is_ok();
+    let is_partial = origin.git.is_partial_clone();
     let sparse = format!("core.sparseCheckout={}", is_partial && origin.git.is_set("core.sparseCheckout"));
     let git = git.with("GIT_INDEX_FILE", new_git_dir.join("index"));
     let settings = ["-c", &sparse, "-c", "index.sparse=false"];
@@ -130,10 +130,15 @@ fn is_plain(path: &Path) -> bool {
 }
 
 /// None if the user has not checked it out, so that it stays an empty folder here too.
-fn find_submodule(origin: &Origin, git_dir: &Path, root: &Path, entry: &IndexEntry) -> Option<Origin> {
+fn find_submodule(
+    origin: &SourceRepository,
+    git_dir: &Path,
+    root: &Path,
+    entry: &IndexEntry,
+) -> Option<SourceRepository> {
     let worktree = origin.worktree.join(&entry.path);
     if entry.is_checked_out_submodule(&origin.worktree) {
-        return Some(Origin { git: Git::at(&worktree), worktree });
+        return Some(SourceRepository { git: Git::inner(&worktree), worktree });
     }
     if fs::read_dir(&worktree).is_ok_and(|mut entries| entries.next().is_none()) {
         return None;
@@ -147,7 +152,7 @@ fn find_submodule(origin: &Origin, git_dir: &Path, root: &Path, entry: &IndexEnt
     let kept = git_dir.join("modules").join(name);
     // Its own setting for the worktree may name a folder that is gone.
     let git = Git::at(&kept).with("GIT_DIR", &kept).with("GIT_WORK_TREE", &kept);
-    kept.is_dir().then_some(Origin { git, worktree })
+    kept.is_dir().then_some(SourceRepository { git, worktree })
 }
 
 fn written(cause: io::Error) -> Error {

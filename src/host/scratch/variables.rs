@@ -5,11 +5,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 /// Variables to set, or with none to unset.
-pub type Settings = BTreeMap<OsString, Option<OsString>>;
+pub type VariableChanges = BTreeMap<OsString, Option<OsString>>;
 
-pub struct Variables(pub BTreeMap<OsString, OsString>);
+pub struct GateVariables(pub BTreeMap<OsString, OsString>);
 
-impl Variables {
+impl GateVariables {
     pub fn of_this_process() -> Self {
         Self(std::env::vars_os().collect())
     }

@@ -73,6 +73,15 @@ pub struct Signal {
 pub struct Worktree {
     pub modified: Vec<String>,
     pub untracked: Vec<String>,
+    /// The tracked files that a gate changed.
+    pub edited_by_gates: Vec<String>,
+    pub has_moved_head: bool,
+    /// Whether git failed to say, before or after a gate.
+    pub is_unknown: bool,
+    /// Repositories in the commit that `.gitmodules` gives no URL.
+    pub embedded: Vec<String>,
+    /// Submodules at a commit that none of their remotes has.
+    pub unpushed: Vec<String>,
 }
 
 /// All that a signal may look at.

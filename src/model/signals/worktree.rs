@@ -4,14 +4,30 @@ use super::{Finding, SignalContext};
 use crate::model::text::{short_commit, some_of};
 
 pub fn dirty(context: &SignalContext) -> Vec<Finding> {
-    let (Some(commit), false) = (&context.tick.commit, context.worktree.modified.is_empty()) else { return Vec::new() };
-    let files = some_of(&context.worktree.modified, 3);
-    vec![Finding::general(format!("tracked files differed from {}: {files}", short_commit(commit)))]
+    let Some(commit) = context.tick.commit.as_deref().map(short_commit) else { return Vec::new() };
+    let worktree = context.worktree;
+    let mut findings = Vec::new();
+    findings.extend(naming(&format!("tracked files differed from {commit}"), &worktree.modified));
+    findings.extend(naming(&format!("a gate edited tracked files of {commit}"), &worktree.edited_by_gates));
+    if worktree.has_moved_head {
+        findings.push(Finding::general(format!("a gate moved HEAD away from {commit}")));
+    }
+    if worktree.is_unknown {
+        findings.push(Finding::general(format!("git could not tell whether tracked files differed from {commit}")));
+    }
+    findings
 }
 
 pub fn untracked(context: &SignalContext) -> Vec<Finding> {
-    if context.worktree.untracked.is_empty() {
-        return Vec::new();
-    }
-    vec![Finding::general(format!("not in the commit: {}", some_of(&context.worktree.untracked, 3)))]
+    let worktree = context.worktree;
+    let findings = [
+        naming("not in the commit", &worktree.untracked),
+        naming("a clone would not get these repositories, which .gitmodules does not list", &worktree.embedded),
+        naming("a clone would not get these submodules until their commits are pushed", &worktree.unpushed),
+    ];
+    findings.into_iter().flatten().collect()
+}
+
+fn naming(what: &str, paths: &[String]) -> Option<Finding> {
+    (!paths.is_empty()).then(|| Finding::general(format!("{what}: {}", some_of(paths, 3))))
 }

@@ -121,6 +121,7 @@ fn a_failing_git_gives_nulls_and_its_reason() {
         .says("neither");
     let known = facts(&repo);
     assert_eq!((&known["dirty"], &known["branch"]), (&json!(null), &json!("main")));
+    assert!(problems(&repo, "1 --require-green")[0].contains("dirty-tree: git could not tell"));
 
     repo.write(".git/index", "damaged");
     repo.loopdb(&format!("record 1 {GREEN}")).exits(0).says("warning: recording no commit").says("index");

@@ -6,9 +6,12 @@ mod digest;
 mod full_store;
 mod gate_signals;
 mod git_facts;
+mod git_settings;
+mod hooks;
 mod layouts;
 mod merge_gate;
 mod verify;
+mod what_was_tested;
 
 use serde_json::Value;
 

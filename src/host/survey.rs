@@ -1,0 +1,140 @@
+//! What a worktree holds that a clone of its HEAD would not. That is more than `git status` shows.
+//!
+//! With no submodules and no masked files it takes one process.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::git::GitFailure;
+use super::git_status::{PendingStatus, WorktreeStatus};
+use super::index::{IndexEntry, MaskedEntries};
+use super::repository::Repository;
+use super::submodule;
+use crate::model::audit::build_output::is_build_output;
+
+/// Paths are from the worktree's root, and those in submodules are among them.
+#[derive(Default)]
+pub struct WorktreeSurvey {
+    /// None before the first commit.
+    pub head: Option<String>,
+    /// None when HEAD is detached.
+    pub branch: Option<String>,
+    pub modified: BTreeSet<PathBuf>,
+    pub untracked: Vec<PathBuf>,
+    /// Repositories in the index that `.gitmodules` gives no URL.
+    pub embedded: Vec<PathBuf>,
+    /// Submodules at a commit that none of their remotes has.
+    pub unpushed: Vec<PathBuf>,
+}
+
+pub struct PendingSurvey<'a> {
+    repository: &'a Repository,
+    root: &'a Path,
+    status: PendingStatus,
+}
+
+impl<'a> PendingSurvey<'a> {
+    /// None in a bare repository.
+    pub fn start(repository: &'a Repository) -> Option<Self> {
+        Some(Self::start_at(repository, repository.worktree.as_deref()?))
+    }
+
+    fn start_at(repository: &'a Repository, root: &'a Path) -> Self {
+        let mut git = repository.git.clone();
+        // Where names do differ by case, this setting would hide a new `A` beside `a`.
+        if root.join(".git").exists() && !root.join(".GIT").exists() {
+            git = git.configured("core.ignoreCase=false");
+        }
+        if has_file_modes(repository) && repository.config.as_ref().is_some_and(|config| config.sees_file_modes) {
+            git = git.configured("core.fileMode=true");
+        }
+        Self { repository, root, status: WorktreeStatus::start_outside_submodules(&git) }
+    }
+
+    /// With `compares_content`, one more process may run, to pass over files that differ only in converted line ends.
+    pub fn finish(self, compares_content: bool) -> Result<WorktreeSurvey, GitFailure> {
+        let Self { repository, root, .. } = self;
+        // The index is read while git works.
+        let entries = IndexEntry::beyond_status(repository);
+        let (mut status, entries) = (self.status.finish()?, entries?);
+        if compares_content {
+            status.drop_unchanged_content(&repository.git)?;
+        }
+        let (modified, untracked): (Vec<_>, Vec<_>) = status.entries.into_iter().partition(|entry| entry.tracked);
+        let mut survey = WorktreeSurvey {
+            head: status.head,
+            branch: status.branch,
+            modified: modified.into_iter().map(|entry| entry.path).collect(),
+            untracked: untracked.into_iter().map(|entry| entry.path).collect(),
+            ..WorktreeSurvey::default()
+        };
+        survey.modified.extend(masked_changes(repository, root, &entries)?);
+        if has_file_modes(repository) {
+            let gained = entries.iter().filter(|entry| entry.is_plain_file && is_executable(&root.join(&entry.path)));
+            survey.modified.extend(gained.map(|entry| entry.path.clone()));
+        }
+        let declared = std::cell::LazyCell::new(|| submodule::declared(root));
+        for entry in entries.iter().filter(|entry| entry.is_submodule) {
+            let folder = root.join(&entry.path);
+            if entry.is_checked_out_submodule(root) {
+                survey.add_submodule(&entry.path, &folder, declared.contains(&entry.path), compares_content)?;
+            } else if std::fs::read_dir(folder).is_ok_and(|mut files| files.next().is_some()) {
+                // git does not look into the folder of a submodule that is not checked out.
+                survey.untracked.push(entry.path.join(""));
+            }
+        }
+        Ok(survey)
+    }
+}
+
+impl WorktreeSurvey {
+    fn add_submodule(
+        &mut self,
+        path: &Path,
+        folder: &Path,
+        is_declared: bool,
+        compares_content: bool,
+    ) -> Result<(), GitFailure> {
+        let repository = Repository::inner(folder);
+        let inner = PendingSurvey::start_at(&repository, folder).finish(compares_content)?;
+        if !is_declared {
+            self.embedded.push(path.to_owned());
+        } else if let Some(commit) = &inner.head
+            && !submodule::is_pushed(&repository, commit)?
+        {
+            self.unpushed.push(path.to_owned());
+        }
+        let from_root = |inner: &PathBuf| path.join(inner);
+        self.modified.extend(inner.modified.iter().map(from_root));
+        // A submodule is often someone else's, and does not ignore what this project's tools build in it.
+        let written = inner.untracked.iter().filter(|path| !is_build_output(&path.to_string_lossy()));
+        self.untracked.extend(written.map(from_root));
+        self.embedded.extend(inner.embedded.iter().map(from_root));
+        self.unpushed.extend(inner.unpushed.iter().map(from_root));
+        Ok(())
+    }
+}
+
+/// The edits behind an assume-unchanged or skip-worktree bit.
+fn masked_changes(repository: &Repository, root: &Path, entries: &[IndexEntry]) -> Result<Vec<PathBuf>, GitFailure> {
+    let is_sparse = repository.config.as_ref().is_some_and(|config| config.is_sparse);
+    let is_masked = |entry: &IndexEntry| {
+        let is_left_out = is_sparse && entry.skip_worktree && root.join(&entry.path).symlink_metadata().is_err();
+        (entry.assume_unchanged || entry.skip_worktree) && !is_left_out
+    };
+    if !entries.iter().any(is_masked) {
+        return Ok(Vec::new());
+    }
+    let git = &repository.git;
+    MaskedEntries::of(git, root, &IndexEntry::list(git)?).changed(git)
+}
+
+/// Some file systems show every file as executable.
+fn has_file_modes(repository: &Repository) -> bool {
+    !is_executable(&repository.git_dir.join("HEAD"))
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 != 0)
+}
