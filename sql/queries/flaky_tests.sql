@@ -1,5 +1,5 @@
 -- A test that passed only when its runner tried again, or that turned between two iterations on one clean tree.
-SELECT m.name, count(DISTINCT t.id) AS iterations, count(DISTINCT t.run)
+SELECT m.name, count(DISTINCT t.id) AS iterations, count(DISTINCT t.run) AS runs
 FROM test_marks m CROSS JOIN ticks t ON t.id = m.tick_id CROSS JOIN runs r ON r.id = t.run
 WHERE m.mark IN ('retried', 'fixed', 'broke') AND t.iteration IS NOT NULL AND {filter} AND (
     m.mark = 'retried' OR EXISTS (

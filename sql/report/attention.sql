@@ -11,8 +11,8 @@ WITH chosen AS (
     FROM runs r
     WHERE {filter} AND {counted}
 )
-SELECT id, CASE WHEN NOT unassigned THEN issue_id END, status,
-       coalesce(newest_done > active_order, 0) AND NOT unassigned, in_doubt, imported
+SELECT id, CASE WHEN NOT unassigned THEN issue_id END AS issue, status,
+       coalesce(newest_done > active_order, 0) AND NOT unassigned AS overtaken, in_doubt, imported
 FROM chosen
 WHERE status <> 'done' OR in_doubt OR imported
 ORDER BY active_order DESC, id DESC

@@ -1,4 +1,4 @@
-SELECT substr(r.updated_at, 1, 13) || ':00:00Z' AS hour, r.status, count(*)
+SELECT substr(r.updated_at, 1, 13) || ':00:00Z' AS hour, r.status, count(*) AS runs
 FROM runs r
 WHERE r.updated_at IS NOT NULL AND {filter}
 GROUP BY hour, r.status

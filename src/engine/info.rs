@@ -7,7 +7,7 @@ use crate::host::paths;
 use crate::model::error::Result;
 use crate::model::ledger::policy::{Policy, PolicyOptions};
 use crate::model::ledger::retention::Bounds;
-use crate::store::open::DATABASE;
+use crate::store::DATABASE;
 
 pub struct Info {
     pub store: PathBuf,

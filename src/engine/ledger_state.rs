@@ -7,8 +7,8 @@ use super::workspace::Workspace;
 use crate::input::redact;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::run::Run;
+use crate::store::Issue;
 use crate::store::Store;
-use crate::store::runs::Issue;
 
 /// The run that the caller asks for.
 #[derive(Clone)]

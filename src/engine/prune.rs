@@ -9,8 +9,8 @@ use crate::host::{clock, paths};
 use crate::model::error::{Error, Result};
 use crate::model::ledger::retention::Bounds;
 use crate::model::time;
+pub use crate::store::Pruned;
 use crate::store::prune::PruneScope;
-pub use crate::store::prune::Pruned;
 use crate::store::{loose_folder, outputs};
 
 pub struct PruneOptions {

@@ -16,8 +16,8 @@ use crate::model::queries::search::{Hit, Needle};
 use crate::model::queries::stats::{Stats, Tally};
 use crate::render::history::History;
 use crate::render::json;
+use crate::store::Issue;
 use crate::store::Store;
-use crate::store::runs::Issue;
 
 /// An issue's newest run, or its newest with this label or uid.
 pub struct WhichRun {

@@ -17,7 +17,7 @@ pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Resu
     };
     let found = workspace.ask_if_any(|store| {
         let issue = workspace.issue(store, typed)?;
-        Ok((store.stories(&issue, filter)?, store.forgotten_runs(&issue)?.len(), issue.key))
+        Ok((store.run_reports(&issue, filter)?, store.forgotten_runs(&issue)?.len(), issue.key))
     })?;
     match found {
         Some((runs, forgotten, key)) => report::issue(&scope, &key, &runs, forgotten),

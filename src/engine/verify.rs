@@ -7,8 +7,8 @@ use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Sha256;
 use crate::model::signals::SignalKind;
+use crate::store::Issue;
 use crate::store::Store;
-use crate::store::runs::Issue;
 pub use crate::store::verify::{Findings, Problem};
 
 pub struct VerifyOptions {

@@ -11,6 +11,7 @@ pub mod gates;
 pub mod hash;
 pub mod ledger;
 pub mod queries;
+pub mod row_id;
 pub mod signals;
 pub mod text;
 pub mod time;

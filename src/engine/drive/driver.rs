@@ -28,7 +28,7 @@ use crate::model::signals::SignalKind;
 use crate::model::text::some_of;
 use crate::render::answer::Answer;
 use crate::render::brief::Task;
-use crate::store::lock::Claim;
+use crate::store::Claim;
 
 pub struct LoopEnd {
     pub last_answer: Answer,

@@ -10,8 +10,8 @@ use super::progress::ReportingReader;
 use crate::engine::events::Listener;
 use crate::model::error::Result;
 use crate::model::formats::archive::{self, Entry};
+use crate::store::KeelArrival;
 use crate::store::keel_records::PackedRecord;
-use crate::store::merge::KeelArrival;
 use crate::store::staging::temporary_file_error;
 
 const BUFFER_BYTES: usize = 1 << 18;

@@ -17,7 +17,7 @@ use super::workspace::Workspace;
 use crate::input::decode;
 use crate::input::lines::Lines;
 use crate::model::error::Result;
-use crate::store::merge::{Merged, Merger};
+use crate::store::{Merged, Merger};
 
 pub struct Imported {
     pub runs: Merged,

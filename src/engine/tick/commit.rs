@@ -85,7 +85,7 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> 
         workspace.warn(&format!("the tick is recorded, but {error}; `loopdb brief` writes it again"));
     }
     let tick =
-        StoredTick { row: 0, number, position: run.summary.tick_count, evidence: EvidenceState::Kept, facts: tick };
+        StoredTick { row: None, number, position: run.summary.tick_count, evidence: EvidenceState::Kept, facts: tick };
     Ok(Answer { run, tick, brief, replayed: false })
 }
 

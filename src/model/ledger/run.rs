@@ -11,6 +11,7 @@ pub use crate::model::ledger::head::RunHead;
 use crate::model::ledger::high_water::HighWater;
 use crate::model::ledger::tick::Tick;
 use crate::model::ledger::usage::Amounts;
+use crate::model::row_id::RowId;
 use crate::model::words::OtherWord;
 
 /// All that follows from a run's ticks. `record`, `import` and `verify` build it the same way, with [`Run::absorb`].
@@ -35,8 +36,8 @@ pub struct Summary {
 
 #[derive(Clone, Debug)]
 pub struct Run {
-    /// Its row in the store; 0 until it has one.
-    pub row: i64,
+    /// None until it is stored.
+    pub row: Option<RowId>,
     pub head: RunHead,
     pub summary: Summary,
 }
@@ -71,7 +72,7 @@ impl Run {
             digest: digest::of_head(&head),
             ..Summary::default()
         };
-        Self { row: 0, head, summary }
+        Self { row: None, head, summary }
     }
 
     pub fn absorb(&mut self, tick: &Tick) {

@@ -13,6 +13,7 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::decision::{Decision, Status};
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::usage::Usage;
+use crate::model::row_id::RowId;
 use crate::model::signals::Signal;
 use crate::model::words::OtherWord;
 
@@ -127,7 +128,7 @@ pub struct TickFile {
 /// A tick in one particular store.
 #[derive(Clone, Debug)]
 pub struct StoredTick {
-    pub row: i64,
+    pub row: Option<RowId>,
     pub number: i64,
     /// Its place in the run, from 1.
     pub position: i64,

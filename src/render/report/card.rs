@@ -169,7 +169,7 @@ pub fn has_failed_tests(gate: &Gate) -> bool {
 }
 
 pub fn anchor(episode: &TickReport, place: usize) -> String {
-    format!("output-{}-{place}", episode.tick.row)
+    format!("output-{}-{place}", episode.tick.row.map_or(0, |row| row.0))
 }
 
 impl Fold {

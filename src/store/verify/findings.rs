@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::store::runs::Issue;
+use crate::store::ledger::issues::Issue;
 
 /// A store that is wrong throughout must not fill the memory with saying so.
 pub(super) const MAX_PROBLEMS: usize = 1000;

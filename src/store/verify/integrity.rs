@@ -1,21 +1,25 @@
 //! SQLite's own checks of the database file.
 
 use crate::model::error::Result;
-use crate::store::Store;
+use crate::store::database::connection::Store;
 
 impl Store {
     pub(super) fn integrity_problems(&self, whole_store: bool) -> Result<Vec<String>> {
         self.connection.execute_batch("PRAGMA cache_size = -8000")?;
         let _snapshot = self.snapshot()?;
-        let mut problems = self.all("PRAGMA integrity_check(20)", [], |row| row.take::<String>())?;
+        let mut problems = self.all("PRAGMA integrity_check(20)", [], |row| row.only::<String>())?;
         problems.retain(|line| line != "ok");
         problems.iter_mut().for_each(|line| line.insert_str(0, "SQLite's integrity check: "));
         if whole_store {
             let orphaned = r#"SELECT DISTINCT "table", parent FROM pragma_foreign_key_check"#;
             problems.extend(self.all(orphaned, [], |row| {
-                Ok(format!("rows of {} belong to {} that are gone", row.take::<String>()?, row.take::<String>()?))
+                let (table, parent): (String, String) = (row.get("table")?, row.get("parent")?);
+                Ok(format!("rows of {table} belong to {parent} that are gone"))
             })?);
-            if self.value(sql!("verify/total"), [])? != Some(true) {
+            let adds_up = "SELECT (SELECT evidence_bytes FROM totals)
+                               IS (SELECT coalesce(sum(evidence_bytes), 0) FROM ticks)
+                                + (SELECT coalesce(sum(evidence_bytes), 0) FROM starts)";
+            if self.value(adds_up, [])? != Some(true) {
                 problems.push("the store's total of evidence is not the sum over its ticks and starts".to_owned());
             }
         }

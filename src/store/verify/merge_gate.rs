@@ -1,13 +1,13 @@
 //! Finding the ticks and signals that the merge gate judges.
 
-use super::Check;
+use super::verifier::Verifier;
 use crate::model::audit::merge_gate::MergeGate;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
-use crate::store::runs::Issue;
-use crate::store::ticks;
+use crate::store::ledger::issues::Issue;
+use crate::store::ledger::signals;
 
-impl Check<'_> {
+impl Verifier<'_> {
     pub(super) fn merge_gate(&mut self, issue: &Issue, gate: &MergeGate) -> Result<()> {
         let store = self.store;
         let Some((run, newest)) = store.newest_tick(issue)? else {
@@ -23,10 +23,12 @@ impl Check<'_> {
         for objection in gate.objections(&newest.facts, iteration.as_ref().map(|tick| &tick.facts)) {
             self.findings.add(Some(issue), Some(newest.number), objection);
         }
+        let sql = "SELECT s.kind, s.level, s.subject, s.detail, t.tick FROM ticks t JOIN signals s ON s.tick_id = t.id
+                   WHERE t.run = ?1 AND s.level <> 'note' ORDER BY t.position, s.ordinal";
         for run in leading_up.iter().rev().chain([&run]) {
-            store.each(sql!("verify/signals_of_run"), [run.row], |row| {
-                if let Some(objection) = gate.objection_on_the_way(&ticks::read_signal(row)?) {
-                    self.findings.add(Some(issue), row.take()?, objection);
+            store.each(sql, [run.row], |row| {
+                if let Some(objection) = gate.objection_on_the_way(&signals::read_signal(row)?) {
+                    self.findings.add(Some(issue), row.get("tick")?, objection);
                 }
                 Ok(())
             })?;

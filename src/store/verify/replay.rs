@@ -1,7 +1,7 @@
 //! Replaying an issue's runs against their digests, and its evidence against its hashes.
 
-use super::Check;
 use super::findings::MAX_PROBLEMS;
+use super::verifier::Verifier;
 use crate::model::audit::start_record;
 use crate::model::error::{Kind, Result};
 use crate::model::formats::digest;
@@ -11,9 +11,11 @@ use crate::model::ledger::chain;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
 use crate::model::text::count;
-use crate::store::outputs;
-use crate::store::runs::Issue;
-use crate::store::starts;
+use crate::store::files::outputs;
+use crate::store::ledger::issues::Issue;
+use crate::store::ledger::starts;
+
+const FIRST_TICK: &str = "SELECT min(tick) FROM ticks WHERE run = ?1";
 
 /// A row that cannot be read is a finding, while any other failure ends the check.
 fn readable<T>(read: Result<T>) -> Result<Result<T, String>> {
@@ -23,16 +25,15 @@ fn readable<T>(read: Result<T>) -> Result<Result<T, String>> {
     }
 }
 
-impl Check<'_> {
+impl Verifier<'_> {
     pub(super) fn issue(&mut self, issue: &Issue) -> Result<()> {
         let store = self.store;
         let mut runs = 0;
-        store.each(sql!("read/runs_of_issue"), [issue.row], |row| {
-            let row = row.take()?;
+        store.each_run_row(Some(issue), |row| {
             runs += 1;
             match readable(store.run_at(row))? {
                 Ok(run) => self.run(issue, &run)?,
-                Err(problem) => self.findings.add(Some(issue), store.value(sql!("verify/first_tick"), [row])?, problem),
+                Err(problem) => self.findings.add(Some(issue), store.value(FIRST_TICK, [row])?, problem),
             }
             Ok(())
         })?;
@@ -48,7 +49,7 @@ impl Check<'_> {
         let (store, head, problems_before) = (self.store, &stored.head, self.findings.count());
         let start_problem = self.start_problem(stored, starts::OF_THE_HEAD, head.start_sha256)?;
         for problem in digest::head_problem(head).into_iter().chain(start_problem) {
-            let first_tick = store.value(sql!("verify/first_tick"), [stored.row])?;
+            let first_tick = store.value(FIRST_TICK, [stored.row])?;
             self.findings.add(Some(issue), first_tick, format!("run {}: {problem}", head.run_id));
         }
         let mut replay = Run::begin(head.clone());

@@ -2,6 +2,30 @@
 
 use crate::support::{Sandbox, project};
 
+/// Parts of the statements that only commands about every issue run.
+const OVER_THE_WHOLE_STORE: [&str; 2] = ["FROM issues ORDER BY key", "FROM runs ORDER BY began_order"];
+
+/// The statements that read, write and prune the ledger: those in the code, and those in `sql/`.
+fn statements() -> Vec<String> {
+    let in_code = regex::Regex::new(r#""((?:SELECT|INSERT|UPDATE|DELETE) [^"]*)""#).unwrap();
+    let mut statements = Vec::new();
+    for folder in ["src/store/ledger", "src/store/files", "src/store/retention", "sql/ledger", "sql/retention"] {
+        for path in std::fs::read_dir(project(folder)).unwrap().map(|entry| entry.unwrap().path()) {
+            let text = || std::fs::read_to_string(&path).unwrap();
+            match path.file_name().unwrap().to_str().unwrap() {
+                // Only `loopdb prune` runs these.
+                "prune.rs" | "forget.rs" | "delete_run.sql" => {}
+                name if name.ends_with(".sql") => statements.push(text()),
+                name if name.ends_with(".rs") => {
+                    statements.extend(in_code.captures_iter(&text()).map(|found| found[1].to_owned()))
+                }
+                _ => {}
+            }
+        }
+    }
+    statements
+}
+
 /// The plan's steps that read a whole table or index.
 fn scans(database: &rusqlite::Connection, sql: &str) -> Vec<String> {
     let mut explain = database.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
@@ -16,12 +40,12 @@ fn the_queries_behind_record_and_history_scan_no_table() {
     let database = sandbox.database();
     database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).unwrap();
     assert_eq!(scans(&database, "SELECT * FROM ticks WHERE title = ?"), ["SCAN ticks"], "a scan would be noticed");
-    for folder in ["read", "record", "prune"] {
-        for query in std::fs::read_dir(project("sql").join(folder)).unwrap().map(|entry| entry.unwrap().path()) {
-            let mut scans = scans(&database, &std::fs::read_to_string(&query).unwrap());
-            // The queue of files to remove is read whole, and each pass empties it.
-            scans.retain(|step| step != "SCAN pending_removals");
-            assert!(scans.is_empty(), "{}: {scans:?}", query.display());
-        }
+    let statements = statements();
+    assert!(statements.len() > 55, "only {} statements were found", statements.len());
+    for sql in statements.iter().filter(|sql| !OVER_THE_WHOLE_STORE.iter().any(|part| sql.contains(part))) {
+        let mut scans = scans(&database, sql);
+        // The queue of files to remove is read whole, and each pass empties it.
+        scans.retain(|step| step != "SCAN pending_removals");
+        assert!(scans.is_empty(), "{sql}: {scans:?}");
     }
 }

@@ -1,1 +1,0 @@
-SELECT max(active_order) FROM runs WHERE active_order < 0

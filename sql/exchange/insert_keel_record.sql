@@ -1,1 +1,0 @@
-INSERT INTO keel_records (run, record) VALUES (?1, ?2)

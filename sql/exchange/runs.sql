@@ -1,1 +1,0 @@
-SELECT id FROM runs ORDER BY began_order, uid

@@ -1,1 +1,0 @@
-SELECT id, issue_id, tick, evidence_bytes, evidence FROM ticks WHERE run = ?1

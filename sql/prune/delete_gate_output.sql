@@ -1,1 +1,0 @@
-DELETE FROM gate_output WHERE tick_id = ?1

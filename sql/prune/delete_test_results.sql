@@ -1,1 +1,0 @@
-DELETE FROM test_results WHERE tick_id = ?1

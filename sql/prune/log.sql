@@ -1,1 +1,0 @@
-INSERT INTO prune_log (pruned_at, ticks, files, runs, bytes, error) VALUES (?, ?, ?, ?, ?, ?)

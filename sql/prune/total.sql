@@ -1,1 +1,0 @@
-SELECT evidence_bytes FROM totals WHERE id = 1

@@ -1,1 +1,0 @@
-SELECT name, bytes, sha256 FROM files WHERE tick_id = ?1 ORDER BY ordinal

@@ -1,1 +1,0 @@
-SELECT issue_id FROM output_folders WHERE path = ?1

@@ -1,1 +1,0 @@
-SELECT path FROM output_folders WHERE issue_id = ?1 ORDER BY id DESC

@@ -1,1 +1,0 @@
-SELECT gate, text FROM gate_output WHERE tick_id = ?1 ORDER BY gate, ordinal

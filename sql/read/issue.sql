@@ -1,1 +1,0 @@
-SELECT id, key, last_tick, run_count FROM issues WHERE key = ?1

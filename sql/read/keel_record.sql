@@ -1,1 +1,0 @@
-SELECT record FROM keel_records WHERE run = ?1

@@ -1,1 +1,0 @@
-SELECT kind, level, subject, detail FROM signals WHERE tick_id = ?1 ORDER BY ordinal

@@ -1,1 +1,0 @@
-SELECT run, position FROM ticks WHERE issue_id = ?1 AND tick = ?2

@@ -1,1 +1,0 @@
-INSERT INTO changed_files (tick_id, ordinal, path, change, source, added, removed) VALUES (?, ?, ?, ?, ?, ?, ?)

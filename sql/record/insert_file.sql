@@ -1,1 +1,0 @@
-INSERT INTO files (tick_id, ordinal, name, bytes, sha256, kept, folder_id, local_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?)

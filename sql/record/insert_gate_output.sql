@@ -1,1 +1,0 @@
-INSERT INTO gate_output (tick_id, gate, ordinal, text) VALUES (?, ?, ?, ?)

@@ -1,1 +1,0 @@
-INSERT INTO signals (tick_id, ordinal, kind, level, subject, detail) VALUES (?, ?, ?, ?, ?, ?)

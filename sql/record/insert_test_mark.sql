@@ -1,1 +1,0 @@
-INSERT INTO test_marks (tick_id, gate, ordinal, name, mark, suite, variant) VALUES (?, ?, ?, ?, ?, ?, ?)

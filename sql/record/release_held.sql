@@ -1,1 +1,0 @@
-UPDATE ticks SET evidence = 'kept' WHERE run = ?1 AND iteration = ?2 AND evidence = 'held'

@@ -1,1 +1,0 @@
-SELECT min(tick) FROM ticks WHERE run = ?1

@@ -1,0 +1,111 @@
+//! An open store, and the ways to read rows from it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, Params, Statement};
+
+use super::row::Row;
+use crate::model::error::Result;
+use crate::model::warnings::Warn;
+
+pub const DATABASE: &str = "ledger.db";
+
+pub struct Store {
+    pub(in crate::store) connection: Connection,
+    pub(in crate::store) folder: PathBuf,
+    pub(in crate::store) warn: Warn,
+    /// The format that the connection is set up to read.
+    pub(super) format: Cell<i64>,
+    /// The column names of each query that has given a row.
+    pub(super) column_names: RefCell<BTreeMap<String, Rc<[String]>>>,
+}
+
+/// While one exists, all reads see the store as it was at the first of them.
+pub struct ReadTransaction<'a>(#[expect(dead_code, reason = "held for its drop")] rusqlite::Transaction<'a>);
+
+impl Store {
+    pub fn snapshot(&self) -> Result<ReadTransaction<'_>> {
+        loop {
+            let transaction = self.connection.unchecked_transaction()?;
+            if self.stored_format()? == self.format() {
+                return Ok(ReadTransaction(transaction));
+            }
+            drop(transaction);
+            self.follow_format()?;
+        }
+    }
+
+    /// Visits a query's rows until `visit` breaks.
+    pub(in crate::store) fn scan(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut visit: impl FnMut(&Row) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        if self.is_outdated() && self.connection.is_autocommit() {
+            self.follow_format()?;
+        }
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let mut rows = statement.query(params)?;
+        let mut names = None;
+        while let Some(row) = rows.next()? {
+            let names = names.get_or_insert_with(|| self.names_of(sql, row.as_ref()));
+            if visit(&Row::new(row, names))?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub(in crate::store) fn each(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut visit: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        self.scan(sql, params, |row| visit(row).map(ControlFlow::Continue))
+    }
+
+    pub(in crate::store) fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        self.each(sql, params, |row| read(row).map(|item| all.push(item)))?;
+        Ok(all)
+    }
+
+    /// For a query that gives at most one row.
+    pub(in crate::store) fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let mut one = None;
+        self.each(sql, params, |row| read(row).map(|item| one = Some(item)))?;
+        Ok(one)
+    }
+
+    /// For a query of one column and at most one row. None for no row, and for a null.
+    pub(in crate::store) fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.one(sql, params, |row| row.only::<Option<T>>())?.flatten())
+    }
+
+    fn names_of(&self, sql: &str, statement: &Statement) -> Rc<[String]> {
+        let mut known = self.column_names.borrow_mut();
+        if let Some(names) = known.get(sql) {
+            return Rc::clone(names);
+        }
+        let names: Rc<[String]> = statement.column_names().map(str::to_owned).collect();
+        known.insert(sql.to_owned(), Rc::clone(&names));
+        names
+    }
+}

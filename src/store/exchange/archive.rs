@@ -1,0 +1,232 @@
+//! Merging an archive by run uid: a new run is added, a longer copy extends ours, and one that has diverged is skipped.
+
+use std::collections::HashMap;
+
+use super::merged::Merged;
+use crate::model::error::Result;
+use crate::model::formats::archive::{ArchivedStart, Entry};
+use crate::model::formats::digest;
+use crate::model::gates::evidence::EvidenceState;
+use crate::model::hash::Sha256;
+use crate::model::ledger::run::{Absence, AbsentRun, Run, RunHead};
+use crate::model::ledger::tick::Tick;
+use crate::model::row_id::RowId;
+use crate::model::text;
+use crate::store::database::writer::Writer;
+use crate::store::ledger::evidence::EvidenceInserter;
+use crate::store::ledger::issues::Issue;
+use crate::store::ledger::keel_records::PackedRecord;
+use crate::store::ledger::starts::{self, StartOutputInserter};
+use crate::store::ledger::ticks::TickPlace;
+
+/// What is open as an archive's entries arrive.
+#[derive(Default)]
+pub(super) struct ArchiveMerge {
+    issue: Option<IssueMerge>,
+    run: Option<RunMerge>,
+    /// The tick whose evidence is arriving; none if that is not wanted.
+    evidence: Option<EvidenceInserter>,
+    /// The start whose output is arriving; none if that is not wanted.
+    start_output: Option<StartOutputInserter>,
+}
+
+struct IssueMerge {
+    issue: Issue,
+    /// Numbers up to here may have been used and forgotten, so no arriving tick gets one.
+    floor: i64,
+    /// The runs that were skipped, by uid: each one's label, and why.
+    skipped: HashMap<String, (String, Absence)>,
+}
+
+struct RunMerge {
+    /// As the store has it.
+    run: Run,
+    /// How many of the archive's ticks have arrived.
+    position: i64,
+    last_number: i64,
+    has_grown: bool,
+    has_diverged: bool,
+}
+
+impl ArchiveMerge {
+    pub fn add(&mut self, writer: &Writer, entry: Entry) -> Result<()> {
+        match entry {
+            Entry::Issue { key, last_tick } => self.open_issue(writer, &key, last_tick),
+            Entry::Absent(note) => self.issue.iter().try_for_each(|open| writer.note_absence(open.issue.row, &note)),
+            Entry::Run { head, ticks, keel_record, start, .. } => {
+                self.open_run(writer, *head, ticks, keel_record.as_deref(), start)
+            }
+            Entry::Tick { number, evidence_kept, facts, start } => {
+                self.add_tick(writer, number, evidence_kept, *facts, start)
+            }
+            Entry::StartOutput(parts) => self.start_output.iter_mut().try_for_each(|rows| rows.insert(writer, &parts)),
+            Entry::Evidence(row) => self.evidence.iter_mut().try_for_each(|rows| rows.insert(writer, &row)),
+            Entry::SchemaVersion(_) | Entry::End { .. } => Ok(()),
+        }
+    }
+
+    /// Other writers may have changed the open issue and run.
+    pub fn read_again(&mut self, writer: &Writer) -> Result<()> {
+        if let Some(open) = &mut self.issue {
+            open.issue = writer.issue_at(open.issue.row)?;
+        }
+        if let Some(open) = &mut self.run {
+            match writer.run_by_uid(&open.run.head.uid)? {
+                Some(run) if digest::of_head(&run.head) == digest::of_head(&open.run.head) => open.run = run,
+                _ => open.has_diverged = true,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn save(&mut self, writer: &Writer) -> Result<()> {
+        let (Some(issue), Some(open)) = (&mut self.issue, &self.run) else { return Ok(()) };
+        if open.has_grown && !open.has_diverged {
+            writer.save_run(&mut issue.issue, &open.run)?;
+            writer.save_issue(&issue.issue)?;
+        }
+        Ok(())
+    }
+
+    fn open_issue(&mut self, writer: &Writer, key: &str, last_tick: i64) -> Result<()> {
+        let mut issue = writer.ensure_issue(key)?;
+        let floor = issue.last_tick;
+        if floor == 0 {
+            // An issue that is new here keeps its numbers, those of forgotten ticks included.
+            issue.last_tick = last_tick;
+            writer.save_issue(&issue)?;
+        }
+        self.issue = Some(IssueMerge { issue, floor, skipped: HashMap::new() });
+        Ok(())
+    }
+
+    fn open_run(
+        &mut self,
+        writer: &Writer,
+        mut head: RunHead,
+        ticks: i64,
+        keel_record: Option<&str>,
+        start: Option<ArchivedStart>,
+    ) -> Result<()> {
+        let Some(IssueMerge { issue, skipped, .. }) = &mut self.issue else { return Ok(()) };
+        let mut replaced = None;
+        if let Some(run) = writer.run_by_uid(&head.uid)? {
+            let differs = digest::of_head(&run.head) != digest::of_head(&head);
+            // Until a run has a tick its head may be replaced, so of two copies the one with ticks is the later.
+            let may_be_one_run =
+                !run.is_imported() && keel_record.is_none() && run.head.issue.eq_ignore_ascii_case(&head.issue);
+            let is_newer = differs && may_be_one_run && run.summary.tick_count == 0 && ticks > 0;
+            let is_older = differs && may_be_one_run && run.summary.tick_count > 0 && ticks == 0;
+            if is_older {
+                skipped.insert(head.uid.clone(), (head.run_id.clone(), Absence::Replaced));
+            }
+            if !is_newer {
+                let has_diverged = differs && !is_older;
+                self.run = Some(RunMerge { run, position: 0, last_number: 0, has_grown: false, has_diverged });
+                return Ok(());
+            }
+            replaced = Some(run);
+        }
+        if keel_record.is_some() {
+            let sql = "SELECT max(began_order) FROM runs WHERE issue_id = ?1 AND began_order < 0";
+            let last: Option<i64> = writer.value(sql, [issue.row])?;
+            head.order = last.map_or(head.order, |last| head.order.max(last + 1));
+        }
+        if let (Some(uid), Some(digest)) = (head.previous_uid.clone(), head.previous_digest)
+            && let Some((run_id, reason)) = skipped.get(&uid).cloned()
+        {
+            writer.note_absence(issue.row, &AbsentRun { uid, run_id, digest, reason })?;
+        }
+        let mut run = Run::begin(head);
+        let row = match replaced {
+            Some(stored) => writer.replace_head(issue, &stored, &run.head)?,
+            None => writer.save_run(issue, &run)?,
+        };
+        run.row = Some(row);
+        if let Some(ArchivedStart { record, output_kept }) = start {
+            self.start_output = Some(writer.insert_start((row, starts::OF_THE_HEAD), &record, output_kept)?);
+        }
+        if let Some(record) = keel_record {
+            writer.insert_keel_record(row, &PackedRecord::new(record))?;
+        }
+        self.run = Some(RunMerge { run, position: 0, last_number: 0, has_grown: true, has_diverged: false });
+        Ok(())
+    }
+
+    fn add_tick(
+        &mut self,
+        writer: &Writer,
+        archived_number: i64,
+        evidence_kept: bool,
+        mut tick: Tick,
+        start: Option<ArchivedStart>,
+    ) -> Result<()> {
+        let (Some(IssueMerge { issue, floor, .. }), Some(open)) = (&mut self.issue, &mut self.run) else {
+            return Ok(());
+        };
+        open.position += 1;
+        let RunMerge { run, position, .. } = open;
+        let Some(run_row) = run.row else { return Ok(()) };
+        if open.has_diverged || *position <= run.summary.tick_count {
+            let sql = "SELECT digest, tick FROM ticks WHERE run = ?1 AND position = ?2";
+            let held: Option<(Sha256, i64)> =
+                writer.one(sql, (run_row, *position), |row| Ok((row.get("digest")?, row.get("tick")?)))?;
+            open.has_diverged |= held.is_none_or(|(digest, _)| digest != tick.digest);
+            open.last_number = held.map_or(0, |(_, number)| number);
+            return Ok(());
+        }
+        let sql = "SELECT id FROM ticks WHERE issue_id = ?1 AND tick = ?2";
+        let is_free = archived_number > open.last_number.max(*floor)
+            && writer.value::<RowId>(sql, (issue.row, archived_number))?.is_none();
+        let number = if is_free { archived_number } else { issue.last_tick + 1 };
+        if run.is_imported() {
+            tick.order = run.head.order;
+        }
+        if tick.iteration.is_some() && run.summary.status.is_some() {
+            writer.release_evidence(run_row, run.summary.last_iteration)?;
+        }
+        let evidence = if evidence_kept { TickPlace::kept_state(run, &tick) } else { EvidenceState::Pruned };
+        let row = writer.insert_tick(
+            issue,
+            run_row,
+            &TickPlace { number, position: *position, evidence, evidence_bytes: 0 },
+            &tick,
+        )?;
+        for (ordinal, file) in (0..).zip(&tick.files) {
+            writer.insert_file((row, ordinal), file, false, None)?;
+        }
+        if let Some(ArchivedStart { record, output_kept }) = start {
+            self.start_output = Some(writer.insert_start((run_row, *position), &record, output_kept)?);
+        }
+        run.absorb(&tick);
+        (open.last_number, open.has_grown) = (number, true);
+        self.evidence = Some(EvidenceInserter::of(row));
+        Ok(())
+    }
+
+    pub fn close_tick(&mut self, writer: &Writer) -> Result<()> {
+        self.start_output = None;
+        let Some(rows) = self.evidence.take().filter(|rows| rows.bytes > 0) else { return Ok(()) };
+        writer.update("ticks", rows.tick, &[("evidence_bytes", &rows.bytes)])?;
+        writer.add_to_total(rows.bytes)
+    }
+
+    pub fn close_run(&mut self, writer: &Writer, merged: &mut Merged) -> Result<()> {
+        self.save(writer)?;
+        let (Some(issue), Some(open)) = (&mut self.issue, self.run.take()) else { return Ok(()) };
+        let RunHead { uid, run_id, .. } = open.run.head;
+        if open.has_diverged {
+            let (label, key) = (text::clip(&run_id, 60), &issue.issue.key);
+            (writer.warn)(&format!(
+                "skipped run {label} (uid {uid}) of issue {key}: it has diverged from the store's copy"
+            ));
+            issue.skipped.insert(uid, (run_id, Absence::Diverged));
+            merged.diverged += 1;
+        } else if open.has_grown {
+            merged.imported += 1;
+        } else {
+            merged.duplicates += 1;
+        }
+        Ok(())
+    }
+}

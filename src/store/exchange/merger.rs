@@ -1,0 +1,87 @@
+//! Merging checked runs into the store. Nothing is overwritten, and the lock is given up often so that records go on.
+
+use std::time::{Duration, Instant};
+
+use super::archive::ArchiveMerge;
+use super::keel::{KeelArrival, KeelMerge};
+use super::merged::Merged;
+use crate::model::error::Result;
+use crate::model::formats::archive::Entry;
+use crate::store::database::connection::Store;
+use crate::store::database::writer::Writer;
+
+/// How long the lock is held at a time.
+const BATCH: Duration = Duration::from_millis(400);
+/// Long enough for a waiting writer to wake and take the lock.
+const PAUSE: Duration = Duration::from_millis(3);
+
+pub struct Merger<'a> {
+    store: &'a Store,
+    writer: Writer<'a>,
+    locked_at: Instant,
+    merged: Merged,
+    archive: ArchiveMerge,
+    keel: KeelMerge,
+}
+
+impl<'a> Merger<'a> {
+    pub fn new(store: &'a Store) -> Result<Self> {
+        store.connection.execute_batch("PRAGMA cache_size = -14000")?;
+        let writer = store.lock()?;
+        let keel = KeelMerge::new(&writer)?;
+        writer.tidy();
+        Ok(Self {
+            store,
+            writer,
+            locked_at: Instant::now(),
+            merged: Merged::default(),
+            archive: ArchiveMerge::default(),
+            keel,
+        })
+    }
+
+    /// Takes the next entry of an archive that has been checked.
+    pub fn add_entry(mut self, entry: Entry) -> Result<Self> {
+        // A tick is never committed without its evidence, nor a start without its output.
+        if !matches!(entry, Entry::Evidence(_) | Entry::StartOutput(_)) {
+            self.archive.close_tick(&self.writer)?;
+            if !entry.continues_a_run() {
+                self.archive.close_run(&self.writer, &mut self.merged)?;
+            }
+            self = self.give_way()?;
+        }
+        self.archive.add(&self.writer, entry)?;
+        Ok(self)
+    }
+
+    pub fn add_keel_run(mut self, arrival: &mut KeelArrival) -> Result<Self> {
+        self = self.give_way()?;
+        self.keel.add(&self.writer, arrival, &mut self.merged)?;
+        Ok(self)
+    }
+
+    pub fn finish(mut self) -> Result<Merged> {
+        self.archive.close_tick(&self.writer)?;
+        self.archive.close_run(&self.writer, &mut self.merged)?;
+        self.writer.commit()?;
+        tracing::debug!(merged = ?self.merged, "merged");
+        Ok(self.merged)
+    }
+
+    /// Once a batch is over: commits, and lets other writers in.
+    fn give_way(mut self) -> Result<Self> {
+        if self.locked_at.elapsed() < BATCH {
+            return Ok(self);
+        }
+        self.archive.save(&self.writer)?;
+        self.writer.commit()?;
+        drop(self.writer);
+        std::thread::sleep(PAUSE);
+        self.writer = self.store.lock()?;
+        self.writer.tidy();
+        self.locked_at = Instant::now();
+        self.keel.next_order = None;
+        self.archive.read_again(&self.writer)?;
+        Ok(self)
+    }
+}

@@ -1,0 +1,135 @@
+//! A tick's files before it has a number. They wait in memory or in nameless temporary files, so a crash leaves none.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::FileExt;
+
+use tempfile::SpooledTempFile;
+
+use crate::model::error::{Error, Result};
+use crate::model::hash::Hasher;
+use crate::model::ledger::tick::TickFile;
+use crate::model::text::{self, GAP_NOTICE_BYTES};
+
+const IN_MEMORY_BYTES: usize = 128 * 1024;
+const MAX_LOG_BYTES: u64 = 64 << 20;
+const LOG_HEAD_BYTES: u64 = MAX_LOG_BYTES / 2;
+const LOG_TAIL_BYTES: u64 = MAX_LOG_BYTES - LOG_HEAD_BYTES - GAP_NOTICE_BYTES as u64;
+
+pub struct StagedFile {
+    /// Its name is the one wanted, until the tick gives it one of its own.
+    pub facts: TickFile,
+    pub(super) content: StagedContent,
+}
+
+pub(super) enum StagedContent {
+    Spooled(SpooledTempFile),
+    /// In the runner's folder, under this name.
+    InPlace(OsString),
+}
+
+/// A file being written. The first failure is kept for [`Spool::finish`], since a running gate cannot take one.
+pub struct Spool {
+    content: SpooledTempFile,
+    hasher: Hasher,
+    failure: Option<io::Error>,
+}
+
+/// A log that keeps its head and tail, in constant memory.
+#[derive(Default)]
+pub struct LogSpool {
+    head: Spool,
+    /// What follows the head, written round and round.
+    ring: Option<File>,
+    after_head: u64,
+}
+
+impl StagedFile {
+    pub fn is_in_place(&self) -> bool {
+        matches!(self.content, StagedContent::InPlace(_))
+    }
+}
+
+impl Default for Spool {
+    fn default() -> Self {
+        Self { content: SpooledTempFile::new(IN_MEMORY_BYTES), hasher: Hasher::default(), failure: None }
+    }
+}
+
+pub fn temporary_file_error(cause: io::Error) -> Error {
+    Error::store(format!("cannot use a temporary file in {}: {cause}", std::env::temp_dir().display()))
+        .hint("free some space there, or set TMPDIR")
+}
+
+impl Spool {
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.hasher.update(bytes);
+        if self.failure.is_none() {
+            self.failure = self.content.write_all(bytes).err();
+        }
+    }
+
+    pub fn finish(self, name: &str) -> Result<StagedFile> {
+        if let Some(cause) = self.failure {
+            return Err(temporary_file_error(cause));
+        }
+        let facts = TickFile { name: name.to_owned(), bytes: self.hasher.bytes, sha256: self.hasher.finish() };
+        Ok(StagedFile { facts, content: StagedContent::Spooled(self.content) })
+    }
+}
+
+impl LogSpool {
+    pub fn push(&mut self, text: &str) {
+        let room = if self.after_head > 0 { 0 } else { LOG_HEAD_BYTES - self.head.hasher.bytes as u64 };
+        let (head, rest) = text.split_at(text::head(text, room as usize).len());
+        self.head.push(head.as_bytes());
+        if !rest.is_empty() && self.head.failure.is_none() {
+            self.head.failure = self.push_to_ring(rest.as_bytes()).err();
+        }
+    }
+
+    pub fn finish(mut self, name: &str) -> Result<StagedFile> {
+        if let Some(ring) = self.ring.take() {
+            self.append_ring(&ring).map_err(temporary_file_error)?;
+        }
+        self.head.finish(name)
+    }
+
+    fn push_to_ring(&mut self, mut bytes: &[u8]) -> io::Result<()> {
+        let ring = match &mut self.ring {
+            Some(ring) => ring,
+            none => none.insert(tempfile::tempfile()?),
+        };
+        while !bytes.is_empty() {
+            let offset = self.after_head % LOG_TAIL_BYTES;
+            let (now, later) = bytes.split_at(bytes.len().min((LOG_TAIL_BYTES - offset) as usize));
+            ring.write_all_at(now, offset)?;
+            (self.after_head, bytes) = (self.after_head + now.len() as u64, later);
+        }
+        Ok(())
+    }
+
+    fn append_ring(&mut self, mut ring: &File) -> io::Result<()> {
+        let mut kept = self.after_head.min(LOG_TAIL_BYTES);
+        let offset_of = |kept: u64| (self.after_head - kept) % LOG_TAIL_BYTES;
+        if kept < self.after_head {
+            // The tail starts with a whole character.
+            let mut first = [0x80];
+            while ring.read_exact_at(&mut first, offset_of(kept)).map(|()| first[0] & 0xc0 == 0x80)? {
+                kept -= 1;
+            }
+            let total = self.head.hasher.bytes as u64 + self.after_head;
+            self.head.push(text::gap_notice(self.after_head - kept, total).as_bytes());
+        }
+        let mut buffer = vec![0; 1 << 16];
+        while kept > 0 {
+            let offset = ring.seek(SeekFrom::Start(offset_of(kept)))?;
+            let count = kept.min(LOG_TAIL_BYTES - offset).min(buffer.len() as u64);
+            ring.read_exact(&mut buffer[..count as usize])?;
+            self.head.push(&buffer[..count as usize]);
+            kept -= count;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! A green tick's audit, and the reasons for its verdict.
+
+use crate::model::audit::verdict::{Audit, Reason};
+use crate::model::error::Result;
+use crate::model::row_id::RowId;
+use crate::store::database::connection::Store;
+use crate::store::database::writer::Writer;
+
+impl Store {
+    pub(super) fn audit(&self, tick: RowId) -> Result<Option<Audit>> {
+        self.one("SELECT verdict, start_commit, complete FROM audits WHERE tick_id = ?1", [tick], |row| {
+            Ok(Audit {
+                verdict: row.get("verdict")?,
+                start: row.get("start_commit")?,
+                complete: row.get("complete")?,
+                reasons: self.reasons(tick)?,
+            })
+        })
+    }
+
+    fn reasons(&self, tick: RowId) -> Result<Vec<Reason>> {
+        self.all("SELECT kind, verdict, detail FROM reasons WHERE tick_id = ?1 ORDER BY ordinal", [tick], |row| {
+            Ok(Reason { kind: row.get("kind")?, verdict: row.get("verdict")?, detail: row.get("detail")? })
+        })
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn insert_audit(&self, tick: RowId, audit: &Audit) -> Result<()> {
+        self.insert(
+            "audits",
+            &[
+                ("tick_id", &tick),
+                ("verdict", &audit.verdict),
+                ("start_commit", &audit.start),
+                ("complete", &audit.complete),
+            ],
+        )?;
+        for (ordinal, reason) in (0i64..).zip(&audit.reasons) {
+            self.insert(
+                "reasons",
+                &[
+                    ("tick_id", &tick),
+                    ("ordinal", &ordinal),
+                    ("kind", &reason.kind),
+                    ("verdict", &reason.verdict),
+                    ("detail", &reason.detail),
+                ],
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! A tick's evidence rows: what its gates printed, and their test results.
+
+use super::issues::Issue;
+use crate::model::error::Result;
+use crate::model::gates::evidence::{EvidenceRow, EvidenceState, GateEvidence};
+use crate::model::gates::test_case::{TestCase, TestStatus};
+use crate::model::ledger::tick::StoredTick;
+use crate::model::row_id::RowId;
+use crate::store::database::connection::Store;
+use crate::store::database::writer::Writer;
+
+impl Store {
+    /// All of a tick's output, then all of its tests.
+    pub(in crate::store) fn each_evidence_row(
+        &self,
+        tick: &StoredTick,
+        mut visit: impl FnMut(EvidenceRow) -> Result<()>,
+    ) -> Result<()> {
+        self.each("SELECT gate, text FROM gate_output WHERE tick_id = ?1 ORDER BY gate, ordinal", [tick.row], |row| {
+            visit(EvidenceRow::Output { gate: row.ordinal("gate")?, text: row.get("text")? })
+        })?;
+        let sql = "SELECT gate, name, suite, variant, status, duration_ms, message FROM test_results
+                   WHERE tick_id = ?1 ORDER BY gate, ordinal";
+        self.each(sql, [tick.row], |row| {
+            let gate = row.ordinal("gate")?;
+            let case = TestCase {
+                name: row.get("name")?,
+                suite: row.get("suite")?,
+                variant: row.get("variant")?,
+                status: row.get("status")?,
+                duration_ms: row.get("duration_ms")?,
+                message: row.get("message")?,
+                mark: None,
+            };
+            visit(EvidenceRow::Test { gate, case })
+        })
+    }
+
+    /// Each gate's output and failed tests; none once pruned.
+    pub fn evidence(&self, tick: &StoredTick) -> Result<Option<Vec<GateEvidence>>> {
+        if tick.evidence == EvidenceState::Pruned {
+            return Ok(None);
+        }
+        let mut gates = vec![GateEvidence::default(); tick.facts.gates.len()];
+        self.each_evidence_row(tick, |row| {
+            match (gates.get_mut(row.gate()), row) {
+                (Some(gate), EvidenceRow::Output { text, .. }) => gate.output.push(text),
+                (Some(gate), EvidenceRow::Test { case, .. })
+                    if !matches!(case.status, TestStatus::Passed | TestStatus::Skipped) =>
+                {
+                    gate.failed_tests.push(case)
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(Some(gates))
+    }
+
+    /// Whether the issue has a tick of this number whose evidence is not pruned.
+    pub(in crate::store) fn keeps_evidence(&self, issue: &Issue, tick: i64) -> Result<bool> {
+        let sql = "SELECT evidence <> 'pruned' FROM ticks WHERE issue_id = ?1 AND tick = ?2";
+        Ok(self.value(sql, (issue.row, tick))? == Some(true))
+    }
+
+    /// The size of all kept evidence.
+    pub(in crate::store) fn evidence_total(&self) -> Result<i64> {
+        Ok(self.value("SELECT evidence_bytes FROM totals WHERE id = 1", [])?.unwrap_or(0))
+    }
+}
+
+impl Writer<'_> {
+    pub(in crate::store) fn add_to_total(&self, bytes: i64) -> Result<()> {
+        if bytes != 0 {
+            self.execute("UPDATE totals SET evidence_bytes = evidence_bytes + ?1 WHERE id = 1", [bytes])?;
+        }
+        Ok(())
+    }
+
+    /// Once a later iteration is recorded, no brief quotes this one.
+    pub(in crate::store) fn release_evidence(&self, run: RowId, iteration: i64) -> Result<()> {
+        let sql = "UPDATE ticks SET evidence = 'kept' WHERE run = ?1 AND iteration = ?2 AND evidence = 'held'";
+        self.execute(sql, (run, iteration)).map(drop)
+    }
+}
+
+/// Numbers and inserts a tick's evidence rows, which come with all output first, gate by gate.
+pub struct EvidenceInserter {
+    pub tick: RowId,
+    pub bytes: i64,
+    /// Whether the last row was a test, and its gate. Each such list is numbered from 0.
+    list: (bool, usize),
+    next_ordinal: i64,
+}
+
+impl EvidenceInserter {
+    pub fn of(tick: RowId) -> Self {
+        Self { tick, bytes: 0, list: (false, 0), next_ordinal: 0 }
+    }
+
+    pub fn insert(&mut self, writer: &Writer, row: &EvidenceRow) -> Result<()> {
+        let list = (matches!(row, EvidenceRow::Test { .. }), row.gate());
+        let ordinal = if list == self.list { self.next_ordinal } else { 0 };
+        self.list = list;
+        self.next_ordinal = ordinal + 1;
+        self.bytes += row.bytes();
+        let (tick, gate) = (self.tick, row.gate() as i64);
+        match row {
+            EvidenceRow::Output { text, .. } => writer
+                .insert("gate_output", &[("tick_id", &tick), ("gate", &gate), ("ordinal", &ordinal), ("text", text)])?,
+            EvidenceRow::Test { case, .. } => writer.insert(
+                "test_results",
+                &[
+                    ("tick_id", &tick),
+                    ("gate", &gate),
+                    ("ordinal", &ordinal),
+                    ("name", &case.name),
+                    ("suite", &case.suite),
+                    ("variant", &case.variant),
+                    ("status", &case.status),
+                    ("duration_ms", &case.duration_ms),
+                    ("message", &case.message),
+                ],
+            )?,
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,16 @@
+//! The model as rows. Each file reads and writes the tables of its subject.
+
+mod absences;
+mod audits;
+pub mod evidence;
+mod gates;
+mod git_facts;
+pub mod issues;
+pub mod keel_records;
+mod past;
+pub mod record;
+mod runs;
+pub mod signals;
+pub mod starts;
+pub mod ticks;
+pub mod usage;

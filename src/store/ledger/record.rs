@@ -1,0 +1,133 @@
+//! Adding one tick, and pruning, in one transaction.
+
+use std::path::Path;
+
+use super::evidence::EvidenceInserter;
+use super::issues::Issue;
+use super::starts;
+use super::ticks::TickPlace;
+use crate::model::audit::start_record::{StartOutput, StartRecord};
+use crate::model::error::{Error, Result};
+use crate::model::gates::evidence::EvidenceRow;
+use crate::model::ledger::retention::Bounds;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::Tick;
+use crate::model::row_id::RowId;
+use crate::model::time::Time;
+use crate::store::database::writer::Writer;
+use crate::store::files::placing::FileSync;
+use crate::store::files::staging::StagedFile;
+use crate::store::retention::pass::PruningPass;
+use crate::store::{errors, fail_point};
+
+pub struct NewTick<'a> {
+    /// With the tick already absorbed.
+    pub run: &'a Run,
+    pub tick: &'a Tick,
+    pub number: i64,
+    /// The iteration that was the run's newest until now, else 0.
+    pub previous_iteration: i64,
+    pub evidence: &'a [EvidenceRow],
+    /// The content of the tick's `files`, in the same order.
+    pub files: &'a mut [StagedFile],
+    pub runner_folder: Option<&'a Path>,
+    /// The head's start if this tick begins a run whose head holds one, else the tick's.
+    pub start: Option<(&'a StartRecord, &'a StartOutput)>,
+}
+
+impl Writer<'_> {
+    /// When this returns, the tick is on the disk. `bounds` is the error instead, if the retention could not be read.
+    pub fn record(self, new: NewTick, bounds: Result<Bounds>, now: Time) -> Result<()> {
+        self.tidy();
+        let placed = self.place_files(&new.run.head.issue, new.number, new.files).map_err(RecordFailure::from);
+        let recorded = placed.and_then(|files| self.commit_tick(&new, files, bounds, now));
+        self.roll_back();
+        match &recorded {
+            Ok(()) => {
+                tracing::debug!(
+                    tick = new.number,
+                    rows = new.evidence.len(),
+                    files = new.files.len(),
+                    "committed the tick"
+                );
+                // The tick stands, so a failure here must not turn into an error.
+                let _ = fail_point::pass("after the commit");
+                self.tidy();
+                self.remove_queued_files(now);
+            }
+            Err(RecordFailure { may_be_committed: false, .. }) => self.tidy(),
+            // SQLite may yet recover it from the WAL. The next writer will know, and keep or sweep its files.
+            Err(_) => {}
+        }
+        recorded.map_err(|failed| failed.error)
+    }
+
+    fn commit_tick(
+        &self,
+        new: &NewTick,
+        files: Option<FileSync>,
+        bounds: Result<Bounds>,
+        now: Time,
+    ) -> Result<(), RecordFailure> {
+        let (issue, row) = self.insert_rows(new)?;
+        let pruned = bounds
+            .and_then(|bounds| PruningPass::new(self, now).after_record(&issue, (row, new.number), new.files, &bounds));
+        if let Err(error) = pruned {
+            // A full disk can roll back the whole transaction, so a savepoint would not do: the tick goes in again.
+            self.roll_back();
+            self.begin()?;
+            self.insert_rows(new)?;
+            self.log_failure(now, &error)?;
+            (self.warn)(&format!("pruning failed, and will be tried again at the next record: {error}"));
+        }
+        files.map_or(Ok(()), FileSync::finish)?;
+        fail_point::pass("commit the tick").map_err(errors::on_disk("write to the store at", &self.folder))?;
+        self.connection.execute_batch("COMMIT").map_err(|cause| RecordFailure {
+            may_be_committed: cause.sqlite_error_code() != Some(rusqlite::ErrorCode::DiskFull),
+            error: cause.into(),
+        })
+    }
+
+    fn insert_rows(&self, new: &NewTick) -> Result<(Issue, RowId)> {
+        let NewTick { run, tick, number, .. } = *new;
+        let mut issue = self.ensure_issue(&run.head.issue)?;
+        let run_row = self.save_run(&mut issue, run)?;
+        if tick.iteration.is_some() && new.previous_iteration > 0 && run.head.policy.enabled {
+            self.release_evidence(run_row, new.previous_iteration)?;
+        }
+        let evidence_bytes =
+            new.evidence.iter().map(EvidenceRow::bytes).chain(tick.files.iter().map(|file| file.bytes)).sum();
+        let place = TickPlace {
+            number,
+            position: run.summary.tick_count,
+            evidence: TickPlace::kept_state(run, tick),
+            evidence_bytes,
+        };
+        let row = self.insert_tick(&mut issue, run_row, &place, tick)?;
+        if let Some((start, output)) = new.start {
+            if run.row.is_none() && run.head.start_sha256.is_some() {
+                self.insert_whole_start((run_row, starts::OF_THE_HEAD), run.head.start_sha256, start, output)?;
+            }
+            if tick.start_sha256.is_some() {
+                self.insert_whole_start((run_row, place.position), tick.start_sha256, start, output)?;
+            }
+        }
+        let mut rows = EvidenceInserter::of(row);
+        new.evidence.iter().try_for_each(|evidence| rows.insert(self, evidence))?;
+        self.insert_staged_files(&issue, row, new.files, new.runner_folder)?;
+        self.add_to_total(evidence_bytes)?;
+        self.save_issue(&issue)?;
+        Ok((issue, row))
+    }
+}
+
+struct RecordFailure {
+    error: Error,
+    may_be_committed: bool,
+}
+
+impl From<Error> for RecordFailure {
+    fn from(error: Error) -> Self {
+        Self { error, may_be_committed: false }
+    }
+}

@@ -1,0 +1,195 @@
+//! Starts: where a run's work began, and what its gates printed there.
+
+use super::issues::Issue;
+use crate::model::audit::start_record::{self, StartOutput, StartRecord, StoredStart};
+use crate::model::error::{Error, Result};
+use crate::model::hash::{Sha256, compact_json};
+use crate::model::ledger::run::{Absence, Run, RunHead};
+use crate::model::row_id::RowId;
+use crate::store::database::connection::Store;
+use crate::store::database::writer::Writer;
+use crate::store::errors;
+
+/// The position of the start that a run's head holds.
+pub const OF_THE_HEAD: i64 = 0;
+
+impl Store {
+    /// The run's newest start.
+    pub fn start(&self, run: &Run) -> Result<Option<StoredStart>> {
+        let sql = "SELECT max(position) FROM starts WHERE run = ?1 AND position <= ?2";
+        match self.value(sql, (run.row, run.summary.tick_count))? {
+            Some(position) => self.start_at(run, position),
+            None => Ok(None),
+        }
+    }
+
+    pub(in crate::store) fn start_at(&self, run: &Run, position: i64) -> Result<Option<StoredStart>> {
+        let sql = "SELECT commit_id, document, output_sha256 FROM starts WHERE run = ?1 AND position = ?2";
+        self.one(sql, (run.row, position), |row| {
+            let record = StartRecord {
+                commit: row.get("commit_id")?,
+                document: row.get("document")?,
+                output_sha256: row.get("output_sha256")?,
+            };
+            Ok(StoredStart { position, record })
+        })
+    }
+
+    /// None once it is pruned.
+    pub fn start_output(&self, run: &Run, start: &StoredStart) -> Result<Option<StartOutput>> {
+        let sql = "SELECT evidence_bytes FROM starts WHERE run = ?1 AND position = ?2";
+        if self.value::<i64>(sql, (run.row, start.position))?.is_none() {
+            return Ok(None);
+        }
+        let sql = "SELECT parts FROM start_output WHERE run = ?1 AND position = ?2 ORDER BY gate";
+        let output = self.all(sql, (run.row, start.position), |row| {
+            serde_json::from_str(&row.only::<String>()?).map_err(errors::unreadable)
+        })?;
+        Ok(Some(output))
+    }
+}
+
+/// Takes a start's output, a gate at a time.
+pub struct StartOutputInserter {
+    run: RowId,
+    position: i64,
+    next_gate: i64,
+}
+
+impl StartOutputInserter {
+    pub fn insert(&mut self, writer: &Writer, parts: &[String]) -> Result<()> {
+        let parts = compact_json(&parts);
+        writer.insert(
+            "start_output",
+            &[("run", &self.run), ("position", &self.position), ("gate", &self.next_gate), ("parts", &parts)],
+        )?;
+        self.next_gate += 1;
+        let sql = "UPDATE starts SET evidence_bytes = evidence_bytes + ?3 WHERE run = ?1 AND position = ?2";
+        writer.execute(sql, (self.run, self.position, parts.len() as i64))?;
+        writer.add_to_total(parts.len() as i64)
+    }
+}
+
+impl Writer<'_> {
+    /// Stores a run that has no tick yet, or replaces the head of the stored run of that uid while that has none.
+    /// When this returns, it is on the disk.
+    pub fn begin_run(self, run: &Run, start: &StartRecord, output: &StartOutput) -> Result<()> {
+        self.tidy();
+        let mut issue = self.ensure_issue(&run.head.issue)?;
+        let row = match self.run_by_uid(&run.head.uid)? {
+            None => self.save_run(&mut issue, &Run::begin(run.head.clone()))?,
+            Some(stored) if stored.summary.tick_count == 0 => self.replace_head(&mut issue, &stored, &run.head)?,
+            Some(stored) => {
+                return Err(Error::refused(format!(
+                    "run {} has a tick by now, so its start stays",
+                    stored.head.run_id
+                ))
+                .hint("run the command again to go on with that run, or start another with --new-run"));
+            }
+        };
+        self.insert_whole_start((row, OF_THE_HEAD), run.head.start_sha256, start, output)?;
+        self.save_issue(&issue)?;
+        tracing::debug!(run = run.head.uid, "storing a run's start");
+        self.commit()
+    }
+
+    /// Puts `head` in place of a `stored` run that has no tick, whose start goes with it.
+    pub(in crate::store) fn replace_head(&self, issue: &mut Issue, stored: &Run, head: &RunHead) -> Result<RowId> {
+        let run = Run::begin(head.clone());
+        if run.summary.digest != stored.summary.digest {
+            self.note_links_to(issue.row, stored, Absence::Replaced)?;
+        }
+        self.execute("DELETE FROM runs WHERE id = ?1", [stored.row])?;
+        issue.run_count -= 1;
+        self.save_run(issue, &run)
+    }
+
+    /// `held` is the hash that the head or tick has of it.
+    pub(super) fn insert_whole_start(
+        &self,
+        place: (RowId, i64),
+        held: Option<Sha256>,
+        start: &StartRecord,
+        output: &StartOutput,
+    ) -> Result<()> {
+        if held != Some(start.sha256()) || start.output_sha256 != start_record::hash_of_output(output) {
+            return Err(Error::store("a start does not match its hash, so it was not stored")
+                .hint("this is a fault in loopdb: please report it"));
+        }
+        let mut rows = self.insert_start(place, start, true)?;
+        output.iter().try_for_each(|parts| rows.insert(self, parts))
+    }
+
+    pub(in crate::store) fn insert_start(
+        &self,
+        (run, position): (RowId, i64),
+        start: &StartRecord,
+        output_kept: bool,
+    ) -> Result<StartOutputInserter> {
+        self.insert(
+            "starts",
+            &[
+                ("run", &run),
+                ("position", &position),
+                ("sha256", &start.sha256()),
+                ("evidence_bytes", &output_kept.then_some(0)),
+                ("commit_id", &start.commit),
+                ("output_sha256", &start.output_sha256),
+                ("document", &start.document),
+            ],
+        )?;
+        Ok(StartOutputInserter { run, position, next_gate: 0 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::model::commit::CommitId;
+    use crate::model::formats::digest;
+    use crate::model::ledger::policy::{Knobs, Policy, PolicyOptions};
+
+    fn begin(store: &Store, uid: &str, commit: &str, previous: Option<&Run>) -> Run {
+        let output = vec![vec![format!("red at {commit}")], Vec::new()];
+        let output_sha256 = start_record::hash_of_output(&output);
+        let start = StartRecord { commit: CommitId::new(commit), document: "{ }".to_owned(), output_sha256 };
+        let run = Run::begin(RunHead {
+            issue: "1".to_owned(),
+            uid: uid.to_owned(),
+            run_id: uid.to_owned(),
+            order: previous.map_or(1, |run| run.head.order + 1),
+            started_at: Some("2026-01-01T00:00:00Z".to_owned()),
+            repository: None,
+            policy: Policy::resolve(&PolicyOptions::default(), &Knobs::default()),
+            knobs: None,
+            gate_plan: None,
+            previous_uid: previous.map(|run| run.head.uid.clone()),
+            previous_digest: previous.map(|run| run.summary.digest),
+            record_sha256: None,
+            record_implementer: None,
+            record_pull_request: None,
+            start_sha256: Some(start.sha256()),
+            digest_version: digest::VERSION,
+        });
+        store.lock().unwrap().begin_run(&run, &start, &output).unwrap();
+        let stored = store.run_by_uid(uid).unwrap().unwrap();
+        let read = store.start(&stored).unwrap().unwrap();
+        assert_eq!((&stored.head, &read.record, read.position), (&run.head, &start, 0));
+        assert_eq!(store.start_output(&stored, &read).unwrap(), Some(output));
+        stored
+    }
+
+    #[test]
+    fn a_head_is_replaced_and_the_link_to_the_old_one_holds() {
+        let folder = tempfile::tempdir().unwrap();
+        let warn: crate::model::warnings::Warn = Arc::new(|warning| panic!("{warning}"));
+        let store = Store::create(folder.path(), || None, &warn).unwrap();
+        let first = begin(&store, "a", "1111111", None);
+        begin(&store, "b", "1111111", Some(&first));
+        assert_ne!(begin(&store, "a", "2222222", None).summary.digest, first.summary.digest);
+        let findings = store.verify(None, None, None).unwrap();
+        assert!(findings.runs == 2 && findings.problems.is_empty(), "{:?}", findings.problems);
+    }
+}

@@ -1,0 +1,15 @@
+//! `--since`, `--until` and `--implementer` in SQL.
+
+use crate::model::queries::filter::Filter;
+
+/// A query with the filter put in. Its first three parameters are [`Filter::params`].
+pub(super) fn filtered(sql: &str) -> String {
+    sql.replace("{filter}", &format!("(\n{})", sql!("queries/filter")))
+        .replace("{counted}", &format!("(\n{})", sql!("queries/counted")))
+}
+
+impl Filter {
+    pub(super) fn params(&self) -> [&Option<String>; 3] {
+        [&self.since, &self.until, &self.implementer]
+    }
+}

@@ -1,0 +1,93 @@
+//! One statement of the user's own, which can read and do nothing else.
+
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::limits::Limit;
+use rusqlite::types::ValueRef;
+use rusqlite::{ErrorCode, Statement};
+use serde_json::Value;
+
+use crate::model::error::{Error, Result};
+use crate::store::database::connection::Store;
+
+/// The pragmas that describe the schema.
+const ALLOWED_PRAGMAS: [&str; 6] =
+    ["table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"];
+
+pub struct UserQuery<'a>(Statement<'a>);
+
+fn refused() -> Error {
+    Error::input("`loopdb sql` takes one statement that only reads")
+        .hint("it cannot write, attach or make a file; use SELECT")
+}
+
+fn failure(cause: rusqlite::Error) -> Error {
+    use ErrorCode::{DatabaseBusy, DatabaseCorrupt, DiskFull, NotADatabase, SystemIoFailure};
+    let message = match cause {
+        rusqlite::Error::MultipleStatement => return refused(),
+        rusqlite::Error::SqlInputError { msg, .. } => msg,
+        _ => match cause.sqlite_error_code() {
+            Some(ErrorCode::AuthorizationForStatementDenied | ErrorCode::ReadOnly) => return refused(),
+            Some(DatabaseBusy | DatabaseCorrupt | DiskFull | NotADatabase | SystemIoFailure) => return cause.into(),
+            _ => cause.to_string(),
+        },
+    };
+    Error::input(format!("SQL: {message}")).hint(
+        "the views are v_runs, v_ticks, v_gates, v_tests and v_reasons; `PRAGMA table_info(v_runs)` lists columns",
+    )
+}
+
+/// Some pragmas act as soon as they are compiled, and SQLite calls attaching and transactions read-only.
+fn authorize(request: AuthContext<'_>) -> Authorization {
+    let allowed = match request.action {
+        AuthAction::Pragma { pragma_name, .. } => {
+            ALLOWED_PRAGMAS.iter().any(|name| name.eq_ignore_ascii_case(pragma_name))
+        }
+        AuthAction::Function { function_name } => !["load_extension", "fts3_tokenizer"].contains(&function_name),
+        AuthAction::Select | AuthAction::Read { .. } | AuthAction::Recursive => true,
+        _ => false,
+    };
+    if allowed { Authorization::Allow } else { Authorization::Deny }
+}
+
+impl Store {
+    /// After this the store can only read.
+    pub fn user_query(&mut self, sql: &str) -> Result<UserQuery<'_>> {
+        // The snapshot lasts as long as the connection, so that an upgrade cannot come between.
+        std::mem::forget(self.snapshot()?);
+        self.connection.execute_batch("PRAGMA query_only = ON")?;
+        self.connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
+        self.connection.authorizer(Some(authorize))?;
+        let statement = self.connection.prepare(sql).map_err(failure)?;
+        if statement.column_count() == 0 || !statement.readonly() {
+            return Err(refused());
+        }
+        Ok(UserQuery(statement))
+    }
+}
+
+impl UserQuery<'_> {
+    pub fn columns(&self) -> Vec<String> {
+        self.0.column_names().map(str::to_owned).collect()
+    }
+
+    /// Blobs come as hex digits.
+    pub fn each_row(&mut self, visit: &mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()> {
+        let width = self.0.column_count();
+        let mut rows = self.0.query([]).map_err(failure)?;
+        while let Some(row) = rows.next().map_err(failure)? {
+            let cell = |place| {
+                Ok(match row.get_ref(place).map_err(failure)? {
+                    ValueRef::Null => Value::Null,
+                    ValueRef::Integer(number) => number.into(),
+                    // JSON has no infinity, and null would say that the value is unknown.
+                    ValueRef::Real(number) if number.is_infinite() => number.to_string().into(),
+                    ValueRef::Real(number) => number.into(),
+                    ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
+                    ValueRef::Blob(bytes) => hex::encode(bytes).into(),
+                })
+            };
+            visit((0..width).map(cell).collect::<Result<_>>()?)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,7 @@
+//! Removing evidence, and on request whole runs.
+
+mod forget;
+pub mod loose_folder;
+pub mod pass;
+pub mod prune;
+mod removals;

@@ -1,0 +1,81 @@
+//! `loopdb prune`: a pass over the whole store or one issue, and shrinking the database afterwards.
+
+use std::path::PathBuf;
+
+use super::pass::{Pruned, PruningPass};
+use crate::model::error::Result;
+use crate::model::ledger::retention::Bounds;
+use crate::model::time::Time;
+use crate::store::database::connection::Store;
+use crate::store::database::writer::Writer;
+use crate::store::ledger::issues::Issue;
+
+/// What `loopdb prune` asks for.
+pub struct PruneScope<'a> {
+    /// None for every issue.
+    pub issue: Option<&'a Issue>,
+    /// For the store as a whole.
+    pub bounds: Bounds,
+    /// An issue's window, given its runners' folders.
+    pub window: &'a dyn Fn(&[PathBuf]) -> Result<i64>,
+    /// The stamp at or before which evidence goes, or with `forget` whole runs.
+    pub older_than: Option<String>,
+    pub forget: bool,
+    pub dry_run: bool,
+}
+
+impl Store {
+    pub fn prune(&self, request: &PruneScope, now: Time) -> Result<Pruned> {
+        // Windows are read from files, so before the lock is taken.
+        let mut windows = Vec::new();
+        let mut note_window = |issue: &Issue| {
+            windows.push((issue.row, (request.window)(&self.runner_folders(issue)?)?));
+            Ok(())
+        };
+        match request.issue {
+            Some(issue) => note_window(issue)?,
+            None => self.each_issue(note_window)?,
+        }
+        let writer = if request.dry_run { self.lock_for_a_dry_run()? } else { self.lock()? };
+        let left_over = writer.queued_size()?;
+        let mut pass = PruningPass::new(&writer, now);
+        if request.forget {
+            pass.forget(request.issue, request.older_than.as_deref())?;
+        } else if let Some(limit) = &request.older_than {
+            pass.prune_oldest(request.issue, |_, recorded_at| Ok(*recorded_at <= **limit))?;
+        }
+        for (issue, window) in windows {
+            let issue = self.issue_at(issue)?;
+            if let Some((_, newest)) = self.newest_tick(&issue)? {
+                pass.keep_window(&issue, newest.number, window)?;
+            }
+        }
+        pass.keep_within(&request.bounds, request.issue)?;
+        let pruned = pass.finish()?.with_files(left_over);
+        if request.dry_run {
+            return Ok(pruned);
+        }
+        if request.forget {
+            let sql = "DELETE FROM output_folders WHERE issue_id IN (SELECT id FROM issues WHERE run_count = 0)";
+            writer.execute(sql, [])?;
+        }
+        writer.tidy();
+        writer.commit()?;
+        writer.remove_queued_files(now);
+        if let Err(error) = writer.shrink() {
+            (self.warn)(&format!("the database file was not shrunk: {error}"));
+        }
+        let (files, bytes) = writer.queued_size().unwrap_or_default();
+        Ok(pruned.with_files((-files, -bytes)))
+    }
+}
+
+impl Writer<'_> {
+    fn shrink(&self) -> Result<()> {
+        // It frees one page for each row that is read.
+        self.each("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
+        // A reader, perhaps behind a pager, would hold up the checkpoint. The last to close completes it.
+        self.connection.busy_timeout(std::time::Duration::from_millis(200))?;
+        self.each("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+    }
+}

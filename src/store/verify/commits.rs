@@ -1,0 +1,25 @@
+//! The commits that the ledger names, for git to look up.
+
+use crate::model::error::Result;
+use crate::store::database::connection::Store;
+use crate::store::ledger::issues::Issue;
+
+impl Store {
+    /// The distinct commits of one issue or all, some at a time.
+    pub fn commits(&self, only: Option<&Issue>, mut visit: impl FnMut(&[String])) -> Result<()> {
+        const AT_A_TIME: usize = 25_000;
+        let mut commits = Vec::new();
+        let sql = "SELECT DISTINCT commit_id FROM ticks WHERE commit_id IS NOT NULL AND (?1 IS NULL OR issue_id = ?1)";
+        self.each(sql, [only.map(|issue| issue.row)], |row| {
+            commits.push(row.only()?);
+            if commits.len() == AT_A_TIME {
+                visit(&std::mem::take(&mut commits));
+            }
+            Ok(())
+        })?;
+        if !commits.is_empty() {
+            visit(&commits);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,16 @@
+//! The state of one check of the ledger.
+
+use std::path::PathBuf;
+
+use super::findings::Findings;
+use crate::model::hash::Sha256;
+use crate::store::database::connection::Store;
+use crate::store::ledger::issues::Issue;
+
+pub(super) struct Verifier<'a> {
+    pub store: &'a Store,
+    pub expected: Option<Sha256>,
+    pub findings: Findings,
+    /// Files that were not found, with their issue and tick. A pass beside this check may have pruned them.
+    pub missing_files: Vec<(Issue, i64, PathBuf)>,
+}
