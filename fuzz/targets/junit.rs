@@ -1,14 +1,14 @@
 //! Test cases are bounded and clean, the same in UTF-16, and make an excerpt that fits a brief.
 #![no_main]
 
-use loopdb_fuzz::input::{junit, redact::Redactor};
+use loopdb_fuzz::input::{junit, redact::Redactor, test_text::Relativizer};
 use loopdb_fuzz::model::gates::test_case::TestStatus;
 use loopdb_fuzz::model::gates::failure;
 use loopdb_fuzz::model::gates::quote;
 use loopdb_fuzz::{assert_plain, utf16};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let Ok(cases) = junit::parse(data, &Redactor::default()) else { return };
+    let Ok(cases) = junit::parse(data, &Relativizer::default(), &Redactor::default()) else { return };
     assert!(cases.len() <= data.iter().filter(|&&byte| byte == b'<').count());
     for case in &cases {
         assert_plain(&case.name);
@@ -23,6 +23,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         && !text.contains(['\0', '\u{feff}'])
         && !text.contains("encoding")
     {
-        assert_eq!(junit::parse(utf16(text).as_slice(), &Redactor::default()), Ok(cases));
+        assert_eq!(junit::parse(utf16(text).as_slice(), &Relativizer::default(), &Redactor::default()), Ok(cases));
     }
 });

@@ -16,7 +16,8 @@ WHERE r.status = 'done' AND t.position = r.tick_count AND s.kind = 'untracked-fi
 -- A pipe or `|| true` can hide a test runner's exit code, and skipping every test needs no baseline to be noticed.
 UNION ALL
 SELECT r.id, iif(g.tests_failed > 0, 'failing tests', 'no test ran'),
-       g.gate || ' passed, but its JUnit results have ' || g.tests_passed || ' passed, ' || g.tests_failed || ' failed and '
+       g.gate || ' passed, but its ' || coalesce(g.runner, 'JUnit') || ' results have '
+           || g.tests_passed || ' passed, ' || g.tests_failed || ' failed and '
            || g.tests_skipped || ' skipped',
        t.tick_order
 FROM runs r CROSS JOIN ticks t ON t.run = r.id AND t.iteration = r.last_iteration CROSS JOIN gates g ON g.tick_id = t.id

@@ -9,14 +9,13 @@ use quick_xml::events::{BytesRef, BytesStart, Event};
 
 use super::decode;
 use super::redact::Redactor;
-use super::secrets::MAX_KEY_BYTES;
+use super::test_text::{self, MAX_READ_MESSAGE_BYTES, Relativizer, is_script};
 use crate::model::gates::test_case::{Mark, TestCase, TestStatus};
 use crate::model::text;
 
-const MAX_NAME_CHARS: usize = 500;
-const MAX_MESSAGE_BYTES: usize = 16 * 1024;
-/// More is read than kept, so that a secret across the cap is still seen whole.
-const MAX_READ_MESSAGE_BYTES: usize = 4 * MAX_KEY_BYTES;
+/// Suites that are nested deeper than this add nothing to a test's suite.
+const MAX_SUITE_DEPTH: usize = 32;
+const MAX_SUITE_BYTES: usize = 2048;
 
 /// A `<testcase>` that has not ended yet.
 struct OpenCase {
@@ -30,13 +29,15 @@ struct OpenCase {
 }
 
 /// The test cases in a file; or why it is broken.
-pub fn parse(source: impl Read, redactor: &Redactor) -> Result<Vec<TestCase>, String> {
+pub fn parse(source: impl Read, paths: &Relativizer, redactor: &Redactor) -> Result<Vec<TestCase>, String> {
     let source = decode::utf8_stream(source, |start| Some(declared_encoding(start))).map_err(|e| e.to_string())?;
     let mut reader = Reader::from_reader(BufReader::new(source));
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
     let (mut buffer, mut cases, mut open) = (Vec::new(), Vec::new(), None::<OpenCase>);
     let (mut depth, mut has_root) = (0, false);
+    // The depth and name of each `<testsuite>` around this place.
+    let mut suites: Vec<(usize, String)> = Vec::new();
     loop {
         buffer.clear();
         let event = reader.read_event_into(&mut buffer);
@@ -44,9 +45,20 @@ pub fn parse(source: impl Read, redactor: &Redactor) -> Result<Vec<TestCase>, St
             (Event::Start(element), _) => {
                 let name = element.local_name();
                 match (name.as_ref(), &mut open) {
-                    ("testsuites" | "testsuite", None) => has_root = true,
+                    ("testsuites", None) => has_root = true,
+                    ("testsuite", None) => {
+                        has_root = true;
+                        let name = paths.apply(&attribute(&element, "name"));
+                        if !name.is_empty() && name.len() <= MAX_SUITE_BYTES && suites.len() < MAX_SUITE_DEPTH {
+                            suites.push((depth, name));
+                        }
+                    }
                     (other, _) if depth == 0 => return Err(format!("its root is <{}>", text::clip(other, 40))),
-                    ("testcase", None) => open = Some(OpenCase::new(&element, depth, cases.last(), redactor)),
+                    ("testcase", None) => {
+                        let suite = suites.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>().join(" > ");
+                        let case = listed_case(&element, &suite, paths, redactor);
+                        open = Some(OpenCase::new(case, depth, cases.last()));
+                    }
                     (child, Some(case)) if depth == case.depth + 1 => case.enter(child, &element),
                     _ => {}
                 }
@@ -54,6 +66,7 @@ pub fn parse(source: impl Read, redactor: &Redactor) -> Result<Vec<TestCase>, St
             }
             (Event::End(_), _) => {
                 depth -= 1;
+                suites.pop_if(|(suite_depth, _)| *suite_depth == depth);
                 cases.extend(open.take_if(|case| case.depth == depth).map(|case| case.finish(redactor)));
                 if let Some(case) = open.as_mut().filter(|case| depth == case.depth + 1) {
                     case.leave();
@@ -100,7 +113,6 @@ fn attribute(element: &BytesStart, name: &str) -> String {
 /// Whether a case is no test, but how a runner reports a file, class or package that did not build, load or set up.
 /// It goes away when that is mended, which must not look like a removed test.
 fn is_stand_in(class: &str, name: &str) -> bool {
-    let is_script = |(_, extension)| matches!(extension, "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts");
     match (class, name) {
         // Go, through go-junit-report and gotestsum.
         (_, "[build failed]" | "[setup failed]") | ("", "TestMain") => true,
@@ -108,27 +120,28 @@ fn is_stand_in(class: &str, name: &str) -> bool {
         (_, "" | "initializationError" | "executionError" | "classMethod") => true,
         ("pytest", "internal") | ("unittest.loader._FailedTest" | "Test suite failed to run", _) => true,
         // Vitest names the file twice.
-        _ => class == name && !name.contains(' ') && name.rsplit_once('.').is_some_and(is_script),
+        _ => class == name && !name.contains(' ') && is_script(name),
+    }
+}
+
+/// A case as far as its attributes tell.
+fn listed_case(element: &BytesStart, suite: &str, paths: &Relativizer, redactor: &Redactor) -> TestCase {
+    let (class, name) = (attribute(element, "classname"), attribute(element, "name"));
+    let stands_in = is_stand_in(&class, &name);
+    // GoogleTest and CTest give a disabled test no <skipped>.
+    let is_disabled = matches!(attribute(element, "status").as_str(), "notrun" | "disabled");
+    let status = if is_disabled { TestStatus::Skipped } else { TestStatus::Passed };
+    let full_name = if class.is_empty() { name } else { format!("{class}::{name}") };
+    let seconds = attribute(element, "time").trim().parse::<f64>().ok();
+    TestCase {
+        duration_ms: seconds.filter(|seconds| (0.0..1e9).contains(seconds)).map(|s| (s * 1000.0).round() as i64),
+        mark: stands_in.then_some(Mark::LoadError),
+        ..test_text::named_case(&full_name, suite, status, paths, redactor)
     }
 }
 
 impl OpenCase {
-    fn new(element: &BytesStart, depth: usize, previous: Option<&TestCase>, redactor: &Redactor) -> Self {
-        let (class, name) = (attribute(element, "classname"), attribute(element, "name"));
-        let stands_in = is_stand_in(&class, &name);
-        // GoogleTest and CTest give a disabled test no <skipped>.
-        let is_disabled = matches!(attribute(element, "status").as_str(), "notrun" | "disabled");
-        let full_name = if class.is_empty() { name } else { format!("{class}::{name}") };
-        let seconds = attribute(element, "time").trim().parse::<f64>().ok();
-        let case = TestCase {
-            name: text::clip(&redactor.clean(&full_name), MAX_NAME_CHARS),
-            suite: None,
-            variant: None,
-            status: if is_disabled { TestStatus::Skipped } else { TestStatus::Passed },
-            duration_ms: seconds.filter(|seconds| (0.0..1e9).contains(seconds)).map(|s| (s * 1000.0).round() as i64),
-            message: None,
-            mark: stands_in.then_some(Mark::LoadError),
-        };
+    fn new(case: TestCase, depth: usize, previous: Option<&TestCase>) -> Self {
         let repeats = previous.is_some_and(|previous| previous.name == case.name);
         Self { case, depth, repeats, message: String::new(), failure: None }
     }
@@ -172,13 +185,8 @@ impl OpenCase {
     }
 
     fn finish(self, redactor: &Redactor) -> TestCase {
-        // The end of a message that was not read whole could be half a secret.
-        let may_be_cut = self.message.len() >= MAX_READ_MESSAGE_BYTES - MAX_KEY_BYTES;
-        let cap = |message: String| match may_be_cut {
-            true => format!("{}…", text::head(&message, MAX_MESSAGE_BYTES)),
-            false => text::head_and_tail(message, MAX_MESSAGE_BYTES),
-        };
-        let message = (self.case.status == TestStatus::Failed).then(|| cap(redactor.clean(&self.message)));
+        let has_failed = self.case.status == TestStatus::Failed;
+        let message = has_failed.then(|| test_text::clean_message(&self.message, redactor));
         TestCase { message, ..self.case }
     }
 }

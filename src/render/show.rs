@@ -115,13 +115,13 @@ fn gate_lines(screen: Screen, fold_at: Option<usize>, gate: &Gate, evidence: Opt
     lines.extend((!measures.is_empty()).then(|| screen.paint(Tone::Faint, measures)));
     let failed = |name: &str| format!("{} {}", screen.paint(Tone::Bad, "failed"), harmless(name));
     let Some(evidence) = evidence else {
-        lines.extend(gate.tests_marked(Mark::is_failure).map(failed));
+        lines.extend(gate.tests_marked(Mark::is_failure).map(|test| failed(&test.shown())));
         lines.extend(gate.output_sha256.map(|_| screen.paint(Tone::Faint, "(its output was pruned)")));
         return lines;
     };
     lines.extend(evidence.output.iter().flat_map(|part| quoted(part)));
     for case in &evidence.failed_tests {
-        lines.push(failed(&case.name));
+        lines.push(failed(&case.shown()));
         lines.extend(case.message.iter().filter(|message| !message.is_empty()).flat_map(|message| quoted(message)));
     }
     lines

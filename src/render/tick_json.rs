@@ -74,7 +74,7 @@ pub fn signal(signal: &Signal) -> Value {
 }
 
 fn gate(gate: &Gate) -> Value {
-    let marked = |wanted| gate.tests_marked(|mark| mark == wanted).collect::<Vec<_>>();
+    let marked = |wanted| gate.tests_marked(|mark| mark == wanted).map(|test| &test.name).collect::<Vec<_>>();
     let tests =
         gate.tests.map(|n| json!({"total": n.total(), "passed": n.passed, "failed": n.failed, "skipped": n.skipped}));
     let more = json!({
@@ -86,14 +86,19 @@ fn gate(gate: &Gate) -> Value {
 
 fn gate_in_full(of: &Gate, evidence: Option<&GateEvidence>) -> Value {
     let failed_tests: Vec<Value> = match evidence {
-        Some(kept) => {
-            kept.failed_tests.iter().map(|case| json!({"name": case.name, "message": case.message})).collect()
-        }
-        None => of.tests_marked(Mark::is_failure).map(|name| json!({"name": name, "message": null})).collect(),
+        Some(kept) => kept
+            .failed_tests
+            .iter()
+            .map(|case| json!({"name": case.name, "suite": case.suite, "message": case.message}))
+            .collect(),
+        None => of
+            .tests_marked(Mark::is_failure)
+            .map(|test| json!({"name": test.name, "suite": test.suite, "message": null}))
+            .collect(),
     };
     let more = json!({
         "output": evidence.map(|kept| &kept.output), "command": of.command, "exit_code": of.exit_code,
-        "duration_ms": of.duration_ms, "failed_tests": failed_tests,
+        "duration_ms": of.duration_ms, "failed_tests": failed_tests, "runner": of.runner,
     });
     merged(gate(of), more)
 }

@@ -135,12 +135,12 @@ impl Entry<'_> {
     }
 
     /// The gates that turned `green` or red, and the tests with that `mark`.
-    fn turned(&self, green: bool, mark: Mark) -> Vec<&str> {
+    fn turned(&self, green: bool, mark: Mark) -> Vec<String> {
         let (facts, then) = (&self.tick.facts, self.before.map(Tick::greens).unwrap_or_default());
         let gates = facts.greens().into_iter().filter(|(id, now)| *now == green && then.get(id) == Some(&!green));
         gates
-            .map(|(id, _)| id)
-            .chain(facts.gates.iter().flat_map(|gate| gate.tests_marked(move |m| m == mark)))
+            .map(|(id, _)| id.to_owned())
+            .chain(facts.gates.iter().flat_map(|gate| gate.tests_marked(move |m| m == mark).map(|test| test.shown())))
             .collect()
     }
 }

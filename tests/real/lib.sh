@@ -26,12 +26,13 @@ same() {
     echo "ok: $1"
 }
 
-# venv REQUIREMENT prints the bin folder of a virtual environment that has it.
+# venv REQUIREMENT... prints the bin folder of a virtual environment that has them.
 venv() {
-    local folder=$project/target/venvs/${1//[^A-Za-z0-9.]/-}
+    local requirements=$*
+    local folder=$project/target/venvs/${requirements//[^A-Za-z0-9.]/-}
     if [ ! -e "$folder/installed" ]; then
         python3 -m venv --clear "$folder" >&2 &&
-            "$folder/bin/pip" install --quiet --disable-pip-version-check "$1" >&2 &&
+            "$folder/bin/pip" install --quiet --disable-pip-version-check "$@" >&2 &&
             touch "$folder/installed" || return 1
     fi
     echo "$folder/bin"

@@ -7,7 +7,8 @@ use std::time::SystemTime;
 use glob::Pattern;
 
 use crate::input::redact::Redactor;
-use crate::input::{decode, junit};
+use crate::input::test_text::Relativizer;
+use crate::input::{decode, junit, junit_retries};
 use crate::model::error::Result;
 use crate::model::gates::gate::GateRun;
 use crate::model::warnings::Warn;
@@ -37,7 +38,7 @@ impl<'a> JunitFiles<'a> {
     }
 
     /// A missing, stale or broken file is a warning: the gate's verdict is its own.
-    pub fn attach_to(self, run: &mut GateRun, redactor: &Redactor, warn: &Warn) -> Result<()> {
+    pub fn attach_to(self, run: &mut GateRun, paths: &Relativizer, redactor: &Redactor, warn: &Warn) -> Result<()> {
         if self.patterns.is_empty() {
             return Ok(());
         }
@@ -59,14 +60,16 @@ impl<'a> JunitFiles<'a> {
                 Err(cause) if cause.kind() == std::io::ErrorKind::FileTooLarge && !run.gate.observed => {
                     return Err(decode::cannot_read(name, cause));
                 }
-                opened => opened.map_err(|cause| cause.to_string()).and_then(|file| junit::parse(file, redactor)),
+                opened => {
+                    opened.map_err(|cause| cause.to_string()).and_then(|file| junit::parse(file, paths, redactor))
+                }
             };
             match parsed {
-                Ok(more) => cases.get_or_insert_default().extend(more),
+                Ok(more) => cases.get_or_insert_default().extend(junit_retries::merge(more, run.gate.ok)),
                 Err(problem) => warn(&format!("gate {id}: the JUnit file {name} is broken: {problem}")),
             }
         }
-        cases.into_iter().for_each(|cases| run.set_tests(cases));
+        cases.into_iter().for_each(|cases| run.set_junit_results(cases));
         Ok(())
     }
 }

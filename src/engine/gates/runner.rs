@@ -9,8 +9,11 @@ use super::plan::{GatePlan, OwnGate};
 use crate::engine::capture::Capture;
 use crate::engine::events::Event;
 use crate::engine::workspace::Workspace;
+use crate::host::paths;
 use crate::host::process::{self, Job, Variable};
 use crate::input::redact::Redactor;
+use crate::input::test_output::TestOutput;
+use crate::input::test_text::Relativizer;
 use crate::model::error::Result;
 use crate::model::gates::failure;
 use crate::model::gates::gate::{GatePass, GateRun};
@@ -44,7 +47,12 @@ impl GateRunner<'_> {
             plan.own.iter().map(|gate| self.run(gate, logs).inspect(|_| after())).collect::<Result<Vec<_>>>()?;
         for reported in &plan.reported {
             let mut run = reported.run.clone();
-            JunitFiles::as_they_are(&reported.junit).attach_to(&mut run, self.redactor, &self.workspace.warnings)?;
+            JunitFiles::as_they_are(&reported.junit).attach_to(
+                &mut run,
+                &self.paths(),
+                self.redactor,
+                &self.workspace.warnings,
+            )?;
             runs.push(run);
         }
         Ok(runs)
@@ -66,6 +74,10 @@ impl GateRunner<'_> {
         Ok(run)
     }
 
+    fn paths(&self) -> Relativizer {
+        Relativizer::new(&[self.directory, &paths::resolve(self.directory)])
+    }
+
     /// Fills in `run`, and gives the log.
     fn run_command(&self, gate: &OwnGate, run: &mut GateRun) -> Result<StagedFile> {
         let junit = JunitFiles::before_a_run(&gate.junit);
@@ -83,8 +95,9 @@ impl GateRunner<'_> {
             separate_stderr: false,
         };
         let mut capture = Capture::new(self.redactor, self.quote_cap);
+        let mut test_output = TestOutput::new(&gate.spec.run);
         let finished = process::run(job, &self.workspace.cancellation, &mut |pipe, bytes| {
-            capture.push(pipe, bytes);
+            test_output.push(capture.push(pipe, bytes));
         });
         let finished = finished.map_err(|error| error.at(format_args!("gate {}", run.gate.id)))?;
         let (log, tail) = capture.finish(&format!("{}.log", gate.spec.id))?;
@@ -92,7 +105,13 @@ impl GateRunner<'_> {
         run.gate.timed_out = finished.timed_out();
         run.gate.exit_code = finished.exit_code().map(i64::from);
         run.gate.duration_ms = i64::try_from(finished.duration.as_millis()).ok();
-        junit.attach_to(run, self.redactor, &self.workspace.warnings)?;
+        let paths = self.paths();
+        junit.attach_to(run, &paths, self.redactor, &self.workspace.warnings)?;
+        // A failed build writes no JUnit file, so the log speaks for it. A green gate must bring the file it promised.
+        let reads_the_log = run.extent.is_none() && !(run.expects_tests && run.gate.ok);
+        if reads_the_log && let Some(results) = test_output.finish(&paths, self.redactor) {
+            run.set_plain_results(results);
+        }
         if !run.gate.ok {
             run.set_output(failure::excerpt(finished.describe(), &run.tests, &tail, self.quote_cap));
             run.gate.finding_count = 1;

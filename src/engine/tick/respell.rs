@@ -63,9 +63,10 @@ fn as_today(stored: String, today: &HashSet<&str>, redactor: &Redactor) -> Strin
 fn high_water(stored: HighWater, gates: &[GateRun], redactor: &Redactor) -> HighWater {
     let ids = gates.iter().map(|run| run.gate.id.as_str()).collect();
     let commands = gates.iter().filter_map(|run| run.gate.command.as_deref()).collect();
-    let has_failed_tests = stored.0.values().any(|gate| !gate.failed_tests.is_empty());
-    let tests =
-        gates.iter().filter(|_| has_failed_tests).flat_map(|run| &run.tests).map(|case| case.name.as_str()).collect();
+    let has_failed_tests = stored.0.values().any(|gate| gate.every_failed_test().next().is_some());
+    let cases = || gates.iter().filter(|_| has_failed_tests).flat_map(|run| &run.tests);
+    let tests = cases().map(|case| case.name.as_str()).collect();
+    let suites = cases().filter_map(|case| case.suite.as_deref()).collect();
     let mut respelled = HighWater::default();
     for (stored_id, mut gate) in stored.0 {
         for command in &mut gate.enforced {
@@ -83,6 +84,9 @@ fn high_water(stored: HighWater, gates: &[GateRun], redactor: &Redactor) -> High
         merged.observed |= gate.observed;
         merged.most_tests_ran = merged.most_tests_ran.max(gate.most_tests_ran);
         merged.failed_tests.extend(failed_tests);
+        merged.failed_in_suites.extend(gate.failed_in_suites.into_iter().map(|(name, suite, variant)| {
+            (as_today(name, &tests, redactor), suite.map(|suite| as_today(suite, &suites, redactor)), variant)
+        }));
     }
     respelled
 }

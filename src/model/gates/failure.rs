@@ -31,7 +31,7 @@ fn failing_tests(tests: &[TestCase], room: usize) -> Option<String> {
     let mut room = room.checked_sub(ROOM_FOR_THE_REST)?;
     let mut lines = Vec::new();
     for case in &failed {
-        let named = format!("FAILED {}", case.name);
+        let named = format!("FAILED {}", case.shown());
         let why = case.message.as_deref().and_then(|message| message.lines().find(|line| !text::is_blank(line)));
         let explained = why.map(|why| format!("{named}: {}", text::clip(why.trim(), 200)));
         let Some(line) = explained.into_iter().chain([named]).find(|line| quote::cost(line) <= room) else { break };
@@ -78,7 +78,9 @@ fn steady_hash(run: &GateRun) -> Sha256 {
         Some(log) => quote::lines(log).rev().take(COMPARED_LOG_LINES).map(steady).collect(),
         None => run.output.iter().flat_map(|part| quote::lines(part)).map(steady).collect(),
     };
-    lines.extend(run.tests.iter().filter(|case| case.status == TestStatus::Failed).map(|case| case.name.clone()));
+    if run.gate.has_junit_results() {
+        lines.extend(run.tests.iter().filter(|case| case.status == TestStatus::Failed).map(|case| case.name.clone()));
+    }
     // Tests that run in parallel finish in any order.
     lines.sort_unstable();
     let mut hasher = Hasher::default();
@@ -185,7 +187,7 @@ mod tests {
             names in prop::collection::vec("[a-z]{1,60}", 0..12),
             cap in 256..900usize,
         ) {
-            let case = |name| TestCase { name, suite: None, variant: None, status: TestStatus::Failed, duration_ms: None, message: None, mark: None };
+            let case = |name| TestCase::new(name, TestStatus::Failed);
             let tests: Vec<_> = names.into_iter().map(case).collect();
             let quoted = quote::quote(&excerpt("exit status 1".into(), &tests, &log, cap), cap);
             prop_assert!(quoted[0].ends_with("exit status 1"));

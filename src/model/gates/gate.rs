@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::gates::evidence::RowHasher;
-use crate::model::gates::test_case::{Extent, MarkedTest, TestCase, TestCounts};
+use crate::model::gates::test_case::{Extent, Mark, MarkedTest, PlainResults, TestCase, TestCounts};
 use crate::model::hash::Sha256;
 use crate::model::text;
 use crate::model::words::OtherWord;
@@ -151,6 +151,35 @@ impl Gate {
         }
     }
 
+    pub fn has_results(&self) -> bool {
+        self.tests.is_some() || self.runner.is_some()
+    }
+
+    /// Only these results raise signals, since a log is read without being asked for.
+    pub fn has_junit_results(&self) -> bool {
+        self.tests.is_some() && self.runner.is_none()
+    }
+
+    pub fn tests_marked(&self, wanted: impl Fn(Mark) -> bool) -> impl Iterator<Item = &MarkedTest> {
+        self.test_marks.iter().filter(move |test| wanted(test.mark))
+    }
+
+    /// The tests with a mark that only a later release knows.
+    pub fn tests_with_unknown_marks(&self) -> impl Iterator<Item = &MarkedTest> {
+        self.tests_marked(|mark| mark.unknown_word().is_some())
+    }
+
+    /// The real tests that failed, as far as the ledger remembers them.
+    pub fn failing_tests(&self) -> impl Iterator<Item = &MarkedTest> {
+        self.tests_marked(|mark| matches!(mark, Mark::Failing | Mark::Broke))
+    }
+
+    /// How many real tests ran.
+    pub fn tests_ran(&self) -> i64 {
+        let stand_ins = self.tests_marked(|mark| mark == Mark::LoadError).count() as i64;
+        self.tests.map_or(0, |counts| counts.ran().saturating_sub(stand_ins))
+    }
+
     /// Whether a retry brings the outcome that was stored. A gate of loopdb's own is not run again to find out.
     pub fn repeats(&self, stored: &Self) -> bool {
         let plan = |g: &Self| (g.id.clone(), g.command.clone(), g.on_fail, g.phase, g.kind.clone(), g.observed);
@@ -216,17 +245,24 @@ impl GateRun {
         self.output = output;
     }
 
-    pub fn set_tests(&mut self, tests: Vec<TestCase>) {
+    pub fn set_junit_results(&mut self, tests: Vec<TestCase>) {
+        let counts = TestCounts::of(&tests);
+        let extent =
+            Extent { finished: true, stopped_early: false, names_every_test: true, some_passed: counts.passed > 0 };
+        self.set_results(tests, Some(counts), extent);
+    }
+
+    pub fn set_plain_results(&mut self, results: PlainResults) {
+        self.gate.runner = Some(results.runner);
+        self.set_results(results.cases, results.counts, results.extent);
+    }
+
+    fn set_results(&mut self, tests: Vec<TestCase>, counts: Option<TestCounts>, extent: Extent) {
         let mut hasher = RowHasher::default();
         tests.iter().for_each(|case| hasher.add_test(case));
         self.gate.tests_sha256 = hasher.finish();
-        self.gate.tests = Some(TestCounts::of(&tests));
-        self.extent = Some(Extent {
-            finished: true,
-            stopped_early: false,
-            names_every_test: true,
-            some_passed: self.gate.tests.is_some_and(|counts| counts.passed > 0),
-        });
+        self.gate.tests = counts;
+        self.extent = Some(extent);
         self.tests = tests;
     }
 }

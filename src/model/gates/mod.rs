@@ -3,5 +3,7 @@
 pub mod evidence;
 pub mod failure;
 pub mod gate;
+pub mod marks;
 pub mod quote;
 pub mod test_case;
+pub mod test_id;

@@ -1,14 +1,13 @@
 //! Per-test results, and the few of them that the ledger remembers.
 
-use std::collections::{HashMap, HashSet};
+use std::borrow::Cow;
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
-use crate::model::gates::gate::Gate;
+use crate::model::gates::test_id::{self, TestId, without_addresses};
 use crate::model::words::OtherWord;
-
-const MAX_MARKS_OF_A_KIND: usize = 200;
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
@@ -51,12 +50,12 @@ pub struct TestCase {
     pub status: TestStatus,
     pub duration_ms: Option<i64>,
     pub message: Option<String>,
-    /// `Retried` or `LoadError`, where the JUnit file shows it. It is stored among the gate's marks.
+    /// `Retried` or `LoadError`, where the results show it. It is stored among the gate's marks.
     #[serde(skip)]
     pub mark: Option<Mark>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestCounts {
     pub passed: i64,
     pub failed: i64,
@@ -88,6 +87,37 @@ pub struct Extent {
     pub some_passed: bool,
 }
 
+/// What a gate's log said of its tests.
+#[derive(Clone, Debug)]
+pub struct PlainResults {
+    /// The runner, or several with commas between them.
+    pub runner: String,
+    pub cases: Vec<TestCase>,
+    /// None where a runner gave none.
+    pub counts: Option<TestCounts>,
+    pub extent: Extent,
+}
+
+impl TestCase {
+    pub fn new(name: String, status: TestStatus) -> Self {
+        Self { name, suite: None, variant: None, status, duration_ms: None, message: None, mark: None }
+    }
+
+    pub fn identity(&self) -> TestId {
+        TestId::new(&self.name, self.suite.as_deref(), self.variant.as_deref())
+    }
+
+    pub fn shown(&self) -> String {
+        test_id::shown(&self.name, self.suite.as_deref())
+    }
+}
+
+impl MarkedTest {
+    pub fn shown(&self) -> String {
+        test_id::shown(&self.name, self.suite.as_deref())
+    }
+}
+
 impl Mark {
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Failing | Self::Broke | Self::LoadError)
@@ -100,6 +130,19 @@ impl TestCounts {
         Self { passed: with(TestStatus::Passed), failed: with(TestStatus::Failed), skipped: with(TestStatus::Skipped) }
     }
 
+    pub fn one(status: TestStatus) -> Self {
+        let is = |wanted| i64::from(status == wanted);
+        Self { passed: is(TestStatus::Passed), failed: is(TestStatus::Failed), skipped: is(TestStatus::Skipped) }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            passed: self.passed.saturating_add(other.passed),
+            failed: self.failed.saturating_add(other.failed),
+            skipped: self.skipped.saturating_add(other.skipped),
+        }
+    }
+
     pub fn ran(&self) -> i64 {
         self.passed.saturating_add(self.failed)
     }
@@ -109,67 +152,38 @@ impl TestCounts {
     }
 }
 
-impl Gate {
-    pub fn tests_marked(&self, wanted: impl Fn(Mark) -> bool) -> impl Iterator<Item = &str> {
-        self.test_marks.iter().filter(move |test| wanted(test.mark)).map(|test| test.name.as_str())
-    }
-
-    /// The tests with a mark that only a later release knows.
-    pub fn tests_with_unknown_marks(&self) -> impl Iterator<Item = &MarkedTest> {
-        self.test_marks.iter().filter(|test| test.mark.unknown_word().is_some())
-    }
-
-    /// The names of the real tests that failed, as far as the ledger remembers them.
-    pub fn failing_tests(&self) -> impl Iterator<Item = &str> {
-        self.tests_marked(|mark| matches!(mark, Mark::Failing | Mark::Broke))
-    }
-
-    /// How many real tests ran.
-    pub fn tests_ran(&self) -> i64 {
-        let stand_ins = self.tests_marked(|mark| mark == Mark::LoadError).count() as i64;
-        self.tests.map_or(0, |counts| counts.ran().saturating_sub(stand_ins))
-    }
+/// Finds the cases that a remembered test has become.
+#[derive(Default)]
+pub struct CaseIndex<'a> {
+    by_name: HashMap<Cow<'a, str>, Vec<(TestId, &'a TestCase)>>,
+    worst: HashMap<TestId, TestStatus>,
 }
 
-/// Each name's worst status, since names may repeat.
-pub fn worst_by_name<'a>(cases: impl IntoIterator<Item = &'a TestCase>) -> HashMap<&'a str, TestStatus> {
-    let mut worst = HashMap::new();
-    for case in cases {
-        let status = worst.entry(case.name.as_str()).or_insert(case.status);
-        *status = case.status.max(*status);
-    }
-    worst
-}
-
-/// The marks for a gate's `cases`, given the same gate at the iteration `before`.
-pub fn marks(cases: &[TestCase], before: Option<&Gate>) -> Vec<MarkedTest> {
-    let failed_before: HashSet<&str> = before.into_iter().flat_map(Gate::failing_tests).collect();
-    // Only a whole list of earlier failures shows that a failure is new.
-    let knows_all_failures =
-        before.is_some_and(|gate| gate.tests.is_some_and(|n| n.failed == gate.failing_tests().count() as i64));
-    let worst = worst_by_name(cases);
-    let mut given: HashMap<Mark, usize> = HashMap::new();
-    let mut marks = Vec::new();
-    for case in cases {
-        let name = case.name.as_str();
-        let mark = match case.status {
-            TestStatus::Failed if case.mark == Some(Mark::LoadError) => Mark::LoadError,
-            TestStatus::Failed if knows_all_failures && !failed_before.contains(name) => Mark::Broke,
-            TestStatus::Failed => Mark::Failing,
-            TestStatus::Passed if case.mark == Some(Mark::Retried) => Mark::Retried,
-            TestStatus::Passed if failed_before.contains(name) && worst[name] == TestStatus::Passed => Mark::Fixed,
-            _ => continue,
-        };
-        let so_far = given.entry(mark).or_default();
-        if *so_far < MAX_MARKS_OF_A_KIND {
-            *so_far += 1;
-            marks.push(MarkedTest {
-                name: name.to_owned(),
-                suite: case.suite.clone(),
-                variant: case.variant.clone(),
-                mark,
-            });
+impl<'a> CaseIndex<'a> {
+    pub fn new(cases: impl IntoIterator<Item = &'a TestCase>) -> Self {
+        let mut index = Self::default();
+        for case in cases {
+            let id = case.identity();
+            index.by_name.entry(without_addresses(&case.name)).or_default().push((id, case));
+            index.worst.entry(id).and_modify(|worst| *worst = case.status.max(*worst)).or_insert(case.status);
         }
+        index
     }
-    marks
+
+    /// Cases can share an identity.
+    pub fn worst_status(&self, id: TestId) -> Option<TestStatus> {
+        self.worst.get(&id).copied()
+    }
+
+    /// The identity and worst status of this very test, or else of those that it may be: format 1 stored no suite,
+    /// and a secret in a name can be new in every run.
+    pub fn matches(&self, name: &str, suite: Option<&str>, variant: Option<&str>) -> Vec<(TestId, TestStatus)> {
+        let id = TestId::new(name, suite, variant);
+        if let Some(status) = self.worst_status(id) {
+            return vec![(id, status)];
+        }
+        let namesakes = self.by_name.get(&*without_addresses(name)).into_iter().flatten();
+        let in_its_suite = namesakes.filter(|(_, case)| suite.is_none() || case.suite.as_deref() == suite);
+        in_its_suite.map(|(id, _)| (*id, self.worst[id])).collect()
+    }
 }

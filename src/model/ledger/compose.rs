@@ -4,7 +4,7 @@ use crate::model::commit::CommitId;
 use crate::model::formats::digest;
 use crate::model::gates::failure;
 use crate::model::gates::gate::GateRun;
-use crate::model::gates::test_case;
+use crate::model::gates::marks::marks;
 use crate::model::hash::Sha256;
 use crate::model::ledger::admission::{Admission, TickKind};
 use crate::model::ledger::decision;
@@ -70,9 +70,8 @@ pub fn compose(
     let before =
         high_water::by_id(past.iterations.first().filter(|_| iteration.is_some()).iter().flat_map(|t| &t.gates));
     let mut gates: Vec<_> = seen.gates.iter().map(|run| run.gate.clone()).collect();
-    for (gate, run) in gates.iter_mut().zip(&seen.gates).filter(|(gate, _)| gate.tests.is_some()) {
-        let earlier = before.get(gate.id.as_str()).and_then(|group| group.iter().find(|gate| gate.tests.is_some()));
-        gate.test_marks = test_case::marks(&run.tests, earlier.copied());
+    for (gate, run) in gates.iter_mut().zip(&seen.gates) {
+        gate.test_marks = marks(run, before.get(gate.id.as_str()).map_or(&[], Vec::as_slice));
     }
     let usage = seen.usage.clone().map(|usage| Usage {
         spent: past.session.map_or(usage.stated, |earlier| usage.stated.since(&earlier)),

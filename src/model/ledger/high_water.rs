@@ -25,8 +25,12 @@ pub struct GateHighWater {
     pub observed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub most_tests_ran: Option<i64>,
+    /// Those that are known by their name alone.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub failed_tests: BTreeSet<String>,
+    /// The name, suite and variant of the others.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub failed_in_suites: BTreeSet<(String, Option<String>, Option<String>)>,
 }
 
 /// Ids may repeat, so every comparison is between groups.
@@ -41,7 +45,7 @@ pub fn by_id<'a>(gates: impl IntoIterator<Item = &'a Gate>) -> BTreeMap<&'a str,
 impl HighWater {
     pub fn absorb(&mut self, gates: &[Gate]) {
         let full = self.0.len() >= MAX_GATES;
-        for (id, group) in by_id(gates.iter().filter(|gate| gate.enforced() || gate.tests.is_some())) {
+        for (id, group) in by_id(gates.iter().filter(|gate| gate.enforced() || gate.has_junit_results())) {
             if !full || self.0.contains_key(id) {
                 self.0.entry(id.to_owned()).or_default().absorb(&group);
             }
@@ -58,14 +62,26 @@ impl GateHighWater {
             }
             self.observed |= gate.observed;
         }
-        if group.iter().any(|gate| gate.tests.is_some()) {
-            self.most_tests_ran = self.most_tests_ran.max(Some(tests_ran(group)));
+        let with_junit: Vec<&Gate> = group.iter().copied().filter(|gate| gate.has_junit_results()).collect();
+        if !with_junit.is_empty() {
+            self.most_tests_ran = self.most_tests_ran.max(Some(tests_ran(&with_junit)));
         }
-        for name in group.iter().flat_map(|gate| gate.failing_tests()) {
-            if self.failed_tests.len() < MAX_FAILED_TESTS {
-                self.failed_tests.insert(name.to_owned());
+        for test in with_junit.iter().flat_map(|gate| gate.failing_tests()) {
+            if self.failed_tests.len() + self.failed_in_suites.len() >= MAX_FAILED_TESTS {
+                break;
             }
+            match (&test.suite, &test.variant) {
+                (None, None) => self.failed_tests.insert(test.name.clone()),
+                (suite, variant) => self.failed_in_suites.insert((test.name.clone(), suite.clone(), variant.clone())),
+            };
         }
+    }
+
+    /// The name, suite and variant of each test that has failed.
+    pub fn every_failed_test(&self) -> impl Iterator<Item = (&str, Option<&str>, Option<&str>)> {
+        let by_name = self.failed_tests.iter().map(|name| (name.as_str(), None, None));
+        let in_suites = self.failed_in_suites.iter();
+        by_name.chain(in_suites.map(|(name, suite, variant)| (name.as_str(), suite.as_deref(), variant.as_deref())))
     }
 }
 

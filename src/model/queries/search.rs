@@ -43,7 +43,7 @@ impl Needle {
     /// The first line that matches: in the output, else in a failing test. Test names outlive the `evidence`.
     pub fn find_in(&self, gate: &Gate, evidence: Option<&GateEvidence>) -> Option<String> {
         let Some(evidence) = evidence else {
-            return gate.tests_marked(Mark::is_failure).find_map(|name| self.excerpt(name));
+            return gate.tests_marked(Mark::is_failure).find_map(|test| self.excerpt(&test.name));
         };
         self.excerpt(&evidence.output.join("\n")).or_else(|| {
             evidence.failed_tests.iter().find_map(|case| {

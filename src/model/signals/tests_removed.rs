@@ -1,10 +1,11 @@
 //! The signal that a gate went green by losing tests.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::{Finding, SignalContext};
 use crate::model::gates::gate::{Gate, GateRun, GateVerdict};
-use crate::model::gates::test_case::{TestStatus, worst_by_name};
+use crate::model::gates::test_case::{CaseIndex, TestStatus};
+use crate::model::gates::test_id;
 use crate::model::ledger::high_water::{self, GateHighWater};
 use crate::model::text::{count, some_of};
 
@@ -18,20 +19,24 @@ pub fn removed(context: &SignalContext) -> Vec<Finding> {
         .filter(|(_, group)| group.iter().all(|(gate, _)| gate.verdict() == GateVerdict::Passed))
         .map(|(id, group)| {
             let ran = high_water::tests_ran(&group.iter().map(|(gate, _)| *gate).collect::<Vec<_>>());
-            (id, ran, worst_by_name(group.iter().flat_map(|(_, run)| &run.tests)))
+            (id, ran, CaseIndex::new(group.iter().flat_map(|(_, run)| &run.tests)))
         })
         .collect();
     context.against_high_water(|high_water| {
-        let check = |(id, ran, statuses): &(&str, _, _)| {
-            loss(high_water.0.get(*id)?, *ran, statuses).map(|what| Finding::about(id, what))
+        let check = |(id, ran, cases): &(&str, _, _)| {
+            loss(high_water.0.get(*id)?, *ran, cases).map(|what| Finding::about(id, what))
         };
         green.iter().filter_map(check).collect()
     })
 }
 
-fn loss(before: &GateHighWater, ran: i64, statuses: &HashMap<&str, TestStatus>) -> Option<String> {
-    let is_gone = |name: &&String| statuses.get(name.as_str()).is_none_or(|&status| status == TestStatus::Skipped);
-    let gone: Vec<&String> = before.failed_tests.iter().filter(is_gone).collect();
+fn loss(before: &GateHighWater, ran: i64, cases: &CaseIndex) -> Option<String> {
+    let is_gone = |&(name, suite, variant): &_| {
+        let worst = cases.matches(name, suite, variant).into_iter().map(|(_, status)| status).max();
+        worst.is_none_or(|status| status == TestStatus::Skipped)
+    };
+    let gone: Vec<String> =
+        before.every_failed_test().filter(is_gone).map(|(name, suite, _)| test_id::shown(name, suite)).collect();
     if !gone.is_empty() {
         return Some(format!("is green, but what failed earlier is now absent or skipped: {}", some_of(gone, 3)));
     }

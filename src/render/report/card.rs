@@ -165,7 +165,7 @@ pub fn has_output(gate: &Gate) -> bool {
 }
 
 pub fn has_failed_tests(gate: &Gate) -> bool {
-    gate.tests.is_some_and(|tests| tests.failed > 0)
+    gate.tests.is_some_and(|tests| tests.failed > 0) || gate.tests_marked(Mark::is_failure).next().is_some()
 }
 
 pub fn anchor(episode: &TickReport, place: usize) -> String {
@@ -183,7 +183,7 @@ impl Fold {
                 (transcript.within(room), (transcript.bytes() > room).then_some(rest))
             }
             None => {
-                let failed = some_of(gate.tests_marked(Mark::is_failure), 10);
+                let failed = some_of(gate.tests_marked(Mark::is_failure).map(|test| test.shown()), 10);
                 let text = if failed.is_empty() { failed } else { format!("failed: {failed}") };
                 (text, Some("Its output was pruned. The verdict, counts and hash remain.".to_owned()))
             }

@@ -114,7 +114,7 @@ fn history_names_what_was_fixed_and_broken_even_once_pruned() {
     iterate(&sandbox, r#"<testcase name="a"/><testcase name="b"/>"#, "true");
     sandbox.loopdb("history 1").prints("fixed: a").prints("broke: b");
     let first = sandbox.json("show 1 --tick 1")["gates"].take();
-    assert_eq!(each(&first, "failed_tests"), json!([[{"name": "a", "message": null}]]));
+    assert_eq!(each(&first, "failed_tests"), json!([[{"name": "a", "suite": null, "message": null}]]));
     assert_eq!(first[0]["tests"]["total"], 2);
 }
 
@@ -141,5 +141,42 @@ fn a_green_with_fewer_tests_is_signalled() {
         let sandbox = Sandbox::new();
         iterate(&sandbox, r#"<testcase name="a"><failure/></testcase><testcase name="b"/>"#, "false");
         assert_eq!(warnings(&iterate(&sandbox, green, "true")), json!(["tests-removed"]), "{green}");
+    }
+}
+
+#[test]
+fn two_tests_that_differ_only_in_their_suite_are_two() {
+    let cases = |parse: &str, safe_parse: &str| {
+        let suite =
+            |name, inner| format!(r#"<testsuite name="{name}"><testcase name="a">{inner}</testcase></testsuite>"#);
+        suite("parse", parse) + &suite("safeParse", safe_parse)
+    };
+    let sandbox = Sandbox::new();
+    iterate(&sandbox, &cases("<failure/>", ""), "false");
+    iterate(&sandbox, &cases("", "<failure/>"), "false");
+    sandbox.loopdb("history 1").prints("fixed: a (in parse)").prints("broke: a (in safeParse)");
+    assert_eq!(shown(&sandbox)["gates"][0]["failed_tests"][0]["suite"], "safeParse");
+    let without_it = cases("", "").replace("safeParse", "other");
+    assert_eq!(warnings(&iterate(&sandbox, &without_it, "true")), json!(["tests-removed"]));
+}
+
+#[test]
+fn a_mended_test_is_the_same_test_through_retries_addresses_and_redaction() {
+    let (passes, fails) = (r#"<testcase name="a"/>"#, r#"<testcase name="a"><failure/></testcase>"#);
+    let named = |case: &str, name: &str| case.replace("\"a\"", &format!("\"{name}\""));
+    let token = |digit: u8| format!("t[ghp_{digit:036}]");
+    let skipped = named(r#"<testcase name="a"><skipped/></testcase>"#, &token(2));
+    for (red, green) in [
+        ([passes, passes, fails].concat(), passes.to_owned()),
+        ([fails, fails].concat(), [fails, passes].concat()),
+        (named(fails, "t[Cart at 0x7f3a2c001230]"), named(passes, "t[Cart at 0x7f0011223344]")),
+        (named(fails, &token(1)) + &skipped, named(passes, &token(1)) + &skipped),
+        (named(fails, &token(1)), named(passes, &token(3))),
+        (fails.to_owned(), format!(r#"<testsuite name="s">{passes}</testsuite>"#)),
+    ] {
+        let sandbox = Sandbox::new();
+        iterate(&sandbox, &red, "false");
+        assert_eq!(warnings(&iterate(&sandbox, &green, "true")), json!([]), "{red}");
+        assert_eq!(shown(&sandbox)["gates"][0]["tests"]["passed"], 1);
     }
 }

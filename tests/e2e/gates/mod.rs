@@ -6,6 +6,7 @@ mod commands;
 mod driver;
 mod example;
 mod junit;
+mod plain_results;
 mod processes;
 mod recipes;
 mod usage;

@@ -1,0 +1,34 @@
+//! What each runner's reader does.
+
+use super::invocation::Invocation;
+
+/// Where a reader stands after a line.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Step {
+    /// The invocation goes on. Other readers see the line too.
+    Open,
+    /// The runner is quoting what a test printed, so no other reader may take it for results.
+    Quoting,
+    /// The line was the invocation's last.
+    Ended,
+    /// The invocation was over before this line.
+    EndedBefore,
+}
+
+/// Follows one invocation of one runner.
+pub trait Reader {
+    /// A reader, if `line` could be the runner's first. That line is then read like any other.
+    /// This sees most lines of every log, so it must be quick to say no.
+    fn begin(line: &str, command: &str) -> Option<Self>
+    where
+        Self: Sized;
+
+    fn read(&mut self, line: &str, run: &mut Invocation) -> Step;
+
+    /// Called once, when the invocation or the log has ended.
+    fn end(&mut self, _run: &mut Invocation) {}
+}
+
+pub fn begin<R: Reader + 'static>(line: &str, command: &str) -> Option<Box<dyn Reader>> {
+    Some(Box::new(R::begin(line, command)?))
+}
