@@ -4,10 +4,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::git::{Git, GitFailure};
-use super::git_status::WorktreeStatus;
+use super::git_status::{StatusEntry, WorktreeStatus};
 use super::index::{IndexCopy, IndexEntry, MaskedEntries, SUBMODULE_MODE, path_list};
 use super::paths::OwnFiles;
 use super::repository::Repository;
+use crate::model::audit::build_output::is_build_output;
 use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
 
@@ -15,17 +16,19 @@ use crate::model::error::{Error, Result};
 /// none. The same worktree on the same HEAD gives the same id.
 pub fn commit_worktree(repository: &Repository, own_files: &OwnFiles) -> Result<Option<CommitId>> {
     let Some(root) = &repository.worktree else { return Ok(None) };
-    let commit = snapshot(&repository.git, root, own_files);
+    let commit = snapshot(&repository.git, root, own_files, false);
     Ok(commit.map_err(|failure| Error::from(failure).at("cannot take a snapshot of the worktree"))?.map(CommitId::new))
 }
 
-fn snapshot(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Option<String>, GitFailure> {
+/// What tools have built in an inner repository is not work, though that repository may not ignore it.
+fn snapshot(git: &Git, root: &Path, own_files: &OwnFiles, is_inner: bool) -> Result<Option<String>, GitFailure> {
     let entries = IndexEntry::list(git)?;
     let index = IndexCopy::unmasked(git, &MaskedEntries::of(git, root, &entries).masked)?;
     let git = &index.git;
     let status = WorktreeStatus::start(git).finish()?;
     let is_own = own_files.matcher(root);
-    let (own, work): (Vec<_>, Vec<_>) = status.entries.iter().partition(|entry| is_own(&entry.path));
+    let is_built = |entry: &StatusEntry| is_inner && !entry.tracked && is_build_output(&entry.path.to_string_lossy());
+    let (own, work): (Vec<_>, Vec<_>) = status.entries.iter().partition(|entry| is_own(&entry.path) || is_built(entry));
 
     // git lists an untracked repository as a folder, and everything else file by file.
     let embedded = work.iter().map(|entry| &entry.path).filter(|path| path.as_os_str().as_bytes().ends_with(b"/"));
@@ -47,7 +50,7 @@ fn snapshot(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Option<Strin
     for path in &inner {
         let folder = root.join(path);
         let inner_git = Git::inner(&folder);
-        if let Some(commit) = snapshot(&inner_git, &folder, own_files)?.or(inner_git.resolve_commit("HEAD")?) {
+        if let Some(commit) = snapshot(&inner_git, &folder, own_files, true)?.or(inner_git.resolve_commit("HEAD")?) {
             let entry = path_list(&format!("{SUBMODULE_MODE} {commit}\t"), [path]);
             Git::feed(git.command(&["update-index", "-z", "--index-info"]), &entry)?;
         }
@@ -88,6 +91,18 @@ mod tests {
     }
 
     #[test]
+    fn no_setting_hides_a_change_from_it() {
+        let repo = TestRepository::new(
+            "echo 1 >a; submodule sub; commit; echo 2 >a; commit; git replace HEAD HEAD^
+            git config status.showUntrackedFiles no; git config diff.ignoreSubmodules all; git config core.ignoreStat true
+            git config submodule.sub.ignore all; git rm -q -f --cached a; git add a; echo 1 >a; touch new; echo 2 >sub/file",
+        );
+        let commit = commit_worktree(&repo.open(), &OwnFiles::default()).unwrap().unwrap();
+        let changed = format!("git --no-replace-objects diff --ignore-submodules=none --name-only HEAD {commit}");
+        assert_eq!(repo.sh(&changed), "a\nnew\nsub");
+    }
+
+    #[test]
     fn before_the_first_commit_it_is_a_root_commit() {
         let repo = TestRepository::new("true");
         assert_eq!(commit_worktree(&repo.open(), &OwnFiles::default()).unwrap(), None);
@@ -99,6 +114,7 @@ mod tests {
     #[test]
     fn work_in_a_submodule_is_held_and_what_a_sparse_checkout_lacks_is_kept() {
         let repo = TestRepository::new("submodule sub; mkdir far; echo 1 >far/a; commit; git sparse-checkout set near");
+        repo.sh("touch sub/built.o");
         assert_eq!(commit_worktree(&repo.open(), &OwnFiles::default()).unwrap(), None);
         repo.sh("echo new >sub/new");
         let commit = commit_worktree(&repo.open(), &OwnFiles::default()).unwrap().unwrap();

@@ -156,6 +156,16 @@ fn filters_and_line_ends_are_the_users() {
 }
 
 #[test]
+fn it_holds_the_real_commit_wherever_the_settings_put_the_worktree() {
+    let repo = TestRepository::new(
+        "echo .env >.gitignore; echo 1 >a; commit; echo 2 >a; commit; git replace $(git rev-parse HEAD:a HEAD^:a)
+        git config core.useReplaceRefs true; git config status.showUntrackedFiles no
+        mkdir ../real; mv a .gitignore ../real; echo user >../real/.env; git config core.worktree $TOP/real",
+    );
+    assert_eq!(contents(&repo, &checked_out(&repo, "HEAD")), ".env:user a:2");
+}
+
+#[test]
 fn sparse_shallow_and_partial_clones_are_checked_out() {
     let mut repo = TestRepository::new(
         "git config uploadpack.allowFilter true; mkdir far; echo 0 >a; echo 1 >far/b; commit; echo 1 >a; commit; echo 2 >a; commit",
