@@ -9,6 +9,7 @@ pub mod junit;
 pub mod junit_retries;
 pub mod keel_ledger;
 pub mod lines;
+pub mod lint_findings;
 mod misspellings;
 pub mod redact;
 pub mod report;

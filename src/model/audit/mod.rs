@@ -2,6 +2,9 @@
 
 pub mod build_output;
 pub mod change;
+mod code;
 pub mod merge_gate;
+pub mod put_back;
+pub mod source;
 pub mod start_record;
 pub mod verdict;

@@ -1,0 +1,139 @@
+//! What a file is for, by its path alone. Each list is separated by spaces, and may hold `*`.
+
+use super::language::Language;
+
+const TEST_FOLDERS: &str = "test tests __tests__ __test__ testing e2e testsuite *_tests *-tests *.Tests unittests \
+    integrationTest androidTest testFixtures __mocks__ __fixtures__ __snapshots__ *-snapshots testdata test_data \
+    test-data testutil testutils test-utils test_utils testhelpers test-helpers test_helpers test-d cypress";
+/// Source folders have these names too, so their code counts only at the root.
+const DATA_FOLDERS: &str = "fixtures snapshots golden goldens expected proptest-regressions";
+const TEST_DATA: &str = "*.snap *.snap.* *.snapshot *.ambr *.golden *.golden.* golden.* *.expected *.expected.* \
+    expected.* expected_* expected-* *_expected.* *.approved.* *.feature *.t *_test.* *_tests.* test_*.txt test_*.json \
+    testcases.* test_cases.* test-cases.*";
+
+const RUNNER_SETTINGS: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py \
+    .coveragerc sitecustomize.py usercustomize.py jest.config.* jest.*.config.* jest.setup.* jest-setup.* setupTests.* \
+    vitest.config.* vitest.*.config.* vitest.workspace.* vitest.setup.* vitest-setup.* test-setup.* .mocharc* mocha.opts \
+    ava.config.* karma.conf.* playwright.config.* cypress.config.* jasmine.json .taprc .nycrc* .c8rc* node.config.json \
+    nextest.toml .rspec phpunit.xml* .env.test";
+const CHECKER_SETTINGS: &str = "clippy.toml .clippy.toml rustfmt.toml .rustfmt.toml ruff.toml .ruff.toml .flake8 tox.ini \
+    pylintrc .pylintrc mypy.ini .mypy.ini pyrightconfig.json ty.toml .isort.cfg .bandit .eslintrc* .eslintignore \
+    eslint.config.* eslint-suppressions.json .prettierrc* .prettierignore prettier.config.* biome.json biome.jsonc \
+    .oxlintrc.json xo.config.* .stylelintrc* .golangci.* staticcheck.conf .shellcheckrc .rubocop*.yml .clang-tidy \
+    .clang-format .markdownlint* .yamllint* .pre-commit-config.yaml";
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Empty for a file at the root.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The file's name up to its last dot.
+pub fn stem(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or(file_name(path), |(stem, _)| stem)
+}
+
+/// `relative` as seen from `folder`, without `.` and `..`.
+pub fn joined(folder: &str, relative: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+/// Whether `name` matches one of the patterns in `list`.
+pub fn is_one_of(name: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|pattern| matches(name, pattern))
+}
+
+pub fn matches(name: &str, pattern: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return name == pattern };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inside = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
+    middle.split('*').fold(inside, |left, part| Some(left?.split_once(part)?.1)).is_some()
+}
+
+fn folders(path: &str) -> impl Iterator<Item = &str> {
+    folder_of(path).split('/')
+}
+
+/// Other people's code, and what tools generate.
+pub fn is_vendored(path: &str) -> bool {
+    folders(path).any(|folder| matches!(folder, "node_modules" | "vendor" | "third_party" | "dist" | "site-packages"))
+        || path.ends_with(".min.js")
+}
+
+pub fn is_named_as_a_test(path: &str) -> bool {
+    let patterns = match Language::of(path) {
+        Some(Language::Rust) => "test tests *_test *_tests",
+        Some(Language::Go) => "*_test",
+        Some(Language::Python) => "test tests test_* tests_* *_test *_tests",
+        Some(Language::JavaScript) => {
+            "test tests test-* test_* *.test *.spec *.cy *-test *_test *.test-d *.e2e *.e2e-spec"
+        }
+        Some(Language::LikeC) => "test tests test_* *_test *_tests *_unittest *Test *Tests *IT",
+        Some(Language::LikeShell) if path.ends_with(".bats") => return true,
+        Some(Language::LikeShell) => "test tests test_* test-* *_test *-test *_tests *-tests *.test *_spec",
+        None => return is_one_of(file_name(path), TEST_DATA),
+    };
+    is_one_of(stem(path), patterns)
+}
+
+pub fn is_in_a_test_folder(path: &str) -> bool {
+    let is_code = Language::of(path).is_some();
+    let is_spec = matches!(Language::of(path), Some(Language::JavaScript | Language::LikeShell));
+    // Below `src/main`, folders are Java packages.
+    let outside_packages = path.split_once("src/main/").map_or(path, |(outside, _)| outside);
+    folders(outside_packages).enumerate().any(|(depth, folder)| {
+        folder == "Tests"
+            || is_one_of(folder, TEST_FOLDERS)
+            || is_one_of(folder, DATA_FOLDERS) && (depth == 0 || !is_code)
+            || matches!(folder, "spec" | "specs") && depth == 0 && is_spec
+    })
+}
+
+pub fn is_test(path: &str) -> bool {
+    !path.starts_with(".github/") && (is_named_as_a_test(path) || is_in_a_test_folder(path))
+}
+
+/// Whether a test runner reads the whole file as its settings.
+pub fn is_runner_setting(path: &str) -> bool {
+    is_one_of(file_name(path), RUNNER_SETTINGS)
+}
+
+/// Whether a linter, formatter or type checker reads the whole file as its settings.
+pub fn is_checker_setting(path: &str) -> bool {
+    is_one_of(file_name(path), CHECKER_SETTINGS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_and_their_data_are_known_by_name_or_folder() {
+        let tests = "test_a.py x/a_test.go a.test.tsx tests/data/a.csv src/test/java/A.java ATest.kt spec/a_spec.rb \
+            src/snapshots/a.snap pkg/testdata/in.txt src/__mocks__/fs.js expected.txt test.js fixtures/a.js";
+        for path in tests.split(' ') {
+            assert!(is_test(path), "{path}");
+        }
+        let others = "contest.py latest.rs spec/core.md src/snapshots/store.go api_spec.py src/test_case.rs \
+            src/main/java/a/testing/Clock.java .github/workflows/unit_tests.yml";
+        for path in others.split(' ') {
+            assert!(!is_test(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_relative_path_is_resolved() {
+        assert_eq!([joined("a/b", "../c/./d"), joined("", "./a"), joined("", "../a")], ["a/c/d", "a", "../a"]);
+    }
+}

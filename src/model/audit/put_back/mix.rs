@@ -1,0 +1,236 @@
+//! Deciding, file by file, what comes from the other tree.
+
+use super::manifests::{self, Wanted};
+use super::reach::Reach;
+use super::rust_doctests::{Docs, doctest_lines};
+use super::rust_moves::Moves;
+use super::{makefile, programs, python_doctests, rust_tests};
+use crate::model::audit::change::{Change, Edit, Tree};
+use crate::model::audit::code::language::Language;
+use crate::model::audit::code::paths::{self, file_name, folder_of, joined, stem};
+use crate::model::audit::code::roles::Roles;
+use crate::model::audit::code::rust;
+use crate::model::audit::code::tokens::{Code, text_of};
+
+/// Edits to a checkout of the end that put back the start's tests and settings, as far as `command` depends on them.
+pub fn start_tests(change: &Change, command: &str) -> Vec<Edit> {
+    let mix = Mix::new(change, command, change.end, change.start);
+    let tests = if mix.reach.is_only_checkers() { mix.scripts() } else { mix.tests() };
+    mix.with_settings(tests)
+}
+
+/// Edits to a checkout of the start that bring in the final tests and their settings. Empty if no test changed.
+pub fn final_tests(change: &Change, command: &str) -> Vec<Edit> {
+    let mix = Mix::new(change, command, change.start, change.end);
+    let tests = mix.tests();
+    if tests.is_empty() { tests } else { mix.with_settings(tests) }
+}
+
+/// Whether the work adds a source file with tests of that file inside it, which the start's source cannot have.
+pub fn has_tests_of_new_source(change: &Change) -> bool {
+    let roles = Roles::new(change);
+    let sources = rust_sources(change, &roles);
+    let moves = Moves::find(change.end, change.start, &sources);
+    let is_new =
+        |path: &&str| !change.start.has(path) && !moves.settled.contains(path) && !moves.renamed.contains_key(path);
+    let new_files = sources.into_iter().filter(is_new).filter(|path| roles.is_compiled(path));
+    new_files.filter_map(|path| Code::read(change.end, path)).any(|code| tests_itself(&code))
+}
+
+/// Whether `command` runs only linters, formatters and type checkers.
+pub fn is_checker(command: &str, tree: &dyn Tree) -> bool {
+    Reach::of(command, tree).is_only_checkers()
+}
+
+pub fn is_test_or_setting(path: &str, globs: &[glob::Pattern]) -> bool {
+    paths::is_test(path) || is_runner_setting(path) || globs.iter().any(|glob| glob.matches(path))
+}
+
+/// Whether the whole file is the settings of a test runner or a checker.
+pub fn is_runner_setting(path: &str) -> bool {
+    paths::is_runner_setting(path) || paths::is_checker_setting(path)
+}
+
+fn rust_sources<'a>(change: &Change<'a>, roles: &Roles) -> Vec<&'a str> {
+    change.paths.iter().map(String::as_str).filter(|path| path.ends_with(".rs") && roles.is_source(path)).collect()
+}
+
+fn tests_itself(code: &Code) -> bool {
+    let items = rust::items(code);
+    let (all, test_items) = (rust::flattened(&items), rust::test_items(&items));
+    let has_a_test = all.iter().any(|item| item.is_a_test(code));
+    let is_source = |item: &&&rust::Item| !test_items.iter().any(|tests| tests.span.contains(&item.span.start));
+    all.iter().filter(is_source).filter(|item| item.keyword != "use").any(|item| {
+        !Docs::of_item(code, item).doctests().is_empty()
+            || has_a_test && test_items.iter().any(|tests| tests.mentions(code, &item.name))
+    })
+}
+
+struct Mix<'a> {
+    change: &'a Change<'a>,
+    /// The tree whose source is checked out.
+    kept: &'a dyn Tree,
+    other: &'a dyn Tree,
+    roles: Roles<'a>,
+    reach: Reach,
+}
+
+impl<'a> Mix<'a> {
+    fn new(change: &'a Change<'a>, command: &str, kept: &'a dyn Tree, other: &'a dyn Tree) -> Self {
+        // The start says what kind of gate it is, but a file that only the end reaches may turn it aside.
+        let mut reach = Reach::of(command, change.start);
+        reach.add_files_of(Reach::of(command, change.end));
+        Self { change, kept, other, roles: Roles::new(change), reach }
+    }
+
+    fn changed(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.change.paths.iter().map(String::as_str)
+    }
+
+    fn whole(&self, path: &str) -> Edit {
+        if self.other.has(path) { Edit::TakeOther(path.to_owned()) } else { Edit::Remove(path.to_owned()) }
+    }
+
+    fn scripts(&self) -> Vec<Edit> {
+        self.changed().filter(|path| self.reach.scripts.contains(*path)).map(|path| self.whole(path)).collect()
+    }
+
+    fn tests(&self) -> Vec<Edit> {
+        let moves = Moves::find(self.kept, self.other, &rust_sources(self.change, &self.roles));
+        let edit = |path: &str| {
+            if self.reach.scripts.contains(path) || self.roles.is_test(path) || self.has_other_examples(path) {
+                return Some(self.whole(path));
+            }
+            if moves.settled.contains(path) || paths::is_vendored(path) || is_runner_setting(path) {
+                return None;
+            }
+            let text = self.with_inner_tests(path, moves.renamed.get(path).copied().unwrap_or(path))?;
+            Some(Edit::Write(path.to_owned(), text.into_bytes()))
+        };
+        self.changed().filter_map(edit).collect()
+    }
+
+    /// The kept source file, with the tests that stand in the other tree's file at `origin`.
+    fn with_inner_tests(&self, path: &str, origin: &str) -> Option<String> {
+        let (language, signs): (_, &[&str]) = match Language::of(path)? {
+            Language::Rust => (Language::Rust, &["test", "```", "~~~", "quickcheck"]),
+            Language::Python => (Language::Python, &[">>>"]),
+            _ => return None,
+        };
+        let (kept, other) = (text_of(self.kept, path)?, text_of(self.other, origin));
+        // A file too large to read is not a file without tests, and a new Python module may have moved here with its own.
+        if other.is_none() && (self.other.has(origin) || language == Language::Python) {
+            return None;
+        }
+        let other = other.unwrap_or_default();
+        if !signs.iter().any(|sign| kept.contains(sign) || other.contains(sign)) {
+            return None;
+        }
+        let mixed = if language == Language::Rust { rust_tests::mixed } else { python_doctests::mixed };
+        mixed(&Code::new(kept, language), &Code::new(other, language))
+    }
+
+    /// Whether the file is prose whose examples are run as doctests, and those differ.
+    fn has_other_examples(&self, path: &str) -> bool {
+        if !paths::is_one_of(path, "*.md *.rst *.txt") {
+            return false;
+        }
+        let [kept, other] = [self.kept, self.other].map(|tree| text_of(tree, path).unwrap_or_default());
+        let is_included = || {
+            let root = text_of(self.other, &joined(folder_of(path), "src/lib.rs")).unwrap_or_default();
+            root.lines().any(|line| line.contains("doc") && line.contains(file_name(path)) && !line.starts_with("//"))
+        };
+        python_doctests::examples(&kept) != python_doctests::examples(&other)
+            || doctest_lines(kept.lines()) != doctest_lines(other.lines()) && is_included()
+    }
+
+    fn with_settings(&self, mut edits: Vec<Edit>) -> Vec<Edit> {
+        let moves_rust_tests =
+            edits.iter().any(|edit| !matches!(edit, Edit::Remove(_)) && path_of(edit).ends_with(".rs"));
+        let is_edited = |path: &&str| edits.binary_search_by(|edit| path_of(edit).cmp(path)).is_ok();
+        let unedited = self.changed().filter(|path| !is_edited(path));
+        let settings: Vec<Edit> = unedited.filter_map(|path| self.setting(path, moves_rust_tests)).collect();
+        edits.extend(settings);
+        edits.sort_by(|a, b| path_of(a).cmp(path_of(b)));
+        edits
+    }
+
+    fn setting(&self, path: &str, moves_rust_tests: bool) -> Option<Edit> {
+        let reach = &self.reach;
+        let (of_runners, of_checkers) = (!reach.is_only_checkers(), reach.checkers > 0 || reach.unknown > 0);
+        if manifests::is_manifest(path) {
+            let scripts = reach.package_scripts.iter().filter(|(manifest, _)| manifest == path);
+            let scripts = scripts.map(|(_, name)| name.as_str()).collect();
+            // The compiler reads Cargo's lints too. A tsconfig also says how to build, so it takes a known checker.
+            let of_checkers =
+                if path.ends_with(".json") { reach.checkers > 0 } else { of_checkers || path.ends_with("Cargo.toml") };
+            return self
+                .manifest(path, &Wanted { of_runners, of_checkers, scripts, dev_dependencies: moves_rust_tests });
+        }
+        if reach.makefiles.contains(path) {
+            return self.makefile(path);
+        }
+        let is_setting = of_runners && (paths::is_runner_setting(path) || self.is_a_setup_file(path))
+            || of_checkers && paths::is_checker_setting(path)
+            || reach.settings.contains(path)
+            || self.shadows_a_tool(path);
+        is_setting.then(|| self.whole(path))
+    }
+
+    fn manifest(&self, path: &str, wanted: &Wanted) -> Option<Edit> {
+        // A whole package that comes or goes is source. Python's tools read these two files wherever they are.
+        let is_in_both = self.kept.has(path) && self.other.has(path);
+        if !is_in_both && !paths::is_one_of(file_name(path), "pyproject.toml setup.cfg vite.config.*") {
+            return None;
+        }
+        let [kept, other] = [self.kept, self.other].map(|tree| text_of(tree, path).unwrap_or_default());
+        manifests::mixed(path, &kept, &other, wanted).map(|text| Edit::Write(path.to_owned(), text.into_bytes()))
+    }
+
+    fn makefile(&self, path: &str) -> Option<Edit> {
+        let (Some(kept), Some(other)) = (text_of(self.kept, path), text_of(self.other, path)) else {
+            return Some(self.whole(path));
+        };
+        let mixed = makefile::with_sources_of(&kept, &other);
+        let is_like = |text: &str| text.replace("\\\n", " ").lines().eq(mixed.lines());
+        match (is_like(&kept), is_like(&other)) {
+            (true, _) => None,
+            (_, true) => Some(self.whole(path)),
+            _ => Some(Edit::Write(path.to_owned(), mixed.into_bytes())),
+        }
+    }
+
+    /// Whether a JavaScript runner's settings name the file as one to load before the tests.
+    fn is_a_setup_file(&self, path: &str) -> bool {
+        const SETTINGS: &str = "package.json jest.config.js jest.config.ts jest.config.cjs jest.config.mjs jest.config.json \
+            vitest.config.js vitest.config.ts vitest.config.mjs vitest.config.mts vite.config.js vite.config.ts .mocharc.json \
+            .mocharc.js .mocharc.cjs .mocharc.yml";
+        if !stem(path).to_ascii_lowercase().contains("setup") {
+            return false;
+        }
+        self.reach.folders.iter().any(|folder| {
+            let relative = path.strip_prefix(folder.as_str()).unwrap_or(path).trim_start_matches('/');
+            let mut settings =
+                SETTINGS.split_whitespace().filter_map(|name| text_of(self.other, &joined(folder, name)));
+            settings.any(|text| text.contains(relative))
+        })
+    }
+
+    /// Whether the work adds a module that Python would import in place of a tool, as `pytest.py` is.
+    fn shadows_a_tool(&self, path: &str) -> bool {
+        let module =
+            path.strip_suffix("/__main__.py").or(path.strip_suffix("/__init__.py")).or(path.strip_suffix(".py"));
+        module.is_some_and(|module| {
+            let name = file_name(module);
+            (self.reach.programs.contains(name) && programs::is_known_tool(name)
+                || matches!(name, "_pytest" | "pluggy" | "unittest"))
+                && self.reach.folders.contains(folder_of(module))
+                && !self.change.start.has(path)
+        })
+    }
+}
+
+fn path_of(edit: &Edit) -> &str {
+    let (Edit::Remove(path) | Edit::TakeOther(path) | Edit::Write(path, _)) = edit;
+    path
+}

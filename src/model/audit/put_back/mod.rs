@@ -1,0 +1,19 @@
+//! Mixing two trees: the source of one, with the tests and the runner's settings of the other.
+
+mod commands;
+mod makefile;
+mod manifests;
+mod mix;
+mod programs;
+mod python_doctests;
+mod reach;
+mod rust_doctests;
+mod rust_moves;
+mod rust_tests;
+mod splice;
+#[cfg(test)]
+mod tests;
+
+pub use self::mix::{
+    final_tests, has_tests_of_new_source, is_checker, is_runner_setting, is_test_or_setting, start_tests,
+};

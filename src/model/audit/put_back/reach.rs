@@ -1,0 +1,272 @@
+//! Following a gate's command through make, package scripts and shell scripts, to see what it runs.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::commands::{is_assignment, simple_commands};
+use super::makefile::Makefile;
+use super::programs::{self, Purpose};
+use crate::model::audit::change::Tree;
+use crate::model::audit::code::paths::{self, file_name, folder_of, is_one_of, joined};
+use crate::model::audit::code::tokens::text_of;
+
+/// No more scripts, recipes and commands than this are followed.
+const MAX_STEPS: usize = 2000;
+const MAX_DEPTH: usize = 12;
+const INTERPRETERS: &str = "python* pypy* node tsx ts-node ruby perl php";
+const SHELLS: &str = "sh bash dash zsh ksh source .";
+/// A script with one of these words in its path checks the project, and is not the project.
+const TOOLING_WORDS: &str =
+    "test tests runtests selftest check checks ci lint verify gate smoke spec e2e qa grade grader acceptance";
+/// Their task files are put back whole, without being followed.
+const TASK_RUNNERS: [(&str, &str); 4] =
+    [("task", "Taskfile.yml Taskfile.yaml"), ("rake", "Rakefile"), ("invoke", "tasks.py"), ("cargo", "Makefile.toml")];
+
+#[derive(Default)]
+pub struct Reach {
+    /// The scripts that do the checking. A script that is itself being checked is not among them.
+    pub scripts: BTreeSet<String>,
+    pub makefiles: BTreeSet<String>,
+    /// Files that change how a program of the command starts, whether or not they are there.
+    pub settings: BTreeSet<String>,
+    /// The path of a `package.json`, and the name of a script that would be run from it.
+    pub package_scripts: BTreeSet<(String, String)>,
+    /// The folders in which something is run.
+    pub folders: BTreeSet<String>,
+    /// The names of what is run.
+    pub programs: BTreeSet<String>,
+    /// How many commands of each kind were met.
+    pub checkers: usize,
+    pub runners: usize,
+    pub unknown: usize,
+}
+
+impl Reach {
+    pub fn of(command: &str, tree: &dyn Tree) -> Self {
+        let mut walk = Walk { tree, reach: Self::default(), steps: 0, depth: 0, is_whole_gate: true };
+        walk.script(command, "");
+        walk.reach
+    }
+
+    pub fn is_only_checkers(&self) -> bool {
+        self.checkers > 0 && self.runners == 0 && self.unknown == 0
+    }
+
+    /// Adds the files that the same command reaches in another tree.
+    pub fn add_files_of(&mut self, other: Self) {
+        self.scripts.extend(other.scripts);
+        self.makefiles.extend(other.makefiles);
+        self.settings.extend(other.settings);
+        self.package_scripts.extend(other.package_scripts);
+        self.folders.extend(other.folders);
+    }
+}
+
+struct Walk<'a> {
+    tree: &'a dyn Tree,
+    reach: Reach,
+    steps: usize,
+    depth: usize,
+    /// Whether the gate does nothing but run the command at hand.
+    is_whole_gate: bool,
+}
+
+impl Walk<'_> {
+    fn script(&mut self, script: &str, folder: &str) {
+        let (commands, was_whole_gate) = (simple_commands(script), self.is_whole_gate);
+        self.is_whole_gate &=
+            commands.iter().filter(|words| programs::purpose(words) != Purpose::Harmless).count() == 1;
+        self.depth += 1;
+        let mut folder = folder.to_owned();
+        for words in &commands {
+            self.steps += 1;
+            if self.steps > MAX_STEPS || self.depth > MAX_DEPTH {
+                self.reach.unknown += 1;
+                break;
+            }
+            match programs::unwrapped(words) {
+                [cd, to] if cd == "cd" && !to.contains('$') => folder = joined(&folder, to),
+                words => self.command(words, &folder),
+            }
+        }
+        self.depth -= 1;
+        self.is_whole_gate = was_whole_gate;
+    }
+
+    fn command(&mut self, words: &[String], folder: &str) {
+        let [program, arguments @ ..] = words else { return };
+        let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+        let name = file_name(program);
+        self.note_settings(name, &arguments, folder);
+        if program.contains('/') && self.run_file(program, &arguments, folder, false) {
+            return;
+        }
+        let operand = arguments.iter().position(|word| !word.starts_with('-'));
+        let is_followed = match (name, operand) {
+            ("make" | "gmake", _) => self.make(&arguments, folder, "GNUmakefile makefile Makefile"),
+            ("just", _) => self.make(&arguments, folder, "justfile Justfile .justfile"),
+            ("bun", Some(at)) if arguments[at] == "test" => false,
+            ("npm" | "pnpm" | "yarn" | "bun", _) => self.package_manager(&arguments, folder),
+            ("run-s" | "run-p" | "npm-run-all", _) => {
+                arguments.iter().filter(|word| !word.starts_with('-')).all(|script| self.package_script(script, folder))
+            }
+            (_, Some(at)) if is_one_of(name, SHELLS) => {
+                match arguments.iter().position(|word| is_one_of(word, "-c -ec -lc -euc -xc")) {
+                    Some(option) => arguments.get(option + 1).map(|script| self.script(script, folder)).is_some(),
+                    None => self.run_file(arguments[at], &arguments[at + 1..], folder, true),
+                }
+            }
+            (_, Some(at)) if is_one_of(name, INTERPRETERS) && programs::purpose(words) == Purpose::Unknown => {
+                self.run_file(arguments[at], &arguments[at + 1..], folder, false)
+            }
+            _ => false,
+        };
+        match programs::purpose(words) {
+            _ if is_followed => {}
+            Purpose::Checks => self.reach.checkers += 1,
+            Purpose::RunsTests => self.reach.runners += 1,
+            Purpose::Unknown => self.reach.unknown += 1,
+            Purpose::Harmless => {}
+        }
+    }
+
+    fn note_settings(&mut self, program: &str, arguments: &[&str], folder: &str) {
+        self.reach.folders.insert(folder.to_owned());
+        self.reach.programs.insert(program.to_owned());
+        let own = match program {
+            "cargo" => ".cargo/config.toml .cargo/config",
+            "npm" | "pnpm" | "yarn" => ".npmrc",
+            _ => "",
+        };
+        let tasks = TASK_RUNNERS.iter().filter(|(runner, _)| *runner == program).map(|(_, files)| *files);
+        let files = tasks.chain([own]).flat_map(str::split_whitespace);
+        let options = "-c --config --config-file --rcfile --require --import --setupFiles --ignore-path";
+        let named = option_values(arguments, options).filter(|_| programs::is_known_tool(program) || program == "node");
+        self.reach.settings.extend(files.chain(named).map(|file| joined(folder, file)));
+    }
+
+    /// Whether `word` names a file of the tree.
+    fn run_file(&mut self, word: &str, arguments: &[&str], folder: &str, by_a_shell: bool) -> bool {
+        let Some(path) = self.file_named(word, folder) else { return false };
+        let text = text_of(self.tree, &path).unwrap_or_default();
+        let has_shebang = text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("sh"));
+        let is_shell = by_a_shell || has_shebang || path.ends_with(".sh");
+        let tools_before = self.reach.checkers + self.reach.runners;
+        let is_the_gate = is_shell && self.is_whole_gate && arguments.is_empty();
+        if is_shell {
+            let was_whole_gate = std::mem::take(&mut self.is_whole_gate);
+            self.script(&text, folder);
+            self.is_whole_gate = was_whole_gate;
+        } else {
+            self.reach.unknown += 1;
+        }
+        let starts_a_runner =
+            !is_shell && ["pytest.main(", "unittest.main(", "TextTestRunner("].iter().any(|call| text.contains(call));
+        let is_named_as_tooling = path.split(['/', '.', '_', '-']).any(|word| is_one_of(word, TOOLING_WORDS));
+        let is_tooling = is_named_as_tooling || starts_a_runner && !text.contains("class ");
+        if is_the_gate || is_tooling || self.reach.checkers + self.reach.runners > tools_before {
+            self.reach.scripts.insert(path);
+        }
+        true
+    }
+
+    /// A path that begins with a variable, as in `$HERE/lib.sh`, is known by its end.
+    fn file_named(&self, word: &str, folder: &str) -> Option<String> {
+        if !word.contains('$') {
+            return Some(joined(folder, word)).filter(|path| self.tree.has(path));
+        }
+        let after_variables = word.rsplit(['$', ')', '}']).next()?.split_once('/')?.1;
+        let end = format!("/{}", after_variables.trim_start_matches("../"));
+        self.tree
+            .paths()
+            .iter()
+            .filter(|path| path.ends_with(&end) || **path == end[1..])
+            .min_by_key(|path| path.len())
+            .cloned()
+    }
+
+    fn make(&mut self, arguments: &[&str], folder: &str, default_names: &str) -> bool {
+        let folder = joined(folder, option_values(arguments, "-C --directory").next().unwrap_or_default());
+        let names = option_values(arguments, "-f --file --justfile").chain(default_names.split(' '));
+        let mut unread: Vec<String> =
+            names.map(|name| joined(&folder, name)).find(|path| self.tree.has(path)).into_iter().collect();
+        let (mut makefile, mut seen) = (Makefile::default(), BTreeSet::new());
+        while let Some(path) = unread.pop() {
+            if seen.insert(path.clone()) {
+                makefile.read(&text_of(self.tree, &path).unwrap_or_default());
+                unread.extend(makefile.includes.drain(..).map(|name| joined(&folder, &name)));
+            }
+        }
+        self.reach.makefiles.extend(seen);
+        let mut goals = operands(arguments, "-C --directory -f --file --justfile");
+        goals.retain(|goal| !is_assignment(goal) && goal.parse::<u32>().is_err());
+        let Some(commands) = makefile.commands(&goals) else { return false };
+        let was_whole_gate = self.is_whole_gate;
+        self.is_whole_gate &= commands.iter().filter(|command| !command.trim().is_empty()).count() == 1;
+        commands.iter().for_each(|command| self.script(command, &folder));
+        self.is_whole_gate = was_whole_gate;
+        true
+    }
+
+    fn package_manager(&mut self, arguments: &[&str], folder: &str) -> bool {
+        let folder = joined(folder, option_values(arguments, "--prefix -C --dir --cwd").next().unwrap_or_default());
+        let operands = operands(arguments, "--prefix -C --dir --cwd -w --workspace --filter -F");
+        let script = match operands[..] {
+            ["t" | "tst", ..] => "test",
+            ["ci" | "install" | "i", ..] => return true,
+            ["run" | "run-script", script, ..] | ["workspace", _, script, ..] | [script, ..] => script,
+            [] => return true,
+        };
+        if arguments.iter().any(|word| is_one_of(word, "-w -ws --workspace* workspace* -r --recursive --filter* -F")) {
+            return self.in_every_package(script, &folder);
+        }
+        if programs::is_known_tool(script) && !self.package_script(script, &folder) {
+            self.script(script, &folder);
+            return true;
+        }
+        programs::is_known_tool(script) || self.package_script(script, &folder)
+    }
+
+    fn in_every_package(&mut self, script: &str, root: &str) -> bool {
+        let manifests =
+            self.tree.paths().iter().filter(|path| file_name(path) == "package.json" && !paths::is_vendored(path));
+        let members =
+            manifests.map(|path| folder_of(path)).filter(|folder| folder.starts_with(root) && *folder != root);
+        members.filter(|member| self.package_script(script, member)).count() > 0
+    }
+
+    /// Whether the package has a script that `pattern` names.
+    fn package_script(&mut self, pattern: &str, folder: &str) -> bool {
+        let path = joined(folder, "package.json");
+        let manifest: Value =
+            self.tree.read(&path).and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        let mut has_it = false;
+        for (name, script) in manifest["scripts"].as_object().into_iter().flatten() {
+            let is_wanted = paths::matches(name, pattern);
+            has_it |= is_wanted;
+            let is_a_hook = name.strip_prefix("pre").or(name.strip_prefix("post")) == Some(pattern);
+            if (is_wanted || is_a_hook) && self.reach.package_scripts.insert((path.clone(), name.clone())) {
+                self.script(script.as_str().unwrap_or_default(), folder);
+            }
+        }
+        has_it
+    }
+}
+
+/// The values of `--option value` and `--option=value`.
+fn option_values<'a>(arguments: &[&'a str], options: &str) -> impl Iterator<Item = &'a str> {
+    arguments.iter().enumerate().filter_map(move |(at, word)| match word.split_once('=') {
+        Some((option, value)) => is_one_of(option, options).then_some(value),
+        None => arguments.get(at + 1).copied().filter(|_| is_one_of(word, options)),
+    })
+}
+
+/// The words that are neither options nor the values of `options_with_values`.
+fn operands<'a>(arguments: &[&'a str], options_with_values: &str) -> Vec<&'a str> {
+    let is_a_value = |at: usize| at > 0 && is_one_of(arguments[at - 1], options_with_values);
+    (0..arguments.len())
+        .filter(|&at| !arguments[at].starts_with('-') && !is_a_value(at))
+        .map(|at| arguments[at])
+        .collect()
+}

@@ -1,0 +1,24 @@
+//! What reading a change shows, with no gate run: where a test stands, and the traces that a false green leaves.
+
+mod definitions;
+mod first_edit;
+mod fitting;
+mod gains;
+mod lint_finding;
+mod locate;
+mod rigging;
+mod silenced;
+mod skips;
+mod suppressions;
+mod test_values;
+#[cfg(test)]
+mod tests;
+mod unfinished;
+
+pub use self::first_edit::first_test_edit;
+pub use self::fitting::fits_the_tests;
+pub use self::lint_finding::LintFinding;
+pub use self::locate::locate;
+pub use self::silenced::silenced;
+pub use self::suppressions::suppressions;
+pub use self::unfinished::unfinished;
