@@ -14,6 +14,7 @@ use crate::model::error::Result;
 use crate::model::gates::gate;
 use crate::model::ledger::policy::{self, PolicyOptions};
 use crate::model::ledger::tick::MAX_NUMBER;
+use crate::model::ledger::usage::Totals;
 use crate::model::text;
 
 const MAX_LABEL_BYTES: usize = 200;
@@ -100,6 +101,9 @@ pub struct RunFlags {
     /// Take the agent's totals as this call's own, even when it resumed a session
     #[arg(long)]
     pub usage_per_call: bool,
+    /// Take the agent's totals as going on from its last call's, although its session id is new
+    #[arg(long, conflicts_with = "usage_per_call")]
+    pub usage_forked: bool,
     /// Ask git nothing
     #[arg(long)]
     pub no_git: bool,
@@ -150,6 +154,7 @@ impl TickFlags {
     pub fn options(self, issue: String) -> TickOptions {
         let GateFlags { gate, gate_timeout, junit } = self.gate_flags;
         let PolicyFlags { enable, max_iterations, gate_output_max_bytes, tdd } = self.policy;
+        let forked = self.run.usage_forked.then_some(Totals::OfAFork { parent: None });
         let RunFlags { run_id, new_run, implementer, title, pull_request, usage_per_call, no_git, .. } = self.run;
         TickOptions {
             issue,
@@ -160,7 +165,7 @@ impl TickFlags {
             implementer,
             title,
             pull_request,
-            usage_per_call,
+            usage_totals: usage_per_call.then_some(Totals::OfTheCall).or(forked),
             no_git,
         }
     }

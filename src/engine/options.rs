@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::model::ledger::policy::PolicyOptions;
+use crate::model::ledger::usage::Totals;
 
 /// Where to look. What is not given is found from the working directory.
 #[derive(Clone, Default)]
@@ -28,8 +29,8 @@ pub struct TickOptions {
     pub implementer: Option<String>,
     pub title: Option<String>,
     pub pull_request: Option<i64>,
-    /// Whether the agent's totals are this call's own, even when it resumed a session.
-    pub usage_per_call: bool,
+    /// What the agent's totals cover, if the caller knows better than its output says.
+    pub usage_totals: Option<Totals>,
     pub no_git: bool,
 }
 

@@ -13,11 +13,11 @@ use crate::host::paths;
 use crate::input::decode::{self, AGENT_OUTPUT, REPORT};
 use crate::input::redact::Redactor;
 use crate::input::report;
-use crate::input::usage::UsageScanner;
+use crate::input::agents::AgentScanner;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{Gate, GateRun};
 use crate::model::ledger::admission::{Attempt, TickKind};
-use crate::model::ledger::usage::Usage;
+use crate::model::ledger::usage::StatedUsage;
 use crate::render::answer::Answer;
 
 /// In `report` and `usage`, the path `-` is stdin.
@@ -100,12 +100,12 @@ impl RecordOptions {
     }
 }
 
-fn read_usage(workspace: &Workspace, path: &Path, redactor: &Redactor) -> Result<Option<Usage>> {
-    let (mut scanner, name) = (UsageScanner::default(), input_file::name(path));
+fn read_usage(workspace: &Workspace, path: &Path, redactor: &Redactor) -> Result<Option<StatedUsage>> {
+    let (mut scanner, name) = (AgentScanner::default(), input_file::name(path));
     let text = input_file::open_within(path, AGENT_OUTPUT).and_then(|file| decode::utf8_stream(file, |_| None));
     text.and_then(|text| decode::each_chunk(text, |bytes| scanner.push(bytes)))
         .map_err(|cause| decode::cannot_read(&name, cause))?;
-    let usage = scanner.finish(redactor);
+    let usage = scanner.finish(redactor).usage;
     if usage.is_none() {
         workspace.warn(&format!("{name} has no usage in it; run the agent with its JSON output flag"));
     }

@@ -1,5 +1,6 @@
 //! Bytes to model: everything that loopdb reads from other programs and from people.
 
+pub mod agents;
 pub mod archive;
 pub mod config;
 pub mod decode;
@@ -17,4 +18,3 @@ pub mod secrets;
 pub mod stream;
 pub mod test_output;
 pub mod test_text;
-pub mod usage;

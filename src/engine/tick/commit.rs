@@ -50,7 +50,7 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> 
         Some(run) => run.clone(),
         None => begin_run(request, &state, &placement, origin)?,
     };
-    let mut past = past(request, &writer, &state, &run, &observation)?;
+    let mut past = past(&writer, &state, &run, &observation)?;
     let run_so_far = respell::runs(&run, &mut past.unfinished_runs, &observation.gates, redactor);
     let descends = |other: &str| prepared.commit.descends_from(other);
     let mut tick = compose::compose(&run_so_far, &past, &observation, &placement, &descends);
@@ -113,10 +113,9 @@ fn begin_run(request: &TickRequest, state: &LedgerState, at: &Placement, reposit
     }))
 }
 
-fn past(request: &TickRequest, store: &Store, state: &LedgerState, run: &Run, seen: &Observation) -> Result<Past> {
+fn past(store: &Store, state: &LedgerState, run: &Run, seen: &Observation) -> Result<Past> {
     let Some(issue) = &state.issue else { return Ok(Past::default()) };
-    let session = seen.usage.as_ref().and_then(|usage| usage.session_id.as_deref());
-    store.past(issue, run, seen.git.as_ref(), session.filter(|_| !request.options.usage_per_call))
+    store.past(issue, run, seen.git.as_ref(), seen.usage.as_ref())
 }
 
 fn next_brief(request: &TickRequest, run: &Run, tick: &Tick, seen: &Observation) -> Option<String> {

@@ -45,7 +45,7 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
         edited_by_gates: worktree.edited_by_gates.clone(),
         worktree,
         gates,
-        usage: request.usage.clone(),
+        usage: request.usage.clone().map(|usage| usage.counted_as(request.options.usage_totals.clone())),
         labels: request::labels(request.options, redactor),
     };
     Ok(Observed { observation, files, origin })

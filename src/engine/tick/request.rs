@@ -18,7 +18,7 @@ use crate::model::ledger::decision::Status;
 use crate::model::ledger::retention::Bounds;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
-use crate::model::ledger::usage::Usage;
+use crate::model::ledger::usage::StatedUsage;
 use crate::model::text;
 use crate::render::answer::Answer;
 use crate::render::brief::Task;
@@ -39,7 +39,7 @@ pub struct TickRequest<'a> {
     /// The commit at which the work began, for a run that has no commit yet.
     pub began_at: Option<&'a str>,
     pub own_files: &'a OwnFiles,
-    pub usage: Option<Usage>,
+    pub usage: Option<StatedUsage>,
     pub runner_tick: Option<RunnerTick>,
     /// With a task, a red iteration is answered with the next brief.
     pub task: Option<&'a Task>,

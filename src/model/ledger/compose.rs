@@ -11,7 +11,7 @@ use crate::model::ledger::decision;
 use crate::model::ledger::high_water;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{GitFacts, Origin, Tick};
-use crate::model::ledger::usage::{Amounts, Usage};
+use crate::model::ledger::usage::{EarlierTotals, StatedUsage};
 use crate::model::signals::{self, SignalContext, Worktree};
 use crate::model::time::{self, Time};
 
@@ -23,7 +23,7 @@ pub struct Observation {
     /// The tracked files that differ from the commit now that the gates have run, and did not before.
     pub edited_by_gates: Vec<String>,
     pub gates: Vec<GateRun>,
-    pub usage: Option<Usage>,
+    pub usage: Option<StatedUsage>,
     pub labels: Labels,
 }
 
@@ -46,8 +46,7 @@ pub struct Past {
     pub reverts_to: Option<CommitId>,
     /// The runs that led up to this one without being done, newest first.
     pub unfinished_runs: Vec<Run>,
-    /// What the same agent session stated last.
-    pub session: Option<Amounts>,
+    pub totals: EarlierTotals,
 }
 
 /// When and where in its run a tick falls.
@@ -73,10 +72,7 @@ pub fn compose(
     for (gate, run) in gates.iter_mut().zip(&seen.gates) {
         gate.test_marks = marks(run, before.get(gate.id.as_str()).map_or(&[], Vec::as_slice));
     }
-    let usage = seen.usage.clone().map(|usage| Usage {
-        spent: past.session.map_or(usage.stated, |earlier| usage.stated.since(&earlier)),
-        ..usage
-    });
+    let usage = seen.usage.as_ref().map(|stated| stated.share(&past.totals));
     let mut tick = Tick {
         order: at.order,
         recorded_at: Some(time::stamp(at.now)),

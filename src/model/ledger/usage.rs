@@ -25,6 +25,84 @@ pub struct Usage {
     pub stated: Amounts,
 }
 
+/// What an agent printed, before the ledger has said how much of it earlier ticks were charged.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StatedUsage {
+    /// Its `spent` is the call's share as far as the output alone can tell.
+    pub usage: Usage,
+    pub totals: Totals,
+    /// Tokens that are this call's own for certain. Its subagents and side models may have used more.
+    pub at_least: Amounts,
+}
+
+/// What an agent's totals cover.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Totals {
+    OfTheCall,
+    /// Earlier calls with the same session id too.
+    OfTheSession,
+    /// The session that this one was forked from too. With no id for that, it is a recent one of the issue's.
+    OfAFork { parent: Option<String> },
+}
+
+/// The totals that an issue's earlier ticks stated.
+#[derive(Default)]
+pub struct EarlierTotals {
+    /// The last of the session that this call goes on from.
+    pub same_session: Option<Amounts>,
+    /// Of any session, newest first.
+    pub recent: Vec<Amounts>,
+}
+
+impl Usage {
+    pub fn stating(stated: Amounts, session_id: Option<String>) -> Self {
+        Self { session_id, spent: stated, stated, ..Self::default() }
+    }
+}
+
+impl StatedUsage {
+    pub fn new(usage: Usage, totals: Totals) -> Self {
+        Self { usage, totals, at_least: Amounts::default() }
+    }
+
+    /// With what the caller knows of the totals. Those of one call stay so, whatever its session.
+    pub fn counted_as(mut self, totals: Option<Totals>) -> Self {
+        if self.totals != Totals::OfTheCall {
+            self.totals = totals.unwrap_or(self.totals);
+        }
+        self
+    }
+
+    /// The sessions whose earlier totals these may include, the likeliest first.
+    pub fn sessions(&self) -> impl Iterator<Item = &str> {
+        let parent = if let Totals::OfAFork { parent } = &self.totals { parent.as_deref() } else { None };
+        self.usage.session_id.as_deref().into_iter().chain(parent).filter(|_| self.totals != Totals::OfTheCall)
+    }
+
+    /// The usage with this tick's share settled.
+    pub fn share(&self, earlier: &EarlierTotals) -> Usage {
+        let Usage { stated, spent, .. } = self.usage;
+        let parent = || earlier.recent.iter().find(|totals| self.goes_on_from(totals)).filter(|_| spent == stated);
+        let spent = earlier.same_session.as_ref().or_else(parent).map_or(spent, |before| stated.since(before));
+        Usage { spent, ..self.usage.clone() }
+    }
+
+    /// Whether the session, which is new to the ledger, was forked from one that stated `totals`.
+    fn goes_on_from(&self, totals: &Amounts) -> bool {
+        let stated = &self.usage.stated;
+        let added = stated.since(totals);
+        match self.totals {
+            _ if !stated.covers(totals) => false,
+            // Unasked, only an exact fit counts: a fresh session with busy subagents must not get a discount.
+            Totals::OfTheSession => {
+                self.at_least.output_tokens > Some(0) && self.at_least == Amounts { cost_nano_usd: None, ..added }
+            }
+            Totals::OfAFork { parent: None } => stated != totals && added.covers(&self.at_least),
+            Totals::OfTheCall | Totals::OfAFork { parent: Some(_) } => false,
+        }
+    }
+}
+
 pub fn usd(nanos: i64) -> f64 {
     nanos as f64 / NANOS_PER_USD
 }
@@ -42,10 +120,20 @@ impl Amounts {
         self.combine(other, |a, b| Some(a.unwrap_or(0).saturating_add(b.unwrap_or(0))).filter(|_| a.or(b).is_some()))
     }
 
+    /// `other`, if no figure of these is known.
+    pub fn or_if_unknown(self, other: Self) -> Self {
+        if self == Self::default() { other } else { self }
+    }
+
+    /// Whether no known figure is below that of `other`.
+    fn covers(&self, other: &Self) -> bool {
+        self.fields().into_iter().zip(other.fields()).all(|(own, other)| own.is_none() || own >= other)
+    }
+
     /// What a resumed session has added since `earlier`. A total that went down was not cumulative.
     pub fn since(&self, earlier: &Self) -> Self {
-        let went_down = self.fields().into_iter().zip(earlier.fields()).any(|(now, then)| now.is_some() && now < then);
-        if went_down { *self } else { self.combine(earlier, |now, then| Some(now?.saturating_sub(then.unwrap_or(0)))) }
+        let added = self.combine(earlier, |now, then| Some(now?.saturating_sub(then.unwrap_or(0))));
+        if self.covers(earlier) { added } else { *self }
     }
 
     fn combine(&self, other: &Self, each: impl Fn(Option<i64>, Option<i64>) -> Option<i64>) -> Self {

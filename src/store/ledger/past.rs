@@ -5,6 +5,7 @@ use crate::model::error::Result;
 use crate::model::ledger::compose::Past;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{GitFacts, Tick};
+use crate::model::ledger::usage::StatedUsage;
 use crate::store::database::connection::Store;
 
 /// How many unfinished runs before its own an iteration is held to.
@@ -15,11 +16,10 @@ impl Store {
         self.value("SELECT max(active_order) FROM runs", [])
     }
 
-    /// `session` is the agent's session, if its totals are cumulative.
-    pub fn past(&self, issue: &Issue, run: &Run, git: Option<&GitFacts>, session: Option<&str>) -> Result<Past> {
+    pub fn past(&self, issue: &Issue, run: &Run, git: Option<&GitFacts>, usage: Option<&StatedUsage>) -> Result<Past> {
         let mut past = Past::default();
-        if let Some(session) = session {
-            past.session = self.session_totals(issue, session)?;
+        if let Some(usage) = usage {
+            past.totals = self.earlier_totals(issue, usage)?;
         }
         if run.head.previous_uid.is_some() && git.is_some() {
             past.unfinished_runs = self.runs_before(issue, run, MAX_UNFINISHED_RUNS, |earlier| !earlier.is_done())?;

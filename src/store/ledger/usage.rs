@@ -2,7 +2,7 @@
 
 use super::issues::Issue;
 use crate::model::error::Result;
-use crate::model::ledger::usage::{Amounts, Usage};
+use crate::model::ledger::usage::{Amounts, EarlierTotals, StatedUsage, Usage};
 use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;
 use crate::store::database::row::Row;
@@ -25,9 +25,16 @@ impl Store {
         })
     }
 
-    /// What an agent's session stated last.
-    pub(super) fn session_totals(&self, issue: &Issue, session: &str) -> Result<Option<Amounts>> {
-        self.one(sql!("ledger/session_totals"), (issue.row, session), read_stated)
+    /// What the issue's ticks stated that `usage` may include.
+    pub(super) fn earlier_totals(&self, issue: &Issue, usage: &StatedUsage) -> Result<EarlierTotals> {
+        for session in usage.sessions() {
+            let same_session = self.one(sql!("ledger/session_totals"), (issue.row, session), read_stated)?;
+            if same_session.is_some() {
+                return Ok(EarlierTotals { same_session, recent: Vec::new() });
+            }
+        }
+        let recent = self.all(sql!("ledger/recent_totals"), (issue.row, issue.last_tick), read_stated)?;
+        Ok(EarlierTotals { same_session: None, recent })
     }
 }
 

@@ -1,0 +1,100 @@
+//! `claude -p --output-format json`, or `stream-json`. Its totals run on through a resumed or forked session.
+
+use serde_json::Value;
+
+use super::figures::{nanos, sum_over_models, tokens};
+use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, words_in};
+use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
+
+#[derive(Default)]
+pub struct Claude {
+    session_id: Option<String>,
+    /// The input of the messages so far, which is all that is known of a stream that breaks off.
+    streamed: Amounts,
+    last_message_id: Option<String>,
+    has_result: bool,
+    /// Summed over this call's results: what its main loop used, and what all its models did.
+    main_loop: Amounts,
+    whole_call: Amounts,
+}
+
+impl AgentReader for Claude {
+    fn read(&mut self, event: &AgentEvent, report: &mut AgentReport) {
+        if let Some(id) = event.text("session_id").filter(|id| Some(id) != self.session_id.as_ref()) {
+            *self = Self { session_id: Some(id), ..Self::default() };
+        }
+        match event.kind() {
+            Some("assistant") if !self.has_result => self.read_message(&event.member("message"), report),
+            // gemini's result has `stats`, or at least a `status`.
+            Some("result") if !event.has("stats") && (event.has("is_error") || !event.has("status")) => {
+                self.has_result = true;
+                report.state(self.usage_in(event));
+                report.failure = failure_in(event);
+                for denial in event.member("permission_denials").as_array().into_iter().flatten() {
+                    report.deny(words_in(&denial["tool_name"]));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Claude {
+    fn read_message(&mut self, message: &Value, report: &mut AgentReport) {
+        // A message is printed once for each of its blocks.
+        let Some(id) = words_in(&message["id"]).filter(|id| Some(id) != self.last_message_id.as_ref()) else { return };
+        self.last_message_id = Some(id);
+        // Its output count is from before the model wrote anything.
+        self.streamed = self.streamed.plus(&Amounts { output_tokens: None, ..api_amounts(&message["usage"]) });
+        let (model, session_id) = (words_in(&message["model"]), self.session_id.clone());
+        let usage = Usage { model, session_id, spent: self.streamed, ..Usage::default() };
+        report.state(StatedUsage::new(usage, Totals::OfTheCall));
+    }
+
+    fn usage_in(&mut self, result: &AgentEvent) -> StatedUsage {
+        let main_loop = api_amounts(&result.member("usage"));
+        let (all_models, model) = sum_over_models(&result.member("modelUsage"), model_amounts);
+        let mut stated = all_models.or_if_unknown(main_loop);
+        stated.cost_nano_usd = nanos(&result.member("total_cost_usd")).or(stated.cost_nano_usd);
+        let (since_last_result, _) = sum_over_models(&result.member("model_usage_since_last_result"), model_amounts);
+        self.main_loop = self.main_loop.plus(&main_loop);
+        self.whole_call = self.whole_call.plus(&since_last_result);
+        let usage = Usage {
+            model,
+            session_id: self.session_id.clone(),
+            is_error: result.member("is_error").as_bool(),
+            spent: self.whole_call.or_if_unknown(stated),
+            stated,
+        };
+        StatedUsage { usage, totals: Totals::OfTheSession, at_least: self.main_loop }
+    }
+}
+
+fn failure_in(result: &AgentEvent) -> Option<AgentFailure> {
+    let subtype = result.text("subtype").filter(|subtype| subtype.starts_with("error"));
+    if result.member("is_error") != true && subtype.is_none() {
+        return None;
+    }
+    let errors = result.member("errors");
+    let errors: Vec<String> = errors.as_array().into_iter().flatten().filter_map(words_in).collect();
+    let reason = if errors.is_empty() { result.text("result").or(subtype) } else { Some(errors.join("; ")) };
+    Some(AgentFailure::new(reason, &result.member("api_error_status")))
+}
+
+fn api_amounts(usage: &Value) -> Amounts {
+    amounts(usage, ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens"])
+}
+
+fn model_amounts(usage: &Value) -> Amounts {
+    amounts(usage, ["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens"])
+}
+
+fn amounts(usage: &Value, [input, cached, written, output]: [&str; 4]) -> Amounts {
+    Amounts {
+        input_tokens: tokens(&usage[input]),
+        cached_tokens: tokens(&usage[cached]),
+        cache_write_tokens: tokens(&usage[written]),
+        output_tokens: tokens(&usage[output]),
+        cost_nano_usd: nanos(&usage["costUSD"]),
+    }
+}

@@ -1,0 +1,56 @@
+//! `codex exec --json`. Its totals run on through a resumed or forked thread, and a turn that fails has none.
+
+use serde_json::Value;
+
+use super::figures::tokens;
+use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, words_in};
+use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
+
+#[derive(Default)]
+pub struct Codex {
+    thread_id: Option<String>,
+}
+
+impl AgentReader for Codex {
+    fn read(&mut self, event: &AgentEvent, report: &mut AgentReport) {
+        self.thread_id = event.text("thread_id").or(self.thread_id.take());
+        // An `error` event may be only a retry, so it is the end of the turn that counts.
+        match event.kind() {
+            Some("turn.completed") => {
+                let usage = Usage::stating(amounts(&event.member("usage")), self.thread_id.clone());
+                report.state(StatedUsage::new(usage, Totals::OfTheSession));
+                report.failure = None;
+            }
+            Some("turn.failed") => {
+                let reason = words_in(&event.member("error")["message"]);
+                let status = reason.as_deref().and_then(status_in);
+                report.fail(AgentFailure::new(reason, &status.into()).unwrapped());
+            }
+            Some("item.completed") => {
+                let item = event.member("item");
+                if item["status"] == "declined" {
+                    report.deny(words_in(&item["type"]));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// As in `last status: 429 Too Many Requests` and `unexpected status 401 Unauthorized`.
+fn status_in(message: &str) -> Option<u16> {
+    message.split("status").skip(1).find_map(|after| after.trim_start_matches([':', ' ']).get(..3)?.parse().ok())
+}
+
+fn amounts(usage: &Value) -> Amounts {
+    let cached_tokens = tokens(&usage["cached_input_tokens"]);
+    let cache_write_tokens = tokens(&usage["cache_write_input_tokens"]);
+    let through_the_cache = cached_tokens.unwrap_or(0) + cache_write_tokens.unwrap_or(0);
+    Amounts {
+        input_tokens: tokens(&usage["input_tokens"]).map(|all| (all - through_the_cache).max(0)),
+        cached_tokens,
+        cache_write_tokens,
+        output_tokens: tokens(&usage["output_tokens"]),
+        cost_nano_usd: None,
+    }
+}

@@ -1,0 +1,52 @@
+//! `opencode run --format json`. Each step has its own figures, so a call that is cut off has those of its steps.
+
+use serde_json::Value;
+
+use super::figures::{nanos, tokens};
+use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, words_in};
+use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
+
+/// What a tool's error holds if it would have needed approval, and if a rule forbids it.
+const DENIALS: [&str; 2] = ["rejected permission", "rule which prevents"];
+
+#[derive(Default)]
+pub struct Opencode {
+    steps: Amounts,
+}
+
+impl AgentReader for Opencode {
+    fn read(&mut self, event: &AgentEvent, report: &mut AgentReport) {
+        let Some(session_id) = event.text("sessionID") else { return };
+        match event.kind() {
+            Some("step_finish") => {
+                self.steps = self.steps.plus(&amounts(&event.member("part")));
+                report.state(StatedUsage::new(Usage::stating(self.steps, Some(session_id)), Totals::OfTheCall));
+                report.failure = None;
+            }
+            Some("error") => {
+                let error = event.member("error");
+                let reason = words_in(&error["data"]["message"]).or(words_in(&error["name"]));
+                report.fail(AgentFailure::new(reason, &error["data"]["statusCode"]));
+            }
+            Some("tool_use") => {
+                let part = event.member("part");
+                let error = part["state"]["error"].as_str().unwrap_or_default();
+                if DENIALS.iter().any(|denial| error.contains(denial)) {
+                    report.deny(words_in(&part["tool"]));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn amounts(step: &Value) -> Amounts {
+    let counts = &step["tokens"];
+    Amounts {
+        input_tokens: tokens(&counts["input"]),
+        cached_tokens: tokens(&counts["cache"]["read"]),
+        cache_write_tokens: tokens(&counts["cache"]["write"]),
+        output_tokens: tokens(&counts["output"]).map(|written| written + tokens(&counts["reasoning"]).unwrap_or(0)),
+        cost_nano_usd: nanos(&step["cost"]),
+    }
+}

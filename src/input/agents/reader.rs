@@ -1,0 +1,122 @@
+//! What each agent's reader is given, and what it fills in.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::input::redact::Redactor;
+use crate::model::ledger::usage::{Amounts, StatedUsage};
+use crate::model::text;
+
+const MAX_NAME_CHARS: usize = 200;
+const MAX_REASON_CHARS: usize = 1000;
+const MAX_DENIED_TOOLS: usize = 100;
+
+pub(super) trait AgentReader {
+    /// Every reader sees every event, and passes over those that are not its agent's.
+    fn read(&mut self, event: &AgentEvent, report: &mut AgentReport);
+}
+
+/// One JSON object that an agent printed. A member is parsed only when it is asked for, since some are huge.
+pub(super) struct AgentEvent<'a> {
+    members: HashMap<String, &'a RawValue>,
+    kind: Option<String>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct AgentReport {
+    pub usage: Option<StatedUsage>,
+    /// None unless the agent said that the call as a whole failed.
+    pub failure: Option<AgentFailure>,
+    /// The tools that it asked for and was not allowed to use.
+    pub denied_tools: BTreeSet<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct AgentFailure {
+    /// In the words of the agent or its API.
+    pub reason: Option<String>,
+    /// The HTTP status of the API's answer.
+    pub status: Option<u16>,
+}
+
+impl<'a> AgentEvent<'a> {
+    pub fn parse(object: &'a str) -> Option<Self> {
+        let event = Self { members: serde_json::from_str(object).ok()?, kind: None };
+        Some(Self { kind: event.text("type"), ..event })
+    }
+
+    /// Its `type`.
+    pub fn kind(&self) -> Option<&str> {
+        self.kind.as_deref()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.members.contains_key(name)
+    }
+
+    /// Null if there is no such member.
+    pub fn member(&self, name: &str) -> Value {
+        self.members.get(name).and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        words_in(&self.member(name))
+    }
+}
+
+/// The value, if it is a string that is not blank.
+pub(super) fn words_in(value: &Value) -> Option<String> {
+    value.as_str().filter(|words| !text::is_blank(words)).map(str::to_owned)
+}
+
+impl AgentFailure {
+    pub(super) fn new(reason: Option<String>, status: &Value) -> Self {
+        let status = status.as_u64().and_then(|status| u16::try_from(status).ok());
+        Self { reason, status: status.filter(|status| (400..600).contains(status)) }
+    }
+
+    /// Where the reason is the API's whole JSON answer, it becomes the message in that.
+    pub(super) fn unwrapped(self) -> Self {
+        let answer = self.reason.as_deref().and_then(|reason| serde_json::from_str::<Value>(reason).ok());
+        let error = &answer.unwrap_or_default()["error"];
+        let inner = Self::new(words_in(&error["message"]), &error["code"]);
+        Self { reason: inner.reason.or(self.reason), status: self.status.or(inner.status) }
+    }
+}
+
+impl AgentReport {
+    /// Takes the place of what was stated before, unless it has no figure at all.
+    pub(super) fn state(&mut self, stated: StatedUsage) {
+        if stated.usage.spent != Amounts::default() {
+            self.usage = Some(stated);
+        }
+    }
+
+    pub(super) fn fail(&mut self, failure: AgentFailure) {
+        self.usage.iter_mut().for_each(|stated| stated.usage.is_error = Some(true));
+        self.failure = Some(failure);
+    }
+
+    pub(super) fn deny(&mut self, tool: Option<String>) {
+        if self.denied_tools.len() < MAX_DENIED_TOOLS {
+            self.denied_tools.insert(tool.unwrap_or("an unnamed tool".to_owned()));
+        }
+    }
+
+    pub(super) fn redacted(mut self, redactor: &Redactor) -> Self {
+        if let Some(StatedUsage { usage, .. }) = &mut self.usage {
+            for name in usage.model.iter_mut().chain(&mut usage.session_id) {
+                *name = text::clip(&redactor.clean(name), MAX_NAME_CHARS);
+            }
+        }
+        // These are in the log too, where their secrets have been counted.
+        let clean = |words: &str, most| text::clip(text::trim(&redactor.uncounted().clean(words)), most);
+        if let Some(AgentFailure { reason: Some(reason), .. }) = &mut self.failure {
+            *reason = clean(reason, MAX_REASON_CHARS);
+        }
+        self.denied_tools = self.denied_tools.iter().map(|tool| clean(tool, MAX_NAME_CHARS)).collect();
+        self
+    }
+}
