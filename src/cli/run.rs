@@ -9,7 +9,7 @@ use crate::engine::drive::stop::Stop;
 use crate::model::error::{Result, exit};
 use crate::model::ledger::decision::Status;
 use crate::model::text;
-use crate::render::style::harmless;
+use crate::render::style::{harmless, harmless_lines};
 use crate::render::tick_json;
 
 /// Drive the whole loop: agent, gates, record, and round again until green or out of budget
@@ -29,7 +29,7 @@ pub struct Args {
     /// The agent's shell command; it gets the brief on stdin, and LOOPDB_ISSUE, LOOPDB_ITERATION and LOOPDB_BRIEF
     #[arg(long, value_name = "CMD", value_parser = shell_command)]
     agent: String,
-    /// Commit what the agent leaves; needs a clean tree when a run begins
+    /// Commit what the agent leaves and what the gates mend; needs a clean tree when a run begins
     #[arg(long, conflicts_with = "no_git")]
     auto_commit: bool,
     /// End the agent after S seconds [default: never]
@@ -66,11 +66,14 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
     };
     let LoopEnd { last_answer: answer, stop } = drive(&workspace, &options)?;
     let why = stop.as_ref().map_or_else(|| answer.next_action(), Stop::explain);
+    let printed = stop.as_ref().and_then(Stop::printed);
     terminal::keep_exit_code(if args.json {
+        let why = printed.map_or(why.clone(), |printed| format!("{why}\n{printed}"));
         let more = serde_json::json!({"next_action": why, "stopped": stop.as_ref().map(Stop::word)});
         terminal::print_json(&tick_json::merged(answer.json(None), more))
     } else {
         let mut out = String::new();
+        out.extend(printed.into_iter().flat_map(harmless_lines).map(|line| format!("  | {line}\n")));
         terminal::screen().wrap(&mut out, "", "", &harmless(&why));
         terminal::print(&out)
     });

@@ -51,6 +51,14 @@ impl Cancellation {
         }
     }
 
+    /// Does `work` as if cancelling had not been asked for.
+    pub fn despite<T>(&self, work: impl FnOnce() -> T) -> T {
+        let signal = self.signal.swap(0, SeqCst);
+        let done = work();
+        self.signal.fetch_max(signal, SeqCst);
+        done
+    }
+
     pub fn guard_a_child(&self) -> ChildGuard<'_> {
         self.count_children(|count| count + 1);
         ChildGuard(self)

@@ -1,4 +1,4 @@
-//! Running a shell command in a process group of its own, which never outlives loopdb.
+//! Running a program in a process group of its own, which never outlives loopdb.
 
 use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
@@ -15,8 +15,10 @@ use crate::model::error::{Error, Result};
 
 const SHELL: &str = "/bin/sh";
 const POLL: Duration = Duration::from_millis(20);
-/// Between SIGTERM and SIGKILL, for a test runner to end the groups that it started.
-const GRACE: Duration = Duration::from_secs(2);
+/// With the time that an agent gets to print what it has spent.
+const INTERRUPT: (Signal, Duration) = (Signal::INT, Duration::from_secs(5));
+/// With the time before SIGKILL, for a test runner to end the groups that it started.
+const TERMINATE: (Signal, Duration) = (Signal::TERM, Duration::from_secs(2));
 /// How long output is still read after the shell has gone, if something else holds the pipe.
 const LINGER: Duration = Duration::from_millis(250);
 
@@ -27,6 +29,7 @@ pub fn variable(name: &str, value: impl Into<OsString>) -> Variable {
     (name.into(), Some(value.into()))
 }
 
+/// A shell command.
 pub struct Job<'a> {
     pub command: &'a str,
     pub directory: &'a Path,
@@ -121,78 +124,129 @@ impl Drop for Group {
     }
 }
 
+/// Sends a group each signal in turn, for as long as it has not ended.
+struct Ending {
+    signals: std::slice::Iter<'static, (Signal, Duration)>,
+    /// When the next is due; none until the first is sent.
+    due: Option<Instant>,
+}
+
+impl Ending {
+    fn has_begun(&self) -> bool {
+        self.due.is_some()
+    }
+
+    /// False once the last signal's time has passed.
+    fn advance(&mut self, group: &Group) -> bool {
+        if self.due.is_some_and(|due| Instant::now() < due) {
+            return true;
+        }
+        let Some(&(signal, grace)) = self.signals.next() else { return false };
+        group.signal(signal);
+        // A stopped process does not act on it.
+        group.signal(Signal::CONT);
+        self.due = Some(Instant::now() + grace);
+        true
+    }
+}
+
+/// A program, and how it is watched.
+pub struct Supervised {
+    command: Command,
+    timeout: Option<Duration>,
+    separate_stderr: bool,
+    signals: &'static [(Signal, Duration)],
+}
+
+impl From<Job<'_>> for Supervised {
+    fn from(job: Job) -> Self {
+        let mut command = Command::new(SHELL);
+        command.args(["-c", "--", job.command]).current_dir(job.directory).stdin(job.stdin);
+        for (name, value) in job.environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        Self { separate_stderr: job.separate_stderr, ..Self::new(command, job.timeout) }
+    }
+}
+
 /// Runs `job`, giving its output to `sink` as it comes.
 pub fn run(job: Job, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> Result<Finished> {
-    let guard = cancellation.guard_a_child();
-    cancellation.check()?;
-    let finished = supervise(job, cancellation, sink);
-    drop(guard);
-    cancellation.check()?;
-    finished.map_err(|cause| Error::input(format!("cannot run the command through {SHELL}: {cause}")))
+    Supervised::from(job).run(cancellation, sink)
 }
 
-fn supervise(job: Job, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> io::Result<Finished> {
-    let (group, started) = (Group::new()?, Instant::now());
-    let timeout = job.timeout;
-    let (mut child, mut pipes) = spawn(job, &group)?;
-    let mut buffer = vec![0; 1 << 16];
-    let (mut cutoff, mut told_to_end) = (None, None::<Instant>);
-    let mut nap = Duration::from_micros(50);
-    let status = loop {
-        if let Some(status) = child.try_wait()? {
-            break status;
-        }
-        if told_to_end.is_none() {
-            cutoff = timeout.filter(|&timeout| started.elapsed() >= timeout).map(Cutoff::Timeout);
-            cutoff = cutoff.or_else(|| group.waits_for_the_terminal().then_some(Cutoff::WantedTheTerminal));
-            if cutoff.is_some() || cancellation.is_requested() {
-                group.signal(Signal::TERM);
-                // A stopped process does not act on SIGTERM.
-                group.signal(Signal::CONT);
-                told_to_end = Some(Instant::now());
+impl Supervised {
+    pub fn new(command: Command, timeout: Option<Duration>) -> Self {
+        Self { command, timeout, separate_stderr: false, signals: &[TERMINATE] }
+    }
+
+    /// If it has to be ended, it gets SIGINT before SIGTERM.
+    pub fn interrupted_first(self) -> Self {
+        Self { signals: &[INTERRUPT, TERMINATE], ..self }
+    }
+
+    pub fn run(self, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> Result<Finished> {
+        let program = self.command.get_program().to_owned();
+        let guard = cancellation.guard_a_child();
+        cancellation.check()?;
+        let finished = self.watch(cancellation, sink);
+        drop(guard);
+        cancellation.check()?;
+        finished.map_err(|cause| Error::input(format!("cannot run the command through {}: {cause}", program.display())))
+    }
+
+    fn watch(self, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> io::Result<Finished> {
+        let (group, started) = (Group::new()?, Instant::now());
+        let (timeout, mut ending) = (self.timeout, Ending { signals: self.signals.iter(), due: None });
+        let (mut child, mut pipes) = self.spawn(&group)?;
+        let mut buffer = vec![0; 1 << 16];
+        let mut cutoff = None;
+        let mut nap = Duration::from_micros(50);
+        let status = loop {
+            if let Some(status) = child.try_wait()? {
+                break status;
             }
-        } else if told_to_end.is_some_and(|told| told.elapsed() >= GRACE) {
-            group.signal(Signal::KILL);
-            child.kill()?;
-        }
-        if pipes.is_empty() {
-            // Its output has ended, so it is most likely about to exit.
-            std::thread::sleep(nap);
-            nap = POLL.min(nap * 2);
-        } else {
+            if !ending.has_begun() {
+                cutoff = timeout.filter(|&timeout| started.elapsed() >= timeout).map(Cutoff::Timeout);
+                cutoff = cutoff.or_else(|| group.waits_for_the_terminal().then_some(Cutoff::WantedTheTerminal));
+            }
+            if (cutoff.is_some() || cancellation.is_requested()) && !ending.advance(&group) {
+                group.signal(Signal::KILL);
+                child.kill()?;
+            }
+            if pipes.is_empty() {
+                // Its output has ended, so it is most likely about to exit.
+                std::thread::sleep(nap);
+                nap = POLL.min(nap * 2);
+            } else {
+                pump(&mut pipes, &mut buffer, POLL, sink)?;
+            }
+        };
+        let (duration, exited) = (started.elapsed(), Instant::now());
+        pump(&mut pipes, &mut buffer, Duration::ZERO, sink)?;
+        // A shell that was told to end goes before the program under it has had its last say.
+        while !pipes.is_empty() && if ending.has_begun() { ending.advance(&group) } else { exited.elapsed() < LINGER } {
             pump(&mut pipes, &mut buffer, POLL, sink)?;
         }
-    };
-    let duration = started.elapsed();
-    pump(&mut pipes, &mut buffer, Duration::ZERO, sink)?;
-    let deadline = told_to_end.map_or(Instant::now() + LINGER, |told| told + GRACE);
-    while !pipes.is_empty() && Instant::now() < deadline {
-        pump(&mut pipes, &mut buffer, POLL, sink)?;
+        Ok(Finished { status, cutoff, duration })
     }
-    Ok(Finished { status, cutoff, duration })
-}
 
-fn spawn(job: Job, group: &Group) -> io::Result<(Child, Vec<(Pipe, PipeReader)>)> {
-    let (stdout, stdout_end) = io::pipe()?;
-    let mut pipes = vec![(Pipe::Stdout, stdout)];
-    let stderr_end = if job.separate_stderr {
-        let (stderr, stderr_end) = io::pipe()?;
-        // The last is read first, and an error usually comes after the output before it.
-        pipes.insert(0, (Pipe::Stderr, stderr));
-        stderr_end
-    } else {
-        stdout_end.try_clone()?
-    };
-    let mut command = Command::new(SHELL);
-    command.args(["-c", "--", job.command]).current_dir(job.directory);
-    for (name, value) in job.environment {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
+    fn spawn(mut self, group: &Group) -> io::Result<(Child, Vec<(Pipe, PipeReader)>)> {
+        let (stdout, stdout_end) = io::pipe()?;
+        let mut pipes = vec![(Pipe::Stdout, stdout)];
+        let stderr_end = if self.separate_stderr {
+            let (stderr, stderr_end) = io::pipe()?;
+            // The last is read first, and an error usually comes after the output before it.
+            pipes.insert(0, (Pipe::Stderr, stderr));
+            stderr_end
+        } else {
+            stdout_end.try_clone()?
         };
+        self.command.stdout(stdout_end).stderr(stderr_end).process_group(group.id().as_raw_nonzero().get());
+        Ok((self.command.spawn()?, pipes))
     }
-    command.stdin(job.stdin).stdout(stdout_end).stderr(stderr_end).process_group(group.id().as_raw_nonzero().get());
-    Ok((command.spawn()?, pipes))
 }
 
 /// Waits up to `wait` for output, passes on what there is, and forgets the pipes that have ended.

@@ -1,66 +1,109 @@
 //! One call of the agent.
 
 use std::io::Write;
-use std::path::Path;
 use std::time::Duration;
 
+use super::context::LoopContext;
+use super::round::Round;
 use crate::engine::capture::Capture;
 use crate::engine::events::Event;
-use crate::engine::workspace::Workspace;
-use crate::host::process::{self, Finished, Job, Pipe, variable};
+use crate::host::process::{Finished, Job, Pipe, Supervised, variable};
+use crate::input::agents::reader::{AgentFailure, AgentReport};
+use crate::input::agents::{AgentScanner, forking};
 use crate::input::redact::Redactor;
-use crate::input::usage::UsageScanner;
 use crate::model::error::Result;
-use crate::model::ledger::usage::Usage;
 use crate::model::text;
 use crate::store::staging::{StagedFile, temporary_file_error};
 
-pub struct AgentCall<'a> {
-    pub command: &'a str,
-    pub directory: &'a Path,
-    pub timeout: Option<f64>,
-    pub issue: &'a str,
-    pub iteration: i64,
-    pub brief: &'a str,
-}
-
 pub struct AgentOutcome {
-    pub finished: Finished,
+    /// An error if loopdb was interrupted. What the agent had said by then still counts.
+    pub ending: Result<Option<FailedCall>>,
+    pub report: AgentReport,
     pub log: StagedFile,
-    pub usage: Option<Usage>,
-    /// The last line that it printed, redacted.
-    pub last_words: Option<String>,
 }
 
-impl AgentCall<'_> {
-    pub fn run(&self, workspace: &Workspace, redactor: &Redactor) -> Result<AgentOutcome> {
-        let mut file =
-            tempfile::Builder::new().prefix("loopdb-brief-").suffix(".md").tempfile().map_err(temporary_file_error)?;
-        let stdin = file.write_all(self.brief.as_bytes()).and_then(|()| file.reopen()).map_err(temporary_file_error)?;
-        tracing::debug!(command = redactor.uncounted().clean(self.command), self.iteration, "calling the agent");
-        let job = Job {
-            command: self.command,
-            directory: self.directory,
-            stdin: stdin.into(),
-            environment: &[
-                variable("LOOPDB_ISSUE", self.issue),
-                variable("LOOPDB_ITERATION", self.iteration.to_string()),
-                variable("LOOPDB_BRIEF", file.path()),
-            ],
-            timeout: self.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
-            separate_stderr: true,
-        };
-        let (mut capture, mut usage) = (Capture::new(redactor, 0), UsageScanner::default());
-        let finished = process::run(job, &workspace.cancellation, &mut |pipe, bytes| {
-            let plain = capture.push(pipe, bytes);
-            if pipe == Pipe::Stdout {
-                usage.push(plain.as_bytes());
+/// A call that failed, by its exit or by its own account.
+pub struct FailedCall {
+    finished: Finished,
+    /// Redacted.
+    reason: Option<String>,
+    /// The HTTP status of the API's answer.
+    status: Option<u16>,
+}
+
+pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result<AgentOutcome> {
+    let LoopContext { workspace, options, .. } = *context;
+    let mut file =
+        tempfile::Builder::new().prefix("loopdb-brief-").suffix(".md").tempfile().map_err(temporary_file_error)?;
+    let stdin = file.write_all(round.brief.as_bytes()).and_then(|()| file.reopen()).map_err(temporary_file_error)?;
+    tracing::debug!(command = redactor.uncounted().clean(&options.agent), round.iteration, "calling the agent");
+    let job = Job {
+        command: &options.agent,
+        directory: &context.gates.root,
+        stdin: stdin.into(),
+        environment: &[
+            variable("LOOPDB_ISSUE", &context.target.issue),
+            variable("LOOPDB_ITERATION", round.iteration.to_string()),
+            variable("LOOPDB_BRIEF", file.path()),
+        ],
+        timeout: options.agent_timeout_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+        separate_stderr: true,
+    };
+    let mut capture = Capture::new(redactor, 0);
+    let (mut stdout, mut stderr) = (AgentScanner::default(), AgentScanner::default());
+    workspace.tell(Event::AgentStarted { iteration: round.iteration, budget: round.budget });
+    // claude prints its cost on SIGINT, and nothing on SIGTERM.
+    let finished = Supervised::from(job).interrupted_first().run(&workspace.cancellation, &mut |pipe, bytes| {
+        let plain = capture.push(pipe, bytes);
+        if pipe == Pipe::Stdout { &mut stdout } else { &mut stderr }.push(plain.as_bytes());
+        workspace.tell(Event::AgentOutput(plain));
+    });
+    workspace.tell(Event::AgentEnded);
+
+    let (log, tail) = capture.finish("agent.log")?;
+    let mut report = stdout.finish(redactor);
+    report.usage = report.usage.map(|usage| usage.counted_as(forking::totals_of_a_fork(&options.agent)));
+    let ending = finished.map(|finished| {
+        if finished.succeeded() && report.failure.is_none() {
+            return None;
+        }
+        // gemini gives its reason on stderr. Other programs write there too, so it never makes a call a failure.
+        let failure = report.failure.take().or(stderr.finish(&redactor.uncounted()).failure);
+        Some(FailedCall::new(finished, failure, &tail))
+    });
+    Ok(AgentOutcome { ending, report, log })
+}
+
+impl FailedCall {
+    fn new(finished: Finished, failure: Option<AgentFailure>, log_tail: &str) -> Self {
+        let (reason, status) = match failure {
+            // It can only say that it was interrupted.
+            Some(AgentFailure { status: None, .. }) if finished.timed_out() => (None, None),
+            Some(AgentFailure { reason, status }) => (reason, status),
+            None => {
+                let last_words = log_tail.lines().rfind(|line| !text::is_blank(line));
+                (last_words.map(|line| text::clip(line.trim(), 300)), None)
             }
-            workspace.tell(Event::AgentOutput(plain));
-        });
-        workspace.tell(Event::AgentEnded);
-        let (finished, (log, tail)) = (finished?, capture.finish("agent.log")?);
-        let last_words = tail.lines().rfind(|line| !text::is_blank(line)).map(|line| text::clip(line.trim(), 200));
-        Ok(AgentOutcome { finished, log, usage: usage.finish(redactor), last_words })
+        };
+        Self { finished, reason, status }
+    }
+
+    /// `exit status 1, HTTP 429: slow down`, and the like.
+    pub fn describe(&self) -> String {
+        let ending = if self.finished.succeeded() { "by its own account".to_owned() } else { self.finished.describe() };
+        let status = self.status.map(|status| format!(", HTTP {status}")).unwrap_or_default();
+        let reason = self.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        format!("{ending}{status}{reason}")
+    }
+
+    pub fn advice(&self) -> &'static str {
+        match (self.status, self.finished.exit_code()) {
+            (Some(429), _) => "wait until the API's limit is lifted",
+            (Some(500..), _) => "wait until the API has recovered",
+            (Some(401 | 403), _) => "check the agent's login or key",
+            (_, Some(126 | 127)) => "install the agent, or correct --agent",
+            _ if self.finished.timed_out() => "raise --agent-timeout",
+            _ => "mend the cause, for which `loopdb show` names the agent's log",
+        }
     }
 }

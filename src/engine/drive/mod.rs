@@ -1,6 +1,12 @@
-//! Driving the whole loop: agent, gates, record, and round again.
+//! Driving the whole loop: agent, commit, gates, record, and round again.
 
 mod agent;
+mod claim;
+mod committing;
+mod context;
 pub mod driver;
+mod iteration;
+mod missing_program;
 pub mod options;
+mod round;
 pub mod stop;

@@ -1,4 +1,4 @@
-//! Why the loop stops before the gates have decided.
+//! Why the loop stops before the gates have decided, and what to do next.
 
 use crate::model::ledger::tick::LoopFailure;
 use crate::render::phrases::dollars;
@@ -7,8 +7,9 @@ use crate::render::phrases::dollars;
 pub enum Stop {
     MaxCost { spent: i64, limit: i64 },
     Stalled,
-    AgentFailed(String),
-    CommitFailed(String),
+    GateMissing { gate: String, program: String },
+    AgentFailed { cause: String, advice: String },
+    CommitFailed { cause: String, advice: String, printed: String },
 }
 
 impl Stop {
@@ -16,22 +17,39 @@ impl Stop {
         match self {
             Self::MaxCost { .. } => "max-cost",
             Self::Stalled => "stalled",
-            Self::AgentFailed(_) => LoopFailure::AgentFailed.as_str(),
-            Self::CommitFailed(_) => LoopFailure::CommitFailed.as_str(),
+            Self::GateMissing { .. } => "gate-missing",
+            Self::AgentFailed { .. } => LoopFailure::AgentFailed.as_str(),
+            Self::CommitFailed { .. } => LoopFailure::CommitFailed.as_str(),
         }
     }
 
     pub fn explain(&self) -> String {
-        let why = match self {
-            Self::MaxCost { spent, limit } => {
-                format!("the run has cost {}, and --max-cost is {}", dollars(*spent), dollars(*limit))
-            }
-            Self::Stalled => "three iterations running failed the same way".to_owned(),
-            Self::AgentFailed(how) => format!("{how}; no iteration was spent"),
-            Self::CommitFailed(how) => {
-                format!("the agent's work could not be committed ({how}); no iteration was spent")
+        let (cause, advice) = match self {
+            Self::MaxCost { spent, limit } => (
+                format!("the run has cost {}, and --max-cost is {}", dollars(*spent), dollars(*limit)),
+                "raise --max-cost",
+            ),
+            Self::Stalled => (
+                "three iterations running failed the same way".to_owned(),
+                "read the failure with `loopdb show`, and add what the agent lacks to the task",
+            ),
+            Self::GateMissing { gate, program } => (
+                format!("gate {gate} cannot judge the work, since {program} is still not found after the agent's call"),
+                "install that program, or correct the gate's command and add --new-run",
+            ),
+            Self::AgentFailed { cause, advice } => (format!("{cause}; no iteration was spent"), advice.as_str()),
+            Self::CommitFailed { cause, advice, .. } => {
+                (format!("the agent's work could not be committed ({cause}); no iteration was spent"), advice.as_str())
             }
         };
-        format!("Stopped ({}): {why}.", self.word())
+        format!("Stopped ({}): {cause}. To go on, {advice}, then run the command again.", self.word())
+    }
+
+    /// The lines in which another program gave the reason.
+    pub fn printed(&self) -> Option<&str> {
+        match self {
+            Self::CommitFailed { printed, .. } if !printed.is_empty() => Some(printed),
+            _ => None,
+        }
     }
 }

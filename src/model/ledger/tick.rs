@@ -29,6 +29,8 @@ pub const MAX_NUMBER: i64 = (1 << 53) - 1;
 pub enum LoopFailure {
     AgentFailed,
     CommitFailed,
+    /// The agent was paid for, and then loopdb was interrupted or met an error.
+    Interrupted,
 }
 
 impl LoopFailure {

@@ -42,7 +42,9 @@ pub enum Totals {
     /// Earlier calls with the same session id too.
     OfTheSession,
     /// The session that this one was forked from too. With no id for that, it is a recent one of the issue's.
-    OfAFork { parent: Option<String> },
+    OfAFork {
+        parent: Option<String>,
+    },
 }
 
 /// The totals that an issue's earlier ticks stated.

@@ -146,6 +146,7 @@ fn alarms(story: &RunReport) -> impl Iterator<Item = Remark> {
         let what = match loop_failure {
             LoopFailure::AgentFailed => "the agent failed and left no work",
             LoopFailure::CommitFailed => "the agent's work could not be committed",
+            LoopFailure::Interrupted => "the iteration was cut off before it was judged",
         };
         (loop_failure.as_str(), format!("{what}; for the agent's log: {}", show_command(&story.run, tick)))
     });

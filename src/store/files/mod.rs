@@ -4,4 +4,5 @@ pub mod disk;
 pub mod outputs;
 mod places;
 pub mod placing;
+mod probe;
 pub mod staging;

@@ -1,0 +1,137 @@
+//! `--auto-commit`: when a loop may begin or go on, the commit itself, and what is kept of a refusal.
+
+use std::time::Duration;
+
+use super::context::LoopContext;
+use crate::engine::capture::Capture;
+use crate::host::auto_commit::obstacle::{self, Obstacle};
+use crate::host::auto_commit::staging::CommitScope;
+use crate::host::auto_commit::work::Work;
+use crate::host::auto_commit::{CommitFailure, Committer};
+use crate::host::git::Git;
+use crate::host::process::Pipe;
+use crate::input::redact::Redactor;
+use crate::model::error::{Error, Result};
+use crate::model::gates::gate::DEFAULT_TIMEOUT_SECONDS;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::LoopFailure;
+use crate::model::text::{self, some_of};
+use crate::store::Store;
+use crate::store::staging::StagedFile;
+
+const LOG_NAME: &str = "commit.log";
+/// Of more than this, only the start and the end are shown. The log has the rest.
+const MAX_SHOWN_BYTES: usize = 32 * 1024;
+
+/// All of it is redacted.
+pub struct RefusedCommit {
+    pub obstacle: Obstacle,
+    /// What git and its hooks printed.
+    pub printed: String,
+    /// The same, and then the cause.
+    pub log: StagedFile,
+}
+
+/// Commits the changes in `scope`, if there are any. Without `--auto-commit` it does nothing.
+pub fn commit(
+    context: &LoopContext,
+    subject: &str,
+    scope: CommitScope,
+    redactor: &Redactor,
+) -> Result<Option<RefusedCommit>> {
+    let Some((git, root)) = context.worktree().filter(|_| context.options.auto_commit) else { return Ok(None) };
+    let timeout = context.options.tick.gates.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let mut capture = Capture::new(redactor, 0);
+    let mut committer = Committer {
+        git,
+        root,
+        own_files: &context.own_files,
+        branch: context.branch.as_deref(),
+        timeout: Duration::try_from_secs_f64(timeout).ok(),
+        cancellation: &context.workspace.cancellation,
+        sink: &mut |bytes| {
+            capture.push(Pipe::Stdout, bytes);
+        },
+    };
+    let Obstacle { cause, advice } = match committer.commit(subject, scope) {
+        Ok(()) => return Ok(None),
+        Err(CommitFailure::Fatal(error)) => return Err(error),
+        Err(CommitFailure::Refused(obstacle)) => obstacle,
+    };
+    const LAST_LINE: &str = "\nloopdb made no commit: ";
+    capture.push(Pipe::Stdout, format!("{LAST_LINE}{cause}\n").as_bytes());
+    let (log, tail) = capture.finish(LOG_NAME)?;
+    let printed = tail.rsplit_once(LAST_LINE).map_or(tail.as_str(), |(printed, _)| printed).trim_end();
+    let clean = |words: &str| redactor.uncounted().clean(words);
+    Ok(Some(RefusedCommit {
+        obstacle: Obstacle { cause: clean(&cause), advice: clean(&advice) },
+        printed: text::head_and_tail(printed.to_owned(), MAX_SHOWN_BYTES),
+        log,
+    }))
+}
+
+/// The log of the newest commit that was refused since the run's last iteration.
+pub fn pending_refusal(store: &Store, run: &Run) -> Result<Option<String>> {
+    for position in (1..=run.summary.tick_count).rev() {
+        let Some(step) = store.tick_at(run, position)?.filter(|tick| tick.facts.iteration.is_none()) else { break };
+        if step.facts.loop_failure() == Some(LoopFailure::CommitFailed) {
+            let places = store.file_places(&run.head.issue, &step)?;
+            let log = step.facts.files.iter().zip(places).find(|(file, _)| file.name == LOG_NAME);
+            let content = log.and_then(|(_, place)| std::fs::read(place.path).ok());
+            let pruned = || "The reason has been pruned.".to_owned();
+            return Ok(Some(content.map_or_else(pruned, |bytes| String::from_utf8_lossy(&bytes).into_owned())));
+        }
+    }
+    Ok(None)
+}
+
+/// A run begins in a clean worktree, with no operation of git's in progress.
+pub fn check_can_begin(context: &LoopContext) -> Result<()> {
+    let Some((git, work)) = survey(context)? else { return Ok(()) };
+    obstacle::check_is_settled(git).map_err(before_the_call)?;
+    match work.uncommitted() {
+        changed if changed.is_empty() => Ok(()),
+        changed => Err(Error::input(format!(
+            "--auto-commit needs a clean tree to begin with, and would commit {}",
+            some_of(changed, 5)
+        ))
+        .hint("commit, stash or ignore those first; if a first iteration was cut off, they are its agent's")),
+    }
+}
+
+/// Fails where the agent's work could not be committed. An agent that is told of an unfinished operation may finish it.
+pub fn check_can_go_on(context: &LoopContext, is_told_of_a_refusal: bool) -> Result<()> {
+    let Some((git, work)) = survey(context)? else { return Ok(()) };
+    let settled = obstacle::check_is_settled(git);
+    // A rebase or a bisect detaches HEAD until it ends.
+    if settled.is_ok() || work.branch.is_some() {
+        obstacle::check_branch(context.branch.as_deref(), work.branch.as_deref())
+            .map_err(|obstacle| before_the_call(obstacle).hint("--new-run begins another run, where you are"))?;
+    }
+    if is_told_of_a_refusal { Ok(()) } else { settled.map_err(before_the_call) }
+}
+
+/// That of its last iteration, unless that branch is gone, as after a rename. Else it is the one that is checked out.
+pub fn branch_of_the_run(context: &LoopContext, store: &Store, run: Option<&Run>) -> Result<Option<String>> {
+    let Some((git, work)) = survey(context)? else { return Ok(None) };
+    let last = run.map(|run| store.iteration(run, run.summary.last_iteration)).transpose()?.flatten();
+    let recorded = last.and_then(|tick| tick.facts.git?.branch);
+    let exists = |name: &String| git.resolve_commit(&format!("refs/heads/{name}")).is_ok_and(|tip| tip.is_some());
+    Ok(recorded.filter(exists).or(work.branch))
+}
+
+/// None without `--auto-commit`.
+fn survey<'a>(context: &'a LoopContext) -> Result<Option<(&'a Git, Work)>> {
+    if !context.options.auto_commit {
+        return Ok(None);
+    }
+    let no_worktree =
+        || Error::input("--auto-commit needs a git worktree").hint("run it inside one, or name one with -C");
+    let (git, root) = context.worktree().ok_or_else(no_worktree)?;
+    let work = Work::survey(git, root, &context.own_files).map_err(|failure| before_the_call(failure.into()))?;
+    Ok(Some((git, work)))
+}
+
+fn before_the_call(Obstacle { cause, advice }: Obstacle) -> Error {
+    Error::input(format!("--auto-commit: {cause}")).hint(advice)
+}

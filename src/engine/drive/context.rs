@@ -1,0 +1,66 @@
+//! What stays the same from one iteration to the next.
+
+use std::path::Path;
+
+use super::options::LoopOptions;
+use crate::engine::brief_file;
+use crate::engine::gates::plan::GatePlan;
+use crate::engine::ledger_state::Target;
+use crate::engine::workspace::Workspace;
+use crate::host::auto_commit::work::Work;
+use crate::host::git::Git;
+use crate::host::paths::OwnFiles;
+use crate::input::config::Config;
+use crate::input::redact::Redactor;
+use crate::model::error::Result;
+use crate::model::ledger::admission::{Attempt, TickKind};
+use crate::model::ledger::policy::PolicyOptions;
+use crate::render::brief::Task;
+
+/// The config and the task are read once, so the agent cannot edit the rules.
+pub struct LoopContext<'a> {
+    pub options: &'a LoopOptions,
+    pub workspace: &'a Workspace,
+    pub config: Config,
+    pub target: Target,
+    pub gates: GatePlan,
+    pub task: Task,
+    pub own_files: OwnFiles,
+    /// The branch that `--auto-commit` commits on; none for a detached HEAD. It is set when the run is claimed.
+    pub branch: Option<String>,
+}
+
+impl<'a> LoopContext<'a> {
+    pub fn new(workspace: &'a Workspace, options: &'a LoopOptions) -> Result<Self> {
+        if !options.tick.no_git {
+            workspace.check_worktree_is_known()?;
+        }
+        let config = workspace.config()?;
+        let gates = GatePlan::new(workspace, &config, &options.tick.gates, Vec::new())?;
+        let target = Target::new(workspace, &options.tick)?;
+        let mut task = brief_file::read_task(&options.task_file)?;
+        task.is_auto_committed = options.auto_commit;
+        let own_files = workspace.own_files([&options.task_file], gates.junit_patterns());
+        Ok(Self { options, workspace, config, target, gates, task, own_files, branch: None })
+    }
+
+    /// A new one, which has counted no secret yet.
+    pub fn redactor(&self) -> Redactor<'_> {
+        Redactor::new(&self.config.redaction)
+    }
+
+    pub fn attempt(&self, kind: TickKind) -> Attempt {
+        let policy = PolicyOptions { enable: true, ..self.options.tick.policy };
+        Attempt { kind, policy, knobs: self.config.knobs, config_gates: self.gates.config_gates(), wants_brief: true }
+    }
+
+    pub fn worktree(&self) -> Option<(&Git, &Path)> {
+        let repository = self.workspace.repository.as_ref().filter(|_| !self.options.tick.no_git)?;
+        Some((&repository.git, repository.worktree.as_deref()?))
+    }
+
+    /// None without git.
+    pub fn survey(&self) -> Option<Work> {
+        self.worktree().and_then(|(git, root)| Work::survey(git, root, &self.own_files).ok())
+    }
+}

@@ -1,0 +1,145 @@
+//! One iteration: the agent's call, the commit, the gates and the tick.
+
+use super::agent::{self, AgentOutcome, FailedCall};
+use super::committing::{self, RefusedCommit};
+use super::context::LoopContext;
+use super::round::Round;
+use super::stop::Stop;
+use crate::engine::gates::plan::GatePlan;
+use crate::engine::tick::request::TickRequest;
+use crate::engine::{capture, tick};
+use crate::host::auto_commit::staging::CommitScope;
+use crate::host::auto_commit::work::Work;
+use crate::input::redact::Redactor;
+use crate::model::error::{Error, Kind, Result};
+use crate::model::ledger::admission::TickKind;
+use crate::model::ledger::tick::LoopFailure;
+use crate::model::ledger::usage::StatedUsage;
+use crate::model::text::some_of;
+use crate::render::answer::Answer;
+use crate::render::phrases;
+use crate::store::staging::StagedFile;
+
+/// The tick is a step, which spends no iteration, if there is a stop.
+pub fn iterate(context: &LoopContext, round: &Round) -> Result<(Answer, Option<Stop>)> {
+    let redactor = &context.redactor();
+    // A later brief is kept with the tick that it quotes.
+    let first_prompt = (round.iteration == 1).then(|| capture::stage_text("first-prompt.md", &round.brief, redactor));
+    let (first_prompt, before) = (first_prompt.transpose()?, context.survey());
+    let AgentOutcome { ending, report, log } = agent::call(context, round, redactor)?;
+    let files = [log].into_iter().chain(first_prompt).collect();
+    let mut call = PaidCall { context, round, redactor, before, usage: report.usage, files };
+    if !report.denied_tools.is_empty() {
+        call.warn(&format!(
+            "the agent was denied the use of {}; if the work needs that, grant the permission in --agent",
+            some_of(&report.denied_tools, 5)
+        ));
+    }
+    ending.and_then(|failure| call.judge(failure)).map_err(|error| call.keep_the_cost(error))
+}
+
+/// A call of the agent that is over, and not yet in the ledger.
+struct PaidCall<'a> {
+    context: &'a LoopContext<'a>,
+    round: &'a Round,
+    redactor: &'a Redactor<'a>,
+    before: Option<Work>,
+    usage: Option<StatedUsage>,
+    /// To be kept with the tick.
+    files: Vec<StagedFile>,
+}
+
+impl<'a> PaidCall<'a> {
+    fn judge(&mut self, failure: Option<FailedCall>) -> Result<(Answer, Option<Stop>)> {
+        let after = self.context.survey();
+        match failure {
+            Some(failure) if self.before == after => return self.stop_for_the_agent(&failure),
+            Some(failure) => self.warn(&format!("the agent failed ({}), but left work to judge", failure.describe())),
+            None => {}
+        }
+        after.iter().for_each(|work| self.warn_of_what_stays_uncommitted(work));
+        match self.commit(CommitScope::AllChanges)? {
+            Some(refused) => self.stop_for_the_commit(refused),
+            None => Ok((self.record(TickKind::NextIteration, &self.context.gates)?, None)),
+        }
+    }
+
+    fn commit(&self, scope: CommitScope) -> Result<Option<RefusedCommit>> {
+        committing::commit(self.context, &self.round.commit_subject, scope, self.redactor)
+    }
+
+    fn stop_for_the_agent(&mut self, failure: &FailedCall) -> Result<(Answer, Option<Stop>)> {
+        let work = if self.before.is_some() { "changed nothing" } else { "without git its work cannot be seen" };
+        let cause = format!("the agent failed ({}), and {work}", failure.describe());
+        let answer = self.record(step(LoopFailure::AgentFailed), &self.context.gates.without_gates())?;
+        Ok((answer, Some(Stop::AgentFailed { cause, advice: failure.advice().to_owned() })))
+    }
+
+    fn stop_for_the_commit(&mut self, refused: RefusedCommit) -> Result<(Answer, Option<Stop>)> {
+        let RefusedCommit { obstacle, printed, log } = refused;
+        self.files.push(log);
+        let answer = self.record(step(LoopFailure::CommitFailed), &self.context.gates)?;
+        Ok((answer, Some(Stop::CommitFailed { cause: obstacle.cause, advice: obstacle.advice, printed })))
+    }
+
+    /// After an error or Ctrl-C, what the agent spent is recorded as a step. Failing that, the error states it.
+    fn keep_the_cost(&mut self, error: Error) -> Error {
+        let Some(spent) = self.usage.as_ref().and_then(|stated| phrases::spending(&stated.usage.spent)) else {
+            return error;
+        };
+        // After the store's own error the tick may be on the disk, and a step would count it twice.
+        let context = self.context;
+        let record = || self.record(step(LoopFailure::Interrupted), &context.gates.without_gates());
+        match (error.kind != Kind::Store).then(|| context.workspace.cancellation.despite(record)) {
+            Some(Ok(_)) => error.hint("what the agent spent is recorded, and the same command goes on from there"),
+            _ => error.hint(format!("the agent's last call may be missing from the run's cost: it stated {spent}")),
+        }
+    }
+
+    fn record(&mut self, kind: TickKind, gates: &GatePlan) -> Result<Answer> {
+        let files = std::mem::take(&mut self.files);
+        tick::take(&self.request(kind, gates), files)
+    }
+
+    fn request<'r>(&'r self, kind: TickKind, gates: &'r GatePlan) -> TickRequest<'r> {
+        let context = self.context;
+        TickRequest {
+            workspace: context.workspace,
+            options: &context.options.tick,
+            redactor: self.redactor,
+            target: &context.target,
+            attempt: context.attempt(kind),
+            gates,
+            revision: None,
+            began_at: self.before.as_ref().and_then(|work| work.head.as_deref()),
+            own_files: &context.own_files,
+            usage: self.usage.clone(),
+            runner_tick: None,
+            task: Some(&context.task),
+            brief_file: None,
+            bounds: context.workspace.bounds(),
+        }
+    }
+
+    fn warn_of_what_stays_uncommitted(&self, work: &Work) {
+        let embedded = work.embedded_repositories();
+        if !self.context.options.auto_commit && !work.uncommitted().is_empty() {
+            self.context
+                .workspace
+                .warn("the agent left work uncommitted, so the verdict is no commit's; --auto-commit would commit it");
+        } else if !embedded.is_empty() {
+            self.warn(&format!(
+                "a git repository inside the worktree is not committed: {}; ignore it, or make it a submodule",
+                some_of(embedded, 5)
+            ));
+        }
+    }
+
+    fn warn(&self, message: &str) {
+        self.context.workspace.warn(&format!("iteration {}: {message}", self.round.iteration));
+    }
+}
+
+fn step(failure: LoopFailure) -> TickKind {
+    TickKind::Step(failure.as_str().to_owned())
+}

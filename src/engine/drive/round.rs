@@ -1,0 +1,65 @@
+//! What the ledger says the next iteration is.
+
+use super::committing;
+use super::context::LoopContext;
+use crate::engine::brief;
+use crate::engine::ledger_state::LedgerState;
+use crate::engine::tick::request;
+use crate::model::error::Result;
+use crate::model::gates::quote;
+use crate::model::ledger::admission::{self, TickKind};
+use crate::render::answer::Answer;
+
+pub struct Round {
+    pub iteration: i64,
+    pub budget: i64,
+    pub brief: String,
+    /// Whether the brief quotes a commit that was refused.
+    pub follows_a_refusal: bool,
+    pub commit_subject: String,
+    /// The run's newest tick, as it was answered.
+    pub last_answer: Option<Answer>,
+}
+
+impl Round {
+    /// Fails, before the agent is paid for, where the ledger would refuse the iteration.
+    pub fn next(context: &LoopContext) -> Result<Self> {
+        let store = context.workspace.store()?;
+        let _snapshot = store.snapshot()?;
+        let state = LedgerState::read(Some(&store), &context.target)?;
+        let run = state.run();
+        // The ledger's own hints speak of flags that only `record` has.
+        let admission =
+            admission::admit(&context.attempt(TickKind::NextIteration), run, false).map_err(|mut error| {
+                error.hints.clear();
+                error.hint("`run` goes on only with an unfinished, bounded run, as it began; --new-run begins another")
+            })?;
+        let given = request::labels(&context.options.tick, &context.redactor()).title;
+        let title = given.or_else(|| run?.summary.title.clone());
+        let (red, last, refusal) = match run {
+            Some(run) => (
+                store.iteration(run, run.summary.last_iteration)?,
+                store.last_tick(run)?,
+                committing::pending_refusal(&store, run)?,
+            ),
+            None => (None, None, None),
+        };
+        let task = match &refusal {
+            Some(reason) => &context.task.after_a_refused_commit(reason, &admission.policy),
+            None => &context.task,
+        };
+        let brief = match run.zip(red) {
+            Some((run, red)) => brief::brief_after(&store, run, &red, task, None)?,
+            None => task.first(&admission.policy, title.as_deref()),
+        };
+        let last_answer = run.zip(last).map(|(run, tick)| {
+            let brief = tick.facts.iteration.map(|_| brief.clone());
+            Answer { run: run.clone(), tick, brief, replayed: false }
+        });
+        // A brief can leave the title for the agent to fill in. A commit cannot.
+        let title = title.unwrap_or_else(|| format!("issue {}", context.target.issue));
+        let (iteration, budget) = (admission.iteration.unwrap_or(1), admission.policy.max_iterations);
+        let commit_subject = quote::commit_subject(iteration, budget, Some(&title));
+        Ok(Self { iteration, budget, brief, follows_a_refusal: refusal.is_some(), commit_subject, last_answer })
+    }
+}

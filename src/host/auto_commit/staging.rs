@@ -1,0 +1,67 @@
+//! What `git update-index` must be told for the index to hold the work and none of loopdb's own files.
+//!
+//! `git add` and `git reset` match every file against every path that they are given, which takes quadratic time.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::work::{Work, is_embedded_repository};
+use crate::host::git::{Git, GitFailure, fields};
+use crate::host::index::path_list;
+use crate::host::paths::{self, OwnFiles};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum CommitScope {
+    AllChanges,
+    /// For what gates and hooks edit. The files that they make are build output.
+    TrackedFiles,
+}
+
+/// The arguments and the input of one call of `git update-index -z`.
+pub type IndexUpdate = (&'static [&'static str], Vec<u8>);
+
+/// An embedded repository is left out: the commit would point to work that no clone can get.
+pub fn updates_for(work: &Work, root: &Path, scope: CommitScope) -> [IndexUpdate; 2] {
+    let wanted = work.changes.iter().filter(|entry| {
+        entry.unstaged && !is_embedded_repository(entry) && (entry.tracked || scope == CommitScope::AllChanges)
+    });
+    let (present, gone): (Vec<_>, Vec<_>) = wanted.map(|entry| &entry.path).partition(|path| is_there(root, path));
+    [
+        (&["--force-remove", "--stdin"], path_list("", gone)),
+        (&["--add", "--replace", "--stdin"], path_list("", present)),
+    ]
+}
+
+/// Whether it is a file, a link or a submodule.
+fn is_there(root: &Path, path: &Path) -> bool {
+    let found = root.join(path);
+    let is_entry = found.symlink_metadata().is_ok_and(|file| !file.is_dir() || found.join(".git").exists());
+    is_entry && paths::has_real_folders(root, path)
+}
+
+/// How the index differs from HEAD.
+pub struct StagedChanges {
+    pub has_work: bool,
+    /// Puts loopdb's own files back as HEAD has them.
+    pub unstaging: IndexUpdate,
+}
+
+impl StagedChanges {
+    pub fn of(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Self, GitFailure> {
+        let diff = ["diff", "--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative"];
+        let listing = git.output(&[&diff[..], &["--ignore-submodules=none"]].concat())?;
+        let (is_own, mut listed) = (own_files.matcher(root), fields(&listing));
+        let (mut has_work, mut entries) = (false, Vec::new());
+        while let Some((about, path)) = listed.next().zip(listed.next()) {
+            let about: Vec<&[u8]> = about[1..].split(|&byte| byte == b' ').collect();
+            match about[..] {
+                [old_mode, _, old_id, ..] if is_own(Path::new(OsStr::from_bytes(path))) => {
+                    entries.extend([old_mode, b" ", old_id, b"\t", path, b"\0"].concat());
+                }
+                _ => has_work = true,
+            }
+        }
+        Ok(Self { has_work, unstaging: (&["--index-info"], entries) })
+    }
+}

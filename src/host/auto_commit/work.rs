@@ -1,0 +1,51 @@
+//! What an agent left in the worktree.
+
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use crate::host::git::{Git, GitFailure};
+use crate::host::git_status::{StatusEntry, WorktreeStatus};
+use crate::host::paths::OwnFiles;
+
+/// The state of the work, apart from loopdb's own files. Two are equal if nothing was touched in between.
+#[derive(PartialEq)]
+pub struct Work {
+    pub head: Option<String>,
+    /// None when HEAD is detached.
+    pub branch: Option<String>,
+    pub(super) changes: Vec<StatusEntry>,
+    /// Size and time of each changed file, since a file that was dirty already can change again.
+    stamps: Vec<Option<(u64, i64, i64)>>,
+}
+
+impl Work {
+    pub fn survey(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Self, GitFailure> {
+        let WorktreeStatus { head, branch, entries: mut changes, .. } = WorktreeStatus::start(git).finish()?;
+        let is_own = own_files.matcher(root);
+        changes.retain(|entry| !is_own(&entry.path));
+        let stamp = |entry: &StatusEntry| {
+            root.join(&entry.path).symlink_metadata().ok().map(|file| (file.size(), file.mtime(), file.mtime_nsec()))
+        };
+        Ok(Self { head, branch, stamps: changes.iter().map(stamp).collect(), changes })
+    }
+
+    pub fn uncommitted(&self) -> Vec<String> {
+        self.changes.iter().map(|entry| entry.path.to_string_lossy().into_owned()).collect()
+    }
+
+    pub(super) fn has_unstaged_edits(&self) -> bool {
+        self.changes.iter().any(|entry| entry.tracked && entry.unstaged)
+    }
+
+    /// The untracked repositories inside the worktree.
+    pub fn embedded_repositories(&self) -> Vec<String> {
+        let embedded = self.changes.iter().filter(|entry| is_embedded_repository(entry));
+        embedded.map(|entry| entry.path.to_string_lossy().into_owned()).collect()
+    }
+}
+
+/// git lists one as a folder, and everything else file by file.
+pub(super) fn is_embedded_repository(entry: &StatusEntry) -> bool {
+    entry.path.as_os_str().as_bytes().ends_with(b"/")
+}

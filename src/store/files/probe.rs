@@ -1,0 +1,23 @@
+//! Finding out that a tick could not be stored, before anything is spent on it.
+
+use std::io::Write;
+
+use crate::model::error::Result;
+use crate::store::database::connection::Store;
+use crate::store::errors::on_disk;
+
+/// About what a small tick adds to the write-ahead log.
+const ROOM_BYTES: usize = 64 * 1024;
+
+impl Store {
+    /// Fails if the store is read-only, full or held by another process. It stores nothing.
+    pub fn check_is_writable(&self, issue: &str) -> Result<()> {
+        let writer = self.lock()?;
+        // A read-only connection lets a transaction begin, and refuses only the first write.
+        writer.execute("DELETE FROM usage WHERE tick_id = -1", [])?;
+        let outputs = self.own_folder(issue);
+        let nearest = outputs.ancestors().find(|folder| folder.exists()).unwrap_or(&self.folder);
+        let probe = tempfile::tempfile_in(nearest).and_then(|mut file| file.write_all(&[0; ROOM_BYTES]));
+        probe.map_err(on_disk("write to the store at", nearest))
+    }
+}
