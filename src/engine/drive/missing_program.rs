@@ -4,17 +4,18 @@ use super::stop::Stop;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::gates::gate::Gate;
-use crate::model::ledger::tick::StoredTick;
+use crate::render::answer::Answer;
 
 /// The shell's exit status for a command that does not exist.
 const NOT_FOUND: i64 = 127;
 
-pub fn stop_for(workspace: &Workspace, tick: &StoredTick) -> Result<Option<Stop>> {
+pub fn stop_for(workspace: &Workspace, answer: &Answer) -> Result<Option<Stop>> {
+    let tick = &answer.tick;
     let is_suspect = |gate: &Gate| gate.blocking() && gate.exit_code == Some(NOT_FOUND);
     if !tick.facts.gates.iter().any(is_suspect) {
         return Ok(None);
     }
-    let evidence = workspace.store()?.evidence(tick)?.unwrap_or_default();
+    let evidence = workspace.tick(&answer.run.head.issue, Some(tick.number))?.evidence.unwrap_or_default();
     Ok(tick.facts.gates.iter().zip(&evidence).filter(|(gate, _)| is_suspect(gate)).find_map(|(gate, evidence)| {
         let (command, mut lines) = (gate.command.as_deref()?, evidence.output.iter().flat_map(|part| part.lines()));
         let program = lines.find_map(|line| missing_in(line).filter(|&program| names(command, program)))?;

@@ -1,8 +1,10 @@
 //! Gates that loopdb runs, JUnit, cost and `run`.
 
+mod agents;
 mod auto_commit;
 mod cheating;
 mod commands;
+mod commit_refusals;
 mod driver;
 mod example;
 mod junit;

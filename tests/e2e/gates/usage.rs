@@ -6,8 +6,13 @@ use super::{costing, encodings, fixture, shown};
 use crate::support::Sandbox;
 
 /// Records a tick with this agent output, and gives its figures.
-fn figures(sandbox: &Sandbox, flags: &str, output: impl AsRef<[u8]>) -> Value {
+pub fn figures(sandbox: &Sandbox, flags: &str, output: impl AsRef<[u8]>) -> Value {
     sandbox.loopdb_with_stdin(&format!("record 1 --gate-result t=fail --usage - {flags}"), output).exits(0);
+    figures_of(sandbox)
+}
+
+/// Those of the newest tick.
+pub fn figures_of(sandbox: &Sandbox) -> Value {
     let usage = &shown(sandbox)["usage"];
     let names = ["input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "cost_usd"];
     names.iter().map(|&name| usage[name].clone()).collect()
