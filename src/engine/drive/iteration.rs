@@ -1,5 +1,7 @@
 //! One iteration: the agent's call, the commit, the gates and the tick.
 
+use std::cell::RefCell;
+
 use super::agent::{self, AgentOutcome, FailedCall};
 use super::committing::{self, RefusedCommit};
 use super::context::LoopContext;
@@ -27,8 +29,8 @@ pub fn iterate(context: &LoopContext, round: &Round) -> Result<(Answer, Option<S
     let first_prompt = (round.iteration == 1).then(|| capture::stage_text("first-prompt.md", &round.brief, redactor));
     let (first_prompt, before) = (first_prompt.transpose()?, context.survey());
     let AgentOutcome { ending, report, log } = agent::call(context, round, redactor)?;
-    let files = [log].into_iter().chain(first_prompt).collect();
-    let mut call = PaidCall { context, round, redactor, before, usage: report.usage, files };
+    let files = RefCell::new([log].into_iter().chain(first_prompt).collect());
+    let call = PaidCall { context, round, redactor, before, usage: report.usage, files };
     if !report.denied_tools.is_empty() {
         call.warn(&format!(
             "the agent was denied the use of {}; if the work needs that, grant the permission in --agent",
@@ -46,11 +48,11 @@ struct PaidCall<'a> {
     before: Option<Work>,
     usage: Option<StatedUsage>,
     /// To be kept with the tick.
-    files: Vec<StagedFile>,
+    files: RefCell<Vec<StagedFile>>,
 }
 
-impl<'a> PaidCall<'a> {
-    fn judge(&mut self, failure: Option<FailedCall>) -> Result<(Answer, Option<Stop>)> {
+impl PaidCall<'_> {
+    fn judge(&self, failure: Option<FailedCall>) -> Result<(Answer, Option<Stop>)> {
         let after = self.context.survey();
         match failure {
             Some(failure) if self.before == after => return self.stop_for_the_agent(&failure),
@@ -60,30 +62,48 @@ impl<'a> PaidCall<'a> {
         after.iter().for_each(|work| self.warn_of_what_stays_uncommitted(work));
         match self.commit(CommitScope::AllChanges)? {
             Some(refused) => self.stop_for_the_commit(refused),
-            None => Ok((self.record(TickKind::NextIteration, &self.context.gates)?, None)),
+            None => self.run_the_gates(),
         }
+    }
+
+    /// Under `--auto-commit`, what a gate mends is committed and the gates run again, once.
+    fn run_the_gates(&self) -> Result<(Answer, Option<Stop>)> {
+        let (gates, mut stop) = (&self.context.gates, None);
+        let mut commit_and_run_again = |files| {
+            self.files.replace(files);
+            self.warn("a gate edited tracked files, so they are committed and the gates run again");
+            let Some(refused) = self.commit(CommitScope::TrackedFiles)? else {
+                return self.record(TickKind::NextIteration, gates);
+            };
+            let answer;
+            (answer, stop) = self.stop_for_the_commit(refused)?;
+            Ok(answer)
+        };
+        let instead = self.context.options.auto_commit.then_some(&mut commit_and_run_again as _);
+        let request = self.request(TickKind::NextIteration, gates);
+        Ok((tick::take_unless_gates_edit(&request, self.files.take(), instead)?, stop))
     }
 
     fn commit(&self, scope: CommitScope) -> Result<Option<RefusedCommit>> {
         committing::commit(self.context, &self.round.commit_subject, scope, self.redactor)
     }
 
-    fn stop_for_the_agent(&mut self, failure: &FailedCall) -> Result<(Answer, Option<Stop>)> {
+    fn stop_for_the_agent(&self, failure: &FailedCall) -> Result<(Answer, Option<Stop>)> {
         let work = if self.before.is_some() { "changed nothing" } else { "without git its work cannot be seen" };
         let cause = format!("the agent failed ({}), and {work}", failure.describe());
         let answer = self.record(step(LoopFailure::AgentFailed), &self.context.gates.without_gates())?;
         Ok((answer, Some(Stop::AgentFailed { cause, advice: failure.advice().to_owned() })))
     }
 
-    fn stop_for_the_commit(&mut self, refused: RefusedCommit) -> Result<(Answer, Option<Stop>)> {
+    fn stop_for_the_commit(&self, refused: RefusedCommit) -> Result<(Answer, Option<Stop>)> {
         let RefusedCommit { obstacle, printed, log } = refused;
-        self.files.push(log);
+        self.files.borrow_mut().push(log);
         let answer = self.record(step(LoopFailure::CommitFailed), &self.context.gates)?;
         Ok((answer, Some(Stop::CommitFailed { cause: obstacle.cause, advice: obstacle.advice, printed })))
     }
 
     /// After an error or Ctrl-C, what the agent spent is recorded as a step. Failing that, the error states it.
-    fn keep_the_cost(&mut self, error: Error) -> Error {
+    fn keep_the_cost(&self, error: Error) -> Error {
         let Some(spent) = self.usage.as_ref().and_then(|stated| phrases::spending(&stated.usage.spent)) else {
             return error;
         };
@@ -96,9 +116,8 @@ impl<'a> PaidCall<'a> {
         }
     }
 
-    fn record(&mut self, kind: TickKind, gates: &GatePlan) -> Result<Answer> {
-        let files = std::mem::take(&mut self.files);
-        tick::take(&self.request(kind, gates), files)
+    fn record(&self, kind: TickKind, gates: &GatePlan) -> Result<Answer> {
+        tick::take(&self.request(kind, gates), self.files.take())
     }
 
     fn request<'r>(&'r self, kind: TickKind, gates: &'r GatePlan) -> TickRequest<'r> {

@@ -15,7 +15,7 @@ pub fn stop_for(workspace: &Workspace, answer: &Answer) -> Result<Option<Stop>> 
     if !tick.facts.gates.iter().any(is_suspect) {
         return Ok(None);
     }
-    let evidence = workspace.tick(&answer.run.head.issue, Some(tick.number))?.evidence.unwrap_or_default();
+    let evidence = workspace.tick_in_full(&answer.run.head.issue, Some(tick.number))?.evidence.unwrap_or_default();
     Ok(tick.facts.gates.iter().zip(&evidence).filter(|(gate, _)| is_suspect(gate)).find_map(|(gate, evidence)| {
         let (command, mut lines) = (gate.command.as_deref()?, evidence.output.iter().flat_map(|part| part.lines()));
         let program = lines.find_map(|line| missing_in(line).filter(|&program| names(command, program)))?;

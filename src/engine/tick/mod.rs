@@ -16,13 +16,27 @@ use crate::store::staging::StagedFile;
 
 /// `files` are kept with the tick, beside the gates' logs.
 pub fn take(request: &TickRequest, files: Vec<StagedFile>) -> Result<Answer> {
+    take_unless_gates_edit(request, files, None)
+}
+
+/// If gates edit tracked files, nothing is recorded: `instead` gets `files` back, and gives the answer.
+pub fn take_unless_gates_edit(
+    request: &TickRequest,
+    files: Vec<StagedFile>,
+    instead: Option<&mut dyn FnMut(Vec<StagedFile>) -> Result<Answer>>,
+) -> Result<Answer> {
+    let given_files = files.len();
     // Ask the ledger, without the lock, so that a refusal costs no gate run and makes no store.
     let prepared = match prepare::prepare(request)? {
         Preparation::Ready(prepared) => prepared,
         Preparation::AlreadyRecorded(answer) => return request.answer_again(*answer),
     };
     // Ask git and run the gates, without the lock, since that can take minutes.
-    let observed = observe::observe(request, &prepared, files)?;
+    let mut observed = observe::observe(request, &prepared, files)?;
+    if let Some(instead) = instead.filter(|_| !observed.observation.edited_by_gates.is_empty()) {
+        observed.files.truncate(given_files);
+        return instead(observed.files);
+    }
     // Ask the ledger again under the lock, where the answer counts, and write in one transaction.
     commit::commit(request, *prepared, observed)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{RUN, costing, install, shown, warnings, workplace};
+use super::{RUN, costing, install, kept, shown, warnings, workplace};
 use crate::support::Sandbox;
 
 #[test]
@@ -59,4 +59,35 @@ fn a_failed_commit_keeps_the_cost_and_the_work_and_spends_no_iteration() {
     let done = run("true").exits(0).json();
     assert_eq!((&done["decision"]["iteration"], warnings(&done)), (&json!(1), json!([])));
     assert_eq!(sandbox.git("show --format= --name-only"), "new");
+}
+
+#[test]
+fn what_a_gate_mends_is_committed_and_judged_again() {
+    let sandbox = workplace();
+    let gates = "--gate 'fix=echo tidy >new; echo pass >>../passes' --gate 't=grep tidy new'";
+    let done = sandbox.json(&format!("{RUN} --agent 'echo said; echo messy >new' {gates} --auto-commit"));
+    assert_eq!((&done["tick"], &done["signals"]), (&json!(1), &json!([])));
+    assert_eq!((sandbox.git("show HEAD:new"), sandbox.read("../passes")), ("tidy".into(), "pass\npass\n".into()));
+    assert_eq!(done["commit"], sandbox.git("rev-parse HEAD"));
+    assert_eq!(kept(&sandbox, "tick1-agent.log"), "said\n");
+    sandbox.ok("verify 1 --require-green");
+}
+
+#[test]
+fn a_gate_that_edits_every_time_runs_twice_and_fails_the_merge_gate() {
+    let sandbox = workplace();
+    let done = sandbox.json(&format!("{RUN} --agent true --gate 't=echo more >>README; touch built' --auto-commit"));
+    assert_eq!(warnings(&done), json!(["dirty-tree"]));
+    assert_eq!((sandbox.read("README"), sandbox.git("ls-files")), ("start\nmore\nmore\n".into(), "README".into()));
+    sandbox.loopdb("verify 1 --require-green").exits(1);
+}
+
+#[test]
+fn a_hook_that_refuses_what_a_gate_mended_stops_the_loop() {
+    let sandbox = workplace();
+    install(&sandbox, ".git/hooks/pre-commit", "! grep tidy new");
+    let run = format!("{RUN} --agent 'echo messy >new' --gate 'fix=echo tidy >new' --auto-commit --json");
+    assert_eq!(sandbox.loopdb(&run).exits(1).json()["stopped"], "commit-failed");
+    assert_eq!(shown(&sandbox)["step"], "commit-failed");
+    assert!(kept(&sandbox, "tick1-commit.log").starts_with("tidy\n"));
 }
