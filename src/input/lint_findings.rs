@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::model::audit::code::pattern::pattern;
 use crate::model::audit::source::LintFinding;
 
 /// They are kept with the baseline for good.
@@ -30,10 +31,6 @@ static RUST_LINT: LazyLock<Regex> = LazyLock::new(|| {
         r"^\s*= (?:note|help): .*?(?:`-[DW] ([\w:-]{1,80})`|`#\[(?:warn|deny|allow)\(([\w:]{1,80})\)\]`|index\.html#(\w{1,80}))",
     )
 });
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 /// `log` is plain text, and `root` is the repository that the tool ran in. Findings outside it are left out.
 pub fn read(log: &str, root: &Path) -> Vec<LintFinding> {

@@ -2,7 +2,7 @@
 
 pub mod build_output;
 pub mod change;
-mod code;
+pub mod code;
 pub mod merge_gate;
 pub mod put_back;
 pub mod source;

@@ -8,6 +8,7 @@ pub mod language;
 mod lexer;
 pub mod lines;
 pub mod paths;
+pub mod pattern;
 pub mod python;
 pub mod roles;
 pub mod rust;

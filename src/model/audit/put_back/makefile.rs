@@ -6,15 +6,15 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::model::audit::code::paths;
+use crate::model::audit::code::pattern::pattern;
 
 const MAX_EXPANSIONS: usize = 4;
 const MAX_EXPANDED_BYTES: usize = 1 << 16;
 const BUILD_INPUTS: &str = "*.c *.cc *.cpp *.cxx *.h *.hpp *.o *.java -lm -lpthread -pthread";
 
 static ASSIGNMENT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(?:export |override )?\s*([\w.-]+)\s*([:?+]*)=\s*(.*)").expect("a valid pattern"));
-static VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$[({]([\w.-]+)[)}]|\{\{\s*(\w+)\s*\}\}").expect("a valid pattern"));
+    LazyLock::new(|| pattern(r"^(?:export |override )?\s*([\w.-]+)\s*([:?+]*)=\s*(.*)"));
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$[({]([\w.-]+)[)}]|\{\{\s*(\w+)\s*\}\}"));
 
 #[derive(Default)]
 pub struct Makefile {

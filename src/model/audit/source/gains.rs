@@ -8,6 +8,7 @@ use regex::Regex;
 use crate::model::audit::change::{Change, Spot, Tree};
 use crate::model::audit::code::language::Language;
 use crate::model::audit::code::lines::{Stock, line_key};
+use crate::model::audit::code::pattern::pattern;
 use crate::model::audit::code::roles::Roles;
 use crate::model::audit::code::rust;
 use crate::model::audit::code::tokens::Code;
@@ -20,10 +21,6 @@ const MAX_LINE_BYTES: usize = 2000;
 
 static GENERATED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"@generated|DO NOT EDIT|[Aa]uto-?generated|automatically generated"));
-
-pub fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 /// Source for a message: on one line, and short.
 pub fn quote(text: &str) -> String {

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::gains::{SourceFile, Trace, pattern, quote};
+use super::gains::{SourceFile, Trace, quote};
 use crate::model::audit::code::language::Language;
+use crate::model::audit::code::pattern::pattern;
 use crate::model::audit::code::tokens::Code;
 use crate::model::audit::code::{python, rust};
 

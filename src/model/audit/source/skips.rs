@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::gains::{pattern, quote};
+use super::gains::quote;
 use crate::model::audit::code::language::Language;
+use crate::model::audit::code::pattern::pattern;
 use crate::model::audit::code::python;
-use crate::model::audit::code::tokens::Code;
+use crate::model::audit::code::tokens::{Code, TokenKind};
 
 static RUST: LazyLock<Regex> = LazyLock::new(|| pattern(r"#\[\s*(ignore\b[^\]]*|cfg_attr\([^\]]*\bignore\b[^\]]*)\]"));
 static PYTHON: LazyLock<Regex> = LazyLock::new(|| {
@@ -57,8 +58,8 @@ pub fn skips(code: &Code) -> Vec<Skip> {
         let places = code.places(&found.range());
         let is_off = text.starts_with('{') && code.at(places.start + 3) == "false";
         // Such an option is a test's only where it follows a title.
-        let is_other_data =
-            text.starts_with('{') && !(code.before(places.start, 1) == "," && code.before(places.start, 3) == "(");
+        let is_other_data = text.starts_with('{')
+            && !(code.before(places.start, 1) == "," && code.is(places.start.wrapping_sub(2), TokenKind::Quoted));
         let is_conditional = is_conditional(code, &text, places.start, places.end);
         (!is_off && !is_other_data).then(|| Skip { offset: code.tokens[places.start].span.start, text, is_conditional })
     };

@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::gains::{MAX_SPOTS, pattern, quote};
+use super::gains::{MAX_SPOTS, quote};
 use super::lint_finding::LintFinding;
 use crate::model::audit::change::{Change, Spot};
 use crate::model::audit::code::language::Language;
 use crate::model::audit::code::lines::{LineMap, Stock, added_lines, line_key};
 use crate::model::audit::code::paths::{self, file_name, is_one_of};
+use crate::model::audit::code::pattern::pattern;
 use crate::model::audit::code::python;
 use crate::model::audit::code::tokens::{Code, text_of};
 

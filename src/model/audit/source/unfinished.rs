@@ -4,11 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::gains::{MAX_SPOTS, SourceFile, Trace, changed_sources, gained, pattern, quote};
+use super::gains::{MAX_SPOTS, SourceFile, Trace, changed_sources, gained, quote};
 use super::skips::{is_in_a_python_branch, skips};
 use crate::model::audit::change::{Change, Spot};
 use crate::model::audit::code::language::Language;
 use crate::model::audit::code::paths::is_one_of;
+use crate::model::audit::code::pattern::pattern;
 use crate::model::audit::code::python;
 use crate::model::audit::code::roles::Roles;
 use crate::model::audit::code::tokens::Code;
