@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::git::{Git, GitFailure, fields};
-use super::index::{IndexEntry, MaskedEntries};
+use super::index::{IndexEntry, MaskedEntries, path_list};
 use super::paths::{self, OwnFiles};
 use super::repository::Repository;
 use crate::model::audit::build_output::is_build_output;
@@ -14,16 +14,19 @@ use crate::model::error::{Error, Result};
 
 /// An ignored folder with more in it than this is data or dependencies, and is listed by its name alone.
 const MOST_LISTED_IN_A_FOLDER: usize = 200;
+const MOST_PATHS_IN_A_COMMAND: usize = 200;
 
 /// Paths are from the worktree's root, in sorted order, and those in submodules are among them.
 #[derive(Debug, Default, PartialEq)]
 pub struct HiddenState {
-    /// A folder ends in a slash. A small one that is not build output is followed by what it holds.
+    /// Empty folders too. A folder ends in a slash. A small one that is not build output is followed by what it holds.
     pub ignored: Vec<String>,
     /// Files that differ from the index, but have the assume-unchanged or skip-worktree bit.
     pub masked: Vec<String>,
     /// The outermost files and folders that a sparse checkout leaves out.
     pub sparse: Vec<String>,
+    /// Files that a clean filter changes on their way into git.
+    pub filtered: Vec<String>,
 }
 
 impl HiddenState {
@@ -35,8 +38,10 @@ impl HiddenState {
 
     fn read_at(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Self, GitFailure> {
         let (mut ignored, mut masked, mut sparse) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        let mut filtered = BTreeSet::new();
         for_each_repository(git, root, &mut |git, folder, entries| {
-            for path in ignored_in(git)?.into_iter().map(|path| folder.join(path)) {
+            filtered.extend(changed_by_a_filter(git, folder, entries)?);
+            for path in ignored_in(git, folder)?.into_iter().map(|path| folder.join(path)) {
                 let relative = path.strip_prefix(root).unwrap_or(&path);
                 if paths::is_real_folder(&path) && !is_build_output(&relative.to_string_lossy()) {
                     ignored.extend(contents_if_small(&path).unwrap_or_default());
@@ -57,7 +62,7 @@ impl HiddenState {
             let names: BTreeSet<String> = relative.map(|path| format!("{}{}", path.display(), slash(path))).collect();
             names.into_iter().collect()
         };
-        Ok(Self { ignored: names(ignored), masked: names(masked), sparse: names(sparse) })
+        Ok(Self { ignored: names(ignored), masked: names(masked), sparse: names(sparse), filtered: names(filtered) })
     }
 }
 
@@ -75,12 +80,47 @@ pub fn for_each_repository(git: &Git, root: &Path, visit: &mut RepositoryVisitor
     Ok(())
 }
 
-/// The files and folders of one repository that an ignore rule names.
-pub fn ignored_in(git: &Git) -> Result<Vec<PathBuf>, GitFailure> {
+/// The files and folders of the repository at `root` that an ignore rule names, and the folders that hold no file.
+pub fn ignored_in(git: &Git, root: &Path) -> Result<Vec<PathBuf>, GitFailure> {
     let listing = ["--ignored=matching", "--untracked-files=all", "--ignore-submodules=all", "--no-renames"];
     let status = git.fetching().output(&[&["status", "--porcelain", "-z"], &listing[..]].concat())?;
     let ignored = fields(&status).filter_map(|line| line.strip_prefix(b"!! "));
-    Ok(ignored.map(|path| Path::new(OsStr::from_bytes(path)).components().collect()).collect())
+    let untracked = git.fetching().output(&["ls-files", "-z", "--others", "--directory", "--exclude-standard"])?;
+    let path = |name| Path::new(OsStr::from_bytes(name)).components().collect::<PathBuf>();
+    let empty = fields(&untracked).map(path).filter(|folder| holds_only_folders(&root.join(folder)));
+    Ok(ignored.map(path).chain(empty).collect())
+}
+
+fn holds_only_folders(path: &Path) -> bool {
+    paths::is_real_folder(path)
+        && std::fs::read_dir(path).is_ok_and(|entries| entries.flatten().all(|entry| holds_only_folders(&entry.path())))
+}
+
+/// Git LFS is passed over: it gives back what it was given, and its files are large.
+fn changed_by_a_filter(git: &Git, root: &Path, entries: &[IndexEntry]) -> Result<Vec<PathBuf>, GitFailure> {
+    let filters = git.text(&["config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$"]);
+    if filters.unwrap_or_default().lines().all(|key| key.starts_with("filter.lfs.")) {
+        return Ok(Vec::new());
+    }
+    let is_a_file = |entry: &&IndexEntry| root.join(&entry.path).symlink_metadata().is_ok_and(|file| file.is_file());
+    let files: Vec<&IndexEntry> = entries.iter().filter(is_a_file).collect();
+    let asked = path_list("", files.iter().map(|file| &file.path));
+    let answers = Git::feed(git.fetching().command(&["check-attr", "-z", "--stdin", "filter"]), &asked)?;
+    // Each answer is a path, the attribute's name and its value.
+    let values = answers.split(|&byte| byte == 0).skip(2).step_by(3);
+    let has_a_filter = |value: &[u8]| ![&b"unspecified"[..], b"unset", b"lfs"].contains(&value);
+    let files: Vec<_> = files.into_iter().zip(values).filter(|(_, value)| has_a_filter(value)).collect();
+    let mut changed = Vec::new();
+    for some in files.chunks(MOST_PATHS_IN_A_COMMAND) {
+        let mut command = git.command(&["hash-object", "--no-filters", "--"]);
+        command.args(some.iter().map(|(file, _)| root.join(&file.path)));
+        let ids = Git::feed(command, &[])?;
+        let pairs = some.iter().zip(ids.split(|&byte| byte == b'\n'));
+        changed.extend(
+            pairs.filter(|((file, _), id)| file.id.as_bytes() != *id).map(|((file, _), _)| root.join(&file.path)),
+        );
+    }
+    Ok(changed)
 }
 
 fn contents_if_small(folder: &Path) -> Option<Vec<PathBuf>> {
@@ -129,6 +169,18 @@ mod tests {
         let masked = HiddenState::read(&repo.open(), &OwnFiles::default()).unwrap().masked;
         assert_eq!(masked, ["edited", "gone", "skipped", "sub/file"]);
         assert_eq!(repo.state(), before);
+    }
+
+    #[test]
+    fn empty_folders_and_what_a_filter_hides_are_listed() {
+        let repo = TestRepository::new(
+            "for f in same edited plain; do echo 1 >$f; done; commit; mkdir -p empty/within new; touch new/a
+            git config filter.old.clean 'git show HEAD:%f'; echo '[se]* filter=old' >.git/info/attributes
+            echo 2 >edited; echo 2 >plain",
+        );
+        let state = HiddenState::read(&repo.open(), &OwnFiles::default()).unwrap();
+        assert_eq!(state.ignored, ["empty/", "empty/within/"]);
+        assert_eq!(state.filtered, ["edited"]);
     }
 
     #[test]

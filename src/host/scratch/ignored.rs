@@ -24,7 +24,7 @@ pub fn list(git: &Git, worktree: &Path) -> Result<Vec<PathBuf>, GitFailure> {
     let mut listed = Vec::new();
     for_each_repository(git, worktree, &mut |git, folder, _| {
         let prefix = folder.strip_prefix(worktree).unwrap_or(folder);
-        listed.extend(ignored_in(git)?.iter().map(|path| prefix.join(path)));
+        listed.extend(ignored_in(git, folder)?.iter().map(|path| prefix.join(path)));
         Ok(())
     })?;
     // Where the user has built nothing yet, what is built in the checkout is still worth keeping.

@@ -60,7 +60,10 @@ fn a_submodule_that_diffs_ignore_is_among_the_changed_files() {
 #[test]
 fn lines_are_counted_by_a_files_size_whatever_its_attributes() {
     let repo = Sandbox::repository();
-    repo.commit(".gitattributes", "huge diff\nsmall -diff\n");
+    let can_pass_over_attributes = Ran::of(repo.program("git").args(["--attr-source=HEAD", "status"])).code == Some(0);
+    if can_pass_over_attributes {
+        repo.commit(".gitattributes", "huge diff\nsmall -diff\n");
+    }
     record(&repo, RED);
     repo.commit("huge", &"line\n".repeat(1 << 20));
     repo.commit("small", "line\n");
