@@ -37,15 +37,17 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
         tempfile::Builder::new().prefix("loopdb-brief-").suffix(".md").tempfile().map_err(temporary_file_error)?;
     let stdin = file.write_all(round.brief.as_bytes()).and_then(|()| file.reopen()).map_err(temporary_file_error)?;
     tracing::debug!(command = redactor.uncounted().clean(&options.agent), round.iteration, "calling the agent");
+    let mut environment = workspace.git_environment();
+    environment.extend([
+        variable("LOOPDB_ISSUE", &context.target.issue),
+        variable("LOOPDB_ITERATION", round.iteration.to_string()),
+        variable("LOOPDB_BRIEF", file.path()),
+    ]);
     let job = Job {
         command: &options.agent,
         directory: &context.gates.root,
         stdin: stdin.into(),
-        environment: &[
-            variable("LOOPDB_ISSUE", &context.target.issue),
-            variable("LOOPDB_ITERATION", round.iteration.to_string()),
-            variable("LOOPDB_BRIEF", file.path()),
-        ],
+        environment: &environment,
         timeout: options.agent_timeout_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
         separate_stderr: true,
     };

@@ -111,6 +111,7 @@ impl Committer<'_> {
     }
 
     fn supervise(&mut self, mut command: Command) -> Result<Finished, CommitFailure> {
+        tracing::debug!(args = ?command.get_args().collect::<Vec<_>>(), "running git");
         command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_EDITOR", ":");
         let finished =
             Supervised::new(command, self.timeout).run(self.cancellation, &mut |_, bytes| (self.sink)(bytes));

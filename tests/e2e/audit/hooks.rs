@@ -58,6 +58,19 @@ fn a_gate_that_makes_a_repository_of_its_own_leaves_the_hooks_alone() {
 }
 
 #[test]
+fn a_loop_on_another_repository_works_and_commits_there() {
+    let repo = repositories();
+    repo.write("../task.md", "Work.");
+    let agent = "--agent 'git mv b c' --auto-commit --brief ../task.md --gate test='test -e c'";
+    repo.script(&format!(
+        "cd ../linked; export GIT_DIR=$(git rev-parse --absolute-git-dir) GIT_PREFIX=; export GIT_INDEX_FILE=$GIT_DIR/index
+        \"$LOOPDB\" run 1 -C ../other {agent}"
+    ));
+    assert_eq!(repo.git("-C ../other ls-tree --name-only HEAD"), "c");
+    assert_eq!(repo.git("-C ../linked status --porcelain"), "");
+}
+
+#[test]
 fn a_commit_that_is_being_pushed_can_be_named() {
     let repo = repositories();
     let push =
