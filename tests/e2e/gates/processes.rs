@@ -9,7 +9,7 @@ use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use super::{RUN, costing, shown, workplace};
+use super::{RUN, costing, install, shown, workplace};
 use crate::support::{Ran, Sandbox};
 
 /// A FIFO that `../linger.sh` and its children hold open while any of them lives. Unlike a pid, no zombie fools it.
@@ -122,4 +122,20 @@ fn a_killed_run_goes_on_with_the_same_budget_cost_and_brief() {
     assert_eq!((&last["decision"]["status"], &last["tick"]), (&json!("budget-exhausted"), &json!(4)));
     assert_eq!(last["run_id"], capped["run_id"]);
     sandbox.loopdb("closure 1").prints("$1.00");
+}
+
+#[test]
+fn a_commit_hook_ends_with_loopdb_and_the_work_is_committed_next_time() {
+    for signal in [Signal::TERM, Signal::KILL] {
+        let sandbox = workplace();
+        sandbox.ok("record 1 --loop --gate t=false");
+        let mut lifeline = Lifeline::new(&sandbox, "wait");
+        install(&sandbox, ".git/hooks/pre-commit", "[ -e ../up ] || . ../linger.sh");
+        let run = format!("{RUN} --agent 'touch new' --gate t=true --auto-commit");
+        let loopdb = lifeline.start(&sandbox, &run);
+        lifeline.end(loopdb, signal);
+        assert_eq!(sandbox.git("rev-list --count HEAD"), "1");
+        assert_eq!(sandbox.json(&run)["decision"]["iteration"], 2);
+        assert_eq!(sandbox.git("show --format= --name-only"), "new");
+    }
 }
