@@ -1,9 +1,9 @@
-//! Test cases are bounded and clean, the same in UTF-16, and make an excerpt that fits a brief.
+//! Test cases are bounded and clean, the same in UTF-16, and make a list that fits a brief.
 #![no_main]
 
 use loopdb_fuzz::input::{junit, redact::Redactor, test_text::Relativizer};
 use loopdb_fuzz::model::gates::test_case::TestStatus;
-use loopdb_fuzz::model::gates::failure;
+use loopdb_fuzz::model::gates::failed_tests;
 use loopdb_fuzz::model::gates::quote;
 use loopdb_fuzz::{assert_plain, utf16};
 
@@ -17,8 +17,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         case.message.iter().for_each(|message| assert_plain(message));
         assert!(case.duration_ms.is_none_or(|ms| ms >= 0));
     }
-    let excerpt = failure::excerpt("exit status 1".to_owned(), &cases, "the log", 256);
-    assert!(excerpt.iter().map(|part| quote::cost(part)).sum::<usize>() <= 256);
+    assert!(failed_tests::quoted(&cases, 256).is_none_or(|list| quote::cost(&list) <= 256));
     if let Ok(text) = str::from_utf8(data)
         && !text.contains(['\0', '\u{feff}'])
         && !text.contains("encoding")

@@ -9,7 +9,8 @@ use crate::model::error::{Error, Result};
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
-use crate::render::brief::Task;
+use crate::render::brief::{GateOutput, Printed, Task};
+use crate::render::phrases;
 use crate::store::Store;
 
 /// It is written to `out` as well, if that is given.
@@ -41,7 +42,12 @@ pub(super) fn brief_after(
     if_pruned: Option<Vec<&[String]>>,
 ) -> Result<String> {
     let evidence = store.evidence(tick)?;
-    let outputs =
-        evidence.as_ref().map(|gates| gates.iter().map(|gate| gate.output.as_slice()).collect()).or(if_pruned);
-    Ok(task.next(&run.head.policy, &tick.facts, outputs.as_deref(), store.title_at(run, tick)?.as_deref()))
+    let outputs = match &evidence {
+        Some(gates) => {
+            Some(gates.iter().map(|gate| GateOutput { parts: &gate.output, tests: &gate.failed_tests }).collect())
+        }
+        None => if_pruned.map(|gates| gates.into_iter().map(|parts| GateOutput { parts, tests: &[] }).collect()),
+    };
+    let printed = Printed { outputs, show_command: phrases::show_tick(run, tick.number) };
+    Ok(task.next(&run.head.policy, &tick.facts, &printed, store.title_at(run, tick)?.as_deref()))
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::host::process::Pipe;
 use crate::input::decode::{self, ATTACHMENT};
+use crate::input::first_errors::FirstErrors;
 use crate::input::redact::Redactor;
 use crate::input::stream::{Plain, RedactingStream};
 use crate::model::error::Result;
@@ -25,11 +26,13 @@ struct Log {
     spool: LogSpool,
     tail: String,
     tail_bytes: usize,
+    errors: FirstErrors,
 }
 
 impl Log {
     fn write(&mut self, clean: &str) {
         self.spool.push(clean);
+        self.errors.push(clean);
         self.tail.push_str(text::tail(clean, 2 * self.tail_bytes));
         if self.tail.len() > 4 * self.tail_bytes {
             self.tail = text::tail(&self.tail, 2 * self.tail_bytes).to_owned();
@@ -42,7 +45,8 @@ impl<'a> Capture<'a> {
     pub fn new(redactor: &'a Redactor<'a>, tail_bytes: usize) -> Self {
         let pipe = || (Plain::default(), RedactingStream::new(redactor));
         let tail_bytes = tail_bytes.clamp(MIN_TAIL_BYTES, MAX_OUTPUT_BYTES);
-        Self { pipes: [pipe(), pipe()], log: Log { spool: LogSpool::default(), tail: String::new(), tail_bytes } }
+        let log = Log { spool: LogSpool::default(), tail: String::new(), tail_bytes, errors: FirstErrors::default() };
+        Self { pipes: [pipe(), pipe()], log }
     }
 
     /// Gives the same text back without escapes, for a terminal.
@@ -55,9 +59,13 @@ impl<'a> Capture<'a> {
 
     /// The log as a file, and its end.
     pub fn finish(self, name: &str) -> Result<(StagedFile, String)> {
+        self.finish_with_errors(name).map(|(file, tail, _)| (file, tail))
+    }
+
+    pub fn finish_with_errors(self, name: &str) -> Result<(StagedFile, String, FirstErrors)> {
         let Self { pipes, mut log } = self;
         pipes.into_iter().for_each(|(plain, stream)| drain(plain, stream, &mut |clean| log.write(clean)));
-        Ok((log.spool.finish(name)?, log.tail))
+        Ok((log.spool.finish(name)?, log.tail, log.errors))
     }
 }
 

@@ -5,6 +5,7 @@ pub mod archive;
 pub mod config;
 pub mod decode;
 pub mod escapes;
+pub mod first_errors;
 pub mod json;
 pub mod junit;
 pub mod junit_retries;

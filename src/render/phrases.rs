@@ -8,6 +8,7 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{GitFacts, Origin};
 use crate::model::ledger::usage::{Amounts, usd};
 use crate::model::text::count;
+use crate::render::style::harmless;
 
 /// The shell's exit status for a command that does not exist.
 const NOT_FOUND: i64 = 127;
@@ -140,4 +141,18 @@ pub fn changes(git: &GitFacts) -> Option<String> {
     } else {
         format!("{}, +{added} -{removed}", count(files.len(), "file"))
     })
+}
+
+/// `loopdb show ISSUE`, quoted so that it may be pasted into a shell.
+pub fn show_command(run: &Run) -> String {
+    let key = harmless(&run.head.issue);
+    if key.chars().all(|c| c.is_ascii_alphanumeric() || "-_/.".contains(c)) {
+        format!("loopdb show {key}")
+    } else {
+        format!("loopdb show '{}'", key.replace('\'', r"'\''"))
+    }
+}
+
+pub fn show_tick(run: &Run, tick: i64) -> String {
+    format!("{} --tick {tick}", show_command(run))
 }

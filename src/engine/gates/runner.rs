@@ -15,7 +15,7 @@ use crate::input::redact::Redactor;
 use crate::input::test_output::TestOutput;
 use crate::input::test_text::Relativizer;
 use crate::model::error::Result;
-use crate::model::gates::failure;
+use crate::model::gates::excerpt::excerpt;
 use crate::model::gates::gate::{GatePass, GateRun};
 use crate::store::staging::StagedFile;
 
@@ -100,7 +100,7 @@ impl GateRunner<'_> {
             test_output.push(capture.push(pipe, bytes));
         });
         let finished = finished.map_err(|error| error.at(format_args!("gate {}", run.gate.id)))?;
-        let (log, tail) = capture.finish(&format!("{}.log", gate.spec.id))?;
+        let (log, tail, errors) = capture.finish_with_errors(&format!("{}.log", gate.spec.id))?;
         run.gate.ok = finished.succeeded();
         run.gate.timed_out = finished.timed_out();
         run.gate.exit_code = finished.exit_code().map(i64::from);
@@ -113,7 +113,7 @@ impl GateRunner<'_> {
             run.set_plain_results(results);
         }
         if !run.gate.ok {
-            run.set_output(failure::excerpt(finished.describe(), &run.tests, &tail, self.quote_cap));
+            run.set_output(excerpt(finished.describe(), run, &errors.finish(), &tail, self.quote_cap));
             run.gate.finding_count = 1;
             run.log_tail = Some(tail);
         }

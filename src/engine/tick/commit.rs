@@ -19,6 +19,8 @@ use crate::model::ledger::run::{Run, RunHead};
 use crate::model::ledger::tick::{StoredTick, Tick};
 use crate::model::time;
 use crate::render::answer::Answer;
+use crate::render::brief::{GateOutput, Printed};
+use crate::render::phrases;
 use crate::store::Store;
 use crate::store::record::NewTick;
 use crate::store::staging::StagedFile;
@@ -54,7 +56,9 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> 
     let run_so_far = respell::runs(&run, &mut past.unfinished_runs, &observation.gates, redactor);
     let descends = |other: &str| prepared.commit.descends_from(other);
     let mut tick = compose::compose(&run_so_far, &past, &observation, &placement, &descends);
-    let brief = next_brief(request, &run, &tick, &observation);
+    let runner_tick = request.runner_tick.as_ref();
+    let number = runner_tick.map_or(state.last_tick().saturating_add(1), |runner| runner.number);
+    let brief = next_brief(request, &run, &tick, number, &observation);
     if let Some(brief) = &brief {
         files.push(capture::stage_text("brief.md", brief, redactor)?);
     }
@@ -64,8 +68,6 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> 
     let previous_iteration = run.summary.last_iteration;
     compose::seal(&mut run, &mut tick);
 
-    let runner_tick = request.runner_tick.as_ref();
-    let number = runner_tick.map_or(state.last_tick().saturating_add(1), |runner| runner.number);
     let draft = request.brief_file.as_ref().zip(brief.as_deref()).map(|(file, brief)| file.draft(brief)).transpose()?;
     let new_tick = NewTick {
         run: &run,
@@ -118,10 +120,11 @@ fn past(store: &Store, state: &LedgerState, run: &Run, seen: &Observation) -> Re
     store.past(issue, run, seen.git.as_ref(), seen.usage.as_ref())
 }
 
-fn next_brief(request: &TickRequest, run: &Run, tick: &Tick, seen: &Observation) -> Option<String> {
+fn next_brief(request: &TickRequest, run: &Run, tick: &Tick, number: i64, seen: &Observation) -> Option<String> {
     let task = request.task.filter(|_| tick.status == Some(Status::Continue))?;
-    let outputs: Vec<&[String]> = seen.gates.iter().map(|gate| gate.output.as_slice()).collect();
-    Some(task.next(&run.head.policy, tick, Some(&outputs), tick.title.as_deref().or(run.summary.title.as_deref())))
+    let outputs = seen.gates.iter().map(|gate| GateOutput { parts: &gate.output, tests: &gate.tests }).collect();
+    let printed = Printed { outputs: Some(outputs), show_command: phrases::show_tick(run, number) };
+    Some(task.next(&run.head.policy, tick, &printed, tick.title.as_deref().or(run.summary.title.as_deref())))
 }
 
 /// A runner's files keep their names; loopdb's own get plain ones that differ.

@@ -51,7 +51,13 @@ impl Reader for Cargo {
                 run.stopped_early = counts.failed > 0;
                 return if counts.failed > 0 { Step::Quoting } else { Step::Ended };
             }
-        } else if let Some(count) = announcement(line).filter(|_| self.nested.len() < MAX_NESTED_RUNS) {
+        } else if let Some(count) = announcement(line.rsplit(" ... ").next().unwrap_or(line))
+            && self.nested.len() < MAX_NESTED_RUNS
+        {
+            // Without capture, what a test prints begins on the line of its name.
+            if self.nested.is_empty() && !self.is_reporting {
+                self.read_result(line, run);
+            }
             self.nested.push(count);
         }
         self.read_failure_list(line);

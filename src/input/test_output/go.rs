@@ -7,6 +7,7 @@ use super::words::{has_word, indented, without_duration};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 pub const RUNNER: &str = "go test";
+const TIMED_OUT: &str = "panic: test timed out after ";
 
 #[derive(Default)]
 pub struct Go {
@@ -28,12 +29,15 @@ struct Package {
     result_indent: Option<usize>,
     has_panicked: bool,
     has_verdict: bool,
+    /// The line that says so. The tests that were running are listed under it.
+    timeout: Option<String>,
 }
 
 impl Reader for Go {
     fn begin(line: &str, command: &str) -> Option<Self> {
         let begins = line.starts_with("=== RUN   ")
             || line.starts_with("--- FAIL: ") && result(line).is_some()
+            || line.starts_with(TIMED_OUT)
             || package_result(line).is_some()
             || build_heading(line).is_some();
         begins.then(|| Self { fails_fast: fails_fast(command), ..Self::default() })
@@ -133,6 +137,16 @@ impl Package {
                 TestStatus::Failed => self.cases.add_explained("", test, output),
                 _ => self.cases.add("", test, status),
             }
+        } else if line.starts_with(TIMED_OUT) {
+            self.timeout = Some(line.to_owned());
+            self.result_indent = None;
+            self.running.explain(line);
+        } else if let Some(timeout) = &self.timeout
+            && let Some((test, _time)) = line.strip_prefix("\t\t").and_then(|rest| rest.split_once(" ("))
+        {
+            if !self.running.has_failure("", test) {
+                self.running.add_explained("", test, timeout.clone());
+            }
         } else if is_verdict {
             self.cases.stop_explaining();
         } else if let Some(result_indent) = self.result_indent {
@@ -142,7 +156,7 @@ impl Package {
             }
         } else {
             self.running.explain(line);
-            return self.is_verbose;
+            return self.is_verbose || self.timeout.is_some();
         }
         true
     }

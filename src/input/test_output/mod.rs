@@ -17,6 +17,7 @@ mod node_spec;
 mod pytest;
 mod pytest_lines;
 mod reader;
+mod skimmer;
 mod tap;
 mod unittest;
 mod vitest;
@@ -24,6 +25,7 @@ mod words;
 
 use self::invocation::Invocation;
 use self::reader::{Reader, Step};
+use self::skimmer::Skimmer;
 use super::redact::Redactor;
 use super::test_text::{MAX_READ_MESSAGE_BYTES, Relativizer};
 use crate::model::gates::test_case::PlainResults;
@@ -31,6 +33,9 @@ use crate::model::text;
 
 /// A line that is cut here also fills any message that it joins, whose end is then not kept.
 const MAX_LINE_BYTES: usize = MAX_READ_MESSAGE_BYTES;
+
+/// So much is read line by line, at the start and after each sign of a runner, before the log is skimmed again.
+const CLOSE_READING_BYTES: usize = 128 * 1024;
 
 /// Makes a runner's reader, if the line could be its first. The second argument is the gate's command.
 type Begin = fn(&str, &str) -> Option<Box<dyn Reader>>;
@@ -51,9 +56,12 @@ const RUNNERS: [Begin; 12] = [
 ];
 
 /// Reads one gate's log.
+#[derive(Default)]
 pub struct TestOutput {
     command: String,
     unfinished_line: String,
+    skimmer: Option<Skimmer>,
+    bytes_since_skimming: usize,
     /// In the order in which they began; at most one for each runner.
     open: Vec<OpenReader>,
     /// The sum of the invocations that have ended outside any other.
@@ -73,12 +81,32 @@ struct OpenReader {
 impl TestOutput {
     /// `command` settles the few things that output leaves open, such as whether a failed build was a test run.
     pub fn new(command: &str) -> Self {
-        let total = Invocation::default();
-        Self { command: command.to_owned(), unfinished_line: String::new(), open: Vec::new(), total }
+        Self { command: command.to_owned(), ..Self::default() }
     }
 
     /// Takes the next piece of the log, without escapes and not yet redacted.
     pub fn push(&mut self, plain: &str) {
+        // Small pieces bound how often reading and skimming can call each other.
+        let mut rest = plain;
+        while !rest.is_empty() {
+            let piece = text::head(rest, CLOSE_READING_BYTES / 2);
+            rest = &rest[piece.len()..];
+            self.push_piece(piece);
+        }
+    }
+
+    fn push_piece(&mut self, piece: &str) {
+        let Some(mut skimmer) = self.skimmer.take() else { return self.read_lines(piece) };
+        match skimmer.push(piece) {
+            Some(found) => {
+                self.bytes_since_skimming = 0;
+                self.read_lines(found);
+            }
+            None => self.skimmer = Some(skimmer),
+        }
+    }
+
+    fn read_lines(&mut self, plain: &str) {
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', plain.as_bytes()) {
             let line = &plain[start..end];
@@ -89,6 +117,9 @@ impl TestOutput {
                 self.hold(line);
                 let line = std::mem::take(&mut self.unfinished_line);
                 self.read_line(&line);
+            }
+            if self.skimmer.is_some() {
+                return self.push_piece(&plain[start..]);
             }
         }
         self.hold(&plain[start..]);
@@ -111,12 +142,15 @@ impl TestOutput {
     }
 
     fn read_line(&mut self, line: &str) {
-        if self.open.is_empty() && !could_begin_a_run(line) {
+        let line = text::head(line, MAX_LINE_BYTES);
+        self.bytes_since_skimming = self.bytes_since_skimming.saturating_add(line.len() + 1);
+        let line = line.trim_end_matches('\r');
+        if self.continue_runs(line) {
             return;
         }
-        let line = text::head(line, MAX_LINE_BYTES).trim_end_matches('\r');
-        if self.continue_runs(line) || !could_begin_a_run(line) {
-            return;
+        if self.open.is_empty() && self.bytes_since_skimming > CLOSE_READING_BYTES {
+            self.skimmer = Some(Skimmer::new());
+            return self.push_piece(&format!("{line}\n"));
         }
         for (runner, begin) in RUNNERS.iter().enumerate() {
             if self.open.iter().all(|open| open.runner != runner)
@@ -173,10 +207,4 @@ impl TestOutput {
             outer.add(inside);
         }
     }
-}
-
-/// Rejects most of a flood cheaply: every runner's first line has several words, or is a TAP plan or JSON.
-fn could_begin_a_run(line: &str) -> bool {
-    line.len() >= 4
-        && (line.bytes().any(|byte| byte == b' ' || byte == b'\t') || line.starts_with("1..") || line.starts_with('{'))
 }

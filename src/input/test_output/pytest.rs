@@ -27,11 +27,13 @@ enum Section {
 pub struct Pytest {
     /// With a header the summary is framed too. Under `-q` there is neither.
     has_header: bool,
+    /// Of the header, and so of the summary.
+    columns: usize,
     section: Section,
     is_in_captured_output: bool,
     /// How many sessions that tests have printed are open.
     nested: u32,
-    /// A summary among captured output. It is this session's only if no other follows.
+    /// A summary that a test may have printed. It is this session's only if no other follows.
     doubtful_summary: Option<TestCounts>,
     /// What the progress marks add up to, which is all that `-qq` says.
     marks: TestCounts,
@@ -105,9 +107,12 @@ impl Pytest {
             run.cases.explain(line);
             return Some(if line.starts_with("E ") { Step::Ended } else { Step::Open });
         }
-        let is_header = title == Some(HEADER);
+        // Without capture, what a test prints begins on the line of its name or its marks.
+        let is_header =
+            title == Some(HEADER) || run.is_confirmed() && line.trim_end_matches([' ', '=']).ends_with(HEADER);
         if is_header && !run.is_confirmed() {
             self.has_header = true;
+            self.columns = line.len();
             run.confirm(RUNNER);
             return Some(Step::Open);
         }
@@ -121,10 +126,13 @@ impl Pytest {
             }
         }
         let counts = summary(title.unwrap_or(line))?;
-        let is_own_form = title.is_some() == self.has_header || !run.is_confirmed();
+        let has_own_width = !self.has_header || line.len() == self.columns || line.starts_with("= ");
+        let is_own_form = title.is_some() == self.has_header && has_own_width || !run.is_confirmed();
+        // Real failures are reported before they are counted, unless the log is only the end of a run.
+        let is_unheralded = counts.failed > 0 && self.section == Section::Progress && !run.is_confirmed();
         if self.nested > 0 {
             self.nested -= u32::from(title.is_some() || !self.has_header);
-        } else if is_own_form && self.is_in_captured_output {
+        } else if is_own_form && (self.is_in_captured_output || is_unheralded) {
             self.doubtful_summary = Some(counts);
         } else if is_own_form {
             run.counts = Some(counts);

@@ -1,67 +1,15 @@
-//! How a gate failed: the excerpt that explains it, and a fingerprint that ignores noise.
+//! How a gate failed, as a fingerprint that ignores noise.
 
-use crate::model::gates::gate::{GateRun, MAX_OUTPUT_BYTES};
+use crate::model::gates::gate::GateRun;
 use crate::model::gates::quote;
-use crate::model::gates::test_case::{TestCase, TestStatus};
+use crate::model::gates::test_case::TestStatus;
 use crate::model::hash::{Hasher, Sha256};
-use crate::model::text;
 
 /// A log's last lines are compared, not its last bytes, which shift with the width of every timing.
 const COMPARED_LOG_LINES: usize = 400;
 const TIME_UNITS: [&str; 14] =
     ["ns", "us", "µs", "μs", "ms", "s", "sec", "secs", "second", "seconds", "m", "min", "minutes", "milliseconds"];
 const TEMPORARY_FOLDERS: [&str; 5] = ["/tmp/", "/var/folders/", "\\Temp\\", "/_temp/", "/dev/shm/"];
-
-/// A red gate's output: its `headline`, its failing tests and the end of its log, made to fit a quote of `cap` bytes.
-pub fn excerpt(headline: String, tests: &[TestCase], log_tail: &str, cap: usize) -> Vec<String> {
-    let mut room = cap.min(MAX_OUTPUT_BYTES - 1).saturating_sub(quote::cost(&headline));
-    let mut parts = vec![headline];
-    let log_tail = log_tail.trim_end();
-    // The log usually explains most, so the tests get a third of the room unless the log leaves more.
-    let failing = failing_tests(tests, (room / 3).max(room.saturating_sub(quote::cost(log_tail))));
-    room -= failing.as_deref().map_or(0, quote::cost);
-    parts.extend(failing);
-    parts.extend(log_end(log_tail, room));
-    parts
-}
-
-fn failing_tests(tests: &[TestCase], room: usize) -> Option<String> {
-    const ROOM_FOR_THE_REST: usize = 24;
-    let failed: Vec<&TestCase> = tests.iter().filter(|case| case.status == TestStatus::Failed).collect();
-    let mut room = room.checked_sub(ROOM_FOR_THE_REST)?;
-    let mut lines = Vec::new();
-    for case in &failed {
-        let named = format!("FAILED {}", case.shown());
-        let why = case.message.as_deref().and_then(|message| message.lines().find(|line| !text::is_blank(line)));
-        let explained = why.map(|why| format!("{named}: {}", text::clip(why.trim(), 200)));
-        let Some(line) = explained.into_iter().chain([named]).find(|line| quote::cost(line) <= room) else { break };
-        room -= quote::cost(&line);
-        lines.push(line);
-    }
-    if lines.len() < failed.len() {
-        lines.push(format!("{} more failed", failed.len() - lines.len()));
-    }
-    (!lines.is_empty()).then(|| lines.join("\n"))
-}
-
-fn log_end(log: &str, room: usize) -> Option<String> {
-    const CUT: &str = "…";
-    let mut bytes = room;
-    while bytes > 0 && !log.is_empty() {
-        let end = text::tail(log, bytes);
-        let candidate = match end.split_once('\n') {
-            _ if end.len() == log.len() => end.to_owned(),
-            // Whole lines read better, unless the cut line is most of what there is.
-            Some((cut_line, rest)) if cut_line.len() < rest.len() => format!("{CUT}\n{rest}"),
-            _ => format!("{CUT}{end}"),
-        };
-        match quote::cost(&candidate).checked_sub(room) {
-            None | Some(0) => return Some(candidate),
-            Some(excess) => bytes = end.len().saturating_sub(excess),
-        }
-    }
-    None
-}
 
 /// Equal for two ticks whose blocking gates failed the same way; none if no gate is blocking.
 pub fn fingerprint(gates: &[GateRun]) -> Option<String> {
@@ -145,10 +93,7 @@ fn has_shape(word: &str, shape: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
-    use crate::model::seeded;
 
     #[test]
     fn noise_is_ignored() {
@@ -175,23 +120,6 @@ mod tests {
             ("left: 0x10", "left: 0x11"),
         ] {
             assert_ne!(steady(one), steady(other));
-        }
-    }
-
-    proptest! {
-        #![proptest_config(seeded::cases(500))]
-
-        #[test]
-        fn an_excerpt_is_never_truncated_and_ends_as_the_log_does(
-            log in "(-->|\n|\r\n|é|[a-z ]{0,90}){0,40}the end",
-            names in prop::collection::vec("[a-z]{1,60}", 0..12),
-            cap in 256..900usize,
-        ) {
-            let case = |name| TestCase::new(name, TestStatus::Failed);
-            let tests: Vec<_> = names.into_iter().map(case).collect();
-            let quoted = quote::quote(&excerpt("exit status 1".into(), &tests, &log, cap), cap);
-            prop_assert!(quoted[0].ends_with("exit status 1"));
-            prop_assert!(quoted.last().unwrap().contains("the end"));
         }
     }
 }

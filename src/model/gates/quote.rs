@@ -2,6 +2,8 @@
 
 use crate::model::text::{self, is_space};
 
+/// Stands where something was left out.
+pub const GAP: &str = "…";
 const PREFIX: &str = "     >";
 const TRAILER_KEYS: [&str; 3] = ["blocking:", "iteration:", "budget:"];
 const MAX_TITLE_CHARS: usize = 120;
@@ -10,6 +12,18 @@ const MAX_TITLE_CHARS: usize = 120;
 pub fn defang(text: &str) -> String {
     let dropped = |c: char| matches!(c, '\u{2028}' | '\u{2029}') || c.is_control() && !matches!(c, '\t' | '\n' | '\r');
     text.replace(dropped, "").replace("<!--", "< !--").replace("-->", "-- >")
+}
+
+/// Some agents load the file that `@path` names in a prompt, even in a quote or the middle of a word. `\@` stops them.
+pub fn without_mentions(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        if c == '@' && !safe.ends_with('\\') && text[at + 1..].starts_with(|next: char| next != ' ') {
+            safe.push('\\');
+        }
+        safe.push(c);
+    }
+    safe
 }
 
 /// Splits at CRLF, CR and LF. A trailing newline gives an empty last line.
@@ -45,7 +59,14 @@ pub fn cost(text: &str) -> usize {
     lines(&defang(text)).map(|line| line.len() + 1).sum()
 }
 
+/// Whether a quote of `output` leaves anything out, of it or of the log that it was taken from.
+pub fn has_gaps(output: &[String], cap: usize) -> bool {
+    let has_gap = |line: &str| line.trim_start().starts_with(GAP) || line.ends_with(GAP);
+    output.iter().map(|part| cost(part)).sum::<usize>() > cap || output.iter().flat_map(|part| lines(part)).any(has_gap)
+}
+
 fn quote_line(line: &str) -> String {
+    let line = &without_mentions(line);
     let trimmed = text::trim(line);
     let is_trailer = |key: &&str| trimmed.get(..key.len()).is_some_and(|start| start.eq_ignore_ascii_case(key));
     if trimmed.is_empty() {
@@ -91,6 +112,7 @@ mod tests {
             "-",
             ">",
             "#",
+            "@a",
             "=",
             " ",
             "`",
@@ -124,11 +146,12 @@ mod tests {
                 let breaks_the_line = |c: char| c.is_control() || c == '\u{2028}';
                 prop_assert!(!line.contains(breaks_the_line));
                 prop_assert!(!line.contains("<!--") && !line.contains("-->"));
+                prop_assert!(!line.replace("\\@", "").contains("@a"));
                 let start = body.trim_start().to_lowercase();
                 prop_assert!(!start.starts_with(['#', '>']));
                 prop_assert!(!TRAILER_KEYS.iter().any(|key| start.starts_with(key)));
                 if !body.starts_with("… (truncated at") {
-                    spent += body.trim_start_matches('\\').trim_matches('`').len() + 1;
+                    spent += body.replace("\\@", "@").trim_start_matches('\\').trim_matches('`').len() + 1;
                 }
             }
             prop_assert!(spent <= cap);

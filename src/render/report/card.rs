@@ -148,7 +148,7 @@ fn alarms(story: &RunReport) -> impl Iterator<Item = Remark> {
             LoopFailure::CommitFailed => "the agent's work could not be committed",
             LoopFailure::Interrupted => "the iteration was cut off before it was judged",
         };
-        (loop_failure.as_str(), format!("{what}; for the agent's log: {}", show_command(&story.run, tick)))
+        (loop_failure.as_str(), format!("{what}; for the agent's log: {}", phrases::show_tick(&story.run, tick)))
     });
     let red_step = story.red_step.as_ref().map(|(_, label)| {
         let when = if story.run.summary.last_iteration > 0 { " after the last iteration" } else { "" };
@@ -180,7 +180,7 @@ impl Fold {
         let (text, missing) = match episode.transcripts.as_ref().and_then(|all| all.get(place)) {
             _ if !has_output(gate) => (String::new(), Some("It left no output.".to_owned())),
             Some(transcript) => {
-                let rest = format!("Cut to fit. See all: {}", show_command(run, episode.tick.number));
+                let rest = format!("Cut to fit. See all: {}", phrases::show_tick(run, episode.tick.number));
                 (transcript.within(room), (transcript.bytes() > room).then_some(rest))
             }
             None => {
@@ -204,12 +204,4 @@ impl Fold {
             missing,
         }
     }
-}
-
-/// The command that shows a tick, quoted so that it may be pasted into a shell.
-fn show_command(run: &Run, tick: i64) -> String {
-    let key = line(&run.head.issue, 200);
-    let is_plain = key.chars().all(|c| c.is_ascii_alphanumeric() || "-_/.".contains(c));
-    let key = if is_plain { key } else { format!("'{}'", key.replace('\'', r"'\''")) };
-    format!("loopdb show {key} --tick {tick}")
 }

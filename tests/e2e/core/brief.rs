@@ -91,3 +91,52 @@ fn hidden_characters_cannot_assemble_a_marker() {
         "{brief}"
     );
 }
+
+/// The brief after a gate that prints `log`.
+fn brief_of(log: &str) -> String {
+    let sandbox = with_task();
+    sandbox.write("log", log);
+    let brief = sandbox.ok("record 42 --loop --brief task.md --gate 't=cat log; false'");
+    assert_eq!(sandbox.ok("brief 42 --brief task.md"), brief);
+    brief
+}
+
+#[test]
+fn an_error_and_a_failing_test_are_quoted_from_the_middle_of_a_long_log() {
+    let noise = "one more line of a busy build\n".repeat(40_000);
+    let error = "cart.c:3:9: error: no such name\n    3 | int a = b;\n\n";
+    let test = "=== RUN   TestSum\n    sum_test.go:9: got 3, want 4\n--- FAIL: TestSum (0.00s)\nFAIL\tshop\t0.01s\n";
+    let brief = brief_of(&format!("{noise}{error}{noise}{test}{noise}the end\n"));
+    let test = "FAILED TestSum (in shop): sum_test.go:9: got 3, want 4";
+    for wanted in ["error: no such name", "int a = b;", test, "> the end", "`loopdb show 42 --tick 1`"] {
+        assert!(brief.contains(wanted), "{wanted}: {brief}");
+    }
+    assert!(!brief.contains("truncated"));
+}
+
+#[test]
+fn a_short_log_is_quoted_whole_and_once() {
+    let brief = brief_of("TAP version 13\nnot ok 1 - adds\n1..1\n");
+    assert!(brief.matches("adds").count() == 1 && !brief.contains("loopdb show"), "{brief}");
+}
+
+#[test]
+fn a_reported_gates_failing_tests_follow_its_findings() {
+    let sandbox = with_task();
+    let case = "<testcase name='adds'><failure>not equal\n\nExpected: 4\nat sum.js:2</failure></testcase>";
+    sandbox.write("r.xml", format!("<testsuite>{case}</testsuite>"));
+    sandbox.write("r.json", json!([{"gate": "t", "ok": false, "findings": ["it is red"]}]).to_string());
+    let line = "record 42 --loop --iteration 1 --brief task.md --gates r.json --junit t=r.xml";
+    let brief = sandbox.ok(line);
+    assert!(
+        brief.contains("> it is red\n     > FAILED adds: not equal\n     >     Expected: 4\n     >     at sum.js:2\n")
+    );
+    assert_eq!([sandbox.ok(line), sandbox.ok("brief 42 --brief task.md")], [brief.as_str(); 2]);
+    assert_eq!(sandbox.json("show 42")["gates"][0]["output"], json!(["it is red"]));
+}
+
+#[test]
+fn no_output_id_or_title_can_make_an_agent_load_a_file() {
+    let brief = with_task().ok("record 42 --loop --brief task.md --title 'Read @a' --gate '@b=echo @c x@d; false'");
+    assert_eq!((brief.matches('@').count(), brief.matches("\\@").count()), (4, 4), "{brief}");
+}

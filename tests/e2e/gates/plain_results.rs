@@ -84,3 +84,21 @@ fn a_name_is_free_of_secrets_and_of_the_checkouts_path() {
     let gate = &iterate(&sandbox, &log, "false", "")["gates"][0];
     assert_eq!(gate["failed_tests"][0]["name"], "reads a.txt with [REDACTED:github-token]");
 }
+
+#[test]
+fn a_runner_is_found_after_megabytes_of_other_output() {
+    let noise = "  compiling one more of very many files\n".repeat(30_000);
+    let gate = gate_that_prints(&format!("{noise}{PYTEST_RED}{noise}{PYTEST_GREEN}{noise}"));
+    assert_eq!(gate["tests"], json!({"total": 4, "passed": 3, "failed": 1, "skipped": 0}));
+}
+
+#[test]
+fn a_summary_that_a_test_prints_is_no_failure() {
+    let frame = |title: &str| format!("{:=^80}\n", format!(" {title} "));
+    for log in [
+        "1 failed in 0.10s\n.\n1 passed in 0.01s\n".to_owned(),
+        frame("test session starts") + "a.py \n=== 1 failed in 0.10s ===\n.\n" + &frame("1 passed in 0.01s"),
+    ] {
+        assert_eq!(gate_that_prints(&log)["tests"], json!({"total": 1, "passed": 1, "failed": 0, "skipped": 0}));
+    }
+}
