@@ -1,0 +1,90 @@
+#!/usr/bin/env bash
+# Each reader of plain test output, held to what the real runner says in its own JUnit or JSON.
+# Arguments choose among: rust python javascript go.
+here=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=lib.sh
+. "$here/lib.sh"
+export LOOPDB_STORE=$scratch/store PYTHONDONTWRITEBYTECODE=1
+unset CARGO_TARGET_DIR CI FORCE_COLOR NO_COLOR RUST_BACKTRACE
+mkdir "$LOOPDB_STORE"
+gates=0
+
+# write PATH takes the file from stdin.
+write() {
+    mkdir -p "$(dirname "$1")"
+    cat >"$1"
+}
+
+# gate COMMAND [FLAG...] records it, and leaves the gate in $scratch/gate.json and its tests in $scratch/tests.json.
+gate() {
+    gates=$((gates + 1))
+    loopdb record "$gates" --gate "t=$1" "${@:2}" >/dev/null || [ $? = 1 ]
+    loopdb show "$gates" --json | jq '.gates[0]' >"$scratch/gate.json"
+    loopdb sql --json "SELECT name, suite, status FROM v_tests WHERE issue = '$gates'" >"$scratch/tests.json"
+}
+
+# truth FILTER turns the runner's own report, on stdin, into the {name, status} that later gates are held to.
+truth() {
+    jq --slurp "[$1]" >"$scratch/truth.json"
+    [ "$(jq length "$scratch/truth.json")" -gt 0 ] || fail "the runner's own report has no tests"
+}
+
+# junit_truth COMMAND GLOB
+junit_truth() {
+    gate "$1" --junit "t=$2"
+    truth '.[0][]' <"$scratch/tests.json"
+}
+
+# Reports qualify a name in different ways, so names are compared by their last part.
+names='def names($status): map(select(.status == $status).name | sub(".*(::| > | › |\\.)"; "")) | sort;'
+
+# agrees RUNNER WHAT COMMAND: the gate has the truth's `counts` and the names of its `failed`, `passed` or `skipped`.
+agrees() {
+    local part got wanted
+    gate "$3"
+    [ "$(jq -r .runner "$scratch/gate.json")" = "$1" ] || fail "$3: read as $(jq .runner "$scratch/gate.json"), not $1"
+    for part in $2; do
+        if [ "$part" = counts ]; then
+            got=$(jq -c '.tests | [.passed, .failed, .skipped]' "$scratch/gate.json")
+            wanted=$(jq -c "$names"'[names("passed", "failed", "skipped") | length]' "$scratch/truth.json")
+        else
+            got=$(jq -c "$names names(\"$part\")" "$scratch/tests.json")
+            wanted=$(jq -c "$names names(\"$part\")" "$scratch/truth.json")
+        fi
+        same "$3: $part" "$got" "$wanted"
+    done
+}
+
+# explains TEXT...: each is in the message of a test that failed at the last gate, and in what the brief quotes.
+explains() {
+    local text
+    for text in "$@"; do
+        jq -e --arg text "$text" 'any(.failed_tests[].message; contains($text)) and any(.output[]; contains($text))' \
+            "$scratch/gate.json" >/dev/null || fail "no failure is explained by \"$text\": $(cat "$scratch/gate.json")"
+    done
+}
+
+# fails COMMAND NAME...: just these fail.
+fails() {
+    gate "$1"
+    same "$1" "$(jq -c '[.failed_tests[].name] | sort' "$scratch/gate.json")" "$(jq -cn '$ARGS.positional' --args "${@:2}")"
+}
+
+# does_not_load COMMAND TEXT: one stand-in fails, with this in its message, and it is not taken for a test.
+does_not_load() {
+    gate "$1"
+    local marks="SELECT mark FROM test_marks WHERE tick_id = (SELECT max(id) FROM ticks)"
+    same "$1" "$(loopdb sql --json "$marks" | jq -c 'map(.mark)')" '["load-error"]'
+    explains "$2"
+}
+
+[ $# -gt 0 ] || set -- rust python javascript go
+for language in "$@"; do
+    mkdir "$scratch/$language"
+    cd "$scratch/$language"
+    # shellcheck source=/dev/null
+    . "$here/runners/${language}_project.sh"
+    # shellcheck source=/dev/null
+    . "$here/runners/$language.sh"
+done
+loopdb verify

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# go test.
+go=1.26.3
+if [[ $(go version 2>/dev/null) != "go version go$go "* ]]; then
+    tools=${project:?}/target/go-$go
+    command -v micromamba >/dev/null || fail "install Go $go, or micromamba to fetch it from conda-forge"
+    [ -x "$tools/bin/go" ] || micromamba create --quiet --yes --prefix "$tools" --channel conda-forge "go-nocgo=$go"
+    PATH=$tools/bin:$PATH
+fi
+export GOTOOLCHAIN=local GOFLAGS=-count=1 CGO_ENABLED=0
+go_project
+
+packages='./cart ./stock ./till'
+# shellcheck disable=SC2086
+{ go test -json $packages || true; } | truth '.[] | select(.Test) |
+    {name: .Test, status: {pass: "passed", fail: "failed", skip: "skipped"}[.Action]} | select(.status)'
+for flags in -v -json '-v -cover'; do
+    agrees 'go test' 'counts failed passed skipped' "go test $flags $packages"
+    explains 'cart_test.go:9: got 6, want 5' 'it has a dash'
+done
+agrees 'go test' failed "go test $packages"
+explains 'cart_test.go:9: got 6, want 5' 'it has a dash'
+same "plain go test gives no counts" "$(jq .tests "${scratch:?}/gate.json")" null
+
+for flags in '' -v -json; do
+    does_not_load "go test $flags ./broken/missing" noSuchFunction
+    fails "go test $flags ./broken/panics" TestIndexes
+    explains 'index out of range'
+    fails "go test $flags -timeout 300ms ./broken/hangs" TestWaits
+    explains 'test timed out'
+done
