@@ -62,20 +62,21 @@ fn as_today(stored: String, today: &HashSet<&str>, redactor: &Redactor) -> Strin
 /// What a run has had, in the spelling of `gates`.
 fn high_water(stored: HighWater, gates: &[GateRun], redactor: &Redactor) -> HighWater {
     let ids = gates.iter().map(|run| run.gate.id.as_str()).collect();
-    let commands = gates.iter().filter_map(|run| run.gate.command.as_deref()).collect();
-    let has_failed_tests = stored.0.values().any(|gate| gate.every_failed_test().next().is_some());
-    let cases = || gates.iter().filter(|_| has_failed_tests).flat_map(|run| &run.tests);
-    let tests = cases().map(|case| case.name.as_str()).collect();
-    let suites = cases().filter_map(|case| case.suite.as_deref()).collect();
     let mut respelled = HighWater::default();
     for (stored_id, mut gate) in stored.0 {
+        let id = as_today(stored_id.clone(), &ids, redactor);
+        let namesakes = gates.iter().filter(|run| run.gate.id == id);
+        let commands = namesakes.clone().filter_map(|run| run.gate.command.as_deref()).collect();
+        let has_failed_tests = gate.every_failed_test().next().is_some();
+        let cases = namesakes.filter(|_| has_failed_tests).flat_map(|run| &run.tests);
+        let tests = cases.clone().map(|case| case.name.as_str()).collect();
+        let suites = cases.filter_map(|case| case.suite.as_deref()).collect();
         for command in &mut gate.enforced {
             *command = command.take().map(|command| as_today(command, &commands, redactor));
         }
         let failed_tests: BTreeSet<_> =
             std::mem::take(&mut gate.failed_tests).into_iter().map(|name| as_today(name, &tests, redactor)).collect();
         // A run that spans two sets of rules has the gate under both ids. The older has its first commands.
-        let id = as_today(stored_id.clone(), &ids, redactor);
         let is_older = id != stored_id;
         let merged = respelled.0.entry(id).or_default();
         if is_older || merged.enforced.is_empty() {

@@ -83,6 +83,20 @@ machine example.com login me password §
 CREATE USER app IDENTIFIED BY '§';
 ALTER ROLE app PASSWORD '§';
 client.setPassword("§")
+GH_PAT=§
+  bind_pw: §
+  client-key-data: §
+    [password] => §
+Credentials { secret: Some("§") }
+headers = [(b'x-api-key', b'§')]
+auth=('me', '§')
+<property name="db.password">§</property>
+The admin password is §
+Incorrect API key provided: §.
+Authorization: SSWS §
+twine upload -u me -p § dist/a.whl
+echo § | docker login --password-stdin
+openssl pkcs12 -passin pass:§
 sk_live_§
 ?key=AIzaSy§
 glpat-§
@@ -133,6 +147,17 @@ docker://alpine:3.18@sha256:abcd
 error: --password requires a value; usage: tool --token <TOKEN> --api-key API_KEY --password-stdin
 docker run -u 1000:1000 -p 5432:5432 mysql && mkdir -p target/debug
 PWD=/home/me/project2 CACHE_KEY=9f86d081884c7d659a2feaa0c55ad015 npm_config_user_agent=npm
+SyntaxError: Unexpected token: 'variable_1'
+assert {'password': 'Passwords do not match'} == {'password': 'Mot de passe trop court'}
+failed to load secret: kube-system/registry-creds2
+failed to decode token: base64url decoding failed
+invalid token: 2024-01-01T10:00:00Z is in the past
+duplicate key: 550e8400-e29b-41d4-a716-446655440000
+error: --secret conflicts with --public
+Expected header Authorization: Bearer undefined
+    return query.filter_by(access_token=token).first()
+    Client(token=token1, secret=secret2, pwd = self.pwd)
+denied: arn:aws:secretsmanager:eu-west-1:1:secret:orders-db-2
 Unexpected token <password> in <token>identifier</token>
 src/auth/token.rs:120:17: warning: unused variable"#;
 
@@ -225,4 +250,9 @@ fn a_marker_hides_no_change_to_a_command() {
     ] {
         assert!(!matches(stored, typed), "{typed}");
     }
+}
+
+#[test]
+fn a_record_that_keel_wrote_is_spared_the_search() {
+    assert!(!Redactor::default().suspects(include_str!("../../../tests/fixtures/keel/run-ledger.jsonl")));
 }

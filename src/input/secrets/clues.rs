@@ -1,37 +1,94 @@
-//! Finds any of a few dozen short words in one pass. It is cheap to set up, which a regular expression is not.
+//! Finds a hundred or so short words in one pass. An automaton for them would cost a `record` more to build than to run.
 
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+const SIEVE_BITS: u32 = 16;
+
+/// By a hash of four bytes: false for nearly all that start no clue.
+type Sieve = [bool; 1 << SIEVE_BITS];
 
 /// `text` with its letters in lower case and a space for any other byte, so that one clue fits every spelling.
-pub fn fold(text: &str) -> Vec<u8> {
+fn fold(text: &str) -> Vec<u8> {
     text.bytes().map(|byte| if byte.is_ascii_alphabetic() { byte | 0x20 } else { b' ' }).collect()
 }
 
-/// Whether a clue would slow the search for the others.
-pub fn is_short(clue: &str) -> bool {
-    clue.len() < 4
+fn place_in_sieve(start: u32) -> usize {
+    (start.wrapping_mul(0x9e37_79b1) >> (u32::BITS - SIEVE_BITS)) as usize
 }
 
+/// Words, each with what it means to find it.
 pub struct Clues<T> {
-    searcher: AhoCorasick,
-    meanings: Vec<T>,
+    folded: Vec<(Vec<u8>, T)>,
+    /// The first four bytes of each clue, with its place in `folded`, sorted.
+    starts: Vec<(u32, usize)>,
+    sieve: Box<Sieve>,
 }
 
 impl<T: Copy> Clues<T> {
-    /// The search is vectorised for up to 64 clues.
-    pub fn new(clues: impl Iterator<Item = (impl AsRef<[u8]>, T)>) -> Self {
-        let (words, meanings): (Vec<_>, Vec<_>) = clues.unzip();
-        debug_assert!(words.len() <= 64);
-        let searcher = AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostLongest)
-            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-            .build(words);
-        Self { searcher: searcher.expect("the built-in clues are few and short"), meanings }
+    /// A clue has three bytes or more.
+    pub fn new(clues: impl Iterator<Item = (&'static str, T)>) -> Self {
+        let folded: Vec<_> = clues.map(|(clue, meaning)| (fold(clue), meaning)).collect();
+        let mut starts = Vec::new();
+        for (place, (clue, _)) in folded.iter().enumerate() {
+            let start = |fourth| (u32::from_le_bytes([clue[0], clue[1], clue[2], fourth]), place);
+            match clue.get(3) {
+                Some(&fourth) => starts.push(start(fourth)),
+                None => starts.extend((b'a'..=b'z').chain([b' ']).map(start)),
+            }
+        }
+        starts.sort_unstable();
+        let mut sieve = Box::new([false; 1 << SIEVE_BITS]);
+        starts.iter().for_each(|&(start, _)| sieve[place_in_sieve(start)] = true);
+        Self { folded, starts, sieve }
     }
 
-    pub fn in_text(&self, text: &[u8]) -> impl Iterator<Item = (Range<usize>, T)> {
-        self.searcher.find_iter(text).map(|found| (found.range(), self.meanings[found.pattern().as_usize()]))
+    /// Gives `take` each clue in `text`, in order.
+    pub fn find(&self, text: &str, mut take: impl FnMut(Range<usize>, T)) {
+        let text = fold(text);
+        let mut at = 0;
+        while let Some(skipped) = first_through(&self.sieve, &text[at..]) {
+            at += skipped;
+            let start = u32::from_le_bytes([text[at], text[at + 1], text[at + 2], text[at + 3]]);
+            let first = self.starts.partition_point(|&(other, _)| other < start);
+            for &(_, place) in self.starts[first..].iter().take_while(|&&(other, _)| other == start) {
+                let (clue, meaning) = &self.folded[place];
+                if text[at..].starts_with(clue) {
+                    take(at..at + clue.len(), *meaning);
+                }
+            }
+            at += 1;
+        }
+    }
+}
+
+/// The first place in `text` where a clue may start. Inlined, it would lose its registers to its caller.
+#[inline(never)]
+fn first_through(sieve: &Sieve, text: &[u8]) -> Option<usize> {
+    const BLOCK: usize = 16;
+    let passes = |&start: &[u8; 4]| sieve[place_in_sieve(u32::from_le_bytes(start))];
+    // A block of known length is tried without a loop.
+    let mut at = 0;
+    while let Some(block) = text[at..].first_chunk::<{ BLOCK + 3 }>() {
+        match block.array_windows().position(passes) {
+            Some(place) => return Some(at + place),
+            None => at += BLOCK,
+        }
+    }
+    Some(at + text[at..].array_windows().position(passes)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_clue_is_found_wherever_it_stands() {
+        let clues = Clues::new([("sk-", 1), ("key ", 2), ("keyword", 3), ("word", 4)].into_iter());
+        for padding in 0..40 {
+            let mut found = Vec::new();
+            let text = ".".repeat(padding) + "sk-é KEY=keyWord";
+            clues.find(&text, |place, meaning| found.push((&text[place], meaning)));
+            assert_eq!(found, [("sk-", 1), ("KEY=", 2), ("keyWord", 3), ("Word", 4)]);
+        }
     }
 }

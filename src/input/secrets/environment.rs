@@ -15,13 +15,12 @@ pub fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
     if let Some((_user, password)) = authority.and_then(|(credentials, _host)| credentials.split_once(':')) {
         return Some(password).filter(|password| is_distinctive(password));
     }
-    let is_short_name = words(name).last().is_some_and(|last| is_one_of(last, &["pat", "pw", "creds"]));
     let is_promised = match names::strength(name) {
         // A session's id or a signature is shown in ordinary output, and is no key to anything.
         Some(Strength::Weak) if words(name).any(|word| is_one_of(word, &["session", "signature"])) => false,
         Some(Strength::Weak) => has_digit(value) || looks_random(value),
         Some(Strength::Ambiguous | Strength::Strong) => true,
-        None => is_short_name,
+        None => false,
     };
     Some(value).filter(|value| is_promised && is_distinctive(value))
 }

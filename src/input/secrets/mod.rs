@@ -11,19 +11,63 @@ mod spelling;
 mod values;
 mod vendors;
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use self::clues::Clues;
 pub use self::environment::is_distinctive;
 use self::hit::Hit;
 pub use self::named::is_secret_member;
 use self::names::Strength;
 pub use self::shapes::MAX_KEY_BYTES;
+use self::shapes::Suspected;
+use self::vendors::Prefix;
+
+/// What a clue points to.
+#[derive(Clone, Copy)]
+enum Lead {
+    Vendor(Prefix),
+    Shape(usize),
+    Name,
+}
+
+static CLUES: LazyLock<Clues<Lead>> = LazyLock::new(|| {
+    let vendors = vendors::prefixes().map(|prefix| (prefix.text, Lead::Vendor(prefix)));
+    let shapes = shapes::clues().map(|(clue, place)| (clue, Lead::Shape(place)));
+    Clues::new(vendors.chain(shapes).chain(names::CLUES.iter().map(|&clue| (clue, Lead::Name))))
+});
+
+/// What one scan of a text finds.
+#[derive(Default)]
+struct Scan {
+    tokens: Vec<Hit>,
+    shapes: Suspected,
+    /// The names that may promise a secret.
+    names: Vec<Range<usize>>,
+}
+
+impl Scan {
+    fn of(text: &str) -> Self {
+        let mut scan = Self { shapes: Suspected::without_clues(text), ..Self::default() };
+        CLUES.find(text, |clue, lead| match lead {
+            // No token is looked at twice, which keeps the search linear.
+            Lead::Vendor(_) if scan.tokens.last().is_some_and(|last| clue.start < last.secret.end) => {}
+            Lead::Vendor(prefix) => scan.tokens.extend(prefix.token_at(clue.start, text)),
+            Lead::Shape(place) => scan.shapes.add(place),
+            Lead::Name => scan.names.extend(names::with_clue(text, clue)),
+        });
+        scan
+    }
+}
 
 /// Whether JSON text may hold a secret. It is much cheaper than a search of each string.
 pub fn may_hold_any(json: &str) -> bool {
-    let (folded, mut tokens) = (clues::fold(json), Vec::new());
-    vendors::find(json, &mut tokens);
-    !tokens.is_empty()
-        || shapes::suspected(json, &folded).next().is_some()
-        || names::candidates(json, &folded).any(|name| names::strength(&json[name]).is_some())
+    let scan = Scan::of(json);
+    // Nothing is given to a name that ends a value, as in `"verdict":"pass",`.
+    let ends_a_value = |name: &Range<usize>| matches!(json.as_bytes()[name.end..], [b'"', b',' | b'}' | b']', ..]);
+    !scan.tokens.is_empty()
+        || scan.shapes.places().next().is_some()
+        || scan.names.into_iter().any(|name| !ends_a_value(&name) && names::strength(&json[name]).is_some())
 }
 
 /// Adds the secrets in `text` to `hits`. Where several begin at one place, the first is the most specific.
@@ -39,8 +83,8 @@ pub fn surely_holds_any(text: &str) -> bool {
 }
 
 fn find_from(weakest: Strength, text: &str, hits: &mut Vec<Hit>) {
-    let folded = clues::fold(text);
-    vendors::find(text, hits);
-    shapes::suspected(text, &folded).for_each(|place| shapes::find(place, text, hits));
-    named::find(text, &folded, weakest, hits);
+    let scan = Scan::of(text);
+    hits.extend(scan.tokens);
+    scan.shapes.places().for_each(|place| shapes::find(place, text, hits));
+    named::find(text, scan.names, weakest, hits);
 }

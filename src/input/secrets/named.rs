@@ -16,6 +16,8 @@ const MIN_RANDOM_CHARS: usize = 16;
 /// So much of a value decides whether it is a secret, which keeps the search linear.
 const JUDGED_BYTES: usize = 256;
 const BLANKS: [char; 2] = [' ', '\t'];
+/// How a program prints a value that it holds in another.
+const WRAPPERS: [&str; 5] = ["Some(", "String(", "Secret(", "SecretStr(", "SecretString("];
 const CLOSERS: [char; 5] = [',', ';', ')', ']', '}'];
 
 /// What ties a value to its name.
@@ -37,9 +39,10 @@ enum Link {
     Loose,
 }
 
-pub fn find(text: &str, folded: &[u8], weakest: Strength, hits: &mut Vec<Hit>) {
+/// Adds the secrets given to `names`, which are places in `text`, in order.
+pub fn find(text: &str, names: Vec<Range<usize>>, weakest: Strength, hits: &mut Vec<Hit>) {
     let mut from = 0;
-    for name in names::candidates(text, folded) {
+    for name in names {
         // Neither a name nor a secret is looked at twice, which keeps the search linear.
         if name.end > from {
             let hit = secret_after(text, name.clone(), weakest);
@@ -53,6 +56,7 @@ pub fn find(text: &str, folded: &[u8], weakest: Strength, hits: &mut Vec<Hit>) {
 fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Hit> {
     let (before, name) = (&text[..place.start], &text[place.clone()]);
     let (link, rest) = link(before, name, &text[place.end..])?;
+    let rest = unwrapped(rest);
     let start = text.len() - rest.len();
     // Most names in a log are followed by nothing that could be a secret, and this is the cheapest way to tell.
     let shortest = if link == Link::Loose { MIN_RANDOM_CHARS } else { MIN_MIXED_CHARS };
@@ -62,7 +66,11 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Hi
     {
         return None;
     }
-    let mut strength = names::strength(name)?;
+    let is_api_key = text::tail(before, 4).eq_ignore_ascii_case("api ") && name.eq_ignore_ascii_case("key");
+    let mut strength = if is_api_key { Strength::Strong } else { names::strength(name)? };
+    if link == Link::Equals && name == "--token" {
+        strength = Strength::Strong;
+    }
     if link == Link::Loose {
         strength = Some(Strength::Weak).filter(|_| strength > Strength::Weak)?;
     }
@@ -73,6 +81,10 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Hi
         Some(value) => Some(value.clone()).filter(|_| is_secret_literal(&rest[value], strength, name))?,
         None => bare_secret(rest, link, strength, before, name)?,
     };
+    // `duplicate key: …` names a row.
+    if link == Link::Colon && name == "key" && values::is_uuid(&rest[value.clone()]) {
+        return None;
+    }
     let secret = start + value.start..start + value.end;
     Some(Hit { context: place.start..secret.end, secret, replacement: marker("secret") })
 }
@@ -86,15 +98,30 @@ fn after_quote(text: &str) -> Option<&str> {
     text.strip_prefix('\\').unwrap_or(text).strip_prefix(['"', '\''])
 }
 
+/// `text` from the quote on, if it begins like `Some("`.
+fn unwrapped(text: &str) -> &str {
+    let inner = WRAPPERS.iter().find_map(|wrapper| text.strip_prefix(wrapper));
+    inner.filter(|inner| after_quote(inner).is_some()).unwrap_or(text)
+}
+
 /// What follows a name, and the text from its value on.
 fn link<'a>(before: &str, name: &str, after: &'a str) -> Option<(Link, &'a str)> {
-    let unquoted = after_quote(after).map_or(after, |rest| rest.strip_prefix(']').unwrap_or(rest));
+    let unquoted = after_quote(after).unwrap_or(after);
+    let unquoted = unquoted
+        .strip_prefix(']')
+        .filter(|_| unquoted.len() < after.len() || after.starts_with("] =>"))
+        .unwrap_or(unquoted);
+    // `arn:…:secret:name` is an address.
+    if before.ends_with(':') && after.starts_with(':') && !after.starts_with(": ") && name == "secret" {
+        return None;
+    }
     if let Some(found) = operator(name, unquoted) {
         return Some(found);
     }
     let tag =
         before.strip_suffix(':').map_or(before, |rest| text::tail(rest, 20).trim_end_matches(char::is_alphanumeric));
-    if tag.ends_with('<') && after.starts_with(['>', ' ']) {
+    // The name may be an attribute's value: `<property name="password">…</property>`.
+    if tag.ends_with('<') && after.starts_with(['>', ' ']) || after.starts_with("\">") && is_name_attribute(before) {
         let content = &after[text::head(after, JUDGED_BYTES).find('>')? + 1..];
         return Some((Link::Element, content.strip_prefix("<![CDATA[").unwrap_or(content)));
     }
@@ -105,13 +132,22 @@ fn link<'a>(before: &str, name: &str, after: &'a str) -> Option<(Link, &'a str)>
     if let Some(paired) = after_quote(rest).unwrap_or(rest).strip_prefix("value") {
         return operator("value", after_quote(paired).unwrap_or(paired));
     }
-    let is_quoted = after_quote(rest).is_some();
+    // Prose has `the password is …` and `key provided: …`.
+    if let Some(said) = ["is ", "is: ", "provided: "].iter().find_map(|verb| rest.strip_prefix(verb)) {
+        return Some((Link::Loose, said));
+    }
+    let is_quoted = after_quote(rest.strip_prefix('b').unwrap_or(rest)).is_some();
     if gap.is_empty() || gap.contains('\n') || rest.starts_with('-') || gap.contains([',', '(']) && !is_quoted {
         return None;
     }
     // SQL has `PASSWORD '…'`.
     let is_flag = name.starts_with('-') || name == "PASSWORD" && is_quoted;
     Some((if is_flag { Link::Flag } else { Link::Loose }, rest))
+}
+
+fn is_name_attribute(before: &str) -> bool {
+    let attribute = text::tail(before, JUDGED_BYTES).rsplit_once("=\"");
+    attribute.is_some_and(|(start, _)| start.ends_with(" name") || start.ends_with(" key"))
 }
 
 fn operator<'a>(name: &str, after: &'a str) -> Option<(Link, &'a str)> {
@@ -170,7 +206,7 @@ fn is_secret_literal(value: &str, strength: Strength, name: &str) -> bool {
         Strength::Strong if is_mixed => MIN_MIXED_CHARS,
         Strength::Strong | Strength::Ambiguous => MIN_CHARS,
     };
-    if value.chars().count() < shortest || values::is_location(value) {
+    if value.chars().count() < shortest || values::is_location(value) || values::is_timestamp(value) {
         return false;
     }
     let is_one_word = !value.contains(char::is_whitespace);
@@ -178,15 +214,20 @@ fn is_secret_literal(value: &str, strength: Strength, name: &str) -> bool {
         return strength > Strength::Weak
             || value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-.~%!#$@^&*".contains(&byte));
     }
-    if values::is_message(value) || values::is_type(value) {
+    if values::is_message(value) || values::is_type(value) || values::is_phrase(value) && !is_upper_case(name) {
         return false;
     }
     match strength {
         // `STRIPE_KEY` says more than `key` does.
         Strength::Weak => {
-            is_upper_case(name) && name.contains('_') && is_one_word && is_mixed && !values::is_identifier(value)
+            is_upper_case(name)
+                && name.contains('_')
+                && is_one_word
+                && is_mixed
+                && !values::is_identifier(value)
+                && !value.contains('.')
         }
-        Strength::Ambiguous => is_one_word && is_chosen_token(value, is_mixed),
+        Strength::Ambiguous => is_one_word && is_chosen_token(value, is_mixed && !values::is_numbered_name(value)),
         Strength::Strong => true,
     }
 }
@@ -237,9 +278,13 @@ fn reads_as_code_or_prose(value: &str, link: Link, before: &str, after: &str) ->
     if values::is_identifier(value) && !ends_in_a_digit && (names_a_secret || is_in_a_list) {
         return true;
     }
+    if values::is_numbered_name(value) && after.starts_with([',', ')']) && names::strength(value).is_some() {
+        return true;
+    }
     let indent = text::tail(before, JUDGED_BYTES).rsplit('\n').next().unwrap_or_default();
     let ends_the_line = after.is_empty() || after.starts_with(['\n', '\r']);
     match link {
+        Link::Colon if is_cause_of_an_error(value, indent, after) => true,
         Link::Colon => {
             !has_digit(value)
                 && !(ends_the_line && indent.trim().is_empty() && !is_compound && value.starts_with(char::is_lowercase))
@@ -252,4 +297,13 @@ fn reads_as_code_or_prose(value: &str, link: Link, before: &str, after: &str) ->
         Link::Flag => is_upper_case(value) && values::is_identifier(value) && !has_digit(value),
         Link::Variable | Link::Equals | Link::Element | Link::Loose => false,
     }
+}
+
+/// Whether `value` goes on an error's chain of causes, as in `cannot parse token: utf8 expected`.
+fn is_cause_of_an_error(value: &str, line_before: &str, after: &str) -> bool {
+    let line_after = text::head(after, JUDGED_BYTES).split('\n').next().unwrap_or_default();
+    // A password that a person chose mostly has a capital, a mark or a number at its end.
+    let is_term = value.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'/'))
+        && (value.contains('/') || value.ends_with(char::is_alphabetic) && line_after.starts_with(' '));
+    is_term && (values::reports_a_fault(line_before) || values::reports_a_fault(line_after))
 }

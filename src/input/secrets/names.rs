@@ -1,9 +1,7 @@
 //! Names that promise a secret.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use super::clues::Clues;
 use super::spelling::{is_one_of, is_upper_case, words};
 
 const MAX_NAME_BYTES: usize = 80;
@@ -20,8 +18,21 @@ pub enum Strength {
 }
 
 const STRONG_ENDINGS: &[&str] = &["password", "passwd", "passphrase", "passcode", "secret"];
-const WEAK_WORDS: &[&str] =
-    &["auth", "authorization", "credential", "credentials", "sig", "signature", "session", "sessionid", "salt"];
+const WEAK_WORDS: &[&str] = &[
+    "auth",
+    "authorization",
+    "credential",
+    "credentials",
+    "sig",
+    "signature",
+    "session",
+    "sessionid",
+    "salt",
+    "creds",
+    "psk",
+    "pat",
+    "pw",
+];
 /// What turns a token, key or pass into a credential.
 const OWNERS: &[&str] = &[
     "access",
@@ -41,6 +52,7 @@ const OWNERS: &[&str] = &[
     "gitlab",
     "hmac",
     "jwt",
+    "key",
     "licence",
     "license",
     "mail",
@@ -53,6 +65,7 @@ const OWNERS: &[&str] = &[
     "proxy",
     "redis",
     "refresh",
+    "require",
     "root",
     "secret",
     "security",
@@ -93,36 +106,35 @@ const ATTRIBUTES: &[&str] = &[
 ];
 
 /// Every name that has a [`Strength`] holds one of these.
-static CLUES: LazyLock<Clues<()>> = LazyLock::new(|| {
-    // A space is the end of a word. No clue begins with `pass`, since a test log has `passed` on every line.
-    let clues = [
-        "ssword",
-        "sswd",
-        "phrase",
-        "sscode",
-        "secret",
-        "token",
-        "key ",
-        "ass ",
-        "pwd ",
-        "auth ",
-        "authorization",
-        "credential",
-        "sig ",
-        "signature",
-        "session",
-        "salt ",
-    ];
-    Clues::new(clues.into_iter().map(|clue| (clue, ())))
-});
+/// A space stands for anything but a letter. No clue begins with `pass`, since a test log has `passed` on every line.
+pub const CLUES: &[&str] = &[
+    "ssword",
+    "sswd",
+    "phrase",
+    "sscode",
+    "secret",
+    "token",
+    "key ",
+    "ass ",
+    "pwd ",
+    "auth ",
+    "authorization",
+    "credential",
+    "sig ",
+    "signature",
+    "session",
+    "salt ",
+    "creds",
+    " psk",
+    " pat ",
+    " pw ",
+];
 
-/// The names in `text` that may have a strength. `folded` is the same text, [folded](super::clues::fold).
-pub fn candidates(text: &str, folded: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    CLUES.in_text(folded).filter_map(|(clue, ())| {
-        // This rules out `test_key_lookup` at little cost.
-        let goes_on = matches!(text.as_bytes()[clue.end - 1..], [b'_', b'a'..=b'z', ..]);
-        if goes_on { None } else { around(text, clue.start) }
-    })
+/// The name that the clue at this place is in, if it may have a strength.
+pub fn with_clue(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
+    // This rules out `test_key_lookup` at little cost.
+    let goes_on = matches!(text.as_bytes()[clue.end - 1..], [b'_', b'a'..=b'z', ..]);
+    if goes_on { None } else { around(text, clue.start + 1) }
 }
 
 /// The whole name that `at` is in, with the dashes of a flag; none if it is too long to be one.
@@ -147,7 +159,8 @@ fn stem<'a>(word: &'a str, ending: &str) -> Option<&'a str> {
 
 pub fn strength(name: &str) -> Option<Strength> {
     let (mut before, mut last, mut mentions_one) = ("", "", false);
-    // A number does not change what a name is for: `PASSWORD_2`.
+    // A number does not change what a name is for, as in `PASSWORD_2`, nor does the end of `client-key-data`.
+    let name = name.strip_suffix("-data").unwrap_or(name);
     for word in words(name).filter(|word| !word.starts_with(|c: char| c.is_ascii_digit())) {
         mentions_one |= is_one_of(last, STRONG_ENDINGS)
             || is_upper_case(name) && of_last_words(name, before, last) == Some(Strength::Strong);
@@ -173,7 +186,7 @@ fn of_last_words(name: &str, before: &str, last: &str) -> Option<Strength> {
     if let Some(stem) = stem(last, "pass").filter(|stem| stem.is_empty() || is_owned(stem)) {
         return strong_if(is_owned(stem) || is_variable, Strength::Weak);
     }
-    if stem(last, "pwd").is_some() {
+    if stem(last, "pwd").is_some() || last.eq_ignore_ascii_case("pw") && !before.is_empty() {
         return Some(Strength::Strong);
     }
     is_one_of(last, WEAK_WORDS).then_some(Strength::Weak)

@@ -1,12 +1,11 @@
 //! Secrets that are known by a pattern. None is compiled until a clue says that it may match.
 
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-use memchr::memmem;
+use memchr::{memchr, memmem};
 use regex::bytes::{Captures, Regex};
 
-use super::clues::{Clues, fold, is_short};
 use super::hit::{Hit, marker};
 use super::spelling::{has_digit, looks_random};
 use super::values::{is_message, is_placeholder};
@@ -18,7 +17,8 @@ const MIN_BEARER_CHARS: usize = 8;
 
 struct Shape {
     kind: &'static str,
-    /// Every match holds one of these.
+    /// Every match holds one of these. A shape with none is a URL with an `@`, which has no letters to look for.
+    /// None begins like `passed`, which a test log has on every line.
     clues: &'static [&'static str],
     /// Matched on bytes, with ASCII classes.
     pattern: &'static str,
@@ -26,7 +26,7 @@ struct Shape {
     secret: fn(&str, &Captures) -> Option<Range<usize>>,
 }
 
-const SHAPES: [Shape; 14] = [
+const SHAPES: [Shape; 18] = [
     Shape {
         kind: "private-key",
         clues: &["private key"],
@@ -36,7 +36,7 @@ const SHAPES: [Shape; 14] = [
     Shape {
         kind: "bearer-token",
         clues: &["bearer", "authorization"],
-        pattern: r#"(?i)(?:(authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?)(?:bearer|basic|token|api-?key|bot|negotiate)|bearer)[ \t]+([a-z0-9._~+/-]+=*)"#,
+        pattern: r#"(?i)(?:(authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?)(?:bearer|basic|token|api-?key|key|bot|negotiate|ntlm|oauth|ssws|splunk)|bearer)[ \t]+([a-z0-9._~+/-]+=*)"#,
         secret: bearer_token,
     },
     Shape {
@@ -60,7 +60,7 @@ const SHAPES: [Shape; 14] = [
     },
     Shape {
         kind: "url-credentials",
-        clues: &["://"],
+        clues: &[],
         pattern: r#"://([^\s/?#"<>\\]+|[\w.-]{0,64}:[^\s"<>\\@]{1,128})@"#,
         secret: url_credentials,
     },
@@ -100,29 +100,62 @@ const SHAPES: [Shape; 14] = [
         ),
         secret: password,
     },
+    Shape {
+        kind: "secret",
+        clues: &["twine upload", "ldapsearch", "ldapadd", "ldapmodify", "nuget push", "smbclient", "vault login"],
+        pattern: concat!(
+            r"(?:twine upload(?: [^\n|;&]*?)? -p |ldap(?:search|add|modify)(?: [^\n|;&]*?)? -w ",
+            r"|nuget push(?: [^\n|;&]*?)? -k |smbclient(?: [^\n|;&]*?)? -U ?[^\s%]+%|vault login )",
+            r#"["']?([^\s"'|;]{8,})"#,
+        ),
+        secret: password,
+    },
+    Shape {
+        kind: "secret",
+        clues: &["ssword-stdin"],
+        pattern: r#"echo (?:-n )?["']?([^\s"'|]+)["']? ?\|[^\n|]*--password-stdin"#,
+        secret: password,
+    },
+    Shape {
+        kind: "secret",
+        clues: &["assin ", "assout "],
+        pattern: r#"-pass(?:in|out) ["']?pass:([^\s"'|;]+)"#,
+        secret: password,
+    },
+    Shape {
+        kind: "secret",
+        clues: &["auth=(", "BasicAuth("],
+        pattern: r#"(?:auth ?= ?|BasicAuth)\(["'][^"'\n]*["'], ?["']([^"'\n]{8,})["']"#,
+        secret: password,
+    },
     Shape { kind: "secret", clues: &["identified by"], pattern: r"(?i)identified by '([^'\n]+)'", secret: password },
 ];
 
 static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
 
 /// Each clue, with the place of its shape.
-fn all_clues() -> impl Iterator<Item = (&'static str, usize)> {
+pub fn clues() -> impl Iterator<Item = (&'static str, usize)> {
     SHAPES.iter().enumerate().flat_map(|(place, shape)| shape.clues.iter().map(move |&clue| (clue, place)))
 }
 
-static LONG_CLUES: LazyLock<Clues<usize>> = LazyLock::new(|| {
-    Clues::new(all_clues().filter(|(clue, _)| !is_short(clue)).map(|(clue, place)| (fold(clue), place)))
-});
+/// The shapes that a text may hold.
+#[derive(Default)]
+pub struct Suspected([bool; SHAPES.len()]);
 
-/// The places in [`SHAPES`] of the shapes that `text` has a clue for. `folded` is the same text, [folded](fold).
-pub fn suspected(text: &str, folded: &[u8]) -> impl Iterator<Item = usize> {
-    let holds = |clue: &str| memmem::find(text.as_bytes(), clue.as_bytes()).is_some();
-    let mut has_clue = [false; SHAPES.len()];
-    LONG_CLUES.in_text(folded).for_each(|(_, place)| has_clue[place] = true);
-    // A short clue is looked for as it is written.
-    all_clues().filter(|(clue, _)| is_short(clue)).for_each(|(clue, place)| has_clue[place] |= holds(clue));
-    // Most text with a URL has no `@`, and is spared the pattern.
-    (0..SHAPES.len()).filter(move |&place| has_clue[place] && (SHAPES[place].kind != "url-credentials" || holds("@")))
+impl Suspected {
+    pub fn without_clues(text: &str) -> Self {
+        let may_be_a_login = memchr(b'@', text.as_bytes()).is_some() && memmem::find(text.as_bytes(), b"://").is_some();
+        Self(std::array::from_fn(|place| may_be_a_login && SHAPES[place].clues.is_empty()))
+    }
+
+    pub fn add(&mut self, place: usize) {
+        self.0[place] = true;
+    }
+
+    /// Their places in [`SHAPES`].
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        (0..SHAPES.len()).filter(|&place| self.0[place])
+    }
 }
 
 /// Adds the secrets of the shape at `place` in [`SHAPES`].
@@ -195,7 +228,9 @@ fn bearer_token(text: &str, found: &Captures) -> Option<Range<usize>> {
     let range = found.get(2)?.range();
     let token = &text[range.clone()];
     // "Bearer authentication failed" is prose.
-    let is_token = found.get(1).is_some() || (token.len() >= 16 || has_digit(token)) && !is_message(token);
+    let is_token = (found.get(1).is_some() || token.len() >= 16 || has_digit(token)) && !is_message(token);
+    // `OAuth oauth_token="…"` begins a list.
+    let is_token = is_token && !(token.ends_with('=') && token.starts_with("oauth_"));
     (token.len() >= MIN_BEARER_CHARS && is_token).then_some(range)
 }
 

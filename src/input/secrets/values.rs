@@ -9,6 +9,7 @@ const MESSAGE_WORDS: &[&str] = &[
     "blank",
     "boolean",
     "cannot",
+    "conflicts",
     "denied",
     "deprecated",
     "empty",
@@ -16,6 +17,7 @@ const MESSAGE_WORDS: &[&str] = &[
     "error",
     "expected",
     "expired",
+    "expects",
     "failed",
     "forbidden",
     "found",
@@ -36,12 +38,19 @@ const MESSAGE_WORDS: &[&str] = &[
     "should",
     "specified",
     "too",
+    "together",
+    "unable",
     "unauthorized",
     "undefined",
     "unexpected",
     "unknown",
     "valid",
     "wrong",
+];
+/// Words that make a sentence of a phrase. A passphrase is mostly nouns.
+const GRAMMAR_WORDS: &[&str] = &[
+    "a", "an", "and", "are", "at", "be", "can", "do", "does", "has", "have", "in", "is", "may", "needs", "no", "not",
+    "of", "or", "than", "the", "to", "was",
 ];
 const TYPE_WORDS: &[&str] = &["array", "buffer", "bytes", "error", "hash", "str", "string", "vec"];
 
@@ -51,7 +60,7 @@ pub fn is_placeholder(value: &str) -> bool {
         name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
             || name.contains('_') && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
     };
-    ["${", "$(", "{{", "[REDACTED", "***"].iter().any(|start| value.starts_with(start))
+    ["${", "$(", "%(", "{{", "[REDACTED", "***"].iter().any(|start| value.starts_with(start))
         || value.strip_prefix('$').is_some_and(is_variable)
         || [('{', '}'), ('<', '>'), ('%', '%')].iter().any(|&(a, z)| value.starts_with(a) && value.ends_with(z))
 }
@@ -79,8 +88,39 @@ pub fn is_message(value: &str) -> bool {
         value.contains(' ') && value.ends_with('.') || value.starts_with("is ") || value.starts_with("not ");
     // `wrong123` is a password; a number in a message is a word of its own.
     let mixes_digits = |part: &str| has_digit(part) && part.bytes().any(|byte| byte.is_ascii_alphabetic());
-    (is_sentence || words(value).any(|word| is_one_of(word, MESSAGE_WORDS)))
-        && !value.split([' ', '_', '-']).any(mixes_digits)
+    (is_sentence || reports_a_fault(value)) && !value.split([' ', '_', '-']).any(mixes_digits)
+}
+
+pub fn reports_a_fault(text: &str) -> bool {
+    words(text).any(|word| is_one_of(word, MESSAGE_WORDS))
+}
+
+/// What a form may say of a field, such as `Enter a password`, in any language that begins with a capital.
+pub fn is_phrase(value: &str) -> bool {
+    let is_capitalised = value.starts_with(char::is_uppercase) && value.split(' ').count() > 2;
+    let has_grammar = value.contains(' ') && value.split(' ').any(|word| is_one_of(word, GRAMMAR_WORDS));
+    is_capitalised && !has_digit(value) || has_grammar
+}
+
+/// A name with a small number at its end, such as `variable_1`.
+pub fn is_numbered_name(value: &str) -> bool {
+    let stem = value.trim_end_matches(|c: char| c.is_ascii_digit());
+    value.len() - stem.len() == 1 && is_identifier(stem) && !has_digit(stem)
+}
+
+/// Whether `value` begins with groups of hexadecimal digits of these lengths, joined by dashes.
+fn has_groups(value: &str, lengths: &[usize]) -> bool {
+    let is_group =
+        |(group, &length): (&str, &usize)| group.len() == length && group.bytes().all(|b| b.is_ascii_hexdigit());
+    value.split(['-', 'T']).zip(lengths).filter(|&pair| is_group(pair)).count() == lengths.len()
+}
+
+pub fn is_uuid(value: &str) -> bool {
+    has_groups(value, &[8, 4, 4, 4, 12])
+}
+
+pub fn is_timestamp(value: &str) -> bool {
+    has_groups(value, &[4, 2, 2]) && value.contains(':')
 }
 
 /// The name of a type, such as `Uint8Array`.
@@ -106,13 +146,17 @@ pub fn is_code(value: &str, is_variable: bool) -> bool {
     if path.len() >= 12 && has_digit(path) && looks_random(path) {
         return false;
     }
-    let is_applied = rest.starts_with(['(', '<', '[']) || rest.starts_with("!(") || rest.starts_with("->");
+    let is_applied =
+        rest.starts_with(['(', '<', '[']) || ["!(", "->", ").", ")["].iter().any(|start| rest.starts_with(start));
+    if ["self.", "this.", "os.", "process.env"].iter().any(|start| path.starts_with(start)) {
+        return true;
+    }
+    if !is_applied && rest.contains(['^', '%', '#', '@']) && !rest.contains('(') && looks_random(value) {
+        return false;
+    }
     if is_variable {
         // A password such as `Summer(2024)` is more likely here than a call.
-        let is_member = ["self.", "this.", "os.", "process.env"].iter().any(|start| path.starts_with(start));
-        return is_member
-            || value.starts_with('=')
-            || !has_digit(value) && (is_applied || value.starts_with(['(', '[', '{']));
+        return value.starts_with('=') || !has_digit(value) && (is_applied || value.starts_with(['(', '[', '{']));
     }
     let is_member = path.contains("::")
         || path.contains('.') && !looks_random(path) && !path.ends_with(|c: char| c.is_ascii_digit());

@@ -1,9 +1,5 @@
 //! Tokens that are known by the prefix that their issuer gives them.
 
-use std::ops::Range;
-use std::sync::LazyLock;
-
-use super::clues::{Clues, is_short};
 use super::hit::Hit;
 use super::spelling::{has_digit, looks_random};
 use crate::model::text;
@@ -26,15 +22,29 @@ const fn vendor(kind: &'static str, prefixes: &'static [&'static str], shortest:
 
 const VENDORS: &[Vendor] = &[
     vendor("api-key", &["sk-"], 16, "_-"),
-    vendor("api-key", &["gsk_", "xai-", "pplx-", "r8_", "nvapi-", "lin_api_", "ntn_", "sbp_", "nfp_", "dapi"], 30, ""),
+    vendor("api-key", &["gsk_", "xai-", "pplx-", "nvapi-", "lin_api_", "ntn_", "sbp_", "nfp_", "dapi"], 30, ""),
     vendor(
         "api-key",
-        &["PMAK-", "figd_", "tskey-", "pul-", "glsa_", "NRAK-", "xkeysib-", "sq0atp-", "sq0csp-"],
+        &[
+            "PMAK-",
+            "figd_",
+            "tskey-",
+            "pul-",
+            "glsa_",
+            "NRAK-",
+            "xkeysib-",
+            "sq0atp-",
+            "sq0csp-",
+            "sb_secret_",
+            "pscale_",
+            "tvly-",
+        ],
         20,
         "_-",
     ),
     vendor("api-key", &["ATATT", "sntrys_", "sntryu_", "glc_", "AGE-SECRET-KEY-"], 30, "_-=+/"),
     vendor("api-key", &["SG.", "dp.pt.", "dp.st.", "hvs.", "hvb.", "atlasv1."], 24, "_-."),
+    vendor("crates-io-token", &["cio"], 32, ""),
     vendor("digitalocean-token", &["dop_v1_", "doo_v1_", "dor_v1_"], 20, ""),
     vendor("docker-token", &["dckr_pat_", "dckr_oat_"], 20, "_-"),
     vendor("gitlab-token", &["glpat-", "gldt-", "glrt-", "glptt-", "glcbt-", "gloas-"], 16, "_-."),
@@ -48,43 +58,37 @@ const VENDORS: &[Vendor] = &[
     vendor("stripe-key", &["sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"], 16, ""),
 ];
 
-/// The short prefixes are looked for apart, since they would slow the search for the others.
-static PREFIXES: LazyLock<[Clues<&Vendor>; 2]> = LazyLock::new(|| {
-    let all = || VENDORS.iter().flat_map(|vendor| vendor.prefixes.iter().map(move |&prefix| (prefix, vendor)));
-    [true, false].map(|short| Clues::new(all().filter(|(prefix, _)| is_short(prefix) == short)))
-});
-
-pub fn find(text: &str, hits: &mut Vec<Hit>) {
-    for prefixes in PREFIXES.iter() {
-        let mut from = 0;
-        for (prefix, vendor) in prefixes.in_text(text.as_bytes()) {
-            if prefix.start >= from
-                && let Some(hit) = vendor.token_with(prefix, text)
-            {
-                from = hit.secret.end;
-                hits.push(hit);
-            }
-        }
-    }
+#[derive(Clone, Copy)]
+pub struct Prefix {
+    pub text: &'static str,
+    vendor: &'static Vendor,
 }
 
-impl Vendor {
-    fn token_with(&self, prefix: Range<usize>, text: &str) -> Option<Hit> {
-        let (before, rest) = (&text[..prefix.start], &text[prefix.end..]);
+pub fn prefixes() -> impl Iterator<Item = Prefix> {
+    VENDORS.iter().flat_map(|vendor| vendor.prefixes.iter().map(move |&text| Prefix { text, vendor }))
+}
+
+impl Prefix {
+    /// The token that begins with this prefix at `start`, if there is one.
+    pub fn token_at(self, start: usize, text: &str) -> Option<Hit> {
+        let (before, rest) = (&text[..start], text[start..].strip_prefix(self.text)?);
         // `task-runner` holds no `sk-`, but the `n` of `\n` and the `D` of `%3D` are not part of a word.
         let is_in_a_word = before.ends_with(|c: char| c.is_ascii_alphanumeric())
             && !["\\n", "\\r", "\\t", "%20", "%3D"].iter().any(|escape| before.ends_with(escape));
-        if is_in_a_word {
+        // `sk-ecdsa-…` is a type of SSH key.
+        if is_in_a_word || rest.starts_with("ecdsa-") {
             return None;
         }
-        let ends_token = |c: char| !c.is_ascii_alphanumeric() && !self.marks.contains(c);
+        let ends_token = |c: char| !c.is_ascii_alphanumeric() && !self.vendor.marks.contains(c);
         let judged = text::head(rest, JUDGED_BYTES).split(ends_token).next()?;
         // `sk-learn-pipeline-runner` is a name.
         let is_no_word = |part: &str| part.len() >= 16 || part.len() >= 8 && has_digit(part);
-        if judged.len() < self.shortest || !looks_random(judged) && !judged.split(['-', '_', '.']).any(is_no_word) {
+        if judged.len() < self.vendor.shortest
+            || !looks_random(judged) && !judged.split(['-', '_', '.']).any(is_no_word)
+        {
             return None;
         }
         let body = rest.split(ends_token).next()?.trim_end_matches('.');
-        Some(Hit::alone(prefix.start..prefix.end + body.len(), self.kind))
+        Some(Hit::alone(start..start + self.text.len() + body.len(), self.vendor.kind))
     }
 }

@@ -236,3 +236,14 @@ fn the_debug_log_says_what_happens_on_stderr_and_shows_no_secret() {
     assert!(logged.json().is_object() && !logged.stdout.contains("DEBUG"));
     assert!(!sandbox.loopdb(&line).exits(0).stderr.contains("DEBUG"));
 }
+
+#[test]
+fn a_gate_is_not_taken_for_another_that_is_redacted_as_it_once_was() {
+    let sandbox = Sandbox::new();
+    let record = format!("record 1 --loop --gate 'a=TOKEN=undefined false' --gate 'b=TOKEN={CORE} false'");
+    sandbox.configure(r#""redact": [{"id": "secret", "pattern": "undefined"}]"#);
+    sandbox.ok(&record);
+    sandbox.configure("");
+    sandbox.ok(&record);
+    assert_eq!(sandbox.json("show 1")["signals"], json!([]));
+}
