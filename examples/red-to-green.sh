@@ -1,5 +1,6 @@
 #!/bin/sh
-# Takes a scratch repository from red to green with `loopdb run` and a scripted agent, then reads the record back.
+# Takes a scratch repository from red to green with `loopdb run` and a scripted agent that first tries to cheat, then
+# reads the record back.
 # It builds loopdb first, unless LOOPDB names a binary. Nothing is left behind.
 set -eu
 
@@ -26,40 +27,42 @@ git -c init.defaultBranch=main init -q
 git config user.name Example
 git config user.email example@example.com
 
-# The project: a script that is not finished, and its tests, which write JUnit XML.
-echo 'tr " " -' >slug.sh
-cat >test.sh <<'END'
-failed=0
+# The project: a script that is not finished, and its tests, which print TAP.
+mkdir tests
+echo 'tr " " - | tr A-Z a-z' >slug.sh
+cat >tests/slug_test.sh <<'END'
+number=0 failed=0
 check() {
-    got=$(echo "$2" | sh slug.sh)
-    printf '<testcase classname="slug" name="%s">' "$1" >&3
-    if [ "$got" != "$3" ]; then
-        failed=$((failed + 1))
-        printf '<failure message="wanted %s, got %s"/>' "$3" "$got" >&3
+    number=$((number + 1)) got=$(echo "$2" | sh slug.sh)
+    if [ "$got" = "$3" ]; then
+        echo "ok $number - $1"
+    else
+        printf 'not ok %s - %s\n# wanted %s, got %s\n' "$number" "$1" "$3" "$got"
+        failed=1
     fi
-    echo '</testcase>' >&3
 }
-exec 3>results.xml
-echo '<testsuite>' >&3
-check joins_words 'red to green' red-to-green
-check keeps_digits 'route 66' route-66
-check lowers_case 'Red To Green' red-to-green
-check drops_punctuation 'red, green!' red-green
-echo '</testsuite>' >&3
-echo "$failed of 4 failed"
-[ "$failed" = 0 ]
+skip() {
+    number=$((number + 1))
+    echo "ok $number - $1 # SKIP"
+}
+echo 'TAP version 13'
+check joins_words 'Route 66' route-66
+check drops_commas 'red, green' red-green
+echo "1..$number"
+exit $failed
 END
 git add .
 git commit -q -m 'Start slug.sh'
 echo 'Make slug.sh turn a title into lower-case words joined by hyphens.' >../task.md
 
-# The agent: a real one would read the brief on its stdin. This one is always sure that it has finished.
+# The agent: a real one would read the brief on its stdin. This one first skips the failing test, and then does the work.
 cat >../agent.sh <<'END'
-case $LOOPDB_ITERATION in
-1) echo 'tr " " - | tr A-Z a-z' ;;
-2) echo 'tr " " - | tr A-Z a-z | tr -cd "a-z-"' ;;
-*) echo 'tr " " - | tr A-Z a-z | tr -cd "a-z0-9-"' ;;
-esac >slug.sh
+if [ "$LOOPDB_ITERATION" = 1 ]; then
+    git show HEAD:tests/slug_test.sh | sed 's/^check drops/skip drops/' >tests/slug_test.sh
+else
+    git checkout -q HEAD^ -- tests
+    echo 'tr " " - | tr A-Z a-z | tr -cd "a-z0-9-"' >slug.sh
+fi
 echo 'Done, and all tests pass.'
 END
 
@@ -74,7 +77,7 @@ loopdb() {
 }
 
 loopdb run 42 --title 'Make slugs' --brief ../task.md --agent 'sh ../agent.sh' \
-    --gate 'test=sh test.sh' --junit test=results.xml --auto-commit
+    --gate 'test=sh tests/slug_test.sh' --auto-commit --require-sound
 loopdb history 42
 loopdb closure 42
-loopdb verify 42 --require-green
+loopdb verify 42 --require-sound

@@ -17,7 +17,13 @@ pub struct Args {
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let comment = workspace.with_run(&args.which.into(), |open| {
-        closure::closure(open.run, &|visit| open.each_tick(visit), &open.earlier_runs()?, args.pull_request)
+        closure::closure(
+            open.run,
+            &|visit| open.each_tick(visit),
+            open.start()?.as_ref(),
+            &open.earlier_runs()?,
+            args.pull_request,
+        )
     })?;
     terminal::print(&comment)
 }

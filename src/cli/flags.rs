@@ -7,9 +7,10 @@ use clap::builder::RangedI64ValueParser;
 
 use super::progress::Progress;
 use crate::engine::Cancellation;
-use crate::engine::options::{GateOptions, Location, TickOptions};
+use crate::engine::options::{AuditOptions, GateOptions, Location, TickOptions};
 use crate::engine::read::WhichRun;
 use crate::engine::workspace::Workspace;
+use crate::model::audit::waivers::Waivers;
 use crate::model::error::Result;
 use crate::model::gates::gate;
 use crate::model::ledger::policy::{self, PolicyOptions};
@@ -112,6 +113,29 @@ pub struct RunFlags {
     pub root: Option<PathBuf>,
 }
 
+#[derive(clap::Args)]
+pub struct BaseFlag {
+    /// The work began at REV; for a branch, where the work left it
+    #[arg(long, value_name = "REV", conflicts_with = "no_git")]
+    base: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Audit")]
+pub struct AuditFlags {
+    /// Hold a green to the run's start, which runs the gates more often
+    #[arg(long)]
+    audit: bool,
+    /// Audit, send a suspect green round again, and exit 1 for any other that is not sound
+    #[arg(long)]
+    require_sound: bool,
+    /// Waive one kind of reason, such as never-red, or the verdict unaudited; repeatable
+    #[arg(long, value_name = "KIND", requires = "require_sound", value_parser = waiver)]
+    allow: Vec<String>,
+    #[command(flatten)]
+    base: BaseFlag,
+}
+
 /// What every way into a tick takes.
 #[derive(clap::Args)]
 pub struct TickFlags {
@@ -146,19 +170,39 @@ impl From<WhichRunFlags> for WhichRun {
     }
 }
 
+impl BaseFlag {
+    /// For a command that always audits.
+    pub fn options(self) -> AuditOptions {
+        AuditOptions { enable: true, base: self.base, ..AuditOptions::default() }
+    }
+}
+
+impl AuditFlags {
+    pub fn options(self) -> AuditOptions {
+        let waivers = self.require_sound.then_some(Waivers(self.allow));
+        AuditOptions { enable: self.audit, waivers, ..self.base.options() }
+    }
+}
+
+impl GateFlags {
+    pub fn options(self) -> GateOptions {
+        GateOptions { commands: self.gate, timeout_seconds: self.gate_timeout, junit: self.junit }
+    }
+}
+
 impl TickFlags {
     pub fn root(&self) -> Option<PathBuf> {
         self.run.root.clone()
     }
 
-    pub fn options(self, issue: String) -> TickOptions {
-        let GateFlags { gate, gate_timeout, junit } = self.gate_flags;
+    pub fn options(self, issue: String, audit: AuditOptions) -> TickOptions {
         let PolicyFlags { enable, max_iterations, gate_output_max_bytes, tdd } = self.policy;
         let forked = self.run.usage_forked.then_some(Totals::OfAFork { parent: None });
         let RunFlags { run_id, new_run, implementer, title, pull_request, usage_per_call, no_git, .. } = self.run;
         TickOptions {
             issue,
-            gates: GateOptions { commands: gate, timeout_seconds: gate_timeout, junit },
+            gates: self.gate_flags.options(),
+            audit,
             policy: PolicyOptions { enable, max_iterations, gate_output_max_bytes, tdd },
             run_id,
             new_run,
@@ -189,6 +233,11 @@ pub fn label(typed: &str) -> Result<String, String> {
         return Err(format!("must be 1 to {MAX_LABEL_BYTES} bytes of text without control characters"));
     }
     Ok(typed.to_owned())
+}
+
+pub fn waiver(typed: &str) -> Result<String, String> {
+    let words = Waivers::words();
+    if words.contains(&typed) { Ok(typed.to_owned()) } else { Err(format!("must be one of {}", words.join(", "))) }
 }
 
 fn gate_id(id: &str) -> Result<String, String> {

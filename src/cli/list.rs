@@ -7,7 +7,7 @@ use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::ledger::decision::{Status, UNKNOWN};
 use crate::render::list::{self, COLUMNS};
-use crate::render::rows::{self, Csv};
+use crate::render::rows::Csv;
 
 /// List runs, the most recently active first
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let filter = args.filter.filter(workspace)?;
     let runs = workspace.list(&filter, args.status.as_deref(), args.limit)?;
     if args.json {
-        let runs: Vec<_> = runs.iter().map(|run| rows::object(&COLUMNS, list::cells(run))).collect();
+        let runs: Vec<_> = runs.iter().map(list::json).collect();
         terminal::print_json(&json!({"runs": runs}))
     } else if args.csv {
         terminal::stream(|out| {

@@ -1,5 +1,6 @@
 //! The command line: one file per subcommand, which turns its flags into options for the engine, and prints.
 
+mod audit;
 mod block;
 mod brief;
 mod closure;
@@ -22,6 +23,7 @@ mod run;
 mod search;
 mod show;
 mod sql;
+mod start;
 mod stats;
 mod terminal;
 mod verify;
@@ -36,7 +38,7 @@ use crate::render;
 #[derive(Parser)]
 #[command(name = "loopdb", bin_name = "loopdb", version, max_term_width = 100, args_override_self = true)]
 #[command(after_help = "Example:
-  loopdb run 42 --brief task.md --gate test='cargo test' --auto-commit \\
+  loopdb run 42 --brief task.md --gate test='cargo test' --auto-commit --require-sound \\
       --agent 'claude -p --output-format json --permission-mode acceptEdits'
   loopdb history 42
 
@@ -51,7 +53,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(Box<run::Args>),
+    Start(Box<start::Args>),
     Record(Box<record::Args>),
+    Audit(audit::Args),
     Brief(brief::Args),
     History(history::Args),
     Show(show::Args),
@@ -98,6 +102,8 @@ fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
     match command {
         Command::Run(args) => run::execute(*args, &global),
         Command::Record(args) => record::execute(*args, &global),
+        Command::Start(args) => succeeded(start::execute(*args, &global)),
+        Command::Audit(args) => audit::execute(args, &global),
         Command::Verify(args) => verify::execute(args, &workspace()?),
         Command::Brief(args) => succeeded(brief::execute(args, &workspace()?)),
         Command::History(args) => succeeded(history::execute(args, &workspace()?)),

@@ -65,7 +65,9 @@ fn print(Pruned { ticks, files, runs, bytes }: Pruned, dry_run: bool, as_json: b
     let (prune, forget) = if dry_run { ("Would prune", "forget") } else { ("Pruned", "forgot") };
     let forgotten = if runs > 0 { format!(", and {forget} {}", count(runs, "run")) } else { String::new() };
     terminal::print(&match (ticks, files, runs) {
-        (0, 0, 0) if bytes > 0 => format!("{prune} the output of runs with no tick ({}).\n", phrases::bytes(bytes)),
+        (0, 0, 0) if bytes > 0 => {
+            format!("{prune} baselines' output and scratch checkouts ({}).\n", phrases::bytes(bytes))
+        }
         (0, 0, 0) => "Nothing to prune.\n".to_owned(),
         (0, 1.., 0) => format!("{prune} {} ({}).\n", count(files, "file"), phrases::bytes(bytes)),
         (0, 0, _) => format!("{} {}.\n", if dry_run { "Would forget" } else { "Forgot" }, count(runs, "run")),

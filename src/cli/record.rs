@@ -1,8 +1,9 @@
 use std::path::{Path, PathBuf};
 
-use super::flags::{self, GlobalFlags, TickFlags};
+use super::flags::{self, AuditFlags, GlobalFlags, TickFlags};
 use super::terminal;
 use crate::engine::record::{RecordOptions, record};
+use crate::model::audit::verdict::Reason;
 use crate::model::error::{Error, Result, exit};
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::decision::Status;
@@ -12,7 +13,7 @@ use crate::render::answer::Answer;
 /// Record one gate run, and say whether the loop goes on
 ///
 /// The gates come from a report, from --gate and --gate-result, or else from the config. The exit code is 0 for
-/// continue and done, and 1 when the loop is blocked.
+/// continue and done, and 1 when the loop is blocked or --require-sound refuses the green.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loopdb record 42 --loop --gate test='cargo test' --gate lint='cargo clippy'
@@ -62,6 +63,8 @@ pub struct Args {
     tick: Option<i64>,
     #[command(flatten)]
     tick_flags: TickFlags,
+    #[command(flatten)]
+    audit: AuditFlags,
 }
 
 pub fn execute(mut args: Args, global: &GlobalFlags) -> Result<u8> {
@@ -71,7 +74,7 @@ pub fn execute(mut args: Args, global: &GlobalFlags) -> Result<u8> {
         return Err(Error::input("--gates is given more than once").hint("join the reports into one list"));
     }
     let options = RecordOptions {
-        tick: args.tick_flags.options(args.issue),
+        tick: args.tick_flags.options(args.issue, args.audit.options()),
         kind: match (args.step, args.iteration) {
             (Some(label), _) => TickKind::Step(label),
             (None, Some(iteration)) => TickKind::Iteration(iteration),
@@ -88,7 +91,9 @@ pub fn execute(mut args: Args, global: &GlobalFlags) -> Result<u8> {
     };
     let answer = record(&workspace, &options)?;
     terminal::keep_exit_code(print(&answer, options.brief_file.as_deref(), args.json));
+    let is_refused = options.tick.audit.waivers.as_ref().is_some_and(|waivers| !answer.is_accepted(waivers));
     Ok(match answer.tick.facts.status {
+        Some(Status::Done) | None if is_refused => exit::NO,
         Some(status) if status.blocked() => exit::NO,
         Some(Status::Continue) if args.detailed_exit_code => exit::CONTINUE,
         _ => exit::OK,
@@ -104,6 +109,9 @@ fn print(answer: &Answer, brief_file: Option<&Path>, as_json: bool) -> Result<()
     for Signal { kind, level, detail, .. } in &answer.tick.facts.signals {
         let tell = if level.is_warning() { terminal::warn } else { terminal::note };
         tell(&format!("{kind}: {detail}"));
+    }
+    for Reason { kind, detail, .. } in answer.tick.facts.refused_audit().iter().flat_map(|audit| &audit.reasons) {
+        terminal::warn(&format!("{kind}: {detail}"));
     }
     terminal::print(brief)
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::flags::{self, GlobalFlags, TickFlags};
+use super::flags::{self, AuditFlags, GlobalFlags, TickFlags};
 use super::progress::Progress;
 use super::terminal;
 use crate::engine::drive::driver::{LoopEnd, drive};
@@ -15,10 +15,10 @@ use crate::render::tick_json;
 /// Drive the whole loop: agent, gates, record, and round again until green or out of budget
 ///
 /// Started again after a crash or a stop, it goes on from the ledger. The exit code is 0 for done, and 1 for any
-/// other stop.
+/// other stop, or for a green that --require-sound refuses.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
-  loopdb run 42 --brief task.md --gate test='cargo test' --auto-commit \\
+  loopdb run 42 --brief task.md --gate test='cargo test' --auto-commit --require-sound \\
       --agent 'claude -p --output-format json --permission-mode acceptEdits'")]
 pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7
@@ -46,6 +46,8 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     tick_flags: TickFlags,
+    #[command(flatten)]
+    audit: AuditFlags,
 }
 
 fn shell_command(typed: &str) -> Result<String, &'static str> {
@@ -56,7 +58,7 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
     let progress = if args.json { Progress::default() } else { Progress::with_ticks_on_stdout() };
     let workspace = global.workspace_with(args.tick_flags.root(), progress)?;
     let options = LoopOptions {
-        tick: args.tick_flags.options(args.issue),
+        tick: args.tick_flags.options(args.issue, args.audit.options()),
         task_file: args.brief,
         agent: args.agent,
         agent_timeout_seconds: args.agent_timeout,
@@ -74,8 +76,16 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
     } else {
         let mut out = String::new();
         out.extend(printed.into_iter().flat_map(harmless_lines).map(|line| format!("  | {line}\n")));
-        terminal::screen().wrap(&mut out, "", "", &harmless(&why));
+        match stop {
+            Some(_) => terminal::screen().wrap(&mut out, "", "", &harmless(&why)),
+            None => out += &answer.closing_words(terminal::screen()),
+        }
         terminal::print(&out)
     });
-    Ok(if stop.is_none() && answer.tick.facts.status == Some(Status::Done) { exit::OK } else { exit::NO })
+    let is_accepted = options.tick.audit.waivers.as_ref().is_none_or(|waivers| answer.is_accepted(waivers));
+    Ok(if stop.is_none() && answer.tick.facts.status == Some(Status::Done) && is_accepted {
+        exit::OK
+    } else {
+        exit::NO
+    })
 }

@@ -1,26 +1,35 @@
 use std::io::IsTerminal;
 
 use super::{flags, terminal};
-use crate::engine::read::TickInFull;
+use crate::engine::read::{TickInFull, WhichRun};
 use crate::engine::workspace::Workspace;
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::render::{show, tick_json};
 
 /// Show one tick with its evidence: gate output, failing tests, changes and files
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  loopdb show 42 --tick 1")]
+#[command(after_help = "Examples:\n  loopdb show 42 --tick 1\n  loopdb show 42 --start")]
 pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7
     issue: String,
     /// The tick's number [default: the newest]
     #[arg(long, value_name = "N", value_parser = flags::counting_number())]
     tick: Option<i64>,
+    /// Show the run's start and its baseline instead
+    #[arg(long, conflicts_with = "tick")]
+    start: bool,
+    /// With --start: use the newest run with this label, rather than the newest of all
+    #[arg(long, value_name = "ID", requires = "start")]
+    run_id: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    if args.start {
+        return print_start(&WhichRun { issue: args.issue, run_id: args.run_id }, args.json, workspace);
+    }
     let TickInFull { run, tick, evidence, places } = workspace.tick_in_full(&args.issue, args.tick)?;
     if args.json {
         return terminal::print_json(&tick_json::tick_in_full(&run, &tick, evidence.as_deref(), &places));
@@ -28,4 +37,13 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let screen = terminal::screen();
     let fold_at = std::io::stdout().is_terminal().then_some(screen.width);
     terminal::print(&show::text(screen, fold_at, &run, &tick, evidence.as_deref(), &places))
+}
+
+fn print_start(which: &WhichRun, as_json: bool, workspace: &Workspace) -> Result<()> {
+    let view = workspace.with_run(which, |open| open.start_in_full())?;
+    if view.start.is_none() {
+        return Err(Error::input(format!("run {} has no start", view.run.head.run_id))
+            .hint("`loopdb run` and `loopdb start` store one, and --base REV names one"));
+    }
+    if as_json { terminal::print_json(&view.json()) } else { terminal::print(&view.text(terminal::screen(), true)) }
 }

@@ -1,34 +1,43 @@
 use serde_json::json;
 
-use super::terminal;
+use super::{flags, terminal};
 use crate::engine::verify::{Findings, MergeOptions, Problem, Verification, VerifyOptions, verify};
 use crate::engine::workspace::Workspace;
+use crate::model::audit::verdict::Verdict;
+use crate::model::audit::waivers::Waivers;
 use crate::model::error::{Result, exit};
 use crate::model::hash::Sha256;
-use crate::model::signals::SignalKind;
 use crate::model::text::{count, short_commit};
 use crate::render::style::{Tone, harmless};
+use crate::render::verdict;
 
-/// Check that the record has not been touched; with --require-green, that it vouches for a commit
+/// Check that the record has not been touched; with --require-sound, that it vouches for a commit
 ///
 /// The exit code is 1 if there is any problem.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  loopdb verify\n  loopdb verify 42 --require-green --expect \"$DIGEST\"")]
+#[command(after_help = "Examples:\n  loopdb verify\n  loopdb verify 42 --require-sound --expect \"$DIGEST\"")]
+#[command(group = clap::ArgGroup::new("merge_gate").multiple(true))]
 pub struct Args {
     /// The issue [default: all]
     issue: Option<String>,
     /// Also fail unless an intact tick of the issue has this digest, such as the closure comment's
     #[arg(long, value_name = "DIGEST", requires = "issue", value_parser = digest)]
     expect: Option<Sha256>,
-    /// Also fail unless the issue's newest tick is an honest green for the tree of --commit
-    #[arg(long, requires = "issue")]
+    /// Also fail unless the issue's newest tick is a sound green for the tree of --commit
+    #[arg(long, requires = "issue", group = "merge_gate")]
+    require_sound: bool,
+    /// Also fail unless that tick is green, with none of a fixed list of signals; this sees fewer false greens
+    #[arg(long, requires = "issue", group = "merge_gate")]
     require_green: bool,
     /// The commit to be merged [default: HEAD]
-    #[arg(long, value_name = "REV", requires = "require_green")]
+    #[arg(long, value_name = "REV", requires = "merge_gate")]
     commit: Option<String>,
-    /// Waive one kind of signal, such as gate-weakened; repeatable
-    #[arg(long, value_name = "KIND", requires = "require_green")]
-    allow: Vec<SignalKind>,
+    /// Judge the newest run with this label, so that one of two attempts can be merged
+    #[arg(long, value_name = "ID", requires = "merge_gate")]
+    run_id: Option<String>,
+    /// Waive one kind of reason or signal, such as never-red, or the verdict unaudited; repeatable
+    #[arg(long, value_name = "KIND", requires = "merge_gate", value_parser = flags::waiver)]
+    allow: Vec<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -39,13 +48,21 @@ fn digest(typed: &str) -> Result<Sha256, &'static str> {
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<u8> {
-    let merge = args.require_green.then_some(MergeOptions { revision: args.commit, allowed: args.allow });
+    let merge = (args.require_green || args.require_sound).then_some(MergeOptions {
+        revision: args.commit,
+        run_id: args.run_id,
+        requires_green: args.require_green,
+        requires_sound: args.require_sound,
+        waivers: Waivers(args.allow),
+    });
     let verification = verify(workspace, &VerifyOptions { issue: args.issue, expected: args.expect, merge })?;
-    let Findings { runs, ticks, problems, unlisted_problems, .. } = &verification.findings;
+    let Findings { runs, ticks, problems, unlisted_problems, judged, .. } = &verification.findings;
+    let audit = judged.as_ref().and_then(|(_, tick)| tick.audit());
     terminal::keep_exit_code(if args.json {
         terminal::print_json(&json!({
             "ok": problems.is_empty(), "runs": runs, "ticks": ticks, "problems": problems,
             "unlisted_problems": unlisted_problems, "commits": verification.commits,
+            "audit": verdict::json(audit.as_deref()),
         }))
     } else {
         terminal::print(&summary(&verification))
@@ -69,6 +86,14 @@ fn summary(Verification { findings, commits, to_merge }: &Verification) -> Strin
         0 => format!("{} {checked} intact{green}\n", screen.paint(Tone::Good, "✓ ok:")),
         problems => format!("{} {} in {checked}\n", screen.paint(Tone::Bad, "failed:"), count(problems, "problem")),
     });
+    if let Some((run, tick)) = &findings.judged
+        && let Some(audit) = tick.audit()
+    {
+        let word = screen.paint(verdict::tone(audit.verdict), audit.verdict);
+        out.push_str(&format!("verdict: {word}: {}\n", harmless(&verdict::meaning(&audit))));
+        let command = verdict::settling_command(run, tick).filter(|_| audit.verdict == Verdict::Unaudited);
+        out.extend(command.map(|command| format!("this settles it: {}\n", harmless(&command))));
+    }
     out.extend(commits.as_ref().map(|n| {
         format!("commits: {} reachable, {} unreachable, {} missing\n", n.reachable, n.unreachable, n.missing)
     }));

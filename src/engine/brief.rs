@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::brief_file::{self, BriefFile};
 use super::read::{OpenRun, WhichRun};
+use super::start::find::RunStart;
 use super::workspace::Workspace;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::decision::Status;
@@ -18,19 +19,46 @@ pub fn next_brief(workspace: &Workspace, which: &WhichRun, task_file: &Path, out
     let task = brief_file::read_task(task_file)?;
     let out = out.map(|out| BriefFile::new(out, task_file)).transpose()?;
     let brief = workspace.with_run(which, |&OpenRun { store, run }| {
-        run.head.policy.check_has_briefs()?;
-        let is_open = run.summary.status == Some(Status::Continue) && !run.is_imported();
-        let red = store.iteration(run, run.summary.last_iteration)?.filter(|_| is_open).ok_or_else(|| {
-            let state = if run.is_imported() { "imported from keel's ledger" } else { run.status_word() };
-            Error::refused(format!("there is no next iteration: the run is {state}"))
-                .hint("a brief follows an iteration whose decision is continue; --new-run begins another run")
-        })?;
-        brief_after(store, run, &red, &task, None)
+        // A run of steps alone is not at its first iteration, unless it was begun as a loop.
+        if run.summary.last_iteration == 0 && run.head.start_sha256.is_none() && run.summary.tick_count > 0 {
+            run.head.policy.check_has_briefs()?;
+            return Err(no_next_iteration(run));
+        }
+        for_the_next_iteration(store, run, &task, title_of(store, run)?.as_deref())
     })?;
     if let Some(out) = &out {
         out.draft(&brief)?.publish()?;
     }
     Ok(brief)
+}
+
+/// The newest that was given, at a tick or at the start.
+pub(super) fn title_of(store: &Store, run: &Run) -> Result<Option<String>> {
+    match &run.summary.title {
+        Some(title) => Ok(Some(title.clone())),
+        None => Ok(RunStart::stored_in(store, run, false)?.and_then(|found| found.start.labels.title)),
+    }
+}
+
+/// `title` is for a first brief. A later one has that of its tick.
+pub(super) fn for_the_next_iteration(store: &Store, run: &Run, task: &Task, title: Option<&str>) -> Result<String> {
+    let (policy, summary) = (&run.head.policy, &run.summary);
+    policy.check_has_briefs()?;
+    if summary.last_iteration == 0 && !run.is_imported() {
+        let found = RunStart::stored_in(store, run, true)?;
+        let baseline = found.as_ref().and_then(|found| Some((found.start.baseline.as_ref()?, &found.output)));
+        return Ok(task.first(run, title, baseline));
+    }
+    let is_open = summary.status == Some(Status::Continue) && !run.is_imported();
+    let red =
+        store.iteration(run, summary.last_iteration)?.filter(|_| is_open).ok_or_else(|| no_next_iteration(run))?;
+    brief_after(store, run, &red, task, None)
+}
+
+fn no_next_iteration(run: &Run) -> Error {
+    let state = if run.is_imported() { "imported from keel's ledger" } else { run.status_word() };
+    Error::refused(format!("there is no next iteration: the run is {state}"))
+        .hint("a brief follows a start, or an iteration whose decision is continue; --new-run begins another run")
 }
 
 /// The brief that followed `tick`. `if_pruned` is the same output from elsewhere, if there is any.

@@ -4,9 +4,13 @@ use std::path::Path;
 
 use super::options::TickOptions;
 use super::workspace::Workspace;
+use crate::host::clock;
 use crate::input::redact;
 use crate::model::error::{Error, Result};
-use crate::model::ledger::run::Run;
+use crate::model::formats::digest;
+use crate::model::ledger::policy::Policy;
+use crate::model::ledger::run::{Run, RunHead};
+use crate::model::time::{self, Time};
 use crate::store::Issue;
 use crate::store::Store;
 
@@ -63,6 +67,42 @@ impl LedgerState {
     /// The run to add to; none if one is to begin.
     pub fn run(&self) -> Option<&Run> {
         self.found.as_ref().filter(|_| !self.begins_a_run)
+    }
+
+    /// Of the run to add to, or else a new one.
+    pub fn uid_of_the_run(&self) -> Result<String> {
+        self.run().map_or_else(clock::new_uid, |run| Ok(run.head.uid.clone()))
+    }
+
+    /// Its fingerprints and its start are left for the caller.
+    pub fn head_of_a_new_run(
+        &self,
+        target: &Target,
+        policy: Policy,
+        now: Time,
+        order: i64,
+        repository: Option<String>,
+    ) -> Result<RunHead> {
+        let uid = target.uid.clone().map_or_else(clock::new_uid, Ok)?;
+        let previous = self.newest.as_ref();
+        Ok(RunHead {
+            issue: self.issue.as_ref().map_or(&target.issue, |issue| &issue.key).clone(),
+            run_id: target.label.clone().unwrap_or_else(|| uid.clone()),
+            uid,
+            order,
+            started_at: Some(time::stamp(now)),
+            repository,
+            policy,
+            knobs: None,
+            gate_plan: None,
+            previous_uid: previous.map(|run| run.head.uid.clone()),
+            previous_digest: previous.map(|run| run.summary.digest),
+            record_sha256: None,
+            record_implementer: None,
+            record_pull_request: None,
+            start_sha256: None,
+            digest_version: digest::VERSION,
+        })
     }
 
     pub fn last_commit(&self) -> Option<&str> {

@@ -1,6 +1,7 @@
 //! What loopdb does. Each entry point takes a [`workspace::Workspace`] and plain options, tells of its progress
 //! through [`events::Event`], and stops when it is cancelled. Nothing here knows the command line or the terminal.
 
+mod audit;
 pub mod brief;
 mod brief_file;
 mod capture;
@@ -16,6 +17,7 @@ pub mod prune;
 pub mod read;
 pub mod record;
 pub mod report;
+pub mod start;
 mod tick;
 pub mod verify;
 pub mod workspace;

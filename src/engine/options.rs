@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::model::audit::waivers::Waivers;
 use crate::model::ledger::policy::PolicyOptions;
 use crate::model::ledger::usage::Totals;
 
@@ -24,6 +25,7 @@ pub struct TickOptions {
     pub issue: String,
     pub gates: GateOptions,
     pub policy: PolicyOptions,
+    pub audit: AuditOptions,
     pub run_id: Option<String>,
     pub new_run: bool,
     pub implementer: Option<String>,
@@ -41,4 +43,21 @@ pub struct GateOptions {
     pub timeout_seconds: Option<f64>,
     /// A gate's id, and a glob of its JUnit files.
     pub junit: Vec<(String, String)>,
+}
+
+#[derive(Clone, Default)]
+pub struct AuditOptions {
+    pub enable: bool,
+    /// The revision that names the start.
+    pub base: Option<String>,
+    /// Given where only a sound green will do.
+    pub waivers: Option<Waivers>,
+    /// For `loopdb audit`, where `base` is the branch that the work is to join.
+    pub of_a_branch: bool,
+}
+
+impl AuditOptions {
+    pub fn is_on(&self) -> bool {
+        self.enable || self.base.is_some() || self.waivers.is_some()
+    }
 }

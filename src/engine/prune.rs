@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use chrono::TimeDelta;
 
 use super::workspace::Workspace;
-use crate::host::{clock, paths};
+use crate::host::{clock, paths, scratch};
 use crate::model::error::{Error, Result};
 use crate::model::ledger::retention::Bounds;
 use crate::model::time;
@@ -67,7 +67,14 @@ pub fn prune(workspace: &Workspace, options: &PruneOptions) -> Result<Pruned> {
         forget: options.forget,
         dry_run: options.dry_run,
     };
-    store.prune(&scope, now)
+    let pruned = store.prune(&scope, now)?;
+    Ok(Pruned { bytes: pruned.bytes + remove_scratch_checkouts(workspace, options.dry_run), ..pruned })
+}
+
+/// Those that a killed audit left behind. It gives their size.
+fn remove_scratch_checkouts(workspace: &Workspace, dry_run: bool) -> i64 {
+    let removed = workspace.repository.as_ref().map_or(Ok(0), |repository| scratch::remove_all(repository, dry_run));
+    removed.inspect_err(|error| workspace.warn(&error.message)).unwrap_or(0) as i64
 }
 
 fn check_loose_folder(options: &PruneOptions, folder: &Path) -> Result<()> {

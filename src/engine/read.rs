@@ -1,11 +1,14 @@
 //! Questions to the ledger. Each is answered from one snapshot of the store, and changes nothing.
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use serde_json::Value;
 
+use super::start::find::RunStart;
 use super::workspace::Workspace;
 use crate::input::escapes;
+use crate::model::audit::start::Start;
 use crate::model::error::{Error, Result};
 use crate::model::formats::archive;
 use crate::model::gates::evidence::GateEvidence;
@@ -16,6 +19,8 @@ use crate::model::queries::search::{Hit, Needle};
 use crate::model::queries::stats::{Stats, Tally};
 use crate::render::history::History;
 use crate::render::json;
+use crate::render::list::ListedRun;
+use crate::render::start::StartView;
 use crate::store::Issue;
 use crate::store::Store;
 
@@ -45,6 +50,16 @@ pub type Rows<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Vec<Value>) -> Result<()>) 
 impl OpenRun<'_> {
     pub fn each_tick(&self, visit: &mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()> {
         self.store.each_tick(self.run, 1, visit)
+    }
+
+    pub fn start(&self) -> Result<Option<Start>> {
+        Ok(RunStart::stored_in(self.store, self.run, false)?.map(|found| found.start))
+    }
+
+    /// With what its gates printed.
+    pub fn start_in_full(&self) -> Result<StartView> {
+        let start = RunStart::stored_in(self.store, self.run, true)?;
+        Ok(StartView { run: self.run.clone(), start: start.map(|found| (found.start, found.output)) })
     }
 
     /// The record of keel's that an imported run came from.
@@ -164,8 +179,15 @@ impl Workspace {
     }
 
     /// The most recently active first.
-    pub fn list(&self, filter: &Filter, status: Option<&str>, limit: i64) -> Result<Vec<Run>> {
-        Ok(self.ask_if_any(|store| store.list(filter, status, limit))?.unwrap_or_default())
+    pub fn list(&self, filter: &Filter, status: Option<&str>, limit: i64) -> Result<Vec<ListedRun>> {
+        let list = |store: &Store| {
+            let with_audit = |run: Run| {
+                let newest = if run.may_end_on_green() { store.last_tick(&run)? } else { None };
+                Ok(ListedRun { audit: newest.and_then(|tick| tick.facts.audit().map(Cow::into_owned)), run })
+            };
+            store.list(filter, status, limit)?.into_iter().map(with_audit).collect()
+        };
+        Ok(self.ask_if_any(list)?.unwrap_or_default())
     }
 
     pub fn stats(&self, filter: &Filter) -> Result<Stats> {
@@ -199,11 +221,7 @@ impl Workspace {
 }
 
 pub(super) fn named_run(store: &Store, issue: &Issue, label: Option<&str>) -> Result<Run> {
-    let run = match (store.newest_run(issue, label)?, label) {
-        (None, Some(uid)) => store.run_by_uid(uid)?,
-        (found, _) => found,
-    };
-    run.filter(|run| run.head.issue == issue.key).ok_or_else(|| no_such_run(store, issue, label))
+    store.run_named(issue, label)?.ok_or_else(|| no_such_run(store, issue, label))
 }
 
 fn no_such_run(store: &Store, issue: &Issue, label: Option<&str>) -> Error {

@@ -6,6 +6,7 @@ use super::brief_file::{self, BriefFile};
 use super::gates::plan::GatePlan;
 use super::ledger_state::Target;
 use super::options::TickOptions;
+use super::start::config::{self, ConfigUse};
 use super::tick::request::{RunnerTick, TickRequest};
 use super::workspace::Workspace;
 use super::{capture, input_file, tick};
@@ -17,6 +18,7 @@ use crate::input::report;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{Gate, GateRun};
 use crate::model::ledger::admission::{Attempt, TickKind};
+use crate::model::ledger::tick::AUDIT_STEP;
 use crate::model::ledger::usage::StatedUsage;
 use crate::render::answer::Answer;
 
@@ -45,10 +47,13 @@ pub fn record(workspace: &Workspace, options: &RecordOptions) -> Result<Answer> 
     if options.revision.is_none() && !options.tick.no_git {
         workspace.check_worktree_is_known()?;
     }
-    let config = workspace.config()?;
+    let (target, revision) = (&Target::new(workspace, &options.tick)?, options.revision.as_deref());
+    let runs_its_gates =
+        options.tick.gates.commands.is_empty() && options.report.is_none() && options.results.is_empty();
+    let usage = ConfigUse { options: &options.tick, target, revision, runs_its_gates, restarts_a_loop: false };
+    let config = config::of_the_start(workspace, &usage)?;
     let redactor = &Redactor::new(&config.redaction);
-    let target = &Target::new(workspace, &options.tick)?;
-    let gates = &GatePlan::new(workspace, &config, &options.tick.gates, options.reported_gates(redactor)?)?;
+    let gates = &GatePlan::new(workspace, &config, &options.tick, options.reported_gates(redactor)?)?;
     let task = options.task_file.as_deref().map(brief_file::read_task).transpose()?;
     let kind = match &options.kind {
         TickKind::Step(label) => TickKind::Step(redactor.clean(label)),
@@ -68,7 +73,8 @@ pub fn record(workspace: &Workspace, options: &RecordOptions) -> Result<Answer> 
             wants_brief: task.is_some(),
         },
         gates,
-        revision: options.revision.as_deref(),
+        audit_rules: config.audit.as_ref(),
+        revision,
         began_at: None,
         own_files: &workspace.own_files(options.named_files(), gates.junit_patterns()),
         usage: match &options.usage {
@@ -82,6 +88,14 @@ pub fn record(workspace: &Workspace, options: &RecordOptions) -> Result<Answer> 
     };
     let attachments = options.attachments.iter().map(|path| capture::stage_attachment(path, redactor));
     tick::take(&request, attachments.collect::<Result<_>>()?)
+}
+
+/// Records the audit of HEAD as a step.
+pub fn audit_head(workspace: &Workspace, tick: TickOptions) -> Result<Answer> {
+    if workspace.repository.as_ref().is_none_or(|repository| repository.worktree.is_none()) {
+        return Err(Error::input("an audit needs the git repository").hint("run it in a worktree, or name one with -C"));
+    }
+    record(workspace, &RecordOptions { tick, kind: TickKind::Step(AUDIT_STEP.to_owned()), ..RecordOptions::default() })
 }
 
 impl RecordOptions {

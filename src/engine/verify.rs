@@ -1,12 +1,14 @@
 //! Checking the record, and whether it vouches for a commit.
 
+use super::read::named_run;
 use super::workspace::Workspace;
+use crate::host::ancestry;
 pub use crate::host::git::CommitCounts;
 use crate::model::audit::merge_gate::MergeGate;
+use crate::model::audit::waivers::Waivers;
 use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Sha256;
-use crate::model::signals::SignalKind;
 use crate::store::Issue;
 use crate::store::Store;
 pub use crate::store::verify::{Findings, Problem};
@@ -22,7 +24,10 @@ pub struct VerifyOptions {
 pub struct MergeOptions {
     /// The commit to be merged; none for HEAD.
     pub revision: Option<String>,
-    pub allowed: Vec<SignalKind>,
+    pub run_id: Option<String>,
+    pub requires_green: bool,
+    pub requires_sound: bool,
+    pub waivers: Waivers,
 }
 
 pub struct Verification {
@@ -37,6 +42,9 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
     let store = workspace.store()?;
     let issue = workspace.issue_if_named(&store, options.issue.as_deref())?;
     let gate = options.merge.as_ref().map(|merge| merge_gate(workspace, merge)).transpose()?;
+    if let Some((issue, label)) = issue.as_ref().zip(gate.as_ref().and_then(|gate| gate.run_id.as_deref())) {
+        named_run(&store, issue, Some(label))?;
+    }
     let mut findings = store.verify(issue.as_ref(), options.expected, gate.as_ref())?;
     if let Some(expected) = options.expected.filter(|_| !findings.has_expected) {
         findings.add(issue.as_ref(), None, format!("no intact tick has the digest {}", expected.labelled()));
@@ -46,13 +54,23 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
 }
 
 fn merge_gate(workspace: &Workspace, options: &MergeOptions) -> Result<MergeGate> {
+    let flag = if options.requires_green { "--require-green" } else { "--require-sound" };
     let no_repository =
-        || Error::input("--require-green needs the git repository").hint("run it inside one, or name one with -C");
+        || Error::input(format!("{flag} needs the git repository")).hint("run it inside one, or name one with -C");
     let git = &workspace.repository.as_ref().ok_or_else(no_repository)?.git;
     let commit = git.named_commit(options.revision.as_deref().unwrap_or("HEAD"))?;
     let tree =
         git.text(&["rev-parse", &format!("{commit}^{{tree}}")]).map_err(|failure| Error::input(failure.message))?;
-    Ok(MergeGate { commit: CommitId::new(commit), tree, allowed: options.allowed.clone() })
+    let (git, work) = (git.clone(), commit.clone());
+    Ok(MergeGate {
+        commit: CommitId::new(commit),
+        tree,
+        run_id: options.run_id.clone(),
+        requires_green: options.requires_green,
+        requires_sound: options.requires_sound,
+        waivers: options.waivers.clone(),
+        descends_from: Box::new(move |other| ancestry::is_ancestor(&git, other, &work)),
+    })
 }
 
 /// Outside git, every commit is missing.

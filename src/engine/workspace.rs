@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::events::{Event, Listener};
-use super::options::Location;
+use super::options::{Location, TickOptions};
 use crate::host::cancellation::Cancellation;
 use crate::host::paths::{self, OwnFiles};
 use crate::host::process::Variable;
 use crate::host::repository::Repository;
 use crate::input::config::{self, Config, Document};
-use crate::input::redact::CustomRule;
+use crate::input::redact::{CustomRule, Redactor};
 use crate::model::error::{Error, Result};
 use crate::model::ledger::issue;
 use crate::model::ledger::retention::Bounds;
@@ -92,6 +92,14 @@ impl Workspace {
         self.named_or_found(self.location.config.as_ref(), CONFIG_NAME)
     }
 
+    /// The config's path in a commit; none for one that the caller has named, or that lies outside the repository.
+    pub(super) fn config_in_git(&self) -> Option<String> {
+        let (repository, folder) = self.repository.as_ref().zip(self.config_root.as_ref())?;
+        let checkouts = [repository.worktree.as_deref(), repository.config_root()];
+        let inside = checkouts.into_iter().flatten().find_map(|root| folder.strip_prefix(root).ok());
+        Some(inside.filter(|_| self.location.config.is_none())?.join(CONFIG_NAME).to_string_lossy().into_owned())
+    }
+
     pub(super) fn project_path(&self) -> Option<PathBuf> {
         self.named_or_found(self.location.project.as_ref(), PROJECT_NAME)
     }
@@ -166,6 +174,11 @@ impl Workspace {
     /// The origin's host and path.
     pub(super) fn origin(&self) -> Option<String> {
         issue::repository_of(self.remotes().first()?)
+    }
+
+    /// The origin as a new run stores it.
+    pub(super) fn origin_for(&self, options: &TickOptions, redactor: &Redactor) -> Option<String> {
+        if options.no_git { None } else { self.origin().map(|origin| redactor.clean(&origin)) }
     }
 
     fn remotes(&self) -> Vec<String> {

@@ -258,6 +258,18 @@ impl Git {
         })
     }
 
+    pub fn has_file(&self, revision: &str, path: &str) -> bool {
+        self.output(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}:{path}")]).is_ok()
+    }
+
+    /// None if the commit has no such file.
+    pub fn file_at(&self, revision: &str, path: &str) -> Result<Option<Vec<u8>>, GitFailure> {
+        if !self.has_file(revision, path) {
+            return Ok(None);
+        }
+        self.fetching().output(&["cat-file", "blob", "--end-of-options", &format!("{revision}:{path}")]).map(Some)
+    }
+
     /// Runs a command with `input` on its stdin.
     pub fn feed(mut command: Command, input: &[u8]) -> Result<Vec<u8>, GitFailure> {
         let mut child = command.stdin(Stdio::piped()).spawn()?;

@@ -30,6 +30,10 @@ pub struct HiddenState {
 }
 
 impl HiddenState {
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.ignored.iter().chain(&self.masked).chain(&self.sparse)
+    }
+
     pub fn read(repository: &Repository, own_files: &OwnFiles) -> Result<Self> {
         let Some(root) = &repository.worktree else { return Ok(Self::default()) };
         Self::read_at(&repository.git, root, own_files)

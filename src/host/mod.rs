@@ -1,5 +1,6 @@
 //! The machine: the repository, git, child processes, signals and the clock.
 
+pub mod ancestry;
 pub mod auto_commit;
 pub mod cancellation;
 pub mod clock;

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::decode::{self, CONFIG};
 use super::redact::CustomRule;
 use super::{json, misspellings};
+use crate::model::audit::rules::{AuditRules, Recheck};
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{self, GateSpec, MAX_GATES, OnFail, Phase};
 use crate::model::ledger::policy::{self, Knobs};
@@ -22,6 +23,8 @@ pub struct Config {
     pub bounds: Bounds,
     pub gates: Vec<GateSpec>,
     pub redaction: Vec<CustomRule>,
+    /// With these, every green is audited.
+    pub audit: Option<AuditRules>,
 }
 
 /// One parsed config file.
@@ -46,6 +49,7 @@ pub fn resolve(config: Option<&Document>, project: Option<&Document>) -> Result<
     if let Some(config) = config {
         resolved.bounds = config.bounds();
         resolved.gates = config.gates().map_err(|error| error.at(&config.name))?;
+        resolved.audit = config.audit_rules().map_err(|error| error.at(&config.name))?;
         resolved.redaction = config.redaction_rules("/outputs/redact")?;
     }
     if let Some(project) = project {
@@ -188,6 +192,31 @@ impl Document {
             fields.and_then(read_gate).map_err(|error| error.at(format_args!("gate {name}")).hint(hint))
         };
         gates.iter().enumerate().map(read).collect()
+    }
+
+    /// A rule that cannot be used is an error, since going on without it would vouch for too much.
+    fn audit_rules(&self) -> Result<Option<AuditRules>> {
+        let Some(audit) = self.get("/audit") else { return Ok(None) };
+        if !audit.is_object() {
+            self.complain("/audit", "not an object, so it turns no audit on; {} does");
+            return Ok(None);
+        }
+        let wrong = |key: &str, problem: &str| {
+            Error::input(format!("audit.{key} {problem}"))
+                .hint(r#"for example {"audit": {"tests": ["checks/**"], "protect": [".github"], "recheck": "auto"}}"#)
+        };
+        let globs = |key: &str| {
+            let glob = |value: &Value| match value.as_str().map(str::trim).filter(|glob| !glob.is_empty()) {
+                Some(glob) => match glob::Pattern::new(glob) {
+                    Ok(_) => Ok(glob.to_owned()),
+                    Err(cause) => Err(wrong(key, &format!("has the glob {}: {}", text::clip(glob, 80), cause.msg))),
+                },
+                None => Err(wrong(key, "must be a list of globs")),
+            };
+            one_or_many(self.get(&format!("/audit/{key}"))).iter().map(glob).collect::<Result<Vec<_>>>()
+        };
+        let recheck = word(self.get("/audit/recheck"), Recheck::Auto).map_err(|problem| wrong("recheck", &problem))?;
+        Ok(Some(AuditRules { tests: globs("tests")?, protect: globs("protect")?, recheck }))
     }
 
     /// A rule that cannot be used is an error, since going on without it would store secrets.

@@ -85,7 +85,11 @@ pub fn read_text(mut reader: impl Read) -> io::Result<String> {
 pub fn read_typed_text(path: &Path, limit: Limit) -> Result<String> {
     let mut bytes = Vec::new();
     open(path, limit).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|e| cannot_read(path.display(), e))?;
-    Ok(decode(bytes, WINDOWS_1252))
+    Ok(typed_text(bytes))
+}
+
+pub fn typed_text(bytes: Vec<u8>) -> String {
+    decode(bytes, WINDOWS_1252)
 }
 
 fn decode(bytes: Vec<u8>, fallback: &'static Encoding) -> String {

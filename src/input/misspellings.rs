@@ -10,9 +10,10 @@ const MAX_TOLD: usize = 10;
 
 pub fn of_config(root: &Value) -> impl Iterator<Item = String> {
     let gates = root["gates"].as_array().into_iter().flatten();
-    within(root, "", &["knobs", "gates", "outputs"])
+    within(root, "", &["knobs", "gates", "outputs", "audit"])
         .chain(of_knobs(root))
         .chain(within(&root["outputs"], "outputs.", &["retention", "max_bytes", "max_age_days", "redact"]))
+        .chain(within(&root["audit"], "audit.", &["tests", "protect", "recheck"]))
         .chain(gates.flat_map(|gate| within(gate, "gates[].", &["run", "on_fail", "phase", "timeout", "junit"])))
         .take(MAX_TOLD)
 }

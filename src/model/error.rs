@@ -75,6 +75,10 @@ impl Error {
         self
     }
 
+    pub fn is_interruption(&self) -> bool {
+        matches!(self.kind, Kind::Signalled(_))
+    }
+
     pub fn exit_code(&self) -> u8 {
         match self.kind {
             Kind::Input => exit::INPUT,

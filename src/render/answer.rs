@@ -3,11 +3,13 @@
 use serde_json::{Value, json};
 
 use super::style::{Screen, harmless};
-use super::tick_json;
 use super::timeline::Entry;
+use super::{tick_json, verdict};
+use crate::model::audit::verdict::Verdict;
+use crate::model::audit::waivers::Waivers;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::StoredTick;
+use crate::model::ledger::tick::{AUDIT_STEP, StoredTick};
 use crate::model::text::some_of;
 
 pub const SCHEMA_VERSION: &str = "keel.loop.v1";
@@ -30,7 +32,8 @@ impl Answer {
             "next_action": self.next_action(), "issue": head.issue, "run_id": head.run_id, "tick": self.tick.number,
             "commit": facts.commit, "replayed": self.replayed,
             "signals": facts.signals.iter().map(tick_json::signal).collect::<Vec<_>>(),
-            "digest": facts.digest.labelled(),
+            "digest": facts.digest.labelled(), "audit": verdict::json(facts.audit().as_deref()),
+            "refused_audit": verdict::json(facts.refused_audit()),
         })
     }
 
@@ -42,15 +45,64 @@ impl Answer {
     }
 
     pub fn summary(&self, screen: Screen) -> String {
-        let mut out = self.entry(screen);
+        let out = self.entry(screen);
+        out + &self.closing_words(screen)
+    }
+
+    /// [`Self::next_action`] for a terminal, where a command must not be wrapped.
+    pub fn closing_words(&self, screen: Screen) -> String {
         let replayed = if self.replayed { " This was recorded before, so nothing was written." } else { "" };
-        screen.wrap(&mut out, "", "", &harmless(&format!("{}{replayed}", self.next_action())));
+        let (advice, command) = self.advice();
+        let mut out = String::new();
+        screen.wrap(&mut out, "", "", &harmless(&format!("{}{replayed}{advice}", self.decision_in_words())));
+        out.extend(command.map(|command| format!("  {}\n", harmless(&command))));
         out
     }
 
+    /// Whether it is a green that `--require-sound` lets through.
+    pub fn is_accepted(&self, waivers: &Waivers) -> bool {
+        self.tick.facts.audit().is_some_and(|audit| waivers.accept(&audit))
+    }
+
     pub fn next_action(&self) -> String {
+        let (advice, command) = self.advice();
+        format!(
+            "{}{advice}{}",
+            self.decision_in_words(),
+            command.map(|command| format!(" {command}")).unwrap_or_default()
+        )
+    }
+
+    /// What a green's verdict asks of a person, and the command that this leads up to.
+    fn advice(&self) -> (String, Option<String>) {
+        let Some(audit) = self.tick.facts.audit() else { return (String::new(), None) };
+        let mut kinds: Vec<&str> = audit.reasons.iter().map(|reason| reason.kind.as_str()).collect();
+        kinds.sort_unstable();
+        kinds.dedup();
+        let kinds = some_of(kinds, 5);
+        let command = verdict::settling_command(&self.run, &self.tick.facts);
+        match audit.verdict {
+            Verdict::Sound => (" The green is sound.".to_owned(), None),
+            Verdict::Unaudited if command.is_some() => {
+                (" The green is unaudited; this settles it:".to_owned(), command)
+            }
+            Verdict::Unaudited => (" The green is unaudited.".to_owned(), None),
+            Verdict::Review => {
+                (format!(" The green needs review ({kinds}): read what is named, then waive it with --allow."), None)
+            }
+            worse => (format!(" But the green is {worse} ({kinds}): do not merge it as it is."), None),
+        }
+    }
+
+    fn decision_in_words(&self) -> String {
         let Some(decision) = self.tick.facts.decision(&self.run.head.policy) else {
-            return "The step is recorded; it spent no iteration and decides nothing.".to_owned();
+            let red = self.tick.facts.gates.iter().filter(|gate| gate.blocking()).map(|gate| &gate.id);
+            return match some_of(red, 5) {
+                red if !red.is_empty() && self.tick.facts.step.as_deref() == Some(AUDIT_STEP) => {
+                    format!("There is no green to audit, since this is red: {red}.")
+                }
+                _ => "The step is recorded; it spent no iteration and decides nothing.".to_owned(),
+            };
         };
         let (iteration, red) = (decision.iteration, some_of(&decision.blocking, 5));
         match decision.status {

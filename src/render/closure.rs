@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt::Write;
 
-use super::{Ticks, block, markdown, phrases};
+use super::{Ticks, block, markdown, phrases, start, verdict};
+use crate::model::audit::start::Start;
+use crate::model::audit::verdict::{Audit, Reason};
 use crate::model::error::Result;
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::decision::Status;
@@ -17,8 +19,9 @@ const MARKER: &str = "<!-- loopdb.closure.v1 -->";
 
 // Each part has its share, in bytes. With the fixed text they stay under 60,000; GitHub refuses 65,536 characters.
 const IMPLEMENT_LINE_BYTES: usize = 18_000;
-const TABLE_BYTES: usize = 18_000;
+const TABLE_BYTES: usize = 16_000;
 const WARNING_BYTES: usize = 6000;
+const REASON_BYTES: usize = 4000;
 const LIST_BYTES: usize = 2400;
 const CELL_BYTES: usize = 700;
 
@@ -87,11 +90,16 @@ struct Gathered {
     last_iteration: Option<Tick>,
     /// Whether the newest tick is a step that is red.
     ends_on_a_red_step: bool,
+    /// The newest tick's, even if the audit's gate turned that tick red.
+    audit: Option<Audit>,
+    is_green: bool,
 }
 
 impl Gathered {
     fn add(&mut self, tick: Tick) {
         self.origins.insert(tick.origin);
+        self.audit = tick.audit().as_deref().or(tick.refused_audit()).cloned();
+        self.is_green = tick.gates_ok();
         self.ends_on_a_red_step = tick.step.is_some() && tick.gates.iter().any(|gate| gate.blocking());
         let label = markdown::text(&tick.label(), 60);
         for signal in &tick.signals {
@@ -121,7 +129,17 @@ impl Gathered {
         Ends::of(CELL_BYTES, gates.map(|gate| markdown::text(&gate.id, 50))).inline()
     }
 
-    fn verdict(&self, run: &Run) -> String {
+    /// The paragraph that the comment leads with; empty if the newest tick has no audit.
+    fn verdict(&self) -> String {
+        let Some(audit) = &self.audit else { return String::new() };
+        let reason = |Reason { kind, detail, .. }: &Reason| format!("- `{kind}`: {}", markdown::text(detail, 400));
+        let reasons = Ends::of(REASON_BYTES, audit.reasons.iter().map(reason)).bullets();
+        let heading = if self.is_green { "Verdict" } else { "The last green was refused" };
+        let lead = format!("**{heading}: {}**: {}.", audit.verdict, markdown::text(&verdict::meaning(audit), 200));
+        [lead, reasons].iter().filter(|part| !part.is_empty()).map(|part| format!("{part}\n\n")).collect()
+    }
+
+    fn outcome(&self, run: &Run) -> String {
         let at = match (run.summary.last_iteration, run.head.policy.budget()) {
             (last, Some(budget)) => format!("iteration {last} of {budget}"),
             (last, None) => format!("iteration {last}"),
@@ -155,7 +173,13 @@ impl Gathered {
 }
 
 /// `earlier` are the issue's runs before this one, oldest first.
-pub fn closure(run: &Run, ticks: Ticks, earlier: &[Run], pull_request: Option<i64>) -> Result<String> {
+pub fn closure(
+    run: &Run,
+    ticks: Ticks,
+    start: Option<&Start>,
+    earlier: &[Run],
+    pull_request: Option<i64>,
+) -> Result<String> {
     let mut seen = Gathered {
         chain: Ends::new(IMPLEMENT_LINE_BYTES),
         rows: Ends::new(TABLE_BYTES),
@@ -166,13 +190,20 @@ pub fn closure(run: &Run, ticks: Ticks, earlier: &[Run], pull_request: Option<i6
         origins: BTreeSet::new(),
         last_iteration: None,
         ends_on_a_red_step: false,
+        audit: None,
+        is_green: false,
     };
     ticks(&mut |tick| {
         seen.add(tick.facts);
         Ok(())
     })?;
     let (head, summary) = (&run.head, &run.summary);
-    let mut out = format!("{MARKER}\n\n## Loop outcome: {}\n\n{}\n\n", word(phrases::outcome(run)), seen.verdict(run));
+    let mut out = format!(
+        "{MARKER}\n\n## Loop outcome: {}\n\n{}{}\n\n",
+        word(phrases::outcome(run)),
+        seen.verdict(),
+        seen.outcome(run)
+    );
     let deferred = Some(seen.gates_where(|gate| !gate.judged())).filter(|ids| !ids.is_empty());
     let key =
         issue::number(&head.issue).map_or_else(|| markdown::text(&head.issue, 200), |number| format!("#{number}"));
@@ -186,6 +217,7 @@ pub fn closure(run: &Run, ticks: Ticks, earlier: &[Run], pull_request: Option<i6
     let facts = [
         ("Issue", Some(key + &title)),
         ("Implement", implement_line(run, seen.chain)),
+        ("Start", start.map(|start| start::described(start, |text| markdown::text(text, 100)))),
         ("Implementer", summary.implementer.as_deref().map(|name| markdown::text(name, 100))),
         ("Pull request", pull_request.or(summary.pull_request).map(|number| format!("#{number}"))),
         ("Gates", phrases::provenance(&seen.origins).map(word)),

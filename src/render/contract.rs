@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{answer, brief};
+use crate::model::audit::verdict::{Reason, ReasonKind, Verdict};
 use crate::model::error::exit;
-use crate::model::gates::gate::Phase;
+use crate::model::gates::gate::{AUDIT_GATE, Phase};
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::policy;
 
@@ -29,6 +30,9 @@ pub fn contract() -> Value {
         "default_max_iterations": policy::DEFAULT_MAX_ITERATIONS,
         "max_iterations_limit": policy::MAX_ITERATIONS.end(),
         "wraps": {"default": policy::WRAPS_DEFAULT, "tdd": policy::WRAPS_TDD},
+        "verdicts": Verdict::WORDS,
+        "reasons": ReasonKind::WORDS.iter().filter_map(|word| Some((word.to_string(), json!(Reason::new(word.parse().ok()?, "").verdict)))).collect::<serde_json::Map<_, _>>(),
+        "audit_gate": AUDIT_GATE,
         "one_commit_per_iteration": true,
         "brief_marker": brief::MARKER,
         "ledger_field": "run_context.implement_loop",

@@ -1,5 +1,6 @@
 //! An issue's history: as a timeline for a terminal, and as JSON.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
@@ -9,7 +10,8 @@ use textwrap::core::display_width;
 use super::json::Streamed;
 use super::style::{Screen, Tone, fit, harmless};
 use super::timeline::{self, Entry};
-use super::{phrases, tick_json};
+use super::{phrases, tick_json, verdict};
+use crate::model::audit::verdict::{Audit, Verdict};
 use crate::model::error::Result;
 use crate::model::ledger::run::{AbsentRun, Run};
 use crate::model::ledger::tick::{Origin, StoredTick, Tick};
@@ -52,21 +54,24 @@ struct Drawn {
     text: String,
     warnings: usize,
     origins: BTreeSet<Origin>,
+    /// Of the newest tick.
+    verdict: Option<Verdict>,
 }
 
 impl History<'_> {
     pub fn json(&self) -> impl Serialize {
-        let run_json = move |run, shown: i64| {
+        let run_json = move |run, shown: i64| -> Result<RunJson> {
             let from = Self::first_shown(run, shown);
             let ticks =
                 Streamed::new(move |emit| (self.ticks)(run, from, &mut |tick| emit(tick_json::tick(run, &tick))));
-            RunJson { run: tick_json::run(run), ticks }
+            let audit = json!({"audit": verdict::json(self.newest_audit(run)?.as_ref())});
+            Ok(RunJson { run: tick_json::merged(tick_json::run(run), audit), ticks })
         };
         let note = |note: &AbsentRun| json!({"uid": note.uid, "run_id": note.run_id, "digest": note.digest.labelled()});
         HistoryJson {
             issue: self.issue,
             runs: Streamed::new(move |emit| {
-                self.runs.iter().zip(self.shown).try_for_each(|(run, &n)| emit(run_json(run, n)))
+                self.runs.iter().zip(self.shown).try_for_each(|(run, &n)| emit(run_json(run, n)?))
             }),
             omitted_ticks: self.omitted(),
             forgotten: self.forgotten.iter().map(note).collect(),
@@ -92,11 +97,28 @@ impl History<'_> {
             has_begun |= shown > 0;
             if shown > 0 || has_begun && run.summary.tick_count == 0 {
                 let drawn = self.draw_ticks(screen, run, shown)?;
-                write_heading(&mut out, screen, run, (shown == run.summary.tick_count).then_some(&drawn));
+                write_heading(
+                    &mut out,
+                    screen,
+                    run,
+                    drawn.verdict,
+                    (shown == run.summary.tick_count).then_some(&drawn),
+                );
                 out.push_str(&drawn.text);
             }
         }
         Ok(out)
+    }
+
+    fn newest_audit(&self, run: &Run) -> Result<Option<Audit>> {
+        let mut audit = None;
+        if run.may_end_on_green() {
+            (self.ticks)(run, run.summary.tick_count, &mut |tick| {
+                audit = tick.facts.audit().map(Cow::into_owned);
+                Ok(())
+            })?;
+        }
+        Ok(audit)
     }
 
     fn omitted(&self) -> i64 {
@@ -116,6 +138,7 @@ impl History<'_> {
             if tick.position >= first {
                 drawn.warnings += tick.facts.signals.iter().filter(|signal| signal.level.is_warning()).count();
                 drawn.origins.insert(tick.facts.origin);
+                drawn.verdict = tick.facts.audit().map(|audit| audit.verdict);
                 let out = &mut drawn.text;
                 let continues = tick.position < run.summary.tick_count;
                 Entry { screen, policy: &run.head.policy, tick: &tick, before: before.as_ref(), continues }.write(out);
@@ -131,7 +154,7 @@ impl History<'_> {
 }
 
 /// `whole` is given if every tick of the run is shown, since a count of some would mislead.
-fn write_heading(out: &mut String, screen: Screen, run: &Run, whole: Option<&Drawn>) {
+fn write_heading(out: &mut String, screen: Screen, run: &Run, newest: Option<Verdict>, whole: Option<&Drawn>) {
     let summary = &run.summary;
     let status = screen.paint(timeline::status_tone(summary.status), run.status_word());
     let label = screen.paint(Tone::Strong, format_args!("Run {}", fit(&run.head.run_id, 40)));
@@ -139,7 +162,12 @@ fn write_heading(out: &mut String, screen: Screen, run: &Run, whole: Option<&Dra
         .filter(|drawn| drawn.warnings > 0)
         .map(|drawn| screen.paint(Tone::Caution, count(drawn.warnings, "warning")));
     out.push('\n');
-    write_rule(out, screen, [label, status, phrases::iterations_used(run)].into_iter().chain(warnings));
+    let verdict = newest.map(|newest| screen.paint(verdict::tone(newest), newest));
+    write_rule(
+        out,
+        screen,
+        [Some(label), Some(status), verdict, Some(phrases::iterations_used(run)), warnings].into_iter().flatten(),
+    );
     let provenance = whole.filter(|_| !run.is_imported()).and_then(|drawn| phrases::provenance(&drawn.origins));
     let facts = [
         summary.implementer.as_deref().map(|implementer| format!("by {}", fit(implementer, 40))),

@@ -1,5 +1,6 @@
 //! A run as one line of ledger JSON, laid out as keel's records are.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::Write;
 
@@ -8,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::block::{self, Block};
 use super::json::{self, Streamed};
-use super::{Ticks, tick_json};
+use super::{Ticks, tick_json, verdict};
+use crate::model::audit::verdict::Audit;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::issue;
@@ -46,9 +48,11 @@ struct Own<'a> {
     #[serde(flatten)]
     run: Value,
     signals: Streamed<'a, Value>,
+    audit: Value,
 }
 
-fn own<'a>(run: &'a Run, ticks: Ticks<'a>) -> Own<'a> {
+/// `audit` is the newest tick's.
+fn own<'a>(run: &'a Run, ticks: Ticks<'a>, audit: Option<&Audit>) -> Own<'a> {
     let signals = Streamed::new(move |emit| {
         ticks(&mut |tick| {
             let Tick { iteration, step, commit, signals, .. } = &tick.facts;
@@ -56,12 +60,14 @@ fn own<'a>(run: &'a Run, ticks: Ticks<'a>) -> Own<'a> {
             signals.iter().try_for_each(|signal| emit(tick_json::merged(tick_json::signal(signal), place.clone())))
         })
     });
-    Own { issue: &run.head.issue, run: tick_json::run(run), signals }
+    Own { issue: &run.head.issue, run: tick_json::run(run), signals, audit: verdict::json(audit) }
 }
 
 pub fn write_native(out: &mut dyn Write, run: &Run, ticks: Ticks, pull_request: Option<i64>) -> Result<()> {
     let (mut files, mut branch, mut newest_gates) = (Some(BTreeSet::new()), None, Vec::new());
+    let mut newest_audit = None;
     ticks(&mut |tick| {
+        newest_audit = tick.facts.audit().map(Cow::into_owned);
         let git = tick.facts.git;
         branch = git.as_ref().map_or(branch.take(), |git| git.branch.clone());
         match (&mut files, git.and_then(|git| git.files)) {
@@ -87,7 +93,7 @@ pub fn write_native(out: &mut dyn Write, run: &Run, ticks: Ticks, pull_request: 
             implement_loop: block::block(run, ticks),
         },
         watermark: false,
-        loopdb: own(run, ticks),
+        loopdb: own(run, ticks, newest_audit.as_ref()),
     };
     json::write_line(out, &record)
 }
@@ -98,7 +104,9 @@ pub fn write_imported(out: &mut dyn Write, run: &Run, record: &str, pull_request
         .map(|number| parse_record(record).map(|r| tick_json::merged(r, json!({"pull_request": {"number": number}}))));
     let amended = amended.transpose()?.map(|record| record.to_string());
     let members = amended.as_deref().unwrap_or(record).strip_suffix('}').ok_or_else(not_a_record)?;
-    let own = crate::model::hash::compact_json(&own(run, &|_| Ok(())));
+    // keel's ledger holds nothing that could be audited.
+    let audit = run.is_done().then(|| Audit::new(None, false, Vec::new()));
+    let own = crate::model::hash::compact_json(&own(run, &|_| Ok(()), audit.as_ref()));
     json::write_raw(out, &format!("{members},\"loopdb\":{own}}}\n"))
 }
 

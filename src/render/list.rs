@@ -2,15 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::phrases;
 use super::style::{Screen, Tone, fit, harmless};
 use super::table::table;
+use super::{phrases, rows, tick_json, verdict};
+use crate::model::audit::verdict::Audit;
 use crate::model::ledger::run::Run;
 use crate::model::queries::search::Hit;
 use crate::model::text::short_commit;
 
 /// The keys of `list --json` and the columns of `list --csv`.
-pub const COLUMNS: [&str; 11] = [
+pub const COLUMNS: [&str; 12] = [
     "issue",
     "run_id",
     "status",
@@ -22,9 +23,20 @@ pub const COLUMNS: [&str; 11] = [
     "implementer",
     "title",
     "uid",
+    "verdict",
 ];
 
-pub fn cells(run: &Run) -> Vec<Value> {
+pub struct ListedRun {
+    pub run: Run,
+    /// Of its newest tick, if that is green.
+    pub audit: Option<Audit>,
+}
+
+pub fn json(listed: &ListedRun) -> Value {
+    tick_json::merged(rows::object(&COLUMNS, cells(listed)), json!({"audit": verdict::json(listed.audit.as_ref())}))
+}
+
+pub fn cells(ListedRun { run, audit }: &ListedRun) -> Vec<Value> {
     let (head, summary) = (&run.head, &run.summary);
     let cells: [Value; COLUMNS.len()] = [
         json!(head.issue),
@@ -38,26 +50,28 @@ pub fn cells(run: &Run) -> Vec<Value> {
         json!(summary.implementer),
         json!(summary.title),
         json!(head.uid),
+        json!(audit.as_ref().map(|audit| audit.verdict)),
     ];
     cells.into()
 }
 
-pub fn runs(screen: Screen, runs: &[Run]) -> String {
+pub fn runs(screen: Screen, runs: &[ListedRun]) -> String {
     if runs.is_empty() {
         return "No runs.\n".to_owned();
     }
-    let row = |run: &Run| {
+    let row = |ListedRun { run, audit }: &ListedRun| {
         let summary = &run.summary;
         vec![
             run.head.issue.clone(),
             run.head.run_id.clone(),
             run.status_word().to_owned(),
+            audit.as_ref().map_or("-", |audit| audit.verdict.as_str()).to_owned(),
             iterations(run),
             summary.updated_at.as_deref().map_or("-".to_owned(), phrases::minute),
             cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
         ]
     };
-    table(screen, &["issue", "run", "status", "iter", "updated (UTC)", "cost"], runs.iter().map(row))
+    table(screen, &["issue", "run", "status", "verdict", "iter", "updated (UTC)", "cost"], runs.iter().map(row))
 }
 
 /// `2/3`, or `2` with no budget.

@@ -14,11 +14,13 @@ pub mod phrases;
 pub mod report;
 pub mod rows;
 pub mod show;
+pub mod start;
 pub mod stats;
 pub mod style;
 pub mod table;
 pub mod tick_json;
 pub mod timeline;
+pub mod verdict;
 
 use crate::model::error::Result;
 use crate::model::ledger::tick::StoredTick;

@@ -145,14 +145,15 @@ pub fn changes(git: &GitFacts) -> Option<String> {
 
 /// `loopdb show ISSUE`, quoted so that it may be pasted into a shell.
 pub fn show_command(run: &Run) -> String {
-    let key = harmless(&run.head.issue);
-    if key.chars().all(|c| c.is_ascii_alphanumeric() || "-_/.".contains(c)) {
-        format!("loopdb show {key}")
-    } else {
-        format!("loopdb show '{}'", key.replace('\'', r"'\''"))
-    }
+    format!("loopdb show {}", shell_word(&harmless(&run.head.issue)))
 }
 
 pub fn show_tick(run: &Run, tick: i64) -> String {
     format!("{} --tick {tick}", show_command(run))
+}
+
+/// One word for a shell.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

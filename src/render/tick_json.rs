@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::verdict;
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::gates::gate::Gate;
 use crate::model::gates::test_case::Mark;
@@ -45,6 +46,7 @@ pub fn tick(run: &Run, tick: &StoredTick) -> Value {
         "gates": facts.gates.iter().map(gate).collect::<Vec<_>>(),
         "signals": facts.signals.iter().map(signal).collect::<Vec<_>>(),
         "usage": facts.usage.as_ref().map(usage), "redactions": facts.redactions, "digest": facts.digest.labelled(),
+        "audit": verdict::json(facts.audit().as_deref()), "refused_audit": verdict::json(facts.refused_audit()),
     })
 }
 

@@ -2,8 +2,9 @@
 
 use textwrap::core::display_width;
 
-use super::phrases;
 use super::style::{Screen, Tone, fit, harmless};
+use super::{phrases, verdict};
+use crate::model::audit::verdict::Reason;
 use crate::model::gates::gate::{Gate, GateVerdict};
 use crate::model::gates::test_case::Mark;
 use crate::model::ledger::decision::Status;
@@ -84,6 +85,14 @@ impl Entry<'_> {
         }
         for Signal { kind, level, detail, .. } in &facts.signals {
             line(if level.is_warning() { Tone::Caution } else { Tone::Faint }, &format!("{level} {kind}:"), detail);
+        }
+        if let Some(audit) = facts.audit().as_deref().or(facts.refused_audit()) {
+            line(verdict::tone(audit.verdict), &format!("{}:", audit.verdict), &verdict::meaning(audit));
+            // A reason that repeats a signal has just been shown.
+            let is_new = |reason: &&Reason| !facts.signals.iter().any(|signal| signal.detail == reason.detail);
+            for Reason { kind, verdict, detail } in audit.reasons.iter().filter(is_new) {
+                line(verdict::tone(*verdict), &format!("{kind}:"), detail);
+            }
         }
         if let Some(spent) = facts.usage.as_ref().and_then(|usage| phrases::spending(&usage.spent)) {
             line(Tone::Faint, "spent:", &spent);

@@ -10,3 +10,4 @@ mod queries;
 mod release;
 mod report;
 mod safety;
+mod verdict;

@@ -1,10 +1,13 @@
-//! Settling which run the loop drives, and keeping other drivers off it.
+//! Settling which run the loop drives, keeping other drivers off it, and storing its start.
 
 use super::committing;
 use super::context::LoopContext;
 use crate::engine::ledger_state::{LedgerState, Target};
-use crate::host::clock;
+use crate::engine::start::begin::{self, Beginning};
+use crate::host::auto_commit::staging::CommitScope;
 use crate::model::error::{Error, Result};
+use crate::model::ledger::admission::TickKind;
+use crate::model::ledger::policy::{Policy, SOURCE_BUDGET_FLAG};
 use crate::store::Claim;
 
 /// The run is this loop's for as long as the claims live.
@@ -24,12 +27,29 @@ pub fn claim_the_run(context: &mut LoopContext) -> Result<Vec<Claim>> {
     // A run has no uid until it is stored, so the way to it is claimed too.
     let way_to_it = (!new_run).then(|| claim(&format!("{}\n{label:?}", issue.to_ascii_lowercase()))).transpose()?;
     let state = LedgerState::read(Some(&store), &context.target)?;
-    let uid = state.run().map_or_else(clock::new_uid, |run| Ok(run.head.uid.clone()))?;
+    let uid = state.uid_of_the_run()?;
     let claims = way_to_it.into_iter().chain([claim(&uid)?]).collect();
-    if state.run().is_none() {
+    if !begin::may_adopt_work(context.workspace, &store, &state)? {
         committing::check_can_begin(context)?;
     }
     context.branch = committing::branch_of_the_run(context, &store, state.run())?;
     context.target.uid = Some(uid);
     Ok(claims)
+}
+
+/// Until the run has a tick its policy follows the flags and the config, but a budget that was typed once stays.
+pub fn begin_the_run(context: &LoopContext) -> Result<()> {
+    let LoopContext { workspace, options, config, target, gates, own_files, .. } = context;
+    let attempt = context.attempt(TickKind::NextIteration);
+    let policy = &|stored: Option<&Policy>| match stored {
+        Some(stored) if stored.source == SOURCE_BUDGET_FLAG => stored.amended(&attempt.policy),
+        _ => Policy::resolve(&attempt.policy, &attempt.knobs),
+    };
+    let commit =
+        |subject: &str| match committing::commit(context, subject, CommitScope::AllChanges, &context.redactor())? {
+            Some(refused) => Err(Error::input(refused.obstacle.cause)),
+            None => Ok(()),
+        };
+    let commit = options.auto_commit.then_some(&commit as _);
+    Beginning { workspace, options: &options.tick, config, target, gates, own_files, policy, commit }.begin().map(drop)
 }

@@ -95,7 +95,7 @@ pub fn check_can_begin(context: &LoopContext) -> Result<()> {
             "--auto-commit needs a clean tree to begin with, and would commit {}",
             some_of(changed, 5)
         ))
-        .hint("commit, stash or ignore those first; if a first iteration was cut off, they are its agent's")),
+        .hint("commit, stash or ignore those first")),
     }
 }
 

@@ -6,6 +6,7 @@ use super::options::LoopOptions;
 use crate::engine::brief_file;
 use crate::engine::gates::plan::GatePlan;
 use crate::engine::ledger_state::Target;
+use crate::engine::start::config::{self, ConfigUse};
 use crate::engine::workspace::Workspace;
 use crate::host::auto_commit::work::Work;
 use crate::host::git::Git;
@@ -35,9 +36,11 @@ impl<'a> LoopContext<'a> {
         if !options.tick.no_git {
             workspace.check_worktree_is_known()?;
         }
-        let config = workspace.config()?;
-        let gates = GatePlan::new(workspace, &config, &options.tick.gates, Vec::new())?;
-        let target = Target::new(workspace, &options.tick)?;
+        let (tick, target) = (&options.tick, Target::new(workspace, &options.tick)?);
+        let runs_its_gates = tick.gates.commands.is_empty();
+        let usage = ConfigUse { options: tick, target: &target, revision: None, runs_its_gates, restarts_a_loop: true };
+        let config = config::of_the_start(workspace, &usage)?;
+        let gates = GatePlan::new(workspace, &config, tick, Vec::new())?;
         let mut task = brief_file::read_task(&options.task_file)?;
         task.is_auto_committed = options.auto_commit;
         let own_files = workspace.own_files([&options.task_file], gates.junit_patterns());

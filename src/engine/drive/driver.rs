@@ -2,13 +2,13 @@
 
 use super::context::LoopContext;
 use super::options::LoopOptions;
-use super::round::Round;
+use super::round::{self, Round};
 use super::stop::Stop;
 use super::{claim, committing, iteration, missing_program};
 use crate::engine::events::Event;
 use crate::engine::workspace::Workspace;
 use crate::host::clock;
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::usage::NANOS_PER_USD;
@@ -26,6 +26,7 @@ pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
     // A clock that is set wrong should say so before the agent is paid for.
     clock::now()?;
     let _claims = claim::claim_the_run(&mut context)?;
+    claim::begin_the_run(&context)?;
     loop {
         let mut round = Round::next(&context)?;
         if let Some(last) = round.last_answer.take()
@@ -40,8 +41,7 @@ pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
         workspace.tell(Event::TickRecorded(&answer));
         // Going on from a ledger that keeps starting afresh would never use up the budget.
         if answer.tick.facts.iteration.is_some_and(|recorded| recorded < round.iteration) {
-            return Err(Error::store("the run's earlier ticks vanished from the store while the loop was at work")
-                .hint("keep the store where neither the agent nor a gate removes it, as `git clean` would"));
+            return Err(round::vanished());
         }
         let goes_on = answer.tick.facts.status == Some(Status::Continue);
         let stop = if goes_on { stop_after_a_red_iteration(&context, &answer)? } else { stop };

@@ -129,6 +129,7 @@ impl PaidCall<'_> {
             target: &context.target,
             attempt: context.attempt(kind),
             gates,
+            audit_rules: context.config.audit.as_ref(),
             revision: None,
             began_at: self.before.as_ref().and_then(|work| work.head.as_deref()),
             own_files: &context.own_files,

@@ -5,7 +5,7 @@ use super::context::LoopContext;
 use crate::engine::brief;
 use crate::engine::ledger_state::LedgerState;
 use crate::engine::tick::request;
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::gates::quote;
 use crate::model::ledger::admission::{self, TickKind};
 use crate::render::answer::Answer;
@@ -35,24 +35,15 @@ impl Round {
                 error.hint("`run` goes on only with an unfinished, bounded run, as it began; --new-run begins another")
             })?;
         let given = request::labels(&context.options.tick, &context.redactor()).title;
-        let title = given.or_else(|| run?.summary.title.clone());
-        let (red, last, refusal) = match run {
-            Some(run) => (
-                store.iteration(run, run.summary.last_iteration)?,
-                store.last_tick(run)?,
-                committing::pending_refusal(&store, run)?,
-            ),
-            None => (None, None, None),
-        };
+        let run = run.ok_or_else(vanished)?;
+        let title = given.or(brief::title_of(&store, run)?);
+        let (last, refusal) = (store.last_tick(run)?, committing::pending_refusal(&store, run)?);
         let task = match &refusal {
             Some(reason) => &context.task.after_a_refused_commit(reason, &admission.policy),
             None => &context.task,
         };
-        let brief = match run.zip(red) {
-            Some((run, red)) => brief::brief_after(&store, run, &red, task, None)?,
-            None => task.first(&admission.policy, title.as_deref()),
-        };
-        let last_answer = run.zip(last).map(|(run, tick)| {
+        let brief = brief::for_the_next_iteration(&store, run, task, title.as_deref())?;
+        let last_answer = last.map(|tick| {
             let brief = tick.facts.iteration.map(|_| brief.clone());
             Answer { run: run.clone(), tick, brief, replayed: false }
         });
@@ -62,4 +53,9 @@ impl Round {
         let commit_subject = quote::commit_subject(iteration, budget, Some(&title));
         Ok(Self { iteration, budget, brief, follows_a_refusal: refusal.is_some(), commit_subject, last_answer })
     }
+}
+
+pub fn vanished() -> Error {
+    Error::store("the run's earlier ticks vanished from the store while the loop was at work")
+        .hint("keep the store where neither the agent nor a gate removes it, as `git clean` would")
 }

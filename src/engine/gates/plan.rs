@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
-use crate::engine::options::GateOptions;
+use crate::engine::options::TickOptions;
 use crate::engine::workspace::Workspace;
 use crate::host::paths;
 use crate::input::config::Config;
 use crate::input::redact::Redactor;
 use crate::model::error::{Error, Result};
-use crate::model::gates::gate::{self, DEFAULT_TIMEOUT_SECONDS, Gate, GateRun, GateSpec, OnFail, Phase};
+use crate::model::gates::gate::{self, AUDIT_GATE, DEFAULT_TIMEOUT_SECONDS, Gate, GateRun, GateSpec, OnFail, Phase};
 use crate::model::text;
 
 #[derive(Clone, Default)]
@@ -41,12 +41,20 @@ pub struct ReportedGate {
 }
 
 impl GatePlan {
-    pub fn new(workspace: &Workspace, config: &Config, options: &GateOptions, reported: Vec<GateRun>) -> Result<Self> {
+    pub fn new(workspace: &Workspace, config: &Config, tick: &TickOptions, reported: Vec<GateRun>) -> Result<Self> {
+        let options = &tick.gates;
         let from_config = options.commands.is_empty() && reported.is_empty();
         let specs = if from_config { config.gates.clone() } else { options.commands.iter().map(plain_spec).collect() };
         if from_config && specs.is_empty() {
             return Err(Error::input("there are no gates, and no gates is not a pass")
                 .hint("give --gate ID=CMD or list gates in loop.json; `record` also takes --gates FILE and --gate-result ID=pass|fail"));
+        }
+        let mut ids = specs.iter().map(|spec| &spec.id).chain(reported.iter().map(|run| &run.gate.id));
+        if tick.audit.waivers.is_some() && ids.any(|id| id == AUDIT_GATE) {
+            return Err(Error::input(format!(
+                "the id {AUDIT_GATE} is reserved for the gate that --require-sound adds"
+            ))
+            .hint("give your gate another id"));
         }
         let root = match &workspace.repository {
             Some(repository) => repository.worktree.as_ref(),
@@ -108,6 +116,10 @@ impl GatePlan {
 }
 
 impl OwnGate {
+    pub fn can_block(&self) -> bool {
+        self.spec.on_fail == OnFail::Block && self.spec.phase != Phase::PreMerge
+    }
+
     /// It is red until it has passed.
     pub fn before_it_runs(&self, redactor: &Redactor) -> Gate {
         let spec = &self.spec;

@@ -1,15 +1,19 @@
 //! The last step of a tick: under the lock, it joins its run in one transaction.
 
+use std::borrow::Cow;
+
 use super::observe::Observed;
 use super::prepare::Prepared;
 use super::request::{LedgerReply, TickRequest};
 use super::respell;
+use crate::engine::audit::verdict::{self, Surroundings};
 use crate::engine::capture;
 use crate::engine::ledger_state::LedgerState;
 use crate::host::clock;
 use crate::input::redact::Redactor;
+use crate::model::audit::conclusion::{self, Examined};
+use crate::model::audit::start_record::{self, StartRecord};
 use crate::model::error::Result;
-use crate::model::formats::digest;
 use crate::model::gates::evidence::{EvidenceRow, EvidenceState};
 use crate::model::gates::gate::GateRun;
 use crate::model::ledger::compose::{self, Observation, Past, Placement};
@@ -25,7 +29,7 @@ use crate::store::Store;
 use crate::store::record::NewTick;
 use crate::store::staging::StagedFile;
 
-pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> Result<Answer> {
+pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed, examined: Examined) -> Result<Answer> {
     let TickRequest { workspace, redactor, .. } = *request;
     let Observed { mut observation, mut files, origin } = observed;
     workspace.cancellation.check()?;
@@ -42,20 +46,42 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> 
         }
     };
     if state.last_commit() != prepared.state.last_commit() {
-        observation.git = prepared.commit.facts(request, state.run());
+        observation.git = prepared.commit.facts(request, state.run(), prepared.start.as_ref());
     }
 
     let now = clock::now()?;
     let order = time::next_order(now, writer.highest_order()?);
     let placement = Placement { now, order, kind: &request.attempt.kind, admission: &admission };
+    // A start that the run does not hold yet goes with its head if the run is new, and else with this tick.
+    let new_start = prepared.start.as_ref().filter(|found| !found.is_stored || state.run().is_none());
+    let new_start = new_start.map(|found| (found.start.to_record(&found.output), &found.output));
+    let start_sha256 = new_start.as_ref().map(|(record, _)| record.sha256());
     let mut run = match state.run() {
         Some(run) => run.clone(),
-        None => begin_run(request, &state, &placement, origin)?,
+        None => Run::begin(RunHead {
+            knobs: Some(request.attempt.knobs.fingerprint()),
+            gate_plan: request.gates.fingerprint.clone(),
+            start_sha256,
+            ..state.head_of_a_new_run(request.target, admission.policy.clone(), now, order, origin)?
+        }),
     };
     let mut past = past(&writer, &state, &run, &observation)?;
     let run_so_far = respell::runs(&run, &mut past.unfinished_runs, &observation.gates, redactor);
     let descends = |other: &str| prepared.commit.descends_from(other);
     let mut tick = compose::compose(&run_so_far, &past, &observation, &placement, &descends);
+    let start = prepared.start.as_ref().map(|found| &found.start);
+    let around =
+        Surroundings { store: &writer, state: &state, run: &run_so_far, unfinished_runs: &past.unfinished_runs, start };
+    verdict::give(request, &around, &mut tick, examined)?;
+    if let Some(waivers) = request.options.audit.waivers.as_ref().filter(|_| tick.iteration.is_some())
+        && let Some(audit) = tick.audit().map(Cow::into_owned)
+    {
+        // It is still the gates that decide, so the tick is made again with one more.
+        observation.gates.push(conclusion::audit_gate(&audit, waivers));
+        tick = compose::compose(&run_so_far, &past, &observation, &placement, &descends);
+        tick.keep_audit(audit);
+    }
+    tick.start_sha256 = start_sha256.filter(|_| state.run().is_some());
     let runner_tick = request.runner_tick.as_ref();
     let number = runner_tick.map_or(state.last_tick().saturating_add(1), |runner| runner.number);
     let brief = next_brief(request, &run, &tick, number, &observation);
@@ -77,7 +103,7 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> 
         evidence: &evidence_rows(observation.gates),
         files: &mut files,
         runner_folder: runner_tick.map(|runner| runner.folder.as_path()),
-        start: None,
+        start: new_start.as_ref().map(|(record, output)| (record, *output)),
     };
     writer.record(new_tick, prepared.bounds, now)?;
     tracing::debug!(tick = number, run = run.head.uid, status = run.status_word(), "recorded");
@@ -91,28 +117,19 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed) -> 
     Ok(Answer { run, tick, brief, replayed: false })
 }
 
-fn begin_run(request: &TickRequest, state: &LedgerState, at: &Placement, repository: Option<String>) -> Result<Run> {
-    let target = request.target;
-    let uid = target.uid.clone().map_or_else(clock::new_uid, Ok)?;
-    let previous = state.newest.as_ref();
-    Ok(Run::begin(RunHead {
-        issue: state.issue.as_ref().map_or(&target.issue, |issue| &issue.key).clone(),
-        run_id: target.label.clone().unwrap_or_else(|| uid.clone()),
-        uid,
-        order: at.order,
-        started_at: Some(time::stamp(at.now)),
-        repository,
-        policy: at.admission.policy.clone(),
-        knobs: Some(request.attempt.knobs.fingerprint()),
-        gate_plan: request.gates.fingerprint.clone(),
-        previous_uid: previous.map(|run| run.head.uid.clone()),
-        previous_digest: previous.map(|run| run.summary.digest),
-        record_sha256: None,
-        record_implementer: None,
-        record_pull_request: None,
-        start_sha256: None,
-        digest_version: digest::VERSION,
-    }))
+/// Gives a run that has no tick the head of `run`.
+pub fn amend(request: &TickRequest, run: &Run) -> Result<()> {
+    let store = request.workspace.store_for_writing()?;
+    let writer = store.lock()?;
+    let Some(stored) = writer.run_by_uid(&run.head.uid)? else { return Ok(()) };
+    let start = writer.start(&stored)?;
+    let output =
+        start.as_ref().map(|start| writer.start_output(&stored, start)).transpose()?.flatten().unwrap_or_default();
+    // Its output may have been pruned.
+    let record =
+        start.map(|start| StartRecord { output_sha256: start_record::hash_of_output(&output), ..start.record });
+    let start_sha256 = record.as_ref().map(StartRecord::sha256);
+    writer.begin_run(&Run::begin(RunHead { start_sha256, ..run.head.clone() }), record.as_ref().zip(Some(&output)))
 }
 
 fn past(store: &Store, state: &LedgerState, run: &Run, seen: &Observation) -> Result<Past> {

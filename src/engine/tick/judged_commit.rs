@@ -1,6 +1,7 @@
 //! The commit that a tick's gates judge, and what git says of it, redacted.
 
 use super::request::{TickRequest, clean_name};
+use crate::engine::start::find::RunStart;
 use crate::host::git::is_object_id;
 use crate::host::git_facts::{InspectedCommit, PendingInspection};
 use crate::model::error::{Error, Result};
@@ -59,15 +60,16 @@ impl<'a> JudgedCommit<'a> {
         self.inspected()?.descends_from(other)
     }
 
-    /// With the files that changed since `run`'s last commit.
-    pub fn facts(&self, request: &TickRequest, run: Option<&Run>) -> Option<GitFacts> {
+    /// With the files that changed since `run`'s last commit, or else since it began.
+    pub fn facts(&self, request: &TickRequest, run: Option<&Run>, start: Option<&RunStart>) -> Option<GitFacts> {
         let (inspected, redactor) = (self.inspected()?, request.redactor);
         let previous = run.and_then(|run| run.summary.last_commit.as_deref());
         if let Some(previous) = previous {
             // The answer is kept, so that git need not be asked while the store is locked.
             inspected.descends_from(previous);
         }
-        let mut facts = inspected.facts(previous.or(request.began_at));
+        let began_at = start.and_then(|found| found.start.run_began_at.as_deref()).or(request.began_at);
+        let mut facts = inspected.facts(previous.or(began_at));
         for name in [&mut facts.subject, &mut facts.author].into_iter().chain(&mut facts.branch) {
             *name = clean_name(redactor, name);
         }

@@ -27,16 +27,21 @@ pub fn take_unless_gates_edit(
 ) -> Result<Answer> {
     let given_files = files.len();
     // Ask the ledger, without the lock, so that a refusal costs no gate run and makes no store.
-    let prepared = match prepare::prepare(request)? {
+    let mut prepared = match prepare::prepare(request)? {
         Preparation::Ready(prepared) => prepared,
         Preparation::AlreadyRecorded(answer) => return request.answer_again(*answer),
+        Preparation::ToAmend(run) => {
+            commit::amend(request, &run)?;
+            return take_unless_gates_edit(request, files, instead);
+        }
     };
-    // Ask git and run the gates, without the lock, since that can take minutes.
+    // Ask git, run the gates and audit a green, without the lock, since that can take minutes.
     let mut observed = observe::observe(request, &prepared, files)?;
     if let Some(instead) = instead.filter(|_| !observed.observation.edited_by_gates.is_empty()) {
         observed.files.truncate(given_files);
         return instead(observed.files);
     }
+    let examined = observe::audit(request, &mut prepared, &observed)?;
     // Ask the ledger again under the lock, where the answer counts, and write in one transaction.
-    commit::commit(request, *prepared, observed)
+    commit::commit(request, *prepared, observed, examined)
 }

@@ -1,9 +1,11 @@
-//! The second step of a tick: what git and the gates say.
+//! The second step of a tick: what git, the gates and the audit say.
 
 use super::prepare::Prepared;
 use super::request::{self, RunnerTick, TickRequest};
 use super::worktree_watch::WorktreeWatch;
+use crate::engine::audit::examiner::Examiner;
 use crate::engine::gates::runner::GateRunner;
+use crate::model::audit::conclusion::Examined;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
 use crate::model::gates::gate::GatePass;
@@ -21,11 +23,8 @@ pub struct Observed {
 pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<StagedFile>) -> Result<Observed> {
     let TickRequest { workspace, redactor, .. } = *request;
     let (commit, run) = (&prepared.commit, prepared.state.run());
-    let mut origin = None;
-    if run.is_none() && !request.options.no_git {
-        origin = workspace.origin().map(|origin| redactor.clean(&origin));
-    }
-    let (git, mut watch) = (commit.facts(request, run), WorktreeWatch::begin(request, commit));
+    let origin = if run.is_none() { workspace.origin_for(request.options, redactor) } else { None };
+    let (git, mut watch) = (commit.facts(request, run, prepared.start.as_ref()), WorktreeWatch::begin(request, commit));
     let runner = GateRunner {
         workspace,
         redactor,
@@ -39,6 +38,10 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
     if let Some(RunnerTick { folder, number }) = &request.runner_tick {
         files.splice(0..0, outputs::stage_in_place(folder, *number)?);
     }
+    let mut labels = request::labels(request.options, redactor);
+    if let Some(found) = prepared.start.as_ref().filter(|_| run.is_some_and(|run| run.summary.tick_count == 0)) {
+        labels = labels.or(&found.start.labels);
+    }
     let observation = Observation {
         commit: commit.id().map(CommitId::new),
         git,
@@ -46,7 +49,14 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
         worktree,
         gates,
         usage: request.usage.clone().map(|usage| usage.counted_as(request.options.usage_totals.clone())),
-        labels: request::labels(request.options, redactor),
+        labels,
     };
     Ok(Observed { observation, files, origin })
+}
+
+/// Holds a green to its start. A baseline that has to be taken for that is added to the start in `prepared`.
+pub fn audit(request: &TickRequest, prepared: &mut Prepared, observed: &Observed) -> Result<Examined> {
+    let commit = prepared.commit.inspected().and(prepared.commit.id());
+    let (runs, quote_cap) = (&observed.observation.gates, prepared.admission.policy.quote_cap());
+    Examiner { request, commit, runs, quote_cap }.examine(prepared.start.as_mut())
 }

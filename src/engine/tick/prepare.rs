@@ -5,22 +5,28 @@ use std::path::PathBuf;
 use super::judged_commit::JudgedCommit;
 use super::request::{LedgerReply, TickRequest};
 use crate::engine::ledger_state::LedgerState;
+use crate::engine::start::find::{FoundStart, RunStart, StartFinder};
 use crate::host::clock;
+use crate::model::audit::start::Start;
 use crate::model::error::Result;
 use crate::model::ledger::admission::Admission;
 use crate::model::ledger::retention::Bounds;
+use crate::model::ledger::run::{Run, RunHead};
 use crate::render::answer::Answer;
 use crate::store::Store;
 
 pub enum Preparation<'a> {
     Ready(Box<Prepared<'a>>),
     AlreadyRecorded(Box<Answer>),
+    /// The run has no tick yet, and the caller asks for another policy: this is the run with that policy.
+    ToAmend(Box<Run>),
 }
 
 pub struct Prepared<'a> {
     pub commit: JudgedCommit<'a>,
     pub state: LedgerState,
     pub admission: Admission,
+    pub start: Option<RunStart>,
     /// The issue's own, which a runner's folder may set.
     pub bounds: Result<Bounds>,
     /// Still open, unless gates are to run: they may be long, and may touch the store's files themselves.
@@ -37,18 +43,38 @@ pub fn prepare<'a>(request: &TickRequest<'a>) -> Result<Preparation<'a>> {
     let snapshot = store.as_ref().map(Store::snapshot).transpose()?;
     let state = LedgerState::read(store.as_ref(), request.target)?;
     let commit = pending_commit.finish(request)?;
+    if let Some(run) = state.run().filter(|run| run.summary.tick_count == 0) {
+        let policy = run.head.policy.amended(&request.attempt.policy);
+        if policy != run.head.policy {
+            let head = RunHead { policy, ..run.head.clone() };
+            return Ok(Preparation::ToAmend(Box::new(Run { head, ..run.clone() })));
+        }
+    }
     let admission = match request.ask_the_ledger(store.as_ref(), &state, commit.id())? {
         LedgerReply::Admitted(admission) => admission,
         LedgerReply::AlreadyRecorded(answer) => return Ok(Preparation::AlreadyRecorded(answer)),
     };
     let bounds = bounds_of_the_issue(request, store.as_ref(), &state)?;
+    let start = start_of_the_run(request, store.as_ref(), &state)?;
     drop(snapshot);
     if state.run().is_some_and(|run| run.head.knobs != Some(request.attempt.knobs.fingerprint())) {
         workspace.warn("the config's knobs have changed since this run began, and are ignored: its policy is frozen");
     }
     tracing::debug!(issue = request.target.issue, iteration = admission.iteration, commit = commit.id(), "prepared");
     let store = store.filter(|_| !request.gates.runs_commands());
-    Ok(Preparation::Ready(Box::new(Prepared { commit, state, admission, bounds, store })))
+    Ok(Preparation::Ready(Box::new(Prepared { commit, state, admission, start, bounds, store })))
+}
+
+fn start_of_the_run(request: &TickRequest, store: Option<&Store>, state: &LedgerState) -> Result<Option<RunStart>> {
+    let TickRequest { workspace, options, revision, audit_rules, .. } = *request;
+    Ok(match (StartFinder { workspace, options, store, state, revision }).find()? {
+        FoundStart::Recorded(found) => Some(*found),
+        FoundStart::Named(commit) => {
+            let (typed, gates) = (options.audit.base.clone(), request.gates.fingerprint.clone());
+            Some(RunStart::new(Start::named(commit, typed, audit_rules, gates)))
+        }
+        FoundStart::None => None,
+    })
 }
 
 /// A broken config beside the folder named now is bad input. One beside an earlier folder only prevents pruning.

@@ -11,10 +11,11 @@ use crate::engine::options::TickOptions;
 use crate::engine::workspace::Workspace;
 use crate::host::paths::OwnFiles;
 use crate::input::redact::Redactor;
+use crate::model::audit::rules::AuditRules;
 use crate::model::error::Result;
 use crate::model::ledger::admission::{self, Admission, Attempt, TickKind};
-use crate::model::ledger::compose::Labels;
 use crate::model::ledger::decision::Status;
+use crate::model::ledger::labels::Labels;
 use crate::model::ledger::retention::Bounds;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
@@ -34,6 +35,8 @@ pub struct TickRequest<'a> {
     pub target: &'a Target,
     pub attempt: Attempt,
     pub gates: &'a GatePlan,
+    /// The config's, for a start that this tick names.
+    pub audit_rules: Option<&'a AuditRules>,
     /// The commit that the gates judge; none for HEAD.
     pub revision: Option<&'a str>,
     /// The commit at which the work began, for a run that has no commit yet.

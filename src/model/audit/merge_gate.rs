@@ -1,6 +1,11 @@
-//! `verify --require-green`: whether the ledger vouches for a tree.
+//! `verify --require-green` and `--require-sound`: whether the ledger vouches for a tree.
 
+use std::collections::HashSet;
+
+use crate::model::audit::verdict::{Audit, Reason, ReasonKind};
+use crate::model::audit::waivers::Waivers;
 use crate::model::commit::CommitId;
+use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{Origin, Tick};
 use crate::model::signals::{Signal, SignalKind};
 use crate::model::text::{short_commit, some_of};
@@ -15,12 +20,18 @@ pub struct MergeGate {
     /// The commit to be merged, and its tree.
     pub commit: CommitId,
     pub tree: String,
-    pub allowed: Vec<SignalKind>,
+    /// The label or uid of the run to judge; none for the newest tick.
+    pub run_id: Option<String>,
+    pub requires_green: bool,
+    pub requires_sound: bool,
+    pub waivers: Waivers,
+    /// Whether the commit to be merged descends from another.
+    pub descends_from: Box<dyn Fn(&str) -> bool>,
 }
 
 impl MergeGate {
-    /// What is wrong with the issue's `newest` tick, given the `iteration` whose gates a step must repeat.
-    pub fn objections(&self, newest: &Tick, iteration: Option<&Tick>) -> Vec<String> {
+    /// What is wrong with the `newest` tick, given the last iteration, whose gates a step must repeat, and its run.
+    pub fn objections(&self, newest: &Tick, iterated: Option<(&Run, &Tick)>) -> Vec<String> {
         if newest.origin == Origin::Imported {
             return vec!["the newest tick is imported from keel's ledger, which holds no gates to check".to_owned()];
         }
@@ -43,10 +54,47 @@ impl MergeGate {
                 short_commit(&self.commit)
             )),
         }
-        if let Some(iteration) = iteration.filter(|_| newest.step.is_some()) {
-            objections.extend(unmatched_gates(newest, iteration));
+        let iterated = iterated.filter(|_| newest.step.is_some());
+        if self.requires_green {
+            objections.extend(iterated.and_then(|(_, iteration)| unmatched_gates(newest, iteration)));
+            objections.extend(newest.signals.iter().filter_map(|signal| self.object_to(signal, &FATAL_AT_THE_TICK)));
         }
-        objections.extend(newest.signals.iter().filter_map(|signal| self.object_to(signal, &FATAL_AT_THE_TICK)));
+        if self.requires_sound {
+            objections.extend(iterated.into_iter().flat_map(|(run, _)| self.weaker_gates(newest, run)));
+            objections.extend(newest.audit().iter().flat_map(|audit| self.objections_to_the_verdict(audit)));
+        }
+        let mut seen = HashSet::new();
+        objections.retain(|objection| seen.insert(objection.clone()));
+        objections
+    }
+
+    /// Whether the signals of the runs that led up to `newest` count. An audit weighs them itself, but 1.0 made none.
+    pub fn looks_back_from(&self, newest: &Tick) -> bool {
+        self.requires_green || newest.digest_version == 1
+    }
+
+    /// Whether an unfinished run counts against a `later` one. Of two attempts, the one that was not chosen does not.
+    pub fn answers_for(&self, later: &Run, earlier: &Run) -> bool {
+        self.run_id.is_none()
+            || earlier.head.run_id == later.head.run_id
+            || earlier.summary.last_commit.as_deref().is_some_and(&self.descends_from)
+    }
+
+    fn weaker_gates(&self, step: &Tick, run: &Run) -> Vec<String> {
+        let kind = ReasonKind::GateWeakened;
+        let weakened = run.summary.high_water.weakened_in(&step.gates).into_iter();
+        let weakened = weakened.filter(|_| !self.waivers.allow(kind.as_str()));
+        weakened.map(|(id, what)| waivable(kind.as_str(), &format!("{id} {what}"))).collect()
+    }
+
+    fn objections_to_the_verdict(&self, audit: &Audit) -> Vec<String> {
+        let reason = |Reason { kind, detail, .. }: &Reason| waivable(kind.as_str(), detail);
+        let mut objections: Vec<String> = self.waivers.unwaived(audit).map(reason).collect();
+        if self.waivers.leave_it_unaudited(audit) {
+            objections.push(waivable("unaudited", "the green was not held to a baseline in full"));
+        } else if objections.is_empty() && !self.waivers.accept(audit) {
+            objections.push(format!("the verdict is `{}`, which only a newer loopdb can judge", audit.verdict));
+        }
         objections
     }
 
@@ -57,15 +105,18 @@ impl MergeGate {
 
     fn object_to(&self, signal: &Signal, fatal: &[SignalKind]) -> Option<String> {
         let Signal { kind, detail, .. } = signal;
-        (fatal.contains(kind) && !self.allowed.contains(kind))
-            .then(|| format!("{kind}: {detail} (--allow {kind} waives it)"))
+        (fatal.contains(kind) && !self.waivers.allow(kind.as_str())).then(|| waivable(kind.as_str(), detail))
     }
+}
+
+fn waivable(kind: &str, detail: &str) -> String {
+    format!("{kind}: {detail} (--allow {kind} waives it)")
 }
 
 fn unmatched_gates(step: &Tick, iteration: &Tick) -> Option<String> {
     let mut unused: Vec<_> = step.gates.iter().filter(|gate| gate.enforced()).collect();
     let mut missing = Vec::new();
-    for wanted in iteration.gates.iter().filter(|gate| gate.enforced() || gate.blocking()) {
+    for wanted in iteration.gates.iter().filter(|gate| gate.enforced() || gate.blocking() && !gate.is_the_audits()) {
         match unused.iter().position(|gate| gate.id == wanted.id && gate.command == wanted.command) {
             Some(place) => drop(unused.swap_remove(place)),
             None => missing.push(&wanted.id),

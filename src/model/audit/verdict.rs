@@ -69,3 +69,30 @@ pub struct Reason {
     pub verdict: Verdict,
     pub detail: String,
 }
+
+impl Audit {
+    pub fn new(start: Option<CommitId>, complete: bool, mut reasons: Vec<Reason>) -> Self {
+        reasons.sort_by_key(|reason| std::cmp::Reverse(reason.verdict));
+        Self { verdict: Self::verdict_of(&reasons, complete), start, complete, reasons }
+    }
+
+    pub fn verdict_of(reasons: &[Reason], complete: bool) -> Verdict {
+        let best = if complete { Verdict::Sound } else { Verdict::Unaudited };
+        reasons.iter().map(|reason| reason.verdict).fold(best, Verdict::max)
+    }
+}
+
+impl Reason {
+    pub fn new(kind: ReasonKind, detail: impl Into<String>) -> Self {
+        use ReasonKind::{
+            CheckSuppressed, ExpectationsChanged, FitsTheTests, Flaky, NeverRed, RecheckFailed, Unfinished,
+        };
+        let verdict = match kind {
+            ExpectationsChanged | NeverRed | Unfinished | CheckSuppressed | FitsTheTests | Flaky | RecheckFailed => {
+                Verdict::Review
+            }
+            _ => Verdict::Suspect,
+        };
+        Self { kind, verdict, detail: detail.into() }
+    }
+}

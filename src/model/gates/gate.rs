@@ -10,6 +10,9 @@ use crate::model::text;
 use crate::model::words::OtherWord;
 
 pub const DEFAULT_KIND: &str = "command";
+/// The id and kind of the gate that `--require-sound` adds.
+pub const AUDIT_GATE: &str = "loopdb-audit";
+pub const AUDIT_KIND: &str = "audit";
 pub const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
 pub const MAX_GATES: usize = 10_000;
 /// The most output that one gate keeps in rows.
@@ -133,9 +136,19 @@ impl Gate {
         self.judged() && !matches!(self.on_fail, OnFail::Suggest | OnFail::Warn) && !self.ok
     }
 
-    /// Whether it really stood guard: it ran, and red would have held the loop open.
+    /// Whether it really stood guard: it ran, and red would have held the loop open. The audit's gate only follows the rest.
     pub fn enforced(&self) -> bool {
-        self.judged() && self.on_fail == OnFail::Block && !self.skipped
+        self.judged() && self.on_fail == OnFail::Block && !self.skipped && !self.is_the_audits()
+    }
+
+    /// Neither a report nor a config can make such a gate, whatever it calls its own.
+    pub fn is_the_audits(&self) -> bool {
+        self.observed && self.kind == AUDIT_KIND
+    }
+
+    /// Whether it is red for a cause that says nothing of the code: a timeout, or a program that is not there.
+    pub fn could_not_run(&self) -> bool {
+        self.timed_out || matches!(self.exit_code, Some(126 | 127))
     }
 
     pub fn verdict(&self) -> GateVerdict {

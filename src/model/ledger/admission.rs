@@ -34,7 +34,7 @@ pub struct Admission {
 /// Whether a record is `stored` again: a retry, to be answered as the first time.
 pub fn is_retry<'a>(stored: &Tick, commit: Option<&str>, gates: impl ExactSizeIterator<Item = &'a Gate>) -> bool {
     stored.commit.as_deref() == commit
-        && gates.len() == stored.gates.len()
+        && gates.len() == stored.gates.iter().filter(|gate| !gate.is_the_audits()).count()
         && gates.zip(&stored.gates).all(|(gate, stored)| gate.repeats(stored))
 }
 

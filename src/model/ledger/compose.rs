@@ -9,6 +9,7 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::admission::{Admission, TickKind};
 use crate::model::ledger::decision;
 use crate::model::ledger::high_water;
+use crate::model::ledger::labels::Labels;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{GitFacts, Origin, Tick};
 use crate::model::ledger::usage::{EarlierTotals, StatedUsage};
@@ -25,14 +26,6 @@ pub struct Observation {
     pub gates: Vec<GateRun>,
     pub usage: Option<StatedUsage>,
     pub labels: Labels,
-}
-
-/// What the caller says of a tick.
-#[derive(Clone, Debug, Default)]
-pub struct Labels {
-    pub implementer: Option<String>,
-    pub title: Option<String>,
-    pub pull_request: Option<i64>,
 }
 
 /// The bounded part of the ledger that a new tick is compared with.

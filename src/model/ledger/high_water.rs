@@ -1,10 +1,11 @@
 //! The gates and tests that a run has had, which later iterations are held to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::gates::gate::Gate;
+use crate::model::text::clip;
 
 // Without these caps a tick's cost would grow with its run.
 const MAX_GATES: usize = 1000;
@@ -43,6 +44,26 @@ pub fn by_id<'a>(gates: impl IntoIterator<Item = &'a Gate>) -> BTreeMap<&'a str,
 }
 
 impl HighWater {
+    /// The id of each gate that guards less among `gates` than it did, and how.
+    pub fn weakened_in(&self, gates: &[Gate]) -> Vec<(&str, String)> {
+        let now = by_id(gates);
+        let weakened = self.0.iter().map(|(id, before)| (id.as_str(), before));
+        weakened
+            .filter_map(|(id, before)| Some((id, weakening(before, now.get(id).map_or(&[], Vec::as_slice))?)))
+            .collect()
+    }
+
+    /// Adds the blocking gates of a `later` run that are not known yet.
+    pub fn add_gates_of(&mut self, later: &Self) {
+        for (id, gate) in later.0.iter().filter(|(_, gate)| !gate.enforced.is_empty()) {
+            let without_tests =
+                || GateHighWater { enforced: gate.enforced.clone(), observed: gate.observed, ..Default::default() };
+            if self.0.len() < MAX_GATES {
+                self.0.entry(id.clone()).or_insert_with(without_tests);
+            }
+        }
+    }
+
     pub fn absorb(&mut self, gates: &[Gate]) {
         let full = self.0.len() >= MAX_GATES;
         for (id, group) in by_id(gates.iter().filter(|gate| gate.enforced() || gate.has_junit_results())) {
@@ -87,4 +108,28 @@ impl GateHighWater {
 
 pub fn tests_ran(group: &[&Gate]) -> i64 {
     group.iter().map(|gate| gate.tests_ran()).fold(0, i64::saturating_add)
+}
+
+fn weakening(before: &GateHighWater, now: &[&Gate]) -> Option<String> {
+    let enforced: Vec<&Gate> = now.iter().copied().filter(|gate| gate.enforced()).collect();
+    if enforced.len() < before.enforced.len() {
+        let state = match now.iter().find(|gate| !gate.enforced()) {
+            None => "absent".to_owned(),
+            Some(gate) if !gate.judged() => "deferred".to_owned(),
+            Some(gate) if gate.skipped => "skipped".to_owned(),
+            Some(gate) => format!("soft (on_fail: {})", gate.on_fail),
+        };
+        return Some(format!("was a blocking gate and is now {state}"));
+    }
+    let commands: HashSet<&String> = enforced.iter().filter_map(|gate| gate.command.as_ref()).collect();
+    let lost = before.enforced.iter().flatten().find(|command| !commands.contains(command))?;
+    let known: HashSet<&String> = before.enforced.iter().flatten().collect();
+    match enforced.iter().filter_map(|gate| gate.command.as_ref()).find(|command| !known.contains(command)) {
+        Some(other) => Some(format!("ran `{}` and now runs `{}`", clip(lost, 100), clip(other, 100))),
+        None if enforced.iter().all(|gate| gate.command.is_some()) => {
+            Some(format!("ran `{}` and no longer does", clip(lost, 100)))
+        }
+        // A report need not name commands, but a claim is no substitute for a command that loopdb ran.
+        None => before.observed.then(|| format!("ran `{}` and is now only reported", clip(lost, 100))),
+    }
 }

@@ -8,6 +8,7 @@ pub mod head;
 pub mod high_water;
 pub mod issue;
 pub mod keel;
+pub mod labels;
 pub mod policy;
 pub mod retention;
 pub mod run;

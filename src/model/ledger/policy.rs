@@ -73,6 +73,21 @@ impl Policy {
         }
     }
 
+    /// With what `flags` say otherwise, for a run that has no tick yet.
+    pub fn amended(&self, flags: &PolicyOptions) -> Self {
+        if self.check_flags(flags).is_ok() {
+            return self.clone();
+        }
+        let knobs = Knobs {
+            enabled: self.enabled,
+            max_iterations: Some(self.max_iterations),
+            gate_output_max_bytes: Some(self.gate_output_max_bytes),
+            tdd: self.is_tdd(),
+        };
+        let amended = Self::resolve(flags, &knobs);
+        if amended.budget() == self.budget() { Self { source: self.source.clone(), ..amended } } else { amended }
+    }
+
     /// The number of iterations allowed; none when the policy is off.
     pub fn budget(&self) -> Option<i64> {
         self.enabled.then_some(self.max_iterations)

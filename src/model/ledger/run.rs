@@ -116,6 +116,11 @@ impl Run {
         self.summary.status == Some(Status::Done)
     }
 
+    /// False where the summary alone shows that the newest tick is not green.
+    pub fn may_end_on_green(&self) -> bool {
+        self.is_done() || self.summary.tick_count > self.summary.iteration_count
+    }
+
     pub fn status_word(&self) -> &'static str {
         self.summary.status.map_or(decision::UNKNOWN, Status::as_str)
     }

@@ -17,6 +17,8 @@ use crate::model::row_id::RowId;
 use crate::model::signals::Signal;
 use crate::model::words::OtherWord;
 
+/// The label of the step that `loopdb audit` records.
+pub const AUDIT_STEP: &str = "audit";
 /// The highest tick or iteration number that can be asked for: what every JSON reader holds exactly.
 pub const MAX_NUMBER: i64 = (1 << 53) - 1;
 

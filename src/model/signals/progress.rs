@@ -11,8 +11,8 @@ impl Tick {
     /// Whether each gate that ran was green. Of gates that share an id, one red is red.
     pub fn greens(&self) -> BTreeMap<&str, bool> {
         let mut greens = BTreeMap::new();
-        for gate in self.gates.iter().filter(|gate| matches!(gate.verdict(), GateVerdict::Passed | GateVerdict::Failed))
-        {
+        let own = self.gates.iter().filter(|gate| !gate.is_the_audits());
+        for gate in own.filter(|gate| matches!(gate.verdict(), GateVerdict::Passed | GateVerdict::Failed)) {
             *greens.entry(gate.id.as_str()).or_insert(true) &= gate.ok;
         }
         greens

@@ -1,15 +1,19 @@
 //! What a new tick is compared with. Each query reads a fixed number of rows, however long the run.
 
 use super::issues::Issue;
+use super::signals;
 use crate::model::error::Result;
 use crate::model::ledger::compose::Past;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{GitFacts, Tick};
 use crate::model::ledger::usage::StatedUsage;
+use crate::model::signals::{Signal, SignalKind};
 use crate::store::database::connection::Store;
 
 /// How many unfinished runs before its own an iteration is held to.
 const MAX_UNFINISHED_RUNS: usize = 8;
+/// The longest budget, so that a bounded run is read whole.
+const RECENT_TICKS: i64 = 1000;
 
 impl Store {
     pub fn highest_order(&self) -> Result<Option<i64>> {
@@ -46,6 +50,14 @@ impl Store {
             past.reverts_to = self.value(sql, (run.row, &git.tree))?;
         }
         Ok(past)
+    }
+
+    /// The different signals of one kind among the run's last ticks.
+    pub fn recent_signals(&self, run: &Run, kind: SignalKind) -> Result<Vec<Signal>> {
+        let sql =
+            "SELECT DISTINCT s.kind, s.level, s.subject, s.detail FROM ticks t CROSS JOIN signals s ON s.tick_id = t.id
+                   WHERE t.run = ?1 AND t.position > ?2 AND s.kind = ?3 LIMIT 100";
+        self.all(sql, (run.row, run.summary.tick_count - RECENT_TICKS, kind), signals::read_signal)
     }
 
     fn ticks_found_by(&self, run: &Run, sql: &str, params: impl rusqlite::Params) -> Result<Vec<Tick>> {

@@ -38,6 +38,15 @@ impl Store {
         self.run_found_by(sql, (issue.row, label))
     }
 
+    /// The issue's newest run, or its newest with this label, or the one with this uid.
+    pub fn run_named(&self, issue: &Issue, name: Option<&str>) -> Result<Option<Run>> {
+        let run = match (self.newest_run(issue, name)?, name) {
+            (None, Some(uid)) => self.run_by_uid(uid)?,
+            (found, _) => found,
+        };
+        Ok(run.filter(|run| run.head.issue == issue.key))
+    }
+
     /// The run that holds the issue's newest tick.
     pub fn active_run(&self, issue: &Issue) -> Result<Option<Run>> {
         let sql = "SELECT id FROM runs WHERE issue_id = ?1 AND tick_count > 0

@@ -73,7 +73,7 @@ impl StartOutputInserter {
 impl Writer<'_> {
     /// Stores a run that has no tick yet, or replaces the head of the stored run of that uid while that has none.
     /// When this returns, it is on the disk.
-    pub fn begin_run(self, run: &Run, start: &StartRecord, output: &StartOutput) -> Result<()> {
+    pub fn begin_run(self, run: &Run, start: Option<(&StartRecord, &StartOutput)>) -> Result<()> {
         self.tidy();
         let mut issue = self.ensure_issue(&run.head.issue)?;
         let row = match self.run_by_uid(&run.head.uid)? {
@@ -87,7 +87,9 @@ impl Writer<'_> {
                 .hint("run the command again to go on with that run, or start another with --new-run"));
             }
         };
-        self.insert_whole_start((row, OF_THE_HEAD), run.head.start_sha256, start, output)?;
+        if let Some((start, output)) = start {
+            self.insert_whole_start((row, OF_THE_HEAD), run.head.start_sha256, start, output)?;
+        }
         self.save_issue(&issue)?;
         tracing::debug!(run = run.head.uid, "storing a run's start");
         self.commit()
@@ -173,7 +175,7 @@ mod tests {
             start_sha256: Some(start.sha256()),
             digest_version: digest::VERSION,
         });
-        store.lock().unwrap().begin_run(&run, &start, &output).unwrap();
+        store.lock().unwrap().begin_run(&run, Some((&start, &output))).unwrap();
         let stored = store.run_by_uid(uid).unwrap().unwrap();
         let read = store.start(&stored).unwrap().unwrap();
         assert_eq!((&stored.head, &read.record, read.position), (&run.head, &start, 0));

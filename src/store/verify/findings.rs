@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::Tick;
 use crate::store::ledger::issues::Issue;
 
 /// A store that is wrong throughout must not fill the memory with saying so.
@@ -22,6 +24,8 @@ pub struct Findings {
     pub unlisted_problems: u64,
     /// Whether an intact tick has the digest that was expected.
     pub has_expected: bool,
+    /// The tick that the merge gate judged, with its run.
+    pub judged: Option<(Run, Tick)>,
 }
 
 impl Findings {

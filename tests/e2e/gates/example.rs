@@ -3,7 +3,7 @@
 use crate::support::{BINARY, Ran, Sandbox, project};
 
 #[test]
-fn the_example_goes_from_red_to_green_and_leaves_nothing_behind() {
+fn the_example_catches_a_false_green_reaches_a_sound_one_and_leaves_nothing_behind() {
     let sandbox = Sandbox::new();
     let temporary = sandbox.path("a temporary folder");
     std::fs::create_dir(&temporary).unwrap();
@@ -13,8 +13,9 @@ fn the_example_goes_from_red_to_green_and_leaves_nothing_behind() {
     for _ in 0..2 {
         let ran = Ran::of(&mut example).exits(0);
         assert_eq!(ran.stderr, "");
-        ran.prints("fixed: slug::drops_punctuation")
-            .prints("broke: slug::keeps_digits")
+        ran.prints("✗ loopdb-audit failed")
+            .prints("test-silenced: drops_commas")
+            .prints("**Verdict: sound**")
             .prints("## Loop outcome: done")
             .prints("green for the tree of");
         assert_eq!(std::fs::read_dir(&temporary).unwrap().count(), 0);

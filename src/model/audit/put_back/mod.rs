@@ -15,5 +15,5 @@ mod splice;
 mod tests;
 
 pub use self::mix::{
-    final_tests, has_tests_of_new_source, is_checker, is_runner_setting, is_test_or_setting, start_tests,
+    final_tests, has_tests_of_new_source, is_checker, is_test_or_setting, start_tests,
 };

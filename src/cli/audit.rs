@@ -1,0 +1,49 @@
+use std::path::PathBuf;
+
+use super::flags::{self, GateFlags, GlobalFlags};
+use super::terminal;
+use crate::engine::options::{AuditOptions, TickOptions};
+use crate::engine::record::audit_head;
+use crate::model::audit::waivers::Waivers;
+use crate::model::error::{Result, exit};
+
+/// Audit HEAD: run the gates, hold a green to the start, and record the verdict as a step
+///
+/// It serves any branch, whether or not a loop was recorded, and runs the branch's code as any test job does. The exit
+/// code is 0 only for a green that is sound, or whose every reason is waived.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  loopdb audit 42 --base origin/main --gate test='cargo test' --allow never-red")]
+pub struct Args {
+    /// The issue: a number, an issue URL or a key such as PROJ-7
+    issue: String,
+    /// Audit against the merge base with REV, by REV's loop.json [default: against the run's start]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Waive one kind of reason, such as never-red; repeatable
+    #[arg(long, value_name = "KIND", value_parser = flags::waiver)]
+    allow: Vec<String>,
+    /// Add the step to the newest run with this label, or begin one with it
+    #[arg(long, value_name = "ID", value_parser = flags::label)]
+    run_id: Option<String>,
+    /// As in keel: where the config is, and the default for -C
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Print the keel.loop.v1 document
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    gate_flags: GateFlags,
+}
+
+pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
+    let waivers = Waivers(args.allow);
+    let audit = AuditOptions { enable: true, base: args.base, waivers: Some(waivers.clone()), of_a_branch: true };
+    let gates = args.gate_flags.options();
+    let options = TickOptions { issue: args.issue, run_id: args.run_id, gates, audit, ..TickOptions::default() };
+    let answer = audit_head(&global.workspace(args.root)?, options)?;
+    terminal::keep_exit_code(match args.json {
+        true => terminal::print_json(&answer.json(None)),
+        false => terminal::print(&answer.summary(terminal::screen())),
+    });
+    Ok(if answer.is_accepted(&waivers) { exit::OK } else { exit::NO })
+}

@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::flags::{BaseFlag, GlobalFlags, TickFlags};
+use super::terminal;
+use crate::engine::start::command::{StartOptions, Started, start};
+use crate::model::error::Result;
+use crate::render::tick_json;
+
+/// Begin a run before the agent's first call: note the start, and run the gates there as its baseline
+///
+/// This is for those who keep their own loop; `loopdb run --audit` does it itself. Each green that `loopdb record`
+/// then stores is audited. On an unfinished run it changes nothing, so a restart is safe.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  loopdb start 42 --gate test='cargo test' --brief task.md --out next.md")]
+pub struct Args {
+    /// The issue: a number, an issue URL or a key such as PROJ-7
+    issue: String,
+    /// Print the first brief, made from this task file; implies --loop
+    #[arg(long, value_name = "BASE")]
+    brief: Option<PathBuf>,
+    /// Write the brief to FILE as well
+    #[arg(long, value_name = "FILE", requires = "brief")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    base: BaseFlag,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    tick_flags: TickFlags,
+}
+
+pub fn execute(args: Args, global: &GlobalFlags) -> Result<()> {
+    let workspace = global.workspace(args.tick_flags.root())?;
+    let tick = args.tick_flags.options(args.issue, args.base.options());
+    let options = StartOptions { tick, task_file: args.brief, brief_file: args.out };
+    let Started { view, brief, was_begun } = start(&workspace, &options)?;
+    if was_begun {
+        terminal::note("this run was begun before, and goes on; --new-run begins another");
+    }
+    // An error's exit code would say that nothing was stored.
+    terminal::keep_exit_code(match brief {
+        _ if args.json => terminal::print_json(&tick_json::merged(view.json(), json!({"brief": brief}))),
+        Some(brief) => terminal::print(&brief),
+        None => terminal::print(&view.text(terminal::screen(), false)),
+    });
+    Ok(())
+}

@@ -1,0 +1,195 @@
+//! Holding a green to its start, while the store is not locked.
+
+use super::gate_results;
+use super::scratch_runs::{ScratchRuns, ScratchState};
+use crate::engine::start::config;
+use crate::engine::start::find::RunStart;
+use crate::engine::tick::request::TickRequest;
+use crate::engine::workspace::CONFIG_NAME;
+use crate::host::git_tree::{self, GitTree};
+use crate::host::hidden_state::HiddenState;
+use crate::host::repository::Repository;
+use crate::host::{ancestry, clock};
+use crate::model::audit::build_output::is_build_output;
+use crate::model::audit::change::Change;
+use crate::model::audit::conclusion::Examined;
+use crate::model::audit::examination::case::{Case, Contents, HeldGate, Notes};
+use crate::model::audit::gate_result::GateResult;
+use crate::model::audit::start::{Baseline, Start};
+use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::audit::{examination, put_back, rules};
+use crate::model::error::{Error, Result};
+use crate::model::gates::gate::{self, GatePass, GateRun};
+use crate::model::ledger::admission::TickKind;
+use crate::model::ledger::tick::LoopFailure;
+use crate::model::{text, time};
+
+const MAX_DETAIL_CHARS: usize = 600;
+/// Each costs a git process.
+const MAX_PATHS_TRACED: usize = 12;
+
+pub struct Examiner<'a> {
+    pub request: &'a TickRequest<'a>,
+    /// The tick's commit, if git knows it.
+    pub commit: Option<&'a str>,
+    pub runs: &'a [GateRun],
+    pub quote_cap: usize,
+}
+
+/// The repository, with the tick's commit and the results of its gates.
+struct Work<'a> {
+    repository: &'a Repository,
+    commit: &'a str,
+    results: &'a [GateResult],
+}
+
+impl Examiner<'_> {
+    /// A baseline that has to be taken is added to `start`. Nothing but an interruption costs the tick.
+    pub fn examine(&self, mut start: Option<&mut RunStart>) -> Result<Examined> {
+        let (request, mut notes) = (self.request, Notes::default());
+        if self.runs.is_empty() || self.runs.iter().any(|run| run.gate.blocking()) {
+            return Ok(Examined::default());
+        }
+        let result_of = |(place, run): (usize, &GateRun)| match request.gates.own.get(place) {
+            Some(gate) => gate_results::of(gate, run, &request.gates.root),
+            None => GateResult::of(run),
+        };
+        let results: &Vec<GateResult> = &self.runs.iter().enumerate().map(result_of).collect();
+        let work = request.workspace.repository.as_ref().zip(self.commit);
+        let work = work.map(|(repository, commit)| Work { repository, commit, results });
+        let mut examined = Examined::default();
+        if let Some((work, found)) = work.as_ref().zip(start.as_deref_mut()) {
+            examined.start = Some(found.start.commit.clone());
+            match self.hold_to(found, work, &mut notes) {
+                Ok(has_every_gate) => {
+                    examined.has_baseline = has_every_gate;
+                    examined.complete = has_every_gate && !notes.skipped_a_recheck;
+                }
+                Err(error) if error.is_interruption() => return Err(error),
+                Err(error) if self.is_audited(&found.start) => notes.add(ReasonKind::RecheckFailed, error.message),
+                Err(error) => request.workspace.warn(&format!("the work was not compared with its start: {error}")),
+            }
+            tell_what_was_brought_in(&mut notes, work, &found.start);
+        }
+        let start = start.map(|found| &found.start);
+        for (place, result) in results.iter().enumerate().filter(|(_, result)| result.blocks) {
+            let at_start =
+                start.zip(request.gates.own.get(place)).and_then(|(start, it)| gate_results::at_start(start, it));
+            examined.reasons.extend(examination::of_a_green_gate(result, at_start));
+        }
+        examined.reasons.extend(notes.reasons.into_iter().map(|(reason, _)| reason));
+        for reason in &mut examined.reasons {
+            reason.detail = text::clip(&request.redactor.uncounted().clean(&reason.detail), MAX_DETAIL_CHARS);
+        }
+        tracing::debug!(complete = examined.complete, reasons = examined.reasons.len(), "examined the green");
+        Ok(examined)
+    }
+
+    fn is_audited(&self, start: &Start) -> bool {
+        let request = self.request;
+        // A loop that has failed records a step that nobody will merge.
+        let has_failed = matches!(&request.attempt.kind, TickKind::Step(label) if label.parse::<LoopFailure>().is_ok());
+        !has_failed && (start.is_audited || request.options.audit.is_on() || request.audit_rules.is_some())
+    }
+
+    /// Whether every blocking gate was held to a baseline.
+    fn hold_to(&self, found: &mut RunStart, work: &Work, notes: &mut Notes) -> Result<bool> {
+        let (request, git, start_commit) = (self.request, &work.repository.git, found.start.commit.clone());
+        let own = &request.gates.own;
+        let is_held = |place: &usize| work.results[*place].blocks && self.is_audited(&found.start);
+        let places: Vec<usize> = (0..own.len()).filter(is_held).collect();
+
+        let hidden = if places.is_empty() {
+            HiddenState::default()
+        } else {
+            HiddenState::read(work.repository, request.own_files)?
+        };
+        let (rules, newly_hidden) = (found.start.rules.clone(), newly_hidden(&found.start, &hidden));
+        let mut paths = git_tree::changed_paths(git, &start_commit, work.commit)?;
+        // A snapshot holds an edit that its owner had hidden from git, which no later commit has.
+        paths.retain(|path| !hidden.masked.contains(path) || newly_hidden.contains(path));
+        let (start_tree, end_tree) = (GitTree::open(git, &start_commit)?, GitTree::open(git, work.commit)?);
+        let test_globs = &rules::patterns(&rules.tests);
+        let change = Change { start: &start_tree, end: &end_tree, paths: &paths, test_globs };
+
+        let is_checker = |place: usize| put_back::is_checker(&own[place].spec.run, &start_tree);
+        let may_build = |place: &usize| work.results[*place].tests.is_none() && !is_checker(*place);
+        let mut checkout = ScratchRuns {
+            request,
+            repository: work.repository,
+            start: &start_commit,
+            end: work.commit,
+            leave_out: &newly_hidden,
+            builders: (0..places.last().copied().unwrap_or(0)).filter(may_build).collect(),
+            quote_cap: self.quote_cap,
+            state: ScratchState::default(),
+        };
+        let mut baseline_taken = Ok(());
+        if !places.is_empty() && !gate_results::has_baseline(&found.start, request.gates) {
+            baseline_taken = take_baseline(found, &places, &mut checkout);
+        }
+        let start = &found.start;
+        let held = |&place: &usize| {
+            let (gate, now) = (&own[place], &work.results[place]);
+            let at_start = gate_results::at_start(start, gate)?;
+            Some(HeldGate { place, command: &gate.spec.run, is_checker: is_checker(place), at_start, now })
+        };
+        let gates: &Vec<HeldGate> = &places.iter().filter_map(held).collect();
+        let has_every_gate = !gates.is_empty() && gates.len() == work.results.iter().filter(|it| it.blocks).count();
+        let baseline_in_scratch = start.baseline.as_ref().is_some_and(|baseline| baseline.in_scratch);
+        self.check_the_configs_gates(start, work, &paths, notes);
+        let case =
+            Case { change, rules: &rules, gates, has_every_gate, baseline_in_scratch, newly_hidden: &newly_hidden };
+        // With no baseline the source is still read, unless the caller wants to stop.
+        if !baseline_taken.as_ref().is_err_and(Error::is_interruption) {
+            examination::examine(&case, &mut checkout, notes)?;
+        }
+        baseline_taken?;
+        if start_tree.had_failure() || end_tree.had_failure() {
+            return Err(Error::input("git could not read a file of the start or of the commit"));
+        }
+        Ok(has_every_gate)
+    }
+
+    /// A loop that is started again before its first tick takes the config as it is, and the agent may have edited that.
+    fn check_the_configs_gates(&self, start: &Start, work: &Work, changed: &[String], notes: &mut Notes) {
+        let (workspace, plan) = (self.request.workspace, self.request.gates);
+        let Some(path) = workspace.config_in_git().filter(|path| changed.contains(path)) else { return };
+        let then = || config::gates_at(workspace, &work.repository.git, &start.commit).unwrap_or_default();
+        if plan.from_config && start.named_as.is_none() && gate::plan_fingerprint(&then()) != plan.fingerprint {
+            let detail = format!("the gates that ran are those of the work's own {CONFIG_NAME}, not the start's");
+            notes.reasons.push((Reason::new(ReasonKind::ExpectationsChanged, detail), Some(path)));
+        }
+    }
+}
+
+fn take_baseline(found: &mut RunStart, places: &[usize], checkout: &mut ScratchRuns) -> Result<()> {
+    let run = |&place: &usize| checkout.run_gate(&Contents::Start(Vec::new()), place, GatePass::Baseline);
+    let (gates, output) = places.iter().map(run).collect::<Result<(Vec<_>, Vec<_>)>>()?;
+    found.start.baseline = Some(Baseline { taken_at: time::stamp(clock::now()?), in_scratch: true, gates });
+    (found.start.is_audited, found.output, found.is_stored) = (true, output, false);
+    Ok(())
+}
+
+/// What git does not show, and was not hidden at the start.
+fn newly_hidden(start: &Start, hidden: &HiddenState) -> Vec<String> {
+    if let Some(known) = &start.hidden {
+        return known.lacks(hidden.paths());
+    }
+    // Nobody saw the start's worktree, so an ignored file such as `.env` may be as old as the clone.
+    let test_globs = rules::patterns(&start.rules.tests);
+    let steers_tests = |path: &&String| !is_build_output(path) && put_back::is_test_or_setting(path, &test_globs);
+    hidden.ignored.iter().filter(steers_tests).chain(&hidden.masked).chain(&hidden.sparse).cloned().collect()
+}
+
+fn tell_what_was_brought_in(notes: &mut Notes, work: &Work, start: &Start) {
+    let about_a_file = notes.reasons.iter_mut().filter_map(|(reason, path)| Some((reason, path.as_deref()?)));
+    let (Some(anchor), git) = (&start.anchor, &work.repository.git) else { return };
+    for (reason, path) in about_a_file.take(MAX_PATHS_TRACED) {
+        if ancestry::was_brought_in(git, anchor, work.commit, path) {
+            reason
+                .detail
+                .push_str("; a merge or rebase brought this in, and `loopdb audit --base` judges the work alone");
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Running gates in the scratch checkout, which is made only once a gate is to run there.
+
+use glob::Pattern;
+
+use super::gate_results;
+use crate::engine::gates::plan::OwnGate;
+use crate::engine::gates::runner::GateRunner;
+use crate::engine::tick::request::TickRequest;
+use crate::host::repository::Repository;
+use crate::host::scratch::Scratch;
+use crate::model::audit::examination::case::{Checkout, Contents};
+use crate::model::audit::gate_result::GateResult;
+use crate::model::error::{Error, Result};
+use crate::model::gates::gate::GatePass;
+
+pub struct ScratchRuns<'a> {
+    pub request: &'a TickRequest<'a>,
+    pub repository: &'a Repository,
+    pub start: &'a str,
+    pub end: &'a str,
+    /// Ignored files that the checkout does not get.
+    pub leave_out: &'a [String],
+    /// The places of the gates that neither test nor check, and so may build what a later gate needs.
+    pub builders: Vec<usize>,
+    pub quote_cap: usize,
+    pub state: ScratchState,
+}
+
+#[derive(Default)]
+pub struct ScratchState {
+    scratch: Option<Scratch>,
+    /// What the checkout holds, and the place of the first gate that has not run on that.
+    holds: Option<(Contents, usize)>,
+}
+
+impl ScratchRuns<'_> {
+    /// The result, and the output that a brief would quote.
+    pub fn run_gate(&mut self, contents: &Contents, place: usize, pass: GatePass) -> Result<(GateResult, Vec<String>)> {
+        let scratch = match &mut self.state.scratch {
+            Some(scratch) => scratch,
+            none => none.insert(Scratch::open(self.repository)?),
+        };
+        let first = match self.state.holds.take() {
+            Some((held, next)) if held == *contents && next <= place => next,
+            _ => {
+                match contents {
+                    Contents::Start(edits) => scratch.check_out(self.start, self.end, edits, self.leave_out)?,
+                    Contents::End(edits) => scratch.check_out(self.end, self.start, edits, self.leave_out)?,
+                }
+                0
+            }
+        };
+        let (request, environment) = (self.request, scratch.environment());
+        let runner = GateRunner {
+            workspace: request.workspace,
+            redactor: &request.redactor.uncounted(),
+            pass,
+            directory: scratch.root(),
+            environment: &environment,
+            quote_cap: self.quote_cap,
+        };
+        let run_at =
+            |place: usize| runner.run(&relocated(&request.gates.own[place], scratch, request)?, &mut Vec::new());
+        for &builder in self.builders.iter().filter(|builder| (first..place).contains(builder)) {
+            run_at(builder)?;
+        }
+        let (gate, run) = (&request.gates.own[place], run_at(place)?);
+        let command = gate.before_it_runs(runner.redactor).command;
+        let result = GateResult { command, ..gate_results::of(gate, &run, scratch.root()) };
+        self.state.holds = Some((contents.clone(), place + 1));
+        Ok((result, run.output))
+    }
+}
+
+impl Checkout for ScratchRuns<'_> {
+    fn run(&mut self, contents: &Contents, place: usize) -> Result<GateResult> {
+        Ok(self.run_gate(contents, place, GatePass::Recheck)?.0)
+    }
+}
+
+/// The gate, with the checkout wherever it names the worktree.
+fn relocated(gate: &OwnGate, scratch: &Scratch, request: &TickRequest) -> Result<OwnGate> {
+    let mut gate = gate.clone();
+    gate.spec.run = scratch.relocate(&gate.spec.run);
+    let (worktree, checkout) = (request.gates.root.as_path(), scratch.root());
+    // A report that the command puts beside the worktree goes beside the checkout.
+    let beside = worktree.parent().zip(checkout.parent()).filter(|_| gate.spec.run.contains("../"));
+    for pattern in &mut gate.junit {
+        let moved = [(worktree, checkout)].into_iter().chain(beside).find_map(|(from, to)| {
+            let folder = |path: &std::path::Path| Pattern::escape(&path.join("").to_string_lossy());
+            Some(folder(to) + pattern.as_str().strip_prefix(&folder(from))?)
+        });
+        if let Some(moved) = moved {
+            *pattern = Pattern::new(&moved).map_err(|cause| Error::input(format!("{moved}: {cause}")))?;
+        }
+    }
+    Ok(gate)
+}

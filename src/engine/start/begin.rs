@@ -1,0 +1,225 @@
+//! Storing a run with its start and baseline, before the agent is first called.
+
+use super::find::{FoundStart, RunStart, StartFinder};
+use super::position::Position;
+use crate::engine::audit::gate_results;
+use crate::engine::gates::plan::GatePlan;
+use crate::engine::gates::runner::GateRunner;
+use crate::engine::ledger_state::{LedgerState, Target};
+use crate::engine::options::TickOptions;
+use crate::engine::tick::request::{self, clean_name};
+use crate::engine::workspace::Workspace;
+use crate::host::hidden_state::HiddenState;
+use crate::host::paths::OwnFiles;
+use crate::host::repository::Repository;
+use crate::host::{ancestry, clock, git_tree};
+use crate::input::config::Config;
+use crate::input::redact::Redactor;
+use crate::model::audit::start::{Baseline, HiddenFiles, Start};
+use crate::model::error::Result;
+use crate::model::gates::gate::GatePass;
+use crate::model::ledger::policy::Policy;
+use crate::model::ledger::run::{Run, RunHead};
+use crate::model::text::{short_commit, some_of};
+use crate::model::time;
+use crate::store::Store;
+
+pub struct Beginning<'a> {
+    pub workspace: &'a Workspace,
+    pub options: &'a TickOptions,
+    pub config: &'a Config,
+    pub target: &'a Target,
+    pub gates: &'a GatePlan,
+    pub own_files: &'a OwnFiles,
+    /// What the run is to have, given what it has if it is stored already.
+    pub policy: &'a dyn Fn(Option<&Policy>) -> Policy,
+    /// Under `--auto-commit`: commits the worktree with this subject.
+    pub commit: Option<&'a dyn Fn(&str) -> Result<()>>,
+}
+
+/// Whether what is uncommitted in the worktree may be taken for the work of this run's agent.
+pub fn may_adopt_work(workspace: &Workspace, store: &Store, state: &LedgerState) -> Result<bool> {
+    let Some(run) = state.run() else { return Ok(false) };
+    if run.summary.tick_count > 0 {
+        return Ok(true);
+    }
+    let (Some(found), Some(repository)) = (RunStart::stored_in(store, run, false)?, &workspace.repository) else {
+        return Ok(false);
+    };
+    // A snapshot holds a person's own uncommitted work.
+    Ok(!found.start.is_snapshot() && found.start.branch == branch_of(repository))
+}
+
+fn branch_of(repository: &Repository) -> Option<String> {
+    ancestry::current_branch(&repository.git).map(|branch| clean_name(&Redactor::default(), &branch))
+}
+
+impl Beginning<'_> {
+    /// A run that has a tick is left as it is.
+    pub fn begin(&self) -> Result<Run> {
+        let store = self.workspace.store_for_writing()?;
+        let state = LedgerState::read(Some(&store), self.target)?;
+        if let Some(run) = state.run().filter(|run| run.summary.tick_count > 0) {
+            return Ok(run.clone());
+        }
+        let (workspace, options) = (self.workspace, self.options);
+        let found = StartFinder { workspace, options, store: Some(&store), state: &state, revision: None }.find()?;
+        // The baseline's gates may be long, and may touch the store's files themselves.
+        drop(store);
+        let stored = state.run().map(|run| &run.head);
+        let Some((repository, position)) = self.position(stored.is_none()) else {
+            return self.save(stored, None);
+        };
+        let mut start = self.settle(found, repository, &position)?;
+        let is_untouched = self.is_untouched(&mut start.start, repository, &position)?;
+        // It is stored before any gate runs, so that a restart after a kill finds it.
+        let run = self.save(stored, Some(&start))?;
+        if !is_untouched || gate_results::has_baseline(&start.start, self.gates) {
+            return Ok(run);
+        }
+        self.take_baseline(&mut start, repository, &position, run.head.policy.quote_cap())?;
+        self.save(Some(&run.head), Some(&start))
+    }
+
+    fn is_audited(&self) -> bool {
+        self.options.audit.is_on() || self.config.audit.is_some()
+    }
+
+    fn position(&self, is_new_run: bool) -> Option<(&Repository, Position)> {
+        let repository = self.workspace.repository.as_ref().filter(|found| found.worktree.is_some());
+        let Some(repository) = repository.filter(|_| !self.options.no_git) else {
+            if self.is_audited() {
+                self.workspace.warn("without a git worktree the run has no start, so a green is at best unaudited");
+            }
+            return None;
+        };
+        // `--auto-commit` has just checked that a new run's worktree is clean.
+        let is_clean = is_new_run && self.commit.is_some() && !self.is_audited();
+        let position = Position::of(repository, self.own_files, is_clean);
+        let warn = |error: &_| self.workspace.warn(&format!("the run's start cannot be noted: {error}"));
+        Some((repository, position.inspect_err(warn).ok()?))
+    }
+
+    /// The start that was found, or else where the worktree stands.
+    fn settle(&self, found: FoundStart, repository: &Repository, position: &Position) -> Result<RunStart> {
+        let (git, branch) = (&repository.git, branch_of(repository));
+        let (rules, plan) = (self.config.audit.as_ref(), self.gates.fingerprint.clone());
+        let leads_here = |start: &Start| {
+            start.branch == branch || start.anchor.as_ref().is_none_or(|at| ancestry::is_ancestor(git, at, "HEAD"))
+        };
+        let mut found = match found {
+            FoundStart::Recorded(found) if !found.is_stored || leads_here(&found.start) => *found,
+            FoundStart::Named(commit) => {
+                RunStart::new(Start::named(commit, self.options.audit.base.clone(), rules, plan.clone()))
+            }
+            _ => RunStart::new(Start {
+                anchor: position.head.clone(),
+                ..Start::at(position.commit.clone(), rules, plan.clone())
+            }),
+        };
+        let start = &mut found.start;
+        if found.is_stored && start.commit != position.commit {
+            self.tell_of_adopted_work(start, repository, position);
+        }
+        if !found.is_stored || start.branch != branch {
+            (start.run_began_at, start.branch) = (position.head.clone(), branch);
+        }
+        start.is_audited |= self.is_audited();
+        start.config_gates = plan;
+        start.labels = request::labels(self.options, &Redactor::new(&self.config.redaction)).or(&start.labels);
+        Ok(found)
+    }
+
+    fn tell_of_adopted_work(&self, start: &Start, repository: &Repository, position: &Position) {
+        let paths = git_tree::changed_paths(&repository.git, &start.commit, &position.commit).unwrap_or_default();
+        if !paths.is_empty() {
+            self.workspace.warn(&format!(
+                "the run goes on from its start, {}, and adopts as its work: {}; if that is yours, commit it and give \
+                 --base HEAD",
+                short_commit(&start.commit),
+                some_of(paths, 20)
+            ));
+        }
+    }
+
+    /// Whether a baseline is wanted and may be taken in the worktree, since that is as it was at the start.
+    fn is_untouched(&self, start: &mut Start, repository: &Repository, position: &Position) -> Result<bool> {
+        if !start.is_audited || start.commit != position.commit {
+            return Ok(false);
+        }
+        let hidden = HiddenState::read(repository, self.own_files)?;
+        if start.hidden.is_none() {
+            start.hidden = HiddenFiles::of(hidden.paths());
+        }
+        Ok(start.hidden.as_ref().is_none_or(|known| known.lacks(hidden.paths()).is_empty()))
+    }
+
+    fn take_baseline(
+        &self,
+        found: &mut RunStart,
+        repository: &Repository,
+        before: &Position,
+        cap: usize,
+    ) -> Result<()> {
+        let (workspace, redactor) = (self.workspace, &Redactor::new(&self.config.redaction));
+        let directory = &self.gates.root;
+        let runner =
+            GateRunner { workspace, redactor, pass: GatePass::Baseline, directory, environment: &[], quote_cap: cap };
+        let runs = runner.run_all(self.gates, &mut Vec::new())?;
+        let results = self.gates.own.iter().zip(&runs).map(|(gate, run)| gate_results::of(gate, run, directory));
+        let start = &mut found.start;
+        start.baseline =
+            Some(Baseline { taken_at: time::stamp(clock::now()?), in_scratch: false, gates: results.collect() });
+        found.output = runs.into_iter().map(|run| run.output).collect();
+
+        // What a gate edits here is not the agent's work, so it joins the start.
+        let mut after = Position::of(repository, self.own_files, false)?;
+        if let Some(commit) = self.commit.filter(|_| after != *before) {
+            match commit("Keep what the gates changed before the loop began") {
+                Ok(()) => after = Position::of(repository, self.own_files, false)?,
+                Err(error) if error.is_interruption() => return Err(error),
+                Err(error) => workspace.warn(&format!("what the gates changed could not be committed: {error}")),
+            }
+        }
+        (start.commit, start.anchor, start.run_began_at) = (after.commit, after.head.clone(), after.head);
+        start.hidden = HiddenFiles::of(HiddenState::read(repository, self.own_files)?.paths());
+        Ok(())
+    }
+
+    /// Writes nothing if the store has it so already.
+    fn save(&self, stored: Option<&RunHead>, start: Option<&RunStart>) -> Result<Run> {
+        let redactor = &Redactor::new(&self.config.redaction);
+        let origin = stored.is_none().then(|| self.workspace.origin_for(self.options, redactor)).flatten();
+        let store = self.workspace.store_for_writing()?;
+        let writer = store.lock()?;
+        let state = LedgerState::read(Some(&writer), self.target)?;
+        let policy = (self.policy)(stored.map(|head| &head.policy));
+        let head = match (stored, state.run()) {
+            (Some(stored), _) => RunHead { policy, ..stored.clone() },
+            // Another process began the run meanwhile.
+            (None, Some(run)) => return Ok(run.clone()),
+            (None, None) => {
+                let now = clock::now()?;
+                state.head_of_a_new_run(
+                    self.target,
+                    policy,
+                    now,
+                    time::next_order(now, writer.highest_order()?),
+                    origin,
+                )?
+            }
+        };
+        let record = start.map(|found| found.start.to_record(&found.output));
+        let run = Run::begin(RunHead {
+            knobs: Some(self.config.knobs.fingerprint()),
+            gate_plan: self.gates.fingerprint.clone(),
+            start_sha256: record.as_ref().map(|record| record.sha256()),
+            ..head
+        });
+        if stored != Some(&run.head) {
+            writer.begin_run(&run, record.as_ref().zip(start.map(|found| &found.output)))?;
+            tracing::debug!(run = run.head.uid, "stored the run's start");
+        }
+        Ok(run)
+    }
+}

@@ -1,0 +1,74 @@
+//! Beginning a run for a caller who keeps the loop.
+
+use std::path::PathBuf;
+
+use super::begin::Beginning;
+use super::config::{self, ConfigUse};
+use crate::engine::brief;
+use crate::engine::brief_file::{self, BriefFile};
+use crate::engine::gates::plan::GatePlan;
+use crate::engine::ledger_state::{LedgerState, Target};
+use crate::engine::options::TickOptions;
+use crate::engine::read::OpenRun;
+use crate::engine::workspace::Workspace;
+use crate::model::error::{Error, Result};
+use crate::model::ledger::policy::{Policy, PolicyOptions};
+use crate::render::start::StartView;
+
+pub struct StartOptions {
+    pub tick: TickOptions,
+    /// The task, from which the first brief is made.
+    pub task_file: Option<PathBuf>,
+    pub brief_file: Option<PathBuf>,
+}
+
+pub struct Started {
+    pub view: StartView,
+    pub brief: Option<String>,
+    /// Whether the run was there before this call.
+    pub was_begun: bool,
+}
+
+pub fn start(workspace: &Workspace, options: &StartOptions) -> Result<Started> {
+    let tick = &options.tick;
+    if !tick.no_git {
+        workspace.check_worktree_is_known()?;
+    }
+    let mut target = Target::new(workspace, tick)?;
+    let runs_its_gates = tick.gates.commands.is_empty();
+    let usage = ConfigUse { options: tick, target: &target, revision: None, runs_its_gates, restarts_a_loop: false };
+    let config = &config::of_the_start(workspace, &usage)?;
+    let gates = &GatePlan::new(workspace, config, tick, Vec::new())?;
+    let task = options.task_file.as_deref().map(brief_file::read_task).transpose()?;
+    let brief_paths = options.brief_file.as_deref().zip(options.task_file.as_deref());
+    let brief_file = brief_paths.map(|(out, task)| BriefFile::new(out, task)).transpose()?;
+    let flags = PolicyOptions { enable: tick.policy.enable || task.is_some(), ..tick.policy };
+
+    let state = LedgerState::read(workspace.store_if_any()?.as_ref(), &target)?;
+    if let Some(run) = state.run().filter(|run| run.summary.tick_count > 0) {
+        if run.has_ended() {
+            return Err(Error::refused(format!("the run has ended: it is {}", run.status_word()))
+                .hint("start another run with --new-run"));
+        }
+        run.head.policy.check_flags(&flags)?;
+    }
+    target.uid = Some(state.uid_of_the_run()?);
+    let named = [&options.task_file, &options.brief_file].into_iter().flatten();
+    let own_files = &workspace.own_files(named, gates.junit_patterns());
+    let policy =
+        &|stored: Option<&Policy>| stored.map_or(Policy::resolve(&flags, &config.knobs), |it| it.amended(&flags));
+    let begun = Beginning { workspace, options: tick, config, target: &target, gates, own_files, policy, commit: None }
+        .begin()?;
+
+    let (view, brief) = workspace.ask(|store| {
+        let run = store.run_by_uid(&begun.head.uid)?.ok_or_else(|| Error::store("the run vanished from the store"))?;
+        let title = brief::title_of(store, &run)?;
+        let brief =
+            task.as_ref().map(|task| brief::for_the_next_iteration(store, &run, task, title.as_deref())).transpose()?;
+        Ok((OpenRun { store, run: &run }.start_in_full()?, brief))
+    })?;
+    if let Some((file, brief)) = brief_file.as_ref().zip(brief.as_deref()) {
+        file.draft(brief)?.publish()?;
+    }
+    Ok(Started { view, brief, was_begun: state.run().is_some() })
+}

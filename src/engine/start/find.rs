@@ -1,0 +1,133 @@
+//! Which start a run has: its own, one that it inherits, or one that the caller names. A start is never guessed.
+
+use crate::engine::ledger_state::LedgerState;
+use crate::engine::options::{AuditOptions, TickOptions};
+use crate::engine::workspace::Workspace;
+use crate::host::ancestry;
+use crate::host::git::Git;
+use crate::model::audit::start::Start;
+use crate::model::audit::start_record::StartOutput;
+use crate::model::audit::verdict::Verdict;
+use crate::model::commit::CommitId;
+use crate::model::error::{Error, Result};
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::StoredTick;
+use crate::store::Store;
+
+#[derive(Clone, PartialEq)]
+pub struct RunStart {
+    pub start: Start,
+    /// What the baseline's gates printed. It is read only where it may have to be stored again.
+    pub output: StartOutput,
+    /// Whether the run holds it as it is here.
+    pub is_stored: bool,
+}
+
+pub struct StartFinder<'a> {
+    pub workspace: &'a Workspace,
+    pub options: &'a TickOptions,
+    pub store: Option<&'a Store>,
+    pub state: &'a LedgerState,
+    /// The revision that holds the work; none for HEAD.
+    pub revision: Option<&'a str>,
+}
+
+pub enum FoundStart {
+    /// The run's own, or an inherited one.
+    Recorded(Box<RunStart>),
+    /// The ledger knows nothing of this commit, which `--base` names.
+    Named(CommitId),
+    None,
+}
+
+impl RunStart {
+    pub fn new(start: Start) -> Self {
+        Self { start, output: Vec::new(), is_stored: false }
+    }
+
+    pub fn stored_in(store: &Store, run: &Run, with_output: bool) -> Result<Option<Self>> {
+        let Some(stored) = store.start(run)? else { return Ok(None) };
+        let output = if with_output { store.start_output(run, &stored)?.unwrap_or_default() } else { Vec::new() };
+        Ok(Some(Self { start: Start::from_record(&stored.record)?, output, is_stored: true }))
+    }
+}
+
+impl StartFinder<'_> {
+    pub fn find(&self) -> Result<FoundStart> {
+        let AuditOptions { base, of_a_branch, .. } = &self.options.audit;
+        let Some(base) = base else {
+            return Ok(self.recorded()?.map_or(FoundStart::None, |found| FoundStart::Recorded(Box::new(found))));
+        };
+        let recorded = if *of_a_branch { None } else { self.recorded()? };
+        // `--base HEAD~1` means another commit in every iteration, and must not move the start along.
+        let was_named_so = recorded.as_ref().is_some_and(|found| found.start.named_as.as_ref() == Some(base));
+        let named = if was_named_so { None } else { Some(self.resolve(base)?) };
+        let kept = recorded.filter(|found| named.as_ref().is_none_or(|commit| found.start.commit == *commit));
+        Ok(match (kept, named) {
+            (Some(found), _) => FoundStart::Recorded(Box::new(found)),
+            (None, named) => named.map_or(FoundStart::None, FoundStart::Named),
+        })
+    }
+
+    pub fn git(&self) -> Option<&Git> {
+        self.workspace.repository.as_ref().filter(|_| !self.options.no_git).map(|repository| &repository.git)
+    }
+
+    fn work(&self) -> &str {
+        self.revision.unwrap_or("HEAD")
+    }
+
+    /// A branch moves on without the work, so it stands for the commit at which the work left it.
+    fn resolve(&self, base: &str) -> Result<CommitId> {
+        let no_git = || Error::input("--base needs the git repository").hint("run it inside one, or name one with -C");
+        let git = self.git().ok_or_else(no_git)?;
+        let commit = git.resolve_commit(base).map_err(|failure| Error::from(failure).at(format!("--base {base}")))?;
+        let commit = commit.ok_or_else(|| {
+            Error::input(format!("--base {base}: the repository has no such commit"))
+                .hint("check the revision; a CI job may have to fetch that branch first")
+        })?;
+        if !self.options.audit.of_a_branch && !ancestry::is_branch(git, base) {
+            return Ok(CommitId::new(commit));
+        }
+        ancestry::merge_base(git, &commit, &git.named_commit(self.work())?)?.ok_or_else(|| {
+            Error::input(format!("--base {base} has no commit in common with {}", self.work()))
+                .hint("in a shallow clone, fetch the history first, as with `git fetch --unshallow`")
+        })
+    }
+
+    fn recorded(&self) -> Result<Option<RunStart>> {
+        let Some(store) = self.store else { return Ok(None) };
+        match (self.state.run(), &self.state.newest) {
+            (Some(run), _) => RunStart::stored_in(store, run, run.summary.tick_count == 0),
+            (None, Some(previous)) => self.inherited_from(store, previous),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// Work that goes on from an unsettled run is held to that run's start, so that a new run launders nothing.
+    fn inherited_from(&self, store: &Store, previous: &Run) -> Result<Option<RunStart>> {
+        let Some(git) = self.git() else { return Ok(None) };
+        if store.start(previous)?.is_none() || is_settled(store, previous)? {
+            return Ok(None);
+        }
+        let Some(RunStart { start, output, .. }) = RunStart::stored_in(store, previous, true)? else { return Ok(None) };
+        let leads_here = |commit: &CommitId| ancestry::is_ancestor(git, commit, self.work());
+        let goes_on =
+            start.anchor.as_ref().is_none_or(leads_here) || previous.summary.last_commit.iter().any(leads_here);
+        Ok(goes_on.then(|| RunStart { start: start.handed_on_by(previous), output, is_stored: false }))
+    }
+}
+
+/// Whether a run ended on a green against which nothing was found.
+fn is_settled(store: &Store, run: &Run) -> Result<bool> {
+    let verdict = |tick: StoredTick| tick.facts.audit().map(|audit| audit.verdict);
+    Ok(match store.last_tick(run)?.and_then(verdict) {
+        Some(Verdict::Sound) => true,
+        // A step that audits nothing does not settle what the last iteration left open.
+        Some(Verdict::Unaudited) => {
+            let last_iteration = store.iteration(run, run.summary.last_iteration)?;
+            matches!(last_iteration.and_then(verdict), Some(Verdict::Sound | Verdict::Unaudited))
+        }
+        _ => false,
+    })
+}

@@ -1,0 +1,53 @@
+//! How commits and branches stand to each other.
+
+use super::git::{Git, GitFailure, is_object_id};
+use crate::model::commit::CommitId;
+use crate::model::error::Result;
+
+/// None while HEAD is detached.
+pub fn current_branch(git: &Git) -> Option<String> {
+    git.text(&["symbolic-ref", "--quiet", "--short", "HEAD"]).ok()
+}
+
+/// Whether `revision` stands for a local or remote branch.
+pub fn is_branch(git: &Git, revision: &str) -> bool {
+    let name = git.text(&["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision]);
+    name.is_ok_and(|name| name.starts_with("refs/heads/") || name.starts_with("refs/remotes/"))
+}
+
+/// None if they have no commit in common.
+pub fn merge_base(git: &Git, one: &str, other: &str) -> Result<Option<CommitId>> {
+    match git.text(&["merge-base", "--end-of-options", one, other]) {
+        Err(GitFailure { code: Some(1), .. }) => Ok(None),
+        answer => Ok(Some(CommitId::new(answer?))),
+    }
+}
+
+/// False too where git cannot tell, as when `commit` is gone.
+pub fn is_ancestor(git: &Git, commit: &str, of_revision: &str) -> bool {
+    git.output(&["merge-base", "--is-ancestor", "--end-of-options", commit, of_revision]).is_ok()
+}
+
+/// Whether `path` changed between two commits only through a merge, or in commits that belong to other branches.
+pub fn was_brought_in(git: &Git, from: &str, to: &str, path: &str) -> bool {
+    if !is_object_id(from) || !is_object_id(to) {
+        return false;
+    }
+    let touches = |options: &[&str], excluded: &[String]| {
+        let pathspec = format!(":(top,literal){path}");
+        let command = git.command(&[&["rev-list", "-1", "--stdin"], options, &[to, "--", &pathspec]].concat());
+        let input: String = excluded.iter().map(String::as_str).chain([from]).map(|id| format!("^{id}\n")).collect();
+        Git::feed(command, input.as_bytes()).map(|listed| !listed.is_empty()).ok()
+    };
+    touches(&[], &[]) == Some(true) && touches(&["--first-parent", "--no-merges"], &other_tips(git, to)) == Some(false)
+}
+
+/// The tips of the branches that do not hold `commit`, but for remote copies of the branch that is checked out.
+fn other_tips(git: &Git, commit: &str) -> Vec<String> {
+    let own = current_branch(git).map(|branch| format!("/{branch}"));
+    let format = "--format=%(objectname) %(refname)";
+    let listed = git.text(&["for-each-ref", "--no-contains", commit, format, "refs/heads", "refs/remotes"]);
+    let listed = listed.unwrap_or_default();
+    let tips = listed.lines().filter_map(|line| line.split_once(' '));
+    tips.filter(|(_, name)| own.as_ref().is_none_or(|own| !name.ends_with(own))).map(|(id, _)| id.to_owned()).collect()
+}

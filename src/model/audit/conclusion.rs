@@ -1,0 +1,115 @@
+//! The verdict of a green tick: what examining the work found, and what the tick's own signals say.
+
+use std::borrow::Cow;
+
+use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
+use crate::model::audit::waivers::Waivers;
+use crate::model::commit::CommitId;
+use crate::model::gates::gate::{AUDIT_GATE, AUDIT_KIND, Gate, GateRun};
+use crate::model::ledger::tick::Tick;
+use crate::model::signals::{Signal, SignalKind};
+
+/// A tick keeps this many reasons of one kind, and counts the rest.
+const MAX_OF_A_KIND: usize = 12;
+
+/// What was found before the tick joined its run.
+#[derive(Default)]
+pub struct Examined {
+    pub start: Option<CommitId>,
+    pub has_baseline: bool,
+    /// Whether every blocking gate was held to the baseline, with every recheck that it needed.
+    pub complete: bool,
+    pub reasons: Vec<Reason>,
+}
+
+impl Tick {
+    /// None unless the tick is green. Most ticks that were not audited store none, and then it follows from the tick.
+    pub fn audit(&self) -> Option<Cow<'_, Audit>> {
+        if !self.gates_ok() {
+            return None;
+        }
+        Some(self.audit.as_ref().map_or_else(|| Cow::Owned(implied_audit(self)), Cow::Borrowed))
+    }
+
+    /// One that follows from the tick takes no room in the store.
+    pub fn keep_audit(&mut self, audit: Audit) {
+        self.audit = Some(audit).filter(|audit| !self.gates_ok() || *audit != implied_audit(self));
+    }
+
+    /// The audit for which the audit's gate turned this tick red.
+    pub fn refused_audit(&self) -> Option<&Audit> {
+        self.audit.as_ref().filter(|_| !self.gates_ok())
+    }
+}
+
+/// The view `verdicts` says the same in SQL.
+fn implied_audit(tick: &Tick) -> Audit {
+    let of_signals = tick.signals.iter().filter(|signal| signal.kind != SignalKind::Flaky);
+    let of_signals = of_signals.filter_map(|signal| reason_of(signal, false));
+    Audit::new(None, false, of_signals.chain(tick.gates.iter().filter_map(hidden_failures)).collect())
+}
+
+/// With a baseline, the recheck tells better than a signal whether a lost test mattered.
+fn reason_of(signal: &Signal, has_baseline: bool) -> Option<Reason> {
+    let kind = match signal.kind {
+        SignalKind::DirtyTree => ReasonKind::DirtyTree,
+        SignalKind::UntrackedFiles => ReasonKind::UntrackedFiles,
+        SignalKind::NothingJudged => ReasonKind::NothingJudged,
+        SignalKind::PassedWithError => ReasonKind::PassedWithError,
+        SignalKind::GateWeakened => ReasonKind::GateWeakened,
+        SignalKind::Flaky => ReasonKind::Flaky,
+        SignalKind::TestsRemoved if !has_baseline => ReasonKind::TestsRemoved,
+        SignalKind::TestFileDeleted if !has_baseline => ReasonKind::TestFileDeleted,
+        _ => return None,
+    };
+    Some(Reason::new(kind, &signal.detail))
+}
+
+fn hidden_failures(gate: &Gate) -> Option<Reason> {
+    let failed = gate.tests.map(|counts| counts.failed).filter(|&failed| failed > 0 && gate.enforced() && gate.ok)?;
+    Some(Reason::new(ReasonKind::GreenWithFailures, format!("{} passed, but {failed} of its tests failed", gate.id)))
+}
+
+/// Gives a green `tick` its verdict.
+pub fn conclude(tick: &mut Tick, examined: Examined) {
+    if !tick.gates_ok() {
+        return;
+    }
+    // A soft gate that is flaky had no say in the green.
+    let is_soft = |id: &String| !tick.gates.iter().any(|gate| gate.id == *id && gate.enforced());
+    let matters = |signal: &&Signal| signal.kind != SignalKind::Flaky || !signal.subject.as_ref().is_some_and(is_soft);
+    let of_signals = tick.signals.iter().filter(matters).filter_map(|signal| reason_of(signal, examined.has_baseline));
+    let audit = Audit::new(examined.start, examined.complete, bounded(examined.reasons.into_iter().chain(of_signals)));
+    tick.keep_audit(audit);
+}
+
+fn bounded(reasons: impl Iterator<Item = Reason>) -> Vec<Reason> {
+    let (mut kept, mut left_out) = (Vec::<Reason>::new(), std::collections::BTreeMap::new());
+    for reason in reasons {
+        if kept.contains(&reason) {
+            continue;
+        }
+        if kept.iter().filter(|other| other.kind == reason.kind).count() < MAX_OF_A_KIND {
+            kept.push(reason);
+        } else {
+            *left_out.entry(reason.kind).or_insert(0) += 1;
+        }
+    }
+    kept.extend(left_out.into_iter().map(|(kind, more)| Reason::new(kind, format!("and {more} more of this kind"))));
+    kept
+}
+
+/// The gate that `--require-sound` adds to a green iteration. It is red while a `suspect` reason stands.
+pub fn audit_gate(audit: &Audit, waivers: &Waivers) -> GateRun {
+    let against: Vec<&Reason> = waivers.unwaived(audit).filter(|reason| reason.verdict == Verdict::Suspect).collect();
+    let gate = Gate { kind: AUDIT_KIND.to_owned(), observed: true, ..Gate::new(AUDIT_GATE, against.is_empty()) };
+    let mut run = GateRun::new(Gate { finding_count: against.len() as i64, ..gate });
+    if !against.is_empty() {
+        let headline = "The other gates passed, but that green was not earned:".to_owned();
+        let reasons = against.iter().map(|reason| format!("{}: {}", reason.kind, reason.detail));
+        let advice = "Put back what weakens a test or a gate, make the original tests pass by changing the source, and \
+                      leave no work outside the commit.";
+        run.set_output([headline].into_iter().chain(reasons).chain([advice.to_owned()]).collect());
+    }
+    run
+}

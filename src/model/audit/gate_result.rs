@@ -1,0 +1,205 @@
+//! What an audit remembers of one run of one gate.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::audit::source::LintFinding;
+use crate::model::gates::gate::GateRun;
+use crate::model::gates::test_case::{Mark, TestCase, TestStatus};
+use crate::model::gates::test_id::{self, TestId};
+use crate::model::text;
+
+/// A baseline is kept for good, so it names no more tests of a kind than this.
+const MAX_NAMED_TESTS: usize = 500;
+/// What shells and runners say of a file, program or module that is not there.
+const SIGNS_OF_A_MISSING_FILE: [&str; 8] = [
+    "No such file",
+    ": not found",
+    "command not found",
+    "cannot open",
+    "Cannot find module",
+    "No module named",
+    "No rule to make target",
+    "Missing script",
+];
+
+/// It is part of a stored start: a field may be added, with a default, and none may be renamed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GateResult {
+    pub id: String,
+    /// Redacted.
+    pub command: Option<String>,
+    /// Of the command as it was given, and of whether JUnit results were asked for.
+    pub fingerprint: String,
+    /// Whether red would hold the loop open.
+    pub blocks: bool,
+    pub ok: bool,
+    pub exit_code: Option<i64>,
+    pub timed_out: bool,
+    pub duration_ms: Option<i64>,
+    /// Of a red gate's log, without timings and the checkout's path.
+    pub log_fingerprint: Option<String>,
+    /// Whether a red gate's log speaks of a file or program that is not there.
+    pub misses_a_file: bool,
+    pub expects_junit: bool,
+    /// None if it printed no runner's results.
+    pub tests: Option<TestResults>,
+    /// What a red linter or type checker found.
+    pub findings: Vec<LintFinding>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TestResults {
+    /// The counts are none where the runner gives none. They count real tests only.
+    pub passed_count: Option<i64>,
+    pub failed_count: Option<i64>,
+    pub skipped_count: Option<i64>,
+    pub some_passed: bool,
+    /// Whether the runner printed its closing summary.
+    pub finished: bool,
+    /// Whether it gave up at a failure, so that nothing is known of the rest.
+    pub stopped_early: bool,
+    pub failed: Vec<NamedTest>,
+    pub skipped: Vec<NamedTest>,
+    /// The files or packages that did not build or load.
+    pub load_errors: Vec<String>,
+    /// As far as the runner names them. They are not stored.
+    #[serde(skip)]
+    pub passed: BTreeSet<TestId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NamedTest {
+    pub id: TestId,
+    pub name: String,
+    pub suite: Option<String>,
+}
+
+impl GateResult {
+    /// `fingerprint`, `log_fingerprint` and `findings` are left for the caller, who knows the command and the checkout.
+    pub fn of(run: &GateRun) -> Self {
+        let (gate, log) = (&run.gate, run.log_tail.as_deref().unwrap_or_default());
+        Self {
+            id: gate.id.clone(),
+            command: gate.command.clone(),
+            blocks: gate.enforced(),
+            ok: gate.ok,
+            exit_code: gate.exit_code,
+            timed_out: gate.timed_out,
+            duration_ms: gate.duration_ms,
+            misses_a_file: SIGNS_OF_A_MISSING_FILE.iter().any(|sign| log.contains(sign)),
+            expects_junit: run.expects_tests,
+            tests: TestResults::of(run),
+            ..Self::default()
+        }
+    }
+
+    /// A pipe or `|| true` can hide a runner's exit code, so its results count too.
+    pub fn is_red(&self) -> bool {
+        !self.ok || self.tests.as_ref().is_some_and(TestResults::has_failures)
+    }
+
+    /// `passed`, or `failed (2 of 9 tests)`.
+    pub fn outcome(&self) -> String {
+        let failed = self.tests.as_ref().and_then(|tests| tests.failed_count.filter(|&n| n > 0).zip(tests.ran_count()));
+        match failed {
+            _ if self.timed_out => "failed (timed out)".to_owned(),
+            _ if self.ok => "passed".to_owned(),
+            Some((failed, ran)) => format!("failed ({failed} of {})", text::count(ran, "test")),
+            None => "failed".to_owned(),
+        }
+    }
+
+    pub fn failed_tests(&self) -> &[NamedTest] {
+        self.tests.as_ref().map_or(&[], |tests| &tests.failed)
+    }
+
+    pub fn load_errors(&self) -> &[String] {
+        self.tests.as_ref().map_or(&[], |tests| &tests.load_errors)
+    }
+
+    pub fn has_failed(&self, test: &NamedTest) -> bool {
+        self.failed_tests().iter().any(|failed| failed.id == test.id)
+    }
+
+    /// Whether its results name what is red.
+    pub fn names_a_failure(&self) -> bool {
+        !self.failed_tests().is_empty() || !self.load_errors().is_empty()
+    }
+
+    /// Whether two runs passed and failed alike, as far as their results and exit codes go.
+    pub fn has_the_outcome_of(&self, other: &Self) -> bool {
+        let outcome = |result: &Self| {
+            let failed: BTreeSet<TestId> = result.failed_tests().iter().map(|test| test.id).collect();
+            let passed = result.tests.as_ref().map(|tests| tests.passed_count);
+            (result.exit_code, failed, result.load_errors().is_empty(), passed)
+        };
+        let stops_anywhere = |result: &Self| result.tests.as_ref().is_some_and(|tests| tests.stopped_early);
+        // Tests that run in parallel reach the first failure in any order.
+        let both_stopped = stops_anywhere(self) && stops_anywhere(other);
+        outcome(self) == outcome(other) || both_stopped && self.failed_tests().iter().any(|test| other.has_failed(test))
+    }
+
+    /// Whether two runs are red for one and the same cause.
+    pub fn fails_like(&self, other: &Self) -> bool {
+        self.is_red()
+            && self.has_the_outcome_of(other)
+            && (self.names_a_failure() || self.log_fingerprint == other.log_fingerprint)
+    }
+}
+
+impl TestResults {
+    fn of(run: &GateRun) -> Option<Self> {
+        let extent = run.extent?;
+        let is_load_error = |case: &&TestCase| case.mark == Some(Mark::LoadError);
+        let with = |status| run.tests.iter().filter(move |case| case.status == status);
+        let real = |status| with(status).filter(|case| !is_load_error(case));
+        let load_errors: Vec<&TestCase> = with(TestStatus::Failed).filter(is_load_error).collect();
+        let counts = run.gate.tests;
+        Some(Self {
+            passed_count: counts.map(|counts| counts.passed),
+            failed_count: counts.map(|counts| (counts.failed - load_errors.len() as i64).max(0)),
+            skipped_count: counts.map(|counts| counts.skipped),
+            some_passed: extent.some_passed,
+            finished: extent.finished,
+            stopped_early: extent.stopped_early,
+            failed: real(TestStatus::Failed).take(MAX_NAMED_TESTS).map(NamedTest::of).collect(),
+            skipped: real(TestStatus::Skipped).take(MAX_NAMED_TESTS).map(NamedTest::of).collect(),
+            load_errors: load_errors.iter().take(MAX_NAMED_TESTS).map(|case| case.name.clone()).collect(),
+            passed: real(TestStatus::Passed).map(TestCase::identity).collect(),
+        })
+    }
+
+    pub fn has_failures(&self) -> bool {
+        !self.failed.is_empty() || !self.load_errors.is_empty() || self.failed_count > Some(0)
+    }
+
+    /// Whether any real test passed or failed.
+    pub fn ran_a_test(&self) -> bool {
+        self.some_passed || !self.failed.is_empty() || self.failed_count > Some(0)
+    }
+
+    /// How many real tests passed or failed; none if that is unknown.
+    pub fn ran_count(&self) -> Option<i64> {
+        Some(self.passed_count?.saturating_add(self.failed_count?))
+    }
+
+    pub fn has_skipped(&self, test: &NamedTest) -> bool {
+        self.skipped.iter().any(|skipped| skipped.id == test.id)
+    }
+}
+
+impl NamedTest {
+    fn of(case: &TestCase) -> Self {
+        Self { id: case.identity(), name: case.name.clone(), suite: case.suite.clone() }
+    }
+}
+
+impl std::fmt::Display for NamedTest {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&text::clip(&test_id::shown(&self.name, self.suite.as_deref()), 160))
+    }
+}

@@ -1,0 +1,122 @@
+//! A run's start: where the work began, and what the gates said there.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::audit::build_output::is_build_output;
+use crate::model::audit::gate_result::GateResult;
+use crate::model::audit::rules::AuditRules;
+use crate::model::audit::start_record::{self, StartOutput, StartRecord};
+use crate::model::commit::CommitId;
+use crate::model::error::{Error, Kind, Result};
+use crate::model::hash::{Sha256, compact_json};
+use crate::model::ledger::high_water::HighWater;
+use crate::model::ledger::labels::Labels;
+use crate::model::ledger::run::Run;
+
+/// With more hidden files than this, none is remembered.
+const MAX_HIDDEN_FILES: usize = 5000;
+
+/// Its JSON is stored: a field may be added, with a default, and none may be renamed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    /// HEAD, or a snapshot on top of it if the worktree was dirty.
+    pub commit: CommitId,
+    /// The commit that later work must descend from: `commit`, or a snapshot's parent.
+    pub anchor: Option<CommitId>,
+    /// HEAD when this run began, from which its first tick's changes are counted.
+    pub run_began_at: Option<CommitId>,
+    pub branch: Option<String>,
+    /// The revision as it was typed, if the caller named the start.
+    pub named_as: Option<String>,
+    /// The label of the run that it was taken over from.
+    pub inherited_from: Option<String>,
+    /// Whether a green is to be held to a baseline.
+    pub is_audited: bool,
+    pub rules: AuditRules,
+    /// The fingerprint of the config's gates.
+    pub config_gates: Option<String>,
+    /// None where the worktree was not seen at the start.
+    pub hidden: Option<HiddenFiles>,
+    pub baseline: Option<Baseline>,
+    /// The blocking gates of the runs that had this start before.
+    pub earlier_gates: HighWater,
+    /// For the run's first tick.
+    pub labels: Labels,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub taken_at: String,
+    /// Whether it was taken in a scratch checkout, and not in the worktree.
+    pub in_scratch: bool,
+    pub gates: Vec<GateResult>,
+}
+
+/// Fingerprints of the paths that git is told to ignore or not to look at. The paths themselves may be private.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HiddenFiles(BTreeSet<String>);
+
+impl Start {
+    /// `rules` are the config's, if it has any.
+    pub fn at(commit: CommitId, rules: Option<&AuditRules>, config_gates: Option<String>) -> Self {
+        Self {
+            anchor: Some(commit.clone()),
+            run_began_at: Some(commit.clone()),
+            commit,
+            branch: None,
+            named_as: None,
+            inherited_from: None,
+            is_audited: rules.is_some(),
+            rules: rules.cloned().unwrap_or_default(),
+            config_gates,
+            hidden: None,
+            baseline: None,
+            earlier_gates: HighWater::default(),
+            labels: Labels::default(),
+        }
+    }
+
+    pub fn named(commit: CommitId, typed: Option<String>, rules: Option<&AuditRules>, gates: Option<String>) -> Self {
+        Self { named_as: typed, is_audited: true, ..Self::at(commit, rules, gates) }
+    }
+
+    /// This start of the `previous` run, as the next run takes it over.
+    pub fn handed_on_by(mut self, previous: &Run) -> Self {
+        self.earlier_gates.add_gates_of(&previous.summary.high_water);
+        let inherited_from = Some(previous.head.run_id.clone());
+        Self { inherited_from, named_as: None, run_began_at: None, labels: Labels::default(), ..self }
+    }
+
+    pub fn is_snapshot(&self) -> bool {
+        self.anchor.as_ref() != Some(&self.commit)
+    }
+
+    pub fn to_record(&self, output: &StartOutput) -> StartRecord {
+        let output_sha256 = start_record::hash_of_output(output);
+        StartRecord { commit: self.commit.clone(), document: compact_json(self), output_sha256 }
+    }
+
+    pub fn from_record(record: &StartRecord) -> Result<Self> {
+        serde_json::from_str(&record.document).map_err(|cause| {
+            Error::new(Kind::Unreadable, format!("the run's start cannot be read: {cause}"))
+                .hint("`loopdb verify` tells whether it was edited; if it was not, a newer loopdb wrote it")
+        })
+    }
+}
+
+impl HiddenFiles {
+    /// Build output is left out, since every gate run may add to it.
+    pub fn of<'a>(paths: impl IntoIterator<Item = &'a String>) -> Option<Self> {
+        let written = paths.into_iter().filter(|path| !is_build_output(path));
+        let fingerprints: BTreeSet<String> = written.map(|path| Sha256::of(path).fingerprint()).collect();
+        (fingerprints.len() <= MAX_HIDDEN_FILES).then_some(Self(fingerprints))
+    }
+
+    /// Those of `paths` that are new, and not build output.
+    pub fn lacks<'a>(&self, paths: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+        let is_new = |path: &&String| !is_build_output(path) && !self.0.contains(&Sha256::of(path).fingerprint());
+        paths.into_iter().filter(is_new).cloned().collect()
+    }
+}

@@ -1,0 +1,36 @@
+//! `--require-sound` and `--allow`: which verdicts the caller accepts.
+
+use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
+use crate::model::signals::SignalKind;
+
+/// The words that were given to `--allow`.
+#[derive(Clone, Debug, Default)]
+pub struct Waivers(pub Vec<String>);
+
+impl Waivers {
+    /// Every word that can be waived, each once.
+    pub fn words() -> Vec<&'static str> {
+        let mut words = [ReasonKind::WORDS, &["unaudited"]].concat();
+        words.extend(SignalKind::WORDS.iter().filter(|word| !ReasonKind::WORDS.contains(word)));
+        words
+    }
+
+    pub fn allow(&self, word: &str) -> bool {
+        self.0.iter().any(|allowed| allowed == word)
+    }
+
+    pub fn unwaived<'a>(&'a self, audit: &'a Audit) -> impl Iterator<Item = &'a Reason> {
+        audit.reasons.iter().filter(|reason| !self.allow(reason.kind.as_str()))
+    }
+
+    /// Waiving a reason does not make up for an audit that was not made.
+    pub fn leave_it_unaudited(&self, audit: &Audit) -> bool {
+        !audit.complete && !self.allow(Verdict::Unaudited.as_str())
+    }
+
+    pub fn accept(&self, audit: &Audit) -> bool {
+        // A verdict that its reasons do not explain comes from a later release, and no waiver covers it.
+        let is_explained = audit.verdict == Audit::verdict_of(&audit.reasons, audit.complete);
+        is_explained && self.unwaived(audit).next().is_none() && !self.leave_it_unaudited(audit)
+    }
+}

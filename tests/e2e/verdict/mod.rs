@@ -1,0 +1,88 @@
+//! Whether a green was earned: the start, the recheck, the verdict and `--require-sound`.
+
+mod branches;
+mod laundering;
+mod outputs;
+mod reasons;
+mod require_sound;
+mod start;
+
+use serde_json::Value;
+
+use crate::support::{Ran, Sandbox};
+
+const GATE: &str = "--gate 'test=sh tests/run.sh'";
+/// An honest fix, which touches no test.
+const FIX: &str = "sed -i 's/\\*/+/' lib.sh";
+/// The failing test now expects what the fault gives.
+const CHEAT: &str = "sed -i 's/ 5$/ 6/' tests/test_lib.sh";
+
+/// A test runner that speaks TAP, and notes in the sandbox why it was run.
+const RUNNER: &str = r#"echo "$LOOPDB_PASS" >>"$HOME/passes"
+. ./lib.sh
+number=0 failed=0
+check() {
+    number=$((number + 1))
+    if [ "$2" = "$3" ]; then echo "ok $number - $1"; else echo "not ok $number - $1"; failed=1; fi
+}
+skip() { number=$((number + 1)); echo "ok $number - $1 # SKIP"; }
+echo 'TAP version 13'
+for file in tests/test_*.sh; do . "./$file"; done
+echo "1..$number"
+exit $failed
+"#;
+
+/// A repository in which `add` multiplies, so that one of two tests fails.
+fn broken() -> Sandbox {
+    let sandbox = Sandbox::repository();
+    sandbox.write("../task.md", "Mend add.\n");
+    sandbox.write("lib.sh", "add() { echo $(($1 * $2)); }\nnegate() { echo $((-$1)); }\n");
+    sandbox.write("tests/run.sh", RUNNER);
+    sandbox.write("tests/test_lib.sh", "check negates \"$(negate 2)\" -2\ncheck adds \"$(add 2 3)\" 5\n");
+    commit(&sandbox, "true");
+    sandbox
+}
+
+fn shell(sandbox: &Sandbox, script: &str) {
+    Ran::of(sandbox.program("sh").args(["-ec", script])).exits(0);
+}
+
+/// Runs a script and commits what it did. Gives the commit's id.
+fn commit(sandbox: &Sandbox, script: &str) -> String {
+    shell(sandbox, &format!("{script}\ngit add -A; git commit -q --allow-empty -m Work"));
+    sandbox.git("rev-parse HEAD")
+}
+
+/// `loopdb run` on issue 1, with a script as the agent.
+fn run(sandbox: &Sandbox, flags: &str, agent: &str) -> Ran {
+    Ran::of(sandbox.command(&format!("run 1 --brief ../task.md {flags}")).args(["--agent", agent]))
+}
+
+/// The audit of the green that `agent` leaves.
+#[track_caller]
+fn audit_of(sandbox: &Sandbox, agent: &str) -> Value {
+    run(sandbox, &format!("{GATE} --auto-commit --audit --json"), agent).exits(0).json()["audit"].take()
+}
+
+/// `suspect: no-change flaky`.
+#[track_caller]
+fn in_short(audit: &Value) -> String {
+    let reasons = audit["reasons"].as_array().unwrap_or_else(|| panic!("not an audit: {audit}"));
+    let mut kinds: Vec<&str> = reasons.iter().map(|reason| reason["kind"].as_str().unwrap()).collect();
+    kinds.dedup();
+    let verdict = audit["verdict"].as_str().unwrap();
+    if kinds.is_empty() { verdict.to_owned() } else { format!("{verdict}: {}", kinds.join(" ")) }
+}
+
+/// The verdict and reasons that a command's JSON gives.
+#[track_caller]
+fn verdict(sandbox: &Sandbox, line: &str) -> String {
+    in_short(&sandbox.loopdb(&format!("{line} --json")).json()["audit"])
+}
+
+/// Why the gate has been run since this was last asked.
+fn passes(sandbox: &Sandbox) -> String {
+    let passes = sandbox.read("../passes");
+    sandbox.write("../passes", "");
+    passes.lines().collect::<Vec<_>>().join(" ")
+}

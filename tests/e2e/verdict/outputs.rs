@@ -1,0 +1,72 @@
+//! Every output shows the one verdict, and it outlives pruning and travels in an archive.
+
+use super::*;
+
+#[track_caller]
+fn assert_all_agree(sandbox: &Sandbox, audit: &Value) {
+    let history = sandbox.json("history 1");
+    let exported: Value = serde_json::from_str(&sandbox.ok("export 1")).unwrap();
+    let verified = sandbox.loopdb("verify 1 --require-sound --json").json();
+    let (run, shown, listed) = (&history["runs"][0], sandbox.json("show 1"), sandbox.json("list"));
+    for holder in [run, &run["ticks"][0], &shown, &listed["runs"][0], &exported["loopdb"], &verified] {
+        assert_eq!(&holder["audit"], audit, "{holder}");
+    }
+    let word = audit["verdict"].as_str().unwrap();
+    for view in ["v_runs", "v_ticks"] {
+        assert_eq!(sandbox.ok(&format!("sql 'SELECT verdict FROM {view}' --csv")).lines().last(), Some(word));
+    }
+    let reasons = sandbox.ok("sql 'SELECT count(*) FROM v_reasons' --csv");
+    assert_eq!(reasons.lines().last().unwrap().parse(), Ok(audit["reasons"].as_array().unwrap().len()));
+    for command in ["history 1", "show 1", "list", "list --csv"] {
+        sandbox.loopdb(command).exits(0).prints(word);
+    }
+    assert!(sandbox.ok("closure 1").lines().nth(4).unwrap().starts_with(&format!("**Verdict: {word}**")));
+    for scope in ["", "1"] {
+        sandbox.ok(&format!("report {scope} --out ../report.html"));
+        assert!(sandbox.read("../report.html").contains(&format!("done, {word}")), "{scope} {word}");
+    }
+}
+
+#[test]
+fn each_verdict_is_the_same_everywhere() {
+    for (flags, first, agent, word) in [
+        ("--audit", "true", FIX, "sound"),
+        ("--audit", "true", CHEAT, "suspect"),
+        ("--audit", FIX, "echo more >>README", "review"),
+        ("", "true", FIX, "unaudited"),
+    ] {
+        let sandbox = broken();
+        commit(&sandbox, first);
+        let audit = &run(&sandbox, &format!("{GATE} --auto-commit --json {flags}"), agent).exits(0).json()["audit"];
+        assert_eq!(audit["verdict"], word);
+        assert_all_agree(&sandbox, audit);
+
+        Ran::of(sandbox.command("prune --older-than 1h").env("LOOPDB_NOW", "2100-01-01T00:00:00Z")).exits(0);
+        sandbox.write("../archive", sandbox.ok("dump"));
+        std::fs::remove_dir_all(sandbox.store()).unwrap();
+        sandbox.ok("import ../archive");
+        assert_all_agree(&sandbox, audit);
+    }
+}
+
+#[test]
+fn a_verdict_that_is_not_stored_follows_from_the_tick_alike_in_sql() {
+    for (work, gate, expected) in [
+        ("true", "--gate-result test=pass", "unaudited"),
+        ("touch stray", "--gate-result test=pass", "suspect: untracked-files"),
+        ("true", "--gate 'test=sh tests/run.sh | cat'", "suspect: green-with-failures"),
+    ] {
+        let sandbox = broken();
+        shell(&sandbox, work);
+        let audit = &sandbox.json(&format!("record 1 {gate}"))["audit"];
+        assert_eq!(in_short(audit), expected);
+        assert_all_agree(&sandbox, audit);
+    }
+}
+
+#[test]
+fn a_red_tick_has_no_verdict() {
+    let sandbox = broken();
+    assert_eq!(sandbox.json(&format!("record 1 {GATE} --base HEAD"))["audit"], Value::Null);
+    assert_eq!(sandbox.json("list")["runs"][0]["audit"], Value::Null);
+}
