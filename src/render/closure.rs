@@ -135,7 +135,8 @@ impl Gathered {
         let reason = |Reason { kind, detail, .. }: &Reason| format!("- `{kind}`: {}", markdown::text(detail, 400));
         let reasons = Ends::of(REASON_BYTES, audit.reasons.iter().map(reason)).bullets();
         let heading = if self.is_green { "Verdict" } else { "The last green was refused" };
-        let lead = format!("**{heading}: {}**: {}.", audit.verdict, markdown::text(&verdict::meaning(audit), 200));
+        let lead =
+            format!("**{heading}: {}**: {}.", word(audit.verdict), verdict::meaning(audit, |id| markdown::id(id, 7)));
         [lead, reasons].iter().filter(|part| !part.is_empty()).map(|part| format!("{part}\n\n")).collect()
     }
 
@@ -217,7 +218,7 @@ pub fn closure(
     let facts = [
         ("Issue", Some(key + &title)),
         ("Implement", implement_line(run, seen.chain)),
-        ("Start", start.map(|start| start::described(start, |text| markdown::text(text, 100)))),
+        ("Start", start.map(|start| start::described(start, |name| markdown::id(name, 100)))),
         ("Implementer", summary.implementer.as_deref().map(|name| markdown::text(name, 100))),
         ("Pull request", pull_request.or(summary.pull_request).map(|number| format!("#{number}"))),
         ("Gates", phrases::provenance(&seen.origins).map(word)),

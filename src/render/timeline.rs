@@ -87,7 +87,7 @@ impl Entry<'_> {
             line(if level.is_warning() { Tone::Caution } else { Tone::Faint }, &format!("{level} {kind}:"), detail);
         }
         if let Some(audit) = facts.audit().as_deref().or(facts.refused_audit()) {
-            line(verdict::tone(audit.verdict), &format!("{}:", audit.verdict), &verdict::meaning(audit));
+            line(verdict::tone(audit.verdict), &format!("{}:", audit.verdict), &verdict::meaning(audit, harmless));
             // A reason that repeats a signal has just been shown.
             let is_new = |reason: &&Reason| !facts.signals.iter().any(|signal| signal.detail == reason.detail);
             for Reason { kind, verdict, detail } in audit.reasons.iter().filter(is_new) {

@@ -27,9 +27,10 @@ pub fn tone(verdict: Verdict) -> Tone {
     }
 }
 
-/// Goes on from the verdict's word.
-pub fn meaning(audit: &Audit) -> String {
-    let start = audit.start.as_deref().map(short_commit);
+/// Goes on from the verdict's word. `plain` makes the start's id fit to show.
+pub fn meaning(audit: &Audit, plain: impl Fn(&str) -> String) -> String {
+    let start = audit.start.as_deref().map(|commit| plain(short_commit(commit)));
+    let start = start.as_deref();
     let since = start.map(|start| format!(" (start: {start})")).unwrap_or_default();
     match audit.verdict {
         Verdict::Sound => format!("held to its start, {}, and nothing was found", start.unwrap_or("unknown")),

@@ -1,5 +1,6 @@
 //! What the HTML report is drawn from. Every list is bounded, and comes with the count of what there is.
 
+use crate::model::audit::verdict::Audit;
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
@@ -14,7 +15,7 @@ pub const MAX_TRANSCRIPT_BYTES: usize = 16 * 1024;
 pub struct Overview {
     pub stats: Stats,
     pub blocked: Runs,
-    /// Done, but with a warning or with a red step since.
+    /// Done, but with a warning, with a verdict against it or with a red step since.
     pub warned: Runs,
     pub open: Runs,
     /// Blocked and open runs whose issue has been finished since.
@@ -49,6 +50,8 @@ pub struct RunReport {
     pub red_step: Option<(i64, String)>,
     /// What stopped `loopdb run` at the run's last tick, with that tick's number.
     pub loop_failure: Option<(i64, LoopFailure)>,
+    /// Of the run's last tick, if that is green.
+    pub audit: Option<Audit>,
     /// The red gates of a keel record whose own verdict is blocked.
     pub keel_veto: Option<Vec<String>>,
     /// Oldest first.

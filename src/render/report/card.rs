@@ -1,6 +1,7 @@
 //! The parts that both pages have: a verdict's badge, a run's heading, and output that unfolds.
 
 use super::{dotted, line, utc};
+use crate::model::audit::verdict::{Reason, Verdict};
 use crate::model::gates::gate::{Gate, GateVerdict};
 use crate::model::gates::test_case::Mark;
 use crate::model::ledger::decision::Status;
@@ -11,6 +12,8 @@ use crate::model::signals::Signal;
 use crate::model::text::{count, some_of};
 use crate::render::phrases;
 use crate::render::style::harmless_lines;
+
+const MAX_REASONS: usize = 12;
 
 /// Each has a sign as well as a colour.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +40,7 @@ pub struct Heading {
     pub issue: String,
     pub label: String,
     pub title: String,
+    pub verdict: Option<Badge>,
     pub badge: Badge,
     pub facts: String,
     pub warnings: Vec<Remark>,
@@ -82,19 +86,35 @@ impl Look {
         }
     }
 
+    pub fn of_verdict(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Sound => Self::Good,
+            Verdict::Unaudited => Self::Quiet,
+            Verdict::Review => Self::Caution,
+            Verdict::Suspect | Verdict::Other(_) => Self::Bad,
+        }
+    }
+
     pub fn says(self, words: impl Into<String>) -> Badge {
         Badge { look: self, words: words.into() }
     }
 }
 
 impl Badge {
-    pub fn of_run(RunReport { run, red_step, warning_count, loop_failure, keel_veto, .. }: &RunReport) -> Self {
+    pub fn of_verdict(verdict: Verdict) -> Self {
+        Look::of_verdict(verdict).says(verdict.as_str())
+    }
+
+    pub fn of_run(RunReport { run, red_step, warning_count, loop_failure, keel_veto, audit, .. }: &RunReport) -> Self {
         match run.summary.status {
             _ if keel_veto.is_some() => Look::Bad.says("blocked by keel"),
             Some(Status::Continue) | None if loop_failure.is_some() => Look::Caution.says("stopped"),
             Some(Status::Done) if red_step.is_some() => Look::Caution.says("done, then red"),
             Some(Status::Done) if *warning_count > 0 => {
                 Look::Caution.says(format!("done, {}", count(*warning_count, "warning")))
+            }
+            Some(Status::Done) if audit.as_ref().is_some_and(|audit| !audit.reasons.is_empty()) => {
+                Look::Caution.says("done")
             }
             None if run.is_imported() => Look::Quiet.says(phrases::outcome(run)),
             status => Look::of_status(status).says(phrases::outcome(run)),
@@ -103,6 +123,10 @@ impl Badge {
 }
 
 impl Remark {
+    pub fn of_reason(reason: &Reason) -> Self {
+        Self { badge: Look::of_verdict(reason.verdict).says(reason.kind.as_str()), detail: line(&reason.detail, 400) }
+    }
+
     pub fn of(signal: &Signal) -> Self {
         let look = if signal.level.is_warning() { Look::Caution } else { Look::Quiet };
         Self { badge: look.says(signal.kind.as_str()), detail: line(&signal.detail, 400) }
@@ -115,11 +139,15 @@ impl Heading {
         let warning =
             |it: &Warning| Remark { badge: Look::Caution.says(line(&it.kind, 40)), detail: line(&it.detail, 400) };
         let shown = &story.warnings[..story.warnings.len().min(most_warnings)];
+        let is_new = |reason: &&Reason| !shown.iter().any(|warning| warning.detail == reason.detail);
+        let reasons: Vec<&Reason> = story.audit.iter().flat_map(|audit| &audit.reasons).filter(is_new).collect();
+        let reasons_shown = &reasons[..reasons.len().min(most_warnings).min(MAX_REASONS)];
         let partial = if run.cost_is_partial() { " or more" } else { "" };
         Self {
             issue: line(&run.head.issue, 200),
             label: line(&run.head.run_id, 60),
             title: line(story.title.as_deref().unwrap_or_default(), 150),
+            verdict: story.audit.as_ref().map(|audit| Badge::of_verdict(audit.verdict)),
             badge: Badge::of_run(story),
             facts: dotted([
                 Some(phrases::iterations_used(run)),
@@ -130,8 +158,14 @@ impl Heading {
                 summary.updated_at.as_deref().map(utc),
                 run.is_imported().then(|| "from keel's ledger".to_owned()),
             ]),
-            warnings: alarms(story).chain(shown.iter().map(warning)).collect(),
-            warnings_left_out: story.warning_count - shown.len() as i64,
+            warnings: reasons_shown
+                .iter()
+                .copied()
+                .map(Remark::of_reason)
+                .chain(alarms(story))
+                .chain(shown.iter().map(warning))
+                .collect(),
+            warnings_left_out: story.warning_count - shown.len() as i64 + (reasons.len() - reasons_shown.len()) as i64,
         }
     }
 }

@@ -36,7 +36,7 @@ pub struct Page<'a> {
     frequent: [(&'static str, &'static str, Vec<Bar>); 3],
     implementers: Vec<Vec<String>>,
     has_partial_cost: bool,
-    recent: Vec<(Badge, [String; 6])>,
+    recent: Vec<(Badge, Option<Badge>, [String; 6])>,
 }
 
 struct Tile {
@@ -161,7 +161,7 @@ fn scaled(rows: Vec<(String, i64, String)>) -> Vec<Bar> {
     rows.into_iter().map(bar).collect()
 }
 
-fn recent_row(story: &RunReport) -> (Badge, [String; 6]) {
+fn recent_row(story: &RunReport) -> (Badge, Option<Badge>, [String; 6]) {
     let (run, summary) = (&story.run, &story.run.summary);
     let given = |text: &Option<String>, chars| text.as_deref().map_or("-".to_owned(), |text| line(text, chars));
     let cells = [
@@ -172,7 +172,7 @@ fn recent_row(story: &RunReport) -> (Badge, [String; 6]) {
         list::iterations(run),
         list::cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
     ];
-    (Badge::of_run(story), cells)
+    (Badge::of_run(story), story.audit.as_ref().map(|audit| Badge::of_verdict(audit.verdict)), cells)
 }
 
 impl List {

@@ -1,5 +1,6 @@
 //! Reading what the HTML report shows.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
@@ -98,12 +99,14 @@ impl Store {
             "SELECT s.position, s.step FROM runs r CROSS JOIN ticks s ON s.run = r.id
              WHERE r.id = ?1 AND s.position = ({red_step})",
         );
+        let newest = self.last_tick(&run)?;
         Ok(RunReport {
             title: self.value(sql!("report/title"), [run.row])?,
             warning_count: warnings.first().map_or(0, |(_, count)| *count),
             warnings: warnings.into_iter().map(|(warning, _)| warning).collect(),
             red_step: self.one(&red_step, [run.row], |row| Ok((row.get("position")?, row.get("step")?)))?,
-            loop_failure: self.last_tick(&run)?.and_then(|tick| Some((tick.number, tick.facts.loop_failure()?))),
+            audit: newest.as_ref().and_then(|tick| tick.facts.audit()).map(Cow::into_owned),
+            loop_failure: newest.and_then(|tick| Some((tick.number, tick.facts.loop_failure()?))),
             keel_veto: self.keel_record(&run)?.and_then(|record| keel::veto(&record)),
             ticks: Vec::new(),
             run,

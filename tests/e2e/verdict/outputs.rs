@@ -23,7 +23,7 @@ fn assert_all_agree(sandbox: &Sandbox, audit: &Value) {
     assert!(sandbox.ok("closure 1").lines().nth(4).unwrap().starts_with(&format!("**Verdict: {word}**")));
     for scope in ["", "1"] {
         sandbox.ok(&format!("report {scope} --out ../report.html"));
-        assert!(sandbox.read("../report.html").contains(&format!("done, {word}")), "{scope} {word}");
+        assert!(sandbox.read("../report.html").contains(&format!("</i> {word}</span>")), "{scope} {word}");
     }
 }
 
