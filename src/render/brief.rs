@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use super::phrases;
-use crate::model::ledger::run::Run;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::start::Baseline;
 use crate::model::audit::start_record::StartOutput;
@@ -12,6 +11,7 @@ use crate::model::gates::gate::Gate;
 use crate::model::gates::test_case::TestCase;
 use crate::model::gates::{failed_tests, quote};
 use crate::model::ledger::policy::Policy;
+use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 use crate::model::text;
 
