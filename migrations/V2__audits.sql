@@ -6,6 +6,23 @@ ALTER TABLE test_marks ADD COLUMN suite TEXT;     -- tells two tests of one name
 ALTER TABLE test_marks ADD COLUMN variant TEXT;   -- tells apart names that were the same once redacted or cut
 ALTER TABLE test_results ADD COLUMN suite TEXT;   -- tells two tests of one name apart
 ALTER TABLE test_results ADD COLUMN variant TEXT; -- tells apart names that were the same once redacted or cut
+ALTER TABLE ticks ADD COLUMN overhead_bytes INTEGER; -- what the pages of its evidence rows take beyond their text; null if little
+ALTER TABLE totals ADD COLUMN overhead_bytes INTEGER NOT NULL DEFAULT 0; -- the sum of that over all ticks
+
+CREATE TRIGGER overhead_changed AFTER UPDATE OF overhead_bytes ON ticks BEGIN
+    UPDATE totals SET overhead_bytes = overhead_bytes + coalesce(new.overhead_bytes, 0) - coalesce(old.overhead_bytes, 0);
+END;
+
+-- The ticks of release 1.0 share the overhead of their tables by the size of their rows.
+WITH sizes AS MATERIALIZED (
+    SELECT id, evidence_bytes - (SELECT total(bytes) FROM files WHERE tick_id = t.id AND kept) AS bytes
+    FROM ticks t WHERE evidence_bytes > 0
+), pages AS MATERIALIZED (
+    SELECT total(pgsize) / (SELECT total(bytes) FROM sizes) AS for_each_byte
+    FROM dbstat WHERE aggregate = TRUE AND name IN ('gate_output', 'test_results')
+)
+UPDATE ticks SET overhead_bytes = CAST(sizes.bytes * (for_each_byte - 1) AS INTEGER)
+FROM sizes, pages WHERE ticks.id = sizes.id AND sizes.bytes > 4096 AND for_each_byte > 1;
 
 -- Where a run's work began, and what its gates said there. The run's head or one of its ticks holds the hash.
 CREATE TABLE starts (
@@ -33,6 +50,7 @@ CREATE TABLE start_output (
 CREATE TRIGGER tick_pruned AFTER UPDATE OF evidence ON ticks WHEN new.evidence = 'pruned' BEGIN
     UPDATE starts SET evidence_bytes = NULL
     WHERE run = new.run AND position IN (new.position, CASE new.position WHEN 1 THEN 0 END);
+    UPDATE ticks SET overhead_bytes = NULL WHERE id = new.id AND overhead_bytes IS NOT NULL;
 END;
 CREATE TRIGGER start_pruned AFTER UPDATE OF evidence_bytes ON starts
 WHEN new.evidence_bytes IS NULL AND old.evidence_bytes IS NOT NULL BEGIN

@@ -1,9 +1,11 @@
+use std::ops::ControlFlow;
+
 use super::terminal;
 use crate::engine::read::Rows;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::render::json;
-use crate::render::rows::{self, Csv};
+use crate::render::rows::{self, CappedRows, Csv, MAX_TABLE_BYTES, MAX_TABLE_LINES};
 
 /// Run one read-only SQL statement over the views v_runs, v_ticks, v_gates and v_tests
 #[derive(clap::Args)]
@@ -35,7 +37,7 @@ fn print_json(columns: &[String], each_row: Rows) -> Result<()> {
         let mut before = "[\n";
         each_row(&mut |cells| {
             json::write_raw(out, std::mem::replace(&mut before, ",\n"))?;
-            json::write_raw(out, &rows::object(&keys, cells).to_string())
+            json::write_raw(out, &rows::object(&keys, cells).to_string()).map(ControlFlow::Continue)
         })?;
         json::write_raw(out, if before == "[\n" { "[]\n" } else { "\n]\n" })
     })
@@ -44,16 +46,18 @@ fn print_json(columns: &[String], each_row: Rows) -> Result<()> {
 fn print_csv(columns: &[String], each_row: Rows) -> Result<()> {
     terminal::stream(|out| {
         let mut csv = Csv::new(out, columns)?;
-        each_row(&mut |cells| csv.row(&cells))?;
+        each_row(&mut |cells| csv.row(&cells).map(ControlFlow::Continue))?;
         csv.finish()
     })
 }
 
 fn print_table(columns: &[String], each_row: Rows) -> Result<()> {
-    let mut all = Vec::new();
-    each_row(&mut |cells| {
-        all.push(cells);
-        Ok(())
-    })?;
-    terminal::print(&rows::text(terminal::screen(), columns, &all))
+    let mut capped = CappedRows::default();
+    each_row(&mut |cells| Ok(capped.add(cells)))?;
+    terminal::print(&rows::text(terminal::screen(), columns, &capped.rows))?;
+    if capped.is_cut {
+        let limit = format!("{MAX_TABLE_LINES} lines or {} MiB", MAX_TABLE_BYTES >> 20);
+        terminal::note(&format!("the rest is left out, since a table stops at {limit}; --csv and --json print all"));
+    }
+    Ok(())
 }

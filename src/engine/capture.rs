@@ -58,14 +58,15 @@ impl<'a> Capture<'a> {
     }
 
     /// The log as a file, and its end.
-    pub fn finish(self, name: &str) -> Result<(StagedFile, String)> {
-        self.finish_with_errors(name).map(|(file, tail, _)| (file, tail))
+    pub fn finish(self, name: &str) -> (StagedFile, String) {
+        let (file, tail, _) = self.finish_with_errors(name);
+        (file, tail)
     }
 
-    pub fn finish_with_errors(self, name: &str) -> Result<(StagedFile, String, FirstErrors)> {
+    pub fn finish_with_errors(self, name: &str) -> (StagedFile, String, FirstErrors) {
         let Self { pipes, mut log } = self;
         pipes.into_iter().for_each(|(plain, stream)| drain(plain, stream, &mut |clean| log.write(clean)));
-        Ok((log.spool.finish(name)?, log.tail, log.errors))
+        (log.spool.finish(name, &log.tail), log.tail, log.errors)
     }
 }
 
@@ -91,11 +92,9 @@ pub fn stage_attachment(path: &Path, redactor: &Redactor) -> Result<StagedFile> 
         Ok(())
     };
     copy().map_err(|cause| decode::cannot_read(path.display(), cause))?;
-    spool.finish(&path.file_name().unwrap_or_default().to_string_lossy())
+    Ok(spool.finish(&path.file_name().unwrap_or_default().to_string_lossy()))
 }
 
-pub fn stage_text(name: &str, text: &str, redactor: &Redactor) -> Result<StagedFile> {
-    let mut spool = Spool::default();
-    spool.push(redactor.clean(text).as_bytes());
-    spool.finish(name)
+pub fn stage_text(name: &str, text: &str, redactor: &Redactor) -> StagedFile {
+    StagedFile::of_text(name, &redactor.clean(text))
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::ops::ControlFlow;
 
 use serde_json::Value;
 
@@ -44,8 +45,8 @@ pub struct TickInFull {
     pub places: Vec<FilePlace>,
 }
 
-/// The rows of a user's query. It gives each to a visitor, and can be called once.
-pub type Rows<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()>;
+/// The rows of a user's query. It gives each to a visitor until that breaks, and can be called once.
+pub type Rows<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Vec<Value>) -> Result<ControlFlow<()>>) -> Result<()>;
 
 impl OpenRun<'_> {
     pub fn each_tick(&self, visit: &mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()> {

@@ -26,6 +26,11 @@ pub enum Kind {
     Input,
     Refused,
     Store,
+    /// The store's disk has no room, or fails as a full one does.
+    StoreFull,
+    /// The store's files cannot be opened as they are needed.
+    StoreInaccessible,
+    StoreDamaged,
     /// A stored value is not what its column should hold.
     Unreadable,
     Signalled(i32),
@@ -83,7 +88,9 @@ impl Error {
         match self.kind {
             Kind::Input => exit::INPUT,
             Kind::Refused => exit::REFUSED,
-            Kind::Store | Kind::Unreadable => exit::STORE,
+            Kind::Store | Kind::StoreFull | Kind::StoreInaccessible | Kind::StoreDamaged | Kind::Unreadable => {
+                exit::STORE
+            }
             Kind::Signalled(signal) => exit::signalled(signal),
             Kind::ClosedPipe => exit::OK,
         }

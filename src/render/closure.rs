@@ -207,7 +207,7 @@ pub fn closure(
     );
     let deferred = Some(seen.gates_where(|gate| !gate.judged())).filter(|ids| !ids.is_empty());
     let key =
-        issue::number(&head.issue).map_or_else(|| markdown::text(&head.issue, 200), |number| format!("#{number}"));
+        issue::number(&head.issue).map_or_else(|| markdown::issue_key(&head.issue, 200), |number| format!("#{number}"));
     let title = summary.title.as_deref().map(|title| format!(" {}", markdown::text(title, 120))).unwrap_or_default();
     let counts = seen
         .signal_counts

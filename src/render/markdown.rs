@@ -17,7 +17,21 @@ const SHORTEST_COMMIT: usize = 7;
 /// mention, reference or emoji of it.
 pub fn text(foreign: &str, chars: usize) -> String {
     let plain = harmless(&text::clip(foreign.trim(), chars));
-    let breaks = breaks(&plain);
+    let mut breaks = breaks(&plain);
+    // A repository may link the keys of its tracker, such as `PROJ-7`.
+    static TRACKER_KEY: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("[A-Z][A-Z0-9]-[0-9]").expect("it is a valid pattern"));
+    breaks.extend(TRACKER_KEY.find_iter(&plain).map(|key| key.start() + 2));
+    escaped(&plain, &breaks)
+}
+
+/// The key of the comment's own issue, which may become a link to its tracker. Otherwise it is quoted.
+pub fn issue_key(key: &str, chars: usize) -> String {
+    let plain = harmless(&text::clip(key, chars));
+    escaped(&plain, &breaks(&plain))
+}
+
+fn escaped(plain: &str, breaks: &BTreeSet<usize>) -> String {
     let mut safe = String::new();
     for (at, c) in plain.char_indices() {
         let (before, after) = (&plain[..at], &plain[at + c.len_utf8()..]);
@@ -52,14 +66,16 @@ pub fn id(id: &str, chars: usize) -> String {
 fn breaks(plain: &str) -> BTreeSet<usize> {
     // Each group is the part before the break. No match takes in a character that the next could begin with.
     static LINKED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)([@#])|(:)/|(www)\.|(gh|cve)-[0-9]|(ghsa)-").expect("it is a valid pattern")
+        Regex::new(r"(?i-u)([@#])|(:)/|(www)\.|(gh|cve)-[0-9]|(ghsa)-|/(issues|pull|discussions)/[0-9]")
+            .expect("it is a valid pattern")
     });
     let groups = LINKED.captures_iter(plain).filter_map(|found| found.iter().skip(1).flatten().next());
     let mut breaks: BTreeSet<usize> = groups.map(|group| group.end()).collect();
     for (at, _) in plain.match_indices(':') {
         let after = &plain[at + 1..];
         let rest = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_+-".contains(c));
-        let is_emoji = rest.len() < after.len() && rest.starts_with(':');
+        // The text that follows a quote may begin with a colon.
+        let is_emoji = rest.len() < after.len() && (rest.starts_with(':') || rest.is_empty());
         if is_emoji {
             breaks.insert(at + 1);
         }
@@ -87,6 +103,8 @@ mod tests {
             ("@someone a@example.com", "@^someone a@^example.com"),
             ("CVE-2021-44228 GHSA-jfh8-c2jp-5v3q", "CVE^-2021-44228 GHSA^-jfh8-c2jp-5v3q"),
             ("reverts 48245bebd183ac1", "reverts 48245b^ebd183^ac1"),
+            ("o/r/issues/3 o/r/pull/4 JIRA-12", "o/r/issues^/3 o/r/pull^/4 JIRA^-12"),
+            ("before a colon :smile", "before a colon :^smile"),
             (":tada::+1: a::b::c", ":^tada::^+1: a::^b::c"),
             ("calc::adds at 10:30, in test_add.py: high-water", "calc::adds at 10:30, in test_add.py: high-water"),
         ] {

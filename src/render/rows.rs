@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::Write;
+use std::ops::ControlFlow;
 
 use serde_json::Value;
 
@@ -9,9 +10,52 @@ use super::style::{Screen, harmless, harmless_lines};
 use super::table::table;
 use crate::model::error::{Error, Result};
 use crate::model::gates::quote;
+use crate::model::text::head;
 
 /// With fewer columns of the screen than this for each of a table's, rows are shown one under the other.
 const NARROWEST_CELL: usize = 10;
+
+pub const MAX_TABLE_LINES: usize = 10_000;
+pub const MAX_TABLE_BYTES: usize = 2 << 20;
+/// Even an empty cell takes room.
+const SMALLEST_CELL_BYTES: usize = 8;
+
+/// The first rows of a result. A table is laid out in memory, so it cannot take them all.
+#[derive(Default)]
+pub struct CappedRows {
+    pub rows: Vec<Vec<Value>>,
+    /// Whether a row, or the end of a cell, is left out.
+    pub is_cut: bool,
+    lines: usize,
+    bytes: usize,
+}
+
+impl CappedRows {
+    /// Breaks once something is left out.
+    pub fn add(&mut self, mut cells: Vec<Value>) -> ControlFlow<()> {
+        if self.lines >= MAX_TABLE_LINES || self.bytes >= MAX_TABLE_BYTES {
+            self.is_cut = true;
+            return ControlFlow::Break(());
+        }
+        let mut height = 1;
+        for cell in &mut cells {
+            self.bytes += SMALLEST_CELL_BYTES;
+            let Value::String(text) = cell else { continue };
+            let fitting = head(text, MAX_TABLE_BYTES.saturating_sub(self.bytes));
+            let lines: Vec<&str> = quote::lines(fitting).take(MAX_TABLE_LINES - self.lines + 1).collect();
+            let kept = &lines[..lines.len().min(MAX_TABLE_LINES - self.lines)];
+            height = height.max(kept.len());
+            self.bytes += fitting.len();
+            if fitting.len() < text.len() || kept.len() < lines.len() {
+                self.is_cut = true;
+                *text = kept.join("\n") + "…";
+            }
+        }
+        self.lines += height;
+        self.rows.push(cells);
+        if self.is_cut { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
 
 pub struct Csv<'a>(csv::Writer<&'a mut dyn Write>);
 

@@ -25,23 +25,24 @@ pub fn of_sqlite(cause: &rusqlite::Error) -> Error {
     ) {
         return unreadable(cause);
     }
-    let (state, hint) = match cause.sqlite_error_code() {
+    // Only a fail point refuses a commit, and it stands for a full disk.
+    let is_refused_commit = cause.sqlite_extended_error_code() == Some(rusqlite::ffi::SQLITE_CONSTRAINT_COMMITHOOK);
+    let code = if is_refused_commit { Some(ErrorCode::DiskFull) } else { cause.sqlite_error_code() };
+    let (kind, state, hint) = match code {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::FileLockingProtocolFailed) => {
-            ("stayed locked for too long", BUSY_HINT)
+            (Kind::Store, "stayed locked for too long", BUSY_HINT)
         }
-        Some(ErrorCode::OutOfMemory) => ("needs more memory than there is", "free some memory, and try again"),
-        // Only a fail point refuses a commit, and it stands for a full disk.
-        _ if cause.sqlite_extended_error_code() == Some(rusqlite::ffi::SQLITE_CONSTRAINT_COMMITHOOK) => {
-            ("is full", FULL_HINT)
+        Some(ErrorCode::OutOfMemory) => {
+            (Kind::Store, "needs more memory than there is", "free some memory, and try again")
         }
-        Some(ErrorCode::DiskFull) => ("is full", FULL_HINT),
-        Some(ErrorCode::SystemIoFailure) => ("cannot be read or written, and may be full", FULL_HINT),
+        Some(ErrorCode::DiskFull) => (Kind::StoreFull, "is full", FULL_HINT),
+        Some(ErrorCode::SystemIoFailure) => (Kind::StoreFull, "cannot be read or written, and may be full", FULL_HINT),
         Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-            ("cannot be opened for this", ELSEWHERE_HINT)
+            (Kind::StoreInaccessible, "cannot be opened for this", ELSEWHERE_HINT)
         }
-        _ => ("is damaged", DAMAGED_HINT),
+        _ => (Kind::StoreDamaged, "is damaged", DAMAGED_HINT),
     };
-    Error::store(format!("the store {state}: {cause}")).hint(hint)
+    Error::new(kind, format!("the store {state}: {cause}")).hint(hint)
 }
 
 pub fn unreadable(cause: impl std::fmt::Display) -> Error {
@@ -53,8 +54,10 @@ pub fn unreadable(cause: impl std::fmt::Display) -> Error {
 pub fn on_disk<'a>(action: &'a str, path: &'a Path) -> impl Fn(std::io::Error) -> Error + 'a {
     use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     move |cause| {
-        let hint =
-            if matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge) { FULL_HINT } else { ELSEWHERE_HINT };
-        Error::store(format!("cannot {action} {}: {cause}", path.display())).hint(hint)
+        let (kind, hint) = match cause.kind() {
+            StorageFull | QuotaExceeded | FileTooLarge => (Kind::StoreFull, FULL_HINT),
+            _ => (Kind::Store, ELSEWHERE_HINT),
+        };
+        Error::new(kind, format!("cannot {action} {}: {cause}", path.display())).hint(hint)
     }
 }

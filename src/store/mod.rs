@@ -2,8 +2,8 @@
 //!
 //! It assumes a local file system with working `flock`, `fsync` and atomic `rename`, and every process on one host,
 //! as SQLite's WAL needs. Writers queue on the `lock` file, which also guards the outputs folder; readers wait for
-//! nobody and see one snapshot. Nothing but SQLite may open `ledger.db` while a [`Store`] exists, since closing any
-//! descriptor of that file drops the locks of the whole process.
+//! nobody and see one snapshot. Only `database` may open `ledger.db`, since closing any descriptor of that file drops
+//! the locks of the whole process.
 
 /// A long query, from `sql/`.
 macro_rules! sql {

@@ -62,7 +62,7 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
     });
     workspace.tell(Event::AgentEnded);
 
-    let (log, tail) = capture.finish("agent.log")?;
+    let (log, tail) = capture.finish("agent.log");
     let mut report = stdout.finish(redactor);
     report.usage = report.usage.map(|usage| usage.counted_as(forking::totals_of_a_fork(&options.agent)));
     let ending = finished.map(|finished| {

@@ -60,7 +60,7 @@ pub fn commit(
     };
     const LAST_LINE: &str = "\nloopdb made no commit: ";
     capture.push(Pipe::Stdout, format!("{LAST_LINE}{cause}\n").as_bytes());
-    let (log, tail) = capture.finish(LOG_NAME)?;
+    let (log, tail) = capture.finish(LOG_NAME);
     let printed = tail.rsplit_once(LAST_LINE).map_or(tail.as_str(), |(printed, _)| printed).trim_end();
     let clean = |words: &str| redactor.uncounted().clean(words);
     Ok(Some(RefusedCommit {

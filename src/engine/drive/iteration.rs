@@ -27,7 +27,7 @@ pub fn iterate(context: &LoopContext, round: &Round) -> Result<(Answer, Option<S
     let redactor = &context.redactor();
     // A later brief is kept with the tick that it quotes.
     let first_prompt = (round.iteration == 1).then(|| capture::stage_text("first-prompt.md", &round.brief, redactor));
-    let (first_prompt, before) = (first_prompt.transpose()?, context.survey());
+    let before = context.survey();
     let AgentOutcome { ending, report, log } = agent::call(context, round, redactor)?;
     let files = RefCell::new([log].into_iter().chain(first_prompt).collect());
     let call = PaidCall { context, round, redactor, before, usage: report.usage, files };

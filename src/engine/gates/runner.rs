@@ -100,7 +100,7 @@ impl GateRunner<'_> {
             test_output.push(capture.push(pipe, bytes));
         });
         let finished = finished.map_err(|error| error.at(format_args!("gate {}", run.gate.id)))?;
-        let (log, tail, errors) = capture.finish_with_errors(&format!("{}.log", gate.spec.id))?;
+        let (log, tail, errors) = capture.finish_with_errors(&format!("{}.log", gate.spec.id));
         run.gate.ok = finished.succeeded();
         run.gate.timed_out = finished.timed_out();
         run.gate.exit_code = finished.exit_code().map(i64::from);

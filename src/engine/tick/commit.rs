@@ -86,7 +86,7 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed, exa
     let number = runner_tick.map_or(state.last_tick().saturating_add(1), |runner| runner.number);
     let brief = next_brief(request, &run, &tick, number, &observation);
     if let Some(brief) = &brief {
-        files.push(capture::stage_text("brief.md", brief, redactor)?);
+        files.push(capture::stage_text("brief.md", brief, redactor));
     }
     name_files(&mut files, redactor);
     tick.files = files.iter().map(|file| file.facts.clone()).collect();

@@ -4,11 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, Params, Statement};
 
+use super::read_only::ReadOnly;
 use super::row::Row;
 use crate::model::error::Result;
 use crate::model::warnings::Warn;
@@ -17,27 +18,41 @@ pub const DATABASE: &str = "ledger.db";
 
 pub struct Store {
     pub(in crate::store) connection: Connection,
+    /// None if the store can be written. It comes after the connection, so that it is dropped after it.
+    pub(super) read_only: Option<ReadOnly>,
+    pub(in crate::store) may_checkpoint: bool,
     pub(in crate::store) folder: PathBuf,
     pub(in crate::store) warn: Warn,
     /// The format that the connection is set up to read.
     pub(super) format: Cell<i64>,
     /// The column names of each query that has given a row.
-    pub(super) column_names: RefCell<BTreeMap<String, Rc<[String]>>>,
+    pub(super) column_names: RefCell<BTreeMap<String, Arc<[String]>>>,
 }
 
 /// While one exists, all reads see the store as it was at the first of them.
-pub struct ReadTransaction<'a>(#[expect(dead_code, reason = "held for its drop")] rusqlite::Transaction<'a>);
+pub struct ReadTransaction<'a>(#[expect(dead_code, reason = "held for its drop")] Option<rusqlite::Transaction<'a>>);
 
 impl Store {
     pub fn snapshot(&self) -> Result<ReadTransaction<'_>> {
+        if !self.connection.is_autocommit() {
+            return Ok(ReadTransaction(None));
+        }
         loop {
             let transaction = self.connection.unchecked_transaction()?;
             if self.stored_format()? == self.format() {
-                return Ok(ReadTransaction(transaction));
+                return Ok(ReadTransaction(Some(transaction)));
             }
             drop(transaction);
             self.follow_format()?;
         }
+    }
+
+    pub(in crate::store) fn is_read_only(&self) -> bool {
+        self.read_only.is_some()
+    }
+
+    pub(in crate::store) fn check_is_unchanged(&self) -> Result<()> {
+        self.read_only.as_ref().map_or(Ok(()), ReadOnly::check_is_unchanged)
     }
 
     /// Visits a query's rows until `visit` breaks.
@@ -50,16 +65,20 @@ impl Store {
         if self.is_outdated() && self.connection.is_autocommit() {
             self.follow_format()?;
         }
-        let mut statement = self.connection.prepare_cached(sql)?;
-        let mut rows = statement.query(params)?;
-        let mut names = None;
-        while let Some(row) = rows.next()? {
-            let names = names.get_or_insert_with(|| self.names_of(sql, row.as_ref()));
-            if visit(&Row::new(row, names))?.is_break() {
-                break;
+        let visit_rows = || {
+            let mut statement = self.connection.prepare_cached(sql)?;
+            let mut rows = statement.query(params)?;
+            let mut names = None;
+            while let Some(row) = rows.next()? {
+                let names = names.get_or_insert_with(|| self.names_of(sql, row.as_ref()));
+                if visit(&Row::new(row, names))?.is_break() {
+                    break;
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        };
+        let visited = visit_rows();
+        self.check_is_unchanged().and(visited)
     }
 
     pub(in crate::store) fn each(
@@ -99,13 +118,13 @@ impl Store {
         Ok(self.one(sql, params, |row| row.only::<Option<T>>())?.flatten())
     }
 
-    fn names_of(&self, sql: &str, statement: &Statement) -> Rc<[String]> {
+    fn names_of(&self, sql: &str, statement: &Statement) -> Arc<[String]> {
         let mut known = self.column_names.borrow_mut();
         if let Some(names) = known.get(sql) {
-            return Rc::clone(names);
+            return Arc::clone(names);
         }
-        let names: Rc<[String]> = statement.column_names().map(str::to_owned).collect();
-        known.insert(sql.to_owned(), Rc::clone(&names));
+        let names: Arc<[String]> = statement.column_names().map(str::to_owned).collect();
+        known.insert(sql.to_owned(), Arc::clone(&names));
         names
     }
 }

@@ -5,6 +5,7 @@ pub mod connection;
 mod create;
 mod lock;
 mod open;
+mod read_only;
 pub mod row;
 mod upgrade;
 mod values;

@@ -1,23 +1,27 @@
 //! Opening a store.
 
 use std::cell::Cell;
-use std::fs;
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rustix::fs::{Access, access};
 
 use super::connection::{DATABASE, Store};
+use super::read_only::{self, ReadOnly};
 use super::{lock, upgrade};
-use crate::model::error::{Error, Result};
+use crate::model::error::{Error, Kind, Result};
 use crate::model::warnings::Warn;
 use crate::store::errors::{DAMAGED_HINT, on_disk};
 use crate::store::files::disk::{beside, size_of_folder};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"LOOP");
 const HEADER_BYTES: u64 = 100;
+const INDEX_WAIT: Duration = Duration::from_secs(5);
 
 impl Store {
     /// The store in `folder`; none if there is none yet.
@@ -25,35 +29,94 @@ impl Store {
         if has_database(folder)? { Self::connect(folder, warn).map(Some) } else { Ok(None) }
     }
 
+    /// A store that cannot be written is opened for reading, and then stays as it was at this moment.
     pub(in crate::store) fn connect(folder: &Path, warn: &Warn) -> Result<Self> {
         let path = folder.join(DATABASE);
-        let can_write = |path: &Path| rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok();
-        let mut connection = if can_write(folder) && can_write(&path) {
-            Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?
-        } else {
-            connect_read_only(&path)?
+        let cause = match access(folder, Access::WRITE_OK).and_then(|()| access(&path, Access::WRITE_OK)) {
+            Err(denied) => on_disk("write to the store at", folder)(denied.into()),
+            Ok(()) => match Self::connect_for_writing(folder, warn) {
+                // Even a reader makes two files beside the database, for which there may be no room.
+                Err(error) if is_about_access(&error) => error,
+                connected => return connected,
+            },
         };
+        let database = File::open(&path).map_err(on_disk("read", &path))?;
+        Self::connect_for_reading(folder, &Arc::new(database), &cause, warn)
+    }
+
+    /// Another connection, which sees what has been written since this one was opened.
+    pub(in crate::store) fn connect_again(&self) -> Result<Self> {
+        match &self.read_only {
+            Some(ReadOnly { database, cause, .. }) => {
+                Self::connect_for_reading(&self.folder, database, cause, &self.warn)
+            }
+            None => Self::connect(&self.folder, &self.warn),
+        }
+    }
+
+    pub(super) fn connect_for_writing(folder: &Path, warn: &Warn) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut store = Self::set_up(Connection::open_with_flags(folder.join(DATABASE), flags)?, None, folder, warn)?;
+        if read_only::has_unannounced_reader(folder) {
+            tracing::debug!("someone reads without write access, so this connection makes no checkpoint");
+            store.connection.pragma_update(None, "wal_autocheckpoint", 0)?;
+            store.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+            store.may_checkpoint = false;
+        }
+        Ok(store)
+    }
+
+    fn connect_for_reading(folder: &Path, database: &Arc<File>, cause: &Error, warn: &Warn) -> Result<Self> {
+        let attempt = || {
+            let (connection, read_only) =
+                ReadOnly::connect(&folder.join(DATABASE), Arc::clone(database), cause.clone(), warn)?;
+            let store = Self::set_up(connection, Some(read_only), folder, warn)?;
+            // Only the beginning of a transaction can fail for lack of access, so there is just this one.
+            std::mem::forget(store.snapshot()?);
+            Ok(store)
+        };
+        // While a writer sets up the log's index, a reader that cannot help with that is turned away.
+        let began = Instant::now();
+        loop {
+            match attempt() {
+                Err(error) if is_about_access(&error) && began.elapsed() < INDEX_WAIT => {
+                    std::thread::sleep(Duration::from_millis(5))
+                }
+                connected => return connected,
+            }
+        }
+    }
+
+    fn set_up(connection: Connection, read_only: Option<ReadOnly>, folder: &Path, warn: &Warn) -> Result<Self> {
+        let mut store = Self {
+            connection,
+            may_checkpoint: read_only.is_none(),
+            read_only,
+            folder: folder.to_owned(),
+            warn: warn.clone(),
+            format: Cell::new(upgrade::FORMAT_VERSION),
+            column_names: Default::default(),
+        };
+        let connection = &mut store.connection;
         connection.set_prepared_statement_cache_capacity(96);
         // Without this, SQLite compiles a statement anew for each value bound to a range or a limit.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.busy_handler(Some(lock::wait_with_jitter(warn.clone())))?;
         // Only writers need these, but setting them later would throw away every compiled statement.
         connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")?;
-        let format = Cell::new(upgrade::FORMAT_VERSION);
-        let store = Self {
-            connection,
-            folder: folder.to_owned(),
-            warn: warn.clone(),
-            format,
-            column_names: Default::default(),
-        };
+        if !has_room_for_temporary_files() {
+            tracing::debug!("there is no room for temporary files, so SQLite keeps them in memory");
+            connection.execute_batch("PRAGMA temp_store = MEMORY")?;
+        }
         if let Err(error) = store.follow_format() {
             // Closing would otherwise write the WAL back into a file that must stay untouched.
-            let has_pending_writes = fs::metadata(beside(&path, "-wal")).is_ok_and(|wal| wal.len() > 0);
-            store.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_pending_writes)?;
+            if fs::metadata(beside(&folder.join(DATABASE), "-wal")).is_ok_and(|wal| wal.len() > 0) {
+                store.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+            }
+            store.check_is_unchanged()?;
             return Err(error);
         }
-        tracing::debug!(?path, format = store.format(), "opened the store");
+        tracing::debug!(?folder, format = store.format(), "opened the store");
         Ok(store)
     }
 
@@ -61,6 +124,10 @@ impl Store {
     pub fn size_on_disk(&self) -> u64 {
         size_of_folder(&self.folder)
     }
+}
+
+fn is_about_access(error: &Error) -> bool {
+    matches!(error.kind, Kind::StoreFull | Kind::StoreInaccessible)
 }
 
 /// Looks at the file's header alone, so that a foreign file is neither locked nor recovered.
@@ -89,10 +156,10 @@ pub(super) fn has_database(folder: &Path) -> Result<bool> {
     Err(Error::store(format!("{} {problem}", path.display())).hint(DAMAGED_HINT))
 }
 
-/// None if the file is no database. SQLite reads it, since only SQLite can close it without dropping this process's locks.
+/// None if the file is no database. SQLite reads it, since any other `close` would drop this process's locks.
 fn application_id(path: &Path) -> Result<Option<i32>> {
-    rustix::fs::access(path, rustix::fs::Access::READ_OK).map_err(|cause| on_disk("read", path)(cause.into()))?;
-    let connection = open_read_only(path, "immutable=1")?;
+    access(path, Access::READ_OK).map_err(|cause| on_disk("read", path)(cause.into()))?;
+    let connection = read_only::open(path, "immutable=1")?;
     // In the middle of a checkpoint the header counts pages that the file does not have yet. This lets that pass.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
     match connection.pragma_query_value(None, "application_id", |row| row.get(0)) {
@@ -101,24 +168,12 @@ fn application_id(path: &Path) -> Result<Option<i32>> {
     }
 }
 
-/// `options` are the parameters of an SQLite URI.
-fn open_read_only(path: &Path, options: &str) -> rusqlite::Result<Connection> {
-    let encoded: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    Connection::open_with_flags(format!("file:{encoded}?{options}"), flags)
-}
-
-fn connect_read_only(path: &Path) -> Result<Connection> {
-    let (has_wal, has_index) = (beside(path, "-wal").exists(), beside(path, "-shm").exists());
-    // `immutable` would ignore a WAL. A WAL without its index, as in a copy, can be indexed in memory.
-    let options = match (has_wal, has_index) {
-        (false, _) => "immutable=1",
-        (true, true) => "mode=ro",
-        (true, false) => "mode=ro&vfs=unix-none",
-    };
-    let connection = open_read_only(path, options)?;
-    if has_wal && !has_index {
-        connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
-    }
-    Ok(connection)
+/// Whether the folder in which SQLite would sort big results, and journal big statements, has room for that.
+fn has_room_for_temporary_files() -> bool {
+    const ROOM_BYTES: u64 = 64 << 20;
+    let named = ["SQLITE_TMPDIR", "TMPDIR"].into_iter().filter_map(std::env::var_os);
+    let mut folders = named.chain(["/var/tmp", "/usr/tmp", "/tmp"].map(Into::into));
+    let folder = folders.find(|folder| access(folder, Access::WRITE_OK | Access::EXEC_OK).is_ok());
+    let disk = folder.and_then(|folder| rustix::fs::statvfs(folder).ok());
+    disk.is_some_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) >= ROOM_BYTES)
 }

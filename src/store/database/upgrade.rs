@@ -30,7 +30,7 @@ impl Store {
         self.format.get()
     }
 
-    pub(super) fn is_outdated(&self) -> bool {
+    pub(in crate::store) fn is_outdated(&self) -> bool {
         self.format() < FORMAT_VERSION
     }
 
@@ -85,7 +85,7 @@ impl Store {
         tracing::debug!(from, to = FORMAT_VERSION, "upgrading the store");
         fail_point::pass("begin the upgrade").map_err(errors::on_disk("upgrade the store at", &self.folder))?;
         // refinery needs a connection to itself, and one that has no stand-ins.
-        let mut connection = Self::connect(&self.folder, &self.warn).and_then(|store| {
+        let mut connection = Self::connect_for_writing(&self.folder, &self.warn).and_then(|store| {
             store.drop_stand_ins()?;
             Ok(store.connection)
         })?;

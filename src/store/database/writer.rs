@@ -40,6 +40,9 @@ impl Store {
     }
 
     fn take_lock(&self) -> Result<Writer<'_>> {
+        if let Some(read_only) = &self.read_only {
+            return Err(read_only.cause.clone());
+        }
         // Deleted text is zeroed in pages that are written anyway. `prune` cuts off the rest with the free pages.
         self.connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
         Ok(Writer { store: self, lock: lock::acquire(&self.folder, &self.warn)? })

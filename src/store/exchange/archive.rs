@@ -19,6 +19,8 @@ use crate::store::ledger::keel_records::PackedRecord;
 use crate::store::ledger::starts::{self, StartOutputInserter};
 use crate::store::ledger::ticks::TickPlace;
 
+const MAX_WARNINGS: u64 = 20;
+
 /// What is open as an archive's entries arrive.
 #[derive(Default)]
 pub(super) struct ArchiveMerge {
@@ -207,6 +209,7 @@ impl ArchiveMerge {
     pub fn close_tick(&mut self, writer: &Writer) -> Result<()> {
         self.start_output = None;
         let Some(rows) = self.evidence.take().filter(|rows| rows.bytes > 0) else { return Ok(()) };
+        rows.finish(writer)?;
         writer.update("ticks", rows.tick, &[("evidence_bytes", &rows.bytes)])?;
         writer.add_to_total(rows.bytes)
     }
@@ -217,9 +220,13 @@ impl ArchiveMerge {
         let RunHead { uid, run_id, .. } = open.run.head;
         if open.has_diverged {
             let (label, key) = (text::clip(&run_id, 60), &issue.issue.key);
-            (writer.warn)(&format!(
-                "skipped run {label} (uid {uid}) of issue {key}: it has diverged from the store's copy"
-            ));
+            match merged.diverged {
+                ..MAX_WARNINGS => (writer.warn)(&format!(
+                    "skipped run {label} (uid {uid}) of issue {key}: it has diverged from the store's copy"
+                )),
+                MAX_WARNINGS => (writer.warn)("further runs that have diverged are skipped without a warning"),
+                _ => {}
+            }
             issue.skipped.insert(uid, (run_id, Absence::Diverged));
             merged.diverged += 1;
         } else if open.has_grown {

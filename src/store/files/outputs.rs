@@ -92,7 +92,7 @@ pub fn stage_in_place(folder: &Path, tick: i64) -> Result<Vec<StagedFile>> {
             let (bytes, sha256) = measure(&path).map_err(|cause| unreadable(&path, cause))?;
             let rest = retention::parse_file_name(name.as_bytes()).map_or(&[][..], |(_, rest)| rest);
             let facts = TickFile { name: String::from_utf8_lossy(rest).into_owned(), bytes, sha256 };
-            staged.push(StagedFile { facts, content: StagedContent::InPlace(name) });
+            staged.push(StagedFile { facts, content: StagedContent::InPlace(name), loss: None });
         }
     }
     Ok(staged)

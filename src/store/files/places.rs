@@ -73,7 +73,12 @@ impl Writer<'_> {
                 // A forgotten issue's folder may be used again, with removals still queued for these names.
                 self.execute("DELETE FROM pending_removals WHERE folder = ?1 AND name = ?2", path_and_name)?;
             }
-            self.insert_file((tick, ordinal), &file.facts, true, folder.zip(name))?;
+            self.insert_file(
+                (tick, ordinal),
+                &file.facts,
+                !matches!(file.content, StagedContent::GivenUp),
+                folder.zip(name),
+            )?;
         }
         Ok(())
     }

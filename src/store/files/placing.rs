@@ -36,7 +36,7 @@ impl Writer<'_> {
         tick: i64,
         files: &mut [StagedFile],
     ) -> Result<Option<FileSync>> {
-        if files.iter().all(StagedFile::is_in_place) {
+        if !files.iter().any(|file| matches!(file.content, StagedContent::Spooled(_))) {
             return Ok(None);
         }
         let folder = self.own_folder(issue);

@@ -7,8 +7,8 @@ use std::os::unix::fs::FileExt;
 
 use tempfile::SpooledTempFile;
 
-use crate::model::error::{Error, Result};
-use crate::model::hash::Hasher;
+use crate::model::error::Error;
+use crate::model::hash::{Hasher, Sha256};
 use crate::model::ledger::tick::TickFile;
 use crate::model::text::{self, GAP_NOTICE_BYTES};
 
@@ -21,12 +21,16 @@ pub struct StagedFile {
     /// Its name is the one wanted, until the tick gives it one of its own.
     pub facts: TickFile,
     pub(super) content: StagedContent,
+    /// What of it could not be kept, and why: a warning for when the tick is recorded.
+    pub(in crate::store) loss: Option<String>,
 }
 
 pub(super) enum StagedContent {
     Spooled(SpooledTempFile),
     /// In the runner's folder, under this name.
     InPlace(OsString),
+    /// The store had no room for it. Its name, size and hash are still recorded.
+    GivenUp,
 }
 
 /// A file being written. The first failure is kept for [`Spool::finish`], since a running gate cannot take one.
@@ -46,6 +50,35 @@ pub struct LogSpool {
 }
 
 impl StagedFile {
+    /// A file that waits in memory, which cannot fail.
+    pub fn of_text(name: &str, text: &str) -> Self {
+        let mut content = SpooledTempFile::new(usize::MAX);
+        content.write_all(text.as_bytes()).expect("it stays in memory");
+        let facts = TickFile { name: name.to_owned(), bytes: text.len() as i64, sha256: Sha256::of(text) };
+        Self { facts, content: StagedContent::Spooled(content), loss: None }
+    }
+
+    /// Stands in for a file that could not be spooled: a line that says why, and what is left of its `end`.
+    fn in_place_of_a_lost(name: &str, cause: io::Error, end: &str) -> Self {
+        let error = temporary_file_error(cause);
+        let (kept, hints) = (if end.is_empty() { "nothing" } else { "only the end" }, error.hints.join("; "));
+        let notice = format!("{kept} of {name} is kept: {error}");
+        Self { loss: Some(format!("{notice}; {hints}")), ..Self::of_text(name, &format!("[{notice}]\n{end}")) }
+    }
+
+    pub(in crate::store) fn is_big(&self) -> bool {
+        matches!(self.content, StagedContent::Spooled(_)) && self.facts.bytes > IN_MEMORY_BYTES as i64
+    }
+
+    pub(in crate::store) fn give_up(&mut self, cause: &Error) {
+        self.content = StagedContent::GivenUp;
+        self.loss = Some(format!("{} is not kept: {cause}; {}", self.facts.name, cause.hints.join("; ")));
+    }
+
+    pub(in crate::store) fn kept_bytes(&self) -> i64 {
+        if matches!(self.content, StagedContent::GivenUp) { 0 } else { self.facts.bytes }
+    }
+
     pub fn is_in_place(&self) -> bool {
         matches!(self.content, StagedContent::InPlace(_))
     }
@@ -65,17 +98,25 @@ pub fn temporary_file_error(cause: io::Error) -> Error {
 impl Spool {
     pub fn push(&mut self, bytes: &[u8]) {
         self.hasher.update(bytes);
-        if self.failure.is_none() {
-            self.failure = self.content.write_all(bytes).err();
+        if self.failure.is_none()
+            && let Err(cause) = self.content.write_all(bytes)
+        {
+            self.failure = Some(cause);
+            // The running gate may need the room.
+            self.content = SpooledTempFile::new(0);
         }
     }
 
-    pub fn finish(self, name: &str) -> Result<StagedFile> {
+    pub fn finish(self, name: &str) -> StagedFile {
+        self.finish_or_keep(name, "")
+    }
+
+    fn finish_or_keep(self, name: &str, end: &str) -> StagedFile {
         if let Some(cause) = self.failure {
-            return Err(temporary_file_error(cause));
+            return StagedFile::in_place_of_a_lost(name, cause, end);
         }
         let facts = TickFile { name: name.to_owned(), bytes: self.hasher.bytes, sha256: self.hasher.finish() };
-        Ok(StagedFile { facts, content: StagedContent::Spooled(self.content) })
+        StagedFile { facts, content: StagedContent::Spooled(self.content), loss: None }
     }
 }
 
@@ -89,11 +130,15 @@ impl LogSpool {
         }
     }
 
-    pub fn finish(mut self, name: &str) -> Result<StagedFile> {
-        if let Some(ring) = self.ring.take() {
-            self.append_ring(&ring).map_err(temporary_file_error)?;
+    /// `end` is the log's end, which is kept in its place if it could not be spooled.
+    pub fn finish(mut self, name: &str, end: &str) -> StagedFile {
+        if let Some(ring) = self.ring.take()
+            && self.head.failure.is_none()
+            && let Err(cause) = self.append_ring(&ring)
+        {
+            self.head.failure = Some(cause);
         }
-        self.head.finish(name)
+        self.head.finish_or_keep(name, text::tail(end, IN_MEMORY_BYTES / 2))
     }
 
     fn push_to_ring(&mut self, mut bytes: &[u8]) -> io::Result<()> {

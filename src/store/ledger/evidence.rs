@@ -9,6 +9,9 @@ use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;
 use crate::store::database::writer::Writer;
 
+/// Rows that take up to two new pages count for their text alone: any small row may happen to begin a page.
+const LITTLE_BYTES: i64 = 4096;
+
 impl Store {
     /// All of a tick's output, then all of its tests.
     pub(in crate::store) fn each_evidence_row(
@@ -67,6 +70,17 @@ impl Store {
     pub(in crate::store) fn evidence_total(&self) -> Result<i64> {
         Ok(self.value("SELECT evidence_bytes FROM totals WHERE id = 1", [])?.unwrap_or(0))
     }
+
+    /// The room that all kept evidence takes, which `outputs.max_bytes` bounds.
+    pub(in crate::store) fn evidence_on_disk(&self) -> Result<i64> {
+        Ok(self.value("SELECT evidence_bytes + overhead_bytes FROM totals WHERE id = 1", [])?.unwrap_or(0))
+    }
+
+    /// The size of the database's pages that are in use.
+    fn used_bytes(&self) -> Result<i64> {
+        let number = |pragma| self.value::<i64>(pragma, []).map(Option::unwrap_or_default);
+        Ok((number("PRAGMA page_count")? - number("PRAGMA freelist_count")?) * number("PRAGMA page_size")?)
+    }
 }
 
 impl Writer<'_> {
@@ -91,14 +105,19 @@ pub struct EvidenceInserter {
     /// Whether the last row was a test, and its gate. Each such list is numbered from 0.
     list: (bool, usize),
     next_ordinal: i64,
+    /// The database's used bytes before the first row.
+    used_before: Option<i64>,
 }
 
 impl EvidenceInserter {
     pub fn of(tick: RowId) -> Self {
-        Self { tick, bytes: 0, list: (false, 0), next_ordinal: 0 }
+        Self { tick, bytes: 0, list: (false, 0), next_ordinal: 0, used_before: None }
     }
 
     pub fn insert(&mut self, writer: &Writer, row: &EvidenceRow) -> Result<()> {
+        if self.used_before.is_none() {
+            self.used_before = Some(writer.used_bytes()?);
+        }
         let list = (matches!(row, EvidenceRow::Test { .. }), row.gate());
         let ordinal = if list == self.list { self.next_ordinal } else { 0 };
         self.list = list;
@@ -123,6 +142,16 @@ impl EvidenceInserter {
                 ],
             )?,
         };
+        Ok(())
+    }
+
+    /// Notes what the rows took beyond their text. For long test messages that is more than the text itself.
+    pub fn finish(&self, writer: &Writer) -> Result<()> {
+        let Some(used_before) = self.used_before else { return Ok(()) };
+        let taken = writer.used_bytes()? - used_before;
+        if taken > self.bytes.max(LITTLE_BYTES) {
+            writer.update("ticks", self.tick, &[("overhead_bytes", &(taken - self.bytes))])?;
+        }
         Ok(())
     }
 }

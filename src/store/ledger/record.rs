@@ -7,7 +7,7 @@ use super::issues::Issue;
 use super::starts;
 use super::ticks::TickPlace;
 use crate::model::audit::start_record::{StartOutput, StartRecord};
-use crate::model::error::{Error, Result};
+use crate::model::error::{Error, Kind, Result};
 use crate::model::gates::evidence::EvidenceRow;
 use crate::model::ledger::retention::Bounds;
 use crate::model::ledger::run::Run;
@@ -37,13 +37,20 @@ pub struct NewTick<'a> {
 
 impl Writer<'_> {
     /// When this returns, the tick is on the disk. `bounds` is the error instead, if the retention could not be read.
-    pub fn record(self, new: NewTick, bounds: Result<Bounds>, now: Time) -> Result<()> {
-        self.tidy();
-        let placed = self.place_files(&new.run.head.issue, new.number, new.files).map_err(RecordFailure::from);
-        let recorded = placed.and_then(|files| self.commit_tick(&new, files, bounds, now));
-        self.roll_back();
+    pub fn record(self, mut new: NewTick, bounds: Result<Bounds>, now: Time) -> Result<()> {
+        let mut recorded = self.try_to_record(&mut new, bounds.clone(), now);
+        if let Err(RecordFailure { error, may_be_committed: false }) = &recorded
+            && error.kind == Kind::StoreFull
+            && new.files.iter().any(StagedFile::is_big)
+        {
+            // The verdict and the cost matter more than a log.
+            new.files.iter_mut().filter(|file| file.is_big()).for_each(|file| file.give_up(error));
+            recorded =
+                self.begin().map_err(RecordFailure::from).and_then(|()| self.try_to_record(&mut new, bounds, now));
+        }
         match &recorded {
             Ok(()) => {
+                new.files.iter().filter_map(|file| file.loss.as_deref()).for_each(|loss| (self.warn)(loss));
                 tracing::debug!(
                     tick = new.number,
                     rows = new.evidence.len(),
@@ -60,6 +67,14 @@ impl Writer<'_> {
             Err(_) => {}
         }
         recorded.map_err(|failed| failed.error)
+    }
+
+    fn try_to_record(&self, new: &mut NewTick, bounds: Result<Bounds>, now: Time) -> Result<(), RecordFailure> {
+        self.tidy();
+        let placed = self.place_files(&new.run.head.issue, new.number, new.files).map_err(RecordFailure::from);
+        let recorded = placed.and_then(|files| self.commit_tick(new, files, bounds, now));
+        self.roll_back();
+        recorded
     }
 
     fn commit_tick(
@@ -96,7 +111,7 @@ impl Writer<'_> {
             self.release_evidence(run_row, new.previous_iteration)?;
         }
         let evidence_bytes =
-            new.evidence.iter().map(EvidenceRow::bytes).chain(tick.files.iter().map(|file| file.bytes)).sum();
+            new.evidence.iter().map(EvidenceRow::bytes).chain(new.files.iter().map(StagedFile::kept_bytes)).sum();
         let place = TickPlace {
             number,
             position: run.summary.tick_count,
@@ -114,6 +129,7 @@ impl Writer<'_> {
         }
         let mut rows = EvidenceInserter::of(row);
         new.evidence.iter().try_for_each(|evidence| rows.insert(self, evidence))?;
+        rows.finish(self)?;
         self.insert_staged_files(&issue, row, new.files, new.runner_folder)?;
         self.add_to_total(evidence_bytes)?;
         self.save_issue(&issue)?;

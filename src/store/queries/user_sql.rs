@@ -1,5 +1,7 @@
 //! One statement of the user's own, which can read and do nothing else.
 
+use std::ops::ControlFlow;
+
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
@@ -13,7 +15,13 @@ use crate::store::database::connection::Store;
 const ALLOWED_PRAGMAS: [&str; 6] =
     ["table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"];
 
-pub struct UserQuery<'a>(Statement<'a>);
+/// No stored value is longer, since no line of an archive is.
+const MAX_VALUE_BYTES: i32 = 64 << 20;
+
+pub struct UserQuery<'a> {
+    store: &'a Store,
+    statement: Statement<'a>,
+}
 
 fn refused() -> Error {
     Error::input("`loopdb sql` takes one statement that only reads")
@@ -28,6 +36,10 @@ fn failure(cause: rusqlite::Error) -> Error {
         _ => match cause.sqlite_error_code() {
             Some(ErrorCode::AuthorizationForStatementDenied | ErrorCode::ReadOnly) => return refused(),
             Some(DatabaseBusy | DatabaseCorrupt | DiskFull | NotADatabase | SystemIoFailure) => return cause.into(),
+            Some(ErrorCode::TooBig) => {
+                return Error::input(format!("SQL: a value is over the limit of {} MiB", MAX_VALUE_BYTES >> 20))
+                    .hint("select it in parts, or as several rows");
+            }
             _ => cause.to_string(),
         },
     };
@@ -56,24 +68,30 @@ impl Store {
         std::mem::forget(self.snapshot()?);
         self.connection.execute_batch("PRAGMA query_only = ON")?;
         self.connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
+        self.connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)?;
         self.connection.authorizer(Some(authorize))?;
         let statement = self.connection.prepare(sql).map_err(failure)?;
         if statement.column_count() == 0 || !statement.readonly() {
             return Err(refused());
         }
-        Ok(UserQuery(statement))
+        Ok(UserQuery { store: self, statement })
     }
 }
 
 impl UserQuery<'_> {
     pub fn columns(&self) -> Vec<String> {
-        self.0.column_names().map(str::to_owned).collect()
+        self.statement.column_names().map(str::to_owned).collect()
     }
 
-    /// Blobs come as hex digits.
-    pub fn each_row(&mut self, visit: &mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()> {
-        let width = self.0.column_count();
-        let mut rows = self.0.query([]).map_err(failure)?;
+    /// Visits rows until `visit` breaks. Blobs come as hex digits.
+    pub fn each_row(&mut self, visit: &mut dyn FnMut(Vec<Value>) -> Result<ControlFlow<()>>) -> Result<()> {
+        let visited = self.visit_rows(visit);
+        self.store.check_is_unchanged().and(visited)
+    }
+
+    fn visit_rows(&mut self, visit: &mut dyn FnMut(Vec<Value>) -> Result<ControlFlow<()>>) -> Result<()> {
+        let width = self.statement.column_count();
+        let mut rows = self.statement.query([]).map_err(failure)?;
         while let Some(row) = rows.next().map_err(failure)? {
             let cell = |place| {
                 Ok(match row.get_ref(place).map_err(failure)? {
@@ -86,7 +104,9 @@ impl UserQuery<'_> {
                     ValueRef::Blob(bytes) => hex::encode(bytes).into(),
                 })
             };
-            visit((0..width).map(cell).collect::<Result<_>>()?)?;
+            if visit((0..width).map(cell).collect::<Result<_>>()?)?.is_break() {
+                break;
+            }
         }
         Ok(())
     }

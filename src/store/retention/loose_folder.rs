@@ -9,21 +9,30 @@ use crate::model::ledger::retention;
 use crate::model::warnings::Warn;
 use crate::store::files::outputs::{self, size_of_entry};
 
+const MAX_WARNINGS: usize = 20;
+
 /// With no ledger to ask, the newest tick is the highest number among the files.
 pub fn prune(folder: &Path, window: i64, dry_run: bool, warn: &Warn) -> Result<Pruned> {
     let listed =
         outputs::list(folder).map_err(|cause| Error::input(format!("cannot list {}: {cause}", folder.display())))?;
     let cutoff = listed.iter().map(|file| file.tick).max().and_then(|newest| retention::cutoff(newest, window));
     let (mut pruned, mut ticks) = (Pruned::default(), BTreeSet::new());
+    let mut failures = 0;
     for file in listed.iter().filter(|file| Some(file.tick) < cutoff) {
         let path = folder.join(&file.name);
         let bytes = size_of_entry(&path);
         if !dry_run && let Err(cause) = outputs::remove(folder, &file.name) {
-            warn(&format!("cannot remove {}: {cause}", path.display()));
+            failures += 1;
+            if failures <= MAX_WARNINGS {
+                warn(&format!("cannot remove {}: {cause}", path.display()));
+            }
             continue;
         }
         ticks.insert(file.tick);
         pruned = Pruned { ticks: ticks.len() as i64, files: pruned.files + 1, runs: 0, bytes: pruned.bytes + bytes };
+    }
+    if failures > MAX_WARNINGS {
+        warn(&format!("{} more files cannot be removed", failures - MAX_WARNINGS));
     }
     Ok(pruned)
 }

@@ -115,9 +115,9 @@ impl<'a> PruningPass<'a> {
         }
         if let Some(limit) = bounds.byte_limit()
             && issue.is_none()
-            && self.writer.evidence_total()? > limit
+            && self.writer.evidence_on_disk()? > limit
         {
-            self.prune_oldest(None, |pass, _| Ok(pass.writer.evidence_total()? > limit))?;
+            self.prune_oldest(None, |pass, _| Ok(pass.writer.evidence_on_disk()? > limit))?;
         }
         Ok(())
     }

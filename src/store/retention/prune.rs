@@ -74,6 +74,9 @@ impl Writer<'_> {
     fn shrink(&self) -> Result<()> {
         // It frees one page for each row that is read.
         self.each("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
+        if !self.may_checkpoint {
+            return Ok(());
+        }
         // A reader, perhaps behind a pager, would hold up the checkpoint. The last to close completes it.
         self.connection.busy_timeout(std::time::Duration::from_millis(200))?;
         self.each("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))

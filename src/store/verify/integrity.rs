@@ -1,10 +1,27 @@
 //! SQLite's own checks of the database file.
 
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::store::database::connection::Store;
 
 impl Store {
-    pub(super) fn integrity_problems(&self, whole_store: bool) -> Result<Vec<String>> {
+    /// Gives the result of `work`, and the problems that SQLite finds.
+    pub(super) fn beside_the_integrity_check<T>(
+        &self,
+        whole_store: bool,
+        work: impl FnOnce() -> T,
+    ) -> (T, Result<Vec<String>>) {
+        if self.is_read_only() {
+            return (work(), self.integrity_problems(whole_store));
+        }
+        let (folder, warn) = (&self.folder, &self.warn);
+        std::thread::scope(|scope| {
+            // It takes about as long as the digests, so it gets a connection and a core of its own.
+            let integrity = scope.spawn(move || Self::connect(folder, warn)?.integrity_problems(whole_store));
+            (work(), integrity.join().unwrap_or_else(|_| Err(Error::store("SQLite's integrity check did not finish"))))
+        })
+    }
+
+    fn integrity_problems(&self, whole_store: bool) -> Result<Vec<String>> {
         self.connection.execute_batch("PRAGMA cache_size = -8000")?;
         let _snapshot = self.snapshot()?;
         let mut problems = self.all("PRAGMA integrity_check(20)", [], |row| row.only::<String>())?;
@@ -21,6 +38,10 @@ impl Store {
                                 + (SELECT coalesce(sum(evidence_bytes), 0) FROM starts)";
             if self.value(adds_up, [])? != Some(true) {
                 problems.push("the store's total of evidence is not the sum over its ticks and starts".to_owned());
+            }
+            let adds_up = "SELECT (SELECT overhead_bytes FROM totals) IS coalesce(sum(overhead_bytes), 0) FROM ticks";
+            if !self.is_outdated() && self.value(adds_up, [])? != Some(true) {
+                problems.push("the store's total of overhead is not the sum over its ticks".to_owned());
             }
         }
         Ok(problems)

@@ -3,7 +3,7 @@
 use super::findings::Findings;
 use super::verifier::Verifier;
 use crate::model::audit::merge_gate::MergeGate;
-use crate::model::error::{Error, Kind, Result};
+use crate::model::error::{Kind, Result};
 use crate::model::hash::Sha256;
 use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
@@ -21,15 +21,13 @@ impl Store {
         expected: Option<Sha256>,
         merge_gate: Option<&MergeGate>,
     ) -> Result<Findings> {
-        let (folder, warn) = (&self.folder, &self.warn);
         let mut check = Verifier { store: self, expected, findings: Findings::default(), missing_files: Vec::new() };
-        let (checked, integrity) = std::thread::scope(|scope| {
-            // SQLite's own check takes about as long as the digests, so it gets a connection and a core of its own.
-            let integrity = scope.spawn(move || Self::connect(folder, warn)?.integrity_problems(only.is_none()));
-            (check.ledger(only, merge_gate), integrity.join())
-        });
-        let integrity = integrity.unwrap_or_else(|_| Err(Error::store("SQLite's integrity check did not finish")));
-        let integrity = integrity.unwrap_or_else(|error| vec![error.message]);
+        let (checked, integrity) = self.beside_the_integrity_check(only.is_none(), || check.ledger(only, merge_gate));
+        // A full disk or a busy store says nothing about the record.
+        let integrity = match integrity {
+            Err(error) if matches!(error.kind, Kind::StoreDamaged | Kind::Unreadable) => vec![error.message],
+            other => other?,
+        };
         // Damage that stops the reading is a finding, once SQLite's check has named it.
         match checked {
             Err(error) if !integrity.is_empty() || error.kind == Kind::Unreadable => {
@@ -38,11 +36,15 @@ impl Store {
             checked => checked?,
         }
         integrity.into_iter().for_each(|problem| check.findings.add(None, None, problem));
-        for (issue, tick, path) in check.missing_files {
-            if self.keeps_evidence(&issue, tick)? {
-                check.findings.add(Some(&issue), Some(tick), format!("the file {} is missing", path.display()));
+        if !check.missing_files.is_empty() {
+            let now = self.connect_again()?;
+            for (issue, tick, path) in check.missing_files {
+                if now.keeps_evidence(&issue, tick)? {
+                    check.findings.add(Some(&issue), Some(tick), format!("the file {} is missing", path.display()));
+                }
             }
         }
+        tracing::debug!(runs = check.findings.runs, problems = check.findings.count(), "verified");
         Ok(check.findings)
     }
 }

@@ -16,12 +16,13 @@ const HOUSEKEEPING: [(&str, &str); 3] = [
 ];
 
 /// Columns in which some change goes unnoticed. `verify.rs` has the changes to them that must not.
-const UNCOVERED: [(&str, &str); 9] = [
+const UNCOVERED: [(&str, &str); 10] = [
     ("totals.id", "the schema allows one value"),
     ("ticks.id", "a local row id, which nothing refers to if the tick is from keel"),
     ("ticks.tick", "a local number, which may change as long as the order holds"),
     ("issues.last_tick", "raising it only skips local numbers"),
     ("ticks.evidence", "a tick without evidence is the same kept or pruned"),
+    ("ticks.overhead_bytes", "a local measure, which is checked only against the store's total"),
     ("files.folder_id", "a local path, with no file to check once that is pruned"),
     ("files.local_name", "a local path, with no file to check once that is pruned"),
     ("absent_runs.run_id", "a label for a run that is gone; the chain holds its uid and digest"),

@@ -1,5 +1,6 @@
 //! Retention, crashes, parallel writers, secrets and limits.
 
+mod bad_day;
 mod bounds;
 mod crashes;
 mod files;
@@ -9,5 +10,6 @@ mod model;
 mod observe;
 mod parallel;
 mod secrets;
+mod size;
 mod stores;
 mod window;

@@ -1,0 +1,51 @@
+//! Neither the store nor an answer grows without a bound.
+
+use super::observe::RED;
+use crate::support::Sandbox;
+
+const ENDLESS: &str = "WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM c)";
+
+/// With messages of this size, SQLite gives each row a page of its own.
+fn write_failures(sandbox: &Sandbox, tests: usize) {
+    let message = "at Widget.draw ".repeat(40);
+    let case = |n| format!(r#"<testcase name="case {n}"><failure>{message}</failure></testcase>"#);
+    sandbox.write("junit.xml", format!("<testsuite>{}</testsuite>", (0..tests).map(case).collect::<String>()));
+}
+
+fn database_bytes(sandbox: &Sandbox) -> u64 {
+    sandbox.store().join("ledger.db").metadata().unwrap().len()
+}
+
+#[test]
+fn max_bytes_counts_the_pages_that_evidence_rows_take() {
+    let recorded = Sandbox::new();
+    write_failures(&recorded, 200);
+    (0..8).for_each(|_| drop(recorded.ok(&format!("record 1 {RED} --junit test=junit.xml"))));
+    let imported = Sandbox::new();
+    imported.loopdb_with_stdin("import -", recorded.ok("dump")).exits(0);
+    for sandbox in [recorded, imported] {
+        assert!(database_bytes(&sandbox) > 3_000_000);
+        sandbox.configure(r#""max_bytes": 1500000"#);
+        sandbox.ok("prune");
+        assert_eq!(sandbox.kept(1), [6, 7, 8]);
+        assert!(database_bytes(&sandbox) < 1_800_000, "{}", database_bytes(&sandbox));
+        sandbox.ok("verify");
+        sandbox.ok("prune 1 --forget");
+        assert_eq!(sandbox.column::<i64>("SELECT evidence_bytes + overhead_bytes FROM totals"), [0]);
+    }
+}
+
+#[test]
+fn a_table_of_sql_stops_and_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("record 1 {RED}"));
+    let table = |query: &str| sandbox.loopdb(&format!("sql \"{ENDLESS} {query}\""));
+    let endless = table("SELECT x FROM c").exits(0).says("10000 lines or 2 MiB; --csv and --json print all");
+    assert_eq!(endless.stdout.lines().last(), Some("10000"));
+    assert_eq!(table("SELECT x FROM c LIMIT 10000").exits(0).stderr, "");
+    let lines = table("SELECT replace(hex(zeroblob(50000)), '00', 'a' || char(10)) AS text").exits(0).says("left out");
+    assert_eq!(lines.stdout.lines().count(), 1 + 10_000);
+    assert!(table("SELECT zeroblob(4000000) AS bytes FROM c").exits(0).says("left out").stdout.len() < 3 << 20);
+    table("SELECT zeroblob(70000000)").exits(2).says("limit of 64 MiB");
+    assert_eq!(table("SELECT x FROM c LIMIT 20000\" \"--csv").exits(0).stdout.lines().count(), 1 + 20_000);
+}
