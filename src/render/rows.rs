@@ -16,7 +16,7 @@ use crate::model::text::head;
 const NARROWEST_CELL: usize = 10;
 
 pub const MAX_TABLE_LINES: usize = 10_000;
-pub const MAX_TABLE_BYTES: usize = 2 << 20;
+pub const MAX_TABLE_BYTES: usize = 1 << 20;
 /// Even an empty cell takes room.
 const SMALLEST_CELL_BYTES: usize = 8;
 
@@ -106,9 +106,23 @@ pub fn object(columns: &[impl AsRef<str>], cells: Vec<Value>) -> Value {
     Value::Object(columns.iter().map(|name| name.as_ref().to_owned()).zip(cells).collect())
 }
 
+/// The time that wrapping takes grows with the square of a line's length.
+fn in_pieces(line: String) -> Vec<String> {
+    const PIECE_BYTES: usize = 1000;
+    let (mut pieces, mut rest) = (Vec::new(), line.as_str());
+    while rest.len() > PIECE_BYTES {
+        let piece = head(rest, PIECE_BYTES);
+        pieces.push(piece.to_owned());
+        rest = &rest[piece.len()..];
+    }
+    pieces.push(rest.to_owned());
+    pieces
+}
+
 /// One row as several, so that a cell of several lines keeps them.
 fn line_by_line(cells: impl IntoIterator<Item = String>) -> Vec<Vec<String>> {
-    let cells: Vec<Vec<_>> = cells.into_iter().map(|cell| harmless_lines(cell.trim_end()).collect()).collect();
+    let cells: Vec<Vec<_>> =
+        cells.into_iter().map(|cell| harmless_lines(cell.trim_end()).flat_map(in_pieces).collect()).collect();
     let height = cells.iter().map(Vec::len).max().unwrap_or(0).max(1);
     (0..height).map(|line| cells.iter().map(|cell| cell.get(line).cloned().unwrap_or_default()).collect()).collect()
 }

@@ -12,6 +12,8 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{ChangedFile, FilePlace, Origin, StoredTick, Tick};
 
 const MAX_FILES_SHOWN: usize = 50;
+const MAX_GATES_SHOWN: usize = 100;
+const MAX_FAILED_TESTS_SHOWN: usize = 100;
 const INDENT: &str = "  ";
 
 /// Long lines of output are folded at `fold_at` columns, if given. A pipe gets them whole, for `grep` and `search`.
@@ -36,24 +38,32 @@ pub fn text(
         }
     };
     let changed = facts.git.as_ref().and_then(|git| git.files.as_deref()).unwrap_or_default();
-    let more = (changed.len() > MAX_FILES_SHOWN)
-        .then(|| format!("and {} more; --json has all", changed.len() - MAX_FILES_SHOWN));
     section(
         &screen.paint(Tone::Strong, "Changes"),
-        changed.iter().take(MAX_FILES_SHOWN).map(change).chain(more).collect(),
+        changed.iter().take(MAX_FILES_SHOWN).map(change).chain(more(changed.len(), MAX_FILES_SHOWN)).collect(),
     );
-    for (place, gate) in facts.gates.iter().enumerate() {
+    let mut gates: Vec<_> = facts.gates.iter().enumerate().collect();
+    if gates.len() > MAX_GATES_SHOWN {
+        gates.sort_by_key(|(_, gate)| (!gate.blocking(), gate.ok));
+    }
+    for (place, gate) in gates.into_iter().take(MAX_GATES_SHOWN) {
         section(
             &timeline::verdict(screen, gate),
             gate_lines(screen, fold_at, gate, evidence.and_then(|all| all.get(place))),
         );
     }
-    let files = facts.files.iter().zip(places).map(|(file, place)| {
+    section(&screen.paint(Tone::Strong, "Gates"), more(facts.gates.len(), MAX_GATES_SHOWN).into_iter().collect());
+    let files = facts.files.iter().zip(places).take(MAX_FILES_SHOWN).map(|(file, place)| {
         let state = if place.kept { "" } else { ", pruned" };
         format!("{}  ({}{state})", harmless(&place.path.to_string_lossy()), phrases::bytes(file.bytes))
     });
-    section(&screen.paint(Tone::Strong, "Files"), files.collect());
+    section(&screen.paint(Tone::Strong, "Files"), files.chain(more(facts.files.len(), MAX_FILES_SHOWN)).collect());
     out
+}
+
+/// The line that ends a list of `all` items, if not all are `shown`.
+fn more(all: usize, shown: usize) -> Option<String> {
+    (all > shown).then(|| format!("and {} more; --json has all", all - shown))
 }
 
 fn particulars(tick: &Tick, evidence_kept: bool) -> Vec<Vec<String>> {
@@ -120,9 +130,10 @@ fn gate_lines(screen: Screen, fold_at: Option<usize>, gate: &Gate, evidence: Opt
         return lines;
     };
     lines.extend(evidence.output.iter().flat_map(|part| quoted(part)));
-    for case in &evidence.failed_tests {
+    for case in evidence.failed_tests.iter().take(MAX_FAILED_TESTS_SHOWN) {
         lines.push(failed(&case.shown()));
         lines.extend(case.message.iter().filter(|message| !message.is_empty()).flat_map(|message| quoted(message)));
     }
+    lines.extend(more(evidence.failed_tests.len(), MAX_FAILED_TESTS_SHOWN));
     lines
 }

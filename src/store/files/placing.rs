@@ -36,7 +36,7 @@ impl Writer<'_> {
         tick: i64,
         files: &mut [StagedFile],
     ) -> Result<Option<FileSync>> {
-        if !files.iter().any(|file| matches!(file.content, StagedContent::Spooled(_))) {
+        if !files.iter().any(StagedFile::is_spooled) {
             return Ok(None);
         }
         let folder = self.own_folder(issue);

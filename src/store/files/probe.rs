@@ -12,9 +12,7 @@ const ROOM_BYTES: usize = 64 * 1024;
 impl Store {
     /// Fails if the store is read-only, full or held by another process. It stores nothing.
     pub fn check_is_writable(&self, issue: &str) -> Result<()> {
-        let writer = self.lock()?;
-        // A read-only connection lets a transaction begin, and refuses only the first write.
-        writer.execute("DELETE FROM usage WHERE tick_id = -1", [])?;
+        let _writer = self.lock()?;
         let outputs = self.own_folder(issue);
         let nearest = outputs.ancestors().find(|folder| folder.exists()).unwrap_or(&self.folder);
         let probe = tempfile::tempfile_in(nearest).and_then(|mut file| file.write_all(&[0; ROOM_BYTES]));

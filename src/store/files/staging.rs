@@ -66,8 +66,13 @@ impl StagedFile {
         Self { loss: Some(format!("{notice}; {hints}")), ..Self::of_text(name, &format!("[{notice}]\n{end}")) }
     }
 
+    /// Whether it is going to be written to the store's own folder.
+    pub(in crate::store) fn is_spooled(&self) -> bool {
+        matches!(self.content, StagedContent::Spooled(_))
+    }
+
     pub(in crate::store) fn is_big(&self) -> bool {
-        matches!(self.content, StagedContent::Spooled(_)) && self.facts.bytes > IN_MEMORY_BYTES as i64
+        self.is_spooled() && self.facts.bytes > IN_MEMORY_BYTES as i64
     }
 
     pub(in crate::store) fn give_up(&mut self, cause: &Error) {

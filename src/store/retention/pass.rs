@@ -88,7 +88,7 @@ impl<'a> PruningPass<'a> {
         self.spared = Some(row);
         self.keep_window(issue, number, bounds.window())?;
         if let Some(to_remove) = self.to_remove.get_mut(&issue.row) {
-            let own = files.iter().filter(|file| !file.is_in_place());
+            let own = files.iter().filter(|file| file.is_spooled());
             to_remove.fresh = Some((number, own.map(|file| retention::file_name(number, &file.facts.name)).collect()));
         }
         self.keep_within(bounds, None)?;

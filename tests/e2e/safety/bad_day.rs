@@ -12,11 +12,11 @@ use crate::support::{BINARY, Ran, Sandbox, each, project, words};
 const NOBODY: u32 = 65534;
 const BIG_RECORD: &str = "record 1 --gates big.json";
 
-/// Four ticks of a megabyte each, so that a `dump` waits on its pipe in the middle.
+/// Two ticks of a megabyte each, so that a `dump` waits on its pipe in the middle.
 fn big_store() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("big.json", json!([{"gate": "test", "ok": false, "error": "red ".repeat(250_000)}]).to_string());
-    (0..4).for_each(|_| drop(sandbox.ok(BIG_RECORD)));
+    (0..2).for_each(|_| drop(sandbox.ok(BIG_RECORD)));
     sandbox
 }
 

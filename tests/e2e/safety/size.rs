@@ -1,5 +1,7 @@
 //! Neither the store nor an answer grows without a bound.
 
+use serde_json::json;
+
 use super::observe::RED;
 use crate::support::Sandbox;
 
@@ -40,12 +42,26 @@ fn a_table_of_sql_stops_and_says_so() {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!("record 1 {RED}"));
     let table = |query: &str| sandbox.loopdb(&format!("sql \"{ENDLESS} {query}\""));
-    let endless = table("SELECT x FROM c").exits(0).says("10000 lines or 2 MiB; --csv and --json print all");
+    let endless = table("SELECT x FROM c").exits(0).says("10000 lines or 1 MiB; --csv and --json print all");
     assert_eq!(endless.stdout.lines().last(), Some("10000"));
     assert_eq!(table("SELECT x FROM c LIMIT 10000").exits(0).stderr, "");
     let lines = table("SELECT replace(hex(zeroblob(50000)), '00', 'a' || char(10)) AS text").exits(0).says("left out");
     assert_eq!(lines.stdout.lines().count(), 1 + 10_000);
-    assert!(table("SELECT zeroblob(4000000) AS bytes FROM c").exits(0).says("left out").stdout.len() < 3 << 20);
+    assert!(table("SELECT zeroblob(2000000) AS bytes FROM c").exits(0).says("left out").stdout.len() < 2 << 20);
     table("SELECT zeroblob(70000000)").exits(2).says("limit of 64 MiB");
     assert_eq!(table("SELECT x FROM c LIMIT 20000\" \"--csv").exits(0).stdout.lines().count(), 1 + 20_000);
+}
+
+#[test]
+fn show_caps_its_lists_and_its_json_has_all() {
+    let sandbox = Sandbox::new();
+    write_failures(&sandbox, 103);
+    let mut gates = vec![json!({"gate": "fine", "ok": true}); 101];
+    gates.push(json!({"gate": "test", "ok": false}));
+    sandbox.write("report.json", json!(gates).to_string());
+    (0..54).for_each(|n| sandbox.write(&format!("out/tick1-{n}"), ""));
+    sandbox.ok("record 1 --gates report.json --junit test=junit.xml --outputs out --tick 1");
+    let shown = sandbox.loopdb("show 1").prints("failed case 99\n").prints("and 3 more; --json has all");
+    shown.prints("Gates\n  and 2 more").prints("and 4 more");
+    assert_eq!(sandbox.json("show 1")["gates"][101]["failed_tests"][102]["name"], "case 102");
 }
