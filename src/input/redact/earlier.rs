@@ -38,11 +38,22 @@ impl EarlierText {
                 .filter(|shown| was_hidden(kind, shown, is_quoted))
                 .map(|shown| &rest[shown.len()..])
                 .or(past_marker);
-            let Some(next) = skipped.and_then(|skipped| skipped.strip_prefix(after)) else { return false };
+            let next = skipped.and_then(|skipped| skipped.strip_prefix(after));
+            let Some(next) = next.or_else(|| past_marker?.strip_prefix(past_the_variable(before, after)?)) else {
+                return false;
+            };
             (before, rest) = (after, next);
         }
         rest.is_empty()
     }
+}
+
+/// `after` from the end of its first word, if `before` ends in `NAME=`. Today's rules take that whole word, where an
+/// earlier rule took only the token at its start.
+fn past_the_variable<'a>(before: &str, after: &'a str) -> Option<&'a str> {
+    let name = before.strip_suffix('=')?.rsplit([' ', '"', '\'']).next()?;
+    let word_end = after.find(|c: char| c.is_whitespace() || "\"'`\\".contains(c)).unwrap_or(after.len());
+    (!name.contains(char::is_lowercase)).then(|| &after[word_end..])
 }
 
 /// Whether a marker of this kind can stand for `shown`, which today's rules let through. It must not be able to stand

@@ -219,6 +219,7 @@ fn matches(stored: &str, typed: &str) -> bool {
 fn the_same_command_matches_whichever_rules_redact_more() {
     for (stored, typed) in [
         ("check --token q7Zk2mPx9w -v", "check --token q7Zk2mPx9w -v"),
+        ("DB_PASS=[REDACTED:api-key];make test", "DB_PASS=sk-learn-pipeline-runner;make test"),
         ("TOKEN=[REDACTED:secret] make test", "TOKEN=$S3_TOKEN_2 make test"),
         ("deploy [REDACTED:environment] --check", "deploy q7Zk#2mPx$9w --check"),
         ("deploy '[REDACTED:environment]'", "deploy 'correct horse battery'"),
@@ -238,6 +239,7 @@ fn the_same_command_matches_whichever_rules_redact_more() {
 fn a_marker_hides_no_change_to_a_command() {
     for (stored, typed) in [
         ("cargo test integration", "cargo test [REDACTED:secret]"),
+        ("t password=[REDACTED:secret];check", "t password=q7Zk2mPx9w"),
         ("pytest [REDACTED:api-key]", "pytest --collect-only"),
         ("pytest [REDACTED:environment]", "pytest --collect-only-2"),
         ("pytest [REDACTED:environment]", "pytest tests/test_one2.py"),
