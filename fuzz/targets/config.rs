@@ -1,13 +1,17 @@
 //! Whatever a JSON or YAML config says, what comes out of it is in range.
 #![no_main]
 
+use std::sync::Arc;
+
 use loopdb_fuzz::input::config::{self, Document};
 use loopdb_fuzz::model::gates::gate;
 use loopdb_fuzz::model::ledger::policy;
+use loopdb_fuzz::model::warnings::Warn;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
+    let warn: Warn = Arc::new(|warning: &str| assert!(warning.starts_with("config: ")));
     for read in [Document::from_json, Document::from_yaml] {
-        let Ok(document) = read("config".to_owned(), text, |warning| assert!(warning.starts_with("config: "))) else {
+        let Ok(document) = read("config".to_owned(), text, &warn) else {
             continue;
         };
         let Ok(config) = config::resolve(Some(&document), Some(&document)) else { continue };
