@@ -286,12 +286,14 @@ fn reads_as_code_or_prose(value: &str, link: Link, before: &str, after: &str) ->
     match link {
         Link::Colon if is_cause_of_an_error(value, indent, after) => true,
         Link::Colon => {
-            !has_digit(value)
-                && !(ends_the_line && indent.trim().is_empty() && !is_compound && value.starts_with(char::is_lowercase))
+            let is_a_setting =
+                ends_the_line && indent.trim().is_empty() && !is_compound && value.starts_with(char::is_lowercase);
+            !has_digit(value) && !is_a_setting
         }
         // A setting has its line to itself, and code is mostly indented.
         Link::SpacedEquals => {
-            values::is_identifier(value) && !has_digit(value) && !(ends_the_line && !indent.contains(BLANKS))
+            let is_a_setting = ends_the_line && !indent.contains(BLANKS);
+            values::is_identifier(value) && !has_digit(value) && !is_a_setting
         }
         // A usage text has `--password PASSWORD`.
         Link::Flag => is_upper_case(value) && values::is_identifier(value) && !has_digit(value),
