@@ -21,7 +21,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
             open.run,
             &|visit| open.each_tick(visit),
             open.start()?.as_ref(),
-            &open.earlier_runs()?,
+            &|visit| open.each_earlier_run(visit),
             args.pull_request,
         )
     })?;

@@ -1,13 +1,15 @@
+use std::collections::BTreeMap;
+
 use clap::builder::PossibleValuesParser;
-use serde_json::json;
 
 use super::filter::FilterFlags;
 use super::{flags, terminal};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::ledger::decision::{Status, UNKNOWN};
+use crate::render::json::Streamed;
 use crate::render::list::{self, COLUMNS};
-use crate::render::rows::Csv;
+use crate::render::rows::{Csv, MAX_TABLE_LINES};
 
 /// List runs, the most recently active first
 #[derive(clap::Args)]
@@ -36,17 +38,37 @@ fn statuses() -> PossibleValuesParser {
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let filter = args.filter.filter(workspace)?;
-    let runs = workspace.list(&filter, args.status.as_deref(), args.limit)?;
+    let status = args.status.as_deref();
     if args.json {
-        let runs: Vec<_> = runs.iter().map(list::json).collect();
-        terminal::print_json(&json!({"runs": runs}))
-    } else if args.csv {
-        terminal::stream(|out| {
-            let mut csv = Csv::new(out, &COLUMNS)?;
-            runs.iter().try_for_each(|run| csv.row(&list::cells(run)))?;
-            csv.finish()
-        })
-    } else {
-        terminal::print(&list::runs(terminal::screen(), &runs))
+        return workspace.with_list(&filter, status, args.limit, |each_run| {
+            let runs = Streamed::new(|emit| each_run(&mut |run| emit(list::json(&run))));
+            terminal::print_json(&BTreeMap::from([("runs", runs)]))
+        });
     }
+    if args.csv {
+        return workspace.with_list(&filter, status, args.limit, |each_run| {
+            terminal::stream(|out| {
+                let mut csv = Csv::new(out, &COLUMNS)?;
+                each_run(&mut |run| csv.row(&list::cells(&run)))?;
+                csv.finish()
+            })
+        });
+    }
+    // One run more than is shown tells whether the list is cut.
+    let (shown, mut runs) = (args.limit.min(MAX_TABLE_LINES as i64), Vec::new());
+    workspace.with_list(&filter, status, shown + 1, |each_run| {
+        each_run(&mut |run| {
+            runs.push(run);
+            Ok(())
+        })
+    })?;
+    let is_cut = runs.len() as i64 > shown;
+    runs.truncate(shown as usize);
+    terminal::print(&list::runs(terminal::screen(), &runs))?;
+    if is_cut {
+        terminal::note(&format!(
+            "older runs are left out; --limit N shows up to {MAX_TABLE_LINES}, and with --csv any number"
+        ));
+    }
+    Ok(())
 }

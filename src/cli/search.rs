@@ -24,11 +24,15 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
-    let hits =
-        workspace.search(&args.text, args.issue.as_deref(), usize::try_from(args.limit).unwrap_or(usize::MAX))?;
+    let limit = usize::try_from(args.limit).unwrap_or(usize::MAX);
+    let hits = workspace.search(&args.text, args.issue.as_deref(), limit)?;
     if args.json {
-        terminal::print_json(&json!({"hits": hits}))
-    } else {
-        terminal::print(&list::hits(terminal::screen(), &hits))
+        return terminal::print_json(&json!({"hits": hits}));
     }
+    terminal::print(&list::hits(terminal::screen(), &hits))?;
+    // Looking for one more could mean reading all that is left of the store.
+    if hits.len() == limit {
+        terminal::note("the search stopped at its limit; --limit N goes further back");
+    }
+    Ok(())
 }

@@ -77,6 +77,9 @@ fn summary(Verification { findings, commits, to_merge }: &Verification) -> Strin
         let tick = tick.map(|number| format!(", tick {number}")).unwrap_or_default();
         out.push_str(&format!("{} {}\n", screen.paint(Tone::Bad, '✗'), harmless(&format!("{issue}{tick}: {detail}"))));
     }
+    if findings.unlisted_problems > 0 {
+        out.push_str(&format!("and {} more, which are not listed\n", findings.unlisted_problems));
+    }
     let checked = format!("{} and {}", count(findings.runs, "run"), count(findings.ticks, "tick"));
     let green = to_merge
         .as_ref()

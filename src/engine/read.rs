@@ -48,6 +48,9 @@ pub struct TickInFull {
 /// The rows of a user's query. It gives each to a visitor until that breaks, and can be called once.
 pub type Rows<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Vec<Value>) -> Result<ControlFlow<()>>) -> Result<()>;
 
+/// Gives each run of a list to a visitor.
+pub type ListedRuns<'a> = &'a dyn Fn(&mut dyn FnMut(ListedRun) -> Result<()>) -> Result<()>;
+
 impl OpenRun<'_> {
     pub fn each_tick(&self, visit: &mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()> {
         self.store.each_tick(self.run, 1, visit)
@@ -69,11 +72,15 @@ impl OpenRun<'_> {
     }
 
     /// The issue's runs before this one, oldest first.
-    pub fn earlier_runs(&self) -> Result<Vec<Run>> {
-        let Some(issue) = self.store.issue(&self.run.head.issue)? else { return Ok(Vec::new()) };
-        let mut earlier = self.store.runs_before(&issue, self.run, usize::MAX, |_| true)?;
-        earlier.reverse();
-        Ok(earlier)
+    pub fn each_earlier_run(&self, visit: &mut dyn FnMut(&Run)) -> Result<()> {
+        let Some(issue) = self.store.issue(&self.run.head.issue)? else { return Ok(()) };
+        let own = &self.run.head;
+        self.store.each_run(Some(&issue), |run| {
+            if (run.head.order, &run.head.uid) < (own.order, &own.uid) {
+                visit(&run);
+            }
+            Ok(())
+        })
     }
 }
 
@@ -131,21 +138,22 @@ impl Workspace {
     pub fn with_history<T>(&self, which: &WhichRun, limit: i64, read: impl FnOnce(&History) -> Result<T>) -> Result<T> {
         self.ask(|store| {
             let (issue, label) = (self.issue(store, &which.issue)?, which.run_id.as_deref());
-            let mut runs = Vec::new();
-            store.each_run(Some(&issue), |run| {
-                if run.answers_to(label) {
-                    runs.push(run);
-                }
-                Ok(())
-            })?;
-            if runs.is_empty() {
+            let outline = store.history_outline(&issue, label, limit)?;
+            if outline.runs == 0 {
                 return Err(no_such_run(store, &issue, label));
             }
             read(&History {
                 issue: &issue.key,
-                runs: &runs,
-                shown: &store.share_of_newest(&runs, limit)?,
-                forgotten: &if label.is_none() { store.forgotten_runs(&issue)? } else { Vec::new() },
+                title: outline.title.as_deref(),
+                limit,
+                omitted_ticks: outline.omitted_ticks,
+                runs_without_ticks: outline.runs_without_ticks,
+                runs: &|visit| {
+                    store.each_run(Some(&issue), |run| {
+                        if run.answers_to(label) { visit(&run, outline.shown_ticks(&run)) } else { Ok(()) }
+                    })
+                },
+                forgotten: &|visit| if label.is_none() { store.each_forgotten_run(&issue, visit) } else { Ok(()) },
                 ticks: &|run, from, visit| store.each_tick(run, from, visit),
             })
         })
@@ -179,16 +187,22 @@ impl Workspace {
         Ok(Filter { since, until, implementer })
     }
 
-    /// The most recently active first.
-    pub fn list(&self, filter: &Filter, status: Option<&str>, limit: i64) -> Result<Vec<ListedRun>> {
-        let list = |store: &Store| {
-            let with_audit = |run: Run| {
+    /// Gives `read` the runs, the most recently active first.
+    pub fn with_list<T>(
+        &self,
+        filter: &Filter,
+        status: Option<&str>,
+        limit: i64,
+        read: impl FnOnce(ListedRuns) -> Result<T>,
+    ) -> Result<T> {
+        let Some(store) = self.store_if_any()? else { return read(&|_| Ok(())) };
+        let _snapshot = store.snapshot()?;
+        read(&|visit| {
+            store.list(filter, status, limit, |run| {
                 let newest = if run.may_end_on_green() { store.last_tick(&run)? } else { None };
-                Ok(ListedRun { audit: newest.and_then(|tick| tick.facts.audit().map(Cow::into_owned)), run })
-            };
-            store.list(filter, status, limit)?.into_iter().map(with_audit).collect()
-        };
-        Ok(self.ask_if_any(list)?.unwrap_or_default())
+                visit(ListedRun { audit: newest.and_then(|tick| tick.facts.audit().map(Cow::into_owned)), run })
+            })
+        })
     }
 
     pub fn stats(&self, filter: &Filter) -> Result<Stats> {
@@ -228,8 +242,15 @@ pub(super) fn named_run(store: &Store, issue: &Issue, label: Option<&str>) -> Re
 fn no_such_run(store: &Store, issue: &Issue, label: Option<&str>) -> Error {
     let named = label.map(|label| format!(" {label}")).unwrap_or_default();
     let error = Error::input(format!("issue {} has no run{named}", issue.key));
-    let forgotten = store.forgotten_runs(issue).unwrap_or_default();
-    match forgotten.iter().rfind(|note| label.is_none_or(|label| label == note.run_id)) {
+    let mut forgotten = None;
+    // If the notes cannot be read, there is only no hint about them.
+    let _ = store.each_forgotten_run(issue, |note| {
+        if label.is_none_or(|label| label == note.run_id) {
+            forgotten = Some(note);
+        }
+        Ok(())
+    });
+    match forgotten {
         Some(note) => {
             error.hint(format!("run {} was forgotten; its digest was {}", note.run_id, note.digest.labelled()))
         }

@@ -17,7 +17,12 @@ pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Resu
     };
     let found = workspace.ask_if_any(|store| {
         let issue = workspace.issue(store, typed)?;
-        Ok((store.run_reports(&issue, filter)?, store.forgotten_runs(&issue)?.len(), issue.key))
+        let mut forgotten = 0;
+        store.each_forgotten_run(&issue, |_| {
+            forgotten += 1;
+            Ok(())
+        })?;
+        Ok((store.run_reports(&issue, filter)?, forgotten, issue.key))
     })?;
     match found {
         Some((runs, forgotten, key)) => report::issue(&scope, &key, &runs, forgotten),

@@ -173,12 +173,14 @@ impl Gathered {
     }
 }
 
-/// `earlier` are the runs before this one, oldest first.
+/// Walks the runs before this one, oldest first.
+pub type EarlierRuns<'a> = &'a dyn Fn(&mut dyn FnMut(&Run)) -> Result<()>;
+
 pub fn closure(
     run: &Run,
     ticks: Ticks,
     start: Option<&Start>,
-    earlier: &[Run],
+    earlier_runs: EarlierRuns,
     pull_request: Option<i64>,
 ) -> Result<String> {
     let mut seen = Gathered {
@@ -235,7 +237,8 @@ pub fn closure(
         let rows = seen.rows.join("\n", |more| format!("| … | {more} iterations left out | | | |"));
         let _ = writeln!(out, "\n| Iteration | Commit | Changes | Gates | Decision |\n|---|---|---|---|---|\n{rows}");
     }
-    let earlier = Ends::of(LIST_BYTES, earlier.iter().map(earlier_run));
+    let mut earlier = Ends::new(LIST_BYTES);
+    earlier_runs(&mut |run| earlier.push(earlier_run(run)))?;
     for (heading, list) in
         [("Warnings", seen.warnings), ("Notes", seen.notes), ("Steps", seen.steps), ("Earlier runs", earlier)]
     {

@@ -23,13 +23,19 @@ const WIDEST_COLUMNS: usize = 80;
 /// Walks a run's ticks from a position on.
 pub type TicksFrom<'a> = &'a dyn Fn(&Run, i64, &mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()>;
 
+/// Walks runs, oldest first, each with how many of its last ticks to show.
+pub type ShownRuns<'a> = &'a dyn Fn(&mut dyn FnMut(&Run, i64) -> Result<()>) -> Result<()>;
+pub type ForgottenRuns<'a> = &'a dyn Fn(&mut dyn FnMut(AbsentRun) -> Result<()>) -> Result<()>;
+
 pub struct History<'a> {
     pub issue: &'a str,
-    /// Oldest first.
-    pub runs: &'a [Run],
-    /// How many of each run's last ticks to show.
-    pub shown: &'a [i64],
-    pub forgotten: &'a [AbsentRun],
+    pub title: Option<&'a str>,
+    /// How many ticks are shown. As text, it also bounds the runs that have none, and the forgotten ones.
+    pub limit: i64,
+    pub omitted_ticks: i64,
+    pub runs_without_ticks: i64,
+    pub runs: ShownRuns<'a>,
+    pub forgotten: ForgottenRuns<'a>,
     pub ticks: TicksFrom<'a>,
 }
 
@@ -45,7 +51,7 @@ struct HistoryJson<'a> {
     issue: &'a str,
     runs: Streamed<'a, RunJson<'a>>,
     omitted_ticks: i64,
-    forgotten: Vec<Value>,
+    forgotten: Streamed<'a, Value>,
 }
 
 /// A run's ticks as drawn, and what its heading says of them.
@@ -60,42 +66,54 @@ struct Drawn {
 
 impl History<'_> {
     pub fn json(&self) -> impl Serialize {
-        let run_json = move |run, shown: i64| -> Result<RunJson> {
-            let from = Self::first_shown(run, shown);
-            let ticks =
-                Streamed::new(move |emit| (self.ticks)(run, from, &mut |tick| emit(tick_json::tick(run, &tick))));
+        let run_json = move |run: &Run, shown: i64| -> Result<RunJson> {
             let audit = json!({"audit": verdict::json(self.newest_audit(run)?.as_ref())});
-            Ok(RunJson { run: tick_json::merged(tick_json::run(run), audit), ticks })
+            let members = tick_json::merged(tick_json::run(run), audit);
+            let (from, run) = (Self::first_shown(run, shown), run.clone());
+            let ticks =
+                Streamed::new(move |emit| (self.ticks)(&run, from, &mut |tick| emit(tick_json::tick(&run, &tick))));
+            Ok(RunJson { run: members, ticks })
         };
-        let note = |note: &AbsentRun| json!({"uid": note.uid, "run_id": note.run_id, "digest": note.digest.labelled()});
+        let note = |note: AbsentRun| json!({"uid": note.uid, "run_id": note.run_id, "digest": note.digest.labelled()});
         HistoryJson {
             issue: self.issue,
-            runs: Streamed::new(move |emit| {
-                self.runs.iter().zip(self.shown).try_for_each(|(run, &n)| emit(run_json(run, n)?))
-            }),
-            omitted_ticks: self.omitted(),
-            forgotten: self.forgotten.iter().map(note).collect(),
+            runs: Streamed::new(move |emit| (self.runs)(&mut |run, shown| emit(run_json(run, shown)?))),
+            omitted_ticks: self.omitted_ticks,
+            forgotten: Streamed::new(move |emit| (self.forgotten)(&mut |absent| emit(note(absent)))),
         }
     }
 
     pub fn text(&self, screen: Screen) -> Result<String> {
         let screen = Screen { width: screen.width.min(WIDEST_COLUMNS), ..screen };
         let mut out = String::new();
-        let title = self.runs.iter().rev().find_map(|run| run.summary.title.as_deref());
-        let title = title.map(|title| format!("  {}", fit(title.trim(), 150))).unwrap_or_default();
+        let title = self.title.map(|title| format!("  {}", fit(title.trim(), 150))).unwrap_or_default();
         let issue = screen.paint(Tone::Strong, format_args!("Issue {}", harmless(self.issue)));
         screen.wrap(&mut out, "", "  ", &format!("{issue}{title}"));
-        if self.omitted() > 0 {
-            let omitted = count(self.omitted(), "earlier tick");
+        if self.omitted_ticks > 0 {
+            let omitted = count(self.omitted_ticks, "earlier tick");
             screen.wrap(&mut out, "", "", &format!("{omitted} left out; --limit N shows more, and --json all"));
         }
-        for note in self.forgotten {
-            out.push_str(&format!("\nRun {} was forgotten\n  {}\n", fit(&note.run_id, 50), note.digest.labelled()));
+        let mut forgotten = 0;
+        (self.forgotten)(&mut |note| {
+            forgotten += 1;
+            if forgotten <= self.limit {
+                out.push_str(&format!("\nRun {} was forgotten\n  {}\n", fit(&note.run_id, 50), note.digest.labelled()));
+            }
+            Ok(())
+        })?;
+        if forgotten > self.limit {
+            out.push_str(&format!("\n{} left out\n", count(forgotten - self.limit, "more forgotten run")));
         }
-        let mut has_begun = self.omitted() == 0;
-        for (run, &shown) in self.runs.iter().zip(self.shown) {
+        let too_many_without_ticks = self.runs_without_ticks.saturating_sub(self.limit);
+        if too_many_without_ticks > 0 {
+            out.push_str(&format!("\n{} with no tick left out\n", count(too_many_without_ticks, "earlier run")));
+        }
+        let (mut has_begun, mut without_ticks) = (self.omitted_ticks == 0, 0);
+        (self.runs)(&mut |run, shown| {
+            let has_no_tick = run.summary.tick_count == 0;
             has_begun |= shown > 0;
-            if shown > 0 || has_begun && run.summary.tick_count == 0 {
+            without_ticks += i64::from(has_no_tick);
+            if shown > 0 || has_begun && has_no_tick && without_ticks > too_many_without_ticks {
                 let drawn = self.draw_ticks(screen, run, shown)?;
                 write_heading(
                     &mut out,
@@ -106,7 +124,8 @@ impl History<'_> {
                 );
                 out.push_str(&drawn.text);
             }
-        }
+            Ok(())
+        })?;
         Ok(out)
     }
 
@@ -119,10 +138,6 @@ impl History<'_> {
             })?;
         }
         Ok(audit)
-    }
-
-    fn omitted(&self) -> i64 {
-        self.runs.iter().zip(self.shown).map(|(run, shown)| run.summary.tick_count - shown).fold(0, i64::saturating_add)
     }
 
     fn first_shown(run: &Run, shown: i64) -> i64 {

@@ -40,13 +40,18 @@ reported=(--gates ../report.json --junit test=../junit.xml --attach ../junit.xml
     loopdb record 42 --gates ../report.json
     loopdb record 42 --gate-result test=pass
     loopdb prune 42 --retention 1
+    loopdb start 43 --gate 'test=echo red; test -e fixed'
+    touch fixed
+    commit Fix
+    loopdb record 43 --gate 'test=echo red; test -e fixed'
 } >/dev/null
 loopdb dump >../archive.jsonl
 cd ..
 
 sh recompute.sh archive.jsonl >checked || fail "$(cat checked)"
 same "ticks recomputed" "$(grep -c '^ok: tick' checked)" "$(loopdb -C work verify --json | jq .ticks)"
-same "evidence hashes recomputed" "$(grep -c '^ok: evidence' checked)" 7
+same "evidence hashes recomputed" "$(grep -c '^ok: evidence' checked)" 8
+same "starts recomputed" "$(grep -c '^ok: start' checked)" 1
 same "keel records recomputed" "$(grep -c '^ok: record' checked)" 1
 same "the closure's digest is among them" \
     "$(grep -cF "$(loopdb -C work closure PROJ-7 | grep -o 'sha256:[0-9a-f]*' | cut -c 8- | head -n 1)" checked)" 1
@@ -59,4 +64,5 @@ edited() {
 }
 edited tick 's/"subject":"Move"/"subject":"Moved"/'
 edited tick 's/"run_id":"first"/"run_id":"other"/'
+edited tick 's/"complete":true/"complete":false/'
 edited evidence 's/"text":"two"/"text":"three"/'

@@ -72,8 +72,7 @@ for n in "${!questions[@]}"; do
     same "read-only ${questions[n]}" "$("${reader[@]}" -C .. "${words[@]}" --json | jq --slurpfile old "../answer$n" "$as_before")" true
 done
 set +f
-same "read-only verdicts" "$("${reader[@]}" -C .. sql --json "SELECT verdict FROM v_runs WHERE issue = '2'" | jq -r '.[].verdict')" \
-    "$("${reader[@]}" -C .. sql --json "SELECT coalesce(max(verdict), 'unaudited') AS v FROM v_reasons WHERE issue = '2'" | jq -r '.[].v')"
+same "read-only verdict" "$("${reader[@]}" -C .. sql --json "SELECT verdict FROM v_runs WHERE issue = '2'" | jq -r '.[].verdict')" unaudited
 chmod -R u+w ../store
 cmp ../store/ledger.db ../saved/ledger.db || fail "reading changed the store"
 
@@ -88,11 +87,26 @@ loopdb prune --config ../small.json >/dev/null
 same "max_bytes counts the pages of 1.0's rows" "$(loopdb sql --json 'SELECT count(*) AS n FROM v_tests WHERE message > ""' | jq '.[].n')" 200
 
 restore
-"$old" record 3 --attach task.md --gate 'test=echo >../running; until [ -e ../upgraded ]; do sleep 0.1; done' >/dev/null &
+wait_for_the_upgrade='echo >../running; until [ -e ../upgraded ]; do sleep 0.1; done'
+# shellcheck disable=SC2016
+"$old" run 3 --brief task.md --auto-commit --max-iterations 2 --gate 'test=[ "$(wc -l <work)" = 2 ]' \
+    --agent "$wait_for_the_upgrade; echo more >>work; cat '$project/tests/fixtures/usage/claude.json'" &>../said &
 until_there ../running
 upgrade && touch ../upgraded
-wait $! || fail "1.0 lost the tick whose gate was running"
-same "1.0 running a gate" "$(state)" "format 2, 2 added"
+wait $! || fail "1.0's loop did not go on: $(cat ../said)"
+same "1.0 driving a loop" "$(state) $(loopdb history 3 --json | jq '.runs[0].usage.cost_usd > 0')" "format 2, 3 added true"
+upgrade
+"$old" history 1 &>/dev/null && fail "the store stayed open to 1.0 after its loop"
+git reset -q --hard HEAD~2
+
+# A 1.0 record leaves no trace while its gate runs, and opens the store again afterwards. So it can only be refused.
+restore && rm ../running ../upgraded
+"$old" record 3 --attach task.md --gate "test=$wait_for_the_upgrade" >../answered 2>../said &
+until_there ../running
+upgrade && touch ../upgraded
+code=0 && wait $! || code=$?
+same "1.0 running a gate" "$code $(grep -c 'newer loopdb' ../said) $(wc -c <../answered) $(state)" "4 1 0 format 2, 1 added"
+same "the files it left" "$(find ../store/outputs -path '*/outputs/3*')" ""
 
 # overtaken ARGUMENTS... lets 1.0 wait on the lock, and upgrades the store before it gets its turn.
 overtaken() {

@@ -1,7 +1,12 @@
 //! The database's format: upgrading an older store for a writer, and reading one without writing to it.
+//!
+//! `user_version` states the format, and a release refuses one above its own. But a `run` of release 1.0 opens the store
+//! again after each agent call, and would lose that call's cost. So while one is driving, the upgrade leaves
+//! `user_version` at 1, and the first writer after it raises it.
 
 use std::error::Error as _;
 
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, TransactionBehavior};
 
 use super::connection::{DATABASE, Store};
@@ -34,8 +39,15 @@ impl Store {
         self.format() < FORMAT_VERSION
     }
 
+    fn stated_format(&self) -> Result<i64> {
+        Ok(self.connection.pragma_query_value(None, "user_version", |row| row.get(0))?)
+    }
+
     pub(super) fn stored_format(&self) -> Result<i64> {
-        let version = self.connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        let version = match self.stated_format()? {
+            1 => self.connection.query_row("SELECT max(version) FROM refinery_schema_history", [], |row| row.get(0))?,
+            stated => stated,
+        };
         let (problem, hint) = match version {
             1..=FORMAT_VERSION => return Ok(version),
             ..1 => ("is damaged", DAMAGED_HINT),
@@ -78,11 +90,22 @@ impl Store {
     /// Brings the store to today's format, whole or not at all. The caller holds the lock.
     pub(super) fn upgrade(&self) -> Result<()> {
         self.follow_format()?;
-        if !self.is_outdated() {
+        if self.stated_format()? == FORMAT_VERSION {
             return Ok(());
         }
+        let stays_open_to_1_0 = self.is_driven_by_release_1_0();
+        if self.is_outdated() {
+            self.migrate_in_place(stays_open_to_1_0)
+        } else if stays_open_to_1_0 {
+            Ok(())
+        } else {
+            Ok(self.connection.pragma_update(None, "user_version", FORMAT_VERSION)?)
+        }
+    }
+
+    fn migrate_in_place(&self, stays_open_to_1_0: bool) -> Result<()> {
         let from = self.format();
-        tracing::debug!(from, to = FORMAT_VERSION, "upgrading the store");
+        tracing::debug!(from, to = FORMAT_VERSION, stays_open_to_1_0, "upgrading the store");
         fail_point::pass("begin the upgrade").map_err(errors::on_disk("upgrade the store at", &self.folder))?;
         // refinery needs a connection to itself, and one that has no stand-ins.
         let mut connection = Self::connect_for_writing(&self.folder, &self.warn).and_then(|store| {
@@ -90,6 +113,12 @@ impl Store {
             Ok(store.connection)
         })?;
         connection.execute_batch("PRAGMA synchronous = FULL")?;
+        if stays_open_to_1_0 {
+            connection.authorizer(Some(|request: AuthContext| match request.action {
+                AuthAction::Pragma { pragma_name: "user_version", .. } => Authorization::Ignore,
+                _ => Authorization::Allow,
+            }))?;
+        }
         connection.commit_hook(Some(|| fail_point::pass("commit the upgrade").is_err()))?;
         migrate(&mut connection).map_err(|cause| {
             let of_sqlite = cause.source().and_then(|source| source.downcast_ref());

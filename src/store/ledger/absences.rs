@@ -26,15 +26,8 @@ impl Store {
     }
 
     /// The notes of the runs that the store does not hold.
-    pub fn forgotten_runs(&self, issue: &Issue) -> Result<Vec<AbsentRun>> {
-        let mut forgotten = Vec::new();
-        self.each_absence(issue, |note| {
-            if self.row_of_run(&note.uid)?.is_none() {
-                forgotten.push(note);
-            }
-            Ok(())
-        })?;
-        Ok(forgotten)
+    pub fn each_forgotten_run(&self, issue: &Issue, mut visit: impl FnMut(AbsentRun) -> Result<()>) -> Result<()> {
+        self.each_absence(issue, |note| if self.row_of_run(&note.uid)?.is_none() { visit(note) } else { Ok(()) })
     }
 }
 

@@ -5,6 +5,7 @@ mod audits;
 pub mod evidence;
 mod gates;
 mod git_facts;
+mod history;
 pub mod issues;
 pub mod keel_records;
 mod past;

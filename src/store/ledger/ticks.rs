@@ -84,25 +84,6 @@ impl Store {
         self.value(sql, (run.row, tick.position))
     }
 
-    /// For each of `runs`, how many of its ticks are among the newest `limit` of them all.
-    pub fn share_of_newest(&self, runs: &[Run], limit: i64) -> Result<Vec<i64>> {
-        if runs.iter().map(|run| run.summary.tick_count).fold(0, i64::saturating_add) <= limit {
-            return Ok(runs.iter().map(|run| run.summary.tick_count).collect());
-        }
-        let keep = usize::try_from(limit).unwrap_or(usize::MAX);
-        let mut by_activity: Vec<_> = runs.iter().enumerate().filter(|(_, run)| run.summary.tick_count > 0).collect();
-        by_activity.sort_by_key(|(place, run)| std::cmp::Reverse((run.summary.active_order, *place)));
-        let mut newest: Vec<(i64, usize)> = Vec::new();
-        for (place, run) in by_activity.into_iter().take(keep) {
-            let sql = "SELECT tick_order FROM ticks WHERE run = ?1 ORDER BY position DESC LIMIT ?2";
-            newest.extend(self.all(sql, (run.row, limit), |row| Ok((row.only()?, place)))?);
-        }
-        newest.sort_unstable_by(|a, b| b.cmp(a));
-        let mut shares = vec![0; runs.len()];
-        newest.into_iter().take(keep).for_each(|(_, place)| shares[place] += 1);
-        Ok(shares)
-    }
-
     fn read_tick(&self, number: i64, row: &Row) -> Result<StoredTick> {
         let (id, position, evidence) = (row.get("id")?, row.get("position")?, row.get("evidence")?);
         let facts = Tick {

@@ -8,10 +8,16 @@ use crate::store::database::connection::Store;
 
 impl Store {
     /// The most recently active first.
-    pub fn list(&self, filter: &Filter, status: Option<&str>, limit: i64) -> Result<Vec<Run>> {
+    pub fn list(
+        &self,
+        filter: &Filter,
+        status: Option<&str>,
+        limit: i64,
+        mut visit: impl FnMut(Run) -> Result<()>,
+    ) -> Result<()> {
         let sql = "SELECT r.id FROM runs r WHERE {filter} AND (?4 IS NULL OR r.status = ?4)
                    ORDER BY r.active_order DESC, r.uid DESC LIMIT ?5";
         let [since, until, implementer] = filter.params();
-        self.all(&filtered(sql), (since, until, implementer, status, limit), |row| self.run_at(row.only()?))
+        self.each(&filtered(sql), (since, until, implementer, status, limit), |row| visit(self.run_at(row.only()?)?))
     }
 }

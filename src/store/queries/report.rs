@@ -28,16 +28,12 @@ impl Store {
     pub fn overview(&self, filter: &Filter) -> Result<Overview> {
         let mut overview = Overview {
             stats: self.stats(filter)?,
-            recent: self
-                .list(filter, None, RECENT_RUNS)?
-                .into_iter()
-                .map(|run| self.run_report(run))
-                .collect::<Result<_>>()?,
             hours: self.all(&filtered(sql!("report/hours")), filter.params(), |row| {
                 Ok(Hour { start: row.get("hour")?, status: row.run_status("status")?, runs: row.get("runs")? })
             })?,
             ..Overview::default()
         };
+        self.list(filter, None, RECENT_RUNS, |run| self.run_report(run).map(|report| overview.recent.push(report)))?;
         // The issues whose later ship keel let through.
         let mut shipped = HashSet::new();
         self.each(&with_parts(&filtered(sql!("report/attention"))), filter.params(), |row| {

@@ -106,6 +106,21 @@ fn a_writer_that_waits_while_a_later_release_upgrades_is_refused_by_name() {
     Ran::from(writer.wait_with_output().unwrap()).exits(4).says("newer loopdb");
 }
 
+#[test]
+fn the_store_stays_open_to_release_1_0_for_as_long_as_that_drives_a_run() {
+    let sandbox = with_the_store_of(&release());
+    let stated = || sandbox.database().pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).unwrap();
+    let claim = std::fs::File::create(sandbox.store().join("run-0123456789abcdef.lock")).unwrap();
+    claim.lock().unwrap();
+    for _ in 0..2 {
+        sandbox.ok(RECORD);
+        assert_eq!((stated(), format_of(&sandbox)), (1, json!(2)));
+    }
+    claim.unlock().unwrap();
+    sandbox.ok(RECORD);
+    assert_eq!((stated(), &sandbox.json("verify")["ticks"]), (2, &json!(7 + 3)));
+}
+
 /// Fail points are compiled out of release builds.
 #[cfg(debug_assertions)]
 #[test]

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::observe::RED;
+use crate::exchange::handmade::{HandmadeRun, archive};
 use crate::support::Sandbox;
 
 const ENDLESS: &str = "WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM c)";
@@ -64,4 +65,27 @@ fn show_caps_its_lists_and_its_json_has_all() {
     let shown = sandbox.loopdb("show 1").prints("failed case 99\n").prints("and 3 more; --json has all");
     shown.prints("Gates\n  and 2 more").prints("and 4 more");
     assert_eq!(sandbox.json("show 1")["gates"][101]["failed_tests"][102]["name"], "case 102");
+}
+
+#[test]
+fn a_list_that_is_cut_says_so() {
+    let sandbox = Sandbox::new();
+    for _ in 0..3 {
+        sandbox.ok("record 1 --new-run --gate 'test=echo boom; false'");
+    }
+    assert_eq!(sandbox.loopdb("list --limit 2").exits(0).says("older runs are left out").stdout.lines().count(), 1 + 2);
+    assert_eq!(sandbox.loopdb("list --limit 3").exits(0).stderr, "");
+    sandbox.loopdb("search boom --limit 2").exits(0).says("stopped at its limit");
+    assert_eq!(sandbox.loopdb("search boom").exits(0).stderr, "");
+
+    sandbox.ok("prune 1 --forget");
+    sandbox.ok(&format!("record 1 {RED}"));
+    let history = sandbox.loopdb("history 1 --limit 1").prints("2 more forgotten runs left out");
+    assert_eq!(history.stdout.matches("was forgotten").count(), 1);
+    assert_eq!(sandbox.json("history 1 --limit 1")["forgotten"].as_array().unwrap().len(), 3);
+
+    let without_ticks: Vec<_> = (1..=3).map(|n| HandmadeRun::new(n, json!({}))).collect();
+    sandbox.loopdb_with_stdin("import -", archive(&without_ticks)).exits(0);
+    let history = sandbox.loopdb("history 7 --limit 1").prints("2 earlier runs with no tick left out");
+    assert_eq!(history.stdout.matches("━━ Run").count(), 1);
 }
