@@ -18,7 +18,7 @@ use crate::model::ledger::compose::{self, Observation, Past, Placement};
 use crate::model::ledger::labels::Labels;
 use crate::model::ledger::policy::{Knobs, Policy, PolicyOptions};
 use crate::model::ledger::run::{Run, RunHead};
-use crate::model::ledger::tick::{Change, ChangedFile, GitFacts, TickFile};
+use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts, TickFile};
 use crate::model::time;
 
 pub const KEEL_RUNS: usize = 100_000;
@@ -182,7 +182,7 @@ fn observation(tick: i64, run: i64, green: bool) -> Observation {
     };
     let file = |path| ChangedFile {
         path,
-        change: Change::Modified,
+        change: FileChange::Modified,
         source: None,
         added: Some(tick % 50),
         removed: Some(tick % 9),

@@ -16,7 +16,7 @@ use crate::model::gates::evidence::GateEvidence;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{FilePlace, StoredTick};
 use crate::model::queries::filter::{Bound, Filter};
-use crate::model::queries::search::{Hit, Needle};
+use crate::model::queries::search::{Needle, SearchHit};
 use crate::model::queries::stats::{Stats, Tally};
 use crate::render::history::History;
 use crate::render::json;
@@ -209,7 +209,7 @@ impl Workspace {
         Ok(self.ask_if_any(|store| store.stats(filter))?.unwrap_or_else(|| Tally::default().stats()))
     }
 
-    pub fn search(&self, text: &str, issue: Option<&str>, limit: usize) -> Result<Vec<Hit>> {
+    pub fn search(&self, text: &str, issue: Option<&str>, limit: usize) -> Result<Vec<SearchHit>> {
         let needle = Needle::new(&escapes::strip(text)).ok_or_else(|| {
             Error::input("the text to search for is blank").hint("paste a line of the error, in single quotes")
         })?;

@@ -2,7 +2,7 @@
 
 use super::git::{Git, GitFailure, NO_FILE, RunningGit, is_object_id};
 use super::repository::Repository;
-use crate::model::ledger::tick::{Change, ChangedFile, GitFacts};
+use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts};
 use crate::model::time;
 use crate::model::warnings::Warn;
 
@@ -108,12 +108,12 @@ fn changed_files<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Option<Vec<Chang
     let mut files = Vec::new();
     while let Some(raw) = fields.next_if(|field| field.trim_start().starts_with(':')) {
         let change = match raw.rsplit(' ').next()?.chars().next()? {
-            'A' => Change::Added,
-            'D' => Change::Deleted,
-            'R' => Change::Moved,
-            _ => Change::Modified,
+            'A' => FileChange::Added,
+            'D' => FileChange::Deleted,
+            'R' => FileChange::Moved,
+            _ => FileChange::Modified,
         };
-        let source = if change == Change::Moved { fields.next() } else { None };
+        let source = if change == FileChange::Moved { fields.next() } else { None };
         files.push(ChangedFile { path: fields.next()?, change, source, added: None, removed: None });
     }
     for file in &mut files {

@@ -62,10 +62,10 @@ pub struct ArchiveCheck {
     /// Runs and ticks since the first line; none outside an archive.
     counts: Option<(i64, i64)>,
     issue: Option<String>,
-    run: Option<OpenRun>,
+    run: Option<RunBeingChecked>,
 }
 
-struct OpenRun {
+struct RunBeingChecked {
     run: Run,
     ticks: i64,
     digest: Sha256,
@@ -123,7 +123,7 @@ impl ArchiveCheck {
                 require(self.issue.as_ref() == Some(&head.issue), "its run is not of the issue above it")?;
                 check_head(head, keel_record.as_deref())?;
                 let run = Run::begin((**head).clone());
-                self.run = Some(OpenRun {
+                self.run = Some(RunBeingChecked {
                     run,
                     ticks: *ticks,
                     digest: *digest,
@@ -188,7 +188,7 @@ fn check_start(
     Ok(start.filter(|start| start.output_kept).map(|start| (start.record.output_sha256, StartOutputHasher::default())))
 }
 
-impl OpenRun {
+impl RunBeingChecked {
     fn add_tick(&mut self, tick: &Tick, evidence_kept: bool, start: Option<&ArchivedStart>) -> Result<()> {
         self.close_tick()?;
         if let Some(problem) = chain::problem(&self.run, tick) {

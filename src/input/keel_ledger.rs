@@ -24,7 +24,7 @@ pub enum Line<'a> {
 }
 
 #[derive(Deserialize)]
-struct Kind {
+struct RecordType {
     record_type: Option<String>,
 }
 
@@ -93,7 +93,7 @@ fn parse_strictly<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
     let record_type = match &parsed {
         Ok(record) => record.record_type.clone(),
         // A record of another type need not have this layout.
-        Err(_) => serde_json::from_str::<Kind>(line).map_err(json::line_error)?.record_type,
+        Err(_) => serde_json::from_str::<RecordType>(line).map_err(json::line_error)?.record_type,
     };
     match record_type {
         Some(kind) if kind == "ship_run" => {}

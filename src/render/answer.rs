@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::style::{Screen, harmless};
-use super::timeline::Entry;
+use super::timeline::TimelineEntry;
 use super::{tick_json, verdict};
 use crate::model::audit::verdict::Verdict;
 use crate::model::audit::waivers::Waivers;
@@ -39,7 +39,7 @@ impl Answer {
 
     pub fn entry(&self, screen: Screen) -> String {
         let mut out = String::new();
-        Entry { screen, policy: &self.run.head.policy, tick: &self.tick, before: None, continues: false }
+        TimelineEntry { screen, policy: &self.run.head.policy, tick: &self.tick, before: None, continues: false }
             .write(&mut out);
         out
     }

@@ -14,7 +14,7 @@ use crate::model::text;
 const KEEL_COMMIT_DIGITS: usize = 40;
 
 #[derive(Serialize)]
-pub struct Block<'a> {
+pub struct LoopBlock<'a> {
     enabled: bool,
     max_iterations: Option<i64>,
     wraps: &'a str,
@@ -26,9 +26,9 @@ pub fn has_block(run: &Run) -> bool {
     run.head.policy.enabled || run.summary.iteration_count > 0
 }
 
-pub fn block<'a>(run: &'a Run, ticks: Ticks<'a>) -> Option<Block<'a>> {
+pub fn block<'a>(run: &'a Run, ticks: Ticks<'a>) -> Option<LoopBlock<'a>> {
     let policy = &run.head.policy;
-    has_block(run).then(|| Block {
+    has_block(run).then(|| LoopBlock {
         enabled: policy.enabled,
         max_iterations: policy.budget(),
         wraps: &policy.wraps,

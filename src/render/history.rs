@@ -9,7 +9,7 @@ use textwrap::core::display_width;
 
 use super::json::Streamed;
 use super::style::{Screen, Tone, fit, harmless};
-use super::timeline::{self, Entry};
+use super::timeline::{self, TimelineEntry};
 use super::{phrases, tick_json, verdict};
 use crate::model::audit::verdict::{Audit, Verdict};
 use crate::model::error::Result;
@@ -156,7 +156,8 @@ impl History<'_> {
                 drawn.verdict = tick.facts.audit().map(|audit| audit.verdict);
                 let out = &mut drawn.text;
                 let continues = tick.position < run.summary.tick_count;
-                Entry { screen, policy: &run.head.policy, tick: &tick, before: before.as_ref(), continues }.write(out);
+                TimelineEntry { screen, policy: &run.head.policy, tick: &tick, before: before.as_ref(), continues }
+                    .write(out);
                 if continues && !run.is_imported() {
                     out.push_str(&(screen.paint(Tone::Faint, "│") + "\n"));
                 }

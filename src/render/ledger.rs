@@ -7,7 +7,7 @@ use std::io::Write;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::block::{self, Block};
+use super::block::{self, LoopBlock};
 use super::json::{self, Streamed};
 use super::{Ticks, tick_json, verdict};
 use crate::model::audit::verdict::Audit;
@@ -18,7 +18,7 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 
 #[derive(Serialize)]
-struct Record<'a> {
+struct LoopRecord<'a> {
     schema_version: &'static str,
     /// Never `ship_run`: keel authorises merges from those.
     record_type: &'static str,
@@ -30,15 +30,15 @@ struct Record<'a> {
     gates: Vec<Value>,
     verdict: Value,
     actors: Value,
-    run_context: RunContext<'a>,
+    run_context: LoopRunContext<'a>,
     watermark: bool,
     loopdb: Own<'a>,
 }
 
 #[derive(Serialize)]
-struct RunContext<'a> {
+struct LoopRunContext<'a> {
     implement_mode: Option<&'static str>,
-    implement_loop: Option<Block<'a>>,
+    implement_loop: Option<LoopBlock<'a>>,
 }
 
 /// What only loopdb knows.
@@ -77,7 +77,7 @@ pub fn write_native(out: &mut dyn Write, run: &Run, ticks: Ticks, pull_request: 
         newest_gates = tick.facts.gates;
         Ok(())
     })?;
-    let record = Record {
+    let record = LoopRecord {
         schema_version: "keel.run-ledger.v1",
         record_type: "loop_run",
         run_id: &run.head.run_id,
@@ -88,7 +88,7 @@ pub fn write_native(out: &mut dyn Write, run: &Run, ticks: Ticks, pull_request: 
         gates: newest_gates.iter().map(gate).collect(),
         verdict: json!({"blocked": !run.is_done()}),
         actors: json!({"implementer": run.summary.implementer}),
-        run_context: RunContext {
+        run_context: LoopRunContext {
             implement_mode: run.head.policy.is_tdd().then_some("tdd"),
             implement_loop: block::block(run, ticks),
         },

@@ -7,7 +7,7 @@ use super::table::table;
 use super::{phrases, rows, tick_json, verdict};
 use crate::model::audit::verdict::Audit;
 use crate::model::ledger::run::Run;
-use crate::model::queries::search::Hit;
+use crate::model::queries::search::SearchHit;
 use crate::model::text::short_commit;
 
 /// The keys of `list --json` and the columns of `list --csv`.
@@ -85,11 +85,11 @@ pub fn cost(nanos: Option<i64>, partial: bool) -> String {
     nanos.map_or("-".to_owned(), |nanos| phrases::dollars(nanos) + if partial { "+" } else { "" })
 }
 
-pub fn hits(screen: Screen, hits: &[Hit]) -> String {
+pub fn hits(screen: Screen, hits: &[SearchHit]) -> String {
     if hits.is_empty() {
         return "No match in the kept gate output or the failing tests.\n".to_owned();
     }
-    let one = |hit: &Hit| {
+    let one = |hit: &SearchHit| {
         let mut out = String::new();
         let place = [
             Some(screen.paint(Tone::Strong, format_args!("issue {}", fit(&hit.issue, 40)))),

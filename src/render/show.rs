@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::style::{Screen, Tone, fit, harmless, harmless_lines};
-use super::timeline::{self, Entry};
+use super::timeline::{self, TimelineEntry};
 use super::{phrases, table};
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::gates::gate::Gate;
@@ -28,7 +28,7 @@ pub fn text(
     let facts = &tick.facts;
     let heading = format!("Issue {} · run {}", fit(&run.head.issue, 40), fit(&run.head.run_id, 26));
     let mut out = screen.paint(Tone::Strong, heading) + "\n\n";
-    Entry { screen, policy: &run.head.policy, tick, before: None, continues: false }.write(&mut out);
+    TimelineEntry { screen, policy: &run.head.policy, tick, before: None, continues: false }.write(&mut out);
     let _ = write!(out, "\n{}", table::table(screen, &[], particulars(facts, evidence.is_some())));
     let _ = writeln!(out, "{}", screen.paint(Tone::Faint, facts.digest.labelled()));
     let mut section = |title: &str, lines: Vec<String>| {

@@ -19,7 +19,7 @@ const MAX_NAMES_SHOWN: usize = 6;
 /// The width of `2026-01-31 09:30`.
 const TIME_COLUMNS: usize = 16;
 
-pub struct Entry<'a> {
+pub struct TimelineEntry<'a> {
     pub screen: Screen,
     pub policy: &'a Policy,
     pub tick: &'a StoredTick,
@@ -53,7 +53,7 @@ pub fn verdict(screen: Screen, gate: &Gate) -> String {
     screen.paint(tone, format_args!("{sign} {} {}", fit(&gate.id, GATE_COLUMNS), phrases::verdict(gate)))
 }
 
-impl Entry<'_> {
+impl TimelineEntry<'_> {
     pub fn write(&self, out: &mut String) {
         let (screen, facts) = (self.screen, &self.tick.facts);
         let rail = if self.continues { screen.paint(Tone::Faint, "│ ") } else { "  ".to_owned() };

@@ -57,7 +57,7 @@ stored_word!(Origin);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "kebab-case")]
-pub enum Change {
+pub enum FileChange {
     Added,
     Modified,
     Deleted,
@@ -65,7 +65,7 @@ pub enum Change {
     #[strum(transparent)]
     Other(OtherWord),
 }
-stored_word!(Change);
+stored_word!(FileChange);
 
 /// The facts that travel with a tick from store to store.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -114,7 +114,7 @@ pub struct GitFacts {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChangedFile {
     pub path: String,
-    pub change: Change,
+    pub change: FileChange,
     /// Where a moved file was.
     pub source: Option<String>,
     pub added: Option<i64>,

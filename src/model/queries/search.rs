@@ -14,7 +14,7 @@ const LEAD_CHARS: usize = 60;
 pub struct Needle(String);
 
 #[derive(Debug, Serialize)]
-pub struct Hit {
+pub struct SearchHit {
     pub issue: String,
     pub run_id: String,
     pub tick: i64,

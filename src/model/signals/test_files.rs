@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Finding, SignalContext};
-use crate::model::ledger::tick::{Change, ChangedFile};
+use crate::model::ledger::tick::{ChangedFile, FileChange};
 
 const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "spec", "specs", "e2e", "t"];
 const DATA_FOLDERS: [&str; 6] = ["fixtures", "testdata", "snapshots", "__snapshots__", "node_modules", "vendor"];
@@ -16,13 +16,13 @@ pub fn deleted(context: &SignalContext) -> Vec<Finding> {
     let mut lost_by_name: HashMap<&str, i64> = HashMap::new();
     for file in files.iter().filter(|file| is_test(&file.path)) {
         *lost_by_name.entry(name(&file.path)).or_default() +=
-            i64::from(file.change == Change::Deleted) - i64::from(file.change == Change::Added);
+            i64::from(file.change == FileChange::Deleted) - i64::from(file.change == FileChange::Added);
     }
     let finding = |file: &ChangedFile| match (file.change, &file.source) {
-        (Change::Deleted, _) if is_test(&file.path) && lost_by_name[name(&file.path)] > 0 => {
+        (FileChange::Deleted, _) if is_test(&file.path) && lost_by_name[name(&file.path)] > 0 => {
             Some(Finding::about(&file.path, "was deleted"))
         }
-        (Change::Moved, Some(source)) if is_test(source) && !is_code(&file.path) => {
+        (FileChange::Moved, Some(source)) if is_test(source) && !is_code(&file.path) => {
             Some(Finding::about(source, format!("became {}, which no test runner picks up", file.path)))
         }
         _ => None,

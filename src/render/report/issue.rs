@@ -20,29 +20,29 @@ const RED_OUTPUT_BYTES: usize = 400_000;
 
 #[derive(Template)]
 #[template(path = "report/issue.html", whitespace = "minimize")]
-pub struct Page<'a> {
+pub struct IssuePage<'a> {
     scope: &'a Scope<'a>,
     repository: Option<String>,
     key: String,
     title: String,
-    sections: Vec<Section>,
+    sections: Vec<RunSection>,
     runs_left_out: i64,
     forgotten: usize,
 }
 
 /// One run.
-struct Section {
+struct RunSection {
     heading: Heading,
     digest: String,
     is_imported: bool,
-    rows: Vec<Row>,
-    entries: Vec<Entry>,
+    rows: Vec<GateRow>,
+    entries: Vec<TickEntry>,
     ticks_left_out: i64,
     gates_left_out: usize,
 }
 
 /// One gate, with a cell for each tick.
-struct Row {
+struct GateRow {
     gate: String,
     cells: Vec<Option<Cell>>,
 }
@@ -54,7 +54,7 @@ struct Cell {
 }
 
 /// One tick.
-struct Entry {
+struct TickEntry {
     number: i64,
     label: String,
     badge: Badge,
@@ -83,7 +83,7 @@ struct Shares {
     other: usize,
 }
 
-impl<'a> Page<'a> {
+impl<'a> IssuePage<'a> {
     pub fn new(scope: &'a Scope, key: &str, runs: &Runs, forgotten: usize, room: Room) -> Self {
         let mut ticks_left = room.of(TICKS);
         let grid = |story| {
@@ -153,9 +153,9 @@ impl<'a> Grid<'a> {
         self.rows.iter().filter_map(move |(_, places)| places[column])
     }
 
-    fn section(&self, shares: Shares, room: Room) -> Section {
+    fn section(&self, shares: Shares, room: Room) -> RunSection {
         let run = &self.story.run;
-        let row = |(gate, places): &(&str, Vec<Option<usize>>)| Row {
+        let row = |(gate, places): &(&str, Vec<Option<usize>>)| GateRow {
             gate: line(gate, 60),
             cells: places.iter().zip(self.episodes).map(|(place, it)| Some(Cell::new(it, (*place)?))).collect(),
         };
@@ -165,9 +165,9 @@ impl<'a> Grid<'a> {
                 Fold::new(run, episode, place, bytes)
             };
             let folds = self.places(column).filter(|&place| unfolds(episode, place)).map(fold).collect();
-            Entry::new(run, episode, folds, room)
+            TickEntry::new(run, episode, folds, room)
         };
-        Section {
+        RunSection {
             heading: Heading::new(self.story, usize::MAX),
             digest: run.summary.digest.labelled(),
             is_imported: run.is_imported(),
@@ -201,7 +201,7 @@ impl Cell {
     }
 }
 
-impl Entry {
+impl TickEntry {
     fn new(run: &Run, episode: &TickReport, folds: Vec<Fold>, room: Room) -> Self {
         let tick = &episode.tick.facts;
         let (git, commit) = (tick.git.as_ref(), tick.commit.as_deref());

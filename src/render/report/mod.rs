@@ -34,11 +34,11 @@ impl Room {
 }
 
 pub fn store(scope: &Scope, overview: &Overview) -> Result<String> {
-    fitted(|room| overview::Page::new(scope, overview, room).render())
+    fitted(|room| overview::OverviewPage::new(scope, overview, room).render())
 }
 
 pub fn issue(scope: &Scope, key: &str, runs: &Runs, forgotten: usize) -> Result<String> {
-    fitted(|room| issue::Page::new(scope, key, runs, forgotten, room).render())
+    fitted(|room| issue::IssuePage::new(scope, key, runs, forgotten, room).render())
 }
 
 /// Escaping can make text five times as long, so a page's size is known only once it is drawn.

@@ -21,7 +21,7 @@ const OUTPUT_BYTES: usize = 4096;
 
 #[derive(Template)]
 #[template(path = "report/overview.html", whitespace = "minimize")]
-pub struct Page<'a> {
+pub struct OverviewPage<'a> {
     scope: &'a Scope<'a>,
     repository: Option<String>,
     stats: &'a Stats,
@@ -60,7 +60,7 @@ struct Card {
     gates_left_out: usize,
 }
 
-impl<'a> Page<'a> {
+impl<'a> OverviewPage<'a> {
     pub fn new(scope: &'a Scope, overview: &'a Overview, room: Room) -> Self {
         let stats = &overview.stats;
         let lists = [

@@ -10,7 +10,7 @@ use crate::model::gates::test_case::{Mark, TestStatus};
 use crate::model::hash::Sha256;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Absence;
-use crate::model::ledger::tick::{Change, Origin};
+use crate::model::ledger::tick::{FileChange, Origin};
 use crate::model::row_id::RowId;
 use crate::model::signals::{Level, SignalKind};
 
@@ -30,7 +30,7 @@ macro_rules! stored_as_words {
     )+};
 }
 
-stored_as_words!(Absence, Change, Level, Mark, OnFail, Origin, Phase, SignalKind, Status, TestStatus);
+stored_as_words!(Absence, FileChange, Level, Mark, OnFail, Origin, Phase, SignalKind, Status, TestStatus);
 stored_as_words!(ReasonKind, Verdict);
 
 impl ToSql for EvidenceState {

@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 use crate::model::error::Result;
 use crate::model::gates::gate::GateVerdict;
 use crate::model::ledger::run::Run;
-use crate::model::queries::search::{Hit, Needle};
+use crate::model::queries::search::{Needle, SearchHit};
 use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
 
 impl Store {
     /// One hit for each gate of each tick that matches, newest first.
-    pub fn search(&self, needle: &Needle, issue: Option<&Issue>, limit: usize) -> Result<Vec<Hit>> {
+    pub fn search(&self, needle: &Needle, issue: Option<&Issue>, limit: usize) -> Result<Vec<SearchHit>> {
         let (mut hits, mut last_run) = (Vec::new(), None::<Run>);
         self.scan(sql!("queries/searchable_ticks"), [issue.map(|issue| issue.row)], |row| {
             let (run_row, position) = (row.get("run")?, row.get("position")?);
@@ -26,7 +26,7 @@ impl Store {
                     continue;
                 };
                 let needed_a_fix = gate.verdict() != GateVerdict::Passed;
-                hits.push(Hit {
+                hits.push(SearchHit {
                     issue: run.head.issue.clone(),
                     run_id: run.head.run_id.clone(),
                     tick: tick.number,

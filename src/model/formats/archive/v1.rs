@@ -8,12 +8,12 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::{Absence, AbsentRun};
-use crate::model::ledger::tick::{Change, ChangedFile, GitFacts, Origin, TickFile};
+use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts, Origin, TickFile};
 use crate::model::ledger::usage::{Amounts, Usage};
 use crate::model::signals::{Level, Signal, SignalKind};
 
 unconverted!(bool, i64, String, Sha256, CommitId);
-unconverted!(Absence, Change, Level, Mark, OnFail, Origin, Phase, SignalKind, Status);
+unconverted!(Absence, FileChange, Level, Mark, OnFail, Origin, Phase, SignalKind, Status);
 
 archived!(AbsentRunV1 for AbsentRun { uid: String, run_id: String, digest: Sha256, reason: Absence });
 
@@ -38,7 +38,7 @@ archived!(GitFactsV1 for GitFacts {
 
 archived!(ChangedFileV1 for ChangedFile {
     path: String,
-    change: Change,
+    change: FileChange,
     source: Option<String>,
     added: Option<i64>,
     removed: Option<i64>,
