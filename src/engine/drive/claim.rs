@@ -47,7 +47,7 @@ pub fn begin_the_run(context: &LoopContext) -> Result<()> {
     };
     let commit =
         |subject: &str| match committing::commit(context, subject, CommitScope::AllChanges, &context.redactor())? {
-            Some(refused) => Err(Error::input(refused.obstacle.cause)),
+            Some(refused) => Err(Error::input(format!("{}\n{}", refused.obstacle.cause, refused.printed).trim_end())),
             None => Ok(()),
         };
     let commit = options.auto_commit.then_some(&commit as _);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::context::LoopContext;
 use crate::engine::capture::Capture;
+use crate::engine::start::find::RunStart;
 use crate::host::auto_commit::obstacle::{self, Obstacle};
 use crate::host::auto_commit::staging::CommitScope;
 use crate::host::auto_commit::work::Work;
@@ -79,7 +80,9 @@ pub fn pending_refusal(store: &Store, run: &Run) -> Result<Option<String>> {
             let log = step.facts.files.iter().zip(places).find(|(file, _)| file.name == LOG_NAME);
             let content = log.and_then(|(_, place)| std::fs::read(place.path).ok());
             let pruned = || "The reason has been pruned.".to_owned();
-            return Ok(Some(content.map_or_else(pruned, |bytes| String::from_utf8_lossy(&bytes).into_owned())));
+            return Ok(Some(
+                content.map_or_else(pruned, |bytes| String::from_utf8_lossy(&bytes).trim_matches('\n').to_owned()),
+            ));
         }
     }
     Ok(None)
@@ -111,11 +114,15 @@ pub fn check_can_go_on(context: &LoopContext, is_told_of_a_refusal: bool) -> Res
     if is_told_of_a_refusal { Ok(()) } else { settled.map_err(before_the_call) }
 }
 
-/// That of its last iteration, unless that branch is gone, as after a rename. Else it is the one that is checked out.
+/// The one that is checked out, if the run has no tick yet or its own branch is gone, as after a rename.
 pub fn branch_of_the_run(context: &LoopContext, store: &Store, run: Option<&Run>) -> Result<Option<String>> {
     let Some((git, work)) = survey(context)? else { return Ok(None) };
-    let last = run.map(|run| store.iteration(run, run.summary.last_iteration)).transpose()?.flatten();
-    let recorded = last.and_then(|tick| tick.facts.git?.branch);
+    let Some(run) = run.filter(|run| run.summary.tick_count > 0) else { return Ok(work.branch) };
+    // A step's branch says nothing: it may be the one that the agent strayed to.
+    let recorded = match store.iteration(run, run.summary.last_iteration)? {
+        Some(last) => last.facts.git.and_then(|git| git.branch),
+        None => RunStart::stored_in(store, run, false)?.and_then(|found| found.start.branch),
+    };
     let exists = |name: &String| git.resolve_commit(&format!("refs/heads/{name}")).is_ok_and(|tip| tip.is_some());
     Ok(recorded.filter(exists).or(work.branch))
 }

@@ -77,6 +77,10 @@ fn the_loop_stops_when_the_agent_leaves_the_runs_branch() {
         let said = refusal(&sandbox, agent, "");
         assert!(said.contains(place) && said.contains("`git switch main`"), "{said}");
         assert_eq!(sandbox.git("log --all --format=%s --grep=loop"), "");
+        run(&sandbox, "touch ../paid", "").exits(2).says("git switch main");
+        assert!(!sandbox.path("../paid").exists());
+        sandbox.git("switch -q main");
+        run(&sandbox, "true", "").exits(0);
     }
 }
 
