@@ -197,7 +197,7 @@ impl TickFlags {
 
     pub fn options(self, issue: String, audit: AuditOptions) -> TickOptions {
         let PolicyFlags { enable, max_iterations, gate_output_max_bytes, tdd } = self.policy;
-        let forked = self.run.usage_forked.then_some(Totals::OfAFork { parent: None });
+        let forked = self.run.usage_forked.then_some(Totals::Forked { parent: None });
         let RunFlags { run_id, new_run, implementer, title, pull_request, usage_per_call, no_git, .. } = self.run;
         TickOptions {
             issue,
@@ -209,7 +209,7 @@ impl TickFlags {
             implementer,
             title,
             pull_request,
-            usage_totals: usage_per_call.then_some(Totals::OfTheCall).or(forked),
+            usage_totals: usage_per_call.then_some(Totals::ThisCall).or(forked),
             no_git,
         }
     }

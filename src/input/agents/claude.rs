@@ -48,7 +48,7 @@ impl Claude {
         self.streamed = self.streamed.plus(&Amounts { output_tokens: None, ..api_amounts(&message["usage"]) });
         let (model, session_id) = (words_in(&message["model"]), self.session_id.clone());
         let usage = Usage { model, session_id, spent: self.streamed, ..Usage::default() };
-        report.state(StatedUsage::new(usage, Totals::OfTheCall));
+        report.state(StatedUsage::new(usage, Totals::ThisCall));
     }
 
     fn usage_in(&mut self, result: &AgentEvent) -> StatedUsage {
@@ -66,7 +66,7 @@ impl Claude {
             spent: self.whole_call.or_if_unknown(stated),
             stated,
         };
-        StatedUsage { usage, totals: Totals::OfTheSession, at_least: self.main_loop }
+        StatedUsage { usage, totals: Totals::WholeSession, at_least: self.main_loop }
     }
 }
 

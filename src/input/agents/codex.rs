@@ -18,7 +18,7 @@ impl AgentReader for Codex {
         match event.kind() {
             Some("turn.completed") => {
                 let usage = Usage::stating(amounts(&event.member("usage")), self.thread_id.clone());
-                report.state(StatedUsage::new(usage, Totals::OfTheSession));
+                report.state(StatedUsage::new(usage, Totals::WholeSession));
                 report.failure = None;
             }
             Some("turn.failed") => {

@@ -8,7 +8,7 @@ pub fn totals_of_a_fork(command: &str) -> Option<Totals> {
     let mut after_codex = command.split_whitespace().skip_while(|word| !word.ends_with("codex"));
     let forks = words.contains(&"--fork-session") || after_codex.any(|word| word == "fork");
     let is_uuid = |word: &&&str| word.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-    forks.then(|| Totals::OfAFork { parent: words.iter().find(is_uuid).map(|&id| id.to_owned()) })
+    forks.then(|| Totals::Forked { parent: words.iter().find(is_uuid).map(|&id| id.to_owned()) })
 }
 
 #[cfg(test)]
@@ -24,7 +24,7 @@ mod tests {
             ("bin/codex exec --json fork \"$(cat id)\" -".to_owned(), None),
             (format!("codex exec fork '{id}' -"), Some(id.to_owned())),
         ] {
-            assert_eq!(totals_of_a_fork(&command), Some(Totals::OfAFork { parent }), "{command}");
+            assert_eq!(totals_of_a_fork(&command), Some(Totals::Forked { parent }), "{command}");
         }
         for command in ["codex exec resume --last", "cd fork && codex exec -C ../fork", "./fork"] {
             assert_eq!(totals_of_a_fork(command), None, "{command}");

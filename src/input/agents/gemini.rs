@@ -34,7 +34,7 @@ impl Gemini {
         if stats.is_object() {
             let (all_models, model) = sum_over_models(&stats["models"], amounts);
             let usage = Usage::stating(all_models.or_if_unknown(amounts(&stats)), self.session_id.clone());
-            report.state(StatedUsage::new(Usage { model, ..usage }, Totals::OfTheCall));
+            report.state(StatedUsage::new(Usage { model, ..usage }, Totals::ThisCall));
             report.failure = None;
             for (name, calls) in stats["tools"]["byName"].as_object().into_iter().flatten() {
                 let never_began = calls["count"] != 0 && calls["success"] == 0 && calls["durationMs"] == 0;

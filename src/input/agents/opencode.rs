@@ -20,7 +20,7 @@ impl AgentReader for Opencode {
         match event.kind() {
             Some("step_finish") => {
                 self.steps = self.steps.plus(&amounts(&event.member("part")));
-                report.state(StatedUsage::new(Usage::stating(self.steps, Some(session_id)), Totals::OfTheCall));
+                report.state(StatedUsage::new(Usage::stating(self.steps, Some(session_id)), Totals::ThisCall));
                 report.failure = None;
             }
             Some("error") => {

@@ -38,11 +38,11 @@ pub struct StatedUsage {
 /// What an agent's totals cover.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Totals {
-    OfTheCall,
+    ThisCall,
     /// Earlier calls with the same session id too.
-    OfTheSession,
+    WholeSession,
     /// The session that this one was forked from too. With no id for that, it is a recent one of the issue's.
-    OfAFork {
+    Forked {
         parent: Option<String>,
     },
 }
@@ -69,7 +69,7 @@ impl StatedUsage {
 
     /// With what the caller knows of the totals. Those of one call stay so, whatever its session.
     pub fn counted_as(mut self, totals: Option<Totals>) -> Self {
-        if self.totals != Totals::OfTheCall {
+        if self.totals != Totals::ThisCall {
             self.totals = totals.unwrap_or(self.totals);
         }
         self
@@ -77,8 +77,8 @@ impl StatedUsage {
 
     /// The sessions whose earlier totals these may include, the likeliest first.
     pub fn sessions(&self) -> impl Iterator<Item = &str> {
-        let parent = if let Totals::OfAFork { parent } = &self.totals { parent.as_deref() } else { None };
-        self.usage.session_id.as_deref().into_iter().chain(parent).filter(|_| self.totals != Totals::OfTheCall)
+        let parent = if let Totals::Forked { parent } = &self.totals { parent.as_deref() } else { None };
+        self.usage.session_id.as_deref().into_iter().chain(parent).filter(|_| self.totals != Totals::ThisCall)
     }
 
     /// The usage with this tick's share settled.
@@ -96,11 +96,11 @@ impl StatedUsage {
         match self.totals {
             _ if !stated.covers(totals) => false,
             // Unasked, only an exact fit counts: a fresh session with busy subagents must not get a discount.
-            Totals::OfTheSession => {
+            Totals::WholeSession => {
                 self.at_least.output_tokens > Some(0) && self.at_least == Amounts { cost_nano_usd: None, ..added }
             }
-            Totals::OfAFork { parent: None } => stated != totals && added.covers(&self.at_least),
-            Totals::OfTheCall | Totals::OfAFork { parent: Some(_) } => false,
+            Totals::Forked { parent: None } => stated != totals && added.covers(&self.at_least),
+            Totals::ThisCall | Totals::Forked { parent: Some(_) } => false,
         }
     }
 }
