@@ -31,7 +31,7 @@ pub struct HiddenState {
 
 impl HiddenState {
     pub fn paths(&self) -> impl Iterator<Item = &String> {
-        self.ignored.iter().chain(&self.masked).chain(&self.sparse)
+        self.ignored.iter().chain(&self.masked).chain(&self.sparse).chain(&self.filtered)
     }
 
     pub fn read(repository: &Repository, own_files: &OwnFiles) -> Result<Self> {

@@ -29,6 +29,13 @@ pub fn has_real_folders(root: &Path, relative: &Path) -> bool {
     relative.ancestors().skip(1).all(|folder| is_real_folder(&root.join(folder)))
 }
 
+/// Whether `relative` is a link to something that no clone of the worktree at `root` would hold.
+pub fn is_outward_link(root: &Path, relative: &Path) -> bool {
+    let link = root.join(relative);
+    let is_outside = |target: PathBuf| !target.starts_with(root) || target.starts_with(root.join(".git"));
+    link.is_symlink() && link.canonicalize().is_ok_and(is_outside)
+}
+
 pub fn is_real_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }

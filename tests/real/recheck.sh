@@ -233,9 +233,18 @@ bad_days() {
     under=(strace -o /dev/null -e 'inject=copy_file_range:error=ENOSPC')
     audited "a full disk" "review recheck-failed" audit --base start
     grep -q 'No space left' "$NOTES/said" || fail "the full disk is not named: $(cat "$NOTES/said")"
+
+    # A baseline that is red for lack of room must not make the work look like a fix.
+    under=(unshare --mount --map-root-user sh -c "mount -t tmpfs -o size=2m tmpfs \"\$TMPDIR\" && exec \"\$@\"" -)
+    if "${under[@]}" true 2>/dev/null; then
+        gate="[ \$LOOPDB_PASS != baseline ] || head -c 4M /dev/zero >big || { rm big; exit 1; }; $test"
+        audited "a disk that a gate fills" "review recheck-failed" audit --base start
+    else
+        echo "skipped: a disk that a gate fills, since no small file system can be mounted"
+    fi
     under=()
 
-    for way_to_clean in prune "record killed --gate test=true --base HEAD"; do
+    for way_to_clean in prune "record next --gate test=true --audit --base HEAD"; do
         rm -f "$NOTES/waiting"
         gate="$in_the_recheck { rm -r local; : >$NOTES/waiting; sleep 600; }; $test"
         loopdb audit cut-off --base start --gate "test=$gate" --gate "note=$NOTES/note" >/dev/null &

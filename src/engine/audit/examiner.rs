@@ -8,8 +8,9 @@ use crate::engine::tick::request::TickRequest;
 use crate::engine::workspace::CONFIG_NAME;
 use crate::host::git_tree::{self, GitTree};
 use crate::host::hidden_state::HiddenState;
+use crate::host::paths::is_outward_link;
 use crate::host::repository::Repository;
-use crate::host::{ancestry, clock};
+use crate::host::{ancestry, clock, scratch};
 use crate::model::audit::build_output::is_build_output;
 use crate::model::audit::change::Change;
 use crate::model::audit::conclusion::Examined;
@@ -104,10 +105,15 @@ impl Examiner<'_> {
         } else {
             HiddenState::read(work.repository, request.own_files)?
         };
-        let (rules, newly_hidden) = (found.start.rules.clone(), newly_hidden(&found.start, &hidden));
+        let (rules, mut newly_hidden) = (found.start.rules.clone(), newly_hidden(&found.start, &hidden));
         let mut paths = git_tree::changed_paths(git, &start_commit, work.commit)?;
         // A snapshot holds an edit that its owner had hidden from git, which no later commit has.
         paths.retain(|path| !hidden.masked.contains(path) || newly_hidden.contains(path));
+        if let Some(root) = work.repository.worktree.as_deref().filter(|_| !places.is_empty()) {
+            newly_hidden.extend(paths.iter().filter(|path| is_outward_link(root, path.as_ref())).cloned());
+            // What a killed audit left. `prune` reports what cannot be removed.
+            let _ = scratch::remove_all(work.repository, false);
+        }
         let (start_tree, end_tree) = (GitTree::open(git, &start_commit)?, GitTree::open(git, work.commit)?);
         let test_globs = &rules::patterns(&rules.tests);
         let change = Change { start: &start_tree, end: &end_tree, paths: &paths, test_globs };
@@ -179,7 +185,8 @@ fn newly_hidden(start: &Start, hidden: &HiddenState) -> Vec<String> {
     // Nobody saw the start's worktree, so an ignored file such as `.env` may be as old as the clone.
     let test_globs = rules::patterns(&start.rules.tests);
     let steers_tests = |path: &&String| !is_build_output(path) && put_back::is_test_or_setting(path, &test_globs);
-    hidden.ignored.iter().filter(steers_tests).chain(&hidden.masked).chain(&hidden.sparse).cloned().collect()
+    let ignored = hidden.ignored.iter().filter(steers_tests);
+    ignored.chain(&hidden.masked).chain(&hidden.sparse).chain(&hidden.filtered).cloned().collect()
 }
 
 fn tell_what_was_brought_in(notes: &mut Notes, work: &Work, start: &Start) {

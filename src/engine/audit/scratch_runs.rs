@@ -65,6 +65,9 @@ impl ScratchRuns<'_> {
             run_at(builder)?;
         }
         let (gate, run) = (&request.gates.own[place], run_at(place)?);
+        if let Some(log) = &run.log_tail {
+            scratch.check_for_a_full_disk(log)?;
+        }
         let command = gate.before_it_runs(runner.redactor).command;
         let result = GateResult { command, ..gate_results::of(gate, &run, scratch.root()) };
         self.state.holds = Some((contents.clone(), place + 1));

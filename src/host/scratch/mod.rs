@@ -118,6 +118,7 @@ impl Scratch {
     }
 
     /// Makes the checkout hold `commit` with `edits`, and the user's ignored files but for those at or under `leave_out`.
+    /// A link out of the repository at one of those paths is left out too.
     /// Of what a gate left there, only cargo's build output stays.
     pub fn check_out(&mut self, commit: &str, other: &str, edits: &[Edit], leave_out: &[String]) -> Result<()> {
         self.fill(commit, other, edits, leave_out).map_err(|error| {
@@ -130,12 +131,25 @@ impl Scratch {
         })
     }
 
+    /// A gate that was red for lack of room says nothing of the source. `log` is the end of what it printed.
+    pub fn check_for_a_full_disk(&self, log: &str) -> Result<()> {
+        // A compiler that runs out of room removes what it had half written.
+        let complains = log.to_ascii_lowercase().contains("no space left on device");
+        let least_room: u64 = if complains { 1 << 30 } else { 64 << 10 };
+        let disk = rustix::fs::statvfs(self.folder.path()).map_err(|cause| file_error(cause.into()))?;
+        let is_full = disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < least_room;
+        if is_full {
+            return Err(file_error(io::Error::other("a gate ran out of disk space in the scratch checkout")));
+        }
+        Ok(())
+    }
+
     fn fill(&mut self, commit: &str, other: &str, edits: &[Edit], leave_out: &[String]) -> Result<()> {
         let last_gate_ended = self.is_used.then(SystemTime::now);
         self.is_used = true;
         let removed = edits.iter().filter_map(|edit| if let Edit::Remove(path) = edit { Some(path) } else { None });
-        let leave_out = leave_out.iter().chain(removed).map(|path| self.worktree.join(path));
-        let mut mirror = Mirror::new(self.relocation.clone(), leave_out, &self.common_dir, self.folder.path());
+        let left_out = leave_out.iter().chain(removed).map(|path| self.worktree.join(path));
+        let mut mirror = Mirror::new(self.relocation.clone(), left_out, &self.common_dir, self.folder.path());
 
         self.ignored.take_out().and_then(|()| files::remove(&self.root)).map_err(file_error)?;
         let listed = ignored::list(&self.git, &self.worktree)?;
@@ -149,10 +163,16 @@ impl Scratch {
         }
         let origin = SourceRepository { git: self.git.clone(), worktree: self.worktree.clone() };
         tracked::check_out(&origin, &self.root, commit, other, edits)?;
+        for path in leave_out.iter().map(Path::new).filter(|path| paths::is_outward_link(&self.worktree, path)) {
+            if paths::has_real_folders(&self.root, path) && self.root.join(path).is_symlink() {
+                files::remove(&self.root.join(path)).map_err(file_error)?;
+            }
+        }
         self.ignored.put_in().map_err(file_error)
     }
 }
 
 fn file_error(cause: io::Error) -> Error {
-    Error::input(cause.to_string()).hint("TMPDIR says where scratch checkouts are made")
+    // A verdict's reason has no hints.
+    Error::input(format!("{cause}; TMPDIR says where scratch checkouts are made"))
 }
