@@ -79,6 +79,36 @@ CREATE TABLE reasons (
     PRIMARY KEY (tick_id, ordinal)
 ) STRICT, WITHOUT ROWID;
 
+-- The refs of git remotes that `push` or `fetch` has looked at.
+CREATE TABLE remote_shards (
+    remote      TEXT NOT NULL, -- fingerprint of the remote's host, path and prefix
+    shard       TEXT NOT NULL, -- the ref, after the prefix and the layout's version
+    settled_tip TEXT,          -- a commit whose files are all merged, with nothing to warn of
+    PRIMARY KEY (remote, shard)
+) STRICT, WITHOUT ROWID;
+
+-- The good files that were met on remotes. A row outlives its file, so that what was withdrawn is not sent again.
+CREATE TABLE remote_copies (
+    remote   TEXT NOT NULL,    -- its remote
+    shard    TEXT NOT NULL,    -- its ref
+    path     TEXT NOT NULL,    -- its path there
+    object   TEXT NOT NULL,    -- git's id for its content
+    uid      TEXT NOT NULL,    -- its run
+    position INTEGER NOT NULL, -- of the run's last tick there, or of the tick whose evidence it is
+    digest   BLOB NOT NULL,    -- the digest at that position, or the hash of the start whose output it is
+    state    TEXT NOT NULL,    -- `held` here, `ahead` of this store, `forked` from it, or `declined` as forgotten
+    is_lost  INTEGER NOT NULL CHECK (is_lost IN (0, 1)), -- whether the remote no longer has it
+    PRIMARY KEY (remote, shard, path, object)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX remote_copies_by_run ON remote_copies (uid, digest);
+
+-- The remotes that runs were fetched from. Such a run goes to another remote only if its issue is named.
+CREATE TABLE run_sources (
+    uid    TEXT NOT NULL, -- the run
+    remote TEXT NOT NULL, -- a remote that gave it, or some of its ticks
+    PRIMARY KEY (uid, remote)
+) STRICT, WITHOUT ROWID;
+
 DROP VIEW v_runs;
 DROP VIEW v_ticks;
 DROP VIEW v_gates;

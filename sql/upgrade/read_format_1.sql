@@ -9,3 +9,6 @@ CREATE TEMP TABLE starts (
 CREATE TEMP TABLE start_output (run INTEGER, position INTEGER, gate INTEGER, parts, PRIMARY KEY (run, position, gate));
 CREATE TEMP TABLE audits (tick_id INTEGER PRIMARY KEY, verdict, start_commit, complete);
 CREATE TEMP TABLE reasons (tick_id INTEGER, ordinal INTEGER, kind, verdict, detail, PRIMARY KEY (tick_id, ordinal));
+CREATE TEMP TABLE remote_shards (remote, shard, settled_tip);
+CREATE TEMP TABLE remote_copies (remote, shard, path, object, uid, position, digest, state, is_lost);
+CREATE TEMP TABLE run_sources (uid, remote);

@@ -7,6 +7,7 @@ mod closure;
 mod completions;
 mod dump;
 mod export;
+mod fetch;
 mod filter;
 mod flags;
 mod history;
@@ -17,6 +18,7 @@ mod logging;
 mod man;
 mod progress;
 mod prune;
+mod push;
 mod record;
 mod report;
 mod run;
@@ -42,7 +44,7 @@ use crate::render;
       --agent 'claude -p --output-format json --permission-mode acceptEdits'
   loopdb history 42
 
-Exit codes: 0 success, 1 blocked or check failed, 2 bad input, 3 record refused, 4 store unusable.")]
+Exit codes: 0 success, 1 blocked or check failed, 2 bad input, 3 record refused, 4 store or remote unusable.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -70,6 +72,8 @@ enum Command {
     Report(report::Args),
     Import(import::Args),
     Dump(dump::Args),
+    Push(push::Args),
+    Fetch(fetch::Args),
     Prune(prune::Args),
     Info(info::Args),
     /// Print the rules of the loop as JSON
@@ -118,6 +122,8 @@ fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
         Command::Report(args) => succeeded(report::execute(args, &workspace()?)),
         Command::Import(args) => succeeded(import::execute(args, &workspace()?)),
         Command::Dump(args) => succeeded(dump::execute(args, &workspace()?)),
+        Command::Push(args) => succeeded(push::execute(args, &workspace()?)),
+        Command::Fetch(args) => succeeded(fetch::execute(args, &workspace()?)),
         Command::Prune(args) => succeeded(prune::execute(args, &workspace()?)),
         Command::Info(args) => succeeded(info::execute(args, &workspace()?)),
         Command::Contract { .. } => succeeded(terminal::print_json(&render::contract::contract())),

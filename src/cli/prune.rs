@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::terminal;
 use crate::engine::prune::{PruneOptions, Pruned, prune};
+use crate::engine::sync::prune::prune_remote;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::text::count;
@@ -18,6 +19,7 @@ use crate::render::phrases;
 #[command(after_help = "Examples:
   loopdb prune --older-than 90d --dry-run
   loopdb prune --outputs outputs --retention 20
+  loopdb prune --remote origin --older-than 90d
   loopdb prune 42 --forget")]
 #[command(group = clap::ArgGroup::new("scope").multiple(true))]
 pub struct Args {
@@ -36,6 +38,9 @@ pub struct Args {
     /// Remove whole runs, ledger rows included: the issue's, or those whose newest tick is that old
     #[arg(long, requires = "scope")]
     forget: bool,
+    /// Prune this git remote, not the store: delete its months of evidence that are wholly that old
+    #[arg(long, value_name = "NAME", requires = "older_than", conflicts_with_all = ["issue", "outputs", "retention", "forget"])]
+    remote: Option<String>,
     /// Say what would go, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -45,7 +50,10 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
-    let Args { issue, outputs, retention, older_than, forget, dry_run, json } = args;
+    let Args { issue, outputs, retention, older_than, forget, remote, dry_run, json } = args;
+    if let Some((remote, age)) = remote.zip(older_than) {
+        return print_months(&prune_remote(workspace, &remote, age, dry_run)?, dry_run, json);
+    }
     let pruned = prune(workspace, &PruneOptions { issue, outputs, retention, older_than, forget, dry_run })?;
     let printed = print(pruned, dry_run, json);
     if dry_run {
@@ -54,6 +62,17 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     // An error's exit code would say that nothing was changed.
     terminal::keep_exit_code(printed);
     Ok(())
+}
+
+fn print_months(months: &[String], dry_run: bool, as_json: bool) -> Result<()> {
+    if as_json {
+        return terminal::print_json(&json!({"dry_run": dry_run, "months": months}));
+    }
+    if months.is_empty() {
+        return terminal::print("Nothing to prune.\n");
+    }
+    let verb = if dry_run { "Would delete" } else { "Deleted" };
+    terminal::print(&format!("{verb} the remote's evidence of {}.\n", months.join(", ")))
 }
 
 fn print(Pruned { ticks, files, runs, bytes }: Pruned, dry_run: bool, as_json: bool) -> Result<()> {

@@ -18,6 +18,7 @@ pub mod read;
 pub mod record;
 pub mod report;
 pub mod start;
+pub mod sync;
 mod tick;
 pub mod verify;
 pub mod workspace;

@@ -12,6 +12,7 @@ use crate::host::repository::Repository;
 use crate::input::config::{self, Config, Document};
 use crate::input::redact::{CustomRule, Redactor};
 use crate::model::error::{Error, Result};
+use crate::model::formats::remote::SyncSettings;
 use crate::model::ledger::issue;
 use crate::model::ledger::retention::Bounds;
 use crate::model::warnings::Warn;
@@ -115,6 +116,11 @@ impl Workspace {
         let mut config = config::resolve(config, project.as_ref())?;
         config.redaction.extend(CustomRule::for_environment(std::env::vars_os()));
         Ok(config)
+    }
+
+    pub(super) fn sync_settings(&self) -> Result<SyncSettings> {
+        let config = self.config_path().map(|path| Document::read_json(&path, &self.warnings)).transpose()?;
+        config.map_or(Ok(SyncSettings::default()), |config| config.sync_settings())
     }
 
     /// The bounds as the config has them now.

@@ -19,3 +19,8 @@ pub fn new_uid() -> Result<String> {
     getrandom::fill(&mut bytes).map_err(|cause| Error::store(format!("cannot make a run's uid: {cause}")))?;
     Ok(hex::encode(bytes))
 }
+
+/// Some time up to `longest`, so that rivals who wait do not wake together.
+pub fn jitter(longest: std::time::Duration) -> std::time::Duration {
+    getrandom::u32().map_or(longest, |random| longest.mul_f64(f64::from(random) / f64::from(u32::MAX)))
+}

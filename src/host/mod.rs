@@ -14,6 +14,7 @@ pub mod hidden_state;
 pub mod index;
 pub mod paths;
 pub mod process;
+pub mod remote;
 pub mod repository;
 pub mod scratch;
 pub mod snapshot;

@@ -8,6 +8,7 @@ use crate::model::formats::digest;
 use crate::model::gates::evidence::{EvidenceCheck, EvidenceRow};
 use crate::model::hash::Sha256;
 use crate::model::ledger::chain;
+use crate::model::ledger::copies::{EvidenceOwner, EvidenceSlot};
 use crate::model::ledger::issue;
 use crate::model::ledger::keel;
 use crate::model::ledger::run::{Run, RunHead};
@@ -87,6 +88,16 @@ fn is_stamp(stamp: Option<&str>) -> bool {
 }
 
 impl ArchiveCheck {
+    /// For evidence that comes apart from its tick or start. [`Self::close_run`] gives the result.
+    pub fn for_evidence(slot: &EvidenceSlot) -> Self {
+        let mut open = RunBeingChecked::new(slot.run.clone(), slot.run.summary.tick_count, slot.run.summary.digest);
+        match &slot.owner {
+            EvidenceOwner::Tick(tick) => open.expect_evidence(&tick.facts, true),
+            EvidenceOwner::Start(start) => open.start_output = Some((start.record.output_sha256, Default::default())),
+        }
+        Self { counts: Some((0, 0)), issue: None, run: Some(open) }
+    }
+
     /// Checks that the run being read is whole. It must be called before any entry that is not part of a run.
     pub fn close_run(&mut self) -> Result<()> {
         let Some(mut open) = self.run.take() else { return Ok(()) };
@@ -122,15 +133,10 @@ impl ArchiveCheck {
                 counts.0 += 1;
                 require(self.issue.as_ref() == Some(&head.issue), "its run is not of the issue above it")?;
                 check_head(head, keel_record.as_deref())?;
-                let run = Run::begin((**head).clone());
+                let start_output = check_start(head.start_sha256, start.as_ref())?;
                 self.run = Some(RunBeingChecked {
-                    run,
-                    ticks: *ticks,
-                    digest: *digest,
-                    evidence: None,
-                    start_output: check_start(head.start_sha256, start.as_ref())?,
-                    last_row: (false, 0),
-                    is_damaged: false,
+                    start_output,
+                    ..RunBeingChecked::new(Run::begin((**head).clone()), *ticks, *digest)
                 });
             }
             Entry::Tick { number, evidence_kept, facts, start } => {
@@ -189,6 +195,11 @@ fn check_start(
 }
 
 impl RunBeingChecked {
+    /// `ticks` and `digest` are what the run must come to.
+    fn new(run: Run, ticks: i64, digest: Sha256) -> Self {
+        Self { run, ticks, digest, evidence: None, start_output: None, last_row: (false, 0), is_damaged: false }
+    }
+
     fn add_tick(&mut self, tick: &Tick, evidence_kept: bool, start: Option<&ArchivedStart>) -> Result<()> {
         self.close_tick()?;
         if let Some(problem) = chain::problem(&self.run, tick) {
@@ -198,9 +209,13 @@ impl RunBeingChecked {
         require(!tick.files.iter().any(|file| file.name.contains(['/', '\0'])), "it names a file outside its folder")?;
         self.start_output = check_start(tick.start_sha256, start)?;
         self.run.absorb(tick);
-        self.evidence = Some(EvidenceCheck::new(&tick.gates, evidence_kept));
-        self.last_row = (false, 0);
+        self.expect_evidence(tick, evidence_kept);
         Ok(())
+    }
+
+    fn expect_evidence(&mut self, tick: &Tick, is_kept: bool) {
+        self.evidence = Some(EvidenceCheck::new(&tick.gates, is_kept));
+        self.last_row = (false, 0);
     }
 
     fn close_tick(&mut self) -> Result<()> {

@@ -11,6 +11,7 @@ use super::redact::CustomRule;
 use super::{json, misspellings};
 use crate::model::audit::rules::{AuditRules, Recheck};
 use crate::model::error::{Error, Result};
+use crate::model::formats::remote::{RefPrefix, SyncSettings};
 use crate::model::gates::gate::{self, GateSpec, MAX_GATES, OnFail, Phase};
 use crate::model::ledger::policy::{self, Knobs};
 use crate::model::ledger::retention::{Bounds, DEFAULT_RETENTION};
@@ -177,6 +178,27 @@ impl Document {
                 default
             }
         }
+    }
+
+    /// A wrong one is an error, since a default would publish where nobody asked.
+    pub fn sync_settings(&self) -> Result<SyncSettings> {
+        misspellings::of_sync(&self.root).for_each(|typo| self.tell(&typo));
+        let wrong = |pointer, wanted| {
+            Error::input(format!("{}: {} must be {wanted}", self.name, dotted(pointer)))
+                .hint(r#"for example {"sync": {"remote": "origin", "prefix": "refs/heads/loopdb"}}"#)
+        };
+        if self.get("/sync").is_some_and(|sync| !sync.is_object()) {
+            return Err(wrong("/sync", "an object"));
+        }
+        let name = |value: &Value| value.as_str().map(str::to_owned).ok_or_else(|| wrong("/sync/remote", "a name"));
+        let prefix = |value: &Value| {
+            let wanted = "a ref that starts with refs/, of letters, digits and - _ . /";
+            value.as_str().and_then(RefPrefix::parse).ok_or_else(|| wrong("/sync/prefix", wanted))
+        };
+        Ok(SyncSettings {
+            remote: self.get("/sync/remote").map(name).transpose()?,
+            prefix: self.get("/sync/prefix").map(prefix).transpose()?.unwrap_or_default(),
+        })
     }
 
     fn gates(&self) -> Result<Vec<GateSpec>> {

@@ -18,6 +18,10 @@ pub fn of_config(root: &Value) -> impl Iterator<Item = String> {
         .take(MAX_TOLD)
 }
 
+pub fn of_sync(root: &Value) -> impl Iterator<Item = String> {
+    within(root, "", &["sync"]).chain(within(&root["sync"], "sync.", &["remote", "prefix"]))
+}
+
 pub fn of_knobs(root: &Value) -> impl Iterator<Item = String> {
     let knobs = &root["knobs"];
     within(knobs, "knobs.", &["loop", "implement_mode"]).chain(within(

@@ -14,6 +14,7 @@ pub mod lines;
 pub mod lint_findings;
 mod misspellings;
 pub mod redact;
+pub mod remote_files;
 pub mod report;
 pub mod secrets;
 pub mod stream;

@@ -24,6 +24,7 @@ pub mod verify;
 
 pub use self::database::claim::Claim;
 pub use self::database::connection::{DATABASE, Store};
+pub use self::exchange::arriving::ArrivingCopy;
 pub use self::exchange::keel::KeelArrival;
 pub use self::exchange::merged::Merged;
 pub use self::exchange::merger::Merger;

@@ -10,4 +10,5 @@ mod queries;
 mod release;
 mod report;
 mod safety;
+mod sharing;
 mod verdict;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Read;
 
 use super::checked_lines::CheckedLines;
+use super::repositories::Repositories;
 use crate::engine::workspace::Workspace;
 use crate::input::archive::{self, ArchiveCheck};
 use crate::input::keel_ledger::{self, Line};
@@ -39,7 +40,7 @@ pub struct Checked {
     /// In lines.
     pub skipped: u64,
     /// Those that the archived runs name.
-    pub repositories: BTreeSet<String>,
+    pub repositories: Repositories,
 }
 
 /// A line of keel's ledger, ready to be set aside.
@@ -66,7 +67,7 @@ impl<'a> Checker<'a> {
         skip_invalid: bool,
         redaction: &'a [CustomRule],
     ) -> Result<Self> {
-        let checked = Checked { lines: CheckedLines::new()?, skipped: 0, repositories: BTreeSet::new() };
+        let checked = Checked { lines: CheckedLines::new()?, skipped: 0, repositories: Repositories::default() };
         Ok(Self {
             name,
             skip_invalid,
@@ -151,10 +152,8 @@ impl<'a> Checker<'a> {
         if let Some(Err(problem)) = self.archive.as_mut().map(|check| check.add(&entry, exact)) {
             return self.bad_line(number, problem);
         }
-        if let Entry::Run { head, .. } = entry
-            && self.checked.repositories.len() < MAX_WARNINGS
-        {
-            self.checked.repositories.extend(head.repository);
+        if let Entry::Run { head, .. } = entry {
+            self.checked.repositories.add(head.repository.as_deref());
         }
         self.open_run.1 += 1;
         self.checked.lines.add_archive_line(line)

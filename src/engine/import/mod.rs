@@ -4,6 +4,7 @@
 mod check;
 mod checked_lines;
 mod progress;
+mod repositories;
 
 use std::fs::File;
 use std::io::Read;
@@ -12,6 +13,7 @@ use std::path::Path;
 use self::check::Checker;
 use self::checked_lines::{CheckedLine, CheckedLines};
 use self::progress::ReportingReader;
+pub(super) use self::repositories::Repositories;
 use super::input_file;
 use super::workspace::Workspace;
 use crate::input::decode;
@@ -36,13 +38,7 @@ pub fn import(workspace: &Workspace, path: &Path, skip_invalid: bool) -> Result<
     let lines = Lines::new(decode::utf8_stream(source, |_| None).map_err(unreadable)?);
     let checked = Checker::new(workspace, &name, skip_invalid, &config.redaction)?.check(lines)?;
     tracing::debug!(bytes = checked.lines.length(), skipped = checked.skipped, "checked the input");
-    if !checked.repositories.is_empty()
-        && let Some(ours) = workspace.origin()
-    {
-        for theirs in checked.repositories.iter().filter(|theirs| !theirs.eq_ignore_ascii_case(&ours)) {
-            workspace.warn(&format!("{name} has runs of another repository: {theirs}, not {ours}"));
-        }
-    }
+    checked.repositories.warn_of_others(workspace, &name);
     Ok(Imported { runs: merge(workspace, checked.lines)?, skipped_lines: checked.skipped })
 }
 

@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod chain;
 pub mod compose;
+pub mod copies;
 pub mod decision;
 pub mod head;
 pub mod high_water;

@@ -49,6 +49,8 @@ pub enum Absence {
     Diverged,
     /// A head that another took the place of, before the run had a tick.
     Replaced,
+    /// The store that pushed the next run did not push this one.
+    Unshared,
     #[strum(transparent)]
     Other(OtherWord),
 }

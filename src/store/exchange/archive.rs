@@ -51,6 +51,11 @@ struct RunMerge {
 }
 
 impl ArchiveMerge {
+    /// For the evidence of a tick or start that is stored already.
+    pub fn taking_evidence(evidence: Option<EvidenceInserter>, start_output: Option<StartOutputInserter>) -> Self {
+        Self { evidence, start_output, ..Self::default() }
+    }
+
     pub fn add(&mut self, writer: &Writer, entry: Entry) -> Result<()> {
         match entry {
             Entry::Issue { key, last_tick } => self.open_issue(writer, &key, last_tick),

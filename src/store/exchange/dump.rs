@@ -6,9 +6,16 @@ use crate::model::formats::archive::{ArchivedStart, Entry, FORMAT};
 use crate::model::gates::evidence::EvidenceState;
 use crate::model::hash::Sha256;
 use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::StoredTick;
 use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
 use crate::store::ledger::starts;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum WithEvidence {
+    Yes,
+    No,
+}
 
 impl Store {
     /// Call it inside a snapshot.
@@ -20,28 +27,8 @@ impl Store {
             self.each_absence(issue, |note| write(Entry::Absent(note)))?;
             self.each_run(Some(issue), |run| {
                 runs += 1;
-                let (head, summary) = (Box::new(run.head.clone()), &run.summary);
-                let keel_record = self.keel_record(&run)?;
-                let (start, output) = self.archived_start(&run, starts::OF_THE_HEAD, head.start_sha256)?;
-                write(Entry::Run { head, ticks: summary.tick_count, digest: summary.digest, keel_record, start })?;
-                output.into_iter().try_for_each(|parts| write(Entry::StartOutput(parts)))?;
-                self.each_tick(&run, 1, |tick| {
-                    ticks += 1;
-                    let evidence_kept = tick.evidence != EvidenceState::Pruned;
-                    let (start, output) = self.archived_start(&run, tick.position, tick.facts.start_sha256)?;
-                    write(Entry::Tick {
-                        number: tick.number,
-                        evidence_kept,
-                        facts: Box::new(tick.facts.clone()),
-                        start,
-                    })?;
-                    output.into_iter().try_for_each(|parts| write(Entry::StartOutput(parts)))?;
-                    if evidence_kept {
-                        self.each_evidence_row(&tick, |row| write(Entry::Evidence(row)))
-                    } else {
-                        Ok(())
-                    }
-                })
+                ticks += run.summary.tick_count;
+                self.dump_run(&run, WithEvidence::Yes, write)
             })
         };
         match only {
@@ -51,16 +38,46 @@ impl Store {
         write(Entry::End { runs, ticks })
     }
 
+    pub(super) fn dump_run(
+        &self,
+        run: &Run,
+        with: WithEvidence,
+        write: &mut dyn FnMut(Entry) -> Result<()>,
+    ) -> Result<()> {
+        let (head, summary) = (Box::new(run.head.clone()), &run.summary);
+        let keel_record = self.keel_record(run)?;
+        let (start, output) = self.archived_start(run, starts::OF_THE_HEAD, head.start_sha256, with)?;
+        write(Entry::Run { head, ticks: summary.tick_count, digest: summary.digest, keel_record, start })?;
+        output.into_iter().try_for_each(|parts| write(Entry::StartOutput(parts)))?;
+        self.each_tick(run, 1, |tick| {
+            let evidence_kept = with == WithEvidence::Yes && tick.evidence != EvidenceState::Pruned;
+            let (start, output) = self.archived_start(run, tick.position, tick.facts.start_sha256, with)?;
+            write(Entry::Tick { number: tick.number, evidence_kept, facts: Box::new(tick.facts.clone()), start })?;
+            output.into_iter().try_for_each(|parts| write(Entry::StartOutput(parts)))?;
+            if evidence_kept { self.dump_tick_evidence(&tick, write) } else { Ok(()) }
+        })
+    }
+
+    /// Whatever is written here also travels with `push --evidence`.
+    pub(super) fn dump_tick_evidence(
+        &self,
+        tick: &StoredTick,
+        write: &mut dyn FnMut(Entry) -> Result<()>,
+    ) -> Result<()> {
+        self.each_evidence_row(tick, |row| write(Entry::Evidence(row)))
+    }
+
     /// The start at `position` and its output, if the head or tick there has the hash of one.
     fn archived_start(
         &self,
         run: &Run,
         position: i64,
         held: Option<Sha256>,
+        with: WithEvidence,
     ) -> Result<(Option<ArchivedStart>, StartOutput)> {
         let start = if held.is_some() { self.start_at(run, position)? } else { None };
         let Some(start) = start else { return Ok((None, Vec::new())) };
-        let output = self.start_output(run, &start)?;
+        let output = if with == WithEvidence::Yes { self.start_output(run, &start)? } else { None };
         Ok((Some(ArchivedStart { record: start.record, output_kept: output.is_some() }), output.unwrap_or_default()))
     }
 }

@@ -17,9 +17,9 @@ const PAUSE: Duration = Duration::from_millis(3);
 
 pub struct Merger<'a> {
     store: &'a Store,
-    writer: Writer<'a>,
+    pub(super) writer: Writer<'a>,
     locked_at: Instant,
-    merged: Merged,
+    pub(super) merged: Merged,
     archive: ArchiveMerge,
     keel: KeelMerge,
 }
@@ -43,7 +43,7 @@ impl<'a> Merger<'a> {
     /// Takes the next entry of an archive that has been checked.
     pub fn add_entry(mut self, entry: Entry) -> Result<Self> {
         // A tick is never committed without its evidence, nor a start without its output.
-        if !matches!(entry, Entry::Evidence(_) | Entry::StartOutput(_)) {
+        if !entry.is_evidence() {
             self.archive.close_tick(&self.writer)?;
             if !entry.continues_a_run() {
                 self.archive.close_run(&self.writer, &mut self.merged)?;
@@ -61,15 +61,19 @@ impl<'a> Merger<'a> {
     }
 
     pub fn finish(mut self) -> Result<Merged> {
-        self.archive.close_tick(&self.writer)?;
-        self.archive.close_run(&self.writer, &mut self.merged)?;
+        self.close_run()?;
         self.writer.commit()?;
         tracing::debug!(merged = ?self.merged, "merged");
         Ok(self.merged)
     }
 
+    pub(super) fn close_run(&mut self) -> Result<()> {
+        self.archive.close_tick(&self.writer)?;
+        self.archive.close_run(&self.writer, &mut self.merged)
+    }
+
     /// Once a batch is over: commits, and lets other writers in.
-    fn give_way(mut self) -> Result<Self> {
+    pub fn give_way(mut self) -> Result<Self> {
         if self.locked_at.elapsed() < BATCH {
             return Ok(self);
         }

@@ -22,7 +22,7 @@ pub struct StagedFile {
     pub facts: TickFile,
     pub(super) content: StagedContent,
     /// What of it could not be kept, and why: a warning for when the tick is recorded.
-    pub(in crate::store) loss: Option<String>,
+    pub loss: Option<String>,
 }
 
 pub(super) enum StagedContent {

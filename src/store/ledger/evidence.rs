@@ -72,7 +72,7 @@ impl Store {
     }
 
     /// The room that all kept evidence takes, which `outputs.max_bytes` bounds.
-    pub(in crate::store) fn evidence_on_disk(&self) -> Result<i64> {
+    pub fn evidence_on_disk(&self) -> Result<i64> {
         Ok(self.value("SELECT evidence_bytes + overhead_bytes FROM totals WHERE id = 1", [])?.unwrap_or(0))
     }
 

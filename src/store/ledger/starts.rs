@@ -57,6 +57,10 @@ pub struct StartOutputInserter {
 }
 
 impl StartOutputInserter {
+    pub fn of(run: RowId, position: i64) -> Self {
+        Self { run, position, next_gate: 0 }
+    }
+
     pub fn insert(&mut self, writer: &Writer, parts: &[String]) -> Result<()> {
         let parts = compact_json(&parts);
         writer.insert(
@@ -140,7 +144,7 @@ impl Writer<'_> {
                 ("document", &start.document),
             ],
         )?;
-        Ok(StartOutputInserter { run, position, next_gate: 0 })
+        Ok(StartOutputInserter::of(run, position))
     }
 }
 

@@ -27,6 +27,10 @@ impl Verifier<'_> {
         for objection in gate.objections(&newest.facts, iterated.zip(iteration.as_ref().map(|tick| &tick.facts))) {
             self.findings.add(Some(issue), Some(newest.number), objection);
         }
+        if gate.requires_sound && store.has_forked(&run)? {
+            let objection = "its run has forked: another machine carried it on too, so begin another with --new-run";
+            self.findings.add(Some(issue), Some(newest.number), objection);
+        }
         let sql = "SELECT s.kind, s.level, s.subject, s.detail, t.tick FROM ticks t JOIN signals s ON s.tick_id = t.id
                    WHERE t.run = ?1 AND s.level <> 'note' ORDER BY t.position, s.ordinal";
         for run in leading_up.iter().rev().chain([&run]).filter(|_| gate.looks_back_from(&newest.facts)) {

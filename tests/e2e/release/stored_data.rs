@@ -85,3 +85,21 @@ fn no_released_migration_has_been_edited() {
         assert!(!released.is_empty() && applied(&fresh).starts_with(&released), "add a migration instead");
     }
 }
+
+#[test]
+fn a_released_remote_is_fetched_whole_and_a_push_finds_nothing_to_add() {
+    let release = project("tests/fixtures/releases/1.0.0");
+    let (reader, writer) = (Sandbox::new(), with_the_store_of(&release));
+    reader.git("init -q --bare ../remote.git");
+    let stream = std::fs::File::open(release.with_file_name("remote-v1.export")).unwrap();
+    Ran::of(reader.program("git").args(["-C", "../remote.git", "fast-import", "--quiet"]).stdin(stream)).exits(0);
+    for clone in [&reader, &writer] {
+        clone.git("init -q");
+        clone.git(&format!("remote add origin {}", reader.path("../remote.git").display()));
+    }
+    assert_eq!(reader.json("--store .loopdb fetch --remote origin --evidence")["skipped"], 0);
+    let pushed = writer.json("--store .loopdb push --remote origin --evidence");
+    assert_eq!((&pushed["pushed"], &pushed["evidence"]), (&0.into(), &0.into()));
+    std::fs::remove_dir_all(reader.path(".git")).unwrap();
+    assert_answers(&reader, &release, &["path"]);
+}

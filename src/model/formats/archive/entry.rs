@@ -48,6 +48,11 @@ pub struct ArchivedStart {
 }
 
 impl Entry {
+    /// Whether it is pruned with its tick, and shared only when that is asked for.
+    pub fn is_evidence(&self) -> bool {
+        self.continues_a_run() && !matches!(self, Self::Tick { .. })
+    }
+
     /// Whether it adds to the run above it.
     pub fn continues_a_run(&self) -> bool {
         matches!(self, Self::Tick { .. } | Self::StartOutput(_) | Self::Evidence(_))

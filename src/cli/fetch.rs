@@ -1,0 +1,48 @@
+use serde_json::json;
+
+use super::terminal;
+use crate::engine::sync::fetch::{FetchOptions, Fetched, fetch};
+use crate::engine::workspace::Workspace;
+use crate::model::error::Result;
+use crate::model::text::count;
+use crate::render::style::harmless;
+
+/// Merge the runs that were pushed to a git remote
+///
+/// Every digest is checked. A bad file is a warning, and costs no other run.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  loopdb fetch --remote origin\n  loopdb fetch 42 --remote origin --evidence")]
+pub struct Args {
+    /// The issue, with what was forgotten or pruned of it here [default: all]
+    issue: Option<String>,
+    /// The git remote [default: sync.remote in loop.json]
+    #[arg(long, value_name = "NAME")]
+    remote: Option<String>,
+    /// Also take gate output, test results, patches, logs and briefs
+    #[arg(long)]
+    evidence: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let options = FetchOptions { issue: args.issue, remote: args.remote, evidence: args.evidence };
+    let Fetched { remote, runs, bad_files, evidence } = fetch(workspace, &options)?;
+    if args.json {
+        return terminal::print_json(&json!({
+            "imported": runs.imported, "duplicates": runs.duplicates, "skipped": bad_files + runs.diverged,
+            "diverged": runs.diverged, "evidence": evidence,
+        }));
+    }
+    let evidence = if args.evidence { format!(" and {} of evidence", count(evidence, "set")) } else { String::new() };
+    let mut line = format!("Fetched {}{evidence} from {}", count(runs.imported, "run"), harmless(&remote));
+    line += &format!("; {} already in the store", runs.duplicates);
+    if bad_files > 0 {
+        line += &format!("; {} skipped", count(bad_files, "bad file"));
+    }
+    if runs.diverged > 0 {
+        line += &format!("; {} forked", count(runs.diverged, "run"));
+    }
+    terminal::print(&format!("{line}.\n"))
+}

@@ -1,0 +1,86 @@
+//! Joining a remote's evidence to the ticks that the store has without it.
+
+use std::collections::BTreeSet;
+
+use super::evidence_check::OfferedEvidence;
+use super::link::{RemoteLink, ShardTips};
+use super::survey::ShardSurvey;
+use crate::host::remote::objects::ObjectReader;
+use crate::input::remote_files::EvidenceLines;
+use crate::model::error::Result;
+use crate::model::formats::remote::{ROWS_SERIES, Shard};
+use crate::model::ledger::copies::EvidenceOwner;
+use crate::model::text::count;
+
+struct EvidenceFetch<'a> {
+    link: &'a RemoteLink<'a>,
+    objects: ObjectReader<'a>,
+    max_bytes: Option<i64>,
+    joined: u64,
+    /// The shard, path and object of each start's output.
+    waiting_starts: Vec<(Shard, String, String)>,
+}
+
+/// Gives the number of ticks and starts that gained their evidence.
+pub fn join(link: &RemoteLink, tips: &ShardTips) -> Result<u64> {
+    let seen = link.store.seen_shards(&link.address.id)?;
+    let is_wanted =
+        |shard: &&Shard| shard.month().is_some() && link.issue.as_ref().is_none_or(|issue| issue.is_in(shard));
+    let shards: BTreeSet<&Shard> = tips.keys().chain(seen.keys()).filter(is_wanted).collect();
+    let (objects, max_bytes) = (ObjectReader::new(&link.cache), link.workspace.bounds()?.byte_limit());
+    let mut fetch = EvidenceFetch { link, objects, max_bytes, joined: 0, waiting_starts: Vec::new() };
+    // The newest first, in case there is not room for all.
+    for shard in shards.into_iter().rev() {
+        let survey = ShardSurvey::take(link, &mut fetch.objects, shard, tips.get(shard))?;
+        warn_of_losses(link, &survey);
+        if !survey.news.copies.is_empty() {
+            link.store.save_news(&link.address.id, std::slice::from_ref(&survey.news))?;
+        }
+        for (path, object) in &survey.listing {
+            // What has been here and was pruned stays so, unless its issue is named.
+            if link.issue.is_some() || survey.seen(path, object).is_none() {
+                fetch.take(shard, (path, object), false)?;
+            }
+        }
+    }
+    // A start's output is pruned with its tick, so it can only follow that tick's evidence.
+    for (shard, path, object) in std::mem::take(&mut fetch.waiting_starts) {
+        fetch.take(&shard, (&path, &object), true)?;
+    }
+    Ok(fetch.joined)
+}
+
+fn warn_of_losses(link: &RemoteLink, survey: &ShardSurvey) {
+    let lost = survey.news.copies.iter().filter(|copy| copy.is_lost).count();
+    if lost > 0 {
+        let (remote, shard, lost) = (&link.address.name, survey.shard().as_str(), count(lost, "set"));
+        link.workspace.warn(&format!("{remote} has lost {lost} of evidence from {shard}: it was pruned or withdrawn"));
+    }
+}
+
+impl EvidenceFetch<'_> {
+    fn take(&mut self, shard: &Shard, (path, object): (&str, &str), takes_starts: bool) -> Result<()> {
+        let link = self.link;
+        link.workspace.cancellation.check()?;
+        let opened = OfferedEvidence::open(link, &mut self.objects, shard, (path, object));
+        let Some(Some(offered)) = link.bad_files.pass_over(shard, path, opened)? else { return Ok(()) };
+        if matches!(offered.slot.owner, EvidenceOwner::Start(_)) && !takes_starts {
+            self.waiting_starts.push((shard.clone(), path.to_owned(), object.to_owned()));
+            return Ok(());
+        }
+        if let Some(limit) = self.max_bytes
+            && !offered.slot.is_kept
+            && link.store.evidence_on_disk()? >= limit
+        {
+            link.workspace.warn("the store has as much evidence as outputs.max_bytes allows, so no more is fetched");
+            return Ok(());
+        }
+        let checked = offered.check(&mut self.objects);
+        let Some(files) = link.bad_files.pass_over(shard, path, checked)? else { return Ok(()) };
+        let mut lines = EvidenceLines::open(offered.parts.read(&mut self.objects, ROWS_SERIES))?;
+        let seen = offered.slot.seen_at(path, object);
+        let writer = link.store.lock()?;
+        self.joined += u64::from(writer.join_evidence((&link.address.id, shard, &seen), files, &mut || lines.read())?);
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! Merging the ledger's new files, a shard at a time. Another thread reads and checks, and this one is left to SQLite.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::mpsc;
+
+use super::incoming::{Incoming, ListedBlob, ShardReader};
+use super::link::{RemoteLink, ShardTips};
+use super::survey::{self, ShardSurvey};
+use crate::engine::import::Repositories;
+use crate::host::remote::objects::ObjectReader;
+use crate::input::remote_files::CheckedRun;
+use crate::model::error::{Error, Result};
+use crate::model::formats::archive::Entry;
+use crate::model::formats::remote::{IssueHash, Shard};
+use crate::model::ledger::copies::CopyState;
+use crate::store::{ArrivingCopy, Merged, Merger};
+
+/// How many checked files may wait for SQLite.
+const READ_AHEAD: usize = 4;
+
+struct LedgerFetch<'a> {
+    link: &'a RemoteLink<'a>,
+    repositories: Repositories,
+    /// The key of the issue that the merger has open, in lower case.
+    open_issue: Option<String>,
+    /// The runs of the shard at hand that have been added or have grown.
+    grown: HashSet<String>,
+    merged: Merged,
+    /// The runs that are counted as imported, as diverged or as both.
+    counted: u64,
+}
+
+pub fn merge(link: &RemoteLink, tips: &ShardTips) -> Result<Merged> {
+    let (store, remote) = (&link.store, &link.address.id);
+    let only = link.issue.as_ref().map(IssueHash::ledger_shard);
+    let settled = store.seen_shards(remote)?;
+    let is_wanted = |shard: &&Shard| shard.month().is_none() && only.as_ref().is_none_or(|only| only == *shard);
+    let shards: BTreeSet<&Shard> = tips.keys().chain(settled.keys()).filter(is_wanted).collect();
+    let mut fetch = LedgerFetch {
+        link,
+        repositories: Repositories::default(),
+        open_issue: None,
+        grown: HashSet::new(),
+        merged: Merged::default(),
+        counted: 0,
+    };
+    let (mut objects, mut merger) = (ObjectReader::new(&link.cache), Merger::new(store)?);
+    for shard in shards {
+        let tip = tips.get(shard);
+        let is_settled = tip.is_some() && settled.get(shard).and_then(Option::as_ref) == tip;
+        if is_settled && only.is_none() {
+            continue;
+        }
+        let bad_before = link.bad_files.count();
+        let mut survey = ShardSurvey::take(link, &mut objects, shard, tip)?;
+        merger = fetch.merge_shard(merger, &mut objects, &mut survey)?;
+        let is_sound = fetch.conclude(&survey)? && link.bad_files.count() == bad_before;
+        survey.news.is_settled = is_sound && (only.is_none() || is_settled);
+        merger = merger.save_news(remote, &survey.news)?;
+    }
+    merger.finish()?;
+    fetch.repositories.warn_of_others(link.workspace, &link.address.name);
+    let shared = store.count_shared_runs(remote, only.as_ref(), &link.path_start())?;
+    Ok(Merged { duplicates: shared.saturating_sub(fetch.counted), ..fetch.merged })
+}
+
+impl LedgerFetch<'_> {
+    fn merge_shard<'s>(
+        &mut self,
+        merger: Merger<'s>,
+        objects: &mut ObjectReader,
+        survey: &mut ShardSurvey,
+    ) -> Result<Merger<'s>> {
+        let (listing, shard) = (std::mem::take(&mut survey.listing), survey.shard().clone());
+        let mut files: Vec<ListedBlob> = Vec::new();
+        for (path, object) in &listing {
+            if self.must_read(survey, path, object)? {
+                files.push((path, object));
+            }
+        }
+        // A copy that is read again gets a new state, which the news of its return must not undo.
+        let merger = merger.save_news(&self.link.address.id, &survey.news)?;
+        survey.news.copies.clear();
+        let reader = ShardReader::new(objects, &shard, self.link.now);
+        std::thread::scope(|scope| {
+            let (sender, arrivals) = mpsc::sync_channel(READ_AHEAD);
+            let send = move |item| sender.send(item).map_err(|_| Error::store("the merge has ended"));
+            let files = &files;
+            let reading = scope.spawn(move || reader.read(files, &send));
+            let merger = arrivals.into_iter().try_fold(merger, |merger, item| self.add(merger, survey, item))?;
+            reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|()| merger)
+        })
+    }
+
+    fn must_read(&self, survey: &ShardSurvey, path: &str, object: &str) -> Result<bool> {
+        let Some(seen) = survey.seen(path, object) else { return Ok(true) };
+        Ok(match (seen.state, &self.link.issue) {
+            (CopyState::Ahead, _) | (CopyState::Declined, Some(_)) => true,
+            // Naming an issue brings back what was forgotten of it.
+            (_, Some(_)) => self.link.store.run_by_uid(&seen.uid)?.is_none(),
+            (_, None) => false,
+        })
+    }
+
+    fn add<'s>(&mut self, mut merger: Merger<'s>, survey: &mut ShardSurvey, item: Incoming) -> Result<Merger<'s>> {
+        let link = self.link;
+        link.workspace.cancellation.check()?;
+        let ((path, object), run, last_tick) = match item {
+            Incoming::Run { file, run, last_tick } => (file, run, last_tick),
+            Incoming::Bad { path, problem } => {
+                link.bad_files.add(survey.shard(), path, &problem);
+                return merger.give_way();
+            }
+            Incoming::Pause => return merger.give_way(),
+        };
+        let CheckedRun { copy, entries } = *run;
+        let ours = link.store.run_by_uid(&copy.head.uid)?;
+        if let Some(ours) = ours.filter(|ours| !ours.head.issue.eq_ignore_ascii_case(&copy.head.issue)) {
+            link.bad_files.add(survey.shard(), path, &format!("its uid is that of {}", survey::describe(&ours)));
+            return merger.give_way();
+        }
+        self.repositories.add(copy.head.repository.as_deref());
+        let issue = Some(copy.head.issue.to_ascii_lowercase());
+        if self.open_issue != issue {
+            merger = merger.add_entry(Entry::Issue { key: copy.head.issue.clone(), last_tick })?;
+            self.open_issue = issue;
+        }
+        let (remote, shard, revives) = (&link.address.id, survey.shard(), link.issue.is_some());
+        let arriving = ArrivingCopy { remote, shard, path, object, copy: &copy, revives };
+        let (merger, outcome) = merger.add_copy(&arriving, entries)?;
+        if outcome.has_grown {
+            self.grown.insert(copy.head.uid);
+        }
+        survey.remember(outcome.seen);
+        Ok(merger)
+    }
+
+    /// Counts the shard's runs, and warns of those in doubt. Gives whether there are none.
+    fn conclude(&mut self, survey: &ShardSurvey) -> Result<bool> {
+        let doubts = survey.runs_in_doubt(self.link)?;
+        doubts.warn(self.link);
+        let mut counted = std::mem::take(&mut self.grown);
+        self.merged.imported += counted.len() as u64;
+        self.merged.diverged += doubts.forked.len() as u64;
+        counted.extend(doubts.forked.iter().map(|run| run.head.uid.clone()));
+        self.counted += counted.len() as u64;
+        Ok(doubts.is_empty())
+    }
+}

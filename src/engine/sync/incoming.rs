@@ -1,0 +1,117 @@
+//! Reading and checking a shard's new files, an issue at a time, in the order in which they are to be merged.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::run_file;
+use crate::host::remote::objects::ObjectReader;
+use crate::input::remote_files::CheckedRun;
+use crate::model::error::{Error, Kind, Result};
+use crate::model::formats::remote::{self, RemotePlace, Shard};
+use crate::model::text;
+use crate::model::time::Time;
+
+/// Of an issue's files, so much stays in memory until its turn. The rest is read a second time.
+const KEPT_BYTES: usize = 2 << 20;
+
+/// A path, and its object.
+pub type ListedBlob<'a> = (&'a str, &'a str);
+
+pub enum Incoming<'a> {
+    Run {
+        file: ListedBlob<'a>,
+        run: Box<CheckedRun>,
+        /// The highest tick number among the new files of its issue.
+        last_tick: i64,
+    },
+    Bad {
+        path: &'a str,
+        problem: String,
+    },
+    /// Nothing yet, but the store's lock should not wait for it.
+    Pause,
+}
+
+struct WaitingFile<'a> {
+    file: ListedBlob<'a>,
+    stem: &'a str,
+    order: i64,
+    /// Among the copies of its run, the lowest is merged first.
+    rank: (Reverse<i64>, i64),
+    run: Option<CheckedRun>,
+}
+
+pub struct ShardReader<'a, 'c> {
+    objects: &'a mut ObjectReader<'c>,
+    shard: &'a Shard,
+    now: Time,
+    /// Where each blob that was read belongs, or what is wrong with it. So a blob under many names is read once.
+    places: HashMap<String, Result<RemotePlace>>,
+    accepted: HashSet<String>,
+}
+
+impl<'a, 'c> ShardReader<'a, 'c> {
+    pub fn new(objects: &'a mut ObjectReader<'c>, shard: &'a Shard, now: Time) -> Self {
+        Self { objects, shard, now, places: HashMap::new(), accepted: HashSet::new() }
+    }
+
+    /// `files` are sorted by path.
+    pub fn read<'f>(mut self, files: &[ListedBlob<'f>], send: &dyn Fn(Incoming<'f>) -> Result<()>) -> Result<()> {
+        let mut issues = files.chunk_by(|a, b| remote::issue_of_path(a.0) == remote::issue_of_path(b.0));
+        issues.try_for_each(|files| self.read_issue(files, send))
+    }
+
+    fn read_issue<'f>(&mut self, files: &[ListedBlob<'f>], send: &dyn Fn(Incoming<'f>) -> Result<()>) -> Result<()> {
+        let (mut waiting, mut bytes, mut last_tick) = (Vec::new(), 0, 0);
+        for &file in files {
+            let (run, size) = match self.check(file) {
+                Ok(Some(checked)) => checked,
+                Ok(None) => continue,
+                Err(Error { kind: Kind::Input, message, .. }) => {
+                    send(Incoming::Bad { path: file.0, problem: message })?;
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
+            let (stem, serial) = remote::split_path(self.shard, file.0).unwrap_or_default();
+            let (order, ticks, serial) = (run.copy.head.order, run.copy.tick_count(), i64::from(serial));
+            // The longest copy. Of equal sides of a fork the first that was pushed, and of bare heads the last.
+            let rank = (Reverse(ticks), if ticks == 0 { -serial } else { serial });
+            last_tick = last_tick.max(run.copy.last_number);
+            bytes += size;
+            if bytes > KEPT_BYTES {
+                send(Incoming::Pause)?;
+            }
+            waiting.push(WaitingFile { file, stem, order, rank, run: (bytes <= KEPT_BYTES).then_some(run) });
+        }
+        waiting.sort_by_key(|file| (file.stem, file.rank));
+        let mut runs: Vec<_> = waiting.chunk_by_mut(|a, b| a.stem == b.stem).collect();
+        runs.sort_by_key(|copies| copies[0].order);
+        for WaitingFile { file, run, .. } in runs.into_iter().flatten() {
+            let run = match run.take() {
+                Some(run) => run,
+                None => run_file::read(self.objects, file.1, self.now)?.0,
+            };
+            send(Incoming::Run { file: *file, run: Box::new(run), last_tick })?;
+        }
+        Ok(())
+    }
+
+    /// None if it only repeats a good file.
+    fn check(&mut self, (path, object): ListedBlob) -> Result<Option<(CheckedRun, usize)>> {
+        if let Some(place) = self.places.get(object) {
+            place.as_ref().map_err(Error::clone)?.check(self.shard, path)?;
+            if self.accepted.contains(object) {
+                return Ok(None);
+            }
+        }
+        let read = run_file::read(self.objects, object, self.now);
+        // A message may quote a value of any length.
+        let clipped = |error: &Error| Error::new(error.kind, text::clip(&error.message, 300));
+        let place = read.as_ref().map(|(run, _)| run.copy.place()).map_err(clipped);
+        self.places.insert(object.to_owned(), place.clone());
+        place?.check(self.shard, path)?;
+        self.accepted.insert(object.to_owned());
+        read.map(Some)
+    }
+}

@@ -1,0 +1,195 @@
+//! `loopdb push`: adding the store's runs to what a remote has, and trying again when another push gets there first.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use super::link::{self, RemoteLink, ShardTips};
+use super::survey::{RunsInDoubt, ShardSurvey};
+use super::upload::{ShardUpload, Upload};
+use super::{push_evidence, push_runs};
+use crate::engine::workspace::Workspace;
+use crate::host::clock;
+use crate::host::remote::address::Direction;
+use crate::host::remote::commits::CommitWriter;
+use crate::host::remote::listing;
+use crate::host::remote::transport::{Rejected, Transport};
+use crate::model::error::Result;
+use crate::model::formats::remote::{EvidenceHeader, IssueHash, RemotePlace, Shard};
+use crate::model::text::count;
+use crate::store::Issue;
+
+/// Each lost race is another push's success, so this many can push to one shard at once whatever their luck.
+const MAX_ATTEMPTS: u32 = 100;
+/// A ref that stays where it is while git blames a race is locked or refused.
+const MAX_ATTEMPTS_UNMOVED: u32 = 4;
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+pub struct PushOptions {
+    /// None for every issue.
+    pub issue: Option<String>,
+    /// In place of the config's.
+    pub remote: Option<String>,
+    pub evidence: bool,
+    /// Whether what the remote has lost is sent again.
+    pub restore: bool,
+    pub dry_run: bool,
+}
+
+/// In runs, but for `evidence`.
+#[derive(Default)]
+pub struct Pushed {
+    pub remote: String,
+    pub pushed: u64,
+    pub duplicates: u64,
+    /// Fetched from another remote, and not named.
+    pub withheld: u64,
+    /// Not sent, for a reason that a warning gives.
+    pub skipped: u64,
+    pub forked: u64,
+    /// The ticks and starts whose evidence was sent.
+    pub evidence: u64,
+}
+
+struct Pusher<'a> {
+    link: &'a RemoteLink<'a>,
+    transport: Transport<'a>,
+    options: &'a PushOptions,
+    issue: Option<Issue>,
+    result: Pushed,
+}
+
+/// What the store has to offer, by shard.
+struct Offers {
+    run_count: u64,
+    /// The uids of the runs that the remote is not known to have. A shard with none may still have lost some.
+    runs: BTreeMap<Shard, Vec<String>>,
+    evidence: BTreeMap<Shard, Vec<(RemotePlace, EvidenceHeader)>>,
+    settled: BTreeMap<Shard, Option<String>>,
+}
+
+pub fn push(workspace: &Workspace, options: &PushOptions) -> Result<Pushed> {
+    let address = link::find_remote(workspace, options.remote.as_deref(), Direction::Pushing)?;
+    let store = workspace.store()?;
+    let issue = workspace.issue_if_named(&store, options.issue.as_deref())?;
+    let link = RemoteLink::open(workspace, store, address, issue.as_ref().map(|issue| issue.key.as_str()))?;
+    let result = Pushed { remote: link.address.name.clone(), ..Pushed::default() };
+    let mut pusher = Pusher { link: &link, transport: link.transport()?, options, issue, result };
+    let (mut before, mut unmoved): (Option<(Rejected, ShardTips)>, u32) = (None, 0);
+    for attempt in 1.. {
+        let (started, offers) = (Instant::now(), pusher.offers()?);
+        let patterns: Vec<_> = offers.runs.keys().chain(offers.evidence.keys()).map(Shard::pattern).collect();
+        let tips = link.download(&pusher.transport, &patterns)?;
+        if let Some((rejected, old_tips)) = before {
+            // Hosts word a lost race in many ways, but a ref that has moved shows one.
+            let has_moved = rejected.shards.iter().any(|shard| tips.get(shard) != old_tips.get(shard));
+            unmoved = if has_moved { 0 } else { unmoved + 1 };
+            let is_refused = !has_moved && (!rejected.sounds_like_a_race || unmoved == MAX_ATTEMPTS_UNMOVED);
+            if is_refused || attempt > MAX_ATTEMPTS {
+                return Err(link::without_secrets(rejected.error));
+            }
+        }
+        let Some(rejected) = pusher.attempt(&offers, &tips)? else { break };
+        tracing::debug!(attempt, shards = rejected.shards.len(), "the push was rejected");
+        if rejected.sounds_like_a_race {
+            // The more attempts have been lost, and the longer one takes, the further the rivals must spread.
+            let spread = started.elapsed().saturating_mul(1 << attempt.min(6)).min(LONGEST_PAUSE);
+            std::thread::sleep(clock::jitter(spread));
+        }
+        before = Some((rejected, tips));
+    }
+    Ok(pusher.result)
+}
+
+impl<'a> Pusher<'a> {
+    fn offers(&self) -> Result<Offers> {
+        let RemoteLink { store, address, issue: named, .. } = self.link;
+        let _snapshot = store.snapshot()?;
+        let settled = store.seen_shards(&address.id)?;
+        let mut runs: BTreeMap<Shard, Vec<String>> = match named {
+            Some(issue) => [(issue.ledger_shard(), Vec::new())].into(),
+            None => settled
+                .keys()
+                .filter(|shard| shard.month().is_none())
+                .map(|shard| (shard.clone(), Vec::new()))
+                .collect(),
+        };
+        store.each_unsent_run(&address.id, self.issue.as_ref(), |issue, uid| {
+            runs.entry(IssueHash::of(issue).ledger_shard()).or_default().push(uid);
+        })?;
+        let mut evidence: BTreeMap<Shard, Vec<_>> = BTreeMap::new();
+        if self.options.evidence {
+            store.each_kept_evidence(self.issue.as_ref(), |place, header| {
+                evidence.entry(place.shard.clone()).or_default().push((place, header));
+            })?;
+        }
+        Ok(Offers { run_count: store.count_runs(self.issue.as_ref())?, runs, evidence, settled })
+    }
+
+    fn attempt(&mut self, offers: &Offers, tips: &ShardTips) -> Result<Option<Rejected>> {
+        let (link, mut upload) = (self.link, self.prepare(offers, tips)?);
+        let commits = upload.commits.take().map(CommitWriter::finish).transpose()?.unwrap_or_default();
+        let updates: Vec<_> = commits.iter().map(|(shard, commit)| (shard.clone(), Some(commit.clone()))).collect();
+        let rejected = if updates.is_empty() { None } else { self.transport.update(&updates)? };
+        let (mut all_news, mut all_doubts) = (Vec::new(), Vec::new());
+        for ShardUpload { mut news, sent, doubts } in std::mem::take(&mut upload.shards) {
+            if rejected.as_ref().is_some_and(|rejected| rejected.shards.contains(&news.shard)) {
+                news.restored.clear();
+                news.is_settled = false;
+            } else {
+                let result = &mut self.result;
+                let tally = if news.shard.month().is_some() { &mut result.evidence } else { &mut result.pushed };
+                *tally += sent.len() as u64;
+                if let Some((shard, commit)) = commits.iter().find(|(shard, _)| *shard == news.shard) {
+                    let listing =
+                        listing::list_shard(&mut upload.objects, (shard, commit), link.issue.as_ref(), &mut |_, _| {})?;
+                    news.tip = Some(commit.clone());
+                    news.copies.extend(sent.into_iter().filter_map(|copy| copy.found_in(&listing)));
+                }
+            }
+            all_news.push(news);
+            all_doubts.push(doubts);
+        }
+        if !self.options.dry_run && !all_news.is_empty() {
+            link.store.save_news(&link.address.id, &all_news)?;
+        }
+        if rejected.is_none() {
+            self.conclude(offers, upload, &all_doubts)?;
+        }
+        Ok(rejected)
+    }
+
+    fn prepare(&self, offers: &Offers, tips: &ShardTips) -> Result<Upload<'a>> {
+        let link = self.link;
+        let _snapshot = link.store.snapshot()?;
+        let mut upload = Upload::new(link, self.options.restore, self.options.dry_run);
+        for (shard, unsent) in &offers.runs {
+            let (tip, settled) = (tips.get(shard), offers.settled.get(shard));
+            let is_settled = settled.map_or(tip.is_none(), |settled| tip.is_some() && settled.as_ref() == tip);
+            if !is_settled || !unsent.is_empty() {
+                let survey = ShardSurvey::take(link, &mut upload.objects, shard, tip)?;
+                push_runs::add_shard(&mut upload, survey, unsent, is_settled)?;
+            }
+        }
+        for (shard, kept) in &offers.evidence {
+            let survey = ShardSurvey::take(link, &mut upload.objects, shard, tips.get(shard))?;
+            push_evidence::add_shard(&mut upload, survey, kept)?;
+        }
+        Ok(upload)
+    }
+
+    fn conclude(&mut self, offers: &Offers, upload: Upload, doubts: &[RunsInDoubt]) -> Result<()> {
+        let (link, result) = (self.link, &mut self.result);
+        doubts.iter().for_each(|doubts| doubts.warn(link));
+        if upload.lost_evidence > 0 {
+            let (remote, lost) = (&link.address.name, count(upload.lost_evidence, "set"));
+            link.workspace.warn(&format!(
+                "{remote} has lost {lost} of evidence. It was pruned or withdrawn, so only `push --restore` sends it"
+            ));
+        }
+        let held_back = upload.held_back.len() as u64;
+        result.forked = doubts.iter().map(|doubts| doubts.forked.len() as u64).sum();
+        (result.withheld, result.skipped) = (upload.withheld, held_back - upload.withheld);
+        result.duplicates = offers.run_count.saturating_sub(result.pushed + held_back);
+        upload.obstacle.map_or(Ok(()), Err)
+    }
+}

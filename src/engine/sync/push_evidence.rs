@@ -1,0 +1,103 @@
+//! Choosing the evidence that a shard of the remote lacks, and writing it in parts.
+
+use std::io::{BufWriter, Seek, Write};
+
+use tempfile::SpooledTempFile;
+
+use super::evidence_check::OfferedEvidence;
+use super::survey::{self, RunsInDoubt, ShardSurvey};
+use super::upload::{ShardUpload, Upload};
+use crate::model::error::Result;
+use crate::model::formats::archive;
+use crate::model::formats::remote::{self, EvidenceHeader, MAX_PARTS, PART_BYTES, ROWS_SERIES, RemotePlace};
+use crate::model::hash::compact_json;
+use crate::model::ledger::copies::{EvidenceSlot, SeenCopy};
+use crate::store::staging::temporary_file_error;
+
+/// `kept` is all that the store has for the shard.
+pub fn add_shard(upload: &mut Upload, mut survey: ShardSurvey, kept: &[(RemotePlace, EvidenceHeader)]) -> Result<()> {
+    let mut sent = Vec::new();
+    for (place, header) in kept {
+        upload.link.workspace.cancellation.check()?;
+        if !upload.held_back.contains(&header.uid) && must_send(upload, &mut survey, place, header)? {
+            sent.extend(send(upload, &mut survey, place, header)?);
+        }
+    }
+    upload.shards.push(ShardUpload { news: survey.news, sent, doubts: RunsInDoubt::default() });
+    Ok(())
+}
+
+fn must_send(
+    upload: &mut Upload,
+    survey: &mut ShardSurvey,
+    place: &RemotePlace,
+    header: &EvidenceHeader,
+) -> Result<bool> {
+    let link = upload.link;
+    for (path, object) in survey.listed_at(place) {
+        // What this push adds has no object yet.
+        if object.is_empty() || survey.seen(&path, &object).is_some() {
+            continue;
+        }
+        let checked = match OfferedEvidence::open(link, &mut upload.objects, &place.shard, (&path, &object)) {
+            Ok(None) => continue,
+            Ok(Some(offered)) => offered.check(&mut upload.objects).map(|_files| offered.slot),
+            Err(error) => Err(error),
+        };
+        if let Some(slot) = link.bad_files.pass_over(&place.shard, &path, checked)? {
+            survey.note(slot.seen_at(&path, &object));
+        }
+    }
+    let copies: Vec<_> = survey.seen_at(place).filter(|copy| copy.position == header.position).collect();
+    if copies.iter().any(|copy| !copy.is_lost) {
+        return Ok(false);
+    }
+    let must_send = copies.is_empty() || upload.restore;
+    upload.lost_evidence += u64::from(!must_send);
+    Ok(must_send)
+}
+
+fn send(
+    upload: &mut Upload,
+    survey: &mut ShardSurvey,
+    place: &RemotePlace,
+    header: &EvidenceHeader,
+) -> Result<Option<SeenCopy>> {
+    let link = upload.link;
+    let Some(slot) = link.store.evidence_slot(header)?.filter(|slot| slot.is_kept) else { return Ok(None) };
+    let (rows, bytes) = write_rows(upload, &slot)?;
+    let warn_of_its_size = || {
+        let run = survey::describe(&slot.run);
+        link.workspace.warn(&format!("a tick of {run} has over {MAX_PARTS} parts of evidence, so not all is pushed"));
+    };
+    let Some(mut room) = MAX_PARTS.checked_sub(bytes.div_ceil(PART_BYTES)) else {
+        warn_of_its_size();
+        return Ok(None);
+    };
+    let Ok(path) = survey.claim_path(place).map_err(|error| upload.obstacle = Some(error)) else { return Ok(None) };
+    if let Some(commits) = &mut upload.commits {
+        let on = (&place.shard, survey.news.tip.as_deref());
+        commits.add_series(on, &path, ROWS_SERIES, rows)?;
+        link.store.each_own_file(&slot, |ordinal, file, bytes| {
+            let Some(left) = room.checked_sub(bytes.div_ceil(PART_BYTES).max(1)) else {
+                warn_of_its_size();
+                return Ok(());
+            };
+            room = left;
+            commits.add_series(on, &path, &remote::file_series(ordinal), file)
+        })?;
+    }
+    Ok(Some(slot.seen_at(&path, "")))
+}
+
+/// The header and the archive's lines, and their size.
+fn write_rows(upload: &Upload, slot: &EvidenceSlot) -> Result<(SpooledTempFile, u64)> {
+    let mut rows = BufWriter::new(SpooledTempFile::new(PART_BYTES as usize));
+    let mut write = |line: String| writeln!(rows, "{line}").map_err(temporary_file_error);
+    write(compact_json(&slot.header))?;
+    upload.link.store.dump_evidence(slot, &mut |entry| write(compact_json(&archive::to_line(entry))))?;
+    let mut rows = rows.into_inner().map_err(|failed| temporary_file_error(failed.into_error()))?;
+    let bytes = rows.stream_position().map_err(temporary_file_error)?;
+    rows.rewind().map_err(temporary_file_error)?;
+    Ok((rows, bytes))
+}

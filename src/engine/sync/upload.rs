@@ -1,0 +1,51 @@
+//! One attempt at a push, as it is put together shard by shard.
+
+use std::collections::HashSet;
+
+use super::link::RemoteLink;
+use super::survey::RunsInDoubt;
+use crate::host::remote::commits::CommitWriter;
+use crate::host::remote::objects::ObjectReader;
+use crate::model::error::Error;
+use crate::model::ledger::copies::{SeenCopy, ShardNews};
+
+pub struct Upload<'a> {
+    pub link: &'a RemoteLink<'a>,
+    pub objects: ObjectReader<'a>,
+    /// None in a dry run.
+    pub commits: Option<CommitWriter<'a>>,
+    /// Whether what the remote has lost is sent again.
+    pub restore: bool,
+    pub shards: Vec<ShardUpload>,
+    /// The uids of the runs that the remote lacks and does not get. Their evidence stays here too.
+    pub held_back: HashSet<String>,
+    /// How many of those came from another remote.
+    pub withheld: u64,
+    /// The ticks and starts whose evidence the remote has lost, and does not get again.
+    pub lost_evidence: u64,
+    /// Why a shard cannot be added to, if one cannot.
+    pub obstacle: Option<Error>,
+}
+
+pub struct ShardUpload {
+    pub news: ShardNews,
+    /// Their objects are filled in once they are committed.
+    pub sent: Vec<SeenCopy>,
+    pub doubts: RunsInDoubt,
+}
+
+impl<'a> Upload<'a> {
+    pub fn new(link: &'a RemoteLink<'a>, restore: bool, dry_run: bool) -> Self {
+        Self {
+            link,
+            objects: ObjectReader::new(&link.cache),
+            commits: (!dry_run).then(|| CommitWriter::new(&link.cache, link.now)),
+            restore,
+            shards: Vec::new(),
+            held_back: HashSet::new(),
+            withheld: 0,
+            lost_evidence: 0,
+            obstacle: None,
+        }
+    }
+}

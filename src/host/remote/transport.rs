@@ -1,0 +1,186 @@
+//! The calls of git that cross the network. None can prompt, and none outlives loopdb.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::process::Stdio;
+use std::time::Duration;
+
+use super::address::{self, GitSetting, RemoteAddress};
+use super::cache::{MIRRORED, RemoteCache};
+use crate::host::cancellation::Cancellation;
+use crate::host::git::LOCATION_VARIABLES;
+use crate::host::process::{self, Job, Pipe, Variable, variable};
+use crate::model::error::{Error, Result};
+use crate::model::formats::remote::Shard;
+use crate::model::text;
+
+const LONGEST_CALL: Duration = Duration::from_secs(30 * 60);
+const MAX_STDOUT_BYTES: usize = 8 << 20;
+const MAX_STDERR_BYTES: usize = 8 << 10;
+
+/// Whatever the user's own settings are.
+const FIXED_SETTINGS: [(&str, &str); 9] = [
+    ("core.hooksPath", "/dev/null"),
+    // git streams a larger file to the disk, and does not hold it in memory.
+    ("core.bigFileThreshold", "32m"),
+    // Nothing is ever checked out, and one odd name in a tree must not cost the other files.
+    ("fetch.fsckObjects", "false"),
+    ("fetch.pruneTags", "false"),
+    ("fetch.writeCommitGraph", "false"),
+    ("push.negotiate", "false"),
+    ("gc.autoDetach", "false"),
+    ("gc.pruneExpire", "now"),
+    ("maintenance.autoDetach", "false"),
+];
+/// Unless the user has set them: a minute with no byte over HTTP is a dead connection.
+const DEFAULT_SETTINGS: [(&str, &str); 2] = [("http.lowspeedlimit", "1"), ("http.lowspeedtime", "60")];
+
+pub struct Transport<'a> {
+    address: &'a RemoteAddress,
+    cache: &'a RemoteCache,
+    cancellation: &'a Cancellation,
+    settings: Vec<GitSetting>,
+}
+
+/// The refs that a push did not update.
+pub struct Rejected {
+    pub shards: Vec<Shard>,
+    /// Whether git's words for one of them are those of a lost race.
+    pub sounds_like_a_race: bool,
+    pub error: Error,
+}
+
+struct GitReply {
+    stdout: String,
+    /// None if git succeeded.
+    complaint: Option<String>,
+}
+
+fn setting(key: &str, value: impl Into<OsString>) -> GitSetting {
+    (key.into(), value.into())
+}
+
+impl<'a> Transport<'a> {
+    pub fn new(address: &'a RemoteAddress, cache: &'a RemoteCache, cancellation: &'a Cancellation) -> Result<Self> {
+        let mut settings = address.transport_settings.clone();
+        for (key, value) in DEFAULT_SETTINGS {
+            if !address.transport_settings.iter().any(|(set, _)| set == key) {
+                settings.push(setting(key, value));
+            }
+        }
+        // The cache sees the global settings by itself, and a header that was given twice would be sent twice.
+        let mut list = cache.git.command(&["config", "--list", "-z"]);
+        list.env_remove("GIT_CONFIG_COUNT");
+        for seen in address::read_settings(list).map_err(|error| cache.error(error))? {
+            if let Some(place) = settings.iter().position(|setting| *setting == seen) {
+                settings.remove(place);
+            }
+        }
+        settings.extend(FIXED_SETTINGS.map(|(key, value)| setting(key, value)));
+        let of_remote = address.remote_settings.iter().cloned().chain([("url", address.url.clone())]);
+        settings.extend(of_remote.map(|(key, value)| setting(&format!("remote.loopdb-sync.{key}"), value)));
+        Ok(Self { address, cache, cancellation, settings })
+    }
+
+    /// Brings the refs that match `patterns` into the cache. Gives the object at each, by its name after the prefix.
+    pub fn download(&self, patterns: &[String]) -> Result<BTreeMap<String, String>> {
+        let refspec = |pattern: &String| format!("+{}:{MIRRORED}{pattern}", self.address.prefix.join(pattern));
+        let refspecs = patterns.iter().map(|pattern| setting("remote.loopdb-sync.fetch", refspec(pattern)));
+        let fetch = "fetch --quiet --prune --no-tags --no-write-fetch-head --no-recurse-submodules loopdb-sync";
+        self.expect("read", self.call(fetch, refspecs.collect())?)?;
+        self.cache.tips(patterns)
+    }
+
+    /// The shards of evidence that the remote has. Nothing is downloaded.
+    pub fn evidence_shards(&self) -> Result<Vec<Shard>> {
+        // A prefix holds nothing that the shell would read.
+        let pattern = self.address.prefix.join(Shard::EVERY_EVIDENCE);
+        let listed =
+            self.expect("read", self.call(&format!("ls-remote --refs loopdb-sync '{pattern}'"), Vec::new())?)?;
+        let start = self.address.prefix.join("");
+        let shards = listed.lines().filter_map(|line| Shard::parse(line.split_once('\t')?.1.strip_prefix(&start)?));
+        Ok(shards.filter(|shard| shard.month().is_some()).collect())
+    }
+
+    /// In one push, moves each ref on to its commit, or with none deletes it. Nothing is forced.
+    pub fn update(&self, commits: &[(Shard, Option<String>)]) -> Result<Option<Rejected>> {
+        let name = |shard: &Shard| self.address.prefix.join(shard.as_str());
+        let refspecs = commits.iter().map(|(shard, commit)| {
+            setting("remote.loopdb-sync.push", format!("{}:{}", commit.as_deref().unwrap_or_default(), name(shard)))
+        });
+        let push = "push --porcelain --no-verify --no-follow-tags --no-signed --recurse-submodules=no loopdb-sync";
+        let GitReply { stdout, complaint } = self.call(push, refspecs.collect())?;
+        let Some(complaint) = complaint else { return Ok(None) };
+        let statuses: BTreeMap<&str, (&str, &str)> = stdout.lines().filter_map(read_status).collect();
+        let is_updated = |shard: &Shard| statuses.get(name(shard).as_str()).is_some_and(|(flag, _)| *flag != "!");
+        let refused = statuses.iter().filter(|(_, (flag, _))| *flag == "!");
+        let reasons = text::some_of(refused.map(|(name, (_, summary))| format!("{name} {summary}")), 2);
+        let said = if reasons.is_empty() { complaint } else { format!("{reasons}; {complaint}") };
+        let race = ["fetch first", "non-fast-forward", "failed to update ref", "cannot lock ref", "failed to lock"];
+        Ok(Some(Rejected {
+            shards: commits.iter().map(|(shard, _)| shard.clone()).filter(|shard| !is_updated(shard)).collect(),
+            sounds_like_a_race: race.iter().any(|words| said.contains(words)),
+            error: self.failure("push to", &said),
+        }))
+    }
+
+    fn failure(&self, action: &str, said: &str) -> Error {
+        Error::store(format!("cannot {action} the remote {}: {}", self.address.name, text::clip(said, 1000)))
+            .hint("nothing is lost: once git can do that with no prompt, the same command finishes the job")
+    }
+
+    fn expect(&self, action: &str, reply: GitReply) -> Result<String> {
+        reply.complaint.map_or(Ok(reply.stdout), |said| Err(self.failure(action, &said)))
+    }
+
+    fn call(&self, arguments: &str, refspecs: Vec<GitSetting>) -> Result<GitReply> {
+        tracing::debug!(arguments, refspecs = refspecs.len(), "calling the remote");
+        let job = Job {
+            command: &format!("exec git {arguments}"),
+            directory: &self.address.directory,
+            stdin: Stdio::null(),
+            environment: &self.environment(refspecs),
+            timeout: Some(LONGEST_CALL),
+            separate_stderr: true,
+        };
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let finished = process::run(job, self.cancellation, &mut |pipe, bytes| {
+            let (kept, limit) =
+                if pipe == Pipe::Stdout { (&mut stdout, MAX_STDOUT_BYTES) } else { (&mut stderr, MAX_STDERR_BYTES) };
+            kept.extend(bytes.iter().take(limit - kept.len()));
+        })?;
+        let stderr = String::from_utf8_lossy(&stderr);
+        let mut said: Vec<_> =
+            stderr.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:")).collect();
+        let ending = format!("git: {}", finished.describe());
+        if said.is_empty() || finished.exit_code().is_none() {
+            said.push(&ending);
+        }
+        let complaint = (!finished.succeeded()).then(|| said.join("; "));
+        Ok(GitReply { stdout: String::from_utf8_lossy(&stdout).into_owned(), complaint })
+    }
+
+    /// Settings travel in the environment, so that no token is on a command line or in a file.
+    fn environment(&self, refspecs: Vec<GitSetting>) -> Vec<Variable> {
+        let mut environment: Vec<Variable> = LOCATION_VARIABLES.map(|name| (name.into(), None)).into();
+        environment.extend([
+            variable("GIT_DIR", &self.cache.folder),
+            variable("GIT_TERMINAL_PROMPT", "0"),
+            variable("GCM_INTERACTIVE", "never"),
+            variable("LC_ALL", "C"),
+            variable("GIT_CONFIG_COUNT", (self.settings.len() + refspecs.len()).to_string()),
+        ]);
+        for (place, (key, value)) in self.settings.iter().chain(&refspecs).enumerate() {
+            environment.push(variable(&format!("GIT_CONFIG_KEY_{place}"), key));
+            environment.push(variable(&format!("GIT_CONFIG_VALUE_{place}"), value));
+        }
+        environment
+    }
+}
+
+/// A line of `git push --porcelain`: the ref, with its flag and summary.
+fn read_status(line: &str) -> Option<(&str, (&str, &str))> {
+    let (flag, rest) = line.split_once('\t')?;
+    let (refspec, summary) = rest.split_once('\t')?;
+    Some((refspec.split_once(':')?.1, (flag, summary)))
+}

@@ -1,0 +1,76 @@
+//! Merging a remote's copy of a run as an archive's run is merged, and remembering how the two stand.
+
+use super::merger::Merger;
+use crate::model::error::Result;
+use crate::model::formats::archive::Entry;
+use crate::model::formats::remote::Shard;
+use crate::model::ledger::copies::{CopyState, RunCopy, SeenCopy, ShardNews};
+use crate::store::database::writer::Writer;
+
+pub struct ArrivingCopy<'a> {
+    pub remote: &'a str,
+    pub shard: &'a Shard,
+    pub path: &'a str,
+    pub object: &'a str,
+    pub copy: &'a RunCopy,
+    /// Whether it brings back a run that was forgotten here.
+    pub revives: bool,
+}
+
+pub struct CopyOutcome {
+    pub seen: SeenCopy,
+    pub has_grown: bool,
+}
+
+impl Merger<'_> {
+    /// Its issue must be the open one, and `entries` must have been checked.
+    pub fn add_copy(mut self, arriving: &ArrivingCopy, entries: Vec<Entry>) -> Result<(Self, CopyOutcome)> {
+        self = self.give_way()?;
+        let head = &arriving.copy.head;
+        let mut state = self.writer.state_of_arriving(arriving)?;
+        let imported_before = self.merged.imported;
+        if state == CopyState::Ahead {
+            // Before any of the run can be committed, so that no push takes it for this store's own.
+            let sql = "INSERT OR IGNORE INTO run_sources (uid, remote) VALUES (?1, ?2)";
+            self.writer.execute(sql, (&head.uid, arriving.remote))?;
+            self = entries.into_iter().try_fold(self, Self::add_entry)?;
+            self.close_run()?;
+            // Another writer may have added to the run meanwhile.
+            state = self.writer.state_of_arriving(arriving)?;
+        }
+        let seen = arriving.copy.seen_at(arriving.path, arriving.object, state);
+        self.writer.insert_copy(arriving.remote, arriving.shard, &seen)?;
+        self.writer.mend_links(arriving.copy, state)?;
+        let has_grown = self.merged.imported > imported_before;
+        Ok((self, CopyOutcome { seen, has_grown }))
+    }
+
+    pub fn save_news(self, remote: &str, news: &ShardNews) -> Result<Self> {
+        self.writer.insert_news(remote, news)?;
+        self.give_way()
+    }
+}
+
+impl Writer<'_> {
+    fn state_of_arriving(&self, ArrivingCopy { copy, revives, .. }: &ArrivingCopy) -> Result<CopyState> {
+        if let Some(ours) = self.run_by_uid(&copy.head.uid)? {
+            return self.state_of_copy(copy, &ours);
+        }
+        let sql = "SELECT EXISTS (SELECT 1 FROM issues i JOIN absent_runs a ON a.issue_id = i.id
+                                  WHERE i.key = ?1 AND a.uid = ?2 AND a.reason = 'forgotten')";
+        let is_declined = !revives && self.value(sql, (&copy.head.issue, &copy.head.uid))? == Some(true);
+        Ok(if is_declined { CopyState::Declined } else { CopyState::Ahead })
+    }
+
+    /// A run may follow a copy that the store has not taken, and the two may arrive in either order.
+    fn mend_links(&self, copy: &RunCopy, state: CopyState) -> Result<()> {
+        let head = &copy.head;
+        let mut followers: Vec<String> = head.previous_uid.iter().map(|_| head.uid.clone()).collect();
+        if state != CopyState::Held || copy.tick_count() == 0 {
+            let sql = "SELECT r.uid FROM issues i JOIN runs r ON r.issue_id = i.id
+                       WHERE i.key = ?1 AND r.previous_uid = ?2";
+            followers.extend(self.all(sql, (&head.issue, &head.uid), |row| row.only())?);
+        }
+        followers.iter().try_for_each(|uid| self.execute(sql!("exchange/note_untaken_copy"), [uid]).map(drop))
+    }
+}

@@ -1,0 +1,116 @@
+//! What a push reads from the store.
+
+use std::fs::File;
+
+use super::dump::WithEvidence;
+use crate::model::error::Result;
+use crate::model::formats::archive::{Entry, FORMAT};
+use crate::model::formats::remote::{EvidenceHeader, RemotePlace};
+use crate::model::ledger::copies::{EvidenceOwner, EvidenceSlot};
+use crate::model::ledger::run::{Absence, AbsentRun, Run};
+use crate::store::database::connection::Store;
+use crate::store::files::outputs;
+use crate::store::ledger::issues::Issue;
+
+impl Store {
+    pub fn count_runs(&self, only: Option<&Issue>) -> Result<u64> {
+        let count: Option<i64> = match only {
+            Some(issue) => self.value("SELECT count(*) FROM runs WHERE issue_id = ?1", [issue.row])?,
+            None => self.value("SELECT count(*) FROM runs", [])?,
+        };
+        Ok(count.unwrap_or(0).unsigned_abs())
+    }
+
+    /// The issue and uid of each run that the remote was never seen to have as it is now, oldest first.
+    pub fn each_unsent_run(
+        &self,
+        remote: &str,
+        only: Option<&Issue>,
+        mut visit: impl FnMut(&str, String),
+    ) -> Result<()> {
+        let of_issue = if only.is_some() { "r.issue_id = ?2" } else { "?2 IS NULL" };
+        let sql = format!(
+            "SELECT i.key, r.uid FROM runs r CROSS JOIN issues i ON i.id = r.issue_id
+             WHERE {of_issue} AND NOT EXISTS (
+                 SELECT 1 FROM remote_copies c
+                 WHERE c.uid = r.uid AND c.digest = r.digest AND +c.remote = ?1 AND c.shard LIKE 'ledger/%')
+             ORDER BY r.began_order"
+        );
+        self.each(&sql, (remote, only.map(|issue| issue.row)), |row| {
+            visit(&row.get::<String>("key")?, row.get("uid")?);
+            Ok(())
+        })
+    }
+
+    pub fn each_kept_evidence(
+        &self,
+        only: Option<&Issue>,
+        mut visit: impl FnMut(RemotePlace, EvidenceHeader),
+    ) -> Result<()> {
+        self.each(sql!("exchange/kept_evidence"), [only.map(|issue| issue.row)], |row| {
+            let header = EvidenceHeader::new(row.get("uid")?, row.get("position")?, row.get("digest")?);
+            let (issue, stamp): (String, _) = (row.get("key")?, row.text("stamp")?);
+            if let Some(place) = stamp.and_then(|stamp| RemotePlace::of_evidence(&issue, &header, stamp)) {
+                visit(place, header);
+            }
+            Ok(())
+        })
+    }
+
+    /// An archive of one run, with no evidence. If the run before it is absent here, or the run `follows_a_gap` on the
+    /// remote, it has a note of that run which tells no more than its own head does.
+    pub fn dump_for_sharing(
+        &self,
+        run: &Run,
+        follows_a_gap: bool,
+        write: &mut dyn FnMut(Entry) -> Result<()>,
+    ) -> Result<()> {
+        let head = &run.head;
+        let last_tick = self.value("SELECT max(tick) FROM ticks WHERE run = ?1", [run.row])?.unwrap_or(0);
+        write(Entry::SchemaVersion(FORMAT.to_owned()))?;
+        write(Entry::Issue { key: head.issue.clone(), last_tick })?;
+        let sql = "SELECT EXISTS (SELECT 1 FROM runs r JOIN absent_runs a ON a.issue_id = r.issue_id
+                                  WHERE r.id = ?1 AND a.uid = ?2 AND a.digest = ?3)";
+        if let (Some(uid), Some(digest)) = (&head.previous_uid, head.previous_digest)
+            && (follows_a_gap || self.value(sql, (run.row, uid, digest))? == Some(true))
+        {
+            let (uid, run_id) = (uid.clone(), uid.clone());
+            write(Entry::Absent(AbsentRun { uid, run_id, digest, reason: Absence::Unshared }))?;
+        }
+        self.dump_run(run, WithEvidence::No, write)?;
+        write(Entry::End { runs: 1, ticks: run.summary.tick_count })
+    }
+
+    /// The lines that an archive has for it.
+    pub fn dump_evidence(&self, slot: &EvidenceSlot, write: &mut dyn FnMut(Entry) -> Result<()>) -> Result<()> {
+        match &slot.owner {
+            EvidenceOwner::Tick(tick) => self.dump_tick_evidence(tick, write),
+            EvidenceOwner::Start(start) => {
+                let output = self.start_output(&slot.run, start)?.unwrap_or_default();
+                output.into_iter().try_for_each(|parts| write(Entry::StartOutput(parts)))
+            }
+        }
+    }
+
+    /// Each file of the tick that lies in the store, with its place among the tick's files and its size. Those in a
+    /// runner's folder were never redacted, so they are left out.
+    pub fn each_own_file(
+        &self,
+        slot: &EvidenceSlot,
+        mut visit: impl FnMut(usize, File, u64) -> Result<()>,
+    ) -> Result<()> {
+        let (EvidenceOwner::Tick(tick), issue) = (&slot.owner, &slot.run.head.issue) else { return Ok(()) };
+        let folder = self.own_folder(issue);
+        for (ordinal, (file, place)) in tick.facts.files.iter().zip(self.file_places(issue, tick)?).enumerate() {
+            if !place.kept || place.path.parent() != Some(&folder) {
+                continue;
+            }
+            let is_intact = outputs::measure(&place.path).is_ok_and(|found| found == (file.bytes, file.sha256));
+            match is_intact.then(|| File::open(&place.path)) {
+                Some(Ok(content)) => visit(ordinal, content, file.bytes.unsigned_abs())?,
+                _ => (self.warn)(&format!("{} is gone or was changed, so it is not pushed", place.path.display())),
+            }
+        }
+        Ok(())
+    }
+}

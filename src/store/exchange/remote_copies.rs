@@ -1,0 +1,88 @@
+//! What the store remembers of its remotes: the copies that it has met there, and where its runs came from.
+
+use std::collections::BTreeMap;
+
+use crate::model::error::Result;
+use crate::model::formats::remote::Shard;
+use crate::model::ledger::copies::{CopyState, RunCopy, SeenCopy, ShardNews};
+use crate::model::ledger::run::Run;
+use crate::store::database::connection::Store;
+use crate::store::database::writer::Writer;
+use crate::store::errors;
+
+impl Store {
+    /// Each shard of the remote that was ever looked at, with the tip at which it is settled, if it is.
+    pub fn seen_shards(&self, remote: &str) -> Result<BTreeMap<Shard, Option<String>>> {
+        let shards = self.all("SELECT shard, settled_tip FROM remote_shards WHERE remote = ?1", [remote], |row| {
+            Ok((Shard::parse(&row.get::<String>("shard")?), row.get("settled_tip")?))
+        })?;
+        Ok(shards.into_iter().filter_map(|(shard, tip)| Some((shard?, tip))).collect())
+    }
+
+    pub fn seen_copies(&self, remote: &str, shard: &Shard, path_start: &str) -> Result<Vec<SeenCopy>> {
+        let sql = "SELECT path, object, uid, position, digest, state, is_lost FROM remote_copies
+                   WHERE remote = ?1 AND shard = ?2 AND path BETWEEN ?3 AND ?3 || '~'";
+        self.all(sql, (remote, shard.as_str(), path_start), |row| {
+            Ok(SeenCopy {
+                path: row.get("path")?,
+                object: row.get("object")?,
+                uid: row.get("uid")?,
+                position: row.get("position")?,
+                digest: row.get("digest")?,
+                state: row.get::<String>("state")?.parse().map_err(errors::unreadable)?,
+                is_lost: row.get("is_lost")?,
+            })
+        })
+    }
+
+    /// The runs that both the store and the remote have, in `only` that shard if given.
+    pub fn count_shared_runs(&self, remote: &str, only: Option<&Shard>, path_start: &str) -> Result<u64> {
+        let sql = "SELECT count(DISTINCT c.uid) FROM remote_copies c CROSS JOIN runs r ON r.uid = c.uid
+                   WHERE c.remote = ?1 AND c.shard BETWEEN ?2 AND ?2 || '~' AND c.path BETWEEN ?3 AND ?3 || '~'
+                     AND NOT c.is_lost";
+        let count: Option<i64> = self.value(sql, (remote, only.map_or("ledger/", Shard::as_str), path_start))?;
+        Ok(count.unwrap_or(0).unsigned_abs())
+    }
+
+    pub fn state_of_copy(&self, copy: &RunCopy, ours: &Run) -> Result<CopyState> {
+        let sql = "SELECT digest FROM ticks WHERE run = ?1 AND position = ?2";
+        copy.state(ours, |position| self.value(sql, (ours.row, position)))
+    }
+
+    /// Whether some remote has, or once had, a tick of the run that another machine added beside ours.
+    pub(in crate::store) fn has_forked(&self, run: &Run) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM remote_copies WHERE uid = ?1 AND state = 'forked')";
+        Ok(self.value(sql, [&run.head.uid])? == Some(true))
+    }
+
+    /// Whether the run was fetched, and never from this remote.
+    pub fn came_from_elsewhere(&self, uid: &str, remote: &str) -> Result<bool> {
+        Ok(self.value("SELECT min(remote <> ?2) FROM run_sources WHERE uid = ?1", (uid, remote))? == Some(true))
+    }
+
+    pub fn save_news(&self, remote: &str, shards: &[ShardNews]) -> Result<()> {
+        let writer = self.lock()?;
+        shards.iter().try_for_each(|news| writer.insert_news(remote, news))?;
+        writer.commit()
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn insert_news(&self, remote: &str, news: &ShardNews) -> Result<()> {
+        let (shard, settled_tip) = (news.shard.as_str(), news.tip.as_ref().filter(|_| news.is_settled));
+        let sql = "INSERT OR REPLACE INTO remote_shards (remote, shard, settled_tip) VALUES (?1, ?2, ?3)";
+        self.execute(sql, (remote, shard, settled_tip))?;
+        news.copies.iter().try_for_each(|copy| self.insert_copy(remote, &news.shard, copy))?;
+        let sql = "DELETE FROM remote_copies WHERE uid = ?3 AND +remote = ?1 AND shard = ?2 AND is_lost AND state <> 'forked'";
+        news.restored.iter().try_for_each(|uid| self.execute(sql, (remote, shard, uid)).map(drop))
+    }
+
+    pub(super) fn insert_copy(&self, remote: &str, shard: &Shard, copy: &SeenCopy) -> Result<()> {
+        let sql =
+            "INSERT OR REPLACE INTO remote_copies (remote, shard, path, object, uid, position, digest, state, is_lost)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)";
+        let SeenCopy { path, object, uid, position, digest, state, is_lost } = copy;
+        let state = <&str>::from(state);
+        self.execute(sql, (remote, shard.as_str(), path, object, uid, position, digest, state, is_lost)).map(drop)
+    }
+}

@@ -1,0 +1,90 @@
+//! Runs that two machines carried on, and heads that were replaced.
+
+use serde_json::json;
+
+use super::team::{FETCH, PUSH, Team, digests, green, members, quietly, red};
+use crate::exchange::handmade::{HandmadeRun, archive};
+use crate::support::Sandbox;
+
+/// Two clones that have each added a tick of their own to one run, of which the first has pushed.
+fn forked(team: &Team) -> (Sandbox, Sandbox) {
+    let (first, second) = (team.member(), team.member());
+    red(&first, "1");
+    first.ok(PUSH);
+    second.ok(FETCH);
+    green(&first, "1 --title first");
+    green(&second, "1 --title second");
+    first.ok(PUSH);
+    (first, second)
+}
+
+#[test]
+fn both_sides_of_a_fork_stay_and_everyone_is_warned() {
+    let team = Team::new();
+    let (first, second) = forked(&team);
+    let (of_first, of_second) = (digests(&first), digests(&second));
+    let pushed = second.loopdb("push --remote origin --json").exits(0).says("has forked");
+    assert_eq!(members(&pushed, "pushed forked"), json!([1, 1]));
+    assert_eq!(team.files().len(), 3);
+    let third = team.member();
+    for (clone, kept) in [(&first, &of_first), (&second, &of_second), (&third, &of_first), (&third, &of_first)] {
+        let fetched = clone.loopdb("fetch --remote origin --json").exits(0).says("of issue 1 has forked");
+        assert_eq!(members(&fetched, "duplicates skipped diverged"), json!([0, 1, 1]));
+        clone.loopdb(PUSH).exits(0).says("has forked");
+        assert_eq!(digests(clone), *kept);
+        clone.ok("verify");
+    }
+    assert_eq!(team.files().len(), 3);
+}
+
+#[test]
+fn the_merge_gate_refuses_a_fork_until_another_run_begins() {
+    let team = Team::new();
+    let (first, second) = forked(&team);
+    let gate = "verify 1 --require-sound --allow unaudited --allow flaky";
+    first.ok(gate);
+    second.ok(PUSH);
+    first.ok(FETCH);
+    for clone in [&first, &second] {
+        clone.loopdb(gate).exits(1).prints("has forked");
+    }
+    green(&first, "1 --new-run");
+    first.ok(gate);
+}
+
+#[test]
+fn a_run_that_follows_the_other_side_of_a_fork_verifies() {
+    let team = Team::new();
+    let (first, second) = forked(&team);
+    green(&second, "1 --new-run");
+    second.ok(PUSH);
+    for clone in [first, team.member()] {
+        clone.ok(FETCH);
+        assert_eq!(clone.json("verify")["runs"], 2);
+    }
+}
+
+#[test]
+fn a_head_that_was_replaced_before_its_first_tick_is_no_fork() {
+    let team = Team::new();
+    let waiting = |commit| HandmadeRun::new(1, json!({})).start(commit, &["red"]);
+    let follower = HandmadeRun::new(2, json!({"previous_uid": "uid1", "previous_digest": waiting("1111111").digest()}));
+    let stages =
+        [vec![waiting("1111111"), follower], vec![waiting("2222222")], vec![waiting("3333333").tick(json!({}))]];
+    let mut clones = Vec::new();
+    for runs in &stages {
+        let clone = team.member();
+        clone.loopdb_with_stdin("import -", archive(runs)).exits(0);
+        assert_eq!(quietly(&clone, PUSH, "pushed forked"), json!([runs.len(), 0]));
+        let fresh = team.member();
+        assert_eq!(quietly(&fresh, FETCH, "imported diverged"), json!([2, 0]));
+        assert!(digests(&fresh).contains(&format!("sha256:{}", runs[0].digest().as_str().unwrap()).into()));
+        clones.extend([clone, fresh]);
+    }
+    for clone in &clones {
+        assert_eq!(quietly(clone, PUSH, "pushed"), json!([0]));
+        assert_eq!(quietly(clone, FETCH, "diverged"), json!([0]));
+        assert_eq!(digests(clone), digests(&clones[5]));
+        clone.ok("verify");
+    }
+}

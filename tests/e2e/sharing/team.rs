@@ -1,0 +1,149 @@
+//! A bare remote and its clones, and the means to change the remote behind loopdb's back.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::support::{Ran, Sandbox};
+
+pub const PUSH: &str = "push --remote origin";
+pub const FETCH: &str = "fetch --remote origin";
+
+pub struct Team {
+    /// Its root is the bare repository.
+    pub remote: Sandbox,
+}
+
+fn empty_folder() -> Sandbox {
+    let sandbox = Sandbox::new();
+    std::fs::remove_dir(sandbox.path(".loopdb")).unwrap();
+    sandbox
+}
+
+fn hash(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..8])
+}
+
+/// The ref of an issue's runs, worked out as `docs/remote-format.md` says.
+pub fn ledger_ref(issue: &str) -> String {
+    format!("refs/loopdb/v1/ledger/{}", &hash(issue)[..2])
+}
+
+pub fn run_path(issue: &str, uid: &str, serial: u32) -> String {
+    format!("{}/{}-{}-{serial}.jsonl", &hash(issue)[2..3], hash(issue), hash(uid))
+}
+
+/// Records a red iteration of a loop with a budget of 5.
+#[track_caller]
+pub fn red(clone: &Sandbox, issue: &str) {
+    clone.ok(&format!("record {issue} --max-iterations 5 --gate-result test=fail"));
+}
+
+#[track_caller]
+pub fn green(clone: &Sandbox, issue: &str) {
+    clone.ok(&format!("record {issue} --max-iterations 5 --gate-result test=pass"));
+}
+
+/// The first column of a query.
+#[track_caller]
+pub fn column(clone: &Sandbox, query: &str) -> Vec<Value> {
+    let rows = clone.json(&format!("sql \"{query}\""));
+    rows.as_array().unwrap().iter().map(|row| row.as_object().unwrap().values().next().unwrap().clone()).collect()
+}
+
+pub fn digests(clone: &Sandbox) -> Vec<Value> {
+    column(clone, "SELECT digest FROM v_runs ORDER BY 1")
+}
+
+/// Of the issue's first run.
+pub fn uid(clone: &Sandbox, issue: &str) -> String {
+    column(clone, &format!("SELECT run_uid FROM v_runs WHERE issue = '{issue}' ORDER BY (SELECT min(tick) FROM v_ticks t WHERE t.run_uid = v_runs.run_uid)"))[0].as_str().unwrap().to_owned()
+}
+
+/// A command that must succeed with no warning, and the members of its answer that `keys` names.
+#[track_caller]
+pub fn quietly(clone: &Sandbox, line: &str, keys: &str) -> Value {
+    let ran = clone.loopdb(&format!("{line} --json")).exits(0);
+    assert!(!ran.stderr.contains("warning"), "{ran:#?}");
+    members(&ran, keys)
+}
+
+pub fn members(ran: &Ran, keys: &str) -> Value {
+    json!(keys.split(' ').map(|key| ran.json()[key].clone()).collect::<Vec<_>>())
+}
+
+pub fn write_program(sandbox: &Sandbox, name: &str, script: &str) {
+    sandbox.write(name, format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(sandbox.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+impl Team {
+    /// A remote whose `main` has two commits.
+    pub fn new() -> Self {
+        let remote = empty_folder();
+        remote.script(
+            "git init -q --bare -b main; tree=$(git mktree </dev/null)
+             git update-ref refs/heads/main $(git commit-tree -m Second -p $(git commit-tree -m First $tree) $tree)",
+        );
+        Self { remote }
+    }
+
+    pub fn url(&self) -> String {
+        format!("file://{}", self.remote.root.display())
+    }
+
+    pub fn member(&self) -> Sandbox {
+        self.clone_with("")
+    }
+
+    pub fn clone_with(&self, flags: &str) -> Sandbox {
+        let clone = empty_folder();
+        clone.git(&format!("clone -q {flags} {} .", self.url()));
+        clone
+    }
+
+    /// Every file under loopdb's refs, as `ref:path`.
+    pub fn files(&self) -> Vec<String> {
+        let list = "for ref in $(git for-each-ref --format='%(refname)' refs/loopdb); do
+                        git ls-tree -r --name-only $ref | sed \"s|^|$ref:|\"
+                    done";
+        self.remote.script(list).lines().map(str::to_owned).collect()
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        self.remote.git(&format!("cat-file blob {file}")) + "\n"
+    }
+
+    /// All that the remote's objects hold.
+    pub fn everything(&self) -> String {
+        let all = self.remote.program("git").args(["cat-file", "--batch-all-objects", "--batch"]).output().unwrap();
+        String::from_utf8_lossy(&all.stdout).into_owned()
+    }
+
+    /// Commits to `name` what `script` does to an index of it.
+    pub fn change(&self, name: &str, script: &str) {
+        self.remote.script(&format!(
+            "export GIT_INDEX_FILE=$PWD/../index; rm -f ../index
+             parent=$(git rev-parse -q --verify {name} || true)
+             [ -z \"$parent\" ] || git read-tree $parent
+             {script}
+             git update-ref {name} $(git commit-tree -m Change ${{parent:+-p $parent}} $(git write-tree))"
+        ));
+    }
+
+    /// `file` is `ref:path`.
+    pub fn put(&self, file: &str, content: impl AsRef<[u8]>) {
+        let (name, path) = file.split_once(':').unwrap();
+        self.remote.write("../content", content);
+        self.change(
+            name,
+            &format!("git update-index --add --cacheinfo 100644,$(git hash-object -w ../content),'{path}'"),
+        );
+    }
+
+    pub fn remove(&self, file: &str) {
+        let (name, path) = file.split_once(':').unwrap();
+        self.change(name, &format!("git rm -q -r -f --cached '{path}'"));
+    }
+}
