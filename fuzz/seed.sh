@@ -27,3 +27,12 @@ trap 'rm -rf "$store"' EXIT
 "$loopdb" --store "$store/own" dump >corpus/archive/own
 "$loopdb" --store "$store/keel" import "$fixtures"/keel/run-ledger.jsonl >/dev/null
 "$loopdb" --store "$store/keel" dump >corpus/archive/keel
+
+git init -q --bare "$store/remote.git"
+git -C "$store/remote.git" fast-import --quiet <"$fixtures"/releases/remote-v1.export
+for ref in $(git -C "$store/remote.git" for-each-ref --format='%(refname)'); do
+    git -C "$store/remote.git" ls-tree -r "$ref" | while read -r _ _ blob path; do
+        git -C "$store/remote.git" cat-file blob "$blob" >"corpus/remote_files/$blob"
+        printf %s "${ref#refs/loopdb/v1/}:$path" >"corpus/remote_files/name-$blob"
+    done
+done
