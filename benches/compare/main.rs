@@ -10,18 +10,20 @@ mod model;
 mod bench;
 mod data;
 mod sections;
+mod sharing;
 
 use bench::Bench;
 
 type Section = (&'static str, fn(&mut Bench));
 
-const SECTIONS: [Section; 6] = [
+const SECTIONS: [Section; 7] = [
     ("record", sections::record),
     ("writers", sections::writers),
     ("disk", sections::disk),
     ("keel", sections::keel_ledger),
     ("scale", sections::scale),
     ("memory", sections::memory),
+    ("sharing", sharing::sharing),
 ];
 
 fn main() {

@@ -1,0 +1,78 @@
+//! `push` and `fetch`, against a remote on this disk. `LOOPDB_BENCH_RUNS` sets the large remote's runs, for a quick try.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use crate::bench::{Bench, Timed};
+use crate::data::{self, Shape};
+
+const SMALL_RUNS: i64 = 1000;
+const LARGE_RUNS: i64 = 100_000;
+const TICKS_PER_RUN: i64 = 3;
+
+/// Makes the store `NAME-owner`, pushes it to a new remote called `name`, and packs that as a host would.
+fn make_remote(bench: &Bench, name: &str, runs: i64) {
+    data::store(bench, &format!("{name}-owner"), Shape { ticks: runs * TICKS_PER_RUN, with_evidence: 0, long_run: 0 });
+    bench.shell(&format!(
+        "git init -q --bare ../{name}.git; git remote add {name} \"file://$PWD/../{name}.git\"
+         loopdb --store ../{name}-owner push --remote {name}
+         git -C ../{name}.git gc -q; git -C ../{name}.git config receive.autoGC false"
+    ));
+}
+
+/// The peak memory of loopdb alone, in MiB. `time` would give that of git, where git takes more.
+fn own_peak(bench: &Bench, line: &str) -> f64 {
+    let mut child = bench.program("loopdb").args(line.split(' ')).stdout(Stdio::null()).spawn().unwrap();
+    let mut peak = None;
+    while child.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")?.trim().parse().ok());
+        peak = kib.or(peak);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    assert!(child.wait().unwrap().success());
+    peak.map(|kib: f64| kib / 1024.0).expect("the system has /proc")
+}
+
+pub fn sharing(bench: &mut Bench) {
+    let runs = std::env::var("LOOPDB_BENCH_RUNS").map_or(LARGE_RUNS, |runs| runs.parse().unwrap());
+    make_remote(bench, "many", runs);
+    make_remote(bench, "few", SMALL_RUNS);
+
+    bench.shell("loopdb --store ../many-owner dump > ../many.jsonl");
+    let (fetch, empty) = ("--store ../copy fetch --remote many", "rm -rf ../copy; sync");
+    let commands = [&format!("loopdb {fetch}"), "loopdb --store ../copy import ../many.jsonl"];
+    let [fetched, imported] = bench.medians(3, 1, commands.map(|command| Timed { command, prepare: empty }));
+    bench.ratio(&format!("a first `fetch` of {runs} runs, against their `import`"), fetched, imported);
+    bench.shell(empty);
+    let peak = format!("{:.0} MiB", own_peak(bench, fetch));
+    bench.row("peak memory of loopdb itself in that `fetch`", &peak, "", "");
+
+    let record = "record 44 --new-run --no-git --gate-result test=pass >/dev/null";
+    // REMOTE stands for each remote's name in turn.
+    for (work, command, prepare) in [
+        ("`fetch ISSUE` into a new store", "--store ../fresh fetch 45", "rm -rf ../fresh".to_owned()),
+        (
+            "`push` of one new run from a new store",
+            "--store ../fresh push",
+            format!("rm -rf ../fresh; loopdb --store ../fresh {record}"),
+        ),
+        (
+            "`push ISSUE` of one new run from a store that holds them all",
+            "--store ../REMOTE-owner push 44",
+            format!("loopdb --store ../REMOTE-owner {record}"),
+        ),
+        (
+            "`push` of one new run from a store that holds them all",
+            "--store ../REMOTE-owner push",
+            format!("loopdb --store ../REMOTE-owner {record}"),
+        ),
+    ] {
+        let lines = ["many", "few"].map(|name| {
+            [&format!("loopdb {command} --remote REMOTE"), &prepare].map(|line| line.replace("REMOTE", name))
+        });
+        let [large, small] =
+            bench.medians(3, 10, lines.each_ref().map(|[command, prepare]| Timed { command, prepare }));
+        bench.ratio(&format!("{work}, on a remote of {runs} runs against {SMALL_RUNS}"), large, small);
+    }
+}
