@@ -38,7 +38,7 @@ pub struct Examiner<'a> {
 }
 
 /// The repository, with the tick's commit and the results of its gates.
-struct Work<'a> {
+struct Subject<'a> {
     repository: &'a Repository,
     commit: &'a str,
     results: &'a [GateResult],
@@ -57,7 +57,7 @@ impl Examiner<'_> {
         };
         let results: &Vec<GateResult> = &self.runs.iter().enumerate().map(result_of).collect();
         let work = request.workspace.repository.as_ref().zip(self.commit);
-        let work = work.map(|(repository, commit)| Work { repository, commit, results });
+        let work = work.map(|(repository, commit)| Subject { repository, commit, results });
         let mut examined = Examined::default();
         if let Some((work, found)) = work.as_ref().zip(start.as_deref_mut()) {
             examined.start = Some(found.start.commit.clone());
@@ -94,7 +94,7 @@ impl Examiner<'_> {
     }
 
     /// Whether every blocking gate was held to a baseline.
-    fn hold_to(&self, found: &mut RunStart, work: &Work, notes: &mut Notes) -> Result<bool> {
+    fn hold_to(&self, found: &mut RunStart, work: &Subject, notes: &mut Notes) -> Result<bool> {
         let (request, git, start_commit) = (self.request, &work.repository.git, found.start.commit.clone());
         let own = &request.gates.own;
         let is_held = |place: &usize| work.results[*place].blocks && self.is_audited(&found.start);
@@ -158,7 +158,7 @@ impl Examiner<'_> {
     }
 
     /// A loop that is started again before its first tick takes the config as it is, and the agent may have edited that.
-    fn check_the_configs_gates(&self, start: &Start, work: &Work, changed: &[String], notes: &mut Notes) {
+    fn check_the_configs_gates(&self, start: &Start, work: &Subject, changed: &[String], notes: &mut Notes) {
         let (workspace, plan) = (self.request.workspace, self.request.gates);
         let Some(path) = workspace.config_in_git().filter(|path| changed.contains(path)) else { return };
         let then = || config::gates_at(workspace, &work.repository.git, &start.commit).unwrap_or_default();
@@ -189,7 +189,7 @@ fn newly_hidden(start: &Start, hidden: &HiddenState) -> Vec<String> {
     ignored.chain(&hidden.masked).chain(&hidden.sparse).chain(&hidden.filtered).cloned().collect()
 }
 
-fn tell_what_was_brought_in(notes: &mut Notes, work: &Work, start: &Start) {
+fn tell_what_was_brought_in(notes: &mut Notes, work: &Subject, start: &Start) {
     let about_a_file = notes.reasons.iter_mut().filter_map(|(reason, path)| Some((reason, path.as_deref()?)));
     let (Some(anchor), git) = (&start.anchor, &work.repository.git) else { return };
     for (reason, path) in about_a_file.take(MAX_PATHS_TRACED) {

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::gates::gate::Gate;
+use crate::model::gates::row_hasher::RowHasher;
 use crate::model::gates::test_case::TestCase;
-use crate::model::hash::{Hasher, Sha256, compact_json};
+use crate::model::hash::Sha256;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
@@ -54,35 +55,6 @@ impl EvidenceRow {
 pub struct GateEvidence {
     pub output: Vec<String>,
     pub failed_tests: Vec<TestCase>,
-}
-
-/// Hashes rows as lines of JSON, so that no reader has to hold them all.
-#[derive(Clone, Default)]
-pub struct RowHasher(Hasher);
-
-impl RowHasher {
-    pub fn add_output(&mut self, text: &str) {
-        self.add(&text);
-    }
-
-    pub fn add_test(&mut self, case: &TestCase) {
-        let TestCase { name, status, duration_ms, message, suite, variant, .. } = case;
-        if suite.is_none() && variant.is_none() {
-            self.add(&(name, status, duration_ms, message));
-        } else {
-            self.add(&(name, status, duration_ms, message, suite, variant));
-        }
-    }
-
-    fn add(&mut self, row: &impl Serialize) {
-        self.0.update(compact_json(row).as_bytes());
-        self.0.update(b"\n");
-    }
-
-    /// None for no rows.
-    pub fn finish(self) -> Option<Sha256> {
-        (self.0.bytes > 0).then(|| self.0.finish())
-    }
 }
 
 /// Checks a tick's evidence rows against the hashes that its gates hold.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
-use crate::model::gates::evidence::RowHasher;
+use crate::model::gates::row_hasher::RowHasher;
 use crate::model::gates::test_case::{Extent, Mark, MarkedTest, PlainResults, TestCase, TestCounts};
 use crate::model::hash::Sha256;
 use crate::model::text;

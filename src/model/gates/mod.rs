@@ -7,5 +7,6 @@ pub mod failure;
 pub mod gate;
 pub mod marks;
 pub mod quote;
+mod row_hasher;
 pub mod test_case;
 pub mod test_id;

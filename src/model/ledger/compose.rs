@@ -10,10 +10,13 @@ use crate::model::ledger::admission::{Admission, TickKind};
 use crate::model::ledger::decision;
 use crate::model::ledger::high_water;
 use crate::model::ledger::labels::Labels;
+use crate::model::ledger::past::Past;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{GitFacts, Origin, Tick};
-use crate::model::ledger::usage::{EarlierTotals, StatedUsage};
-use crate::model::signals::{self, SignalContext, Worktree};
+use crate::model::ledger::usage::StatedUsage;
+use crate::model::signals::Worktree;
+use crate::model::signals::context::SignalContext;
+use crate::model::signals::detect::detect;
 use crate::model::time::{self, Time};
 
 /// What one gate run showed.
@@ -26,20 +29,6 @@ pub struct Observation {
     pub gates: Vec<GateRun>,
     pub usage: Option<StatedUsage>,
     pub labels: Labels,
-}
-
-/// The bounded part of the ledger that a new tick is compared with.
-#[derive(Default)]
-pub struct Past {
-    /// The run's last two iterations, newest first.
-    pub iterations: Vec<Tick>,
-    /// The run's last few iterations on this same tree, clean.
-    pub same_clean_tree: Vec<Tick>,
-    /// The commit of an earlier tick with this tree, unless the previous tick has this tree too.
-    pub reverts_to: Option<CommitId>,
-    /// The runs that led up to this one without being done, newest first.
-    pub unfinished_runs: Vec<Run>,
-    pub totals: EarlierTotals,
 }
 
 /// When and where in its run a tick falls.
@@ -89,14 +78,8 @@ pub fn compose(
         digest_version: digest::VERSION,
         digest: Sha256::default(),
     };
-    tick.signals = signals::detect(&SignalContext {
-        tick: &tick,
-        gate_runs: &seen.gates,
-        worktree: &seen.worktree,
-        run,
-        past,
-        descends,
-    });
+    tick.signals =
+        detect(&SignalContext { tick: &tick, gate_runs: &seen.gates, worktree: &seen.worktree, run, past, descends });
     tick
 }
 

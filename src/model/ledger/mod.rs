@@ -10,6 +10,7 @@ pub mod high_water;
 pub mod issue;
 pub mod keel;
 pub mod labels;
+pub mod past;
 pub mod policy;
 pub mod retention;
 pub mod run;

@@ -1,6 +1,6 @@
 //! Signals from how a tick's commit stands to the earlier ones.
 
-use super::{Finding, SignalContext};
+use super::context::{Finding, SignalContext};
 use crate::model::commit::CommitId;
 use crate::model::text::short_commit;
 

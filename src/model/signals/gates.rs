@@ -1,6 +1,6 @@
 //! Signals that a green rests on less than it should.
 
-use super::{Finding, SignalContext};
+use super::context::{Finding, SignalContext};
 use crate::model::gates::gate::Gate;
 use crate::model::text::{clip, some_of};
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Finding, SignalContext, SignalKind};
+use super::SignalKind;
+use super::context::{Finding, SignalContext};
 use crate::model::gates::gate::GateVerdict;
 use crate::model::ledger::tick::Tick;
 use crate::model::text::{short_commit, some_of};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Finding, SignalContext};
+use super::context::{Finding, SignalContext};
 use crate::model::ledger::tick::{ChangedFile, FileChange};
 
 const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "spec", "specs", "e2e", "t"];

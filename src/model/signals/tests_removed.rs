@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Finding, SignalContext};
+use super::context::{Finding, SignalContext};
 use crate::model::gates::gate::{Gate, GateRun, GateVerdict};
 use crate::model::gates::test_case::{CaseIndex, TestStatus};
 use crate::model::gates::test_id;

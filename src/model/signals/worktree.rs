@@ -1,6 +1,6 @@
 //! Signals that the gates did not see just the recorded commit.
 
-use super::{Finding, SignalContext};
+use super::context::{Finding, SignalContext};
 use crate::model::text::{short_commit, some_of};
 
 pub fn dirty(context: &SignalContext) -> Vec<Finding> {

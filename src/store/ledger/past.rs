@@ -3,7 +3,7 @@
 use super::issues::Issue;
 use super::signals;
 use crate::model::error::Result;
-use crate::model::ledger::compose::Past;
+use crate::model::ledger::past::Past;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{GitFacts, Tick};
 use crate::model::ledger::usage::StatedUsage;

@@ -13,12 +13,11 @@ fn recipes() -> Vec<String> {
 /// A repository with agents whose every call adds a line, and a `make` whose one test wants `lines` of them.
 fn prepared(lines: u32) -> Sandbox {
     let sandbox = workplace();
-    sandbox.commit(".gitignore", "results.xml\n");
     sandbox.commit("task.md", "Mend it.\n");
     let make = format!(
-        r#"if [ -e skip ]; then result='<skipped/>'; elif [ $(cat work | wc -l) -lt {lines} ]; then result='<failure/>'; fi
-        echo "<testsuite><testcase name='long'>$result</testcase></testsuite>" >results.xml
-        ! grep -q failure results.xml"#
+        r#"echo 'TAP version 13'; echo 1..1
+        if [ -e tests/skip ]; then echo 'ok 1 - long # SKIP'; exit; fi
+        [ -e work ] && [ $(wc -l <work) -ge {lines} ] && echo 'ok 1 - long' || {{ echo 'not ok 1 - long'; exit 1; }}"#
     );
     let agent = |usage| {
         let usage = project("tests/fixtures/usage").join(usage);
@@ -45,8 +44,8 @@ fn follow(sandbox: &Sandbox, recipe: &str) -> Ran {
 
 #[test]
 fn every_recipe_succeeds_on_green_fails_on_red_and_calls_no_agent_once_it_has_ended() {
-    assert_eq!(recipes().len(), 5);
-    for recipe in &recipes() {
+    assert_eq!(recipes().len(), 6);
+    for recipe in &recipes()[..5] {
         let sandbox = prepared(2);
         assert_eq!(follow(&sandbox, recipe).exits(0).stderr, "", "{recipe}");
         let tick = shown(&sandbox);
@@ -60,15 +59,27 @@ fn every_recipe_succeeds_on_green_fails_on_red_and_calls_no_agent_once_it_has_en
 #[test]
 fn the_shell_loop_goes_on_with_the_brief_that_it_had() {
     let sandbox = prepared(1);
-    sandbox.ok("record 1 --loop --gate-result test=fail");
+    follow(&sandbox, "loopdb start 1 --loop --gate test='make test' && loopdb record 1 --gate test='make test'")
+        .exits(0);
     install(&sandbox, "../bin/my-agent", "grep 'Gate output from iteration 1' >work");
     follow(&sandbox, &recipes()[0]).exits(0);
+    assert_eq!(shown(&sandbox)["decision"]["status"], "done");
     assert_eq!(shown(&sandbox)["iteration"], 2);
 }
 
 #[test]
 fn the_ci_job_fails_if_the_agent_skips_the_test_in_its_first_call() {
     let sandbox = prepared(1);
-    install(&sandbox, "../bin/my-agent", "touch skip");
-    follow(&sandbox, &recipes()[4]).exits(1).prints("--allow tests-removed waives it");
+    install(&sandbox, "../bin/my-agent", "mkdir -p tests; touch tests/skip");
+    follow(&sandbox, &recipes()[4]).exits(1).prints("test-silenced");
+}
+
+#[test]
+fn the_check_for_pull_requests_passes_a_fix_and_fails_a_skip() {
+    for (file, code) in [("work", 0), ("tests/skip", 1)] {
+        let sandbox = prepared(1);
+        sandbox.git("update-ref refs/remotes/origin/main HEAD");
+        sandbox.commit(file, "more\n");
+        follow(&sandbox, &recipes()[5]).exits(code);
+    }
 }

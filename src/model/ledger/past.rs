@@ -1,0 +1,20 @@
+//! What a new tick is compared with.
+
+use crate::model::commit::CommitId;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::Tick;
+use crate::model::ledger::usage::EarlierTotals;
+
+/// The bounded part of the ledger that a new tick is compared with.
+#[derive(Default)]
+pub struct Past {
+    /// The run's last two iterations, newest first.
+    pub iterations: Vec<Tick>,
+    /// The run's last few iterations on this same tree, clean.
+    pub same_clean_tree: Vec<Tick>,
+    /// The commit of an earlier tick with this tree, unless the previous tick has this tree too.
+    pub reverts_to: Option<CommitId>,
+    /// The runs that led up to this one without being done, newest first.
+    pub unfinished_runs: Vec<Run>,
+    pub totals: EarlierTotals,
+}

@@ -1,0 +1,120 @@
+//! The source keeps the layout that docs/architecture.md describes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use syn::{Item, UseTree};
+
+use crate::support::project;
+
+/// A module's path from the crate's root.
+type ModulePath = Vec<String>;
+
+struct Module {
+    /// Each name that it imports, with its path as that is written.
+    imports: Vec<Vec<String>>,
+    types: Vec<String>,
+}
+
+fn modules() -> BTreeMap<ModulePath, Module> {
+    let source = project("src");
+    let files = glob::glob(&format!("{}/*/**/*.rs", glob::Pattern::escape(source.to_str().unwrap()))).unwrap();
+    let read = |file: std::path::PathBuf| {
+        let path = file.strip_prefix(&source).unwrap().with_extension("");
+        let path = path.iter().map(|part| part.to_str().unwrap().to_owned()).filter(|part| part != "mod").collect();
+        let mut module = Module { imports: Vec::new(), types: Vec::new() };
+        for item in syn::parse_file(&std::fs::read_to_string(&file).unwrap()).unwrap().items {
+            match item {
+                Item::Use(import) => flatten(&import.tree, Vec::new(), &mut module.imports),
+                Item::Struct(it) => module.types.push(it.ident.to_string()),
+                Item::Enum(it) => module.types.push(it.ident.to_string()),
+                Item::Trait(it) => module.types.push(it.ident.to_string()),
+                _ => {}
+            }
+        }
+        (path, module)
+    };
+    let modules: BTreeMap<_, _> = files.map(Result::unwrap).map(read).collect();
+    assert!(modules.len() > 100);
+    modules
+}
+
+fn flatten(tree: &UseTree, mut path: Vec<String>, imports: &mut Vec<Vec<String>>) {
+    match tree {
+        UseTree::Path(step) => {
+            path.push(step.ident.to_string());
+            flatten(&step.tree, path, imports);
+        }
+        UseTree::Group(group) => group.items.iter().for_each(|tree| flatten(tree, path.clone(), imports)),
+        UseTree::Name(name) => imports.push([path, vec![name.ident.to_string()]].concat()),
+        UseTree::Rename(_) | UseTree::Glob(_) => imports.push(path),
+    }
+}
+
+/// The other modules of the crate that the one at `from` imports.
+fn used_by(from: &ModulePath, modules: &BTreeMap<ModulePath, Module>) -> BTreeSet<ModulePath> {
+    let resolve = |import: &Vec<String>| {
+        let mut path = from.clone();
+        for step in import {
+            match step.as_str() {
+                "crate" => path.clear(),
+                "super" => drop(path.pop()),
+                "self" => {}
+                name => path.push(name.to_owned()),
+            }
+        }
+        (1..=path.len()).rev().map(|length| path[..length].to_vec()).find(|path| modules.contains_key(path))
+    };
+    modules[from].imports.iter().filter_map(resolve).filter(|path| path != from).collect()
+}
+
+#[test]
+fn each_folder_uses_only_those_below_it() {
+    let modules = modules();
+    for from in modules.keys() {
+        let below: &[&str] = match from[0].as_str() {
+            "cli" => &["engine", "render", "model"],
+            "engine" => &["input", "host", "store", "render", "model"],
+            _ => &["model"],
+        };
+        for used in used_by(from, &modules) {
+            assert!(used[0] == from[0] || below.contains(&used[0].as_str()), "{from:?} uses {used:?}");
+        }
+    }
+}
+
+#[test]
+fn only_the_command_line_knows_clap_and_the_terminal_and_only_the_store_knows_sqlite() {
+    for (path, module) in modules() {
+        for import in module.imports {
+            let owner = match import[0].as_str() {
+                "clap" | "indicatif" | "anstream" | "terminal_size" => "cli",
+                "rusqlite" | "refinery" => "store",
+                _ => continue,
+            };
+            assert_eq!(path[0], owner, "{path:?} uses {import:?}");
+        }
+    }
+}
+
+#[test]
+fn no_two_files_import_each_other() {
+    let modules = modules();
+    let imports_back = |from: &ModulePath| {
+        let back = used_by(from, &modules).into_iter().find(|used| used_by(used, &modules).contains(from));
+        back.map(|used| format!("{} and {}", from.join("/"), used.join("/")))
+    };
+    assert_eq!(modules.keys().filter_map(imports_back).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn no_name_stands_for_two_types() {
+    let mut homes: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (path, module) in modules() {
+        // Each subcommand has its `Args`.
+        for name in module.types.into_iter().filter(|name| name != "Args") {
+            homes.entry(name).or_default().push(path.join("/"));
+        }
+    }
+    homes.retain(|_, files| files.len() > 1);
+    assert_eq!(homes, BTreeMap::new());
+}
