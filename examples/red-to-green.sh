@@ -22,7 +22,7 @@ cd "$scratch/slug"
 # Your own store, repository and git settings stay out of it.
 # shellcheck disable=SC2046
 unset LOOPDB_STORE $(git rev-parse --local-env-vars)
-export HOME="$scratch" XDG_CONFIG_HOME="$scratch" GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+export TMPDIR="$scratch" HOME="$scratch" XDG_CONFIG_HOME="$scratch" GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 git -c init.defaultBranch=main init -q
 git config user.name Example
 git config user.email example@example.com

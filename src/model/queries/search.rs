@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::gates::gate::Gate;
-use crate::model::gates::test_case::Mark;
+use crate::model::gates::test_case::{Mark, TestCase};
 use crate::model::text;
 
 const EXCERPT_CHARS: usize = 300;
@@ -40,17 +40,19 @@ impl Needle {
         (!text::is_blank(text)).then(|| Self(folded(text::trim(text))))
     }
 
-    /// The first line that matches: in the output, else in a failing test. Test names outlive the `evidence`.
+    /// The first line that matches: in a failing test's message, else in the output or a name. Names outlive the `evidence`.
     pub fn find_in(&self, gate: &Gate, evidence: Option<&GateEvidence>) -> Option<String> {
         let Some(evidence) = evidence else {
             return gate.tests_marked(Mark::is_failure).find_map(|test| self.excerpt(&test.name));
         };
-        self.excerpt(&evidence.output.join("\n")).or_else(|| {
-            evidence.failed_tests.iter().find_map(|case| {
-                let in_message = || Some(format!("{}: {}", case.name, self.excerpt(case.message.as_deref()?)?));
-                self.excerpt(&case.name).or_else(in_message)
-            })
-        })
+        let mut failed = evidence.failed_tests.iter();
+        let in_message = |case: &TestCase| Some(format!("{}: {}", case.name, self.excerpt(case.message.as_deref()?)?));
+        let in_the_output = || self.excerpt(&evidence.output.join("\n"));
+        failed
+            .clone()
+            .find_map(in_message)
+            .or_else(in_the_output)
+            .or_else(|| failed.find_map(|case| self.excerpt(&case.name)))
     }
 
     fn excerpt(&self, text: &str) -> Option<String> {

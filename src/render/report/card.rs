@@ -101,8 +101,11 @@ impl Look {
 }
 
 impl Badge {
-    pub fn of_verdict(verdict: Verdict) -> Self {
-        Look::of_verdict(verdict).says(verdict.as_str())
+    /// Beside a run that is not done, `unaudited` would only speak of a passing step.
+    pub fn of_verdict(story: &RunReport) -> Option<Self> {
+        let is_done = story.run.is_done() && story.keel_veto.is_none();
+        let verdict = story.audit.as_ref()?.verdict;
+        (is_done || verdict != Verdict::Unaudited).then(|| Look::of_verdict(verdict).says(verdict.as_str()))
     }
 
     pub fn of_run(RunReport { run, red_step, warning_count, loop_failure, keel_veto, audit, .. }: &RunReport) -> Self {
@@ -139,7 +142,7 @@ impl Heading {
         let warning =
             |it: &Warning| Remark { badge: Look::Caution.says(line(&it.kind, 40)), detail: line(&it.detail, 400) };
         let shown = &story.warnings[..story.warnings.len().min(most_warnings)];
-        let is_new = |reason: &&Reason| !shown.iter().any(|warning| warning.detail == reason.detail);
+        let is_new = |reason: &&Reason| !shown.iter().any(|warning| warning.detail.starts_with(&reason.detail));
         let reasons: Vec<&Reason> = story.audit.iter().flat_map(|audit| &audit.reasons).filter(is_new).collect();
         let reasons_shown = &reasons[..reasons.len().min(most_warnings).min(MAX_REASONS)];
         let partial = if run.cost_is_partial() { " or more" } else { "" };
@@ -147,7 +150,7 @@ impl Heading {
             issue: line(&run.head.issue, 200),
             label: line(&run.head.run_id, 60),
             title: line(story.title.as_deref().unwrap_or_default(), 150),
-            verdict: story.audit.as_ref().map(|audit| Badge::of_verdict(audit.verdict)),
+            verdict: Badge::of_verdict(story),
             badge: Badge::of_run(story),
             facts: dotted([
                 Some(phrases::iterations_used(run)),

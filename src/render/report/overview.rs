@@ -172,7 +172,7 @@ fn recent_row(story: &RunReport) -> (Badge, Option<Badge>, [String; 6]) {
         list::iterations(run),
         list::cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
     ];
-    (Badge::of_run(story), story.audit.as_ref().map(|audit| Badge::of_verdict(audit.verdict)), cells)
+    (Badge::of_run(story), Badge::of_verdict(story), cells)
 }
 
 impl List {

@@ -22,7 +22,7 @@ fn a_loop_reads_as_a_timeline() {
         "\
 Issue 42  Make add add
 
-━━ Run first · done · 2 of 3 iterations · 1 warning ━━━━━━━━━━━━━━━━━━━━━━━━━━━━
+━━ Run first · done · suspect · 2 of 3 iterations · 1 warning ━━━━━━━━━━━━━━━━━━
 by claude · began 2026-03-01 09:10 UTC · gates: reported to loopdb
 {digest}
 
@@ -37,6 +37,7 @@ by claude · began 2026-03-01 09:10 UTC · gates: reported to loopdb
   taken over by: claude
   fixed: test
   warning gate-weakened: {warning}
+  suspect: there is evidence that the green was not earned
 "
     );
     assert_eq!(sandbox.ok("history 42"), expected);

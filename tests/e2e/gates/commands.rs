@@ -76,7 +76,9 @@ fn git_facts_are_taken_before_the_gates_start() {
     let sandbox = workplace();
     let before = sandbox.git("rev-parse HEAD");
     let tick = sandbox.json("record 1 --gate 't=git commit -q --allow-empty -m late; echo more >>README'");
-    assert_eq!((&tick["commit"], warnings(&tick)), (&json!(before), json!([])));
+    assert_eq!((&tick["commit"], &shown(&sandbox)["git"]["dirty"]), (&json!(before), &json!(false)));
+    // One is for the edit, and one for the commit.
+    assert_eq!(warnings(&tick), json!(["dirty-tree", "dirty-tree"]));
 }
 
 #[test]

@@ -35,7 +35,8 @@ fn the_most_recently_active_run_comes_first() {
     assert_eq!((&runs[0]["updated_at"], &runs[3]["updated_at"]), (&json!("2026-03-09T12:00:00Z"), &Value::Null));
     assert_eq!(
         sandbox.ok("list --limit 1"),
-        "issue  run  status  iter  updated (UTC)     cost\n1      one  done    2/3   2026-03-09 12:00  $0.50+\n"
+        "issue  run  status  verdict    iter  updated (UTC)     cost\n\
+         1      one  done    unaudited  2/3   2026-03-09 12:00  $0.50+\n"
     );
 }
 

@@ -17,7 +17,7 @@ fn a_green_answers_for_a_test_that_an_unfinished_run_before_it_deleted() {
     sandbox.commit("a", "2\n");
     record(&sandbox, "1 --new-run --loop", green());
     let warning = "! test-file-deleted tests/test_a.py was deleted (in run first)";
-    in_order(&read(&sandbox, ""), &["1 run needs attention", "Issue 1 Fix add ! done, 1 warning", warning]);
+    in_order(&read(&sandbox, ""), &["1 run needs attention", "Issue 1 Fix add ✗ suspect ! done, 1 warning", warning]);
     in_order(&read(&sandbox, "1"), &["! done, 1 warning", warning, "Earlier runs"]);
     sandbox.commit("a", "3\n");
     record(&sandbox, "1 --new-run --loop", green());

@@ -43,7 +43,7 @@ fn pruned_evidence_says_so() {
     in_order(&read(&sandbox, "1"), &["failed (1 of 1 test) exit status 1", "$ cp", "failed: c::x off by one"]);
     sandbox.ok("prune --retention 1");
     let page = read(&sandbox, "1");
-    in_order(&page, &["output pruned", "failed: c::x Its output was pruned."]);
+    in_order(&page, &["output pruned", "failed: c::x (in suite) Its output was pruned."]);
     assert!(!page.contains("off by one"));
 }
 

@@ -24,7 +24,7 @@ fn what_needs_attention_comes_first_with_its_cause() {
         "Blocked 2 Issue bare ✗ blocked 1 of 3 iterations · a blocking gate has no command",
         "Issue stuck Fix add ✗ blocked",
         "test ✗ failed left: 1",
-        "Green with warnings 1 Issue weak ! done, 1 warning",
+        "Green with warnings 1 Issue weak ✗ suspect ! done, 1 warning",
         "! gate-weakened test",
         "Still open 1 Issue open",
         "Outcomes over time",
