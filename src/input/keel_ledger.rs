@@ -30,14 +30,14 @@ struct RecordType {
 
 #[derive(Deserialize)]
 #[serde(expecting = "a keel ledger record")]
-struct Record {
+struct KeelRecord {
     schema_version: Option<String>,
     record_type: Option<String>,
     run_id: Option<String>,
     issue: Option<Numbered>,
     pull_request: Option<Numbered>,
     actors: Option<Actors>,
-    run_context: Option<RunContext>,
+    run_context: Option<KeelRunContext>,
     loopdb: Option<IgnoredAny>,
 }
 
@@ -56,7 +56,7 @@ struct Actors {
 
 #[derive(Deserialize)]
 #[serde(expecting = "a run_context object")]
-struct RunContext {
+struct KeelRunContext {
     implement_mode: Option<String>,
     implement_loop: Option<Loop>,
 }
@@ -89,7 +89,7 @@ fn parse_strictly<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
     if !line.starts_with('{') {
         return Err(Error::input("it is not a JSON object"));
     }
-    let parsed = serde_json::from_str::<Record>(line);
+    let parsed = serde_json::from_str::<KeelRecord>(line);
     let record_type = match &parsed {
         Ok(record) => record.record_type.clone(),
         // A record of another type need not have this layout.
@@ -115,7 +115,7 @@ fn parse_strictly<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
         redactor.redact_json(&mut value);
         stored = value.to_string().into();
         record_sha256 = Sha256::of(stored.as_bytes());
-        record = Record::deserialize(value).map_err(json::line_error)?;
+        record = KeelRecord::deserialize(value).map_err(json::line_error)?;
     }
     Ok(Line::Run(Box::new(record.into_run(identity, record_sha256)?), stored))
 }
@@ -177,7 +177,7 @@ impl Numbered {
     }
 }
 
-impl Record {
+impl KeelRecord {
     fn into_run(self, identity: Sha256, record_sha256: Sha256) -> Result<KeelRun> {
         let pull_request = Numbered::read(self.pull_request, "pull_request")?;
         let issue = match (Numbered::read(self.issue, "issue")?, pull_request) {

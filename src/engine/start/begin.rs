@@ -175,6 +175,10 @@ impl Beginning<'_> {
         // What a gate edits here is not the agent's work, so it joins the start.
         let mut after = Position::of(repository, self.own_files, false)?;
         if let Some(commit) = self.commit.filter(|_| after != *before) {
+            let paths = git_tree::changed_paths(&repository.git, &before.commit, &after.commit)?;
+            let paths = redactor.clean(&some_of(paths, 5));
+            workspace
+                .warn(&format!("the gates changed {paths} at the start, which gets a commit; ignore build output"));
             match commit("Keep what the gates changed before the loop began") {
                 Ok(()) => after = Position::of(repository, self.own_files, false)?,
                 Err(error) if error.is_interruption() => return Err(error),

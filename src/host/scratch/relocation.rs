@@ -36,7 +36,7 @@ impl Relocation {
         self.moves.iter().find_map(|(from, to)| Some(to.iter().chain(path.strip_prefix(from).ok()?).collect()))
     }
 
-    /// Replaces whole paths only: `/a/b` is not in `/a/bc` or in `/c/a/b`.
+    /// Replaces whole paths only: `/a/b` is not in `/a/bc`, in `/c/a/b` or in `/a/b/../c`.
     pub fn text(&self, text: &[u8]) -> Vec<u8> {
         let is_in_a_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte) || !byte.is_ascii();
         let (mut relocated, mut done) = (Vec::new(), 0);
@@ -46,7 +46,7 @@ impl Relocation {
             }
             let starts_here = |from: &Path| {
                 let rest = text[start..].strip_prefix(from.as_os_str().as_bytes());
-                rest.is_some_and(|rest| !rest.first().is_some_and(is_in_a_name))
+                rest.is_some_and(|rest| !rest.first().is_some_and(is_in_a_name) && !rest.starts_with(b"/../"))
             };
             if let Some((from, to)) = self.moves.iter().find(|(from, _)| starts_here(from)) {
                 relocated.extend([&text[done..start], to.as_os_str().as_bytes()].concat());

@@ -10,7 +10,7 @@ use self::earlier::EarlierText;
 use super::escapes;
 use super::secrets;
 pub use super::secrets::custom::CustomRule;
-use super::secrets::hit::{Hit, marker};
+use super::secrets::span::{SecretSpan, marker};
 
 /// Redacts, and counts what it has redacted.
 #[derive(Default)]
@@ -100,12 +100,12 @@ impl<'a> Redactor<'a> {
     }
 
     /// The secrets in `text`, in order, with those that overlap made one.
-    pub(super) fn hits(&self, text: &str) -> Vec<Hit> {
+    pub(super) fn hits(&self, text: &str) -> Vec<SecretSpan> {
         let mut found = Vec::new();
         secrets::find(text, &mut found);
         self.custom.iter().for_each(|rule| rule.find(text, &mut found));
         found.sort_by_key(|hit| hit.secret.start);
-        let mut hits: Vec<Hit> = Vec::new();
+        let mut hits: Vec<SecretSpan> = Vec::new();
         for hit in found {
             match hits.last_mut().filter(|last| hit.secret.start < last.secret.end) {
                 Some(last) => {
@@ -119,7 +119,7 @@ impl<'a> Redactor<'a> {
     }
 
     /// Writes `text` with `hits` replaced.
-    pub(super) fn apply(&self, text: &str, hits: &[Hit], write: &mut dyn FnMut(&str)) {
+    pub(super) fn apply(&self, text: &str, hits: &[SecretSpan], write: &mut dyn FnMut(&str)) {
         let mut from = 0;
         for hit in hits {
             write(&text[from..hit.secret.start]);

@@ -7,7 +7,7 @@ use fancy_regex::{Expander, Regex, RegexBuilder};
 use memchr::memmem;
 
 use super::environment;
-use super::hit::{Hit, marker};
+use super::span::{SecretSpan, marker};
 
 pub enum CustomRule {
     Pattern(Box<PatternRule>),
@@ -46,39 +46,40 @@ impl CustomRule {
         }
     }
 
-    pub fn find(&self, text: &str, hits: &mut Vec<Hit>) {
+    pub fn find(&self, text: &str, hits: &mut Vec<SecretSpan>) {
         match self {
             Self::Pattern(rule) => rule.find(text, hits),
             Self::Value(value) if text.len() < value.len() => {}
             Self::Value(value) => hits.extend(
-                memmem::find_iter(text.as_bytes(), value).map(|at| Hit::alone(at..at + value.len(), "environment")),
+                memmem::find_iter(text.as_bytes(), value)
+                    .map(|at| SecretSpan::alone(at..at + value.len(), "environment")),
             ),
         }
     }
 }
 
 impl PatternRule {
-    fn find(&self, text: &str, hits: &mut Vec<Hit>) {
+    fn find(&self, text: &str, hits: &mut Vec<SecretSpan>) {
         if let Some(found) = self.try_find(text, 0) {
             return hits.extend(found);
         }
         let mut offset = 0;
         for line in text.split('\n') {
             // Where the pattern is too slow to tell, the whole line goes: a secret must not get through.
-            let whole_line = Hit::alone(offset..offset + line.len(), "unchecked");
+            let whole_line = SecretSpan::alone(offset..offset + line.len(), "unchecked");
             hits.extend(self.try_find(line, offset).unwrap_or(vec![whole_line]));
             offset += line.len() + 1;
         }
     }
 
-    fn try_find(&self, text: &str, offset: usize) -> Option<Vec<Hit>> {
+    fn try_find(&self, text: &str, offset: usize) -> Option<Vec<SecretSpan>> {
         let mut hits = Vec::new();
         for captures in self.regex.captures_iter(text) {
             let captures = captures.ok()?;
             let Some(found) = captures.get(0).filter(|found| found.start() < found.end()) else { continue };
             let secret = offset + found.start()..offset + found.end();
             let replacement = Expander::python().expansion(&self.replacement, &captures);
-            hits.push(Hit { context: secret.clone(), secret, replacement });
+            hits.push(SecretSpan { context: secret.clone(), secret, replacement });
         }
         Some(hits)
     }

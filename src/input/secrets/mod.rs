@@ -3,10 +3,10 @@
 mod clues;
 pub mod custom;
 mod environment;
-pub mod hit;
 mod named;
 mod names;
 mod shapes;
+pub mod span;
 mod spelling;
 mod values;
 mod vendors;
@@ -16,11 +16,11 @@ use std::sync::LazyLock;
 
 use self::clues::Clues;
 pub use self::environment::is_distinctive;
-use self::hit::Hit;
 pub use self::named::is_secret_member;
 use self::names::Strength;
 pub use self::shapes::MAX_KEY_BYTES;
 use self::shapes::Suspected;
+use self::span::SecretSpan;
 use self::vendors::Prefix;
 
 /// What a clue points to.
@@ -40,7 +40,7 @@ static CLUES: LazyLock<Clues<Lead>> = LazyLock::new(|| {
 /// What one scan of a text finds.
 #[derive(Default)]
 struct Scan {
-    tokens: Vec<Hit>,
+    tokens: Vec<SecretSpan>,
     shapes: Suspected,
     /// The names that may promise a secret.
     names: Vec<Range<usize>>,
@@ -71,7 +71,7 @@ pub fn may_hold_any(json: &str) -> bool {
 }
 
 /// Adds the secrets in `text` to `hits`. Where several begin at one place, the first is the most specific.
-pub fn find(text: &str, hits: &mut Vec<Hit>) {
+pub fn find(text: &str, hits: &mut Vec<SecretSpan>) {
     find_from(Strength::Weak, text, hits);
 }
 
@@ -82,7 +82,7 @@ pub fn surely_holds_any(text: &str) -> bool {
     !hits.is_empty()
 }
 
-fn find_from(weakest: Strength, text: &str, hits: &mut Vec<Hit>) {
+fn find_from(weakest: Strength, text: &str, hits: &mut Vec<SecretSpan>) {
     let scan = Scan::of(text);
     hits.extend(scan.tokens);
     scan.shapes.places().for_each(|place| shapes::find(place, text, hits));

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::hit::{Hit, marker};
 use super::names::{self, Strength};
+use super::span::{SecretSpan, marker};
 use super::spelling::{has_digit, is_one_of, is_upper_case, looks_random, words};
 use super::values;
 use crate::model::text;
@@ -40,7 +40,7 @@ enum Link {
 }
 
 /// Adds the secrets given to `names`, which are places in `text`, in order.
-pub fn find(text: &str, names: Vec<Range<usize>>, weakest: Strength, hits: &mut Vec<Hit>) {
+pub fn find(text: &str, names: Vec<Range<usize>>, weakest: Strength, hits: &mut Vec<SecretSpan>) {
     let mut from = 0;
     for name in names {
         // Neither a name nor a secret is looked at twice, which keeps the search linear.
@@ -53,7 +53,7 @@ pub fn find(text: &str, names: Vec<Range<usize>>, weakest: Strength, hits: &mut 
 }
 
 /// The secret given to the name at `place`.
-fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Hit> {
+fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<SecretSpan> {
     let (before, name) = (&text[..place.start], &text[place.clone()]);
     let (link, rest) = link(before, name, &text[place.end..])?;
     let rest = unwrapped(rest);
@@ -86,7 +86,7 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Hi
         return None;
     }
     let secret = start + value.start..start + value.end;
-    Some(Hit { context: place.start..secret.end, secret, replacement: marker("secret") })
+    Some(SecretSpan { context: place.start..secret.end, secret, replacement: marker("secret") })
 }
 
 /// Whether `value`, standing under the key `name` of a JSON object, is a secret for that reason.

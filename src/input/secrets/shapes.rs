@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use memchr::{memchr, memmem};
 use regex::bytes::{Captures, Regex};
 
-use super::hit::{Hit, marker};
+use super::span::{SecretSpan, marker};
 use super::spelling::{has_digit, looks_random};
 use super::values::{is_message, is_placeholder};
 use crate::model::text;
@@ -159,7 +159,7 @@ impl Suspected {
 }
 
 /// Adds the secrets of the shape at `place` in [`SHAPES`].
-pub fn find(place: usize, text: &str, hits: &mut Vec<Hit>) {
+pub fn find(place: usize, text: &str, hits: &mut Vec<SecretSpan>) {
     let shape = &SHAPES[place];
     let regex = COMPILED[place]
         .get_or_init(|| Regex::new(&format!("(?-u){}", shape.pattern)).expect("the built-in patterns compile"));
@@ -170,7 +170,7 @@ pub fn find(place: usize, text: &str, hits: &mut Vec<Hit>) {
             Some(secret) => {
                 let context = text.floor_char_boundary(matched.start)..matched.end.max(secret.end);
                 from = secret.end;
-                hits.push(Hit { context, secret, replacement: marker(shape.kind) });
+                hits.push(SecretSpan { context, secret, replacement: marker(shape.kind) });
             }
             // What was turned down may hold another match, as a URL may in its query.
             None => {

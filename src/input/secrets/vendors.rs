@@ -1,6 +1,6 @@
 //! Tokens that are known by the prefix that their issuer gives them.
 
-use super::hit::Hit;
+use super::span::SecretSpan;
 use super::spelling::{has_digit, looks_random};
 use crate::model::text;
 
@@ -70,7 +70,7 @@ pub fn prefixes() -> impl Iterator<Item = Prefix> {
 
 impl Prefix {
     /// The token that begins with this prefix at `start`, if there is one.
-    pub fn token_at(self, start: usize, text: &str) -> Option<Hit> {
+    pub fn token_at(self, start: usize, text: &str) -> Option<SecretSpan> {
         let (before, rest) = (&text[..start], text[start..].strip_prefix(self.text)?);
         // `task-runner` holds no `sk-`, but the `n` of `\n` and the `D` of `%3D` are not part of a word.
         let is_in_a_word = before.ends_with(|c: char| c.is_ascii_alphanumeric())
@@ -89,6 +89,6 @@ impl Prefix {
             return None;
         }
         let body = rest.split(ends_token).next()?.trim_end_matches('.');
-        Some(Hit::alone(start..start + self.text.len() + body.len(), self.vendor.kind))
+        Some(SecretSpan::alone(start..start + self.text.len() + body.len(), self.vendor.kind))
     }
 }

@@ -25,7 +25,7 @@ pub struct GoJson {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-struct Event {
+struct GoEvent {
     action: String,
     package: String,
     test: String,
@@ -41,7 +41,7 @@ impl Reader for GoJson {
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
         let Some(event) = event(line) else { return Step::Open };
-        let Event { package, test, .. } = &event;
+        let GoEvent { package, test, .. } = &event;
         if !package.is_empty() && !self.open.contains_key(package) && self.open.len() < MAX_OPEN_PACKAGES {
             run.confirm(RUNNER);
             self.open.insert(package.clone(), false);
@@ -70,7 +70,7 @@ impl Reader for GoJson {
 }
 
 impl GoJson {
-    fn keep_output(&mut self, event: &Event, run: &mut Invocation) {
+    fn keep_output(&mut self, event: &GoEvent, run: &mut Invocation) {
         let line = event.output.trim_end_matches('\n');
         let is_framing = ["=== ", "--- ", "FAIL\t"].iter().any(|start| line.trim_start().starts_with(start));
         let owner = if event.package.is_empty() { &event.import_path } else { &event.package };
@@ -95,7 +95,7 @@ impl GoJson {
         }
     }
 
-    fn end_package(&mut self, event: &Event, status: TestStatus, run: &mut Invocation) {
+    fn end_package(&mut self, event: &GoEvent, status: TestStatus, run: &mut Invocation) {
         let package = &event.package;
         let message = self.output.take_message(&event.failed_build, "") + &self.output.take_message(package, "");
         let unfinished: Vec<_> = self.output.failures.keys().filter(|name| name.suite == *package).cloned().collect();
@@ -114,11 +114,11 @@ impl GoJson {
     }
 }
 
-fn event(line: &str) -> Option<Event> {
+fn event(line: &str) -> Option<GoEvent> {
     let starts = [r#"{"Time":""#, r#"{"Action":""#, r#"{"ImportPath":""#];
     if !starts.iter().any(|start| line.starts_with(start)) {
         return None;
     }
-    let is_event = |event: &Event| !event.action.is_empty() && event.package.len() <= MAX_PACKAGE_BYTES;
+    let is_event = |event: &GoEvent| !event.action.is_empty() && event.package.len() <= MAX_PACKAGE_BYTES;
     serde_json::from_str(line).ok().filter(is_event)
 }

@@ -14,7 +14,7 @@ const RUNNER: &str = "pytest";
 const BAD_CONFTEST: &str = "ImportError while loading conftest '";
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Section {
+enum PytestSection {
     #[default]
     Progress,
     Failures,
@@ -29,7 +29,7 @@ pub struct Pytest {
     has_header: bool,
     /// Of the header, and so of the summary.
     columns: usize,
-    section: Section,
+    section: PytestSection,
     is_in_captured_output: bool,
     /// How many sessions that tests have printed are open.
     nested: u32,
@@ -73,13 +73,15 @@ impl Reader for Pytest {
             self.is_complete |= reason.starts_with("stopping after") || reason.starts_with("Interrupted");
         } else {
             match self.section {
-                Section::Progress => self.read_progress(line, run),
-                Section::Failures => self.read_report(line),
-                Section::ShortSummary => self.read_listed(line, run),
-                Section::BadConftest | Section::Other => self.is_in_captured_output |= is_captured_heading(line),
+                PytestSection::Progress => self.read_progress(line, run),
+                PytestSection::Failures => self.read_report(line),
+                PytestSection::ShortSummary => self.read_listed(line, run),
+                PytestSection::BadConftest | PytestSection::Other => {
+                    self.is_in_captured_output |= is_captured_heading(line)
+                }
             }
         }
-        let is_quoting = self.section == Section::Failures || self.is_in_captured_output;
+        let is_quoting = self.section == PytestSection::Failures || self.is_in_captured_output;
         if is_quoting && self.doubtful_summary.is_none() { Step::Quoting } else { Step::Open }
     }
 
@@ -98,12 +100,12 @@ impl Pytest {
     /// Reads the lines at which a session begins or ends, be it this one or one that a test printed.
     fn read_boundary(&mut self, line: &str, title: Option<&str>, run: &mut Invocation) -> Option<Step> {
         if line.starts_with(BAD_CONFTEST) && !run.is_confirmed() {
-            self.section = Section::BadConftest;
+            self.section = PytestSection::BadConftest;
             run.confirm(RUNNER);
             run.finished = true;
             run.cases.add_load_error("", "conftest.py");
         }
-        if self.section == Section::BadConftest {
+        if self.section == PytestSection::BadConftest {
             run.cases.explain(line);
             return Some(if line.starts_with("E ") { Step::Ended } else { Step::Open });
         }
@@ -117,11 +119,12 @@ impl Pytest {
             return Some(Step::Open);
         }
         if is_header || !self.has_header && self.nested == 0 && progress(line).is_some() {
-            let may_be_over = self.doubtful_summary.is_some() || self.is_complete && self.section != Section::Failures;
+            let may_be_over =
+                self.doubtful_summary.is_some() || self.is_complete && self.section != PytestSection::Failures;
             if !self.has_header && may_be_over {
                 return Some(Step::EndedBefore);
             }
-            if is_header || self.section == Section::Failures {
+            if is_header || self.section == PytestSection::Failures {
                 self.nested = self.nested.saturating_add(1);
             }
         }
@@ -129,7 +132,7 @@ impl Pytest {
         let has_own_width = !self.has_header || line.len() == self.columns || line.starts_with("= ");
         let is_own_form = title.is_some() == self.has_header && has_own_width || !run.is_confirmed();
         // Real failures are reported before they are counted, unless the log is only the end of a run.
-        let is_unheralded = counts.failed > 0 && self.section == Section::Progress && !run.is_confirmed();
+        let is_unheralded = counts.failed > 0 && self.section == PytestSection::Progress && !run.is_confirmed();
         if self.nested > 0 {
             self.nested -= u32::from(title.is_some() || !self.has_header);
         } else if is_own_form && (self.is_in_captured_output || is_unheralded) {
@@ -145,9 +148,9 @@ impl Pytest {
     fn enter(&mut self, title: &str, run: &mut Invocation) {
         if is_section(title) {
             self.section = match title {
-                "FAILURES" | "ERRORS" => Section::Failures,
-                SHORT_SUMMARY => Section::ShortSummary,
-                _ => Section::Other,
+                "FAILURES" | "ERRORS" => PytestSection::Failures,
+                SHORT_SUMMARY => PytestSection::ShortSummary,
+                _ => PytestSection::Other,
             };
             self.is_in_captured_output = false;
             self.doubtful_summary = None;

@@ -8,7 +8,7 @@ use crate::model::gates::test_case::{TestCounts, TestStatus};
 const RUNNER: &str = "vitest";
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Section {
+enum VitestSection {
     #[default]
     Progress,
     FailedSuites,
@@ -18,7 +18,7 @@ enum Section {
 
 #[derive(Default)]
 pub struct Vitest {
-    section: Section,
+    section: VitestSection,
     /// How many runs are open: this one, and those that its tests have printed.
     depth: u32,
     has_file_totals: bool,
@@ -49,22 +49,22 @@ impl Reader for Vitest {
         } else if line.starts_with('⎯') || self.has_file_totals {
             run.cases.stop_explaining();
             self.section = match framed(line, '⎯') {
-                Some(title) if title.starts_with("Failed Suites") => Section::FailedSuites,
-                Some(title) if title.starts_with("Failed Tests") => Section::FailedTests,
-                Some(_) => Section::Other,
+                Some(title) if title.starts_with("Failed Suites") => VitestSection::FailedSuites,
+                Some(title) if title.starts_with("Failed Tests") => VitestSection::FailedTests,
+                Some(_) => VitestSection::Other,
                 None => self.section,
             };
         } else {
             match (self.section, line.strip_prefix(" FAIL  ")) {
-                (Section::Progress, _) => read_listed(line, run),
-                (Section::FailedSuites, Some(title)) => {
+                (VitestSection::Progress, _) => read_listed(line, run),
+                (VitestSection::FailedSuites, Some(title)) => {
                     run.cases.add_load_error("", title.split_once(" [ ").map_or(title, |(file, _)| file).trim());
                 }
-                (Section::FailedTests, Some(title)) => add(title, TestStatus::Failed, run),
+                (VitestSection::FailedTests, Some(title)) => add(title, TestStatus::Failed, run),
                 _ => run.cases.explain(line),
             }
         }
-        if self.section == Section::Progress { Step::Open } else { Step::Quoting }
+        if self.section == VitestSection::Progress { Step::Open } else { Step::Quoting }
     }
 }
 

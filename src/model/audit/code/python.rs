@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::tokens::{Code, TokenKind};
 
-pub struct Block {
+pub struct PythonBlock {
     pub name: String,
     pub is_class: bool,
     /// With its decorators.
@@ -18,8 +18,8 @@ pub struct Block {
 }
 
 /// In the order in which they begin.
-pub fn blocks(code: &Code) -> Vec<Block> {
-    let mut blocks: Vec<Block> = Vec::new();
+pub fn blocks(code: &Code) -> Vec<PythonBlock> {
+    let mut blocks: Vec<PythonBlock> = Vec::new();
     // The index and the indentation of each block that has not ended.
     let mut open: Vec<(usize, usize)> = Vec::new();
     let mut decorated_from = None;
@@ -40,7 +40,7 @@ pub fn blocks(code: &Code) -> Vec<Block> {
             let (name, is_class) = (code.at(head + 1).to_owned(), code.at(head) == "class");
             let parent = open.last().map(|&(index, _)| index);
             open.push((blocks.len(), indent));
-            blocks.push(Block { name, is_class, span: start..code.text.len(), head, body: colon + 1, parent });
+            blocks.push(PythonBlock { name, is_class, span: start..code.text.len(), head, body: colon + 1, parent });
         }
     }
     blocks

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::splice::Splice;
-use crate::model::audit::code::python::{self, Block};
+use crate::model::audit::code::python::{self, PythonBlock};
 use crate::model::audit::code::tokens::Code;
 
 /// `kept` with the doctests of `other`; none if it has them already.
@@ -52,7 +52,7 @@ fn docstring(code: &Code, body: usize) -> Option<&str> {
 /// The first place in the module and in each block, by the names that lead to it.
 fn bodies(code: &Code) -> BTreeMap<Vec<String>, usize> {
     let blocks = python::blocks(code);
-    let names = |block: &Block| {
+    let names = |block: &PythonBlock| {
         let outwards = std::iter::successors(Some(block), |block| block.parent.map(|parent| &blocks[parent]));
         outwards.map(|block| block.name.clone()).collect()
     };

@@ -9,7 +9,7 @@ use crate::model::audit::code::tokens::{Code, hash_of};
 
 /// What a source file holds, in few bytes.
 #[derive(Default)]
-struct Summary {
+struct ItemSummary {
     /// Hashes of the names of its functions and types, with those of tests.
     names: BTreeSet<u64>,
     /// The fingerprints of its tests and doctests.
@@ -33,8 +33,8 @@ impl<'a> Moves<'a> {
         if paths.len() < 2 {
             return moves;
         }
-        let summaries = |tree: &dyn Tree| -> BTreeMap<&'a str, Summary> {
-            paths.iter().filter_map(|&path| Some((path, Summary::of(&Code::read(tree, path)?)))).collect()
+        let summaries = |tree: &dyn Tree| -> BTreeMap<&'a str, ItemSummary> {
+            paths.iter().filter_map(|&path| Some((path, ItemSummary::of(&Code::read(tree, path)?)))).collect()
         };
         let (ours, theirs) = (summaries(kept), summaries(other));
         let mut added_by_name: HashMap<u64, Vec<&str>> = HashMap::new();
@@ -63,7 +63,7 @@ impl<'a> Moves<'a> {
     }
 }
 
-impl Summary {
+impl ItemSummary {
     fn of(code: &Code) -> Self {
         let (items, mut summary) = (rust::items(code), Self::default());
         for item in rust::flattened(&items) {

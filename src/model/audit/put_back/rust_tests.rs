@@ -12,18 +12,20 @@ use crate::model::audit::code::tokens::{Code, TokenKind};
 pub fn mixed(kept: &Code, other: &Code) -> Option<String> {
     let (ours, theirs) = (rust::items(kept), rust::items(other));
     let mut mixer = Mixer { kept, other, splice: Splice::default(), orphans: 0 };
-    mixer
-        .scope(&Scope { items: &ours, span: 0..kept.text.len() }, &Scope { items: &theirs, span: 0..other.text.len() });
+    mixer.scope(
+        &ItemScope { items: &ours, span: 0..kept.text.len() },
+        &ItemScope { items: &theirs, span: 0..other.text.len() },
+    );
     mixer.splice.apply(&kept.text)
 }
 
 /// The inside of a file, a module or an `impl`.
-struct Scope<'a> {
+struct ItemScope<'a> {
     items: &'a [Item],
     span: Range<usize>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> ItemScope<'a> {
     const EMPTY: Self = Self { items: &[], span: 0..0 };
 
     fn inside(code: &Code, item: &'a Item) -> Option<Self> {
@@ -50,7 +52,7 @@ struct Mixer<'a> {
 }
 
 impl Mixer<'_> {
-    fn scope(&mut self, ours: &Scope, theirs: &Scope) {
+    fn scope(&mut self, ours: &ItemScope, theirs: &ItemScope) {
         ours.docs(self.kept).take_doctests(Some(&theirs.docs(self.other)), &mut self.splice);
         let twins = twins(ours.items, theirs.items);
         for (item, twin) in ours.items.iter().zip(&twins) {
@@ -65,7 +67,7 @@ impl Mixer<'_> {
         }
     }
 
-    fn item(&mut self, item: &Item, twin: Option<&Item>, theirs: &Scope) {
+    fn item(&mut self, item: &Item, twin: Option<&Item>, theirs: &ItemScope) {
         let (kept, other) = (self.kept, self.other);
         match twin {
             Some(twin) if twin.is_for_tests && (item.is_for_tests || is_disabled_test(kept, item, other, twin)) => {
@@ -84,15 +86,18 @@ impl Mixer<'_> {
             _ => {
                 let wanted = twin.map(|twin| Docs::of_item(other, twin));
                 Docs::of_item(kept, item).take_doctests(wanted.as_ref(), &mut self.splice);
-                if let Some(inside) = Scope::inside(kept, item) {
-                    self.scope(&inside, &twin.and_then(|twin| Scope::inside(other, twin)).unwrap_or(Scope::EMPTY));
+                if let Some(inside) = ItemScope::inside(kept, item) {
+                    self.scope(
+                        &inside,
+                        &twin.and_then(|twin| ItemScope::inside(other, twin)).unwrap_or(ItemScope::EMPTY),
+                    );
                 }
             }
         }
     }
 
     /// Adds the tests in an item that only the other version has.
-    fn bring(&mut self, lost: &Item, ours: &Scope) {
+    fn bring(&mut self, lost: &Item, ours: &ItemScope) {
         let text = &self.other.text[lost.span.clone()];
         if lost.is_for_tests {
             // A macro must be defined before it is used.
@@ -117,16 +122,16 @@ impl Mixer<'_> {
         }
     }
 
-    fn splices_tests(&self, ours: &Scope, theirs: &Scope) -> bool {
-        let tests = |code: &Code, scope: &Scope| -> BTreeSet<u64> {
+    fn splices_tests(&self, ours: &ItemScope, theirs: &ItemScope) -> bool {
+        let tests = |code: &Code, scope: &ItemScope| -> BTreeSet<u64> {
             scope.items.iter().filter(|item| item.is_for_tests).map(|item| code.fingerprint(&item.span)).collect()
         };
         !tests(self.other, theirs).is_subset(&tests(self.kept, ours))
     }
 
     /// Through `use super::*`, tests may rely on an import that the kept source has no use for.
-    fn bring_imports(&mut self, ours: &Scope, theirs: &Scope) {
-        let words = |code: &'_ Code, scope: &Scope, of_tests: bool| -> BTreeSet<String> {
+    fn bring_imports(&mut self, ours: &ItemScope, theirs: &ItemScope) {
+        let words = |code: &'_ Code, scope: &ItemScope, of_tests: bool| -> BTreeSet<String> {
             let is_wanted = |item: &&Item| item.is_for_tests == of_tests || !of_tests && item.keyword == "use";
             let places = scope.items.iter().filter(is_wanted).flat_map(|item| code.places(&item.span));
             places.map(|place| code.at(place).to_owned()).collect()
@@ -166,7 +171,7 @@ fn is_disabled_test(kept: &Code, item: &Item, other: &Code, twin: &Item) -> bool
 }
 
 /// Whether the source in `scope` imports a name that `import` does.
-fn is_imported(code: &Code, import: &Item, scope_code: &Code, scope: &Scope) -> bool {
+fn is_imported(code: &Code, import: &Item, scope_code: &Code, scope: &ItemScope) -> bool {
     let imports = scope.items.iter().filter(|item| item.keyword == "use" && item.attributes.is_empty());
     let names: BTreeSet<&str> =
         imports.flat_map(|item| imported_names(scope_code, item)).map(|place| scope_code.at(place)).collect();

@@ -70,7 +70,7 @@ fn is_meant_to_stay(code: &Code, found: &regex::Match) -> bool {
     let blocks = python::blocks(code);
     let Some(function) = blocks.iter().rfind(|block| block.span.contains(&found.start())) else { return true };
     let is_abstract = function.parent.map(|class| &blocks[class]).is_some_and(|class| {
-        let is_inherited = |other: &python::Block| {
+        let is_inherited = |other: &python::PythonBlock| {
             other.is_class
                 && other.head != class.head
                 && code.texts(other.head..other.body).any(|word| word == class.name)

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 /// A secret, and the text around it that makes it one.
-pub struct Hit {
+pub struct SecretSpan {
     pub context: Range<usize>,
     pub secret: Range<usize>,
     pub replacement: String,
 }
 
-impl Hit {
+impl SecretSpan {
     /// A secret that needs no text around it to be known.
     pub fn alone(secret: Range<usize>, kind: &str) -> Self {
         Self { context: secret.clone(), secret, replacement: marker(kind) }
