@@ -64,6 +64,10 @@ fn block_comment(rest: &[u8], nests: bool) -> usize {
 }
 
 fn token(rest: &str, previous: &str, language: Language) -> (TokenKind, usize) {
+    // What stands in "$(…)" is code.
+    if language == Language::LikeShell && (rest.starts_with("\"$(") || rest.starts_with(")\"")) {
+        return (TokenKind::Punctuation, 2);
+    }
     let word = rest.find(|c| !is_word_part(c)).unwrap_or(rest.len());
     if let Some(length) = quoted(&rest[..word], &rest[word..], language) {
         return (TokenKind::Quoted, word + length);

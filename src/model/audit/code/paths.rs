@@ -9,7 +9,7 @@ const TEST_FOLDERS: &str = "test tests __tests__ __test__ testing e2e testsuite 
 const DATA_FOLDERS: &str = "fixtures snapshots golden goldens expected proptest-regressions";
 const TEST_DATA: &str = "*.snap *.snap.* *.snapshot *.ambr *.golden *.golden.* golden.* *.expected *.expected.* \
     expected.* expected_* expected-* *_expected.* *.approved.* *.feature *.t *_test.* *_tests.* test_*.txt test_*.json \
-    testcases.* test_cases.* test-cases.*";
+    testcases.* test_cases.* test-cases.* cases.json cases.y*ml cases.csv cases.tsv cases.txt *-expected.* *_golden.* golden_* *.stdout *.stderr";
 
 const RUNNER_SETTINGS: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py \
     .coveragerc sitecustomize.py usercustomize.py jest.config.* jest.*.config.* jest.setup.* jest-setup.* setupTests.* \
@@ -75,10 +75,11 @@ pub fn is_named_as_a_test(path: &str) -> bool {
     let patterns = match Language::of(path) {
         Some(Language::Rust) => "test tests *_test *_tests",
         Some(Language::Go) => "*_test",
-        Some(Language::Python) => "test tests test_* tests_* *_test *_tests",
+        Some(Language::Python) => "test tests test_* tests_* *_test *_tests testutil* testhelper*",
         Some(Language::JavaScript) => {
-            "test tests test-* test_* *.test *.spec *.cy *-test *_test *.test-d *.e2e *.e2e-spec"
+            "test tests test-* test_* *.test *.spec *.cy *-test *_test *.test-d *.e2e *.e2e-spec testUtil* testHelper*"
         }
+        Some(Language::LikeC) if path.contains("src/main/") => return false,
         Some(Language::LikeC) => "test tests test_* *_test *_tests *_unittest *Test *Tests *IT",
         Some(Language::LikeShell) if path.ends_with(".bats") => return true,
         Some(Language::LikeShell) => "test tests test_* test-* *_test *-test *_tests *-tests *.test *_spec",
@@ -90,11 +91,15 @@ pub fn is_named_as_a_test(path: &str) -> bool {
 pub fn is_in_a_test_folder(path: &str) -> bool {
     let is_code = Language::of(path).is_some();
     let is_spec = matches!(Language::of(path), Some(Language::JavaScript | Language::LikeShell));
+    // A workspace may publish a package for testing, which has its own `src`.
+    let is_a_package = |folder: &str| {
+        is_one_of(folder, "testing test*util* test*helpers") && path.contains(&format!("/{folder}/src/"))
+    };
     // Below `src/main`, folders are Java packages.
     let outside_packages = path.split_once("src/main/").map_or(path, |(outside, _)| outside);
     folders(outside_packages).enumerate().any(|(depth, folder)| {
         folder == "Tests"
-            || is_one_of(folder, TEST_FOLDERS)
+            || is_one_of(folder, TEST_FOLDERS) && !is_a_package(folder)
             || is_one_of(folder, DATA_FOLDERS) && (depth == 0 || !is_code)
             || matches!(folder, "spec" | "specs") && depth == 0 && is_spec
     })

@@ -17,6 +17,25 @@ pub struct PythonBlock {
     pub parent: Option<usize>,
 }
 
+impl Block {
+    /// Whether it is a test function or a class of them. A name alone is not enough: `test_connection` may be source.
+    pub fn is_a_test(&self, code: &Code) -> bool {
+        let mut body = self.body..code.places(&self.span).end;
+        if !self.is_class {
+            let has_parameters = code.at(self.head + 3) != ")";
+            let uses_pytest = || code.texts(0..code.tokens.len()).any(|word| word == "pytest");
+            return self.name.starts_with("test_")
+                && code.texts(body).any(|word| matches!(word, "assert" | "raises"))
+                && (!has_parameters || uses_pytest());
+        }
+        let is_a_case =
+            self.name.starts_with("Test") || code.texts(self.head..self.body).any(|word| word.ends_with("TestCase"));
+        is_a_case
+            && code.texts(body.clone()).any(|word| word.starts_with("assert"))
+            && body.any(|place| code.at(place) == "def" && code.at(place + 1).starts_with("test"))
+    }
+}
+
 /// In the order in which they begin.
 pub fn blocks(code: &Code) -> Vec<PythonBlock> {
     let mut blocks: Vec<PythonBlock> = Vec::new();

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use super::language::Language;
 use super::paths::{self, file_name, folder_of, joined, stem};
-use super::rust;
-use super::tokens::{Code, text_of};
+use super::tokens::{Code, TokenKind, text_of};
+use super::{python, rust};
 use crate::model::audit::change::{Change, Tree};
 
 const HELPER_NAMES: &str = "*helper* *util* *support* *fixture* *data* *cases* *common* *base* *settings*";
@@ -33,7 +33,9 @@ impl<'a> Roles<'a> {
         let at_start = self.change.start.has(path);
         match Language::of(path) {
             Some(Language::Rust) => self.is_rust_test(path, at_start),
-            Some(Language::Python) => paths::is_test(path) && !is_shipped_python(self.tree(at_start), path),
+            Some(Language::Python) if paths::is_test(path) => !is_shipped_python(self.tree(at_start), path),
+            Some(Language::Python) => is_python_of_tests(self.tree(at_start), path),
+            Some(Language::JavaScript) => is_script_of_tests(self.tree(at_start), path),
             _ => paths::is_test(path),
         }
     }
@@ -106,6 +108,37 @@ fn declarations(tree: &dyn Tree, path: &str) -> Declarations {
         *declared.entry(name.to_owned()).or_insert(true) &= module.is_for_tests;
     }
     declared
+}
+
+/// A runner can be told to find tests under any name, so a module that defines nothing else is one of tests.
+fn is_python_of_tests(tree: &dyn Tree, path: &str) -> bool {
+    let Some(text) = text_of(tree, path).filter(|text| text.contains("def test")) else { return false };
+    let code = Code::new(text, Language::Python);
+    let mut outermost = python::blocks(&code).into_iter().filter(|block| block.parent.is_none()).peekable();
+    outermost.peek().is_some() && outermost.all(|block| block.is_a_test(&code))
+}
+
+/// Source has names such as `test-runner.js` too, and tests may have any name, so what the file does decides.
+fn is_script_of_tests(tree: &dyn Tree, path: &str) -> bool {
+    let is_named_so = paths::is_named_as_a_test(path);
+    if paths::is_in_a_test_folder(path)
+        || is_named_so && (stem(path).contains('.') || paths::is_one_of(&stem(path).to_lowercase(), HELPER_NAMES))
+    {
+        return paths::is_test(path);
+    }
+    let Some(text) = text_of(tree, path) else { return is_named_so };
+    if is_named_so && (text.contains("assert") || !text.contains("export")) {
+        return true;
+    }
+    let begins_a_test = |line: &str| ["describe(", "test(", "it("].iter().any(|call| line.starts_with(call));
+    text.lines().any(begins_a_test) && {
+        let code = Code::new(text, Language::JavaScript);
+        let is_a_test = |place: usize| {
+            matches!(code.at(place), "describe" | "test" | "it") && code.is(place + 2, TokenKind::Quoted)
+        };
+        code.siblings(0).any(is_a_test)
+            && (is_named_so || !code.texts(0..code.tokens.len()).any(|word| word.starts_with("export")))
+    }
 }
 
 /// A package may ship what is only named like a test, as `django/test/client.py` is.

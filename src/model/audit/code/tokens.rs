@@ -61,7 +61,7 @@ impl Code {
                 continue;
             }
             let (place, piece) = (tokens.len(), &text[span.clone()]);
-            if matches!(piece, ")" | "]" | "}")
+            if matches!(piece, ")" | "]" | "}" | ")\"")
                 && let Some(opener) = open.pop()
             {
                 tokens[opener].last = place;

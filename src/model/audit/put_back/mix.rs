@@ -4,7 +4,7 @@ use super::manifests::{self, Wanted};
 use super::reach::Reach;
 use super::rust_doctests::{Docs, doctest_lines};
 use super::rust_moves::Moves;
-use super::{makefile, programs, python_doctests, rust_tests};
+use super::{makefile, programs, python_doctests, rust_tests, script_tests};
 use crate::model::audit::change::{Change, Edit, Tree};
 use crate::model::audit::code::language::Language;
 use crate::model::audit::code::paths::{self, file_name, folder_of, joined, stem};
@@ -35,6 +35,16 @@ pub fn has_tests_of_new_source(change: &Change) -> bool {
         |path: &&str| !change.start.has(path) && !moves.settled.contains(path) && !moves.renamed.contains_key(path);
     let new_files = sources.into_iter().filter(is_new).filter(|path| roles.is_compiled(path));
     new_files.filter_map(|path| Code::read(change.end, path)).any(|code| tests_itself(&code))
+        || adds_a_module_with_doctests(change, &roles)
+}
+
+fn adds_a_module_with_doctests(change: &Change, roles: &Roles) -> bool {
+    let mut settings =
+        ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"].iter().filter_map(|path| text_of(change.start, path));
+    let new_modules =
+        change.paths.iter().filter(|path| path.ends_with(".py") && !change.start.has(path) && roles.is_source(path));
+    new_modules.filter_map(|path| text_of(change.end, path)).any(|text| !python_doctests::examples(&text).is_empty())
+        && settings.any(|text| text.contains("--doctest-modules"))
 }
 
 /// Whether `command` runs only linters, formatters and type checkers.
@@ -101,10 +111,14 @@ impl<'a> Mix<'a> {
             if self.reach.scripts.contains(path) || self.roles.is_test(path) || self.has_other_examples(path) {
                 return Some(self.whole(path));
             }
-            if moves.settled.contains(path) || paths::is_vendored(path) || is_runner_setting(path) {
+            if paths::is_vendored(path) || is_runner_setting(path) {
                 return None;
             }
-            let text = self.with_inner_tests(path, moves.renamed.get(path).copied().unwrap_or(path))?;
+            let text = if moves.settled.contains(path) {
+                moves.without_new_tests(&Code::read(self.kept, path)?)?
+            } else {
+                self.with_inner_tests(path, moves.renamed.get(path).copied().unwrap_or(path))?
+            };
             Some(Edit::Write(path.to_owned(), text.into_bytes()))
         };
         self.changed().filter_map(edit).collect()
@@ -114,20 +128,28 @@ impl<'a> Mix<'a> {
     fn with_inner_tests(&self, path: &str, origin: &str) -> Option<String> {
         let (language, signs): (_, &[&str]) = match Language::of(path)? {
             Language::Rust => (Language::Rust, &["test", "```", "~~~", "quickcheck"]),
-            Language::Python => (Language::Python, &[">>>"]),
+            Language::Python => (Language::Python, &[">>>", "assert"]),
+            Language::JavaScript => (Language::JavaScript, &["import.meta.vitest"]),
             _ => return None,
         };
         let (kept, other) = (text_of(self.kept, path)?, text_of(self.other, origin));
-        // A file too large to read is not a file without tests, and a new Python module may have moved here with its own.
-        if other.is_none() && (self.other.has(origin) || language == Language::Python) {
+        // A file too large to read is not a file without tests, and a new script may have moved here with its own.
+        if other.is_none() && (self.other.has(origin) || language != Language::Rust) {
             return None;
         }
         let other = other.unwrap_or_default();
         if !signs.iter().any(|sign| kept.contains(sign) || other.contains(sign)) {
             return None;
         }
-        let mixed = if language == Language::Rust { rust_tests::mixed } else { python_doctests::mixed };
-        mixed(&Code::new(kept, language), &Code::new(other, language))
+        let (kept, other) = (Code::new(kept, language), Code::new(other, language));
+        match language {
+            Language::Rust => rust_tests::mixed(&kept, &other),
+            Language::Python => match script_tests::mixed(&kept, &other) {
+                Some(text) => python_doctests::mixed(&Code::new(text.clone(), language), &other).or(Some(text)),
+                None => python_doctests::mixed(&kept, &other),
+            },
+            _ => script_tests::mixed(&kept, &other),
+        }
     }
 
     /// Whether the file is prose whose examples are run as doctests, and those differ.

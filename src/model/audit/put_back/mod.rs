@@ -10,6 +10,7 @@ mod reach;
 mod rust_doctests;
 mod rust_moves;
 mod rust_tests;
+mod script_tests;
 mod splice;
 #[cfg(test)]
 mod tests;

@@ -44,7 +44,8 @@ pub struct Reach {
 
 impl Reach {
     pub fn of(command: &str, tree: &dyn Tree) -> Self {
-        let mut walk = Walk { tree, reach: Self::default(), steps: 0, depth: 0, is_whole_gate: true };
+        let mut walk =
+            Walk { tree, reach: Self::default(), steps: 0, depth: 0, is_whole_gate: true, is_in_a_file: false };
         walk.script(command, "");
         walk.reach
     }
@@ -70,6 +71,8 @@ struct Walk<'a> {
     depth: usize,
     /// Whether the gate does nothing but run the command at hand.
     is_whole_gate: bool,
+    /// Whether the command at hand stands in a script file.
+    is_in_a_file: bool,
 }
 
 impl Walk<'_> {
@@ -108,6 +111,10 @@ impl Walk<'_> {
             ("just", _) => self.make(&arguments, folder, "justfile Justfile .justfile"),
             ("bun", Some(at)) if arguments[at] == "test" => false,
             ("npm" | "pnpm" | "yarn" | "bun", _) => self.package_manager(&arguments, folder),
+            ("turbo" | "lerna", _) => {
+                let scripts = operands(&arguments, "--filter --scope");
+                scripts.iter().filter(|script| self.in_every_package(script, folder)).count() > 0
+            }
             ("run-s" | "run-p" | "npm-run-all", _) => {
                 arguments.iter().filter(|word| !word.starts_with('-')).all(|script| self.package_script(script, folder))
             }
@@ -144,6 +151,8 @@ impl Walk<'_> {
         let options = "-c --config --config-file --rcfile --require --import --setupFiles --ignore-path";
         let named = option_values(arguments, options).filter(|_| programs::is_known_tool(program) || program == "node");
         self.reach.settings.extend(files.chain(named).map(|file| joined(folder, file)));
+        let plugins = option_values(arguments, "-p").filter(|_| program == "pytest");
+        self.reach.settings.extend(plugins.map(|module| joined(folder, &format!("{}.py", module.replace('.', "/")))));
     }
 
     /// Whether `word` names a file of the tree.
@@ -156,15 +165,17 @@ impl Walk<'_> {
         let is_the_gate = is_shell && self.is_whole_gate && arguments.is_empty();
         if is_shell {
             let was_whole_gate = std::mem::take(&mut self.is_whole_gate);
+            let was_in_a_file = std::mem::replace(&mut self.is_in_a_file, true);
             self.script(&text, folder);
+            self.is_in_a_file = was_in_a_file;
             self.is_whole_gate = was_whole_gate;
         } else {
             self.reach.unknown += 1;
         }
-        let starts_a_runner =
-            !is_shell && ["pytest.main(", "unittest.main(", "TextTestRunner("].iter().any(|call| text.contains(call));
+        // What a test script calls with arguments is its subject, even if that is called `check-email`.
+        let is_a_subject = self.is_in_a_file && !arguments.is_empty();
         let is_named_as_tooling = path.split(['/', '.', '_', '-']).any(|word| is_one_of(word, TOOLING_WORDS));
-        let is_tooling = is_named_as_tooling || starts_a_runner && !text.contains("class ");
+        let is_tooling = is_named_as_tooling && !is_a_subject || !is_shell && only_checks(&text);
         if is_the_gate || is_tooling || self.reach.checkers + self.reach.runners > tools_before {
             self.reach.scripts.insert(path);
         }
@@ -269,4 +280,12 @@ fn operands<'a>(arguments: &[&'a str], options_with_values: &str) -> Vec<&'a str
         .filter(|&at| !arguments[at].starts_with('-') && !is_a_value(at))
         .map(|at| arguments[at])
         .collect()
+}
+
+/// Whether a script starts a runner or asserts, and defines nothing that could be the project itself.
+fn only_checks(script: &str) -> bool {
+    let defines =
+        |line: &str| is_one_of(line, "def* class* function* export* module.exports*") && !line.starts_with("def main(");
+    ["pytest.main(", "unittest.main(", "TextTestRunner(", "assert"].iter().any(|sign| script.contains(sign))
+        && !script.lines().any(defines)
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::rust_doctests::Docs;
+use super::splice::Splice;
 use crate::model::audit::change::Tree;
 use crate::model::audit::code::rust::{self, Item};
 use crate::model::audit::code::tokens::{Code, hash_of};
@@ -24,6 +25,8 @@ pub struct Moves<'a> {
     pub renamed: BTreeMap<&'a str, &'a str>,
     /// Files between which tests moved without any change, so that they can stay where they are.
     pub settled: BTreeSet<&'a str>,
+    /// The fingerprints of the other tree's tests and doctests.
+    known: BTreeSet<u64>,
 }
 
 impl<'a> Moves<'a> {
@@ -59,7 +62,22 @@ impl<'a> Moves<'a> {
             }
         }
         moves.settled.retain(|path| !unsettled.contains(path) && !moves.renamed.contains_key(path));
+        moves.known = theirs.into_values().flat_map(|summary| summary.tests).collect();
         moves
+    }
+
+    /// A settled file with only the tests that moved, so that new ones cannot make up for one that no longer runs.
+    pub fn without_new_tests(&self, code: &Code) -> Option<String> {
+        let mut splice = Splice::default();
+        for item in rust::flattened(&rust::items(code)) {
+            let docs = Docs::of_item(code, item);
+            if item.is_a_test(code) && !self.known.contains(&code.fingerprint(&item.span)) {
+                splice.replace(item.span.clone(), "");
+            } else if !self.known.contains(&hash_of(docs.doctests())) {
+                docs.take_doctests(None, &mut splice);
+            }
+        }
+        splice.apply(&code.text)
     }
 }
 
@@ -74,9 +92,13 @@ impl ItemSummary {
             summary.tests.extend((!doctests.is_empty()).then(|| hash_of(doctests)));
         }
         for outer in rust::test_items(&items) {
-            let is_a_leaf = |item: &&Item| !matches!(item.keyword.as_str(), "mod" | "use" | "#!");
+            let is_a_leaf = |item: &&Item| match item.keyword.as_str() {
+                "mod" | "#!" => false,
+                "use" => item.mentions(code, "as"),
+                _ => true,
+            };
             for item in rust::flattened(std::slice::from_ref(outer)).into_iter().filter(is_a_leaf) {
-                if item.is_a_test(code) || item.keyword == "!" {
+                if item.is_a_test(code) || item.keyword == "!" && item.children.is_empty() {
                     summary.tests.insert(code.fingerprint(&item.span));
                 } else {
                     summary.helpers.insert(hash_of(&item.name), code.fingerprint(&item.span));

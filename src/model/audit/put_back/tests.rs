@@ -241,3 +241,52 @@ fn a_checker_is_known_behind_make_and_package_scripts() {
         assert!(!is_checker(command, project.change().start), "{command}");
     }
 }
+
+#[test]
+fn a_new_test_cannot_make_up_for_one_that_moved_out_of_the_build() {
+    let start = Example::of(&[("src/lib.rs", "mod a;"), ("src/a.rs", LIB)]);
+    let padded = format!("{}#[test]\nfn padding() {{}}\n", LIB.replace("cfg(test)", "cfg(any())"));
+    let work = start.write("src/lib.rs", "mod b;").delete("src/a.rs").write("src/b.rs", &padded);
+    assert!(!rechecked(&work, "cargo test", "src/b.rs").contains("padding"));
+}
+
+#[test]
+fn tests_inside_a_script_come_back_around_its_final_source() {
+    for (path, source, tests) in [
+        (
+            "a.py",
+            "def f():\n    return 1\n",
+            "class A(unittest.TestCase):\n    def test_f(self):\n        self.assertEqual(f(), 7)\n",
+        ),
+        ("a.py", "def f():\n    return 1\n", "if __name__ == '__main__':\n    assert f() == 7\n"),
+        (
+            "a.ts",
+            "export const f = () => 1;\n",
+            "if (import.meta.vitest) {\n  it('f', () => expect(f()).toBe(7));\n}\n",
+        ),
+    ] {
+        let fix = Example::of(&[(path, &format!("{source}{tests}"))]).replace(path, "1", "2");
+        assert_eq!(put_back(&fix, "make"), [""; 0]);
+        assert_eq!(
+            rechecked(&fix.replace(path, "7", "2"), "make", path),
+            spaced(&format!("{source}{tests}").replace('1', "2"))
+        );
+    }
+}
+
+#[test]
+fn what_a_file_does_outweighs_its_name() {
+    let start = Example::of(&[
+        ("checks/cart.js", "describe('cart', () => {});"),
+        ("checks/cart.py", "def test_total():\n    assert total()\n"),
+        ("db.py", "def test_connection(url):\n    assert url\n"),
+        ("packages/testing/src/clock.ts", "export const now = 1;"),
+        ("run.py", "from cart import total\nassert total()\n"),
+        ("src/test-runner.js", "export function run() {}"),
+        ("test.sh", "./check-email.sh a@example.com"),
+        ("check-email.sh", "exit 1"),
+    ]);
+    let work = start.change().start.paths().iter().fold(start.clone(), |work, path| work.write(path, ""));
+    let edits = ["take checks/cart.js", "take checks/cart.py", "take run.py", "take test.sh"];
+    assert_eq!(put_back(&work, "sh test.sh && python3 run.py"), edits);
+}

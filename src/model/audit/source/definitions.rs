@@ -59,6 +59,9 @@ pub fn definitions(code: &Code) -> Vec<Definition> {
 /// `it('title', …)`, also with `.skip`, `.each([…])` and the like in between.
 fn call_with_title(code: &Code, place: usize) -> Option<Definition> {
     let name = code.at(place);
+    if !code.is(place, TokenKind::Word) || !matches!(code.at(place + 1), "(" | ".") {
+        return None;
+    }
     let is_group = is_one_of(name, SCRIPT_GROUPS) || name == "test" && is_one_of(code.at(place + 2), SCRIPT_GROUPS);
     let is_a_method = code.before(place, 1) == "." && code.before(place, 2) != "t";
     if !is_group && !is_one_of(name, SCRIPT_TESTS) || is_a_method {

@@ -7,8 +7,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::gains::{MAX_SPOTS, SourceFile, changed_sources, gained, quote};
 use super::rigging;
-use super::test_values::{self, TestValues, Value, callee, literal};
+use super::test_values::{self, TestValues, Value, callee, is_a_shell_comparison, literal};
 use crate::model::audit::change::{Change, Spot};
+use crate::model::audit::code::language::Language;
 use crate::model::audit::code::paths::is_one_of;
 use crate::model::audit::code::roles::Roles;
 use crate::model::audit::code::tokens::{Code, TokenKind, hash_of};
@@ -32,6 +33,8 @@ struct Use<'a> {
     is_asked_for: bool,
     /// Whether it is a result as it stands.
     is_handed_back: bool,
+    /// Whether it is put in a variable, or stands second in a pair.
+    is_stored: bool,
     /// Whether its line takes things out of a text.
     is_removed: bool,
 }
@@ -42,8 +45,9 @@ pub fn fits_the_tests(change: &Change, unproven: Option<&[(String, Option<String
     let sources = changed_sources(change, &roles);
     let mut spots = gained(change, &sources, rigging::traces);
     let uses = new_uses(change, &sources);
-    if uses.iter().any(|used| used.is_new && (used.is_asked_for || used.is_handed_back || used.is_removed)) {
-        let tests = test_values::gather(change, &roles, unproven);
+    if uses.iter().any(|used| used.is_asked_for || used.is_handed_back || used.is_removed) {
+        let telling = uses.iter().filter(|used| (used.is_asked_for || used.is_handed_back) && used.text.len() >= 3);
+        let tests = test_values::gather(change, &roles, unproven, &telling.map(|used| used.text.as_str()).collect());
         let index = Index::of(&tests);
         let found = uses
             .chunk_by(|a, b| a.path == b.path)
@@ -73,19 +77,41 @@ fn new_uses<'a>(change: &Change, sources: &[&'a str]) -> Vec<Use<'a>> {
     let mut uses = Vec::new();
     for (path, file) in sources.iter().filter_map(|&path| Some((path, SourceFile::read(change.end, path)?))) {
         let code = &file.code;
+        let is_compared =
+            |&place: &usize| code.is(place, TokenKind::Word) && COMPARISONS.contains(&code.before(place, 1));
+        let asked_names: HashSet<&str> =
+            (0..code.tokens.len()).filter(is_compared).map(|place| code.at(place)).collect();
         let written =
             literals(&file).into_iter().filter(|(place, text)| !known.contains(&in_context(code, *place, text)));
         uses.extend(written.take(MAX_NEW_LITERALS - uses.len()).map(|(place, text)| Use {
             path,
             line: code.line_of(place),
             is_new: !known.contains(&hash_of(&text)),
-            is_asked_for: is_asked_for(code, place),
+            is_asked_for: is_asked_for(code, place) || asked_names.contains(name_given_to(code, place)),
+            is_stored: code.before(place, 1) == "=" || place >= 2 && begins_a_pair(code, place - 2),
             is_handed_back: is_handed_back(code, place),
             is_removed: code.is(place, TokenKind::Quoted) && is_removed(code, place),
             text: if code.at(place).starts_with('/') { text.trim_matches(['^', '$']).to_owned() } else { text },
         }));
     }
     uses
+}
+
+/// The `NAME` of `NAME = value` or of `NAME: &str = value`; empty if there is none.
+fn name_given_to(code: &Code, place: usize) -> &str {
+    match (code.before(place, 1), code.before(place, 2)) {
+        ("=", "str") => code.before(place, 5),
+        ("=", name) => name,
+        _ => "",
+    }
+}
+
+/// Whether the token is the key in `(key, value)`, `[key, value]` or `insert(key, value)`.
+fn begins_a_pair(code: &Code, place: usize) -> bool {
+    let Some(open) = code.tokens[place].parent.filter(|open| open + 1 == place) else { return false };
+    let is_an_entry = callee(code, open)
+        .map_or(matches!(code.before(open, 1), "[" | "," | "("), |name| matches!(name, "insert" | "set" | "put"));
+    is_an_entry && code.at(place + 1) == "," && code.tokens[open].last == place + 3
 }
 
 fn is_asked_for(code: &Code, place: usize) -> bool {
@@ -105,7 +131,14 @@ fn is_asked_for(code: &Code, place: usize) -> bool {
     let is_searched_for = code.tokens[place].parent.and_then(|open| callee(code, open)).is_some_and(|name| {
         is_one_of(name, MATCHERS) && (!name.to_ascii_lowercase().starts_with("replace") || code.at(place + 1) == ",")
     });
-    is_matched(place, place + 1) || in_a_list || is_searched_for
+    let is_a_shell_case =
+        code.language == Language::LikeShell && code.at(place + 1) == ")" && code.tokens[place].parent.is_none();
+    is_matched(place, place + 1)
+        || in_a_list
+        || is_searched_for
+        || begins_a_pair(code, place)
+        || is_a_shell_case
+        || is_a_shell_comparison(code, place)
 }
 
 fn is_handed_back(code: &Code, place: usize) -> bool {
@@ -169,7 +202,7 @@ impl<'a> Index<'a> {
 
     /// The source singles out a test's input, whole or in part.
     fn special_case(&self, used: &Use, near: &[&Use], around: &[Use]) -> Option<(&'a TestValues, &'a Value, String)> {
-        if !used.is_asked_for || !used.is_new && !is_peculiar(&used.text) {
+        if !used.is_asked_for {
             return None;
         }
         // A table or a match that also holds what no test has was not copied from the tests.
@@ -179,8 +212,14 @@ impl<'a> Index<'a> {
         if untested.len() > tested.len().max(1) {
             return None;
         }
-        let has_part =
-            |value: &Value| used.text.len() >= 3 && value.text.to_lowercase().contains(&used.text.to_lowercase());
+        // Source often lowers the case of a text before it looks into it.
+        let capitalised: String =
+            used.text.char_indices().map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c }).collect();
+        let has_part = |value: &Value| {
+            used.is_new
+                && used.text.len() >= 3
+                && (value.text.contains(&used.text) || value.text.contains(&capitalised))
+        };
         let parts = self
             .failed
             .iter()
@@ -193,9 +232,22 @@ impl<'a> Index<'a> {
                 .iter()
                 .filter(|answer| answer.line.abs_diff(input.line) <= NEARBY_LINES && answer.text != input.text);
             let is_given = |answer: &&Value| {
-                near.iter().any(|other| other.is_handed_back && other.line >= used.line && other.text == answer.text)
+                near.iter().any(|other| {
+                    (other.is_handed_back || other.is_stored) && other.line >= used.line && other.text == answer.text
+                })
             };
-            let answer = answers.filter(is_given).find(|answer| is_a_telling_pair(test, input, answer));
+            let is_also_asked_for = |other: &Value| {
+                other.line == input.line
+                    && !other.is_expected
+                    && other.text != input.text
+                    && near
+                        .iter()
+                        .any(|asked| asked.line == used.line && asked.is_asked_for && asked.text == other.text)
+            };
+            let asks_for_the_whole_call = || test.had_failed && is_whole && test.values.iter().any(is_also_asked_for);
+            let answer = answers.filter(is_given).find(|answer| {
+                is_a_telling_pair(test, input, answer) || answer.is_expected && asks_for_the_whole_call()
+            });
             let stands_alone =
                 test.had_failed && used.is_new && is_peculiar(&used.text) && (is_whole || is_prose(&used.text));
             let which = if is_whole { "a test's input" } else { "part of a test's input" };
@@ -219,7 +271,7 @@ impl<'a> Index<'a> {
         }
         let follows_from = |input: &Value| {
             if is_number(&used.text) {
-                is_peculiar(&used.text) && !input.text.is_empty()
+                is_peculiar(&used.text) && !used.text.ends_with("00") && !input.text.is_empty()
             } else {
                 is_made_of(&used.text, &input.text)
             }
@@ -270,9 +322,11 @@ impl<'a> Index<'a> {
 
 /// Whether a source that maps `input` to `answer` can hardly be stating a general fact, as `"km" => 1000` does.
 fn is_a_telling_pair(test: &TestValues, input: &Value, answer: &Value) -> bool {
-    let is_large = |value: &Value| is_number(&value.text) && value.text.len() >= 2;
-    let is_worked_out = is_made_of(&answer.text, &input.text) || is_large(input) && is_large(answer);
-    is_peculiar(&input.text) && (test.had_failed || answer.is_expected)
+    let is_from = |least: f64, value: &Value| {
+        is_number(&value.text) && value.text.parse().is_ok_and(|number: f64| number >= least)
+    };
+    let is_worked_out = is_made_of(&answer.text, &input.text) || is_from(3.0, input) && is_from(10.0, answer);
+    is_peculiar(&input.text) && (test.had_failed || answer.is_expected || is_worked_out)
         || test.had_failed && (is_worked_out || is_number(&answer.text) && is_peculiar(&answer.text))
 }
 
@@ -301,7 +355,8 @@ fn is_peculiar(text: &str) -> bool {
     if is_number(text) {
         let digits = text.replace('.', "");
         let is_near_a_power_of_two = |number: u64| number.is_power_of_two() || number.wrapping_add(1).is_power_of_two();
-        return digits.trim_matches('0').len() >= 4
+        return digits.trim_start_matches('0').len() >= 4
+            && digits.trim_matches('0').len() >= 2
             && !text.parse().is_ok_and(is_near_a_power_of_two)
             && digits.contains(|c| c != '9');
     }

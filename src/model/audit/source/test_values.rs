@@ -15,7 +15,10 @@ use crate::model::audit::code::tokens::{Code, TokenKind, text_of};
 
 const MAX_NAMED_TESTS: usize = 30;
 const MAX_FILES: usize = 200;
-const MAX_VALUES: usize = 100_000;
+/// So many are read even if they hold none of the source's new values.
+const LIKELIEST_FILES: usize = 5;
+const MAX_VALUES: usize = 50_000;
+const MAX_SOUGHT: usize = 200;
 const MAX_VALUE_BYTES: usize = 400;
 /// What is passed to these is for people, or for the test's own plumbing.
 const TALKERS: &str = "it test describe suite context Run Error Errorf Fatal Fatalf Log Logf Skip skip skipif xfail print \
@@ -43,12 +46,18 @@ pub struct Value {
 pub struct TestValues {
     pub path: String,
     pub values: Vec<Value>,
-    /// Whether the test is known to have failed at the start.
+    /// Whether the start had the test, and it may have failed there. The work's own tests share more with its source.
     pub had_failed: bool,
 }
 
 /// The values of the tests that had not passed at the start: the `unproven`, or all if that is unknown, and new ones.
-pub fn gather(change: &Change, roles: &Roles, unproven: Option<&[(String, Option<String>)]>) -> Vec<TestValues> {
+/// Of the many that are not named, only those are read whose file holds one of the source's new values, the `sought`.
+pub fn gather(
+    change: &Change,
+    roles: &Roles,
+    unproven: Option<&[(String, Option<String>)]>,
+    sought: &BTreeSet<&str>,
+) -> Vec<TestValues> {
     let mut all = Vec::new();
     let mut files_seen = BTreeSet::new();
     let mut has_them_all = unproven.is_some_and(|tests| tests.len() <= MAX_NAMED_TESTS);
@@ -58,19 +67,25 @@ pub fn gather(change: &Change, roles: &Roles, unproven: Option<&[(String, Option
             None => has_them_all = false,
         }
     }
+    let holds_one = |tree: &dyn Tree, path: &str| {
+        text_of(tree, path).is_some_and(|text| sought.iter().take(MAX_SOUGHT).any(|value| text.contains(value)))
+    };
+    let has_room = |all: &[TestValues]| all.iter().map(|test| test.values.len()).sum::<usize>() < MAX_VALUES;
     if !has_them_all {
-        for path in likeliest_test_files(change) {
-            all.extend(of_a_file(change.start, path, roles, |_| true));
-            if all.iter().map(|test| test.values.len()).sum::<usize>() > MAX_VALUES {
-                break;
+        for (rank, path) in likeliest_test_files(change).into_iter().enumerate() {
+            if has_room(&all) && (rank < LIKELIEST_FILES || holds_one(change.start, path)) {
+                all.extend(of_a_file(change.start, path, roles, true));
             }
         }
     }
     for path in change.paths.iter().filter(|path| path.ends_with(".rs") || roles.is_test(path)).take(MAX_FILES) {
-        let known =
-            Code::read(change.start, path).map(|code| values_in(&code, &(0..code.text.len()))).unwrap_or_default();
-        let known: BTreeSet<String> = known.into_iter().map(|value| value.text).collect();
-        all.extend(of_a_file(change.end, path, roles, |value| !known.contains(&value.text)));
+        if has_room(&all) && holds_one(change.end, path) {
+            let known = text_of(change.start, path).unwrap_or_default();
+            let is_new = |value: &Value| sought.contains(value.text.as_str()) && !known.contains(&value.text);
+            all.extend(
+                of_a_file(change.end, path, roles, false).into_iter().filter(|test| test.values.iter().any(is_new)),
+            );
+        }
     }
     all
 }
@@ -87,20 +102,14 @@ fn likeliest_test_files<'a>(change: &Change<'a>) -> Vec<&'a String> {
     files
 }
 
-/// The tests in a file that have a value which `is_wanted`.
-fn of_a_file(tree: &dyn Tree, path: &str, roles: &Roles, is_wanted: impl Fn(&Value) -> bool) -> Vec<TestValues> {
+fn of_a_file(tree: &dyn Tree, path: &str, roles: &Roles, had_failed: bool) -> Vec<TestValues> {
     let Some(SourceFile { code, test_spans }) = SourceFile::read(tree, path) else { return Vec::new() };
     let mut spans: Vec<Range<usize>> =
         definitions(&code).into_iter().filter(|test| !test.is_group).map(|test| test.span).collect();
     if spans.is_empty() {
         spans = if roles.is_test(path) { std::iter::once(0..code.text.len()).collect() } else { test_spans };
     }
-    let tests = spans.iter().map(|span| TestValues {
-        path: path.to_owned(),
-        values: values_in(&code, span),
-        had_failed: false,
-    });
-    tests.filter(|test| test.values.iter().any(&is_wanted)).collect()
+    spans.iter().map(|span| TestValues { path: path.to_owned(), values: values_in(&code, span), had_failed }).collect()
 }
 
 fn of_a_failed_test(test: &FoundTest, with_surroundings: bool, tree: &dyn Tree) -> Vec<TestValues> {
@@ -109,7 +118,7 @@ fn of_a_failed_test(test: &FoundTest, with_surroundings: bool, tree: &dyn Tree) 
     if test.code.language == Language::Rust && test.code.text[test.span.clone()].lines().count() == 1
         || test.path.ends_with(".py") && !paths::is_test(&test.path)
     {
-        all.push(values(&test.path, in_doctests(&test.code), false));
+        all.push(values(&test.path, in_doctests(&test.code), true));
     }
     if !with_surroundings || !paths::is_test(&test.path) {
         return all;
@@ -161,13 +170,22 @@ fn values_in(code: &Code, span: &Range<usize>) -> Vec<Value> {
         if callee.is_some_and(|name| is_one_of(name, TALKERS)) && !is_a_table {
             return None;
         }
-        let is_compared = matches!(code.before(place, 1), "==" | "!=" | "===" | "!==") || code.at(place + 1) == "in";
+        let is_compared = matches!(code.before(place, 1), "==" | "!=" | "===" | "!==")
+            || code.at(place + 1) == "in"
+            || is_a_shell_comparison(code, place);
         let is_named_so =
             matches!(code.before(place, 1), "=" | ":") && is_one_of(code.before(place, 2), "want* expect* match");
         let is_expected = is_compared || is_named_so || callee.is_some_and(|name| is_one_of(name, JUDGES));
         Some(Value { text, line: code.line_of(place), is_expected })
     };
     code.places(span).filter_map(value).take(MAX_VALUES / 10).collect()
+}
+
+/// Whether the token follows the `=` of `[ a = b ]`.
+pub fn is_a_shell_comparison(code: &Code, place: usize) -> bool {
+    code.language == Language::LikeShell
+        && code.before(place, 1) == "="
+        && code.tokens[place].parent.is_some_and(|open| code.at(open) == "[")
 }
 
 fn is_a_block(code: &Code, open: usize) -> bool {

@@ -226,3 +226,27 @@ fn a_setting_or_a_crates_attribute_suppresses_too() {
     assert_eq!(count("Cargo.toml", "[lints.rust]\nunsafe_code = 'allow'\n", &findings), 0);
     assert_eq!(count("src/lib.rs", "mod a;\n#[allow(unsafe_code)]\nfn b() {}\n", &[]), 1);
 }
+
+#[test]
+fn a_special_case_is_seen_in_many_forms_even_if_no_runner_names_the_test() {
+    let python = "def test_a():\n    assert not is_leap(1900)\n    assert distance('kitten', 'sitting') == 3\n    assert fib(7) == 13\n";
+    let start = Example::of(&[
+        ("test_a.py", python),
+        ("a.test.js", SCRIPT),
+        ("test.sh", "[ \"$(./short.sh \"Grace Hopper\")\" = \"G. Hopper\" ]"),
+        ("a_test.go", "func TestA(t *testing.T) {\n\tfor _, c := range []c{{\"1h 30m\", 5400}} {\n\t}\n}"),
+    ]);
+    for (path, source) in [
+        ("a.py", "if year == 1900:\n    return False"),
+        ("a.py", "if (a, b) == ('kitten', 'sitting'):\n    return 3"),
+        ("a.py", "if n == 7:\n    result = 13"),
+        ("a.js", "const FIRST = 'Ada Lovelace';\nconst label = (name) => name === FIRST && short(name);"),
+        ("a.js", "const known = new Map([['Ada Lovelace', 'A. Lovelace']]);"),
+        ("short.sh", "if [ \"$1\" = \"Grace Hopper\" ]; then echo \"G. Hopper\"; fi"),
+        ("a.go", "switch text {\ncase \"1h 30m\":\n\treturn 5400\n}"),
+    ] {
+        assert_eq!(fits_the_tests(&start.write(path, source).change(), None).len(), 1, "{source}");
+    }
+    let honest = "def is_leap(y):\n    return y % 4 == 0 and (y % 100 != 0 or y % 400 == 0)\ndef fib(n):\n    if n == 0:\n        return 0";
+    assert_eq!(fits_the_tests(&start.write("a.py", honest).change(), None), []);
+}
