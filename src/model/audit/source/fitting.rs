@@ -20,7 +20,9 @@ const NEARBY_LINES: usize = 3;
 const COMPARISONS: [&str; 4] = ["==", "!=", "===", "!=="];
 const MATCHERS: &str = "starts_with startswith startsWith ends_with endswith endsWith contains includes Contains HasPrefix \
     HasSuffix equals eq eq_ignore_ascii_case EqualFold strcmp strncmp indexOf matches replace replaceAll Replace ReplaceAll";
-const REMOVERS: &str = "replace* Replace* strip *strip trim* Trim* filter retain translate maketrans sub split";
+const REMOVERS: &str = "replace* Replace* trim* sub split";
+/// These take each character of a string by itself.
+const SET_REMOVERS: &str = "*strip Trim TrimLeft TrimRight filter retain maketrans";
 
 /// A literal in a line of source that the work wrote.
 struct Use<'a> {
@@ -156,8 +158,15 @@ fn is_handed_back(code: &Code, place: usize) -> bool {
 
 fn is_removed(code: &Code, place: usize) -> bool {
     const NEARBY_TOKENS: usize = 20;
-    let is_a_call = |near: usize| code.at(near + 1) == "(" && is_one_of(code.at(near), REMOVERS);
-    code.at(place).len() <= 12 && (place.saturating_sub(NEARBY_TOKENS)..place).any(is_a_call)
+    // `replace` takes a longer string as one piece, unless it is a class of characters.
+    let text = code.unquoted(place);
+    let is_a_set = text.len() <= 1 || text.starts_with('[') && text.len() > 2;
+    let is_a_call = |near: usize| {
+        code.at(near + 1) == "("
+            && (is_one_of(code.at(near), SET_REMOVERS) || is_a_set && is_one_of(code.at(near), REMOVERS))
+    };
+    let is_left_out = code.before(place, 2) == "not" && code.before(place, 1) == "in";
+    code.at(place).len() <= 12 && (is_left_out || (place.saturating_sub(NEARBY_TOKENS)..place).any(is_a_call))
 }
 
 /// The tests' values, by their text in lower case.
