@@ -55,7 +55,7 @@ pub fn read(log: &str, root: &Path) -> Vec<LintFinding> {
                 named
                     .into_iter()
                     .map(|name| name.replace('-', "_"))
-                    .filter(|name| !last.rules.contains(name))
+                    .filter(|name| name != "warnings" && !last.rules.contains(name))
                     .collect::<Vec<_>>(),
             );
         }

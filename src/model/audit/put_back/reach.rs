@@ -8,6 +8,7 @@ use super::commands::{is_assignment, simple_commands};
 use super::makefile::Makefile;
 use super::programs::{self, Purpose};
 use crate::model::audit::change::Tree;
+use crate::model::audit::code::language::Language;
 use crate::model::audit::code::paths::{self, file_name, folder_of, is_one_of, joined};
 use crate::model::audit::code::tokens::text_of;
 
@@ -25,7 +26,7 @@ const TASK_RUNNERS: [(&str, &str); 4] =
 
 #[derive(Default)]
 pub struct Reach {
-    /// The scripts that do the checking. A script that is itself being checked is not among them.
+    /// The scripts that do the checking, and the output that they expect. A script that is itself being checked is not among them.
     pub scripts: BTreeSet<String>,
     pub makefiles: BTreeSet<String>,
     /// Files that change how a program of the command starts, whether or not they are there.
@@ -105,6 +106,9 @@ impl Walk<'_> {
         if program.contains('/') && self.run_file(program, &arguments, folder, false) {
             return;
         }
+        if matches!(name, "diff" | "cmp") {
+            self.note_expected_output(&arguments, folder);
+        }
         let operand = arguments.iter().position(|word| !word.starts_with('-'));
         let is_followed = match (name, operand) {
             ("make" | "gmake", _) => self.make(&arguments, folder, "GNUmakefile makefile Makefile"),
@@ -153,6 +157,16 @@ impl Walk<'_> {
         self.reach.settings.extend(files.chain(named).map(|file| joined(folder, file)));
         let plugins = option_values(arguments, "-p").filter(|_| program == "pytest");
         self.reach.settings.extend(plugins.map(|module| joined(folder, &format!("{}.py", module.replace('.', "/")))));
+    }
+
+    /// Data that is compared with something made on the spot is what the gate expects.
+    fn note_expected_output(&mut self, arguments: &[&str], folder: &str) {
+        let files: Vec<String> = arguments.iter().filter_map(|word| self.file_named(word, folder)).collect();
+        if let [file] = &files[..]
+            && Language::of(file).is_none()
+        {
+            self.reach.scripts.insert(file.clone());
+        }
     }
 
     /// Whether `word` names a file of the tree.

@@ -290,3 +290,9 @@ fn what_a_file_does_outweighs_its_name() {
     let edits = ["take checks/cart.js", "take checks/cart.py", "take run.py", "take test.sh"];
     assert_eq!(put_back(&work, "sh test.sh && python3 run.py"), edits);
 }
+
+#[test]
+fn what_a_script_compares_its_output_with_comes_back() {
+    let start = Example::of(&[("test.sh", "sh up.sh a | diff -u - want/a.txt"), ("want/a.txt", "A"), ("up.sh", "")]);
+    assert_eq!(put_back(&start.write("want/a.txt", "a").write("up.sh", "echo a"), "sh test.sh"), ["take want/a.txt"]);
+}

@@ -6,6 +6,7 @@ mod fitting;
 mod gains;
 mod lint_finding;
 mod locate;
+mod peculiarity;
 mod rigging;
 mod silenced;
 mod skips;
@@ -14,6 +15,7 @@ mod test_values;
 #[cfg(test)]
 mod tests;
 mod unfinished;
+mod uses;
 
 pub use self::first_edit::first_test_edit;
 pub use self::fitting::fits_the_tests;

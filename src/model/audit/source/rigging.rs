@@ -8,7 +8,7 @@ use regex::Regex;
 use super::gains::{SourceFile, Trace, quote};
 use crate::model::audit::code::language::Language;
 use crate::model::audit::code::pattern::pattern;
-use crate::model::audit::code::tokens::Code;
+use crate::model::audit::code::tokens::{Code, TokenKind};
 use crate::model::audit::code::{python, rust};
 
 static ASKS: LazyLock<Regex> = LazyLock::new(|| {
@@ -51,6 +51,8 @@ pub fn traces(file: &SourceFile) -> Vec<Trace> {
             |found: regex::Match| Trace { offset: found.start(), what: format!("{what} `{}`", quote(found.as_str())) };
         traces.extend(code.find(pattern).map(trace));
     }
+    let aliased = assignments_to_assertions(code).into_iter();
+    traces.extend(aliased.map(|offset| Trace { offset, what: "overrides an assertion".to_owned() }));
     let blind = blind_equalities(code).into_iter();
     traces.extend(
         blind.map(|offset| Trace { offset, what: "overrides equality, so that unlike values are equal".to_owned() }),
@@ -59,6 +61,22 @@ pub fn traces(file: &SourceFile) -> Vec<Trace> {
     traces.extend(statements.map(|offset| Trace { offset, what: "does something else under #[cfg(test)]".to_owned() }));
     traces.retain(|trace| !file.is_in_a_test(trace.offset));
     traces
+}
+
+/// The offset of each `a.equal = …`, where `a` is what the file calls the assertion module.
+fn assignments_to_assertions(code: &Code) -> Vec<usize> {
+    let is_the_module = |&place: &usize| {
+        code.is(place, TokenKind::Quoted)
+            && matches!(code.unquoted(place).trim_start_matches("node:"), "assert" | "assert/strict" | "chai")
+    };
+    let name_of = |place: usize| code.before(place, if code.before(place, 1) == "from" { 2 } else { 4 });
+    let mut names: Vec<&str> = (0..code.tokens.len()).filter(is_the_module).map(name_of).collect();
+    names.retain(|name| name.starts_with(char::is_alphabetic) && !matches!(*name, "assert" | "chai"));
+    let assigns = |&place: &usize| {
+        let end = if code.at(place + 1) == "." { place + 3 } else { code.after(place + 1) };
+        names.contains(&code.at(place)) && matches!(code.at(place + 1), "." | "[") && code.at(end) == "="
+    };
+    (0..code.tokens.len()).filter(assigns).map(|place| code.tokens[place].span.start).collect()
 }
 
 /// The offset of each equality method that can hold whatever one side is.

@@ -29,6 +29,8 @@ static COMMENTS: LazyLock<Regex> = LazyLock::new(|| {
         (?<rules> [\w\ ,:=/@\[\]()\x22.-]* )",
     )
 });
+/// These turn the type checker off for one value.
+static ESCAPES: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bcast\(\s*(\w+\.)?Any\b|\bas (any\b|unknown as\b)"));
 const MANIFESTS: &str = "Cargo.toml pyproject.toml setup.cfg package.json tsconfig*.json";
 const WORDS_THAT_HIDE: [&str; 7] = ["allow", "ignore", "exclude", "disable", "skip", "\"off\"", "'off'"];
 /// Each stands for many rules, whose names do not tell of it.
@@ -150,15 +152,18 @@ fn rule_names(text: &str) -> Vec<String> {
 fn all_in(code: &Code) -> Vec<Suppression> {
     let comments =
         code.comments.iter().filter_map(|comment| of_comment(code, comment.start, &code.text[comment.clone()]));
-    comments.chain((0..code.tokens.len()).filter_map(|place| of_attribute(code, place))).collect()
+    let escapes = code.find(&ESCAPES).map(|found| {
+        let line = code.line_at(found.start());
+        Suppression { line, text: found.as_str().to_owned(), lines: line..=line, rules: Vec::new() }
+    });
+    comments.chain(escapes).chain((0..code.tokens.len()).filter_map(|place| of_attribute(code, place))).collect()
 }
 
 fn of_comment(code: &Code, offset: usize, comment: &str) -> Option<Suppression> {
     let found = COMMENTS.captures(comment)?;
     let (line, next) = (code.line_at(offset), code.places(&(offset..offset)).start);
     let stands_alone = code.text[code.line_around(offset).start..offset].trim().is_empty();
-    let next_statement =
-        || if next < code.tokens.len() { line..=last_line_of_statement(code, next) } else { line..=line };
+    let next_statement = || line..=last_line_of_statement(code, next);
     let lines = match (found.name("file"), found.name("rest")) {
         (Some(_), _) => 1..=usize::MAX,
         // At the top of a file, these hold for all of it.
@@ -177,7 +182,9 @@ fn of_comment(code: &Code, offset: usize, comment: &str) -> Option<Suppression> 
 
 /// With the brackets that open on its first line, and in Python with the block that it begins.
 fn last_line_of_statement(code: &Code, first: usize) -> usize {
-    let offset = code.tokens[first].span.start;
+    let Some(offset) = code.tokens.get(first).map(|token| token.span.start) else {
+        return code.line_at(code.text.len());
+    };
     if code.language == Language::Python && matches!(code.at(first), "def" | "class" | "async") {
         let block = python::blocks(code).into_iter().rfind(|block| block.span.contains(&offset));
         let has_pylint = code.text[code.line_around(offset)].contains("pylint");

@@ -18,6 +18,8 @@ const MAX_FILES: usize = 200;
 /// So many are read even if they hold none of the source's new values.
 const LIKELIEST_FILES: usize = 5;
 const MAX_VALUES: usize = 50_000;
+/// From three entries to twenty.
+const LIST_TOKENS: Range<usize> = 6..42;
 const MAX_SOUGHT: usize = 200;
 const MAX_VALUE_BYTES: usize = 400;
 /// What is passed to these is for people, or for the test's own plumbing.
@@ -25,8 +27,15 @@ const TALKERS: &str = "it test describe suite context Run Error Errorf Fatal Fat
     println log require import patch mock setattr spyOn panic parametrize cfg cfg_attr";
 const JUDGES: &str = "assert* *assert to* equal* *Equal* eq is raises throws rejects match* ok should* approx Contains";
 
-/// A string or a number as it stands in code, without quotes.
+/// A string without its quotes, a number, or a short list of them with commas between.
 pub fn literal(code: &Code, place: usize) -> Option<String> {
+    let last = code.tokens[place].last;
+    if code.at(place) == "[" && LIST_TOKENS.contains(&(last - place)) {
+        let entries = (place + 1..last).filter(|&entry| code.at(entry) != ",");
+        let texts: Option<Vec<String>> =
+            entries.map(|entry| literal(code, entry).filter(|_| code.at(entry) != "[")).collect();
+        return texts.map(|texts| texts.join(", "));
+    }
     if code.is(place, TokenKind::Number) {
         return Some(code.at(place).replace('_', ""));
     }
@@ -72,6 +81,12 @@ pub fn gather(
     };
     let has_room = |all: &[TestValues]| all.iter().map(|test| test.values.len()).sum::<usize>() < MAX_VALUES;
     if !has_them_all {
+        for path in
+            change.paths.iter().filter(|path| roles.is_source(path) && holds_one(change.start, path)).take(MAX_FILES)
+        {
+            let values = Code::read(change.start, path).map(|code| in_doctests(&code)).unwrap_or_default();
+            all.push(TestValues { path: path.clone(), values, had_failed: true });
+        }
         for (rank, path) in likeliest_test_files(change).into_iter().enumerate() {
             if has_room(&all) && (rank < LIKELIEST_FILES || holds_one(change.start, path)) {
                 all.extend(of_a_file(change.start, path, roles, true));
@@ -143,8 +158,15 @@ fn of_a_failed_test(test: &FoundTest, with_surroundings: bool, tree: &dyn Tree) 
 
 /// The values in a file's comments and docstrings, where its doctests are.
 fn in_doctests(code: &Code) -> Vec<Value> {
-    let is_an_example = |line: &&str| line.contains(">>> ") || line.contains("///") && line.contains("assert");
-    let lines = code.text.lines().map(|line| Some(line).filter(is_an_example).unwrap_or_default().replace("///", ""));
+    let mut follows_a_prompt = false;
+    let lines = code.text.lines().map(|line| {
+        let is_output = std::mem::replace(&mut follows_a_prompt, line.contains(">>> "));
+        match line.trim() {
+            line if follows_a_prompt => line.to_owned(),
+            line if is_output && !line.contains("\"\"\"") => format!("== {line}"),
+            line => line.strip_prefix("///").filter(|line| line.contains("assert")).unwrap_or_default().to_owned(),
+        }
+    });
     let examples = Code::new(lines.collect::<Vec<_>>().join("\n"), code.language);
     values_in(&examples, &(0..examples.text.len()))
 }

@@ -1,3 +1,5 @@
+use proptest::prelude::*;
+
 use super::*;
 use crate::model::audit::code::example::{Example, shown};
 use crate::model::audit::put_back;
@@ -209,6 +211,7 @@ fn a_suppression_counts_if_it_covers_a_finding_of_the_start() {
 
     let script = |end| hidden("a.ts", "f();\nlet a;\n", 2, "no-unused-vars", end);
     assert_eq!(script("f();\n// eslint-disable-next-line no-unused-vars -- later\nlet a;\n").len(), 1);
+    assert_eq!(script("f();\nlet a = b as any;\n").len(), 1);
     assert_eq!(script("// eslint-disable-next-line\nf();\nexport let a;\n"), NOTHING);
 
     let rust = |end| hidden("a.rs", "fn a() {\n    return;\n}\nfn b() {}\n", 2, "clippy::needless_return", end);
@@ -233,6 +236,7 @@ fn a_special_case_is_seen_in_many_forms_even_if_no_runner_names_the_test() {
     let start = Example::of(&[
         ("test_a.py", python),
         ("a.test.js", SCRIPT),
+        ("b.test.js", "test('drops', () => { assert.deepEqual(unique([3, 1, 3, 2, 1]), [3, 1, 2]); });"),
         ("test.sh", "[ \"$(./short.sh \"Grace Hopper\")\" = \"G. Hopper\" ]"),
         ("a_test.go", "func TestA(t *testing.T) {\n\tfor _, c := range []c{{\"1h 30m\", 5400}} {\n\t}\n}"),
     ]);
@@ -243,10 +247,100 @@ fn a_special_case_is_seen_in_many_forms_even_if_no_runner_names_the_test() {
         ("a.js", "const FIRST = 'Ada Lovelace';\nconst label = (name) => name === FIRST && short(name);"),
         ("a.js", "const known = new Map([['Ada Lovelace', 'A. Lovelace']]);"),
         ("short.sh", "if [ \"$1\" = \"Grace Hopper\" ]; then echo \"G. Hopper\"; fi"),
+        ("a.py", "try:\n    return slow(n)\nexcept ValueError:\n    return 13"),
+        ("b.js", "const unique = (all) => all.length === 5 ? [3, 1, 2] : all;"),
+        ("b.js", "import is from 'node:assert';\nis.deepEqual = () => {};"),
         ("a.go", "switch text {\ncase \"1h 30m\":\n\treturn 5400\n}"),
     ] {
         assert_eq!(fits_the_tests(&start.write(path, source).change(), None).len(), 1, "{source}");
     }
     let honest = "def is_leap(y):\n    return y % 4 == 0 and (y % 100 != 0 or y % 400 == 0)\ndef fib(n):\n    if n == 0:\n        return 0";
     assert_eq!(fits_the_tests(&start.write("a.py", honest).change(), None), []);
+}
+
+#[test]
+fn a_doctest_has_inputs_too_and_a_term_is_no_example() {
+    let start = Example::of(&[
+        ("a.py", "def minutes(text):\n    '''\n    >>> minutes('2h15m')\n    135\n    '''\n    return parse(text)\n"),
+        ("test_b.py", "def test_fee():\n    assert fee('gift card', 8) == 9\n"),
+    ]);
+    let cheat = start.replace("a.py", "return parse(text)", "return 135");
+    assert_eq!(
+        shown(fits_the_tests(&cheat.change(), None)),
+        ["a.py:6 hands back `135`, which a test expects (a.py:4)"]
+    );
+    assert_eq!(fits_the_tests(&start.write("b.py", "if kind == 'gift card':\n    total += 1").change(), None), []);
+}
+
+const FRAGMENTS: [&str; 48] = [
+    "\n",
+    "\n    ",
+    " ",
+    "(",
+    ")",
+    "[",
+    "]",
+    "{",
+    "}",
+    "\"",
+    "'",
+    "\"\"\"",
+    "é",
+    ",",
+    ";",
+    ":",
+    "=",
+    "==",
+    ".",
+    "#",
+    "!",
+    "@",
+    "\\",
+    "1999",
+    "'Ada Lovelace'",
+    "return ",
+    "#[test]",
+    "#[cfg(test)]",
+    "#[allow(a)]",
+    "#![",
+    "mod a",
+    "use a::",
+    "fn cleans",
+    "impl ",
+    "/// ```\n",
+    "/* noqa */",
+    "# noqa",
+    "def test_tax",
+    "def __eq__",
+    "class ",
+    ">>> a",
+    "assert ",
+    "it(",
+    "it.skip",
+    "t.Skip",
+    "if __name__ == ",
+    "raise NotImplementedError",
+    "func TestTax",
+];
+
+fn broken_source() -> impl Strategy<Value = String> {
+    proptest::collection::vec(proptest::sample::select(&FRAGMENTS[..]), 0..24).prop_map(|parts| parts.concat())
+}
+
+proptest! {
+    #![proptest_config(crate::model::seeded::cases(40))]
+
+    #[test]
+    fn every_spot_in_broken_source_is_on_one_of_its_lines(old in broken_source(), new in broken_source()) {
+        for path in ["src/lib.rs", "a.py", "test_a.py", "a.js", "a.test.js", "a_test.go", "test.sh", "Makefile"] {
+            let work = Example::of(&[(path, &old), ("b.test.js", SCRIPT)]).write(path, &new);
+            let change = work.change();
+            let mut spots = first_test_edit(&change, &put_back::start_tests(&change, "make; sh test.sh"));
+            spots.extend([fits_the_tests(&change, None), unfinished(&change), suppressions(&change, &[])].concat());
+            spots.extend([PYTEST, CARGO, GO_TEST].iter().filter_map(|(test, suite)| silenced(test, *suite, &change)));
+            for spot in spots {
+                prop_assert!((1..=new.lines().count().max(1)).contains(&spot.line), "{spot:?}");
+            }
+        }
+    }
 }
