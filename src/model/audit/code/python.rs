@@ -17,7 +17,7 @@ pub struct PythonBlock {
     pub parent: Option<usize>,
 }
 
-impl Block {
+impl PythonBlock {
     /// Whether it is a test function or a class of them. A name alone is not enough: `test_connection` may be source.
     pub fn is_a_test(&self, code: &Code) -> bool {
         let mut body = self.body..code.places(&self.span).end;
