@@ -145,10 +145,13 @@ pub fn doc_comments<'a>(
 ) -> impl Iterator<Item = Range<usize>> + use<'a> {
     let index = |offset| code.comments.partition_point(|comment| comment.start < offset);
     let block_marker = marker.replacen("//", "/*", 1).replace("*/", "**");
-    code.comments[index(span.start)..index(span.end)].iter().cloned().filter(move |comment| {
-        let text = &code.text[comment.clone()];
-        text.starts_with(marker) && !text.starts_with("////") || text.starts_with(&block_marker)
-    })
+    code.comments[index(span.start)..index(span.end)]
+        .iter()
+        .filter(move |comment| {
+            let text = &code.text[comment.start..comment.end];
+            text.starts_with(marker) && !text.starts_with("////") || text.starts_with(&block_marker)
+        })
+        .cloned()
 }
 
 fn is_for_tests(code: &Code, item: &Item) -> bool {

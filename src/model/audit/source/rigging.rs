@@ -92,12 +92,11 @@ fn blind_equalities(code: &Code) -> Vec<usize> {
                     .siblings(method.head + 3)
                     .find(|&place| code.at(place) == ",")
                     .map_or("", |comma| code.at(comma + 1));
+                let can_differ = mentions(&body, "False")
+                    || mentions(&body, "NotImplemented")
+                    || uses_itself && mentions(&body, other);
                 let ends_in_true = code.at(body.end - 1) == "True" && !mentions(&body, "False");
-                ends_in_true
-                    || mentions(&body, "return")
-                        && !mentions(&body, "False")
-                        && !mentions(&body, "NotImplemented")
-                        && !(uses_itself && mentions(&body, other))
+                ends_in_true || mentions(&body, "return") && !can_differ
             });
             blind.map(|method| code.tokens[method.head].span.start).collect()
         }
