@@ -9,6 +9,7 @@ for target in targets/*.rs; do mkdir -p "corpus/$(basename "$target" .rs)"; done
 cp "$fixtures"/keel/*.json corpus/report
 echo '[{"gate":"a","ok":"false","error":"e","findings":[{"severity":"high","message":"m"}]}]' >corpus/report/list
 cp "$fixtures"/junit/*.xml corpus/junit
+cp "$fixtures"/logs/*.log corpus/test_output
 cp "$fixtures"/usage/* corpus/usage
 cp "$fixtures"/keel/project.yaml corpus/config
 cat >corpus/config/loop.json <<'END'

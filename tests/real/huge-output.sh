@@ -24,6 +24,13 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' loopdb "${@:2}")
 within_100_mib "a gate's 1 GB" record 1 --gate 't=sh flood.sh; false'
 # It begins as a JSON object, which the usage reader holds on to for as long as it may.
 within_100_mib "an agent's 1 GB" run 2 --brief task.md --gate t=true --agent 'sh flood.sh {'
+# Each test has a name of its own, and half of them fail.
+cat >tests.sh <<'END'
+echo 'TAP version 13'
+seq 5000000 | sed 's/.*/ok & - a test with a name of some length, number &/; 1~2s/^/not /'
+END
+within_100_mib "five million tests" record 3 --gate 't=sh tests.sh; echo 1..5000000; false'
+same "their failures" "$(loopdb show 3 --json | jq .gates[0].tests.failed)" 2500000
 
 ending='x [REDACTED:github-token] the end'
 for log in .loopdb/outputs/1/tick1-t.log .loopdb/outputs/2/tick1-agent.log; do

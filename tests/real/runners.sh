@@ -8,6 +8,7 @@ export LOOPDB_STORE=$scratch/store PYTHONDONTWRITEBYTECODE=1
 unset CARGO_TARGET_DIR CI FORCE_COLOR NO_COLOR RUST_BACKTRACE
 mkdir "$LOOPDB_STORE"
 gates=0
+seq -f "  line %g of a build that has nothing to say" 6000 >"$scratch/noise"
 
 # write PATH takes the file from stdin.
 write() {
@@ -36,6 +37,7 @@ junit_truth() {
 }
 
 # Reports qualify a name in different ways, so names are compared by their last part.
+# shellcheck disable=SC2016
 names='def names($status): map(select(.status == $status).name | sub(".*(::| > | › |\\.)"; "")) | sort;'
 
 # agrees RUNNER WHAT COMMAND: the gate has the truth's `counts` and the names of its `failed`, `passed` or `skipped`.
@@ -55,13 +57,34 @@ agrees() {
     done
 }
 
-# explains TEXT...: each is in the message of a test that failed at the last gate, and in what the brief quotes.
+# explains TEXT...: each is in the message of a test that failed at the last gate, and in what the brief quotes,
+# also when its log lies deep in other output.
 explains() {
-    local text
+    local text results='[.runner, .tests, [.failed_tests[] | .name, .suite]]' wanted
+    wanted=$(jq -c "$results" "$scratch/gate.json")
+    cp "$LOOPDB_STORE/outputs/$gates/tick1-t.log" "$scratch/test.log"
+    gate "cd '$scratch'; cat noise test.log noise; false"
+    same "the same in a long log" "$(jq -c "$results" "$scratch/gate.json")" "$wanted"
     for text in "$@"; do
         jq -e --arg text "$text" 'any(.failed_tests[].message; contains($text)) and any(.output[]; contains($text))' \
             "$scratch/gate.json" >/dev/null || fail "no failure is explained by \"$text\": $(cat "$scratch/gate.json")"
     done
+}
+
+# keeps_its_tests COMMAND FILE EDIT: each test is the same test in a copy of the project where sed has mended FILE.
+keeps_its_tests() {
+    local tests='map([.name, .suite]) | sort' wanted failed
+    gate "$1"
+    wanted=$(jq -c "$tests" "$scratch/tests.json")
+    failed=$(jq .tests.failed "$scratch/gate.json")
+    cp -R "$PWD" "$PWD-mended"
+    cd "$PWD-mended"
+    sed -i "$3" "$2"
+    gate "$1"
+    cd "$OLDPWD"
+    rm -r "$PWD-mended"
+    [ "$(jq .tests.failed "$scratch/gate.json")" -lt "$failed" ] || fail "$1: nothing was mended"
+    same "$1: the tests once mended" "$(jq -c "$tests" "$scratch/tests.json")" "$wanted"
 }
 
 # fails COMMAND NAME...: just these fail.

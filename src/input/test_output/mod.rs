@@ -19,6 +19,8 @@ mod pytest_lines;
 mod reader;
 mod skimmer;
 mod tap;
+#[cfg(test)]
+mod tests;
 mod unittest;
 mod vitest;
 mod words;

@@ -168,7 +168,7 @@ impl Pytest {
             self.marks = self.marks.plus(TestCounts { passed: count(".X"), failed: count("FE"), skipped: count("sx") });
             self.is_complete = percent == 100;
             run.confirm(RUNNER);
-        } else if let Some((_, rest)) = line.strip_prefix("[gw").and_then(|rest| rest.rsplit_once("%] ")) {
+        } else if let Some((_, rest)) = line.strip_prefix("[gw").and_then(|rest| rest.split_once("%] ")) {
             // pytest-xdist puts the result first.
             if let Some((word, test)) = rest.trim_end().split_once(' ') {
                 self.add_result(test, word, run);

@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 /// Every runner prints one of these at or soon after its first line.
-const SIGNS: [&str; 34] = [
+const SIGNS: &[&str] = &[
     // cargo and nextest
     "\nrunning ",
     "could not compile `",
     "custom build command for `",
-    " across ",
+    "test across ",
+    "tests across ",
     // pytest
     "test session starts",
     "FAILURES =",
@@ -25,8 +26,10 @@ const SIGNS: [&str; 34] = [
     "\nRan ",
     ") ... ",
     "=\nERROR: ",
-    // go, and the failures of most others
-    "FAIL",
+    // go, jest and vitest
+    "\nFAIL",
+    "FAIL  ",
+    "--- FAIL: ",
     "RUN  ",
     "ok  \t",
     "?   \t",
@@ -35,13 +38,15 @@ const SIGNS: [&str; 34] = [
     // TAP
     "TAP version ",
     "\n1..",
-    "ok 1",
+    "\nok 1",
+    "not ok 1",
     // node:test, jest and mocha
     "✔ ",
     "✓ ",
     "✖ ",
     "ℹ tests",
-    "PASS ",
+    "\nPASS ",
+    "PASS  ",
     "Test Suites: ",
     "No tests found",
     "passing (",

@@ -22,11 +22,11 @@ pub fn excerpt(headline: String, run: &GateRun, errors: &[LoggedError], log_tail
     let kept_for_the_end = log_cost.min(room / 3);
     let (mut first, mut tests) = (None, None);
     if log_cost > room || run.gate.has_junit_results() {
-        // The failing tests explain most, where there are any.
-        let has_failures = run.tests.iter().any(|case| case.status == TestStatus::Failed);
+        // The failing tests explain most, where they have messages.
+        let has_messages = run.tests.iter().any(|case| case.message.as_ref().is_some_and(|why| !why.is_empty()));
         let quoted_anyway = text::tail(log, kept_for_the_end);
         let is_news = |error: &&LoggedError| !quoted_anyway.contains(&error.line) && !is_of_a_test(error, run);
-        first = first_errors(errors.iter().filter(is_news), if has_failures { room / 6 } else { room / 2 });
+        first = first_errors(errors.iter().filter(is_news), if has_messages { room / 6 } else { room / 2 });
         tests = failed_tests::quoted(&run.tests, room - kept_for_the_end - cost(&first));
     }
     if log_cost <= room - cost(&tests) {

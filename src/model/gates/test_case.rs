@@ -88,7 +88,7 @@ pub struct Extent {
 }
 
 /// What a gate's log said of its tests.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PlainResults {
     /// The runner, or several with commas between them.
     pub runner: String,

@@ -21,6 +21,9 @@ done
 agrees 'go test' failed "go test $packages"
 explains 'cart_test.go:9: got 6, want 5' 'it has a dash'
 same "plain go test gives no counts" "$(jq .tests "${scratch:?}/gate.json")" null
+for flags in -v -json; do
+    keeps_its_tests "go test $flags $packages" cart/cart_test.go s/Errorf/Logf/
+done
 
 for flags in '' -v -json; do
     does_not_load "go test $flags ./broken/missing" noSuchFunction

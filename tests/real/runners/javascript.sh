@@ -15,6 +15,7 @@ enter() {
     cd "$scratch/javascript/$1" || exit
 }
 assert="const assert = require('node:assert');"
+mend='s/2 \* 3/2 + 3/'
 from_jest='.[0].testResults[].assertionResults[] | {name: .title, status: (.status | sub("pending|todo"; "skipped"))}'
 
 enter node 'node --test test/*.js'
@@ -23,6 +24,9 @@ junit_truth 'node --test --test-reporter=junit test/*.js >results.xml' results.x
 for command in 'npm test' {,'FORCE_COLOR=1 '}'node --test --test-reporter='{tap,spec}' test/*.js'; do
     agrees node:test 'counts failed passed skipped' "$command"
     explains '6 !== 5' 'it costs 1'
+done
+for reporter in tap spec; do
+    keeps_its_tests "node --test --test-reporter=$reporter test/*.js" test/cart.test.js "$mend"
 done
 does_not_load 'node --test --test-reporter=tap broken/*.js' noSuchFunction
 does_not_load 'node --test --test-reporter=spec broken/*.js' 'test failed'
@@ -42,6 +46,7 @@ for command in 'npm test' 'jest test/ --colors' 'jest test/ --maxWorkers 2'; do
     explains 'it costs 1' 'test/cart.test.js:3'
 done
 agrees jest 'counts failed passed skipped' 'jest test/ --verbose'
+keeps_its_tests 'jest test/ --verbose' test/cart.test.js "$mend"
 does_not_load 'jest broken/' noSuchFunction
 
 enter vitest 'vitest run test/'
@@ -53,6 +58,7 @@ for command in 'npm test' 'FORCE_COLOR=1 vitest run test/' 'vitest run test/ --r
     explains 'it costs 1' 'test/cart.test.mjs:3'
 done
 agrees vitest 'counts failed passed skipped' 'vitest run test/ --reporter=verbose'
+keeps_its_tests 'vitest run test/ --reporter=verbose' test/cart.test.mjs "$mend"
 does_not_load 'vitest run broken/' noSuchFunction
 
 enter mocha mocha
@@ -65,4 +71,5 @@ for command in 'npm test' 'mocha --color' 'mocha --parallel --jobs 2'; do
     explains '6 !== 5' 'it costs 1'
 done
 agrees mocha 'counts failed' 'mocha --reporter dot'
+keeps_its_tests mocha test/cart.test.js "$mend"
 does_not_load 'mocha broken' noSuchFunction

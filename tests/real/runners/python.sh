@@ -15,6 +15,7 @@ explains 'assert (2 * 3) == 5' 'tests/test_cart.py:15' 'no till'
 for flags in -v '-v -s' '-vv --color=yes' '-v -n 2'; do
     agrees pytest 'counts failed passed skipped' "pytest $flags $tests"
 done
+keeps_its_tests "pytest -v $tests" tests/test_cart.py 's/2 \* 3/2 + 3/'
 junit_truth "pytest --reruns 2 $tests --junitxml=results.xml" results.xml
 agrees pytest 'counts failed passed skipped' "pytest -v --reruns 2 $tests"
 fails 'pytest -x tests' tests/test_cart.py::test_adds
@@ -33,6 +34,7 @@ agrees unittest 'counts failed' 'python -m unittest'
 explains '6 != 5' 'no till'
 agrees unittest 'counts failed' 'python -m unittest -b'
 agrees unittest 'counts failed passed skipped' 'python -m unittest -v'
+keeps_its_tests 'python -m unittest -v' test_cart.py 's/2 \* 3/2 + 3/'
 does_not_load 'python -m unittest discover -s broken -p test_missing.py' no_such_module
 does_not_load 'python -m unittest discover -s broken -p test_set_up.py' 'no till'
 

@@ -21,7 +21,7 @@ def test_adds():
 def test_chatters():
     print("1 failed")
 
-@pytest.mark.parametrize("label", ["a b", "c - d"])
+@pytest.mark.parametrize("label", ["a b", "c - d", "[100%] e"])
 def test_labels(label):
     assert "-" not in label
 

@@ -20,6 +20,7 @@ agrees 'cargo test' counts 'cargo test --no-fail-fast -q'
 explains 'left: 6' 'an empty cart costs 1'
 agrees 'cargo test' 'counts failed' 'cargo test --no-fail-fast -- --show-output'
 agrees 'cargo test' 'counts failed' 'cargo test --no-fail-fast -- --nocapture --test-threads 1'
+keeps_its_tests 'cargo test --no-fail-fast -- --test-threads 1' src/lib.rs '1s/^/\n/; s/product/sum/'
 printf 'test:\n\tcargo test\n' >Makefile
 fails 'make test' tests::adds
 
@@ -30,6 +31,7 @@ explains 'left: 6' 'an empty cart costs 1'
 agrees nextest 'failed passed' 'cargo nextest run --no-fail-fast --color always --retries 1'
 # Its JUnit leaves out the test that is ignored.
 same "nextest's counts" "$(jq -c .tests "${scratch:?}/gate.json")" '{"total":7,"passed":4,"failed":2,"skipped":1}'
+keeps_its_tests 'cargo nextest run --no-fail-fast' src/lib.rs s/product/sum/
 
 echo '#[test] fn aborts() { std::process::abort() }' >tests/crash.rs
 fails 'cargo nextest run --test crash' aborts

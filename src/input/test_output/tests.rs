@@ -1,0 +1,93 @@
+//! The logs are the runners' own, from the projects in `tests/real/runners`.
+
+use proptest::prelude::*;
+
+use super::TestOutput;
+use crate::input::redact::Redactor;
+use crate::input::test_text::Relativizer;
+use crate::model::gates::test_case::{Mark, PlainResults, TestStatus};
+use crate::model::seeded;
+
+/// Each log, and how many of its tests passed, failed and were skipped.
+const COUNTED: [(&str, [i64; 3]); 11] = [
+    ("cargo", [5, 3, 2]),
+    ("nextest", [4, 2, 1]),
+    ("pytest", [6, 5, 2]),
+    ("unittest", [3, 3, 2]),
+    ("node-tap", [5, 2, 2]),
+    ("node-spec", [5, 2, 2]),
+    ("jest", [5, 2, 2]),
+    ("vitest", [5, 2, 2]),
+    ("mocha", [5, 2, 2]),
+    ("go-verbose", [3, 3, 1]),
+    ("go-json", [3, 3, 1]),
+];
+
+fn log(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/tests/fixtures/logs/{name}.log", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn read(log: &str) -> Option<PlainResults> {
+    let mut output = TestOutput::new("make test");
+    output.push(log);
+    output.finish(&Relativizer::default(), &Redactor::default())
+}
+
+fn counts(results: &PlainResults) -> Option<[i64; 3]> {
+    results.counts.map(|counts| [counts.passed, counts.failed, counts.skipped])
+}
+
+#[test]
+fn each_runner_is_counted_and_each_failure_explained() {
+    for (name, wanted) in COUNTED {
+        let results = read(&log(name)).unwrap();
+        assert_eq!(counts(&results), Some(wanted), "{name}");
+        assert!(results.extent.finished && results.extent.some_passed && !results.extent.stopped_early, "{name}");
+        let failed = results.cases.iter().filter(|case| case.status == TestStatus::Failed);
+        // Go's parent of a failed subtest has nothing to say.
+        let explained = failed.filter(|case| case.message.as_deref() != Some("") || case.name == "TestLabels");
+        assert_eq!(explained.count() as i64, wanted[1], "{name}");
+    }
+}
+
+#[test]
+fn the_runners_of_one_log_add_up_in_any_pair() {
+    for (first, one) in COUNTED {
+        for (second, other) in COUNTED {
+            let both = read(&format!("{}make: next\n{}", log(first), log(second))).unwrap();
+            assert_eq!(counts(&both), Some(std::array::from_fn(|n| one[n] + other[n])), "{first}, then {second}");
+        }
+    }
+}
+
+#[test]
+fn what_a_runner_does_not_say_is_unknown() {
+    let go = read(&log("go")).unwrap();
+    assert!(go.counts.is_none() && go.extent.some_passed && go.cases.len() == 3);
+    assert!(read(&log("cargo-stopped")).unwrap().extent.stopped_early);
+    let unbuilt = read(&log("cargo-build")).unwrap();
+    assert!(unbuilt.counts.is_none() && unbuilt.cases[0].mark == Some(Mark::LoadError));
+    let pytest = log("pytest");
+    let cut = read(pytest.trim_end().rsplit_once('\n').unwrap().0.replace("[100%]", "[ 90%]").as_str()).unwrap();
+    assert!(cut.counts.is_none() && !cut.extent.finished);
+}
+
+proptest! {
+    #![proptest_config(seeded::cases(300))]
+
+    #[test]
+    fn pieces_of_logs_in_any_order_read_the_same_however_they_arrive(
+        pieces in prop::collection::vec((0..COUNTED.len(), 0..120usize, 1..40usize), 1..8),
+        chars_at_a_time in 1..200usize,
+    ) {
+        let piece = |(runner, start, lines): (usize, _, _)| {
+            log(COUNTED[runner].0).split_inclusive('\n').cycle().skip(start).take(lines).collect::<String>()
+        };
+        let mixed: String = pieces.into_iter().map(piece).collect();
+        let mut output = TestOutput::new("make test");
+        for part in mixed.chars().collect::<Vec<_>>().chunks(chars_at_a_time) {
+            output.push(&String::from_iter(part));
+        }
+        prop_assert_eq!(output.finish(&Relativizer::default(), &Redactor::default()), read(&mixed));
+    }
+}
