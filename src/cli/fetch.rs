@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use super::sharing_flags::SharingFlags;
 use super::terminal;
 use crate::engine::sync::fetch::{FetchOptions, Fetched, fetch};
 use crate::engine::workspace::Workspace;
@@ -15,19 +16,15 @@ use crate::render::style::harmless;
 pub struct Args {
     /// The issue, with what was forgotten or pruned of it here [default: all]
     issue: Option<String>,
-    /// The git remote [default: sync.remote in loop.json]
-    #[arg(long, value_name = "NAME")]
-    remote: Option<String>,
-    /// Also take gate output, test results, patches, logs and briefs
-    #[arg(long)]
-    evidence: bool,
+    #[command(flatten)]
+    sharing: SharingFlags,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
-    let options = FetchOptions { issue: args.issue, remote: args.remote, evidence: args.evidence };
+    let options = FetchOptions { issue: args.issue, remote: args.sharing.remote, evidence: args.sharing.evidence };
     let Fetched { remote, runs, bad_files, evidence } = fetch(workspace, &options)?;
     if args.json {
         return terminal::print_json(&json!({
@@ -35,7 +32,8 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
             "diverged": runs.diverged, "evidence": evidence,
         }));
     }
-    let evidence = if args.evidence { format!(" and {} of evidence", count(evidence, "set")) } else { String::new() };
+    let evidence =
+        if args.sharing.evidence { format!(" and {} of evidence", count(evidence, "set")) } else { String::new() };
     let mut line = format!("Fetched {}{evidence} from {}", count(runs.imported, "run"), harmless(&remote));
     line += &format!("; {} already in the store", runs.duplicates);
     if bad_files > 0 {

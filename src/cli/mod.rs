@@ -23,6 +23,7 @@ mod record;
 mod report;
 mod run;
 mod search;
+mod sharing_flags;
 mod show;
 mod sql;
 mod start;

@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use super::sharing_flags::SharingFlags;
 use super::terminal;
 use crate::engine::sync::push::{PushOptions, Pushed, push};
 use crate::engine::workspace::Workspace;
@@ -17,12 +18,8 @@ use crate::render::style::harmless;
 pub struct Args {
     /// The issue [default: all, but for runs fetched from another remote]
     issue: Option<String>,
-    /// The git remote [default: sync.remote in loop.json]
-    #[arg(long, value_name = "NAME")]
-    remote: Option<String>,
-    /// Also send gate output, test results, patches, logs and briefs
-    #[arg(long)]
-    evidence: bool,
+    #[command(flatten)]
+    sharing: SharingFlags,
     /// Also send what the remote once had and has lost
     #[arg(long)]
     restore: bool,
@@ -35,7 +32,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
-    let Args { issue, remote, evidence: with_evidence, restore, dry_run, json } = args;
+    let Args { issue, sharing: SharingFlags { remote, evidence: with_evidence }, restore, dry_run, json } = args;
     let options = PushOptions { issue, remote, evidence: with_evidence, restore, dry_run };
     let Pushed { remote, pushed, duplicates, withheld, skipped, forked, evidence } = push(workspace, &options)?;
     if withheld > 0 {

@@ -1,9 +1,10 @@
 //! `loopdb fetch`: merging a remote's runs into the store.
 
-use super::link::{self, RemoteLink};
+use super::link::{self, RemoteLink, ShardTips};
 use super::{fetch_evidence, fetch_runs};
 use crate::engine::workspace::Workspace;
 use crate::host::remote::address::Direction;
+use crate::host::remote::transport;
 use crate::model::error::Result;
 use crate::model::formats::remote::Shard;
 use crate::store::Merged;
@@ -33,10 +34,10 @@ pub fn fetch(workspace: &Workspace, options: &FetchOptions) -> Result<Fetched> {
         None => [Shard::EVERY_LEDGER, Shard::EVERY_EVIDENCE].map(str::to_owned),
     };
     let patterns = if options.evidence { vec![ledger, evidence] } else { vec![ledger] };
-    let tips = link.download(&link.transport()?, &patterns)?;
+    let (tips, broken) = download(&link, &patterns)?;
     let merge = || {
-        let runs = fetch_runs::merge(&link, &tips)?;
-        let evidence = if options.evidence { fetch_evidence::join(&link, &tips)? } else { 0 };
+        let runs = fetch_runs::merge(&link, &tips, &broken)?;
+        let evidence = if options.evidence { fetch_evidence::join(&link, &tips, &broken)? } else { 0 };
         Result::<_>::Ok(Fetched {
             remote: link.address.name.clone(),
             runs,
@@ -45,4 +46,26 @@ pub fn fetch(workspace: &Workspace, options: &FetchOptions) -> Result<Fetched> {
         })
     };
     merge().map_err(|error| error.hint("some runs may be in the store already; fetching again adds the rest"))
+}
+
+/// Also gives the shards whose objects are so damaged that git cannot move them. One such fails a download of all.
+fn download(link: &RemoteLink, patterns: &[String]) -> Result<(ShardTips, Vec<Shard>)> {
+    let transport = link.transport()?;
+    match link.download(&transport, patterns) {
+        Err(error) if transport::blames_objects(&error) => {}
+        downloaded => return Ok((downloaded?, Vec::new())),
+    }
+    let (mut tips, mut broken) = (ShardTips::new(), Vec::new());
+    for pattern in patterns {
+        for shard in transport.shards(pattern).map_err(link::without_secrets)? {
+            match link.download(&transport, &[shard.pattern()]) {
+                Err(error) if transport::blames_objects(&error) => {
+                    link.bad_files.add_ref(shard.as_str(), &error.message);
+                    broken.push(shard);
+                }
+                downloaded => tips.extend(downloaded?),
+            }
+        }
+    }
+    Ok((tips, broken))
 }

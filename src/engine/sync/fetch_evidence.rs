@@ -22,7 +22,7 @@ struct EvidenceFetch<'a> {
 }
 
 /// Gives the number of ticks and starts that gained their evidence.
-pub fn join(link: &RemoteLink, tips: &ShardTips) -> Result<u64> {
+pub fn join(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<u64> {
     let seen = link.store.seen_shards(&link.address.id)?;
     let is_wanted =
         |shard: &&Shard| shard.month().is_some() && link.issue.as_ref().is_none_or(|issue| issue.is_in(shard));
@@ -30,7 +30,7 @@ pub fn join(link: &RemoteLink, tips: &ShardTips) -> Result<u64> {
     let (objects, max_bytes) = (ObjectReader::new(&link.cache), link.workspace.bounds()?.byte_limit());
     let mut fetch = EvidenceFetch { link, objects, max_bytes, joined: 0, waiting_starts: Vec::new() };
     // The newest first, in case there is not room for all.
-    for shard in shards.into_iter().rev() {
+    for shard in shards.into_iter().rev().filter(|shard| !broken.contains(shard)) {
         let survey = ShardSurvey::take(link, &mut fetch.objects, shard, tips.get(shard))?;
         warn_of_losses(link, &survey);
         if !survey.news.copies.is_empty() {

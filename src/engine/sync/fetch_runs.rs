@@ -30,7 +30,8 @@ struct LedgerFetch<'a> {
     counted: u64,
 }
 
-pub fn merge(link: &RemoteLink, tips: &ShardTips) -> Result<Merged> {
+/// Nothing is known of the `broken` shards, so what they had is not taken for lost.
+pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Merged> {
     let (store, remote) = (&link.store, &link.address.id);
     let only = link.issue.as_ref().map(IssueHash::ledger_shard);
     let settled = store.seen_shards(remote)?;
@@ -45,7 +46,7 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips) -> Result<Merged> {
         counted: 0,
     };
     let (mut objects, mut merger) = (ObjectReader::new(&link.cache), Merger::new(store)?);
-    for shard in shards {
+    for shard in shards.into_iter().filter(|shard| !broken.contains(shard)) {
         let tip = tips.get(shard);
         let is_settled = tip.is_some() && settled.get(shard).and_then(Option::as_ref) == tip;
         if is_settled && only.is_none() {

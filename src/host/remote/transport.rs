@@ -10,7 +10,7 @@ use super::cache::{MIRRORED, RemoteCache};
 use crate::host::cancellation::Cancellation;
 use crate::host::git::LOCATION_VARIABLES;
 use crate::host::process::{self, Job, Pipe, Variable, variable};
-use crate::model::error::{Error, Result};
+use crate::model::error::{Error, Kind, Result};
 use crate::model::formats::remote::Shard;
 use crate::model::text;
 
@@ -91,15 +91,13 @@ impl<'a> Transport<'a> {
         self.cache.tips(patterns)
     }
 
-    /// The shards of evidence that the remote has. Nothing is downloaded.
-    pub fn evidence_shards(&self) -> Result<Vec<Shard>> {
-        // A prefix holds nothing that the shell would read.
-        let pattern = self.address.prefix.join(Shard::EVERY_EVIDENCE);
-        let listed =
-            self.expect("read", self.call(&format!("ls-remote --refs loopdb-sync '{pattern}'"), Vec::new())?)?;
+    /// The remote's shards that match `pattern`. Nothing is downloaded.
+    pub fn shards(&self, pattern: &str) -> Result<Vec<Shard>> {
+        // Neither a prefix nor a pattern holds a quote.
+        let arguments = format!("ls-remote --refs loopdb-sync '{}'", self.address.prefix.join(pattern));
+        let listed = self.expect("read", self.call(&arguments, Vec::new())?)?;
         let start = self.address.prefix.join("");
-        let shards = listed.lines().filter_map(|line| Shard::parse(line.split_once('\t')?.1.strip_prefix(&start)?));
-        Ok(shards.filter(|shard| shard.month().is_some()).collect())
+        Ok(listed.lines().filter_map(|line| Shard::parse(line.split_once('\t')?.1.strip_prefix(&start)?)).collect())
     }
 
     /// In one push, moves each ref on to its commit, or with none deletes it. Nothing is forced.
@@ -176,6 +174,12 @@ impl<'a> Transport<'a> {
         }
         environment
     }
+}
+
+/// Whether a download failed on the objects of some ref, so that the other refs may still be had.
+pub fn blames_objects(error: &Error) -> bool {
+    let words = ["repository corruption", "did not send all necessary objects"];
+    error.kind == Kind::Store && words.iter().any(|words| error.message.contains(words))
 }
 
 /// A line of `git push --porcelain`: the ref, with its flag and summary.

@@ -135,6 +135,22 @@ fn a_shard_that_is_no_commit_stops_only_its_own_runs() {
 }
 
 #[test]
+fn a_shard_that_git_cannot_send_costs_no_other() {
+    let team = Team::new();
+    let (author, reader) = (team.member(), team.member());
+    green(&author, "7");
+    green(&author, "8");
+    author.ok(PUSH);
+    let blob = team.remote.git(&format!("rev-parse {}:{}", ledger_ref("7"), run_path("7", &uid(&author, "7"), 1)));
+    let object = team.remote.path(&format!("objects/{}/{}", &blob[..2], &blob[2..]));
+    std::fs::rename(&object, team.remote.path("../away")).unwrap();
+    let fetched = reader.loopdb("fetch --remote origin --json").exits(0).says(&format!("skipped {}:", ledger_ref("7")));
+    assert_eq!(members(&fetched, "imported skipped"), json!([1, 1]));
+    std::fs::rename(team.remote.path("../away"), &object).unwrap();
+    assert_eq!(quietly(&reader, FETCH, "imported duplicates"), json!([1, 1]));
+}
+
+#[test]
 fn a_forged_run_arrives_but_runs_nothing_and_spoils_nothing() {
     let team = Team::new();
     let (author, reader) = (team.member(), team.member());

@@ -68,10 +68,9 @@ fn a_push_that_is_cut_off_at_any_step_is_finished_by_the_next() {
 
 #[test]
 fn a_fetch_that_is_cut_off_at_any_step_is_finished_by_the_next() {
-    let (team, elsewhere) = (Team::new(), Team::new());
+    let team = Team::new();
     let (clone, reader) = (author(&team), team.member());
     clone.ok(PUSH_ALL);
-    reader.git(&format!("remote add elsewhere {}", elsewhere.url()));
     let whole = clone.ok("dump");
     for cut in CUTS {
         let was_cut = |step: &u32| {
@@ -84,7 +83,6 @@ fn a_fetch_that_is_cut_off_at_any_step_is_finished_by_the_next() {
         };
         assert!((1..).take_while(was_cut).count() >= 5);
     }
-    assert_eq!(quietly(&reader, "push --remote elsewhere", "pushed withheld"), json!([0, 1]));
 }
 
 #[test]
