@@ -75,8 +75,18 @@ pub fn store(bench: &Bench, name: &str, shape: Shape) {
         .stdout(Stdio::null())
         .spawn()
         .unwrap();
-    let mut archive = Archive { out: BufWriter::new(import.stdin.take().unwrap()), runs: 0, ticks: 0 };
-    archive.write(Entry::SchemaVersion(FORMAT.to_owned()));
+    write_archive(import.stdin.take().unwrap(), shape, FORMAT, digest::VERSION);
+    assert!(import.wait().unwrap().success());
+}
+
+/// A file that loopdb 1.0.0 can import too, since it passes over the keys that it does not know.
+pub fn archive_for_1_0(bench: &Bench, name: &str, shape: Shape) {
+    write_archive(std::fs::File::create(bench.folder.join(name)).unwrap(), shape, archive::READABLE_FORMATS[0], 1);
+}
+
+fn write_archive(out: impl Write, shape: Shape, format: &str, digest_version: i64) {
+    let mut archive = Archive { out: BufWriter::new(out), digest_version, runs: 0, ticks: 0 };
+    archive.write(Entry::SchemaVersion(format.to_owned()));
     while archive.ticks < shape.ticks {
         let (issue, left) = (archive.runs + 1, shape.ticks - archive.ticks);
         archive.run(&issue.to_string(), left.min(1 + issue % 5), Some(5), left <= shape.with_evidence);
@@ -85,12 +95,12 @@ pub fn store(bench: &Bench, name: &str, shape: Shape) {
         archive.run("long", shape.long_run, None, false);
     }
     archive.write(Entry::End { runs: archive.runs, ticks: archive.ticks });
-    drop(archive);
-    assert!(import.wait().unwrap().success());
+    archive.out.flush().unwrap();
 }
 
 struct Archive<W> {
     out: W,
+    digest_version: i64,
     runs: i64,
     ticks: i64,
 }
@@ -126,7 +136,7 @@ impl<W: Write> Archive<W> {
             record_implementer: None,
             record_pull_request: None,
             start_sha256: None,
-            digest_version: digest::VERSION,
+            digest_version: self.digest_version,
         });
         let mut entries = Vec::new();
         for iteration in 1..=length {
@@ -142,6 +152,7 @@ impl<W: Write> Archive<W> {
                 bytes: 4000,
                 sha256: Sha256::of(id(gate, self.ticks)),
             };
+            tick.digest_version = self.digest_version;
             tick.files = GATES.map(log).into();
             compose::seal(&mut run, &mut tick);
             entries.push(Entry::Tick { number: iteration, evidence_kept, facts: Box::new(tick), start: None });

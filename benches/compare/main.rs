@@ -9,6 +9,7 @@ mod model;
 
 mod bench;
 mod data;
+mod release;
 mod sections;
 mod sharing;
 
@@ -16,13 +17,14 @@ use bench::Bench;
 
 type Section = (&'static str, fn(&mut Bench));
 
-const SECTIONS: [Section; 7] = [
+const SECTIONS: [Section; 8] = [
     ("record", sections::record),
     ("writers", sections::writers),
     ("disk", sections::disk),
     ("keel", sections::keel_ledger),
     ("scale", sections::scale),
     ("memory", sections::memory),
+    ("release", release::against_1_0),
     ("sharing", sharing::sharing),
 ];
 

@@ -7,9 +7,9 @@ use crate::data::{self, Shape};
 
 const SMALL: Shape = Shape { ticks: 1000, with_evidence: 1000, long_run: 0 };
 const LARGE: Shape = Shape { ticks: 900_000, with_evidence: 100_000, long_run: 100_000 };
-const RECORD: &str = "record --no-git --gates ../red.json";
+pub const RECORD: &str = "record --no-git --gates ../red.json";
 
-fn copy_inputs(bench: &Bench) {
+pub fn copy_inputs(bench: &Bench) {
     bench.shell(r#"cp "$FIXTURES/run-gates-red.json" ../red.json; cp "$FIXTURES/run-gates-green.json" ../green.json; echo 'Fix it.' > ../task.md"#);
 }
 
@@ -44,34 +44,30 @@ pub fn record(bench: &mut Bench) {
     bench.row("`loopdb --version`, `git status`, `git diff-tree`, each alone", &parts.join(", "), "", "");
 }
 
-pub fn writers(bench: &mut Bench) {
+/// Records a second, and the 99th percentile of a call's time.
+pub fn rate_of_writers(bench: &Bench, binary: &str, store: &str, writers: usize) -> (f64, f64) {
     const RECORDS: usize = 3200;
-    copy_inputs(bench);
-    let measure = |writers: usize| {
-        let write = |writer: usize| {
-            let line = format!("--store ../writers-{writers} {RECORD} {writer}");
-            let one = |_| {
-                let started = Instant::now();
-                assert!(
-                    bench
-                        .program(env!("CARGO_BIN_EXE_loopdb"))
-                        .args(line.split(' '))
-                        .output()
-                        .unwrap()
-                        .status
-                        .success()
-                );
-                started.elapsed().as_secs_f64()
-            };
-            (0..RECORDS / writers).map(one).collect::<Vec<_>>()
+    let write = |writer: usize| {
+        let line = format!("--store ../{store} {RECORD} {writer}");
+        let one = |_| {
+            let started = Instant::now();
+            assert!(bench.program(binary).args(line.split(' ')).output().unwrap().status.success());
+            started.elapsed().as_secs_f64()
         };
-        let started = Instant::now();
-        let waits: Vec<f64> = std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..writers).map(|writer| scope.spawn(move || write(writer))).collect();
-            threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
-        });
-        (RECORDS as f64 / started.elapsed().as_secs_f64(), percentile(waits, 99))
+        (0..RECORDS / writers).map(one).collect::<Vec<_>>()
     };
+    let started = Instant::now();
+    let waits: Vec<f64> = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..writers).map(|writer| scope.spawn(move || write(writer))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+    (RECORDS as f64 / started.elapsed().as_secs_f64(), percentile(waits, 99))
+}
+
+pub fn writers(bench: &mut Bench) {
+    copy_inputs(bench);
+    let measure =
+        |writers| rate_of_writers(bench, env!("CARGO_BIN_EXE_loopdb"), &format!("writers-{writers}"), writers);
     let ((alone, _), (together, wait)) = (measure(1), measure(32));
     let result = format!("{:.2}× the rate; 99th percentile wait {}", together / alone, seconds(wait));
     bench.row(
