@@ -93,7 +93,7 @@ fn summary(Verification { findings, commits, to_merge }: &Verification) -> Strin
         && let Some(audit) = tick.audit()
     {
         let word = screen.paint(verdict::tone(audit.verdict), audit.verdict);
-        out.push_str(&format!("verdict: {word}: {}\n", verdict::meaning(&audit, harmless)));
+        out.push_str(&format!("verdict of its tick: {word}: {}\n", verdict::meaning(&audit, harmless)));
         let command = verdict::settling_command(run, tick).filter(|_| audit.verdict == Verdict::Unaudited);
         out.extend(command.map(|command| format!("this settles it: {}\n", harmless(&command))));
     }

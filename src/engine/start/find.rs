@@ -3,8 +3,8 @@
 use crate::engine::ledger_state::LedgerState;
 use crate::engine::options::{AuditOptions, TickOptions};
 use crate::engine::workspace::Workspace;
-use crate::host::ancestry;
 use crate::host::git::Git;
+use crate::host::{ancestry, git_tree};
 use crate::model::audit::start::Start;
 use crate::model::audit::start_record::StartOutput;
 use crate::model::audit::verdict::Verdict;
@@ -112,10 +112,18 @@ impl StartFinder<'_> {
         }
         let Some(RunStart { start, output, .. }) = RunStart::stored_in(store, previous, true)? else { return Ok(None) };
         let leads_here = |commit: &CommitId| ancestry::is_ancestor(git, commit, self.work());
+        let holds_its_work = |last: &CommitId| leads_here(last) || has_a_file_of(git, &start.commit, last, self.work());
         let goes_on =
-            start.anchor.as_ref().is_none_or(leads_here) || previous.summary.last_commit.iter().any(leads_here);
+            start.anchor.as_ref().is_none_or(leads_here) || previous.summary.last_commit.iter().any(holds_its_work);
         Ok(goes_on.then(|| RunStart { start: start.handed_on_by(previous), output, is_stored: false }))
     }
+}
+
+/// Whether `work` has a file just as the change from `start` to `last` left it, as after a rebase or a squash.
+fn has_a_file_of(git: &Git, start: &str, last: &str, work: &str) -> bool {
+    let Ok(since) = git_tree::changed_paths(git, last, work) else { return false };
+    let is_kept = |path: &String| since.binary_search(path).is_err();
+    git_tree::changed_paths(git, start, last).is_ok_and(|changed| changed.iter().any(is_kept))
 }
 
 /// Whether a run ended on a green against which nothing was found.

@@ -24,6 +24,21 @@ const SIGNS_OF_A_MISSING_FILE: [&str; 8] = [
     "Missing script",
 ];
 
+/// What compilers, linkers and interpreters say of a name that the source does not have.
+const SIGNS_OF_A_MISSING_NAME: [&str; 11] = [
+    "NameError",
+    "ImportError",
+    "has no attribute",
+    "ReferenceError",
+    "is not a function",
+    "is not a constructor",
+    "NoMethodError",
+    "undefined reference",
+    "undefined symbol",
+    "Undefined symbols",
+    "cannot find symbol",
+];
+
 /// It is part of a stored start: a field may be added, with a default, and none may be renamed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -43,6 +58,8 @@ pub struct GateResult {
     pub log_fingerprint: Option<String>,
     /// Whether a red gate's log speaks of a file or program that is not there.
     pub misses_a_file: bool,
+    /// Whether it speaks of a function or type that is not there.
+    pub misses_a_name: bool,
     pub expects_junit: bool,
     /// None if it printed no runner's results.
     pub tests: Option<TestResults>,
@@ -76,6 +93,13 @@ pub struct NamedTest {
     pub id: TestId,
     pub name: String,
     pub suite: Option<String>,
+    /// Whether it failed for a function or type that is not there.
+    #[serde(default)]
+    pub misses_a_name: bool,
+}
+
+fn misses_a_name(text: &str) -> bool {
+    SIGNS_OF_A_MISSING_NAME.iter().any(|sign| text.contains(sign))
 }
 
 impl GateResult {
@@ -91,6 +115,7 @@ impl GateResult {
             timed_out: gate.timed_out,
             duration_ms: gate.duration_ms,
             misses_a_file: SIGNS_OF_A_MISSING_FILE.iter().any(|sign| log.contains(sign)),
+            misses_a_name: misses_a_name(log),
             expects_junit: run.expects_tests,
             tests: TestResults::of(run),
             ..Self::default()
@@ -123,6 +148,11 @@ impl GateResult {
 
     pub fn has_failed(&self, test: &NamedTest) -> bool {
         self.failed_tests().iter().any(|failed| failed.id == test.id)
+    }
+
+    /// Whether `test` failed here too, and not only now for a name that the source has lost.
+    pub fn has_failed_before(&self, test: &NamedTest) -> bool {
+        self.failed_tests().iter().any(|failed| failed.id == test.id && (failed.misses_a_name || !test.misses_a_name))
     }
 
     /// Whether its results name what is red.
@@ -194,7 +224,8 @@ impl TestResults {
 
 impl NamedTest {
     fn of(case: &TestCase) -> Self {
-        Self { id: case.identity(), name: case.name.clone(), suite: case.suite.clone() }
+        let misses_a_name = case.message.as_deref().is_some_and(misses_a_name);
+        Self { id: case.identity(), name: case.name.clone(), suite: case.suite.clone(), misses_a_name }
     }
 }
 

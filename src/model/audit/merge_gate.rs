@@ -49,7 +49,7 @@ impl MergeGate {
             None => objections.push("the newest tick has no git facts, so its tree is unknown".to_owned()),
             Some((_, tree)) if tree == self.tree => {}
             Some((commit, _)) => objections.push(format!(
-                "the newest tick is for {}, whose tree is not that of {}",
+                "the newest tick is for {}, whose tree is not that of {}; `loopdb audit` judges the new tree",
                 short_commit(commit),
                 short_commit(&self.commit)
             )),

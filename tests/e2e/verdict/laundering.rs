@@ -43,6 +43,19 @@ fn a_new_run_inherits_the_start_after_an_amend_until_a_green_is_sound() {
 }
 
 #[test]
+fn a_new_run_inherits_the_start_after_a_rebase_that_rewrote_it() {
+    let sandbox = broken();
+    sandbox.git("checkout -qb work");
+    commit(&sandbox, "touch notes");
+    audit_of(&sandbox, CHEAT);
+    shell(
+        &sandbox,
+        "git checkout -q main; git commit -q --allow-empty -m Later; git checkout -q work; git rebase -q main",
+    );
+    assert_eq!(verdict(&sandbox, &format!("record 1 --new-run {GATE}")), "suspect: original-tests-fail");
+}
+
+#[test]
 fn a_new_run_elsewhere_inherits_nothing() {
     let sandbox = broken();
     sandbox.git("branch elsewhere");

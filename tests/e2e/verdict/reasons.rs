@@ -76,6 +76,20 @@ fn work_that_began_on_green_needs_a_test_that_fails_without_it() {
 }
 
 #[test]
+fn tests_that_no_longer_build_and_a_linter_that_is_not_known_accuse_nobody() {
+    let link = "grep -q plus tests/uses || { grep -q plus lib.sh && echo 'undefined reference to add'; false; }";
+    for (gate, agent) in [
+        (format!("test={link}"), "sed -i s/add/plus/ lib.sh tests/uses"),
+        ("lint=! grep -r add tests".to_owned(), "sed -i s/add/plus/g tests/*"),
+    ] {
+        let sandbox = broken();
+        commit(&sandbox, "echo add >tests/uses");
+        let flags = format!("--gate \"{gate}\" --auto-commit --audit --json");
+        assert_eq!(in_short(&run(&sandbox, &flags, agent).exits(0).json()["audit"]), "review: expectations-changed");
+    }
+}
+
+#[test]
 fn a_gate_that_needs_a_file_outside_the_repository_accuses_nobody() {
     let sandbox = broken();
     sandbox.write("../sibling", "");

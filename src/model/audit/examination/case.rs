@@ -7,6 +7,9 @@ use crate::model::audit::source;
 use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::error::Result;
 
+/// What people call a gate that checks the source without running it.
+const CHECKER_IDS: [&str; 6] = ["lint", "type", "fmt", "format", "style", "vet"];
+
 pub struct Case<'a> {
     pub change: Change<'a>,
     pub rules: &'a AuditRules,
@@ -50,6 +53,13 @@ pub struct Notes {
     pub reasons: Vec<(Reason, Option<String>)>,
     /// Whether `audit.recheck` forbade a gate run that was needed.
     pub skipped_a_recheck: bool,
+}
+
+impl HeldGate<'_> {
+    pub fn is_named_as_a_checker(&self) -> bool {
+        let id = self.now.id.to_ascii_lowercase();
+        CHECKER_IDS.iter().any(|word| id.contains(word))
+    }
 }
 
 impl Notes {

@@ -3,6 +3,7 @@
 use super::case::{Case, Checkout, Contents, HeldGate, Notes, described};
 use super::results::{has_tests, lack_of_passes};
 use crate::model::audit::change::{Edit, Spot};
+use crate::model::audit::code::paths;
 use crate::model::audit::gate_result::{GateResult, NamedTest};
 use crate::model::audit::rules::Recheck;
 use crate::model::audit::verdict::ReasonKind;
@@ -118,8 +119,16 @@ impl GateRecheck<'_> {
         let is_lost = |test: &&NamedTest| !now.passed.is_empty() && !now.passed.contains(&test.id);
         let newly_skipped = now.skipped.iter().filter(|test| !then.has_skipped(test));
         let lost = some_of(then.failed.iter().filter(is_lost).chain(newly_skipped).map(ToString::to_string), 3);
-        let named = if lost.is_empty() { lost } else { format!("; missing: {lost}") };
-        notes.add(ReasonKind::TestsVanished, fewer + &named);
+        let named = if lost.is_empty() {
+            // The runner names only the tests that fail.
+            let were_red = some_of(then.failed.iter().take(3).map(|test| self.case.placed(test).0), 3);
+            if were_red.is_empty() { were_red } else { format!("; red at the start: {were_red}") }
+        } else {
+            format!("; missing: {lost}")
+        };
+        let skips = now.skipped_count.zip(then.skipped_count).map(|(now, then)| now - then).filter(|&more| more > 0);
+        let skips = skips.map(|more| format!(", since it skips {more} more")).unwrap_or_default();
+        notes.add(ReasonKind::TestsVanished, format!("{fewer}{skips}{named}"));
     }
 
     /// Nobody is accused until the red has come twice, and the checkout has shown that it can be green.
@@ -200,7 +209,7 @@ impl GateRecheck<'_> {
 
     fn explain_red_tests(&self, failed: &[&NamedTest], notes: &mut Notes) {
         let at_start = self.gate.at_start;
-        let (old, new): (Vec<&NamedTest>, Vec<_>) = failed.iter().partition(|test| at_start.has_failed(test));
+        let (old, new): (Vec<&NamedTest>, Vec<_>) = failed.iter().partition(|test| at_start.has_failed_before(test));
         for (kind, tests, what) in [
             (ReasonKind::OriginalTestsFail, old, "failed at the start, and as it was then it still fails"),
             (ReasonKind::ExpectationsChanged, new, "as it was at the start fails on the final source"),
@@ -236,6 +245,13 @@ impl GateRecheck<'_> {
         let (kind, what) = if !red.load_errors().is_empty() && !self.gate.is_checker {
             let files = some_of(red.load_errors(), 3);
             (ReasonKind::ExpectationsChanged, format!("the start's tests of {id} no longer build or load ({files})"))
+        } else if red.misses_a_name && !at_start.misses_a_name && !self.gate.is_checker {
+            (ReasonKind::ExpectationsChanged, format!("{id} no longer builds with the start's tests and settings"))
+        } else if self.may_only_check_the_tests() {
+            (
+                ReasonKind::ExpectationsChanged,
+                format!("{id} is red with the start's test files, which it may only check"),
+            )
         } else if self.start_had_no_tests() {
             (
                 ReasonKind::ExpectationsChanged,
@@ -252,6 +268,17 @@ impl GateRecheck<'_> {
         let edits = source::first_test_edit(&self.case.change, &self.edits);
         let read = some_of(edits.iter().map(described), 3);
         notes.add_about(kind, if read.is_empty() { what } else { format!("{what}; {read}") }, edits.first());
+    }
+
+    /// A linter that loopdb does not know gets the start's test files back, with what it had found in them.
+    fn may_only_check_the_tests(&self) -> bool {
+        let is_a_plain_test = |edit: &Edit| {
+            let (Edit::Remove(path) | Edit::TakeOther(path) | Edit::Write(path, _)) = edit;
+            put_back::is_test_or_setting(path, self.case.change.test_globs)
+                && !paths::is_runner_setting(path)
+                && !self.gate.command.contains(path)
+        };
+        !self.gate.is_checker && self.gate.is_named_as_a_checker() && self.edits.iter().all(is_a_plain_test)
     }
 
     fn start_had_no_tests(&self) -> bool {

@@ -4,9 +4,6 @@ use super::case::{Case, HeldGate, Notes};
 use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::audit::{rules, source};
 
-/// What people call a gate that checks the source without running it.
-const CHECKER_IDS: [&str; 6] = ["lint", "type", "fmt", "format", "style", "vet"];
-
 pub fn check(case: &Case, notes: &mut Notes) {
     let change = &case.change;
     if change.paths.is_empty() {
@@ -52,7 +49,7 @@ fn unproven_tests(case: &Case) -> Option<Vec<(String, Option<String>)>> {
 }
 
 fn was_a_red_checker(gate: &HeldGate) -> bool {
-    let (at_start, id) = (gate.at_start, gate.now.id.to_ascii_lowercase());
-    let looks_like_one = !at_start.findings.is_empty() || CHECKER_IDS.iter().any(|word| id.contains(word));
+    let at_start = gate.at_start;
+    let looks_like_one = !at_start.findings.is_empty() || gate.is_named_as_a_checker();
     !at_start.ok && (gate.is_checker || looks_like_one && at_start.failed_tests().is_empty())
 }
