@@ -23,7 +23,7 @@ agree() {
     same "$1" "$theirs" "$ours"
 }
 
-for view in v_runs v_ticks v_gates v_tests; do
+for view in v_runs v_ticks v_gates v_tests v_reasons; do
     agree "$view" "SELECT * FROM $view"
 done
 for recipe in "$project"/sql/recipes/*.sql; do
