@@ -145,7 +145,8 @@ fn pruning_a_remote_deletes_the_months_that_are_wholly_that_old() {
 
 #[test]
 fn evidence_that_its_tick_does_not_vouch_for_is_refused() {
-    let damages: [(&str, fn(String) -> String, &str); 5] = [
+    type Damage = fn(String) -> String;
+    let damages: [(&str, Damage, &str); 5] = [
         ("rows.000", |rows| rows.replace("hidden-42", "all is well"), "does not match its hash"),
         ("rows.000", |rows| rows.lines().next().unwrap().to_owned(), "does not match its hash"),
         ("rows.000", |rows| rows + "{\"issue\":{\"key\":\"9\",\"last_tick\":1}}\n", "it is not evidence"),
