@@ -212,7 +212,6 @@ fn observation(tick: i64, run: i64, green: bool) -> Observation {
             files: Some(vec![file(format!("src/parser/form_{}.rs", run % 300)), file("tests/parser.rs".to_owned())]),
         }),
         worktree: Default::default(),
-        edited_by_gates: Vec::new(),
         gates: GATES.map(gate).into(),
         usage: None,
         labels: Labels { implementer: Some(IMPLEMENTERS[run as usize % 3].to_owned()), ..Labels::default() },

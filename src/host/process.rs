@@ -30,7 +30,7 @@ pub fn variable(name: &str, value: impl Into<OsString>) -> Variable {
 }
 
 /// A shell command.
-pub struct Job<'a> {
+pub struct ShellJob<'a> {
     pub command: &'a str,
     pub directory: &'a Path,
     pub stdin: Stdio,
@@ -55,13 +55,13 @@ enum Cutoff {
     WantedTheTerminal,
 }
 
-pub struct Finished {
+pub struct FinishedProcess {
     status: ExitStatus,
     cutoff: Option<Cutoff>,
     pub duration: Duration,
 }
 
-impl Finished {
+impl FinishedProcess {
     pub fn succeeded(&self) -> bool {
         self.exit_code() == Some(0)
     }
@@ -89,11 +89,11 @@ impl Finished {
 }
 
 /// A process group, led by a shell that kills it when loopdb's end of a pipe closes: even after `kill -9`.
-struct Group {
+struct ProcessGroup {
     watchdog: Child,
 }
 
-impl Group {
+impl ProcessGroup {
     fn new() -> io::Result<Self> {
         let mut watchdog = Command::new(SHELL);
         watchdog.args(["-c", "trap '' HUP INT TERM; read -r line; kill -KILL 0"]).process_group(0);
@@ -117,7 +117,7 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.signal(Signal::KILL);
         let _ = self.watchdog.wait();
@@ -125,19 +125,19 @@ impl Drop for Group {
 }
 
 /// Sends a group each signal in turn, for as long as it has not ended.
-struct Ending {
+struct GroupShutdown {
     signals: std::slice::Iter<'static, (Signal, Duration)>,
     /// When the next is due; none until the first is sent.
     due: Option<Instant>,
 }
 
-impl Ending {
+impl GroupShutdown {
     fn has_begun(&self) -> bool {
         self.due.is_some()
     }
 
     /// False once the last signal's time has passed.
-    fn advance(&mut self, group: &Group) -> bool {
+    fn advance(&mut self, group: &ProcessGroup) -> bool {
         if self.due.is_some_and(|due| Instant::now() < due) {
             return true;
         }
@@ -151,15 +151,15 @@ impl Ending {
 }
 
 /// A program, and how it is watched.
-pub struct Supervised {
+pub struct SupervisedCommand {
     command: Command,
     timeout: Option<Duration>,
     separate_stderr: bool,
     signals: &'static [(Signal, Duration)],
 }
 
-impl From<Job<'_>> for Supervised {
-    fn from(job: Job) -> Self {
+impl From<ShellJob<'_>> for SupervisedCommand {
+    fn from(job: ShellJob) -> Self {
         let mut command = Command::new(SHELL);
         command.args(["-c", "--", job.command]).current_dir(job.directory).stdin(job.stdin);
         for (name, value) in job.environment {
@@ -173,11 +173,11 @@ impl From<Job<'_>> for Supervised {
 }
 
 /// Runs `job`, giving its output to `sink` as it comes.
-pub fn run(job: Job, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> Result<Finished> {
-    Supervised::from(job).run(cancellation, sink)
+pub fn run(job: ShellJob, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> Result<FinishedProcess> {
+    SupervisedCommand::from(job).run(cancellation, sink)
 }
 
-impl Supervised {
+impl SupervisedCommand {
     pub fn new(command: Command, timeout: Option<Duration>) -> Self {
         Self { command, timeout, separate_stderr: false, signals: &[TERMINATE] }
     }
@@ -187,7 +187,7 @@ impl Supervised {
         Self { signals: &[INTERRUPT, TERMINATE], ..self }
     }
 
-    pub fn run(self, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> Result<Finished> {
+    pub fn run(self, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> Result<FinishedProcess> {
         let program = self.command.get_program().to_owned();
         let guard = cancellation.guard_a_child();
         cancellation.check()?;
@@ -197,9 +197,9 @@ impl Supervised {
         finished.map_err(|cause| Error::input(format!("cannot run the command through {}: {cause}", program.display())))
     }
 
-    fn watch(self, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> io::Result<Finished> {
-        let (group, started) = (Group::new()?, Instant::now());
-        let (timeout, mut ending) = (self.timeout, Ending { signals: self.signals.iter(), due: None });
+    fn watch(self, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> io::Result<FinishedProcess> {
+        let (group, started) = (ProcessGroup::new()?, Instant::now());
+        let (timeout, mut ending) = (self.timeout, GroupShutdown { signals: self.signals.iter(), due: None });
         let (mut child, mut pipes) = self.spawn(&group)?;
         let mut buffer = vec![0; 1 << 16];
         let mut cutoff = None;
@@ -230,10 +230,10 @@ impl Supervised {
         while !pipes.is_empty() && if ending.has_begun() { ending.advance(&group) } else { exited.elapsed() < LINGER } {
             pump(&mut pipes, &mut buffer, POLL, sink)?;
         }
-        Ok(Finished { status, cutoff, duration })
+        Ok(FinishedProcess { status, cutoff, duration })
     }
 
-    fn spawn(mut self, group: &Group) -> io::Result<(Child, Vec<(Pipe, PipeReader)>)> {
+    fn spawn(mut self, group: &ProcessGroup) -> io::Result<(Child, Vec<(Pipe, PipeReader)>)> {
         let (stdout, stdout_end) = io::pipe()?;
         let mut pipes = vec![(Pipe::Stdout, stdout)];
         let stderr_end = if self.separate_stderr {

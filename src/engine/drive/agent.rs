@@ -7,7 +7,7 @@ use super::context::LoopContext;
 use super::round::Round;
 use crate::engine::capture::Capture;
 use crate::engine::events::Event;
-use crate::host::process::{Finished, Job, Pipe, Supervised, variable};
+use crate::host::process::{FinishedProcess, Pipe, ShellJob, SupervisedCommand, variable};
 use crate::input::agents::reader::{AgentFailure, AgentReport};
 use crate::input::agents::{AgentScanner, forking};
 use crate::input::redact::Redactor;
@@ -24,7 +24,7 @@ pub struct AgentOutcome {
 
 /// A call that failed, by its exit or by its own account.
 pub struct FailedCall {
-    finished: Finished,
+    finished: FinishedProcess,
     /// Redacted.
     reason: Option<String>,
     /// The HTTP status of the API's answer.
@@ -43,7 +43,7 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
         variable("LOOPDB_ITERATION", round.iteration.to_string()),
         variable("LOOPDB_BRIEF", file.path()),
     ]);
-    let job = Job {
+    let job = ShellJob {
         command: &options.agent,
         directory: &context.gates.root,
         stdin: stdin.into(),
@@ -55,7 +55,7 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
     let (mut stdout, mut stderr) = (AgentScanner::default(), AgentScanner::default());
     workspace.tell(Event::AgentStarted { iteration: round.iteration, budget: round.budget });
     // claude prints its cost on SIGINT, and nothing on SIGTERM.
-    let finished = Supervised::from(job).interrupted_first().run(&workspace.cancellation, &mut |pipe, bytes| {
+    let finished = SupervisedCommand::from(job).interrupted_first().run(&workspace.cancellation, &mut |pipe, bytes| {
         let plain = capture.push(pipe, bytes);
         if pipe == Pipe::Stdout { &mut stdout } else { &mut stderr }.push(plain.as_bytes());
         workspace.tell(Event::AgentOutput(plain));
@@ -77,7 +77,7 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
 }
 
 impl FailedCall {
-    fn new(finished: Finished, failure: Option<AgentFailure>, log_tail: &str) -> Self {
+    fn new(finished: FinishedProcess, failure: Option<AgentFailure>, log_tail: &str) -> Self {
         let (reason, status) = match failure {
             // It can only say that it was interrupted.
             Some(AgentFailure { status: None, .. }) if finished.timed_out() => (None, None),

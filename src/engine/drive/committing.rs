@@ -7,7 +7,7 @@ use crate::engine::capture::Capture;
 use crate::engine::start::find::RunStart;
 use crate::host::auto_commit::obstacle::{self, Obstacle};
 use crate::host::auto_commit::staging::CommitScope;
-use crate::host::auto_commit::work::Work;
+use crate::host::auto_commit::work::WorkState;
 use crate::host::auto_commit::{CommitFailure, Committer};
 use crate::host::git::Git;
 use crate::host::process::Pipe;
@@ -128,14 +128,14 @@ pub fn branch_of_the_run(context: &LoopContext, store: &Store, run: Option<&Run>
 }
 
 /// None without `--auto-commit`.
-fn survey<'a>(context: &'a LoopContext) -> Result<Option<(&'a Git, Work)>> {
+fn survey<'a>(context: &'a LoopContext) -> Result<Option<(&'a Git, WorkState)>> {
     if !context.options.auto_commit {
         return Ok(None);
     }
     let no_worktree =
         || Error::input("--auto-commit needs a git worktree").hint("run it inside one, or name one with -C");
     let (git, root) = context.worktree().ok_or_else(no_worktree)?;
-    let work = Work::survey(git, root, &context.own_files).map_err(|failure| before_the_call(failure.into()))?;
+    let work = WorkState::survey(git, root, &context.own_files).map_err(|failure| before_the_call(failure.into()))?;
     Ok(Some((git, work)))
 }
 

@@ -8,7 +8,7 @@ use crate::engine::gates::plan::GatePlan;
 use crate::engine::ledger_state::Target;
 use crate::engine::start::config::{self, ConfigUse};
 use crate::engine::workspace::Workspace;
-use crate::host::auto_commit::work::Work;
+use crate::host::auto_commit::work::WorkState;
 use crate::host::git::Git;
 use crate::host::paths::OwnFiles;
 use crate::input::config::Config;
@@ -63,7 +63,7 @@ impl<'a> LoopContext<'a> {
     }
 
     /// None without git.
-    pub fn survey(&self) -> Option<Work> {
-        self.worktree().and_then(|(git, root)| Work::survey(git, root, &self.own_files).ok())
+    pub fn survey(&self) -> Option<WorkState> {
+        self.worktree().and_then(|(git, root)| WorkState::survey(git, root, &self.own_files).ok())
     }
 }

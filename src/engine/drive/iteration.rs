@@ -11,7 +11,7 @@ use crate::engine::gates::plan::GatePlan;
 use crate::engine::tick::request::TickRequest;
 use crate::engine::{capture, tick};
 use crate::host::auto_commit::staging::CommitScope;
-use crate::host::auto_commit::work::Work;
+use crate::host::auto_commit::work::WorkState;
 use crate::input::redact::Redactor;
 use crate::model::error::{Error, Kind, Result};
 use crate::model::ledger::admission::TickKind;
@@ -45,7 +45,7 @@ struct PaidCall<'a> {
     context: &'a LoopContext<'a>,
     round: &'a Round,
     redactor: &'a Redactor<'a>,
-    before: Option<Work>,
+    before: Option<WorkState>,
     usage: Option<StatedUsage>,
     /// To be kept with the tick.
     files: RefCell<Vec<StagedFile>>,
@@ -141,7 +141,7 @@ impl PaidCall<'_> {
         }
     }
 
-    fn warn_of_what_stays_uncommitted(&self, work: &Work) {
+    fn warn_of_what_stays_uncommitted(&self, work: &WorkState) {
         let embedded = work.embedded_repositories();
         if !self.context.options.auto_commit && !work.uncommitted().is_empty() {
             self.context

@@ -10,7 +10,7 @@ use crate::engine::capture::Capture;
 use crate::engine::events::Event;
 use crate::engine::workspace::Workspace;
 use crate::host::paths;
-use crate::host::process::{self, Job, Variable};
+use crate::host::process::{self, ShellJob, Variable};
 use crate::input::redact::Redactor;
 use crate::input::test_output::TestOutput;
 use crate::input::test_text::Relativizer;
@@ -81,7 +81,7 @@ impl GateRunner<'_> {
     /// Fills in `run`, and gives the log.
     fn run_command(&self, gate: &OwnGate, run: &mut GateRun) -> Result<StagedFile> {
         let junit = JunitFiles::before_a_run(&gate.junit);
-        let job = Job {
+        let job = ShellJob {
             command: &gate.spec.run,
             directory: self.directory,
             stdin: Stdio::null(),

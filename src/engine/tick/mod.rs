@@ -37,7 +37,7 @@ pub fn take_unless_gates_edit(
     };
     // Ask git, run the gates and audit a green, without the lock, since that can take minutes.
     let mut observed = observe::observe(request, &prepared, files)?;
-    if let Some(instead) = instead.filter(|_| !observed.observation.edited_by_gates.is_empty()) {
+    if let Some(instead) = instead.filter(|_| !observed.observation.worktree.edited_by_gates.is_empty()) {
         observed.files.truncate(given_files);
         return instead(observed.files);
     }

@@ -45,7 +45,6 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
     let observation = Observation {
         commit: commit.id().map(CommitId::new),
         git,
-        edited_by_gates: worktree.edited_by_gates.clone(),
         worktree,
         gates,
         usage: request.usage.clone().map(|usage| usage.counted_as(request.options.usage_totals.clone())),

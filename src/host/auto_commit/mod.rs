@@ -11,11 +11,11 @@ use std::time::Duration;
 
 use self::obstacle::Obstacle;
 use self::staging::{CommitScope, IndexUpdate, StagedChanges};
-use self::work::Work;
+use self::work::WorkState;
 use super::cancellation::Cancellation;
 use super::git::{Git, GitFailure};
 use super::paths::OwnFiles;
-use super::process::{Finished, Supervised};
+use super::process::{FinishedProcess, SupervisedCommand};
 use crate::model::error::Error;
 
 /// Housekeeping would be ended half done with the rest of the process group. The user's next command sees to it.
@@ -68,8 +68,8 @@ impl Committer<'_> {
         outcome_of_commit(&first_try, is_committed)
     }
 
-    fn survey(&self) -> Result<Work, GitFailure> {
-        Work::survey(self.git, self.root, self.own_files)
+    fn survey(&self) -> Result<WorkState, GitFailure> {
+        WorkState::survey(self.git, self.root, self.own_files)
     }
 
     /// Whether the index then holds anything to commit. A change can undo a staged one, and leave nothing.
@@ -103,28 +103,28 @@ impl Committer<'_> {
         if finished.succeeded() { Ok(()) } else { Err(obstacle_in("staging the work", &finished).into()) }
     }
 
-    fn run_git_commit(&mut self, subject: &str) -> Result<Finished, CommitFailure> {
+    fn run_git_commit(&mut self, subject: &str) -> Result<FinishedProcess, CommitFailure> {
         let mut command = self.git.plain_command();
         command.args(NO_HOUSEKEEPING).args(["commit", "--quiet", "--no-edit", "--cleanup=whitespace"]);
         command.arg(format!("--message={subject}"));
         self.supervise(command)
     }
 
-    fn supervise(&mut self, mut command: Command) -> Result<Finished, CommitFailure> {
+    fn supervise(&mut self, mut command: Command) -> Result<FinishedProcess, CommitFailure> {
         tracing::debug!(args = ?command.get_args().collect::<Vec<_>>(), "running git");
         command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_EDITOR", ":");
         let finished =
-            Supervised::new(command, self.timeout).run(self.cancellation, &mut |_, bytes| (self.sink)(bytes));
+            SupervisedCommand::new(command, self.timeout).run(self.cancellation, &mut |_, bytes| (self.sink)(bytes));
         finished.map_err(CommitFailure::Fatal)
     }
 }
 
 /// A commit stands even if git was then cut off in a `post-commit` hook.
-fn outcome_of_commit(finished: &Finished, has_head_moved: bool) -> Result<(), CommitFailure> {
+fn outcome_of_commit(finished: &FinishedProcess, has_head_moved: bool) -> Result<(), CommitFailure> {
     if finished.succeeded() || has_head_moved { Ok(()) } else { Err(obstacle_in("`git commit`", finished).into()) }
 }
 
-fn obstacle_in(action: &str, finished: &Finished) -> Obstacle {
+fn obstacle_in(action: &str, finished: &FinishedProcess) -> Obstacle {
     let advice = match finished.exit_code() {
         Some(_) => "mend what git or its hook objects to, or leave that to the agent, whose next brief quotes it",
         None if finished.timed_out() => "see which hook, filter or signer is waiting, or raise --gate-timeout",

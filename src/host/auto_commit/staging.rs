@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::work::{Work, is_embedded_repository};
+use super::work::{WorkState, is_embedded_repository};
 use crate::host::git::{Git, GitFailure, fields};
 use crate::host::index::path_list;
 use crate::host::paths::{self, OwnFiles};
@@ -22,7 +22,7 @@ pub enum CommitScope {
 pub type IndexUpdate = (&'static [&'static str], Vec<u8>);
 
 /// An embedded repository is left out: the commit would point to work that no clone can get.
-pub fn updates_for(work: &Work, root: &Path, scope: CommitScope) -> [IndexUpdate; 2] {
+pub fn updates_for(work: &WorkState, root: &Path, scope: CommitScope) -> [IndexUpdate; 2] {
     let wanted = work.changes.iter().filter(|entry| {
         entry.unstaged && !is_embedded_repository(entry) && (entry.tracked || scope == CommitScope::AllChanges)
     });

@@ -10,7 +10,7 @@ use crate::host::paths::OwnFiles;
 
 /// The state of the work, apart from loopdb's own files. Two are equal if nothing was touched in between.
 #[derive(PartialEq)]
-pub struct Work {
+pub struct WorkState {
     pub head: Option<String>,
     /// None when HEAD is detached.
     pub branch: Option<String>,
@@ -19,7 +19,7 @@ pub struct Work {
     stamps: Vec<Option<(u64, i64, i64)>>,
 }
 
-impl Work {
+impl WorkState {
     pub fn survey(git: &Git, root: &Path, own_files: &OwnFiles) -> Result<Self, GitFailure> {
         let WorktreeStatus { head, branch, entries: mut changes, .. } = WorktreeStatus::start(git).finish()?;
         let is_own = own_files.matcher(root);

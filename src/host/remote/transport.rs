@@ -9,7 +9,7 @@ use super::address::{self, GitSetting, RemoteAddress};
 use super::cache::{MIRRORED, RemoteCache};
 use crate::host::cancellation::Cancellation;
 use crate::host::git::LOCATION_VARIABLES;
-use crate::host::process::{self, Job, Pipe, Variable, variable};
+use crate::host::process::{self, Pipe, ShellJob, Variable, variable};
 use crate::model::error::{Error, Kind, Result};
 use crate::model::formats::remote::Shard;
 use crate::model::text;
@@ -133,7 +133,7 @@ impl<'a> Transport<'a> {
 
     fn call(&self, arguments: &str, refspecs: Vec<GitSetting>) -> Result<GitReply> {
         tracing::debug!(arguments, refspecs = refspecs.len(), "calling the remote");
-        let job = Job {
+        let job = ShellJob {
             command: &format!("exec git {arguments}"),
             directory: &self.address.directory,
             stdin: Stdio::null(),

@@ -24,8 +24,6 @@ pub struct Observation {
     pub commit: Option<CommitId>,
     pub git: Option<GitFacts>,
     pub worktree: Worktree,
-    /// The tracked files that differ from the commit now that the gates have run, and did not before.
-    pub edited_by_gates: Vec<String>,
     pub gates: Vec<GateRun>,
     pub usage: Option<StatedUsage>,
     pub labels: Labels,
