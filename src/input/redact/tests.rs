@@ -75,6 +75,9 @@ https://hooks.slack.com/services/T0/B0/§
 {"name": "DB_PASSWORD", "value": "§"}
 {"auths": {"example.com": {"auth": "§"}}}
 X-Api-Key: §
+secret key: § not found
+not found: /v1/maps?key=§
+key=§
 PRIVATE-TOKEN: §
 Authorization: §
 Cookie: theme=dark; sid=§
@@ -97,6 +100,8 @@ Authorization: SSWS §
 twine upload -u me -p § dist/a.whl
 echo § | docker login --password-stdin
 openssl pkcs12 -passin pass:§
+openssl enc -pass pass:§
+openssl enc -aes-256-cbc -k §
 sk_live_§
 ?key=AIzaSy§
 glpat-§
@@ -152,6 +157,10 @@ assert {'password': 'Passwords do not match'} == {'password': 'Mot de passe trop
 failed to load secret: kube-system/registry-creds2
 failed to decode token: base64url decoding failed
 invalid token: 2024-01-01T10:00:00Z is in the past
+KeyError: key=550e8400-e29b-41d4-a716-446655440000
+cache key: da39a3ee5e6b4b0d3255bfef95601890afd80709 not found
+no such entry: key="da39a3ee5e6b4b0d3255bfef95601890afd80709"
+the machine account password expired
 duplicate key: 550e8400-e29b-41d4-a716-446655440000
 error: --secret conflicts with --public
 Expected header Authorization: Bearer undefined
@@ -164,6 +173,40 @@ src/auth/token.rs:120:17: warning: unused variable"#;
 #[test]
 fn ordinary_errors_stay_whole() {
     ERRORS.lines().for_each(|line| assert_eq!(clean(line), line));
+}
+
+#[test]
+fn a_short_password_is_redacted_in_netrc_and_for_openssl() {
+    for place in [
+        "machine h login u password §",
+        "machine h\n  login u\n  password §\n",
+        "machine h password § login u",
+        "default login u password §",
+        "openssl enc -pass pass:§ -in a",
+        "openssl dgst -pass 'pass:§'",
+    ] {
+        assert_eq!(clean(&place.replace('§', "Hunt3r2xyz9")), place.replace('§', "[REDACTED:secret]"));
+    }
+}
+
+#[test]
+fn a_private_key_takes_its_own_lines_and_no_others() {
+    let (begin, end) = ("-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----");
+    let line = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7x/Zq+Kp2Lw9d";
+    for errors in [
+        "FAILED\n\nTraceback\n========================================\n3".to_owned(),
+        "HEAD is da39a3ee5e6b4b0d3255bfef95601890afd80709\nsrc/server/handlers/accounts/keys".to_owned(),
+        format!("test_a failed\nValueError: key must end with {end}"),
+    ] {
+        let log = format!("ValueError: key must start with {begin}\n{errors}");
+        assert_eq!(clean(&log), log);
+    }
+    for gap in ["\n", "\r\n", "\\n", "\\r\\n", " ", "\n12:00:01 app | ", "\\n\" +\n  \""] {
+        let whole = [begin, line, line, "Ab==", end].join(gap);
+        assert_eq!(clean(&format!("{whole}\nFAILED")), "[REDACTED:private-key]\nFAILED", "{gap}");
+        let cut = [begin, "Proc-Type: 4,ENCRYPTED", "", line, line].join(gap);
+        assert_eq!(clean(&format!("{cut}\nFAILED\nerror")), "[REDACTED:private-key]\nFAILED\nerror", "{gap}");
+    }
 }
 
 #[test]

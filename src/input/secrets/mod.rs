@@ -3,6 +3,7 @@
 mod clues;
 pub mod custom;
 mod environment;
+mod key_body;
 mod named;
 mod names;
 mod shapes;

@@ -85,8 +85,29 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Se
     if link == Link::Colon && name == "key" && values::is_uuid(&rest[value.clone()]) {
         return None;
     }
+    if strength == Strength::Weak && is_key_of_a_lookup(before, name, &rest[value.clone()], &rest[value.end..]) {
+        return None;
+    }
     let secret = start + value.start..start + value.end;
     Some(SecretSpan { context: place.start..secret.end, secret, replacement: marker("secret") })
+}
+
+/// Whether `value` is the key of an entry, as in `cache key: …` or `KeyError: key=…`, and opens nothing.
+fn is_key_of_a_lookup(before: &str, name: &str, value: &str, after: &str) -> bool {
+    const LOOKUPS: [&str; 8] =
+        ["keyerror", "not found", "no such", "nosuchkey", "missing", "duplicate", "already exists", "does not exist"];
+    if !["key", "Key"].contains(&name) || before.ends_with(['?', '&']) {
+        return false;
+    }
+    let line_before = text::tail(before, JUDGED_BYTES).rsplit('\n').next().unwrap_or_default();
+    let line_after = text::head(after, JUDGED_BYTES).split('\n').next().unwrap_or_default();
+    let word_before = line_before.strip_suffix(' ').and_then(|line| line.rsplit(|c: char| !c.is_alphabetic()).next());
+    if let Some(is_secret) = word_before.and_then(names::makes_a_key_secret) {
+        return !is_secret;
+    }
+    let line = format!("{line_before}{line_after}").to_ascii_lowercase();
+    let is_id = values::is_uuid(value) || value.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_id && LOOKUPS.iter().any(|words| line.contains(words))
 }
 
 /// Whether `value`, standing under the key `name` of a JSON object, is a secret for that reason.

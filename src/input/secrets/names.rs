@@ -151,6 +151,12 @@ fn around(text: &str, at: usize) -> Option<Range<usize>> {
     Some(start + usize::from(follows_an_escape)..end)
 }
 
+/// What the word before `key` in prose says: true for `secret key`, false for `cache key`, and mostly nothing.
+pub fn makes_a_key_secret(word: &str) -> Option<bool> {
+    let is_owner = is_one_of(word, OWNERS);
+    (is_owner || is_one_of(word, PLAIN_KEYS)).then_some(is_owner)
+}
+
 /// What comes before `ending` in `word`, in any case.
 fn stem<'a>(word: &'a str, ending: &str) -> Option<&'a str> {
     let (stem, end) = word.split_at_checked(word.len().checked_sub(ending.len())?)?;

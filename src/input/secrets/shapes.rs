@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use memchr::{memchr, memmem};
 use regex::bytes::{Captures, Regex};
 
+use super::key_body;
 use super::span::{SecretSpan, marker};
 use super::spelling::{has_digit, looks_random};
 use super::values::{is_message, is_placeholder};
@@ -26,7 +27,7 @@ struct Shape {
     secret: fn(&str, &Captures) -> Option<Range<usize>>,
 }
 
-const SHAPES: [Shape; 18] = [
+const SHAPES: [Shape; 20] = [
     Shape {
         kind: "private-key",
         clues: &["private key"],
@@ -118,9 +119,25 @@ const SHAPES: [Shape; 18] = [
     },
     Shape {
         kind: "secret",
-        clues: &["assin ", "assout "],
-        pattern: r#"-pass(?:in|out) ["']?pass:([^\s"'|;]+)"#,
+        clues: &["assin ", "assout ", "ass pass", "ass  pass", "ssword pass", "ssword  pass"],
+        pattern: r#"-pass(?:in|out|word)?[ =]["']?pass:([^\s"'|;]+)"#,
         secret: password,
+    },
+    Shape {
+        kind: "secret",
+        clues: &["openssl "],
+        pattern: r#"openssl (?:enc|aes|des|chacha)[^\n|;&]*? -[kK] ["']?([^\s"'|;]+)"#,
+        secret: password,
+    },
+    // A `.netrc` entry, on one line or several.
+    Shape {
+        kind: "secret",
+        clues: &["machine ", "login "],
+        pattern: concat!(
+            r"(?:machine|default\s+login) +\S+(?:(?:\s|\\n)+(?:login|account|port) +\S+)*",
+            r#"(?:\s|\\n)+password[ \t]+["']?([^\s"']+)"#,
+        ),
+        secret: netrc_password,
     },
     Shape {
         kind: "secret",
@@ -209,19 +226,15 @@ fn key_block(text: &str, found: &Captures) -> Option<Range<usize>> {
     let header = found.get_match().range();
     let body = text::head(&text[header.end..], MAX_KEY_BYTES);
     let body = &body[..body.find("-----BEGIN").unwrap_or(body.len())];
-    let footer_end = body.find("-----END").and_then(|at| Some(at + 5 + body[at + 5..].find("-----")? + 5));
-    // A key that was cut off has no footer: take its base64 lines, and leave the errors after them.
-    let base64_end = || {
-        let is_base64 = |word: &str| word.bytes().all(|b| b.is_ascii_alphanumeric() || b"+/=\\".contains(&b));
-        let is_key_line = |line: &&str| {
-            let last = line.split_whitespace().next_back().unwrap_or_default().trim_matches(['"', ',']);
-            let is_header = line.starts_with("Proc-Type:") || line.starts_with("DEK-Info:");
-            is_base64(line.trim()) || last.len() >= 32 && is_base64(last) || is_header
-        };
-        let end: usize = body.split_inclusive('\n').take_while(is_key_line).map(str::len).sum();
-        body[..end].trim_end().len()
-    };
-    Some(header.start..header.end + footer_end.unwrap_or_else(base64_end))
+    Some(header.start..header.end + key_body::length(body)?)
+}
+
+/// Without a login before it, `machine account password expired` may be prose.
+fn netrc_password(text: &str, found: &Captures) -> Option<Range<usize>> {
+    let range = password(text, found)?;
+    let (before, value) = (&text[found.get_match().start()..range.start], &text[range.clone()]);
+    let is_chosen = before.contains("login") && !is_message(value) || has_digit(value) || looks_random(value);
+    is_chosen.then_some(range)
 }
 
 fn bearer_token(text: &str, found: &Captures) -> Option<Range<usize>> {
