@@ -71,6 +71,8 @@ pub fn runs(screen: Screen, runs: &[ListedRun]) -> String {
             cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
         ]
     };
+    // A run keeps to one line, since its id may have spaces too.
+    let screen = Screen { width: u16::MAX.into(), ..screen };
     table(screen, &["issue", "run", "status", "verdict", "iter", "updated (UTC)", "cost"], runs.iter().map(row))
 }
 

@@ -115,3 +115,13 @@ fn stored_text_cannot_control_the_terminal() {
         assert!(printed.contains('\u{fffd}') && !printed.contains(['\u{202e}', '\u{8}', '\u{1b}']), "{printed:?}");
     }
 }
+
+#[test]
+fn a_run_keeps_to_one_line_however_wide() {
+    let (sandbox, id) = (Sandbox::new(), "nightly run of the whole suite on the release branch");
+    let line = format!("record 1 --max-iterations 1 --run-id '{id}' --gate-result test=fail");
+    sandbox.loopdb_at("2026-03-01T08:00:00Z", &line).exits(1);
+    let listed = sandbox.ok("list");
+    assert_eq!(listed.lines().count(), 2, "{listed}");
+    assert!([id, "budget-exhausted", "2026-03-01 08:00"].iter().all(|whole| listed.contains(whole)), "{listed}");
+}
