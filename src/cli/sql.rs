@@ -37,7 +37,7 @@ fn print_json(columns: &[String], each_row: Rows) -> Result<()> {
         let mut before = "[\n";
         each_row(&mut |cells| {
             json::write_raw(out, std::mem::replace(&mut before, ",\n"))?;
-            json::write_raw(out, &rows::object(&keys, cells).to_string()).map(ControlFlow::Continue)
+            json::write_compact(out, &rows::object(&keys, cells)).map(ControlFlow::Continue)
         })?;
         json::write_raw(out, if before == "[\n" { "[]\n" } else { "\n]\n" })
     })

@@ -13,8 +13,12 @@ pub fn write_pretty(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
 }
 
 pub fn write_line(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
-    serde_json::to_writer(Escaping(out), value).map_err(failure)?;
+    write_compact(out, value)?;
     out.write_all(b"\n").map_err(Error::output)
+}
+
+pub fn write_compact(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
+    serde_json::to_writer(Escaping(out), value).map_err(failure)
 }
 
 /// Writes text that is JSON already.

@@ -77,7 +77,8 @@ impl<'a> Csv<'a> {
     pub fn row(&mut self, cells: &[Value]) -> Result<()> {
         let field = |cell: &Value| {
             let Value::String(text) = cell else { return plain(cell) };
-            let text = quote::lines(text).map(harmless).collect::<Vec<_>>().join("\n");
+            let mut text: String = quote::lines(text).map(|line| harmless(line) + "\n").collect();
+            text.pop();
             // A spreadsheet would run it as a formula.
             if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
         };

@@ -17,6 +17,10 @@ const ALLOWED_PRAGMAS: [&str; 6] =
 
 /// No stored value is longer, since no line of an archive is.
 const MAX_VALUE_BYTES: i32 = 64 << 20;
+/// A row is copied to be printed. This leaves room for the longest blob, in hex digits.
+const MAX_ROW_BYTES: usize = 128 << 20;
+/// SQLite builds a row before it can be measured, so the columns share this between them.
+const MAX_BUILT_ROW_BYTES: i32 = 1 << 30;
 
 pub struct UserQuery<'a> {
     store: &'a Store,
@@ -28,6 +32,13 @@ fn refused() -> Error {
         .hint("it cannot write, attach or make a file; use SELECT")
 }
 
+fn too_big(problem: &str) -> Error {
+    let (value, row, built) = (MAX_VALUE_BYTES >> 20, MAX_ROW_BYTES >> 20, MAX_BUILT_ROW_BYTES >> 20);
+    Error::input(format!("SQL: {problem}"))
+        .hint(format!("a row may have {row} MiB; a value {value} MiB, and at most its column's share of {built} MiB"))
+        .hint("select it in parts, or as several rows")
+}
+
 fn failure(cause: rusqlite::Error) -> Error {
     use ErrorCode::{DatabaseBusy, DatabaseCorrupt, DiskFull, NotADatabase, SystemIoFailure};
     let message = match cause {
@@ -37,9 +48,10 @@ fn failure(cause: rusqlite::Error) -> Error {
             Some(ErrorCode::AuthorizationForStatementDenied | ErrorCode::ReadOnly) => return refused(),
             Some(DatabaseBusy | DatabaseCorrupt | DiskFull | NotADatabase | SystemIoFailure) => return cause.into(),
             Some(ErrorCode::TooBig) => {
-                return Error::input(format!("SQL: a value is over the limit of {} MiB", MAX_VALUE_BYTES >> 20))
-                    .hint("select it in parts, or as several rows");
+                let limit = MAX_VALUE_BYTES >> 20;
+                return too_big(&format!("a value is over the limit of {limit} MiB, or over its share of a wide row"));
             }
+            Some(ErrorCode::OutOfMemory) => return too_big("the statement needs more memory than there is"),
             _ => cause.to_string(),
         },
     };
@@ -74,6 +86,8 @@ impl Store {
         if statement.column_count() == 0 || !statement.readonly() {
             return Err(refused());
         }
+        let share = MAX_BUILT_ROW_BYTES / statement.column_count() as i32;
+        self.connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, share.min(MAX_VALUE_BYTES))?;
         Ok(UserQuery { store: self, statement })
     }
 }
@@ -93,6 +107,14 @@ impl UserQuery<'_> {
         let width = self.statement.column_count();
         let mut rows = self.statement.query([]).map_err(failure)?;
         while let Some(row) = rows.next().map_err(failure)? {
+            let size = |place| match row.get_ref(place) {
+                Ok(ValueRef::Text(text)) => text.len(),
+                Ok(ValueRef::Blob(bytes)) => 2 * bytes.len(),
+                _ => 0,
+            };
+            if (0..width).map(size).sum::<usize>() > MAX_ROW_BYTES {
+                return Err(too_big(&format!("a row is over the limit of {} MiB", MAX_ROW_BYTES >> 20)));
+            }
             let cell = |place| {
                 Ok(match row.get_ref(place).map_err(failure)? {
                     ValueRef::Null => Value::Null,

@@ -54,6 +54,16 @@ fn a_table_of_sql_stops_and_says_so() {
 }
 
 #[test]
+fn a_row_of_sql_has_a_limit() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("record 1 {RED}"));
+    let row = |columns, bytes| format!("sql 'SELECT {}' --json", vec![format!("zeroblob({bytes})"); columns].join(","));
+    sandbox.loopdb(&row(3, 30_000_000)).exits(2).says("a row is over the limit of 128 MiB");
+    sandbox.loopdb(&row(1000, 60_000_000)).exits(2).says("its share of a wide row");
+    sandbox.ok(&row(1000, 100));
+}
+
+#[test]
 fn show_caps_its_lists_and_its_json_has_all() {
     let sandbox = Sandbox::new();
     write_failures(&sandbox, 103);
