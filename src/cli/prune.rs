@@ -7,7 +7,7 @@ use super::terminal;
 use crate::engine::prune::{PruneOptions, Pruned, prune};
 use crate::engine::sync::prune::prune_remote;
 use crate::engine::workspace::Workspace;
-use crate::model::error::Result;
+use crate::model::error::{Error, Kind, Result};
 use crate::model::text::count;
 use crate::model::time;
 use crate::render::phrases;
@@ -52,9 +52,14 @@ pub struct Args {
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let Args { issue, outputs, retention, older_than, forget, remote, dry_run, json } = args;
     if let Some((remote, age)) = remote.zip(older_than) {
-        return print_months(&prune_remote(workspace, &remote, age, dry_run)?, dry_run, json);
+        return print_months(
+            &prune_remote(workspace, &remote, age, dry_run).map_err(without_advice_to_prune)?,
+            dry_run,
+            json,
+        );
     }
-    let pruned = prune(workspace, &PruneOptions { issue, outputs, retention, older_than, forget, dry_run })?;
+    let pruned = prune(workspace, &PruneOptions { issue, outputs, retention, older_than, forget, dry_run })
+        .map_err(without_advice_to_prune)?;
     let printed = print(pruned, dry_run, json);
     if dry_run {
         return printed;
@@ -62,6 +67,15 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     // An error's exit code would say that nothing was changed.
     terminal::keep_exit_code(printed);
     Ok(())
+}
+
+/// Any other command that meets a full disk advises this one.
+fn without_advice_to_prune(mut error: Error) -> Error {
+    if error.kind == Kind::StoreFull {
+        error.hints =
+            vec!["free some space outside the store, since pruning needs a little too, and try again".to_owned()];
+    }
+    error
 }
 
 fn print_months(months: &[String], dry_run: bool, as_json: bool) -> Result<()> {

@@ -110,6 +110,7 @@ fn a_store_is_read_where_no_file_can_grow() {
         assert_eq!(with_no_room(line).exits(0).stdout, before);
     }
     with_no_room(&format!("record 1 {RED}")).exits(4).says("free some space");
+    assert!(!with_no_room("prune 1 --forget").exits(4).says("free some space").stderr.contains("loopdb prune"));
     assert_eq!(sandbox.json(&format!("record 1 {RED}"))["tick"], 3);
 }
 
