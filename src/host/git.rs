@@ -5,8 +5,9 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 
+use super::filter_watch::FilterWatch;
 use crate::model::error::{Error, Result};
 use crate::model::text;
 
@@ -17,6 +18,7 @@ pub struct Git {
     variables: Vec<(&'static str, Option<OsString>)>,
     /// As `key=value`, for the calls that only look.
     settings: Vec<String>,
+    pub filter_watch: FilterWatch,
 }
 
 /// What git exports to a hook to tie it to one repository, worktree and index.
@@ -40,6 +42,9 @@ pub const OBJECT_VARIABLES: [&str; 3] =
 const MISLEADING_VARIABLES: [&str; 5] =
     ["GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_CONFIG"];
 
+/// These read files of the worktree, through the user's filters.
+const FILTERING_COMMANDS: [&str; 4] = ["status", "diff-files", "update-index", "add"];
+
 /// A larger file is data, not source.
 pub const LARGEST_SOURCE_FILE: u64 = 4 << 20;
 
@@ -61,12 +66,16 @@ const NEUTRAL_SETTINGS: [&str; 10] = [
 ];
 
 /// A call that is under way, so that several can run side by side.
-pub struct RunningGit(io::Result<Child>);
+pub enum RunningGit {
+    Started(io::Result<Child>),
+    /// It ran under the [`FilterWatch`], and has ended.
+    Watched(Result<Output, String>),
+}
 
 /// Why git gave no answer.
 #[derive(Debug)]
 pub struct GitFailure {
-    /// None if git could not be started.
+    /// None if git could not be started, or was cut off.
     pub code: Option<i32>,
     pub message: String,
 }
@@ -102,7 +111,10 @@ pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 impl RunningGit {
     pub fn finish(self) -> Result<Vec<u8>, GitFailure> {
-        let output = self.0?.wait_with_output()?;
+        let output = match self {
+            Self::Started(child) => child?.wait_with_output()?,
+            Self::Watched(ended) => ended.map_err(|message| GitFailure { code: None, message })?,
+        };
         if output.status.success() {
             return Ok(output.stdout);
         }
@@ -120,7 +132,12 @@ impl RunningGit {
 
 impl Git {
     pub fn new(directory: &Path) -> Self {
-        Self { directory: directory.to_owned(), variables: Vec::new(), settings: Vec::new() }
+        Self {
+            directory: directory.to_owned(),
+            variables: Vec::new(),
+            settings: Vec::new(),
+            filter_watch: FilterWatch::default(),
+        }
     }
 
     /// For the repository at `directory`, whichever one the environment names.
@@ -223,11 +240,13 @@ impl Git {
                 command.env(format!("GIT_{role}_{part}"), value);
             }
         }
-        Ok(String::from_utf8_lossy(&RunningGit(command.spawn()).finish()?).trim_end().to_owned())
+        Ok(String::from_utf8_lossy(&RunningGit::Started(command.spawn()).finish()?).trim_end().to_owned())
     }
 
     pub fn start(&self, args: &[&str]) -> RunningGit {
-        RunningGit(self.command(args).spawn())
+        let filtering = args.first().filter(|name| FILTERING_COMMANDS.contains(name));
+        let watched = filtering.and_then(|name| self.filter_watch.run(name, || self.command(args)));
+        watched.map_or_else(|| RunningGit::Started(self.command(args).spawn()), RunningGit::Watched)
     }
 
     pub fn output(&self, args: &[&str]) -> Result<Vec<u8>, GitFailure> {
@@ -277,7 +296,7 @@ impl Git {
         std::thread::scope(|scope| {
             // A git that stops reading says why on stderr.
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
-            RunningGit(Ok(child)).finish()
+            RunningGit::Started(Ok(child)).finish()
         })
     }
 

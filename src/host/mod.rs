@@ -4,6 +4,7 @@ pub mod ancestry;
 pub mod auto_commit;
 pub mod cancellation;
 pub mod clock;
+pub mod filter_watch;
 pub mod git;
 pub mod git_config;
 mod git_diff;

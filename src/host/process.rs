@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -172,6 +172,13 @@ impl From<ShellJob<'_>> for SupervisedCommand {
     }
 }
 
+/// Whether the shell knows `name`, as a word of its own or a program in `PATH`. If it cannot be asked, it may.
+pub fn shell_may_know(name: &str, directory: &Path) -> bool {
+    let mut shell = Command::new(SHELL);
+    shell.args(["-c", r#"command -v "$1""#, "sh", name]).current_dir(directory);
+    !shell.output().is_ok_and(|answer| answer.stdout.is_empty())
+}
+
 /// Runs `job`, giving its output to `sink` as it comes.
 pub fn run(job: ShellJob, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> Result<FinishedProcess> {
     SupervisedCommand::from(job).run(cancellation, sink)
@@ -195,6 +202,16 @@ impl SupervisedCommand {
         drop(guard);
         cancellation.check()?;
         finished.map_err(|cause| Error::input(format!("cannot run the command through {}: {cause}", program.display())))
+    }
+
+    /// Runs it, and keeps all that it prints.
+    pub fn output(self, cancellation: &Cancellation) -> Result<(FinishedProcess, Output)> {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let finished = Self { separate_stderr: true, ..self }.run(cancellation, &mut |pipe, bytes| {
+            if pipe == Pipe::Stdout { &mut stdout } else { &mut stderr }.extend_from_slice(bytes);
+        })?;
+        let status = finished.status;
+        Ok((finished, Output { status, stdout, stderr }))
     }
 
     fn watch(self, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> io::Result<FinishedProcess> {

@@ -1,7 +1,5 @@
 //! `--auto-commit`: when a loop may begin or go on, the commit itself, and what is kept of a refusal.
 
-use std::time::Duration;
-
 use super::context::LoopContext;
 use crate::engine::capture::Capture;
 use crate::engine::start::find::RunStart;
@@ -13,7 +11,6 @@ use crate::host::git::Git;
 use crate::host::process::Pipe;
 use crate::input::redact::Redactor;
 use crate::model::error::{Error, Result};
-use crate::model::gates::gate::DEFAULT_TIMEOUT_SECONDS;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::LoopFailure;
 use crate::model::text::{self, some_of};
@@ -41,14 +38,13 @@ pub fn commit(
     redactor: &Redactor,
 ) -> Result<Option<RefusedCommit>> {
     let Some((git, root)) = context.worktree().filter(|_| context.options.auto_commit) else { return Ok(None) };
-    let timeout = context.options.tick.gates.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
     let mut capture = Capture::new(redactor, 0);
     let mut committer = Committer {
         git,
         root,
         own_files: &context.own_files,
         branch: context.branch.as_deref(),
-        timeout: Duration::try_from_secs_f64(timeout).ok(),
+        timeout: context.git_timeout(),
         cancellation: &context.workspace.cancellation,
         sink: &mut |bytes| {
             capture.push(Pipe::Stdout, bytes);
@@ -59,6 +55,8 @@ pub fn commit(
         Err(CommitFailure::Fatal(error)) => return Err(error),
         Err(CommitFailure::Refused(obstacle)) => obstacle,
     };
+    // git may have failed only because it was interrupted.
+    context.workspace.cancellation.check()?;
     const LAST_LINE: &str = "\nloopdb made no commit: ";
     capture.push(Pipe::Stdout, format!("{LAST_LINE}{cause}\n").as_bytes());
     let (log, tail) = capture.finish(LOG_NAME);
@@ -108,7 +106,7 @@ pub fn check_can_go_on(context: &LoopContext, is_told_of_a_refusal: bool) -> Res
     let settled = obstacle::check_is_settled(git);
     // A rebase or a bisect detaches HEAD until it ends.
     if settled.is_ok() || work.branch.is_some() {
-        obstacle::check_branch(context.branch.as_deref(), work.branch.as_deref())
+        obstacle::check_branch(git, context.branch.as_deref(), &work)
             .map_err(|obstacle| before_the_call(obstacle).hint("--new-run begins another run, where you are"))?;
     }
     if is_told_of_a_refusal { Ok(()) } else { settled.map_err(before_the_call) }
@@ -135,8 +133,9 @@ fn survey<'a>(context: &'a LoopContext) -> Result<Option<(&'a Git, WorkState)>> 
     let no_worktree =
         || Error::input("--auto-commit needs a git worktree").hint("run it inside one, or name one with -C");
     let (git, root) = context.worktree().ok_or_else(no_worktree)?;
-    let work = WorkState::survey(git, root, &context.own_files).map_err(|failure| before_the_call(failure.into()))?;
-    Ok(Some((git, work)))
+    let work = WorkState::survey(git, root, &context.own_files);
+    context.workspace.cancellation.check()?;
+    Ok(Some((git, work.map_err(|failure| before_the_call(failure.into()))?)))
 }
 
 fn before_the_call(Obstacle { cause, advice }: Obstacle) -> Error {

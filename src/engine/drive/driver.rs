@@ -25,9 +25,13 @@ pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
     let mut context = LoopContext::new(workspace, options)?;
     // A clock that is set wrong should say so before the agent is paid for.
     clock::now()?;
+    let watch = context.watch_filters();
     let _claims = claim::claim_the_run(&mut context)?;
     claim::begin_the_run(&context)?;
+    drop(watch);
     loop {
+        // Each round gives a filter that hung a new chance.
+        let _watch = context.watch_filters();
         let mut round = Round::next(&context)?;
         if let Some(last) = round.last_answer.take()
             && let Some(stop) = cost_stop(&context, &last.run)
@@ -55,7 +59,7 @@ pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
 fn stop_after_a_red_iteration(context: &LoopContext, answer: &Answer) -> Result<Option<Stop>> {
     let has_stalled = answer.tick.facts.signals.iter().any(|signal| signal.kind == SignalKind::Stalled);
     let stalled = (has_stalled && context.options.stop_on_stall).then_some(Stop::Stalled);
-    Ok(missing_program::stop_for(context.workspace, answer)?.or(stalled))
+    Ok(missing_program::stop_for(context, answer)?.or(stalled))
 }
 
 fn cost_stop(context: &LoopContext, run: &Run) -> Option<Stop> {

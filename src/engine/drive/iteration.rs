@@ -54,6 +54,7 @@ struct PaidCall<'a> {
 impl PaidCall<'_> {
     fn judge(&self, failure: Option<FailedCall>) -> Result<(Answer, Option<Stop>)> {
         let after = self.context.survey();
+        self.context.workspace.cancellation.check()?;
         match failure {
             Some(failure) if self.before == after => return self.stop_for_the_agent(&failure),
             Some(failure) => self.warn(&format!("the agent failed ({}), but left work to judge", failure.describe())),

@@ -1,26 +1,74 @@
 //! A gate whose own program does not exist judges nothing, so it must not use up the budget.
 
+use std::path::Path;
+
+use super::context::LoopContext;
+use super::shell_calls::{ShellCall, calls_in};
 use super::stop::Stop;
-use crate::engine::workspace::Workspace;
+use crate::host::process;
 use crate::model::error::Result;
 use crate::model::gates::gate::Gate;
 use crate::render::answer::Answer;
 
 /// The shell's exit status for a command that does not exist.
 const NOT_FOUND: i64 = 127;
+/// Interpreters, each with its exit status for a script that does not exist.
+const INTERPRETERS: [(&str, i64); 9] = [
+    ("sh", 2),
+    ("sh", NOT_FOUND),
+    ("dash", 2),
+    ("bash", NOT_FOUND),
+    ("zsh", NOT_FOUND),
+    ("python", 2),
+    ("perl", 2),
+    ("node", 1),
+    ("ruby", 1),
+];
 
-pub fn stop_for(workspace: &Workspace, answer: &Answer) -> Result<Option<Stop>> {
+pub fn stop_for(context: &LoopContext, answer: &Answer) -> Result<Option<Stop>> {
     let tick = &answer.tick;
-    let is_suspect = |gate: &Gate| gate.blocking() && gate.exit_code == Some(NOT_FOUND);
+    let is_suspect = |gate: &Gate| gate.blocking() && matches!(gate.exit_code, Some(1 | 2 | NOT_FOUND));
     if !tick.facts.gates.iter().any(is_suspect) {
         return Ok(None);
     }
-    let evidence = workspace.tick_in_full(&answer.run.head.issue, Some(tick.number))?.evidence.unwrap_or_default();
+    let in_full = context.workspace.tick_in_full(&answer.run.head.issue, Some(tick.number))?;
+    let evidence = in_full.evidence.unwrap_or_default();
     Ok(tick.facts.gates.iter().zip(&evidence).filter(|(gate, _)| is_suspect(gate)).find_map(|(gate, evidence)| {
-        let (command, mut lines) = (gate.command.as_deref()?, evidence.output.iter().flat_map(|part| part.lines()));
-        let program = lines.find_map(|line| missing_in(line).filter(|&program| names(command, program)))?;
-        Some(Stop::GateMissing { gate: gate.id.clone(), program: program.to_owned() })
+        let (command, code) = (gate.command.as_deref()?, gate.exit_code?);
+        let mut lines = evidence.output.iter().flat_map(|part| part.lines());
+        let said = lines.find_map(|line| {
+            let missing = if code == NOT_FOUND { missing_in(line) } else { unopened_script_in(line) };
+            missing.filter(|&program| names(command, program))
+        });
+        let program = said.map(str::to_owned).or_else(|| look_for_it(command, code, &context.gates.root))?;
+        Some(Stop::GateMissing { gate: gate.id.clone(), program })
     }))
+}
+
+/// What `command` calls and is not there, for when the complaint went elsewhere.
+fn look_for_it(command: &str, code: i64, root: &Path) -> Option<String> {
+    calls_in(command, root).into_iter().enumerate().find_map(|(place, call)| {
+        let ShellCall { directory, program, first_argument } = call;
+        // A file that a later call names may be one that an earlier call failed to build.
+        let is_lacking = |file: &str| place == 0 && !directory.join(file).exists();
+        let name = program.rsplit('/').next()?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        // `node test` runs `test.js`.
+        let is_script =
+            |word: &String| INTERPRETERS.contains(&(name, code)) && (name != "node" || word.ends_with("js"));
+        let is_missing = code == NOT_FOUND
+            && if program.contains('/') {
+                is_lacking(&program)
+            } else {
+                !process::shell_may_know(&program, &directory)
+            };
+        let script = first_argument.filter(|word| is_script(word) && is_lacking(word) && !command.contains("||"));
+        if is_missing { Some(program) } else { script }
+    })
+}
+
+/// The script in dash's `sh: 0: cannot open typo.sh: No such file`.
+fn unopened_script_in(line: &str) -> Option<&str> {
+    line.split_once("sh: 0: cannot open ")?.1.trim_end().strip_suffix(": No such file")
 }
 
 /// The program in a line such as `sh: 1: carg: not found` or `env: 'carg': No such file or directory`.

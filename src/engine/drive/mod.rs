@@ -9,4 +9,5 @@ mod iteration;
 mod missing_program;
 pub mod options;
 mod round;
+mod shell_calls;
 pub mod stop;

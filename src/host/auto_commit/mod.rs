@@ -1,5 +1,6 @@
 //! Committing what an agent left in the worktree. This is the only code that changes a branch or the index.
 
+mod conflict_markers;
 pub mod obstacle;
 pub mod staging;
 pub mod work;
@@ -76,7 +77,8 @@ impl Committer<'_> {
     fn stage(&mut self, scope: CommitScope) -> Result<bool, CommitFailure> {
         obstacle::check_is_settled(self.git)?;
         let work = self.survey()?;
-        obstacle::check_branch(self.branch, work.branch.as_deref())?;
+        obstacle::check_branch(self.git, self.branch, &work)?;
+        conflict_markers::check_none_are_new(self.git, self.root, &work)?;
         for update in staging::updates_for(&work, self.root, scope) {
             self.update_index(update)?;
         }

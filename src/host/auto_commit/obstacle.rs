@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::work::WorkState;
 use crate::host::git::{Git, GitFailure, fields};
-use crate::model::text::some_of;
+use crate::model::text::{short_commit, some_of};
 
 /// Why no commit was made.
 pub struct Obstacle {
@@ -52,14 +53,41 @@ pub fn check_is_settled(git: &Git) -> Result<(), Obstacle> {
     Err(Obstacle { cause: format!("there are conflicts in {}", some_of(paths, 5)), advice })
 }
 
-/// Each is none for a detached HEAD.
-pub fn check_branch(of_the_run: Option<&str>, now: Option<&str>) -> Result<(), Obstacle> {
+/// `of_the_run` is none for a detached HEAD.
+pub fn check_branch(git: &Git, of_the_run: Option<&str>, work: &WorkState) -> Result<(), Obstacle> {
+    let now = work.branch.as_deref();
     if of_the_run == now {
         return Ok(());
     }
     let place = |branch: Option<&str>| branch.map_or("a detached HEAD".to_owned(), |name| format!("branch {name}"));
     Err(Obstacle {
         cause: format!("the worktree is on {}, and the run is on {}", place(now), place(of_the_run)),
-        advice: format!("take the work back with `git switch {}`", of_the_run.unwrap_or("--detach")),
+        advice: match of_the_run {
+            Some(branch) => way_back(git, branch, work)?,
+            None => "take the work back with `git switch --detach`".to_owned(),
+        },
     })
+}
+
+/// How to get the work, committed or not, onto `branch`.
+fn way_back(git: &Git, branch: &str, work: &WorkState) -> Result<String, GitFailure> {
+    let Some(tip) = git.resolve_commit(&format!("refs/heads/{branch}"))? else {
+        let naming = if work.branch.is_some() { "git branch -m" } else { "git switch -c" };
+        return Ok(format!("stay where you are, since {branch} is gone, or bring it back with `{naming} {branch}`"));
+    };
+    let descends = |commit: &str, from: &str| git.output(&["merge-base", "--is-ancestor", from, commit]).is_ok();
+    let head = work.head.as_deref().unwrap_or(&tip);
+    let (mut steps, short) = (vec![format!("`git switch {branch}`")], short_commit(head));
+    if !descends(&tip, head) {
+        steps.push(match descends(head, &tip) {
+            true => format!("`git merge --ff-only {short}`"),
+            false => format!("`git cherry-pick` for the run's commits among `git log {branch}..{short}`"),
+        });
+    }
+    // git refuses to carry an edit to a file that differs between the two commits.
+    if head != tip && work.changes.iter().any(|entry| entry.tracked) {
+        steps.insert(0, "`git stash`".to_owned());
+        steps.push("`git stash pop`".to_owned());
+    }
+    Ok(format!("take the work back with {}", steps.join(", then ")))
 }

@@ -188,9 +188,17 @@ fn an_interruption_keeps_the_cost_and_spends_no_iteration() {
 
 #[test]
 fn a_gate_whose_program_is_missing_stops_the_loop_after_one_call() {
-    for (gate, program) in
-        [("carg test", "carg"), ("cd . && A=1 env carg", "carg"), ("\"$PWD\"/bin/check --all", "/bin/check")]
-    {
+    for (gate, program) in [
+        ("carg test", "carg"),
+        ("cd . && A=1 env carg", "carg"),
+        ("\"$PWD\"/bin/check --all", "/bin/check"),
+        ("carg test >../log 2>&1", "carg"),
+        ("true && (cd .git; A=1 carg) 2>/dev/null", "carg"),
+        ("./check 2>&-", "./check"),
+        ("sh typo.sh", "typo.sh"),
+        ("sh -e typo.sh 2>/dev/null", "typo.sh"),
+        ("true && sh typo.sh", "typo.sh"),
+    ] {
         let sandbox = workplace();
         let ran = sandbox.loopdb(&format!("{RUN} --agent 'echo call >>../calls' --gate 't={gate}' --json")).exits(1);
         assert_eq!((&ran.json()["stopped"], sandbox.read("../calls").as_str()), (&json!("gate-missing"), "call\n"));
@@ -206,6 +214,16 @@ fn a_program_that_is_the_agents_to_write_does_not_stop_the_loop() {
     sandbox.commit("test.sh", "./tool\n");
     sandbox.ok(&format!("{RUN} --agent '[ $LOOPDB_ITERATION = 1 ] || {{ {write}; }}' --gate 't=sh test.sh'"));
     assert!(kept(&sandbox, "tick1-t.log").contains("./tool"));
+}
+
+#[test]
+fn a_gate_that_fails_for_another_reason_is_not_taken_for_missing() {
+    for gate in ["sh inner.sh >../log 2>&1 && ./built", "(exit 2) && sh built.sh", "f() { sh inner.sh; }; f 2>&-"] {
+        let sandbox = workplace();
+        sandbox.commit("inner.sh", "carg\n");
+        let ran = sandbox.loopdb(&format!("{RUN} --agent true --gate 't={gate}' --max-iterations 2 --json")).exits(1);
+        assert_eq!(ran.json()["decision"]["iteration"], 2, "{gate}");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{RUN, install, kept, shown, warnings, workplace};
+use super::{RUN, costing, install, kept, shown, warnings, workplace};
 use crate::support::{Ran, Sandbox, each};
 
 fn run(sandbox: &Sandbox, agent: &str, flags: &str) -> Ran {
@@ -44,6 +44,10 @@ fn nothing_is_committed_into_an_operation_or_a_conflict() {
         ("git format-patch --stdout -1 side~ | git am", "`git am` is in progress"),
         ("git bisect start", "a bisect is in progress"),
         ("git merge --squash side", "conflicts in README"),
+        ("git merge --squash side; git add -A", "conflict markers in README"),
+        ("git merge --squash side; git reset", "conflict markers in README"),
+        ("git cherry-pick -n side~; git add -A", "conflict markers in README"),
+        ("echo 1 >README; git stash; git cherry-pick -X theirs side~; git stash pop; git add .", "markers in README"),
         ("echo mine >README; git stash; git cherry-pick -X theirs side~; git stash pop", "conflicts in README"),
     ] {
         let sandbox = diverged();
@@ -193,4 +197,50 @@ fn a_repository_inside_the_worktree_is_left_out() {
     run(&sandbox, agent, "").exits(0).says("inner/; ignore it, or make it a submodule");
     assert_eq!(sandbox.git("ls-files"), "README\nnew");
     assert_eq!(each(&shown(&sandbox)["signals"], "kind"), json!(["untracked-files"]));
+}
+
+#[test]
+fn a_resolved_conflict_and_markers_that_are_meant_are_committed() {
+    let sandbox = diverged();
+    refusal(&sandbox, "git merge --squash side; git add -A", "");
+    assert!(sandbox.path(".git/SQUASH_MSG").exists());
+    let sample = r"printf '<<<<<<< a\n=======\n>>>>>>> b\n' >sample; git add sample";
+    run(&sandbox, &format!("echo both >README; {sample}"), "").exits(0);
+    run(&sandbox, "echo more >>sample", "--new-run").exits(0);
+    assert_eq!((sandbox.git("show HEAD:README").as_str(), sandbox.git("status --short").as_str()), ("both", ""));
+}
+
+#[test]
+fn a_filter_that_holds_up_git_status_loses_no_cost() {
+    for (filter, timeout, code, step) in
+        [("sleep 600", 2, 1, "commit-failed"), ("kill $(cat ../pid); sleep 600", 600, 143, "interrupted")]
+    {
+        let sandbox = workplace();
+        sandbox.commit(".gitattributes", "README filter=slow\n");
+        install(&sandbox, "../filter", &format!("if test -e ../pid; then {filter}; fi; cat"));
+        sandbox.git("config filter.slow.clean ../filter");
+        sandbox.write("../usage", costing(0.5));
+        // With its size unchanged, git has to read the file.
+        let agent = "echo $PPID >../pid; echo other >README; cat ../usage";
+        let flags = format!("--auto-commit --agent '{agent}' --gate t=true --gate-timeout {timeout}");
+        sandbox.loopdb(&format!("{RUN} {flags}")).exits(code);
+        let tick = shown(&sandbox);
+        assert_eq!([&tick["step"], &tick["usage"]["cost_usd"]], [&json!(step), &json!(0.5)]);
+    }
+}
+
+#[test]
+fn the_commands_in_a_stop_bring_all_the_work_back_to_the_runs_branch() {
+    for agent in [
+        "git branch -m feat; echo good >README",
+        "git switch -qc feat; echo good >README; git commit -qam mine",
+        "git switch -q --detach; echo half >README; git commit -qam mine; echo good >README",
+        "git switch -q --detach; git branch -D main; echo good >README",
+    ] {
+        let sandbox = workplace();
+        let said = refusal(&sandbox, agent, "");
+        said.split('`').skip(1).step_by(2).for_each(|command| drop(sandbox.script(command)));
+        run(&sandbox, "true", "").exits(0);
+        assert_eq!(sandbox.git("show main:README"), "good", "{said}");
+    }
 }

@@ -1,0 +1,82 @@
+//! The programs and scripts that a shell command names, as far as that can be told without running it.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Words that stand before a program's name.
+const LEADING_WORDS: [&str; 12] =
+    ["!", "{", "if", "then", "elif", "else", "while", "do", "env", "exec", "nice", "nohup"];
+/// After one of these, names may mean something else than they do to loopdb.
+const UNFOLLOWED: [&str; 8] = [".", "source", "eval", "alias", "case", "function", "pushd", "cd"];
+
+/// A redirection, an operator or a word.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let word = r#"(?:[^\s;&|()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+"#;
+    Regex::new(&format!(r"(?<redirection>\d*[<>]+[&|]? *{word})|(?<operator>[;&|()\n])|{word}"))
+        .expect("the pattern compiles")
+});
+
+pub struct ShellCall {
+    pub directory: PathBuf,
+    pub program: String,
+    /// As in `sh SCRIPT`.
+    pub first_argument: Option<String>,
+}
+
+/// In order, up to the first thing that cannot be followed.
+pub fn calls_in(command: &str, directory: &Path) -> Vec<ShellCall> {
+    let (mut calls, mut directory) = (Vec::new(), directory.to_owned());
+    for words in simple_commands(command) {
+        if words.iter().any(|word| word.starts_with("PATH=")) {
+            break;
+        }
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        match without_leading_words(&words) {
+            [] | ["set" | "export", ..] => {}
+            ["cd", folder] if is_literal(folder) && directory.join(folder).is_dir() => directory.push(folder),
+            ["sh" | "bash", "-c" | "-ec", inner, ..] => calls.extend(calls_in(inner, &directory)),
+            [program, ..] if UNFOLLOWED.contains(program) || !is_literal(program) => break,
+            [program, arguments @ ..] => {
+                // These options of a shell take no value.
+                let is_switch =
+                    |word: &str| word.strip_prefix('-').is_some_and(|set| set.chars().all(|c| "eux".contains(c)));
+                let first = arguments.iter().find(|word| !(program.ends_with("sh") && is_switch(word)));
+                let first_argument = first.filter(|word| is_literal(word)).map(|word| word.to_string());
+                calls.push(ShellCall { directory: directory.clone(), program: program.to_string(), first_argument });
+            }
+        }
+    }
+    calls
+}
+
+fn without_leading_words<'a>(words: &'a [&'a str]) -> &'a [&'a str] {
+    match words {
+        ["timeout", limit, rest @ ..] if is_literal(limit) => without_leading_words(rest),
+        [first, rest @ ..] if LEADING_WORDS.contains(first) || first.contains('=') => without_leading_words(rest),
+        _ => words,
+    }
+}
+
+/// Whether it is no option, and the shell takes it as it is.
+fn is_literal(word: &str) -> bool {
+    !word.is_empty() && !word.starts_with(['-', '~']) && !word.contains(['$', '*', '?', '[', '\\'])
+}
+
+/// The words of each, without quotes and redirections.
+fn simple_commands(command: &str) -> Vec<Vec<String>> {
+    let (mut commands, mut words) = (Vec::new(), Vec::new());
+    for token in TOKEN.captures_iter(&command.replace("\\\n", "")) {
+        match &token[0] {
+            // A function is being defined, or a command substituted.
+            "(" if !words.is_empty() => return commands,
+            text if text == ")" || text.starts_with('#') || text.starts_with("<<") || text.contains('`') => break,
+            _ if token.name("redirection").is_some() => {}
+            _ if token.name("operator").is_some() => commands.push(std::mem::take(&mut words)),
+            word => words.push(word.replace(['\'', '"'], "")),
+        }
+    }
+    commands.push(words);
+    commands
+}
