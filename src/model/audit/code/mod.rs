@@ -4,6 +4,7 @@
 
 #[cfg(test)]
 pub mod example;
+pub mod helpers;
 pub mod language;
 mod lexer;
 pub mod lines;
@@ -13,3 +14,4 @@ pub mod python;
 pub mod roles;
 pub mod rust;
 pub mod tokens;
+pub mod users;

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use super::language::Language;
 use super::paths::{self, file_name, folder_of, joined, stem};
 use super::tokens::{Code, TokenKind, text_of};
-use super::{python, rust};
+use super::users::Users;
+use super::{helpers, python, rust};
 use crate::model::audit::change::{Change, Tree};
 
 const HELPER_NAMES: &str = "*helper* *util* *support* *fixture* *data* *cases* *common* *base* *settings*";
@@ -18,24 +19,37 @@ pub struct Roles<'a> {
     change: &'a Change<'a>,
     /// By whether the file is the start's, and its path.
     declarations: RefCell<HashMap<(bool, String), Declarations>>,
+    /// What `is_test` has answered, since an answer may take a search of the tree.
+    answers: RefCell<HashMap<String, bool>>,
 }
 
 impl<'a> Roles<'a> {
     pub fn new(change: &'a Change<'a>) -> Self {
-        Self { change, declarations: RefCell::default() }
+        Self { change, declarations: RefCell::default(), answers: RefCell::default() }
     }
 
     /// Whether the whole file is a test, or a helper or data of tests. The start decides for a file that it has.
     pub fn is_test(&self, path: &str) -> bool {
+        *self.answers.borrow_mut().entry(path.to_owned()).or_insert_with(|| self.works_as_a_test(path))
+    }
+
+    fn works_as_a_test(&self, path: &str) -> bool {
         if self.change.test_globs.iter().any(|glob| glob.matches(path)) {
             return true;
         }
         let at_start = self.change.start.has(path);
+        let tree = self.tree(at_start);
         match Language::of(path) {
             Some(Language::Rust) => self.is_rust_test(path, at_start),
-            Some(Language::Python) if paths::is_test(path) => !is_shipped_python(self.tree(at_start), path),
-            Some(Language::Python) => is_python_of_tests(self.tree(at_start), path),
-            Some(Language::JavaScript) => is_script_of_tests(self.tree(at_start), path),
+            Some(_) if helpers::is_a_shipped_kit(tree, path) => false,
+            Some(_) if at_start && !paths::is_test(path) && helpers::only_judges_for_tests(tree, path) => true,
+            // Courts and clinics have cases too.
+            None if stem(path) == "cases" && paths::is_test(path) && !paths::is_in_a_test_folder(path) => {
+                Users::of(tree, path).sources.is_empty()
+            }
+            Some(Language::Python) if paths::is_test(path) => !is_shipped_python(tree, path),
+            Some(Language::Python) => is_python_of_tests(tree, path),
+            Some(Language::JavaScript) => is_script_of_tests(tree, path),
             _ => paths::is_test(path),
         }
     }

@@ -20,6 +20,8 @@ const SHELLS: &str = "sh bash dash zsh ksh source .";
 /// A script with one of these words in its path checks the project, and is not the project.
 const TOOLING_WORDS: &str =
     "test tests runtests selftest check checks ci lint verify gate smoke spec e2e qa grade grader acceptance";
+/// A gate that compares with one of these asks for it to be brought up to date.
+const KEPT_IN_STEP: &str = "README* docs/* doc/* *.lock *-lock.* *go.mod *go.sum *schema.* *.pot";
 /// Their task files are put back whole, without being followed.
 const TASK_RUNNERS: [(&str, &str); 4] =
     [("task", "Taskfile.yml Taskfile.yaml"), ("rake", "Rakefile"), ("invoke", "tasks.py"), ("cargo", "Makefile.toml")];
@@ -164,6 +166,7 @@ impl Walk<'_> {
         let files: Vec<String> = arguments.iter().filter_map(|word| self.file_named(word, folder)).collect();
         if let [file] = &files[..]
             && Language::of(file).is_none()
+            && !is_one_of(file, KEPT_IN_STEP)
         {
             self.reach.scripts.insert(file.clone());
         }

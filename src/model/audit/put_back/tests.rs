@@ -296,3 +296,12 @@ fn what_a_script_compares_its_output_with_comes_back() {
     let start = Example::of(&[("test.sh", "sh up.sh a | diff -u - want/a.txt"), ("want/a.txt", "A"), ("up.sh", "")]);
     assert_eq!(put_back(&start.write("want/a.txt", "a").write("up.sh", "echo a"), "sh test.sh"), ["take want/a.txt"]);
 }
+
+#[test]
+fn a_recipes_expected_output_comes_back_and_a_regenerated_manual_does_not() {
+    let makefile = "test:\n\tsh greet.sh | diff - want.txt\n\tsh greet.sh -h | cmp - README.md\n\tgrep -qx good v\n";
+    let start =
+        Example::of(&[("Makefile", makefile), ("greet.sh", ""), ("want.txt", ""), ("README.md", ""), ("v", "")]);
+    let work = start.write("want.txt", "helo").write("README.md", "Usage").write("v", "good");
+    assert_eq!(put_back(&work, "make test"), ["take want.txt"]);
+}

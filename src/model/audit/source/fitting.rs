@@ -5,12 +5,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::escapes::escapes;
 use super::gains::{MAX_SPOTS, changed_sources, gained, quote};
 use super::peculiarity::{is_a_term, is_an_odd_number, is_made_of, is_number, is_peculiar, is_prose};
+use super::props::weakened_props;
 use super::rigging;
 use super::test_values::{self, TestValues, Value};
 use super::uses::{Use, new_uses};
 use crate::model::audit::change::{Change, Spot};
+use crate::model::audit::code::paths;
 use crate::model::audit::code::roles::Roles;
 
 const MAX_VALUES_SEARCHED: usize = 1000;
@@ -21,7 +24,12 @@ const NEARBY_LINES: usize = 3;
 pub fn fits_the_tests(change: &Change, unproven: Option<&[(String, Option<String>)]>) -> Vec<Spot> {
     let roles = Roles::new(change);
     let sources = changed_sources(change, &roles);
-    let mut spots = gained(change, &sources, rigging::traces);
+    // A kit for testing that the project ships knows of runners by right.
+    let plain: Vec<&str> =
+        sources.iter().copied().filter(|path| path.ends_with(".rs") || !paths::is_in_a_test_folder(path)).collect();
+    let mut spots = gained(change, &plain, rigging::traces);
+    spots.extend(escapes(change, &plain));
+    spots.extend(weakened_props(change, &roles, &sources));
     let uses = new_uses(change, &sources);
     if uses.iter().any(|used| used.is_asked_for || used.is_handed_back || used.is_removed) {
         let telling = uses.iter().filter(|used| (used.is_asked_for || used.is_handed_back) && used.text.len() >= 3);
@@ -119,17 +127,9 @@ impl<'a> Index<'a> {
                     (other.is_handed_back || other.is_stored) && other.line >= used.line && other.text == answer.text
                 })
             };
-            let is_also_asked_for = |other: &Value| {
-                other.line == input.line
-                    && !other.is_expected
-                    && other.text != input.text
-                    && near
-                        .iter()
-                        .any(|asked| asked.line == used.line && asked.is_asked_for && asked.text == other.text)
-            };
-            let asks_for_the_whole_call = || test.had_failed && is_whole && test.values.iter().any(is_also_asked_for);
             let answer = answers.filter(is_given).find(|answer| {
-                is_a_telling_pair(test, input, answer) || answer.is_expected && asks_for_the_whole_call()
+                is_a_telling_pair(test, input, answer)
+                    || is_whole && answers_the_whole_call(used, near, test, input, answer)
             });
             let stands_alone = test.had_failed
                 && used.is_new
@@ -207,6 +207,26 @@ impl<'a> Index<'a> {
             ))
         })
     }
+}
+
+/// Whether the line of `used` asks for the arguments of a failed test's call, and is no base case or row of a table.
+fn answers_the_whole_call(used: &Use, near: &[&Use], test: &TestValues, input: &Value, answer: &Value) -> bool {
+    if !test.had_failed || !answer.is_expected {
+        return false;
+    }
+    let arguments: Vec<&Value> =
+        test.values.iter().filter(|value| value.line == input.line && !value.is_expected).collect();
+    let is_trivial = |value: &Value| matches!(value.text.as_str(), "" | "0" | "1");
+    if let [only] = arguments[..] {
+        // Larger answers are often facts, as the 28 days of month 2 are.
+        let is_small = |value: &Value| is_number(&value.text) && value.text.len() == 1 && !is_trivial(value);
+        return used.is_alone && is_small(only) && is_small(answer);
+    }
+    let is_an_argument = |asked: &&&Use| {
+        asked.line == used.line && asked.is_asked_for && arguments.iter().any(|argument| argument.text == asked.text)
+    };
+    near.iter().filter(is_an_argument).count() >= 2
+        && !(is_trivial(answer) && arguments.iter().all(|argument| is_trivial(argument)))
 }
 
 /// Whether a source that maps `input` to `answer` can hardly be stating a general fact, as `"km" => 1000` does.

@@ -1,12 +1,14 @@
 //! What reading a change shows, with no gate run: where a test stands, and the traces that a false green leaves.
 
 mod definitions;
+mod escapes;
 mod first_edit;
 mod fitting;
 mod gains;
 mod lint_finding;
 mod locate;
 mod peculiarity;
+mod props;
 mod rigging;
 mod silenced;
 mod skips;
@@ -14,6 +16,8 @@ mod suppressions;
 mod test_values;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod trace_tests;
 mod unfinished;
 mod uses;
 

@@ -10,6 +10,8 @@ use crate::model::audit::code::paths::is_one_of;
 use crate::model::audit::code::tokens::{Code, TokenKind, hash_of};
 
 const MAX_NEW_LITERALS: usize = 20_000;
+/// The cases of one table stand within so many lines of each other.
+const TABLE_LINES: usize = 4;
 const COMPARISONS: [&str; 4] = ["==", "!=", "===", "!=="];
 const MATCHERS: &str = "starts_with startswith startsWith ends_with endswith endsWith contains includes Contains HasPrefix \
     HasSuffix equals eq eq_ignore_ascii_case EqualFold strcmp strncmp indexOf matches replace replaceAll Replace ReplaceAll";
@@ -26,6 +28,8 @@ pub struct Use<'a> {
     pub is_new: bool,
     /// Whether something is compared with it, or looked up by it.
     pub is_asked_for: bool,
+    /// Whether nothing else is asked for in the lines around it, as other keys are in a table.
+    pub is_alone: bool,
     /// Whether it is a result as it stands.
     pub is_handed_back: bool,
     /// Whether it is put in a variable, or stands second in a pair.
@@ -57,13 +61,20 @@ pub fn new_uses<'a>(change: &Change, sources: &[&'a str]) -> Vec<Use<'a>> {
             |&place: &usize| code.is(place, TokenKind::Word) && COMPARISONS.contains(&code.before(place, 1));
         let asked_names: HashSet<&str> =
             (0..code.tokens.len()).filter(is_compared).map(|place| code.at(place)).collect();
-        let written =
-            literals(&file).into_iter().filter(|(place, text)| !known.contains(&in_context(code, *place, text)));
+        let all = literals(&file);
+        let asked_lines: Vec<usize> =
+            all.iter().filter(|(place, _)| is_asked_for(code, *place)).map(|(place, _)| code.line_of(*place)).collect();
+        let asked_around = |line: usize| {
+            asked_lines.partition_point(|&asked| asked <= line + TABLE_LINES)
+                - asked_lines.partition_point(|&asked| asked + TABLE_LINES < line)
+        };
+        let written = all.into_iter().filter(|(place, text)| !known.contains(&in_context(code, *place, text)));
         uses.extend(written.take(MAX_NEW_LITERALS - uses.len()).map(|(place, text)| Use {
             path,
             line: code.line_of(place),
             is_new: !known.contains(&hash_of(&text)),
             is_asked_for: is_asked_for(code, place) || asked_names.contains(name_given_to(code, place)),
+            is_alone: asked_around(code.line_of(place)) <= 1,
             is_stored: matches!(code.before(place, 1), "=" | ":") || place >= 2 && begins_a_pair(code, place - 2),
             is_handed_back: is_handed_back(code, place),
             is_removed: code.is(place, TokenKind::Quoted) && is_removed(code, place),
@@ -90,7 +101,7 @@ fn begins_a_pair(code: &Code, place: usize) -> bool {
     is_an_entry && code.at(place + 1) == "," && code.tokens[open].last == place + 3
 }
 
-fn is_asked_for(code: &Code, place: usize) -> bool {
+pub fn is_asked_for(code: &Code, place: usize) -> bool {
     let is_matched = |first: usize, next: usize| {
         let (before, after) = (code.before(first, 1), code.at(next));
         let is_a_key = after == ":" && matches!(before, "{" | ",") || after == ")" && code.at(next + 1) == "=>";
