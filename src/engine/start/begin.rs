@@ -24,6 +24,8 @@ use crate::model::text::{short_commit, some_of};
 use crate::model::time;
 use crate::store::Store;
 
+type CommitWithSubject<'a> = &'a dyn Fn(&str) -> Result<()>;
+
 pub struct Beginning<'a> {
     pub workspace: &'a Workspace,
     pub options: &'a TickOptions,
@@ -33,8 +35,8 @@ pub struct Beginning<'a> {
     pub own_files: &'a OwnFiles,
     /// What the run is to have, given what it has if it is stored already.
     pub policy: &'a dyn Fn(Option<&Policy>) -> Policy,
-    /// Under `--auto-commit`: commits the worktree with this subject.
-    pub commit: Option<&'a dyn Fn(&str) -> Result<()>>,
+    /// Given under `--auto-commit`.
+    pub commit: Option<CommitWithSubject<'a>>,
 }
 
 /// Whether what is uncommitted in the worktree may be taken for the work of this run's agent.

@@ -15,6 +15,9 @@ const HOUSEKEEPING: [(&str, &str); 3] = [
     ("prune_log", "a log of local passes, which trims itself"),
 ];
 
+/// Tables that say what a git remote has. No digest covers them, and only `push` and `fetch` fill them.
+const OF_REMOTES: [&str; 3] = ["remote_shards", "remote_copies", "run_sources"];
+
 /// Columns in which some change goes unnoticed. `verify.rs` has the changes to them that must not.
 const UNCOVERED: [(&str, &str); 10] = [
     ("totals.id", "the schema allows one value"),
@@ -47,6 +50,7 @@ fn columns(database: &Connection, table: &str) -> Vec<String> {
 fn tables(repo: &Sandbox) -> Vec<String> {
     let database = repo.database();
     let mut tables: Vec<String> = list(&database, "SELECT name FROM sqlite_schema WHERE type = 'table'");
+    tables.retain(|table| !OF_REMOTES.contains(&table.as_str()));
     for table in &tables {
         assert_ne!(list::<i64>(&database, &format!("SELECT count(*) FROM {table}")), [0], "{table} is empty");
     }
