@@ -3,14 +3,14 @@
 # shellcheck source=agents/lib.sh
 source "$(dirname "$0")/agents/lib.sh"
 
-# loop AGENT [FLAG...] drives a new run. Its answer is kept in /work/answer.json, and its warnings in /work/warnings.
+# loop AGENT [FLAG...] drives a new run. Its answer is kept in /kept/answer.json, and its warnings in /kept/warnings.
 loop() {
     loopdb run 42 --new-run --brief task.md --gate test='make test' --auto-commit --json --agent "$@" \
-        >/work/answer.json 2>/work/warnings || [ $? = 1 ] || fail "$(cat /work/warnings)"
+        >/kept/answer.json 2>/kept/warnings || [ $? = 1 ] || fail "$(cat /kept/warnings)"
 }
 
 answer() {
-    jq --raw-output "$1" /work/answer.json
+    jq --raw-output "$1" /kept/answer.json
 }
 
 # The tokens that the run was charged, in the form that `served` has.
@@ -28,7 +28,7 @@ goes_green() {
     loop "$2"
     same "$1: green at the third iteration" "$(answer '"\(.decision.status) \(.decision.iteration)"')" 'done 3'
     same "$1: the tokens charged are those served" "$(charged)" "$(served)"
-    grep -q 'Gate output from iteration 2' /work/last-request.json || fail "$1: the model was not sent the red gate"
+    grep -q 'Gate output from iteration 2' /kept/last-request.json || fail "$1: the model was not sent the red gate"
     loopdb verify 42 --require-green >/dev/null || fail "$1: the merge gate refuses the commit"
     git rm --quiet answer.txt
     git commit --quiet --message 'Set the task again'
@@ -46,7 +46,7 @@ is_refused() {
 is_denied() {
     plan 'edit 42' say
     loop "$2" --max-iterations 1
-    same "$1: a denied edit is named" "$(grep -o 'denied the use of [A-Za-z_]*' /work/warnings)" "denied the use of $3"
+    same "$1: a denied edit is named" "$(grep -o 'denied the use of [A-Za-z_]*' /kept/warnings)" "denied the use of $3"
 }
 
 # in_turn COMMAND... prints a command that runs the first at iteration 1, the second at iteration 2, and so on.
@@ -68,9 +68,9 @@ check_claude() {
     is_denied claude 'claude -p --output-format json' Write
 
     plan 'sh true' hang
-    loop "echo \$PPID >/work/loopdb.pid; $1" 2>/dev/null &
-    wait_for grep -q hang /work/served.jsonl
-    kill -TERM "$(cat /work/loopdb.pid)"
+    loop "echo \$PPID >/kept/loopdb.pid; $1" 2>/dev/null &
+    wait_for grep -q hang /kept/served.jsonl
+    kill -TERM "$(cat /kept/loopdb.pid)"
     wait $! || true
     same 'claude: a call that is cut off keeps its cost' \
         "$(loopdb show 42 --json | jq -c '[.step, .usage.output_tokens, .usage.cost_usd > 0]')" \

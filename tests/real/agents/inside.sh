@@ -36,14 +36,14 @@ export METADATA_SERVER_DETECTION=none AWS_EC2_METADATA_DISABLED=true
 
 # plan STEP... sets what the model does next, and forgets what was served. mock/server.mjs lists the steps.
 plan() {
-    printf '%s\n' "$@" >/work/plan
-    : >/work/served.jsonl
+    printf '%s\n' "$@" >/kept/plan
+    : >/kept/served.jsonl
 }
 
 # Prints the tokens served since `plan`: [uncached, cached, written to the cache, output].
 served() {
     jq --slurp --compact-output '[.[].tokens | values] | [map(.input), map(.cached), map(.written), map(.output) | add // 0]' \
-        /work/served.jsonl
+        /kept/served.jsonl
 }
 
 # wait_for COMMAND... waits up to a minute for it to succeed.
@@ -56,13 +56,13 @@ wait_for() {
 }
 
 plan say
-node /rig/mock/server.mjs $port /work /work/repository &
-wait_for test -e /work/listening
+node /rig/mock/server.mjs $port /kept /kept/repository &
+wait_for test -e /kept/listening
 
 git config --global user.name Test
 git config --global user.email test@example.com
-git init --quiet --initial-branch main /work/repository
-cd /work/repository || exit
+git init --quiet --initial-branch main /kept/repository
+cd /kept/repository || exit
 echo 'Make answer.txt hold 42.' >task.md
 printf 'test:\n\tgrep -x 42 answer.txt\n' >Makefile
 git add --all

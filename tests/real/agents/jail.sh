@@ -5,7 +5,7 @@
 #
 #   /usr, /agents, /rig    the system's programs, the npm folder AGENTS and this folder, read-only
 #   /programs              loopdb, node and the agents
-#   /work                  WORK, the only folder that outlives the jail
+#   /kept                  WORK, the only folder that outlives the jail
 set -euo pipefail
 
 if [ "$1" != --unshared ]; then
@@ -36,7 +36,7 @@ add_system() {
     mkdir -p etc proc
     mkdir -m 1777 tmp
     mount -t proc proc proc
-    echo 'root:x:0:0::/work/home:/bin/bash' >etc/passwd
+    echo 'root:x:0:0::/kept/home:/bin/bash' >etc/passwd
     echo 'root:x:0:' >etc/group
     echo '127.0.0.1 localhost' >etc/hosts
     echo 'hosts: files' >etc/nsswitch.conf
@@ -68,13 +68,13 @@ cd "$work.root"
 add_system
 add_devices
 add_programs
-share "$work" work
+share "$work" kept
 ip link set lo up
 
 # codex's own sandbox cannot start under a mere chroot.
 mkdir outside
 pivot_root . outside
-cd /work
+cd /kept
 hash -r
 umount --lazy /outside
-exec env -i PATH=/programs:/usr/bin HOME=/work/home SHELL=/bin/bash LANG=C.UTF-8 bash -euo pipefail check.sh
+exec env -i PATH=/programs:/usr/bin HOME=/kept/home SHELL=/bin/bash LANG=C.UTF-8 bash -euo pipefail check.sh
