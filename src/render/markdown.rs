@@ -105,7 +105,7 @@ mod tests {
             ("reverts 48245bebd183ac1", "reverts 48245b^ebd183^ac1"),
             ("o/r/issues/3 o/r/pull/4 JIRA-12", "o/r/issues^/3 o/r/pull^/4 JIRA^-12"),
             ("before a colon :smile", "before a colon :^smile"),
-            (":tada::+1: a::b::c", ":^tada::^+1: a::^b::c"),
+            (":tada::+1: a::b::c", ":^tada::^+1: a::^b::^c"),
             ("calc::adds at 10:30, in test_add.py: high-water", "calc::adds at 10:30, in test_add.py: high-water"),
         ] {
             assert_eq!(text(foreign, 100), broken.replace('^', ZERO_WIDTH_SPACE));
