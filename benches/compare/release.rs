@@ -62,7 +62,8 @@ pub fn against_1_0(bench: &mut Bench) {
 fn recording(pair: &mut Pair) {
     let record = "loopdb --store ../record-OWN record 42";
     let prepare = format!(
-        "{record} --gates ../green.json >/dev/null; {record} --gates ../red.json --max-iterations 3 --new-run >/dev/null
+        "{record} --gates ../green.json --new-run --max-iterations 1 >/dev/null
+         {record} --gates ../red.json --max-iterations 3 --new-run >/dev/null
          date +%N >> src/1/1.rs; git commit -q -a -m Work"
     );
     for (work, flags) in [

@@ -1,8 +1,8 @@
 use clap::{Arg, Command, ValueHint};
 
 use super::terminal;
+use crate::model::audit::waivers::Waivers;
 use crate::model::error::Result;
-use crate::model::signals::SignalKind;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ fn hinted(arg: Arg) -> Arg {
     match arg.get_value_names().and_then(<[_]>::first).map(|name| name.as_str()) {
         Some("FILE" | "BASE") => arg.value_hint(ValueHint::FilePath),
         Some("DIR") => arg.value_hint(ValueHint::DirPath),
-        Some("KIND") => arg.value_parser(SignalKind::WORDS.to_vec()),
+        Some("KIND") => arg.value_parser(Waivers::words()),
         _ => arg,
     }
 }

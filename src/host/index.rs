@@ -38,7 +38,11 @@ impl IndexEntry {
         let file = git.variable("GIT_INDEX_FILE").map_or_else(|| repository.git_dir.join("index"), PathBuf::from);
         let hash = if config.is_sha256 { Kind::Sha256 } else { Kind::Sha1 };
         let options = gix_index::decode::Options { thread_limit: Some(1), ..Default::default() };
-        let Ok(index) = gix_index::File::at_or_default(file, hash, false, options) else { return Self::list(git) };
+        // git does not check the index's own hash either, and that would take longer than reading it.
+        let skips_the_hash = true;
+        let Ok(index) = gix_index::File::at_or_default(file, hash, skips_the_hash, options) else {
+            return Self::list(git);
+        };
         let masks = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE;
         let is_wanted = |entry: &&gix_index::Entry| {
             entry.mode == Mode::COMMIT || entry.flags.intersects(masks) || !config.sees_file_modes

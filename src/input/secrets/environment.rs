@@ -10,7 +10,7 @@ const MIN_WORDY_CHARS: usize = 16;
 
 /// The secret in the variable `name`, if it holds one: its value, or the password of its URL.
 pub fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
-    let value = value.trim();
+    let value = Some(value.trim()).filter(|value| value.len() >= MIN_CHARS)?;
     let authority = value.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
     if let Some((_user, password)) = authority.and_then(|(credentials, _host)| credentials.split_once(':')) {
         return Some(password).filter(|password| is_distinctive(password));
