@@ -3,15 +3,15 @@
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-# The builds share the project's compiled dependencies.
+# The builds share the project's compiled dependencies, and are not optimised, which would take minutes.
 export CARGO_TARGET_DIR=$project/target
 
-cargo install --quiet --locked --root from-git --git "file://$project" loopdb
+cargo install --quiet --debug --locked --root from-git --git "file://$project" loopdb
 
 (cd "$project" && cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$scratch")
 mkdir unpacked
 tar -xzf package/loopdb-*.crate -C unpacked --strip-components=1
-cargo install --quiet --locked --root from-package --path unpacked
+cargo install --quiet --debug --locked --root from-package --path unpacked
 
 cp unpacked/examples/red-to-green.sh .
 rm -rf unpacked

@@ -30,10 +30,15 @@ same() {
 venv() {
     local requirements=$*
     local folder=$project/target/venvs/${requirements//[^A-Za-z0-9.]/-}
-    if [ ! -e "$folder/installed" ]; then
-        python3 -m venv --clear "$folder" >&2 &&
-            "$folder/bin/pip" install --quiet --disable-pip-version-check "$@" >&2 &&
-            touch "$folder/installed" || return 1
-    fi
+    mkdir -p "$project/target/venvs"
+    {
+        # Another check may want the same one at this moment.
+        flock 9
+        if [ ! -e "$folder/installed" ]; then
+            python3 -m venv --clear "$folder" >&2 &&
+                "$folder/bin/pip" install --quiet --disable-pip-version-check "$@" >&2 &&
+                touch "$folder/installed" || return 1
+        fi
+    } 9>"$folder.lock"
     echo "$folder/bin"
 }
