@@ -31,7 +31,6 @@ mod stats;
 mod terminal;
 mod verify;
 
-use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::flags::GlobalFlags;
@@ -54,9 +53,7 @@ struct Cli {
     global: GlobalFlags,
 }
 
-// Building every subcommand's flags would be a twentieth of what a call costs.
 #[derive(Subcommand)]
-#[command(defer = true)]
 enum Command {
     Run(Box<run::Args>),
     Start(Box<start::Args>),
@@ -94,21 +91,12 @@ enum Command {
 pub fn main() -> u8 {
     match Cli::try_parse() {
         Ok(cli) => dispatch(cli).unwrap_or_else(|error| terminal::report(&error)),
-        Err(mut usage) => {
-            if usage.kind() != ErrorKind::DisplayVersion {
-                // The list of subcommands has their summaries only once all are built.
-                usage = built(Cli::command()).try_get_matches().err().unwrap_or(usage);
-            }
+        Err(usage) => {
             // With stdout or stderr closed there is nobody to tell.
             let _ = usage.print();
             if usage.use_stderr() { exit::INPUT } else { exit::OK }
         }
     }
-}
-
-fn built(mut command: clap::Command) -> clap::Command {
-    command.build();
-    command
 }
 
 fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
@@ -140,7 +128,7 @@ fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
         Command::Prune(args) => succeeded(prune::execute(args, &workspace()?)),
         Command::Info(args) => succeeded(info::execute(args, &workspace()?)),
         Command::Contract { .. } => succeeded(terminal::print_json(&render::contract::contract())),
-        Command::Completions(args) => succeeded(completions::execute(args, built(Cli::command()))),
+        Command::Completions(args) => succeeded(completions::execute(args, Cli::command())),
         Command::Man(args) => succeeded(man::execute(args, Cli::command())),
     }
 }
