@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use super::ancestry;
 use super::git::{GitFailure, is_object_id};
 use super::git_diff::PendingDiff;
 use super::repository::Repository;
@@ -134,7 +135,7 @@ impl<'a> PendingInspection<'a> {
             facts.branch = survey.branch.clone();
             facts.dirty = (survey.head.as_ref() == Some(&commit)).then_some(!survey.modified.is_empty());
         } else {
-            facts.branch = git.text(&["symbolic-ref", "--quiet", "--short", "HEAD"]).ok();
+            facts.branch = ancestry::current_branch(git);
         }
         if facts.parents.is_empty() && repository.shallow_boundary().contains(&commit) {
             // A shallow clone shows its oldest commit as a root that added every file.

@@ -2,16 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::gates::gate::{Gate, GateVerdict, OnFail};
+use crate::model::gates::gate::{Gate, GateVerdict, NOT_FOUND, OnFail};
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{GitFacts, Origin};
 use crate::model::ledger::usage::{Amounts, usd};
 use crate::model::text::count;
 use crate::render::style::harmless;
-
-/// The shell's exit status for a command that does not exist.
-const NOT_FOUND: i64 = 127;
 
 /// `2026-01-31 09:30`, from a stamp.
 pub fn minute(stamp: &str) -> String {

@@ -7,11 +7,9 @@ use super::shell_calls::{ShellCall, calls_in};
 use super::stop::Stop;
 use crate::host::process;
 use crate::model::error::Result;
-use crate::model::gates::gate::Gate;
+use crate::model::gates::gate::{Gate, NOT_FOUND};
 use crate::render::answer::Answer;
 
-/// The shell's exit status for a command that does not exist.
-const NOT_FOUND: i64 = 127;
 /// Interpreters, each with its exit status for a script that does not exist.
 const INTERPRETERS: [(&str, i64); 9] = [
     ("sh", 2),

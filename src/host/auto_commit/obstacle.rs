@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::work::WorkState;
+use crate::host::ancestry;
 use crate::host::git::{Git, GitFailure, fields};
 use crate::model::text::{short_commit, some_of};
 
@@ -75,7 +76,7 @@ fn way_back(git: &Git, branch: &str, work: &WorkState) -> Result<String, GitFail
         let naming = if work.branch.is_some() { "git branch -m" } else { "git switch -c" };
         return Ok(format!("stay where you are, since {branch} is gone, or bring it back with `{naming} {branch}`"));
     };
-    let descends = |commit: &str, from: &str| git.output(&["merge-base", "--is-ancestor", from, commit]).is_ok();
+    let descends = |commit: &str, from: &str| ancestry::is_ancestor(git, from, commit);
     let head = work.head.as_deref().unwrap_or(&tip);
     let (mut steps, short) = (vec![format!("`git switch {branch}`")], short_commit(head));
     if !descends(&tip, head) {

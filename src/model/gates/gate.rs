@@ -13,6 +13,8 @@ pub const DEFAULT_KIND: &str = "command";
 /// The id and kind of the gate that `--require-sound` adds.
 pub const AUDIT_GATE: &str = "loopdb-audit";
 pub const AUDIT_KIND: &str = "audit";
+/// The shell's exit status for a command that does not exist.
+pub const NOT_FOUND: i64 = 127;
 pub const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
 pub const MAX_GATES: usize = 10_000;
 /// The most output that one gate keeps in rows.
@@ -148,7 +150,7 @@ impl Gate {
 
     /// Whether it is red for a cause that says nothing of the code: a timeout, or a program that is not there.
     pub fn could_not_run(&self) -> bool {
-        self.timed_out || matches!(self.exit_code, Some(126 | 127))
+        self.timed_out || matches!(self.exit_code, Some(126 | NOT_FOUND))
     }
 
     pub fn verdict(&self) -> GateVerdict {
