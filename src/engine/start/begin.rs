@@ -70,7 +70,11 @@ impl Beginning<'_> {
         drop(store);
         let stored = state.run().map(|run| &run.head);
         let Some((repository, position)) = self.position(stored.is_none()) else {
-            return self.save(stored, None);
+            // A call that cannot see the worktree must not cost the run the start that it has.
+            return match found {
+                FoundStart::Recorded(found) if found.is_stored => self.save(stored, Some(&found)),
+                _ => self.save(stored, None),
+            };
         };
         let mut start = self.settle(found, repository, &position)?;
         let is_untouched = self.is_untouched(&mut start.start, repository, &position)?;

@@ -17,6 +17,15 @@ fn a_run_that_was_cut_off_goes_on_from_its_start_and_names_the_files_that_it_ado
 }
 
 #[test]
+fn a_restart_without_git_keeps_the_start() {
+    let sandbox = broken();
+    sandbox.ok(&format!("start 1 {GATE}"));
+    commit(&sandbox, CHEAT);
+    sandbox.ok(&format!("start 1 {GATE} --no-git"));
+    assert_eq!(verdict(&sandbox, &format!("record 1 {GATE}")), "suspect: original-tests-fail");
+}
+
+#[test]
 fn on_another_branch_it_adopts_no_uncommitted_file_and_is_still_held_to_its_start() {
     let sandbox = broken();
     let flags = format!("{GATE} --auto-commit --audit");
