@@ -21,6 +21,12 @@ impl<'a> From<&'a str> for Timed<'a> {
     }
 }
 
+/// `size`, divided by `LOOPDB_BENCH_SHRINK` for a quick try of a section.
+pub fn sized(size: i64) -> i64 {
+    let shrink: i64 = std::env::var("LOOPDB_BENCH_SHRINK").map_or(1, |shrink| shrink.parse().unwrap());
+    (size / shrink).max(1)
+}
+
 pub fn seconds(time: f64) -> String {
     if time < 1.0 { format!("{:.1} ms", time * 1000.0) } else { format!("{time:.2} s") }
 }

@@ -1,9 +1,9 @@
-//! `push` and `fetch`, against a remote on this disk. `LOOPDB_BENCH_RUNS` sets the large remote's runs, for a quick try.
+//! `push` and `fetch`, against a remote on this disk.
 
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::bench::{Bench, Timed};
+use crate::bench::{Bench, Timed, sized};
 use crate::data::{self, Shape};
 
 const SMALL_RUNS: i64 = 1000;
@@ -35,7 +35,7 @@ fn own_peak(bench: &Bench, line: &str) -> f64 {
 }
 
 pub fn sharing(bench: &mut Bench) {
-    let runs = std::env::var("LOOPDB_BENCH_RUNS").map_or(LARGE_RUNS, |runs| runs.parse().unwrap());
+    let runs = sized(LARGE_RUNS);
     make_remote(bench, "many", runs);
     make_remote(bench, "few", SMALL_RUNS);
 
