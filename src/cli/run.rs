@@ -7,6 +7,7 @@ use crate::engine::drive::driver::{LoopEnd, drive};
 use crate::engine::drive::options::LoopOptions;
 use crate::engine::drive::stop::Stop;
 use crate::model::error::{Result, exit};
+use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::model::ledger::decision::Status;
 use crate::model::text;
 use crate::render::style::{harmless, harmless_lines};
@@ -32,6 +33,9 @@ pub struct Args {
     /// Commit what the agent leaves and what the gates mend; needs a clean tree when a run begins
     #[arg(long, conflicts_with = "no_git")]
     auto_commit: bool,
+    /// Each commit's subject; in braces, k is the iteration, n the budget, and title and issue are filled in too
+    #[arg(long, value_name = "TEMPLATE")]
+    commit_subject: Option<SubjectTemplate>,
     /// End the agent after S seconds [default: never]
     #[arg(long, value_name = "S", value_parser = flags::positive_number)]
     agent_timeout: Option<f64>,
@@ -63,6 +67,7 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
         agent: args.agent,
         agent_timeout_seconds: args.agent_timeout,
         auto_commit: args.auto_commit,
+        commit_subject: args.commit_subject,
         max_cost_usd: args.max_cost,
         stop_on_stall: args.stop_on_stall,
     };

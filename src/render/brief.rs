@@ -10,6 +10,7 @@ use crate::model::error::{Error, Result};
 use crate::model::gates::gate::Gate;
 use crate::model::gates::test_case::TestCase;
 use crate::model::gates::{failed_tests, quote};
+use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
@@ -23,6 +24,9 @@ pub struct Task {
     opening: String,
     /// Whether loopdb commits the work, rather than the agent.
     pub is_auto_committed: bool,
+    pub commit_subject: SubjectTemplate,
+    /// Needed only where `commit_subject` names it.
+    pub issue: String,
 }
 
 /// What a brief can quote of one gate.
@@ -48,7 +52,7 @@ impl Task {
                 .hint("give the original task as --brief, and another file as --out"));
         }
         let opening = format!("{}\n\n{MARKER}\n\n", text.trim_end_matches(['\n', '\r']));
-        Ok(Self { opening, is_auto_committed: false })
+        Ok(Self { opening, is_auto_committed: false, commit_subject: SubjectTemplate::default(), issue: String::new() })
     }
 
     /// With a section on why the last work could not be committed.
@@ -62,7 +66,7 @@ impl Task {
             self.opening,
             quote::quote(&[reason], policy.quote_cap()).join("\n")
         );
-        Self { opening, ..*self }
+        Self { opening, ..self.clone() }
     }
 
     /// The prompt for the first iteration. It quotes the run's baseline, if that is red.
@@ -156,7 +160,7 @@ fn word(gate: &Gate) -> String {
 
 fn rules(task: &Task, policy: &Policy, iteration: i64, title: Option<&str>, blocking: &str) -> String {
     let budget = policy.max_iterations;
-    let subject = quote::without_mentions(&quote::commit_subject(iteration, budget, title));
+    let subject = quote::without_mentions(&task.commit_subject.fill(&task.issue, iteration, budget, title));
     let commit = if task.is_auto_committed {
         "Make no commit, and stay on this branch: what you leave in the worktree is committed for you.".to_owned()
     } else {

@@ -7,6 +7,7 @@ use crate::engine::start::begin::{self, Beginning};
 use crate::host::auto_commit::staging::CommitScope;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::admission::TickKind;
+use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::model::ledger::policy::{Policy, SOURCE_BUDGET_FLAG};
 use crate::store::Claim;
 
@@ -45,11 +46,15 @@ pub fn begin_the_run(context: &LoopContext) -> Result<()> {
         Some(stored) if stored.source == SOURCE_BUDGET_FLAG => stored.amended(&attempt.policy),
         _ => Policy::resolve(&attempt.policy, &attempt.knobs),
     };
-    let commit =
-        |subject: &str| match committing::commit(context, subject, CommitScope::AllChanges, &context.redactor())? {
+    let commit = |words: &str| {
+        // A hook that demands a form demands it of this commit too.
+        let in_form = |form: &SubjectTemplate| form.fill(&target.issue, 0, policy(None).max_iterations, Some(words));
+        let subject = options.commit_subject.as_ref().map_or(words.to_owned(), in_form);
+        match committing::commit(context, &subject, CommitScope::AllChanges, &context.redactor())? {
             Some(refused) => Err(Error::input(format!("{}\n{}", refused.obstacle.cause, refused.printed).trim_end())),
             None => Ok(()),
-        };
+        }
+    };
     let commit = options.auto_commit.then_some(&commit as _);
     Beginning { workspace, options: &options.tick, config, target, gates, own_files, policy, commit }.begin().map(drop)
 }

@@ -11,6 +11,7 @@ use crate::host::git::Git;
 use crate::host::process::Pipe;
 use crate::input::redact::Redactor;
 use crate::model::error::{Error, Result};
+use crate::model::ledger::commit_message;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::LoopFailure;
 use crate::model::text::{self, some_of};
@@ -50,7 +51,8 @@ pub fn commit(
             capture.push(Pipe::Stdout, bytes);
         },
     };
-    let Obstacle { cause, advice } = match committer.commit(subject, scope) {
+    let uid = context.target.uid.as_deref().expect("the run is claimed before anything is committed");
+    let Obstacle { cause, advice } = match committer.commit(&commit_message::with_run_trailer(subject, uid), scope) {
         Ok(()) => return Ok(None),
         Err(CommitFailure::Fatal(error)) => return Err(error),
         Err(CommitFailure::Refused(obstacle)) => obstacle,

@@ -46,6 +46,8 @@ impl<'a> LoopContext<'a> {
         let gates = GatePlan::new(workspace, &config, tick, Vec::new())?;
         let mut task = brief_file::read_task(&options.task_file)?;
         task.is_auto_committed = options.auto_commit;
+        task.commit_subject = options.commit_subject.clone().unwrap_or_default();
+        task.issue.clone_from(&target.issue);
         let own_files = workspace.own_files([&options.task_file], gates.junit_patterns());
         Ok(Self { options, workspace, config, target, gates, task, own_files, branch: None })
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::engine::options::TickOptions;
+use crate::model::ledger::commit_message::SubjectTemplate;
 
 pub struct LoopOptions {
     pub tick: TickOptions,
@@ -12,6 +13,7 @@ pub struct LoopOptions {
     pub agent: String,
     pub agent_timeout_seconds: Option<f64>,
     pub auto_commit: bool,
+    pub commit_subject: Option<SubjectTemplate>,
     pub max_cost_usd: Option<f64>,
     pub stop_on_stall: bool,
 }

@@ -6,7 +6,6 @@ use crate::engine::brief;
 use crate::engine::ledger_state::LedgerState;
 use crate::engine::tick::request;
 use crate::model::error::{Error, Result};
-use crate::model::gates::quote;
 use crate::model::ledger::admission::{self, TickKind};
 use crate::render::answer::Answer;
 
@@ -47,10 +46,8 @@ impl Round {
             let brief = tick.facts.iteration.map(|_| brief.clone());
             Answer { run: run.clone(), tick, brief, replayed: false }
         });
-        // A brief can leave the title for the agent to fill in. A commit cannot.
-        let title = title.unwrap_or_else(|| format!("issue {}", context.target.issue));
         let (iteration, budget) = (admission.iteration.unwrap_or(1), admission.policy.max_iterations);
-        let commit_subject = quote::commit_subject(iteration, budget, Some(&title));
+        let commit_subject = task.commit_subject.fill_for_a_commit(&task.issue, iteration, budget, title.as_deref());
         Ok(Self { iteration, budget, brief, follows_a_refusal: refusal.is_some(), commit_subject, last_answer })
     }
 }

@@ -80,14 +80,13 @@ fn quote_line(line: &str) -> String {
     }
 }
 
-/// The subject that an iteration's commit must have.
-pub fn commit_subject(iteration: i64, budget: i64, title: Option<&str>) -> String {
+/// A title as one short line, fit for a commit's subject.
+pub fn title_in_a_subject(title: Option<&str>) -> String {
     let title = defang(title.unwrap_or_default());
-    let title = match lines(&title).map(text::trim).find(|line| !line.is_empty()) {
+    match lines(&title).map(text::trim).find(|line| !line.is_empty()) {
         Some(line) => text::clip(&line.replace('`', "'"), MAX_TITLE_CHARS),
         None => "<issue title>".to_owned(),
-    };
-    format!("loop({iteration}/{budget}): {title}")
+    }
 }
 
 #[cfg(test)]
@@ -159,9 +158,9 @@ mod tests {
 
         #[test]
         fn a_subject_is_one_short_line_that_fits_in_backticks(title in hostile_text()) {
-            let subject = commit_subject(2, 3, Some(&title));
+            let subject = title_in_a_subject(Some(&title));
             prop_assert!(!subject.contains(['\n', '\r', '`']) && !subject.contains("<!--"));
-            prop_assert!(subject.chars().count() <= "loop(2/3): ".len() + MAX_TITLE_CHARS + 1);
+            prop_assert!(subject.chars().count() <= MAX_TITLE_CHARS + 1);
         }
     }
 }

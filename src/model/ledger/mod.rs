@@ -2,6 +2,7 @@
 
 pub mod admission;
 pub mod chain;
+pub mod commit_message;
 pub mod compose;
 pub mod copies;
 pub mod decision;

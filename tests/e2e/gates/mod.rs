@@ -4,6 +4,7 @@ mod agents;
 mod auto_commit;
 mod cheating;
 mod commands;
+mod commit_messages;
 mod commit_refusals;
 mod driver;
 mod example;
