@@ -56,9 +56,12 @@ pub struct PolicyFlags {
     /// Bound the loop, by the config's budget or else 3 iterations
     #[arg(long = "loop")]
     enable: bool,
-    /// Bound the loop by N iterations (1 to 10)
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(policy::MAX_ITERATIONS))]
+    /// Bound the loop by N iterations (1 to 10), as in keel
+    #[arg(long, value_name = "N", value_parser = max_iterations)]
     max_iterations: Option<i64>,
+    /// Bound the loop by N iterations (1 to 1000)
+    #[arg(long, value_name = "N", conflicts_with = "max_iterations", value_parser = clap::value_parser!(i64).range(policy::BUDGET))]
+    budget: Option<i64>,
     /// Cap each gate's quote in the brief (at least 256) [default: 16384]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(*policy::GATE_OUTPUT_MAX_BYTES.start()..))]
     gate_output_max_bytes: Option<i64>,
@@ -196,14 +199,14 @@ impl TickFlags {
     }
 
     pub fn options(self, issue: String, audit: AuditOptions) -> TickOptions {
-        let PolicyFlags { enable, max_iterations, gate_output_max_bytes, tdd } = self.policy;
+        let PolicyFlags { enable, max_iterations, budget, gate_output_max_bytes, tdd } = self.policy;
         let forked = self.run.usage_forked.then_some(Totals::Forked { parent: None });
         let RunFlags { run_id, new_run, implementer, title, pull_request, usage_per_call, no_git, .. } = self.run;
         TickOptions {
             issue,
             gates: self.gate_flags.options(),
             audit,
-            policy: PolicyOptions { enable, max_iterations, gate_output_max_bytes, tdd },
+            policy: PolicyOptions { enable, budget, max_iterations, gate_output_max_bytes, tdd },
             run_id,
             new_run,
             implementer,
@@ -217,6 +220,15 @@ impl TickFlags {
 
 pub fn counting_number() -> RangedI64ValueParser {
     clap::value_parser!(i64).range(1..=MAX_NUMBER)
+}
+
+fn max_iterations(typed: &str) -> Result<i64, String> {
+    let number = typed.parse::<i64>().map_err(|cause| cause.to_string())?;
+    if policy::MAX_ITERATIONS.contains(&number) {
+        return Ok(number);
+    }
+    let advice = policy::advice_for_a_long_run(number).map(|advice| format!("; {advice}")).unwrap_or_default();
+    Err(format!("{number} is not in {:?}{advice}", policy::MAX_ITERATIONS))
 }
 
 pub fn positive_number(typed: &str) -> Result<f64, &'static str> {

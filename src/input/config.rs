@@ -112,11 +112,20 @@ impl Document {
         (self.warn)(&format!("{}: {problem}", self.name));
     }
 
-    fn integer(&self, pointer: &str, range: RangeInclusive<i64>, default: i64) -> Option<i64> {
-        let number = self.get(pointer)?.as_i64().filter(|number| range.contains(number));
+    /// `advise` may have more to say of a number that is out of range.
+    fn integer(
+        &self,
+        pointer: &str,
+        range: RangeInclusive<i64>,
+        default: i64,
+        advise: fn(i64) -> Option<String>,
+    ) -> Option<i64> {
+        let typed = self.get(pointer)?.as_i64();
+        let number = typed.filter(|number| range.contains(number));
         if number.is_none() {
             let upper = if *range.end() == i64::MAX { "up".to_owned() } else { format!("to {}", range.end()) };
-            self.complain(pointer, &format!("not an integer from {} {upper}; using {default}", range.start()));
+            let advice = typed.and_then(advise).map(|advice| format!("; {advice}")).unwrap_or_default();
+            self.complain(pointer, &format!("not an integer from {} {upper}; using {default}{advice}", range.start()));
         }
         number
     }
@@ -141,11 +150,17 @@ impl Document {
         let (budget, cap) = (policy::DEFAULT_MAX_ITERATIONS, policy::DEFAULT_GATE_OUTPUT_MAX_BYTES);
         Knobs {
             enabled: enabled != Some(&Value::Bool(false)),
-            max_iterations: self.integer("/knobs/loop/max_iterations", policy::MAX_ITERATIONS, budget),
+            max_iterations: self.integer(
+                "/knobs/loop/max_iterations",
+                policy::MAX_ITERATIONS,
+                budget,
+                policy::advice_for_a_long_run,
+            ),
             gate_output_max_bytes: self.integer(
                 "/knobs/loop/gate_output_max_bytes",
                 policy::GATE_OUTPUT_MAX_BYTES,
                 cap,
+                |_| None,
             ),
             tdd: false,
         }

@@ -7,7 +7,7 @@ use super::json::Streamed;
 use super::style::harmless;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::keel::LoopEntry;
-use crate::model::ledger::policy::{SOURCE_BUDGET_FLAG, SOURCE_LOOP_FLAG};
+use crate::model::ledger::policy::{MAX_ITERATIONS, SOURCE_BUDGET_FLAG, SOURCE_LOOP_FLAG};
 use crate::model::ledger::run::Run;
 use crate::model::text;
 
@@ -42,7 +42,12 @@ pub fn keel_args(run: &Run, ticks: Ticks, warn: &dyn Fn(&str)) -> Result<String>
     let mut args = Vec::new();
     match policy.source.as_str() {
         SOURCE_LOOP_FLAG => args.push("--loop".to_owned()),
-        SOURCE_BUDGET_FLAG => args.push(format!("--max-iterations {}", policy.max_iterations)),
+        SOURCE_BUDGET_FLAG if !MAX_ITERATIONS.contains(&policy.max_iterations) => {
+            let (budget, most) = (policy.max_iterations, MAX_ITERATIONS.end());
+            return Err(Error::input(format!("the run has a budget of {budget}, and keel takes at most {most}"))
+                .hint("`loopdb block` without --keel-args, `export` and `closure` give a run of any length"));
+        }
+        _ if policy.has_a_typed_budget() => args.push(format!("--max-iterations {}", policy.max_iterations)),
         _ => {}
     }
     args.extend(policy.is_tdd().then(|| "--tdd".to_owned()));

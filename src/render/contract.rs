@@ -23,7 +23,7 @@ pub fn contract() -> Value {
         "schema_version": answer::SCHEMA_VERSION,
         "statuses": [Status::Continue, Status::Done, Status::BudgetExhausted, Status::Unconfigured],
         "judged_phases": [Phase::Guard, Phase::Test],
-        "policy_source": "The first that applies of --max-iterations, --loop and knobs.loop, else off; frozen at a run's first tick.",
+        "policy_source": "The first that applies of --budget, --max-iterations, --loop and knobs.loop, else off; frozen at a run's first tick.",
         "judge": "The gates alone decide: the loop is done when no judged gate with on_fail block is red.",
         "deferred": "A gate that was not run, or is of another phase, is named, is never counted green and never holds the loop open.",
         "unconfigured": "A blocking gate that has no command blocks the issue at once, whatever budget is left.",
@@ -37,5 +37,6 @@ pub fn contract() -> Value {
         "brief_marker": brief::MARKER,
         "ledger_field": "run_context.implement_loop",
         "exit_codes": exit_codes.iter().map(|(code, meaning)| (code.to_string(), json!(meaning))).collect::<serde_json::Map<_, _>>(),
+        "budget_limit": policy::BUDGET.end(),
     })
 }

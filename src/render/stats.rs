@@ -33,10 +33,7 @@ pub fn text(screen: Screen, stats: &Stats) -> String {
         rows.iter().map(|row| vec![fit(&row.name, 200), row.iterations.to_string(), row.runs.to_string()]).collect()
     };
     let sections: [(&[&str], Vec<Vec<String>>); 5] = [
-        (
-            &["iteration", "runs that got there", "turned green", "green by then"],
-            stats.budget.iter().map(budget_row).collect(),
-        ),
+        (&["iteration", "runs that got there", "turned green", "green by then"], budget_rows(stats)),
         (&["gates that block most", "iterations", "runs"], frequent(&stats.blocking_gates)),
         (&["flaky gates", "iterations", "runs"], frequent(&stats.flaky_gates)),
         (&["flaky tests", "iterations", "runs"], frequent(&stats.flaky_tests)),
@@ -72,9 +69,15 @@ fn headlines(all: &Outcomes) -> Vec<Vec<String>> {
     lines.into_iter().map(|(name, value)| vec![name.to_owned(), value.unwrap_or("unknown".to_owned())]).collect()
 }
 
-fn budget_row(step: &BudgetStep) -> Vec<String> {
+fn budget_rows(stats: &Stats) -> Vec<Vec<String>> {
+    let single = stats.budget.iter().map(|step| budget_row(step.iteration.to_string(), step));
+    let beyond = stats.budget_beyond.iter().map(|step| budget_row(format!("{} or later", step.iteration), step));
+    single.chain(beyond).collect()
+}
+
+fn budget_row(iterations: String, step: &BudgetStep) -> Vec<String> {
     let turned = format!("{} ({})", step.turned.green, percent(step.turned.share));
-    vec![step.iteration.to_string(), step.turned.of.to_string(), turned, percent(step.cumulative_share)]
+    vec![iterations, step.turned.of.to_string(), turned, percent(step.cumulative_share)]
 }
 
 pub fn implementer_row(Implementer { implementer, outcomes }: &Implementer) -> Vec<String> {

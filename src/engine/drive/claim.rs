@@ -8,7 +8,7 @@ use crate::host::auto_commit::staging::CommitScope;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::commit_message::SubjectTemplate;
-use crate::model::ledger::policy::{Policy, SOURCE_BUDGET_FLAG};
+use crate::model::ledger::policy::Policy;
 use crate::store::Claim;
 
 /// The run is this loop's for as long as the claims live.
@@ -43,7 +43,7 @@ pub fn begin_the_run(context: &LoopContext) -> Result<()> {
     let LoopContext { workspace, options, config, target, gates, own_files, .. } = context;
     let attempt = context.attempt(TickKind::NextIteration);
     let policy = &|stored: Option<&Policy>| match stored {
-        Some(stored) if stored.source == SOURCE_BUDGET_FLAG => stored.amended(&attempt.policy),
+        Some(stored) if stored.has_a_typed_budget() => stored.amended(&attempt.policy),
         _ => Policy::resolve(&attempt.policy, &attempt.knobs),
     };
     let commit = |words: &str| {

@@ -8,11 +8,14 @@ use crate::model::error::{Error, Result};
 use crate::model::hash::Sha256;
 
 pub const DEFAULT_MAX_ITERATIONS: i64 = 3;
+/// keel's bound, which its flag and its knob keep.
 pub const MAX_ITERATIONS: RangeInclusive<i64> = 1..=10;
+pub const BUDGET: RangeInclusive<i64> = 1..=1000;
 pub const DEFAULT_GATE_OUTPUT_MAX_BYTES: i64 = 16384;
 pub const GATE_OUTPUT_MAX_BYTES: RangeInclusive<i64> = 256..=i64::MAX;
 
-pub const SOURCE_BUDGET_FLAG: &str = "flag:--max-iterations";
+pub const SOURCE_BUDGET_FLAG: &str = "flag:--budget";
+pub const SOURCE_MAX_ITERATIONS_FLAG: &str = "flag:--max-iterations";
 pub const SOURCE_LOOP_FLAG: &str = "flag:--loop";
 pub const SOURCE_KNOBS: &str = "knobs.loop";
 pub const SOURCE_OFF: &str = "off";
@@ -43,9 +46,17 @@ pub struct Knobs {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PolicyOptions {
     pub enable: bool,
+    pub budget: Option<i64>,
     pub max_iterations: Option<i64>,
     pub gate_output_max_bytes: Option<i64>,
     pub tdd: bool,
+}
+
+/// What to say of a number of iterations that is over keel's bound; none for any other.
+pub fn advice_for_a_long_run(iterations: i64) -> Option<String> {
+    let most = *BUDGET.end();
+    (iterations > *MAX_ITERATIONS.end())
+        .then(|| format!("for a longer run give --budget {}, which goes up to {most}", iterations.min(most)))
 }
 
 impl Knobs {
@@ -58,15 +69,17 @@ impl Knobs {
 impl Policy {
     pub fn resolve(flags: &PolicyOptions, knobs: &Knobs) -> Self {
         let source = match flags {
-            PolicyOptions { max_iterations: Some(_), .. } => SOURCE_BUDGET_FLAG,
+            PolicyOptions { budget: Some(_), .. } => SOURCE_BUDGET_FLAG,
+            PolicyOptions { max_iterations: Some(_), .. } => SOURCE_MAX_ITERATIONS_FLAG,
             PolicyOptions { enable: true, .. } => SOURCE_LOOP_FLAG,
             _ if knobs.enabled => SOURCE_KNOBS,
             _ => SOURCE_OFF,
         };
         let cap = flags.gate_output_max_bytes.or(knobs.gate_output_max_bytes);
+        let budget = flags.budget.or(flags.max_iterations).or(knobs.max_iterations);
         Self {
             enabled: source != SOURCE_OFF,
-            max_iterations: flags.max_iterations.or(knobs.max_iterations).unwrap_or(DEFAULT_MAX_ITERATIONS),
+            max_iterations: budget.unwrap_or(DEFAULT_MAX_ITERATIONS),
             gate_output_max_bytes: cap.unwrap_or(DEFAULT_GATE_OUTPUT_MAX_BYTES),
             source: source.to_owned(),
             wraps: if flags.tdd || knobs.tdd { WRAPS_TDD } else { WRAPS_DEFAULT }.to_owned(),
@@ -93,6 +106,11 @@ impl Policy {
         self.enabled.then_some(self.max_iterations)
     }
 
+    /// Whether a flag gave the number of iterations, and not the config.
+    pub fn has_a_typed_budget(&self) -> bool {
+        matches!(self.source.as_str(), SOURCE_BUDGET_FLAG | SOURCE_MAX_ITERATIONS_FLAG)
+    }
+
     pub fn is_tdd(&self) -> bool {
         self.wraps == WRAPS_TDD
     }
@@ -104,7 +122,9 @@ impl Policy {
     /// Refuses a later tick's flags where they contradict this frozen policy.
     pub fn check_flags(&self, flags: &PolicyOptions) -> Result<()> {
         let budget = self.budget().map_or("off".to_owned(), |budget| format!("a budget of {budget}"));
-        let (flag, frozen) = if let Some(asked) = flags.max_iterations.filter(|&n| Some(n) != self.budget()) {
+        let (flag, frozen) = if let Some(asked) = flags.budget.filter(|&n| Some(n) != self.budget()) {
+            (format!("--budget {asked}"), budget)
+        } else if let Some(asked) = flags.max_iterations.filter(|&n| Some(n) != self.budget()) {
             (format!("--max-iterations {asked}"), budget)
         } else if flags.enable && !self.enabled {
             ("--loop".to_owned(), budget)
@@ -124,6 +144,6 @@ impl Policy {
             return Ok(());
         }
         Err(Error::input("there is no brief under a policy that is off")
-            .hint("begin the run with --loop or --max-iterations N, or set knobs.loop in loop.json"))
+            .hint("begin the run with --loop, --max-iterations N or --budget N, or set knobs.loop in loop.json"))
     }
 }

@@ -49,6 +49,9 @@ pub struct Stats {
     pub flaky_gates: Vec<Frequent>,
     pub flaky_tests: Vec<Frequent>,
     pub implementers: Vec<Implementer>,
+    /// All the iterations after those of `budget`, as one step; none if no run came so far.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget_beyond: Option<BudgetStep>,
 }
 
 #[derive(Debug, Serialize)]
@@ -195,6 +198,14 @@ impl Sums {
         };
         MAX_ITERATIONS.map_while(step).collect()
     }
+
+    fn budget_beyond(&self) -> Option<BudgetStep> {
+        let iteration = MAX_ITERATIONS.end() + 1;
+        let green_from = |first: i64| self.green_at.range(first..).map(|(_, runs)| runs).sum();
+        let turned = Share::new(green_from(iteration), self.turned_at(iteration).of);
+        let cumulative_share = ratio(green_from(1), self.turned_at(1).of);
+        (turned.of > 0).then_some(BudgetStep { iteration, turned, cumulative_share })
+    }
 }
 
 impl Tally {
@@ -233,6 +244,7 @@ impl Tally {
             flaky_gates: Vec::new(),
             flaky_tests: Vec::new(),
             implementers,
+            budget_beyond: self.all.budget_beyond(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Recording a loop and reading it back.
 
 mod brief;
+mod budget;
 mod closure;
 mod config;
 mod export;
