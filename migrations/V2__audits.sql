@@ -2,6 +2,11 @@
 -- nullable and come last, and cascades and triggers keep the new tables right when it prunes or forgets.
 
 ALTER TABLE gates ADD COLUMN runner TEXT;         -- the test runner whose plain output gave the results
+ALTER TABLE git_facts ADD COLUMN patch_base TEXT;         -- the commit that the tick's patch applies to; null for a root commit
+ALTER TABLE git_facts ADD COLUMN patch_sha256 BLOB;       -- hash of its `patches` row; null if nothing changed
+ALTER TABLE git_facts ADD COLUMN change_id INTEGER;       -- identifies the change for `why`; 0 for none, null with no patch
+ALTER TABLE git_facts ADD COLUMN run_change_id INTEGER;   -- the same, together with the run's earlier changes
+ALTER TABLE git_facts ADD COLUMN issue_change_id INTEGER; -- the same, together with those of the runs that it goes on from
 ALTER TABLE test_marks ADD COLUMN suite TEXT;     -- tells two tests of one name apart
 ALTER TABLE test_marks ADD COLUMN variant TEXT;   -- tells apart names that were the same once redacted or cut
 ALTER TABLE test_results ADD COLUMN suite TEXT;   -- tells two tests of one name apart
@@ -23,6 +28,19 @@ WITH sizes AS MATERIALIZED (
 )
 UPDATE ticks SET overhead_bytes = CAST(sizes.bytes * (for_each_byte - 1) AS INTEGER)
 FROM sizes, pages WHERE ticks.id = sizes.id AND sizes.bytes > 4096 AND for_each_byte > 1;
+
+-- `why` looks a commit up by these. The index of trees serves a run's own look-ups as before.
+DROP INDEX git_facts_by_tree;
+CREATE INDEX git_facts_by_tree ON git_facts (substr(tree, 1, 10), run, clean_iteration);
+CREATE INDEX git_facts_by_change ON git_facts (change_id) WHERE change_id <> 0;
+CREATE INDEX git_facts_by_run_change ON git_facts (run_change_id) WHERE run_change_id <> 0;
+CREATE INDEX git_facts_by_issue_change ON git_facts (issue_change_id) WHERE issue_change_id <> 0;
+
+-- Evidence: the patch of a tick's changes.
+CREATE TABLE patches (
+    tick_id INTEGER PRIMARY KEY REFERENCES ticks ON DELETE CASCADE, -- its tick
+    text    TEXT NOT NULL -- redacted, at most 1 MiB; a byte that is not UTF-8 is the character U+10FF00 plus that byte
+) STRICT;
 
 -- Where a run's work began, and what its gates said there. The run's head or one of its ticks holds the hash.
 CREATE TABLE starts (
@@ -50,6 +68,7 @@ CREATE TABLE start_output (
 CREATE TRIGGER tick_pruned AFTER UPDATE OF evidence ON ticks WHEN new.evidence = 'pruned' BEGIN
     UPDATE starts SET evidence_bytes = NULL
     WHERE run = new.run AND position IN (new.position, CASE new.position WHEN 1 THEN 0 END);
+    DELETE FROM patches WHERE tick_id = new.id;
     UPDATE ticks SET overhead_bytes = NULL WHERE id = new.id AND overhead_bytes IS NOT NULL;
 END;
 CREATE TRIGGER start_pruned AFTER UPDATE OF evidence_bytes ON starts

@@ -210,6 +210,7 @@ fn observation(tick: i64, run: i64, green: bool) -> Observation {
             branch: Some(format!("issue-{run}")),
             dirty: Some(false),
             files: Some(vec![file(format!("src/parser/form_{}.rs", run % 300)), file("tests/parser.rs".to_owned())]),
+            patch: None,
         }),
         worktree: Default::default(),
         gates: GATES.map(gate).into(),

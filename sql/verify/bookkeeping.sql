@@ -4,6 +4,7 @@ WITH wrong (tick_id) AS (
     UNION SELECT t.id FROM usage u JOIN ticks t ON t.id = u.tick_id WHERE u.issue_id <> t.issue_id
     UNION SELECT t.id FROM git_facts g JOIN ticks t ON t.id = g.tick_id
           WHERE g.run <> t.run OR g.clean_iteration <> (t.iteration IS NOT NULL AND g.dirty IS 0)
+             OR g.change_id IS NULL AND coalesce(g.patch_base, g.patch_sha256, g.run_change_id, g.issue_change_id) IS NOT NULL
     UNION SELECT t.id FROM files f JOIN output_folders o ON o.id = f.folder_id JOIN ticks t ON t.id = f.tick_id
           WHERE f.kept AND o.issue_id <> t.issue_id
 
@@ -25,12 +26,13 @@ WITH wrong (tick_id) AS (
           WHERE NOT EXISTS (SELECT 1 FROM git_facts WHERE tick_id = c.tick_id AND files_known)
     UNION SELECT t.id
           FROM (SELECT tick_id FROM gate_output UNION SELECT tick_id FROM test_results
-                UNION SELECT tick_id FROM files WHERE kept) e
+                UNION SELECT tick_id FROM patches UNION SELECT tick_id FROM files WHERE kept) e
           JOIN ticks t ON t.id = e.tick_id WHERE t.evidence = 'pruned'
 
     UNION SELECT id FROM ticks t WHERE evidence_bytes <> CASE WHEN evidence = 'pruned' THEN 0 ELSE
           (SELECT total(length(CAST(text AS BLOB))) FROM gate_output WHERE tick_id = t.id)
           + (SELECT total(length(CAST(name || coalesce(message, '') AS BLOB))) FROM test_results WHERE tick_id = t.id)
+          + (SELECT total(octet_length(text)) FROM patches WHERE tick_id = t.id)
           + (SELECT total(bytes) FROM files WHERE tick_id = t.id AND kept) END
 )
 SELECT r.issue_id, t.tick FROM wrong CROSS JOIN ticks t ON t.id = tick_id JOIN runs r ON r.id = t.run

@@ -1,15 +1,33 @@
-//! A commit's header, and the files that differ between two commits, whatever the user's settings.
+//! A commit's header, and what differs between two commits, whatever the user's settings.
+
+use std::io::{self, BufRead, BufReader};
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use tempfile::TempDir;
 
 use super::git::{Git, GitFailure, NO_FILE, RunningGit, is_object_id};
 use super::repository::Repository;
 use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts};
+use crate::model::patch::capture::{CapturedPatch, PatchCapture};
 use crate::model::time;
 use crate::model::warnings::Warn;
 
 const DIFF: [&str; 7] =
     ["diff-tree", "-r", "-z", "--raw", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
 /// These need the files' content. The limit on candidates for a move is git's default.
-const WITH_CONTENT: [&str; 3] = ["--numstat", "-M", "-l1000"];
+const WITH_CONTENT: [&str; 8] = [
+    "--numstat",
+    "-M",
+    "-l1000",
+    "--patch",
+    "--full-index",
+    "--no-color",
+    "--diff-algorithm=myers",
+    "--indent-heuristic",
+];
+/// No option stands for these.
+const PATCH_SETTINGS: [&str; 2] = ["core.quotePath=false", "diff.suppressBlankEmpty=false"];
 const WITHOUT_CONTENT: &str = "-M100%";
 const HEADER: [&str; 2] = ["--encoding=UTF-8", "--format=%H%x00%T%x00%P%x00%an <%ae>%x00%ct%x00%s"];
 const HEADER_FIELDS: usize = 6;
@@ -22,6 +40,16 @@ pub struct PendingDiff<'a> {
     /// What to compare, and how to show it.
     subject: Vec<String>,
     running: RunningGit,
+    /// The call reads it until it ends.
+    _plain_folder: Option<TempDir>,
+}
+
+/// What differs between two commits.
+#[derive(Clone, Default)]
+pub struct Changes {
+    pub files: Vec<ChangedFile>,
+    /// None if git knows only the files' names.
+    pub patch: Option<CapturedPatch>,
 }
 
 impl<'a> PendingDiff<'a> {
@@ -30,41 +58,53 @@ impl<'a> PendingDiff<'a> {
         Self::start(repository, &[&["--root", "--always"], &HEADER[..], &[commit]].concat())
     }
 
-    /// For [`Self::files`].
+    /// For [`Self::changes`].
     pub fn between(repository: &'a Repository, base: &str, commit: &str) -> Self {
         Self::start(repository, &[base, commit])
     }
 
     fn start(repository: &'a Repository, subject: &[&str]) -> Self {
-        let git = without_attributes(repository).fetching().sparing_huge_files();
+        let mut git = without_attributes(repository).fetching().sparing_huge_files().with("GIT_DIFF_OPTS", "-u3");
+        git = PATCH_SETTINGS.into_iter().fold(git, Git::configured);
+        let plain_folder = without_local_attributes(&repository.common_dir);
+        if let Some(folder) = &plain_folder {
+            git = git.with("GIT_COMMON_DIR", folder.path());
+        }
         let running = git.start(&[&DIFF[..], &WITH_CONTENT, subject, &["--"]].concat());
-        Self { repository, subject: subject.iter().map(|&word| word.to_owned()).collect(), running }
+        Self {
+            repository,
+            subject: subject.iter().map(|&word| word.to_owned()).collect(),
+            running,
+            _plain_folder: plain_folder,
+        }
     }
 
-    /// The commit's id and facts, with the files changed since its parent if it has only one.
-    pub fn commit(self, warn: &Warn) -> Result<(String, GitFacts), GitFailure> {
+    /// The commit's id and facts, and what changed since its parent if it has only one.
+    pub fn commit(self, warn: &Warn) -> Result<(String, GitFacts, Option<Changes>), GitFailure> {
         let (git, commit) = (&self.repository.git, self.subject.last().cloned().unwrap_or_default());
-        let described = match self.finish(warn) {
-            Ok(output) => read_commit(&output),
+        let described = match self.finish(HEADER_FIELDS, warn) {
+            Ok((listing, patch)) => read_commit(&listing)
+                .map(|(commit, facts, files)| (commit, facts, files.map(|files| Changes { files, patch }))),
             Err(failure) if git.is_partial_clone() => {
                 let header = git.text(&[&["rev-list", "--max-count=1"], &HEADER[..], &[&commit, "--"]].concat())?;
                 warn(&format!("git cannot tell what the commit changed: {}", failure.message));
                 let described = header.split_once('\n').and_then(|(_, header)| read_commit(header.as_bytes()));
-                described.map(|(commit, facts)| (commit, GitFacts { files: None, ..facts }))
+                described.map(|(commit, facts, _)| (commit, facts, None))
             }
             Err(failure) => return Err(failure),
         };
         described.ok_or_else(not_understood)
     }
 
-    pub fn files(self, warn: &Warn) -> Result<Vec<ChangedFile>, GitFailure> {
-        changed_files(self.finish(warn)?.split(|&byte| byte == 0)).ok_or_else(not_understood)
+    pub fn changes(self, warn: &Warn) -> Result<Changes, GitFailure> {
+        let (listing, patch) = self.finish(0, warn)?;
+        Ok(Changes { files: changed_files(listing.split(|&byte| byte == 0)).ok_or_else(not_understood)?, patch })
     }
 
     /// A partial clone that cannot reach its remote may still know the files' names.
-    fn finish(self, warn: &Warn) -> Result<Vec<u8>, GitFailure> {
+    fn finish(self, header_fields: usize, warn: &Warn) -> Result<(Vec<u8>, Option<CapturedPatch>), GitFailure> {
         let git = &self.repository.git;
-        self.running.finish().or_else(|failure| {
+        read_to_the_end(self.running, header_fields).map(|(listing, patch)| (listing, Some(patch))).or_else(|failure| {
             if !git.is_partial_clone() {
                 return Err(failure);
             }
@@ -73,9 +113,45 @@ impl<'a> PendingDiff<'a> {
             if names.is_ok() {
                 warn(&format!("git cannot count the changed lines: {}", failure.message));
             }
-            names.map_err(|_| failure)
+            names.map(|listing| (listing, None)).map_err(|_| failure)
         })
     }
+}
+
+/// The listing, and the patch that follows it, which may be of any size.
+fn read_to_the_end(mut running: RunningGit, header_fields: usize) -> Result<(Vec<u8>, CapturedPatch), GitFailure> {
+    let stdout = if let RunningGit::Started(Ok(child)) = &mut running { child.stdout.take() } else { None };
+    std::thread::scope(|scope| {
+        // git would stall if nobody read its stderr meanwhile.
+        let ended = scope.spawn(|| running.finish());
+        let read = stdout.map(|stdout| read_output(BufReader::with_capacity(1 << 16, stdout), header_fields));
+        ended.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok(read.ok_or_else(not_understood)??)
+    })
+}
+
+/// After the header, an empty field ends the listing.
+fn read_output(mut output: impl BufRead, header_fields: usize) -> io::Result<(Vec<u8>, CapturedPatch)> {
+    let (mut listing, mut line, mut capture) = (Vec::new(), Vec::new(), PatchCapture::default());
+    for _ in 0..header_fields {
+        output.read_until(0, &mut listing)?;
+    }
+    while output.read_until(0, &mut listing)? > 1 {}
+    while output.read_until(b'\n', &mut line)? > 0 {
+        capture.push(&line);
+        line.clear();
+    }
+    Ok((listing, capture.finish()))
+}
+
+/// Nothing turns off `info/attributes`. Where there is one, git is given links to all else in its folder.
+fn without_local_attributes(common_dir: &Path) -> Option<TempDir> {
+    common_dir.join("info/attributes").metadata().ok().filter(|file| file.len() > 0)?;
+    let folder = tempfile::tempdir().ok()?;
+    for entry in common_dir.read_dir().ok()?.flatten().filter(|entry| entry.file_name() != "info") {
+        symlink(entry.path(), folder.path().join(entry.file_name())).ok()?;
+    }
+    Some(folder)
 }
 
 /// The `diff` attribute can make git count the lines of a huge file, or of no file.
@@ -92,14 +168,14 @@ fn not_understood() -> GitFailure {
     GitFailure { code: None, message: "git's answer was not understood".to_owned() }
 }
 
-fn read_commit(output: &[u8]) -> Option<(String, GitFacts)> {
+fn read_commit(output: &[u8]) -> Option<(String, GitFacts, Option<Vec<ChangedFile>>)> {
     let mut fields = output.split(|&byte| byte == 0);
     let header: Vec<String> = fields.by_ref().take(HEADER_FIELDS).map(|f| String::from_utf8_lossy(f).into()).collect();
     let [commit, tree, parents, author, seconds, subject] = <[String; HEADER_FIELDS]>::try_from(header).ok()?;
     let committed_at = seconds.parse().ok().and_then(|seconds| time::Time::from_timestamp(seconds, 0)).map(time::stamp);
-    let files = changed_files(fields);
-    let facts = GitFacts { tree, parents, subject, author, committed_at, branch: None, dirty: None, files };
-    (is_object_id(&commit) && is_object_id(&facts.tree)).then_some((commit, facts))
+    let facts =
+        GitFacts { tree, parents, subject, author, committed_at, branch: None, dirty: None, files: None, patch: None };
+    (is_object_id(&commit) && is_object_id(&facts.tree)).then_some((commit, facts, changed_files(fields)))
 }
 
 /// Reads `--raw --numstat -z`: the changes first, then any line counts in the same order.

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 
 use super::ancestry;
 use super::git::{GitFailure, is_object_id};
-use super::git_diff::PendingDiff;
+use super::git_diff::{Changes, PendingDiff};
 use super::repository::Repository;
 use super::survey::{PendingSurvey, WorktreeSurvey};
 use crate::model::error::{Error, Result};
 use crate::model::ledger::tick::{ChangedFile, GitFacts};
+use crate::model::patch::capture::CapturedPatch;
 use crate::model::text;
 use crate::model::warnings::Warn;
 
@@ -25,13 +26,15 @@ pub struct PendingInspection<'a> {
 pub struct InspectedCommit<'a> {
     pub repository: &'a Repository,
     pub commit: String,
-    /// With the files changed since the first parent.
-    facts: GitFacts,
+    /// Without its files and patch.
+    pub facts: GitFacts,
+    /// Since the first parent.
+    own_changes: Option<Changes>,
     /// None in a bare repository.
     pub survey: Option<Result<WorktreeSurvey, GitFailure>>,
     /// Answers about other commits, kept so that they can be fetched before the store is locked.
     ancestry: RefCell<HashMap<String, Option<bool>>>,
-    diffs: RefCell<HashMap<String, Option<Vec<ChangedFile>>>>,
+    diffs: RefCell<HashMap<String, Option<Changes>>>,
     warn: Warn,
 }
 
@@ -46,16 +49,17 @@ impl<'a> InspectedCommit<'a> {
         Ok(PendingInspection { repository, named: revision.is_some(), commit, survey })
     }
 
-    /// The facts, with the files changed since `previous`, or with none since the commit's first parent.
-    pub fn facts(&self, previous: Option<&str>) -> GitFacts {
+    /// What changed since `base`, which is none only for a root commit. None if git cannot tell.
+    pub fn changes(&self, base: Option<&str>) -> Option<Changes> {
         let first_parent = self.parents().next();
-        let files = match previous.or(first_parent) {
-            Some(base) if base == self.commit => Some(Vec::new()),
+        match base {
+            Some(base) if base == self.commit => {
+                Some(Changes { files: Vec::new(), patch: Some(CapturedPatch::default()) })
+            }
             // git shows no changes for a merge unless it is told against which parent.
-            Some(base) if Some(base) != first_parent || self.parents().count() > 1 => self.files_since(base),
-            _ => self.facts.files.clone(),
-        };
-        GitFacts { files, ..self.facts.clone() }
+            Some(base) if Some(base) != first_parent || self.parents().count() > 1 => self.changes_since(base),
+            _ => self.own_changes.clone(),
+        }
     }
 
     /// Whether the commit is `other` or descends from it; none if git cannot tell.
@@ -68,7 +72,7 @@ impl<'a> InspectedCommit<'a> {
         })
     }
 
-    fn parents(&self) -> impl Iterator<Item = &str> {
+    pub fn parents(&self) -> impl Iterator<Item = &str> {
         self.facts.parents.split_whitespace()
     }
 
@@ -94,12 +98,16 @@ impl<'a> InspectedCommit<'a> {
 
     /// None if git cannot tell.
     pub fn files_since(&self, base: &str) -> Option<Vec<ChangedFile>> {
+        Some(self.changes_since(base)?.files)
+    }
+
+    fn changes_since(&self, base: &str) -> Option<Changes> {
         let ask = || {
             if !is_object_id(base) {
                 return None;
             }
-            match PendingDiff::between(self.repository, base, &self.commit).files(&self.warn) {
-                Ok(files) => Some(files),
+            match PendingDiff::between(self.repository, base, &self.commit).changes(&self.warn) {
+                Ok(changes) => Some(changes),
                 Err(failure) => self.unknown(&format!("what changed since {}", text::short_commit(base)), &failure),
             }
         };
@@ -117,7 +125,7 @@ impl<'a> PendingInspection<'a> {
     pub fn finish(self, has_own_gates: bool, warn: &Warn) -> Result<Option<InspectedCommit<'a>>> {
         let (repository, git) = (self.repository, &self.repository.git);
         let survey = self.survey.map(|survey| survey.finish(has_own_gates));
-        let (commit, mut facts) = match self.commit.commit(warn) {
+        let (commit, mut facts, mut own_changes) = match self.commit.commit(warn) {
             Ok(described) => described,
             Err(failure) if self.named => return Err(Error::input(format!("--commit: {}", failure.message))),
             Err(failure) => {
@@ -142,9 +150,18 @@ impl<'a> PendingInspection<'a> {
             let object = git.text(&["cat-file", "commit", &commit]).unwrap_or_default();
             let headers = object.lines().take_while(|line| !line.is_empty());
             facts.parents = headers.filter_map(|line| line.strip_prefix("parent ")).collect::<Vec<_>>().join(" ");
-            facts.files = facts.files.filter(|_| facts.parents.is_empty() && !object.is_empty());
+            own_changes = own_changes.filter(|_| facts.parents.is_empty() && !object.is_empty());
         }
         let (ancestry, diffs) = Default::default();
-        Ok(Some(InspectedCommit { repository, commit, facts, survey, ancestry, diffs, warn: warn.clone() }))
+        Ok(Some(InspectedCommit {
+            repository,
+            commit,
+            facts,
+            own_changes,
+            survey,
+            ancestry,
+            diffs,
+            warn: warn.clone(),
+        }))
     }
 }

@@ -7,7 +7,7 @@ pub mod clock;
 pub mod filter_watch;
 pub mod git;
 pub mod git_config;
-mod git_diff;
+pub mod git_diff;
 pub mod git_facts;
 pub mod git_status;
 pub mod git_tree;

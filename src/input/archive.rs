@@ -5,7 +5,7 @@ use crate::model::audit::start_record::StartOutputHasher;
 use crate::model::error::{Error, Result};
 use crate::model::formats::archive::{self, ArchivedStart, Entry, READABLE_FORMATS};
 use crate::model::formats::digest;
-use crate::model::gates::evidence::{EvidenceCheck, EvidenceRow};
+use crate::model::gates::evidence::EvidenceCheck;
 use crate::model::hash::Sha256;
 use crate::model::ledger::chain;
 use crate::model::ledger::copies::{EvidenceOwner, EvidenceSlot};
@@ -73,8 +73,8 @@ struct RunBeingChecked {
     evidence: Option<EvidenceCheck>,
     /// The hash that the output of the start above should have, and its hash so far.
     start_output: Option<(Option<Sha256>, StartOutputHasher)>,
-    /// The kind and gate of the last evidence row. A tick's output comes before its tests, each gate by gate.
-    last_row: (bool, usize),
+    /// The list that the last evidence row belongs to.
+    last_row: (u8, usize),
     /// Whether some tick's evidence was wrong. That holds against the run even once its line has been skipped.
     is_damaged: bool,
 }
@@ -150,7 +150,7 @@ impl ArchiveCheck {
             }
             Entry::Evidence(row) => {
                 let open = self.run.as_mut().ok_or_else(outside_a_run)?;
-                let place = (matches!(row, EvidenceRow::Test { .. }), row.gate());
+                let place = row.list();
                 require(std::mem::replace(&mut open.last_row, place) <= place, "its evidence is out of order")?;
                 open.evidence.as_mut().ok_or_else(|| Error::input("it belongs to no tick"))?.add(row);
             }
@@ -197,7 +197,7 @@ fn check_start(
 impl RunBeingChecked {
     /// `ticks` and `digest` are what the run must come to.
     fn new(run: Run, ticks: i64, digest: Sha256) -> Self {
-        Self { run, ticks, digest, evidence: None, start_output: None, last_row: (false, 0), is_damaged: false }
+        Self { run, ticks, digest, evidence: None, start_output: None, last_row: (0, 0), is_damaged: false }
     }
 
     fn add_tick(&mut self, tick: &Tick, evidence_kept: bool, start: Option<&ArchivedStart>) -> Result<()> {
@@ -214,8 +214,8 @@ impl RunBeingChecked {
     }
 
     fn expect_evidence(&mut self, tick: &Tick, is_kept: bool) {
-        self.evidence = Some(EvidenceCheck::new(&tick.gates, is_kept));
-        self.last_row = (false, 0);
+        self.evidence = Some(EvidenceCheck::new(&tick.gates, tick.patch(), is_kept));
+        self.last_row = (0, 0);
     }
 
     fn close_tick(&mut self) -> Result<()> {

@@ -13,6 +13,7 @@ pub mod keel_ledger;
 pub mod lines;
 pub mod lint_findings;
 mod misspellings;
+pub mod patch_secrets;
 pub mod redact;
 pub mod remote_files;
 pub mod report;

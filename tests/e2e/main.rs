@@ -4,6 +4,7 @@ mod support;
 
 mod audit;
 mod core;
+mod diffs;
 mod exchange;
 mod gates;
 mod queries;

@@ -50,7 +50,7 @@ cd ..
 
 sh recompute.sh archive.jsonl >checked || fail "$(cat checked)"
 same "ticks recomputed" "$(grep -c '^ok: tick' checked)" "$(loopdb -C work verify --json | jq .ticks)"
-same "evidence hashes recomputed" "$(grep -c '^ok: evidence' checked)" 8
+same "evidence hashes recomputed" "$(grep -c '^ok: evidence' checked)" $((8 + $(grep -c '^{"evidence":{"patch"' archive.jsonl)))
 same "starts recomputed" "$(grep -c '^ok: start' checked)" 1
 same "keel records recomputed" "$(grep -c '^ok: record' checked)" 1
 same "the closure's digest is among them" \
@@ -66,3 +66,5 @@ edited tick 's/"subject":"Move"/"subject":"Moved"/'
 edited tick 's/"run_id":"first"/"run_id":"other"/'
 edited tick 's/"complete":true/"complete":false/'
 edited evidence 's/"text":"two"/"text":"three"/'
+edited evidence 's/rename to moved/rename to other/'
+edited tick 's/"run_change":null/"run_change":"0000000000000001"/'

@@ -32,7 +32,7 @@ use crate::store::staging::StagedFile;
 
 pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed, examined: Examined) -> Result<Answer> {
     let TickRequest { workspace, redactor, .. } = *request;
-    let Observed { mut observation, mut files, origin } = observed;
+    let Observed { mut observation, mut files, mut patch, origin } = observed;
     workspace.cancellation.check()?;
     let store = prepared.store.map_or_else(|| workspace.store_for_writing(), Ok)?;
     let writer = store.lock()?;
@@ -47,7 +47,7 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed, exa
         }
     };
     if state.last_commit() != prepared.state.last_commit() {
-        observation.git = prepared.commit.facts(request, state.run(), prepared.start.as_ref());
+        (observation.git, patch) = prepared.commit.facts(request, state.run(), prepared.start.as_ref()).unzip();
     }
 
     let now = clock::now()?;
@@ -66,6 +66,12 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed, exa
             ..state.head_of_a_new_run(request.target, admission.policy.clone(), now, order, origin)?
         }),
     };
+    if let (Some(commit), Some(facts)) =
+        (&observation.commit, observation.git.as_mut().and_then(|git| git.patch.as_mut()))
+        && let Some(earlier) = writer.earlier_patch(&run)?
+    {
+        facts.go_on_from(&earlier, commit);
+    }
     let mut past = past(&writer, &state, &run, &observation)?;
     let run_so_far = respell::runs(&run, &mut past.unfinished_runs, &observation.gates, redactor);
     let descends = |other: &str| prepared.commit.descends_from(other);
@@ -101,7 +107,7 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed, exa
         tick: &tick,
         number,
         previous_iteration,
-        evidence: &evidence_rows(observation.gates),
+        evidence: &evidence_rows(observation.gates, patch),
         files: &mut files,
         runner_folder: runner_tick.map(|runner| runner.folder.as_path()),
         start: new_start.as_ref().map(|(record, output)| (record, *output)),
@@ -157,12 +163,13 @@ fn name_files(files: &mut [StagedFile], redactor: &Redactor) {
     }
 }
 
-fn evidence_rows(gates: Vec<GateRun>) -> Vec<EvidenceRow> {
+fn evidence_rows(gates: Vec<GateRun>, patch: Option<String>) -> Vec<EvidenceRow> {
     let (mut output, mut tests) = (Vec::new(), Vec::new());
     for (gate, run) in gates.into_iter().enumerate() {
         output.extend(run.output.into_iter().map(|text| EvidenceRow::Output { gate, text }));
         tests.extend(run.tests.into_iter().map(|case| EvidenceRow::Test { gate, case }));
     }
     output.append(&mut tests);
+    output.extend(patch.filter(|text| !text.is_empty()).map(|text| EvidenceRow::Patch { text }));
     output
 }

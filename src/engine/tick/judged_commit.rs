@@ -3,10 +3,15 @@
 use super::request::{TickRequest, clean_name};
 use crate::engine::start::find::RunStart;
 use crate::host::git::is_object_id;
+use crate::host::git_diff::Changes;
 use crate::host::git_facts::{InspectedCommit, PendingInspection};
+use crate::input::patch_secrets;
+use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
+use crate::model::hash::Sha256;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::GitFacts;
+use crate::model::patch::facts::PatchFacts;
 
 pub enum JudgedCommit<'a> {
     Inspected(Box<InspectedCommit<'a>>),
@@ -60,8 +65,13 @@ impl<'a> JudgedCommit<'a> {
         self.inspected()?.descends_from(other)
     }
 
-    /// With the files that changed since `run`'s last commit, or else since it began.
-    pub fn facts(&self, request: &TickRequest, run: Option<&Run>, start: Option<&RunStart>) -> Option<GitFacts> {
+    /// With what changed since `run`'s last commit, or else since it began, and the text of that patch.
+    pub fn facts(
+        &self,
+        request: &TickRequest,
+        run: Option<&Run>,
+        start: Option<&RunStart>,
+    ) -> Option<(GitFacts, String)> {
         let (inspected, redactor) = (self.inspected()?, request.redactor);
         let previous = run.and_then(|run| run.summary.last_commit.as_deref());
         if let Some(previous) = previous {
@@ -69,13 +79,23 @@ impl<'a> JudgedCommit<'a> {
             inspected.descends_from(previous);
         }
         let began_at = start.and_then(|found| found.start.run_began_at.as_deref()).or(request.began_at);
-        let mut facts = inspected.facts(previous.or(began_at));
+        let base = previous.or(began_at).or(inspected.parents().next());
+        let (mut facts, mut text) = (inspected.facts.clone(), String::new());
+        if let Some(Changes { files, patch }) = inspected.changes(base) {
+            facts.files = Some(files);
+            if let Some(patch) = patch {
+                let (base, change) = (base.map(CommitId::new), patch.change);
+                text = patch_secrets::clean(patch, redactor);
+                let sha256 = (!text.is_empty()).then(|| Sha256::of(&text));
+                facts.patch = Some(PatchFacts { base, sha256, change, run_change: None, issue_change: None });
+            }
+        }
         for name in [&mut facts.subject, &mut facts.author].into_iter().chain(&mut facts.branch) {
             *name = clean_name(redactor, name);
         }
         for file in facts.files.iter_mut().flatten() {
             [&mut file.path].into_iter().chain(&mut file.source).for_each(|path| *path = redactor.clean(path));
         }
-        Some(facts)
+        Some((facts, text))
     }
 }

@@ -16,6 +16,8 @@ use crate::store::staging::StagedFile;
 pub struct Observed {
     pub observation: Observation,
     pub files: Vec<StagedFile>,
+    /// Redacted. Empty if nothing changed.
+    pub patch: Option<String>,
     /// The origin's host and path, if the tick begins a run.
     pub origin: Option<String>,
 }
@@ -24,7 +26,8 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
     let TickRequest { workspace, redactor, .. } = *request;
     let (commit, run) = (&prepared.commit, prepared.state.run());
     let origin = if run.is_none() { workspace.origin_for(request.options, redactor) } else { None };
-    let (git, mut watch) = (commit.facts(request, run, prepared.start.as_ref()), WorktreeWatch::begin(request, commit));
+    let (git, patch) = commit.facts(request, run, prepared.start.as_ref()).unzip();
+    let mut watch = WorktreeWatch::begin(request, commit);
     let runner = GateRunner {
         workspace,
         redactor,
@@ -50,7 +53,7 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
         usage: request.usage.clone().map(|usage| usage.counted_as(request.options.usage_totals.clone())),
         labels,
     };
-    Ok(Observed { observation, files, origin })
+    Ok(Observed { observation, files, patch, origin })
 }
 
 /// Holds a green to its start. A baseline that has to be taken for that is added to the start in `prepared`.

@@ -6,6 +6,7 @@ use crate::model::gates::gate::Gate;
 use crate::model::gates::row_hasher::RowHasher;
 use crate::model::gates::test_case::TestCase;
 use crate::model::hash::Sha256;
+use crate::model::patch::facts::PatchFacts;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
@@ -32,19 +33,23 @@ impl EvidenceState {
 pub enum EvidenceRow {
     Output { gate: usize, text: String },
     Test { gate: usize, case: TestCase },
+    Patch { text: String },
 }
 
 impl EvidenceRow {
-    pub fn gate(&self) -> usize {
+    /// Its kind and gate. A tick's output comes first and then its tests, each gate by gate, and last its patch.
+    pub fn list(&self) -> (u8, usize) {
         match self {
-            Self::Output { gate, .. } | Self::Test { gate, .. } => *gate,
+            Self::Output { gate, .. } => (0, *gate),
+            Self::Test { gate, .. } => (1, *gate),
+            Self::Patch { .. } => (2, 0),
         }
     }
 
     /// What the row counts for against `outputs.max_bytes`.
     pub fn bytes(&self) -> i64 {
         match self {
-            Self::Output { text, .. } => text.len() as i64,
+            Self::Output { text, .. } | Self::Patch { text } => text.len() as i64,
             Self::Test { case, .. } => (case.name.len() + case.message.as_ref().map_or(0, String::len)) as i64,
         }
     }
@@ -57,9 +62,12 @@ pub struct GateEvidence {
     pub failed_tests: Vec<TestCase>,
 }
 
-/// Checks a tick's evidence rows against the hashes that its gates hold.
+/// Checks a tick's evidence rows against the hashes that it holds.
 pub struct EvidenceCheck {
     gates: Vec<GateCheck>,
+    /// The hash of the patch, until that has come.
+    awaited_patch: Option<Sha256>,
+    wrong_patch: bool,
     stray_row: bool,
 }
 
@@ -71,18 +79,24 @@ struct GateCheck {
 }
 
 impl EvidenceCheck {
-    pub fn new(gates: &[Gate], kept: bool) -> Self {
+    pub fn new(gates: &[Gate], patch: Option<&PatchFacts>, kept: bool) -> Self {
         let check = |gate: &Gate| GateCheck {
             id: gate.id.clone(),
             expected: (gate.output_sha256, gate.tests_sha256),
             output: RowHasher::default(),
             tests: RowHasher::default(),
         };
-        Self { gates: gates.iter().filter(|_| kept).map(check).collect(), stray_row: false }
+        Self {
+            gates: gates.iter().filter(|_| kept).map(check).collect(),
+            awaited_patch: patch.and_then(|patch| patch.sha256).filter(|_| kept),
+            wrong_patch: false,
+            stray_row: false,
+        }
     }
 
     pub fn add(&mut self, row: &EvidenceRow) {
-        match (self.gates.get_mut(row.gate()), row) {
+        match (self.gates.get_mut(row.list().1), row) {
+            (_, EvidenceRow::Patch { text }) => self.wrong_patch |= self.awaited_patch.take() != Some(Sha256::of(text)),
             (Some(gate), EvidenceRow::Output { text, .. }) => gate.output.add_output(text),
             (Some(gate), EvidenceRow::Test { case, .. }) => gate.tests.add_test(case),
             (None, _) => self.stray_row = true,
@@ -92,6 +106,9 @@ impl EvidenceCheck {
     pub fn problem(self) -> Option<String> {
         if self.stray_row {
             return Some("it has evidence rows that it should not have".to_owned());
+        }
+        if self.wrong_patch || self.awaited_patch.is_some() {
+            return Some("its patch does not match its hash".to_owned());
         }
         self.gates.into_iter().find_map(|gate| {
             if gate.output.finish() != gate.expected.0 {

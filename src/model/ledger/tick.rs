@@ -13,6 +13,7 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::decision::{Decision, Status};
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::usage::Usage;
+use crate::model::patch::facts::PatchFacts;
 use crate::model::row_id::RowId;
 use crate::model::signals::Signal;
 use crate::model::words::OtherWord;
@@ -109,6 +110,8 @@ pub struct GitFacts {
     pub branch: Option<String>,
     pub dirty: Option<bool>,
     pub files: Option<Vec<ChangedFile>>,
+    /// None where git could not show the changes, and in the ticks of release 1.0.
+    pub patch: Option<PatchFacts>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -167,6 +170,10 @@ impl Tick {
 
     pub fn tree(&self) -> Option<&str> {
         self.git.as_ref().map(|git| git.tree.as_str())
+    }
+
+    pub fn patch(&self) -> Option<&PatchFacts> {
+        self.git.as_ref()?.patch.as_ref()
     }
 
     pub fn is_clean_iteration(&self) -> bool {

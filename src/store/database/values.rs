@@ -11,6 +11,7 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Absence;
 use crate::model::ledger::tick::{FileChange, Origin};
+use crate::model::patch::change_id::ChangeId;
 use crate::model::row_id::RowId;
 use crate::model::signals::{Level, SignalKind};
 
@@ -66,6 +67,18 @@ impl ToSql for Sha256 {
 impl FromSql for Sha256 {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         FromSql::column_result(value).map(Self)
+    }
+}
+
+impl ToSql for ChangeId {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok(i64::from_be_bytes(self.0).into())
+    }
+}
+
+impl FromSql for ChangeId {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_i64().map(|id| Self(id.to_be_bytes()))
     }
 }
 

@@ -1,4 +1,4 @@
-//! A tick's evidence rows: what its gates printed, and their test results.
+//! A tick's evidence rows: what its gates printed, their test results, and its patch.
 
 use super::issues::Issue;
 use crate::model::error::Result;
@@ -13,12 +13,17 @@ use crate::store::database::writer::Writer;
 const LITTLE_BYTES: i64 = 4096;
 
 impl Store {
-    /// All of a tick's output, then all of its tests.
+    /// All of a tick's output, then all of its tests, then its patch.
     pub(in crate::store) fn each_evidence_row(
         &self,
         tick: &StoredTick,
         mut visit: impl FnMut(EvidenceRow) -> Result<()>,
     ) -> Result<()> {
+        self.each_gate_row(tick, &mut visit)?;
+        self.patch(tick)?.map_or(Ok(()), |text| visit(EvidenceRow::Patch { text }))
+    }
+
+    fn each_gate_row(&self, tick: &StoredTick, mut visit: impl FnMut(EvidenceRow) -> Result<()>) -> Result<()> {
         self.each("SELECT gate, text FROM gate_output WHERE tick_id = ?1 ORDER BY gate, ordinal", [tick.row], |row| {
             visit(EvidenceRow::Output { gate: row.ordinal("gate")?, text: row.get("text")? })
         })?;
@@ -45,8 +50,8 @@ impl Store {
             return Ok(None);
         }
         let mut gates = vec![GateEvidence::default(); tick.facts.gates.len()];
-        self.each_evidence_row(tick, |row| {
-            match (gates.get_mut(row.gate()), row) {
+        self.each_gate_row(tick, |row| {
+            match (gates.get_mut(row.list().1), row) {
                 (Some(gate), EvidenceRow::Output { text, .. }) => gate.output.push(text),
                 (Some(gate), EvidenceRow::Test { case, .. })
                     if !matches!(case.status, TestStatus::Passed | TestStatus::Skipped) =>
@@ -102,8 +107,8 @@ impl Writer<'_> {
 pub struct EvidenceInserter {
     pub tick: RowId,
     pub bytes: i64,
-    /// Whether the last row was a test, and its gate. Each such list is numbered from 0.
-    list: (bool, usize),
+    /// The list that the last row belongs to. Each is numbered from 0.
+    list: (u8, usize),
     next_ordinal: i64,
     /// The database's used bytes before the first row.
     used_before: Option<i64>,
@@ -111,19 +116,19 @@ pub struct EvidenceInserter {
 
 impl EvidenceInserter {
     pub fn of(tick: RowId) -> Self {
-        Self { tick, bytes: 0, list: (false, 0), next_ordinal: 0, used_before: None }
+        Self { tick, bytes: 0, list: (0, 0), next_ordinal: 0, used_before: None }
     }
 
     pub fn insert(&mut self, writer: &Writer, row: &EvidenceRow) -> Result<()> {
         if self.used_before.is_none() {
             self.used_before = Some(writer.used_bytes()?);
         }
-        let list = (matches!(row, EvidenceRow::Test { .. }), row.gate());
+        let list = row.list();
         let ordinal = if list == self.list { self.next_ordinal } else { 0 };
         self.list = list;
         self.next_ordinal = ordinal + 1;
         self.bytes += row.bytes();
-        let (tick, gate) = (self.tick, row.gate() as i64);
+        let (tick, gate) = (self.tick, list.1 as i64);
         match row {
             EvidenceRow::Output { text, .. } => writer
                 .insert("gate_output", &[("tick_id", &tick), ("gate", &gate), ("ordinal", &ordinal), ("text", text)])?,
@@ -141,6 +146,7 @@ impl EvidenceInserter {
                     ("message", &case.message),
                 ],
             )?,
+            EvidenceRow::Patch { text } => writer.insert("patches", &[("tick_id", &tick), ("text", text)])?,
         };
         Ok(())
     }

@@ -9,6 +9,7 @@ mod history;
 pub mod issues;
 pub mod keel_records;
 mod past;
+mod patches;
 pub mod record;
 mod runs;
 pub mod signals;

@@ -126,7 +126,7 @@ impl Verifier<'_> {
         }
         // Rows under a pruned tick are found with the rest of the bookkeeping.
         if is_kept {
-            let mut check = EvidenceCheck::new(&facts.gates, true);
+            let mut check = EvidenceCheck::new(&facts.gates, facts.patch(), true);
             self.store.each_evidence_row(tick, |row| {
                 check.add(&row);
                 Ok(())

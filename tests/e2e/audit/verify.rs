@@ -71,7 +71,7 @@ fn local_columns_are_checked_where_they_matter() {
 
 /// Takes ticks out as cleanly as an editor who knows the schema could.
 fn remove_ticks(condition: &str) -> String {
-    let tables = "gate_output test_results test_marks gates changed_files git_facts signals usage files";
+    let tables = "patches gate_output test_results test_marks gates changed_files git_facts signals usage files";
     let delete = |table| format!("DELETE FROM {table} WHERE tick_id IN (SELECT id FROM ticks WHERE {condition});");
     let rest = "UPDATE totals SET evidence_bytes = (SELECT sum(evidence_bytes) FROM ticks)
                                               + (SELECT sum(evidence_bytes) FROM starts);";

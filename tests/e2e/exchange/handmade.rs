@@ -168,7 +168,7 @@ fn tick_form(tick: &Value, previous: Value) -> Value {
     let audit = unless_null(&tick["audit"], |audit| {
         json!([audit["verdict"], audit["start"], audit["complete"], rows(&audit["reasons"], "kind verdict detail")])
     });
-    json!(["loopdb.tick.v2", first, gates, audit, tick["start_sha256"]])
+    json!(["loopdb.tick.v2", first, gates, audit, tick["start_sha256"], tick["git"]["patch"]])
 }
 
 pub fn archive(runs: &[HandmadeRun]) -> String {

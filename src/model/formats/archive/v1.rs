@@ -8,7 +8,7 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::{Absence, AbsentRun};
-use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts, Origin, TickFile};
+use crate::model::ledger::tick::{ChangedFile, FileChange, Origin, TickFile};
 use crate::model::ledger::usage::{Amounts, Usage};
 use crate::model::signals::{Level, Signal, SignalKind};
 
@@ -23,17 +23,6 @@ archived!(PolicyV1 for Policy {
     gate_output_max_bytes: i64,
     source: String,
     wraps: String,
-});
-
-archived!(GitFactsV1 for GitFacts {
-    tree: String,
-    parents: String,
-    subject: String,
-    author: String,
-    committed_at: Option<String>,
-    branch: Option<String>,
-    dirty: Option<bool>,
-    files: Option<Vec<ChangedFileV1>>,
 });
 
 archived!(ChangedFileV1 for ChangedFile {

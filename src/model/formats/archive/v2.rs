@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::convert::{Convert, archived, unconverted};
 use super::entry::{ArchivedStart, Entry};
-use super::v1::{AbsentRunV1, GitFactsV1, PolicyV1, SignalV1, TestCountsV1, TickFileV1, UsageV1};
+use super::v1::{AbsentRunV1, ChangedFileV1, PolicyV1, SignalV1, TestCountsV1, TickFileV1, UsageV1};
 use crate::model::audit::start_record::StartRecord;
 use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::commit::CommitId;
@@ -14,7 +14,9 @@ use crate::model::gates::test_case::{Mark, MarkedTest, TestCase, TestStatus};
 use crate::model::hash::Sha256;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::head::RunHead;
-use crate::model::ledger::tick::{Origin, Tick};
+use crate::model::ledger::tick::{GitFacts, Origin, Tick};
+use crate::model::patch::change_id::ChangeId;
+use crate::model::patch::facts::PatchFacts;
 
 /// Each line is an object with one key.
 #[derive(Debug, Serialize, Deserialize)]
@@ -54,6 +56,7 @@ pub enum LineV2 {
 pub enum EvidenceV2 {
     Output { gate: usize, text: String },
     Test { gate: usize, case: TestCaseV2 },
+    Patch { text: String },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -68,7 +71,7 @@ pub struct TestCaseV2 {
     variant: Option<String>,
 }
 
-unconverted!(ReasonKind, Verdict);
+unconverted!(ChangeId, ReasonKind, Verdict);
 
 archived!(RunHeadV2 for RunHead {
     issue: String,
@@ -103,7 +106,7 @@ archived!(TickV2 for Tick {
     pull_request: Option<i64>,
     redactions: i64,
     failure: Option<String>,
-    git: Option<GitFactsV1>,
+    git: Option<GitFactsV2>,
     gates: Vec<GateV2>,
     signals: Vec<SignalV1>,
     files: Vec<TickFileV1>,
@@ -114,6 +117,27 @@ archived!(TickV2 for Tick {
     start_sha256: Option<Sha256>,
     digest_version: i64,
     digest: Sha256,
+});
+
+archived!(GitFactsV2 for GitFacts {
+    tree: String,
+    parents: String,
+    subject: String,
+    author: String,
+    committed_at: Option<String>,
+    branch: Option<String>,
+    dirty: Option<bool>,
+    files: Option<Vec<ChangedFileV1>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<PatchFactsV2>,
+});
+
+archived!(PatchFactsV2 for PatchFacts {
+    base: Option<CommitId>,
+    sha256: Option<Sha256>,
+    change: ChangeId,
+    run_change: Option<ChangeId>,
+    issue_change: Option<ChangeId>,
 });
 
 archived!(GateV2 for Gate {
@@ -176,6 +200,7 @@ impl From<Entry> for LineV2 {
                 let case = TestCaseV2 { name, status, duration_ms, message, suite, variant };
                 Self::Evidence(EvidenceV2::Test { gate, case })
             }
+            Entry::Evidence(EvidenceRow::Patch { text }) => Self::Evidence(EvidenceV2::Patch { text }),
             Entry::End { runs, ticks } => Self::End { runs, ticks },
         }
     }
@@ -200,6 +225,7 @@ impl From<LineV2> for Entry {
                 let case = TestCase { name, suite, variant, status, duration_ms, message, mark: None };
                 Self::Evidence(EvidenceRow::Test { gate, case })
             }
+            LineV2::Evidence(EvidenceV2::Patch { text }) => Self::Evidence(EvidenceRow::Patch { text }),
             LineV2::End { runs, ticks } => Self::End { runs, ticks },
         }
     }

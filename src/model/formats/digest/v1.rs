@@ -57,7 +57,8 @@ pub fn covers_tick(tick: &Tick) -> bool {
     let covers_gate = |gate: &Gate| {
         gate.runner.is_none() && gate.test_marks.iter().all(|test| test.suite.is_none() && test.variant.is_none())
     };
-    tick.audit.is_none() && tick.start_sha256.is_none() && tick.gates.iter().all(covers_gate)
+    let lacks_later_facts = tick.audit.is_none() && tick.start_sha256.is_none() && tick.patch().is_none();
+    lacks_later_facts && tick.gates.iter().all(covers_gate)
 }
 
 fn git_form(git: &GitFacts) -> impl Serialize {

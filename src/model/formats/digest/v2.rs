@@ -1,4 +1,4 @@
-//! Version 2 of the digest: the form of version 1, and beside it the start, the audit, runners and suites.
+//! Version 2 of the digest: the form of version 1, and beside it the start, the audit, the patch, runners and suites.
 
 use serde::Serialize;
 
@@ -20,6 +20,7 @@ pub fn tick_form(tick: &Tick, previous: Sha256) -> impl Serialize {
         tick.gates.iter().map(gate_form).collect::<Vec<_>>(),
         tick.audit.as_ref().map(audit_form),
         tick.start_sha256,
+        tick.patch().map(|patch| (&patch.base, patch.sha256, patch.change, patch.run_change, patch.issue_change)),
     )
 }
 

@@ -1,0 +1,6 @@
+//! The patch of a tick's changes: how it is kept, and how it is known again once it is gone.
+
+pub mod capture;
+pub mod change_id;
+pub mod facts;
+pub mod spelling;
