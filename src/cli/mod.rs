@@ -13,6 +13,7 @@ mod flags;
 mod history;
 mod import;
 mod info;
+mod init;
 mod list;
 mod logging;
 mod man;
@@ -55,6 +56,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
     Run(Box<run::Args>),
     Start(Box<start::Args>),
     Record(Box<record::Args>),
@@ -126,6 +128,7 @@ fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
         Command::Push(args) => succeeded(push::execute(args, &workspace()?)),
         Command::Fetch(args) => succeeded(fetch::execute(args, &workspace()?)),
         Command::Prune(args) => succeeded(prune::execute(args, &workspace()?)),
+        Command::Init(args) => succeeded(init::execute(args, &workspace()?)),
         Command::Info(args) => succeeded(info::execute(args, &workspace()?)),
         Command::Contract { .. } => succeeded(terminal::print_json(&render::contract::contract())),
         Command::Completions(args) => succeeded(completions::execute(args, Cli::command())),

@@ -10,6 +10,7 @@ pub mod events;
 mod gates;
 pub mod import;
 pub mod info;
+pub mod init;
 mod input_file;
 mod ledger_state;
 pub mod options;

@@ -15,6 +15,7 @@ pub mod hidden_state;
 pub mod index;
 pub mod paths;
 pub mod process;
+pub mod project_files;
 pub mod remote;
 pub mod repository;
 pub mod scratch;

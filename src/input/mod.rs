@@ -1,5 +1,6 @@
 //! Bytes to model: everything that loopdb reads from other programs and from people.
 
+pub mod agent_settings;
 pub mod agents;
 pub mod archive;
 pub mod config;
@@ -14,6 +15,7 @@ pub mod lines;
 pub mod lint_findings;
 mod misspellings;
 pub mod patch_secrets;
+pub mod project;
 pub mod redact;
 pub mod remote_files;
 pub mod report;

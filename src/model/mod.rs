@@ -13,6 +13,7 @@ pub mod ledger;
 pub mod patch;
 pub mod queries;
 pub mod row_id;
+pub mod setup;
 pub mod signals;
 pub mod text;
 pub mod time;

@@ -1,10 +1,10 @@
 //! Mixing two trees: the source of one, with the tests and the runner's settings of the other.
 
-mod commands;
-mod makefile;
+pub mod commands;
+pub mod makefile;
 mod manifests;
 mod mix;
-mod programs;
+pub mod programs;
 mod python_doctests;
 mod reach;
 mod rust_doctests;

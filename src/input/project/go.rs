@@ -1,0 +1,23 @@
+//! A Go module.
+
+use super::folder::{CommandRole, FoundCommand, ProjectFolder};
+use crate::model::error::Result;
+
+pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
+    // A module that only pins tools has no package, and `go test` fails there.
+    let ending = if folder.path.is_empty() { ".go" } else { "_test.go" };
+    if !folder.has("go.mod") || !folder.files().any(|file| file.ends_with(ending)) {
+        return Ok(Vec::new());
+    }
+    // Without -v, go neither counts its tests nor names those that pass.
+    let mut found = vec![folder.command(CommandRole::Test, "go", "go test -v ./...")];
+    let is_set_up = |files| folder.upwards().any(|above| above.has_one_of(files));
+    if is_set_up(".golangci.yml .golangci.yaml .golangci.toml .golangci.json") {
+        found.push(folder.command(CommandRole::Lint, "golangci", "golangci-lint run"));
+    } else if is_set_up("staticcheck.conf") {
+        found.push(folder.command(CommandRole::Lint, "staticcheck", "staticcheck ./..."));
+    } else if folder.is_checked_by("go vet") {
+        found.push(folder.command(CommandRole::Lint, "vet", "go vet ./..."));
+    }
+    Ok(found)
+}

@@ -1,0 +1,87 @@
+//! What `init` sets up: gates, and the hook in an agent's settings.
+
+use serde::Serialize;
+use strum::{Display, EnumString, VariantNames};
+
+use crate::model::gates::gate::{DEFAULT_TIMEOUT_SECONDS, GateSpec, Phase};
+
+/// The baseline, the tick itself, and a recheck that has to be repeated and explained.
+const MOST_RUNS_OF_A_GATE: f64 = 6.0;
+/// For the snapshot and the scratch checkout.
+const SECONDS_BESIDE_THE_GATES: f64 = 300.0;
+/// A JavaScript timer of more than 24 days fires at once.
+const LONGEST_HOOK_SECONDS: f64 = 7.0 * 24.0 * 3600.0;
+
+/// An agent that can call `loopdb hook`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum InteractiveAgent {
+    Claude,
+    Codex,
+    Gemini,
+}
+
+/// What `init` did, or would do.
+#[derive(Serialize)]
+pub struct Setup {
+    pub dry_run: bool,
+    /// Where the gates run. Paths start here.
+    pub root: String,
+    /// Those of the config, as it is afterwards.
+    pub gates: Vec<NamedCommand>,
+    /// Those that were found, where a config that is kept has none.
+    pub gates_to_add: Vec<NamedCommand>,
+    /// The config comes first.
+    pub files: Vec<SetupFile>,
+    /// Those of `files` that keep the worktree from being clean.
+    pub to_commit: Vec<String>,
+    #[serde(skip)]
+    pub agents: Vec<InteractiveAgent>,
+}
+
+#[derive(Serialize)]
+pub struct NamedCommand {
+    pub id: String,
+    pub run: String,
+}
+
+#[derive(Serialize)]
+pub struct SetupFile {
+    pub path: String,
+    pub action: FileAction,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileAction {
+    Created,
+    Changed,
+    Kept,
+}
+
+impl InteractiveAgent {
+    pub fn settings_file(self) -> &'static str {
+        match self {
+            Self::Claude => ".claude/settings.json",
+            Self::Codex => ".codex/hooks.json",
+            Self::Gemini => ".gemini/settings.json",
+        }
+    }
+
+    /// The event at the end of a turn.
+    pub fn stop_event(self) -> &'static str {
+        if self == Self::Gemini { "AfterAgent" } else { "Stop" }
+    }
+
+    /// In the unit that its settings use.
+    pub fn timeout(self, seconds: u64) -> u64 {
+        if self == Self::Gemini { seconds * 1000 } else { seconds }
+    }
+}
+
+/// How long one call of the hook may take before any of `gates` has reached its own timeout.
+pub fn hook_seconds(gates: &[GateSpec]) -> u64 {
+    let judged = gates.iter().filter(|gate| gate.phase != Phase::PreMerge);
+    let once: f64 = judged.map(|gate| gate.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS)).sum();
+    (once * MOST_RUNS_OF_A_GATE + SECONDS_BESIDE_THE_GATES).min(LONGEST_HOOK_SECONDS).ceil() as u64
+}

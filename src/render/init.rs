@@ -1,0 +1,104 @@
+//! What `init` did, and what to run next.
+
+use serde_json::{Value, json};
+
+use super::phrases::shell_word;
+use super::style::{Screen, Tone, harmless};
+use super::tick_json::merged;
+use crate::model::setup::{FileAction, InteractiveAgent, Setup};
+
+struct NextStep {
+    words: String,
+    command: Option<String>,
+}
+
+pub fn text(screen: Screen, setup: &Setup) -> String {
+    let mut out = String::new();
+    for (place, file) in setup.files.iter().enumerate() {
+        let verb = match (file.action, setup.dry_run) {
+            (FileAction::Created, false) => "Created",
+            (FileAction::Created, true) => "Would create",
+            (FileAction::Changed, false) => "Changed",
+            (FileAction::Changed, true) => "Would change",
+            (FileAction::Kept, _) => "Kept",
+        };
+        let what = match (place, file.action) {
+            (0, FileAction::Kept) if setup.gates.is_empty() => "which has no gates",
+            (0, FileAction::Kept) => "which has these gates:",
+            (0, _) => "with auditing on and these gates:",
+            (_, FileAction::Kept) => "which has the hook",
+            _ => "to call `loopdb hook`",
+        };
+        out.push_str(&format!("{} {}, {what}\n", screen.paint(Tone::Strong, verb), harmless(&file.path)));
+        // Commands are there to be copied, so they are not wrapped.
+        let width = setup.gates.iter().map(|gate| gate.id.chars().count()).max().unwrap_or(0);
+        for gate in setup.gates.iter().filter(|_| place == 0) {
+            out.push_str(&format!("  {:width$}  {}\n", harmless(&gate.id), harmless(&gate.run)));
+        }
+    }
+    out.push_str(&format!("\n{}\n", screen.paint(Tone::Strong, "Next:")));
+    for (number, step) in (1..).zip(next_steps(setup)) {
+        screen.wrap(&mut out, &format!("{number}. "), "   ", &harmless(&step.words));
+        out.extend(step.command.map(|command| format!("     {}\n", harmless(&command))));
+    }
+    out
+}
+
+pub fn json(setup: &Setup) -> Value {
+    let steps = next_steps(setup).into_iter().map(|step| json!({"step": step.words, "command": step.command}));
+    merged(json!(setup), json!({"next": steps.collect::<Value>()}))
+}
+
+fn next_steps(setup: &Setup) -> Vec<NextStep> {
+    let step = |words: &str, command: Option<String>| NextStep { words: words.to_owned(), command };
+    let mut steps = Vec::new();
+    if setup.dry_run && setup.files.iter().any(|file| file.action != FileAction::Kept) {
+        steps.push(step("Nothing was written. Run this again without --dry-run.", None));
+    }
+    if !setup.gates_to_add.is_empty() {
+        let members = format!(r#""gates": {}, "audit": {{}}"#, json!(setup.gates_to_add));
+        steps.push(step("Add the gates that were found to loop.json:", Some(members)));
+    }
+    if !setup.to_commit.is_empty() {
+        let paths = setup.to_commit.iter().map(|path| shell_word(path)).collect::<Vec<_>>().join(" ");
+        let command = format!("git add {paths} && git commit -m 'Set up loopdb'");
+        let words = "Commit, at the repository's root. `run --auto-commit` begins only in a clean worktree:";
+        steps.push(step(words, Some(command)));
+    }
+    steps.extend(setup.agents.iter().map(|&agent| step(how_to_trust(agent), None)));
+    let words = match setup.agents.is_empty() {
+        true => "Write the task in task.md, and let an agent loop until the gates are green:",
+        false => "Or write the task in task.md, and leave the loop to itself:",
+    };
+    let agent = headless(setup.agents.first().copied().unwrap_or(InteractiveAgent::Claude));
+    steps.push(step(words, Some(format!("loopdb run 1 --brief task.md --auto-commit --agent '{agent}'"))));
+    if setup.agents.is_empty() {
+        let words = "Or have the loop inside an interactive claude, codex or gemini:";
+        steps.push(step(words, Some("loopdb init --agent claude".to_owned())));
+    }
+    steps
+}
+
+fn how_to_trust(agent: InteractiveAgent) -> &'static str {
+    match agent {
+        InteractiveAgent::Claude => {
+            "Start claude at the root, and trust the folder if it asks. The gates then run whenever it stops."
+        }
+        InteractiveAgent::Codex => {
+            "Start codex at the root, trust the project, and trust the hook in /hooks. `codex exec` needs --trust \
+             --dangerously-bypass-hook-trust instead. The gates then run whenever it stops."
+        }
+        InteractiveAgent::Gemini => {
+            "Start gemini at the root, and trust the folder. Without a terminal it needs \
+             GEMINI_CLI_TRUST_WORKSPACE=true instead. The gates then run whenever it stops."
+        }
+    }
+}
+
+fn headless(agent: InteractiveAgent) -> &'static str {
+    match agent {
+        InteractiveAgent::Claude => "claude -p --output-format json --permission-mode acceptEdits",
+        InteractiveAgent::Codex => "codex exec --json --sandbox workspace-write",
+        InteractiveAgent::Gemini => "gemini --output-format json --approval-mode auto_edit --skip-trust",
+    }
+}

@@ -1,0 +1,114 @@
+//! The hook in each agent's settings.
+
+use serde_json::{Value, json};
+
+use super::{MAKEFILE, contents, project, refused};
+use crate::support::{Sandbox, each};
+
+const CLAUDE: &str = ".claude/settings.json";
+const GEMINI: &str = ".gemini/settings.json";
+
+fn parsed(sandbox: &Sandbox, file: &str) -> Value {
+    serde_json::from_str(sandbox.read(file).trim_start_matches('\u{feff}')).unwrap()
+}
+
+fn group(command: &str, timeout: u64) -> Value {
+    json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+}
+
+/// Whether `after` is `before` with more put in.
+fn only_adds(before: &str, after: &str) -> bool {
+    let mut rest = after.chars();
+    before.chars().all(|kept| rest.any(|c| c == kept))
+}
+
+#[test]
+fn each_agent_gets_both_events_with_a_timeout_that_fits_the_gates() {
+    let gates = json!([{"id": "a", "run": "true", "timeout": 100}, {"id": "b", "run": "true", "phase": "pre-merge"}]);
+    let sandbox = project(&[("loop.json", &json!({"gates": gates}).to_string()), (".gitignore", ".codex\n")]);
+    let init = "init --agent claude --agent codex --agent gemini --agent claude";
+    let ran = sandbox.loopdb(init).exits(0).prints("/hooks").prints("GEMINI_CLI_TRUST_WORKSPACE=true");
+    ran.prints("git add loop.json .claude/settings.json .gemini/settings.json &&");
+    for (file, stop, timeout) in
+        [(CLAUDE, "Stop", 900), (".codex/hooks.json", "Stop", 900), (GEMINI, "AfterAgent", 900_000)]
+    {
+        let groups = json!([group("loopdb hook", timeout)]);
+        assert_eq!(sandbox.read(file), format!("{:#}\n", json!({"hooks": {"SessionStart": groups, stop: groups}})));
+    }
+    let before = contents(&sandbox);
+    assert_eq!(each(&sandbox.json(init)["files"], "action"), json!(["kept", "kept", "kept", "kept"]));
+    assert_eq!(contents(&sandbox), before);
+}
+
+#[test]
+fn every_byte_of_the_settings_stays() {
+    let other = json!({"hooks": [{"type": "command", "command": "say done"}]});
+    let tabbed =
+        format!("{{\n\t\"z\": 1.50,\n\t\"hooks\": {{\n\t\t\"Stop\": [{other}]\n\t}},\n\t\"a\": \"\\u00e9 // é\"\n}}\n");
+    let compact = format!(r#"{{"z":1.50,"hooks":{{"Stop":[]}},"hooks":{{"Stop":[{other}]}},"a":"é // é"}}"#);
+    for before in [tabbed.clone(), format!("\u{feff}{}", tabbed.replace('\n', "\r\n")), compact] {
+        let sandbox = project(&[MAKEFILE, (CLAUDE, &before)]);
+        sandbox.loopdb("init --agent claude").exits(0).prints("Changed .claude/settings.json");
+        let (after, ours) = (sandbox.read(CLAUDE), group("loopdb hook", 3900));
+        let hooks = json!({"Stop": [other, ours], "SessionStart": [ours]});
+        assert_eq!(parsed(&sandbox, CLAUDE), json!({"z": 1.5, "hooks": hooks, "a": "é // é"}));
+        assert!(only_adds(&before, &after), "{after}");
+        assert_eq!(after.contains("\t\t\"SessionStart\""), before.contains('\t'), "{after}");
+        assert_eq!(after.matches("\r\n").count() == after.matches('\n').count(), before.contains('\r'));
+    }
+}
+
+#[test]
+fn geminis_comments_stay_where_they_are() {
+    let before = "// é {\n{\n  /* \"hooks\": */ \"url\": \"http://a\" // the server\n}\n";
+    let sandbox = project(&[MAKEFILE, (GEMINI, before)]);
+    sandbox.ok("init --agent gemini");
+    let after = sandbox.read(GEMINI);
+    assert!(only_adds(before, &after) && after.contains("\"http://a\", // the server\n  \"hooks\": {\n"), "{after}");
+    assert_eq!(sandbox.json("init --agent gemini")["files"][1]["action"], "kept");
+}
+
+#[test]
+fn a_hook_that_is_there_keeps_its_flags_and_lends_them_to_the_other_event() {
+    let command = "~/bin/loopdb hook 42 --require-sound";
+    let settings = json!({"disableAllHooks": true, "hooks": {"Stop": [group(command, 60)]}});
+    let sandbox = project(&[MAKEFILE, (CLAUDE, &settings.to_string())]);
+    sandbox.loopdb("init --agent claude").exits(0).says("set its timeout to 3900").says("disableAllHooks is true");
+    let hooks = json!({"Stop": [group(command, 60)], "SessionStart": [group(command, 3900)]});
+    assert_eq!(parsed(&sandbox, CLAUDE)["hooks"], hooks);
+}
+
+#[test]
+fn a_link_stays_a_link_and_its_file_keeps_its_mode() {
+    let sandbox = project(&[MAKEFILE, ("shared.json", "")]);
+    sandbox.script(&format!(
+        "chmod 664 shared.json; mkdir .claude .gemini; ln -s ../shared.json {CLAUDE}; ln -s ../shared.json {GEMINI}"
+    ));
+    assert_eq!(sandbox.json("init --agent claude --agent gemini")["to_commit"], json!(["loop.json", "shared.json"]));
+    assert!(sandbox.path(CLAUDE).is_symlink() && sandbox.path(GEMINI).is_symlink());
+    assert!(sandbox.script("ls -l shared.json").starts_with("-rw-rw-r--"));
+    let events: Vec<String> = parsed(&sandbox, "shared.json")["hooks"].as_object().unwrap().keys().cloned().collect();
+    assert_eq!(events, ["SessionStart", "Stop", "AfterAgent"]);
+}
+
+#[test]
+fn settings_that_cannot_be_used_keep_everything_from_being_written() {
+    let both = "--agent codex --agent claude";
+    for (settings, cause) in [
+        ("{\n\"a\": 1,\n}", "not valid JSON: trailing comma at line 3"),
+        ("{} // mine", "not valid JSON"),
+        ("[]", "the top level must be an object"),
+        (r#"{"hooks": []}"#, "hooks must be an object"),
+        (r#"{"hooks": {"Stop": "say done"}}"#, "hooks.Stop must be a list"),
+    ] {
+        refused(&project(&[MAKEFILE, (CLAUDE, settings)]), both, &format!("{CLAUDE}: {cause}"));
+    }
+    let sandbox = project(&[MAKEFILE]);
+    sandbox.write(CLAUDE, b"\xff\xfe{\0}\0");
+    refused(&sandbox, both, "save it as UTF-8");
+    sandbox.script(&format!("rm {CLAUDE}; ln -s gone {CLAUDE}"));
+    refused(&sandbox, both, "a link that leads nowhere");
+    sandbox.script("rm -r .claude; touch .claude");
+    refused(&sandbox, both, "Not a directory");
+    sandbox.loopdb("init --agent cursor").exits(2).says("claude, codex, gemini");
+}
