@@ -1,35 +1,49 @@
--- Ticks whose rows disagree with each other in columns that no digest covers, of issue ?1 if given.
+-- The ticks from id ?1 to ?2 whose rows disagree with each other in columns that no digest covers.
 WITH wrong (tick_id) AS (
-    SELECT t.id FROM ticks t JOIN runs r ON r.id = t.run WHERE t.issue_id <> r.issue_id
-    UNION SELECT t.id FROM usage u JOIN ticks t ON t.id = u.tick_id WHERE u.issue_id <> t.issue_id
+    SELECT t.id FROM ticks t JOIN runs r ON r.id = t.run WHERE t.id BETWEEN ?1 AND ?2 AND t.issue_id <> r.issue_id
+    UNION SELECT t.id FROM usage u JOIN ticks t ON t.id = u.tick_id
+          WHERE u.tick_id BETWEEN ?1 AND ?2 AND u.issue_id <> t.issue_id
     UNION SELECT t.id FROM git_facts g JOIN ticks t ON t.id = g.tick_id
-          WHERE g.run <> t.run OR g.clean_iteration <> (t.iteration IS NOT NULL AND g.dirty IS 0)
-             OR g.change_id IS NULL AND coalesce(g.patch_base, g.patch_sha256, g.run_change_id, g.issue_change_id) IS NOT NULL
+          WHERE g.tick_id BETWEEN ?1 AND ?2
+            AND (g.run <> t.run OR g.clean_iteration <> (t.iteration IS NOT NULL AND g.dirty IS 0)
+                 OR g.change_id IS NULL
+                    AND coalesce(g.patch_base, g.patch_sha256, g.run_change_id, g.issue_change_id) IS NOT NULL)
     UNION SELECT t.id FROM files f JOIN output_folders o ON o.id = f.folder_id JOIN ticks t ON t.id = f.tick_id
-          WHERE f.kept AND o.issue_id <> t.issue_id
+          WHERE f.tick_id BETWEEN ?1 AND ?2 AND f.kept AND o.issue_id <> t.issue_id
 
     -- Lists count from 0 without gaps.
-    UNION SELECT tick_id FROM gates GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
-    UNION SELECT tick_id FROM changed_files GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
-    UNION SELECT tick_id FROM signals GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
-    UNION SELECT tick_id FROM reasons GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
-    UNION SELECT tick_id FROM files GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
-    UNION SELECT tick_id FROM test_marks GROUP BY tick_id, gate HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
-    UNION SELECT tick_id FROM gate_output GROUP BY tick_id, gate HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
-    UNION SELECT tick_id FROM test_results GROUP BY tick_id, gate HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
+    UNION SELECT tick_id FROM gates WHERE tick_id BETWEEN ?1 AND ?2
+          GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
+    UNION SELECT tick_id FROM changed_files WHERE tick_id BETWEEN ?1 AND ?2
+          GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
+    UNION SELECT tick_id FROM signals WHERE tick_id BETWEEN ?1 AND ?2
+          GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
+    UNION SELECT tick_id FROM reasons WHERE tick_id BETWEEN ?1 AND ?2
+          GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
+    UNION SELECT tick_id FROM files WHERE tick_id BETWEEN ?1 AND ?2
+          GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
+    UNION SELECT tick_id FROM test_marks WHERE tick_id BETWEEN ?1 AND ?2
+          GROUP BY tick_id, gate HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
+    UNION SELECT tick_id FROM gate_output WHERE tick_id BETWEEN ?1 AND ?2
+          GROUP BY tick_id, gate HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
+    UNION SELECT tick_id FROM test_results WHERE tick_id BETWEEN ?1 AND ?2
+          GROUP BY tick_id, gate HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
 
     -- Rows that no command reads, but that SQL would.
-    UNION SELECT tick_id FROM test_marks m
-          WHERE NOT EXISTS (SELECT 1 FROM gates WHERE tick_id = m.tick_id AND ordinal = m.gate)
-    UNION SELECT tick_id FROM reasons r WHERE NOT EXISTS (SELECT 1 FROM audits WHERE tick_id = r.tick_id)
-    UNION SELECT tick_id FROM changed_files c
-          WHERE NOT EXISTS (SELECT 1 FROM git_facts WHERE tick_id = c.tick_id AND files_known)
+    UNION SELECT tick_id FROM test_marks m WHERE tick_id BETWEEN ?1 AND ?2
+            AND NOT EXISTS (SELECT 1 FROM gates WHERE tick_id = m.tick_id AND ordinal = m.gate)
+    UNION SELECT tick_id FROM reasons r WHERE tick_id BETWEEN ?1 AND ?2
+            AND NOT EXISTS (SELECT 1 FROM audits WHERE tick_id = r.tick_id)
+    UNION SELECT tick_id FROM changed_files c WHERE tick_id BETWEEN ?1 AND ?2
+            AND NOT EXISTS (SELECT 1 FROM git_facts WHERE tick_id = c.tick_id AND files_known)
     UNION SELECT t.id
-          FROM (SELECT tick_id FROM gate_output UNION SELECT tick_id FROM test_results
-                UNION SELECT tick_id FROM patches UNION SELECT tick_id FROM files WHERE kept) e
-          JOIN ticks t ON t.id = e.tick_id WHERE t.evidence = 'pruned'
+          FROM (SELECT tick_id FROM gate_output WHERE tick_id BETWEEN ?1 AND ?2
+                UNION SELECT tick_id FROM test_results WHERE tick_id BETWEEN ?1 AND ?2
+                UNION SELECT tick_id FROM patches WHERE tick_id BETWEEN ?1 AND ?2
+                UNION SELECT tick_id FROM files WHERE tick_id BETWEEN ?1 AND ?2 AND kept) e
+          CROSS JOIN ticks t ON t.id = e.tick_id WHERE t.evidence = 'pruned'
 
-    UNION SELECT id FROM ticks t WHERE evidence_bytes <> CASE WHEN evidence = 'pruned' THEN 0 ELSE
+    UNION SELECT id FROM ticks t WHERE id BETWEEN ?1 AND ?2 AND evidence_bytes <> CASE WHEN evidence = 'pruned' THEN 0 ELSE
           (SELECT total(length(CAST(text AS BLOB))) FROM gate_output WHERE tick_id = t.id)
           + (SELECT total(length(CAST(name || coalesce(message, '') AS BLOB))) FROM test_results WHERE tick_id = t.id)
           + (SELECT total(octet_length(text)) FROM patches WHERE tick_id = t.id)
@@ -37,4 +51,3 @@ WITH wrong (tick_id) AS (
 )
 SELECT r.issue_id, t.tick FROM wrong CROSS JOIN ticks t ON t.id = tick_id JOIN runs r ON r.id = t.run
 JOIN issues i ON i.id = r.issue_id
-WHERE ?1 IS NULL OR r.issue_id = ?1

@@ -9,8 +9,11 @@ impl Store {
     pub fn commits(&self, only: Option<&Issue>, mut visit: impl FnMut(&[String])) -> Result<()> {
         const AT_A_TIME: usize = 25_000;
         let mut commits = Vec::new();
-        let sql = "SELECT DISTINCT commit_id FROM ticks WHERE commit_id IS NOT NULL AND (?1 IS NULL OR issue_id = ?1)";
-        self.each(sql, [only.map(|issue| issue.row)], |row| {
+        let sql = match only {
+            Some(_) => "SELECT DISTINCT commit_id FROM ticks WHERE issue_id = ?1 AND commit_id IS NOT NULL",
+            None => "SELECT DISTINCT commit_id FROM ticks WHERE commit_id IS NOT NULL",
+        };
+        self.each(sql, rusqlite::params_from_iter(only.map(|issue| issue.row)), |row| {
             commits.push(row.only()?);
             if commits.len() == AT_A_TIME {
                 visit(&std::mem::take(&mut commits));

@@ -1,5 +1,6 @@
 //! Checking that the rows and files are still what was recorded.
 
+mod bookkeeping;
 mod commits;
 mod findings;
 mod integrity;

@@ -8,13 +8,9 @@ use crate::model::hash::Sha256;
 use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
 
-const ORPHAN_TICKS: &str = "
-    SELECT t.issue_id, t.tick FROM ticks t
-    WHERE NOT EXISTS (SELECT 1 FROM runs WHERE id = t.run) AND (?1 IS NULL OR t.issue_id = ?1)
-      AND EXISTS (SELECT 1 FROM issues WHERE id = t.issue_id)";
-
 impl Store {
-    /// Checks one issue or all, and then the `merge_gate`, in one snapshot.
+    /// Checks one issue or all, and then the `merge_gate`, in one snapshot. With a merge gate, only the rows of its
+    /// issue are read.
     pub fn verify(
         &self,
         only: Option<&Issue>,
@@ -22,7 +18,11 @@ impl Store {
         merge_gate: Option<&MergeGate>,
     ) -> Result<Findings> {
         let mut check = Verifier { store: self, expected, findings: Findings::default(), missing_files: Vec::new() };
-        let (checked, integrity) = self.beside_the_integrity_check(only.is_none(), || check.ledger(only, merge_gate));
+        let (checked, integrity) = match merge_gate.map(|gate| check.ledger(only, Some(gate))) {
+            Some(Ok(())) => (Ok(()), Ok(Vec::new())),
+            Some(Err(error)) => self.beside_the_integrity_check(false, || Err(error)),
+            None => self.beside_the_integrity_check(only.is_none(), || check.ledger(only, None)),
+        };
         // A full disk or a busy store says nothing about the record.
         let integrity = match integrity {
             Err(error) if matches!(error.kind, Kind::StoreDamaged | Kind::Unreadable) => vec![error.message],
@@ -60,20 +60,5 @@ impl Verifier<'_> {
         }
         self.bookkeeping(only)?;
         only.zip(merge_gate).map_or(Ok(()), |(issue, gate)| self.merge_gate(issue, gate))
-    }
-
-    fn bookkeeping(&mut self, only: Option<&Issue>) -> Result<()> {
-        let store = self.store;
-        for (sql, problem) in [
-            (ORPHAN_TICKS, "its run is gone"),
-            (sql!("verify/starts"), "the rows of its start disagree on their numbers, sizes or owner"),
-            (sql!("verify/bookkeeping"), "its rows disagree on their numbers, sizes or owner"),
-        ] {
-            store.each(sql, [only.map(|issue| issue.row)], |row| {
-                self.findings.add(Some(&store.issue_at(row.get("issue_id")?)?), row.get("tick")?, problem);
-                Ok(())
-            })?;
-        }
-        Ok(())
     }
 }

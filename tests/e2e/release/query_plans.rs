@@ -1,20 +1,23 @@
-//! The cost of `record` and `history` must not grow with the store.
+//! The cost of `record`, `history` and the merge gate must not grow with the store.
 
 use crate::support::{Sandbox, project};
 
 /// Parts of the statements that only commands about every issue run.
-const OVER_THE_WHOLE_STORE: [&str; 2] = ["FROM issues ORDER BY key", "FROM runs ORDER BY began_order"];
+const OVER_THE_WHOLE_STORE: [&str; 3] =
+    ["FROM issues ORDER BY key", "FROM runs ORDER BY began_order", "FROM ticks WHERE commit_id IS NOT NULL"];
 
-/// The statements that read, write and prune the ledger: those in the code, and those in `sql/`.
-fn statements() -> Vec<String> {
+/// The statements in the code and the SQL files of `folders`.
+fn statements(folders: &[&str]) -> Vec<String> {
     let in_code = regex::Regex::new(r#""((?:SELECT|INSERT|UPDATE|DELETE) [^"]*)""#).unwrap();
     let mut statements = Vec::new();
-    for folder in ["src/store/ledger", "src/store/files", "src/store/retention", "sql/ledger", "sql/retention"] {
+    for folder in folders {
         for path in std::fs::read_dir(project(folder)).unwrap().map(|entry| entry.unwrap().path()) {
             let text = || std::fs::read_to_string(&path).unwrap();
             match path.file_name().unwrap().to_str().unwrap() {
                 // Only `loopdb prune` runs these.
                 "prune.rs" | "forget.rs" | "delete_run.sql" => {}
+                // Only `verify` with no merge gate runs these.
+                "integrity.rs" => {}
                 name if name.ends_with(".sql") => statements.push(text()),
                 name if name.ends_with(".rs") => {
                     statements.extend(in_code.captures_iter(&text()).map(|found| found[1].to_owned()))
@@ -40,12 +43,27 @@ fn the_queries_behind_record_and_history_scan_no_table() {
     let database = sandbox.database();
     database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).unwrap();
     assert_eq!(scans(&database, "SELECT * FROM ticks WHERE title = ?"), ["SCAN ticks"], "a scan would be noticed");
-    let statements = statements();
+    let statements =
+        statements(&["src/store/ledger", "src/store/files", "src/store/retention", "sql/ledger", "sql/retention"]);
     assert!(statements.len() > 55, "only {} statements were found", statements.len());
     for sql in statements.iter().filter(|sql| !OVER_THE_WHOLE_STORE.iter().any(|part| sql.contains(part))) {
         let mut scans = scans(&database, sql);
         // The queue of files to remove is read whole, and each pass empties it.
         scans.retain(|step| step != "SCAN pending_removals");
+        assert!(scans.is_empty(), "{sql}: {scans:?}");
+    }
+}
+
+#[test]
+fn the_queries_behind_the_merge_gate_scan_no_table() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("record 1 --gate-result test=fail");
+    let statements = statements(&["src/store/verify", "sql/verify"]);
+    assert!(statements.len() > 6, "only {} statements were found", statements.len());
+    for sql in statements.iter().filter(|sql| !OVER_THE_WHOLE_STORE.iter().any(|part| sql.contains(part))) {
+        let mut scans = scans(&sandbox.database(), sql);
+        // These are the query's own results so far.
+        scans.retain(|step| !["SCAN wrong", "SCAN e"].contains(&step.as_str()));
         assert!(scans.is_empty(), "{sql}: {scans:?}");
     }
 }
