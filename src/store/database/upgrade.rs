@@ -5,6 +5,8 @@
 //! `user_version` at 1, and the first writer after it raises it.
 
 use std::error::Error as _;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, TransactionBehavior};
@@ -17,6 +19,9 @@ use crate::store::fail_point;
 pub(super) const FORMAT_VERSION: i64 = 2;
 /// The migration that last made the views.
 const VIEWS: &str = include_str!("../../../migrations/V2__audits.sql");
+/// A smaller store is upgraded too quickly to speak of it.
+const QUIET_BYTES: u64 = 20_000_000;
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 
 mod embedded {
     refinery::embed_migrations!("migrations");
@@ -120,7 +125,7 @@ impl Store {
             }))?;
         }
         connection.commit_hook(Some(|| fail_point::pass("commit the upgrade").is_err()))?;
-        migrate(&mut connection).map_err(|cause| {
+        self.while_telling_of_progress(|| migrate(&mut connection)).map_err(|cause| {
             let of_sqlite = cause.source().and_then(|source| source.downcast_ref());
             let error = match of_sqlite {
                 Some(cause) => errors::of_sqlite(cause),
@@ -129,6 +134,27 @@ impl Store {
             error.at(format_args!("the store keeps format {from}, since the upgrade to {FORMAT_VERSION} failed"))
         })?;
         self.follow_format()
+    }
+
+    /// A large store takes seconds, in which its caller would otherwise seem to hang.
+    fn while_telling_of_progress<T>(&self, upgrade: impl FnOnce() -> T) -> T {
+        let bytes = std::fs::metadata(self.folder.join(DATABASE)).map_or(0, |file| file.len());
+        if bytes < QUIET_BYTES {
+            return upgrade();
+        }
+        let (warn, began, megabytes) = (&self.warn, Instant::now(), bytes / 1_000_000);
+        warn(&format!(
+            "upgrading the store ({megabytes} MB) to format {FORMAT_VERSION}; if cut off, it stays as it was"
+        ));
+        std::thread::scope(|scope| {
+            let (_while_at_work, ended) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while ended.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    warn(&format!("still upgrading the store, after {} s", began.elapsed().as_secs()));
+                }
+            });
+            upgrade()
+        })
     }
 
     /// Upgrades the store inside a transaction that is going to be rolled back, so that its format stays.

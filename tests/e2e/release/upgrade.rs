@@ -145,3 +145,13 @@ fn a_crash_or_a_full_disk_at_any_point_leaves_the_upgrade_whole_or_absent() {
         assert!(formats.len() > 2, "the upgrade has no fail points: {formats:?}");
     }
 }
+
+#[test]
+fn only_a_large_store_tells_of_its_upgrade() {
+    let small = with_the_store_of(&release());
+    assert!(!small.loopdb(RECORD).exits(0).stderr.contains("upgrading"));
+    let large = with_the_store_of(&release());
+    large.database().execute_batch("CREATE TABLE ballast AS SELECT zeroblob(21000000)").unwrap();
+    large.loopdb(RECORD).exits(0).says("upgrading the store (21 MB) to format 2");
+    assert!(!large.loopdb(RECORD).exits(0).stderr.contains("upgrading"));
+}
