@@ -50,7 +50,7 @@ pub fn begin_the_run(context: &LoopContext) -> Result<()> {
         // A hook that demands a form demands it of this commit too.
         let in_form = |form: &SubjectTemplate| form.fill(&target.issue, 0, policy(None).max_iterations, Some(words));
         let subject = options.commit_subject.as_ref().map_or(words.to_owned(), in_form);
-        match committing::commit(context, &subject, CommitScope::AllChanges, &context.redactor())? {
+        match committing::commit(context, &subject, CommitScope::AllChanges, None, &context.redactor())? {
             Some(refused) => Err(Error::input(format!("{}\n{}", refused.obstacle.cause, refused.printed).trim_end())),
             None => Ok(()),
         }

@@ -3,6 +3,7 @@
 use super::context::LoopContext;
 use crate::engine::capture::Capture;
 use crate::engine::start::find::RunStart;
+use crate::host::ancestry;
 use crate::host::auto_commit::obstacle::{self, Obstacle};
 use crate::host::auto_commit::staging::CommitScope;
 use crate::host::auto_commit::work::WorkState;
@@ -36,6 +37,7 @@ pub fn commit(
     context: &LoopContext,
     subject: &str,
     scope: CommitScope,
+    seen: Option<&WorkState>,
     redactor: &Redactor,
 ) -> Result<Option<RefusedCommit>> {
     let Some((git, root)) = context.worktree().filter(|_| context.options.auto_commit) else { return Ok(None) };
@@ -52,11 +54,12 @@ pub fn commit(
         },
     };
     let uid = context.target.uid.as_deref().expect("the run is claimed before anything is committed");
-    let Obstacle { cause, advice } = match committer.commit(&commit_message::with_run_trailer(subject, uid), scope) {
-        Ok(()) => return Ok(None),
-        Err(CommitFailure::Fatal(error)) => return Err(error),
-        Err(CommitFailure::Refused(obstacle)) => obstacle,
-    };
+    let Obstacle { cause, advice } =
+        match committer.commit(&commit_message::with_run_trailer(subject, uid), scope, seen) {
+            Ok(()) => return Ok(None),
+            Err(CommitFailure::Fatal(error)) => return Err(error),
+            Err(CommitFailure::Refused(obstacle)) => obstacle,
+        };
     // git may have failed only because it was interrupted.
     context.workspace.cancellation.check()?;
     const LAST_LINE: &str = "\nloopdb made no commit: ";
@@ -104,8 +107,12 @@ pub fn check_can_begin(context: &LoopContext) -> Result<()> {
 
 /// Fails where the agent's work could not be committed. An agent that is told of an unfinished operation may finish it.
 pub fn check_can_go_on(context: &LoopContext, is_told_of_a_refusal: bool) -> Result<()> {
-    let Some((git, work)) = survey(context)? else { return Ok(()) };
+    let Some((git, _)) = context.worktree().filter(|_| context.options.auto_commit) else { return Ok(()) };
     let settled = obstacle::check_is_settled(git);
+    if settled.is_ok() && ancestry::current_branch(git) == context.branch {
+        return Ok(());
+    }
+    let Some((git, work)) = survey(context)? else { return Ok(()) };
     // A rebase or a bisect detaches HEAD until it ends.
     if settled.is_ok() || work.branch.is_some() {
         obstacle::check_branch(git, context.branch.as_deref(), &work)

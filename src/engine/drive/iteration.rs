@@ -61,7 +61,7 @@ impl PaidCall<'_> {
             None => {}
         }
         after.iter().for_each(|work| self.warn_of_what_stays_uncommitted(work));
-        match self.commit(CommitScope::AllChanges)? {
+        match self.commit(CommitScope::AllChanges, after.as_ref())? {
             Some(refused) => self.stop_for_the_commit(refused),
             None => self.run_the_gates(),
         }
@@ -73,7 +73,7 @@ impl PaidCall<'_> {
         let mut commit_and_run_again = |files| {
             self.files.replace(files);
             self.warn("a gate edited tracked files, so they are committed and the gates run again");
-            let Some(refused) = self.commit(CommitScope::TrackedFiles)? else {
+            let Some(refused) = self.commit(CommitScope::TrackedFiles, None)? else {
                 return self.record(TickKind::NextIteration, gates);
             };
             let answer;
@@ -85,8 +85,8 @@ impl PaidCall<'_> {
         Ok((tick::take_unless_gates_edit(&request, self.files.take(), instead)?, stop))
     }
 
-    fn commit(&self, scope: CommitScope) -> Result<Option<RefusedCommit>> {
-        committing::commit(self.context, &self.round.commit_subject, scope, self.redactor)
+    fn commit(&self, scope: CommitScope, seen: Option<&WorkState>) -> Result<Option<RefusedCommit>> {
+        committing::commit(self.context, &self.round.commit_subject, scope, seen, self.redactor)
     }
 
     fn stop_for_the_agent(&self, failure: &FailedCall) -> Result<(Answer, Option<Stop>)> {

@@ -1,6 +1,7 @@
 //! Committing what an agent left in the worktree. This is the only code that changes a branch or the index.
 
 mod conflict_markers;
+mod hooks;
 pub mod obstacle;
 pub mod staging;
 pub mod work;
@@ -49,9 +50,13 @@ impl<T: Into<Obstacle>> From<T> for CommitFailure {
 
 impl Committer<'_> {
     /// Commits the changes in `scope`, but for those to `own_files`. With nothing to commit it makes no commit.
-    pub fn commit(&mut self, subject: &str, scope: CommitScope) -> Result<(), CommitFailure> {
-        if !self.stage(scope)? {
+    /// `seen` spares a scan, if the caller has only just surveyed the worktree.
+    pub fn commit(&mut self, subject: &str, scope: CommitScope, seen: Option<&WorkState>) -> Result<(), CommitFailure> {
+        if !self.stage(scope, seen)? {
             return Ok(());
+        }
+        if !hooks::may_run(self.git) {
+            return outcome_of_commit(&self.run_git_commit(subject)?, false);
         }
         let staged = self.survey()?;
         let first_try = self.run_git_commit(subject)?;
@@ -60,7 +65,7 @@ impl Committer<'_> {
         let hooks_edited = if is_committed { after.has_unstaged_edits() } else { after != staged };
         // A formatter's hook rewrites files. Some then fail, and some let the commit go ahead without the rewrite.
         if hooks_edited && first_try.exit_code().is_some() {
-            if !self.stage(CommitScope::TrackedFiles)? {
+            if !self.stage(CommitScope::TrackedFiles, None)? {
                 return Ok(());
             }
             let second_try = self.run_git_commit(subject)?;
@@ -74,12 +79,15 @@ impl Committer<'_> {
     }
 
     /// Whether the index then holds anything to commit. A change can undo a staged one, and leave nothing.
-    fn stage(&mut self, scope: CommitScope) -> Result<bool, CommitFailure> {
+    fn stage(&mut self, scope: CommitScope, seen: Option<&WorkState>) -> Result<bool, CommitFailure> {
         obstacle::check_is_settled(self.git)?;
-        let work = self.survey()?;
-        obstacle::check_branch(self.git, self.branch, &work)?;
-        conflict_markers::check_none_are_new(self.git, self.root, &work)?;
-        for update in staging::updates_for(&work, self.root, scope) {
+        let work = match seen {
+            Some(seen) => seen,
+            None => &self.survey()?,
+        };
+        obstacle::check_branch(self.git, self.branch, work)?;
+        conflict_markers::check_none_are_new(self.git, self.root, work)?;
+        for update in staging::updates_for(work, self.root, scope) {
             self.update_index(update)?;
         }
         let staged = StagedChanges::of(self.git, self.root, self.own_files)?;
