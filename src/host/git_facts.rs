@@ -1,4 +1,4 @@
-//! A tick's git facts. In the usual case they take two calls, side by side. What git cannot tell stays unknown.
+//! A tick's git facts. In the usual case they take one call, or two side by side. What git cannot tell stays unknown.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -7,7 +7,7 @@ use super::ancestry;
 use super::git::{GitFailure, is_object_id};
 use super::git_diff::{Changes, PendingDiff};
 use super::repository::Repository;
-use super::survey::{PendingSurvey, WorktreeSurvey};
+use super::survey::{CommitSurvey, WorktreeSurvey};
 use crate::model::error::{Error, Result};
 use crate::model::ledger::tick::{ChangedFile, GitFacts};
 use crate::model::patch::capture::CapturedPatch;
@@ -19,7 +19,7 @@ pub struct PendingInspection<'a> {
     /// Whether the user named the commit.
     named: bool,
     commit: PendingDiff<'a>,
-    survey: Option<PendingSurvey<'a>>,
+    survey: Option<CommitSurvey<'a>>,
 }
 
 /// A commit and the worktree around it, at one moment. Its text is not yet redacted.
@@ -41,12 +41,11 @@ pub struct InspectedCommit<'a> {
 impl<'a> InspectedCommit<'a> {
     pub fn start(repository: &'a Repository, revision: Option<&str>) -> Result<PendingInspection<'a>> {
         let git = &repository.git;
-        let survey = PendingSurvey::start(repository);
         let hint = "with --no-git, a commit id is stored as reported";
         let named = revision.map(|revision| git.named_commit(revision));
         let commit = named.transpose().map_err(|error| error.hint(hint))?.unwrap_or("HEAD".to_owned());
         let commit = PendingDiff::of_commit(repository, &commit);
-        Ok(PendingInspection { repository, named: revision.is_some(), commit, survey })
+        Ok(PendingInspection { repository, named: revision.is_some(), commit, survey: CommitSurvey::start(repository) })
     }
 
     /// What changed since `base`, which is none only for a root commit. None if git cannot tell.
@@ -124,8 +123,10 @@ impl<'a> PendingInspection<'a> {
     /// None if there is no commit yet, or git cannot say which it is.
     pub fn finish(self, has_own_gates: bool, warn: &Warn) -> Result<Option<InspectedCommit<'a>>> {
         let (repository, git) = (self.repository, &self.repository.git);
-        let survey = self.survey.map(|survey| survey.finish(has_own_gates));
-        let (commit, mut facts, mut own_changes) = match self.commit.commit(warn) {
+        let described = self.commit.commit(warn);
+        let known = described.as_ref().ok().map(|(commit, facts, _)| (commit.as_str(), facts.tree.as_str()));
+        let survey = self.survey.map(|survey| survey.finish(known, has_own_gates));
+        let (commit, mut facts, mut own_changes) = match described {
             Ok(described) => described,
             Err(failure) if self.named => return Err(Error::input(format!("--commit: {}", failure.message))),
             Err(failure) => {

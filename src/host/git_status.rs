@@ -32,25 +32,22 @@ pub struct PendingStatus(RunningGit);
 impl WorktreeStatus {
     /// A submodule is listed if its commit or its tracked files differ.
     pub fn start(git: &Git) -> PendingStatus {
-        Self::start_with(git, "--ignore-submodules=untracked")
+        Self::start_with(git, ["--ignore-submodules=untracked", "--untracked-files=all"])
     }
 
     /// A submodule is listed only if its commit differs.
     pub fn start_outside_submodules(git: &Git) -> PendingStatus {
-        Self::start_with(git, "--ignore-submodules=dirty")
+        Self::start_with(git, ["--ignore-submodules=dirty", "--untracked-files=all"])
     }
 
-    fn start_with(git: &Git, submodules: &str) -> PendingStatus {
-        PendingStatus(git.fetching().start(&[
-            "status",
-            "--porcelain=v2",
-            "-z",
-            "--branch",
-            "--no-ahead-behind",
-            "--no-renames",
-            "--untracked-files=all",
-            submodules,
-        ]))
+    /// As [`Self::start_outside_submodules`], without untracked files.
+    pub fn start_for_tracked_files(git: &Git) -> PendingStatus {
+        Self::start_with(git, ["--ignore-submodules=dirty", "--untracked-files=no"])
+    }
+
+    fn start_with(git: &Git, scope: [&str; 2]) -> PendingStatus {
+        let status = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
+        PendingStatus(git.fetching().start(&[&status[..], &scope].concat()))
     }
 
     /// `git status` lists a file whose size has changed, even if only in line ends that git converts.

@@ -34,14 +34,8 @@ impl IndexEntry {
     /// The entries for which `git status` does not speak, and maybe others. It starts no process, unless the library
     /// cannot read the index. A sparse index gives a folder in place of the files that it leaves out.
     pub fn beyond_status(repository: &Repository) -> Result<Vec<Self>, GitFailure> {
-        let (git, Some(config)) = (&repository.git, &repository.config) else { return Self::list(&repository.git) };
-        let file = git.variable("GIT_INDEX_FILE").map_or_else(|| repository.git_dir.join("index"), PathBuf::from);
-        let hash = if config.is_sha256 { Kind::Sha256 } else { Kind::Sha1 };
-        let options = gix_index::decode::Options { thread_limit: Some(1), ..Default::default() };
-        // git does not check the index's own hash either, and that would take longer than reading it.
-        let skips_the_hash = true;
-        let Ok(index) = gix_index::File::at_or_default(file, hash, skips_the_hash, options) else {
-            return Self::list(git);
+        let Some((config, index)) = repository.config.as_ref().zip(read(repository)) else {
+            return Self::list(&repository.git);
         };
         let masks = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE;
         let is_wanted = |entry: &&gix_index::Entry| {
@@ -81,6 +75,17 @@ impl IndexEntry {
         let folder = root.join(&self.path);
         self.is_submodule && super::paths::is_real_folder(&folder) && folder.join(".git").exists()
     }
+}
+
+/// None if only git can read it.
+pub fn read(repository: &Repository) -> Option<gix_index::File> {
+    let named = repository.git.variable("GIT_INDEX_FILE");
+    let file = named.map_or_else(|| repository.git_dir.join("index"), PathBuf::from);
+    let hash = if repository.config.as_ref()?.is_sha256 { Kind::Sha256 } else { Kind::Sha1 };
+    let options = gix_index::decode::Options { thread_limit: Some(1), ..Default::default() };
+    // git does not check the index's own hash either, and that would take longer than reading it.
+    let skips_the_hash = true;
+    gix_index::File::at_or_default(file, hash, skips_the_hash, options).ok()
 }
 
 /// The entries whose files git has been told not to look at.

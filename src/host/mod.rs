@@ -3,6 +3,7 @@
 pub mod ancestry;
 pub mod auto_commit;
 pub mod cancellation;
+mod clean_worktree;
 pub mod clock;
 pub mod filter_watch;
 pub mod git;

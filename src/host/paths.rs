@@ -73,3 +73,8 @@ impl OwnFiles {
         }
     }
 }
+
+/// Whether `a` and `A` are two names in the worktree at `root`.
+pub fn tells_case_apart(root: &Path) -> bool {
+    root.join(".git").exists() && !root.join(".GIT").exists()
+}

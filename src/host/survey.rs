@@ -1,16 +1,17 @@
 //! What a worktree holds that a clone of its HEAD would not. That is more than `git status` shows.
 //!
-//! With no submodules and no masked files it takes one process.
+//! With no submodules and no masked files it takes one process, and for a small, clean worktree none.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::git::GitFailure;
+use super::clean_worktree::CleanWorktree;
+use super::git::{Git, GitFailure};
 use super::git_status::{PendingStatus, WorktreeStatus};
 use super::index::{IndexEntry, MaskedEntries};
 use super::repository::Repository;
-use super::submodule;
+use super::{paths, submodule};
 use crate::model::audit::build_output::is_build_output;
 
 /// Paths are from the worktree's root, and those in submodules are among them.
@@ -28,6 +29,34 @@ pub struct WorktreeSurvey {
     pub unpushed: Vec<PathBuf>,
 }
 
+/// A survey for a caller who learns a commit's tree meanwhile, which spares the process if that tree is all there is.
+pub enum CommitSurvey<'a> {
+    Proved(&'a Repository, &'a Path, CleanWorktree),
+    Asked(PendingSurvey<'a>),
+}
+
+impl<'a> CommitSurvey<'a> {
+    /// None in a bare repository.
+    pub fn start(repository: &'a Repository) -> Option<Self> {
+        let root = repository.worktree.as_deref()?;
+        Some(match CleanWorktree::prove(repository) {
+            Some(clean) => Self::Proved(repository, root, clean),
+            None => Self::Asked(PendingSurvey::start_at(repository, root)),
+        })
+    }
+
+    /// `known` is a commit and its tree.
+    pub fn finish(self, known: Option<(&str, &str)>, compares_content: bool) -> Result<WorktreeSurvey, GitFailure> {
+        match self {
+            Self::Proved(.., clean) if known == Some((&clean.head, &clean.tree)) => {
+                Ok(WorktreeSurvey { head: Some(clean.head), branch: clean.branch, ..WorktreeSurvey::default() })
+            }
+            Self::Proved(repository, root, _) => PendingSurvey::start_at(repository, root).finish(compares_content),
+            Self::Asked(pending) => pending.finish(compares_content),
+        }
+    }
+}
+
 pub struct PendingSurvey<'a> {
     repository: &'a Repository,
     root: &'a Path,
@@ -40,16 +69,25 @@ impl<'a> PendingSurvey<'a> {
         Some(Self::start_at(repository, repository.worktree.as_deref()?))
     }
 
+    /// Leaves out the search for untracked files.
+    pub fn of_tracked_files(repository: &'a Repository, root: &'a Path) -> Self {
+        Self::start_with(repository, root, WorktreeStatus::start_for_tracked_files)
+    }
+
     fn start_at(repository: &'a Repository, root: &'a Path) -> Self {
+        Self::start_with(repository, root, WorktreeStatus::start_outside_submodules)
+    }
+
+    fn start_with(repository: &'a Repository, root: &'a Path, ask: fn(&Git) -> PendingStatus) -> Self {
         let mut git = repository.git.clone();
         // Where names do differ by case, this setting would hide a new `A` beside `a`.
-        if root.join(".git").exists() && !root.join(".GIT").exists() {
+        if paths::tells_case_apart(root) {
             git = git.configured("core.ignoreCase=false");
         }
         if has_file_modes(repository) && repository.config.as_ref().is_some_and(|config| config.sees_file_modes) {
             git = git.configured("core.fileMode=true");
         }
-        Self { repository, root, status: WorktreeStatus::start_outside_submodules(&git) }
+        Self { repository, root, status: ask(&git) }
     }
 
     /// With `compares_content`, one more process may run, to pass over files that differ only in converted line ends.

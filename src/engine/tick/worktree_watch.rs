@@ -44,17 +44,16 @@ impl<'a> WorktreeWatch<'a> {
     /// To be called after each gate, since a later one may undo what an earlier one did.
     pub fn look_again(&mut self) {
         let Some(WatchedWorktree { commit, root, before }) = self.subject else { return };
-        match PendingSurvey::start(commit.repository).map(|survey| survey.finish(true)) {
-            Some(Ok(now)) => {
+        match PendingSurvey::of_tracked_files(commit.repository, root).finish(true) {
+            Ok(now) => {
                 let is_own = self.request.own_files.matcher(root);
                 self.edited.extend(now.modified.difference(&before.modified).filter(|path| !is_own(path)).cloned());
                 self.has_moved_head |= now.head != before.head;
             }
-            Some(Err(failure)) => {
+            Err(failure) => {
                 self.request.workspace.warn(&format!("git cannot tell what a gate changed: {}", failure.message));
                 self.is_unknown = true;
             }
-            None => {}
         }
     }
 

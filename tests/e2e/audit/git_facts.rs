@@ -114,6 +114,8 @@ fn without_git_a_tick_has_nulls_and_a_warning() {
 #[test]
 fn a_failing_git_gives_nulls_and_its_reason() {
     let repo = Sandbox::repository();
+    // A clean worktree would not need `git status`.
+    repo.write("untracked", "");
     repo.git("config status.relativePaths neither");
     repo.loopdb(&format!("record 1 {GREEN}"))
         .exits(0)

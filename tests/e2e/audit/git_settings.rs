@@ -139,5 +139,6 @@ fn a_partial_clone_that_cannot_fetch_keeps_its_commit_and_tree() {
 #[test]
 fn the_debug_log_names_each_call_to_git() {
     let repo = Sandbox::repository();
+    repo.write("README", "edited\n");
     Ran::of(repo.command(&format!("record 1 {GREEN}")).env("LOOPDB_LOG", "debug")).says("\"status\"").says("diff-tree");
 }

@@ -181,13 +181,14 @@ fn an_embedded_repository_committed_or_not() {
 }
 
 #[test]
-fn a_record_of_a_reported_gate_runs_git_twice() {
+fn a_record_of_a_reported_gate_runs_git_once_in_a_clean_worktree_and_else_twice() {
     let repo = Sandbox::repository();
     repo.commit("far/a", "1\n");
-    for change in ["true", "echo edited >README", "git sparse-checkout set --sparse-index near"] {
+    for (change, calls) in [("true", 1), ("echo edited >README", 2), ("git sparse-checkout set --sparse-index near", 2)]
+    {
         record(&repo, GREEN);
         repo.script(change);
         repo.script(&format!(": >../trace; GIT_TRACE=$PWD/../trace \"$LOOPDB\" record 1 {GREEN}"));
-        assert_eq!(repo.read("../trace").matches("built-in: git").count(), 2, "{change}");
+        assert_eq!(repo.read("../trace").matches("built-in: git").count(), calls, "{change}");
     }
 }
