@@ -31,6 +31,11 @@ pub fn seconds(time: f64) -> String {
     if time < 1.0 { format!("{:.1} ms", time * 1000.0) } else { format!("{time:.2} s") }
 }
 
+/// A script that prints the peak memory of `command`, in KiB.
+pub fn peak(command: &str) -> String {
+    format!("env time -f %M -o ../peak {command} >/dev/null; cat ../peak")
+}
+
 impl Bench {
     /// Works in a git repository of 200 files under `target/`, made anew each time.
     pub fn new() -> Self {
@@ -112,6 +117,11 @@ impl Bench {
             }
         }
         times.map(|times| percentile(times, 50))
+    }
+
+    /// `script` ends with a [`peak`].
+    pub fn peak_mib(&self, script: &str) -> String {
+        format!("{:.0} MiB", self.shell(script).parse::<f64>().unwrap() / 1024.0)
     }
 
     pub fn row(&mut self, work: &str, ours: &str, theirs: &str, result: &str) {

@@ -9,6 +9,7 @@ mod model;
 
 mod bench;
 mod data;
+mod iteration;
 mod release;
 mod sections;
 mod sharing;
@@ -17,14 +18,17 @@ use bench::Bench;
 
 type Section = (&'static str, fn(&mut Bench));
 
-const SECTIONS: [Section; 8] = [
+const SECTIONS: &[Section] = &[
     ("record", sections::record),
     ("writers", sections::writers),
     ("disk", sections::disk),
     ("keel", sections::keel_ledger),
     ("scale", sections::scale),
     ("memory", sections::memory),
+    ("iteration", iteration::iteration),
     ("release", release::against_1_0),
+    ("log", release::huge_log),
+    ("upgrade", release::upgrade),
     ("sharing", sharing::sharing),
 ];
 
@@ -36,10 +40,13 @@ fn main() {
     }
     let named: Vec<&String> = arguments.iter().filter(|argument| !argument.starts_with("--")).collect();
     if let Some(unknown) = named.iter().find(|name| !SECTIONS.iter().any(|(section, _)| section == *name)) {
-        panic!("there is no section {unknown}; there are {:?}", SECTIONS.map(|(section, _)| section));
+        panic!(
+            "there is no section {unknown}; there are {:?}",
+            SECTIONS.iter().map(|(section, _)| section).collect::<Vec<_>>()
+        );
     }
     let mut bench = Bench::new();
-    for (name, section) in SECTIONS {
+    for &(name, section) in SECTIONS {
         if named.is_empty() || named.iter().any(|wanted| *wanted == name) {
             eprintln!("== {name}");
             section(&mut bench);

@@ -1,6 +1,6 @@
 //! This build against loopdb 1.0.0, each on stores that it made itself.
 
-use crate::bench::{Bench, Timed};
+use crate::bench::{Bench, Timed, peak, sized};
 use crate::data::{self, Shape};
 use crate::sections::{self, RECORD};
 
@@ -12,7 +12,18 @@ struct Pair<'a> {
     binaries: [String; 2],
 }
 
-impl Pair<'_> {
+impl<'a> Pair<'a> {
+    fn new(bench: &'a mut Bench) -> Option<Self> {
+        let Ok(released) = std::env::var("LOOPDB_1_0") else {
+            eprintln!("skipped: set LOOPDB_1_0 to a release build of 1.0.0");
+            return None;
+        };
+        // Files that were written alike start alike.
+        bench.shell(&format!("cp '{}' ../now; cp '{released}' ../then", env!("CARGO_BIN_EXE_loopdb")));
+        let binaries = ["now", "then"].map(|name| bench.folder.join(name).display().to_string());
+        Some(Self { bench, binaries })
+    }
+
     fn each(&self, line: &str) -> [String; 2] {
         let names = [(&self.binaries[0], "now"), (&self.binaries[1], "then")];
         names.map(|(binary, own)| line.replace("loopdb ", &format!("{binary} ")).replace("OWN", own))
@@ -34,16 +45,10 @@ impl Pair<'_> {
 }
 
 pub fn against_1_0(bench: &mut Bench) {
-    let Ok(released) = std::env::var("LOOPDB_1_0") else {
-        return eprintln!("skipped: set LOOPDB_1_0 to a release build of 1.0.0");
-    };
-    // Files that were written alike start alike.
-    bench.shell(&format!("cp '{}' ../now; cp '{released}' ../then", env!("CARGO_BIN_EXE_loopdb")));
-    sections::copy_inputs(bench);
-    data::keel_ledger(bench);
-    data::archive_for_1_0(bench, "native.jsonl", NATIVE);
-    let binaries = ["now", "then"].map(|name| bench.folder.join(name).display().to_string());
-    let mut pair = Pair { bench, binaries };
+    let Some(mut pair) = Pair::new(bench) else { return };
+    sections::copy_inputs(pair.bench);
+    data::keel_ledger(pair.bench);
+    data::archive_for_1_0(pair.bench, "native.jsonl", NATIVE);
     recording(&mut pair);
     for (data, file, issue) in [("the keel ledger", "ledger", 42), ("120,000 ticks", "native", 44)] {
         reading(&mut pair, data, file, issue);
@@ -89,9 +94,47 @@ fn reading(pair: &mut Pair, data: &str, file: &str, issue: i64) {
     for command in [format!("history {issue}"), format!("closure {issue}"), "list".to_owned()] {
         pair.time(&format!("`{command}` on it"), (10, 30), &format!("{loopdb} {command}"), "");
     }
-    let peak = |command: &str| format!("env time -f %M -o ../peak {command} >/dev/null; cat ../peak");
     pair.size("peak memory of that `import`", "KiB", &format!("rm -rf {store}; {}", peak(&import)));
     for name in ["dump", "export", "verify"] {
         pair.size(&format!("peak memory of `{name}` on it"), "KiB", &peak(&format!("{loopdb} {name}")));
     }
+}
+
+/// A gate prints what pytest would of millions of tests: a line for each, and some output of its own.
+pub fn huge_log(bench: &mut Bench) {
+    let Some(mut pair) = Pair::new(bench) else { return };
+    let (bytes, rule) = (sized(1_000_000_000), "=".repeat(29));
+    pair.bench.shell(&format!(
+        r#"awk 'BEGIN {{
+            print "{rule} test session starts {rule}"
+            for (bytes = 0; bytes < {bytes}; bytes += length(lines) + 1) {{
+                lines = "tests/test_parser.py::test_reads_form_" ++tests " PASSED                    [ 50%]"
+                for (n = 0; n < 3; n++) lines = lines "\nINFO parser: read " (tests + n) " bytes of form in 3 ms, with no warning"
+                print lines
+            }}
+            print "{rule} " tests " passed in 9.00s {rule}"
+        }}' > ../huge.log"#
+    ));
+    let (record, empty) = ("loopdb --store ../log-OWN record 1 --gate 'test=cat ../huge.log'", "rm -rf ../log-OWN");
+    pair.time("a gate's log of 1 GB, with test results read from it", (3, 1), record, empty);
+    let read = pair.bench.shell("loopdb --store ../log-now show 1 --json | jq .gates[0].tests.passed");
+    assert_eq!(read, pair.bench.shell("grep -c PASSED ../huge.log"));
+    pair.size("peak memory of that `record`", "KiB", &format!("{empty}; {}", peak(record)));
+    pair.bench.shell("rm ../huge.log");
+}
+
+pub fn upgrade(bench: &mut Bench) {
+    let Some(Pair { bench, .. }) = Pair::new(bench) else { return };
+    data::archive_for_1_0(bench, "old.jsonl", sections::large());
+    bench.shell("../then --store ../old import ../old.jsonl; rm ../old.jsonl");
+    let (copy, first_writer) = (
+        "rm -rf ../upgraded; cp -a ../old ../upgraded; sync",
+        "loopdb --store ../upgraded record new --no-git --gate-result test=pass",
+    );
+    let timed = [Timed { command: first_writer, prepare: copy }, "../then --store ../old verify".into()];
+    let [upgrade, verify] = bench.medians(1, 1, timed);
+    bench.ratio("upgrading a 1.0 store of 1,000,000 ticks, against its `verify` by 1.0.0", upgrade, verify);
+    let memory = bench.peak_mib(&format!("{copy}; {}", peak(first_writer)));
+    bench.row("peak memory of that upgrade", &memory, "", "");
+    bench.shell("rm -rf ../old ../upgraded");
 }

@@ -2,12 +2,15 @@
 
 use std::time::Instant;
 
-use crate::bench::{Bench, Timed, percentile, seconds};
+use crate::bench::{Bench, Timed, peak, percentile, seconds, sized};
 use crate::data::{self, Shape};
 
 const SMALL: Shape = Shape { ticks: 1000, with_evidence: 1000, long_run: 0 };
-const LARGE: Shape = Shape { ticks: 900_000, with_evidence: 100_000, long_run: 100_000 };
 pub const RECORD: &str = "record --no-git --gates ../red.json";
+
+pub fn large() -> Shape {
+    Shape { ticks: sized(900_000), with_evidence: sized(100_000), long_run: sized(100_000) }
+}
 
 pub fn copy_inputs(bench: &Bench) {
     bench.shell(r#"cp "$FIXTURES/run-gates-red.json" ../red.json; cp "$FIXTURES/run-gates-green.json" ../green.json; echo 'Fix it.' > ../task.md"#);
@@ -103,10 +106,18 @@ pub fn keel_ledger(bench: &mut Bench) {
 pub fn scale(bench: &mut Bench) {
     copy_inputs(bench);
     data::store(bench, "small", SMALL);
-    data::store(bench, "large", LARGE);
-    for (name, command) in
-        [("history", "history 44"), ("closure", "closure 44"), ("list", "list"), ("record", &format!("{RECORD} new"))]
-    {
+    data::store(bench, "large", large());
+    bench.shell(
+        "date +%N >> src/1/1.rs; git commit -q -a -m Work
+         for store in small large; do loopdb --store ../$store record merged --loop --gate-result test=pass; done",
+    );
+    for (name, command) in [
+        ("history", "history 44"),
+        ("closure", "closure 44"),
+        ("list", "list"),
+        ("verify ISSUE --require-green", "verify merged --require-green"),
+        ("record", &format!("{RECORD} new")),
+    ] {
         let [large, small] = ["large", "small"].map(|store| format!("loopdb --store ../{store} {command}"));
         let [large, small] = bench.medians(10, 30, [large.as_str().into(), small.as_str().into()]);
         bench.ratio(&format!("`{name}` with 1,000,000 ticks, against 1,000"), large, small);
@@ -120,15 +131,11 @@ pub fn scale(bench: &mut Bench) {
 
 pub fn memory(bench: &mut Bench) {
     data::keel_ledger(bench);
-    data::store(bench, "large", LARGE);
-    let peak = |bench: &Bench, command: &str| {
-        let kib = bench.shell(&format!("env time -f %M -o ../peak loopdb {command}; cat ../peak"));
-        format!("{:.0} MiB", kib.parse::<f64>().unwrap() / 1024.0)
-    };
+    data::store(bench, "large", large());
     for (data, import) in [("the keel ledger", "ledger.jsonl"), ("1,000,000 ticks", "large.jsonl")] {
         bench.shell("rm -rf ../copy; [ -e ../large.jsonl ] || loopdb --store ../large dump > ../large.jsonl");
         let commands = [&format!("import ../{import}"), "dump", "export", "verify"];
-        let peaks = commands.map(|command| peak(bench, &format!("--store ../copy {command} >/dev/null")));
+        let peaks = commands.map(|command| bench.peak_mib(&peak(&format!("loopdb --store ../copy {command}"))));
         bench.row(&format!("peak memory of `import`, `dump`, `export`, `verify`: {data}"), &peaks.join(", "), "", "");
     }
 }
