@@ -1,9 +1,6 @@
 //! Foreign text in Markdown.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::style::harmless;
 use crate::model::text;
@@ -12,6 +9,19 @@ use crate::model::text;
 const ZERO_WIDTH_SPACE: &str = "&#8203;";
 /// GitHub links this many hex digits, or more, to a commit.
 const SHORTEST_COMMIT: usize = 7;
+/// What GitHub links, in lower case and with 0 for any digit: the part before the break, and the part after it.
+const LINKED: [(&str, &str); 10] = [
+    ("@", ""),
+    ("#", ""),
+    (":", "/"),
+    ("www", "."),
+    ("gh", "-0"),
+    ("cve", "-0"),
+    ("ghsa", "-"),
+    ("/issues", "/0"),
+    ("/pull", "/0"),
+    ("/discussions", "/0"),
+];
 
 /// At most `chars` of `foreign`, on one line. It cannot add markup, HTML or a table cell, and GitHub makes no link,
 /// mention, reference or emoji of it.
@@ -19,9 +29,8 @@ pub fn text(foreign: &str, chars: usize) -> String {
     let plain = harmless(&text::clip(foreign.trim(), chars));
     let mut breaks = breaks(&plain);
     // A repository may link the keys of its tracker, such as `PROJ-7`.
-    static TRACKER_KEY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("[A-Z][A-Z0-9]-[0-9]").expect("it is a valid pattern"));
-    breaks.extend(TRACKER_KEY.find_iter(&plain).map(|key| key.start() + 2));
+    let is_tracker_key = |key: &[u8]| matches!(key, [b'A'..=b'Z', b'A'..=b'Z' | b'0'..=b'9', b'-', b'0'..=b'9']);
+    breaks.extend(plain.as_bytes().windows(4).enumerate().filter(|(_, key)| is_tracker_key(key)).map(|(at, _)| at + 2));
     escaped(&plain, &breaks)
 }
 
@@ -64,13 +73,10 @@ pub fn id(id: &str, chars: usize) -> String {
 
 /// The byte offsets at which a zero-width space keeps GitHub from finding something in `plain`.
 fn breaks(plain: &str) -> BTreeSet<usize> {
-    // Each group is the part before the break. No match takes in a character that the next could begin with.
-    static LINKED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)([@#])|(:)/|(www)\.|(gh|cve)-[0-9]|(ghsa)-|/(issues|pull|discussions)/[0-9]")
-            .expect("it is a valid pattern")
-    });
-    let groups = LINKED.captures_iter(plain).filter_map(|found| found.iter().skip(1).flatten().next());
-    let mut breaks: BTreeSet<usize> = groups.map(|group| group.end()).collect();
+    let (mut breaks, shape) = (BTreeSet::new(), plain.to_ascii_lowercase().replace(|c: char| c.is_ascii_digit(), "0"));
+    for (before, after) in LINKED {
+        breaks.extend(shape.match_indices(&[before, after].concat()).map(|(at, _)| at + before.len()));
+    }
     for (at, _) in plain.match_indices(':') {
         let after = &plain[at + 1..];
         let rest = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_+-".contains(c));

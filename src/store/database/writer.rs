@@ -77,22 +77,26 @@ impl Writer<'_> {
 
     /// Gives the new row's id, which means nothing for a table without row ids.
     pub(in crate::store) fn insert(&self, table: &str, values: &[NamedValue]) -> Result<RowId> {
-        let sql = format!("INSERT INTO {table} {}", columns_and_placeholders(values, "VALUES"));
+        let sql = statement(["INSERT INTO ", table, " "], values, "VALUES");
         self.execute(&sql, params_from_iter(values.iter().map(|(_, value)| value)))?;
         Ok(RowId(self.connection.last_insert_rowid()))
     }
 
     pub(in crate::store) fn update(&self, table: &str, row: RowId, values: &[NamedValue]) -> Result<()> {
-        let sql = format!("UPDATE {table} SET {} WHERE id = ?", columns_and_placeholders(values, "="));
+        let sql = statement(["UPDATE ", table, " SET "], values, "=") + " WHERE id = ?";
         let values = values.iter().map(|&(_, value)| value);
         self.execute(&sql, params_from_iter(values.chain([&row as &dyn ToSql]))).map(drop)
     }
 }
 
-/// Such as `(a,b) VALUES (?,?)`.
-fn columns_and_placeholders(values: &[NamedValue], between: &str) -> String {
-    let names: Vec<&str> = values.iter().map(|&(name, _)| name).collect();
-    ["(", &names.join(","), ") ", between, " (?", &",?".repeat(names.len() - 1), ")"].concat()
+/// `opening`, and then such as `(a,b) VALUES (?,?)`. An import builds millions of these, so it takes one allocation.
+fn statement(opening: [&str; 3], values: &[NamedValue], between: &str) -> String {
+    let mut sql = String::with_capacity(1000);
+    sql.extend(opening);
+    sql.extend(values.iter().enumerate().flat_map(|(place, &(name, _))| [if place == 0 { "(" } else { "," }, name]));
+    sql.extend([") ", between, " (?"]);
+    sql.extend(values.iter().skip(1).map(|_| ",?"));
+    sql + ")"
 }
 
 impl Deref for Writer<'_> {

@@ -11,6 +11,8 @@ use crate::store::database::writer::Writer;
 
 /// Rows that take up to two new pages count for their text alone: any small row may happen to begin a page.
 const LITTLE_BYTES: i64 = 4096;
+/// About what a row takes beside its text.
+const ROW_BYTES: i64 = 32;
 
 impl Store {
     /// All of a tick's output, then all of its tests, then its patch.
@@ -110,17 +112,20 @@ pub struct EvidenceInserter {
     /// The list that the last row belongs to. Each is numbered from 0.
     list: (u8, usize),
     next_ordinal: i64,
-    /// The database's used bytes before the first row.
+    rows: i64,
+    /// The database's used bytes before the rows, but for the first few small ones.
     used_before: Option<i64>,
 }
 
 impl EvidenceInserter {
     pub fn of(tick: RowId) -> Self {
-        Self { tick, bytes: 0, list: (0, 0), next_ordinal: 0, used_before: None }
+        Self { tick, bytes: 0, list: (0, 0), next_ordinal: 0, rows: 0, used_before: None }
     }
 
     pub fn insert(&mut self, writer: &Writer, row: &EvidenceRow) -> Result<()> {
-        if self.used_before.is_none() {
+        self.rows += 1;
+        // Measuring costs more than a few small rows do.
+        if self.used_before.is_none() && self.bytes + row.bytes() + self.rows * ROW_BYTES > LITTLE_BYTES / 2 {
             self.used_before = Some(writer.used_bytes()?);
         }
         let list = row.list();
