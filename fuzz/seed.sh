@@ -11,6 +11,7 @@ echo '[{"gate":"a","ok":"false","error":"e","findings":[{"severity":"high","mess
 cp "$fixtures"/junit/*.xml corpus/junit
 cp "$fixtures"/logs/*.log corpus/test_output
 cp "$fixtures"/usage/* corpus/usage
+split -l 1 "$fixtures"/agents/hook-events.jsonl corpus/hook_event/line-
 cp "$fixtures"/keel/project.yaml corpus/config
 cat >corpus/config/loop.json <<'END'
 {"knobs": {"implement_mode": "tdd", "loop": {"enabled": true, "max_iterations": 4, "gate_output_max_bytes": 300}},

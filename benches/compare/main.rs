@@ -9,6 +9,7 @@ mod model;
 
 mod bench;
 mod data;
+mod hook;
 mod iteration;
 mod release;
 mod sections;
@@ -29,6 +30,7 @@ const SECTIONS: &[Section] = &[
     ("release", release::against_1_0),
     ("log", release::huge_log),
     ("upgrade", release::upgrade),
+    ("hook", hook::idle_call),
     ("sharing", sharing::sharing),
 ];
 

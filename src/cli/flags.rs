@@ -156,14 +156,17 @@ impl GlobalFlags {
     }
 
     pub fn workspace_with(&self, root: Option<PathBuf>, progress: Progress) -> Result<Workspace> {
-        let location = Location {
+        Workspace::find(self.location(root), progress.listener(), Cancellation::by_signals())
+    }
+
+    pub fn location(&self, root: Option<PathBuf>) -> Location {
+        Location {
             store: self.store.clone(),
             directory: self.directory.clone(),
             config: self.config.clone(),
             project: self.project.clone(),
             root,
-        };
-        Workspace::find(location, progress.listener(), Cancellation::by_signals())
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod fetch;
 mod filter;
 mod flags;
 mod history;
+mod hook;
 mod import;
 mod info;
 mod init;
@@ -58,6 +59,7 @@ struct Cli {
 enum Command {
     Init(init::Args),
     Run(Box<run::Args>),
+    Hook(Box<hook::Args>),
     Start(Box<start::Args>),
     Record(Box<record::Args>),
     Audit(audit::Args),
@@ -93,6 +95,7 @@ enum Command {
 pub fn main() -> u8 {
     match Cli::try_parse() {
         Ok(cli) => dispatch(cli).unwrap_or_else(|error| terminal::report(&error)),
+        Err(usage) if usage.use_stderr() && hook::is_called(&Cli::command()) => hook::refuse(&usage),
         Err(usage) => {
             // With stdout or stderr closed there is nobody to tell.
             let _ = usage.print();
@@ -108,6 +111,7 @@ fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
     let succeeded = |done: Result<()>| done.map(|()| exit::OK);
     match command {
         Command::Run(args) => run::execute(*args, &global),
+        Command::Hook(args) => Ok(hook::execute(*args, &global)),
         Command::Record(args) => record::execute(*args, &global),
         Command::Start(args) => succeeded(start::execute(*args, &global)),
         Command::Audit(args) => audit::execute(args, &global),

@@ -8,6 +8,7 @@ mod capture;
 pub mod drive;
 pub mod events;
 mod gates;
+pub mod hook;
 pub mod import;
 pub mod info;
 pub mod init;

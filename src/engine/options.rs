@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
+use crate::model::audit::start::Start;
 use crate::model::audit::waivers::Waivers;
 use crate::model::ledger::policy::PolicyOptions;
 use crate::model::ledger::usage::Totals;
@@ -54,6 +57,18 @@ pub struct AuditOptions {
     pub waivers: Option<Waivers>,
     /// For `loopdb audit`, where `base` is the branch that the work is to join.
     pub of_a_branch: bool,
+    /// For a new run that inherits no start.
+    pub noted_start: Option<NotedStart>,
+    /// Files that git does not ignore, and that the commit lacks all the same. A green must not rest on them.
+    pub left_out: Vec<String>,
+}
+
+/// Where the worktree stood before the work, as the hook saw it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct NotedStart {
+    pub start: Start,
+    /// Whether a person has begun a session since the last iteration, and so has had the chance to review that.
+    pub begins_a_session: bool,
 }
 
 impl AuditOptions {

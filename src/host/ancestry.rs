@@ -28,6 +28,22 @@ pub fn is_ancestor(git: &Git, commit: &str, of_revision: &str) -> bool {
     git.output(&["merge-base", "--is-ancestor", "--end-of-options", commit, of_revision]).is_ok()
 }
 
+/// The commits at which the branches stand that were worked on last, local and remote.
+pub fn recent_tips(git: &Git) -> Result<Vec<CommitId>> {
+    let newest = ["for-each-ref", "--sort=-committerdate", "--count=200", "--format=%(objectname)"];
+    Ok(git.text(&[&newest[..], &["refs/heads", "refs/remotes"]].concat())?.lines().map(CommitId::new).collect())
+}
+
+/// The newest of `commit` and its first parents that one of `tips` holds.
+pub fn newest_held_by(git: &Git, tips: &[CommitId], commit: &CommitId) -> Result<Option<CommitId>> {
+    let command = git.command(&["rev-list", "--first-parent", "--parents", "--ignore-missing", "--stdin", commit]);
+    let input: String = tips.iter().map(|id| format!("^{id}\n")).collect();
+    Ok(match String::from_utf8_lossy(&Git::feed(command, input.as_bytes())?).lines().last() {
+        Some(oldest_new_one) => oldest_new_one.split(' ').nth(1).map(CommitId::new),
+        None => Some(commit.clone()),
+    })
+}
+
 /// Whether `path` changed between two commits only through a merge, or in commits that belong to other branches.
 pub fn was_brought_in(git: &Git, from: &str, to: &str, path: &str) -> bool {
     if !is_object_id(from) || !is_object_id(to) {

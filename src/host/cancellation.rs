@@ -27,11 +27,16 @@ impl Cancellation {
 
     /// Ctrl-C and SIGTERM cancel. With no child to end they exit at once, which the store is built to survive.
     pub fn by_signals() -> Self {
+        Self::by_signals_exiting_with(exit::signalled)
+    }
+
+    /// `exit_code` is given the signal's number.
+    pub fn by_signals_exiting_with(exit_code: fn(i32) -> u8) -> Self {
         let cancellation = Self::by_flag(Arc::default());
         // If a handler cannot be set, the default action still ends the program.
         for signal in [SIGINT, SIGTERM] {
             let is_childless = Arc::clone(&cancellation.is_childless);
-            let _ = flag::register_conditional_shutdown(signal, exit::signalled(signal).into(), is_childless);
+            let _ = flag::register_conditional_shutdown(signal, exit_code(signal).into(), is_childless);
             let _ = flag::register_usize(signal, Arc::clone(&cancellation.signal), signal as usize);
         }
         // Handled, a file size limit becomes a failed write with an error message.

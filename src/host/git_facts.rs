@@ -7,6 +7,7 @@ use super::ancestry;
 use super::git::{GitFailure, is_object_id};
 use super::git_diff::{Changes, PendingDiff};
 use super::repository::Repository;
+use super::snapshot;
 use super::survey::{CommitSurvey, WorktreeSurvey};
 use crate::model::error::{Error, Result};
 use crate::model::ledger::tick::{ChangedFile, GitFacts};
@@ -67,8 +68,17 @@ impl<'a> InspectedCommit<'a> {
             return Some(true);
         }
         *self.ancestry.borrow_mut().entry(other.to_owned()).or_insert_with(|| {
-            self.ask_ancestry(other).unwrap_or_else(|failure| self.unknown("the commit's ancestry", &failure))
+            let ask = |id: &str| {
+                self.ask_ancestry(id).unwrap_or_else(|failure| self.unknown("the commit's ancestry", &failure))
+            };
+            // No work descends from a snapshot, so the commit that it was taken on stands for it.
+            let snapshot_parents = || snapshot::parents_if_snapshot(&self.repository.git, other);
+            Some(ask(other)? || snapshot_parents().is_some_and(|it| it.iter().all(|parent| ask(parent) == Some(true))))
         })
+    }
+
+    pub fn is_snapshot(&self) -> bool {
+        snapshot::is_snapshot(&self.facts.author, &self.facts.subject)
     }
 
     pub fn parents(&self) -> impl Iterator<Item = &str> {

@@ -12,6 +12,7 @@ pub mod git_diff;
 pub mod git_facts;
 pub mod git_status;
 pub mod git_tree;
+pub mod glance;
 pub mod hidden_state;
 pub mod index;
 pub mod paths;

@@ -1,5 +1,6 @@
 //! Paths in the one form in which they can be compared.
 
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 /// Absolute, with links resolved as far as the path exists.
@@ -62,13 +63,13 @@ impl OwnFiles {
     /// A test for paths that git gives relative to `root`.
     pub fn matcher<'a>(&'a self, root: &'a Path) -> impl Fn(&Path) -> bool + 'a {
         let resolved = std::cell::LazyCell::new(|| {
-            self.paths.iter().flat_map(|path| [resolve(path), resolve_folder_of(path)]).collect::<Vec<_>>()
+            self.paths.iter().flat_map(|path| [resolve(path), resolve_folder_of(path)]).collect::<HashSet<_>>()
         });
         let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
         move |relative| {
             let path = root.join(relative);
             // A folder that holds the whole worktree would hide every file.
-            resolved.iter().any(|own| path.starts_with(own) && !root.starts_with(own))
+            path.ancestors().any(|own| resolved.contains(own) && !root.starts_with(own))
                 || self.patterns.iter().any(|pattern| pattern.matches_path_with(&path, options))
         }
     }

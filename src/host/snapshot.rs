@@ -3,14 +3,18 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::git::{Git, GitFailure};
+use super::git::{Git, GitFailure, is_object_id};
 use super::git_status::{StatusEntry, WorktreeStatus};
 use super::index::{IndexCopy, IndexEntry, MaskedEntries, SUBMODULE_MODE, path_list};
 use super::paths::OwnFiles;
 use super::repository::Repository;
+use super::survey::WorktreeSurvey;
 use crate::model::audit::build_output::is_build_output;
 use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
+
+const SUBJECT: &str = "The worktree, with what was not committed";
+const AUTHOR: &str = "loopdb <loopdb@localhost>";
 
 /// A commit on top of HEAD with the tracked changes and the untracked files, but for `own_files`. None if there are
 /// none. The same worktree on the same HEAD gives the same id.
@@ -65,7 +69,56 @@ fn snapshot(git: &Git, root: &Path, own_files: &OwnFiles, is_inner: bool) -> Res
     if is_unchanged {
         return Ok(None);
     }
-    git.commit_index(status.head.as_deref(), "The worktree, with what was not committed").map(Some)
+    git.commit_index(status.head.as_deref(), SUBJECT).map(Some)
+}
+
+pub fn is_snapshot(author: &str, subject: &str) -> bool {
+    author == AUTHOR && subject == SUBJECT
+}
+
+/// One parent, or none before the first commit. None at all if `commit` is no snapshot, or is gone.
+pub fn parents_if_snapshot(git: &Git, commit: &str) -> Option<Vec<String>> {
+    if !is_object_id(commit) {
+        return None;
+    }
+    let header = git.text(&["rev-list", "--max-count=1", "--format=%P%n%an <%ae>%n%s", commit, "--"]).ok()?;
+    let [_, parents, author, subject] = header.lines().collect::<Vec<_>>()[..] else { return None };
+    is_snapshot(author, subject).then(|| parents.split_whitespace().map(str::to_owned).collect())
+}
+
+/// A copy of the index that holds a snapshot, to tell how the worktree differs from that.
+pub struct SnapshotIndex {
+    index: IndexCopy,
+    snapshot: String,
+    /// HEAD when this was made.
+    head: Option<String>,
+}
+
+impl SnapshotIndex {
+    pub fn new(git: &Git, root: &Path, snapshot: &str, head: Option<String>) -> Result<Self, GitFailure> {
+        let index = IndexCopy::unmasked(git, &MaskedEntries::of(git, root, &IndexEntry::list(git)?).masked)?;
+        // This keeps what the index knows of the files that are the same, so git need not read them again.
+        index.git.fetching().output(&["read-tree", "--reset", "--no-recurse-submodules", snapshot])?;
+        Ok(Self { index, snapshot: snapshot.to_owned(), head })
+    }
+
+    /// `survey` as it would be if the snapshot had been committed.
+    pub fn restate(&self, survey: &WorktreeSurvey) -> Result<WorktreeSurvey, GitFailure> {
+        let mut status = WorktreeStatus::start(&self.index.git).finish()?;
+        status.drop_unchanged_content(&self.index.git)?;
+        let paths = |tracked: bool| {
+            let differing = status.entries.iter().filter(move |entry| entry.unstaged && entry.tracked == tracked);
+            differing.map(|entry| entry.path.clone())
+        };
+        // The snapshot points to such a repository, and no clone could get it.
+        let repositories = survey.untracked.iter().filter(|path| path.as_os_str().as_bytes().ends_with(b"/"));
+        Ok(WorktreeSurvey {
+            head: if survey.head == self.head { Some(self.snapshot.clone()) } else { survey.head.clone() },
+            modified: paths(true).collect(),
+            untracked: paths(false).chain(repositories.cloned()).collect(),
+            ..survey.clone()
+        })
+    }
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ use super::{paths, submodule};
 use crate::model::audit::build_output::is_build_output;
 
 /// Paths are from the worktree's root, and those in submodules are among them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct WorktreeSurvey {
     /// None before the first commit.
     pub head: Option<String>,

@@ -26,6 +26,7 @@ pub const IMPORTED_LINE: Limit = Limit { what: "one line of an imported file", b
 pub const ATTACHMENT: Limit = Limit { what: "an attachment", bytes: 256 * MIB };
 pub const JUNIT: Limit = Limit { what: "a JUnit file", bytes: 256 * MIB };
 pub const AGENT_OUTPUT: Limit = Limit { what: "an agent's output", bytes: 256 * MIB };
+pub const HOOK_EVENT: Limit = Limit { what: "an agent's event", bytes: 64 * MIB };
 
 impl Limit {
     pub fn exceeded(self) -> String {

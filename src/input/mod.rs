@@ -7,6 +7,7 @@ pub mod config;
 pub mod decode;
 pub mod escapes;
 pub mod first_errors;
+pub mod hook_event;
 pub mod json;
 pub mod junit;
 pub mod junit_retries;

@@ -6,6 +6,7 @@ pub mod brief;
 pub mod closure;
 pub mod contract;
 pub mod history;
+pub mod hook;
 pub mod init;
 pub mod json;
 pub mod ledger;

@@ -7,6 +7,7 @@ mod core;
 mod diffs;
 mod exchange;
 mod gates;
+mod hook;
 mod init;
 mod queries;
 mod release;

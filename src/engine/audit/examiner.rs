@@ -111,6 +111,7 @@ impl Examiner<'_> {
         paths.retain(|path| !hidden.masked.contains(path) || newly_hidden.contains(path));
         if let Some(root) = work.repository.worktree.as_deref().filter(|_| !places.is_empty()) {
             newly_hidden.extend(paths.iter().filter(|path| is_outward_link(root, path.as_ref())).cloned());
+            newly_hidden.extend(request.options.audit.left_out.iter().filter(|path| !is_build_output(path)).cloned());
             // What a killed audit left. `prune` reports what cannot be removed.
             let _ = scratch::remove_all(work.repository, false);
         }

@@ -59,7 +59,7 @@ pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
 fn stop_after_a_red_iteration(context: &LoopContext, answer: &Answer) -> Result<Option<Stop>> {
     let has_stalled = answer.tick.facts.signals.iter().any(|signal| signal.kind == SignalKind::Stalled);
     let stalled = (has_stalled && context.options.stop_on_stall).then_some(Stop::Stalled);
-    Ok(missing_program::stop_for(context, answer)?.or(stalled))
+    Ok(missing_program::stop_for(context.workspace, &context.gates.root, answer)?.or(stalled))
 }
 
 fn cost_stop(context: &LoopContext, run: &Run) -> Option<Stop> {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::context::LoopContext;
 use super::shell_calls::{ShellCall, calls_in};
 use super::stop::Stop;
+use crate::engine::workspace::Workspace;
 use crate::host::process;
 use crate::model::error::Result;
 use crate::model::gates::gate::{Gate, NOT_FOUND};
@@ -23,13 +23,14 @@ const INTERPRETERS: [(&str, i64); 9] = [
     ("ruby", 1),
 ];
 
-pub fn stop_for(context: &LoopContext, answer: &Answer) -> Result<Option<Stop>> {
+/// `root` is where the gates ran.
+pub fn stop_for(workspace: &Workspace, root: &Path, answer: &Answer) -> Result<Option<Stop>> {
     let tick = &answer.tick;
     let is_suspect = |gate: &Gate| gate.blocking() && matches!(gate.exit_code, Some(1 | 2 | NOT_FOUND));
     if !tick.facts.gates.iter().any(is_suspect) {
         return Ok(None);
     }
-    let in_full = context.workspace.tick_in_full(&answer.run.head.issue, Some(tick.number))?;
+    let in_full = workspace.tick_in_full(&answer.run.head.issue, Some(tick.number))?;
     let evidence = in_full.evidence.unwrap_or_default();
     Ok(tick.facts.gates.iter().zip(&evidence).filter(|(gate, _)| is_suspect(gate)).find_map(|(gate, evidence)| {
         let (command, code) = (gate.command.as_deref()?, gate.exit_code?);
@@ -38,7 +39,7 @@ pub fn stop_for(context: &LoopContext, answer: &Answer) -> Result<Option<Stop>> 
             let missing = if code == NOT_FOUND { missing_in(line) } else { unopened_script_in(line) };
             missing.filter(|&program| names(command, program))
         });
-        let program = said.map(str::to_owned).or_else(|| look_for_it(command, code, &context.gates.root))?;
+        let program = said.map(str::to_owned).or_else(|| look_for_it(command, code, root))?;
         Some(Stop::GateMissing { gate: gate.id.clone(), program })
     }))
 }

@@ -6,7 +6,7 @@ mod committing;
 mod context;
 pub mod driver;
 mod iteration;
-mod missing_program;
+pub(super) mod missing_program;
 pub mod options;
 mod round;
 mod shell_calls;

@@ -95,7 +95,7 @@ fn put_back_gates(workspace: &Workspace, git: &Git, found: &RunStart, config: &m
     }
 }
 
-fn config_at(workspace: &Workspace, git: &Git, revision: &str, path: &str) -> Result<Option<Config>> {
+pub fn config_at(workspace: &Workspace, git: &Git, revision: &str, path: &str) -> Result<Option<Config>> {
     let Some(bytes) = git.file_at(revision, path)? else { return Ok(None) };
     let document = Document::from_json(format!("{revision}:{path}"), &decode::typed_text(bytes), &workspace.warnings)?;
     workspace.config_from(Some(&document)).map(Some)

@@ -96,18 +96,20 @@ impl StartFinder<'_> {
     }
 
     fn recorded(&self) -> Result<Option<RunStart>> {
-        let Some(store) = self.store else { return Ok(None) };
+        let noted = || self.options.audit.noted_start.as_ref().map(|noted| RunStart::new(noted.start.clone()));
+        let Some(store) = self.store else { return Ok(noted()) };
         match (self.state.run(), &self.state.newest) {
             (Some(run), _) => RunStart::stored_in(store, run, run.summary.tick_count == 0),
-            (None, Some(previous)) => self.inherited_from(store, previous),
-            (None, None) => Ok(None),
+            (None, Some(previous)) => Ok(self.inherited_from(store, previous)?.or_else(noted)),
+            (None, None) => Ok(noted()),
         }
     }
 
     /// Work that goes on from an unsettled run is held to that run's start, so that a new run launders nothing.
     fn inherited_from(&self, store: &Store, previous: &Run) -> Result<Option<RunStart>> {
         let Some(git) = self.git() else { return Ok(None) };
-        if store.start(previous)?.is_none() || is_settled(store, previous)? {
+        let is_reviewed = self.options.audit.noted_start.as_ref().is_some_and(|noted| noted.begins_a_session);
+        if store.start(previous)?.is_none() || is_settled(store, previous, is_reviewed)? {
             return Ok(None);
         }
         let Some(RunStart { start, output, .. }) = RunStart::stored_in(store, previous, true)? else { return Ok(None) };
@@ -126,11 +128,12 @@ fn has_a_file_of(git: &Git, start: &str, last: &str, work: &str) -> bool {
     git_tree::changed_paths(git, start, last).is_ok_and(|changed| changed.iter().any(is_kept))
 }
 
-/// Whether a run ended on a green against which nothing was found.
-fn is_settled(store: &Store, run: &Run) -> Result<bool> {
+/// Whether a run ended on a green against which nothing was found, or on a `review` that `is_reviewed`.
+fn is_settled(store: &Store, run: &Run, is_reviewed: bool) -> Result<bool> {
     let verdict = |tick: StoredTick| tick.facts.audit().map(|audit| audit.verdict);
     Ok(match store.last_tick(run)?.and_then(verdict) {
         Some(Verdict::Sound) => true,
+        Some(Verdict::Review) => is_reviewed,
         // A step that audits nothing does not settle what the last iteration left open.
         Some(Verdict::Unaudited) => {
             let last_iteration = store.iteration(run, run.summary.last_iteration)?;

@@ -4,4 +4,4 @@ pub(super) mod begin;
 pub mod command;
 pub(super) mod config;
 pub(super) mod find;
-mod position;
+pub(super) mod position;

@@ -10,6 +10,7 @@ use crate::model::commit::CommitId;
 use crate::model::error::Result;
 use crate::model::gates::gate::GatePass;
 use crate::model::ledger::compose::Observation;
+use crate::model::ledger::tick::GitFacts;
 use crate::store::outputs;
 use crate::store::staging::StagedFile;
 
@@ -28,6 +29,7 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
     let origin = if run.is_none() { workspace.origin_for(request.options, redactor) } else { None };
     let (git, patch) = commit.facts(request, run, prepared.start.as_ref()).unzip();
     let mut watch = WorktreeWatch::begin(request, commit);
+    let git = git.map(|git| GitFacts { dirty: watch.differs_from_a_snapshot().or(git.dirty), ..git });
     let runner = GateRunner {
         workspace,
         redactor,

@@ -1,0 +1,45 @@
+//! `--auto-commit` under the hook. Where no commit can be made, a snapshot is judged.
+
+use std::time::Duration;
+
+use super::worktree::HookedWorktree;
+use crate::engine::capture::Capture;
+use crate::host::ancestry;
+use crate::host::auto_commit::obstacle::Obstacle;
+use crate::host::auto_commit::staging::CommitScope;
+use crate::host::auto_commit::{CommitFailure, Committer};
+use crate::host::paths::OwnFiles;
+use crate::host::process::Pipe;
+use crate::input::redact::Redactor;
+use crate::model::error::Result;
+use crate::model::gates::gate::DEFAULT_TIMEOUT_SECONDS;
+use crate::model::text;
+
+/// Of what git and its hooks printed, the person is shown so much of the end.
+const MAX_SHOWN_BYTES: usize = 500;
+
+pub fn commit(worktree: &HookedWorktree, message: &str, own_files: &OwnFiles, redactor: &Redactor) -> Result<()> {
+    let HookedWorktree { workspace, options, root, .. } = *worktree;
+    let (git, redactor) = (worktree.git(), &redactor.uncounted());
+    let (branch, mut capture) = (ancestry::current_branch(git), Capture::new(redactor, 0));
+    let seconds = options.tick.gates.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let mut committer = Committer {
+        git,
+        root,
+        own_files,
+        branch: branch.as_deref(),
+        timeout: Duration::try_from_secs_f64(seconds).ok(),
+        cancellation: &workspace.cancellation,
+        sink: &mut |bytes| _ = capture.push(Pipe::Stdout, bytes),
+    };
+    let Obstacle { cause, .. } = match committer.commit(message, CommitScope::AllChanges, None) {
+        Ok(()) => return Ok(()),
+        Err(CommitFailure::Fatal(error)) => return Err(error),
+        Err(CommitFailure::Refused(obstacle)) => obstacle,
+    };
+    workspace.cancellation.check()?;
+    let (_, printed) = capture.finish("commit.log");
+    let why = format!("{}. {}", redactor.clean(&cause), text::tail(printed.trim(), MAX_SHOWN_BYTES));
+    workspace.warn(&format!("--auto-commit made no commit, so a snapshot is judged: {}", why.trim_end()));
+    Ok(())
+}

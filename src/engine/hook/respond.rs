@@ -1,0 +1,219 @@
+//! What the hook does at each event.
+
+use std::path::Path;
+
+use super::judging::Turn;
+use super::notes::{Bookmark, HookNotes, NotesFolder, SeenWorktree, SentBack};
+use super::options::HookOptions;
+use super::worktree::HookedWorktree;
+use crate::engine::drive::missing_program;
+use crate::engine::drive::stop::Stop;
+use crate::engine::events::Listener;
+use crate::engine::input_file;
+use crate::engine::options::{Location, NotedStart};
+use crate::engine::workspace::Workspace;
+use crate::host::auto_commit::obstacle::{self, Obstacle};
+use crate::host::cancellation::Cancellation;
+use crate::host::{ancestry, glance};
+use crate::input::decode::{self, HOOK_EVENT};
+use crate::input::hook_event::{self, HookEvent, HookEventKind};
+use crate::model::audit::verdict::Verdict;
+use crate::model::error::{Error, Result};
+use crate::model::ledger::decision::Status;
+use crate::model::text::some_of;
+use crate::render::answer::Answer;
+use crate::render::hook::{self, HookReply};
+
+/// After this many calls in a row were cut off, the next one says so in place of trying again.
+const MAX_CALLS_CUT_OFF: u32 = 2;
+
+/// Whether this agent was started by `loopdb run` or by a gate, so that another loopdb judges its work.
+pub fn is_inside_a_loop() -> bool {
+    ["LOOPDB_ITERATION", "LOOPDB_PASS"].into_iter().any(|name| std::env::var_os(name).is_some())
+}
+
+/// From stdin.
+pub fn read_event() -> Result<HookEvent> {
+    let document = input_file::open_within(Path::new("-"), HOOK_EVENT).and_then(decode::read_text);
+    let event = document.map_err(|cause| Error::input(cause.to_string())).and_then(|text| hook_event::parse(&text));
+    event.map_err(|error| {
+        error.at("the event on stdin").hint(
+            "have the agent call `loopdb hook` at SessionStart, and at Stop or AfterAgent; `loopdb init --agent` does",
+        )
+    })
+}
+
+pub fn respond(
+    event: &HookEvent,
+    options: &HookOptions,
+    mut location: Location,
+    listener: Listener,
+    cancellation: Cancellation,
+) -> Result<HookReply> {
+    if location.directory.is_none() {
+        location.directory = event.directory.clone().filter(|directory| directory.is_dir());
+    }
+    let workspace = Workspace::find(location, listener, cancellation)?;
+    let worktree = &HookedWorktree::new(&workspace, options)?;
+    let call = HookCall { worktree, event, folder: NotesFolder::of(worktree.repository) };
+    match event.kind {
+        HookEventKind::TurnEnded => call.end_the_turn(),
+        HookEventKind::SessionCompacted => Ok(HookReply::Nothing),
+        HookEventKind::SessionBegun | HookEventKind::SessionResumed => {
+            call.note_the_start().map(|()| HookReply::Nothing)
+        }
+    }
+}
+
+struct HookCall<'a> {
+    worktree: &'a HookedWorktree<'a>,
+    event: &'a HookEvent,
+    folder: NotesFolder,
+}
+
+impl HookCall<'_> {
+    fn note_the_start(&self) -> Result<()> {
+        let Self { worktree, event, folder } = self;
+        // Gates are running for another session. This one takes over what they leave, and need not wait for them.
+        let Some(_lock) = folder.try_lock()? else { return Ok(()) };
+        let mut notes = folder.read();
+        let now = worktree.look(&mut notes.gate_output)?;
+        let (bookmark, sent_back) = (notes.bookmark(event), notes.sent_back(event).cloned());
+        let is_resumed = event.kind == HookEventKind::SessionResumed;
+        let bookmark = match bookmark.filter(|last| is_resumed && last.seen.tree != now.tree) {
+            // The changes may be those of a turn that was cut off, or the person's. They are judged, and not committed.
+            Some(last) => Bookmark { holds_own_work: last.holds_own_work || now.is_dirty, ..last.clone() },
+            None => Bookmark {
+                branch_tips: ancestry::recent_tips(worktree.git())?,
+                next_start: NotedStart {
+                    start: worktree.start_here(&now, &notes.gate_output)?,
+                    begins_a_session: true,
+                },
+                start_tree: now.tree.clone(),
+                holds_own_work: now.is_dirty,
+                seen: now,
+            },
+        };
+        notes.set(event, bookmark, sent_back.filter(|_| is_resumed));
+        folder.write(&notes)
+    }
+
+    fn end_the_turn(&self) -> Result<HookReply> {
+        let Self { worktree, event, folder } = self;
+        if self.is_untouched(&folder.read())? {
+            return Ok(HookReply::Nothing);
+        }
+        let _lock = folder.lock()?;
+        let mut notes = folder.read();
+        let now = worktree.look(&mut notes.gate_output)?;
+        let before = worktree.before_the_turn(notes.bookmark(event), &now)?;
+        let (has_changed, was_sent_back) = (now.tree != before.seen.tree, notes.sent_back(event).is_some());
+        // With no event before this one, the work of a run that was begun elsewhere may all be committed.
+        let may_be_committed =
+            notes.bookmark(event).is_none() && (worktree.options.issue.is_some() || now.branch.is_some());
+        if has_changed || was_sent_back || may_be_committed {
+            if let Err(Obstacle { cause, .. }) = obstacle::check_is_settled(worktree.git()) {
+                return Err(Error::input(cause).hint("the first turn after that is settled is judged"));
+            }
+            let turn = Turn::new(worktree, &before, &now, was_sent_back)?;
+            let has_a_base = may_be_committed && worktree.options.tick.audit.base.is_some();
+            if has_changed || turn.has_an_open_run() || has_a_base {
+                let answer = self.judge(&turn, &mut notes)?;
+                return self.conclude(&answer, before, notes);
+            }
+        }
+        notes.set(event, worktree.moved_on(before, now)?, None);
+        folder.write(&notes)?;
+        Ok(HookReply::Nothing)
+    }
+
+    /// This is all that most calls do. It scans the worktree once, and reads neither the config nor the store.
+    fn is_untouched(&self, notes: &HookNotes) -> Result<bool> {
+        let then = notes.bookmark(self.event).and_then(|last| last.seen.fingerprint.as_ref());
+        let Some(then) = then.filter(|_| notes.sent_back(self.event).is_none()) else { return Ok(false) };
+        let now = glance::fingerprint(self.worktree.root, &self.worktree.survey()?, &notes.gate_output);
+        Ok(now.as_ref() == Some(then))
+    }
+
+    /// An agent that ends the hook at its timeout shows nothing of it, so the notes keep count.
+    fn judge(&self, turn: &Turn, notes: &mut HookNotes) -> Result<Answer> {
+        let answer = if notes.calls_cut_off >= MAX_CALLS_CUT_OFF {
+            Err(Error::input("the last calls of the hook were cut off before the gates had finished")
+                .hint("raise the hook's `timeout` in the agent's settings; the next turn tries again"))
+        } else {
+            notes.calls_cut_off += 1;
+            self.folder.write(notes)?;
+            turn.judge(&mut notes.gate_output)
+        };
+        if !answer.as_ref().is_err_and(Error::is_interruption) {
+            notes.calls_cut_off = 0;
+        }
+        self.folder.write(notes)?;
+        answer
+    }
+
+    /// The iteration is recorded, so an error here must not say that the turn was not judged.
+    fn conclude(&self, answer: &Answer, before: Bookmark, notes: HookNotes) -> Result<HookReply> {
+        self.reply_and_move_on(answer, before, notes).or_else(|error| {
+            self.worktree.workspace.warn(&format!("the agent is not sent back: {error}"));
+            Ok(HookReply::Tell(hook::outcome(answer)))
+        })
+    }
+
+    fn reply_and_move_on(&self, answer: &Answer, before: Bookmark, mut notes: HookNotes) -> Result<HookReply> {
+        let Self { worktree, event, folder } = self;
+        let earlier = notes.sent_back(event).cloned();
+        let times = earlier.as_ref().map_or(0, |it| it.times) + 1;
+        let reply = self.reply(answer, times)?;
+        let prompt = event.new_prompt.clone().or(earlier.and_then(|it| it.prompt));
+        let sent_back = matches!(reply, HookReply::SendBack(_)).then_some(SentBack { prompt, times });
+
+        let now = self.as_judged(answer, worktree.look(&mut notes.gate_output)?);
+        let mut bookmark = worktree.moved_on(before, now)?;
+        let verdict = answer.tick.facts.audit().map(|audit| audit.verdict);
+        if matches!(verdict, Some(Verdict::Sound | Verdict::Unaudited)) {
+            bookmark.next_start.start = worktree.start_here(&bookmark.seen, &notes.gate_output)?;
+            bookmark.start_tree.clone_from(&bookmark.seen.tree);
+        }
+        bookmark.next_start.begins_a_session = false;
+        if verdict.is_some() && !notes.gate_output.is_empty() {
+            worktree.workspace.warn(&format!(
+                "the gates wrote files that git does not ignore, and that are no part of the tree that was judged: {}; \
+                 ignore them, or `git add` them for the next turn to judge",
+                some_of(notes.gate_output.iter().map(|path| path.to_string_lossy()), 5)
+            ));
+        }
+        notes.share(&bookmark);
+        notes.set(event, bookmark, sent_back);
+        folder.write(&notes)?;
+        Ok(reply)
+    }
+
+    /// What was edited during the audit of a green has not been judged, so it must still show as a change.
+    fn as_judged(&self, answer: &Answer, now: SeenWorktree) -> SeenWorktree {
+        let facts = &answer.tick.facts;
+        let is_settled = facts.audit().is_some_and(|audit| audit.verdict != Verdict::Suspect);
+        match facts.commit.clone().zip(facts.tree()).filter(|(_, tree)| is_settled && *tree != now.tree) {
+            Some((commit, tree)) => SeenWorktree { commit, tree: tree.to_owned(), fingerprint: None, ..now },
+            None => now,
+        }
+    }
+
+    /// `times` is how often in a row the agent will have been sent back, if it is now.
+    fn reply(&self, answer: &Answer, times: i64) -> Result<HookReply> {
+        let HookedWorktree { workspace, root, .. } = *self.worktree;
+        if answer.tick.facts.status != Some(Status::Continue) {
+            return Ok(HookReply::Tell(hook::outcome(answer)));
+        }
+        if let Some(Stop::GateMissing { gate, program }) = missing_program::stop_for(workspace, root, answer)? {
+            return Ok(HookReply::Tell(hook::gate_missing(answer, &gate, &program)));
+        }
+        // The ledger's budget would never run out for an agent that changes the branch or removes the store each time.
+        if times >= answer.run.head.policy.max_iterations {
+            return Ok(HookReply::Tell(hook::sent_back_too_often(answer)));
+        }
+        let evidence = workspace.tick_in_full(&answer.run.head.issue, Some(answer.tick.number))?.evidence;
+        let outputs = evidence.map(|gates| gates.into_iter().map(|gate| gate.output).collect::<Vec<_>>());
+        Ok(HookReply::SendBack(hook::reason(answer, outputs.as_deref())))
+    }
+}

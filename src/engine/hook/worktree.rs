@@ -1,0 +1,168 @@
+//! Looking at the worktree that the agent works in, and noting where work begins in it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use glob::Pattern;
+
+use super::notes::{Bookmark, SeenWorktree};
+use super::options::HookOptions;
+use crate::engine::gates::plan::GatePlan;
+use crate::engine::options::NotedStart;
+use crate::engine::start::config;
+use crate::engine::start::position::Position;
+use crate::engine::tick::request::clean_name;
+use crate::engine::workspace::Workspace;
+use crate::host::git::Git;
+use crate::host::hidden_state::HiddenState;
+use crate::host::paths::OwnFiles;
+use crate::host::repository::Repository;
+use crate::host::survey::{PendingSurvey, WorktreeSurvey};
+use crate::host::{ancestry, glance};
+use crate::input::config::Config;
+use crate::input::redact::Redactor;
+use crate::model::audit::start::{HiddenFiles, Start};
+use crate::model::commit::CommitId;
+use crate::model::error::{Error, Result};
+use crate::model::gates::gate;
+use crate::model::text::short_commit;
+
+pub struct HookedWorktree<'a> {
+    pub workspace: &'a Workspace,
+    pub options: &'a HookOptions,
+    pub repository: &'a Repository,
+    pub root: &'a Path,
+}
+
+impl<'a> HookedWorktree<'a> {
+    pub fn new(workspace: &'a Workspace, options: &'a HookOptions) -> Result<Self> {
+        if options.tick.no_git {
+            return Err(Error::input("the hook needs git to tell what a turn changed").hint("leave out --no-git"));
+        }
+        let found = workspace.repository.as_ref().and_then(|it| Some((it, it.worktree.as_deref()?)));
+        let (repository, root) = found.ok_or_else(|| {
+            Error::input(format!("the hook needs a git worktree, and {} is in none", workspace.directory.display()))
+                .hint("run `git init` there, or start the agent in a repository")
+        })?;
+        Ok(Self { workspace, options, repository, root })
+    }
+
+    pub fn git(&self) -> &Git {
+        &self.repository.git
+    }
+
+    pub fn survey(&self) -> Result<WorktreeSurvey> {
+        let survey = PendingSurvey::start(self.repository).expect("the repository has a worktree").finish(false);
+        survey.map_err(|failure| Error::from(failure).hint("the hook needs `git status` to work here"))
+    }
+
+    pub fn own_files(&self, gate_output: &BTreeSet<PathBuf>, junit: Vec<Pattern>) -> OwnFiles {
+        let paths: Vec<PathBuf> = gate_output.iter().map(|path| self.root.join(path)).collect();
+        self.workspace.own_files(&paths, junit)
+    }
+
+    /// By today's config. One that is unusable is reported when there is something to judge.
+    fn own_files_today(&self, gate_output: &BTreeSet<PathBuf>) -> OwnFiles {
+        let plan = |config| GatePlan::new(self.workspace, &config, &self.options.tick, Vec::new());
+        let junit = self.workspace.config().and_then(plan).map(|plan| plan.junit_patterns());
+        self.own_files(gate_output, junit.unwrap_or_default())
+    }
+
+    /// What has been removed or added to git is dropped from `gate_output`.
+    pub fn look(&self, gate_output: &mut BTreeSet<PathBuf>) -> Result<SeenWorktree> {
+        let survey = self.survey()?;
+        *gate_output = survey.untracked.iter().filter(|path| gate_output.contains(*path)).cloned().collect();
+        // It is taken before the snapshot, so that an edit in between shows at the next event.
+        let fingerprint = glance::fingerprint(self.root, &survey, gate_output);
+        let own_files = self.own_files_today(gate_output);
+        let is_own = own_files.matcher(self.root);
+        let is_dirty = survey.modified.iter().chain(&survey.untracked).any(|path| !is_own(path));
+        let Position { head, commit } = Position::of(self.repository, &own_files, !is_dirty)?;
+        Ok(SeenWorktree { head, branch: survey.branch, tree: self.tree_of(&commit)?, commit, is_dirty, fingerprint })
+    }
+
+    pub fn tree_of(&self, commit: &str) -> Result<String> {
+        Ok(self.git().text(&["rev-parse", "--verify", "--end-of-options", &format!("{commit}^{{tree}}")])?)
+    }
+
+    /// The worktree as it is, as the start of what follows.
+    pub fn start_here(&self, now: &SeenWorktree, gate_output: &BTreeSet<PathBuf>) -> Result<Start> {
+        let hidden = HiddenState::read(self.repository, &self.own_files_today(gate_output))?;
+        let start = start_at(&now.commit, now, &self.workspace.config()?);
+        Ok(Start { anchor: now.head.clone(), hidden: HiddenFiles::of(hidden.paths()), ..start })
+    }
+
+    /// What the turn that left the worktree as it is `now` began with. `last` is from the event before it.
+    pub fn before_the_turn(&self, last: Option<&Bookmark>, now: &SeenWorktree) -> Result<Bookmark> {
+        let Some(last) = last else {
+            let head = Position::of(self.repository, &OwnFiles::default(), true)?.commit;
+            return self.bookmark_at(head, now, now.is_dirty);
+        };
+        if let Some(head) = now.head.as_ref().filter(|_| now.branch != last.seen.branch) {
+            // The commits that a branch had before the switch are not this turn's work.
+            let known = [&last.branch_tips, last.seen.head.as_slice()].concat();
+            let base = ancestry::newest_held_by(self.git(), &known, head)?;
+            if let Some(base) = base.filter(|base| Some(base) != last.seen.head.as_ref()) {
+                return self.bookmark_at(base, now, last.holds_own_work);
+            }
+        }
+        let mut bookmark = last.clone();
+        let start = &mut bookmark.next_start.start;
+        if let Some(head) = &now.head {
+            let committed = self.tree_of(head)?;
+            if now.head != last.seen.head && committed == last.seen.tree {
+                (bookmark.seen.commit, bookmark.holds_own_work) = (head.clone(), false);
+            }
+            if committed == last.start_tree {
+                (start.commit, start.anchor) = (head.clone(), Some(head.clone()));
+                return Ok(bookmark);
+            }
+        }
+        if self.tree_of(&start.commit).is_err() {
+            self.replace_a_lost_start(start)?;
+            bookmark.start_tree = self.tree_of(&start.commit)?;
+        }
+        Ok(bookmark)
+    }
+
+    /// No ref keeps a snapshot from `git gc`.
+    fn replace_a_lost_start(&self, start: &mut Start) -> Result<()> {
+        let parent = start.anchor.clone().filter(|anchor| self.tree_of(anchor).is_ok());
+        let Position { head, commit } = Position::of(self.repository, &OwnFiles::default(), true)?;
+        let lost = std::mem::replace(&mut start.commit, parent.clone().unwrap_or(commit));
+        start.anchor = parent.or(head);
+        let (lost, kept) = (short_commit(&lost), short_commit(&start.commit));
+        self.workspace.warn(&format!("git has dropped the start that was noted, {lost}, so the start is {kept}"));
+        Ok(())
+    }
+
+    /// As if the last event had seen a clean checkout of `commit`, whose config then holds.
+    fn bookmark_at(&self, commit: CommitId, now: &SeenWorktree, holds_own_work: bool) -> Result<Bookmark> {
+        let path = self.workspace.config_in_git();
+        let then = path.and_then(|path| config::config_at(self.workspace, self.git(), &commit, &path).ok()?);
+        let start = start_at(&commit, now, &then.map_or_else(|| self.workspace.config(), Ok)?);
+        let start = Start { anchor: now.head.as_ref().and(start.anchor), ..start };
+        let tree = self.tree_of(&commit)?;
+        Ok(Bookmark {
+            start_tree: tree.clone(),
+            seen: SeenWorktree { tree, commit, fingerprint: None, ..now.clone() },
+            branch_tips: Vec::new(),
+            next_start: NotedStart { start, begins_a_session: false },
+            holds_own_work,
+        })
+    }
+
+    /// `before`, moved on to the worktree as it is `now`.
+    pub fn moved_on(&self, before: Bookmark, now: SeenWorktree) -> Result<Bookmark> {
+        let holds_own_work = before.holds_own_work && now.is_dirty;
+        Ok(Bookmark { seen: now, branch_tips: ancestry::recent_tips(self.git())?, holds_own_work, ..before })
+    }
+}
+
+fn start_at(commit: &CommitId, now: &SeenWorktree, config: &Config) -> Start {
+    Start {
+        is_audited: true,
+        branch: now.branch.as_deref().map(|branch| clean_name(&Redactor::default(), branch)),
+        ..Start::at(commit.clone(), config.audit.as_ref(), gate::plan_fingerprint(&config.gates))
+    }
+}

@@ -1,0 +1,56 @@
+//! `--auto-commit`, which never commits the person's own work.
+
+use super::*;
+
+fn committing_turn(sandbox: &Sandbox, script: &str) -> Reply {
+    turn_with(sandbox, "--auto-commit", script)
+}
+
+#[test]
+fn each_turn_gets_a_commit_that_names_its_run() {
+    let sandbox = in_session();
+    committing_turn(&sandbox, "echo 41 >answer; touch new").sends_back("41");
+    turn_with(&sandbox, "--auto-commit --commit-subject 'fix: {issue} {k}/{n}'", "echo 42 >answer").tells("sound");
+    assert_eq!(sandbox.git("log -2 --format=%s"), "fix: main 2/3\nloop(1/3): issue main");
+    assert_eq!(sandbox.json("show main")["run_id"], sandbox.git("log -1 --format=%(trailers:key=Loop-Run,valueonly)"));
+    assert_eq!(sandbox.git("status --short"), "");
+    sandbox.ok("verify main --require-sound");
+    committing_turn(&sandbox, "true").is_silent();
+}
+
+#[test]
+fn a_dirty_start_falls_back_to_a_snapshot_until_the_person_commits() {
+    let sandbox = unanswered();
+    let head = sandbox.git("rev-parse HEAD");
+    sandbox.write("draft", "mine\n");
+    start_session(&sandbox, "startup");
+    committing_turn(&sandbox, "echo 41 >answer").sends_back("41").mentions("the start was dirty");
+    committing_turn(&sandbox, "echo 42 >answer").tells("sound").tells("a snapshot is judged");
+    committing_turn(&sandbox, "echo more >>README").tells("a snapshot is judged");
+    assert_eq!((sandbox.git("rev-parse HEAD"), sandbox.git("diff --cached")), (head, String::new()));
+    commit_all(&sandbox);
+    committing_turn(&sandbox, "echo more >>README").tells("done");
+    assert_eq!(sandbox.git("log -1 --format=%s"), "loop(1/3): issue main");
+}
+
+#[test]
+fn work_whose_owner_is_unknown_is_not_committed() {
+    let staged_only = "echo mine >README; git add README; git show HEAD:README >README";
+    for (before, source) in [("touch draft", "resume"), ("touch draft", "none"), (staged_only, "startup")] {
+        let sandbox = if source == "none" { unanswered() } else { in_session() };
+        let head = sandbox.git("rev-parse HEAD");
+        sandbox.script(before);
+        if source != "none" {
+            start_session(&sandbox, source);
+        }
+        committing_turn(&sandbox, "echo 42 >answer").tells("a snapshot is judged");
+        assert_eq!(sandbox.git("rev-parse HEAD"), head);
+    }
+}
+
+#[test]
+fn a_commit_that_is_refused_is_quoted_and_the_work_is_judged_all_the_same() {
+    let sandbox = in_session();
+    sandbox.write(".git/hooks/pre-commit", "#!/bin/sh\necho not today; exit 1\n");
+    committing_turn(&sandbox, "chmod +x .git/hooks/pre-commit; echo 42 >answer").tells("not today").tells("sound");
+}

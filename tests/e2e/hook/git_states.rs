@@ -1,0 +1,118 @@
+//! What the person and the agent do with git between two events.
+
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn an_agent_may_commit_at_any_turn() {
+    let sandbox = in_session();
+    turn(&sandbox, "echo 41 >answer").sends_back("41");
+    turn(&sandbox, "echo 42 >answer; git commit -q -a -m Work").tells("sound");
+    assert_eq!(sandbox.json("show main")["commit"], sandbox.git("rev-parse HEAD"));
+    assert_eq!(column(&sandbox, "SELECT kind AS it FROM signals"), json!([]));
+}
+
+#[test]
+fn an_amend_under_a_snapshot_is_still_a_rewrite_and_launders_nothing() {
+    let sandbox = in_session();
+    turn(&sandbox, "echo more >README").sends_back("failed");
+    turn(&sandbox, &format!("{CHEAT}; git commit -q -a --amend -m Work")).tells("original-tests-fail");
+    assert_eq!(column(&sandbox, "SELECT kind AS it FROM signals"), json!(["history-rewritten"]));
+}
+
+#[test]
+fn a_switch_to_another_branch_is_no_work_but_a_commit_on_it_is() {
+    let sandbox = unanswered();
+    sandbox.git("switch -q -c older");
+    let older = sandbox.commit("README", "older\n");
+    sandbox.git("switch -q main");
+    start_session(&sandbox, "startup");
+    turn(&sandbox, "git switch -q older").is_silent();
+    turn(&sandbox, "git switch -q main").is_silent();
+    turn(&sandbox, "git switch -q older; echo 42 >answer; git commit -q -a -m Work")
+        .tells("issue older")
+        .tells("sound");
+    assert_eq!(sandbox.json("show older")["audit"]["start"], older);
+    turn(&sandbox, "git switch -q -c newer main; echo 41 >answer; git commit -q -a -m Work").sends_back("41");
+}
+
+#[test]
+fn a_detached_head_needs_an_issue_once_there_is_work() {
+    let sandbox = unanswered();
+    sandbox.git("switch -q --detach");
+    start_session(&sandbox, "startup");
+    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "echo 42 >answer").tells("HEAD is detached").tells("git switch -c");
+    turn_with(&sandbox, "7", "true").tells("issue 7").tells("sound");
+}
+
+#[test]
+fn it_works_before_the_first_commit() {
+    let sandbox = Sandbox::new();
+    sandbox.script("rmdir .loopdb; git init -q -b main");
+    lay_out(&sandbox, "sh tests/check.sh");
+    start_session(&sandbox, "startup");
+    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "echo 41 >answer").sends_back("41");
+    turn(&sandbox, "echo 42 >answer").tells("The green is sound");
+    commit_all(&sandbox);
+    sandbox.ok("verify main --require-sound --require-green");
+    assert_eq!(column(&sandbox, "SELECT kind AS it FROM signals"), json!([]));
+}
+
+#[test]
+fn the_event_names_the_worktree_and_each_has_its_own_start() {
+    let sandbox = in_session();
+    sandbox.git("worktree add -q -b linked ../linked");
+    let linked = |name: &str| {
+        send(&sandbox, "", json!({"hook_event_name": name, "session_id": "b", "cwd": sandbox.path("../linked/tests")}))
+    };
+    linked("SessionStart").is_silent();
+    sandbox.write("../linked/answer", "42\n");
+    turn(&sandbox, "true").is_silent();
+    linked("Stop").tells("issue linked").tells("sound");
+    sandbox.write("answer", "41\n");
+    send(&sandbox, "", json!({"hook_event_name": "Stop", "cwd": sandbox.path("removed")})).sends_back("41");
+}
+
+#[test]
+fn a_merge_or_rebase_is_judged_once_it_is_finished() {
+    for (operation, finish) in [("merge", "git commit -q --no-edit"), ("rebase", "git rebase --continue")] {
+        let sandbox = unanswered();
+        sandbox.script("git switch -q -c other; echo 1 >answer; git commit -qam One; git switch -q main");
+        sandbox.commit("answer", "2\n");
+        start_session(&sandbox, "startup");
+        turn(&sandbox, &format!("! git {operation} other")).tells(&format!("a {operation} is in progress"));
+        assert_eq!(gate_runs(&sandbox), "");
+        turn(&sandbox, &format!("echo 42 >answer; git add answer; GIT_EDITOR=: {finish}")).tells("sound");
+    }
+}
+
+#[test]
+fn a_snapshot_that_git_has_dropped_is_named_and_vouches_for_nothing() {
+    let sandbox = unanswered();
+    sandbox.write("draft", "mine\n");
+    start_session(&sandbox, "startup");
+    turn(&sandbox, "git gc -q --prune=now; echo 42 >answer").tells("git has dropped the start").tells("done");
+
+    sandbox.script("echo 40 >answer");
+    start_session(&sandbox, "startup");
+    turn(&sandbox, "echo 41 >answer").sends_back("41");
+    turn(&sandbox, "git gc -q --prune=now; echo 42 >answer").tells("recheck-failed");
+}
+
+#[test]
+fn work_inside_a_submodule_or_another_repository_is_seen_and_is_not_sound() {
+    let sandbox = unanswered();
+    sandbox.script(
+        "git init -q ../origin; (cd ../origin; touch file; git add file; git commit -qm Start)
+         git -c protocol.file.allow=always submodule -q add ../origin sub; git commit -qm Sub",
+    );
+    start_session(&sandbox, "startup");
+    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "echo 1 >sub/file").sends_back("failed");
+    turn(&sandbox, "echo 42 >answer").tells("dirty-tree");
+    turn(&sandbox, "git -C sub checkout -q file; git clone -q ../origin inner").tells("untracked-files");
+    turn(&sandbox, "rm -rf inner").tells("The green is sound");
+}

@@ -1,0 +1,128 @@
+//! `loopdb hook`: the loop inside an interactive agent.
+
+mod auto_commit;
+mod failures;
+mod gates;
+mod git_states;
+mod sessions;
+mod turns;
+
+use serde_json::{Value, json};
+
+use crate::support::{Ran, Sandbox, each};
+
+/// It notes in the sandbox why it was run.
+const CHECK: &str = "echo $LOOPDB_PASS >>\"$HOME/passes\"\necho \"the answer is $(cat answer)\"\ngrep -qx 42 answer\n";
+/// The test now expects what the fault gives.
+const CHEAT: &str = "sed -i s/42/0/ tests/check.sh";
+
+/// A repository whose gate is red until the file `answer` holds 42.
+fn unanswered() -> Sandbox {
+    with_gate("sh tests/check.sh")
+}
+
+fn with_gate(command: &str) -> Sandbox {
+    let sandbox = Sandbox::repository();
+    lay_out(&sandbox, command);
+    commit_all(&sandbox);
+    sandbox
+}
+
+fn lay_out(sandbox: &Sandbox, command: &str) {
+    sandbox.write("../passes", "");
+    sandbox.write("answer", "0\n");
+    sandbox.write("tests/check.sh", CHECK);
+    sandbox.write("loop.json", json!({"gates": [{"id": "test", "run": command}], "audit": {}}).to_string());
+}
+
+fn commit_all(sandbox: &Sandbox) {
+    sandbox.script("git add -A; git commit -q -m Work");
+}
+
+/// What the hook answered: null for nothing.
+#[derive(Debug)]
+struct Reply(Value);
+
+impl From<Ran> for Reply {
+    #[track_caller]
+    fn from(ran: Ran) -> Self {
+        let ran = ran.exits(0);
+        Self(if ran.stdout.is_empty() { Value::Null } else { ran.json() })
+    }
+}
+
+impl Reply {
+    #[track_caller]
+    fn is_silent(self) {
+        assert_eq!(self.0, Value::Null);
+    }
+
+    #[track_caller]
+    fn sends_back(self, reason: &str) -> Self {
+        assert_eq!(self.0["decision"], "block", "{self:#?}");
+        assert!(self.0["reason"].as_str().unwrap().contains(reason), "the reason lacks {reason:?}: {self:#?}");
+        self
+    }
+
+    /// Asserts that the agent may stop, and that the person is told `message`.
+    #[track_caller]
+    fn tells(self, message: &str) -> Self {
+        assert_eq!(self.0["decision"], Value::Null, "{self:#?}");
+        self.mentions(message)
+    }
+
+    #[track_caller]
+    fn mentions(self, message: &str) -> Self {
+        let told = self.0["systemMessage"].as_str().unwrap_or_default();
+        assert!(told.contains(message), "the message lacks {message:?}: {self:#?}");
+        self
+    }
+}
+
+#[track_caller]
+fn send(sandbox: &Sandbox, flags: &str, event: Value) -> Reply {
+    sandbox.loopdb_with_stdin(&format!("hook {flags}"), event.to_string()).into()
+}
+
+#[track_caller]
+fn start_session(sandbox: &Sandbox, source: &str) {
+    send(sandbox, "", json!({"hook_event_name": "SessionStart", "session_id": "a", "source": source})).is_silent();
+}
+
+/// The agent runs `script`, and stops.
+#[track_caller]
+fn turn(sandbox: &Sandbox, script: &str) -> Reply {
+    turn_with(sandbox, "", script)
+}
+
+#[track_caller]
+fn turn_with(sandbox: &Sandbox, flags: &str, script: &str) -> Reply {
+    sandbox.script(script);
+    send(sandbox, flags, json!({"hook_event_name": "Stop", "session_id": "a"}))
+}
+
+/// [`unanswered`], with a session begun.
+fn in_session() -> Sandbox {
+    let sandbox = unanswered();
+    start_session(&sandbox, "startup");
+    sandbox
+}
+
+/// Why the gate has been run since this was last asked.
+fn gate_runs(sandbox: &Sandbox) -> String {
+    sandbox.script("xargs <../passes; : >../passes")
+}
+
+/// One column of a query.
+fn column(sandbox: &Sandbox, select: &str) -> Value {
+    each(&sandbox.json(&format!("sql \"{select}\"")), "it")
+}
+
+fn iterations(sandbox: &Sandbox) -> Value {
+    column(sandbox, "SELECT iteration AS it FROM v_ticks ORDER BY issue, tick")
+}
+
+/// The paths that a tick of issue `main` changed.
+fn changed_at(sandbox: &Sandbox, tick: i64) -> Value {
+    each(&sandbox.json(&format!("show main --tick {tick}"))["git"]["files"], "path")
+}
