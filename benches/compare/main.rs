@@ -11,6 +11,7 @@ mod bench;
 mod data;
 mod hook;
 mod iteration;
+mod long_run;
 mod release;
 mod sections;
 mod sharing;
@@ -27,6 +28,7 @@ const SECTIONS: &[Section] = &[
     ("scale", sections::scale),
     ("memory", sections::memory),
     ("iteration", iteration::iteration),
+    ("long-run", long_run::long_run),
     ("release", release::against_1_0),
     ("log", release::huge_log),
     ("upgrade", release::upgrade),

@@ -6,12 +6,13 @@ use super::brief_file::{self, BriefFile};
 use super::read::{OpenRun, WhichRun};
 use super::start::find::RunStart;
 use super::workspace::Workspace;
+use crate::model::audit::start::Start;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::StoredTick;
-use crate::render::brief::{GateOutput, Printed, Task};
-use crate::render::phrases;
+use crate::model::ledger::tick::{StoredTick, Tick};
+use crate::render::brief::{GateOutput, Printed, RedTick, Task};
+use crate::render::{phrases, recap};
 use crate::store::Store;
 
 /// It is written to `out` as well, if that is given.
@@ -46,6 +47,11 @@ pub(super) fn for_the_next_iteration(store: &Store, run: &Run, task: &Task, titl
     policy.check_has_briefs()?;
     if summary.last_iteration == 0 && !run.is_imported() {
         let found = RunStart::stored_in(store, run, true)?;
+        if let Some(found) = &found
+            && let Some((earlier, tick)) = last_red_before(store, &found.start)?
+        {
+            return word_with(store, &earlier, &tick, None, |red| task.first_after(policy, red, title));
+        }
         let baseline = found.as_ref().and_then(|found| Some((found.start.baseline.as_ref()?, &found.output)));
         return Ok(task.first(run, title, baseline));
     }
@@ -53,6 +59,24 @@ pub(super) fn for_the_next_iteration(store: &Store, run: &Run, task: &Task, titl
     let red =
         store.iteration(run, summary.last_iteration)?.filter(|_| is_open).ok_or_else(|| no_next_iteration(run))?;
     brief_after(store, run, &red, task, None)
+}
+
+/// What was left red by the runs from which `start` was inherited, if the store still has that.
+fn last_red_before(store: &Store, start: &Start) -> Result<Option<(Run, StoredTick)>> {
+    let Some(uid) = start.earlier_work.as_ref().and_then(|work| work.last_run.as_deref()) else { return Ok(None) };
+    let Some(run) = store.run_by_uid(uid)? else { return Ok(None) };
+    let newest = [store.last_tick(&run)?, store.iteration(&run, run.summary.last_iteration)?];
+    let red = newest.into_iter().flatten().find(|tick| tick.facts.gates.iter().any(|gate| gate.blocking()));
+    Ok(red.map(|tick| (run, tick)))
+}
+
+/// The iterations that a brief about `tick` recalls beside it.
+pub(super) fn iterations_before(store: &Store, run: &Run, tick: &Tick) -> Result<Vec<Tick>> {
+    if !recap::follows(tick) {
+        return Ok(Vec::new());
+    }
+    let most = recap::ITERATIONS_READ - usize::from(tick.iteration.is_some());
+    store.iterations_below(run, tick.iteration.unwrap_or(i64::MAX), most)
 }
 
 fn no_next_iteration(run: &Run) -> Error {
@@ -69,6 +93,18 @@ pub(super) fn brief_after(
     task: &Task,
     if_pruned: Option<Vec<&[String]>>,
 ) -> Result<String> {
+    let title = store.title_at(run, tick)?;
+    word_with(store, run, tick, if_pruned, |red| task.next(&run.head.policy, red, title.as_deref()))
+}
+
+/// Gives `word` all that a brief says of `tick`.
+fn word_with(
+    store: &Store,
+    run: &Run,
+    tick: &StoredTick,
+    if_pruned: Option<Vec<&[String]>>,
+    word: impl FnOnce(&RedTick) -> String,
+) -> Result<String> {
     let evidence = store.evidence(tick)?;
     let outputs = match &evidence {
         Some(gates) => {
@@ -77,5 +113,5 @@ pub(super) fn brief_after(
         None => if_pruned.map(|gates| gates.into_iter().map(|parts| GateOutput { parts, tests: &[] }).collect()),
     };
     let printed = Printed { outputs, show_command: phrases::show_tick(run, tick.number) };
-    Ok(task.next(&run.head.policy, &tick.facts, &printed, store.title_at(run, tick)?.as_deref()))
+    Ok(word(&RedTick { tick: &tick.facts, printed, earlier_iterations: iterations_before(store, run, &tick.facts)? }))
 }

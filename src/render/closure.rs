@@ -227,6 +227,7 @@ pub fn closure(
         ("Deferred", deferred.map(|ids| format!("{ids} (not judged in this loop, and not counted as passed)"))),
         ("Signals", (!run.is_imported()).then(|| if counts.is_empty() { "none".to_owned() } else { counts })),
         ("Cost", phrases::run_spending(run).map(|spent| spent.replace('<', "&lt;"))),
+        ("Since the start", start.and_then(|start| since_the_start(start, run))),
         ("Run", Some(run_label(run, 100))),
         ("Digest", Some(format!("`{}`", summary.digest.labelled()))),
     ];
@@ -247,6 +248,14 @@ pub fn closure(
         }
     }
     Ok(out)
+}
+
+/// For a run that inherited its start.
+fn since_the_start(start: &Start, run: &Run) -> Option<String> {
+    let all = start.earlier_work.as_ref()?.with(run);
+    let cost = phrases::spending_over(&all.spent, all.costed_ticks, all.ticks);
+    let cost = cost.map(|cost| format!(", {}", cost.replace('<', "&lt;"))).unwrap_or_default();
+    Some(format!("{} in {}{cost}", count(all.iterations, "iteration"), count(all.runs, "run")))
 }
 
 /// What keel's own closure comment says after `Implement:`.

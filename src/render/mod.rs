@@ -13,6 +13,7 @@ pub mod ledger;
 pub mod list;
 pub mod markdown;
 pub mod phrases;
+pub mod recap;
 pub mod report;
 pub mod rows;
 pub mod show;

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use crate::model::gates::gate::{Gate, GateVerdict, NOT_FOUND, OnFail};
+use crate::model::gates::test_case::Mark;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{GitFacts, Origin};
+use crate::model::ledger::tick::{GitFacts, Origin, Tick};
 use crate::model::ledger::usage::{Amounts, usd};
 use crate::model::text::count;
 use crate::render::style::harmless;
@@ -57,10 +58,17 @@ pub fn spending(amounts: &Amounts) -> Option<String> {
 }
 
 pub fn run_spending(run: &Run) -> Option<String> {
-    let (known, all) = (run.summary.costed_ticks, run.summary.tick_count);
-    let partial =
-        if run.cost_is_partial() { format!("; partial: {known} of {all} ticks have a cost") } else { String::new() };
-    Some(format!("{} (the agent's own estimate{partial})", spending(&run.summary.spent)?))
+    spending_over(&run.summary.spent, run.summary.costed_ticks, run.summary.tick_count)
+}
+
+/// Of `all` ticks, of which those that are `known` have a cost.
+pub fn spending_over(spent: &Amounts, known: i64, all: i64) -> Option<String> {
+    let partial = if (1..all).contains(&known) {
+        format!("; partial: {known} of {all} ticks have a cost")
+    } else {
+        String::new()
+    };
+    Some(format!("{} (the agent's own estimate{partial})", spending(spent)?))
 }
 
 /// `2 of 3 iterations`.
@@ -138,6 +146,14 @@ pub fn changes(git: &GitFacts) -> Option<String> {
     } else {
         format!("{}, +{added} -{removed}", count(files.len(), "file"))
     })
+}
+
+/// The gates and tests that `tick` has fixed, or those that it broke.
+pub fn turned(tick: &Tick, before: Option<&Tick>, mark: Mark) -> Vec<String> {
+    let (green, then) = (mark == Mark::Fixed, before.map(Tick::greens).unwrap_or_default());
+    let gates = tick.greens().into_iter().filter(|(id, now)| *now == green && then.get(id) == Some(&!green));
+    let tests = tick.gates.iter().flat_map(|gate| gate.tests_marked(move |m| m == mark));
+    gates.map(|(id, _)| id.to_owned()).chain(tests.map(|test| test.shown())).collect()
 }
 
 /// `loopdb show ISSUE`, quoted so that it may be pasted into a shell.

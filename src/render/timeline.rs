@@ -72,10 +72,8 @@ impl TimelineEntry<'_> {
         if let Some(implementer) = facts.implementer.as_ref().filter(handed_over) {
             line(Tone::Faint, "taken over by:", &fit(implementer, 40));
         }
-        for (tone, label, green, mark) in
-            [(Tone::Good, "fixed:", true, Mark::Fixed), (Tone::Bad, "broke:", false, Mark::Broke)]
-        {
-            let names = self.turned(green, mark);
+        for (tone, label, mark) in [(Tone::Good, "fixed:", Mark::Fixed), (Tone::Bad, "broke:", Mark::Broke)] {
+            let names = phrases::turned(facts, self.before, mark);
             if !names.is_empty() {
                 line(tone, label, &some_of(names, MAX_NAMES_SHOWN));
             }
@@ -141,15 +139,5 @@ impl TimelineEntry<'_> {
             format!("{:room$}{}", "", screen.paint(Tone::Faint, harmless(&phrases::minute(stamp))))
         });
         out.push_str(&format!("{left}{}\n", time.unwrap_or_default()));
-    }
-
-    /// The gates that turned `green` or red, and the tests with that `mark`.
-    fn turned(&self, green: bool, mark: Mark) -> Vec<String> {
-        let (facts, then) = (&self.tick.facts, self.before.map(Tick::greens).unwrap_or_default());
-        let gates = facts.greens().into_iter().filter(|(id, now)| *now == green && then.get(id) == Some(&!green));
-        gates
-            .map(|(id, _)| id.to_owned())
-            .chain(facts.gates.iter().flat_map(|gate| gate.tests_marked(move |m| m == mark).map(|test| test.shown())))
-            .collect()
     }
 }

@@ -7,6 +7,7 @@ use super::prepare::Prepared;
 use super::request::{LedgerReply, TickRequest};
 use super::respell;
 use crate::engine::audit::verdict::{self, Surroundings};
+use crate::engine::brief::iterations_before;
 use crate::engine::capture;
 use crate::engine::ledger_state::LedgerState;
 use crate::host::clock;
@@ -24,7 +25,7 @@ use crate::model::ledger::run::{Run, RunHead};
 use crate::model::ledger::tick::{StoredTick, Tick};
 use crate::model::time;
 use crate::render::answer::Answer;
-use crate::render::brief::{GateOutput, Printed};
+use crate::render::brief::{GateOutput, Printed, RedTick};
 use crate::render::phrases;
 use crate::store::Store;
 use crate::store::record::NewTick;
@@ -91,7 +92,7 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed, exa
     tick.start_sha256 = start_sha256.filter(|_| state.run().is_some());
     let runner_tick = request.runner_tick.as_ref();
     let number = runner_tick.map_or(state.last_tick().saturating_add(1), |runner| runner.number);
-    let brief = next_brief(request, &run, &tick, number, &observation);
+    let brief = next_brief(request, &writer, &run, &tick, number, &observation)?;
     if let Some(brief) = &brief {
         files.push(capture::stage_text("brief.md", brief, redactor));
     }
@@ -144,11 +145,19 @@ fn past(store: &Store, state: &LedgerState, run: &Run, seen: &Observation) -> Re
     store.past(issue, run, seen.git.as_ref(), seen.usage.as_ref())
 }
 
-fn next_brief(request: &TickRequest, run: &Run, tick: &Tick, number: i64, seen: &Observation) -> Option<String> {
-    let task = request.task.filter(|_| tick.status == Some(Status::Continue))?;
+fn next_brief(
+    request: &TickRequest,
+    store: &Store,
+    run: &Run,
+    tick: &Tick,
+    number: i64,
+    seen: &Observation,
+) -> Result<Option<String>> {
+    let Some(task) = request.task.filter(|_| tick.status == Some(Status::Continue)) else { return Ok(None) };
     let outputs = seen.gates.iter().map(|gate| GateOutput { parts: &gate.output, tests: &gate.tests }).collect();
     let printed = Printed { outputs: Some(outputs), show_command: phrases::show_tick(run, number) };
-    Some(task.next(&run.head.policy, tick, &printed, tick.title.as_deref().or(run.summary.title.as_deref())))
+    let red = RedTick { tick, printed, earlier_iterations: iterations_before(store, run, tick)? };
+    Ok(Some(task.next(&run.head.policy, &red, tick.title.as_deref().or(run.summary.title.as_deref()))))
 }
 
 /// A runner's files keep their names; loopdb's own get plain ones that differ.

@@ -44,7 +44,7 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
         files.splice(0..0, outputs::stage_in_place(folder, *number)?);
     }
     let mut labels = request::labels(request.options, redactor);
-    if let Some(found) = prepared.start.as_ref().filter(|_| run.is_some_and(|run| run.summary.tick_count == 0)) {
+    if let Some(found) = prepared.start.as_ref().filter(|_| run.is_none_or(|run| run.summary.tick_count == 0)) {
         labels = labels.or(&found.start.labels);
     }
     let observation = Observation {

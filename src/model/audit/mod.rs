@@ -5,6 +5,7 @@ pub mod carried;
 pub mod change;
 pub mod code;
 pub mod conclusion;
+pub mod earlier_work;
 pub mod examination;
 pub mod gate_result;
 pub mod merge_gate;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::model::audit::build_output::is_build_output;
+use crate::model::audit::earlier_work::EarlierWork;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::rules::AuditRules;
 use crate::model::audit::start_record::{self, StartOutput, StartRecord};
@@ -44,6 +45,9 @@ pub struct Start {
     pub earlier_gates: HighWater,
     /// For the run's first tick.
     pub labels: Labels,
+    /// None unless it was inherited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier_work: Option<EarlierWork>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +79,7 @@ impl Start {
             baseline: None,
             earlier_gates: HighWater::default(),
             labels: Labels::default(),
+            earlier_work: None,
         }
     }
 
@@ -86,7 +91,10 @@ impl Start {
     pub fn handed_on_by(mut self, previous: &Run) -> Self {
         self.earlier_gates.add_gates_of(&previous.summary.high_water);
         let inherited_from = Some(previous.head.run_id.clone());
-        Self { inherited_from, named_as: None, run_began_at: None, labels: Labels::default(), ..self }
+        // The task is the same, though another may take it up.
+        let labels = Labels { title: previous.summary.title.clone().or(self.labels.title), ..Labels::default() };
+        let earlier_work = Some(self.earlier_work.unwrap_or_default().with(previous));
+        Self { inherited_from, named_as: None, run_began_at: None, labels, earlier_work, ..self }
     }
 
     pub fn is_snapshot(&self) -> bool {

@@ -52,6 +52,14 @@ impl Store {
         Ok(past)
     }
 
+    /// The newest iterations below `number`, oldest first.
+    pub fn iterations_below(&self, run: &Run, number: i64, most: usize) -> Result<Vec<Tick>> {
+        let sql = "SELECT position FROM ticks WHERE run = ?1 AND iteration < ?2 ORDER BY iteration DESC LIMIT ?3";
+        let mut ticks = self.ticks_found_by(run, sql, (run.row, number, most as i64))?;
+        ticks.reverse();
+        Ok(ticks)
+    }
+
     /// The different signals of one kind among the run's last ticks.
     pub fn recent_signals(&self, run: &Run, kind: SignalKind) -> Result<Vec<Signal>> {
         let sql =

@@ -79,6 +79,10 @@ impl Store {
 
     /// The run's title as it stood at `tick`.
     pub fn title_at(&self, run: &Run, tick: &StoredTick) -> Result<Option<String>> {
+        // The search goes back through the whole run where only its first tick has a title, or none has.
+        if tick.position == run.summary.tick_count || run.summary.title.is_none() {
+            return Ok(run.summary.title.clone());
+        }
         let sql = "SELECT title FROM ticks WHERE run = ?1 AND position <= ?2 AND title IS NOT NULL
                    ORDER BY position DESC LIMIT 1";
         self.value(sql, (run.row, tick.position))

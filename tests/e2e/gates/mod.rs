@@ -9,6 +9,7 @@ mod commit_refusals;
 mod driver;
 mod example;
 mod junit;
+mod long_runs;
 mod plain_results;
 mod processes;
 mod recipes;
