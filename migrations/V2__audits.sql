@@ -11,6 +11,9 @@ ALTER TABLE test_marks ADD COLUMN suite TEXT;     -- tells two tests of one name
 ALTER TABLE test_marks ADD COLUMN variant TEXT;   -- tells apart names that were the same once redacted or cut
 ALTER TABLE test_results ADD COLUMN suite TEXT;   -- tells two tests of one name apart
 ALTER TABLE test_results ADD COLUMN variant TEXT; -- tells apart names that were the same once redacted or cut
+ALTER TABLE runs ADD COLUMN verdict TEXT;         -- newest tick's; null unless that is green
+ALTER TABLE runs ADD COLUMN branch TEXT;          -- checked out at the newest tick that git knew
+ALTER TABLE runs ADD COLUMN summed_ticks INTEGER; -- `verdict` and `branch` hold if this is `tick_count`; release 1.0 sets none of them
 ALTER TABLE ticks ADD COLUMN overhead_bytes INTEGER; -- what the pages of its evidence rows take beyond their text; null if little
 ALTER TABLE totals ADD COLUMN overhead_bytes INTEGER NOT NULL DEFAULT 0; -- the sum of that over all ticks
 
@@ -169,6 +172,14 @@ FROM ticks t LEFT JOIN audits a ON a.tick_id = t.id
 WHERE coalesce(t.status = 'done', EXISTS (SELECT 1 FROM gates WHERE tick_id = t.id))
   AND NOT EXISTS (SELECT 1 FROM gates WHERE tick_id = t.id
                   AND NOT (ok OR not_run OR phase = 'pre-merge' OR on_fail IN ('suggest', 'warn')));
+
+UPDATE runs SET summed_ticks = tick_count,
+    verdict = (SELECT v.verdict FROM ticks t CROSS JOIN verdicts v ON v.tick_id = t.id
+               WHERE t.run = runs.id AND t.position = runs.tick_count),
+    branch = (SELECT g.branch FROM ticks t CROSS JOIN git_facts g ON g.tick_id = t.id
+              WHERE t.run = runs.id ORDER BY t.position DESC LIMIT 1);
+CREATE INDEX runs_by_verdict ON runs (CASE WHEN summed_ticks IS tick_count THEN verdict ELSE '' END, active_order)
+WHERE CASE WHEN summed_ticks IS tick_count THEN verdict ELSE '' END IS NOT NULL;
 
 -- One row per run.
 CREATE VIEW v_runs AS SELECT

@@ -115,6 +115,7 @@ pub fn scale(bench: &mut Bench) {
         ("history", "history 44"),
         ("closure", "closure 44"),
         ("list", "list"),
+        ("list --verdict review", "list --verdict review"),
         ("verify ISSUE --require-green", "verify merged --require-green"),
         ("record", &format!("{RECORD} new")),
     ] {

@@ -6,6 +6,6 @@ SELECT i.key AS issue, r.uid, r.run_id, r.began_order, r.started_at, r.repositor
        r.status, r.tick_count, r.iteration_count, r.last_iteration, r.first_green,
        r.title, r.pull_request, r.implementer, r.last_commit, r.updated_at, r.active_order,
        r.input_tokens, r.cached_tokens, r.cache_write_tokens, r.output_tokens, r.cost_nano_usd, r.costed_ticks,
-       r.digest, r.baseline
+       r.digest, r.baseline, r.verdict, r.branch, r.summed_ticks IS r.tick_count AS is_summed
 FROM runs r JOIN issues i ON i.id = r.issue_id
 WHERE r.id = ?1

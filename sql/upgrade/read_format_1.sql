@@ -1,5 +1,6 @@
 -- Lets a connection read a store of format 1 as one of today's format, without writing to it.
 -- A name in the temporary schema hides the same name in the store.
+CREATE TEMP VIEW runs AS SELECT *, NULL AS verdict, NULL AS branch, NULL AS summed_ticks FROM main.runs;
 CREATE TEMP VIEW gates AS SELECT *, NULL AS runner FROM main.gates;
 CREATE TEMP VIEW git_facts AS
 SELECT *, NULL AS patch_base, NULL AS patch_sha256, NULL AS change_id, NULL AS run_change_id, NULL AS issue_change_id

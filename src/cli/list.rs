@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
 
-use clap::builder::PossibleValuesParser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::filter::FilterFlags;
 use super::{flags, terminal};
+use crate::engine::read::WantedRuns;
 use crate::engine::workspace::Workspace;
+use crate::model::audit::verdict::Verdict;
 use crate::model::error::Result;
 use crate::model::ledger::decision::{Status, UNKNOWN};
 use crate::render::json::Streamed;
@@ -13,11 +15,16 @@ use crate::render::rows::{Csv, MAX_TABLE_LINES};
 
 /// List runs, the most recently active first
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  loopdb list --since 1d\n  loopdb list --status budget-exhausted --csv")]
+#[command(
+    after_help = "Examples:\n  loopdb list --since 1d --verdict sound\n  loopdb list --status budget-exhausted --csv"
+)]
 pub struct Args {
     /// Only runs with this status
     #[arg(long, value_name = "STATUS", value_parser = statuses())]
     status: Option<String>,
+    /// Only runs whose newest tick is green, with this verdict
+    #[arg(long, value_parser = PossibleValuesParser::new(Verdict::WORDS).try_map(|word| word.parse::<Verdict>()))]
+    verdict: Option<Verdict>,
     /// Show at most N runs
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = flags::counting_number())]
     limit: i64,
@@ -37,16 +44,21 @@ fn statuses() -> PossibleValuesParser {
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
-    let filter = args.filter.filter(workspace)?;
-    let status = args.status.as_deref();
+    let wanted = WantedRuns {
+        filter: args.filter.filter(workspace)?,
+        status: args.status.as_deref(),
+        verdict: args.verdict,
+        limit: args.limit,
+        with_audits: args.json,
+    };
     if args.json {
-        return workspace.with_list(&filter, status, args.limit, |each_run| {
+        return workspace.with_list(&wanted, |each_run| {
             let runs = Streamed::new(|emit| each_run(&mut |run| emit(list::json(&run))));
             terminal::print_json(&BTreeMap::from([("runs", runs)]))
         });
     }
     if args.csv {
-        return workspace.with_list(&filter, status, args.limit, |each_run| {
+        return workspace.with_list(&wanted, |each_run| {
             terminal::stream(|out| {
                 let mut csv = Csv::new(out, &COLUMNS)?;
                 each_run(&mut |run| csv.row(&list::cells(&run)))?;
@@ -56,7 +68,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     }
     // One run more than is shown tells whether the list is cut.
     let (shown, mut runs) = (args.limit.min(MAX_TABLE_LINES as i64), Vec::new());
-    workspace.with_list(&filter, status, shown + 1, |each_run| {
+    workspace.with_list(&WantedRuns { limit: shown + 1, ..wanted }, |each_run| {
         each_run(&mut |run| {
             runs.push(run);
             Ok(())
@@ -64,7 +76,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     })?;
     let is_cut = runs.len() as i64 > shown;
     runs.truncate(shown as usize);
-    terminal::print(&list::runs(terminal::screen(), &runs))?;
+    terminal::print(&list::runs(terminal::screen(), terminal::columns(), &runs))?;
     if is_cut {
         terminal::note(&format!(
             "older runs are left out; --limit N shows up to {MAX_TABLE_LINES}, and with --csv any number"

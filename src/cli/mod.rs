@@ -30,6 +30,7 @@ mod show;
 mod sql;
 mod start;
 mod stats;
+mod status;
 mod terminal;
 mod verify;
 
@@ -60,6 +61,7 @@ enum Command {
     Init(init::Args),
     Run(Box<run::Args>),
     Hook(Box<hook::Args>),
+    Status(status::Args),
     Start(Box<start::Args>),
     Record(Box<record::Args>),
     Audit(audit::Args),
@@ -116,6 +118,7 @@ fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
         Command::Start(args) => succeeded(start::execute(*args, &global)),
         Command::Audit(args) => audit::execute(args, &global),
         Command::Verify(args) => verify::execute(args, &workspace()?),
+        Command::Status(args) => succeeded(status::execute(args, &workspace()?)),
         Command::Brief(args) => succeeded(brief::execute(args, &workspace()?)),
         Command::History(args) => succeeded(history::execute(args, &workspace()?)),
         Command::Show(args) => succeeded(show::execute(args, &workspace()?)),

@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::flags::{self, AuditFlags, GlobalFlags, TickFlags};
 use super::progress::Progress;
@@ -9,7 +10,7 @@ use crate::engine::drive::stop::Stop;
 use crate::model::error::{Result, exit};
 use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::model::ledger::decision::Status;
-use crate::model::text;
+use crate::model::{text, time};
 use crate::render::style::{harmless, harmless_lines};
 use crate::render::tick_json;
 
@@ -42,6 +43,12 @@ pub struct Args {
     /// Stop before an iteration once the run has cost this much
     #[arg(long, value_name = "USD", value_parser = flags::positive_number)]
     max_cost: Option<f64>,
+    /// Stop before an iteration once all runs of the issue together have cost this much
+    #[arg(long, value_name = "USD", value_parser = flags::positive_number)]
+    max_issue_cost: Option<f64>,
+    /// On a rate limit, a usage limit or an overloaded API, wait and call the agent again, for this long in all: 6h
+    #[arg(long, value_name = "DURATION", value_parser = time::parse_duration)]
+    wait_on_limit: Option<Duration>,
     /// Stop when three iterations running fail the same way
     #[arg(long)]
     stop_on_stall: bool,
@@ -69,6 +76,8 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
         auto_commit: args.auto_commit,
         commit_subject: args.commit_subject,
         max_cost_usd: args.max_cost,
+        max_issue_cost_usd: args.max_issue_cost,
+        wait_on_limit: args.wait_on_limit,
         stop_on_stall: args.stop_on_stall,
     };
     let LoopEnd { last_answer: answer, stop } = drive(&workspace, &options)?;

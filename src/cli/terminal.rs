@@ -35,6 +35,11 @@ pub fn screen() -> Screen {
     screen_of(io::stdout())
 }
 
+/// The whole width of stdout, if that is a terminal.
+pub fn columns() -> Option<usize> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+}
+
 /// stderr, if a person is watching it.
 pub fn progress_screen() -> Option<Screen> {
     io::stderr().is_terminal().then(|| screen_of(io::stderr()))

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use super::activity::Activity;
 use crate::host::process::Pipe;
 use crate::input::decode::{self, ATTACHMENT};
 use crate::input::first_errors::FirstErrors;
+use crate::input::line_stream::LineStream;
 use crate::input::redact::Redactor;
 use crate::input::stream::{Plain, RedactingStream};
 use crate::model::error::Result;
@@ -20,6 +22,8 @@ pub struct Capture<'a> {
     /// One for each pipe, so that the other's output cannot land in the middle of a secret.
     pipes: [(Plain, RedactingStream<'a>); 2],
     log: Log,
+    /// Where the output can be watched as it comes, and a stream for each pipe.
+    live: Option<(&'a Activity, [LineStream<'a>; 2])>,
 }
 
 struct Log {
@@ -46,14 +50,24 @@ impl<'a> Capture<'a> {
         let pipe = || (Plain::default(), RedactingStream::new(redactor));
         let tail_bytes = tail_bytes.clamp(MIN_TAIL_BYTES, MAX_OUTPUT_BYTES);
         let log = Log { spool: LogSpool::default(), tail: String::new(), tail_bytes, errors: FirstErrors::default() };
-        Self { pipes: [pipe(), pipe()], log }
+        Self { pipes: [pipe(), pipe()], log, live: None }
+    }
+
+    /// As [`Self::new`], for a command that `loopdb status --follow` shows.
+    pub fn shown_in(activity: &'a Activity, redactor: &'a Redactor<'a>, tail_bytes: usize) -> Self {
+        let live = activity.is_shown().then(|| (activity, [LineStream::new(redactor), LineStream::new(redactor)]));
+        Self { live, ..Self::new(redactor, tail_bytes) }
     }
 
     /// Gives the same text back without escapes, for a terminal.
     pub fn push(&mut self, pipe: Pipe, bytes: &[u8]) -> &str {
-        let (plain, stream) = &mut self.pipes[usize::from(pipe == Pipe::Stderr)];
+        let place = usize::from(pipe == Pipe::Stderr);
+        let (plain, stream) = &mut self.pipes[place];
         let plain = plain.push(bytes);
         stream.push(plain, &mut |clean| self.log.write(clean));
+        if let Some((activity, lines)) = &mut self.live {
+            activity.log(&lines[place].push(plain));
+        }
         plain
     }
 
@@ -64,7 +78,10 @@ impl<'a> Capture<'a> {
     }
 
     pub fn finish_with_errors(self, name: &str) -> (StagedFile, String, FirstErrors) {
-        let Self { pipes, mut log } = self;
+        let Self { pipes, mut log, live } = self;
+        if let Some((activity, lines)) = live {
+            lines.into_iter().for_each(|lines| activity.log(&lines.finish()));
+        }
         pipes.into_iter().for_each(|(plain, stream)| drain(plain, stream, &mut |clean| log.write(clean)));
         (log.spool.finish(name, &log.tail), log.tail, log.errors)
     }

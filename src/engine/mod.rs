@@ -1,6 +1,7 @@
 //! What loopdb does. Each entry point takes a [`workspace::Workspace`] and plain options, tells of its progress
 //! through [`events::Event`], and stops when it is cancelled. Nothing here knows the command line or the terminal.
 
+mod activity;
 mod audit;
 pub mod brief;
 mod brief_file;
@@ -20,6 +21,7 @@ pub mod read;
 pub mod record;
 pub mod report;
 pub mod start;
+pub mod status;
 pub mod sync;
 mod tick;
 pub mod verify;

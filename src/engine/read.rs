@@ -1,15 +1,16 @@
 //! Questions to the ledger. Each is answered from one snapshot of the store, and changes nothing.
 
-use std::borrow::Cow;
 use std::io::Write;
 use std::ops::ControlFlow;
 
 use serde_json::Value;
 
 use super::start::find::RunStart;
+use super::status;
 use super::workspace::Workspace;
 use crate::input::escapes;
 use crate::model::audit::start::Start;
+use crate::model::audit::verdict::Verdict;
 use crate::model::error::{Error, Result};
 use crate::model::formats::archive;
 use crate::model::gates::evidence::GateEvidence;
@@ -29,6 +30,16 @@ use crate::store::Store;
 pub struct WhichRun {
     pub issue: String,
     pub run_id: Option<String>,
+}
+
+/// Which runs a list holds.
+pub struct WantedRuns<'a> {
+    pub filter: Filter,
+    pub status: Option<&'a str>,
+    pub verdict: Option<Verdict>,
+    pub limit: i64,
+    /// Whether each verdict comes with its start and reasons.
+    pub with_audits: bool,
 }
 
 /// One run, with what the store holds around it.
@@ -142,15 +153,23 @@ impl Workspace {
             if outline.runs == 0 {
                 return Err(no_such_run(store, &issue, label));
             }
+            let title = match outline.title.clone() {
+                None if outline.runs_without_ticks > 0 => {
+                    store.run_named(&issue, label)?.and_then(|run| as_it_began(store, run).summary.title)
+                }
+                title => title,
+            };
             read(&History {
+                states: &status::states(self),
                 issue: &issue.key,
-                title: outline.title.as_deref(),
+                title: title.as_deref(),
                 limit,
                 omitted_ticks: outline.omitted_ticks,
                 runs_without_ticks: outline.runs_without_ticks,
                 runs: &|visit| {
                     store.each_run(Some(&issue), |run| {
-                        if run.answers_to(label) { visit(&run, outline.shown_ticks(&run)) } else { Ok(()) }
+                        let shown = outline.shown_ticks(&run);
+                        if run.answers_to(label) { visit(&as_it_began(store, run), shown) } else { Ok(()) }
                     })
                 },
                 forgotten: &|visit| if label.is_none() { store.each_forgotten_run(&issue, visit) } else { Ok(()) },
@@ -188,20 +207,20 @@ impl Workspace {
     }
 
     /// Gives `read` the runs, the most recently active first.
-    pub fn with_list<T>(
-        &self,
-        filter: &Filter,
-        status: Option<&str>,
-        limit: i64,
-        read: impl FnOnce(ListedRuns) -> Result<T>,
-    ) -> Result<T> {
+    pub fn with_list<T>(&self, wanted: &WantedRuns, read: impl FnOnce(ListedRuns) -> Result<T>) -> Result<T> {
+        let WantedRuns { ref filter, status, verdict, limit, with_audits } = *wanted;
+        let states = status::states(self);
         let Some(store) = self.store_if_any()? else { return read(&|_| Ok(())) };
         let _snapshot = store.snapshot()?;
         read(&|visit| {
-            store.list(filter, status, limit, |run| {
-                let newest = if run.may_end_on_green() { store.last_tick(&run)? } else { None };
-                visit(ListedRun { audit: newest.and_then(|tick| tick.facts.audit().map(Cow::into_owned)), run })
-            })
+            let visit = |run: Run| {
+                let audit = if with_audits { store.newest_audit(&run)? } else { None };
+                visit(ListedRun { audit, state: states.of(&run), run: as_it_began(&store, run) })
+            };
+            match verdict {
+                Some(verdict) => store.list_with_verdict(filter, (status, verdict), limit, visit),
+                None => store.list(filter, status, limit, visit),
+            }
         })
     }
 
@@ -233,6 +252,17 @@ impl Workspace {
             })
         })
     }
+}
+
+/// Until a run has a tick, it is shown with the title and branch of its start.
+fn as_it_began(store: &Store, mut run: Run) -> Run {
+    // A start that cannot be read is for `verify` to report.
+    if run.summary.tick_count == 0
+        && let Ok(Some(RunStart { start, .. })) = RunStart::stored_in(store, &run, false)
+    {
+        (run.summary.title, run.summary.branch) = (start.labels.title, start.branch);
+    }
+    run
 }
 
 pub(super) fn named_run(store: &Store, issue: &Issue, label: Option<&str>) -> Result<Run> {

@@ -2,18 +2,24 @@
 
 use std::path::Path;
 
+use super::status;
 use super::workspace::Workspace;
 use crate::host::{clock, paths};
 use crate::model::error::{Error, Result};
 use crate::model::queries::filter::Filter;
+use crate::model::queries::report::RunReport;
 use crate::model::time;
 use crate::render::report::{self, Scope};
 
 /// The page about one issue, or about the whole store.
 pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Result<String> {
     let scope = Scope { filter, made_at: time::stamp(clock::now()?) };
+    let states = status::states(workspace);
+    let add_states = |reports: &mut Vec<RunReport>| reports.iter_mut().for_each(|it| it.state = states.of(&it.run));
     let Some(typed) = issue else {
-        return report::store(&scope, &workspace.ask_if_any(|store| store.overview(filter))?.unwrap_or_default());
+        let mut overview = workspace.ask_if_any(|store| store.overview(filter))?.unwrap_or_default();
+        [&mut overview.open.newest, &mut overview.recent].into_iter().for_each(add_states);
+        return report::store(&scope, &overview);
     };
     let found = workspace.ask_if_any(|store| {
         let issue = workspace.issue(store, typed)?;
@@ -25,7 +31,10 @@ pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Resu
         Ok((store.run_reports(&issue, filter)?, forgotten, issue.key))
     })?;
     match found {
-        Some((runs, forgotten, key)) => report::issue(&scope, &key, &runs, forgotten),
+        Some((mut runs, forgotten, key)) => {
+            add_states(&mut runs.newest);
+            report::issue(&scope, &key, &runs, forgotten)
+        }
         None => report::issue(&scope, &workspace.issue_key(typed)?, &Default::default(), 0),
     }
 }

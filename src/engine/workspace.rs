@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::activity::Activity;
 use super::events::{Event, Listener};
 use super::options::{Location, TickOptions};
 use crate::host::cancellation::Cancellation;
@@ -33,6 +34,7 @@ pub struct Workspace {
     pub(super) listener: Listener,
     /// The listener, for the folders that know only of warnings.
     pub(super) warnings: Warn,
+    pub(super) activity: Activity,
 }
 
 fn existing_folder(flag: &str, path: &Path) -> Result<PathBuf> {
@@ -74,7 +76,17 @@ impl Workspace {
         let listener_of_warnings = Arc::clone(&listener);
         let warnings: Warn = Arc::new(move |message| listener_of_warnings(Event::Warning(message)));
         tracing::debug!(?directory, store = ?store_folder, in_git = repository.is_some(), "found the workspace");
-        Ok(Self { location, directory, repository, store_folder, config_root, cancellation, listener, warnings })
+        Ok(Self {
+            location,
+            directory,
+            repository,
+            store_folder,
+            config_root,
+            cancellation,
+            listener,
+            warnings,
+            activity: Activity::default(),
+        })
     }
 
     pub(super) fn tell(&self, event: Event) {

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
@@ -53,6 +54,19 @@ impl Cancellation {
         match self.signal.load(SeqCst) {
             0 => Ok(()),
             signal => Err(Error::new(Kind::Signalled(signal as i32), "interrupted: no iteration was spent")),
+        }
+    }
+
+    /// Fails as soon as cancelling is asked for. The time for which the machine is suspended counts too.
+    pub fn sleep(&self, length: Duration) -> Result<()> {
+        let (began, began_on_the_clock) = (Instant::now(), SystemTime::now());
+        loop {
+            self.check()?;
+            let left = length.saturating_sub(began.elapsed().max(began_on_the_clock.elapsed().unwrap_or_default()));
+            if left.is_zero() {
+                return Ok(());
+            }
+            std::thread::sleep(left.min(Duration::from_millis(100)));
         }
     }
 

@@ -14,6 +14,12 @@ pub fn now() -> Result<Time> {
     })
 }
 
+/// The offset at `moment` in a time zone such as `Europe/Berlin`, or else in the machine's own.
+pub fn offset_in(zone: Option<&str>, moment: Time) -> Option<chrono::FixedOffset> {
+    let zone = zone.map_or_else(|| Ok(jiff::tz::TimeZone::system()), jiff::tz::TimeZone::get).ok()?;
+    chrono::FixedOffset::east_opt(zone.to_offset(jiff::Timestamp::from_second(moment.timestamp()).ok()?).seconds())
+}
+
 pub fn new_uid() -> Result<String> {
     let mut bytes = [0; 10];
     getrandom::fill(&mut bytes).map_err(|cause| Error::store(format!("cannot make a run's uid: {cause}")))?;

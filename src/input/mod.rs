@@ -12,6 +12,7 @@ pub mod json;
 pub mod junit;
 pub mod junit_retries;
 pub mod keel_ledger;
+pub mod line_stream;
 pub mod lines;
 pub mod lint_findings;
 mod misspellings;

@@ -10,6 +10,7 @@ pub mod formats;
 pub mod gates;
 pub mod hash;
 pub mod ledger;
+pub mod limits;
 pub mod patch;
 pub mod queries;
 pub mod row_id;

@@ -1,5 +1,7 @@
 //! Times as the ledger stores them, and ages as people type them.
 
+use std::time::Duration;
+
 use chrono::{DateTime, Datelike, SecondsFormat, TimeDelta, Utc};
 
 pub type Time = DateTime<Utc>;
@@ -30,6 +32,38 @@ pub fn parse_age(text: &str) -> Result<TimeDelta, String> {
     parse().ok_or_else(|| "must be a whole number of hours, days or weeks, such as 12h, 90d or 2w".to_owned())
 }
 
+/// `90s`, `6h` or `1h30m`.
+pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    let whole = leading_duration(text).filter(|(length, rest)| rest.trim().is_empty() && !length.is_zero());
+    whole.map(|(length, _)| length).ok_or("must be a length of time with its unit, such as 90s, 30m, 6h or 1h30m")
+}
+
+/// The length of time that `text` begins with, such as `1.5s`, `2h3m` or `1 day, 2 hours`, and what follows it.
+pub fn leading_duration(mut text: &str) -> Option<(Duration, &str)> {
+    /// More than anyone waits, and little enough to add to any date.
+    const MAX_SECONDS: f64 = 1e10;
+    fn part(text: &str) -> Option<(f64, &str)> {
+        let (number, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.')?);
+        let rest = rest.trim_start();
+        let (unit, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(rest.len()));
+        let seconds = match unit.to_ascii_lowercase().as_str() {
+            "ms" => 0.001,
+            "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
+            "m" | "min" | "mins" | "minute" | "minutes" => 60.0,
+            "h" | "hr" | "hrs" | "hour" | "hours" => 3600.0,
+            "d" | "day" | "days" => 86_400.0,
+            "w" | "week" | "weeks" => 7.0 * 86_400.0,
+            _ => return None,
+        };
+        Some((number.parse::<f64>().ok()? * seconds, rest))
+    }
+    let mut total = None;
+    while let Some((seconds, rest)) = part(text.trim_start_matches([' ', ','])) {
+        (total, text) = (Some(total.unwrap_or(0.0) + seconds), rest);
+    }
+    Some((Duration::from_secs_f64(total?.min(MAX_SECONDS)), text))
+}
+
 /// The stamp of `age` ago. An age that reaches before the year 0 gives a stamp below all others.
 pub fn stamp_before(now: Time, age: TimeDelta) -> String {
     now.checked_sub_signed(age).filter(|time| time.year() >= 0).map(stamp).unwrap_or_default()
@@ -49,6 +83,16 @@ mod tests {
         assert_eq!(parse_age("2w"), Ok(TimeDelta::days(14)));
         for bad in ["", "d", "90", "-1d", "1.5d", "9é", "99999999999999w"] {
             assert!(parse_age(bad).is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn durations_need_a_unit() {
+        for (typed, seconds) in [("90s", 90), ("6H", 21_600), ("1h30m", 5400), ("1.5 hours", 5400), ("2d", 172_800)] {
+            assert_eq!(parse_duration(typed), Ok(Duration::from_secs(seconds)), "{typed}");
+        }
+        for bad in ["", "h", "90", "-1h", "0s", "1h30", "1..2s", "9é", "6x"] {
+            assert!(parse_duration(bad).is_err(), "{bad}");
         }
     }
 

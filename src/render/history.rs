@@ -10,9 +10,10 @@ use textwrap::core::display_width;
 use super::json::Streamed;
 use super::style::{Screen, Tone, fit, harmless};
 use super::timeline::{self, TimelineEntry};
-use super::{phrases, tick_json, verdict};
+use super::{phrases, status, tick_json, verdict};
 use crate::model::audit::verdict::{Audit, Verdict};
 use crate::model::error::Result;
+use crate::model::ledger::activity::{LoopState, LoopStates};
 use crate::model::ledger::run::{AbsentRun, Run};
 use crate::model::ledger::tick::{Origin, StoredTick, Tick};
 use crate::model::text::count;
@@ -37,6 +38,7 @@ pub struct History<'a> {
     pub runs: ShownRuns<'a>,
     pub forgotten: ForgottenRuns<'a>,
     pub ticks: TicksFrom<'a>,
+    pub states: &'a LoopStates,
 }
 
 #[derive(Serialize)]
@@ -44,6 +46,7 @@ struct RunJson<'a> {
     #[serde(flatten)]
     run: Value,
     ticks: Streamed<'a, Value>,
+    state: Option<LoopState>,
 }
 
 #[derive(Serialize)]
@@ -69,10 +72,11 @@ impl History<'_> {
         let run_json = move |run: &Run, shown: i64| -> Result<RunJson> {
             let audit = json!({"audit": verdict::json(self.newest_audit(run)?.as_ref())});
             let members = tick_json::merged(tick_json::run(run), audit);
+            let state = self.states.of(run);
             let (from, run) = (Self::first_shown(run, shown), run.clone());
             let ticks =
                 Streamed::new(move |emit| (self.ticks)(&run, from, &mut |tick| emit(tick_json::tick(&run, &tick))));
-            Ok(RunJson { run: members, ticks })
+            Ok(RunJson { run: members, ticks, state })
         };
         let note = |note: AbsentRun| json!({"uid": note.uid, "run_id": note.run_id, "digest": note.digest.labelled()});
         HistoryJson {
@@ -119,7 +123,7 @@ impl History<'_> {
                     &mut out,
                     screen,
                     run,
-                    drawn.verdict,
+                    (self.states.of(run), drawn.verdict),
                     (shown == run.summary.tick_count).then_some(&drawn),
                 );
                 out.push_str(&drawn.text);
@@ -170,9 +174,18 @@ impl History<'_> {
 }
 
 /// `whole` is given if every tick of the run is shown, since a count of some would mislead.
-fn write_heading(out: &mut String, screen: Screen, run: &Run, newest: Option<Verdict>, whole: Option<&Drawn>) {
+fn write_heading(
+    out: &mut String,
+    screen: Screen,
+    run: &Run,
+    (state, newest): (Option<LoopState>, Option<Verdict>),
+    whole: Option<&Drawn>,
+) {
     let summary = &run.summary;
-    let status = screen.paint(timeline::status_tone(summary.status), run.status_word());
+    let status = match state {
+        Some(state) => status::state(screen, state),
+        None => screen.paint(timeline::status_tone(summary.status), run.status_word()),
+    };
     let label = screen.paint(Tone::Strong, format_args!("Run {}", fit(&run.head.run_id, 40)));
     let warnings = whole
         .filter(|drawn| drawn.warnings > 0)

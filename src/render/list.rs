@@ -1,17 +1,19 @@
 //! Runs in a list, and the hits of a search.
 
 use serde_json::{Value, json};
+use textwrap::core::display_width;
 
 use super::style::{Screen, Tone, fit, harmless};
 use super::table::table;
 use super::{phrases, rows, tick_json, verdict};
 use crate::model::audit::verdict::Audit;
+use crate::model::ledger::activity::LoopState;
 use crate::model::ledger::run::Run;
 use crate::model::queries::search::SearchHit;
 use crate::model::text::short_commit;
 
 /// The keys of `list --json` and the columns of `list --csv`.
-pub const COLUMNS: [&str; 12] = [
+pub const COLUMNS: [&str; 14] = [
     "issue",
     "run_id",
     "status",
@@ -24,19 +26,28 @@ pub const COLUMNS: [&str; 12] = [
     "title",
     "uid",
     "verdict",
+    "branch",
+    "state",
 ];
+
+const HEADER: [&str; 9] = ["issue", "run", "status", "verdict", "iter", "updated (UTC)", "cost", "branch", "title"];
+/// The columns that may be cut, each with the least and the most room that it gets.
+const CUT_TO_FIT: [(&str, usize, usize); 2] = [("title", 16, 72), ("branch", 14, 60)];
+const GAP: usize = 2;
 
 pub struct ListedRun {
     pub run: Run,
-    /// Of its newest tick, if that is green.
+    /// Of its newest tick, if that is green and it was asked for.
     pub audit: Option<Audit>,
+    /// Of the loop that drives it, or did.
+    pub state: Option<LoopState>,
 }
 
 pub fn json(listed: &ListedRun) -> Value {
     tick_json::merged(rows::object(&COLUMNS, cells(listed)), json!({"audit": verdict::json(listed.audit.as_ref())}))
 }
 
-pub fn cells(ListedRun { run, audit }: &ListedRun) -> Vec<Value> {
+pub fn cells(ListedRun { run, state, .. }: &ListedRun) -> Vec<Value> {
     let (head, summary) = (&run.head, &run.summary);
     let cells: [Value; COLUMNS.len()] = [
         json!(head.issue),
@@ -50,30 +61,76 @@ pub fn cells(ListedRun { run, audit }: &ListedRun) -> Vec<Value> {
         json!(summary.implementer),
         json!(summary.title),
         json!(head.uid),
-        json!(audit.as_ref().map(|audit| audit.verdict)),
+        json!(summary.verdict),
+        json!(summary.branch),
+        json!(state),
     ];
     cells.into()
 }
 
-pub fn runs(screen: Screen, runs: &[ListedRun]) -> String {
+/// A run keeps to one line. In a terminal of so many `columns`, what matters least for a merge gives way.
+pub fn runs(screen: Screen, columns: Option<usize>, runs: &[ListedRun]) -> String {
     if runs.is_empty() {
         return "No runs.\n".to_owned();
     }
-    let row = |ListedRun { run, audit }: &ListedRun| {
-        let summary = &run.summary;
-        vec![
-            run.head.issue.clone(),
-            run.head.run_id.clone(),
-            run.status_word().to_owned(),
-            audit.as_ref().map_or("-", |audit| audit.verdict.as_str()).to_owned(),
-            iterations(run),
-            summary.updated_at.as_deref().map_or("-".to_owned(), phrases::minute),
-            cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
-        ]
+    let rows: Vec<_> = runs.iter().map(row).collect();
+    let measured = |(place, name): (usize, &'static str)| {
+        let cells = || rows.iter().map(move |row| row[place].as_str());
+        let widest = cells().chain([name]).map(|cell| display_width(&harmless(cell))).max().unwrap_or(0);
+        match CUT_TO_FIT.iter().find(|(cut, ..)| *cut == name) {
+            Some(_) if cells().all(|cell| cell == "-") => None,
+            Some(&(_, least, most)) => Some(ListColumn { place, least: widest.min(least), width: widest.min(most) }),
+            None => Some(ListColumn { place, least: widest, width: widest }),
+        }
     };
-    // A run keeps to one line, since its id may have spaces too.
-    let screen = Screen { width: u16::MAX.into(), ..screen };
-    table(screen, &["issue", "run", "status", "verdict", "iter", "updated (UTC)", "cost"], runs.iter().map(row))
+    let mut shown: Vec<_> = HEADER.into_iter().enumerate().filter_map(measured).collect();
+    if let Some(columns) = columns {
+        let has_labels = runs.iter().any(|listed| listed.run.head.run_id != listed.run.head.uid);
+        narrow(&mut shown, columns, has_labels);
+    }
+    let header: Vec<_> = shown.iter().map(|column| HEADER[column.place]).collect();
+    let cut = |row: &[String; HEADER.len()]| shown.iter().map(|it| fit(&row[it.place], it.width)).collect();
+    table(Screen { width: u16::MAX.into(), ..screen }, &header, rows.iter().map(cut))
+}
+
+struct ListColumn {
+    /// In [`HEADER`].
+    place: usize,
+    least: usize,
+    width: usize,
+}
+
+fn narrow(shown: &mut Vec<ListColumn>, columns: usize, has_labels: bool) {
+    let needed = |shown: &[ListColumn], width: fn(&ListColumn) -> usize| {
+        shown.iter().map(|column| width(column) + GAP).sum::<usize>() - GAP
+    };
+    let [first, second] = if has_labels { ["updated (UTC)", "run"] } else { ["run", "updated (UTC)"] };
+    for name in [first, second, "cost", "iter", "title", "branch"] {
+        if needed(shown, |column| column.least) > columns {
+            shown.retain(|column| HEADER[column.place] != name);
+        }
+    }
+    while needed(shown, |column| column.width) > columns
+        && let Some(widest) = shown.iter_mut().filter(|it| it.width > it.least).max_by_key(|it| it.width)
+    {
+        widest.width -= 1;
+    }
+}
+
+fn row(ListedRun { run, state, .. }: &ListedRun) -> [String; HEADER.len()] {
+    let summary = &run.summary;
+    let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
+    [
+        run.head.issue.clone(),
+        run.head.run_id.clone(),
+        state.map_or(run.status_word().to_owned(), |state| state.to_string()),
+        or_dash(summary.verdict.map(|verdict| verdict.to_string())),
+        iterations(run),
+        or_dash(summary.updated_at.as_deref().or(run.head.started_at.as_deref()).map(phrases::minute)),
+        cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
+        or_dash(summary.branch.clone()),
+        or_dash(summary.title.clone()),
+    ]
 }
 
 /// `2/3`, or `2` with no budget.
@@ -107,4 +164,24 @@ pub fn hits(screen: Screen, hits: &[SearchHit]) -> String {
         out
     };
     hits.iter().map(one).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_narrow_terminal_keeps_what_a_merge_needs() {
+        let widths = [(5, 5), (20, 20), (16, 16), (9, 9), (4, 4), (16, 16), (6, 6), (14, 30), (16, 60)];
+        for columns in 40..200 {
+            let column = |(place, (least, width))| ListColumn { place, least, width };
+            let mut shown: Vec<_> = widths.into_iter().enumerate().map(column).collect();
+            narrow(&mut shown, columns, false);
+            assert!(shown.iter().map(|column| column.width + GAP).sum::<usize>() - GAP <= columns, "{columns}");
+            let has = |name| shown.iter().any(|column| HEADER[column.place] == name);
+            assert!(has("issue") && has("status") && has("verdict"), "{columns}");
+            assert!(columns < 70 || has("branch") && has("title"), "{columns}");
+            assert!(columns < 125 || shown.len() == HEADER.len(), "{columns}");
+        }
+    }
 }

@@ -19,6 +19,7 @@ pub mod rows;
 pub mod show;
 pub mod start;
 pub mod stats;
+pub mod status;
 pub mod style;
 pub mod table;
 pub mod tick_json;

@@ -28,7 +28,7 @@ pub use self::exchange::arriving::ArrivingCopy;
 pub use self::exchange::keel::KeelArrival;
 pub use self::exchange::merged::Merged;
 pub use self::exchange::merger::Merger;
-pub use self::files::{outputs, staging};
+pub use self::files::{loops, outputs, staging};
 pub use self::ledger::issues::Issue;
 pub use self::ledger::{keel_records, record};
 pub use self::retention::pass::Pruned;

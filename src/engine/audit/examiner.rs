@@ -21,6 +21,7 @@ use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::audit::{examination, put_back, rules};
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{self, GatePass, GateRun};
+use crate::model::ledger::activity::LoopPhase;
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::tick::LoopFailure;
 use crate::model::{text, time};
@@ -99,6 +100,9 @@ impl Examiner<'_> {
         let own = &request.gates.own;
         let is_held = |place: &usize| work.results[*place].blocks && self.is_audited(&found.start);
         let places: Vec<usize> = (0..own.len()).filter(is_held).collect();
+        if !places.is_empty() {
+            request.workspace.activity.enter(LoopPhase::Audit);
+        }
 
         let hidden = if places.is_empty() {
             HiddenState::default()

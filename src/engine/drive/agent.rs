@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use super::context::LoopContext;
 use super::round::Round;
+use super::waiting::MetLimit;
 use crate::engine::capture::Capture;
 use crate::engine::events::Event;
 use crate::host::process::{FinishedProcess, Pipe, ShellJob, SupervisedCommand, variable};
 use crate::input::agents::reader::{AgentFailure, AgentReport};
-use crate::input::agents::{AgentScanner, forking};
+use crate::input::agents::{AgentScanner, forking, limits};
 use crate::input::redact::Redactor;
 use crate::model::error::Result;
+use crate::model::limits::Reset;
 use crate::model::text;
 use crate::store::staging::{StagedFile, temporary_file_error};
 
@@ -29,6 +31,7 @@ pub struct FailedCall {
     reason: Option<String>,
     /// The HTTP status of the API's answer.
     status: Option<u16>,
+    reset: Option<Reset>,
 }
 
 pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result<AgentOutcome> {
@@ -51,9 +54,10 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
         timeout: options.agent_timeout_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
         separate_stderr: true,
     };
-    let mut capture = Capture::new(redactor, 0);
+    let mut capture = Capture::shown_in(&workspace.activity, redactor, 0);
     let (mut stdout, mut stderr) = (AgentScanner::default(), AgentScanner::default());
     workspace.tell(Event::AgentStarted { iteration: round.iteration, budget: round.budget });
+    workspace.activity.begin_iteration(round.iteration);
     // claude prints its cost on SIGINT, and nothing on SIGTERM.
     let finished = SupervisedCommand::from(job).interrupted_first().run(&workspace.cancellation, &mut |pipe, bytes| {
         let plain = capture.push(pipe, bytes);
@@ -78,16 +82,25 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
 
 impl FailedCall {
     fn new(finished: FinishedProcess, failure: Option<AgentFailure>, log_tail: &str) -> Self {
+        let reset = failure.as_ref().and_then(|failure| failure.reset.clone());
         let (reason, status) = match failure {
             // It can only say that it was interrupted.
             Some(AgentFailure { status: None, .. }) if finished.timed_out() => (None, None),
-            Some(AgentFailure { reason, status }) => (reason, status),
+            Some(AgentFailure { reason, status, .. }) => (reason, status),
             None => {
                 let last_words = log_tail.lines().rfind(|line| !text::is_blank(line));
                 (last_words.map(|line| text::clip(line.trim(), 300)), None)
             }
         };
-        Self { finished, reason, status }
+        Self { finished, reason, status, reset }
+    }
+
+    /// None unless it failed on a rate limit, a usage limit or an overloaded API.
+    pub fn limit(&self) -> Option<MetLimit> {
+        // What a call last printed before it was cut off is not why it ended.
+        let reason = self.reason.as_deref().filter(|_| self.finished.exit_code().is_some()).unwrap_or_default();
+        let reset = || self.reset.clone().or_else(|| limits::reset_in(reason));
+        limits::is_a_limit(self.status, reason).then(|| MetLimit { failure: self.describe(), reset: reset() })
     }
 
     /// `exit status 1, HTTP 429: slow down`, and the like.
@@ -100,7 +113,11 @@ impl FailedCall {
 
     pub fn advice(&self) -> &'static str {
         match (self.status, self.finished.exit_code()) {
-            (Some(429), _) => "wait until the API's limit is lifted",
+            (None, _) if self.limit().is_some() => {
+                "wait out the limit that the agent's log names, or add --wait-on-limit 6h"
+            }
+            (Some(500..), _) if self.limit().is_some() => "wait until the API has recovered, or add --wait-on-limit 6h",
+            _ if self.limit().is_some() => "wait until the API's limit is lifted, or add --wait-on-limit 6h",
             (Some(500..), _) => "wait until the API has recovered",
             (Some(401 | 403), _) => "check the agent's login or key",
             (_, Some(126 | 127)) => "install the agent, or correct --agent",

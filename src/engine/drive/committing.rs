@@ -12,6 +12,7 @@ use crate::host::git::Git;
 use crate::host::process::Pipe;
 use crate::input::redact::Redactor;
 use crate::model::error::{Error, Result};
+use crate::model::ledger::activity::LoopPhase;
 use crate::model::ledger::commit_message;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::LoopFailure;
@@ -41,7 +42,8 @@ pub fn commit(
     redactor: &Redactor,
 ) -> Result<Option<RefusedCommit>> {
     let Some((git, root)) = context.worktree().filter(|_| context.options.auto_commit) else { return Ok(None) };
-    let mut capture = Capture::new(redactor, 0);
+    context.workspace.activity.enter(LoopPhase::Commit);
+    let mut capture = Capture::shown_in(&context.workspace.activity, redactor, 0);
     let mut committer = Committer {
         git,
         root,

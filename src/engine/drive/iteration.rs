@@ -7,6 +7,7 @@ use super::committing::{self, RefusedCommit};
 use super::context::LoopContext;
 use super::round::Round;
 use super::stop::Stop;
+use super::waiting::MetLimit;
 use crate::engine::gates::plan::GatePlan;
 use crate::engine::tick::request::TickRequest;
 use crate::engine::{capture, tick};
@@ -14,6 +15,7 @@ use crate::host::auto_commit::staging::CommitScope;
 use crate::host::auto_commit::work::WorkState;
 use crate::input::redact::Redactor;
 use crate::model::error::{Error, Kind, Result};
+use crate::model::ledger::activity::LoopPhase;
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::tick::LoopFailure;
 use crate::model::ledger::usage::StatedUsage;
@@ -22,8 +24,13 @@ use crate::render::answer::Answer;
 use crate::render::phrases;
 use crate::store::staging::StagedFile;
 
-/// The tick is a step, which spends no iteration, if there is a stop.
-pub fn iterate(context: &LoopContext, round: &Round) -> Result<(Answer, Option<Stop>)> {
+/// Why a call was recorded as a step, which spends no iteration.
+pub enum Setback {
+    Stop(Stop),
+    Limit(MetLimit),
+}
+
+pub fn iterate(context: &LoopContext, round: &Round) -> Result<(Answer, Option<Setback>)> {
     let redactor = &context.redactor();
     // A later brief is kept with the tick that it quotes.
     let first_prompt = (round.iteration == 1).then(|| capture::stage_text("first-prompt.md", &round.brief, redactor));
@@ -52,9 +59,16 @@ struct PaidCall<'a> {
 }
 
 impl PaidCall<'_> {
-    fn judge(&self, failure: Option<FailedCall>) -> Result<(Answer, Option<Stop>)> {
+    fn judge(&self, failure: Option<FailedCall>) -> Result<(Answer, Option<Setback>)> {
         let after = self.context.survey();
         self.context.workspace.cancellation.check()?;
+        let limit =
+            failure.as_ref().filter(|_| self.context.options.wait_on_limit.is_some()).and_then(FailedCall::limit);
+        if let Some(limit) = limit {
+            // Any work that it left stays in the worktree, for the next call to finish.
+            let answer = self.record(step(LoopFailure::LimitReached), &self.context.gates.without_gates())?;
+            return Ok((answer, Some(Setback::Limit(limit))));
+        }
         match failure {
             Some(failure) if self.before == after => return self.stop_for_the_agent(&failure),
             Some(failure) => self.warn(&format!("the agent failed ({}), but left work to judge", failure.describe())),
@@ -68,7 +82,7 @@ impl PaidCall<'_> {
     }
 
     /// Under `--auto-commit`, what a gate mends is committed and the gates run again, once.
-    fn run_the_gates(&self) -> Result<(Answer, Option<Stop>)> {
+    fn run_the_gates(&self) -> Result<(Answer, Option<Setback>)> {
         let (gates, mut stop) = (&self.context.gates, None);
         let mut commit_and_run_again = |files| {
             self.files.replace(files);
@@ -89,18 +103,21 @@ impl PaidCall<'_> {
         committing::commit(self.context, &self.round.commit_subject, scope, seen, self.redactor)
     }
 
-    fn stop_for_the_agent(&self, failure: &FailedCall) -> Result<(Answer, Option<Stop>)> {
+    fn stop_for_the_agent(&self, failure: &FailedCall) -> Result<(Answer, Option<Setback>)> {
         let work = if self.before.is_some() { "changed nothing" } else { "without git its work cannot be seen" };
         let cause = format!("the agent failed ({}), and {work}", failure.describe());
         let answer = self.record(step(LoopFailure::AgentFailed), &self.context.gates.without_gates())?;
-        Ok((answer, Some(Stop::AgentFailed { cause, advice: failure.advice().to_owned() })))
+        Ok((answer, Some(Setback::Stop(Stop::AgentFailed { cause, advice: failure.advice().to_owned() }))))
     }
 
-    fn stop_for_the_commit(&self, refused: RefusedCommit) -> Result<(Answer, Option<Stop>)> {
+    fn stop_for_the_commit(&self, refused: RefusedCommit) -> Result<(Answer, Option<Setback>)> {
         let RefusedCommit { obstacle, printed, log } = refused;
         self.files.borrow_mut().push(log);
         let answer = self.record(step(LoopFailure::CommitFailed), &self.context.gates)?;
-        Ok((answer, Some(Stop::CommitFailed { cause: obstacle.cause, advice: obstacle.advice, printed })))
+        Ok((
+            answer,
+            Some(Setback::Stop(Stop::CommitFailed { cause: obstacle.cause, advice: obstacle.advice, printed })),
+        ))
     }
 
     /// After an error or Ctrl-C, what the agent spent is recorded as a step. Failing that, the error states it.
@@ -121,8 +138,12 @@ impl PaidCall<'_> {
         tick::take(&self.request(kind, gates), self.files.take())
     }
 
+    /// The tick is taken at once, so the phase of its gates begins here.
     fn request<'r>(&'r self, kind: TickKind, gates: &'r GatePlan) -> TickRequest<'r> {
         let context = self.context;
+        if gates.runs_commands() {
+            context.workspace.activity.enter(LoopPhase::Gates);
+        }
         TickRequest {
             workspace: context.workspace,
             options: &context.options.tick,

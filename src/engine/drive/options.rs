@@ -1,6 +1,7 @@
 //! What the loop is told.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::engine::options::TickOptions;
 use crate::model::ledger::commit_message::SubjectTemplate;
@@ -15,5 +16,8 @@ pub struct LoopOptions {
     pub auto_commit: bool,
     pub commit_subject: Option<SubjectTemplate>,
     pub max_cost_usd: Option<f64>,
+    pub max_issue_cost_usd: Option<f64>,
+    /// In all.
+    pub wait_on_limit: Option<Duration>,
     pub stop_on_stall: bool,
 }

@@ -6,6 +6,7 @@ use crate::render::phrases::dollars;
 /// Why the loop stopped with budget left.
 pub enum Stop {
     MaxCost { spent: i64, limit: i64 },
+    MaxIssueCost { spent: i64, limit: i64 },
     Stalled,
     GateMissing { gate: String, program: String },
     AgentFailed { cause: String, advice: String },
@@ -16,6 +17,7 @@ impl Stop {
     pub fn word(&self) -> &'static str {
         match self {
             Self::MaxCost { .. } => "max-cost",
+            Self::MaxIssueCost { .. } => "max-issue-cost",
             Self::Stalled => "stalled",
             Self::GateMissing { .. } => "gate-missing",
             Self::AgentFailed { .. } => LoopFailure::AgentFailed.as_str(),
@@ -28,6 +30,10 @@ impl Stop {
             Self::MaxCost { spent, limit } => (
                 format!("the run has cost {}, and --max-cost is {}", dollars(*spent), dollars(*limit)),
                 "raise --max-cost",
+            ),
+            Self::MaxIssueCost { spent, limit } => (
+                format!("the issue's runs have cost {}, and --max-issue-cost is {}", dollars(*spent), dollars(*limit)),
+                "raise --max-issue-cost",
             ),
             Self::Stalled => (
                 "three iterations running failed the same way".to_owned(),

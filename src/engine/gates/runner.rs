@@ -66,9 +66,11 @@ impl GateRunner<'_> {
             let Self { workspace, pass, .. } = *self;
             tracing::debug!(id = run.gate.id, command = run.gate.command, %pass, "running a gate");
             workspace.tell(Event::GateStarted { id: &run.gate.id, pass });
+            workspace.activity.remark(format_args!("gate {}", run.gate.id));
             let log = self.run_command(gate, &mut run);
             workspace.tell(Event::GateEnded { gate: log.is_ok().then_some(&run.gate), pass });
             logs.push(log?);
+            workspace.activity.remark(format_args!("gate {} {}", run.gate.id, run.gate.verdict()));
             tracing::debug!(id = run.gate.id, ok = run.gate.ok, exit_code = run.gate.exit_code, "the gate ended");
         }
         Ok(run)
@@ -94,7 +96,7 @@ impl GateRunner<'_> {
             timeout: Duration::try_from_secs_f64(gate.timeout_seconds).ok(),
             separate_stderr: false,
         };
-        let mut capture = Capture::new(self.redactor, self.quote_cap);
+        let mut capture = Capture::shown_in(&self.workspace.activity, self.redactor, self.quote_cap);
         let mut test_output = TestOutput::new(&gate.spec.run);
         let finished = process::run(job, &self.workspace.cancellation, &mut |pipe, bytes| {
             test_output.push(capture.push(pipe, bytes));

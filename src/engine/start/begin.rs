@@ -18,6 +18,7 @@ use crate::input::redact::Redactor;
 use crate::model::audit::start::{Baseline, HiddenFiles, Start};
 use crate::model::error::Result;
 use crate::model::gates::gate::GatePass;
+use crate::model::ledger::activity::LoopPhase;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::{Run, RunHead};
 use crate::model::text::{short_commit, some_of};
@@ -168,6 +169,7 @@ impl Beginning<'_> {
         cap: usize,
     ) -> Result<()> {
         let (workspace, redactor) = (self.workspace, &Redactor::new(&self.config.redaction));
+        workspace.activity.enter(LoopPhase::Baseline);
         let directory = &self.gates.root;
         let runner =
             GateRunner { workspace, redactor, pass: GatePass::Baseline, directory, environment: &[], quote_cap: cap };

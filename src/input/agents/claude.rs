@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::figures::{nanos, sum_over_models, tokens};
 use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, words_in};
 use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
+use crate::model::limits::Reset;
 
 #[derive(Default)]
 pub struct Claude {
@@ -16,6 +17,8 @@ pub struct Claude {
     /// Summed over this call's results: what its main loop used, and what all its models did.
     main_loop: Amounts,
     whole_call: Amounts,
+    /// Of a limit that is refusing calls. Only `stream-json` states it.
+    reset: Option<Reset>,
 }
 
 impl AgentReader for Claude {
@@ -25,11 +28,16 @@ impl AgentReader for Claude {
         }
         match event.kind() {
             Some("assistant") if !self.has_result => self.read_message(&event.member("message"), report),
+            Some("rate_limit_event") => {
+                let limit = event.member("rate_limit_info");
+                let seconds = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
+                self.reset = seconds.and_then(|seconds| chrono::DateTime::from_timestamp(seconds, 0)).map(Reset::At);
+            }
             // gemini's result has `stats`, or at least a `status`.
             Some("result") if !event.has("stats") && (event.has("is_error") || !event.has("status")) => {
                 self.has_result = true;
                 report.state(self.usage_in(event));
-                report.failure = failure_in(event);
+                report.failure = failure_in(event).map(|failure| AgentFailure { reset: self.reset.clone(), ..failure });
                 for denial in event.member("permission_denials").as_array().into_iter().flatten() {
                     report.deny(words_in(&denial["tool_name"]));
                 }

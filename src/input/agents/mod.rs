@@ -6,6 +6,7 @@ mod figures;
 pub mod forking;
 mod gemini;
 mod json_objects;
+pub mod limits;
 mod opencode;
 pub mod reader;
 

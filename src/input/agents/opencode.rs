@@ -5,6 +5,8 @@ use serde_json::Value;
 use super::figures::{nanos, tokens};
 use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, words_in};
 use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
+use crate::model::limits::Reset;
+use crate::model::time;
 
 /// What a tool's error holds if it would have needed approval, and if a rule forbids it.
 const DENIALS: [&str; 2] = ["rejected permission", "rule which prevents"];
@@ -26,7 +28,8 @@ impl AgentReader for Opencode {
             Some("error") => {
                 let error = event.member("error");
                 let reason = words_in(&error["data"]["message"]).or(words_in(&error["name"]));
-                report.fail(AgentFailure::new(reason, &error["data"]["statusCode"]));
+                let reset = retry_after(&error["data"]["responseHeaders"]);
+                report.fail(AgentFailure { reset, ..AgentFailure::new(reason, &error["data"]["statusCode"]) });
             }
             Some("tool_use") => {
                 let part = event.member("part");
@@ -38,6 +41,13 @@ impl AgentReader for Opencode {
             _ => {}
         }
     }
+}
+
+fn retry_after(headers: &Value) -> Option<Reset> {
+    let in_unit = |name: &str, unit: &str| {
+        time::leading_duration(&format!("{}{unit}", headers[name].as_str()?)).map(|(wait, _)| wait)
+    };
+    in_unit("retry-after-ms", "ms").or_else(|| in_unit("retry-after", "s")).map(Reset::After)
 }
 
 fn amounts(step: &Value) -> Amounts {

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::input::redact::Redactor;
 use crate::model::ledger::usage::{Amounts, StatedUsage};
+use crate::model::limits::Reset;
 use crate::model::text;
 
 const MAX_NAME_CHARS: usize = 200;
@@ -39,6 +40,8 @@ pub struct AgentFailure {
     pub reason: Option<String>,
     /// The HTTP status of the API's answer.
     pub status: Option<u16>,
+    /// When a limit is lifted, if the agent stated that outside the reason.
+    pub reset: Option<Reset>,
 }
 
 impl<'a> AgentEvent<'a> {
@@ -74,7 +77,7 @@ pub(super) fn words_in(value: &Value) -> Option<String> {
 impl AgentFailure {
     pub(super) fn new(reason: Option<String>, status: &Value) -> Self {
         let status = status.as_u64().and_then(|status| u16::try_from(status).ok());
-        Self { reason, status: status.filter(|status| (400..600).contains(status)) }
+        Self { reason, status: status.filter(|status| (400..600).contains(status)), reset: None }
     }
 
     /// Where the reason is the API's whole JSON answer, it becomes the message in that.
@@ -82,7 +85,7 @@ impl AgentFailure {
         let answer = self.reason.as_deref().and_then(|reason| serde_json::from_str::<Value>(reason).ok());
         let error = &answer.unwrap_or_default()["error"];
         let inner = Self::new(words_in(&error["message"]), &error["code"]);
-        Self { reason: inner.reason.or(self.reason), status: self.status.or(inner.status) }
+        Self { reason: inner.reason.or(self.reason), status: self.status.or(inner.status), ..self }
     }
 }
 

@@ -29,6 +29,10 @@ impl<'a> Redactor<'a> {
         Self::new(self.custom)
     }
 
+    pub(super) fn custom_rules(&self) -> &'a [CustomRule] {
+        self.custom
+    }
+
     pub fn count(&self) -> i64 {
         self.count.get()
     }

@@ -1,5 +1,6 @@
 //! Issues, runs and ticks, and the rules by which a tick joins its run.
 
+pub mod activity;
 pub mod admission;
 pub mod chain;
 pub mod commit_message;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
+use crate::model::audit::verdict::Verdict;
 use crate::model::commit::CommitId;
 use crate::model::formats::digest;
 use crate::model::hash::Sha256;
@@ -32,6 +33,10 @@ pub struct Summary {
     pub costed_ticks: i64,
     pub digest: Sha256,
     pub high_water: HighWater,
+    /// The newest tick's, if that is green.
+    pub verdict: Option<Verdict>,
+    /// At the newest tick that git knew.
+    pub branch: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -98,6 +103,10 @@ impl Run {
             summary.costed_ticks += i64::from(usage.spent.cost_nano_usd.is_some());
         }
         summary.digest = tick.digest;
+        summary.verdict = tick.audit().map(|audit| audit.verdict);
+        if let Some(git) = &tick.git {
+            summary.branch.clone_from(&git.branch);
+        }
     }
 
     /// Whether it came from keel's ledger.

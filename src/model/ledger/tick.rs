@@ -34,6 +34,8 @@ pub enum LoopFailure {
     CommitFailed,
     /// The agent was paid for, and then loopdb was interrupted or met an error.
     Interrupted,
+    /// The agent failed on a limit, under `--wait-on-limit`.
+    LimitReached,
 }
 
 impl LoopFailure {

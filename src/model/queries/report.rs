@@ -2,6 +2,7 @@
 
 use crate::model::audit::verdict::Audit;
 use crate::model::gates::evidence::GateEvidence;
+use crate::model::ledger::activity::LoopState;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{LoopFailure, StoredTick};
@@ -50,6 +51,8 @@ pub struct RunReport {
     pub red_step: Option<(i64, String)>,
     /// What stopped `loopdb run` at the run's last tick, with that tick's number.
     pub loop_failure: Option<(i64, LoopFailure)>,
+    /// Of the loop that drives it, or did.
+    pub state: Option<LoopState>,
     /// Of the run's last tick, if that is green.
     pub audit: Option<Audit>,
     /// The red gates of a keel record whose own verdict is blocked.

@@ -1,9 +1,14 @@
 //! Signals that the gates did not see just the recorded commit.
 
 use super::context::{Finding, SignalContext};
+use crate::model::ledger::tick::LoopFailure;
 use crate::model::text::{short_commit, some_of};
 
 pub fn dirty(context: &SignalContext) -> Vec<Finding> {
+    // The agent is in the middle of its work, and no gate has run.
+    if context.tick.gates.is_empty() && context.tick.loop_failure() == Some(LoopFailure::LimitReached) {
+        return Vec::new();
+    }
     let Some(commit) = context.tick.commit.as_deref().map(short_commit) else { return Vec::new() };
     let worktree = context.worktree;
     let mut findings = Vec::new();

@@ -4,6 +4,7 @@ use super::{dotted, line, utc};
 use crate::model::audit::verdict::{Reason, Verdict};
 use crate::model::gates::gate::{Gate, GateVerdict};
 use crate::model::gates::test_case::Mark;
+use crate::model::ledger::activity::LoopState;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::LoopFailure;
@@ -108,9 +109,13 @@ impl Badge {
         (is_done || verdict != Verdict::Unaudited).then(|| Look::of_verdict(verdict).says(verdict.as_str()))
     }
 
-    pub fn of_run(RunReport { run, red_step, warning_count, loop_failure, keel_veto, audit, .. }: &RunReport) -> Self {
+    pub fn of_run(
+        RunReport { run, red_step, warning_count, loop_failure, keel_veto, audit, state, .. }: &RunReport,
+    ) -> Self {
         match run.summary.status {
             _ if keel_veto.is_some() => Look::Bad.says("blocked by keel"),
+            _ if *state == Some(LoopState::Running) => Look::Open.says("running"),
+            _ if *state == Some(LoopState::Interrupted) => Look::Caution.says("interrupted"),
             Some(Status::Continue) | None if loop_failure.is_some() => Look::Caution.says("stopped"),
             Some(Status::Done) if red_step.is_some() => Look::Caution.says("done, then red"),
             Some(Status::Done) if *warning_count > 0 => {
@@ -183,6 +188,7 @@ fn alarms(story: &RunReport) -> impl Iterator<Item = Remark> {
         let what = match loop_failure {
             LoopFailure::AgentFailed => "the agent failed and left no work",
             LoopFailure::CommitFailed => "the agent's work could not be committed",
+            LoopFailure::LimitReached => "the agent met a rate limit, a usage limit or an overloaded API",
             LoopFailure::Interrupted => "the iteration was cut off before it was judged",
         };
         (loop_failure.as_str(), format!("{what}; for the agent's log: {}", phrases::show_tick(&story.run, tick)))

@@ -16,8 +16,29 @@ use crate::store::errors;
 
 impl Store {
     pub(in crate::store) fn run_at(&self, id: RowId) -> Result<Run> {
-        let read = |row: &Row| Ok(Run { row: Some(id), head: read_head(row)?, summary: read_summary(row)? });
+        let read = |row: &Row| {
+            let run = Run { row: Some(id), head: read_head(row)?, summary: read_summary(row)? };
+            if row.get("is_summed")? { Ok(run) } else { self.summed_up(run) }
+        };
         self.one(sql!("ledger/run"), [id], read)?.ok_or_else(|| errors::unreadable("a run is missing"))
+    }
+
+    /// Release 1.0 adds ticks without keeping a run's verdict and branch up to date.
+    fn summed_up(&self, mut run: Run) -> Result<Run> {
+        let newest = if run.may_end_on_green() { self.last_tick(&run)? } else { None };
+        run.summary.verdict = newest.and_then(|tick| tick.facts.audit().map(|audit| audit.verdict));
+        let sql = "SELECT g.branch FROM ticks t CROSS JOIN git_facts g ON g.tick_id = t.id
+                   WHERE t.run = ?1 ORDER BY t.position DESC LIMIT 1";
+        run.summary.branch = self.value(sql, [run.row])?;
+        Ok(run)
+    }
+
+    /// What all runs of the issue have cost, in billionths of a dollar, and whether each of their ticks stated a cost.
+    pub fn cost_of_issue(&self, key: &str) -> Result<(i64, bool)> {
+        let sql = "SELECT CAST(total(r.cost_nano_usd) AS INTEGER) AS cost,
+                          total(r.costed_ticks) = total(r.tick_count) AS is_whole
+                   FROM issues i CROSS JOIN runs r ON r.issue_id = i.id WHERE i.key = ?1";
+        Ok(self.one(sql, [key], |row| Ok((row.get("cost")?, row.get("is_whole")?)))?.unwrap_or((0, true)))
     }
 
     pub(in crate::store) fn row_of_run(&self, uid: &str) -> Result<Option<RowId>> {
@@ -125,6 +146,9 @@ impl Writer<'_> {
             ("costed_ticks", &summary.costed_ticks),
             ("digest", &summary.digest),
             ("baseline", &high_water),
+            ("verdict", &summary.verdict),
+            ("branch", &summary.branch),
+            ("summed_ticks", &summary.tick_count),
         ];
         if let Some(row) = run.row {
             self.update("runs", row, summary_values)?;
@@ -203,5 +227,7 @@ fn read_summary(row: &Row) -> Result<Summary> {
             Some(json) => serde_json::from_str(json).map_err(errors::unreadable)?,
             None => Default::default(),
         },
+        verdict: row.get("verdict")?,
+        branch: row.get("branch")?,
     })
 }

@@ -1,6 +1,10 @@
 //! The runs that `list` shows.
 
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+
 use super::filter::filtered;
+use crate::model::audit::verdict::{Audit, Verdict};
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
 use crate::model::queries::filter::Filter;
@@ -19,5 +23,40 @@ impl Store {
                    ORDER BY r.active_order DESC, r.uid DESC LIMIT ?5";
         let [since, until, implementer] = filter.params();
         self.each(&filtered(sql), (since, until, implementer, status, limit), |row| visit(self.run_at(row.only()?)?))
+    }
+
+    /// As [`Self::list`], for the runs whose newest tick has this `verdict`.
+    pub fn list_with_verdict(
+        &self,
+        filter: &Filter,
+        (status, verdict): (Option<&str>, Verdict),
+        mut limit: i64,
+        mut visit: impl FnMut(Run) -> Result<()>,
+    ) -> Result<()> {
+        let [since, until, implementer] = filter.params();
+        self.scan(&filtered(sql!("queries/runs_by_verdict")), (since, until, implementer, status, verdict), |row| {
+            let run = self.run_at(row.get("id")?)?;
+            if run.summary.verdict == Some(verdict) {
+                visit(run)?;
+                limit -= 1;
+            }
+            Ok(if limit > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })
+    }
+
+    /// That of the run's newest tick, if that is green. The tick is read only where there are reasons to give.
+    pub fn newest_audit(&self, run: &Run) -> Result<Option<Audit>> {
+        match run.summary.verdict {
+            None => Ok(None),
+            Some(Verdict::Sound | Verdict::Unaudited) => {
+                let sql = "SELECT a.start_commit, a.complete FROM ticks t CROSS JOIN audits a ON a.tick_id = t.id
+                           WHERE t.run = ?1 AND t.position = ?2";
+                let place = (run.row, run.summary.tick_count);
+                let stored = self.one(sql, place, |row| Ok((row.get("start_commit")?, row.get("complete")?)))?;
+                let (start, complete) = stored.unwrap_or((None, false));
+                Ok(Some(Audit::new(start, complete, Vec::new())))
+            }
+            Some(_) => Ok(self.last_tick(run)?.and_then(|tick| tick.facts.audit().map(Cow::into_owned))),
+        }
     }
 }

@@ -103,6 +103,7 @@ impl Store {
             red_step: self.one(&red_step, [run.row], |row| Ok((row.get("position")?, row.get("step")?)))?,
             audit: newest.as_ref().and_then(|tick| tick.facts.audit()).map(Cow::into_owned),
             loop_failure: newest.and_then(|tick| Some((tick.number, tick.facts.loop_failure()?))),
+            state: None,
             keel_veto: self.keel_record(&run)?.and_then(|record| keel::veto(&record)),
             ticks: Vec::new(),
             run,

@@ -52,8 +52,9 @@ impl Store {
         }
         pass.keep_within(&request.bounds, request.issue)?;
         let pruned = pass.finish()?.with_files(left_over);
+        let prune_dead_loops = || self.prune_dead_loops(request.issue, request.older_than.as_deref(), request.dry_run);
         if request.dry_run {
-            return Ok(pruned);
+            return Ok(pruned.with_files(prune_dead_loops()?));
         }
         if request.forget {
             let sql = "DELETE FROM output_folders WHERE issue_id IN (SELECT id FROM issues WHERE run_count = 0)";
@@ -62,11 +63,12 @@ impl Store {
         writer.tidy();
         writer.commit()?;
         writer.remove_queued_files(now);
+        let of_dead_loops = prune_dead_loops().inspect_err(|error| (self.warn)(&error.message)).unwrap_or_default();
         if let Err(error) = writer.shrink() {
             (self.warn)(&format!("the database file was not shrunk: {error}"));
         }
         let (files, bytes) = writer.queued_size().unwrap_or_default();
-        Ok(pruned.with_files((-files, -bytes)))
+        Ok(pruned.with_files(of_dead_loops).with_files((-files, -bytes)))
     }
 }
 

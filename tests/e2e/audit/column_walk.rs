@@ -19,11 +19,12 @@ const HOUSEKEEPING: [(&str, &str); 3] = [
 const OF_REMOTES: [&str; 3] = ["remote_shards", "remote_copies", "run_sources"];
 
 /// Columns in which some change goes unnoticed. `verify.rs` has the changes to them that must not.
-const UNCOVERED: [(&str, &str); 10] = [
+const UNCOVERED: [(&str, &str); 11] = [
     ("totals.id", "the schema allows one value"),
     ("ticks.id", "a local row id, which nothing refers to if the tick is from keel"),
     ("ticks.tick", "a local number, which may change as long as the order holds"),
     ("issues.last_tick", "raising it only skips local numbers"),
+    ("runs.summed_ticks", "changing it only has the verdict and branch read from the ticks"),
     ("ticks.evidence", "a tick without evidence is the same kept or pruned"),
     ("ticks.overhead_bytes", "a local measure, which is checked only against the store's total"),
     ("files.folder_id", "a local path, with no file to check once that is pruned"),

@@ -9,12 +9,18 @@ mod commit_refusals;
 mod driver;
 mod example;
 mod junit;
+mod limits;
 mod long_runs;
 mod plain_results;
 mod processes;
 mod recipes;
+mod status;
 mod usage;
 
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox, each, project};
@@ -37,6 +43,55 @@ fn install(sandbox: &Sandbox, name: &str, script: &str) {
 
 fn fixture(name: &str) -> String {
     std::fs::read_to_string(project("tests/fixtures").join(name)).unwrap()
+}
+
+fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A loopdb that runs beside the test, and is killed with it.
+struct Background(Option<Child>);
+
+impl Background {
+    fn start(command: &mut Command) -> Self {
+        Self(Some(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))
+    }
+
+    fn pid(&self) -> u32 {
+        self.0.as_ref().unwrap().id()
+    }
+
+    fn finish(mut self) -> Ran {
+        self.0.take().unwrap().wait_with_output().unwrap().into()
+    }
+
+    fn end(self, signal: Signal) -> Ran {
+        kill_process(Pid::from_child(self.0.as_ref().unwrap()), signal).unwrap();
+        self.finish()
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.0.take() {
+            let _ = child.kill();
+            let _ = child.wait();
+        }
+    }
+}
+
+/// Waits until `status` shows the loop of issue 1 in this phase, and gives what it shows.
+fn in_phase(sandbox: &Sandbox, phase: &str) -> Value {
+    let mut listed = Value::Null;
+    wait_until(&format!("the phase is {phase}"), || {
+        listed = sandbox.json("status 1")["runs"][0].clone();
+        listed["phase"] == phase
+    });
+    listed
 }
 
 /// The newest tick of issue 1.

@@ -3,25 +3,16 @@
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use super::{RUN, costing, install, shown, workplace};
+use super::{RUN, costing, install, shown, wait_until, workplace};
 use crate::support::{Ran, Sandbox};
 
 /// A FIFO that `../linger.sh` and its children hold open while any of them lives. Unlike a pid, no zombie fools it.
 struct Lifeline(File);
-
-fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !holds() {
-        assert!(began.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
 
 impl Lifeline {
     /// The script starts a child that ignores SIGTERM, says so in `../up`, and goes on with `then`.

@@ -125,3 +125,50 @@ fn a_run_keeps_to_one_line_however_wide() {
     assert_eq!(listed.lines().count(), 2, "{listed}");
     assert!([id, "budget-exhausted", "2026-03-01 08:00"].iter().all(|whole| listed.contains(whole)), "{listed}");
 }
+
+/// Issue 1 is sound, 2 suspect, 3 red and 4 unaudited.
+fn a_nights_work() -> Sandbox {
+    let sandbox = Sandbox::repository();
+    sandbox.git("switch -qc fix/one");
+    sandbox.ok("start 1 --gate 't=test -e one' --title 'Add one'");
+    sandbox.commit("one", "1\n");
+    sandbox.ok("record 1 --gate 't=test -e one'");
+    sandbox.git("switch -qc fix/two");
+    sandbox.write("one", "dirty\n");
+    sandbox.ok("record 2 --gate t=true");
+    sandbox.git("restore one");
+    sandbox.ok("record 3 --gate t=false");
+    sandbox.ok("record 4 --gate t=true");
+    sandbox
+}
+
+#[test]
+fn the_merge_list_has_each_runs_title_branch_and_verdict() {
+    let sandbox = a_nights_work();
+    let runs = &sandbox.json("list")["runs"];
+    assert_eq!(each(runs, "verdict"), json!(["unaudited", null, "suspect", "sound"]));
+    for run in runs.as_array().unwrap() {
+        assert_eq!(run["audit"], sandbox.json(&format!("show {}", run["issue"]))["audit"]);
+    }
+    for (verdict, wanted) in [("sound", json!(["1"])), ("suspect", json!(["2"])), ("review", json!([]))] {
+        assert_eq!(issues(&sandbox, &format!("--verdict {verdict}")), wanted);
+    }
+    assert_eq!(issues(&sandbox, "--verdict sound --status continue"), json!([]));
+    sandbox.loopdb("list --verdict sound").exits(0).prints("branch   title\n").prints("fix/one  Add one\n");
+    sandbox.loopdb("list --csv").exits(0).prints(",title,uid,verdict,branch,state\n").prints(",sound,fix/one,\n");
+    sandbox.loopdb("list --verdict good").exits(2).says("sound, unaudited, review, suspect");
+    sandbox.ok("record 1 --step later --gate t=false");
+    assert_eq!(issues(&sandbox, "--verdict sound"), json!([]));
+}
+
+#[test]
+fn a_verdict_is_not_believed_once_release_1_0_has_added_to_its_run() {
+    let sandbox = a_nights_work();
+    let before = sandbox.json("list");
+    let as_1_0_leaves_it = "UPDATE runs SET verdict = 'sound', branch = NULL, summed_ticks = tick_count - 1";
+    sandbox.database().execute_batch(as_1_0_leaves_it).unwrap();
+    assert_eq!(sandbox.json("list"), before);
+    assert_eq!(issues(&sandbox, "--verdict sound --limit 1"), json!(["1"]));
+    assert_eq!(issues(&sandbox, "--verdict suspect"), json!(["2"]));
+    sandbox.ok("verify");
+}

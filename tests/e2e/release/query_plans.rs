@@ -67,3 +67,17 @@ fn the_queries_behind_the_merge_gate_scan_no_table() {
         assert!(scans.is_empty(), "{sql}: {scans:?}");
     }
 }
+
+#[test]
+fn a_list_of_one_verdict_is_read_in_order_from_its_index() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("record 1 --gate-result test=pass");
+    let database = sandbox.database();
+    database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).unwrap();
+    let read = |name: &str| std::fs::read_to_string(project("sql/queries").join(name)).unwrap();
+    let sql = read("runs_by_verdict.sql").replace("{filter}", &format!("(\n{})", read("filter.sql")));
+    let mut explain = database.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
+    let plan = explain.raw_query().mapped(|row| row.get::<_, String>(3)).map(Result::unwrap).collect::<Vec<_>>();
+    assert_eq!(plan.iter().filter(|step| step.starts_with("SEARCH r USING INDEX runs_by_verdict")).count(), 2);
+    assert!(!plan.iter().any(|step| step.starts_with("SCAN") || step.contains("B-TREE FOR ORDER BY")), "{plan:?}");
+}

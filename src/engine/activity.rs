@@ -1,0 +1,111 @@
+//! Showing other processes what `loopdb run` is doing. In any other command, all of this does nothing.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::host::clock;
+use crate::model::ledger::activity::{LoopPhase, PhaseNote};
+use crate::model::time::{self, Time};
+use crate::model::warnings::Warn;
+use crate::store::loops::{self, LoopWriter};
+
+#[derive(Default)]
+pub struct Activity(Mutex<Option<ShownLoop>>);
+
+struct ShownLoop {
+    store: PathBuf,
+    issue: String,
+    uid: String,
+    iteration: i64,
+    /// None until the first phase, so that a refusal leaves the files of a dead loop as they are.
+    writer: Option<LoopWriter>,
+    has_failed: bool,
+    warn: Warn,
+}
+
+impl Activity {
+    fn shown(&self) -> MutexGuard<'_, Option<ShownLoop>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The caller holds the claim on the run with this `uid`.
+    pub fn begin(&self, store: &Path, issue: &str, uid: &str, warn: &Warn) {
+        let (store, issue, uid, warn) = (store.to_owned(), issue.to_owned(), uid.to_owned(), warn.clone());
+        *self.shown() = Some(ShownLoop { store, issue, uid, iteration: 0, writer: None, has_failed: false, warn });
+    }
+
+    pub fn is_shown(&self) -> bool {
+        self.shown().is_some()
+    }
+
+    pub fn begin_iteration(&self, iteration: i64) {
+        self.shown().iter_mut().for_each(|shown| shown.iteration = iteration);
+        self.enter(LoopPhase::Agent);
+    }
+
+    pub fn enter(&self, phase: LoopPhase) {
+        self.attempt(|shown| shown.enter(phase, None));
+    }
+
+    pub fn wait_until(&self, end: Time) {
+        self.attempt(|shown| shown.enter(LoopPhase::Waiting, Some(end)));
+    }
+
+    /// Adds `lines`, which are redacted, to the log.
+    pub fn log(&self, lines: &str) {
+        self.attempt(|shown| shown.writer.as_mut().map_or(Ok(()), |writer| writer.write(lines)));
+    }
+
+    /// Adds a line in loopdb's own words, which are redacted.
+    pub fn remark(&self, words: std::fmt::Arguments) {
+        self.attempt(|shown| shown.writer.as_mut().map_or(Ok(()), |writer| writer.write(&format!("-- {words}\n"))));
+    }
+
+    /// The loop has come to a decision or a stop, and is no longer listed.
+    pub fn finish(&self) {
+        if let Some(shown) = self.shown().take() {
+            loops::clear(&shown.store, &shown.uid);
+        }
+    }
+
+    /// The loop stays listed, as interrupted.
+    pub fn abandon(&self) {
+        self.shown().take();
+    }
+
+    /// The loop goes on, however badly it can be seen.
+    fn attempt(&self, write: impl FnOnce(&mut ShownLoop) -> io::Result<()>) {
+        if let Some(shown) = self.shown().as_mut()
+            && let Err(cause) = write(shown)
+            && !std::mem::replace(&mut shown.has_failed, true)
+        {
+            let store = shown.store.display();
+            (shown.warn)(&format!("`loopdb status` may not show this loop as it is: cannot write to {store}: {cause}"));
+        }
+    }
+}
+
+impl ShownLoop {
+    fn enter(&mut self, phase: LoopPhase, until: Option<Time>) -> io::Result<()> {
+        let note = PhaseNote {
+            issue: self.issue.clone(),
+            uid: self.uid.clone(),
+            pid: std::process::id(),
+            phase,
+            iteration: self.iteration,
+            since: time::stamp(clock::now().map_err(|error| io::Error::other(error.message))?),
+            until: until.map(time::stamp),
+            log_offset: 0,
+        };
+        let heading = match note.iteration {
+            0 => format!("== {phase} at {}\n", note.since),
+            iteration => format!("== iteration {iteration}: {phase} at {}\n", note.since),
+        };
+        let writer = match &mut self.writer {
+            Some(writer) => writer,
+            none => none.insert(LoopWriter::begin(&self.store, note.clone())?),
+        };
+        writer.enter(note, &heading)
+    }
+}
