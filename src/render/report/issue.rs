@@ -93,7 +93,7 @@ impl<'a> IssuePage<'a> {
         };
         let grids: Vec<_> = runs.newest.iter().map_while(grid).collect();
         let shares = Shares::among(&grids, room);
-        let title = runs.newest.iter().find_map(|story| story.run.summary.title.as_deref());
+        let title = runs.newest.iter().find_map(|story| story.title.as_deref());
         Self {
             scope,
             repository: super::repository(&runs.newest),
