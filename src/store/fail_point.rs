@@ -1,7 +1,8 @@
 //! Fail points for the crash tests. Release builds have none.
 
 /// With `LOOPDB_FAULT=crash:N` the process dies at the Nth point it passes; with `full:N` that point fails as on a
-/// full disk. It says so on stderr, which lets a test count up until there is no Nth point.
+/// full disk, and with `panic:N` it panics. It says so on stderr, which lets a test count up until there is no Nth
+/// point.
 #[cfg(debug_assertions)]
 pub fn pass(name: &str) -> std::io::Result<()> {
     use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,6 +12,7 @@ pub fn pass(name: &str) -> std::io::Result<()> {
     let here = (PASSED.fetch_add(1, Ordering::Relaxed) + 1).to_string();
     let Some((kind, _)) = fault.split_once(':').filter(|(_, number)| *number == here) else { return Ok(()) };
     eprintln!("fault: {}", name.lines().next().unwrap_or_default());
+    assert_ne!(kind, "panic");
     if kind == "crash" {
         rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL)?;
     }

@@ -15,6 +15,8 @@ decisions() {
 # check NAME AGENT
 check() {
     local before
+    # --skip-trust lets gemini start, but it reads the project's settings only with this.
+    export GEMINI_CLI_TRUST_WORKSPACE=true
     printf 'test:\n\t@seq 9000; echo the last line of the log\n\tgrep -x 42 answer.txt\n' >Makefile
     loopdb init --agent "$1" >/dev/null
     git add --all

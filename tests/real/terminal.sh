@@ -18,3 +18,5 @@ done
 watch "loopdb record 2 --gate 'ask=read -r answer </dev/tty' --gate 'raw=stty -echo </dev/tty' --gate-timeout 60" >screen
 same "gates that use the terminal" "$(loopdb show 2 --json | jq -c '[.gates[] | .ok, (.output[0] | test("terminal"))]')" \
     "[false,true,false,true]"
+
+watch 'loopdb hook' | grep -qF 'which is a terminal' || fail 'the hook did not say that it needs an event'

@@ -84,7 +84,19 @@ fn without_git_or_gates_it_says_what_is_lacking() {
 }
 
 #[test]
-fn a_closed_or_full_stdout_is_still_exit_0() {
+fn a_panic_or_a_full_disk_is_a_message() {
+    for (fault, cause) in [("panic", "a bug in loopdb"), ("full", "No space left")] {
+        let sandbox = red();
+        sandbox.write("../stop.json", STOP);
+        let stop = std::fs::File::open(sandbox.path("../stop.json")).unwrap();
+        Reply::from(Ran::of(sandbox.command("hook").stdin(stop).env("LOOPDB_FAULT", format!("{fault}:1"))))
+            .tells(cause);
+        turn(&sandbox, "true").sends_back("iteration 2 of 3");
+    }
+}
+
+#[test]
+fn a_closed_stdout_is_still_exit_0() {
     let sandbox = red();
     sandbox.write("../stop.json", STOP);
     let (reader, writer) = std::io::pipe().unwrap();
