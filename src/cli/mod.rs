@@ -5,6 +5,7 @@ mod block;
 mod brief;
 mod closure;
 mod completions;
+mod diff;
 mod dump;
 mod export;
 mod fetch;
@@ -33,6 +34,7 @@ mod stats;
 mod status;
 mod terminal;
 mod verify;
+mod why;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -68,6 +70,8 @@ enum Command {
     Brief(brief::Args),
     History(history::Args),
     Show(show::Args),
+    Diff(diff::Args),
+    Why(why::Args),
     Verify(verify::Args),
     Closure(closure::Args),
     Block(block::Args),
@@ -122,6 +126,8 @@ fn dispatch(Cli { command, global }: Cli) -> Result<u8> {
         Command::Brief(args) => succeeded(brief::execute(args, &workspace()?)),
         Command::History(args) => succeeded(history::execute(args, &workspace()?)),
         Command::Show(args) => succeeded(show::execute(args, &workspace()?)),
+        Command::Diff(args) => succeeded(diff::execute(args, &workspace()?)),
+        Command::Why(args) => why::execute(args, &workspace()?),
         Command::Closure(args) => succeeded(closure::execute(args, &workspace()?)),
         Command::Block(args) => succeeded(block::execute(args, &workspace()?)),
         Command::Export(args) => succeeded(export::execute(args, &workspace()?)),

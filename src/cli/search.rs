@@ -1,17 +1,25 @@
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
+use strum::VariantNames;
 
 use super::{flags, terminal};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
-use crate::render::list;
+use crate::model::queries::search::SearchScope;
+use crate::render::search;
 
-/// Find a failure in kept gate output and failing tests, and the commit that fixed it
+/// Find a text in kept gate output, diffs or logs, and the commit at which it went
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  loopdb search 'expected `u32`, found `&str`'")]
+#[command(
+    after_help = "Examples:\n  loopdb search 'expected `u32`, found `&str`'\n  loopdb search 'retry(3)' --in diffs"
+)]
 pub struct Args {
     /// The text, taken literally and in any letter case
     #[arg(allow_hyphen_values = true)]
     text: String,
+    /// Where to look: gate output and failing tests, the lines that ticks changed, or the agent's and the gates' logs
+    #[arg(long = "in", value_name = "WHERE", default_value = "output", value_parser = scope())]
+    scope: SearchScope,
     /// Only this issue
     #[arg(long, value_name = "ISSUE")]
     issue: Option<String>,
@@ -23,13 +31,17 @@ pub struct Args {
     json: bool,
 }
 
+fn scope() -> impl TypedValueParser<Value = SearchScope> {
+    PossibleValuesParser::new(SearchScope::VARIANTS).try_map(|word| word.parse::<SearchScope>())
+}
+
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let limit = usize::try_from(args.limit).unwrap_or(usize::MAX);
-    let hits = workspace.search(&args.text, args.issue.as_deref(), limit)?;
+    let hits = workspace.search(&args.text, args.scope, args.issue.as_deref(), limit)?;
     if args.json {
         return terminal::print_json(&json!({"hits": hits}));
     }
-    terminal::print(&list::hits(terminal::screen(), &hits))?;
+    terminal::print(&search::hits(terminal::screen(), args.scope, &hits))?;
     // Looking for one more could mean reading all that is left of the store.
     if hits.len() == limit {
         terminal::note("the search stopped at its limit; --limit N goes further back");

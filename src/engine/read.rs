@@ -9,6 +9,7 @@ use super::start::find::RunStart;
 use super::status;
 use super::workspace::Workspace;
 use crate::input::escapes;
+use crate::input::redact::Redactor;
 use crate::model::audit::start::Start;
 use crate::model::audit::verdict::Verdict;
 use crate::model::error::{Error, Result};
@@ -17,7 +18,7 @@ use crate::model::gates::evidence::GateEvidence;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{FilePlace, StoredTick};
 use crate::model::queries::filter::{Bound, Filter};
-use crate::model::queries::search::{Needle, SearchHit};
+use crate::model::queries::search::{Needle, SearchHit, SearchScope};
 use crate::model::queries::stats::{Stats, Tally};
 use crate::render::history::History;
 use crate::render::json;
@@ -228,13 +229,18 @@ impl Workspace {
         Ok(self.ask_if_any(|store| store.stats(filter))?.unwrap_or_else(|| Tally::default().stats()))
     }
 
-    pub fn search(&self, text: &str, issue: Option<&str>, limit: usize) -> Result<Vec<SearchHit>> {
+    pub fn search(&self, text: &str, scope: SearchScope, issue: Option<&str>, limit: usize) -> Result<Vec<SearchHit>> {
         let needle = Needle::new(&escapes::strip(text)).ok_or_else(|| {
             Error::input("the text to search for is blank").hint("paste a line of the error, in single quotes")
         })?;
         let hits =
-            self.ask_if_any(|store| store.search(&needle, self.issue_if_named(store, issue)?.as_ref(), limit))?;
-        Ok(hits.unwrap_or_default())
+            self.ask_if_any(|store| store.search(&needle, scope, self.issue_if_named(store, issue)?.as_ref(), limit))?;
+        let mut hits = hits.unwrap_or_default();
+        if scope == SearchScope::Logs {
+            // The logs in a runner's own folder were never redacted.
+            hits.iter_mut().for_each(|hit| hit.excerpt = Redactor::default().clean(&hit.excerpt));
+        }
+        Ok(hits)
     }
 
     /// Runs one statement that only reads, and gives `read` its columns and rows.

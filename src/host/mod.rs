@@ -2,6 +2,7 @@
 
 pub mod ancestry;
 pub mod auto_commit;
+pub mod blame;
 pub mod cancellation;
 mod clean_worktree;
 pub mod clock;

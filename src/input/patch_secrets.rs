@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::escapes;
 use super::redact::Redactor;
+use crate::model::ledger::tick::ChangedFile;
 use crate::model::patch::capture::CapturedPatch;
 
 /// The part of a line that a secret takes, and what to put there.
@@ -17,6 +18,10 @@ pub fn clean(patch: CapturedPatch, redactor: &Redactor) -> String {
     let clean_header =
         |header: String| header.split_inclusive('\n').map(|line| clean_line(line, &redactor.uncounted())).collect();
     patch.into_text(clean_header, |hunks| clean_hunks(&hunks, redactor))
+}
+
+pub fn clean_paths(file: &mut ChangedFile, redactor: &Redactor) {
+    [&mut file.path].into_iter().chain(&mut file.source).for_each(|path| *path = redactor.clean(path));
 }
 
 /// The rules know files, not patches, so they are shown the lines as they were and as they are, without the signs.

@@ -1,16 +1,14 @@
-//! Runs in a list, and the hits of a search.
+//! Runs in a list.
 
 use serde_json::{Value, json};
 use textwrap::core::display_width;
 
-use super::style::{Screen, Tone, fit, harmless};
+use super::style::{Screen, fit, harmless};
 use super::table::table;
 use super::{phrases, rows, tick_json, verdict};
 use crate::model::audit::verdict::Audit;
 use crate::model::ledger::activity::LoopState;
 use crate::model::ledger::run::Run;
-use crate::model::queries::search::SearchHit;
-use crate::model::text::short_commit;
 
 /// The keys of `list --json` and the columns of `list --csv`.
 pub const COLUMNS: [&str; 14] = [
@@ -142,28 +140,6 @@ pub fn iterations(run: &Run) -> String {
 /// A cost in a table: `-` if unknown, and with `+` if some ticks have none.
 pub fn cost(nanos: Option<i64>, partial: bool) -> String {
     nanos.map_or("-".to_owned(), |nanos| phrases::dollars(nanos) + if partial { "+" } else { "" })
-}
-
-pub fn hits(screen: Screen, hits: &[SearchHit]) -> String {
-    if hits.is_empty() {
-        return "No match in the kept gate output or the failing tests.\n".to_owned();
-    }
-    let one = |hit: &SearchHit| {
-        let mut out = String::new();
-        let place = [
-            Some(screen.paint(Tone::Strong, format_args!("issue {}", fit(&hit.issue, 40)))),
-            Some(format!("tick {}", hit.tick)),
-            Some(fit(&hit.gate, 32)),
-            hit.recorded_at.as_deref().map(|stamp| screen.paint(Tone::Faint, harmless(&phrases::minute(stamp)))),
-            hit.fixed_by
-                .as_deref()
-                .map(|id| screen.paint(Tone::Good, format_args!("fixed by {}", harmless(short_commit(id))))),
-        ];
-        screen.flow(&mut out, "", " · ", place.into_iter().flatten());
-        screen.wrap(&mut out, "  ", "  ", &harmless(&hit.excerpt));
-        out
-    };
-    hits.iter().map(one).collect::<Vec<_>>().join("\n")
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use crate::model::gates::gate::{Gate, GateVerdict, NOT_FOUND, OnFail};
 use crate::model::gates::test_case::Mark;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{GitFacts, Origin, Tick};
+use crate::model::ledger::tick::{ChangedFile, GitFacts, Origin, Tick};
 use crate::model::ledger::usage::{Amounts, usd};
 use crate::model::text::count;
 use crate::render::style::harmless;
@@ -138,14 +138,17 @@ pub fn provenance(origins: &BTreeSet<Origin>) -> Option<&'static str> {
 
 /// `2 files, +10 -3`; none if git could not tell.
 pub fn changes(git: &GitFacts) -> Option<String> {
-    let files = git.files.as_ref()?;
+    git.files.as_deref().map(changed_files)
+}
+
+pub fn changed_files(files: &[ChangedFile]) -> String {
     let added = files.iter().filter_map(|file| file.added).fold(0, i64::saturating_add);
     let removed = files.iter().filter_map(|file| file.removed).fold(0, i64::saturating_add);
-    Some(if files.is_empty() {
+    if files.is_empty() {
         "no changes".to_owned()
     } else {
         format!("{}, +{added} -{removed}", count(files.len(), "file"))
-    })
+    }
 }
 
 /// The gates and tests that `tick` has fixed, or those that it broke.

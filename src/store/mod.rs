@@ -30,6 +30,7 @@ pub use self::exchange::merged::Merged;
 pub use self::exchange::merger::Merger;
 pub use self::files::{loops, outputs, staging};
 pub use self::ledger::issues::Issue;
+pub use self::ledger::lookups::ChangeSpan;
 pub use self::ledger::{keel_records, record};
 pub use self::retention::pass::Pruned;
 pub use self::retention::{loose_folder, prune};

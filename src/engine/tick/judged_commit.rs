@@ -93,9 +93,7 @@ impl<'a> JudgedCommit<'a> {
         for name in [&mut facts.subject, &mut facts.author].into_iter().chain(&mut facts.branch) {
             *name = clean_name(redactor, name);
         }
-        for file in facts.files.iter_mut().flatten() {
-            [&mut file.path].into_iter().chain(&mut file.source).for_each(|path| *path = redactor.clean(path));
-        }
+        facts.files.iter_mut().flatten().for_each(|file| patch_secrets::clean_paths(file, redactor));
         Some((facts, text))
     }
 }

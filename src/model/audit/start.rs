@@ -97,6 +97,11 @@ impl Start {
         Self { inherited_from, named_as: None, run_began_at: None, labels, earlier_work, ..self }
     }
 
+    /// Whether `commit` is the start, or the commit beneath its snapshot.
+    pub fn is_at(&self, commit: &str) -> bool {
+        *self.commit == *commit || self.anchor.as_deref() == Some(commit)
+    }
+
     pub fn is_snapshot(&self) -> bool {
         self.anchor.as_ref() != Some(&self.commit)
     }

@@ -2,5 +2,8 @@
 
 pub mod capture;
 pub mod change_id;
+pub mod combine;
 pub mod facts;
+pub mod file_patch;
+mod net_lines;
 pub mod spelling;

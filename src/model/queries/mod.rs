@@ -4,3 +4,4 @@ pub mod filter;
 pub mod report;
 pub mod search;
 pub mod stats;
+pub mod why;

@@ -12,6 +12,9 @@ use crate::model::text;
 /// The most of one gate's output that a report shows.
 pub const MAX_TRANSCRIPT_BYTES: usize = 16 * 1024;
 
+/// The most of one tick's patch that a report shows.
+pub const MAX_SHOWN_PATCH_BYTES: usize = 64 * 1024;
+
 /// The report on a whole store.
 pub struct Overview {
     pub stats: Stats,
@@ -71,6 +74,21 @@ pub struct TickReport {
     pub tick: StoredTick,
     /// One for each gate; none once pruned.
     pub transcripts: Option<Vec<Transcript>>,
+    /// None once pruned, or if nothing changed.
+    pub patch: Option<PatchStart>,
+}
+
+/// As much of a patch as may be shown.
+pub struct PatchStart {
+    pub start: String,
+    /// Of the whole.
+    pub bytes: usize,
+}
+
+impl PatchStart {
+    pub fn of(patch: String) -> Self {
+        Self { start: text::head(&patch, MAX_SHOWN_PATCH_BYTES).to_owned(), bytes: patch.len() }
+    }
 }
 
 /// A gate's failing tests and output as one text, of which only the two ends are held.

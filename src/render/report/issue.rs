@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use askama::Template;
 
 use super::card::{self, Badge, Fold, Heading, Look, Remark};
+use super::patch::PatchFold;
 use super::{Room, Scope, dotted, line, utc};
 use crate::model::gates::gate::GateVerdict;
 use crate::model::ledger::run::Run;
@@ -17,6 +18,8 @@ const GATES_OF_A_RUN: usize = 60;
 const SIGNALS_OF_A_TICK: usize = 24;
 /// Shared among the page's red gates. The others share a quarter as much.
 const RED_OUTPUT_BYTES: usize = 400_000;
+/// Shared among the page's patches.
+const PATCH_BYTES: usize = 250_000;
 
 #[derive(Template)]
 #[template(path = "report/issue.html", whitespace = "minimize")]
@@ -66,6 +69,7 @@ struct TickEntry {
     signals: Vec<Remark>,
     signals_left_out: usize,
     folds: Vec<Fold>,
+    patch: Option<PatchFold>,
 }
 
 /// A run's shown ticks, and for each shown gate its place in each of them.
@@ -76,11 +80,12 @@ struct Grid<'a> {
     gates_left_out: usize,
 }
 
-/// The bytes of output that one gate may show.
+/// The bytes that one gate may show of its output, and one tick of its patch.
 #[derive(Clone, Copy)]
 struct Shares {
     red: usize,
     other: usize,
+    patch: usize,
 }
 
 impl<'a> IssuePage<'a> {
@@ -117,7 +122,12 @@ impl Shares {
             }
         }
         let share = |bytes: usize, gates: usize| (room.of(bytes) / gates.max(1)).min(MAX_TRANSCRIPT_BYTES);
-        Self { red: share(RED_OUTPUT_BYTES, red), other: share(RED_OUTPUT_BYTES / 4, other) }
+        let patches = grids.iter().flat_map(|grid| grid.episodes).filter(|episode| episode.patch.is_some()).count();
+        Self {
+            patch: room.of(PATCH_BYTES) / patches.max(1),
+            red: share(RED_OUTPUT_BYTES, red),
+            other: share(RED_OUTPUT_BYTES / 4, other),
+        }
     }
 }
 
@@ -165,7 +175,7 @@ impl<'a> Grid<'a> {
                 Fold::new(run, episode, place, bytes)
             };
             let folds = self.places(column).filter(|&place| unfolds(episode, place)).map(fold).collect();
-            TickEntry::new(run, episode, folds, room)
+            TickEntry::new(run, episode, folds, PatchFold::new(run, episode, shares.patch), room)
         };
         RunSection {
             heading: Heading::new(self.story, usize::MAX),
@@ -202,7 +212,7 @@ impl Cell {
 }
 
 impl TickEntry {
-    fn new(run: &Run, episode: &TickReport, folds: Vec<Fold>, room: Room) -> Self {
+    fn new(run: &Run, episode: &TickReport, folds: Vec<Fold>, patch: Option<PatchFold>, room: Room) -> Self {
         let tick = &episode.tick.facts;
         let (git, commit) = (tick.git.as_ref(), tick.commit.as_deref());
         let mut signals: Vec<_> = tick.signals.iter().collect();
@@ -233,6 +243,7 @@ impl TickEntry {
             signals: signals[..shown].iter().copied().map(Remark::of).collect(),
             signals_left_out: signals.len() - shown,
             folds,
+            patch,
         }
     }
 }

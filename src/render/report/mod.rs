@@ -4,6 +4,7 @@ mod card;
 mod chart;
 mod issue;
 mod overview;
+mod patch;
 
 use askama::Template;
 

@@ -8,6 +8,7 @@ mod git_facts;
 mod history;
 pub mod issues;
 pub mod keel_records;
+pub mod lookups;
 mod past;
 mod patches;
 pub mod record;

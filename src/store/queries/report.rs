@@ -10,7 +10,7 @@ use crate::model::ledger::decision::Status;
 use crate::model::ledger::keel;
 use crate::model::ledger::run::Run;
 use crate::model::queries::filter::Filter;
-use crate::model::queries::report::{Hour, Overview, RunReport, Runs, TickReport, Transcript, Warning};
+use crate::model::queries::report::{Hour, Overview, PatchStart, RunReport, Runs, TickReport, Transcript, Warning};
 use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
@@ -128,7 +128,7 @@ impl Store {
         self.try_each_tick(run, positions, |_, tick| {
             let tick = tick?;
             let transcripts = self.evidence(&tick)?.map(|gates| gates.into_iter().map(Transcript::of).collect());
-            reports.push(TickReport { tick, transcripts });
+            reports.push(TickReport { patch: self.patch(&tick)?.map(PatchStart::of), tick, transcripts });
             Ok(())
         })?;
         Ok(reports)

@@ -1,44 +1,57 @@
 //! Finding a text in kept evidence and marked tests.
 
+use std::collections::HashMap;
+use std::io::Read;
 use std::ops::ControlFlow;
+use std::path::Path;
 
+use crate::model::commit::CommitId;
 use crate::model::error::Result;
+use crate::model::gates::evidence::EvidenceState;
 use crate::model::gates::gate::GateVerdict;
 use crate::model::ledger::run::Run;
-use crate::model::queries::search::{Needle, SearchHit};
+use crate::model::ledger::tick::StoredTick;
+use crate::model::queries::search::{Needle, Presence, SearchHit, SearchScope, Searched};
 use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
 
+/// The store's own logs are smaller. A runner's may be of any size.
+const MAX_LOG_BYTES: u64 = 32 << 20;
+
+struct Search<'a> {
+    store: &'a Store,
+    needle: &'a Needle,
+    scope: SearchScope,
+    /// By run, and gate or file: the position of the oldest hit so far, and where its text went.
+    later_hits: HashMap<(String, String), (i64, Option<CommitId>)>,
+}
+
 impl Store {
-    /// One hit for each gate of each tick that matches, newest first.
-    pub fn search(&self, needle: &Needle, issue: Option<&Issue>, limit: usize) -> Result<Vec<SearchHit>> {
+    /// One hit for each gate or file of each tick that matches, newest first.
+    pub fn search(
+        &self,
+        needle: &Needle,
+        scope: SearchScope,
+        issue: Option<&Issue>,
+        limit: usize,
+    ) -> Result<Vec<SearchHit>> {
+        let mut search = Search { store: self, needle, scope, later_hits: HashMap::new() };
         let (mut hits, mut last_run) = (Vec::new(), None::<Run>);
-        self.scan(sql!("queries/searchable_ticks"), [issue.map(|issue| issue.row)], |row| {
-            let (run_row, position) = (row.get("run")?, row.get("position")?);
+        let ticks = match scope {
+            SearchScope::Output => "SELECT tick_id FROM gate_output UNION SELECT tick_id FROM test_marks",
+            SearchScope::Diffs => "SELECT tick_id FROM patches",
+            SearchScope::Logs => "SELECT DISTINCT tick_id FROM files WHERE kept",
+        };
+        let sql = sql!("queries/searchable_ticks").replace("{ticks}", ticks);
+        self.scan(&sql, [issue.map(|issue| issue.row)], |row| {
+            let run_row = row.get("run")?;
             let run = match last_run.take().filter(|run| run.row == Some(run_row)) {
                 Some(run) => last_run.insert(run),
                 None => last_run.insert(self.run_at(run_row)?),
             };
-            let Some(tick) = self.tick_at(run, position)? else { return Ok(ControlFlow::Continue(())) };
-            let evidence = self.evidence(&tick)?;
-            for (place, gate) in tick.facts.gates.iter().enumerate() {
-                let Some(excerpt) = needle.find_in(gate, evidence.as_ref().map(|gates| &gates[place])) else {
-                    continue;
-                };
-                let needed_a_fix = gate.verdict() != GateVerdict::Passed;
-                hits.push(SearchHit {
-                    issue: run.head.issue.clone(),
-                    run_id: run.head.run_id.clone(),
-                    tick: tick.number,
-                    recorded_at: tick.facts.recorded_at.clone(),
-                    gate: gate.id.clone(),
-                    excerpt,
-                    fixed_by: if needed_a_fix {
-                        self.value(sql!("queries/fixed_by"), (run.row, position, &gate.id))?
-                    } else {
-                        None
-                    },
-                });
+            let Some(tick) = self.tick_at(run, row.get("position")?)? else { return Ok(ControlFlow::Continue(())) };
+            for place in search.look_at(run, &tick)? {
+                hits.extend(search.hit(run, &tick, place)?);
                 if hits.len() == limit {
                     return Ok(ControlFlow::Break(()));
                 }
@@ -46,5 +59,78 @@ impl Store {
             Ok(ControlFlow::Continue(()))
         })?;
         Ok(hits)
+    }
+}
+
+/// None if it cannot be read, which `verify` reports.
+fn read_log(path: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(Some(path).filter(|path| path.is_file())?)
+        .ok()?
+        .take(MAX_LOG_BYTES)
+        .read_to_end(&mut bytes)
+        .ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl Search<'_> {
+    fn look_at(&self, run: &Run, tick: &StoredTick) -> Result<Vec<Searched>> {
+        let (store, needle, facts) = (self.store, self.needle, &tick.facts);
+        Ok(match self.scope {
+            SearchScope::Output => needle.in_output(&facts.gates, store.evidence(tick)?.as_deref()),
+            SearchScope::Diffs => store.patch(tick)?.map(|patch| needle.in_patch(&patch)).unwrap_or_default(),
+            SearchScope::Logs => {
+                let places = facts.files.iter().zip(store.file_places(&run.head.issue, tick)?);
+                let logs = places.filter(|(file, _)| file.name.ends_with(".log"));
+                let logs =
+                    logs.map(|(file, place)| (file.name.as_str(), place.kept.then(|| read_log(&place.path)).flatten()));
+                needle.in_logs(&facts.gates, logs)
+            }
+        })
+    }
+
+    fn hit(&mut self, run: &Run, tick: &StoredTick, place: Searched) -> Result<Option<SearchHit>> {
+        let Some(excerpt) = &place.excerpt else { return Ok(None) };
+        let gate = place.gate.map(|gate| &tick.facts.gates[gate]);
+        let fixed_by = match gate.filter(|gate| gate.verdict() != GateVerdict::Passed) {
+            Some(gate) => self.store.value(sql!("queries/fixed_by"), (run.row, tick.position, &gate.id))?,
+            None => None,
+        };
+        Ok(Some(SearchHit {
+            issue: run.head.issue.clone(),
+            run_id: run.head.run_id.clone(),
+            tick: tick.number,
+            recorded_at: tick.facts.recorded_at.clone(),
+            gate: gate.map(|gate| gate.id.clone()),
+            file: (self.scope != SearchScope::Output).then(|| place.name.clone()),
+            excerpt: excerpt.clone(),
+            fixed_by,
+            gone_at: if place.presence == Presence::There { self.gone_at(run, tick, place.name)? } else { None },
+        }))
+    }
+
+    /// The run's first later commit at which the gate or file of this `name` is without the text.
+    fn gone_at(&mut self, run: &Run, hit: &StoredTick, name: String) -> Result<Option<CommitId>> {
+        let key = (run.head.uid.clone(), name);
+        let mut gone_at = None;
+        for position in hit.position + 1..=run.summary.tick_count {
+            if let Some((_, found)) = self.later_hits.get(&key).filter(|(at, _)| *at == position) {
+                gone_at = found.clone();
+                break;
+            }
+            let Some(tick) = self.store.tick_at(run, position)? else { break };
+            let namesakes = self.look_at(run, &tick)?.into_iter().filter(|place| place.name == key.1);
+            let is_lost = self.scope == SearchScope::Diffs && tick.evidence == EvidenceState::Pruned;
+            match namesakes.map(|place| place.presence).chain(is_lost.then_some(Presence::Unknown)).max() {
+                Some(Presence::Unknown) => break,
+                Some(Presence::Gone) if tick.facts.commit.is_some() && tick.facts.commit != hit.facts.commit => {
+                    gone_at = tick.facts.commit;
+                    break;
+                }
+                _ => {}
+            }
+        }
+        self.later_hits.insert(key, (hit.position, gone_at.clone()));
+        Ok(gone_at)
     }
 }

@@ -1,4 +1,4 @@
-//! The cost of `record`, `history` and the merge gate must not grow with the store.
+//! The cost of `record`, `history`, `diff`, `why` and the merge gate must not grow with the store.
 
 use crate::support::{Sandbox, project};
 
@@ -29,15 +29,19 @@ fn statements(folders: &[&str]) -> Vec<String> {
     statements
 }
 
+fn plan(database: &rusqlite::Connection, sql: &str) -> Vec<String> {
+    let mut explain = database.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
+    explain.raw_query().mapped(|row| row.get(3)).map(Result::unwrap).collect()
+}
+
 /// The plan's steps that read a whole table or index.
 fn scans(database: &rusqlite::Connection, sql: &str) -> Vec<String> {
-    let mut explain = database.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
-    let steps = explain.raw_query().mapped(|row| row.get::<_, String>(3)).map(Result::unwrap);
+    let steps = plan(database, sql).into_iter();
     steps.filter(|step| step.starts_with("SCAN") && step != "SCAN CONSTANT ROW" || step.contains("AUTOMATIC")).collect()
 }
 
 #[test]
-fn the_queries_behind_record_and_history_scan_no_table() {
+fn the_queries_behind_record_history_diff_and_why_scan_no_table() {
     let sandbox = Sandbox::new();
     sandbox.ok("record 1 --gate-result test=fail");
     let database = sandbox.database();
@@ -46,6 +50,11 @@ fn the_queries_behind_record_and_history_scan_no_table() {
     let statements =
         statements(&["src/store/ledger", "src/store/files", "src/store/retention", "sql/ledger", "sql/retention"]);
     assert!(statements.len() > 55, "only {} statements were found", statements.len());
+    for index in ["by_tree", "by_change", "by_run_change", "by_issue_change"] {
+        let uses_it =
+            |sql: &String| plan(&database, sql).iter().any(|step| step.contains(&format!("git_facts_{index} (")));
+        assert!(statements.iter().any(|sql| sql.contains("LIMIT ?2") && uses_it(sql)), "`why` does not use {index}");
+    }
     for sql in statements.iter().filter(|sql| !OVER_THE_WHOLE_STORE.iter().any(|part| sql.contains(part))) {
         let mut scans = scans(&database, sql);
         // The queue of files to remove is read whole, and each pass empties it.

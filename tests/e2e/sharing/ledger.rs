@@ -81,10 +81,36 @@ fn a_loop_in_a_shallow_clone_outlives_its_branch() {
     for flags in ["", "--depth 1"] {
         let reviewer = team.clone_with(flags);
         reviewer.ok("fetch 42 --remote origin --evidence");
-        assert_eq!(reviewer.ok("closure 42"), runner.ok("closure 42"));
+        for line in ["closure 42", "diff 42", "diff 42 --tick 1", "diff 42 --tick 2 --json", "diff 42 --stat"] {
+            assert_eq!(reviewer.ok(line), runner.ok(line), "{line}");
+        }
+        let mut runs = runner.json("why answer:1")["runs"].take();
+        runs[0]["by"] = "tree".into();
+        assert_eq!([&reviewer.json("why HEAD")["runs"], &reviewer.json("why answer:1")["runs"]], [&runs; 2]);
         assert_eq!(reviewer.path(".git/shallow").exists(), !flags.is_empty());
         reviewer.ok("verify");
     }
+}
+
+#[test]
+fn the_ledger_alone_ties_a_squash_to_its_loop_and_holds_no_source() {
+    let team = Team::new();
+    let runner = team.member();
+    runner.git("checkout -q -b issue-42");
+    for (content, gate) in [("first draft\n", "false"), ("second draft\n", "true")] {
+        runner.commit("answer", content);
+        runner.ok(&format!("record 42 --gate test={gate}"));
+    }
+    runner.ok("push --remote origin");
+    assert!(team.everything().contains("run_change") && !team.everything().contains("draft"));
+    runner.git("checkout -q main");
+    runner.commit("other", "the base moves\n");
+    runner.script("git merge -q --squash issue-42; git commit -qm Squash; git push -q origin main");
+    let reviewer = team.member();
+    reviewer.ok("fetch --remote origin");
+    assert_eq!(reviewer.json("why answer:1"), runner.json("why HEAD"));
+    assert_eq!(reviewer.json("why HEAD")["runs"][0]["by"], "patch");
+    reviewer.loopdb("diff 42").exits(2).says("--evidence");
 }
 
 #[test]

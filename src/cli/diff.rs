@@ -1,0 +1,47 @@
+use std::io::IsTerminal;
+
+use super::{flags, terminal};
+use crate::engine::diff::{self, DiffOptions};
+use crate::engine::workspace::Workspace;
+use crate::model::error::{Error, Result};
+use crate::model::patch::{file_patch, spelling};
+
+/// Print a run's changes from its start, or one tick's, as a patch
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  loopdb diff 42 --stat\n  loopdb diff 42 --tick 2 | git apply")]
+pub struct Args {
+    /// The issue: a number, an issue URL or a key such as PROJ-7
+    issue: String,
+    /// Only what changed at this tick
+    #[arg(long, value_name = "N", value_parser = flags::counting_number())]
+    tick: Option<i64>,
+    /// Use the newest run with this label, rather than the newest of all
+    #[arg(long, value_name = "ID")]
+    run_id: Option<String>,
+    /// List the files and count their lines instead
+    #[arg(long)]
+    stat: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(Args { issue, tick, run_id, stat, json }: Args, workspace: &Workspace) -> Result<()> {
+    let (view, screen) =
+        (diff::diff(workspace, &DiffOptions { issue, run_id, tick, only_stat: stat })?, terminal::screen());
+    if file_patch::is_cut(&view.patch) {
+        terminal::warn("a patch was cut at 1 MiB, so the changes of some files are left out");
+    }
+    if json {
+        terminal::print_json(&view.json(stat))
+    } else if stat {
+        terminal::print(&view.stat(screen))
+    } else if view.patch.is_empty() {
+        terminal::note("nothing changed");
+        Ok(())
+    } else if screen.colour || std::io::stdout().is_terminal() {
+        terminal::print(&view.text(screen))
+    } else {
+        terminal::stream(|out| out.write_all(&spelling::to_bytes(&view.patch)).map_err(Error::output))
+    }
+}

@@ -1,0 +1,27 @@
+use super::terminal;
+use crate::engine::why;
+use crate::engine::workspace::Workspace;
+use crate::model::error::{Result, exit};
+use crate::render;
+
+/// Find the loop behind a commit or a line, also after a squash or a rebase
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  loopdb why HEAD\n  loopdb why src/parser.rs:120\n\nNo match is exit 1.")]
+pub struct Args {
+    /// A commit, or a file and the number of one of its lines
+    #[arg(value_name = "REV|FILE:LINE")]
+    subject: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(args: Args, workspace: &Workspace) -> Result<u8> {
+    let found = why::why(workspace, &args.subject)?;
+    terminal::keep_exit_code(if args.json {
+        terminal::print_json(&render::why::json(&found))
+    } else {
+        terminal::print(&render::why::text(terminal::screen(), &found))
+    });
+    Ok(if found.matches.is_empty() { exit::NO } else { exit::OK })
+}

@@ -1,0 +1,198 @@
+//! `diff`: a tick's patch or a run's changes, from the store, or else from git.
+
+use super::start::find::RunStart;
+use super::workspace::Workspace;
+use super::{lineage, read};
+use crate::host::git_diff::{Changes, PendingDiff};
+use crate::input::patch_secrets;
+use crate::input::redact::Redactor;
+use crate::model::audit::start::Start;
+use crate::model::commit::CommitId;
+use crate::model::error::{Error, Result};
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::StoredTick;
+use crate::model::patch::combine::CombinedPatch;
+use crate::model::patch::file_patch::{self, FilePatch};
+use crate::model::text::short_commit;
+use crate::render::diff::{DiffSource, DiffView};
+use crate::store::Store;
+
+pub struct DiffOptions {
+    pub issue: String,
+    pub run_id: Option<String>,
+    /// None for the whole run.
+    pub tick: Option<i64>,
+    /// Whether the files and their counts are enough.
+    pub only_stat: bool,
+}
+
+struct Differ<'a> {
+    workspace: &'a Workspace,
+    store: &'a Store,
+}
+
+/// The two ends of a diff. A root commit has no base.
+#[derive(Clone, Copy)]
+struct CommitRange<'a> {
+    base: Option<&'a CommitId>,
+    commit: &'a CommitId,
+}
+
+pub fn diff(workspace: &Workspace, options: &DiffOptions) -> Result<DiffView> {
+    workspace.ask(|store| {
+        let (differ, issue) = (Differ { workspace, store }, workspace.issue(store, &options.issue)?);
+        let run_id = options.run_id.as_deref();
+        let Some(number) = options.tick else { return differ.of_run(&read::named_run(store, &issue, run_id)?) };
+        let found = store.tick_by_number(&issue, number)?.filter(|(run, _)| run.answers_to(run_id));
+        let (run, tick) = found.ok_or_else(|| {
+            let of_the_run = run_id.map(|label| format!(" in run {label}")).unwrap_or_default();
+            Error::input(format!("issue {} has no tick {number}{of_the_run}", issue.key))
+                .hint("`loopdb history ISSUE` shows its ticks")
+        })?;
+        differ.of_tick(&run, &tick, options.only_stat)
+    })
+}
+
+/// What git says has changed; none if there is no repository, or it lacks a commit.
+pub(super) fn ask_git(workspace: &Workspace, base: Option<&str>, commit: &str) -> Option<Changes> {
+    let repository = workspace.repository.as_ref()?;
+    if !base.into_iter().chain([commit]).all(crate::host::git::is_object_id) {
+        return None;
+    }
+    match base {
+        Some(base) => PendingDiff::between(repository, base, commit).changes(&workspace.warnings).ok(),
+        // Its parent may only be beyond the end of a shallow clone.
+        None if repository.shallow_boundary().iter().any(|id| id.starts_with(commit)) => None,
+        None => PendingDiff::of_commit(repository, commit).commit(&workspace.warnings).ok()?.2,
+    }
+}
+
+impl CommitRange<'_> {
+    fn view(self, run: &Run, source: DiffSource, patch: String) -> DiffView {
+        DiffView {
+            issue: run.head.issue.clone(),
+            run_id: run.head.run_id.clone(),
+            tick: None,
+            base: self.base.cloned(),
+            commit: self.commit.clone(),
+            source,
+            files: file_patch::files(&patch).iter().map(FilePatch::summary).collect(),
+            patch,
+        }
+    }
+
+    fn is_gone(self, what: String) -> Error {
+        let commits: Vec<&str> = self.base.into_iter().chain([self.commit]).map(|id| short_commit(id)).collect();
+        Error::input(format!("{what}, and git cannot show {}", commits.join("..")))
+            .hint(
+                "`loopdb fetch ISSUE --evidence` brings a patch that was pushed, and `git fetch` may bring the commits",
+            )
+            .hint("`loopdb diff ISSUE --tick N --stat` still lists a tick's files")
+    }
+}
+
+impl Differ<'_> {
+    fn of_tick(&self, run: &Run, tick: &StoredTick, only_stat: bool) -> Result<DiffView> {
+        let no_commit = || {
+            Error::input(format!("tick {} has no commit, so it has no diff", tick.number))
+                .hint("a tick gets one when it is recorded in a git repository, without --no-git")
+        };
+        let commit = tick.facts.commit.as_ref().ok_or_else(no_commit)?;
+        let base = lineage::base_of(self.store, run, tick)?;
+        let range = CommitRange { base: base.as_ref(), commit };
+        let files = tick.facts.git.as_ref().and_then(|git| git.files.clone());
+        let kept = if only_stat && files.is_some() { Some(String::new()) } else { self.kept_patch(tick)? };
+        let mut view = match kept {
+            Some(patch) => range.view(run, DiffSource::Store, patch),
+            None => {
+                let fate = if tick.facts.patch().is_some() { "was pruned or not fetched" } else { "was never kept" };
+                let gone = || range.is_gone(format!("the patch of tick {} {fate}", tick.number));
+                self.asked_of_git(run, range)?.ok_or_else(gone)?
+            }
+        };
+        // The ledger has the counts of the files that were cut, too.
+        view.files = files.unwrap_or(view.files);
+        Ok(DiffView { tick: Some(tick.number), ..view })
+    }
+
+    fn of_run(&self, run: &Run) -> Result<DiffView> {
+        let no_commit = || {
+            Error::input(format!("run {} has no commit yet, so it has no diff", run.head.run_id))
+                .hint("`loopdb history ISSUE` shows its ticks, and --run-id ID names another run")
+        };
+        let commit = run.summary.last_commit.as_ref().ok_or_else(no_commit)?;
+        let own_base = lineage::first_base(self.store, run)?;
+        let start = RunStart::stored_in(self.store, run, false)?.map(|found| found.start);
+        let (mut legs, mut base) = (vec![(run.clone(), run.summary.tick_count)], own_base.clone());
+        if let Some(start) = start.filter(|start| !own_base.as_ref().is_some_and(|base| start.is_at(base))) {
+            if let Some(start_as_recorded) = self.go_back_to(&start, &mut legs)? {
+                base = Some(start_as_recorded);
+            } else if let Some(view) = self.asked_of_git(run, CommitRange { base: Some(&start.commit), commit })? {
+                return Ok(view);
+            } else {
+                legs.truncate(1);
+                self.workspace.warn(&format!(
+                    "git cannot show what lies between the run's start, {}, and its first tick: these are its ticks' changes",
+                    short_commit(&start.commit)
+                ));
+            }
+        }
+        let range = CommitRange { base: base.as_ref(), commit };
+        if let Some(patch) = self.combined(&legs)? {
+            return Ok(range.view(run, DiffSource::Store, patch));
+        }
+        let gone =
+            || range.is_gone(format!("some patches of run {} were pruned, not fetched or never kept", run.head.run_id));
+        self.asked_of_git(run, range)?.ok_or_else(gone)
+    }
+
+    /// Adds the earlier runs whose patches lead from `start` to those in `legs`. Gives the first one's base, if any do.
+    fn go_back_to(&self, start: &Start, legs: &mut Vec<(Run, i64)>) -> Result<Option<CommitId>> {
+        let Some((newest, _)) = legs.first() else { return Ok(None) };
+        let mut base = lineage::first_base(self.store, newest)?;
+        for (run, tick) in lineage::forerunners(self.store, newest)? {
+            if tick.facts.commit != base {
+                break;
+            }
+            base = lineage::first_base(self.store, &run)?;
+            legs.push((run, tick.position));
+            if base.as_ref().is_some_and(|base| start.is_at(base)) {
+                return Ok(base);
+            }
+        }
+        Ok(None)
+    }
+
+    /// `legs` are runs, the newest first, each with its last position that counts. None if a patch is missing.
+    fn combined(&self, legs: &[(Run, i64)]) -> Result<Option<String>> {
+        let (mut combined, mut is_whole) = (CombinedPatch::default(), true);
+        for (run, last) in legs.iter().rev() {
+            self.store.each_tick(run, 1, |tick| {
+                if is_whole && tick.position <= *last && tick.facts.commit.is_some() {
+                    let patch = self.kept_patch(&tick)?;
+                    is_whole = patch.inspect(|patch| combined.add(patch)).is_some();
+                }
+                Ok(())
+            })?;
+        }
+        Ok(is_whole.then(|| combined.into_text()))
+    }
+
+    fn kept_patch(&self, tick: &StoredTick) -> Result<Option<String>> {
+        match tick.facts.patch() {
+            Some(facts) if facts.sha256.is_none() => Ok(Some(String::new())),
+            Some(_) => self.store.patch(tick),
+            None => Ok(None),
+        }
+    }
+
+    /// Redacted and capped as a tick's patch is.
+    fn asked_of_git(&self, run: &Run, range: CommitRange) -> Result<Option<DiffView>> {
+        let changes = ask_git(self.workspace, range.base.map(|base| &**base), range.commit);
+        let Some(Changes { mut files, patch: Some(patch) }) = changes else { return Ok(None) };
+        let rules = self.workspace.config()?.redaction;
+        let redactor = Redactor::new(&rules);
+        files.iter_mut().for_each(|file| patch_secrets::clean_paths(file, &redactor));
+        Ok(Some(DiffView { files, ..range.view(run, DiffSource::Git, patch_secrets::clean(patch, &redactor)) }))
+    }
+}

@@ -1,0 +1,60 @@
+//! What ties a commit to a run.
+
+use crate::model::commit::CommitId;
+use crate::model::ledger::commit_message::RUN_TRAILER;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{StoredTick, Tick};
+use crate::model::signals::SignalKind;
+
+/// A message with more trailers than this is looked up by its first ones.
+const MAX_TRAILERS: usize = 1000;
+
+/// The strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum MatchedBy {
+    Commit,
+    Tree,
+    Trailer,
+    Patch,
+}
+
+pub struct RunMatch {
+    pub run: Run,
+    pub tick: StoredTick,
+    pub by: MatchedBy,
+}
+
+pub struct Provenance {
+    /// None for a line that is not committed yet.
+    pub commit: Option<CommitId>,
+    pub subject: String,
+    /// One for each run, the strongest first.
+    pub matches: Vec<RunMatch>,
+}
+
+impl MatchedBy {
+    pub fn means_the_gates_saw_the_tree(self) -> bool {
+        self <= Self::Tree
+    }
+
+    /// For a tick on the very commit or tree. If its gates judged something else, all that is shared is the change.
+    pub fn if_judged_by(self, tick: &Tick) -> Self {
+        let is_dirty = tick.git.as_ref().is_some_and(|git| git.dirty == Some(true))
+            || tick.signals.iter().any(|signal| signal.kind == SignalKind::DirtyTree);
+        // keel's ledger gives the status without the gates.
+        let has_judged = tick.status.is_some() || !tick.gates.is_empty();
+        if has_judged && !is_dirty { self } else { Self::Patch }
+    }
+}
+
+/// The uids in a commit's message. A squash quotes the messages of its commits, and may indent or list them.
+pub fn named_runs(message: &str) -> Vec<&str> {
+    let trailers = message.lines().filter_map(|line| line.trim_start_matches([' ', '\t', '*', '-']).split_once(':'));
+    let ours = trailers.filter(|(key, _)| key.eq_ignore_ascii_case(RUN_TRAILER));
+    let mut uids: Vec<&str> = ours.map(|(_, uid)| uid.trim()).take(MAX_TRAILERS).collect();
+    uids.sort_unstable();
+    uids.dedup();
+    uids
+}

@@ -1,0 +1,84 @@
+//! `loopdb why`.
+
+use serde_json::{Value, json};
+
+use super::style::{Screen, Tone, fit, harmless};
+use super::{phrases, verdict};
+use crate::model::queries::why::{MatchedBy, Provenance, RunMatch};
+use crate::model::signals::SignalKind;
+use crate::model::text::{short_commit, some_of};
+
+pub fn json(found: &Provenance) -> Value {
+    let run = |RunMatch { run, tick, by }: &RunMatch| {
+        json!({
+            "issue": run.head.issue,
+            "run_id": run.head.run_id,
+            "uid": run.head.uid,
+            "title": run.summary.title,
+            "tick": tick.number,
+            "iteration": tick.facts.iteration,
+            "status": tick.facts.status,
+            "tick_commit": tick.facts.commit,
+            "by": by,
+            "gates_saw_tree": by.means_the_gates_saw_the_tree(),
+            "audit": verdict::json(tick.facts.audit().as_deref()),
+        })
+    };
+    json!({"commit": found.commit, "runs": found.matches.iter().map(run).collect::<Vec<_>>()})
+}
+
+pub fn text(screen: Screen, found: &Provenance) -> String {
+    let Some(commit) = &found.commit else {
+        return "That line is not committed yet, so no run is tied to it.\n".into();
+    };
+    let mut out =
+        format!("{} {}\n", screen.paint(Tone::Strong, short_commit(commit)), fit(&found.subject, screen.width - 8));
+    if found.matches.is_empty() {
+        let advice = "No run in this store matches that commit. If its loop ran elsewhere, `loopdb fetch` brings it.";
+        screen.wrap(&mut out, "", "", advice);
+    }
+    for found in &found.matches {
+        out.push('\n');
+        write_match(screen, &mut out, found);
+    }
+    out
+}
+
+fn write_match(screen: Screen, out: &mut String, found: &RunMatch) {
+    let RunMatch { run, tick, by } = found;
+    let (facts, audit) = (&tick.facts, tick.facts.audit());
+    let outcome = match &audit {
+        Some(audit) => {
+            screen.paint(verdict::tone(audit.verdict), format_args!("green, {}", harmless(audit.verdict.as_str())))
+        }
+        None if facts.gates_ok() => "green".to_owned(),
+        None if facts.loop_failure().is_some() => "not judged".to_owned(),
+        None => screen.paint(Tone::Bad, "red"),
+    };
+    let issue = screen.paint(Tone::Strong, format_args!("issue {}", fit(&run.head.issue, 40)));
+    let place = [issue, format!("run {}", fit(&run.head.run_id, 30)), fit(&facts.label(), 30), outcome];
+    screen.flow(out, "", " · ", place);
+    let mut say = |text: &str| screen.wrap(out, "  ", "  ", &harmless(text));
+    run.summary.title.iter().for_each(|title| say(title));
+    say(&format!("by {by}: {}", meaning(found)));
+    if let Some(audit) = audit.filter(|audit| !audit.reasons.is_empty()) {
+        say(&format!("the audit found: {}", some_of(audit.reasons.iter().map(|reason| reason.kind.as_str()), 5)));
+    }
+    *out += &format!("  {}\n", screen.paint(Tone::Faint, phrases::show_tick(run, tick.number)));
+}
+
+fn meaning(RunMatch { tick, by, .. }: &RunMatch) -> String {
+    let facts = &tick.facts;
+    let there = facts.commit.as_deref().map_or("another commit", short_commit);
+    let has_untracked = facts.signals.iter().any(|signal| signal.kind == SignalKind::UntrackedFiles);
+    let tie = match by {
+        _ if by.means_the_gates_saw_the_tree() => {
+            let caveat = if has_untracked { ", with untracked files beside it" } else { "" };
+            let source = if facts.git.is_none() { ", as was reported" } else { "" };
+            return format!("the gates saw this very tree{caveat}{source}");
+        }
+        MatchedBy::Trailer => "the commit's message names this run",
+        _ => "the commit holds this run's change",
+    };
+    format!("{tie}, but the gates did not see this tree; the result is that of their worktree at {there}")
+}

@@ -1,0 +1,100 @@
+//! Finding ticks by what git says of a commit. No query here grows with the store.
+
+use crate::model::error::Result;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::StoredTick;
+use crate::model::patch::change_id::ChangeId;
+use crate::model::row_id::RowId;
+use crate::store::database::connection::Store;
+
+/// Of ticks that share a tree or a change, only so many are read.
+const MAX_FOUND: i64 = 1000;
+/// What no index holds is looked for in so many runs from before a time, and so many of each one's last ticks.
+const NEARBY_RUNS: i64 = 250;
+const NEARBY_TICKS: i64 = 100;
+
+/// How much of the work up to a tick a change id stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ChangeSpan {
+    Tick,
+    Run,
+    Issue,
+}
+
+impl Store {
+    pub fn ticks_with_tree(&self, tree: &str) -> Result<Vec<(Run, StoredTick)>> {
+        let sql = "SELECT t.run, t.position FROM git_facts g CROSS JOIN ticks t ON t.id = g.tick_id
+                   WHERE substr(g.tree, 1, 10) = substr(?1, 1, 10) AND g.tree = ?1
+                   ORDER BY g.run DESC, g.clean_iteration DESC, g.tick_id DESC LIMIT ?2";
+        self.ticks_at(sql, (tree, MAX_FOUND))
+    }
+
+    pub fn ticks_with_change(&self, change: ChangeId, span: ChangeSpan) -> Result<Vec<(Run, StoredTick)>> {
+        // SQLite uses a partial index only where the query repeats its condition.
+        let sql = match span {
+            ChangeSpan::Tick => {
+                "SELECT t.run, t.position FROM git_facts g CROSS JOIN ticks t ON t.id = g.tick_id
+                 WHERE g.change_id = ?1 AND g.change_id <> 0 ORDER BY g.tick_id DESC LIMIT ?2"
+            }
+            ChangeSpan::Run => {
+                "SELECT t.run, t.position FROM git_facts g CROSS JOIN ticks t ON t.id = g.tick_id
+                 WHERE g.run_change_id = ?1 AND g.run_change_id <> 0 ORDER BY g.tick_id DESC LIMIT ?2"
+            }
+            ChangeSpan::Issue => {
+                "SELECT t.run, t.position FROM git_facts g CROSS JOIN ticks t ON t.id = g.tick_id
+                 WHERE g.issue_change_id = ?1 AND g.issue_change_id <> 0 ORDER BY g.tick_id DESC LIMIT ?2"
+            }
+        };
+        self.ticks_at(sql, (change, MAX_FOUND))
+    }
+
+    /// The paths that the run's ticks from one position to another have changed, or moved a file from.
+    pub fn changed_paths(&self, run: &Run, (first, last): (i64, i64)) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT c.path, c.source FROM ticks t CROSS JOIN changed_files c ON c.tick_id = t.id
+                   WHERE t.run = ?1 AND t.position BETWEEN ?2 AND ?3";
+        let pairs: Vec<[Option<String>; 2]> =
+            self.all(sql, (run.row, first, last), |row| Ok([row.get("path")?, row.get("source")?]))?;
+        Ok(pairs.into_iter().flatten().flatten().collect())
+    }
+
+    pub fn newest_tick_with_subject(&self, run: &Run, subject: &str) -> Result<Option<StoredTick>> {
+        let sql = "SELECT t.position FROM ticks t CROSS JOIN git_facts g ON g.tick_id = t.id
+                   WHERE t.run = ?1 AND g.subject = ?2 ORDER BY t.position DESC LIMIT 1";
+        self.value(sql, (run.row, subject))?.map_or(Ok(None), |position| self.tick_at(run, position))
+    }
+
+    /// The runs that were last active before each of `orders`, the newest first.
+    pub fn nearby_runs(&self, orders: &[i64]) -> Result<Vec<RowId>> {
+        let mut runs = Vec::new();
+        for order in orders {
+            let sql = "SELECT id FROM runs WHERE active_order <= ?1 ORDER BY active_order DESC LIMIT ?2";
+            let found: Vec<RowId> = self.all(sql, (order, NEARBY_RUNS), |row| row.only())?;
+            runs.extend(found.into_iter().filter(|run| !runs.contains(run)).collect::<Vec<_>>());
+        }
+        Ok(runs)
+    }
+
+    /// The run's last ticks that were only told of `commit`, perhaps by the start of its id.
+    pub fn ticks_told_of(&self, run: RowId, commit: &str) -> Result<Vec<(Run, StoredTick)>> {
+        let sql = "SELECT t.run, t.position FROM ticks t
+                   WHERE t.run = ?1 AND t.position > (SELECT tick_count FROM runs WHERE id = ?1) - ?3
+                     AND length(t.commit_id) >= 7 AND lower(t.commit_id) = substr(?2, 1, length(t.commit_id))";
+        self.ticks_at(sql, (run, commit, NEARBY_TICKS))
+    }
+
+    /// The run's last ticks that changed the file at `path`.
+    pub fn ticks_that_changed(&self, run: RowId, path: &str) -> Result<Vec<(Run, StoredTick)>> {
+        let sql = "SELECT t.run, t.position FROM ticks t
+                   WHERE t.run = ?1 AND t.position > (SELECT tick_count FROM runs WHERE id = ?1) - ?3
+                     AND EXISTS (SELECT 1 FROM changed_files WHERE tick_id = t.id AND path = ?2)";
+        self.ticks_at(sql, (run, path, NEARBY_TICKS))
+    }
+
+    fn ticks_at(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<(Run, StoredTick)>> {
+        let found = self.all(sql, params, |row| {
+            let run = self.run_at(row.get("run")?)?;
+            Ok(self.tick_at(&run, row.get("position")?)?.map(|tick| (run, tick)))
+        })?;
+        Ok(found.into_iter().flatten().collect())
+    }
+}
