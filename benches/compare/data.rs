@@ -20,6 +20,8 @@ use crate::model::ledger::past::Past;
 use crate::model::ledger::policy::{Knobs, Policy, PolicyOptions};
 use crate::model::ledger::run::{Run, RunHead};
 use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts, TickFile};
+use crate::model::patch::change_id::ChangeId;
+use crate::model::patch::facts::{EarlierPatch, PatchFacts};
 use crate::model::time;
 
 pub const KEEL_RUNS: usize = 100_000;
@@ -138,11 +140,12 @@ impl<W: Write> Archive<W> {
             start_sha256: None,
             digest_version: self.digest_version,
         });
-        let mut entries = Vec::new();
+        let (mut entries, mut earlier) = (Vec::new(), None);
         for iteration in 1..=length {
             self.ticks += 1;
-            let (seen, now) =
+            let (mut seen, now) =
                 (observation(self.ticks, self.runs, iteration == length && budget.is_some()), time_of(self.ticks));
+            let patch = (self.digest_version > 1).then(|| add_patch(&mut seen, self.ticks, &mut earlier));
             let admission = Admission { policy: policy.clone(), iteration: Some(iteration) };
             let placement =
                 Placement { now, order: now.timestamp_micros(), kind: &TickKind::NextIteration, admission: &admission };
@@ -159,6 +162,7 @@ impl<W: Write> Archive<W> {
             for (gate, run) in seen.gates.into_iter().enumerate().filter(|_| evidence_kept) {
                 entries.extend(run.output.into_iter().map(|text| Entry::Evidence(EvidenceRow::Output { gate, text })));
             }
+            entries.extend(patch.filter(|_| evidence_kept).map(|text| Entry::Evidence(EvidenceRow::Patch { text })));
         }
         self.write(Entry::Issue { key: issue.to_owned(), last_tick: length });
         self.write(Entry::Run {
@@ -170,6 +174,18 @@ impl<W: Write> Archive<W> {
         });
         entries.into_iter().for_each(|entry| self.write(entry));
     }
+}
+
+/// Gives the tick a patch of one line that goes on from the `earlier` one, and returns its text.
+fn add_patch(seen: &mut Observation, tick: i64, earlier: &mut Option<EarlierPatch>) -> String {
+    let text = format!("diff --git a/form b/form\n--- a/form\n+++ b/form\n@@ -1 +1 @@\n-{}\n+{tick}\n", tick - 1);
+    let (sha256, commit) = (Sha256::of(&text), CommitId::new(id("commit", tick)));
+    let (base, change) = (Some(CommitId::new(id("commit", tick - 1))), ChangeId(*sha256.0.first_chunk().unwrap()));
+    let mut facts = PatchFacts { base, sha256: Some(sha256), change, run_change: None, issue_change: None };
+    earlier.iter().for_each(|earlier| facts.go_on_from(earlier, &commit));
+    seen.git.as_mut().unwrap().patch = Some(facts.clone());
+    *earlier = Some(EarlierPatch { commit, facts, is_of_this_run: true });
+    text
 }
 
 /// Three gates that loopdb ran, on a commit that changed two files. A red tick has 1.5 kB of test output.

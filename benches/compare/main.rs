@@ -15,6 +15,7 @@ mod long_run;
 mod release;
 mod sections;
 mod sharing;
+mod why;
 
 use bench::Bench;
 
@@ -33,6 +34,7 @@ const SECTIONS: &[Section] = &[
     ("log", release::huge_log),
     ("upgrade", release::upgrade),
     ("hook", hook::idle_call),
+    ("why", why::why),
     ("sharing", sharing::sharing),
 ];
 

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::style::{Screen, Tone, fit, harmless};
 use super::{phrases, verdict};
+use crate::model::ledger::tick::Origin;
 use crate::model::queries::why::{MatchedBy, Provenance, RunMatch};
 use crate::model::signals::SignalKind;
 use crate::model::text::{short_commit, some_of};
@@ -34,8 +35,7 @@ pub fn text(screen: Screen, found: &Provenance) -> String {
     let mut out =
         format!("{} {}\n", screen.paint(Tone::Strong, short_commit(commit)), fit(&found.subject, screen.width - 8));
     if found.matches.is_empty() {
-        let advice = "No run in this store matches that commit. If its loop ran elsewhere, `loopdb fetch` brings it.";
-        screen.wrap(&mut out, "", "", advice);
+        out += "No run in this store matches that commit.\nIf its loop ran elsewhere, `loopdb fetch` brings it.\n";
     }
     for found in &found.matches {
         out.push('\n');
@@ -74,7 +74,7 @@ fn meaning(RunMatch { tick, by, .. }: &RunMatch) -> String {
     let tie = match by {
         _ if by.means_the_gates_saw_the_tree() => {
             let caveat = if has_untracked { ", with untracked files beside it" } else { "" };
-            let source = if facts.git.is_none() { ", as was reported" } else { "" };
+            let source = if facts.origin != Origin::Observed { ", as was reported" } else { "" };
             return format!("the gates saw this very tree{caveat}{source}");
         }
         MatchedBy::Trailer => "the commit's message names this run",

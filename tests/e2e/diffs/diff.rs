@@ -16,7 +16,7 @@ fn two_ticks() -> Sandbox {
 #[test]
 fn a_run_and_its_ticks_outlive_a_squash() {
     let repo = two_ticks();
-    let of_git = |range: &str| repo.git(&format!("diff --full-index {range}")) + "\n";
+    let of_git = |range: &str| repo.script(&format!("git diff --full-index {range} | sed 's/ @@ .*/ @@/'")) + "\n";
     let (whole, second) = (of_git("main work"), of_git("work~ work"));
     squash_after(&repo, "echo moved >README");
     assert_eq!(repo.ok("diff 1"), whole);

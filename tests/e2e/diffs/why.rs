@@ -123,7 +123,7 @@ fn it_does_not_vouch_for_a_tree_beside_which_the_gates_ran() {
     assert_eq!(why(&repo, "HEAD"), ["dirty/1 patch"]);
     assert_eq!(repo.loopdb("why numbers:1 --json").exits(1).json(), json!({"commit": null, "runs": []}));
     repo.git("commit -qam Mended");
-    repo.ok(&format!("record 1 {GREEN} --run-id elsewhere --commit HEAD~"));
+    repo.ok("record 1 --gate test=true --run-id elsewhere --commit HEAD~");
     assert_eq!(why(&repo, "HEAD~"), ["elsewhere/2 patch", "dirty/1 patch"]);
 }
 
