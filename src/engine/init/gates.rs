@@ -62,10 +62,13 @@ fn in_its_folder(FoundCommand { folder, run, .. }: &FoundCommand) -> String {
 }
 
 fn warn_of_what_is_missing(workspace: &Workspace, root: &Path, command: &FoundCommand, id: &str) {
-    let program = simple_commands(&command.run).into_iter().flatten().next().unwrap_or_default();
-    if !process::shell_may_know(&program, &root.join(&command.folder)) {
-        workspace
-            .warn(&format!("the gate {id} needs {program}, which is not on the PATH; install it, or edit the gate"));
+    let own = simple_commands(&command.run).into_iter().flatten().next();
+    for program in own.iter().chain(&command.needs) {
+        if !process::shell_may_know(program, &root.join(&command.folder)) {
+            workspace.warn(&format!(
+                "the gate {id} needs {program}, which is not on the PATH; install it, or edit the gate"
+            ));
+        }
     }
     if let Some((repository, output)) = workspace.repository.as_ref().zip(command.leaves)
         && !project_files::is_ignored(&repository.git, &format!("{}/a.pyc", joined(&command.folder, output)))

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::folder::{CommandRole, FoundCommand, ProjectFolder, mentions};
+use super::folder::{CommandRole, FoundCommand, ProjectFolder, edits_files, mentions};
 use crate::model::audit::put_back::commands::simple_commands;
 use crate::model::audit::put_back::makefile::Makefile;
+use crate::model::audit::put_back::programs::is_known_tool;
 use crate::model::error::Result;
 
 /// In the order in which make looks for them.
@@ -53,7 +54,14 @@ pub fn targets(folder: &ProjectFolder) -> Result<Vec<MakeTarget>> {
         // Once a file or folder of that name is up to date, make passes without running anything.
         let may_be_a_file = folder.on_disk(name).exists() || runs_itself(name, &recipe);
         let flags = if may_be_a_file && !phony.contains(&name) { " -B" } else { "" };
-        Some(MakeTarget { command: folder.command(role, "make", format!("make{flags} {name}")), recipe })
+        let commands = simple_commands(&recipe.join("\n"));
+        if role == CommandRole::Lint && edits_files(&commands) {
+            folder.warn(file, "its lint target edits files, so it gets no gate");
+            return None;
+        }
+        let needs = commands.into_iter().filter_map(|words| words.into_iter().next()).filter(|it| is_known_tool(it));
+        let command = folder.command(role, "make", format!("make{flags} {name}"));
+        Some(MakeTarget { command: FoundCommand { needs: needs.collect(), ..command }, recipe })
     };
     let test = TEST_TARGETS.into_iter().find_map(|name| target(CommandRole::Test, name));
     Ok(test.into_iter().chain(target(CommandRole::Lint, "lint")).collect())

@@ -1,8 +1,10 @@
 //! The scripts of a `package.json`.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
-use super::folder::{CommandRole, FoundCommand, ProjectFolder};
+use super::folder::{CommandRole, FoundCommand, ProjectFolder, edits_files};
 use crate::input::json::not_json;
 use crate::model::audit::code::paths::{file_name, is_one_of};
 use crate::model::audit::put_back::commands::simple_commands;
@@ -25,11 +27,13 @@ const SHORT_WATCHERS: &str = "mocha _mocha vitest ava tsc";
 const FILE_WATCHERS: &str = "nodemon chokidar onchange watchexec npm-watch";
 /// They watch unless `CI` is set.
 const WATCHERS_OUTSIDE_CI: &str = "vitest react-scripts craco react-app-rewired";
-/// How many scripts deep one that calls another is followed.
-const DEEPEST_CALL: usize = 4;
+const SCRIPT_RUNNERS: &str = "npm pnpm yarn bun run-s run-p npm-run-all turbo lerna nx";
+const WORKSPACE_WORDS: &str = "turbo lerna nx -r --recursive --filter* --workspace* -ws workspace workspaces";
 
 struct PackageScripts<'a> {
     scripts: &'a Value,
+    /// The scripts of the packages below it.
+    members: Vec<Value>,
     manager: &'static str,
 }
 
@@ -37,13 +41,20 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
     if !folder.has(MANIFEST) {
         return Ok(Vec::new());
     }
-    let manifest = read_manifest(folder)?;
-    let package = PackageScripts { scripts: &manifest["scripts"], manager: manager(folder) };
+    let manifest = read_manifest(folder, MANIFEST)?;
+    let members = folder.files().filter(|file| file.ends_with("/package.json"));
+    let members = members.filter_map(|file| read_manifest(folder, file).ok()?.get("scripts").cloned()).collect();
+    let package = PackageScripts { scripts: &manifest["scripts"], members, manager: manager(folder) };
     let test = package.test_command();
     if test.is_none() && package.does_something("test") {
         folder.warn(MANIFEST, "its test script waits for changes, so it gets no gate; add a test:ci script that ends");
     } else if test.is_none() && folder.path.is_empty() && package.scripts["test"].is_string() {
         folder.warn(MANIFEST, "its test script is a placeholder that runs no test, so it gets no gate");
+    }
+    let has_dependencies = ["dependencies", "devDependencies"].iter().any(|key| manifest.get(key).is_some());
+    let is_installed = folder.upwards().any(|above| above.on_disk("node_modules").exists() || above.has(".pnp.cjs"));
+    if test.is_some() && has_dependencies && !is_installed {
+        folder.warn(MANIFEST, &format!("its dependencies are not installed; run `{} install`", package.manager));
     }
     let lint = package.lint_command();
     if lint.is_none() && package.does_something("lint") {
@@ -53,14 +64,14 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
     Ok(found.filter_map(|(role, run)| Some(folder.command(role, package.manager, run?))).collect())
 }
 
-fn read_manifest(folder: &ProjectFolder) -> Result<Value> {
-    serde_json::from_str(&folder.read(MANIFEST)?).map_err(|cause| folder.broken(MANIFEST, not_json(cause)))
+fn read_manifest(folder: &ProjectFolder, name: &str) -> Result<Value> {
+    serde_json::from_str(&folder.read(name)?).map_err(|cause| folder.broken(name, not_json(cause)))
 }
 
 /// A workspace's root speaks for its packages.
 fn manager(folder: &ProjectFolder) -> &'static str {
     let shown_in = |folder: ProjectFolder| {
-        let manifest = read_manifest(&folder).unwrap_or_default();
+        let manifest = read_manifest(&folder, MANIFEST).unwrap_or_default();
         let named = manifest["packageManager"].as_str().and_then(|pinned| pinned.split('@').next());
         let by_name = MANAGERS.into_iter().find(|(name, _)| Some(*name) == named);
         by_name.or_else(|| MANAGERS.into_iter().find(|(_, files)| folder.has_one_of(files)))
@@ -92,15 +103,14 @@ impl PackageScripts<'_> {
             words.retain(|word| *word != "-w");
         }
         let script = words.join(" ").replace("vitest watch", "vitest run").replace("vitest dev", "vitest run");
-        let ends = !watches(&self.commands_of(&script, DEEPEST_CALL));
+        let ends = !watches(&self.commands_of(&script));
         ends.then(|| format!(r#"export CI=true PATH="$PWD/node_modules/.bin:$PATH" && {script}"#))
     }
 
     fn lint_command(&self) -> Option<String> {
         let only_looks = |name: &&str| {
             let commands = self.expanded(name);
-            let edits = commands.iter().flatten().any(|word| is_one_of(word, "--fix --write --apply"));
-            self.does_something(name) && !edits && !watches(&commands)
+            self.does_something(name) && !edits_files(&commands) && !watches(&commands)
         };
         LINT_SCRIPTS.iter().copied().find(only_looks).map(|name| self.run(name))
     }
@@ -117,17 +127,25 @@ impl PackageScripts<'_> {
     }
 
     fn expanded(&self, name: &str) -> Vec<Vec<String>> {
-        self.commands_of(self.scripts[name].as_str().unwrap_or_default(), DEEPEST_CALL)
+        self.commands_of(self.scripts[name].as_str().unwrap_or_default())
     }
 
-    /// With the commands of the scripts that it calls.
-    fn commands_of(&self, script: &str, depth: usize) -> Vec<Vec<String>> {
-        let mut commands = simple_commands(script);
-        let calls =
-            commands.iter().filter(|words| is_one_of(program(words), "npm pnpm yarn bun run-s run-p npm-run-all"));
-        let called: Vec<&str> = calls.flatten().filter_map(|word| self.scripts[word].as_str()).collect();
-        if depth > 0 {
-            commands.extend(called.into_iter().take(20).flat_map(|script| self.commands_of(script, depth - 1)));
+    /// With the commands of the scripts that it calls, in this package or in those of its workspace.
+    fn commands_of<'s>(&'s self, script: &'s str) -> Vec<Vec<String>> {
+        let (mut to_read, mut read, mut commands) = (vec![script], HashSet::new(), Vec::new());
+        while let Some(script) = to_read.pop() {
+            if !read.insert(script) {
+                continue;
+            }
+            for words in simple_commands(script) {
+                if is_one_of(program(&words), SCRIPT_RUNNERS) {
+                    let reaches_members = words.iter().any(|word| is_one_of(word, WORKSPACE_WORDS));
+                    let packages = if reaches_members { &self.members } else { std::slice::from_ref(self.scripts) };
+                    let named = packages.iter().flat_map(|scripts| words.iter().map(move |word| &scripts[word]));
+                    to_read.extend(named.filter_map(Value::as_str).collect::<Vec<_>>());
+                }
+                commands.push(words);
+            }
         }
         commands
     }

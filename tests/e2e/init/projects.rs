@@ -97,6 +97,22 @@ fn no_gate_waits_for_changes_or_edits_files() {
 }
 
 #[test]
+fn a_workspaces_scripts_are_followed_into_its_packages() {
+    let root = r#"{"scripts": {"test": "pnpm -r test", "lint": "turbo run lint"}, "devDependencies": {"turbo": "2"}}"#;
+    let member = r#"{"scripts": {"test": "vitest", "lint": "prettier -w ."}}"#;
+    let files = [("package.json", root), ("pnpm-workspace.yaml", ""), ("web/package.json", member)];
+    assert_eq!(gates(&files), ["test: CI=true pnpm test"]);
+    project(&files).loopdb("init").exits(0).says("its lint script edits").says("run `pnpm install`");
+}
+
+#[test]
+fn a_lint_target_that_edits_or_lacks_its_program_is_told_of() {
+    let with_lint = |recipe: &str| project(&[("Makefile", &format!("{}lint:\n\t{recipe}\n", MAKEFILE.1))]);
+    assert!(!with_lint("ruff check --fix").loopdb("init").exits(0).says("edits files").stdout.contains("make lint"));
+    with_lint("markdownlint-gone .").loopdb("init").exits(0).says("the gate lint needs markdownlint-gone");
+}
+
+#[test]
 fn each_go_module_with_tests_gets_a_gate() {
     let files = [("go.mod", ""), ("a.go", ""), ("api/go.mod", ""), ("api/a_test.go", ""), ("tools/go.mod", "")];
     assert_eq!(gates(&files), ["test: go test -v ./...", "test-api: cd api && go test -v ./..."]);
