@@ -32,6 +32,9 @@ pub fn execute(Args { issue, tick, run_id, stat, json }: Args, workspace: &Works
     if file_patch::is_cut(&view.patch) {
         terminal::warn("a patch was cut at 1 MiB, so the changes of some files are left out");
     }
+    if view.patch.contains("[REDACTED:") && !stat {
+        terminal::warn("the patch has lines that were redacted, so it does not give back those files as they were");
+    }
     if json {
         terminal::print_json(&view.json(stat))
     } else if stat {

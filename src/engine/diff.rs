@@ -3,6 +3,7 @@
 use super::start::find::RunStart;
 use super::workspace::Workspace;
 use super::{lineage, read};
+use crate::host::git::is_object_id;
 use crate::host::git_diff::{Changes, PendingDiff};
 use crate::input::patch_secrets;
 use crate::input::redact::Redactor;
@@ -56,7 +57,7 @@ pub fn diff(workspace: &Workspace, options: &DiffOptions) -> Result<DiffView> {
 /// What git says has changed; none if there is no repository, or it lacks a commit.
 pub(super) fn ask_git(workspace: &Workspace, base: Option<&str>, commit: &str) -> Option<Changes> {
     let repository = workspace.repository.as_ref()?;
-    if !base.into_iter().chain([commit]).all(crate::host::git::is_object_id) {
+    if !base.into_iter().chain([commit]).all(is_object_id) {
         return None;
     }
     match base {

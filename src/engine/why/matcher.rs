@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::asked_commit::AskedCommit;
+use crate::engine::lineage;
 use crate::engine::start::find::RunStart;
 use crate::engine::workspace::Workspace;
-use crate::engine::{diff, lineage};
 use crate::input::redact::Redactor;
 use crate::model::audit::start::Start;
 use crate::model::error::Result;
@@ -13,23 +13,18 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{ChangedFile, StoredTick};
 use crate::model::patch::change_id::ChangeId;
 use crate::model::queries::why::{self, MatchedBy, RunMatch};
-use crate::model::time;
+use crate::model::text;
 use crate::store::{ChangeSpan, Store};
 
-/// How many changes git is asked for, where the ledger has no id of them.
-const MAX_QUESTIONS_TO_GIT: usize = 20;
-/// A run may go on for a while after the commit was made.
-const SLACK: chrono::TimeDelta = chrono::TimeDelta::hours(1);
-
 pub struct RunMatcher<'a> {
-    workspace: &'a Workspace,
-    store: &'a Store,
-    asked: &'a AskedCommit,
+    pub(super) workspace: &'a Workspace,
+    pub(super) store: &'a Store,
+    pub(super) asked: &'a AskedCommit,
     /// Any number for each run.
-    found: Vec<RunMatch>,
+    pub(super) found: Vec<RunMatch>,
 }
 
-fn paths(files: &[ChangedFile]) -> BTreeSet<&str> {
+pub(super) fn paths(files: &[ChangedFile]) -> BTreeSet<&str> {
     files.iter().map(|file| file.path.as_str()).collect()
 }
 
@@ -62,7 +57,7 @@ impl<'a> RunMatcher<'a> {
         Ok(best)
     }
 
-    fn files(&self) -> &'a [ChangedFile] {
+    pub(super) fn files(&self) -> &'a [ChangedFile] {
         self.asked.changes.as_ref().map_or(&[], |changes| &changes.files)
     }
 
@@ -71,11 +66,11 @@ impl<'a> RunMatcher<'a> {
         self.asked.changes.is_some() && self.files().is_empty()
     }
 
-    fn change(&self) -> Option<ChangeId> {
+    pub(super) fn change(&self) -> Option<ChangeId> {
         Some(self.asked.changes.as_ref()?.patch.as_ref()?.change).filter(|change| *change != ChangeId::default())
     }
 
-    fn start(&self, run: &Run) -> Result<Option<Start>> {
+    pub(super) fn start(&self, run: &Run) -> Result<Option<Start>> {
         Ok(RunStart::stored_in(self.store, run, false)?.map(|found| found.start))
     }
 
@@ -100,7 +95,7 @@ impl<'a> RunMatcher<'a> {
     }
 
     /// The commit holds all the work from `base` to a tick of `run`, so also that of the runs in between.
-    fn add_the_runs_since(&mut self, base: &str, run: &Run) -> Result<()> {
+    pub(super) fn add_the_runs_since(&mut self, base: &str, run: &Run) -> Result<()> {
         let mut between = Vec::new();
         for (run, tick) in lineage::forerunners(self.store, run)? {
             if tick.facts.commit.as_deref() == Some(base) {
@@ -150,7 +145,7 @@ impl<'a> RunMatcher<'a> {
     }
 
     /// Whether some runs' ticks, each from one position to another, have changed all of `wanted`.
-    fn touch<'r>(
+    pub(super) fn touch<'r>(
         &self,
         wanted: impl IntoIterator<Item = &'r str>,
         spans: impl IntoIterator<Item = (&'r Run, i64, i64)>,
@@ -176,7 +171,7 @@ impl<'a> RunMatcher<'a> {
                 continue;
             }
             let Some(run) = self.store.run_by_uid(uid)? else {
-                let uid = crate::model::text::clip(uid, 60);
+                let uid = text::clip(uid, 60);
                 self.workspace.warn(&format!(
                     "the commit names run {uid}, which is not in the store; `loopdb fetch` may bring it"
                 ));
@@ -185,62 +180,6 @@ impl<'a> RunMatcher<'a> {
             let tick = self.store.newest_tick_with_subject(&run, &self.asked.facts.subject)?;
             if let Some(tick) = tick.or(self.store.last_tick(&run)?) {
                 self.found.push(RunMatch { run, tick, by: MatchedBy::Trailer });
-            }
-        }
-        Ok(())
-    }
-
-    /// No index has a commit that was only reported, or the change of a tick of release 1.0.
-    fn among_nearby_runs(&mut self) -> Result<()> {
-        let committed_at = self.asked.facts.committed_at.as_deref().and_then(time::parse_time);
-        let then = committed_at.and_then(|time| time.checked_add_signed(SLACK)).map(|time| time.timestamp_micros());
-        // The orders of keel's records are negative.
-        let orders: Vec<i64> = then.into_iter().chain([i64::MAX, -1]).collect();
-        let mut questions = MAX_QUESTIONS_TO_GIT;
-        for row in self.store.nearby_runs(&orders)? {
-            for (run, tick) in self.store.ticks_told_of(row, &self.asked.commit)? {
-                if tick.facts.git.is_none() {
-                    self.found.push(RunMatch { by: MatchedBy::Commit.if_judged_by(&tick.facts), run, tick });
-                }
-            }
-            if let Some(file) = self.files().first().filter(|_| questions > 0) {
-                self.ask_git_about(self.store.ticks_that_changed(row, &file.path)?, &mut questions)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// `ticks` are of one run. This works for as long as git has its commits.
-    fn ask_git_about(&mut self, ticks: Vec<(Run, StoredTick)>, questions: &mut usize) -> Result<()> {
-        let (Some(change), Some((run, _))) = (self.change(), ticks.first().cloned()) else { return Ok(()) };
-        let (store, wanted, mut ranges) = (self.store, paths(self.files()), Vec::new());
-        let last = run.summary.last_commit.as_ref().map(|commit| store.newest_tick_at_commit(&run, commit));
-        if let Some(last) = last.transpose()?.flatten() {
-            let (first_base, start) = (lineage::first_base(store, &run)?, self.start(&run)?);
-            let start = start.filter(|start| !first_base.as_ref().is_some_and(|base| start.is_at(base)));
-            ranges.extend(start.map(|start| (Some(start.commit), last.clone())));
-            if store.first_tick_with_a_commit(&run)?.is_some_and(|first| first.facts.patch().is_none()) {
-                ranges.push((first_base, last.clone()));
-                if let Some((oldest, _)) = lineage::forerunners(store, &run)?.last() {
-                    ranges.push((lineage::first_base(store, oldest)?, last));
-                }
-            }
-        }
-        for (_, tick) in ticks.into_iter().filter(|(_, tick)| tick.facts.patch().is_none()) {
-            if tick.facts.git.as_ref().and_then(|git| git.files.as_deref()).map(paths).as_ref() == Some(&wanted) {
-                ranges.push((lineage::base_of(store, &run, &tick)?, tick));
-            }
-        }
-        for (base, tick) in ranges.into_iter().take(*questions) {
-            *questions -= 1;
-            let changes =
-                tick.facts.commit.as_ref().and_then(|commit| diff::ask_git(self.workspace, base.as_deref(), commit));
-            if changes
-                .is_some_and(|it| paths(&it.files) == wanted && it.patch.is_some_and(|patch| patch.change == change))
-            {
-                base.iter().try_for_each(|base| self.add_the_runs_since(base, &run))?;
-                self.found.push(RunMatch { run, tick, by: MatchedBy::Patch });
-                break;
             }
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 mod asked_commit;
 mod matcher;
+mod nearby;
 
 use self::asked_commit::AskedCommit;
 use self::matcher::RunMatcher;

@@ -74,20 +74,28 @@ impl Store {
         Ok(runs)
     }
 
-    /// The run's last ticks that were only told of `commit`, perhaps by the start of its id.
-    pub fn ticks_told_of(&self, run: RowId, commit: &str) -> Result<Vec<(Run, StoredTick)>> {
-        let sql = "SELECT t.run, t.position FROM ticks t
-                   WHERE t.run = ?1 AND t.position > (SELECT tick_count FROM runs WHERE id = ?1) - ?3
-                     AND length(t.commit_id) >= 7 AND lower(t.commit_id) = substr(?2, 1, length(t.commit_id))";
-        self.ticks_at(sql, (run, commit, NEARBY_TICKS))
-    }
-
-    /// The run's last ticks that changed the file at `path`.
-    pub fn ticks_that_changed(&self, run: RowId, path: &str) -> Result<Vec<(Run, StoredTick)>> {
-        let sql = "SELECT t.run, t.position FROM ticks t
-                   WHERE t.run = ?1 AND t.position > (SELECT tick_count FROM runs WHERE id = ?1) - ?3
-                     AND EXISTS (SELECT 1 FROM changed_files WHERE tick_id = t.id AND path = ?2)";
-        self.ticks_at(sql, (run, path, NEARBY_TICKS))
+    /// A run with its last ticks, if one of those names `commit`, perhaps by the start of its id, or changed the
+    /// first, second or last of `paths`.
+    pub fn last_ticks_if_about(
+        &self,
+        row: RowId,
+        commit: &str,
+        paths: &[&str],
+    ) -> Result<Option<(Run, Vec<StoredTick>)>> {
+        let sql = "SELECT 1 FROM ticks t
+                   WHERE t.run = ?1 AND t.position > (SELECT tick_count FROM runs WHERE id = ?1) - ?2
+                     AND (lower(t.commit_id) = substr(?3, 1, length(t.commit_id))
+                          OR EXISTS (SELECT 1 FROM changed_files WHERE tick_id = t.id AND path IN (?4, ?5, ?6)))
+                   LIMIT 1";
+        if self.value::<bool>(sql, (row, NEARBY_TICKS, commit, paths.first(), paths.get(1), paths.last()))?.is_none() {
+            return Ok(None);
+        }
+        let (run, mut ticks) = (self.run_at(row)?, Vec::new());
+        self.each_tick(&run, run.summary.tick_count - NEARBY_TICKS + 1, |tick| {
+            ticks.push(tick);
+            Ok(())
+        })?;
+        Ok(Some((run, ticks)))
     }
 
     fn ticks_at(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<(Run, StoredTick)>> {

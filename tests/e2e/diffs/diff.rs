@@ -37,7 +37,7 @@ fn once_pruned_it_asks_git_and_then_says_so() {
     repo.ok(&format!("record 1 {GREEN} --step again"));
     let lines = ["diff 1", "diff 1 --tick 1", "diff 1 --tick 3", "diff 1 --stat"];
     let kept = lines.map(|line| repo.ok(line));
-    assert!(kept[2].contains("+token=[REDACTED:"));
+    repo.loopdb(lines[2]).prints("+token=[REDACTED:").says("were redacted");
     repo.ok("prune 1 --retention 1");
     assert_eq!(lines.map(|line| repo.ok(line)), kept);
     assert_eq!(repo.json("diff 1")["source"], "git");

@@ -81,6 +81,28 @@ fn a_squash_of_several_runs_names_them_all() {
 }
 
 #[test]
+fn a_first_tick_from_before_any_work_is_no_part_of_the_squash() {
+    let repo = on_a_branch();
+    repo.ok(&format!("record 1 {RED} --run-id a"));
+    iterate(&repo, &edit("5", "five"), RED);
+    iterate(&repo, &edit("25", "more"), GREEN);
+    squash_after(&repo, "echo moved >README");
+    assert_eq!(why(&repo, "HEAD"), ["a/3 patch"]);
+}
+
+#[test]
+fn a_branch_that_was_rebased_on_the_way_is_known_while_git_has_it() {
+    let repo = two_ticks();
+    repo.script(
+        "git checkout -q main; echo once >README; git commit -qam Once; git checkout -q work; git rebase -q main",
+    );
+    iterate(&repo, &edit("25", "more"), GREEN);
+    repo.script("git checkout -q main; echo twice >README; git commit -qam Twice; git merge -q --squash work; git commit -qm All");
+    assert_eq!(why(&repo, "HEAD"), ["a/3 patch"]);
+    assert_eq!(why(&repo, "HEAD~"), NOTHING);
+}
+
+#[test]
 fn a_trailer_names_the_run_whatever_became_of_the_change() {
     let repo = on_a_branch();
     repo.write("../task.md", "Mend it\n");

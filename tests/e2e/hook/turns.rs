@@ -27,6 +27,8 @@ fn red_goes_to_green_and_the_merge_gate_passes_for_that_very_tree() {
     merge_gate(0);
     sandbox.git("gc -q --prune=now");
     merge_gate(0);
+    assert_eq!(each(&sandbox.json("why HEAD")["runs"], "by"), json!(["tree"]));
+    sandbox.loopdb("diff main").exits(0).prints("-0\n+42\n").prints("+new\n");
     turn(&sandbox, "true").is_silent();
 }
 
