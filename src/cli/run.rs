@@ -34,7 +34,7 @@ pub struct Args {
     /// Commit what the agent leaves and what the gates mend; needs a clean tree when a run begins
     #[arg(long, conflicts_with = "no_git")]
     auto_commit: bool,
-    /// Each commit's subject; in braces, k is the iteration, n the budget, and title and issue are filled in too
+    /// Each commit's subject; {k} is the iteration, and n in braces the budget: 'fix: {title} (#{issue}, try {k})'
     #[arg(long, value_name = "TEMPLATE")]
     commit_subject: Option<SubjectTemplate>,
     /// End the agent after S seconds [default: never]

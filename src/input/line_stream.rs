@@ -1,6 +1,6 @@
 //! Redacting output for someone who is watching it: each line as soon as it is whole.
 
-use super::redact::{CustomRule, Redactor};
+use super::redact::Redactor;
 use super::secrets::MAX_KEY_BYTES;
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
@@ -50,11 +50,8 @@ impl<'a> LineStream<'a> {
         let after_a_header = lines.rsplit_once("-----BEGIN ").map(|(_, rest)| rest);
         let is_an_open_key =
             |rest: &str| rest.contains("PRIVATE KEY") && !rest.contains("-----END") && rest.len() < MAX_KEY_BYTES;
-        let has_begun = |rule: &CustomRule| match rule {
-            CustomRule::Value(value) => value.match_indices(LINE_ENDS).any(|(at, _)| lines.ends_with(&value[..=at])),
-            CustomRule::Pattern(_) => false,
-        };
-        after_a_header.is_some_and(is_an_open_key) || self.redactor.custom_rules().iter().any(has_begun)
+        let mut rules = self.redactor.custom_rules().iter();
+        after_a_header.is_some_and(is_an_open_key) || rules.any(|rule| rule.may_go_on_after(&lines[self.released..]))
     }
 
     fn release(&mut self, end: usize) -> String {
@@ -78,6 +75,7 @@ impl<'a> LineStream<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::input::redact::CustomRule;
 
     #[test]
     fn a_line_goes_out_once_it_is_whole() {
@@ -90,11 +88,13 @@ mod tests {
 
     #[test]
     fn a_secret_of_several_lines_is_redacted_however_it_arrives() {
-        let rules = [CustomRule::Value("first half\nsecond half".to_owned())];
+        let block = CustomRule::new("block", r"(?is)<vault>.*?</vault>", None).unwrap();
+        let rules = [CustomRule::Value("first half\nsecond half".to_owned()), block];
         let redactor = Redactor::new(&rules);
         let body = format!("{}\n", "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC".repeat(2)).repeat(25);
         let key = ["BEGIN", "END"].map(|edge| format!("-----{edge} PRIVATE KEY-----\n")).join(&(body + "Qx\n"));
-        let text = format!("{}{key}é first half\nsecond half\nafter\n", "before é\n".repeat(200));
+        let text =
+            format!("{}{key}é first half\nsecond half\n<VAULT>\nhalf\n</vault>\nafter\n", "before é\n".repeat(200));
         assert!(!redactor.clean(&text).contains("half") && !redactor.clean(&text).contains("Qx"));
         for size in [1, 7, 64, 1000] {
             let (mut stream, chars) = (LineStream::new(&redactor), text.chars().collect::<Vec<_>>());

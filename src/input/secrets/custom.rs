@@ -19,6 +19,8 @@ pub enum CustomRule {
 pub struct PatternRule {
     regex: Regex,
     replacement: String,
+    /// The plain words that it begins with, in lower case, if it is written to span lines.
+    opening_of_a_block: Option<String>,
 }
 
 impl CustomRule {
@@ -27,6 +29,7 @@ impl CustomRule {
         Ok(Self::Pattern(Box::new(PatternRule {
             regex: regex.map_err(|error| error.to_string())?,
             replacement: replacement.map_or_else(|| marker(id), str::to_owned),
+            opening_of_a_block: opening_of_a_block(pattern),
         })))
     }
 
@@ -46,6 +49,18 @@ impl CustomRule {
         }
     }
 
+    /// Whether a match may have begun in these whole `lines`, and end in a later one.
+    pub fn may_go_on_after(&self, lines: &str) -> bool {
+        match self {
+            Self::Value(value) => value.match_indices(['\n', '\r']).any(|(at, _)| lines.ends_with(&value[..=at])),
+            Self::Pattern(rule) => rule.opening_of_a_block.as_ref().is_some_and(|opening| {
+                let mut hits = Vec::new();
+                rule.find(lines, &mut hits);
+                lines[hits.last().map_or(0, |hit| hit.secret.end)..].to_ascii_lowercase().contains(opening)
+            }),
+        }
+    }
+
     pub fn find(&self, text: &str, hits: &mut Vec<SecretSpan>) {
         match self {
             Self::Pattern(rule) => rule.find(text, hits),
@@ -56,6 +71,17 @@ impl CustomRule {
             ),
         }
     }
+}
+
+fn opening_of_a_block(pattern: &str) -> Option<String> {
+    let with_flags = pattern.strip_prefix("(?").and_then(|rest| rest.split_once(')'));
+    let (flags, rest) = with_flags.filter(|(flags, _)| flags.chars().all(char::is_alphabetic)).unwrap_or(("", pattern));
+    let spans_lines =
+        flags.contains('s') || [r"\s\S", r"\S\s", r"\n"].iter().any(|part| rest.replace(r"[^\n", "").contains(part));
+    let words = rest.trim_start_matches(['^', '(']).split(|c| r"\.^$|()[]{}*+?".contains(c)).next()?;
+    // The last character may be optional.
+    let words = &words[..words.char_indices().last()?.0];
+    (spans_lines && !words.is_empty()).then(|| words.to_ascii_lowercase())
 }
 
 impl PatternRule {
