@@ -7,7 +7,7 @@ use crate::engine::record::audit_head;
 use crate::model::audit::waivers::Waivers;
 use crate::model::error::{Result, exit};
 
-/// Audit HEAD: run the gates, hold a green to the start, and record the verdict as a step
+/// Run the gates on HEAD, and record a verdict on whether their green was earned
 ///
 /// It serves any branch, whether or not a loop was recorded, and runs the branch's code as any test job does. The exit
 /// code is 0 only for a green that is sound, or whose every reason is waived.

@@ -14,7 +14,7 @@ use crate::model::error::{Error, Result, exit};
 use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::render::hook::{self, HookReply};
 
-/// Be the loop inside an interactive claude, codex or gemini, which calls this as a hook
+/// Be the loop inside an interactive claude, codex or gemini, as its hook
 ///
 /// It reads the agent's event on stdin. At SessionStart it notes the worktree as the start. At Stop or AfterAgent, if
 /// anything changed, it runs the gates, records an iteration, and sends the agent back while they are red and there is

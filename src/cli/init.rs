@@ -8,7 +8,7 @@ use crate::model::error::Result;
 use crate::model::setup::InteractiveAgent;
 use crate::render;
 
-/// Set a project up: write its test and lint commands as the gates of a new loop.json
+/// Write this project's test and lint commands as the gates of a new loop.json
 ///
 /// It knows Cargo, pytest, package.json, Go and make. It overwrites nothing, and changes nothing the second time.
 #[derive(clap::Args)]

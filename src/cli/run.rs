@@ -14,7 +14,7 @@ use crate::model::{text, time};
 use crate::render::style::{harmless, harmless_lines};
 use crate::render::tick_json;
 
-/// Drive the whole loop: agent, gates, record, and round again until green or out of budget
+/// Call an agent and run the gates, until they are green or the budget is spent
 ///
 /// Started again after a crash or a stop, it goes on from the ledger. The exit code is 0 for done, and 1 for any
 /// other stop, or for a green that --require-sound refuses.

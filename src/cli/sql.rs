@@ -7,7 +7,9 @@ use crate::model::error::Result;
 use crate::render::json;
 use crate::render::rows::{self, CappedRows, Csv, MAX_TABLE_BYTES, MAX_TABLE_LINES};
 
-/// Run one read-only SQL statement over the views v_runs, v_ticks, v_gates, v_tests and v_reasons
+/// Run one read-only SQL statement
+///
+/// The views to ask are v_runs, v_ticks, v_gates, v_tests and v_reasons.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loopdb sql \"SELECT gate, count(*) FROM v_gates WHERE blocking GROUP BY gate\"")]
 pub struct Args {

@@ -8,7 +8,7 @@ use crate::engine::start::command::{StartOptions, Started, start};
 use crate::model::error::Result;
 use crate::render::tick_json;
 
-/// Begin a run before the agent's first call: note the start, and run the gates there as its baseline
+/// Begin a run before the agent works: note the start, and run the gates there
 ///
 /// This is for those who keep their own loop; `loopdb run --audit` does it itself. Each green that `loopdb record`
 /// then stores is audited. On an unfinished run it changes nothing, so a restart is safe.

@@ -11,7 +11,7 @@ use crate::model::text::{count, short_commit};
 use crate::render::style::{Tone, harmless};
 use crate::render::verdict;
 
-/// Check that the record has not been touched; with --require-sound, that it vouches for a commit
+/// Check that the record is intact, and with --require-sound that it vouches for HEAD
 ///
 /// The exit code is 1 if there is any problem.
 #[derive(clap::Args)]

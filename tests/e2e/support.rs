@@ -205,3 +205,9 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         ..Config::default()
     }
 }
+
+/// The subcommands that the main `help` lists.
+pub fn commands(help: &str) -> Vec<&str> {
+    let listed = help.lines().take_while(|line| *line != "Global options:");
+    listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !name.is_empty()).collect()
+}

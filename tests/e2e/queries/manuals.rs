@@ -1,6 +1,6 @@
 //! `completions` and `man`.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, commands};
 
 #[test]
 fn every_shell_learns_the_commands_and_their_flags() {
@@ -21,9 +21,7 @@ fn every_command_has_a_page_with_an_example() {
     let sandbox = Sandbox::new();
     sandbox.ok("man deep/man1");
     let help = sandbox.ok("--help");
-    let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
-    let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
-    let commands: Vec<_> = names.filter(|name| *name != "help").collect();
+    let commands = commands(&help);
     for command in &commands {
         let page = sandbox.read(&format!("deep/man1/loopdb-{command}.1"));
         assert!(page.contains(&format!(".SH SYNOPSIS\n.nf\n\\&loopdb {command}")), "{page}");
@@ -33,4 +31,14 @@ fn every_command_has_a_page_with_an_example() {
     sandbox.loopdb("man").prints(".SH EXIT STATUS\n0 success");
     assert_eq!(sandbox.ok("man"), sandbox.read("deep/man1/loopdb.1"));
     sandbox.loopdb("man deep/man1/loopdb.1").exits(2).says("cannot write");
+}
+
+#[test]
+fn the_help_groups_the_commands_and_a_flags_value_is_not_taken_for_one() {
+    let sandbox = Sandbox::new();
+    sandbox.loopdb("--help").exits(0).prints("Run a loop:\n  init ").prints("Decide what to merge:\n  list ");
+    sandbox.loopdb("").exits(2).says("Run a loop:");
+    sandbox.loopdb("histroy 1").exits(2).says("'history'");
+    sandbox.ok("--store list record show --gate-result test=pass");
+    assert_eq!(sandbox.json("--store list history show")["issue"], "show");
 }

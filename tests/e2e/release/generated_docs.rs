@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::support::{Sandbox, project};
+use crate::support::{Sandbox, commands, project};
 
 fn check_page(name: &str, wanted: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
@@ -10,12 +10,6 @@ fn check_page(name: &str, wanted: &str) {
     }
     let page = std::fs::read_to_string(project(name)).unwrap_or_default();
     assert!(page == wanted, "{name} is out of date: run UPDATE_DOCS=1 cargo test generated_docs");
-}
-
-fn commands(help: &str) -> Vec<&str> {
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    names.filter(|name| !name.is_empty() && *name != "help").collect()
 }
 
 #[test]

@@ -1,0 +1,16 @@
+use super::terminal;
+use crate::model::error::Result;
+use crate::render::contract;
+
+/// Print the rules of the loop as JSON
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  loopdb contract | jq .statuses")]
+pub struct Args {
+    /// Accepted for symmetry: the output is JSON either way
+    #[arg(long, hide = true)]
+    json: bool,
+}
+
+pub fn execute(_: Args) -> Result<()> {
+    terminal::print_json(&contract::contract())
+}
