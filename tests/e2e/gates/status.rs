@@ -226,6 +226,7 @@ fn a_loop_that_cannot_be_shown_goes_on() {
     let sandbox = workplace();
     sandbox.ok("record 2 --gate-result t=fail");
     sandbox.write(".git/loopdb/live", "in the way");
-    sandbox.loopdb(&format!("{RUN} --agent true --gate t=true")).exits(0).says("`loopdb status` may not show");
-    sandbox.ok("list");
+    let ran = sandbox.loopdb(&format!("{RUN} --agent true --gate t=true"));
+    ran.exits(0).says("`loopdb status` may not show");
+    assert_eq!(each(&sandbox.json("list")["runs"], "status"), json!(["done", "continue"]));
 }

@@ -40,12 +40,18 @@ fn scans(database: &rusqlite::Connection, sql: &str) -> Vec<String> {
     steps.filter(|step| step.starts_with("SCAN") && step != "SCAN CONSTANT ROW" || step.contains("AUTOMATIC")).collect()
 }
 
-#[test]
-fn the_queries_behind_record_history_diff_and_why_scan_no_table() {
+/// A store's database, which plans as loopdb's own connections do.
+fn planner() -> (Sandbox, rusqlite::Connection) {
     let sandbox = Sandbox::new();
     sandbox.ok("record 1 --gate-result test=fail");
     let database = sandbox.database();
     database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).unwrap();
+    (sandbox, database)
+}
+
+#[test]
+fn the_queries_behind_record_history_diff_and_why_scan_no_table() {
+    let (_sandbox, database) = planner();
     assert_eq!(scans(&database, "SELECT * FROM ticks WHERE title = ?"), ["SCAN ticks"], "a scan would be noticed");
     let statements =
         statements(&["src/store/ledger", "src/store/files", "src/store/retention", "sql/ledger", "sql/retention"]);
@@ -79,10 +85,7 @@ fn the_queries_behind_the_merge_gate_scan_no_table() {
 
 #[test]
 fn a_list_of_one_verdict_is_read_in_order_from_its_index() {
-    let sandbox = Sandbox::new();
-    sandbox.ok("record 1 --gate-result test=pass");
-    let database = sandbox.database();
-    database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).unwrap();
+    let (_sandbox, database) = planner();
     let read = |name: &str| std::fs::read_to_string(project("sql/queries").join(name)).unwrap();
     let sql = read("runs_by_verdict.sql").replace("{filter}", &format!("(\n{})", read("filter.sql")));
     let mut explain = database.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
