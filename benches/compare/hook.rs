@@ -23,7 +23,7 @@ pub fn idle_call(bench: &mut Bench) {
         bench.shell(&format!("cd ../hooked; {script}; loopdb hook < ../session-start.json"));
         // Both go through a shell, as an agent's hook does.
         let hook = "sh -c 'loopdb -C ../hooked hook < ../stop.json >> ../hook-answers'";
-        let [hook, status] = bench.medians(10, 10, [hook, "sh -c 'git -C ../hooked status'"].map(Timed::from));
+        let [hook, status] = bench.medians(6, 10, [hook, "sh -c 'git -C ../hooked status'"].map(Timed::from));
         bench.shell("[ ! -e ../hook-ran ]; [ ! -s ../hook-answers ]");
         let files = folders * FILES_IN_A_FOLDER;
         bench.ratio(&format!("`hook` with nothing to do, against `git status`: {files} files, {state}"), hook, status);
