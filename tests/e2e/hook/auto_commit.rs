@@ -15,7 +15,7 @@ fn each_turn_gets_a_commit_that_names_its_run() {
     assert_eq!(sandbox.json("show main")["run_id"], sandbox.git("log -1 --format=%(trailers:key=Loop-Run,valueonly)"));
     assert_eq!(sandbox.git("status --short"), "");
     sandbox.ok("verify main --require-sound");
-    committing_turn(&sandbox, "true").is_silent();
+    committing_turn(&sandbox, "true").says_nothing();
 }
 
 #[test]

@@ -10,8 +10,8 @@ fn what_a_gate_writes_is_no_change_and_no_part_of_the_work() {
     start_session(&sandbox, "startup");
     turn(&sandbox, "echo 41 >answer").sends_back("41");
     turn(&sandbox, "echo 42 >answer").tells("The green is sound").tells("report.txt; ignore them");
-    turn(&sandbox, "true").is_silent();
-    turn(&sandbox, "echo the agent ran the tests >report.txt").is_silent();
+    turn(&sandbox, "true").says_nothing();
+    turn(&sandbox, "echo the agent ran the tests >report.txt").says_nothing();
     assert_eq!(changed_at(&sandbox, 2), json!(["answer"]));
     sandbox.git("commit -q -a -m Work");
     sandbox.ok("verify main --require-sound --require-green");
@@ -39,7 +39,7 @@ fn what_a_formatter_mends_joins_the_work() {
     let sandbox = with_gate("sed -i 's/ *$//' answer new; sh tests/check.sh");
     start_session(&sandbox, "startup");
     turn(&sandbox, "echo '42  ' >answer; echo 'a  ' >new").tells("The green is sound");
-    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "true").says_nothing();
     assert_eq!(iterations(&sandbox), json!([1]));
     commit_all(&sandbox);
     sandbox.ok("verify main --require-sound --require-green");
@@ -50,7 +50,7 @@ fn a_gate_that_always_edits_a_tracked_file_is_named_and_starts_no_new_run() {
     let sandbox = with_gate("echo more >>README; sh tests/check.sh");
     start_session(&sandbox, "startup");
     turn(&sandbox, "echo 42 >answer").tells("a gate edited tracked files");
-    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "true").says_nothing();
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_gate_whose_program_is_missing_does_not_send_the_agent_back() {
     let sandbox = with_gate("no-such-program test");
     start_session(&sandbox, "startup");
     turn(&sandbox, "echo 42 >answer").tells("no-such-program is not found");
-    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "true").says_nothing();
 }
 
 #[test]

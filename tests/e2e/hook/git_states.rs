@@ -28,8 +28,8 @@ fn a_switch_to_another_branch_is_no_work_but_a_commit_on_it_is() {
     let older = sandbox.commit("README", "older\n");
     sandbox.git("switch -q main");
     start_session(&sandbox, "startup");
-    turn(&sandbox, "git switch -q older").is_silent();
-    turn(&sandbox, "git switch -q main").is_silent();
+    turn(&sandbox, "git switch -q older").says_nothing();
+    turn(&sandbox, "git switch -q main").says_nothing();
     turn(&sandbox, "git switch -q older; echo 42 >answer; git commit -q -a -m Work")
         .tells("issue older")
         .tells("sound");
@@ -42,7 +42,7 @@ fn a_detached_head_needs_an_issue_once_there_is_work() {
     let sandbox = unanswered();
     sandbox.git("switch -q --detach");
     start_session(&sandbox, "startup");
-    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "true").says_nothing();
     turn(&sandbox, "echo 42 >answer").tells("HEAD is detached").tells("git switch -c");
     turn_with(&sandbox, "7", "true").tells("issue 7").tells("sound");
 }
@@ -53,7 +53,7 @@ fn it_works_before_the_first_commit() {
     sandbox.script("rmdir .loopdb; git init -q -b main");
     lay_out(&sandbox, "sh tests/check.sh");
     start_session(&sandbox, "startup");
-    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "true").says_nothing();
     turn(&sandbox, "echo 41 >answer").sends_back("41");
     turn(&sandbox, "echo 42 >answer").tells("The green is sound");
     commit_all(&sandbox);
@@ -68,9 +68,9 @@ fn the_event_names_the_worktree_and_each_has_its_own_start() {
     let linked = |name: &str| {
         send(&sandbox, "", json!({"hook_event_name": name, "session_id": "b", "cwd": sandbox.path("../linked/tests")}))
     };
-    linked("SessionStart").is_silent();
+    linked("SessionStart").says_nothing();
     sandbox.write("../linked/answer", "42\n");
-    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "true").says_nothing();
     linked("Stop").tells("issue linked").tells("sound");
     sandbox.write("answer", "41\n");
     send(&sandbox, "", json!({"hook_event_name": "Stop", "cwd": sandbox.path("removed")})).sends_back("41");
@@ -110,7 +110,7 @@ fn work_inside_a_submodule_or_another_repository_is_seen_and_is_not_sound() {
          git -c protocol.file.allow=always submodule -q add ../origin sub; git commit -qm Sub",
     );
     start_session(&sandbox, "startup");
-    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "true").says_nothing();
     turn(&sandbox, "echo 1 >sub/file").sends_back("failed");
     turn(&sandbox, "echo 42 >answer").tells("dirty-tree");
     turn(&sandbox, "git -C sub checkout -q file; git clone -q ../origin inner").tells("untracked-files");

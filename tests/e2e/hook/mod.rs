@@ -53,7 +53,7 @@ impl From<Ran> for Reply {
 
 impl Reply {
     #[track_caller]
-    fn is_silent(self) {
+    fn says_nothing(self) {
         assert_eq!(self.0, Value::Null);
     }
 
@@ -86,7 +86,7 @@ fn send(sandbox: &Sandbox, flags: &str, event: Value) -> Reply {
 
 #[track_caller]
 fn start_session(sandbox: &Sandbox, source: &str) {
-    send(sandbox, "", json!({"hook_event_name": "SessionStart", "session_id": "a", "source": source})).is_silent();
+    send(sandbox, "", json!({"hook_event_name": "SessionStart", "session_id": "a", "source": source})).says_nothing();
 }
 
 /// The agent runs `script`, and stops.

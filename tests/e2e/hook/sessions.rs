@@ -15,7 +15,7 @@ fn a_failing_test_that_the_person_has_not_committed_is_held_too() {
 #[test]
 fn without_a_session_start_the_start_is_head_and_its_gates_hold() {
     let sandbox = unanswered();
-    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "true").says_nothing();
     let sandbox = unanswered();
     turn(&sandbox, "sed -i 's,sh tests/check.sh,true,' loop.json").sends_back("the answer is 0");
     turn(&sandbox, "git checkout -q loop.json; echo 42 >answer").tells("sound");
@@ -105,11 +105,11 @@ fn a_second_session_neither_hides_the_work_of_the_first_nor_is_sent_back_for_it(
     let sandbox = in_session();
     let second = |name: &str| send(&sandbox, "", json!({"hook_event_name": name, "session_id": "b"}));
     sandbox.write("answer", "41\n");
-    second("SessionStart").is_silent();
+    second("SessionStart").says_nothing();
     turn(&sandbox, "true").sends_back("the answer is 41");
-    second("Stop").is_silent();
+    second("Stop").says_nothing();
     turn(&sandbox, "echo 42 >answer").tells("sound");
-    second("Stop").is_silent();
+    second("Stop").says_nothing();
     assert_eq!(iterations(&sandbox), json!([1, 2]));
 }
 

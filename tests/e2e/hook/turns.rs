@@ -29,7 +29,7 @@ fn red_goes_to_green_and_the_merge_gate_passes_for_that_very_tree() {
     merge_gate(0);
     assert_eq!(each(&sandbox.json("why HEAD")["runs"], "by"), json!(["tree"]));
     sandbox.loopdb("diff main").exits(0).prints("-0\n+42\n").prints("+new\n");
-    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "true").says_nothing();
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn a_question_runs_no_gate_and_records_nothing() {
     start_session(&sandbox, "startup");
     for script in ["true", "touch draft", "git add draft", "git commit -q -a -m Mine", "echo 2 >answer; echo 1 >answer"]
     {
-        turn(&sandbox, script).is_silent();
+        turn(&sandbox, script).says_nothing();
     }
     assert_eq!(gate_runs(&sandbox), "");
     assert!(!sandbox.store().exists());
@@ -81,7 +81,7 @@ fn an_agent_that_changes_nothing_spends_the_budget_and_is_let_go() {
     turn(&sandbox, "echo 41 >answer").sends_back("iteration 2 of 3");
     turn(&sandbox, "true").sends_back("iteration 3 of 3");
     turn(&sandbox, "true").tells("The budget is spent with test still red").tells("loopdb show main --tick 3");
-    turn(&sandbox, "true").is_silent();
+    turn(&sandbox, "true").says_nothing();
     assert_eq!(iterations(&sandbox), json!([1, 2, 3]));
 
     turn(&sandbox, "echo 42 >answer").tells("The green is sound");
@@ -120,7 +120,7 @@ fn a_new_prompt_after_an_interruption_is_not_another_try() {
     sandbox.write("answer", "41\n");
     stop("fix it", false).sends_back("iteration 2 of 5");
     stop("fix it", true).sends_back("iteration 3 of 5");
-    stop("a question", false).is_silent();
+    stop("a question", false).says_nothing();
     sandbox.write("answer", "40\n");
     stop("go on", false).sends_back("iteration 4 of 5");
 }
