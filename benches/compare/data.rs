@@ -81,6 +81,10 @@ pub fn store(bench: &Bench, name: &str, shape: Shape) {
     assert!(import.wait().unwrap().success());
 }
 
+pub fn archive(bench: &Bench, name: &str, shape: Shape) {
+    write_archive(std::fs::File::create(bench.folder.join(name)).unwrap(), shape, FORMAT, digest::VERSION);
+}
+
 /// A file that loopdb 1.0.0 can import too, since it passes over the keys that it does not know.
 pub fn archive_for_1_0(bench: &Bench, name: &str, shape: Shape) {
     write_archive(std::fs::File::create(bench.folder.join(name)).unwrap(), shape, archive::READABLE_FORMATS[0], 1);

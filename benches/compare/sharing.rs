@@ -1,7 +1,7 @@
 //! `push` and `fetch`, against a remote on this disk.
 
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::bench::{Bench, Timed, sized};
 use crate::data::{self, Shape};
@@ -11,42 +11,46 @@ const LARGE_RUNS: i64 = 100_000;
 const TICKS_PER_RUN: i64 = 3;
 
 /// Makes the store `NAME-owner`, pushes it to a new remote called `name`, and packs that as a host would.
-fn make_remote(bench: &Bench, name: &str, runs: i64) {
-    data::store(bench, &format!("{name}-owner"), Shape { ticks: runs * TICKS_PER_RUN, with_evidence: 0, long_run: 0 });
+/// Gives the time that the store's import took.
+fn make_remote(bench: &Bench, name: &str, runs: i64) -> f64 {
+    let archive = format!("{name}.jsonl");
+    data::archive(bench, &archive, Shape { ticks: runs * TICKS_PER_RUN, with_evidence: 0, long_run: 0 });
+    let (imported, _) = time_and_own_peak(bench, &format!("--store ../{name}-owner import ../{archive}"));
     bench.shell(&format!(
         "git init -q --bare ../{name}.git; git remote add {name} \"file://$PWD/../{name}.git\"
+         git -C ../{name}.git config receive.autoGC false
          loopdb --store ../{name}-owner push --remote {name}
-         git -C ../{name}.git gc -q; git -C ../{name}.git config receive.autoGC false"
+         git -C ../{name}.git gc -q; rm ../{archive}"
     ));
+    imported
 }
 
-/// The peak memory of loopdb alone, in MiB. `time` would give that of git, where git takes more.
-fn own_peak(bench: &Bench, line: &str) -> f64 {
+/// The seconds that one call takes, and the peak memory of loopdb alone, in MiB. `time` would give that of git,
+/// where git takes more.
+fn time_and_own_peak(bench: &Bench, line: &str) -> (f64, f64) {
+    bench.shell("sync");
+    let started = Instant::now();
     let mut child = bench.program("loopdb").args(line.split(' ')).stdout(Stdio::null()).spawn().unwrap();
     let mut peak = None;
     while child.try_wait().unwrap().is_none() {
         let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
         let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")?.trim().parse().ok());
         peak = kib.or(peak);
-        std::thread::sleep(Duration::from_millis(5));
+        std::thread::sleep(Duration::from_millis(10));
     }
     assert!(child.wait().unwrap().success());
-    peak.map(|kib: f64| kib / 1024.0).expect("the system has /proc")
+    (started.elapsed().as_secs_f64(), peak.map(|kib: f64| kib / 1024.0).expect("the system has /proc"))
 }
 
 pub fn sharing(bench: &mut Bench) {
     let runs = sized(LARGE_RUNS);
-    make_remote(bench, "many", runs);
+    let imported = make_remote(bench, "many", runs);
     make_remote(bench, "few", SMALL_RUNS);
 
-    bench.shell("loopdb --store ../many-owner dump > ../many.jsonl");
-    let (fetch, empty) = ("--store ../copy fetch --remote many", "rm -rf ../copy; sync");
-    let commands = [&format!("loopdb {fetch}"), "loopdb --store ../copy import ../many.jsonl"];
-    let [fetched, imported] = bench.medians(3, 1, commands.map(|command| Timed { command, prepare: empty }));
-    bench.ratio(&format!("a first `fetch` of {runs} runs, against their `import`"), fetched, imported);
-    bench.shell(empty);
-    let peak = format!("{:.0} MiB", own_peak(bench, fetch));
-    bench.row("peak memory of loopdb itself in that `fetch`", &peak, "", "");
+    // Each of these takes many seconds, so it is called once.
+    let (fetched, peak) = time_and_own_peak(bench, "--store ../copy fetch --remote many");
+    bench.ratio(&format!("a first `fetch` of {runs} runs, against their `import`, one call each"), fetched, imported);
+    bench.row("peak memory of loopdb itself in that `fetch`", &format!("{peak:.0} MiB"), "", "");
 
     let record = "record 44 --new-run --no-git --gate-result test=pass >/dev/null";
     // REMOTE stands for each remote's name in turn.
