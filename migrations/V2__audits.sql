@@ -106,8 +106,22 @@ CREATE TABLE remote_shards (
     remote      TEXT NOT NULL, -- fingerprint of the remote's host, path and prefix
     shard       TEXT NOT NULL, -- the ref, after the prefix and the layout's version
     settled_tip TEXT,          -- a commit whose files are all merged, with nothing to warn of
+    intact_tip  TEXT,          -- a commit, merged or not, with no loss and no known fork
     PRIMARY KEY (remote, shard)
 ) STRICT, WITHOUT ROWID;
+
+-- Where `push` begins to look. A run that the remote lacks has a higher id than `last_run`, or a tick above `last_tick`.
+CREATE TABLE push_marks (
+    remote    TEXT PRIMARY KEY, -- its remote
+    last_run  INTEGER NOT NULL, -- a row id of `runs`
+    last_tick INTEGER NOT NULL  -- a row id of `ticks`
+) STRICT, WITHOUT ROWID;
+
+-- The ids of deleted rows are given out again.
+CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN
+    UPDATE push_marks SET last_run = min(last_run, old.id - 1),
+                          last_tick = min(last_tick, coalesce((SELECT max(id) FROM ticks), 0));
+END;
 
 -- The good files that were met on remotes. A row outlives its file, so that what was withdrawn is not sent again.
 CREATE TABLE remote_copies (
@@ -127,7 +141,7 @@ CREATE INDEX remote_copies_by_run ON remote_copies (uid, digest);
 -- The remotes that runs were fetched from. Such a run goes to another remote only if its issue is named.
 CREATE TABLE run_sources (
     uid    TEXT NOT NULL, -- the run
-    remote TEXT NOT NULL, -- a remote that gave it, or some of its ticks
+    remote TEXT NOT NULL, -- a remote that gave it, or some of its ticks or evidence
     PRIMARY KEY (uid, remote)
 ) STRICT, WITHOUT ROWID;
 

@@ -14,6 +14,7 @@ CREATE TEMP TABLE start_output (run INTEGER, position INTEGER, gate INTEGER, par
 CREATE TEMP TABLE patches (tick_id INTEGER PRIMARY KEY, text);
 CREATE TEMP TABLE audits (tick_id INTEGER PRIMARY KEY, verdict, start_commit, complete);
 CREATE TEMP TABLE reasons (tick_id INTEGER, ordinal INTEGER, kind, verdict, detail, PRIMARY KEY (tick_id, ordinal));
-CREATE TEMP TABLE remote_shards (remote, shard, settled_tip);
+CREATE TEMP TABLE remote_shards (remote, shard, settled_tip, intact_tip);
+CREATE TEMP TABLE push_marks (remote, last_run, last_tick);
 CREATE TEMP TABLE remote_copies (remote, shard, path, object, uid, position, digest, state, is_lost);
 CREATE TEMP TABLE run_sources (uid, remote);

@@ -105,6 +105,17 @@ impl LedgerState {
         })
     }
 
+    /// For `--require-sound`: each side of a fork has spent the budget, and knows nothing of the other's ticks.
+    pub fn check_has_not_forked(&self, store: &Store) -> Result<()> {
+        match self.run() {
+            Some(run) if store.has_forked(run)? => Err(Error::refused(
+                "this run has forked: another machine carried it on too, so no green of it is sound",
+            )
+            .hint("begin another with --new-run")),
+            _ => Ok(()),
+        }
+    }
+
     pub fn last_commit(&self) -> Option<&str> {
         self.run()?.summary.last_commit.as_deref()
     }

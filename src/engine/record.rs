@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::brief_file::{self, BriefFile};
 use super::gates::plan::GatePlan;
-use super::ledger_state::Target;
+use super::ledger_state::{LedgerState, Target};
 use super::options::TickOptions;
 use super::start::config::{self, ConfigUse};
 use super::tick::request::{RunnerTick, TickRequest};
@@ -48,6 +48,12 @@ pub fn record(workspace: &Workspace, options: &RecordOptions) -> Result<Answer> 
         workspace.check_worktree_is_known()?;
     }
     let (target, revision) = (&Target::new(workspace, &options.tick)?, options.revision.as_deref());
+    if options.tick.audit.waivers.is_some()
+        && !matches!(options.kind, TickKind::Step(_))
+        && let Some(store) = workspace.store_if_any()?
+    {
+        LedgerState::read(Some(&store), target)?.check_has_not_forked(&store)?;
+    }
     let runs_its_gates =
         options.tick.gates.commands.is_empty() && options.report.is_none() && options.results.is_empty();
     let usage = ConfigUse { options: &options.tick, target, revision, runs_its_gates, restarts_a_loop: false };

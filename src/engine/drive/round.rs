@@ -26,6 +26,9 @@ impl Round {
         let store = context.workspace.store()?;
         let _snapshot = store.snapshot()?;
         let state = LedgerState::read(Some(&store), &context.target)?;
+        if context.options.tick.audit.waivers.is_some() {
+            state.check_has_not_forked(&store)?;
+        }
         let run = state.run();
         // The ledger's own hints speak of flags that only `record` has.
         let admission =

@@ -8,7 +8,7 @@ use crate::model::formats::remote::{RefPrefix, Shard};
 use crate::model::text;
 use crate::model::warnings::Warn;
 
-const MAX_WARNINGS: u64 = 1000;
+pub const MAX_WARNINGS: u64 = 1000;
 
 pub struct BadFiles {
     remote: String,

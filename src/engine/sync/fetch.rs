@@ -4,9 +4,9 @@ use super::link::{self, RemoteLink, ShardTips};
 use super::{fetch_evidence, fetch_runs};
 use crate::engine::workspace::Workspace;
 use crate::host::remote::address::Direction;
-use crate::host::remote::transport;
-use crate::model::error::Result;
-use crate::model::formats::remote::Shard;
+use crate::host::remote::transport::{self, Transport};
+use crate::model::error::{Error, Result};
+use crate::model::formats::remote::{IssueHash, Shard};
 use crate::store::Merged;
 
 pub struct FetchOptions {
@@ -29,36 +29,45 @@ pub fn fetch(workspace: &Workspace, options: &FetchOptions) -> Result<Fetched> {
     let issue = options.issue.as_deref().map(|typed| workspace.issue_key(typed)).transpose()?;
     let address = link::find_remote(workspace, options.remote.as_deref(), Direction::Fetching)?;
     let link = RemoteLink::open(workspace, workspace.store_for_writing()?, address, issue.as_deref())?;
-    let [ledger, evidence] = match &link.issue {
-        Some(issue) => [issue.ledger_shard().pattern(), issue.evidence_pattern()],
-        None => [Shard::EVERY_LEDGER, Shard::EVERY_EVIDENCE].map(str::to_owned),
+    let transport = link.transport()?;
+    let ledger = link.issue.as_ref().map_or(Shard::EVERY_LEDGER.to_owned(), |issue| issue.ledger_shard().pattern());
+    let (tips, broken) = download(&link, &transport, &[ledger])?;
+    let runs = fetch_runs::merge(&link, &tips, &broken).map_err(half_done)?;
+    let evidence = if options.evidence { add_evidence(&link, &transport, issue.as_deref())? } else { 0 };
+    Ok(Fetched { remote: link.address.name.clone(), runs, bad_files: link.bad_files.count(), evidence })
+}
+
+fn half_done(error: Error) -> Error {
+    error.hint("some runs may be in the store already; fetching again adds the rest")
+}
+
+/// Evidence is large, so for one `issue` only the months that its ledger names are downloaded.
+fn add_evidence(link: &RemoteLink, transport: &Transport, issue: Option<&str>) -> Result<u64> {
+    let shards_of = |issue| {
+        let (hash, months) = (IssueHash::of(issue), link.store.months_of(issue)?);
+        Result::<Vec<_>>::Ok(months.iter().filter_map(|month| hash.evidence_shard(month)).collect())
     };
-    let patterns = if options.evidence { vec![ledger, evidence] } else { vec![ledger] };
-    let (tips, broken) = download(&link, &patterns)?;
-    let merge = || {
-        let runs = fetch_runs::merge(&link, &tips, &broken)?;
-        let evidence = if options.evidence { fetch_evidence::join(&link, &tips, &broken)? } else { 0 };
-        Result::<_>::Ok(Fetched {
-            remote: link.address.name.clone(),
-            runs,
-            bad_files: link.bad_files.count(),
-            evidence,
-        })
+    let only = issue.map(shards_of).transpose()?;
+    let patterns = match &only {
+        Some(shards) => shards.iter().map(Shard::pattern).collect(),
+        None => vec![Shard::EVERY_EVIDENCE.to_owned()],
     };
-    merge().map_err(|error| error.hint("some runs may be in the store already; fetching again adds the rest"))
+    let (tips, broken) = download(link, transport, &patterns)?;
+    let is_downloaded =
+        |shard: &Shard| !broken.contains(shard) && only.as_ref().is_none_or(|only| only.contains(shard));
+    fetch_evidence::join(link, &tips, &is_downloaded).map_err(half_done)
 }
 
 /// Also gives the shards whose objects are so damaged that git cannot move them. One such fails a download of all.
-fn download(link: &RemoteLink, patterns: &[String]) -> Result<(ShardTips, Vec<Shard>)> {
-    let transport = link.transport()?;
-    match link.download(&transport, patterns) {
+fn download(link: &RemoteLink, transport: &Transport, patterns: &[String]) -> Result<(ShardTips, Vec<Shard>)> {
+    match link.download(transport, patterns) {
         Err(error) if transport::blames_objects(&error) => {}
         downloaded => return Ok((downloaded?, Vec::new())),
     }
     let (mut tips, mut broken) = (ShardTips::new(), Vec::new());
     for pattern in patterns {
         for shard in transport.shards(pattern).map_err(link::without_secrets)? {
-            match link.download(&transport, &[shard.pattern()]) {
+            match link.download(transport, &[shard.pattern()]) {
                 Err(error) if transport::blames_objects(&error) => {
                     link.bad_files.add_ref(shard.as_str(), &error.message);
                     broken.push(shard);

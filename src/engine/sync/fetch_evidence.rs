@@ -17,20 +17,21 @@ struct EvidenceFetch<'a> {
     objects: ObjectReader<'a>,
     max_bytes: Option<i64>,
     joined: u64,
+    /// The sets that the store had no room for.
+    left_out: u64,
     /// The shard, path and object of each start's output.
     waiting_starts: Vec<(Shard, String, String)>,
 }
 
 /// Gives the number of ticks and starts that gained their evidence.
-pub fn join(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<u64> {
+pub fn join(link: &RemoteLink, tips: &ShardTips, is_downloaded: &dyn Fn(&Shard) -> bool) -> Result<u64> {
     let seen = link.store.seen_shards(&link.address.id)?;
-    let is_wanted =
-        |shard: &&Shard| shard.month().is_some() && link.issue.as_ref().is_none_or(|issue| issue.is_in(shard));
+    let is_wanted = |shard: &&Shard| shard.month().is_some() && is_downloaded(shard);
     let shards: BTreeSet<&Shard> = tips.keys().chain(seen.keys()).filter(is_wanted).collect();
     let (objects, max_bytes) = (ObjectReader::new(&link.cache), link.workspace.bounds()?.byte_limit());
-    let mut fetch = EvidenceFetch { link, objects, max_bytes, joined: 0, waiting_starts: Vec::new() };
+    let mut fetch = EvidenceFetch { link, objects, max_bytes, joined: 0, left_out: 0, waiting_starts: Vec::new() };
     // The newest first, in case there is not room for all.
-    for shard in shards.into_iter().rev().filter(|shard| !broken.contains(shard)) {
+    for shard in shards.into_iter().rev() {
         let survey = ShardSurvey::take(link, &mut fetch.objects, shard, tips.get(shard))?;
         warn_of_losses(link, &survey);
         if !survey.news.copies.is_empty() {
@@ -46,6 +47,12 @@ pub fn join(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<u64
     // A start's output is pruned with its tick, so it can only follow that tick's evidence.
     for (shard, path, object) in std::mem::take(&mut fetch.waiting_starts) {
         fetch.take(&shard, (&path, &object), true)?;
+    }
+    if fetch.left_out > 0 {
+        let left_out = count(fetch.left_out, "set");
+        link.workspace.warn(&format!(
+            "{left_out} of evidence did not fit under outputs.max_bytes: raise it, or run `loopdb prune`"
+        ));
     }
     Ok(fetch.joined)
 }
@@ -72,7 +79,7 @@ impl EvidenceFetch<'_> {
             && !offered.slot.is_kept
             && link.store.evidence_on_disk()? >= limit
         {
-            link.workspace.warn("the store has as much evidence as outputs.max_bytes allows, so no more is fetched");
+            self.left_out += 1;
             return Ok(());
         }
         let checked = offered.check(&mut self.objects);

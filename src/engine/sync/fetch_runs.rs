@@ -34,9 +34,9 @@ struct LedgerFetch<'a> {
 pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Merged> {
     let (store, remote) = (&link.store, &link.address.id);
     let only = link.issue.as_ref().map(IssueHash::ledger_shard);
-    let settled = store.seen_shards(remote)?;
+    let known = store.seen_shards(remote)?;
     let is_wanted = |shard: &&Shard| shard.month().is_none() && only.as_ref().is_none_or(|only| only == *shard);
-    let shards: BTreeSet<&Shard> = tips.keys().chain(settled.keys()).filter(is_wanted).collect();
+    let shards: BTreeSet<&Shard> = tips.keys().chain(known.keys()).filter(is_wanted).collect();
     let mut fetch = LedgerFetch {
         link,
         repositories: Repositories::default(),
@@ -48,14 +48,14 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Me
     let (mut objects, mut merger) = (ObjectReader::new(&link.cache), Merger::new(store)?);
     for shard in shards.into_iter().filter(|shard| !broken.contains(shard)) {
         let tip = tips.get(shard);
-        let is_settled = tip.is_some() && settled.get(shard).and_then(Option::as_ref) == tip;
+        let is_settled = known.get(shard).is_some_and(|known| known.is_settled_at(tip));
         if is_settled && only.is_none() {
             continue;
         }
         let bad_before = link.bad_files.count();
         let mut survey = ShardSurvey::take(link, &mut objects, shard, tip)?;
         merger = fetch.merge_shard(merger, &mut objects, &mut survey)?;
-        let is_sound = fetch.conclude(&survey)? && link.bad_files.count() == bad_before;
+        let is_sound = fetch.conclude(&survey)? && !survey.has_losses() && link.bad_files.count() == bad_before;
         survey.news.is_settled = is_sound && (only.is_none() || is_settled);
         merger = merger.save_news(remote, &survey.news)?;
     }

@@ -1,8 +1,9 @@
 //! A store joined to one remote, for the length of a command.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use super::bad_files::BadFiles;
+use super::bad_files::{BadFiles, MAX_WARNINGS};
 use crate::engine::workspace::Workspace;
 use crate::host::clock;
 use crate::host::remote::address::{Direction, RemoteAddress};
@@ -23,6 +24,7 @@ pub struct RemoteLink<'a> {
     pub issue: Option<IssueHash>,
     pub bad_files: BadFiles,
     pub now: Time,
+    runs_warned_of: Cell<u64>,
 }
 
 /// The commit at each shard that a remote has.
@@ -54,6 +56,7 @@ impl<'a> RemoteLink<'a> {
             cache: RemoteCache::open(&workspace.store_folder, &address, &workspace.warnings)?,
             bad_files: BadFiles::new(&address, &workspace.warnings),
             issue: issue.map(IssueHash::of),
+            runs_warned_of: Cell::new(0),
             workspace,
             store,
             address,
@@ -76,6 +79,15 @@ impl<'a> RemoteLink<'a> {
             }
         }
         Ok(tips)
+    }
+
+    /// A remote that was emptied has lost every run.
+    pub fn warn_of_a_run(&self, warning: &str) {
+        match self.runs_warned_of.replace(self.runs_warned_of.get() + 1) {
+            ..MAX_WARNINGS => self.workspace.warn(warning),
+            MAX_WARNINGS => self.workspace.warn("further runs that have forked or were lost get no warning"),
+            _ => {}
+        }
     }
 
     /// What the paths that this command is about start with.

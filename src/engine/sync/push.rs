@@ -15,6 +15,7 @@ use crate::host::remote::listing;
 use crate::host::remote::transport::{Rejected, Transport};
 use crate::model::error::Result;
 use crate::model::formats::remote::{EvidenceHeader, IssueHash, RemotePlace, Shard};
+use crate::model::ledger::copies::KnownTips;
 use crate::model::text::count;
 use crate::store::Issue;
 
@@ -41,7 +42,7 @@ pub struct Pushed {
     pub remote: String,
     pub pushed: u64,
     pub duplicates: u64,
-    /// Fetched from another remote, and not named.
+    /// Not named, and held back, whole or in their evidence, for what came from another remote.
     pub withheld: u64,
     /// Not sent, for a reason that a warning gives.
     pub skipped: u64,
@@ -64,7 +65,7 @@ struct Offers {
     /// The uids of the runs that the remote is not known to have. A shard with none may still have lost some.
     runs: BTreeMap<Shard, Vec<String>>,
     evidence: BTreeMap<Shard, Vec<(RemotePlace, EvidenceHeader)>>,
-    settled: BTreeMap<Shard, Option<String>>,
+    known: BTreeMap<Shard, KnownTips>,
 }
 
 pub fn push(workspace: &Workspace, options: &PushOptions) -> Result<Pushed> {
@@ -104,14 +105,12 @@ impl<'a> Pusher<'a> {
     fn offers(&self) -> Result<Offers> {
         let RemoteLink { store, address, issue: named, .. } = self.link;
         let _snapshot = store.snapshot()?;
-        let settled = store.seen_shards(&address.id)?;
+        let known = store.seen_shards(&address.id)?;
         let mut runs: BTreeMap<Shard, Vec<String>> = match named {
             Some(issue) => [(issue.ledger_shard(), Vec::new())].into(),
-            None => settled
-                .keys()
-                .filter(|shard| shard.month().is_none())
-                .map(|shard| (shard.clone(), Vec::new()))
-                .collect(),
+            None => {
+                known.keys().filter(|shard| shard.month().is_none()).map(|shard| (shard.clone(), Vec::new())).collect()
+            }
         };
         store.each_unsent_run(&address.id, self.issue.as_ref(), |issue, uid| {
             runs.entry(IssueHash::of(issue).ledger_shard()).or_default().push(uid);
@@ -122,7 +121,7 @@ impl<'a> Pusher<'a> {
                 evidence.entry(place.shard.clone()).or_default().push((place, header));
             })?;
         }
-        Ok(Offers { run_count: store.count_runs(self.issue.as_ref())?, runs, evidence, settled })
+        Ok(Offers { run_count: store.count_runs(self.issue.as_ref())?, runs, evidence, known })
     }
 
     fn attempt(&mut self, offers: &Offers, tips: &ShardTips) -> Result<Option<Rejected>> {
@@ -134,7 +133,7 @@ impl<'a> Pusher<'a> {
         for ShardUpload { mut news, sent, doubts } in std::mem::take(&mut upload.shards) {
             if rejected.as_ref().is_some_and(|rejected| rejected.shards.contains(&news.shard)) {
                 news.restored.clear();
-                news.is_settled = false;
+                news.leave_open();
             } else {
                 let result = &mut self.result;
                 let tally = if news.shard.month().is_some() { &mut result.evidence } else { &mut result.pushed };
@@ -150,7 +149,10 @@ impl<'a> Pusher<'a> {
             all_doubts.push(doubts);
         }
         if !self.options.dry_run && !all_news.is_empty() {
-            link.store.save_news(&link.address.id, &all_news)?;
+            match link.issue {
+                Some(_) => link.store.save_news(&link.address.id, &all_news)?,
+                None => link.store.save_news_and_marks(&link.address.id, &all_news)?,
+            }
         }
         if rejected.is_none() {
             self.conclude(offers, upload, &all_doubts)?;
@@ -163,11 +165,14 @@ impl<'a> Pusher<'a> {
         let _snapshot = link.store.snapshot()?;
         let mut upload = Upload::new(link, self.options.restore, self.options.dry_run);
         for (shard, unsent) in &offers.runs {
-            let (tip, settled) = (tips.get(shard), offers.settled.get(shard));
-            let is_settled = settled.map_or(tip.is_none(), |settled| tip.is_some() && settled.as_ref() == tip);
-            if !is_settled || !unsent.is_empty() {
-                let survey = ShardSurvey::take(link, &mut upload.objects, shard, tip)?;
-                push_runs::add_shard(&mut upload, survey, unsent, is_settled)?;
+            let (tip, known) = (tips.get(shard), offers.known.get(shard));
+            let was_intact = known.map_or(tip.is_none(), |known| known.is_intact_at(tip));
+            if !was_intact || !unsent.is_empty() {
+                let mut survey = ShardSurvey::take(link, &mut upload.objects, shard, tip)?;
+                survey.news.is_settled = known.map_or(tip.is_none(), |known| known.is_settled_at(tip));
+                // The survey of one issue says nothing of the shard's others.
+                survey.news.is_intact = was_intact || link.issue.is_none();
+                push_runs::add_shard(&mut upload, survey, unsent)?;
             }
         }
         for (shard, kept) in &offers.evidence {
@@ -188,7 +193,8 @@ impl<'a> Pusher<'a> {
         }
         let held_back = upload.held_back.len() as u64;
         result.forked = doubts.iter().map(|doubts| doubts.forked.len() as u64).sum();
-        (result.withheld, result.skipped) = (upload.withheld, held_back - upload.withheld);
+        result.skipped = upload.held_back.difference(&upload.withheld).count() as u64;
+        result.withheld = upload.withheld.len() as u64;
         result.duplicates = offers.run_count.saturating_sub(result.pushed + held_back);
         upload.obstacle.map_or(Ok(()), Err)
     }

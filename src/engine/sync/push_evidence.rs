@@ -54,7 +54,7 @@ fn must_send(
     }
     let must_send = copies.is_empty() || upload.restore;
     upload.lost_evidence += u64::from(!must_send);
-    Ok(must_send)
+    Ok(must_send && !upload.withholds(&header.uid)?)
 }
 
 fn send(

@@ -14,7 +14,7 @@ use crate::model::ledger::copies::{self, CopyState, RunCopy, SeenCopy};
 use crate::model::ledger::run::Run;
 
 /// `unsent` has the uids of the shard's runs that the remote is not known to have, oldest first.
-pub fn add_shard(upload: &mut Upload, mut survey: ShardSurvey, unsent: &[String], is_settled: bool) -> Result<()> {
+pub fn add_shard(upload: &mut Upload, mut survey: ShardSurvey, unsent: &[String]) -> Result<()> {
     let link = upload.link;
     let lost: Vec<_> = survey.runs_in_doubt(link)?.lost.into_iter().map(|run| run.head.uid).collect();
     let (mut sent, mut offered) = (Vec::new(), HashSet::new());
@@ -26,14 +26,16 @@ pub fn add_shard(upload: &mut Upload, mut survey: ShardSurvey, unsent: &[String]
     }
     let mut doubts = survey.runs_in_doubt(link)?;
     doubts.lost.retain(|run| !survey.news.restored.contains(&run.head.uid));
-    survey.news.is_settled = is_settled && doubts.is_empty();
+    if !doubts.is_empty() || survey.has_losses() {
+        survey.news.leave_open();
+    }
     upload.shards.push(ShardUpload { news: survey.news, sent, doubts });
     Ok(())
 }
 
 /// The copy that is sent, if one is.
 fn offer(upload: &mut Upload, survey: &mut ShardSurvey, run: &Run) -> Result<Option<SeenCopy>> {
-    let (link, uid) = (upload.link, &run.head.uid);
+    let uid = &run.head.uid;
     let place = RemotePlace::of_run(&run.head.issue, uid);
     read_copies(upload, survey, &place, run)?;
     let covers_ours = |copy: &SeenCopy| copy.digest == run.summary.digest || copy.state == CopyState::Ahead;
@@ -44,9 +46,8 @@ fn offer(upload: &mut Upload, survey: &mut ShardSurvey, run: &Run) -> Result<Opt
         }
         return Ok(None);
     }
-    let is_foreign = link.issue.is_none() && link.store.came_from_elsewhere(uid, &link.address.id)?;
-    upload.withheld += u64::from(is_foreign);
-    let sent = if is_foreign || is_lost && !upload.restore { None } else { send(upload, survey, &place, run)? };
+    let stays = upload.withholds(uid)? || is_lost && !upload.restore;
+    let sent = if stays { None } else { send(upload, survey, &place, run)? };
     if sent.is_none() {
         upload.held_back.insert(uid.clone());
     } else if is_lost {

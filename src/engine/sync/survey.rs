@@ -100,6 +100,11 @@ impl ShardSurvey {
         Ok(path)
     }
 
+    /// Of any run: one that the store has forgotten may come back by `import`, and must then be seen to be lost.
+    pub fn has_losses(&self) -> bool {
+        self.seen.values().any(|copy| copy.is_lost && !self.news.restored.contains(&copy.uid))
+    }
+
     /// Of the runs that the store holds.
     pub fn runs_in_doubt(&self, link: &RemoteLink) -> Result<RunsInDoubt> {
         let doubted = self.seen.values().filter(|copy| copy.is_lost || copy.state == CopyState::Forked);
@@ -128,12 +133,13 @@ impl RunsInDoubt {
     pub fn warn(&self, link: &RemoteLink) {
         let remote = &link.address.name;
         for run in self.forked.iter().map(describe) {
-            link.workspace.warn(&format!(
-                "{run} has forked: two machines carried it on. {remote} keeps both sides, and this store one"
+            link.warn_of_a_run(&format!(
+                "{run} has forked: two machines carried it on. {remote} keeps both sides, and this store one. \
+                 Go on with --new-run"
             ));
         }
         for run in self.lost.iter().map(describe) {
-            link.workspace.warn(&format!(
+            link.warn_of_a_run(&format!(
                 "{remote} once had {run} and has lost it. It may have been withdrawn, so only `push --restore` sends it"
             ));
         }

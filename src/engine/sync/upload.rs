@@ -6,7 +6,7 @@ use super::link::RemoteLink;
 use super::survey::RunsInDoubt;
 use crate::host::remote::commits::CommitWriter;
 use crate::host::remote::objects::ObjectReader;
-use crate::model::error::Error;
+use crate::model::error::{Error, Result};
 use crate::model::ledger::copies::{SeenCopy, ShardNews};
 
 pub struct Upload<'a> {
@@ -19,8 +19,8 @@ pub struct Upload<'a> {
     pub shards: Vec<ShardUpload>,
     /// The uids of the runs that the remote lacks and does not get. Their evidence stays here too.
     pub held_back: HashSet<String>,
-    /// How many of those came from another remote.
-    pub withheld: u64,
+    /// The uids of the runs that stay here, or whose evidence does, because some of it came from another remote.
+    pub withheld: HashSet<String>,
     /// The ticks and starts whose evidence the remote has lost, and does not get again.
     pub lost_evidence: u64,
     /// Why a shard cannot be added to, if one cannot.
@@ -43,9 +43,19 @@ impl<'a> Upload<'a> {
             restore,
             shards: Vec::new(),
             held_back: HashSet::new(),
-            withheld: 0,
+            withheld: HashSet::new(),
             lost_evidence: 0,
             obstacle: None,
         }
+    }
+
+    /// Whether what the remote lacks of this run must stay here: one remote's readers are not another's.
+    pub fn withholds(&mut self, uid: &str) -> Result<bool> {
+        let RemoteLink { issue, store, address, .. } = self.link;
+        let is_foreign = issue.is_none() && store.came_from_elsewhere(uid, &address.id)?;
+        if is_foreign {
+            self.withheld.insert(uid.to_owned());
+        }
+        Ok(is_foreign)
     }
 }

@@ -59,11 +59,13 @@ impl RemoteAddress {
         let first = |key: &str| settings.iter().find(|(found, _)| found == key).map(|(_, value)| value.clone());
         let of_remote = |key: &str| first(&format!("remote.{name}.{key}"));
         let push_url = of_remote("pushurl").filter(|_| direction == Direction::Pushing);
-        let url = push_url.or_else(|| of_remote("url")).ok_or_else(|| {
-            // A URL given in place of a name may hold a password.
-            let shown = if name.contains(':') { "that name".to_owned() } else { text::clip(name, 80) };
-            Error::input(format!("the repository has no remote called {shown}"))
-                .hint("name one that `git remote` lists, or add it with `git remote add NAME URL`")
+        let url = push_url.clone().or_else(|| of_remote("url")).ok_or_else(|| {
+            // A URL is not quoted, since it may hold a password.
+            let problem = match name.contains(':') {
+                true => "a remote is given by its name, not by its URL".to_owned(),
+                false => format!("the repository has no remote called {}", text::clip(name, 80)),
+            };
+            Error::input(problem).hint("name one that `git remote` lists, or add it with `git remote add NAME URL`")
         })?;
         let directory = repository.worktree.clone().unwrap_or_else(|| repository.common_dir.clone());
         let written = url.to_string_lossy();
@@ -72,7 +74,9 @@ impl RemoteAddress {
             paths::resolve(&directory.join(path)).to_string_lossy().into_owned()
         });
         let object_format = first("extensions.objectformat").unwrap_or_else(|| "sha1".into());
-        let remote_settings = REMOTE_KEYS.into_iter().filter_map(|key| Some((key, of_remote(key)?))).collect();
+        let remote_settings = REMOTE_KEYS.into_iter().filter_map(|key| Some((key, of_remote(key)?)));
+        // git keeps `pushInsteadOf` away from a push URL only if it is given as one.
+        let remote_settings = remote_settings.chain(push_url.map(|url| ("pushurl", url))).collect();
         settings.retain(|(key, _)| TRANSPORT_KEYS.iter().any(|start| key.as_bytes().starts_with(start.as_bytes())));
         Ok(Self {
             name: name.to_owned(),

@@ -19,7 +19,7 @@ const MAX_STDOUT_BYTES: usize = 8 << 20;
 const MAX_STDERR_BYTES: usize = 8 << 10;
 
 /// Whatever the user's own settings are.
-const FIXED_SETTINGS: [(&str, &str); 9] = [
+const FIXED_SETTINGS: [(&str, &str); 10] = [
     ("core.hooksPath", "/dev/null"),
     // git streams a larger file to the disk, and does not hold it in memory.
     ("core.bigFileThreshold", "32m"),
@@ -28,6 +28,8 @@ const FIXED_SETTINGS: [(&str, &str); 9] = [
     ("fetch.pruneTags", "false"),
     ("fetch.writeCommitGraph", "false"),
     ("push.negotiate", "false"),
+    // They are meant for code: one may ask the host to open a merge request.
+    ("push.pushOption", ""),
     ("gc.autoDetach", "false"),
     ("gc.pruneExpire", "now"),
     ("maintenance.autoDetach", "false"),
@@ -115,10 +117,15 @@ impl<'a> Transport<'a> {
         let reasons = text::some_of(refused.map(|(name, (_, summary))| format!("{name} {summary}")), 2);
         let said = if reasons.is_empty() { complaint } else { format!("{reasons}; {complaint}") };
         let race = ["fetch first", "non-fast-forward", "failed to update ref", "cannot lock ref", "failed to lock"];
+        let sounds_like_a_race = race.iter().any(|words| said.contains(words));
+        let mut error = self.failure("push to", &said);
+        if said.contains("[remote rejected]") && !sounds_like_a_race && !self.address.prefix.is_for_branches() {
+            error = error.hint("if the host takes only branches, set sync.prefix to refs/heads/loopdb in loop.json");
+        }
         Ok(Some(Rejected {
             shards: commits.iter().map(|(shard, _)| shard.clone()).filter(|shard| !is_updated(shard)).collect(),
-            sounds_like_a_race: race.iter().any(|words| said.contains(words)),
-            error: self.failure("push to", &said),
+            sounds_like_a_race,
+            error,
         }))
     }
 

@@ -39,7 +39,14 @@ impl RefPrefix {
                 && part.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.'))
                 && !(part.contains("..") || part.ends_with('.') || part.ends_with(".lock"))
         };
-        (text.len() <= 200 && text.strip_prefix("refs/")?.split('/').all(is_plain)).then(|| Self(text.to_owned()))
+        // git never moves a tag on, so only the first push to each shard would be taken.
+        let is_a_tag = text.split('/').nth(1) == Some("tags");
+        (text.len() <= 200 && !is_a_tag && text.strip_prefix("refs/")?.split('/').all(is_plain))
+            .then(|| Self(text.to_owned()))
+    }
+
+    pub fn is_for_branches(&self) -> bool {
+        self.0.split('/').nth(1) == Some("heads")
     }
 
     /// The full name of a shard's ref, or of a pattern for some.
@@ -114,14 +121,9 @@ impl IssueHash {
         Shard(format!("ledger/{}", &self.0[..2]))
     }
 
-    /// Matches its shard of every month.
-    pub fn evidence_pattern(&self) -> String {
-        format!("evidence/*/{}", &self.0[..1])
-    }
-
-    /// Whether `shard` is one of those for its evidence.
-    pub fn is_in(&self, shard: &Shard) -> bool {
-        shard.month().is_some() && shard.0.ends_with(&self.0[..1])
+    /// None unless `month` is written as `2026-03`.
+    pub fn evidence_shard(&self, month: &str) -> Option<Shard> {
+        Shard::parse(&format!("evidence/{month}/{}", &self.0[..1]))
     }
 
     /// Each shard has up to 16 folders, so that a push rewrites only small trees.
@@ -154,7 +156,7 @@ impl RemotePlace {
 
     /// `stamp` is when the tick was recorded, or the run begun.
     pub fn of_evidence(issue: &str, header: &EvidenceHeader, stamp: &str) -> Option<Self> {
-        let shard = Shard::parse(&format!("evidence/{}/{}", stamp.get(..7)?, &IssueHash::of(issue).0[..1]))?;
+        let shard = IssueHash::of(issue).evidence_shard(stamp.get(..7)?)?;
         Some(Self { shard, stem: format!("{}-{}", Self::of_run(issue, &header.uid).stem, header.digest.fingerprint()) })
     }
 

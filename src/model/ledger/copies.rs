@@ -56,10 +56,18 @@ pub struct ShardNews {
     pub tip: Option<String>,
     /// Whether all its files are merged and none calls for a warning. Then none need be listed until the tip moves.
     pub is_settled: bool,
+    /// Whether it has lost nothing and has no known fork. Then a push need not look for either until the tip moves.
+    pub is_intact: bool,
     /// Those that are new, or have changed.
     pub copies: Vec<SeenCopy>,
     /// The uids of the runs whose loss has been made good.
     pub restored: HashSet<String>,
+}
+
+/// The commits at which a shard was last found settled, and intact, if it was.
+pub struct KnownTips {
+    pub settled: Option<String>,
+    pub intact: Option<String>,
 }
 
 /// A tick, or a start, as something that has evidence.
@@ -99,7 +107,23 @@ impl SeenCopy {
 
 impl ShardNews {
     pub fn of(shard: &Shard, tip: Option<String>) -> Self {
-        Self { shard: shard.clone(), tip, is_settled: false, copies: Vec::new(), restored: HashSet::new() }
+        let (copies, restored) = (Vec::new(), HashSet::new());
+        Self { shard: shard.clone(), tip, is_settled: false, is_intact: false, copies, restored }
+    }
+
+    /// Makes the next command look at the shard again.
+    pub fn leave_open(&mut self) {
+        (self.is_settled, self.is_intact) = (false, false);
+    }
+}
+
+impl KnownTips {
+    pub fn is_settled_at(&self, tip: Option<&String>) -> bool {
+        tip.is_some() && self.settled.as_ref() == tip
+    }
+
+    pub fn is_intact_at(&self, tip: Option<&String>) -> bool {
+        self.is_settled_at(tip) || tip.is_some() && self.intact.as_ref() == tip
     }
 }
 

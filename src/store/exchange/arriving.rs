@@ -31,8 +31,7 @@ impl Merger<'_> {
         let imported_before = self.merged.imported;
         if state == CopyState::Ahead {
             // Before any of the run can be committed, so that no push takes it for this store's own.
-            let sql = "INSERT OR IGNORE INTO run_sources (uid, remote) VALUES (?1, ?2)";
-            self.writer.execute(sql, (&head.uid, arriving.remote))?;
+            self.writer.note_source(&head.uid, arriving.remote)?;
             self = entries.into_iter().try_fold(self, Self::add_entry)?;
             self.close_run()?;
             // Another writer may have added to the run meanwhile.

@@ -19,6 +19,15 @@ use crate::store::ledger::starts::StartOutputInserter;
 use crate::store::ledger::ticks::TickPlace;
 
 impl Store {
+    /// The months, as `2026-03`, in which the issue's runs began or had a tick.
+    pub fn months_of(&self, issue: &str) -> Result<Vec<String>> {
+        let sql = "SELECT substr(r.started_at, 1, 7) FROM issues i JOIN runs r ON r.issue_id = i.id
+                   WHERE i.key = ?1 AND r.started_at IS NOT NULL
+                   UNION SELECT substr(t.recorded_at, 1, 7) FROM issues i JOIN ticks t ON t.issue_id = i.id
+                   WHERE i.key = ?1 AND t.recorded_at IS NOT NULL";
+        self.all(sql, [issue], |row| row.only())
+    }
+
     /// The tick or start that `header` names, if the store has it.
     pub fn evidence_slot(&self, header: &EvidenceHeader) -> Result<Option<EvidenceSlot>> {
         let Some(run) = self.run_by_uid(&header.uid)? else { return Ok(None) };
@@ -64,6 +73,7 @@ impl Writer<'_> {
             let sql = "UPDATE ticks SET evidence_bytes = evidence_bytes + ?3 WHERE run = ?1 AND position = ?2";
             self.execute(sql, (run.row, copy.position, file_bytes))?;
             self.add_to_total(file_bytes)?;
+            self.note_source(&copy.uid, remote)?;
         }
         self.insert_news(remote, &ShardNews { copies: vec![copy.clone()], ..ShardNews::of(shard, None) })?;
         self.commit()?;

@@ -6,11 +6,20 @@ use super::dump::WithEvidence;
 use crate::model::error::Result;
 use crate::model::formats::archive::{Entry, FORMAT};
 use crate::model::formats::remote::{EvidenceHeader, RemotePlace};
-use crate::model::ledger::copies::{EvidenceOwner, EvidenceSlot};
+use crate::model::ledger::copies::{EvidenceOwner, EvidenceSlot, ShardNews};
 use crate::model::ledger::run::{Absence, AbsentRun, Run};
 use crate::store::database::connection::Store;
 use crate::store::files::outputs;
 use crate::store::ledger::issues::Issue;
+
+/// Holds for a run `r` that has changed since the marks of the remote ?1.
+const IS_PAST_THE_MARKS: &str = "r.id IN (
+    SELECT id FROM runs WHERE id > coalesce((SELECT last_run FROM push_marks WHERE remote = ?1), 0)
+    UNION SELECT run FROM ticks WHERE id > coalesce((SELECT last_tick FROM push_marks WHERE remote = ?1), 0))";
+/// Holds for a run `r` that the remote ?1 was never seen to have as it is now.
+const IS_UNSENT: &str = "NOT EXISTS (
+    SELECT 1 FROM remote_copies c
+    WHERE c.uid = r.uid AND c.digest = r.digest AND +c.remote = ?1 AND c.shard LIKE 'ledger/%')";
 
 impl Store {
     pub fn count_runs(&self, only: Option<&Issue>) -> Result<u64> {
@@ -28,18 +37,31 @@ impl Store {
         only: Option<&Issue>,
         mut visit: impl FnMut(&str, String),
     ) -> Result<()> {
-        let of_issue = if only.is_some() { "r.issue_id = ?2" } else { "?2 IS NULL" };
+        let is_wanted =
+            if only.is_some() { "r.issue_id = ?2".to_owned() } else { format!("?2 IS NULL AND {IS_PAST_THE_MARKS}") };
         let sql = format!(
             "SELECT i.key, r.uid FROM runs r CROSS JOIN issues i ON i.id = r.issue_id
-             WHERE {of_issue} AND NOT EXISTS (
-                 SELECT 1 FROM remote_copies c
-                 WHERE c.uid = r.uid AND c.digest = r.digest AND +c.remote = ?1 AND c.shard LIKE 'ledger/%')
-             ORDER BY r.began_order"
+             WHERE {is_wanted} AND {IS_UNSENT} ORDER BY r.began_order"
         );
         self.each(&sql, (remote, only.map(|issue| issue.row)), |row| {
             visit(&row.get::<String>("key")?, row.get("uid")?);
             Ok(())
         })
+    }
+
+    /// Saves what a push of every issue has learnt, and moves the marks up to the first run that is still unsent.
+    pub fn save_news_and_marks(&self, remote: &str, shards: &[ShardNews]) -> Result<()> {
+        let writer = self.lock()?;
+        shards.iter().try_for_each(|news| writer.insert_news(remote, news))?;
+        let sql = format!(
+            "INSERT OR REPLACE INTO push_marks (remote, last_run, last_tick)
+             SELECT ?1,
+                    coalesce((SELECT r.id - 1 FROM runs r WHERE {IS_PAST_THE_MARKS} AND {IS_UNSENT} ORDER BY r.id LIMIT 1),
+                             (SELECT max(id) FROM runs), 0),
+                    coalesce((SELECT max(id) FROM ticks), 0)"
+        );
+        writer.execute(&sql, [remote])?;
+        writer.commit()
     }
 
     pub fn each_kept_evidence(

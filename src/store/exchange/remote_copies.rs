@@ -4,19 +4,21 @@ use std::collections::BTreeMap;
 
 use crate::model::error::Result;
 use crate::model::formats::remote::Shard;
-use crate::model::ledger::copies::{CopyState, RunCopy, SeenCopy, ShardNews};
+use crate::model::ledger::copies::{CopyState, KnownTips, RunCopy, SeenCopy, ShardNews};
 use crate::model::ledger::run::Run;
 use crate::store::database::connection::Store;
 use crate::store::database::writer::Writer;
 use crate::store::errors;
 
 impl Store {
-    /// Each shard of the remote that was ever looked at, with the tip at which it is settled, if it is.
-    pub fn seen_shards(&self, remote: &str) -> Result<BTreeMap<Shard, Option<String>>> {
-        let shards = self.all("SELECT shard, settled_tip FROM remote_shards WHERE remote = ?1", [remote], |row| {
-            Ok((Shard::parse(&row.get::<String>("shard")?), row.get("settled_tip")?))
+    /// Each shard of the remote that was ever looked at.
+    pub fn seen_shards(&self, remote: &str) -> Result<BTreeMap<Shard, KnownTips>> {
+        let sql = "SELECT shard, settled_tip, intact_tip FROM remote_shards WHERE remote = ?1";
+        let shards = self.all(sql, [remote], |row| {
+            let tips = KnownTips { settled: row.get("settled_tip")?, intact: row.get("intact_tip")? };
+            Ok((Shard::parse(&row.get::<String>("shard")?), tips))
         })?;
-        Ok(shards.into_iter().filter_map(|(shard, tip)| Some((shard?, tip))).collect())
+        Ok(shards.into_iter().filter_map(|(shard, tips)| Some((shard?, tips))).collect())
     }
 
     pub fn seen_copies(&self, remote: &str, shard: &Shard, path_start: &str) -> Result<Vec<SeenCopy>> {
@@ -50,14 +52,14 @@ impl Store {
     }
 
     /// Whether some remote has, or once had, a tick of the run that another machine added beside ours.
-    pub(in crate::store) fn has_forked(&self, run: &Run) -> Result<bool> {
+    pub fn has_forked(&self, run: &Run) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM remote_copies WHERE uid = ?1 AND state = 'forked')";
         Ok(self.value(sql, [&run.head.uid])? == Some(true))
     }
 
-    /// Whether the run was fetched, and never from this remote.
+    /// Whether any of the run, or of its evidence, was fetched from another remote than this.
     pub fn came_from_elsewhere(&self, uid: &str, remote: &str) -> Result<bool> {
-        Ok(self.value("SELECT min(remote <> ?2) FROM run_sources WHERE uid = ?1", (uid, remote))? == Some(true))
+        Ok(self.value("SELECT max(remote <> ?2) FROM run_sources WHERE uid = ?1", (uid, remote))? == Some(true))
     }
 
     pub fn save_news(&self, remote: &str, shards: &[ShardNews]) -> Result<()> {
@@ -68,10 +70,15 @@ impl Store {
 }
 
 impl Writer<'_> {
+    pub(super) fn note_source(&self, uid: &str, remote: &str) -> Result<()> {
+        self.execute("INSERT OR IGNORE INTO run_sources (uid, remote) VALUES (?1, ?2)", (uid, remote)).map(drop)
+    }
+
     pub(super) fn insert_news(&self, remote: &str, news: &ShardNews) -> Result<()> {
-        let (shard, settled_tip) = (news.shard.as_str(), news.tip.as_ref().filter(|_| news.is_settled));
-        let sql = "INSERT OR REPLACE INTO remote_shards (remote, shard, settled_tip) VALUES (?1, ?2, ?3)";
-        self.execute(sql, (remote, shard, settled_tip))?;
+        let (shard, tip_if) = (news.shard.as_str(), |holds| news.tip.as_ref().filter(|_| holds));
+        let sql =
+            "INSERT OR REPLACE INTO remote_shards (remote, shard, settled_tip, intact_tip) VALUES (?1, ?2, ?3, ?4)";
+        self.execute(sql, (remote, shard, tip_if(news.is_settled), tip_if(news.is_intact)))?;
         news.copies.iter().try_for_each(|copy| self.insert_copy(remote, &news.shard, copy))?;
         let sql = "DELETE FROM remote_copies WHERE uid = ?3 AND +remote = ?1 AND shard = ?2 AND is_lost AND state <> 'forked'";
         news.restored.iter().try_for_each(|uid| self.execute(sql, (remote, shard, uid)).map(drop))

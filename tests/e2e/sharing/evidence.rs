@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::team::{FETCH, PUSH, Team, column, members, quietly};
+use super::team::{FETCH, PUSH, Team, column, ledger_ref, members, quietly};
 use crate::exchange::handmade::{archive, audited_run};
 use crate::support::Sandbox;
 
@@ -107,13 +107,31 @@ fn what_was_pruned_here_comes_back_only_if_its_issue_is_named() {
 fn a_fetch_stops_at_the_stores_bound_with_the_newest_month() {
     let team = Team::new();
     let (first, second) = (team.member(), team.member());
-    for (issue, now) in [("1", "2026-01-01T00:00:00Z"), ("2", "2026-02-01T00:00:00Z")] {
+    for (issue, now) in [("1", "2026-01-01T00:00:00Z"), ("3", "2026-01-02T00:00:00Z"), ("2", "2026-02-01T00:00:00Z")] {
         record_with_a_log(&first, issue, now);
     }
     first.ok(PUSH_ALL);
     second.write("loop.json", r#"{"outputs": {"max_bytes": 1}}"#);
-    second.loopdb(FETCH_ALL).exits(0).says("outputs.max_bytes");
+    let fetched = second.loopdb(FETCH_ALL).exits(0).says("2 sets of evidence did not fit under outputs.max_bytes");
+    assert_eq!(fetched.stderr.lines().count(), 1);
     assert_eq!(column(&second, "SELECT issue FROM v_ticks WHERE evidence = 'kept'"), ["2"]);
+}
+
+#[test]
+fn naming_an_issue_downloads_only_the_months_that_it_has_ticks_in() {
+    let team = Team::new();
+    let (first, second) = (team.member(), team.member());
+    let shares_its_evidence_refs = |issue: &String| ledger_ref(issue)[..23] == ledger_ref("1")[..23];
+    let neighbour = (2..).map(|issue: u32| issue.to_string()).find(shares_its_evidence_refs).unwrap();
+    for (issue, month) in [("1", "01"), (&neighbour, "02"), ("1", "03")] {
+        record_with_a_log(&first, issue, &format!("2026-{month}-01T00:00:00Z"));
+    }
+    first.ok(PUSH_ALL);
+    assert_eq!(quietly(&second, "fetch 1 --remote origin --evidence", "evidence"), json!([2]));
+    let cached = second.script("git --git-dir .git/loopdb/remote-*.git for-each-ref");
+    assert_eq!(["2026-01", "2026-02", "2026-03"].map(|month| cached.contains(month)), [true, false, true]);
+    assert_eq!(quietly(&second, FETCH_ALL, "evidence"), json!([1]));
+    assert_eq!(quietly(&second, "fetch 1 --remote origin --evidence", "evidence"), json!([0]));
 }
 
 #[test]

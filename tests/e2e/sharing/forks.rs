@@ -53,6 +53,28 @@ fn the_merge_gate_refuses_a_fork_until_another_run_begins() {
 }
 
 #[test]
+fn a_loop_that_requires_a_sound_green_refuses_a_fork_before_it_runs_anything() {
+    let team = Team::new();
+    let (first, second) = (team.member(), team.member());
+    red(&first, "1");
+    first.ok(PUSH);
+    second.ok(FETCH);
+    for (clone, title) in [(&first, "first"), (&second, "second")] {
+        red(clone, &format!("1 --title {title}"));
+        clone.ok(PUSH);
+    }
+    second.write("../task.md", "Mend it.\n");
+    let flags = "--gate 'test=touch ../ran' --require-sound --allow unaudited --allow flaky";
+    for command in ["record 1", "run 1 --brief ../task.md --agent 'touch ../ran'"] {
+        second.loopdb(&format!("{command} {flags}")).exits(3).says("has forked").says("--new-run");
+    }
+    assert!(!second.path("../ran").exists());
+    red(&second, "1");
+    second.loopdb(&format!("record 1 --new-run {flags}"));
+    assert!(second.path("../ran").exists());
+}
+
+#[test]
 fn a_run_that_follows_the_other_side_of_a_fork_verifies() {
     let team = Team::new();
     let (first, second) = forked(&team);

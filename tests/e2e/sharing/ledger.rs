@@ -234,3 +234,100 @@ fn a_run_from_one_remote_goes_to_another_only_if_its_issue_is_named() {
     reader.ok("verify");
     assert_eq!(quietly(&relay, "push 1 --remote public", "pushed withheld"), json!([1, 0]));
 }
+
+#[test]
+fn what_a_second_remote_added_to_a_run_does_not_go_to_the_first_unless_its_issue_is_named() {
+    let (private, public) = (Team::new(), Team::new());
+    let (author, relay) = (private.member(), private.member());
+    for clone in [&author, &relay] {
+        clone.git(&format!("remote add public {}", public.url()));
+    }
+    author.ok("record 1 --max-iterations 5 --gate 'test=echo hidden-$((6*7)); false'");
+    red(&author, "2");
+    author.ok("push --remote public");
+    relay.ok("fetch --remote public");
+    red(&author, "2 --title private-title");
+    author.ok("push 1 --remote origin --evidence");
+    author.ok("push 2 --remote origin");
+    relay.ok("fetch --remote origin --evidence");
+    assert_eq!(
+        quietly(&relay, "push --remote public --evidence", "pushed evidence withheld skipped"),
+        json!([0, 0, 2, 0])
+    );
+    assert!(!public.everything().contains("hidden-42") && !public.everything().contains("private-title"));
+    assert_eq!(quietly(&relay, "push 1 --remote public --evidence", "evidence withheld"), json!([1, 0]));
+    assert_eq!(quietly(&relay, "push 2 --remote public", "pushed withheld"), json!([1, 0]));
+}
+
+#[test]
+fn a_push_looks_only_at_what_has_changed_and_misses_none_of_it() {
+    let team = Team::new();
+    let clone = team.member();
+    let pushes = |runs: u32| {
+        assert_eq!(quietly(&clone, PUSH, "pushed"), json!([runs]));
+        let marks_are_at_the_end =
+            "SELECT last_run = (SELECT max(id) FROM runs) AND last_tick = (SELECT max(id) FROM ticks)
+                                    FROM push_marks";
+        assert_eq!(column(&clone, marks_are_at_the_end), [1]);
+    };
+    ["1", "2", "3"].iter().for_each(|issue| red(&clone, issue));
+    pushes(3);
+    red(&clone, "1");
+    pushes(1);
+    // The rows of the runs that follow get the ids of these.
+    clone.ok("prune 1 --forget");
+    clone.ok("prune 3 --forget");
+    red(&clone, "2");
+    clone.ok("start 4 --max-iterations 2 --gate test=false");
+    pushes(2);
+    clone.ok("start 4 --max-iterations 3 --gate test=false");
+    pushes(1);
+    // A run that the remote refuses is not left behind the marks by those that it takes.
+    red(&clone, "2");
+    red(&clone, "5");
+    write_program(&team.remote, "hooks/update", &format!("[ $1 != {} ]", ledger_ref("2")));
+    clone.loopdb(PUSH).exits(4);
+    team.remote.script("rm hooks/update");
+    pushes(1);
+    let reader = team.member();
+    reader.ok(FETCH);
+    assert!(digests(&clone).iter().all(|digest| digests(&reader).contains(digest)));
+}
+
+#[test]
+fn a_push_looks_once_at_a_shard_that_others_have_added_to() {
+    let team = Team::new();
+    let (clone, other) = (team.member(), team.member());
+    for member in [&clone, &other] {
+        green(member, "1");
+        member.ok(PUSH);
+    }
+    team.put(&format!("{}:README", ledger_ref("1")), "hello");
+    clone.loopdb(PUSH).exits(0).says("README");
+    assert_eq!(quietly(&clone, PUSH, "pushed duplicates"), json!([0, 1]));
+    assert_eq!(clone.json(FETCH)["imported"], 1);
+}
+
+/// What `docs/remote-format.md` leaves to later releases must not trouble this one.
+#[test]
+fn the_layout_has_room_for_additions() {
+    let team = Team::new();
+    let (author, reader) = (team.member(), team.member());
+    for _ in 0..2 {
+        author.ok("record 1 --max-iterations 5 --gate 'test=echo no; false'");
+        author.ok("push --remote origin --evidence");
+    }
+    reader.ok(FETCH);
+    let files = team.files();
+    let first_copy = files.iter().find(|file| file.ends_with("-1.jsonl")).unwrap();
+    assert!(team.read(first_copy).starts_with("{\"schema_version\":\"loopdb.archive.v2\""));
+    team.remove(first_copy);
+    team.put(&files[0].replace("file0.000", "later.000"), "another series");
+    team.put("refs/loopdb/v1/later/00:file", "another kind");
+    team.put("refs/loopdb/v2/ledger/00:file", "another layout");
+    for clone in [&reader, &team.member()] {
+        quietly(clone, "fetch --remote origin --evidence", "evidence");
+        assert_eq!(clone.ok("dump"), author.ok("dump"));
+        assert_eq!(quietly(clone, PUSH, "pushed"), json!([0]));
+    }
+}

@@ -3,6 +3,13 @@
 use serde_json::json;
 
 use super::team::{FETCH, PUSH, Team, digests, green, ledger_ref, members, quietly, red};
+use crate::exchange::handmade::{HandmadeRun, archive};
+
+/// The first shell block after a heading of `docs/sharing.md`.
+fn script_under(heading: &str) -> String {
+    let page = std::fs::read_to_string(crate::support::project("docs/sharing.md")).unwrap();
+    page.split(heading).nth(1).unwrap().split("```").nth(1).unwrap().strip_prefix("sh").unwrap().to_owned()
+}
 
 #[test]
 fn a_withdrawn_run_is_sent_again_only_with_restore() {
@@ -62,12 +69,53 @@ fn the_documented_way_to_take_back_a_secret_works() {
     clone.ok("push --remote origin --evidence");
     green(&clone, "42 --new-run");
     clone.ok("push --remote origin --evidence");
-    let page = std::fs::read_to_string(crate::support::project("docs/sharing.md")).unwrap();
-    let script = page.split("## Take back a secret").nth(1).unwrap().split("```").nth(1).unwrap();
-    clone.write("../withdraw.sh", script.strip_prefix("sh").unwrap());
+    clone.write("../withdraw.sh", script_under("## Take back a secret"));
     clone.script(&format!("sh ../withdraw.sh origin {}", super::team::uid(&clone, "42")));
     clone.loopdb("push --remote origin --evidence").exits(0).says("once had run leaky");
     team.remote.git("gc -q --prune=now");
     assert!(!team.everything().contains("swordfish"));
     assert_eq!(quietly(&team.member(), FETCH, "imported"), json!([1]));
+}
+
+#[test]
+fn a_withdrawn_run_that_was_forgotten_and_imported_keeps_its_evidence_back() {
+    let team = Team::new();
+    let clone = team.member();
+    clone.ok("record 1 --gate 'test=echo hidden-$((6*7))'");
+    clone.ok(PUSH);
+    let dump = clone.ok("dump");
+    team.remove(&team.files()[0]);
+    clone.ok("prune 1 --forget");
+    quietly(&clone, FETCH, "imported");
+    quietly(&clone, PUSH, "pushed");
+    clone.loopdb_with_stdin("import -", dump).exits(0);
+    clone.loopdb("push --remote origin --evidence").exits(0).says("has lost it");
+    assert_eq!(team.files(), [""; 0]);
+}
+
+#[test]
+fn a_remote_that_was_emptied_gives_a_bounded_number_of_warnings() {
+    let team = Team::new();
+    let clone = team.member();
+    let runs: Vec<_> = (1..=1005).map(|number| HandmadeRun::new(number, json!({}))).collect();
+    clone.loopdb_with_stdin("import -", archive(&runs)).exits(0);
+    clone.ok(PUSH);
+    team.remote.git(&format!("update-ref -d {}", ledger_ref("7")));
+    let pushed = clone.loopdb("push --remote origin --json").exits(0).says("further runs");
+    assert_eq!((pushed.stderr.lines().count(), &pushed.json()["skipped"]), (1001, &json!(1005)));
+}
+
+#[test]
+fn the_documented_way_to_remove_a_bad_file_works() {
+    let team = Team::new();
+    let clone = team.clone_with("--depth 1");
+    green(&clone, "1");
+    clone.ok(PUSH);
+    let (good, bad) = (team.files(), format!("{}:0/notes.txt", ledger_ref("1")));
+    team.put(&bad, "hello");
+    clone.loopdb(FETCH).exits(0).says(&bad);
+    clone.write("../remove.sh", script_under("## Remove a bad file"));
+    clone.script(&format!("sh ../remove.sh origin {bad}"));
+    quietly(&clone, FETCH, "imported");
+    assert_eq!(team.files(), good);
 }

@@ -17,7 +17,13 @@ fn no_remote_is_assumed() {
         Sandbox::new().loopdb(&format!("{command} --remote origin")).exits(2).says("no git repository");
     }
     clone.loopdb("push 2 --remote origin").exits(2);
-    for wrong in [json!("origin"), json!({"remote": 1}), json!({"prefix": "refs/heads/*"}), json!({"prefix": "main"})] {
+    for wrong in [
+        json!("origin"),
+        json!({"remote": 1}),
+        json!({"prefix": "refs/heads/*"}),
+        json!({"prefix": "main"}),
+        json!({"prefix": "refs/tags/loopdb"}),
+    ] {
         clone.write("loop.json", json!({"sync": wrong}).to_string());
         clone.loopdb(PUSH).exits(2).says("loop.json: sync");
     }
@@ -51,6 +57,9 @@ fn the_remote_is_reached_as_the_repository_reaches_it() {
     assert_eq!(quietly(&clone, PUSH, "pushed"), json!([1]));
     std::os::unix::fs::symlink(&elsewhere.remote.root, clone.path("../other.git")).unwrap();
     clone.git("remote set-url --push origin ../other.git");
+    // git applies neither to this push: the first is not for a push URL, and the second is meant for code.
+    clone.git("config url.../missing.git.pushInsteadOf ../other.git");
+    clone.git("config --global push.pushOption merge_request.create");
     clone.write("deep/file", "");
     assert_eq!(quietly(&clone, "-C deep push --remote origin", "pushed"), json!([1]));
     assert_eq!(elsewhere.files(), team.files());
@@ -62,7 +71,7 @@ fn a_remote_that_is_away_or_refuses_is_exit_4_with_the_reason() {
     let clone = team.member();
     green(&clone, "1");
     write_program(&team.remote, "hooks/pre-receive", "echo tried >>../tries; echo only branches here; exit 1");
-    clone.loopdb(PUSH).exits(4).says("only branches here").says("pre-receive hook declined");
+    clone.loopdb(PUSH).exits(4).says("only branches here").says("pre-receive hook declined").says("sync.prefix");
     assert_eq!(team.remote.read("../tries"), "tried\n");
     clone.git("remote set-url origin ../missing.git");
     for line in [PUSH, FETCH, "prune --remote origin --older-than 1d"] {
