@@ -11,13 +11,16 @@ if [ ! -e "$modules/installed" ]; then
 fi
 
 git init -q
-git commit -q --allow-empty -m start
+printf 'def add(a, b):\n    return a - b\n' >calc.py
+git add calc.py
+git commit -q -m start
 mkdir pages
 loopdb report --out pages/empty.html
 
 loopdb record 1 --loop --title 'Fix add' --gate 'test=echo expected 4, found 5; false' --gate lint=true >/dev/null
 loopdb report --out pages/one-run.html
-git commit -q --allow-empty -m 'Add, do not subtract'
+printf 'def add(a, b):\n    return a + b\n' >calc.py
+git commit -q -a -m 'Add, do not subtract'
 loopdb record 1 --gate-result test=pass >/dev/null
 loopdb report 1 --out pages/issue.html
 
