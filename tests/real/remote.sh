@@ -22,7 +22,8 @@ git -C seed push -q ../served/team.git main
 # checkout NAME makes a shallow clone with a token in its local config, as a CI job has it.
 checkout() {
     git clone -q --depth 1 --config "http.http://$host/.extraheader=$header" "$url" "$1"
-    echo '{"sync": {"remote": "origin"}}' >"$1/loop.json"
+    # Nothing is pruned, so that two stores can be compared however many runs it takes to cut every request.
+    echo '{"sync": {"remote": "origin"}, "outputs": {"retention": 0}}' >"$1/loop.json"
     echo loop.json >>"$1/.git/info/exclude"
 }
 
