@@ -101,18 +101,3 @@ fn the_schema_page_is_the_migrations_and_every_column_has_a_comment() {
     );
     check_page("docs/schema.md", &page);
 }
-
-#[test]
-fn every_link_in_the_docs_leads_to_a_file_and_the_readme_lists_every_page() {
-    let pages: Vec<_> = glob::glob(project("docs/*.md").to_str().unwrap()).unwrap().map(Result::unwrap).collect();
-    let readme = std::fs::read_to_string(project("README.md")).unwrap();
-    let link = regex::Regex::new(r"\]\(([^):#]+)[)#]").unwrap();
-    for page in &pages {
-        assert!(readme.contains(&format!("(docs/{})", page.file_name().unwrap().display())), "{}", page.display());
-    }
-    for page in pages.iter().chain([&project("README.md")]) {
-        for found in link.captures_iter(&std::fs::read_to_string(page).unwrap()) {
-            assert!(page.with_file_name(&found[1]).exists(), "{} links to {}", page.display(), &found[1]);
-        }
-    }
-}

@@ -2,6 +2,7 @@
 
 mod generated_docs;
 mod layout;
+mod links;
 mod query_plans;
 mod stored_data;
 mod upgrade;
