@@ -18,7 +18,7 @@ use crate::store::fail_point;
 
 pub(super) const FORMAT_VERSION: i64 = 2;
 /// The migration that last made the views.
-const VIEWS: &str = include_str!("../../../migrations/V2__audits.sql");
+const VIEWS: &str = include_str!("../../../migrations/V2__release_1_1.sql");
 /// A smaller store is upgraded too quickly to speak of it.
 const QUIET_BYTES: u64 = 20_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
