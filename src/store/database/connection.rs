@@ -47,6 +47,16 @@ impl Store {
         }
     }
 
+    /// A pass over the whole store reads few pages twice.
+    pub(in crate::store) fn expect_one_pass(&self) -> Result<()> {
+        self.set_page_cache(600)
+    }
+
+    /// SQLite's default is 2,000 KiB.
+    pub(in crate::store) fn set_page_cache(&self, kib: i64) -> Result<()> {
+        Ok(self.connection.pragma_update(None, "cache_size", -kib)?)
+    }
+
     pub(in crate::store) fn is_read_only(&self) -> bool {
         self.read_only.is_some()
     }

@@ -20,6 +20,7 @@ pub(super) enum WithEvidence {
 impl Store {
     /// Call it inside a snapshot.
     pub fn dump(&self, only: Option<&Issue>, write: &mut dyn FnMut(Entry) -> Result<()>) -> Result<()> {
+        self.expect_one_pass()?;
         write(Entry::SchemaVersion(FORMAT.to_owned()))?;
         let (mut runs, mut ticks) = (0, 0);
         let mut dump_issue = |issue: &Issue| {

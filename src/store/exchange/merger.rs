@@ -26,7 +26,7 @@ pub struct Merger<'a> {
 
 impl<'a> Merger<'a> {
     pub fn new(store: &'a Store) -> Result<Self> {
-        store.connection.execute_batch("PRAGMA cache_size = -14000")?;
+        store.set_page_cache(12_000)?;
         let writer = store.lock()?;
         let keel = KeelMerge::new(&writer)?;
         writer.tidy();

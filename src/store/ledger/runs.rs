@@ -90,7 +90,10 @@ impl Store {
             Some(issue) => {
                 self.each("SELECT id FROM runs WHERE issue_id = ?1 ORDER BY began_order, uid", [issue.row], visit)
             }
-            None => self.each("SELECT id FROM runs ORDER BY began_order, uid", [], visit),
+            None => {
+                self.expect_one_pass()?;
+                self.each("SELECT id FROM runs ORDER BY began_order, uid", [], visit)
+            }
         }
     }
 

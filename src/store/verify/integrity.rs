@@ -22,7 +22,7 @@ impl Store {
     }
 
     fn integrity_problems(&self, whole_store: bool) -> Result<Vec<String>> {
-        self.connection.execute_batch("PRAGMA cache_size = -8000")?;
+        self.set_page_cache(6000)?;
         let _snapshot = self.snapshot()?;
         let mut problems = self.all("PRAGMA integrity_check(20)", [], |row| row.only::<String>())?;
         problems.retain(|line| line != "ok");
