@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use crate::bench::{Bench, Timed, peak, percentile, seconds, sized};
 use crate::data::{self, Shape};
+use crate::why;
 
 const SMALL: Shape = Shape { ticks: 1000, with_evidence: 1000, long_run: 0 };
 pub const RECORD: &str = "record --no-git --gates ../red.json";
@@ -109,11 +110,16 @@ pub fn scale(bench: &mut Bench) {
     data::store(bench, "large", large());
     bench.shell(
         "date +%N >> src/1/1.rs; git commit -q -a -m Work
-         for store in small large; do loopdb --store ../$store record merged --loop --gate-result test=pass; done",
+         for store in small large; do
+             loopdb --store ../$store record merged --loop --gate-result test=pass
+             loopdb --store ../$store run killed --brief ../task.md --gate test=true --agent 'kill -9 $PPID' || true
+             loopdb --store ../$store status | grep interrupted
+         done",
     );
     for (name, command) in [
         ("history", "history 44"),
         ("closure", "closure 44"),
+        ("status", "status"),
         ("list", "list"),
         ("list --verdict review", "list --verdict review"),
         ("verify ISSUE --require-green", "verify merged --require-green"),
@@ -123,6 +129,7 @@ pub fn scale(bench: &mut Bench) {
         let [large, small] = bench.medians(10, 30, [large.as_str().into(), small.as_str().into()]);
         bench.ratio(&format!("`{name}` with 1,000,000 ticks, against 1,000"), large, small);
     }
+    why::compare(bench, ["large", "small"], "with 1,000,000 ticks, against 1,000");
     // In git, so that the signals which look back through the run have work to do.
     let [long, new] =
         ["long", "fresh --new-run"].map(|run| format!("loopdb --store ../large record --gates ../red.json {run}"));
