@@ -210,7 +210,7 @@ impl Workspace {
     pub(super) fn store(&self) -> Result<Store> {
         self.store_if_any()?.ok_or_else(|| {
             Error::input(format!("there is no store at {}", self.store_folder.display()))
-                .hint("`loopdb record` makes one; name another with --store DIR or -C DIR")
+                .hint("`loopdb run` or `record` makes one, and `loopdb fetch` brings a team's; name another with --store DIR or -C DIR")
         })
     }
 
