@@ -19,6 +19,8 @@ pub struct Answer {
     pub tick: StoredTick,
     pub brief: Option<String>,
     pub replayed: bool,
+    /// What the caller allows, under `--require-sound`.
+    pub waivers: Option<Waivers>,
 }
 
 impl Answer {
@@ -83,6 +85,9 @@ impl Answer {
         let command = verdict::settling_command(&self.run, &self.tick.facts);
         match audit.verdict {
             Verdict::Sound => (" The green is sound.".to_owned(), None),
+            waived if self.waivers.as_ref().is_some_and(|waivers| waivers.accept(&audit)) => {
+                (format!(" The verdict is {waived}, and --allow accepts this green."), None)
+            }
             Verdict::Unaudited if command.is_some() => {
                 (" The green is unaudited; this settles it:".to_owned(), command)
             }

@@ -47,7 +47,13 @@ impl Round {
         let brief = brief::for_the_next_iteration(&store, run, task, title.as_deref())?;
         let last_answer = last.map(|tick| {
             let brief = tick.facts.iteration.map(|_| brief.clone());
-            Answer { run: run.clone(), tick, brief, replayed: false }
+            Answer {
+                run: run.clone(),
+                tick,
+                brief,
+                replayed: false,
+                waivers: context.options.tick.audit.waivers.clone(),
+            }
         });
         let (iteration, budget) = (admission.iteration.unwrap_or(1), admission.policy.max_iterations);
         let commit_subject = task.commit_subject.fill_for_a_commit(&task.issue, iteration, budget, title.as_deref());

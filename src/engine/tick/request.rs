@@ -114,7 +114,7 @@ impl TickRequest<'_> {
                 brief = Some(brief::brief_after(store, run, &tick, task, self.gates.reported_outputs())?);
             }
         }
-        Ok(Answer { run: run.clone(), tick, brief, replayed: true })
+        Ok(Answer { run: run.clone(), tick, brief, replayed: true, waivers: self.options.audit.waivers.clone() })
     }
 
     /// A retry writes nothing to the store, but it does write its brief.
