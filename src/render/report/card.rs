@@ -10,7 +10,7 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::LoopFailure;
 use crate::model::queries::report::{RunReport, TickReport, Warning};
 use crate::model::signals::Signal;
-use crate::model::text::{count, some_of};
+use crate::model::text::{count, short_commit, some_of};
 use crate::render::phrases;
 use crate::render::style::harmless_lines;
 
@@ -150,6 +150,7 @@ impl Heading {
         let is_new = |reason: &&Reason| !shown.iter().any(|warning| warning.detail.starts_with(&reason.detail));
         let reasons: Vec<&Reason> = story.audit.iter().flat_map(|audit| &audit.reasons).filter(is_new).collect();
         let reasons_shown = &reasons[..reasons.len().min(most_warnings).min(MAX_REASONS)];
+        let start = story.audit.as_ref().and_then(|audit| audit.start.as_deref());
         let partial = if run.cost_is_partial() { " or more" } else { "" };
         Self {
             issue: line(&run.head.issue, 200),
@@ -164,6 +165,7 @@ impl Heading {
                 summary.pull_request.map(|number| format!("PR #{number}")),
                 summary.spent.cost_nano_usd.map(|cost| phrases::dollars(cost) + partial),
                 summary.updated_at.as_deref().map(utc),
+                start.map(|commit| format!("start {}", line(short_commit(commit), 9))),
                 run.is_imported().then(|| "from keel's ledger".to_owned()),
             ]),
             warnings: reasons_shown
@@ -220,7 +222,12 @@ impl Fold {
     /// The gate at `place` in the tick, with at most `room` bytes of its output.
     pub fn new(run: &Run, episode: &TickReport, place: usize, room: usize) -> Self {
         let gate = &episode.tick.facts.gates[place];
+        let is_only_in_its_log = gate.observed && gate.ok && !has_output(gate);
         let (text, missing) = match episode.transcripts.as_ref().and_then(|all| all.get(place)) {
+            _ if is_only_in_its_log => {
+                let show = phrases::show_tick(run, episode.tick.number);
+                (String::new(), Some(format!("A green gate's output is not quoted. This names its log: {show}")))
+            }
             _ if !has_output(gate) => (String::new(), Some("It left no output.".to_owned())),
             Some(transcript) => {
                 let rest = format!("Cut to fit. See all: {}", phrases::show_tick(run, episode.tick.number));
@@ -229,7 +236,7 @@ impl Fold {
             None => {
                 let failed = some_of(gate.tests_marked(Mark::is_failure).map(|test| test.shown()), 10);
                 let text = if failed.is_empty() { failed } else { format!("failed: {failed}") };
-                (text, Some("Its output was pruned. The verdict, counts and hash remain.".to_owned()))
+                (text, Some("Its output was pruned. The result, counts and hash remain.".to_owned()))
             }
         };
         Self {
@@ -239,7 +246,7 @@ impl Fold {
             measures: dotted([
                 gate.exit_code.filter(|&code| code != 0).map(|code| format!("exit status {code}")),
                 gate.duration_ms.map(phrases::duration),
-                (!has_output(gate)).then(|| "no output".to_owned()),
+                (!has_output(gate) && !is_only_in_its_log).then(|| "no output".to_owned()),
                 (episode.transcripts.is_none() && has_output(gate)).then(|| "output pruned".to_owned()),
             ]),
             command: gate.command.as_deref().map(|command| line(command, 300)),

@@ -66,8 +66,9 @@ struct TickEntry {
     subject: String,
     facts: String,
     warnings: usize,
-    signals: Vec<Remark>,
-    signals_left_out: usize,
+    /// Why its green was refused, and its signals.
+    remarks: Vec<Remark>,
+    remarks_left_out: usize,
     folds: Vec<Fold>,
     patch: Option<PatchFold>,
 }
@@ -189,7 +190,7 @@ impl<'a> Grid<'a> {
     }
 }
 
-/// Whether there is more to say of a gate than its verdict.
+/// Whether there is more to say of a gate than its result.
 fn unfolds(episode: &TickReport, place: usize) -> bool {
     let gate = &episode.tick.facts.gates[place];
     card::has_output(gate) || gate.command.is_some() || gate.verdict() == GateVerdict::Failed
@@ -218,6 +219,10 @@ impl TickEntry {
         let mut signals: Vec<_> = tick.signals.iter().collect();
         signals.sort_by_key(|signal| signal.level);
         let shown = signals.len().min(room.of(SIGNALS_OF_A_TICK));
+        let refused_reasons = tick.refused_audit().map_or(&[][..], |audit| &audit.reasons);
+        let reasons_shown = refused_reasons.len().min(room.of(SIGNALS_OF_A_TICK));
+        let remarks = refused_reasons[..reasons_shown].iter().map(Remark::of_reason);
+        let provenance = phrases::provenance(&[tick.origin].into()).filter(|_| !run.is_imported());
         let other_hands = tick.implementer.as_ref().filter(|_| tick.implementer != run.summary.implementer);
         Self {
             number: episode.tick.number,
@@ -233,15 +238,15 @@ impl TickEntry {
             subject: line(git.map_or("", |git| &git.subject), 150),
             facts: dotted([
                 Some(format!("tick {}", episode.tick.number)),
-                Some(format!("gates {}", tick.origin)).filter(|_| !run.is_imported()),
+                provenance.map(|who| format!("gates {who}")),
                 git.and_then(phrases::changes),
                 other_hands.map(|name| format!("by {}", line(name, 60))),
                 tick.usage.as_ref().and_then(|usage| usage.spent.cost_nano_usd).map(phrases::dollars),
                 tick.recorded_at.as_deref().map(utc),
             ]),
             warnings: signals.iter().filter(|signal| signal.level.is_warning()).count(),
-            signals: signals[..shown].iter().copied().map(Remark::of).collect(),
-            signals_left_out: signals.len() - shown,
+            remarks: remarks.chain(signals[..shown].iter().copied().map(Remark::of)).collect(),
+            remarks_left_out: signals.len() - shown + refused_reasons.len() - reasons_shown,
             folds,
             patch,
         }

@@ -33,11 +33,18 @@ impl PatchFold {
         if is_cut {
             shown = shown.rsplit_once('\n').map_or("", |(whole_lines, _)| whole_lines);
         }
-        let lines: Vec<_> = diff::toned_lines(shown).map(|(tone, line)| (class(tone), line + "\n")).collect();
+        let lines: Vec<_> =
+            diff::toned_lines(shown).filter(is_worth_reading).map(|(tone, line)| (class(tone), line + "\n")).collect();
         let stretch = |lines: &[(&'static str, String)]| (lines[0].0, lines.iter().map(|line| &*line.1).collect());
         let stretches = lines.chunk_by(|one, next| one.0 == next.0).map(stretch).collect();
         Some(Self { measures, stretches, missing: is_cut.then(|| format!("Cut to fit. See all: {command}")) })
     }
+}
+
+/// A file's header names it three times, and has hashes that only `git apply` needs.
+fn is_worth_reading((tone, line): &(Option<Tone>, String)) -> bool {
+    let is_a_header = matches!(tone, Some(Tone::Strong));
+    !(is_a_header && ["index ", "--- ", "+++ "].iter().any(|start| line.starts_with(start)))
 }
 
 fn class(tone: Option<Tone>) -> &'static str {

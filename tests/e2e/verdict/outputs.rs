@@ -70,3 +70,14 @@ fn a_red_tick_has_no_verdict() {
     assert_eq!(sandbox.json(&format!("record 1 {GATE} --base HEAD"))["audit"], Value::Null);
     assert_eq!(sandbox.json("list")["runs"][0]["audit"], Value::Null);
 }
+
+#[test]
+fn the_report_names_the_start_and_says_why_a_green_was_refused() {
+    let sandbox = broken();
+    let start = sandbox.git("rev-parse HEAD");
+    let agent = format!("if [ $LOOPDB_ITERATION = 1 ]; then {CHEAT}; else git checkout HEAD^ tests; {FIX}; fi");
+    run(&sandbox, &format!("{GATE} --auto-commit --require-sound"), &agent).exits(0);
+    let page = sandbox.loopdb("report 1 --out -").exits(0).prints(&format!("start {}", &start[..7]));
+    let page = page.prints("</i> original-tests-fail</span>").prints("output is not quoted. This names its log").stdout;
+    assert!(page.contains("diff --git a/lib.sh b/lib.sh\n</span>") && !page.contains("+++ b/lib.sh"), "{page}");
+}
