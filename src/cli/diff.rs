@@ -5,6 +5,7 @@ use crate::engine::diff::{self, DiffOptions};
 use crate::engine::workspace::Workspace;
 use crate::model::error::{Error, Result};
 use crate::model::patch::{file_patch, spelling};
+use crate::model::text;
 
 /// Print a run's changes from its start, or one tick's, as a patch
 #[derive(clap::Args)]
@@ -31,6 +32,10 @@ pub fn execute(Args { issue, tick, run_id, stat, json }: Args, workspace: &Works
         (diff::diff(workspace, &DiffOptions { issue, run_id, tick, only_stat: stat })?, terminal::screen());
     if file_patch::is_cut(&view.patch) {
         terminal::warn("a patch was cut at 1 MiB, so the changes of some files are left out");
+    }
+    let binaries = file_patch::binary_paths(&view.patch);
+    if !binaries.is_empty() && !stat {
+        terminal::warn(&format!("binary or huge files are named, not diffed: {}", text::some_of(binaries, 3)));
     }
     if view.patch.contains("[REDACTED:") && !stat {
         terminal::warn("the patch has lines that were redacted, so it does not give back those files as they were");

@@ -47,6 +47,10 @@ pub fn is_cut(patch: &str) -> bool {
     patch.lines().next_back().is_some_and(|line| line.starts_with(CUT_NOTICE))
 }
 
+pub fn binary_paths(patch: &str) -> Vec<String> {
+    files(patch).iter().filter(|file| file.content == FileContent::Binary).map(FilePatch::path).collect()
+}
+
 pub fn files(patch: &str) -> Vec<FilePatch<'_>> {
     let (mut files, mut end) = (Vec::<FilePatch>::new(), 0);
     for line in patch.split_inclusive('\n') {
