@@ -16,9 +16,10 @@ use crate::render::hook::{self, HookReply};
 
 /// Be the loop inside an interactive claude, codex or gemini, as its hook
 ///
-/// It reads the agent's event on stdin. At SessionStart it notes the worktree as the start. At Stop or AfterAgent, if
-/// anything changed, it runs the gates, records an iteration, and sends the agent back while they are red and there is
-/// budget. It always audits, and needs no commit. The exit code is always 0: an error goes in systemMessage.
+/// It reads the agent's event on stdin. At SessionStart it notes the worktree as the start, and at
+/// UserPromptSubmit or BeforeAgent what you have changed yourself. At Stop or AfterAgent, if the turn changed anything,
+/// it runs the gates, records an iteration, and sends the agent back while they are red and there is budget. It always
+/// audits, and needs no commit. The exit code is always 0: an error goes in systemMessage.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loopdb init --agent claude
@@ -26,7 +27,7 @@ use crate::render::hook::{self, HookReply};
 pub struct Args {
     /// The issue [default: $LOOPDB_ISSUE, else the branch's name]
     issue: Option<String>,
-    /// Commit each turn's work, unless the start was dirty
+    /// Commit each turn's work, unless some of it may be your own
     #[arg(long)]
     auto_commit: bool,
     /// Each commit's subject, as for `loopdb run`

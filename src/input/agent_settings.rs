@@ -14,7 +14,6 @@ use crate::model::setup::InteractiveAgent;
 use crate::model::text;
 
 const HOOK_COMMAND: &str = "loopdb hook";
-const START_EVENT: &str = "SessionStart";
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub struct AgentSettings {
@@ -43,15 +42,15 @@ impl AgentSettings {
             return Err(Error::input("hooks must be an object, with a list for each event"));
         }
         let is_wrong = |event: &&str| root["hooks"].get(event).is_some_and(|groups| !groups.is_array());
-        match [START_EVENT, agent.stop_event()].into_iter().find(is_wrong) {
+        match agent.events().into_iter().find(is_wrong) {
             Some(event) => Err(Error::input(format!("hooks.{event} must be a list"))),
             None => Ok(Self { agent, text, plain, root }),
         }
     }
 
-    /// With the hook at each event that lacks it. Where one event has it, the other gets the same command.
+    /// With the hook at each event that lacks it. Where one event has it, the others get the same command.
     pub fn with_hook(mut self, seconds: u64) -> Result<Self> {
-        let events = [START_EVENT, self.agent.stop_event()];
+        let events = self.agent.events();
         let present = events.iter().find_map(|event| self.hook_at(event));
         let command = present.map_or(json!(HOOK_COMMAND), |hook| hook["command"].clone());
         let group = json!({"hooks": [{"type": "command", "command": command, "timeout": self.agent.timeout(seconds)}]});

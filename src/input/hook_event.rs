@@ -25,6 +25,8 @@ pub enum HookEventKind {
     SessionResumed,
     /// The agent has shortened its own context, which it may do in the middle of a turn.
     SessionCompacted,
+    /// The person has given a prompt, and the agent has not acted on it yet.
+    TurnBegun,
     TurnEnded,
 }
 
@@ -36,6 +38,7 @@ pub fn parse(document: &str) -> Result<HookEvent> {
     let text = |key: &str| event.get(key)?.as_text();
     let name = text("hook_event_name").ok_or_else(|| Error::input("it has no hook_event_name"))?;
     let kind = match (&*name, text("source").as_deref()) {
+        ("UserPromptSubmit" | "BeforeAgent", _) => HookEventKind::TurnBegun,
         ("Stop" | "AfterAgent", _) => HookEventKind::TurnEnded,
         ("SessionStart", Some("resume" | "fork")) => HookEventKind::SessionResumed,
         ("SessionStart", Some("compact")) => HookEventKind::SessionCompacted,

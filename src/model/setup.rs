@@ -68,6 +68,11 @@ impl InteractiveAgent {
         }
     }
 
+    /// Those at which it is to call the hook: a session's start, a prompt, and the end of a turn.
+    pub fn events(self) -> [&'static str; 3] {
+        ["SessionStart", if self == Self::Gemini { "BeforeAgent" } else { "UserPromptSubmit" }, self.stop_event()]
+    }
+
     /// The event at the end of a turn.
     pub fn stop_event(self) -> &'static str {
         if self == Self::Gemini { "AfterAgent" } else { "Stop" }

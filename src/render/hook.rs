@@ -125,6 +125,9 @@ pub fn sent_back_too_often(answer: &Answer) -> Vec<String> {
     ]
 }
 
+pub const OWN_WORK_IS_NOT_COMMITTED: &str = "--auto-commit made no commit, so a snapshot is judged: the start was dirty, or \
+    files changed between turns, so some of the work may be your own; once you have committed, it commits again";
+
 fn new_start_command(answer: &Answer) -> String {
     let head = &answer.run.head;
     let label = if head.run_id == head.uid { String::new() } else { format!(" --run-id {}", shell_word(&head.run_id)) };

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The real claude, codex and gemini under `loopdb run`. Only the model's API is a mock.
+# The real claude, codex, gemini and opencode under `loopdb run`. Only the model's API is a mock.
 # shellcheck source=agents/lib.sh
 source "$(dirname "$0")/agents/lib.sh"
 
@@ -92,7 +92,16 @@ check_gemini() {
     is_denied gemini "${1/auto_edit/default}" write_file
 }
 
-for agent in claude codex gemini; do
+check_opencode() {
+    # Without a title it asks the model for one, and states nothing of what that took.
+    local titled="$1 --title Answer"
+    goes_green 'opencode, resumed and forked' "$(in_turn "$titled" "$1 --continue" "$1 --continue --fork")"
+    same 'opencode: each tick has its cost' \
+        "$(loopdb history 42 --json | jq -c '[.runs[0].ticks[].usage.cost_usd] | unique | map(. > 0)')" '[true]'
+    is_refused opencode "$titled"
+}
+
+for agent in claude codex gemini opencode; do
     command=$(sed -n "s/^| $agent | \`\([^\`]*\)\` |.*/\1/p" "$project/docs/agents.md" | head -n 1)
     [ -n "$command" ] || fail "docs/agents.md has no command for $agent"
     in_jail "check_$agent" "$command"

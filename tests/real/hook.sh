@@ -48,9 +48,36 @@ check() {
     same "$1: under loopdb run the hook records nothing" "$(decisions | wc -w)" 7
 }
 
+# check_auto_commit NAME AGENT
+check_auto_commit() {
+    local settings head
+    export GEMINI_CLI_TRUST_WORKSPACE=true
+    settings=$(loopdb init --agent "$1" --json | jq --raw-output '.files[1].path')
+    # The person edits once the session has begun, and before the prompt.
+    jq '.hooks[][].hooks[].command += " --auto-commit" | .hooks.SessionStart[].hooks[].command += "; sh /kept/person"' \
+        "$settings" >/kept/settings.json
+    mv /kept/settings.json "$settings"
+    git add --all
+    git commit --quiet --message 'Set up the loop'
+
+    : >/kept/person
+    plan 'edit 41' say 'edit 42' say
+    ask "$2" 'Make answer.txt hold 42.'
+    same "$1: each try is committed" "$(git log -2 --format=%s | xargs)" 'loop(2/3): issue main loop(1/3): issue main'
+
+    head=$(git rev-parse HEAD)
+    echo 'echo My own notes. >draft.txt' >/kept/person
+    plan 'edit 41' say 'edit 42' say
+    ask "$2" 'Once more.'
+    same "$1: the work is judged beside the person's" "$(decisions)" 'continue done continue done'
+    same "$1: the person's edit is not committed" "$(git rev-parse HEAD; git status --short)" "$head"$'\n?? draft.txt'
+}
+
 for agent in claude codex gemini; do
     command=$(sed -n "s/^| $agent | \`\([^\`]*\)\` |.*/\1/p" "$project/docs/agents.md" | head -n 1)
     [ -n "$command" ] || fail "docs/agents.md has no command for $agent"
     # With nobody at the terminal, codex cannot ask whether to trust the project and its hooks.
-    in_jail check "$agent" "${command/codex exec/codex exec --trust --dangerously-bypass-hook-trust}"
+    command=${command/codex exec/codex exec --trust --dangerously-bypass-hook-trust}
+    in_jail check "$agent" "$command"
+    in_jail check_auto_commit "$agent" "$command"
 done

@@ -94,12 +94,6 @@ impl<'a> Turn<'a> {
             return Err(Error::input("there are no gates").hint("`loopdb init` writes them to loop.json"));
         }
         let gates = GatePlan::new(workspace, &config, options, Vec::new())?;
-        if worktree.options.auto_commit && !self.may_commit {
-            workspace.warn(
-                "--auto-commit made no commit, so a snapshot is judged: the start was dirty, and some of the work may \
-                 be your own; once you have committed, it commits again",
-            );
-        }
         let mut run_the_gates = |may_edit| self.run_the_gates(&config, &gates, gate_output, may_edit);
         // What a gate mends joins the work, and the gates run again.
         let mended = match run_the_gates(false)? {

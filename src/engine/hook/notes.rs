@@ -31,7 +31,15 @@ pub struct HookNotes {
 struct AgentSession {
     id: String,
     bookmark: Bookmark,
+    stage: SessionStage,
     sent_back: Option<SentBack>,
+}
+
+/// It tells whose the changes since a session's last event may be.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum SessionStage {
+    InATurn,
+    BetweenTurns,
 }
 
 /// Where a session's last event left off.
@@ -82,16 +90,31 @@ impl HookNotes {
         self.session(event)?.sent_back.as_ref().filter(is_the_same_prompt)
     }
 
+    pub fn stage(&self, event: &HookEvent) -> Option<SessionStage> {
+        self.session(event).map(|session| session.stage)
+    }
+
+    /// Whether the agent has had no turn to work in since the session's last event.
+    pub fn is_at_rest(&self, event: &HookEvent) -> bool {
+        self.session(event).is_some_and(|it| it.stage == SessionStage::BetweenTurns && it.sent_back.is_none())
+    }
+
     fn session(&self, event: &HookEvent) -> Option<&AgentSession> {
         self.sessions.iter().find(|session| session.id == event.session)
     }
 
-    pub fn set(&mut self, event: &HookEvent, bookmark: Bookmark, sent_back: Option<SentBack>) {
+    pub fn set(&mut self, event: &HookEvent, bookmark: Bookmark, stage: SessionStage, sent_back: Option<SentBack>) {
         self.sessions.retain(|session| session.id != event.session);
-        self.sessions.push(AgentSession { id: event.session.clone(), bookmark, sent_back });
+        self.sessions.push(AgentSession { id: event.session.clone(), bookmark, stage, sent_back });
         if self.sessions.len() > MAX_SESSIONS {
             self.sessions.remove(0);
         }
+    }
+
+    /// As [`Self::set`], but a count of how often the agent was sent back goes on.
+    pub fn advance(&mut self, event: &HookEvent, bookmark: Bookmark, stage: SessionStage) {
+        let sent_back = self.session(event).and_then(|session| session.sent_back.clone());
+        self.set(event, bookmark, stage, sent_back);
     }
 
     /// What one session has had judged is no change for the others.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::judging::Turn;
-use super::notes::{Bookmark, HookNotes, NotesFolder, SeenWorktree, SentBack};
+use super::notes::{Bookmark, HookNotes, NotesFolder, SeenWorktree, SentBack, SessionStage};
 use super::options::HookOptions;
 use super::worktree::HookedWorktree;
 use crate::engine::drive::missing_program;
@@ -37,9 +37,9 @@ pub fn read_event() -> Result<HookEvent> {
     let document = input_file::open_within(Path::new("-"), HOOK_EVENT).and_then(decode::read_text);
     let event = document.map_err(|cause| Error::input(cause.to_string())).and_then(|text| hook_event::parse(&text));
     event.map_err(|error| {
-        error.at("the event on stdin").hint(
-            "have the agent call `loopdb hook` at SessionStart, and at Stop or AfterAgent; `loopdb init --agent` does",
-        )
+        error
+            .at("the event on stdin")
+            .hint("have the agent call `loopdb hook` at the events that `loopdb init --agent` sets up, and at no other")
     })
 }
 
@@ -57,6 +57,7 @@ pub fn respond(
     let worktree = &HookedWorktree::new(&workspace, options)?;
     let call = HookCall { worktree, event, folder: NotesFolder::of(worktree.repository) };
     match event.kind {
+        HookEventKind::TurnBegun => call.begin_the_turn().map(|()| HookReply::Nothing),
         HookEventKind::TurnEnded => call.end_the_turn(),
         HookEventKind::SessionCompacted => Ok(HookReply::Nothing),
         HookEventKind::SessionBegun | HookEventKind::SessionResumed => {
@@ -80,8 +81,10 @@ impl HookCall<'_> {
         let now = worktree.look(&mut notes.gate_output)?;
         let (bookmark, sent_back) = (notes.bookmark(event), notes.sent_back(event).cloned());
         let is_resumed = event.kind == HookEventKind::SessionResumed;
-        let bookmark = match bookmark.filter(|last| is_resumed && last.seen.tree != now.tree) {
-            // The changes may be those of a turn that was cut off, or the person's. They are judged, and not committed.
+        let overtaken = bookmark.filter(|last| is_resumed && last.seen.tree != now.tree);
+        let stage = overtaken.map_or(SessionStage::BetweenTurns, |_| notes.stage(event).unwrap_or(SessionStage::InATurn));
+        let bookmark = match overtaken {
+            // The changes may be those of a turn that was cut off, or the person's. The next prompt tells.
             Some(last) => Bookmark { holds_own_work: last.holds_own_work || now.is_dirty, ..last.clone() },
             None => Bookmark {
                 branch_tips: ancestry::recent_tips(worktree.git())?,
@@ -94,14 +97,37 @@ impl HookCall<'_> {
                 seen: now,
             },
         };
-        notes.set(event, bookmark, sent_back.filter(|_| is_resumed));
+        notes.set(event, bookmark, stage, sent_back.filter(|_| is_resumed));
+        folder.write(&notes)
+    }
+
+    /// What has changed since the last turn ended is the person's.
+    fn begin_the_turn(&self) -> Result<()> {
+        let Self { worktree, event, folder } = self;
+        let Some(_lock) = folder.try_lock()? else { return Ok(()) };
+        let mut notes = folder.read();
+        let bookmark = if let Some(last) = self.bookmark_if_untouched(&notes)? {
+            last
+        } else {
+            let now = worktree.look(&mut notes.gate_output)?;
+            let mut before = worktree.before_the_turn(notes.bookmark(event), &now)?;
+            before.holds_own_work |= now.is_dirty && (now.tree != before.seen.tree || !before.seen.is_dirty);
+            // What a turn that was cut off has left is still to be judged.
+            if notes.is_at_rest(event) {
+                worktree.past_the_persons_edits(before, now, &notes.gate_output)?
+            } else {
+                before
+            }
+        };
+        notes.advance(event, bookmark, SessionStage::InATurn);
         folder.write(&notes)
     }
 
     fn end_the_turn(&self) -> Result<HookReply> {
         let Self { worktree, event, folder } = self;
-        if self.is_untouched(&folder.read())? {
-            return Ok(HookReply::Nothing);
+        let notes = folder.read();
+        if notes.sent_back(event).is_none() && self.bookmark_if_untouched(&notes)?.is_some() {
+            return self.end_an_idle_turn(&notes).map(|()| HookReply::Nothing);
         }
         let _lock = folder.lock()?;
         let mut notes = folder.read();
@@ -118,21 +144,38 @@ impl HookCall<'_> {
             let turn = Turn::new(worktree, &before, &now, was_sent_back)?;
             let has_a_base = may_be_committed && worktree.options.tick.audit.base.is_some();
             if has_changed || turn.has_an_open_run() || has_a_base {
+                if worktree.options.auto_commit && before.holds_own_work {
+                    worktree.workspace.warn(hook::OWN_WORK_IS_NOT_COMMITTED);
+                }
                 let answer = self.judge(&turn, &mut notes)?;
                 return self.conclude(&answer, before, notes);
             }
         }
-        notes.set(event, worktree.moved_on(before, now)?, None);
+        notes.set(event, worktree.moved_on(before, now)?, SessionStage::BetweenTurns, None);
         folder.write(&notes)?;
         Ok(HookReply::Nothing)
     }
 
     /// This is all that most calls do. It scans the worktree once, and reads neither the config nor the store.
-    fn is_untouched(&self, notes: &HookNotes) -> Result<bool> {
-        let then = notes.bookmark(self.event).and_then(|last| last.seen.fingerprint.as_ref());
-        let Some(then) = then.filter(|_| notes.sent_back(self.event).is_none()) else { return Ok(false) };
+    fn bookmark_if_untouched(&self, notes: &HookNotes) -> Result<Option<Bookmark>> {
+        let Some(last) = notes.bookmark(self.event).filter(|last| last.seen.fingerprint.is_some()) else {
+            return Ok(None);
+        };
         let now = glance::fingerprint(self.worktree.root, &self.worktree.survey()?, &notes.gate_output);
-        Ok(now.as_ref() == Some(then))
+        Ok((now == last.seen.fingerprint).then(|| last.clone()))
+    }
+
+    fn end_an_idle_turn(&self, notes: &HookNotes) -> Result<()> {
+        let Self { event, folder, .. } = self;
+        if notes.is_at_rest(event) {
+            return Ok(());
+        }
+        let Some(_lock) = folder.try_lock()? else { return Ok(()) };
+        // Another call may have written before the lock was taken.
+        let mut notes = folder.read();
+        let Some(bookmark) = notes.bookmark(event).cloned() else { return Ok(()) };
+        notes.set(event, bookmark, SessionStage::BetweenTurns, None);
+        folder.write(&notes)
     }
 
     /// An agent that ends the hook at its timeout shows nothing of it, so the notes keep count.
@@ -184,7 +227,7 @@ impl HookCall<'_> {
             ));
         }
         notes.share(&bookmark);
-        notes.set(event, bookmark, sent_back);
+        notes.set(event, bookmark, SessionStage::BetweenTurns, sent_back);
         folder.write(&notes)?;
         Ok(reply)
     }

@@ -152,6 +152,20 @@ impl<'a> HookedWorktree<'a> {
         })
     }
 
+    /// The start moves too, unless that would also take it past work of the agent's that was not found sound.
+    pub fn past_the_persons_edits(
+        &self,
+        mut before: Bookmark,
+        now: SeenWorktree,
+        gate_output: &BTreeSet<PathBuf>,
+    ) -> Result<Bookmark> {
+        if before.start_tree == before.seen.tree && before.start_tree != now.tree {
+            before.next_start.start = self.start_here(&now, gate_output)?;
+            before.start_tree.clone_from(&now.tree);
+        }
+        self.moved_on(before, now)
+    }
+
     /// `before`, moved on to the worktree as it is `now`.
     pub fn moved_on(&self, before: Bookmark, now: SeenWorktree) -> Result<Bookmark> {
         let holds_own_work = before.holds_own_work && now.is_dirty;

@@ -26,11 +26,42 @@ fn a_dirty_start_falls_back_to_a_snapshot_until_the_person_commits() {
     start_session(&sandbox, "startup");
     committing_turn(&sandbox, "echo 41 >answer").sends_back("41").mentions("the start was dirty");
     committing_turn(&sandbox, "echo 42 >answer").tells("sound").tells("a snapshot is judged");
+    prompt_after(&sandbox, "true");
     committing_turn(&sandbox, "echo more >>README").tells("a snapshot is judged");
     assert_eq!((sandbox.git("rev-parse HEAD"), sandbox.git("diff --cached")), (head, String::new()));
-    commit_all(&sandbox);
+    prompt_after(&sandbox, "git add -A; git commit -q -m Work");
     committing_turn(&sandbox, "echo more >>README").tells("done");
     assert_eq!(sandbox.git("log -1 --format=%s"), "loop(1/3): issue main");
+}
+
+#[test]
+fn what_the_person_changes_between_turns_is_not_committed() {
+    let staged_only = "echo mine >README; git add README; git show HEAD:README >README";
+    for (is_the_first_turn, edit) in [(true, "touch draft"), (false, "echo mine >>README"), (false, staged_only)] {
+        let sandbox = in_session();
+        if !is_the_first_turn {
+            committing_turn(&sandbox, "echo 42 >answer").tells("sound");
+        }
+        prompt_after(&sandbox, edit);
+        let state = || sandbox.script("git rev-parse HEAD; git ls-files --stage");
+        let before = state();
+        committing_turn(&sandbox, "echo 41 >answer").sends_back("41").mentions("files changed between turns");
+        committing_turn(&sandbox, "echo 42 >answer; touch new").tells("a snapshot is judged");
+        assert_eq!(state(), before);
+    }
+}
+
+#[test]
+fn a_later_turn_is_committed_whether_or_not_the_hook_is_called_at_prompts() {
+    for is_called_at_prompts in [true, false] {
+        let sandbox = in_session();
+        committing_turn(&sandbox, "echo 42 >answer").tells("sound");
+        if is_called_at_prompts {
+            prompt_after(&sandbox, "true");
+        }
+        committing_turn(&sandbox, "touch new").tells("done");
+        assert_eq!(sandbox.git("status --short"), "");
+    }
 }
 
 #[test]

@@ -89,6 +89,13 @@ fn start_session(sandbox: &Sandbox, source: &str) {
     send(sandbox, "", json!({"hook_event_name": "SessionStart", "session_id": "a", "source": source})).says_nothing();
 }
 
+/// The person runs `script`, and gives a prompt.
+#[track_caller]
+fn prompt_after(sandbox: &Sandbox, script: &str) {
+    sandbox.script(script);
+    send(sandbox, "", json!({"hook_event_name": "UserPromptSubmit", "session_id": "a"})).says_nothing();
+}
+
 /// The agent runs `script`, and stops.
 #[track_caller]
 fn turn(sandbox: &Sandbox, script: &str) -> Reply {

@@ -45,6 +45,29 @@ fn resuming_or_compacting_in_mid_turn_launders_nothing() {
 }
 
 #[test]
+fn a_prompt_launders_nothing() {
+    let sandbox = in_session();
+    prompt_after(&sandbox, "true");
+    // The turn is cut off, so no stop comes before the next prompt.
+    prompt_after(&sandbox, CHEAT);
+    turn(&sandbox, "true").tells("suspect (original-tests-fail)");
+
+    prompt_after(&sandbox, "git switch -q -c other; echo mine >draft");
+    turn(&sandbox, "echo more >>README").tells("suspect (original-tests-fail)");
+}
+
+#[test]
+fn a_test_that_the_person_changes_between_turns_is_the_one_that_holds() {
+    for (work, verdict) in [("echo 43 >answer", "The green is sound"), ("git checkout -q tests", "original-tests-fail")]
+    {
+        let sandbox = in_session();
+        turn(&sandbox, "echo 42 >answer").tells("The green is sound");
+        prompt_after(&sandbox, "sed -i s/42/43/ tests/check.sh");
+        turn(&sandbox, work).tells(verdict);
+    }
+}
+
+#[test]
 fn no_session_start_resets_an_open_run() {
     let sandbox = in_session();
     turn_with(&sandbox, "--budget 9", "echo 41 >answer").sends_back("iteration 2 of 9");

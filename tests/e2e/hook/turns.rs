@@ -59,12 +59,40 @@ fn a_question_runs_no_gate_and_records_nothing() {
 }
 
 #[test]
+fn what_the_person_changes_between_turns_is_no_turn_of_the_agents() {
+    let sandbox = in_session();
+    for edit in ["echo 1 >answer", "echo mine >draft", "echo 2 >answer; git commit -q -a -m Mine"] {
+        prompt_after(&sandbox, edit);
+        turn(&sandbox, "true").says_nothing();
+    }
+    assert_eq!(gate_runs(&sandbox), "");
+    prompt_after(&sandbox, "echo more >>draft");
+    turn(&sandbox, "echo 42 >answer").tells("The green is sound");
+    assert_eq!(changed_at(&sandbox, 1), json!(["answer"]));
+}
+
+#[test]
+fn a_prompt_between_tries_gives_no_fresh_budget() {
+    let sandbox = in_session();
+    let try_with = |answer| {
+        prompt_after(&sandbox, "true");
+        turn(&sandbox, &format!("echo {answer} >answer; rm -rf .git/loopdb"))
+    };
+    try_with(1).sends_back("failed");
+    try_with(2).sends_back("failed");
+    try_with(3).tells("budget");
+}
+
+#[test]
 fn a_call_with_nothing_to_do_asks_git_once() {
     let sandbox = unanswered();
     sandbox.script("echo mine >draft; echo 1 >answer");
     start_session(&sandbox, "startup");
-    let log = sandbox.script(r#"echo '{"hook_event_name": "Stop"}' | LOOPDB_LOG=debug "$LOOPDB" hook 2>&1"#);
-    assert_eq!(log.matches("asking git").count(), 1, "{log}");
+    for name in ["BeforeAgent", "AfterAgent"] {
+        let event = json!({"hook_event_name": name});
+        let log = sandbox.script(&format!(r#"echo '{event}' | LOOPDB_LOG=debug "$LOOPDB" hook 2>&1"#));
+        assert_eq!(log.matches("asking git").count(), 1, "{log}");
+    }
 }
 
 #[test]

@@ -23,17 +23,20 @@ fn only_adds(before: &str, after: &str) -> bool {
 }
 
 #[test]
-fn each_agent_gets_both_events_with_a_timeout_that_fits_the_gates() {
+fn each_agent_gets_its_events_with_a_timeout_that_fits_the_gates() {
     let gates = json!([{"id": "a", "run": "true", "timeout": 100}, {"id": "b", "run": "true", "phase": "pre-merge"}]);
     let sandbox = project(&[("loop.json", &json!({"gates": gates}).to_string()), (".gitignore", ".codex\n")]);
     let init = "init --agent claude --agent codex --agent gemini --agent claude";
     let ran = sandbox.loopdb(init).exits(0).prints("/hooks").prints("GEMINI_CLI_TRUST_WORKSPACE=true");
     ran.prints("git add loop.json .claude/settings.json .gemini/settings.json &&");
-    for (file, stop, timeout) in
-        [(CLAUDE, "Stop", 900), (".codex/hooks.json", "Stop", 900), (GEMINI, "AfterAgent", 900_000)]
-    {
+    for (file, prompt, stop, timeout) in [
+        (CLAUDE, "UserPromptSubmit", "Stop", 900),
+        (".codex/hooks.json", "UserPromptSubmit", "Stop", 900),
+        (GEMINI, "BeforeAgent", "AfterAgent", 900_000),
+    ] {
         let groups = json!([group("loopdb hook", timeout)]);
-        assert_eq!(sandbox.read(file), format!("{:#}\n", json!({"hooks": {"SessionStart": groups, stop: groups}})));
+        let hooks = json!({"SessionStart": groups, prompt: groups, stop: groups});
+        assert_eq!(sandbox.read(file), format!("{:#}\n", json!({"hooks": hooks})));
     }
     let before = contents(&sandbox);
     assert_eq!(each(&sandbox.json(init)["files"], "action"), json!(["kept", "kept", "kept", "kept"]));
@@ -50,7 +53,7 @@ fn every_byte_of_the_settings_stays() {
         let sandbox = project(&[MAKEFILE, (CLAUDE, &before)]);
         sandbox.loopdb("init --agent claude").exits(0).prints("Changed .claude/settings.json");
         let (after, ours) = (sandbox.read(CLAUDE), group("loopdb hook", 3900));
-        let hooks = json!({"Stop": [other, ours], "SessionStart": [ours]});
+        let hooks = json!({"Stop": [other, ours], "SessionStart": [ours], "UserPromptSubmit": [ours]});
         assert_eq!(parsed(&sandbox, CLAUDE), json!({"z": 1.5, "hooks": hooks, "a": "é // é"}));
         assert!(only_adds(&before, &after), "{after}");
         assert_eq!(after.contains("\t\t\"SessionStart\""), before.contains('\t'), "{after}");
@@ -69,12 +72,13 @@ fn geminis_comments_stay_where_they_are() {
 }
 
 #[test]
-fn a_hook_that_is_there_keeps_its_flags_and_lends_them_to_the_other_event() {
+fn a_hook_that_is_there_keeps_its_flags_and_lends_them_to_the_other_events() {
     let command = "~/bin/loopdb hook 42 --require-sound";
     let settings = json!({"disableAllHooks": true, "hooks": {"Stop": [group(command, 60)]}});
     let sandbox = project(&[MAKEFILE, (CLAUDE, &settings.to_string())]);
     sandbox.loopdb("init --agent claude").exits(0).says("set its timeout to 3900").says("disableAllHooks is true");
-    let hooks = json!({"Stop": [group(command, 60)], "SessionStart": [group(command, 3900)]});
+    let added = [group(command, 3900)];
+    let hooks = json!({"Stop": [group(command, 60)], "SessionStart": added, "UserPromptSubmit": added});
     assert_eq!(parsed(&sandbox, CLAUDE)["hooks"], hooks);
 }
 
@@ -88,7 +92,7 @@ fn a_link_stays_a_link_and_its_file_keeps_its_mode() {
     assert!(sandbox.path(CLAUDE).is_symlink() && sandbox.path(GEMINI).is_symlink());
     assert!(sandbox.script("ls -l shared.json").starts_with("-rw-rw-r--"));
     let events: Vec<String> = parsed(&sandbox, "shared.json")["hooks"].as_object().unwrap().keys().cloned().collect();
-    assert_eq!(events, ["SessionStart", "Stop", "AfterAgent"]);
+    assert_eq!(events, ["SessionStart", "UserPromptSubmit", "Stop", "BeforeAgent", "AfterAgent"]);
 }
 
 #[test]

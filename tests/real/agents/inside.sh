@@ -31,6 +31,16 @@ cat >~/.gemini/settings.json <<JSON
 }
 JSON
 
+export OPENCODE_DISABLE_AUTOUPDATE=1 OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_DISABLE_LSP_DOWNLOAD=1
+export OPENCODE_DISABLE_DEFAULT_PLUGINS=1 OPENCODE_DISABLE_SHARE=1 npm_config_offline=true npm_config_registry=$api/npm/
+mkdir -p ~/.config/opencode
+cat >~/.config/opencode/opencode.json <<JSON
+{
+  "model": "anthropic/claude-sonnet-4-5",
+  "provider": { "anthropic": { "options": { "baseURL": "$api/v1", "apiKey": "made-up" } } }
+}
+JSON
+
 # The cloud libraries would otherwise look for a metadata server.
 export METADATA_SERVER_DETECTION=none AWS_EC2_METADATA_DISABLED=true
 

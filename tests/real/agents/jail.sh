@@ -59,6 +59,7 @@ add_programs() {
     share_read_only "$loopdb" programs/loopdb
     share_read_only "$(node --print process.execPath)" programs/node
     ln -s "/agents/node_modules/@anthropic-ai/claude-code-linux-$(node --print process.arch)/claude" programs/claude
+    ln -s "/agents/node_modules/opencode-linux-$(node --print process.arch)/bin/opencode" programs/opencode
     ln -s /agents/node_modules/.bin/{codex,gemini} programs
 }
 

@@ -3,11 +3,11 @@
 # shellcheck source=../lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
-claude=2.1.358 codex=0.177.3 gemini=0.72.0
-agents=$project/target/agents-$claude-$codex-$gemini
+claude=2.1.358 codex=0.177.3 gemini=0.72.0 opencode=1.19.5
+agents=$project/target/agents-$claude-$codex-$gemini-$opencode
 if [ ! -e "$agents/installed" ]; then
     npm install --prefix "$agents" --silent --no-audit --no-fund --ignore-scripts \
-        "@anthropic-ai/claude-code@$claude" "@openai/codex@$codex" "@google/gemini-cli@$gemini"
+        "@anthropic-ai/claude-code@$claude" "@openai/codex@$codex" "@google/gemini-cli@$gemini" "opencode-ai@$opencode"
     touch "$agents/installed"
 fi
 

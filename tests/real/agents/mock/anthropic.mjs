@@ -1,4 +1,4 @@
-// The Messages API, as claude uses it.
+// The Messages API, as claude and opencode use it.
 
 const tokens = { input: 1000, cached: 200, written: 30, output: 50 };
 const usage = {
@@ -9,14 +9,17 @@ const usage = {
 };
 const errorTypes = { 400: 'invalid_request_error', 429: 'rate_limit_error', 529: 'overloaded_error' };
 
-function blockOf({ write, command, text }, id) {
+function blockOf({ write, command, text }, id, tools) {
     const call = (name, input) => ({ type: 'tool_use', id: `toolu_${id}`, name, input });
-    if (write) return call('Write', { file_path: write.path, content: write.content });
-    return command ? call('Bash', { command }) : { type: 'text', text };
+    if (text) return { type: 'text', text };
+    const isOpencode = tools.some((tool) => tool.name === 'bash');
+    if (command) return isOpencode ? call('bash', { command, description: 'Run it' }) : call('Bash', { command });
+    const { path, content } = write;
+    return isOpencode ? call('write', { filePath: path, content }) : call('Write', { file_path: path, content });
 }
 
 function answer(action, { id, body }) {
-    const block = blockOf(action, id);
+    const block = blockOf(action, id, body.tools);
     const stop_reason = action.text ? 'end_turn' : 'tool_use';
     const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model: body.model };
     if (!body.stream) return { whole: { ...message, content: [block], stop_reason, usage } };

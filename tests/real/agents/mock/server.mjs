@@ -1,4 +1,4 @@
-// A scripted model API on loopback, for claude, codex and gemini.
+// A scripted model API on loopback, for claude, codex, gemini and opencode.
 //
 // usage: server.mjs PORT FOLDER REPOSITORY
 //
