@@ -19,7 +19,7 @@ pub struct Args {
     /// Audit against the merge base with REV, by REV's loop.json [default: against the run's start]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// Waive one kind of reason, such as never-red; repeatable
+    /// Waive one kind of reason, such as never-red, or the verdict unaudited; repeatable
     #[arg(long, value_name = "KIND", value_parser = flags::waiver)]
     allow: Vec<String>,
     /// Add the step to the newest run with this label, or begin one with it

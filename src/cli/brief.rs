@@ -13,7 +13,7 @@ pub struct Args {
     #[command(flatten)]
     which: WhichRunFlags,
     /// The task file, from which the brief is made
-    #[arg(long, value_name = "BASE")]
+    #[arg(long, value_name = "TASK")]
     brief: PathBuf,
     /// Write the brief to FILE as well
     #[arg(long, value_name = "FILE")]

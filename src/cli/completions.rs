@@ -23,7 +23,7 @@ pub fn execute(args: Args, command: Command) -> Result<()> {
 /// Tells the shell what to offer, going by the name of the flag's value.
 fn hinted(arg: Arg) -> Arg {
     match arg.get_value_names().and_then(<[_]>::first).map(|name| name.as_str()) {
-        Some("FILE" | "BASE") => arg.value_hint(ValueHint::FilePath),
+        Some("FILE" | "TASK") => arg.value_hint(ValueHint::FilePath),
         Some("DIR") => arg.value_hint(ValueHint::DirPath),
         Some("KIND") => arg.value_parser(Waivers::words()),
         _ => arg,

@@ -4,7 +4,7 @@ use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::render::ledger;
 
-/// Print runs as ledger JSON in keel's layout, one line each
+/// Print runs as JSON in the layout of keel's ledger, one line each
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb export 42\n  loopdb export > ledger.jsonl")]
 pub struct Args {

@@ -3,7 +3,7 @@
 use clap::Command;
 
 pub const WIDTH: usize = 100;
-const ABOUT: &str = "The record of coding-agent loops: what each round changed, and whether the green was earned";
+const ABOUT: &str = "The record of coding-agent loops: what each iteration changed, and whether the green was earned";
 const CLOSING: &str = "Example:
   loopdb init
   loopdb run 42 --brief task.md --auto-commit --require-sound \\

@@ -29,7 +29,7 @@ pub struct Args {
     /// Prune a runner's folder of tick{N}-* files; this needs no store
     #[arg(long, value_name = "DIR")]
     outputs: Option<PathBuf>,
-    /// Keep N tick groups an issue; 0 is unlimited [default: the config's, else 20]
+    /// Keep the evidence of each issue's newest N ticks; 0 is unlimited [default: the config's, else 20]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     retention: Option<i64>,
     /// Also prune evidence of this age, such as 12h, 90d or 2w

@@ -43,7 +43,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     }
     if json {
         return terminal::print_json(&json!({
-            "pushed": pushed, "duplicates": duplicates, "withheld": withheld, "skipped": skipped, "forked": forked,
+            "pushed": pushed, "duplicates": duplicates, "withheld": withheld, "skipped": skipped, "diverged": forked,
             "evidence": evidence, "dry_run": dry_run,
         }));
     }

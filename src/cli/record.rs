@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "REV")]
     commit: Option<String>,
     /// Print the next iteration's brief, made from this task file
-    #[arg(long, value_name = "BASE")]
+    #[arg(long, value_name = "TASK")]
     brief: Option<PathBuf>,
     /// Write the brief to FILE as well
     #[arg(long, value_name = "FILE", requires = "brief")]
@@ -52,7 +52,7 @@ pub struct Args {
     /// Keep a copy of FILE with the tick; repeatable
     #[arg(long, value_name = "FILE", help_heading = "Evidence")]
     attach: Vec<PathBuf>,
-    /// Read tokens and cost from the JSON that claude, codex or gemini printed; - is stdin
+    /// Read tokens and cost from the JSON that claude, codex, gemini or opencode printed; - is stdin
     #[arg(long, value_name = "FILE", help_heading = "Evidence")]
     usage: Option<PathBuf>,
     /// Register the tick{N}-* files in a runner's own folder, and prune that folder from now on

@@ -26,12 +26,12 @@ pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7
     issue: String,
     /// The task file, from which each iteration's brief is made
-    #[arg(long, value_name = "BASE")]
+    #[arg(long, value_name = "TASK")]
     brief: PathBuf,
     /// The agent's shell command; it gets the brief on stdin, and LOOPDB_ISSUE, LOOPDB_ITERATION and LOOPDB_BRIEF
     #[arg(long, value_name = "CMD", value_parser = shell_command)]
     agent: String,
-    /// Commit what the agent leaves and what the gates mend; needs a clean tree when a run begins
+    /// Commit what the agent leaves and what the gates mend; needs a clean worktree when a run begins
     #[arg(long, conflicts_with = "no_git")]
     auto_commit: bool,
     /// Each commit's subject; {k} is the iteration, and n in braces the budget: 'fix: {title} (#{issue}, try {k})'

@@ -1,6 +1,7 @@
 use std::io::IsTerminal;
 
-use super::{flags, terminal};
+use super::flags::{self, WhichRunFlags};
+use super::terminal;
 use crate::engine::read::{TickInFull, WhichRun};
 use crate::engine::workspace::Workspace;
 use crate::model::error::{Error, Result};
@@ -10,27 +11,25 @@ use crate::render::{show, tick_json};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb show 42 --tick 1\n  loopdb show 42 --start")]
 pub struct Args {
-    /// The issue: a number, an issue URL or a key such as PROJ-7
-    issue: String,
+    #[command(flatten)]
+    which: WhichRunFlags,
     /// The tick's number [default: the newest]
     #[arg(long, value_name = "N", value_parser = flags::counting_number())]
     tick: Option<i64>,
     /// Show the run's start and its baseline instead
     #[arg(long, conflicts_with = "tick")]
     start: bool,
-    /// With --start: use the newest run with this label, rather than the newest of all
-    #[arg(long, value_name = "ID", requires = "start")]
-    run_id: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let which = &args.which.into();
     if args.start {
-        return print_start(&WhichRun { issue: args.issue, run_id: args.run_id }, args.json, workspace);
+        return print_start(which, args.json, workspace);
     }
-    let TickInFull { run, tick, evidence, places } = workspace.tick_in_full(&args.issue, args.tick)?;
+    let TickInFull { run, tick, evidence, places } = workspace.tick_in_full(which, args.tick)?;
     if args.json {
         return terminal::print_json(&tick_json::tick_in_full(&run, &tick, evidence.as_deref(), &places));
     }

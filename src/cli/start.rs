@@ -6,7 +6,8 @@ use super::flags::{BaseFlag, GlobalFlags, TickFlags};
 use super::terminal;
 use crate::engine::start::command::{StartOptions, Started, start};
 use crate::model::error::Result;
-use crate::render::tick_json;
+use crate::render::style::harmless;
+use crate::render::{phrases, tick_json};
 
 /// Begin a run before the agent works: note the start, and run the gates there
 ///
@@ -18,7 +19,7 @@ pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7
     issue: String,
     /// Print the first brief, made from this task file; implies --loop
-    #[arg(long, value_name = "BASE")]
+    #[arg(long, value_name = "TASK")]
     brief: Option<PathBuf>,
     /// Write the brief to FILE as well
     #[arg(long, value_name = "FILE", requires = "brief")]
@@ -44,7 +45,11 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<()> {
     terminal::keep_exit_code(match brief {
         _ if args.json => terminal::print_json(&tick_json::merged(view.json(), json!({"brief": brief}))),
         Some(brief) => terminal::print(&brief),
-        None => terminal::print(&view.text(terminal::screen(), false)),
+        None => {
+            let record = harmless(&phrases::command_about("record", &view.run));
+            let next = format!("After each call of the agent, run `{record}` with the same gates.");
+            terminal::print(&format!("{}\n{next}\n", view.text(terminal::screen(), false)))
+        }
     });
     Ok(())
 }

@@ -8,8 +8,12 @@ use crate::model::audit::waivers::Waivers;
 use crate::model::error::{Result, exit};
 use crate::model::hash::Sha256;
 use crate::model::text::{count, short_commit};
+use crate::render::next_step;
+use crate::render::phrases::{self, shell_word};
 use crate::render::style::{Tone, harmless};
 use crate::render::verdict;
+
+const RESTORE: &str = "for a damaged record, restore a backup, or `loopdb import` an earlier dump into a new store";
 
 /// Check that the record is intact, and with --require-sound that it vouches for HEAD
 ///
@@ -57,7 +61,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<u8> {
     });
     let verification = verify(workspace, &VerifyOptions { issue: args.issue, expected: args.expect, merge })?;
     let Findings { runs, ticks, problems, unlisted_problems, judged, .. } = &verification.findings;
-    let audit = judged.as_ref().and_then(|(_, tick)| tick.audit());
+    let audit = judged.as_ref().and_then(|(_, tick)| tick.facts.audit());
     terminal::keep_exit_code(if args.json {
         terminal::print_json(&json!({
             "ok": problems.is_empty(), "runs": runs, "ticks": ticks, "problems": problems,
@@ -85,20 +89,39 @@ fn summary(Verification { findings, commits, to_merge }: &Verification) -> Strin
         .as_ref()
         .map(|commit| format!(", and green for the tree of {}", short_commit(commit)))
         .unwrap_or_default();
-    out.push_str(&match findings.problems.len() as u64 + findings.unlisted_problems {
+    out.push_str(&match findings.count() {
         0 => format!("{} {checked} intact{green}\n", screen.paint(Tone::Good, "✓ ok:")),
         problems => format!("{} {} in {checked}\n", screen.paint(Tone::Bad, "failed:"), count(problems, "problem")),
     });
-    if let Some((run, tick)) = &findings.judged
-        && let Some(audit) = tick.audit()
-    {
+    if let Some(audit) = findings.judged.as_ref().and_then(|(_, tick)| tick.facts.audit()) {
         let word = screen.paint(verdict::tone(audit.verdict), audit.verdict);
         out.push_str(&format!("verdict of its tick: {word}: {}\n", verdict::meaning(&audit, harmless)));
-        let command = verdict::settling_command(run, tick).filter(|_| audit.verdict == Verdict::Unaudited);
-        out.extend(command.map(|command| format!("this settles it: {}\n", harmless(&command))));
     }
     out.extend(commits.as_ref().map(|n| {
         format!("commits: {} reachable, {} unreachable, {} missing\n", n.reachable, n.unreachable, n.missing)
     }));
+    out.extend([advice(findings), audit_advice(findings)].into_iter().flatten().map(|line| harmless(&line) + "\n"));
     out
+}
+
+/// What to run next; none if nothing is wrong.
+fn advice(findings: &Findings) -> Option<String> {
+    let issue = findings.problems.first()?.issue.as_deref().map(shell_word);
+    let is_intact = findings.objections == findings.count();
+    Some(match (&findings.judged, issue) {
+        (Some((run, tick)), _) if is_intact => format!("`{}` has the evidence", phrases::show_tick(run, tick.number)),
+        (None, Some(issue)) if is_intact => format!("`loopdb audit {issue}` judges HEAD, and records a tick"),
+        (_, Some(issue)) => format!("`loopdb history {issue}` shows what is recorded; {RESTORE}"),
+        (_, None) => RESTORE.to_owned(),
+    })
+}
+
+/// For a merge gate that has refused, or that has let an unaudited green through.
+fn audit_advice(findings: &Findings) -> Option<String> {
+    let (run, tick) = findings.judged.as_ref()?;
+    if tick.facts.audit().is_some_and(|audit| audit.verdict == Verdict::Unaudited) {
+        return Some(format!("this settles it: {}", next_step::settling_command(run, &tick.facts)?));
+    }
+    let command = next_step::audit_command(run, &tick.facts).filter(|_| findings.objections > 0)?;
+    Some(format!("this judges HEAD anew: {command}"))
 }

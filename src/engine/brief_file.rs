@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use crate::host::paths;
-use crate::input::decode::{self, BASE_BRIEF};
+use crate::input::decode::{self, TASK_FILE};
 use crate::model::error::{Error, Result};
 use crate::render::brief::Task;
 
 pub fn read_task(path: &Path) -> Result<Task> {
-    Task::new(&decode::read_typed_text(path, BASE_BRIEF)?).map_err(|error| error.at(path.display()))
+    Task::new(&decode::read_typed_text(path, TASK_FILE)?).map_err(|error| error.at(path.display()))
 }
 
 pub struct BriefFile(PathBuf);
@@ -38,7 +38,7 @@ impl BriefFile {
         let resolved = if path.exists() { path.to_owned() } else { paths::resolve(path) };
         let nearest = resolved.ancestors().find(|part| part.exists()).unwrap_or(&resolved);
         if path.is_file() && paths::resolve(path) == paths::resolve(task) {
-            return Err(file.failure(io::Error::other("it is the base brief, which the next iteration needs as it is")));
+            return Err(file.failure(io::Error::other("it is the task file, which the next iteration needs as it is")));
         }
         if nearest.is_dir() == (nearest == resolved) {
             let kind = if nearest.is_dir() { io::ErrorKind::IsADirectory } else { io::ErrorKind::NotADirectory };

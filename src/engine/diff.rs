@@ -44,12 +44,7 @@ pub fn diff(workspace: &Workspace, options: &DiffOptions) -> Result<DiffView> {
         let (differ, issue) = (Differ { workspace, store }, workspace.issue(store, &options.issue)?);
         let run_id = options.run_id.as_deref();
         let Some(number) = options.tick else { return differ.of_run(&read::named_run(store, &issue, run_id)?) };
-        let found = store.tick_by_number(&issue, number)?.filter(|(run, _)| run.answers_to(run_id));
-        let (run, tick) = found.ok_or_else(|| {
-            let of_the_run = run_id.map(|label| format!(" in run {label}")).unwrap_or_default();
-            Error::input(format!("issue {} has no tick {number}{of_the_run}", issue.key))
-                .hint("`loopdb history ISSUE` shows its ticks")
-        })?;
+        let (run, tick) = read::named_tick(store, &issue, run_id, Some(number))?;
         differ.of_tick(&run, &tick, options.only_stat)
     })
 }

@@ -111,7 +111,7 @@ impl LedgerState {
             Some(run) if store.has_forked(run)? => Err(Error::refused(
                 "this run has forked: another machine carried it on too, so no green of it is sound",
             )
-            .hint("begin another with --new-run")),
+            .hint("begin another run with --new-run")),
             _ => Ok(()),
         }
     }

@@ -20,9 +20,11 @@ use crate::model::ledger::tick::{FilePlace, StoredTick};
 use crate::model::queries::filter::{Bound, Filter};
 use crate::model::queries::search::{Needle, SearchHit, SearchScope};
 use crate::model::queries::stats::{Stats, Tally};
+use crate::render::answer::Answer;
 use crate::render::history::History;
 use crate::render::json;
 use crate::render::list::ListedRun;
+use crate::render::phrases::shell_word;
 use crate::render::start::StartView;
 use crate::store::Issue;
 use crate::store::Store;
@@ -113,7 +115,8 @@ impl Workspace {
     pub(super) fn issue(&self, store: &Store, typed: &str) -> Result<Issue> {
         let key = self.issue_key(typed)?;
         store.issue(&key)?.ok_or_else(|| {
-            Error::input(format!("there is no issue {key} in the store")).hint("`loopdb list` shows what it has")
+            Error::input(format!("there is no issue {key} in the store"))
+                .hint("`loopdb list` shows what it has, and `loopdb fetch` brings what was pushed elsewhere")
         })
     }
 
@@ -179,22 +182,20 @@ impl Workspace {
         })
     }
 
-    /// The tick with this number, or else the issue's newest.
-    pub fn tick_in_full(&self, issue: &str, number: Option<i64>) -> Result<TickInFull> {
+    /// The tick with this number, or else the newest: of the issue, or of its run that answers to `which.run_id`.
+    pub fn tick_in_full(&self, which: &WhichRun, number: Option<i64>) -> Result<TickInFull> {
         self.ask(|store| {
-            let issue = self.issue(store, issue)?;
-            let found = match number {
-                Some(number) => store.tick_by_number(&issue, number)?,
-                None => store.newest_tick(&issue)?,
-            };
-            let (run, tick) = found.ok_or_else(|| {
-                let number = number.map(|number| format!(" {number}")).unwrap_or_default();
-                Error::input(format!("issue {} has no tick{number}", issue.key))
-                    .hint("`loopdb history ISSUE` shows its ticks")
-            })?;
+            let issue = self.issue(store, &which.issue)?;
+            let (run, tick) = named_tick(store, &issue, which.run_id.as_deref(), number)?;
             let (evidence, places) = (store.evidence(&tick)?, store.file_places(&issue.key, &tick)?);
             Ok(TickInFull { run, tick, evidence, places })
         })
+    }
+
+    /// Of a tick that was just recorded. None if it is pruned already.
+    pub(super) fn evidence_of(&self, answer: &Answer) -> Result<Option<Vec<GateEvidence>>> {
+        let which = WhichRun { issue: answer.run.head.issue.clone(), run_id: None };
+        Ok(self.tick_in_full(&which, Some(answer.tick.number))?.evidence)
     }
 
     /// Ages count back from now.
@@ -273,6 +274,29 @@ fn as_it_began(store: &Store, mut run: Run) -> Run {
 
 pub(super) fn named_run(store: &Store, issue: &Issue, label: Option<&str>) -> Result<Run> {
     store.run_named(issue, label)?.ok_or_else(|| no_such_run(store, issue, label))
+}
+
+/// With no `number` it is the newest tick. With a `label` it must be of a run that answers to that.
+pub(super) fn named_tick(
+    store: &Store,
+    issue: &Issue,
+    label: Option<&str>,
+    number: Option<i64>,
+) -> Result<(Run, StoredTick)> {
+    let found = match (number, label) {
+        (Some(number), _) => store.tick_by_number(issue, number)?.filter(|(run, _)| run.answers_to(label)),
+        (None, Some(_)) => {
+            let run = named_run(store, issue, label)?;
+            store.last_tick(&run)?.map(|tick| (run, tick))
+        }
+        (None, None) => store.newest_tick(issue)?,
+    };
+    found.ok_or_else(|| {
+        let number = number.map(|number| format!(" {number}")).unwrap_or_default();
+        let of_the_run = label.map(|label| format!(" in run {label}")).unwrap_or_default();
+        Error::input(format!("issue {} has no tick{number}{of_the_run}", issue.key))
+            .hint(format!("`loopdb history {}` shows its ticks", shell_word(&issue.key)))
+    })
 }
 
 fn no_such_run(store: &Store, issue: &Issue, label: Option<&str>) -> Error {

@@ -56,9 +56,10 @@ impl Workspace {
         let directory = match (&location.directory, &root) {
             (Some(directory), _) => existing_folder("-C", directory)?,
             (None, Some(root)) => root.clone(),
-            (None, None) => {
-                std::env::current_dir().map_err(|cause| Error::input(format!("the working directory: {cause}")))?
-            }
+            (None, None) => std::env::current_dir().map_err(|cause| {
+                Error::input(format!("the working directory: {cause}"))
+                    .hint("go to a folder that exists, or name one with -C")
+            })?,
         };
         let repository = Repository::discover(&directory);
         let (default_store, default_root) = match &repository {
@@ -210,7 +211,7 @@ impl Workspace {
     pub(super) fn store(&self) -> Result<Store> {
         self.store_if_any()?.ok_or_else(|| {
             Error::input(format!("there is no store at {}", self.store_folder.display()))
-                .hint("`loopdb run` or `record` makes one, and `loopdb fetch` brings a team's; name another with --store DIR or -C DIR")
+                .hint("`loopdb run`, `record`, `fetch` and `import` make one; name another with --store DIR or -C DIR")
         })
     }
 

@@ -53,7 +53,8 @@ impl Cancellation {
     pub fn check(&self) -> Result<()> {
         match self.signal.load(SeqCst) {
             0 => Ok(()),
-            signal => Err(Error::new(Kind::Signalled(signal as i32), "interrupted: no iteration was spent")),
+            signal => Err(Error::new(Kind::Signalled(signal as i32), "interrupted: no iteration was spent")
+                .hint("nothing is lost: run the same command again to go on")),
         }
     }
 

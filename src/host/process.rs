@@ -201,7 +201,10 @@ impl SupervisedCommand {
         let finished = self.watch(cancellation, sink);
         drop(guard);
         cancellation.check()?;
-        finished.map_err(|cause| Error::input(format!("cannot run the command through {}: {cause}", program.display())))
+        finished.map_err(|cause| {
+            Error::input(format!("cannot run the command through {}: {cause}", program.display()))
+                .hint("check that this program and the folder to run it in exist, and run the command again")
+        })
     }
 
     /// Runs it, and keeps all that it prints.

@@ -221,7 +221,8 @@ impl Document {
         let Some(gates) = self.get("/gates") else { return Ok(Vec::new()) };
         let gates = gates.as_array().ok_or_else(|| Error::input("gates must be a list").hint(hint))?;
         if gates.len() > MAX_GATES {
-            return Err(Error::input("it is over the limit of 10,000 gates"));
+            return Err(Error::input("it is over the limit of 10,000 gates")
+                .hint("list one gate per command, not one per test"));
         }
         let read = |(place, gate): (usize, &Value)| {
             let name = gate["id"].as_str().map_or(format!("number {}", place + 1), |id| text::clip(id, 80));

@@ -21,7 +21,7 @@ pub struct Limit {
 
 pub const REPORT: Limit = Limit { what: "a gate report", bytes: 64 * MIB };
 pub const CONFIG: Limit = Limit { what: "a config", bytes: 4 * MIB };
-pub const BASE_BRIEF: Limit = Limit { what: "a base brief", bytes: 4 * MIB };
+pub const TASK_FILE: Limit = Limit { what: "a task file", bytes: 4 * MIB };
 pub const IMPORTED_LINE: Limit = Limit { what: "one line of an imported file", bytes: 64 * MIB };
 pub const ATTACHMENT: Limit = Limit { what: "an attachment", bytes: 256 * MIB };
 pub const JUNIT: Limit = Limit { what: "a JUnit file", bytes: 256 * MIB };

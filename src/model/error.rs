@@ -10,7 +10,7 @@ pub mod exit {
     pub const INPUT: u8 = 2;
     /// The ledger refuses this record.
     pub const REFUSED: u8 = 3;
-    /// The store cannot be used.
+    /// The store or a remote cannot be used.
     pub const STORE: u8 = 4;
     /// With `--detailed-exit-code`: the decision is `continue`.
     pub const CONTINUE: u8 = 10;

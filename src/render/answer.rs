@@ -1,10 +1,13 @@
 //! What `record` answers: keel's `keel.loop.v1` document, or a short summary.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
+use super::next_step::NextCommand;
 use super::style::{Screen, harmless};
 use super::timeline::TimelineEntry;
-use super::{tick_json, verdict};
+use super::{next_step, tick_json, verdict};
 use crate::model::audit::verdict::Verdict;
 use crate::model::audit::waivers::Waivers;
 use crate::model::ledger::decision::Status;
@@ -54,10 +57,11 @@ impl Answer {
     /// [`Self::next_action`] for a terminal, where a command must not be wrapped.
     pub fn closing_words(&self, screen: Screen) -> String {
         let replayed = if self.replayed { " This was recorded before, so nothing was written." } else { "" };
-        let (advice, command) = self.advice();
+        let next = self.next_command();
+        let lead = next.as_ref().map(|next| format!(" {}", next.words)).unwrap_or_default();
         let mut out = String::new();
-        screen.wrap(&mut out, "", "", &harmless(&format!("{}{replayed}{advice}", self.decision_in_words())));
-        out.extend(command.map(|command| format!("  {}\n", harmless(&command))));
+        screen.wrap(&mut out, "", "", &harmless(&format!("{}{replayed}{lead}", self.outcome())));
+        out.extend(next.map(|next| format!("  {}\n", harmless(&next.command))));
         out
     }
 
@@ -66,36 +70,41 @@ impl Answer {
         self.tick.facts.audit().is_some_and(|audit| waivers.accept(&audit))
     }
 
-    pub fn next_action(&self) -> String {
-        let (advice, command) = self.advice();
-        format!(
-            "{}{advice}{}",
-            self.decision_in_words(),
-            command.map(|command| format!(" {command}")).unwrap_or_default()
-        )
+    fn is_let_through(&self) -> bool {
+        self.waivers.as_ref().is_some_and(|waivers| self.is_accepted(waivers))
     }
 
-    /// What a green's verdict asks of a person, and the command that this leads up to.
-    fn advice(&self) -> (String, Option<String>) {
-        let Some(audit) = self.tick.facts.audit() else { return (String::new(), None) };
-        let mut kinds: Vec<&str> = audit.reasons.iter().map(|reason| reason.kind.as_str()).collect();
-        kinds.sort_unstable();
-        kinds.dedup();
-        let kinds = some_of(kinds, 5);
-        let command = verdict::settling_command(&self.run, &self.tick.facts);
+    fn next_command(&self) -> Option<NextCommand> {
+        match self.tick.facts.audit().filter(|_| self.is_let_through()) {
+            Some(audit) => Some(next_step::before_a_merge(&self.run, &audit)),
+            None => next_step::after(&self.run, &self.tick),
+        }
+    }
+
+    /// [`Self::outcome`], and what to run next.
+    pub fn next_action(&self) -> String {
+        match self.next_command() {
+            Some(next) => format!("{} {} {}", self.outcome(), next.words, next.command),
+            None => self.outcome(),
+        }
+    }
+
+    /// The decision, and a green's verdict.
+    pub fn outcome(&self) -> String {
+        let (decision, facts) = (self.decision_in_words(), &self.tick.facts);
+        let Some(audit) = facts.audit() else { return decision };
+        let kinds = some_of(audit.reasons.iter().map(|reason| reason.kind.as_str()).collect::<BTreeSet<_>>(), 5);
         match audit.verdict {
-            Verdict::Sound => (" The green is sound.".to_owned(), None),
-            waived if self.waivers.as_ref().is_some_and(|waivers| waivers.accept(&audit)) => {
-                (format!(" The verdict is {waived}, and --allow accepts this green."), None)
+            Verdict::Sound => format!("{decision} The green is sound."),
+            waived if self.is_let_through() => {
+                format!("{decision} The verdict is {waived}, and --allow accepts this green.")
             }
-            Verdict::Unaudited if command.is_some() => {
-                (" The green is unaudited; this settles it:".to_owned(), command)
+            Verdict::Unaudited if facts.git.is_none() => {
+                format!("{decision} The green is unaudited, since an audit needs a commit that git knows.")
             }
-            Verdict::Unaudited => (" The green is unaudited.".to_owned(), None),
-            Verdict::Review => {
-                (format!(" The green needs review ({kinds}): read what is named, then waive it with --allow."), None)
-            }
-            worse => (format!(" But the green is {worse} ({kinds}): do not merge it as it is."), None),
+            Verdict::Unaudited => format!("{decision} The green is unaudited."),
+            Verdict::Review => format!("{decision} The green needs review ({kinds})."),
+            worse => format!("{decision} But the green is {worse} ({kinds}): do not merge it as it is."),
         }
     }
 

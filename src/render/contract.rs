@@ -15,7 +15,7 @@ pub fn contract() -> Value {
         (exit::NO, "the answer is no: the loop is blocked, or a check failed"),
         (exit::INPUT, "bad usage or input, or no such issue, run, tick or store"),
         (exit::REFUSED, "the ledger refuses this record"),
-        (exit::STORE, "the store cannot be used"),
+        (exit::STORE, "the store or a remote cannot be used"),
         (exit::CONTINUE, "with record --detailed-exit-code: the decision is continue"),
         (exit::signalled(signal_hook::consts::SIGINT), "interrupted by Ctrl-C"),
     ];

@@ -4,7 +4,8 @@ use serde_json::{Map, Value};
 
 use super::answer::Answer;
 use super::brief::{self, GateOutput, Printed};
-use super::phrases::{self, shell_word};
+use super::next_step::merge_gate_command;
+use super::phrases;
 use super::style::harmless;
 use crate::model::audit::verdict::Verdict;
 use crate::model::gates::quote;
@@ -87,7 +88,7 @@ fn short_gate_list(answer: &Answer, outputs: Option<&[Vec<String>]>) -> String {
 /// For the person, after an iteration that sends the agent no further.
 pub fn outcome(answer: &Answer) -> Vec<String> {
     let (facts, issue) = (&answer.tick.facts, &answer.run.head.issue);
-    let mut lines = vec![format!("issue {issue}: {}", answer.next_action())];
+    let mut lines = vec![format!("issue {issue}: {}", answer.outcome())];
     let audit = facts.audit();
     let reasons = audit.as_deref().or(facts.refused_audit()).map_or(&[][..], |audit| &audit.reasons);
     lines.extend(reasons.iter().take(MAX_REASONS_SHOWN).map(|reason| format!("{}: {}", reason.kind, reason.detail)));
@@ -98,12 +99,7 @@ pub fn outcome(answer: &Answer) -> Vec<String> {
             "`{show}` has the rest. Later work is held to the same start, until you commit and run {}.",
             new_start_command(answer)
         ),
-        Some(_) => {
-            format!(
-                "With this tree committed, `loopdb verify {} --require-sound` is the merge gate.",
-                shell_word(issue)
-            )
-        }
+        Some(_) => format!("With this tree committed, `{}` is the merge gate.", merge_gate_command(&answer.run)),
     });
     lines
 }
@@ -129,7 +125,5 @@ pub const OWN_WORK_IS_NOT_COMMITTED: &str = "--auto-commit made no commit, so a 
     files changed between turns, so some of the work may be your own; once you have committed, it commits again";
 
 fn new_start_command(answer: &Answer) -> String {
-    let head = &answer.run.head;
-    let label = if head.run_id == head.uid { String::new() } else { format!(" --run-id {}", shell_word(&head.run_id)) };
-    format!("`loopdb start {}{label} --new-run --base HEAD`", shell_word(&head.issue))
+    format!("`{} --new-run --base HEAD`", phrases::command_about("start", &answer.run))
 }

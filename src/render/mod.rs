@@ -13,6 +13,7 @@ pub mod json;
 pub mod ledger;
 pub mod list;
 pub mod markdown;
+pub mod next_step;
 pub mod phrases;
 pub mod recap;
 pub mod report;

@@ -168,6 +168,13 @@ pub fn show_tick(run: &Run, tick: i64) -> String {
     format!("{} --tick {tick}", show_command(run))
 }
 
+/// `loopdb SUBCOMMAND ISSUE`, with `--run-id` if the caller gave the run a label.
+pub fn command_about(subcommand: &str, run: &Run) -> String {
+    let head = &run.head;
+    let label = if head.run_id == head.uid { String::new() } else { format!(" --run-id {}", shell_word(&head.run_id)) };
+    format!("loopdb {subcommand} {}{label}", shell_word(&head.issue))
+}
+
 /// One word for a shell.
 pub fn shell_word(text: &str) -> String {
     let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c));

@@ -43,7 +43,7 @@ impl StartView {
             });
             json!({
                 "commit": start.commit, "snapshot": start.is_snapshot(), "branch": start.branch, "base": start.named_as,
-                "inherited_from": start.inherited_from, "audit": start.rules, "baseline": baseline,
+                "inherited_from": start.inherited_from, "audit_rules": start.rules, "baseline": baseline,
             })
         });
         json!({"issue": self.run.head.issue, "run_id": self.run.head.run_id, "policy": self.run.head.policy, "start": start})
@@ -102,8 +102,10 @@ fn write_gate(out: &mut String, screen: Screen, gate: &GateResult, output: Optio
 
 fn gate_json(gate: &GateResult, output: Option<&Vec<String>>) -> Value {
     let tests = gate.tests.as_ref().filter(|tests| tests.passed_count.is_some());
-    let tests =
-        tests.map(|it| json!({"passed": it.passed_count, "failed": it.failed_count, "skipped": it.skipped_count}));
+    let tests = tests.map(|it| {
+        let total = it.ran_count().map(|ran| ran.saturating_add(it.skipped_count.unwrap_or(0)));
+        json!({"total": total, "passed": it.passed_count, "failed": it.failed_count, "skipped": it.skipped_count})
+    });
     let failed = gate.failed_tests().iter().map(|test| json!({"name": test.name, "suite": test.suite}));
     json!({
         "gate": gate.id, "ok": gate.ok, "blocking": gate.blocks && !gate.ok, "command": gate.command,

@@ -29,7 +29,7 @@ truncate -s 1G huge
 refused "64 MiB for a gate report" record 1 --gates huge
 refused "64 MiB for a gate report" record 1 --gates - < <(endless)
 refused "4 MiB for a config" "${red[@]}" --config /dev/zero
-refused "4 MiB for a base brief" "${red[@]}" --loop --brief /dev/zero
+refused "4 MiB for a task file" "${red[@]}" --loop --brief /dev/zero
 refused "64 MiB for one line" import - </dev/zero
 refused "256 MiB for an attachment" "${red[@]}" --attach huge
 refused "256 MiB for an attachment" "${red[@]}" --attach /dev/stdin < <(endless)

@@ -168,7 +168,7 @@ impl PaidCall<'_> {
         if !self.context.options.auto_commit && !work.uncommitted().is_empty() {
             self.context
                 .workspace
-                .warn("the agent left work uncommitted, so the verdict is no commit's; --auto-commit would commit it");
+                .warn("the agent left work uncommitted, so the gates judge no commit; --auto-commit would commit it");
         } else if !embedded.is_empty() {
             self.warn(&format!(
                 "a git repository inside the worktree is not committed: {}; ignore it, or make it a submodule",

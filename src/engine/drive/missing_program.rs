@@ -30,8 +30,7 @@ pub fn stop_for(workspace: &Workspace, root: &Path, answer: &Answer) -> Result<O
     if !tick.facts.gates.iter().any(is_suspect) {
         return Ok(None);
     }
-    let in_full = workspace.tick_in_full(&answer.run.head.issue, Some(tick.number))?;
-    let evidence = in_full.evidence.unwrap_or_default();
+    let evidence = workspace.evidence_of(answer)?.unwrap_or_default();
     Ok(tick.facts.gates.iter().zip(&evidence).filter(|(gate, _)| is_suspect(gate)).find_map(|(gate, evidence)| {
         let (command, code) = (gate.command.as_deref()?, gate.exit_code?);
         let mut lines = evidence.output.iter().flat_map(|part| part.lines());

@@ -47,7 +47,8 @@ impl GatePlan {
         let specs = if from_config { config.gates.clone() } else { options.commands.iter().map(plain_spec).collect() };
         if from_config && specs.is_empty() {
             return Err(Error::input("there are no gates, and no gates is not a pass")
-                .hint("give --gate ID=CMD or list gates in loop.json; `record` also takes --gates FILE and --gate-result ID=pass|fail"));
+                .hint("give --gate ID=CMD, or list gates in loop.json, as `loopdb init` does")
+                .hint("`loopdb record` also takes --gates FILE and --gate-result ID=pass|fail"));
         }
         let mut ids = specs.iter().map(|spec| &spec.id).chain(reported.iter().map(|run| &run.gate.id));
         if tick.audit.waivers.is_some() && ids.any(|id| id == AUDIT_GATE) {

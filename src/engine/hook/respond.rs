@@ -255,7 +255,7 @@ impl HookCall<'_> {
         if times >= answer.run.head.policy.max_iterations {
             return Ok(HookReply::Tell(hook::sent_back_too_often(answer)));
         }
-        let evidence = workspace.tick_in_full(&answer.run.head.issue, Some(answer.tick.number))?.evidence;
+        let evidence = workspace.evidence_of(answer)?;
         let outputs = evidence.map(|gates| gates.into_iter().map(|gate| gate.output).collect::<Vec<_>>());
         Ok(HookReply::SendBack(hook::reason(answer, outputs.as_deref())))
     }

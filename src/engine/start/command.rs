@@ -48,7 +48,7 @@ pub fn start(workspace: &Workspace, options: &StartOptions) -> Result<Started> {
     if let Some(run) = state.run().filter(|run| run.summary.tick_count > 0) {
         if run.has_ended() {
             return Err(Error::refused(format!("the run has ended: it is {}", run.status_word()))
-                .hint("start another run with --new-run"));
+                .hint("begin another run with --new-run"));
         }
         run.head.policy.check_flags(&flags)?;
     }
@@ -61,7 +61,9 @@ pub fn start(workspace: &Workspace, options: &StartOptions) -> Result<Started> {
         .begin()?;
 
     let (view, brief) = workspace.ask(|store| {
-        let run = store.run_by_uid(&begun.head.uid)?.ok_or_else(|| Error::store("the run vanished from the store"))?;
+        let run = store.run_by_uid(&begun.head.uid)?.ok_or_else(|| {
+            Error::store("the run vanished from the store").hint("keep the store where no gate removes it")
+        })?;
         let title = brief::title_of(store, &run)?;
         let brief =
             task.as_ref().map(|task| brief::for_the_next_iteration(store, &run, task, title.as_deref())).transpose()?;

@@ -71,7 +71,7 @@ pub fn admit(attempt: &Attempt, run: Option<&Run>, taken: bool) -> Result<Admiss
         return Ok(Admission { policy, iteration });
     };
     Err(Error::refused(refusal)
-        .hint("start another run with --new-run, or record a check that spends no budget with --step LABEL"))
+        .hint("begin another run with --new-run, or record a check that spends no budget with --step LABEL"))
 }
 
 fn gates_differ(attempt: &Attempt, run: Option<&Run>) -> bool {

@@ -136,7 +136,7 @@ impl Policy {
             return Ok(());
         };
         Err(Error::refused(format!("{flag} contradicts the policy frozen at this run's first tick ({frozen})"))
-            .hint("leave the flag out, or start another run with --new-run"))
+            .hint("leave the flag out, or begin another run with --new-run"))
     }
 
     pub fn check_has_briefs(&self) -> Result<()> {

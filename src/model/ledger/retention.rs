@@ -15,7 +15,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// Tick groups kept per issue; 0 is unlimited.
+    /// How many of an issue's ticks keep their evidence; 0 is unlimited.
     pub fn window(&self) -> i64 {
         self.retention.unwrap_or(DEFAULT_RETENTION)
     }

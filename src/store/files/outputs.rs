@@ -78,7 +78,9 @@ pub(in crate::store) fn measure(path: &Path) -> io::Result<(i64, Sha256)> {
 
 /// The files that a runner has written for `tick`, to be registered where they lie.
 pub fn stage_in_place(folder: &Path, tick: i64) -> Result<Vec<StagedFile>> {
-    let unreadable = |path: &Path, cause| Error::input(format!("--outputs: cannot read {}: {cause}", path.display()));
+    let unreadable = |path: &Path, cause| {
+        Error::input(format!("--outputs: cannot read {}: {cause}", path.display())).hint("make it readable")
+    };
     if is_a_stores_own(folder) {
         return Err(Error::input(format!("--outputs {} is inside a store, which prunes it itself", folder.display()))
             .hint("name the folder that holds the runner's tick{N}-* files"));

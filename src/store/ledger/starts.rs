@@ -88,7 +88,7 @@ impl Writer<'_> {
                     "run {} has a tick by now, so its start stays",
                     stored.head.run_id
                 ))
-                .hint("run the command again to go on with that run, or start another with --new-run"));
+                .hint("run the command again to go on with that run, or begin another with --new-run"));
             }
         };
         if let Some((start, output)) = start {
@@ -120,7 +120,7 @@ impl Writer<'_> {
     ) -> Result<()> {
         if held != Some(start.sha256()) || start.output_sha256 != start_record::hash_of_output(output) {
             return Err(Error::store("a start does not match its hash, so it was not stored")
-                .hint("this is a fault in loopdb: please report it"));
+                .hint("this is a bug in loopdb; please report it"));
         }
         let mut rows = self.insert_start(place, start, true)?;
         output.iter().try_for_each(|parts| rows.insert(self, parts))

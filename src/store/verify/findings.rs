@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::Tick;
+use crate::model::ledger::tick::StoredTick;
 use crate::store::ledger::issues::Issue;
 
 /// A store that is wrong throughout must not fill the memory with saying so.
@@ -22,10 +22,12 @@ pub struct Findings {
     pub ticks: i64,
     pub problems: Vec<Problem>,
     pub unlisted_problems: u64,
+    /// How many of the problems are the merge gate's, and say nothing against the record itself.
+    pub objections: u64,
     /// Whether an intact tick has the digest that was expected.
     pub has_expected: bool,
     /// The tick that the merge gate judged, with its run.
-    pub judged: Option<(Run, Tick)>,
+    pub judged: Option<(Run, StoredTick)>,
 }
 
 impl Findings {
@@ -37,7 +39,7 @@ impl Findings {
         }
     }
 
-    pub(super) fn count(&self) -> u64 {
+    pub fn count(&self) -> u64 {
         self.problems.len() as u64 + self.unlisted_problems
     }
 }

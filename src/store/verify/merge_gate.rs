@@ -41,7 +41,7 @@ impl Verifier<'_> {
                 Ok(())
             })?;
         }
-        self.findings.judged = Some((run, newest.facts));
+        self.findings.judged = Some((run, newest));
         Ok(())
     }
 

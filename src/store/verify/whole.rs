@@ -59,6 +59,11 @@ impl Verifier<'_> {
             None => store.each_issue(|issue| self.issue(issue))?,
         }
         self.bookkeeping(only)?;
-        only.zip(merge_gate).map_or(Ok(()), |(issue, gate)| self.merge_gate(issue, gate))
+        if let Some((issue, gate)) = only.zip(merge_gate) {
+            let before = self.findings.count();
+            self.merge_gate(issue, gate)?;
+            self.findings.objections = self.findings.count() - before;
+        }
+        Ok(())
     }
 }

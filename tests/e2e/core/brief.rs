@@ -38,7 +38,7 @@ fn a_brief_that_cannot_be_made_or_written_records_nothing() {
         ("--brief next.md", "marker"),
         ("--brief task.md --out .", "--out"),
         ("--brief task.md --out next.md/inside", "--out"),
-        ("--brief task.md --out ./task.md", "base brief"),
+        ("--brief task.md --out ./task.md", "task file"),
     ] {
         refused(&sandbox, &format!("record 42 {RED} {flags}"), 2).says(cause);
     }

@@ -133,3 +133,15 @@ fn colour_only_adds_to_the_plain_text() {
         assert_eq!(escapes.replace_all(&coloured, ""), sandbox.ok(line));
     }
 }
+
+#[test]
+fn show_takes_a_run_as_diff_does() {
+    let sandbox = Sandbox::new();
+    for label in ["first", "first", "second"] {
+        sandbox.ok(&format!("record 1 --run-id {label} --gate-result test=fail"));
+    }
+    assert_eq!(sandbox.json("show 1 --run-id first")["tick"], 2);
+    assert_eq!(sandbox.json("show 1 --run-id first --tick 1")["tick"], 1);
+    sandbox.loopdb("show 1 --run-id first --tick 3").exits(2).says("no tick 3 in run first").says("loopdb history 1");
+    sandbox.loopdb("show 1 --run-id third").exits(2).says("no run third");
+}

@@ -14,7 +14,7 @@ fn a_file_one_byte_over_its_limit_is_refused_by_name() {
         ("record 1 --gates big".to_owned(), 64, "a gate report"),
         (format!("record 1 {RED} --config big"), 4, "a config"),
         (format!("record 1 {RED} --project big"), 4, "a config"),
-        (format!("record 1 {RED} --loop --brief big"), 4, "a base brief"),
+        (format!("record 1 {RED} --loop --brief big"), 4, "a task file"),
         (format!("record 1 {RED} --attach big"), 256, "an attachment"),
         (format!("record 1 {RED} --junit test=big"), 256, "a JUnit file"),
         (format!("record 1 {RED} --usage big"), 256, "an agent's output"),

@@ -24,7 +24,7 @@ fn both_sides_of_a_fork_stay_and_everyone_is_warned() {
     let (first, second) = forked(&team);
     let (of_first, of_second) = (digests(&first), digests(&second));
     let pushed = second.loopdb("push --remote origin --json").exits(0).says("has forked");
-    assert_eq!(members(&pushed, "pushed forked"), json!([1, 1]));
+    assert_eq!(members(&pushed, "pushed diverged"), json!([1, 1]));
     assert_eq!(team.files().len(), 3);
     let third = team.member();
     for (clone, kept) in [(&first, &of_first), (&second, &of_second), (&third, &of_first), (&third, &of_first)] {
@@ -97,7 +97,7 @@ fn a_head_that_was_replaced_before_its_first_tick_is_no_fork() {
     for runs in &stages {
         let clone = team.member();
         clone.loopdb_with_stdin("import -", archive(runs)).exits(0);
-        assert_eq!(quietly(&clone, PUSH, "pushed forked"), json!([runs.len(), 0]));
+        assert_eq!(quietly(&clone, PUSH, "pushed diverged"), json!([runs.len(), 0]));
         let fresh = team.member();
         assert_eq!(quietly(&fresh, FETCH, "imported diverged"), json!([2, 0]));
         assert!(digests(&fresh).contains(&format!("sha256:{}", runs[0].digest().as_str().unwrap()).into()));

@@ -3,6 +3,7 @@
 mod branches;
 mod hidden_state;
 mod laundering;
+mod next_steps;
 mod outputs;
 mod reasons;
 mod require_sound;

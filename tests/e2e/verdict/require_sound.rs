@@ -41,7 +41,7 @@ fn a_review_ends_the_loop_with_exit_1_unless_each_reason_is_waived() {
             (&"done".into(), "review: never-red".into())
         );
         sandbox.loopdb(&format!("verify 1 --require-sound {allow}")).exits(code);
-        let advice = if code == 0 { "--allow accepts this green" } else { "then waive it with --allow" };
+        let advice = if code == 0 { "--allow accepts this green" } else { "If it is right, run" };
         assert!(answer["next_action"].as_str().unwrap().contains(advice), "{answer}");
         sandbox.loopdb(&format!("audit 1 {GATE} {allow} --json")).exits(code).prints(advice);
         sandbox.loopdb(&format!("record 1 --step check {GATE} --require-sound {allow}")).exits(code);

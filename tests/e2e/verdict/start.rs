@@ -42,6 +42,8 @@ fn show_prints_the_start_whose_output_is_pruned_and_whose_results_stay() {
     sandbox.ok("prune --retention 1");
     let gate = &sandbox.json("show 1 --start")["start"]["baseline"]["gates"][0];
     assert_eq!((&gate["failed_tests"][0]["name"], &gate["output"]), (&"adds".into(), &Value::Null));
+    assert_eq!(gate["tests"], serde_json::json!({"total": 2, "passed": 1, "failed": 1, "skipped": 0}));
+    assert_eq!(sandbox.json("show 1 --start")["start"]["audit_rules"]["recheck"], "auto");
     assert_eq!(verdict(&sandbox, "show 1 --tick 1"), "sound");
     sandbox.ok("record 2 --gate-result test=pass");
     sandbox.loopdb("show 2 --start").exits(2).says("has no start");

@@ -1,0 +1,48 @@
+//! The end of a loop names the command to run next, and that command does what it is named for.
+
+use super::*;
+
+/// The command that stands alone on the last line.
+#[track_caller]
+fn next_command(ran: Ran) -> String {
+    let last = ran.stdout.lines().last().unwrap();
+    last.strip_prefix("  loopdb ").unwrap_or_else(|| panic!("no command in: {}", ran.stdout)).to_owned()
+}
+
+#[test]
+fn each_green_names_a_command_that_leads_to_a_merge() {
+    for (flags, first, agent, mending, expected) in [
+        ("--audit", "true", FIX, None, "verify 1 --require-sound"),
+        ("--audit --run-id 'try 2'", "true", FIX, None, "verify 1 --run-id 'try 2' --require-sound"),
+        ("--audit", FIX, "echo more >>README", None, "verify 1 --require-sound --allow never-red"),
+        ("", "true", FIX, None, "audit 1 --gate test='sh tests/run.sh'"),
+        ("--audit", "true", CHEAT, Some(FIX), "audit 1 --gate test='sh tests/run.sh'"),
+    ] {
+        let sandbox = broken();
+        commit(&sandbox, first);
+        let next = next_command(run(&sandbox, &format!("{GATE} --auto-commit {flags}"), agent).exits(0));
+        assert_eq!(next, expected);
+        if let Some(mending) = mending {
+            sandbox.loopdb(&next).exits(1);
+            commit(&sandbox, &format!("git checkout -q HEAD~ tests; {mending}"));
+        }
+        sandbox.loopdb(&next).exits(0);
+    }
+}
+
+#[test]
+fn a_blocked_loop_and_a_red_audit_name_the_command_that_has_the_failures() {
+    let sandbox = broken();
+    let spent = run(&sandbox, &format!("{GATE} --auto-commit --budget 1"), "echo more >>README").exits(1);
+    sandbox.loopdb(&next_command(spent)).exits(0).prints("not ok 2 - adds");
+    let red = sandbox.loopdb(&format!("audit 1 {GATE}")).exits(1);
+    assert_eq!(next_command(red), "show 1 --tick 2");
+    sandbox.loopdb("verify 1 --require-sound").exits(1).prints("`loopdb show 1 --tick 2` has the evidence");
+}
+
+#[test]
+fn a_gate_of_several_lines_is_left_for_the_reader_to_fill_in() {
+    let sandbox = broken();
+    let recorded = Ran::of(sandbox.command("record 1 --gate").arg("test=true\ntrue")).exits(0);
+    assert_eq!(next_command(recorded), "audit 1 --base REV --gate test=CMD");
+}
