@@ -2,7 +2,7 @@
 
 use super::start::find::RunStart;
 use super::workspace::Workspace;
-use super::{lineage, read};
+use super::{lineage, lookup};
 use crate::host::git::is_object_id;
 use crate::host::git_diff::{Changes, PendingDiff};
 use crate::input::patch_secrets;
@@ -43,8 +43,8 @@ pub fn diff(workspace: &Workspace, options: &DiffOptions) -> Result<DiffView> {
     workspace.ask(|store| {
         let (differ, issue) = (Differ { workspace, store }, workspace.issue(store, &options.issue)?);
         let run_id = options.run_id.as_deref();
-        let Some(number) = options.tick else { return differ.of_run(&read::named_run(store, &issue, run_id)?) };
-        let (run, tick) = read::named_tick(store, &issue, run_id, Some(number))?;
+        let Some(number) = options.tick else { return differ.of_run(&lookup::named_run(store, &issue, run_id)?) };
+        let (run, tick) = lookup::named_tick(store, &issue, run_id, Some(number))?;
         differ.of_tick(&run, &tick, options.only_stat)
     })
 }

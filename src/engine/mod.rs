@@ -17,6 +17,7 @@ pub mod init;
 mod input_file;
 mod ledger_state;
 mod lineage;
+mod lookup;
 pub mod options;
 pub mod prune;
 pub mod read;

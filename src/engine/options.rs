@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::audit::rules::AuditRules;
 use crate::model::audit::start::Start;
 use crate::model::audit::waivers::Waivers;
 use crate::model::ledger::policy::PolicyOptions;
@@ -72,7 +73,8 @@ pub struct NotedStart {
 }
 
 impl AuditOptions {
-    pub fn is_on(&self) -> bool {
-        self.enable || self.base.is_some() || self.waivers.is_some()
+    /// `rules` are the config's `audit` object.
+    pub fn is_on(&self, rules: Option<&AuditRules>) -> bool {
+        self.enable || self.base.is_some() || self.waivers.is_some() || rules.is_some()
     }
 }

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 use serde_json::Value;
 
+use super::lookup::{named_run, named_tick, no_such_run};
 use super::start::find::RunStart;
 use super::status;
 use super::workspace::Workspace;
@@ -24,7 +25,6 @@ use crate::render::answer::Answer;
 use crate::render::history::History;
 use crate::render::json;
 use crate::render::list::ListedRun;
-use crate::render::phrases::shell_word;
 use crate::render::start::StartView;
 use crate::store::Issue;
 use crate::store::Store;
@@ -270,50 +270,4 @@ fn as_it_began(store: &Store, mut run: Run) -> Run {
         (run.summary.title, run.summary.branch) = (start.labels.title, start.branch);
     }
     run
-}
-
-pub(super) fn named_run(store: &Store, issue: &Issue, label: Option<&str>) -> Result<Run> {
-    store.run_named(issue, label)?.ok_or_else(|| no_such_run(store, issue, label))
-}
-
-/// With no `number` it is the newest tick. With a `label` it must be of a run that answers to that.
-pub(super) fn named_tick(
-    store: &Store,
-    issue: &Issue,
-    label: Option<&str>,
-    number: Option<i64>,
-) -> Result<(Run, StoredTick)> {
-    let found = match (number, label) {
-        (Some(number), _) => store.tick_by_number(issue, number)?.filter(|(run, _)| run.answers_to(label)),
-        (None, Some(_)) => {
-            let run = named_run(store, issue, label)?;
-            store.last_tick(&run)?.map(|tick| (run, tick))
-        }
-        (None, None) => store.newest_tick(issue)?,
-    };
-    found.ok_or_else(|| {
-        let number = number.map(|number| format!(" {number}")).unwrap_or_default();
-        let of_the_run = label.map(|label| format!(" in run {label}")).unwrap_or_default();
-        Error::input(format!("issue {} has no tick{number}{of_the_run}", issue.key))
-            .hint(format!("`loopdb history {}` shows its ticks", shell_word(&issue.key)))
-    })
-}
-
-fn no_such_run(store: &Store, issue: &Issue, label: Option<&str>) -> Error {
-    let named = label.map(|label| format!(" {label}")).unwrap_or_default();
-    let error = Error::input(format!("issue {} has no run{named}", issue.key));
-    let mut forgotten = None;
-    // If the notes cannot be read, there is only no hint about them.
-    let _ = store.each_forgotten_run(issue, |note| {
-        if label.is_none_or(|label| label == note.run_id) {
-            forgotten = Some(note);
-        }
-        Ok(())
-    });
-    match forgotten {
-        Some(note) => {
-            error.hint(format!("run {} was forgotten; its digest was {}", note.run_id, note.digest.labelled()))
-        }
-        None => error.hint("`loopdb list` shows the runs in the store"),
-    }
 }

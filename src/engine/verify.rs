@@ -1,6 +1,6 @@
 //! Checking the record, and whether it vouches for a commit.
 
-use super::read::named_run;
+use super::lookup::named_run;
 use super::workspace::Workspace;
 use crate::host::ancestry;
 pub use crate::host::git::CommitCounts;

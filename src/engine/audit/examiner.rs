@@ -91,7 +91,7 @@ impl Examiner<'_> {
         let request = self.request;
         // A loop that has failed records a step that nobody will merge.
         let has_failed = matches!(&request.attempt.kind, TickKind::Step(label) if label.parse::<LoopFailure>().is_ok());
-        !has_failed && (start.is_audited || request.options.audit.is_on() || request.audit_rules.is_some())
+        !has_failed && (start.is_audited || request.options.audit.is_on(request.audit_rules))
     }
 
     /// Whether every blocking gate was held to a baseline.

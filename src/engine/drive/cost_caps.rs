@@ -5,12 +5,8 @@ use super::stop::Stop;
 use crate::engine::ledger_state::LedgerState;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::usage::NANOS_PER_USD;
+use crate::model::ledger::usage::nanos;
 use crate::render::answer::Answer;
-
-fn nanos(usd: f64) -> i64 {
-    (usd * NANOS_PER_USD).round() as i64
-}
 
 /// The cap that `run`, or its issue, has reached.
 pub fn reached(context: &LoopContext, run: &Run) -> Result<Option<Stop>> {

@@ -57,6 +57,10 @@ fn branch_of(repository: &Repository) -> Option<String> {
     ancestry::current_branch(&repository.git).map(|branch| clean_name(&Redactor::default(), &branch))
 }
 
+fn knows_all_of(start: &Start, hidden: &HiddenState) -> bool {
+    start.hidden.as_ref().is_none_or(|known| known.lacks(hidden.paths()).is_empty())
+}
+
 impl Beginning<'_> {
     /// A run that has a tick is left as it is.
     pub fn begin(&self) -> Result<Run> {
@@ -78,7 +82,12 @@ impl Beginning<'_> {
             };
         };
         let mut start = self.settle(found, repository, &position)?;
-        let is_untouched = self.is_untouched(&mut start.start, repository, &position)?;
+        let hidden = self.hidden_state_at(&start.start, repository, &position)?;
+        if let (None, Some(hidden)) = (&start.start.hidden, &hidden) {
+            start.start.hidden = HiddenFiles::of(hidden.paths());
+        }
+        // A baseline may be taken in the worktree only while that is as it was at the start.
+        let is_untouched = hidden.is_some_and(|hidden| knows_all_of(&start.start, &hidden));
         // It is stored before any gate runs, so that a restart after a kill finds it.
         let run = self.save(stored, Some(&start))?;
         if !is_untouched || gate_results::has_baseline(&start.start, self.gates) {
@@ -89,7 +98,7 @@ impl Beginning<'_> {
     }
 
     fn is_audited(&self) -> bool {
-        self.options.audit.is_on() || self.config.audit.is_some()
+        self.options.audit.is_on(self.config.audit.as_ref())
     }
 
     fn position(&self, is_new_run: bool) -> Option<(&Repository, Position)> {
@@ -149,16 +158,12 @@ impl Beginning<'_> {
         }
     }
 
-    /// Whether a baseline is wanted and may be taken in the worktree, since that is as it was at the start.
-    fn is_untouched(&self, start: &mut Start, repository: &Repository, position: &Position) -> Result<bool> {
-        if !start.is_audited || start.commit != position.commit {
-            return Ok(false);
+    /// None unless the start is audited, and the worktree still stands at its commit.
+    fn hidden_state_at(&self, start: &Start, repository: &Repository, now: &Position) -> Result<Option<HiddenState>> {
+        if !start.is_audited || start.commit != now.commit {
+            return Ok(None);
         }
-        let hidden = HiddenState::read(repository, self.own_files)?;
-        if start.hidden.is_none() {
-            start.hidden = HiddenFiles::of(hidden.paths());
-        }
-        Ok(start.hidden.as_ref().is_none_or(|known| known.lacks(hidden.paths()).is_empty()))
+        Ok(Some(HiddenState::read(repository, self.own_files)?))
     }
 
     fn take_baseline(

@@ -23,7 +23,8 @@ pub struct ConfigUse<'a> {
     pub restarts_a_loop: bool,
 }
 
-/// The config, with the start's gates and audit rules.
+/// The config, with the start's gates and audit rules. A tick is made from these, and then finds its start again in
+/// its own snapshot of the ledger.
 pub fn of_the_start(workspace: &Workspace, usage: &ConfigUse) -> Result<Config> {
     let ConfigUse { options, target, revision, .. } = *usage;
     let mut config = workspace.config()?;
@@ -42,7 +43,7 @@ pub fn of_the_start(workspace: &Workspace, usage: &ConfigUse) -> Result<Config> 
         }
         FoundStart::Recorded(found) => {
             let has_a_tick = state.run().or(state.newest.as_ref()).is_some_and(|run| run.summary.tick_count > 0);
-            let is_audited = found.start.is_audited || options.audit.is_on() || config.audit.is_some();
+            let is_audited = found.start.is_audited || options.audit.is_on(config.audit.as_ref());
             if usage.runs_its_gates && is_audited && (has_a_tick || !usage.restarts_a_loop) {
                 put_back_gates(workspace, git, &found, &mut config);
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::model::ledger::tick::MAX_NUMBER;
-use crate::model::ledger::usage::{Amounts, NANOS_PER_USD};
+use crate::model::ledger::usage::{self, Amounts};
 
 const MAX_COST_USD: f64 = 1e6;
 
@@ -18,7 +18,7 @@ pub fn tokens(value: &Value) -> Option<i64> {
 }
 
 pub fn nanos(usd: &Value) -> Option<i64> {
-    number(usd).filter(|&usd| usd <= MAX_COST_USD).map(|usd| (usd * NANOS_PER_USD).round() as i64)
+    number(usd).filter(|&usd| usd <= MAX_COST_USD).map(usage::nanos)
 }
 
 /// The sum over an object of models, and the name of the one with the most output.

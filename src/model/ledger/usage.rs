@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Cost is counted in whole billionths of a dollar, so that sums and differences are exact.
-pub const NANOS_PER_USD: f64 = 1e9;
+const NANOS_PER_USD: f64 = 1e9;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Amounts {
@@ -103,6 +103,10 @@ impl StatedUsage {
             Totals::ThisCall | Totals::Forked { parent: Some(_) } => false,
         }
     }
+}
+
+pub fn nanos(usd: f64) -> i64 {
+    (usd * NANOS_PER_USD).round() as i64
 }
 
 pub fn usd(nanos: i64) -> f64 {

@@ -53,11 +53,11 @@ pub fn is_checker(command: &str, tree: &dyn Tree) -> bool {
 }
 
 pub fn is_test_or_setting(path: &str, globs: &[glob::Pattern]) -> bool {
-    paths::is_test(path) || is_runner_setting(path) || globs.iter().any(|glob| glob.matches(path))
+    paths::is_test(path) || is_tool_setting(path) || globs.iter().any(|glob| glob.matches(path))
 }
 
 /// Whether the whole file is the settings of a test runner or a checker.
-pub fn is_runner_setting(path: &str) -> bool {
+fn is_tool_setting(path: &str) -> bool {
     paths::is_runner_setting(path) || paths::is_checker_setting(path)
 }
 
@@ -111,7 +111,7 @@ impl<'a> Mix<'a> {
             if self.reach.scripts.contains(path) || self.roles.is_test(path) || self.has_other_examples(path) {
                 return Some(self.whole(path));
             }
-            if paths::is_vendored(path) || is_runner_setting(path) {
+            if paths::is_vendored(path) || is_tool_setting(path) {
                 return None;
             }
             let text = if moves.settled.contains(path) {

@@ -1,0 +1,48 @@
+//! Finding the run or tick that a caller names, or saying why there is none.
+
+use crate::model::error::{Error, Result};
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::StoredTick;
+use crate::render::phrases::shell_word;
+use crate::store::{Issue, Store};
+
+pub fn named_run(store: &Store, issue: &Issue, label: Option<&str>) -> Result<Run> {
+    store.run_named(issue, label)?.ok_or_else(|| no_such_run(store, issue, label))
+}
+
+/// With no `number` it is the newest tick. With a `label` it must be of a run that answers to that.
+pub fn named_tick(store: &Store, issue: &Issue, label: Option<&str>, number: Option<i64>) -> Result<(Run, StoredTick)> {
+    let found = match (number, label) {
+        (Some(number), _) => store.tick_by_number(issue, number)?.filter(|(run, _)| run.answers_to(label)),
+        (None, Some(_)) => {
+            let run = named_run(store, issue, label)?;
+            store.last_tick(&run)?.map(|tick| (run, tick))
+        }
+        (None, None) => store.newest_tick(issue)?,
+    };
+    found.ok_or_else(|| {
+        let number = number.map(|number| format!(" {number}")).unwrap_or_default();
+        let of_the_run = label.map(|label| format!(" in run {label}")).unwrap_or_default();
+        Error::input(format!("issue {} has no tick{number}{of_the_run}", issue.key))
+            .hint(format!("`loopdb history {}` shows its ticks", shell_word(&issue.key)))
+    })
+}
+
+pub fn no_such_run(store: &Store, issue: &Issue, label: Option<&str>) -> Error {
+    let named = label.map(|label| format!(" {label}")).unwrap_or_default();
+    let error = Error::input(format!("issue {} has no run{named}", issue.key));
+    let mut forgotten = None;
+    // If the notes cannot be read, there is only no hint about them.
+    let _ = store.each_forgotten_run(issue, |note| {
+        if label.is_none_or(|label| label == note.run_id) {
+            forgotten = Some(note);
+        }
+        Ok(())
+    });
+    match forgotten {
+        Some(note) => {
+            error.hint(format!("run {} was forgotten; its digest was {}", note.run_id, note.digest.labelled()))
+        }
+        None => error.hint("`loopdb list` shows the runs in the store"),
+    }
+}
