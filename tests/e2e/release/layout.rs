@@ -118,3 +118,20 @@ fn no_name_stands_for_two_types() {
     homes.retain(|_, files| files.len() > 1);
     assert_eq!(homes, BTreeMap::new());
 }
+
+#[test]
+fn the_architecture_page_names_only_paths_and_types_that_exist() {
+    let page = std::fs::read_to_string(project("docs/architecture.md")).unwrap();
+    let (_, prose) = page.rsplit_once("```").unwrap();
+    let types: BTreeSet<String> = modules().into_values().flat_map(|module| module.types).collect();
+    let is_wrong = |name: &&str| match name.chars().next() {
+        _ if name.contains('/') => !project("src").join(name).exists() && !project(name).exists(),
+        Some('A'..='Z') if name.chars().all(char::is_alphabetic) && name.contains(char::is_lowercase) => {
+            !types.contains(*name)
+        }
+        _ => false,
+    };
+    let names: Vec<&str> = prose.split('`').skip(1).step_by(2).collect();
+    assert!(names.contains(&"engine/tick/") && names.contains(&"Workspace"));
+    assert_eq!(names.into_iter().filter(is_wrong).collect::<Vec<_>>(), [""; 0]);
+}
