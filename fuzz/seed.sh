@@ -31,7 +31,7 @@ trap 'rm -rf "$store"' EXIT
 "$loopdb" --store "$store/keel" dump >corpus/archive/keel
 
 git init -q --bare "$store/remote.git"
-git -C "$store/remote.git" fast-import --quiet <"$fixtures"/releases/remote-v1.export
+git -C "$store/remote.git" fast-import --quiet <"$fixtures"/releases/1.1.0/remotes/1.1.0.export
 for ref in $(git -C "$store/remote.git" for-each-ref --format='%(refname)'); do
     git -C "$store/remote.git" ls-tree -r "$ref" | while read -r _ _ blob path; do
         git -C "$store/remote.git" cat-file blob "$blob" >"corpus/remote_files/$blob"

@@ -88,10 +88,19 @@ fn no_released_migration_has_been_edited() {
 
 #[test]
 fn a_released_remote_is_fetched_whole_and_a_push_finds_nothing_to_add() {
-    let release = project("tests/fixtures/releases/1.0.0");
-    let (reader, writer) = (Sandbox::new(), with_the_store_of(&release));
+    let folders = releases().into_iter().filter_map(|release| std::fs::read_dir(release.join("remotes")).ok());
+    let remotes: Vec<PathBuf> = folders.flatten().map(|entry| entry.unwrap().path()).collect();
+    assert!(!remotes.is_empty());
+    for remote in remotes {
+        // It is named after the release whose store was pushed.
+        assert_holds_the_store_of(&remote, &project("tests/fixtures/releases").join(remote.file_stem().unwrap()));
+    }
+}
+
+fn assert_holds_the_store_of(remote: &std::path::Path, release: &std::path::Path) {
+    let (reader, writer) = (Sandbox::new(), with_the_store_of(release));
     reader.git("init -q --bare ../remote.git");
-    let stream = std::fs::File::open(release.with_file_name("remote-v1.export")).unwrap();
+    let stream = std::fs::File::open(remote).unwrap();
     Ran::of(reader.program("git").args(["-C", "../remote.git", "fast-import", "--quiet"]).stdin(stream)).exits(0);
     for clone in [&reader, &writer] {
         clone.git("init -q");
@@ -101,5 +110,5 @@ fn a_released_remote_is_fetched_whole_and_a_push_finds_nothing_to_add() {
     let pushed = writer.json("--store .loopdb push --remote origin --evidence");
     assert_eq!((&pushed["pushed"], &pushed["evidence"]), (&0.into(), &0.into()));
     std::fs::remove_dir_all(reader.path(".git")).unwrap();
-    assert_answers(&reader, &release, &["path"]);
+    assert_answers(&reader, release, &["path"]);
 }
