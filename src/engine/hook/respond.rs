@@ -82,7 +82,8 @@ impl HookCall<'_> {
         let (bookmark, sent_back) = (notes.bookmark(event), notes.sent_back(event).cloned());
         let is_resumed = event.kind == HookEventKind::SessionResumed;
         let overtaken = bookmark.filter(|last| is_resumed && last.seen.tree != now.tree);
-        let stage = overtaken.map_or(SessionStage::BetweenTurns, |_| notes.stage(event).unwrap_or(SessionStage::InATurn));
+        let stage =
+            overtaken.map_or(SessionStage::BetweenTurns, |_| notes.stage(event).unwrap_or(SessionStage::InATurn));
         let bookmark = match overtaken {
             // The changes may be those of a turn that was cut off, or the person's. The next prompt tells.
             Some(last) => Bookmark { holds_own_work: last.holds_own_work || now.is_dirty, ..last.clone() },
