@@ -16,7 +16,7 @@ const HOUSEKEEPING: [(&str, &str); 3] = [
 ];
 
 /// Tables that say what a git remote has. No digest covers them, and only `push` and `fetch` fill them.
-const OF_REMOTES: [&str; 3] = ["remote_shards", "remote_copies", "run_sources"];
+const OF_REMOTES: [&str; 4] = ["remote_shards", "remote_copies", "run_sources", "push_marks"];
 
 /// Columns in which some change goes unnoticed. `verify.rs` has the changes to them that must not.
 const UNCOVERED: [(&str, &str); 11] = [
