@@ -32,6 +32,10 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
             "diverged": runs.diverged, "evidence": evidence,
         }));
     }
+    if let Some(issue) = options.issue.filter(|_| runs.imported + runs.duplicates + runs.diverged + bad_files == 0) {
+        let line = format!("Fetched 0 runs: {remote} has none of issue {issue}. `loopdb push` sends them there.");
+        return terminal::print(&format!("{}\n", harmless(&line)));
+    }
     let evidence =
         if args.sharing.evidence { format!(" and {} of evidence", count(evidence, "set")) } else { String::new() };
     let mut line = format!("Fetched {}{evidence} from {}", count(runs.imported, "run"), harmless(&remote));

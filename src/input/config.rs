@@ -207,7 +207,8 @@ impl Document {
         }
         let name = |value: &Value| value.as_str().map(str::to_owned).ok_or_else(|| wrong("/sync/remote", "a name"));
         let prefix = |value: &Value| {
-            let wanted = "a ref under refs/ but not refs/tags, of letters, digits and - _ . /";
+            let wanted =
+                "a ref under refs/, but not refs/heads itself or under refs/tags, of letters, digits and - _ . /";
             value.as_str().and_then(RefPrefix::parse).ok_or_else(|| wrong("/sync/prefix", wanted))
         };
         Ok(SyncSettings {

@@ -14,7 +14,7 @@ use super::{phrases, status, tick_json, verdict};
 use crate::model::audit::verdict::{Audit, Verdict};
 use crate::model::error::Result;
 use crate::model::ledger::activity::{LoopState, LoopStates};
-use crate::model::ledger::run::{AbsentRun, Run};
+use crate::model::ledger::run::{Absence, AbsentRun, Run};
 use crate::model::ledger::tick::{Origin, StoredTick, Tick};
 use crate::model::text::count;
 
@@ -101,7 +101,8 @@ impl History<'_> {
         (self.forgotten)(&mut |note| {
             forgotten += 1;
             if forgotten <= self.limit {
-                out.push_str(&format!("\nRun {} was forgotten\n  {}\n", fit(&note.run_id, 50), note.digest.labelled()));
+                let fate = if note.reason == Absence::Unshared { "is not on the remote" } else { "was forgotten" };
+                out.push_str(&format!("\nRun {} {fate}\n  {}\n", fit(&note.run_id, 50), note.digest.labelled()));
             }
             Ok(())
         })?;

@@ -26,9 +26,12 @@ impl BadFiles {
         self.count.get()
     }
 
-    /// It is named as `git show` takes it.
+    /// It is named as `git show` takes it. The empty path is the whole shard.
     pub fn add(&self, shard: &Shard, path: &str, problem: &str) {
-        self.add_ref(&format!("{}:{path}", shard.as_str()), problem);
+        match path {
+            "" => self.add_ref(shard.as_str(), problem),
+            _ => self.add_ref(&format!("{}:{path}", shard.as_str()), problem),
+        }
     }
 
     pub fn add_ref(&self, name: &str, problem: &str) {

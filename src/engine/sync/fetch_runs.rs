@@ -13,6 +13,8 @@ use crate::model::error::{Error, Result};
 use crate::model::formats::archive::Entry;
 use crate::model::formats::remote::{IssueHash, Shard};
 use crate::model::ledger::copies::CopyState;
+use crate::model::ledger::run::Run;
+use crate::render::phrases::shell_word;
 use crate::store::{ArrivingCopy, Merged, Merger};
 
 /// How many checked files may wait for SQLite.
@@ -25,6 +27,8 @@ struct LedgerFetch<'a> {
     open_issue: Option<String>,
     /// The runs of the shard at hand that have been added or have grown.
     grown: HashSet<String>,
+    /// The unfinished runs that this store was recording for the issues of the shard at hand.
+    own_runs: Vec<Run>,
     merged: Merged,
     /// The runs that are counted as imported, as diverged or as both.
     counted: u64,
@@ -42,6 +46,7 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Me
         repositories: Repositories::default(),
         open_issue: None,
         grown: HashSet::new(),
+        own_runs: Vec::new(),
         merged: Merged::default(),
         counted: 0,
     };
@@ -55,7 +60,12 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Me
         let bad_before = link.bad_files.count();
         let mut survey = ShardSurvey::take(link, &mut objects, shard, tip)?;
         merger = fetch.merge_shard(merger, &mut objects, &mut survey)?;
-        let is_sound = fetch.conclude(&survey)? && !survey.has_losses() && link.bad_files.count() == bad_before;
+        let has_bad_files = link.bad_files.count() > bad_before;
+        // The run that is missing may be in a bad file, and `verify` is to go on reporting that.
+        if !has_bad_files {
+            merger.note_gaps(remote, shard, &link.path_start())?.iter().for_each(|run| fetch.warn_of_a_gap(run));
+        }
+        let is_sound = fetch.conclude(&survey)? && !survey.has_losses() && !has_bad_files;
         survey.news.is_settled = is_sound && (only.is_none() || is_settled);
         merger = merger.save_news(remote, &survey.news)?;
     }
@@ -123,6 +133,7 @@ impl LedgerFetch<'_> {
         self.repositories.add(copy.head.repository.as_deref());
         let issue = Some(copy.head.issue.to_ascii_lowercase());
         if self.open_issue != issue {
+            self.own_runs.extend(self.own_unfinished_run(&copy.head.issue)?);
             merger = merger.add_entry(Entry::Issue { key: copy.head.issue.clone(), last_tick })?;
             self.open_issue = issue;
         }
@@ -136,10 +147,46 @@ impl LedgerFetch<'_> {
         Ok(merger)
     }
 
+    fn newest_run(&self, issue: &str) -> Result<Option<Run>> {
+        let store = &self.link.store;
+        store.issue(issue)?.map_or(Ok(None), |issue| store.newest_run(&issue, None))
+    }
+
+    /// The run that the issue's next tick would go to, unless that is over or is another machine's.
+    fn own_unfinished_run(&self, issue: &str) -> Result<Option<Run>> {
+        match self.newest_run(issue)?.filter(|run| !run.has_ended() && !run.is_done() && !run.is_imported()) {
+            Some(run) if !self.link.store.was_fetched(&run)? => Ok(Some(run)),
+            _ => Ok(None),
+        }
+    }
+
+    fn warn_of_overtaken_runs(&mut self) -> Result<()> {
+        for own in std::mem::take(&mut self.own_runs) {
+            let is_a_rival = |newest: &Run| {
+                newest.head.uid != own.head.uid && newest.head.previous_uid.as_ref() != Some(&own.head.uid)
+            };
+            if let Some(newest) = self.newest_run(&own.head.issue)?.filter(is_a_rival) {
+                self.link.warn_of_a_run(&format!(
+                    "{} is newer than this store's unfinished one, so the next tick goes to it; \
+                     give --run-id {} to go on with yours",
+                    survey::describe(&newest),
+                    shell_word(&own.head.run_id)
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn warn_of_a_gap(&self, follower: &Run) {
+        let (remote, run) = (&self.link.address.name, survey::describe(follower));
+        self.link.warn_of_a_run(&format!("{remote} lacks the run before {run}. It may have been withdrawn"));
+    }
+
     /// Counts the shard's runs, and warns of those in doubt. Gives whether there are none.
     fn conclude(&mut self, survey: &ShardSurvey) -> Result<bool> {
         let doubts = survey.runs_in_doubt(self.link)?;
         doubts.warn(self.link);
+        self.warn_of_overtaken_runs()?;
         let mut counted = std::mem::take(&mut self.grown);
         self.merged.imported += counted.len() as u64;
         self.merged.diverged += doubts.forked.len() as u64;

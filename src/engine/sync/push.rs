@@ -185,10 +185,11 @@ impl<'a> Pusher<'a> {
     fn conclude(&mut self, offers: &Offers, upload: Upload, doubts: &[RunsInDoubt]) -> Result<()> {
         let (link, result) = (self.link, &mut self.result);
         doubts.iter().for_each(|doubts| doubts.warn(link));
-        if upload.lost_evidence > 0 {
-            let (remote, lost) = (&link.address.name, count(upload.lost_evidence, "set"));
+        for (month, &sets) in &upload.lost_evidence {
+            let (remote, lost) = (&link.address.name, count(sets, "set"));
             link.workspace.warn(&format!(
-                "{remote} has lost {lost} of evidence. It was pruned or withdrawn, so only `push --restore` sends it"
+                "{remote} has lost {lost} of evidence from {month}. It was pruned or withdrawn, so only \
+                 `push --restore` sends it"
             ));
         }
         let held_back = upload.held_back.len() as u64;

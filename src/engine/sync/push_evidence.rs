@@ -53,7 +53,11 @@ fn must_send(
         return Ok(false);
     }
     let must_send = copies.is_empty() || upload.restore;
-    upload.lost_evidence += u64::from(!must_send);
+    // `prune --remote` deletes whole refs as a matter of routine, which is said once.
+    let is_old_news = survey.news.tip.is_none() && survey.news.copies.is_empty();
+    if !must_send && !is_old_news {
+        *upload.lost_evidence.entry(place.shard.month().unwrap_or_default().to_owned()).or_default() += 1;
+    }
     Ok(must_send && !upload.withholds(&header.uid)?)
 }
 

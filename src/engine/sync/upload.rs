@@ -1,6 +1,6 @@
 //! One attempt at a push, as it is put together shard by shard.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::link::RemoteLink;
 use super::survey::RunsInDoubt;
@@ -21,8 +21,8 @@ pub struct Upload<'a> {
     pub held_back: HashSet<String>,
     /// The uids of the runs that stay here, or whose evidence does, because some of it came from another remote.
     pub withheld: HashSet<String>,
-    /// The ticks and starts whose evidence the remote has lost, and does not get again.
-    pub lost_evidence: u64,
+    /// By month, the ticks and starts whose evidence the remote has lost, and does not get again.
+    pub lost_evidence: BTreeMap<String, u64>,
     /// Why a shard cannot be added to, if one cannot.
     pub obstacle: Option<Error>,
 }
@@ -44,7 +44,7 @@ impl<'a> Upload<'a> {
             shards: Vec::new(),
             held_back: HashSet::new(),
             withheld: HashSet::new(),
-            lost_evidence: 0,
+            lost_evidence: BTreeMap::new(),
             obstacle: None,
         }
     }

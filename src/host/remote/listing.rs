@@ -30,7 +30,7 @@ pub fn list_shard(
     for item in root {
         if item.is_folder() && remote::is_folder_name(&item.name) {
             folders.insert(item.name, item.object);
-        } else {
+        } else if item.name != remote::RESERVED_NAME {
             complain(&text::clip(&item.name, 200), unknown);
         }
     }

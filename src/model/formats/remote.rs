@@ -20,6 +20,9 @@ pub const MAX_PARTS: u64 = 512;
 /// The series of parts that holds a tick's archive lines.
 pub const ROWS_SERIES: &str = "rows";
 
+/// The name, at the top of a shard, that is kept for what later releases add.
+pub const RESERVED_NAME: &str = "extensions";
+
 /// What all of loopdb's refs start with.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RefPrefix(String);
@@ -41,7 +44,8 @@ impl RefPrefix {
         };
         // git never moves a tag on, so only the first push to each shard would be taken.
         let is_a_tag = text.split('/').nth(1) == Some("tags");
-        (text.len() <= 200 && !is_a_tag && text.strip_prefix("refs/")?.split('/').all(is_plain))
+        let is_every_branch = text == "refs/heads";
+        (text.len() <= 200 && !is_a_tag && !is_every_branch && text.strip_prefix("refs/")?.split('/').all(is_plain))
             .then(|| Self(text.to_owned()))
     }
 
@@ -232,9 +236,19 @@ mod tests {
     #[test]
     fn a_prefix_is_a_plain_ref() {
         assert_eq!(RefPrefix::parse("refs/heads/loopdb/").unwrap().join("ledger/3f"), "refs/heads/loopdb/v1/ledger/3f");
-        for bad in
-            ["", "refs", "refs/", "loopdb", "refs/a*", "refs/a:b", "refs/-a", "refs//a", "refs/a..b", "refs/a.lock"]
-        {
+        for bad in [
+            "",
+            "refs",
+            "refs/",
+            "refs/heads",
+            "loopdb",
+            "refs/a*",
+            "refs/a:b",
+            "refs/-a",
+            "refs//a",
+            "refs/a..b",
+            "refs/a.lock",
+        ] {
             assert_eq!(RefPrefix::parse(bad), None, "{bad}");
         }
     }

@@ -54,7 +54,7 @@ pub enum Absence {
     Diverged,
     /// A head that another took the place of, before the run had a tick.
     Replaced,
-    /// The store that pushed the next run did not push this one.
+    /// The remote has the next run, and not this one: it was never pushed, or was withdrawn.
     Unshared,
     #[strum(transparent)]
     Other(OtherWord),

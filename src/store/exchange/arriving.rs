@@ -5,6 +5,7 @@ use crate::model::error::Result;
 use crate::model::formats::archive::Entry;
 use crate::model::formats::remote::Shard;
 use crate::model::ledger::copies::{CopyState, RunCopy, SeenCopy, ShardNews};
+use crate::model::ledger::run::{Absence, AbsentRun, Run};
 use crate::store::database::writer::Writer;
 
 pub struct ArrivingCopy<'a> {
@@ -42,6 +43,22 @@ impl Merger<'_> {
         self.writer.mend_links(arriving.copy, state)?;
         let has_grown = self.merged.imported > imported_before;
         Ok((self, CopyOutcome { seen, has_grown }))
+    }
+
+    /// Leaves a note for each run that one of the shard's follows, and that the remote lacks. Gives the followers.
+    pub fn note_gaps(&self, remote: &str, shard: &Shard, path_start: &str) -> Result<Vec<Run>> {
+        let (writer, mut followers) = (&self.writer, Vec::new());
+        for row in
+            writer.all(sql!("exchange/runs_after_a_gap"), (remote, shard.as_str(), path_start), |it| it.only())?
+        {
+            let run = writer.run_at(row)?;
+            if let (Some(uid), Some(digest)) = (&run.head.previous_uid, run.head.previous_digest) {
+                let note = AbsentRun { uid: uid.clone(), run_id: uid.clone(), digest, reason: Absence::Unshared };
+                writer.note_absence(writer.ensure_issue(&run.head.issue)?.row, &note)?;
+            }
+            followers.push(run);
+        }
+        Ok(followers)
     }
 
     pub fn save_news(self, remote: &str, news: &ShardNews) -> Result<Self> {

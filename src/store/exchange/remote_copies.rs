@@ -57,6 +57,11 @@ impl Store {
         Ok(self.value(sql, [&run.head.uid])? == Some(true))
     }
 
+    /// Whether any of the run, or of its evidence, came from a remote.
+    pub fn was_fetched(&self, run: &Run) -> Result<bool> {
+        Ok(self.value("SELECT EXISTS (SELECT 1 FROM run_sources WHERE uid = ?1)", [&run.head.uid])? == Some(true))
+    }
+
     /// Whether any of the run, or of its evidence, was fetched from another remote than this.
     pub fn came_from_elsewhere(&self, uid: &str, remote: &str) -> Result<bool> {
         Ok(self.value("SELECT max(remote <> ?2) FROM run_sources WHERE uid = ?1", (uid, remote))? == Some(true))

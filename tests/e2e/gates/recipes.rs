@@ -89,7 +89,9 @@ fn the_ci_job_fails_if_the_agent_skips_the_test_in_its_first_call() {
 
 #[test]
 fn the_ci_job_goes_on_with_its_budget_and_brief_on_another_runner() {
-    for (lines, code, status) in [(3, 0, "done"), (99, 1, "budget-exhausted")] {
+    for (lines, clone, code, status) in
+        [(3, "", 0, "done"), (3, "--depth 1", 0, "done"), (99, "", 1, "budget-exhausted")]
+    {
         let sandbox = prepared(lines);
         // Its first and third calls end the job as a lost runner would, with no time to save.
         let agent = "echo >>../calls; cat >../brief-$(wc -l <../calls | tr -d ' '); echo more >>work
@@ -98,7 +100,7 @@ fn the_ci_job_goes_on_with_its_budget_and_brief_on_another_runner() {
         install(&sandbox, "../bin/loopdb", &format!(r#"[ $1 != run ] || echo $$ >../loop; exec '{BINARY}' "$@""#));
         let job = format!("echo $$ >../job\n{}", recipes()[CI_LOOP]);
         let on_a_new_runner = |_| {
-            change_runner(&sandbox, "");
+            change_runner(&sandbox, clone);
             follow(&sandbox, &job).code
         };
         // A stall ends a job too, and leaves the run open. Only a run that has ended is refused.
@@ -110,7 +112,7 @@ fn the_ci_job_goes_on_with_its_budget_and_brief_on_another_runner() {
         assert_eq!(sandbox.read("../brief-4"), sandbox.read("../brief-3"));
         let iterations = lines.min(5) as usize;
         assert_eq!(sandbox.read("../calls").len(), iterations + 2);
-        assert_eq!(sandbox.git("show origin/issue-1:work").lines().count(), iterations);
+        assert_eq!(sandbox.git("-C ../remote.git show issue-1:work").lines().count(), iterations);
 
         let summary = sandbox.read("../summary");
         sandbox

@@ -89,7 +89,7 @@ fn links_odd_refs_and_endless_trees_are_passed_over() {
          git update-ref refs/loopdb/v1/ledger/02 $(git commit-tree -m Escape $tree)",
     );
     let mut fetched = reader.loopdb(FETCH).exits(0).prints("Fetched 1 run");
-    for named in [&link, &module, "ledger/00:9/9", "ledger/01:: it is a blob", "ledger/odd", "ledger/02:"] {
+    for named in [&link, &module, "ledger/00:9/9", "ledger/01: it is a blob", "ledger/odd", "ledger/02:"] {
         fetched = fetched.says(named);
     }
     assert!(!fetched.stderr.contains('\x1b'));

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use super::team::{FETCH, PUSH, Team, digests, green, ledger_ref, members, quietly, red};
+use super::team::{FETCH, PUSH, Team, column, digests, green, ledger_ref, members, quietly, red};
 use crate::exchange::handmade::{HandmadeRun, archive};
+use crate::support::Ran;
 
 /// The first shell block after a heading of `docs/sharing.md`.
 fn script_under(heading: &str) -> String {
@@ -74,7 +75,80 @@ fn the_documented_way_to_take_back_a_secret_works() {
     clone.loopdb("push --remote origin --evidence").exits(0).says("once had run leaky");
     team.remote.git("gc -q --prune=now");
     assert!(!team.everything().contains("swordfish"));
-    assert_eq!(quietly(&team.member(), FETCH, "imported"), json!([1]));
+    team.member().loopdb(FETCH).exits(0).prints("Fetched 1 run").says("origin lacks the run before");
+}
+
+#[test]
+fn the_documented_check_finds_a_secret_until_every_run_that_holds_it_is_withdrawn() {
+    let team = Team::new();
+    let clone = team.member();
+    clone.write("../leak", "swordfish");
+    let gate = "--gate 'test=cat ../leak; false'";
+    clone.ok(&format!("start 1 {gate}"));
+    clone.write("../leak", "");
+    clone.ok(&format!("record 1 {gate}"));
+    clone.ok(&format!("start 1 --new-run {gate}"));
+    clone.ok("push --remote origin --evidence");
+    clone.write("../withdraw.sh", script_under("## Take back a secret"));
+    clone.write("../check.sh", script_under("prints nothing once it is gone").replace("THE SECRET", "swordfish"));
+    let shell = |line: &str| Ran::of(clone.program("sh").args(line.split(' ')));
+    shell("../withdraw.sh origin a-label").exits(1).says("has no run with the uid a-label");
+    let uids = column(&clone, "SELECT run_uid FROM v_runs");
+    assert_eq!(uids.len(), 2);
+    for uid in uids {
+        assert_ne!(shell("../check.sh").stdout, "");
+        shell(&format!("../withdraw.sh origin {}", uid.as_str().unwrap())).exits(0).prints("Withdrew it from");
+    }
+    assert_eq!(shell("../check.sh").stdout, "");
+    assert_eq!(clone.git("for-each-ref refs/check refs/withdraw"), "");
+}
+
+#[test]
+fn a_run_that_follows_a_withdrawn_one_verifies_but_not_while_that_is_only_damaged() {
+    let team = Team::new();
+    let author = team.member();
+    red(&author, "1");
+    author.ok(PUSH);
+    let first = team.files().remove(0);
+    green(&author, "1 --new-run");
+    author.ok(PUSH);
+    team.put(&first, "damaged");
+    let reader = team.member();
+    reader.loopdb(FETCH).exits(0).says(&first);
+    reader.loopdb("verify 1").exits(1).prints("is gone");
+    team.remove(&first);
+    for clone in [reader, team.member()] {
+        clone.loopdb(FETCH).exits(0).says("origin lacks the run before");
+        quietly(&clone, FETCH, "imported");
+        clone.ok("verify 1 --require-sound --allow unaudited --allow flaky");
+        clone.loopdb("history 1").exits(0).prints("is not on the remote");
+    }
+}
+
+#[test]
+fn a_month_that_was_pruned_is_named_once() {
+    let team = Team::new();
+    let clone = team.member();
+    Ran::of(clone.command("record 1 --gate 'test=echo old'").env("LOOPDB_NOW", "2020-08-31T23:59:00Z")).exits(0);
+    let push = "push --remote origin --evidence";
+    clone.ok(push);
+    clone.ok("prune --remote origin --older-than 90d");
+    clone.loopdb(push).exits(0).says("has lost 1 set of evidence from 2020-08");
+    assert_eq!(quietly(&clone, push, "evidence"), json!([0]));
+}
+
+#[test]
+fn what_a_later_release_adds_under_the_reserved_name_is_kept_in_silence() {
+    let team = Team::new();
+    let clone = team.member();
+    red(&clone, "1");
+    clone.ok(PUSH);
+    let added = format!("{}:extensions/note", ledger_ref("1"));
+    team.put(&added, "later");
+    green(&clone, "1");
+    assert_eq!(quietly(&clone, PUSH, "pushed"), json!([1]));
+    assert_eq!(quietly(&team.member(), FETCH, "imported skipped"), json!([1, 0]));
+    assert!(team.files().contains(&added));
 }
 
 #[test]
