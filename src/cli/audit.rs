@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use super::flags::{self, GateFlags, GlobalFlags};
 use super::terminal;
+use crate::engine::audit::command::audit_head;
 use crate::engine::options::{AuditOptions, TickOptions};
-use crate::engine::record::audit_head;
 use crate::model::audit::waivers::Waivers;
 use crate::model::error::{Result, exit};
 

@@ -1,14 +1,13 @@
 use serde_json::json;
 
 use super::{flags, terminal};
-use crate::engine::verify::{Findings, MergeOptions, Problem, Verification, VerifyOptions, verify};
+use crate::engine::verify::{Findings, MergeOptions, Problem, Verification, VerifyOptions, is_unaudited, verify};
 use crate::engine::workspace::Workspace;
-use crate::model::audit::verdict::Verdict;
 use crate::model::audit::waivers::Waivers;
 use crate::model::error::{Result, exit};
 use crate::model::hash::Sha256;
 use crate::model::text::{count, short_commit};
-use crate::render::next_step;
+use crate::render::next_step::AuditCommand;
 use crate::render::phrases::{self, shell_word};
 use crate::render::style::{Tone, harmless};
 use crate::render::verdict;
@@ -74,7 +73,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<u8> {
     Ok(if problems.is_empty() { exit::OK } else { exit::NO })
 }
 
-fn summary(Verification { findings, commits, to_merge }: &Verification) -> String {
+fn summary(Verification { findings, commits, to_merge, next_audit }: &Verification) -> String {
     let (screen, mut out) = (terminal::screen(), String::new());
     for Problem { issue, tick, detail } in &findings.problems {
         let issue = issue.as_ref().map_or("the store".to_owned(), |key| format!("issue {key}"));
@@ -100,7 +99,12 @@ fn summary(Verification { findings, commits, to_merge }: &Verification) -> Strin
     out.extend(commits.as_ref().map(|n| {
         format!("commits: {} reachable, {} unreachable, {} missing\n", n.reachable, n.unreachable, n.missing)
     }));
-    out.extend([advice(findings), audit_advice(findings)].into_iter().flatten().map(|line| harmless(&line) + "\n"));
+    out.extend(
+        [advice(findings), audit_advice(findings, *next_audit)]
+            .into_iter()
+            .flatten()
+            .map(|line| harmless(&line) + "\n"),
+    );
     out
 }
 
@@ -116,12 +120,10 @@ fn advice(findings: &Findings) -> Option<String> {
     })
 }
 
-/// For a merge gate that has refused, or that has let an unaudited green through.
-fn audit_advice(findings: &Findings) -> Option<String> {
-    let (run, tick) = findings.judged.as_ref()?;
-    if tick.facts.audit().is_some_and(|audit| audit.verdict == Verdict::Unaudited) {
-        return Some(format!("this settles it: {}", next_step::settling_command(run, &tick.facts)?));
+fn audit_advice(findings: &Findings, audit: Option<AuditCommand>) -> Option<String> {
+    let ((run, tick), audit) = findings.judged.as_ref().zip(audit)?;
+    if is_unaudited(&tick.facts) {
+        return Some(format!("this settles it: {}", audit.to_settle(run, &tick.facts)?));
     }
-    let command = next_step::audit_command(run, &tick.facts).filter(|_| findings.objections > 0)?;
-    Some(format!("this judges HEAD anew: {command}"))
+    Some(format!("this judges HEAD anew: {}", audit.to_repeat(run, &tick.facts)?))
 }

@@ -2,7 +2,7 @@
 //! through [`events::Event`], and stops when it is cancelled. Nothing here knows the command line or the terminal.
 
 mod activity;
-mod audit;
+pub mod audit;
 pub mod brief;
 mod brief_file;
 mod capture;

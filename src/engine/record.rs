@@ -18,7 +18,6 @@ use crate::input::report;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{Gate, GateRun};
 use crate::model::ledger::admission::{Attempt, TickKind};
-use crate::model::ledger::tick::AUDIT_STEP;
 use crate::model::ledger::usage::StatedUsage;
 use crate::render::answer::Answer;
 
@@ -94,14 +93,6 @@ pub fn record(workspace: &Workspace, options: &RecordOptions) -> Result<Answer> 
     };
     let attachments = options.attachments.iter().map(|path| capture::stage_attachment(path, redactor));
     tick::take(&request, attachments.collect::<Result<_>>()?)
-}
-
-/// Records the audit of HEAD as a step.
-pub fn audit_head(workspace: &Workspace, tick: TickOptions) -> Result<Answer> {
-    if workspace.repository.as_ref().is_none_or(|repository| repository.worktree.is_none()) {
-        return Err(Error::input("an audit needs the git repository").hint("run it in a worktree, or name one with -C"));
-    }
-    record(workspace, &RecordOptions { tick, kind: TickKind::Step(AUDIT_STEP.to_owned()), ..RecordOptions::default() })
 }
 
 impl RecordOptions {

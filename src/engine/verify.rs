@@ -2,13 +2,18 @@
 
 use super::lookup::named_run;
 use super::workspace::Workspace;
-use crate::host::ancestry;
 pub use crate::host::git::CommitCounts;
+use crate::host::{ancestry, snapshot};
 use crate::model::audit::merge_gate::MergeGate;
+use crate::model::audit::verdict::Verdict;
 use crate::model::audit::waivers::Waivers;
 use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
+use crate::model::gates::gate::Gate;
 use crate::model::hash::Sha256;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::Tick;
+use crate::render::next_step::{AuditCommand, GateSource};
 use crate::store::Issue;
 use crate::store::Store;
 pub use crate::store::verify::{Findings, Problem};
@@ -36,6 +41,8 @@ pub struct Verification {
     pub commits: Option<CommitCounts>,
     /// The commit that the merge gate was asked about.
     pub to_merge: Option<CommitId>,
+    /// What to run if the merge gate has refused a tick, or has let an unaudited green through.
+    pub next_audit: Option<AuditCommand>,
 }
 
 pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verification> {
@@ -50,7 +57,43 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
         findings.add(issue.as_ref(), None, format!("no intact tick has the digest {}", expected.labelled()));
     }
     let commits = count_commits(workspace, &store, issue.as_ref());
-    Ok(Verification { findings, commits, to_merge: gate.map(|gate| gate.commit) })
+    let next_audit = match gate.as_ref().zip(findings.judged.as_ref()) {
+        Some((gate, (run, tick))) if findings.objections > 0 || is_unaudited(&tick.facts) => {
+            Some(next_audit(workspace, &store, gate, (run, &tick.facts))?)
+        }
+        _ => None,
+    };
+    Ok(Verification { findings, commits, to_merge: gate.map(|gate| gate.commit), next_audit })
+}
+
+pub fn is_unaudited(tick: &Tick) -> bool {
+    tick.audit().is_some_and(|audit| audit.verdict == Verdict::Unaudited)
+}
+
+fn next_audit(
+    workspace: &Workspace,
+    store: &Store,
+    gate: &MergeGate,
+    (run, tick): (&Run, &Tick),
+) -> Result<AuditCommand> {
+    // The merge gate does not need the config, so a broken one only costs the shorter command.
+    let configured = workspace.config().map(|config| config.gates).unwrap_or_default();
+    let is_configured = |gate: &Gate| {
+        configured.iter().any(|spec| spec.id == gate.id && gate.command.as_ref().is_none_or(|run| *run == spec.run))
+    };
+    let ran_the_configs = tick.gates.iter().filter(|gate| gate.enforced()).all(is_configured);
+    let was_fetched = store.was_fetched(run)?;
+    let gates = if !configured.is_empty() && (ran_the_configs || was_fetched) {
+        GateSource::Config
+    } else if was_fetched {
+        GateSource::Reader
+    } else {
+        GateSource::Tick
+    };
+    // After a rebase, the run's start would count what that brought in as the work.
+    let is_a_snapshot = tick.git.as_ref().is_some_and(|git| snapshot::is_snapshot(&git.author, &git.subject));
+    let was_rewritten = !is_a_snapshot && tick.commit.as_deref().is_some_and(|commit| !(gate.descends_from)(commit));
+    Ok(AuditCommand { gates, needs_a_base: was_fetched || was_rewritten })
 }
 
 fn merge_gate(workspace: &Workspace, options: &MergeOptions) -> Result<MergeGate> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::next_step::NextCommand;
+use super::next_step::{GateSource, NextCommand};
 use super::style::{Screen, harmless};
 use super::timeline::TimelineEntry;
 use super::{next_step, tick_json, verdict};
@@ -24,6 +24,7 @@ pub struct Answer {
     pub replayed: bool,
     /// What the caller allows, under `--require-sound`.
     pub waivers: Option<Waivers>,
+    pub gates: GateSource,
 }
 
 impl Answer {
@@ -77,7 +78,7 @@ impl Answer {
     fn next_command(&self) -> Option<NextCommand> {
         match self.tick.facts.audit().filter(|_| self.is_let_through()) {
             Some(audit) => Some(next_step::before_a_merge(&self.run, &audit)),
-            None => next_step::after(&self.run, &self.tick),
+            None => next_step::after(&self.run, &self.tick, self.gates),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::phrases::{self, command_about, shell_word};
-use crate::model::audit::verdict::{Audit, Verdict};
+use crate::model::audit::verdict::{Audit, Reason, Verdict};
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
@@ -11,6 +11,25 @@ use crate::model::ledger::tick::{AUDIT_STEP, StoredTick, Tick};
 
 /// With longer gate flags than this, the command that settles a green leaves them to the reader.
 const MAX_GATE_FLAGS_BYTES: usize = 400;
+const BLANK_GATE_FLAGS: &str = " --gate ID=CMD …";
+
+/// How to word a `loopdb audit` that follows a tick.
+#[derive(Clone, Copy)]
+pub struct AuditCommand {
+    pub gates: GateSource,
+    /// Whether the run's own start will not do.
+    pub needs_a_base: bool,
+}
+
+/// Where that audit is to get its gates.
+#[derive(Clone, Copy)]
+pub enum GateSource {
+    /// As flags, the config's gates would lose their other settings.
+    Config,
+    Tick,
+    /// A fetched tick's commands are someone else's, and are never offered to be run.
+    Reader,
+}
 
 pub struct NextCommand {
     /// A sentence that leads up to the command.
@@ -19,7 +38,7 @@ pub struct NextCommand {
 }
 
 /// None while the loop goes on, and where no command would help.
-pub fn after(run: &Run, tick: &StoredTick) -> Option<NextCommand> {
+pub fn after(run: &Run, tick: &StoredTick, gates: GateSource) -> Option<NextCommand> {
     let facts = &tick.facts;
     let show = |words| Some(NextCommand { words, command: phrases::show_tick(run, tick.number) });
     let Some(audit) = facts.audit() else {
@@ -30,8 +49,13 @@ pub fn after(run: &Run, tick: &StoredTick) -> Option<NextCommand> {
             _ => None,
         };
     };
-    let (words, command) = match (audit.verdict, settling_command(run, facts)) {
-        (Verdict::Suspect, _) => ("Mend what is named, commit, and then run:", audit_command(run, facts)?),
+    let needs_a_base = audit.reasons.iter().any(|reason| reason.detail.ends_with(Reason::BROUGHT_IN));
+    let next_audit = AuditCommand { gates, needs_a_base };
+    let (words, command) = match (audit.verdict, next_audit.to_settle(run, facts)) {
+        (Verdict::Suspect, _) if needs_a_base => {
+            ("With the branch that the work is to join as REV, run:", next_audit.to_repeat(run, facts)?)
+        }
+        (Verdict::Suspect, _) => ("Mend what is named, commit, and then run:", next_audit.to_repeat(run, facts)?),
         (Verdict::Unaudited, Some(settle)) => ("This settles it:", settle),
         (Verdict::Review, Some(settle)) => ("Read what is named. If it is right, run:", settle + &waivers(&audit)),
         (Verdict::Review, None) if audit.complete => {
@@ -48,24 +72,34 @@ pub fn before_a_merge(run: &Run, audit: &Audit) -> NextCommand {
     NextCommand { words: "Before a merge, run:", command: merge_gate_command(run) + &waivers(audit) }
 }
 
-/// The command that audits a green which was not audited; none where there is nothing that it could settle.
-pub fn settling_command(run: &Run, tick: &Tick) -> Option<String> {
-    if tick.audit()?.complete { None } else { audit_command(run, tick) }
+impl AuditCommand {
+    /// None where there is nothing that an audit could settle.
+    pub fn to_settle(self, run: &Run, tick: &Tick) -> Option<String> {
+        if tick.audit()?.complete { None } else { self.to_repeat(run, tick) }
+    }
+
+    /// None if git did not know the commit of `tick`.
+    pub fn to_repeat(self, run: &Run, tick: &Tick) -> Option<String> {
+        tick.git.as_ref()?;
+        let has_a_start = tick.audit().map_or(run.head.start_sha256.is_some(), |audit| audit.start.is_some());
+        let base = if has_a_start && !self.needs_a_base { "" } else { " --base REV" };
+        let gates = match self.gates {
+            GateSource::Config => String::new(),
+            GateSource::Tick => gate_flags(tick),
+            GateSource::Reader => BLANK_GATE_FLAGS.to_owned(),
+        };
+        Some(format!("{}{base}{gates}", command_about("audit", run)))
+    }
 }
 
-/// With the gates of `tick`. None if git did not know its commit.
-pub fn audit_command(run: &Run, tick: &Tick) -> Option<String> {
-    tick.git.as_ref()?;
-    let has_a_start = tick.audit().map_or(run.head.start_sha256.is_some(), |audit| audit.start.is_some());
-    let base = if has_a_start { "" } else { " --base REV" };
+fn gate_flags(tick: &Tick) -> String {
     let flag = |gate: &Gate| {
         // A terminal is shown a line end as a space, which would make another command of it.
         let command = gate.command.as_deref().filter(|command| !command.contains(char::is_control));
         format!(" --gate {}={}", shell_word(&gate.id), command.map_or("CMD".to_owned(), shell_word))
     };
     let flags: String = tick.gates.iter().filter(|gate| gate.enforced()).map(flag).collect();
-    let flags = if flags.len() <= MAX_GATE_FLAGS_BYTES { &flags } else { " --gate ID=CMD …" };
-    Some(format!("{}{base}{flags}", command_about("audit", run)))
+    if flags.len() <= MAX_GATE_FLAGS_BYTES { flags } else { BLANK_GATE_FLAGS.to_owned() }
 }
 
 pub fn merge_gate_command(run: &Run) -> String {

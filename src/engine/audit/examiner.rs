@@ -199,9 +199,7 @@ fn tell_what_was_brought_in(notes: &mut Notes, work: &Subject, start: &Start) {
     let (Some(anchor), git) = (&start.anchor, &work.repository.git) else { return };
     for (reason, path) in about_a_file.take(MAX_PATHS_TRACED) {
         if ancestry::was_brought_in(git, anchor, work.commit, path) {
-            reason
-                .detail
-                .push_str("; a merge or rebase brought this in, and `loopdb audit --base` judges the work alone");
+            reason.detail.push_str(Reason::BROUGHT_IN);
         }
     }
 }

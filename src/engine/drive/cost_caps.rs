@@ -24,9 +24,10 @@ pub fn reached_before_the_run(context: &LoopContext) -> Result<Option<(Answer, S
     let state = LedgerState::read(Some(&store), &context.target)?;
     let has_begun = state.run().is_some_and(|run| run.summary.tick_count > 0);
     let Some(issue) = state.issue.filter(|_| !has_begun) else { return Ok(None) };
+    let gates = context.gates.source();
     Ok(store
         .newest_tick(&issue)?
-        .map(|(run, tick)| (Answer { run, tick, brief: None, replayed: false, waivers: None }, stop)))
+        .map(|(run, tick)| (Answer { run, tick, brief: None, replayed: false, waivers: None, gates }, stop)))
 }
 
 fn reached_by_the_issue(context: &LoopContext) -> Result<Option<Stop>> {

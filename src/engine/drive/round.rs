@@ -53,6 +53,7 @@ impl Round {
                 brief,
                 replayed: false,
                 waivers: context.options.tick.audit.waivers.clone(),
+                gates: context.gates.source(),
             }
         });
         let (iteration, budget) = (admission.iteration.unwrap_or(1), admission.policy.max_iterations);

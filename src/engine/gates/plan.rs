@@ -12,6 +12,7 @@ use crate::input::redact::Redactor;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{self, AUDIT_GATE, DEFAULT_TIMEOUT_SECONDS, Gate, GateRun, GateSpec, OnFail, Phase};
 use crate::model::text;
+use crate::render::next_step::GateSource;
 
 #[derive(Clone, Default)]
 pub struct GatePlan {
@@ -97,6 +98,10 @@ impl GatePlan {
     /// The fingerprint of the config's gates, if those are the ones to run.
     pub fn config_gates(&self) -> Option<String> {
         self.fingerprint.clone().filter(|_| self.from_config)
+    }
+
+    pub fn source(&self) -> GateSource {
+        if self.from_config { GateSource::Config } else { GateSource::Tick }
     }
 
     pub fn junit_patterns(&self) -> Vec<Pattern> {

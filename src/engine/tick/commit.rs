@@ -122,7 +122,8 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed, exa
     }
     let tick =
         StoredTick { row: None, number, position: run.summary.tick_count, evidence: EvidenceState::Kept, facts: tick };
-    Ok(Answer { run, tick, brief, replayed: false, waivers: request.options.audit.waivers.clone() })
+    let (waivers, gates) = (request.options.audit.waivers.clone(), request.gates.source());
+    Ok(Answer { run, tick, brief, replayed: false, waivers, gates })
 }
 
 /// Gives a run that has no tick the head of `run`.

@@ -114,7 +114,8 @@ impl TickRequest<'_> {
                 brief = Some(brief::brief_after(store, run, &tick, task, self.gates.reported_outputs())?);
             }
         }
-        Ok(Answer { run: run.clone(), tick, brief, replayed: true, waivers: self.options.audit.waivers.clone() })
+        let (waivers, gates) = (self.options.audit.waivers.clone(), self.gates.source());
+        Ok(Answer { run: run.clone(), tick, brief, replayed: true, waivers, gates })
     }
 
     /// A retry writes nothing to the store, but it does write its brief.

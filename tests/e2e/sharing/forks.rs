@@ -110,3 +110,40 @@ fn a_head_that_was_replaced_before_its_first_tick_is_no_fork() {
         clone.ok("verify");
     }
 }
+
+#[test]
+fn an_audit_of_a_fork_begins_a_run_that_can_be_merged() {
+    let team = Team::new();
+    let (_, second) = forked(&team);
+    second.ok(PUSH);
+    let waivers = "--allow unaudited --allow flaky";
+    second.loopdb(&format!("verify 1 --require-sound {waivers}")).exits(1).prints("has forked");
+    second.ok(&format!("audit 1 --gate test=true {waivers}"));
+    second.ok(&format!("verify 1 --require-sound {waivers}"));
+}
+
+#[test]
+fn a_fetched_run_that_overtakes_an_unfinished_one_names_the_way_back() {
+    let team = Team::new();
+    let (first, second) = (team.member(), team.member());
+    red(&first, "1 --run-id mine");
+    red(&second, "1 --run-id theirs");
+    second.ok(PUSH);
+    first.loopdb(FETCH).exits(0).says("run theirs of issue 1 is newer").says("--run-id mine");
+    first.ok(PUSH);
+    assert_eq!(quietly(&second, FETCH, "imported"), json!([1]));
+}
+
+#[test]
+fn neither_the_gates_nor_the_start_of_a_fetched_run_are_taken_on_trust() {
+    let team = Team::new();
+    let (author, reviewer) = (team.member(), team.member());
+    author.ok("start 1 --gate 'test=test -e forged'");
+    author.ok("record 1 --gate 'test=test -e forged'");
+    author.ok(PUSH);
+    reviewer.ok(FETCH);
+    let refused = reviewer.loopdb("verify 1 --require-sound").exits(1).prints("audit 1 --base REV --gate ID=CMD");
+    assert!(!refused.stdout.contains("forged"));
+    reviewer.loopdb("audit 1 --gate test=true").says("the run's start was fetched");
+    reviewer.loopdb("fetch 2 --remote origin").exits(0).prints("origin has none of issue 2");
+}

@@ -46,3 +46,36 @@ fn a_gate_of_several_lines_is_left_for_the_reader_to_fill_in() {
     let recorded = Ran::of(sandbox.command("record 1 --gate").arg("test=true\ntrue")).exits(0);
     assert_eq!(next_command(recorded), "audit 1 --base REV --gate test=CMD");
 }
+
+#[test]
+fn the_gates_of_the_config_are_not_restated_as_flags() {
+    let sandbox = broken();
+    let gate = r#"{"id": "test", "run": "sh tests/run.sh", "timeout": 90}"#;
+    sandbox.commit("loop.json", &format!(r#"{{"gates": [{gate}]}}"#));
+    assert_eq!(next_command(run(&sandbox, "--auto-commit", FIX).exits(0)), "audit 1");
+    sandbox.commit("README", "A review fix.\n");
+    let refused = sandbox.loopdb("verify 1 --require-sound").exits(1);
+    assert!(refused.stdout.ends_with(": loopdb audit 1\n"), "{}", refused.stdout);
+    sandbox.ok("audit 1");
+}
+
+#[test]
+fn after_a_rebase_the_audit_is_told_to_name_its_base() {
+    let sandbox = broken();
+    sandbox.git("checkout -qb work");
+    audit_of(&sandbox, FIX);
+    sandbox.git("checkout -q main");
+    commit(&sandbox, "sed -i '/negates/d' tests/test_lib.sh; echo 'negate() { :; }' >>lib.sh");
+    sandbox.git("rebase -q -X theirs main work");
+    sandbox.loopdb("verify 1 --require-sound").exits(1).prints("loopdb audit 1 --base REV");
+    let next = next_command(sandbox.loopdb(&format!("audit 1 {GATE}")).exits(1));
+    sandbox.ok(&next.replace("REV", "main"));
+}
+
+#[test]
+fn a_base_that_holds_the_recorded_work_is_refused_and_spoils_nothing() {
+    let sandbox = broken();
+    audit_of(&sandbox, FIX);
+    sandbox.loopdb(&format!("audit 1 --base main {GATE}")).exits(2).says("already holds HEAD");
+    sandbox.ok("verify 1 --require-sound");
+}
