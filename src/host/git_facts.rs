@@ -7,11 +7,12 @@ use super::ancestry;
 use super::git::{GitFailure, is_object_id};
 use super::git_diff::{Changes, PendingDiff};
 use super::repository::Repository;
-use super::snapshot;
 use super::survey::{CommitSurvey, WorktreeSurvey};
+use super::{snapshot, upstream};
 use crate::model::error::{Error, Result};
 use crate::model::ledger::tick::{ChangedFile, GitFacts};
 use crate::model::patch::capture::CapturedPatch;
+use crate::model::patch::change_id::ChangeId;
 use crate::model::text;
 use crate::model::warnings::Warn;
 
@@ -60,6 +61,14 @@ impl<'a> InspectedCommit<'a> {
             Some(base) if Some(base) != first_parent || self.parents().count() > 1 => self.changes_since(base),
             _ => self.own_changes.clone(),
         }
+    }
+
+    /// The part of the change since `base` that came in from upstream. Nothing where git cannot tell.
+    pub fn brought_in_since(&self, base: &str) -> ChangeId {
+        if base == self.commit || base == self.facts.parents {
+            return ChangeId::default();
+        }
+        upstream::change_between(self.repository, base, &self.commit, &self.warn).unwrap_or_default()
     }
 
     /// Whether the commit is `other` or descends from it; none if git cannot tell.

@@ -27,3 +27,4 @@ mod submodule;
 pub mod survey;
 #[cfg(test)]
 mod test_repository;
+pub mod upstream;

@@ -84,7 +84,8 @@ impl<'a> JudgedCommit<'a> {
         if let Some(Changes { files, patch }) = inspected.changes(base) {
             facts.files = Some(files);
             if let Some(patch) = patch {
-                let (base, change) = (base.map(CommitId::new), patch.change);
+                let brought_in = base.map(|base| inspected.brought_in_since(base)).unwrap_or_default();
+                let (base, change) = (base.map(CommitId::new), patch.change.without(brought_in));
                 text = patch_secrets::clean(patch, redactor);
                 let sha256 = (!text.is_empty()).then(|| Sha256::of(&text));
                 facts.patch = Some(PatchFacts { base, sha256, change, run_change: None, issue_change: None });

@@ -83,7 +83,7 @@ impl<'a> RunMatcher<'a> {
             if is_at_the_start(&self.asked.commit) || tick.facts.commit.as_deref().is_some_and(is_at_the_start) {
                 continue;
             }
-            if is_the_commit || !self.is_empty() {
+            if is_the_commit || !(self.is_empty() || self.was_only_merged_by(&tick)) {
                 if !is_the_commit && let Some(parent) = &self.asked.first_parent {
                     self.add_the_runs_since(parent, &run)?;
                 }
@@ -92,6 +92,13 @@ impl<'a> RunMatcher<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A branch with no work of its own has upstream's tree after a merge.
+    fn was_only_merged_by(&self, tick: &StoredTick) -> bool {
+        let mut merged = tick.facts.git.iter().flat_map(|git| git.parents.split_whitespace().skip(1));
+        merged.any(|parent| parent == &*self.asked.commit)
+            && tick.facts.patch().is_some_and(|patch| patch.change == ChangeId::default())
     }
 
     /// The commit holds all the work from `base` to a tick of `run`, so also that of the runs in between.

@@ -91,12 +91,20 @@ impl RunMatcher<'_> {
         for (base, tick) in ranges {
             let changes =
                 tick.facts.commit.as_ref().and_then(|commit| diff::ask_git(self.workspace, Some(&base), commit));
-            if changes.is_some_and(|it| paths(&it.files) == wanted && it.patch.is_some_and(|it| it.change == change)) {
+            if changes.is_some_and(|it| paths(&it.files) == wanted && it.patch.is_some_and(|it| it.change == change))
+                && !self.is_beneath(tick)
+            {
                 self.add_the_runs_since(&base, run)?;
                 return Ok(Some(tick));
             }
         }
         Ok(None)
+    }
+
+    /// A commit that the tick's own holds is no copy of its work, and may have come from upstream.
+    fn is_beneath(&self, tick: &StoredTick) -> bool {
+        let both = self.workspace.repository.as_ref().zip(tick.facts.commit.as_ref());
+        both.is_some_and(|(repository, commit)| ancestry::is_ancestor(&repository.git, &self.asked.commit, commit))
     }
 
     /// Where the tick's branch left the history beneath the commit.

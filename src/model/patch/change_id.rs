@@ -22,6 +22,11 @@ impl ChangeId {
     pub fn then(self, next: Self) -> Self {
         Self(u64::from_be_bytes(self.0).wrapping_add(u64::from_be_bytes(next.0)).to_be_bytes())
     }
+
+    /// The id of what is left of this change without `part`.
+    pub fn without(self, part: Self) -> Self {
+        Self(u64::from_be_bytes(self.0).wrapping_sub(u64::from_be_bytes(part.0)).to_be_bytes())
+    }
 }
 
 /// Takes the lines of a patch as git writes it.

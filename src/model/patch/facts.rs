@@ -12,7 +12,7 @@ pub struct PatchFacts {
     pub base: Option<CommitId>,
     /// Of its text as it is kept; none if nothing changed.
     pub sha256: Option<Sha256>,
-    /// Of the whole change, with nothing cut or redacted.
+    /// Of the change with nothing cut or redacted, less what came in from upstream.
     pub change: ChangeId,
     /// Together with the run's earlier patches, if it goes on from one.
     pub run_change: Option<ChangeId>,

@@ -4,6 +4,7 @@ mod applying;
 mod diff;
 mod keeping;
 mod search;
+mod updated_branches;
 mod why;
 
 use crate::support::Sandbox;

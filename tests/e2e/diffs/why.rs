@@ -7,7 +7,7 @@ use crate::support::{Sandbox, project};
 
 /// Each match as `run/tick by`.
 #[track_caller]
-fn why(repo: &Sandbox, line: &str) -> Vec<String> {
+pub(super) fn why(repo: &Sandbox, line: &str) -> Vec<String> {
     let ran = repo.loopdb(&format!("why {line} --json"));
     let answer = ran.json();
     let word = |value: &Value| value.as_str().unwrap().to_owned();
@@ -17,7 +17,7 @@ fn why(repo: &Sandbox, line: &str) -> Vec<String> {
     runs.iter().map(|run| format!("{}/{} {}", word(&run["run_id"]), run["tick"], word(&run["by"]))).collect()
 }
 
-const NOTHING: [&str; 0] = [];
+pub(super) const NOTHING: [&str; 0] = [];
 
 fn two_ticks() -> Sandbox {
     let repo = on_a_branch();
@@ -91,14 +91,16 @@ fn a_first_tick_from_before_any_work_is_no_part_of_the_squash() {
 }
 
 #[test]
-fn a_branch_that_was_rebased_on_the_way_is_known_while_git_has_it() {
-    let repo = two_ticks();
+fn a_branch_with_work_from_before_the_run_is_known_while_git_has_it() {
+    let repo = on_a_branch();
+    repo.commit("earlier", "by hand\n");
+    iterate(&repo, &edit("5", "five"), &format!("{RED} --run-id a"));
     repo.script(
         "git checkout -q main; echo once >README; git commit -qam Once; git checkout -q work; git rebase -q main",
     );
     iterate(&repo, &edit("25", "more"), GREEN);
     repo.script("git checkout -q main; echo twice >README; git commit -qam Twice; git merge -q --squash work; git commit -qm All");
-    assert_eq!(why(&repo, "HEAD"), ["a/3 patch"]);
+    assert_eq!(why(&repo, "HEAD"), ["a/2 patch"]);
     assert_eq!(why(&repo, "HEAD~"), NOTHING);
 }
 
@@ -159,7 +161,7 @@ fn a_commit_that_was_only_reported_is_found() {
 }
 
 /// A store of release 1.0's format, with these ticks and none of their patches.
-fn as_release_1_0_kept_it(repo: &Sandbox) {
+pub(super) fn as_release_1_0_kept_it(repo: &Sandbox) {
     let (old, new) = (repo.path("../old.db"), repo.store().join("ledger.db"));
     std::fs::copy(project("tests/fixtures/releases/1.0.0/store/ledger.db"), &old).unwrap();
     let database = rusqlite::Connection::open(&old).unwrap();
