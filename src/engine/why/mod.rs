@@ -1,6 +1,7 @@
 //! `why`: from a commit or a line to the runs behind it.
 
 mod asked_commit;
+mod inner_commits;
 mod matcher;
 mod nearby;
 

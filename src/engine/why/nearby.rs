@@ -25,7 +25,7 @@ impl RunMatcher<'_> {
         // The orders of keel's records are negative.
         let orders: Vec<i64> = then.into_iter().chain([i64::MAX, -1]).collect();
         let files: Vec<&str> = paths(self.files()).into_iter().collect();
-        let mut runs_for_git = 0;
+        let (mut runs_for_git, mut wide_ticks) = (0, Vec::new());
         for row in store.nearby_runs(&orders)? {
             let Some((run, ticks)) = store.last_ticks_if_about(row, &asked.commit, &files)? else { continue };
             if self.start(&run)?.is_some_and(|start| start.is_at(&asked.commit)) {
@@ -36,12 +36,17 @@ impl RunMatcher<'_> {
                 continue;
             }
             let Some(change) = self.change() else { continue };
+            let wide = ticks.iter().filter(|tick| self.may_lie_inside(tick));
+            wide_ticks.extend(wide.map(|tick| (run.clone(), tick.clone())));
             let mut found = self.by_some_ticks(&run, &ticks, change)?;
             if found.is_none() && runs_for_git < MAX_RUNS_FOR_GIT {
                 runs_for_git += 1;
                 found = self.by_asking_git(&run, &ticks, change)?;
             }
             self.found.extend(found.map(|tick| RunMatch { run, tick: tick.clone(), by: MatchedBy::Patch }));
+        }
+        if self.found.is_empty() {
+            self.inside_one_of(wide_ticks);
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod applying;
 mod diff;
+mod inner_commits;
 mod keeping;
 mod search;
 mod updated_branches;
