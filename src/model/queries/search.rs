@@ -38,6 +38,8 @@ pub enum Presence {
 pub struct Searched {
     /// By which later ticks know it.
     pub name: String,
+    /// By which earlier ticks knew it, if this one moved the file.
+    pub moved_from: Option<String>,
     /// The place in the tick of the gate that it is, or whose log it is.
     pub gate: Option<usize>,
     /// Of a hit. A removed line is one too.
@@ -66,6 +68,7 @@ impl Searched {
     fn new(name: &str, gate: Option<usize>, excerpt: Option<String>, otherwise: Presence) -> Self {
         Self {
             name: name.to_owned(),
+            moved_from: None,
             gate,
             presence: if excerpt.is_some() { Presence::There } else { otherwise },
             excerpt,
@@ -118,7 +121,10 @@ impl Needle {
             }
             (added, _) => Searched::new(&file.path(), None, added, Presence::Untouched),
         };
-        file_patch::files(patch).iter().map(search).collect()
+        file_patch::files(patch)
+            .iter()
+            .map(|file| Searched { moved_from: file.summary().source, ..search(file) })
+            .collect()
     }
 
     /// Each log comes with its name, and with no text if that is gone.

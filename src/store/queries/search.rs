@@ -109,17 +109,21 @@ impl Search<'_> {
         }))
     }
 
-    /// The run's first later commit at which the gate or file of this `name` is without the text.
+    /// The run's first later commit at which the gate or file of this `name`, wherever it moves, is without the text.
     fn gone_at(&mut self, run: &Run, hit: &StoredTick, name: String) -> Result<Option<CommitId>> {
         let key = (run.head.uid.clone(), name);
-        let mut gone_at = None;
+        let (mut followed, mut gone_at) = (key.clone(), None);
         for position in hit.position + 1..=run.summary.tick_count {
-            if let Some((_, found)) = self.later_hits.get(&key).filter(|(at, _)| *at == position) {
+            if let Some((_, found)) = self.later_hits.get(&followed).filter(|(at, _)| *at == position) {
                 gone_at = found.clone();
                 break;
             }
             let Some(tick) = self.store.tick_at(run, position)? else { break };
-            let namesakes = self.look_at(run, &tick)?.into_iter().filter(|place| place.name == key.1);
+            let places = self.look_at(run, &tick)?;
+            if let Some(moved) = places.iter().find(|place| place.moved_from.as_ref() == Some(&followed.1)) {
+                followed.1 = moved.name.clone();
+            }
+            let namesakes = places.into_iter().filter(|place| place.name == followed.1);
             let is_lost = self.scope == SearchScope::Diffs && tick.evidence == EvidenceState::Pruned;
             match namesakes.map(|place| place.presence).chain(is_lost.then_some(Presence::Unknown)).max() {
                 Some(Presence::Unknown) => break,

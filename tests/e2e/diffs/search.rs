@@ -27,6 +27,20 @@ fn diffs_are_searched_by_the_lines_that_changed() {
 }
 
 #[test]
+fn a_text_is_followed_as_its_file_moves() {
+    let repo = on_a_branch();
+    iterate(&repo, &format!("{}; {}", edit("5", "retry(3)"), edit("9", "sleep(1)")), RED);
+    iterate(&repo, "git mv numbers moved", RED);
+    iterate(&repo, "echo 'retry(3)' >numbers", RED);
+    let namesake_emptied = iterate(&repo, "echo other >numbers", RED);
+    let moved_and_edited = iterate(&repo, "grep -v sleep moved >'moved \"again\"'; rm moved", RED);
+    let removed = iterate(&repo, "rm moved*", RED);
+    let wanted = json!([[6, 4, 3, 1], [null, null, namesake_emptied, removed]]);
+    assert_eq!(hits(&repo, "'retry(3)' --in diffs", ["tick", "gone_at"]), wanted);
+    assert_eq!(hits(&repo, "sleep --in diffs", ["tick", "gone_at"]), json!([[5, 1], [null, moved_and_edited]]));
+}
+
+#[test]
 fn logs_are_searched_and_a_text_is_gone_before_the_gate_is_green() {
     let repo = on_a_branch();
     repo.write("../task.md", "Mend it\n");
