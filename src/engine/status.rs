@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
+use super::start::find::RunStart;
 use super::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::ledger::activity::{LoopState, LoopStates};
+use crate::model::ledger::run::{Run, RunHead};
 use crate::render::status::LoopStatus;
+use crate::store::Store;
 use crate::store::loops::{self, LogFollower};
 
 const POLL: Duration = Duration::from_millis(100);
@@ -33,12 +36,34 @@ pub fn loops(workspace: &Workspace, issue: Option<&str>) -> Result<Vec<LoopStatu
     workspace.ask_if_any(|store| {
         for seen in seen {
             let run = store.run_by_uid(&seen.note.uid)?.filter(|run| !run.has_ended());
-            listed.extend(run.map(|run| LoopStatus { run, seen }));
+            if let Some(run) = run
+                && (seen.state == LoopState::Running || !is_superseded(store, &run)?)
+            {
+                listed.push(LoopStatus { run, seen });
+            }
         }
         Ok(())
     })?;
     listed.sort_by_key(|listed| listed.run.head.order);
     Ok(listed)
+}
+
+/// Whether a later run has taken its label, or has begun with no label on its branch.
+fn is_superseded(store: &Store, run: &Run) -> Result<bool> {
+    let Some(issue) = store.issue(&run.head.issue)? else { return Ok(false) };
+    let branch_of = |run: &Run| -> Result<Option<String>> {
+        let at_start = RunStart::stored_in(store, run, false)?.and_then(|found| found.start.branch);
+        Ok(run.summary.branch.clone().or(at_start))
+    };
+    let (branch, mut has_a_successor) = (branch_of(run)?, false);
+    store.each_run(Some(&issue), |other| {
+        let RunHead { order, run_id, uid, .. } = &other.head;
+        if *order > run.head.order {
+            has_a_successor |= *run_id == run.head.run_id || run_id == uid && branch_of(&other)? == branch;
+        }
+        Ok(())
+    })?;
+    Ok(has_a_successor)
 }
 
 /// Tells of the `running` loops until each has ended or died. It holds no snapshot of the store meanwhile.

@@ -47,6 +47,17 @@ impl LoopStatus {
         screen.paint(Tone::Strong, format_args!("Issue {}, run {}", fit(&head.issue, 40), fit(&head.run_id, 40)))
     }
 
+    /// For a refusal to begin on what an interrupted loop may have left.
+    pub fn as_the_owner_of_changes(&self) -> String {
+        let id = harmless(&self.run.head.run_id);
+        format!("that may be the work of run {id}, which was interrupted; to go on with it, {}", self.way_to_go_on())
+    }
+
+    fn way_to_go_on(&self) -> String {
+        let id = phrases::shell_word(&harmless(&self.run.head.run_id));
+        format!("give the same `loopdb run` command, with --run-id {id} in place of any --new-run")
+    }
+
     fn text(&self, screen: Screen) -> String {
         let (run, SeenLoop { note, log, .. }) = (&self.run, &self.seen);
         let utc = |stamp: &str| format!("{} UTC", harmless(&phrases::minute(stamp)));
@@ -62,10 +73,7 @@ impl LoopStatus {
         screen.flow(&mut out, "  ", " · ", facts.into_iter().flatten());
         out.extend(log.iter().map(|log| format!("  log: {}\n", harmless(&log.to_string_lossy()))));
         if self.seen.state == LoopState::Interrupted {
-            let id = phrases::shell_word(&harmless(&run.head.run_id));
-            let advice =
-                format!("To go on, give the same `loopdb run` command, with --run-id {id} in place of any --new-run.");
-            screen.wrap(&mut out, "  ", "  ", &advice);
+            screen.wrap(&mut out, "  ", "  ", &format!("To go on, {}.", self.way_to_go_on()));
         }
         out
     }

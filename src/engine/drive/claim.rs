@@ -4,12 +4,16 @@ use super::committing;
 use super::context::LoopContext;
 use crate::engine::ledger_state::{LedgerState, Target};
 use crate::engine::start::begin::{self, Beginning};
+use crate::engine::status;
+use crate::host::ancestry;
 use crate::host::auto_commit::staging::CommitScope;
 use crate::model::error::{Error, Result};
+use crate::model::ledger::activity::LoopState;
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::model::ledger::policy::Policy;
-use crate::store::Claim;
+use crate::model::ledger::run::Run;
+use crate::store::{Claim, Store};
 
 /// The run is this loop's for as long as the claims live.
 pub fn claim_the_run(context: &mut LoopContext) -> Result<Vec<Claim>> {
@@ -31,11 +35,27 @@ pub fn claim_the_run(context: &mut LoopContext) -> Result<Vec<Claim>> {
     let uid = state.uid_of_the_run()?;
     let claims = way_to_it.into_iter().chain([claim(&uid)?]).collect();
     if !begin::may_adopt_work(context.workspace, &store, &state)? {
-        committing::check_can_begin(context)?;
+        committing::check_can_begin(context).map_err(|refusal| naming_an_interrupted_run(refusal, context, &store))?;
     }
     context.branch = committing::branch_of_the_run(context, &store, state.run())?;
     context.target.uid = Some(uid);
     Ok(claims)
+}
+
+/// What is in the way may be the work of a loop that died on this branch.
+fn naming_an_interrupted_run(refusal: Error, context: &LoopContext, store: &Store) -> Error {
+    let Some((git, _)) = context.worktree().filter(|_| !refusal.is_interruption()) else { return refusal };
+    let could_go_on = |run: &Run| -> Result<bool> {
+        let target = Target { uid: Some(run.head.uid.clone()), ..context.target.clone() };
+        Ok(begin::may_adopt_work(context.workspace, store, &LedgerState::read(Some(store), &target)?)?
+            && committing::branch_of_the_run(context, store, Some(run))? == ancestry::current_branch(git))
+    };
+    let loops = status::loops(context.workspace, Some(&context.target.issue)).unwrap_or_default();
+    let mut dead = loops.iter().filter(|listed| listed.seen.state == LoopState::Interrupted);
+    match dead.rfind(|listed| could_go_on(&listed.run).unwrap_or(false)) {
+        Some(listed) => refusal.hint(listed.as_the_owner_of_changes()),
+        None => refusal,
+    }
 }
 
 /// Until the run has a tick its policy follows the flags and the config, but a budget that was typed once stays.

@@ -230,3 +230,29 @@ fn a_loop_that_cannot_be_shown_goes_on() {
     ran.exits(0).says("`loopdb status` may not show");
     assert_eq!(each(&sandbox.json("list")["runs"], "status"), json!(["done", "continue"]));
 }
+
+#[test]
+fn a_new_run_that_is_refused_names_the_interrupted_one() {
+    let (sandbox, running, listed) = held_in("agent");
+    running.end(Signal::KILL);
+    release(&sandbox);
+    let way = format!("--run-id {}", listed["run_id"].as_str().unwrap());
+    let again = format!("{} --new-run", command(&sandbox));
+    sandbox.loopdb(&again).exits(2).says("needs a clean tree").says("was interrupted").says(&way);
+    sandbox.git("switch -qc other");
+    assert!(!sandbox.loopdb(&again).exits(2).stderr.contains("interrupted"));
+    sandbox.git("switch -q main");
+    assert_eq!(sandbox.json(&format!("{} {way}", command(&sandbox)))["run_id"], listed["run_id"]);
+}
+
+#[test]
+fn a_dead_loop_is_listed_until_another_run_takes_its_place() {
+    for (branch, label, still_listed) in [("main", "", 0), ("other", "", 1), ("main", "--run-id b", 1)] {
+        let (sandbox, running, _) = held_in("agent");
+        running.end(Signal::KILL);
+        release(&sandbox);
+        sandbox.git(&format!("checkout -qB {branch}"));
+        sandbox.ok(&format!("{RUN} --agent true --gate t=true --new-run {label}"));
+        assert_eq!(sandbox.json("status")["runs"].as_array().unwrap().len(), still_listed, "{branch} {label}");
+    }
+}
