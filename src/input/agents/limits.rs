@@ -21,7 +21,10 @@ pub fn is_a_limit(status: Option<u16>, reason: &str) -> bool {
             r"rate[ _-]?limit(ed|_error|[ _](reached|exceeded))|usage[ _]limit|too many requests|resource_exhausted",
             r"|hit your ([\w-]+ ){0,2}limit|(hour|daily|weekly|session) limit reached|limit reached.{1,5}resets",
             r"|exhausted your (daily quota|capacity)|api error\b.{0,24}\b(429|529)\b",
-            r"|overloaded|at capacity|capacity is unavailable|high demand",
+            r"|quota exceeded for (quota )?metric|overloaded_error|capacity is unavailable|experiencing high demand",
+            // A disk may be at capacity too, and a function overloaded.
+            r"|\b(api|models?|servers?|service|provider|engine|we|503|529)\b[^:\n]{0,40}(overloaded|at capacity|high demand)",
+            r"|(?m:(^|: )overloaded\W*$)",
         ))
     });
     // Only money lifts these.
@@ -31,7 +34,7 @@ pub fn is_a_limit(status: Option<u16>, reason: &str) -> bool {
         _ if UNPAID.is_match(reason) => false,
         Some(429 | 503 | 529) => true,
         Some(400..500) => false,
-        _ => LIMIT.is_match(reason),
+        _ => LIMIT.is_match(reason) || reason.to_lowercase().contains("quota") && reset_in(reason).is_some(),
     }
 }
 
@@ -88,6 +91,10 @@ mod tests {
             ("You've hit your usage limit. Try again in 1 day 2 hours 3 minutes.", Some(26 * 3600 + 180)),
             ("Rate limit reached for requests. Please try again in 11.054s. Visit", Some(11)),
             ("You have exhausted your capacity on this model. Your quota will reset after 2h3m4s.", Some(7384)),
+            ("Quota exceeded for metric, retry in 34.5s", Some(34)),
+            ("You exceeded your current quota. Please retry in 20s.", Some(20)),
+            ("Selected model is at capacity. Please try a different model.", None),
+            ("API Error: Overloaded", None),
             ("Too many requests\nSuggested retry after 60s.", Some(60)),
             ("Rate limit exceeded. Please retry after a brief wait.", None),
             ("We’re currently experiencing high demand, which may cause temporary errors.", None),
@@ -108,6 +115,9 @@ mod tests {
             (Some(429), "insufficient_quota"),
             (None, "Quota exceeded. Check your plan and billing details."),
             (None, "Reached maximum number of turns (1)"),
+            (None, "error: disk at capacity"),
+            (None, "error: call of overloaded 'f(int)' is ambiguous"),
+            (None, "write error: Disk quota exceeded"),
             (None, "Context limit reached"),
             (None, "test rate_limit::refills failed"),
         ] {
