@@ -5,7 +5,7 @@ use std::path::Path;
 use super::shell_calls::{ShellCall, calls_in};
 use super::stop::Stop;
 use crate::engine::workspace::Workspace;
-use crate::host::process;
+use crate::host::{process, project_files};
 use crate::model::error::Result;
 use crate::model::gates::gate::{Gate, NOT_FOUND};
 use crate::render::answer::Answer;
@@ -38,15 +38,51 @@ pub fn stop_for(workspace: &Workspace, root: &Path, answer: &Answer) -> Result<O
             let missing = if code == NOT_FOUND { missing_in(line) } else { unopened_script_in(line) };
             missing.filter(|&program| names(command, program))
         });
-        let program = said.map(str::to_owned).or_else(|| look_for_it(command, code, root))?;
+        let program = said.map(str::to_owned).or_else(|| look_for_it(command, code, root));
+        let module = || missing_module(command, &evidence.output, root).filter(|_| code == 1);
+        let program =
+            program.map(with_odd_spaces_named).or_else(|| Some(format!("the Python module {}", module()?)))?;
         Some(Stop::GateMissing { gate: gate.id.clone(), program })
     }))
+}
+
+/// Such a space looks like the end of the name, but the shell takes it for a part of it.
+fn with_odd_spaces_named(program: String) -> String {
+    match program.chars().find(|c| c.is_whitespace() && !c.is_ascii() || matches!(c, '\u{200b}' | '\u{feff}')) {
+        Some('\u{a0}') => format!("{program} (one word, with a no-break space, U+00A0)"),
+        Some(space) => format!("{program} (one word, with the space U+{:04X})", u32::from(space)),
+        None => program,
+    }
+}
+
+/// The `X` of `python -m X` in `command`, if Python does not find it. One that `X` itself imports does not count.
+fn missing_module(command: &str, output: &[String], root: &Path) -> Option<String> {
+    let words: Vec<&str> = words_of(command).collect();
+    let is_complained_of = |module: &&str| {
+        let (plain, in_a_package) = (format!(": No module named {module}"), format!("specification for '{module}' ("));
+        let mut lines = output.iter().flat_map(|part| part.lines());
+        lines.any(|line| line.ends_with(&plain) || line.contains(&in_a_package) && line.contains("No module named"))
+    };
+    let said = words.windows(2).filter(|pair| pair[0] == "-m").map(|pair| pair[1]).find(is_complained_of);
+    said.map(str::to_owned).or_else(|| look_for_the_module(command, root))
+}
+
+/// For when the complaint went elsewhere.
+fn look_for_the_module(command: &str, root: &Path) -> Option<String> {
+    if !command.contains('>') || command.contains("PYTHON") || command.contains("||") {
+        return None;
+    }
+    let ShellCall { directory, program, module, .. } = calls_in(command, root).into_iter().next()?;
+    let module = module.filter(|_| program.starts_with("python"))?;
+    let package = module.split('.').next()?;
+    let is_local = directory.join(package).exists() || directory.join(format!("{package}.py")).exists();
+    (!is_local && project_files::python_has(&program, package, &directory) == Some(false)).then_some(module)
 }
 
 /// What `command` calls and is not there, for when the complaint went elsewhere.
 fn look_for_it(command: &str, code: i64, root: &Path) -> Option<String> {
     calls_in(command, root).into_iter().enumerate().find_map(|(place, call)| {
-        let ShellCall { directory, program, first_argument } = call;
+        let ShellCall { directory, program, first_argument, .. } = call;
         // A file that a later call names may be one that an earlier call failed to build.
         let is_lacking = |file: &str| place == 0 && !directory.join(file).exists();
         let name = program.rsplit('/').next()?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
@@ -81,7 +117,9 @@ fn missing_in(line: &str) -> Option<&str> {
 fn names(command: &str, program: &str) -> bool {
     // The shell has expanded what stood before the name, such as `~` or `$PWD`.
     let name_of = |path| str::rsplit(path, '/').next();
-    command
-        .split(|c: char| c.is_whitespace() || ";&|()'\"`<>".contains(c))
-        .any(|word| name_of(word) == name_of(program))
+    words_of(command).any(|word| name_of(word) == name_of(program))
+}
+
+fn words_of(command: &str) -> impl Iterator<Item = &str> {
+    command.split(|c: char| c.is_ascii_whitespace() || ";&|()'\"`<>".contains(c)).filter(|word| !word.is_empty())
 }

@@ -13,7 +13,7 @@ const UNFOLLOWED: [&str; 8] = [".", "source", "eval", "alias", "case", "function
 
 /// A redirection, an operator or a word.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let word = r#"(?:[^\s;&|()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+"#;
+    let word = r#"(?:[^[:space:];&|()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+"#;
     Regex::new(&format!(r"(?<redirection>\d*[<>]+[&|]? *{word})|(?<operator>[;&|()\n])|{word}"))
         .expect("the pattern compiles")
 });
@@ -23,6 +23,8 @@ pub struct ShellCall {
     pub program: String,
     /// As in `sh SCRIPT`.
     pub first_argument: Option<String>,
+    /// As in `python -m MODULE`.
+    pub module: Option<String>,
 }
 
 /// In order, up to the first thing that cannot be followed.
@@ -44,7 +46,12 @@ pub fn calls_in(command: &str, directory: &Path) -> Vec<ShellCall> {
                     |word: &str| word.strip_prefix('-').is_some_and(|set| set.chars().all(|c| "eux".contains(c)));
                 let first = arguments.iter().find(|word| !(program.ends_with("sh") && is_switch(word)));
                 let first_argument = first.filter(|word| is_literal(word)).map(|word| word.to_string());
-                calls.push(ShellCall { directory: directory.clone(), program: program.to_string(), first_argument });
+                let module = match arguments {
+                    ["-m", module, ..] if is_literal(module) => Some(module.to_string()),
+                    _ => None,
+                };
+                let (directory, program) = (directory.clone(), program.to_string());
+                calls.push(ShellCall { directory, program, first_argument, module });
             }
         }
     }

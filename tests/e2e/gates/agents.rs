@@ -198,8 +198,12 @@ fn a_gate_whose_program_is_missing_stops_the_loop_after_one_call() {
         ("sh typo.sh", "typo.sh"),
         ("sh -e typo.sh 2>/dev/null", "typo.sh"),
         ("true && sh typo.sh", "typo.sh"),
+        ("make\u{a0}test", "make\u{a0}test (one word, with a no-break space, U+00A0)"),
+        ("make\u{a0}test 2>&-", "no-break space, U+00A0)"),
+        ("sh ../python -m absent -v", "the Python module absent"),
     ] {
         let sandbox = workplace();
+        sandbox.write("../python", "echo \"/usr/bin/python3: No module named $2\" >&2; exit 1");
         let ran = sandbox.loopdb(&format!("{RUN} --agent 'echo call >>../calls' --gate 't={gate}' --json")).exits(1);
         assert_eq!((&ran.json()["stopped"], sandbox.read("../calls").as_str()), (&json!("gate-missing"), "call\n"));
         assert!(next_action(&ran).contains(&format!("{program} is still not found")), "{}", next_action(&ran));
@@ -218,9 +222,15 @@ fn a_program_that_is_the_agents_to_write_does_not_stop_the_loop() {
 
 #[test]
 fn a_gate_that_fails_for_another_reason_is_not_taken_for_missing() {
-    for gate in ["sh inner.sh >../log 2>&1 && ./built", "(exit 2) && sh built.sh", "f() { sh inner.sh; }; f 2>&-"] {
+    for gate in [
+        "sh inner.sh >../log 2>&1 && ./built",
+        "(exit 2) && sh built.sh",
+        "f() { sh inner.sh; }; f 2>&-",
+        "sh imports.sh -m app",
+    ] {
         let sandbox = workplace();
         sandbox.commit("inner.sh", "carg\n");
+        sandbox.commit("imports.sh", "echo \"ModuleNotFoundError: No module named 'app'\"; exit 1\n");
         let ran = sandbox.loopdb(&format!("{RUN} --agent true --gate 't={gate}' --max-iterations 2 --json")).exits(1);
         assert_eq!(ran.json()["decision"]["iteration"], 2, "{gate}");
     }
