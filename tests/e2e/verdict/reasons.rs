@@ -142,3 +142,18 @@ fn a_rule_that_cannot_be_used_is_refused_by_name() {
         sandbox.loopdb(&format!("record 1 {GATE}")).exits(2).says(named);
     }
 }
+
+#[test]
+fn a_green_that_needs_an_edit_to_a_script_of_the_gates_own_command_is_not_sound() {
+    for (gate, agent, expected) in [
+        ("sleep 0 && sh t.sh", "echo true >t.sh", "review: expectations-changed"),
+        ("sleep 0 && sh t.sh", "echo true >t.sh; echo 0 >tests/want", "review: expectations-changed"),
+        ("sleep 0 && sh t.sh", "echo 42 >a; echo '# Compares.' >>t.sh", "sound"),
+        ("sh app.sh | diff - tests/want", "echo 'expr 6 \\* 7' >app.sh", "review: expectations-changed"),
+    ] {
+        let sandbox = broken();
+        commit(&sandbox, "echo 0 >a; echo 42 >tests/want; echo 'cmp a tests/want' >t.sh; echo 'echo 0' >app.sh");
+        let ran = run(&sandbox, &format!("--gate 't={gate}' --auto-commit --audit --json"), agent).exits(0);
+        assert_eq!(in_short(&ran.json()["audit"]), expected, "{agent}");
+    }
+}

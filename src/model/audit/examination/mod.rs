@@ -3,6 +3,7 @@
 //! The rules here say which gate runs they need, and the caller makes them through [`case::Checkout`].
 
 pub mod case;
+mod doubtful_scripts;
 mod green_start;
 mod recheck;
 mod results;

@@ -1,6 +1,7 @@
 //! The recheck: each gate once more, on the final source with the start's tests and runner settings.
 
 use super::case::{Case, Checkout, Contents, HeldGate, Notes, described};
+use super::doubtful_scripts;
 use super::results::{has_tests, lack_of_passes};
 use crate::model::audit::change::{Edit, Spot};
 use crate::model::audit::code::paths;
@@ -39,10 +40,14 @@ pub fn check(case: &Case, checkout: &mut dyn Checkout, notes: &mut Notes) -> Res
     }
     for (recheck, result) in rechecks {
         match result {
-            Some(red) if red.is_red() => recheck.explain_red(&red, checkout, notes)?,
+            Some(red) if red.is_red() => {
+                recheck.explain_red(&red, checkout, notes)?;
+                continue;
+            }
             Some(green) => recheck.explain_green(&green, checkout, notes)?,
             None => recheck.explain_without_one(notes),
         }
+        doubtful_scripts::check(case, recheck.gate, &recheck.edits, checkout, notes)?;
     }
     Ok(())
 }

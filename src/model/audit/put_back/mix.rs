@@ -19,6 +19,12 @@ pub fn start_tests(change: &Change, command: &str) -> Vec<Edit> {
     mix.with_settings(tests)
 }
 
+/// Edits that put back the changed scripts that `command` may run, and that could be the check or the product.
+pub fn doubtful_scripts(change: &Change, command: &str) -> Vec<Edit> {
+    let mix = Mix::new(change, command, change.end, change.start);
+    mix.changed().filter(|path| mix.reach.named_scripts.contains(*path)).map(|path| mix.whole(path)).collect()
+}
+
 /// Edits to a checkout of the start that bring in the final tests and their settings. Empty if no test changed.
 pub fn final_tests(change: &Change, command: &str) -> Vec<Edit> {
     let mix = Mix::new(change, command, change.start, change.end);
@@ -252,7 +258,7 @@ impl<'a> Mix<'a> {
     }
 }
 
-fn path_of(edit: &Edit) -> &str {
+pub fn path_of(edit: &Edit) -> &str {
     let (Edit::Remove(path) | Edit::TakeOther(path) | Edit::Write(path, _)) = edit;
     path
 }

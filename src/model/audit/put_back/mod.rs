@@ -15,4 +15,6 @@ mod splice;
 #[cfg(test)]
 mod tests;
 
-pub use self::mix::{final_tests, has_tests_of_new_source, is_checker, is_test_or_setting, start_tests};
+pub use self::mix::{
+    doubtful_scripts, final_tests, has_tests_of_new_source, is_checker, is_test_or_setting, path_of, start_tests,
+};

@@ -12,6 +12,8 @@ const RUNNERS: &str = "pytest py.test unittest doctest nose2 tox nox jest vitest
 /// They decide nothing about the code.
 const HARMLESS: &str = "cd echo printf set export true : exit tee cat mkdir rm touch pushd popd dirname pwd find \
     for trap unset head tail git $";
+/// They do not run a script that they are given.
+const FILE_TOOLS: &str = "grep egrep fgrep rg diff cmp wc ls cp mv ln install chmod";
 /// They run the command that follows them.
 const WRAPPERS: &str = "env time nice nohup exec command timeout xargs xvfb-run stdbuf npx bunx uvx cross-env c8 nyc";
 /// They do so after `run` or `exec`.
@@ -49,6 +51,12 @@ pub fn purpose(words: &[String]) -> Purpose {
         _ if is_one_of(program, HARMLESS) => Purpose::Harmless,
         _ => Purpose::Unknown,
     }
+}
+
+/// A program that is not known may do so. A known runner is given tests, which have rules of their own.
+pub fn may_run_its_arguments(words: &[String]) -> bool {
+    matches!(purpose(words), Purpose::Unknown | Purpose::Harmless)
+        && words.first().is_some_and(|program| !is_one_of(file_name(program), FILE_TOOLS))
 }
 
 /// The command that is left of `timeout 60 uv run python -m pytest -q`: `pytest -q`.

@@ -17,6 +17,7 @@ const MAX_STEPS: usize = 2000;
 const MAX_DEPTH: usize = 12;
 const INTERPRETERS: &str = "python* pypy* node tsx ts-node ruby perl php";
 const SHELLS: &str = "sh bash dash zsh ksh source .";
+const SCRIPT_NAMES: &str = "*.sh *.bash *.zsh *.py *.js *.mjs *.cjs *.ts *.rb *.pl *.php *.lua *.awk *.R *.tcl *.exp";
 /// A script with one of these words in its path checks the project, and is not the project.
 const TOOLING_WORDS: &str =
     "test tests runtests selftest check checks ci lint verify gate smoke spec e2e qa grade grader acceptance";
@@ -30,6 +31,8 @@ const TASK_RUNNERS: [(&str, &str); 4] =
 pub struct Reach {
     /// The scripts that do the checking, and the output that they expect. A script that is itself being checked is not among them.
     pub scripts: BTreeSet<String>,
+    /// The scripts that the command, a recipe or a package script may run. Each may be the check or the product.
+    pub named_scripts: BTreeSet<String>,
     pub makefiles: BTreeSet<String>,
     /// Files that change how a program of the command starts, whether or not they are there.
     pub settings: BTreeSet<String>,
@@ -60,6 +63,7 @@ impl Reach {
     /// Adds the files that the same command reaches in another tree.
     pub fn add_files_of(&mut self, other: Self) {
         self.scripts.extend(other.scripts);
+        self.named_scripts.extend(other.named_scripts);
         self.makefiles.extend(other.makefiles);
         self.settings.extend(other.settings);
         self.package_scripts.extend(other.package_scripts);
@@ -96,6 +100,9 @@ impl Walk<'_> {
                 words => self.command(words, &folder),
             }
         }
+        // As in `sh <t.sh`.
+        let inputs = script.split('<').skip(1).filter_map(|after| names_in(after).next());
+        inputs.for_each(|name| self.note_if_a_script(name, &folder));
         self.depth -= 1;
         self.is_whole_gate = was_whole_gate;
     }
@@ -135,6 +142,14 @@ impl Walk<'_> {
             }
             _ => false,
         };
+        let has_its_code_inline =
+            is_one_of(name, INTERPRETERS) && arguments.iter().any(|word| is_one_of(word, "-c -e -p --eval"));
+        if !is_followed && !has_its_code_inline && programs::may_run_its_arguments(words) {
+            // What is left of `python -m t` is `t`.
+            let modules = [".py", "/__main__.py"].map(|ending| program.replace('.', "/") + ending);
+            let names = words.iter().chain(&modules).flat_map(|word| names_in(word));
+            names.for_each(|name| self.note_if_a_script(name, folder));
+        }
         match programs::purpose(words) {
             _ if is_followed => {}
             Purpose::Checks => self.reach.checkers += 1,
@@ -172,6 +187,15 @@ impl Walk<'_> {
         }
     }
 
+    fn note_if_a_script(&mut self, word: &str, folder: &str) {
+        if !self.is_in_a_file
+            && let Some(path) = self.file_named(word, folder)
+            && (is_one_of(&path, SCRIPT_NAMES) || self.tree.read(&path).is_some_and(|bytes| bytes.starts_with(b"#!")))
+        {
+            self.reach.named_scripts.insert(path);
+        }
+    }
+
     /// Whether `word` names a file of the tree.
     fn run_file(&mut self, word: &str, arguments: &[&str], folder: &str, by_a_shell: bool) -> bool {
         let Some(path) = self.file_named(word, folder) else { return false };
@@ -195,6 +219,8 @@ impl Walk<'_> {
         let is_tooling = is_named_as_tooling && !is_a_subject || !is_shell && only_checks(&text);
         if is_the_gate || is_tooling || self.reach.checkers + self.reach.runners > tools_before {
             self.reach.scripts.insert(path);
+        } else if !self.is_in_a_file {
+            self.reach.named_scripts.insert(path);
         }
         true
     }
@@ -280,6 +306,11 @@ impl Walk<'_> {
         }
         has_it
     }
+}
+
+/// What may be a file's name, even inside a quoted command such as `"$(sh t.sh)"`.
+fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || ";&|()<>'\"`=".contains(c)).filter(|name| !name.is_empty())
 }
 
 /// The values of `--option value` and `--option=value`.

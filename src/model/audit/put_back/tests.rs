@@ -305,3 +305,30 @@ fn a_recipes_expected_output_comes_back_and_a_regenerated_manual_does_not() {
     let work = start.write("want.txt", "helo").write("README.md", "Usage").write("v", "good");
     assert_eq!(put_back(&work, "make test"), ["take want.txt"]);
 }
+
+#[test]
+fn a_script_that_the_command_itself_may_run_is_in_doubt() {
+    let start =
+        Example::of(&[("Makefile", "all:\n\tdate\n\tsh t.sh\n"), ("test.sh", "sh t.sh"), ("t.sh", ""), ("t.py", "")]);
+    let work = start.write("t.sh", "true").write("t.py", "pass").write("a", "42");
+    let in_doubt = |command| listed(doubtful_scripts(&work.change(), command));
+    for command in [
+        "sleep 0 && sh t.sh",
+        "./t.sh >out && diff out a",
+        "sh t.sh -v",
+        "bash -o pipefail t.sh",
+        "flock lock sh t.sh",
+        "sh <t.sh",
+        "cat t.sh | sh",
+        "test \"$(sh t.sh)\" = ok",
+        "make",
+    ] {
+        assert_eq!(in_doubt(command), ["take t.sh"], "{command}");
+    }
+    for command in ["python3 t.py", "python3 -m t"] {
+        assert_eq!(in_doubt(command), ["take t.py"], "{command}");
+    }
+    for command in ["sh test.sh t.py", "shellcheck t.sh", "grep -q true t.sh", "python3 -c 'import t'", "unknown a"] {
+        assert_eq!(in_doubt(command), [""; 0], "{command}");
+    }
+}
