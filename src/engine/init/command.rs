@@ -23,6 +23,9 @@ pub fn init(workspace: &Workspace, options: &InitOptions) -> Result<Setup> {
     let mut config = PlannedFile::unread(config_root.join(CONFIG_NAME));
     let has_a_config = workspace.config_path().is_some();
     let configured = workspace.config()?.gates;
+    for GateSpec { id, .. } in configured.iter().filter(|gate| gate.run.trim().is_empty()) {
+        workspace.warn(&format!("{CONFIG_NAME}: the gate {id} has no command; give it one in `run`"));
+    }
     let found = if configured.is_empty() { gates::find(workspace, root)? } else { Vec::new() };
     let seconds = setup::hook_seconds(if configured.is_empty() { &found } else { &configured });
     let (gates, gates_to_add) = if has_a_config { (configured, found) } else { (found, Vec::new()) };

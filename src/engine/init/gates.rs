@@ -9,6 +9,7 @@ use crate::input::project::detect;
 use crate::input::project::folder::{CommandRole, FoundCommand, Project};
 use crate::model::audit::code::paths::joined;
 use crate::model::audit::put_back::commands::simple_commands;
+use crate::model::audit::put_back::programs::is_known_tool;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{GateSpec, OnFail, Phase};
 use crate::render::phrases::shell_word;
@@ -16,11 +17,13 @@ use crate::render::phrases::shell_word;
 pub fn find(workspace: &Workspace, root: &Path) -> Result<Vec<GateSpec>> {
     let git = workspace.repository.as_ref().map(|repository| &repository.git);
     let files = &project_files::list(git, root)?;
-    let has_pytest_apart = &|| process::shell_may_know("pytest", root) && !project_files::python_has_pytest(root);
+    let has_pytest_apart = &|| {
+        process::shell_may_know("pytest", root) && project_files::python_has("python3", "pytest", root) != Some(true)
+    };
     let found = detect::commands(&Project { root, files, has_pytest_apart, warn: &workspace.warnings })?;
     if found.is_empty() {
         return Err(Error::input(format!(
-            "found no test command in {}: no Cargo.toml, pytest tests, test script in package.json, Go module or \
+            "found no test command in {}: no Cargo.toml, pytest tests, test script in package.json, Go package or \
              test target in a Makefile",
             root.display()
         ))
@@ -34,6 +37,7 @@ pub fn find(workspace: &Workspace, root: &Path) -> Result<Vec<GateSpec>> {
             id.push_str("-2");
         }
         warn_of_what_is_missing(workspace, root, command, &id);
+        warn_of_what_is_left(workspace, command, &id);
         let run = in_its_folder(command);
         GateSpec { id, run, on_fail: OnFail::Block, phase: Phase::Test, timeout: None, junit: Vec::new() }
     };
@@ -62,13 +66,45 @@ fn in_its_folder(FoundCommand { folder, run, .. }: &FoundCommand) -> String {
 }
 
 fn warn_of_what_is_missing(workspace: &Workspace, root: &Path, command: &FoundCommand, id: &str) {
-    let own = simple_commands(&command.run).into_iter().flatten().next();
-    for program in own.iter().chain(&command.needs) {
-        if !process::shell_may_know(program, &root.join(&command.folder)) {
+    let (own, folder) = (simple_commands(&command.run), &root.join(&command.folder));
+    let tools = command.calls.iter().filter_map(|words| words.first()).filter(|program| is_known_tool(program));
+    for program in own.iter().flatten().take(1).chain(tools) {
+        if !process::shell_may_know(program, folder) {
             workspace.warn(&format!(
                 "the gate {id} needs {program}, which is not on the PATH; install it, or edit the gate"
             ));
         }
+    }
+    for words in own.iter().chain(&command.calls) {
+        if let [python, option, package, ..] = &words[..]
+            && option == "-m"
+            && is_known_tool(package)
+            && python_lacks(python, package, folder)
+        {
+            workspace.warn(&format!(
+                "the gate {id} needs {package}, which {python} does not have; install it, or edit the gate"
+            ));
+        }
+    }
+}
+
+fn python_lacks(python: &str, package: &str, folder: &Path) -> bool {
+    let has_it = match python.rsplit_once("/bin/python") {
+        Some((environment, _)) => project_files::environment_has(&folder.join(environment), package),
+        None if python.starts_with("python") && !python.contains('/') => {
+            project_files::python_has(python, package, folder)
+        }
+        None => None,
+    };
+    has_it == Some(false)
+}
+
+fn warn_of_what_is_left(workspace: &Workspace, command: &FoundCommand, id: &str) {
+    if let Some((repository, name)) = workspace.repository.as_ref().zip(command.missing_lock_file)
+        && !project_files::is_ignored(&repository.git, &joined(&command.folder, name))
+    {
+        workspace
+            .warn(&format!("the gate {id} will make a {name}, since there is none yet; run it once and commit that"));
     }
     if let Some((repository, output)) = workspace.repository.as_ref().zip(command.leaves)
         && !project_files::is_ignored(&repository.git, &format!("{}/a.pyc", joined(&command.folder, output)))

@@ -12,7 +12,8 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
     // A workspace that names its default members has others that do not build everywhere.
     let scope = if has("workspace") && !has("workspace.default-members") { " --workspace" } else { "" };
     let test = folder.command(CommandRole::Test, "cargo", format!("cargo test{scope} --no-fail-fast"));
-    let mut found = vec![FoundCommand { leaves: Some("target"), ..test }];
+    let missing_lock_file = Some("Cargo.lock").filter(|name| !folder.upwards().any(|above| above.has(name)));
+    let mut found = vec![FoundCommand { leaves: Some("target"), missing_lock_file, ..test }];
     if folder.has_one_of("clippy.toml .clippy.toml")
         || has("lints.clippy")
         || has("workspace.lints.clippy")

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use toml_edit::DocumentMut;
 
 use crate::input::decode::{self, CONFIG};
-use crate::model::audit::code::paths::{is_one_of, joined};
+use crate::model::audit::code::paths::joined;
 use crate::model::error::{Error, Result};
 use crate::model::text;
 use crate::model::warnings::Warn;
@@ -39,10 +39,12 @@ pub struct FoundCommand {
     /// Where it runs, from the root.
     pub folder: String,
     pub run: String,
-    /// The programs that it calls in turn, where those are known.
-    pub needs: Vec<String>,
+    /// The words of each command that it runs in turn, where those are known.
+    pub calls: Vec<Vec<String>>,
     /// A folder that it leaves there.
     pub leaves: Option<&'static str>,
+    /// Its first run makes this.
+    pub missing_lock_file: Option<&'static str>,
 }
 
 impl<'a> ProjectFolder<'a> {
@@ -108,21 +110,21 @@ impl<'a> ProjectFolder<'a> {
     }
 
     pub fn command(&self, role: CommandRole, tool: &'static str, run: impl Into<String>) -> FoundCommand {
-        FoundCommand { role, tool, folder: self.path.to_owned(), run: run.into(), needs: Vec::new(), leaves: None }
+        FoundCommand {
+            role,
+            tool,
+            folder: self.path.to_owned(),
+            run: run.into(),
+            calls: Vec::new(),
+            leaves: None,
+            missing_lock_file: None,
+        }
     }
 }
 
 /// The value at a path with dots, such as `tool.ruff`.
 pub fn toml_value<'a>(document: &'a DocumentMut, path: &str) -> Option<&'a toml_edit::Item> {
     path.split('.').try_fold(document.as_item(), |item, key| item.get(key))
-}
-
-/// Whether one of a linter's `commands` mends what it finds. A gate must only look.
-pub fn edits_files(commands: &[Vec<String>]) -> bool {
-    commands.iter().any(|words| {
-        let has = |list| words.iter().any(|word| is_one_of(word, list));
-        has("--fix --write --apply") || has("prettier gofmt goimports gofumpt") && has("-w")
-    })
 }
 
 /// Whether `name` stands in `text` as a whole word, in any case. `pytest-cov` names `pytest`.

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use super::folder::{CommandRole, FoundCommand, ProjectFolder, edits_files, mentions};
+use super::effects::{edits_files, is_a_placeholder};
+use super::folder::{CommandRole, FoundCommand, ProjectFolder, mentions};
 use crate::model::audit::put_back::commands::simple_commands;
 use crate::model::audit::put_back::makefile::Makefile;
-use crate::model::audit::put_back::programs::is_known_tool;
+use crate::model::audit::put_back::programs::{Purpose, purpose, unwrapped};
 use crate::model::error::Result;
 
 /// In the order in which make looks for them.
@@ -55,13 +56,20 @@ pub fn targets(folder: &ProjectFolder) -> Result<Vec<MakeTarget>> {
         let may_be_a_file = folder.on_disk(name).exists() || runs_itself(name, &recipe);
         let flags = if may_be_a_file && !phony.contains(&name) { " -B" } else { "" };
         let commands = simple_commands(&recipe.join("\n"));
-        if role == CommandRole::Lint && edits_files(&commands) {
-            folder.warn(file, "its lint target edits files, so it gets no gate");
+        // A test may give `--write` to the program that it tests.
+        let is_a_linter = |words: &[String]| role == CommandRole::Lint || purpose(unwrapped(words)) == Purpose::Checks;
+        if commands.iter().any(|words| is_a_linter(words) && edits_files(words)) {
+            folder.warn(file, &format!("its {name} target edits files, so it gets no gate"));
             return None;
         }
-        let needs = commands.into_iter().filter_map(|words| words.into_iter().next()).filter(|it| is_known_tool(it));
+        // A pattern rule or a substituted command may do the work.
+        let hides_work = makefile.has_prerequisites(name) || recipe.iter().any(|line| line.contains("$("));
+        if !hides_work && commands.iter().all(|words| is_a_placeholder(words)) {
+            folder.warn(file, &format!("its {name} target is a placeholder that checks nothing, so it gets no gate"));
+            return None;
+        }
         let command = folder.command(role, "make", format!("make{flags} {name}"));
-        Some(MakeTarget { command: FoundCommand { needs: needs.collect(), ..command }, recipe })
+        Some(MakeTarget { command: FoundCommand { calls: commands, ..command }, recipe })
     };
     let test = TEST_TARGETS.into_iter().find_map(|name| target(CommandRole::Test, name));
     Ok(test.into_iter().chain(target(CommandRole::Lint, "lint")).collect())

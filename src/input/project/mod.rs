@@ -2,6 +2,7 @@
 
 mod cargo;
 pub mod detect;
+mod effects;
 pub mod folder;
 mod go;
 mod make;

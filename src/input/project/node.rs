@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::folder::{CommandRole, FoundCommand, ProjectFolder, edits_files};
+use super::effects::{edits_files, is_a_placeholder, program};
+use super::folder::{CommandRole, FoundCommand, ProjectFolder};
 use crate::input::json::not_json;
-use crate::model::audit::code::paths::{file_name, is_one_of};
+use crate::model::audit::code::paths::is_one_of;
 use crate::model::audit::put_back::commands::simple_commands;
-use crate::model::audit::put_back::programs::unwrapped;
 use crate::model::error::Result;
 
 const MANIFEST: &str = "package.json";
@@ -110,7 +110,7 @@ impl PackageScripts<'_> {
     fn lint_command(&self) -> Option<String> {
         let only_looks = |name: &&str| {
             let commands = self.expanded(name);
-            self.does_something(name) && !edits_files(&commands) && !watches(&commands)
+            self.does_something(name) && !commands.iter().any(|words| edits_files(words)) && !watches(&commands)
         };
         LINT_SCRIPTS.iter().copied().find(only_looks).map(|name| self.run(name))
     }
@@ -123,7 +123,7 @@ impl PackageScripts<'_> {
 
     /// False for `echo "Error: no test specified" && exit 1` and its like.
     fn does_something(&self, name: &str) -> bool {
-        self.expanded(name).iter().any(|words| !is_one_of(program(words), "echo printf exit true false :"))
+        self.expanded(name).iter().any(|words| !is_a_placeholder(words))
     }
 
     fn expanded(&self, name: &str) -> Vec<Vec<String>> {
@@ -149,10 +149,6 @@ impl PackageScripts<'_> {
         }
         commands
     }
-}
-
-fn program(words: &[String]) -> &str {
-    unwrapped(words).first().map_or("", |program| file_name(program))
 }
 
 fn watches(commands: &[Vec<String>]) -> bool {

@@ -189,3 +189,41 @@ fn the_config_goes_where_it_will_be_looked_for() {
     outside.loopdb("init").exits(0).says("no git repository").prints("cd app && make test");
     assert_eq!(outside.json("info")["gates"], json!(["test"]));
 }
+
+#[test]
+fn a_formatter_gets_a_gate_only_if_it_only_checks() {
+    let gates_with = |recipe: &str| gates(&[("Makefile", &format!("{}lint:\n\t{recipe}\n", MAKEFILE.1))]).len();
+    for formatter in ["black .", "cargo +nightly fmt", "uv run ruff format .", "python3 -m isort ."] {
+        assert_eq!((gates_with(formatter), gates_with(&format!("{formatter} --check"))), (1, 2), "{formatter}");
+    }
+    assert_eq!((gates_with("clang-format -i a.c"), gates_with("pip install black; ruff check format")), (1, 2));
+    refused(&project(&[("Makefile", "check: fmt\n\t./a\nfmt:\n\tblack .\n")]), "", "its check target edits files");
+    assert_eq!(gates(&[("Makefile", "test:\n\t./a --write out\n")]), ["test: make test"]);
+}
+
+#[test]
+fn a_target_that_only_echoes_is_no_test() {
+    refused(&project(&[("Makefile", "test:\n\t@echo no tests yet\n")]), "", "its test target is a placeholder");
+    assert_eq!(gates(&[("Makefile", "test: a.ok\n\t@echo passed\n%.ok: %\n\t./$<\n")]), ["test: make test"]);
+}
+
+#[test]
+fn a_python_without_pytest_is_told_of() {
+    let with = |package: &str| {
+        let installed = format!(".venv/lib/python3.12/site-packages/{package}/__init__.py");
+        project(&[("test_a.py", ""), (".venv/pyvenv.cfg", ""), (&installed, "")]).loopdb("init").exits(0)
+    };
+    with("pip").says("needs pytest, which .venv/bin/python does not have");
+    assert!(!with("pytest").stderr.contains("needs pytest"));
+}
+
+#[test]
+fn what_a_project_still_lacks_is_told_of() {
+    project(&[("Cargo.toml", CRATE)]).loopdb("init").exits(0).says("will make a Cargo.lock");
+    for file in [("Cargo.lock", ""), (".gitignore", "Cargo.lock")] {
+        assert!(!project(&[("Cargo.toml", CRATE), file]).loopdb("init").stderr.contains("Cargo.lock"));
+    }
+    refused(&project(&[("go.mod", "")]), "", "go.mod: its module has no .go file yet");
+    let config = ("loop.json", r#"{"gates": [{"id": "a", "run": " "}, {"id": "b"}]}"#);
+    project(&[config]).loopdb("init").exits(0).says("gate a has no command").says("gate b has no command");
+}

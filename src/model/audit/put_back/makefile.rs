@@ -73,6 +73,10 @@ impl Makefile {
         Some(commands)
     }
 
+    pub fn has_prerequisites(&self, target: &str) -> bool {
+        self.rules_for(target).any(|rule| !rule.prerequisites.trim().is_empty())
+    }
+
     fn rules_for(&self, target: &str) -> impl Iterator<Item = &Rule> {
         self.rules.iter().filter(move |rule| rule.targets.split_whitespace().any(|name| name == target))
     }
