@@ -14,7 +14,7 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
 use crate::model::patch::combine::CombinedPatch;
 use crate::model::patch::file_patch::{self, FilePatch};
-use crate::model::text::short_commit;
+use crate::model::text::{short_commit, some_of};
 use crate::render::diff::{DiffSource, DiffView};
 use crate::store::Store;
 
@@ -30,6 +30,15 @@ pub struct DiffOptions {
 struct Differ<'a> {
     workspace: &'a Workspace,
     store: &'a Store,
+}
+
+/// Some ticks' patches as one, as far as they are kept.
+#[derive(Default)]
+struct KeptPatches {
+    combined: CombinedPatch,
+    has_any: bool,
+    /// The numbers of the ticks whose patches are not there, in order.
+    missing: Vec<i64>,
 }
 
 /// The two ends of a diff. A root commit has no base.
@@ -61,6 +70,15 @@ pub(super) fn ask_git(workspace: &Workspace, base: Option<&str>, commit: &str) -
         None if repository.shallow_boundary().iter().any(|id| id.starts_with(commit)) => None,
         None => PendingDiff::of_commit(repository, commit).commit(&workspace.warnings).ok()?.2,
     }
+}
+
+/// `ticks 1 to 3, 7`, for numbers in order.
+fn name_ticks(numbers: &[i64]) -> String {
+    let stretches = numbers.chunk_by(|one, next| one.checked_add(1) == Some(*next)).map(|stretch| match stretch {
+        [first, .., last] => format!("{first} to {last}"),
+        _ => stretch[0].to_string(),
+    });
+    format!("{} {}", if numbers.len() == 1 { "tick" } else { "ticks" }, some_of(stretches, 10))
 }
 
 impl CommitRange<'_> {
@@ -134,11 +152,16 @@ impl Differ<'_> {
             }
         }
         let range = CommitRange { base: base.as_ref(), commit };
-        if let Some(patch) = self.combined(&legs)? {
-            return Ok(range.view(run, DiffSource::Store, patch));
+        let KeptPatches { combined, has_any, missing } = self.kept_patches(&legs)?;
+        if missing.is_empty() {
+            return Ok(range.view(run, DiffSource::Store, combined.into_text()));
         }
-        let gone =
-            || range.is_gone(format!("some patches of run {} were pruned, not fetched or never kept", run.head.run_id));
+        let gone = || {
+            let (run_id, ticks) = (&run.head.run_id, name_ticks(&missing));
+            let error =
+                range.is_gone(format!("run {run_id} has no patch for {ticks} (pruned, not fetched or never kept)"));
+            if has_any { error.hint("`loopdb diff ISSUE --tick N` shows the patch of each other tick") } else { error }
+        };
         self.asked_of_git(run, range)?.ok_or_else(gone)
     }
 
@@ -159,19 +182,25 @@ impl Differ<'_> {
         Ok(None)
     }
 
-    /// `legs` are runs, the newest first, each with its last position that counts. None if a patch is missing.
-    fn combined(&self, legs: &[(Run, i64)]) -> Result<Option<String>> {
-        let (mut combined, mut is_whole) = (CombinedPatch::default(), true);
+    /// `legs` are runs, the newest first, each with its last position that counts.
+    fn kept_patches(&self, legs: &[(Run, i64)]) -> Result<KeptPatches> {
+        let mut kept = KeptPatches::default();
         for (run, last) in legs.iter().rev() {
             self.store.each_tick(run, 1, |tick| {
-                if is_whole && tick.position <= *last && tick.facts.commit.is_some() {
-                    let patch = self.kept_patch(&tick)?;
-                    is_whole = patch.inspect(|patch| combined.add(patch)).is_some();
+                if tick.position > *last || tick.facts.commit.is_none() {
+                    return Ok(());
+                }
+                let patch = self.kept_patch(&tick)?;
+                kept.has_any |= patch.is_some();
+                match patch {
+                    Some(patch) if kept.missing.is_empty() => kept.combined.add(&patch),
+                    Some(_) => {}
+                    None => kept.missing.push(tick.number),
                 }
                 Ok(())
             })?;
         }
-        Ok(is_whole.then(|| combined.into_text()))
+        Ok(kept)
     }
 
     fn kept_patch(&self, tick: &StoredTick) -> Result<Option<String>> {

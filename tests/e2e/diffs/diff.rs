@@ -43,10 +43,29 @@ fn once_pruned_it_asks_git_and_then_says_so() {
     assert_eq!(repo.json("diff 1")["source"], "git");
 
     squash_after(&repo, "true");
-    repo.loopdb("diff 1").exits(2).says("were pruned").says("fetch");
+    repo.loopdb("diff 1").exits(2).says("no patch for ticks 1 to 3 (pruned").says("fetch");
     repo.loopdb("diff 1 --tick 1").exits(2).says("the patch of tick 1 was pruned");
     repo.loopdb("diff 1 --tick 1 --stat").exits(0).prints("1 file, +2 -2");
     assert_eq!(repo.loopdb("diff 1 --tick 4").exits(0).says("nothing changed").stdout, "");
+}
+
+#[test]
+fn a_run_longer_than_the_window_names_the_ticks_that_a_clone_lacks() {
+    let repo = on_a_branch();
+    for tick in 1..=22 {
+        iterate(&repo, &format!("echo {tick} >>log"), &format!("{RED} --step more"));
+    }
+    repo.script(
+        "git init -q --bare -b main ../remote.git; git remote add origin ../remote.git; git push -q origin main
+         git clone -q ../remote.git ../clone",
+    );
+    repo.ok("push --remote origin --evidence");
+    repo.ok("-C ../clone fetch --remote origin --evidence");
+    repo.loopdb("-C ../clone diff 1")
+        .exits(2)
+        .says("no patch for ticks 1 to 2 ")
+        .says("`loopdb diff ISSUE --tick N` shows");
+    repo.loopdb("-C ../clone diff 1 --tick 3").exits(0).prints("+3\n");
 }
 
 #[test]
