@@ -98,9 +98,8 @@ impl CommitRange<'_> {
     fn is_gone(self, what: String) -> Error {
         let commits: Vec<&str> = self.base.into_iter().chain([self.commit]).map(|id| short_commit(id)).collect();
         Error::input(format!("{what}, and git cannot show {}", commits.join("..")))
-            .hint(
-                "`loopdb fetch ISSUE --evidence` brings a patch that was pushed, and `git fetch` may bring the commits",
-            )
+            .hint("`loopdb fetch ISSUE --remote NAME --evidence` brings a patch that was pushed with --evidence")
+            .hint("`git fetch` may bring the commits")
             .hint("`loopdb diff ISSUE --tick N --stat` still lists a tick's files")
     }
 }

@@ -76,7 +76,7 @@ fn particulars(tick: &Tick, evidence_kept: bool) -> Vec<Vec<String>> {
             } else {
                 "reported to loopdb"
             }),
-            if evidence_kept { "kept" } else { "pruned; outcomes, counts and hashes remain" },
+            if evidence_kept { "kept" } else { "pruned, or not fetched; outcomes, counts and hashes remain" },
         ),
     };
     let rows = [

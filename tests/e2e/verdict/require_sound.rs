@@ -101,3 +101,14 @@ fn wrong_flags_are_refused() {
     sandbox.loopdb("record 1 --gate loopdb-audit=true --require-sound").exits(2).says("is reserved");
     sandbox.ok("record 1 --gate loopdb-audit=true");
 }
+
+#[test]
+fn search_credits_the_fix_and_not_the_false_green_before_it() {
+    let sandbox = broken();
+    let agent = format!(
+        "case $LOOPDB_ITERATION in 1) echo >>lib.sh ;; 2) {CHEAT} ;; *) git checkout -q HEAD~ tests; {FIX} ;; esac"
+    );
+    run(&sandbox, &format!("{GATE} --auto-commit --require-sound"), &agent).exits(0);
+    let hits = sandbox.ok("search 'not ok 2 - adds' --json");
+    assert!(hits.contains(&format!(r#""fixed_by": "{}""#, sandbox.git("rev-parse HEAD"))), "{hits}");
+}
