@@ -1,5 +1,5 @@
-SELECT substr(r.updated_at, 1, 13) || ':00:00Z' AS hour, r.status, count(*) AS runs
+SELECT substr(r.updated_at, 1, 13) || ':00:00Z' AS hour, r.status, {summed_verdict} AS newest_verdict, count(*) AS runs
 FROM runs r
 WHERE r.updated_at IS NOT NULL AND {filter}
-GROUP BY hour, r.status
+GROUP BY hour, r.status, newest_verdict
 ORDER BY hour

@@ -3,11 +3,12 @@
 use super::style::{Screen, Tone, fit};
 use super::table::table;
 use super::{list, phrases};
-use crate::model::queries::stats::{BudgetStep, Frequent, Implementer, Outcomes, Stats};
+use crate::model::queries::stats::{BudgetStep, DoneByVerdict, Frequent, Implementer, Stats};
 use crate::model::text::count;
 
-pub const MAX_IMPLEMENTERS_SHOWN: usize = 20;
-pub const IMPLEMENTER_COLUMNS: [&str; 6] = ["implementer", "runs", "done", "first try", "to green", "cost"];
+const MAX_IMPLEMENTERS_SHOWN: usize = 20;
+const IMPLEMENTER_COLUMNS: [&str; 6] = ["implementer", "runs", "done", "first try", "to green", "cost"];
+const BY_VERDICT: &str = "done by verdict";
 
 /// Only all is 100%, and only none is 0%.
 pub fn percent(share: Option<f64>) -> String {
@@ -28,7 +29,8 @@ pub fn text(screen: Screen, stats: &Stats) -> String {
         screen.paint(Tone::Strong, format_args!("{}, {}", count(all.runs, "run"), count(all.ticks, "tick"))) + "\n";
     screen.flow(&mut out, "", " · ", all.by_status.iter().map(|(status, runs)| format!("{runs} {status}")));
     out.push('\n');
-    out.push_str(&table(screen, &[], headlines(all)));
+    out.push_str(&table(screen, &[], headlines(stats)));
+    let implementer_columns = implementer_columns(stats);
     let frequent = |rows: &[Frequent]| -> Vec<_> {
         rows.iter().map(|row| vec![fit(&row.name, 200), row.iterations.to_string(), row.runs.to_string()]).collect()
     };
@@ -37,7 +39,7 @@ pub fn text(screen: Screen, stats: &Stats) -> String {
         (&["gates that block most", "iterations", "runs"], frequent(&stats.blocking_gates)),
         (&["flaky gates", "iterations", "runs"], frequent(&stats.flaky_gates)),
         (&["flaky tests", "iterations", "runs"], frequent(&stats.flaky_tests)),
-        (&IMPLEMENTER_COLUMNS, stats.implementers.iter().take(MAX_IMPLEMENTERS_SHOWN).map(implementer_row).collect()),
+        (&implementer_columns, implementer_rows(stats)),
     ];
     for (header, rows) in sections.into_iter().filter(|(_, rows)| !rows.is_empty()) {
         out.push('\n');
@@ -49,7 +51,13 @@ pub fn text(screen: Screen, stats: &Stats) -> String {
     out
 }
 
-fn headlines(all: &Outcomes) -> Vec<Vec<String>> {
+/// `3 sound, 1 suspect`.
+pub fn verdicts(done: &DoneByVerdict) -> String {
+    let counts: Vec<_> = done.counts().map(|(verdict, runs)| format!("{runs} {verdict}")).collect();
+    if counts.is_empty() { "-".to_owned() } else { counts.join(", ") }
+}
+
+fn headlines(Stats { all, done_by_verdict, .. }: &Stats) -> Vec<Vec<String>> {
     let (first, to_green) = (all.first_try, &all.iterations_to_green);
     let partial = if all.cost_partial { "; partial: some ticks have none" } else { "" };
     let lines = [
@@ -66,7 +74,12 @@ fn headlines(all: &Outcomes) -> Vec<Vec<String>> {
             all.cost_nano_usd.map(|cost| format!("{} (the agent's own estimate{partial})", phrases::dollars(cost))),
         ),
     ];
-    lines.into_iter().map(|(name, value)| vec![name.to_owned(), value.unwrap_or("unknown".to_owned())]).collect()
+    let by_verdict = done_by_verdict.is_telling().then(|| (BY_VERDICT, Some(verdicts(done_by_verdict))));
+    by_verdict
+        .into_iter()
+        .chain(lines)
+        .map(|(name, value)| vec![name.to_owned(), value.unwrap_or("unknown".to_owned())])
+        .collect()
 }
 
 fn budget_rows(stats: &Stats) -> Vec<Vec<String>> {
@@ -80,7 +93,19 @@ fn budget_row(iterations: String, step: &BudgetStep) -> Vec<String> {
     vec![iterations, step.turned.of.to_string(), turned, percent(step.cumulative_share)]
 }
 
-pub fn implementer_row(Implementer { implementer, outcomes }: &Implementer) -> Vec<String> {
+pub fn implementer_columns(stats: &Stats) -> Vec<&'static str> {
+    IMPLEMENTER_COLUMNS.into_iter().chain(stats.done_by_verdict.is_telling().then_some(BY_VERDICT)).collect()
+}
+
+pub fn implementer_rows(stats: &Stats) -> Vec<Vec<String>> {
+    let is_telling = stats.done_by_verdict.is_telling();
+    let row = |group: &Implementer| {
+        implementer_cells(group).into_iter().chain(is_telling.then(|| verdicts(&group.done_by_verdict))).collect()
+    };
+    stats.implementers.iter().take(MAX_IMPLEMENTERS_SHOWN).map(row).collect()
+}
+
+fn implementer_cells(Implementer { implementer, outcomes, .. }: &Implementer) -> Vec<String> {
     let done = outcomes.done();
     vec![
         implementer.as_deref().map_or("(not given)".to_owned(), |name| fit(name, 60)),

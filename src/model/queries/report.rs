@@ -1,6 +1,6 @@
 //! What the HTML report is drawn from. Every list is bounded, and comes with the count of what there is.
 
-use crate::model::audit::verdict::Audit;
+use crate::model::audit::verdict::{Audit, Verdict};
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::ledger::activity::LoopState;
 use crate::model::ledger::decision::Status;
@@ -35,11 +35,12 @@ pub struct Runs {
     pub newest: Vec<RunReport>,
 }
 
-/// How many runs of one status were last active in one hour.
+/// How many runs of one status and verdict were last active in one hour.
 pub struct Hour {
     /// A stamp.
     pub start: String,
     pub status: Option<Status>,
+    pub verdict: Option<Verdict>,
     pub runs: i64,
 }
 

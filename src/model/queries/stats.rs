@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::model::audit::verdict::Verdict;
 use crate::model::ledger::decision::{self, Status};
 use crate::model::ledger::policy::MAX_ITERATIONS;
 use crate::model::ledger::usage;
@@ -17,6 +18,7 @@ pub struct RunFigures<'a> {
     pub implementer: Option<&'a str>,
     pub cost_nano_usd: Option<i64>,
     pub costed_ticks: i64,
+    pub verdict: Option<Verdict>,
 }
 
 /// Sums over a group of runs.
@@ -25,6 +27,7 @@ struct Sums {
     runs: i64,
     ticks: i64,
     by_status: BTreeMap<Option<Status>, i64>,
+    done_by_verdict: DoneByVerdict,
     /// Runs by the iteration at which they first went green.
     green_at: BTreeMap<i64, i64>,
     /// Runs that never went green, by their last iteration.
@@ -52,7 +55,12 @@ pub struct Stats {
     /// All the iterations after those of `budget`, as one step; none if no run came so far.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget_beyond: Option<BudgetStep>,
+    pub done_by_verdict: DoneByVerdict,
 }
+
+/// The runs that are done, by the verdict of their newest tick.
+#[derive(Clone, Debug, Default)]
+pub struct DoneByVerdict(BTreeMap<Option<Verdict>, i64>);
 
 #[derive(Debug, Serialize)]
 pub struct Outcomes {
@@ -108,6 +116,7 @@ pub struct Implementer {
     pub implementer: Option<String>,
     #[serde(flatten)]
     pub outcomes: Outcomes,
+    pub done_by_verdict: DoneByVerdict,
 }
 
 fn ratio(part: i64, whole: i64) -> Option<f64> {
@@ -117,6 +126,25 @@ fn ratio(part: i64, whole: i64) -> Option<f64> {
 impl Share {
     fn new(green: i64, of: i64) -> Self {
         Self { green, of, share: ratio(green, of) }
+    }
+}
+
+impl DoneByVerdict {
+    /// From best to worst, and last the runs that have no verdict.
+    pub fn counts(&self) -> impl Iterator<Item = (&'static str, i64)> {
+        let known = self.0.iter().filter_map(|(verdict, &runs)| Some(((*verdict)?.as_str(), runs)));
+        known.chain(self.0.get(&None).map(|&runs| (decision::UNKNOWN, runs)))
+    }
+
+    /// Whether any green was found sound or wanting. If none was, the counts add nothing to `done`.
+    pub fn is_telling(&self) -> bool {
+        self.0.keys().flatten().any(|&verdict| verdict != Verdict::Unaudited)
+    }
+}
+
+impl Serialize for DoneByVerdict {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.counts())
     }
 }
 
@@ -134,6 +162,9 @@ impl Sums {
     fn add(&mut self, run: &RunFigures) {
         self.runs += 1;
         *self.by_status.entry(run.status).or_default() += 1;
+        if run.status == Some(Status::Done) {
+            *self.done_by_verdict.0.entry(run.verdict).or_default() += 1;
+        }
         match run.first_green {
             Some(iteration) => *self.green_at.entry(iteration).or_default() += 1,
             None if run.last_iteration > 0 => *self.red_through.entry(run.last_iteration).or_default() += 1,
@@ -211,7 +242,11 @@ impl Sums {
 impl Tally {
     pub fn add(&mut self, run: &RunFigures) {
         self.all.add(run);
-        self.of(run.implementer).add(run);
+        // This saves a copy of the name for each run.
+        match run.implementer.and_then(|name| self.named.get_mut(name)) {
+            Some(sums) => sums.add(run),
+            None => self.of(run.implementer).add(run),
+        }
     }
 
     /// A run's outcome is that of its newest implementer, but each pays for their own ticks.
@@ -234,7 +269,11 @@ impl Tally {
         let groups = self.named.into_iter().map(|(name, sums)| (Some(name), sums)).chain([(None, self.unnamed)]);
         let mut implementers: Vec<_> = groups
             .filter(|(_, sums)| sums.runs > 0 || sums.ticks > 0)
-            .map(|(implementer, sums)| Implementer { implementer, outcomes: sums.outcomes() })
+            .map(|(implementer, sums)| Implementer {
+                implementer,
+                outcomes: sums.outcomes(),
+                done_by_verdict: sums.done_by_verdict,
+            })
             .collect();
         implementers.sort_by_key(|group| std::cmp::Reverse(group.outcomes.runs));
         Stats {
@@ -245,6 +284,7 @@ impl Tally {
             flaky_tests: Vec::new(),
             implementers,
             budget_beyond: self.all.budget_beyond(),
+            done_by_verdict: self.all.done_by_verdict,
         }
     }
 }

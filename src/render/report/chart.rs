@@ -1,8 +1,11 @@
 //! The report's charts, as lengths in percent for the style sheet to draw.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use chrono::DateTime;
 
 use super::card::Look;
+use crate::model::audit::verdict::Verdict;
 use crate::model::queries::report::Hour;
 use crate::model::time;
 
@@ -19,14 +22,25 @@ pub struct Timeline {
     pub period: String,
     pub tallest: i64,
     pub columns: Vec<Column>,
+    /// Done, blocked and open, and each other outcome that a run has.
+    pub outcomes: BTreeSet<Outcome>,
+}
+
+/// In the order in which a column is stacked.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Done,
+    DoneWithoutVerdict,
+    DoneInReview,
+    DoneButSuspect,
+    Blocked,
+    Open,
 }
 
 #[derive(Default)]
 pub struct Column {
     pub label: String,
-    pub done: i64,
-    pub blocked: i64,
-    pub open: i64,
+    pub runs: BTreeMap<Outcome, i64>,
 }
 
 /// A row of a bar chart.
@@ -41,9 +55,48 @@ pub fn length(part: i64, whole: i64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
+impl Outcome {
+    fn of(hour: &Hour) -> Self {
+        match (Look::of_status(hour.status), hour.verdict) {
+            (Look::Good, Some(Verdict::Sound | Verdict::Unaudited)) => Self::Done,
+            (Look::Good, None) => Self::DoneWithoutVerdict,
+            (Look::Good, Some(Verdict::Review)) => Self::DoneInReview,
+            (Look::Good, Some(Verdict::Suspect | Verdict::Other(_))) => Self::DoneButSuspect,
+            (Look::Bad, _) => Self::Blocked,
+            _ => Self::Open,
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::DoneWithoutVerdict => "done (verdict unknown)",
+            Self::DoneInReview => "done (review)",
+            Self::DoneButSuspect => "done (suspect)",
+            Self::Blocked => "blocked",
+            Self::Open => "still open",
+        }
+    }
+
+    pub fn classes(&self) -> &'static str {
+        match self {
+            Self::Done => "good",
+            Self::DoneWithoutVerdict => "good dotted",
+            Self::DoneInReview => "caution ruled",
+            Self::DoneButSuspect => "bad checked",
+            Self::Blocked => "bad",
+            Self::Open => "open",
+        }
+    }
+}
+
 impl Column {
     pub fn total(&self) -> i64 {
-        self.done + self.blocked + self.open
+        self.runs.values().sum()
+    }
+
+    pub fn runs_with(&self, outcome: &Outcome) -> i64 {
+        self.runs.get(outcome).copied().unwrap_or(0)
     }
 }
 
@@ -66,13 +119,10 @@ impl Timeline {
         let mut columns: Vec<_> = (start..=end).map(|at| Column { label: label(at), ..Column::default() }).collect();
         for (number, hour) in numbered {
             let column = &mut columns[(number.div_euclid(step) - start) as usize];
-            *match Look::of_status(hour.status) {
-                Look::Good => &mut column.done,
-                Look::Bad => &mut column.blocked,
-                _ => &mut column.open,
-            } += hour.runs;
+            *column.runs.entry(Outcome::of(hour)).or_default() += hour.runs;
         }
-        Some(Self { period: period(step), tallest: columns.iter().map(Column::total).max()?, columns })
+        let outcomes = hours.iter().map(Outcome::of).chain([Outcome::Done, Outcome::Blocked, Outcome::Open]).collect();
+        Some(Self { period: period(step), tallest: columns.iter().map(Column::total).max()?, columns, outcomes })
     }
 
     pub fn height(&self, runs: &i64) -> String {

@@ -9,7 +9,7 @@ use crate::model::ledger::decision::{Status, UNKNOWN};
 use crate::model::queries::report::{Overview, RunReport, Runs};
 use crate::model::queries::stats::{Frequent, Stats};
 use crate::model::text::count;
-use crate::render::stats::{IMPLEMENTER_COLUMNS, MAX_IMPLEMENTERS_SHOWN, implementer_row, percent};
+use crate::render::stats::{implementer_columns, implementer_rows, percent, verdicts};
 use crate::render::{list, phrases};
 
 const CARDS: usize = 50;
@@ -34,6 +34,7 @@ pub struct OverviewPage<'a> {
     timeless: i64,
     to_green: Vec<Bar>,
     frequent: [(&'static str, &'static str, Vec<Bar>); 3],
+    implementer_columns: Vec<&'static str>,
     implementers: Vec<Vec<String>>,
     has_partial_cost: bool,
     recent: Vec<(Badge, Option<Badge>, [String; 6])>,
@@ -85,7 +86,8 @@ impl<'a> OverviewPage<'a> {
                 ("Flaky gates", "Iterations on a tree where it both passed and failed.", bars(&stats.flaky_gates)),
                 ("Flaky tests", "Iterations where it needed a retry, or turned on one tree.", bars(&stats.flaky_tests)),
             ],
-            implementers: stats.implementers.iter().take(MAX_IMPLEMENTERS_SHOWN).map(implementer_row).collect(),
+            implementer_columns: implementer_columns(stats),
+            implementers: implementer_rows(stats),
             has_partial_cost: stats.implementers.iter().any(|group| group.outcomes.cost_partial),
             recent: overview.recent.iter().map(recent_row).collect(),
         }
@@ -106,6 +108,8 @@ fn headline(overview: &Overview) -> String {
 fn tiles(stats: &Stats) -> Vec<Tile> {
     let (all, done) = (&stats.all, stats.all.done());
     let unknown = all.by_status.get(UNKNOWN).map(|runs| format!("; {runs} with no outcome")).unwrap_or_default();
+    let by_verdict = &stats.done_by_verdict;
+    let by_verdict = if by_verdict.is_telling() { format!(": {}", verdicts(by_verdict)) } else { String::new() };
     let to_green = &all.iterations_to_green;
     let cost = match (all.cost_nano_usd, all.cost_partial) {
         (None, _) => "no agent stated one",
@@ -114,7 +118,7 @@ fn tiles(stats: &Stats) -> Vec<Tile> {
     };
     let tile = |name, value, remark| Tile { name, value, remark };
     vec![
-        tile("Done", percent(done.share), format!("{} of {}{unknown}", done.green, count(done.of, "run"))),
+        tile("Done", percent(done.share), format!("{} of {}{by_verdict}{unknown}", done.green, count(done.of, "run"))),
         tile(
             "Green at the first try",
             percent(all.first_try.share),

@@ -6,6 +6,7 @@ use crate::model::queries::filter::Filter;
 pub(super) fn filtered(sql: &str) -> String {
     sql.replace("{filter}", &format!("(\n{})", sql!("queries/filter")))
         .replace("{counted}", &format!("(\n{})", sql!("queries/counted")))
+        .replace("{summed_verdict}", &format!("(\n{})", sql!("queries/summed_verdict")))
 }
 
 impl Filter {

@@ -29,7 +29,12 @@ impl Store {
         let mut overview = Overview {
             stats: self.stats(filter)?,
             hours: self.all(&filtered(sql!("report/hours")), filter.params(), |row| {
-                Ok(Hour { start: row.get("hour")?, status: row.run_status("status")?, runs: row.get("runs")? })
+                Ok(Hour {
+                    start: row.get("hour")?,
+                    status: row.run_status("status")?,
+                    verdict: row.get("newest_verdict")?,
+                    runs: row.get("runs")?,
+                })
             })?,
             ..Overview::default()
         };

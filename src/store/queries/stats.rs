@@ -9,7 +9,8 @@ use crate::store::database::connection::Store;
 impl Store {
     pub fn stats(&self, filter: &Filter) -> Result<Stats> {
         let mut tally = Tally::default();
-        let sql = "SELECT status, tick_count, last_iteration, first_green, implementer, cost_nano_usd, costed_ticks
+        let sql = "SELECT status, tick_count, last_iteration, first_green, implementer, cost_nano_usd, costed_ticks,
+                          {summed_verdict} AS verdict
                    FROM runs r WHERE {filter} AND {counted}";
         self.each(&filtered(sql), filter.params(), |row| {
             tally.add(&RunFigures {
@@ -20,6 +21,7 @@ impl Store {
                 implementer: row.text("implementer")?,
                 cost_nano_usd: row.get("cost_nano_usd")?,
                 costed_ticks: row.get("costed_ticks")?,
+                verdict: row.get("verdict")?,
             });
             Ok(())
         })?;

@@ -54,6 +54,7 @@ fn the_figures_of_a_known_store() {
         "blocking_gates": [{"name": "test", "iterations": 5, "runs": 3}, {"name": "lint", "iterations": 2, "runs": 1}],
         "flaky_gates": [],
         "flaky_tests": [],
+        "done_by_verdict": {"unaudited": 4},
     });
     assert_eq!(stats, wanted);
     assert_eq!(each(&implementers, "implementer"), json!(["keel", "ada", "bob", null]));

@@ -15,13 +15,13 @@ fn text(page: &str) -> String {
     Regex::new("<[^>]*>").unwrap().replace_all(body, " ").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn read(sandbox: &Sandbox, flags: &str) -> String {
+pub fn read(sandbox: &Sandbox, flags: &str) -> String {
     text(&sandbox.ok(&format!("report {flags} --out -")))
 }
 
 /// Asserts that `text` has these `parts`, in this order.
 #[track_caller]
-fn in_order(text: &str, parts: &[&str]) {
+pub fn in_order(text: &str, parts: &[&str]) {
     let mut rest = text;
     for part in parts {
         rest = rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} at its place in {text:.6000}")).1;

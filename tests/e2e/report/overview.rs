@@ -19,7 +19,7 @@ fn what_needs_attention_comes_first_with_its_cause() {
     let parts = [
         "4 runs need attention",
         "✗ 2 blocked ! 1 green with warnings ○ 1 still open",
-        "Done 40% 2 of 5 runs Green at the first try 20% 1 of 5 runs Iterations to green 1.5",
+        "Done 40% 2 of 5 runs: 1 unaudited, 1 suspect Green at the first try 20% 1 of 5 runs Iterations to green 1.5",
         "Cost $1.50+",
         "Blocked 2 Issue bare ✗ blocked 1 of 3 iterations · a blocking gate has no command",
         "Issue stuck Fix add ✗ blocked",

@@ -1,6 +1,7 @@
 //! Whether a green was earned: the start, the recheck, the verdict and `--require-sound`.
 
 mod branches;
+mod figures;
 mod hidden_state;
 mod laundering;
 mod next_steps;
