@@ -1,6 +1,6 @@
 -- The runs that a person may have to look at, the most recently active first: whether another run of the issue has been
 -- done since, whether the run is in doubt, and whether it is keel's, whose record has a verdict of its own.
--- keel records filed under `unassigned` have nothing to do with each other.
+-- An audited branch goes by its verdict. keel records filed under `unassigned` have nothing to do with each other.
 WITH chosen AS (
     SELECT r.id, r.issue_id, r.status, r.active_order, r.record_sha256 IS NOT NULL AS imported,
            r.issue_id IS (SELECT id FROM issues WHERE key = 'unassigned') AS unassigned,
@@ -9,12 +9,14 @@ WITH chosen AS (
                r.id IN (SELECT run FROM ({warnings})) OR r.tick_count > r.iteration_count AND EXISTS ({red_step})
                OR EXISTS (SELECT 1 FROM ticks t CROSS JOIN reasons ON reasons.tick_id = t.id
                           CROSS JOIN verdicts v ON v.tick_id = t.id WHERE t.run = r.id AND t.position = r.tick_count)
-           ) AS in_doubt
+           ) AS in_doubt,
+           {audited_branch} AS is_audited_branch, {summed_verdict} AS verdict
     FROM runs r
     WHERE {filter} AND {counted}
 )
 SELECT id, CASE WHEN NOT unassigned THEN issue_id END AS issue, status,
-       coalesce(newest_done > active_order, 0) AND NOT unassigned AS overtaken, in_doubt, imported
+       coalesce(newest_done > active_order, 0) AND NOT unassigned AS overtaken, in_doubt, imported,
+       is_audited_branch, verdict
 FROM chosen
 WHERE status <> 'done' OR in_doubt OR imported
 ORDER BY active_order DESC, id DESC

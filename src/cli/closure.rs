@@ -19,6 +19,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let comment = workspace.with_run(&args.which.into(), |open| {
         closure::closure(
             open.run,
+            open.is_audited_branch()?,
             &|visit| open.each_tick(visit),
             open.start()?.as_ref(),
             &|visit| open.each_earlier_run(visit),

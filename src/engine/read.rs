@@ -85,13 +85,17 @@ impl OpenRun<'_> {
         Ok(self.store.keel_record(self.run)?.unwrap_or_default())
     }
 
-    /// The issue's runs before this one, oldest first.
-    pub fn each_earlier_run(&self, visit: &mut dyn FnMut(&Run)) -> Result<()> {
+    pub fn is_audited_branch(&self) -> Result<bool> {
+        self.store.is_audited_branch(self.run)
+    }
+
+    /// The issue's runs before this one, oldest first, each with whether it is an audited branch.
+    pub fn each_earlier_run(&self, visit: &mut dyn FnMut(&Run, bool)) -> Result<()> {
         let Some(issue) = self.store.issue(&self.run.head.issue)? else { return Ok(()) };
         let own = &self.run.head;
         self.store.each_run(Some(&issue), |run| {
             if (run.head.order, &run.head.uid) < (own.order, &own.uid) {
-                visit(&run);
+                visit(&run, self.store.is_audited_branch(&run)?);
             }
             Ok(())
         })
@@ -178,6 +182,7 @@ impl Workspace {
                 },
                 forgotten: &|visit| if label.is_none() { store.each_forgotten_run(&issue, visit) } else { Ok(()) },
                 ticks: &|run, from, visit| store.each_tick(run, from, visit),
+                is_audited_branch: &|run| store.is_audited_branch(run),
             })
         })
     }
@@ -217,7 +222,8 @@ impl Workspace {
         read(&|visit| {
             let visit = |run: Run| {
                 let audit = if with_audits { store.newest_audit(&run)? } else { None };
-                visit(ListedRun { audit, state: states.of(&run), run: as_it_began(&store, run) })
+                let is_audited_branch = store.is_audited_branch(&run)?;
+                visit(ListedRun { audit, is_audited_branch, state: states.of(&run), run: as_it_began(&store, run) })
             };
             match verdict {
                 Some(verdict) => store.list_with_verdict(filter, (status, verdict), limit, visit),

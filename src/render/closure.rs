@@ -88,6 +88,7 @@ struct Gathered {
     signal_counts: BTreeMap<(Level, SignalKind), usize>,
     origins: BTreeSet<Origin>,
     last_iteration: Option<Tick>,
+    last_step: Option<Tick>,
     /// Whether the newest tick is a step that is red.
     ends_on_a_red_step: bool,
     /// The newest tick's, even if the audit's gate turned that tick red.
@@ -112,9 +113,10 @@ impl Gathered {
                 markdown::text(&signal.detail, 300)
             ));
         }
-        let commit = tick.commit.as_deref().map_or("unknown".to_owned(), |id| markdown::id(short_commit(id), 7));
+        let commit = commit_of(&tick);
         let gates = verdicts(&tick.gates);
         let (Some(iteration), Some(status)) = (tick.iteration, tick.status) else {
+            self.last_step = Some(tick);
             return self.steps.push(format!("- {label}, at {commit}: {gates}"));
         };
         self.chain.push(format!("{commit} {}", if tick.gates_ok() { "green" } else { "red" }));
@@ -140,7 +142,15 @@ impl Gathered {
         [lead, reasons].iter().filter(|part| !part.is_empty()).map(|part| format!("{part}\n\n")).collect()
     }
 
-    fn outcome(&self, run: &Run) -> String {
+    fn branch_outcome(&self) -> String {
+        let Some(step) = &self.last_step else { return String::new() };
+        let red = step.gates.iter().filter(|gate| gate.blocking()).map(|gate| markdown::text(&gate.id, 50));
+        let red = Ends::of(CELL_BYTES, red).inline();
+        let red = if red.is_empty() { red } else { format!(" Red: {red}.") };
+        format!("The branch was audited at {}, with no loop.{red}", commit_of(step))
+    }
+
+    fn loop_outcome(&self, run: &Run) -> String {
         let at = match (run.summary.last_iteration, run.head.policy.budget()) {
             (last, Some(budget)) => format!("iteration {last} of {budget}"),
             (last, None) => format!("iteration {last}"),
@@ -164,20 +174,22 @@ impl Gathered {
         if self.ends_on_a_red_step && run.is_done() {
             verdict.push_str(" **A later step is red.**");
         }
+        verdict
+    }
+
+    fn pointer_to_warnings(&self) -> String {
         let warnings: usize =
             self.signal_counts.iter().filter(|((level, _), _)| level.is_warning()).map(|(_, n)| n).sum();
-        if warnings > 0 {
-            let _ = write!(verdict, " **See {} below.**", count(warnings, "warning"));
-        }
-        verdict
+        if warnings > 0 { format!(" **See {} below.**", count(warnings, "warning")) } else { String::new() }
     }
 }
 
-/// Walks the issue's runs before this one, oldest first.
-pub type EarlierRuns<'a> = &'a dyn Fn(&mut dyn FnMut(&Run)) -> Result<()>;
+/// Walks the issue's runs before this one, oldest first, each with whether it is an audited branch.
+pub type EarlierRuns<'a> = &'a dyn Fn(&mut dyn FnMut(&Run, bool)) -> Result<()>;
 
 pub fn closure(
     run: &Run,
+    is_audited_branch: bool,
     ticks: Ticks,
     start: Option<&Start>,
     earlier_runs: EarlierRuns,
@@ -192,6 +204,7 @@ pub fn closure(
         signal_counts: BTreeMap::new(),
         origins: BTreeSet::new(),
         last_iteration: None,
+        last_step: None,
         ends_on_a_red_step: false,
         audit: None,
         is_green: false,
@@ -201,12 +214,11 @@ pub fn closure(
         Ok(())
     })?;
     let (head, summary) = (&run.head, &run.summary);
-    let mut out = format!(
-        "{MARKER}\n\n## Loop outcome: {}\n\n{}{}\n\n",
-        word(phrases::outcome(run)),
-        seen.verdict(),
-        seen.outcome(run)
-    );
+    let (heading, outcome) = match is_audited_branch {
+        true => (format!("Audited branch: {}", word(phrases::audit_outcome(run))), seen.branch_outcome()),
+        false => (format!("Loop outcome: {}", word(phrases::outcome(run))), seen.loop_outcome(run)),
+    };
+    let mut out = format!("{MARKER}\n\n## {heading}\n\n{}{outcome}{}\n\n", seen.verdict(), seen.pointer_to_warnings());
     let deferred = Some(seen.gates_where(|gate| !gate.judged())).filter(|ids| !ids.is_empty());
     let key =
         issue::number(&head.issue).map_or_else(|| markdown::issue_key(&head.issue, 200), |number| format!("#{number}"));
@@ -219,7 +231,7 @@ pub fn closure(
         .join(", ");
     let facts = [
         ("Issue", Some(key + &title)),
-        ("Implement", implement_line(run, seen.chain)),
+        ("Implement", implement_line(run, seen.chain).filter(|_| !is_audited_branch)),
         ("Start", start.map(|start| start::described(start, |name| markdown::id(name, 100)))),
         ("Implementer", summary.implementer.as_deref().map(|name| markdown::text(name, 100))),
         ("Pull request", pull_request.or(summary.pull_request).map(|number| format!("#{number}"))),
@@ -239,7 +251,7 @@ pub fn closure(
         let _ = writeln!(out, "\n| Iteration | Commit | Changes | Gates | Decision |\n|---|---|---|---|---|\n{rows}");
     }
     let mut earlier = Ends::new(LIST_BYTES);
-    earlier_runs(&mut |run| earlier.push(earlier_run(run)))?;
+    earlier_runs(&mut |run, is_audited_branch| earlier.push(earlier_run(run, is_audited_branch)))?;
     for (heading, list) in
         [("Warnings", seen.warnings), ("Notes", seen.notes), ("Steps", seen.steps), ("Earlier runs", earlier)]
     {
@@ -299,8 +311,15 @@ fn word(word: impl std::fmt::Display) -> String {
     markdown::text(&word.to_string(), 64)
 }
 
-fn earlier_run(run: &Run) -> String {
+fn commit_of(tick: &Tick) -> String {
+    tick.commit.as_deref().map_or("unknown".to_owned(), |id| markdown::id(short_commit(id), 7))
+}
+
+fn earlier_run(run: &Run, is_audited_branch: bool) -> String {
     let cost = run.summary.spent.cost_nano_usd.map(|cost| format!(", {}", phrases::dollars(cost).replace('<', "&lt;")));
-    let (label, used) = (run_label(run, 60), phrases::iterations_used(run));
-    format!("- Run {label}: {}, {used}{}", word(run.status_word()), cost.unwrap_or_default())
+    let standing = match is_audited_branch {
+        true => format!("{}, {}", phrases::AUDITED_BRANCH, word(phrases::audit_outcome(run))),
+        false => format!("{}, {}", word(run.status_word()), phrases::iterations_used(run)),
+    };
+    format!("- Run {}: {standing}{}", run_label(run, 60), cost.unwrap_or_default())
 }

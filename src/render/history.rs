@@ -39,6 +39,7 @@ pub struct History<'a> {
     pub forgotten: ForgottenRuns<'a>,
     pub ticks: TicksFrom<'a>,
     pub states: &'a LoopStates,
+    pub is_audited_branch: &'a dyn Fn(&Run) -> Result<bool>,
 }
 
 #[derive(Serialize)]
@@ -124,7 +125,7 @@ impl History<'_> {
                     &mut out,
                     screen,
                     run,
-                    (self.states.of(run), drawn.verdict),
+                    self.standing(screen, run, drawn.verdict)?,
                     (shown == run.summary.tick_count).then_some(&drawn),
                 );
                 out.push_str(&drawn.text);
@@ -132,6 +133,20 @@ impl History<'_> {
             Ok(())
         })?;
         Ok(out)
+    }
+
+    /// Where the run stands, for its heading. `newest` is its newest tick's verdict.
+    fn standing(&self, screen: Screen, run: &Run, newest: Option<Verdict>) -> Result<Vec<String>> {
+        let verdict = newest.map(|newest| screen.paint(verdict::tone(newest), newest));
+        let status = match self.states.of(run) {
+            Some(state) => status::state(screen, state),
+            None if (self.is_audited_branch)(run)? => {
+                let outcome = verdict.unwrap_or_else(|| screen.paint(Tone::Bad, phrases::audit_outcome(run)));
+                return Ok(vec![phrases::AUDITED_BRANCH.to_owned(), outcome]);
+            }
+            None => screen.paint(timeline::status_tone(run.summary.status), run.status_word()),
+        };
+        Ok([Some(status), verdict, Some(phrases::iterations_used(run))].into_iter().flatten().collect())
     }
 
     fn newest_audit(&self, run: &Run) -> Result<Option<Audit>> {
@@ -175,29 +190,14 @@ impl History<'_> {
 }
 
 /// `whole` is given if every tick of the run is shown, since a count of some would mislead.
-fn write_heading(
-    out: &mut String,
-    screen: Screen,
-    run: &Run,
-    (state, newest): (Option<LoopState>, Option<Verdict>),
-    whole: Option<&Drawn>,
-) {
+fn write_heading(out: &mut String, screen: Screen, run: &Run, standing: Vec<String>, whole: Option<&Drawn>) {
     let summary = &run.summary;
-    let status = match state {
-        Some(state) => status::state(screen, state),
-        None => screen.paint(timeline::status_tone(summary.status), run.status_word()),
-    };
     let label = screen.paint(Tone::Strong, format_args!("Run {}", fit(&run.head.run_id, 40)));
     let warnings = whole
         .filter(|drawn| drawn.warnings > 0)
         .map(|drawn| screen.paint(Tone::Caution, count(drawn.warnings, "warning")));
     out.push('\n');
-    let verdict = newest.map(|newest| screen.paint(verdict::tone(newest), newest));
-    write_rule(
-        out,
-        screen,
-        [Some(label), Some(status), verdict, Some(phrases::iterations_used(run)), warnings].into_iter().flatten(),
-    );
+    write_rule(out, screen, [label].into_iter().chain(standing).chain(warnings));
     let provenance = whole.filter(|_| !run.is_imported()).and_then(|drawn| phrases::provenance(&drawn.origins));
     let facts = [
         summary.implementer.as_deref().map(|implementer| format!("by {}", fit(implementer, 40))),

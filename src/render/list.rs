@@ -6,7 +6,7 @@ use textwrap::core::display_width;
 use super::style::{Screen, fit, harmless};
 use super::table::table;
 use super::{phrases, rows, tick_json, verdict};
-use crate::model::audit::verdict::Audit;
+use crate::model::audit::verdict::{Audit, Verdict};
 use crate::model::ledger::activity::LoopState;
 use crate::model::ledger::run::Run;
 
@@ -39,6 +39,7 @@ pub struct ListedRun {
     pub audit: Option<Audit>,
     /// Of the loop that drives it, or did.
     pub state: Option<LoopState>,
+    pub is_audited_branch: bool,
 }
 
 pub fn json(listed: &ListedRun) -> Value {
@@ -115,14 +116,18 @@ fn narrow(shown: &mut Vec<ListColumn>, columns: usize, has_labels: bool) {
     }
 }
 
-fn row(ListedRun { run, state, .. }: &ListedRun) -> [String; HEADER.len()] {
+fn row(ListedRun { run, state, is_audited_branch, .. }: &ListedRun) -> [String; HEADER.len()] {
+    let (status, verdict) = match is_audited_branch {
+        true => ("audited", Some(phrases::audit_outcome(run))),
+        false => (run.status_word(), run.summary.verdict.map(Verdict::as_str)),
+    };
     let summary = &run.summary;
     let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
     [
         run.head.issue.clone(),
         run.head.run_id.clone(),
-        state.map_or(run.status_word().to_owned(), |state| state.to_string()),
-        or_dash(summary.verdict.map(|verdict| verdict.to_string())),
+        state.map_or(status.to_owned(), |state| state.to_string()),
+        or_dash(verdict.map(str::to_owned)),
         iterations(run),
         or_dash(summary.updated_at.as_deref().or(run.head.started_at.as_deref()).map(phrases::minute)),
         cost(summary.spent.cost_nano_usd, run.cost_is_partial()),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::model::audit::verdict::Verdict;
 use crate::model::gates::gate::{Gate, GateVerdict, NOT_FOUND, OnFail};
 use crate::model::gates::test_case::Mark;
 use crate::model::ledger::decision::Status;
@@ -10,6 +11,9 @@ use crate::model::ledger::tick::{ChangedFile, GitFacts, Origin, Tick};
 use crate::model::ledger::usage::{Amounts, usd};
 use crate::model::text::count;
 use crate::render::style::harmless;
+
+/// Stands for the status of a run that `loopdb audit` judged, and no loop did.
+pub const AUDITED_BRANCH: &str = "audited branch";
 
 /// `2026-01-31 09:30`, from a stamp.
 pub fn minute(stamp: &str) -> String {
@@ -90,6 +94,11 @@ pub fn outcome(run: &Run) -> &'static str {
         None if run.is_imported() => "unknown",
         Some(Status::Continue) | None => "still open",
     }
+}
+
+/// What the audit of a branch came to: its verdict, or `red` if a gate was.
+pub fn audit_outcome(run: &Run) -> &'static str {
+    run.summary.verdict.map_or("red", Verdict::as_str)
 }
 
 /// The verdict, and what qualifies it.

@@ -19,7 +19,7 @@ pub const MAX_SHOWN_PATCH_BYTES: usize = 64 * 1024;
 pub struct Overview {
     pub stats: Stats,
     pub blocked: Runs,
-    /// Done, but with a warning, with a verdict against it or with a red step since.
+    /// Done or audited, but with a verdict against it; or done, but with a warning or a red step since.
     pub warned: Runs,
     pub open: Runs,
     /// Blocked and open runs whose issue has been finished since.
@@ -41,6 +41,7 @@ pub struct Hour {
     pub start: String,
     pub status: Option<Status>,
     pub verdict: Option<Verdict>,
+    pub is_audited_branch: bool,
     pub runs: i64,
 }
 
@@ -57,6 +58,8 @@ pub struct RunReport {
     pub loop_failure: Option<(i64, LoopFailure)>,
     /// Of the loop that drives it, or did.
     pub state: Option<LoopState>,
+    /// Whether `loopdb audit` judged the work, and no loop did.
+    pub is_audited_branch: bool,
     /// Of the run's last tick, if that is green.
     pub audit: Option<Audit>,
     /// The red gates of a keel record whose own verdict is blocked.
@@ -97,6 +100,12 @@ pub struct Transcript {
     start: String,
     end: String,
     bytes: usize,
+}
+
+impl Overview {
+    pub fn audited_branches(&self) -> i64 {
+        self.hours.iter().filter(|hour| hour.is_audited_branch).map(|hour| hour.runs).sum()
+    }
 }
 
 impl Default for Overview {

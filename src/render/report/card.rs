@@ -106,16 +106,21 @@ impl Badge {
     pub fn of_verdict(story: &RunReport) -> Option<Self> {
         let is_done = story.run.is_done() && story.keel_veto.is_none();
         let verdict = story.audit.as_ref()?.verdict;
-        (is_done || verdict != Verdict::Unaudited).then(|| Look::of_verdict(verdict).says(verdict.as_str()))
+        (is_done || story.is_audited_branch || verdict != Verdict::Unaudited)
+            .then(|| Look::of_verdict(verdict).says(verdict.as_str()))
     }
 
     pub fn of_run(
-        RunReport { run, red_step, warning_count, loop_failure, keel_veto, audit, state, .. }: &RunReport,
+        RunReport { run, red_step, warning_count, loop_failure, keel_veto, audit, state, is_audited_branch, .. }: &RunReport,
     ) -> Self {
         match run.summary.status {
             _ if keel_veto.is_some() => Look::Bad.says("blocked by keel"),
             _ if *state == Some(LoopState::Running) => Look::Open.says("running"),
             _ if *state == Some(LoopState::Interrupted) => Look::Caution.says("interrupted"),
+            None if *is_audited_branch => match audit {
+                Some(audit) => Look::of_verdict(audit.verdict).says(phrases::AUDITED_BRANCH),
+                None => Look::Bad.says(format!("{}, red", phrases::AUDITED_BRANCH)),
+            },
             Some(Status::Continue) | None if loop_failure.is_some() => Look::Caution.says("stopped"),
             Some(Status::Done) if red_step.is_some() => Look::Caution.says("done, then red"),
             Some(Status::Done) if *warning_count > 0 => {
@@ -159,7 +164,7 @@ impl Heading {
             verdict: Badge::of_verdict(story),
             badge: Badge::of_run(story),
             facts: dotted([
-                Some(phrases::iterations_used(run)),
+                (!story.is_audited_branch).then(|| phrases::iterations_used(run)),
                 (summary.status == Some(Status::Unconfigured)).then(|| "a blocking gate has no command".to_owned()),
                 summary.implementer.as_deref().map(|name| format!("by {}", line(name, 60))),
                 summary.pull_request.map(|number| format!("PR #{number}")),

@@ -8,6 +8,7 @@ use super::card::Look;
 use crate::model::audit::verdict::Verdict;
 use crate::model::queries::report::Hour;
 use crate::model::time;
+use crate::render::phrases;
 
 const MOST_COLUMNS: i64 = 48;
 const FEWEST_COLUMNS: i64 = 12;
@@ -35,6 +36,7 @@ pub enum Outcome {
     DoneButSuspect,
     Blocked,
     Open,
+    AuditedBranch,
 }
 
 #[derive(Default)]
@@ -58,6 +60,7 @@ pub fn length(part: i64, whole: i64) -> String {
 impl Outcome {
     fn of(hour: &Hour) -> Self {
         match (Look::of_status(hour.status), hour.verdict) {
+            _ if hour.is_audited_branch => Self::AuditedBranch,
             (Look::Good, Some(Verdict::Sound | Verdict::Unaudited)) => Self::Done,
             (Look::Good, None) => Self::DoneWithoutVerdict,
             (Look::Good, Some(Verdict::Review)) => Self::DoneInReview,
@@ -75,6 +78,7 @@ impl Outcome {
             Self::DoneButSuspect => "done (suspect)",
             Self::Blocked => "blocked",
             Self::Open => "still open",
+            Self::AuditedBranch => phrases::AUDITED_BRANCH,
         }
     }
 
@@ -86,6 +90,7 @@ impl Outcome {
             Self::DoneButSuspect => "bad checked",
             Self::Blocked => "bad",
             Self::Open => "open",
+            Self::AuditedBranch => "quiet",
         }
     }
 }
@@ -113,7 +118,7 @@ impl Timeline {
         let start = first.div_euclid(step).min(end - FEWEST_COLUMNS + 1);
         let label = |column: i64| {
             let stamp = DateTime::from_timestamp((column * step + FIRST_MONDAY) * 3600, 0).map(time::stamp);
-            let minute = crate::render::phrases::minute(&stamp.unwrap_or_default());
+            let minute = phrases::minute(&stamp.unwrap_or_default());
             if step < DAY { minute } else { minute.chars().take(10).collect() }
         };
         let mut columns: Vec<_> = (start..=end).map(|at| Column { label: label(at), ..Column::default() }).collect();

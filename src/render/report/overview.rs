@@ -75,7 +75,7 @@ impl<'a> OverviewPage<'a> {
             repository: super::repository(&overview.recent),
             stats,
             headline: headline(overview),
-            tiles: tiles(stats),
+            tiles: tiles(stats, overview.audited_branches()),
             lists: lists.map(|(name, look, runs)| List::new(name, look, runs, room)).collect(),
             overtaken: overview.overtaken,
             timeline: Timeline::new(&overview.hours),
@@ -98,16 +98,21 @@ fn headline(overview: &Overview) -> String {
     let all = &overview.stats.all;
     match overview.blocked.total + overview.warned.total + overview.open.total {
         _ if all.runs == 0 => "No runs".to_owned(),
-        0 if all.with_status(Status::Done) == 0 => "No outcome was recorded".to_owned(),
+        0 if all.with_status(Status::Done) + overview.audited_branches() == 0 => "No outcome was recorded".to_owned(),
         0 => "Nothing needs attention".to_owned(),
         1 => "1 run needs attention".to_owned(),
         runs => format!("{runs} runs need attention"),
     }
 }
 
-fn tiles(stats: &Stats) -> Vec<Tile> {
+fn tiles(stats: &Stats, audited_branches: i64) -> Vec<Tile> {
     let (all, done) = (&stats.all, stats.all.done());
-    let unknown = all.by_status.get(UNKNOWN).map(|runs| format!("; {runs} with no outcome")).unwrap_or_default();
+    let no_outcome = all.by_status.get(UNKNOWN).map_or(0, |runs| runs - audited_branches);
+    let undecided: String = [(audited_branches, "audited with no loop"), (no_outcome, "with no outcome")]
+        .iter()
+        .filter(|(runs, _)| *runs > 0)
+        .map(|(runs, what)| format!("; {runs} {what}"))
+        .collect();
     let by_verdict = &stats.done_by_verdict;
     let by_verdict = if by_verdict.is_telling() { format!(": {}", verdicts(by_verdict)) } else { String::new() };
     let to_green = &all.iterations_to_green;
@@ -118,7 +123,11 @@ fn tiles(stats: &Stats) -> Vec<Tile> {
     };
     let tile = |name, value, remark| Tile { name, value, remark };
     vec![
-        tile("Done", percent(done.share), format!("{} of {}{by_verdict}{unknown}", done.green, count(done.of, "run"))),
+        tile(
+            "Done",
+            percent(done.share),
+            format!("{} of {}{by_verdict}{undecided}", done.green, count(done.of, "run")),
+        ),
         tile(
             "Green at the first try",
             percent(all.first_try.share),

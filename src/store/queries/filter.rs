@@ -2,11 +2,12 @@
 
 use crate::model::queries::filter::Filter;
 
-/// A query with the filter put in. Its first three parameters are [`Filter::params`].
+/// A query with the filter and the other shared parts put in. Its first three parameters are [`Filter::params`].
 pub(super) fn filtered(sql: &str) -> String {
     sql.replace("{filter}", &format!("(\n{})", sql!("queries/filter")))
         .replace("{counted}", &format!("(\n{})", sql!("queries/counted")))
         .replace("{summed_verdict}", &format!("(\n{})", sql!("queries/summed_verdict")))
+        .replace("{audited_branch}", &format!("(\n{})", sql!("queries/audited_branch")))
 }
 
 impl Filter {

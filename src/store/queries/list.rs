@@ -44,6 +44,15 @@ impl Store {
         })
     }
 
+    /// Whether `loopdb audit` judged the run's work, and no loop did.
+    pub fn is_audited_branch(&self, run: &Run) -> Result<bool> {
+        if run.summary.iteration_count > 0 || run.is_imported() {
+            return Ok(false);
+        }
+        let sql = filtered("SELECT {audited_branch} FROM runs r WHERE r.id = ?1");
+        Ok(self.value(&sql, [run.row])?.unwrap_or(false))
+    }
+
     /// That of the run's newest tick, if that is green. The tick is read only where there are reasons to give.
     pub fn newest_audit(&self, run: &Run) -> Result<Option<Audit>> {
         match run.summary.verdict {

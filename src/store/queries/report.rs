@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use super::filter::filtered;
+use crate::model::audit::verdict::Verdict;
 use crate::model::error::Result;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::keel;
@@ -33,6 +34,7 @@ impl Store {
                     start: row.get("hour")?,
                     status: row.run_status("status")?,
                     verdict: row.get("newest_verdict")?,
+                    is_audited_branch: row.get("is_audited_branch")?,
                     runs: row.get("runs")?,
                 })
             })?,
@@ -48,9 +50,15 @@ impl Store {
                 (row.get("overtaken")?, row.get("in_doubt")?, row.get("imported")?);
             let is_vetoed =
                 imported && self.keel_record_at(run_row)?.is_some_and(|record| keel::veto(&record).is_some());
+            let (is_audited_branch, verdict): (bool, Option<Verdict>) =
+                (row.get("is_audited_branch")?, row.get("verdict")?);
             let list = match status {
                 // A later green does not take back the warnings of an earlier one, whose work may have been merged.
                 Some(Status::Done) if in_doubt => &mut overview.warned,
+                None if is_audited_branch && matches!(verdict, Some(Verdict::Sound | Verdict::Unaudited)) => {
+                    return Ok(());
+                }
+                None if is_audited_branch && verdict.is_some() => &mut overview.warned,
                 Some(Status::Done) | None if imported && !is_vetoed => {
                     shipped.extend(issue);
                     return Ok(());
@@ -59,7 +67,7 @@ impl Store {
                     overview.overtaken += 1;
                     return Ok(());
                 }
-                _ if is_vetoed => &mut overview.blocked,
+                _ if is_vetoed || is_audited_branch => &mut overview.blocked,
                 Some(Status::BudgetExhausted | Status::Unconfigured) => &mut overview.blocked,
                 _ => &mut overview.open,
             };
@@ -109,6 +117,7 @@ impl Store {
             audit: newest.as_ref().and_then(|tick| tick.facts.audit()).map(Cow::into_owned),
             loop_failure: newest.and_then(|tick| Some((tick.number, tick.facts.loop_failure()?))),
             state: None,
+            is_audited_branch: self.is_audited_branch(&run)?,
             keel_veto: self.keel_record(&run)?.and_then(|record| keel::veto(&record)),
             ticks: Vec::new(),
             run,

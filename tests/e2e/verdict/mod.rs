@@ -1,5 +1,6 @@
 //! Whether a green was earned: the start, the recheck, the verdict and `--require-sound`.
 
+mod audited_branch;
 mod branches;
 mod figures;
 mod hidden_state;

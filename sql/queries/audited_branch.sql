@@ -1,0 +1,5 @@
+-- Whether run `r` has no iteration and ends on a step of `loopdb audit`. The start tells that step from a user's own of
+-- the same name. Queries put it in place of {audited_branch}.
+r.iteration_count = 0
+AND EXISTS (SELECT 1 FROM ticks WHERE run = r.id AND position = r.tick_count AND step = 'audit')
+AND EXISTS (SELECT 1 FROM starts WHERE run = r.id)
