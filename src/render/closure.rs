@@ -23,6 +23,7 @@ const TABLE_BYTES: usize = 16_000;
 const WARNING_BYTES: usize = 6000;
 const REASON_BYTES: usize = 4000;
 const LIST_BYTES: usize = 2400;
+const REFUSAL_BYTES: usize = 1400;
 const CELL_BYTES: usize = 700;
 
 /// The first and last items that fit in so many bytes.
@@ -85,6 +86,7 @@ struct Gathered {
     steps: Ends,
     warnings: Ends,
     notes: Ends,
+    refused_greens: Ends,
     signal_counts: BTreeMap<(Level, SignalKind), usize>,
     origins: BTreeSet<Origin>,
     last_iteration: Option<Tick>,
@@ -103,6 +105,9 @@ impl Gathered {
         self.is_green = tick.gates_ok();
         self.ends_on_a_red_step = tick.step.is_some() && tick.gates.iter().any(|gate| gate.blocking());
         let label = markdown::text(&tick.label(), 60);
+        if let Some(audit) = tick.refused_audit() {
+            self.refused_greens.push(format!("{label} was {} ({})", word(audit.verdict), reason_kinds(audit)));
+        }
         for signal in &tick.signals {
             *self.signal_counts.entry((signal.level, signal.kind)).or_default() += 1;
             let list = if signal.level.is_warning() { &mut self.warnings } else { &mut self.notes };
@@ -201,6 +206,7 @@ pub fn closure(
         steps: Ends::new(LIST_BYTES),
         warnings: Ends::new(WARNING_BYTES),
         notes: Ends::new(LIST_BYTES),
+        refused_greens: Ends::new(REFUSAL_BYTES),
         signal_counts: BTreeMap::new(),
         origins: BTreeSet::new(),
         last_iteration: None,
@@ -237,6 +243,7 @@ pub fn closure(
         ("Pull request", pull_request.or(summary.pull_request).map(|number| format!("#{number}"))),
         ("Gates", phrases::provenance(&seen.origins).map(word)),
         ("Deferred", deferred.map(|ids| format!("{ids} (not judged in this loop, and not counted as passed)"))),
+        ("Refused greens", Some(seen.refused_greens.inline()).filter(|greens| !greens.is_empty())),
         ("Signals", (!run.is_imported()).then(|| if counts.is_empty() { "none".to_owned() } else { counts })),
         ("Cost", phrases::run_spending(run).map(|spent| spent.replace('<', "&lt;"))),
         ("Since the start", start.and_then(|start| since_the_start(start, run))),
@@ -309,6 +316,13 @@ fn run_label(run: &Run, chars: usize) -> String {
 /// A word of the ledger. One from a later release is foreign text.
 fn word(word: impl std::fmt::Display) -> String {
     markdown::text(&word.to_string(), 64)
+}
+
+/// Each kind once, the worst first.
+fn reason_kinds(audit: &Audit) -> String {
+    let mut named = BTreeSet::new();
+    let kinds = audit.reasons.iter().map(|reason| reason.kind).filter(|&kind| named.insert(kind));
+    Ends::of(CELL_BYTES, kinds.map(|kind| format!("`{kind}`"))).inline()
 }
 
 fn commit_of(tick: &Tick) -> String {

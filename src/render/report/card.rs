@@ -178,6 +178,7 @@ impl Heading {
                 .copied()
                 .map(Remark::of_reason)
                 .chain(alarms(story))
+                .chain(refused_greens(story))
                 .chain(shown.iter().map(warning))
                 .collect(),
             warnings_left_out: story.warning_count - shown.len() as i64 + (reasons.len() - reasons_shown.len()) as i64,
@@ -208,6 +209,18 @@ fn alarms(story: &RunReport) -> impl Iterator<Item = Remark> {
         .into_iter()
         .flatten()
         .map(|(words, detail)| Remark { badge: Look::Bad.says(words), detail })
+}
+
+/// Of the ticks shown. A later green that is sound does not take them back.
+fn refused_greens(story: &RunReport) -> Option<Remark> {
+    let ticks = story.ticks.iter().map(|episode| &episode.tick.facts);
+    let refused: Vec<_> = ticks.filter_map(|tick| Some((tick.label(), tick.refused_audit()?.verdict))).collect();
+    let worst = refused.iter().map(|(_, verdict)| *verdict).max()?;
+    let labels = some_of(refused.iter().map(|(label, _)| label), 5);
+    Some(Remark {
+        badge: Look::Caution.says("refused green"),
+        detail: line(&format!("the green of {labels} was {worst}, and was not accepted"), 400),
+    })
 }
 
 /// Whether the gate printed or found anything, kept or not.

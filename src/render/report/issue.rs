@@ -61,6 +61,8 @@ struct TickEntry {
     number: i64,
     label: String,
     badge: Badge,
+    /// The verdict for which its green was refused.
+    refused_as: Option<Badge>,
     commit: String,
     short_commit: String,
     subject: String,
@@ -233,6 +235,7 @@ impl TickEntry {
                 None if tick.gates_ok() => Look::Quiet.says("green step"),
                 None => Look::Bad.says("red step"),
             },
+            refused_as: tick.refused_audit().map(|audit| Look::of_verdict(audit.verdict).says(audit.verdict.as_str())),
             commit: line(commit.unwrap_or_default(), 64),
             short_commit: line(commit.map_or("no commit", short_commit), 9),
             subject: line(git.map_or("", |git| &git.subject), 150),

@@ -61,10 +61,13 @@ fn every_recipe_is_in_the_docs_and_gives_the_right_rows() {
     record(&sandbox, "slow", green());
     let line = format!("record paid --gate-result test=pass {}", costing(&sandbox, 1.5));
     sandbox.loopdb_at("2001-02-03T04:05:06Z", &line).exits(0);
+    sandbox.ok("record refused --require-sound --gate-result test=pass --junit test=../cases.xml --loop");
+    sandbox.ok("record refused --gate-result test=pass");
     let wanted = [
         ("cost_by_day", "usd", json!(1.5)),
         ("failing_tests", "name", json!("c::x")),
         ("greens_with_warnings", "issue", json!("soft")),
+        ("refused_greens", "issue", json!("refused")),
         ("slow_gates", "times", json!(1)),
         ("stuck", "issue", json!("stuck")),
     ];

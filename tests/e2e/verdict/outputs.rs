@@ -1,6 +1,7 @@
 //! Every output shows the one verdict, and it outlives pruning and travels in an archive.
 
 use super::*;
+use crate::report::{in_order, read};
 
 #[track_caller]
 fn assert_all_agree(sandbox: &Sandbox, audit: &Value) {
@@ -80,4 +81,17 @@ fn the_report_names_the_start_and_says_why_a_green_was_refused() {
     let page = sandbox.loopdb("report 1 --out -").exits(0).prints(&format!("start {}", &start[..7]));
     let page = page.prints("</i> original-tests-fail</span>").prints("output is not quoted. This names its log").stdout;
     assert!(page.contains("diff --git a/lib.sh b/lib.sh\n</span>") && !page.contains("+++ b/lib.sh"), "{page}");
+}
+
+#[test]
+fn a_refused_green_leaves_its_trace_after_a_sound_one_and_after_pruning() {
+    let sandbox = broken();
+    let agent = format!("if [ $LOOPDB_ITERATION = 1 ]; then {CHEAT}; else git checkout HEAD^ tests; {FIX}; fi");
+    run(&sandbox, &format!("{GATE} --auto-commit --require-sound"), &agent).exits(0);
+    sandbox.loopdb_at("2100-01-01T00:00:00Z", "prune --older-than 1h").exits(0);
+    let refused = "\n- **Refused greens:** iteration 1 was suspect (`original-tests-fail`)\n";
+    sandbox.loopdb("closure 1").prints("**Verdict: sound**").prints(refused);
+    let heading = "! refused green the green of iteration 1 was suspect";
+    let parts = ["✓ sound ✓ done", heading, "decision ○ continue ✗ suspect", "✗ suspect ○ continue tick 1"];
+    in_order(&read(&sandbox, "1"), &parts);
 }
