@@ -1,6 +1,7 @@
 //! Foreign text in Markdown.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::style::harmless;
 use crate::model::text;
@@ -41,9 +42,13 @@ pub fn issue_key(key: &str, chars: usize) -> String {
 }
 
 fn escaped(plain: &str, breaks: &BTreeSet<usize>) -> String {
-    let mut safe = String::new();
+    let (mut safe, hashes) = (String::new(), hashes(plain));
+    let is_an_edge = |at: usize| breaks.contains(&at) || hashes.iter().any(|hash| hash.start == at || hash.end == at);
     for (at, c) in plain.char_indices() {
         let (before, after) = (&plain[..at], &plain[at + c.len_utf8()..]);
+        if hashes.iter().any(|hash| hash.start == at) {
+            safe.push('`');
+        }
         match c {
             '&' => safe.push_str("&amp;"),
             '<' => safe.push_str("&lt;"),
@@ -51,13 +56,16 @@ fn escaped(plain: &str, breaks: &BTreeSet<usize>) -> String {
             '|' => safe.push_str("&#124;"),
             '_' if before.ends_with(char::is_alphanumeric)
                 && after.starts_with(char::is_alphanumeric)
-                && !breaks.contains(&at)
-                && !breaks.contains(&(at + 1)) =>
+                && !is_an_edge(at)
+                && !is_an_edge(at + 1) =>
             {
                 safe.push(c)
             }
             '\\' | '`' | '*' | '_' | '[' | ']' | '~' | '$' => safe.extend(['\\', c]),
             _ => safe.push(c),
+        }
+        if hashes.iter().any(|hash| hash.end == at + 1) {
+            safe.push('`');
         }
         if breaks.contains(&(at + c.len_utf8())) {
             safe.push_str(ZERO_WIDTH_SPACE);
@@ -69,6 +77,27 @@ fn escaped(plain: &str, breaks: &BTreeSet<usize>) -> String {
 /// An id that loopdb itself states, such as a tick's commit, which GitHub may link. What is not hex digits is quoted.
 pub fn id(id: &str, chars: usize) -> String {
     if id.len() <= chars && id.bytes().all(|byte| byte.is_ascii_hexdigit()) { id.to_owned() } else { text(id, chars) }
+}
+
+/// The words that GitHub may link to a commit. It links nothing in a code span, which keeps them copyable.
+fn hashes(plain: &str) -> Vec<Range<usize>> {
+    long_hex_runs(plain).into_iter().filter(|run| is_a_word(plain, run)).collect()
+}
+
+fn is_a_word(plain: &str, run: &Range<usize>) -> bool {
+    let is_in_a_word = |c: char| c.is_ascii_alphanumeric();
+    !plain[..run.start].ends_with(is_in_a_word) && !plain[run.end..].starts_with(is_in_a_word)
+}
+
+fn long_hex_runs(plain: &str) -> Vec<Range<usize>> {
+    let (mut runs, mut start) = (Vec::new(), 0);
+    for run in plain.as_bytes().split(|byte| !byte.is_ascii_hexdigit()) {
+        if run.len() >= SHORTEST_COMMIT {
+            runs.push(start..start + run.len());
+        }
+        start += run.len() + 1;
+    }
+    runs
 }
 
 /// The byte offsets at which a zero-width space keeps GitHub from finding something in `plain`.
@@ -86,13 +115,9 @@ fn breaks(plain: &str) -> BTreeSet<usize> {
             breaks.insert(at + 1);
         }
     }
-    let mut hex_digits = 0;
-    for (at, byte) in plain.bytes().enumerate() {
-        hex_digits = if byte.is_ascii_hexdigit() { hex_digits + 1 } else { 0 };
-        if hex_digits == SHORTEST_COMMIT {
-            breaks.insert(at);
-            hex_digits = 1;
-        }
+    // A code span would show in the middle of a word such as "feedback".
+    for run in long_hex_runs(plain).into_iter().filter(|run| !is_a_word(plain, run)) {
+        breaks.extend(run.step_by(SHORTEST_COMMIT - 1).skip(1));
     }
     breaks
 }
@@ -108,7 +133,9 @@ mod tests {
             ("WWW.example.com https://example.com", "WWW^.example.com https:^//example.com"),
             ("@someone a@example.com", "@^someone a@^example.com"),
             ("CVE-2021-44228 GHSA-jfh8-c2jp-5v3q", "CVE^-2021-44228 GHSA^-jfh8-c2jp-5v3q"),
-            ("reverts 48245bebd183ac1", "reverts 48245b^ebd183^ac1"),
+            ("reverts 48245bebd183ac1", "reverts `48245bebd183ac1`"),
+            ("o/r@48245be #1234567 feedback", "o/r@^`48245be` #^`1234567` feedba^ck"),
+            ("`48245be` x_48245be_y", r"\``48245be`\` x\_`48245be`\_y"),
             ("o/r/issues/3 o/r/pull/4 JIRA-12", "o/r/issues^/3 o/r/pull^/4 JIRA^-12"),
             ("before a colon :smile", "before a colon :^smile"),
             (":tada::+1: a::b::c", ":^tada::^+1: a::^b::^c"),

@@ -91,3 +91,13 @@ fn long_runs_are_elided_in_the_middle_to_fit_a_comment() {
         assert!(closure.len() < 60_000, "{}", closure.len());
     }
 }
+
+#[test]
+fn a_quoted_hash_can_be_copied_and_is_no_link() {
+    let sandbox = Sandbox::repository();
+    let commit = sandbox.git("rev-parse HEAD");
+    for _ in 0..2 {
+        sandbox.ok(&format!("record 42 --title 'Revert {commit}' --gate-result test=fail"));
+    }
+    sandbox.loopdb("closure 42").prints(&format!("still at `{}`", &commit[..7])).prints(&format!("Revert `{commit}`"));
+}
