@@ -1,5 +1,6 @@
 //! The parts that both pages have: a verdict's badge, a run's heading, and output that unfolds.
 
+use super::prose::{self, SentencePart};
 use super::{dotted, line, utc};
 use crate::model::audit::verdict::{Reason, Verdict};
 use crate::model::gates::gate::{Gate, GateVerdict};
@@ -136,6 +137,10 @@ impl Badge {
 }
 
 impl Remark {
+    pub fn parts(&self) -> Vec<SentencePart<'_>> {
+        prose::parts(&self.detail)
+    }
+
     pub fn of_reason(reason: &Reason) -> Self {
         Self { badge: Look::of_verdict(reason.verdict).says(reason.kind.as_str()), detail: line(&reason.detail, 400) }
     }

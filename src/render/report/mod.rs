@@ -5,6 +5,7 @@ mod chart;
 mod issue;
 mod overview;
 mod patch;
+mod prose;
 
 use askama::Template;
 

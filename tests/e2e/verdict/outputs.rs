@@ -95,3 +95,14 @@ fn a_refused_green_leaves_its_trace_after_a_sound_one_and_after_pruning() {
     let parts = ["✓ sound ✓ done", heading, "decision ○ continue ✗ suspect", "✗ suspect ○ continue tick 1"];
     in_order(&read(&sandbox, "1"), &parts);
 }
+
+#[test]
+fn the_report_shows_what_a_reason_quotes_as_code_and_labels_the_digest() {
+    let sandbox = broken();
+    audit_of(&sandbox, "sed -i 's/ 5$/ 6 # <b>/' tests/test_lib.sh");
+    for scope in ["", "1"] {
+        let page = sandbox.ok(&format!("report {scope} --out -"));
+        assert!(page.contains("<code>check adds ") && !page.contains("`check") && !page.contains("# <b>"), "{page}");
+    }
+    in_order(&read(&sandbox, "1"), &["Digest of this run: sha256:"]);
+}
