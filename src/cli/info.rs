@@ -5,6 +5,7 @@ use serde_json::json;
 use super::terminal;
 use crate::engine::info::{Info, info};
 use crate::engine::workspace::Workspace;
+use crate::model::audit::rules::{AuditRules, Recheck};
 use crate::model::error::Result;
 use crate::model::text::count;
 use crate::render::phrases;
@@ -20,7 +21,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
-    let Info { store, database, config, project, policy, bounds, gate_ids: gates, on_disk } = info(workspace)?;
+    let Info { store, database, config, project, policy, bounds, gate_ids: gates, audit, on_disk } = info(workspace)?;
     let shown = |path: PathBuf| path.to_string_lossy().into_owned();
     let (store, database, config, project) = (shown(store), shown(database), config.map(shown), project.map(shown));
     let max_age_days = bounds.age_limit().map(|age| age.num_days());
@@ -30,6 +31,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
             "retention": bounds.window(), "max_bytes": bounds.byte_limit().unwrap_or(0),
             "max_age_days": max_age_days.unwrap_or(0), "gates": gates, "exists": on_disk.is_some(),
             "format_version": on_disk.map(|it| it.format_version), "size_bytes": on_disk.map(|it| it.bytes),
+            "audit_rules": audit,
         }));
     }
     let or = |value: Option<String>, otherwise: &str| value.unwrap_or(otherwise.to_owned());
@@ -52,6 +54,10 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
         ),
         ("gates", or((!gates.is_empty()).then(|| gates.join(", ")), "none")),
         (
+            "audit",
+            or(audit.as_ref().map(auditing), r#"off unless asked for; "audit": {} in loop.json audits every green"#),
+        ),
+        (
             "retention",
             or((bounds.window() > 0).then(|| format!("{} an issue", count(bounds.window(), "tick"))), "unlimited"),
         ),
@@ -60,4 +66,16 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     ];
     // Not a wrapped table, since a path is there to be copied.
     terminal::print(&rows.iter().map(|(name, value)| format!("{name:11}{}\n", harmless(value))).collect::<String>())
+}
+
+fn auditing(rules: &AuditRules) -> String {
+    let recheck = match rules.recheck {
+        Recheck::Always => "always rechecks",
+        Recheck::Never => "never rechecks",
+        Recheck::Auto => "rechecks when needed",
+    };
+    let globs = [("counts as tests", &rules.tests), ("protects", &rules.protect)];
+    let globs = globs.iter().filter(|(_, globs)| !globs.is_empty());
+    let globs: String = globs.map(|(what, globs)| format!("; {what} {}", globs.join(", "))).collect();
+    format!("on for every green; {recheck}{globs}")
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::workspace::Workspace;
 use crate::host::paths;
+use crate::model::audit::rules::AuditRules;
 use crate::model::error::Result;
 use crate::model::ledger::policy::{Policy, PolicyOptions};
 use crate::model::ledger::retention::Bounds;
@@ -18,6 +19,8 @@ pub struct Info {
     pub policy: Policy,
     pub bounds: Bounds,
     pub gate_ids: Vec<String>,
+    /// With these, every green is audited.
+    pub audit: Option<AuditRules>,
     /// None until the store is made.
     pub on_disk: Option<StoreOnDisk>,
 }
@@ -39,6 +42,7 @@ pub fn info(workspace: &Workspace) -> Result<Info> {
         policy: Policy::resolve(&PolicyOptions::default(), &config.knobs),
         bounds: config.bounds,
         gate_ids: config.gates.into_iter().map(|gate| gate.id).collect(),
+        audit: config.audit,
         on_disk: store.map(|store| StoreOnDisk { bytes: store.size_on_disk() as i64, format_version: store.format() }),
     })
 }

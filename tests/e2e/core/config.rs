@@ -133,3 +133,13 @@ fn knobs_that_change_during_a_run_are_ignored_with_a_warning() {
     assert_eq!(record(10, "").exits(1).says("knobs have changed").json()["decision"]["budget"], 3);
     assert_eq!(record(10, "--new-run").exits(0).json()["decision"]["budget"], 10);
 }
+
+#[test]
+fn info_says_whether_auditing_is_on() {
+    let sandbox = Sandbox::repository();
+    sandbox.loopdb("info").prints("\naudit      off unless asked for");
+    assert_eq!(sandbox.json("info").get("audit_rules"), Some(&json!(null)));
+    sandbox.write("loop.json", r#"{"audit": {"protect": [".github"], "recheck": "never"}}"#);
+    sandbox.loopdb("info").prints("\naudit      on for every green; never rechecks; protects .github\n");
+    assert_eq!(sandbox.json("info")["audit_rules"], json!({"tests": [], "protect": [".github"], "recheck": "never"}));
+}
