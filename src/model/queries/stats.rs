@@ -123,6 +123,10 @@ fn ratio(part: i64, whole: i64) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)
 }
 
+fn add_counts<K: Copy + Ord>(counts: &mut BTreeMap<K, i64>, more: &BTreeMap<K, i64>) {
+    more.iter().for_each(|(&key, runs)| *counts.entry(key).or_default() += runs);
+}
+
 impl Share {
     fn new(green: i64, of: i64) -> Self {
         Self { green, of, share: ratio(green, of) }
@@ -171,6 +175,14 @@ impl Sums {
             None => {}
         }
         self.add_ticks(run.ticks, run.cost_nano_usd, run.costed_ticks);
+    }
+
+    fn add_outcomes_of(&mut self, group: &Self) {
+        self.runs += group.runs;
+        add_counts(&mut self.by_status, &group.by_status);
+        add_counts(&mut self.done_by_verdict.0, &group.done_by_verdict.0);
+        add_counts(&mut self.green_at, &group.green_at);
+        add_counts(&mut self.red_through, &group.red_through);
     }
 
     fn add_ticks(&mut self, ticks: i64, cost_nano_usd: Option<i64>, costed_ticks: i64) {
@@ -241,7 +253,8 @@ impl Sums {
 
 impl Tally {
     pub fn add(&mut self, run: &RunFigures) {
-        self.all.add(run);
+        // The outcomes of all runs are summed from the groups at the end, which halves the work for each run.
+        self.all.add_ticks(run.ticks, run.cost_nano_usd, run.costed_ticks);
         // This saves a copy of the name for each run.
         match run.implementer.and_then(|name| self.named.get_mut(name)) {
             Some(sums) => sums.add(run),
@@ -265,7 +278,8 @@ impl Tally {
     }
 
     /// The figures that runs alone give, with no gates or tests listed.
-    pub fn stats(self) -> Stats {
+    pub fn stats(mut self) -> Stats {
+        self.named.values().chain([&self.unnamed]).for_each(|group| self.all.add_outcomes_of(group));
         let groups = self.named.into_iter().map(|(name, sums)| (Some(name), sums)).chain([(None, self.unnamed)]);
         let mut implementers: Vec<_> = groups
             .filter(|(_, sums)| sums.runs > 0 || sums.ticks > 0)
