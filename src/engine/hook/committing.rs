@@ -6,6 +6,7 @@ use super::worktree::HookedWorktree;
 use crate::engine::capture::Capture;
 use crate::host::ancestry;
 use crate::host::auto_commit::obstacle::Obstacle;
+use crate::host::auto_commit::saved_index::SavedIndex;
 use crate::host::auto_commit::staging::CommitScope;
 use crate::host::auto_commit::{CommitFailure, Committer};
 use crate::host::paths::OwnFiles;
@@ -32,7 +33,12 @@ pub fn commit(worktree: &HookedWorktree, message: &str, own_files: &OwnFiles, re
         cancellation: &workspace.cancellation,
         sink: &mut |bytes| _ = capture.push(Pipe::Stdout, bytes),
     };
-    let Obstacle { cause, .. } = match committer.commit(message, CommitScope::AllChanges, None) {
+    let index = SavedIndex::of(git)?;
+    let outcome = committer.commit(message, CommitScope::AllChanges, None);
+    if outcome.is_err() {
+        index.restore(git).unwrap_or_else(|it| workspace.warn(&format!("the work is left staged: {}", it.message)));
+    }
+    let Obstacle { cause, .. } = match outcome {
         Ok(()) => return Ok(()),
         Err(CommitFailure::Fatal(error)) => return Err(error),
         Err(CommitFailure::Refused(obstacle)) => obstacle,

@@ -3,6 +3,7 @@
 mod conflict_markers;
 mod hooks;
 pub mod obstacle;
+pub mod saved_index;
 pub mod staging;
 pub mod work;
 

@@ -85,3 +85,25 @@ fn a_commit_that_is_refused_is_quoted_and_the_work_is_judged_all_the_same() {
     sandbox.write(".git/hooks/pre-commit", "#!/bin/sh\necho not today; exit 1\n");
     committing_turn(&sandbox, "chmod +x .git/hooks/pre-commit; echo 42 >answer").tells("not today").tells("sound");
 }
+
+fn set_pre_commit_hook(sandbox: &Sandbox, script: &str) {
+    sandbox.write(".git/hooks/pre-commit", format!("#!/bin/sh\n{script}\n"));
+    sandbox.script("chmod +x .git/hooks/pre-commit");
+}
+
+#[test]
+fn a_commit_that_is_refused_leaves_the_index_as_it_was() {
+    let sandbox = in_session();
+    set_pre_commit_hook(&sandbox, "exit 1");
+    committing_turn(&sandbox, "echo 42 >answer; touch new staged; git add staged").tells("made no commit");
+    assert_eq!(sandbox.git("diff --cached --name-only"), "staged");
+    assert_eq!(sandbox.git("ls-files --others"), "new");
+}
+
+#[test]
+fn a_refusal_of_a_git_hooks_rewrite_leaves_nothing_staged_on_the_commit_before_it() {
+    let sandbox = in_session();
+    set_pre_commit_hook(&sandbox, "grep -qx 41 answer && echo 42 >answer");
+    committing_turn(&sandbox, "echo 41 >answer").tells("a snapshot is judged");
+    assert_eq!((sandbox.git("show HEAD:answer"), sandbox.git("diff --cached")), ("41".into(), String::new()));
+}
