@@ -1,5 +1,8 @@
 //! What the hook answers: a reason for the agent to go on, or a message for the person.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use serde_json::{Map, Value};
 
 use super::answer::Answer;
@@ -85,19 +88,31 @@ fn short_gate_list(answer: &Answer, outputs: Option<&[Vec<String>]>) -> String {
     }
 }
 
-/// For the person, after an iteration that sends the agent no further.
-pub fn outcome(answer: &Answer) -> Vec<String> {
+/// For the person, after an iteration that sends the agent no further. `left_out` are the files that the gates wrote.
+pub fn outcome(answer: &Answer, left_out: &BTreeSet<PathBuf>) -> Vec<String> {
     let (facts, issue) = (&answer.tick.facts, &answer.run.head.issue);
     let mut lines = vec![format!("issue {issue}: {}", answer.outcome())];
     let audit = facts.audit();
     let reasons = audit.as_deref().or(facts.refused_audit()).map_or(&[][..], |audit| &audit.reasons);
     lines.extend(reasons.iter().take(MAX_REASONS_SHOWN).map(|reason| format!("{}: {}", reason.kind, reason.detail)));
     let show = phrases::show_tick(&answer.run, answer.tick.number);
+    if audit.is_some() && !left_out.is_empty() {
+        lines.push(format!(
+            "The gates wrote files that git does not ignore, and that are no part of the tree that was judged: {}.",
+            text::some_of(left_out.iter().map(|path| path.to_string_lossy()), 5)
+        ));
+    }
     lines.push(match audit.map(|audit| audit.verdict) {
         None => format!("`{show}` has the failures. The next change is judged again."),
         Some(Verdict::Suspect) => format!(
             "`{show}` has the rest. Later work is held to the same start, until you commit and run {}.",
             new_start_command(answer)
+        ),
+        Some(_) if !left_out.is_empty() => format!(
+            "With the work committed without them, `{}` is the merge gate. If you commit them too, as `git add -A` \
+             does, or add them to .gitignore, commit and run `{}` before it.",
+            merge_gate_command(&answer.run),
+            phrases::command_about("audit", &answer.run)
         ),
         Some(_) => format!("With this tree committed, `{}` is the merge gate.", merge_gate_command(&answer.run)),
     });

@@ -20,7 +20,6 @@ use crate::input::hook_event::{self, HookEvent, HookEventKind};
 use crate::model::audit::verdict::Verdict;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::decision::Status;
-use crate::model::text::some_of;
 use crate::render::answer::Answer;
 use crate::render::hook::{self, HookReply};
 
@@ -197,18 +196,18 @@ impl HookCall<'_> {
     }
 
     /// The iteration is recorded, so an error here must not say that the turn was not judged.
-    fn conclude(&self, answer: &Answer, before: Bookmark, notes: HookNotes) -> Result<HookReply> {
-        self.reply_and_move_on(answer, before, notes).or_else(|error| {
+    fn conclude(&self, answer: &Answer, before: Bookmark, mut notes: HookNotes) -> Result<HookReply> {
+        self.reply_and_move_on(answer, before, &mut notes).or_else(|error| {
             self.worktree.workspace.warn(&format!("the agent is not sent back: {error}"));
-            Ok(HookReply::Tell(hook::outcome(answer)))
+            Ok(HookReply::Tell(hook::outcome(answer, &notes.gate_output)))
         })
     }
 
-    fn reply_and_move_on(&self, answer: &Answer, before: Bookmark, mut notes: HookNotes) -> Result<HookReply> {
+    fn reply_and_move_on(&self, answer: &Answer, before: Bookmark, notes: &mut HookNotes) -> Result<HookReply> {
         let Self { worktree, event, folder } = self;
         let earlier = notes.sent_back(event).cloned();
         let times = earlier.as_ref().map_or(0, |it| it.times) + 1;
-        let reply = self.reply(answer, times)?;
+        let reply = self.reply(answer, times, notes)?;
         let prompt = event.new_prompt.clone().or(earlier.and_then(|it| it.prompt));
         let sent_back = matches!(reply, HookReply::SendBack(_)).then_some(SentBack { prompt, times });
 
@@ -220,16 +219,9 @@ impl HookCall<'_> {
             bookmark.start_tree.clone_from(&bookmark.seen.tree);
         }
         bookmark.next_start.begins_a_session = false;
-        if verdict.is_some() && !notes.gate_output.is_empty() {
-            worktree.workspace.warn(&format!(
-                "the gates wrote files that git does not ignore, and that are no part of the tree that was judged: {}; \
-                 ignore them, or `git add` them for the next turn to judge",
-                some_of(notes.gate_output.iter().map(|path| path.to_string_lossy()), 5)
-            ));
-        }
         notes.share(&bookmark);
         notes.set(event, bookmark, SessionStage::BetweenTurns, sent_back);
-        folder.write(&notes)?;
+        folder.write(notes)?;
         Ok(reply)
     }
 
@@ -244,10 +236,10 @@ impl HookCall<'_> {
     }
 
     /// `times` is how often in a row the agent will have been sent back, if it is now.
-    fn reply(&self, answer: &Answer, times: i64) -> Result<HookReply> {
+    fn reply(&self, answer: &Answer, times: i64, notes: &HookNotes) -> Result<HookReply> {
         let HookedWorktree { workspace, root, .. } = *self.worktree;
         if answer.tick.facts.status != Some(Status::Continue) {
-            return Ok(HookReply::Tell(hook::outcome(answer)));
+            return Ok(HookReply::Tell(hook::outcome(answer, &notes.gate_output)));
         }
         if let Some(Stop::GateMissing { gate, program }) = missing_program::stop_for(workspace, root, answer)? {
             return Ok(HookReply::Tell(hook::gate_missing(answer, &gate, &program)));

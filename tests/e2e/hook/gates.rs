@@ -9,12 +9,26 @@ fn what_a_gate_writes_is_no_change_and_no_part_of_the_work() {
     let sandbox = with_gate("echo $$ >>report.txt; sh tests/check.sh");
     start_session(&sandbox, "startup");
     turn(&sandbox, "echo 41 >answer").sends_back("41");
-    turn(&sandbox, "echo 42 >answer").tells("The green is sound").tells("report.txt; ignore them");
+    turn(&sandbox, "echo 42 >answer").tells("The green is sound").tells("was judged: report.txt");
     turn(&sandbox, "true").says_nothing();
     turn(&sandbox, "echo the agent ran the tests >report.txt").says_nothing();
     assert_eq!(changed_at(&sandbox, 2), json!(["answer"]));
     sandbox.git("commit -q -a -m Work");
     sandbox.ok("verify main --require-sound --require-green");
+}
+
+#[test]
+fn a_lock_file_that_a_gate_made_passes_the_merge_gate_by_the_steps_that_are_told() {
+    for keeping in ["true", "echo deps.lock >.gitignore"] {
+        let sandbox = with_gate("echo pinned >deps.lock; sh tests/check.sh");
+        start_session(&sandbox, "startup");
+        turn(&sandbox, "echo 42 >answer").tells("deps.lock").tells("without them").tells("`loopdb audit main`");
+        sandbox.script(keeping);
+        commit_all(&sandbox);
+        sandbox.loopdb("verify main --require-sound").exits(1);
+        sandbox.ok("audit main");
+        sandbox.ok("verify main --require-sound");
+    }
 }
 
 #[test]
