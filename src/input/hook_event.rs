@@ -17,6 +17,8 @@ pub struct HookEvent {
     /// A fingerprint of the person's prompt that the agent was working on. None if the event does not tell, or if a
     /// hook has sent the agent back since.
     pub new_prompt: Option<String>,
+    /// Whether some hook has sent the agent back since the person's prompt.
+    pub is_mid_loop: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,5 +56,6 @@ pub fn parse(document: &str) -> Result<HookEvent> {
         session: fingerprint(&text("session_id").unwrap_or_default()),
         directory: text("cwd").map(|path| PathBuf::from(&*path)),
         new_prompt: prompt.as_deref().map(fingerprint),
+        is_mid_loop: was_sent_back,
     })
 }

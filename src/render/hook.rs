@@ -136,8 +136,23 @@ pub fn sent_back_too_often(answer: &Answer) -> Vec<String> {
     ]
 }
 
-pub const OWN_WORK_IS_NOT_COMMITTED: &str = "--auto-commit made no commit, so a snapshot is judged: the start was dirty, or \
-    files changed between turns, so some of the work may be your own; once you have committed, it commits again";
+pub const OWN_WORK_IS_NOT_COMMITTED: &str = "--auto-commit made no commit, so a snapshot is judged: the start was dirty, \
+    files changed between turns, or the hook missed an event, so some of the work may be your own; once you have \
+    committed, it commits again from your next prompt";
+
+pub fn other_edits_are_not_committed(paths: &[String]) -> String {
+    format!(
+        "--auto-commit does not commit what changed while the gates or git's hooks ran, in files that the turn left \
+         alone: {}; that may be your own work, so a snapshot is judged until you have committed",
+        text::some_of(paths, 5)
+    )
+}
+
+pub const ANOTHER_TURN_IS_JUDGED_TOO: &str = "another session of this worktree is in a turn, or was cut off in one, so \
+    all that has changed since that turn began is judged too";
+
+pub const START_HOLDS_UNJUDGED_CHANGES: &str = "the start now holds changes that were not judged, made while another \
+    session's turn had had no stop; if they are not your own, review them, since no verdict from this start covers them";
 
 fn new_start_command(answer: &Answer) -> String {
     format!("`{} --new-run --base HEAD`", phrases::command_about("start", &answer.run))

@@ -49,6 +49,7 @@ pub fn commit(
         root,
         own_files: &context.own_files,
         branch: context.branch.as_deref(),
+        is_worktree_shared: false,
         timeout: context.git_timeout(),
         cancellation: &context.workspace.cancellation,
         sink: &mut |bytes| {

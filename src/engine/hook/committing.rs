@@ -29,6 +29,7 @@ pub fn commit(worktree: &HookedWorktree, message: &str, own_files: &OwnFiles, re
         root,
         own_files,
         branch: branch.as_deref(),
+        is_worktree_shared: true,
         timeout: Duration::try_from_secs_f64(seconds).ok(),
         cancellation: &workspace.cancellation,
         sink: &mut |bytes| _ = capture.push(Pipe::Stdout, bytes),

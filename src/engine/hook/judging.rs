@@ -1,5 +1,6 @@
 //! Recording a turn as an iteration.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -22,6 +23,7 @@ use crate::model::ledger::admission::{self, Attempt, TickKind};
 use crate::model::ledger::commit_message;
 use crate::model::ledger::run::Run;
 use crate::render::answer::Answer;
+use crate::render::hook;
 use crate::store::Claim;
 
 /// A turn, and the run that it is to join.
@@ -33,7 +35,11 @@ pub struct Turn<'a> {
     open_run: Option<(Run, Option<String>)>,
     /// What the turn's diff is taken from, if it is the run's first.
     began_at: CommitId,
+    /// The worktree as the agent left it.
+    ended_at: CommitId,
     may_commit: bool,
+    /// Whether a file that the turn did not change has changed since. The person may have saved it.
+    has_met_other_edits: Cell<bool>,
     _claim: Option<Claim>,
 }
 
@@ -76,11 +82,46 @@ impl<'a> Turn<'a> {
             None => clock::new_uid()?,
         });
         let may_commit = hook.auto_commit && !before.holds_own_work;
-        Ok(Self { worktree, options, target, open_run, began_at, may_commit, _claim: claim })
+        let (ended_at, has_met_other_edits) = (now.commit.clone(), Cell::new(false));
+        Ok(Self {
+            worktree,
+            options,
+            target,
+            open_run,
+            began_at,
+            ended_at,
+            may_commit,
+            has_met_other_edits,
+            _claim: claim,
+        })
     }
 
     pub fn has_an_open_run(&self) -> bool {
         self.open_run.is_some()
+    }
+
+    pub fn has_met_other_edits(&self) -> bool {
+        self.has_met_other_edits.get()
+    }
+
+    fn commits(&self) -> bool {
+        self.may_commit && !self.has_met_other_edits()
+    }
+
+    /// Ends the committing if the worktree, which `commit` holds, has new edits to files that the turn did not change.
+    pub fn look_for_other_edits(&self, head: Option<&CommitId>, commit: &CommitId) -> Result<()> {
+        if !self.commits() || head == Some(commit) {
+            return Ok(());
+        }
+        let git = self.worktree.git();
+        let of_the_turn = git_tree::changed_paths(git, &self.began_at, &self.ended_at)?;
+        let mut others = git_tree::changed_paths(git, &self.ended_at, commit)?;
+        others.retain(|path| of_the_turn.binary_search(path).is_err());
+        if !others.is_empty() {
+            self.has_met_other_edits.set(true);
+            self.worktree.workspace.warn(&hook::other_edits_are_not_committed(&others));
+        }
+        Ok(())
     }
 
     /// The untracked files that the gates write are added to `gate_output`.
@@ -133,11 +174,12 @@ impl<'a> Turn<'a> {
             config_gates: gates.config_gates(),
             wants_brief: true,
         };
-        if self.may_commit {
+        if self.commits() {
             committing::commit(worktree, &self.commit_message(&attempt, redactor)?, own_files, redactor)?;
         }
         let untracked_before: BTreeSet<PathBuf> = worktree.survey()?.untracked.into_iter().collect();
         let Position { head, commit } = Position::of(repository, own_files, false)?;
+        self.look_for_other_edits(head.as_ref(), &commit)?;
         let mut options = self.options.clone();
         options.audit.left_out = gate_output.iter().map(|path| path.to_string_lossy().into_owned()).collect();
         let request = TickRequest {
@@ -171,6 +213,7 @@ impl<'a> Turn<'a> {
             return Ok(GateRound::Recorded(Box::new(answer?)));
         }
         let after = Position::of(repository, &worktree.own_files(gate_output, gates.junit_patterns()), false)?;
+        self.look_for_other_edits(after.head.as_ref(), &after.commit)?;
         let paths = git_tree::changed_paths(worktree.git(), &commit, &after.commit)?;
         let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
         Ok(GateRound::Edited(GateEdits { are_untracked: paths.iter().all(|it| untracked_before.contains(it)), paths }))

@@ -1,8 +1,11 @@
 //! The loop inside an interactive agent, which calls loopdb when a session starts and when a turn ends.
 
+mod beginning;
+mod call;
 mod committing;
 mod judging;
 mod notes;
+mod notes_folder;
 pub mod options;
 pub mod respond;
 mod worktree;

@@ -1,19 +1,13 @@
 //! What the hook remembers of one worktree from event to event. It is no part of the record.
-//!
-//! It is kept in the worktree's git folder, so it goes when a linked worktree goes, and reading it opens no store.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::engine::options::NotedStart;
-use crate::host::repository::Repository;
-use crate::input::hook_event::HookEvent;
+use crate::input::hook_event::{HookEvent, HookEventKind};
 use crate::model::commit::CommitId;
-use crate::model::error::{Error, Result};
-use crate::model::hash::compact_json;
 
 const MAX_SESSIONS: usize = 8;
 
@@ -25,6 +19,12 @@ pub struct HookNotes {
     pub gate_output: BTreeSet<PathBuf>,
     /// How many calls in a row began to judge a turn, and did not finish.
     pub calls_cut_off: u32,
+    /// Whether the start has moved over what may be the work of a turn with no stop, and the person is yet to be told.
+    #[serde(default)]
+    pub has_passed_over_a_turn: bool,
+    /// The marks of the missed events that these notes take account of.
+    #[serde(skip)]
+    pub missed_event_files: Vec<PathBuf>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,7 +38,12 @@ struct AgentSession {
 /// It tells whose the changes since a session's last event may be.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum SessionStage {
+    /// No session's prompt or start moves the start over a change.
     InATurn,
+    /// Another session's stop was judged during its turn. It may have died, so it holds the start no longer.
+    Overtaken,
+    /// The start has since moved over changes that may be its work. It keeps its bookmark, in case it does stop.
+    PassedOver,
     BetweenTurns,
 }
 
@@ -53,6 +58,9 @@ pub struct Bookmark {
     pub start_tree: String,
     /// Whether some of what is uncommitted may be the person's own.
     pub holds_own_work: bool,
+    /// Whether that work may be newer than `seen`, so that committing what was seen does not settle it.
+    #[serde(default)]
+    pub is_own_work_unseen: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -78,9 +86,16 @@ pub struct SentBack {
 }
 
 impl HookNotes {
-    /// For a session that is not known, that of the newest.
+    /// A session that is not in a turn joins one that is. One that is not known goes on from the newest.
     pub fn bookmark(&self, event: &HookEvent) -> Option<&Bookmark> {
-        self.session(event).or(self.sessions.last()).map(|session| &session.bookmark)
+        let in_a_turn = self.sessions.iter().rfind(|it| it.stage == SessionStage::InATurn);
+        let session = match self.session(event).map(|own| (own, own.stage)) {
+            Some((own, SessionStage::InATurn)) => Some(own),
+            Some((own, SessionStage::PassedOver)) if event.kind == HookEventKind::TurnEnded => Some(own),
+            Some((own, SessionStage::Overtaken | SessionStage::BetweenTurns)) => in_a_turn.or(Some(own)),
+            Some((_, SessionStage::PassedOver)) | None => in_a_turn.or(self.sessions.last()),
+        };
+        session.map(|session| &session.bookmark)
     }
 
     /// None too if the person has broken in since, with another prompt.
@@ -99,16 +114,25 @@ impl HookNotes {
         self.session(event).is_some_and(|it| it.stage == SessionStage::BetweenTurns && it.sent_back.is_none())
     }
 
+    pub fn is_another_in_a_turn(&self, event: &HookEvent) -> bool {
+        self.sessions.iter().any(|it| it.id != event.session && it.stage == SessionStage::InATurn)
+    }
+
     fn session(&self, event: &HookEvent) -> Option<&AgentSession> {
         self.sessions.iter().find(|session| session.id == event.session)
     }
 
     pub fn set(&mut self, event: &HookEvent, bookmark: Bookmark, stage: SessionStage, sent_back: Option<SentBack>) {
-        self.sessions.retain(|session| session.id != event.session);
-        self.sessions.push(AgentSession { id: event.session.clone(), bookmark, stage, sent_back });
-        if self.sessions.len() > MAX_SESSIONS {
-            self.sessions.remove(0);
+        self.put(AgentSession { id: event.session.clone(), bookmark, stage, sent_back });
+    }
+
+    fn put(&mut self, session: AgentSession) {
+        self.sessions.retain(|it| it.id != session.id);
+        if self.sessions.len() >= MAX_SESSIONS {
+            let oldest_to_spare = self.sessions.iter().position(|it| it.stage != SessionStage::InATurn);
+            self.sessions.remove(oldest_to_spare.unwrap_or(0));
         }
+        self.sessions.push(session);
     }
 
     /// As [`Self::set`], but a count of how often the agent was sent back goes on.
@@ -118,57 +142,41 @@ impl HookNotes {
     }
 
     /// What one session has had judged is no change for the others.
-    pub fn share(&mut self, bookmark: &Bookmark) {
-        self.sessions.iter_mut().for_each(|session| session.bookmark.clone_from(bookmark));
-    }
-}
-
-pub struct NotesFolder(PathBuf);
-
-impl NotesFolder {
-    pub fn of(repository: &Repository) -> Self {
-        Self(repository.git_dir.join("loopdb-hook"))
-    }
-
-    /// Notes that cannot be read count as none.
-    pub fn read(&self) -> HookNotes {
-        let bytes = fs::read(self.0.join("notes.json")).unwrap_or_default();
-        serde_json::from_slice(&bytes).unwrap_or_default()
-    }
-
-    /// Only the holder of the lock may write.
-    pub fn write(&self, notes: &HookNotes) -> Result<()> {
-        let draft = self.0.join("notes.json.new");
-        let written =
-            fs::write(&draft, compact_json(notes)).and_then(|()| fs::rename(draft, self.0.join("notes.json")));
-        written.map_err(|cause| self.unusable(cause))
-    }
-
-    /// Waits for any other call in this worktree. The lock lasts while the file is open.
-    pub fn lock(&self) -> Result<File> {
-        let file = self.lock_file()?;
-        file.lock().map_err(|cause| self.unusable(cause))?;
-        Ok(file)
-    }
-
-    /// None if another call has the lock.
-    pub fn try_lock(&self) -> Result<Option<File>> {
-        let file = self.lock_file()?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(cause)) => Err(self.unusable(cause)),
+    pub fn share_what_was_judged(&mut self, bookmark: &Bookmark) {
+        for session in self.sessions.iter_mut().filter(|it| it.stage != SessionStage::PassedOver) {
+            session.bookmark.clone_from(bookmark);
+            if session.stage == SessionStage::InATurn {
+                session.stage = SessionStage::Overtaken;
+            }
         }
     }
 
-    fn lock_file(&self) -> Result<File> {
-        fs::create_dir_all(&self.0)
-            .and_then(|()| File::create(self.0.join("lock")))
-            .map_err(|cause| self.unusable(cause))
+    /// Tells the other sessions of the start that a prompt or a new session has noted.
+    pub fn share_a_new_start(&mut self, event: &HookEvent, bookmark: &Bookmark) {
+        for session in self.sessions.iter_mut().filter(|it| it.id != event.session) {
+            let Bookmark { seen, start_tree, .. } = &session.bookmark;
+            match session.stage {
+                SessionStage::InATurn => session.bookmark.clone_from(bookmark),
+                SessionStage::Overtaken if ![&seen.tree, start_tree].contains(&&bookmark.start_tree) => {
+                    (session.stage, self.has_passed_over_a_turn) = (SessionStage::PassedOver, true);
+                }
+                _ => {}
+            }
+        }
     }
 
-    fn unusable(&self, cause: std::io::Error) -> Error {
-        Error::store(format!("cannot keep the hook's notes in {}: {cause}", self.0.display()))
-            .hint("make that a folder that you can write to, on a disk with room")
+    pub fn note_own_work(&mut self) {
+        for AgentSession { bookmark, .. } in &mut self.sessions {
+            (bookmark.holds_own_work, bookmark.is_own_work_unseen) = (true, true);
+        }
+    }
+
+    pub fn note_a_missed_prompt(&mut self, session: &str) {
+        let kind = HookEventKind::TurnBegun;
+        let event =
+            HookEvent { kind, session: session.to_owned(), directory: None, new_prompt: None, is_mid_loop: false };
+        if let Some(bookmark) = self.bookmark(&event).cloned() {
+            self.advance(&event, bookmark, SessionStage::InATurn);
+        }
     }
 }

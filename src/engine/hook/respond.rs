@@ -2,19 +2,21 @@
 
 use std::path::Path;
 
+use super::beginning;
+use super::call::HookCall;
 use super::judging::Turn;
-use super::notes::{Bookmark, HookNotes, NotesFolder, SeenWorktree, SentBack, SessionStage};
+use super::notes::{Bookmark, HookNotes, SeenWorktree, SentBack, SessionStage};
+use super::notes_folder::NotesFolder;
 use super::options::HookOptions;
 use super::worktree::HookedWorktree;
 use crate::engine::drive::missing_program;
 use crate::engine::drive::stop::Stop;
 use crate::engine::events::Listener;
 use crate::engine::input_file;
-use crate::engine::options::{Location, NotedStart};
+use crate::engine::options::Location;
 use crate::engine::workspace::Workspace;
 use crate::host::auto_commit::obstacle::{self, Obstacle};
 use crate::host::cancellation::Cancellation;
-use crate::host::{ancestry, glance};
 use crate::input::decode::{self, HOOK_EVENT};
 use crate::input::hook_event::{self, HookEvent, HookEventKind};
 use crate::model::audit::verdict::Verdict;
@@ -56,73 +58,15 @@ pub fn respond(
     let worktree = &HookedWorktree::new(&workspace, options)?;
     let call = HookCall { worktree, event, folder: NotesFolder::of(worktree.repository) };
     match event.kind {
-        HookEventKind::TurnBegun => call.begin_the_turn().map(|()| HookReply::Nothing),
         HookEventKind::TurnEnded => call.end_the_turn(),
         HookEventKind::SessionCompacted => Ok(HookReply::Nothing),
-        HookEventKind::SessionBegun | HookEventKind::SessionResumed => {
-            call.note_the_start().map(|()| HookReply::Nothing)
+        HookEventKind::SessionBegun | HookEventKind::SessionResumed | HookEventKind::TurnBegun => {
+            beginning::note(&call).map(|()| HookReply::Nothing)
         }
     }
 }
 
-struct HookCall<'a> {
-    worktree: &'a HookedWorktree<'a>,
-    event: &'a HookEvent,
-    folder: NotesFolder,
-}
-
 impl HookCall<'_> {
-    fn note_the_start(&self) -> Result<()> {
-        let Self { worktree, event, folder } = self;
-        // Gates are running for another session. This one takes over what they leave, and need not wait for them.
-        let Some(_lock) = folder.try_lock()? else { return Ok(()) };
-        let mut notes = folder.read();
-        let now = worktree.look(&mut notes.gate_output)?;
-        let (bookmark, sent_back) = (notes.bookmark(event), notes.sent_back(event).cloned());
-        let is_resumed = event.kind == HookEventKind::SessionResumed;
-        let overtaken = bookmark.filter(|last| is_resumed && last.seen.tree != now.tree);
-        let stage =
-            overtaken.map_or(SessionStage::BetweenTurns, |_| notes.stage(event).unwrap_or(SessionStage::InATurn));
-        let bookmark = match overtaken {
-            // The changes may be those of a turn that was cut off, or the person's. The next prompt tells.
-            Some(last) => Bookmark { holds_own_work: last.holds_own_work || now.is_dirty, ..last.clone() },
-            None => Bookmark {
-                branch_tips: ancestry::recent_tips(worktree.git())?,
-                next_start: NotedStart {
-                    start: worktree.start_here(&now, &notes.gate_output)?,
-                    begins_a_session: true,
-                },
-                start_tree: now.tree.clone(),
-                holds_own_work: now.is_dirty,
-                seen: now,
-            },
-        };
-        notes.set(event, bookmark, stage, sent_back.filter(|_| is_resumed));
-        folder.write(&notes)
-    }
-
-    /// What has changed since the last turn ended is the person's.
-    fn begin_the_turn(&self) -> Result<()> {
-        let Self { worktree, event, folder } = self;
-        let Some(_lock) = folder.try_lock()? else { return Ok(()) };
-        let mut notes = folder.read();
-        let bookmark = if let Some(last) = self.bookmark_if_untouched(&notes)? {
-            last
-        } else {
-            let now = worktree.look(&mut notes.gate_output)?;
-            let mut before = worktree.before_the_turn(notes.bookmark(event), &now)?;
-            before.holds_own_work |= now.is_dirty && (now.tree != before.seen.tree || !before.seen.is_dirty);
-            // What a turn that was cut off has left is still to be judged.
-            if notes.is_at_rest(event) {
-                worktree.past_the_persons_edits(before, now, &notes.gate_output)?
-            } else {
-                before
-            }
-        };
-        notes.advance(event, bookmark, SessionStage::InATurn);
-        folder.write(&notes)
-    }
-
     fn end_the_turn(&self) -> Result<HookReply> {
         let Self { worktree, event, folder } = self;
         let notes = folder.read();
@@ -132,11 +76,18 @@ impl HookCall<'_> {
         let _lock = folder.lock()?;
         let mut notes = folder.read();
         let now = worktree.look(&mut notes.gate_output)?;
-        let before = worktree.before_the_turn(notes.bookmark(event), &now)?;
+        let mut before = worktree.before_the_turn(notes.bookmark(event), &now)?;
+        before.holds_own_work = self.may_hold_own_work(&notes, &before, &now);
+        self.tell_of_a_turn_passed_over(&mut notes);
         let (has_changed, was_sent_back) = (now.tree != before.seen.tree, notes.sent_back(event).is_some());
         // With no event before this one, the work of a run that was begun elsewhere may all be committed.
         let may_be_committed =
             notes.bookmark(event).is_none() && (worktree.options.issue.is_some() || now.branch.is_some());
+        if has_changed {
+            // If this call fails, the work is still to be judged, and no new session may start from it.
+            notes.advance(event, before.clone(), SessionStage::InATurn);
+            folder.write(&mut notes)?;
+        }
         if has_changed || was_sent_back || may_be_committed {
             if let Err(Obstacle { cause, .. }) = obstacle::check_is_settled(worktree.git()) {
                 return Err(Error::input(cause).hint("the first turn after that is settled is judged"));
@@ -147,35 +98,51 @@ impl HookCall<'_> {
                 if worktree.options.auto_commit && before.holds_own_work {
                     worktree.workspace.warn(hook::OWN_WORK_IS_NOT_COMMITTED);
                 }
+                if notes.is_another_in_a_turn(event) {
+                    worktree.workspace.warn(hook::ANOTHER_TURN_IS_JUDGED_TOO);
+                }
                 let answer = self.judge(&turn, &mut notes)?;
-                return self.conclude(&answer, before, notes);
+                return self.conclude(&turn, &answer, before, notes);
             }
         }
         notes.set(event, worktree.moved_on(before, now)?, SessionStage::BetweenTurns, None);
-        folder.write(&notes)?;
+        folder.write(&mut notes)?;
         Ok(HookReply::Nothing)
     }
 
-    /// This is all that most calls do. It scans the worktree once, and reads neither the config nor the store.
-    fn bookmark_if_untouched(&self, notes: &HookNotes) -> Result<Option<Bookmark>> {
-        let Some(last) = notes.bookmark(self.event).filter(|last| last.seen.fingerprint.is_some()) else {
-            return Ok(None);
-        };
-        let now = glance::fingerprint(self.worktree.root, &self.worktree.survey()?, &notes.gate_output);
-        Ok((now == last.seen.fingerprint).then(|| last.clone()))
+    /// A clean worktree in mid-loop proves nothing, since the agent may have stashed the person's work.
+    fn may_hold_own_work(&self, notes: &HookNotes, before: &Bookmark, now: &SeenWorktree) -> bool {
+        let event = self.event;
+        if notes.stage(event).is_none() {
+            return before.holds_own_work || now.is_dirty;
+        }
+        // With no hook at prompts, this stop is the first word of one.
+        let follows_an_unseen_prompt =
+            notes.is_at_rest(event) && !event.is_mid_loop && !notes.is_another_in_a_turn(event);
+        let was_all_committed = notes.bookmark(event).filter(|last| !last.is_own_work_unseen).is_some_and(|last| {
+            !last.seen.is_dirty || now.head != last.seen.head && now.head.as_ref() == Some(&before.seen.commit)
+        });
+        before.holds_own_work && !(follows_an_unseen_prompt && was_all_committed)
+    }
+
+    fn tell_of_a_turn_passed_over(&self, notes: &mut HookNotes) {
+        if std::mem::take(&mut notes.has_passed_over_a_turn) {
+            self.worktree.workspace.warn(hook::START_HOLDS_UNJUDGED_CHANGES);
+        }
     }
 
     fn end_an_idle_turn(&self, notes: &HookNotes) -> Result<()> {
         let Self { event, folder, .. } = self;
-        if notes.is_at_rest(event) {
+        if notes.is_at_rest(event) && !notes.has_passed_over_a_turn {
             return Ok(());
         }
         let Some(_lock) = folder.try_lock()? else { return Ok(()) };
         // Another call may have written before the lock was taken.
         let mut notes = folder.read();
         let Some(bookmark) = notes.bookmark(event).cloned() else { return Ok(()) };
+        self.tell_of_a_turn_passed_over(&mut notes);
         notes.set(event, bookmark, SessionStage::BetweenTurns, None);
-        folder.write(&notes)
+        folder.write(&mut notes)
     }
 
     /// An agent that ends the hook at its timeout shows nothing of it, so the notes keep count.
@@ -191,19 +158,28 @@ impl HookCall<'_> {
         if !answer.as_ref().is_err_and(Error::is_interruption) {
             notes.calls_cut_off = 0;
         }
+        if turn.has_met_other_edits() {
+            notes.note_own_work();
+        }
         self.folder.write(notes)?;
         answer
     }
 
     /// The iteration is recorded, so an error here must not say that the turn was not judged.
-    fn conclude(&self, answer: &Answer, before: Bookmark, mut notes: HookNotes) -> Result<HookReply> {
-        self.reply_and_move_on(answer, before, &mut notes).or_else(|error| {
+    fn conclude(&self, turn: &Turn, answer: &Answer, before: Bookmark, mut notes: HookNotes) -> Result<HookReply> {
+        self.reply_and_move_on(turn, answer, before, &mut notes).or_else(|error| {
             self.worktree.workspace.warn(&format!("the agent is not sent back: {error}"));
             Ok(HookReply::Tell(hook::outcome(answer, &notes.gate_output)))
         })
     }
 
-    fn reply_and_move_on(&self, answer: &Answer, before: Bookmark, notes: &mut HookNotes) -> Result<HookReply> {
+    fn reply_and_move_on(
+        &self,
+        turn: &Turn,
+        answer: &Answer,
+        before: Bookmark,
+        notes: &mut HookNotes,
+    ) -> Result<HookReply> {
         let Self { worktree, event, folder } = self;
         let earlier = notes.sent_back(event).cloned();
         let times = earlier.as_ref().map_or(0, |it| it.times) + 1;
@@ -211,16 +187,19 @@ impl HookCall<'_> {
         let prompt = event.new_prompt.clone().or(earlier.and_then(|it| it.prompt));
         let sent_back = matches!(reply, HookReply::SendBack(_)).then_some(SentBack { prompt, times });
 
-        let now = self.as_judged(answer, worktree.look(&mut notes.gate_output)?);
-        let mut bookmark = worktree.moved_on(before, now)?;
+        let now = worktree.look(&mut notes.gate_output)?;
+        turn.look_for_other_edits(now.head.as_ref(), &now.commit)?;
+        let mut bookmark = worktree.moved_on(before, self.as_judged(answer, now))?;
+        bookmark.holds_own_work |= turn.has_met_other_edits();
         let verdict = answer.tick.facts.audit().map(|audit| audit.verdict);
         if matches!(verdict, Some(Verdict::Sound | Verdict::Unaudited)) {
             bookmark.next_start.start = worktree.start_here(&bookmark.seen, &notes.gate_output)?;
             bookmark.start_tree.clone_from(&bookmark.seen.tree);
         }
         bookmark.next_start.begins_a_session = false;
-        notes.share(&bookmark);
-        notes.set(event, bookmark, SessionStage::BetweenTurns, sent_back);
+        notes.share_what_was_judged(&bookmark);
+        let stage = if sent_back.is_some() { SessionStage::InATurn } else { SessionStage::BetweenTurns };
+        notes.set(event, bookmark, stage, sent_back);
         folder.write(notes)?;
         Ok(reply)
     }

@@ -111,7 +111,7 @@ impl<'a> HookedWorktree<'a> {
         if let Some(head) = &now.head {
             let committed = self.tree_of(head)?;
             if now.head != last.seen.head && committed == last.seen.tree {
-                (bookmark.seen.commit, bookmark.holds_own_work) = (head.clone(), false);
+                bookmark.seen.commit = head.clone();
             }
             if committed == last.start_tree {
                 (start.commit, start.anchor) = (head.clone(), Some(head.clone()));
@@ -149,6 +149,7 @@ impl<'a> HookedWorktree<'a> {
             branch_tips: Vec::new(),
             next_start: NotedStart { start, begins_a_session: false },
             holds_own_work,
+            is_own_work_unseen: false,
         })
     }
 
@@ -168,8 +169,7 @@ impl<'a> HookedWorktree<'a> {
 
     /// `before`, moved on to the worktree as it is `now`.
     pub fn moved_on(&self, before: Bookmark, now: SeenWorktree) -> Result<Bookmark> {
-        let holds_own_work = before.holds_own_work && now.is_dirty;
-        Ok(Bookmark { seen: now, branch_tips: ancestry::recent_tips(self.git())?, holds_own_work, ..before })
+        Ok(Bookmark { seen: now, branch_tips: ancestry::recent_tips(self.git())?, is_own_work_unseen: false, ..before })
     }
 }
 

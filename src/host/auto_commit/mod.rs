@@ -30,6 +30,8 @@ pub struct Committer<'a> {
     pub own_files: &'a OwnFiles,
     /// The only one to commit on; none for a detached HEAD.
     pub branch: Option<&'a str>,
+    /// Whether a person may save a file while git's hooks run. Then only edits to the staged files are committed.
+    pub is_worktree_shared: bool,
     /// For each call of git that runs the user's hooks, filters or signer.
     pub timeout: Option<Duration>,
     pub cancellation: &'a Cancellation,
@@ -64,8 +66,9 @@ impl Committer<'_> {
         let after = self.survey()?;
         let is_committed = after.head != staged.head;
         let hooks_edited = if is_committed { after.has_unstaged_edits() } else { after != staged };
+        let may_be_a_persons = self.is_worktree_shared && after.has_tracked_changes_beyond(&staged);
         // A formatter's hook rewrites files. Some then fail, and some let the commit go ahead without the rewrite.
-        if hooks_edited && first_try.exit_code().is_some() {
+        if hooks_edited && !may_be_a_persons && first_try.exit_code().is_some() {
             if !self.stage(CommitScope::TrackedFiles, None)? {
                 return Ok(());
             }

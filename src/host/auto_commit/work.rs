@@ -1,5 +1,6 @@
 //! What an agent left in the worktree.
 
+use std::collections::HashSet;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -36,6 +37,11 @@ impl WorkState {
 
     pub(super) fn has_unstaged_edits(&self) -> bool {
         self.changes.iter().any(|entry| entry.tracked && entry.unstaged)
+    }
+
+    pub(super) fn has_tracked_changes_beyond(&self, earlier: &Self) -> bool {
+        let known: HashSet<_> = earlier.changes.iter().map(|entry| &entry.path).collect();
+        self.changes.iter().any(|entry| entry.tracked && !known.contains(&entry.path))
     }
 
     /// The untracked repositories inside the worktree.

@@ -1,10 +1,6 @@
-//! `--auto-commit`, which never commits the person's own work.
+//! `--auto-commit`: when it commits, and when it judges a snapshot.
 
 use super::*;
-
-fn committing_turn(sandbox: &Sandbox, script: &str) -> Reply {
-    turn_with(sandbox, "--auto-commit", script)
-}
 
 #[test]
 fn each_turn_gets_a_commit_that_names_its_run() {
@@ -84,11 +80,6 @@ fn a_commit_that_is_refused_is_quoted_and_the_work_is_judged_all_the_same() {
     let sandbox = in_session();
     sandbox.write(".git/hooks/pre-commit", "#!/bin/sh\necho not today; exit 1\n");
     committing_turn(&sandbox, "chmod +x .git/hooks/pre-commit; echo 42 >answer").tells("not today").tells("sound");
-}
-
-fn set_pre_commit_hook(sandbox: &Sandbox, script: &str) {
-    sandbox.write(".git/hooks/pre-commit", format!("#!/bin/sh\n{script}\n"));
-    sandbox.script("chmod +x .git/hooks/pre-commit");
 }
 
 #[test]

@@ -4,7 +4,9 @@ mod auto_commit;
 mod failures;
 mod gates;
 mod git_states;
+mod own_work;
 mod sessions;
+mod shared_worktree;
 mod turns;
 
 use serde_json::{Value, json};
@@ -132,4 +134,19 @@ fn iterations(sandbox: &Sandbox) -> Value {
 /// The paths that a tick of issue `main` changed.
 fn changed_at(sandbox: &Sandbox, tick: i64) -> Value {
     each(&sandbox.json(&format!("show main --tick {tick}"))["git"]["files"], "path")
+}
+
+/// An event of a session other than `a`.
+#[track_caller]
+fn of_session(sandbox: &Sandbox, session: &str, flags: &str, name: &str) -> Reply {
+    send(sandbox, flags, json!({"hook_event_name": name, "session_id": session}))
+}
+
+fn committing_turn(sandbox: &Sandbox, script: &str) -> Reply {
+    turn_with(sandbox, "--auto-commit", script)
+}
+
+fn set_pre_commit_hook(sandbox: &Sandbox, script: &str) {
+    sandbox.write(".git/hooks/pre-commit", format!("#!/bin/sh\n{script}\n"));
+    sandbox.script("chmod +x .git/hooks/pre-commit");
 }
