@@ -110,7 +110,7 @@ pub fn outcome(answer: &Answer, left_out: &BTreeSet<PathBuf>) -> Vec<String> {
         ),
         Some(_) if !left_out.is_empty() => format!(
             "With the work committed without them, `{}` is the merge gate. If you commit them too, as `git add -A` \
-             does, or add them to .gitignore, commit and run `{}` before it.",
+             does, or add them to .gitignore, commit and run `{}` before it, with any --gate flags of the hook.",
             merge_gate_command(&answer.run),
             phrases::command_about("audit", &answer.run)
         ),
