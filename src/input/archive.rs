@@ -54,7 +54,7 @@ pub fn refuse_newer(line: &str, entry: Option<&Entry>) -> Result<()> {
 }
 
 pub fn parse(line: &str) -> Result<Entry> {
-    archive::from_line(line.as_bytes()).map_err(json::line_error)
+    archive::from_line(line).map_err(json::line_error)
 }
 
 /// Follows an archive's entries, and recomputes every digest and hash.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
+use std::thread::ScopedJoinHandle;
 
 use super::checked_lines::CheckedLines;
 use super::repositories::Repositories;
@@ -17,7 +18,7 @@ use crate::store::keel_records::PackedRecord;
 
 /// A file that is wrong throughout gets this many warnings of a kind.
 const MAX_WARNINGS: usize = 20;
-/// keel's lines do not depend on each other, so this much at a time is shared between two cores.
+/// This much at a time is shared between two cores.
 const BATCH_BYTES: usize = 2 << 20;
 const BATCH_LINES: usize = 2000;
 
@@ -49,7 +50,19 @@ enum KeelLine {
     OtherType(String),
 }
 
-fn read_keel_lines(lines: &[(u64, Result<String>)], redaction: &[CustomRule]) -> Vec<(u64, Result<KeelLine>)> {
+type NumberedLine = (u64, Result<String>);
+/// A line that could be read, and what it parses to.
+type ParsedLine<'a> = Result<(&'a str, Result<Entry>)>;
+
+fn parse_archive_line((_, line): &NumberedLine) -> ParsedLine<'_> {
+    line.as_deref().map(|line| (line, archive::parse(line))).map_err(Error::clone)
+}
+
+fn result_of<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn read_keel_lines(lines: &[NumberedLine], redaction: &[CustomRule]) -> Vec<(u64, Result<KeelLine>)> {
     let redactor = Redactor::new(redaction);
     let read = |line: &Result<String>| {
         Ok(match keel_ledger::parse(line.as_ref().map_err(Error::clone)?, &redactor)? {
@@ -89,18 +102,14 @@ impl<'a> Checker<'a> {
             }
             last = number;
             self.workspace.cancellation.check()?;
-            if self.archive.is_some() {
-                self.archive_line(number, line)?;
-                continue;
-            }
             batch_bytes += line.as_ref().map_or(BATCH_BYTES, |line| line.len());
             batch.push((number, line.map(str::to_owned)));
             if batch_bytes >= BATCH_BYTES || batch.len() == BATCH_LINES {
-                self.keel_lines(&std::mem::take(&mut batch))?;
+                self.check_batch(&std::mem::take(&mut batch))?;
                 batch_bytes = 0;
             }
         }
-        self.keel_lines(&batch)?;
+        self.check_batch(&batch)?;
         if last == 0 {
             self.workspace.warn(&format!("{} is empty", self.name));
         }
@@ -111,14 +120,29 @@ impl<'a> Checker<'a> {
         Ok(self.checked)
     }
 
-    fn keel_lines(&mut self, lines: &[(u64, Result<String>)]) -> Result<()> {
+    fn check_batch(&mut self, lines: &[NumberedLine]) -> Result<()> {
+        if self.archive.is_some() { self.archive_lines(lines) } else { self.keel_lines(lines) }
+    }
+
+    /// keel's lines do not depend on each other, so two cores read half each.
+    fn keel_lines(&mut self, lines: &[NumberedLine]) -> Result<()> {
         let (redaction, (first, second)) = (self.redaction, lines.split_at(lines.len() / 2));
         let (first, second) = std::thread::scope(|scope| {
             let first = scope.spawn(|| read_keel_lines(first, redaction));
             let second = read_keel_lines(second, redaction);
-            (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+            (result_of(first), second)
         });
         first.into_iter().chain(second).try_for_each(|(number, line)| self.keel_line(number, line))
+    }
+
+    /// An archive's lines must be checked in order, so another core only parses the later ones meanwhile.
+    fn archive_lines(&mut self, lines: &[NumberedLine]) -> Result<()> {
+        let (first, rest) = lines.split_at(lines.len() / 3);
+        std::thread::scope(|scope| {
+            let parsed_ahead = scope.spawn(|| rest.iter().map(parse_archive_line).collect::<Vec<_>>());
+            first.iter().try_for_each(|line| self.archive_line(line.0, parse_archive_line(line)))?;
+            rest.iter().zip(result_of(parsed_ahead)).try_for_each(|(line, parsed)| self.archive_line(line.0, parsed))
+        })
     }
 
     fn keel_line(&mut self, number: u64, line: Result<KeelLine>) -> Result<()> {
@@ -135,8 +159,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn archive_line(&mut self, number: u64, line: Result<&str>) -> Result<()> {
-        let parsed = line.map(|line| (line, archive::parse(line)));
+    fn archive_line(&mut self, number: u64, parsed: ParsedLine) -> Result<()> {
         if let Ok((line, entry)) = &parsed {
             let refusal = archive::refuse_newer(line, entry.as_ref().ok());
             refusal.map_err(|error| error.at(format_args!("{}: line {number}", self.name)))?;

@@ -87,7 +87,7 @@ fn read_batch(reader: &mut impl BufRead) -> io::Result<Option<Vec<CheckedLine>>>
         let (json, record) = (read_field(reader)?, read_field(reader)?);
         bytes += json.len() + record.len();
         items.push(if record.is_empty() {
-            CheckedLine::Archived(archive::from_line(&json)?)
+            CheckedLine::Archived(archive::from_line(str::from_utf8(&json).map_err(io::Error::other)?)?)
         } else {
             CheckedLine::Keel(Box::new(KeelArrival::new(serde_json::from_slice(&json)?, PackedRecord(record))))
         });

@@ -18,6 +18,6 @@ pub fn to_line(entry: Entry) -> impl serde::Serialize {
 }
 
 /// Reads a line of any readable format.
-pub fn from_line(line: &[u8]) -> serde_json::Result<Entry> {
-    serde_json::from_slice::<v2::LineV2>(line).map(Entry::from)
+pub fn from_line(line: &str) -> serde_json::Result<Entry> {
+    serde_json::from_str::<v2::LineV2>(line).map(Entry::from)
 }
