@@ -88,8 +88,8 @@ fn recording(pair: &mut Pair) {
 fn reading(pair: &mut Pair, data: &str, file: &str, issue: i64) {
     let (store, loopdb) = (format!("../{file}-OWN"), format!("loopdb --store ../{file}-OWN"));
     let import = format!("{loopdb} import ../{file}.jsonl");
-    pair.time(&format!("`import` of {data}"), (3, 1), &import, &format!("rm -rf {store}; sync"));
-    pair.time("`verify` of it", (3, 1), &format!("{loopdb} verify"), "");
+    pair.time(&format!("`import` of {data}"), (5, 1), &import, &format!("rm -rf {store}; sync"));
+    pair.time("`verify` of it", (5, 1), &format!("{loopdb} verify"), "");
     pair.time("`stats` on it", (5, 3), &format!("{loopdb} stats"), "");
     for command in [format!("history {issue}"), format!("closure {issue}"), "list".to_owned()] {
         pair.time(&format!("`{command}` on it"), (10, 30), &format!("{loopdb} {command}"), "");
@@ -112,7 +112,7 @@ pub fn huge_log(bench: &mut Bench) {
                 for (n = 0; n < 3; n++) lines = lines "\nINFO parser: read " (tests + n) " bytes of form in 3 ms, with no warning"
                 print lines
             }}
-            print "{rule} " tests " passed in 9.00s {rule}"
+            print "= " tests " passed in 9.00s ="
         }}' > ../huge.log"#
     ));
     let (record, empty) = ("loopdb --store ../log-OWN record 1 --gate 'test=cat ../huge.log'", "rm -rf ../log-OWN");

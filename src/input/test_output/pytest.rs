@@ -3,8 +3,8 @@
 use super::cases::{Cases, Failure, Name};
 use super::invocation::Invocation;
 use super::pytest_lines::{
-    HEADER, SHORT_SUMMARY, first_word, is_captured_heading, is_section, progress, report_title, split_node_id, status,
-    summary,
+    HEADER, SHORT_SUMMARY, first_word, is_captured_heading, is_section, lone_word, progress, report_title,
+    split_node_id, status, summary,
 };
 use super::reader::{Reader, Step};
 use super::words::framed;
@@ -173,7 +173,7 @@ impl Pytest {
             if let Some((word, test)) = rest.trim_end().split_once(' ') {
                 self.add_result(test, word, run);
             }
-        } else {
+        } else if self.waiting.is_some() || line.contains("::") {
             let (test, rest) = split_node_id(line);
             let is_test = test.contains(".py::") || test.contains("::") && status(first_word(rest)).is_some();
             if is_test {
@@ -181,7 +181,7 @@ impl Pytest {
             }
             // A test that is inherited shows where from.
             let rest = rest.strip_prefix("<- ").and_then(|rest| rest.split_once(' ')).map_or(rest, |(_, rest)| rest);
-            let word = if is_test { first_word(rest) } else { line.split(" (").next().unwrap_or_default().trim_end() };
+            let word = if is_test { first_word(rest) } else { lone_word(line) };
             if let Some(test) = self.waiting.take_if(|_| status(word).is_some() || word == "RERUN") {
                 self.add_result(&test, word, run);
             }

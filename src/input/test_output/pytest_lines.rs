@@ -19,6 +19,13 @@ pub fn first_word(text: &str) -> &str {
     text.split(' ').next().unwrap_or_default()
 }
 
+/// The word in `SKIPPED (why)` or `PASSED`; empty if the line holds more.
+pub fn lone_word(line: &str) -> &str {
+    let word = first_word(line);
+    let rest = line[word.len()..].trim_start();
+    if rest.is_empty() || rest.starts_with('(') { word.trim_end() } else { "" }
+}
+
 pub fn status(word: &str) -> Option<TestStatus> {
     match word {
         "PASSED" | "XPASS" => Some(TestStatus::Passed),
@@ -53,10 +60,15 @@ pub fn report_title(node_id: &str) -> String {
 
 /// The marks and the percentage in `tests/test_cart.py ..F.s   [ 84%]`.
 pub fn progress(line: &str) -> Option<(&str, i64)> {
-    let (before, percent) = line.strip_suffix("%]")?.rsplit_once(" [")?;
-    let before = before.trim_end();
+    let (before, percent) = line.strip_suffix("%]")?.rsplit_once('[')?;
+    let before = before.strip_suffix(' ')?.trim_end();
+    let is_mark = |mark: char| ".FEsxXRu,-".contains(mark);
+    // This turns away each line of a verbose run before it is searched.
+    if !before.ends_with(is_mark) {
+        return None;
+    }
     let marks = before.split_once(".py ").map_or(before, |(_, marks)| marks);
-    let are_marks = !marks.is_empty() && marks.chars().all(|mark| ".FEsxXRu,-".contains(mark));
+    let are_marks = !marks.is_empty() && marks.chars().all(is_mark);
     Some((marks, number(percent.trim_start())?)).filter(|_| are_marks)
 }
 
