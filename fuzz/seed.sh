@@ -19,7 +19,7 @@ cat >corpus/config/loop.json <<'END'
  "gates": [{"id": "test", "run": "true", "on_fail": "warn", "phase": "guard", "timeout": 2.5, "junit": ["*.xml"]}]}
 END
 # The unit tests of redaction hold a sample for each rule.
-sed -n '/^mod tests/,$p' ../src/input/redact.rs | sed 's/{body}/abcdefghij0123456789/g' | split -l 2 - corpus/redaction/sample-
+sed 's/{body}/abcdefghij0123456789/g' ../src/input/redact/tests.rs | split -l 2 - corpus/redaction/sample-
 split -l 1 "$fixtures"/keel/run-ledger.jsonl corpus/keel_ledger/line-
 
 store=$(mktemp -d)

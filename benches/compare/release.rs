@@ -54,10 +54,10 @@ pub fn against_1_0(bench: &mut Bench) {
         reading(&mut pair, data, file, issue);
     }
     let on_native = "loopdb --store ../native-OWN";
-    pair.time("`record` among 120,000 ticks", (10, 30), &format!("{on_native} {RECORD} new"), "");
+    pair.time("`record` among 120,000 ticks", (30, 10), &format!("{on_native} {RECORD} new"), "");
     for colour in ["red", "green"] {
         let record = format!("{on_native} record --gates ../{colour}.json long");
-        pair.time(&format!("a {colour} `record` on a run of 20,000 ticks"), (10, 30), &record, "");
+        pair.time(&format!("a {colour} `record` on a run of 20,000 ticks"), (30, 10), &record, "");
     }
     let size =
         format!("{on_native} prune --older-than 1h >/dev/null; {on_native} info --json | jq '.size_bytes / 1024'");
@@ -78,7 +78,7 @@ fn recording(pair: &mut Pair) {
     ] {
         pair.time(work, (40, 3), &format!("{record} --iteration 2 --max-iterations 3 --json {flags}"), &prepare);
     }
-    pair.time("`record --no-git`", (10, 40), &format!("loopdb --store ../record-OWN {RECORD} 7"), "");
+    pair.time("`record --no-git`", (40, 10), &format!("loopdb --store ../record-OWN {RECORD} 7"), "");
     let [now, then] = [0, 1]
         .map(|side| sections::rate_of_writers(pair.bench, &pair.binaries[side], &format!("writers-of-{side}"), 32).0);
     let [ours, theirs] = [now, then].map(|rate| format!("{rate:.0} records/s"));
@@ -90,9 +90,9 @@ fn reading(pair: &mut Pair, data: &str, file: &str, issue: i64) {
     let import = format!("{loopdb} import ../{file}.jsonl");
     pair.time(&format!("`import` of {data}"), (5, 1), &import, &format!("rm -rf {store}; sync"));
     pair.time("`verify` of it", (5, 1), &format!("{loopdb} verify"), "");
-    pair.time("`stats` on it", (5, 3), &format!("{loopdb} stats"), "");
+    pair.time("`stats` on it", (21, 1), &format!("{loopdb} stats"), "");
     for command in [format!("history {issue}"), format!("closure {issue}"), "list".to_owned()] {
-        pair.time(&format!("`{command}` on it"), (10, 30), &format!("{loopdb} {command}"), "");
+        pair.time(&format!("`{command}` on it"), (30, 10), &format!("{loopdb} {command}"), "");
     }
     pair.size("peak memory of that `import`", "KiB", &format!("rm -rf {store}; {}", peak(&import)));
     for name in ["dump", "export", "verify"] {

@@ -36,7 +36,7 @@ pub fn record(bench: &mut Bench) {
     bench.shell("sqlite3 ../plain.db 'PRAGMA journal_mode = WAL; CREATE TABLE ticks (report)'");
     let insert =
         r#"sqlite3 ../plain.db "PRAGMA synchronous = FULL; INSERT INTO ticks VALUES (readfile('../red.json'))""#;
-    let [ours, shell] = bench.medians(10, 40, [format!("loopdb {RECORD} 7").as_str().into(), insert.into()]);
+    let [ours, shell] = bench.medians(40, 10, [format!("loopdb {RECORD} 7").as_str().into(), insert.into()]);
     bench.ratio("`record --no-git`, against one durable insert by `sqlite3`", ours, shell);
 
     let parts = [

@@ -23,7 +23,7 @@ pub fn offset_in(zone: Option<&str>, moment: Time) -> Option<chrono::FixedOffset
 pub fn new_uid() -> Result<String> {
     let mut bytes = [0; 10];
     getrandom::fill(&mut bytes).map_err(|cause| Error::store(format!("cannot make a run's uid: {cause}")))?;
-    Ok(hex::encode(bytes))
+    Ok(const_hex::encode(bytes))
 }
 
 /// Some time up to `longest`, so that rivals who wait do not wake together.

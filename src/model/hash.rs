@@ -5,7 +5,7 @@ use sha2::Digest as _;
 
 /// Shown as 64 hex digits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
-pub struct Sha256(#[serde(with = "hex")] pub [u8; 32]);
+pub struct Sha256(#[serde(with = "const_hex::serde::no_prefix")] pub [u8; 32]);
 
 impl Sha256 {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
@@ -23,13 +23,13 @@ impl Sha256 {
 
     pub fn from_labelled(text: &str) -> Option<Self> {
         let mut bytes = [0; 32];
-        hex::decode_to_slice(text.strip_prefix("sha256:").unwrap_or(text), &mut bytes).ok()?;
+        const_hex::decode_to_slice(text.strip_prefix("sha256:").unwrap_or(text), &mut bytes).ok()?;
         Some(Self(bytes))
     }
 
     /// Enough of the hash to tell whether something has changed.
     pub fn fingerprint(&self) -> String {
-        hex::encode(&self.0[..8])
+        const_hex::encode(&self.0[..8])
     }
 }
 
@@ -37,7 +37,7 @@ impl std::fmt::Display for Sha256 {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         // On the stack, since every digest is made of several hashes.
         let mut digits = [0; 64];
-        hex::encode_to_slice(self.0, &mut digits).map_err(|_| std::fmt::Error)?;
+        const_hex::encode_to_slice(self.0, &mut digits).map_err(|_| std::fmt::Error)?;
         f.write_str(std::str::from_utf8(&digits).map_err(|_| std::fmt::Error)?)
     }
 }

@@ -112,6 +112,6 @@ impl<'a> ObjectReader<'a> {
 fn take_item(rest: &mut &[u8], id_bytes: usize) -> Option<TreeItem> {
     let label = String::from_utf8_lossy(rest.split_off(..memchr::memchr(0, rest)?)?);
     let (mode, name) = label.split_once(' ')?;
-    let object = hex::encode(&rest.split_off(..=id_bytes)?[1..]);
+    let object = const_hex::encode(&rest.split_off(..=id_bytes)?[1..]);
     Some(TreeItem { name: name.to_owned(), object, mode: mode.to_owned() })
 }

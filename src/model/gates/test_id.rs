@@ -11,7 +11,7 @@ const MIN_ADDRESS_DIGITS: usize = 7;
 
 /// A hash of a test's name, suite and variant. It is shown and stored as 16 hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct TestId(#[serde(with = "hex")] [u8; 8]);
+pub struct TestId(#[serde(with = "const_hex::serde::no_prefix")] [u8; 8]);
 
 impl TestId {
     pub fn new(name: &str, suite: Option<&str>, variant: Option<&str>) -> Self {
@@ -22,15 +22,15 @@ impl TestId {
 
 impl std::fmt::Display for TestId {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&hex::encode(self.0))
+        f.pad(&const_hex::encode(self.0))
     }
 }
 
 impl std::str::FromStr for TestId {
-    type Err = hex::FromHexError;
+    type Err = const_hex::FromHexError;
 
     fn from_str(digits: &str) -> Result<Self, Self::Err> {
-        hex::FromHex::from_hex(digits).map(Self)
+        const_hex::FromHex::from_hex(digits).map(Self)
     }
 }
 

@@ -63,7 +63,7 @@ impl KeelRun {
     /// The run, yet to be given its order. A ledger can hold one record twice, so its `occurrence` counts in the uid,
     /// which is the same on every machine.
     pub fn to_run(&self, occurrence: i64) -> (Run, Vec<Tick>) {
-        let (uid, order) = (hex::encode(&Sha256::of_json(&(self.identity, occurrence)).0[..10]), FIRST_ORDER);
+        let (uid, order) = (const_hex::encode(&Sha256::of_json(&(self.identity, occurrence)).0[..10]), FIRST_ORDER);
         let budget = self.policy.budget();
         let mut run = Run::begin(RunHead {
             issue: self.issue.clone(),

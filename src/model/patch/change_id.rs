@@ -15,7 +15,7 @@ const EDGE: u64 = 0;
 
 /// Shown as 16 hex digits. All zero for no change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ChangeId(#[serde(with = "hex")] pub [u8; 8]);
+pub struct ChangeId(#[serde(with = "const_hex::serde::no_prefix")] pub [u8; 8]);
 
 impl ChangeId {
     /// The id of this change followed by `next`.

@@ -27,6 +27,8 @@ pub struct Merger<'a> {
 impl<'a> Merger<'a> {
     pub fn new(store: &'a Store) -> Result<Self> {
         store.set_page_cache(12_000)?;
+        // Each row follows the one that it refers to, so looking that up again would only cost time.
+        store.connection.pragma_update(None, "foreign_keys", false)?;
         let writer = store.lock()?;
         let keel = KeelMerge::new(&writer)?;
         writer.tidy();
@@ -63,6 +65,7 @@ impl<'a> Merger<'a> {
     pub fn finish(mut self) -> Result<Merged> {
         self.close_run()?;
         self.writer.commit()?;
+        self.store.connection.pragma_update(None, "foreign_keys", true)?;
         tracing::debug!(merged = ?self.merged, "merged");
         Ok(self.merged)
     }

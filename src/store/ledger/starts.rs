@@ -105,6 +105,9 @@ impl Writer<'_> {
         if run.summary.digest != stored.summary.digest {
             self.note_links_to(issue.row, stored, Absence::Replaced)?;
         }
+        // Nothing cascades during a merge.
+        self.execute("DELETE FROM start_output WHERE run = ?1", [stored.row])?;
+        self.execute("DELETE FROM starts WHERE run = ?1", [stored.row])?;
         self.execute("DELETE FROM runs WHERE id = ?1", [stored.row])?;
         issue.run_count -= 1;
         self.save_run(issue, &run)

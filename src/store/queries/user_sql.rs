@@ -123,7 +123,7 @@ impl UserQuery<'_> {
                     ValueRef::Real(number) if number.is_infinite() => number.to_string().into(),
                     ValueRef::Real(number) => number.into(),
                     ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
-                    ValueRef::Blob(bytes) => hex::encode(bytes).into(),
+                    ValueRef::Blob(bytes) => const_hex::encode(bytes).into(),
                 })
             };
             if visit((0..width).map(cell).collect::<Result<_>>()?)?.is_break() {

@@ -17,7 +17,7 @@ fn the_worked_example_is_what_the_binary_computes() {
     let hashed = documented("newline, hash(?:es)? to `([0-9a-f]{64})`:\n\n```json\n(.*)\n```");
     let [output, tests, head, tick] = hashed.as_slice() else { panic!("{hashed:?}") };
     for (example, end) in [(output, "\n"), (tests, "\n"), (head, ""), (tick, "")] {
-        assert_eq!(hex::encode(Sha256::digest(format!("{}{end}", example[1]))), example[0]);
+        assert_eq!(const_hex::encode(Sha256::digest(format!("{}{end}", example[1]))), example[0]);
     }
     assert!([output, tests, head].iter().all(|part| tick[1].contains(&part[0])));
 

@@ -13,7 +13,7 @@ pub struct HandmadeRun {
 }
 
 fn sha256(text: impl ToString) -> Value {
-    hex::encode(Sha256::digest(text.to_string())).into()
+    const_hex::encode(Sha256::digest(text.to_string())).into()
 }
 
 fn pick(object: &Value, keys: &str) -> Vec<Value> {

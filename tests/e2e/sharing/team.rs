@@ -22,7 +22,7 @@ fn empty_folder() -> Sandbox {
 }
 
 fn hash(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..8])
+    const_hex::encode(&Sha256::digest(text)[..8])
 }
 
 /// The ref of an issue's runs, worked out as `docs/remote-format.md` says.
