@@ -25,8 +25,18 @@ impl Store {
             .ok_or_else(|| errors::unreadable("an issue is missing"))
     }
 
-    pub(in crate::store) fn each_issue(&self, mut visit: impl FnMut(&Issue) -> Result<()>) -> Result<()> {
-        self.each("SELECT id, key, last_tick, run_count FROM issues ORDER BY key", [], |row| visit(&read_issue(row)?))
+    pub(in crate::store) fn each_issue(&self, visit: impl FnMut(&Issue) -> Result<()>) -> Result<()> {
+        self.each_issue_where("TRUE", [], visit)
+    }
+
+    pub(in crate::store) fn each_issue_where(
+        &self,
+        condition: &'static str,
+        params: impl rusqlite::Params,
+        mut visit: impl FnMut(&Issue) -> Result<()>,
+    ) -> Result<()> {
+        let sql = format!("SELECT id, key, last_tick, run_count FROM issues WHERE {condition} ORDER BY key");
+        self.each(&sql, params, |row| visit(&read_issue(row)?))
     }
 }
 

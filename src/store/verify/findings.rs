@@ -39,6 +39,16 @@ impl Findings {
         }
     }
 
+    /// Takes in what the replay of other issues found.
+    pub(super) fn append(&mut self, more: Self) {
+        self.runs += more.runs;
+        self.ticks += more.ticks;
+        self.has_expected |= more.has_expected;
+        self.problems.extend(more.problems);
+        self.unlisted_problems += more.unlisted_problems + self.problems.len().saturating_sub(MAX_PROBLEMS) as u64;
+        self.problems.truncate(MAX_PROBLEMS);
+    }
+
     pub fn count(&self) -> u64 {
         self.problems.len() as u64 + self.unlisted_problems
     }

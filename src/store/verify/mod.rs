@@ -3,6 +3,7 @@
 mod bookkeeping;
 mod commits;
 mod findings;
+mod halves;
 mod integrity;
 mod merge_gate;
 mod replay;

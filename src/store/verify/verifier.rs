@@ -14,3 +14,9 @@ pub(super) struct Verifier<'a> {
     /// Files that were not found, with their issue and tick. A pass beside this check may have pruned them.
     pub missing_files: Vec<(Issue, i64, PathBuf)>,
 }
+
+impl<'a> Verifier<'a> {
+    pub fn new(store: &'a Store, expected: Option<Sha256>) -> Self {
+        Self { store, expected, findings: Findings::default(), missing_files: Vec::new() }
+    }
+}

@@ -9,15 +9,15 @@ use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
 
 impl Store {
-    /// Checks one issue or all, and then the `merge_gate`, in one snapshot. With a merge gate, only the rows of its
-    /// issue are read.
+    /// Checks one issue or all, and then the `merge_gate`. Each issue is seen in one snapshot. With a merge gate, only
+    /// the rows of its issue are read.
     pub fn verify(
         &self,
         only: Option<&Issue>,
         expected: Option<Sha256>,
         merge_gate: Option<&MergeGate>,
     ) -> Result<Findings> {
-        let mut check = Verifier { store: self, expected, findings: Findings::default(), missing_files: Vec::new() };
+        let mut check = Verifier::new(self, expected);
         let (checked, integrity) = match merge_gate.map(|gate| check.ledger(only, Some(gate))) {
             Some(Ok(())) => (Ok(()), Ok(Vec::new())),
             Some(Err(error)) => self.beside_the_integrity_check(false, || Err(error)),
@@ -56,7 +56,7 @@ impl Verifier<'_> {
         match only {
             // Read again, since its counts must come from this snapshot.
             Some(issue) => self.issue(&store.issue_at(issue.row)?)?,
-            None => store.each_issue(|issue| self.issue(issue))?,
+            None => self.every_issue()?,
         }
         self.bookkeeping(only)?;
         if let Some((issue, gate)) = only.zip(merge_gate) {

@@ -179,3 +179,21 @@ fn forgetting_a_run_that_grew_after_the_next_began_is_not_damage() {
     repo.loopdb_at("2026-06-02T00:00:00Z", "prune --forget --older-than 30d").exits(0);
     assert_eq!((problems(&repo, ""), &repo.json("verify")["runs"]), (vec![], &json!(1)));
 }
+
+#[test]
+fn every_issue_of_a_large_store_is_checked_once_and_in_order() {
+    let sandbox = Sandbox::new();
+    let ledger = std::fs::read_to_string(crate::support::project("tests/fixtures/keel/run-ledger.jsonl")).unwrap();
+    let mut record: serde_json::Value = serde_json::from_str(ledger.lines().next().unwrap()).unwrap();
+    let line_of = |issue: i64| {
+        record["issue"]["number"] = issue.into();
+        format!("{record}\n")
+    };
+    sandbox.loopdb_with_stdin("import -", (1000..2101).map(line_of).collect::<String>()).exits(0);
+    assert_eq!(sandbox.json("verify")["runs"], 1101);
+    sandbox.database().execute_batch("UPDATE issues SET run_count = 2").unwrap();
+    let found = sandbox.loopdb("verify --json").exits(1).json();
+    let issues: Vec<_> = found["problems"].as_array().unwrap().iter().map(|problem| problem["issue"].clone()).collect();
+    assert_eq!(issues, (1000..2000).map(|issue| json!(issue.to_string())).collect::<Vec<_>>());
+    assert_eq!(found["unlisted_problems"], 101);
+}
