@@ -25,18 +25,8 @@ impl Store {
             .ok_or_else(|| errors::unreadable("an issue is missing"))
     }
 
-    pub(in crate::store) fn each_issue(&self, visit: impl FnMut(&Issue) -> Result<()>) -> Result<()> {
-        self.each_issue_where("TRUE", [], visit)
-    }
-
-    pub(in crate::store) fn each_issue_where(
-        &self,
-        condition: &'static str,
-        params: impl rusqlite::Params,
-        mut visit: impl FnMut(&Issue) -> Result<()>,
-    ) -> Result<()> {
-        let sql = format!("SELECT id, key, last_tick, run_count FROM issues WHERE {condition} ORDER BY key");
-        self.each(&sql, params, |row| visit(&read_issue(row)?))
+    pub(in crate::store) fn each_issue(&self, mut visit: impl FnMut(&Issue) -> Result<()>) -> Result<()> {
+        self.each("SELECT id, key, last_tick, run_count FROM issues ORDER BY key", [], |row| visit(&read_issue(row)?))
     }
 }
 
@@ -54,7 +44,7 @@ impl Writer<'_> {
     }
 }
 
-fn read_issue(row: &Row) -> Result<Issue> {
+pub(in crate::store) fn read_issue(row: &Row) -> Result<Issue> {
     Ok(Issue {
         row: row.get("id")?,
         key: row.get("key")?,

@@ -3,11 +3,14 @@
 use super::verifier::Verifier;
 use crate::model::error::{Error, Result};
 use crate::store::database::connection::Store;
+use crate::store::ledger::issues::read_issue;
 
 /// With fewer issues than this, a second connection costs more than it saves.
 const MIN_ISSUES_TO_SHARE: i64 = 1000;
 const MIDDLE_KEY: &str = "SELECT key FROM issues WHERE (SELECT count(*) FROM issues) >= ?1
                           ORDER BY key LIMIT 1 OFFSET (SELECT count(*) / 2 FROM issues)";
+const FIRST_HALF: &str = "SELECT id, key, last_tick, run_count FROM issues WHERE key < ?1 ORDER BY key";
+const SECOND_HALF: &str = "SELECT id, key, last_tick, run_count FROM issues WHERE key >= ?1 ORDER BY key";
 
 impl Verifier<'_> {
     pub(super) fn every_issue(&mut self) -> Result<()> {
@@ -21,12 +24,12 @@ impl Verifier<'_> {
             let store = Store::connect(folder, warn)?;
             store.expect_one_pass()?;
             let (_snapshot, mut check) = (store.snapshot()?, Verifier::new(&store, expected));
-            let checked = store.each_issue_where("key >= ?1", [middle], |issue| check.issue(issue));
+            let checked = store.each(SECOND_HALF, [middle], |row| check.issue(&read_issue(row)?));
             Ok((check.findings, check.missing_files, checked))
         };
         std::thread::scope(|scope| {
             let second_half = scope.spawn(check_the_second_half);
-            store.each_issue_where("key < ?1", [middle], |issue| self.issue(issue))?;
+            store.each(FIRST_HALF, [middle], |row| self.issue(&read_issue(row)?))?;
             let (findings, missing_files, checked) =
                 second_half.join().unwrap_or_else(|_| Err(Error::store("a part of the check did not finish")))?;
             self.findings.append(findings);

@@ -17,7 +17,7 @@ fn statements(folders: &[&str]) -> Vec<String> {
                 // Only `loopdb prune` runs these.
                 "prune.rs" | "forget.rs" | "delete_run.sql" => {}
                 // Only `verify` with no merge gate runs these.
-                "integrity.rs" => {}
+                "integrity.rs" | "halves.rs" => {}
                 name if name.ends_with(".sql") => statements.push(text()),
                 name if name.ends_with(".rs") => {
                     statements.extend(in_code.captures_iter(&text()).map(|found| found[1].to_owned()))
