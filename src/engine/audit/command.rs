@@ -31,15 +31,15 @@ pub fn audit_head(workspace: &Workspace, mut tick: TickOptions) -> Result<Answer
 fn check_the_start(workspace: &Workspace, store: &Store, state: &LedgerState, options: &TickOptions) -> Result<()> {
     let finder = StartFinder { workspace, options, store: Some(store), state, revision: None };
     let (Some(run), Some(git)) = (state.run(), finder.git()) else { return Ok(()) };
+    let began_elsewhere =
+        |base: &str| RunStart::stored_in(store, run, false).map(|found| found.is_some_and(|it| !it.start.is_at(base)));
     match finder.find()? {
         FoundStart::Recorded(_) if store.was_fetched(run)? => workspace.warn(
             "the run's start was fetched, and whoever pushed it chose it; --base REV audits against a start of yours",
         ),
-        FoundStart::Named(base) if *base == git.named_commit("HEAD")? => {
-            if RunStart::stored_in(store, run, false)?.is_some_and(|found| !found.start.is_at(&base)) {
-                return Err(Error::input("--base already holds HEAD, so there is no work to audit against it")
-                    .hint("leave it out to audit against the run's start, or name the commit before the work"));
-            }
+        FoundStart::Named(base) if *base == git.named_commit("HEAD")? && began_elsewhere(&base)? => {
+            return Err(Error::input("--base already holds HEAD, so there is no work to audit against it")
+                .hint("leave it out to audit against the run's start, or name the commit before the work"));
         }
         _ => {}
     }
