@@ -9,6 +9,8 @@ loopdb record 1 --loop --usage "$project/tests/fixtures/usage/claude.json" --jun
     --gate "test=cp '$project/tests/fixtures/junit/pytest.xml' junit.xml; echo boom; false" >/dev/null
 loopdb record 1 --gate-result lint=pass >/dev/null
 loopdb record 2 --loop --gate-result test=fail >/dev/null
+# The tree is the start's, so this green is refused.
+loopdb record 3 --loop --base HEAD --require-sound --gate test=true >/dev/null
 loopdb import "$project/tests/fixtures/keel/run-ledger.jsonl" >/dev/null
 
 database=$(loopdb info --json | jq -r .database)
