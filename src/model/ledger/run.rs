@@ -70,6 +70,14 @@ pub struct AbsentRun {
     pub reason: Absence,
 }
 
+impl AbsentRun {
+    /// The note for the run before `head`, which tells no more than `head` does. None for an issue's first run.
+    pub fn unshared_before(head: &RunHead) -> Option<Self> {
+        let (uid, digest) = head.previous_uid.clone().zip(head.previous_digest)?;
+        Some(Self { run_id: uid.clone(), uid, digest, reason: Absence::Unshared })
+    }
+}
+
 impl Run {
     pub fn begin(head: RunHead) -> Self {
         let summary = Summary {

@@ -5,7 +5,7 @@ use crate::model::error::Result;
 use crate::model::formats::archive::Entry;
 use crate::model::formats::remote::Shard;
 use crate::model::ledger::copies::{CopyState, RunCopy, SeenCopy, ShardNews};
-use crate::model::ledger::run::{Absence, AbsentRun, Run};
+use crate::model::ledger::run::{AbsentRun, Run};
 use crate::store::database::writer::Writer;
 
 pub struct ArrivingCopy<'a> {
@@ -52,8 +52,7 @@ impl Merger<'_> {
             writer.all(sql!("exchange/runs_after_a_gap"), (remote, shard.as_str(), path_start), |it| it.only())?
         {
             let run = writer.run_at(row)?;
-            if let (Some(uid), Some(digest)) = (&run.head.previous_uid, run.head.previous_digest) {
-                let note = AbsentRun { uid: uid.clone(), run_id: uid.clone(), digest, reason: Absence::Unshared };
+            if let Some(note) = AbsentRun::unshared_before(&run.head) {
                 writer.note_absence(writer.ensure_issue(&run.head.issue)?.row, &note)?;
             }
             followers.push(run);

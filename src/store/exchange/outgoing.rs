@@ -7,7 +7,7 @@ use crate::model::error::Result;
 use crate::model::formats::archive::{Entry, FORMAT};
 use crate::model::formats::remote::{EvidenceHeader, RemotePlace};
 use crate::model::ledger::copies::{EvidenceOwner, EvidenceSlot, ShardNews};
-use crate::model::ledger::run::{Absence, AbsentRun, Run};
+use crate::model::ledger::run::{AbsentRun, Run};
 use crate::store::database::connection::Store;
 use crate::store::files::outputs;
 use crate::store::ledger::issues::Issue;
@@ -93,11 +93,10 @@ impl Store {
         write(Entry::Issue { key: head.issue.clone(), last_tick })?;
         let sql = "SELECT EXISTS (SELECT 1 FROM runs r JOIN absent_runs a ON a.issue_id = r.issue_id
                                   WHERE r.id = ?1 AND a.uid = ?2 AND a.digest = ?3)";
-        if let (Some(uid), Some(digest)) = (&head.previous_uid, head.previous_digest)
-            && (follows_a_gap || self.value(sql, (run.row, uid, digest))? == Some(true))
+        if let Some(note) = AbsentRun::unshared_before(head)
+            && (follows_a_gap || self.value(sql, (run.row, &note.uid, note.digest))? == Some(true))
         {
-            let (uid, run_id) = (uid.clone(), uid.clone());
-            write(Entry::Absent(AbsentRun { uid, run_id, digest, reason: Absence::Unshared }))?;
+            write(Entry::Absent(note))?;
         }
         self.dump_run(run, WithEvidence::No, write)?;
         write(Entry::End { runs: 1, ticks: run.summary.tick_count })
