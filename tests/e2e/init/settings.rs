@@ -84,14 +84,14 @@ fn a_hook_that_is_there_keeps_its_flags_and_lends_them_to_the_other_events() {
 
 #[test]
 fn a_link_stays_a_link_and_its_file_keeps_its_mode() {
-    let sandbox = project(&[MAKEFILE, ("shared.json", "")]);
+    let sandbox = project(&[MAKEFILE, ("team.json", "")]);
     sandbox.script(&format!(
-        "chmod 664 shared.json; mkdir .claude .gemini; ln -s ../shared.json {CLAUDE}; ln -s ../shared.json {GEMINI}"
+        "chmod 664 team.json; mkdir .claude .gemini; ln -s ../team.json {CLAUDE}; ln -s ../team.json {GEMINI}"
     ));
-    assert_eq!(sandbox.json("init --agent claude --agent gemini")["to_commit"], json!(["loop.json", "shared.json"]));
+    assert_eq!(sandbox.json("init --agent claude --agent gemini")["to_commit"], json!(["loop.json", "team.json"]));
     assert!(sandbox.path(CLAUDE).is_symlink() && sandbox.path(GEMINI).is_symlink());
-    assert!(sandbox.script("ls -l shared.json").starts_with("-rw-rw-r--"));
-    let events: Vec<String> = parsed(&sandbox, "shared.json")["hooks"].as_object().unwrap().keys().cloned().collect();
+    assert!(sandbox.script("ls -l team.json").starts_with("-rw-rw-r--"));
+    let events: Vec<String> = parsed(&sandbox, "team.json")["hooks"].as_object().unwrap().keys().cloned().collect();
     assert_eq!(events, ["SessionStart", "UserPromptSubmit", "Stop", "BeforeAgent", "AfterAgent"]);
 }
 
