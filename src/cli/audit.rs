@@ -47,9 +47,10 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
     let gates = args.gate_flags.options();
     let options = TickOptions { issue: args.issue, run_id: args.run_id, gates, audit, ..TickOptions::default() };
     let answer = audit_head(&global.workspace(args.root)?, options)?;
-    terminal::keep_exit_code(match args.json {
-        true => terminal::print_json(&answer.json(None)),
-        false => terminal::print(&answer.summary(terminal::screen())),
+    terminal::keep_exit_code(if args.json {
+        terminal::print_json(&answer.json(None))
+    } else {
+        terminal::print(&answer.summary(terminal::screen()))
     });
     Ok(if answer.is_accepted(&waivers) { exit::OK } else { exit::NO })
 }

@@ -26,9 +26,12 @@ pub struct Args {
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     terminal::stream(|out| {
-        let mut write = |open: &OpenRun| match open.run.is_imported() {
-            true => ledger::write_imported(out, open.run, &open.keel_record()?, args.pull_request),
-            false => ledger::write_native(out, open.run, &|visit| open.each_tick(visit), args.pull_request),
+        let mut write = |open: &OpenRun| {
+            if open.run.is_imported() {
+                ledger::write_imported(out, open.run, &open.keel_record()?, args.pull_request)
+            } else {
+                ledger::write_native(out, open.run, &|visit| open.each_tick(visit), args.pull_request)
+            }
         };
         match args.issue {
             Some(issue) if !args.all => workspace.with_run(&WhichRun { issue, run_id: args.run_id }, write),

@@ -73,7 +73,8 @@ pub fn prune(workspace: &Workspace, options: &PruneOptions) -> Result<Pruned> {
 
 /// Those that a killed audit left behind. It gives their size.
 fn remove_scratch_checkouts(workspace: &Workspace, dry_run: bool) -> i64 {
-    let removed = workspace.repository.as_ref().map_or(Ok(0), |repository| scratch::remove_all(repository, dry_run));
+    let removed =
+        workspace.repository.as_ref().map_or(Ok(0), |repository| scratch::remove_abandoned(repository, dry_run));
     removed.inspect_err(|error| workspace.warn(&error.message)).unwrap_or(0) as i64
 }
 

@@ -2,7 +2,7 @@
 
 use super::lookup::named_run;
 use super::workspace::Workspace;
-pub use crate::host::git::CommitCounts;
+pub use crate::host::commit_counts::CommitCounts;
 use crate::host::{ancestry, snapshot};
 use crate::model::audit::merge_gate::MergeGate;
 use crate::model::audit::verdict::Verdict;
@@ -120,7 +120,7 @@ fn merge_gate(workspace: &Workspace, options: &MergeOptions) -> Result<MergeGate
 fn count_commits(workspace: &Workspace, store: &Store, issue: Option<&Issue>) -> Option<CommitCounts> {
     let (mut counts, mut failure) = (CommitCounts::default(), None);
     let read = store.commits(issue, |commits| match &workspace.repository {
-        Some(repository) if failure.is_none() => failure = repository.git.count_commits(commits, &mut counts).err(),
+        Some(repository) if failure.is_none() => failure = counts.add(&repository.git, commits).err(),
         Some(_) => {}
         None => counts.missing += commits.len(),
     });

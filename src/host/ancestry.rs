@@ -45,7 +45,7 @@ pub fn newest_held_by(git: &Git, tips: &[CommitId], commit: &CommitId) -> Result
 }
 
 /// Whether `path` changed between two commits only through a merge, or in commits that belong to other branches.
-pub fn was_brought_in(git: &Git, from: &str, to: &str, path: &str) -> bool {
+pub fn was_changed_only_upstream(git: &Git, from: &str, to: &str, path: &str) -> bool {
     if !is_object_id(from) || !is_object_id(to) {
         return false;
     }

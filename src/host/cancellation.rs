@@ -72,7 +72,7 @@ impl Cancellation {
     }
 
     /// Does `work` as if cancelling had not been asked for.
-    pub fn despite<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub fn suspended_for<T>(&self, work: impl FnOnce() -> T) -> T {
         let signal = self.signal.swap(0, SeqCst);
         let done = work();
         self.signal.fetch_max(signal, SeqCst);

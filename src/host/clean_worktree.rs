@@ -130,9 +130,10 @@ impl ProofWalk<'_> {
         if self.hashed_bytes > MOST_BYTES_TO_HASH {
             return None;
         }
-        let content = match file.is_symlink() {
-            true => fs::read_link(item.path()).ok()?.into_os_string().into_vec(),
-            false => fs::read(item.path()).ok()?,
+        let content = if file.is_symlink() {
+            fs::read_link(item.path()).ok()?.into_os_string().into_vec()
+        } else {
+            fs::read(item.path()).ok()?
         };
         Some(gix_object::compute_hash(self.index.object_hash(), gix_object::Kind::Blob, &content).ok()? == entry.id)
     }

@@ -1,13 +1,13 @@
 //! Calling the `git` program, which understands every repository.
 
-use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
 use super::filter_watch::FilterWatch;
+use super::process::{self, Variable};
 use crate::model::error::{Error, Result};
 use crate::model::text;
 
@@ -78,13 +78,6 @@ pub struct GitFailure {
     /// None if git could not be started, or was cut off.
     pub code: Option<i32>,
     pub message: String,
-}
-
-#[derive(Default, serde::Serialize)]
-pub struct CommitCounts {
-    pub reachable: usize,
-    pub unreachable: usize,
-    pub missing: usize,
 }
 
 /// Also the guard that keeps what the store holds from reaching git as an option.
@@ -160,7 +153,7 @@ impl Git {
     }
 
     /// What to set, or with none to unset, so that a gate's or an agent's git finds this repository and no hook's.
-    pub fn environment(&self) -> Vec<(OsString, Option<OsString>)> {
+    pub fn environment(&self) -> Vec<Variable> {
         LOCATION_VARIABLES.map(|name| (name.into(), self.variable(name).map(Into::into))).into()
     }
 
@@ -208,12 +201,7 @@ impl Git {
         for name in MISLEADING_VARIABLES {
             command.env_remove(name);
         }
-        for (name, value) in &self.variables {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
+        process::set_variables(&mut command, &self.variables);
         command
     }
 
@@ -298,69 +286,5 @@ impl Git {
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
             RunningGit::Started(Ok(child)).finish()
         })
-    }
-
-    /// Adds `commits`, which must be distinct, to `counts`.
-    pub fn count_commits(&self, commits: &[String], counts: &mut CommitCounts) -> Result<(), GitFailure> {
-        let asked: String = self.candidates(commits)?.into_iter().flat_map(|id| [id, "\n"]).collect();
-        let answers =
-            Self::feed(self.command(&["cat-file", "--batch-check=%(objectname) %(objecttype)"]), asked.as_bytes())?;
-        let answers = String::from_utf8_lossy(&answers);
-        let mut present: HashMap<&str, usize> = HashMap::new();
-        answers
-            .lines()
-            .filter_map(|line| line.strip_suffix(" commit"))
-            .for_each(|id| *present.entry(id).or_default() += 1);
-        let found: usize = present.values().sum();
-        let reachable = self.listed_by(&["rev-list", "--all"], present.keys().copied().collect())?;
-        let reachable: usize = reachable.iter().map(|id| present[id]).sum();
-        counts.reachable += reachable;
-        counts.unreachable += found - reachable;
-        counts.missing += commits.len().saturating_sub(found);
-        Ok(())
-    }
-
-    /// The ids worth asking for. git scans its packs again for each that it lacks, so where there are many ids and
-    /// few objects, it is quicker to list the objects first.
-    fn candidates<'a>(&self, commits: &'a [String]) -> Result<Vec<&'a str>, GitFailure> {
-        const MANY: usize = 1000;
-        const OBJECTS_LISTED_IN_THE_TIME_OF_A_MISS: usize = 10;
-        let ids = commits.iter().map(String::as_str).filter(|id| is_object_id(id));
-        let objects = || {
-            let report = self.text(&["count-objects", "-v"]).ok()?;
-            let counted = |name| report.lines().find_map(|line| line.strip_prefix(name)?.parse::<usize>().ok());
-            Some(counted("count: ")? + counted("in-pack: ")?).filter(|_| !report.contains("alternate: "))
-        };
-        if commits.len() < MANY || objects().is_none_or(|n| n > commits.len() * OBJECTS_LISTED_IN_THE_TIME_OF_A_MISS) {
-            return Ok(ids.collect());
-        }
-        let is_as_listed = |id: &&str| matches!(id.len(), 40 | 64) && !id.contains(char::is_uppercase);
-        let (whole, mut others): (Vec<_>, Vec<_>) = ids.partition(is_as_listed);
-        let every_object = ["cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"];
-        others.extend(self.listed_by(&every_object, whole.into_iter().collect())?);
-        Ok(others)
-    }
-
-    /// Those of `wanted` that a command lists. It is ended as soon as all are found.
-    fn listed_by<'a>(&self, args: &[&str], mut wanted: HashSet<&'a str>) -> Result<Vec<&'a str>, GitFailure> {
-        let mut found = Vec::new();
-        if wanted.is_empty() {
-            return Ok(found);
-        }
-        let mut walk = self.command(args).stderr(Stdio::null()).spawn()?;
-        for id in walk.stdout.take().into_iter().flat_map(|ids| BufReader::new(ids).lines()) {
-            found.extend(wanted.take(id?.as_str()));
-            if wanted.is_empty() {
-                break;
-            }
-        }
-        let status = walk.wait()?;
-        if !wanted.is_empty() && !status.success() {
-            return Err(GitFailure {
-                code: status.code(),
-                message: format!("`git {}` failed ({status})", args.join(" ")),
-            });
-        }
-        Ok(found)
     }
 }

@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 use super::git::{Git, GitFailure, NO_FILE, RunningGit, is_object_id};
 use super::repository::Repository;
+use super::threads;
 use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts};
 use crate::model::patch::capture::{CapturedPatch, PatchCapture};
 use crate::model::time;
@@ -125,7 +126,7 @@ fn read_to_the_end(mut running: RunningGit, header_fields: usize) -> Result<(Vec
         // git would stall if nobody read its stderr meanwhile.
         let ended = scope.spawn(|| running.finish());
         let read = stdout.map(|stdout| read_output(BufReader::with_capacity(1 << 16, stdout), header_fields));
-        ended.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        threads::join(ended)?;
         Ok(read.ok_or_else(not_understood)??)
     })
 }

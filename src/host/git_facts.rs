@@ -40,16 +40,7 @@ pub struct InspectedCommit<'a> {
     warn: Warn,
 }
 
-impl<'a> InspectedCommit<'a> {
-    pub fn start(repository: &'a Repository, revision: Option<&str>) -> Result<PendingInspection<'a>> {
-        let git = &repository.git;
-        let hint = "with --no-git, a commit id is stored as reported";
-        let named = revision.map(|revision| git.named_commit(revision));
-        let commit = named.transpose().map_err(|error| error.hint(hint))?.unwrap_or("HEAD".to_owned());
-        let commit = PendingDiff::of_commit(repository, &commit);
-        Ok(PendingInspection { repository, named: revision.is_some(), commit, survey: CommitSurvey::start(repository) })
-    }
-
+impl InspectedCommit<'_> {
     /// What changed since `base`, which is none only for a root commit. None if git cannot tell.
     pub fn changes(&self, base: Option<&str>) -> Option<Changes> {
         let first_parent = self.parents().next();
@@ -106,12 +97,12 @@ impl<'a> InspectedCommit<'a> {
         }
         // It is gone or unrelated. That settles it, unless the history that is there has been cut short.
         let boundary = self.repository.shallow_boundary();
-        let is_cut = !boundary.is_empty()
-            && git
-                .text(&["rev-list", "--max-parents=0", &self.commit])?
-                .lines()
-                .any(|id| boundary.iter().any(|b| b == id));
-        Ok((!is_cut).then_some(false))
+        if boundary.is_empty() {
+            return Ok(Some(false));
+        }
+        let roots = git.text(&["rev-list", "--max-parents=0", &self.commit])?;
+        let is_cut_short = roots.lines().any(|root| boundary.iter().any(|id| id == root));
+        Ok(if is_cut_short { None } else { Some(false) })
     }
 
     /// None if git cannot tell.
@@ -139,6 +130,16 @@ impl<'a> InspectedCommit<'a> {
 }
 
 impl<'a> PendingInspection<'a> {
+    /// Starts git on `revision`, or else on HEAD, and does not wait for it.
+    pub fn start(repository: &'a Repository, revision: Option<&str>) -> Result<Self> {
+        let git = &repository.git;
+        let hint = "with --no-git, a commit id is stored as reported";
+        let named = revision.map(|revision| git.named_commit(revision));
+        let commit = named.transpose().map_err(|error| error.hint(hint))?.unwrap_or("HEAD".to_owned());
+        let commit = PendingDiff::of_commit(repository, &commit);
+        Ok(Self { repository, named: revision.is_some(), commit, survey: CommitSurvey::start(repository) })
+    }
+
     /// None if there is no commit yet, or git cannot say which it is.
     pub fn finish(self, has_own_gates: bool, warn: &Warn) -> Result<Option<InspectedCommit<'a>>> {
         let (repository, git) = (self.repository, &self.repository.git);

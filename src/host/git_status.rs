@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::git::{Git, GitFailure, RunningGit, fields};
 
@@ -25,6 +25,12 @@ pub struct StatusEntry {
     pub unstaged: bool,
     /// Whether nothing is staged, and the file is still there.
     pub is_only_edited: bool,
+}
+
+/// Whether a path that `git status` lists is an untracked repository. git lists one as a folder, and everything else
+/// file by file.
+pub fn is_embedded_repository(listed: &Path) -> bool {
+    listed.as_os_str().as_bytes().ends_with(b"/")
 }
 
 pub struct PendingStatus(RunningGit);

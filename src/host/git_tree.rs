@@ -3,11 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::process::{Child, ChildStdout, Stdio};
 
+use super::cat_file::CatFile;
 use super::git::{Git, GitFailure, LARGEST_SOURCE_FILE, fields};
 use crate::model::audit::change::Tree;
 use crate::model::error::{Error, Result};
@@ -42,7 +42,7 @@ pub struct GitTree {
     /// The object of each regular file.
     blobs: HashMap<String, String>,
     /// Started by the first read.
-    reader: RefCell<Option<BlobReader>>,
+    reader: RefCell<Option<CatFile>>,
     had_failure: Cell<bool>,
 }
 
@@ -66,16 +66,17 @@ impl GitTree {
     fn read_blob(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
         let mut reader = match self.reader.take() {
             Some(reader) => reader,
-            None => BlobReader::start(&self.git)?,
+            None => CatFile::start(&self.git)?,
         };
-        let size = reader.ask(id)?;
-        if size > LARGEST_SOURCE_FILE {
-            // Ending git is quicker than reading past the file.
+        let header = reader.ask(id)?;
+        if header.kind != "blob" {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        if header.size > LARGEST_SOURCE_FILE {
+            // Dropping the reader ends git, which is quicker than reading past the file.
             return Ok(None);
         }
-        let mut content = vec![0; size as usize + 1];
-        reader.answers.read_exact(&mut content)?;
-        content.pop();
+        let content = reader.content(&header)?;
         self.reader.replace(Some(reader));
         Ok(Some(content))
     }
@@ -91,35 +92,6 @@ impl Tree for GitTree {
             self.had_failure.set(true);
             None
         })
-    }
-}
-
-struct BlobReader {
-    child: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-impl BlobReader {
-    fn start(git: &Git) -> io::Result<Self> {
-        let mut child = git.command(&["cat-file", "--batch"]).stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-        Ok(Self { child, answers })
-    }
-
-    /// The size of the blob. Its content and a line end follow in `answers`.
-    fn ask(&mut self, id: &str) -> io::Result<u64> {
-        self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(format!("{id}\n").as_bytes())?;
-        let mut header = String::new();
-        self.answers.read_line(&mut header)?;
-        let size = header.trim_end().split_once(" blob ").and_then(|(_, size)| size.parse().ok());
-        size.ok_or(io::ErrorKind::NotFound.into())
-    }
-}
-
-impl Drop for BlobReader {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }
 

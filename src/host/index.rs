@@ -28,7 +28,7 @@ pub struct IndexEntry {
 
 impl IndexEntry {
     pub fn list(git: &Git) -> Result<Vec<Self>, GitFailure> {
-        Ok(Self::parse(&git.output(&Self::LISTING)?).collect())
+        Ok(Self::parse(&git.output(&["ls-files", "-z", "-v", "--stage"])?).collect())
     }
 
     /// The entries for which `git status` does not speak, and maybe others. It starts no process, unless the library
@@ -51,8 +51,6 @@ impl IndexEntry {
         });
         Ok(entries.collect())
     }
-
-    const LISTING: [&str; 4] = ["ls-files", "-z", "-v", "--stage"];
 
     fn parse(listing: &[u8]) -> impl Iterator<Item = Self> {
         fields(listing).filter_map(|line| {
@@ -135,10 +133,9 @@ impl IndexCopy {
     /// In the copy, git looks at the `masked` files again.
     pub fn unmasked(git: &Git, masked: &[PathBuf]) -> Result<Self, GitFailure> {
         let original = git.path(&["--git-path", "index"])?;
-        let failed = |cause| GitFailure { code: None, message: format!("cannot copy git's index: {cause}") };
-        let folder = tempfile::Builder::new().prefix("loopdb-index-").tempdir().map_err(failed)?;
-        let index = std::path::absolute(folder.path().join("index")).map_err(failed)?;
-        copy_with_its_time(&original, &index).map_err(failed)?;
+        let folder = tempfile::Builder::new().prefix("loopdb-index-").tempdir().map_err(cannot_copy)?;
+        let index = std::path::absolute(folder.path().join("index")).map_err(cannot_copy)?;
+        copy_with_its_time(&original, &index).map_err(cannot_copy)?;
         let git = git.clone().with("GIT_INDEX_FILE", index);
         if !masked.is_empty() {
             for flag in ["--no-assume-unchanged", "--no-skip-worktree"] {
@@ -147,6 +144,10 @@ impl IndexCopy {
         }
         Ok(Self { git, _folder: folder })
     }
+}
+
+pub fn cannot_copy(cause: io::Error) -> GitFailure {
+    GitFailure { code: None, message: format!("cannot copy git's index: {cause}") }
 }
 
 /// For git's `-z --stdin`, with `prefix` before each path.

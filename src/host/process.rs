@@ -1,6 +1,6 @@
 //! Running a program in a process group of its own, which never outlives loopdb.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
@@ -27,6 +27,16 @@ pub type Variable = (OsString, Option<OsString>);
 
 pub fn variable(name: &str, value: impl Into<OsString>) -> Variable {
     (name.into(), Some(value.into()))
+}
+
+/// Sets each variable that has a value, and unsets the others.
+pub fn set_variables(command: &mut Command, variables: &[(impl AsRef<OsStr>, Option<OsString>)]) {
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
 }
 
 /// A shell command.
@@ -162,12 +172,7 @@ impl From<ShellJob<'_>> for SupervisedCommand {
     fn from(job: ShellJob) -> Self {
         let mut command = Command::new(SHELL);
         command.args(["-c", "--", job.command]).current_dir(job.directory).stdin(job.stdin);
-        for (name, value) in job.environment {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
+        set_variables(&mut command, job.environment);
         Self { separate_stderr: job.separate_stderr, ..Self::new(command, job.timeout) }
     }
 }
@@ -210,8 +215,9 @@ impl SupervisedCommand {
     /// Runs it, and keeps all that it prints.
     pub fn output(self, cancellation: &Cancellation) -> Result<(FinishedProcess, Output)> {
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        let finished = Self { separate_stderr: true, ..self }.run(cancellation, &mut |pipe, bytes| {
-            if pipe == Pipe::Stdout { &mut stdout } else { &mut stderr }.extend_from_slice(bytes);
+        let finished = Self { separate_stderr: true, ..self }.run(cancellation, &mut |pipe, bytes| match pipe {
+            Pipe::Stdout => stdout.extend_from_slice(bytes),
+            Pipe::Stderr => stderr.extend_from_slice(bytes),
         })?;
         let status = finished.status;
         Ok((finished, Output { status, stdout, stderr }))
@@ -219,7 +225,8 @@ impl SupervisedCommand {
 
     fn watch(self, cancellation: &Cancellation, sink: &mut dyn FnMut(Pipe, &[u8])) -> io::Result<FinishedProcess> {
         let (group, started) = (ProcessGroup::new()?, Instant::now());
-        let (timeout, mut ending) = (self.timeout, GroupShutdown { signals: self.signals.iter(), due: None });
+        let timeout = self.timeout;
+        let mut shutdown = GroupShutdown { signals: self.signals.iter(), due: None };
         let (mut child, mut pipes) = self.spawn(&group)?;
         let mut buffer = vec![0; 1 << 16];
         let mut cutoff = None;
@@ -228,11 +235,11 @@ impl SupervisedCommand {
             if let Some(status) = child.try_wait()? {
                 break status;
             }
-            if !ending.has_begun() {
+            if !shutdown.has_begun() {
                 cutoff = timeout.filter(|&timeout| started.elapsed() >= timeout).map(Cutoff::Timeout);
                 cutoff = cutoff.or_else(|| group.waits_for_the_terminal().then_some(Cutoff::WantedTheTerminal));
             }
-            if (cutoff.is_some() || cancellation.is_requested()) && !ending.advance(&group) {
+            if (cutoff.is_some() || cancellation.is_requested()) && !shutdown.advance(&group) {
                 group.signal(Signal::KILL);
                 child.kill()?;
             }
@@ -241,14 +248,18 @@ impl SupervisedCommand {
                 std::thread::sleep(nap);
                 nap = POLL.min(nap * 2);
             } else {
-                pump(&mut pipes, &mut buffer, POLL, sink)?;
+                read_pipes(&mut pipes, &mut buffer, POLL, sink)?;
             }
         };
         let (duration, exited) = (started.elapsed(), Instant::now());
-        pump(&mut pipes, &mut buffer, Duration::ZERO, sink)?;
-        // A shell that was told to end goes before the program under it has had its last say.
-        while !pipes.is_empty() && if ending.has_begun() { ending.advance(&group) } else { exited.elapsed() < LINGER } {
-            pump(&mut pipes, &mut buffer, POLL, sink)?;
+        read_pipes(&mut pipes, &mut buffer, Duration::ZERO, sink)?;
+        // A signalled shell exits before the program under it has finished printing, so that gets its grace period too.
+        while !pipes.is_empty() {
+            let may_wait = if shutdown.has_begun() { shutdown.advance(&group) } else { exited.elapsed() < LINGER };
+            if !may_wait {
+                break;
+            }
+            read_pipes(&mut pipes, &mut buffer, POLL, sink)?;
         }
         Ok(FinishedProcess { status, cutoff, duration })
     }
@@ -270,7 +281,7 @@ impl SupervisedCommand {
 }
 
 /// Waits up to `wait` for output, passes on what there is, and forgets the pipes that have ended.
-fn pump(
+fn read_pipes(
     pipes: &mut Vec<(Pipe, PipeReader)>,
     buffer: &mut [u8],
     wait: Duration,

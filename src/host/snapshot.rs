@@ -1,10 +1,9 @@
 //! A commit of the worktree as it is. It adds objects to the repository, and changes nothing else there.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::git::{Git, GitFailure, is_object_id};
-use super::git_status::{StatusEntry, WorktreeStatus};
+use super::git_status::{StatusEntry, WorktreeStatus, is_embedded_repository};
 use super::index::{IndexCopy, IndexEntry, MaskedEntries, SUBMODULE_MODE, path_list};
 use super::paths::OwnFiles;
 use super::repository::Repository;
@@ -34,8 +33,7 @@ fn snapshot(git: &Git, root: &Path, own_files: &OwnFiles, is_inner: bool) -> Res
     let is_built = |entry: &StatusEntry| is_inner && !entry.tracked && is_build_output(&entry.path.to_string_lossy());
     let (own, work): (Vec<_>, Vec<_>) = status.entries.iter().partition(|entry| is_own(&entry.path) || is_built(entry));
 
-    // git lists an untracked repository as a folder, and everything else file by file.
-    let embedded = work.iter().map(|entry| &entry.path).filter(|path| path.as_os_str().as_bytes().ends_with(b"/"));
+    let embedded = work.iter().map(|entry| &entry.path).filter(|path| is_embedded_repository(path));
     let submodules = entries.iter().filter(|entry| entry.is_checked_out_submodule(root)).map(|entry| &entry.path);
     let inner: Vec<PathBuf> = embedded.chain(submodules).map(|path| path.components().collect()).collect();
     if work.is_empty() && inner.is_empty() {
@@ -111,7 +109,7 @@ impl SnapshotIndex {
             differing.map(|entry| entry.path.clone())
         };
         // The snapshot points to such a repository, and no clone could get it.
-        let repositories = survey.untracked.iter().filter(|path| path.as_os_str().as_bytes().ends_with(b"/"));
+        let repositories = survey.untracked.iter().filter(|path| is_embedded_repository(path));
         Ok(WorktreeSurvey {
             head: if survey.head == self.head { Some(self.snapshot.clone()) } else { survey.head.clone() },
             modified: paths(true).collect(),

@@ -41,7 +41,7 @@ impl<'a> CommitSurvey<'a> {
         let root = repository.worktree.as_deref()?;
         Some(match CleanWorktree::prove(repository) {
             Some(clean) => Self::Proved(repository, root, clean),
-            None => Self::Asked(PendingSurvey::start_at(repository, root)),
+            None => Self::Asked(PendingSurvey::start(repository, root)),
         })
     }
 
@@ -51,7 +51,7 @@ impl<'a> CommitSurvey<'a> {
             Self::Proved(.., clean) if known == Some((&clean.head, &clean.tree)) => {
                 Ok(WorktreeSurvey { head: Some(clean.head), branch: clean.branch, ..WorktreeSurvey::default() })
             }
-            Self::Proved(repository, root, _) => PendingSurvey::start_at(repository, root).finish(compares_content),
+            Self::Proved(repository, root, _) => PendingSurvey::start(repository, root).finish(compares_content),
             Self::Asked(pending) => pending.finish(compares_content),
         }
     }
@@ -64,17 +64,12 @@ pub struct PendingSurvey<'a> {
 }
 
 impl<'a> PendingSurvey<'a> {
-    /// None in a bare repository.
-    pub fn start(repository: &'a Repository) -> Option<Self> {
-        Some(Self::start_at(repository, repository.worktree.as_deref()?))
-    }
-
     /// Leaves out the search for untracked files.
     pub fn of_tracked_files(repository: &'a Repository, root: &'a Path) -> Self {
         Self::start_with(repository, root, WorktreeStatus::start_for_tracked_files)
     }
 
-    fn start_at(repository: &'a Repository, root: &'a Path) -> Self {
+    pub fn start(repository: &'a Repository, root: &'a Path) -> Self {
         Self::start_with(repository, root, WorktreeStatus::start_outside_submodules)
     }
 
@@ -135,7 +130,7 @@ impl WorktreeSurvey {
         compares_content: bool,
     ) -> Result<(), GitFailure> {
         let repository = Repository::inner(folder);
-        let inner = PendingSurvey::start_at(&repository, folder).finish(compares_content)?;
+        let inner = PendingSurvey::start(&repository, folder).finish(compares_content)?;
         if !is_declared {
             self.embedded.push(path.to_owned());
         } else if let Some(commit) = &inner.head

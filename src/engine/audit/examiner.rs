@@ -117,7 +117,7 @@ impl Examiner<'_> {
             newly_hidden.extend(paths.iter().filter(|path| is_outward_link(root, path.as_ref())).cloned());
             newly_hidden.extend(request.options.audit.left_out.iter().filter(|path| !is_build_output(path)).cloned());
             // What a killed audit left. `prune` reports what cannot be removed.
-            let _ = scratch::remove_all(work.repository, false);
+            let _ = scratch::remove_abandoned(work.repository, false);
         }
         let (start_tree, end_tree) = (GitTree::open(git, &start_commit)?, GitTree::open(git, work.commit)?);
         let test_globs = &rules::patterns(&rules.tests);
@@ -198,7 +198,7 @@ fn tell_what_was_brought_in(notes: &mut Notes, work: &Subject, start: &Start) {
     let about_a_file = notes.reasons.iter_mut().filter_map(|(reason, path)| Some((reason, path.as_deref()?)));
     let (Some(anchor), git) = (&start.anchor, &work.repository.git) else { return };
     for (reason, path) in about_a_file.take(MAX_PATHS_TRACED) {
-        if ancestry::was_brought_in(git, anchor, work.commit, path) {
+        if ancestry::was_changed_only_upstream(git, anchor, work.commit, path) {
             reason.detail.push_str(Reason::BROUGHT_IN);
         }
     }

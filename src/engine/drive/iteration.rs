@@ -128,7 +128,7 @@ impl PaidCall<'_> {
         // After the store's own error the tick may be on the disk, and a step would count it twice.
         let context = self.context;
         let record = || self.record(step(LoopFailure::Interrupted), &context.gates.without_gates());
-        match (error.kind != Kind::Store).then(|| context.workspace.cancellation.despite(record)) {
+        match (error.kind != Kind::Store).then(|| context.workspace.cancellation.suspended_for(record)) {
             Some(Ok(_)) => error.hint("what the agent spent is recorded, and the same command goes on from there"),
             _ => error.hint(format!("the agent's last call may be missing from the run's cost: it stated {spent}")),
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::shell_calls::{ShellCall, calls_in};
 use super::stop::Stop;
 use crate::engine::workspace::Workspace;
-use crate::host::{process, project_files};
+use crate::host::{process, python_packages};
 use crate::model::error::Result;
 use crate::model::gates::gate::{Gate, NOT_FOUND};
 use crate::render::answer::Answer;
@@ -76,7 +76,7 @@ fn look_for_the_module(command: &str, root: &Path) -> Option<String> {
     let module = module.filter(|_| program.starts_with("python"))?;
     let package = module.split('.').next()?;
     let is_local = directory.join(package).exists() || directory.join(format!("{package}.py")).exists();
-    (!is_local && project_files::python_has(&program, package, &directory) == Some(false)).then_some(module)
+    (!is_local && python_packages::interpreter_has(&program, package, &directory) == Some(false)).then_some(module)
 }
 
 /// What `command` calls and is not there, for when the complaint went elsewhere.

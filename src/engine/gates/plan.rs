@@ -148,9 +148,10 @@ fn plain_spec((id, run): &(String, String)) -> GateSpec {
 }
 
 fn junit_pattern(folder: &Path, glob: &str) -> Result<Pattern> {
-    let pattern = match text::is_blank(glob) {
-        true => Err("it is blank"),
-        false => paths::glob_under(folder, glob).map_err(|cause| cause.msg),
+    let pattern = if text::is_blank(glob) {
+        Err("it is blank")
+    } else {
+        paths::glob_under(folder, glob).map_err(|cause| cause.msg)
     };
     pattern.map_err(|problem| {
         Error::input(format!("the JUnit glob \"{glob}\": {problem}"))

@@ -3,7 +3,7 @@
 use super::notes::{Bookmark, HookNotes};
 use super::notes_folder::NotesFolder;
 use super::worktree::HookedWorktree;
-use crate::host::glance;
+use crate::host::worktree_fingerprint;
 use crate::input::hook_event::HookEvent;
 use crate::model::error::Result;
 
@@ -19,7 +19,7 @@ impl HookCall<'_> {
         let Some(last) = notes.bookmark(self.event).filter(|last| last.seen.fingerprint.is_some()) else {
             return Ok(None);
         };
-        let now = glance::fingerprint(self.worktree.root, &self.worktree.survey()?, &notes.gate_output);
+        let now = worktree_fingerprint::of(self.worktree.root, &self.worktree.survey()?, &notes.gate_output);
         Ok((now == last.seen.fingerprint).then(|| last.clone()))
     }
 }

@@ -18,7 +18,7 @@ use crate::host::hidden_state::HiddenState;
 use crate::host::paths::OwnFiles;
 use crate::host::repository::Repository;
 use crate::host::survey::{PendingSurvey, WorktreeSurvey};
-use crate::host::{ancestry, glance};
+use crate::host::{ancestry, worktree_fingerprint};
 use crate::input::config::Config;
 use crate::input::redact::Redactor;
 use crate::model::audit::start::{HiddenFiles, Start};
@@ -52,7 +52,7 @@ impl<'a> HookedWorktree<'a> {
     }
 
     pub fn survey(&self) -> Result<WorktreeSurvey> {
-        let survey = PendingSurvey::start(self.repository).expect("the repository has a worktree").finish(false);
+        let survey = PendingSurvey::start(self.repository, self.root).finish(false);
         survey.map_err(|failure| Error::from(failure).hint("the hook needs `git status` to work here"))
     }
 
@@ -73,7 +73,7 @@ impl<'a> HookedWorktree<'a> {
         let survey = self.survey()?;
         *gate_output = survey.untracked.iter().filter(|path| gate_output.contains(*path)).cloned().collect();
         // It is taken before the snapshot, so that an edit in between shows at the next event.
-        let fingerprint = glance::fingerprint(self.root, &survey, gate_output);
+        let fingerprint = worktree_fingerprint::of(self.root, &survey, gate_output);
         let own_files = self.own_files_today(gate_output);
         let is_own = own_files.matcher(self.root);
         let is_dirty = survey.modified.iter().chain(&survey.untracked).any(|path| !is_own(path));

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::thread::ScopedJoinHandle;
 
 use super::checked_lines::CheckedLines;
 use super::repositories::Repositories;
 use crate::engine::workspace::Workspace;
+use crate::host::threads;
 use crate::input::archive::{self, ArchiveCheck};
 use crate::input::keel_ledger::{self, Line};
 use crate::input::lines::Lines;
@@ -56,10 +56,6 @@ type ParsedLine<'a> = Result<(&'a str, Result<Entry>)>;
 
 fn parse_archive_line((_, line): &NumberedLine) -> ParsedLine<'_> {
     line.as_deref().map(|line| (line, archive::parse(line))).map_err(Error::clone)
-}
-
-fn result_of<T>(thread: ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn read_keel_lines(lines: &[NumberedLine], redaction: &[CustomRule]) -> Vec<(u64, Result<KeelLine>)> {
@@ -130,7 +126,7 @@ impl<'a> Checker<'a> {
         let (first, second) = std::thread::scope(|scope| {
             let first = scope.spawn(|| read_keel_lines(first, redaction));
             let second = read_keel_lines(second, redaction);
-            (result_of(first), second)
+            (threads::join(first), second)
         });
         first.into_iter().chain(second).try_for_each(|(number, line)| self.keel_line(number, line))
     }
@@ -141,7 +137,9 @@ impl<'a> Checker<'a> {
         std::thread::scope(|scope| {
             let parsed_ahead = scope.spawn(|| rest.iter().map(parse_archive_line).collect::<Vec<_>>());
             first.iter().try_for_each(|line| self.archive_line(line.0, parse_archive_line(line)))?;
-            rest.iter().zip(result_of(parsed_ahead)).try_for_each(|(line, parsed)| self.archive_line(line.0, parsed))
+            rest.iter()
+                .zip(threads::join(parsed_ahead))
+                .try_for_each(|(line, parsed)| self.archive_line(line.0, parsed))
         })
     }
 

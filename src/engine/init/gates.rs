@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use crate::engine::workspace::Workspace;
-use crate::host::{process, project_files};
+use crate::host::{process, project_files, python_packages};
 use crate::input::project::detect;
 use crate::input::project::folder::{CommandRole, FoundCommand, Project};
 use crate::model::audit::code::paths::joined;
@@ -18,7 +18,8 @@ pub fn find(workspace: &Workspace, root: &Path) -> Result<Vec<GateSpec>> {
     let git = workspace.repository.as_ref().map(|repository| &repository.git);
     let files = &project_files::list(git, root)?;
     let has_pytest_apart = &|| {
-        process::shell_may_know("pytest", root) && project_files::python_has("python3", "pytest", root) != Some(true)
+        process::shell_may_know("pytest", root)
+            && python_packages::interpreter_has("python3", "pytest", root) != Some(true)
     };
     let found = detect::commands(&Project { root, files, has_pytest_apart, warn: &workspace.warnings })?;
     if found.is_empty() {
@@ -90,9 +91,9 @@ fn warn_of_what_is_missing(workspace: &Workspace, root: &Path, command: &FoundCo
 
 fn python_lacks(python: &str, package: &str, folder: &Path) -> bool {
     let has_it = match python.rsplit_once("/bin/python") {
-        Some((environment, _)) => project_files::environment_has(&folder.join(environment), package),
+        Some((environment, _)) => python_packages::environment_has(&folder.join(environment), package),
         None if python.starts_with("python") && !python.contains('/') => {
-            project_files::python_has(python, package, folder)
+            python_packages::interpreter_has(python, package, folder)
         }
         None => None,
     };

@@ -8,6 +8,7 @@ use super::link::{RemoteLink, ShardTips};
 use super::survey::{self, ShardSurvey};
 use crate::engine::import::Repositories;
 use crate::host::remote::objects::ObjectReader;
+use crate::host::threads;
 use crate::input::remote_files::CheckedRun;
 use crate::model::error::{Error, Result};
 use crate::model::formats::archive::Entry;
@@ -99,7 +100,8 @@ impl LedgerFetch<'_> {
             let files = &files;
             let reading = scope.spawn(move || reader.read(files, &send));
             let merger = arrivals.into_iter().try_fold(merger, |merger, item| self.add(merger, survey, item))?;
-            reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|()| merger)
+            threads::join(reading)?;
+            Ok(merger)
         })
     }
 

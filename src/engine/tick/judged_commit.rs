@@ -40,7 +40,7 @@ impl<'a> PendingCommit<'a> {
 impl<'a> JudgedCommit<'a> {
     pub fn ask(request: &TickRequest<'a>) -> Result<PendingCommit<'a>> {
         match (request.workspace.repository.as_ref().filter(|_| !request.options.no_git), request.revision) {
-            (Some(repository), revision) => InspectedCommit::start(repository, revision).map(PendingCommit::Asked),
+            (Some(repository), revision) => PendingInspection::start(repository, revision).map(PendingCommit::Asked),
             (None, Some(id)) if !is_object_id(id) => {
                 Err(Error::input(format!("--commit {id} is not 7 to 64 hex digits"))
                     .hint("outside git, and with --no-git, there is nothing to resolve a name against"))

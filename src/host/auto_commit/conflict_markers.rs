@@ -55,9 +55,12 @@ fn count_conflicts(content: &[u8]) -> usize {
         let length = line.iter().take_while(|&&byte| byte == sign).count();
         length >= SHORTEST_MARKER && line.get(length).is_none_or(u8::is_ascii_whitespace)
     };
-    let markers = content.split(|&byte| byte == b'\n').fold(0, |seen, line| {
-        let next = b"<=>"[seen % 3];
-        seen + usize::from(is_marker(line, next))
-    });
+    // A conflict is a line of `<`, then one of `=`, then one of `>`.
+    let mut markers = 0;
+    for line in content.split(|&byte| byte == b'\n') {
+        if is_marker(line, b"<=>"[markers % 3]) {
+            markers += 1;
+        }
+    }
     markers / 3
 }

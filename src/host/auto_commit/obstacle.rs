@@ -80,9 +80,10 @@ fn way_back(git: &Git, branch: &str, work: &WorkState) -> Result<String, GitFail
     let head = work.head.as_deref().unwrap_or(&tip);
     let (mut steps, short) = (vec![format!("`git switch {branch}`")], short_commit(head));
     if !descends(&tip, head) {
-        steps.push(match descends(head, &tip) {
-            true => format!("`git merge --ff-only {short}`"),
-            false => format!("`git cherry-pick` for the run's commits among `git log {branch}..{short}`"),
+        steps.push(if descends(head, &tip) {
+            format!("`git merge --ff-only {short}`")
+        } else {
+            format!("`git cherry-pick` for the run's commits among `git log {branch}..{short}`")
         });
     }
     // git refuses to carry an edit to a file that differs between the two commits.

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use crate::host::git::{Git, GitFailure};
+use crate::host::index::cannot_copy;
 
 pub struct SavedIndex {
     path: PathBuf,
@@ -18,7 +19,7 @@ impl SavedIndex {
         let path = git.path(&["--git-path", "index"])?;
         let file = match fs::metadata(&path).and_then(|metadata| Ok((fs::read(&path)?, metadata))) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
-            read => Some(read.map_err(failure)?),
+            read => Some(read.map_err(cannot_copy)?),
         };
         Ok(Self { path, file, head: git.resolve_commit("HEAD")? })
     }
@@ -31,7 +32,7 @@ impl SavedIndex {
         if fs::read(&self.path).ok().as_ref() == self.file.as_ref().map(|(content, _)| content) {
             return Ok(());
         }
-        self.write_under_gits_lock().map_err(failure)
+        self.write_under_gits_lock().map_err(cannot_copy)
     }
 
     fn write_under_gits_lock(&self) -> io::Result<()> {
@@ -46,8 +47,4 @@ impl SavedIndex {
             .and_then(|()| fs::rename(&lock_path, &self.path))
             .inspect_err(|_| _ = fs::remove_file(&lock_path))
     }
-}
-
-fn failure(cause: io::Error) -> GitFailure {
-    GitFailure { code: None, message: format!("cannot copy git's index: {cause}") }
 }

@@ -6,8 +6,9 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::work::{WorkState, is_embedded_repository};
+use super::work::WorkState;
 use crate::host::git::{Git, GitFailure, fields};
+use crate::host::git_status::is_embedded_repository;
 use crate::host::index::path_list;
 use crate::host::paths::{self, OwnFiles};
 
@@ -24,7 +25,7 @@ pub type IndexUpdate = (&'static [&'static str], Vec<u8>);
 /// An embedded repository is left out: the commit would point to work that no clone can get.
 pub fn updates_for(work: &WorkState, root: &Path, scope: CommitScope) -> [IndexUpdate; 2] {
     let wanted = work.changes.iter().filter(|entry| {
-        entry.unstaged && !is_embedded_repository(entry) && (entry.tracked || scope == CommitScope::AllChanges)
+        entry.unstaged && !is_embedded_repository(&entry.path) && (entry.tracked || scope == CommitScope::AllChanges)
     });
     let (present, gone): (Vec<_>, Vec<_>) = wanted.map(|entry| &entry.path).partition(|path| is_there(root, path));
     [

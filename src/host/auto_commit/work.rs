@@ -1,12 +1,11 @@
 //! What an agent left in the worktree.
 
 use std::collections::HashSet;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use crate::host::git::{Git, GitFailure};
-use crate::host::git_status::{StatusEntry, WorktreeStatus};
+use crate::host::git_status::{StatusEntry, WorktreeStatus, is_embedded_repository};
 use crate::host::paths::OwnFiles;
 
 /// The state of the work, apart from loopdb's own files. Two are equal if nothing was touched in between.
@@ -46,12 +45,7 @@ impl WorkState {
 
     /// The untracked repositories inside the worktree.
     pub fn embedded_repositories(&self) -> Vec<String> {
-        let embedded = self.changes.iter().filter(|entry| is_embedded_repository(entry));
+        let embedded = self.changes.iter().filter(|entry| is_embedded_repository(&entry.path));
         embedded.map(|entry| entry.path.to_string_lossy().into_owned()).collect()
     }
-}
-
-/// git lists one as a folder, and everything else file by file.
-pub(super) fn is_embedded_repository(entry: &StatusEntry) -> bool {
-    entry.path.as_os_str().as_bytes().ends_with(b"/")
 }

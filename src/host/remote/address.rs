@@ -61,9 +61,10 @@ impl RemoteAddress {
         let push_url = of_remote("pushurl").filter(|_| direction == Direction::Pushing);
         let url = push_url.clone().or_else(|| of_remote("url")).ok_or_else(|| {
             // A URL is not quoted, since it may hold a password.
-            let problem = match name.contains(':') {
-                true => "a remote is given by its name, not by its URL".to_owned(),
-                false => format!("the repository has no remote called {}", text::clip(name, 80)),
+            let problem = if name.contains(':') {
+                "a remote is given by its name, not by its URL".to_owned()
+            } else {
+                format!("the repository has no remote called {}", text::clip(name, 80))
             };
             Error::input(problem).hint("name one that `git remote` lists, or add it with `git remote add NAME URL`")
         })?;

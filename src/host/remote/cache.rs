@@ -22,7 +22,7 @@ pub struct RemoteCache {
     _lock: File,
 }
 
-pub(super) fn cache_error(folder: &Path, cause: impl std::fmt::Display) -> Error {
+fn cache_error(folder: &Path, cause: impl std::fmt::Display) -> Error {
     Error::store(format!("cannot use {}: {cause}", folder.display()))
         .hint("that folder only holds what was downloaded: remove it, and run the command again")
 }

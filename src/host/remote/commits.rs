@@ -23,13 +23,13 @@ pub struct CommitWriter<'a> {
 
 struct FastImport {
     commands: BufWriter<ChildStdin>,
-    child: WaitedFor,
+    child: ReapedChild,
 }
 
 /// With its input closed early, fast-import ends by itself and changes no ref.
-struct WaitedFor(Option<Child>);
+struct ReapedChild(Option<Child>);
 
-impl Drop for WaitedFor {
+impl Drop for ReapedChild {
     fn drop(&mut self) {
         let _ = self.0.take().map(Child::wait_with_output);
     }
@@ -101,15 +101,13 @@ impl<'a> CommitWriter<'a> {
     fn end(&mut self) -> Result<String> {
         let Some(FastImport { commands, mut child }) = self.import.take() else { return Ok(String::new()) };
         drop(commands);
-        let output =
-            child.0.take().map(Child::wait_with_output).transpose().map_err(|cause| self.cache.error(cause))?;
-        match output {
-            Some(output) if !output.status.success() => {
-                let said = text::clip(String::from_utf8_lossy(&output.stderr).trim(), 300);
-                Err(self.cache.error(format_args!("git fast-import: {}: {said}", output.status)))
-            }
-            output => Ok(String::from_utf8_lossy(&output.map(|output| output.stdout).unwrap_or_default()).into_owned()),
+        let Some(child) = child.0.take() else { return Ok(String::new()) };
+        let output = child.wait_with_output().map_err(|cause| self.cache.error(cause))?;
+        if !output.status.success() {
+            let said = text::clip(String::from_utf8_lossy(&output.stderr).trim(), 300);
+            return Err(self.cache.error(format_args!("git fast-import: {}: {said}", output.status)));
         }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }
 
@@ -117,5 +115,5 @@ fn start(cache: &RemoteCache) -> io::Result<FastImport> {
     let mut child =
         cache.git.command(&["fast-import", "--quiet", "--done", "--force"]).stdin(Stdio::piped()).spawn()?;
     let commands = BufWriter::with_capacity(1 << 16, child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?);
-    Ok(FastImport { commands, child: WaitedFor(Some(child)) })
+    Ok(FastImport { commands, child: ReapedChild(Some(child)) })
 }

@@ -1,23 +1,26 @@
 //! Reading the cache's objects through one `git cat-file`, each within a limit.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::io::Read;
 
 use super::cache::RemoteCache;
+use crate::host::cat_file::{CatFile, ObjectHeader};
+use crate::host::git::Git;
 use crate::model::error::{Error, Result};
+
+/// git's default caches would let its memory grow with the size of the remote.
+const MEMORY_LIMITS: [&str; 4] = [
+    "core.deltaBaseCacheLimit=8m",
+    "core.packedGitLimit=32m",
+    "core.packedGitWindowSize=4m",
+    "core.bigFileThreshold=32m",
+];
 
 pub struct ObjectReader<'a> {
     cache: &'a RemoteCache,
     batch: Option<CatFile>,
-    /// The type and size of each object that was refused, so that naming one many times costs no more processes.
-    refused: HashMap<String, (String, u64)>,
-}
-
-struct CatFile {
-    child: Child,
-    questions: ChildStdin,
-    answers: BufReader<ChildStdout>,
+    /// Each object that was refused, so that naming one many times costs no more processes.
+    refused: HashMap<String, ObjectHeader>,
 }
 
 pub struct TreeItem {
@@ -37,44 +40,6 @@ impl TreeItem {
     }
 }
 
-impl Drop for CatFile {
-    fn drop(&mut self) {
-        // It only reads, and may be in the middle of an object that nobody wants.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-impl CatFile {
-    fn start(cache: &RemoteCache) -> io::Result<Self> {
-        // git's default caches would let its memory grow with the size of the remote.
-        let limits = ["-c", "core.deltaBaseCacheLimit=8m", "-c", "core.packedGitLimit=32m"];
-        let window = ["-c", "core.packedGitWindowSize=4m", "-c", "core.bigFileThreshold=32m"];
-        let mut command = cache.git.command(&[&limits[..], &window, &["cat-file", "--batch"]].concat());
-        let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let (questions, answers) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { child, questions, answers: BufReader::with_capacity(1 << 16, answers) })
-    }
-
-    /// The object's type and size. Its content comes next.
-    fn ask(&mut self, object: &str) -> io::Result<(String, u64)> {
-        self.questions.write_all(format!("{object}\n").as_bytes())?;
-        let mut line = String::new();
-        self.answers.read_line(&mut line)?;
-        let mut fields = line.split_whitespace().skip(1);
-        let header = fields.next().zip(fields.next().and_then(|size| size.parse().ok()));
-        let (kind, size) = header.ok_or_else(|| io::Error::other(format!("git cannot read the object {object}")))?;
-        Ok((kind.to_owned(), size))
-    }
-
-    fn content(&mut self, size: u64) -> io::Result<Vec<u8>> {
-        let mut content = vec![0; size as usize + 1];
-        self.answers.read_exact(&mut content)?;
-        content.pop();
-        Ok(content)
-    }
-}
-
 impl<'a> ObjectReader<'a> {
     pub fn new(cache: &'a RemoteCache) -> Self {
         Self { cache, batch: None, refused: HashMap::new() }
@@ -82,17 +47,23 @@ impl<'a> ObjectReader<'a> {
 
     /// An error of the kind `Input` is the object's own, and reading can go on.
     pub fn read(&mut self, object: &str, wanted: &str, limit: u64) -> Result<Vec<u8>> {
-        let check = |(kind, size): &(String, u64)| match kind == wanted {
-            false => Err(Error::input(format!("it is a {kind}, not a {wanted}"))),
-            true if *size > limit => Err(Error::input(format!("it has {size} bytes, over the limit of {limit}"))),
-            true => Ok(()),
-        };
-        self.refused.get(object).map_or(Ok(()), check)?;
+        if let Some(header) = self.refused.get(object) {
+            check_header(header, wanted, limit)?;
+        }
         let failed = |cause| self.cache.error(cause);
-        let mut batch = self.batch.take().map_or_else(|| CatFile::start(self.cache), Ok).map_err(failed)?;
+        let mut batch = match self.batch.take() {
+            Some(batch) => batch,
+            None => {
+                let git = MEMORY_LIMITS.into_iter().fold(self.cache.git.clone(), Git::configured);
+                CatFile::start(&git).map_err(failed)?
+            }
+        };
         let header = batch.ask(object).map_err(failed)?;
-        check(&header).inspect_err(|_| drop(self.refused.insert(object.to_owned(), header.clone())))?;
-        let content = batch.content(header.1).map_err(failed)?;
+        if let Err(refusal) = check_header(&header, wanted, limit) {
+            self.refused.insert(object.to_owned(), header);
+            return Err(refusal);
+        }
+        let content = batch.content(&header).map_err(failed)?;
         self.batch = Some(batch);
         Ok(content)
     }
@@ -106,6 +77,16 @@ impl<'a> ObjectReader<'a> {
         }
         Ok(items)
     }
+}
+
+fn check_header(ObjectHeader { kind, size }: &ObjectHeader, wanted: &str, limit: u64) -> Result<()> {
+    if kind != wanted {
+        return Err(Error::input(format!("it is a {kind}, not a {wanted}")));
+    }
+    if *size > limit {
+        return Err(Error::input(format!("it has {size} bytes, over the limit of {limit}")));
+    }
+    Ok(())
 }
 
 /// An entry is a mode, a space, a name, a NUL and the bytes of an id.

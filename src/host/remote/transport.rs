@@ -89,7 +89,7 @@ impl<'a> Transport<'a> {
         let refspec = |pattern: &String| format!("+{}:{MIRRORED}{pattern}", self.address.prefix.join(pattern));
         let refspecs = patterns.iter().map(|pattern| setting("remote.loopdb-sync.fetch", refspec(pattern)));
         let fetch = "fetch --quiet --prune --no-tags --no-write-fetch-head --no-recurse-submodules loopdb-sync";
-        self.expect("read", self.call(fetch, refspecs.collect())?)?;
+        self.stdout_of("read", self.call(fetch, refspecs.collect())?)?;
         self.cache.tips(patterns)
     }
 
@@ -97,7 +97,7 @@ impl<'a> Transport<'a> {
     pub fn shards(&self, pattern: &str) -> Result<Vec<Shard>> {
         // Neither a prefix nor a pattern holds a quote.
         let arguments = format!("ls-remote --refs loopdb-sync '{}'", self.address.prefix.join(pattern));
-        let listed = self.expect("read", self.call(&arguments, Vec::new())?)?;
+        let listed = self.stdout_of("read", self.call(&arguments, Vec::new())?)?;
         let start = self.address.prefix.join("");
         Ok(listed.lines().filter_map(|line| Shard::parse(line.split_once('\t')?.1.strip_prefix(&start)?)).collect())
     }
@@ -134,7 +134,7 @@ impl<'a> Transport<'a> {
             .hint("nothing is lost: once git can do that with no prompt, the same command finishes the job")
     }
 
-    fn expect(&self, action: &str, reply: GitReply) -> Result<String> {
+    fn stdout_of(&self, action: &str, reply: GitReply) -> Result<String> {
         reply.complaint.map_or(Ok(reply.stdout), |said| Err(self.failure(action, &said)))
     }
 

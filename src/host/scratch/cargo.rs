@@ -1,10 +1,10 @@
 //! Where cargo builds. Two checkouts that build in one folder run each other's binaries.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::variables::GateVariables;
 use crate::host::paths;
+use crate::host::process::Variable;
 
 /// The key under `[build]`, and the variables that outrank it, the strongest first.
 const FOLDER_SETTINGS: [(&str, &[&str]); 2] =
@@ -39,7 +39,7 @@ fn build_setting(config_folder: &Path, key: &str) -> Option<String> {
 
 /// For a gate that names a shared build folder itself, in a script or with `--target-dir`. With a wrapper, even one that
 /// does nothing, cargo gives the workspace's artifacts other file names, and the dependencies' stay as they are.
-pub fn separate_artifacts(variables: &GateVariables) -> Option<(OsString, Option<OsString>)> {
+pub fn separate_artifacts(variables: &GateVariables) -> Option<Variable> {
     const VARIABLE: &str = "RUSTC_WORKSPACE_WRAPPER";
     const WRAPPER: &str = "/usr/bin/env";
     if variables.path(VARIABLE).is_some() || !Path::new(WRAPPER).exists() {

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use crate::host::paths::is_real_folder;
 
 /// Puts the path into an error's message.
-pub fn about(path: &Path) -> impl Fn(io::Error) -> io::Error {
+pub fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |cause| io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
 }
 
@@ -21,7 +21,7 @@ pub fn remove(path: &Path) -> io::Result<()> {
         fs::remove_file(path)
     };
     match removed {
-        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(about(path)(cause)),
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(naming(path)(cause)),
         _ => Ok(()),
     }
 }

@@ -96,7 +96,7 @@ fn prefix_of(repository: &Repository) -> String {
 /// While it is held, no folder is between being made and being locked.
 fn take_turn(home: &Path) -> io::Result<File> {
     let turn = File::open(home)?;
-    turn.lock().map_err(files::about(home))?;
+    turn.lock().map_err(files::naming(home))?;
     Ok(turn)
 }
 

@@ -88,7 +88,7 @@ impl IgnoredFiles {
             let is_in_the_way = |folder: &Path| self.root.join(folder).symlink_metadata().is_ok_and(|f| !f.is_dir());
             if shelved.symlink_metadata().is_ok() && !path.ancestors().any(is_in_the_way) {
                 fs::create_dir_all(destination.parent().unwrap_or(&self.root))?;
-                merge(&shelved, &destination).map_err(files::about(&destination))?;
+                merge(&shelved, &destination).map_err(files::naming(&destination))?;
             }
         }
         Ok(())

@@ -76,8 +76,8 @@ impl Mirror {
         }
         match original.symlink_metadata() {
             Ok(found) if found.is_dir() => self.update_folder(original, copy),
-            Ok(found) if found.is_file() => self.update_file(original, &found, copy).map_err(files::about(original)),
-            Ok(found) if found.is_symlink() => self.update_link(original, copy).map_err(files::about(original)),
+            Ok(found) if found.is_file() => self.update_file(original, &found, copy).map_err(files::naming(original)),
+            Ok(found) if found.is_symlink() => self.update_link(original, copy).map_err(files::naming(original)),
             Err(_) if cargo::holds_artifacts(copy) => self.update_folder(original, copy),
             // It is gone, or is a socket or the like.
             _ => files::remove(copy),
@@ -87,7 +87,7 @@ impl Mirror {
     fn update_folder(&mut self, original: &Path, copy: &Path) -> io::Result<()> {
         if !is_real_folder(copy) || rustix::fs::access(copy, rustix::fs::Access::WRITE_OK).is_err() {
             files::remove(copy)?;
-            fs::create_dir(copy).map_err(files::about(copy))?;
+            fs::create_dir(copy).map_err(files::naming(copy))?;
         }
         let mut names = HashSet::new();
         for folder in [original, copy] {
@@ -96,7 +96,7 @@ impl Mirror {
                     names.extend(entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?)
                 }
                 Err(cause) if is_out_of_reach(&cause) => {}
-                Err(cause) => return Err(files::about(folder)(cause)),
+                Err(cause) => return Err(files::naming(folder)(cause)),
             }
         }
         names.iter().try_for_each(|name| self.update(&original.join(name), &copy.join(name)))

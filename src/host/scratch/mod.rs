@@ -15,7 +15,6 @@ mod tests;
 mod tracked;
 mod variables;
 
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -29,6 +28,7 @@ use self::variables::GateVariables;
 use super::git::{Git, LOCATION_VARIABLES};
 use super::index::IndexEntry;
 use super::paths;
+use super::process::Variable;
 use super::repository::Repository;
 use crate::model::audit::change::Edit;
 use crate::model::error::{Error, Result};
@@ -44,13 +44,13 @@ pub struct Scratch {
     relocation: Relocation,
     /// Build folders and virtual environments outside the worktree, and where their copies go.
     outside: Vec<(PathBuf, PathBuf)>,
-    environment: Vec<(OsString, Option<OsString>)>,
+    environment: Vec<Variable>,
     ignored: IgnoredFiles,
     is_used: bool,
 }
 
 /// Removes the checkouts of `repository` that a killed loopdb left behind, and gives their size in bytes.
-pub fn remove_all(repository: &Repository, dry_run: bool) -> Result<u64> {
+pub fn remove_abandoned(repository: &Repository, dry_run: bool) -> Result<u64> {
     folder::remove_abandoned(repository, &GateVariables::of_this_process(), dry_run)
         .map_err(|cause| Error::input(format!("cannot remove a scratch checkout: {cause}")))
 }
@@ -108,7 +108,7 @@ impl Scratch {
     }
 
     /// The variables to set, or with none to unset, for a gate in the checkout.
-    pub fn environment(&self) -> Vec<(OsString, Option<OsString>)> {
+    pub fn environment(&self) -> Vec<Variable> {
         self.environment.clone()
     }
 

@@ -40,7 +40,7 @@ pub fn check_out(origin: &SourceRepository, root: &Path, commit: &str, other: &s
     } else {
         commit_edits(&git.clone().with("GIT_INDEX_FILE", new_git_dir.join("edits-index")), &commit, other, edits)?
     };
-    fs::write(new_git_dir.join("HEAD"), format!("{head}\n")).map_err(written)?;
+    fs::write(new_git_dir.join("HEAD"), format!("{head}\n")).map_err(cannot_write)?;
     // A sparse worktree may lack a test, so all is checked out, unless that would download what the user has left out.
     let is_partial = origin.git.is_partial_clone();
     let sparse = format!("core.sparseCheckout={}", is_partial && origin.git.is_set("core.sparseCheckout"));
@@ -62,10 +62,10 @@ fn create_repository(git: &Git, new_git_dir: &Path, commit: &str) -> Result<()> 
         let file = new_git_dir.join(name);
         fs::create_dir_all(file.parent().unwrap_or(new_git_dir))
             .and_then(|()| fs::write(file, content))
-            .map_err(written)
+            .map_err(cannot_write)
     };
     write("objects/info/alternates", common_dir.join("objects").as_os_str().as_bytes())?;
-    fs::create_dir_all(new_git_dir.join("refs")).map_err(written)?;
+    fs::create_dir_all(new_git_dir.join("refs")).map_err(cannot_write)?;
     // Gates ask for tags and branches, as in `git describe` and `git diff origin/main`.
     let refs = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"];
     write("packed-refs", &git.output(&refs)?)?;
@@ -155,6 +155,6 @@ fn find_submodule(
     kept.is_dir().then_some(SourceRepository { git, worktree })
 }
 
-fn written(cause: io::Error) -> Error {
+fn cannot_write(cause: io::Error) -> Error {
     Error::input(format!("cannot write its repository: {cause}"))
 }

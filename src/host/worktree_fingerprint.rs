@@ -10,7 +10,7 @@ use crate::model::hash::{Hasher, compact_json};
 
 /// It covers HEAD, the branch, and the size and times of each file that differs from HEAD, but for the `untracked_to_skip`.
 /// None where that would miss a change: a folder's times say nothing of the repository in it.
-pub fn fingerprint(root: &Path, survey: &WorktreeSurvey, untracked_to_skip: &BTreeSet<PathBuf>) -> Option<String> {
+pub fn of(root: &Path, survey: &WorktreeSurvey, untracked_to_skip: &BTreeSet<PathBuf>) -> Option<String> {
     let mut hasher = Hasher::default();
     hasher.update(compact_json(&(&survey.head, &survey.branch)).as_bytes());
     let untracked = survey.untracked.iter().filter(|path| !untracked_to_skip.contains(*path));

@@ -1,0 +1,54 @@
+//! Reading many objects through one `git cat-file --batch`.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+
+use super::git::Git;
+
+pub struct CatFile {
+    child: Child,
+    questions: ChildStdin,
+    answers: BufReader<ChildStdout>,
+}
+
+#[derive(Clone)]
+pub struct ObjectHeader {
+    /// `blob`, `tree`, `commit` or `tag`.
+    pub kind: String,
+    pub size: u64,
+}
+
+impl CatFile {
+    pub fn start(git: &Git) -> io::Result<Self> {
+        let mut child = git.command(&["cat-file", "--batch"]).stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let (questions, answers) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self { child, questions, answers: BufReader::with_capacity(1 << 16, answers) })
+    }
+
+    /// The object's content comes next, so the caller must either read [`Self::content`] or drop this reader.
+    pub fn ask(&mut self, object: &str) -> io::Result<ObjectHeader> {
+        self.questions.write_all(format!("{object}\n").as_bytes())?;
+        let mut line = String::new();
+        self.answers.read_line(&mut line)?;
+        let mut fields = line.split_whitespace().skip(1);
+        let header = fields.next().zip(fields.next().and_then(|size| size.parse().ok()));
+        let (kind, size) = header.ok_or_else(|| io::Error::other(format!("git cannot read the object {object}")))?;
+        Ok(ObjectHeader { kind: kind.to_owned(), size })
+    }
+
+    pub fn content(&mut self, header: &ObjectHeader) -> io::Result<Vec<u8>> {
+        // git prints a line end after the content.
+        let mut content = vec![0; header.size as usize + 1];
+        self.answers.read_exact(&mut content)?;
+        content.pop();
+        Ok(content)
+    }
+}
+
+impl Drop for CatFile {
+    fn drop(&mut self) {
+        // Killing is safe, since it only reads. It may be blocked on an object that nobody wants.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
