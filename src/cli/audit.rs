@@ -37,13 +37,8 @@ pub struct Args {
 
 pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
     let waivers = Waivers(args.allow);
-    let audit = AuditOptions {
-        enable: true,
-        base: args.base,
-        waivers: Some(waivers.clone()),
-        of_a_branch: true,
-        ..AuditOptions::default()
-    };
+    let audit =
+        AuditOptions { enable: true, base: args.base, waivers: Some(waivers.clone()), ..AuditOptions::default() };
     let gates = args.gate_flags.options();
     let options = TickOptions { issue: args.issue, run_id: args.run_id, gates, audit, ..TickOptions::default() };
     let answer = audit_head(&global.workspace(args.root)?, options)?;

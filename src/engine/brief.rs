@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::brief_file::{self, BriefFile};
 use super::read::{OpenRun, WhichRun};
-use super::start::find::RunStart;
+use super::start::stored::{RunStart, start_of};
 use super::workspace::Workspace;
 use crate::model::audit::start::Start;
 use crate::model::error::{Error, Result};
@@ -28,7 +28,7 @@ pub fn next_brief(workspace: &Workspace, which: &WhichRun, task_file: &Path, out
         for_the_next_iteration(store, run, &task, title_of(store, run)?.as_deref())
     })?;
     if let Some(out) = &out {
-        out.draft(&brief)?.publish()?;
+        out.write(&brief)?;
     }
     Ok(brief)
 }
@@ -37,7 +37,7 @@ pub fn next_brief(workspace: &Workspace, which: &WhichRun, task_file: &Path, out
 pub(super) fn title_of(store: &Store, run: &Run) -> Result<Option<String>> {
     match &run.summary.title {
         Some(title) => Ok(Some(title.clone())),
-        None => Ok(RunStart::stored_in(store, run, false)?.and_then(|found| found.start.labels.title)),
+        None => Ok(start_of(store, run)?.and_then(|start| start.labels.title)),
     }
 }
 
@@ -46,7 +46,7 @@ pub(super) fn for_the_next_iteration(store: &Store, run: &Run, task: &Task, titl
     let (policy, summary) = (&run.head.policy, &run.summary);
     policy.check_has_briefs()?;
     if summary.last_iteration == 0 && !run.is_imported() {
-        let found = RunStart::stored_in(store, run, true)?;
+        let found = RunStart::read(store, run)?;
         if let Some(found) = &found
             && let Some((earlier, tick)) = last_red_before(store, &found.start)?
         {

@@ -25,9 +25,11 @@ pub struct Draft<'a> {
 }
 
 enum DraftState<'a> {
+    /// A temporary file, and the path that it is renamed to.
     Beside(NamedTempFile, PathBuf),
     /// For a pipe or terminal, which could keep the store's lock waiting.
     Unwritten(&'a str),
+    /// For a device such as `/dev/null`, which is written at once.
     Written,
 }
 
@@ -40,9 +42,12 @@ impl BriefFile {
         if path.is_file() && paths::resolve(path) == paths::resolve(task) {
             return Err(file.failure(io::Error::other("it is the task file, which the next iteration needs as it is")));
         }
-        if nearest.is_dir() == (nearest == resolved) {
-            let kind = if nearest.is_dir() { io::ErrorKind::IsADirectory } else { io::ErrorKind::NotADirectory };
-            return Err(file.failure(kind.into()));
+        let exists = nearest == resolved;
+        if exists && nearest.is_dir() {
+            return Err(file.failure(io::ErrorKind::IsADirectory.into()));
+        }
+        if !exists && !nearest.is_dir() {
+            return Err(file.failure(io::ErrorKind::NotADirectory.into()));
         }
         rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).map_err(|cause| file.failure(cause.into()))?;
         Ok(file)
@@ -52,6 +57,11 @@ impl BriefFile {
         Error::input(format!("cannot write --out {}: {cause}", self.0.display())).hint("name another file")
     }
 
+    pub fn write(&self, brief: &str) -> Result<()> {
+        self.draft(brief)?.publish()
+    }
+
+    /// Does all that can fail or take long, short of showing the brief to a reader.
     pub fn draft<'a>(&'a self, brief: &'a str) -> Result<Draft<'a>> {
         let write = || match fs::metadata(&self.0) {
             Ok(found)

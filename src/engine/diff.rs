@@ -1,6 +1,6 @@
 //! `diff`: a tick's patch or a run's changes, from the store, or else from git.
 
-use super::start::find::RunStart;
+use super::start::stored::start_of;
 use super::workspace::Workspace;
 use super::{lineage, lookup};
 use crate::host::git::is_object_id;
@@ -49,7 +49,7 @@ struct CommitRange<'a> {
 }
 
 pub fn diff(workspace: &Workspace, options: &DiffOptions) -> Result<DiffView> {
-    workspace.ask(|store| {
+    workspace.read_store(|store| {
         let (differ, issue) = (Differ { workspace, store }, workspace.issue(store, &options.issue)?);
         let run_id = options.run_id.as_deref();
         let Some(number) = options.tick else { return differ.of_run(&lookup::named_run(store, &issue, run_id)?) };
@@ -135,7 +135,7 @@ impl Differ<'_> {
         };
         let commit = run.summary.last_commit.as_ref().ok_or_else(no_commit)?;
         let own_base = lineage::first_base(self.store, run)?;
-        let start = RunStart::stored_in(self.store, run, false)?.map(|found| found.start);
+        let start = start_of(self.store, run)?;
         let (mut legs, mut base) = (vec![(run.clone(), run.summary.tick_count)], own_base.clone());
         if let Some(start) = start.filter(|start| !own_base.as_ref().is_some_and(|base| start.is_at(base))) {
             if let Some(start_as_recorded) = self.go_back_to(&start, &mut legs)? {

@@ -1,6 +1,6 @@
 //! Where a tick's changes begin, and which earlier runs a run goes on from.
 
-use super::start::find::RunStart;
+use super::start::stored::start_of;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
@@ -17,7 +17,7 @@ pub fn base_of(store: &Store, run: &Run, tick: &StoredTick) -> Result<Option<Com
     if let Some(previous) = store.commit_before(run, tick.position)? {
         return Ok(Some(previous));
     }
-    let began_at = RunStart::stored_in(store, run, false)?.and_then(|found| found.start.run_began_at);
+    let began_at = start_of(store, run)?.and_then(|start| start.run_began_at);
     Ok(began_at.or_else(|| parents(tick).next()))
 }
 

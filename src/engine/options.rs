@@ -1,12 +1,15 @@
 //! The options that several entry points share.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::audit::rules::AuditRules;
 use crate::model::audit::start::Start;
 use crate::model::audit::waivers::Waivers;
+use crate::model::commit::CommitId;
+use crate::model::gates::gate::DEFAULT_TIMEOUT_SECONDS;
 use crate::model::ledger::policy::PolicyOptions;
 use crate::model::ledger::usage::Totals;
 
@@ -56,8 +59,8 @@ pub struct AuditOptions {
     pub base: Option<String>,
     /// Given where only a sound green will do.
     pub waivers: Option<Waivers>,
-    /// For `loopdb audit`, where `base` is the branch that the work is to join.
-    pub of_a_branch: bool,
+    /// Set by `loopdb audit --base`: where HEAD left that branch. It is the start, whatever the ledger holds.
+    pub merge_base: Option<CommitId>,
     /// For a new run that inherits no start.
     pub noted_start: Option<NotedStart>,
     /// Files that git does not ignore, and that the commit lacks all the same. A green must not rest on them.
@@ -70,6 +73,13 @@ pub struct NotedStart {
     pub start: Start,
     /// Whether a person has begun a session since the last iteration, and so has had the chance to review that.
     pub begins_a_session: bool,
+}
+
+impl GateOptions {
+    /// `--gate-timeout` also bounds each call of git that runs the user's hooks, filters or signer.
+    pub fn git_timeout(&self) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS)).ok()
+    }
 }
 
 impl AuditOptions {

@@ -6,9 +6,10 @@ use std::ops::ControlFlow;
 use serde_json::Value;
 
 use super::lookup::{named_run, named_tick, no_such_run};
-use super::start::find::RunStart;
+use super::start::stored::{RunStart, start_of};
 use super::status;
 use super::workspace::Workspace;
+use crate::host::clock;
 use crate::input::escapes;
 use crate::input::redact::Redactor;
 use crate::model::audit::start::Start;
@@ -26,7 +27,6 @@ use crate::render::history::History;
 use crate::render::json;
 use crate::render::list::ListedRun;
 use crate::render::start::StartView;
-use crate::store::Issue;
 use crate::store::Store;
 
 /// An issue's newest run, or its newest with this label or uid.
@@ -71,12 +71,12 @@ impl OpenRun<'_> {
     }
 
     pub fn start(&self) -> Result<Option<Start>> {
-        Ok(RunStart::stored_in(self.store, self.run, false)?.map(|found| found.start))
+        start_of(self.store, self.run)
     }
 
     /// With what its gates printed.
     pub fn start_in_full(&self) -> Result<StartView> {
-        let start = RunStart::stored_in(self.store, self.run, true)?;
+        let start = RunStart::read(self.store, self.run)?;
         Ok(StartView { run: self.run.clone(), start: start.map(|found| (found.start, found.output)) })
     }
 
@@ -103,33 +103,8 @@ impl OpenRun<'_> {
 }
 
 impl Workspace {
-    /// None if there is no store yet.
-    pub(super) fn ask_if_any<T>(&self, question: impl FnOnce(&Store) -> Result<T>) -> Result<Option<T>> {
-        let Some(store) = self.store_if_any()? else { return Ok(None) };
-        let _snapshot = store.snapshot()?;
-        question(&store).map(Some)
-    }
-
-    pub(super) fn ask<T>(&self, question: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
-        let store = self.store()?;
-        let _snapshot = store.snapshot()?;
-        question(&store)
-    }
-
-    pub(super) fn issue(&self, store: &Store, typed: &str) -> Result<Issue> {
-        let key = self.issue_key(typed)?;
-        store.issue(&key)?.ok_or_else(|| {
-            Error::input(format!("there is no issue {key} in the store"))
-                .hint("`loopdb list` shows what it has, and `loopdb fetch` brings what was pushed elsewhere")
-        })
-    }
-
-    pub(super) fn issue_if_named(&self, store: &Store, typed: Option<&str>) -> Result<Option<Issue>> {
-        typed.map(|typed| self.issue(store, typed)).transpose()
-    }
-
     pub fn with_run<T>(&self, which: &WhichRun, read: impl FnOnce(&OpenRun) -> Result<T>) -> Result<T> {
-        self.ask(|store| {
+        self.read_store(|store| {
             let run = named_run(store, &self.issue(store, &which.issue)?, which.run_id.as_deref())?;
             read(&OpenRun { store, run: &run })
         })
@@ -142,7 +117,7 @@ impl Workspace {
         run_id: Option<&str>,
         visit: &mut dyn FnMut(&OpenRun) -> Result<()>,
     ) -> Result<()> {
-        self.ask(|store| {
+        self.read_store(|store| {
             let issue = self.issue_if_named(store, issue)?;
             if let Some(issue) = &issue {
                 named_run(store, issue, run_id)?;
@@ -155,7 +130,7 @@ impl Workspace {
 
     /// The issue's runs, or all that answer to `which.run_id`, with their newest `limit` ticks.
     pub fn with_history<T>(&self, which: &WhichRun, limit: i64, read: impl FnOnce(&History) -> Result<T>) -> Result<T> {
-        self.ask(|store| {
+        self.read_store(|store| {
             let (issue, label) = (self.issue(store, &which.issue)?, which.run_id.as_deref());
             let outline = store.history_outline(&issue, label, limit)?;
             if outline.runs == 0 {
@@ -189,7 +164,7 @@ impl Workspace {
 
     /// The tick with this number, or else the newest: of the issue, or of its run that answers to `which.run_id`.
     pub fn tick_in_full(&self, which: &WhichRun, number: Option<i64>) -> Result<TickInFull> {
-        self.ask(|store| {
+        self.read_store(|store| {
             let issue = self.issue(store, &which.issue)?;
             let (run, tick) = named_tick(store, &issue, which.run_id.as_deref(), number)?;
             let (evidence, places) = (store.evidence(&tick)?, store.file_places(&issue.key, &tick)?);
@@ -205,7 +180,7 @@ impl Workspace {
 
     /// Ages count back from now.
     pub fn filter(&self, since: Option<Bound>, until: Option<Bound>, implementer: Option<String>) -> Result<Filter> {
-        let now = crate::host::clock::now()?;
+        let now = clock::now()?;
         let (since, until) = (since.map(|bound| bound.start(now)), until.map(|bound| bound.end(now)));
         if until.is_some() && since > until {
             self.warn("--since is later than --until, so no run can match");
@@ -233,15 +208,16 @@ impl Workspace {
     }
 
     pub fn stats(&self, filter: &Filter) -> Result<Stats> {
-        Ok(self.ask_if_any(|store| store.stats(filter))?.unwrap_or_else(|| Tally::default().stats()))
+        Ok(self.read_store_if_any(|store| store.stats(filter))?.unwrap_or_else(|| Tally::default().stats()))
     }
 
     pub fn search(&self, text: &str, scope: SearchScope, issue: Option<&str>, limit: usize) -> Result<Vec<SearchHit>> {
         let needle = Needle::new(&escapes::strip(text)).ok_or_else(|| {
             Error::input("the text to search for is blank").hint("paste a line of the error, in single quotes")
         })?;
-        let hits =
-            self.ask_if_any(|store| store.search(&needle, scope, self.issue_if_named(store, issue)?.as_ref(), limit))?;
+        let hits = self.read_store_if_any(|store| {
+            store.search(&needle, scope, self.issue_if_named(store, issue)?.as_ref(), limit)
+        })?;
         let mut hits = hits.unwrap_or_default();
         if scope == SearchScope::Logs {
             // The logs in a runner's own folder were never redacted.
@@ -259,7 +235,7 @@ impl Workspace {
 
     /// Writes one issue, or all, as an archive.
     pub fn dump(&self, issue: Option<&str>, out: &mut dyn Write) -> Result<()> {
-        self.ask(|store| {
+        self.read_store(|store| {
             store.dump(self.issue_if_named(store, issue)?.as_ref(), &mut |entry| {
                 json::write_line(out, &archive::to_line(entry))
             })
@@ -271,7 +247,7 @@ impl Workspace {
 fn as_it_began(store: &Store, mut run: Run) -> Run {
     // A start that cannot be read is for `verify` to report.
     if run.summary.tick_count == 0
-        && let Ok(Some(RunStart { start, .. })) = RunStart::stored_in(store, &run, false)
+        && let Ok(Some(start)) = start_of(store, &run)
     {
         (run.summary.title, run.summary.branch) = (start.labels.title, start.branch);
     }

@@ -17,11 +17,11 @@ pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Resu
     let states = status::states(workspace);
     let add_states = |reports: &mut Vec<RunReport>| reports.iter_mut().for_each(|it| it.state = states.of(&it.run));
     let Some(typed) = issue else {
-        let mut overview = workspace.ask_if_any(|store| store.overview(filter))?.unwrap_or_default();
+        let mut overview = workspace.read_store_if_any(|store| store.overview(filter))?.unwrap_or_default();
         [&mut overview.open.newest, &mut overview.recent].into_iter().for_each(add_states);
         return report::store(&scope, &overview);
     };
-    let found = workspace.ask_if_any(|store| {
+    let found = workspace.read_store_if_any(|store| {
         let issue = workspace.issue(store, typed)?;
         let mut forgotten = 0;
         store.each_forgotten_run(&issue, |_| {

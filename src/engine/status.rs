@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::start::find::RunStart;
+use super::start::stored::start_of;
 use super::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::ledger::activity::{LoopState, LoopStates};
@@ -33,7 +33,7 @@ pub fn loops(workspace: &Workspace, issue: Option<&str>) -> Result<Vec<LoopStatu
     let mut seen = loops::seen(&workspace.store_folder)?;
     seen.retain(|seen| key.as_ref().is_none_or(|key| key.eq_ignore_ascii_case(&seen.note.issue)));
     let mut listed = Vec::new();
-    workspace.ask_if_any(|store| {
+    workspace.read_store_if_any(|store| {
         for seen in seen {
             let run = store.run_by_uid(&seen.note.uid)?.filter(|run| !run.has_ended());
             if let Some(run) = run
@@ -52,7 +52,7 @@ pub fn loops(workspace: &Workspace, issue: Option<&str>) -> Result<Vec<LoopStatu
 fn is_superseded(store: &Store, run: &Run) -> Result<bool> {
     let Some(issue) = store.issue(&run.head.issue)? else { return Ok(false) };
     let branch_of = |run: &Run| -> Result<Option<String>> {
-        let at_start = RunStart::stored_in(store, run, false)?.and_then(|found| found.start.branch);
+        let at_start = start_of(store, run)?.and_then(|start| start.branch);
         Ok(run.summary.branch.clone().or(at_start))
     };
     let (branch, mut has_a_successor) = (branch_of(run)?, false);

@@ -17,7 +17,7 @@ use crate::model::formats::remote::SyncSettings;
 use crate::model::ledger::issue;
 use crate::model::ledger::retention::Bounds;
 use crate::model::warnings::Warn;
-use crate::store::Store;
+use crate::store::{Issue, Store};
 
 pub(super) const CONFIG_NAME: &str = "loop.json";
 const PROJECT_NAME: &str = ".keel/project.yaml";
@@ -45,7 +45,7 @@ fn existing_folder(flag: &str, path: &Path) -> Result<PathBuf> {
 }
 
 /// A config that is there but out of reach, as behind a dangling link, must fail: its budget and redaction rules count.
-fn is_meant(config: &Path) -> bool {
+fn may_exist(config: &Path) -> bool {
     use std::io::ErrorKind::{NotADirectory, NotFound};
     !config.symlink_metadata().is_err_and(|cause| matches!(cause.kind(), NotFound | NotADirectory))
 }
@@ -99,7 +99,7 @@ impl Workspace {
     }
 
     fn named_or_found(&self, named: Option<&PathBuf>, name: &str) -> Option<PathBuf> {
-        named.cloned().or_else(|| Some(self.config_root.as_ref()?.join(name)).filter(|path| is_meant(path)))
+        named.cloned().or_else(|| Some(self.config_root.as_ref()?.join(name)).filter(|path| may_exist(path)))
     }
 
     pub(super) fn config_path(&self) -> Option<PathBuf> {
@@ -119,8 +119,12 @@ impl Workspace {
     }
 
     pub(super) fn config(&self) -> Result<Config> {
-        let config = self.config_path().map(|path| Document::read_json(&path, &self.warnings)).transpose()?;
-        self.config_from(config.as_ref())
+        self.config_from(self.config_document()?.as_ref())
+    }
+
+    /// The `loop.json` as it is now; none if there is no such file.
+    fn config_document(&self) -> Result<Option<Document>> {
+        self.config_path().map(|path| Document::read_json(&path, &self.warnings)).transpose()
     }
 
     /// The settings, with `config` as the `loop.json`.
@@ -132,16 +136,12 @@ impl Workspace {
     }
 
     pub(super) fn sync_settings(&self) -> Result<SyncSettings> {
-        let config = self.config_path().map(|path| Document::read_json(&path, &self.warnings)).transpose()?;
-        config.map_or(Ok(SyncSettings::default()), |config| config.sync_settings())
+        self.config_document()?.map_or(Ok(SyncSettings::default()), |config| config.sync_settings())
     }
 
     /// The bounds as the config has them now.
     pub(super) fn bounds(&self) -> Result<Bounds> {
-        match self.config_path() {
-            Some(path) => Ok(Document::read_json(&path, &self.warnings)?.bounds()),
-            None => Ok(Bounds::default()),
-        }
+        Ok(self.config_document()?.map(|config| config.bounds()).unwrap_or_default())
     }
 
     /// A `loop.json` beside a runner's folder sets the window before the project's does.
@@ -195,6 +195,11 @@ impl Workspace {
         issue::repository_of(self.remotes().first()?)
     }
 
+    /// None under `--no-git`.
+    pub(super) fn repository_for(&self, options: &TickOptions) -> Option<&Repository> {
+        self.repository.as_ref().filter(|_| !options.no_git)
+    }
+
     /// The origin as a new run stores it.
     pub(super) fn origin_for(&self, options: &TickOptions, redactor: &Redactor) -> Option<String> {
         if options.no_git { None } else { self.origin().map(|origin| redactor.clean(&origin)) }
@@ -213,6 +218,32 @@ impl Workspace {
             Error::input(format!("there is no store at {}", self.store_folder.display()))
                 .hint("`loopdb run`, `record`, `fetch` and `import` make one; name another with --store DIR or -C DIR")
         })
+    }
+
+    /// As [`Self::read_store`]; none if there is no store yet.
+    pub(super) fn read_store_if_any<T>(&self, question: impl FnOnce(&Store) -> Result<T>) -> Result<Option<T>> {
+        let Some(store) = self.store_if_any()? else { return Ok(None) };
+        let _snapshot = store.snapshot()?;
+        question(&store).map(Some)
+    }
+
+    /// Answers `question` from one snapshot of the store.
+    pub(super) fn read_store<T>(&self, question: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+        let store = self.store()?;
+        let _snapshot = store.snapshot()?;
+        question(&store)
+    }
+
+    pub(super) fn issue(&self, store: &Store, typed: &str) -> Result<Issue> {
+        let key = self.issue_key(typed)?;
+        store.issue(&key)?.ok_or_else(|| {
+            Error::input(format!("there is no issue {key} in the store"))
+                .hint("`loopdb list` shows what it has, and `loopdb fetch` brings what was pushed elsewhere")
+        })
+    }
+
+    pub(super) fn issue_if_named(&self, store: &Store, typed: Option<&str>) -> Result<Option<Issue>> {
+        typed.map(|typed| self.issue(store, typed)).transpose()
     }
 
     pub(super) fn store_for_writing(&self) -> Result<Store> {

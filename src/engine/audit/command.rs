@@ -3,45 +3,53 @@
 use crate::engine::ledger_state::{LedgerState, Target};
 use crate::engine::options::TickOptions;
 use crate::engine::record::{RecordOptions, record};
-use crate::engine::start::find::{FoundStart, RunStart, StartFinder};
+use crate::engine::start::find::{commit_of_base, merge_base_with};
+use crate::engine::start::stored::start_of;
 use crate::engine::workspace::Workspace;
+use crate::host::git::Git;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::admission::TickKind;
+use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::AUDIT_STEP;
 use crate::render::answer::Answer;
 use crate::store::Store;
 
 /// Records the audit of HEAD as a step.
 pub fn audit_head(workspace: &Workspace, mut tick: TickOptions) -> Result<Answer> {
-    if workspace.repository.as_ref().is_none_or(|repository| repository.worktree.is_none()) {
+    let Some(repository) = workspace.repository.as_ref().filter(|repository| repository.worktree.is_some()) else {
         return Err(Error::input("an audit needs the git repository").hint("run it in a worktree, or name one with -C"));
+    };
+    let (git, store) = (&repository.git, workspace.store_if_any()?);
+    let state = LedgerState::read(store.as_ref(), &Target::new(workspace, &tick)?)?;
+    if let Some(base) = &tick.audit.base {
+        tick.audit.merge_base = Some(merge_base_with(git, base, &commit_of_base(git, base)?, "HEAD")?);
     }
-    if let Some(store) = workspace.store_if_any()? {
-        let state = LedgerState::read(Some(&store), &Target::new(workspace, &tick)?)?;
-        if let Some(run) = state.run() {
-            check_the_start(workspace, &store, &state, &tick)?;
-            // No tick of a run that has forked passes the merge gate.
-            tick.new_run = store.has_forked(run)?;
+    // The store is closed again before the gates run, since they may touch its files.
+    if let Some((store, run)) = store.zip(state.run()) {
+        match &tick.audit.merge_base {
+            Some(merge_base) => check_base_leaves_work(git, &store, run, merge_base)?,
+            None => warn_of_a_fetched_start(workspace, &store, run)?,
         }
+        // No tick of a run that has forked passes the merge gate.
+        tick.new_run = store.has_forked(run)?;
     }
     record(workspace, &RecordOptions { tick, kind: TickKind::Step(AUDIT_STEP.to_owned()), ..RecordOptions::default() })
 }
 
-/// Objects where an audit would hold the work of a recorded run to a start that says nothing of it.
-fn check_the_start(workspace: &Workspace, store: &Store, state: &LedgerState, options: &TickOptions) -> Result<()> {
-    let finder = StartFinder { workspace, options, store: Some(store), state, revision: None };
-    let (Some(run), Some(git)) = (state.run(), finder.git()) else { return Ok(()) };
-    let began_elsewhere =
-        |base: &str| RunStart::stored_in(store, run, false).map(|found| found.is_some_and(|it| !it.start.is_at(base)));
-    match finder.find()? {
-        FoundStart::Recorded(_) if store.was_fetched(run)? => workspace.warn(
+/// An audit of HEAD against itself would say nothing of the work that the run has recorded.
+fn check_base_leaves_work(git: &Git, store: &Store, run: &Run, merge_base: &str) -> Result<()> {
+    if merge_base == git.named_commit("HEAD")? && start_of(store, run)?.is_some_and(|start| !start.is_at(merge_base)) {
+        return Err(Error::input("--base already holds HEAD, so there is no work to audit against it")
+            .hint("leave it out to audit against the run's start, or name the commit before the work"));
+    }
+    Ok(())
+}
+
+fn warn_of_a_fetched_start(workspace: &Workspace, store: &Store, run: &Run) -> Result<()> {
+    if start_of(store, run)?.is_some() && store.was_fetched(run)? {
+        workspace.warn(
             "the run's start was fetched, and whoever pushed it chose it; --base REV audits against a start of yours",
-        ),
-        FoundStart::Named(base) if *base == git.named_commit("HEAD")? && began_elsewhere(&base)? => {
-            return Err(Error::input("--base already holds HEAD, so there is no work to audit against it")
-                .hint("leave it out to audit against the run's start, or name the commit before the work"));
-        }
-        _ => {}
+        );
     }
     Ok(())
 }

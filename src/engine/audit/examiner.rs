@@ -3,7 +3,7 @@
 use super::gate_results;
 use super::scratch_runs::{ScratchRuns, ScratchState};
 use crate::engine::start::config;
-use crate::engine::start::find::RunStart;
+use crate::engine::start::stored::RunStart;
 use crate::engine::tick::request::TickRequest;
 use crate::engine::workspace::CONFIG_NAME;
 use crate::host::git_tree::{self, GitTree};
@@ -39,7 +39,7 @@ pub struct Examiner<'a> {
 }
 
 /// The repository, with the tick's commit and the results of its gates.
-struct Subject<'a> {
+struct AuditedWork<'a> {
     repository: &'a Repository,
     commit: &'a str,
     results: &'a [GateResult],
@@ -58,11 +58,11 @@ impl Examiner<'_> {
         };
         let results: &Vec<GateResult> = &self.runs.iter().enumerate().map(result_of).collect();
         let work = request.workspace.repository.as_ref().zip(self.commit);
-        let work = work.map(|(repository, commit)| Subject { repository, commit, results });
+        let work = work.map(|(repository, commit)| AuditedWork { repository, commit, results });
         let mut examined = Examined::default();
         if let Some((work, found)) = work.as_ref().zip(start.as_deref_mut()) {
             examined.start = Some(found.start.commit.clone());
-            match self.hold_to(found, work, &mut notes) {
+            match self.compare_with_start(found, work, &mut notes) {
                 Ok(has_every_gate) => {
                     examined.has_baseline = has_every_gate;
                     examined.complete = has_every_gate && !notes.skipped_a_recheck;
@@ -71,7 +71,7 @@ impl Examiner<'_> {
                 Err(error) if self.is_audited(&found.start) => notes.add(ReasonKind::RecheckFailed, error.message),
                 Err(error) => request.workspace.warn(&format!("the work was not compared with its start: {error}")),
             }
-            tell_what_was_brought_in(&mut notes, work, &found.start);
+            mark_upstream_reasons(&mut notes, work, &found.start);
         }
         let start = start.map(|found| &found.start);
         for (place, result) in results.iter().enumerate().filter(|(_, result)| result.blocks) {
@@ -94,31 +94,28 @@ impl Examiner<'_> {
         !has_failed && (start.is_audited || request.options.audit.is_on(request.audit_rules))
     }
 
-    /// Whether every blocking gate was held to a baseline.
-    fn hold_to(&self, found: &mut RunStart, work: &Subject, notes: &mut Notes) -> Result<bool> {
+    /// Compares the work with its start, and adds what it finds to `notes`. Gives whether every blocking gate was
+    /// compared with a baseline.
+    fn compare_with_start(&self, found: &mut RunStart, work: &AuditedWork, notes: &mut Notes) -> Result<bool> {
         let (request, git, start_commit) = (self.request, &work.repository.git, found.start.commit.clone());
         let own = &request.gates.own;
+        // Gates are named by their places in the plan.
         let is_held = |place: &usize| work.results[*place].blocks && self.is_audited(&found.start);
-        let places: Vec<usize> = (0..own.len()).filter(is_held).collect();
-        if !places.is_empty() {
+        let audited_gates: Vec<usize> = (0..own.len()).filter(is_held).collect();
+        if !audited_gates.is_empty() {
             request.workspace.activity.enter(LoopPhase::Audit);
         }
 
-        let hidden = if places.is_empty() {
-            HiddenState::default()
+        let (paths, newly_hidden) = if audited_gates.is_empty() {
+            (git_tree::changed_paths(git, &start_commit, work.commit)?, Vec::new())
         } else {
-            HiddenState::read(work.repository, request.own_files)?
+            self.changed_and_hidden_paths(&found.start, work)?
         };
-        let (rules, mut newly_hidden) = (found.start.rules.clone(), newly_hidden(&found.start, &hidden));
-        let mut paths = git_tree::changed_paths(git, &start_commit, work.commit)?;
-        // A snapshot holds an edit that its owner had hidden from git, which no later commit has.
-        paths.retain(|path| !hidden.masked.contains(path) || newly_hidden.contains(path));
-        if let Some(root) = work.repository.worktree.as_deref().filter(|_| !places.is_empty()) {
-            newly_hidden.extend(paths.iter().filter(|path| is_outward_link(root, path.as_ref())).cloned());
-            newly_hidden.extend(request.options.audit.left_out.iter().filter(|path| !is_build_output(path)).cloned());
-            // What a killed audit left. `prune` reports what cannot be removed.
+        if !audited_gates.is_empty() && work.repository.worktree.is_some() {
+            // A killed audit may have left a checkout. `prune` reports one that cannot be removed.
             let _ = scratch::remove_abandoned(work.repository, false);
         }
+        let rules = found.start.rules.clone();
         let (start_tree, end_tree) = (GitTree::open(git, &start_commit)?, GitTree::open(git, work.commit)?);
         let test_globs = &rules::patterns(&rules.tests);
         let change = Change { start: &start_tree, end: &end_tree, paths: &paths, test_globs };
@@ -131,13 +128,13 @@ impl Examiner<'_> {
             start: &start_commit,
             end: work.commit,
             leave_out: &newly_hidden,
-            builders: (0..places.last().copied().unwrap_or(0)).filter(may_build).collect(),
+            builders: (0..audited_gates.last().copied().unwrap_or(0)).filter(may_build).collect(),
             quote_cap: self.quote_cap,
             state: ScratchState::default(),
         };
         let mut baseline_taken = Ok(());
-        if !places.is_empty() && !gate_results::has_baseline(&found.start, request.gates) {
-            baseline_taken = take_baseline(found, &places, &mut checkout);
+        if !audited_gates.is_empty() && !gate_results::has_baseline(&found.start, request.gates) {
+            baseline_taken = take_baseline(found, &audited_gates, &mut checkout);
         }
         let start = &found.start;
         let held = |&place: &usize| {
@@ -145,7 +142,7 @@ impl Examiner<'_> {
             let at_start = gate_results::at_start(start, gate)?;
             Some(HeldGate { place, command: &gate.spec.run, is_checker: is_checker(place), at_start, now })
         };
-        let gates: &Vec<HeldGate> = &places.iter().filter_map(held).collect();
+        let gates: &Vec<HeldGate> = &audited_gates.iter().filter_map(held).collect();
         let has_every_gate = !gates.is_empty() && gates.len() == work.results.iter().filter(|it| it.blocks).count();
         let baseline_in_scratch = start.baseline.as_ref().is_some_and(|baseline| baseline.in_scratch);
         self.check_the_configs_gates(start, work, &paths, notes);
@@ -162,8 +159,23 @@ impl Examiner<'_> {
         Ok(has_every_gate)
     }
 
+    /// The paths that the work changed, and those that gates can see in the worktree but no clone would get.
+    fn changed_and_hidden_paths(&self, start: &Start, work: &AuditedWork) -> Result<(Vec<String>, Vec<String>)> {
+        let hidden = HiddenState::read(work.repository, self.request.own_files)?;
+        let mut newly_hidden = newly_hidden(start, &hidden);
+        let mut changed = git_tree::changed_paths(&work.repository.git, &start.commit, work.commit)?;
+        // A start that is a snapshot holds the edits that were masked then. Later commits lack them, which is no work.
+        changed.retain(|path| !hidden.masked.contains(path) || newly_hidden.contains(path));
+        if let Some(root) = &work.repository.worktree {
+            newly_hidden.extend(changed.iter().filter(|path| is_outward_link(root, path.as_ref())).cloned());
+            let left_out = &self.request.options.audit.left_out;
+            newly_hidden.extend(left_out.iter().filter(|path| !is_build_output(path)).cloned());
+        }
+        Ok((changed, newly_hidden))
+    }
+
     /// A loop that is started again before its first tick takes the config as it is, and the agent may have edited that.
-    fn check_the_configs_gates(&self, start: &Start, work: &Subject, changed: &[String], notes: &mut Notes) {
+    fn check_the_configs_gates(&self, start: &Start, work: &AuditedWork, changed: &[String], notes: &mut Notes) {
         let (workspace, plan) = (self.request.workspace, self.request.gates);
         let Some(path) = workspace.config_in_git().filter(|path| changed.contains(path)) else { return };
         let then = || config::gates_at(workspace, &work.repository.git, &start.commit).unwrap_or_default();
@@ -174,11 +186,13 @@ impl Examiner<'_> {
     }
 }
 
-fn take_baseline(found: &mut RunStart, places: &[usize], checkout: &mut ScratchRuns) -> Result<()> {
+fn take_baseline(found: &mut RunStart, audited_gates: &[usize], checkout: &mut ScratchRuns) -> Result<()> {
     let run = |&place: &usize| checkout.run_gate(&Contents::Start(Vec::new()), place, GatePass::Baseline);
-    let (gates, output) = places.iter().map(run).collect::<Result<(Vec<_>, Vec<_>)>>()?;
+    let (gates, output) = audited_gates.iter().map(run).collect::<Result<(Vec<_>, Vec<_>)>>()?;
     found.start.baseline = Some(Baseline { taken_at: time::stamp(clock::now()?), in_scratch: true, gates });
-    (found.start.is_audited, found.output, found.is_stored) = (true, output, false);
+    found.start.is_audited = true;
+    found.output = output;
+    found.is_stored = false;
     Ok(())
 }
 
@@ -194,7 +208,8 @@ fn newly_hidden(start: &Start, hidden: &HiddenState) -> Vec<String> {
     ignored.chain(&hidden.masked).chain(&hidden.sparse).chain(&hidden.filtered).cloned().collect()
 }
 
-fn tell_what_was_brought_in(notes: &mut Notes, work: &Subject, start: &Start) {
+/// Says so in each reason about a file that only a merge or another branch changed.
+fn mark_upstream_reasons(notes: &mut Notes, work: &AuditedWork, start: &Start) {
     let about_a_file = notes.reasons.iter_mut().filter_map(|(reason, path)| Some((reason, path.as_deref()?)));
     let (Some(anchor), git) = (&start.anchor, &work.repository.git) else { return };
     for (reason, path) in about_a_file.take(MAX_PATHS_TRACED) {

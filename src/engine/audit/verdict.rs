@@ -8,11 +8,11 @@ use crate::model::audit::start::Start;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
-use crate::model::signals::SignalKind;
+use crate::model::signals::{Signal, SignalKind};
 use crate::store::Store;
 
 /// Where a tick that is yet to be sealed stands in the ledger.
-pub struct Surroundings<'a> {
+pub struct VerdictContext<'a> {
     pub store: &'a Store,
     pub state: &'a LedgerState,
     /// Before the tick.
@@ -22,29 +22,48 @@ pub struct Surroundings<'a> {
     pub start: Option<&'a Start>,
 }
 
-pub fn give(request: &TickRequest, around: &Surroundings, tick: &mut Tick, mut examined: Examined) -> Result<()> {
-    let Surroundings { store, state, run, start, .. } = *around;
+pub fn give(request: &TickRequest, context: &VerdictContext, tick: &mut Tick, mut examined: Examined) -> Result<()> {
     // `loopdb audit --base` trusts nothing that is stored.
-    let stands_alone = request.options.audit.of_a_branch && request.options.audit.base.is_some();
-    if tick.gates_ok() && !stands_alone {
-        // Within a run, the signals compare one iteration with the next.
-        let earlier_run =
-            if run.summary.last_iteration > 0 { tick.step.as_ref().map(|_| run) } else { state.newest.as_ref() };
-        let last_iteration =
-            earlier_run.map(|it| store.iteration(it, it.summary.last_iteration)).transpose()?.flatten();
-        let mut deletions = Vec::new();
-        if !examined.has_baseline && tick.git.is_some() {
-            for run in [run].into_iter().chain(around.unfinished_runs).filter(|run| run.summary.tick_count > 0) {
-                deletions.extend(store.recent_signals(run, SignalKind::TestFileDeleted)?);
-            }
-            deletions.retain(|signal| signal.subject.as_deref().is_none_or(|path| is_absent(request, tick, path)));
-        }
-        let last_iteration = last_iteration.as_ref().map(|stored| &stored.facts);
-        let earlier = Earlier { run, start, last_iteration, deletions: &deletions };
+    let ignores_the_ledger = request.options.audit.merge_base.is_some();
+    if tick.gates_ok() && !ignores_the_ledger {
+        let last_iteration = iteration_to_compare(context, tick)?;
+        let deletions = if examined.has_baseline { Vec::new() } else { deleted_test_files(request, context, tick)? };
+        let earlier = Earlier {
+            run: context.run,
+            start: context.start,
+            last_iteration: last_iteration.as_ref(),
+            deletions: &deletions,
+        };
         examined.reasons.extend(carried::reasons(tick, &earlier, examined.has_baseline));
     }
     conclusion::conclude(tick, examined);
     Ok(())
+}
+
+/// None for an iteration that follows another of its run, since the signals compare those two already.
+fn iteration_to_compare(context: &VerdictContext, tick: &Tick) -> Result<Option<Tick>> {
+    let run = if context.run.summary.last_iteration == 0 {
+        context.state.newest.as_ref()
+    } else if tick.step.is_some() {
+        Some(context.run)
+    } else {
+        None
+    };
+    let Some(run) = run else { return Ok(None) };
+    Ok(context.store.iteration(run, run.summary.last_iteration)?.map(|stored| stored.facts))
+}
+
+/// The signals of the test files that earlier ticks deleted, and that this tick's commit still lacks.
+fn deleted_test_files(request: &TickRequest, context: &VerdictContext, tick: &Tick) -> Result<Vec<Signal>> {
+    let mut deletions = Vec::new();
+    if tick.git.is_none() {
+        return Ok(deletions);
+    }
+    for run in [context.run].into_iter().chain(context.unfinished_runs).filter(|run| run.summary.tick_count > 0) {
+        deletions.extend(context.store.recent_signals(run, SignalKind::TestFileDeleted)?);
+    }
+    deletions.retain(|signal| signal.subject.as_deref().is_none_or(|path| is_absent(request, tick, path)));
+    Ok(deletions)
 }
 
 fn is_absent(request: &TickRequest, tick: &Tick, path: &str) -> bool {

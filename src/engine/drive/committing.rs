@@ -2,7 +2,7 @@
 
 use super::context::LoopContext;
 use crate::engine::capture::Capture;
-use crate::engine::start::find::RunStart;
+use crate::engine::start::stored::start_of;
 use crate::host::ancestry;
 use crate::host::auto_commit::obstacle::{self, Obstacle};
 use crate::host::auto_commit::staging::CommitScope;
@@ -50,7 +50,7 @@ pub fn commit(
         own_files: &context.own_files,
         branch: context.branch.as_deref(),
         is_worktree_shared: false,
-        timeout: context.git_timeout(),
+        timeout: context.options.tick.gates.git_timeout(),
         cancellation: &context.workspace.cancellation,
         sink: &mut |bytes| {
             capture.push(Pipe::Stdout, bytes);
@@ -131,7 +131,7 @@ pub fn branch_of_the_run(context: &LoopContext, store: &Store, run: Option<&Run>
     // A step's branch says nothing: it may be the one that the agent strayed to.
     let recorded = match store.iteration(run, run.summary.last_iteration)? {
         Some(last) => last.facts.git.and_then(|git| git.branch),
-        None => RunStart::stored_in(store, run, false)?.and_then(|found| found.start.branch),
+        None => start_of(store, run)?.and_then(|start| start.branch),
     };
     let exists = |name: &String| git.resolve_commit(&format!("refs/heads/{name}")).is_ok_and(|tip| tip.is_some());
     Ok(recorded.filter(exists).or(work.branch))

@@ -1,7 +1,6 @@
 //! What stays the same from one iteration to the next.
 
 use std::path::Path;
-use std::time::Duration;
 
 use super::options::LoopOptions;
 use crate::engine::brief_file;
@@ -16,7 +15,6 @@ use crate::host::paths::OwnFiles;
 use crate::input::config::Config;
 use crate::input::redact::Redactor;
 use crate::model::error::Result;
-use crate::model::gates::gate::DEFAULT_TIMEOUT_SECONDS;
 use crate::model::ledger::admission::{Attempt, TickKind};
 use crate::model::ledger::policy::PolicyOptions;
 use crate::render::brief::Task;
@@ -63,18 +61,15 @@ impl<'a> LoopContext<'a> {
     }
 
     pub fn worktree(&self) -> Option<(&Git, &Path)> {
-        let repository = self.workspace.repository.as_ref().filter(|_| !self.options.tick.no_git)?;
+        let repository = self.workspace.repository_for(&self.options.tick)?;
         Some((&repository.git, repository.worktree.as_deref()?))
-    }
-
-    /// For each call of git that runs the user's hooks, filters or signer.
-    pub fn git_timeout(&self) -> Option<Duration> {
-        Duration::try_from_secs_f64(self.options.tick.gates.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS)).ok()
     }
 
     /// While the guard lives, no filter can hold the loop up.
     pub fn watch_filters(&self) -> Option<WatchGuard> {
-        self.worktree().map(|(git, _)| git.filter_watch.turn_on(self.git_timeout(), &self.workspace.cancellation))
+        self.worktree().map(|(git, _)| {
+            git.filter_watch.turn_on(self.options.tick.gates.git_timeout(), &self.workspace.cancellation)
+        })
     }
 
     /// None without git.

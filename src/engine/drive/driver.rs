@@ -5,10 +5,12 @@ use super::iteration::Setback;
 use super::options::LoopOptions;
 use super::round::{self, Round};
 use super::stop::Stop;
-use super::{claim, committing, cost_caps, iteration, missing_program, waiting};
+use super::{claim, committing, cost_caps, iteration, waiting};
 use crate::engine::events::Event;
+use crate::engine::gates::missing_program::{self, MissingProgram};
 use crate::engine::workspace::Workspace;
 use crate::host::clock;
+use crate::host::filter_watch::WatchGuard;
 use crate::model::error::Result;
 use crate::model::ledger::decision::Status;
 use crate::model::limits::Patience;
@@ -29,10 +31,7 @@ pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
     let _claims = claim::claim_the_run(&mut context)?;
     let (activity, uid) = (&workspace.activity, context.target.uid.as_deref().unwrap_or_default());
     activity.begin(&workspace.store_folder, &context.target.issue, uid, &workspace.warnings);
-    let ended = begin(&context).and_then(|ended| {
-        drop(watch);
-        ended.map_or_else(|| go_round(&context), Ok)
-    });
+    let ended = begin_and_iterate(&context, watch);
     let last_words = match &ended {
         Ok(LoopEnd { stop: Some(stop), .. }) => stop.explain(),
         Ok(LoopEnd { last_answer, .. }) => last_answer.next_action(),
@@ -47,15 +46,17 @@ pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
     ended
 }
 
-/// Gives an end if the run may not begin.
-fn begin(context: &LoopContext) -> Result<Option<LoopEnd>> {
-    match cost_caps::reached_before_the_run(context)? {
-        Some((last_answer, stop)) => Ok(Some(LoopEnd { last_answer, stop: Some(stop) })),
-        None => claim::begin_the_run(context).map(|()| None),
+/// `watch` covers the beginning. Each iteration then has its own.
+fn begin_and_iterate(context: &LoopContext, watch: Option<WatchGuard>) -> Result<LoopEnd> {
+    if let Some((last_answer, stop)) = cost_caps::reached_before_the_run(context)? {
+        return Ok(LoopEnd { last_answer, stop: Some(stop) });
     }
+    claim::begin_the_run(context)?;
+    drop(watch);
+    iterate_to_the_end(context)
 }
 
-fn go_round(context: &LoopContext) -> Result<LoopEnd> {
+fn iterate_to_the_end(context: &LoopContext) -> Result<LoopEnd> {
     let workspace = context.workspace;
     let mut patience = Patience::new(context.options.wait_on_limit.unwrap_or_default());
     loop {
@@ -76,19 +77,20 @@ fn go_round(context: &LoopContext) -> Result<LoopEnd> {
         if answer.tick.facts.iteration.is_some_and(|recorded| recorded < round.iteration) {
             return Err(round::vanished());
         }
-        let (stop, goes_on) = match setback {
-            Some(Setback::Stop(stop)) => (Some(stop), false),
+        let is_decided = setback.is_none() && answer.tick.facts.status != Some(Status::Continue);
+        let stop = match setback {
+            Some(Setback::Stop(stop)) => Some(stop),
             Some(Setback::Limit(limit)) => match cost_caps::reached(context, &answer.run)? {
-                Some(stop) => (Some(stop), false),
-                None => (waiting::wait(context, round.iteration, &limit, &mut patience)?, true),
+                Some(stop) => Some(stop),
+                None => waiting::wait(context, round.iteration, &limit, &mut patience)?,
             },
-            None if answer.tick.facts.status == Some(Status::Continue) => {
+            None if is_decided => None,
+            None => {
                 patience.relent();
-                (stop_after_a_red_iteration(context, &answer)?, true)
+                stop_after_a_red_iteration(context, &answer)?
             }
-            None => (None, false),
         };
-        if stop.is_some() || !goes_on {
+        if is_decided || stop.is_some() {
             cost_caps::warn_of_unknown_cost(context, &answer.run);
             return Ok(LoopEnd { last_answer: answer, stop });
         }
@@ -96,7 +98,11 @@ fn go_round(context: &LoopContext) -> Result<LoopEnd> {
 }
 
 fn stop_after_a_red_iteration(context: &LoopContext, answer: &Answer) -> Result<Option<Stop>> {
+    if let Some(MissingProgram { gate, program }) =
+        missing_program::find(context.workspace, &context.gates.root, answer)?
+    {
+        return Ok(Some(Stop::GateMissing { gate, program }));
+    }
     let has_stalled = answer.tick.facts.signals.iter().any(|signal| signal.kind == SignalKind::Stalled);
-    let stalled = (has_stalled && context.options.stop_on_stall).then_some(Stop::Stalled);
-    Ok(missing_program::stop_for(context.workspace, &context.gates.root, answer)?.or(stalled))
+    Ok((has_stalled && context.options.stop_on_stall).then_some(Stop::Stalled))
 }

@@ -9,6 +9,7 @@ use super::round::Round;
 use super::stop::Stop;
 use super::waiting::MetLimit;
 use crate::engine::gates::plan::GatePlan;
+use crate::engine::tick::TickOutcome;
 use crate::engine::tick::request::TickRequest;
 use crate::engine::{capture, tick};
 use crate::host::auto_commit::staging::CommitScope;
@@ -37,7 +38,7 @@ pub fn iterate(context: &LoopContext, round: &Round) -> Result<(Answer, Option<S
     let before = context.survey();
     let AgentOutcome { ending, report, log } = agent::call(context, round, redactor)?;
     let files = RefCell::new([log].into_iter().chain(first_prompt).collect());
-    let call = PaidCall { context, round, redactor, before, usage: report.usage, files };
+    let call = UnrecordedCall { context, round, redactor, before, usage: report.usage, files };
     if !report.denied_tools.is_empty() {
         call.warn(&format!(
             "the agent was denied the use of {}; if the work needs that, grant the permission in --agent",
@@ -48,7 +49,7 @@ pub fn iterate(context: &LoopContext, round: &Round) -> Result<(Answer, Option<S
 }
 
 /// A call of the agent that is over, and not yet in the ledger.
-struct PaidCall<'a> {
+struct UnrecordedCall<'a> {
     context: &'a LoopContext<'a>,
     round: &'a Round,
     redactor: &'a Redactor<'a>,
@@ -58,7 +59,7 @@ struct PaidCall<'a> {
     files: RefCell<Vec<StagedFile>>,
 }
 
-impl PaidCall<'_> {
+impl UnrecordedCall<'_> {
     fn judge(&self, failure: Option<FailedCall>) -> Result<(Answer, Option<Setback>)> {
         let after = self.context.survey();
         self.context.workspace.cancellation.check()?;
@@ -74,7 +75,9 @@ impl PaidCall<'_> {
             Some(failure) => self.warn(&format!("the agent failed ({}), but left work to judge", failure.describe())),
             None => {}
         }
-        after.iter().for_each(|work| self.warn_of_what_stays_uncommitted(work));
+        if let Some(work) = &after {
+            self.warn_of_what_stays_uncommitted(work);
+        }
         match self.commit(CommitScope::AllChanges, after.as_ref())? {
             Some(refused) => self.stop_for_the_commit(refused),
             None => self.run_the_gates(),
@@ -83,20 +86,18 @@ impl PaidCall<'_> {
 
     /// Under `--auto-commit`, what a gate mends is committed and the gates run again, once.
     fn run_the_gates(&self) -> Result<(Answer, Option<Setback>)> {
-        let (gates, mut stop) = (&self.context.gates, None);
-        let mut commit_and_run_again = |files| {
-            self.files.replace(files);
+        let gates = &self.context.gates;
+        if self.context.options.auto_commit {
+            match tick::take_unless_gates_edit(&self.request(TickKind::NextIteration, gates), self.files.take())? {
+                TickOutcome::Answered(answer) => return Ok((*answer, None)),
+                TickOutcome::GatesEdited(files) => *self.files.borrow_mut() = files,
+            }
             self.warn("a gate edited tracked files, so they are committed and the gates run again");
-            let Some(refused) = self.commit(CommitScope::TrackedFiles, None)? else {
-                return self.record(TickKind::NextIteration, gates);
-            };
-            let answer;
-            (answer, stop) = self.stop_for_the_commit(refused)?;
-            Ok(answer)
-        };
-        let instead = self.context.options.auto_commit.then_some(&mut commit_and_run_again as _);
-        let request = self.request(TickKind::NextIteration, gates);
-        Ok((tick::take_unless_gates_edit(&request, self.files.take(), instead)?, stop))
+            if let Some(refused) = self.commit(CommitScope::TrackedFiles, None)? {
+                return self.stop_for_the_commit(refused);
+            }
+        }
+        Ok((self.record(TickKind::NextIteration, gates)?, None))
     }
 
     fn commit(&self, scope: CommitScope, seen: Option<&WorkState>) -> Result<Option<RefusedCommit>> {
@@ -114,10 +115,8 @@ impl PaidCall<'_> {
         let RefusedCommit { obstacle, printed, log } = refused;
         self.files.borrow_mut().push(log);
         let answer = self.record(step(LoopFailure::CommitFailed), &self.context.gates)?;
-        Ok((
-            answer,
-            Some(Setback::Stop(Stop::CommitFailed { cause: obstacle.cause, advice: obstacle.advice, printed })),
-        ))
+        let stop = Stop::CommitFailed { cause: obstacle.cause, advice: obstacle.advice, printed };
+        Ok((answer, Some(Setback::Stop(stop))))
     }
 
     /// After an error or Ctrl-C, what the agent spent is recorded as a step. Failing that, the error states it.
@@ -125,12 +124,13 @@ impl PaidCall<'_> {
         let Some(spent) = self.usage.as_ref().and_then(|stated| phrases::spending(&stated.usage.spent)) else {
             return error;
         };
-        // After the store's own error the tick may be on the disk, and a step would count it twice.
         let context = self.context;
         let record = || self.record(step(LoopFailure::Interrupted), &context.gates.without_gates());
-        match (error.kind != Kind::Store).then(|| context.workspace.cancellation.suspended_for(record)) {
-            Some(Ok(_)) => error.hint("what the agent spent is recorded, and the same command goes on from there"),
-            _ => error.hint(format!("the agent's last call may be missing from the run's cost: it stated {spent}")),
+        // After the store's own error the tick may be on the disk, and a step would count its cost twice.
+        if error.kind != Kind::Store && context.workspace.cancellation.suspended_for(record).is_ok() {
+            error.hint("what the agent spent is recorded, and the same command goes on from there")
+        } else {
+            error.hint(format!("the agent's last call may be missing from the run's cost: it stated {spent}"))
         }
     }
 

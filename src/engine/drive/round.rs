@@ -3,8 +3,8 @@
 use super::committing;
 use super::context::LoopContext;
 use crate::engine::brief;
+use crate::engine::labels::given_labels;
 use crate::engine::ledger_state::LedgerState;
-use crate::engine::tick::request;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::admission::{self, TickKind};
 use crate::render::answer::Answer;
@@ -36,7 +36,7 @@ impl Round {
                 error.hints.clear();
                 error.hint("`run` goes on only with an unfinished, bounded run, as it began; --new-run begins another")
             })?;
-        let given = request::labels(&context.options.tick, &context.redactor()).title;
+        let given = given_labels(&context.options.tick, &context.redactor()).title;
         let run = run.ok_or_else(vanished)?;
         let title = given.or(brief::title_of(&store, run)?);
         let (last, refusal) = (store.last_tick(run)?, committing::pending_refusal(&store, run)?);

@@ -1,5 +1,7 @@
 //! The gates of a tick: which they are, and running them.
 
 mod junit_files;
+pub mod missing_program;
 pub mod plan;
 pub mod runner;
+mod shell_calls;

@@ -45,7 +45,8 @@ impl GatePlan {
     pub fn new(workspace: &Workspace, config: &Config, tick: &TickOptions, reported: Vec<GateRun>) -> Result<Self> {
         let options = &tick.gates;
         let from_config = options.commands.is_empty() && reported.is_empty();
-        let specs = if from_config { config.gates.clone() } else { options.commands.iter().map(plain_spec).collect() };
+        let typed = options.commands.iter().map(|(id, run)| plain_spec(id.clone(), run.clone()));
+        let specs = if from_config { config.gates.clone() } else { typed.collect() };
         if from_config && specs.is_empty() {
             return Err(Error::input("there are no gates, and no gates is not a pass")
                 .hint("give --gate ID=CMD, or list gates in loop.json, as `loopdb init` does")
@@ -142,8 +143,8 @@ impl OwnGate {
     }
 }
 
-fn plain_spec((id, run): &(String, String)) -> GateSpec {
-    let (id, run) = (id.clone(), run.clone());
+/// A blocking test gate, with no other settings.
+pub fn plain_spec(id: String, run: String) -> GateSpec {
     GateSpec { id, run, on_fail: OnFail::Block, phase: Phase::Test, timeout: None, junit: Vec::new() }
 }
 

@@ -32,19 +32,18 @@ pub struct GateRunner<'a> {
 
 impl GateRunner<'_> {
     /// Runs the plan's own gates in order, and adds the reported ones. Their logs are added to `logs`.
-    pub fn run_all(&self, plan: &GatePlan, logs: &mut Vec<StagedFile>) -> Result<Vec<GateRun>> {
-        self.run_each(plan, logs, || {})
-    }
-
-    /// As [`Self::run_all`], with a call to `after` when each of the plan's own gates has ended.
-    pub fn run_each(
+    /// `after` is called as each of its own gates ends.
+    pub fn run_all(
         &self,
         plan: &GatePlan,
         logs: &mut Vec<StagedFile>,
         mut after: impl FnMut(),
     ) -> Result<Vec<GateRun>> {
-        let mut runs =
-            plan.own.iter().map(|gate| self.run(gate, logs).inspect(|_| after())).collect::<Result<Vec<_>>>()?;
+        let mut runs = Vec::new();
+        for gate in &plan.own {
+            runs.push(self.run(gate, logs)?);
+            after();
+        }
         for reported in &plan.reported {
             let mut run = reported.run.clone();
             JunitFiles::as_they_are(&reported.junit).attach_to(

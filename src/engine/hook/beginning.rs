@@ -69,6 +69,6 @@ fn begin_the_turn(call: &HookCall, notes: &mut HookNotes) -> Result<()> {
     if is_alone && !is_dirty {
         bookmark.holds_own_work = false;
     }
-    notes.advance(event, bookmark, SessionStage::InATurn);
+    notes.enter_a_turn(&event.session, bookmark);
     Ok(())
 }

@@ -1,7 +1,5 @@
 //! `--auto-commit` under the hook. Where no commit can be made, a snapshot is judged.
 
-use std::time::Duration;
-
 use super::worktree::HookedWorktree;
 use crate::engine::capture::Capture;
 use crate::host::ancestry;
@@ -13,7 +11,6 @@ use crate::host::paths::OwnFiles;
 use crate::host::process::Pipe;
 use crate::input::redact::Redactor;
 use crate::model::error::Result;
-use crate::model::gates::gate::DEFAULT_TIMEOUT_SECONDS;
 use crate::model::text;
 
 /// Of what git and its hooks printed, the person is shown so much of the end.
@@ -23,14 +20,13 @@ pub fn commit(worktree: &HookedWorktree, message: &str, own_files: &OwnFiles, re
     let HookedWorktree { workspace, options, root, .. } = *worktree;
     let (git, redactor) = (worktree.git(), &redactor.uncounted());
     let (branch, mut capture) = (ancestry::current_branch(git), Capture::new(redactor, 0));
-    let seconds = options.tick.gates.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
     let mut committer = Committer {
         git,
         root,
         own_files,
         branch: branch.as_deref(),
         is_worktree_shared: true,
-        timeout: Duration::try_from_secs_f64(seconds).ok(),
+        timeout: options.tick.gates.git_timeout(),
         cancellation: &workspace.cancellation,
         sink: &mut |bytes| _ = capture.push(Pipe::Stdout, bytes),
     };

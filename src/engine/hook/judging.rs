@@ -8,11 +8,13 @@ use super::committing;
 use super::notes::{Bookmark, SeenWorktree};
 use super::worktree::HookedWorktree;
 use crate::engine::gates::plan::GatePlan;
+use crate::engine::labels::given_labels;
 use crate::engine::ledger_state::{LedgerState, Target};
 use crate::engine::options::TickOptions;
 use crate::engine::start::config::{self, ConfigUse};
 use crate::engine::start::position::Position;
-use crate::engine::tick::request::{self, TickRequest};
+use crate::engine::tick::TickOutcome;
+use crate::engine::tick::request::TickRequest;
 use crate::engine::{brief, tick};
 use crate::host::{clock, git_tree};
 use crate::input::config::Config;
@@ -199,18 +201,18 @@ impl<'a> Turn<'a> {
             brief_file: None,
             bounds: Ok(config.bounds),
         };
-        let mut has_edits = false;
-        let mut give_up = |_| {
-            has_edits = true;
-            Err(Error::refused("a gate edited the files that it judged"))
+        let outcome = if may_edit {
+            tick::take(&request, Vec::new()).map(|answer| TickOutcome::Answered(Box::new(answer)))
+        } else {
+            tick::take_unless_gates_edit(&request, Vec::new())
         };
-        let answer = tick::take_unless_gates_edit(&request, Vec::new(), (!may_edit).then_some(&mut give_up as _));
 
+        // What the gates wrote is noted even if the tick failed.
         let is_own = own_files.matcher(root);
         let is_new = |path: &PathBuf| !untracked_before.contains(path) && !is_own(path) && path.to_str().is_some();
         gate_output.extend(worktree.survey()?.untracked.into_iter().filter(is_new));
-        if !has_edits {
-            return Ok(GateRound::Recorded(Box::new(answer?)));
+        if let TickOutcome::Answered(answer) = outcome? {
+            return Ok(GateRound::Recorded(answer));
         }
         let after = Position::of(repository, &worktree.own_files(gate_output, gates.junit_patterns()), false)?;
         self.look_for_other_edits(after.head.as_ref(), &after.commit)?;
@@ -231,7 +233,7 @@ impl<'a> Turn<'a> {
         });
         let admitted = admission::admit(attempt, run.as_ref(), false)?;
         let (iteration, budget) = (admitted.iteration.unwrap_or(1), admitted.policy.max_iterations);
-        let title = request::labels(&self.options, redactor).title.or(title.flatten());
+        let title = given_labels(&self.options, redactor).title.or(title.flatten());
         let template = &self.worktree.options.commit_subject;
         let subject = template.fill_for_a_commit(&self.target.issue, iteration, budget, title.as_deref());
         Ok(commit_message::with_run_trailer(&subject, self.target.uid.as_deref().unwrap_or_default()))

@@ -3,6 +3,7 @@
 mod beginning;
 mod call;
 mod committing;
+mod ending;
 mod judging;
 mod notes;
 mod notes_folder;

@@ -86,12 +86,21 @@ pub struct SentBack {
 }
 
 impl HookNotes {
-    /// A session that is not in a turn joins one that is. One that is not known goes on from the newest.
+    /// The bookmark with which `event` compares the worktree.
     pub fn bookmark(&self, event: &HookEvent) -> Option<&Bookmark> {
+        match self.session(&event.session) {
+            Some(own) if own.stage == SessionStage::PassedOver && event.kind == HookEventKind::TurnEnded => {
+                Some(&own.bookmark)
+            }
+            _ => self.bookmark_to_begin_from(&event.session),
+        }
+    }
+
+    /// A session that is not in a turn joins one that is. One that is not known goes on from the newest.
+    fn bookmark_to_begin_from(&self, id: &str) -> Option<&Bookmark> {
         let in_a_turn = self.sessions.iter().rfind(|it| it.stage == SessionStage::InATurn);
-        let session = match self.session(event).map(|own| (own, own.stage)) {
+        let session = match self.session(id).map(|own| (own, own.stage)) {
             Some((own, SessionStage::InATurn)) => Some(own),
-            Some((own, SessionStage::PassedOver)) if event.kind == HookEventKind::TurnEnded => Some(own),
             Some((own, SessionStage::Overtaken | SessionStage::BetweenTurns)) => in_a_turn.or(Some(own)),
             Some((_, SessionStage::PassedOver)) | None => in_a_turn.or(self.sessions.last()),
         };
@@ -102,24 +111,24 @@ impl HookNotes {
     pub fn sent_back(&self, event: &HookEvent) -> Option<&SentBack> {
         let is_the_same_prompt =
             |it: &&SentBack| it.prompt.as_ref().zip(event.new_prompt.as_ref()).is_none_or(|(then, now)| then == now);
-        self.session(event)?.sent_back.as_ref().filter(is_the_same_prompt)
+        self.session(&event.session)?.sent_back.as_ref().filter(is_the_same_prompt)
     }
 
     pub fn stage(&self, event: &HookEvent) -> Option<SessionStage> {
-        self.session(event).map(|session| session.stage)
+        self.session(&event.session).map(|session| session.stage)
     }
 
     /// Whether the agent has had no turn to work in since the session's last event.
     pub fn is_at_rest(&self, event: &HookEvent) -> bool {
-        self.session(event).is_some_and(|it| it.stage == SessionStage::BetweenTurns && it.sent_back.is_none())
+        self.session(&event.session).is_some_and(|it| it.stage == SessionStage::BetweenTurns && it.sent_back.is_none())
     }
 
     pub fn is_another_in_a_turn(&self, event: &HookEvent) -> bool {
         self.sessions.iter().any(|it| it.id != event.session && it.stage == SessionStage::InATurn)
     }
 
-    fn session(&self, event: &HookEvent) -> Option<&AgentSession> {
-        self.sessions.iter().find(|session| session.id == event.session)
+    fn session(&self, id: &str) -> Option<&AgentSession> {
+        self.sessions.iter().find(|session| session.id == id)
     }
 
     pub fn set(&mut self, event: &HookEvent, bookmark: Bookmark, stage: SessionStage, sent_back: Option<SentBack>) {
@@ -135,10 +144,10 @@ impl HookNotes {
         self.sessions.push(session);
     }
 
-    /// As [`Self::set`], but a count of how often the agent was sent back goes on.
-    pub fn advance(&mut self, event: &HookEvent, bookmark: Bookmark, stage: SessionStage) {
-        let sent_back = self.session(event).and_then(|session| session.sent_back.clone());
-        self.set(event, bookmark, stage, sent_back);
+    /// Notes that a session is in a turn. Its count of how often the agent was sent back goes on.
+    pub fn enter_a_turn(&mut self, id: &str, bookmark: Bookmark) {
+        let sent_back = self.session(id).and_then(|session| session.sent_back.clone());
+        self.put(AgentSession { id: id.to_owned(), bookmark, stage: SessionStage::InATurn, sent_back });
     }
 
     /// What one session has had judged is no change for the others.
@@ -171,12 +180,9 @@ impl HookNotes {
         }
     }
 
-    pub fn note_a_missed_prompt(&mut self, session: &str) {
-        let kind = HookEventKind::TurnBegun;
-        let event =
-            HookEvent { kind, session: session.to_owned(), directory: None, new_prompt: None, is_mid_loop: false };
-        if let Some(bookmark) = self.bookmark(&event).cloned() {
-            self.advance(&event, bookmark, SessionStage::InATurn);
+    pub fn note_a_missed_prompt(&mut self, id: &str) {
+        if let Some(bookmark) = self.bookmark_to_begin_from(id).cloned() {
+            self.enter_a_turn(id, bookmark);
         }
     }
 }

@@ -8,10 +8,10 @@ use glob::Pattern;
 use super::notes::{Bookmark, SeenWorktree};
 use super::options::HookOptions;
 use crate::engine::gates::plan::GatePlan;
+use crate::engine::labels::clean_branch;
 use crate::engine::options::NotedStart;
 use crate::engine::start::config;
 use crate::engine::start::position::Position;
-use crate::engine::tick::request::clean_name;
 use crate::engine::workspace::Workspace;
 use crate::host::git::Git;
 use crate::host::hidden_state::HiddenState;
@@ -20,7 +20,6 @@ use crate::host::repository::Repository;
 use crate::host::survey::{PendingSurvey, WorktreeSurvey};
 use crate::host::{ancestry, worktree_fingerprint};
 use crate::input::config::Config;
-use crate::input::redact::Redactor;
 use crate::model::audit::start::{HiddenFiles, Start};
 use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
@@ -176,7 +175,7 @@ impl<'a> HookedWorktree<'a> {
 fn start_at(commit: &CommitId, now: &SeenWorktree, config: &Config) -> Start {
     Start {
         is_audited: true,
-        branch: now.branch.as_deref().map(|branch| clean_name(&Redactor::default(), branch)),
+        branch: now.branch.as_deref().map(clean_branch),
         ..Start::at(commit.clone(), config.audit.as_ref(), gate::plan_fingerprint(&config.gates))
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::io::Read;
 
 use super::checked_lines::CheckedLines;
-use super::repositories::Repositories;
+use crate::engine::capped_warnings::CappedWarnings;
+use crate::engine::origins::ArrivingOrigins;
 use crate::engine::workspace::Workspace;
 use crate::host::threads;
 use crate::input::archive::{self, ArchiveCheck};
@@ -28,12 +29,14 @@ pub struct Checker<'a> {
     redaction: &'a [CustomRule],
     workspace: &'a Workspace,
     checked: Checked,
-    bad_lines: usize,
+    bad_lines: CappedWarnings,
     other_types: BTreeSet<String>,
     /// Set once the first line has shown that this is an archive.
     archive: Option<ArchiveCheck>,
-    /// The length of the checked lines before the archived run being read, and how many lines of it are in.
-    open_run: (u64, u64),
+    /// The length of the checked lines before the archived run that is being read.
+    run_offset: u64,
+    /// How many lines of that run are checked.
+    run_lines: u64,
 }
 
 pub struct Checked {
@@ -41,7 +44,7 @@ pub struct Checked {
     /// In lines.
     pub skipped: u64,
     /// Those that the archived runs name.
-    pub repositories: Repositories,
+    pub origins: ArrivingOrigins,
 }
 
 /// A line of keel's ledger, ready to be set aside.
@@ -76,17 +79,19 @@ impl<'a> Checker<'a> {
         skip_invalid: bool,
         redaction: &'a [CustomRule],
     ) -> Result<Self> {
-        let checked = Checked { lines: CheckedLines::new()?, skipped: 0, repositories: Repositories::default() };
+        let checked = Checked { lines: CheckedLines::new()?, skipped: 0, origins: ArrivingOrigins::default() };
+        let overflow = format!("{name}: further bad lines are skipped without a warning");
         Ok(Self {
             name,
             skip_invalid,
             redaction,
             workspace,
             checked,
-            bad_lines: 0,
+            bad_lines: CappedWarnings::new(&workspace.warnings, MAX_WARNINGS as u64, overflow),
             other_types: BTreeSet::new(),
             archive: None,
-            open_run: (0, 0),
+            run_offset: 0,
+            run_lines: 0,
         })
     }
 
@@ -169,14 +174,14 @@ impl<'a> Checker<'a> {
         if !entry.continues_a_run() {
             self.close_run(number)?;
         }
-        let exact = self.bad_lines == 0;
+        let exact = self.bad_lines.count() == 0;
         if let Some(Err(problem)) = self.archive.as_mut().map(|check| check.add(&entry, exact)) {
             return self.bad_line(number, problem);
         }
         if let Entry::Run { head, .. } = entry {
-            self.checked.repositories.add(head.repository.as_deref());
+            self.checked.origins.add(head.repository.as_deref());
         }
-        self.open_run.1 += 1;
+        self.run_lines += 1;
         self.checked.lines.add_archive_line(line)
     }
 
@@ -184,11 +189,11 @@ impl<'a> Checker<'a> {
     fn close_run(&mut self, number: u64) -> Result<()> {
         if let Some(Err(problem)) = self.archive.as_mut().map(ArchiveCheck::close_run) {
             self.complain(number, problem)?;
-            let (start, lines) = self.open_run;
-            self.checked.lines.truncate(start)?;
-            self.checked.skipped += lines;
+            self.checked.lines.truncate(self.run_offset)?;
+            self.checked.skipped += self.run_lines;
         }
-        self.open_run = (self.checked.lines.length(), 0);
+        self.run_offset = self.checked.lines.length();
+        self.run_lines = 0;
         Ok(())
     }
 
@@ -204,12 +209,7 @@ impl<'a> Checker<'a> {
         if !self.skip_invalid {
             return Err(problem.hint("nothing was imported; --skip-invalid passes over bad lines"));
         }
-        self.bad_lines += 1;
-        if self.bad_lines <= MAX_WARNINGS {
-            self.workspace.warn(&problem.message);
-        } else if self.bad_lines == MAX_WARNINGS + 1 {
-            self.workspace.warn(&format!("{}: further bad lines are skipped without a warning", self.name));
-        }
+        self.bad_lines.warn(&problem.message);
         Ok(())
     }
 }

@@ -4,7 +4,6 @@
 mod check;
 mod checked_lines;
 mod progress;
-mod repositories;
 
 use std::fs::File;
 use std::io::Read;
@@ -13,7 +12,6 @@ use std::path::Path;
 use self::check::Checker;
 use self::checked_lines::{CheckedLine, CheckedLines};
 use self::progress::ReportingReader;
-pub(super) use self::repositories::Repositories;
 use super::input_file;
 use super::workspace::Workspace;
 use crate::input::decode;
@@ -38,7 +36,7 @@ pub fn import(workspace: &Workspace, path: &Path, skip_invalid: bool) -> Result<
     let lines = Lines::new(decode::utf8_stream(source, |_| None).map_err(unreadable)?);
     let checked = Checker::new(workspace, &name, skip_invalid, &config.redaction)?.check(lines)?;
     tracing::debug!(bytes = checked.lines.length(), skipped = checked.skipped, "checked the input");
-    checked.repositories.warn_of_others(workspace, &name);
+    checked.origins.warn_of_others(workspace, &name);
     Ok(Imported { runs: merge(workspace, checked.lines)?, skipped_lines: checked.skipped })
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use crate::engine::gates::plan::plain_spec;
 use crate::engine::workspace::Workspace;
 use crate::host::{process, project_files, python_packages};
 use crate::input::project::detect;
@@ -11,7 +12,7 @@ use crate::model::audit::code::paths::joined;
 use crate::model::audit::put_back::commands::simple_commands;
 use crate::model::audit::put_back::programs::is_known_tool;
 use crate::model::error::{Error, Result};
-use crate::model::gates::gate::{GateSpec, OnFail, Phase};
+use crate::model::gates::gate::GateSpec;
 use crate::render::phrases::shell_word;
 
 pub fn find(workspace: &Workspace, root: &Path) -> Result<Vec<GateSpec>> {
@@ -39,8 +40,7 @@ pub fn find(workspace: &Workspace, root: &Path) -> Result<Vec<GateSpec>> {
         }
         warn_of_what_is_missing(workspace, root, command, &id);
         warn_of_what_is_left(workspace, command, &id);
-        let run = in_its_folder(command);
-        GateSpec { id, run, on_fail: OnFail::Block, phase: Phase::Test, timeout: None, junit: Vec::new() }
+        plain_spec(id, in_its_folder(command))
     };
     Ok(found.iter().map(gate).collect())
 }

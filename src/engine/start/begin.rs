@@ -1,13 +1,15 @@
 //! Storing a run with its start and baseline, before the agent is first called.
 
-use super::find::{FoundStart, RunStart, StartFinder};
+use super::find::{FoundStart, StartFinder};
 use super::position::Position;
+use super::stored::{RunStart, start_of};
 use crate::engine::audit::gate_results;
 use crate::engine::gates::plan::GatePlan;
 use crate::engine::gates::runner::GateRunner;
+use crate::engine::labels::clean_branch;
+use crate::engine::labels::given_labels;
 use crate::engine::ledger_state::{LedgerState, Target};
 use crate::engine::options::TickOptions;
-use crate::engine::tick::request::{self, clean_name};
 use crate::engine::workspace::Workspace;
 use crate::host::hidden_state::HiddenState;
 use crate::host::paths::OwnFiles;
@@ -46,15 +48,15 @@ pub fn may_adopt_work(workspace: &Workspace, store: &Store, state: &LedgerState)
     if run.summary.tick_count > 0 {
         return Ok(true);
     }
-    let (Some(found), Some(repository)) = (RunStart::stored_in(store, run, false)?, &workspace.repository) else {
+    let (Some(start), Some(repository)) = (start_of(store, run)?, &workspace.repository) else {
         return Ok(false);
     };
     // A snapshot holds a person's own uncommitted work.
-    Ok(!found.start.is_snapshot() && found.start.branch == branch_of(repository))
+    Ok(!start.is_snapshot() && start.branch == branch_of(repository))
 }
 
 fn branch_of(repository: &Repository) -> Option<String> {
-    ancestry::current_branch(&repository.git).map(|branch| clean_name(&Redactor::default(), &branch))
+    ancestry::current_branch(&repository.git).map(|branch| clean_branch(&branch))
 }
 
 fn knows_all_of(start: &Start, hidden: &HiddenState) -> bool {
@@ -102,8 +104,8 @@ impl Beginning<'_> {
     }
 
     fn position(&self, is_new_run: bool) -> Option<(&Repository, Position)> {
-        let repository = self.workspace.repository.as_ref().filter(|found| found.worktree.is_some());
-        let Some(repository) = repository.filter(|_| !self.options.no_git) else {
+        let Some(repository) = self.workspace.repository_for(self.options).filter(|found| found.worktree.is_some())
+        else {
             if self.is_audited() {
                 self.workspace.warn("without a git worktree the run has no start, so a green is at best unaudited");
             }
@@ -142,7 +144,7 @@ impl Beginning<'_> {
         }
         start.is_audited |= self.is_audited();
         start.config_gates = plan;
-        start.labels = request::labels(self.options, &Redactor::new(&self.config.redaction)).or(&start.labels);
+        start.labels = given_labels(self.options, &Redactor::new(&self.config.redaction)).or(&start.labels);
         Ok(found)
     }
 
@@ -178,7 +180,7 @@ impl Beginning<'_> {
         let directory = &self.gates.root;
         let runner =
             GateRunner { workspace, redactor, pass: GatePass::Baseline, directory, environment: &[], quote_cap: cap };
-        let runs = runner.run_all(self.gates, &mut Vec::new())?;
+        let runs = runner.run_all(self.gates, &mut Vec::new(), || {})?;
         let results = self.gates.own.iter().zip(&runs).map(|(gate, run)| gate_results::of(gate, run, directory));
         let start = &mut found.start;
         start.baseline =
@@ -206,7 +208,7 @@ impl Beginning<'_> {
     /// Writes nothing if the store has it so already.
     fn save(&self, stored: Option<&RunHead>, start: Option<&RunStart>) -> Result<Run> {
         let redactor = &Redactor::new(&self.config.redaction);
-        let origin = stored.is_none().then(|| self.workspace.origin_for(self.options, redactor)).flatten();
+        let origin = if stored.is_none() { self.workspace.origin_for(self.options, redactor) } else { None };
         let store = self.workspace.store_for_writing()?;
         let writer = store.lock()?;
         let state = LedgerState::read(Some(&writer), self.target)?;
@@ -217,13 +219,8 @@ impl Beginning<'_> {
             (None, Some(run)) => return Ok(run.clone()),
             (None, None) => {
                 let now = clock::now()?;
-                state.head_of_a_new_run(
-                    self.target,
-                    policy,
-                    now,
-                    time::next_order(now, writer.highest_order()?),
-                    origin,
-                )?
+                let order = time::next_order(now, writer.highest_order()?);
+                state.head_of_a_new_run(self.target, policy, now, order, origin)?
             }
         };
         let record = start.map(|found| found.start.to_record(&found.output));

@@ -60,7 +60,7 @@ pub fn start(workspace: &Workspace, options: &StartOptions) -> Result<Started> {
     let begun = Beginning { workspace, options: tick, config, target: &target, gates, own_files, policy, commit: None }
         .begin()?;
 
-    let (view, brief) = workspace.ask(|store| {
+    let (view, brief) = workspace.read_store(|store| {
         let run = store.run_by_uid(&begun.head.uid)?.ok_or_else(|| {
             Error::store("the run vanished from the store").hint("keep the store where no gate removes it")
         })?;
@@ -70,7 +70,7 @@ pub fn start(workspace: &Workspace, options: &StartOptions) -> Result<Started> {
         Ok((OpenRun { store, run: &run }.start_in_full()?, brief))
     })?;
     if let Some((file, brief)) = brief_file.as_ref().zip(brief.as_deref()) {
-        file.draft(brief)?.publish()?;
+        file.write(brief)?;
     }
     Ok(Started { view, brief, was_begun: state.run().is_some() })
 }

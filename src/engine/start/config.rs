@@ -1,6 +1,7 @@
 //! The agent cannot edit the rules: the config's gates and its `audit` object are the start's.
 
-use super::find::{FoundStart, RunStart, StartFinder};
+use super::find::{FoundStart, StartFinder};
+use super::stored::RunStart;
 use crate::engine::ledger_state::{LedgerState, Target};
 use crate::engine::options::TickOptions;
 use crate::engine::workspace::{CONFIG_NAME, Workspace};
@@ -38,7 +39,8 @@ pub fn of_the_start(workspace: &Workspace, usage: &ConfigUse) -> Result<Config> 
     match found {
         FoundStart::Named(commit) => {
             // A pull request is judged by the rules of the branch that it is to join, as they are now.
-            let holder = options.audit.base.as_deref().filter(|_| options.audit.of_a_branch).unwrap_or(&commit);
+            let holder =
+                options.audit.base.as_deref().filter(|_| options.audit.merge_base.is_some()).unwrap_or(&commit);
             take_rules_from(workspace, git, holder, usage, &mut config)?;
         }
         FoundStart::Recorded(found) => {

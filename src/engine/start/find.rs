@@ -1,27 +1,17 @@
 //! Which start a run has: its own, one that it inherits, or one that the caller names. A start is never guessed.
 
+use super::stored::{RunStart, start_of};
 use crate::engine::ledger_state::LedgerState;
 use crate::engine::options::{AuditOptions, TickOptions};
 use crate::engine::workspace::Workspace;
 use crate::host::git::Git;
 use crate::host::{ancestry, git_tree};
-use crate::model::audit::start::Start;
-use crate::model::audit::start_record::StartOutput;
 use crate::model::audit::verdict::Verdict;
 use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
 use crate::store::Store;
-
-#[derive(Clone, PartialEq)]
-pub struct RunStart {
-    pub start: Start,
-    /// What the baseline's gates printed. It is read only where it may have to be stored again.
-    pub output: StartOutput,
-    /// Whether the run holds it as it is here.
-    pub is_stored: bool,
-}
 
 pub struct StartFinder<'a> {
     pub workspace: &'a Workspace,
@@ -40,37 +30,27 @@ pub enum FoundStart {
     None,
 }
 
-impl RunStart {
-    pub fn new(start: Start) -> Self {
-        Self { start, output: Vec::new(), is_stored: false }
-    }
-
-    pub fn stored_in(store: &Store, run: &Run, with_output: bool) -> Result<Option<Self>> {
-        let Some(stored) = store.start(run)? else { return Ok(None) };
-        let output = if with_output { store.start_output(run, &stored)?.unwrap_or_default() } else { Vec::new() };
-        Ok(Some(Self { start: Start::from_record(&stored.record)?, output, is_stored: true }))
-    }
-}
-
 impl StartFinder<'_> {
     pub fn find(&self) -> Result<FoundStart> {
-        let AuditOptions { base, of_a_branch, .. } = &self.options.audit;
-        let Some(base) = base else {
-            return Ok(self.recorded()?.map_or(FoundStart::None, |found| FoundStart::Recorded(Box::new(found))));
-        };
-        let recorded = if *of_a_branch { None } else { self.recorded()? };
-        // `--base HEAD~1` means another commit in every iteration, and must not move the start along.
-        let was_named_so = recorded.as_ref().is_some_and(|found| found.start.named_as.as_ref() == Some(base));
-        let named = if was_named_so { None } else { Some(self.resolve(base)?) };
-        let kept = recorded.filter(|found| named.as_ref().is_none_or(|commit| found.start.commit == *commit));
-        Ok(match (kept, named) {
-            (Some(found), _) => FoundStart::Recorded(Box::new(found)),
-            (None, named) => named.map_or(FoundStart::None, FoundStart::Named),
-        })
+        let AuditOptions { base, merge_base, .. } = &self.options.audit;
+        if let Some(commit) = merge_base {
+            return Ok(FoundStart::Named(commit.clone()));
+        }
+        let recorded = self.recorded()?.map(Box::new);
+        let Some(base) = base else { return Ok(recorded.map_or(FoundStart::None, FoundStart::Recorded)) };
+        match recorded {
+            // `--base HEAD~1` means another commit in every iteration, and must not move the start along.
+            Some(found) if found.start.named_as.as_ref() == Some(base) => Ok(FoundStart::Recorded(found)),
+            recorded => {
+                let commit = self.resolve(base)?;
+                let same = recorded.filter(|found| found.start.commit == commit);
+                Ok(same.map_or(FoundStart::Named(commit), FoundStart::Recorded))
+            }
+        }
     }
 
     pub fn git(&self) -> Option<&Git> {
-        self.workspace.repository.as_ref().filter(|_| !self.options.no_git).map(|repository| &repository.git)
+        self.workspace.repository_for(self.options).map(|repository| &repository.git)
     }
 
     fn work(&self) -> &str {
@@ -81,25 +61,19 @@ impl StartFinder<'_> {
     fn resolve(&self, base: &str) -> Result<CommitId> {
         let no_git = || Error::input("--base needs the git repository").hint("run it inside one, or name one with -C");
         let git = self.git().ok_or_else(no_git)?;
-        let commit = git.resolve_commit(base).map_err(|failure| Error::from(failure).at(format!("--base {base}")))?;
-        let commit = commit.ok_or_else(|| {
-            Error::input(format!("--base {base}: the repository has no such commit"))
-                .hint("check the revision; a CI job may have to fetch that branch first")
-        })?;
-        if !self.options.audit.of_a_branch && !ancestry::is_branch(git, base) {
-            return Ok(CommitId::new(commit));
-        }
-        ancestry::merge_base(git, &commit, &git.named_commit(self.work())?)?.ok_or_else(|| {
-            Error::input(format!("--base {base} has no commit in common with {}", self.work()))
-                .hint("in a shallow clone, fetch the history first, as with `git fetch --unshallow`")
-        })
+        let commit = commit_of_base(git, base)?;
+        if ancestry::is_branch(git, base) { merge_base_with(git, base, &commit, self.work()) } else { Ok(commit) }
     }
 
     fn recorded(&self) -> Result<Option<RunStart>> {
         let noted = || self.options.audit.noted_start.as_ref().map(|noted| RunStart::new(noted.start.clone()));
         let Some(store) = self.store else { return Ok(noted()) };
         match (self.state.run(), &self.state.newest) {
-            (Some(run), _) => RunStart::stored_in(store, run, run.summary.tick_count == 0),
+            // Until the run has a tick its start may be stored again, which needs the baseline's output.
+            (Some(run), _) if run.summary.tick_count == 0 => RunStart::read(store, run),
+            (Some(run), _) => {
+                Ok(start_of(store, run)?.map(|start| RunStart { start, output: Vec::new(), is_stored: true }))
+            }
             (None, Some(previous)) => Ok(self.inherited_from(store, previous)?.or_else(noted)),
             (None, None) => Ok(noted()),
         }
@@ -112,13 +86,30 @@ impl StartFinder<'_> {
         if store.start(previous)?.is_none() || is_settled(store, previous, is_reviewed)? {
             return Ok(None);
         }
-        let Some(RunStart { start, output, .. }) = RunStart::stored_in(store, previous, true)? else { return Ok(None) };
+        let Some(RunStart { start, output, .. }) = RunStart::read(store, previous)? else { return Ok(None) };
         let leads_here = |commit: &CommitId| ancestry::is_ancestor(git, commit, self.work());
         let holds_its_work = |last: &CommitId| leads_here(last) || has_a_file_of(git, &start.commit, last, self.work());
         let goes_on =
             start.anchor.as_ref().is_none_or(leads_here) || previous.summary.last_commit.iter().any(holds_its_work);
         Ok(goes_on.then(|| RunStart { start: start.handed_on_by(previous), output, is_stored: false }))
     }
+}
+
+/// The commit that `--base` names.
+pub fn commit_of_base(git: &Git, base: &str) -> Result<CommitId> {
+    let commit = git.resolve_commit(base).map_err(|failure| Error::from(failure).at(format!("--base {base}")))?;
+    commit.map(CommitId::new).ok_or_else(|| {
+        Error::input(format!("--base {base}: the repository has no such commit"))
+            .hint("check the revision; a CI job may have to fetch that branch first")
+    })
+}
+
+/// Where the revision `work` left the history of `base`, which stands at `base_commit`.
+pub fn merge_base_with(git: &Git, base: &str, base_commit: &str, work: &str) -> Result<CommitId> {
+    ancestry::merge_base(git, base_commit, &git.named_commit(work)?)?.ok_or_else(|| {
+        Error::input(format!("--base {base} has no commit in common with {work}"))
+            .hint("in a shallow clone, fetch the history first, as with `git fetch --unshallow`")
+    })
 }
 
 /// Whether `work` has a file just as the change from `start` to `last` left it, as after a rebase or a squash.

@@ -5,3 +5,4 @@ pub mod command;
 pub(super) mod config;
 pub(super) mod find;
 pub(super) mod position;
+pub(super) mod stored;

@@ -1,7 +1,6 @@
 //! What is wrong on a remote: each is a warning that names it, and costs nothing else.
 
-use std::cell::Cell;
-
+use crate::engine::capped_warnings::CappedWarnings;
 use crate::host::remote::address::RemoteAddress;
 use crate::model::error::{Kind, Result};
 use crate::model::formats::remote::{RefPrefix, Shard};
@@ -13,17 +12,18 @@ pub const MAX_WARNINGS: u64 = 1000;
 pub struct BadFiles {
     remote: String,
     prefix: RefPrefix,
-    warn: Warn,
-    count: Cell<u64>,
+    warnings: CappedWarnings,
 }
 
 impl BadFiles {
     pub fn new(address: &RemoteAddress, warn: &Warn) -> Self {
-        Self { remote: address.name.clone(), prefix: address.prefix.clone(), warn: warn.clone(), count: Cell::new(0) }
+        let overflow = format!("{}: further bad files are skipped without a warning", address.name);
+        let warnings = CappedWarnings::new(warn, MAX_WARNINGS, overflow);
+        Self { remote: address.name.clone(), prefix: address.prefix.clone(), warnings }
     }
 
     pub fn count(&self) -> u64 {
-        self.count.get()
+        self.warnings.count()
     }
 
     /// It is named as `git show` takes it. The empty path is the whole shard.
@@ -35,13 +35,8 @@ impl BadFiles {
     }
 
     pub fn add_ref(&self, name: &str, problem: &str) {
-        self.count.set(self.count() + 1);
-        if self.count() <= MAX_WARNINGS {
-            let (name, problem) = (self.prefix.join(&text::clip(name, 300)), text::clip(problem, 300));
-            (self.warn)(&format!("{}: skipped {name}: {problem}", self.remote));
-        } else if self.count() == MAX_WARNINGS + 1 {
-            (self.warn)(&format!("{}: further bad files are skipped without a warning", self.remote));
-        }
+        let (name, problem) = (self.prefix.join(&text::clip(name, 300)), text::clip(problem, 300));
+        self.warnings.warn(&format!("{}: skipped {name}: {problem}", self.remote));
     }
 
     /// What was `read` from a file, or none if the file was at fault. Any other failure ends the command.

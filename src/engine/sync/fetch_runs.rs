@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use super::incoming::{Incoming, ListedBlob, ShardReader};
 use super::link::{RemoteLink, ShardTips};
 use super::survey::{self, ShardSurvey};
-use crate::engine::import::Repositories;
+use crate::engine::origins::ArrivingOrigins;
 use crate::host::remote::objects::ObjectReader;
 use crate::host::threads;
 use crate::input::remote_files::CheckedRun;
@@ -23,7 +23,7 @@ const READ_AHEAD: usize = 4;
 
 struct LedgerFetch<'a> {
     link: &'a RemoteLink<'a>,
-    repositories: Repositories,
+    origins: ArrivingOrigins,
     /// The key of the issue that the merger has open, in lower case.
     open_issue: Option<String>,
     /// The runs of the shard at hand that have been added or have grown.
@@ -44,7 +44,7 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Me
     let shards: BTreeSet<&Shard> = tips.keys().chain(known.keys()).filter(is_wanted).collect();
     let mut fetch = LedgerFetch {
         link,
-        repositories: Repositories::default(),
+        origins: ArrivingOrigins::default(),
         open_issue: None,
         grown: HashSet::new(),
         own_runs: Vec::new(),
@@ -71,7 +71,7 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Me
         merger = merger.save_news(remote, &survey.news)?;
     }
     merger.finish()?;
-    fetch.repositories.warn_of_others(link.workspace, &link.address.name);
+    fetch.origins.warn_of_others(link.workspace, &link.address.name);
     let shared = store.count_shared_runs(remote, only.as_ref(), &link.path_start())?;
     Ok(Merged { duplicates: shared.saturating_sub(fetch.counted), ..fetch.merged })
 }
@@ -132,7 +132,7 @@ impl LedgerFetch<'_> {
             link.bad_files.add(survey.shard(), path, &format!("its uid is that of {}", survey::describe(&ours)));
             return merger.give_way();
         }
-        self.repositories.add(copy.head.repository.as_deref());
+        self.origins.add(copy.head.repository.as_deref());
         let issue = Some(copy.head.issue.to_ascii_lowercase());
         if self.open_issue != issue {
             self.own_runs.extend(self.own_unfinished_run(&copy.head.issue)?);
@@ -168,7 +168,7 @@ impl LedgerFetch<'_> {
                 newest.head.uid != own.head.uid && newest.head.previous_uid.as_ref() != Some(&own.head.uid)
             };
             if let Some(newest) = self.newest_run(&own.head.issue)?.filter(is_a_rival) {
-                self.link.warn_of_a_run(&format!(
+                self.link.run_warnings.warn(&format!(
                     "{} is newer than this store's unfinished one, so the next tick goes to it; \
                      give --run-id {} to go on with yours",
                     survey::describe(&newest),
@@ -181,7 +181,7 @@ impl LedgerFetch<'_> {
 
     fn warn_of_a_gap(&self, follower: &Run) {
         let (remote, run) = (&self.link.address.name, survey::describe(follower));
-        self.link.warn_of_a_run(&format!("{remote} lacks the run before {run}. It may have been withdrawn"));
+        self.link.run_warnings.warn(&format!("{remote} lacks the run before {run}. It may have been withdrawn"));
     }
 
     /// Counts the shard's runs, and warns of those in doubt. Gives whether there are none.

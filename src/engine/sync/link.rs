@@ -1,9 +1,9 @@
 //! A store joined to one remote, for the length of a command.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use super::bad_files::{BadFiles, MAX_WARNINGS};
+use crate::engine::capped_warnings::CappedWarnings;
 use crate::engine::workspace::Workspace;
 use crate::host::clock;
 use crate::host::remote::address::{Direction, RemoteAddress};
@@ -24,7 +24,8 @@ pub struct RemoteLink<'a> {
     pub issue: Option<IssueHash>,
     pub bad_files: BadFiles,
     pub now: Time,
-    runs_warned_of: Cell<u64>,
+    /// They are capped, since a remote that was emptied has lost every run.
+    pub run_warnings: CappedWarnings,
 }
 
 /// The commit at each shard that a remote has.
@@ -51,12 +52,13 @@ pub fn without_secrets(error: Error) -> Error {
 
 impl<'a> RemoteLink<'a> {
     pub fn open(workspace: &'a Workspace, store: Store, address: RemoteAddress, issue: Option<&str>) -> Result<Self> {
+        let overflow = "further runs that have forked or were lost get no warning".to_owned();
         Ok(Self {
             now: clock::now()?,
             cache: RemoteCache::open(&workspace.store_folder, &address, &workspace.warnings)?,
             bad_files: BadFiles::new(&address, &workspace.warnings),
             issue: issue.map(IssueHash::of),
-            runs_warned_of: Cell::new(0),
+            run_warnings: CappedWarnings::new(&workspace.warnings, MAX_WARNINGS, overflow),
             workspace,
             store,
             address,
@@ -79,15 +81,6 @@ impl<'a> RemoteLink<'a> {
             }
         }
         Ok(tips)
-    }
-
-    /// A remote that was emptied has lost every run.
-    pub fn warn_of_a_run(&self, warning: &str) {
-        match self.runs_warned_of.replace(self.runs_warned_of.get() + 1) {
-            ..MAX_WARNINGS => self.workspace.warn(warning),
-            MAX_WARNINGS => self.workspace.warn("further runs that have forked or were lost get no warning"),
-            _ => {}
-        }
     }
 
     /// What the paths that this command is about start with.

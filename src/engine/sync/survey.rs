@@ -133,13 +133,13 @@ impl RunsInDoubt {
     pub fn warn(&self, link: &RemoteLink) {
         let remote = &link.address.name;
         for run in self.forked.iter().map(describe) {
-            link.warn_of_a_run(&format!(
+            link.run_warnings.warn(&format!(
                 "{run} has forked: two machines carried it on. {remote} keeps both sides, and this store one. \
                  Go on with --new-run"
             ));
         }
         for run in self.lost.iter().map(describe) {
-            link.warn_of_a_run(&format!(
+            link.run_warnings.warn(&format!(
                 "{remote} once had {run} and has lost it. It may have been withdrawn, so only `push --restore` sends it"
             ));
         }

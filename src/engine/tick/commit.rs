@@ -6,14 +6,13 @@ use super::observe::Observed;
 use super::prepare::Prepared;
 use super::request::{LedgerReply, TickRequest};
 use super::respell;
-use crate::engine::audit::verdict::{self, Surroundings};
+use crate::engine::audit::verdict::{self, VerdictContext};
 use crate::engine::brief::iterations_before;
 use crate::engine::capture;
 use crate::engine::ledger_state::LedgerState;
 use crate::host::clock;
 use crate::input::redact::Redactor;
 use crate::model::audit::conclusion::{self, Examined};
-use crate::model::audit::start_record::{self, StartRecord};
 use crate::model::error::Result;
 use crate::model::gates::evidence::{EvidenceRow, EvidenceState};
 use crate::model::gates::gate::GateRun;
@@ -67,26 +66,26 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed, exa
             ..state.head_of_a_new_run(request.target, admission.policy.clone(), now, order, origin)?
         }),
     };
-    if let (Some(commit), Some(facts)) =
-        (&observation.commit, observation.git.as_mut().and_then(|git| git.patch.as_mut()))
-        && let Some(earlier) = writer.earlier_patch(&run)?
-    {
-        facts.go_on_from(&earlier, commit);
-    }
+    add_to_the_earlier_patch(&writer, &run, &mut observation)?;
     let mut past = past(&writer, &state, &run, &observation)?;
     let run_so_far = respell::runs(&run, &mut past.unfinished_runs, &observation.gates, redactor);
     let descends = |other: &str| prepared.commit.descends_from(other);
-    let mut tick = compose::compose(&run_so_far, &past, &observation, &placement, &descends);
-    let start = prepared.start.as_ref().map(|found| &found.start);
-    let around =
-        Surroundings { store: &writer, state: &state, run: &run_so_far, unfinished_runs: &past.unfinished_runs, start };
-    verdict::give(request, &around, &mut tick, examined)?;
+    let make_tick = |seen: &Observation| compose::compose(&run_so_far, &past, seen, &placement, &descends);
+    let mut tick = make_tick(&observation);
+    let context = VerdictContext {
+        store: &writer,
+        state: &state,
+        run: &run_so_far,
+        unfinished_runs: &past.unfinished_runs,
+        start: prepared.start.as_ref().map(|found| &found.start),
+    };
+    verdict::give(request, &context, &mut tick, examined)?;
     if let Some(waivers) = request.options.audit.waivers.as_ref().filter(|_| tick.iteration.is_some())
         && let Some(audit) = tick.audit().map(Cow::into_owned)
     {
-        // It is still the gates that decide, so the tick is made again with one more.
+        // Only gates decide a status. So `--require-sound` adds the verdict as a gate, and the tick is made again.
         observation.gates.push(conclusion::audit_gate(&audit, waivers));
-        tick = compose::compose(&run_so_far, &past, &observation, &placement, &descends);
+        tick = make_tick(&observation);
         tick.keep_audit(audit);
     }
     tick.start_sha256 = start_sha256.filter(|_| state.run().is_some());
@@ -126,19 +125,15 @@ pub fn commit(request: &TickRequest, prepared: Prepared, observed: Observed, exa
     Ok(Answer { run, tick, brief, replayed: false, waivers, gates })
 }
 
-/// Gives a run that has no tick the head of `run`.
-pub fn amend(request: &TickRequest, run: &Run) -> Result<()> {
-    let store = request.workspace.store_for_writing()?;
-    let writer = store.lock()?;
-    let Some(stored) = writer.run_by_uid(&run.head.uid)? else { return Ok(()) };
-    let start = writer.start(&stored)?;
-    let output =
-        start.as_ref().map(|start| writer.start_output(&stored, start)).transpose()?.flatten().unwrap_or_default();
-    // Its output may have been pruned.
-    let record =
-        start.map(|start| StartRecord { output_sha256: start_record::hash_of_output(&output), ..start.record });
-    let start_sha256 = record.as_ref().map(StartRecord::sha256);
-    writer.begin_run(&Run::begin(RunHead { start_sha256, ..run.head.clone() }), record.as_ref().zip(Some(&output)))
+/// Extends the ids of the run's and the whole change, by which `why` finds a squashed commit.
+fn add_to_the_earlier_patch(store: &Store, run: &Run, seen: &mut Observation) -> Result<()> {
+    if let Some(commit) = &seen.commit
+        && let Some(patch) = seen.git.as_mut().and_then(|git| git.patch.as_mut())
+        && let Some(earlier) = store.earlier_patch(run)?
+    {
+        patch.go_on_from(&earlier, commit);
+    }
+    Ok(())
 }
 
 fn past(store: &Store, state: &LedgerState, run: &Run, seen: &Observation) -> Result<Past> {
@@ -179,7 +174,6 @@ fn evidence_rows(gates: Vec<GateRun>, patch: Option<String>) -> Vec<EvidenceRow>
         output.extend(run.output.into_iter().map(|text| EvidenceRow::Output { gate, text }));
         tests.extend(run.tests.into_iter().map(|case| EvidenceRow::Test { gate, case }));
     }
-    output.append(&mut tests);
-    output.extend(patch.filter(|text| !text.is_empty()).map(|text| EvidenceRow::Patch { text }));
-    output
+    let patch = patch.filter(|text| !text.is_empty()).map(|text| EvidenceRow::Patch { text });
+    output.into_iter().chain(tests).chain(patch).collect()
 }

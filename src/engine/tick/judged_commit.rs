@@ -1,7 +1,8 @@
 //! The commit that a tick's gates judge, and what git says of it, redacted.
 
-use super::request::{TickRequest, clean_name};
-use crate::engine::start::find::RunStart;
+use super::request::TickRequest;
+use crate::engine::labels::clean_name;
+use crate::engine::start::stored::RunStart;
 use crate::host::git::is_object_id;
 use crate::host::git_diff::Changes;
 use crate::host::git_facts::{InspectedCommit, PendingInspection};
@@ -39,7 +40,7 @@ impl<'a> PendingCommit<'a> {
 
 impl<'a> JudgedCommit<'a> {
     pub fn ask(request: &TickRequest<'a>) -> Result<PendingCommit<'a>> {
-        match (request.workspace.repository.as_ref().filter(|_| !request.options.no_git), request.revision) {
+        match (request.workspace.repository_for(request.options), request.revision) {
             (Some(repository), revision) => PendingInspection::start(repository, revision).map(PendingCommit::Asked),
             (None, Some(id)) if !is_object_id(id) => {
                 Err(Error::input(format!("--commit {id} is not 7 to 64 hex digits"))

@@ -1,10 +1,11 @@
 //! The second step of a tick: what git, the gates and the audit say.
 
 use super::prepare::Prepared;
-use super::request::{self, RunnerTick, TickRequest};
+use super::request::{RunnerTick, TickRequest};
 use super::worktree_watch::WorktreeWatch;
 use crate::engine::audit::examiner::Examiner;
 use crate::engine::gates::runner::GateRunner;
+use crate::engine::labels::given_labels;
 use crate::model::audit::conclusion::Examined;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
@@ -38,12 +39,12 @@ pub fn observe(request: &TickRequest, prepared: &Prepared, mut files: Vec<Staged
         environment: &[],
         quote_cap: prepared.admission.policy.quote_cap(),
     };
-    let gates = runner.run_each(request.gates, &mut files, || watch.look_again())?;
+    let gates = runner.run_all(request.gates, &mut files, || watch.look_again())?;
     let worktree = watch.finish();
     if let Some(RunnerTick { folder, number }) = &request.runner_tick {
         files.splice(0..0, outputs::stage_in_place(folder, *number)?);
     }
-    let mut labels = request::labels(request.options, redactor);
+    let mut labels = given_labels(request.options, redactor);
     if let Some(found) = prepared.start.as_ref().filter(|_| run.is_none_or(|run| run.summary.tick_count == 0)) {
         labels = labels.or(&found.start.labels);
     }

@@ -2,24 +2,23 @@
 
 use std::path::PathBuf;
 
+use super::amend;
 use super::judged_commit::JudgedCommit;
 use super::request::{LedgerReply, TickRequest};
 use crate::engine::ledger_state::LedgerState;
-use crate::engine::start::find::{FoundStart, RunStart, StartFinder};
+use crate::engine::start::find::{FoundStart, StartFinder};
+use crate::engine::start::stored::RunStart;
 use crate::host::clock;
 use crate::model::audit::start::Start;
 use crate::model::error::Result;
 use crate::model::ledger::admission::Admission;
 use crate::model::ledger::retention::Bounds;
-use crate::model::ledger::run::{Run, RunHead};
 use crate::render::answer::Answer;
 use crate::store::Store;
 
 pub enum Preparation<'a> {
     Ready(Box<Prepared<'a>>),
     AlreadyRecorded(Box<Answer>),
-    /// The run has no tick yet, and the caller asks for another policy: this is the run with that policy.
-    ToAmend(Box<Run>),
 }
 
 pub struct Prepared<'a> {
@@ -43,12 +42,11 @@ pub fn prepare<'a>(request: &TickRequest<'a>) -> Result<Preparation<'a>> {
     let snapshot = store.as_ref().map(Store::snapshot).transpose()?;
     let state = LedgerState::read(store.as_ref(), request.target)?;
     let commit = pending_commit.finish(request)?;
-    if let Some(run) = state.run().filter(|run| run.summary.tick_count == 0) {
-        let policy = run.head.policy.amended(&request.attempt.policy);
-        if policy != run.head.policy {
-            let head = RunHead { policy, ..run.head.clone() };
-            return Ok(Preparation::ToAmend(Box::new(Run { head, ..run.clone() })));
-        }
+    if let Some(head) = state.run().and_then(|run| amend::amended_head(request, run)) {
+        drop(snapshot);
+        drop(store);
+        amend::store_head(workspace, head)?;
+        return prepare(request);
     }
     let admission = match request.ask_the_ledger(store.as_ref(), &state, commit.id())? {
         LedgerReply::Admitted(admission) => admission,

@@ -15,18 +15,13 @@ use crate::model::audit::rules::AuditRules;
 use crate::model::error::Result;
 use crate::model::ledger::admission::{self, Admission, Attempt, TickKind};
 use crate::model::ledger::decision::Status;
-use crate::model::ledger::labels::Labels;
 use crate::model::ledger::retention::Bounds;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
 use crate::model::ledger::usage::StatedUsage;
-use crate::model::text;
 use crate::render::answer::Answer;
 use crate::render::brief::Task;
 use crate::store::Store;
-
-/// The ledger keeps names and subjects for good, so it keeps no more of one than this.
-const MAX_NAME_CHARS: usize = 1000;
 
 pub struct TickRequest<'a> {
     pub workspace: &'a Workspace,
@@ -61,21 +56,6 @@ pub(super) enum LedgerReply {
     Admitted(Admission),
     /// The request is a retry, and this was its answer.
     AlreadyRecorded(Box<Answer>),
-}
-
-pub fn clean_name(redactor: &Redactor, name: &str) -> String {
-    text::clip(text::trim(&redactor.clean(name)), MAX_NAME_CHARS)
-}
-
-/// What the caller says of a tick, fit to store.
-pub fn labels(options: &TickOptions, redactor: &Redactor) -> Labels {
-    let clean =
-        |name: &Option<String>| name.as_deref().map(|name| clean_name(redactor, name)).filter(|name| !name.is_empty());
-    Labels {
-        implementer: clean(&options.implementer),
-        title: clean(&options.title),
-        pull_request: options.pull_request,
-    }
 }
 
 impl TickRequest<'_> {
@@ -122,7 +102,7 @@ impl TickRequest<'_> {
     pub(super) fn answer_again(&self, answer: Answer) -> Result<Answer> {
         tracing::debug!(tick = answer.tick.number, "this was recorded before");
         if let (Some(file), Some(brief)) = (&self.brief_file, &answer.brief) {
-            file.draft(brief)?.publish()?;
+            file.write(brief)?;
         }
         Ok(answer)
     }

@@ -4,10 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::asked_commit::AskedCommit;
 use crate::engine::lineage;
-use crate::engine::start::find::RunStart;
+use crate::engine::start::stored::start_of;
 use crate::engine::workspace::Workspace;
 use crate::input::redact::Redactor;
-use crate::model::audit::start::Start;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{ChangedFile, StoredTick};
@@ -70,15 +69,15 @@ impl<'a> RunMatcher<'a> {
         Some(self.asked.changes.as_ref()?.patch.as_ref()?.change).filter(|change| *change != ChangeId::default())
     }
 
-    pub(super) fn start(&self, run: &Run) -> Result<Option<Start>> {
-        Ok(RunStart::stored_in(self.store, run, false)?.map(|found| found.start))
+    pub(super) fn began_at(&self, run: &Run, commit: &str) -> Result<bool> {
+        Ok(start_of(self.store, run)?.is_some_and(|start| start.is_at(commit)))
     }
 
     fn by_commit_or_tree(&mut self) -> Result<()> {
         for (run, tick) in self.store.ticks_with_tree(&self.asked.facts.tree)? {
             let is_the_commit = tick.facts.commit.as_ref() == Some(&self.asked.commit);
             // A run has not written the commit at which it began.
-            let start = self.start(&run)?;
+            let start = start_of(self.store, &run)?;
             let is_at_the_start = |commit: &str| start.as_ref().is_some_and(|start| start.is_at(commit));
             if is_at_the_start(&self.asked.commit) || tick.facts.commit.as_deref().is_some_and(is_at_the_start) {
                 continue;
@@ -108,8 +107,8 @@ impl<'a> RunMatcher<'a> {
             if tick.facts.commit.as_deref() == Some(base) {
                 break;
             }
-            let began_there = lineage::first_base(self.store, &run)?.as_deref() == Some(base)
-                || self.start(&run)?.is_some_and(|start| start.is_at(base));
+            let began_there =
+                lineage::first_base(self.store, &run)?.as_deref() == Some(base) || self.began_at(&run, base)?;
             between.push(RunMatch { run, tick, by: MatchedBy::Patch });
             if began_there {
                 self.found.append(&mut between);
@@ -121,7 +120,7 @@ impl<'a> RunMatcher<'a> {
     fn by_change(&mut self, change: ChangeId) -> Result<()> {
         for span in [ChangeSpan::Tick, ChangeSpan::Run, ChangeSpan::Issue] {
             for (run, tick) in self.store.ticks_with_change(change, span)? {
-                if self.start(&run)?.is_some_and(|start| start.is_at(&self.asked.commit)) {
+                if self.began_at(&run, &self.asked.commit)? {
                     continue;
                 }
                 let base = match span {

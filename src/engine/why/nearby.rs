@@ -28,7 +28,7 @@ impl RunMatcher<'_> {
         let (mut runs_for_git, mut wide_ticks) = (0, Vec::new());
         for row in store.nearby_runs(&orders)? {
             let Some((run, ticks)) = store.last_ticks_if_about(row, &asked.commit, &files)? else { continue };
-            if self.start(&run)?.is_some_and(|start| start.is_at(&asked.commit)) {
+            if self.began_at(&run, &asked.commit)? {
                 continue;
             }
             if let Some(tick) = ticks.iter().rfind(|tick| self.was_told_of_it(tick)).cloned() {

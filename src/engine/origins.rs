@@ -1,16 +1,16 @@
-//! The repositories that arriving runs name.
+//! Warning of imported or fetched runs that were recorded in another repository.
 
 use std::collections::BTreeSet;
 
-use crate::engine::workspace::Workspace;
+use super::workspace::Workspace;
 use crate::model::text;
 
 const MAX_WARNINGS: usize = 20;
 
 #[derive(Default)]
-pub struct Repositories(BTreeSet<String>);
+pub struct ArrivingOrigins(BTreeSet<String>);
 
-impl Repositories {
+impl ArrivingOrigins {
     pub fn add(&mut self, repository: Option<&str>) {
         if self.0.len() < MAX_WARNINGS {
             self.0.extend(repository.map(|name| text::clip(name, 500)));

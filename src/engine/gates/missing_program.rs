@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::shell_calls::{ShellCall, calls_in};
-use super::stop::Stop;
 use crate::engine::workspace::Workspace;
 use crate::host::{process, python_packages};
 use crate::model::error::Result;
@@ -23,27 +22,36 @@ const INTERPRETERS: [(&str, i64); 9] = [
     ("ruby", 1),
 ];
 
-/// `root` is where the gates ran.
-pub fn stop_for(workspace: &Workspace, root: &Path, answer: &Answer) -> Result<Option<Stop>> {
-    let tick = &answer.tick;
+pub struct MissingProgram {
+    pub gate: String,
+    pub program: String,
+}
+
+/// The first gate of the tick that is red because its program is missing. `root` is where the gates ran.
+pub fn find(workspace: &Workspace, root: &Path, answer: &Answer) -> Result<Option<MissingProgram>> {
+    let gates = &answer.tick.facts.gates;
     let is_suspect = |gate: &Gate| gate.blocking() && matches!(gate.exit_code, Some(1 | 2 | NOT_FOUND));
-    if !tick.facts.gates.iter().any(is_suspect) {
+    if !gates.iter().any(is_suspect) {
         return Ok(None);
     }
     let evidence = workspace.evidence_of(answer)?.unwrap_or_default();
-    Ok(tick.facts.gates.iter().zip(&evidence).filter(|(gate, _)| is_suspect(gate)).find_map(|(gate, evidence)| {
-        let (command, code) = (gate.command.as_deref()?, gate.exit_code?);
-        let mut lines = evidence.output.iter().flat_map(|part| part.lines());
-        let said = lines.find_map(|line| {
-            let missing = if code == NOT_FOUND { missing_in(line) } else { unopened_script_in(line) };
-            missing.filter(|&program| names(command, program))
-        });
-        let program = said.map(str::to_owned).or_else(|| look_for_it(command, code, root));
-        let module = || missing_module(command, &evidence.output, root).filter(|_| code == 1);
-        let program =
-            program.map(with_odd_spaces_named).or_else(|| Some(format!("the Python module {}", module()?)))?;
-        Some(Stop::GateMissing { gate: gate.id.clone(), program })
+    Ok(gates.iter().zip(&evidence).filter(|(gate, _)| is_suspect(gate)).find_map(|(gate, evidence)| {
+        let program = missing_for(gate.command.as_deref()?, gate.exit_code?, &evidence.output, root)?;
+        Some(MissingProgram { gate: gate.id.clone(), program })
     }))
+}
+
+/// The program, script or Python module for lack of which `command` exited with `code`.
+fn missing_for(command: &str, code: i64, output: &[String], root: &Path) -> Option<String> {
+    let named_in_the_output = output.iter().flat_map(|part| part.lines()).find_map(|line| {
+        let missing = if code == NOT_FOUND { missing_in(line) } else { unopened_script_in(line) };
+        missing.filter(|&program| is_named_in(command, program))
+    });
+    match named_in_the_output.map(str::to_owned).or_else(|| look_for_the_program(command, code, root)) {
+        Some(program) => Some(with_odd_spaces_named(program)),
+        None if code == 1 => missing_module(command, output, root).map(|module| format!("the Python module {module}")),
+        None => None,
+    }
 }
 
 /// Such a space looks like the end of the name, but the shell takes it for a part of it.
@@ -67,7 +75,7 @@ fn missing_module(command: &str, output: &[String], root: &Path) -> Option<Strin
     said.map(str::to_owned).or_else(|| look_for_the_module(command, root))
 }
 
-/// For when the complaint went elsewhere.
+/// Asks Python itself, for a command that redirects its errors away from the log.
 fn look_for_the_module(command: &str, root: &Path) -> Option<String> {
     if !command.contains('>') || command.contains("PYTHON") || command.contains("||") {
         return None;
@@ -79,8 +87,8 @@ fn look_for_the_module(command: &str, root: &Path) -> Option<String> {
     (!is_local && python_packages::interpreter_has(&program, package, &directory) == Some(false)).then_some(module)
 }
 
-/// What `command` calls and is not there, for when the complaint went elsewhere.
-fn look_for_it(command: &str, code: i64, root: &Path) -> Option<String> {
+/// Looks on the disk and the `PATH` for what `command` calls, in case the shell's complaint is not in the log.
+fn look_for_the_program(command: &str, code: i64, root: &Path) -> Option<String> {
     calls_in(command, root).into_iter().enumerate().find_map(|(place, call)| {
         let ShellCall { directory, program, first_argument, .. } = call;
         // A file that a later call names may be one that an earlier call failed to build.
@@ -114,7 +122,7 @@ fn missing_in(line: &str) -> Option<&str> {
 }
 
 /// A program that only a test calls is not the gate's: it may be the very thing that the agent is to write.
-fn names(command: &str, program: &str) -> bool {
+fn is_named_in(command: &str, program: &str) -> bool {
     // The shell has expanded what stood before the name, such as `~` or `$PWD`.
     let name_of = |path| str::rsplit(path, '/').next();
     words_of(command).any(|word| name_of(word) == name_of(program))

@@ -1,0 +1,36 @@
+//! Reading the start that a run has stored.
+
+use crate::model::audit::start::Start;
+use crate::model::audit::start_record::StartOutput;
+use crate::model::error::Result;
+use crate::model::ledger::run::Run;
+use crate::store::Store;
+
+/// A start, with all that is needed to store it.
+#[derive(Clone, PartialEq)]
+pub struct RunStart {
+    pub start: Start,
+    /// What the baseline's gates printed. It is read only where it may have to be stored again.
+    pub output: StartOutput,
+    /// Whether the run holds it as it is here.
+    pub is_stored: bool,
+}
+
+/// None if the run has no start.
+pub fn start_of(store: &Store, run: &Run) -> Result<Option<Start>> {
+    store.start(run)?.map(|stored| Start::from_record(&stored.record)).transpose()
+}
+
+impl RunStart {
+    /// One that is not stored yet.
+    pub fn new(start: Start) -> Self {
+        Self { start, output: Vec::new(), is_stored: false }
+    }
+
+    /// As [`start_of`], with the baseline's output.
+    pub fn read(store: &Store, run: &Run) -> Result<Option<Self>> {
+        let Some(stored) = store.start(run)? else { return Ok(None) };
+        let output = store.start_output(run, &stored)?.unwrap_or_default();
+        Ok(Some(Self { start: Start::from_record(&stored.record)?, output, is_stored: true }))
+    }
+}
