@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::flags::{self, GateFlags, GlobalFlags};
-use super::terminal;
+use super::flags::{GateFlags, GlobalFlags};
+use super::{terminal, values};
 use crate::engine::audit::command::audit_head;
 use crate::engine::options::{AuditOptions, TickOptions};
 use crate::model::audit::waivers::Waivers;
@@ -20,10 +20,10 @@ pub struct Args {
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// Waive one kind of reason, such as never-red, or the verdict unaudited; repeatable
-    #[arg(long, value_name = "KIND", value_parser = flags::waiver)]
+    #[arg(long, value_name = "KIND", value_parser = values::waiver)]
     allow: Vec<String>,
     /// Add the step to the newest run with this label, or begin one with it
-    #[arg(long, value_name = "ID", value_parser = flags::label)]
+    #[arg(long, value_name = "ID", value_parser = values::label)]
     run_id: Option<String>,
     /// As in keel: where the config is, and the default for -C
     #[arg(long, value_name = "DIR")]

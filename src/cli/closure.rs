@@ -1,5 +1,5 @@
-use super::flags::{self, WhichRunFlags};
-use super::terminal;
+use super::flags::WhichRunFlags;
+use super::{terminal, values};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::render::closure;
@@ -11,7 +11,7 @@ pub struct Args {
     #[command(flatten)]
     which: WhichRunFlags,
     /// The pull request to name [default: the newest given in the run]
-    #[arg(long, value_name = "N", value_parser = flags::counting_number())]
+    #[arg(long, value_name = "N", value_parser = values::counting_number())]
     pull_request: Option<i64>,
 }
 

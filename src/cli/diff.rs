@@ -1,6 +1,6 @@
 use std::io::IsTerminal;
 
-use super::{flags, terminal};
+use super::{terminal, values};
 use crate::engine::diff::{self, DiffOptions};
 use crate::engine::workspace::Workspace;
 use crate::model::error::{Error, Result};
@@ -14,7 +14,7 @@ pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7
     issue: String,
     /// Only what changed at this tick
-    #[arg(long, value_name = "N", value_parser = flags::counting_number())]
+    #[arg(long, value_name = "N", value_parser = values::counting_number())]
     tick: Option<i64>,
     /// Use the newest run with this label, rather than the newest of all
     #[arg(long, value_name = "ID")]
@@ -28,8 +28,8 @@ pub struct Args {
 }
 
 pub fn execute(Args { issue, tick, run_id, stat, json }: Args, workspace: &Workspace) -> Result<()> {
-    let (view, screen) =
-        (diff::diff(workspace, &DiffOptions { issue, run_id, tick, only_stat: stat })?, terminal::screen());
+    let view = diff::diff(workspace, &DiffOptions { issue, run_id, tick, only_stat: stat })?;
+    let screen = terminal::screen();
     if file_patch::is_cut(&view.patch) {
         terminal::warn("a patch was cut at 1 MiB, so the changes of some files are left out");
     }

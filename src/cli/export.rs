@@ -1,4 +1,4 @@
-use super::{flags, terminal};
+use super::{terminal, values};
 use crate::engine::read::{OpenRun, WhichRun};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
     /// The pull request to name [default: the newest given in the run]
-    #[arg(long, value_name = "N", value_parser = flags::counting_number())]
+    #[arg(long, value_name = "N", value_parser = values::counting_number())]
     pull_request: Option<i64>,
     /// Accepted for symmetry: the output is JSON either way
     #[arg(long, hide = true)]

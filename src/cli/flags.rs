@@ -1,24 +1,20 @@
-//! Flags that several subcommands share, and the parsers of their values.
+//! Flags that several subcommands share.
 
 use std::path::PathBuf;
 
 use clap::ColorChoice;
-use clap::builder::RangedI64ValueParser;
 
 use super::progress::Progress;
+use super::values;
 use crate::engine::Cancellation;
 use crate::engine::options::{AuditOptions, GateOptions, Location, TickOptions};
 use crate::engine::read::WhichRun;
 use crate::engine::workspace::Workspace;
 use crate::model::audit::waivers::Waivers;
 use crate::model::error::Result;
-use crate::model::gates::gate;
 use crate::model::ledger::policy::{self, PolicyOptions};
-use crate::model::ledger::tick::MAX_NUMBER;
 use crate::model::ledger::usage::Totals;
-use crate::model::text;
-
-const MAX_LABEL_BYTES: usize = 200;
+use crate::model::queries::filter::{Bound, Filter};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options", next_display_order = 900)]
@@ -57,7 +53,7 @@ pub struct PolicyFlags {
     #[arg(long = "loop")]
     enable: bool,
     /// Bound the loop by N iterations (1 to 10), as in keel
-    #[arg(long, value_name = "N", value_parser = max_iterations)]
+    #[arg(long, value_name = "N", value_parser = values::max_iterations)]
     max_iterations: Option<i64>,
     /// Bound the loop by N iterations (1 to 1000)
     #[arg(long, value_name = "N", conflicts_with = "max_iterations", value_parser = clap::value_parser!(i64).range(policy::BUDGET))]
@@ -74,13 +70,13 @@ pub struct PolicyFlags {
 #[command(next_help_heading = "Gates")]
 pub struct GateFlags {
     /// Run CMD through the shell as a gate; repeatable [default: the config's gates]
-    #[arg(long, value_name = "ID=CMD", value_parser = named_value)]
+    #[arg(long, value_name = "ID=CMD", value_parser = values::named_value)]
     pub gate: Vec<(String, String)>,
     /// End a gate after S seconds, and count it red [default: the config's, else 600]
-    #[arg(long, value_name = "S", value_parser = positive_number)]
+    #[arg(long, value_name = "S", value_parser = values::positive_number)]
     pub gate_timeout: Option<f64>,
     /// Attach JUnit XML results to a gate; repeatable
-    #[arg(long, value_name = "ID=GLOB", value_parser = named_value)]
+    #[arg(long, value_name = "ID=GLOB", value_parser = values::named_value)]
     pub junit: Vec<(String, String)>,
 }
 
@@ -88,7 +84,7 @@ pub struct GateFlags {
 #[command(next_help_heading = "Run")]
 pub struct RunFlags {
     /// Add to the newest run with this label, or begin one with it
-    #[arg(long, value_name = "ID", value_parser = label)]
+    #[arg(long, value_name = "ID", value_parser = values::label)]
     pub run_id: Option<String>,
     /// Begin another run; earlier runs stay
     #[arg(long)]
@@ -100,7 +96,7 @@ pub struct RunFlags {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub title: Option<String>,
     /// The number of the pull request
-    #[arg(long, value_name = "N", value_parser = counting_number())]
+    #[arg(long, value_name = "N", value_parser = values::counting_number())]
     pub pull_request: Option<i64>,
     /// Take the agent's totals as this call's own, even when it resumed a session
     #[arg(long)]
@@ -133,7 +129,7 @@ pub struct AuditFlags {
     #[arg(long)]
     require_sound: bool,
     /// Waive one kind of reason, such as never-red, or the verdict unaudited; repeatable
-    #[arg(long, value_name = "KIND", requires = "require_sound", value_parser = waiver)]
+    #[arg(long, value_name = "KIND", requires = "require_sound", value_parser = values::waiver)]
     allow: Vec<String>,
     #[command(flatten)]
     base: BaseFlag,
@@ -148,6 +144,31 @@ pub struct TickFlags {
     policy: PolicyFlags,
     #[command(flatten)]
     run: RunFlags,
+}
+
+// For `list`, `stats` and `report`.
+#[derive(clap::Args)]
+pub struct FilterFlags {
+    /// Only runs last active at or after WHEN: a date (UTC), an RFC 3339 time, or an age such as 7d
+    #[arg(long, value_name = "WHEN")]
+    since: Option<Bound>,
+    /// Only runs last active at or before WHEN; a date counts whole
+    #[arg(long, value_name = "WHEN")]
+    until: Option<Bound>,
+    /// Only runs that this implementer worked on
+    #[arg(long, value_name = "LABEL")]
+    implementer: Option<String>,
+}
+
+// For `push` and `fetch`.
+#[derive(clap::Args)]
+pub struct SharingFlags {
+    /// The git remote [default: sync.remote in loop.json]
+    #[arg(long, value_name = "NAME")]
+    pub remote: Option<String>,
+    /// With the evidence too: gate output, test results, patches, logs and briefs
+    #[arg(long)]
+    pub evidence: bool,
 }
 
 impl GlobalFlags {
@@ -221,52 +242,8 @@ impl TickFlags {
     }
 }
 
-pub fn counting_number() -> RangedI64ValueParser {
-    clap::value_parser!(i64).range(1..=MAX_NUMBER)
-}
-
-fn max_iterations(typed: &str) -> Result<i64, String> {
-    let number = typed.parse::<i64>().map_err(|cause| cause.to_string())?;
-    if policy::MAX_ITERATIONS.contains(&number) {
-        return Ok(number);
-    }
-    let advice = policy::advice_for_a_long_run(number).map(|advice| format!("; {advice}")).unwrap_or_default();
-    Err(format!("{number} is not in {:?}{advice}", policy::MAX_ITERATIONS))
-}
-
-pub fn positive_number(typed: &str) -> Result<f64, &'static str> {
-    typed
-        .trim()
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite() && *number > 0.0)
-        .ok_or("must be a number above 0")
-}
-
-pub fn label(typed: &str) -> Result<String, String> {
-    if text::is_blank(typed) || typed.len() > MAX_LABEL_BYTES || typed.chars().any(char::is_control) {
-        return Err(format!("must be 1 to {MAX_LABEL_BYTES} bytes of text without control characters"));
-    }
-    Ok(typed.to_owned())
-}
-
-pub fn waiver(typed: &str) -> Result<String, String> {
-    let words = Waivers::words();
-    if words.contains(&typed) { Ok(typed.to_owned()) } else { Err(format!("must be one of {}", words.join(", "))) }
-}
-
-fn gate_id(id: &str) -> Result<String, String> {
-    gate::checked_id(id).map(str::to_owned).map_err(|problem| format!("the gate's id {problem}"))
-}
-
-fn named_value(typed: &str) -> Result<(String, String), String> {
-    let (id, value) = typed.split_once('=').ok_or("must start with the gate's id and =, as in test=…")?;
-    Ok((gate_id(id)?, value.to_owned()))
-}
-
-pub fn gate_result(typed: &str) -> Result<(String, bool), String> {
-    match typed.rsplit_once('=').map(|(id, result)| (id, result.trim().to_ascii_lowercase())) {
-        Some((id, result)) if result == "pass" || result == "fail" => Ok((gate_id(id)?, result == "pass")),
-        _ => Err("must be ID=pass or ID=fail".to_owned()),
+impl FilterFlags {
+    pub fn filter(self, workspace: &Workspace) -> Result<Filter> {
+        workspace.filter(self.since, self.until, self.implementer)
     }
 }

@@ -1,4 +1,4 @@
-use super::{flags, terminal};
+use super::{terminal, values};
 use crate::engine::read::WhichRun;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
@@ -15,7 +15,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
     /// Show the newest N ticks [default: 200, or all with --json]
-    #[arg(long, value_name = "N", value_parser = flags::counting_number())]
+    #[arg(long, value_name = "N", value_parser = values::counting_number())]
     limit: Option<i64>,
     /// Print JSON
     #[arg(long)]

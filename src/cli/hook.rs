@@ -79,7 +79,7 @@ fn answer(args: Args, global: &GlobalFlags, listener: Listener) -> Result<HookRe
 }
 
 /// Whether a command line that cannot be parsed was meant for the hook.
-pub fn is_called(cli: &clap::Command) -> bool {
+pub fn was_meant(cli: &clap::Command) -> bool {
     let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     if let Some(first) = words.get(1).filter(|word| !word.starts_with('-')) {
         return first == "hook";

@@ -37,30 +37,25 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let or = |value: Option<String>, otherwise: &str| value.unwrap_or(otherwise.to_owned());
     let budget = policy.budget().map(|budget| format!("{}, from {}", count(budget, "iteration"), policy.source));
     let size = on_disk.map(|it| format!("{}, format version {}", phrases::bytes(it.bytes), it.format_version));
+    let policy = format!(
+        "{}; wraps {}; quotes up to {} bytes a gate",
+        or(budget, "off"),
+        policy.wraps,
+        policy.gate_output_max_bytes
+    );
+    let gates = if gates.is_empty() { "none".to_owned() } else { gates.join(", ") };
+    let no_audit = r#"off unless asked for; "audit": {} in loop.json audits every green"#;
+    let retention = (bounds.window() > 0).then(|| format!("{} an issue", count(bounds.window(), "tick")));
     let rows = [
         ("store", store),
         ("database", database),
         ("size", or(size, "not made yet")),
         ("config", or(config, "none")),
         ("project", or(project, "none")),
-        (
-            "policy",
-            format!(
-                "{}; wraps {}; quotes up to {} bytes a gate",
-                or(budget, "off"),
-                policy.wraps,
-                policy.gate_output_max_bytes
-            ),
-        ),
-        ("gates", or((!gates.is_empty()).then(|| gates.join(", ")), "none")),
-        (
-            "audit",
-            or(audit.as_ref().map(auditing), r#"off unless asked for; "audit": {} in loop.json audits every green"#),
-        ),
-        (
-            "retention",
-            or((bounds.window() > 0).then(|| format!("{} an issue", count(bounds.window(), "tick"))), "unlimited"),
-        ),
+        ("policy", policy),
+        ("gates", gates),
+        ("audit", or(audit.as_ref().map(auditing), no_audit)),
+        ("retention", or(retention, "unlimited")),
         ("max size", or(bounds.byte_limit().map(phrases::bytes), "unlimited")),
         ("max age", or(max_age_days.map(|days| count(days, "day")), "unlimited")),
     ];

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::filter::FilterFlags;
-use super::{flags, terminal};
+use super::flags::FilterFlags;
+use super::{terminal, values};
 use crate::engine::read::WantedRuns;
 use crate::engine::workspace::Workspace;
 use crate::model::audit::verdict::Verdict;
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_parser = PossibleValuesParser::new(Verdict::WORDS).try_map(|word| word.parse::<Verdict>()))]
     verdict: Option<Verdict>,
     /// Show at most N runs
-    #[arg(long, value_name = "N", default_value_t = 50, value_parser = flags::counting_number())]
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = values::counting_number())]
     limit: i64,
     #[command(flatten)]
     filter: FilterFlags,

@@ -11,7 +11,6 @@ mod diff;
 mod dump;
 mod export;
 mod fetch;
-mod filter;
 mod flags;
 mod help;
 mod history;
@@ -29,13 +28,13 @@ mod record;
 mod report;
 mod run;
 mod search;
-mod sharing_flags;
 mod show;
 mod sql;
 mod start;
 mod stats;
 mod status;
 mod terminal;
+mod values;
 mod verify;
 mod why;
 
@@ -48,7 +47,7 @@ use crate::model::error::{Result, exit};
 pub fn main() -> u8 {
     match parse() {
         Ok(matches) => execute(matches).unwrap_or_else(|error| terminal::report(&error)),
-        Err(usage) if usage.use_stderr() && hook::is_called(&commands::whole_parser()) => hook::refuse(&usage),
+        Err(usage) if usage.use_stderr() && hook::was_meant(&commands::whole_parser()) => hook::refuse(&usage),
         Err(usage) => {
             // With stdout or stderr closed there is nobody to tell.
             let _ = usage.print();
@@ -71,5 +70,6 @@ fn execute(mut matches: ArgMatches) -> Result<u8> {
     let global = GlobalFlags::from_arg_matches_mut(&mut matches).expect("they were parsed by their own definition");
     terminal::choose_colour(global.color);
     logging::start();
-    (Subcommand::named(&name).expect("the parser knows no other").execute)(&mut flags, &global)
+    let subcommand = Subcommand::named(&name).expect("the parser knows no other");
+    (subcommand.execute)(&mut flags, &global)
 }

@@ -52,11 +52,8 @@ pub struct Args {
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let Args { issue, outputs, retention, older_than, forget, remote, dry_run, json } = args;
     if let Some((remote, age)) = remote.zip(older_than) {
-        return print_months(
-            &prune_remote(workspace, &remote, age, dry_run).map_err(without_advice_to_prune)?,
-            dry_run,
-            json,
-        );
+        let months = prune_remote(workspace, &remote, age, dry_run).map_err(without_advice_to_prune)?;
+        return print_months(&months, dry_run, json);
     }
     let pruned = prune(workspace, &PruneOptions { issue, outputs, retention, older_than, forget, dry_run })
         .map_err(without_advice_to_prune)?;

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::sharing_flags::SharingFlags;
+use super::flags::SharingFlags;
 use super::terminal;
 use crate::engine::sync::push::{PushOptions, Pushed, push};
 use crate::engine::workspace::Workspace;

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use super::flags::{self, AuditFlags, GlobalFlags, TickFlags};
-use super::terminal;
+use super::flags::{AuditFlags, GlobalFlags, TickFlags};
+use super::{terminal, values};
 use crate::engine::record::{RecordOptions, record};
 use crate::model::audit::verdict::Reason;
 use crate::model::error::{Error, Result, exit};
@@ -23,10 +23,10 @@ pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7
     issue: String,
     /// The iteration that just ran; giving it makes a retry safe [default: the run's last plus one]
-    #[arg(long, value_name = "K", value_parser = flags::counting_number())]
+    #[arg(long, value_name = "K", value_parser = values::counting_number())]
     iteration: Option<i64>,
     /// Record a gate run that is not an iteration: it spends no budget and decides nothing
-    #[arg(long, value_name = "LABEL", value_parser = flags::label, conflicts_with = "iteration")]
+    #[arg(long, value_name = "LABEL", value_parser = values::label, conflicts_with = "iteration")]
     step: Option<String>,
     /// The commit that the gates judged [default: HEAD]
     #[arg(long, value_name = "REV")]
@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["gate", "gate_result"], help_heading = "Gates", action = clap::ArgAction::Append)]
     gates: Vec<PathBuf>,
     /// Report the outcome of a gate that ran elsewhere; repeatable
-    #[arg(long, value_name = "ID=pass|fail", value_parser = flags::gate_result, help_heading = "Gates")]
+    #[arg(long, value_name = "ID=pass|fail", value_parser = values::gate_result, help_heading = "Gates")]
     gate_result: Vec<(String, bool)>,
     /// Keep a copy of FILE with the tick; repeatable
     #[arg(long, value_name = "FILE", help_heading = "Evidence")]
@@ -59,7 +59,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", requires = "tick", help_heading = "Evidence")]
     outputs: Option<PathBuf>,
     /// The runner's number for this tick
-    #[arg(long, value_name = "N", requires = "outputs", value_parser = flags::counting_number(), help_heading = "Evidence")]
+    #[arg(long, value_name = "N", requires = "outputs", value_parser = values::counting_number(), help_heading = "Evidence")]
     tick: Option<i64>,
     #[command(flatten)]
     tick_flags: TickFlags,

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use super::filter::FilterFlags;
+use super::flags::FilterFlags;
 use super::terminal;
 use crate::engine::report;
 use crate::engine::workspace::Workspace;

@@ -1,16 +1,17 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::flags::{self, AuditFlags, GlobalFlags, TickFlags};
+use super::flags::{AuditFlags, GlobalFlags, TickFlags};
 use super::progress::Progress;
-use super::terminal;
+use super::{terminal, values};
 use crate::engine::drive::driver::{LoopEnd, drive};
 use crate::engine::drive::options::LoopOptions;
 use crate::engine::drive::stop::Stop;
 use crate::model::error::{Result, exit};
 use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::model::ledger::decision::Status;
-use crate::model::{text, time};
+use crate::model::time;
+use crate::render::answer::Answer;
 use crate::render::style::{harmless, harmless_lines};
 use crate::render::tick_json;
 
@@ -29,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "TASK")]
     brief: PathBuf,
     /// The agent's shell command; it gets the brief on stdin, and LOOPDB_ISSUE, LOOPDB_ITERATION and LOOPDB_BRIEF
-    #[arg(long, value_name = "CMD", value_parser = shell_command)]
+    #[arg(long, value_name = "CMD", value_parser = values::shell_command)]
     agent: String,
     /// Commit what the agent leaves and what the gates mend; needs a clean worktree when a run begins
     #[arg(long, conflicts_with = "no_git")]
@@ -38,13 +39,13 @@ pub struct Args {
     #[arg(long, value_name = "TEMPLATE")]
     commit_subject: Option<SubjectTemplate>,
     /// End the agent after S seconds [default: never]
-    #[arg(long, value_name = "S", value_parser = flags::positive_number)]
+    #[arg(long, value_name = "S", value_parser = values::positive_number)]
     agent_timeout: Option<f64>,
     /// Stop before an iteration once the run has cost this much
-    #[arg(long, value_name = "USD", value_parser = flags::positive_number)]
+    #[arg(long, value_name = "USD", value_parser = values::positive_number)]
     max_cost: Option<f64>,
     /// Stop before an iteration once all runs of the issue together have cost this much
-    #[arg(long, value_name = "USD", value_parser = flags::positive_number)]
+    #[arg(long, value_name = "USD", value_parser = values::positive_number)]
     max_issue_cost: Option<f64>,
     /// On a rate limit, a usage limit or an overloaded API, wait and call the agent again, for this long in all: 6h
     #[arg(long, value_name = "DURATION", value_parser = time::parse_duration)]
@@ -59,10 +60,6 @@ pub struct Args {
     tick_flags: TickFlags,
     #[command(flatten)]
     audit: AuditFlags,
-}
-
-fn shell_command(typed: &str) -> Result<String, &'static str> {
-    if text::is_blank(typed) { Err("must be a shell command") } else { Ok(typed.to_owned()) }
 }
 
 pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
@@ -81,25 +78,24 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
         stop_on_stall: args.stop_on_stall,
     };
     let LoopEnd { last_answer: answer, stop } = drive(&workspace, &options)?;
-    let why = stop.as_ref().map_or_else(|| answer.next_action(), Stop::explain);
-    let printed = stop.as_ref().and_then(Stop::printed);
-    terminal::keep_exit_code(if args.json {
-        let why = printed.map_or(why.clone(), |printed| format!("{why}\n{printed}"));
-        let more = serde_json::json!({"next_action": why, "stopped": stop.as_ref().map(Stop::word)});
-        terminal::print_json(&tick_json::merged(answer.json(None), more))
-    } else {
-        let mut out = String::new();
-        out.extend(printed.into_iter().flat_map(harmless_lines).map(|line| format!("  | {line}\n")));
-        match stop {
-            Some(_) => terminal::screen().wrap(&mut out, "", "", &harmless(&why)),
-            None => out += &answer.closing_words(terminal::screen()),
-        }
-        terminal::print(&out)
-    });
+    terminal::keep_exit_code(print(&answer, stop.as_ref(), args.json));
     let is_accepted = options.tick.audit.waivers.as_ref().is_none_or(|waivers| answer.is_accepted(waivers));
-    Ok(if stop.is_none() && answer.tick.facts.status == Some(Status::Done) && is_accepted {
-        exit::OK
-    } else {
-        exit::NO
-    })
+    let is_done = stop.is_none() && answer.tick.facts.status == Some(Status::Done);
+    Ok(if is_done && is_accepted { exit::OK } else { exit::NO })
+}
+
+fn print(answer: &Answer, stop: Option<&Stop>, as_json: bool) -> Result<()> {
+    let why = stop.map_or_else(|| answer.next_action(), Stop::explain);
+    let printed = stop.and_then(Stop::printed);
+    if as_json {
+        let why = printed.map_or(why.clone(), |printed| format!("{why}\n{printed}"));
+        let more = serde_json::json!({"next_action": why, "stopped": stop.map(Stop::word)});
+        return terminal::print_json(&tick_json::merged(answer.json(None), more));
+    }
+    let mut out: String = printed.into_iter().flat_map(harmless_lines).map(|line| format!("  | {line}\n")).collect();
+    match stop {
+        Some(_) => terminal::screen().wrap(&mut out, "", "", &harmless(&why)),
+        None => out += &answer.closing_words(terminal::screen()),
+    }
+    terminal::print(&out)
 }

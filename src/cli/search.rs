@@ -2,7 +2,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use strum::VariantNames;
 
-use super::{flags, terminal};
+use super::{terminal, values};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::queries::search::SearchScope;
@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "ISSUE")]
     issue: Option<String>,
     /// Show at most N hits, the newest first
-    #[arg(long, value_name = "N", default_value_t = 50, value_parser = flags::counting_number())]
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = values::counting_number())]
     limit: i64,
     /// Print JSON
     #[arg(long)]

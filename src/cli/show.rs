@@ -1,7 +1,7 @@
 use std::io::IsTerminal;
 
-use super::flags::{self, WhichRunFlags};
-use super::terminal;
+use super::flags::WhichRunFlags;
+use super::{terminal, values};
 use crate::engine::read::{TickInFull, WhichRun};
 use crate::engine::workspace::Workspace;
 use crate::model::error::{Error, Result};
@@ -14,7 +14,7 @@ pub struct Args {
     #[command(flatten)]
     which: WhichRunFlags,
     /// The tick's number [default: the newest]
-    #[arg(long, value_name = "N", value_parser = flags::counting_number())]
+    #[arg(long, value_name = "N", value_parser = values::counting_number())]
     tick: Option<i64>,
     /// Show the run's start and its baseline instead
     #[arg(long, conflicts_with = "tick")]

@@ -36,12 +36,13 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
 fn print_json(columns: &[String], each_row: Rows) -> Result<()> {
     let keys = rows::distinct(columns);
     terminal::stream(|out| {
-        let mut before = "[\n";
+        let mut is_empty = true;
         each_row(&mut |cells| {
-            json::write_raw(out, std::mem::replace(&mut before, ",\n"))?;
+            json::write_raw(out, if is_empty { "[\n" } else { ",\n" })?;
+            is_empty = false;
             json::write_compact(out, &rows::object(&keys, cells)).map(ControlFlow::Continue)
         })?;
-        json::write_raw(out, if before == "[\n" { "[]\n" } else { "\n]\n" })
+        json::write_raw(out, if is_empty { "[]\n" } else { "\n]\n" })
     })
 }
 

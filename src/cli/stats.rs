@@ -1,4 +1,4 @@
-use super::filter::FilterFlags;
+use super::flags::FilterFlags;
 use super::terminal;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;

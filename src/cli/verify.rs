@@ -1,7 +1,9 @@
 use serde_json::json;
 
-use super::{flags, terminal};
-use crate::engine::verify::{Findings, MergeOptions, Problem, Verification, VerifyOptions, is_unaudited, verify};
+use super::{terminal, values};
+use crate::engine::verify::{
+    CommitCounts, Findings, MergeOptions, Problem, Verification, VerifyOptions, is_unaudited, verify,
+};
 use crate::engine::workspace::Workspace;
 use crate::model::audit::waivers::Waivers;
 use crate::model::error::{Result, exit};
@@ -24,7 +26,7 @@ pub struct Args {
     /// The issue [default: all]
     issue: Option<String>,
     /// Also fail unless an intact tick of the issue has this digest, such as the closure comment's
-    #[arg(long, value_name = "DIGEST", requires = "issue", value_parser = digest)]
+    #[arg(long, value_name = "DIGEST", requires = "issue", value_parser = values::digest)]
     expect: Option<Sha256>,
     /// Also fail unless the issue's newest tick is a sound green for the tree of --commit
     #[arg(long, requires = "issue", group = "merge_gate")]
@@ -39,15 +41,11 @@ pub struct Args {
     #[arg(long, value_name = "ID", requires = "merge_gate")]
     run_id: Option<String>,
     /// Waive one kind of reason or signal, such as never-red, or the verdict unaudited; repeatable
-    #[arg(long, value_name = "KIND", requires = "merge_gate", value_parser = flags::waiver)]
+    #[arg(long, value_name = "KIND", requires = "merge_gate", value_parser = values::waiver)]
     allow: Vec<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
-}
-
-fn digest(typed: &str) -> Result<Sha256, &'static str> {
-    Sha256::from_labelled(typed.trim()).ok_or("must be sha256: and 64 hex digits")
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<u8> {
@@ -96,15 +94,12 @@ fn summary(Verification { findings, commits, to_merge, next_audit }: &Verificati
         let word = screen.paint(verdict::tone(audit.verdict), audit.verdict);
         out.push_str(&format!("verdict of its tick: {word}: {}\n", verdict::meaning(&audit, harmless)));
     }
-    out.extend(commits.as_ref().map(|n| {
-        format!("commits: {} reachable, {} unreachable, {} missing\n", n.reachable, n.unreachable, n.missing)
-    }));
-    out.extend(
-        [advice(findings), audit_advice(findings, *next_audit)]
-            .into_iter()
-            .flatten()
-            .map(|line| harmless(&line) + "\n"),
-    );
+    if let Some(CommitCounts { reachable, unreachable, missing }) = commits {
+        out.push_str(&format!("commits: {reachable} reachable, {unreachable} unreachable, {missing} missing\n"));
+    }
+    for line in [advice(findings), audit_advice(findings, *next_audit)].into_iter().flatten() {
+        out.push_str(&format!("{}\n", harmless(&line)));
+    }
     out
 }
 
