@@ -135,7 +135,7 @@ pub struct AuditFlags {
     base: BaseFlag,
 }
 
-/// What every way into a tick takes.
+/// The flags of every command that records a tick.
 #[derive(clap::Args)]
 pub struct TickFlags {
     #[command(flatten)]

@@ -66,7 +66,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-/// Any other command that meets a full disk advises this one.
+/// The usual hint for a full disk is to run `prune`, which is no help when `prune` itself has failed.
 fn without_advice_to_prune(mut error: Error) -> Error {
     if error.kind == Kind::StoreFull {
         error.hints =

@@ -37,8 +37,8 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<()> {
     let workspace = global.workspace(args.tick_flags.root())?;
     let tick = args.tick_flags.options(args.issue, args.base.options());
     let options = StartOptions { tick, task_file: args.brief, brief_file: args.out };
-    let Started { view, brief, was_begun } = start(&workspace, &options)?;
-    if was_begun {
+    let Started { view, brief, existed_before } = start(&workspace, &options)?;
+    if existed_before {
         terminal::note("this run was begun before, and goes on; --new-run begins another");
     }
     // An error's exit code would say that nothing was stored.

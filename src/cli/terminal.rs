@@ -60,7 +60,8 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     stream(|out| json::write_pretty(out, value))
 }
 
-/// For a command whose exit code is its answer: a reader that has gone must not turn red into 0.
+/// Turns a failure to print into a warning, for a command whose exit code is its answer. A closed pipe would
+/// otherwise exit 0, even after a red.
 pub fn keep_exit_code(printed: Result<()>) {
     if let Err(error) = printed
         && error.kind != Kind::ClosedPipe

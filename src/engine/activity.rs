@@ -40,26 +40,28 @@ impl Activity {
     }
 
     pub fn begin_iteration(&self, iteration: i64) {
-        self.shown().iter_mut().for_each(|shown| shown.iteration = iteration);
+        if let Some(shown) = self.shown().as_mut() {
+            shown.iteration = iteration;
+        }
         self.enter(LoopPhase::Agent);
     }
 
     pub fn enter(&self, phase: LoopPhase) {
-        self.attempt(|shown| shown.enter(phase, None));
+        self.try_to_write(|shown| shown.enter(phase, None));
     }
 
     pub fn wait_until(&self, end: Time) {
-        self.attempt(|shown| shown.enter(LoopPhase::Waiting, Some(end)));
+        self.try_to_write(|shown| shown.enter(LoopPhase::Waiting, Some(end)));
     }
 
-    /// Adds `lines`, which are redacted, to the log.
+    /// Adds `lines` to the log. The caller has redacted them.
     pub fn log(&self, lines: &str) {
-        self.attempt(|shown| shown.writer.as_mut().map_or(Ok(()), |writer| writer.write(lines)));
+        self.try_to_write(|shown| shown.writer.as_mut().map_or(Ok(()), |writer| writer.write(lines)));
     }
 
-    /// Adds a line in loopdb's own words, which are redacted.
-    pub fn remark(&self, words: std::fmt::Arguments) {
-        self.attempt(|shown| shown.writer.as_mut().map_or(Ok(()), |writer| writer.write(&format!("-- {words}\n"))));
+    /// Adds a line of loopdb's own. The caller has redacted it.
+    pub fn remark(&self, words: &str) {
+        self.log(&format!("-- {words}\n"));
     }
 
     /// The loop has come to a decision or a stop, and is no longer listed.
@@ -74,8 +76,8 @@ impl Activity {
         self.shown().take();
     }
 
-    /// The loop goes on, however badly it can be seen.
-    fn attempt(&self, write: impl FnOnce(&mut ShownLoop) -> io::Result<()>) {
+    /// A failed write must not stop the loop, so it is only a warning, given once.
+    fn try_to_write(&self, write: impl FnOnce(&mut ShownLoop) -> io::Result<()>) {
         if let Some(shown) = self.shown().as_mut()
             && let Err(cause) = write(shown)
             && !std::mem::replace(&mut shown.has_failed, true)

@@ -15,7 +15,7 @@ use crate::render::brief::{GateOutput, Printed, RedTick, Task};
 use crate::render::{phrases, recap};
 use crate::store::Store;
 
-/// It is written to `out` as well, if that is given.
+/// The brief for a run's next iteration. It is written to `out` as well, if that is given.
 pub fn next_brief(workspace: &Workspace, which: &WhichRun, task_file: &Path, out: Option<&Path>) -> Result<String> {
     let task = brief_file::read_task(task_file)?;
     let out = out.map(|out| BriefFile::new(out, task_file)).transpose()?;
@@ -33,7 +33,7 @@ pub fn next_brief(workspace: &Workspace, which: &WhichRun, task_file: &Path, out
     Ok(brief)
 }
 
-/// The newest that was given, at a tick or at the start.
+/// The newest title that was given, at a tick or at the start.
 pub(super) fn title_of(store: &Store, run: &Run) -> Result<Option<String>> {
     match &run.summary.title {
         Some(title) => Ok(Some(title.clone())),
@@ -97,7 +97,7 @@ pub(super) fn brief_after(
     word_with(store, run, tick, if_pruned, |red| task.next(&run.head.policy, red, title.as_deref()))
 }
 
-/// Gives `word` all that a brief says of `tick`.
+/// Reads all that a brief says of `tick`, and has `word` turn it into text.
 fn word_with(
     store: &Store,
     run: &Run,

@@ -18,7 +18,7 @@ pub fn read_task(path: &Path) -> Result<Task> {
 
 pub struct BriefFile(PathBuf);
 
-/// A brief that nobody can read yet.
+/// A brief that is ready, and not yet in its place.
 pub struct Draft<'a> {
     file: &'a BriefFile,
     state: DraftState<'a>,
@@ -27,7 +27,7 @@ pub struct Draft<'a> {
 enum DraftState<'a> {
     /// A temporary file, and the path that it is renamed to.
     Beside(NamedTempFile, PathBuf),
-    /// For a pipe or terminal, which could keep the store's lock waiting.
+    /// For a pipe or terminal. Writing to one can block, which must not happen under the store's lock.
     Unwritten(&'a str),
     /// For a device such as `/dev/null`, which is written at once.
     Written,

@@ -95,7 +95,7 @@ impl CommitRange<'_> {
         }
     }
 
-    fn is_gone(self, what: String) -> Error {
+    fn gone_error(self, what: String) -> Error {
         let commits: Vec<&str> = self.base.into_iter().chain([self.commit]).map(|id| short_commit(id)).collect();
         Error::input(format!("{what}, and git cannot show {}", commits.join("..")))
             .hint("`loopdb fetch ISSUE --remote NAME --evidence` brings a patch that was pushed with --evidence")
@@ -119,7 +119,7 @@ impl Differ<'_> {
             Some(patch) => range.view(run, DiffSource::Store, patch),
             None => {
                 let fate = if tick.facts.patch().is_some() { "was pruned or not fetched" } else { "was never kept" };
-                let gone = || range.is_gone(format!("the patch of tick {} {fate}", tick.number));
+                let gone = || range.gone_error(format!("the patch of tick {} {fate}", tick.number));
                 self.asked_of_git(run, range)?.ok_or_else(gone)?
             }
         };
@@ -136,14 +136,14 @@ impl Differ<'_> {
         let commit = run.summary.last_commit.as_ref().ok_or_else(no_commit)?;
         let own_base = lineage::first_base(self.store, run)?;
         let start = start_of(self.store, run)?;
-        let (mut legs, mut base) = (vec![(run.clone(), run.summary.tick_count)], own_base.clone());
+        let (mut runs, mut base) = (vec![(run.clone(), run.summary.tick_count)], own_base.clone());
         if let Some(start) = start.filter(|start| !own_base.as_ref().is_some_and(|base| start.is_at(base))) {
-            if let Some(start_as_recorded) = self.go_back_to(&start, &mut legs)? {
+            if let Some(start_as_recorded) = self.go_back_to(&start, &mut runs)? {
                 base = Some(start_as_recorded);
             } else if let Some(view) = self.asked_of_git(run, CommitRange { base: Some(&start.commit), commit })? {
                 return Ok(view);
             } else {
-                legs.truncate(1);
+                runs.truncate(1);
                 self.workspace.warn(&format!(
                     "git cannot show what lies between the run's start, {}, and its first tick: these are its ticks' changes",
                     short_commit(&start.commit)
@@ -151,29 +151,29 @@ impl Differ<'_> {
             }
         }
         let range = CommitRange { base: base.as_ref(), commit };
-        let KeptPatches { combined, has_any, missing } = self.kept_patches(&legs)?;
+        let KeptPatches { combined, has_any, missing } = self.kept_patches(&runs)?;
         if missing.is_empty() {
             return Ok(range.view(run, DiffSource::Store, combined.into_text()));
         }
         let gone = || {
             let (run_id, ticks) = (&run.head.run_id, name_ticks(&missing));
             let error =
-                range.is_gone(format!("run {run_id} has no patch for {ticks} (pruned, not fetched or never kept)"));
+                range.gone_error(format!("run {run_id} has no patch for {ticks} (pruned, not fetched or never kept)"));
             if has_any { error.hint("`loopdb diff ISSUE --tick N` shows the patch of each other tick") } else { error }
         };
         self.asked_of_git(run, range)?.ok_or_else(gone)
     }
 
-    /// Adds the earlier runs whose patches lead from `start` to those in `legs`. Gives the first one's base, if any do.
-    fn go_back_to(&self, start: &Start, legs: &mut Vec<(Run, i64)>) -> Result<Option<CommitId>> {
-        let Some((newest, _)) = legs.first() else { return Ok(None) };
+    /// Adds the earlier runs whose patches lead from `start` to those in `runs`. Gives the first one's base, if any do.
+    fn go_back_to(&self, start: &Start, runs: &mut Vec<(Run, i64)>) -> Result<Option<CommitId>> {
+        let Some((newest, _)) = runs.first() else { return Ok(None) };
         let mut base = lineage::first_base(self.store, newest)?;
         for (run, tick) in lineage::forerunners(self.store, newest)? {
             if tick.facts.commit != base {
                 break;
             }
             base = lineage::first_base(self.store, &run)?;
-            legs.push((run, tick.position));
+            runs.push((run, tick.position));
             if base.as_ref().is_some_and(|base| start.is_at(base)) {
                 return Ok(base);
             }
@@ -181,10 +181,10 @@ impl Differ<'_> {
         Ok(None)
     }
 
-    /// `legs` are runs, the newest first, each with its last position that counts.
-    fn kept_patches(&self, legs: &[(Run, i64)]) -> Result<KeptPatches> {
+    /// `runs` come newest first, each with the position of its last tick that counts.
+    fn kept_patches(&self, runs: &[(Run, i64)]) -> Result<KeptPatches> {
         let mut kept = KeptPatches::default();
-        for (run, last) in legs.iter().rev() {
+        for (run, last) in runs.iter().rev() {
             self.store.each_tick(run, 1, |tick| {
                 if tick.position > *last || tick.facts.commit.is_none() {
                     return Ok(());

@@ -11,20 +11,19 @@ use crate::model::formats::digest;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::{Run, RunHead};
 use crate::model::time::{self, Time};
-use crate::store::Issue;
-use crate::store::Store;
+use crate::store::{Issue, Store};
 
 /// The run that the caller asks for.
 #[derive(Clone)]
-pub struct Target {
+pub struct RunTarget {
     pub issue: String,
     pub label: Option<String>,
     pub new_run: bool,
-    /// The very run, begun or not. A loop keeps to its own, whatever else is recorded meanwhile.
+    /// One exact run, which may not be stored yet. A loop sets it, so that a newer run cannot take its ticks.
     pub uid: Option<String>,
 }
 
-/// What the ledger holds for a [`Target`] at one moment.
+/// What the ledger holds for a [`RunTarget`] at one moment.
 #[derive(Default)]
 pub struct LedgerState {
     pub issue: Option<Issue>,
@@ -35,10 +34,10 @@ pub struct LedgerState {
     begins_a_run: bool,
 }
 
-impl Target {
+impl RunTarget {
     pub fn new(workspace: &Workspace, options: &TickOptions) -> Result<Self> {
         let issue = workspace.issue_key(&options.issue)?;
-        // These are looked up again, so they cannot be redacted.
+        // Runs are looked up by these names, so they cannot be stored redacted.
         for (what, name) in [("the issue", Some(&issue)), ("--run-id", options.run_id.as_ref())] {
             if name.is_some_and(|name| redact::is_unfit_name(name)) {
                 return Err(Error::input(format!("{what} looks like a secret, and would be stored as it is"))
@@ -50,7 +49,7 @@ impl Target {
 }
 
 impl LedgerState {
-    pub fn read(store: Option<&Store>, target: &Target) -> Result<Self> {
+    pub fn read(store: Option<&Store>, target: &RunTarget) -> Result<Self> {
         let Some(store) = store else { return Ok(Self::default()) };
         let Some(issue) = store.issue(&target.issue)? else { return Ok(Self::default()) };
         let found = match &target.uid {
@@ -77,7 +76,7 @@ impl LedgerState {
     /// Its fingerprints and its start are left for the caller.
     pub fn head_of_a_new_run(
         &self,
-        target: &Target,
+        target: &RunTarget,
         policy: Policy,
         now: Time,
         order: i64,

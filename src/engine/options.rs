@@ -25,7 +25,7 @@ pub struct Location {
     pub root: Option<PathBuf>,
 }
 
-/// What every way into a tick is told.
+/// The options of every command that records a tick.
 #[derive(Clone, Default)]
 pub struct TickOptions {
     /// As it was typed.
@@ -57,7 +57,7 @@ pub struct AuditOptions {
     pub enable: bool,
     /// The revision that names the start.
     pub base: Option<String>,
-    /// Given where only a sound green will do.
+    /// Set where only a sound green is accepted: under `--require-sound`, and by `loopdb audit`.
     pub waivers: Option<Waivers>,
     /// Set by `loopdb audit --base`: where HEAD left that branch. It is the start, whatever the ledger holds.
     pub merge_base: Option<CommitId>,

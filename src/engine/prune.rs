@@ -71,7 +71,7 @@ pub fn prune(workspace: &Workspace, options: &PruneOptions) -> Result<Pruned> {
     Ok(Pruned { bytes: pruned.bytes + remove_scratch_checkouts(workspace, options.dry_run), ..pruned })
 }
 
-/// Those that a killed audit left behind. It gives their size.
+/// Removes the checkouts that a killed audit left behind, and gives their size.
 fn remove_scratch_checkouts(workspace: &Workspace, dry_run: bool) -> i64 {
     let removed =
         workspace.repository.as_ref().map_or(Ok(0), |repository| scratch::remove_abandoned(repository, dry_run));

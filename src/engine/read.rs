@@ -249,7 +249,8 @@ fn as_it_began(store: &Store, mut run: Run) -> Run {
     if run.summary.tick_count == 0
         && let Ok(Some(start)) = start_of(store, &run)
     {
-        (run.summary.title, run.summary.branch) = (start.labels.title, start.branch);
+        run.summary.title = start.labels.title;
+        run.summary.branch = start.branch;
     }
     run
 }

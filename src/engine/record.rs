@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::brief_file::{self, BriefFile};
 use super::gates::plan::GatePlan;
-use super::ledger_state::{LedgerState, Target};
+use super::ledger_state::{LedgerState, RunTarget};
 use super::options::TickOptions;
-use super::start::config::{self, ConfigUse};
+use super::start::config::{self, ConfigPurpose};
 use super::tick::request::{RunnerTick, TickRequest};
 use super::workspace::Workspace;
 use super::{capture, input_file, tick};
@@ -46,7 +46,7 @@ pub fn record(workspace: &Workspace, options: &RecordOptions) -> Result<Answer> 
     if options.revision.is_none() && !options.tick.no_git {
         workspace.check_worktree_is_known()?;
     }
-    let (target, revision) = (&Target::new(workspace, &options.tick)?, options.revision.as_deref());
+    let (target, revision) = (&RunTarget::new(workspace, &options.tick)?, options.revision.as_deref());
     if options.tick.audit.waivers.is_some()
         && !matches!(options.kind, TickKind::Step(_))
         && let Some(store) = workspace.store_if_any()?
@@ -55,8 +55,8 @@ pub fn record(workspace: &Workspace, options: &RecordOptions) -> Result<Answer> 
     }
     let runs_its_gates =
         options.tick.gates.commands.is_empty() && options.report.is_none() && options.results.is_empty();
-    let usage = ConfigUse { options: &options.tick, target, revision, runs_its_gates, restarts_a_loop: false };
-    let config = config::of_the_start(workspace, &usage)?;
+    let purpose = ConfigPurpose { options: &options.tick, target, revision, runs_its_gates, restarts_a_loop: false };
+    let config = config::with_start_rules(workspace, &purpose)?;
     let redactor = &Redactor::new(&config.redaction);
     let gates = &GatePlan::new(workspace, &config, &options.tick, options.reported_gates(redactor)?)?;
     let task = options.task_file.as_deref().map(brief_file::read_task).transpose()?;

@@ -21,12 +21,12 @@ pub enum LoopNews<'a> {
     Changed,
 }
 
-/// For views of the ledger, which a folder that cannot be read must not hold up.
+/// For `list`, `history` and `report`. A folder that cannot be read counts as empty, so that they still work.
 pub(super) fn states(workspace: &Workspace) -> LoopStates {
     LoopStates::new(loops::seen(&workspace.store_folder).unwrap_or_default())
 }
 
-/// Those of one issue or of all, oldest first.
+/// The loops of one issue or of all, oldest first.
 pub fn loops(workspace: &Workspace, issue: Option<&str>) -> Result<Vec<LoopStatus>> {
     let key = issue.map(|typed| workspace.issue_key(typed)).transpose()?;
     // A run is stored before its loop shows, so the ledger is read second.
@@ -59,7 +59,8 @@ fn is_superseded(store: &Store, run: &Run) -> Result<bool> {
     store.each_run(Some(&issue), |other| {
         let RunHead { order, run_id, uid, .. } = &other.head;
         if *order > run.head.order {
-            has_a_successor |= *run_id == run.head.run_id || run_id == uid && branch_of(&other)? == branch;
+            // A run with no label has its uid for an id.
+            has_a_successor |= *run_id == run.head.run_id || (run_id == uid && branch_of(&other)? == branch);
         }
         Ok(())
     })?;

@@ -14,9 +14,8 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 use crate::render::next_step::{AuditCommand, GateSource};
-use crate::store::Issue;
-use crate::store::Store;
 pub use crate::store::verify::{Findings, Problem};
+use crate::store::{Issue, Store};
 
 pub struct VerifyOptions {
     /// None for every issue.
@@ -76,7 +75,7 @@ fn next_audit(
     gate: &MergeGate,
     (run, tick): (&Run, &Tick),
 ) -> Result<AuditCommand> {
-    // The merge gate does not need the config, so a broken one only costs the shorter command.
+    // The merge gate does not need the config. With a broken one, the advice just spells the gates out.
     let configured = workspace.config().map(|config| config.gates).unwrap_or_default();
     let is_configured = |gate: &Gate| {
         configured.iter().any(|spec| spec.id == gate.id && gate.command.as_ref().is_none_or(|run| *run == spec.run))

@@ -32,7 +32,7 @@ pub struct Workspace {
     pub(super) config_root: Option<PathBuf>,
     pub(super) cancellation: Cancellation,
     pub(super) listener: Listener,
-    /// The listener, for the folders that know only of warnings.
+    /// The listener as a plain warning callback, for the layers below the engine.
     pub(super) warnings: Warn,
     pub(super) activity: Activity,
 }
@@ -181,7 +181,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// For gates and agents. What git gave a hook would send their git calls, in any folder, to the hook's repository.
+    /// git's variables for gates and agents. When loopdb runs in a git hook, it inherits variables that would send
+    /// all their git calls to that hook's repository.
     pub(super) fn git_environment(&self) -> Vec<Variable> {
         self.repository.as_ref().map(|repository| repository.git.environment()).unwrap_or_default()
     }

@@ -51,7 +51,8 @@ pub const LARGEST_SOURCE_FILE: u64 = 4 << 20;
 /// A path at which there can be no file.
 pub const NO_FILE: &str = "/dev/null/none";
 
-/// Whatever the user's settings, no hook or daemon starts, no file is written beside the index, and no change is hidden.
+/// Whatever the user's settings, no hook or daemon starts, no file is written beside the index, and no change is
+/// hidden.
 const NEUTRAL_SETTINGS: [&str; 10] = [
     "core.fsmonitor=false",
     "core.useReplaceRefs=false",
@@ -80,7 +81,7 @@ pub struct GitFailure {
     pub message: String,
 }
 
-/// Also the guard that keeps what the store holds from reaching git as an option.
+/// Whether `text` is 7 to 64 hex digits. Stored ids are checked with it, so that none reaches git as an option.
 pub fn is_object_id(text: &str) -> bool {
     (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
@@ -205,7 +206,7 @@ impl Git {
         command
     }
 
-    /// git for looking: it takes no index lock, starts no daemon, fetches nothing and shows the real objects.
+    /// git for reading: it takes no index lock, starts no daemon, fetches nothing and shows the real objects.
     pub fn command(&self, args: &[&str]) -> Command {
         tracing::debug!(?args, directory = ?self.directory, "asking git");
         let mut command = self.plain_command();

@@ -27,7 +27,7 @@ const WITH_CONTENT: [&str; 8] = [
     "--diff-algorithm=myers",
     "--indent-heuristic",
 ];
-/// No option stands for these.
+/// These have no command-line option.
 const PATCH_SETTINGS: [&str; 2] = ["core.quotePath=false", "diff.suppressBlankEmpty=false"];
 const WITHOUT_CONTENT: &str = "-M100%";
 const HEADER: [&str; 2] = ["--encoding=UTF-8", "--format=%H%x00%T%x00%P%x00%an <%ae>%x00%ct%x00%s"];

@@ -31,7 +31,7 @@ impl IndexEntry {
         Ok(Self::parse(&git.output(&["ls-files", "-z", "-v", "--stage"])?).collect())
     }
 
-    /// The entries for which `git status` does not speak, and maybe others. It starts no process, unless the library
+    /// The entries whose changes `git status` can miss, and maybe others. It starts no process, unless the library
     /// cannot read the index. A sparse index gives a folder in place of the files that it leaves out.
     pub fn beyond_status(repository: &Repository) -> Result<Vec<Self>, GitFailure> {
         let Some((config, index)) = repository.config.as_ref().zip(read(repository)) else {

@@ -15,9 +15,9 @@ use crate::model::error::{Error, Result};
 
 const SHELL: &str = "/bin/sh";
 const POLL: Duration = Duration::from_millis(20);
-/// With the time that an agent gets to print what it has spent.
+/// The signal, and the time that an agent then gets to print what it has spent.
 const INTERRUPT: (Signal, Duration) = (Signal::INT, Duration::from_secs(5));
-/// With the time before SIGKILL, for a test runner to end the groups that it started.
+/// The signal, and the time before SIGKILL, in which a test runner can end the groups that it started.
 const TERMINATE: (Signal, Duration) = (Signal::TERM, Duration::from_secs(2));
 /// How long output is still read after the shell has gone, if something else holds the pipe.
 const LINGER: Duration = Duration::from_millis(250);

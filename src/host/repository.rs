@@ -62,7 +62,7 @@ impl Repository {
         Self { common_dir, git_dir, worktree: worktree.map(paths::resolve), config, git }
     }
 
-    /// Whichever repository the environment names.
+    /// The repository around `directory`, ignoring the environment's variables.
     fn holding(directory: &Path) -> Option<Self> {
         let nearest = directory.ancestors().find(|folder| folder.join(".git").exists());
         match Self::found_by_the_library(directory) {

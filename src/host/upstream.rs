@@ -12,7 +12,7 @@ use crate::model::warnings::Warn;
 
 /// Besides each remote's default branch.
 const TRUNK_NAMES: [&str; 4] = ["main", "master", "develop", "trunk"];
-/// Each costs two calls to git.
+/// Each head of upstream costs two calls to git.
 const MAX_HEADS: usize = 16;
 
 /// None if git lacks a commit.

@@ -1,4 +1,4 @@
-//! Telling with one scan that a worktree has not been touched.
+//! A fingerprint of the worktree, which tells after one scan that nothing has been touched.
 
 use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::survey::WorktreeSurvey;
 use crate::model::hash::{Hasher, compact_json};
 
-/// It covers HEAD, the branch, and the size and times of each file that differs from HEAD, but for the `untracked_to_skip`.
+/// Covers HEAD, the branch, and the size and times of each file that differs from HEAD, but for `untracked_to_skip`.
 /// None where that would miss a change: a folder's times say nothing of the repository in it.
 pub fn of(root: &Path, survey: &WorktreeSurvey, untracked_to_skip: &BTreeSet<PathBuf>) -> Option<String> {
     let mut hasher = Hasher::default();

@@ -1,6 +1,6 @@
 //! `loopdb audit`: running the gates on HEAD, outside any loop.
 
-use crate::engine::ledger_state::{LedgerState, Target};
+use crate::engine::ledger_state::{LedgerState, RunTarget};
 use crate::engine::options::TickOptions;
 use crate::engine::record::{RecordOptions, record};
 use crate::engine::start::find::{commit_of_base, merge_base_with};
@@ -20,7 +20,7 @@ pub fn audit_head(workspace: &Workspace, mut tick: TickOptions) -> Result<Answer
         return Err(Error::input("an audit needs the git repository").hint("run it in a worktree, or name one with -C"));
     };
     let (git, store) = (&repository.git, workspace.store_if_any()?);
-    let state = LedgerState::read(store.as_ref(), &Target::new(workspace, &tick)?)?;
+    let state = LedgerState::read(store.as_ref(), &RunTarget::new(workspace, &tick)?)?;
     if let Some(base) = &tick.audit.base {
         tick.audit.merge_base = Some(merge_base_with(git, base, &commit_of_base(git, base)?, "HEAD")?);
     }

@@ -1,4 +1,4 @@
-//! Holding a green to its start, while the store is not locked.
+//! Auditing a green against the run's start, while the store is not locked.
 
 use super::gate_results;
 use super::scratch_runs::{ScratchRuns, ScratchState};
@@ -27,7 +27,7 @@ use crate::model::ledger::tick::LoopFailure;
 use crate::model::{text, time};
 
 const MAX_DETAIL_CHARS: usize = 600;
-/// Each costs a git process.
+/// Tracing a path to upstream costs git processes, so only this many are traced.
 const MAX_PATHS_TRACED: usize = 12;
 
 pub struct Examiner<'a> {
@@ -46,7 +46,8 @@ struct AuditedWork<'a> {
 }
 
 impl Examiner<'_> {
-    /// A baseline that has to be taken is added to `start`. Nothing but an interruption costs the tick.
+    /// A baseline that has to be taken is added to `start`. A failed check becomes a reason or a warning, so that
+    /// the tick is still recorded. Only an interruption is returned as an error.
     pub fn examine(&self, mut start: Option<&mut RunStart>) -> Result<Examined> {
         let (request, mut notes) = (self.request, Notes::default());
         if self.runs.is_empty() || self.runs.iter().any(|run| run.gate.blocking()) {

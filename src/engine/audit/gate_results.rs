@@ -14,7 +14,7 @@ pub fn fingerprint(gate: &OwnGate) -> String {
     Sha256::of_json(&(&gate.spec.run, !gate.junit.is_empty())).fingerprint()
 }
 
-/// `root` is the checkout in which it ran.
+/// The result of one run of `gate`. `root` is the checkout in which it ran.
 pub fn of(gate: &OwnGate, run: &GateRun, root: &Path) -> GateResult {
     let mut result = GateResult { fingerprint: fingerprint(gate), ..GateResult::of(run) };
     if let Some(log) = &run.log_tail {

@@ -1,4 +1,4 @@
-//! Giving a green tick its verdict, under the lock, with what the ledger remembers against it.
+//! Giving a green tick its verdict under the lock, from the audit's findings and from earlier ticks.
 
 use crate::engine::ledger_state::LedgerState;
 use crate::engine::tick::request::TickRequest;
@@ -11,7 +11,7 @@ use crate::model::ledger::tick::Tick;
 use crate::model::signals::{Signal, SignalKind};
 use crate::store::Store;
 
-/// Where a tick that is yet to be sealed stands in the ledger.
+/// What the ledger holds just before the tick.
 pub struct VerdictContext<'a> {
     pub store: &'a Store,
     pub state: &'a LedgerState,

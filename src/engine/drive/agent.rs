@@ -61,7 +61,10 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
     // claude prints its cost on SIGINT, and nothing on SIGTERM.
     let finished = SupervisedCommand::from(job).interrupted_first().run(&workspace.cancellation, &mut |pipe, bytes| {
         let plain = capture.push(pipe, bytes);
-        if pipe == Pipe::Stdout { &mut stdout } else { &mut stderr }.push(plain.as_bytes());
+        match pipe {
+            Pipe::Stdout => stdout.push(plain.as_bytes()),
+            Pipe::Stderr => stderr.push(plain.as_bytes()),
+        }
         workspace.tell(Event::AgentOutput(plain));
     });
     workspace.tell(Event::AgentEnded);
@@ -84,7 +87,7 @@ impl FailedCall {
     fn new(finished: FinishedProcess, failure: Option<AgentFailure>, log_tail: &str) -> Self {
         let reset = failure.as_ref().and_then(|failure| failure.reset.clone());
         let (reason, status) = match failure {
-            // It can only say that it was interrupted.
+            // After a timeout the agent reports only loopdb's interrupt, which is not the cause.
             Some(AgentFailure { status: None, .. }) if finished.timed_out() => (None, None),
             Some(AgentFailure { reason, status, .. }) => (reason, status),
             None => {
@@ -112,12 +115,14 @@ impl FailedCall {
     }
 
     pub fn advice(&self) -> &'static str {
+        if self.limit().is_some() {
+            return match self.status {
+                None => "wait out the limit that the agent's log names, or add --wait-on-limit 6h",
+                Some(500..) => "wait until the API has recovered, or add --wait-on-limit 6h",
+                Some(_) => "wait until the API's limit is lifted, or add --wait-on-limit 6h",
+            };
+        }
         match (self.status, self.finished.exit_code()) {
-            (None, _) if self.limit().is_some() => {
-                "wait out the limit that the agent's log names, or add --wait-on-limit 6h"
-            }
-            (Some(500..), _) if self.limit().is_some() => "wait until the API has recovered, or add --wait-on-limit 6h",
-            _ if self.limit().is_some() => "wait until the API's limit is lifted, or add --wait-on-limit 6h",
             (Some(500..), _) => "wait until the API has recovered",
             (Some(401 | 403), _) => "check the agent's login or key",
             (_, Some(126 | 127)) => "install the agent, or correct --agent",

@@ -2,8 +2,8 @@
 
 use super::committing;
 use super::context::LoopContext;
-use crate::engine::ledger_state::{LedgerState, Target};
-use crate::engine::start::begin::{self, Beginning};
+use crate::engine::ledger_state::{LedgerState, RunTarget};
+use crate::engine::start::begin::{self, CommitWithSubject, RunStarter};
 use crate::engine::status;
 use crate::host::ancestry;
 use crate::host::auto_commit::staging::CommitScope;
@@ -17,36 +17,40 @@ use crate::store::{Claim, Store};
 
 /// The run is this loop's for as long as the claims live.
 pub fn claim_the_run(context: &mut LoopContext) -> Result<Vec<Claim>> {
-    // A refusal makes no store.
+    // With no store yet, check first, so that a refused loop leaves none behind.
     if context.workspace.store_if_any()?.is_none() {
         committing::check_can_begin(context)?;
     }
     let store = context.workspace.store_for_writing()?;
-    let Target { issue, label, new_run, .. } = &context.target;
+    let RunTarget { issue, label, new_run, .. } = &context.target;
     let claim = |name: &str| {
         store.claim(name)?.ok_or_else(|| {
             Error::refused(format!("another `loopdb run` is driving this run of issue {issue}"))
                 .hint("wait for it, or drive a run of your own in another worktree with --run-id ID")
         })
     };
-    // A run has no uid until it is stored, so the way to it is claimed too.
-    let way_to_it = (!new_run).then(|| claim(&format!("{}\n{label:?}", issue.to_ascii_lowercase()))).transpose()?;
+    let mut claims = Vec::new();
+    if !new_run {
+        // A run has no uid until it is stored, so two loops could each begin one. The issue and label are claimed too.
+        claims.push(claim(&format!("{}\n{label:?}", issue.to_ascii_lowercase()))?);
+    }
     let state = LedgerState::read(Some(&store), &context.target)?;
     let uid = state.uid_of_the_run()?;
-    let claims = way_to_it.into_iter().chain([claim(&uid)?]).collect();
+    claims.push(claim(&uid)?);
     if !begin::may_adopt_work(context.workspace, &store, &state)? {
-        committing::check_can_begin(context).map_err(|refusal| naming_an_interrupted_run(refusal, context, &store))?;
+        committing::check_can_begin(context)
+            .map_err(|refusal| with_hint_at_an_interrupted_run(refusal, context, &store))?;
     }
     context.branch = committing::branch_of_the_run(context, &store, state.run())?;
     context.target.uid = Some(uid);
     Ok(claims)
 }
 
-/// What is in the way may be the work of a loop that died on this branch.
-fn naming_an_interrupted_run(refusal: Error, context: &LoopContext, store: &Store) -> Error {
+/// The uncommitted changes that were refused may be the work of a loop that died on this branch.
+fn with_hint_at_an_interrupted_run(refusal: Error, context: &LoopContext, store: &Store) -> Error {
     let Some((git, _)) = context.worktree().filter(|_| !refusal.is_interruption()) else { return refusal };
     let could_go_on = |run: &Run| -> Result<bool> {
-        let target = Target { uid: Some(run.head.uid.clone()), ..context.target.clone() };
+        let target = RunTarget { uid: Some(run.head.uid.clone()), ..context.target.clone() };
         Ok(begin::may_adopt_work(context.workspace, store, &LedgerState::read(Some(store), &target)?)?
             && committing::branch_of_the_run(context, store, Some(run))? == ancestry::current_branch(git))
     };
@@ -67,7 +71,7 @@ pub fn begin_the_run(context: &LoopContext) -> Result<()> {
         _ => Policy::resolve(&attempt.policy, &attempt.knobs),
     };
     let commit = |words: &str| {
-        // A hook that demands a form demands it of this commit too.
+        // A `commit-msg` hook that needs the subject's template checks this commit too.
         let in_form = |form: &SubjectTemplate| form.fill(&target.issue, 0, policy(None).max_iterations, Some(words));
         let subject = options.commit_subject.as_ref().map_or(words.to_owned(), in_form);
         match committing::commit(context, &subject, CommitScope::AllChanges, None, &context.redactor())? {
@@ -75,6 +79,6 @@ pub fn begin_the_run(context: &LoopContext) -> Result<()> {
             None => Ok(()),
         }
     };
-    let commit = options.auto_commit.then_some(&commit as _);
-    Beginning { workspace, options: &options.tick, config, target, gates, own_files, policy, commit }.begin().map(drop)
+    let commit: Option<CommitWithSubject> = if options.auto_commit { Some(&commit) } else { None };
+    RunStarter { workspace, options: &options.tick, config, target, gates, own_files, policy, commit }.begin().map(drop)
 }

@@ -24,7 +24,7 @@ const LOG_NAME: &str = "commit.log";
 /// Of more than this, only the start and the end are shown. The log has the rest.
 const MAX_SHOWN_BYTES: usize = 32 * 1024;
 
-/// All of it is redacted.
+/// A commit that was not made. Every field is redacted.
 pub struct RefusedCommit {
     pub obstacle: Obstacle,
     /// What git and its hooks printed.
@@ -97,7 +97,7 @@ pub fn pending_refusal(store: &Store, run: &Run) -> Result<Option<String>> {
 /// A run begins in a clean worktree, with no operation of git's in progress.
 pub fn check_can_begin(context: &LoopContext) -> Result<()> {
     let Some((git, work)) = survey(context)? else { return Ok(()) };
-    obstacle::check_is_settled(git).map_err(before_the_call)?;
+    obstacle::check_is_settled(git).map_err(auto_commit_error)?;
     match work.uncommitted() {
         changed if changed.is_empty() => Ok(()),
         changed => Err(Error::input(format!(
@@ -119,16 +119,17 @@ pub fn check_can_go_on(context: &LoopContext, is_told_of_a_refusal: bool) -> Res
     // A rebase or a bisect detaches HEAD until it ends.
     if settled.is_ok() || work.branch.is_some() {
         obstacle::check_branch(git, context.branch.as_deref(), &work)
-            .map_err(|obstacle| before_the_call(obstacle).hint("--new-run begins another run, where you are"))?;
+            .map_err(|obstacle| auto_commit_error(obstacle).hint("--new-run begins another run, where you are"))?;
     }
-    if is_told_of_a_refusal { Ok(()) } else { settled.map_err(before_the_call) }
+    if is_told_of_a_refusal { Ok(()) } else { settled.map_err(auto_commit_error) }
 }
 
-/// The one that is checked out, if the run has no tick yet or its own branch is gone, as after a rename.
+/// The branch to commit on. It is the one that is checked out if the run has no tick yet, or if the run's own
+/// branch is gone, as after a rename.
 pub fn branch_of_the_run(context: &LoopContext, store: &Store, run: Option<&Run>) -> Result<Option<String>> {
     let Some((git, work)) = survey(context)? else { return Ok(None) };
     let Some(run) = run.filter(|run| run.summary.tick_count > 0) else { return Ok(work.branch) };
-    // A step's branch says nothing: it may be the one that the agent strayed to.
+    // Steps are passed over, since one may have been recorded on a branch that the agent switched to.
     let recorded = match store.iteration(run, run.summary.last_iteration)? {
         Some(last) => last.facts.git.and_then(|git| git.branch),
         None => start_of(store, run)?.and_then(|start| start.branch),
@@ -147,9 +148,9 @@ fn survey<'a>(context: &'a LoopContext) -> Result<Option<(&'a Git, WorkState)>> 
     let (git, root) = context.worktree().ok_or_else(no_worktree)?;
     let work = WorkState::survey(git, root, &context.own_files);
     context.workspace.cancellation.check()?;
-    Ok(Some((git, work.map_err(|failure| before_the_call(failure.into()))?)))
+    Ok(Some((git, work.map_err(|failure| auto_commit_error(failure.into()))?)))
 }
 
-fn before_the_call(Obstacle { cause, advice }: Obstacle) -> Error {
+fn auto_commit_error(Obstacle { cause, advice }: Obstacle) -> Error {
     Error::input(format!("--auto-commit: {cause}")).hint(advice)
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::options::LoopOptions;
 use crate::engine::brief_file;
 use crate::engine::gates::plan::GatePlan;
-use crate::engine::ledger_state::Target;
-use crate::engine::start::config::{self, ConfigUse};
+use crate::engine::ledger_state::RunTarget;
+use crate::engine::start::config::{self, ConfigPurpose};
 use crate::engine::workspace::Workspace;
 use crate::host::auto_commit::work::WorkState;
 use crate::host::filter_watch::WatchGuard;
@@ -24,7 +24,7 @@ pub struct LoopContext<'a> {
     pub options: &'a LoopOptions,
     pub workspace: &'a Workspace,
     pub config: Config,
-    pub target: Target,
+    pub target: RunTarget,
     pub gates: GatePlan,
     pub task: Task,
     pub own_files: OwnFiles,
@@ -37,10 +37,11 @@ impl<'a> LoopContext<'a> {
         if !options.tick.no_git {
             workspace.check_worktree_is_known()?;
         }
-        let (tick, target) = (&options.tick, Target::new(workspace, &options.tick)?);
+        let (tick, target) = (&options.tick, RunTarget::new(workspace, &options.tick)?);
         let runs_its_gates = tick.gates.commands.is_empty();
-        let usage = ConfigUse { options: tick, target: &target, revision: None, runs_its_gates, restarts_a_loop: true };
-        let config = config::of_the_start(workspace, &usage)?;
+        let purpose =
+            ConfigPurpose { options: tick, target: &target, revision: None, runs_its_gates, restarts_a_loop: true };
+        let config = config::with_start_rules(workspace, &purpose)?;
         let gates = GatePlan::new(workspace, &config, tick, Vec::new())?;
         let mut task = brief_file::read_task(&options.task_file)?;
         task.is_auto_committed = options.auto_commit;
@@ -50,7 +51,7 @@ impl<'a> LoopContext<'a> {
         Ok(Self { options, workspace, config, target, gates, task, own_files, branch: None })
     }
 
-    /// A new one, which has counted no secret yet.
+    /// A new redactor, since each tick counts its own redactions.
     pub fn redactor(&self) -> Redactor<'_> {
         Redactor::new(&self.config.redaction)
     }
@@ -65,7 +66,7 @@ impl<'a> LoopContext<'a> {
         Some((&repository.git, repository.worktree.as_deref()?))
     }
 
-    /// While the guard lives, no filter can hold the loop up.
+    /// While the guard lives, a git filter that hangs is ended at the timeout.
     pub fn watch_filters(&self) -> Option<WatchGuard> {
         self.worktree().map(|(git, _)| {
             git.filter_watch.turn_on(self.options.tick.gates.git_timeout(), &self.workspace.cancellation)

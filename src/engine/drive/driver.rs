@@ -25,7 +25,7 @@ pub struct LoopEnd {
 
 pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
     let mut context = LoopContext::new(workspace, options)?;
-    // A clock that is set wrong should say so before the agent is paid for.
+    // Fail on a bad `LOOPDB_NOW` before the agent is paid for.
     clock::now()?;
     let watch = context.watch_filters();
     let _claims = claim::claim_the_run(&mut context)?;
@@ -37,7 +37,7 @@ pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
         Ok(LoopEnd { last_answer, .. }) => last_answer.next_action(),
         Err(error) => format!("error: {}", error.message),
     };
-    activity.remark(format_args!("{}", context.redactor().clean(&last_words)));
+    activity.remark(&context.redactor().clean(&last_words));
     if ended.is_ok() {
         activity.finish()
     } else {
@@ -60,7 +60,7 @@ fn iterate_to_the_end(context: &LoopContext) -> Result<LoopEnd> {
     let workspace = context.workspace;
     let mut patience = Patience::new(context.options.wait_on_limit.unwrap_or_default());
     loop {
-        // Each round gives a filter that hung a new chance.
+        // A watch remembers a filter that hung, so each iteration gets a new one.
         let _watch = context.watch_filters();
         let mut round = Round::next(context)?;
         if let Some(last) = round.last_answer.take()
@@ -73,7 +73,7 @@ fn iterate_to_the_end(context: &LoopContext) -> Result<LoopEnd> {
 
         let (answer, setback) = iteration::iterate(context, &round)?;
         workspace.tell(Event::TickRecorded(&answer));
-        // Going on from a ledger that keeps starting afresh would never use up the budget.
+        // A lower number means that the store was wiped. Going on would never use up the budget.
         if answer.tick.facts.iteration.is_some_and(|recorded| recorded < round.iteration) {
             return Err(round::vanished());
         }

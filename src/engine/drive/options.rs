@@ -17,7 +17,7 @@ pub struct LoopOptions {
     pub commit_subject: Option<SubjectTemplate>,
     pub max_cost_usd: Option<f64>,
     pub max_issue_cost_usd: Option<f64>,
-    /// In all.
+    /// The longest total wait.
     pub wait_on_limit: Option<Duration>,
     pub stop_on_stall: bool,
 }

@@ -35,8 +35,8 @@ pub fn wait(context: &LoopContext, iteration: i64, limit: &MetLimit, patience: &
     let words = format!("the agent met a limit ({failure}); waiting {length}, until {}", time::stamp(end));
     workspace.warn(&format!("iteration {iteration}: {words}"));
     workspace.activity.wait_until(end);
-    workspace.activity.remark(format_args!("{words}"));
-    // As a child would, this makes a signal end the loop with a word, and not on the spot.
+    workspace.activity.remark(&words);
+    // With no child running, a signal exits at once. The guard lets the loop report the interruption instead.
     let _guard = workspace.cancellation.guard_a_child();
     workspace.cancellation.sleep(wait).map(|()| None)
 }

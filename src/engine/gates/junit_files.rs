@@ -37,8 +37,14 @@ impl<'a> JunitFiles<'a> {
         Self { patterns, before: Stamps::new() }
     }
 
-    /// A missing, stale or broken file is a warning: the gate's verdict is its own.
-    pub fn attach_to(self, run: &mut GateRun, paths: &Relativizer, redactor: &Redactor, warn: &Warn) -> Result<()> {
+    /// A missing, stale or broken file is only a warning, and does not change whether the gate passed.
+    pub fn add_results_to(
+        self,
+        run: &mut GateRun,
+        paths: &Relativizer,
+        redactor: &Redactor,
+        warn: &Warn,
+    ) -> Result<()> {
         if self.patterns.is_empty() {
             return Ok(());
         }
@@ -56,7 +62,7 @@ impl<'a> JunitFiles<'a> {
                 continue;
             }
             let parsed = match decode::open(&path, decode::JUNIT) {
-                // Once a gate has run, a refusal would lose its verdict and the agent's cost.
+                // Only a reported gate is refused for this. For one that ran here, that would lose the tick.
                 Err(cause) if cause.kind() == std::io::ErrorKind::FileTooLarge && !run.gate.observed => {
                     return Err(decode::cannot_read(name, cause));
                 }
@@ -69,7 +75,9 @@ impl<'a> JunitFiles<'a> {
                 Err(problem) => warn(&format!("gate {id}: the JUnit file {name} is broken: {problem}")),
             }
         }
-        cases.into_iter().for_each(|cases| run.set_junit_results(cases));
+        if let Some(cases) = cases {
+            run.set_junit_results(cases);
+        }
         Ok(())
     }
 }

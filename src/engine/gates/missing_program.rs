@@ -1,4 +1,4 @@
-//! A gate whose own program does not exist judges nothing, so it must not use up the budget.
+//! Finding a gate that is red only because its program is missing. A loop stops there, to save its budget.
 
 use std::path::Path;
 

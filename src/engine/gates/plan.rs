@@ -87,7 +87,7 @@ impl GatePlan {
         Ok(())
     }
 
-    /// For the one kind of tick that has no gates.
+    /// For a step that records a failure of the loop itself, and so runs no gates.
     pub fn without_gates(&self) -> Self {
         Self { fingerprint: self.fingerprint.clone(), ..Self::default() }
     }
@@ -127,7 +127,7 @@ impl OwnGate {
         self.spec.on_fail == OnFail::Block && self.spec.phase != Phase::PreMerge
     }
 
-    /// It is red until it has passed.
+    /// The gate as it is known before it runs. It counts as red until it has passed.
     pub fn before_it_runs(&self, redactor: &Redactor) -> Gate {
         let spec = &self.spec;
         let (not_run, is_blank) = (spec.phase == Phase::PreMerge, text::is_blank(&spec.run));

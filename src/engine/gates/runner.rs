@@ -46,7 +46,7 @@ impl GateRunner<'_> {
         }
         for reported in &plan.reported {
             let mut run = reported.run.clone();
-            JunitFiles::as_they_are(&reported.junit).attach_to(
+            JunitFiles::as_they_are(&reported.junit).add_results_to(
                 &mut run,
                 &self.paths(),
                 self.redactor,
@@ -65,11 +65,11 @@ impl GateRunner<'_> {
             let Self { workspace, pass, .. } = *self;
             tracing::debug!(id = run.gate.id, command = run.gate.command, %pass, "running a gate");
             workspace.tell(Event::GateStarted { id: &run.gate.id, pass });
-            workspace.activity.remark(format_args!("gate {}", run.gate.id));
+            workspace.activity.remark(&format!("gate {}", run.gate.id));
             let log = self.run_command(gate, &mut run);
             workspace.tell(Event::GateEnded { gate: log.is_ok().then_some(&run.gate), pass });
             logs.push(log?);
-            workspace.activity.remark(format_args!("gate {} {}", run.gate.id, run.gate.verdict()));
+            workspace.activity.remark(&format!("gate {} {}", run.gate.id, run.gate.verdict()));
             tracing::debug!(id = run.gate.id, ok = run.gate.ok, exit_code = run.gate.exit_code, "the gate ended");
         }
         Ok(run)
@@ -107,8 +107,8 @@ impl GateRunner<'_> {
         run.gate.exit_code = finished.exit_code().map(i64::from);
         run.gate.duration_ms = i64::try_from(finished.duration.as_millis()).ok();
         let paths = self.paths();
-        junit.attach_to(run, &paths, self.redactor, &self.workspace.warnings)?;
-        // A failed build writes no JUnit file, so the log speaks for it. A green gate must bring the file it promised.
+        junit.add_results_to(run, &paths, self.redactor, &self.workspace.warnings)?;
+        // A failed build writes no JUnit file, so its log is read. A green gate that names one gets no such fallback.
         let reads_the_log = run.extent.is_none() && !(run.expects_tests && run.gate.ok);
         if reads_the_log && let Some(results) = test_output.finish(&paths, self.redactor) {
             run.set_plain_results(results);

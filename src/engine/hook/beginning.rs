@@ -9,25 +9,30 @@ use crate::model::error::Result;
 
 pub fn note(call: &HookCall) -> Result<()> {
     let HookCall { event, folder, .. } = call;
-    // Gates are running for another session. This one takes over what they leave, and need not wait for them.
+    // The lock is taken while another session's gates run. The prompt must not wait for them.
     let Some(_lock) = folder.try_lock()? else { return folder.mark_as_missed(event) };
     let mut notes = folder.read();
     let noted = match event.kind {
         HookEventKind::TurnBegun => begin_the_turn(call, &mut notes),
         _ => note_the_start(call, &mut notes),
     };
-    noted.and_then(|()| folder.write(&mut notes)).inspect_err(|_| _ = folder.mark_as_missed(event))
+    let written = noted.and_then(|()| folder.write(&mut notes));
+    if written.is_err() {
+        // The first error is the one to report.
+        let _ = folder.mark_as_missed(event);
+    }
+    written
 }
 
 fn note_the_start(call: &HookCall, notes: &mut HookNotes) -> Result<()> {
     let HookCall { worktree, event, .. } = call;
-    let now = worktree.look(&mut notes.gate_output)?;
+    let now = worktree.observe(&mut notes.gate_output)?;
     let is_resumed = event.kind == HookEventKind::SessionResumed;
     let sent_back = notes.sent_back(event).filter(|_| is_resumed).cloned();
     let was_cut_off = notes.stage(event).map_or(is_resumed, |stage| stage != SessionStage::BetweenTurns);
     let is_a_turn_open = was_cut_off || notes.is_another_in_a_turn(event);
     let last = notes.bookmark(event).cloned();
-    // An agent in mid-turn may have put the person's work aside.
+    // A clean worktree proves nothing in mid-turn, since the agent may have stashed the person's work.
     let holds_own_work = now.is_dirty || is_a_turn_open && last.as_ref().is_some_and(|it| it.holds_own_work);
     // The changes may be those of a turn that has had no stop, or the person's. The next prompt tells.
     if let Some(last) = last.filter(|last| (is_resumed || is_a_turn_open) && last.seen.tree != now.tree) {
@@ -56,7 +61,7 @@ fn begin_the_turn(call: &HookCall, notes: &mut HookNotes) -> Result<()> {
         let is_dirty = last.seen.is_dirty;
         (last, is_dirty)
     } else {
-        let now = worktree.look(&mut notes.gate_output)?;
+        let now = worktree.observe(&mut notes.gate_output)?;
         let (mut before, is_dirty) = (worktree.before_the_turn(notes.bookmark(event), &now)?, now.is_dirty);
         before.holds_own_work |= is_dirty && (now.tree != before.seen.tree || !before.seen.is_dirty);
         // What a turn with no stop has left is still to be judged.

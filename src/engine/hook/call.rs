@@ -14,7 +14,8 @@ pub struct HookCall<'a> {
 }
 
 impl HookCall<'_> {
-    /// This is all that most calls do. It scans the worktree once, and reads neither the config nor the store.
+    /// The last bookmark, if nothing has changed since. Most calls end here.
+    /// It scans the worktree once, and reads neither the config nor the store.
     pub fn bookmark_if_untouched(&self, notes: &HookNotes) -> Result<Option<Bookmark>> {
         let Some(last) = notes.bookmark(self.event).filter(|last| last.seen.fingerprint.is_some()) else {
             return Ok(None);

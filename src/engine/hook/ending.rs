@@ -24,7 +24,7 @@ impl HookCall<'_> {
         }
         let _lock = folder.lock()?;
         let mut notes = folder.read();
-        let now = worktree.look(&mut notes.gate_output)?;
+        let now = worktree.observe(&mut notes.gate_output)?;
         let mut before = worktree.before_the_turn(notes.bookmark(event), &now)?;
         before.holds_own_work = self.may_hold_own_work(&notes, &before, &now);
         self.tell_of_a_turn_passed_over(&mut notes);
@@ -65,7 +65,7 @@ impl HookCall<'_> {
         if notes.stage(event).is_none() {
             return before.holds_own_work || now.is_dirty;
         }
-        // With no hook at prompts, this stop is the first word of one.
+        // Where the hook is not called at prompts, this stop is the first sign of a new one.
         let follows_an_unseen_prompt =
             notes.is_at_rest(event) && !event.is_mid_loop && !notes.is_another_in_a_turn(event);
         let was_all_committed = notes.bookmark(event).filter(|last| !last.is_own_work_unseen).is_some_and(|last| {
@@ -94,7 +94,7 @@ impl HookCall<'_> {
         folder.write(&mut notes)
     }
 
-    /// An agent that ends the hook at its timeout shows nothing of it, so the notes keep count.
+    /// An agent kills the hook at its timeout without telling the person, so the notes count unfinished calls.
     fn judge(&self, turn: &Turn, notes: &mut HookNotes) -> Result<Answer> {
         let answer = if notes.calls_cut_off >= MAX_CALLS_CUT_OFF {
             Err(Error::input("the last calls of the hook were cut off before the gates had finished")
@@ -136,7 +136,7 @@ impl HookCall<'_> {
         let prompt = event.new_prompt.clone().or(earlier.and_then(|it| it.prompt));
         let sent_back = matches!(reply, HookReply::SendBack(_)).then_some(SentBack { prompt, times });
 
-        let now = worktree.look(&mut notes.gate_output)?;
+        let now = worktree.observe(&mut notes.gate_output)?;
         turn.look_for_other_edits(now.head.as_ref(), &now.commit)?;
         let mut bookmark = worktree.moved_on(before, self.as_judged(answer, now))?;
         bookmark.holds_own_work |= turn.has_met_other_edits();

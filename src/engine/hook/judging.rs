@@ -9,10 +9,10 @@ use super::notes::{Bookmark, SeenWorktree};
 use super::worktree::HookedWorktree;
 use crate::engine::gates::plan::GatePlan;
 use crate::engine::labels::given_labels;
-use crate::engine::ledger_state::{LedgerState, Target};
+use crate::engine::ledger_state::{LedgerState, RunTarget};
 use crate::engine::options::TickOptions;
-use crate::engine::start::config::{self, ConfigUse};
-use crate::engine::start::position::Position;
+use crate::engine::start::config::{self, ConfigPurpose};
+use crate::engine::start::position::WorktreePosition;
 use crate::engine::tick::TickOutcome;
 use crate::engine::tick::request::TickRequest;
 use crate::engine::{brief, tick};
@@ -32,7 +32,7 @@ use crate::store::Claim;
 pub struct Turn<'a> {
     worktree: &'a HookedWorktree<'a>,
     options: TickOptions,
-    target: Target,
+    target: RunTarget,
     /// The run that goes on, with its title; none if one is to begin.
     open_run: Option<(Run, Option<String>)>,
     /// What the turn's diff is taken from, if it is the run's first.
@@ -63,9 +63,11 @@ impl<'a> Turn<'a> {
         let has_the_last_snapshot = worktree.tree_of(&before.seen.commit).is_ok();
         let began_at = if has_the_last_snapshot { &before.seen.commit } else { &noted.start.commit }.clone();
         noted.start.run_began_at = Some(began_at.clone());
-        (options.policy.enable, options.audit.enable, options.audit.noted_start) = (true, true, Some(noted));
+        options.policy.enable = true;
+        options.audit.enable = true;
+        options.audit.noted_start = Some(noted);
 
-        let mut target = Target::new(workspace, &options)?;
+        let mut target = RunTarget::new(workspace, &options)?;
         let store = workspace.store_if_any()?;
         let state = LedgerState::read(store.as_ref(), &target)?;
         // A new run for each iteration would never use up its budget.
@@ -84,16 +86,15 @@ impl<'a> Turn<'a> {
             None => clock::new_uid()?,
         });
         let may_commit = hook.auto_commit && !before.holds_own_work;
-        let (ended_at, has_met_other_edits) = (now.commit.clone(), Cell::new(false));
         Ok(Self {
             worktree,
             options,
             target,
             open_run,
             began_at,
-            ended_at,
+            ended_at: now.commit.clone(),
             may_commit,
-            has_met_other_edits,
+            has_met_other_edits: Cell::new(false),
             _claim: claim,
         })
     }
@@ -110,7 +111,7 @@ impl<'a> Turn<'a> {
         self.may_commit && !self.has_met_other_edits()
     }
 
-    /// Ends the committing if the worktree, which `commit` holds, has new edits to files that the turn did not change.
+    /// Turns auto-commit off if the worktree, which `commit` holds, has new edits to files that the turn did not change.
     pub fn look_for_other_edits(&self, head: Option<&CommitId>, commit: &CommitId) -> Result<()> {
         if !self.commits() || head == Some(commit) {
             return Ok(());
@@ -131,8 +132,8 @@ impl<'a> Turn<'a> {
         let Self { worktree, options, target, .. } = self;
         let workspace = worktree.workspace;
         let runs_its_gates = options.gates.commands.is_empty();
-        let usage = ConfigUse { options, target, revision: None, runs_its_gates, restarts_a_loop: false };
-        let config = config::of_the_start(workspace, &usage)?;
+        let purpose = ConfigPurpose { options, target, revision: None, runs_its_gates, restarts_a_loop: false };
+        let config = config::with_start_rules(workspace, &purpose)?;
         if runs_its_gates && config.gates.is_empty() {
             return Err(Error::input("there are no gates").hint("`loopdb init` writes them to loop.json"));
         }
@@ -143,6 +144,7 @@ impl<'a> Turn<'a> {
             GateRound::Recorded(answer) => return Ok(*answer),
             GateRound::Edited(edits) => edits,
         };
+        // Edits to untracked files get one more try, to tell a mended file from a gate's output.
         let rewritten = match run_the_gates(!mended.are_untracked)? {
             GateRound::Recorded(answer) => return Ok(*answer),
             GateRound::Edited(edits) => edits,
@@ -167,8 +169,8 @@ impl<'a> Turn<'a> {
     ) -> Result<GateRound> {
         let Self { worktree, target, .. } = self;
         let HookedWorktree { workspace, repository, root, .. } = *worktree;
-        let (redactor, own_files) =
-            (&Redactor::new(&config.redaction), &worktree.own_files(gate_output, gates.junit_patterns()));
+        let redactor = &Redactor::new(&config.redaction);
+        let own_files = &worktree.own_files(gate_output, gates.junit_patterns());
         let attempt = Attempt {
             kind: TickKind::NextIteration,
             policy: self.options.policy,
@@ -180,7 +182,7 @@ impl<'a> Turn<'a> {
             committing::commit(worktree, &self.commit_message(&attempt, redactor)?, own_files, redactor)?;
         }
         let untracked_before: BTreeSet<PathBuf> = worktree.survey()?.untracked.into_iter().collect();
-        let Position { head, commit } = Position::of(repository, own_files, false)?;
+        let WorktreePosition { head, commit } = WorktreePosition::of(repository, own_files, false)?;
         self.look_for_other_edits(head.as_ref(), &commit)?;
         let mut options = self.options.clone();
         options.audit.left_out = gate_output.iter().map(|path| path.to_string_lossy().into_owned()).collect();
@@ -214,7 +216,7 @@ impl<'a> Turn<'a> {
         if let TickOutcome::Answered(answer) = outcome? {
             return Ok(GateRound::Recorded(answer));
         }
-        let after = Position::of(repository, &worktree.own_files(gate_output, gates.junit_patterns()), false)?;
+        let after = WorktreePosition::of(repository, &worktree.own_files(gate_output, gates.junit_patterns()), false)?;
         self.look_for_other_edits(after.head.as_ref(), &after.commit)?;
         let paths = git_tree::changed_paths(worktree.git(), &commit, &after.commit)?;
         let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();

@@ -35,12 +35,12 @@ struct AgentSession {
     sent_back: Option<SentBack>,
 }
 
-/// It tells whose the changes since a session's last event may be.
+/// Where a session is in its turn, which tells whether new changes are the agent's or the person's.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum SessionStage {
-    /// No session's prompt or start moves the start over a change.
+    /// The agent may be at work, so no prompt or new session may move the start past a change.
     InATurn,
-    /// Another session's stop was judged during its turn. It may have died, so it holds the start no longer.
+    /// Another session's stop was judged during its turn. It may have died, so the start may move again.
     Overtaken,
     /// The start has since moved over changes that may be its work. It keeps its bookmark, in case it does stop.
     PassedOver,
@@ -150,7 +150,7 @@ impl HookNotes {
         self.put(AgentSession { id: id.to_owned(), bookmark, stage: SessionStage::InATurn, sent_back });
     }
 
-    /// What one session has had judged is no change for the others.
+    /// Moves the other sessions on too, so that they do not judge the same changes again.
     pub fn share_what_was_judged(&mut self, bookmark: &Bookmark) {
         for session in self.sessions.iter_mut().filter(|it| it.stage != SessionStage::PassedOver) {
             session.bookmark.clone_from(bookmark);
@@ -167,7 +167,8 @@ impl HookNotes {
             match session.stage {
                 SessionStage::InATurn => session.bookmark.clone_from(bookmark),
                 SessionStage::Overtaken if ![&seen.tree, start_tree].contains(&&bookmark.start_tree) => {
-                    (session.stage, self.has_passed_over_a_turn) = (SessionStage::PassedOver, true);
+                    session.stage = SessionStage::PassedOver;
+                    self.has_passed_over_a_turn = true;
                 }
                 _ => {}
             }
@@ -176,7 +177,8 @@ impl HookNotes {
 
     pub fn note_own_work(&mut self) {
         for AgentSession { bookmark, .. } in &mut self.sessions {
-            (bookmark.holds_own_work, bookmark.is_own_work_unseen) = (true, true);
+            bookmark.holds_own_work = true;
+            bookmark.is_own_work_unseen = true;
         }
     }
 

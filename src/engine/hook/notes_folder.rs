@@ -37,7 +37,7 @@ impl NotesFolder {
         notes
     }
 
-    /// Leaves word for the next reader of the notes. It needs no lock.
+    /// Records an event that could not be noted, for the next reader of the notes. It needs no lock.
     pub fn mark_as_missed(&self, event: &HookEvent) -> Result<()> {
         let folder = self.0.join(MISSED_EVENTS);
         let suffix = if event.kind == HookEventKind::TurnBegun { PROMPT_SUFFIX } else { ".start" };

@@ -22,7 +22,7 @@ pub fn is_inside_a_loop() -> bool {
     ["LOOPDB_ITERATION", "LOOPDB_PASS"].into_iter().any(|name| std::env::var_os(name).is_some())
 }
 
-/// From stdin.
+/// Reads the agent's event from stdin.
 pub fn read_event() -> Result<HookEvent> {
     let document = input_file::open_within(Path::new("-"), HOOK_EVENT).and_then(decode::read_text);
     let event = document.map_err(|cause| Error::input(cause.to_string())).and_then(|text| hook_event::parse(&text));

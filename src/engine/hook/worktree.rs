@@ -11,7 +11,7 @@ use crate::engine::gates::plan::GatePlan;
 use crate::engine::labels::clean_branch;
 use crate::engine::options::NotedStart;
 use crate::engine::start::config;
-use crate::engine::start::position::Position;
+use crate::engine::start::position::WorktreePosition;
 use crate::engine::workspace::Workspace;
 use crate::host::git::Git;
 use crate::host::hidden_state::HiddenState;
@@ -60,23 +60,23 @@ impl<'a> HookedWorktree<'a> {
         self.workspace.own_files(&paths, junit)
     }
 
-    /// By today's config. One that is unusable is reported when there is something to judge.
-    fn own_files_today(&self, gate_output: &BTreeSet<PathBuf>) -> OwnFiles {
+    /// By the config as it is now. An unusable config is ignored here, and reported once there is work to judge.
+    fn current_own_files(&self, gate_output: &BTreeSet<PathBuf>) -> OwnFiles {
         let plan = |config| GatePlan::new(self.workspace, &config, &self.options.tick, Vec::new());
         let junit = self.workspace.config().and_then(plan).map(|plan| plan.junit_patterns());
         self.own_files(gate_output, junit.unwrap_or_default())
     }
 
     /// What has been removed or added to git is dropped from `gate_output`.
-    pub fn look(&self, gate_output: &mut BTreeSet<PathBuf>) -> Result<SeenWorktree> {
+    pub fn observe(&self, gate_output: &mut BTreeSet<PathBuf>) -> Result<SeenWorktree> {
         let survey = self.survey()?;
         *gate_output = survey.untracked.iter().filter(|path| gate_output.contains(*path)).cloned().collect();
         // It is taken before the snapshot, so that an edit in between shows at the next event.
         let fingerprint = worktree_fingerprint::of(self.root, &survey, gate_output);
-        let own_files = self.own_files_today(gate_output);
+        let own_files = self.current_own_files(gate_output);
         let is_own = own_files.matcher(self.root);
         let is_dirty = survey.modified.iter().chain(&survey.untracked).any(|path| !is_own(path));
-        let Position { head, commit } = Position::of(self.repository, &own_files, !is_dirty)?;
+        let WorktreePosition { head, commit } = WorktreePosition::of(self.repository, &own_files, !is_dirty)?;
         Ok(SeenWorktree { head, branch: survey.branch, tree: self.tree_of(&commit)?, commit, is_dirty, fingerprint })
     }
 
@@ -86,7 +86,7 @@ impl<'a> HookedWorktree<'a> {
 
     /// The worktree as it is, as the start of what follows.
     pub fn start_here(&self, now: &SeenWorktree, gate_output: &BTreeSet<PathBuf>) -> Result<Start> {
-        let hidden = HiddenState::read(self.repository, &self.own_files_today(gate_output))?;
+        let hidden = HiddenState::read(self.repository, &self.current_own_files(gate_output))?;
         let start = start_at(&now.commit, now, &self.workspace.config()?);
         Ok(Start { anchor: now.head.clone(), hidden: HiddenFiles::of(hidden.paths()), ..start })
     }
@@ -94,7 +94,7 @@ impl<'a> HookedWorktree<'a> {
     /// What the turn that left the worktree as it is `now` began with. `last` is from the event before it.
     pub fn before_the_turn(&self, last: Option<&Bookmark>, now: &SeenWorktree) -> Result<Bookmark> {
         let Some(last) = last else {
-            let head = Position::of(self.repository, &OwnFiles::default(), true)?.commit;
+            let head = WorktreePosition::of(self.repository, &OwnFiles::default(), true)?.commit;
             return self.bookmark_at(head, now, now.is_dirty);
         };
         if let Some(head) = now.head.as_ref().filter(|_| now.branch != last.seen.branch) {
@@ -113,7 +113,8 @@ impl<'a> HookedWorktree<'a> {
                 bookmark.seen.commit = head.clone();
             }
             if committed == last.start_tree {
-                (start.commit, start.anchor) = (head.clone(), Some(head.clone()));
+                start.commit = head.clone();
+                start.anchor = Some(head.clone());
                 return Ok(bookmark);
             }
         }
@@ -124,10 +125,10 @@ impl<'a> HookedWorktree<'a> {
         Ok(bookmark)
     }
 
-    /// No ref keeps a snapshot from `git gc`.
+    /// No ref points to a snapshot, so `git gc` may have removed the start.
     fn replace_a_lost_start(&self, start: &mut Start) -> Result<()> {
         let parent = start.anchor.clone().filter(|anchor| self.tree_of(anchor).is_ok());
-        let Position { head, commit } = Position::of(self.repository, &OwnFiles::default(), true)?;
+        let WorktreePosition { head, commit } = WorktreePosition::of(self.repository, &OwnFiles::default(), true)?;
         let lost = std::mem::replace(&mut start.commit, parent.clone().unwrap_or(commit));
         start.anchor = parent.or(head);
         let (lost, kept) = (short_commit(&lost), short_commit(&start.commit));

@@ -41,7 +41,7 @@ pub struct Checker<'a> {
 
 pub struct Checked {
     pub lines: CheckedLines,
-    /// In lines.
+    /// How many lines were skipped.
     pub skipped: u64,
     /// Those that the archived runs name.
     pub origins: ArrivingOrigins,

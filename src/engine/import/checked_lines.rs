@@ -62,11 +62,21 @@ impl CheckedLines {
         let mut reader = BufReader::with_capacity(BUFFER_BYTES, file);
         std::thread::scope(|scope| {
             let (sender, batches) = mpsc::sync_channel(1);
-            let read = std::iter::from_fn(move || read_batch(&mut reader).transpose());
-            scope.spawn(move || read.map(|batch| sender.send(batch)).all(|sent| sent.is_ok()));
-            batches
-                .into_iter()
-                .try_fold(start, |sum, batch| batch.map_err(temporary_file_error)?.into_iter().try_fold(sum, &mut add))
+            scope.spawn(move || {
+                while let Some(batch) = read_batch(&mut reader).transpose() {
+                    // The receiver is gone once the fold has failed.
+                    if sender.send(batch).is_err() {
+                        break;
+                    }
+                }
+            });
+            let mut folded = start;
+            for batch in batches {
+                for line in batch.map_err(temporary_file_error)? {
+                    folded = add(folded, line)?;
+                }
+            }
+            Ok(folded)
         })
     }
 

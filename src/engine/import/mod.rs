@@ -1,5 +1,5 @@
 //! Importing keel's ledger or an archive. The input is read once and every line is checked before anything is
-//! written. So a bad line costs nothing, and a slow pipe holds no lock.
+//! written. So a bad line leaves the store as it was, and a slow pipe holds no lock.
 
 mod check;
 mod checked_lines;
@@ -27,7 +27,7 @@ pub struct Imported {
 /// The path `-` is stdin. With `skip_invalid`, a bad line is a warning, and costs only the run that it belongs to.
 pub fn import(workspace: &Workspace, path: &Path, skip_invalid: bool) -> Result<Imported> {
     let config = workspace.config()?;
-    // A store that cannot be used should say so before a long read.
+    // Fail on an unusable store before the long read.
     workspace.store_if_any()?;
     let name = input_file::name(path);
     let unreadable = |cause| decode::cannot_read(&name, cause);

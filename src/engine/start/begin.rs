@@ -1,14 +1,14 @@
 //! Storing a run with its start and baseline, before the agent is first called.
 
 use super::find::{FoundStart, StartFinder};
-use super::position::Position;
+use super::position::WorktreePosition;
 use super::stored::{RunStart, start_of};
 use crate::engine::audit::gate_results;
 use crate::engine::gates::plan::GatePlan;
 use crate::engine::gates::runner::GateRunner;
 use crate::engine::labels::clean_branch;
 use crate::engine::labels::given_labels;
-use crate::engine::ledger_state::{LedgerState, Target};
+use crate::engine::ledger_state::{LedgerState, RunTarget};
 use crate::engine::options::TickOptions;
 use crate::engine::workspace::Workspace;
 use crate::host::hidden_state::HiddenState;
@@ -27,16 +27,17 @@ use crate::model::text::{short_commit, some_of};
 use crate::model::time;
 use crate::store::Store;
 
-type CommitWithSubject<'a> = &'a dyn Fn(&str) -> Result<()>;
+/// Commits all changes with the subject that it is given.
+pub type CommitWithSubject<'a> = &'a dyn Fn(&str) -> Result<()>;
 
-pub struct Beginning<'a> {
+pub struct RunStarter<'a> {
     pub workspace: &'a Workspace,
     pub options: &'a TickOptions,
     pub config: &'a Config,
-    pub target: &'a Target,
+    pub target: &'a RunTarget,
     pub gates: &'a GatePlan,
     pub own_files: &'a OwnFiles,
-    /// What the run is to have, given what it has if it is stored already.
+    /// Gives the run's policy, from the stored one if there is any.
     pub policy: &'a dyn Fn(Option<&Policy>) -> Policy,
     /// Given under `--auto-commit`.
     pub commit: Option<CommitWithSubject<'a>>,
@@ -59,11 +60,11 @@ fn branch_of(repository: &Repository) -> Option<String> {
     ancestry::current_branch(&repository.git).map(|branch| clean_branch(&branch))
 }
 
-fn knows_all_of(start: &Start, hidden: &HiddenState) -> bool {
+fn was_all_hidden_at(start: &Start, hidden: &HiddenState) -> bool {
     start.hidden.as_ref().is_none_or(|known| known.lacks(hidden.paths()).is_empty())
 }
 
-impl Beginning<'_> {
+impl RunStarter<'_> {
     /// A run that has a tick is left as it is.
     pub fn begin(&self) -> Result<Run> {
         let store = self.workspace.store_for_writing()?;
@@ -77,19 +78,19 @@ impl Beginning<'_> {
         drop(store);
         let stored = state.run().map(|run| &run.head);
         let Some((repository, position)) = self.position(stored.is_none()) else {
-            // A call that cannot see the worktree must not cost the run the start that it has.
+            // Without a worktree no start can be noted, but one that the run already has is kept.
             return match found {
                 FoundStart::Recorded(found) if found.is_stored => self.save(stored, Some(&found)),
                 _ => self.save(stored, None),
             };
         };
-        let mut start = self.settle(found, repository, &position)?;
+        let mut start = self.choose_start(found, repository, &position)?;
         let hidden = self.hidden_state_at(&start.start, repository, &position)?;
         if let (None, Some(hidden)) = (&start.start.hidden, &hidden) {
             start.start.hidden = HiddenFiles::of(hidden.paths());
         }
         // A baseline may be taken in the worktree only while that is as it was at the start.
-        let is_untouched = hidden.is_some_and(|hidden| knows_all_of(&start.start, &hidden));
+        let is_untouched = hidden.is_some_and(|hidden| was_all_hidden_at(&start.start, &hidden));
         // It is stored before any gate runs, so that a restart after a kill finds it.
         let run = self.save(stored, Some(&start))?;
         if !is_untouched || gate_results::has_baseline(&start.start, self.gates) {
@@ -103,7 +104,7 @@ impl Beginning<'_> {
         self.options.audit.is_on(self.config.audit.as_ref())
     }
 
-    fn position(&self, is_new_run: bool) -> Option<(&Repository, Position)> {
+    fn position(&self, is_new_run: bool) -> Option<(&Repository, WorktreePosition)> {
         let Some(repository) = self.workspace.repository_for(self.options).filter(|found| found.worktree.is_some())
         else {
             if self.is_audited() {
@@ -113,13 +114,18 @@ impl Beginning<'_> {
         };
         // `--auto-commit` has just checked that a new run's worktree is clean.
         let is_clean = is_new_run && self.commit.is_some() && !self.is_audited();
-        let position = Position::of(repository, self.own_files, is_clean);
+        let position = WorktreePosition::of(repository, self.own_files, is_clean);
         let warn = |error: &_| self.workspace.warn(&format!("the run's start cannot be noted: {error}"));
         Some((repository, position.inspect_err(warn).ok()?))
     }
 
     /// The start that was found, or else where the worktree stands.
-    fn settle(&self, found: FoundStart, repository: &Repository, position: &Position) -> Result<RunStart> {
+    fn choose_start(
+        &self,
+        found: FoundStart,
+        repository: &Repository,
+        position: &WorktreePosition,
+    ) -> Result<RunStart> {
         let (git, branch) = (&repository.git, branch_of(repository));
         let (rules, plan) = (self.config.audit.as_ref(), self.gates.fingerprint.clone());
         let leads_here = |start: &Start| {
@@ -140,7 +146,8 @@ impl Beginning<'_> {
             self.tell_of_adopted_work(start, repository, position);
         }
         if !found.is_stored || start.branch != branch {
-            (start.run_began_at, start.branch) = (position.head.clone(), branch);
+            start.run_began_at.clone_from(&position.head);
+            start.branch = branch;
         }
         start.is_audited |= self.is_audited();
         start.config_gates = plan;
@@ -148,7 +155,7 @@ impl Beginning<'_> {
         Ok(found)
     }
 
-    fn tell_of_adopted_work(&self, start: &Start, repository: &Repository, position: &Position) {
+    fn tell_of_adopted_work(&self, start: &Start, repository: &Repository, position: &WorktreePosition) {
         let paths = git_tree::changed_paths(&repository.git, &start.commit, &position.commit).unwrap_or_default();
         if !paths.is_empty() {
             self.workspace.warn(&format!(
@@ -161,7 +168,12 @@ impl Beginning<'_> {
     }
 
     /// None unless the start is audited, and the worktree still stands at its commit.
-    fn hidden_state_at(&self, start: &Start, repository: &Repository, now: &Position) -> Result<Option<HiddenState>> {
+    fn hidden_state_at(
+        &self,
+        start: &Start,
+        repository: &Repository,
+        now: &WorktreePosition,
+    ) -> Result<Option<HiddenState>> {
         if !start.is_audited || start.commit != now.commit {
             return Ok(None);
         }
@@ -172,14 +184,14 @@ impl Beginning<'_> {
         &self,
         found: &mut RunStart,
         repository: &Repository,
-        before: &Position,
-        cap: usize,
+        before: &WorktreePosition,
+        quote_cap: usize,
     ) -> Result<()> {
         let (workspace, redactor) = (self.workspace, &Redactor::new(&self.config.redaction));
         workspace.activity.enter(LoopPhase::Baseline);
         let directory = &self.gates.root;
         let runner =
-            GateRunner { workspace, redactor, pass: GatePass::Baseline, directory, environment: &[], quote_cap: cap };
+            GateRunner { workspace, redactor, pass: GatePass::Baseline, directory, environment: &[], quote_cap };
         let runs = runner.run_all(self.gates, &mut Vec::new(), || {})?;
         let results = self.gates.own.iter().zip(&runs).map(|(gate, run)| gate_results::of(gate, run, directory));
         let start = &mut found.start;
@@ -188,19 +200,21 @@ impl Beginning<'_> {
         found.output = runs.into_iter().map(|run| run.output).collect();
 
         // What a gate edits here is not the agent's work, so it joins the start.
-        let mut after = Position::of(repository, self.own_files, false)?;
+        let mut after = WorktreePosition::of(repository, self.own_files, false)?;
         if let Some(commit) = self.commit.filter(|_| after != *before) {
             let paths = git_tree::changed_paths(&repository.git, &before.commit, &after.commit)?;
             let paths = redactor.clean(&some_of(paths, 5));
             workspace
                 .warn(&format!("the gates changed {paths} at the start, which gets a commit; ignore build output"));
             match commit("Keep what the gates changed before the loop began") {
-                Ok(()) => after = Position::of(repository, self.own_files, false)?,
+                Ok(()) => after = WorktreePosition::of(repository, self.own_files, false)?,
                 Err(error) if error.is_interruption() => return Err(error),
                 Err(error) => workspace.warn(&format!("what the gates changed could not be committed: {error}")),
             }
         }
-        (start.commit, start.anchor, start.run_began_at) = (after.commit, after.head.clone(), after.head);
+        start.commit = after.commit;
+        start.anchor.clone_from(&after.head);
+        start.run_began_at = after.head;
         start.hidden = HiddenFiles::of(HiddenState::read(repository, self.own_files)?.paths());
         Ok(())
     }

@@ -1,13 +1,13 @@
-//! Beginning a run for a caller who keeps the loop.
+//! RunStarter a run for a caller who keeps the loop.
 
 use std::path::PathBuf;
 
-use super::begin::Beginning;
-use super::config::{self, ConfigUse};
+use super::begin::RunStarter;
+use super::config::{self, ConfigPurpose};
 use crate::engine::brief;
 use crate::engine::brief_file::{self, BriefFile};
 use crate::engine::gates::plan::GatePlan;
-use crate::engine::ledger_state::{LedgerState, Target};
+use crate::engine::ledger_state::{LedgerState, RunTarget};
 use crate::engine::options::TickOptions;
 use crate::engine::read::OpenRun;
 use crate::engine::workspace::Workspace;
@@ -26,7 +26,7 @@ pub struct Started {
     pub view: StartView,
     pub brief: Option<String>,
     /// Whether the run was there before this call.
-    pub was_begun: bool,
+    pub existed_before: bool,
 }
 
 pub fn start(workspace: &Workspace, options: &StartOptions) -> Result<Started> {
@@ -34,10 +34,11 @@ pub fn start(workspace: &Workspace, options: &StartOptions) -> Result<Started> {
     if !tick.no_git {
         workspace.check_worktree_is_known()?;
     }
-    let mut target = Target::new(workspace, tick)?;
+    let mut target = RunTarget::new(workspace, tick)?;
     let runs_its_gates = tick.gates.commands.is_empty();
-    let usage = ConfigUse { options: tick, target: &target, revision: None, runs_its_gates, restarts_a_loop: false };
-    let config = &config::of_the_start(workspace, &usage)?;
+    let purpose =
+        ConfigPurpose { options: tick, target: &target, revision: None, runs_its_gates, restarts_a_loop: false };
+    let config = &config::with_start_rules(workspace, &purpose)?;
     let gates = &GatePlan::new(workspace, config, tick, Vec::new())?;
     let task = options.task_file.as_deref().map(brief_file::read_task).transpose()?;
     let brief_paths = options.brief_file.as_deref().zip(options.task_file.as_deref());
@@ -57,8 +58,9 @@ pub fn start(workspace: &Workspace, options: &StartOptions) -> Result<Started> {
     let own_files = &workspace.own_files(named, gates.junit_patterns());
     let policy =
         &|stored: Option<&Policy>| stored.map_or(Policy::resolve(&flags, &config.knobs), |it| it.amended(&flags));
-    let begun = Beginning { workspace, options: tick, config, target: &target, gates, own_files, policy, commit: None }
-        .begin()?;
+    let starter =
+        RunStarter { workspace, options: tick, config, target: &target, gates, own_files, policy, commit: None };
+    let begun = starter.begin()?;
 
     let (view, brief) = workspace.read_store(|store| {
         let run = store.run_by_uid(&begun.head.uid)?.ok_or_else(|| {
@@ -72,5 +74,5 @@ pub fn start(workspace: &Workspace, options: &StartOptions) -> Result<Started> {
     if let Some((file, brief)) = brief_file.as_ref().zip(brief.as_deref()) {
         file.write(brief)?;
     }
-    Ok(Started { view, brief, was_begun: state.run().is_some() })
+    Ok(Started { view, brief, existed_before: state.run().is_some() })
 }

@@ -1,8 +1,8 @@
-//! The agent cannot edit the rules: the config's gates and its `audit` object are the start's.
+//! Taking the config's gates and `audit` object from the run's start, so that the agent cannot edit the rules.
 
 use super::find::{FoundStart, StartFinder};
 use super::stored::RunStart;
-use crate::engine::ledger_state::{LedgerState, Target};
+use crate::engine::ledger_state::{LedgerState, RunTarget};
 use crate::engine::options::TickOptions;
 use crate::engine::workspace::{CONFIG_NAME, Workspace};
 use crate::host::git::Git;
@@ -13,9 +13,9 @@ use crate::model::gates::gate::{self, GateSpec};
 use crate::model::text::short_commit;
 
 /// What a call is about to do with the config.
-pub struct ConfigUse<'a> {
+pub struct ConfigPurpose<'a> {
     pub options: &'a TickOptions,
-    pub target: &'a Target,
+    pub target: &'a RunTarget,
     /// The revision that holds the work; none for HEAD.
     pub revision: Option<&'a str>,
     /// Whether the config's gates are the ones to run.
@@ -26,10 +26,10 @@ pub struct ConfigUse<'a> {
 
 /// The config, with the start's gates and audit rules. A tick is made from these, and then finds its start again in
 /// its own snapshot of the ledger.
-pub fn of_the_start(workspace: &Workspace, usage: &ConfigUse) -> Result<Config> {
-    let ConfigUse { options, target, revision, .. } = *usage;
+pub fn with_start_rules(workspace: &Workspace, purpose: &ConfigPurpose) -> Result<Config> {
+    let ConfigPurpose { options, target, revision, .. } = *purpose;
     let mut config = workspace.config()?;
-    if !usage.runs_its_gates && options.audit.base.is_none() {
+    if !purpose.runs_its_gates && options.audit.base.is_none() {
         return Ok(config);
     }
     let store = workspace.store_if_any()?;
@@ -39,14 +39,14 @@ pub fn of_the_start(workspace: &Workspace, usage: &ConfigUse) -> Result<Config> 
     match found {
         FoundStart::Named(commit) => {
             // A pull request is judged by the rules of the branch that it is to join, as they are now.
-            let holder =
+            let rules_revision =
                 options.audit.base.as_deref().filter(|_| options.audit.merge_base.is_some()).unwrap_or(&commit);
-            take_rules_from(workspace, git, holder, usage, &mut config)?;
+            take_rules_from(workspace, git, rules_revision, purpose, &mut config)?;
         }
         FoundStart::Recorded(found) => {
             let has_a_tick = state.run().or(state.newest.as_ref()).is_some_and(|run| run.summary.tick_count > 0);
             let is_audited = found.start.is_audited || options.audit.is_on(config.audit.as_ref());
-            if usage.runs_its_gates && is_audited && (has_a_tick || !usage.restarts_a_loop) {
+            if purpose.runs_its_gates && is_audited && (has_a_tick || !purpose.restarts_a_loop) {
                 put_back_gates(workspace, git, &found, &mut config);
             }
         }
@@ -64,15 +64,16 @@ pub fn gates_at(workspace: &Workspace, git: &Git, commit: &str) -> Option<Vec<Ga
 fn take_rules_from(
     workspace: &Workspace,
     git: &Git,
-    holder: &str,
-    usage: &ConfigUse,
+    rules_revision: &str,
+    purpose: &ConfigPurpose,
     config: &mut Config,
 ) -> Result<()> {
     let Some(path) = workspace.config_in_git() else { return Ok(()) };
-    if let Some(then) = config_at(workspace, git, holder, &path)? {
-        (config.gates, config.audit) = (then.gates, then.audit);
-    } else if git.has_file(usage.revision.unwrap_or("HEAD"), &path) {
-        if usage.runs_its_gates {
+    if let Some(then) = config_at(workspace, git, rules_revision, &path)? {
+        config.gates = then.gates;
+        config.audit = then.audit;
+    } else if git.has_file(purpose.revision.unwrap_or("HEAD"), &path) {
+        if purpose.runs_its_gates {
             return Err(Error::input(format!("the start has no {CONFIG_NAME}, and the work cannot set its own gates"))
                 .hint(format!("give --gate ID=CMD, or vouch for the file with --config {CONFIG_NAME}")));
         }
@@ -81,7 +82,8 @@ fn take_rules_from(
     Ok(())
 }
 
-/// Where the start's commit does not hold its gates, those of today stay, and the ledger or the verdict objects.
+/// If the start's commit does not hold the start's gates, the current ones stay. The ledger or the verdict then
+/// reports the change.
 fn put_back_gates(workspace: &Workspace, git: &Git, found: &RunStart, config: &mut Config) {
     let start = &found.start;
     if gate::plan_fingerprint(&config.gates) == start.config_gates {

@@ -79,7 +79,7 @@ impl StartFinder<'_> {
         }
     }
 
-    /// Work that goes on from an unsettled run is held to that run's start, so that a new run launders nothing.
+    /// Work that goes on from an unsettled run keeps that run's start. Else `--new-run` would hide what it changed.
     fn inherited_from(&self, store: &Store, previous: &Run) -> Result<Option<RunStart>> {
         let Some(git) = self.git() else { return Ok(None) };
         let is_reviewed = self.options.audit.noted_start.as_ref().is_some_and(|noted| noted.begins_a_session);

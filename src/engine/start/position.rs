@@ -7,14 +7,14 @@ use crate::model::commit::CommitId;
 use crate::model::error::Result;
 
 #[derive(PartialEq)]
-pub struct Position {
+pub struct WorktreePosition {
     /// None before the first commit.
     pub head: Option<CommitId>,
     /// HEAD, or a snapshot on top of it if the worktree is dirty.
     pub commit: CommitId,
 }
 
-impl Position {
+impl WorktreePosition {
     /// `is_clean` spares a large worktree one more scan.
     pub fn of(repository: &Repository, own_files: &OwnFiles, is_clean: bool) -> Result<Self> {
         let head = repository.git.resolve_commit("HEAD")?.map(CommitId::new);

@@ -1,4 +1,4 @@
-//! What is wrong on a remote: each is a warning that names it, and costs nothing else.
+//! Bad files and refs on a remote. Each is named in a warning and skipped, and the rest is still read.
 
 use crate::engine::capped_warnings::CappedWarnings;
 use crate::host::remote::address::RemoteAddress;
@@ -40,7 +40,7 @@ impl BadFiles {
     }
 
     /// What was `read` from a file, or none if the file was at fault. Any other failure ends the command.
-    pub fn pass_over<T>(&self, shard: &Shard, path: &str, read: Result<T>) -> Result<Option<T>> {
+    pub fn skip_if_bad<T>(&self, shard: &Shard, path: &str, read: Result<T>) -> Result<Option<T>> {
         match read {
             Err(error) if error.kind == Kind::Input => {
                 self.add(shard, path, &error.message);

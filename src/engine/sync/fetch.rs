@@ -58,7 +58,8 @@ fn add_evidence(link: &RemoteLink, transport: &Transport, issue: Option<&str>) -
     fetch_evidence::join(link, &tips, &is_downloaded).map_err(half_done)
 }
 
-/// Also gives the shards whose objects are so damaged that git cannot move them. One such fails a download of all.
+/// Also gives the shards whose objects are so damaged that git cannot move them. One of them fails the whole
+/// download, so the shards are then tried one by one.
 fn download(link: &RemoteLink, transport: &Transport, patterns: &[String]) -> Result<(ShardTips, Vec<Shard>)> {
     match link.download(transport, patterns) {
         Err(error) if transport::blames_objects(&error) => {}

@@ -38,7 +38,7 @@ pub fn join(link: &RemoteLink, tips: &ShardTips, is_downloaded: &dyn Fn(&Shard) 
             link.store.save_news(&link.address.id, std::slice::from_ref(&survey.news))?;
         }
         for (path, object) in &survey.listing {
-            // What has been here and was pruned stays so, unless its issue is named.
+            // Evidence that was pruned here is not fetched again, unless its issue is named.
             if link.issue.is_some() || survey.seen(path, object).is_none() {
                 fetch.take(shard, (path, object), false)?;
             }
@@ -70,7 +70,7 @@ impl EvidenceFetch<'_> {
         let link = self.link;
         link.workspace.cancellation.check()?;
         let opened = OfferedEvidence::open(link, &mut self.objects, shard, (path, object));
-        let Some(Some(offered)) = link.bad_files.pass_over(shard, path, opened)? else { return Ok(()) };
+        let Some(Some(offered)) = link.bad_files.skip_if_bad(shard, path, opened)? else { return Ok(()) };
         if matches!(offered.slot.owner, EvidenceOwner::Start(_)) && !takes_starts {
             self.waiting_starts.push((shard.clone(), path.to_owned(), object.to_owned()));
             return Ok(());
@@ -83,7 +83,7 @@ impl EvidenceFetch<'_> {
             return Ok(());
         }
         let checked = offered.check(&mut self.objects);
-        let Some(files) = link.bad_files.pass_over(shard, path, checked)? else { return Ok(()) };
+        let Some(files) = link.bad_files.skip_if_bad(shard, path, checked)? else { return Ok(()) };
         let mut lines = EvidenceLines::open(offered.parts.read(&mut self.objects, ROWS_SERIES))?;
         let seen = offered.slot.seen_at(path, object);
         let writer = link.store.lock()?;

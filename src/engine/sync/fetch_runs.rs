@@ -64,10 +64,12 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Me
         let has_bad_files = link.bad_files.count() > bad_before;
         // The run that is missing may be in a bad file, and `verify` is to go on reporting that.
         if !has_bad_files {
-            merger.note_gaps(remote, shard, &link.path_start())?.iter().for_each(|run| fetch.warn_of_a_gap(run));
+            for run in &merger.note_gaps(remote, shard, &link.path_start())? {
+                fetch.warn_of_a_gap(run);
+            }
         }
-        let is_sound = fetch.conclude(&survey)? && !survey.has_losses() && !has_bad_files;
-        survey.news.is_settled = is_sound && (only.is_none() || is_settled);
+        let is_in_order = fetch.conclude(&survey)? && !survey.has_losses() && !has_bad_files;
+        survey.news.is_settled = is_in_order && (only.is_none() || is_settled);
         merger = merger.save_news(remote, &survey.news)?;
     }
     merger.finish()?;
@@ -90,7 +92,7 @@ impl LedgerFetch<'_> {
                 files.push((path, object));
             }
         }
-        // A copy that is read again gets a new state, which the news of its return must not undo.
+        // Save the survey's news first. Saved later, it would overwrite the state of a copy that is read again.
         let merger = merger.save_news(&self.link.address.id, &survey.news)?;
         survey.news.copies.clear();
         let reader = ShardReader::new(objects, &shard, self.link.now);

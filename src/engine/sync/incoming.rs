@@ -28,7 +28,7 @@ pub enum Incoming<'a> {
         path: &'a str,
         problem: String,
     },
-    /// Nothing yet, but the store's lock should not wait for it.
+    /// Reading is taking long, so the merger should let other writers have the store's lock.
     Pause,
 }
 
@@ -75,7 +75,7 @@ impl<'a, 'c> ShardReader<'a, 'c> {
             };
             let (stem, serial) = remote::split_path(self.shard, file.0).unwrap_or_default();
             let (order, ticks, serial) = (run.copy.head.order, run.copy.tick_count(), i64::from(serial));
-            // The longest copy. Of equal sides of a fork the first that was pushed, and of bare heads the last.
+            // The longest copy wins. Among equals the first that was pushed wins, or the last if they have no ticks.
             let rank = (Reverse(ticks), if ticks == 0 { -serial } else { serial });
             last_tick = last_tick.max(run.copy.last_number);
             bytes += size;

@@ -19,9 +19,9 @@ use crate::model::ledger::copies::KnownTips;
 use crate::model::text::count;
 use crate::store::Issue;
 
-/// Each lost race is another push's success, so this many can push to one shard at once whatever their luck.
+/// Each lost race means that another push succeeded, so this many pushes to one shard at once all get through.
 const MAX_ATTEMPTS: u32 = 100;
-/// A ref that stays where it is while git blames a race is locked or refused.
+/// If git blames a race this often and the ref has not moved, the ref is locked or the push is refused.
 const MAX_ATTEMPTS_UNMOVED: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
@@ -36,13 +36,13 @@ pub struct PushOptions {
     pub dry_run: bool,
 }
 
-/// In runs, but for `evidence`.
+/// Each figure counts runs, but for `evidence`.
 #[derive(Default)]
 pub struct Pushed {
     pub remote: String,
     pub pushed: u64,
     pub duplicates: u64,
-    /// Not named, and held back, whole or in their evidence, for what came from another remote.
+    /// Held back, whole or only their evidence, because they came from another remote and no issue was named.
     pub withheld: u64,
     /// Not sent, for a reason that a warning gives.
     pub skipped: u64,
@@ -75,12 +75,13 @@ pub fn push(workspace: &Workspace, options: &PushOptions) -> Result<Pushed> {
     let link = RemoteLink::open(workspace, store, address, issue.as_ref().map(|issue| issue.key.as_str()))?;
     let result = Pushed { remote: link.address.name.clone(), ..Pushed::default() };
     let mut pusher = Pusher { link: &link, transport: link.transport()?, options, issue, result };
-    let (mut before, mut unmoved): (Option<(Rejected, ShardTips)>, u32) = (None, 0);
+    let mut last_rejection: Option<(Rejected, ShardTips)> = None;
+    let mut unmoved = 0;
     for attempt in 1.. {
         let (started, offers) = (Instant::now(), pusher.offers()?);
         let patterns: Vec<_> = offers.runs.keys().chain(offers.evidence.keys()).map(Shard::pattern).collect();
         let tips = link.download(&pusher.transport, &patterns)?;
-        if let Some((rejected, old_tips)) = before {
+        if let Some((rejected, old_tips)) = last_rejection {
             // Hosts word a lost race in many ways, but a ref that has moved shows one.
             let has_moved = rejected.shards.iter().any(|shard| tips.get(shard) != old_tips.get(shard));
             unmoved = if has_moved { 0 } else { unmoved + 1 };
@@ -92,11 +93,11 @@ pub fn push(workspace: &Workspace, options: &PushOptions) -> Result<Pushed> {
         let Some(rejected) = pusher.attempt(&offers, &tips)? else { break };
         tracing::debug!(attempt, shards = rejected.shards.len(), "the push was rejected");
         if rejected.sounds_like_a_race {
-            // The more attempts have been lost, and the longer one takes, the further the rivals must spread.
+            // Back off exponentially from the time that an attempt takes, with jitter to separate the rivals.
             let spread = started.elapsed().saturating_mul(1 << attempt.min(6)).min(LONGEST_PAUSE);
             std::thread::sleep(clock::jitter(spread));
         }
-        before = Some((rejected, tips));
+        last_rejection = Some((rejected, tips));
     }
     Ok(pusher.result)
 }

@@ -44,7 +44,7 @@ fn must_send(
             Ok(Some(offered)) => offered.check(&mut upload.objects).map(|_files| offered.slot),
             Err(error) => Err(error),
         };
-        if let Some(slot) = link.bad_files.pass_over(&place.shard, &path, checked)? {
+        if let Some(slot) = link.bad_files.skip_if_bad(&place.shard, &path, checked)? {
             survey.note(slot.seen_at(&path, &object));
         }
     }
@@ -54,8 +54,8 @@ fn must_send(
     }
     let must_send = copies.is_empty() || upload.restore;
     // `prune --remote` deletes whole refs as a matter of routine, which is said once.
-    let is_old_news = survey.news.tip.is_none() && survey.news.copies.is_empty();
-    if !must_send && !is_old_news {
+    let is_reported_already = survey.news.tip.is_none() && survey.news.copies.is_empty();
+    if !must_send && !is_reported_already {
         *upload.lost_evidence.entry(place.shard.month().unwrap_or_default().to_owned()).or_default() += 1;
     }
     Ok(must_send && !upload.withholds(&header.uid)?)
@@ -78,7 +78,7 @@ fn send(
         warn_of_its_size();
         return Ok(None);
     };
-    let Ok(path) = survey.claim_path(place).map_err(|error| upload.obstacle = Some(error)) else { return Ok(None) };
+    let Some(path) = upload.claim_path(survey, place) else { return Ok(None) };
     if let Some(commits) = &mut upload.commits {
         let on = (&place.shard, survey.news.tip.as_deref());
         commits.add_series(on, &path, ROWS_SERIES, rows)?;

@@ -56,7 +56,7 @@ fn offer(upload: &mut Upload, survey: &mut ShardSurvey, run: &Run) -> Result<Opt
     Ok(sent)
 }
 
-/// Learns how the remote's copies of `run` stand to it. Only content can show that the remote has a run.
+/// Compares the remote's copies of `run` with it. They are read, since a file's name proves nothing.
 fn read_copies(upload: &mut Upload, survey: &mut ShardSurvey, place: &RemotePlace, run: &Run) -> Result<()> {
     let link = upload.link;
     let mut objects_read = HashSet::new();
@@ -67,7 +67,7 @@ fn read_copies(upload: &mut Upload, survey: &mut ShardSurvey, place: &RemotePlac
         }
         let read = run_file::read(&mut upload.objects, &object, link.now)
             .and_then(|(file, _)| file.copy.place().check(survey.shard(), &path).map(|()| file.copy));
-        if let Some(copy) = link.bad_files.pass_over(survey.shard(), &path, read)? {
+        if let Some(copy) = link.bad_files.skip_if_bad(survey.shard(), &path, read)? {
             survey.note(copy.seen_at(&path, &object, link.store.state_of_copy(&copy, run)?));
         }
     }
@@ -82,7 +82,7 @@ fn send(upload: &mut Upload, survey: &mut ShardSurvey, place: &RemotePlace, run:
         }
         written => written?,
     };
-    let Ok(path) = survey.claim_path(place).map_err(|error| upload.obstacle = Some(error)) else { return Ok(None) };
+    let Some(path) = upload.claim_path(survey, place) else { return Ok(None) };
     if let Some(commits) = &mut upload.commits {
         commits.add((&place.shard, survey.news.tip.as_deref()), &path, &file)?;
     }

@@ -61,7 +61,7 @@ impl ShardSurvey {
         &self.news.shard
     }
 
-    /// For what the store knows already.
+    /// Adds a copy that the store knows of already. [`Self::note`] adds one that it must be told of.
     pub fn remember(&mut self, copy: SeenCopy) {
         self.seen.insert((copy.path.clone(), copy.object.clone()), copy);
     }
@@ -100,12 +100,12 @@ impl ShardSurvey {
         Ok(path)
     }
 
-    /// Of any run: one that the store has forgotten may come back by `import`, and must then be seen to be lost.
+    /// Whether the remote has lost any copy. Runs that the store has forgotten count, since `import` may bring one back.
     pub fn has_losses(&self) -> bool {
         self.seen.values().any(|copy| copy.is_lost && !self.news.restored.contains(&copy.uid))
     }
 
-    /// Of the runs that the store holds.
+    /// The forked and the lost among the runs that the store holds.
     pub fn runs_in_doubt(&self, link: &RemoteLink) -> Result<RunsInDoubt> {
         let doubted = self.seen.values().filter(|copy| copy.is_lost || copy.state == CopyState::Forked);
         let mut uids: Vec<&String> = doubted.map(|copy| &copy.uid).collect();

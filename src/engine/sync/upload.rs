@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::link::RemoteLink;
-use super::survey::RunsInDoubt;
+use super::survey::{RunsInDoubt, ShardSurvey};
 use crate::host::remote::commits::CommitWriter;
 use crate::host::remote::objects::ObjectReader;
 use crate::model::error::{Error, Result};
+use crate::model::formats::remote::RemotePlace;
 use crate::model::ledger::copies::{SeenCopy, ShardNews};
 
 pub struct Upload<'a> {
@@ -49,7 +50,18 @@ impl<'a> Upload<'a> {
         }
     }
 
-    /// Whether what the remote lacks of this run must stay here: one remote's readers are not another's.
+    /// None if the shard is damaged. The error is kept for the end, so that the other shards are still pushed.
+    pub fn claim_path(&mut self, survey: &mut ShardSurvey, place: &RemotePlace) -> Option<String> {
+        match survey.claim_path(place) {
+            Ok(path) => Some(path),
+            Err(error) => {
+                self.obstacle = Some(error);
+                None
+            }
+        }
+    }
+
+    /// Whether what the remote lacks of this run must stay here. Another remote may have had fewer readers.
     pub fn withholds(&mut self, uid: &str) -> Result<bool> {
         let RemoteLink { issue, store, address, .. } = self.link;
         let is_foreign = issue.is_none() && store.came_from_elsewhere(uid, &address.id)?;

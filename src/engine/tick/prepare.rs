@@ -34,7 +34,7 @@ pub struct Prepared<'a> {
 
 pub fn prepare<'a>(request: &TickRequest<'a>) -> Result<Preparation<'a>> {
     let workspace = request.workspace;
-    // A clock that is set wrong should say so before any gate runs.
+    // Fail on a bad `LOOPDB_NOW` before any gate runs.
     clock::now()?;
     // git works while the store is read.
     let pending_commit = JudgedCommit::ask(request)?;
@@ -75,7 +75,8 @@ fn start_of_the_run(request: &TickRequest, store: Option<&Store>, state: &Ledger
     })
 }
 
-/// A broken config beside the folder named now is bad input. One beside an earlier folder only prevents pruning.
+/// The outer error refuses the tick: the config beside the folder that is named now is broken. The inner one, from
+/// any other config, only prevents pruning.
 fn bounds_of_the_issue(request: &TickRequest, store: Option<&Store>, state: &LedgerState) -> Result<Result<Bounds>> {
     let mut folders: Vec<PathBuf> = request.runner_tick.iter().map(|runner| runner.folder.clone()).collect();
     request.workspace.bounds_for(&folders, Bounds::default())?;

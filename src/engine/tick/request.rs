@@ -1,4 +1,4 @@
-//! All that a tick is asked to be, and the ledger's answer to that.
+//! The request for a tick, and whether the ledger admits it.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use super::respell;
 use crate::engine::brief;
 use crate::engine::brief_file::BriefFile;
 use crate::engine::gates::plan::GatePlan;
-use crate::engine::ledger_state::{LedgerState, Target};
+use crate::engine::ledger_state::{LedgerState, RunTarget};
 use crate::engine::options::TickOptions;
 use crate::engine::workspace::Workspace;
 use crate::host::paths::OwnFiles;
@@ -27,7 +27,7 @@ pub struct TickRequest<'a> {
     pub workspace: &'a Workspace,
     pub options: &'a TickOptions,
     pub redactor: &'a Redactor<'a>,
-    pub target: &'a Target,
+    pub target: &'a RunTarget,
     pub attempt: Attempt,
     pub gates: &'a GatePlan,
     /// The config's, for a start that this tick names.

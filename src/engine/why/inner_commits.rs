@@ -9,7 +9,7 @@ use crate::model::patch::commit_span::{CommitSpan, SpanCommit};
 use crate::model::queries::why::{MatchedBy, RunMatch};
 use crate::model::time;
 
-/// About how many ticks git is asked, and about how many commits of each.
+/// git is asked about at most this many ticks, and this many commits of each.
 const MAX_TICKS: usize = 20;
 const MAX_COMMITS: usize = 10;
 
@@ -44,13 +44,14 @@ impl RunMatcher<'_> {
         let span = upstream::span(&repository.git, base, commit)?;
         let Some(inner) = self.itself_or_its_original(&span) else { return Some(false) };
         let brought_in = diff::ask_git(self.workspace, Some(base), commit)?.patch?.change.without(patch.change);
-        // The branches have moved since the tick, so its id has to tell where upstream ended.
+        // The branches have moved since the tick. So each place where upstream may have ended is tried, until one
+        // gives the change that the tick recorded as brought in.
         let plainly_upstream = span.upstream(&[]);
         let ends = span.gained.iter().filter(|end| span.is_new_work(&end.id, &plainly_upstream));
-        let readings = std::iter::once(span.upstream(&[])).chain(ends.map(|end| span.upstream(&[&end.id])));
-        let mut readings = readings.take(MAX_COMMITS).filter(|reading| span.is_new_work(&inner.id, reading));
+        let candidates = std::iter::once(span.upstream(&[])).chain(ends.map(|end| span.upstream(&[&end.id])));
+        let mut candidates = candidates.take(MAX_COMMITS).filter(|candidate| span.is_new_work(&inner.id, candidate));
         let warn = &self.workspace.warnings;
-        Some(readings.any(|reading| upstream::change_of(repository, base, &reading, warn) == Some(brought_in)))
+        Some(candidates.any(|candidate| upstream::change_of(repository, base, &candidate, warn) == Some(brought_in)))
     }
 
     /// A rebase or a cherry-pick keeps a commit's subject and its change.

@@ -19,7 +19,7 @@ pub struct RunMatcher<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) store: &'a Store,
     pub(super) asked: &'a AskedCommit,
-    /// Any number for each run.
+    /// There may be several matches for one run.
     pub(super) found: Vec<RunMatch>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> RunMatcher<'a> {
         if let Some(change) = self.change() {
             self.by_change(change)?;
         }
-        if !self.is_empty() {
+        if !self.is_empty_commit() {
             self.by_trailer()?;
         }
         if self.found.is_empty() {
@@ -49,7 +49,7 @@ impl<'a> RunMatcher<'a> {
         let (mut runs, mut best) = (HashSet::new(), Vec::new());
         for found in found.into_iter().filter(|found| runs.insert(found.run.head.uid.clone())) {
             let path = self.asked.doubtful_path.as_deref();
-            if path.is_none() || self.touch(path, [(&found.run, 1, found.tick.position)])? {
+            if path.is_none() || self.have_changed_all(path, [(&found.run, 1, found.tick.position)])? {
                 best.push(found);
             }
         }
@@ -61,7 +61,7 @@ impl<'a> RunMatcher<'a> {
     }
 
     /// An empty commit has its parent's tree, and none of the work.
-    fn is_empty(&self) -> bool {
+    fn is_empty_commit(&self) -> bool {
         self.asked.changes.is_some() && self.files().is_empty()
     }
 
@@ -82,7 +82,7 @@ impl<'a> RunMatcher<'a> {
             if is_at_the_start(&self.asked.commit) || tick.facts.commit.as_deref().is_some_and(is_at_the_start) {
                 continue;
             }
-            if is_the_commit || !(self.is_empty() || self.was_only_merged_by(&tick)) {
+            if is_the_commit || !(self.is_empty_commit() || self.was_only_merged_by(&tick)) {
                 if !is_the_commit && let Some(parent) = &self.asked.first_parent {
                     self.add_the_runs_since(parent, &run)?;
                 }
@@ -128,13 +128,15 @@ impl<'a> RunMatcher<'a> {
                     _ => lineage::first_base(self.store, &run)?,
                 };
                 let first = if span == ChangeSpan::Tick { tick.position } else { 1 };
-                let mut legs = if span == ChangeSpan::Issue { self.summed_runs(&run)? } else { Vec::new() };
-                legs.insert(0, (run, tick));
+                let mut runs = if span == ChangeSpan::Issue { self.summed_runs(&run)? } else { Vec::new() };
+                runs.insert(0, (run, tick));
                 // The id does not tell in which file a line changed.
-                let spans = legs.iter().map(|(run, tick)| (run, first, tick.position));
-                if self.touch(paths(self.files()), spans)? {
-                    base.iter().try_for_each(|base| self.add_the_runs_since(base, &legs[0].0))?;
-                    self.found.extend(legs.into_iter().map(|(run, tick)| RunMatch { run, tick, by: MatchedBy::Patch }));
+                let spans = runs.iter().map(|(run, tick)| (run, first, tick.position));
+                if self.have_changed_all(paths(self.files()), spans)? {
+                    if let Some(base) = &base {
+                        self.add_the_runs_since(base, &runs[0].0)?;
+                    }
+                    self.found.extend(runs.into_iter().map(|(run, tick)| RunMatch { run, tick, by: MatchedBy::Patch }));
                 }
             }
         }
@@ -151,7 +153,7 @@ impl<'a> RunMatcher<'a> {
     }
 
     /// Whether some runs' ticks, each from one position to another, have changed all of `wanted`.
-    pub(super) fn touch<'r>(
+    pub(super) fn have_changed_all<'r>(
         &self,
         wanted: impl IntoIterator<Item = &'r str>,
         spans: impl IntoIterator<Item = (&'r Run, i64, i64)>,
@@ -171,7 +173,8 @@ impl<'a> RunMatcher<'a> {
         for uid in why::named_runs(&self.asked.message) {
             let mut is_known = false;
             for found in self.found.iter_mut().filter(|found| found.run.head.uid == uid) {
-                (found.by, is_known) = (found.by.min(MatchedBy::Trailer), true);
+                found.by = found.by.min(MatchedBy::Trailer);
+                is_known = true;
             }
             if is_known {
                 continue;

@@ -1,4 +1,4 @@
-//! What no index holds is looked for among the runs that are recent, or near the commit in time.
+//! When no index of the store matches the commit, the runs that are recent or near it in time are searched.
 
 use super::matcher::{RunMatcher, paths};
 use crate::engine::{diff, lineage};
@@ -11,7 +11,7 @@ use crate::model::patch::change_id::ChangeId;
 use crate::model::queries::why::{MatchedBy, RunMatch};
 use crate::model::time;
 
-/// About how many runs git is asked, and about how many ticks of each.
+/// git is asked about at most this many runs, and this many ticks of each.
 const MAX_RUNS_FOR_GIT: usize = 10;
 const MAX_TICKS_FOR_GIT: usize = 10;
 /// A run may go on for a while after the commit was made.
@@ -25,20 +25,20 @@ impl RunMatcher<'_> {
         // The orders of keel's records are negative.
         let orders: Vec<i64> = then.into_iter().chain([i64::MAX, -1]).collect();
         let files: Vec<&str> = paths(self.files()).into_iter().collect();
-        let (mut runs_for_git, mut wide_ticks) = (0, Vec::new());
+        let (mut runs_for_git, mut ticks_of_many_commits) = (0, Vec::new());
         for row in store.nearby_runs(&orders)? {
             let Some((run, ticks)) = store.last_ticks_if_about(row, &asked.commit, &files)? else { continue };
             if self.began_at(&run, &asked.commit)? {
                 continue;
             }
-            if let Some(tick) = ticks.iter().rfind(|tick| self.was_told_of_it(tick)).cloned() {
+            if let Some(tick) = ticks.iter().rfind(|tick| self.is_reported_commit(tick)).cloned() {
                 self.found.push(RunMatch { by: MatchedBy::Commit.if_judged_by(&tick.facts), run, tick });
                 continue;
             }
             let Some(change) = self.change() else { continue };
             let wide = ticks.iter().filter(|tick| self.may_lie_inside(tick));
-            wide_ticks.extend(wide.map(|tick| (run.clone(), tick.clone())));
-            let mut found = self.by_some_ticks(&run, &ticks, change)?;
+            ticks_of_many_commits.extend(wide.map(|tick| (run.clone(), tick.clone())));
+            let mut found = self.by_successive_ticks(&run, &ticks, change)?;
             if found.is_none() && runs_for_git < MAX_RUNS_FOR_GIT {
                 runs_for_git += 1;
                 found = self.by_asking_git(&run, &ticks, change)?;
@@ -46,19 +46,19 @@ impl RunMatcher<'_> {
             self.found.extend(found.map(|tick| RunMatch { run, tick: tick.clone(), by: MatchedBy::Patch }));
         }
         if self.found.is_empty() {
-            self.inside_one_of(wide_ticks);
+            self.inside_one_of(ticks_of_many_commits);
         }
         Ok(())
     }
 
     /// With no git facts, a tick has the commit as it was typed.
-    fn was_told_of_it(&self, tick: &StoredTick) -> bool {
+    fn is_reported_commit(&self, tick: &StoredTick) -> bool {
         let is_it = |told: &str| told.len() >= 7 && self.asked.commit.starts_with(&told.to_ascii_lowercase());
         tick.facts.git.is_none() && tick.facts.commit.as_deref().is_some_and(is_it)
     }
 
     /// The last of some successive ticks that make the change, as where a run's first tick came before any work.
-    fn by_some_ticks<'t>(
+    fn by_successive_ticks<'t>(
         &self,
         run: &Run,
         ticks: &'t [StoredTick],
@@ -68,7 +68,9 @@ impl RunMatcher<'_> {
             let mut sum = ChangeId::default();
             for first in ticks[..=end].iter().rev() {
                 sum = sum.then(first.facts.patch().map(|patch| patch.change).unwrap_or_default());
-                if sum == change && self.touch(paths(self.files()), [(run, first.position, last.position)])? {
+                if sum == change
+                    && self.have_changed_all(paths(self.files()), [(run, first.position, last.position)])?
+                {
                     return Ok(Some(last));
                 }
             }
@@ -97,7 +99,7 @@ impl RunMatcher<'_> {
             let changes =
                 tick.facts.commit.as_ref().and_then(|commit| diff::ask_git(self.workspace, Some(&base), commit));
             if changes.is_some_and(|it| paths(&it.files) == wanted && it.patch.is_some_and(|it| it.change == change))
-                && !self.is_beneath(tick)
+                && !self.is_ancestor_of(tick)
             {
                 self.add_the_runs_since(&base, run)?;
                 return Ok(Some(tick));
@@ -106,8 +108,8 @@ impl RunMatcher<'_> {
         Ok(None)
     }
 
-    /// A commit that the tick's own holds is no copy of its work, and may have come from upstream.
-    fn is_beneath(&self, tick: &StoredTick) -> bool {
+    /// An ancestor of the tick's commit is no squashed copy of its work, and may have come from upstream.
+    fn is_ancestor_of(&self, tick: &StoredTick) -> bool {
         let both = self.workspace.repository.as_ref().zip(tick.facts.commit.as_ref());
         both.is_some_and(|(repository, commit)| ancestry::is_ancestor(&repository.git, &self.asked.commit, commit))
     }

@@ -1,4 +1,4 @@
-//! Conflicts that git has lost sight of. After a squash merge, `cherry-pick -n` or `stash pop`, one `git add` or
+//! Conflict markers that git no longer tracks. After a squash merge, `cherry-pick -n` or `stash pop`, one `git add` or
 //! `git reset` is enough for that. The files that git leaves in its folder may be stale, so the work itself is read.
 
 use std::io::Read;

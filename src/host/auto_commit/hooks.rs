@@ -8,9 +8,9 @@ use crate::host::git::{Git, RunningGit};
 const OF_A_COMMIT: [&str; 6] =
     ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-index-change", "reference-transaction"];
 
-/// True too where git cannot tell.
+/// Whether a commit may run a hook. True where git cannot tell.
 pub fn may_run(git: &Git) -> bool {
-    // The calls that only look have hooks turned off, so they would give another answer.
+    // `Git::command` turns hooks off, which would change these answers.
     let ask = |args: &[&str]| RunningGit::Started(git.plain_command().args(args).spawn());
     let (folder, configured) =
         (ask(&["rev-parse", "--git-path", "hooks"]), ask(&["config", "--get-regexp", r"^hook\."]));

@@ -21,7 +21,7 @@ use super::paths::OwnFiles;
 use super::process::{FinishedProcess, SupervisedCommand};
 use crate::model::error::Error;
 
-/// Housekeeping would be ended half done with the rest of the process group. The user's next command sees to it.
+/// Background maintenance would be killed half done with the process group, so it is left to the user's next command.
 const NO_HOUSEKEEPING: [&str; 4] = ["-c", "maintenance.auto=false", "-c", "gc.auto=0"];
 
 pub struct Committer<'a> {

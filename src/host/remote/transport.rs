@@ -18,17 +18,17 @@ const LONGEST_CALL: Duration = Duration::from_secs(30 * 60);
 const MAX_STDOUT_BYTES: usize = 8 << 20;
 const MAX_STDERR_BYTES: usize = 8 << 10;
 
-/// Whatever the user's own settings are.
+/// These override the user's settings.
 const FIXED_SETTINGS: [(&str, &str); 10] = [
     ("core.hooksPath", "/dev/null"),
     // git streams a larger file to the disk, and does not hold it in memory.
     ("core.bigFileThreshold", "32m"),
-    // Nothing is ever checked out, and one odd name in a tree must not cost the other files.
+    // Nothing is ever checked out, and one odd name in a tree must not fail the whole fetch.
     ("fetch.fsckObjects", "false"),
     ("fetch.pruneTags", "false"),
     ("fetch.writeCommitGraph", "false"),
     ("push.negotiate", "false"),
-    // They are meant for code: one may ask the host to open a merge request.
+    // The user's push options are meant for code. One may ask the host to open a merge request.
     ("push.pushOption", ""),
     ("gc.autoDetach", "false"),
     ("gc.pruneExpire", "now"),

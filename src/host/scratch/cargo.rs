@@ -37,8 +37,8 @@ fn build_setting(config_folder: &Path, key: &str) -> Option<String> {
     Some(config.get("build")?.get(key)?.as_str()?.to_owned())
 }
 
-/// For a gate that names a shared build folder itself, in a script or with `--target-dir`. With a wrapper, even one that
-/// does nothing, cargo gives the workspace's artifacts other file names, and the dependencies' stay as they are.
+/// For a gate that names a shared build folder itself, in a script or with `--target-dir`. With a wrapper, even one
+/// that does nothing, cargo gives the workspace's artifacts other file names, and the dependencies' stay as they are.
 pub fn separate_artifacts(variables: &GateVariables) -> Option<Variable> {
     const VARIABLE: &str = "RUSTC_WORKSPACE_WRAPPER";
     const WRAPPER: &str = "/usr/bin/env";

@@ -47,7 +47,8 @@ pub fn size(path: &Path) -> u64 {
     }
 }
 
-/// Returns once a new file in `folder` gets a time in a later second than `time`, since some tools compare only seconds.
+/// Returns once a new file in `folder` gets a time in a later second than `time`, since some tools compare only
+/// seconds.
 pub fn wait_for_a_later_second(folder: &Path, time: SystemTime) -> io::Result<()> {
     const NAP: Duration = Duration::from_millis(20);
     const MOST_NAPS: usize = 250;

@@ -1,7 +1,7 @@
 //! The scratch checkout in which a recheck runs the gates.
 //!
-//! It is a repository of its own in a private temporary folder. It borrows the user's git objects, and has copies of the
-//! user's ignored files. Nothing is kept from one audit to the next.
+//! It is a repository of its own in a private temporary folder. It borrows the user's git objects, and has copies of
+//! the user's ignored files. Nothing is kept from one audit to the next.
 
 mod cargo;
 mod files;
@@ -173,6 +173,6 @@ impl Scratch {
 }
 
 fn file_error(cause: io::Error) -> Error {
-    // A verdict's reason has no hints.
+    // The advice is in the message, since this becomes a verdict's reason, which shows no hints.
     Error::input(format!("{cause}; TMPDIR says where scratch checkouts are made"))
 }

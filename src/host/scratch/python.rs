@@ -19,8 +19,8 @@ pub fn may_hold_paths(file: &Path) -> bool {
     is_script || folder.ends_with("site-packages") || file.ends_with("direct_url.json") || file.ends_with("pyvenv.cfg")
 }
 
-/// The active virtual environments outside the worktree in which the project is installed. A gate that installs it again
-/// would tie the user's environment to the scratch checkout, so the gate gets a copy.
+/// The active virtual environments outside the worktree in which the project is installed. A gate that installs it
+/// again would tie the user's environment to the scratch checkout, so the gate gets a copy.
 pub fn environments_tied_to(worktree: &Path, variables: &GateVariables, relocation: &Relocation) -> Vec<PathBuf> {
     let search_path = variables.path("PATH").unwrap_or_default();
     let on_path = std::env::split_paths(&search_path).filter_map(|bin| bin.parent().map(Path::to_owned));
