@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::flags::{self, GateFlags, GlobalFlags};
-use super::terminal;
+use super::flags::{GateFlags, GlobalFlags};
+use super::{terminal, values};
 use crate::engine::audit::command::audit_head;
 use crate::engine::options::{AuditOptions, TickOptions};
 use crate::model::audit::waivers::Waivers;
@@ -20,10 +20,10 @@ pub struct Args {
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// Waive one kind of reason, such as never-red, or the verdict unaudited; repeatable
-    #[arg(long, value_name = "KIND", value_parser = flags::waiver)]
+    #[arg(long, value_name = "KIND", value_parser = values::waiver)]
     allow: Vec<String>,
     /// Add the step to the newest run with this label, or begin one with it
-    #[arg(long, value_name = "ID", value_parser = flags::label)]
+    #[arg(long, value_name = "ID", value_parser = values::label)]
     run_id: Option<String>,
     /// As in keel: where the config is, and the default for -C
     #[arg(long, value_name = "DIR")]
@@ -37,19 +37,15 @@ pub struct Args {
 
 pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
     let waivers = Waivers(args.allow);
-    let audit = AuditOptions {
-        enable: true,
-        base: args.base,
-        waivers: Some(waivers.clone()),
-        of_a_branch: true,
-        ..AuditOptions::default()
-    };
+    let audit =
+        AuditOptions { enable: true, base: args.base, waivers: Some(waivers.clone()), ..AuditOptions::default() };
     let gates = args.gate_flags.options();
     let options = TickOptions { issue: args.issue, run_id: args.run_id, gates, audit, ..TickOptions::default() };
     let answer = audit_head(&global.workspace(args.root)?, options)?;
-    terminal::keep_exit_code(match args.json {
-        true => terminal::print_json(&answer.json(None)),
-        false => terminal::print(&answer.summary(terminal::screen())),
+    terminal::keep_exit_code(if args.json {
+        terminal::print_json(&answer.json(None))
+    } else {
+        terminal::print(&answer.summary(terminal::screen()))
     });
     Ok(if answer.is_accepted(&waivers) { exit::OK } else { exit::NO })
 }

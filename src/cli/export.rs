@@ -1,4 +1,4 @@
-use super::{flags, terminal};
+use super::{terminal, values};
 use crate::engine::read::{OpenRun, WhichRun};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
     /// The pull request to name [default: the newest given in the run]
-    #[arg(long, value_name = "N", value_parser = flags::counting_number())]
+    #[arg(long, value_name = "N", value_parser = values::counting_number())]
     pull_request: Option<i64>,
     /// Accepted for symmetry: the output is JSON either way
     #[arg(long, hide = true)]
@@ -26,9 +26,12 @@ pub struct Args {
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     terminal::stream(|out| {
-        let mut write = |open: &OpenRun| match open.run.is_imported() {
-            true => ledger::write_imported(out, open.run, &open.keel_record()?, args.pull_request),
-            false => ledger::write_native(out, open.run, &|visit| open.each_tick(visit), args.pull_request),
+        let mut write = |open: &OpenRun| {
+            if open.run.is_imported() {
+                ledger::write_imported(out, open.run, &open.keel_record()?, args.pull_request)
+            } else {
+                ledger::write_native(out, open.run, &|visit| open.each_tick(visit), args.pull_request)
+            }
         };
         match args.issue {
             Some(issue) if !args.all => workspace.with_run(&WhichRun { issue, run_id: args.run_id }, write),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::brief_file::{self, BriefFile};
 use super::read::{OpenRun, WhichRun};
-use super::start::find::RunStart;
+use super::start::stored::{RunStart, start_of};
 use super::workspace::Workspace;
 use crate::model::audit::start::Start;
 use crate::model::error::{Error, Result};
@@ -15,7 +15,7 @@ use crate::render::brief::{GateOutput, Printed, RedTick, Task};
 use crate::render::{phrases, recap};
 use crate::store::Store;
 
-/// It is written to `out` as well, if that is given.
+/// The brief for a run's next iteration. It is written to `out` as well, if that is given.
 pub fn next_brief(workspace: &Workspace, which: &WhichRun, task_file: &Path, out: Option<&Path>) -> Result<String> {
     let task = brief_file::read_task(task_file)?;
     let out = out.map(|out| BriefFile::new(out, task_file)).transpose()?;
@@ -28,16 +28,16 @@ pub fn next_brief(workspace: &Workspace, which: &WhichRun, task_file: &Path, out
         for_the_next_iteration(store, run, &task, title_of(store, run)?.as_deref())
     })?;
     if let Some(out) = &out {
-        out.draft(&brief)?.publish()?;
+        out.write(&brief)?;
     }
     Ok(brief)
 }
 
-/// The newest that was given, at a tick or at the start.
+/// The newest title that was given, at a tick or at the start.
 pub(super) fn title_of(store: &Store, run: &Run) -> Result<Option<String>> {
     match &run.summary.title {
         Some(title) => Ok(Some(title.clone())),
-        None => Ok(RunStart::stored_in(store, run, false)?.and_then(|found| found.start.labels.title)),
+        None => Ok(start_of(store, run)?.and_then(|start| start.labels.title)),
     }
 }
 
@@ -46,7 +46,7 @@ pub(super) fn for_the_next_iteration(store: &Store, run: &Run, task: &Task, titl
     let (policy, summary) = (&run.head.policy, &run.summary);
     policy.check_has_briefs()?;
     if summary.last_iteration == 0 && !run.is_imported() {
-        let found = RunStart::stored_in(store, run, true)?;
+        let found = RunStart::read(store, run)?;
         if let Some(found) = &found
             && let Some((earlier, tick)) = last_red_before(store, &found.start)?
         {
@@ -97,7 +97,7 @@ pub(super) fn brief_after(
     word_with(store, run, tick, if_pruned, |red| task.next(&run.head.policy, red, title.as_deref()))
 }
 
-/// Gives `word` all that a brief says of `tick`.
+/// Reads all that a brief says of `tick`, and has `word` turn it into text.
 fn word_with(
     store: &Store,
     run: &Run,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::start::find::RunStart;
+use super::start::stored::start_of;
 use super::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::ledger::activity::{LoopState, LoopStates};
@@ -21,19 +21,19 @@ pub enum LoopNews<'a> {
     Changed,
 }
 
-/// For views of the ledger, which a folder that cannot be read must not hold up.
+/// For `list`, `history` and `report`. A folder that cannot be read counts as empty, so that they still work.
 pub(super) fn states(workspace: &Workspace) -> LoopStates {
     LoopStates::new(loops::seen(&workspace.store_folder).unwrap_or_default())
 }
 
-/// Those of one issue or of all, oldest first.
+/// The loops of one issue or of all, oldest first.
 pub fn loops(workspace: &Workspace, issue: Option<&str>) -> Result<Vec<LoopStatus>> {
     let key = issue.map(|typed| workspace.issue_key(typed)).transpose()?;
     // A run is stored before its loop shows, so the ledger is read second.
     let mut seen = loops::seen(&workspace.store_folder)?;
     seen.retain(|seen| key.as_ref().is_none_or(|key| key.eq_ignore_ascii_case(&seen.note.issue)));
     let mut listed = Vec::new();
-    workspace.ask_if_any(|store| {
+    workspace.read_store_if_any(|store| {
         for seen in seen {
             let run = store.run_by_uid(&seen.note.uid)?.filter(|run| !run.has_ended());
             if let Some(run) = run
@@ -52,14 +52,15 @@ pub fn loops(workspace: &Workspace, issue: Option<&str>) -> Result<Vec<LoopStatu
 fn is_superseded(store: &Store, run: &Run) -> Result<bool> {
     let Some(issue) = store.issue(&run.head.issue)? else { return Ok(false) };
     let branch_of = |run: &Run| -> Result<Option<String>> {
-        let at_start = RunStart::stored_in(store, run, false)?.and_then(|found| found.start.branch);
+        let at_start = start_of(store, run)?.and_then(|start| start.branch);
         Ok(run.summary.branch.clone().or(at_start))
     };
     let (branch, mut has_a_successor) = (branch_of(run)?, false);
     store.each_run(Some(&issue), |other| {
         let RunHead { order, run_id, uid, .. } = &other.head;
         if *order > run.head.order {
-            has_a_successor |= *run_id == run.head.run_id || run_id == uid && branch_of(&other)? == branch;
+            // A run with no label has its uid for an id.
+            has_a_successor |= *run_id == run.head.run_id || (run_id == uid && branch_of(&other)? == branch);
         }
         Ok(())
     })?;

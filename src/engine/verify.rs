@@ -2,7 +2,7 @@
 
 use super::lookup::named_run;
 use super::workspace::Workspace;
-pub use crate::host::git::CommitCounts;
+pub use crate::host::commit_counts::CommitCounts;
 use crate::host::{ancestry, snapshot};
 use crate::model::audit::merge_gate::MergeGate;
 use crate::model::audit::verdict::Verdict;
@@ -14,9 +14,8 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 use crate::render::next_step::{AuditCommand, GateSource};
-use crate::store::Issue;
-use crate::store::Store;
 pub use crate::store::verify::{Findings, Problem};
+use crate::store::{Issue, Store};
 
 pub struct VerifyOptions {
     /// None for every issue.
@@ -76,7 +75,7 @@ fn next_audit(
     gate: &MergeGate,
     (run, tick): (&Run, &Tick),
 ) -> Result<AuditCommand> {
-    // The merge gate does not need the config, so a broken one only costs the shorter command.
+    // The merge gate does not need the config. With a broken one, the advice just spells the gates out.
     let configured = workspace.config().map(|config| config.gates).unwrap_or_default();
     let is_configured = |gate: &Gate| {
         configured.iter().any(|spec| spec.id == gate.id && gate.command.as_ref().is_none_or(|run| *run == spec.run))
@@ -120,7 +119,7 @@ fn merge_gate(workspace: &Workspace, options: &MergeOptions) -> Result<MergeGate
 fn count_commits(workspace: &Workspace, store: &Store, issue: Option<&Issue>) -> Option<CommitCounts> {
     let (mut counts, mut failure) = (CommitCounts::default(), None);
     let read = store.commits(issue, |commits| match &workspace.repository {
-        Some(repository) if failure.is_none() => failure = repository.git.count_commits(commits, &mut counts).err(),
+        Some(repository) if failure.is_none() => failure = counts.add(&repository.git, commits).err(),
         Some(_) => {}
         None => counts.missing += commits.len(),
     });

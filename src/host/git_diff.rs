@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 use super::git::{Git, GitFailure, NO_FILE, RunningGit, is_object_id};
 use super::repository::Repository;
+use super::threads;
 use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts};
 use crate::model::patch::capture::{CapturedPatch, PatchCapture};
 use crate::model::time;
@@ -26,7 +27,7 @@ const WITH_CONTENT: [&str; 8] = [
     "--diff-algorithm=myers",
     "--indent-heuristic",
 ];
-/// No option stands for these.
+/// These have no command-line option.
 const PATCH_SETTINGS: [&str; 2] = ["core.quotePath=false", "diff.suppressBlankEmpty=false"];
 const WITHOUT_CONTENT: &str = "-M100%";
 const HEADER: [&str; 2] = ["--encoding=UTF-8", "--format=%H%x00%T%x00%P%x00%an <%ae>%x00%ct%x00%s"];
@@ -125,7 +126,7 @@ fn read_to_the_end(mut running: RunningGit, header_fields: usize) -> Result<(Vec
         // git would stall if nobody read its stderr meanwhile.
         let ended = scope.spawn(|| running.finish());
         let read = stdout.map(|stdout| read_output(BufReader::with_capacity(1 << 16, stdout), header_fields));
-        ended.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        threads::join(ended)?;
         Ok(read.ok_or_else(not_understood)??)
     })
 }

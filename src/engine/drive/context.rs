@@ -1,13 +1,12 @@
 //! What stays the same from one iteration to the next.
 
 use std::path::Path;
-use std::time::Duration;
 
 use super::options::LoopOptions;
 use crate::engine::brief_file;
 use crate::engine::gates::plan::GatePlan;
-use crate::engine::ledger_state::Target;
-use crate::engine::start::config::{self, ConfigUse};
+use crate::engine::ledger_state::RunTarget;
+use crate::engine::start::config::{self, ConfigPurpose};
 use crate::engine::workspace::Workspace;
 use crate::host::auto_commit::work::WorkState;
 use crate::host::filter_watch::WatchGuard;
@@ -16,7 +15,6 @@ use crate::host::paths::OwnFiles;
 use crate::input::config::Config;
 use crate::input::redact::Redactor;
 use crate::model::error::Result;
-use crate::model::gates::gate::DEFAULT_TIMEOUT_SECONDS;
 use crate::model::ledger::admission::{Attempt, TickKind};
 use crate::model::ledger::policy::PolicyOptions;
 use crate::render::brief::Task;
@@ -26,7 +24,7 @@ pub struct LoopContext<'a> {
     pub options: &'a LoopOptions,
     pub workspace: &'a Workspace,
     pub config: Config,
-    pub target: Target,
+    pub target: RunTarget,
     pub gates: GatePlan,
     pub task: Task,
     pub own_files: OwnFiles,
@@ -39,10 +37,11 @@ impl<'a> LoopContext<'a> {
         if !options.tick.no_git {
             workspace.check_worktree_is_known()?;
         }
-        let (tick, target) = (&options.tick, Target::new(workspace, &options.tick)?);
+        let (tick, target) = (&options.tick, RunTarget::new(workspace, &options.tick)?);
         let runs_its_gates = tick.gates.commands.is_empty();
-        let usage = ConfigUse { options: tick, target: &target, revision: None, runs_its_gates, restarts_a_loop: true };
-        let config = config::of_the_start(workspace, &usage)?;
+        let purpose =
+            ConfigPurpose { options: tick, target: &target, revision: None, runs_its_gates, restarts_a_loop: true };
+        let config = config::with_start_rules(workspace, &purpose)?;
         let gates = GatePlan::new(workspace, &config, tick, Vec::new())?;
         let mut task = brief_file::read_task(&options.task_file)?;
         task.is_auto_committed = options.auto_commit;
@@ -52,7 +51,7 @@ impl<'a> LoopContext<'a> {
         Ok(Self { options, workspace, config, target, gates, task, own_files, branch: None })
     }
 
-    /// A new one, which has counted no secret yet.
+    /// A new redactor, since each tick counts its own redactions.
     pub fn redactor(&self) -> Redactor<'_> {
         Redactor::new(&self.config.redaction)
     }
@@ -63,18 +62,15 @@ impl<'a> LoopContext<'a> {
     }
 
     pub fn worktree(&self) -> Option<(&Git, &Path)> {
-        let repository = self.workspace.repository.as_ref().filter(|_| !self.options.tick.no_git)?;
+        let repository = self.workspace.repository_for(&self.options.tick)?;
         Some((&repository.git, repository.worktree.as_deref()?))
     }
 
-    /// For each call of git that runs the user's hooks, filters or signer.
-    pub fn git_timeout(&self) -> Option<Duration> {
-        Duration::try_from_secs_f64(self.options.tick.gates.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS)).ok()
-    }
-
-    /// While the guard lives, no filter can hold the loop up.
+    /// While the guard lives, a git filter that hangs is ended at the timeout.
     pub fn watch_filters(&self) -> Option<WatchGuard> {
-        self.worktree().map(|(git, _)| git.filter_watch.turn_on(self.git_timeout(), &self.workspace.cancellation))
+        self.worktree().map(|(git, _)| {
+            git.filter_watch.turn_on(self.options.tick.gates.git_timeout(), &self.workspace.cancellation)
+        })
     }
 
     /// None without git.

@@ -45,7 +45,8 @@ impl GatePlan {
     pub fn new(workspace: &Workspace, config: &Config, tick: &TickOptions, reported: Vec<GateRun>) -> Result<Self> {
         let options = &tick.gates;
         let from_config = options.commands.is_empty() && reported.is_empty();
-        let specs = if from_config { config.gates.clone() } else { options.commands.iter().map(plain_spec).collect() };
+        let typed = options.commands.iter().map(|(id, run)| plain_spec(id.clone(), run.clone()));
+        let specs = if from_config { config.gates.clone() } else { typed.collect() };
         if from_config && specs.is_empty() {
             return Err(Error::input("there are no gates, and no gates is not a pass")
                 .hint("give --gate ID=CMD, or list gates in loop.json, as `loopdb init` does")
@@ -86,7 +87,7 @@ impl GatePlan {
         Ok(())
     }
 
-    /// For the one kind of tick that has no gates.
+    /// For a step that records a failure of the loop itself, and so runs no gates.
     pub fn without_gates(&self) -> Self {
         Self { fingerprint: self.fingerprint.clone(), ..Self::default() }
     }
@@ -126,7 +127,7 @@ impl OwnGate {
         self.spec.on_fail == OnFail::Block && self.spec.phase != Phase::PreMerge
     }
 
-    /// It is red until it has passed.
+    /// The gate as it is known before it runs. It counts as red until it has passed.
     pub fn before_it_runs(&self, redactor: &Redactor) -> Gate {
         let spec = &self.spec;
         let (not_run, is_blank) = (spec.phase == Phase::PreMerge, text::is_blank(&spec.run));
@@ -142,15 +143,16 @@ impl OwnGate {
     }
 }
 
-fn plain_spec((id, run): &(String, String)) -> GateSpec {
-    let (id, run) = (id.clone(), run.clone());
+/// A blocking test gate, with no other settings.
+pub fn plain_spec(id: String, run: String) -> GateSpec {
     GateSpec { id, run, on_fail: OnFail::Block, phase: Phase::Test, timeout: None, junit: Vec::new() }
 }
 
 fn junit_pattern(folder: &Path, glob: &str) -> Result<Pattern> {
-    let pattern = match text::is_blank(glob) {
-        true => Err("it is blank"),
-        false => paths::glob_under(folder, glob).map_err(|cause| cause.msg),
+    let pattern = if text::is_blank(glob) {
+        Err("it is blank")
+    } else {
+        paths::glob_under(folder, glob).map_err(|cause| cause.msg)
     };
     pattern.map_err(|problem| {
         Error::input(format!("the JUnit glob \"{glob}\": {problem}"))

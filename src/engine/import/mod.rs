@@ -1,10 +1,9 @@
 //! Importing keel's ledger or an archive. The input is read once and every line is checked before anything is
-//! written. So a bad line costs nothing, and a slow pipe holds no lock.
+//! written. So a bad line leaves the store as it was, and a slow pipe holds no lock.
 
 mod check;
 mod checked_lines;
 mod progress;
-mod repositories;
 
 use std::fs::File;
 use std::io::Read;
@@ -13,7 +12,6 @@ use std::path::Path;
 use self::check::Checker;
 use self::checked_lines::{CheckedLine, CheckedLines};
 use self::progress::ReportingReader;
-pub(super) use self::repositories::Repositories;
 use super::input_file;
 use super::workspace::Workspace;
 use crate::input::decode;
@@ -29,7 +27,7 @@ pub struct Imported {
 /// The path `-` is stdin. With `skip_invalid`, a bad line is a warning, and costs only the run that it belongs to.
 pub fn import(workspace: &Workspace, path: &Path, skip_invalid: bool) -> Result<Imported> {
     let config = workspace.config()?;
-    // A store that cannot be used should say so before a long read.
+    // Fail on an unusable store before the long read.
     workspace.store_if_any()?;
     let name = input_file::name(path);
     let unreadable = |cause| decode::cannot_read(&name, cause);
@@ -38,7 +36,7 @@ pub fn import(workspace: &Workspace, path: &Path, skip_invalid: bool) -> Result<
     let lines = Lines::new(decode::utf8_stream(source, |_| None).map_err(unreadable)?);
     let checked = Checker::new(workspace, &name, skip_invalid, &config.redaction)?.check(lines)?;
     tracing::debug!(bytes = checked.lines.length(), skipped = checked.skipped, "checked the input");
-    checked.repositories.warn_of_others(workspace, &name);
+    checked.origins.warn_of_others(workspace, &name);
     Ok(Imported { runs: merge(workspace, checked.lines)?, skipped_lines: checked.skipped })
 }
 

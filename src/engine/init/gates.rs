@@ -3,22 +3,24 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use crate::engine::gates::plan::plain_spec;
 use crate::engine::workspace::Workspace;
-use crate::host::{process, project_files};
+use crate::host::{process, project_files, python_packages};
 use crate::input::project::detect;
 use crate::input::project::folder::{CommandRole, FoundCommand, Project};
 use crate::model::audit::code::paths::joined;
 use crate::model::audit::put_back::commands::simple_commands;
 use crate::model::audit::put_back::programs::is_known_tool;
 use crate::model::error::{Error, Result};
-use crate::model::gates::gate::{GateSpec, OnFail, Phase};
+use crate::model::gates::gate::GateSpec;
 use crate::render::phrases::shell_word;
 
 pub fn find(workspace: &Workspace, root: &Path) -> Result<Vec<GateSpec>> {
     let git = workspace.repository.as_ref().map(|repository| &repository.git);
     let files = &project_files::list(git, root)?;
     let has_pytest_apart = &|| {
-        process::shell_may_know("pytest", root) && project_files::python_has("python3", "pytest", root) != Some(true)
+        process::shell_may_know("pytest", root)
+            && python_packages::interpreter_has("python3", "pytest", root) != Some(true)
     };
     let found = detect::commands(&Project { root, files, has_pytest_apart, warn: &workspace.warnings })?;
     if found.is_empty() {
@@ -38,8 +40,7 @@ pub fn find(workspace: &Workspace, root: &Path) -> Result<Vec<GateSpec>> {
         }
         warn_of_what_is_missing(workspace, root, command, &id);
         warn_of_what_is_left(workspace, command, &id);
-        let run = in_its_folder(command);
-        GateSpec { id, run, on_fail: OnFail::Block, phase: Phase::Test, timeout: None, junit: Vec::new() }
+        plain_spec(id, in_its_folder(command))
     };
     Ok(found.iter().map(gate).collect())
 }
@@ -90,9 +91,9 @@ fn warn_of_what_is_missing(workspace: &Workspace, root: &Path, command: &FoundCo
 
 fn python_lacks(python: &str, package: &str, folder: &Path) -> bool {
     let has_it = match python.rsplit_once("/bin/python") {
-        Some((environment, _)) => project_files::environment_has(&folder.join(environment), package),
+        Some((environment, _)) => python_packages::environment_has(&folder.join(environment), package),
         None if python.starts_with("python") && !python.contains('/') => {
-            project_files::python_has(python, package, folder)
+            python_packages::interpreter_has(python, package, folder)
         }
         None => None,
     };

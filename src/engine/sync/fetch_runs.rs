@@ -6,8 +6,9 @@ use std::sync::mpsc;
 use super::incoming::{Incoming, ListedBlob, ShardReader};
 use super::link::{RemoteLink, ShardTips};
 use super::survey::{self, ShardSurvey};
-use crate::engine::import::Repositories;
+use crate::engine::origins::ArrivingOrigins;
 use crate::host::remote::objects::ObjectReader;
+use crate::host::threads;
 use crate::input::remote_files::CheckedRun;
 use crate::model::error::{Error, Result};
 use crate::model::formats::archive::Entry;
@@ -22,7 +23,7 @@ const READ_AHEAD: usize = 4;
 
 struct LedgerFetch<'a> {
     link: &'a RemoteLink<'a>,
-    repositories: Repositories,
+    origins: ArrivingOrigins,
     /// The key of the issue that the merger has open, in lower case.
     open_issue: Option<String>,
     /// The runs of the shard at hand that have been added or have grown.
@@ -43,7 +44,7 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Me
     let shards: BTreeSet<&Shard> = tips.keys().chain(known.keys()).filter(is_wanted).collect();
     let mut fetch = LedgerFetch {
         link,
-        repositories: Repositories::default(),
+        origins: ArrivingOrigins::default(),
         open_issue: None,
         grown: HashSet::new(),
         own_runs: Vec::new(),
@@ -63,14 +64,16 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Me
         let has_bad_files = link.bad_files.count() > bad_before;
         // The run that is missing may be in a bad file, and `verify` is to go on reporting that.
         if !has_bad_files {
-            merger.note_gaps(remote, shard, &link.path_start())?.iter().for_each(|run| fetch.warn_of_a_gap(run));
+            for run in &merger.note_gaps(remote, shard, &link.path_start())? {
+                fetch.warn_of_a_gap(run);
+            }
         }
-        let is_sound = fetch.conclude(&survey)? && !survey.has_losses() && !has_bad_files;
-        survey.news.is_settled = is_sound && (only.is_none() || is_settled);
+        let is_in_order = fetch.conclude(&survey)? && !survey.has_losses() && !has_bad_files;
+        survey.news.is_settled = is_in_order && (only.is_none() || is_settled);
         merger = merger.save_news(remote, &survey.news)?;
     }
     merger.finish()?;
-    fetch.repositories.warn_of_others(link.workspace, &link.address.name);
+    fetch.origins.warn_of_others(link.workspace, &link.address.name);
     let shared = store.count_shared_runs(remote, only.as_ref(), &link.path_start())?;
     Ok(Merged { duplicates: shared.saturating_sub(fetch.counted), ..fetch.merged })
 }
@@ -89,7 +92,7 @@ impl LedgerFetch<'_> {
                 files.push((path, object));
             }
         }
-        // A copy that is read again gets a new state, which the news of its return must not undo.
+        // Save the survey's news first. Saved later, it would overwrite the state of a copy that is read again.
         let merger = merger.save_news(&self.link.address.id, &survey.news)?;
         survey.news.copies.clear();
         let reader = ShardReader::new(objects, &shard, self.link.now);
@@ -99,7 +102,8 @@ impl LedgerFetch<'_> {
             let files = &files;
             let reading = scope.spawn(move || reader.read(files, &send));
             let merger = arrivals.into_iter().try_fold(merger, |merger, item| self.add(merger, survey, item))?;
-            reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|()| merger)
+            threads::join(reading)?;
+            Ok(merger)
         })
     }
 
@@ -130,7 +134,7 @@ impl LedgerFetch<'_> {
             link.bad_files.add(survey.shard(), path, &format!("its uid is that of {}", survey::describe(&ours)));
             return merger.give_way();
         }
-        self.repositories.add(copy.head.repository.as_deref());
+        self.origins.add(copy.head.repository.as_deref());
         let issue = Some(copy.head.issue.to_ascii_lowercase());
         if self.open_issue != issue {
             self.own_runs.extend(self.own_unfinished_run(&copy.head.issue)?);
@@ -166,7 +170,7 @@ impl LedgerFetch<'_> {
                 newest.head.uid != own.head.uid && newest.head.previous_uid.as_ref() != Some(&own.head.uid)
             };
             if let Some(newest) = self.newest_run(&own.head.issue)?.filter(is_a_rival) {
-                self.link.warn_of_a_run(&format!(
+                self.link.run_warnings.warn(&format!(
                     "{} is newer than this store's unfinished one, so the next tick goes to it; \
                      give --run-id {} to go on with yours",
                     survey::describe(&newest),
@@ -179,7 +183,7 @@ impl LedgerFetch<'_> {
 
     fn warn_of_a_gap(&self, follower: &Run) {
         let (remote, run) = (&self.link.address.name, survey::describe(follower));
-        self.link.warn_of_a_run(&format!("{remote} lacks the run before {run}. It may have been withdrawn"));
+        self.link.run_warnings.warn(&format!("{remote} lacks the run before {run}. It may have been withdrawn"));
     }
 
     /// Counts the shard's runs, and warns of those in doubt. Gives whether there are none.

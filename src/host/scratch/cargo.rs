@@ -1,10 +1,10 @@
 //! Where cargo builds. Two checkouts that build in one folder run each other's binaries.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::variables::GateVariables;
 use crate::host::paths;
+use crate::host::process::Variable;
 
 /// The key under `[build]`, and the variables that outrank it, the strongest first.
 const FOLDER_SETTINGS: [(&str, &[&str]); 2] =
@@ -37,9 +37,9 @@ fn build_setting(config_folder: &Path, key: &str) -> Option<String> {
     Some(config.get("build")?.get(key)?.as_str()?.to_owned())
 }
 
-/// For a gate that names a shared build folder itself, in a script or with `--target-dir`. With a wrapper, even one that
-/// does nothing, cargo gives the workspace's artifacts other file names, and the dependencies' stay as they are.
-pub fn separate_artifacts(variables: &GateVariables) -> Option<(OsString, Option<OsString>)> {
+/// For a gate that names a shared build folder itself, in a script or with `--target-dir`. With a wrapper, even one
+/// that does nothing, cargo gives the workspace's artifacts other file names, and the dependencies' stay as they are.
+pub fn separate_artifacts(variables: &GateVariables) -> Option<Variable> {
     const VARIABLE: &str = "RUSTC_WORKSPACE_WRAPPER";
     const WRAPPER: &str = "/usr/bin/env";
     if variables.path(VARIABLE).is_some() || !Path::new(WRAPPER).exists() {
