@@ -48,6 +48,14 @@ struct RunMerge {
     last_number: i64,
     has_grown: bool,
     has_diverged: bool,
+    /// False while the newest iteration is known to hold no evidence for a brief, which saves an update for each tick.
+    may_hold_evidence: bool,
+}
+
+impl RunMerge {
+    fn new(run: Run) -> Self {
+        Self { run, position: 0, last_number: 0, has_grown: false, has_diverged: false, may_hold_evidence: true }
+    }
 }
 
 impl ArchiveMerge {
@@ -78,6 +86,7 @@ impl ArchiveMerge {
             open.issue = writer.issue_at(open.issue.row)?;
         }
         if let Some(open) = &mut self.run {
+            open.may_hold_evidence = true;
             match writer.run_by_uid(&open.run.head.uid)? {
                 Some(run) if digest::of_head(&run.head) == digest::of_head(&open.run.head) => open.run = run,
                 _ => open.has_diverged = true,
@@ -129,7 +138,7 @@ impl ArchiveMerge {
             }
             if !is_newer {
                 let has_diverged = differs && !is_older;
-                self.run = Some(RunMerge { run, position: 0, last_number: 0, has_grown: false, has_diverged });
+                self.run = Some(RunMerge { has_diverged, ..RunMerge::new(run) });
                 return Ok(());
             }
             replaced = Some(run);
@@ -156,7 +165,7 @@ impl ArchiveMerge {
         if let Some(record) = keel_record {
             writer.insert_keel_record(row, &PackedRecord::new(record))?;
         }
-        self.run = Some(RunMerge { run, position: 0, last_number: 0, has_grown: true, has_diverged: false });
+        self.run = Some(RunMerge { has_grown: true, ..RunMerge::new(run) });
         Ok(())
     }
 
@@ -189,10 +198,13 @@ impl ArchiveMerge {
         if run.is_imported() {
             tick.order = run.head.order;
         }
-        if tick.iteration.is_some() && run.summary.status.is_some() {
-            writer.release_evidence(run_row, run.summary.last_iteration)?;
-        }
         let evidence = if evidence_kept { TickPlace::kept_state(run, &tick) } else { EvidenceState::Pruned };
+        if tick.iteration.is_some() {
+            if open.may_hold_evidence && run.summary.status.is_some() {
+                writer.release_evidence(run_row, run.summary.last_iteration)?;
+            }
+            open.may_hold_evidence = evidence == EvidenceState::Held;
+        }
         let row = writer.insert_tick(
             issue,
             run_row,

@@ -14,6 +14,8 @@ use crate::store::database::writer::Writer;
 const BATCH: Duration = Duration::from_millis(400);
 /// Long enough for a waiting writer to wake and take the lock.
 const PAUSE: Duration = Duration::from_millis(3);
+/// Each batch rewrites the indexes that fill in no order, so the log is copied to the database only after several.
+const CHECKPOINT_PAGES: i64 = 16_000;
 
 pub struct Merger<'a> {
     store: &'a Store,
@@ -26,7 +28,10 @@ pub struct Merger<'a> {
 
 impl<'a> Merger<'a> {
     pub fn new(store: &'a Store) -> Result<Self> {
-        store.set_page_cache(12_000)?;
+        store.set_page_cache(14_000)?;
+        if store.may_checkpoint {
+            store.connection.pragma_update(None, "wal_autocheckpoint", CHECKPOINT_PAGES)?;
+        }
         // Each row follows the one that it refers to, so looking that up again would only cost time.
         store.connection.pragma_update(None, "foreign_keys", false)?;
         let writer = store.lock()?;

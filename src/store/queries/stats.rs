@@ -4,16 +4,14 @@ use super::filter::filtered;
 use crate::model::error::Result;
 use crate::model::queries::filter::Filter;
 use crate::model::queries::stats::{Frequent, RunFigures, Stats, Tally};
+use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;
 
 impl Store {
     pub fn stats(&self, filter: &Filter) -> Result<Stats> {
         let mut tally = Tally::default();
-        let sql = "SELECT status, tick_count, last_iteration, first_green, implementer, cost_nano_usd, costed_ticks,
-                          {summed_verdict} AS verdict
-                   FROM runs r WHERE {filter} AND {counted}";
-        self.each(&filtered(sql), filter.params(), |row| {
-            tally.add(&RunFigures {
+        self.each(&filtered(sql!("queries/counted_runs")), filter.params(), |row| {
+            let run = RunFigures {
                 status: row.run_status("status")?,
                 ticks: row.get("tick_count")?,
                 last_iteration: row.get("last_iteration")?,
@@ -22,12 +20,12 @@ impl Store {
                 cost_nano_usd: row.get("cost_nano_usd")?,
                 costed_ticks: row.get("costed_ticks")?,
                 verdict: row.get("verdict")?,
-            });
-            Ok(())
-        })?;
-        self.each(&filtered(sql!("queries/handed_over_ticks")), filter.params(), |row| {
-            tally.give_back_tick(row.text("finisher")?, row.text("author")?, row.get("cost_nano_usd")?);
-            Ok(())
+            };
+            tally.add(&run);
+            match row.get("handed_over")? {
+                Some(run_row) => self.give_back_ticks(&mut tally, run_row, run.implementer),
+                None => Ok(()),
+            }
         })?;
         let frequent = |sql| {
             self.all(&filtered(sql), filter.params(), |row| {
@@ -39,6 +37,16 @@ impl Store {
             flaky_gates: frequent(sql!("queries/flaky_gates"))?,
             flaky_tests: frequent(sql!("queries/flaky_tests"))?,
             ..tally.stats()
+        })
+    }
+
+    /// Moves the ticks that others made in a run from the figures of its `finisher` to theirs.
+    fn give_back_ticks(&self, tally: &mut Tally, run: RowId, finisher: Option<&str>) -> Result<()> {
+        let sql = "SELECT t.implementer, u.cost_nano_usd FROM ticks t LEFT JOIN usage u ON u.tick_id = t.id
+                   WHERE t.run = ?1 AND t.implementer <> ?2";
+        self.each(sql, (run, finisher), |row| {
+            tally.give_back_tick(finisher, row.text("implementer")?, row.get("cost_nano_usd")?);
+            Ok(())
         })
     }
 }
