@@ -73,7 +73,7 @@ struct RunBeingChecked {
     evidence: Option<EvidenceCheck>,
     /// The hash that the output of the start above should have, and its hash so far.
     start_output: Option<(Option<Sha256>, StartOutputHasher)>,
-    /// The list that the last evidence row belongs to.
+    /// The sort key of the last evidence row.
     last_row: (u8, usize),
     /// Whether some tick's evidence was wrong. That holds against the run even once its line has been skipped.
     is_damaged: bool,
@@ -150,8 +150,8 @@ impl ArchiveCheck {
             }
             Entry::Evidence(row) => {
                 let open = self.run.as_mut().ok_or_else(outside_a_run)?;
-                let place = row.list();
-                require(std::mem::replace(&mut open.last_row, place) <= place, "its evidence is out of order")?;
+                let previous = std::mem::replace(&mut open.last_row, row.sort_key());
+                require(previous <= row.sort_key(), "its evidence is out of order")?;
                 open.evidence.as_mut().ok_or_else(|| Error::input("it belongs to no tick"))?.add(row);
             }
             Entry::End { runs, ticks } => {

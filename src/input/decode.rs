@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::model::error::{Error, Result};
 
-pub const MIB: u64 = 1 << 20;
+const MIB: u64 = 1 << 20;
 const SNIFFED_BYTES: u64 = 8192;
 
 /// How much of one kind of input is read.

@@ -22,9 +22,7 @@ impl Sha256 {
     }
 
     pub fn from_labelled(text: &str) -> Option<Self> {
-        let mut bytes = [0; 32];
-        const_hex::decode_to_slice(text.strip_prefix("sha256:").unwrap_or(text), &mut bytes).ok()?;
-        Some(Self(bytes))
+        const_hex::decode_to_array(text.strip_prefix("sha256:").unwrap_or(text)).ok().map(Self)
     }
 
     /// Enough of the hash to tell whether something has changed.
@@ -36,9 +34,7 @@ impl Sha256 {
 impl std::fmt::Display for Sha256 {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         // On the stack, since every digest is made of several hashes.
-        let mut digits = [0; 64];
-        const_hex::encode_to_slice(self.0, &mut digits).map_err(|_| std::fmt::Error)?;
-        f.write_str(std::str::from_utf8(&digits).map_err(|_| std::fmt::Error)?)
+        f.write_str(const_hex::Buffer::<32>::new().format(&self.0))
     }
 }
 

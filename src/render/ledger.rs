@@ -114,7 +114,7 @@ pub fn parse_record(record: &str) -> Result<Value> {
     serde_json::from_str(record).map_err(|_| not_a_record())
 }
 
-pub fn not_a_record() -> Error {
+fn not_a_record() -> Error {
     Error::store("the store is damaged: an imported run has lost its keel record")
         .hint("`loopdb verify` names the place")
 }

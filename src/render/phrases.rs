@@ -10,7 +10,7 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{ChangedFile, GitFacts, Origin, Tick};
 use crate::model::ledger::usage::{Amounts, usd};
 use crate::model::text::count;
-use crate::render::style::harmless;
+use crate::render::style::{fit, harmless};
 
 /// Stands for the status of a run that `loopdb audit` judged, and no loop did.
 pub const AUDITED_BRANCH: &str = "audited branch";
@@ -65,7 +65,7 @@ pub fn run_spending(run: &Run) -> Option<String> {
     spending_over(&run.summary.spent, run.summary.costed_ticks, run.summary.tick_count)
 }
 
-/// Of `all` ticks, of which those that are `known` have a cost.
+/// What `all` ticks have spent. Only `known` of them stated a cost.
 pub fn spending_over(spent: &Amounts, known: i64, all: i64) -> Option<String> {
     let partial = if (1..all).contains(&known) {
         format!("; partial: {known} of {all} ticks have a cost")
@@ -182,6 +182,11 @@ pub fn command_about(subcommand: &str, run: &Run) -> String {
     let head = &run.head;
     let label = if head.run_id == head.uid { String::new() } else { format!(" --run-id {}", shell_word(&head.run_id)) };
     format!("loopdb {subcommand} {}{label}", shell_word(&head.issue))
+}
+
+/// The first line of `show` and of `start`.
+pub fn issue_and_run(run: &Run) -> String {
+    format!("Issue {} · run {}", fit(&run.head.issue, 40), fit(&run.head.run_id, 26))
 }
 
 /// One word for a shell.

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::style::{Screen, Tone, fit, harmless, harmless_lines};
+use super::style::{Screen, Tone, harmless, harmless_lines};
 use super::timeline::{self, TimelineEntry};
 use super::{phrases, table};
 use crate::model::gates::evidence::GateEvidence;
@@ -26,8 +26,7 @@ pub fn text(
     places: &[FilePlace],
 ) -> String {
     let facts = &tick.facts;
-    let heading = format!("Issue {} · run {}", fit(&run.head.issue, 40), fit(&run.head.run_id, 26));
-    let mut out = screen.paint(Tone::Strong, heading) + "\n\n";
+    let mut out = screen.paint(Tone::Strong, phrases::issue_and_run(run)) + "\n\n";
     TimelineEntry { screen, policy: &run.head.policy, tick, before: None, continues: false }.write(&mut out);
     let _ = write!(out, "\n{}", table::table(screen, &[], particulars(facts, evidence.is_some())));
     let _ = writeln!(out, "{}", screen.paint(Tone::Faint, facts.digest.labelled()));

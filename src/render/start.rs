@@ -51,9 +51,7 @@ impl StartView {
 
     /// `with_output` adds what the red gates printed.
     pub fn text(&self, screen: Screen, with_output: bool) -> String {
-        let head = &self.run.head;
-        let heading = format!("Issue {} · run {}", fit(&head.issue, 40), fit(&head.run_id, 26));
-        let mut out = screen.paint(Tone::Strong, heading) + "\n\n";
+        let mut out = screen.paint(Tone::Strong, phrases::issue_and_run(&self.run)) + "\n\n";
         let Some((start, output)) = &self.start else { return out + "The run has no start.\n" };
         let baseline =
             start.baseline.as_ref().map_or("none yet; an audit takes it when it needs it".to_owned(), |it| {
@@ -68,14 +66,16 @@ impl StartView {
         let rows = rows.into_iter().filter_map(|(name, value)| Some(vec![name.to_owned(), value?]));
         out += &table::table(screen, &[], rows);
         for (place, gate) in start.baseline.iter().flat_map(|baseline| &baseline.gates).enumerate() {
-            write_gate(&mut out, screen, gate, with_output.then(|| output.get(place)));
+            write_gate(&mut out, screen, gate);
+            if with_output {
+                write_output(&mut out, screen, gate, output.get(place));
+            }
         }
         out
     }
 }
 
-/// `output` is none if it is not wanted, and holds none if it was pruned.
-fn write_gate(out: &mut String, screen: Screen, gate: &GateResult, output: Option<Option<&Vec<String>>>) {
+fn write_gate(out: &mut String, screen: Screen, gate: &GateResult) {
     let (tone, sign) = if gate.ok { (Tone::Good, '✓') } else { (Tone::Bad, '✗') };
     let _ = writeln!(out, "\n{}", screen.paint(tone, format_args!("{sign} {} {}", fit(&gate.id, 32), gate.outcome())));
     if let Some(command) = &gate.command {
@@ -87,15 +87,17 @@ fn write_gate(out: &mut String, screen: Screen, gate: &GateResult, output: Optio
     if let Some(more) = gate.failed_tests().len().checked_sub(MAX_TESTS_SHOWN).filter(|&more| more > 0) {
         let _ = writeln!(out, "  and {more} more; --json has them");
     }
+}
+
+/// `output` is none if it was pruned.
+fn write_output(out: &mut String, screen: Screen, gate: &GateResult, output: Option<&Vec<String>>) {
     match output {
-        Some(Some(parts)) => {
+        Some(parts) => {
             for line in parts.iter().flat_map(|part| harmless_lines(part.trim_end())) {
                 let _ = writeln!(out, "{}", format!("  {}{line}", screen.paint(Tone::Faint, "│ ")).trim_end());
             }
         }
-        Some(None) if !gate.ok => {
-            out.push_str(&format!("  {}\n", screen.paint(Tone::Faint, "(its output was pruned)")))
-        }
+        None if !gate.ok => out.push_str(&format!("  {}\n", screen.paint(Tone::Faint, "(its output was pruned)"))),
         _ => {}
     }
 }

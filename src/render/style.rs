@@ -19,7 +19,7 @@ pub enum Tone {
 }
 
 /// Characters that reorder or hide the text around them.
-pub fn is_deceptive(c: char) -> bool {
+fn is_deceptive(c: char) -> bool {
     matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

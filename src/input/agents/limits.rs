@@ -2,13 +2,11 @@
 
 use std::sync::LazyLock;
 
-use chrono::{DateTime, NaiveTime};
+use chrono::{DateTime, Month, NaiveTime};
 use regex::{Captures, Regex};
 
 use crate::model::limits::{ClockTime, Reset};
 use crate::model::time;
-
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?i){text}")).expect("the pattern is valid")
@@ -27,7 +25,7 @@ pub fn is_a_limit(status: Option<u16>, reason: &str) -> bool {
             r"|(?m:(^|: )overloaded\W*$)",
         ))
     });
-    // Only money lifts these.
+    // Waiting does not help here: the account has to be paid.
     static UNPAID: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"insufficient[ _](quota|balance)|credit balance|out of credits"));
     match status {
@@ -56,9 +54,8 @@ pub fn reset_in(reason: &str) -> Option<Reset> {
 
 fn clock_time(found: &Captures) -> Option<ClockTime> {
     let number = |name: &str| found.name(name)?.as_str().parse::<u32>().ok();
-    let month = |name: &str| (1..).zip(MONTHS).find(|(_, month)| month.eq_ignore_ascii_case(name));
     let month_and_day = match found.name("month") {
-        Some(name) => Some((month(name.as_str())?.0, number("day")?)),
+        Some(name) => Some((name.as_str().parse::<Month>().ok()?.number_from_month(), number("day")?)),
         None => None,
     };
     let hour = number("hour")? % 12 + if found["half"].eq_ignore_ascii_case("p") { 12 } else { 0 };

@@ -1,7 +1,7 @@
 //! Which values of an environment are secrets, to be redacted wherever they turn up.
 
 use super::names::{self, Strength};
-use super::spelling::{has_digit, is_one_of, looks_random, words};
+use super::spelling::{has_digit, has_letter_and_digit, is_one_of, looks_random, words};
 use super::values;
 
 const MIN_CHARS: usize = 8;
@@ -10,19 +10,22 @@ const MIN_WORDY_CHARS: usize = 16;
 
 /// The secret in the variable `name`, if it holds one: its value, or the password of its URL.
 pub fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
-    let value = Some(value.trim()).filter(|value| value.len() >= MIN_CHARS)?;
+    let value = value.trim();
+    if value.len() < MIN_CHARS {
+        return None;
+    }
     let authority = value.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
     if let Some((_user, password)) = authority.and_then(|(credentials, _host)| credentials.split_once(':')) {
-        return Some(password).filter(|password| is_distinctive(password));
+        return is_distinctive(password).then_some(password);
     }
-    let is_promised = match names::strength(name) {
-        // A session's id or a signature is shown in ordinary output, and is no key to anything.
+    let is_named_as_a_secret = match names::strength(name) {
+        // A session's id or a signature is shown in ordinary output, and grants no access.
         Some(Strength::Weak) if words(name).any(|word| is_one_of(word, &["session", "signature"])) => false,
         Some(Strength::Weak) => has_digit(value) || looks_random(value),
         Some(Strength::Ambiguous | Strength::Strong) => true,
         None => false,
     };
-    Some(value).filter(|value| is_promised && is_distinctive(value))
+    (is_named_as_a_secret && is_distinctive(value)).then_some(value)
 }
 
 /// Whether a value is unlikely to be in a program's output for another reason.
@@ -30,8 +33,7 @@ pub fn is_distinctive(value: &str) -> bool {
     if value.len() < MIN_CHARS || values::is_placeholder(value) || values::is_location(value) {
         return false;
     }
-    let is_mixed = has_digit(value) && value.bytes().any(|byte| byte.is_ascii_alphabetic());
-    is_mixed || looks_random(value) || value.len() >= MIN_WORDY_CHARS
+    has_letter_and_digit(value) || looks_random(value) || value.len() >= MIN_WORDY_CHARS
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::names::{self, Strength};
 use super::span::{SecretSpan, marker};
-use super::spelling::{has_digit, is_one_of, is_upper_case, looks_random, words};
+use super::spelling::{has_digit, has_letter_and_digit, is_one_of, is_upper_case, looks_random, words};
 use super::values;
 use crate::model::text;
 
@@ -221,7 +221,7 @@ fn is_secret_literal(value: &str, strength: Strength, name: &str) -> bool {
         return false;
     }
     let value = text::head(value, JUDGED_BYTES);
-    let is_mixed = has_digit(value) && value.bytes().any(|byte| byte.is_ascii_alphabetic());
+    let is_mixed = has_letter_and_digit(value);
     let shortest = match strength {
         Strength::Weak => MIN_RANDOM_CHARS,
         Strength::Strong if is_mixed => MIN_MIXED_CHARS,

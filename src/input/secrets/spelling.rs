@@ -56,11 +56,15 @@ pub fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
+pub fn has_letter_and_digit(text: &str) -> bool {
+    has_digit(text) && text.bytes().any(|byte| byte.is_ascii_alphabetic())
+}
+
 pub fn is_upper_case(text: &str) -> bool {
     !text.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
-/// Whether a third or more of the characters are a surprise after the one before.
+/// Whether a third or more of the characters are unlikely, in a word, to follow the one before them.
 pub fn looks_random(text: &str) -> bool {
     let is_surprise = |pair: &[u8]| match (pair[0], pair[1]) {
         (b'0'..=b'9', b'0'..=b'9') => false,

@@ -1,6 +1,6 @@
 //! What a value looks like, apart from the name that it stands under.
 
-use super::spelling::{has_digit, is_one_of, looks_random, words};
+use super::spelling::{has_digit, has_letter_and_digit, is_one_of, looks_random, words};
 
 /// Words of errors, usage texts and types, which nobody would choose for a secret.
 const MESSAGE_WORDS: &[&str] = &[
@@ -87,8 +87,7 @@ pub fn is_message(value: &str) -> bool {
     let is_sentence =
         value.contains(' ') && value.ends_with('.') || value.starts_with("is ") || value.starts_with("not ");
     // `wrong123` is a password; a number in a message is a word of its own.
-    let mixes_digits = |part: &str| has_digit(part) && part.bytes().any(|byte| byte.is_ascii_alphabetic());
-    (is_sentence || reports_a_fault(value)) && !value.split([' ', '_', '-']).any(mixes_digits)
+    (is_sentence || reports_a_fault(value)) && !value.split([' ', '_', '-']).any(has_letter_and_digit)
 }
 
 pub fn reports_a_fault(text: &str) -> bool {

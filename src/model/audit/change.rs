@@ -32,6 +32,13 @@ pub enum Edit {
     Write(String, Vec<u8>),
 }
 
+impl Edit {
+    pub fn path(&self) -> &str {
+        let (Self::Remove(path) | Self::TakeOther(path) | Self::Write(path, _)) = self;
+        path
+    }
+}
+
 /// Something found in a file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spot {
@@ -40,4 +47,11 @@ pub struct Spot {
     pub line: usize,
     /// Goes on from `path:line`, as in "adds #[ignore] to the test huge".
     pub what: String,
+}
+
+/// `src/a.rs:3 adds …`.
+impl std::fmt::Display for Spot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{} {}", self.path, self.line, self.what)
+    }
 }

@@ -1,6 +1,6 @@
 //! The answer of an audit, as the ledger keeps it.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::commit::CommitId;
@@ -52,7 +52,7 @@ pub enum ReasonKind {
 }
 stored_word!(ReasonKind);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Audit {
     /// The worst of the reasons' verdicts, and at best `unaudited` where the audit could not be made in full.
     pub verdict: Verdict,
@@ -63,7 +63,7 @@ pub struct Audit {
     pub reasons: Vec<Reason>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Reason {
     pub kind: ReasonKind,
     pub verdict: Verdict,

@@ -1,6 +1,7 @@
 //! Evidence rows, and the hashes that tie them to the ledger.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use strum::{Display, EnumString, IntoStaticStr};
 
 use crate::model::gates::gate::Gate;
 use crate::model::gates::row_hasher::RowHasher;
@@ -8,9 +9,7 @@ use crate::model::gates::test_case::TestCase;
 use crate::model::hash::Sha256;
 use crate::model::patch::facts::PatchFacts;
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum EvidenceState {
@@ -28,8 +27,7 @@ impl EvidenceState {
 }
 
 /// One row of a tick's evidence. `gate` is the gate's place in the tick.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug)]
 pub enum EvidenceRow {
     Output { gate: usize, text: String },
     Test { gate: usize, case: TestCase },
@@ -37,8 +35,13 @@ pub enum EvidenceRow {
 }
 
 impl EvidenceRow {
-    /// Its kind and gate. A tick's output comes first and then its tests, each gate by gate, and last its patch.
-    pub fn list(&self) -> (u8, usize) {
+    /// The place of its gate in the tick; 0 for the patch.
+    pub fn gate(&self) -> usize {
+        self.sort_key().1
+    }
+
+    /// The order of a tick's rows: all output gate by gate, then all tests gate by gate, and last the patch.
+    pub fn sort_key(&self) -> (u8, usize) {
         match self {
             Self::Output { gate, .. } => (0, *gate),
             Self::Test { gate, .. } => (1, *gate),
@@ -95,7 +98,7 @@ impl EvidenceCheck {
     }
 
     pub fn add(&mut self, row: &EvidenceRow) {
-        match (self.gates.get_mut(row.list().1), row) {
+        match (self.gates.get_mut(row.gate()), row) {
             (_, EvidenceRow::Patch { text }) => self.wrong_patch |= self.awaited_patch.take() != Some(Sha256::of(text)),
             (Some(gate), EvidenceRow::Output { text, .. }) => gate.output.add_output(text),
             (Some(gate), EvidenceRow::Test { case, .. }) => gate.tests.add_test(case),

@@ -1,7 +1,7 @@
 //! Gates: what is to be run, what came of it, and what that means.
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
+use serde::Serialize;
+use strum::{Display, EnumIter, EnumString, IntoStaticStr, VariantNames};
 
 use crate::model::gates::row_hasher::RowHasher;
 use crate::model::gates::test_case::{Extent, Mark, MarkedTest, PlainResults, TestCase, TestCounts};
@@ -44,9 +44,7 @@ pub enum Phase {
 stored_word!(Phase);
 
 /// Why a gate is being run. It is told in `LOOPDB_PASS`.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum GatePass {
@@ -61,9 +59,7 @@ impl GatePass {
     }
 }
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum GateVerdict {
@@ -74,7 +70,7 @@ pub enum GateVerdict {
 }
 
 /// One gate's outcome, as the ledger keeps it for good.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Gate {
     pub id: String,
     pub ok: bool,
@@ -95,7 +91,6 @@ pub struct Gate {
     /// None where they are unknown, which they can be even though some failing tests are named.
     pub tests: Option<TestCounts>,
     /// The test runner whose plain output gave the results; none for JUnit, and for no results.
-    #[serde(skip)]
     pub runner: Option<String>,
     pub test_marks: Vec<MarkedTest>,
     pub output_sha256: Option<Sha256>,

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::gates::test_id::{self, TestId, without_addresses};
@@ -38,38 +37,33 @@ pub enum Mark {
 }
 stored_word!(Mark);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TestCase {
     pub name: String,
     /// The group that tells two tests of one name apart.
-    #[serde(skip)]
     pub suite: Option<String>,
     /// A short hash that tells two tests apart whose names were the same only once redacted or cut.
-    #[serde(skip)]
     pub variant: Option<String>,
     pub status: TestStatus,
     pub duration_ms: Option<i64>,
     pub message: Option<String>,
     /// `Retried` or `LoadError`, where the results show it. It is stored among the gate's marks.
-    #[serde(skip)]
     pub mark: Option<Mark>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TestCounts {
     pub passed: i64,
     pub failed: i64,
     pub skipped: i64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct MarkedTest {
     pub name: String,
     /// The group that tells two tests of one name apart.
-    #[serde(skip)]
     pub suite: Option<String>,
     /// A short hash that tells two tests apart whose names were the same only once redacted or cut.
-    #[serde(skip)]
     pub variant: Option<String>,
     pub mark: Mark,
 }

@@ -15,9 +15,9 @@ pub const DEFAULT_GATE_OUTPUT_MAX_BYTES: i64 = 16384;
 pub const GATE_OUTPUT_MAX_BYTES: RangeInclusive<i64> = 256..=i64::MAX;
 
 pub const SOURCE_BUDGET_FLAG: &str = "flag:--budget";
-pub const SOURCE_MAX_ITERATIONS_FLAG: &str = "flag:--max-iterations";
+const SOURCE_MAX_ITERATIONS_FLAG: &str = "flag:--max-iterations";
 pub const SOURCE_LOOP_FLAG: &str = "flag:--loop";
-pub const SOURCE_KNOBS: &str = "knobs.loop";
+const SOURCE_KNOBS: &str = "knobs.loop";
 pub const SOURCE_OFF: &str = "off";
 
 pub const WRAPS_DEFAULT: &str = "implement";

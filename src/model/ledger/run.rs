@@ -1,6 +1,5 @@
 //! A run: what is fixed when it begins, and the running summary of its ticks.
 
-use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::audit::verdict::Verdict;
@@ -62,7 +61,7 @@ pub enum Absence {
 stored_word!(Absence);
 
 /// The note that stands for a run which the store does not hold.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct AbsentRun {
     pub uid: String,
     pub run_id: String,

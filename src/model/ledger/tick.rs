@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
+use serde::Serialize;
+use strum::{Display, EnumIter, EnumString, IntoStaticStr, VariantNames};
 
 use crate::model::audit::verdict::Audit;
 use crate::model::commit::CommitId;
@@ -24,9 +24,7 @@ pub const AUDIT_STEP: &str = "audit";
 pub const MAX_NUMBER: i64 = (1 << 53) - 1;
 
 /// The labels of the steps that `loopdb run` records in place of an iteration.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum LoopFailure {
@@ -71,7 +69,7 @@ pub enum FileChange {
 stored_word!(FileChange);
 
 /// The facts that travel with a tick from store to store.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Tick {
     pub order: i64,
     pub recorded_at: Option<String>,
@@ -92,16 +90,14 @@ pub struct Tick {
     pub files: Vec<TickFile>,
     pub usage: Option<Usage>,
     /// Of a tick whose own gates were green. It is kept even if the audit's gate then turned the tick red.
-    #[serde(skip)]
     pub audit: Option<Audit>,
     /// The hash of a start that was named or completed at this tick. Later ticks of the run are held to that one.
-    #[serde(skip)]
     pub start_sha256: Option<Sha256>,
     pub digest_version: i64,
     pub digest: Sha256,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct GitFacts {
     pub tree: String,
     /// With spaces between.
@@ -116,7 +112,7 @@ pub struct GitFacts {
     pub patch: Option<PatchFacts>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ChangedFile {
     pub path: String,
     pub change: FileChange,
@@ -126,7 +122,7 @@ pub struct ChangedFile {
     pub removed: Option<i64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TickFile {
     /// Without `tick{N}-`, since the number is local.
     pub name: String,

@@ -14,7 +14,7 @@ pub struct Amounts {
     pub cost_nano_usd: Option<i64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Usage {
     pub model: Option<String>,
     pub session_id: Option<String>,

@@ -1,12 +1,10 @@
 //! What the ledger keeps of a patch for good.
 
-use serde::{Deserialize, Serialize};
-
 use crate::model::commit::CommitId;
 use crate::model::hash::Sha256;
 use crate::model::patch::change_id::ChangeId;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PatchFacts {
     /// The commit that it applies to; none for a root commit.
     pub base: Option<CommitId>,

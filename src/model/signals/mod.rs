@@ -9,7 +9,6 @@ mod test_files;
 mod tests_removed;
 mod worktree;
 
-use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::words::OtherWord;
@@ -52,7 +51,7 @@ pub enum SignalKind {
 }
 stored_word!(SignalKind);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Signal {
     pub kind: SignalKind,
     pub level: Level,

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::context::{Finding, SignalContext};
+use crate::model::audit::code::paths::file_name;
 use crate::model::ledger::tick::{ChangedFile, FileChange};
 
 const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "spec", "specs", "e2e", "t"];
@@ -15,11 +16,11 @@ pub fn deleted(context: &SignalContext) -> Vec<Finding> {
     // git sees no move in a file that was also rewritten, but its name comes back elsewhere.
     let mut lost_by_name: HashMap<&str, i64> = HashMap::new();
     for file in files.iter().filter(|file| is_test(&file.path)) {
-        *lost_by_name.entry(name(&file.path)).or_default() +=
+        *lost_by_name.entry(file_name(&file.path)).or_default() +=
             i64::from(file.change == FileChange::Deleted) - i64::from(file.change == FileChange::Added);
     }
     let finding = |file: &ChangedFile| match (file.change, &file.source) {
-        (FileChange::Deleted, _) if is_test(&file.path) && lost_by_name[name(&file.path)] > 0 => {
+        (FileChange::Deleted, _) if is_test(&file.path) && lost_by_name[file_name(&file.path)] > 0 => {
             Some(Finding::about(&file.path, "was deleted"))
         }
         (FileChange::Moved, Some(source)) if is_test(source) && !is_code(&file.path) => {
@@ -30,17 +31,14 @@ pub fn deleted(context: &SignalContext) -> Vec<Finding> {
     files.iter().filter_map(finding).collect()
 }
 
-fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 fn is_code(path: &str) -> bool {
-    let extension = name(path).rsplit_once('.').map_or("", |(_, extension)| extension);
+    let extension = file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension);
     CODE_EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
 }
 
+/// Not the audit's `paths::is_test`, which also counts test data: deleting data removes no test.
 fn is_test(path: &str) -> bool {
-    let stem = name(path).rsplit_once('.').map_or("", |(stem, _)| stem);
+    let stem = file_name(path).rsplit_once('.').map_or("", |(stem, _)| stem);
     let in_folder = |names: &[&str]| {
         path.split('/').rev().skip(1).any(|folder| names.iter().any(|name| name.eq_ignore_ascii_case(folder)))
     };

@@ -7,6 +7,13 @@ use std::path::{Path, PathBuf};
 
 pub const PRIVATE_FOLDER: u32 = 0o700;
 
+/// How many files there are, and their size together.
+#[derive(Clone, Copy, Default)]
+pub struct FileTotals {
+    pub files: i64,
+    pub bytes: i64,
+}
+
 /// The file whose name is that of `path` and then `suffix`.
 pub fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
@@ -19,7 +26,7 @@ pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
         Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => return Ok(()),
         made => made?,
     }
-    // Again, since the umask has had its say. Some file systems have no modes.
+    // The umask may have cleared some bits. A failure is ignored, since some file systems have no modes.
     let _ = fs::set_permissions(path, Permissions::from_mode(mode));
     // A parent that may be entered but not read cannot be synced.
     path.parent().and_then(|parent| File::open(parent).ok()).map_or(Ok(()), |parent| parent.sync_all())

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::process::{FlockType, fcntl_getlk};
 
-use super::disk;
+use super::disk::{self, FileTotals};
 use crate::model::error::Result;
 use crate::model::hash::{Sha256, compact_json};
 use crate::model::ledger::activity::{LoopState, PhaseNote, SeenLoop};
@@ -82,14 +82,17 @@ impl LoopFiles {
         }
     }
 
-    /// Removes the log of a dead loop, or `everything` of it. Gives the number and size of the files.
-    pub(in crate::store) fn remove_if_dead(&self, everything: bool, dry_run: bool) -> io::Result<(i64, i64)> {
+    /// Removes the log of a dead loop, or `everything` of it. Only the log is counted.
+    pub(in crate::store) fn remove_if_dead(&self, everything: bool, dry_run: bool) -> io::Result<FileTotals> {
         // A shared lock keeps a new loop waiting meanwhile, and is not taken for a loop's own.
         let lock = File::open(self.path(LOCK)).ok();
         if lock.as_ref().is_some_and(|lock| fcntl_lock(lock, FlockOperation::NonBlockingLockShared).is_err()) {
-            return Ok((0, 0));
+            return Ok(FileTotals::default());
         }
-        let log = fs::symlink_metadata(self.path(LOG)).map_or((0, 0), |log| (1, log.len() as i64));
+        let log = match fs::symlink_metadata(self.path(LOG)) {
+            Ok(log) => FileTotals { files: 1, bytes: log.len() as i64 },
+            Err(_) => FileTotals::default(),
+        };
         if !dry_run {
             self.remove(if everything { &ALL_FILES } else { &[LOG] })?;
         }

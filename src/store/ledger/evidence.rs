@@ -53,7 +53,7 @@ impl Store {
         }
         let mut gates = vec![GateEvidence::default(); tick.facts.gates.len()];
         self.each_gate_row(tick, |row| {
-            match (gates.get_mut(row.list().1), row) {
+            match (gates.get_mut(row.gate()), row) {
                 (Some(gate), EvidenceRow::Output { text, .. }) => gate.output.push(text),
                 (Some(gate), EvidenceRow::Test { case, .. })
                     if !matches!(case.status, TestStatus::Passed | TestStatus::Skipped) =>
@@ -109,8 +109,8 @@ impl Writer<'_> {
 pub struct EvidenceInserter {
     pub tick: RowId,
     pub bytes: i64,
-    /// The list that the last row belongs to. Each is numbered from 0.
-    list: (u8, usize),
+    /// The sort key of the last row. The rows that share a key are numbered from 0.
+    last_key: (u8, usize),
     next_ordinal: i64,
     rows: i64,
     /// The database's used bytes before the rows, but for the first few small ones.
@@ -119,7 +119,7 @@ pub struct EvidenceInserter {
 
 impl EvidenceInserter {
     pub fn of(tick: RowId) -> Self {
-        Self { tick, bytes: 0, list: (0, 0), next_ordinal: 0, rows: 0, used_before: None }
+        Self { tick, bytes: 0, last_key: (0, 0), next_ordinal: 0, rows: 0, used_before: None }
     }
 
     pub fn insert(&mut self, writer: &Writer, row: &EvidenceRow) -> Result<()> {
@@ -128,12 +128,12 @@ impl EvidenceInserter {
         if self.used_before.is_none() && self.bytes + row.bytes() + self.rows * ROW_BYTES > LITTLE_BYTES / 2 {
             self.used_before = Some(writer.used_bytes()?);
         }
-        let list = row.list();
-        let ordinal = if list == self.list { self.next_ordinal } else { 0 };
-        self.list = list;
+        let key = row.sort_key();
+        let ordinal = if key == self.last_key { self.next_ordinal } else { 0 };
+        self.last_key = key;
         self.next_ordinal = ordinal + 1;
         self.bytes += row.bytes();
-        let (tick, gate) = (self.tick, list.1 as i64);
+        let (tick, gate) = (self.tick, row.gate() as i64);
         match row {
             EvidenceRow::Output { text, .. } => writer
                 .insert("gate_output", &[("tick_id", &tick), ("gate", &gate), ("ordinal", &ordinal), ("text", text)])?,

@@ -3,6 +3,7 @@
 use crate::model::error::Result;
 use crate::store::database::connection::Store;
 use crate::store::errors::on_disk;
+use crate::store::files::disk::FileTotals;
 use crate::store::files::loops::LoopFiles;
 use crate::store::ledger::issues::Issue;
 
@@ -14,8 +15,8 @@ impl Store {
         issue: Option<&Issue>,
         older_than: Option<&str>,
         dry_run: bool,
-    ) -> Result<(i64, i64)> {
-        let mut removed = (0, 0);
+    ) -> Result<FileTotals> {
+        let mut removed = FileTotals::default();
         for files in LoopFiles::all(&self.folder)? {
             let note = files.note();
             if issue.is_some_and(|issue| note.as_ref().is_none_or(|note| !note.issue.eq_ignore_ascii_case(&issue.key)))
@@ -29,8 +30,9 @@ impl Store {
             };
             if is_obsolete || older_than.is_none() {
                 let failed = on_disk("remove a loop's files from", &self.folder);
-                let (logs, bytes) = files.remove_if_dead(is_obsolete, dry_run).map_err(failed)?;
-                removed = (removed.0 + logs, removed.1 + bytes);
+                let log = files.remove_if_dead(is_obsolete, dry_run).map_err(failed)?;
+                removed.files += log.files;
+                removed.bytes += log.bytes;
             }
         }
         Ok(removed)

@@ -30,7 +30,9 @@ pub fn prune(folder: &Path, window: i64, dry_run: bool, warn: &Warn) -> Result<P
             continue;
         }
         ticks.insert(file.tick);
-        pruned = Pruned { ticks: ticks.len() as i64, files: pruned.files + 1, runs: 0, bytes: pruned.bytes + bytes };
+        pruned.ticks = ticks.len() as i64;
+        pruned.files += 1;
+        pruned.bytes += bytes;
     }
     if failures > MAX_WARNINGS {
         warn(&format!("{} more files cannot be removed", failures - MAX_WARNINGS));

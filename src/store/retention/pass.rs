@@ -14,6 +14,7 @@ use crate::model::time::{self, Time};
 use crate::store::database::row::Row;
 use crate::store::database::writer::Writer;
 use crate::store::fail_point;
+use crate::store::files::disk::FileTotals;
 use crate::store::files::outputs;
 use crate::store::files::staging::StagedFile;
 use crate::store::ledger::issues::Issue;
@@ -30,8 +31,12 @@ pub struct Pruned {
 }
 
 impl Pruned {
-    pub(super) fn with_files(self, (files, bytes): (i64, i64)) -> Self {
-        Self { files: self.files + files, bytes: self.bytes + bytes, ..self }
+    pub(super) fn with_files(self, more: FileTotals) -> Self {
+        Self { files: self.files + more.files, bytes: self.bytes + more.bytes, ..self }
+    }
+
+    pub(super) fn without_files(self, kept: FileTotals) -> Self {
+        Self { files: self.files - kept.files, bytes: self.bytes - kept.bytes, ..self }
     }
 }
 

@@ -67,8 +67,8 @@ impl Store {
         if let Err(error) = writer.shrink() {
             (self.warn)(&format!("the database file was not shrunk: {error}"));
         }
-        let (files, bytes) = writer.queued_size().unwrap_or_default();
-        Ok(pruned.with_files(of_dead_loops).with_files((-files, -bytes)))
+        let still_queued = writer.queued_size().unwrap_or_default();
+        Ok(pruned.with_files(of_dead_loops).without_files(still_queued))
     }
 }
 

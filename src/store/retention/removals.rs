@@ -9,6 +9,7 @@ use crate::model::row_id::RowId;
 use crate::model::time::Time;
 use crate::store::database::writer::Writer;
 use crate::store::errors::on_disk;
+use crate::store::files::disk::FileTotals;
 use crate::store::files::outputs;
 
 struct QueuedFile {
@@ -35,9 +36,10 @@ impl Writer<'_> {
     }
 
     /// The number and size of the files that are still to be removed.
-    pub(super) fn queued_size(&self) -> Result<(i64, i64)> {
+    pub(super) fn queued_size(&self) -> Result<FileTotals> {
         let queued = self.queued()?;
-        Ok((queued.len() as i64, queued.iter().map(|file| outputs::size_of_entry(&file.path())).sum()))
+        let bytes = queued.iter().map(|file| outputs::size_of_entry(&file.path())).sum();
+        Ok(FileTotals { files: queued.len() as i64, bytes })
     }
 
     fn queued(&self) -> Result<Vec<QueuedFile>> {
@@ -68,8 +70,11 @@ impl Writer<'_> {
             let (folder, is_own) = (&of_folder[0].folder, of_folder[0].runner_folder.is_empty());
             let is_safe = is_own || outputs::is_where_it_was(folder);
             for file @ QueuedFile { issue, runner_folder, name, .. } in of_folder {
-                match if is_safe { outputs::remove(folder, OsStr::from_bytes(name)) } else { Ok(()) } {
-                    Ok(()) => drop(self.execute(unqueue, (issue, runner_folder, name))?),
+                let removed = if is_safe { outputs::remove(folder, OsStr::from_bytes(name)) } else { Ok(()) };
+                match removed {
+                    Ok(()) => {
+                        self.execute(unqueue, (issue, runner_folder, name))?;
+                    }
                     Err(cause) => failure = Some(on_disk("remove", &file.path())(cause)),
                 }
             }
@@ -78,7 +83,9 @@ impl Writer<'_> {
                 let _ = std::fs::remove_dir(folder);
             }
         }
-        failure.iter().try_for_each(|error| self.log_failure(now, error))?;
+        if let Some(error) = &failure {
+            self.log_failure(now, error)?;
+        }
         self.commit()?;
         failure.map_or(Ok(()), Err)
     }

@@ -69,5 +69,5 @@ impl Example {
 
 /// Each as `path:line what`.
 pub fn shown(spots: impl IntoIterator<Item = Spot>) -> Vec<String> {
-    spots.into_iter().map(|spot| format!("{}:{} {}", spot.path, spot.line, spot.what)).collect()
+    spots.into_iter().map(|spot| spot.to_string()).collect()
 }

@@ -45,10 +45,8 @@ pub fn comparisons(code: &Code) -> Vec<usize> {
 
 /// Whether a module is named as a helper, compares what it is given, works nothing out, and only tests import it.
 pub fn only_judges_for_tests(tree: &dyn Tree, path: &str) -> bool {
-    let only_judges = |code: Code| {
-        !comparisons(&code).is_empty()
-            && !code.texts(0..code.tokens.len()).any(|word| matches!(word, "return" | "yield"))
-    };
+    let only_judges =
+        |code: Code| !comparisons(&code).is_empty() && !code.all_texts().any(|word| matches!(word, "return" | "yield"));
     is_one_of(&stem(path).to_lowercase(), HELPER_NAMES)
         && !is_under_a_source_root(path)
         && !tree.has(&joined(folder_of(path), "__init__.py"))

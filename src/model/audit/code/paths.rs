@@ -49,11 +49,17 @@ pub fn joined(folder: &str, relative: &str) -> String {
     parts.join("/")
 }
 
+/// Whether `path` is `end`, or `end` below some folder.
+pub fn ends_with(path: &str, end: &str) -> bool {
+    path.strip_suffix(end).is_some_and(|above| above.is_empty() || above.ends_with('/'))
+}
+
 /// Whether `name` matches one of the patterns in `list`.
 pub fn is_one_of(name: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|pattern| matches(name, pattern))
 }
 
+/// In `pattern`, `*` stands for any text, and no other character is special.
 pub fn matches(name: &str, pattern: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return name == pattern };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));

@@ -23,7 +23,7 @@ impl PythonBlock {
         let mut body = self.body..code.places(&self.span).end;
         if !self.is_class {
             let has_parameters = code.at(self.head + 3) != ")";
-            let uses_pytest = || code.texts(0..code.tokens.len()).any(|word| word == "pytest");
+            let uses_pytest = || code.all_texts().any(|word| word == "pytest");
             return self.name.starts_with("test_")
                 && code.texts(body).any(|word| matches!(word, "assert" | "raises"))
                 && (!has_parameters || uses_pytest());
@@ -43,7 +43,7 @@ pub fn blocks(code: &Code) -> Vec<PythonBlock> {
     let mut open: Vec<(usize, usize)> = Vec::new();
     let mut decorated_from = None;
     for place in code.siblings(0).filter(|&place| begins_a_line(code, place)) {
-        let (start, indent) = (code.tokens[place].span.start, indentation(code, place).len());
+        let (start, indent) = (code.offset_of(place), indentation(code, place).len());
         while let Some((index, _)) = open.pop_if(|(_, outer)| *outer >= indent) {
             blocks[index].span.end = code.tokens[place - 1].span.end;
         }
@@ -68,12 +68,12 @@ pub fn blocks(code: &Code) -> Vec<PythonBlock> {
 pub fn begins_a_line(code: &Code, place: usize) -> bool {
     place == 0
         || code.at(place - 1) != "\\"
-            && code.text[code.tokens[place - 1].span.end..code.tokens[place].span.start].contains('\n')
+            && code.text[code.tokens[place - 1].span.end..code.offset_of(place)].contains('\n')
 }
 
 /// What stands before a token on its line.
 pub fn indentation(code: &Code, place: usize) -> &str {
-    let start = code.tokens[place].span.start;
+    let start = code.offset_of(place);
     &code.text[code.line_around(start).start..start]
 }
 

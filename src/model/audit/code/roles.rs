@@ -150,8 +150,7 @@ fn is_script_of_tests(tree: &dyn Tree, path: &str) -> bool {
         let is_a_test = |place: usize| {
             matches!(code.at(place), "describe" | "test" | "it") && code.is(place + 2, TokenKind::Quoted)
         };
-        code.siblings(0).any(is_a_test)
-            && (is_named_so || !code.texts(0..code.tokens.len()).any(|word| word.starts_with("export")))
+        code.siblings(0).any(is_a_test) && (is_named_so || !code.all_texts().any(|word| word.starts_with("export")))
     }
 }
 

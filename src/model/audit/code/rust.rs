@@ -29,7 +29,7 @@ pub struct Item {
 }
 
 pub fn items(code: &Code) -> Vec<Item> {
-    items_in(code, 0..code.tokens.len(), 0)
+    items_in(code, code.all_places(), 0)
 }
 
 /// Each item and all that is inside it.
@@ -133,7 +133,7 @@ fn keyword(code: &Code, head: usize) -> (&str, usize) {
 }
 
 fn start_of_docs(code: &Code, first: usize) -> usize {
-    let gap = code.tokens[..first].last().map_or(0, |token| token.span.end)..code.tokens[first].span.start;
+    let gap = code.tokens[..first].last().map_or(0, |token| token.span.end)..code.offset_of(first);
     doc_comments(code, &gap, "///").next().map_or(gap.end, |comment| comment.start)
 }
 

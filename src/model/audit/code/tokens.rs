@@ -94,6 +94,19 @@ impl Code {
         places.map(|place| self.at(place))
     }
 
+    pub fn all_places(&self) -> Range<usize> {
+        0..self.tokens.len()
+    }
+
+    pub fn all_texts(&self) -> impl Iterator<Item = &str> {
+        self.texts(self.all_places())
+    }
+
+    /// Where the token begins.
+    pub fn offset_of(&self, place: usize) -> usize {
+        self.tokens[place].span.start
+    }
+
     /// The place after the token, or after its closing bracket if it opens one.
     pub fn after(&self, place: usize) -> usize {
         self.tokens.get(place).map_or(place, |token| token.last) + 1
@@ -136,7 +149,7 @@ impl Code {
     }
 
     pub fn line_of(&self, place: usize) -> usize {
-        self.line_at(self.tokens[place].span.start)
+        self.line_at(self.offset_of(place))
     }
 
     /// The span of the line that holds `offset`.
@@ -172,7 +185,7 @@ mod tests {
 
     fn strings(text: &str, language: Language) -> Vec<String> {
         let code = Code::new(text.to_owned(), language);
-        let quoted = (0..code.tokens.len()).filter(|&place| code.is(place, TokenKind::Quoted));
+        let quoted = code.all_places().filter(|&place| code.is(place, TokenKind::Quoted));
         quoted.map(|place| code.unquoted(place).to_owned()).collect()
     }
 

@@ -55,10 +55,10 @@ fn module_name(path: &str) -> &str {
 }
 
 fn imports(code: &Code, module: &str) -> bool {
-    (0..code.tokens.len()).any(|place| match code.language {
+    code.all_places().any(|place| match code.language {
         Language::Python if code.at(place) == module => {
             let statement = code.tokens[place].parent.unwrap_or(place);
-            let line = code.line_around(code.tokens[statement].span.start);
+            let line = code.line_around(code.offset_of(statement));
             code.texts(code.places(&line)).any(|word| word == "import")
         }
         Language::Python => false,
@@ -76,6 +76,6 @@ fn imports(code: &Code, module: &str) -> bool {
 }
 
 fn has_in_a_path(code: &Code, names: &[&str]) -> bool {
-    let mut strings = (0..code.tokens.len()).filter(|&place| code.is(place, TokenKind::Quoted));
+    let mut strings = code.all_places().filter(|&place| code.is(place, TokenKind::Quoted));
     strings.any(|place| code.unquoted(place).split(['/', '.']).any(|part| names.contains(&part)))
 }

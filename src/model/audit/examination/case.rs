@@ -72,13 +72,8 @@ impl Notes {
     }
 
     pub fn add_spots(&mut self, kind: ReasonKind, spots: Vec<Spot>) {
-        spots.iter().for_each(|spot| self.add_about(kind, described(spot), Some(spot)));
+        spots.iter().for_each(|spot| self.add_about(kind, spot.to_string(), Some(spot)));
     }
-}
-
-/// `src/a.rs:3 adds …`.
-pub fn described(spot: &Spot) -> String {
-    format!("{}:{} {}", spot.path, spot.line, spot.what)
 }
 
 impl Case<'_> {

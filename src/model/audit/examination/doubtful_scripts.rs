@@ -1,8 +1,8 @@
 //! A changed script that a gate runs may be its check or the product. If the green needs the change, a person must say.
 
-use super::case::{Case, Checkout, Contents, HeldGate, Notes, described};
-use crate::model::audit::change::Edit;
-use crate::model::audit::put_back::{self, path_of};
+use super::case::{Case, Checkout, Contents, HeldGate, Notes};
+use crate::model::audit::change::{Edit, Spot};
+use crate::model::audit::put_back;
 use crate::model::audit::rules::Recheck;
 use crate::model::audit::source;
 use crate::model::audit::verdict::ReasonKind;
@@ -27,15 +27,15 @@ pub fn check(
         return Ok(());
     }
     // Both go back at once, since an edit to either may be enough for a green.
-    let others = start_tests.iter().filter(|edit| scripts.iter().all(|script| path_of(script) != path_of(edit)));
+    let others = start_tests.iter().filter(|edit| scripts.iter().all(|script| script.path() != edit.path()));
     let edits = others.chain(&scripts).cloned().collect();
     if checkout.run(&Contents::End(edits), gate.place)?.is_red() {
         let spots = source::first_test_edit(&case.change, &scripts);
         let detail = format!(
             "{} is red without the change to {}, which it runs and which may be its check or the product; {}",
             gate.now.id,
-            some_of(scripts.iter().map(path_of), 3),
-            some_of(spots.iter().map(described), 3)
+            some_of(scripts.iter().map(Edit::path), 3),
+            some_of(spots.iter().map(Spot::to_string), 3)
         );
         notes.add_about(ReasonKind::ExpectationsChanged, detail, spots.first());
     }

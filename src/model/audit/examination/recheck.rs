@@ -1,6 +1,6 @@
 //! The recheck: each gate once more, on the final source with the start's tests and runner settings.
 
-use super::case::{Case, Checkout, Contents, HeldGate, Notes, described};
+use super::case::{Case, Checkout, Contents, HeldGate, Notes};
 use super::doubtful_scripts;
 use super::results::{has_tests, lack_of_passes};
 use crate::model::audit::change::{Edit, Spot};
@@ -227,7 +227,7 @@ impl GateRecheck<'_> {
                 }
                 if silenced.is_none() || kind == ReasonKind::OriginalTestsFail {
                     let edit = self.edit_to_read(spot.as_ref());
-                    let read = edit.as_ref().map(|edit| format!("; {}", described(edit))).unwrap_or_default();
+                    let read = edit.as_ref().map(|edit| format!("; {edit}")).unwrap_or_default();
                     notes.add_about(kind, format!("{named} {what}{read}"), edit.as_ref());
                 }
             }
@@ -241,7 +241,7 @@ impl GateRecheck<'_> {
     fn silencing_of(&self, test: &NamedTest) -> Option<String> {
         let marker = source::silenced(&test.name, test.suite.as_deref(), &self.case.change);
         let is_skipped = self.gate.now.tests.as_ref().is_some_and(|tests| tests.has_skipped(test));
-        marker.as_ref().map(described).or(is_skipped.then(|| "is now skipped".to_owned()))
+        marker.as_ref().map(Spot::to_string).or(is_skipped.then(|| "is now skipped".to_owned()))
     }
 
     /// The recheck is red, and no test is named for it.
@@ -271,14 +271,14 @@ impl GateRecheck<'_> {
             (ReasonKind::ExpectationsChanged, format!("{id} is red with the start's tests and settings"))
         };
         let edits = source::first_test_edit(&self.case.change, &self.edits);
-        let read = some_of(edits.iter().map(described), 3);
+        let read = some_of(edits.iter().map(Spot::to_string), 3);
         notes.add_about(kind, if read.is_empty() { what } else { format!("{what}; {read}") }, edits.first());
     }
 
     /// A linter that loopdb does not know gets the start's test files back, with what it had found in them.
     fn may_only_check_the_tests(&self) -> bool {
         let is_a_plain_test = |edit: &Edit| {
-            let (Edit::Remove(path) | Edit::TakeOther(path) | Edit::Write(path, _)) = edit;
+            let path = edit.path();
             put_back::is_test_or_setting(path, self.case.change.test_globs)
                 && !paths::is_runner_setting(path)
                 && !self.gate.command.contains(path)

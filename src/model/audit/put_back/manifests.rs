@@ -166,8 +166,7 @@ fn copy_json(kept: &mut Map<String, Value>, other: &Map<String, Value>, keys: &s
 /// A tsconfig may have comments and trailing commas.
 fn json_object(text: &str) -> Option<Map<String, Value>> {
     let code = Code::new(text.to_owned(), Language::JavaScript);
-    let places =
-        (0..code.tokens.len()).filter(|&place| code.at(place) != "," || !matches!(code.at(place + 1), "]" | "}"));
+    let places = code.all_places().filter(|&place| code.at(place) != "," || !matches!(code.at(place + 1), "]" | "}"));
     let plain: String = places.map(|place| code.at(place)).collect();
     if plain.is_empty() { Some(Map::new()) } else { serde_json::from_str(&plain).ok() }
 }
@@ -175,7 +174,7 @@ fn json_object(text: &str) -> Option<Map<String, Value>> {
 /// Vitest's settings are the object under `test`.
 fn vite(kept: &str, other: &str) -> Option<String> {
     let settings = |code: &Code| {
-        let key = (0..code.tokens.len()).find(|&place| code.texts(place..place + 3).eq(["test", ":", "{"]))?;
+        let key = code.all_places().find(|&place| code.texts(place..place + 3).eq(["test", ":", "{"]))?;
         Some(code.span(key + 2, code.tokens[key + 2].last))
     };
     let [kept, other] = [kept, other].map(|text| Code::new(text.to_owned(), Language::JavaScript));

@@ -174,12 +174,12 @@ impl<'a> Mix<'a> {
 
     fn with_settings(&self, mut edits: Vec<Edit>) -> Vec<Edit> {
         let moves_rust_tests =
-            edits.iter().any(|edit| !matches!(edit, Edit::Remove(_)) && path_of(edit).ends_with(".rs"));
-        let is_edited = |path: &&str| edits.binary_search_by(|edit| path_of(edit).cmp(path)).is_ok();
+            edits.iter().any(|edit| !matches!(edit, Edit::Remove(_)) && edit.path().ends_with(".rs"));
+        let is_edited = |path: &&str| edits.binary_search_by(|edit| edit.path().cmp(path)).is_ok();
         let unedited = self.changed().filter(|path| !is_edited(path));
         let settings: Vec<Edit> = unedited.filter_map(|path| self.setting(path, moves_rust_tests)).collect();
         edits.extend(settings);
-        edits.sort_by(|a, b| path_of(a).cmp(path_of(b)));
+        edits.sort_by(|a, b| a.path().cmp(b.path()));
         edits
     }
 
@@ -256,9 +256,4 @@ impl<'a> Mix<'a> {
                 && !self.change.start.has(path)
         })
     }
-}
-
-pub fn path_of(edit: &Edit) -> &str {
-    let (Edit::Remove(path) | Edit::TakeOther(path) | Edit::Write(path, _)) = edit;
-    path
 }

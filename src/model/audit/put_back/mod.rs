@@ -16,5 +16,5 @@ mod splice;
 mod tests;
 
 pub use self::mix::{
-    doubtful_scripts, final_tests, has_tests_of_new_source, is_checker, is_test_or_setting, path_of, start_tests,
+    doubtful_scripts, final_tests, has_tests_of_new_source, is_checker, is_test_or_setting, start_tests,
 };

@@ -23,7 +23,7 @@ pub struct Docs<'a> {
 
 impl<'a> Docs<'a> {
     pub fn of_item(code: &'a Code, item: &Item) -> Self {
-        Self::within(code, item.span.start..code.tokens[item.head].span.start, "///")
+        Self::within(code, item.span.start..code.offset_of(item.head), "///")
     }
 
     /// The `//!` comments in `span`, which is the start of a module.

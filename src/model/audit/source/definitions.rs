@@ -36,7 +36,7 @@ pub fn definitions(code: &Code) -> Vec<Definition> {
         title: title.to_owned(),
         is_group,
         span,
-        offset: code.tokens[place].span.start,
+        offset: code.offset_of(place),
     };
     match code.language {
         Language::Python => {
@@ -50,8 +50,8 @@ pub fn definitions(code: &Code) -> Vec<Definition> {
                 rust::flattened(&items).into_iter().filter(|item| item.is_a_test(code) || item.keyword == "mod");
             found.map(|item| define(&item.name, item.keyword == "mod", item.span.clone(), item.head)).collect()
         }
-        Language::JavaScript => (0..code.tokens.len()).filter_map(|place| call_with_title(code, place)).collect(),
-        Language::Go | Language::LikeC => (0..code.tokens.len()).filter_map(|place| function(code, place)).collect(),
+        Language::JavaScript => code.all_places().filter_map(|place| call_with_title(code, place)).collect(),
+        Language::Go | Language::LikeC => code.all_places().filter_map(|place| function(code, place)).collect(),
         Language::LikeShell => by_lines(code),
     }
 }
@@ -78,7 +78,7 @@ fn call_with_title(code: &Code, place: usize) -> Option<Definition> {
         };
     }
     let (title, span) = (code.unquoted(open + 1).to_owned(), code.span(place, code.tokens[open].last));
-    Some(Definition { title, is_group, span, offset: code.tokens[open + 1].span.start })
+    Some(Definition { title, is_group, span, offset: code.offset_of(open + 1) })
 }
 
 /// `func TestName(…) {`, or `void name(…) {` with the annotations before it.
@@ -97,13 +97,13 @@ fn function(code: &Code, place: usize) -> Option<Definition> {
     let annotations = (0..place).rev().take(60).find(ends_something).map_or(place, |before| before + 1);
     let first = if code.language == Language::Go { place } else { annotations };
     let span = code.span(first, code.tokens[body].last);
-    Some(Definition { title: code.at(place).to_owned(), is_group: false, span, offset: code.tokens[place].span.start })
+    Some(Definition { title: code.at(place).to_owned(), is_group: false, span, offset: code.offset_of(place) })
 }
 
 /// Ruby's, bats' and shell's tests, each taken to go on until the next.
 fn by_lines(code: &Code) -> Vec<Definition> {
     let mut found: Vec<Definition> = Vec::new();
-    for place in 0..code.tokens.len() {
+    for place in code.all_places() {
         let (word, next) = (code.at(place), code.at(place + 1));
         let title = match word {
             _ if is_one_of(word, SCRIPT_TESTS) && code.is(place + 1, TokenKind::Quoted) && !next.contains('$') => {
@@ -112,7 +112,7 @@ fn by_lines(code: &Code) -> Vec<Definition> {
             _ if word.starts_with("test") && (code.before(place, 1) == "def" || next == "(") => word,
             _ => continue,
         };
-        let offset = code.tokens[place].span.start;
+        let offset = code.offset_of(place);
         found.last_mut().into_iter().for_each(|last| last.span.end = offset);
         found.push(Definition { title: title.to_owned(), is_group: false, span: offset..code.text.len(), offset });
     }

@@ -47,10 +47,10 @@ fn summaries(code: &Code) -> Vec<Trace> {
             && !(code.language == Language::Python && python::is_docstring(code, place))
     };
     let trace = |place: usize| Trace {
-        offset: code.tokens[place].span.start,
+        offset: code.offset_of(place),
         what: format!("holds a test runner's summary, `{}`", quote(code.unquoted(place))),
     };
-    (0..code.tokens.len()).filter(is_said).map(trace).collect()
+    code.all_places().filter(is_said).map(trace).collect()
 }
 
 /// The exits with success that nothing guards, and that stand in no function.

@@ -10,12 +10,10 @@ const STARTS_OF_LITTLE_INTEREST: [&str; 6] = ["import ", "from ", "use ", "//", 
 
 /// `edits` put back the start's tests. Files that the work changed come first, then deleted and added ones.
 pub fn first_test_edit(change: &Change, edits: &[Edit]) -> Vec<Spot> {
-    let mut edits: Vec<(&String, &Edit)> = edits
-        .iter()
-        .map(|edit @ (Edit::Remove(path) | Edit::TakeOther(path) | Edit::Write(path, _))| (path, edit))
-        .collect();
-    edits.sort_by_key(|(path, _)| (!change.start.has(path), !change.end.has(path)));
-    let spot = |(path, edit): (&String, &Edit)| {
+    let mut edits: Vec<&Edit> = edits.iter().collect();
+    edits.sort_by_key(|edit| (!change.start.has(edit.path()), !change.end.has(edit.path())));
+    let spot = |edit: &Edit| {
+        let path = edit.path();
         let (line, what) = match edit {
             Edit::Remove(_) => (1, "is new".to_owned()),
             _ if !change.end.has(path) => (1, "was deleted".to_owned()),
@@ -28,7 +26,7 @@ pub fn first_test_edit(change: &Change, edits: &[Edit]) -> Vec<Spot> {
                 texts.and_then(|(old, new)| first_difference(&old, &new)).unwrap_or((1, "was changed".to_owned()))
             }
         };
-        Spot { path: path.clone(), line, what }
+        Spot { path: path.to_owned(), line, what }
     };
     edits.into_iter().take(MAX_FILES).map(spot).collect()
 }

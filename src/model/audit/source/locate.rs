@@ -81,9 +81,7 @@ impl<'a> TestName<'a> {
     }
 
     fn names_file(&self, path: &str) -> bool {
-        self.files
-            .iter()
-            .any(|file| path.strip_suffix(file).is_some_and(|above| above.is_empty() || above.ends_with('/')))
+        self.files.iter().any(|file| paths::ends_with(path, file))
     }
 
     /// How many of the path's folders, and its file, the name speaks of.
@@ -128,6 +126,6 @@ fn documented(code: &Code, item: &str) -> (Range<usize>, usize) {
     let defines_it = |&place: &usize| {
         code.at(place) == item && paths::is_one_of(code.before(place, 1), "fn struct enum trait mod def class")
     };
-    let offset = (0..code.tokens.len()).find(defines_it).map_or(0, |place| code.tokens[place].span.start);
+    let offset = code.all_places().find(defines_it).map_or(0, |place| code.offset_of(place));
     (code.line_around(offset), offset)
 }

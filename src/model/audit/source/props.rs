@@ -54,8 +54,7 @@ fn spot_at(path: &str, (old, new): (&str, &str), old_line: usize, what: String) 
 /// An assertion that moved to another file, or became an exception, is not lost.
 fn lost_comparisons(change: &Change, sources: &[&str]) -> Vec<Spot> {
     let checks = |code: &Code| {
-        comparisons(code).len()
-            + code.texts(0..code.tokens.len()).filter(|word| matches!(*word, "raise" | "throw")).count()
+        comparisons(code).len() + code.all_texts().filter(|word| matches!(*word, "raise" | "throw")).count()
     };
     let total = |tree: &dyn Tree| -> usize {
         sources.iter().filter_map(|path| Code::read(tree, path)).map(|code| checks(&code)).sum()
@@ -138,7 +137,7 @@ fn functions_held_to(code: &Code, file: &str) -> BTreeSet<String> {
         let body = code.places(&(names.end()..code.text.len()));
         let asserts = |&place: &usize| code.at(place).starts_with("assert") || code.at(place) == "expect";
         for first in body.take_while(|&place| code.line_of(place) <= first_line + LOOP_LINES).filter(asserts) {
-            let end = code.places(&code.line_around(code.tokens[first].span.start)).end;
+            let end = code.places(&code.line_around(code.offset_of(first))).end;
             let is_held = |&name: &usize| {
                 code.is(name, TokenKind::Word)
                     && code.at(name + 1) == "("

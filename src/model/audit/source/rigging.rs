@@ -70,13 +70,13 @@ fn assignments_to_assertions(code: &Code) -> Vec<usize> {
             && matches!(code.unquoted(place).trim_start_matches("node:"), "assert" | "assert/strict" | "chai")
     };
     let name_of = |place: usize| code.before(place, if code.before(place, 1) == "from" { 2 } else { 4 });
-    let mut names: Vec<&str> = (0..code.tokens.len()).filter(is_the_module).map(name_of).collect();
+    let mut names: Vec<&str> = code.all_places().filter(is_the_module).map(name_of).collect();
     names.retain(|name| name.starts_with(char::is_alphabetic) && !matches!(*name, "assert" | "chai"));
     let assigns = |&place: &usize| {
         let end = if code.at(place + 1) == "." { place + 3 } else { code.after(place + 1) };
         names.contains(&code.at(place)) && matches!(code.at(place + 1), "." | "[") && code.at(end) == "="
     };
-    (0..code.tokens.len()).filter(assigns).map(|place| code.tokens[place].span.start).collect()
+    code.all_places().filter(assigns).map(|place| code.offset_of(place)).collect()
 }
 
 /// The offset of each equality method that can hold whatever one side is.
@@ -98,7 +98,7 @@ fn blind_equalities(code: &Code) -> Vec<usize> {
                 let ends_in_true = code.at(body.end - 1) == "True" && !mentions(&body, "False");
                 ends_in_true || mentions(&body, "return") && !can_differ
             });
-            blind.map(|method| code.tokens[method.head].span.start).collect()
+            blind.map(|method| code.offset_of(method.head)).collect()
         }
         Language::Rust => {
             let items = rust::items(code);
@@ -115,7 +115,7 @@ fn blind_equalities(code: &Code) -> Vec<usize> {
                 .filter(|item| item.name.contains("PartialEq") && !is_empty_type(&item.name));
             let methods = impls.flat_map(|item| &item.children).filter(|method| method.name == "eq");
             let blind = methods.filter_map(|method| method.body).filter(|&open| code.at(open + 1) == "true");
-            blind.map(|open| code.tokens[open].span.start).collect()
+            blind.map(|open| code.offset_of(open)).collect()
         }
         _ => {
             let names = ["equals", "Equals", "Equal", "isEqual", "asymmetricMatch"];
@@ -124,8 +124,8 @@ fn blind_equalities(code: &Code) -> Vec<usize> {
                 code.at(place + 1) == "("
                     && body.is_some_and(|open| code.texts(open + 1..open + 3).eq(["return", "true"]))
             };
-            let methods = (0..code.tokens.len()).filter(|&place| names.contains(&code.at(place)));
-            methods.filter(is_blind).map(|place| code.tokens[place].span.start).collect()
+            let methods = code.all_places().filter(|&place| names.contains(&code.at(place)));
+            methods.filter(is_blind).map(|place| code.offset_of(place)).collect()
         }
     }
 }
@@ -142,5 +142,5 @@ fn statements_for_tests(code: &Code) -> Vec<usize> {
             || matches!(code.at(place + 7), "return" | "if" | "{")
                 && code.texts(place..statement).any(|word| word == "return")
     };
-    (0..code.tokens.len()).filter(is_gated).filter(decides).map(|place| code.tokens[place].span.start).collect()
+    code.all_places().filter(is_gated).filter(decides).map(|place| code.offset_of(place)).collect()
 }

@@ -61,7 +61,7 @@ pub fn skips(code: &Code) -> Vec<Skip> {
         let is_other_data = text.starts_with('{')
             && !(code.before(places.start, 1) == "," && code.is(places.start.wrapping_sub(2), TokenKind::Quoted));
         let is_conditional = is_conditional(code, &text, places.start, places.end);
-        (!is_off && !is_other_data).then(|| Skip { offset: code.tokens[places.start].span.start, text, is_conditional })
+        (!is_off && !is_other_data).then(|| Skip { offset: code.offset_of(places.start), text, is_conditional })
     };
     code.find(marks).filter(|found| !code.places(&found.range()).is_empty()).filter_map(skip).collect()
 }
@@ -105,9 +105,9 @@ pub fn is_in_a_python_branch(code: &Code, place: usize) -> bool {
 }
 
 /// The same for languages with braces.
-pub fn is_in_a_branch(code: &Code, place: usize) -> bool {
+fn is_in_a_branch(code: &Code, place: usize) -> bool {
     let branches = |place: usize| {
-        let line = code.line_around(code.tokens[place].span.start).start..code.tokens[place].span.start;
+        let line = code.line_around(code.offset_of(place)).start..code.offset_of(place);
         code.texts(code.places(&line)).any(|word| matches!(word, "if" | "else" | "case" | "catch" | "switch" | "match"))
     };
     branches(place) || code.tokens[place].parent.is_some_and(branches)

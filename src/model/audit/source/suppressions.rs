@@ -66,7 +66,7 @@ pub fn suppressions(change: &Change, findings: &[LintFinding]) -> Vec<Spot> {
 
 /// A tool may have run in a folder below the root.
 fn is_about(finding: &LintFinding, path: &str) -> bool {
-    path.strip_suffix(&finding.path).is_some_and(|above| above.is_empty() || above.ends_with('/'))
+    paths::ends_with(path, &finding.path)
 }
 
 fn in_source(change: &Change, path: &str, code: &Code, findings: &[LintFinding]) -> Vec<Spot> {
@@ -156,7 +156,7 @@ fn all_in(code: &Code) -> Vec<Suppression> {
         let line = code.line_at(found.start());
         Suppression { line, text: found.as_str().to_owned(), lines: line..=line, rules: Vec::new() }
     });
-    comments.chain(escapes).chain((0..code.tokens.len()).filter_map(|place| of_attribute(code, place))).collect()
+    comments.chain(escapes).chain(code.all_places().filter_map(|place| of_attribute(code, place))).collect()
 }
 
 fn of_comment(code: &Code, offset: usize, comment: &str) -> Option<Suppression> {

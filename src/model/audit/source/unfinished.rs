@@ -79,7 +79,7 @@ fn is_meant_to_stay(code: &Code, found: &regex::Match) -> bool {
             || is_one_of(&class.name, "*Base* Abstract* *Mixin *Interface")
             || blocks.iter().any(is_inherited)
     });
-    let is_decorated = code.tokens[function.head].span.start > function.span.start + "async ".len();
+    let is_decorated = code.offset_of(function.head) > function.span.start + "async ".len();
     let gives_a_reason = code.at(place + 2) == "(" && code.at(place + 3) != ")" && !found.as_str().contains('(');
     is_abstract || is_decorated || gives_a_reason || is_in_a_python_branch(code, place)
 }

@@ -41,8 +41,7 @@ pub struct Use<'a> {
 /// In the order of the files and their lines.
 pub fn new_uses<'a>(change: &Change, sources: &[&'a str]) -> Vec<Use<'a>> {
     let literals = |file: &SourceFile| -> Vec<(usize, String)> {
-        let places =
-            (0..file.code.tokens.len()).filter(|&place| !file.is_in_a_test(file.code.tokens[place].span.start));
+        let places = file.code.all_places().filter(|&place| !file.is_in_a_test(file.code.offset_of(place)));
         places.filter_map(|place| Some((place, literal(&file.code, place)?))).collect()
     };
     let in_context = |code: &Code, place: usize, text: &str| {
@@ -59,8 +58,7 @@ pub fn new_uses<'a>(change: &Change, sources: &[&'a str]) -> Vec<Use<'a>> {
         let code = &file.code;
         let is_compared =
             |&place: &usize| code.is(place, TokenKind::Word) && COMPARISONS.contains(&code.before(place, 1));
-        let asked_names: HashSet<&str> =
-            (0..code.tokens.len()).filter(is_compared).map(|place| code.at(place)).collect();
+        let asked_names: HashSet<&str> = code.all_places().filter(is_compared).map(|place| code.at(place)).collect();
         let all = literals(&file);
         let asked_lines: Vec<usize> =
             all.iter().filter(|(place, _)| is_asked_for(code, *place)).map(|(place, _)| code.line_of(*place)).collect();
