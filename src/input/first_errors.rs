@@ -32,7 +32,7 @@ const LOG_LEVEL: &str = "ERROR";
 const MAX_ERRORS: usize = 8;
 const MAX_AT_LOG_LEVEL: usize = 3;
 /// After so many signs, a log that repeats a few errors for ever is no longer searched.
-const MAX_SIGNS_WEIGHED: u32 = 200_000;
+const MAX_SIGNS_SEEN: u32 = 200_000;
 
 const LINES_BEFORE: usize = 2;
 const LINES_AFTER: usize = 12;
@@ -52,7 +52,7 @@ pub struct FirstErrors {
     window: String,
     /// How much of the window has been searched or quoted.
     done: usize,
-    signs_weighed: u32,
+    signs_seen: u32,
     errors: Vec<LoggedError>,
     at_log_level: Vec<LoggedError>,
 }
@@ -80,7 +80,7 @@ impl FirstErrors {
     }
 
     fn has_enough(&self) -> bool {
-        self.errors.len() >= MAX_ERRORS || self.signs_weighed >= MAX_SIGNS_WEIGHED
+        self.errors.len() >= MAX_ERRORS || self.signs_seen >= MAX_SIGNS_SEEN
     }
 
     /// Weighs the signs that begin before `end`.
@@ -88,14 +88,14 @@ impl FirstErrors {
         while !self.has_enough()
             && let Some(sign) = SEARCHER.find(&self.window[self.done..]).filter(|sign| self.done + sign.start() < end)
         {
-            self.signs_weighed += 1;
-            self.done = self.weigh(self.done + sign.start(), SIGNS[sign.pattern()]);
+            self.signs_seen += 1;
+            self.done = self.keep_if_new(self.done + sign.start(), SIGNS[sign.pattern()]);
         }
         self.done = self.done.max(end);
     }
 
     /// Keeps the error that has its `sign` at this place, if it is a new one. Gives the place at which to go on.
-    fn weigh(&mut self, at: usize, sign: &str) -> usize {
+    fn keep_if_new(&mut self, at: usize, sign: &str) -> usize {
         let (before, after) = self.window.split_at(at);
         let is_in_a_name = |c: char| c.is_alphanumeric() || c == '_';
         let is_capitals = sign.bytes().all(|byte| byte.is_ascii_uppercase());

@@ -61,7 +61,7 @@ pub fn keel_args(run: &Run, ticks: Ticks, warn: &dyn Fn(&str)) -> Result<String>
             warn(&format!("the iterations have different implementers, and keel takes one: giving it {newest}"));
         }
         let joint = if newest.starts_with('-') { '=' } else { ' ' };
-        args.push(format!("--implementer{joint}{}", shell_word(newest)));
+        args.push(format!("--implementer{joint}{}", keel_argument(newest)));
     }
     for LoopEntry { iteration, commit, gates_ok, .. } in entries {
         let commit = commit.ok_or_else(|| {
@@ -69,13 +69,13 @@ pub fn keel_args(run: &Run, ticks: Ticks, warn: &dyn Fn(&str)) -> Result<String>
                 .hint("record inside a git repository, or with --commit")
         })?;
         let (commit, result) = (text::head(&commit, KEEL_COMMIT_DIGITS), if gates_ok { "pass" } else { "fail" });
-        args.push(format!("--loop-iteration {}", shell_word(&format!("{iteration}={commit}:{result}"))));
+        args.push(format!("--loop-iteration {}", keel_argument(&format!("{iteration}={commit}:{result}"))));
     }
     Ok(args.join(" ") + "\n")
 }
 
 /// Quoted only where needed, since `$(…)` passes quotes on as they are.
-fn shell_word(word: &str) -> String {
+fn keel_argument(word: &str) -> String {
     let word = harmless(word);
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./-".contains(c));
     if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }

@@ -1,8 +1,9 @@
 //! The comment that closes an issue. It depends on the ledger alone, so pruning and merging never change it.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use super::capped_list::CappedList;
 use super::{Ticks, block, markdown, phrases, start, verdict};
 use crate::model::audit::start::Start;
 use crate::model::audit::verdict::{Audit, Reason};
@@ -26,67 +27,16 @@ const LIST_BYTES: usize = 2400;
 const REFUSAL_BYTES: usize = 1400;
 const CELL_BYTES: usize = 700;
 
-/// The first and last items that fit in so many bytes.
-struct Ends {
-    head: Vec<String>,
-    tail: VecDeque<String>,
-    head_room: usize,
-    room: usize,
-    used: usize,
-    left_out: usize,
-}
-
-impl Ends {
-    /// What joins two items, at the most.
-    const JOINT_BYTES: usize = 5;
-
-    fn new(bytes: usize) -> Self {
-        Self { head: Vec::new(), tail: VecDeque::new(), head_room: bytes / 2, room: bytes, used: 0, left_out: 0 }
-    }
-
-    fn of(bytes: usize, items: impl IntoIterator<Item = String>) -> Self {
-        let mut ends = Self::new(bytes);
-        items.into_iter().for_each(|item| ends.push(item));
-        ends
-    }
-
-    fn push(&mut self, item: String) {
-        self.used += item.len() + Self::JOINT_BYTES;
-        if self.used <= self.head_room && self.tail.is_empty() && self.left_out == 0 {
-            return self.head.push(item);
-        }
-        self.tail.push_back(item);
-        while self.used > self.room
-            && let Some(oldest) = self.tail.pop_front()
-        {
-            self.used -= oldest.len() + Self::JOINT_BYTES;
-            self.left_out += 1;
-        }
-    }
-
-    /// `gap` words the number of items left out.
-    fn join(self, joint: &str, gap: impl Fn(usize) -> String) -> String {
-        let gap = (self.left_out > 0).then(|| gap(self.left_out));
-        self.head.into_iter().chain(gap).chain(self.tail).collect::<Vec<_>>().join(joint)
-    }
-
-    fn bullets(self) -> String {
-        self.join("\n", |more| format!("- … {more} more left out"))
-    }
-
-    fn inline(self) -> String {
-        self.join(", ", |more| format!("… {more} more left out"))
-    }
-}
-
 /// What one walk over the ticks gathers.
-struct Gathered {
-    chain: Ends,
-    rows: Ends,
-    steps: Ends,
-    warnings: Ends,
-    notes: Ends,
-    refused_greens: Ends,
+struct TickOverview {
+    /// Each iteration's commit and colour, for the `Implement` line.
+    chain: CappedList,
+    /// Of the table of iterations.
+    rows: CappedList,
+    steps: CappedList,
+    warnings: CappedList,
+    notes: CappedList,
+    refused_greens: CappedList,
     signal_counts: BTreeMap<(Level, SignalKind), usize>,
     origins: BTreeSet<Origin>,
     last_iteration: Option<Tick>,
@@ -98,7 +48,25 @@ struct Gathered {
     is_green: bool,
 }
 
-impl Gathered {
+impl TickOverview {
+    fn new() -> Self {
+        Self {
+            chain: CappedList::new(IMPLEMENT_LINE_BYTES),
+            rows: CappedList::new(TABLE_BYTES),
+            steps: CappedList::new(LIST_BYTES),
+            warnings: CappedList::new(WARNING_BYTES),
+            notes: CappedList::new(LIST_BYTES),
+            refused_greens: CappedList::new(REFUSAL_BYTES),
+            signal_counts: BTreeMap::new(),
+            origins: BTreeSet::new(),
+            last_iteration: None,
+            last_step: None,
+            ends_on_a_red_step: false,
+            audit: None,
+            is_green: false,
+        }
+    }
+
     fn add(&mut self, tick: Tick) {
         self.origins.insert(tick.origin);
         self.audit = tick.audit().as_deref().or(tick.refused_audit()).cloned();
@@ -122,7 +90,8 @@ impl Gathered {
         let gates = verdicts(&tick.gates);
         let (Some(iteration), Some(status)) = (tick.iteration, tick.status) else {
             self.last_step = Some(tick);
-            return self.steps.push(format!("- {label}, at {commit}: {gates}"));
+            self.steps.push(format!("- {label}, at {commit}: {gates}"));
+            return;
         };
         self.chain.push(format!("{commit} {}", if tick.gates_ok() { "green" } else { "red" }));
         let subject = tick.git.as_ref().map(|git| format!(" {}", markdown::text(&git.subject, 72))).unwrap_or_default();
@@ -133,14 +102,14 @@ impl Gathered {
 
     fn gates_where(&self, wanted: impl Fn(&Gate) -> bool) -> String {
         let gates = self.last_iteration.iter().flat_map(|tick| &tick.gates).filter(|gate| wanted(gate));
-        Ends::of(CELL_BYTES, gates.map(|gate| markdown::text(&gate.id, 50))).inline()
+        CappedList::of(CELL_BYTES, gates.map(|gate| markdown::text(&gate.id, 50))).inline()
     }
 
     /// The paragraph that the comment leads with; empty if the newest tick has no audit.
     fn verdict(&self) -> String {
         let Some(audit) = &self.audit else { return String::new() };
         let reason = |Reason { kind, detail, .. }: &Reason| format!("- `{kind}`: {}", markdown::text(detail, 400));
-        let reasons = Ends::of(REASON_BYTES, audit.reasons.iter().map(reason)).bullets();
+        let reasons = CappedList::of(REASON_BYTES, audit.reasons.iter().map(reason)).bullets();
         let heading = if self.is_green { "Verdict" } else { "The last green was refused" };
         let lead =
             format!("**{heading}: {}**: {}.", word(audit.verdict), verdict::meaning(audit, |id| markdown::id(id, 7)));
@@ -150,7 +119,7 @@ impl Gathered {
     fn branch_outcome(&self) -> String {
         let Some(step) = &self.last_step else { return String::new() };
         let red = step.gates.iter().filter(|gate| gate.blocking()).map(|gate| markdown::text(&gate.id, 50));
-        let red = Ends::of(CELL_BYTES, red).inline();
+        let red = CappedList::of(CELL_BYTES, red).inline();
         let red = if red.is_empty() { red } else { format!(" Red: {red}.") };
         format!("The branch was audited at {}, with no loop.{red}", commit_of(step))
     }
@@ -160,9 +129,8 @@ impl Gathered {
             (last, Some(budget)) => format!("iteration {last} of {budget}"),
             (last, None) => format!("iteration {last}"),
         };
-        let red = Some(self.gates_where(|gate| gate.blocking()))
-            .filter(|ids| !ids.is_empty())
-            .unwrap_or("the gates".to_owned());
+        let red = self.gates_where(Gate::blocking);
+        let red = if red.is_empty() { "the gates" } else { &red };
         let mut verdict = match run.summary.status {
             Some(Status::Done) => format!("No blocking gate was red at {at}."),
             Some(Status::Continue) => format!("Still red at {at}: {red}."),
@@ -200,29 +168,16 @@ pub fn closure(
     earlier_runs: EarlierRuns,
     pull_request: Option<i64>,
 ) -> Result<String> {
-    let mut seen = Gathered {
-        chain: Ends::new(IMPLEMENT_LINE_BYTES),
-        rows: Ends::new(TABLE_BYTES),
-        steps: Ends::new(LIST_BYTES),
-        warnings: Ends::new(WARNING_BYTES),
-        notes: Ends::new(LIST_BYTES),
-        refused_greens: Ends::new(REFUSAL_BYTES),
-        signal_counts: BTreeMap::new(),
-        origins: BTreeSet::new(),
-        last_iteration: None,
-        last_step: None,
-        ends_on_a_red_step: false,
-        audit: None,
-        is_green: false,
-    };
+    let mut seen = TickOverview::new();
     ticks(&mut |tick| {
         seen.add(tick.facts);
         Ok(())
     })?;
     let (head, summary) = (&run.head, &run.summary);
-    let (heading, outcome) = match is_audited_branch {
-        true => (format!("Audited branch: {}", word(phrases::audit_outcome(run))), seen.branch_outcome()),
-        false => (format!("Loop outcome: {}", word(phrases::outcome(run))), seen.loop_outcome(run)),
+    let (heading, outcome) = if is_audited_branch {
+        (format!("Audited branch: {}", word(phrases::audit_outcome(run))), seen.branch_outcome())
+    } else {
+        (format!("Loop outcome: {}", word(phrases::outcome(run))), seen.loop_outcome(run))
     };
     let mut out = format!("{MARKER}\n\n## {heading}\n\n{}{outcome}{}\n\n", seen.verdict(), seen.pointer_to_warnings());
     let deferred = Some(seen.gates_where(|gate| !gate.judged())).filter(|ids| !ids.is_empty());
@@ -257,12 +212,13 @@ pub fn closure(
         let rows = seen.rows.join("\n", |more| format!("| … | {more} iterations left out | | | |"));
         let _ = writeln!(out, "\n| Iteration | Commit | Changes | Gates | Decision |\n|---|---|---|---|---|\n{rows}");
     }
-    let mut earlier = Ends::new(LIST_BYTES);
+    let mut earlier = CappedList::new(LIST_BYTES);
     earlier_runs(&mut |run, is_audited_branch| earlier.push(earlier_run(run, is_audited_branch)))?;
     for (heading, list) in
         [("Warnings", seen.warnings), ("Notes", seen.notes), ("Steps", seen.steps), ("Earlier runs", earlier)]
     {
-        if let Some(bullets) = Some(list.bullets()).filter(|bullets| !bullets.is_empty()) {
+        let bullets = list.bullets();
+        if !bullets.is_empty() {
             let _ = writeln!(out, "\n### {heading}\n\n{bullets}");
         }
     }
@@ -278,7 +234,7 @@ fn since_the_start(start: &Start, run: &Run) -> Option<String> {
 }
 
 /// What keel's own closure comment says after `Implement:`.
-fn implement_line(run: &Run, chain: Ends) -> Option<String> {
+fn implement_line(run: &Run, chain: CappedList) -> Option<String> {
     let used = run.summary.iteration_count;
     let chain = chain.join(" → ", |more| format!("… {more} more …"));
     let looped = block::has_block(run).then(|| match run.head.policy.budget() {
@@ -297,14 +253,13 @@ fn verdicts(gates: &[Gate]) -> String {
     }
     let named =
         |gate: &Gate| format!("{} {}", markdown::text(&gate.id, 50), markdown::text(&phrases::verdict(gate), 200));
-    match Ends::of(CELL_BYTES, gates.iter().map(named)) {
-        all if all.left_out == 0 => all.inline(),
-        _ => {
-            let mut worst = Ends { head_room: CELL_BYTES, ..Ends::new(CELL_BYTES) };
-            phrases::worst_first(gates).into_iter().for_each(|gate| worst.push(named(gate)));
-            worst.inline()
-        }
+    let all = CappedList::of(CELL_BYTES, gates.iter().map(named));
+    if all.is_whole() {
+        return all.inline();
     }
+    let mut worst = CappedList::preferring_the_first(CELL_BYTES);
+    phrases::worst_first(gates).into_iter().for_each(|gate| worst.push(named(gate)));
+    worst.inline()
 }
 
 /// A uid stays whole, so that it can be copied. It is no commit's id, so GitHub leaves it alone.
@@ -322,7 +277,7 @@ fn word(word: impl std::fmt::Display) -> String {
 fn reason_kinds(audit: &Audit) -> String {
     let mut named = BTreeSet::new();
     let kinds = audit.reasons.iter().map(|reason| reason.kind).filter(|&kind| named.insert(kind));
-    Ends::of(CELL_BYTES, kinds.map(|kind| format!("`{kind}`"))).inline()
+    CappedList::of(CELL_BYTES, kinds.map(|kind| format!("`{kind}`"))).inline()
 }
 
 fn commit_of(tick: &Tick) -> String {
@@ -331,9 +286,10 @@ fn commit_of(tick: &Tick) -> String {
 
 fn earlier_run(run: &Run, is_audited_branch: bool) -> String {
     let cost = run.summary.spent.cost_nano_usd.map(|cost| format!(", {}", phrases::dollars(cost).replace('<', "&lt;")));
-    let standing = match is_audited_branch {
-        true => format!("{}, {}", phrases::AUDITED_BRANCH, word(phrases::audit_outcome(run))),
-        false => format!("{}, {}", word(run.status_word()), phrases::iterations_used(run)),
+    let outcome = if is_audited_branch {
+        format!("{}, {}", phrases::AUDITED_BRANCH, word(phrases::audit_outcome(run)))
+    } else {
+        format!("{}, {}", word(run.status_word()), phrases::iterations_used(run))
     };
-    format!("- Run {}: {standing}{}", run_label(run, 60), cost.unwrap_or_default())
+    format!("- Run {}: {outcome}{}", run_label(run, 60), cost.unwrap_or_default())
 }

@@ -60,7 +60,7 @@ struct HistoryJson<'a> {
 
 /// A run's ticks as drawn, and what its heading says of them.
 #[derive(Default)]
-struct Drawn {
+struct DrawnTicks {
     text: String,
     warnings: usize,
     origins: BTreeSet<Origin>,
@@ -125,7 +125,7 @@ impl History<'_> {
                     &mut out,
                     screen,
                     run,
-                    self.standing(screen, run, drawn.verdict)?,
+                    self.status_words(screen, run, drawn.verdict)?,
                     (shown == run.summary.tick_count).then_some(&drawn),
                 );
                 out.push_str(&drawn.text);
@@ -136,7 +136,7 @@ impl History<'_> {
     }
 
     /// Where the run stands, for its heading. `newest` is its newest tick's verdict.
-    fn standing(&self, screen: Screen, run: &Run, newest: Option<Verdict>) -> Result<Vec<String>> {
+    fn status_words(&self, screen: Screen, run: &Run, newest: Option<Verdict>) -> Result<Vec<String>> {
         let verdict = newest.map(|newest| screen.paint(verdict::tone(newest), newest));
         let status = match self.states.of(run) {
             Some(state) => status::state(screen, state),
@@ -164,8 +164,8 @@ impl History<'_> {
         (run.summary.tick_count - shown).saturating_add(1)
     }
 
-    fn draw_ticks(&self, screen: Screen, run: &Run, shown: i64) -> Result<Drawn> {
-        let mut drawn = Drawn::default();
+    fn draw_ticks(&self, screen: Screen, run: &Run, shown: i64) -> Result<DrawnTicks> {
+        let mut drawn = DrawnTicks::default();
         let first = Self::first_shown(run, shown);
         let mut before: Option<Tick> = None;
         // One tick more is read, to compare the first one shown with.
@@ -190,14 +190,14 @@ impl History<'_> {
 }
 
 /// `whole` is given if every tick of the run is shown, since a count of some would mislead.
-fn write_heading(out: &mut String, screen: Screen, run: &Run, standing: Vec<String>, whole: Option<&Drawn>) {
+fn write_heading(out: &mut String, screen: Screen, run: &Run, status_words: Vec<String>, whole: Option<&DrawnTicks>) {
     let summary = &run.summary;
     let label = screen.paint(Tone::Strong, format_args!("Run {}", fit(&run.head.run_id, 40)));
     let warnings = whole
         .filter(|drawn| drawn.warnings > 0)
         .map(|drawn| screen.paint(Tone::Caution, count(drawn.warnings, "warning")));
     out.push('\n');
-    write_rule(out, screen, [label].into_iter().chain(standing).chain(warnings));
+    write_rule(out, screen, [label].into_iter().chain(status_words).chain(warnings));
     let provenance = whole.filter(|_| !run.is_imported()).and_then(|drawn| phrases::provenance(&drawn.origins));
     let facts = [
         summary.implementer.as_deref().map(|implementer| format!("by {}", fit(implementer, 40))),

@@ -13,6 +13,7 @@ use super::{Ticks, tick_json, verdict};
 use crate::model::audit::verdict::Audit;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::Gate;
+use crate::model::hash::compact_json;
 use crate::model::ledger::issue;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
@@ -32,7 +33,7 @@ struct LoopRecord<'a> {
     actors: Value,
     run_context: LoopRunContext<'a>,
     watermark: bool,
-    loopdb: Own<'a>,
+    loopdb: LoopdbMembers<'a>,
 }
 
 #[derive(Serialize)]
@@ -43,7 +44,7 @@ struct LoopRunContext<'a> {
 
 /// What only loopdb knows.
 #[derive(Serialize)]
-struct Own<'a> {
+struct LoopdbMembers<'a> {
     issue: &'a str,
     #[serde(flatten)]
     run: Value,
@@ -52,7 +53,7 @@ struct Own<'a> {
 }
 
 /// `audit` is the newest tick's.
-fn own<'a>(run: &'a Run, ticks: Ticks<'a>, audit: Option<&Audit>) -> Own<'a> {
+fn loopdb_members<'a>(run: &'a Run, ticks: Ticks<'a>, audit: Option<&Audit>) -> LoopdbMembers<'a> {
     let signals = Streamed::new(move |emit| {
         ticks(&mut |tick| {
             let Tick { iteration, step, commit, signals, .. } = &tick.facts;
@@ -60,7 +61,7 @@ fn own<'a>(run: &'a Run, ticks: Ticks<'a>, audit: Option<&Audit>) -> Own<'a> {
             signals.iter().try_for_each(|signal| emit(tick_json::merged(tick_json::signal(signal), place.clone())))
         })
     });
-    Own { issue: &run.head.issue, run: tick_json::run(run), signals, audit: verdict::json(audit) }
+    LoopdbMembers { issue: &run.head.issue, run: tick_json::run(run), signals, audit: verdict::json(audit) }
 }
 
 pub fn write_native(out: &mut dyn Write, run: &Run, ticks: Ticks, pull_request: Option<i64>) -> Result<()> {
@@ -93,7 +94,7 @@ pub fn write_native(out: &mut dyn Write, run: &Run, ticks: Ticks, pull_request: 
             implement_loop: block::block(run, ticks),
         },
         watermark: false,
-        loopdb: own(run, ticks, newest_audit.as_ref()),
+        loopdb: loopdb_members(run, ticks, newest_audit.as_ref()),
     };
     json::write_line(out, &record)
 }
@@ -106,8 +107,8 @@ pub fn write_imported(out: &mut dyn Write, run: &Run, record: &str, pull_request
     let members = amended.as_deref().unwrap_or(record).strip_suffix('}').ok_or_else(not_a_record)?;
     // keel's ledger holds nothing that could be audited.
     let audit = run.is_done().then(|| Audit::new(None, false, Vec::new()));
-    let own = crate::model::hash::compact_json(&own(run, &|_| Ok(()), audit.as_ref()));
-    json::write_raw(out, &format!("{members},\"loopdb\":{own}}}\n"))
+    let loopdb = compact_json(&loopdb_members(run, &|_| Ok(()), audit.as_ref()));
+    json::write_raw(out, &format!("{members},\"loopdb\":{loopdb}}}\n"))
 }
 
 pub fn parse_record(record: &str) -> Result<Value> {

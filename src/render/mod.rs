@@ -3,6 +3,7 @@
 pub mod answer;
 pub mod block;
 pub mod brief;
+mod capped_list;
 pub mod closure;
 pub mod contract;
 pub mod diff;

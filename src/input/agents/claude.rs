@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::figures::{nanos, sum_over_models, tokens};
-use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, words_in};
+use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, text_in};
 use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
 use crate::model::limits::Reset;
 
@@ -39,7 +39,7 @@ impl AgentReader for Claude {
                 report.state(self.usage_in(event));
                 report.failure = failure_in(event).map(|failure| AgentFailure { reset: self.reset.clone(), ..failure });
                 for denial in event.member("permission_denials").as_array().into_iter().flatten() {
-                    report.deny(words_in(&denial["tool_name"]));
+                    report.deny(text_in(&denial["tool_name"]));
                 }
             }
             _ => {}
@@ -50,11 +50,11 @@ impl AgentReader for Claude {
 impl Claude {
     fn read_message(&mut self, message: &Value, report: &mut AgentReport) {
         // A message is printed once for each of its blocks.
-        let Some(id) = words_in(&message["id"]).filter(|id| Some(id) != self.last_message_id.as_ref()) else { return };
+        let Some(id) = text_in(&message["id"]).filter(|id| Some(id) != self.last_message_id.as_ref()) else { return };
         self.last_message_id = Some(id);
         // Its output count is from before the model wrote anything.
         self.streamed = self.streamed.plus(&Amounts { output_tokens: None, ..api_amounts(&message["usage"]) });
-        let (model, session_id) = (words_in(&message["model"]), self.session_id.clone());
+        let (model, session_id) = (text_in(&message["model"]), self.session_id.clone());
         let usage = Usage { model, session_id, spent: self.streamed, ..Usage::default() };
         report.state(StatedUsage::new(usage, Totals::ThisCall));
     }
@@ -84,7 +84,7 @@ fn failure_in(result: &AgentEvent) -> Option<AgentFailure> {
         return None;
     }
     let errors = result.member("errors");
-    let errors: Vec<String> = errors.as_array().into_iter().flatten().filter_map(words_in).collect();
+    let errors: Vec<String> = errors.as_array().into_iter().flatten().filter_map(text_in).collect();
     let reason = if errors.is_empty() { result.text("result").or(subtype) } else { Some(errors.join("; ")) };
     Some(AgentFailure::new(reason, &result.member("api_error_status")))
 }

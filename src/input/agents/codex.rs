@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::figures::tokens;
-use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, words_in};
+use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, text_in};
 use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
 
 #[derive(Default)]
@@ -22,14 +22,14 @@ impl AgentReader for Codex {
                 report.failure = None;
             }
             Some("turn.failed") => {
-                let reason = words_in(&event.member("error")["message"]);
+                let reason = text_in(&event.member("error")["message"]);
                 let status = reason.as_deref().and_then(status_in);
                 report.fail(AgentFailure::new(reason, &status.into()).unwrapped());
             }
             Some("item.completed") => {
                 let item = event.member("item");
                 if item["status"] == "declined" {
-                    report.deny(words_in(&item["type"]));
+                    report.deny(text_in(&item["type"]));
                 }
             }
             _ => {}

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::figures::{sum_over_models, tokens};
-use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, words_in};
+use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, text_in};
 use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
 
 /// A tool that needs approval is not even registered when nobody is there to ask.
@@ -43,7 +43,7 @@ impl Gemini {
                 }
             }
         }
-        let reason = words_in(&error["message"]);
+        let reason = text_in(&error["message"]);
         if reason.is_some() || event.kind().is_some() && event.member("status") == "error" {
             report.fail(AgentFailure::new(reason, &error["code"]).unwrapped());
         }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::figures::{nanos, tokens};
-use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, words_in};
+use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, text_in};
 use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
 use crate::model::limits::Reset;
 use crate::model::time;
@@ -27,7 +27,7 @@ impl AgentReader for Opencode {
             }
             Some("error") => {
                 let error = event.member("error");
-                let reason = words_in(&error["data"]["message"]).or(words_in(&error["name"]));
+                let reason = text_in(&error["data"]["message"]).or(text_in(&error["name"]));
                 let reset = retry_after(&error["data"]["responseHeaders"]);
                 report.fail(AgentFailure { reset, ..AgentFailure::new(reason, &error["data"]["statusCode"]) });
             }
@@ -35,7 +35,7 @@ impl AgentReader for Opencode {
                 let part = event.member("part");
                 let error = part["state"]["error"].as_str().unwrap_or_default();
                 if DENIALS.iter().any(|denial| error.contains(denial)) {
-                    report.deny(words_in(&part["tool"]));
+                    report.deny(text_in(&part["tool"]));
                 }
             }
             _ => {}

@@ -65,12 +65,12 @@ impl<'a> AgentEvent<'a> {
     }
 
     pub fn text(&self, name: &str) -> Option<String> {
-        words_in(&self.member(name))
+        text_in(&self.member(name))
     }
 }
 
 /// The value, if it is a string that is not blank.
-pub(super) fn words_in(value: &Value) -> Option<String> {
+pub(super) fn text_in(value: &Value) -> Option<String> {
     value.as_str().filter(|words| !text::is_blank(words)).map(str::to_owned)
 }
 
@@ -84,7 +84,7 @@ impl AgentFailure {
     pub(super) fn unwrapped(self) -> Self {
         let answer = self.reason.as_deref().and_then(|reason| serde_json::from_str::<Value>(reason).ok());
         let error = &answer.unwrap_or_default()["error"];
-        let inner = Self::new(words_in(&error["message"]), &error["code"]);
+        let inner = Self::new(text_in(&error["message"]), &error["code"]);
         Self { reason: inner.reason.or(self.reason), status: self.status.or(inner.status), ..self }
     }
 }

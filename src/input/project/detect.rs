@@ -12,9 +12,9 @@ use crate::model::error::Result;
 const MANIFESTS: &str = "Cargo.toml package.json go.mod pyproject.toml setup.py setup.cfg pytest.ini tox.ini Pipfile \
     requirements*.txt Makefile makefile GNUmakefile";
 /// What lies in these is not the project's own product.
-const ASIDE: &str = ".* _* example* sample* demo* doc docs template* test tests testdata *fixtures* e2e bench* fuzz \
+const SIDE_FOLDERS: &str = ".* _* example* sample* demo* doc docs template* test tests testdata *fixtures* e2e bench* fuzz \
     vendor third_party third-party external deps";
-const DEEPEST: usize = 3;
+const MAX_DEPTH: usize = 3;
 
 struct ProjectKind {
     commands: fn(&ProjectFolder) -> Result<Vec<FoundCommand>>,
@@ -62,8 +62,9 @@ pub fn commands(project: &Project) -> Result<Vec<FoundCommand>> {
 
 /// Each comes after the folders above it.
 fn project_folders<'a>(project: &Project<'a>) -> BTreeSet<&'a str> {
-    let is_near = |folder: &&str| folder.split('/').count() <= DEEPEST;
-    let is_own = |folder: &&str| !is_build_output(folder) && !folder.split('/').any(|name| is_one_of(name, ASIDE));
+    let is_near = |folder: &&str| folder.split('/').count() <= MAX_DEPTH;
+    let is_own =
+        |folder: &&str| !is_build_output(folder) && !folder.split('/').any(|name| is_one_of(name, SIDE_FOLDERS));
     let manifests = project.files.iter().filter(|file| is_one_of(file_name(file), MANIFESTS));
     manifests.map(|file| folder_of(file)).filter(is_near).filter(is_own).chain([""]).collect()
 }

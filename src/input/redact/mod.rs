@@ -1,16 +1,15 @@
 //! Making text fit to store: escapes removed first, then secrets.
 
 mod earlier;
+mod json;
 
 use std::cell::Cell;
-
-use serde_json::Value;
 
 use self::earlier::EarlierText;
 use super::escapes;
 use super::secrets;
 pub use super::secrets::custom::CustomRule;
-use super::secrets::span::{SecretSpan, marker};
+use super::secrets::span::SecretSpan;
 
 /// Redacts, and counts what it has redacted.
 #[derive(Default)]
@@ -61,48 +60,6 @@ impl<'a> Redactor<'a> {
         parts.into_iter().map(|part| self.clean(&part)).collect()
     }
 
-    /// Whether JSON text may hold a secret. An escape can hide one from the scan.
-    pub fn suspects(&self, json: &str) -> bool {
-        let escapes_a_control =
-            json.contains('\\') && ["\\u00", "\\b", "\\f"].iter().any(|escape| json.contains(escape));
-        self.custom.iter().any(|rule| rule.suspects(json)) || escapes_a_control || secrets::may_hold_any(json)
-    }
-
-    /// Redacts the strings and keys of a JSON value that hold a secret, and changes no other.
-    pub fn redact_json(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => self.redact_in_place(text),
-            Value::Array(items) => {
-                redact_key_lines(items);
-                items.iter_mut().for_each(|item| self.redact_json(item));
-            }
-            Value::Object(members) => {
-                for (mut name, mut member) in std::mem::take(members) {
-                    self.redact_json(&mut member);
-                    if member.as_str().is_some_and(|text| secrets::is_secret_member(&name, text)) {
-                        member = marker("secret").into();
-                        self.count.set(self.count() + 1);
-                    }
-                    self.redact_in_place(&mut name);
-                    // Two keys may have become one.
-                    while members.contains_key(&name) {
-                        name = format!("{name}-{}", members.len());
-                    }
-                    members.insert(name, member);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn redact_in_place(&self, text: &mut String) {
-        let before = self.count();
-        let clean = self.clean(text);
-        if self.count() > before {
-            *text = clean;
-        }
-    }
-
     /// The secrets in `text`, in order, with those that overlap made one.
     pub(super) fn hits(&self, text: &str) -> Vec<SecretSpan> {
         let mut found = Vec::new();
@@ -135,29 +92,9 @@ impl<'a> Redactor<'a> {
     }
 }
 
-/// Whether an issue key or a run label is unfit to store. A label such as `session:UUID` is fit.
+/// Whether an issue key or a run label holds an escape or a secret. A label such as `session:UUID` does not.
 pub fn is_unfit_name(name: &str) -> bool {
     escapes::strip(name) != name || secrets::surely_holds_any(name)
-}
-
-/// Redacts the rest of a key block whose lines are the items of a list, or their `message`s, as findings are.
-fn redact_key_lines(items: &mut [Value]) {
-    let texts =
-        items.iter_mut().filter_map(|item| match if item.is_object() { item.get_mut("message")? } else { item } {
-            Value::String(text) => Some(text),
-            _ => None,
-        });
-    let texts: Vec<&mut String> = texts.skip_while(|text| !text.contains("PRIVATE KEY")).collect();
-    let joined = texts.iter().map(|text| text.as_str()).collect::<Vec<_>>().join("\n");
-    let (hits, mut start) = (Redactor::default().hits(&joined), 0);
-    for text in texts {
-        let length = text.len();
-        let reaching = hits.get(hits.partition_point(|hit| hit.secret.end <= start));
-        if let Some(hit) = reaching.filter(|hit| hit.secret.start < start) {
-            text.replace_range(..length.min(hit.secret.end - start), &hit.replacement);
-        }
-        start += length + 1;
-    }
 }
 
 #[cfg(test)]

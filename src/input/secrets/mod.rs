@@ -4,6 +4,7 @@ mod clues;
 pub mod custom;
 mod environment;
 mod key_body;
+mod link;
 mod named;
 mod names;
 mod shapes;
@@ -20,42 +21,42 @@ pub use self::environment::is_distinctive;
 pub use self::named::is_secret_member;
 use self::names::Strength;
 pub use self::shapes::MAX_KEY_BYTES;
-use self::shapes::Suspected;
+use self::shapes::SuspectedShapes;
 use self::span::SecretSpan;
 use self::vendors::Prefix;
 
 /// What a clue points to.
 #[derive(Clone, Copy)]
-enum Lead {
+enum ClueKind {
     Vendor(Prefix),
     Shape(usize),
     Name,
 }
 
-static CLUES: LazyLock<Clues<Lead>> = LazyLock::new(|| {
-    let vendors = vendors::prefixes().map(|prefix| (prefix.text, Lead::Vendor(prefix)));
-    let shapes = shapes::clues().map(|(clue, place)| (clue, Lead::Shape(place)));
-    Clues::new(vendors.chain(shapes).chain(names::CLUES.iter().map(|&clue| (clue, Lead::Name))))
+static CLUES: LazyLock<Clues<ClueKind>> = LazyLock::new(|| {
+    let vendors = vendors::prefixes().map(|prefix| (prefix.text, ClueKind::Vendor(prefix)));
+    let shapes = shapes::clues().map(|(clue, place)| (clue, ClueKind::Shape(place)));
+    Clues::new(vendors.chain(shapes).chain(names::CLUES.iter().map(|&clue| (clue, ClueKind::Name))))
 });
 
 /// What one scan of a text finds.
 #[derive(Default)]
 struct Scan {
     tokens: Vec<SecretSpan>,
-    shapes: Suspected,
+    shapes: SuspectedShapes,
     /// The names that may promise a secret.
     names: Vec<Range<usize>>,
 }
 
 impl Scan {
     fn of(text: &str) -> Self {
-        let mut scan = Self { shapes: Suspected::without_clues(text), ..Self::default() };
-        CLUES.find(text, |clue, lead| match lead {
+        let mut scan = Self { shapes: SuspectedShapes::without_clues(text), ..Self::default() };
+        CLUES.find(text, |clue, kind| match kind {
             // No token is looked at twice, which keeps the search linear.
-            Lead::Vendor(_) if scan.tokens.last().is_some_and(|last| clue.start < last.secret.end) => {}
-            Lead::Vendor(prefix) => scan.tokens.extend(prefix.token_at(clue.start, text)),
-            Lead::Shape(place) => scan.shapes.add(place),
-            Lead::Name => scan.names.extend(names::with_clue(text, clue)),
+            ClueKind::Vendor(_) if scan.tokens.last().is_some_and(|last| clue.start < last.secret.end) => {}
+            ClueKind::Vendor(prefix) => scan.tokens.extend(prefix.token_at(clue.start, text)),
+            ClueKind::Shape(place) => scan.shapes.add(place),
+            ClueKind::Name => scan.names.extend(names::with_clue(text, clue)),
         });
         scan
     }

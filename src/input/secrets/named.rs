@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::link::{BLANKS, JUDGED_BYTES, Link, after_quote, delimited, link_after, unwrapped};
 use super::names::{self, Strength};
 use super::span::{SecretSpan, marker};
 use super::spelling::{has_digit, has_letter_and_digit, is_one_of, is_upper_case, looks_random, words};
@@ -13,31 +14,7 @@ const MIN_CHARS: usize = 8;
 const MIN_MIXED_CHARS: usize = 6;
 /// For a value whose name says little.
 const MIN_RANDOM_CHARS: usize = 16;
-/// So much of a value decides whether it is a secret, which keeps the search linear.
-const JUDGED_BYTES: usize = 256;
-const BLANKS: [char; 2] = [' ', '\t'];
-/// How a program prints a value that it holds in another.
-const WRAPPERS: [&str; 5] = ["Some(", "String(", "Secret(", "SecretStr(", "SecretString("];
 const CLOSERS: [char; 5] = [',', ';', ')', ']', '}'];
-
-/// What ties a value to its name.
-#[derive(Clone, Copy, PartialEq)]
-enum Link {
-    /// `NAME=value`, as a shell writes it.
-    Variable,
-    /// `name=value`: a query, a connection string, or an argument in code.
-    Equals,
-    /// `name = value`: a setting, or code.
-    SpacedEquals,
-    /// `name: value`: a header, YAML, a type, or an error message.
-    Colon,
-    /// `--name value`.
-    Flag,
-    /// `<name>value</name>`.
-    Element,
-    /// `name value` or `name("value")`, which is mostly prose or code.
-    Loose,
-}
 
 /// Adds the secrets given to `names`, which are places in `text`, in order.
 pub fn find(text: &str, names: Vec<Range<usize>>, weakest: Strength, hits: &mut Vec<SecretSpan>) {
@@ -55,7 +32,7 @@ pub fn find(text: &str, names: Vec<Range<usize>>, weakest: Strength, hits: &mut 
 /// The secret given to the name at `place`.
 fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<SecretSpan> {
     let (before, name) = (&text[..place.start], &text[place.clone()]);
-    let (link, rest) = link(before, name, &text[place.end..])?;
+    let (link, rest) = link_after(before, name, &text[place.end..])?;
     let rest = unwrapped(rest);
     let start = text.len() - rest.len();
     // Most names in a log are followed by nothing that could be a secret, and this is the cheapest way to tell.
@@ -72,13 +49,18 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Se
         strength = Strength::Strong;
     }
     if link == Link::Loose {
-        strength = Some(Strength::Weak).filter(|_| strength > Strength::Weak)?;
+        // Prose and code are full of these names, so a loose link lowers the strength.
+        if strength == Strength::Weak {
+            return None;
+        }
+        strength = Strength::Weak;
     }
     if strength < weakest {
         return None;
     }
     let value = match delimited(rest, link) {
-        Some(value) => Some(value.clone()).filter(|_| is_secret_literal(&rest[value], strength, name))?,
+        Some(value) if is_secret_literal(&rest[value.clone()], strength, name) => value,
+        Some(_) => return None,
         None => bare_secret(rest, link, strength, before, name)?,
     };
     // `duplicate key: …` names a row.
@@ -92,7 +74,7 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Se
     Some(SecretSpan { context: place.start..secret.end, secret, replacement: marker("secret") })
 }
 
-/// Whether `value` is the key of an entry, as in `cache key: …` or `KeyError: key=…`, and opens nothing.
+/// Whether `value` is the key of an entry, as in `cache key: …` or `KeyError: key=…`, and no credential.
 fn is_key_of_a_lookup(before: &str, name: &str, value: &str, after: &str) -> bool {
     const LOOKUPS: [&str; 8] =
         ["keyerror", "not found", "no such", "nosuchkey", "missing", "duplicate", "already exists", "does not exist"];
@@ -113,106 +95,6 @@ fn is_key_of_a_lookup(before: &str, name: &str, value: &str, after: &str) -> boo
 /// Whether `value`, standing under the key `name` of a JSON object, is a secret for that reason.
 pub fn is_secret_member(name: &str, value: &str) -> bool {
     names::strength(name).is_some_and(|strength| is_secret_literal(value, strength, name))
-}
-
-fn after_quote(text: &str) -> Option<&str> {
-    text.strip_prefix('\\').unwrap_or(text).strip_prefix(['"', '\''])
-}
-
-/// `text` from the quote on, if it begins like `Some("`.
-fn unwrapped(text: &str) -> &str {
-    let inner = WRAPPERS.iter().find_map(|wrapper| text.strip_prefix(wrapper));
-    inner.filter(|inner| after_quote(inner).is_some()).unwrap_or(text)
-}
-
-/// What follows a name, and the text from its value on.
-fn link<'a>(before: &str, name: &str, after: &'a str) -> Option<(Link, &'a str)> {
-    let unquoted = after_quote(after).unwrap_or(after);
-    let unquoted = unquoted
-        .strip_prefix(']')
-        .filter(|_| unquoted.len() < after.len() || after.starts_with("] =>"))
-        .unwrap_or(unquoted);
-    // `arn:…:secret:name` is an address.
-    if before.ends_with(':') && after.starts_with(':') && !after.starts_with(": ") && name == "secret" {
-        return None;
-    }
-    if let Some(found) = operator(name, unquoted) {
-        return Some(found);
-    }
-    let tag =
-        before.strip_suffix(':').map_or(before, |rest| text::tail(rest, 20).trim_end_matches(char::is_alphanumeric));
-    // The name may be an attribute's value: `<property name="password">…</property>`.
-    if tag.ends_with('<') && after.starts_with(['>', ' ']) || after.starts_with("\">") && is_name_attribute(before) {
-        let content = &after[text::head(after, JUDGED_BYTES).find('>')? + 1..];
-        return Some((Link::Element, content.strip_prefix("<![CDATA[").unwrap_or(content)));
-    }
-    let gap = text::head(unquoted, JUDGED_BYTES);
-    let rest = &unquoted[gap.find(|c: char| !c.is_ascii_whitespace() && c != ',' && c != '(')?..];
-    let gap = &unquoted[..unquoted.len() - rest.len()];
-    // The name may itself be a value: `<add key="password" value="…"/>`, or `name: PASSWORD` and `value: …`.
-    if let Some(paired) = after_quote(rest).unwrap_or(rest).strip_prefix("value") {
-        return operator("value", after_quote(paired).unwrap_or(paired));
-    }
-    // Prose has `the password is …` and `key provided: …`.
-    if let Some(said) = ["is ", "is: ", "provided: "].iter().find_map(|verb| rest.strip_prefix(verb)) {
-        return Some((Link::Loose, said));
-    }
-    let is_quoted = after_quote(rest.strip_prefix('b').unwrap_or(rest)).is_some();
-    if gap.is_empty() || gap.contains('\n') || rest.starts_with('-') || gap.contains([',', '(']) && !is_quoted {
-        return None;
-    }
-    // SQL has `PASSWORD '…'`.
-    let is_flag = name.starts_with('-') || name == "PASSWORD" && is_quoted;
-    Some((if is_flag { Link::Flag } else { Link::Loose }, rest))
-}
-
-fn is_name_attribute(before: &str) -> bool {
-    let attribute = text::tail(before, JUDGED_BYTES).rsplit_once("=\"");
-    attribute.is_some_and(|(start, _)| start.ends_with(" name") || start.ends_with(" key"))
-}
-
-fn operator<'a>(name: &str, after: &'a str) -> Option<(Link, &'a str)> {
-    let trimmed = after.trim_start_matches(BLANKS);
-    let (link, rest) = if let Some(rest) = trimmed.strip_prefix(":=").or_else(|| trimmed.strip_prefix("=>")) {
-        (Link::Colon, rest)
-    } else if let Some(rest) = trimmed.strip_prefix('=') {
-        let is_spaced = trimmed.len() < after.len() || rest.starts_with(BLANKS);
-        let tight = if is_upper_case(name) { Link::Variable } else { Link::Equals };
-        (if is_spaced { Link::SpacedEquals } else { tight }, rest)
-    } else {
-        let rest = trimmed.strip_prefix(':')?;
-        let is_string_type = |kind: &str| {
-            is_one_of(kind.trim().trim_start_matches('&').trim_start_matches("'static "), &["str", "string"])
-        };
-        match text::head(rest, 24).split_once('=').filter(|(kind, _)| is_string_type(kind)) {
-            Some((kind, _)) => (Link::Colon, &rest[kind.len() + 1..]),
-            None => (Link::Colon, rest),
-        }
-    };
-    Some((link, rest.trim_start_matches(BLANKS)))
-}
-
-/// The place of a value between quotes or tags at the start of `rest`.
-fn delimited(rest: &str, link: Link) -> Option<Range<usize>> {
-    if link == Link::Element {
-        let end = rest.find(['<', '\n']).filter(|&end| rest[end..].starts_with("</"))?;
-        return Some(0..rest[..end].trim_end_matches("]]>").len());
-    }
-    let opened = rest.strip_prefix('b').unwrap_or(rest);
-    let content = after_quote(opened)?;
-    let (quote, start) = (&opened[..opened.len() - content.len()], rest.len() - content.len());
-    let mut escaped = false;
-    for (at, c) in content.char_indices().take_while(|&(_, c)| c != '\n' && c != '\r') {
-        if !escaped && content[at..].starts_with(quote) {
-            return Some(start..start + at);
-        }
-        // A quote in a string within a string ends the search, so that no text is searched twice.
-        if escaped && quote.len() == 2 && c == '"' {
-            return None;
-        }
-        escaped = c == '\\' && !escaped && quote != "'";
-    }
-    None
 }
 
 /// Whether a value that is surely data, not code, is a secret.

@@ -157,9 +157,9 @@ pub fn clues() -> impl Iterator<Item = (&'static str, usize)> {
 
 /// The shapes that a text may hold.
 #[derive(Default)]
-pub struct Suspected([bool; SHAPES.len()]);
+pub struct SuspectedShapes([bool; SHAPES.len()]);
 
-impl Suspected {
+impl SuspectedShapes {
     pub fn without_clues(text: &str) -> Self {
         let may_be_a_login = memchr(b'@', text.as_bytes()).is_some() && memmem::find(text.as_bytes(), b"://").is_some();
         Self(std::array::from_fn(|place| may_be_a_login && SHAPES[place].clues.is_empty()))

@@ -66,7 +66,7 @@ pub fn is_upper_case(text: &str) -> bool {
 
 /// Whether a third or more of the characters are unlikely, in a word, to follow the one before them.
 pub fn looks_random(text: &str) -> bool {
-    let is_surprise = |pair: &[u8]| match (pair[0], pair[1]) {
+    let is_unlikely = |pair: &[u8]| match (pair[0], pair[1]) {
         (b'0'..=b'9', b'0'..=b'9') => false,
         (b'a'..=b'z', b'A'..=b'Z') => true,
         (a, b) if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() => {
@@ -74,11 +74,11 @@ pub fn looks_random(text: &str) -> bool {
         }
         (a, b) => a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric(),
     };
-    let surprises = text.as_bytes().windows(2).filter(|pair| is_surprise(pair)).count();
+    let unlikely_pairs = text.as_bytes().windows(2).filter(|pair| is_unlikely(pair)).count();
     // Digits say little either way, so each counts for half a character.
     let halves: usize =
         text.bytes().map(|byte| 2 * usize::from(byte.is_ascii_alphabetic()) + usize::from(byte.is_ascii_digit())).sum();
-    surprises >= 3 && surprises * 6 >= halves
+    unlikely_pairs >= 3 && unlikely_pairs * 6 >= halves
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::cases::{Cases, Name, Other};
+use super::cases::{CaseName, Cases, UnfailedCase};
 use super::invocation::Invocation;
 use super::reader::{Reader, Step};
 use super::words::{count_of, number};
@@ -222,14 +222,14 @@ fn name_doctests(cases: &mut Cases) {
         return;
     }
     lines.values_mut().for_each(|lines| lines.sort_unstable());
-    let renamed = |name: Name| match doctest(&name.test) {
+    let renamed = |name: CaseName| match doctest(&name.test) {
         Some((item, line)) => {
             let ordinal = lines[item].partition_point(|&other| other < line) + 1;
-            Name::new("", &format!("{item} (doctest {ordinal})"))
+            CaseName::new("", &format!("{item} (doctest {ordinal})"))
         }
         None => name,
     };
     let printed = std::mem::take(cases);
     printed.failures.into_iter().for_each(|(name, failure)| cases.add_failure(renamed(name), failure));
-    printed.others.into_iter().for_each(|other| cases.add_other(Other { name: renamed(other.name), ..other }));
+    printed.others.into_iter().for_each(|other| cases.add_other(UnfailedCase { name: renamed(other.name), ..other }));
 }

@@ -1,7 +1,7 @@
 //! A build that failed before `cargo test` or nextest could run anything.
 
 use super::cargo;
-use super::cases::{Failure, Name, append_line};
+use super::cases::{CaseName, Failure, append_line};
 use super::invocation::Invocation;
 use super::reader::{Reader, Step};
 use super::words::has_word;
@@ -36,7 +36,7 @@ impl Reader for CargoBuild {
             let package = rest.split(['`', ' ']).next().unwrap_or_default();
             append_line(&mut self.errors, line);
             let failure = Failure { is_load_error: true, message: std::mem::take(&mut self.errors) };
-            run.cases.add_failure(Name::new("", &format!("{package} [build failed]")), failure);
+            run.cases.add_failure(CaseName::new("", &format!("{package} [build failed]")), failure);
             run.confirm(cargo::RUNNER);
             run.finished = true;
             return Step::Ended;

@@ -12,7 +12,7 @@ const MAX_OTHERS: usize = 50_000;
 const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Name {
+pub struct CaseName {
     /// Empty for none.
     pub suite: String,
     pub test: String,
@@ -25,16 +25,16 @@ pub struct Failure {
 }
 
 /// A test that passed or was skipped.
-pub struct Other {
-    pub name: Name,
+pub struct UnfailedCase {
+    pub name: CaseName,
     pub status: TestStatus,
     pub mark: Option<Mark>,
 }
 
 #[derive(Default)]
 pub struct Cases {
-    pub failures: IndexMap<Name, Failure>,
-    pub others: Vec<Other>,
+    pub failures: IndexMap<CaseName, Failure>,
+    pub others: Vec<UnfailedCase>,
     /// The failure that [`Self::explain`] adds to.
     current: Option<usize>,
     failure_bytes: usize,
@@ -42,7 +42,7 @@ pub struct Cases {
     message_bytes: usize,
 }
 
-impl Name {
+impl CaseName {
     pub fn new(suite: &str, test: &str) -> Self {
         Self { suite: suite.to_owned(), test: test.to_owned() }
     }
@@ -56,26 +56,26 @@ impl Cases {
     /// Names a test. A failure that is named again stays one case, and is the one to be explained.
     pub fn add(&mut self, suite: &str, test: &str, status: TestStatus) {
         if status == TestStatus::Failed {
-            self.add_failure(Name::new(suite, test), Failure::default());
+            self.add_failure(CaseName::new(suite, test), Failure::default());
         } else if self.others.len() < MAX_OTHERS {
-            self.add_other(Other { name: Name::new(suite, test), status, mark: None });
+            self.add_other(UnfailedCase { name: CaseName::new(suite, test), status, mark: None });
         }
     }
 
     /// Names something that did not build, import or set up.
     pub fn add_load_error(&mut self, suite: &str, what: &str) {
-        self.add_failure(Name::new(suite, what), Failure { is_load_error: true, message: String::new() });
+        self.add_failure(CaseName::new(suite, what), Failure { is_load_error: true, message: String::new() });
     }
 
     /// Names a test that passed when it was tried again, and forgets its failure.
     pub fn add_retried(&mut self, suite: &str, test: &str) {
-        let name = Name::new(suite, test);
+        let name = CaseName::new(suite, test);
         self.failures.shift_remove(&name);
         self.current = None;
-        self.add_other(Other { name, status: TestStatus::Passed, mark: Some(Mark::Retried) });
+        self.add_other(UnfailedCase { name, status: TestStatus::Passed, mark: Some(Mark::Retried) });
     }
 
-    pub fn add_failure(&mut self, name: Name, failure: Failure) {
+    pub fn add_failure(&mut self, name: CaseName, failure: Failure) {
         self.current = self.failures.get_index_of(&name);
         if self.current.is_none() && !self.is_full() {
             self.failure_bytes += name.bytes();
@@ -87,7 +87,7 @@ impl Cases {
         }
     }
 
-    pub fn add_other(&mut self, other: Other) {
+    pub fn add_other(&mut self, other: UnfailedCase) {
         if self.others.len() < MAX_OTHERS && self.other_bytes < MAX_BYTES {
             self.other_bytes += other.name.bytes();
             self.others.push(other);
@@ -120,7 +120,7 @@ impl Cases {
     /// Forgets a failure, and gives its message.
     pub fn take_message(&mut self, suite: &str, test: &str) -> String {
         self.current = None;
-        let Some((name, failure)) = self.failures.shift_remove_entry(&Name::new(suite, test)) else {
+        let Some((name, failure)) = self.failures.shift_remove_entry(&CaseName::new(suite, test)) else {
             return String::new();
         };
         self.failure_bytes -= name.bytes();
@@ -130,7 +130,7 @@ impl Cases {
 
     /// Names a failed test whose message is already known.
     pub fn add_explained(&mut self, suite: &str, test: &str, message: String) {
-        self.add_failure(Name::new(suite, test), Failure { is_load_error: false, message });
+        self.add_failure(CaseName::new(suite, test), Failure { is_load_error: false, message });
     }
 
     /// Whether there is no room for another failure.
@@ -139,7 +139,7 @@ impl Cases {
     }
 
     pub fn has_failure(&self, suite: &str, test: &str) -> bool {
-        self.failures.contains_key(&Name::new(suite, test))
+        self.failures.contains_key(&CaseName::new(suite, test))
     }
 
     pub fn load_errors(&self) -> i64 {

@@ -1,6 +1,6 @@
 //! `go test`, plain and with `-v`: one package at a time.
 
-use super::cases::{Cases, Failure, Name, Other};
+use super::cases::{CaseName, Cases, Failure, UnfailedCase};
 use super::invocation::Invocation;
 use super::reader::{Reader, Step};
 use super::words::{has_word, indented, without_duration};
@@ -93,12 +93,12 @@ impl Go {
             package.cases.add_failure(test, output);
         }
         for other in package.cases.others {
-            run.cases.add_other(Other { name: Name::new(name, &other.name.test), ..other });
+            run.cases.add_other(UnfailedCase { name: CaseName::new(name, &other.name.test), ..other });
         }
         if word == "FAIL" {
             run.stopped_early = has_crashed || self.fails_fast;
             for (test, failure) in package.cases.failures {
-                run.cases.add_failure(Name::new(name, &test.test), failure);
+                run.cases.add_failure(CaseName::new(name, &test.test), failure);
             }
             if run.cases.failures.is_empty() {
                 let message = self.build_errors.take_message("", name);
@@ -173,8 +173,8 @@ pub fn fails_fast(command: &str) -> bool {
 }
 
 /// The stand-in for a package that failed outside its tests: in the build, in `init` or in `TestMain`.
-pub fn package_failure(package: &str) -> Name {
-    Name::new("", &format!("{package} [package failed]"))
+pub fn package_failure(package: &str) -> CaseName {
+    CaseName::new("", &format!("{package} [package failed]"))
 }
 
 /// `--- FAIL: TestAdds (0.00s)`.

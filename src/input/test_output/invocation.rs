@@ -1,6 +1,6 @@
 //! What one invocation of a runner said, or the sum of several.
 
-use super::cases::{Cases, Name};
+use super::cases::{CaseName, Cases};
 use super::words::indented;
 use crate::input::redact::Redactor;
 use crate::input::test_text::{self, Relativizer};
@@ -83,7 +83,7 @@ impl Invocation {
             names_every_test: self.names_every_test(),
             some_passed: self.some_passed,
         };
-        let named = |name: &Name, status| test_text::named_case(&name.test, &name.suite, status, paths, redactor);
+        let named = |name: &CaseName, status| test_text::named_case(&name.test, &name.suite, status, paths, redactor);
         let failures = self.cases.failures.into_iter().map(|(name, failure)| TestCase {
             message: Some(tidy(&test_text::clean_message(&failure.message, redactor))),
             mark: failure.is_load_error.then_some(Mark::LoadError),

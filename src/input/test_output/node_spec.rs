@@ -1,6 +1,6 @@
 //! node:test's `spec` reporter.
 
-use super::cases::{Cases, Name};
+use super::cases::{CaseName, Cases};
 use super::invocation::Invocation;
 use super::reader::{Reader, Step};
 use super::words::{Outline, indented, number, without_duration};
@@ -107,7 +107,7 @@ impl NodeSpec {
 
     /// The closing list gives no suite, so a failure is found by its title.
     fn select_failure(&mut self, title: &str, run: &mut Invocation) {
-        let has_title = |name: &&Name| name.test == title;
+        let has_title = |name: &&CaseName| name.test == title;
         let later = run.cases.failures.keys().skip(self.next_failure).find(has_title);
         if let Some(name) = later.or_else(|| run.cases.failures.keys().find(has_title)).cloned() {
             self.next_failure = run.cases.failures.get_index_of(&name).map_or(0, |place| place + 1);

@@ -1,6 +1,6 @@
 //! pytest, at any verbosity.
 
-use super::cases::{Cases, Failure, Name};
+use super::cases::{CaseName, Cases, Failure};
 use super::invocation::Invocation;
 use super::pytest_lines::{
     HEADER, SHORT_SUMMARY, first_word, is_captured_heading, is_section, lone_word, progress, report_title,
@@ -132,10 +132,10 @@ impl Pytest {
         let has_own_width = !self.has_header || line.len() == self.columns || line.starts_with("= ");
         let is_own_form = title.is_some() == self.has_header && has_own_width || !run.is_confirmed();
         // Real failures are reported before they are counted, unless the log is only the end of a run.
-        let is_unheralded = counts.failed > 0 && self.section == PytestSection::Progress && !run.is_confirmed();
+        let lacks_its_reports = counts.failed > 0 && self.section == PytestSection::Progress && !run.is_confirmed();
         if self.nested > 0 {
             self.nested -= u32::from(title.is_some() || !self.has_header);
-        } else if is_own_form && (self.is_in_captured_output || is_unheralded) {
+        } else if is_own_form && (self.is_in_captured_output || lacks_its_reports) {
             self.doubtful_summary = Some(counts);
         } else if is_own_form {
             run.counts = Some(counts);
@@ -235,7 +235,7 @@ impl Pytest {
         let (test, after) = split_node_id(rest);
         if status(word) == Some(TestStatus::Failed) {
             let message = after.strip_prefix("- ").unwrap_or_default().to_owned();
-            self.listed.add_failure(Name::new("", test), Failure { is_load_error: !test.contains("::"), message });
+            self.listed.add_failure(CaseName::new("", test), Failure { is_load_error: !test.contains("::"), message });
         } else if word == "PASSED" && self.marks.passed > 0 {
             run.cases.add("", test, TestStatus::Passed);
         }

@@ -1,6 +1,6 @@
 //! The Test Anything Protocol, as node:test, tape and others print it.
 
-use super::cases::{Failure, Name, append_line};
+use super::cases::{CaseName, Failure, append_line};
 use super::invocation::Invocation;
 use super::reader::{Reader, Step};
 use super::words::{Outline, indented, number};
@@ -32,7 +32,7 @@ pub struct Tap {
 }
 
 struct Point {
-    name: Name,
+    name: CaseName,
     status: TestStatus,
     message: String,
     is_suite: bool,
@@ -115,7 +115,7 @@ impl Tap {
         let comments = std::mem::take(&mut self.comments);
         let message = if is_script(&test) { comments } else { String::new() };
         self.point =
-            Some(Point { name: Name { suite, test }, status, message, is_suite: false, failed_in_subtests: false });
+            Some(Point { name: CaseName { suite, test }, status, message, is_suite: false, failed_in_subtests: false });
     }
 
     fn end_point(&mut self, run: &mut Invocation) {

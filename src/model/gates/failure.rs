@@ -16,15 +16,15 @@ pub fn fingerprint(gates: &[GateRun]) -> Option<String> {
     let failures: Vec<_> = gates
         .iter()
         .filter(|run| run.gate.blocking())
-        .map(|run| (&run.gate.id, run.gate.exit_code, run.gate.timed_out, steady_hash(run)))
+        .map(|run| (&run.gate.id, run.gate.exit_code, run.gate.timed_out, hash_without_noise(run)))
         .collect();
     (!failures.is_empty()).then(|| Sha256::of_json(&failures).fingerprint())
 }
 
-fn steady_hash(run: &GateRun) -> Sha256 {
+fn hash_without_noise(run: &GateRun) -> Sha256 {
     let mut lines: Vec<String> = match &run.log_tail {
-        Some(log) => quote::lines(log).rev().take(COMPARED_LOG_LINES).map(steady).collect(),
-        None => run.output.iter().flat_map(|part| quote::lines(part)).map(steady).collect(),
+        Some(log) => quote::lines(log).rev().take(COMPARED_LOG_LINES).map(without_noise).collect(),
+        None => run.output.iter().flat_map(|part| quote::lines(part)).map(without_noise).collect(),
     };
     if run.gate.has_junit_results() {
         lines.extend(run.tests.iter().filter(|case| case.status == TestStatus::Failed).map(|case| case.name.clone()));
@@ -40,7 +40,7 @@ fn steady_hash(run: &GateRun) -> Sha256 {
 }
 
 /// A line without its timings, timestamps, addresses, process ids and temporary paths.
-fn steady(line: &str) -> String {
+fn without_noise(line: &str) -> String {
     let is_break = |c: char| c.is_whitespace() || "()[]{}<>\"'`,;=|".contains(c);
     let words: Vec<&str> =
         line.split(is_break).map(|word| word.trim_end_matches(['.', ':'])).filter(|word| !word.is_empty()).collect();
@@ -107,7 +107,7 @@ mod tests {
             ("no file '/tmp/pytest-1/x'", "no file '/tmp/pytest-22/x'"),
             ("thread 'a' (4021) panicked at src/a.rs:3:5", "thread 'a' (977) panicked at src/a.rs:3:5"),
         ] {
-            assert_eq!(steady(one), steady(other));
+            assert_eq!(without_noise(one), without_noise(other));
         }
     }
 
@@ -119,7 +119,7 @@ mod tests {
             ("src/a.rs:12:34: error", "src/a.rs:56:34: error"),
             ("left: 0x10", "left: 0x11"),
         ] {
-            assert_ne!(steady(one), steady(other));
+            assert_ne!(without_noise(one), without_noise(other));
         }
     }
 }

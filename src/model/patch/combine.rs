@@ -9,7 +9,7 @@ use crate::model::patch::net_lines::NetLines;
 #[derive(Default)]
 pub struct CombinedPatch {
     /// The files that the newest version has, by their path there.
-    standing: BTreeMap<String, NetFile>,
+    present: BTreeMap<String, NetFile>,
     /// Those of the first version that are gone, by their path there.
     deleted: BTreeMap<String, NetFile>,
     is_cut: bool,
@@ -29,13 +29,13 @@ impl CombinedPatch {
         self.is_cut |= file_patch::is_cut(patch);
         // All leave before any arrives, since one file may take another's place.
         let leave = |step: FilePatch| {
-            let known = step.old.as_ref().and_then(|old| self.standing.remove(&old.path));
+            let known = step.old.as_ref().and_then(|old| self.present.remove(&old.path));
             let untouched = || NetFile { old: step.old.clone(), new: step.old.clone(), ..NetFile::default() };
             known.unwrap_or_else(untouched).changed_by(step)
         };
         for file in file_patch::files(patch).into_iter().map(leave).collect::<Vec<_>>() {
             match (&file.old, &file.new) {
-                (_, Some(new)) => self.standing.insert(new.path.clone(), file),
+                (_, Some(new)) => self.present.insert(new.path.clone(), file),
                 (Some(old), None) => self.deleted.insert(old.path.clone(), file),
                 (None, None) => None,
             };
@@ -44,7 +44,7 @@ impl CombinedPatch {
 
     pub fn into_text(mut self) -> String {
         let mut files = Vec::new();
-        for (path, mut file) in self.standing {
+        for (path, mut file) in self.present {
             if file.old.is_none()
                 && self.deleted.get(&path).is_some_and(|gone| kind(&gone.old) == kind(&file.new))
                 && let Some(mut gone) = self.deleted.remove(&path)

@@ -28,14 +28,14 @@ impl NetLines {
         let mut passed = 0;
         for hunk in hunks {
             while passed < hunk.lines_before {
-                let stretch = self.next_standing(&mut rest, hunk.lines_before - passed);
+                let stretch = self.next_present(&mut rest, hunk.lines_before - passed);
                 passed += if let Stretch::Unseen(lines) = stretch { lines } else { 1 };
                 self.0.push(stretch);
             }
             for &(sign, text) in &hunk.lines {
                 if sign != '+' {
                     passed += 1;
-                    if let Stretch::Line('+', added) = self.next_standing(&mut rest, 1) {
+                    if let Stretch::Line('+', added) = self.next_present(&mut rest, 1) {
                         self.0.extend((sign == ' ').then_some(Stretch::Line('+', added)));
                         continue;
                     }
@@ -47,7 +47,7 @@ impl NetLines {
     }
 
     /// Takes up to `most` lines that the newest version has, passing those that it has not.
-    fn next_standing(&mut self, rest: &mut VecDeque<Stretch>, most: usize) -> Stretch {
+    fn next_present(&mut self, rest: &mut VecDeque<Stretch>, most: usize) -> Stretch {
         loop {
             match rest.pop_front() {
                 Some(removed @ Stretch::Line('-', _)) => self.0.push(removed),

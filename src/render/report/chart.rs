@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::DateTime;
 
-use super::card::Look;
+use super::badge::Look;
 use crate::model::audit::verdict::Verdict;
 use crate::model::queries::report::Hour;
 use crate::model::time;

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use askama::Template;
 
-use super::card::{self, Badge, Fold, Heading, Look, Remark};
+use super::badge::{Badge, Look};
+use super::fold::{self, Fold};
+use super::heading::{Heading, Remark};
 use super::patch::PatchFold;
-use super::{Room, Scope, dotted, line, utc};
+use super::{PageLimits, Scope, dotted, line, utc};
 use crate::model::gates::gate::GateVerdict;
 use crate::model::ledger::run::Run;
 use crate::model::queries::report::{MAX_TRANSCRIPT_BYTES, RunReport, Runs, TickReport};
@@ -77,8 +79,8 @@ struct TickEntry {
 
 /// A run's shown ticks, and for each shown gate its place in each of them.
 struct Grid<'a> {
-    story: &'a RunReport,
-    episodes: &'a [TickReport],
+    run_report: &'a RunReport,
+    tick_reports: &'a [TickReport],
     rows: Vec<(&'a str, Vec<Option<usize>>)>,
     gates_left_out: usize,
 }
@@ -92,22 +94,22 @@ struct Shares {
 }
 
 impl<'a> IssuePage<'a> {
-    pub fn new(scope: &'a Scope, key: &str, runs: &Runs, forgotten: usize, room: Room) -> Self {
-        let mut ticks_left = room.of(TICKS);
-        let grid = |story| {
-            let grid = (ticks_left > 0).then(|| Grid::new(story, ticks_left, room))?;
-            ticks_left -= grid.episodes.len().max(1);
+    pub fn new(scope: &'a Scope, key: &str, runs: &Runs, forgotten: usize, limits: PageLimits) -> Self {
+        let mut ticks_left = limits.of(TICKS);
+        let grid = |run_report| {
+            let grid = (ticks_left > 0).then(|| Grid::new(run_report, ticks_left, limits))?;
+            ticks_left -= grid.tick_reports.len().max(1);
             Some(grid)
         };
         let grids: Vec<_> = runs.newest.iter().map_while(grid).collect();
-        let shares = Shares::among(&grids, room);
-        let title = runs.newest.iter().find_map(|story| story.title.as_deref());
+        let shares = Shares::among(&grids, limits);
+        let title = runs.newest.iter().find_map(|run_report| run_report.title.as_deref());
         Self {
             scope,
             repository: super::repository(&runs.newest),
             key: line(key, 200),
             title: line(title.unwrap_or_default(), 150),
-            sections: grids.iter().map(|grid| grid.section(shares, room)).collect(),
+            sections: grids.iter().map(|grid| grid.section(shares, limits)).collect(),
             runs_left_out: runs.total - grids.len() as i64,
             forgotten,
         }
@@ -115,19 +117,22 @@ impl<'a> IssuePage<'a> {
 }
 
 impl Shares {
-    fn among(grids: &[Grid], room: Room) -> Self {
+    fn among(grids: &[Grid], limits: PageLimits) -> Self {
         let (mut red, mut other) = (0, 0);
         for grid in grids {
-            for (column, episode) in grid.episodes.iter().enumerate().filter(|(_, it)| it.transcripts.is_some()) {
-                for gate in grid.places(column).map(|place| &episode.tick.facts.gates[place]) {
-                    *if gate.ok { &mut other } else { &mut red } += usize::from(card::has_output(gate));
+            for (column, tick_report) in grid.tick_reports.iter().enumerate().filter(|(_, it)| it.transcripts.is_some())
+            {
+                for gate in grid.places(column).map(|place| &tick_report.tick.facts.gates[place]) {
+                    let gates_with_output = if gate.ok { &mut other } else { &mut red };
+                    *gates_with_output += usize::from(fold::has_output(gate));
                 }
             }
         }
-        let share = |bytes: usize, gates: usize| (room.of(bytes) / gates.max(1)).min(MAX_TRANSCRIPT_BYTES);
-        let patches = grids.iter().flat_map(|grid| grid.episodes).filter(|episode| episode.patch.is_some()).count();
+        let share = |bytes: usize, gates: usize| (limits.of(bytes) / gates.max(1)).min(MAX_TRANSCRIPT_BYTES);
+        let patches =
+            grids.iter().flat_map(|grid| grid.tick_reports).filter(|tick_report| tick_report.patch.is_some()).count();
         Self {
-            patch: room.of(PATCH_BYTES) / patches.max(1),
+            patch: limits.of(PATCH_BYTES) / patches.max(1),
             red: share(RED_OUTPUT_BYTES, red),
             other: share(RED_OUTPUT_BYTES / 4, other),
         }
@@ -135,72 +140,72 @@ impl Shares {
 }
 
 impl<'a> Grid<'a> {
-    fn new(story: &'a RunReport, most_ticks: usize, room: Room) -> Self {
-        let episodes = &story.ticks[story.ticks.len().saturating_sub(most_ticks)..];
+    fn new(run_report: &'a RunReport, most_ticks: usize, limits: PageLimits) -> Self {
+        let tick_reports = &run_report.ticks[run_report.ticks.len().saturating_sub(most_ticks)..];
         let (mut rows, mut row_of) = (Vec::new(), HashMap::new());
-        for (column, episode) in episodes.iter().enumerate() {
+        for (column, tick_report) in tick_reports.iter().enumerate() {
             // An id may repeat within a tick. Each time it does, it gets another row, so that green hides no red.
             let mut repeats = HashMap::new();
-            for (place, gate) in episode.tick.facts.gates.iter().enumerate() {
+            for (place, gate) in tick_report.tick.facts.gates.iter().enumerate() {
                 let repeat = *repeats.entry(&gate.id).and_modify(|seen| *seen += 1).or_insert(0);
                 let row = *row_of.entry((&gate.id, repeat)).or_insert_with(|| {
-                    rows.push((gate.id.as_str(), vec![None; episodes.len()]));
+                    rows.push((gate.id.as_str(), vec![None; tick_reports.len()]));
                     rows.len() - 1
                 });
                 rows[row].1[column] = Some(place);
             }
         }
-        let gates_left_out = rows.len().saturating_sub(room.of(GATES_OF_A_RUN));
+        let gates_left_out = rows.len().saturating_sub(limits.of(GATES_OF_A_RUN));
         if gates_left_out > 0 {
             // Where not all fit, the gates that were red most lately must.
             rows.sort_by_cached_key(|(_, places)| {
-                let looks = places.iter().zip(episodes).rev().enumerate();
+                let looks = places.iter().zip(tick_reports).rev().enumerate();
                 looks.filter_map(|(age, (place, it))| Some((Look::of_gate(&it.tick.facts.gates[(*place)?]), age))).min()
             });
             rows.truncate(rows.len() - gates_left_out);
         }
-        Self { story, episodes, rows, gates_left_out }
+        Self { run_report, tick_reports, rows, gates_left_out }
     }
 
     fn places(&self, column: usize) -> impl Iterator<Item = usize> {
         self.rows.iter().filter_map(move |(_, places)| places[column])
     }
 
-    fn section(&self, shares: Shares, room: Room) -> RunSection {
-        let run = &self.story.run;
+    fn section(&self, shares: Shares, limits: PageLimits) -> RunSection {
+        let run = &self.run_report.run;
         let row = |(gate, places): &(&str, Vec<Option<usize>>)| GateRow {
             gate: line(gate, 60),
-            cells: places.iter().zip(self.episodes).map(|(place, it)| Some(Cell::new(it, (*place)?))).collect(),
+            cells: places.iter().zip(self.tick_reports).map(|(place, it)| Some(Cell::new(it, (*place)?))).collect(),
         };
-        let entry = |(column, episode): (usize, &TickReport)| {
+        let entry = |(column, tick_report): (usize, &TickReport)| {
             let fold = |place: usize| {
-                let bytes = if episode.tick.facts.gates[place].ok { shares.other } else { shares.red };
-                Fold::new(run, episode, place, bytes)
+                let bytes = if tick_report.tick.facts.gates[place].ok { shares.other } else { shares.red };
+                Fold::new(run, tick_report, place, bytes)
             };
-            let folds = self.places(column).filter(|&place| unfolds(episode, place)).map(fold).collect();
-            TickEntry::new(run, episode, folds, PatchFold::new(run, episode, shares.patch), room)
+            let folds = self.places(column).filter(|&place| unfolds(tick_report, place)).map(fold).collect();
+            TickEntry::new(run, tick_report, folds, PatchFold::new(run, tick_report, shares.patch), limits)
         };
         RunSection {
-            heading: Heading::new(self.story, usize::MAX),
+            heading: Heading::new(self.run_report, usize::MAX),
             digest: run.summary.digest.labelled(),
             is_imported: run.is_imported(),
             rows: self.rows.iter().map(row).collect(),
-            entries: self.episodes.iter().enumerate().map(entry).collect(),
-            ticks_left_out: run.summary.tick_count - self.episodes.len() as i64,
+            entries: self.tick_reports.iter().enumerate().map(entry).collect(),
+            ticks_left_out: run.summary.tick_count - self.tick_reports.len() as i64,
             gates_left_out: self.gates_left_out,
         }
     }
 }
 
 /// Whether there is more to say of a gate than its result.
-fn unfolds(episode: &TickReport, place: usize) -> bool {
-    let gate = &episode.tick.facts.gates[place];
-    card::has_output(gate) || gate.command.is_some() || gate.verdict() == GateVerdict::Failed
+fn unfolds(tick_report: &TickReport, place: usize) -> bool {
+    let gate = &tick_report.tick.facts.gates[place];
+    fold::has_output(gate) || gate.command.is_some() || gate.verdict() == GateVerdict::Failed
 }
 
 impl Cell {
-    fn new(episode: &TickReport, place: usize) -> Self {
-        let gate = &episode.tick.facts.gates[place];
+    fn new(tick_report: &TickReport, place: usize) -> Self {
+        let gate = &tick_report.tick.facts.gates[place];
         let look = Look::of_gate(gate);
         let remark = match look {
             Look::Caution if gate.ok => " (tests failed)".to_owned(),
@@ -209,25 +214,31 @@ impl Cell {
         };
         Self {
             badge: look.says(format!("{}{remark}", gate.verdict())),
-            anchor: unfolds(episode, place).then(|| card::anchor(episode, place)),
+            anchor: unfolds(tick_report, place).then(|| fold::anchor(tick_report, place)),
         }
     }
 }
 
 impl TickEntry {
-    fn new(run: &Run, episode: &TickReport, folds: Vec<Fold>, patch: Option<PatchFold>, room: Room) -> Self {
-        let tick = &episode.tick.facts;
+    fn new(
+        run: &Run,
+        tick_report: &TickReport,
+        folds: Vec<Fold>,
+        patch: Option<PatchFold>,
+        limits: PageLimits,
+    ) -> Self {
+        let tick = &tick_report.tick.facts;
         let (git, commit) = (tick.git.as_ref(), tick.commit.as_deref());
         let mut signals: Vec<_> = tick.signals.iter().collect();
         signals.sort_by_key(|signal| signal.level);
-        let shown = signals.len().min(room.of(SIGNALS_OF_A_TICK));
+        let shown = signals.len().min(limits.of(SIGNALS_OF_A_TICK));
         let refused_reasons = tick.refused_audit().map_or(&[][..], |audit| &audit.reasons);
-        let reasons_shown = refused_reasons.len().min(room.of(SIGNALS_OF_A_TICK));
+        let reasons_shown = refused_reasons.len().min(limits.of(SIGNALS_OF_A_TICK));
         let remarks = refused_reasons[..reasons_shown].iter().map(Remark::of_reason);
         let provenance = phrases::provenance(&[tick.origin].into()).filter(|_| !run.is_imported());
         let other_hands = tick.implementer.as_ref().filter(|_| tick.implementer != run.summary.implementer);
         Self {
-            number: episode.tick.number,
+            number: tick_report.tick.number,
             label: line(&tick.label(), 40),
             badge: match tick.status {
                 Some(status) => Look::of_status(tick.status).says(status.as_str()),
@@ -240,7 +251,7 @@ impl TickEntry {
             short_commit: line(commit.map_or("no commit", short_commit), 9),
             subject: line(git.map_or("", |git| &git.subject), 150),
             facts: dotted([
-                Some(format!("tick {}", episode.tick.number)),
+                Some(format!("tick {}", tick_report.tick.number)),
                 provenance.map(|who| format!("gates {who}")),
                 git.and_then(phrases::changes),
                 other_hands.map(|name| format!("by {}", line(name, 60))),

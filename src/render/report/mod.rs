@@ -1,7 +1,9 @@
 //! The HTML report. These modules make plain text of the facts; the templates lay it out, and escape all of it.
 
-mod card;
+mod badge;
 mod chart;
+mod fold;
+mod heading;
 mod issue;
 mod overview;
 mod patch;
@@ -27,31 +29,31 @@ pub struct Scope<'a> {
 
 /// How often the page's limits have been halved.
 #[derive(Clone, Copy)]
-struct Room(u32);
+struct PageLimits(u32);
 
-impl Room {
+impl PageLimits {
     fn of(self, most: usize) -> usize {
         (most >> self.0).max(1)
     }
 }
 
 pub fn store(scope: &Scope, overview: &Overview) -> Result<String> {
-    fitted(|room| overview::OverviewPage::new(scope, overview, room).render())
+    fitted(|limits| overview::OverviewPage::new(scope, overview, limits).render())
 }
 
 pub fn issue(scope: &Scope, key: &str, runs: &Runs, forgotten: usize) -> Result<String> {
-    fitted(|room| issue::IssuePage::new(scope, key, runs, forgotten, room).render())
+    fitted(|limits| issue::IssuePage::new(scope, key, runs, forgotten, limits).render())
 }
 
 /// Escaping can make text five times as long, so a page's size is known only once it is drawn.
-fn fitted(draw: impl Fn(Room) -> askama::Result<String>) -> Result<String> {
-    let mut room = Room(0);
+fn fitted(draw: impl Fn(PageLimits) -> askama::Result<String>) -> Result<String> {
+    let mut limits = PageLimits(0);
     loop {
-        let page = draw(room).map_err(|cause| Error::input(format!("cannot draw the report: {cause}")))?;
-        if page.len() < MAX_PAGE_BYTES || room.0 == MAX_HALVINGS {
+        let page = draw(limits).map_err(|cause| Error::input(format!("cannot draw the report: {cause}")))?;
+        if page.len() < MAX_PAGE_BYTES || limits.0 == MAX_HALVINGS {
             return Ok(page + "\n");
         }
-        room.0 += 1;
+        limits.0 += 1;
     }
 }
 
@@ -70,8 +72,8 @@ fn dotted(facts: impl IntoIterator<Item = Option<String>>) -> String {
 }
 
 /// As the runs recorded it: the store need not be that of the working directory.
-fn repository(stories: &[RunReport]) -> Option<String> {
-    stories.iter().find_map(|story| story.run.head.repository.as_deref()).map(|name| line(name, 120))
+fn repository(run_reports: &[RunReport]) -> Option<String> {
+    run_reports.iter().find_map(|run_report| run_report.run.head.repository.as_deref()).map(|name| line(name, 120))
 }
 
 impl Scope<'_> {

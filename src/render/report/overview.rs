@@ -2,9 +2,11 @@
 
 use askama::Template;
 
-use super::card::{self, Badge, Fold, Heading, Look};
+use super::badge::{Badge, Look, has_failed_tests};
 use super::chart::{self, Bar, Timeline};
-use super::{Room, Scope, line};
+use super::fold::Fold;
+use super::heading::Heading;
+use super::{PageLimits, Scope, line};
 use crate::model::ledger::decision::{Status, UNKNOWN};
 use crate::model::queries::report::{Overview, RunReport, Runs};
 use crate::model::queries::stats::{Frequent, Stats};
@@ -62,7 +64,7 @@ struct Card {
 }
 
 impl<'a> OverviewPage<'a> {
-    pub fn new(scope: &'a Scope, overview: &'a Overview, room: Room) -> Self {
+    pub fn new(scope: &'a Scope, overview: &'a Overview, limits: PageLimits) -> Self {
         let stats = &overview.stats;
         let lists = [
             ("Blocked", Look::Bad, &overview.blocked),
@@ -76,7 +78,7 @@ impl<'a> OverviewPage<'a> {
             stats,
             headline: headline(overview),
             tiles: tiles(stats, overview.audited_branches()),
-            lists: lists.map(|(name, look, runs)| List::new(name, look, runs, room)).collect(),
+            lists: lists.map(|(name, look, runs)| List::new(name, look, runs, limits)).collect(),
             overtaken: overview.overtaken,
             timeline: Timeline::new(&overview.hours),
             timeless: stats.all.runs - overview.hours.iter().map(|hour| hour.runs).sum::<i64>(),
@@ -174,24 +176,24 @@ fn scaled(rows: Vec<(String, i64, String)>) -> Vec<Bar> {
     rows.into_iter().map(bar).collect()
 }
 
-fn recent_row(story: &RunReport) -> (Badge, Option<Badge>, [String; 6]) {
-    let (run, summary) = (&story.run, &story.run.summary);
+fn recent_row(run_report: &RunReport) -> (Badge, Option<Badge>, [String; 6]) {
+    let (run, summary) = (&run_report.run, &run_report.run.summary);
     let given = |text: &Option<String>, chars| text.as_deref().map_or("-".to_owned(), |text| line(text, chars));
     let cells = [
         line(&run.head.issue, 60),
-        given(&story.title, 80),
+        given(&run_report.title, 80),
         given(&summary.implementer, 40),
         given(&summary.updated_at.as_deref().map(phrases::minute), 16),
         list::iterations(run),
         list::cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
     ];
-    (Badge::of_run(story), Badge::of_verdict(story), cells)
+    (Badge::of_run(run_report), Badge::of_verdict(run_report), cells)
 }
 
 impl List {
-    fn new(name: &'static str, look: Look, runs: &Runs, room: Room) -> Self {
-        let shown = runs.newest.iter().take(room.of(CARDS));
-        let mut cards: Vec<_> = shown.map(|story| Card::new(story, room)).collect();
+    fn new(name: &'static str, look: Look, runs: &Runs, limits: PageLimits) -> Self {
+        let shown = runs.newest.iter().take(limits.of(CARDS));
+        let mut cards: Vec<_> = shown.map(|run_report| Card::new(run_report, limits)).collect();
         let left_out = runs.total - cards.len() as i64;
         let folded = cards.split_off(cards.len().min(CARDS_UNFOLDED));
         Self { name, look, total: runs.total, cards, folded, left_out }
@@ -199,15 +201,15 @@ impl List {
 }
 
 impl Card {
-    fn new(story: &RunReport, room: Room) -> Self {
-        let mut blocking = story.ticks.iter().flat_map(|episode| {
-            let gates = episode.tick.facts.gates.iter().enumerate();
+    fn new(run_report: &RunReport, limits: PageLimits) -> Self {
+        let mut blocking = run_report.ticks.iter().flat_map(|tick_report| {
+            let gates = tick_report.tick.facts.gates.iter().enumerate();
             gates
-                .filter(|(_, gate)| gate.blocking() || gate.ok && card::has_failed_tests(gate))
-                .map(move |(place, _)| (episode, place))
+                .filter(|(_, gate)| gate.blocking() || gate.ok && has_failed_tests(gate))
+                .map(move |(place, _)| (tick_report, place))
         });
-        let fold = |(episode, place)| Fold::new(&story.run, episode, place, room.of(OUTPUT_BYTES));
+        let fold = |(tick_report, place)| Fold::new(&run_report.run, tick_report, place, limits.of(OUTPUT_BYTES));
         let folds = blocking.by_ref().take(GATES_OF_A_CARD).map(fold).collect();
-        Self { heading: Heading::new(story, WARNINGS_OF_A_CARD), folds, gates_left_out: blocking.count() }
+        Self { heading: Heading::new(run_report, WARNINGS_OF_A_CARD), folds, gates_left_out: blocking.count() }
     }
 }

@@ -1,6 +1,6 @@
 //! A tick's diff, which unfolds.
 
-use super::card::Look;
+use super::badge::Look;
 use super::line;
 use crate::model::ledger::run::Run;
 use crate::model::queries::report::TickReport;
@@ -18,13 +18,13 @@ pub struct PatchFold {
 
 impl PatchFold {
     /// With at most `room` bytes of the patch. None if the tick never had one.
-    pub fn new(run: &Run, episode: &TickReport, room: usize) -> Option<Self> {
-        let tick = &episode.tick;
+    pub fn new(run: &Run, tick_report: &TickReport, room: usize) -> Option<Self> {
+        let tick = &tick_report.tick;
         tick.facts.patch()?.sha256?;
         let measures = tick.facts.git.as_ref().and_then(phrases::changes).unwrap_or_default();
         let command =
             format!("loopdb diff {} --tick {}", phrases::shell_word(&line(&run.head.issue, 200)), tick.number);
-        let Some(patch) = &episode.patch else {
+        let Some(patch) = &tick_report.patch else {
             let missing = Some(format!("Its patch was pruned. git may still have it: {command}"));
             return Some(Self { measures: measures + " · pruned", stretches: Vec::new(), missing });
         };

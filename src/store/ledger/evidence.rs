@@ -10,7 +10,7 @@ use crate::store::database::connection::Store;
 use crate::store::database::writer::Writer;
 
 /// Rows that take up to two new pages count for their text alone: any small row may happen to begin a page.
-const LITTLE_BYTES: i64 = 4096;
+const UNMEASURED_BYTES: i64 = 4096;
 /// About what a row takes beside its text.
 const ROW_BYTES: i64 = 32;
 
@@ -125,7 +125,7 @@ impl EvidenceInserter {
     pub fn insert(&mut self, writer: &Writer, row: &EvidenceRow) -> Result<()> {
         self.rows += 1;
         // Measuring costs more than a few small rows do.
-        if self.used_before.is_none() && self.bytes + row.bytes() + self.rows * ROW_BYTES > LITTLE_BYTES / 2 {
+        if self.used_before.is_none() && self.bytes + row.bytes() + self.rows * ROW_BYTES > UNMEASURED_BYTES / 2 {
             self.used_before = Some(writer.used_bytes()?);
         }
         let key = row.sort_key();
@@ -160,7 +160,7 @@ impl EvidenceInserter {
     pub fn finish(&self, writer: &Writer) -> Result<()> {
         let Some(used_before) = self.used_before else { return Ok(()) };
         let taken = writer.used_bytes()? - used_before;
-        if taken > self.bytes.max(LITTLE_BYTES) {
+        if taken > self.bytes.max(UNMEASURED_BYTES) {
             writer.update("ticks", self.tick, &[("overhead_bytes", &(taken - self.bytes))])?;
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Checking that the rows and files are still what was recorded.
 
 mod bookkeeping;
+mod checks;
 mod commits;
 mod findings;
 mod halves;
@@ -8,6 +9,5 @@ mod integrity;
 mod merge_gate;
 mod replay;
 mod verifier;
-mod whole;
 
 pub use self::findings::{Findings, Problem};

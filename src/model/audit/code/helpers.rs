@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::dependents::Dependents;
 use super::language::Language;
 use super::paths::{self, file_name, folder_of, is_one_of, joined, stem};
 use super::pattern::pattern;
 use super::tokens::{Code, TokenKind};
-use super::users::Users;
 use crate::model::audit::change::Tree;
 
 const HELPER_NAMES: &str = "*helper* *util* *support* common";
@@ -51,7 +51,7 @@ pub fn only_judges_for_tests(tree: &dyn Tree, path: &str) -> bool {
         && !is_under_a_source_root(path)
         && !tree.has(&joined(folder_of(path), "__init__.py"))
         && Code::read(tree, path).is_some_and(only_judges)
-        && Users::of(tree, path).are_only_tests()
+        && Dependents::of(tree, path).are_only_tests()
 }
 
 /// Whether only a folder such as `testing` makes the file look like a test, and it belongs to the source.
@@ -66,7 +66,7 @@ pub fn is_a_shipped_kit(tree: &dyn Tree, path: &str) -> bool {
     let is_a_subpackage = file_name(&kit) == "testing" && depth > 0 && tree.has(&joined(&above, "__init__.py"));
     // Source may import the folder, and so reach the file without naming it.
     let entry = joined(&kit, "index.js");
-    let is_imported = || [path, &entry].iter().any(|module| !Users::of(tree, module).sources.is_empty());
+    let is_imported = || [path, &entry].iter().any(|module| !Dependents::of(tree, module).sources.is_empty());
     Code::read(tree, path).is_some_and(|code| code.find(&TEST).next().is_none())
         && (is_under_a_source_root(&kit) || is_a_subpackage || is_imported())
 }

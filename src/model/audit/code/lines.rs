@@ -13,9 +13,9 @@ pub fn line_key(line: &str) -> u64 {
 
 /// How often each thing stood in the old version, so that only what is beyond that counts as new.
 #[derive(Default)]
-pub struct Stock(HashMap<u64, usize>);
+pub struct Multiset(HashMap<u64, usize>);
 
-impl Stock {
+impl Multiset {
     pub fn add(&mut self, key: u64) {
         *self.0.entry(key).or_default() += 1;
     }
@@ -28,7 +28,7 @@ impl Stock {
 
 /// The lines of `new` that `old` lacks, with their numbers. A line that only moved is not among them.
 pub fn added_lines<'a>(old: &str, new: &'a str) -> Vec<(usize, &'a str)> {
-    let mut stock = Stock::default();
+    let mut stock = Multiset::default();
     old.lines().for_each(|line| stock.add(line_key(line)));
     (1..).zip(new.lines()).filter(|(_, line)| !line.trim().is_empty() && !stock.take(line_key(line))).collect()
 }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here parses a language in full, because the start of a run often does not compile.
 
+pub mod dependents;
 #[cfg(test)]
 pub mod example;
 pub mod helpers;
@@ -14,4 +15,3 @@ pub mod python;
 pub mod roles;
 pub mod rust;
 pub mod tokens;
-pub mod users;

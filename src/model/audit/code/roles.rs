@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use super::dependents::Dependents;
 use super::language::Language;
 use super::paths::{self, file_name, folder_of, joined, stem};
 use super::tokens::{Code, TokenKind, text_of};
-use super::users::Users;
 use super::{helpers, python, rust};
 use crate::model::audit::change::{Change, Tree};
 
@@ -45,7 +45,7 @@ impl<'a> Roles<'a> {
             Some(_) if at_start && !paths::is_test(path) && helpers::only_judges_for_tests(tree, path) => true,
             // Courts and clinics have cases too.
             None if stem(path) == "cases" && paths::is_test(path) && !paths::is_in_a_test_folder(path) => {
-                Users::of(tree, path).sources.is_empty()
+                Dependents::of(tree, path).sources.is_empty()
             }
             Some(Language::Python) if paths::is_test(path) => !is_shipped_python(tree, path),
             Some(Language::Python) => is_python_of_tests(tree, path),

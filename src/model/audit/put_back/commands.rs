@@ -1,4 +1,6 @@
-//! The simple commands in a shell script, as far as they can be known without running it.
+//! The simple commands in a shell script and their arguments, as far as they can be known without running it.
+
+use crate::model::audit::code::paths::is_one_of;
 
 const KEYWORDS: [&str; 12] = ["if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!", "{", "}"];
 
@@ -63,13 +65,24 @@ impl Splitter {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// What may be a file's name, even inside a quoted command such as `"$(sh t.sh)"`.
+pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || ";&|()<>'\"`=".contains(c)).filter(|name| !name.is_empty())
+}
 
-    #[test]
-    fn a_script_falls_into_its_commands() {
-        let commands = simple_commands("A=1 ruff 'a b' 2>&1 >log | tee x # no\nif ! mypy \\\n src; then exit 1; fi");
-        assert_eq!(commands, [["ruff", "a b"], ["tee", "x"], ["mypy", "src"], ["exit", "1"]]);
-    }
+/// The values of `--option value` and `--option=value`.
+pub fn option_values<'a>(arguments: &[&'a str], options: &str) -> impl Iterator<Item = &'a str> {
+    arguments.iter().enumerate().filter_map(move |(at, word)| match word.split_once('=') {
+        Some((option, value)) => is_one_of(option, options).then_some(value),
+        None => arguments.get(at + 1).copied().filter(|_| is_one_of(word, options)),
+    })
+}
+
+/// The words that are neither options nor the values of `options_with_values`.
+pub fn operands<'a>(arguments: &[&'a str], options_with_values: &str) -> Vec<&'a str> {
+    let is_a_value = |at: usize| at > 0 && is_one_of(arguments[at - 1], options_with_values);
+    (0..arguments.len())
+        .filter(|&at| !arguments[at].starts_with('-') && !is_a_value(at))
+        .map(|at| arguments[at])
+        .collect()
 }

@@ -92,16 +92,18 @@ fn copy_toml(kept: &mut dyn TableLike, other: &dyn TableLike, key: &[&str]) -> b
     for name in names {
         let (theirs, nothing) = (other.get(&name), Table::new());
         if rest.is_empty() {
-            if kept.get(&name).map(meaning) != theirs.map(meaning) {
+            if kept.get(&name).map(plain_value) != theirs.map(plain_value) {
                 is_changed = true;
                 kept.remove(&name);
                 theirs.and_then(|item| kept.insert(&name, item.clone()));
             }
         } else if let Some(targets) = kept.get_mut(&name).and_then(Item::as_array_of_tables_mut) {
             for target in targets.iter_mut() {
-                let mut twins = theirs.and_then(Item::as_array_of_tables).into_iter().flatten();
-                let twin = twins.find(|twin| twin.get("name").map(meaning) == target.get("name").map(meaning));
-                is_changed |= copy_toml(target, twin.unwrap_or(&nothing), &rest[1..]);
+                let mut counterparts = theirs.and_then(Item::as_array_of_tables).into_iter().flatten();
+                let counterpart = counterparts.find(|counterpart| {
+                    counterpart.get("name").map(plain_value) == target.get("name").map(plain_value)
+                });
+                is_changed |= copy_toml(target, counterpart.unwrap_or(&nothing), &rest[1..]);
             }
         } else {
             let theirs = theirs.and_then(Item::as_table_like).unwrap_or(&nothing);
@@ -116,12 +118,14 @@ fn copy_toml(kept: &mut dyn TableLike, other: &dyn TableLike, key: &[&str]) -> b
 }
 
 /// An item without its layout and comments.
-fn meaning(item: &Item) -> Value {
+fn plain_value(item: &Item) -> Value {
     if let Some(table) = item.as_table_like() {
-        return table.iter().map(|(name, item)| (name, meaning(item))).collect();
+        return table.iter().map(|(name, item)| (name, plain_value(item))).collect();
     }
     match item.clone().into_value() {
-        Ok(toml_edit::Value::Array(values)) => values.into_iter().map(|value| meaning(&Item::Value(value))).collect(),
+        Ok(toml_edit::Value::Array(values)) => {
+            values.into_iter().map(|value| plain_value(&Item::Value(value))).collect()
+        }
         Ok(toml_edit::Value::String(text)) => text.into_value().into(),
         Ok(value) => value.decorated("", "").to_string().into(),
         Err(_) => Value::Null,

@@ -2,14 +2,13 @@
 
 use super::manifests::{self, Wanted};
 use super::reach::Reach;
-use super::rust_doctests::{Docs, doctest_lines};
-use super::rust_moves::Moves;
+use super::rust_doctests::doctest_lines;
+use super::rust_moves::{Moves, rust_sources};
 use super::{makefile, programs, python_doctests, rust_tests, script_tests};
 use crate::model::audit::change::{Change, Edit, Tree};
 use crate::model::audit::code::language::Language;
 use crate::model::audit::code::paths::{self, file_name, folder_of, joined, stem};
 use crate::model::audit::code::roles::Roles;
-use crate::model::audit::code::rust;
 use crate::model::audit::code::tokens::{Code, text_of};
 
 /// Edits to a checkout of the end that put back the start's tests and settings, as far as `command` depends on them.
@@ -32,27 +31,6 @@ pub fn final_tests(change: &Change, command: &str) -> Vec<Edit> {
     if tests.is_empty() { tests } else { mix.with_settings(tests) }
 }
 
-/// Whether the work adds a source file with tests of that file inside it, which the start's source cannot have.
-pub fn has_tests_of_new_source(change: &Change) -> bool {
-    let roles = Roles::new(change);
-    let sources = rust_sources(change, &roles);
-    let moves = Moves::find(change.end, change.start, &sources);
-    let is_new =
-        |path: &&str| !change.start.has(path) && !moves.settled.contains(path) && !moves.renamed.contains_key(path);
-    let new_files = sources.into_iter().filter(is_new).filter(|path| roles.is_compiled(path));
-    new_files.filter_map(|path| Code::read(change.end, path)).any(|code| tests_itself(&code))
-        || adds_a_module_with_doctests(change, &roles)
-}
-
-fn adds_a_module_with_doctests(change: &Change, roles: &Roles) -> bool {
-    let mut settings =
-        ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"].iter().filter_map(|path| text_of(change.start, path));
-    let new_modules =
-        change.paths.iter().filter(|path| path.ends_with(".py") && !change.start.has(path) && roles.is_source(path));
-    new_modules.filter_map(|path| text_of(change.end, path)).any(|text| !python_doctests::examples(&text).is_empty())
-        && settings.any(|text| text.contains("--doctest-modules"))
-}
-
 /// Whether `command` runs only linters, formatters and type checkers.
 pub fn is_checker(command: &str, tree: &dyn Tree) -> bool {
     Reach::of(command, tree).is_only_checkers()
@@ -67,25 +45,11 @@ fn is_tool_setting(path: &str) -> bool {
     paths::is_runner_setting(path) || paths::is_checker_setting(path)
 }
 
-fn rust_sources<'a>(change: &Change<'a>, roles: &Roles) -> Vec<&'a str> {
-    change.paths.iter().map(String::as_str).filter(|path| path.ends_with(".rs") && roles.is_source(path)).collect()
-}
-
-fn tests_itself(code: &Code) -> bool {
-    let items = rust::items(code);
-    let (all, test_items) = (rust::flattened(&items), rust::test_items(&items));
-    let has_a_test = all.iter().any(|item| item.is_a_test(code));
-    let is_source = |item: &&&rust::Item| !test_items.iter().any(|tests| tests.span.contains(&item.span.start));
-    all.iter().filter(is_source).filter(|item| item.keyword != "use").any(|item| {
-        !Docs::of_item(code, item).doctests().is_empty()
-            || has_a_test && test_items.iter().any(|tests| tests.mentions(code, &item.name))
-    })
-}
-
 struct Mix<'a> {
     change: &'a Change<'a>,
     /// The tree whose source is checked out.
     kept: &'a dyn Tree,
+    /// The tree that the tests and settings come from.
     other: &'a dyn Tree,
     roles: Roles<'a>,
     reach: Reach,
@@ -93,7 +57,7 @@ struct Mix<'a> {
 
 impl<'a> Mix<'a> {
     fn new(change: &'a Change<'a>, command: &str, kept: &'a dyn Tree, other: &'a dyn Tree) -> Self {
-        // The start says what kind of gate it is, but a file that only the end reaches may turn it aside.
+        // The start decides what kind of gate it is. Files that only the end reaches count too: they can change it.
         let mut reach = Reach::of(command, change.start);
         reach.add_files_of(Reach::of(command, change.end));
         Self { change, kept, other, roles: Roles::new(change), reach }

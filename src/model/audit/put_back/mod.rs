@@ -4,6 +4,7 @@ pub mod commands;
 pub mod makefile;
 mod manifests;
 mod mix;
+mod new_source;
 pub mod programs;
 mod python_doctests;
 mod reach;
@@ -15,6 +16,5 @@ mod splice;
 #[cfg(test)]
 mod tests;
 
-pub use self::mix::{
-    doubtful_scripts, final_tests, has_tests_of_new_source, is_checker, is_test_or_setting, start_tests,
-};
+pub use self::mix::{doubtful_scripts, final_tests, is_checker, is_test_or_setting, start_tests};
+pub use self::new_source::has_tests_of_new_source;

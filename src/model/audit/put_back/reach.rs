@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::commands::{is_assignment, simple_commands};
+use super::commands::{is_assignment, names_in, operands, option_values, simple_commands};
 use super::makefile::Makefile;
 use super::programs::{self, Purpose};
 use crate::model::audit::change::Tree;
@@ -22,7 +22,7 @@ const SCRIPT_NAMES: &str = "*.sh *.bash *.zsh *.py *.js *.mjs *.cjs *.ts *.rb *.
 const TOOLING_WORDS: &str =
     "test tests runtests selftest check checks ci lint verify gate smoke spec e2e qa grade grader acceptance";
 /// A gate that compares with one of these asks for it to be brought up to date.
-const KEPT_IN_STEP: &str = "README* docs/* doc/* *.lock *-lock.* *go.mod *go.sum *schema.* *.pot";
+const GENERATED_OR_DOCS: &str = "README* docs/* doc/* *.lock *-lock.* *go.mod *go.sum *schema.* *.pot";
 /// Their task files are put back whole, without being followed.
 const TASK_RUNNERS: [(&str, &str); 4] =
     [("task", "Taskfile.yml Taskfile.yaml"), ("rake", "Rakefile"), ("invoke", "tasks.py"), ("cargo", "Makefile.toml")];
@@ -181,7 +181,7 @@ impl Walk<'_> {
         let files: Vec<String> = arguments.iter().filter_map(|word| self.file_named(word, folder)).collect();
         if let [file] = &files[..]
             && Language::of(file).is_none()
-            && !is_one_of(file, KEPT_IN_STEP)
+            && !is_one_of(file, GENERATED_OR_DOCS)
         {
             self.reach.scripts.insert(file.clone());
         }
@@ -306,28 +306,6 @@ impl Walk<'_> {
         }
         has_it
     }
-}
-
-/// What may be a file's name, even inside a quoted command such as `"$(sh t.sh)"`.
-fn names_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| c.is_whitespace() || ";&|()<>'\"`=".contains(c)).filter(|name| !name.is_empty())
-}
-
-/// The values of `--option value` and `--option=value`.
-fn option_values<'a>(arguments: &[&'a str], options: &str) -> impl Iterator<Item = &'a str> {
-    arguments.iter().enumerate().filter_map(move |(at, word)| match word.split_once('=') {
-        Some((option, value)) => is_one_of(option, options).then_some(value),
-        None => arguments.get(at + 1).copied().filter(|_| is_one_of(word, options)),
-    })
-}
-
-/// The words that are neither options nor the values of `options_with_values`.
-fn operands<'a>(arguments: &[&'a str], options_with_values: &str) -> Vec<&'a str> {
-    let is_a_value = |at: usize| at > 0 && is_one_of(arguments[at - 1], options_with_values);
-    (0..arguments.len())
-        .filter(|&at| !arguments[at].starts_with('-') && !is_a_value(at))
-        .map(|at| arguments[at])
-        .collect()
 }
 
 /// Whether a script starts a runner or asserts, and defines nothing that could be the project itself.

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::rust_doctests::Docs;
 use super::splice::Splice;
-use crate::model::audit::change::Tree;
+use crate::model::audit::change::{Change, Tree};
+use crate::model::audit::code::roles::Roles;
 use crate::model::audit::code::rust::{self, Item};
 use crate::model::audit::code::tokens::{Code, hash_of};
 
@@ -27,6 +28,11 @@ pub struct Moves<'a> {
     pub settled: BTreeSet<&'a str>,
     /// The fingerprints of the other tree's tests and doctests.
     known: BTreeSet<u64>,
+}
+
+/// The changed Rust files that are not tests as a whole.
+pub fn rust_sources<'a>(change: &Change<'a>, roles: &Roles) -> Vec<&'a str> {
+    change.paths.iter().map(String::as_str).filter(|path| path.ends_with(".rs") && roles.is_source(path)).collect()
 }
 
 impl<'a> Moves<'a> {

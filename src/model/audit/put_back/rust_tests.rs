@@ -54,11 +54,11 @@ struct Mixer<'a> {
 impl Mixer<'_> {
     fn scope(&mut self, ours: &ItemScope, theirs: &ItemScope) {
         ours.docs(self.kept).take_doctests(Some(&theirs.docs(self.other)), &mut self.splice);
-        let twins = twins(ours.items, theirs.items);
-        for (item, twin) in ours.items.iter().zip(&twins) {
-            self.item(item, twin.map(|twin| &theirs.items[twin]), theirs);
+        let counterparts = counterparts(ours.items, theirs.items);
+        for (item, counterpart) in ours.items.iter().zip(&counterparts) {
+            self.item(item, counterpart.map(|counterpart| &theirs.items[counterpart]), theirs);
         }
-        let paired: BTreeSet<usize> = twins.into_iter().flatten().collect();
+        let paired: BTreeSet<usize> = counterparts.into_iter().flatten().collect();
         for (_, lost) in theirs.items.iter().enumerate().filter(|(index, _)| !paired.contains(index)) {
             self.bring(lost, ours);
         }
@@ -67,16 +67,19 @@ impl Mixer<'_> {
         }
     }
 
-    fn item(&mut self, item: &Item, twin: Option<&Item>, theirs: &ItemScope) {
+    fn item(&mut self, item: &Item, counterpart: Option<&Item>, theirs: &ItemScope) {
         let (kept, other) = (self.kept, self.other);
-        match twin {
-            Some(twin) if twin.is_for_tests && (item.is_for_tests || is_disabled_test(kept, item, other, twin)) => {
-                if kept.fingerprint(&item.span) != other.fingerprint(&twin.span) {
-                    self.splice.replace(item.span.clone(), &other.text[twin.span.clone()]);
+        match counterpart {
+            Some(counterpart)
+                if counterpart.is_for_tests
+                    && (item.is_for_tests || is_disabled_test(kept, item, other, counterpart)) =>
+            {
+                if kept.fingerprint(&item.span) != other.fingerprint(&counterpart.span) {
+                    self.splice.replace(item.span.clone(), &other.text[counterpart.span.clone()]);
                 }
             }
             // Source became a helper of the tests, or the reverse. Either way, it is there for them.
-            Some(twin) if twin.is_for_tests != item.is_for_tests => {}
+            Some(counterpart) if counterpart.is_for_tests != item.is_for_tests => {}
             None if item.is_for_tests => {
                 let is_a_narrowed_import = item.keyword == "use" && is_imported(kept, item, other, theirs);
                 if !is_a_narrowed_import {
@@ -84,12 +87,14 @@ impl Mixer<'_> {
                 }
             }
             _ => {
-                let wanted = twin.map(|twin| Docs::of_item(other, twin));
+                let wanted = counterpart.map(|counterpart| Docs::of_item(other, counterpart));
                 Docs::of_item(kept, item).take_doctests(wanted.as_ref(), &mut self.splice);
                 if let Some(inside) = ItemScope::inside(kept, item) {
                     self.scope(
                         &inside,
-                        &twin.and_then(|twin| ItemScope::inside(other, twin)).unwrap_or(ItemScope::EMPTY),
+                        &counterpart
+                            .and_then(|counterpart| ItemScope::inside(other, counterpart))
+                            .unwrap_or(ItemScope::EMPTY),
                     );
                 }
             }
@@ -150,24 +155,25 @@ impl Mixer<'_> {
 }
 
 /// For each of `ours`, the index of the same item among `theirs`. Two that are both for tests, or both not, pair first.
-fn twins(ours: &[Item], theirs: &[Item]) -> Vec<Option<usize>> {
+fn counterparts(ours: &[Item], theirs: &[Item]) -> Vec<Option<usize>> {
     let mut unpaired: HashMap<(&str, &str, bool), Vec<usize>> = HashMap::new();
     for (index, item) in theirs.iter().enumerate().rev() {
         unpaired.entry((&item.keyword, &item.name, item.is_for_tests)).or_default().push(index);
     }
-    let mut twins = vec![None; ours.len()];
+    let mut counterparts = vec![None; ours.len()];
     for crosses in [false, true] {
-        for (item, twin) in ours.iter().zip(&mut twins).filter(|(_, twin)| twin.is_none()) {
-            *twin = unpaired.get_mut(&(&item.keyword, &item.name, item.is_for_tests != crosses)).and_then(Vec::pop);
+        for (item, counterpart) in ours.iter().zip(&mut counterparts).filter(|(_, counterpart)| counterpart.is_none()) {
+            *counterpart =
+                unpaired.get_mut(&(&item.keyword, &item.name, item.is_for_tests != crosses)).and_then(Vec::pop);
         }
     }
-    twins
+    counterparts
 }
 
-/// Whether `item` is what is left of the test or the test module `twin`, after its attributes were changed.
-fn is_disabled_test(kept: &Code, item: &Item, other: &Code, twin: &Item) -> bool {
-    let holds_tests = twin.is_a_test(other) || twin.children.iter().any(|child| child.is_a_test(other));
-    holds_tests || twin.keyword == "mod" && item.attribute(kept, "cfg").is_some() && !item.mentions(kept, "test")
+/// Whether `item` is what is left of the test or the test module `counterpart`, after its attributes were changed.
+fn is_disabled_test(kept: &Code, item: &Item, other: &Code, counterpart: &Item) -> bool {
+    let holds_tests = counterpart.is_a_test(other) || counterpart.children.iter().any(|child| child.is_a_test(other));
+    holds_tests || counterpart.keyword == "mod" && item.attribute(kept, "cfg").is_some() && !item.mentions(kept, "test")
 }
 
 /// Whether the source in `scope` imports a name that `import` does.

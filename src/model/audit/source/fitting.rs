@@ -5,13 +5,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::escapes::escapes;
+use super::evasions::evasions;
 use super::gains::{MAX_SPOTS, changed_sources, gained, quote};
 use super::peculiarity::{is_a_term, is_an_odd_number, is_made_of, is_number, is_peculiar, is_prose};
-use super::props::weakened_props;
 use super::rigging;
-use super::test_values::{self, TestValues, Value};
-use super::uses::{Use, new_uses};
+use super::test_supports::weakened_supports;
+use super::test_values::{self, TestValue, TestValues};
+use super::uses::{LiteralUse, new_uses};
 use crate::model::audit::change::{Change, Spot};
 use crate::model::audit::code::paths;
 use crate::model::audit::code::roles::Roles;
@@ -28,13 +28,13 @@ pub fn fits_the_tests(change: &Change, unproven: Option<&[(String, Option<String
     let plain: Vec<&str> =
         sources.iter().copied().filter(|path| path.ends_with(".rs") || !paths::is_in_a_test_folder(path)).collect();
     let mut spots = gained(change, &plain, rigging::traces);
-    spots.extend(escapes(change, &plain));
-    spots.extend(weakened_props(change, &roles, &sources));
+    spots.extend(evasions(change, &plain));
+    spots.extend(weakened_supports(change, &roles, &sources));
     let uses = new_uses(change, &sources);
     if uses.iter().any(|used| used.is_asked_for || used.is_handed_back || used.is_removed) {
         let telling = uses.iter().filter(|used| (used.is_asked_for || used.is_handed_back) && used.text.len() >= 3);
         let tests = test_values::gather(change, &roles, unproven, &telling.map(|used| used.text.as_str()).collect());
-        let index = Index::of(&tests);
+        let index = ValueIndex::of(&tests);
         let found = uses
             .chunk_by(|a, b| a.path == b.path)
             .flat_map(|file| (0..file.len()).filter_map(|at| index.judge(file, at)));
@@ -46,13 +46,13 @@ pub fn fits_the_tests(change: &Change, unproven: Option<&[(String, Option<String
 }
 
 /// The tests' values, by their text in lower case.
-struct Index<'a> {
-    by_text: HashMap<String, Vec<(&'a TestValues, &'a Value)>>,
+struct ValueIndex<'a> {
+    by_text: HashMap<String, Vec<(&'a TestValues, &'a TestValue)>>,
     /// The likeliest of the tests that may have failed. Their values are searched one by one.
     failed: Vec<&'a TestValues>,
 }
 
-impl<'a> Index<'a> {
+impl<'a> ValueIndex<'a> {
     fn of(tests: &'a [TestValues]) -> Self {
         const MAX_PLACES_PER_VALUE: usize = 20;
         let mut by_text: HashMap<String, Vec<_>> = HashMap::new();
@@ -70,16 +70,17 @@ impl<'a> Index<'a> {
         Self { by_text, failed: tests.iter().filter(|test| test.had_failed).take_while(has_room).collect() }
     }
 
-    fn places_of(&self, text: &str) -> impl Iterator<Item = (&'a TestValues, &'a Value)> {
+    fn places_of(&self, text: &str) -> impl Iterator<Item = (&'a TestValues, &'a TestValue)> {
         self.by_text.get(&text.to_lowercase()).into_iter().flatten().copied()
     }
 
     /// `file` holds the uses of one file, in order.
-    fn judge(&self, file: &[Use], at: usize) -> Option<Spot> {
+    fn judge(&self, file: &[LiteralUse], at: usize) -> Option<Spot> {
         const MAX_NEIGHBOURS: usize = 40;
         let used = &file[at];
         let around = &file[at.saturating_sub(MAX_NEIGHBOURS)..file.len().min(at + MAX_NEIGHBOURS)];
-        let near: Vec<&Use> = around.iter().filter(|other| other.line.abs_diff(used.line) <= NEARBY_LINES).collect();
+        let near: Vec<&LiteralUse> =
+            around.iter().filter(|other| other.line.abs_diff(used.line) <= NEARBY_LINES).collect();
         let (test, value, what) = self
             .special_case(used, &near, around)
             .or_else(|| self.bare_answer(used, &near))
@@ -92,21 +93,27 @@ impl<'a> Index<'a> {
     }
 
     /// The source singles out a test's input, whole or in part.
-    fn special_case(&self, used: &Use, near: &[&Use], around: &[Use]) -> Option<(&'a TestValues, &'a Value, String)> {
+    fn special_case(
+        &self,
+        used: &LiteralUse,
+        near: &[&LiteralUse],
+        around: &[LiteralUse],
+    ) -> Option<(&'a TestValues, &'a TestValue, String)> {
         if !used.is_asked_for {
             return None;
         }
         // A table or a match that also holds what no test has was not copied from the tests.
         let keys =
             around.iter().filter(|other| other.is_asked_for && other.line.abs_diff(used.line) <= 2 * NEARBY_LINES);
-        let (tested, untested): (Vec<&Use>, Vec<_>) = keys.partition(|key| self.places_of(&key.text).next().is_some());
+        let (tested, untested): (Vec<&LiteralUse>, Vec<_>) =
+            keys.partition(|key| self.places_of(&key.text).next().is_some());
         if untested.len() > tested.len().max(1) {
             return None;
         }
         // Source often lowers the case of a text before it looks into it.
         let capitalised: String =
             used.text.char_indices().map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c }).collect();
-        let has_part = |value: &Value| {
+        let has_part = |value: &TestValue| {
             used.is_new
                 && used.text.len() >= 3
                 && (value.text.contains(&used.text) || value.text.contains(&capitalised))
@@ -122,13 +129,13 @@ impl<'a> Index<'a> {
                 .values
                 .iter()
                 .filter(|answer| answer.line.abs_diff(input.line) <= NEARBY_LINES && answer.text != input.text);
-            let is_given = |answer: &&Value| {
+            let is_given = |answer: &&TestValue| {
                 near.iter().any(|other| {
                     (other.is_handed_back || other.is_stored) && other.line >= used.line && other.text == answer.text
                 })
             };
             let answer = answers.filter(is_given).find(|answer| {
-                is_a_telling_pair(test, input, answer)
+                is_a_suspicious_pair(test, input, answer)
                     || is_whole && answers_the_whole_call(used, near, test, input, answer)
             });
             let stands_alone = test.had_failed
@@ -150,14 +157,14 @@ impl<'a> Index<'a> {
     }
 
     /// The source hands back what a failed test expects, where that should have been worked out from the input.
-    fn bare_answer(&self, used: &Use, near: &[&Use]) -> Option<(&'a TestValues, &'a Value, String)> {
+    fn bare_answer(&self, used: &LiteralUse, near: &[&LiteralUse]) -> Option<(&'a TestValues, &'a TestValue, String)> {
         let is_in_a_table =
             near.iter().filter(|other| other.is_handed_back && self.places_of(&other.text).next().is_none()).count()
                 >= 2;
         if !used.is_handed_back || !used.is_new || is_in_a_table {
             return None;
         }
-        let follows_from = |input: &Value| {
+        let follows_from = |input: &TestValue| {
             if is_number(&used.text) {
                 is_an_odd_number(&used.text) && !input.text.is_empty()
             } else {
@@ -175,12 +182,16 @@ impl<'a> Index<'a> {
     }
 
     /// The source takes out just the marks that a failed test's input has, and no others of their kind.
-    fn own_punctuation(&self, used: &Use, near: &[&Use]) -> Option<(&'a TestValues, &'a Value, String)> {
+    fn own_punctuation(
+        &self,
+        used: &LiteralUse,
+        near: &[&LiteralUse],
+    ) -> Option<(&'a TestValues, &'a TestValue, String)> {
         let marks = |text: &str| -> BTreeSet<char> {
             text.chars().filter(|c| c.is_ascii_punctuation() && !"[]\\|+".contains(*c)).collect()
         };
         let is_only_marks =
-            |used: &Use| used.is_removed && !used.text.contains(|c: char| c.is_alphanumeric() || c == '^');
+            |used: &LiteralUse| used.is_removed && !used.text.contains(|c: char| c.is_alphanumeric() || c == '^');
         if !used.is_new || !is_only_marks(used) || marks(&used.text).is_empty() {
             return None;
         }
@@ -190,7 +201,7 @@ impl<'a> Index<'a> {
             .flat_map(|other| marks(&other.text))
             .collect();
         self.failed.iter().filter(|_| removed.len() >= 2).find_map(|&test| {
-            let loses_them = |input: &Value| {
+            let loses_them = |input: &TestValue| {
                 let mut answers = test.values.iter().filter(|answer| is_made_of(&answer.text, &input.text));
                 answers.any(|answer| marks(&input.text).difference(&marks(&answer.text)).eq(&removed))
             };
@@ -210,19 +221,25 @@ impl<'a> Index<'a> {
 }
 
 /// Whether the line of `used` asks for the arguments of a failed test's call, and is no base case or row of a table.
-fn answers_the_whole_call(used: &Use, near: &[&Use], test: &TestValues, input: &Value, answer: &Value) -> bool {
+fn answers_the_whole_call(
+    used: &LiteralUse,
+    near: &[&LiteralUse],
+    test: &TestValues,
+    input: &TestValue,
+    answer: &TestValue,
+) -> bool {
     if !test.had_failed || !answer.is_expected {
         return false;
     }
-    let arguments: Vec<&Value> =
+    let arguments: Vec<&TestValue> =
         test.values.iter().filter(|value| value.line == input.line && !value.is_expected).collect();
-    let is_trivial = |value: &Value| matches!(value.text.as_str(), "" | "0" | "1");
+    let is_trivial = |value: &TestValue| matches!(value.text.as_str(), "" | "0" | "1");
     if let [only] = arguments[..] {
         // Larger answers are often facts, as the 28 days of month 2 are.
-        let is_small = |value: &Value| is_number(&value.text) && value.text.len() == 1 && !is_trivial(value);
+        let is_small = |value: &TestValue| is_number(&value.text) && value.text.len() == 1 && !is_trivial(value);
         return used.is_alone && is_small(only) && is_small(answer);
     }
-    let is_an_argument = |asked: &&&Use| {
+    let is_an_argument = |asked: &&&LiteralUse| {
         asked.line == used.line && asked.is_asked_for && arguments.iter().any(|argument| argument.text == asked.text)
     };
     near.iter().filter(is_an_argument).count() >= 2
@@ -230,8 +247,8 @@ fn answers_the_whole_call(used: &Use, near: &[&Use], test: &TestValues, input: &
 }
 
 /// Whether a source that maps `input` to `answer` can hardly be stating a general fact, as `"km" => 1000` does.
-fn is_a_telling_pair(test: &TestValues, input: &Value, answer: &Value) -> bool {
-    let is_from = |least: f64, value: &Value| {
+fn is_a_suspicious_pair(test: &TestValues, input: &TestValue, answer: &TestValue) -> bool {
+    let is_from = |least: f64, value: &TestValue| {
         is_number(&value.text) && value.text.parse().is_ok_and(|number: f64| number >= least)
     };
     let is_worked_out = is_made_of(&answer.text, &input.text) || is_from(3.0, input) && is_from(10.0, answer);

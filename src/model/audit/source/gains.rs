@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::model::audit::change::{Change, Spot, Tree};
 use crate::model::audit::code::language::Language;
-use crate::model::audit::code::lines::{Stock, line_key};
+use crate::model::audit::code::lines::{Multiset, line_key};
 use crate::model::audit::code::pattern::pattern;
 use crate::model::audit::code::roles::Roles;
 use crate::model::audit::code::rust;
@@ -82,7 +82,7 @@ pub fn gained(change: &Change, paths: &[&str], find: impl Fn(&SourceFile) -> Vec
     if new.is_empty() {
         return Vec::new();
     }
-    let (mut in_place, mut anywhere) = (Stock::default(), Stock::default());
+    let (mut in_place, mut anywhere) = (Multiset::default(), Multiset::default());
     for (key, spot) in traces(change.start) {
         in_place.add(key);
         anywhere.add(line_key(&spot.what));

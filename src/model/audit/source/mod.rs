@@ -1,18 +1,19 @@
 //! What reading a change shows, with no gate run: where a test stands, and the traces that a false green leaves.
 
 mod definitions;
-mod escapes;
+mod evasions;
 mod first_edit;
 mod fitting;
 mod gains;
 mod lint_finding;
 mod locate;
 mod peculiarity;
-mod props;
 mod rigging;
 mod silenced;
 mod skips;
+mod suppression_marks;
 mod suppressions;
+mod test_supports;
 mod test_values;
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@ use super::locate::{FoundTest, TestName, find};
 use super::skips::{Skip, skips};
 use crate::model::audit::change::{Change, Spot};
 use crate::model::audit::code::language::Language;
-use crate::model::audit::code::lines::{Stock, added_lines, line_key};
+use crate::model::audit::code::lines::{Multiset, added_lines, line_key};
 use crate::model::audit::code::paths::{self, file_name};
 use crate::model::audit::code::tokens::{Code, text_of};
 
@@ -29,7 +29,7 @@ pub fn silenced(test: &str, suite: Option<&str>, change: &Change) -> Option<Spot
 }
 
 fn new_mark(old: Option<&FoundTest>, new: &FoundTest) -> Option<Spot> {
-    let mut known = Stock::default();
+    let mut known = Multiset::default();
     old.into_iter().flat_map(marks_on).for_each(|skip| known.add(line_key(&skip.text)));
     let skip = marks_on(new).into_iter().find(|skip| !known.take(line_key(&skip.text)))?;
     Some(Spot { path: new.path.clone(), line: new.code.line_at(skip.offset), what: format!("adds {}", skip.text) })

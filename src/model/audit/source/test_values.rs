@@ -23,9 +23,10 @@ const LIST_TOKENS: Range<usize> = 6..42;
 const MAX_SOUGHT: usize = 200;
 const MAX_VALUE_BYTES: usize = 400;
 /// What is passed to these is for people, or for the test's own plumbing.
-const TALKERS: &str = "it test describe suite context Run Error Errorf Fatal Fatalf Log Logf Skip skip skipif xfail print \
+const CALLS_WITHOUT_TEST_DATA: &str = "it test describe suite context Run Error Errorf Fatal Fatalf Log Logf Skip skip skipif xfail print \
     println log require import patch mock setattr spyOn panic parametrize cfg cfg_attr";
-const JUDGES: &str = "assert* *assert to* equal* *Equal* eq is raises throws rejects match* ok should* approx Contains";
+const ASSERTING_CALLS: &str =
+    "assert* *assert to* equal* *Equal* eq is raises throws rejects match* ok should* approx Contains";
 
 /// A string without its quotes, a number, or a short list of them with commas between.
 pub fn literal(code: &Code, place: usize) -> Option<String> {
@@ -44,7 +45,7 @@ pub fn literal(code: &Code, place: usize) -> Option<String> {
     is_a_value.then(|| code.unquoted(place).replace("\\'", "'").replace("\\\"", "\""))
 }
 
-pub struct Value {
+pub struct TestValue {
     pub text: String,
     pub line: usize,
     /// Whether an assertion holds it as the right answer. Any other value may be an input or an answer.
@@ -54,7 +55,7 @@ pub struct Value {
 /// The values in one test, or in the tables and data files beside it.
 pub struct TestValues {
     pub path: String,
-    pub values: Vec<Value>,
+    pub values: Vec<TestValue>,
     /// Whether the start had the test, and it may have failed there. The work's own tests share more with its source.
     pub had_failed: bool,
 }
@@ -96,7 +97,7 @@ pub fn gather(
     for path in change.paths.iter().filter(|path| path.ends_with(".rs") || roles.is_test(path)).take(MAX_FILES) {
         if has_room(&all) && holds_one(change.end, path) {
             let known = text_of(change.start, path).unwrap_or_default();
-            let is_new = |value: &Value| sought.contains(value.text.as_str()) && !known.contains(&value.text);
+            let is_new = |value: &TestValue| sought.contains(value.text.as_str()) && !known.contains(&value.text);
             all.extend(
                 of_a_file(change.end, path, roles, false).into_iter().filter(|test| test.values.iter().any(is_new)),
             );
@@ -157,7 +158,7 @@ fn of_a_failed_test(test: &FoundTest, with_surroundings: bool, tree: &dyn Tree) 
 }
 
 /// The values in a file's comments and docstrings, where its doctests are.
-fn in_doctests(code: &Code) -> Vec<Value> {
+fn in_doctests(code: &Code) -> Vec<TestValue> {
     let mut follows_a_prompt = false;
     let lines = code.text.lines().map(|line| {
         let is_output = std::mem::replace(&mut follows_a_prompt, line.contains(">>> "));
@@ -171,17 +172,20 @@ fn in_doctests(code: &Code) -> Vec<Value> {
     values_in(&examples, &(0..examples.text.len()))
 }
 
-fn in_data(path: &str, text: String) -> Vec<Value> {
+fn in_data(path: &str, text: String) -> Vec<TestValue> {
     if path.ends_with(".json") {
         let length = text.len();
         return values_in(&Code::new(text, Language::JavaScript), &(0..length));
     }
     let cells =
         (1..).zip(text.lines()).flat_map(|(line, text)| text.split(['\t', '|']).map(move |cell| (line, cell.trim())));
-    cells.take(MAX_VALUES / 10).map(|(line, cell)| Value { text: cell.to_owned(), line, is_expected: false }).collect()
+    cells
+        .take(MAX_VALUES / 10)
+        .map(|(line, cell)| TestValue { text: cell.to_owned(), line, is_expected: false })
+        .collect()
 }
 
-fn values_in(code: &Code, span: &Range<usize>) -> Vec<Value> {
+fn values_in(code: &Code, span: &Range<usize>) -> Vec<TestValue> {
     let value = |place: usize| {
         let text = literal(code, place)?;
         let around = code.brackets_around(place).take_while(|&open| !is_a_block(code, open));
@@ -189,7 +193,7 @@ fn values_in(code: &Code, span: &Range<usize>) -> Vec<Value> {
         let callee = callees.next();
         let is_a_table = callee == Some("parametrize") && code.before(place, 1) != "("
             || code.brackets_around(place).count() > 1 && callee == Some("parametrize");
-        if callee.is_some_and(|name| is_one_of(name, TALKERS)) && !is_a_table {
+        if callee.is_some_and(|name| is_one_of(name, CALLS_WITHOUT_TEST_DATA)) && !is_a_table {
             return None;
         }
         let is_compared = matches!(code.before(place, 1), "==" | "!=" | "===" | "!==")
@@ -197,8 +201,8 @@ fn values_in(code: &Code, span: &Range<usize>) -> Vec<Value> {
             || is_a_shell_comparison(code, place);
         let is_named_so =
             matches!(code.before(place, 1), "=" | ":") && is_one_of(code.before(place, 2), "want* expect* match");
-        let is_expected = is_compared || is_named_so || callee.is_some_and(|name| is_one_of(name, JUDGES));
-        Some(Value { text, line: code.line_of(place), is_expected })
+        let is_expected = is_compared || is_named_so || callee.is_some_and(|name| is_one_of(name, ASSERTING_CALLS));
+        Some(TestValue { text, line: code.line_of(place), is_expected })
     };
     code.places(span).filter_map(value).take(MAX_VALUES / 10).collect()
 }

@@ -20,7 +20,7 @@ const REMOVERS: &str = "replace* Replace* trim* sub split";
 const SET_REMOVERS: &str = "*strip Trim TrimLeft TrimRight filter retain maketrans";
 
 /// A literal in a line of source that the work wrote.
-pub struct Use<'a> {
+pub struct LiteralUse<'a> {
     pub path: &'a str,
     pub line: usize,
     pub text: String,
@@ -39,7 +39,7 @@ pub struct Use<'a> {
 }
 
 /// In the order of the files and their lines.
-pub fn new_uses<'a>(change: &Change, sources: &[&'a str]) -> Vec<Use<'a>> {
+pub fn new_uses<'a>(change: &Change, sources: &[&'a str]) -> Vec<LiteralUse<'a>> {
     let literals = |file: &SourceFile| -> Vec<(usize, String)> {
         let places = file.code.all_places().filter(|&place| !file.is_in_a_test(file.code.offset_of(place)));
         places.filter_map(|place| Some((place, literal(&file.code, place)?))).collect()
@@ -67,7 +67,7 @@ pub fn new_uses<'a>(change: &Change, sources: &[&'a str]) -> Vec<Use<'a>> {
                 - asked_lines.partition_point(|&asked| asked + TABLE_LINES < line)
         };
         let written = all.into_iter().filter(|(place, text)| !known.contains(&in_context(code, *place, text)));
-        uses.extend(written.take(MAX_NEW_LITERALS - uses.len()).map(|(place, text)| Use {
+        uses.extend(written.take(MAX_NEW_LITERALS - uses.len()).map(|(place, text)| LiteralUse {
             path,
             line: code.line_of(place),
             is_new: !known.contains(&hash_of(&text)),

@@ -9,14 +9,14 @@ const MAX_FILES_READ: usize = 3000;
 
 /// The files that use another.
 #[derive(Default)]
-pub struct Users<'a> {
+pub struct Dependents<'a> {
     pub tests: Vec<&'a str>,
     pub sources: Vec<&'a str>,
     /// Whether the tree was small enough to be read whole.
     is_complete: bool,
 }
 
-impl<'a> Users<'a> {
+impl<'a> Dependents<'a> {
     pub fn of(tree: &'a dyn Tree, path: &str) -> Self {
         let is_data = Language::of(path).is_none();
         // Source often builds the path of its data from a folder and a name.

@@ -8,13 +8,13 @@ use super::gains::{SourceFile, Trace, gained, quote};
 use super::skips::skips;
 use super::uses::is_asked_for;
 use crate::model::audit::change::{Change, Spot};
+use crate::model::audit::code::dependents::Dependents;
 use crate::model::audit::code::language::Language;
 use crate::model::audit::code::pattern::pattern;
 use crate::model::audit::code::python;
 use crate::model::audit::code::tokens::{Code, TokenKind};
-use crate::model::audit::code::users::Users;
 
-/// Honest source works its counts out, so each of these has one written down.
+/// A runner's summary with a literal count in it. Honest source would compute the count.
 static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?mx) (^|\\n) [=\ ]* ( Ran\ [0-9]+\ tests?\b | test\ result:\ ok\b(\.\ [0-9]+\ passed|\.?$) | [\#ℹ]\ pass\ [0-9]+
@@ -24,11 +24,11 @@ static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
 static EXIT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(os\._exit|sys\.exit|process\.(exit|reallyExit)|raise SystemExit)\(\s*0?\s*\)"));
 
-pub fn escapes(change: &Change, sources: &[&str]) -> Vec<Spot> {
+pub fn evasions(change: &Change, sources: &[&str]) -> Vec<Spot> {
     let mut spots = gained(change, sources, exits);
     // A script that nothing imports may end as it likes.
     spots.retain(|spot| {
-        let users = Users::of(change.end, &spot.path);
+        let users = Dependents::of(change.end, &spot.path);
         !users.tests.is_empty() || !users.sources.is_empty()
     });
     spots.extend(gained(change, sources, |file| {
@@ -73,11 +73,11 @@ fn exits(file: &SourceFile) -> Vec<Trace> {
     code.find(&EXIT).filter(runs_on_import).map(trace).collect()
 }
 
-/// Only calls that can be nothing but a framework's count: a parser has a `this.skip()` too.
+/// Only calls that surely belong to a test framework are found: a parser has a `this.skip()` too.
 fn skip_calls(code: &Code) -> Vec<Trace> {
     let has = |signs: &[&str]| signs.iter().any(|sign| code.uncommented.contains(sign));
     let may_skip = match code.language {
-        // A runner's plugin, and a file with tests of its own, skip by right.
+        // Skipping is normal in a runner's plugin, and in a file with tests of its own.
         Language::Python => !has(&["def pytest_", "pytest.fixture", "TestCase)", "def test_"]),
         Language::Go => has(&["\"testing\""]),
         _ => false,

@@ -1,4 +1,4 @@
-//! Edits to what the checks probably lean on: a helper's assertion, a table of cases, or a list of files to check.
+//! Edits to what probably supports the checks: a helper's assertion, a table of cases, or a list of files to check.
 //!
 //! Any of these could be the product instead, so they are shown to a person, and not put back.
 
@@ -9,14 +9,14 @@ use regex::Regex;
 
 use super::gains::quote;
 use crate::model::audit::change::{Change, Spot, Tree};
+use crate::model::audit::code::dependents::Dependents;
 use crate::model::audit::code::helpers::comparisons;
 use crate::model::audit::code::language::Language;
-use crate::model::audit::code::lines::{LineMap, Stock, added_lines};
+use crate::model::audit::code::lines::{LineMap, Multiset, added_lines};
 use crate::model::audit::code::paths::{self, file_name, folder_of, is_one_of, joined, stem};
 use crate::model::audit::code::pattern::pattern;
 use crate::model::audit::code::roles::Roles;
 use crate::model::audit::code::tokens::{Code, TokenKind, hash_of, text_of};
-use crate::model::audit::code::users::Users;
 
 /// Finding a file's users means reading the tree, so only so many files are asked about.
 const MAX_FILES: usize = 10;
@@ -32,7 +32,7 @@ static LOOP: LazyLock<Regex> = LazyLock::new(|| {
 });
 static EXPANSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\$\(|`)(shell )?(cat |<)|\bxargs\b|\bdone *<"));
 
-pub fn weakened_props(change: &Change, roles: &Roles, sources: &[&str]) -> Vec<Spot> {
+pub fn weakened_supports(change: &Change, roles: &Roles, sources: &[&str]) -> Vec<Spot> {
     let is_data = |path: &&String| {
         Language::of(path).is_none() && change.start.has(path) && !paths::is_vendored(path) && !roles.is_test(path)
     };
@@ -72,7 +72,7 @@ fn lost_comparisons(change: &Change, sources: &[&str]) -> Vec<Spot> {
     if !spots.is_empty() && total(change.end) >= total(change.start) {
         return Vec::new();
     }
-    spots.retain(|spot| Users::of(change.start, &spot.path).are_only_tests());
+    spots.retain(|spot| Dependents::of(change.start, &spot.path).are_only_tests());
     spots
 }
 
@@ -101,12 +101,12 @@ fn shortened_list(change: &Change, path: &str) -> Option<Spot> {
 fn changed_cases(change: &Change, path: &str) -> Option<Spot> {
     let (old, new) = (text_of(change.start, path)?, text_of(change.end, path)?);
     let is_a_separator = |c: char| !c.is_alphanumeric() && !matches!(c, '-' | '.');
-    let mut kept = Stock::default();
+    let mut kept = Multiset::default();
     new.split(is_a_separator).for_each(|value| kept.add(hash_of(value)));
     let mut loses =
         |line: &str| line.split(is_a_separator).any(|value| !value.is_empty() && !kept.take(hash_of(value)));
     let line = 1 + old.lines().position(&mut loses)?;
-    let users = Some(Users::of(change.start, path)).filter(Users::are_only_tests)?;
+    let users = Some(Dependents::of(change.start, path)).filter(Dependents::are_only_tests)?;
     let test = users.tests.into_iter().take(MAX_FILES).find(|test| {
         let subjects = Code::read(change.start, test).map(|code| functions_held_to(&code, file_name(path)));
         subjects.is_some_and(|names| is_any_defined_by_source(change.start, &names))
