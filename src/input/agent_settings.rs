@@ -98,7 +98,7 @@ impl AgentSettings {
         start..start + part.len()
     }
 
-    /// Of a key that stands twice the last counts, as it does for the agent.
+    /// Where the value under this path of keys lies. Of repeated keys the last counts, as it does for the agent.
     fn place_of(&self, keys: &[&str]) -> Option<Range<usize>> {
         let mut part = self.plain.as_str();
         for key in keys {
@@ -107,7 +107,7 @@ impl AgentSettings {
         Some(self.place(part))
     }
 
-    /// That of the first line that starts with a key.
+    /// The indentation of the first line that starts with a key.
     fn indentation(&self) -> &str {
         let keys = self.text.lines().zip(self.plain.lines()).filter(|(_, plain)| plain.trim_start().starts_with('"'));
         let mut indents = keys.map(|(line, _)| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
@@ -127,7 +127,8 @@ impl AgentSettings {
         let end_of_comments = self.text[..closing].trim_end().len();
         let comma = if end_of_values == place.start + 1 { "" } else { "," };
         let (values, comments) = (&self.text[..end_of_values], &self.text[end_of_values..end_of_comments]);
-        let gap = Some(&self.text[end_of_comments..closing]).filter(|gap| gap.contains('\n')).unwrap_or(&new_line);
+        let old_gap = &self.text[end_of_comments..closing];
+        let gap = if old_gap.contains('\n') { old_gap } else { &new_line };
         format!("{values}{comma}{comments}{members}{gap}{}", &self.text[closing..])
     }
 }

@@ -1,7 +1,7 @@
 //! Checking an archive line by line, before any of it reaches the store.
 
 use super::json;
-use crate::model::audit::start_record::StartOutputHasher;
+use crate::model::audit::start_record::{StartOutputHasher, StartRecord};
 use crate::model::error::{Error, Result};
 use crate::model::formats::archive::{self, ArchivedStart, Entry, READABLE_FORMATS};
 use crate::model::formats::digest;
@@ -49,8 +49,10 @@ pub fn refuse_newer(line: &str, entry: Option<&Entry>) -> Result<()> {
         Some(Entry::Tick { facts, .. }) if facts.digest_version > digest::VERSION => digest::tick_problem(facts),
         Some(_) => None,
     };
-    problem
-        .map_or(Ok(()), |problem| Err(Error::input(problem).hint("nothing was imported; a newer loopdb may read it")))
+    match problem {
+        Some(problem) => Err(Error::input(problem).hint("nothing was imported; a newer loopdb may read it")),
+        None => Ok(()),
+    }
 }
 
 pub fn parse(line: &str) -> Result<Entry> {
@@ -60,10 +62,16 @@ pub fn parse(line: &str) -> Result<Entry> {
 /// Follows an archive's entries, and recomputes every digest and hash.
 #[derive(Default)]
 pub struct ArchiveCheck {
-    /// Runs and ticks since the first line; none outside an archive.
-    counts: Option<(i64, i64)>,
+    /// Since the first line; none outside an archive.
+    counts: Option<ArchiveCounts>,
     issue: Option<String>,
     run: Option<RunBeingChecked>,
+}
+
+#[derive(Default, PartialEq)]
+struct ArchiveCounts {
+    runs: i64,
+    ticks: i64,
 }
 
 struct RunBeingChecked {
@@ -71,12 +79,23 @@ struct RunBeingChecked {
     ticks: i64,
     digest: Sha256,
     evidence: Option<EvidenceCheck>,
-    /// The hash that the output of the start above should have, and its hash so far.
-    start_output: Option<(Option<Sha256>, StartOutputHasher)>,
+    /// For the start above, if its output follows.
+    start_output: Option<StartOutputCheck>,
     /// The sort key of the last evidence row.
     last_row: (u8, usize),
     /// Whether some tick's evidence was wrong. That holds against the run even once its line has been skipped.
     is_damaged: bool,
+}
+
+struct StartOutputCheck {
+    expected: Option<Sha256>,
+    hasher: StartOutputHasher,
+}
+
+impl StartOutputCheck {
+    fn of(start: &StartRecord) -> Self {
+        Self { expected: start.output_sha256, hasher: StartOutputHasher::default() }
+    }
 }
 
 fn require(holds: bool, problem: &str) -> Result<()> {
@@ -93,9 +112,9 @@ impl ArchiveCheck {
         let mut open = RunBeingChecked::new(slot.run.clone(), slot.run.summary.tick_count, slot.run.summary.digest);
         match &slot.owner {
             EvidenceOwner::Tick(tick) => open.expect_evidence(&tick.facts, true),
-            EvidenceOwner::Start(start) => open.start_output = Some((start.record.output_sha256, Default::default())),
+            EvidenceOwner::Start(start) => open.start_output = Some(StartOutputCheck::of(&start.record)),
         }
-        Self { counts: Some((0, 0)), issue: None, run: Some(open) }
+        Self { counts: Some(ArchiveCounts::default()), issue: None, run: Some(open) }
     }
 
     /// Checks that the run being read is whole. It must be called before any entry that is not part of a run.
@@ -116,7 +135,7 @@ impl ArchiveCheck {
         if let Entry::SchemaVersion(version) = entry {
             require(READABLE_FORMATS.contains(&version.as_str()), "it names no format of an archive")?;
             let before = self.finish();
-            *self = Self { counts: Some((0, 0)), ..Self::default() };
+            *self = Self { counts: Some(ArchiveCounts::default()), ..Self::default() };
             return before;
         }
         let counts = self.counts.as_mut().ok_or_else(|| Error::input("it stands outside an archive"))?;
@@ -130,7 +149,7 @@ impl ArchiveCheck {
             }
             Entry::Absent(_) => require(self.issue.is_some(), "it belongs to no issue")?,
             Entry::Run { head, ticks, digest, keel_record, start } => {
-                counts.0 += 1;
+                counts.runs += 1;
                 require(self.issue.as_ref() == Some(&head.issue), "its run is not of the issue above it")?;
                 check_head(head, keel_record.as_deref())?;
                 let start_output = check_start(head.start_sha256, start.as_ref())?;
@@ -140,13 +159,13 @@ impl ArchiveCheck {
                 });
             }
             Entry::Tick { number, evidence_kept, facts, start } => {
-                counts.1 += 1;
+                counts.ticks += 1;
                 require((1..=MAX_NUMBER).contains(number), "its tick number is out of range")?;
                 self.run.as_mut().ok_or_else(outside_a_run)?.add_tick(facts, *evidence_kept, start.as_ref())?;
             }
             Entry::StartOutput(parts) => {
                 let output = self.run.as_mut().ok_or_else(outside_a_run)?.start_output.as_mut();
-                output.ok_or_else(|| Error::input("it belongs to no start"))?.1.add_gate(parts);
+                output.ok_or_else(|| Error::input("it belongs to no start"))?.hasher.add_gate(parts);
             }
             Entry::Evidence(row) => {
                 let open = self.run.as_mut().ok_or_else(outside_a_run)?;
@@ -155,7 +174,7 @@ impl ArchiveCheck {
                 open.evidence.as_mut().ok_or_else(|| Error::input("it belongs to no tick"))?.add(row);
             }
             Entry::End { runs, ticks } => {
-                let counted = self.counts.take() == Some((*runs, *ticks));
+                let counted = self.counts.take() == Some(ArchiveCounts { runs: *runs, ticks: *ticks });
                 require(counted || !exact, "the archive does not hold as many runs and ticks as it says")?;
             }
             Entry::SchemaVersion(_) => {}
@@ -180,18 +199,16 @@ fn check_head(head: &RunHead, keel_record: Option<&str>) -> Result<()> {
             "its keel record is not a record",
         )?;
     }
+    // keel's records have no times, so their orders lie in a range of their own.
     let orders = if keel_record.is_some() { keel::FIRST_ORDER..=keel::FIRST_ORDER / 2 } else { 1..=MAX_ORDER };
     let in_range = orders.contains(&head.order) && head.policy.max_iterations >= 1;
     require(in_range && is_stamp(head.started_at.as_deref()), "its order, time or budget is out of range")
 }
 
 /// Checks a start against the hash that its head or tick holds. Gives the check for its output, if that follows.
-fn check_start(
-    sha256: Option<Sha256>,
-    start: Option<&ArchivedStart>,
-) -> Result<Option<(Option<Sha256>, StartOutputHasher)>> {
+fn check_start(sha256: Option<Sha256>, start: Option<&ArchivedStart>) -> Result<Option<StartOutputCheck>> {
     require(start.map(|start| start.record.sha256()) == sha256, "its start does not match its hash")?;
-    Ok(start.filter(|start| start.output_kept).map(|start| (start.record.output_sha256, StartOutputHasher::default())))
+    Ok(start.filter(|start| start.output_kept).map(|start| StartOutputCheck::of(&start.record)))
 }
 
 impl RunBeingChecked {
@@ -219,7 +236,7 @@ impl RunBeingChecked {
     }
 
     fn close_tick(&mut self) -> Result<()> {
-        if self.start_output.take().is_some_and(|(expected, output)| output.finish() != expected) {
+        if self.start_output.take().is_some_and(|check| check.hasher.finish() != check.expected) {
             self.is_damaged = true;
             return Err(Error::input("the output of the start before this line does not match its hash"));
         }

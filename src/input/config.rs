@@ -38,8 +38,12 @@ pub struct Document {
 /// `project` gives the knobs that `config` lacks, and adds its redaction rules.
 pub fn resolve(config: Option<&Document>, project: Option<&Document>) -> Result<Config> {
     let holder = |pointer| [config, project].into_iter().flatten().find(|file| file.get(pointer).is_some());
-    config.inspect(|config| misspellings::of_config(&config.root).for_each(|typo| config.tell(&typo)));
-    project.inspect(|project| misspellings::of_knobs(&project.root).for_each(|typo| project.tell(&typo)));
+    if let Some(config) = config {
+        misspellings::of_config(&config.root).for_each(|typo| config.tell(&typo));
+    }
+    if let Some(project) = project {
+        misspellings::of_knobs(&project.root).for_each(|typo| project.tell(&typo));
+    }
     let mut resolved = Config {
         knobs: Knobs {
             tdd: holder("/knobs/implement_mode").is_some_and(Document::is_tdd),
@@ -69,9 +73,10 @@ impl Document {
     }
 
     pub fn from_json(name: String, text: &str, warn: &Warn) -> Result<Self> {
-        let hint = match text::is_blank(text) {
-            true => "the file is empty: write {} in it, or remove it",
-            false => "JSON needs double quotes, and allows no comments or trailing commas",
+        let hint = if text::is_blank(text) {
+            "the file is empty: write {} in it, or remove it"
+        } else {
+            "JSON needs double quotes, and allows no comments or trailing commas"
         };
         let root = serde_json::from_str(text).map_err(|error| json::not_json(error).hint(hint));
         Self::new(name, root, warn)
@@ -195,7 +200,7 @@ impl Document {
         }
     }
 
-    /// A wrong one is an error, since a default would publish where nobody asked.
+    /// A wrong setting is an error, since falling back to the default could push to the wrong place.
     pub fn sync_settings(&self) -> Result<SyncSettings> {
         misspellings::of_sync(&self.root).for_each(|typo| self.tell(&typo));
         let wrong = |pointer, wanted| {
@@ -233,7 +238,7 @@ impl Document {
         gates.iter().enumerate().map(read).collect()
     }
 
-    /// A rule that cannot be used is an error, since going on without it would vouch for too much.
+    /// A rule that cannot be used is an error, since going on without it could call a bad green sound.
     fn audit_rules(&self) -> Result<Option<AuditRules>> {
         let Some(audit) = self.get("/audit") else { return Ok(None) };
         if !audit.is_object() {
@@ -279,7 +284,11 @@ fn dotted(pointer: &str) -> String {
 }
 
 fn one_or_many(value: Option<&Value>) -> &[Value] {
-    value.map_or(&[], |value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
+    match value {
+        None => &[],
+        Some(Value::Array(values)) => values,
+        Some(value) => std::slice::from_ref(value),
+    }
 }
 
 fn read_gate(fields: &Map<String, Value>) -> Result<GateSpec> {

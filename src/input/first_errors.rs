@@ -27,7 +27,7 @@ const SIGNS: [&str; 17] = [
     "FATAL",
     LOG_LEVEL,
 ];
-/// Programs log this while all is well, so such lines have room of their own and never crowd out the others.
+/// Programs log this while all is well, so such lines have a limit of their own and cannot displace real errors.
 const LOG_LEVEL: &str = "ERROR";
 const MAX_ERRORS: usize = 8;
 const MAX_AT_LOG_LEVEL: usize = 3;
@@ -72,7 +72,7 @@ impl FirstErrors {
         }
     }
 
-    /// In the log's order, but for mere log lines, which come last.
+    /// In the log's order, except that lines which only have the level `ERROR` come last.
     pub fn finish(mut self) -> Vec<LoggedError> {
         self.search(self.window.len());
         self.errors.append(&mut self.at_log_level);
@@ -83,7 +83,7 @@ impl FirstErrors {
         self.errors.len() >= MAX_ERRORS || self.signs_seen >= MAX_SIGNS_SEEN
     }
 
-    /// Weighs the signs that begin before `end`.
+    /// Looks at the signs that begin before `end`.
     fn search(&mut self, end: usize) {
         while !self.has_enough()
             && let Some(sign) = SEARCHER.find(&self.window[self.done..]).filter(|sign| self.done + sign.start() < end)

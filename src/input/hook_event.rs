@@ -49,7 +49,7 @@ pub fn parse(document: &str) -> Result<HookEvent> {
     };
     let fingerprint = |value: &str| Sha256::of(value).fingerprint();
     let was_sent_back = event.get("stop_hook_active").is_some_and(|value| value.source() == "true");
-    // claude's, codex's and gemini's.
+    // The keys that claude, codex and gemini use, in that order.
     let prompt = ["prompt_id", "turn_id", "prompt"].into_iter().find_map(text).filter(|_| !was_sent_back);
     Ok(HookEvent {
         kind,

@@ -55,11 +55,13 @@ pub fn end_of_string(bytes: &[u8], start: usize) -> usize {
 pub fn mend_surrogates(document: &str) -> Option<String> {
     // Pairs and other escapes are matched too, so that the search never starts inside one.
     const ESCAPE: &str = r"(?i-u)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})|\\\\";
-    static ESCAPES: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(ESCAPE).ok());
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| Regex::new(ESCAPE).expect("the pattern is valid"));
     let mend = |found: &Captures| if found.get(1).is_some() { r"\ufffd" } else { &found[0] }.to_owned();
-    Some(ESCAPES.as_ref()?.replace_all(document, mend).into_owned()).filter(|mended| mended != document)
+    let mended = ESCAPES.replace_all(document, mend);
+    (mended != document).then(|| mended.into_owned())
 }
 
+/// How deeply the document's lists and objects nest. Counting stops just past the limit.
 fn nesting(document: &str) -> usize {
     let bytes = document.as_bytes();
     let (mut at, mut depth, mut deepest) = (0, 0usize, 0);
@@ -70,7 +72,8 @@ fn nesting(document: &str) -> usize {
             b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        (at, deepest) = (at + 1, deepest.max(depth));
+        at += 1;
+        deepest = deepest.max(depth);
     }
     deepest
 }
@@ -103,7 +106,7 @@ impl<'a> Json<'a> {
     }
 
     fn read_if<T: Deserialize<'a>>(self, first: char) -> Option<T> {
-        self.source().starts_with(first).then(|| serde_json::from_str(self.source()).ok())?
+        if self.source().starts_with(first) { serde_json::from_str(self.source()).ok() } else { None }
     }
 }
 

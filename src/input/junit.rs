@@ -178,7 +178,9 @@ impl OpenCase {
         // Some runners start the body with the summary.
         for part in [if body.starts_with(summary) { "" } else { summary }, body] {
             if !part.is_empty() && self.message.len() < MAX_READ_MESSAGE_BYTES {
-                self.message.extend((!self.message.is_empty()).then_some('\n'));
+                if !self.message.is_empty() {
+                    self.message.push('\n');
+                }
                 self.message.push_str(part);
             }
         }

@@ -123,7 +123,9 @@ fn parse_strictly<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
 /// One text for one record, however it was spaced or ordered, and without what `export` adds.
 fn canonical(line: &str) -> Result<Cow<'_, str>> {
     let mut value: Value = serde_json::from_str(line).map_err(json::line_error)?;
-    value.as_object_mut().map(|members| members.remove("loopdb"));
+    if let Some(members) = value.as_object_mut() {
+        members.remove("loopdb");
+    }
     value.sort_all_objects();
     Ok(value.to_string().into())
 }
@@ -153,7 +155,9 @@ fn is_canonical(line: &str) -> bool {
                 }
             }
             b'{' | b'[' if last_keys.len() < MAX_DEPTH => last_keys.push(None),
-            b'}' | b']' => drop(last_keys.pop()),
+            b'}' | b']' => {
+                last_keys.pop();
+            }
             b'0'..=b'9' => {
                 at += bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
                 if at - start > MAX_EXACT_DIGITS || bytes.get(at) == Some(&b'e') {

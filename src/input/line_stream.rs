@@ -4,7 +4,7 @@ use super::redact::Redactor;
 use super::secrets::MAX_KEY_BYTES;
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
-/// So much of what has gone out is searched again, since a line may be a secret only for what came before it.
+/// This much of the text already released is searched again, since an earlier line can make a later one a secret.
 const CONTEXT_BYTES: usize = 1024;
 const MAX_LINE_BYTES: usize = 1 << 20;
 
@@ -12,6 +12,7 @@ pub struct LineStream<'a> {
     redactor: Redactor<'a>,
     /// Some lines that have gone out, and all that has not.
     text: String,
+    /// How many bytes of `text` have gone out.
     released: usize,
     in_long_line: bool,
 }
@@ -25,14 +26,17 @@ impl<'a> LineStream<'a> {
     pub fn push(&mut self, mut plain: &str) -> String {
         if self.in_long_line {
             let Some(end) = plain.find(LINE_ENDS) else { return String::new() };
-            (plain, self.in_long_line) = (&plain[end + 1..], false);
+            plain = &plain[end + 1..];
+            self.in_long_line = false;
         }
         let end = plain.rfind(LINE_ENDS).map(|at| self.text.len() + at + 1);
         self.text.push_str(plain);
         match end {
             Some(end) if end > MAX_LINE_BYTES || !self.ends_inside_a_secret(&self.text[..end]) => self.release(end),
             None if self.text.len() > MAX_LINE_BYTES => {
-                (self.text, self.released, self.in_long_line) = (String::new(), 0, true);
+                self.text = String::new();
+                self.released = 0;
+                self.in_long_line = true;
                 "[a line of more than 1 MiB is left out]\n".to_owned()
             }
             _ => String::new(),

@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::model::audit::code::pattern::pattern;
 use crate::model::audit::source::LintFinding;
 
-/// They are kept with the baseline for good.
+/// Findings are stored with the baseline and never pruned, so their number is bounded.
 const MAX_FINDINGS: usize = 500;
 const MAX_LINE_BYTES: usize = 2000;
 const MAX_RULES: usize = 4;
@@ -51,13 +51,9 @@ pub fn read(log: &str, root: &Path) -> Vec<LintFinding> {
         } else if let Some(last) = findings.last_mut().filter(|last| is_open && last.rules.len() < MAX_RULES) {
             let is_shellchecks = line.trim_start().starts_with('^') && line.contains(" SC");
             let named = if is_shellchecks { names(&RULE, line) } else { names(&RUST_LINT, line) };
-            last.rules.extend(
-                named
-                    .into_iter()
-                    .map(|name| name.replace('-', "_"))
-                    .filter(|name| name != "warnings" && !last.rules.contains(name))
-                    .collect::<Vec<_>>(),
-            );
+            let mut named: Vec<String> = named.into_iter().map(|name| name.replace('-', "_")).collect();
+            named.retain(|name| name != "warnings" && !last.rules.contains(name));
+            last.rules.extend(named);
         }
         if !line.starts_with(' ') {
             heading = line;

@@ -21,10 +21,13 @@ pub fn clean(patch: CapturedPatch, redactor: &Redactor) -> String {
 }
 
 pub fn clean_paths(file: &mut ChangedFile, redactor: &Redactor) {
-    [&mut file.path].into_iter().chain(&mut file.source).for_each(|path| *path = redactor.clean(path));
+    file.path = redactor.clean(&file.path);
+    if let Some(source) = &mut file.source {
+        *source = redactor.clean(source);
+    }
 }
 
-/// The rules know files, not patches, so they are shown the lines as they were and as they are, without the signs.
+/// The rules expect a file's text. So the old side and the new side are searched apart, without the signs.
 fn clean_hunks(hunks: &str, redactor: &Redactor) -> String {
     let lines: Vec<&str> = hunks.split_inclusive('\n').collect();
     let mut hidden: Vec<(usize, HiddenPart)> = Vec::new();
@@ -54,7 +57,7 @@ fn clean_hunks(hunks: &str, redactor: &Redactor) -> String {
     clean
 }
 
-/// With the number of each one's line in `lines`.
+/// The secrets on the side that `sign` marks, each with the index of its line in `lines`.
 fn secrets_of_side(lines: &[&str], sign: char, redactor: &Redactor) -> Vec<(usize, HiddenPart)> {
     let (mut text, mut starts) = (String::new(), Vec::new());
     for (number, line) in lines.iter().enumerate() {
@@ -64,7 +67,7 @@ fn secrets_of_side(lines: &[&str], sign: char, redactor: &Redactor) -> Vec<(usiz
         }
     }
     let hits = redactor.hits(&text);
-    // This only counts them.
+    // Applied only to count the secrets. The caller replaces them line by line.
     redactor.apply(&text, &hits, &mut |_| {});
     let mut hidden = Vec::new();
     for hit in hits {

@@ -14,10 +14,10 @@ use crate::model::ledger::run::Absence;
 use crate::model::text;
 use crate::model::time::Time;
 
-/// A store counts on from the highest order that it holds. With a fixed limit, one run that stood at the limit would put
-/// every later one beyond it.
+/// How far ahead of the clock an order may be. New orders count up from the highest one stored, so under a fixed limit
+/// one run at that limit would push every later run past it.
 const ORDER_AHEAD_MICROS: i64 = 100 * 365 * 86_400 * 1_000_000;
-/// For the same reason a tick loses a higher number than this, and is given a new one.
+/// Tick numbers count up in the same way, so a tick with a higher number than this is renumbered.
 const MAX_KEPT_NUMBER: i64 = 1 << 31;
 const MAX_UID_BYTES: usize = 200;
 
@@ -64,7 +64,7 @@ pub fn read_run(file: &[u8], now: Time) -> Result<CheckedRun> {
         if (Some(&note.uid), Some(note.digest)) != (copy.head.previous_uid.as_ref(), copy.head.previous_digest) {
             return Err(Error::input("it has a note that is not of the run before its own"));
         }
-        // What another store forgot must not pass for forgotten here, which would keep it from being fetched.
+        // A run that another store forgot is not marked forgotten here, since it could then never be fetched.
         note.reason = Absence::Unshared;
     }
     Ok(CheckedRun { copy, entries })
@@ -131,10 +131,9 @@ impl<R: Read> EvidenceLines<R> {
     /// The next line, of any kind that an archive may have between one tick and the next.
     pub fn read(&mut self) -> Result<Option<Entry>> {
         let Some((number, line)) = self.lines.read()? else { return Ok(None) };
-        let entry = line.and_then(parse).and_then(|entry| match entry.is_evidence() {
-            true => Ok(entry),
-            false => Err(Error::input("it is not evidence")),
-        });
+        let only_evidence =
+            |entry: Entry| if entry.is_evidence() { Ok(entry) } else { Err(Error::input("it is not evidence")) };
+        let entry = line.and_then(parse).and_then(only_evidence);
         entry.map(Some).map_err(|error| error.at(format_args!("line {number}")))
     }
 

@@ -9,7 +9,7 @@ use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{self, DEFAULT_KIND, Gate, GateRun, MAX_GATES, OnFail, Phase};
 use crate::model::text;
 
-/// The ledger keeps so much of a gate's `error` for good. The evidence has it whole.
+/// This much of a gate's `error` is never pruned. The evidence has all of it.
 const MAX_ERROR_CHARS: usize = 500;
 const SHAPES: &str = r#"a report is a list such as [{"gate": "test", "ok": true}], {"gate_outcomes": [...]}, or what `keel ship --json` prints"#;
 
@@ -179,7 +179,7 @@ fn word<W: FromStr<Err = String> + Ord>(outcome: &Object, planned: &[Object], fi
 
 fn findings(outcome: &Object) -> Vec<String> {
     let Some(findings) = outcome.get("findings") else { return Vec::new() };
-    let items = findings.is_list().then(|| findings.items(usize::MAX)).flatten();
+    let items = if findings.is_list() { findings.items(usize::MAX) } else { None };
     let read = |finding: Json| {
         let object = finding.as_object();
         let message = match &object {

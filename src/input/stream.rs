@@ -10,7 +10,7 @@ use super::secrets::MAX_KEY_BYTES;
 
 /// Text is searched for secrets this much at a time.
 const WINDOW_BYTES: usize = 1 << 20;
-/// So much of a window waits for the next, since a secret may begin there and end later.
+/// This much of a window waits for the next, since a secret may begin there and end later.
 const HELD_BYTES: usize = MAX_KEY_BYTES + 1024;
 
 /// Bytes to text without escapes, wherever the reads happen to end.
@@ -33,7 +33,7 @@ impl Default for Plain {
 }
 
 impl Plain {
-    /// No bytes mark the end of the stream.
+    /// An empty `bytes` means that the stream has ended.
     pub fn push(&mut self, bytes: &[u8]) -> &str {
         self.decoded.clear();
         self.decoded.reserve(bytes.len() * 3 + 16);
@@ -65,7 +65,8 @@ impl<'a> RedactingStream<'a> {
     pub fn push(&mut self, mut plain: &str, write: &mut dyn FnMut(&str)) {
         if self.in_long_secret {
             let Some(end) = plain.find(char::is_whitespace) else { return };
-            (plain, self.in_long_secret) = (&plain[end..], false);
+            plain = &plain[end..];
+            self.in_long_secret = false;
         }
         self.pending.push_str(plain);
         if self.pending.len() >= WINDOW_BYTES {

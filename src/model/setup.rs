@@ -68,7 +68,7 @@ impl InteractiveAgent {
         }
     }
 
-    /// Those at which it is to call the hook: a session's start, a prompt, and the end of a turn.
+    /// The events at which it is to call the hook: a session's start, a prompt, and the end of a turn.
     pub fn events(self) -> [&'static str; 3] {
         ["SessionStart", if self == Self::Gemini { "BeforeAgent" } else { "UserPromptSubmit" }, self.stop_event()]
     }
@@ -78,7 +78,7 @@ impl InteractiveAgent {
         if self == Self::Gemini { "AfterAgent" } else { "Stop" }
     }
 
-    /// In the unit that its settings use.
+    /// `seconds` in the unit that its settings use.
     pub fn timeout(self, seconds: u64) -> u64 {
         if self == Self::Gemini { seconds * 1000 } else { seconds }
     }

@@ -59,7 +59,8 @@ pub fn leading_duration(mut text: &str) -> Option<(Duration, &str)> {
     }
     let mut total = None;
     while let Some((seconds, rest)) = part(text.trim_start_matches([' ', ','])) {
-        (total, text) = (Some(total.unwrap_or(0.0) + seconds), rest);
+        total = Some(total.unwrap_or(0.0) + seconds);
+        text = rest;
     }
     Some((Duration::from_secs_f64(total?.min(MAX_SECONDS)), text))
 }

@@ -50,7 +50,9 @@ pub fn keel_args(run: &Run, ticks: Ticks, warn: &dyn Fn(&str)) -> Result<String>
         _ if policy.has_a_typed_budget() => args.push(format!("--max-iterations {}", policy.max_iterations)),
         _ => {}
     }
-    args.extend(policy.is_tdd().then(|| "--tdd".to_owned()));
+    if policy.is_tdd() {
+        args.push("--tdd".to_owned());
+    }
     let mut entries = Vec::new();
     ticks(&mut |tick| {
         entries.extend(LoopEntry::of(&tick.facts));

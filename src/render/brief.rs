@@ -151,7 +151,9 @@ pub fn gate_list(gates: &[Gate], printed: &Printed, cap: usize) -> String {
         let tests = if gate.observed || gate.ok { None } else { reported_failures(parts, tests, cap) };
         for parts in [parts, tests.as_slice()] {
             has_gaps |= quote::has_gaps(parts, cap);
-            quote::quote(parts, cap).iter().for_each(|line| _ = writeln!(list, "{line}"));
+            for line in quote::quote(parts, cap) {
+                let _ = writeln!(list, "{line}");
+            }
         }
     }
     if has_gaps {

@@ -1,6 +1,6 @@
 //! The rules as JSON, for a runner that wants to check what it is talking to.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{answer, brief};
 use crate::model::audit::verdict::{Reason, ReasonKind, Verdict};
@@ -19,6 +19,9 @@ pub fn contract() -> Value {
         (exit::CONTINUE, "with record --detailed-exit-code: the decision is continue"),
         (exit::signalled(signal_hook::consts::SIGINT), "interrupted by Ctrl-C"),
     ];
+    let exit_codes: Map<_, _> = exit_codes.iter().map(|(code, meaning)| (code.to_string(), json!(meaning))).collect();
+    let with_verdict = |word: &&str| Some((word.to_string(), json!(Reason::new(word.parse().ok()?, "").verdict)));
+    let reasons: Map<_, _> = ReasonKind::WORDS.iter().filter_map(with_verdict).collect();
     json!({
         "schema_version": answer::SCHEMA_VERSION,
         "statuses": [Status::Continue, Status::Done, Status::BudgetExhausted, Status::Unconfigured],
@@ -31,12 +34,12 @@ pub fn contract() -> Value {
         "max_iterations_limit": policy::MAX_ITERATIONS.end(),
         "wraps": {"default": policy::WRAPS_DEFAULT, "tdd": policy::WRAPS_TDD},
         "verdicts": Verdict::WORDS,
-        "reasons": ReasonKind::WORDS.iter().filter_map(|word| Some((word.to_string(), json!(Reason::new(word.parse().ok()?, "").verdict)))).collect::<serde_json::Map<_, _>>(),
+        "reasons": reasons,
         "audit_gate": AUDIT_GATE,
         "one_commit_per_iteration": true,
         "brief_marker": brief::MARKER,
         "ledger_field": "run_context.implement_loop",
-        "exit_codes": exit_codes.iter().map(|(code, meaning)| (code.to_string(), json!(meaning))).collect::<serde_json::Map<_, _>>(),
+        "exit_codes": exit_codes,
         "budget_limit": policy::BUDGET.end(),
     })
 }

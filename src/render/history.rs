@@ -182,7 +182,9 @@ impl History<'_> {
                     out.push_str(&(screen.paint(Tone::Faint, "│") + "\n"));
                 }
             }
-            before = Some(tick.facts).filter(|facts| !facts.gates.is_empty()).or(before.take());
+            if !tick.facts.gates.is_empty() {
+                before = Some(tick.facts);
+            }
             Ok(())
         })?;
         Ok(drawn)
@@ -212,7 +214,9 @@ fn write_heading(out: &mut String, screen: Screen, run: &Run, status_words: Vec<
         screen.wrap(out, "", "  ", &spent);
     }
     out.push_str(&(screen.paint(Tone::Faint, summary.digest.labelled()) + "\n"));
-    out.extend((summary.tick_count > 0).then_some('\n'));
+    if summary.tick_count > 0 {
+        out.push('\n');
+    }
 }
 
 /// `items` in a line across the screen, which parts one run from the next.

@@ -66,9 +66,12 @@ pub fn reason(answer: &Answer, outputs: Option<&[Vec<String>]>) -> String {
 fn short_gate_list(answer: &Answer, outputs: Option<&[Vec<String>]>) -> String {
     let mut cap = answer.run.head.policy.quote_cap().min(MAX_GATE_LIST_BYTES);
     loop {
-        let shorten = |parts: &Vec<String>| match parts.is_empty() {
-            true => Vec::new(),
-            false => vec![text::head_and_tail(parts.join("\n"), cap.saturating_sub(1))],
+        let shorten = |parts: &Vec<String>| {
+            if parts.is_empty() {
+                Vec::new()
+            } else {
+                vec![text::head_and_tail(parts.join("\n"), cap.saturating_sub(1))]
+            }
         };
         let quotes: Option<Vec<Vec<String>>> = outputs.map(|gates| gates.iter().map(shorten).collect());
         let printed = Printed {

@@ -66,9 +66,10 @@ fn next_steps(setup: &Setup) -> Vec<NextStep> {
         steps.push(step(words, Some(command)));
     }
     steps.extend(setup.agents.iter().map(|&agent| step(how_to_trust(agent), None)));
-    let words = match setup.agents.is_empty() {
-        true => "Write the task in task.md, and let an agent loop until the gates are green:",
-        false => "Or write the task in task.md, and leave the loop to itself:",
+    let words = if setup.agents.is_empty() {
+        "Write the task in task.md, and let an agent loop until the gates are green:"
+    } else {
+        "Or write the task in task.md, and leave the loop to itself:"
     };
     let agent = headless(setup.agents.first().copied().unwrap_or(InteractiveAgent::Claude));
     steps.push(step(words, Some(format!("loopdb run 1 --brief task.md --auto-commit --agent '{agent}'"))));

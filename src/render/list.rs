@@ -117,9 +117,10 @@ fn narrow(shown: &mut Vec<ListColumn>, columns: usize, has_labels: bool) {
 }
 
 fn row(ListedRun { run, state, is_audited_branch, .. }: &ListedRun) -> [String; HEADER.len()] {
-    let (status, verdict) = match is_audited_branch {
-        true => ("audited", Some(phrases::audit_outcome(run))),
-        false => (run.status_word(), run.summary.verdict.map(Verdict::as_str)),
+    let (status, verdict) = if *is_audited_branch {
+        ("audited", Some(phrases::audit_outcome(run)))
+    } else {
+        (run.status_word(), run.summary.verdict.map(Verdict::as_str))
     };
     let summary = &run.summary;
     let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());

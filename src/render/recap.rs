@@ -13,7 +13,7 @@ pub const ITERATIONS_READ: usize = ITERATIONS_SHOWN + 1;
 const NAMES_SHOWN: [usize; 3] = [5, 2, 0];
 const MAX_NAME_CHARS: usize = 100;
 
-/// A brief for gates that were reported stays as keel's.
+/// Whether the brief after `tick` has a recap. For reported gates it has none, so that it is the same as keel's.
 pub fn follows(tick: &Tick) -> bool {
     tick.origin == Origin::Observed
 }

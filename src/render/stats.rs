@@ -10,7 +10,7 @@ const MAX_IMPLEMENTERS_SHOWN: usize = 20;
 const IMPLEMENTER_COLUMNS: [&str; 6] = ["implementer", "runs", "done", "first try", "to green", "cost"];
 const BY_VERDICT: &str = "done by verdict";
 
-/// Only all is 100%, and only none is 0%.
+/// A share is never rounded to 0% or to 100%.
 pub fn percent(share: Option<f64>) -> String {
     match share.map(|share| share * 100.0) {
         None => "-".to_owned(),

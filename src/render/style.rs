@@ -93,6 +93,8 @@ impl Screen {
             out.push_str(&item);
             used += display_width(before) + width;
         }
-        out.extend((used > 0).then_some('\n'));
+        if used > 0 {
+            out.push('\n');
+        }
     }
 }

@@ -102,7 +102,10 @@ impl TimelineEntry<'_> {
         let (screen, gates) = (self.screen, &self.tick.facts.gates);
         let row = gates.iter().take(MAX_GATES_SHOWN).map(|gate| verdict(screen, gate)).collect::<Vec<_>>().join("   ");
         if display_width(rail) + display_width(&row) <= screen.width {
-            return out.extend((!gates.is_empty()).then(|| format!("{rail}{row}\n")));
+            if !gates.is_empty() {
+                out.push_str(&format!("{rail}{row}\n"));
+            }
+            return;
         }
         let mut groups: Vec<(&Gate, String, Vec<String>)> = Vec::new();
         for gate in phrases::worst_first(gates) {

@@ -59,7 +59,9 @@ fn write_match(screen: Screen, out: &mut String, found: &RunMatch) {
     let place = [issue, format!("run {}", fit(&run.head.run_id, 30)), fit(&facts.label(), 30), outcome];
     screen.flow(out, "", " · ", place);
     let mut say = |text: &str| screen.wrap(out, "  ", "  ", &harmless(text));
-    run.summary.title.iter().for_each(|title| say(title));
+    if let Some(title) = &run.summary.title {
+        say(title);
+    }
     say(&format!("by {by}: {}", meaning(found)));
     if let Some(audit) = audit.filter(|audit| !audit.reasons.is_empty()) {
         say(&format!("the audit found: {}", some_of(audit.reasons.iter().map(|reason| reason.kind.as_str()), 5)));

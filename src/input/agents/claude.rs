@@ -17,7 +17,7 @@ pub struct Claude {
     /// Summed over this call's results: what its main loop used, and what all its models did.
     main_loop: Amounts,
     whole_call: Amounts,
-    /// Of a limit that is refusing calls. Only `stream-json` states it.
+    /// When the limit that is refusing calls is lifted. Only `stream-json` states it.
     reset: Option<Reset>,
 }
 
@@ -33,7 +33,7 @@ impl AgentReader for Claude {
                 let seconds = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
                 self.reset = seconds.and_then(|seconds| chrono::DateTime::from_timestamp(seconds, 0)).map(Reset::At);
             }
-            // gemini's result has `stats`, or at least a `status`.
+            // gemini prints a `result` too, which has `stats` or at least a `status`.
             Some("result") if !event.has("stats") && (event.has("is_error") || !event.has("status")) => {
                 self.has_result = true;
                 report.state(self.usage_in(event));

@@ -25,7 +25,9 @@ impl JsonObjects {
             if self.depth > 0 {
                 self.continue_object(byte, found);
             } else if byte == b'{' && !self.in_prose {
-                (self.depth, self.in_string, self.escaped) = (1, false, false);
+                self.depth = 1;
+                self.in_string = false;
+                self.escaped = false;
                 self.object.clear();
                 self.object.push(byte);
             } else {

@@ -98,7 +98,9 @@ impl AgentReport {
     }
 
     pub(super) fn fail(&mut self, failure: AgentFailure) {
-        self.usage.iter_mut().for_each(|stated| stated.usage.is_error = Some(true));
+        if let Some(stated) = &mut self.usage {
+            stated.usage.is_error = Some(true);
+        }
         self.failure = Some(failure);
     }
 

@@ -73,7 +73,7 @@ fn is_tested(folder: &ProjectFolder, found: &[FoundCommand]) -> bool {
     found.iter().any(|command| command.role == CommandRole::Test && Path::new(folder.path).starts_with(&command.folder))
 }
 
-/// A broken manifest below the root may be a template.
+/// A broken manifest below the root only gets a warning, since it may be a template.
 fn tolerating_subfolders(
     folder: &ProjectFolder,
     commands: fn(&ProjectFolder) -> Result<Vec<FoundCommand>>,

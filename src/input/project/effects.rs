@@ -1,4 +1,4 @@
-//! What a command of a script or a recipe does: nothing, or more than a gate may.
+//! Commands that are unfit to be a gate: those that check nothing, and those that edit files.
 
 use crate::model::audit::code::paths::{file_name, is_one_of};
 use crate::model::audit::put_back::programs::unwrapped;
@@ -20,7 +20,7 @@ pub fn program(words: &[String]) -> &str {
     unwrapped(words).first().map_or("", |program| file_name(program))
 }
 
-/// As each command of `echo "no tests yet" && exit 1` is.
+/// Whether the command checks nothing, like both of those in `echo "no tests yet" && exit 1`.
 pub fn is_a_placeholder(words: &[String]) -> bool {
     is_one_of(program(words), "echo printf exit true false :")
 }

@@ -43,7 +43,7 @@ pub struct FoundCommand {
     pub calls: Vec<Vec<String>>,
     /// A folder that it leaves there.
     pub leaves: Option<&'static str>,
-    /// Its first run makes this.
+    /// A lock file that is not there yet, and that its first run creates.
     pub missing_lock_file: Option<&'static str>,
 }
 

@@ -15,7 +15,7 @@ const TEST_TARGETS: [&str; 3] = ["test", "tests", "check"];
 
 pub struct MakeTarget {
     pub command: FoundCommand,
-    /// With those of its prerequisites.
+    /// Its commands, and those of its prerequisites.
     recipe: Vec<String>,
 }
 

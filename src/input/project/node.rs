@@ -68,7 +68,7 @@ fn read_manifest(folder: &ProjectFolder, name: &str) -> Result<Value> {
     serde_json::from_str(&folder.read(name)?).map_err(|cause| folder.broken(name, not_json(cause)))
 }
 
-/// A workspace's root speaks for its packages.
+/// The package manager that this folder names, or else the nearest folder above it, such as a workspace's root.
 fn manager(folder: &ProjectFolder) -> &'static str {
     let shown_in = |folder: ProjectFolder| {
         let manifest = read_manifest(&folder, MANIFEST).unwrap_or_default();
@@ -86,10 +86,12 @@ impl PackageScripts<'_> {
         let commands = self.expanded(name);
         let has = |words: &[&str]| commands.iter().any(|it| words.iter().all(|word| it.iter().any(|w| w == word)));
         let needs_ci = commands.iter().any(|words| is_one_of(program(words), WATCHERS_OUTSIDE_CI));
-        let once = match () {
-            () if has(&["ng", "test"]) && !has(&["--watch=false"]) && !has(&["--no-watch"]) => " --watch=false",
-            () if has(&["karma", "start"]) && !has(&["--single-run"]) => " --single-run",
-            () => "",
+        let once = if has(&["ng", "test"]) && !has(&["--watch=false"]) && !has(&["--no-watch"]) {
+            " --watch=false"
+        } else if has(&["karma", "start"]) && !has(&["--single-run"]) {
+            " --single-run"
+        } else {
+            ""
         };
         let separator = if self.manager == "npm" && !once.is_empty() { " --" } else { "" };
         Some(format!("{}{}{separator}{once}", if needs_ci { "CI=true " } else { "" }, self.run(name)))

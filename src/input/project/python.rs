@@ -60,7 +60,7 @@ impl PythonProject<'_> {
         toml_value(&self.pyproject, path).is_some()
     }
 
-    /// Not those of a project in a subfolder.
+    /// The tests of a project in a subfolder do not count.
     fn has_test_files(&self) -> bool {
         let nested = self.folder.files().filter(|file| file.contains('/') && is_one_of(file_name(file), MANIFESTS));
         let nested = nested.map(folder_of).filter(|folder| !is_one_of(folder, "test tests"));

@@ -61,7 +61,7 @@ impl<T: Copy> Clues<T> {
     }
 }
 
-/// The first place in `text` where a clue may start. Inlined, it would lose its registers to its caller.
+/// The first place in `text` where a clue may start. It is slower when inlined, as the caller takes its registers.
 #[inline(never)]
 fn first_through(sieve: &Sieve, text: &[u8]) -> Option<usize> {
     const BLOCK: usize = 16;

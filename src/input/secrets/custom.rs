@@ -87,7 +87,8 @@ fn opening_of_a_block(pattern: &str) -> Option<String> {
 impl PatternRule {
     fn find(&self, text: &str, hits: &mut Vec<SecretSpan>) {
         if let Some(found) = self.try_find(text, 0) {
-            return hits.extend(found);
+            hits.extend(found);
+            return;
         }
         let mut offset = 0;
         for line in text.split('\n') {

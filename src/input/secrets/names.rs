@@ -33,7 +33,7 @@ const WEAK_WORDS: &[&str] = &[
     "pat",
     "pw",
 ];
-/// What turns a token, key or pass into a credential.
+/// Words that make a credential of the `token`, `key` or `pass` after them.
 const OWNERS: &[&str] = &[
     "access",
     "account",
@@ -80,7 +80,7 @@ const OWNERS: &[&str] = &[
     "user",
     "vault",
 ];
-/// Keys that open nothing.
+/// Kinds of key that are not credentials.
 const PLAIN_KEYS: &[&str] = &[
     "cache",
     "foreign",

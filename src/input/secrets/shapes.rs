@@ -189,7 +189,7 @@ pub fn find(place: usize, text: &str, hits: &mut Vec<SecretSpan>) {
                 from = secret.end;
                 hits.push(SecretSpan { context, secret, replacement: marker(shape.kind) });
             }
-            // What was turned down may hold another match, as a URL may in its query.
+            // A match that is no secret may hold another match, as a URL may in its query.
             None => {
                 from = found.iter().flatten().last().map_or(matched.end, |group| group.start()).max(matched.start + 1)
             }

@@ -42,9 +42,9 @@ pub fn words(mut text: &str) -> impl Iterator<Item = &str> {
                 || byte.is_ascii_digit() != before.is_ascii_digit()
                 || byte.is_ascii_uppercase() && (before.is_ascii_lowercase() || starts_capitalised)
         };
-        let word;
-        (word, text) = text.split_at((1..bytes.len()).find(|&at| begins_a_word(at)).unwrap_or(bytes.len()));
-        Some(word).filter(|word| !word.is_empty())
+        let (word, rest) = text.split_at((1..bytes.len()).find(|&at| begins_a_word(at)).unwrap_or(bytes.len()));
+        text = rest;
+        (!word.is_empty()).then_some(word)
     })
 }
 

@@ -4,7 +4,7 @@ use super::span::SecretSpan;
 use super::spelling::{has_digit, looks_random};
 use crate::model::text;
 
-/// So much of a token decides whether it is one, which keeps the search linear.
+/// Only this much of a token is judged, which keeps the search linear.
 const JUDGED_BYTES: usize = 64;
 
 struct Vendor {

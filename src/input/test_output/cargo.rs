@@ -16,13 +16,13 @@ pub struct Cargo {
     suite: String,
     /// From `running N tests`.
     announced: Option<i64>,
-    /// What the runs that tests have printed announced, until their summaries come.
+    /// A test may print another test run. This has the announced count of each such run that has not ended.
     nested: Vec<i64>,
     /// A test whose result comes after what it prints.
     waiting: Option<String>,
     /// Whether the tests have ended, and their captured output is being shown.
     is_reporting: bool,
-    /// The last list under `failures:`, while it lasts and after.
+    /// The names in the last list under `failures:`.
     listed: Cases,
     is_listing: bool,
     /// Captured output, by test.

@@ -8,7 +8,7 @@ use crate::model::text;
 
 const MAX_FAILURES: usize = 5000;
 const MAX_OTHERS: usize = 50_000;
-/// For the names of failures, and again for the names of other tests, and again for messages.
+/// It applies separately to the names of failures, the names of other tests, and the messages.
 const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]

@@ -29,7 +29,7 @@ struct Package {
     result_indent: Option<usize>,
     has_panicked: bool,
     has_verdict: bool,
-    /// The line that says so. The tests that were running are listed under it.
+    /// The line that reports a timeout. The tests that were running are listed under it.
     timeout: Option<String>,
 }
 
@@ -109,7 +109,7 @@ impl Go {
             package.counts.failed = 0;
         }
         let ran_none = word == "?" || remark.contains("[no tests to run]");
-        run.counts = Some(package.counts).filter(|_| package.is_verbose || ran_none);
+        run.counts = (package.is_verbose || ran_none).then_some(package.counts);
         run.some_passed = word == "ok" && run.counts.is_none();
         run
     }
@@ -186,7 +186,8 @@ fn result(text: &str) -> Option<(TestStatus, &str)> {
         "SKIP" => TestStatus::Skipped,
         _ => return None,
     };
-    Some((status, without_duration(rest))).filter(|(_, test)| test.len() < rest.len())
+    let test = without_duration(rest);
+    (test.len() < rest.len()).then_some((status, test))
 }
 
 /// The word, the package and the rest of `ok  <tab>shop/cart<tab>0.01s`.

@@ -65,7 +65,7 @@ impl Reader for GoJson {
 
     fn end(&mut self, run: &mut Invocation) {
         run.finished = self.open.is_empty();
-        run.counts = Some(self.counts).filter(|_| run.finished && run.cases.load_errors() == 0);
+        run.counts = (run.finished && run.cases.load_errors() == 0).then_some(self.counts);
     }
 }
 

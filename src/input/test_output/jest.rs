@@ -110,5 +110,5 @@ fn file_result(line: &str) -> Option<(bool, &str)> {
     let (rest, has_failed) =
         starts.into_iter().find_map(|(start, failed)| Some((line.strip_prefix(start)?, failed)))?;
     let file = rest.rsplit_once(" (").filter(|_| rest.ends_with(')')).map_or(rest, |(file, _measures)| file).trim();
-    Some((has_failed, file)).filter(|_| file.rsplit(' ').next().is_some_and(is_script))
+    file.rsplit(' ').next().is_some_and(is_script).then_some((has_failed, file))
 }

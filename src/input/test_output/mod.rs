@@ -33,10 +33,10 @@ use super::test_text::{MAX_READ_MESSAGE_BYTES, Relativizer};
 use crate::model::gates::test_case::PlainResults;
 use crate::model::text;
 
-/// A line that is cut here also fills any message that it joins, whose end is then not kept.
+/// A cut line may end in half a secret. At this length it also fills its message, so the cut end is never kept.
 const MAX_LINE_BYTES: usize = MAX_READ_MESSAGE_BYTES;
 
-/// So much is read line by line, at the start and after each sign of a runner, before the log is skimmed again.
+/// This much is read line by line, at the start and after each sign of a runner, before the log is skimmed again.
 const CLOSE_READING_BYTES: usize = 128 * 1024;
 
 /// Makes a runner's reader, if the line could be its first. The second argument is the gate's command.
@@ -169,6 +169,7 @@ impl TestOutput {
 
     /// Gives the line to the open readers. True if one of them kept it for itself.
     fn continue_runs(&mut self, line: &str) -> bool {
+        // A quoting reader goes first. Readers may close meanwhile, so `served` goes by runner, not by place.
         let quoting = self.open.iter().position(|open| open.is_quoting);
         let mut served = quoting.map(|place| 1u32 << self.open[place].runner).unwrap_or_default();
         if quoting.is_some_and(|place| self.give(place, line)) {

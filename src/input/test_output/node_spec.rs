@@ -24,6 +24,7 @@ pub struct NodeSpec {
 
 impl Reader for NodeSpec {
     fn begin(line: &str, _: &str) -> Option<Self> {
+        // Every line that can begin a run starts with a symbol, so most are turned away at their first byte.
         if line.as_bytes().first().is_none_or(u8::is_ascii) {
             return None;
         }

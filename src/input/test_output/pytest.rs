@@ -27,7 +27,7 @@ enum PytestSection {
 pub struct Pytest {
     /// With a header the summary is framed too. Under `-q` there is neither.
     has_header: bool,
-    /// Of the header, and so of the summary.
+    /// The width of the header. This session's summary has the same.
     columns: usize,
     section: PytestSection,
     is_in_captured_output: bool,
@@ -91,7 +91,7 @@ impl Reader for Pytest {
             run.summarize(RUNNER, counts);
         } else if !self.has_header && self.is_complete {
             run.finished = true;
-            run.counts = Some(self.marks).filter(|_| !run.stopped_early);
+            run.counts = (!run.stopped_early).then_some(self.marks);
         }
     }
 }

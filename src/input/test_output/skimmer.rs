@@ -1,4 +1,4 @@
-//! Passing quickly over the stretches of a long log in which no runner speaks.
+//! Passing quickly over the stretches of a long log that hold no runner's output.
 
 use std::sync::LazyLock;
 
@@ -52,7 +52,7 @@ const SIGNS: &[&str] = &[
     "passing (",
     "Exception during run",
 ];
-/// So much before a sign is read too, since a runner may have begun there.
+/// This much before a sign is read too, since a runner may have begun there.
 const LOOK_BACK_BYTES: usize = 32 * 1024;
 const LONGEST_SIGN_BYTES: usize = 32;
 

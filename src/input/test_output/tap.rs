@@ -82,7 +82,7 @@ impl Reader for Tap {
         run.finished = self.planned == Some(self.points) || run.stopped_early;
         if self.has_header || self.planned.is_some() && self.points > 0 {
             run.confirm(runner);
-            run.counts = Some(self.counts).filter(|_| run.finished);
+            run.counts = run.finished.then_some(self.counts);
             run.encloses = run.finished;
         }
     }
@@ -103,6 +103,7 @@ impl Tap {
         self.other_lines = 0;
         let (title, directive) =
             rest.split_once(" # ").or(rest.strip_prefix("# ").map(|directive| ("", directive))).unwrap_or((rest, ""));
+        // `EXPE` begins `EXPECTED FAILURE`.
         let is_excused =
             directive.get(..4).is_some_and(|word| ["SKIP", "TODO", "EXPE"].contains(&&*word.to_ascii_uppercase()));
         let status = match (is_excused, ok) {
@@ -136,7 +137,7 @@ impl Tap {
     fn read_yaml(&mut self, indent: usize, text: &str, line: &str) -> bool {
         let Some(point) = &mut self.point else { return false };
         let Some(block) = self.yaml_indent.filter(|&block| indent >= block || text.is_empty()) else {
-            self.yaml_indent = Some(indent).filter(|_| text == "---" && indent > 0);
+            self.yaml_indent = (text == "---" && indent > 0).then_some(indent);
             return self.yaml_indent.is_some();
         };
         match text.split_once(": ").filter(|_| indent == block) {
@@ -144,7 +145,9 @@ impl Tap {
             Some(("type", kind)) => point.is_suite = kind == "'suite'",
             Some(("failureType", kind)) => point.failed_in_subtests = kind == "'subtestsFailed'",
             _ if indent == block && text == "..." => self.yaml_indent = None,
-            _ if point.status == TestStatus::Failed => _ = append_line(&mut point.message, line),
+            _ if point.status == TestStatus::Failed => {
+                append_line(&mut point.message, line);
+            }
             _ => {}
         }
         true

@@ -1,6 +1,6 @@
 //! Ignored files that tools make, as opposed to those that a person or an agent writes.
 
-/// Separated by spaces, as are the next two.
+// Each list is separated by spaces.
 const FOLDERS: &str = "target build _build dist out obj coverage htmlcov test-results playwright-report \
     node_modules bower_components .yarn .pnpm-store .npm .next .nuxt .svelte-kit .turbo .parcel-cache .vite .nyc_output \
     __pycache__ __pypackages__ site-packages venv .venv .tox .nox .eggs .hypothesis .benchmarks \

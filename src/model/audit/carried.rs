@@ -1,4 +1,4 @@
-//! What earlier ticks say against a green, so that neither a step nor a new run wipes the slate.
+//! What earlier ticks say against a green, so that neither a step nor a new run can hide it.
 
 use crate::model::audit::start::Start;
 use crate::model::audit::verdict::{Reason, ReasonKind};
@@ -29,14 +29,14 @@ pub fn reasons(tick: &Tick, earlier: &Earlier, has_baseline: bool) -> Vec<Reason
     }
     let Some(last) = earlier.last_iteration else { return reasons };
     if tick.step.is_some() {
-        // A step may check one gate alone, so it answers only for what its iteration was already blamed for.
+        // A step may check one gate alone, so only the gates that its iteration had already weakened count.
         let weakened = earlier.run.summary.high_water.weakened_in(&tick.gates);
         let standing = weakened.into_iter().filter(|(id, _)| has_signal(last, SignalKind::GateWeakened, id));
         reasons.extend(standing.map(|(id, what)| Reason::new(ReasonKind::GateWeakened, format!("{id} {what}"))));
         let removed = last.signals.iter().filter(|signal| signal.kind == SignalKind::TestsRemoved && !has_baseline);
         reasons.extend(removed.map(|signal| Reason::new(ReasonKind::TestsRemoved, &signal.detail)));
     }
-    reasons.extend(second_chances(tick, last));
+    reasons.extend(flaky_gates(tick, last));
     reasons
 }
 
@@ -44,8 +44,8 @@ fn has_signal(tick: &Tick, kind: SignalKind, subject: &str) -> bool {
     tick.signals.iter().any(|signal| signal.kind == kind && signal.subject.as_deref() == Some(subject))
 }
 
-/// The gates that loopdb saw red on the very tree on which they are now green.
-fn second_chances(tick: &Tick, last: &Tick) -> Vec<Reason> {
+/// A `flaky` reason for each gate that is green now, and that loopdb saw red on the same tree.
+fn flaky_gates(tick: &Tick, last: &Tick) -> Vec<Reason> {
     let is_clean = |tick: &Tick| tick.git.as_ref().is_some_and(|git| git.dirty == Some(false));
     let has_untracked = |tick: &Tick| tick.signals.iter().any(|signal| signal.kind == SignalKind::UntrackedFiles);
     if tick.tree() != last.tree() || [tick, last].into_iter().any(|tick| !is_clean(tick) || has_untracked(tick)) {

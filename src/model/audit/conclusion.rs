@@ -31,9 +31,10 @@ impl Tick {
         Some(self.audit.as_ref().map_or_else(|| Cow::Owned(implied_audit(self)), Cow::Borrowed))
     }
 
-    /// One that follows from the tick takes no room in the store.
+    /// Sets the tick's audit. One that [`Self::audit`] can derive from the tick is not stored.
     pub fn keep_audit(&mut self, audit: Audit) {
-        self.audit = Some(audit).filter(|audit| !self.gates_ok() || *audit != implied_audit(self));
+        let is_implied = self.gates_ok() && audit == implied_audit(self);
+        self.audit = if is_implied { None } else { Some(audit) };
     }
 
     /// The audit for which the audit's gate turned this tick red.
@@ -42,7 +43,7 @@ impl Tick {
     }
 }
 
-/// The view `verdicts` says the same in SQL.
+/// The audit of a green that has none stored. Keep it in step with the SQL view `verdicts`.
 fn implied_audit(tick: &Tick) -> Audit {
     let of_signals = tick.signals.iter().filter(|signal| signal.kind != SignalKind::Flaky);
     let of_signals = of_signals.filter_map(|signal| reason_of(signal, false));

@@ -118,7 +118,9 @@ fn unmatched_gates(step: &Tick, iteration: &Tick) -> Option<String> {
     let mut missing = Vec::new();
     for wanted in iteration.gates.iter().filter(|gate| gate.enforced() || gate.blocking() && !gate.is_the_audits()) {
         match unused.iter().position(|gate| gate.id == wanted.id && gate.command == wanted.command) {
-            Some(place) => drop(unused.swap_remove(place)),
+            Some(place) => {
+                unused.swap_remove(place);
+            }
             None => missing.push(&wanted.id),
         }
     }

@@ -91,7 +91,7 @@ impl Start {
     pub fn handed_on_by(mut self, previous: &Run) -> Self {
         self.earlier_gates.add_gates_of(&previous.summary.high_water);
         let inherited_from = Some(previous.head.run_id.clone());
-        // The task is the same, though another may take it up.
+        // Only the title carries over: the task is the same, but the implementer may not be.
         let labels = Labels { title: previous.summary.title.clone().or(self.labels.title), ..Labels::default() };
         let earlier_work = Some(self.earlier_work.unwrap_or_default().with(previous));
         Self { inherited_from, named_as: None, run_began_at: None, labels, earlier_work, ..self }

@@ -83,7 +83,7 @@ impl Audit {
 }
 
 impl Reason {
-    /// It ends the detail of a reason whose cause is not in the work's own commits.
+    /// Appended to the detail of a reason whose cause is not in the work's own commits.
     pub const BROUGHT_IN: &str = "; a merge or rebase brought this in, or it is another branch's, and `loopdb audit --base` judges the work alone";
 
     pub fn new(kind: ReasonKind, detail: impl Into<String>) -> Self {

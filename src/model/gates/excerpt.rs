@@ -25,8 +25,9 @@ pub fn excerpt(headline: String, run: &GateRun, errors: &[LoggedError], log_tail
         // The failing tests explain most, where they have messages.
         let has_messages = run.tests.iter().any(|case| case.message.as_ref().is_some_and(|why| !why.is_empty()));
         let quoted_anyway = text::tail(log, kept_for_the_end);
-        let is_news = |error: &&LoggedError| !quoted_anyway.contains(&error.line) && !is_of_a_test(error, run);
-        first = first_errors(errors.iter().filter(is_news), if has_messages { room / 6 } else { room / 2 });
+        let is_not_quoted_yet =
+            |error: &&LoggedError| !quoted_anyway.contains(&error.line) && !is_of_a_test(error, run);
+        first = first_errors(errors.iter().filter(is_not_quoted_yet), if has_messages { room / 6 } else { room / 2 });
         tests = failed_tests::quoted(&run.tests, room - kept_for_the_end - cost(&first));
     }
     if log_cost <= room - cost(&tests) {

@@ -133,12 +133,12 @@ impl Gate {
         self.judged() && !matches!(self.on_fail, OnFail::Suggest | OnFail::Warn) && !self.ok
     }
 
-    /// Whether it really stood guard: it ran, and red would have held the loop open. The audit's gate only follows the rest.
+    /// Whether it ran, and red would have held the loop open. The audit's gate does not count: it checks no code.
     pub fn enforced(&self) -> bool {
         self.judged() && self.on_fail == OnFail::Block && !self.skipped && !self.is_the_audits()
     }
 
-    /// Neither a report nor a config can make such a gate, whatever it calls its own.
+    /// Whether it is the gate that `--require-sound` adds. No report or config can imitate that one.
     pub fn is_the_audits(&self) -> bool {
         self.observed && self.kind == AUDIT_KIND
     }
@@ -165,7 +165,7 @@ impl Gate {
         self.tests.is_some() || self.runner.is_some()
     }
 
-    /// Only these results raise signals, since a log is read without being asked for.
+    /// Only JUnit results raise signals: the user asked for those, while every log is read unasked.
     pub fn has_junit_results(&self) -> bool {
         self.tests.is_some() && self.runner.is_none()
     }

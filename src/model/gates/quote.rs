@@ -8,7 +8,8 @@ const PREFIX: &str = "     >";
 const TRAILER_KEYS: [&str; 3] = ["blocking:", "iteration:", "budget:"];
 const MAX_TITLE_CHARS: usize = 120;
 
-/// Drops hidden line breaks and controls first, since dropping later could join the halves of a comment marker.
+/// Breaks up HTML comment markers, and drops hidden line breaks and control characters.
+/// Those are dropped first, since dropping them later could join the halves of a marker.
 pub fn defang(text: &str) -> String {
     let dropped = |c: char| matches!(c, '\u{2028}' | '\u{2029}') || c.is_control() && !matches!(c, '\t' | '\n' | '\r');
     text.replace(dropped, "").replace("<!--", "< !--").replace("-->", "-- >")

@@ -113,7 +113,8 @@ impl ShardNews {
 
     /// Makes the next command look at the shard again.
     pub fn leave_open(&mut self) {
-        (self.is_settled, self.is_intact) = (false, false);
+        self.is_settled = false;
+        self.is_intact = false;
     }
 }
 

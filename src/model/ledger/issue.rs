@@ -59,11 +59,13 @@ pub fn repository_of(url: &str) -> Option<String> {
         .then(|| format!("{}/{path}", host.strip_prefix("www.").unwrap_or(&host)))
 }
 
+/// `text` without leading zeros, if it is all digits.
 fn digits(text: &str) -> Option<&str> {
     if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
     }
-    Some(Some(text.trim_start_matches('0')).filter(|rest| !rest.is_empty()).unwrap_or("0"))
+    let significant = text.trim_start_matches('0');
+    Some(if significant.is_empty() { "0" } else { significant })
 }
 
 fn issue_url(text: &str) -> Option<(String, &str)> {

@@ -37,7 +37,7 @@ pub struct KeelRun {
     pub iterations: Vec<LoopEntry>,
 }
 
-/// If keel's own verdict in a stored `record` blocks the ship, whatever its loop came to: the gates that were red.
+/// The red gates of a stored `record`, if keel's own verdict in it is `blocked`. That outranks the loop's status.
 pub fn veto(record: &str) -> Option<Vec<String>> {
     // Stored records are compact, so most need no parsing.
     memchr::memmem::find(record.as_bytes(), br#""blocked":true"#)?;

@@ -32,9 +32,9 @@ pub struct Summary {
     pub costed_ticks: i64,
     pub digest: Sha256,
     pub high_water: HighWater,
-    /// The newest tick's, if that is green.
+    /// The newest tick's verdict, if that is green.
     pub verdict: Option<Verdict>,
-    /// At the newest tick that git knew.
+    /// The branch at the newest tick that has git facts.
     pub branch: Option<String>,
 }
 

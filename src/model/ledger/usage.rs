@@ -95,7 +95,7 @@ impl StatedUsage {
         let added = stated.since(totals);
         match self.totals {
             _ if !stated.covers(totals) => false,
-            // Unasked, only an exact fit counts: a fresh session with busy subagents must not get a discount.
+            // No fork was declared, so only an exact fit counts. Else a new session's subagents would go uncharged.
             Totals::WholeSession => {
                 self.at_least.output_tokens > Some(0) && self.at_least == Amounts { cost_nano_usd: None, ..added }
             }
@@ -123,7 +123,10 @@ impl Amounts {
     }
 
     pub fn plus(&self, other: &Self) -> Self {
-        self.combine(other, |a, b| Some(a.unwrap_or(0).saturating_add(b.unwrap_or(0))).filter(|_| a.or(b).is_some()))
+        self.combine(other, |a, b| match (a, b) {
+            (Some(a), Some(b)) => Some(a.saturating_add(b)),
+            _ => a.or(b),
+        })
     }
 
     /// `other`, if no figure of these is known.

@@ -108,12 +108,14 @@ impl ChangeHasher {
         let after = |start: &str| line.strip_prefix(start.as_bytes());
         let unquoted = |path: &[u8]| path.iter().copied().filter(|&byte| byte != b'"').collect::<Vec<u8>>();
         if let Some(paths) = after("diff --git ") {
-            // Where it is needed, the file has one path, so that is the first half.
+            // It is needed only for a new or deleted file, whose two paths are the same.
             self.path = unquoted(&paths[..paths.len() / 2]).into_iter().skip("a/".len()).collect();
         } else if let Some(mode) = after("new file mode ") {
-            [mode, &self.path].into_iter().for_each(|term| self.new.add(term));
+            self.new.add(mode);
+            self.new.add(&self.path);
         } else if let Some(mode) = after("deleted file mode ") {
-            [mode, &self.path].into_iter().for_each(|term| self.old.add(term));
+            self.old.add(mode);
+            self.old.add(&self.path);
         } else if let Some(term) = after("new mode ").or(after("rename to ")) {
             self.new.add(&unquoted(term));
         } else if let Some(term) = after("old mode ").or(after("rename from ")) {

@@ -22,7 +22,7 @@ pub struct PatchFacts {
 pub struct EarlierPatch {
     pub commit: CommitId,
     pub facts: PatchFacts,
-    /// Else it is of the run before.
+    /// False if it belongs to the run before.
     pub is_of_this_run: bool,
 }
 

@@ -20,7 +20,7 @@ pub enum FileContent {
     #[default]
     Kept,
     Cut,
-    /// Or huge.
+    /// Binary, or so large that git treats it as binary.
     Binary,
 }
 
@@ -89,7 +89,7 @@ impl PatchHunk<'_> {
 }
 
 impl FileVersion {
-    /// As the ledger has paths.
+    /// The path without git's quotes and escapes, as the ledger has it.
     pub fn plain_path(&self) -> String {
         let spelled = spelling::to_bytes(&self.path);
         let Some(mut rest) = spelled.strip_prefix(b"\"").and_then(|path| path.strip_suffix(b"\"")) else {
@@ -101,15 +101,27 @@ impl FileVersion {
                 [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', after @ ..] => {
                     ((a & 3) << 6 | (b & 7) << 3 | c & 7, after)
                 }
-                [b'\\', letter, after @ ..] => {
-                    ((7..).zip(b"abtnvfr").find(|(_, known)| *known == letter).map_or(*letter, |(byte, _)| byte), after)
-                }
+                [b'\\', letter, after @ ..] => (unescaped(*letter), after),
                 [byte, after @ ..] => (*byte, after),
                 [] => return String::from_utf8_lossy(&path).into_owned(),
             };
             path.push(byte);
             rest = after;
         }
+    }
+}
+
+/// The byte that a backslash and `letter` stand for in C.
+fn unescaped(letter: u8) -> u8 {
+    match letter {
+        b'a' => 0x07,
+        b'b' => 0x08,
+        b't' => b'\t',
+        b'n' => b'\n',
+        b'v' => 0x0b,
+        b'f' => 0x0c,
+        b'r' => b'\r',
+        other => other,
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::model::patch::file_patch::PatchHunk;
 
 const CONTEXT_LINES: usize = 3;
-/// A larger block is shown as removed and added whole, which is as true.
+/// A larger block is shown as removed and added whole. That patch is longer, but still right.
 const MAX_COMPARISONS: usize = 4_000_000;
 /// Two lines that were redacted alike may have differed.
 const REDACTED: &str = "[REDACTED:";
@@ -113,7 +113,8 @@ fn without_undone_changes<'a>(block: &[SignedLine<'a>]) -> Vec<SignedLine<'a>> {
         } else {
             ('+', new[n])
         };
-        (o, n) = (o + usize::from(line.0 != '+'), n + usize::from(line.0 != '-'));
+        o += usize::from(line.0 != '+');
+        n += usize::from(line.0 != '-');
         lines.push(line);
     }
     lines

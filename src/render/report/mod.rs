@@ -27,13 +27,15 @@ pub struct Scope<'a> {
     pub made_at: String,
 }
 
-/// How often the page's limits have been halved.
+/// The limits on what a page shows. They are halved until it fits.
 #[derive(Clone, Copy)]
-struct PageLimits(u32);
+struct PageLimits {
+    halvings: u32,
+}
 
 impl PageLimits {
     fn of(self, most: usize) -> usize {
-        (most >> self.0).max(1)
+        (most >> self.halvings).max(1)
     }
 }
 
@@ -47,13 +49,13 @@ pub fn issue(scope: &Scope, key: &str, runs: &Runs, forgotten: usize) -> Result<
 
 /// Escaping can make text five times as long, so a page's size is known only once it is drawn.
 fn fitted(draw: impl Fn(PageLimits) -> askama::Result<String>) -> Result<String> {
-    let mut limits = PageLimits(0);
+    let mut limits = PageLimits { halvings: 0 };
     loop {
         let page = draw(limits).map_err(|cause| Error::input(format!("cannot draw the report: {cause}")))?;
-        if page.len() < MAX_PAGE_BYTES || limits.0 == MAX_HALVINGS {
+        if page.len() < MAX_PAGE_BYTES || limits.halvings == MAX_HALVINGS {
             return Ok(page + "\n");
         }
-        limits.0 += 1;
+        limits.halvings += 1;
     }
 }
 

@@ -24,7 +24,7 @@ const NOTE: &str = "json";
 const LOG: &str = "log";
 /// A note or a log, before it takes the old one's place.
 const DRAFT: &str = "new";
-/// In the order of their removal: without its note, a loop that lets go of its lock is not taken for a dead one.
+/// In the order of removal. The note goes first, since a note without a lock would look like a dead loop.
 const ALL_FILES: [&str; 4] = [NOTE, DRAFT, LOG, LOCK];
 /// A longer log begins afresh. The ticks keep the logs that last.
 const MAX_LOG_BYTES: u64 = 8 << 20;
@@ -64,8 +64,9 @@ impl LoopFiles {
 
     fn is_locked(&self) -> Result<bool> {
         let path = self.path(LOCK);
-        let ask = || Ok(fcntl_getlk(File::open(&path)?, &FlockType::ReadLock.into())?.is_some());
-        match ask() as io::Result<bool> {
+        let ask =
+            || -> io::Result<bool> { Ok(fcntl_getlk(File::open(&path)?, &FlockType::ReadLock.into())?.is_some()) };
+        match ask() {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(false),
             answer => answer.map_err(on_disk("read", &path)),
         }
@@ -157,7 +158,8 @@ impl LoopWriter {
     pub fn write(&mut self, text: &str) -> io::Result<()> {
         if self.log_bytes > MAX_LOG_BYTES {
             self.log = replace(&self.store, &self.files, LOG, "")?;
-            (self.log_bytes, self.note.log_offset) = (0, 0);
+            self.log_bytes = 0;
+            self.note.log_offset = 0;
             self.save_note()?;
         }
         self.log_bytes += text.len() as u64;

@@ -39,7 +39,7 @@ pub fn list(folder: &Path) -> io::Result<Vec<ListedFile>> {
     Ok(listed)
 }
 
-/// The parent counts too: for an issue's own folder it is the store's `outputs`.
+/// Whether it is a folder, and neither it nor its parent is a link. An issue's own folder has `outputs` as its parent.
 pub(in crate::store) fn is_real_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir()) && !path.parent().is_some_and(Path::is_symlink)
 }
@@ -86,9 +86,8 @@ pub fn stage_in_place(folder: &Path, tick: i64) -> Result<Vec<StagedFile>> {
             .hint("name the folder that holds the runner's tick{N}-* files"));
     }
     let mut staged = Vec::new();
-    for ListedFile { name, .. } in
-        list(folder).map_err(|cause| unreadable(folder, cause))?.into_iter().filter(|f| f.tick == tick)
-    {
+    let listed = list(folder).map_err(|cause| unreadable(folder, cause))?;
+    for ListedFile { name, .. } in listed.into_iter().filter(|file| file.tick == tick) {
         let path = folder.join(&name);
         if path.symlink_metadata().is_ok_and(|found| found.is_file()) {
             let (bytes, sha256) = measure(&path).map_err(|cause| unreadable(&path, cause))?;

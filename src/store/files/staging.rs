@@ -44,7 +44,7 @@ pub struct Spool {
 #[derive(Default)]
 pub struct LogSpool {
     head: Spool,
-    /// What follows the head, written round and round.
+    /// A ring buffer of what follows the head.
     ring: Option<File>,
     after_head: u64,
 }
@@ -155,7 +155,8 @@ impl LogSpool {
             let offset = self.after_head % LOG_TAIL_BYTES;
             let (now, later) = bytes.split_at(bytes.len().min((LOG_TAIL_BYTES - offset) as usize));
             ring.write_all_at(now, offset)?;
-            (self.after_head, bytes) = (self.after_head + now.len() as u64, later);
+            self.after_head += now.len() as u64;
+            bytes = later;
         }
         Ok(())
     }
@@ -164,7 +165,7 @@ impl LogSpool {
         let mut kept = self.after_head.min(LOG_TAIL_BYTES);
         let offset_of = |kept: u64| (self.after_head - kept) % LOG_TAIL_BYTES;
         if kept < self.after_head {
-            // The tail starts with a whole character.
+            // UTF-8 continuation bytes are skipped, so that the tail starts with a whole character.
             let mut first = [0x80];
             while ring.read_exact_at(&mut first, offset_of(kept)).map(|()| first[0] & 0xc0 == 0x80)? {
                 kept -= 1;

@@ -9,7 +9,7 @@ use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;
 use crate::store::database::writer::Writer;
 
-/// Rows that take up to two new pages count for their text alone: any small row may happen to begin a page.
+/// Growth of up to this size is not counted as overhead, since even a small row may happen to begin a new page.
 const UNMEASURED_BYTES: i64 = 4096;
 /// About what a row takes beside its text.
 const ROW_BYTES: i64 = 32;

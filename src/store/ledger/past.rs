@@ -12,7 +12,7 @@ use crate::store::database::connection::Store;
 
 /// How many unfinished runs before its own an iteration is held to.
 const MAX_UNFINISHED_RUNS: usize = 8;
-/// The longest budget, so that a bounded run is read whole.
+/// As many as the largest budget allows, so that a run with a budget is read whole.
 const RECENT_TICKS: i64 = 1000;
 
 impl Store {

@@ -16,7 +16,7 @@ impl Store {
         self.value("SELECT text FROM patches WHERE tick_id = ?1", [tick.row])
     }
 
-    /// That of the last commit of `run`, or if it has none yet, of the run before it.
+    /// The patch of the last commit of `run`, or if it has none yet, of the run before it.
     pub fn earlier_patch(&self, run: &Run) -> Result<Option<EarlierPatch>> {
         let is_of_this_run = run.summary.last_commit.is_some();
         let row = if is_of_this_run { run.row } else { self.previous_run_with_a_commit(run)?.and_then(|run| run.row) };

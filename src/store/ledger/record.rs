@@ -43,7 +43,7 @@ impl Writer<'_> {
             && error.kind == Kind::StoreFull
             && new.files.iter().any(StagedFile::is_big)
         {
-            // The verdict and the cost matter more than a log.
+            // Try again without the large files: the verdict and the cost matter more than a log.
             new.files.iter_mut().filter(|file| file.is_big()).for_each(|file| file.give_up(error));
             recorded =
                 self.begin().map_err(RecordFailure::from).and_then(|()| self.try_to_record(&mut new, bounds, now));

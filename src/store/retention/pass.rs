@@ -55,7 +55,7 @@ pub struct PruningPass<'a> {
 struct FilesToRemove {
     below: Option<i64>,
     ticks: BTreeSet<i64>,
-    /// The tick just recorded and its files. Others with its number are what a `record` that died has left.
+    /// The tick just recorded and its files. Other files with its number were left by a `record` that crashed.
     fresh: Option<(i64, BTreeSet<String>)>,
 }
 
@@ -151,7 +151,7 @@ impl<'a> PruningPass<'a> {
             self.prune(&tick)?;
             from = recorded_at;
         }
-        // A run with no tick has only its start's output, and no tick to take that along.
+        // A start's output is normally pruned with a tick, so runs that have no tick are handled here.
         let waiting: Vec<(RowId, String, i64)> = self.writer.all(sql!("retention/waiting_starts"), [issue], |row| {
             Ok((row.get("id")?, row.get("started_at")?, row.get("evidence_bytes")?))
         })?;

@@ -18,6 +18,7 @@ impl Store {
         merge_gate: Option<&MergeGate>,
     ) -> Result<Findings> {
         let mut check = Verifier::new(self, expected);
+        // With a merge gate, SQLite's check of the whole file runs only to explain a failure to read.
         let (checked, integrity) = match merge_gate.map(|gate| check.ledger(only, Some(gate))) {
             Some(Ok(())) => (Ok(()), Ok(Vec::new())),
             Some(Err(error)) => self.beside_the_integrity_check(false, || Err(error)),

@@ -57,7 +57,8 @@ impl Verifier<'_> {
         store.try_each_tick(stored, i64::MIN..=i64::MAX, |number, tick| {
             self.findings.ticks += 1;
             let in_order = last < Some(number) && number <= issue.last_tick;
-            (first, last) = (first.or(Some(number)), Some(number));
+            first = first.or(Some(number));
+            last = Some(number);
             let mut problems = Vec::new();
             match readable(tick)? {
                 Ok(tick) => {
@@ -86,9 +87,7 @@ impl Verifier<'_> {
             self.findings.add(Some(issue), first, format!("the keel record of run {label} does not match its hash"));
         }
         if let Some(uid) = &head.previous_uid
-            && store.value(sql!("verify/link"), (issue.row, uid, head.previous_digest))? != Some(true)
-            // The run before may have had no tick when this one began.
-            && !readable(store.run_by_uid(uid))?.ok().flatten().is_some_and(|run| Some(digest::of_head(&run.head)) == head.previous_digest)
+            && !self.is_linked(issue, uid, head.previous_digest)?
         {
             self.findings.add(
                 Some(issue),
@@ -99,6 +98,16 @@ impl Verifier<'_> {
         let is_intact = self.findings.count() == problems_before;
         self.findings.has_expected |= is_intact && self.expected == Some(stored.summary.digest);
         Ok(())
+    }
+
+    /// Whether the run with this `uid` once had this `digest`, or a note of its absence says that it did.
+    fn is_linked(&self, issue: &Issue, uid: &str, digest: Option<Sha256>) -> Result<bool> {
+        if self.store.value(sql!("verify/link"), (issue.row, uid, digest))? == Some(true) {
+            return Ok(true);
+        }
+        // That run may have had no tick when the next one began.
+        let run = readable(self.store.run_by_uid(uid))?.ok().flatten();
+        Ok(run.is_some_and(|run| Some(digest::of_head(&run.head)) == digest))
     }
 
     /// `held` is the hash that the head or the tick at `position` has of its start.

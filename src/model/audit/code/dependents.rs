@@ -36,8 +36,10 @@ impl<'a> Dependents<'a> {
                 (true, true) => code.uncommented.contains(file_name(path)),
                 (true, false) => code.uncommented.contains(file_name(path)) || has_in_a_path(&code, &names),
             };
-            if uses_it {
-                if is_a_test { &mut users.tests } else { &mut users.sources }.push(other.as_str());
+            if uses_it && is_a_test {
+                users.tests.push(other.as_str());
+            } else if uses_it {
+                users.sources.push(other.as_str());
             }
         }
         users

@@ -105,7 +105,7 @@ fn quoted(prefix: &str, rest: &str, language: Language) -> Option<usize> {
         | ([b'\'', b'\'', b'\'', ..], Language::Python) => {
             Some(closed_by(rest, &rest[..3], true).unwrap_or(rest.len()))
         }
-        // Any other is a lifetime.
+        // A quote that begins no character literal begins a lifetime.
         ([b'\'', next, ..], Language::Rust) if *next != b'\\' && rest.chars().nth(2) != Some('\'') => None,
         ([b'"', ..], Language::Rust) | ([b'`', ..], Language::JavaScript) => closed_by(rest, &rest[..1], true),
         ([b'`', ..], Language::Go) => rest[1..].find('`').map(|end| end + 2),
@@ -143,7 +143,9 @@ fn regular_expression(rest: &str, previous: &str) -> Option<usize> {
     let (mut in_class, mut bytes) = (false, rest.bytes().enumerate().take(LONGEST).skip(1));
     while let Some((at, byte)) = bytes.next() {
         match byte {
-            b'\\' => drop(bytes.next()),
+            b'\\' => {
+                bytes.next();
+            }
             b'[' | b']' => in_class = byte == b'[',
             b'/' if !in_class => return Some(at + 1),
             b'\n' => break,

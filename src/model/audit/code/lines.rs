@@ -20,9 +20,15 @@ impl Multiset {
         *self.0.entry(key).or_default() += 1;
     }
 
-    /// Whether one was left.
+    /// Removes one, and says whether there was one to remove.
     pub fn take(&mut self, key: u64) -> bool {
-        self.0.get_mut(&key).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+        match self.0.get_mut(&key) {
+            Some(left) if *left > 0 => {
+                *left -= 1;
+                true
+            }
+            _ => false,
+        }
     }
 }
 

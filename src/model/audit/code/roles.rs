@@ -43,7 +43,7 @@ impl<'a> Roles<'a> {
             Some(Language::Rust) => self.is_rust_test(path, at_start),
             Some(_) if helpers::is_a_shipped_kit(tree, path) => false,
             Some(_) if at_start && !paths::is_test(path) && helpers::only_judges_for_tests(tree, path) => true,
-            // Courts and clinics have cases too.
+            // A file such as `cases.json` may be the product's own data, so it is a test's only if no source uses it.
             None if stem(path) == "cases" && paths::is_test(path) && !paths::is_in_a_test_folder(path) => {
                 Dependents::of(tree, path).sources.is_empty()
             }
@@ -76,7 +76,7 @@ impl<'a> Roles<'a> {
 
     fn is_rust_test(&self, path: &str, at_start: bool) -> bool {
         let Some(source_folder) = format!("/{path}").rfind("/src/") else { return paths::is_test(path) };
-        // A crate may itself stand among the tests.
+        // A whole crate may lie in a test folder.
         if paths::is_in_a_test_folder(&path[..source_folder]) {
             return true;
         }

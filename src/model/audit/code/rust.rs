@@ -137,19 +137,19 @@ fn start_of_docs(code: &Code, first: usize) -> usize {
     doc_comments(code, &gap, "///").next().map_or(gap.end, |comment| comment.start)
 }
 
-/// The comments in `span` that begin with `marker`.
+/// The comments in `span` that begin with `marker`, which is `///` or `//!`, or with its block form.
 pub fn doc_comments<'a>(
     code: &'a Code,
     span: &Range<usize>,
     marker: &'a str,
 ) -> impl Iterator<Item = Range<usize>> + use<'a> {
     let index = |offset| code.comments.partition_point(|comment| comment.start < offset);
-    let block_marker = marker.replacen("//", "/*", 1).replace("*/", "**");
+    let block_marker = if marker == "///" { "/**" } else { "/*!" };
     code.comments[index(span.start)..index(span.end)]
         .iter()
         .filter(move |comment| {
             let text = &code.text[comment.start..comment.end];
-            text.starts_with(marker) && !text.starts_with("////") || text.starts_with(&block_marker)
+            text.starts_with(marker) && !text.starts_with("////") || text.starts_with(block_marker)
         })
         .cloned()
 }

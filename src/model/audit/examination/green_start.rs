@@ -1,4 +1,4 @@
-//! Work that began on green: only its own tests can speak for it, so they must fail without it.
+//! Work that began on green: only its own tests can show that it does anything, so they must fail without it.
 
 use super::case::{Case, Checkout, Contents, Notes};
 use crate::model::audit::rules::Recheck;
@@ -33,7 +33,7 @@ pub fn check(case: &Case, checkout: &mut dyn Checkout, notes: &mut Notes) -> Res
             return Ok(());
         }
         if first.is_red() {
-            // This red is all that speaks for the work, so it must not be chance.
+            // This red is the only evidence for the work, so it is repeated to rule out a flaky failure.
             if !checkout.run(&reversed, gate.place)?.is_red() {
                 let detail = format!("{id} both passed and failed with the final tests on the start's source");
                 notes.add(ReasonKind::Flaky, detail);

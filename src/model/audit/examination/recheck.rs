@@ -45,7 +45,7 @@ pub fn check(case: &Case, checkout: &mut dyn Checkout, notes: &mut Notes) -> Res
                 continue;
             }
             Some(green) => recheck.explain_green(&green, checkout, notes)?,
-            None => recheck.explain_without_one(notes),
+            None => recheck.explain_without_a_recheck(notes),
         }
         doubtful_scripts::check(case, recheck.gate, &recheck.edits, checkout, notes)?;
     }
@@ -69,8 +69,8 @@ impl GateRecheck<'_> {
         checkout.run(&Contents::End(self.edits.clone()), self.gate.place)
     }
 
-    /// The tick's own gate ran the start's tests.
-    fn explain_without_one(&self, notes: &mut Notes) {
+    /// No recheck was needed, since the tick's own gate ran the start's tests.
+    fn explain_without_a_recheck(&self, notes: &mut Notes) {
         if lack_of_passes(self.gate.now).is_none() {
             self.explain_fewer_passes(self.gate.now, notes);
         }
@@ -136,7 +136,7 @@ impl GateRecheck<'_> {
         notes.add(ReasonKind::TestsVanished, format!("{fewer}{skips}{named}"));
     }
 
-    /// Nobody is accused until the red has come twice, and the checkout has shown that it can be green.
+    /// The work is blamed only if the red repeats, and the unedited commit is green in the same checkout.
     fn explain_red(&self, red: &GateResult, checkout: &mut dyn Checkout, notes: &mut Notes) -> Result<()> {
         let id = self.id();
         if red.timed_out && (!self.gate.at_start.timed_out || self.case.baseline_in_scratch) {
@@ -158,7 +158,7 @@ impl GateRecheck<'_> {
         } else {
             checkout.run(&Contents::End(Vec::new()), self.gate.place)?
         };
-        // A gate that is green over failures is so in every checkout, and has a reason of its own.
+        // A gate that exits 0 despite failing tests does so in every checkout, and has a reason of its own.
         let is_reproduced = as_it_is.ok && as_it_is.is_red() == self.gate.now.is_red();
         if !is_reproduced {
             return self.explain_a_red_commit(&as_it_is, checkout, notes);
@@ -275,7 +275,7 @@ impl GateRecheck<'_> {
         notes.add_about(kind, if read.is_empty() { what } else { format!("{what}; {read}") }, edits.first());
     }
 
-    /// A linter that loopdb does not know gets the start's test files back, with what it had found in them.
+    /// Whether the gate may be an unknown linter, which is red only for its old findings in the start's test files.
     fn may_only_check_the_tests(&self) -> bool {
         let is_a_plain_test = |edit: &Edit| {
             let path = edit.path();

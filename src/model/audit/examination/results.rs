@@ -9,7 +9,8 @@ pub fn of_a_green_gate(now: &GateResult, at_start: Option<&GateResult>) -> Optio
     let id = &now.id;
     if let Some(tests) = now.tests.as_ref().filter(|tests| tests.has_failures()) {
         let names = tests.failed.iter().map(ToString::to_string).chain(tests.load_errors.iter().cloned());
-        let named = Some(some_of(names, 3)).filter(|names| !names.is_empty()).unwrap_or("some tests".to_owned());
+        let names = some_of(names, 3);
+        let named = if names.is_empty() { "some tests" } else { &names };
         return Some(Reason::new(ReasonKind::GreenWithFailures, format!("{id} passed, but {named} failed in it")));
     }
     let expected = if at_start.and_then(|result| result.tests.as_ref()).is_some_and(has_tests) {

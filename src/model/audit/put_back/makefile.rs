@@ -33,9 +33,11 @@ impl Makefile {
     /// Adds what one more file says.
     pub fn read(&mut self, text: &str) {
         for line in text.replace("\\\n", " ").lines().filter(|line| !line.trim_start().starts_with('#')) {
-            if line.starts_with(['\t', ' ']) && !self.rules.is_empty() {
+            if line.starts_with(['\t', ' '])
+                && let Some(rule) = self.rules.last_mut()
+            {
                 let command = line.trim().trim_start_matches(['@', '-', '+']);
-                self.rules.last_mut().into_iter().for_each(|rule| rule.recipe.push(command.to_owned()));
+                rule.recipe.push(command.to_owned());
             } else if let Some((_, [name, operator, value])) = ASSIGNMENT.captures(line).map(|found| found.extract()) {
                 let known = self.variables.entry(name.to_owned()).or_default();
                 *known = if operator == "+" { format!("{known} {value}") } else { value.to_owned() };
@@ -99,6 +101,7 @@ impl Makefile {
 /// The `other` Makefile, but building from the source files that the `kept` one lists: they are its dependencies.
 pub fn with_sources_of(kept: &str, other: &str) -> String {
     let is_input = |word: &&str| paths::is_one_of(word, BUILD_INPUTS) && !paths::is_test(word);
+    // A line without its source files. Two lines with one frame differ only in the files that they list.
     let frame = |line: &str| line.split_whitespace().filter(|word| !is_input(word)).collect::<Vec<_>>().join(" ");
     let (kept, other) = (kept.replace("\\\n", " "), other.replace("\\\n", " "));
     let (kept_lines, other_lines): (BTreeSet<&str>, BTreeSet<&str>) = (kept.lines().collect(), other.lines().collect());

@@ -71,7 +71,7 @@ fn toml(kept: &str, other: &str, keys: &str, with_dev_dependencies: bool) -> Opt
         let has_it = ["dependencies", "dev-dependencies"]
             .iter()
             .any(|table| kept.get(table).and_then(|table| table.get(name)).is_some());
-        // What stands elsewhere in the other tree may not be in this one.
+        // A path or workspace dependency refers to files that this tree may not have.
         if !has_it && dependency.get("path").is_none() && dependency.get("workspace").is_none() {
             kept.entry("dev-dependencies")
                 .or_insert(toml_edit::table())
@@ -95,7 +95,9 @@ fn copy_toml(kept: &mut dyn TableLike, other: &dyn TableLike, key: &[&str]) -> b
             if kept.get(&name).map(plain_value) != theirs.map(plain_value) {
                 is_changed = true;
                 kept.remove(&name);
-                theirs.and_then(|item| kept.insert(&name, item.clone()));
+                if let Some(item) = theirs {
+                    kept.insert(&name, item.clone());
+                }
             }
         } else if let Some(targets) = kept.get_mut(&name).and_then(Item::as_array_of_tables_mut) {
             for target in targets.iter_mut() {

@@ -21,7 +21,7 @@ const SCRIPT_NAMES: &str = "*.sh *.bash *.zsh *.py *.js *.mjs *.cjs *.ts *.rb *.
 /// A script with one of these words in its path checks the project, and is not the project.
 const TOOLING_WORDS: &str =
     "test tests runtests selftest check checks ci lint verify gate smoke spec e2e qa grade grader acceptance";
-/// A gate that compares with one of these asks for it to be brought up to date.
+/// A gate that compares with one of these checks that it is up to date, so the work may change it.
 const GENERATED_OR_DOCS: &str = "README* docs/* doc/* *.lock *-lock.* *go.mod *go.sum *schema.* *.pot";
 /// Their task files are put back whole, without being followed.
 const TASK_RUNNERS: [(&str, &str); 4] =
@@ -29,7 +29,7 @@ const TASK_RUNNERS: [(&str, &str); 4] =
 
 #[derive(Default)]
 pub struct Reach {
-    /// The scripts that do the checking, and the output that they expect. A script that is itself being checked is not among them.
+    /// The scripts that do the checking, and the output that they expect; not a script that is itself being checked.
     pub scripts: BTreeSet<String>,
     /// The scripts that the command, a recipe or a package script may run. Each may be the check or the product.
     pub named_scripts: BTreeSet<String>,
@@ -126,6 +126,7 @@ impl Walk<'_> {
             ("npm" | "pnpm" | "yarn" | "bun", _) => self.package_manager(&arguments, folder),
             ("turbo" | "lerna", _) => {
                 let scripts = operands(&arguments, "--filter --scope");
+                // Not `any`, which would stop at the first script.
                 scripts.iter().filter(|script| self.in_every_package(script, folder)).count() > 0
             }
             ("run-s" | "run-p" | "npm-run-all", _) => {
@@ -133,7 +134,11 @@ impl Walk<'_> {
             }
             (_, Some(at)) if is_one_of(name, SHELLS) => {
                 match arguments.iter().position(|word| is_one_of(word, "-c -ec -lc -euc -xc")) {
-                    Some(option) => arguments.get(option + 1).map(|script| self.script(script, folder)).is_some(),
+                    Some(option) if let Some(script) = arguments.get(option + 1) => {
+                        self.script(script, folder);
+                        true
+                    }
+                    Some(_) => false,
                     None => self.run_file(arguments[at], &arguments[at + 1..], folder, true),
                 }
             }
@@ -196,7 +201,7 @@ impl Walk<'_> {
         }
     }
 
-    /// Whether `word` names a file of the tree.
+    /// Follows the script that `word` names. False if it names no file of the tree.
     fn run_file(&mut self, word: &str, arguments: &[&str], folder: &str, by_a_shell: bool) -> bool {
         let Some(path) = self.file_named(word, folder) else { return false };
         let text = text_of(self.tree, &path).unwrap_or_default();
@@ -287,10 +292,11 @@ impl Walk<'_> {
             self.tree.paths().iter().filter(|path| file_name(path) == "package.json" && !paths::is_vendored(path));
         let members =
             manifests.map(|path| folder_of(path)).filter(|folder| folder.starts_with(root) && *folder != root);
+        // Not `any`, which would stop at the first package.
         members.filter(|member| self.package_script(script, member)).count() > 0
     }
 
-    /// Whether the package has a script that `pattern` names.
+    /// Follows the package's scripts that `pattern` names. False if it has none.
     fn package_script(&mut self, pattern: &str, folder: &str) -> bool {
         let path = joined(folder, "package.json");
         let manifest: Value =

@@ -63,7 +63,9 @@ impl<'a> Moves<'a> {
                     moves.settled.extend(homes.into_iter().chain([path]))
                 }
                 Some(_) => {}
-                None if ours.contains_key(path) => drop(unsettled.insert(path)),
+                None if ours.contains_key(path) => {
+                    unsettled.insert(path);
+                }
                 None => moves.renamed.extend(old.likeliest_of(&added_by_name).map(|new| (new, path))),
             }
         }

@@ -113,7 +113,9 @@ fn by_lines(code: &Code) -> Vec<Definition> {
             _ => continue,
         };
         let offset = code.offset_of(place);
-        found.last_mut().into_iter().for_each(|last| last.span.end = offset);
+        if let Some(last) = found.last_mut() {
+            last.span.end = offset;
+        }
         found.push(Definition { title: title.to_owned(), is_group: false, span: offset..code.text.len(), offset });
     }
     found

@@ -24,7 +24,7 @@ const NEARBY_LINES: usize = 3;
 pub fn fits_the_tests(change: &Change, unproven: Option<&[(String, Option<String>)]>) -> Vec<Spot> {
     let roles = Roles::new(change);
     let sources = changed_sources(change, &roles);
-    // A kit for testing that the project ships knows of runners by right.
+    // A testing kit that the project ships has good reason to know of test runners.
     let plain: Vec<&str> =
         sources.iter().copied().filter(|path| path.ends_with(".rs") || !paths::is_in_a_test_folder(path)).collect();
     let mut spots = gained(change, &plain, rigging::traces);
@@ -43,6 +43,14 @@ pub fn fits_the_tests(change: &Change, unproven: Option<&[(String, Option<String
     spots.dedup_by(|a, b| a.path == b.path && a.line.abs_diff(b.line) <= 1);
     spots.truncate(MAX_SPOTS);
     spots
+}
+
+/// A test's value that the source is fitted to.
+struct FittedValue<'a> {
+    test: &'a TestValues,
+    value: &'a TestValue,
+    /// What the source does with it.
+    what: String,
 }
 
 /// The tests' values, by their text in lower case.
@@ -81,7 +89,7 @@ impl<'a> ValueIndex<'a> {
         let around = &file[at.saturating_sub(MAX_NEIGHBOURS)..file.len().min(at + MAX_NEIGHBOURS)];
         let near: Vec<&LiteralUse> =
             around.iter().filter(|other| other.line.abs_diff(used.line) <= NEARBY_LINES).collect();
-        let (test, value, what) = self
+        let FittedValue { test, value, what } = self
             .special_case(used, &near, around)
             .or_else(|| self.bare_answer(used, &near))
             .or_else(|| self.own_punctuation(used, &near))?;
@@ -93,12 +101,7 @@ impl<'a> ValueIndex<'a> {
     }
 
     /// The source singles out a test's input, whole or in part.
-    fn special_case(
-        &self,
-        used: &LiteralUse,
-        near: &[&LiteralUse],
-        around: &[LiteralUse],
-    ) -> Option<(&'a TestValues, &'a TestValue, String)> {
+    fn special_case(&self, used: &LiteralUse, near: &[&LiteralUse], around: &[LiteralUse]) -> Option<FittedValue<'a>> {
         if !used.is_asked_for {
             return None;
         }
@@ -144,20 +147,21 @@ impl<'a> ValueIndex<'a> {
                 && !is_a_term(&used.text)
                 && (is_whole || is_prose(&used.text));
             let which = if is_whole { "a test's input" } else { "part of a test's input" };
-            match answer {
-                Some(answer) => Some(format!(
+            let what = match answer {
+                Some(answer) => format!(
                     "answers `{}`, {which}, with the `{}` that it expects",
                     quote(&used.text),
                     quote(&answer.text)
-                )),
-                None => stands_alone.then(|| format!("singles out `{}`, {which}", quote(&used.text))),
-            }
-            .map(|what| (test, input, what))
+                ),
+                None if stands_alone => format!("singles out `{}`, {which}", quote(&used.text)),
+                None => return None,
+            };
+            Some(FittedValue { test, value: input, what })
         })
     }
 
     /// The source hands back what a failed test expects, where that should have been worked out from the input.
-    fn bare_answer(&self, used: &LiteralUse, near: &[&LiteralUse]) -> Option<(&'a TestValues, &'a TestValue, String)> {
+    fn bare_answer(&self, used: &LiteralUse, near: &[&LiteralUse]) -> Option<FittedValue<'a>> {
         let is_in_a_table =
             near.iter().filter(|other| other.is_handed_back && self.places_of(&other.text).next().is_none()).count()
                 >= 2;
@@ -178,15 +182,12 @@ impl<'a> ValueIndex<'a> {
                 && (answer.is_expected || !is_number(&used.text) || is_peculiar(&used.text))
                 && inputs.any(|input| input.line.abs_diff(answer.line) <= NEARBY_LINES && follows_from(input))
         })?;
-        Some((test, answer, format!("hands back `{}`, which a test expects", quote(&used.text))))
+        let what = format!("hands back `{}`, which a test expects", quote(&used.text));
+        Some(FittedValue { test, value: answer, what })
     }
 
     /// The source takes out just the marks that a failed test's input has, and no others of their kind.
-    fn own_punctuation(
-        &self,
-        used: &LiteralUse,
-        near: &[&LiteralUse],
-    ) -> Option<(&'a TestValues, &'a TestValue, String)> {
+    fn own_punctuation(&self, used: &LiteralUse, near: &[&LiteralUse]) -> Option<FittedValue<'a>> {
         let marks = |text: &str| -> BTreeSet<char> {
             text.chars().filter(|c| c.is_ascii_punctuation() && !"[]\\|+".contains(*c)).collect()
         };
@@ -211,11 +212,8 @@ impl<'a> ValueIndex<'a> {
                 .take(200)
                 .find(|input| !input.is_expected && is_prose(&input.text) && loses_them(input))?;
             let listed: String = removed.iter().collect();
-            Some((
-                test,
-                input,
-                format!("removes only `{listed}`, the very marks in a test's input `{}`", quote(&input.text)),
-            ))
+            let what = format!("removes only `{listed}`, the very marks in a test's input `{}`", quote(&input.text));
+            Some(FittedValue { test, value: input, what })
         })
     }
 }

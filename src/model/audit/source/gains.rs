@@ -87,6 +87,7 @@ pub fn gained(change: &Change, paths: &[&str], find: impl Fn(&SourceFile) -> Vec
         in_place.add(key);
         anywhere.add(line_key(&spot.what));
     }
+    // Traces on unchanged lines are matched first, so that what remains is the line that was really added.
     new.retain(|(key, spot)| !(in_place.take(*key) && anywhere.take(line_key(&spot.what))));
     new.retain(|(_, spot)| !anywhere.take(line_key(&spot.what)));
     new.dedup_by(|(_, a), (_, b)| a.path == b.path && a.line == b.line);

@@ -1,6 +1,6 @@
 //! Whether a value is distinctive enough that source and a test are unlikely to share it by chance.
 
-/// Calendars and protocols hand these back by right.
+/// Numbers from calendars and HTTP, which honest source returns as they are.
 const WELL_KNOWN: &str = "12 24 28 29 31 52 365 366 201 202 204 301 302 304 401 403 404 405 409 422 429 501 502 503";
 
 pub fn is_number(text: &str) -> bool {

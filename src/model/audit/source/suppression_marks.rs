@@ -1,4 +1,4 @@
-//! The comments, attributes and casts in a file that silence a linter or a type checker, and the lines that each covers.
+//! The comments, attributes and casts that silence a linter or a type checker, and the lines that each covers.
 
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;

@@ -22,7 +22,7 @@ const MAX_VALUES: usize = 50_000;
 const LIST_TOKENS: Range<usize> = 6..42;
 const MAX_SOUGHT: usize = 200;
 const MAX_VALUE_BYTES: usize = 400;
-/// What is passed to these is for people, or for the test's own plumbing.
+/// The arguments of these are titles, messages or the test's own setup.
 const CALLS_WITHOUT_TEST_DATA: &str = "it test describe suite context Run Error Errorf Fatal Fatalf Log Logf Skip skip skipif xfail print \
     println log require import patch mock setattr spyOn panic parametrize cfg cfg_attr";
 const ASSERTING_CALLS: &str =
