@@ -65,12 +65,12 @@ impl<'a> AgentEvent<'a> {
     }
 
     pub fn text(&self, name: &str) -> Option<String> {
-        words_in(&self.member(name))
+        text_in(&self.member(name))
     }
 }
 
 /// The value, if it is a string that is not blank.
-pub(super) fn words_in(value: &Value) -> Option<String> {
+pub(super) fn text_in(value: &Value) -> Option<String> {
     value.as_str().filter(|words| !text::is_blank(words)).map(str::to_owned)
 }
 
@@ -84,7 +84,7 @@ impl AgentFailure {
     pub(super) fn unwrapped(self) -> Self {
         let answer = self.reason.as_deref().and_then(|reason| serde_json::from_str::<Value>(reason).ok());
         let error = &answer.unwrap_or_default()["error"];
-        let inner = Self::new(words_in(&error["message"]), &error["code"]);
+        let inner = Self::new(text_in(&error["message"]), &error["code"]);
         Self { reason: inner.reason.or(self.reason), status: self.status.or(inner.status), ..self }
     }
 }
@@ -98,7 +98,9 @@ impl AgentReport {
     }
 
     pub(super) fn fail(&mut self, failure: AgentFailure) {
-        self.usage.iter_mut().for_each(|stated| stated.usage.is_error = Some(true));
+        if let Some(stated) = &mut self.usage {
+            stated.usage.is_error = Some(true);
+        }
         self.failure = Some(failure);
     }
 

@@ -157,9 +157,9 @@ pub fn clues() -> impl Iterator<Item = (&'static str, usize)> {
 
 /// The shapes that a text may hold.
 #[derive(Default)]
-pub struct Suspected([bool; SHAPES.len()]);
+pub struct SuspectedShapes([bool; SHAPES.len()]);
 
-impl Suspected {
+impl SuspectedShapes {
     pub fn without_clues(text: &str) -> Self {
         let may_be_a_login = memchr(b'@', text.as_bytes()).is_some() && memmem::find(text.as_bytes(), b"://").is_some();
         Self(std::array::from_fn(|place| may_be_a_login && SHAPES[place].clues.is_empty()))
@@ -189,7 +189,7 @@ pub fn find(place: usize, text: &str, hits: &mut Vec<SecretSpan>) {
                 from = secret.end;
                 hits.push(SecretSpan { context, secret, replacement: marker(shape.kind) });
             }
-            // What was turned down may hold another match, as a URL may in its query.
+            // A match that is no secret may hold another match, as a URL may in its query.
             None => {
                 from = found.iter().flatten().last().map_or(matched.end, |group| group.start()).max(matched.start + 1)
             }

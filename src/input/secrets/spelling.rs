@@ -42,9 +42,9 @@ pub fn words(mut text: &str) -> impl Iterator<Item = &str> {
                 || byte.is_ascii_digit() != before.is_ascii_digit()
                 || byte.is_ascii_uppercase() && (before.is_ascii_lowercase() || starts_capitalised)
         };
-        let word;
-        (word, text) = text.split_at((1..bytes.len()).find(|&at| begins_a_word(at)).unwrap_or(bytes.len()));
-        Some(word).filter(|word| !word.is_empty())
+        let (word, rest) = text.split_at((1..bytes.len()).find(|&at| begins_a_word(at)).unwrap_or(bytes.len()));
+        text = rest;
+        (!word.is_empty()).then_some(word)
     })
 }
 
@@ -56,13 +56,17 @@ pub fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
+pub fn has_letter_and_digit(text: &str) -> bool {
+    has_digit(text) && text.bytes().any(|byte| byte.is_ascii_alphabetic())
+}
+
 pub fn is_upper_case(text: &str) -> bool {
     !text.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
-/// Whether a third or more of the characters are a surprise after the one before.
+/// Whether a third or more of the characters are unlikely, in a word, to follow the one before them.
 pub fn looks_random(text: &str) -> bool {
-    let is_surprise = |pair: &[u8]| match (pair[0], pair[1]) {
+    let is_unlikely = |pair: &[u8]| match (pair[0], pair[1]) {
         (b'0'..=b'9', b'0'..=b'9') => false,
         (b'a'..=b'z', b'A'..=b'Z') => true,
         (a, b) if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() => {
@@ -70,11 +74,11 @@ pub fn looks_random(text: &str) -> bool {
         }
         (a, b) => a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric(),
     };
-    let surprises = text.as_bytes().windows(2).filter(|pair| is_surprise(pair)).count();
+    let unlikely_pairs = text.as_bytes().windows(2).filter(|pair| is_unlikely(pair)).count();
     // Digits say little either way, so each counts for half a character.
     let halves: usize =
         text.bytes().map(|byte| 2 * usize::from(byte.is_ascii_alphabetic()) + usize::from(byte.is_ascii_digit())).sum();
-    surprises >= 3 && surprises * 6 >= halves
+    unlikely_pairs >= 3 && unlikely_pairs * 6 >= halves
 }
 
 #[cfg(test)]

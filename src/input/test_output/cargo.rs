@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::cases::{Cases, Name, Other};
+use super::cases::{CaseName, Cases, UnfailedCase};
 use super::invocation::Invocation;
 use super::reader::{Reader, Step};
 use super::words::{count_of, number};
@@ -16,13 +16,13 @@ pub struct Cargo {
     suite: String,
     /// From `running N tests`.
     announced: Option<i64>,
-    /// What the runs that tests have printed announced, until their summaries come.
+    /// A test may print another test run. This has the announced count of each such run that has not ended.
     nested: Vec<i64>,
     /// A test whose result comes after what it prints.
     waiting: Option<String>,
     /// Whether the tests have ended, and their captured output is being shown.
     is_reporting: bool,
-    /// The last list under `failures:`, while it lasts and after.
+    /// The names in the last list under `failures:`.
     listed: Cases,
     is_listing: bool,
     /// Captured output, by test.
@@ -222,14 +222,14 @@ fn name_doctests(cases: &mut Cases) {
         return;
     }
     lines.values_mut().for_each(|lines| lines.sort_unstable());
-    let renamed = |name: Name| match doctest(&name.test) {
+    let renamed = |name: CaseName| match doctest(&name.test) {
         Some((item, line)) => {
             let ordinal = lines[item].partition_point(|&other| other < line) + 1;
-            Name::new("", &format!("{item} (doctest {ordinal})"))
+            CaseName::new("", &format!("{item} (doctest {ordinal})"))
         }
         None => name,
     };
     let printed = std::mem::take(cases);
     printed.failures.into_iter().for_each(|(name, failure)| cases.add_failure(renamed(name), failure));
-    printed.others.into_iter().for_each(|other| cases.add_other(Other { name: renamed(other.name), ..other }));
+    printed.others.into_iter().for_each(|other| cases.add_other(UnfailedCase { name: renamed(other.name), ..other }));
 }

@@ -1,6 +1,6 @@
 //! `go test`, plain and with `-v`: one package at a time.
 
-use super::cases::{Cases, Failure, Name, Other};
+use super::cases::{CaseName, Cases, Failure, UnfailedCase};
 use super::invocation::Invocation;
 use super::reader::{Reader, Step};
 use super::words::{has_word, indented, without_duration};
@@ -29,7 +29,7 @@ struct Package {
     result_indent: Option<usize>,
     has_panicked: bool,
     has_verdict: bool,
-    /// The line that says so. The tests that were running are listed under it.
+    /// The line that reports a timeout. The tests that were running are listed under it.
     timeout: Option<String>,
 }
 
@@ -93,12 +93,12 @@ impl Go {
             package.cases.add_failure(test, output);
         }
         for other in package.cases.others {
-            run.cases.add_other(Other { name: Name::new(name, &other.name.test), ..other });
+            run.cases.add_other(UnfailedCase { name: CaseName::new(name, &other.name.test), ..other });
         }
         if word == "FAIL" {
             run.stopped_early = has_crashed || self.fails_fast;
             for (test, failure) in package.cases.failures {
-                run.cases.add_failure(Name::new(name, &test.test), failure);
+                run.cases.add_failure(CaseName::new(name, &test.test), failure);
             }
             if run.cases.failures.is_empty() {
                 let message = self.build_errors.take_message("", name);
@@ -109,7 +109,7 @@ impl Go {
             package.counts.failed = 0;
         }
         let ran_none = word == "?" || remark.contains("[no tests to run]");
-        run.counts = Some(package.counts).filter(|_| package.is_verbose || ran_none);
+        run.counts = (package.is_verbose || ran_none).then_some(package.counts);
         run.some_passed = word == "ok" && run.counts.is_none();
         run
     }
@@ -173,8 +173,8 @@ pub fn fails_fast(command: &str) -> bool {
 }
 
 /// The stand-in for a package that failed outside its tests: in the build, in `init` or in `TestMain`.
-pub fn package_failure(package: &str) -> Name {
-    Name::new("", &format!("{package} [package failed]"))
+pub fn package_failure(package: &str) -> CaseName {
+    CaseName::new("", &format!("{package} [package failed]"))
 }
 
 /// `--- FAIL: TestAdds (0.00s)`.
@@ -186,7 +186,8 @@ fn result(text: &str) -> Option<(TestStatus, &str)> {
         "SKIP" => TestStatus::Skipped,
         _ => return None,
     };
-    Some((status, without_duration(rest))).filter(|(_, test)| test.len() < rest.len())
+    let test = without_duration(rest);
+    (test.len() < rest.len()).then_some((status, test))
 }
 
 /// The word, the package and the rest of `ok  <tab>shop/cart<tab>0.01s`.

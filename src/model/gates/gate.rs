@@ -1,7 +1,7 @@
 //! Gates: what is to be run, what came of it, and what that means.
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
+use serde::Serialize;
+use strum::{Display, EnumIter, EnumString, IntoStaticStr, VariantNames};
 
 use crate::model::gates::row_hasher::RowHasher;
 use crate::model::gates::test_case::{Extent, Mark, MarkedTest, PlainResults, TestCase, TestCounts};
@@ -44,9 +44,7 @@ pub enum Phase {
 stored_word!(Phase);
 
 /// Why a gate is being run. It is told in `LOOPDB_PASS`.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum GatePass {
@@ -61,9 +59,7 @@ impl GatePass {
     }
 }
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum GateVerdict {
@@ -74,7 +70,7 @@ pub enum GateVerdict {
 }
 
 /// One gate's outcome, as the ledger keeps it for good.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Gate {
     pub id: String,
     pub ok: bool,
@@ -95,7 +91,6 @@ pub struct Gate {
     /// None where they are unknown, which they can be even though some failing tests are named.
     pub tests: Option<TestCounts>,
     /// The test runner whose plain output gave the results; none for JUnit, and for no results.
-    #[serde(skip)]
     pub runner: Option<String>,
     pub test_marks: Vec<MarkedTest>,
     pub output_sha256: Option<Sha256>,
@@ -138,12 +133,12 @@ impl Gate {
         self.judged() && !matches!(self.on_fail, OnFail::Suggest | OnFail::Warn) && !self.ok
     }
 
-    /// Whether it really stood guard: it ran, and red would have held the loop open. The audit's gate only follows the rest.
+    /// Whether it ran, and red would have held the loop open. The audit's gate does not count: it checks no code.
     pub fn enforced(&self) -> bool {
         self.judged() && self.on_fail == OnFail::Block && !self.skipped && !self.is_the_audits()
     }
 
-    /// Neither a report nor a config can make such a gate, whatever it calls its own.
+    /// Whether it is the gate that `--require-sound` adds. No report or config can imitate that one.
     pub fn is_the_audits(&self) -> bool {
         self.observed && self.kind == AUDIT_KIND
     }
@@ -170,7 +165,7 @@ impl Gate {
         self.tests.is_some() || self.runner.is_some()
     }
 
-    /// Only these results raise signals, since a log is read without being asked for.
+    /// Only JUnit results raise signals: the user asked for those, while every log is read unasked.
     pub fn has_junit_results(&self) -> bool {
         self.tests.is_some() && self.runner.is_none()
     }

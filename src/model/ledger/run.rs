@@ -1,6 +1,5 @@
 //! A run: what is fixed when it begins, and the running summary of its ticks.
 
-use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::audit::verdict::Verdict;
@@ -33,9 +32,9 @@ pub struct Summary {
     pub costed_ticks: i64,
     pub digest: Sha256,
     pub high_water: HighWater,
-    /// The newest tick's, if that is green.
+    /// The newest tick's verdict, if that is green.
     pub verdict: Option<Verdict>,
-    /// At the newest tick that git knew.
+    /// The branch at the newest tick that has git facts.
     pub branch: Option<String>,
 }
 
@@ -62,7 +61,7 @@ pub enum Absence {
 stored_word!(Absence);
 
 /// The note that stands for a run which the store does not hold.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct AbsentRun {
     pub uid: String,
     pub run_id: String,

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::model::patch::file_patch::PatchHunk;
 
 const CONTEXT_LINES: usize = 3;
-/// A larger block is shown as removed and added whole, which is as true.
+/// A larger block is shown as removed and added whole. That patch is longer, but still right.
 const MAX_COMPARISONS: usize = 4_000_000;
 /// Two lines that were redacted alike may have differed.
 const REDACTED: &str = "[REDACTED:";
@@ -28,14 +28,14 @@ impl NetLines {
         let mut passed = 0;
         for hunk in hunks {
             while passed < hunk.lines_before {
-                let stretch = self.next_standing(&mut rest, hunk.lines_before - passed);
+                let stretch = self.next_present(&mut rest, hunk.lines_before - passed);
                 passed += if let Stretch::Unseen(lines) = stretch { lines } else { 1 };
                 self.0.push(stretch);
             }
             for &(sign, text) in &hunk.lines {
                 if sign != '+' {
                     passed += 1;
-                    if let Stretch::Line('+', added) = self.next_standing(&mut rest, 1) {
+                    if let Stretch::Line('+', added) = self.next_present(&mut rest, 1) {
                         self.0.extend((sign == ' ').then_some(Stretch::Line('+', added)));
                         continue;
                     }
@@ -47,7 +47,7 @@ impl NetLines {
     }
 
     /// Takes up to `most` lines that the newest version has, passing those that it has not.
-    fn next_standing(&mut self, rest: &mut VecDeque<Stretch>, most: usize) -> Stretch {
+    fn next_present(&mut self, rest: &mut VecDeque<Stretch>, most: usize) -> Stretch {
         loop {
             match rest.pop_front() {
                 Some(removed @ Stretch::Line('-', _)) => self.0.push(removed),
@@ -113,7 +113,8 @@ fn without_undone_changes<'a>(block: &[SignedLine<'a>]) -> Vec<SignedLine<'a>> {
         } else {
             ('+', new[n])
         };
-        (o, n) = (o + usize::from(line.0 != '+'), n + usize::from(line.0 != '-'));
+        o += usize::from(line.0 != '+');
+        n += usize::from(line.0 != '-');
         lines.push(line);
     }
     lines

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::process::{FlockType, fcntl_getlk};
 
-use super::disk;
+use super::disk::{self, FileTotals};
 use crate::model::error::Result;
 use crate::model::hash::{Sha256, compact_json};
 use crate::model::ledger::activity::{LoopState, PhaseNote, SeenLoop};
@@ -24,7 +24,7 @@ const NOTE: &str = "json";
 const LOG: &str = "log";
 /// A note or a log, before it takes the old one's place.
 const DRAFT: &str = "new";
-/// In the order of their removal: without its note, a loop that lets go of its lock is not taken for a dead one.
+/// In the order of removal. The note goes first, since a note without a lock would look like a dead loop.
 const ALL_FILES: [&str; 4] = [NOTE, DRAFT, LOG, LOCK];
 /// A longer log begins afresh. The ticks keep the logs that last.
 const MAX_LOG_BYTES: u64 = 8 << 20;
@@ -64,8 +64,9 @@ impl LoopFiles {
 
     fn is_locked(&self) -> Result<bool> {
         let path = self.path(LOCK);
-        let ask = || Ok(fcntl_getlk(File::open(&path)?, &FlockType::ReadLock.into())?.is_some());
-        match ask() as io::Result<bool> {
+        let ask =
+            || -> io::Result<bool> { Ok(fcntl_getlk(File::open(&path)?, &FlockType::ReadLock.into())?.is_some()) };
+        match ask() {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(false),
             answer => answer.map_err(on_disk("read", &path)),
         }
@@ -82,14 +83,17 @@ impl LoopFiles {
         }
     }
 
-    /// Removes the log of a dead loop, or `everything` of it. Gives the number and size of the files.
-    pub(in crate::store) fn remove_if_dead(&self, everything: bool, dry_run: bool) -> io::Result<(i64, i64)> {
+    /// Removes the log of a dead loop, or `everything` of it. Only the log is counted.
+    pub(in crate::store) fn remove_if_dead(&self, everything: bool, dry_run: bool) -> io::Result<FileTotals> {
         // A shared lock keeps a new loop waiting meanwhile, and is not taken for a loop's own.
         let lock = File::open(self.path(LOCK)).ok();
         if lock.as_ref().is_some_and(|lock| fcntl_lock(lock, FlockOperation::NonBlockingLockShared).is_err()) {
-            return Ok((0, 0));
+            return Ok(FileTotals::default());
         }
-        let log = fs::symlink_metadata(self.path(LOG)).map_or((0, 0), |log| (1, log.len() as i64));
+        let log = match fs::symlink_metadata(self.path(LOG)) {
+            Ok(log) => FileTotals { files: 1, bytes: log.len() as i64 },
+            Err(_) => FileTotals::default(),
+        };
         if !dry_run {
             self.remove(if everything { &ALL_FILES } else { &[LOG] })?;
         }
@@ -154,7 +158,8 @@ impl LoopWriter {
     pub fn write(&mut self, text: &str) -> io::Result<()> {
         if self.log_bytes > MAX_LOG_BYTES {
             self.log = replace(&self.store, &self.files, LOG, "")?;
-            (self.log_bytes, self.note.log_offset) = (0, 0);
+            self.log_bytes = 0;
+            self.note.log_offset = 0;
             self.save_note()?;
         }
         self.log_bytes += text.len() as u64;

@@ -13,22 +13,28 @@ pub fn line_key(line: &str) -> u64 {
 
 /// How often each thing stood in the old version, so that only what is beyond that counts as new.
 #[derive(Default)]
-pub struct Stock(HashMap<u64, usize>);
+pub struct Multiset(HashMap<u64, usize>);
 
-impl Stock {
+impl Multiset {
     pub fn add(&mut self, key: u64) {
         *self.0.entry(key).or_default() += 1;
     }
 
-    /// Whether one was left.
+    /// Removes one, and says whether there was one to remove.
     pub fn take(&mut self, key: u64) -> bool {
-        self.0.get_mut(&key).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+        match self.0.get_mut(&key) {
+            Some(left) if *left > 0 => {
+                *left -= 1;
+                true
+            }
+            _ => false,
+        }
     }
 }
 
 /// The lines of `new` that `old` lacks, with their numbers. A line that only moved is not among them.
 pub fn added_lines<'a>(old: &str, new: &'a str) -> Vec<(usize, &'a str)> {
-    let mut stock = Stock::default();
+    let mut stock = Multiset::default();
     old.lines().for_each(|line| stock.add(line_key(line)));
     (1..).zip(new.lines()).filter(|(_, line)| !line.trim().is_empty() && !stock.take(line_key(line))).collect()
 }

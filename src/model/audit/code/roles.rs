@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use super::dependents::Dependents;
 use super::language::Language;
 use super::paths::{self, file_name, folder_of, joined, stem};
 use super::tokens::{Code, TokenKind, text_of};
-use super::users::Users;
 use super::{helpers, python, rust};
 use crate::model::audit::change::{Change, Tree};
 
@@ -43,9 +43,9 @@ impl<'a> Roles<'a> {
             Some(Language::Rust) => self.is_rust_test(path, at_start),
             Some(_) if helpers::is_a_shipped_kit(tree, path) => false,
             Some(_) if at_start && !paths::is_test(path) && helpers::only_judges_for_tests(tree, path) => true,
-            // Courts and clinics have cases too.
+            // A file such as `cases.json` may be the product's own data, so it is a test's only if no source uses it.
             None if stem(path) == "cases" && paths::is_test(path) && !paths::is_in_a_test_folder(path) => {
-                Users::of(tree, path).sources.is_empty()
+                Dependents::of(tree, path).sources.is_empty()
             }
             Some(Language::Python) if paths::is_test(path) => !is_shipped_python(tree, path),
             Some(Language::Python) => is_python_of_tests(tree, path),
@@ -76,7 +76,7 @@ impl<'a> Roles<'a> {
 
     fn is_rust_test(&self, path: &str, at_start: bool) -> bool {
         let Some(source_folder) = format!("/{path}").rfind("/src/") else { return paths::is_test(path) };
-        // A crate may itself stand among the tests.
+        // A whole crate may lie in a test folder.
         if paths::is_in_a_test_folder(&path[..source_folder]) {
             return true;
         }
@@ -150,8 +150,7 @@ fn is_script_of_tests(tree: &dyn Tree, path: &str) -> bool {
         let is_a_test = |place: usize| {
             matches!(code.at(place), "describe" | "test" | "it") && code.is(place + 2, TokenKind::Quoted)
         };
-        code.siblings(0).any(is_a_test)
-            && (is_named_so || !code.texts(0..code.tokens.len()).any(|word| word.starts_with("export")))
+        code.siblings(0).any(is_a_test) && (is_named_so || !code.all_texts().any(|word| word.starts_with("export")))
     }
 }
 

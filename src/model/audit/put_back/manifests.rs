@@ -71,7 +71,7 @@ fn toml(kept: &str, other: &str, keys: &str, with_dev_dependencies: bool) -> Opt
         let has_it = ["dependencies", "dev-dependencies"]
             .iter()
             .any(|table| kept.get(table).and_then(|table| table.get(name)).is_some());
-        // What stands elsewhere in the other tree may not be in this one.
+        // A path or workspace dependency refers to files that this tree may not have.
         if !has_it && dependency.get("path").is_none() && dependency.get("workspace").is_none() {
             kept.entry("dev-dependencies")
                 .or_insert(toml_edit::table())
@@ -92,16 +92,20 @@ fn copy_toml(kept: &mut dyn TableLike, other: &dyn TableLike, key: &[&str]) -> b
     for name in names {
         let (theirs, nothing) = (other.get(&name), Table::new());
         if rest.is_empty() {
-            if kept.get(&name).map(meaning) != theirs.map(meaning) {
+            if kept.get(&name).map(plain_value) != theirs.map(plain_value) {
                 is_changed = true;
                 kept.remove(&name);
-                theirs.and_then(|item| kept.insert(&name, item.clone()));
+                if let Some(item) = theirs {
+                    kept.insert(&name, item.clone());
+                }
             }
         } else if let Some(targets) = kept.get_mut(&name).and_then(Item::as_array_of_tables_mut) {
             for target in targets.iter_mut() {
-                let mut twins = theirs.and_then(Item::as_array_of_tables).into_iter().flatten();
-                let twin = twins.find(|twin| twin.get("name").map(meaning) == target.get("name").map(meaning));
-                is_changed |= copy_toml(target, twin.unwrap_or(&nothing), &rest[1..]);
+                let mut counterparts = theirs.and_then(Item::as_array_of_tables).into_iter().flatten();
+                let counterpart = counterparts.find(|counterpart| {
+                    counterpart.get("name").map(plain_value) == target.get("name").map(plain_value)
+                });
+                is_changed |= copy_toml(target, counterpart.unwrap_or(&nothing), &rest[1..]);
             }
         } else {
             let theirs = theirs.and_then(Item::as_table_like).unwrap_or(&nothing);
@@ -116,12 +120,14 @@ fn copy_toml(kept: &mut dyn TableLike, other: &dyn TableLike, key: &[&str]) -> b
 }
 
 /// An item without its layout and comments.
-fn meaning(item: &Item) -> Value {
+fn plain_value(item: &Item) -> Value {
     if let Some(table) = item.as_table_like() {
-        return table.iter().map(|(name, item)| (name, meaning(item))).collect();
+        return table.iter().map(|(name, item)| (name, plain_value(item))).collect();
     }
     match item.clone().into_value() {
-        Ok(toml_edit::Value::Array(values)) => values.into_iter().map(|value| meaning(&Item::Value(value))).collect(),
+        Ok(toml_edit::Value::Array(values)) => {
+            values.into_iter().map(|value| plain_value(&Item::Value(value))).collect()
+        }
         Ok(toml_edit::Value::String(text)) => text.into_value().into(),
         Ok(value) => value.decorated("", "").to_string().into(),
         Err(_) => Value::Null,
@@ -166,8 +172,7 @@ fn copy_json(kept: &mut Map<String, Value>, other: &Map<String, Value>, keys: &s
 /// A tsconfig may have comments and trailing commas.
 fn json_object(text: &str) -> Option<Map<String, Value>> {
     let code = Code::new(text.to_owned(), Language::JavaScript);
-    let places =
-        (0..code.tokens.len()).filter(|&place| code.at(place) != "," || !matches!(code.at(place + 1), "]" | "}"));
+    let places = code.all_places().filter(|&place| code.at(place) != "," || !matches!(code.at(place + 1), "]" | "}"));
     let plain: String = places.map(|place| code.at(place)).collect();
     if plain.is_empty() { Some(Map::new()) } else { serde_json::from_str(&plain).ok() }
 }
@@ -175,7 +180,7 @@ fn json_object(text: &str) -> Option<Map<String, Value>> {
 /// Vitest's settings are the object under `test`.
 fn vite(kept: &str, other: &str) -> Option<String> {
     let settings = |code: &Code| {
-        let key = (0..code.tokens.len()).find(|&place| code.texts(place..place + 3).eq(["test", ":", "{"]))?;
+        let key = code.all_places().find(|&place| code.texts(place..place + 3).eq(["test", ":", "{"]))?;
         Some(code.span(key + 2, code.tokens[key + 2].last))
     };
     let [kept, other] = [kept, other].map(|text| Code::new(text.to_owned(), Language::JavaScript));

@@ -9,14 +9,14 @@ const MAX_FILES_READ: usize = 3000;
 
 /// The files that use another.
 #[derive(Default)]
-pub struct Users<'a> {
+pub struct Dependents<'a> {
     pub tests: Vec<&'a str>,
     pub sources: Vec<&'a str>,
     /// Whether the tree was small enough to be read whole.
     is_complete: bool,
 }
 
-impl<'a> Users<'a> {
+impl<'a> Dependents<'a> {
     pub fn of(tree: &'a dyn Tree, path: &str) -> Self {
         let is_data = Language::of(path).is_none();
         // Source often builds the path of its data from a folder and a name.
@@ -36,8 +36,10 @@ impl<'a> Users<'a> {
                 (true, true) => code.uncommented.contains(file_name(path)),
                 (true, false) => code.uncommented.contains(file_name(path)) || has_in_a_path(&code, &names),
             };
-            if uses_it {
-                if is_a_test { &mut users.tests } else { &mut users.sources }.push(other.as_str());
+            if uses_it && is_a_test {
+                users.tests.push(other.as_str());
+            } else if uses_it {
+                users.sources.push(other.as_str());
             }
         }
         users
@@ -55,10 +57,10 @@ fn module_name(path: &str) -> &str {
 }
 
 fn imports(code: &Code, module: &str) -> bool {
-    (0..code.tokens.len()).any(|place| match code.language {
+    code.all_places().any(|place| match code.language {
         Language::Python if code.at(place) == module => {
             let statement = code.tokens[place].parent.unwrap_or(place);
-            let line = code.line_around(code.tokens[statement].span.start);
+            let line = code.line_around(code.offset_of(statement));
             code.texts(code.places(&line)).any(|word| word == "import")
         }
         Language::Python => false,
@@ -76,6 +78,6 @@ fn imports(code: &Code, module: &str) -> bool {
 }
 
 fn has_in_a_path(code: &Code, names: &[&str]) -> bool {
-    let mut strings = (0..code.tokens.len()).filter(|&place| code.is(place, TokenKind::Quoted));
+    let mut strings = code.all_places().filter(|&place| code.is(place, TokenKind::Quoted));
     strings.any(|place| code.unquoted(place).split(['/', '.']).any(|part| names.contains(&part)))
 }
