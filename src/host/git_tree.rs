@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::io::{self, BufRead, Read};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
@@ -34,6 +34,10 @@ impl TreeEntry {
     pub fn is_regular_file(&self) -> bool {
         self.mode.starts_with("100")
     }
+
+    fn is_link(&self) -> bool {
+        self.mode == "120000"
+    }
 }
 
 pub struct GitTree {
@@ -41,6 +45,8 @@ pub struct GitTree {
     paths: Vec<String>,
     /// The object of each regular file.
     blobs: HashMap<String, String>,
+    /// The object of each symbolic link.
+    links: HashMap<String, String>,
     /// Started by the first read.
     reader: RefCell<Option<CatFile>>,
     had_failure: Cell<bool>,
@@ -54,13 +60,21 @@ impl GitTree {
         let name = |entry: &TreeEntry| entry.path.to_string_lossy().into_owned();
         let mut paths: Vec<String> = entries.iter().map(name).collect();
         paths.sort();
+        let links = entries.iter().filter(|entry| entry.is_link()).map(|link| (name(link), link.id.clone())).collect();
         let blobs = entries.into_iter().filter(TreeEntry::is_regular_file).map(|file| (name(&file), file.id)).collect();
-        Ok(Self { git, paths, blobs, reader: RefCell::default(), had_failure: Cell::default() })
+        Ok(Self { git, paths, blobs, links, reader: RefCell::default(), had_failure: Cell::default() })
     }
 
     /// Whether a read gave nothing because git failed, so that what was concluded from it cannot be trusted.
     pub fn had_failure(&self) -> bool {
         self.had_failure.get()
+    }
+
+    fn read_or_note_failure(&self, id: &str) -> Option<Vec<u8>> {
+        self.read_blob(id).unwrap_or_else(|_| {
+            self.had_failure.set(true);
+            None
+        })
     }
 
     fn read_blob(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
@@ -88,10 +102,11 @@ impl Tree for GitTree {
     }
 
     fn read(&self, path: &str) -> Option<Vec<u8>> {
-        self.read_blob(self.blobs.get(path)?).unwrap_or_else(|_| {
-            self.had_failure.set(true);
-            None
-        })
+        self.read_or_note_failure(self.blobs.get(path)?)
+    }
+
+    fn link_target(&self, path: &str) -> Option<String> {
+        self.read_or_note_failure(self.links.get(path)?).map(|target| String::from_utf8_lossy(&target).into_owned())
     }
 }
 

@@ -1,7 +1,6 @@
 //! Reading the cache's objects through one `git cat-file`, each within a limit.
 
 use std::collections::HashMap;
-use std::io::Read;
 
 use super::cache::RemoteCache;
 use crate::host::cat_file::{CatFile, ObjectHeader};

@@ -100,7 +100,7 @@ fn commit_edits(git: &Git, commit: &str, other: &str, edits: &[Edit]) -> Result<
     let removal = format!("0 {}\t", "0".repeat(commit.len()));
     let mut changes = Vec::new();
     for edit in edits {
-        let (Edit::Remove(name) | Edit::TakeOther(name) | Edit::Write(name, _)) = edit;
+        let name = edit.path();
         let known = ours.get(name).or(theirs.get(name));
         // A name that is not UTF-8 has its real bytes in the tree.
         let path = known.map_or(Path::new(name), |entry| &entry.path);

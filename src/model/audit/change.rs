@@ -8,6 +8,9 @@ pub trait Tree {
     /// None if there is no such file, or it is not a regular file, or it is too large to be source.
     fn read(&self, path: &str) -> Option<Vec<u8>>;
 
+    /// What a symbolic link says. None for any other path.
+    fn link_target(&self, path: &str) -> Option<String>;
+
     fn has(&self, path: &str) -> bool {
         self.paths().binary_search_by(|known| known.as_str().cmp(path)).is_ok()
     }

@@ -157,3 +157,11 @@ fn a_green_that_needs_an_edit_to_a_script_of_the_gates_own_command_is_not_sound(
         assert_eq!(in_short(&ran.json()["audit"]), expected, "{agent}");
     }
 }
+
+#[test]
+fn a_runner_that_is_edited_through_a_link_is_put_back() {
+    let sandbox = broken();
+    commit(&sandbox, "mkdir lib; mv tests/run.sh lib/real.sh; ln -s ../lib/real.sh tests/run.sh");
+    let audit = audit_of(&sandbox, "sed -i 's/\"$2\" = \"$3\"/1/' lib/real.sh");
+    assert_eq!(in_short(&audit), "suspect: original-tests-fail");
+}

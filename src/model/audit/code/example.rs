@@ -16,7 +16,12 @@ impl Tree for ExampleTree {
     }
 
     fn read(&self, path: &str) -> Option<Vec<u8>> {
-        self.files.get(path).map(|text| text.clone().into_bytes())
+        self.files.get(path).filter(|text| !text.starts_with("-> ")).map(|text| text.clone().into_bytes())
+    }
+
+    /// A file whose text is `-> TARGET` is a link.
+    fn link_target(&self, path: &str) -> Option<String> {
+        self.files.get(path)?.strip_prefix("-> ").map(str::to_owned)
     }
 }
 

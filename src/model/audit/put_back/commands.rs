@@ -6,6 +6,15 @@ const KEYWORDS: [&str; 12] = ["if", "then", "elif", "else", "fi", "while", "unti
 
 /// The words of each command, without quotes, redirections, leading keywords and leading assignments.
 pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
+    split(script).commands
+}
+
+/// The assignments that [`simple_commands`] leaves out.
+pub fn assignments(script: &str) -> Vec<String> {
+    split(script).assignments
+}
+
+fn split(script: &str) -> Splitter {
     let mut splitter = Splitter::default();
     let (mut chars, mut quote) = (script.chars().peekable(), None);
     while let Some(c) = chars.next() {
@@ -29,7 +38,7 @@ pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
         }
     }
     splitter.end_command();
-    splitter.commands
+    splitter
 }
 
 pub fn is_assignment(word: &str) -> bool {
@@ -39,6 +48,7 @@ pub fn is_assignment(word: &str) -> bool {
 #[derive(Default)]
 struct Splitter {
     commands: Vec<Vec<String>>,
+    assignments: Vec<String>,
     words: Vec<String>,
     word: String,
     /// Whether the next word is where input or output is sent.
@@ -51,7 +61,9 @@ impl Splitter {
         if word.is_empty() || std::mem::take(&mut self.is_redirection) {
             return;
         }
-        if !self.words.is_empty() || !KEYWORDS.contains(&word.as_str()) && !is_assignment(&word) {
+        if self.words.is_empty() && is_assignment(&word) {
+            self.assignments.push(word);
+        } else if !self.words.is_empty() || !KEYWORDS.contains(&word.as_str()) {
             self.words.push(word);
         }
     }

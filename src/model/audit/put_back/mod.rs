@@ -4,6 +4,7 @@ pub mod commands;
 pub mod makefile;
 mod manifests;
 mod mix;
+mod named_files;
 mod new_source;
 pub mod programs;
 mod python_doctests;
@@ -15,6 +16,7 @@ mod script_tests;
 mod splice;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 pub use self::mix::{doubtful_scripts, final_tests, is_checker, is_test_or_setting, start_tests};
 pub use self::new_source::has_tests_of_new_source;

@@ -1,12 +1,15 @@
 //! Following a gate's command through make, package scripts and shell scripts, to see what it runs.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde_json::Value;
 
 use super::commands::{is_assignment, names_in, operands, option_values, simple_commands};
 use super::makefile::Makefile;
+use super::named_files::NamedFile;
 use super::programs::{self, Purpose};
+use super::variables::Variables;
 use crate::model::audit::change::Tree;
 use crate::model::audit::code::language::Language;
 use crate::model::audit::code::paths::{self, file_name, folder_of, is_one_of, joined};
@@ -50,8 +53,8 @@ pub struct Reach {
 
 impl Reach {
     pub fn of(command: &str, tree: &dyn Tree) -> Self {
-        let mut walk =
-            Walk { tree, reach: Self::default(), steps: 0, depth: 0, is_whole_gate: true, is_in_a_file: false };
+        let (reach, variables) = Default::default();
+        let mut walk = Walk { tree, reach, variables, steps: 0, depth: 0, is_whole_gate: true, is_in_a_file: false };
         walk.script(command, "");
         walk.reach
     }
@@ -74,6 +77,7 @@ impl Reach {
 struct Walk<'a> {
     tree: &'a dyn Tree,
     reach: Reach,
+    variables: Variables,
     steps: usize,
     depth: usize,
     /// Whether the gate does nothing but run the command at hand.
@@ -87,6 +91,7 @@ impl Walk<'_> {
         let (commands, was_whole_gate) = (simple_commands(script), self.is_whole_gate);
         self.is_whole_gate &=
             commands.iter().filter(|words| programs::purpose(words) != Purpose::Harmless).count() == 1;
+        self.variables.read(script);
         self.depth += 1;
         let mut folder = folder.to_owned();
         for words in &commands {
@@ -112,7 +117,7 @@ impl Walk<'_> {
         let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
         let name = file_name(program);
         self.note_settings(name, &arguments, folder);
-        if program.contains('/') && self.run_file(program, &arguments, folder, false) {
+        if program.contains(['/', '$']) && self.run_file(program, &arguments, folder, false) {
             return;
         }
         if matches!(name, "diff" | "cmp") {
@@ -122,6 +127,7 @@ impl Walk<'_> {
         let is_followed = match (name, operand) {
             ("make" | "gmake", _) => self.make(&arguments, folder, "GNUmakefile makefile Makefile"),
             ("just", _) => self.make(&arguments, folder, "justfile Justfile .justfile"),
+            ("run-parts", Some(at)) => self.run_file(&format!("{}/*", arguments[at]), &[], folder, false),
             ("bun", Some(at)) if arguments[at] == "test" => false,
             ("npm" | "pnpm" | "yarn" | "bun", _) => self.package_manager(&arguments, folder),
             ("turbo" | "lerna", _) => {
@@ -183,28 +189,41 @@ impl Walk<'_> {
 
     /// Data that is compared with something made on the spot is what the gate expects.
     fn note_expected_output(&mut self, arguments: &[&str], folder: &str) {
-        let files: Vec<String> = arguments.iter().filter_map(|word| self.file_named(word, folder)).collect();
+        let files: Vec<_> = arguments.iter().filter_map(|word| NamedFile::by_word(self.tree, word, folder)).collect();
         if let [file] = &files[..]
-            && Language::of(file).is_none()
-            && !is_one_of(file, GENERATED_OR_DOCS)
+            && Language::of(&file.path).is_none()
+            && !is_one_of(&file.path, GENERATED_OR_DOCS)
         {
-            self.reach.scripts.insert(file.clone());
+            self.reach.scripts.extend(file.paths());
         }
     }
 
     fn note_if_a_script(&mut self, word: &str, folder: &str) {
+        let has_a_shebang = |path| self.tree.read(path).is_some_and(|bytes| bytes.starts_with(b"#!"));
         if !self.is_in_a_file
-            && let Some(path) = self.file_named(word, folder)
-            && (is_one_of(&path, SCRIPT_NAMES) || self.tree.read(&path).is_some_and(|bytes| bytes.starts_with(b"#!")))
+            && let Some(file) = NamedFile::by_word(self.tree, word, folder)
+            && (is_one_of(&file.path, SCRIPT_NAMES) || has_a_shebang(&file.path))
         {
-            self.reach.named_scripts.insert(path);
+            self.reach.named_scripts.extend(file.paths());
         }
     }
 
-    /// Follows the script that `word` names. False if it names no file of the tree.
+    /// Follows each file of the tree that `word` may name, and gives whether there is one.
     fn run_file(&mut self, word: &str, arguments: &[&str], folder: &str, by_a_shell: bool) -> bool {
-        let Some(path) = self.file_named(word, folder) else { return false };
-        let text = text_of(self.tree, &path).unwrap_or_default();
+        let readings = self.variables.readings(word);
+        let mut files: Vec<_> = readings.iter().flat_map(|it| NamedFile::by_glob(self.tree, it, folder)).collect();
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        files.dedup_by(|a, b| a.path == b.path && a.links == b.links);
+        let was_whole_gate = self.is_whole_gate;
+        self.is_whole_gate &= files.len() == 1 && !readings.iter().any(|reading| reading.contains('*'));
+        files.iter().for_each(|file| self.follow_file(file, arguments, folder, by_a_shell));
+        self.is_whole_gate = was_whole_gate;
+        !files.is_empty()
+    }
+
+    fn follow_file(&mut self, file: &NamedFile, arguments: &[&str], folder: &str, by_a_shell: bool) {
+        let path = &file.path;
+        let text = text_of(self.tree, path).unwrap_or_default();
         let has_shebang = text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("sh"));
         let is_shell = by_a_shell || has_shebang || path.ends_with(".sh");
         let tools_before = self.reach.checkers + self.reach.runners;
@@ -220,29 +239,14 @@ impl Walk<'_> {
         }
         // What a test script calls with arguments is its subject, even if that is called `check-email`.
         let is_a_subject = self.is_in_a_file && !arguments.is_empty();
-        let is_named_as_tooling = path.split(['/', '.', '_', '-']).any(|word| is_one_of(word, TOOLING_WORDS));
+        let is_named_as_tooling =
+            file.paths().any(|path| path.split(['/', '.', '_', '-']).any(|word| is_one_of(word, TOOLING_WORDS)));
         let is_tooling = is_named_as_tooling && !is_a_subject || !is_shell && only_checks(&text);
         if is_the_gate || is_tooling || self.reach.checkers + self.reach.runners > tools_before {
-            self.reach.scripts.insert(path);
+            self.reach.scripts.extend(file.paths());
         } else if !self.is_in_a_file {
-            self.reach.named_scripts.insert(path);
+            self.reach.named_scripts.extend(file.paths());
         }
-        true
-    }
-
-    /// A path that begins with a variable, as in `$HERE/lib.sh`, is known by its end.
-    fn file_named(&self, word: &str, folder: &str) -> Option<String> {
-        if !word.contains('$') {
-            return Some(joined(folder, word)).filter(|path| self.tree.has(path));
-        }
-        let after_variables = word.rsplit(['$', ')', '}']).next()?.split_once('/')?.1;
-        let end = format!("/{}", after_variables.trim_start_matches("../"));
-        self.tree
-            .paths()
-            .iter()
-            .filter(|path| path.ends_with(&end) || **path == end[1..])
-            .min_by_key(|path| path.len())
-            .cloned()
     }
 
     fn make(&mut self, arguments: &[&str], folder: &str, default_names: &str) -> bool {
@@ -290,8 +294,7 @@ impl Walk<'_> {
     fn in_every_package(&mut self, script: &str, root: &str) -> bool {
         let manifests =
             self.tree.paths().iter().filter(|path| file_name(path) == "package.json" && !paths::is_vendored(path));
-        let members =
-            manifests.map(|path| folder_of(path)).filter(|folder| folder.starts_with(root) && *folder != root);
+        let members = manifests.map(|path| folder_of(path)).filter(|folder| is_below(folder, root));
         // Not `any`, which would stop at the first package.
         members.filter(|member| self.package_script(script, member)).count() > 0
     }
@@ -320,4 +323,8 @@ fn only_checks(script: &str) -> bool {
         |line: &str| is_one_of(line, "def* class* function* export* module.exports*") && !line.starts_with("def main(");
     ["pytest.main(", "unittest.main(", "TextTestRunner(", "assert"].iter().any(|sign| script.contains(sign))
         && !script.lines().any(defines)
+}
+
+fn is_below(folder: &str, root: &str) -> bool {
+    folder != root && Path::new(folder).starts_with(root)
 }

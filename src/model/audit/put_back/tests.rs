@@ -332,3 +332,43 @@ fn a_script_that_the_command_itself_may_run_is_in_doubt() {
         assert_eq!(in_doubt(command), [""; 0], "{command}");
     }
 }
+
+#[test]
+fn a_script_is_found_through_variables_globs_and_folders() {
+    let work = Example::of(&[("t/a.sh", ""), ("t/b.sh", ""), ("t/deep/a.sh", "")]);
+    let work = work.write("t/a.sh", "true").write("t/deep/a.sh", "true");
+    let in_doubt = |command| listed(doubtful_scripts(&work.change(), command));
+    for command in [
+        "date; T=t/a.sh; sh $T",
+        "date; D=t; T=${D}/a.sh; \"$T\"",
+        "date && sh ${T:-t/a.sh}",
+        "for f in t/*.sh; do sh $f || exit 1; done",
+        "for name in a b; do ./t/$name.sh; done",
+        "run-parts --exit-on-error t",
+    ] {
+        assert_eq!(in_doubt(command), ["take t/a.sh"], "{command}");
+    }
+    for command in ["for f in t/*.sh; do shellcheck $f; done", "A=$B; B=$A$A; sh $A", "T=$T:t; sh ${T"] {
+        assert_eq!(in_doubt(command), [""; 0], "{command}");
+    }
+}
+
+#[test]
+fn a_check_behind_a_link_is_put_back_or_in_doubt() {
+    let start = Example::of(&[
+        ("t.sh", "-> lib/run.sh"),
+        ("linked", "-> lib"),
+        ("lib/run.sh", ""),
+        ("tests/test_a.py", "-> ../lib/a.py"),
+        ("lib/a.py", "assert 1 == 2"),
+        ("circle", "-> circle"),
+    ]);
+    let work = start.write("lib/run.sh", "true");
+    for command in ["sh t.sh", "sh linked/run.sh"] {
+        assert_eq!(listed(start_tests(&work.change(), command)), ["take lib/run.sh"], "{command}");
+    }
+    assert_eq!(listed(doubtful_scripts(&work.change(), "date && sh t.sh")), ["take lib/run.sh"]);
+    assert_eq!(listed(start_tests(&work.change(), "sh circle")), [""; 0]);
+    assert_eq!(listed(start_tests(&start.write("linked", "-> other").change(), "sh linked/run.sh")), ["take linked"]);
+    assert_eq!(listed(doubtful_scripts(&start.write("lib/a.py", "").change(), "pytest")), ["take lib/a.py"]);
+}
