@@ -73,7 +73,7 @@ pub struct GateFlags {
     #[arg(long, value_name = "ID=CMD", value_parser = values::named_value)]
     pub gate: Vec<(String, String)>,
     /// End a gate after S seconds, and count it red [default: the config's, else 600]
-    #[arg(long, value_name = "S", value_parser = values::positive_number)]
+    #[arg(long, value_name = "S", value_parser = values::seconds)]
     pub gate_timeout: Option<f64>,
     /// Attach JUnit XML results to a gate; repeatable
     #[arg(long, value_name = "ID=GLOB", value_parser = values::named_value)]
@@ -169,6 +169,11 @@ pub struct SharingFlags {
     /// With the evidence too: gate output, test results, patches, logs and briefs
     #[arg(long)]
     pub evidence: bool,
+}
+
+/// Leaves out of a command's help the shared flags that it has no use for.
+pub fn hiding(ids: &'static [&str]) -> impl FnMut(clap::Arg) -> clap::Arg {
+    |flag| if ids.contains(&flag.get_id().as_str()) { flag.hide(true) } else { flag }
 }
 
 impl GlobalFlags {

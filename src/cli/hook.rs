@@ -4,7 +4,7 @@
 use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex, Once, PoisonError};
 
-use super::flags::{AuditFlags, GlobalFlags, TickFlags};
+use super::flags::{self, AuditFlags, GlobalFlags, TickFlags};
 use super::terminal;
 use crate::engine::events::{Event, Listener};
 use crate::engine::hook::options::HookOptions;
@@ -21,6 +21,7 @@ use crate::render::hook::{self, HookReply};
 /// it runs the gates, records an iteration, and sends the agent back while they are red and there is budget. It always
 /// audits, and needs no commit. The exit code is always 0: an error goes in systemMessage.
 #[derive(clap::Args)]
+#[command(mut_args(flags::hiding(&["no_git", "usage_per_call", "usage_forked"])))]
 #[command(after_help = "Examples:
   loopdb init --agent claude
   echo '{\"hook_event_name\": \"Stop\"}' | loopdb hook 42 --gate test='cargo test'")]

@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "TEMPLATE")]
     commit_subject: Option<SubjectTemplate>,
     /// End the agent after S seconds [default: never]
-    #[arg(long, value_name = "S", value_parser = values::positive_number)]
+    #[arg(long, value_name = "S", value_parser = values::seconds)]
     agent_timeout: Option<f64>,
     /// Stop before an iteration once the run has cost this much
     #[arg(long, value_name = "USD", value_parser = values::positive_number)]

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::{BaseFlag, GlobalFlags, TickFlags};
+use super::flags::{self, BaseFlag, GlobalFlags, TickFlags};
 use super::terminal;
 use crate::engine::start::command::{StartOptions, Started, start};
 use crate::model::error::Result;
@@ -14,6 +14,7 @@ use crate::render::{phrases, tick_json};
 /// This is for those who keep their own loop; `loopdb run --audit` does it itself. Each green that `loopdb record`
 /// then stores is audited. On an unfinished run it changes nothing, so a restart is safe.
 #[derive(clap::Args)]
+#[command(mut_args(flags::hiding(&["usage_per_call", "usage_forked"])))]
 #[command(after_help = "Example:\n  loopdb start 42 --gate test='cargo test' --brief task.md --out next.md")]
 pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7

@@ -31,6 +31,10 @@ pub fn positive_number(typed: &str) -> Result<f64, &'static str> {
     }
 }
 
+pub fn seconds(typed: &str) -> Result<f64, &'static str> {
+    positive_number(typed).map_err(|_| "must be a number above 0, in seconds")
+}
+
 pub fn label(typed: &str) -> Result<String, String> {
     if text::is_blank(typed) || typed.len() > MAX_LABEL_BYTES || typed.chars().any(char::is_control) {
         return Err(format!("must be 1 to {MAX_LABEL_BYTES} bytes of text without control characters"));

@@ -16,6 +16,7 @@ use crate::model::patch::combine::CombinedPatch;
 use crate::model::patch::file_patch::{self, FilePatch};
 use crate::model::text::{short_commit, some_of};
 use crate::render::diff::{DiffSource, DiffView};
+use crate::render::phrases::shell_word;
 use crate::store::Store;
 
 pub struct DiffOptions {
@@ -95,12 +96,15 @@ impl CommitRange<'_> {
         }
     }
 
-    fn gone_error(self, what: String) -> Error {
+    fn gone_error(self, run: &Run, what: String) -> Error {
+        let issue = shell_word(&run.head.issue);
         let commits: Vec<&str> = self.base.into_iter().chain([self.commit]).map(|id| short_commit(id)).collect();
         Error::input(format!("{what}, and git cannot show {}", commits.join("..")))
-            .hint("`loopdb fetch ISSUE --remote NAME --evidence` brings a patch that was pushed with --evidence")
+            .hint(format!(
+                "`loopdb fetch {issue} --remote NAME --evidence` brings a patch that was pushed with --evidence"
+            ))
             .hint("`git fetch` may bring the commits")
-            .hint("`loopdb diff ISSUE --tick N --stat` still lists a tick's files")
+            .hint(format!("`loopdb diff {issue} --tick N --stat` still lists a tick's files"))
     }
 }
 
@@ -119,7 +123,7 @@ impl Differ<'_> {
             Some(patch) => range.view(run, DiffSource::Store, patch),
             None => {
                 let fate = if tick.facts.patch().is_some() { "was pruned or not fetched" } else { "was never kept" };
-                let gone = || range.gone_error(format!("the patch of tick {} {fate}", tick.number));
+                let gone = || range.gone_error(run, format!("the patch of tick {} {fate}", tick.number));
                 self.asked_of_git(run, range)?.ok_or_else(gone)?
             }
         };
@@ -129,9 +133,10 @@ impl Differ<'_> {
     }
 
     fn of_run(&self, run: &Run) -> Result<DiffView> {
+        let issue = shell_word(&run.head.issue);
         let no_commit = || {
             Error::input(format!("run {} has no commit yet, so it has no diff", run.head.run_id))
-                .hint("`loopdb history ISSUE` shows its ticks, and --run-id ID names another run")
+                .hint(format!("`loopdb history {issue}` shows its ticks, and --run-id ID names another run"))
         };
         let commit = run.summary.last_commit.as_ref().ok_or_else(no_commit)?;
         let own_base = lineage::first_base(self.store, run)?;
@@ -157,9 +162,13 @@ impl Differ<'_> {
         }
         let gone = || {
             let (run_id, ticks) = (&run.head.run_id, name_ticks(&missing));
-            let error =
-                range.gone_error(format!("run {run_id} has no patch for {ticks} (pruned, not fetched or never kept)"));
-            if has_any { error.hint("`loopdb diff ISSUE --tick N` shows the patch of each other tick") } else { error }
+            let error = range
+                .gone_error(run, format!("run {run_id} has no patch for {ticks} (pruned, not fetched or never kept)"));
+            if has_any {
+                error.hint(format!("`loopdb diff {issue} --tick N` shows the patch of each other tick"))
+            } else {
+                error
+            }
         };
         self.asked_of_git(run, range)?.ok_or_else(gone)
     }

@@ -23,8 +23,12 @@ pub fn named_tick(store: &Store, issue: &Issue, label: Option<&str>, number: Opt
     found.ok_or_else(|| {
         let number = number.map(|number| format!(" {number}")).unwrap_or_default();
         let of_the_run = label.map(|label| format!(" in run {label}")).unwrap_or_default();
-        Error::input(format!("issue {} has no tick{number}{of_the_run}", issue.key))
-            .hint(format!("`loopdb history {}` shows its ticks", shell_word(&issue.key)))
+        let key = shell_word(&issue.key);
+        Error::input(format!("issue {} has no tick{number}{of_the_run}", issue.key)).hint(if issue.last_tick == 0 {
+            format!("`loopdb show {key} --start` shows where its run began")
+        } else {
+            format!("`loopdb history {key}` shows its ticks")
+        })
     })
 }
 

@@ -63,6 +63,8 @@ pub struct AuditOptions {
     pub merge_base: Option<CommitId>,
     /// For a new run that inherits no start.
     pub noted_start: Option<NotedStart>,
+    /// Whether another session has moved the start since that one was noted for this turn.
+    pub was_passed_over: bool,
     /// Files that git does not ignore, and that the commit lacks all the same. A green must not rest on them.
     pub left_out: Vec<String>,
 }

@@ -57,7 +57,7 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
     }
     let commits = count_commits(workspace, &store, issue.as_ref());
     let next_audit = match gate.as_ref().zip(findings.judged.as_ref()) {
-        Some((gate, (run, tick))) if findings.objections > 0 || is_unaudited(&tick.facts) => {
+        Some((gate, (run, tick))) if may_gain_by_an_audit(&findings, gate, &tick.facts) => {
             Some(next_audit(workspace, &store, gate, (run, &tick.facts))?)
         }
         _ => None,
@@ -67,6 +67,15 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
 
 pub fn is_unaudited(tick: &Tick) -> bool {
     tick.audit().is_some_and(|audit| audit.verdict == Verdict::Unaudited)
+}
+
+/// A full audit of the same tree would only ask for the same review again.
+fn may_gain_by_an_audit(findings: &Findings, gate: &MergeGate, tick: &Tick) -> bool {
+    let only_awaits_review = tick.tree() == Some(&gate.tree)
+        && tick.audit().is_some_and(|audit| {
+            audit.complete && audit.verdict == Verdict::Review && gate.waivers.unwaived(&audit).next().is_some()
+        });
+    findings.objections > 0 && !only_awaits_review || is_unaudited(tick)
 }
 
 fn next_audit(

@@ -54,7 +54,7 @@ impl DiffView {
             "tick": self.tick,
             "base": self.base,
             "commit": self.commit,
-            "source": self.source,
+            "read_from": self.source,
             "files": self.files,
         });
         if !only_stat {

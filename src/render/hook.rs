@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::answer::Answer;
 use super::brief::{self, GateOutput, Printed};
-use super::next_step::merge_gate_command;
+use super::next_step::{merge_gate_command, waivers};
 use super::phrases;
 use super::style::harmless;
 use crate::model::audit::verdict::Verdict;
@@ -105,6 +105,7 @@ pub fn outcome(answer: &Answer, left_out: &BTreeSet<PathBuf>) -> Vec<String> {
             text::some_of(left_out.iter().map(|path| path.to_string_lossy()), 5)
         ));
     }
+    let allowed = audit.as_deref().map(waivers).unwrap_or_default();
     lines.push(match audit.map(|audit| audit.verdict) {
         None => format!("`{show}` has the failures. The next change is judged again."),
         Some(Verdict::Suspect) => format!(
@@ -116,6 +117,10 @@ pub fn outcome(answer: &Answer, left_out: &BTreeSet<PathBuf>) -> Vec<String> {
              does, or add them to .gitignore, commit and run `{}` before it, with any --gate flags of the hook.",
             merge_gate_command(&answer.run),
             phrases::command_about("audit", &answer.run)
+        ),
+        Some(Verdict::Review) => format!(
+            "Read what is named. If it is right, commit this tree, and `{}{allowed}` is the merge gate.",
+            merge_gate_command(&answer.run)
         ),
         Some(_) => format!("With this tree committed, `{}` is the merge gate.", merge_gate_command(&answer.run)),
     });

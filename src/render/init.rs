@@ -45,7 +45,7 @@ pub fn text(screen: Screen, setup: &Setup) -> String {
 }
 
 pub fn json(setup: &Setup) -> Value {
-    let steps = next_steps(setup).into_iter().map(|step| json!({"step": step.words, "command": step.command}));
+    let steps = next_steps(setup).into_iter().map(|step| json!({"text": step.words, "command": step.command}));
     merged(json!(setup), json!({"next": steps.collect::<Value>()}))
 }
 
@@ -67,9 +67,9 @@ fn next_steps(setup: &Setup) -> Vec<NextStep> {
     }
     steps.extend(setup.agents.iter().map(|&agent| step(how_to_trust(agent), None)));
     let words = if setup.agents.is_empty() {
-        "Write the task in task.md, and let an agent loop until the gates are green:"
+        "Write the task in task.md, commit it, and let an agent loop until the gates are green:"
     } else {
-        "Or write the task in task.md, and leave the loop to itself:"
+        "Or write the task in task.md, commit it, and leave the loop to itself:"
     };
     let agent = headless(setup.agents.first().copied().unwrap_or(InteractiveAgent::Claude));
     steps.push(step(words, Some(format!("loopdb run 1 --brief task.md --auto-commit --agent '{agent}'"))));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::phrases::{self, command_about, shell_word};
-use crate::model::audit::verdict::{Audit, Reason, Verdict};
+use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
@@ -43,6 +43,9 @@ pub fn after(run: &Run, tick: &StoredTick, gates: GateSource) -> Option<NextComm
     let show = |words| Some(NextCommand { words, command: phrases::show_tick(run, tick.number) });
     let Some(audit) = facts.audit() else {
         return match facts.status {
+            Some(Status::BudgetExhausted) if was_refused_as_uncommitted(facts) => {
+                show("The work was not committed. To try again, give --new-run and --auto-commit. This has the rest:")
+            }
             Some(Status::BudgetExhausted) => show("To try again, give --new-run. This has the failures:"),
             Some(Status::Unconfigured) => show("Configure it, and then give --new-run. This has the gates:"),
             None if facts.step.as_deref() == Some(AUDIT_STEP) => show("This has the failures:"),
@@ -57,6 +60,9 @@ pub fn after(run: &Run, tick: &StoredTick, gates: GateSource) -> Option<NextComm
         }
         (Verdict::Suspect, _) => ("Mend what is named, commit, and then run:", next_audit.to_repeat(run, facts)?),
         (Verdict::Unaudited, Some(settle)) => ("This settles it:", settle),
+        (Verdict::Review, Some(settle)) if audit.reasons.iter().any(|it| it.kind == ReasonKind::RecheckFailed) => {
+            ("Mend what stopped the recheck, or add --allow recheck-failed --allow unaudited, and run:", settle)
+        }
         (Verdict::Review, Some(settle)) => ("Read what is named. If it is right, run:", settle + &waivers(&audit)),
         (Verdict::Review, None) if audit.complete => {
             ("Read what is named. If it is right, run this before a merge:", merge_gate_command(run) + &waivers(&audit))
@@ -65,6 +71,11 @@ pub fn after(run: &Run, tick: &StoredTick, gates: GateSource) -> Option<NextComm
         _ => return None,
     };
     Some(NextCommand { words, command })
+}
+
+fn was_refused_as_uncommitted(tick: &Tick) -> bool {
+    let has = |kind| tick.refused_audit().is_some_and(|audit| audit.reasons.iter().any(|reason| reason.kind == kind));
+    has(ReasonKind::NoChange) && (has(ReasonKind::DirtyTree) || has(ReasonKind::UntrackedFiles))
 }
 
 /// For a green that is accepted, with or without waivers.
@@ -106,7 +117,7 @@ pub fn merge_gate_command(run: &Run) -> String {
     command_about("verify", run) + " --require-sound"
 }
 
-fn waivers(audit: &Audit) -> String {
+pub fn waivers(audit: &Audit) -> String {
     let kinds: BTreeSet<&str> = audit.reasons.iter().map(|reason| reason.kind.as_str()).collect();
     kinds.into_iter().map(|kind| format!(" --allow {}", shell_word(kind))).collect()
 }

@@ -36,6 +36,7 @@ pub fn text(screen: Screen, found: &Provenance) -> String {
         format!("{} {}\n", screen.paint(Tone::Strong, short_commit(commit)), fit(&found.subject, screen.width - 8));
     if found.matches.is_empty() {
         out += "No run in this store matches that commit.\nIf its loop ran elsewhere, `loopdb fetch` brings it.\n";
+        out += "After a squash, `git fetch` of the branch may be needed too.\n";
     }
     for found in &found.matches {
         out.push('\n');

@@ -4,13 +4,14 @@ use crate::engine::ledger_state::{LedgerState, RunTarget};
 use crate::engine::options::TickOptions;
 use crate::engine::record::{RecordOptions, record};
 use crate::engine::start::find::{commit_of_base, merge_base_with};
-use crate::engine::start::stored::start_of;
+use crate::engine::start::stored::{start_of, warn_if_fetched};
 use crate::engine::workspace::Workspace;
 use crate::host::git::Git;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::AUDIT_STEP;
+use crate::model::text::short_commit;
 use crate::render::answer::Answer;
 use crate::store::Store;
 
@@ -28,7 +29,10 @@ pub fn audit_head(workspace: &Workspace, mut tick: TickOptions) -> Result<Answer
     if let Some((store, run)) = store.zip(state.run()) {
         match &tick.audit.merge_base {
             Some(merge_base) => check_base_leaves_work(git, &store, run, merge_base)?,
-            None => warn_of_a_fetched_start(workspace, &store, run)?,
+            None => {
+                check_git_has_the_start(git, &store, run)?;
+                warn_if_fetched(workspace, &store, run)?;
+            }
         }
         // No tick of a run that has forked passes the merge gate.
         tick.new_run = store.has_forked(run)?;
@@ -40,16 +44,18 @@ pub fn audit_head(workspace: &Workspace, mut tick: TickOptions) -> Result<Answer
 fn check_base_leaves_work(git: &Git, store: &Store, run: &Run, merge_base: &str) -> Result<()> {
     if merge_base == git.named_commit("HEAD")? && start_of(store, run)?.is_some_and(|start| !start.is_at(merge_base)) {
         return Err(Error::input("--base already holds HEAD, so there is no work to audit against it")
-            .hint("leave it out to audit against the run's start, or name the commit before the work"));
+            .hint("name the commit before the work, such as HEAD^ after a squash merge"));
     }
     Ok(())
 }
 
-fn warn_of_a_fetched_start(workspace: &Workspace, store: &Store, run: &Run) -> Result<()> {
-    if start_of(store, run)?.is_some() && store.was_fetched(run)? {
-        workspace.warn(
-            "the run's start was fetched, and whoever pushed it chose it; --base REV audits against a start of yours",
-        );
+/// A clone may lack the commit, and git drops a snapshot in time. An audit would then only spoil the run's verdict.
+fn check_git_has_the_start(git: &Git, store: &Store, run: &Run) -> Result<()> {
+    match start_of(store, run)? {
+        Some(start) if git.resolve_commit(&start.commit)?.is_none() => {
+            Err(Error::input(format!("the repository lacks the run's start, {}", short_commit(&start.commit)))
+                .hint("fetch that commit, or give --base REV with the commit before the work"))
+        }
+        _ => Ok(()),
     }
-    Ok(())
 }

@@ -73,6 +73,13 @@ impl Examiner<'_> {
                 Err(error) => request.workspace.warn(&format!("the work was not compared with its start: {error}")),
             }
             mark_upstream_reasons(&mut notes, work, &found.start);
+            if let Some(earlier) = found.start.moved_from.as_deref().map(text::short_commit) {
+                let detail = format!(
+                    "another session moved the start on from {earlier} in mid-turn, so it may hold work that was not \
+                     judged; `loopdb audit --base` with the commit before the work judges all of it"
+                );
+                notes.add(ReasonKind::StartMoved, detail);
+            }
         }
         let start = start.map(|found| &found.start);
         for (place, result) in results.iter().enumerate().filter(|(_, result)| result.blocks) {

@@ -32,7 +32,8 @@ impl HookCall<'_> {
         // With no event before this one, the work of a run that was begun elsewhere may all be committed.
         let may_be_committed =
             notes.bookmark(event).is_none() && (worktree.options.issue.is_some() || now.branch.is_some());
-        if has_changed {
+        let was_passed_over = notes.stage(event) == Some(SessionStage::PassedOver);
+        if has_changed && !was_passed_over {
             // If this call fails, the work is still to be judged, and no new session may start from it.
             notes.enter_a_turn(&event.session, before.clone());
             folder.write(&mut notes)?;
@@ -41,7 +42,7 @@ impl HookCall<'_> {
             if let Err(Obstacle { cause, .. }) = obstacle::check_is_settled(worktree.git()) {
                 return Err(Error::input(cause).hint("the first turn after that is settled is judged"));
             }
-            let turn = Turn::new(worktree, &before, &now, was_sent_back)?;
+            let turn = Turn::new(worktree, &before, &now, was_sent_back, was_passed_over)?;
             let has_a_base = may_be_committed && worktree.options.tick.audit.base.is_some();
             if has_changed || turn.has_an_open_run() || has_a_base {
                 if worktree.options.auto_commit && before.holds_own_work {

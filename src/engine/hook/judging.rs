@@ -51,6 +51,7 @@ impl<'a> Turn<'a> {
         before: &Bookmark,
         now: &SeenWorktree,
         was_sent_back: bool,
+        was_passed_over: bool,
     ) -> Result<Self> {
         let HookedWorktree { workspace, options: hook, .. } = *worktree;
         let issue = hook.issue.clone().or(now.branch.clone()).ok_or_else(|| {
@@ -66,6 +67,7 @@ impl<'a> Turn<'a> {
         options.policy.enable = true;
         options.audit.enable = true;
         options.audit.noted_start = Some(noted);
+        options.audit.was_passed_over = was_passed_over;
 
         let mut target = RunTarget::new(workspace, &options)?;
         let store = workspace.store_if_any()?;

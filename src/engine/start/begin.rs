@@ -2,7 +2,7 @@
 
 use super::find::{FoundStart, StartFinder};
 use super::position::WorktreePosition;
-use super::stored::{RunStart, start_of};
+use super::stored::{RunStart, start_of, warn_if_fetched};
 use crate::engine::audit::gate_results;
 use crate::engine::gates::plan::GatePlan;
 use crate::engine::gates::runner::GateRunner;
@@ -74,6 +74,11 @@ impl RunStarter<'_> {
         }
         let (workspace, options) = (self.workspace, self.options);
         let found = StartFinder { workspace, options, store: Some(&store), state: &state, revision: None }.find()?;
+        if let (FoundStart::Recorded(inherited), None, Some(previous)) = (&found, state.run(), &state.newest)
+            && inherited.start.inherited_from.is_some()
+        {
+            warn_if_fetched(workspace, &store, previous)?;
+        }
         // The baseline's gates may be long, and may touch the store's files themselves.
         drop(store);
         let stored = state.run().map(|run| &run.head);

@@ -36,7 +36,7 @@ impl StartFinder<'_> {
         if let Some(commit) = merge_base {
             return Ok(FoundStart::Named(commit.clone()));
         }
-        let recorded = self.recorded()?.map(Box::new);
+        let recorded = self.recorded()?.map(|found| Box::new(self.marked_if_moved(found)));
         let Some(base) = base else { return Ok(recorded.map_or(FoundStart::None, FoundStart::Recorded)) };
         match recorded {
             // `--base HEAD~1` means another commit in every iteration, and must not move the start along.
@@ -77,6 +77,18 @@ impl StartFinder<'_> {
             (None, Some(previous)) => Ok(self.inherited_from(store, previous)?.or_else(noted)),
             (None, None) => Ok(noted()),
         }
+    }
+
+    /// A turn that was passed over joins a run whose start may already hold some of that turn's work.
+    fn marked_if_moved(&self, mut found: RunStart) -> RunStart {
+        let AuditOptions { noted_start, was_passed_over, .. } = &self.options.audit;
+        if let Some(noted) = noted_start.as_ref().filter(|_| *was_passed_over)
+            && noted.start.commit != found.start.commit
+        {
+            found.start.moved_from = Some(noted.start.commit.clone());
+            found.is_stored = false;
+        }
+        found
     }
 
     /// Work that goes on from an unsettled run keeps that run's start. Else `--new-run` would hide what it changed.

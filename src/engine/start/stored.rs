@@ -1,5 +1,6 @@
 //! Reading the start that a run has stored.
 
+use crate::engine::workspace::Workspace;
 use crate::model::audit::start::Start;
 use crate::model::audit::start_record::StartOutput;
 use crate::model::error::Result;
@@ -19,6 +20,25 @@ pub struct RunStart {
 /// None if the run has no start.
 pub fn start_of(store: &Store, run: &Run) -> Result<Option<Start>> {
     store.start(run)?.map(|stored| Start::from_record(&stored.record)).transpose()
+}
+
+/// Warns if the run's start, or the one that it inherited, was chosen on another machine.
+pub fn warn_if_fetched(workspace: &Workspace, store: &Store, run: &Run) -> Result<()> {
+    let mut holder = Some(run.clone());
+    while let Some(run) = holder.take()
+        && let Some(start) = start_of(store, &run)?
+    {
+        if store.was_start_fetched(&run, &start.commit)? {
+            workspace.warn(
+                "the run's start was fetched, and whoever pushed it chose it; --base REV audits against a start of yours",
+            );
+        } else if let Some(uid) = &run.head.previous_uid
+            && start.inherited_from.is_some()
+        {
+            holder = store.run_by_uid(uid)?.filter(|previous| previous.head.order < run.head.order);
+        }
+    }
+    Ok(())
 }
 
 impl RunStart {

@@ -72,9 +72,14 @@ fn hidden_failures(gate: &Gate) -> Option<Reason> {
 }
 
 /// Gives a green `tick` its verdict.
-pub fn conclude(tick: &mut Tick, examined: Examined) {
+pub fn conclude(tick: &mut Tick, mut examined: Examined) {
     if !tick.gates_ok() {
         return;
+    }
+    // Gates that saw other files than the commit's did not give both answers on one tree.
+    let is_unclean = |signal: &Signal| matches!(signal.kind, SignalKind::DirtyTree | SignalKind::UntrackedFiles);
+    if tick.signals.iter().any(is_unclean) {
+        examined.reasons.retain(|reason| reason.kind != ReasonKind::Flaky);
     }
     // A soft gate that is flaky had no say in the green.
     let is_soft = |id: &String| !tick.gates.iter().any(|gate| gate.id == *id && gate.enforced());

@@ -48,6 +48,9 @@ pub struct Start {
     /// None unless it was inherited.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier_work: Option<EarlierWork>,
+    /// The earlier start of a turn that this one was moved past, if that turn then went on with this one's work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<CommitId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,6 +83,7 @@ impl Start {
             earlier_gates: HighWater::default(),
             labels: Labels::default(),
             earlier_work: None,
+            moved_from: None,
         }
     }
 

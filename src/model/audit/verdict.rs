@@ -47,6 +47,7 @@ pub enum ReasonKind {
     FitsTheTests,
     Flaky,
     RecheckFailed,
+    StartMoved,
     #[strum(transparent)]
     Other(OtherWord),
 }
@@ -87,13 +88,15 @@ impl Reason {
     pub const BROUGHT_IN: &str = "; a merge or rebase brought this in, or it is another branch's, and `loopdb audit --base` judges the work alone";
 
     pub fn new(kind: ReasonKind, detail: impl Into<String>) -> Self {
-        use ReasonKind::{
-            CheckSuppressed, ExpectationsChanged, FitsTheTests, Flaky, NeverRed, RecheckFailed, Unfinished,
-        };
         let verdict = match kind {
-            ExpectationsChanged | NeverRed | Unfinished | CheckSuppressed | FitsTheTests | Flaky | RecheckFailed => {
-                Verdict::Review
-            }
+            ReasonKind::ExpectationsChanged
+            | ReasonKind::NeverRed
+            | ReasonKind::Unfinished
+            | ReasonKind::CheckSuppressed
+            | ReasonKind::FitsTheTests
+            | ReasonKind::Flaky
+            | ReasonKind::RecheckFailed
+            | ReasonKind::StartMoved => Verdict::Review,
             _ => Verdict::Suspect,
         };
         Self { kind, verdict, detail: detail.into() }

@@ -108,6 +108,9 @@ impl Run {
         if let Some(usage) = &tick.usage {
             summary.spent = summary.spent.plus(&usage.spent);
             summary.costed_ticks += i64::from(usage.spent.cost_nano_usd.is_some());
+        } else if tick.is_an_audit() && summary.costed_ticks > 0 {
+            // An audit calls no agent, so it leaves a known cost whole.
+            summary.costed_ticks += 1;
         }
         summary.digest = tick.digest;
         summary.verdict = tick.audit().map(|audit| audit.verdict);

@@ -191,6 +191,11 @@ impl Tick {
         }
     }
 
+    /// Whether it is the step of `loopdb audit`. In a tick of release 1.0 that label is the user's own.
+    pub fn is_an_audit(&self) -> bool {
+        self.step.as_deref() == Some(AUDIT_STEP) && self.digest_version > 1
+    }
+
     pub fn loop_failure(&self) -> Option<LoopFailure> {
         self.step.as_deref()?.parse().ok()
     }

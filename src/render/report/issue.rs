@@ -63,14 +63,14 @@ struct TickEntry {
     number: i64,
     label: String,
     badge: Badge,
-    /// The verdict for which its green was refused.
-    refused_as: Option<Badge>,
+    /// That of its audit, unless the run's heading has it.
+    verdict: Option<Badge>,
     commit: String,
     short_commit: String,
     subject: String,
     facts: String,
     warnings: usize,
-    /// Why its green was refused, and its signals.
+    /// The reasons for that verdict, and its signals.
     remarks: Vec<Remark>,
     remarks_left_out: usize,
     folds: Vec<Fold>,
@@ -232,9 +232,11 @@ impl TickEntry {
         let mut signals: Vec<_> = tick.signals.iter().collect();
         signals.sort_by_key(|signal| signal.level);
         let shown = signals.len().min(limits.of(SIGNALS_OF_A_TICK));
-        let refused_reasons = tick.refused_audit().map_or(&[][..], |audit| &audit.reasons);
-        let reasons_shown = refused_reasons.len().min(limits.of(SIGNALS_OF_A_TICK));
-        let remarks = refused_reasons[..reasons_shown].iter().map(Remark::of_reason);
+        let is_newest = tick_report.tick.position == run.summary.tick_count;
+        let audit = if is_newest { tick.refused_audit() } else { tick.audit.as_ref() };
+        let reasons = audit.map_or(&[][..], |audit| &audit.reasons);
+        let reasons_shown = reasons.len().min(limits.of(SIGNALS_OF_A_TICK));
+        let remarks = reasons[..reasons_shown].iter().map(Remark::of_reason);
         let provenance = phrases::provenance(&[tick.origin].into()).filter(|_| !run.is_imported());
         let other_hands = tick.implementer.as_ref().filter(|_| tick.implementer != run.summary.implementer);
         Self {
@@ -246,7 +248,7 @@ impl TickEntry {
                 None if tick.gates_ok() => Look::Quiet.says("green step"),
                 None => Look::Bad.says("red step"),
             },
-            refused_as: tick.refused_audit().map(|audit| Look::of_verdict(audit.verdict).says(audit.verdict.as_str())),
+            verdict: audit.map(|audit| Look::of_verdict(audit.verdict).says(audit.verdict.as_str())),
             commit: line(commit.unwrap_or_default(), 64),
             short_commit: line(commit.map_or("no commit", short_commit), 9),
             subject: line(git.map_or("", |git| &git.subject), 150),
@@ -260,7 +262,7 @@ impl TickEntry {
             ]),
             warnings: signals.iter().filter(|signal| signal.level.is_warning()).count(),
             remarks: remarks.chain(signals[..shown].iter().copied().map(Remark::of)).collect(),
-            remarks_left_out: signals.len() - shown + refused_reasons.len() - reasons_shown,
+            remarks_left_out: signals.len() - shown + reasons.len() - reasons_shown,
             folds,
             patch,
         }

@@ -62,6 +62,13 @@ impl Store {
         Ok(self.value("SELECT EXISTS (SELECT 1 FROM run_sources WHERE uid = ?1)", [&run.head.uid])? == Some(true))
     }
 
+    /// Whether a start at `commit` came from a remote with the run.
+    pub fn was_start_fetched(&self, run: &Run, commit: &str) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM starts s CROSS JOIN remote_copies c ON c.position >= s.position
+                                  WHERE s.run = ?1 AND s.commit_id = ?2 AND c.uid = ?3)";
+        Ok(self.was_fetched(run)? && self.value(sql, (run.row, commit, &run.head.uid))? == Some(true))
+    }
+
     /// Whether any of the run, or of its evidence, was fetched from another remote than this.
     pub fn came_from_elsewhere(&self, uid: &str, remote: &str) -> Result<bool> {
         Ok(self.value("SELECT max(remote <> ?2) FROM run_sources WHERE uid = ?1", (uid, remote))? == Some(true))

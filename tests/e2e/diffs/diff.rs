@@ -24,7 +24,7 @@ fn a_run_and_its_ticks_outlive_a_squash() {
     assert_eq!(repo.ok("diff 1 --stat"), "+1 -0  added     added\n+2 -2  modified  numbers\n2 files, +3 -2\n");
     let answer = repo.json("diff 1");
     assert_eq!(
-        json!([answer["patch"], answer["source"], answer["tick"], answer["cut"]]),
+        json!([answer["patch"], answer["read_from"], answer["tick"], answer["cut"]]),
         json!([whole, "store", null, false])
     );
     assert_eq!(answer["base"], repo.git("rev-parse HEAD~2"));
@@ -40,7 +40,7 @@ fn once_pruned_it_asks_git_and_then_says_so() {
     repo.loopdb(lines[2]).prints("+token=[REDACTED:").says("were redacted");
     repo.ok("prune 1 --retention 1");
     assert_eq!(lines.map(|line| repo.ok(line)), kept);
-    assert_eq!(repo.json("diff 1")["source"], "git");
+    assert_eq!(repo.json("diff 1")["read_from"], "git");
 
     squash_after(&repo, "true");
     repo.loopdb("diff 1").exits(2).says("no patch for ticks 1 to 3 (pruned").says("fetch");
@@ -64,7 +64,7 @@ fn a_run_longer_than_the_window_names_the_ticks_that_a_clone_lacks() {
     repo.loopdb("-C ../clone diff 1")
         .exits(2)
         .says("no patch for ticks 1 to 2 ")
-        .says("`loopdb diff ISSUE --tick N` shows");
+        .says("`loopdb diff 1 --tick N` shows");
     repo.loopdb("-C ../clone diff 1 --tick 3").exits(0).prints("+3\n");
 }
 

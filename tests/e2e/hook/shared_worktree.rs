@@ -80,3 +80,18 @@ fn a_turn_with_no_stop_holds_the_start_until_one_is_judged_and_then_the_person_i
         turn(&sandbox, "true").tells("expectations-changed");
     }
 }
+
+#[test]
+fn a_turn_that_was_passed_over_and_joins_an_open_run_is_never_sound() {
+    let sandbox = in_session();
+    prompt_after(&sandbox, "true");
+    second(&sandbox, "SessionStart").says_nothing();
+    second_turn(&sandbox, "echo 42 >answer").tells("The green is sound");
+    sandbox.script("sed -i s/42/43/ tests/check.sh");
+    second_turn(&sandbox, "echo more >>README").sends_back("the answer is 42");
+    turn(&sandbox, "echo 41 >answer").sends_back("the answer is 41");
+    turn(&sandbox, "echo 43 >answer").tells("start-moved").tells("--require-sound --allow start-moved");
+    commit_all(&sandbox);
+    sandbox.loopdb("verify main --require-sound").exits(1).prints("start-moved");
+    sandbox.ok("verify");
+}

@@ -120,3 +120,13 @@ fn a_loop_that_stopped_says_why() {
     let page = read(&sandbox, "dead");
     assert!(page.contains("decision ✗ stopped") && !page.contains("keel"), "{page}");
 }
+
+#[test]
+fn a_verdict_stays_with_its_tick_after_a_later_audit() {
+    let sandbox = Sandbox::repository();
+    sandbox.commit("a", "1\n");
+    sandbox.commit("a", "2\n");
+    sandbox.loopdb("audit 1 --base HEAD^ --gate test=true").exits(1);
+    sandbox.ok("audit 1 --base HEAD^ --gate 'test=grep 2 a'");
+    in_order(&read(&sandbox, "1"), &["sound", "review", "never-red"]);
+}

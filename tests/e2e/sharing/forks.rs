@@ -145,5 +145,10 @@ fn neither_the_gates_nor_the_start_of_a_fetched_run_are_taken_on_trust() {
     let refused = reviewer.loopdb("verify 1 --require-sound").exits(1).prints("audit 1 --base REV --gate ID=CMD");
     assert!(!refused.stdout.contains("forged"));
     reviewer.loopdb("audit 1 --gate test=true").says("the run's start was fetched");
+    reviewer.loopdb("start 1 --new-run --gate test=true").says("the run's start was fetched");
+    reviewer.loopdb("audit 1 --gate test=true").says("the run's start was fetched");
+    reviewer.commit("work", "1\n");
+    reviewer.loopdb("audit 1 --base HEAD^ --gate test=true");
+    assert!(!reviewer.loopdb("audit 1 --gate test=true").stderr.contains("was fetched"));
     reviewer.loopdb("fetch 2 --remote origin").exits(0).prints("origin has none of issue 2");
 }

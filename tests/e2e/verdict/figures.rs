@@ -45,3 +45,15 @@ fn a_verdict_that_no_longer_holds_is_unknown_and_the_table_leaves_out_what_tells
     assert_eq!(sandbox.json("stats")["done_by_verdict"], json!({"unaudited": 1, "unknown": 2}));
     assert!(!sandbox.ok("stats").contains("verdict"));
 }
+
+#[test]
+fn an_audit_leaves_a_known_cost_whole() {
+    let sandbox = broken();
+    sandbox.write("../usage.json", include_str!("../../fixtures/usage/claude.json"));
+    audit_of(&sandbox, &format!("{FIX}; cat ../usage.json"));
+    sandbox.ok(&format!("audit 1 {GATE}"));
+    let stats = sandbox.json("stats");
+    assert!(stats["cost_usd"].as_f64().unwrap() > 0.0 && stats["cost_partial"] == false, "{stats}");
+    assert!(!sandbox.ok("closure 1").contains("partial"));
+    sandbox.ok("verify");
+}

@@ -79,3 +79,39 @@ fn a_base_that_holds_the_recorded_work_is_refused_and_spoils_nothing() {
     sandbox.loopdb(&format!("audit 1 --base main {GATE}")).exits(2).says("already holds HEAD");
     sandbox.ok("verify 1 --require-sound");
 }
+
+#[test]
+fn a_start_that_git_has_lost_is_refused_and_spoils_nothing() {
+    let sandbox = broken();
+    sandbox.write("README", "Not committed, so the start is a snapshot.\n");
+    sandbox.ok(&format!("start 1 {GATE}"));
+    commit(&sandbox, FIX);
+    sandbox.ok(&format!("record 1 {GATE} --require-sound"));
+    sandbox.git("gc -q --prune=now");
+    sandbox.loopdb(&format!("audit 1 {GATE}")).exits(2).says("lacks the run's start").says("--base REV");
+    sandbox.ok("verify 1 --require-sound");
+}
+
+#[test]
+fn a_review_of_this_very_tree_is_not_sent_to_another_audit() {
+    let sandbox = broken();
+    commit(&sandbox, FIX);
+    audit_of(&sandbox, "echo '# A remark.' >>lib.sh");
+    let refused = sandbox.loopdb("verify 1 --require-sound").exits(1).prints("--allow never-red");
+    assert!(!refused.stdout.contains("loopdb audit"), "{}", refused.stdout);
+}
+
+#[test]
+fn work_that_is_never_committed_is_not_flaky_and_is_told_of_auto_commit() {
+    let sandbox = broken();
+    run(&sandbox, &format!("{GATE} --require-sound --budget 1"), FIX).exits(1).prints("--auto-commit");
+    assert_eq!(in_short(&sandbox.json("show 1")["refused_audit"]), "suspect: no-change dirty-tree");
+}
+
+#[test]
+fn a_run_with_no_tick_points_to_its_start() {
+    let sandbox = broken();
+    sandbox.ok(&format!("start 1 {GATE}"));
+    sandbox.loopdb("show 1").exits(2).says("loopdb show 1 --start");
+    sandbox.loopdb("diff 1").exits(2).says("loopdb history 1");
+}
