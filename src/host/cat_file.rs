@@ -1,5 +1,6 @@
 //! Reading many objects through one `git cat-file --batch`.
 
+use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
@@ -9,6 +10,8 @@ pub struct CatFile {
     child: Child,
     questions: ChildStdin,
     answers: BufReader<ChildStdout>,
+    /// The objects that git was asked for ahead of time, in order.
+    awaited: VecDeque<String>,
 }
 
 #[derive(Clone)]
@@ -22,12 +25,29 @@ impl CatFile {
     pub fn start(git: &Git) -> io::Result<Self> {
         let mut child = git.command(&["cat-file", "--batch"]).stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (questions, answers) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { child, questions, answers: BufReader::with_capacity(1 << 16, answers) })
+        Ok(Self { child, questions, answers: BufReader::with_capacity(1 << 16, answers), awaited: VecDeque::new() })
+    }
+
+    /// Lets git work ahead, unless it still is. The objects must then be asked for in this order.
+    pub fn ask_ahead<'a>(&mut self, objects: impl Iterator<Item = &'a str>) -> io::Result<()> {
+        if !self.awaited.is_empty() {
+            return Ok(());
+        }
+        self.awaited.extend(objects.map(str::to_owned));
+        let questions: String = self.awaited.iter().flat_map(|object| [object, "\n"]).collect();
+        self.questions.write_all(questions.as_bytes())
+    }
+
+    /// False if another object's answer comes first.
+    pub fn can_answer(&self, object: &str) -> bool {
+        self.awaited.front().is_none_or(|next| next == object)
     }
 
     /// The object's content comes next, so the caller must either read [`Self::content`] or drop this reader.
     pub fn ask(&mut self, object: &str) -> io::Result<ObjectHeader> {
-        self.questions.write_all(format!("{object}\n").as_bytes())?;
+        if self.awaited.pop_front().is_none() {
+            self.questions.write_all(format!("{object}\n").as_bytes())?;
+        }
         let mut line = String::new();
         self.answers.read_line(&mut line)?;
         let mut fields = line.split_whitespace().skip(1);

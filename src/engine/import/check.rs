@@ -19,9 +19,9 @@ use crate::store::keel_records::PackedRecord;
 
 /// A file that is wrong throughout gets this many warnings of a kind.
 const MAX_WARNINGS: usize = 20;
-/// This much at a time is shared between two cores.
-const BATCH_BYTES: usize = 1 << 19;
-const BATCH_LINES: usize = 500;
+/// This much of keel's ledger at a time is shared between two cores.
+const BATCH_BYTES: usize = 2 << 20;
+const BATCH_LINES: usize = 2000;
 
 pub struct Checker<'a> {
     name: &'a str,
@@ -37,8 +37,6 @@ pub struct Checker<'a> {
     run_offset: u64,
     /// How many lines of that run are checked.
     run_lines: u64,
-    /// An archive's lines that are parsed and not yet checked.
-    parsed: Vec<(u64, ParsedLine)>,
 }
 
 pub struct Checked {
@@ -56,16 +54,6 @@ enum KeelLine {
 }
 
 type NumberedLine = (u64, Result<String>);
-/// A line that could be read, and what it parses to.
-type ParsedLine = Result<(String, Result<Entry>)>;
-
-fn parse_archive_line((number, line): NumberedLine) -> (u64, ParsedLine) {
-    let with_entry = |line: String| {
-        let entry = archive::parse(&line);
-        (line, entry)
-    };
-    (number, line.map(with_entry))
-}
 
 fn read_keel_lines(lines: &[NumberedLine], redaction: &[CustomRule]) -> Vec<(u64, Result<KeelLine>)> {
     let redactor = Redactor::new(redaction);
@@ -98,7 +86,6 @@ impl<'a> Checker<'a> {
             archive: None,
             run_offset: 0,
             run_lines: 0,
-            parsed: Vec::new(),
         })
     }
 
@@ -110,15 +97,18 @@ impl<'a> Checker<'a> {
             }
             last = number;
             self.workspace.cancellation.check()?;
+            if self.archive.is_some() {
+                self.archive_line(number, line)?;
+                continue;
+            }
             batch_bytes += line.as_ref().map_or(BATCH_BYTES, |line| line.len());
             batch.push((number, line.map(str::to_owned)));
             if batch_bytes >= BATCH_BYTES || batch.len() == BATCH_LINES {
-                self.check_batch(std::mem::take(&mut batch))?;
+                self.keel_lines(&std::mem::take(&mut batch))?;
                 batch_bytes = 0;
             }
         }
-        self.check_batch(batch)?;
-        self.check_parsed_lines()?;
+        self.keel_lines(&batch)?;
         if last == 0 {
             self.workspace.warn(&format!("{} is empty", self.name));
         }
@@ -127,10 +117,6 @@ impl<'a> Checker<'a> {
             self.close_run(last)?;
         }
         Ok(self.checked)
-    }
-
-    fn check_batch(&mut self, lines: Vec<NumberedLine>) -> Result<()> {
-        if self.archive.is_some() { self.archive_lines(lines) } else { self.keel_lines(&lines) }
     }
 
     /// keel's lines do not depend on each other, so two cores read half each.
@@ -142,20 +128,6 @@ impl<'a> Checker<'a> {
             (threads::join(first), second)
         });
         first.into_iter().chain(second).try_for_each(|(number, line)| self.keel_line(number, line))
-    }
-
-    /// An archive's lines must be checked in order, so another core parses these while the batch before is checked.
-    fn archive_lines(&mut self, lines: Vec<NumberedLine>) -> Result<()> {
-        std::thread::scope(|scope| {
-            let parsing = scope.spawn(|| lines.into_iter().map(parse_archive_line).collect());
-            self.check_parsed_lines()?;
-            self.parsed = threads::join(parsing);
-            Ok(())
-        })
-    }
-
-    fn check_parsed_lines(&mut self) -> Result<()> {
-        std::mem::take(&mut self.parsed).into_iter().try_for_each(|(number, line)| self.archive_line(number, line))
     }
 
     fn keel_line(&mut self, number: u64, line: Result<KeelLine>) -> Result<()> {
@@ -172,7 +144,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn archive_line(&mut self, number: u64, parsed: ParsedLine) -> Result<()> {
+    fn archive_line(&mut self, number: u64, line: Result<&str>) -> Result<()> {
+        let parsed = line.map(|line| (line, archive::parse(line)));
         if let Ok((line, entry)) = &parsed {
             let refusal = archive::refuse_newer(line, entry.as_ref().ok());
             refusal.map_err(|error| error.at(format_args!("{}: line {number}", self.name)))?;
@@ -192,7 +165,7 @@ impl<'a> Checker<'a> {
             self.checked.origins.add(head.repository.as_deref());
         }
         self.run_lines += 1;
-        self.checked.lines.add_archive_line(&line)
+        self.checked.lines.add_archive_line(line)
     }
 
     /// Keeps the archived run being read if it is whole, and takes it back if not.

@@ -4,10 +4,10 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
-use std::sync::mpsc;
 
 use super::progress::ReportingReader;
 use crate::engine::events::Listener;
+use crate::host::threads::{self, SendBatch};
 use crate::model::error::Result;
 use crate::model::formats::archive::{self, Entry};
 use crate::store::KeelArrival;
@@ -55,29 +55,23 @@ impl CheckedLines {
     }
 
     /// Folds the items in order. Another thread reads ahead, so that this one is left to SQLite.
-    pub fn fold<T>(self, listener: &Listener, start: T, mut add: impl FnMut(T, CheckedLine) -> Result<T>) -> Result<T> {
+    pub fn fold<T>(
+        self,
+        listener: &Listener,
+        start: T,
+        add: impl FnMut(T, &mut CheckedLine) -> Result<T>,
+    ) -> Result<T> {
         let mut file = self.file.into_inner().map_err(|failed| temporary_file_error(failed.into_error()))?;
         file.rewind().map_err(temporary_file_error)?;
         let file = ReportingReader::new(file, listener, "importing", Some(self.length));
         let mut reader = BufReader::with_capacity(BUFFER_BYTES, file);
-        std::thread::scope(|scope| {
-            let (sender, batches) = mpsc::sync_channel(1);
-            scope.spawn(move || {
-                while let Some(batch) = read_batch(&mut reader).transpose() {
-                    // The receiver is gone once the fold has failed.
-                    if sender.send(batch).is_err() {
-                        break;
-                    }
-                }
-            });
-            let mut folded = start;
-            for batch in batches {
-                for line in batch.map_err(temporary_file_error)? {
-                    folded = add(folded, line)?;
-                }
+        let read = |send: SendBatch<CheckedLine>| {
+            while let Some(batch) = read_batch(&mut reader).map_err(temporary_file_error)? {
+                send(batch)?;
             }
-            Ok(folded)
-        })
+            Ok(())
+        };
+        threads::fold_ahead(read, start, add)
     }
 
     fn write(&mut self, fields: [&[u8]; 2]) -> Result<()> {

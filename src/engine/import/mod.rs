@@ -55,10 +55,10 @@ fn merge(workspace: &Workspace, lines: CheckedLines) -> Result<Merged> {
         return Ok(Merged::default());
     }
     let store = workspace.store_for_writing()?;
-    let add = |merger, line| {
+    let add = |merger, line: &mut CheckedLine| {
         workspace.cancellation.check()?;
         match line {
-            CheckedLine::Keel(mut arrival) => Merger::add_keel_run(merger, &mut arrival),
+            CheckedLine::Keel(arrival) => Merger::add_keel_run(merger, arrival),
             CheckedLine::Archived(entry) => Merger::add_entry(merger, entry),
         }
     };

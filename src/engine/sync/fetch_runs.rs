@@ -1,7 +1,6 @@
 //! Merging the ledger's new files, a shard at a time. Another thread reads and checks, and this one is left to SQLite.
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::mpsc;
 
 use super::incoming::{Incoming, ListedBlob, ShardReader};
 use super::link::{RemoteLink, ShardTips};
@@ -10,16 +9,13 @@ use crate::engine::origins::ArrivingOrigins;
 use crate::host::remote::objects::ObjectReader;
 use crate::host::threads;
 use crate::input::remote_files::CheckedRun;
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::formats::archive::Entry;
 use crate::model::formats::remote::{IssueHash, Shard};
 use crate::model::ledger::copies::CopyState;
 use crate::model::ledger::run::Run;
 use crate::render::phrases::shell_word;
 use crate::store::{ArrivingCopy, Merged, Merger};
-
-/// How many checked files may wait for SQLite.
-const READ_AHEAD: usize = 4;
 
 struct LedgerFetch<'a> {
     link: &'a RemoteLink<'a>,
@@ -96,15 +92,7 @@ impl LedgerFetch<'_> {
         let merger = merger.save_news(&self.link.address.id, &survey.news)?;
         survey.news.copies.clear();
         let reader = ShardReader::new(objects, &shard, self.link.now);
-        std::thread::scope(|scope| {
-            let (sender, arrivals) = mpsc::sync_channel(READ_AHEAD);
-            let send = move |item| sender.send(item).map_err(|_| Error::store("the merge has ended"));
-            let files = &files;
-            let reading = scope.spawn(move || reader.read(files, &send));
-            let merger = arrivals.into_iter().try_fold(merger, |merger, item| self.add(merger, survey, item))?;
-            threads::join(reading)?;
-            Ok(merger)
-        })
+        threads::fold_ahead(|send| reader.read(&files, send), merger, |merger, item| self.add(merger, survey, item))
     }
 
     fn must_read(&self, survey: &ShardSurvey, path: &str, object: &str) -> Result<bool> {
@@ -117,18 +105,18 @@ impl LedgerFetch<'_> {
         })
     }
 
-    fn add<'s>(&mut self, mut merger: Merger<'s>, survey: &mut ShardSurvey, item: Incoming) -> Result<Merger<'s>> {
+    fn add<'s>(&mut self, mut merger: Merger<'s>, survey: &mut ShardSurvey, item: &mut Incoming) -> Result<Merger<'s>> {
         let link = self.link;
         link.workspace.cancellation.check()?;
         let ((path, object), run, last_tick) = match item {
-            Incoming::Run { file, run, last_tick } => (file, run, last_tick),
+            Incoming::Run { file, run, last_tick } => (*file, run, *last_tick),
             Incoming::Bad { path, problem } => {
-                link.bad_files.add(survey.shard(), path, &problem);
+                link.bad_files.add(survey.shard(), path, problem);
                 return merger.give_way();
             }
             Incoming::Pause => return merger.give_way(),
         };
-        let CheckedRun { copy, entries } = *run;
+        let CheckedRun { copy, entries } = &mut **run;
         let ours = link.store.run_by_uid(&copy.head.uid)?;
         if let Some(ours) = ours.filter(|ours| !ours.head.issue.eq_ignore_ascii_case(&copy.head.issue)) {
             link.bad_files.add(survey.shard(), path, &format!("its uid is that of {}", survey::describe(&ours)));
@@ -138,14 +126,14 @@ impl LedgerFetch<'_> {
         let issue = Some(copy.head.issue.to_ascii_lowercase());
         if self.open_issue != issue {
             self.own_runs.extend(self.own_unfinished_run(&copy.head.issue)?);
-            merger = merger.add_entry(Entry::Issue { key: copy.head.issue.clone(), last_tick })?;
+            merger = merger.add_entry(&mut Entry::Issue { key: copy.head.issue.clone(), last_tick })?;
             self.open_issue = issue;
         }
         let (remote, shard, revives) = (&link.address.id, survey.shard(), link.issue.is_some());
-        let arriving = ArrivingCopy { remote, shard, path, object, copy: &copy, revives };
+        let arriving = ArrivingCopy { remote, shard, path, object, copy, revives };
         let (merger, outcome) = merger.add_copy(&arriving, entries)?;
         if outcome.has_grown {
-            self.grown.insert(copy.head.uid);
+            self.grown.insert(copy.head.uid.clone());
         }
         survey.remember(outcome.seen);
         Ok(merger)

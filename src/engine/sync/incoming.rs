@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::run_file;
 use crate::host::remote::objects::ObjectReader;
+use crate::host::threads::SendBatch;
 use crate::input::remote_files::CheckedRun;
 use crate::model::error::{Error, Kind, Result};
 use crate::model::formats::remote::{self, RemotePlace, Shard};
@@ -13,6 +14,10 @@ use crate::model::time::Time;
 
 /// Of an issue's files, so much stays in memory until its turn. The rest is read a second time.
 const KEPT_BYTES: usize = 2 << 20;
+/// Runs go to the merger about this much at a time.
+const BATCH_BYTES: usize = 1 << 17;
+/// git is asked for this many files at once. Their ids must fit in a pipe.
+const ASKED_AHEAD: usize = 60;
 
 /// A path, and its object.
 pub type ListedBlob<'a> = (&'a str, &'a str);
@@ -34,11 +39,36 @@ pub enum Incoming<'a> {
 
 struct WaitingFile<'a> {
     file: ListedBlob<'a>,
+    size: usize,
     stem: &'a str,
     order: i64,
     /// Among the copies of its run, the lowest is merged first.
     rank: (Reverse<i64>, i64),
     run: Option<CheckedRun>,
+}
+
+/// What is checked, and not yet handed to the merger.
+struct Outbox<'s, 'f> {
+    send: SendBatch<'s, Incoming<'f>>,
+    items: Vec<Incoming<'f>>,
+    bytes: usize,
+}
+
+impl<'f> Outbox<'_, 'f> {
+    fn add(&mut self, item: Incoming<'f>, bytes: usize) -> Result<()> {
+        self.bytes += bytes;
+        if self.bytes >= BATCH_BYTES {
+            return self.send_now(item);
+        }
+        self.items.push(item);
+        Ok(())
+    }
+
+    fn send_now(&mut self, item: Incoming<'f>) -> Result<()> {
+        self.items.push(item);
+        self.bytes = 0;
+        (self.send)(std::mem::take(&mut self.items))
+    }
 }
 
 pub struct ShardReader<'a, 'c> {
@@ -56,19 +86,25 @@ impl<'a, 'c> ShardReader<'a, 'c> {
     }
 
     /// `files` are sorted by path.
-    pub fn read<'f>(mut self, files: &[ListedBlob<'f>], send: &dyn Fn(Incoming<'f>) -> Result<()>) -> Result<()> {
-        let mut issues = files.chunk_by(|a, b| remote::issue_of_path(a.0) == remote::issue_of_path(b.0));
-        issues.try_for_each(|files| self.read_issue(files, send))
+    pub fn read<'f>(mut self, files: &[ListedBlob<'f>], send: SendBatch<Incoming<'f>>) -> Result<()> {
+        let (mut outbox, mut unread) = (Outbox { send, items: Vec::new(), bytes: 0 }, files);
+        for of_an_issue in files.chunk_by(|a, b| remote::issue_of_path(a.0) == remote::issue_of_path(b.0)) {
+            let upcoming = unread.iter().take(ASKED_AHEAD).map(|&(_, object)| object);
+            self.objects.ask_ahead(upcoming.filter(|object| !self.places.contains_key(*object)))?;
+            self.read_issue(of_an_issue, &mut outbox)?;
+            unread = &unread[of_an_issue.len()..];
+        }
+        send(outbox.items)
     }
 
-    fn read_issue<'f>(&mut self, files: &[ListedBlob<'f>], send: &dyn Fn(Incoming<'f>) -> Result<()>) -> Result<()> {
+    fn read_issue<'f>(&mut self, files: &[ListedBlob<'f>], outbox: &mut Outbox<'_, 'f>) -> Result<()> {
         let (mut waiting, mut bytes, mut last_tick) = (Vec::new(), 0, 0);
         for &file in files {
             let (run, size) = match self.check(file) {
                 Ok(Some(checked)) => checked,
                 Ok(None) => continue,
                 Err(Error { kind: Kind::Input, message, .. }) => {
-                    send(Incoming::Bad { path: file.0, problem: message })?;
+                    outbox.send_now(Incoming::Bad { path: file.0, problem: message })?;
                     continue;
                 }
                 Err(error) => return Err(error),
@@ -80,19 +116,19 @@ impl<'a, 'c> ShardReader<'a, 'c> {
             last_tick = last_tick.max(run.copy.last_number);
             bytes += size;
             if bytes > KEPT_BYTES {
-                send(Incoming::Pause)?;
+                outbox.send_now(Incoming::Pause)?;
             }
-            waiting.push(WaitingFile { file, stem, order, rank, run: (bytes <= KEPT_BYTES).then_some(run) });
+            waiting.push(WaitingFile { file, size, stem, order, rank, run: (bytes <= KEPT_BYTES).then_some(run) });
         }
         waiting.sort_by_key(|file| (file.stem, file.rank));
         let mut runs: Vec<_> = waiting.chunk_by_mut(|a, b| a.stem == b.stem).collect();
         runs.sort_by_key(|copies| copies[0].order);
-        for WaitingFile { file, run, .. } in runs.into_iter().flatten() {
+        for WaitingFile { file, size, run, .. } in runs.into_iter().flatten() {
             let run = match run.take() {
                 Some(run) => run,
                 None => run_file::read(self.objects, file.1, self.now)?.0,
             };
-            send(Incoming::Run { file: *file, run: Box::new(run), last_tick })?;
+            outbox.add(Incoming::Run { file: *file, run: Box::new(run), last_tick }, *size)?;
         }
         Ok(())
     }

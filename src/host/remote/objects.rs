@@ -44,19 +44,27 @@ impl<'a> ObjectReader<'a> {
         Self { cache, batch: None, refused: HashMap::new() }
     }
 
+    /// Says which objects are likely to be read next. Reading another costs a new git process.
+    pub fn ask_ahead<'o>(&mut self, objects: impl Iterator<Item = &'o str>) -> Result<()> {
+        let mut batch = self.batch.take().map_or_else(|| self.start(), Ok)?;
+        let unrefused = objects.filter(|object| !self.refused.contains_key(*object));
+        batch.ask_ahead(unrefused).map_err(|cause| self.cache.error(cause))?;
+        self.batch = Some(batch);
+        Ok(())
+    }
+
+    fn start(&self) -> Result<CatFile> {
+        let git = MEMORY_LIMITS.into_iter().fold(self.cache.git.clone(), Git::configured);
+        CatFile::start(&git).map_err(|cause| self.cache.error(cause))
+    }
+
     /// An error of the kind `Input` is the object's own, and reading can go on.
     pub fn read(&mut self, object: &str, wanted: &str, limit: u64) -> Result<Vec<u8>> {
         if let Some(header) = self.refused.get(object) {
             check_header(header, wanted, limit)?;
         }
         let failed = |cause| self.cache.error(cause);
-        let mut batch = match self.batch.take() {
-            Some(batch) => batch,
-            None => {
-                let git = MEMORY_LIMITS.into_iter().fold(self.cache.git.clone(), Git::configured);
-                CatFile::start(&git).map_err(failed)?
-            }
-        };
+        let mut batch = self.batch.take().filter(|batch| batch.can_answer(object)).map_or_else(|| self.start(), Ok)?;
         let header = batch.ask(object).map_err(failed)?;
         if let Err(refusal) = check_header(&header, wanted, limit) {
             self.refused.insert(object.to_owned(), header);

@@ -36,6 +36,8 @@ struct IssueMerge {
     issue: Issue,
     /// Numbers up to here may have been used and forgotten, so no arriving tick gets one.
     floor: i64,
+    /// No tick of the issue has a higher number than this.
+    highest_number: i64,
     /// The runs that were skipped, by uid: each one's label, and why.
     skipped: HashMap<String, (String, Absence)>,
 }
@@ -64,18 +66,18 @@ impl ArchiveMerge {
         Self { evidence, start_output, ..Self::default() }
     }
 
-    pub fn add(&mut self, writer: &Writer, entry: Entry) -> Result<()> {
+    pub fn add(&mut self, writer: &Writer, entry: &mut Entry) -> Result<()> {
         match entry {
-            Entry::Issue { key, last_tick } => self.open_issue(writer, &key, last_tick),
-            Entry::Absent(note) => self.issue.iter().try_for_each(|open| writer.note_absence(open.issue.row, &note)),
+            Entry::Issue { key, last_tick } => self.open_issue(writer, key, *last_tick),
+            Entry::Absent(note) => self.issue.iter().try_for_each(|open| writer.note_absence(open.issue.row, note)),
             Entry::Run { head, ticks, keel_record, start, .. } => {
-                self.open_run(writer, *head, ticks, keel_record.as_deref(), start)
+                self.open_run(writer, RunHead::clone(head), *ticks, keel_record.as_deref(), start.as_ref())
             }
             Entry::Tick { number, evidence_kept, facts, start } => {
-                self.add_tick(writer, number, evidence_kept, *facts, start)
+                self.add_tick(writer, *number, *evidence_kept, facts, start.as_ref())
             }
-            Entry::StartOutput(parts) => self.start_output.iter_mut().try_for_each(|rows| rows.insert(writer, &parts)),
-            Entry::Evidence(row) => self.evidence.iter_mut().try_for_each(|rows| rows.insert(writer, &row)),
+            Entry::StartOutput(parts) => self.start_output.iter_mut().try_for_each(|rows| rows.insert(writer, parts)),
+            Entry::Evidence(row) => self.evidence.iter_mut().try_for_each(|rows| rows.insert(writer, row)),
             Entry::SchemaVersion(_) | Entry::End { .. } => Ok(()),
         }
     }
@@ -84,6 +86,7 @@ impl ArchiveMerge {
     pub fn read_again(&mut self, writer: &Writer) -> Result<()> {
         if let Some(open) = &mut self.issue {
             open.issue = writer.issue_at(open.issue.row)?;
+            open.highest_number = open.issue.last_tick;
         }
         if let Some(open) = &mut self.run {
             open.may_hold_evidence = true;
@@ -112,7 +115,7 @@ impl ArchiveMerge {
             issue.last_tick = last_tick;
             writer.save_issue(&issue)?;
         }
-        self.issue = Some(IssueMerge { issue, floor, skipped: HashMap::new() });
+        self.issue = Some(IssueMerge { issue, floor, highest_number: floor, skipped: HashMap::new() });
         Ok(())
     }
 
@@ -122,7 +125,7 @@ impl ArchiveMerge {
         mut head: RunHead,
         ticks: i64,
         keel_record: Option<&str>,
-        start: Option<ArchivedStart>,
+        start: Option<&ArchivedStart>,
     ) -> Result<()> {
         let Some(IssueMerge { issue, skipped, .. }) = &mut self.issue else { return Ok(()) };
         let mut replaced = None;
@@ -160,7 +163,7 @@ impl ArchiveMerge {
         };
         run.row = Some(row);
         if let Some(ArchivedStart { record, output_kept }) = start {
-            self.start_output = Some(writer.insert_start((row, starts::OF_THE_HEAD), &record, output_kept)?);
+            self.start_output = Some(writer.insert_start((row, starts::OF_THE_HEAD), record, *output_kept)?);
         }
         if let Some(record) = keel_record {
             writer.insert_keel_record(row, &PackedRecord::new(record))?;
@@ -174,10 +177,11 @@ impl ArchiveMerge {
         writer: &Writer,
         archived_number: i64,
         evidence_kept: bool,
-        mut tick: Tick,
-        start: Option<ArchivedStart>,
+        tick: &mut Tick,
+        start: Option<&ArchivedStart>,
     ) -> Result<()> {
-        let (Some(IssueMerge { issue, floor, .. }), Some(open)) = (&mut self.issue, &mut self.run) else {
+        let (Some(IssueMerge { issue, floor, highest_number, .. }), Some(open)) = (&mut self.issue, &mut self.run)
+        else {
             return Ok(());
         };
         open.position += 1;
@@ -193,12 +197,14 @@ impl ArchiveMerge {
         }
         let sql = "SELECT id FROM ticks WHERE issue_id = ?1 AND tick = ?2";
         let is_free = archived_number > open.last_number.max(*floor)
-            && writer.value::<RowId>(sql, (issue.row, archived_number))?.is_none();
+            && (archived_number > *highest_number
+                || writer.value::<RowId>(sql, (issue.row, archived_number))?.is_none());
         let number = if is_free { archived_number } else { issue.last_tick + 1 };
+        *highest_number = number.max(*highest_number);
         if run.is_imported() {
             tick.order = run.head.order;
         }
-        let evidence = if evidence_kept { TickPlace::kept_state(run, &tick) } else { EvidenceState::Pruned };
+        let evidence = if evidence_kept { TickPlace::kept_state(run, tick) } else { EvidenceState::Pruned };
         if tick.iteration.is_some() {
             if open.may_hold_evidence && run.summary.status.is_some() {
                 writer.release_evidence(run_row, run.summary.last_iteration)?;
@@ -209,15 +215,15 @@ impl ArchiveMerge {
             issue,
             run_row,
             &TickPlace { number, position: *position, evidence, evidence_bytes: 0 },
-            &tick,
+            tick,
         )?;
         for (ordinal, file) in (0..).zip(&tick.files) {
             writer.insert_file((row, ordinal), file, false, None)?;
         }
         if let Some(ArchivedStart { record, output_kept }) = start {
-            self.start_output = Some(writer.insert_start((run_row, *position), &record, output_kept)?);
+            self.start_output = Some(writer.insert_start((run_row, *position), record, *output_kept)?);
         }
-        run.absorb(&tick);
+        run.absorb(tick);
         (open.last_number, open.has_grown) = (number, true);
         self.evidence = Some(EvidenceInserter::of(row));
         Ok(())

@@ -25,7 +25,7 @@ pub struct CopyOutcome {
 
 impl Merger<'_> {
     /// Its issue must be the open one, and `entries` must have been checked.
-    pub fn add_copy(mut self, arriving: &ArrivingCopy, entries: Vec<Entry>) -> Result<(Self, CopyOutcome)> {
+    pub fn add_copy(mut self, arriving: &ArrivingCopy, entries: &mut [Entry]) -> Result<(Self, CopyOutcome)> {
         self = self.give_way()?;
         let head = &arriving.copy.head;
         let mut state = self.writer.state_of_arriving(arriving)?;
@@ -33,7 +33,7 @@ impl Merger<'_> {
         if state == CopyState::Ahead {
             // Before any of the run can be committed, so that no push takes it for this store's own.
             self.writer.note_source(&head.uid, arriving.remote)?;
-            self = entries.into_iter().try_fold(self, Self::add_entry)?;
+            self = entries.iter_mut().try_fold(self, Self::add_entry)?;
             self.close_run()?;
             // Another writer may have added to the run meanwhile.
             state = self.writer.state_of_arriving(arriving)?;

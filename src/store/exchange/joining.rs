@@ -66,8 +66,8 @@ impl Writer<'_> {
                 EvidenceOwner::Start(start) => self.reopen_start(&run, start.position)?,
             };
             let Some(mut merge) = opened else { return Ok(false) };
-            while let Some(entry) = next_entry()? {
-                merge.add(&self, entry)?;
+            while let Some(mut entry) = next_entry()? {
+                merge.add(&self, &mut entry)?;
             }
             merge.close_tick(&self)?;
             let sql = "UPDATE ticks SET evidence_bytes = evidence_bytes + ?3 WHERE run = ?1 AND position = ?2";

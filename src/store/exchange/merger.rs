@@ -48,7 +48,7 @@ impl<'a> Merger<'a> {
     }
 
     /// Takes the next entry of an archive that has been checked.
-    pub fn add_entry(mut self, entry: Entry) -> Result<Self> {
+    pub fn add_entry(mut self, entry: &mut Entry) -> Result<Self> {
         // A tick is never committed without its evidence, nor a start without its output.
         if !entry.is_evidence() {
             self.archive.close_tick(&self.writer)?;
