@@ -69,6 +69,9 @@ impl RunStarter<'_> {
     pub fn begin(&self) -> Result<Run> {
         let store = self.workspace.store_for_writing()?;
         let state = LedgerState::read(Some(&store), self.target)?;
+        if let Some(run) = state.run().filter(|_| self.is_audited()) {
+            warn_if_fetched(self.workspace, &store, run)?;
+        }
         if let Some(run) = state.run().filter(|run| run.summary.tick_count > 0) {
             return Ok(run.clone());
         }

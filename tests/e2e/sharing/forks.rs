@@ -144,6 +144,7 @@ fn neither_the_gates_nor_the_start_of_a_fetched_run_are_taken_on_trust() {
     reviewer.ok(FETCH);
     let refused = reviewer.loopdb("verify 1 --require-sound").exits(1).prints("audit 1 --base REV --gate ID=CMD");
     assert!(!refused.stdout.contains("forged"));
+    reviewer.loopdb("start 1 --gate 'test=test -e forged'").says("the run's start was fetched");
     reviewer.loopdb("audit 1 --gate test=true").says("the run's start was fetched");
     reviewer.loopdb("start 1 --new-run --gate test=true").says("the run's start was fetched");
     reviewer.loopdb("audit 1 --gate test=true").says("the run's start was fetched");

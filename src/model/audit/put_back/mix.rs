@@ -61,14 +61,13 @@ impl<'a> Mix<'a> {
         // The start decides what kind of gate it is. Files that only the end reaches count too: they can change it.
         let mut reach = Reach::of(command, change.start);
         reach.add_files_of(Reach::of(command, change.end));
-        let roles = Roles::new(change);
         // A test or a setting that is a link is edited at its target, which may also be the product.
         let links = change.start.paths().iter().filter(|path| change.start.link_target(path).is_some());
-        let links =
-            links.filter(|path| roles.is_test(path) || is_tool_setting(path) || reach.makefiles.contains(*path));
+        let links = links
+            .filter(|path| paths::is_named_as_a_test(path) || is_tool_setting(path) || reach.makefiles.contains(*path));
         let targets: Vec<_> = links.filter_map(|link| NamedFile::at(change.start, link)).collect();
         reach.named_scripts.extend(targets.iter().flat_map(NamedFile::paths));
-        Self { change, kept, other, roles, reach }
+        Self { change, kept, other, roles: Roles::new(change), reach }
     }
 
     fn changed(&self) -> impl Iterator<Item = &'a str> + use<'a> {

@@ -102,6 +102,8 @@ impl Walk<'_> {
             }
             match programs::unwrapped(words) {
                 [cd, to] if cd == "cd" && !to.contains('$') => folder = joined(&folder, to),
+                // xargs adds an argument that cannot be known.
+                run if words[0] == "xargs" => self.command(&[run, &["$found".to_owned()]].concat(), &folder),
                 words => self.command(words, &folder),
             }
         }
@@ -127,7 +129,10 @@ impl Walk<'_> {
         let is_followed = match (name, operand) {
             ("make" | "gmake", _) => self.make(&arguments, folder, "GNUmakefile makefile Makefile"),
             ("just", _) => self.make(&arguments, folder, "justfile Justfile .justfile"),
-            ("run-parts", Some(at)) => self.run_file(&format!("{}/*", arguments[at]), &[], folder, false),
+            ("run-parts", Some(_)) => {
+                let parts = operands(&arguments, "--regex --umask -u --arg -a");
+                parts.last().is_some_and(|parts| self.run_file(&format!("{parts}/*"), &[], folder, false))
+            }
             ("bun", Some(at)) if arguments[at] == "test" => false,
             ("npm" | "pnpm" | "yarn" | "bun", _) => self.package_manager(&arguments, folder),
             ("turbo" | "lerna", _) => {
@@ -138,6 +143,8 @@ impl Walk<'_> {
             ("run-s" | "run-p" | "npm-run-all", _) => {
                 arguments.iter().filter(|word| !word.starts_with('-')).all(|script| self.package_script(script, folder))
             }
+            // It only checks the syntax.
+            (_, Some(at)) if is_one_of(name, SHELLS) && arguments[..at].contains(&"-n") => true,
             (_, Some(at)) if is_one_of(name, SHELLS) => {
                 match arguments.iter().position(|word| is_one_of(word, "-c -ec -lc -euc -xc")) {
                     Some(option) if let Some(script) = arguments.get(option + 1) => {
@@ -153,6 +160,10 @@ impl Walk<'_> {
             }
             _ => false,
         };
+        if !is_followed && runs_a_script_found_later(name, &arguments) {
+            let shell_scripts = self.tree.paths().iter().filter(|path| is_one_of(path, "*.sh *.bash"));
+            shell_scripts.for_each(|path| self.note_if_a_script(path, ""));
+        }
         let has_its_code_inline =
             is_one_of(name, INTERPRETERS) && arguments.iter().any(|word| is_one_of(word, "-c -e -p --eval"));
         if !is_followed && !has_its_code_inline && programs::may_run_its_arguments(words) {
@@ -323,6 +334,14 @@ fn only_checks(script: &str) -> bool {
         |line: &str| is_one_of(line, "def* class* function* export* module.exports*") && !line.starts_with("def main(");
     ["pytest.main(", "unittest.main(", "TextTestRunner(", "assert"].iter().any(|sign| script.contains(sign))
         && !script.lines().any(defines)
+}
+
+/// As in `sh "$found"` and `find -exec sh`. Any shell script may then be the one.
+fn runs_a_script_found_later(program: &str, arguments: &[&str]) -> bool {
+    let is_a_shell = |name: &str| is_one_of(name, "sh bash dash zsh ksh");
+    let script = arguments.iter().find(|word| !word.starts_with('-'));
+    is_a_shell(program) && script.is_some_and(|word| word.contains('$') && !word.contains('/'))
+        || program == "find" && arguments.windows(2).any(|pair| pair[0] == "-exec" && is_a_shell(pair[1]))
 }
 
 fn is_below(folder: &str, root: &str) -> bool {

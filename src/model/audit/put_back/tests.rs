@@ -344,12 +344,22 @@ fn a_script_is_found_through_variables_globs_and_folders() {
         "date && sh ${T:-t/a.sh}",
         "for f in t/*.sh; do sh $f || exit 1; done",
         "for name in a b; do ./t/$name.sh; done",
-        "run-parts --exit-on-error t",
+        "run-parts --exit-on-error --regex '.*sh' t",
     ] {
         assert_eq!(in_doubt(command), ["take t/a.sh"], "{command}");
     }
-    for command in ["for f in t/*.sh; do shellcheck $f; done", "A=$B; B=$A$A; sh $A", "T=$T:t; sh ${T"] {
+    for command in [
+        "for f in $(ls t/*.sh); do sh $f; done",
+        "ls t/* | xargs -n1 sh",
+        "find t -name '*.sh' -exec sh {} ';'",
+        "A=$B; B=$A$A; sh $A",
+        "T=$T:t; sh ${T",
+    ] {
+        assert_eq!(in_doubt(command), ["take t/a.sh", "take t/deep/a.sh"], "{command}");
+    }
+    for command in ["for f in t/*.sh; do shellcheck $f; bash -n $f; done", ". $VENV/bin/activate", "sh -n t/a.sh"] {
         assert_eq!(in_doubt(command), [""; 0], "{command}");
+        assert_eq!(listed(start_tests(&work.change(), command)), [""; 0], "{command}");
     }
 }
 
@@ -361,6 +371,8 @@ fn a_check_behind_a_link_is_put_back_or_in_doubt() {
         ("lib/run.sh", ""),
         ("tests/test_a.py", "-> ../lib/a.py"),
         ("lib/a.py", "assert 1 == 2"),
+        ("tests/app.py", "-> ../app.py"),
+        ("app.py", ""),
         ("circle", "-> circle"),
     ]);
     let work = start.write("lib/run.sh", "true");
@@ -371,4 +383,5 @@ fn a_check_behind_a_link_is_put_back_or_in_doubt() {
     assert_eq!(listed(start_tests(&work.change(), "sh circle")), [""; 0]);
     assert_eq!(listed(start_tests(&start.write("linked", "-> other").change(), "sh linked/run.sh")), ["take linked"]);
     assert_eq!(listed(doubtful_scripts(&start.write("lib/a.py", "").change(), "pytest")), ["take lib/a.py"]);
+    assert_eq!(listed(doubtful_scripts(&start.write("app.py", "a = 1").change(), "pytest")), [""; 0]);
 }
