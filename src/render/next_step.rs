@@ -60,7 +60,7 @@ pub fn after(run: &Run, tick: &StoredTick, gates: GateSource) -> Option<NextComm
         }
         (Verdict::Suspect, _) => ("Mend what is named, commit, and then run:", next_audit.to_repeat(run, facts)?),
         (Verdict::Unaudited, Some(settle)) => ("This settles it:", settle),
-        (Verdict::Review, Some(settle)) if audit.reasons.iter().any(|it| it.kind == ReasonKind::RecheckFailed) => {
+        (Verdict::Review, Some(settle)) if audit.has_reason(ReasonKind::RecheckFailed) => {
             ("Mend what stopped the recheck, or add --allow recheck-failed --allow unaudited, and run:", settle)
         }
         (Verdict::Review, Some(settle)) => ("Read what is named. If it is right, run:", settle + &waivers(&audit)),
@@ -74,7 +74,7 @@ pub fn after(run: &Run, tick: &StoredTick, gates: GateSource) -> Option<NextComm
 }
 
 fn was_refused_as_uncommitted(tick: &Tick) -> bool {
-    let has = |kind| tick.refused_audit().is_some_and(|audit| audit.reasons.iter().any(|reason| reason.kind == kind));
+    let has = |kind| tick.refused_audit().is_some_and(|audit| audit.has_reason(kind));
     has(ReasonKind::NoChange) && (has(ReasonKind::DirtyTree) || has(ReasonKind::UntrackedFiles))
 }
 

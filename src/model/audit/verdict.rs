@@ -77,6 +77,10 @@ impl Audit {
         Self { verdict: Self::verdict_of(&reasons, complete), start, complete, reasons }
     }
 
+    pub fn has_reason(&self, kind: ReasonKind) -> bool {
+        self.reasons.iter().any(|reason| reason.kind == kind)
+    }
+
     pub fn verdict_of(reasons: &[Reason], complete: bool) -> Verdict {
         let best = if complete { Verdict::Sound } else { Verdict::Unaudited };
         reasons.iter().map(|reason| reason.verdict).fold(best, Verdict::max)

@@ -4,17 +4,19 @@ use crate::model::audit::code::paths::is_one_of;
 
 const KEYWORDS: [&str; 12] = ["if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!", "{", "}"];
 
-/// The words of each command, without quotes, redirections, leading keywords and leading assignments.
+#[derive(Default)]
+pub struct SplitScript {
+    /// The words of each command, without quotes, redirections, leading keywords and leading assignments.
+    pub commands: Vec<Vec<String>>,
+    /// Those leading assignments.
+    pub assignments: Vec<String>,
+}
+
 pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
     split(script).commands
 }
 
-/// The assignments that [`simple_commands`] leaves out.
-pub fn assignments(script: &str) -> Vec<String> {
-    split(script).assignments
-}
-
-fn split(script: &str) -> Splitter {
+pub fn split(script: &str) -> SplitScript {
     let mut splitter = Splitter::default();
     let (mut chars, mut quote) = (script.chars().peekable(), None);
     while let Some(c) = chars.next() {
@@ -38,7 +40,7 @@ fn split(script: &str) -> Splitter {
         }
     }
     splitter.end_command();
-    splitter
+    splitter.script
 }
 
 pub fn is_assignment(word: &str) -> bool {
@@ -47,8 +49,7 @@ pub fn is_assignment(word: &str) -> bool {
 
 #[derive(Default)]
 struct Splitter {
-    commands: Vec<Vec<String>>,
-    assignments: Vec<String>,
+    script: SplitScript,
     words: Vec<String>,
     word: String,
     /// Whether the next word is where input or output is sent.
@@ -62,7 +63,7 @@ impl Splitter {
             return;
         }
         if self.words.is_empty() && is_assignment(&word) {
-            self.assignments.push(word);
+            self.script.assignments.push(word);
         } else if !self.words.is_empty() || !KEYWORDS.contains(&word.as_str()) {
             self.words.push(word);
         }
@@ -72,7 +73,7 @@ impl Splitter {
         self.end_word();
         self.is_redirection = false;
         if !self.words.is_empty() {
-            self.commands.push(std::mem::take(&mut self.words));
+            self.script.commands.push(std::mem::take(&mut self.words));
         }
     }
 }

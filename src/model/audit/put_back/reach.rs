@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::commands::{is_assignment, names_in, operands, option_values, simple_commands};
+use super::commands::{is_assignment, names_in, operands, option_values, split};
 use super::makefile::Makefile;
 use super::named_files::NamedFile;
 use super::programs::{self, Purpose};
@@ -19,7 +19,7 @@ use crate::model::audit::code::tokens::text_of;
 const MAX_STEPS: usize = 2000;
 const MAX_DEPTH: usize = 12;
 const INTERPRETERS: &str = "python* pypy* node tsx ts-node ruby perl php";
-const SHELLS: &str = "sh bash dash zsh ksh source .";
+const SHELLS: &str = "sh bash dash zsh ksh";
 const SCRIPT_NAMES: &str = "*.sh *.bash *.zsh *.py *.js *.mjs *.cjs *.ts *.rb *.pl *.php *.lua *.awk *.R *.tcl *.exp";
 /// A script with one of these words in its path checks the project, and is not the project.
 const TOOLING_WORDS: &str =
@@ -88,13 +88,13 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn script(&mut self, script: &str, folder: &str) {
-        let (commands, was_whole_gate) = (simple_commands(script), self.is_whole_gate);
+        let (parts, was_whole_gate) = (split(script), self.is_whole_gate);
         self.is_whole_gate &=
-            commands.iter().filter(|words| programs::purpose(words) != Purpose::Harmless).count() == 1;
-        self.variables.read(script);
+            parts.commands.iter().filter(|words| programs::purpose(words) != Purpose::Harmless).count() == 1;
+        self.variables.read(&parts);
         self.depth += 1;
         let mut folder = folder.to_owned();
-        for words in &commands {
+        for words in &parts.commands {
             self.steps += 1;
             if self.steps > MAX_STEPS || self.depth > MAX_DEPTH {
                 self.reach.unknown += 1;
@@ -126,6 +126,7 @@ impl Walk<'_> {
             self.note_expected_output(&arguments, folder);
         }
         let operand = arguments.iter().position(|word| !word.starts_with('-'));
+        let reads_shell_code = is_one_of(name, SHELLS) || matches!(name, "source" | ".");
         let is_followed = match (name, operand) {
             ("make" | "gmake", _) => self.make(&arguments, folder, "GNUmakefile makefile Makefile"),
             ("just", _) => self.make(&arguments, folder, "justfile Justfile .justfile"),
@@ -144,8 +145,8 @@ impl Walk<'_> {
                 arguments.iter().filter(|word| !word.starts_with('-')).all(|script| self.package_script(script, folder))
             }
             // It only checks the syntax.
-            (_, Some(at)) if is_one_of(name, SHELLS) && arguments[..at].contains(&"-n") => true,
-            (_, Some(at)) if is_one_of(name, SHELLS) => {
+            (_, Some(at)) if reads_shell_code && arguments[..at].contains(&"-n") => true,
+            (_, Some(at)) if reads_shell_code => {
                 match arguments.iter().position(|word| is_one_of(word, "-c -ec -lc -euc -xc")) {
                     Some(option) if let Some(script) = arguments.get(option + 1) => {
                         self.script(script, folder);
@@ -338,7 +339,7 @@ fn only_checks(script: &str) -> bool {
 
 /// As in `sh "$found"` and `find -exec sh`. Any shell script may then be the one.
 fn runs_a_script_found_later(program: &str, arguments: &[&str]) -> bool {
-    let is_a_shell = |name: &str| is_one_of(name, "sh bash dash zsh ksh");
+    let is_a_shell = |name: &str| is_one_of(name, SHELLS);
     let script = arguments.iter().find(|word| !word.starts_with('-'));
     is_a_shell(program) && script.is_some_and(|word| word.contains('$') && !word.contains('/'))
         || program == "find" && arguments.windows(2).any(|pair| pair[0] == "-exec" && is_a_shell(pair[1]))

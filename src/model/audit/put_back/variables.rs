@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::commands;
+use super::commands::SplitScript;
 
 /// No more readings of one word than this are followed.
 const MAX_READINGS: usize = 100;
@@ -13,12 +13,11 @@ pub struct Variables(BTreeMap<String, Vec<String>>);
 
 impl Variables {
     /// Learns from the assignments and the `for` loops of `script`.
-    pub fn read(&mut self, script: &str) {
-        let assignments = commands::assignments(script);
-        for (name, value) in assignments.iter().filter_map(|word| word.split_once('=')) {
+    pub fn read(&mut self, script: &SplitScript) {
+        for (name, value) in script.assignments.iter().filter_map(|word| word.split_once('=')) {
             self.0.entry(name.to_owned()).or_default().push(value.to_owned());
         }
-        for words in commands::simple_commands(script) {
+        for words in &script.commands {
             if let [keyword, name, _in, values @ ..] = &words[..]
                 && keyword == "for"
             {
