@@ -99,3 +99,14 @@ pub fn operands<'a>(arguments: &[&'a str], options_with_values: &str) -> Vec<&'a
         .map(|at| arguments[at])
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_falls_into_its_commands() {
+        let commands = simple_commands("A=1 ruff 'a b' 2>&1 >log | tee x # no\nif ! mypy \\\n src; then exit 1; fi");
+        assert_eq!(commands, [["ruff", "a b"], ["tee", "x"], ["mypy", "src"], ["exit", "1"]]);
+    }
+}
