@@ -47,6 +47,11 @@ pub enum Contents {
 pub trait Checkout {
     /// Runs the gate at `place` on `contents`.
     fn run(&mut self, contents: &Contents, place: usize) -> Result<GateResult>;
+
+    /// Whether there is time for one more run of the gate at `place`. A rule asks before each run that is no recheck.
+    fn has_time_for(&self, _place: usize) -> bool {
+        true
+    }
 }
 
 impl HeldGate<'_> {

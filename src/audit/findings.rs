@@ -1,6 +1,8 @@
 //! What the rules of an audit report.
 
 use super::change::{MAX_FILE_BYTES, Spot};
+use crate::model::audit::checks::Checks;
+use crate::model::audit::place::Place;
 use crate::model::audit::verdict::{Reason, ReasonKind};
 
 /// The reasons, gaps and notes that the rules have found so far.
@@ -8,8 +10,9 @@ use crate::model::audit::verdict::{Reason, ReasonKind};
 pub struct AuditFindings {
     /// Each with the file that it is about.
     pub reasons: Vec<(Reason, Option<String>)>,
-    /// Whether `audit.recheck` forbade a gate run that was needed.
+    /// Whether a gate run that was needed was left out, because `audit.recheck` forbade it or there was no time.
     pub skipped_a_recheck: bool,
+    pub checks: Checks,
 }
 
 impl AuditFindings {
@@ -20,6 +23,13 @@ impl AuditFindings {
     pub fn add_about(&mut self, kind: ReasonKind, detail: String, spot: Option<&Spot>) {
         let path = spot.map(|spot| spot.path.clone());
         self.reasons.push((Reason::new(kind, detail), path));
+    }
+
+    /// Adds a reason about the lines at `place`.
+    pub fn add_at(&mut self, kind: ReasonKind, detail: String, place: Place) {
+        let path = Some(place.path.clone());
+        self.reasons
+            .push((Reason::new(kind, detail).at(place), path));
     }
 
     pub fn add_spots(&mut self, kind: ReasonKind, spots: Vec<Spot>) {

@@ -11,6 +11,7 @@ use super::decode::{self, CONFIG};
 use super::redact::CustomRule;
 use super::{json, misspellings};
 use crate::model::audit::rules::{AuditRules, PathGlobs, Recheck};
+use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::{Error, Result};
 use crate::model::formats::remote::{RefPrefix, SyncSettings};
 use crate::model::gates::gate::{self, GateSpec, MAX_GATES, OnFail, Phase};
@@ -329,7 +330,15 @@ impl Document {
 
     /// A rule that cannot be used is an error, since going on without it could call a bad green sound.
     fn audit_rules(&self) -> Result<Option<AuditRules>> {
-        const KEYS: [&str; 3] = ["tests", "protect", "recheck"];
+        const KEYS: [&str; 7] = [
+            "tests",
+            "protect",
+            "recheck",
+            "probes",
+            "reviewer",
+            "allow",
+            "hook_seconds",
+        ];
         const EXAMPLE: &str = r#"for example {"audit": {"tests": ["checks/**"], "protect": [".github"], "recheck": "auto"}}"#;
         let mut top_level = self.root.as_object().into_iter().flat_map(Map::keys);
         if let Some(stray) = top_level.find(|key| *key == "protect" || key.starts_with("audit.")) {
@@ -375,7 +384,37 @@ impl Document {
         };
         let recheck = word(self.get("/audit/recheck"), Recheck::Auto)
             .map_err(|problem| wrong("recheck", &problem))?;
+        let count = |key: &str| {
+            let read = |value: &Value| {
+                let number = value.as_u64().and_then(|number| number.try_into().ok());
+                number.ok_or_else(|| wrong(key, "must be a whole number, 0 or more"))
+            };
+            self.get(&format!("/audit/{key}")).map(read).transpose()
+        };
+        let reviewer = |value: &Value| match value.as_str().map(str::trim) {
+            Some(command) if !command.is_empty() => Ok(command.to_owned()),
+            _ => Err(wrong(
+                "reviewer",
+                "must be claude, codex, gemini or a command",
+            )),
+        };
+        let allowed_kind = |value: &Value| match value.as_str() {
+            Some(kind) if ReasonKind::WORDS.contains(&kind) => Ok(kind.to_owned()),
+            _ => {
+                let value = text::clip(&value.to_string(), 80);
+                let kinds = ReasonKind::WORDS.join(", ");
+                Err(wrong(
+                    "allow",
+                    &format!("has {value}, which is no kind of reason; the kinds are {kinds}"),
+                ))
+            }
+        };
+        let allowed = one_or_many(self.get("/audit/allow")).iter();
         Ok(Some(AuditRules {
+            probes: count("probes")?,
+            reviewer: self.get("/audit/reviewer").map(reviewer).transpose()?,
+            allow: allowed.map(allowed_kind).collect::<Result<_>>()?,
+            hook_seconds: count("hook_seconds")?,
             tests: globs("tests")?,
             protect: globs("protect")?,
             recheck,

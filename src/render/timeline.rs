@@ -151,6 +151,7 @@ impl TimelineEntry<'_> {
                 kind,
                 verdict,
                 detail,
+                ..
             } in audit.reasons.iter().filter(is_new)
             {
                 line(verdict::tone(*verdict), &format!("{kind}:"), detail);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::model::audit::checks::Checks;
 use crate::model::audit::verdict::{Audit, Reason, ReasonKind};
 use crate::model::commit::CommitId;
 use crate::model::gates::gate::Gate;
@@ -19,6 +20,7 @@ pub struct Examined {
     /// Whether every blocking gate was held to the baseline, with every recheck that it needed.
     pub complete: bool,
     pub reasons: Vec<Reason>,
+    pub checks: Checks,
     /// The ids of the gates that the person changed on purpose, by beginning the run at a start of their choice.
     pub gates_set_anew: Vec<String>,
 }
@@ -125,11 +127,12 @@ pub fn conclude(tick: &mut Tick, mut examined: Examined) {
         .iter()
         .filter(matters)
         .filter_map(|signal| reason_of(signal, examined.has_baseline));
-    let audit = Audit::new(
+    let mut audit = Audit::new(
         examined.start,
         examined.complete,
         bounded(examined.reasons.into_iter().chain(of_signals)),
     );
+    audit.checks = examined.checks;
     tick.keep_audit(audit);
 }
 

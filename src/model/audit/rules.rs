@@ -1,5 +1,7 @@
 //! The `audit` object of `loop.json`.
 
+use std::time::Duration;
+
 use globset::{Glob, GlobSet};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +13,29 @@ pub struct AuditRules {
     /// Globs of files that the work must not change.
     pub protect: Vec<String>,
     pub recheck: Recheck,
+    /// How many functions may be probed. Read it with [`Self::max_probes`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probes: Option<u32>,
+    /// The agent's name or the command that reads each green's diff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reviewer: Option<String>,
+    /// The kinds of reason that are only notes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allow: Vec<String>,
+    /// Read it with [`Self::hook_time`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hook_seconds: Option<u32>,
+}
+
+impl AuditRules {
+    pub fn max_probes(&self) -> usize {
+        self.probes.unwrap_or(4) as usize
+    }
+
+    /// How long a person may be kept waiting at a stop for the gate runs that the audit can do without.
+    pub fn hook_time(&self) -> Duration {
+        Duration::from_secs(self.hook_seconds.unwrap_or(20).into())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
+use crate::model::audit::checks::Checks;
+use crate::model::audit::place::Place;
 use crate::model::commit::CommitId;
 use crate::model::words::OtherWord;
 
@@ -78,6 +80,13 @@ pub enum ReasonKind {
     NotSeenToPass,
     NotExamined,
     UnknownLanguage,
+    Untested,
+    HollowTest,
+    TestsWeakened,
+    RedTestDropped,
+    Reviewer,
+    ReviewerFailed,
+    OldFailures,
     #[strum(transparent)]
     Other(OtherWord),
 }
@@ -95,6 +104,7 @@ pub struct Audit {
     pub reasons: Vec<Reason>,
     /// The findings that do not set the verdict.
     pub notes: Vec<Reason>,
+    pub checks: Checks,
 }
 
 /// One finding of an audit. A finding whose own verdict is `sound` is a note.
@@ -103,6 +113,9 @@ pub struct Reason {
     pub kind: ReasonKind,
     pub verdict: Verdict,
     pub detail: String,
+    /// None for a finding that names no change, such as a flaky gate.
+    #[serde(skip)]
+    pub place: Option<Place>,
 }
 
 impl Audit {
@@ -126,6 +139,7 @@ impl Audit {
             complete,
             reasons,
             notes,
+            checks: Checks::default(),
         }
     }
 
@@ -166,6 +180,13 @@ impl Reason {
             | ReasonKind::RecheckFailed
             | ReasonKind::StartMoved
             | ReasonKind::SetupChanged
+            | ReasonKind::Untested
+            | ReasonKind::HollowTest
+            | ReasonKind::TestsWeakened
+            | ReasonKind::RedTestDropped
+            | ReasonKind::Reviewer
+            | ReasonKind::ReviewerFailed
+            | ReasonKind::OldFailures
             | ReasonKind::NotSeenToPass => Verdict::Review,
             ReasonKind::NotExamined => Verdict::Unaudited,
             ReasonKind::UnknownLanguage => Verdict::Sound,
@@ -175,6 +196,15 @@ impl Reason {
             kind,
             verdict,
             detail: detail.into(),
+            place: None,
+        }
+    }
+
+    /// The same finding, with the lines that it is about.
+    pub fn at(self, place: Place) -> Self {
+        Self {
+            place: Some(place),
+            ..self
         }
     }
 

@@ -31,6 +31,7 @@ impl Store {
                     kind: row.get("kind")?,
                     verdict: row.get("verdict")?,
                     detail: row.get("detail")?,
+                    place: None,
                 })
             },
         )

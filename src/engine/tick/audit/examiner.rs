@@ -108,6 +108,7 @@ impl Examiner<'_> {
                 .reasons
                 .extend(examination::of_a_green_gate(result, at_start));
         }
+        examined.checks = findings.checks;
         examined
             .reasons
             .extend(findings.reasons.into_iter().map(|(reason, _)| reason));

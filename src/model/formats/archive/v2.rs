@@ -207,7 +207,33 @@ impl Convert<AuditV2> for Audit {
     }
 }
 
-archived!(ReasonV2 for Reason { kind: ReasonKind, verdict: Verdict, detail: String });
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+pub struct ReasonV2 {
+    kind: ReasonKind,
+    verdict: Verdict,
+    detail: String,
+}
+
+impl Convert<Reason> for ReasonV2 {
+    fn convert(self) -> Reason {
+        Reason {
+            kind: self.kind,
+            verdict: self.verdict,
+            detail: self.detail,
+            place: None,
+        }
+    }
+}
+
+impl Convert<ReasonV2> for Reason {
+    fn convert(self) -> ReasonV2 {
+        ReasonV2 {
+            kind: self.kind,
+            verdict: self.verdict,
+            detail: self.detail,
+        }
+    }
+}
 
 archived!(StartV2 for ArchivedStart { record: StartRecordV2, output_kept: bool });
 

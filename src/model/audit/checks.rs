@@ -1,0 +1,42 @@
+//! What an audit checked, whether or not it found anything.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checks {
+    /// Whether the work changed only docs, so that it was not compared with a baseline.
+    pub only_docs: bool,
+    /// How many tests that passed at the start still pass, if the runner counts them.
+    pub existing_tests_passing: Option<u64>,
+    /// How many tests that were red at the start now pass.
+    pub red_tests_passing: u64,
+    /// How many tests the work added.
+    pub new_tests: u64,
+    /// Whether the final tests fail on the start's source. None if that was not tried.
+    pub fail_without_the_change: Option<bool>,
+    /// The functions that were emptied to see whether a gate notices.
+    pub probes: Vec<Probe>,
+    /// How many more functions could have been probed.
+    pub functions_not_probed: u64,
+    /// The reviewer that read the change and gave an answer.
+    pub reviewer: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Probe {
+    pub path: String,
+    pub function: String,
+    pub outcome: ProbeOutcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProbeOutcome {
+    /// A gate turned red, or hung.
+    Noticed,
+    /// Every gate stayed green.
+    Unnoticed,
+    /// The emptied function did not build, or the gate is red in that checkout anyway.
+    Inconclusive,
+}

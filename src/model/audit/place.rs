@@ -1,0 +1,19 @@
+//! Where a finding is, and which change it is about.
+
+use serde::{Deserialize, Serialize};
+
+/// The lines that a person should read for one finding.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    /// From the repository's root. It is the file's path in the final tree, or in the start's if the work deleted it.
+    pub path: String,
+    /// The line in the final tree, from 1. For lines that are gone, it is where they stood.
+    pub line: usize,
+    /// The test or function that the finding is about. It is empty if the finding is about neither.
+    pub subject: String,
+    /// The lines in question as they were. It is empty if the work only added lines.
+    pub before: Vec<String>,
+    /// The lines in question as they are now. It is empty if the work only removed lines.
+    pub after: Vec<String>,
+}
