@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
-use super::flags::{GateFlags, GlobalFlags};
+use super::flags::{GateFlags, GlobalFlags, ReviewerFlag};
 use super::{terminal, values};
 use crate::engine::commands::audit::audit_head;
-use crate::engine::options::{AuditOptions, AuditWish, TickOptions};
+use crate::engine::options::{AuditOptions, AuditWish, TaskFile, TickOptions};
 use crate::model::audit::acceptance::{Acceptance, Requirement};
 use crate::model::audit::waivers::Waivers;
 use crate::model::error::{Result, exit};
@@ -25,6 +25,11 @@ pub struct Args {
     /// Waive one kind of reason, such as never-red, or the verdict unaudited; repeatable
     #[arg(long, value_name = "KIND", value_parser = values::waiver)]
     allow: Vec<String>,
+    #[command(flatten)]
+    reviewer: ReviewerFlag,
+    /// The task that the reviewer holds the work to [default: the commit messages since the start]
+    #[arg(long, value_name = "FILE")]
+    task: Option<PathBuf>,
     /// Add the step to the newest run with this label, or begin one with it
     #[arg(long, value_name = "ID", value_parser = values::label)]
     run_id: Option<String>,
@@ -43,6 +48,8 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
         wish: AuditWish::Asked,
         base: args.base,
         acceptance: Acceptance::new(Requirement::Sound, Waivers(args.allow))?,
+        reviewer: args.reviewer.reviewer,
+        task_file: args.task.map(TaskFile::read).transpose()?,
         ..AuditOptions::default()
     };
     let gates = args.gate_flags.options();

@@ -134,7 +134,16 @@ pub struct AuditFlags {
     #[arg(long, value_name = "KIND", value_parser = values::waiver)]
     allow: Vec<String>,
     #[command(flatten)]
+    reviewer: ReviewerFlag,
+    #[command(flatten)]
     base: BaseFlag,
+}
+
+#[derive(clap::Args)]
+pub struct ReviewerFlag {
+    /// Send the task and each green's diff to a model: claude, codex, gemini or a shell command [default: audit.reviewer]
+    #[arg(long, value_name = "NAME|CMD", value_parser = values::shell_command)]
+    pub reviewer: Option<String>,
 }
 
 /// The flags of every command that records a tick.
@@ -228,7 +237,9 @@ impl BaseFlag {
 impl AuditFlags {
     /// `wish` and `requirement` are the command's defaults, which the flags may raise.
     pub fn options(self, wish: AuditWish, requirement: Requirement) -> Result<AuditOptions> {
-        let is_asked_for = self.audit || self.require_sound || self.base.base.is_some();
+        let reviewer = self.reviewer.reviewer;
+        let is_asked_for =
+            self.audit || self.require_sound || self.base.base.is_some() || reviewer.is_some();
         let requirement = if self.require_sound {
             Requirement::Sound
         } else {
@@ -237,6 +248,7 @@ impl AuditFlags {
         Ok(AuditOptions {
             wish: if is_asked_for { AuditWish::Asked } else { wish },
             acceptance: Acceptance::new(requirement, Waivers(self.allow))?,
+            reviewer,
             ..self.base.options()
         })
     }

@@ -1,7 +1,7 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantNames;
 
-use super::terminal;
+use super::{terminal, values};
 use crate::engine::commands::init::command::{InitOptions, init};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
@@ -19,6 +19,9 @@ pub struct Args {
     /// Add `loopdb hook` to this agent's settings in the project; repeatable
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = agent_name())]
     agent: Vec<InteractiveAgent>,
+    /// Set audit.reviewer, so that a model reads each green's diff: claude, codex, gemini or a shell command
+    #[arg(long, value_name = "NAME|CMD", value_parser = values::shell_command)]
+    reviewer: Option<String>,
     /// Say what would be written, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -37,6 +40,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
         workspace,
         &InitOptions {
             agents: args.agent,
+            reviewer: args.reviewer,
             dry_run: args.dry_run,
         },
     )?;

@@ -64,7 +64,7 @@ pub struct Args {
     #[command(flatten)]
     audit: AuditFlags,
     /// Take no baseline and make no recheck, so that a green is at best unaudited
-    #[arg(long, conflicts_with_all = ["audit", "require_sound", "base"], help_heading = "Audit")]
+    #[arg(long, conflicts_with_all = ["audit", "require_sound", "base", "reviewer"], help_heading = "Audit")]
     no_audit: bool,
 }
 

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::input::decode::{self, TASK_FILE};
 use crate::model::audit::acceptance::Acceptance;
 use crate::model::audit::start::Start;
 use crate::model::commit::CommitId;
+use crate::model::error::Result;
 use crate::model::gates::gate::DEFAULT_TIMEOUT_SECONDS;
 use crate::model::ledger::policy::PolicyOptions;
 use crate::model::ledger::usage::Totals;
@@ -69,6 +71,26 @@ pub struct AuditOptions {
     pub noted_start: Option<NotedStart>,
     /// Whether another session has moved the start since that one was noted for this turn.
     pub was_passed_over: bool,
+    /// `--reviewer`: an agent's name or a command. It takes the place of the start's `audit.reviewer`.
+    pub reviewer: Option<String>,
+    /// Under the hook, what the person has asked for. Only the reviewer is given it, and it never enters the ledger.
+    pub session_prompts: Option<String>,
+    /// `audit --task`.
+    pub task_file: Option<TaskFile>,
+}
+
+/// A file that tells the reviewer what the work was meant to do.
+#[derive(Clone)]
+pub struct TaskFile {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl TaskFile {
+    pub fn read(path: PathBuf) -> Result<Self> {
+        let text = decode::read_typed_text(&path, TASK_FILE)?;
+        Ok(Self { path, text })
+    }
 }
 
 /// What the command line says of auditing. [`super::plan::RunPlan::audits`] weighs it against the config and the start.

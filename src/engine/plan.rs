@@ -61,6 +61,7 @@ impl<'a> PlanInputs<'a> {
         options: &'a TickOptions,
         config: &'a Config,
     ) -> Result<Self> {
+        let task_file = options.audit.task_file.as_ref();
         Ok(Self {
             workspace,
             options,
@@ -68,7 +69,7 @@ impl<'a> PlanInputs<'a> {
             target: RunTarget::new(workspace, options)?,
             revision: None,
             reported_gates: Vec::new(),
-            named_files: Vec::new(),
+            named_files: task_file.map(|it| it.path.clone()).into_iter().collect(),
             restarts_a_loop: false,
         })
     }

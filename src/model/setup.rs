@@ -31,6 +31,9 @@ pub struct Setup {
     pub gates: Vec<NamedCommand>,
     /// Those that were found, where a config that is kept has none.
     pub gates_to_add: Vec<NamedCommand>,
+    /// What `--reviewer` set as `audit.reviewer`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reviewer: Option<String>,
     /// The config comes first.
     pub files: Vec<SetupFile>,
     /// Those of `files` that keep the worktree from being clean.

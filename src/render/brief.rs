@@ -83,6 +83,11 @@ impl Task {
         })
     }
 
+    /// The user's own words, without what a brief adds to them.
+    pub fn text(&self) -> &str {
+        self.opening.split(MARKER).next().unwrap_or_default()
+    }
+
     /// With a section on why the last work could not be committed.
     pub fn after_a_refused_commit(&self, reason: &str, policy: &Policy) -> Self {
         let reason = text::head_and_tail(reason.trim_end().to_owned(), policy.quote_cap() - 1);

@@ -52,6 +52,12 @@ pub fn text(screen: Screen, setup: &Setup) -> String {
             ));
         }
     }
+    if let Some(reviewer) = &setup.reviewer {
+        out.push_str(&format!(
+            "The reviewer is {}. At each green it is sent the task and the diff, which may cost money.\n",
+            harmless(reviewer)
+        ));
+    }
     out.push_str(&format!("\n{}\n", screen.paint(Tone::Strong, "Next:")));
     for (number, step) in (1..).zip(next_steps(setup)) {
         screen.wrap(

@@ -51,6 +51,7 @@ impl AgentReader for Claude {
             {
                 self.has_result = true;
                 report.state(self.usage_in(event));
+                report.final_message = event.text("result");
                 report.failure = failure_in(event).map(|failure| AgentFailure {
                     reset: self.reset.clone(),
                     ..failure

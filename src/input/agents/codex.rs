@@ -28,6 +28,9 @@ impl AgentReader for Codex {
             }
             Some("item.completed") => {
                 let item = event.member("item");
+                if item["type"] == "agent_message" {
+                    report.final_message = text_in(&item["text"]);
+                }
                 if item["status"] == "declined" {
                     report.deny(text_in(&item["type"]));
                 }

@@ -19,6 +19,13 @@ impl AgentReader for Gemini {
         self.session_id = event.text("session_id").or(self.session_id.take());
         match event.kind() {
             None | Some("result") => self.read_result(event, report),
+            // `stream-json` gives a message in pieces, and a call of a tool ends one.
+            Some("message") if event.member("role") == "assistant" => {
+                let piece = event.member("content");
+                let message = report.final_message.get_or_insert_default();
+                message.push_str(piece.as_str().unwrap_or_default());
+            }
+            Some("tool_use") if event.has("tool_id") => report.final_message = None,
             Some("tool_result")
                 if DENIALS
                     .iter()
@@ -47,6 +54,7 @@ impl Gemini {
             );
             report.state(StatedUsage::new(Usage { model, ..usage }, Totals::ThisCall));
             report.failure = None;
+            report.final_message = event.text("response").or(report.final_message.take());
             for (name, calls) in stats["tools"]["byName"].as_object().into_iter().flatten() {
                 let never_began =
                     calls["count"] != 0 && calls["success"] == 0 && calls["durationMs"] == 0;

@@ -30,6 +30,7 @@ impl AgentReader for Opencode {
                 ));
                 report.failure = None;
             }
+            Some("text") => report.final_message = text_in(&event.member("part")["text"]),
             Some("error") => {
                 let error = event.member("error");
                 let reason = text_in(&error["data"]["message"]).or(text_in(&error["name"]));

@@ -32,6 +32,8 @@ pub struct AgentReport {
     pub failure: Option<AgentFailure>,
     /// The tools that it asked for and was not allowed to use.
     pub denied_tools: BTreeSet<String>,
+    /// The last thing that the model said. It is not redacted, since that could break the JSON in it.
+    pub final_message: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]

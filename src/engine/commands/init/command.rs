@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::gates;
 use super::planned_file::{self, PlannedFile};
+use super::{gates, reviewer};
 use crate::engine::workspace::{CONFIG_NAME, Workspace};
 use crate::host::{process, project_files};
 use crate::input::agent_settings::AgentSettings;
@@ -15,6 +15,7 @@ use crate::model::setup::{self, FileAction, InteractiveAgent, NamedCommand, Setu
 
 pub struct InitOptions {
     pub agents: Vec<InteractiveAgent>,
+    pub reviewer: Option<String>,
     pub dry_run: bool,
 }
 
@@ -47,6 +48,9 @@ pub fn init(workspace: &Workspace, options: &InitOptions) -> Result<Setup> {
     if !has_a_config {
         // With no `knobs`, those of keel's project file still apply.
         config.new_text = Some(format!("{:#}\n", json!({"gates": gates, "audit": {}})));
+    }
+    if let Some(name) = &options.reviewer {
+        config = reviewer::set_in(config, name, workspace)?;
     }
 
     let mut files = vec![config];
@@ -83,6 +87,7 @@ pub fn init(workspace: &Workspace, options: &InitOptions) -> Result<Setup> {
         root: root.to_string_lossy().into_owned(),
         gates,
         gates_to_add,
+        reviewer: options.reviewer.clone(),
         files: files
             .iter()
             .map(|file| SetupFile {

@@ -3,3 +3,4 @@
 pub mod command;
 mod gates;
 mod planned_file;
+mod reviewer;
