@@ -16,6 +16,7 @@ mod ledger_state;
 mod lineage;
 mod lookup;
 mod loops;
+mod open_reasons;
 pub mod options;
 mod origins;
 mod plan;

@@ -7,6 +7,7 @@ mod capped_list;
 pub mod closure;
 pub mod contract;
 pub mod diff;
+pub mod finding;
 pub mod history;
 pub mod hook;
 pub mod init;

@@ -17,3 +17,16 @@ pub struct Place {
     /// The lines in question as they are now. It is empty if the work only removed lines.
     pub after: Vec<String>,
 }
+
+/// What the ledger keeps of a [`Place`]. It holds no source, since the ledger is shared and is never pruned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredPlace {
+    /// The finding's id.
+    pub id: String,
+    pub path: String,
+    pub line: usize,
+    pub subject: String,
+    /// Hashes by which the lines are recognised in another tree. The store, the digest and the archive keep this text
+    /// byte for byte and never look inside it, so it can gain keys.
+    pub fingerprints: String,
+}

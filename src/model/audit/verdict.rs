@@ -4,7 +4,9 @@ use serde::Serialize;
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::audit::checks::Checks;
-use crate::model::audit::place::Place;
+use crate::model::audit::finding_id;
+use crate::model::audit::place::{Place, StoredPlace};
+use crate::model::audit::private_text::public_form;
 use crate::model::commit::CommitId;
 use crate::model::words::OtherWord;
 
@@ -113,9 +115,13 @@ pub struct Reason {
     pub kind: ReasonKind,
     pub verdict: Verdict,
     pub detail: String,
-    /// None for a finding that names no change, such as a flaky gate.
+    /// The lines themselves, which are never stored. None for a finding that names no change, such as a flaky gate,
+    /// and for one that was read from the ledger.
     #[serde(skip)]
     pub place: Option<Place>,
+    /// What the ledger keeps of the place. Releases before 1.2 kept nothing.
+    #[serde(skip)]
+    pub stored_place: Option<StoredPlace>,
 }
 
 impl Audit {
@@ -197,6 +203,7 @@ impl Reason {
             verdict,
             detail: detail.into(),
             place: None,
+            stored_place: None,
         }
     }
 
@@ -214,6 +221,21 @@ impl Reason {
             verdict: Verdict::Sound,
             ..Self::new(kind, detail)
         }
+    }
+
+    /// The finding's id, given the `tree` of the tick that found it. A finding with a place has the same id in every
+    /// tree that has the same change. Any other finding belongs to its own tree, so its id covers that.
+    pub fn id(&self, tree: Option<&str>) -> String {
+        match &self.stored_place {
+            Some(place) => place.id.clone(),
+            None => finding_id::of(&(self.kind, public_form(&self.detail), tree)),
+        }
+    }
+
+    pub fn path_and_line(&self) -> Option<(&str, usize)> {
+        let in_full = self.place.as_ref().map(|it| (it.path.as_str(), it.line));
+        let stored = self.stored_place.as_ref();
+        in_full.or(stored.map(|it| (it.path.as_str(), it.line)))
     }
 
     pub fn is_a_note(&self) -> bool {

@@ -32,6 +32,7 @@ impl Store {
                     verdict: row.get("verdict")?,
                     detail: row.get("detail")?,
                     place: None,
+                    stored_place: None,
                 })
             },
         )

@@ -221,6 +221,7 @@ impl Convert<Reason> for ReasonV2 {
             verdict: self.verdict,
             detail: self.detail,
             place: None,
+            stored_place: None,
         }
     }
 }

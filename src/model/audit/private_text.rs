@@ -1,0 +1,159 @@
+//! The parts of a detail that may be private: the names of untracked files, and quotes of source.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::model::text::count;
+
+/// What a signal says before it lists the untracked files.
+pub const NOT_IN_THE_COMMIT: &str = "not in the commit";
+
+/// Stands for whatever was cut from a quote.
+pub const ELLIPSIS: &str = "…";
+
+/// A list of untracked or ignored files, which ends its detail: `not in the commit: a, b and 2 more`.
+static LIST_OF_NAMES: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = format!(
+        r"(?s)(?:{NOT_IN_THE_COMMIT}:|git does not see) (?<names>.+?)(?: and (?<more>[0-9]+) more)?$"
+    );
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+
+/// A place in a file, such as `src/a.rs:3`.
+static PLACE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?<path>[^\s(]+):[0-9]+").expect("the pattern is valid"));
+
+/// A detail with neither names nor quotes. A stored detail and one that was just worded can be compared in this form.
+pub fn public_form(detail: &str) -> String {
+    without_quotes(&without_names(detail))
+}
+
+/// The untracked or ignored files that `detail` lists by name.
+pub fn untracked_names(detail: &str) -> Vec<&str> {
+    let list = LIST_OF_NAMES.captures(detail);
+    let names = list.and_then(|list| list.name("names"));
+    names.map_or(Vec::new(), |names| names.as_str().split(", ").collect())
+}
+
+pub fn without_names(detail: &str) -> String {
+    let Some(list) = LIST_OF_NAMES.captures(detail) else {
+        return detail.to_owned();
+    };
+    let unnamed = list
+        .name("more")
+        .and_then(|more| more.as_str().parse().ok());
+    let files = untracked_names(detail).len() + unnamed.unwrap_or(0usize);
+    let before = &detail[..list.get_match().start()];
+    format!(
+        "{before}the commit lacks {}",
+        count(files, "untracked file")
+    )
+}
+
+/// The paths of the `path:line` places in `detail`.
+pub fn paths_of_places(detail: &str) -> Vec<&str> {
+    let places = PLACE.captures_iter(detail);
+    places
+        .filter_map(|place| Some(place.name("path")?.as_str()))
+        .collect()
+}
+
+/// The source text that `detail` quotes.
+pub fn source_quotes(detail: &str) -> Vec<&str> {
+    let quotes = quoted_ranges(detail).into_iter();
+    quotes
+        .map(|range| &detail[range])
+        .filter(|quote| *quote != ELLIPSIS)
+        .collect()
+}
+
+pub fn without_quotes(detail: &str) -> String {
+    let mut public = detail.to_owned();
+    for range in quoted_ranges(detail).into_iter().rev() {
+        public.replace_range(range, ELLIPSIS);
+    }
+    public
+}
+
+/// A quote of source stands in backticks, somewhere after the place that it is from. The source may have backticks of
+/// its own, so they are paired like brackets, and a quote that is never closed takes the rest of the detail.
+fn quoted_ranges(detail: &str) -> Vec<Range<usize>> {
+    let Some(first_place) = PLACE.find(detail) else {
+        return Vec::new();
+    };
+    let mut ranges = Vec::new();
+    let (mut depth, mut start) = (0, 0);
+    let backticks = detail.match_indices('`').map(|(at, _)| at);
+    for at in backticks.filter(|at| *at >= first_place.end()) {
+        let (before, after) = (&detail[..at], &detail[at + 1..]);
+        let can_close = !before.ends_with(' ') && !after.starts_with(char::is_alphanumeric);
+        if depth > 0 && can_close {
+            depth -= 1;
+            if depth == 0 {
+                ranges.push(start..at);
+            }
+        } else {
+            if depth == 0 {
+                start = at + 1;
+            }
+            depth += 1;
+        }
+    }
+    if depth > 0 {
+        ranges.push(start..detail.len());
+    }
+    // Advice names loopdb's own commands in backticks too.
+    ranges.retain(|range| !detail[range.clone()].starts_with("loopdb "));
+    ranges
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_become_a_count_that_names_nothing() {
+        for (detail, public) in [
+            (
+                "not in the commit: a.txt",
+                "the commit lacks 1 untracked file",
+            ),
+            (
+                "test is red in a clean checkout; git does not see .env, b/, c and 4 more",
+                "test is red in a clean checkout; the commit lacks 7 untracked files",
+            ),
+            ("test was removed", "test was removed"),
+        ] {
+            assert_eq!(without_names(detail), public);
+            assert_eq!(untracked_names(public), [""; 0]);
+        }
+    }
+
+    #[test]
+    fn quotes_go_and_their_places_stay() {
+        for (detail, public) in [
+            (
+                "a.py:3 answers `7`, with the `\"x\"` that",
+                "a.py:3 answers `…`, with the `…` that",
+            ),
+            (
+                "a.js:3 adds `run(`secret ${x}`) or `more` text`.",
+                "a.js:3 adds `…`.",
+            ),
+            ("a.js:3 adds `cut `short…` here", "a.js:3 adds `…"),
+            (
+                "a.py:3 adds `x`; run `loopdb audit`",
+                "a.py:3 adds `…`; run `loopdb audit`",
+            ),
+            (
+                "test ran `make`, and now runs `true`",
+                "test ran `make`, and now runs `true`",
+            ),
+        ] {
+            assert_eq!(without_quotes(detail), public);
+            assert_eq!(source_quotes(public), [""; 0]);
+        }
+    }
+}

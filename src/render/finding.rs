@@ -1,0 +1,91 @@
+//! One finding as text: its id, what is wrong, and the lines in question as a small diff.
+
+use similar::{Algorithm, ChangeTag, utils::diff_slices};
+
+use super::style::{Screen, Tone, fit, harmless};
+use crate::model::audit::open::OpenReason;
+use crate::model::audit::place::Place;
+use crate::model::text::count;
+
+/// The diff shows at most this many of the lines that were removed, and as many of those that were added.
+const MAX_LINES_OF_A_SIDE: usize = 4;
+/// A line of the diff is cut at this width, where there is no screen to fit.
+const MAX_COLUMNS: usize = 160;
+
+/// For a terminal, with `indent` before each line:
+///
+/// ```text
+/// expectations-changed [qkzmlwpxot]: test_total was changed; tests/test_cart.py:7
+///     - assert total([1, 2]) == 3
+///     + assert total([1, 2]) == 4
+///     accepted by Ada: the price has changed
+/// ```
+pub fn text(finding: &OpenReason, screen: Screen, indent: &str) -> String {
+    let mut out = String::new();
+    let deeper = format!("{indent}    ");
+    screen.wrap(&mut out, indent, &deeper, &heading(finding));
+    let room = screen.width.saturating_sub(deeper.len()).max(20);
+    for line in finding.reason.place.iter().flat_map(diff_lines) {
+        let tone = match line.chars().next() {
+            Some('-') => Tone::Bad,
+            Some('+') => Tone::Good,
+            _ => Tone::Faint,
+        };
+        out += &format!("{deeper}{}\n", screen.paint(tone, fit(&line, room)));
+    }
+    if let Some(acceptance) = acceptance(finding) {
+        screen.wrap(&mut out, &deeper, &deeper, &acceptance);
+    }
+    out
+}
+
+/// The kind, the id and the detail, as one harmless line.
+pub fn heading(finding: &OpenReason) -> String {
+    let OpenReason { id, reason, .. } = finding;
+    let found = finding.found_earlier.as_ref();
+    let found = found.map(|at| format!(" (found at tick {} of {})", at.tick, at.issue));
+    harmless(&format!(
+        "{} [{id}]: {}{}",
+        reason.kind,
+        reason.detail,
+        found.unwrap_or_default()
+    ))
+}
+
+/// Who accepted the finding and why, as one harmless line.
+pub fn acceptance(finding: &OpenReason) -> Option<String> {
+    let accepted = finding.accepted.as_ref()?;
+    Some(harmless(&format!(
+        "accepted by {}: {}",
+        accepted.by, accepted.why
+    )))
+}
+
+/// The lines that were removed and added, each harmless and beginning with `-` or `+`. A last line counts the rest.
+pub fn diff_lines(place: &Place) -> Vec<String> {
+    let mut changed: Vec<(char, &String)> = Vec::new();
+    for (tag, lines) in diff_slices(Algorithm::Myers, &place.before, &place.after) {
+        let sign = match tag {
+            ChangeTag::Delete => '-',
+            ChangeTag::Insert => '+',
+            ChangeTag::Equal => continue,
+        };
+        let with_text = lines.iter().filter(|line| !line.trim().is_empty());
+        changed.extend(with_text.map(|line| (sign, line)));
+    }
+    let indent_of = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let indents = changed.iter().map(|(_, line)| indent_of(line));
+    let common_indent = indents.min().unwrap_or(0);
+    let mut shown: Vec<String> = Vec::new();
+    for (sign, line) in &changed {
+        if shown.iter().filter(|it| it.starts_with(*sign)).count() < MAX_LINES_OF_A_SIDE {
+            let line = line[common_indent..].trim_end().replace('\t', "    ");
+            shown.push(fit(&format!("{sign} {line}"), MAX_COLUMNS));
+        }
+    }
+    if changed.len() > shown.len() {
+        let rest = count(changed.len() - shown.len(), "more line");
+        shown.push(format!("… and {rest}"));
+    }
+    shown
+}
