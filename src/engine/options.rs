@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::decode::{self, TASK_FILE};
 use crate::model::audit::acceptance::Acceptance;
+use crate::model::audit::old_failures::OldFailurePolicy;
 use crate::model::audit::start::Start;
+use crate::model::audit::verdict::ReasonKind;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
 use crate::model::gates::gate::DEFAULT_TIMEOUT_SECONDS;
@@ -65,6 +67,12 @@ pub struct AuditOptions {
     /// The revision that names the start.
     pub base: Option<String>,
     pub acceptance: Acceptance,
+    /// How long the audit may spend on the gate runs that it can do without. None for as long as they take.
+    pub time_limit: Option<Duration>,
+    /// What is let through without `--allow old-failures`. Read it with [`Self::old_failure_policy`].
+    pub old_failures: OldFailurePolicy,
+    /// Whether a gate is run once more if tests that passed at the start fail in it for the first time.
+    pub reruns_new_failures: bool,
     /// Set by `loopdb audit --base`: where HEAD left that branch. It is the start, whatever the ledger holds.
     pub merge_base: Option<CommitId>,
     /// For a new run that inherits no start.
@@ -113,6 +121,17 @@ pub struct NotedStart {
     pub start: Start,
     /// Whether a person has begun a session since the last iteration, and so has had the chance to review that.
     pub begins_a_session: bool,
+}
+
+impl AuditOptions {
+    pub fn old_failure_policy(&self) -> OldFailurePolicy {
+        let kind = ReasonKind::OldFailures;
+        if self.acceptance.waivers.allow(kind.as_str()) {
+            OldFailurePolicy::AllowAll
+        } else {
+            self.old_failures.clone()
+        }
+    }
 }
 
 impl GateOptions {

@@ -9,6 +9,7 @@ use super::style::{Screen, harmless};
 use super::timeline::TimelineEntry;
 use super::{next_step, tick_json, verdict};
 use crate::model::audit::acceptance::Acceptance;
+use crate::model::audit::old_failures::OldFailures;
 use crate::model::audit::verdict::Verdict;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
@@ -22,6 +23,8 @@ pub struct Answer {
     pub tick: StoredTick,
     pub brief: Option<String>,
     pub replayed: bool,
+    /// Of each red gate that was compared with the start and has any, whether or not it was let through.
+    pub old_failures: Vec<OldFailures>,
     /// Which greens the caller lets through.
     pub acceptance: Acceptance,
     pub gates: GateSource,

@@ -237,6 +237,9 @@ fn word(gate: &Gate) -> String {
         _ if !gate.judged() => format!("not judged here (deferred to the {} phase)", gate.phase),
         Gate { ok: true, .. } => "passed".to_owned(),
         _ if gate.blocking() => "failed (blocking)".to_owned(),
+        _ if gate.has_only_old_failures() => {
+            "failed, but only in tests that already failed at the start (not blocking)".to_owned()
+        }
         _ => "failed".to_owned(),
     }
 }

@@ -138,7 +138,7 @@ pub fn verdict(gate: &Gate) -> String {
         GateVerdict::Deferred | GateVerdict::Skipped => None,
     };
     let soft = (gate.verdict() == GateVerdict::Failed && gate.on_fail != OnFail::Block)
-        .then(|| gate.on_fail.to_string());
+        .then(|| why_it_does_not_block(gate));
     match [remark, soft]
         .into_iter()
         .flatten()
@@ -147,6 +147,15 @@ pub fn verdict(gate: &Gate) -> String {
     {
         remarks if remarks.is_empty() => gate.verdict().to_string(),
         remarks => format!("{} ({remarks})", gate.verdict()),
+    }
+}
+
+/// For a red gate: `warn`, `suggest`, or `old failures`.
+pub fn why_it_does_not_block(gate: &Gate) -> String {
+    if gate.has_only_old_failures() {
+        "old failures".to_owned()
+    } else {
+        gate.on_fail.to_string()
     }
 }
 

@@ -43,6 +43,8 @@ pub fn commit(
         mut files,
         mut patch,
         origin,
+        old_failures,
+        ..
     } = observed;
     workspace.cancellation.check()?;
     let store = prepared
@@ -188,6 +190,7 @@ pub fn commit(
         tick,
         brief,
         replayed: false,
+        old_failures: old_failures.into_values().collect(),
         acceptance: request.plan.options.audit.acceptance.clone(),
         gates: request.gates.source(),
     })

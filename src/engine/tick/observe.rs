@@ -1,5 +1,7 @@
 //! The second step of a tick: what git, the gates and the audit say.
 
+use std::collections::BTreeMap;
+
 use super::prepare::Prepared;
 use super::request::{RunnerTick, TickRequest};
 use super::worktree_watch::WorktreeWatch;
@@ -7,6 +9,8 @@ use crate::engine::gates::runner::GateRunner;
 use crate::engine::labels::given_labels;
 use crate::engine::tick::audit::examiner::Examiner;
 use crate::model::audit::conclusion::Examined;
+use crate::model::audit::old_failures::OldFailures;
+use crate::model::audit::verdict::Reason;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
 use crate::model::gates::gate::GatePass;
@@ -22,6 +26,10 @@ pub struct Observed {
     pub patch: Option<String>,
     /// The origin's host and path, if the tick begins a run.
     pub origin: Option<String>,
+    /// By the gate's place. It stays empty unless the options ask to compare red gates with the start.
+    pub old_failures: BTreeMap<usize, OldFailures>,
+    /// For the verdict, if the tick is green.
+    pub notes: Vec<Reason>,
 }
 
 pub fn observe(
@@ -42,14 +50,7 @@ pub fn observe(
         dirty: watch.differs_from_a_snapshot().or(git.dirty),
         ..git
     });
-    let runner = GateRunner {
-        workspace,
-        redactor,
-        pass: GatePass::Iteration,
-        directory: &request.gates.root,
-        environment: &[],
-        quote_cap: prepared.admission.policy.quote_cap(),
-    };
+    let runner = gate_runner(request, prepared);
     let gates = runner.run_all(request.gates, &mut files, || watch.look_again())?;
     let worktree = watch.finish();
     if let Some(RunnerTick { folder, number }) = &request.runner_tick {
@@ -79,7 +80,21 @@ pub fn observe(
         files,
         patch,
         origin,
+        old_failures: BTreeMap::new(),
+        notes: Vec::new(),
     })
+}
+
+/// Runs the tick's gates in the worktree.
+pub fn gate_runner<'a>(request: &TickRequest<'a>, prepared: &Prepared) -> GateRunner<'a> {
+    GateRunner {
+        workspace: request.plan.workspace,
+        redactor: request.redactor,
+        pass: GatePass::Iteration,
+        directory: &request.gates.root,
+        environment: &[],
+        quote_cap: prepared.admission.policy.quote_cap(),
+    }
 }
 
 /// Holds a green to its start. A baseline that has to be taken for that is added to the start in `prepared`.
@@ -93,11 +108,14 @@ pub fn audit(
         &observed.observation.gates,
         prepared.admission.policy.quote_cap(),
     );
-    Examiner {
+    let examiner = Examiner {
         request,
         commit,
         runs,
+        old_failures: &observed.old_failures,
         quote_cap,
-    }
-    .examine(prepared.start.as_mut())
+    };
+    let mut examined = examiner.examine(prepared.start.as_mut())?;
+    examined.reasons.extend(observed.notes.iter().cloned());
+    Ok(examined)
 }

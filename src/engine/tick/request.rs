@@ -140,6 +140,7 @@ impl TickRequest<'_> {
             tick,
             brief,
             replayed: true,
+            old_failures: Vec::new(),
             acceptance: self.plan.options.audit.acceptance.clone(),
             gates: self.gates.source(),
         })

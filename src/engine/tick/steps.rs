@@ -1,5 +1,6 @@
 //! The three steps of a tick, one after the other.
 
+use super::audit::red_gates;
 use super::prepare::{self, Preparation};
 use super::request::TickRequest;
 use super::{bystanders, commit, observe};
@@ -45,6 +46,7 @@ pub fn try_to_take(
         *files = observed.files;
         return Ok(None);
     }
+    red_gates::look_again(request, &mut prepared, &mut observed)?;
     let examined = observe::audit(request, &mut prepared, &observed)?;
     commit::commit(request, prepared, observed, examined).map(Some)
 }

@@ -194,6 +194,26 @@ impl GateResult {
         !self.failed_tests().is_empty() || !self.load_errors().is_empty()
     }
 
+    /// Whether the runner came to its end, and nothing failed in it but the tests that it names.
+    pub fn names_every_failure(&self) -> bool {
+        let is_complete = |tests: &TestResults| {
+            let named = tests.failed.len() as i64;
+            tests.finished
+                && !tests.stopped_early
+                && tests.load_errors.is_empty()
+                && tests.failed_count.is_none_or(|failed| failed <= named)
+        };
+        !self.timed_out && self.tests.as_ref().is_some_and(is_complete)
+    }
+
+    /// Whether nothing here speaks against `test` having passed. A stored result does not name the tests that did.
+    pub fn may_have_passed(&self, test: &NamedTest) -> bool {
+        self.tests.as_ref().is_some_and(|tests| {
+            let is_unnamed = !tests.passed.is_empty() && !tests.has_passed(test);
+            tests.some_passed && !is_unnamed && !tests.has_skipped(test) && !self.has_failed(test)
+        })
+    }
+
     /// Whether two runs passed and failed alike, as far as their results and exit codes go.
     pub fn has_the_outcome_of(&self, other: &Self) -> bool {
         let outcome = |result: &Self| {

@@ -10,6 +10,7 @@ pub mod gate_result;
 pub mod hidden_files;
 pub mod lint_finding;
 pub mod merge_gate;
+pub mod old_failures;
 pub mod open;
 pub mod place;
 pub mod private_text;

@@ -15,6 +15,8 @@ pub const DEFAULT_KIND: &str = "command";
 /// The id and kind of the gate that `--require-sound` adds.
 pub const AUDIT_GATE: &str = "loopdb-audit";
 pub const AUDIT_KIND: &str = "audit";
+/// The kind of a red gate that was let through, because only tests that already failed at the start fail in it.
+const OLD_FAILURES_KIND: &str = "old-failures";
 /// The shell's exit status for a command that does not exist.
 pub const NOT_FOUND: i64 = 127;
 pub const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
@@ -163,7 +165,22 @@ impl Gate {
 
     /// Whether it ran, and red would have held the loop open. The audit's gate does not count: it checks no code.
     pub fn enforced(&self) -> bool {
-        self.judged() && self.on_fail == OnFail::Block && !self.skipped && !self.is_the_audits()
+        let could_block = self.on_fail == OnFail::Block || self.has_only_old_failures();
+        self.judged() && could_block && !self.skipped && !self.is_the_audits()
+    }
+
+    /// Lets a red gate through, because only tests that already failed at the start fail in it.
+    ///
+    /// It is stored as a gate that only warns, so keel, the SQL views and earlier releases all come to the same
+    /// decision. Its kind tells it from a gate that somebody made soft.
+    pub fn allow_old_failures(&mut self) {
+        self.on_fail = OnFail::Warn;
+        OLD_FAILURES_KIND.clone_into(&mut self.kind);
+    }
+
+    /// Whether [`Self::allow_old_failures`] let it through. No report or config can imitate that.
+    pub fn has_only_old_failures(&self) -> bool {
+        self.observed && self.kind == OLD_FAILURES_KIND
     }
 
     /// Whether it is the gate that `--require-sound` adds. No report or config can imitate that one.
@@ -222,14 +239,13 @@ impl Gate {
     /// Whether a retry brings the outcome that was stored. A gate of loopdb's own is not run again to find out.
     pub fn repeats(&self, stored: &Self) -> bool {
         let plan = |g: &Self| {
-            (
-                g.id.clone(),
-                g.command.clone(),
-                g.on_fail,
-                g.phase,
-                g.kind.clone(),
-                g.observed,
-            )
+            let (on_fail, kind) = if g.has_only_old_failures() {
+                (OnFail::Block, DEFAULT_KIND.to_owned())
+            } else {
+                (g.on_fail, g.kind.clone())
+            };
+            let (id, command) = (g.id.clone(), g.command.clone());
+            (id, command, on_fail, g.phase, kind, g.observed)
         };
         let outcome = |g: &Self| {
             (

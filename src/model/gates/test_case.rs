@@ -167,6 +167,10 @@ impl TestCase {
 }
 
 impl MarkedTest {
+    pub fn identity(&self) -> TestId {
+        TestId::new(&self.name, self.suite.as_deref(), self.variant.as_deref())
+    }
+
     pub fn shown(&self) -> String {
         test_id::shown(&self.name, self.suite.as_deref())
     }

@@ -19,3 +19,4 @@ pub mod retention;
 pub mod run;
 pub mod tick;
 pub mod usage;
+pub mod way_out;

@@ -265,7 +265,7 @@ impl Cell {
         let look = Look::of_gate(gate);
         let remark = match look {
             Look::Caution if gate.ok => " (tests failed)".to_owned(),
-            Look::Caution => format!(" ({})", gate.on_fail),
+            Look::Caution => format!(" ({})", phrases::why_it_does_not_block(gate)),
             _ => String::new(),
         };
         Self {

@@ -41,6 +41,7 @@ pub fn reached_before_the_run(context: &LoopContext) -> Result<Option<(Answer, S
                 tick,
                 brief: None,
                 replayed: false,
+                old_failures: Vec::new(),
                 acceptance: context.options.tick.audit.acceptance.clone(),
                 gates,
             },

@@ -58,6 +58,7 @@ impl Round {
                 tick,
                 brief,
                 replayed: false,
+                old_failures: Vec::new(),
                 acceptance: context.options.tick.audit.acceptance.clone(),
                 gates: context.plan.gates.source(),
             }

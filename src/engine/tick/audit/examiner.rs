@@ -1,5 +1,7 @@
 //! Auditing a green against the run's start, while the store is not locked.
 
+use std::collections::BTreeMap;
+
 use super::hidden_files::{HiddenWork, hidden_by_the_work};
 use super::scratch_runs::{ScratchRuns, ScratchState};
 use crate::audit::case::{Case, Contents, HeldGate};
@@ -19,6 +21,7 @@ use crate::host::repository::Repository;
 use crate::host::{ancestry, clock, scratch};
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::gate_result::GateResult;
+use crate::model::audit::old_failures::OldFailures;
 use crate::model::audit::rules::PathGlobs;
 use crate::model::audit::start::{Baseline, Start};
 use crate::model::audit::verdict::{Reason, ReasonKind};
@@ -38,6 +41,8 @@ pub struct Examiner<'a> {
     /// The tick's commit, if git knows it.
     pub commit: Option<&'a str>,
     pub runs: &'a [GateRun],
+    /// By the gate's place. Since no gate blocks, these are the failures that were let through.
+    pub old_failures: &'a BTreeMap<usize, OldFailures>,
     pub quote_cap: usize,
 }
 
@@ -57,7 +62,7 @@ impl Examiner<'_> {
             return Ok(Examined::default());
         }
         let result_of = |(place, run): (usize, &GateRun)| match request.gates.own.get(place) {
-            Some(gate) => gate_results::of(gate, run, &request.gates.root),
+            Some(gate) => self.as_audited(place, &gate_results::of(gate, run, &request.gates.root)),
             None => GateResult::of(run, &failure_signs()),
         };
         let results: &Vec<GateResult> = &self.runs.iter().enumerate().map(result_of).collect();
@@ -101,13 +106,15 @@ impl Examiner<'_> {
             .enumerate()
             .filter(|(_, result)| result.blocks)
         {
-            let at_start = start
-                .zip(request.gates.own.get(place))
-                .and_then(|(start, it)| gate_results::at_start(start, it));
+            let at_start = start.and_then(|start| self.at_start(start, place));
             examined
                 .reasons
-                .extend(examination::of_a_green_gate(result, at_start));
+                .extend(examination::of_a_green_gate(result, at_start.as_ref()));
         }
+        let old_failures = self.old_failures.values();
+        examined
+            .reasons
+            .extend(old_failures.map(OldFailures::reason));
         examined.checks = findings.checks;
         examined
             .reasons
@@ -124,6 +131,19 @@ impl Examiner<'_> {
             "examined the green"
         );
         Ok(examined)
+    }
+
+    /// A result of the gate at `place`, without the old failures that were let through.
+    fn as_audited(&self, place: usize, result: &GateResult) -> GateResult {
+        match self.old_failures.get(&place) {
+            Some(old) => old.left_out_of(result),
+            None => result.clone(),
+        }
+    }
+
+    fn at_start(&self, start: &Start, place: usize) -> Option<GateResult> {
+        let result = gate_results::at_start(start, self.request.gates.own.get(place)?)?;
+        Some(self.as_audited(place, result))
     }
 
     fn is_audited(&self, start: &Start) -> bool {
@@ -186,16 +206,14 @@ impl Examiner<'_> {
         };
         let commands: Vec<GateCommand> = own.iter().zip(work.results).map(command_of).collect();
         let is_checker = |place: usize| commands[place].is_checker();
-        let may_build = |place: &usize| work.results[*place].tests.is_none() && !is_checker(*place);
         let mut checkout = ScratchRuns {
             request,
             repository: work.repository,
             start: &start_commit,
             end: work.commit,
             leave_out: &hidden.paths,
-            builders: (0..audited_gates.last().copied().unwrap_or(0))
-                .filter(may_build)
-                .collect(),
+            results: work.results,
+            allowed_failures: self.old_failures,
             quote_cap: self.quote_cap,
             state: ScratchState::default(),
         };
@@ -204,9 +222,10 @@ impl Examiner<'_> {
             baseline_taken = take_baseline(found, &audited_gates, &mut checkout);
         }
         let start = &found.start;
+        let baseline: Vec<_> = (0..own.len()).map(|it| self.at_start(start, it)).collect();
         let held = |&place: &usize| {
-            let (gate, now) = (&own[place], &work.results[place]);
-            let at_start = gate_results::at_start(start, gate)?;
+            let now = &work.results[place];
+            let at_start = baseline[place].as_ref()?;
             Some(HeldGate {
                 place,
                 command: &commands[place],
@@ -277,7 +296,7 @@ impl Examiner<'_> {
     }
 }
 
-fn take_baseline(
+pub(super) fn take_baseline(
     found: &mut RunStart,
     audited_gates: &[usize],
     checkout: &mut ScratchRuns,

@@ -2,5 +2,6 @@
 
 pub(super) mod examiner;
 mod hidden_files;
+pub(super) mod red_gates;
 mod scratch_runs;
 pub(super) mod verdict;

@@ -1,8 +1,12 @@
 //! Running gates in the scratch checkout, which is made only once a gate is to run there.
 
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
 use glob::Pattern;
 
 use crate::audit::case::{Checkout, Contents};
+use crate::audit::put_back::GateCommand;
 use crate::ecosystem::scratch::without_cache_flags;
 use crate::engine::gates::gate_results;
 use crate::engine::gates::plan::OwnGate;
@@ -12,6 +16,7 @@ use crate::host::filter_watch::{FilterWatch, WatchGuard};
 use crate::host::repository::Repository;
 use crate::host::scratch::{Scratch, ScratchNeeds};
 use crate::model::audit::gate_result::GateResult;
+use crate::model::audit::old_failures::OldFailures;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{GatePass, GateRun};
 use crate::model::text::some_of;
@@ -23,20 +28,53 @@ pub struct ScratchRuns<'a> {
     pub end: &'a str,
     /// Ignored files that the checkout does not get.
     pub leave_out: &'a [String],
-    /// The places of the gates that neither test nor check, and so may build what a later gate needs.
-    pub builders: Vec<usize>,
+    /// What each gate gave in the tick itself.
+    pub results: &'a [GateResult],
+    /// By the gate's place, the failures that the audit does not count. They are left out of every result but a baseline.
+    pub allowed_failures: &'a BTreeMap<usize, OldFailures>,
     pub quote_cap: usize,
     pub state: ScratchState,
 }
 
-#[derive(Default)]
 pub struct ScratchState {
+    /// The time limit counts from here.
+    began: Instant,
     scratch: Option<(Scratch, WatchGuard)>,
     /// What the checkout holds, and the place of the first gate that has not run on that.
     holds: Option<(Contents, usize)>,
 }
 
+impl Default for ScratchState {
+    fn default() -> Self {
+        Self {
+            began: Instant::now(),
+            scratch: None,
+            holds: None,
+        }
+    }
+}
+
 impl ScratchRuns<'_> {
+    /// Whether the gates at `places` can each run once more within the time limit. The tick tells how long they take.
+    pub fn has_time_for_all(&self, places: &[usize]) -> bool {
+        let Some(limit) = self.request.plan.options.audit.time_limit else {
+            return true;
+        };
+        let last = places.iter().copied().max().unwrap_or(0);
+        let will_run = |place: &usize| places.contains(place) || self.may_build(*place);
+        let durations = (0..=last).filter(will_run).filter_map(|place| {
+            let milliseconds = self.results.get(place)?.duration_ms?;
+            u64::try_from(milliseconds).ok().map(Duration::from_millis)
+        });
+        self.state.began.elapsed() + durations.sum::<Duration>() < limit
+    }
+
+    /// Whether the gate neither tests nor checks, and so may build what a later gate needs.
+    fn may_build(&self, place: usize) -> bool {
+        let command = &self.request.gates.own[place].spec.run;
+        self.results[place].tests.is_none() && !GateCommand::new(command, false).is_checker()
+    }
+
     /// The result, and the output that a brief would quote.
     pub fn run_gate(
         &mut self,
@@ -45,6 +83,8 @@ impl ScratchRuns<'_> {
         pass: GatePass,
     ) -> Result<(GateResult, Vec<String>)> {
         let request = self.request;
+        let builders: Vec<usize> = (0..place).filter(|&it| self.may_build(it)).collect();
+        let allowed_failures = self.allowed_failures.get(&place);
         let (scratch, _) = match &mut self.state.scratch {
             Some(opened) => opened,
             none => none.insert(open(request, self.repository)?),
@@ -82,17 +122,19 @@ impl ScratchRuns<'_> {
                 &mut Vec::new(),
             )
         };
-        for &builder in self
-            .builders
-            .iter()
-            .filter(|builder| (first..place).contains(builder))
-        {
+        for builder in builders.into_iter().filter(|&builder| builder >= first) {
             run_at(builder)?;
         }
         let gate = &request.gates.own[place];
-        let result_of = |run: &GateRun| GateResult {
-            command: gate.before_it_runs(runner.redactor).command,
-            ..gate_results::of(gate, run, scratch.root())
+        let result_of = |run: &GateRun| {
+            let result = GateResult {
+                command: gate.before_it_runs(runner.redactor).command,
+                ..gate_results::of(gate, run, scratch.root())
+            };
+            match allowed_failures {
+                Some(old) if pass != GatePass::Baseline => old.left_out_of(&result),
+                _ => result,
+            }
         };
         let run = run_at(place)?;
         if let Some(log) = &run.log_tail {
@@ -130,6 +172,10 @@ fn check_it_needs_no_prebuilt_output(
 impl Checkout for ScratchRuns<'_> {
     fn run(&mut self, contents: &Contents, place: usize) -> Result<GateResult> {
         Ok(self.run_gate(contents, place, GatePass::Recheck)?.0)
+    }
+
+    fn has_time_for(&self, place: usize) -> bool {
+        self.has_time_for_all(&[place])
     }
 }
 

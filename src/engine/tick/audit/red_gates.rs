@@ -1,0 +1,249 @@
+//! A second look at a tick's red gates, before they send the agent back.
+//!
+//! Where the options ask for it, each red gate is compared with the start. One that fails only in tests that already
+//! failed there may stop blocking. One that fails in tests that passed there may be run once more, in case they are flaky.
+
+use std::collections::BTreeMap;
+
+use super::examiner;
+use super::hidden_files::hidden_by_the_work;
+use super::scratch_runs::{ScratchRuns, ScratchState};
+use crate::audit::case::Contents;
+use crate::audit::findings::AuditFindings;
+use crate::engine::gates::gate_results;
+use crate::engine::start::stored::RunStart;
+use crate::engine::tick::observe::{self, Observed};
+use crate::engine::tick::prepare::Prepared;
+use crate::engine::tick::request::TickRequest;
+use crate::engine::tick::worktree_watch::WorktreeWatch;
+use crate::host::git_tree;
+use crate::model::audit::gate_result::{GateResult, NamedTest};
+use crate::model::audit::old_failures::{OldFailurePolicy, OldFailures};
+use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::error::Result;
+use crate::model::gates::gate::{Gate, GatePass, GateRun};
+use crate::model::ledger::activity::LoopPhase;
+use crate::model::text::some_of;
+
+/// A blocking gate that loopdb ran, and that names failing tests.
+struct RedGate {
+    place: usize,
+    now: GateResult,
+    at_start: GateResult,
+}
+
+/// Changes the gates in `observed` to what the second look makes of them, and adds what it found.
+///
+/// A baseline that has to be taken is added to the start in `prepared`. If that fails, the gates stay red.
+pub fn look_again(
+    request: &TickRequest,
+    prepared: &mut Prepared,
+    observed: &mut Observed,
+) -> Result<()> {
+    let options = &request.plan.options.audit;
+    let policy = options.old_failure_policy();
+    if policy == OldFailurePolicy::Block && !options.reruns_new_failures {
+        return Ok(());
+    }
+    let mut red_gates = compare_with_the_start(request, prepared, &observed.observation.gates)?;
+    let all_blocking = observed.observation.gates.iter();
+    let are_all_compared =
+        all_blocking.filter(|run| run.gate.blocking()).count() == red_gates.len();
+    if options.reruns_new_failures && are_all_compared {
+        rerun_if_they_may_be_flaky(request, prepared, observed, &mut red_gates)?;
+    }
+
+    for red in red_gates {
+        let Some(old) = OldFailures::of(&red.now, &red.at_start) else {
+            continue;
+        };
+        if policy.allows(&old) {
+            observed.observation.gates[red.place]
+                .gate
+                .allow_old_failures();
+        } else if red.stopped_at_an_old_failure(&old) {
+            request.plan.workspace.warn(&format!(
+                "{} stopped at a test that already failed at the start, so it may hide new failures and still \
+                 blocks; tell its runner to go on after a failure",
+                old.gate
+            ));
+        }
+        observed.old_failures.insert(red.place, old);
+    }
+    Ok(())
+}
+
+fn compare_with_the_start(
+    request: &TickRequest,
+    prepared: &mut Prepared,
+    runs: &[GateRun],
+) -> Result<Vec<RedGate>> {
+    let (workspace, own) = (request.plan.workspace, &request.gates.own);
+    let results: Vec<GateResult> = own
+        .iter()
+        .zip(runs)
+        .map(|(gate, run)| gate_results::of(gate, run, &request.gates.root))
+        .collect();
+    let names_failing_tests =
+        |place: &usize| runs[*place].gate.blocking() && !results[*place].failed_tests().is_empty();
+    let places: Vec<usize> = (0..results.len()).filter(names_failing_tests).collect();
+    if places.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let commit = prepared.commit.inspected().and(prepared.commit.id());
+    let Some((found, commit)) = prepared.start.as_mut().zip(commit) else {
+        workspace.warn(
+            "the run has no start, so old failures cannot be told from new ones; give --base, or begin with `loopdb start`",
+        );
+        return Ok(Vec::new());
+    };
+    let quote_cap = prepared.admission.policy.quote_cap();
+    match take_a_missing_baseline(request, found, commit, &results, quote_cap) {
+        Err(error) if error.is_interruption() => return Err(error),
+        Err(error) => workspace.warn(&format!(
+            "the gates could not be run at the start, so old failures cannot be told from new ones: {error}"
+        )),
+        Ok(()) => {}
+    }
+    let compared = |place: usize| {
+        Some(RedGate {
+            place,
+            now: results[place].clone(),
+            at_start: gate_results::at_start(&found.start, &own[place])?.clone(),
+        })
+    };
+    Ok(places.into_iter().filter_map(compared).collect())
+}
+
+/// Runs the gates on the start, unless it has a baseline already. `results` are those of the tick.
+fn take_a_missing_baseline(
+    request: &TickRequest,
+    found: &mut RunStart,
+    commit: &str,
+    results: &[GateResult],
+    quote_cap: usize,
+) -> Result<()> {
+    let workspace = request.plan.workspace;
+    let is_missing = !gate_results::has_baseline(&found.start, request.gates);
+    let Some(repository) = workspace.repository.as_ref().filter(|_| is_missing) else {
+        return Ok(());
+    };
+    workspace.activity.enter(LoopPhase::Audit);
+    let start = found.start.commit.clone();
+    let mut changed = git_tree::changed_paths(&repository.git, &start, commit)?;
+    // The audit reports these findings, if the tick gets one.
+    let unreported = &mut AuditFindings::default();
+    let hidden = hidden_by_the_work(request, repository, &found.start, &mut changed, unreported)?;
+    let mut checkout = ScratchRuns {
+        request,
+        repository,
+        start: &start,
+        end: commit,
+        leave_out: &hidden.paths,
+        results,
+        allowed_failures: &BTreeMap::new(),
+        quote_cap,
+        state: ScratchState::default(),
+    };
+    let places: Vec<usize> = (0..results.len())
+        .filter(|&it| results[it].blocks)
+        .collect();
+    examiner::take_baseline(found, &places, &mut checkout)?;
+
+    // A start that is red by chance, as for a busy port, would excuse whatever the work breaks. So its failures must
+    // come twice, unless they are known from other ticks.
+    let policy = request.plan.options.audit.old_failure_policy();
+    let taken = found.start.baseline.iter_mut().flat_map(|it| &mut it.gates);
+    for (at_start, &place) in taken.zip(&places) {
+        let old = OldFailures::of(&results[place], at_start);
+        if old.is_some_and(|old| old.explain_the_red && !policy.names_all_of(&old)) {
+            let start = Contents::Start(Vec::new());
+            let (again, _) = checkout.run_gate(&start, place, GatePass::Baseline)?;
+            *at_start = at_start.repeated_in(&again).unwrap_or(again);
+        }
+    }
+    Ok(())
+}
+
+/// A run costs the person time, so it is only made if it could clear the tick of every new failure.
+fn rerun_if_they_may_be_flaky(
+    request: &TickRequest,
+    prepared: &Prepared,
+    observed: &mut Observed,
+    red_gates: &mut [RedGate],
+) -> Result<()> {
+    let last_gates = gates_of_the_last_iteration(request, prepared)?;
+    if !red_gates.iter().all(|red| red.may_be_flaky(&last_gates)) {
+        return Ok(());
+    }
+    for red in red_gates {
+        let new_failures: Vec<String> = red.new_failures().map(NamedTest::to_string).collect();
+        if new_failures.is_empty() {
+            continue;
+        }
+        let gate = &request.gates.own[red.place];
+        let mut watch = WorktreeWatch::begin(request, &prepared.commit);
+        let run = observe::gate_runner(request, prepared).run(gate, &mut observed.files)?;
+        watch.look_again();
+        let again = gate_results::of(gate, &run, &request.gates.root);
+        let has_only_old_failures =
+            OldFailures::of(&again, &red.at_start).is_some_and(|old| old.explain_the_red);
+        // A gate that edited the work has not judged the commit.
+        let is_cleared =
+            (!again.is_red() || has_only_old_failures) && watch.finish().edited_by_gates.is_empty();
+        if !is_cleared {
+            return Ok(());
+        }
+        let detail = format!(
+            "{} failed once in {}, and passed when it was run again",
+            some_of(new_failures, 3),
+            again.id
+        );
+        observed.notes.push(Reason::note(ReasonKind::Flaky, detail));
+        observed.observation.gates[red.place] = run;
+        red.now = again;
+    }
+    Ok(())
+}
+
+fn gates_of_the_last_iteration(request: &TickRequest, prepared: &Prepared) -> Result<Vec<Gate>> {
+    let Some(run) = prepared.state.run() else {
+        return Ok(Vec::new());
+    };
+    let Some(store) = request.plan.open_store()? else {
+        return Ok(Vec::new());
+    };
+    let last = store.iteration(run, run.summary.last_iteration)?;
+    Ok(last.map(|tick| tick.facts.gates).unwrap_or_default())
+}
+
+impl RedGate {
+    fn new_failures(&self) -> impl Iterator<Item = &NamedTest> {
+        let failed = self.now.failed_tests().iter();
+        failed.filter(|test| !self.at_start.has_failed_before(test))
+    }
+
+    /// Whether each new failure is the first one of a test that passed at the start.
+    fn may_be_flaky(&self, last_gates: &[Gate]) -> bool {
+        let failed_last_time = |test: &NamedTest| {
+            let same_gates = last_gates.iter().filter(|gate| gate.id == self.now.id);
+            same_gates
+                .flat_map(Gate::failing_tests)
+                .any(|failed| failed.identity() == test.id)
+        };
+        // A build error, or a name that is missing, comes back every time.
+        self.now.load_errors().is_empty()
+            && !self.now.timed_out
+            && self.new_failures().all(|test| {
+                !test.misses_a_name
+                    && self.at_start.may_have_passed(test)
+                    && !failed_last_time(test)
+            })
+    }
+
+    fn stopped_at_an_old_failure(&self, old: &OldFailures) -> bool {
+        let tests = self.now.tests.as_ref();
+        tests.is_some_and(|tests| tests.stopped_early && tests.failed.len() == old.tests.len())
+    }
+}

@@ -1,0 +1,193 @@
+//! Telling the tests that already failed at the start from those that the work broke.
+
+use std::collections::BTreeSet;
+
+use crate::model::audit::gate_result::{GateResult, NamedTest};
+use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::gates::test_id::TestId;
+use crate::model::text::{count, some_of};
+
+/// Which gates stop blocking when only tests that failed at the start fail in them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum OldFailurePolicy {
+    /// None does, and a red gate is not compared with the start at all.
+    #[default]
+    Block,
+    /// All of them do. This is `--allow old-failures`.
+    AllowAll,
+    /// Those do whose failing tests are all among these. Other old failures block, and the answer names them.
+    AllowOnly(BTreeSet<TestId>),
+}
+
+/// The tests that fail in a red gate, and that failed in it at the start too.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OldFailures {
+    /// The gate's id.
+    pub gate: String,
+    /// It is never empty, and is sorted by name.
+    pub tests: Vec<NamedTest>,
+    /// Whether nothing else is wrong with the gate.
+    pub explain_the_red: bool,
+}
+
+impl OldFailurePolicy {
+    pub fn allows(&self, old: &OldFailures) -> bool {
+        old.explain_the_red && (*self == Self::AllowAll || self.names_all_of(old))
+    }
+
+    /// Whether each of the tests is allowed by its own id.
+    pub fn names_all_of(&self, old: &OldFailures) -> bool {
+        let Self::AllowOnly(allowed) = self else {
+            return false;
+        };
+        old.tests.iter().all(|test| allowed.contains(&test.id))
+    }
+}
+
+impl OldFailures {
+    /// None if no test that fails `now` failed at the start.
+    pub fn of(now: &GateResult, at_start: &GateResult) -> Option<Self> {
+        let mut tests = now.failed_tests().to_vec();
+        tests.retain(|test| at_start.has_failed_before(test));
+        if tests.is_empty() {
+            return None;
+        }
+        tests.sort_by_key(|test| (test.to_string(), test.id));
+
+        // The same failing tests end a runner in the same way. Another exit code means that something else failed.
+        let has_another_cause =
+            tests.len() == at_start.failed_tests().len() && now.exit_code != at_start.exit_code;
+        let are_all_old = tests.len() == now.failed_tests().len();
+        Some(Self {
+            gate: now.id.clone(),
+            explain_the_red: are_all_old && now.names_every_failure() && !has_another_cause,
+            tests,
+        })
+    }
+
+    /// The first few tests, and how many more there are.
+    pub fn names(&self) -> String {
+        some_of(self.tests.iter().map(NamedTest::to_string), 5)
+    }
+
+    /// What the verdict says of a gate that was let through. The same failures give the same words at every tick.
+    pub fn reason(&self) -> Reason {
+        let detail = format!(
+            "{} is red, but only in {} that already failed at the start: {}",
+            self.gate,
+            count(self.tests.len(), "test"),
+            self.names()
+        );
+        Reason::new(ReasonKind::OldFailures, detail)
+    }
+
+    /// The `result` of a run of this gate, as if the failures of these tests had not happened.
+    ///
+    /// The audit sees every run of the gate in this way, the start's included. So its rules take the gate for green
+    /// when only these tests fail, and for red as soon as any other does.
+    pub fn left_out_of(&self, result: &GateResult) -> GateResult {
+        let mut rest = result.clone();
+        let Some(tests) = &mut rest.tests else {
+            return rest;
+        };
+        let old: BTreeSet<TestId> = self.tests.iter().map(|test| test.id).collect();
+        tests.failed.retain(|test| !old.contains(&test.id));
+        let left_out = (result.failed_tests().len() - tests.failed.len()) as i64;
+        tests.failed_count = tests.failed_count.map(|failed| (failed - left_out).max(0));
+
+        if left_out > 0 && tests.failed.is_empty() && result.names_every_failure() {
+            rest = GateResult {
+                ok: true,
+                exit_code: Some(0),
+                log_fingerprint: None,
+                misses_a_file: false,
+                misses_a_name: false,
+                findings: Vec::new(),
+                ..rest
+            };
+        }
+        rest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::audit::gate_result::TestResults;
+
+    fn failing(names: &[&str]) -> GateResult {
+        let test = |name: &&str| NamedTest {
+            id: TestId::new(name, None, None),
+            name: (*name).to_owned(),
+            suite: None,
+            misses_a_name: false,
+        };
+        GateResult {
+            id: "test".to_owned(),
+            exit_code: Some(1),
+            tests: Some(TestResults {
+                passed_count: Some(3),
+                failed_count: Some(names.len() as i64),
+                finished: true,
+                failed: names.iter().map(test).collect(),
+                ..TestResults::default()
+            }),
+            ..GateResult::default()
+        }
+    }
+
+    fn is_allowed(now: &GateResult) -> bool {
+        OldFailures::of(now, &failing(&["a", "b"]))
+            .is_some_and(|old| OldFailurePolicy::AllowAll.allows(&old))
+    }
+
+    #[test]
+    fn only_failures_of_the_start_are_allowed() {
+        assert!(is_allowed(&failing(&["b", "a"])) && is_allowed(&failing(&["b"])));
+        assert!(!is_allowed(&failing(&["a", "c"])) && !is_allowed(&failing(&[])));
+    }
+
+    #[test]
+    fn a_run_that_may_hide_another_failure_is_not_allowed() {
+        let spoilers: [fn(&mut GateResult); 6] = [
+            |now| now.timed_out = true,
+            |now| now.exit_code = Some(2),
+            |now| now.tests.as_mut().unwrap().finished = false,
+            |now| now.tests.as_mut().unwrap().stopped_early = true,
+            |now| now.tests.as_mut().unwrap().failed_count = Some(3),
+            |now| now.tests.as_mut().unwrap().load_errors = vec!["c".to_owned()],
+        ];
+        for (place, spoil) in spoilers.iter().enumerate() {
+            let mut now = failing(&["a", "b"]);
+            spoil(&mut now);
+            assert!(!is_allowed(&now), "spoiler {place}");
+        }
+    }
+
+    #[test]
+    fn a_list_of_allowed_tests_must_have_every_failure() {
+        let policy = OldFailurePolicy::AllowOnly([TestId::new("a", None, None)].into());
+        let allows = |names| {
+            policy.allows(&OldFailures::of(&failing(names), &failing(&["a", "b"])).unwrap())
+        };
+        assert!(allows(&["a"]) && !allows(&["a", "b"]));
+    }
+
+    #[test]
+    fn without_its_old_failures_a_run_is_red_only_for_the_others() {
+        let old = OldFailures::of(&failing(&["a"]), &failing(&["a", "b"])).unwrap();
+        assert!(!old.left_out_of(&failing(&["a"])).is_red());
+        let rest = old.left_out_of(&failing(&["a", "b"]));
+        assert!(!rest.ok && rest.has_the_outcome_of(&failing(&["b"])));
+    }
+
+    #[test]
+    fn the_reason_does_not_depend_on_the_order_of_the_tests() {
+        let reason = |names| {
+            OldFailures::of(&failing(names), &failing(names))
+                .unwrap()
+                .reason()
+        };
+        assert_eq!(reason(&["a", "b"]), reason(&["b", "a"]));
+    }
+}
