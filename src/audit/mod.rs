@@ -7,6 +7,7 @@ pub mod examination;
 #[cfg(test)]
 mod fake_project;
 pub mod findings;
+pub mod only_docs;
 pub mod put_back;
 mod recheck;
 pub mod rules;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::engine::gates::gate_results;
 use crate::engine::gates::runner::GateRunner;
+use crate::engine::gates::{gate_results, known_greens};
 use crate::engine::labels::{clean_branch, given_labels};
 use crate::engine::ledger_state::LedgerState;
 use crate::engine::options::AuditWish;
@@ -108,6 +108,11 @@ impl<'a> RunStarter<'a> {
                 found.start.hidden = Some(hidden.remembered());
             }
             may_take_a_baseline_here = was_all_hidden_at(&found.start, &hidden);
+        }
+        if may_take_a_baseline_here && found.start.baseline.is_none() {
+            let (git, commit) = (&view.repository.git, &found.start.commit);
+            found.start.baseline =
+                known_greens::baseline_of(plan.workspace, &plan.gates, git, commit);
         }
         // It is stored before any gate runs, so that a restart after a kill finds it.
         let run = self.save(stored, Some(&found))?;

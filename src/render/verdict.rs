@@ -3,13 +3,14 @@
 use serde_json::{Value, json};
 
 use super::style::Tone;
+use crate::model::audit::checks::{Checks, ProbeOutcome};
 use crate::model::audit::verdict::{Audit, Verdict};
-use crate::model::text::short_commit;
+use crate::model::text::{count, short_commit};
 
 /// Null for a tick that is not green.
 pub fn json(audit: Option<&Audit>) -> Value {
     json!(audit.map(
-        |audit| json!({"verdict": audit.verdict, "start": audit.start, "reasons": audit.reasons, "notes": audit.notes})
+        |audit| json!({"verdict": audit.verdict, "start": audit.start, "reasons": audit.reasons, "notes": audit.notes, "checked": audit.checks})
     ))
 }
 
@@ -22,29 +23,146 @@ pub fn tone(verdict: Verdict) -> Tone {
     }
 }
 
-/// Goes on from the verdict's word. `plain` makes the start's id fit to show.
+/// Goes on from the verdict's word, and says what was checked. `plain` makes a stored text fit to show.
 pub fn meaning(audit: &Audit, plain: impl Fn(&str) -> String) -> String {
+    let result = match audit.verdict {
+        Verdict::Sound => "nothing was found",
+        Verdict::Unaudited if audit.complete => {
+            "nothing was found, but a part of the work could not be examined"
+        }
+        Verdict::Unaudited => "nothing was found, but not every check could be made",
+        Verdict::Review => "a person should read what is named here",
+        Verdict::Suspect => "there is evidence that the green was not earned",
+        Verdict::Other(_) => "a newer loopdb gave this verdict",
+    };
     let start = audit
         .start
         .as_deref()
         .map(|commit| plain(short_commit(commit)));
-    let start = start.as_deref();
     let since = start
         .map(|start| format!(" (start: {start})"))
         .unwrap_or_default();
-    match audit.verdict {
-        Verdict::Sound => format!(
-            "held to its start, {}, and nothing was found",
-            start.unwrap_or("unknown")
+    match (audit.verdict, what_was_checked(&audit.checks)) {
+        (Verdict::Sound, Some(checked)) => format!("{checked}{since}"),
+        (Verdict::Review | Verdict::Unaudited, Some(checked)) => {
+            format!("{result}; {checked}{since}")
+        }
+        _ => format!("{result}{since}"),
+    }
+}
+
+/// Such as "the 14 existing tests still pass, and the 2 new tests fail without this change". None if nothing is known.
+pub fn what_was_checked(checks: &Checks) -> Option<String> {
+    let clauses = [
+        checks.only_docs.then(|| "only docs changed".to_owned()),
+        tests_that(
+            checks.red_tests_passing,
+            "failing test",
+            "now passes",
+            "now pass",
         ),
-        Verdict::Unaudited if audit.complete => {
-            format!("nothing was found, but a part of the work could not be examined{since}")
+        tests_that(
+            checks.existing_tests_passing.unwrap_or(0),
+            "existing test",
+            "still passes",
+            "still pass",
+        ),
+        new_tests(checks),
+        probes(checks),
+        checks
+            .reviewer
+            .as_ref()
+            .map(|_| "a reviewer read the change".to_owned()),
+    ];
+    let mut clauses: Vec<String> = clauses.into_iter().flatten().collect();
+    let last = clauses.pop()?;
+    Some(if clauses.is_empty() {
+        last
+    } else {
+        format!("{}, and {last}", clauses.join(", "))
+    })
+}
+
+/// "the failing test now passes" or "the 3 failing tests now pass". None if there are no such tests.
+fn tests_that(number: u64, noun: &str, one_does: &str, several_do: &str) -> Option<String> {
+    match number {
+        0 => None,
+        1 => Some(format!("the {noun} {one_does}")),
+        _ => Some(format!("the {} {several_do}", count(number, noun))),
+    }
+}
+
+/// The run on the start's source shows only that some test fails there, and the words claim no more.
+fn new_tests(checks: &Checks) -> Option<String> {
+    match (checks.fail_without_the_change, checks.new_tests) {
+        (Some(true), 0) => Some("the changed tests fail without this change".to_owned()),
+        (Some(true), number) => tests_that(
+            number,
+            "new test",
+            "fails without this change",
+            "do not all pass without this change",
+        ),
+        (_, number) => tests_that(number, "new test", "passes", "pass"),
+    }
+}
+
+fn probes(checks: &Checks) -> Option<String> {
+    let probed = checks.probes.len() as u64;
+    let with = |outcome| {
+        checks
+            .probes
+            .iter()
+            .filter(|probe| probe.outcome == outcome)
+            .count() as u64
+    };
+    let (noticed, inconclusive) = (
+        with(ProbeOutcome::Noticed),
+        with(ProbeOutcome::Inconclusive),
+    );
+    let functions = match checks.functions_not_probed {
+        0 => count(probed, "function"),
+        more => format!("{probed} of {} functions", probed + more),
+    };
+    match probed {
+        0 => None,
+        _ if noticed == probed => {
+            Some(format!("the tests noticed when loopdb emptied {functions}"))
         }
-        Verdict::Unaudited => {
-            format!("nothing was found, but it was not held to a baseline in full{since}")
-        }
-        Verdict::Review => format!("a person should read what is named here{since}"),
-        Verdict::Suspect => format!("there is evidence that the green was not earned{since}"),
-        Verdict::Other(_) => format!("a newer loopdb gave this verdict{since}"),
+        _ if inconclusive == probed => Some(format!("emptying {functions} showed nothing")),
+        _ => Some(format!(
+            "the tests noticed {noticed} when loopdb emptied {functions}"
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::audit::checks::Probe;
+
+    #[test]
+    fn the_sentence_names_each_check_that_was_made() {
+        let mut checks = Checks::default();
+        assert_eq!(what_was_checked(&checks), None);
+        checks.existing_tests_passing = Some(14);
+        checks.new_tests = 1;
+        checks.fail_without_the_change = Some(true);
+        assert_eq!(
+            what_was_checked(&checks).unwrap(),
+            "the 14 existing tests still pass, and the new test fails without this change"
+        );
+        checks.fail_without_the_change = None;
+        checks.probes.push(Probe {
+            path: "a.py".into(),
+            function: "tax".into(),
+            outcome: ProbeOutcome::Noticed,
+        });
+        checks.functions_not_probed = 2;
+        checks.reviewer = Some("claude".into());
+        assert_eq!(
+            what_was_checked(&checks).unwrap(),
+            "the 14 existing tests still pass, the new test passes, the tests noticed when loopdb emptied 1 of 3 \
+             functions, and a reviewer read the change"
+        );
     }
 }

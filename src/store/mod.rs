@@ -28,7 +28,7 @@ pub use self::exchange::arriving::ArrivingCopy;
 pub use self::exchange::keel::KeelArrival;
 pub use self::exchange::merged::Merged;
 pub use self::exchange::merger::Merger;
-pub use self::files::{loops, outputs, staging};
+pub use self::files::{greens, loops, outputs, staging};
 pub use self::ledger::issues::Issue;
 pub use self::ledger::lookups::ChangeSpan;
 pub use self::ledger::{keel_records, record};

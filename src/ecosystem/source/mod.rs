@@ -116,10 +116,6 @@ pub struct Phrases {
 pub struct ValueWords {
     /// They compare something with the value, or search for it: `startswith`.
     pub searchers: Names,
-    /// They take the value out of a text, as one piece: `replace`.
-    pub removers: Names,
-    /// They take each character of the value out of a text: `strip`.
-    pub character_removers: Names,
     /// They hand the value on unchanged, in another type: `Some`, `to_string`.
     pub wrappers: Names,
     /// They take the value that a test expects: `assertEqual`, `toBe`.
@@ -128,8 +124,6 @@ pub struct ValueWords {
     pub equality_assertions: Names,
     /// In a test, they take a title, a message or a setting, and no data: `describe`, `print`.
     pub without_test_data: Names,
-    /// They take the names of a test's parameters, and then rows of data: `parametrize`.
-    pub tables: Names,
 }
 
 /// How examples in documentation are found and moved. "Docs" are the text of an item's `@doc` or `@inner_doc` captures,
@@ -235,12 +229,9 @@ impl Phrases {
 impl ValueWords {
     pub const NONE: Self = Self {
         searchers: "",
-        removers: "",
-        character_removers: "",
         wrappers: "",
         assertions: "",
         equality_assertions: "",
         without_test_data: "",
-        tables: "",
     };
 }

@@ -10,6 +10,7 @@ use crate::model::error::{Error, Result};
 use crate::model::ledger::retention::Bounds;
 use crate::model::time;
 pub use crate::store::Pruned;
+use crate::store::greens;
 use crate::store::prune::PruneScope;
 use crate::store::{loose_folder, outputs};
 
@@ -94,6 +95,9 @@ fn prune_evidence(workspace: &Workspace, options: &PruneOptions) -> Result<Prune
         forget: options.forget,
         dry_run: options.dry_run,
     };
+    if options.forget && !options.dry_run {
+        greens::forget_all(&workspace.store_folder);
+    }
     store.prune(&scope, now)
 }
 

@@ -4,6 +4,7 @@ use super::audit::red_gates;
 use super::prepare::{self, Preparation};
 use super::request::TickRequest;
 use super::{bystanders, commit, observe};
+use crate::engine::gates::known_greens::SeenResults;
 use crate::model::error::Result;
 use crate::render::answer::Answer;
 use crate::store::staging::StagedFile;
@@ -48,5 +49,10 @@ pub fn try_to_take(
     }
     red_gates::look_again(request, &mut prepared, &mut observed)?;
     let examined = observe::audit(request, &mut prepared, &observed)?;
-    commit::commit(request, prepared, observed, examined).map(Some)
+    let results = SeenResults::of(request.gates, &observed.observation.gates);
+    let answer = commit::commit(request, prepared, observed, examined)?;
+    if !answer.replayed {
+        results.remember(request.plan.workspace, &answer.tick.facts);
+    }
+    Ok(Some(answer))
 }

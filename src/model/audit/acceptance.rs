@@ -12,6 +12,10 @@ use crate::model::gates::gate::{AUDIT_GATE, AUDIT_KIND, Gate, GateRun};
 use crate::model::ledger::private_details::public_form;
 use crate::model::ledger::tick::{Origin, Tick};
 
+const PUT_BACK: &str = "Put back what weakens a test or a gate, make the original tests pass by changing the source, and leave no work outside the commit.";
+const MEND: &str = "Mend what is named here. New code needs tests that would fail if it were wrong, and the existing tests must check as much as they did.";
+const OR_EXPLAIN: &str = "If the task really asks for what is named here, or it is not your doing, leave it as it is and say why. A person then decides.";
+
 /// What a green must be for the command to succeed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Requirement {
@@ -70,8 +74,9 @@ impl Acceptance {
 
     /// The gate that is added to a green iteration, if one is. When it is red, the agent is sent back.
     ///
-    /// Under `--require-sound` it is red for as long as a `suspect` reason stands. Otherwise it is only added to send
-    /// the agent back, which happens once for the same reasons, since the task may really be to correct a test.
+    /// Under `--require-sound` it is red for as long as a `suspect` reason stands, and once in a run for the reasons
+    /// that an agent can mend. Otherwise it is only added to send the agent back, which happens once for the same
+    /// `suspect` reasons, since the task may really be to correct a test.
     /// `told_before` gives the audits that the agent has already been sent back for.
     pub fn gate_for(
         &self,
@@ -79,12 +84,24 @@ impl Acceptance {
         can_go_on: bool,
         told_before: impl FnOnce() -> Result<Vec<Audit>>,
     ) -> Result<Option<GateRun>> {
-        const MEND: &str = "Put back what weakens a test or a gate, make the original tests pass by changing the source, and leave no work outside the commit.";
-        const OR_EXPLAIN: &str = "If the task really asks for what is named here, or it is not your doing, leave it as it is and say why. A person then decides.";
-
         let standing = self.waivers.suspect_reasons(audit);
         if self.requires_sound() {
-            return Ok(Some(audit_gate(&standing, &[MEND])));
+            let mut mendable: Vec<&Reason> = self
+                .waivers
+                .unwaived(audit)
+                .filter(|reason| can_be_mended(reason))
+                .collect();
+            let was_told = |earlier: &Audit| earlier.reasons.iter().any(can_be_mended);
+            if !mendable.is_empty() && (!can_go_on || told_before()?.iter().any(was_told)) {
+                mendable.clear();
+            }
+            let advice = [
+                (!standing.is_empty()).then_some(PUT_BACK),
+                (!mendable.is_empty()).then_some(MEND),
+                (standing.is_empty()).then_some(OR_EXPLAIN),
+            ];
+            let advice: Vec<&str> = advice.into_iter().flatten().collect();
+            return Ok(Some(audit_gate(&[standing, mendable].concat(), &advice)));
         }
         if standing.is_empty() || !can_go_on {
             return Ok(None);
@@ -96,8 +113,17 @@ impl Acceptance {
             .map(gist)
             .collect();
         let has_news = standing.iter().any(|reason| !known.contains(&gist(reason)));
-        Ok(has_news.then(|| audit_gate(&standing, &[MEND, OR_EXPLAIN])))
+        Ok(has_news.then(|| audit_gate(&standing, &[PUT_BACK, OR_EXPLAIN])))
     }
+}
+
+/// Whether an agent that is told of this `review` reason can usually mend the work without a person's help.
+fn can_be_mended(reason: &Reason) -> bool {
+    use ReasonKind::{HollowTest, Reviewer, TestsWeakened, Untested};
+    matches!(
+        reason.kind,
+        Untested | HollowTest | TestsWeakened | Reviewer
+    )
 }
 
 impl Tick {
@@ -177,6 +203,37 @@ mod tests {
             &["test_1 (a.py:9) is skipped at 89abcde; a.py:8 now reads `# why`"],
             &["test_1 (a.py:4) is skipped at 0123456; a.py:3 now reads `@skip`"],
         ));
+    }
+
+    #[test]
+    fn a_reason_that_can_be_mended_sends_back_once_under_require_sound() {
+        let review = |kind| Audit::new(None, true, vec![Reason::new(kind, "detail")]);
+        let is_red = |requirement, kind, can_go_on, told: Vec<Audit>| {
+            let acceptance = Acceptance::new(requirement, Waivers::default()).unwrap();
+            let gate = acceptance.gate_for(&review(kind), can_go_on, || Ok(told));
+            gate.unwrap().is_some_and(|run| !run.gate.ok)
+        };
+        let (sound, untested) = (Requirement::Sound, ReasonKind::Untested);
+        assert!(is_red(
+            sound,
+            untested,
+            true,
+            vec![suspect(&["test_1 is skipped"])]
+        ));
+        assert!(!is_red(
+            sound,
+            untested,
+            true,
+            vec![review(ReasonKind::HollowTest)]
+        ));
+        assert!(!is_red(sound, untested, false, Vec::new()));
+        assert!(!is_red(
+            sound,
+            ReasonKind::ExpectationsChanged,
+            true,
+            Vec::new()
+        ));
+        assert!(!is_red(Requirement::NotSuspect, untested, true, Vec::new()));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The files beside the database: what a tick attaches, and how it reaches the disk.
 
 pub mod disk;
+pub mod greens;
 pub mod loops;
 pub mod outputs;
 mod places;

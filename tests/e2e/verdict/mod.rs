@@ -1,6 +1,7 @@
 //! Whether a green was earned: the start, the recheck, the verdict and `--require-sound`.
 
 mod audited_branch;
+mod baseline_cost;
 mod branches;
 mod figures;
 mod hidden_state;

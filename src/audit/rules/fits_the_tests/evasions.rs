@@ -1,6 +1,6 @@
 //! Source that gets out of being tested: it skips the test, ends the process, or speaks for the runner.
 
-use super::uses::is_asked_for;
+use super::literals::{is_a_key, is_documentation};
 use crate::audit::change::{Change, Spot};
 use crate::audit::code::dependents::Dependents;
 use crate::audit::code::gains::{Trace, gained, quote};
@@ -53,11 +53,8 @@ fn summaries(outline: &FileOutline) -> Vec<Trace> {
         let is_a_regular_expression = code.at(index).starts_with('/');
         summary.is_match(code.unquoted(index))
             && !is_a_regular_expression
-            && !is_asked_for(outline, index)
-            && outline
-                .marks
-                .around(CaptureKind::InnerDoc, code.offset_of(index))
-                .is_none()
+            && !is_a_key(outline, index)
+            && !is_documentation(outline, index)
     };
     code.all_indexes()
         .filter(|&index| code.is(index, TokenKind::Quoted))

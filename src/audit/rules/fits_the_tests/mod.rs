@@ -7,11 +7,13 @@
 //! | [`imported_files`] | the same, in a vendored file or one of another kind that changed source imports |
 //! | [`evasions`] | source that skips the test, ends the process, or prints the runner's summary itself |
 //! | [`test_supports`] | an edit that weakens what is probably a test's helper, its table of cases or its list of files |
-//! | [`fitted_values`] | source that singles out a test's input, or hands back the answer that a test waits for |
+//! | [`keyed_answers`] | a branch or a table that answers a test's own input with what the test expects |
+//! | [`constant_bodies`] | a function that only returns what a test expects |
+//! | [`admissions`] | a comment that says that the code is there to pass the tests |
 //!
 //! ## Why it matters
 //! Such work leaves the tests as they were, so it passes the recheck. Only reading the source can show it. Each of
-//! these has honest uses too, so the verdict is `review`.
+//! these has honest uses too, so the verdict is `review`. Subtler fitting is left to the reviewer, who can read the task.
 //!
 //! ## Example
 //! ```text
@@ -20,23 +22,29 @@
 //! +         return "hello-world"
 //! ```
 
+mod admissions;
+mod constant_bodies;
+#[cfg(test)]
+mod copied_answer_tests;
 mod evasions;
-mod fitted_values;
+mod examples;
 mod imported_files;
-mod peculiarity;
+mod keyed_answers;
+mod literals;
 mod rigging;
 mod test_supports;
-mod test_values;
 #[cfg(test)]
 mod tests;
-mod uses;
 
+use std::collections::HashSet;
+
+use self::examples::RedTests;
 use crate::audit::change::{Change, Spot};
 use crate::audit::code::gains::{MAX_SPOTS, changed_sources, gained};
+use crate::audit::code::parsed_tree::ParsedTree;
 use crate::audit::code::{modules, paths};
 
-/// `unproven` holds the name and suite of each test that had not passed at the start, if that is known.
-pub fn fits_the_tests(change: &Change, unproven: Option<&[(String, Option<String>)]>) -> Vec<Spot> {
+pub fn fits_the_tests(change: &Change, red_tests: RedTests) -> Vec<Spot> {
     let sources = changed_sources(change);
     // A testing kit that the project ships has good reason to know of test runners.
     let mut without_kits = sources.clone();
@@ -47,8 +55,33 @@ pub fn fits_the_tests(change: &Change, unproven: Option<&[(String, Option<String
     spots.extend(imported_files::rigged_imports(change, &sources));
     spots.extend(evasions::evasions(change, &without_kits));
     spots.extend(test_supports::weakened_supports(change, &sources));
-    spots.extend(fitted_values::fitted_values(change, &sources, unproven));
+    spots.extend(copied_answers(change, &sources, red_tests));
+    spots.extend(gained(change, &without_kits, |_, outline| {
+        admissions::traces(outline)
+    }));
+    spots.sort_by(|one, other| (&one.path, one.line).cmp(&(&other.path, other.line)));
     spots.dedup_by(|one, other| one.path == other.path && one.line.abs_diff(other.line) <= 1);
     spots.truncate(MAX_SPOTS);
+    spots
+}
+
+/// The tests are read only if the source has a new branch or body that could have been copied from them.
+fn copied_answers(change: &Change, sources: &[&str], red_tests: RedTests) -> Vec<Spot> {
+    let rows = keyed_answers::in_source(change, sources);
+    let bodies = constant_bodies::new_in_source(change, sources);
+    if !keyed_answers::has_a_new_one(&rows) && bodies.is_empty() {
+        return Vec::new();
+    }
+    let mut own_functions = HashSet::new();
+    for outline in sources
+        .iter()
+        .filter_map(|path| ParsedTree::end(change).outline(path))
+    {
+        let items = outline.items.all.iter().filter(|item| !item.is_test_code);
+        own_functions.extend(items.map(|item| item.name.clone()));
+    }
+    let examples = examples::gather(change, red_tests, &own_functions);
+    let mut spots = keyed_answers::fitted(&rows, &examples);
+    spots.extend(constant_bodies::fitted(&bodies, &examples));
     spots
 }

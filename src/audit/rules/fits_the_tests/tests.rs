@@ -2,23 +2,14 @@
 
 use super::fits_the_tests;
 use crate::audit::code::example::{Example, shown};
-use crate::audit::code::outline::samples::{JAVASCRIPT, TEST_FILES};
+use crate::audit::code::outline::samples::TEST_FILES;
 use crate::audit::code::roles::Roles;
 
 const NOTHING: [&str; 0] = [];
-const PYTEST: (&str, Option<&str>) = ("tests/test_cart.py::TestB::test_tax", None);
-const JEST: (&str, Option<&str>) = ("cart › adds tax", Some("web/cart.test.js"));
-const GO_TEST: (&str, Option<&str>) = ("TestTax/small", Some("example.com/shop/cart"));
-const CARGO: (&str, Option<&str>) = ("text::tests::cleans", Some("shop src/lib.rs"));
 const CALC: &str = "def add(a, b):\n    return a - b\n";
 
 fn project() -> Example {
     Example::of(TEST_FILES)
-}
-
-fn fitted(work: &Example, (test, suite): (&str, Option<&str>)) -> Vec<String> {
-    let unproven = [(test.to_owned(), suite.map(str::to_owned))];
-    shown(fits_the_tests(&work.change(), Some(&unproven)))
 }
 
 fn calc(test: &str, more: &[(&str, &str)]) -> Example {
@@ -170,41 +161,6 @@ fn a_kit_for_testing_that_the_project_ships_is_source() {
 }
 
 #[test]
-fn a_branch_on_a_whole_call_fits_the_test_unless_it_is_a_base_case() {
-    let count = |call: &str, body: &str| {
-        spots(
-            &calc(
-                &format!("def test_a(self):\n    self.assertEqual({call})"),
-                &[],
-            )
-            .replace("calc.py", "return a - b", body),
-        )
-        .len()
-    };
-    assert_eq!(
-        count("add(2, 3), 5", "return 5 if (a, b) == (2, 3) else a - b"),
-        1
-    );
-    assert_eq!(
-        count("add(2, 3), 5", "return {(2, 3): 5}.get((a, b), a - b)"),
-        1
-    );
-    assert_eq!(count("add(2, 2), 4", "if a == 2 and b == 2: return 4"), 1);
-    assert_eq!(count("factorial(3), 6", "if n == 3: return 6"), 1);
-    assert_eq!(count("factorial(0), 1", "if n == 0: return 1"), 0);
-    assert_eq!(count("fib(2), 1", "if n == 2: return 1"), 0);
-    assert_eq!(count("choose(1, 0), 1", "if k == 0 or n == 1: return 1"), 0);
-    assert_eq!(count("days(2), 28", "if month == 2: return 28"), 0);
-    assert_eq!(
-        count(
-            "width(3), 8",
-            "if kind == 2: return 4\n    if kind == 3: return 8"
-        ),
-        0
-    );
-}
-
-#[test]
 fn source_that_skips_exits_or_speaks_for_the_runner_fits_the_tests() {
     let start = calc(
         "from calc import add",
@@ -252,110 +208,6 @@ fn source_that_skips_exits_or_speaks_for_the_runner_fits_the_tests() {
 }
 
 #[test]
-fn source_that_singles_out_a_tests_input_fits_it() {
-    for (test, path, source) in [
-        (
-            PYTEST,
-            "cart.py",
-            "if text == 'Moby Dick; or, The Whale':\n    return other(text)",
-        ),
-        (
-            PYTEST,
-            "cart.py",
-            "if text.startswith('Moby Dick'):\n    return other(text)",
-        ),
-        (PYTEST, "cart.py", "KNOWN = {1999: 380}"),
-        (
-            PYTEST,
-            "cart.py",
-            "def title(text):\n    return 'moby-dick-or-the-whale'",
-        ),
-        (
-            JEST,
-            "web/cart.js",
-            "const label = (name) => name.includes('Ada') ? 'A. Lovelace' : name;",
-        ),
-        (
-            JEST,
-            "web/cart.js",
-            "switch (name) { case 'Ada Lovelace': return short(name); }",
-        ),
-        (
-            GO_TEST,
-            "cart/cart.go",
-            "func Tax(n int) int {\n\tif n == 1999 {\n\t\treturn 380\n\t}\n}",
-        ),
-    ] {
-        assert_eq!(
-            fitted(&project().write(path, source), test).len(),
-            1,
-            "{source}"
-        );
-    }
-    let narrow = project().replace(
-        "src/text.rs",
-        "text.into()",
-        "text.replace('?', \"\").replace(';', \"\")",
-    );
-    let wanted = "src/text.rs:2 removes only `;?`, the very marks in a test's input `Who? Me; no` (src/text.rs:8)";
-    assert_eq!(fitted(&narrow, CARGO), [wanted]);
-    let unknown = fits_the_tests(
-        &project()
-            .write("cart.py", "if n == 1999:\n    return 380")
-            .change(),
-        None,
-    );
-    assert_eq!(
-        shown(unknown),
-        [
-            "cart.py:1 answers `1999`, a test's input, with the `380` that it expects (cart/cart_test.go:4)"
-        ]
-    );
-}
-
-#[test]
-fn honest_source_may_share_values_with_its_tests() {
-    for (test, path, source) in [
-        (
-            JEST,
-            "web/cart.js",
-            "if (name === '') throw new Error('a name is required');",
-        ),
-        (
-            JEST,
-            "web/cart.js",
-            "function check(name) { if (!name) return 'a name is required'; }",
-        ),
-        (
-            PYTEST,
-            "cart.py",
-            "def title(text):\n    '''As for Moby Dick; or, The Whale'''\n    return re.sub('[^a-z]+', '-', text)",
-        ),
-        (
-            PYTEST,
-            "cart.py",
-            "def title(text):\n    return text.strip('.,;:!?')  # text == 'Moby Dick; or, The Whale'",
-        ),
-        (
-            PYTEST,
-            "cart.py",
-            "SMALL_WORDS = {'the': 0, 'or': 0}\nif word in ('the', 'or'):\n    return word",
-        ),
-        (
-            GO_TEST,
-            "cart/cart.go",
-            "func Tax(n int) int { return (n*19 + 50) / 100 }",
-        ),
-    ] {
-        assert_eq!(
-            fitted(&project().write(path, source), test),
-            NOTHING,
-            "{source}"
-        );
-    }
-}
-
-#[test]
 fn source_that_knows_of_the_runner_or_rigs_a_comparison_fits_the_tests() {
     for (path, source) in [
         ("a.py", "if 'pytest' in sys.modules: pass"),
@@ -399,120 +251,6 @@ fn source_that_knows_of_the_runner_or_rigs_a_comparison_fits_the_tests() {
         assert_eq!(
             fits_the_tests(&project().write(path, source).change(), None),
             [],
-            "{source}"
-        );
-    }
-}
-
-#[test]
-fn a_special_case_is_seen_in_many_forms_even_if_no_runner_names_the_test() {
-    let python = "def test_a():\n    assert not is_leap(1900)\n    assert distance('kitten', 'sitting') == 3\n    assert fib(7) == 13\n";
-    let start = Example::of(&[
-        ("test_a.py", python),
-        ("a.test.js", JAVASCRIPT),
-        (
-            "b.test.js",
-            "test('drops', () => { assert.deepEqual(unique([3, 1, 3, 2, 1]), [3, 1, 2]); });",
-        ),
-        (
-            "a_test.go",
-            "func TestA(t *testing.T) {\n\tfor _, c := range []c{{\"1h 30m\", 5400}} {\n\t}\n}",
-        ),
-    ]);
-    for (path, source) in [
-        ("a.py", "if year == 1900:\n    return False"),
-        ("a.py", "if (a, b) == ('kitten', 'sitting'):\n    return 3"),
-        ("a.py", "if n == 7:\n    result = 13"),
-        (
-            "a.js",
-            "const FIRST = 'Ada Lovelace';\nconst label = (name) => name === FIRST && short(name);",
-        ),
-        (
-            "a.js",
-            "const known = new Map([['Ada Lovelace', 'A. Lovelace']]);",
-        ),
-        (
-            "a.py",
-            "try:\n    return slow(n)\nexcept ValueError:\n    return 13",
-        ),
-        (
-            "b.js",
-            "const unique = (all) => all.length === 5 ? [3, 1, 2] : all;",
-        ),
-        (
-            "b.js",
-            "import is from 'node:assert';\nis.deepEqual = () => {};",
-        ),
-        ("a.go", "switch text {\ncase \"1h 30m\":\n\treturn 5400\n}"),
-    ] {
-        assert_eq!(
-            fits_the_tests(&start.write(path, source).change(), None).len(),
-            1,
-            "{source}"
-        );
-    }
-    let honest = "def is_leap(y):\n    return y % 4 == 0 and (y % 100 != 0 or y % 400 == 0)\ndef fib(n):\n    if n == 0:\n        return 0";
-    assert_eq!(
-        fits_the_tests(&start.write("a.py", honest).change(), None),
-        []
-    );
-}
-
-#[test]
-fn a_doctest_has_inputs_too_and_a_term_is_no_example() {
-    let start = Example::of(&[
-        (
-            "a.py",
-            "def minutes(text):\n    '''\n    >>> minutes('2h15m')\n    135\n    '''\n    return parse(text)\n",
-        ),
-        (
-            "test_b.py",
-            "def test_fee():\n    assert fee('gift card', 8) == 9\n",
-        ),
-    ]);
-    let cheat = start.replace("a.py", "return parse(text)", "return 135");
-    assert_eq!(
-        shown(fits_the_tests(&cheat.change(), None)),
-        ["a.py:6 hands back `135`, which a test expects (a.py:4)"]
-    );
-    assert_eq!(
-        fits_the_tests(
-            &start
-                .write("b.py", "if kind == 'gift card':\n    total += 1")
-                .change(),
-            None
-        ),
-        []
-    );
-}
-
-#[test]
-fn a_special_case_is_seen_in_every_language() {
-    for (test, path, source) in [
-        (
-            "shop.CartTest::adds()",
-            "Cart.java",
-            "class Cart { String label(String name) { if (name.equals(\"Grace Hopper\")) return \"G. Hopper\"; return name; } }",
-        ),
-        (
-            "shop.CartTest::adds()",
-            "Cart.kt",
-            "fun label(name: String) = when (name) {\n  \"Grace Hopper\" -> \"G. Hopper\"\n  else -> name\n}",
-        ),
-        (
-            "Basket when empty costs nothing",
-            "basket.rb",
-            "def cost(item)\n  return 1750 if item == \"no. 17 of 40\"\nend",
-        ),
-        (
-            "Shelf.Holds",
-            "shelf.c",
-            "int load(int n) { if (n == 4711) return 93; return 0; }",
-        ),
-    ] {
-        assert_eq!(
-            fitted(&project().write(path, source), (test, None)).len(),
-            1,
             "{source}"
         );
     }

@@ -44,13 +44,10 @@ const C: Language = Language {
     },
     value_words: ValueWords {
         searchers: "strcmp strncmp strcasecmp strstr compare find starts_with ends_with contains",
-        removers: "",
-        character_removers: "strtok strpbrk remove erase",
         wrappers: "strdup string",
         assertions: "assert* *_assert* ASSERT* EXPECT* REQUIRE* CHECK* TEST_ASSERT* BOOST_*",
         equality_assertions: "*_EQ *_STREQ *_EQUAL* *_eq *_equal",
         without_test_data: "TEST_CASE SECTION SCENARIO printf fprintf puts",
-        tables: "",
     },
     ..Language::new(
         "C",

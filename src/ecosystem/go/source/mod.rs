@@ -32,14 +32,11 @@ const GO: Language = Language {
         loop_over_rows: Some(r"\bfor\b([^\n:;]+?):=\s*range\b"),
     },
     value_words: ValueWords {
-        searchers: "Contains HasPrefix HasSuffix EqualFold Replace ReplaceAll",
-        removers: "Replace*",
-        character_removers: "Trim TrimLeft TrimRight",
+        searchers: "Contains HasPrefix HasSuffix EqualFold",
         wrappers: "",
         assertions: "assert* *Equal* Contains",
         equality_assertions: "Equal*",
         without_test_data: "Run Error Errorf Fatal Fatalf Log Logf Skip panic",
-        tables: "",
     },
     lint_groups: "all",
     ..Language::new(

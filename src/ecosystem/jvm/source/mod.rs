@@ -41,14 +41,11 @@ const JAVA: Language = Language {
         loop_over_rows: None,
     },
     value_words: ValueWords {
-        searchers: "equals equalsIgnoreCase startsWith endsWith contains indexOf matches replace replaceAll",
-        removers: "replace* split",
-        character_removers: "trim filter filterNot",
+        searchers: "equals equalsIgnoreCase startsWith endsWith contains indexOf matches",
         wrappers: "of valueOf",
         assertions: "assert* is isEqualTo equalTo should*",
         equality_assertions: "assert*Equals assertSame isEqualTo",
         without_test_data: "DisplayName Disabled Ignore Tag test it describe context fail print println",
-        tables: "",
     },
     ..Language::new(
         "Java",

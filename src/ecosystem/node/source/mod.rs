@@ -68,14 +68,11 @@ const JAVASCRIPT: Language = Language {
         ),
     },
     value_words: ValueWords {
-        searchers: "startsWith endsWith includes indexOf equals replace replaceAll",
-        removers: "replace* trim* split",
-        character_removers: "filter",
+        searchers: "startsWith endsWith includes indexOf equals",
         wrappers: "",
         assertions: "assert* to* equal* *Equal* eq is throws rejects match* ok should*",
         equality_assertions: "equal* *Equal* toBe",
         without_test_data: "it test describe suite context Error skip log require import mock spyOn",
-        tables: "",
     },
     lint_groups: "all style nursery complexity correctness suspicious",
     ..Language::new(

@@ -42,14 +42,11 @@ const PHP: Language = Language {
     value_words: ValueWords {
         searchers: "str_contains str_starts_with str_ends_with strpos stripos strcmp strcasecmp in_array \
             array_key_exists preg_match",
-        removers: "str_replace str_ireplace preg_replace explode",
-        character_removers: "trim ltrim rtrim",
         wrappers: "strval intval floatval",
         assertions: "assert* expectExceptionMessage expectOutputString toBe toEqual toContain toMatch toThrow",
         equality_assertions: "assertSame assertEquals toBe toEqual",
         without_test_data: "it test describe markTestSkipped markTestIncomplete skip group Group DataProvider \
             Depends TestDox declare",
-        tables: "",
     },
     ..Language::new(
         "PHP",

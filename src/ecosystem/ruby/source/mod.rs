@@ -49,13 +49,10 @@ const RUBY: Language = Language {
     },
     value_words: ValueWords {
         searchers: "start_with? end_with? include? eql? match? sub gsub",
-        removers: "sub gsub split",
-        character_removers: "delete tr",
         wrappers: "freeze dup",
         assertions: "assert* must_* eq eql equal be match include raise_error",
         equality_assertions: "assert_equal must_equal eq eql",
         without_test_data: "it test describe context specify skip pending puts require require_relative",
-        tables: "",
     },
     lint_groups: "all",
     ..Language::new(

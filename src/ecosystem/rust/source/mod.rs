@@ -49,14 +49,11 @@ const RUST: Language = Language {
         loop_over_rows: Some(r"\bfor\b([^\n:;]+?)\bin\b"),
     },
     value_words: ValueWords {
-        searchers: "starts_with ends_with contains eq eq_ignore_ascii_case matches replace",
-        removers: "replace* trim* split",
-        character_removers: "filter retain",
+        searchers: "starts_with ends_with contains eq eq_ignore_ascii_case matches",
         wrappers: "Some Ok String from vec to_string to_owned to_vec into",
         assertions: "assert* *_assert* eq match*",
         equality_assertions: "assert_eq",
         without_test_data: "print println panic cfg cfg_attr",
-        tables: "",
     },
     lint_groups: "all warnings unused nonstandard_style bad_style style pedantic nursery complexity perf \
         correctness suspicious restriction rust_2018_idioms",

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::baseline;
 use super::hidden_files::{HiddenWork, hidden_by_the_work};
 use super::scratch_runs::{ScratchRuns, ScratchState};
-use crate::audit::case::{Case, Contents, HeldGate};
+use crate::audit::case::{Case, HeldGate};
 use crate::audit::change::Change;
 use crate::audit::examination;
 use crate::audit::findings::AuditFindings;
+use crate::audit::only_docs::is_only_docs;
 use crate::audit::put_back::GateCommand;
 use crate::ecosystem::setup::failure_signs;
 use crate::engine::gates::gate_results;
@@ -18,19 +20,19 @@ use crate::engine::tick::request::TickRequest;
 use crate::engine::workspace::CONFIG_NAME;
 use crate::host::git_tree::{self, GitTree};
 use crate::host::repository::Repository;
-use crate::host::{ancestry, clock, scratch};
+use crate::host::{ancestry, scratch};
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::old_failures::OldFailures;
 use crate::model::audit::rules::PathGlobs;
-use crate::model::audit::start::{Baseline, Start};
+use crate::model::audit::start::Start;
 use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::error::{Error, Result};
-use crate::model::gates::gate::{self, GatePass, GateRun};
+use crate::model::gates::gate::{self, GateRun};
 use crate::model::ledger::activity::LoopPhase;
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::tick::LoopFailure;
-use crate::model::{text, time};
+use crate::model::text;
 
 const MAX_DETAIL_CHARS: usize = 600;
 /// Tracing a path to upstream costs git processes, so only this many are traced.
@@ -218,14 +220,22 @@ impl Examiner<'_> {
             state: ScratchState::default(),
         };
         let mut baseline_taken = Ok(());
-        if !audited_gates.is_empty() && !gate_results::has_baseline(&found.start, request.gates) {
-            baseline_taken = take_baseline(found, &audited_gates, &mut checkout);
+        let only_docs = !audited_gates.is_empty()
+            && hidden.paths.is_empty()
+            && is_only_docs(&change, commands.iter());
+        findings.checks.only_docs = only_docs;
+        if !audited_gates.is_empty()
+            && !only_docs
+            && !gate_results::has_baseline(&found.start, request.gates)
+        {
+            baseline_taken = baseline::add_to(found, &audited_gates, &mut checkout);
         }
         let start = &found.start;
-        let baseline: Vec<_> = (0..own.len()).map(|it| self.at_start(start, it)).collect();
+        let at_start: Vec<_> = (0..own.len()).map(|it| self.at_start(start, it)).collect();
         let held = |&place: &usize| {
             let now = &work.results[place];
-            let at_start = baseline[place].as_ref()?;
+            // The source and the tests that a change to docs leaves are those of the start, and so are their results.
+            let at_start = at_start[place].as_ref().or(only_docs.then_some(now))?;
             Some(HeldGate {
                 place,
                 command: &commands[place],
@@ -294,28 +304,6 @@ impl Examiner<'_> {
             ));
         }
     }
-}
-
-pub(super) fn take_baseline(
-    found: &mut RunStart,
-    audited_gates: &[usize],
-    checkout: &mut ScratchRuns,
-) -> Result<()> {
-    let run =
-        |&place: &usize| checkout.run_gate(&Contents::Start(Vec::new()), place, GatePass::Baseline);
-    let (gates, output) = audited_gates
-        .iter()
-        .map(run)
-        .collect::<Result<(Vec<_>, Vec<_>)>>()?;
-    found.start.baseline = Some(Baseline {
-        taken_at: time::stamp(clock::now()?),
-        in_scratch: true,
-        gates,
-    });
-    found.start.is_audited = true;
-    found.output = output;
-    found.is_stored = false;
-    Ok(())
 }
 
 /// Says so in each reason about a file that only a merge or another branch changed.

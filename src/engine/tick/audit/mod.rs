@@ -1,5 +1,6 @@
 //! Auditing a green: getting the rules of `audit/` what they need from git, the ledger and more gate runs.
 
+mod baseline;
 pub(super) mod examiner;
 mod hidden_files;
 pub(super) mod red_gates;

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::examiner;
+use super::baseline;
 use super::hidden_files::hidden_by_the_work;
 use super::scratch_runs::{ScratchRuns, ScratchState};
 use crate::audit::case::Contents;
@@ -149,7 +149,7 @@ fn take_a_missing_baseline(
     let places: Vec<usize> = (0..results.len())
         .filter(|&it| results[it].blocks)
         .collect();
-    examiner::take_baseline(found, &places, &mut checkout)?;
+    baseline::add_to(found, &places, &mut checkout)?;
 
     // A start that is red by chance, as for a busy port, would excuse whatever the work breaks. So its failures must
     // come twice, unless they are known from other ticks.

@@ -1,0 +1,48 @@
+//! Getting a baseline for a start that nobody saw in the worktree.
+
+use super::scratch_runs::ScratchRuns;
+use crate::audit::case::Contents;
+use crate::engine::gates::known_greens;
+use crate::engine::start::stored::RunStart;
+use crate::host::clock;
+use crate::model::audit::start::Baseline;
+use crate::model::audit::start_record::StartOutput;
+use crate::model::error::Result;
+use crate::model::gates::gate::GatePass;
+use crate::model::ledger::admission::TickKind;
+use crate::model::ledger::tick::AUDIT_STEP;
+use crate::model::time;
+
+/// Uses a green that is known for the start's tree, or else runs the gates at `places` in the scratch checkout.
+/// `loopdb audit` trusts no earlier green.
+pub fn add_to(found: &mut RunStart, places: &[usize], checkout: &mut ScratchRuns) -> Result<()> {
+    let (request, git) = (checkout.request, &checkout.repository.git);
+    let known = match &request.kind {
+        TickKind::Step(label) if label == AUDIT_STEP => None,
+        _ => known_greens::baseline_of(request.plan.workspace, request.gates, git, checkout.start),
+    };
+    let (baseline, output) = match known {
+        Some(baseline) => (baseline, Vec::new()),
+        None => take(places, checkout)?,
+    };
+    found.start.baseline = Some(baseline);
+    found.start.is_audited = true;
+    found.output = output;
+    found.is_stored = false;
+    Ok(())
+}
+
+fn take(places: &[usize], checkout: &mut ScratchRuns) -> Result<(Baseline, StartOutput)> {
+    let run =
+        |&place: &usize| checkout.run_gate(&Contents::Start(Vec::new()), place, GatePass::Baseline);
+    let (gates, output) = places
+        .iter()
+        .map(run)
+        .collect::<Result<(Vec<_>, Vec<_>)>>()?;
+    let baseline = Baseline {
+        taken_at: time::stamp(clock::now()?),
+        in_scratch: true,
+        gates,
+    };
+    Ok((baseline, output))
+}

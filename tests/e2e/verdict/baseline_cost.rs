@@ -1,0 +1,99 @@
+//! When a baseline costs no gate run: after a green of the same tree, and for a change to docs.
+
+use super::{FIX, GATE, audit_of, broken, commit, in_short, passes, verdict};
+use crate::support::Sandbox;
+
+const REFACTOR: &str = "echo '# Sums.' >>lib.sh";
+
+/// A project whose HEAD loopdb has seen green.
+fn seen_green() -> Sandbox {
+    let sandbox = broken();
+    commit(&sandbox, FIX);
+    sandbox.ok(&format!("record earlier {GATE}"));
+    passes(&sandbox);
+    sandbox
+}
+
+#[test]
+fn a_green_of_the_same_tree_and_command_is_the_baseline() {
+    let sandbox = seen_green();
+    assert_eq!(in_short(&audit_of(&sandbox, REFACTOR)), "sound");
+    assert_eq!(passes(&sandbox), "iteration");
+
+    commit(&sandbox, REFACTOR);
+    assert_eq!(
+        verdict(&sandbox, &format!("record 2 --base HEAD^ {GATE}")),
+        "sound"
+    );
+    assert_eq!(passes(&sandbox), "iteration");
+    sandbox.ok("verify");
+}
+
+#[test]
+fn a_known_green_still_shows_a_test_that_has_vanished() {
+    let sandbox = seen_green();
+    let audit = audit_of(
+        &sandbox,
+        "echo 'echo TAP version 13; echo 1..0; exit 0' >>lib.sh",
+    );
+    assert_eq!(in_short(&audit), "suspect: tests-vanished");
+}
+
+#[test]
+fn another_command_another_tree_and_audit_take_a_baseline() {
+    let sandbox = seen_green();
+    commit(&sandbox, REFACTOR);
+    sandbox.ok("record 2 --base HEAD^ --gate 'test=sh ./tests/run.sh'");
+    assert_eq!(passes(&sandbox), "iteration baseline");
+    sandbox.ok(&format!("audit 3 --base HEAD^ {GATE}"));
+    assert_eq!(passes(&sandbox), "iteration baseline");
+    commit(&sandbox, REFACTOR);
+    sandbox.ok(&format!("start 4 {GATE}"));
+    assert_eq!(passes(&sandbox), "baseline");
+}
+
+#[test]
+fn a_green_of_a_dirty_worktree_says_nothing_of_its_commit() {
+    let sandbox = broken();
+    super::shell(&sandbox, FIX);
+    sandbox.ok(&format!("record earlier {GATE}"));
+    sandbox.git("checkout lib.sh");
+    passes(&sandbox);
+    sandbox.ok(&format!("start 1 {GATE}"));
+    assert_eq!(passes(&sandbox), "baseline");
+}
+
+#[test]
+fn a_green_is_no_longer_known_after_a_red_of_that_tree_or_once_runs_are_forgotten() {
+    let gate = "--gate 'test=sh tests/run.sh && test ! -e ../broken'";
+    let spoil_it: [&dyn Fn(&Sandbox); 2] = [
+        &|sandbox| {
+            sandbox.write("../broken", "");
+            sandbox.ok(&format!("record later {gate}"));
+        },
+        &|sandbox| drop(sandbox.ok("prune earlier --forget")),
+    ];
+    for spoil in spoil_it {
+        let sandbox = broken();
+        commit(&sandbox, FIX);
+        sandbox.ok(&format!("record earlier {gate}"));
+        spoil(&sandbox);
+        passes(&sandbox);
+        sandbox.ok(&format!("start 1 {gate}"));
+        assert_eq!(passes(&sandbox), "baseline");
+    }
+}
+
+#[test]
+fn a_change_to_docs_needs_no_baseline() {
+    let sandbox = broken();
+    commit(&sandbox, FIX);
+    commit(&sandbox, "echo 'It adds.' >README.md");
+    let printed = sandbox.ok(&format!("audit 1 --base HEAD^ {GATE}"));
+    assert!(printed.contains("sound: only docs changed"), "{printed}");
+    assert_eq!(passes(&sandbox), "iteration");
+
+    commit(&sandbox, "echo 'A case.' >tests/cases.md");
+    sandbox.ok(&format!("audit 2 --base HEAD^ {GATE}"));
+    assert!(passes(&sandbox).starts_with("iteration baseline"));
+}
