@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::flags::{GateFlags, GlobalFlags, ReviewerFlag};
+use super::flags::{GateFlags, GlobalFlags, IssueArgument, ReviewerFlag};
 use super::{terminal, values};
 use crate::engine::commands::audit::audit_head;
 use crate::engine::options::{AuditOptions, AuditWish, TaskFile, TickOptions};
@@ -17,9 +17,9 @@ use crate::model::error::{Result, exit};
     after_help = "Example:\n  loopdb audit 42 --base origin/main --gate test='cargo test' --allow never-red"
 )]
 pub struct Args {
-    /// The issue: a number, an issue URL or a key such as PROJ-7
-    issue: String,
-    /// Audit against the merge base with REV, by REV's loop.json [default: against the run's start]
+    #[command(flatten)]
+    issue: IssueArgument,
+    /// Audit against the merge base with REV, by REV's loop.json [default: the run's start, else the default branch]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// Waive one kind of reason, such as never-red, or the verdict unaudited; repeatable
@@ -52,15 +52,16 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
         task_file: args.task.map(TaskFile::read).transpose()?,
         ..AuditOptions::default()
     };
+    let workspace = global.workspace(args.root)?;
     let gates = args.gate_flags.options();
     let options = TickOptions {
-        issue: args.issue,
+        issue: args.issue.resolve(&workspace)?,
         run_id: args.run_id,
         gates,
         audit,
         ..TickOptions::default()
     };
-    let answer = audit_head(&global.workspace(args.root)?, options)?;
+    let answer = audit_head(&workspace, options)?;
     terminal::keep_exit_code(if args.json {
         terminal::print_json(&answer.json(None))
     } else {

@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
-    workspace.with_run(&args.which.into(), |open| {
+    workspace.with_run(&args.which.resolve(workspace)?, |open| {
         let ticks: Ticks = &|visit| open.each_tick(visit);
         if args.keel_args {
             terminal::print(&block::keel_args(open.run, ticks, &terminal::warn)?)

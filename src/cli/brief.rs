@@ -23,7 +23,7 @@ pub struct Args {
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     terminal::print(&next_brief(
         workspace,
-        &args.which.into(),
+        &args.which.resolve(workspace)?,
         &args.brief,
         args.out.as_deref(),
     )?)

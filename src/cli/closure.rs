@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
-    let comment = workspace.with_run(&args.which.into(), |open| {
+    let comment = workspace.with_run(&args.which.resolve(workspace)?, |open| {
         closure::closure(
             open.run,
             open.is_audited_branch()?,

@@ -1,5 +1,6 @@
 use std::io::IsTerminal;
 
+use super::flags::IssueArgument;
 use super::{terminal, values};
 use crate::engine::commands::diff::{self, DiffOptions};
 use crate::engine::workspace::Workspace;
@@ -11,8 +12,8 @@ use crate::model::text;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb diff 42 --stat\n  loopdb diff 42 --tick 2 | git apply")]
 pub struct Args {
-    /// The issue: a number, an issue URL or a key such as PROJ-7
-    issue: String,
+    #[command(flatten)]
+    issue: IssueArgument,
     /// Only what changed at this tick
     #[arg(long, value_name = "N", value_parser = values::counting_number())]
     tick: Option<i64>,
@@ -40,7 +41,7 @@ pub fn execute(
     let view = diff::diff(
         workspace,
         &DiffOptions {
-            issue,
+            issue: issue.resolve(workspace)?,
             run_id,
             tick,
             only_stat: stat,

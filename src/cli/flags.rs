@@ -38,11 +38,18 @@ pub struct GlobalFlags {
     pub color: ColorChoice,
 }
 
+// The issue of a command that can take it from the checkout.
+#[derive(clap::Args)]
+pub struct IssueArgument {
+    /// The issue: a number, an issue URL or a key such as PROJ-7 [default: $LOOPDB_ISSUE, else the branch's name]
+    issue: Option<String>,
+}
+
 /// The run that a reading command is about.
 #[derive(clap::Args)]
 pub struct WhichRunFlags {
-    /// The issue: a number, an issue URL or a key such as PROJ-7
-    issue: String,
+    #[command(flatten)]
+    issue: IssueArgument,
     /// Use the newest run with this label, rather than the newest of all
     #[arg(long, value_name = "ID")]
     pub run_id: Option<String>,
@@ -217,9 +224,18 @@ impl GlobalFlags {
     }
 }
 
-impl From<WhichRunFlags> for WhichRun {
-    fn from(WhichRunFlags { issue, run_id }: WhichRunFlags) -> Self {
-        Self { issue, run_id }
+impl IssueArgument {
+    pub fn resolve(self, workspace: &Workspace) -> Result<String> {
+        workspace.issue_or_default(self.issue)
+    }
+}
+
+impl WhichRunFlags {
+    pub fn resolve(self, workspace: &Workspace) -> Result<WhichRun> {
+        Ok(WhichRun {
+            issue: self.issue.resolve(workspace)?,
+            run_id: self.run_id,
+        })
     }
 }
 

@@ -1,3 +1,4 @@
+use super::flags::IssueArgument;
 use super::{terminal, values};
 use crate::engine::options::WhichRun;
 use crate::engine::workspace::Workspace;
@@ -11,8 +12,8 @@ const TICKS_IN_A_TABLE: i64 = 200;
     after_help = "Examples:\n  loopdb history 42\n  loopdb history 42 --json | jq '.runs[].ticks[].signals'"
 )]
 pub struct Args {
-    /// The issue: a number, an issue URL or a key such as PROJ-7
-    issue: String,
+    #[command(flatten)]
+    issue: IssueArgument,
     /// Show only the runs with this label
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
@@ -26,7 +27,7 @@ pub struct Args {
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let which = WhichRun {
-        issue: args.issue,
+        issue: args.issue.resolve(workspace)?,
         run_id: args.run_id,
     };
     let limit = args.limit.unwrap_or(if args.json {

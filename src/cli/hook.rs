@@ -89,11 +89,7 @@ fn answer(args: Args, global: &GlobalFlags, listener: Listener) -> Result<HookRe
     }
     let location = global.location(args.tick_flags.root());
     let options = HookOptions {
-        issue: args.issue.or_else(|| {
-            std::env::var("LOOPDB_ISSUE")
-                .ok()
-                .filter(|issue| !issue.is_empty())
-        }),
+        issue: engine::default_issue::named(args.issue),
         tick: args.tick_flags.options(
             String::new(),
             args.audit

@@ -4,7 +4,7 @@ use std::time::Duration;
 use super::flags::{AuditFlags, GlobalFlags, TickFlags};
 use super::progress::Progress;
 use super::{terminal, values};
-use crate::engine::commands::run::context::LoopOptions;
+use crate::engine::commands::run::context::{LoopOptions, TaskSource, implementer_of};
 use crate::engine::commands::run::driver::{LoopEnd, drive};
 use crate::engine::commands::run::stop::Stop;
 use crate::engine::options::AuditWish;
@@ -26,12 +26,16 @@ use crate::render::tick_json;
 #[command(after_help = "Example:
   loopdb run 42 --brief task.md --gate test='cargo test' --auto-commit \\
       --agent 'claude -p --output-format json --permission-mode acceptEdits'")]
+#[command(group = clap::ArgGroup::new("the_task").required(true))]
 pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7
     issue: String,
     /// The task file, from which each iteration's brief is made
-    #[arg(long, value_name = "TASK")]
-    brief: PathBuf,
+    #[arg(long, value_name = "TASK", group = "the_task")]
+    brief: Option<PathBuf>,
+    /// The task itself, in place of a task file
+    #[arg(long, value_name = "TEXT", group = "the_task", allow_hyphen_values = true, value_parser = values::task_text)]
+    task: Option<String>,
     /// The agent's shell command; it gets the brief on stdin, and LOOPDB_ISSUE, LOOPDB_ITERATION and LOOPDB_BRIEF
     #[arg(long, value_name = "CMD", value_parser = values::shell_command)]
     agent: String,
@@ -85,9 +89,14 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
         args.audit.options(wish, Requirement::NotSuspect)?,
     );
     tick.policy.enable = true;
+    tick.implementer = tick.implementer.or_else(|| implementer_of(&args.agent));
+    let task = match args.brief {
+        Some(path) => TaskSource::File(path),
+        None => TaskSource::Text(args.task.unwrap_or_default()),
+    };
     let options = LoopOptions {
         tick,
-        task_file: args.brief,
+        task,
         agent: args.agent,
         agent_timeout_seconds: args.agent_timeout,
         auto_commit: args.auto_commit,

@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
-    let which = &args.which.into();
+    let which = &args.which.resolve(workspace)?;
     if args.start {
         return print_start(which, args.json, workspace);
     }

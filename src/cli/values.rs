@@ -92,6 +92,16 @@ pub fn shell_command(typed: &str) -> Result<String, &'static str> {
     }
 }
 
+pub fn task_text(typed: &str) -> Result<String, &'static str> {
+    if text::is_blank(typed) {
+        Err("must say what the agent is to do")
+    } else if std::path::Path::new(typed).is_file() {
+        Err("it names a file; give a task file as --brief")
+    } else {
+        Ok(typed.to_owned())
+    }
+}
+
 pub fn digest(typed: &str) -> Result<Sha256, &'static str> {
     Sha256::from_labelled(typed.trim()).ok_or("must be sha256: and 64 hex digits")
 }

@@ -27,17 +27,18 @@ const RESTORE: &str =
     after_help = "Examples:\n  loopdb verify\n  loopdb verify 42 --require-sound --expect \"$DIGEST\""
 )]
 #[command(group = clap::ArgGroup::new("merge_gate").multiple(true))]
+#[command(group = clap::ArgGroup::new("one_issue").args(["issue", "require_sound", "require_green"]).multiple(true))]
 pub struct Args {
-    /// The issue [default: all]
+    /// The issue [default: all; for a merge gate, $LOOPDB_ISSUE, else the branch's name]
     issue: Option<String>,
     /// Also fail unless an intact tick of the issue has this digest, such as the closure comment's
-    #[arg(long, value_name = "DIGEST", requires = "issue", value_parser = values::digest)]
+    #[arg(long, value_name = "DIGEST", requires = "one_issue", value_parser = values::digest)]
     expect: Option<Sha256>,
     /// Also fail unless the issue's newest tick is a sound green for the tree of --commit
-    #[arg(long, requires = "issue", group = "merge_gate")]
+    #[arg(long, group = "merge_gate")]
     require_sound: bool,
     /// Also fail unless that tick is green and not suspect; this lets review and unaudited through
-    #[arg(long, requires = "issue", group = "merge_gate")]
+    #[arg(long, group = "merge_gate")]
     require_green: bool,
     /// The commit to be merged [default: HEAD]
     #[arg(long, value_name = "REV", requires = "merge_gate")]
@@ -67,10 +68,14 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<u8> {
         requires_sound: args.require_sound,
         waivers,
     });
+    let issue = match merge {
+        Some(_) => Some(workspace.issue_or_default(args.issue)?),
+        None => args.issue,
+    };
     let verification = verify(
         workspace,
         &VerifyOptions {
-            issue: args.issue,
+            issue,
             expected: args.expect,
             merge,
         },

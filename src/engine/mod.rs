@@ -8,6 +8,7 @@ mod brief_file;
 mod capped_warnings;
 mod capture;
 pub mod commands;
+pub mod default_issue;
 pub mod events;
 mod gates;
 mod input_file;

@@ -10,6 +10,15 @@ pub fn current_branch(git: &Git) -> Option<String> {
         .ok()
 }
 
+/// As [`current_branch`], but a repository that git refuses to read is not taken for a detached HEAD.
+pub fn current_branch_or_failure(git: &Git) -> Result<Option<String>> {
+    // `--short` would give `heads/NAME` for a branch that has a tag of the same name.
+    match git.text(&["symbolic-ref", "--quiet", "HEAD"]) {
+        Err(GitFailure { code: Some(1), .. }) => Ok(None),
+        name => Ok(name?.strip_prefix("refs/heads/").map(str::to_owned)),
+    }
+}
+
 /// Whether `revision` stands for a local or remote branch.
 pub fn is_branch(git: &Git, revision: &str) -> bool {
     let name = git.text(&[

@@ -15,6 +15,31 @@ const TRUNK_NAMES: [&str; 4] = ["main", "master", "develop", "trunk"];
 /// Each head of upstream costs two calls to git.
 const MAX_HEADS: usize = 16;
 
+/// The branch that work is merged into, such as `origin/main`. None if the repository has no such branch.
+///
+/// It is the one that a remote's HEAD names, else a remote's branch with a usual name, else a local one. The origin
+/// comes before other remotes.
+pub fn default_branch(git: &Git) -> Option<String> {
+    let in_each = |folder: &'static str| TRUNK_NAMES.map(|name| format!("{folder}/{name}"));
+    let mut patterns = vec!["refs/remotes/origin/HEAD".to_owned()];
+    patterns.extend(in_each("refs/remotes/origin"));
+    patterns.push("refs/remotes/*/HEAD".to_owned());
+    patterns.extend(in_each("refs/remotes/*"));
+    patterns.extend(in_each("refs/heads"));
+
+    let short_name = "%(if)%(symref)%(then)%(symref:short)%(else)%(refname:short)%(end)";
+    let format = format!("--format=%(refname) {short_name}");
+    let mut args = vec!["for-each-ref", &format];
+    args.extend(patterns.iter().map(String::as_str));
+    let listed = git.text(&args).ok()?;
+    patterns.iter().find_map(|pattern| {
+        let pattern = glob::Pattern::new(pattern).ok()?;
+        let mut branches = listed.lines().filter_map(|line| line.split_once(' '));
+        let (_, name) = branches.find(|(full_name, _)| pattern.matches(full_name))?;
+        Some(name.to_owned())
+    })
+}
+
 /// None if git lacks a commit.
 pub fn span(git: &Git, base: &str, commit: &str) -> Option<CommitSpan> {
     if !is_object_id(base) || !is_object_id(commit) {

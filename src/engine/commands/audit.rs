@@ -8,7 +8,7 @@ use crate::engine::start::stored::{start_of, warn_if_fetched};
 use crate::engine::tick;
 use crate::engine::workspace::Workspace;
 use crate::host::git::Git;
-use crate::host::git_version;
+use crate::host::{ancestry, git_version, upstream};
 use crate::model::error::{Error, Result};
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::run::Run;
@@ -31,6 +31,9 @@ pub fn audit_head(workspace: &Workspace, mut options: TickOptions) -> Result<Ans
     git_version::require_supported()?;
     let (git, store) = (&repository.git, workspace.store_if_any()?);
     let state = LedgerState::read(store.as_ref(), &RunTarget::new(workspace, &options)?)?;
+    if options.audit.base.is_none() {
+        options.audit.base = default_base(git, store.as_ref(), &state)?;
+    }
     if let Some(base) = &options.audit.base {
         options.audit.merge_base = Some(merge_base_with(
             git,
@@ -55,6 +58,32 @@ pub fn audit_head(workspace: &Workspace, mut options: TickOptions) -> Result<Ans
     let plan = PlanInputs::new(workspace, &options, config)?.resolve()?;
     let step = TickKind::Step(AUDIT_STEP.to_owned());
     tick::take(&plan.tick(step, &plan.redactor()), Vec::new())
+}
+
+/// What stands for `--base` where that is not given. None if the issue's own start serves.
+fn default_base(git: &Git, store: Option<&Store>, state: &LedgerState) -> Result<Option<String>> {
+    let holds_head = |branch: &String| ancestry::is_ancestor(git, "HEAD", branch);
+    if let Some((store, run)) = store.zip(state.run().or(state.newest.as_ref())) {
+        if run.summary.iteration_count > 0 {
+            return Ok(None);
+        }
+        // A branch that was only ever audited against the default branch may have been rebased since.
+        let named_as = start_of(store, run)?.and_then(|start| start.named_as);
+        let branch = upstream::default_branch(git);
+        return Ok(branch.filter(|branch| named_as.as_ref() == Some(branch) && !holds_head(branch)));
+    }
+    let problem = match upstream::default_branch(git) {
+        Some(branch) if holds_head(&branch) => {
+            format!(
+                "the default branch, {branch}, already holds HEAD, so there is no work to audit against it"
+            )
+        }
+        Some(branch) => return Ok(Some(branch)),
+        None => "the issue has no run, and the repository has no default branch to audit against"
+            .to_owned(),
+    };
+    Err(Error::input(problem)
+        .hint("give --base REV with the commit before the work, such as HEAD^"))
 }
 
 /// An audit of HEAD against itself would say nothing of the work that the run has recorded.

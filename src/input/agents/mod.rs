@@ -2,6 +2,7 @@
 
 mod claude;
 mod codex;
+pub mod command_line;
 mod figures;
 pub mod forking;
 mod gemini;

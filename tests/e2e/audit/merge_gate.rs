@@ -266,7 +266,7 @@ fn bad_usage_is_exit_2() {
     record(&repo, GREEN);
     repo.loopdb("verify --require-green")
         .exits(2)
-        .says("<ISSUE>");
+        .says("no issue main");
     repo.loopdb("verify 2 --require-green")
         .exits(2)
         .says("no issue 2");

@@ -231,7 +231,7 @@ fn expect_takes_any_intact_tick_of_the_issue() {
     }
     repo.loopdb(&format!("verify --expect {first}"))
         .exits(2)
-        .says("<ISSUE>");
+        .says("<ISSUE");
     repo.loopdb("verify 1 --expect sha256:abc")
         .exits(2)
         .says("64 hex digits");

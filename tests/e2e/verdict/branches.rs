@@ -68,8 +68,9 @@ fn it_takes_a_fresh_baseline_and_trusts_no_stored_verdict() {
 }
 
 #[test]
-fn with_no_start_and_no_base_it_is_unaudited() {
+fn for_a_run_with_no_start_and_no_base_it_is_unaudited() {
     let sandbox = pull_request(FIX);
+    sandbox.ok("record 1");
     sandbox
         .loopdb("audit 1")
         .exits(1)

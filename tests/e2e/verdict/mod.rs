@@ -6,6 +6,7 @@ mod branches;
 mod figures;
 mod hidden_state;
 mod laundering;
+mod less_to_type;
 mod next_steps;
 mod outputs;
 mod reasons;

@@ -15,6 +15,7 @@ use crate::host::auto_commit::work::WorkState;
 use crate::host::filter_watch::WatchGuard;
 use crate::host::git::{Git, GitFailure};
 use crate::host::paths::OwnFiles;
+use crate::input::agents::command_line;
 use crate::input::config::Config;
 use crate::model::error::Result;
 use crate::model::ledger::commit_message::SubjectTemplate;
@@ -25,7 +26,7 @@ use std::time::Duration;
 pub struct LoopOptions {
     pub tick: TickOptions,
     /// The task, from which each iteration's brief is made.
-    pub task_file: PathBuf,
+    pub task: TaskSource,
     /// A shell command.
     pub agent: String,
     pub agent_timeout_seconds: Option<f64>,
@@ -36,6 +37,35 @@ pub struct LoopOptions {
     /// The longest total wait.
     pub wait_on_limit: Option<Duration>,
     pub stop_on_stall: bool,
+}
+
+/// Where the task comes from.
+pub enum TaskSource {
+    /// `--brief`.
+    File(PathBuf),
+    /// `--task`.
+    Text(String),
+}
+
+impl TaskSource {
+    fn file(&self) -> Option<PathBuf> {
+        match self {
+            Self::File(path) => Some(path.clone()),
+            Self::Text(_) => None,
+        }
+    }
+
+    fn read(&self) -> Result<Task> {
+        match self {
+            Self::File(path) => brief_file::read_task(path),
+            Self::Text(text) => Task::new(text).map_err(|error| error.at("--task")),
+        }
+    }
+}
+
+/// The implementer of a loop that names none: the known agent that its shell command starts.
+pub fn implementer_of(agent_command: &str) -> Option<String> {
+    command_line::agent_started_by(agent_command).map(str::to_owned)
 }
 
 /// The config and the task are read once, so the agent cannot edit the rules.
@@ -66,12 +96,12 @@ impl<'a> LoopContext<'a> {
         config: &'a Config,
     ) -> Result<Self> {
         let plan = PlanInputs {
-            named_files: vec![options.task_file.clone()],
+            named_files: options.task.file().into_iter().collect(),
             restarts_a_loop: true,
             ..PlanInputs::new(workspace, &options.tick, config)?
         }
         .resolve()?;
-        let mut task = brief_file::read_task(&options.task_file)?;
+        let mut task = options.task.read()?;
         task.is_auto_committed = options.auto_commit;
         task.commit_subject = options.commit_subject.clone().unwrap_or_default();
         task.issue.clone_from(&plan.target.issue);
