@@ -20,6 +20,8 @@ WITH wrong (tick_id) AS (
           GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
     UNION SELECT tick_id FROM reasons WHERE tick_id BETWEEN ?1 AND ?2
           GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
+    UNION SELECT tick_id FROM acceptances WHERE tick_id BETWEEN ?1 AND ?2
+          GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
     UNION SELECT tick_id FROM files WHERE tick_id BETWEEN ?1 AND ?2
           GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
     UNION SELECT tick_id FROM test_marks WHERE tick_id BETWEEN ?1 AND ?2
@@ -33,7 +35,8 @@ WITH wrong (tick_id) AS (
     UNION SELECT tick_id FROM test_marks m WHERE tick_id BETWEEN ?1 AND ?2
             AND NOT EXISTS (SELECT 1 FROM gates WHERE tick_id = m.tick_id AND ordinal = m.gate)
     UNION SELECT tick_id FROM reasons r WHERE tick_id BETWEEN ?1 AND ?2
-            AND NOT EXISTS (SELECT 1 FROM audits WHERE tick_id = r.tick_id)
+            AND (NOT EXISTS (SELECT 1 FROM audits WHERE tick_id = r.tick_id)
+                 OR path IS NULL AND coalesce(finding_id, line, subject, fingerprints) IS NOT NULL)
     UNION SELECT tick_id FROM changed_files c WHERE tick_id BETWEEN ?1 AND ?2
             AND NOT EXISTS (SELECT 1 FROM git_facts WHERE tick_id = c.tick_id AND files_known)
     UNION SELECT t.id

@@ -9,7 +9,7 @@ use crate::render::rows::{self, CappedRows, Csv, MAX_TABLE_BYTES, MAX_TABLE_LINE
 
 /// Run one read-only SQL statement
 ///
-/// The views to ask are v_runs, v_ticks, v_gates, v_tests and v_reasons.
+/// The views to ask are v_runs, v_ticks, v_gates, v_tests, v_reasons and v_acceptances.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  loopdb sql \"SELECT gate, count(*) FROM v_gates WHERE blocking GROUP BY gate\""

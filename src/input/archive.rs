@@ -2,6 +2,7 @@
 
 use super::json;
 use crate::model::audit::start_record::{StartOutputHasher, StartRecord};
+use crate::model::audit::verdict::Audit;
 use crate::model::error::{Error, Result};
 use crate::model::formats::archive::{self, ArchivedStart, Entry, READABLE_FORMATS};
 use crate::model::formats::digest;
@@ -42,10 +43,10 @@ pub fn refuse_newer(line: &str, entry: Option<&Entry>) -> Result<()> {
             let newer =
                 format_named_by(line).filter(|format| !READABLE_FORMATS.contains(&format.as_str()));
             newer.map(|format| {
-                let readable = READABLE_FORMATS.join(" and ");
                 format!(
-                    "the archive's format is {}, and this loopdb reads {readable}",
-                    text::clip(&format, 60)
+                    "the archive's format is {}, and this loopdb reads up to {}",
+                    text::clip(&format, 60),
+                    archive::FORMAT
                 )
             })
         }
@@ -356,6 +357,15 @@ impl RunBeingChecked {
                 .iter()
                 .any(|file| file.name.contains(['/', '\0'])),
             "it names a file outside its folder",
+        )?;
+        let mut places = tick
+            .audit
+            .iter()
+            .flat_map(Audit::findings)
+            .flat_map(|it| &it.stored_place);
+        require(
+            places.all(|place| i64::try_from(place.line).is_ok()),
+            "the line of one of its findings is out of range",
         )?;
         self.start_output = check_start(tick.start_sha256, start)?;
         self.run.absorb(tick);

@@ -78,7 +78,7 @@ cmp ../store/ledger.db ../saved/ledger.db || fail "reading changed the store"
 restore
 same "an open run's next iteration" "$(loopdb record 1 --brief task.md --json | jq -c '.decision | [.iteration, .status]')" '[2,"continue"]'
 same "its budget" "$(loopdb record 1 --json | jq -r .decision.status)" budget-exhausted
-same "the store after it" "$(state)" "format 2, 2 added"
+same "the store after it" "$(state)" "format 3, 2 added"
 "$old" history 1 2>../said && fail "1.0 read a newer store"
 grep -q 'newer loopdb' ../said || fail "$(cat ../said)"
 echo '{"outputs": {"max_bytes": 600000}}' >../small.json
@@ -92,7 +92,7 @@ for _ in $(seq 16); do
     writers+=($!)
 done
 for writer in "${writers[@]}"; do wait "$writer" || fail "one of sixteen writers failed"; done
-same "sixteen writers" "$(state)" "format 2, 16 added"
+same "sixteen writers" "$(state)" "format 3, 16 added"
 
 strace -o /dev/null true 2>/dev/null || { echo "skipped the rest: strace is missing, or ptrace is not allowed here"; exit 0; }
 restore
@@ -106,7 +106,7 @@ for fault in signal=KILL error=ENOSPC; do
         state
         [ "$(format)" = 2 ] || "$old" verify >/dev/null || fail "$fault at write $write: 1.0 cannot read what is left"
         upgrade
-        [ "$(state)" = "format 2, 1 added" ] || fail "$fault at write $write: the next upgrade failed"
+        [ "$(state)" = "format 3, 1 added" ] || fail "$fault at write $write: the next upgrade failed"
     done >../outcomes
-    same "$fault during the upgrade" "$(sort -u ../outcomes | paste -sd ';')" "format 1, 0 added;format 2, 0 added"
+    same "$fault during the upgrade" "$(sort -u ../outcomes | paste -sd ';')" "format 1, 0 added;format 3, 0 added"
 done

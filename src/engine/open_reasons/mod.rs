@@ -53,7 +53,6 @@ pub fn of_issue(workspace: &Workspace, store: &Store, issue: &Issue) -> Result<V
     of_tree(workspace, store, &query)
 }
 
-/// The ledger's format has no acceptances yet.
-fn acceptance_of(_: &Store, _id: &str, _: Trust) -> Result<Option<Accepted>> {
-    Ok(None)
+fn acceptance_of(store: &Store, id: &str, trust: Trust) -> Result<Option<Accepted>> {
+    store.acceptance_of(id, trust == Trust::ThisStore)
 }

@@ -148,6 +148,8 @@ pub fn commit(
     let private_details = PrivateDetails::take_from(&mut tick, judged_uncommitted_work);
     compose::seal(&mut run, &mut tick);
 
+    let accepted = writer.accepted_reasons_of(&tick)?;
+
     let draft = request
         .brief_file
         .zip(brief.as_deref())
@@ -184,6 +186,7 @@ pub fn commit(
         position: run.summary.tick_count,
         evidence: EvidenceState::Kept,
         facts: tick,
+        accepted,
     };
     Ok(Answer {
         run,

@@ -8,6 +8,7 @@ use crate::model::audit::finding_id;
 use crate::model::audit::place::{Place, StoredPlace};
 use crate::model::audit::private_text::public_form;
 use crate::model::commit::CommitId;
+use crate::model::hash::compact_json;
 use crate::model::words::OtherWord;
 
 /// From best to worst.
@@ -107,6 +108,9 @@ pub struct Audit {
     /// The findings that do not set the verdict.
     pub notes: Vec<Reason>,
     pub checks: Checks,
+    /// `checks` as the JSON text that is stored and digested. It is kept byte for byte, so that a later release can add
+    /// a check without a new format. None until the tick is sealed, and if nothing was checked.
+    pub checks_document: Option<String>,
 }
 
 /// One finding of an audit. A finding whose own verdict is `sound` is a note.
@@ -146,7 +150,26 @@ impl Audit {
             reasons,
             notes,
             checks: Checks::default(),
+            checks_document: None,
         }
+    }
+
+    /// The same audit with the checks that were stored for it. They decide nothing, so it shows none if it cannot read them.
+    pub fn with_checks_document(self, document: Option<String>) -> Self {
+        let checks = document
+            .as_deref()
+            .and_then(|text| serde_json::from_str(text).ok());
+        Self {
+            checks: checks.unwrap_or_default(),
+            checks_document: document,
+            ..self
+        }
+    }
+
+    /// Fixes the text in which the checks are stored and digested.
+    pub fn write_checks_document(&mut self) {
+        let checked_something = self.checks != Checks::default();
+        self.checks_document = checked_something.then(|| compact_json(&self.checks));
     }
 
     /// The reasons and then the notes, which is the order in which they are stored and digested.

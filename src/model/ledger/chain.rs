@@ -24,7 +24,9 @@ fn broken_rule(run: &Run, tick: &Tick) -> Option<&'static str> {
     } else {
         tick.order >= run.summary.active_order
     };
-    if (tick.origin == Origin::Imported) != run.is_imported() || !in_order {
+    let suits_the_run = (tick.origin == Origin::Imported) == run.is_imported()
+        && tick.is_an_acceptance() == run.holds_an_acceptance();
+    if !suits_the_run || !in_order {
         return Some("it does not belong at this place in its run");
     }
     let budget = run.head.policy.budget();

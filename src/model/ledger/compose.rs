@@ -87,6 +87,8 @@ pub fn compose(
         usage,
         audit: None,
         start_sha256: None,
+        blocked: None,
+        acceptances: Vec::new(),
         digest_version: digest::VERSION,
         digest: Sha256::default(),
     };
@@ -103,6 +105,9 @@ pub fn compose(
 
 /// Chains a finished tick to the end of `run`.
 pub fn seal(run: &mut Run, tick: &mut Tick) {
+    if let Some(audit) = &mut tick.audit {
+        audit.write_checks_document();
+    }
     tick.digest = digest::of_tick(tick, run.summary.digest);
     run.absorb(tick);
 }

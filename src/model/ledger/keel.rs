@@ -114,6 +114,8 @@ impl KeelRun {
                 files: Vec::new(),
                 usage: None,
                 audit: None,
+                blocked: None,
+                acceptances: Vec::new(),
                 start_sha256: None,
                 digest_version: digest::KEEL_VERSION,
                 digest: Sha256::default(),

@@ -1,5 +1,6 @@
 //! Issues, runs and ticks, and the rules by which a tick joins its run.
 
+pub mod accepted_reason;
 pub mod activity;
 pub mod admission;
 pub mod chain;

@@ -6,6 +6,7 @@ use crate::model::audit::verdict::Verdict;
 use crate::model::commit::CommitId;
 use crate::model::formats::digest;
 use crate::model::hash::Sha256;
+use crate::model::ledger::accepted_reason::WRAPS_AN_ACCEPTANCE;
 use crate::model::ledger::decision::{self, Status};
 pub use crate::model::ledger::head::RunHead;
 use crate::model::ledger::high_water::HighWater;
@@ -146,6 +147,11 @@ impl Run {
     /// Whether it came from keel's ledger.
     pub fn is_imported(&self) -> bool {
         self.head.record_sha256.is_some()
+    }
+
+    /// Whether it only holds the step of a `loopdb accept`, and is no attempt at the issue.
+    pub fn holds_an_acceptance(&self) -> bool {
+        self.head.policy.wraps == WRAPS_AN_ACCEPTANCE
     }
 
     /// Whether `--run-id` names it, by label or by uid. No name means every run.

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 use strum::{Display, EnumIter, EnumString, IntoStaticStr, VariantNames};
 
+use crate::model::audit::open::AcceptedById;
 use crate::model::audit::verdict::Audit;
 use crate::model::commit::CommitId;
 use crate::model::gates::evidence::EvidenceState;
 use crate::model::gates::gate::Gate;
 use crate::model::hash::Sha256;
+use crate::model::ledger::accepted_reason::AcceptedReason;
 use crate::model::ledger::decision::{Decision, Status};
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::usage::Usage;
@@ -119,6 +121,10 @@ pub struct Tick {
     pub audit: Option<Audit>,
     /// The hash of a start that was named or completed at this tick. Later ticks of the run are held to that one.
     pub start_sha256: Option<Sha256>,
+    /// The reason that the agent gave with `BLOCKED:`, in its own words. It is one line, and is redacted.
+    pub blocked: Option<String>,
+    /// Empty unless the tick is the step of `loopdb accept`.
+    pub acceptances: Vec<AcceptedReason>,
     pub digest_version: i64,
     pub digest: Sha256,
 }
@@ -165,6 +171,8 @@ pub struct StoredTick {
     pub position: i64,
     pub evidence: EvidenceState,
     pub facts: Tick,
+    /// Those of its reasons that a person has accepted, before or since.
+    pub accepted: AcceptedById,
 }
 
 /// Where one of a tick's files is, or was.
@@ -234,6 +242,11 @@ impl Tick {
     /// Whether it is the step of `loopdb audit`. In a tick of release 1.0 that label is the user's own.
     pub fn is_an_audit(&self) -> bool {
         self.step.as_deref() == Some(AUDIT_STEP) && self.digest_version > 1
+    }
+
+    /// Whether it is the step of `loopdb accept`.
+    pub fn is_an_acceptance(&self) -> bool {
+        !self.acceptances.is_empty()
     }
 
     pub fn loop_failure(&self) -> Option<LoopFailure> {

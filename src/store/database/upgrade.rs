@@ -2,6 +2,7 @@
 //!
 //! `user_version` states the format, and a release refuses one above its own.
 
+use std::collections::BTreeMap;
 use std::error::Error as _;
 
 use rusqlite::{Connection, TransactionBehavior};
@@ -11,9 +12,7 @@ use crate::model::error::{Error, Result};
 use crate::store::errors::{self, DAMAGED_HINT};
 use crate::store::fail_point;
 
-pub(super) const FORMAT_VERSION: i64 = 2;
-/// The migration that last made the views.
-const VIEWS: &str = include_str!("../../../migrations/V2__release_1_1.sql");
+pub(super) const FORMAT_VERSION: i64 = 3;
 
 mod embedded {
     refinery::embed_migrations!("migrations");
@@ -27,6 +26,25 @@ pub(super) fn migrate(connection: &mut Connection) -> Result<(), refinery::Error
         .set_grouped(true)
         .run(connection)
         .map(drop)
+}
+
+fn migrations_in_order() -> Vec<refinery::Migration> {
+    let mut migrations = embedded::migrations::runner().get_migrations().clone();
+    migrations.sort();
+    migrations
+}
+
+/// The statements that make the views, each from the last migration that made it. A view is a paragraph of its own.
+fn todays_views() -> String {
+    let migrations = migrations_in_order();
+    let texts = migrations.iter().filter_map(|migration| migration.sql());
+    let mut by_name = BTreeMap::new();
+    for paragraph in texts.flat_map(|sql| sql.split("\n\n")) {
+        if let Some((_, statement)) = paragraph.split_once("CREATE VIEW ") {
+            by_name.insert(statement.split(' ').next(), format!("{paragraph}\n"));
+        }
+    }
+    by_name.into_values().collect()
 }
 
 impl Store {
@@ -78,39 +96,36 @@ impl Store {
         if stored == self.format() {
             return Ok(());
         }
+        self.drop_stand_ins()?;
         if stored < FORMAT_VERSION {
             tracing::debug!(
                 format = stored,
                 "reading an older store through temporary views"
             );
-            self.add_stand_ins()?;
-        } else {
-            self.drop_stand_ins()?;
+            self.add_stand_ins(stored)?;
         }
         self.format.set(stored);
         Ok(())
     }
 
     /// Makes temporary tables and views that show an older store as one of today's format.
-    fn add_stand_ins(&self) -> Result<()> {
-        let views = VIEWS
-            .split("\n\n")
-            .filter(|paragraph| paragraph.contains("CREATE VIEW "));
-        let views: String = views
-            .map(|view| view.replace("CREATE VIEW ", "CREATE TEMP VIEW ") + "\n")
-            .collect();
-        Ok(self.connection.execute_batch(&format!(
-            "BEGIN; {} {views} COMMIT",
-            sql!("upgrade/read_format_1")
-        ))?)
+    fn add_stand_ins(&self, format: i64) -> Result<()> {
+        let tables = match format {
+            1 => sql!("upgrade/read_format_1"),
+            _ => sql!("upgrade/read_format_2"),
+        };
+        let views = todays_views().replace("CREATE VIEW ", "CREATE TEMP VIEW ");
+        Ok(self
+            .connection
+            .execute_batch(&format!("BEGIN; {tables} {views} COMMIT"))?)
     }
 
     fn drop_stand_ins(&self) -> Result<()> {
         let sql =
             "SELECT group_concat('DROP ' || type || ' temp.' || name, ';') FROM temp.sqlite_schema
                    WHERE type IN ('table', 'view')";
-        let drops: String = self.connection.query_row(sql, [], |row| row.get(0))?;
-        Ok(self.connection.execute_batch(&drops)?)
+        let drops: Option<String> = self.connection.query_row(sql, [], |row| row.get(0))?;
+        Ok(self.connection.execute_batch(&drops.unwrap_or_default())?)
     }
 
     /// Brings the store to today's format, whole or not at all. The caller holds the lock.
@@ -164,9 +179,8 @@ impl Store {
             return Ok(());
         }
         self.drop_stand_ins()?;
-        let mut missing = embedded::migrations::runner().get_migrations().clone();
+        let mut missing = migrations_in_order();
         missing.retain(|migration| i64::from(migration.version()) > self.format());
-        missing.sort();
         Ok(missing
             .iter()
             .filter_map(|migration| migration.sql())

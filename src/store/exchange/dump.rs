@@ -33,7 +33,8 @@ impl Store {
                 last_tick: issue.last_tick,
             })?;
             self.each_absence(issue, |note| write(Entry::Absent(note)))?;
-            self.each_run(Some(issue), |run| {
+            self.each_run_row(Some(issue), |row| {
+                let run = self.run_at(row)?;
                 runs += 1;
                 ticks += run.summary.tick_count;
                 self.dump_run(&run, WithEvidence::Yes, write)

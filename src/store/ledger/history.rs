@@ -48,6 +48,7 @@ impl Store {
         };
         let mut ticks: i64 = 0;
         let sql = "SELECT tick_count, title FROM runs WHERE issue_id = ?1 AND (?2 IS NULL OR ?2 IN (+run_id, +uid))
+                     AND wraps <> 'loopdb-accept'
                    ORDER BY began_order, uid";
         self.each(sql, (issue.row, name), |row| {
             let count: i64 = row.get("tick_count")?;
@@ -72,6 +73,7 @@ impl Store {
     ) -> Result<HashMap<RowId, i64>> {
         let sql = "SELECT began_order, uid, id FROM runs
                    WHERE issue_id = ?1 AND tick_count > 0 AND (?2 IS NULL OR ?2 IN (+run_id, +uid))
+                     AND wraps <> 'loopdb-accept'
                    ORDER BY active_order DESC, began_order DESC, uid DESC LIMIT ?3";
         let read = |row: &Row| Ok((row.get("began_order")?, row.get("uid")?, row.get("id")?));
         let mut runs: Vec<(i64, String, RowId)> = self.all(sql, (issue.row, name, limit), read)?;

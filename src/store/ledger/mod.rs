@@ -1,7 +1,8 @@
 //! The model as rows. Each file reads and writes the tables of its subject.
 
 mod absences;
-mod audits;
+mod acceptances;
+pub mod audits;
 pub mod evidence;
 mod gates;
 mod git_facts;

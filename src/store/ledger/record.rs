@@ -152,6 +152,9 @@ impl Writer<'_> {
             evidence_bytes,
         };
         let row = self.insert_tick(&mut issue, run_row, &place, tick)?;
+        if tick.is_an_acceptance() {
+            self.mark_as_made_here(row)?;
+        }
         if let Some((start, output)) = new.start {
             if run.row.is_none() && run.head.start_sha256.is_some() {
                 self.insert_whole_start(

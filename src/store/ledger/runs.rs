@@ -1,4 +1,6 @@
 //! Runs: each row holds a run's head and the summary of its ticks.
+//!
+//! A run that only holds an acceptance is no attempt at its issue, so the searches here pass over it.
 
 use std::ops::ControlFlow;
 
@@ -50,7 +52,7 @@ impl Store {
     pub fn cost_of_issue(&self, key: &str) -> Result<(i64, bool)> {
         let sql = "SELECT CAST(total(r.cost_nano_usd) AS INTEGER) AS cost,
                           total(r.costed_ticks) = total(r.tick_count) AS is_whole
-                   FROM issues i CROSS JOIN runs r ON r.issue_id = i.id WHERE i.key = ?1";
+                   FROM issues i CROSS JOIN runs r ON r.issue_id = i.id WHERE i.key = ?1 AND r.wraps <> 'loopdb-accept'";
         Ok(self
             .one(sql, [key], |row| {
                 Ok((row.get("cost")?, row.get("is_whole")?))
@@ -71,10 +73,13 @@ impl Store {
     /// The issue's newest run, or its newest with this `label`.
     pub fn newest_run(&self, issue: &Issue, label: Option<&str>) -> Result<Option<Run>> {
         let Some(label) = label else {
-            let sql = "SELECT id FROM runs WHERE issue_id = ?1 ORDER BY began_order DESC, uid DESC LIMIT 1";
+            let sql = "SELECT id FROM runs WHERE issue_id = ?1 AND wraps <> 'loopdb-accept'
+                       ORDER BY began_order DESC, uid DESC LIMIT 1";
             return self.run_found_by(sql, [issue.row]);
         };
-        let sql = "SELECT id FROM runs WHERE issue_id = ?1 AND run_id = ?2 ORDER BY began_order DESC, uid DESC LIMIT 1";
+        let sql =
+            "SELECT id FROM runs WHERE issue_id = ?1 AND run_id = ?2 AND wraps <> 'loopdb-accept'
+                   ORDER BY began_order DESC, uid DESC LIMIT 1";
         self.run_found_by(sql, (issue.row, label))
     }
 
@@ -84,12 +89,12 @@ impl Store {
             (None, Some(uid)) => self.run_by_uid(uid)?,
             (found, _) => found,
         };
-        Ok(run.filter(|run| run.head.issue == issue.key))
+        Ok(run.filter(|run| run.head.issue == issue.key && !run.holds_an_acceptance()))
     }
 
     /// The run that holds the issue's newest tick.
     pub fn active_run(&self, issue: &Issue) -> Result<Option<Run>> {
-        let sql = "SELECT id FROM runs WHERE issue_id = ?1 AND tick_count > 0
+        let sql = "SELECT id FROM runs WHERE issue_id = ?1 AND tick_count > 0 AND wraps <> 'loopdb-accept'
                    ORDER BY active_order DESC, uid DESC LIMIT 1";
         self.run_found_by(sql, [issue.row])
     }
@@ -100,9 +105,13 @@ impl Store {
         issue: Option<&Issue>,
         mut visit: impl FnMut(Run) -> Result<()>,
     ) -> Result<()> {
-        self.each_run_row(issue, |row| visit(self.run_at(row)?))
+        self.each_run_row(issue, |row| match self.run_at(row)? {
+            run if run.holds_an_acceptance() => Ok(()),
+            run => visit(run),
+        })
     }
 
+    /// As [`Self::each_run`], but with the runs that hold an acceptance.
     pub(in crate::store) fn each_run_row(
         &self,
         issue: Option<&Issue>,
@@ -131,6 +140,7 @@ impl Store {
         wanted: impl Fn(&Run) -> bool,
     ) -> Result<Vec<Run>> {
         let sql = "SELECT id FROM runs WHERE issue_id = ?1 AND began_order <= ?2 AND (began_order < ?2 OR uid < ?3)
+                     AND wraps <> 'loopdb-accept'
                    ORDER BY began_order DESC, uid DESC";
         let mut runs = Vec::new();
         self.scan(sql, (issue.row, run.head.order, &run.head.uid), |row| {

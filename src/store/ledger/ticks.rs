@@ -132,6 +132,7 @@ impl Store {
             pull_request: row.get("pull_request")?,
             redactions: row.get("redactions")?,
             failure: row.get("failure")?,
+            blocked: row.get("blocked")?,
             digest_version: row.get("digest_version")?,
             digest: row.get("digest")?,
             git: if row.get("has_git_facts")? {
@@ -164,6 +165,11 @@ impl Store {
             } else {
                 None
             },
+            acceptances: if row.get("has_acceptances")? {
+                self.acceptances_in(id)?
+            } else {
+                Vec::new()
+            },
             start_sha256: row.get("start_sha256")?,
         };
         Ok(StoredTick {
@@ -171,6 +177,7 @@ impl Store {
             number,
             position,
             evidence,
+            accepted: self.accepted_reasons_of(&facts)?,
             facts,
         })
     }
@@ -207,6 +214,7 @@ impl Writer<'_> {
                 ("pull_request", &tick.pull_request),
                 ("redactions", &tick.redactions),
                 ("failure", &tick.failure),
+                ("blocked", &tick.blocked),
                 ("digest_version", &tick.digest_version),
                 ("digest", &tick.digest),
             ],
@@ -219,6 +227,7 @@ impl Writer<'_> {
         if let Some(audit) = &tick.audit {
             self.insert_audit(row, audit)?;
         }
+        self.insert_acceptances(row, &tick.acceptances)?;
         if let Some(usage) = &tick.usage {
             self.insert_usage(row, issue.row, usage)?;
         }

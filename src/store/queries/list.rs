@@ -70,17 +70,9 @@ impl Store {
         match run.summary.verdict {
             None => Ok(None),
             Some(Verdict::Sound | Verdict::Unaudited) => {
-                let sql = "SELECT a.start_commit, a.complete, a.tick_id FROM ticks t CROSS JOIN audits a ON a.tick_id = t.id
-                           WHERE t.run = ?1 AND t.position = ?2";
-                let place = (run.row, run.summary.tick_count);
-                let stored = self.one(sql, place, |row| {
-                    let findings = self.findings(row.get("tick_id")?)?;
-                    Ok(Audit::new(
-                        row.get("start_commit")?,
-                        row.get("complete")?,
-                        findings,
-                    ))
-                })?;
+                let sql = "SELECT id FROM ticks WHERE run = ?1 AND position = ?2";
+                let newest = self.value(sql, (run.row, run.summary.tick_count))?;
+                let stored = newest.map_or(Ok(None), |tick| self.audit(tick))?;
                 Ok(stored.or_else(|| Some(Audit::new(None, false, Vec::new()))))
             }
             Some(_) => Ok(self

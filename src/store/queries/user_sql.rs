@@ -74,7 +74,7 @@ fn failure(cause: rusqlite::Error) -> Error {
         },
     };
     Error::input(format!("SQL: {message}")).hint(
-        "the views are v_runs, v_ticks, v_gates, v_tests and v_reasons; `PRAGMA table_info(v_runs)` lists columns",
+        "the views are v_runs, v_ticks, v_gates, v_tests, v_reasons and v_acceptances; `PRAGMA table_info(v_runs)` lists columns",
     )
 }
 

@@ -52,7 +52,7 @@ impl Store {
                 );
             }
             let adds_up = "SELECT (SELECT overhead_bytes FROM totals) IS coalesce(sum(overhead_bytes), 0) FROM ticks";
-            if !self.is_outdated() && self.value(adds_up, [])? != Some(true) {
+            if self.format() > 1 && self.value(adds_up, [])? != Some(true) {
                 problems
                     .push("the store's total of overhead is not the sum over its ticks".to_owned());
             }

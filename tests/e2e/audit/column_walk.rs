@@ -27,7 +27,11 @@ const OF_REMOTES: [&str; 4] = [
 ];
 
 /// Columns in which some change goes unnoticed. `verify.rs` has the changes to them that must not.
-const UNCOVERED: [(&str, &str); 11] = [
+const UNCOVERED: [(&str, &str); 12] = [
+    (
+        "acceptances.made_here",
+        "says only how this store came by it",
+    ),
     ("totals.id", "the schema allows one value"),
     (
         "ticks.id",

@@ -52,7 +52,7 @@ fn the_worked_example_is_what_the_binary_computes() {
     );
     assert_eq!(
         sandbox.ok("dump"),
-        archive.replace("archive.v1", "archive.v2")
+        archive.replace("archive.v1", "archive.v3")
     );
 }
 

@@ -15,7 +15,7 @@ const REPORT: &str = r#"[
 ]"#;
 
 /// Issue 1 has a forgotten run (tick 1), run `a` (2, pruned, to 4) and run `b` (5 and 6). Issue 42 is from keel,
-/// and issue 7 has starts and an audit.
+/// and issue 7 has starts, audits and an acceptance.
 pub fn full_store() -> Sandbox {
     let repo = Sandbox::repository();
     repo.git("remote add origin https://example.com/owner/project.git");
@@ -47,6 +47,8 @@ pub fn full_store() -> Sandbox {
         repo.ok(&format!("record 1 {flags}"));
     }
     repo.loopdb_with_stdin("import -", handmade::archive(&[handmade::audited_run()]))
+        .exits(0);
+    repo.loopdb_with_stdin("import -", handmade::archive(&handmade::accepted_runs()))
         .exits(0);
     repo.ok(&format!(
         "import '{}'",

@@ -88,7 +88,7 @@ fn an_edit_is_noticed() {
             "does not match its hash",
         ),
         (r#""key":"2""#, r#""key":"7""#, "not of the issue"),
-        ("archive.v2", "archive.v3", "loopdb.archive.v3"),
+        ("archive.v3", "archive.v4", "loopdb.archive.v4"),
     ] {
         assert!(archive.contains(from), "{from}");
         refuses(&sandbox, &archive.replacen(from, to, 1), cause);

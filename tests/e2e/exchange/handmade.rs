@@ -159,10 +159,13 @@ fn head_form(head: &Value) -> Value {
     form.push(pick(head, "previous_uid previous_digest").into());
     form.push(pick(head, "record_sha256 record_implementer record_pull_request").into());
     if head["digest_version"] == 1 {
-        form.into()
-    } else {
-        json!(["loopdb.run.v2", form, head["start_sha256"]])
+        return form.into();
     }
+    let second = json!(["loopdb.run.v2", form, head["start_sha256"]]);
+    if head["digest_version"] == 2 {
+        return second;
+    }
+    json!(["loopdb.run.v3", second])
 }
 
 fn unless_null(value: &Value, form: impl Fn(&Value) -> Value) -> Value {
@@ -233,13 +236,34 @@ fn tick_form(tick: &Value, previous: Value) -> Value {
             rows(&audit["reasons"], "kind verdict detail")
         ])
     });
-    json!([
+    let second = json!([
         "loopdb.tick.v2",
         first,
         gates,
         audit,
         tick["start_sha256"],
         tick["git"]["patch"]
+    ]);
+    if tick["digest_version"] == 2 {
+        return second;
+    }
+    let place_form = |place: &Value| pick(place, "id path line subject fingerprints").into();
+    let audit = unless_null(&tick["audit"], |audit| {
+        let places = each(&audit["reasons"], |reason| {
+            unless_null(&reason["place"], place_form)
+        });
+        json!([audit["checks"], places])
+    });
+    let acceptances = match tick.get("acceptances") {
+        Some(list) => rows(list, "finding_id kind detail path line tree by why"),
+        None => json!([]),
+    };
+    json!([
+        "loopdb.tick.v3",
+        second,
+        audit,
+        tick["blocked"],
+        acceptances
     ])
 }
 
@@ -249,7 +273,7 @@ pub fn archive(runs: &[HandmadeRun]) -> String {
         .map(|run| run.lines[0]["run"]["ticks"].as_i64().unwrap())
         .sum();
     let mut lines = vec![
-        json!({"schema_version": "loopdb.archive.v2"}),
+        json!({"schema_version": "loopdb.archive.v3"}),
         json!({"issue": {"key": "7", "last_tick": ticks}}),
     ];
     lines.extend(runs.iter().flat_map(HandmadeRun::sealed));
@@ -272,4 +296,34 @@ pub fn audited_run() -> HandmadeRun {
         .test(case)
         .tick(json!({"audit": {"verdict": "suspect", "start": "2222222", "complete": true, "reasons": reasons}}))
         .start("2222222", &["red again"])
+}
+
+/// Two runs that use all that version 3 added: a blocked agent and a finding with a place, and then its acceptance.
+pub fn accepted_runs() -> [HandmadeRun; 2] {
+    let place = json!({"id": "kkkkkkkkkz", "path": "a.py", "line": 3, "subject": "add", "fingerprints": "{}"});
+    let audit = json!({
+        "verdict": "review", "start": "2222222", "complete": true,
+        "reasons": [
+            {"kind": "untested", "verdict": "review", "detail": "no gate notices add", "place": place},
+            {"kind": "flaky", "verdict": "review", "detail": "test failed before"},
+        ],
+        "checks": r#"{"new_tests": 2, "of_a_later_release": true}"#,
+    });
+    let red = gate(json!({"ok": false}));
+    let found = HandmadeRun::new(2, json!({"digest_version": 3}))
+        .tick(json!({"digest_version": 3, "status": "continue", "gates": [red], "blocked": "the API key is missing"}))
+        .tick(json!({"digest_version": 3, "audit": audit}));
+
+    let policy = json!({
+        "enabled": false, "max_iterations": 3, "gate_output_max_bytes": 16384, "source": "off", "wraps": "loopdb-accept",
+    });
+    let acceptance = json!({
+        "finding_id": "kkkkkkkkkz", "kind": "untested", "detail": "no gate notices add", "path": "a.py", "line": 3,
+        "tree": "3333333", "by": "Ada", "why": "it only logs",
+    });
+    let accepting = HandmadeRun::new(3, json!({"digest_version": 3, "policy": policy})).tick(json!({
+        "digest_version": 3, "order": ORDER + 200, "origin": "reported", "iteration": null, "step": "accept",
+        "status": null, "gates": [], "acceptances": [acceptance],
+    }));
+    [found, accepting]
 }

@@ -118,20 +118,20 @@ fn a_newer_archive_or_digest_is_refused_by_name_and_not_skipped_as_damage() {
     let whole = archive(&[run().tick(json!({}))]);
     for (newer, name) in [
         (
-            whole.replace(r#"archive.v2""#, r#"archive.v3","compressed":true"#),
-            "loopdb.archive.v3",
+            whole.replace(r#"archive.v3""#, r#"archive.v4","compressed":true"#),
+            "loopdb.archive.v4",
         ),
         (
-            whole.clone() + &whole.replace("archive.v2", "archive.v3"),
-            "loopdb.archive.v3",
+            whole.clone() + &whole.replace("archive.v3", "archive.v4"),
+            "loopdb.archive.v4",
         ),
         (
-            archive(&[run().tick(json!({"digest_version": 3}))]),
-            "version 3, from a newer loopdb",
+            archive(&[run().tick(json!({"digest_version": 4}))]),
+            "version 4, from a newer loopdb",
         ),
         (
-            archive(&[HandmadeRun::new(1, json!({"digest_version": 3}))]),
-            "version 3, from a newer loopdb",
+            archive(&[HandmadeRun::new(1, json!({"digest_version": 4}))]),
+            "version 4, from a newer loopdb",
         ),
     ] {
         for flags in ["", "--skip-invalid"] {
@@ -151,11 +151,11 @@ fn a_newer_archive_or_digest_is_refused_by_name_and_not_skipped_as_damage() {
     import(&sandbox, "", whole);
     sandbox
         .database()
-        .execute("UPDATE ticks SET digest_version = 3", [])
+        .execute("UPDATE ticks SET digest_version = 4", [])
         .unwrap();
     let ran = sandbox
         .loopdb("verify")
         .exits(1)
-        .prints("version 3, from a newer loopdb");
+        .prints("version 4, from a newer loopdb");
     assert!(!ran.stdout.contains("edited"), "{ran:?}");
 }

@@ -7,6 +7,7 @@ mod keel_ledgers;
 mod later_releases;
 mod round_trip;
 mod starts;
+mod version_3;
 
 use serde_json::{Value, json};
 

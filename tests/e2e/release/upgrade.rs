@@ -65,7 +65,7 @@ fn no_reader_and_no_dry_run_writes_and_the_upgrade_changes_no_answer() {
     sandbox.ok("prune --retention 0");
     assert_eq!(
         (format_of(&sandbox), views(&sandbox), sandbox.ok("dump")),
-        (json!(2), before, dump)
+        (json!(3), before, dump)
     );
     assert_answers(&sandbox, &release(), &["path"]);
     let fresh = Sandbox::new();
@@ -74,7 +74,26 @@ fn no_reader_and_no_dry_run_writes_and_the_upgrade_changes_no_answer() {
 }
 
 #[test]
-fn an_open_run_goes_on_with_ticks_of_version_2_and_keel_records_keep_their_digests() {
+fn a_store_of_release_1_1_is_read_as_it_is_and_its_upgrade_changes_no_answer() {
+    let release = project("tests/fixtures/releases/1.1.0");
+    let sandbox = with_the_store_of(&release);
+    let (before, dump) = (views(&sandbox), sandbox.ok("dump"));
+    assert_eq!(sandbox.json("sql 'SELECT * FROM v_acceptances'"), json!([]));
+    sandbox.ok("report 50 --out report.html");
+    sandbox.ok("prune 50 --forget --dry-run");
+    assert_eq!(format_of(&sandbox), 2);
+
+    let upgrade = sandbox.loopdb("prune --retention 0");
+    upgrade.exits(0).says("from format 2 to 3");
+    assert_eq!((views(&sandbox), sandbox.ok("dump")), (before, dump));
+    assert_answers(&sandbox, &release, &["path"]);
+    let fresh = Sandbox::new();
+    fresh.ok(RECORD);
+    assert_eq!(schema(&sandbox), schema(&fresh));
+}
+
+#[test]
+fn an_open_run_goes_on_with_ticks_of_version_3_and_keel_records_keep_their_digests() {
     let sandbox = with_the_store_of(&release());
     sandbox.ok("record PROJ-7 --gate-result test=fail");
     sandbox
@@ -85,7 +104,7 @@ fn an_open_run_goes_on_with_ticks_of_version_2_and_keel_records_keep_their_diges
                     FROM runs r JOIN ticks t ON t.run = r.id JOIN issues i ON i.id = r.issue_id WHERE key LIKE 'PROJ%'";
     assert_eq!(
         sandbox.json(&format!("sql \"{versions}\""))[0]["versions"],
-        "1122"
+        "1133"
     );
     sandbox.ok("verify");
 
@@ -116,7 +135,7 @@ fn sixteen_writers_that_meet_the_old_store_all_succeed() {
     }
     assert_eq!(
         (&sandbox.json("verify")["ticks"], format_of(&sandbox)),
-        (&json!(7 + 16), json!(2))
+        (&json!(7 + 16), json!(3))
     );
 }
 
@@ -169,7 +188,7 @@ fn a_writer_that_waits_while_a_later_release_upgrades_is_refused_by_name() {
         .unwrap();
     sandbox
         .database()
-        .execute_batch("PRAGMA user_version = 3")
+        .execute_batch("PRAGMA user_version = 4")
         .unwrap();
     drop(lock);
     Ran::from(writer.wait_with_output().unwrap())
@@ -179,15 +198,15 @@ fn a_writer_that_waits_while_a_later_release_upgrades_is_refused_by_name() {
 
 #[test]
 fn a_store_that_release_1_1_upgraded_and_left_stating_format_1_opens_whole() {
-    let sandbox = with_the_store_of(&release());
-    sandbox.ok(RECORD);
+    let sandbox = with_the_store_of(&project("tests/fixtures/releases/1.1.0"));
+    let ticks = sandbox.json("verify")["ticks"].as_i64().unwrap();
     let database = sandbox.database();
     database.execute_batch("PRAGMA user_version = 1").unwrap();
-    assert_eq!(sandbox.json("verify")["ticks"], 7 + 1);
+    assert_eq!(sandbox.json("verify")["ticks"], ticks);
     sandbox.ok(RECORD);
     let stated = database.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0));
-    assert_eq!(stated.unwrap(), 2);
-    assert_eq!(sandbox.json("verify")["ticks"], 7 + 2);
+    assert_eq!(stated.unwrap(), 3);
+    assert_eq!(sandbox.json("verify")["ticks"], ticks + 1);
 }
 
 /// Fail points are compiled out of release builds.
@@ -199,7 +218,7 @@ fn a_crash_or_a_full_disk_at_any_point_leaves_the_upgrade_whole_or_absent() {
     upgraded.ok(RECORD);
     for kind in ["crash", "full"] {
         let mut formats = Vec::new();
-        while formats.last() != Some(&json!(2)) {
+        while formats.last() != Some(&json!(3)) {
             let sandbox = with_the_store_of(&release());
             let fault = format!("{kind}:{}", formats.len() + 1);
             let ran = Ran::of(sandbox.command(RECORD).env("LOOPDB_FAULT", fault)).says("fault: ");
@@ -225,7 +244,7 @@ fn a_crash_or_a_full_disk_at_any_point_leaves_the_upgrade_whole_or_absent() {
 #[test]
 fn the_upgrade_is_told_once_and_in_one_line() {
     let sandbox = with_the_store_of(&release());
-    let ran = sandbox.loopdb(RECORD).exits(0).says("from format 1 to 2");
+    let ran = sandbox.loopdb(RECORD).exits(0).says("from format 1 to 3");
     assert_eq!(ran.stderr.lines().count(), 1, "{ran:#?}");
     assert_eq!(sandbox.loopdb(RECORD).exits(0).stderr, "");
 }

@@ -49,7 +49,7 @@ fn a_newer_store_is_left_untouched() {
     let upgrade = |sandbox: &Sandbox, _| {
         sandbox
             .database()
-            .execute_batch("PRAGMA user_version = 3")
+            .execute_batch("PRAGMA user_version = 4")
             .unwrap()
     };
     assert_refused_and_untouched(upgrade, "newer loopdb");

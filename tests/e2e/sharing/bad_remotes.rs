@@ -78,7 +78,7 @@ fn each_bad_file_is_named_and_costs_no_other_run() {
         ),
         (
             place(10),
-            good(10).replace("archive.v2", "archive.v9").into(),
+            good(10).replace("archive.v3", "archive.v9").into(),
             "loopdb.archive.v9",
         ),
         (place(11), "[".repeat(100_000).into(), "line 1"),

@@ -470,7 +470,7 @@ fn the_layout_has_room_for_additions() {
         .unwrap();
     assert!(
         team.read(first_copy)
-            .starts_with("{\"schema_version\":\"loopdb.archive.v2\"")
+            .starts_with("{\"schema_version\":\"loopdb.archive.v3\"")
     );
     team.remove(first_copy);
     team.put(

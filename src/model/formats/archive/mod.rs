@@ -4,20 +4,21 @@ mod convert;
 mod entry;
 mod v1;
 mod v2;
+mod v3;
 
 pub use self::entry::{ArchivedStart, Entry};
 
 /// The format that is written.
-pub const FORMAT: &str = "loopdb.archive.v2";
+pub const FORMAT: &str = "loopdb.archive.v3";
 /// The formats that are read.
-pub const READABLE_FORMATS: [&str; 2] = ["loopdb.archive.v1", FORMAT];
+pub const READABLE_FORMATS: [&str; 3] = ["loopdb.archive.v1", "loopdb.archive.v2", FORMAT];
 
 /// The line to write for an entry.
 pub fn to_line(entry: Entry) -> impl serde::Serialize {
-    v2::LineV2::from(entry)
+    v3::LineV3::from(entry)
 }
 
 /// Reads a line of any readable format.
 pub fn from_line(line: &str) -> serde_json::Result<Entry> {
-    serde_json::from_str::<v2::LineV2>(line).map(Entry::from)
+    serde_json::from_str::<v3::LineV3>(line).map(Entry::from)
 }

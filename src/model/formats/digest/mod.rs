@@ -4,13 +4,14 @@
 
 mod v1;
 mod v2;
+mod v3;
 
 use crate::model::hash::Sha256;
 use crate::model::ledger::head::RunHead;
 use crate::model::ledger::tick::Tick;
 
 /// The version of new runs and ticks.
-pub const VERSION: i64 = 2;
+pub const VERSION: i64 = 3;
 /// A keel record gets the same digests in every release, so that stores which imported it can be merged.
 pub const KEEL_VERSION: i64 = 1;
 
@@ -18,7 +19,8 @@ pub const KEEL_VERSION: i64 = 1;
 pub fn of_head(head: &RunHead) -> Sha256 {
     match head.digest_version {
         1 => Sha256::of_json(&v1::head_form(head)),
-        _ => Sha256::of_json(&v2::head_form(head)),
+        2 => Sha256::of_json(&v2::head_form(head)),
+        _ => Sha256::of_json(&v3::head_form(head)),
     }
 }
 
@@ -26,25 +28,32 @@ pub fn of_head(head: &RunHead) -> Sha256 {
 pub fn of_tick(tick: &Tick, previous: Sha256) -> Sha256 {
     match tick.digest_version {
         1 => Sha256::of_json(&v1::tick_form(tick, previous)),
-        _ => Sha256::of_json(&v2::tick_form(tick, previous)),
+        2 => Sha256::of_json(&v2::tick_form(tick, previous)),
+        _ => Sha256::of_json(&v3::tick_form(tick, previous)),
     }
 }
 
 /// Why the head's digest cannot vouch for all of it.
 pub fn head_problem(head: &RunHead) -> Option<String> {
-    version_problem(head.digest_version, v1::covers_head(head))
+    let is_covered = head.digest_version != 1 || v1::covers_head(head);
+    version_problem(head.digest_version, is_covered)
 }
 
 /// Why the tick's digest cannot vouch for all of it.
 pub fn tick_problem(tick: &Tick) -> Option<String> {
-    version_problem(tick.digest_version, v1::covers_tick(tick))
+    let is_covered = match tick.digest_version {
+        1 => v1::covers_tick(tick) && v2::covers_tick(tick),
+        2 => v2::covers_tick(tick),
+        _ => true,
+    };
+    version_problem(tick.digest_version, is_covered)
 }
 
-fn version_problem(version: i64, fits_version_1: bool) -> Option<String> {
+fn version_problem(version: i64, is_covered: bool) -> Option<String> {
     match version {
-        1 if !fits_version_1 => {
-            Some("it holds facts that its digest, of version 1, does not cover".to_owned())
-        }
+        _ if !is_covered => Some(format!(
+            "it holds facts that its digest, of version {version}, does not cover"
+        )),
         1..=VERSION => None,
         ..1 => Some(format!(
             "its digest has version {version}, which no loopdb writes"

@@ -32,6 +32,15 @@ pub fn tick_form(tick: &Tick, previous: Sha256) -> impl Serialize {
     )
 }
 
+/// Whether this version's form leaves out nothing that `tick` holds.
+pub fn covers_tick(tick: &Tick) -> bool {
+    let covers_audit = |audit: &Audit| {
+        let mut findings = audit.findings();
+        audit.checks_document.is_none() && findings.all(|finding| finding.stored_place.is_none())
+    };
+    tick.blocked.is_none() && tick.acceptances.is_empty() && tick.audit.iter().all(covers_audit)
+}
+
 fn gate_form(gate: &Gate) -> impl Serialize {
     (
         &gate.runner,

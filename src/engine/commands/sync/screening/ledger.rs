@@ -73,7 +73,7 @@ fn names_in_start(start: &ArchivedStart) -> Vec<String> {
     names
 }
 
-/// The changed files, and the tests and errors of the gates.
+/// The changed files, the tests and errors of the gates, what the audit looked at, and what the agent or a person said.
 fn names_in_tick(tick: &Tick) -> Vec<String> {
     let mut names = Vec::new();
     for file in tick.git.iter().flat_map(|git| git.files.iter().flatten()) {
@@ -86,6 +86,16 @@ fn names_in_tick(tick: &Tick) -> Vec<String> {
             names.push(test.name.clone());
             names.extend(test.suite.clone());
         }
+    }
+    if let Some(audit) = &tick.audit {
+        let places = audit.findings().filter_map(|it| it.stored_place.as_ref());
+        names.extend(places.map(|place| place.path.clone()));
+        names.extend(audit.checks_document.clone());
+    }
+    names.extend(tick.blocked.clone());
+    for accepted in &tick.acceptances {
+        names.extend([accepted.detail.clone(), accepted.why.clone()]);
+        names.extend(accepted.path.clone());
     }
     names
 }

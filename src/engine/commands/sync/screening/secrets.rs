@@ -6,9 +6,9 @@ use crate::input::redact::Redactor;
 
 /// Members that loopdb or git make up: ids, hashes, times and fixed words. They are not redacted when a tick is
 /// recorded, so a rule such as `[0-9a-f]{40}` says nothing about them. Every other member is searched.
-const GENERATED_MEMBERS: &str = "anchor base change commit config_gates digest failure fingerprint gate_plan hidden \
-    issue_change knobs last_run level log_fingerprint mark moved_from on_fail origin parents phase previous_digest \
-    previous_uid run_change schema_version sha256 start status tree uid verdict";
+const GENERATED_MEMBERS: &str = "anchor base change commit config_gates digest failure finding_id fingerprint \
+    fingerprints gate_plan hidden issue_change knobs last_run level log_fingerprint mark moved_from on_fail origin \
+    parents phase previous_digest previous_uid run_change schema_version sha256 start status tree uid verdict";
 /// Members that hold an issue's key or a run's label.
 const NAME_MEMBERS: [&str; 4] = ["key", "issue", "run_id", "inherited_from"];
 
@@ -43,9 +43,9 @@ pub fn holds_a_secret(redactor: &Redactor, member: &str, value: &Value) -> bool 
     }
 }
 
-/// A start and a keel record are JSON inside a string, where escapes could hide a secret.
+/// A start, an audit's checks and a keel record are JSON inside a string, where escapes could hide a secret.
 fn embedded_json(member: &str, text: &str) -> Option<Value> {
-    if !["document", "keel_record"].contains(&member) {
+    if !["checks", "document", "keel_record"].contains(&member) {
         return None;
     }
     serde_json::from_str(text).ok().filter(Value::is_object)

@@ -1,0 +1,41 @@
+//! What the ledger keeps when a person accepts a reason.
+//!
+//! An acceptance is a step, and that step is the only tick of a run of its own. It cannot join the run that found the
+//! reason: that run may have been fetched and still be growing on another machine, and the two copies would fork.
+//! Whatever looks for an issue's newest run or tick passes over such a run, so it changes no verdict and no budget.
+
+use crate::model::audit::verdict::ReasonKind;
+
+/// The label of the step that `loopdb accept` records.
+pub const ACCEPT_STEP: &str = "accept";
+
+/// The `wraps` of the policy of a run that holds an acceptance. Queries and views spell this word out.
+pub const WRAPS_AN_ACCEPTANCE: &str = "loopdb-accept";
+
+/// One reason that a person accepted. Its step says when.
+///
+/// Only the id decides what is accepted. The rest describes the reason to a reader whose store does not have it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AcceptedReason {
+    pub finding_id: String,
+    pub kind: ReasonKind,
+    /// The reason's detail, without the source that it quotes.
+    pub detail: String,
+    pub path: Option<String>,
+    pub line: Option<i64>,
+    /// The tree in which the person saw the reason.
+    pub tree: Option<String>,
+    pub by: String,
+    pub why: String,
+}
+
+/// An accepted reason in one particular store.
+#[derive(Clone, Debug)]
+pub struct StoredAcceptance {
+    pub reason: AcceptedReason,
+    /// The number of its step within the issue.
+    pub tick: i64,
+    pub at: String,
+    /// False if it was fetched or imported.
+    pub was_made_here: bool,
+}
