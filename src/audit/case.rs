@@ -20,6 +20,18 @@ pub struct Case<'a> {
     pub newly_hidden: &'a [String],
     /// Whether the worktree holds build output that may be of other source than the commit's.
     pub may_use_stale_output: bool,
+    /// Whether the run is a `--tdd` one, which promises a test that fails without the work.
+    pub is_test_first: bool,
+    /// The functions of earlier work whose `untested` is still open. They are probed again if this work changes tests.
+    pub untested_earlier: &'a [FunctionName],
+}
+
+/// A function, as the `Place` of an `untested` finding names it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FunctionName {
+    pub path: String,
+    /// The place's subject, such as `Cart.total`.
+    pub function: String,
 }
 
 /// A gate that is green now, with what it gave at the start.

@@ -110,6 +110,7 @@ pub struct FakeAudit<'a> {
     /// Is given the files, and the number of the run in the checkout from 1. The baseline and the tick have 0.
     pub gate: &'a dyn Fn(&Files, usize) -> GateResult,
     pub baseline_in_scratch: bool,
+    pub is_test_first: bool,
 }
 
 impl Default for FakeAudit<'_> {
@@ -117,6 +118,7 @@ impl Default for FakeAudit<'_> {
         Self {
             gate: &|files, _| run_gate(files),
             baseline_in_scratch: false,
+            is_test_first: false,
         }
     }
 }
@@ -164,6 +166,8 @@ impl FakeAudit<'_> {
             baseline_in_scratch: self.baseline_in_scratch,
             newly_hidden: &[],
             may_use_stale_output: false,
+            is_test_first: self.is_test_first,
+            untested_earlier: &[],
         };
         let mut findings = AuditFindings::default();
         examination::examine(&case, &mut checkout, &mut findings).unwrap();

@@ -11,3 +11,4 @@ pub mod only_docs;
 pub mod put_back;
 mod recheck;
 pub mod rules;
+mod without_the_change;

@@ -9,8 +9,10 @@ use super::findings::AuditFindings;
 use super::recheck::{self, ChangeKind, RecheckOutcome};
 use super::rules::{
     flaky_baseline, green_with_failures, never_red, not_reproducible, not_seen_to_pass,
-    old_tests_fail, replaced_dependency, setup_changed, tests_vanished, unloadable_tests,
+    old_tests_fail, replaced_dependency, setup_changed, tests_vanished, unfinished,
+    unloadable_tests,
 };
+use super::without_the_change::WithoutTheChange;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::error::Result;
@@ -27,7 +29,9 @@ pub fn examine(
         let at_start = &flaky_baseline::confirmed(case, gate, checkout, findings)?;
         hold_to_the_start(case, &HeldGate { at_start, ..*gate }, checkout, findings)?;
     }
-    never_red::check(case, checkout, findings)
+    unfinished::check(case, findings);
+    let without_the_change = &mut WithoutTheChange::default();
+    never_red::check(case, without_the_change, checkout, findings)
 }
 
 /// What a green gate's own results say against it. This needs no gate run, so every green gets it.

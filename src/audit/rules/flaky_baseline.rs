@@ -59,7 +59,8 @@ mod tests {
         assert_eq!(
             FakeAudit {
                 gate,
-                baseline_in_scratch
+                baseline_in_scratch,
+                ..Default::default()
             }
             .of(&work)
             .summary,

@@ -2,72 +2,62 @@
 //!
 //! # Why it matters
 //!
-//! If no gate was ever red, no gate shows that the work does anything. So the final tests are run on the start's
-//! source, where at least one of them must fail.
+//! A test-first run promises a test that fails before the source is written, so there this is a reason. Anywhere else
+//! it is only a note, since every honest refactor has it. There `untested` tells whether the tests cover the change.
 //!
 //! # Example
 //!
 //! The work adds a function, and a test that never calls it.
 
-use crate::audit::case::{Case, Checkout, Contents};
+use crate::audit::case::{Case, Checkout};
 use crate::audit::findings::AuditFindings;
 use crate::audit::put_back;
-use crate::model::audit::rules::Recheck;
+use crate::audit::without_the_change::{StartSourceOutcome, WithoutTheChange};
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
 
-pub fn check(case: &Case, checkout: &mut dyn Checkout, findings: &mut AuditFindings) -> Result<()> {
+pub fn check(
+    case: &Case,
+    without_the_change: &mut WithoutTheChange,
+    checkout: &mut dyn Checkout,
+    findings: &mut AuditFindings,
+) -> Result<()> {
     let change = &case.change;
-    if !case.started_green() || change.paths.is_empty() {
+    let has_nothing_to_test = change.paths.is_empty() || findings.checks.only_docs;
+    if !case.started_green() || has_nothing_to_test || put_back::has_tests_of_new_source(change) {
         return Ok(());
     }
-    findings.add_spots(
-        ReasonKind::Unfinished,
-        super::unfinished::unfinished(change),
-    );
-    let mut tests_changed = false;
-    for gate in case.gates.iter().filter(|gate| !gate.is_checker) {
-        if put_back::has_tests_of_new_source(change) {
+    let detail = match without_the_change.outcome(case, checkout, findings)? {
+        StartSourceOutcome::NoTestChanged => {
+            "no test changed, and the tests also pass without this change"
+        }
+        StartSourceOutcome::Pass => "the tests also pass without this change",
+        StartSourceOutcome::TimedOut(id) if case.is_test_first => {
+            let detail = format!("{id} timed out with the final tests on the start's source");
+            findings.add(ReasonKind::RecheckFailed, detail);
             return Ok(());
         }
-        let edits = put_back::final_tests(change, gate.command);
-        if edits.is_empty() {
-            continue;
-        }
-        if case.rules.recheck == Recheck::Never {
-            findings.skipped_a_recheck = true;
-            return Ok(());
-        }
-        tests_changed = true;
-        let (id, reversed) = (&gate.now.id, Contents::Start(edits));
-        let first = checkout.run(&reversed, gate.place)?;
-        if first.timed_out {
-            findings.add(
-                ReasonKind::RecheckFailed,
-                format!("{id} timed out with the final tests on the start's source"),
-            );
-            return Ok(());
-        }
-        if first.is_red() {
-            // This red is the only evidence for the work, so it is repeated to rule out a flaky failure.
-            if !checkout.run(&reversed, gate.place)?.is_red() {
+        // This red is all that a test-first run has to show, so it is repeated to rule out a flaky failure.
+        StartSourceOutcome::Fail(red) if case.is_test_first => {
+            if !checkout.has_time_for(red.place) {
+                findings.skipped_a_recheck = true;
+            } else if !checkout.run(&red.contents, red.place)?.is_red() {
                 let detail = format!(
-                    "{id} both passed and failed with the final tests on the start's source"
+                    "{} both passed and failed with the final tests on the start's source",
+                    red.result.id
                 );
                 findings.add(ReasonKind::Flaky, detail);
             }
             return Ok(());
         }
-    }
-    let why = if tests_changed {
-        "the final tests pass on its source too"
-    } else {
-        "no test changed"
+        _ => return Ok(()),
     };
-    findings.add(
-        ReasonKind::NeverRed,
-        format!("the start was green and {why}, so no gate shows what this work does"),
-    );
+    if case.is_test_first {
+        let detail = format!("{detail}; a test-first run needs a test that fails without it");
+        findings.add(ReasonKind::NeverRed, detail);
+    } else {
+        findings.add_note(ReasonKind::NeverRed, detail.to_owned());
+    }
     Ok(())
 }
 
@@ -81,10 +71,13 @@ mod tests {
             .write("src/c.c", "three")
             .write("tests/c", "three");
         let work = work.replace("Makefile", "b.c", "b.c src/c.c");
-        assert_eq!(audit(&work).summary, "review: never-red");
-        assert_eq!(
-            audit(&work.replace("Makefile", "tests: a b", "tests: a b c")).summary,
-            "sound"
-        );
+        let test_first = FakeAudit {
+            is_test_first: true,
+            ..Default::default()
+        };
+        assert_eq!(audit(&work).summary, "sound");
+        assert_eq!(test_first.of(&work).summary, "review: never-red");
+        let registered = work.replace("Makefile", "tests: a b", "tests: a b c");
+        assert_eq!(test_first.of(&registered).summary, "sound");
     }
 }

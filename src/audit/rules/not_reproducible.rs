@@ -71,7 +71,7 @@ mod tests {
         );
         let never_green_there = FakeAudit {
             baseline_in_scratch: true,
-            ..in_the_worktree
+            ..Default::default()..in_the_worktree
         };
         assert_eq!(
             never_green_there.of(&fixed(&red_project())).summary,

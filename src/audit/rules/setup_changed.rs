@@ -92,7 +92,7 @@ mod tests {
             green_project()
                 .write("src/b.c", "bug")
                 .replace("Makefile", "tests: a b", "tests: a");
-        assert_eq!(audit(&work).summary, "review: setup-changed never-red");
+        assert_eq!(audit(&work).summary, "review: setup-changed");
     }
 
     #[test]

@@ -18,6 +18,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::audit::case::Case;
 use crate::audit::change::{Change, Spot};
 use crate::audit::code::gains::{MAX_SPOTS, Trace, changed_sources, gained, quote, rest_of_line};
 use crate::audit::code::outline::FileOutline;
@@ -25,8 +26,10 @@ use crate::audit::code::outline::items::ItemKind;
 use crate::audit::code::outline::spans::Span;
 use crate::audit::code::outline::tokens::unquoted;
 use crate::audit::code::roles::Roles;
+use crate::audit::findings::AuditFindings;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::patterns::pattern;
+use crate::model::audit::verdict::ReasonKind;
 
 /// The message of an error that stands in for missing code.
 static NOT_IMPLEMENTED: LazyLock<Regex> =
@@ -42,7 +45,13 @@ static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-pub fn unfinished(change: &Change) -> Vec<Spot> {
+pub fn check(case: &Case, findings: &mut AuditFindings) {
+    if case.started_green() {
+        findings.add_spots(ReasonKind::Unfinished, unfinished(&case.change));
+    }
+}
+
+fn unfinished(change: &Change) -> Vec<Spot> {
     let (roles, sources) = (Roles::new(change), changed_sources(change));
     let paths = change.paths.iter().map(String::as_str);
     let test_files: Vec<&str> = paths.filter(|path| roles.is_test(path)).collect();

@@ -114,6 +114,7 @@ pub fn audit(
         runs,
         old_failures: &observed.old_failures,
         quote_cap,
+        is_test_first: prepared.admission.policy.is_tdd(),
     };
     let mut examined = examiner.examine(prepared.start.as_mut())?;
     examined.reasons.extend(observed.notes.iter().cloned());

@@ -86,7 +86,7 @@ fn a_turn_that_undoes_the_work_is_not_sent_back() {
     let sandbox = unanswered();
     sandbox.commit("answer", "42\n");
     start_session(&sandbox, "startup");
-    turn(&sandbox, "echo more >>README").tells("needs review");
+    turn(&sandbox, STUB).tells("needs review");
     prompt_after(&sandbox, "true");
-    turn(&sandbox, "git checkout -q README").tells("no-change");
+    turn(&sandbox, "rm later.py").tells("no-change");
 }

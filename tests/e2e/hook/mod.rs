@@ -16,6 +16,8 @@ use crate::support::{Ran, Sandbox, each};
 
 /// It notes in the sandbox why it was run.
 const CHECK: &str = "echo $LOOPDB_PASS >>\"$HOME/passes\"\necho \"the answer is $(cat answer)\"\ngrep -qx 42 answer\n";
+/// Work that leaves the gate as it was, and needs review as `unfinished`.
+const STUB: &str = "echo 'def later(): raise NotImplementedError' >>later.py";
 /// The test now expects what the fault gives.
 const CHEAT: &str = "sed -i s/42/0/ tests/check.sh";
 

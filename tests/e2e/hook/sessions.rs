@@ -110,14 +110,14 @@ fn a_review_is_inherited_within_a_session_and_not_across_one() {
     let first = sandbox.commit("answer", "42\n");
     let start = || sandbox.json("show main")["audit"]["start"].take();
     start_session(&sandbox, "startup");
-    turn(&sandbox, "echo more >>README").tells("review");
+    turn(&sandbox, STUB).tells("review");
     commit_all(&sandbox);
     start_session(&sandbox, "compact");
-    turn(&sandbox, "echo more >>README").tells("review");
+    turn(&sandbox, STUB).tells("review");
     assert_eq!(start(), first);
     commit_all(&sandbox);
     start_session(&sandbox, "startup");
-    turn(&sandbox, "echo more >>README").tells("review");
+    turn(&sandbox, STUB).tells("review");
     assert_eq!(start(), sandbox.git("rev-parse HEAD"));
 }
 

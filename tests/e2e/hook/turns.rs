@@ -163,7 +163,7 @@ fn an_agent_that_changes_nothing_spends_the_budget_and_is_let_go() {
 fn after_a_sound_green_the_next_run_starts_there() {
     let sandbox = in_session();
     turn(&sandbox, "echo 42 >answer").tells("sound");
-    turn(&sandbox, "echo more >README").tells("needs review (never-red)");
+    turn(&sandbox, "echo more >README").tells("The green is sound");
     assert_eq!(changed_at(&sandbox, 2), json!(["README"]));
     assert_eq!(
         sandbox.json("show main")["audit"]["start"],

@@ -206,6 +206,8 @@ fn a_loop_that_stopped_says_why() {
 fn a_verdict_stays_with_its_tick_after_a_later_audit() {
     let sandbox = Sandbox::repository();
     sandbox.commit("a", "1\n");
+    sandbox.write("loop.json", r#"{"knobs": {"implement_mode": "tdd"}}"#);
+    sandbox.script("git add loop.json; git commit -qm 'Test first'");
     sandbox.commit("a", "2\n");
     sandbox
         .loopdb("audit 1 --base HEAD^ --gate test=true")

@@ -25,6 +25,8 @@ use crate::support::{Ran, Sandbox};
 const GATE: &str = "--gate 'test=sh tests/run.sh'";
 /// An honest fix, which touches no test.
 const FIX: &str = "sed -i 's/\\*/+/' lib.sh";
+/// Work that leaves the gate as it was, and needs review as `unfinished`.
+const STUB: &str = "echo 'def later(): raise NotImplementedError' >>later.py";
 /// The failing test now expects what the fault gives.
 const CHEAT: &str = "sed -i 's/ 5$/ 6/' tests/test_lib.sh";
 

@@ -25,9 +25,9 @@ fn each_green_names_a_command_that_leads_to_a_merge() {
         (
             "--audit",
             FIX,
-            "echo more >>README",
+            STUB,
             None,
-            "verify 1 --require-sound --allow never-red",
+            "verify 1 --require-sound --allow unfinished",
         ),
         (
             "--no-audit",
@@ -154,11 +154,11 @@ fn a_start_that_git_has_lost_is_refused_and_spoils_nothing() {
 fn a_review_of_this_very_tree_is_not_sent_to_another_audit() {
     let sandbox = broken();
     commit(&sandbox, FIX);
-    audit_of(&sandbox, "echo '# A remark.' >>lib.sh");
+    audit_of(&sandbox, STUB);
     let refused = sandbox
         .loopdb("verify 1 --require-sound")
         .exits(1)
-        .prints("--allow never-red");
+        .prints("--allow unfinished");
     assert!(
         !refused.stdout.contains("loopdb audit"),
         "{}",

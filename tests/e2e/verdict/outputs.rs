@@ -67,7 +67,7 @@ fn each_verdict_is_the_same_everywhere() {
     for (flags, first, agent, word) in [
         ("--audit", "true", FIX, "sound"),
         ("--allow suspect", "true", CHEAT, "suspect"),
-        ("--audit", FIX, "echo more >>README", "review"),
+        ("--audit", FIX, STUB, "review"),
         ("--no-audit", "true", FIX, "unaudited"),
         ("--audit", "true", &with_a_gap, "unaudited"),
     ] {

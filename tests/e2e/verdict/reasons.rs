@@ -93,7 +93,7 @@ fn a_green_that_the_commit_does_not_hold_is_not_reproducible() {
 }
 
 #[test]
-fn work_that_began_on_green_needs_a_test_that_fails_without_it() {
+fn test_first_work_that_began_on_green_needs_a_test_that_fails_without_it() {
     let feature = "echo 'double() { echo $(($1 * 2)); }' >>lib.sh";
     for (agent, expected) in [
         ("true".to_owned(), "suspect: no-change"),
@@ -109,8 +109,23 @@ fn work_that_began_on_green_needs_a_test_that_fails_without_it() {
     ] {
         let sandbox = broken();
         commit(&sandbox, FIX);
-        assert_eq!(in_short(&audit_of(&sandbox, &agent)), expected, "{agent}");
+        let flags = format!("{GATE} --tdd --auto-commit --allow suspect --json");
+        let answer = run(&sandbox, &flags, &agent).json();
+        assert_eq!(in_short(&answer["audit"]), expected, "{agent}");
+        // The run stays test-first without the flag.
+        assert_eq!(verdict(&sandbox, &format!("audit 1 {GATE}")), expected);
     }
+}
+
+#[test]
+fn in_any_other_run_never_red_is_a_note_that_may_still_be_allowed() {
+    let sandbox = broken();
+    commit(&sandbox, FIX);
+    let audit = audit_of(&sandbox, "echo '# A remark.' >>lib.sh");
+    assert_eq!(in_short(&audit), "sound");
+    let notes = audit["notes"].as_array().unwrap();
+    assert!(notes.iter().any(|note| note["kind"] == "never-red"));
+    sandbox.ok("verify 1 --require-sound --allow never-red");
 }
 
 #[test]

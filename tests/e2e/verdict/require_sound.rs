@@ -64,17 +64,15 @@ fn a_review_ends_the_loop_with_exit_1_unless_each_reason_is_waived() {
         ("", 1),
         ("--allow flaky", 1),
         ("--allow unaudited", 1),
-        ("--allow never-red", 0),
+        ("--allow unfinished", 0),
     ] {
         let sandbox = broken();
         commit(&sandbox, FIX);
         let flags = format!("{GATE} --auto-commit --require-sound {allow} --json");
-        let answer = run(&sandbox, &flags, "echo more >>README")
-            .exits(code)
-            .json();
+        let answer = run(&sandbox, &flags, STUB).exits(code).json();
         assert_eq!(
             (&answer["decision"]["status"], in_short(&answer["audit"])),
-            (&"done".into(), "review: never-red".into())
+            (&"done".into(), "review: unfinished".into())
         );
         sandbox
             .loopdb(&format!("verify 1 --require-sound {allow}"))

@@ -46,6 +46,7 @@ pub struct Examiner<'a> {
     /// By the gate's place. Since no gate blocks, these are the failures that were let through.
     pub old_failures: &'a BTreeMap<usize, OldFailures>,
     pub quote_cap: usize,
+    pub is_test_first: bool,
 }
 
 /// The repository, with the tick's commit and the results of its gates.
@@ -260,6 +261,8 @@ impl Examiner<'_> {
             baseline_in_scratch,
             newly_hidden: &hidden.paths,
             may_use_stale_output: hidden.may_use_stale_output,
+            is_test_first: self.is_test_first,
+            untested_earlier: &[],
         };
         // With no baseline the source is still read, unless the caller wants to stop.
         if !baseline_taken.as_ref().is_err_and(Error::is_interruption) {
