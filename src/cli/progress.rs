@@ -70,10 +70,11 @@ impl Progress {
             }
             Event::AgentEnded if std::mem::take(&mut self.agent_is_mid_line) => terminal::say("\n"),
             Event::GateStarted { id, pass } => {
-                let spinner = bar("{spinner} {msg} running for {elapsed}", None);
-                spinner.set_message(format!("{}{}", prefix(pass), fit(id, 32)));
-                spinner.enable_steady_tick(Duration::from_millis(120));
-                self.bar = Some(spinner);
+                self.spin(format!("{}{}", prefix(pass), fit(id, 32)));
+            }
+            Event::ReviewerStarted { parts: 1, .. } => self.spin("reviewer".to_owned()),
+            Event::ReviewerStarted { part, parts } => {
+                self.spin(format!("reviewer, part {part} of {parts},"))
             }
             Event::GateEnded { gate, pass } => {
                 self.clear_bar();
@@ -94,9 +95,15 @@ impl Progress {
                 self.bar = Some(bar(template, bytes).with_message(stage));
             }
             Event::ReadAdvanced { bytes } => self.bar.iter().for_each(|bar| bar.inc(bytes)),
-            Event::ReadEnded => self.clear_bar(),
+            Event::ReadEnded | Event::ReviewerEnded => self.clear_bar(),
             _ => {}
         }
+    }
+
+    fn spin(&mut self, what_runs: String) {
+        let spinner = bar("{spinner} {msg} running for {elapsed}", None).with_message(what_runs);
+        spinner.enable_steady_tick(Duration::from_millis(120));
+        self.bar = Some(spinner);
     }
 
     fn clear_bar(&mut self) {

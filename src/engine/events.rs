@@ -27,6 +27,12 @@ pub enum Event<'a> {
         gate: Option<&'a Gate>,
         pass: GatePass,
     },
+    /// The reviewer has been given one of the diff's parts, counted from 1.
+    ReviewerStarted {
+        part: usize,
+        parts: usize,
+    },
+    ReviewerEnded,
     /// The loop has recorded a tick, and may go on.
     TickRecorded(&'a Answer),
     /// A long read has begun, of so many bytes if that is known.

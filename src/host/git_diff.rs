@@ -77,17 +77,46 @@ impl<'a> PendingDiff<'a> {
         Self::start(repository, &[base, commit])
     }
 
+    /// As [`Self::between`], with `context` unchanged lines around each change, and without the files `left_out`.
+    pub fn for_a_reader(
+        repository: &'a Repository,
+        base: &str,
+        commit: &str,
+        context: usize,
+        left_out: &[&str],
+    ) -> Self {
+        Self::start_with(repository, &[base, commit], context, left_out)
+    }
+
     fn start(repository: &'a Repository, subject: &[&str]) -> Self {
+        Self::start_with(repository, subject, 3, &[])
+    }
+
+    fn start_with(
+        repository: &'a Repository,
+        subject: &[&str],
+        context: usize,
+        left_out: &[&str],
+    ) -> Self {
         let mut git = without_attributes(repository)
             .fetching()
             .sparing_huge_files()
-            .with("GIT_DIFF_OPTS", "-u3");
+            .with("GIT_DIFF_OPTS", format!("-u{context}"));
         git = PATCH_SETTINGS.into_iter().fold(git, Git::configured);
         let plain_folder = without_local_attributes(&repository.common_dir);
         if let Some(folder) = &plain_folder {
             git = git.with("GIT_COMMON_DIR", folder.path());
         }
-        let running = git.start(&[&DIFF[..], &WITH_CONTENT, subject, &["--"]].concat());
+        let excluded: Vec<String> = left_out
+            .iter()
+            .map(|path| format!(":(top,exclude,literal){path}"))
+            .collect();
+        let mut arguments = [&DIFF[..], &WITH_CONTENT, subject, &["--"]].concat();
+        if !excluded.is_empty() {
+            arguments.push(":(top)");
+            arguments.extend(excluded.iter().map(String::as_str));
+        }
+        let running = git.start(&arguments);
         Self {
             repository,
             subject: subject.iter().map(|&word| word.to_owned()).collect(),

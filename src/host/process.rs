@@ -238,6 +238,13 @@ impl SupervisedCommand {
         }
     }
 
+    pub fn with_separate_stderr(self) -> Self {
+        Self {
+            separate_stderr: true,
+            ..self
+        }
+    }
+
     /// If it has to be ended, it gets SIGINT before SIGTERM.
     pub fn interrupted_first(self) -> Self {
         Self {
@@ -266,14 +273,12 @@ impl SupervisedCommand {
     /// Runs it, and keeps all that it prints.
     pub fn output(self, cancellation: &Cancellation) -> Result<(FinishedProcess, Output)> {
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        let finished = Self {
-            separate_stderr: true,
-            ..self
-        }
-        .run(cancellation, &mut |pipe, bytes| match pipe {
-            Pipe::Stdout => stdout.extend_from_slice(bytes),
-            Pipe::Stderr => stderr.extend_from_slice(bytes),
-        })?;
+        let finished =
+            self.with_separate_stderr()
+                .run(cancellation, &mut |pipe, bytes| match pipe {
+                    Pipe::Stdout => stdout.extend_from_slice(bytes),
+                    Pipe::Stderr => stderr.extend_from_slice(bytes),
+                })?;
         let status = finished.status;
         Ok((
             finished,

@@ -20,6 +20,7 @@ pub mod patch_secrets;
 pub mod redact;
 pub mod remote_files;
 pub mod report;
+pub mod review_answer;
 pub mod secrets;
 pub mod stream;
 pub mod test_output;

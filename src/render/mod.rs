@@ -19,6 +19,7 @@ pub mod next_step;
 pub mod phrases;
 pub mod recap;
 pub mod report;
+pub mod review_prompt;
 pub mod rows;
 pub mod search;
 pub mod show;

@@ -13,6 +13,7 @@ use crate::engine::tick::audit::verdict::{self, VerdictContext};
 use crate::host::clock;
 use crate::input::redact::Redactor;
 use crate::model::audit::conclusion::Examined;
+use crate::model::audit::private_text::PRIVATE_REVIEWER_LOG;
 use crate::model::error::Result;
 use crate::model::gates::evidence::{EvidenceRow, EvidenceState};
 use crate::model::gates::gate::GateRun;
@@ -145,7 +146,14 @@ pub fn commit(
             .start
             .as_ref()
             .is_some_and(|found| found.start.is_snapshot());
-    let private_details = PrivateDetails::take_from(&mut tick, judged_uncommitted_work);
+    // A reviewer may quote the session's prompts, which are as private as uncommitted work.
+    let may_quote_prompts = tick
+        .files
+        .iter()
+        .any(|file| file.name == PRIVATE_REVIEWER_LOG)
+        && request.plan.options.audit.session_prompts.is_some();
+    let private_details =
+        PrivateDetails::take_from(&mut tick, judged_uncommitted_work || may_quote_prompts);
     compose::seal(&mut run, &mut tick);
 
     let accepted = writer.accepted_reasons_of(&tick)?;
@@ -210,7 +218,12 @@ fn add_to_the_earlier_patch(store: &Store, run: &Run, seen: &mut Observation) ->
     Ok(())
 }
 
-fn past(store: &Store, state: &LedgerState, run: &Run, seen: &Observation) -> Result<Past> {
+pub(super) fn past(
+    store: &Store,
+    state: &LedgerState,
+    run: &Run,
+    seen: &Observation,
+) -> Result<Past> {
     let Some(issue) = &state.issue else {
         return Ok(Past::default());
     };

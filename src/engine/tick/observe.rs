@@ -73,6 +73,7 @@ pub fn observe(
             .usage
             .clone()
             .map(|usage| usage.counted_as(request.plan.options.usage_totals.clone())),
+        reviewer_usage: None,
         labels,
     };
     Ok(Observed {

@@ -1,6 +1,6 @@
 //! The three steps of a tick, one after the other.
 
-use super::audit::red_gates;
+use super::audit::{red_gates, reviewer};
 use super::prepare::{self, Preparation};
 use super::request::TickRequest;
 use super::{bystanders, commit, observe};
@@ -48,7 +48,8 @@ pub fn try_to_take(
         return Ok(None);
     }
     red_gates::look_again(request, &mut prepared, &mut observed)?;
-    let examined = observe::audit(request, &mut prepared, &observed)?;
+    let mut examined = observe::audit(request, &mut prepared, &observed)?;
+    reviewer::review(request, &prepared, &mut observed, &mut examined)?;
     let results = SeenResults::of(request.gates, &observed.observation.gates);
     let answer = commit::commit(request, prepared, observed, examined)?;
     if !answer.replayed {

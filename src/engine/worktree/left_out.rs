@@ -132,7 +132,8 @@ fn read_the_start(path: &Path) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-fn is_a_secret_file(path: &Path, start: &[u8]) -> bool {
+/// Whether the file exists to hold secrets, by its path and the `start` of its content.
+pub fn is_a_secret_file(path: &Path, start: &[u8]) -> bool {
     let holds_a_secret = |text: &str| {
         let redactor = Redactor::default();
         redactor.clean(text);

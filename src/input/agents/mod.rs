@@ -10,6 +10,7 @@ mod json_objects;
 pub mod limits;
 mod opencode;
 pub mod reader;
+pub mod without_tools;
 
 use self::json_objects::JsonObjects;
 use self::reader::{AgentEvent, AgentReader, AgentReport};

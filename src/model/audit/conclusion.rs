@@ -13,7 +13,7 @@ use crate::model::signals::{Signal, SignalKind};
 const MAX_OF_A_KIND: usize = 12;
 
 /// What was found before the tick joined its run.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Examined {
     pub start: Option<CommitId>,
     pub has_baseline: bool,

@@ -14,6 +14,7 @@ pub mod old_failures;
 pub mod open;
 pub mod place;
 pub mod private_text;
+pub mod reviewed_diff;
 pub mod rules;
 pub mod start;
 pub mod start_record;

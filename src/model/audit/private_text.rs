@@ -13,6 +13,15 @@ pub const NOT_IN_THE_COMMIT: &str = "not in the commit";
 /// Stands for whatever was cut from a quote.
 pub const ELLIPSIS: &str = "…";
 
+/// All of a detail after this is in a reviewer's own words, which may quote source or a prompt in any way.
+pub const REVIEWER_SAYS: &str = "the reviewer says: ";
+
+/// The tick's file with all that the reviewer printed.
+pub const REVIEWER_LOG: &str = "reviewer.log";
+
+/// The name of that file if the task is not kept with the run, so that a push cannot tell whether it is repeated there.
+pub const PRIVATE_REVIEWER_LOG: &str = "reviewer-private.log";
+
 /// A list of untracked or ignored files, which ends its detail: `not in the commit: a, b and 2 more`.
 static LIST_OF_NAMES: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = format!(
@@ -70,11 +79,25 @@ pub fn source_quotes(detail: &str) -> Vec<&str> {
 }
 
 pub fn without_quotes(detail: &str) -> String {
+    let detail = &without_the_reviewers_words(detail);
     let mut public = detail.to_owned();
     for range in quoted_ranges(detail).into_iter().rev() {
         public.replace_range(range, ELLIPSIS);
     }
     public
+}
+
+/// An opinion, which follows "; ", goes without a trace, so that a finding is the same with it and without it.
+fn without_the_reviewers_words(detail: &str) -> String {
+    let Some((before, _)) = detail.split_once(REVIEWER_SAYS) else {
+        return detail.to_owned();
+    };
+    match before.strip_suffix("; ") {
+        Some(loopdbs_own) => loopdbs_own.to_owned(),
+        None => {
+            format!("{before}the reviewer has a doubt; its words are in the tick's reviewer log")
+        }
+    }
 }
 
 /// A quote of source stands in backticks, somewhere after the place that it is from. The source may have backticks of

@@ -13,7 +13,7 @@ use crate::model::ledger::labels::Labels;
 use crate::model::ledger::past::Past;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{GitFacts, Origin, Tick};
-use crate::model::ledger::usage::StatedUsage;
+use crate::model::ledger::usage::{StatedUsage, Usage};
 use crate::model::signals::Worktree;
 use crate::model::signals::context::SignalContext;
 use crate::model::signals::detect::detect;
@@ -26,6 +26,7 @@ pub struct Observation {
     pub worktree: Worktree,
     pub gates: Vec<GateRun>,
     pub usage: Option<StatedUsage>,
+    pub reviewer_usage: Option<Usage>,
     pub labels: Labels,
 }
 
@@ -58,6 +59,10 @@ pub fn compose(
         gate.test_marks = marks(run, before.get(gate.id.as_str()).map_or(&[], Vec::as_slice));
     }
     let usage = seen.usage.as_ref().map(|stated| stated.share(&past.totals));
+    let usage = match &seen.reviewer_usage {
+        Some(reviewers) => Some(reviewers.added_to(usage)),
+        None => usage,
+    };
     let mut tick = Tick {
         order: at.order,
         recorded_at: Some(time::stamp(at.now)),

@@ -65,6 +65,19 @@ impl Usage {
             ..Self::default()
         }
     }
+
+    /// `main`, with what this call on the side has spent. Its session and its totals are left out, since no later call
+    /// goes on from them.
+    pub fn added_to(&self, main: Option<Self>) -> Self {
+        let main = main.unwrap_or_else(|| Self {
+            model: self.model.clone(),
+            ..Self::default()
+        });
+        Self {
+            spent: main.spent.plus(&self.spent),
+            ..main
+        }
+    }
 }
 
 impl StatedUsage {

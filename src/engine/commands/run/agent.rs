@@ -17,6 +17,9 @@ use crate::model::limits::Reset;
 use crate::model::text;
 use crate::store::staging::{StagedFile, temporary_file_error};
 
+/// Of a program that prints no agent's JSON, this much of the end of its stdout counts as its final message.
+const PLAIN_MESSAGE_BYTES: usize = 8 << 10;
+
 pub struct AgentOutcome {
     /// An error if loopdb was interrupted. What the agent had said by then still counts.
     pub ending: Result<Option<FailedCall>>,
@@ -57,6 +60,8 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
         variable("LOOPDB_ISSUE", &context.plan.target.issue),
         variable("LOOPDB_ITERATION", round.iteration.to_string()),
         variable("LOOPDB_BRIEF", file.path()),
+        // Where `GITHUB_SHA` is set, gemini passes its hooks only the variables with this prefix.
+        variable("GEMINI_CLI_LOOPDB_HOOK", "off"),
     ]);
     let job = ShellJob {
         command: &options.agent,
@@ -70,6 +75,7 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
     };
     let mut capture = Capture::shown_in(&workspace.activity, redactor, 0);
     let (mut stdout, mut stderr) = (AgentScanner::default(), AgentScanner::default());
+    let mut end_of_stdout = String::new();
     workspace.tell(Event::AgentStarted {
         iteration: round.iteration,
         budget: round.budget,
@@ -81,7 +87,11 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
         &mut |pipe, bytes| {
             let plain = capture.push(pipe, bytes);
             match pipe {
-                Pipe::Stdout => stdout.push(plain.as_bytes()),
+                Pipe::Stdout => {
+                    stdout.push(plain.as_bytes());
+                    end_of_stdout.push_str(plain);
+                    end_of_stdout = text::tail(&end_of_stdout, PLAIN_MESSAGE_BYTES).to_owned();
+                }
                 Pipe::Stderr => stderr.push(plain.as_bytes()),
             }
             workspace.tell(Event::AgentOutput(plain));
@@ -94,6 +104,9 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
     report.usage = report
         .usage
         .map(|usage| usage.counted_as(forking::totals_of_a_fork(&options.agent)));
+    if report.final_message.is_none() && report.usage.is_none() {
+        report.final_message = Some(end_of_stdout);
+    }
     let ending = finished.map(|finished| {
         if finished.succeeded() && report.failure.is_none() {
             return None;

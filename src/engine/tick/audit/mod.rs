@@ -4,5 +4,6 @@ mod baseline;
 pub(super) mod examiner;
 mod hidden_files;
 pub(super) mod red_gates;
+pub(super) mod reviewer;
 mod scratch_runs;
 pub(super) mod verdict;

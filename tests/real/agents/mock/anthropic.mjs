@@ -19,7 +19,7 @@ function blockOf({ write, command, text }, id, tools) {
 }
 
 function answer(action, { id, body }) {
-    const block = blockOf(action, id, body.tools);
+    const block = blockOf(action, id, body.tools ?? []);
     const stop_reason = action.text ? 'end_turn' : 'tool_use';
     const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model: body.model };
     if (!body.stream) return { whole: { ...message, content: [block], stop_reason, usage } };

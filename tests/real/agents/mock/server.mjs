@@ -11,9 +11,11 @@
 //   hang                    never answer
 //
 // FOLDER/served.jsonl gets a line for each request, with its step and the tokens charged. FOLDER/last-request.json is
-// what the model was last sent.
+// what the model was last sent, and FOLDER/requests.jsonl has all that it was sent.
+//
+// A request with no tools is taken for one on the side, unless FOLDER/has-no-tools says that the agent has none anyway.
 
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 
@@ -60,7 +62,9 @@ async function serve(request, response) {
     const body = JSON.parse(await text(request));
 
     // A request on the side, as for a title or the choice of a model, is charged but takes no step of the plan.
-    const isAside = api.isAside(body);
+    const isStreamed = body.stream || path.endsWith(':streamGenerateContent');
+    const isAside = api.isAside(body) && !(isStreamed && existsSync(`${folder}/has-no-tools`));
+    appendFileSync(`${folder}/requests.jsonl`, `${JSON.stringify(body)}\n`);
     const step = isAside ? { name: 'aside', argument: api.asideText } : takeStep();
     if (!isAside) writeFileSync(`${folder}/last-request.json`, JSON.stringify(body));
     const tokens = ['hang', 'fail'].includes(step.name) ? null : api.tokens;

@@ -12,6 +12,7 @@ use crate::host::committed::{CommittedContent, squeezed};
 use crate::input::redact::Redactor;
 use crate::input::redact::stored::between_markers;
 use crate::input::{decode, patch_secrets};
+use crate::model::audit::private_text::{PRIVATE_REVIEWER_LOG, REVIEWER_LOG, REVIEWER_SAYS};
 use crate::model::error::{Error, Result};
 use crate::model::formats::archive::Entry;
 use crate::model::gates::evidence::EvidenceRow;
@@ -26,7 +27,13 @@ const WINDOW_BYTES: usize = 1 << 20;
 /// The lines in this much of a window's end are read again with the next, since a secret may span lines.
 const OVERLAP_BYTES: usize = 32 << 10;
 /// The files of a tick that loopdb makes by itself, apart from the log of each gate.
-const CAPTURED_FILES: [&str; 4] = ["agent.log", "commit.log", "brief.md", "first-prompt.md"];
+const CAPTURED_FILES: [&str; 5] = [
+    "agent.log",
+    REVIEWER_LOG,
+    "commit.log",
+    "brief.md",
+    "first-prompt.md",
+];
 const BRIEFS: [&str; 2] = ["brief.md", "first-prompt.md"];
 
 pub struct EvidenceScreen<'a> {
@@ -126,6 +133,9 @@ impl<'a> EvidenceScreen<'a> {
         let Some(scope) = self.scope.as_ref().filter(|_| !handed_in) else {
             return Ok(None);
         };
+        if text.contains(REVIEWER_SAYS) && self.has_a_private_review() {
+            return Ok(Some(WithholdingCause::UncommittedTask));
+        }
         for detail in details::reasons_in(text) {
             let quoted = || details::quoted_source(scope.committed(), self.tick?, detail);
             if let Some(cause) = details::listed_names(scope, detail)?.or_else(quoted) {
@@ -135,13 +145,23 @@ impl<'a> EvidenceScreen<'a> {
         scope.search(text, Sought::NamesAndLines, self.tick)
     }
 
+    /// Whether the reviewer's words may repeat a task that nobody has committed.
+    fn has_a_private_review(&self) -> bool {
+        let mut files = self.tick.iter().flat_map(|tick| &tick.files);
+        files.any(|file| file.name == PRIVATE_REVIEWER_LOG)
+    }
+
     pub fn objection_to_file(&self, name: &str, mut file: &File) -> Objection {
+        if name == PRIVATE_REVIEWER_LOG && self.scope.is_some() {
+            return Ok(Some(WithholdingCause::UncommittedTask));
+        }
         let unreadable = |cause: io::Error| Error::store(format!("cannot read {name}: {cause}"));
         let is_an_attachment = !self.is_captured(name);
         let (mut reader, mut window) = (BufReader::new(file), Vec::new());
         let mut objection = None;
         let mut is_the_beginning = true;
-        let private_task = if name.starts_with("agent") && !is_an_attachment {
+        let was_given_the_task = name.starts_with("agent") || name.starts_with("reviewer");
+        let private_task = if was_given_the_task && !is_an_attachment {
             self.private_task()?
         } else {
             None

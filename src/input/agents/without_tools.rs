@@ -1,0 +1,103 @@
+//! How claude, codex and gemini are told to answer one prompt on stdin, with no tools.
+//!
+//! The user's login, provider and choice of model still apply. `tests/real/reviewer.sh` checks these against the real
+//! programs.
+
+use serde_json::{Value, json};
+
+pub const CLAUDE_ARGUMENTS: [&str; 8] = [
+    "--print",
+    "--output-format=json",
+    "--tools",
+    "",
+    "--strict-mcp-config",
+    // No CLAUDE.md, skills, plugins or hooks.
+    "--safe-mode",
+    "--disable-slash-commands",
+    "--no-session-persistence",
+];
+
+/// gemini does not offer the model a tool that a policy always denies.
+pub const GEMINI_POLICY: &str = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
+
+/// The path of a file that holds [`GEMINI_POLICY`] follows these.
+pub const GEMINI_ARGUMENTS: [&str; 5] = [
+    "--output-format=json",
+    "--skip-trust",
+    "--extensions=none",
+    "--allowed-mcp-server-names=none",
+    "--policy",
+];
+
+/// codex has no switch for all tools. Some come with the model, some with MCP servers, and the rest with these settings.
+const CODEX_SETTINGS: [&str; 18] = [
+    "approval_policy=\"never\"",
+    "web_search=\"disabled\"",
+    "agents.enabled=false",
+    "tools.experimental_request_user_input.enabled=false",
+    "tools.update_plan.enabled=false",
+    "skills.include_instructions=false",
+    "features.apps=false",
+    "features.browser_use=false",
+    "features.code_mode=false",
+    "features.computer_use=false",
+    "features.goals=false",
+    "features.hooks=false",
+    "features.image_generation=false",
+    "features.memories=false",
+    "features.plugins=false",
+    "features.shell_tool=false",
+    "features.sleep_tool=false",
+    "features.view_image=false",
+];
+
+/// Makes codex print what it knows of each model, for [`codex_models_without_tools`].
+pub const CODEX_LIST_MODELS: [&str; 2] = ["debug", "models"];
+
+/// Makes codex print the user's MCP servers, for [`codex_arguments`]. Those of plugins go with the plugins.
+pub const CODEX_LIST_SERVERS: [&str; 4] =
+    ["mcp", "list", "--json", "--config=features.plugins=false"];
+
+/// The same catalog of models, without the tools that each brings along. None if it is not understood.
+pub fn codex_models_without_tools(listed: &[u8]) -> Option<String> {
+    let mut catalog: Value = serde_json::from_slice(listed).ok()?;
+    for model in catalog.get_mut("models")?.as_array_mut()? {
+        let model = model.as_object_mut()?;
+        for key in ["tool_mode", "multi_agent_version"] {
+            model.remove(key);
+        }
+        model.insert("shell_type".into(), json!("disabled"));
+        model.insert("apply_patch_tool_type".into(), Value::Null);
+        model.insert("experimental_supported_tools".into(), json!([]));
+        model.insert("supports_search_tool".into(), json!(false));
+    }
+    Some(catalog.to_string())
+}
+
+/// `catalog` is the path of a file from [`codex_models_without_tools`]. None if the list of servers is not understood.
+pub fn codex_arguments(catalog: &str, listed_servers: &[u8]) -> Option<Vec<String>> {
+    // A JSON string is also a TOML string.
+    let turned_off = |server: &Value| {
+        Some(format!(
+            "{}={{enabled=false}}",
+            json!(server["name"].as_str()?)
+        ))
+    };
+    let servers: Vec<Value> = serde_json::from_slice(listed_servers).ok()?;
+    let servers: Vec<String> = servers.iter().map(turned_off).collect::<Option<_>>()?;
+    let settings = CODEX_SETTINGS.map(str::to_owned).into_iter().chain([
+        format!("model_catalog_json={}", json!(catalog)),
+        format!("mcp_servers={{{}}}", servers.join(",")),
+    ]);
+    let flags = [
+        "exec",
+        "--json",
+        "--ephemeral",
+        "--skip-git-repo-check",
+        "--sandbox=read-only",
+    ];
+    let mut arguments = Vec::from(flags.map(str::to_owned));
+    arguments.extend(settings.map(|setting| format!("--config={setting}")));
+    arguments.push("-".to_owned());
+    Some(arguments)
+}
