@@ -44,6 +44,9 @@ pub fn read(
 ) -> Result<ReviewAnswer, &'static str> {
     let stdout = without_the_echo(stdout, prompt);
     let last = LastObject::of(&stdout);
+    if !last.text.is_empty() && prompt.contains(last.text) {
+        return Err("its last JSON object only repeats the prompt");
+    }
     let members: Value = serde_json::from_str(last.text).unwrap_or_default();
     let in_a_wrapper = || REPLY_KEYS.iter().find_map(|key| members[key].as_str());
     match final_message.or_else(in_a_wrapper) {
@@ -54,10 +57,13 @@ pub fn read(
     }
 }
 
-/// Some programs print their prompt, which shows the form of an answer.
-fn without_the_echo(output: &str, prompt: &str) -> String {
+/// Some programs print their prompt. It shows the form of an answer, and the diff in it may hold a forged agent's result.
+pub fn without_the_echo(output: &str, prompt: &str) -> String {
     let echoes: HashSet<&str> = prompt.lines().collect();
-    let own = output.lines().filter(|line| !echoes.contains(line));
+    let is_a_quoted_object =
+        |line: &str| line.starts_with('{') && line.ends_with('}') && prompt.contains(line);
+    let is_an_echo = |line: &str| echoes.contains(line) || is_a_quoted_object(line.trim());
+    let own = output.lines().filter(|line| !is_an_echo(line));
     own.collect::<Vec<_>>().join("\n")
 }
 

@@ -11,6 +11,7 @@ mod next_steps;
 mod outputs;
 mod reasons;
 mod require_sound;
+mod reviewer;
 mod setup_files;
 mod source;
 mod start;

@@ -143,7 +143,7 @@ impl<'a> ReviewerProgram<'a> {
                 });
         let report_in = |output: &str| {
             let mut scanner = AgentScanner::default();
-            scanner.push(output.as_bytes());
+            scanner.push(review_answer::without_the_echo(output, prompt).as_bytes());
             scanner.finish(redactor)
         };
         let report = report_in(&stdout);
