@@ -4,9 +4,9 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 
 use super::flags::GlobalFlags;
 use super::{
-    audit, block, brief, closure, completions, contract, diff, dump, export, fetch, help, history,
-    hook, import, info, init, list, man, prune, push, record, report, run, search, show, sql,
-    start, stats, status, verify, why,
+    accept, audit, block, brief, closure, completions, contract, diff, dump, export, fetch, help,
+    history, hook, import, info, init, list, man, prune, push, record, report, run, search, show,
+    sql, start, stats, status, verify, why,
 };
 use crate::model::error::{Result, exit};
 
@@ -66,6 +66,7 @@ const GROUPS: &[(&str, &[Subcommand])] = &[
         &[
             subcommand!(list),
             subcommand!(audit, audit::execute),
+            subcommand!(accept),
             subcommand!(verify, |args, global| verify::execute(
                 args,
                 &global.workspace(None)?

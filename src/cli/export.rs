@@ -35,6 +35,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
                     out,
                     open.run,
                     &|visit| open.each_public_tick(visit),
+                    &open.acceptances()?,
                     args.pull_request,
                 )
             }

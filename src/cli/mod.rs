@@ -1,5 +1,6 @@
 //! The command line: one file per subcommand, which turns its flags into options for the engine, and prints.
 
+mod accept;
 mod audit;
 mod block;
 mod brief;

@@ -1,6 +1,7 @@
 //! What loopdb does. Each entry point takes a [`workspace::Workspace`] and plain options, tells of its progress
 //! through [`events::Event`], and stops when it is cancelled. Nothing here knows the command line or the terminal.
 
+pub mod acceptances;
 mod activity;
 mod begin;
 mod brief;

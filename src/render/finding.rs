@@ -1,6 +1,7 @@
 //! One finding as text: its id, what is wrong, and the lines in question as a small diff.
 
 use similar::{Algorithm, ChangeTag, utils::diff_slices};
+use textwrap::core::display_width;
 
 use super::style::{Screen, Tone, fit, harmless};
 use crate::model::audit::open::OpenReason;
@@ -24,19 +25,32 @@ pub fn text(finding: &OpenReason, screen: Screen, indent: &str) -> String {
     let mut out = String::new();
     let deeper = format!("{indent}    ");
     screen.wrap(&mut out, indent, &deeper, &heading(finding));
-    let room = screen.width.saturating_sub(deeper.len()).max(20);
+    out + &lines_and_acceptance(finding, screen, &deeper)
+}
+
+/// What stands under a finding's heading, with `indent` before each line.
+pub fn lines_and_acceptance(finding: &OpenReason, screen: Screen, indent: &str) -> String {
+    let mut out = String::new();
+    let room = screen.width.saturating_sub(display_width(indent)).max(20);
     for line in finding.reason.place.iter().flat_map(diff_lines) {
-        let tone = match line.chars().next() {
-            Some('-') => Tone::Bad,
-            Some('+') => Tone::Good,
-            _ => Tone::Faint,
-        };
-        out += &format!("{deeper}{}\n", screen.paint(tone, fit(&line, room)));
+        out += &format!(
+            "{indent}{}\n",
+            screen.paint(tone_of(&line), fit(&line, room))
+        );
     }
     if let Some(acceptance) = acceptance(finding) {
-        screen.wrap(&mut out, &deeper, &deeper, &acceptance);
+        screen.wrap(&mut out, indent, indent, &acceptance);
     }
     out
+}
+
+/// The colour of one of the [`diff_lines`].
+pub fn tone_of(line: &str) -> Tone {
+    match line.chars().next() {
+        Some('-') => Tone::Bad,
+        Some('+') => Tone::Good,
+        _ => Tone::Faint,
+    }
 }
 
 /// The kind, the id and the detail, as one harmless line.
@@ -63,6 +77,12 @@ pub fn acceptance(finding: &OpenReason) -> Option<String> {
 
 /// The lines that were removed and added, each harmless and beginning with `-` or `+`. A last line counts the rest.
 pub fn diff_lines(place: &Place) -> Vec<String> {
+    let lines = whole_diff_lines(place, MAX_LINES_OF_A_SIDE);
+    lines.iter().map(|line| fit(line, MAX_COLUMNS)).collect()
+}
+
+/// As [`diff_lines`], with up to `most_of_a_side` removed lines and as many added ones, none of them cut.
+pub fn whole_diff_lines(place: &Place, most_of_a_side: usize) -> Vec<String> {
     let mut changed: Vec<(char, &String)> = Vec::new();
     for (tag, lines) in diff_slices(Algorithm::Myers, &place.before, &place.after) {
         let sign = match tag {
@@ -78,9 +98,9 @@ pub fn diff_lines(place: &Place) -> Vec<String> {
     let common_indent = indents.min().unwrap_or(0);
     let mut shown: Vec<String> = Vec::new();
     for (sign, line) in &changed {
-        if shown.iter().filter(|it| it.starts_with(*sign)).count() < MAX_LINES_OF_A_SIDE {
+        if shown.iter().filter(|it| it.starts_with(*sign)).count() < most_of_a_side {
             let line = line[common_indent..].trim_end().replace('\t', "    ");
-            shown.push(fit(&format!("{sign} {line}"), MAX_COLUMNS));
+            shown.push(harmless(&format!("{sign} {line}")));
         }
     }
     if changed.len() > shown.len() {

@@ -10,9 +10,10 @@ use textwrap::core::display_width;
 use super::json::Streamed;
 use super::style::{Screen, Tone, fit, harmless};
 use super::timeline::{self, TimelineEntry};
-use super::{phrases, status, tick_json, verdict};
+use super::{acceptances, phrases, status, tick_json, verdict};
 use crate::model::audit::verdict::{Audit, Verdict};
 use crate::model::error::Result;
+use crate::model::ledger::accepted_reason::StoredAcceptance;
 use crate::model::ledger::activity::{LoopState, LoopStates};
 use crate::model::ledger::run::{Absence, AbsentRun, Run};
 use crate::model::ledger::tick::{Origin, StoredTick, Tick};
@@ -39,6 +40,8 @@ pub struct History<'a> {
     pub runs: ShownRuns<'a>,
     pub forgotten: ForgottenRuns<'a>,
     pub ticks: TicksFrom<'a>,
+    /// Those that were recorded under the issue, oldest first.
+    pub acceptances: &'a [StoredAcceptance],
     pub states: &'a LoopStates,
     pub is_audited_branch: &'a dyn Fn(&Run) -> Result<bool>,
 }
@@ -57,6 +60,7 @@ struct HistoryJson<'a> {
     runs: Streamed<'a, RunJson<'a>>,
     omitted_ticks: i64,
     forgotten: Streamed<'a, Value>,
+    acceptances: Vec<Value>,
 }
 
 /// A run's ticks as drawn, and what its heading says of them.
@@ -92,6 +96,7 @@ impl History<'_> {
                 (self.runs)(&mut |run, shown| emit(run_json(run, shown)?))
             }),
             omitted_ticks: self.omitted_ticks,
+            acceptances: acceptances::list_json(self.acceptances),
             forgotten: Streamed::new(move |emit| {
                 (self.forgotten)(&mut |absent| emit(note(absent)))
             }),
@@ -167,7 +172,23 @@ impl History<'_> {
             }
             Ok(())
         })?;
+        self.write_acceptances(&mut out, screen);
         Ok(out)
+    }
+
+    fn write_acceptances(&self, out: &mut String, screen: Screen) {
+        if self.acceptances.is_empty() {
+            return;
+        }
+        let most = usize::try_from(self.limit).unwrap_or(usize::MAX);
+        let left_out = self.acceptances.len().saturating_sub(most);
+        let heading = [
+            Some(screen.paint(Tone::Strong, "Acceptances")),
+            (left_out > 0).then(|| format!("{left_out} earlier left out")),
+        ];
+        out.push('\n');
+        write_rule(out, screen, heading.into_iter().flatten());
+        acceptances::write_steps(out, screen, &self.acceptances[left_out..]);
     }
 
     /// Where the run stands, for its heading. `newest` is its newest tick's verdict.

@@ -9,12 +9,13 @@ use serde_json::{Value, json};
 
 use super::block::{self, LoopBlock};
 use super::json::{self, Streamed};
-use super::{Ticks, tick_json, verdict};
+use super::{Ticks, acceptances, tick_json, verdict};
 use crate::model::audit::merge_gate::unmatched_gates;
 use crate::model::audit::verdict::Audit;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::Gate;
 use crate::model::hash::compact_json;
+use crate::model::ledger::accepted_reason::StoredAcceptance;
 use crate::model::ledger::issue;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
@@ -51,6 +52,8 @@ struct LoopdbMembers<'a> {
     run: Value,
     signals: Streamed<'a, Value>,
     audit: Value,
+    /// Those of the whole issue, since a reason stays open from run to run.
+    acceptances: Vec<Value>,
 }
 
 /// `audit` is the newest tick's.
@@ -74,6 +77,7 @@ fn loopdb_members<'a>(run: &'a Run, ticks: Ticks<'a>, audit: Option<&Audit>) -> 
         issue: &run.head.issue,
         run: tick_json::run(run),
         signals,
+        acceptances: Vec::new(),
         audit: verdict::json(audit),
     }
 }
@@ -107,6 +111,7 @@ pub fn write_native(
     out: &mut dyn Write,
     run: &Run,
     ticks: Ticks,
+    acceptances: &[StoredAcceptance],
     pull_request: Option<i64>,
 ) -> Result<()> {
     let (mut files, mut branch, mut newest_gates) = (Some(BTreeSet::new()), None, Vec::new());
@@ -139,7 +144,10 @@ pub fn write_native(
             implement_loop: block::block(run, ticks),
         },
         watermark: false,
-        loopdb: loopdb_members(run, ticks, newest_audit.as_ref()),
+        loopdb: LoopdbMembers {
+            acceptances: acceptances::list_json(acceptances),
+            ..loopdb_members(run, ticks, newest_audit.as_ref())
+        },
     };
     json::write_line(out, &record)
 }

@@ -1,5 +1,6 @@
 //! Model to text. Nothing here reads the store or touches the terminal.
 
+pub mod acceptances;
 pub mod answer;
 pub mod block;
 pub mod brief;

@@ -35,11 +35,14 @@ pub fn text(
         continues: false,
     }
     .write(&mut out);
-    let _ = write!(
-        out,
-        "\n{}",
-        table::table(screen, &[], particulars(facts, evidence.is_some()))
-    );
+    out.push('\n');
+    if !facts.is_an_acceptance() {
+        out.push_str(&table::table(
+            screen,
+            &[],
+            particulars(facts, evidence.is_some()),
+        ));
+    }
     let _ = writeln!(
         out,
         "{}",

@@ -70,10 +70,12 @@ pub fn tick_in_full(
         .iter()
         .enumerate()
         .map(|(place, g)| gate_in_full(g, evidence.and_then(|all| all.get(place))));
+    let acceptance = |accepted| super::acceptances::json(accepted, facts.recorded_at.as_deref());
     let more = json!({
         "issue": run.head.issue, "run_id": run.head.run_id, "gates": gates.collect::<Vec<_>>(),
         "files": facts.files.iter().zip(places).map(|(f, place)| file(f, place)).collect::<Vec<_>>(),
         "git": facts.git.as_ref().map(git),
+        "acceptances": facts.acceptances.iter().map(acceptance).collect::<Vec<_>>(),
     });
     merged(tick(run, stored), more)
 }

@@ -3,8 +3,9 @@
 use textwrap::core::display_width;
 
 use super::style::{Screen, Tone, fit, harmless};
-use super::{phrases, verdict};
-use crate::model::audit::verdict::Reason;
+use super::{acceptances, finding, phrases, verdict};
+use crate::model::audit::open::OpenReason;
+use crate::model::audit::verdict::Audit;
 use crate::model::gates::gate::{Gate, GateVerdict};
 use crate::model::gates::test_case::Mark;
 use crate::model::ledger::decision::Status;
@@ -80,14 +81,8 @@ impl TimelineEntry<'_> {
             ));
         }
         self.write_gates(out, &rail);
-        let mut line = |tone, label: &str, text: &str| {
-            screen.wrap(
-                out,
-                &format!("{rail}{} ", screen.paint(tone, label)),
-                &format!("{rail}  "),
-                &harmless(text),
-            );
-        };
+        let mut line =
+            |tone, label: &str, text: &str| self.write_line(out, &rail, (tone, label), text);
         let handed_over = |name: &&String| {
             self.before
                 .and_then(|tick| tick.implementer.as_ref())
@@ -134,38 +129,53 @@ impl TimelineEntry<'_> {
                 detail,
             );
         }
-        if let Some(audit) = facts.audit().as_deref().or(facts.refused_audit()) {
+        if let Some(words) = &facts.blocked {
             line(
-                verdict::tone(audit.verdict),
-                &format!("{}:", audit.verdict),
-                &verdict::meaning(audit, harmless),
+                Tone::Caution,
+                "blocked:",
+                &format!("the agent says: {words}"),
             );
-            // A reason that repeats a signal has just been shown.
-            let is_new = |reason: &&Reason| {
-                !facts
-                    .signals
-                    .iter()
-                    .any(|signal| signal.detail == reason.detail)
-            };
-            for Reason {
-                kind,
-                verdict,
-                detail,
-                ..
-            } in audit.reasons.iter().filter(is_new)
-            {
-                line(verdict::tone(*verdict), &format!("{kind}:"), detail);
-            }
-            for note in &audit.notes {
-                line(Tone::Faint, "note:", &note.detail);
-            }
         }
-        if let Some(spent) = facts
-            .usage
-            .as_ref()
-            .and_then(|usage| phrases::spending(&usage.spent))
-        {
-            line(Tone::Faint, "spent:", &spent);
+        for accepted in &facts.acceptances {
+            acceptances::write(out, screen, &rail, accepted);
+        }
+        if let Some(audit) = facts.audit().as_deref().or(facts.refused_audit()) {
+            self.write_audit(out, &rail, audit);
+        }
+        let usage = facts.usage.as_ref();
+        if let Some(spent) = usage.and_then(|usage| phrases::spending(&usage.spent)) {
+            self.write_line(out, &rail, (Tone::Faint, "spent:"), &spent);
+        }
+    }
+
+    /// Adds `text` after a coloured label, wrapped beside the `rail`.
+    fn write_line(&self, out: &mut String, rail: &str, (tone, label): (Tone, &str), text: &str) {
+        let first = format!("{rail}{} ", self.screen.paint(tone, label));
+        self.screen
+            .wrap(out, &first, &format!("{rail}  "), &harmless(text));
+    }
+
+    /// The verdict, each reason with its id, lines and acceptance, and the notes.
+    fn write_audit(&self, out: &mut String, rail: &str, audit: &Audit) {
+        let facts = &self.tick.facts;
+        let label = format!("{}:", audit.verdict);
+        let meaning = verdict::meaning(audit, harmless);
+        self.write_line(out, rail, (verdict::tone(audit.verdict), &label), &meaning);
+        for reason in &audit.reasons {
+            let open = OpenReason::of(reason, facts.tree(), &self.tick.accepted);
+            let label = harmless(&format!("{} [{}]:", reason.kind, open.id));
+            let repeats_a_signal = facts.signals.iter().any(|it| it.detail == reason.detail);
+            let detail = if repeats_a_signal {
+                "see above"
+            } else {
+                &reason.detail
+            };
+            self.write_line(out, rail, (verdict::tone(reason.verdict), &label), detail);
+            let indent = format!("{rail}    ");
+            out.push_str(&finding::lines_and_acceptance(&open, self.screen, &indent));
+        }
+        for note in &audit.notes {
+            self.write_line(out, rail, (Tone::Faint, "note:"), &note.detail);
         }
     }
 
@@ -222,9 +232,12 @@ impl TimelineEntry<'_> {
         let commit = facts
             .commit
             .as_deref()
-            .map_or("no commit".to_owned(), |commit| {
-                harmless(short_commit(commit))
-            });
+            .map(|commit| harmless(short_commit(commit)));
+        let commit = match commit {
+            Some(commit) => commit,
+            None if facts.is_an_acceptance() => String::new(),
+            None => "no commit".to_owned(),
+        };
         let (tone, dot) = if facts.iteration.is_some() {
             (status_tone(facts.status), '●')
         } else {

@@ -1,5 +1,6 @@
 //! One file or folder for each subcommand. Only `cli/` uses them, and they do not use each other.
 
+pub mod accept;
 pub mod audit;
 pub mod brief;
 pub mod diff;

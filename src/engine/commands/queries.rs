@@ -19,6 +19,7 @@ use crate::model::audit::verdict::Verdict;
 use crate::model::error::{Error, Result};
 use crate::model::formats::archive;
 use crate::model::gates::evidence::GateEvidence;
+use crate::model::ledger::accepted_reason::StoredAcceptance;
 use crate::model::ledger::private_details::PrivateDetails;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{FilePlace, StoredTick};
@@ -85,6 +86,14 @@ impl OpenRun<'_> {
     /// With what its gates printed.
     pub fn start_in_full(&self) -> Result<StartView> {
         start_in_full(self.store, self.run)
+    }
+
+    /// The acceptances that were recorded under the run's issue, oldest first.
+    pub fn acceptances(&self) -> Result<Vec<StoredAcceptance>> {
+        let issue = self.store.issue(&self.run.head.issue)?;
+        issue.map_or(Ok(Vec::new()), |issue| {
+            self.store.acceptances_of_issue(&issue)
+        })
     }
 
     /// The record of keel's that an imported run came from.
@@ -159,7 +168,8 @@ impl Workspace {
         self.read_store(|store| {
             let (issue, label) = (self.issue(store, &which.issue)?, which.run_id.as_deref());
             let outline = store.history_outline(&issue, label, limit)?;
-            if outline.runs == 0 {
+            let acceptances = store.acceptances_of_issue(&issue)?;
+            if outline.runs == 0 && (label.is_some() || acceptances.is_empty()) {
                 return Err(no_such_run(store, &issue, label));
             }
             let title = match outline.title.clone() {
@@ -193,6 +203,7 @@ impl Workspace {
                     }
                 },
                 ticks: &|run, from, visit| store.each_tick(run, from, visit),
+                acceptances: &acceptances,
                 is_audited_branch: &|run| store.is_audited_branch(run),
             })
         })

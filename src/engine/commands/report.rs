@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::engine::loops;
 use crate::engine::workspace::Workspace;
+use crate::engine::{loops, open_reasons};
 use crate::host::{clock, paths};
 use crate::model::error::{Error, Result};
 use crate::model::queries::filter::Filter;
-use crate::model::queries::report::RunReport;
+use crate::model::queries::report::{IssueFindings, IssueReport, RunReport};
 use crate::model::time;
 use crate::render::report::{self, Scope};
 
@@ -39,14 +39,22 @@ pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Resu
             forgotten += 1;
             Ok(())
         })?;
-        Ok((store.run_reports(&issue, filter)?, forgotten, issue.key))
+        let report = IssueReport {
+            findings: IssueFindings {
+                standing: open_reasons::of_issue(workspace, store, &issue)?,
+                acceptances: store.acceptances_of_issue(&issue)?,
+            },
+            runs: store.run_reports(&issue, filter)?,
+            forgotten,
+        };
+        Ok((report, issue.key))
     })?;
     match found {
-        Some((mut runs, forgotten, key)) => {
-            add_states(&mut runs.newest);
-            report::issue(&scope, &key, &runs, forgotten)
+        Some((mut found, key)) => {
+            add_states(&mut found.runs.newest);
+            report::issue(&scope, &key, &found)
         }
-        None => report::issue(&scope, &workspace.issue_key(typed)?, &Default::default(), 0),
+        None => report::issue(&scope, &workspace.issue_key(typed)?, &Default::default()),
     }
 }
 

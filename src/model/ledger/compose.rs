@@ -6,6 +6,7 @@ use crate::model::gates::failure;
 use crate::model::gates::gate::GateRun;
 use crate::model::gates::marks::marks;
 use crate::model::hash::Sha256;
+use crate::model::ledger::accepted_reason::{ACCEPT_STEP, AcceptedReason};
 use crate::model::ledger::admission::{Admission, TickKind};
 use crate::model::ledger::decision;
 use crate::model::ledger::high_water;
@@ -106,6 +107,35 @@ pub fn compose(
         descends,
     });
     tick
+}
+
+/// The step that records `acceptances`, yet to be sealed. It names no commit, since it judges none.
+pub fn accept_step(now: Time, order: i64, acceptances: Vec<AcceptedReason>) -> Tick {
+    Tick {
+        order,
+        recorded_at: Some(time::stamp(now)),
+        origin: Origin::Reported,
+        iteration: None,
+        step: Some(ACCEPT_STEP.to_owned()),
+        status: None,
+        commit: None,
+        implementer: None,
+        title: None,
+        pull_request: None,
+        redactions: 0,
+        failure: None,
+        git: None,
+        gates: Vec::new(),
+        signals: Vec::new(),
+        files: Vec::new(),
+        usage: None,
+        audit: None,
+        start_sha256: None,
+        blocked: None,
+        acceptances,
+        digest_version: digest::VERSION,
+        digest: Sha256::default(),
+    }
 }
 
 /// Chains a finished tick to the end of `run`.

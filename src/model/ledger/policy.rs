@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::error::{Error, Result};
 use crate::model::hash::Sha256;
+use crate::model::ledger::accepted_reason::WRAPS_AN_ACCEPTANCE;
 
 pub const DEFAULT_MAX_ITERATIONS: i64 = 3;
 /// keel's bound, which its flag and its knob keep.
@@ -77,6 +78,14 @@ impl Knobs {
 }
 
 impl Policy {
+    /// The policy of a run that only holds an acceptance.
+    pub fn of_an_acceptance() -> Self {
+        Self {
+            wraps: WRAPS_AN_ACCEPTANCE.to_owned(),
+            ..Self::resolve(&PolicyOptions::default(), &Knobs::default())
+        }
+    }
+
     pub fn resolve(flags: &PolicyOptions, knobs: &Knobs) -> Self {
         let source = match flags {
             PolicyOptions {

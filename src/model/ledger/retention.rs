@@ -15,6 +15,13 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// Bounds under which nothing is pruned.
+    pub const UNLIMITED: Self = Self {
+        retention: Some(0),
+        max_bytes: Some(0),
+        max_age_days: Some(0),
+    };
+
     /// How many of an issue's ticks keep their evidence; 0 is unlimited.
     pub fn window(&self) -> i64 {
         self.retention.unwrap_or(DEFAULT_RETENTION)

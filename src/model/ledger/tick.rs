@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 use strum::{Display, EnumIter, EnumString, IntoStaticStr, VariantNames};
 
-use crate::model::audit::open::AcceptedById;
-use crate::model::audit::verdict::Audit;
+use crate::model::audit::open::{Accepted, AcceptedById};
+use crate::model::audit::verdict::{Audit, Reason};
 use crate::model::commit::CommitId;
 use crate::model::gates::evidence::EvidenceState;
 use crate::model::gates::gate::Gate;
@@ -180,6 +180,13 @@ pub struct StoredTick {
 pub struct FilePlace {
     pub path: PathBuf,
     pub kept: bool,
+}
+
+impl StoredTick {
+    /// Who accepted one of this tick's reasons, if anybody has.
+    pub fn acceptance_of(&self, reason: &Reason) -> Option<&Accepted> {
+        self.accepted.get(&reason.id(self.facts.tree()))
+    }
 }
 
 impl Tick {

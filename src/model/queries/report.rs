@@ -1,7 +1,9 @@
 //! What the HTML report is drawn from. Every list is bounded, and comes with the count of what there is.
 
+use crate::model::audit::open::{Accepted, OpenReason};
 use crate::model::audit::verdict::{Audit, Verdict};
 use crate::model::gates::evidence::GateEvidence;
+use crate::model::ledger::accepted_reason::StoredAcceptance;
 use crate::model::ledger::activity::LoopState;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
@@ -26,6 +28,30 @@ pub struct Overview {
     pub overtaken: i64,
     pub hours: Vec<Hour>,
     pub recent: Vec<RunReport>,
+}
+
+/// The report on one issue.
+#[derive(Default)]
+pub struct IssueReport {
+    pub findings: IssueFindings,
+    pub runs: Runs,
+    /// How many runs the store no longer holds.
+    pub forgotten: usize,
+}
+
+#[derive(Default)]
+pub struct IssueFindings {
+    /// The reasons that stand against the tree of the issue's newest tick, accepted or not.
+    pub standing: Vec<OpenReason>,
+    /// All that were recorded under the issue, oldest first.
+    pub acceptances: Vec<StoredAcceptance>,
+}
+
+impl RunReport {
+    /// Whether its last tick has reasons against it, and a person has accepted each.
+    pub fn is_accepted(&self) -> bool {
+        !self.accepted.is_empty() && self.accepted.iter().all(Option::is_some)
+    }
 }
 
 /// The newest of `total` runs, newest first.
@@ -62,6 +88,10 @@ pub struct RunReport {
     pub is_audited_branch: bool,
     /// Of the run's last tick, if that is green.
     pub audit: Option<Audit>,
+    /// For each of that audit's reasons, in order, its acceptance if it has one.
+    pub accepted: Vec<Option<Accepted>>,
+    /// The reason that the agent gave for stopping at the run's last tick.
+    pub blocked: Option<String>,
     /// The red gates of a keel record whose own verdict is blocked.
     pub keel_veto: Option<Vec<String>>,
     /// Oldest first.

@@ -3,6 +3,7 @@
 use super::badge::{Badge, Look};
 use super::prose::{self, SentencePart};
 use super::{dotted, line, utc};
+use crate::model::audit::open::Accepted;
 use crate::model::audit::verdict::Reason;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::tick::LoopFailure;
@@ -35,10 +36,27 @@ impl Remark {
         prose::parts(&self.detail)
     }
 
-    pub fn of_reason(reason: &Reason) -> Self {
-        Self {
+    pub fn of_reason(reason: &Reason, accepted: Option<&Accepted>) -> Self {
+        let by = accepted.map(|it| format!(" (accepted by {})", line(&it.by, 100)));
+        let remark = Self {
             badge: Look::of_verdict(reason.verdict).says(reason.kind.as_str()),
-            detail: line(&reason.detail, 400),
+            detail: line(&reason.detail, 400) + &by.unwrap_or_default(),
+        };
+        remark.quiet_if(accepted.is_some())
+    }
+
+    pub fn quiet_if(mut self, is_settled: bool) -> Self {
+        if is_settled {
+            self.badge.look = Look::Quiet;
+        }
+        self
+    }
+
+    /// The reason that an agent gave with `BLOCKED:`. Nobody has checked it, so it is marked as the agent's.
+    pub fn of_blocked_agent(words: &str) -> Self {
+        Self {
+            badge: Look::Caution.says("blocked"),
+            detail: format!("the agent says: {}", line(words, 500)),
         }
     }
 
@@ -63,15 +81,16 @@ impl Heading {
             detail: line(&it.detail, 400),
         };
         let shown = &run_report.warnings[..run_report.warnings.len().min(most_warnings)];
-        let is_new = |reason: &&Reason| {
+        let is_new = |(reason, _): &(&Reason, &Option<Accepted>)| {
             !shown
                 .iter()
                 .any(|warning| warning.detail.starts_with(&reason.detail))
         };
-        let reasons: Vec<&Reason> = run_report
+        let reasons: Vec<_> = run_report
             .audit
             .iter()
             .flat_map(|audit| &audit.reasons)
+            .zip(&run_report.accepted)
             .filter(is_new)
             .collect();
         let reasons_shown = &reasons[..reasons.len().min(most_warnings).min(MAX_REASONS)];
@@ -109,8 +128,8 @@ impl Heading {
             ]),
             warnings: reasons_shown
                 .iter()
-                .copied()
-                .map(Remark::of_reason)
+                .map(|(reason, accepted)| Remark::of_reason(reason, accepted.as_ref()))
+                .chain(run_report.blocked.as_deref().map(Remark::of_blocked_agent))
                 .chain(alarms(run_report))
                 .chain(refused_greens(run_report))
                 .chain(shown.iter().map(warning))

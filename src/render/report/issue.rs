@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use askama::Template;
 
 use super::badge::{Badge, Look};
+use super::findings::FindingLists;
 use super::fold::{self, Fold};
 use super::heading::{Heading, Remark};
 use super::patch::PatchFold;
 use super::{PageLimits, Scope, dotted, line, utc};
 use crate::model::gates::gate::GateVerdict;
 use crate::model::ledger::run::Run;
-use crate::model::queries::report::{MAX_TRANSCRIPT_BYTES, RunReport, Runs, TickReport};
+use crate::model::queries::report::{IssueReport, MAX_TRANSCRIPT_BYTES, RunReport, TickReport};
 use crate::model::text::short_commit;
 use crate::render::phrases;
 
@@ -30,6 +31,7 @@ pub struct IssuePage<'a> {
     repository: Option<String>,
     key: String,
     title: String,
+    findings: FindingLists,
     sections: Vec<RunSection>,
     runs_left_out: i64,
     forgotten: usize,
@@ -94,13 +96,8 @@ struct Shares {
 }
 
 impl<'a> IssuePage<'a> {
-    pub fn new(
-        scope: &'a Scope,
-        key: &str,
-        runs: &Runs,
-        forgotten: usize,
-        limits: PageLimits,
-    ) -> Self {
+    pub fn new(scope: &'a Scope, key: &str, report: &IssueReport, limits: PageLimits) -> Self {
+        let runs = &report.runs;
         let mut ticks_left = limits.of(TICKS);
         let grid = |run_report| {
             let grid = (ticks_left > 0).then(|| Grid::new(run_report, ticks_left, limits))?;
@@ -123,7 +120,8 @@ impl<'a> IssuePage<'a> {
                 .map(|grid| grid.section(shares, limits))
                 .collect(),
             runs_left_out: runs.total - grids.len() as i64,
-            forgotten,
+            forgotten: report.forgotten,
+            findings: FindingLists::new(key, &report.findings, limits),
         }
     }
 }
@@ -296,7 +294,12 @@ impl TickEntry {
         };
         let reasons = audit.map_or(&[][..], |audit| &audit.reasons);
         let reasons_shown = reasons.len().min(limits.of(SIGNALS_OF_A_TICK));
-        let remarks = reasons[..reasons_shown].iter().map(Remark::of_reason);
+        let remarks = reasons[..reasons_shown]
+            .iter()
+            .map(|reason| Remark::of_reason(reason, tick_report.tick.acceptance_of(reason)));
+        // The run's heading has what the agent said at the newest tick.
+        let blocked = tick.blocked.as_deref().filter(|_| !is_newest);
+        let remarks = remarks.chain(blocked.map(Remark::of_blocked_agent));
         let provenance = phrases::provenance(&[tick.origin].into()).filter(|_| !run.is_imported());
         let other_hands = tick
             .implementer

@@ -2,6 +2,7 @@
 
 mod badge;
 mod chart;
+mod findings;
 mod fold;
 mod heading;
 mod issue;
@@ -15,7 +16,7 @@ use super::phrases;
 use super::style::harmless;
 use crate::model::error::{Error, Result};
 use crate::model::queries::filter::Filter;
-use crate::model::queries::report::{Overview, RunReport, Runs};
+use crate::model::queries::report::{IssueReport, Overview, RunReport};
 use crate::model::text;
 
 const MAX_PAGE_BYTES: usize = 1_000_000;
@@ -43,8 +44,8 @@ pub fn store(scope: &Scope, overview: &Overview) -> Result<String> {
     fitted(|limits| overview::OverviewPage::new(scope, overview, limits).render())
 }
 
-pub fn issue(scope: &Scope, key: &str, runs: &Runs, forgotten: usize) -> Result<String> {
-    fitted(|limits| issue::IssuePage::new(scope, key, runs, forgotten, limits).render())
+pub fn issue(scope: &Scope, key: &str, report: &IssueReport) -> Result<String> {
+    fitted(|limits| issue::IssuePage::new(scope, key, report, limits).render())
 }
 
 /// Escaping can make text five times as long, so a page's size is known only once it is drawn.

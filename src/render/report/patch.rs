@@ -77,7 +77,7 @@ fn is_worth_reading((tone, line): &(Option<Tone>, String)) -> bool {
             .any(|start| line.starts_with(start)))
 }
 
-fn class(tone: Option<Tone>) -> &'static str {
+pub fn class(tone: Option<Tone>) -> &'static str {
     match tone {
         Some(Tone::Good) => Look::Good.class(),
         Some(Tone::Bad) => Look::Bad.class(),

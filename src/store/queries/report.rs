@@ -66,6 +66,9 @@ impl Store {
                         .is_some_and(|record| keel::veto(&record).is_some());
                 let (is_audited_branch, verdict): (bool, Option<Verdict>) =
                     (row.get("is_audited_branch")?, row.get("verdict")?);
+                if (in_doubt || is_audited_branch) && self.has_only_accepted_doubts(run_row)? {
+                    return Ok(());
+                }
                 let list = match status {
                     // A later green does not take back the warnings of an earlier one, whose work may have been merged.
                     Some(Status::Done) if in_doubt => &mut overview.warned,
@@ -98,6 +101,16 @@ impl Store {
             },
         )?;
         Ok(overview)
+    }
+
+    /// Whether a person has accepted each reason against the run's last tick, and nothing else calls for a look.
+    fn has_only_accepted_doubts(&self, run: RowId) -> Result<bool> {
+        // Most stores have few acceptances, and one with none need not read the run.
+        if self.value("SELECT EXISTS (SELECT 1 FROM acceptances)", [])? != Some(true) {
+            return Ok(false);
+        }
+        let report = self.run_report(self.run_at(run)?)?;
+        Ok(report.is_accepted() && report.warning_count == 0 && report.red_step.is_none())
     }
 
     /// The issue's newest runs, each with its last ticks.
@@ -144,6 +157,13 @@ impl Store {
              WHERE r.id = ?1 AND s.position = ({red_step})",
         );
         let newest = self.last_tick(&run)?;
+        let audit = newest
+            .as_ref()
+            .and_then(|tick| tick.facts.audit().map(Cow::into_owned));
+        let reasons = audit.iter().flat_map(|audit| &audit.reasons);
+        let accepted = reasons
+            .map(|reason| newest.as_ref()?.acceptance_of(reason).cloned())
+            .collect();
         Ok(RunReport {
             title: self.value(sql!("report/title"), [run.row])?,
             warning_count: warnings.first().map_or(0, |(_, count)| *count),
@@ -151,10 +171,9 @@ impl Store {
             red_step: self.one(&red_step, [run.row], |row| {
                 Ok((row.get("position")?, row.get("step")?))
             })?,
-            audit: newest
-                .as_ref()
-                .and_then(|tick| tick.facts.audit())
-                .map(Cow::into_owned),
+            audit,
+            accepted,
+            blocked: newest.as_ref().and_then(|tick| tick.facts.blocked.clone()),
             loop_failure: newest.and_then(|tick| Some((tick.number, tick.facts.loop_failure()?))),
             state: None,
             is_audited_branch: self.is_audited_branch(&run)?,

@@ -50,6 +50,11 @@ fn uncommitted_in(scope: &RunScope, entry: &Entry) -> Objection {
                 return Ok(Some(cause));
             }
         }
+        // An agent may quote whatever it has read.
+        let agents_words = tick.blocked.as_deref().unwrap_or_default();
+        if let Some(cause) = scope.search(agents_words, Sought::NamesAndLines, Some(tick))? {
+            return Ok(Some(cause));
+        }
         texts.extend(names_in_tick(tick));
     }
     scope.search(&texts.join("\n"), Sought::Names, tick)
@@ -73,7 +78,7 @@ fn names_in_start(start: &ArchivedStart) -> Vec<String> {
     names
 }
 
-/// The changed files, the tests and errors of the gates, what the audit looked at, and what the agent or a person said.
+/// The changed files, the tests and errors of the gates, what the audit looked at, and the reasons that were accepted.
 fn names_in_tick(tick: &Tick) -> Vec<String> {
     let mut names = Vec::new();
     for file in tick.git.iter().flat_map(|git| git.files.iter().flatten()) {
@@ -92,9 +97,8 @@ fn names_in_tick(tick: &Tick) -> Vec<String> {
         names.extend(places.map(|place| place.path.clone()));
         names.extend(audit.checks_document.clone());
     }
-    names.extend(tick.blocked.clone());
     for accepted in &tick.acceptances {
-        names.extend([accepted.detail.clone(), accepted.why.clone()]);
+        names.push(accepted.detail.clone());
         names.extend(accepted.path.clone());
     }
     names

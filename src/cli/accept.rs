@@ -1,0 +1,175 @@
+use std::io::{self, IsTerminal};
+
+use super::terminal;
+use crate::engine::acceptances::check_why;
+use crate::engine::commands::accept::{AcceptOptions, QueuedReason, ReviewQueue};
+use crate::engine::workspace::Workspace;
+use crate::model::audit::open::OpenReason;
+use crate::model::error::{Error, Result};
+use crate::render::acceptances::{self, AcceptAnswer};
+use crate::render::style::Screen;
+
+/// Record that you have read the reasons against a green, and accept them
+///
+/// The merge gate passes once each open reason is accepted. An acceptance lapses when the lines that it is about
+/// change. On a terminal, with neither ids nor --all, each reason is shown with its lines, and you are asked.
+#[derive(clap::Args)]
+#[command(
+    override_usage = "loopdb accept [OPTIONS] [ISSUE] [ID]...",
+    after_help = "Examples:\n  loopdb accept\n  loopdb accept 42 qkzmlwpxot --why 'The price has changed.'"
+)]
+pub struct Args {
+    /// The issue [default: $LOOPDB_ISSUE, else the branch's name], and then the ids of the reasons
+    #[arg(value_name = "ID")]
+    words: Vec<String>,
+    /// Why the change is right; on a terminal you are asked for it
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    why: Option<String>,
+    /// Accept every open reason
+    #[arg(long)]
+    all: bool,
+    /// Who accepts [default: git's user.name]
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+    /// Take the reasons of the newest run with this label
+    #[arg(long, value_name = "ID")]
+    run_id: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// The reasons to accept, each with why.
+type Choices<'a> = Vec<(&'a OpenReason, String)>;
+
+pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+    let options = AcceptOptions {
+        words: args.words,
+        all: args.all,
+        run_id: args.run_id,
+        by: args.by,
+    };
+    let queue = ReviewQueue::read(workspace, options)?;
+    args.why.as_deref().map_or(Ok(()), check_why)?;
+    let screen = terminal::progress_screen().filter(|_| io::stdin().is_terminal());
+
+    let chosen = if args.all {
+        with_one_explanation(queue.waiting(), args.why, screen)?
+    } else if !queue.ids.is_empty() {
+        with_one_explanation(queue.named()?, args.why, screen)?
+    } else if let Some(screen) = screen {
+        ask_about_each(&queue.waiting(), args.why.as_deref(), screen)?
+    } else {
+        return Err(queue.with_the_open_ones(Error::input(
+            "there is no terminal to ask on, so name the reasons by their ids, or give --all",
+        )));
+    };
+    let recorded = queue.accept(workspace, &chosen)?;
+
+    let is_recorded = |open: &OpenReason| recorded.iter().any(|it| it.reason.finding_id == open.id);
+    let waiting = queue.waiting().into_iter().map(|reason| &reason.open);
+    let chosen = chosen.iter().map(|(open, _)| *open);
+    let answer = AcceptAnswer {
+        issue: &queue.issue,
+        recorded: &recorded,
+        accepted_before: chosen.filter(|open| !is_recorded(open)).collect(),
+        still_open: waiting.filter(|open| !is_recorded(open)).collect(),
+    };
+    if args.json {
+        terminal::print_json(&answer.json())
+    } else {
+        terminal::print(&answer.text(terminal::screen()))
+    }
+}
+
+/// `screen` is given if there is a person to ask.
+fn with_one_explanation(
+    reasons: Vec<&QueuedReason>,
+    given: Option<String>,
+    screen: Option<Screen>,
+) -> Result<Choices<'_>> {
+    let why = match given {
+        None if screen.is_some() && reasons.is_empty() => return Ok(Vec::new()),
+        None if screen.is_some() => ask_why(None)?,
+        given => given,
+    };
+    let why = why.ok_or_else(|| {
+        Error::input("an acceptance needs an explanation").hint("give one with --why TEXT")
+    })?;
+    let reasons = reasons.into_iter();
+    Ok(reasons.map(|reason| (&reason.open, why.clone())).collect())
+}
+
+/// Shows each reason and asks. `q`, or the end of the input, keeps the answers so far.
+fn ask_about_each<'a>(
+    reasons: &[&'a QueuedReason],
+    given: Option<&str>,
+    screen: Screen,
+) -> Result<Choices<'a>> {
+    let mut chosen = Choices::new();
+    for (index, reason) in reasons.iter().enumerate() {
+        let elsewhere = reason.accepted_elsewhere.as_ref();
+        let place = (index + 1, reasons.len());
+        terminal::say(&acceptances::question(
+            screen,
+            place,
+            &reason.open,
+            elsewhere,
+        ));
+        let Some(is_accepted) = ask_yes_or_no()? else {
+            break;
+        };
+        if !is_accepted {
+            continue;
+        }
+        let why = match given {
+            Some(why) => Some(why.to_owned()),
+            None => ask_why(chosen.last().map(|(_, why)| why.as_str()))?,
+        };
+        let Some(why) = why else { break };
+        chosen.push((&reason.open, why));
+    }
+    if !reasons.is_empty() {
+        terminal::say("\n");
+    }
+    Ok(chosen)
+}
+
+/// None if the person wants to stop.
+fn ask_yes_or_no() -> Result<Option<bool>> {
+    loop {
+        let answer = ask("Accept it? [y]es, [n]o, or [q]uit: ")?;
+        match answer.map(|answer| answer.to_lowercase()).as_deref() {
+            Some("y" | "yes") => return Ok(Some(true)),
+            Some("n" | "no") => return Ok(Some(false)),
+            Some("q" | "quit") | None => return Ok(None),
+            Some(_) => {}
+        }
+    }
+}
+
+/// An empty answer repeats the `previous` explanation. None at the end of the input.
+fn ask_why(previous: Option<&str>) -> Result<Option<String>> {
+    let prompt = match previous {
+        Some(_) => "Why? (Enter repeats your last answer) ",
+        None => "Why? ",
+    };
+    while let Some(answer) = ask(prompt)? {
+        let repeated = previous.filter(|_| answer.is_empty());
+        let why = repeated.map_or(answer, str::to_owned);
+        match check_why(&why) {
+            Ok(()) => return Ok(Some(why)),
+            Err(error) => terminal::note(&error.message),
+        }
+    }
+    Ok(None)
+}
+
+/// One line from the terminal, trimmed. None at the end of the input.
+fn ask(prompt: &str) -> Result<Option<String>> {
+    terminal::say(prompt);
+    let mut line = Vec::new();
+    let read = io::BufRead::read_until(&mut io::stdin().lock(), b'\n', &mut line)
+        .map_err(|cause| Error::input(format!("cannot read the terminal: {cause}")))?;
+    Ok((read > 0).then(|| String::from_utf8_lossy(&line).trim().to_owned()))
+}

@@ -1,0 +1,180 @@
+//! `loopdb accept`: which reasons a person can accept, and which of them they have named.
+
+use crate::engine::acceptances::{self, NewAcceptance};
+use crate::engine::lookup::named_tick;
+use crate::engine::open_reasons::{self, OpenQuery, Trust};
+use crate::engine::workspace::Workspace;
+use crate::model::audit::finding_id;
+use crate::model::audit::open::{Accepted, OpenReason};
+use crate::model::error::{Error, Result};
+use crate::model::ledger::accepted_reason::StoredAcceptance;
+use crate::model::text;
+use crate::render::{finding, phrases};
+use crate::store::{Issue, Store};
+
+pub struct AcceptOptions {
+    /// The issue, which may be left out, and then the ids.
+    pub words: Vec<String>,
+    pub all: bool,
+    pub run_id: Option<String>,
+    pub by: Option<String>,
+}
+
+/// What a person can accept for one issue. It holds no lock, so they can take their time over it.
+pub struct ReviewQueue {
+    pub issue: String,
+    /// The ids that were typed.
+    pub ids: Vec<String>,
+    pub by: String,
+    tree: Option<String>,
+    /// The reasons that stand against the tree. Only an acceptance that was made in this store is counted, since
+    /// `audit` counts no other, so a person can repeat one that was fetched.
+    reasons: Vec<QueuedReason>,
+}
+
+pub struct QueuedReason {
+    pub open: OpenReason,
+    /// An acceptance that was fetched or imported.
+    pub accepted_elsewhere: Option<Accepted>,
+}
+
+impl ReviewQueue {
+    pub fn read(workspace: &Workspace, options: AcceptOptions) -> Result<Self> {
+        acceptances::refuse_an_agent()?;
+        workspace.read_store(|store| {
+            let (issue, ids) = issue_and_ids(workspace, store, &options)?;
+            let (_, newest) = named_tick(store, &issue, options.run_id.as_deref(), None)?;
+            let commit = newest.facts.commit.as_deref().ok_or_else(|| {
+                Error::input(format!(
+                    "tick {} of issue {} has no commit, so no reason is open for it",
+                    newest.number, issue.key
+                ))
+                .hint("`loopdb audit` judges a commit")
+            })?;
+            let query = OpenQuery {
+                issue: Some(&issue),
+                commit,
+                trust: Trust::ThisStore,
+            };
+            let mut reasons = Vec::new();
+            for open in open_reasons::of_tree(workspace, store, &query)? {
+                let anywhere = store.acceptance_of(&open.id, false)?;
+                reasons.push(QueuedReason {
+                    accepted_elsewhere: anywhere.filter(|_| open.accepted.is_none()),
+                    open,
+                });
+            }
+            Ok(Self {
+                issue: issue.key.clone(),
+                ids,
+                by: person(workspace, options.by.as_deref())?,
+                tree: newest.facts.tree().map(str::to_owned),
+                reasons,
+            })
+        })
+    }
+
+    /// The reasons that nobody has accepted in this store, the worst first.
+    pub fn waiting(&self) -> Vec<&QueuedReason> {
+        let reasons = self.reasons.iter();
+        reasons.filter(|it| it.open.accepted.is_none()).collect()
+    }
+
+    /// The reasons that the typed ids name, each once. One unknown id is an error for all.
+    pub fn named(&self) -> Result<Vec<&QueuedReason>> {
+        let is_known = |id: &&String| self.reasons.iter().any(|it| it.open.id == **id);
+        let unknown: Vec<&String> = self.ids.iter().filter(|id| !is_known(id)).collect();
+        if !unknown.is_empty() {
+            return Err(self.with_the_open_ones(Error::input(format!(
+                "issue {} has no open reason with the id {}, so nothing was accepted",
+                self.issue,
+                text::some_of(unknown, 5)
+            ))));
+        }
+        let reasons = self.reasons.iter();
+        Ok(reasons
+            .filter(|it| self.ids.contains(&it.open.id))
+            .collect())
+    }
+
+    /// Adds a line to `error` for each reason that can be accepted.
+    pub fn with_the_open_ones(&self, error: Error) -> Error {
+        let waiting = self.waiting();
+        if waiting.is_empty() {
+            return error.hint("no reason is open");
+        }
+        waiting.iter().fold(error, |error, reason| {
+            error.hint(format!("open: {}", finding::heading(&reason.open)))
+        })
+    }
+
+    /// Records the `chosen` reasons, each with its explanation. The same person need not accept a reason twice, so a
+    /// command that is repeated adds nothing.
+    pub fn accept(
+        &self,
+        workspace: &Workspace,
+        chosen: &[(&OpenReason, String)],
+    ) -> Result<Vec<StoredAcceptance>> {
+        let is_new = |open: &OpenReason| {
+            let earlier = open.accepted.as_ref();
+            earlier.is_none_or(|earlier| earlier.by != text::trim(&self.by))
+        };
+        let reasons: Vec<(&OpenReason, &str)> = chosen
+            .iter()
+            .filter(|(open, _)| is_new(open))
+            .map(|(open, why)| (*open, why.as_str()))
+            .collect();
+        let new = NewAcceptance {
+            issue: &self.issue,
+            tree: self.tree.as_deref(),
+            by: &self.by,
+            reasons: &reasons,
+        };
+        acceptances::record(workspace, &new)
+    }
+}
+
+/// Tells the issue from the ids. The first word is the issue if the store has one of that name.
+fn issue_and_ids(
+    workspace: &Workspace,
+    store: &Store,
+    options: &AcceptOptions,
+) -> Result<(Issue, Vec<String>)> {
+    let default_issue = || workspace.issue(store, &workspace.issue_or_default(None)?);
+    let Some((first, rest)) = options.words.split_first() else {
+        return Ok((default_issue()?, Vec::new()));
+    };
+    let (issue, ids) = match workspace.issue(store, first) {
+        Ok(issue) => (issue, rest.to_vec()),
+        Err(_) if finding_id::is_an_id(first) => (default_issue()?, options.words.clone()),
+        // A word that stands alone may also be an id that was mistyped.
+        Err(no_such_issue) if rest.is_empty() && !options.all => {
+            let issue = default_issue().map_err(|_| no_such_issue)?;
+            (issue, options.words.clone())
+        }
+        Err(no_such_issue) => return Err(no_such_issue),
+    };
+    if options.all && !ids.is_empty() {
+        let key = phrases::shell_word(&issue.key);
+        return Err(
+            Error::input("--all cannot be given together with ids").hint(format!(
+                "`loopdb accept {key} --all` takes every open reason"
+            )),
+        );
+    }
+    Ok((issue, ids))
+}
+
+/// The person who accepts: the name that was given, else git's `user.name`.
+fn person(workspace: &Workspace, given: Option<&str>) -> Result<String> {
+    let from_git = || {
+        let git = &workspace.repository.as_ref()?.git;
+        git.text(&["config", "--get", "user.name"]).ok()
+    };
+    let name = given.map(str::to_owned).or_else(from_git).ok_or_else(|| {
+        Error::input("git has no user.name here, so it is not known who accepts")
+            .hint("give your name with --by NAME, or set it with `git config user.name NAME`")
+    })?;
+    acceptances::check_name(&name)?;
+    Ok(name)
+}
