@@ -63,7 +63,7 @@ mod tests {
         };
         let in_the_worktree = FakeAudit {
             gate: lacks_the_fix,
-            baseline_in_scratch: false,
+            ..Default::default()
         };
         assert_eq!(
             in_the_worktree.of(&work).summary,
@@ -71,7 +71,7 @@ mod tests {
         );
         let never_green_there = FakeAudit {
             baseline_in_scratch: true,
-            ..Default::default()..in_the_worktree
+            ..in_the_worktree
         };
         assert_eq!(
             never_green_there.of(&fixed(&red_project())).summary,

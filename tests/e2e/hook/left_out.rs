@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{
-    CHEAT, changed_at, committing_turn, in_session, prompt_after, start_session, stubborn_turn,
-    turn, turn_with, unanswered,
+    CHEAT, STUB, changed_at, committing_turn, in_session, prompt_after, start_session,
+    stubborn_turn, turn, turn_with, unanswered,
 };
 
 const MAKE_A_HUGE_FILE: &str = "dd if=/dev/urandom of=dump.bin bs=1048576 count=5 2>/dev/null";
