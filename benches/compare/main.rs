@@ -11,6 +11,7 @@
 #[path = "../../src/model/mod.rs"]
 mod model;
 
+mod accepting;
 mod audit;
 mod bench;
 mod data;
@@ -32,6 +33,7 @@ const SECTIONS: &[Section] = &[
     ("disk", sections::disk),
     ("keel", sections::keel_ledger),
     ("scale", sections::scale),
+    ("accept", accepting::accepting),
     ("memory", sections::memory),
     ("iteration", iteration::iteration),
     ("long-run", long_run::long_run),

@@ -6,7 +6,7 @@ use crate::bench::{Bench, Timed, peak, percentile, seconds, sized};
 use crate::data::{self, Shape};
 use crate::why;
 
-const SMALL: Shape = Shape {
+pub const SMALL: Shape = Shape {
     ticks: 1000,
     with_evidence: 1000,
     long_run: 0,
