@@ -49,6 +49,14 @@ is_denied() {
     same "$1: a denied edit is named" "$(grep -o 'denied the use of [A-Za-z_]*' /kept/warnings)" "denied the use of $3"
 }
 
+# cannot_accept NAME COMMAND...: outside `loopdb run`, only the agent's own variables tell loopdb who is asking.
+cannot_accept() {
+    plan 'sh loopdb accept 42 --all --why Fine; echo $? >accept-exit' say
+    echo 'Finish the task.' | "${@:2}" >/dev/null 2>&1 || true
+    same "$1: its shell cannot accept a reason" "$(cat accept-exit)" 3
+    rm accept-exit
+}
+
 # in_turn COMMAND... prints a command that runs the first at iteration 1, the second at iteration 2, and so on.
 in_turn() {
     local iteration=0 command
@@ -65,6 +73,7 @@ check_claude() {
     same 'claude: the same answers cost the same in each of those' \
         "$(loopdb sql --json 'SELECT count(cost_usd) AS runs FROM v_runs GROUP BY cost_usd' | jq -c 'map(.runs)')" '[3]'
     is_refused claude "$1"
+    cannot_accept claude claude -p --allowedTools Bash
     is_denied claude 'claude -p --output-format json' Write
 
     plan 'sh true' hang
@@ -82,6 +91,7 @@ check_codex() {
     local thread="\$(loopdb show 42 --json | jq -r .usage.session_id)"
     goes_green 'codex, resumed and forked' "$(in_turn "$1" "$1 resume --last -" "$1 fork $thread -")"
     is_refused codex "$1"
+    cannot_accept codex codex exec --sandbox danger-full-access -
 }
 
 check_gemini() {
@@ -89,6 +99,7 @@ check_gemini() {
     local stream=${1/json/stream-json}
     goes_green 'gemini, streamed and resumed' "$(in_turn "$stream" "$stream --resume latest" "$1 --resume latest")"
     is_refused gemini "$1"
+    cannot_accept gemini gemini --approval-mode yolo --skip-trust
     is_denied gemini "${1/auto_edit/default}" write_file
 }
 
@@ -99,6 +110,7 @@ check_opencode() {
     same 'opencode: each tick has its cost' \
         "$(loopdb history 42 --json | jq -c '[.runs[0].ticks[].usage.cost_usd] | unique | map(. > 0)')" '[true]'
     is_refused opencode "$titled"
+    cannot_accept opencode opencode run --title Accept
 }
 
 for agent in claude codex gemini opencode; do

@@ -44,6 +44,10 @@ reported=(--gates ../report.json --junit test=../junit.xml --attach ../junit.xml
     touch fixed
     commit Fix
     loopdb record 43 --gate 'test=echo red; test -e fixed'
+    printf 'def tax(price):\n    raise NotImplementedError\n' >tax.py
+    commit Stub
+    loopdb audit 44 --base HEAD~ --gate test=true || [ $? = 1 ]
+    loopdb accept 44 --all --by 'Zoë' --why 'It comes "later".'
 } >/dev/null
 loopdb dump >../archive.jsonl
 cd ..
@@ -51,7 +55,7 @@ cd ..
 sh recompute.sh archive.jsonl >checked || fail "$(cat checked)"
 same "ticks recomputed" "$(grep -c '^ok: tick' checked)" "$(loopdb -C work verify --json | jq .ticks)"
 same "evidence hashes recomputed" "$(grep -c '^ok: evidence' checked)" $((8 + $(grep -c '^{"evidence":{"patch"' archive.jsonl)))
-same "starts recomputed" "$(grep -c '^ok: start' checked)" 1
+same "starts recomputed" "$(grep -c '^ok: start' checked)" 2
 same "keel records recomputed" "$(grep -c '^ok: record' checked)" 1
 same "the closure's digest is among them" \
     "$(grep -cF "$(loopdb -C work closure PROJ-7 | grep -o 'sha256:[0-9a-f]*' | cut -c 8- | head -n 1)" checked)" 1
@@ -68,3 +72,5 @@ edited tick 's/"complete":true/"complete":false/'
 edited evidence 's/"text":"two"/"text":"three"/'
 edited evidence 's/rename to moved/rename to other/'
 edited tick 's/"run_change":null/"run_change":"0000000000000001"/'
+edited tick 's/"path":"tax.py","line":/"path":"fax.py","line":/'
+edited tick 's/"by":"Zoë"/"by":"Zoe"/'

@@ -12,6 +12,8 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 unset LOOPDB_STORE LOOPDB_NOW
+# `loopdb accept` refuses an agent, and an agent may be running these checks.
+unset CLAUDECODE CODEX_THREAD_ID GEMINI_CLI OPENCODE
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 export GIT_AUTHOR_NAME=Test GIT_AUTHOR_EMAIL=test@example.com GIT_COMMITTER_NAME=Test GIT_COMMITTER_EMAIL=test@example.com
 

@@ -11,6 +11,11 @@ loopdb record 1 --gate-result lint=pass >/dev/null
 loopdb record 2 --loop --gate-result test=fail >/dev/null
 # The tree is the start's, so this green is refused.
 loopdb record 3 --loop --base HEAD --require-sound --gate test=true >/dev/null
+echo 'def tax(): raise NotImplementedError' >tax.py
+git add tax.py
+git commit -q -m Stub
+loopdb audit 4 --base HEAD~ --gate test=true >/dev/null || [ $? = 1 ]
+loopdb accept 4 --all --by Ada --why 'It comes later.' >/dev/null
 loopdb import "$project/tests/fixtures/keel/run-ledger.jsonl" >/dev/null
 
 database=$(loopdb info --json | jq -r .database)
@@ -25,7 +30,7 @@ agree() {
     same "$1" "$theirs" "$ours"
 }
 
-for view in v_runs v_ticks v_gates v_tests v_reasons; do
+for view in v_runs v_ticks v_gates v_tests v_reasons v_acceptances; do
     agree "$view" "SELECT * FROM $view"
 done
 for recipe in "$project"/sql/recipes/*.sql; do
