@@ -333,6 +333,7 @@ fn observation(tick: i64, run: i64, green: bool) -> Observation {
         worktree: Default::default(),
         gates: GATES.map(gate).into(),
         usage: None,
+        reviewer_usage: None,
         labels: Labels {
             implementer: Some(IMPLEMENTERS[run as usize % 3].to_owned()),
             ..Labels::default()
