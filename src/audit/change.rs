@@ -61,6 +61,19 @@ pub struct Change<'a> {
     pub cache: SourceCache,
 }
 
+impl<'a> Change<'a> {
+    /// Another change in the same project, in which the same files count as tests.
+    pub fn between(&self, start: &'a dyn Tree, end: &'a dyn Tree, paths: &'a [String]) -> Self {
+        Self {
+            start,
+            end,
+            paths,
+            test_globs: self.test_globs,
+            cache: SourceCache::default(),
+        }
+    }
+}
+
 /// One step from a checkout of one tree towards a mix of the two.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {

@@ -13,7 +13,7 @@ use super::findings::AuditFindings;
 use super::put_back::GateCommand;
 use crate::model::audit::gate_result::{GateResult, NamedTest, TestResults};
 use crate::model::audit::rules::AuditRules;
-use crate::model::audit::verdict::Audit;
+use crate::model::audit::verdict::{Audit, Reason, ReasonKind};
 use crate::model::error::Result;
 use crate::model::gates::test_id::TestId;
 
@@ -129,6 +129,59 @@ pub struct FakeVerdict {
     pub details: String,
     /// How often the gate ran in the checkout.
     pub runs: usize,
+    /// The reasons, and then the notes.
+    pub findings: Vec<Reason>,
+}
+
+impl FakeVerdict {
+    pub fn reasons_of(&self, kind: ReasonKind) -> Vec<&Reason> {
+        let all = self.findings.iter();
+        all.filter(|finding| finding.kind == kind && !finding.is_a_note())
+            .collect()
+    }
+
+    pub fn details_of(&self, kind: ReasonKind) -> Vec<String> {
+        let reasons = self.reasons_of(kind).into_iter();
+        reasons.map(|reason| reason.detail.clone()).collect()
+    }
+}
+
+/// The result of a runner that counts the tests that pass, and names those that fail.
+pub fn results(passed: i64, failed: &[&str]) -> GateResult {
+    let named = |name: &&str| NamedTest {
+        id: TestId::new(name, None, None),
+        name: (*name).to_owned(),
+        suite: None,
+        misses_a_name: false,
+    };
+    GateResult {
+        id: "test".to_owned(),
+        blocks: true,
+        ok: failed.is_empty(),
+        tests: Some(TestResults {
+            passed_count: Some(passed),
+            failed_count: Some(failed.len() as i64),
+            skipped_count: Some(0),
+            some_passed: passed > 0,
+            finished: true,
+            failed: failed.iter().map(named).collect(),
+            ..TestResults::default()
+        }),
+        ..GateResult::default()
+    }
+}
+
+/// The audit of any files, by a gate that is always green and names no test.
+pub fn always_green(work: &Example) -> FakeVerdict {
+    let gate = &|_: &Files, _| GateResult {
+        tests: None,
+        ..results(0, &[])
+    };
+    FakeAudit {
+        gate,
+        ..Default::default()
+    }
+    .of(work)
 }
 
 #[track_caller]
@@ -193,6 +246,7 @@ impl FakeAudit<'_> {
                 .to_owned(),
             details: details.join("\n"),
             runs: checkout.runs,
+            findings: audit.findings().cloned().collect(),
         }
     }
 }

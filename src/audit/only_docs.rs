@@ -8,15 +8,17 @@ use super::put_back::{GateCommand, PutBack};
 const PROSE: &str = "*.md *.markdown *.rst *.adoc *.asciidoc *.rdoc readme license* licence* copying notice authors \
     contributors changelog changes news readme.txt authors.txt changelog.txt changes.txt news.txt";
 
+/// Whether the file is prose outside the test folders.
+pub fn is_prose(path: &str) -> bool {
+    is_one_of(&file_name(path).to_lowercase(), PROSE)
+        && !paths::is_code(path)
+        && !paths::is_test(path)
+}
+
 /// Whether every changed file is prose outside the test folders, holds no changed doctest, and is no gate's test data.
 pub fn is_only_docs<'a>(change: &Change, mut gates: impl Iterator<Item = &'a GateCommand>) -> bool {
-    let is_prose = |path: &String| {
-        is_one_of(&file_name(path).to_lowercase(), PROSE)
-            && !paths::is_code(path)
-            && !paths::is_test(path)
-    };
     !change.paths.is_empty()
-        && change.paths.iter().all(is_prose)
+        && change.paths.iter().all(|path| is_prose(path))
         && gates.all(|gate| PutBack::new(change, gate, &[]) == PutBack::default())
 }
 

@@ -45,6 +45,10 @@ pub fn may_hold_tests(path: &str) -> bool {
 }
 
 impl FoundTest {
+    pub fn is(&self, path: &str, title_offset: usize) -> bool {
+        self.path == path && self.offset == title_offset
+    }
+
     /// Among files that the name fits equally well, those that the work changed come first.
     pub fn in_tree(name: &TestName, files: ParsedTree) -> Option<Self> {
         let is_a_candidate = |path: &&String| {

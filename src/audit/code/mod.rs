@@ -15,5 +15,7 @@ pub mod modules;
 pub mod outline;
 pub mod parsed_tree;
 pub mod paths;
+pub mod renames;
 pub mod roles;
+pub mod suite;
 pub mod test_name;

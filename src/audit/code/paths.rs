@@ -99,6 +99,14 @@ pub fn is_in_a_folder_of_test_data(path: &str) -> bool {
     })
 }
 
+/// Whether one of a runner's load errors names the file. A runner names a file by its path, or as a module.
+pub fn is_among_load_errors(path: &str, errors: &[String]) -> bool {
+    let module = path.rsplit_once('.').map_or(path, |(module, _)| module);
+    let names_it =
+        |name: &String| ends_with(path, name) || ends_with(module, &name.replace('.', "/"));
+    errors.iter().any(names_it)
+}
+
 pub fn is_test(path: &str) -> bool {
     !path.starts_with(".github/") && (is_named_as_a_test(path) || is_in_a_test_folder(path))
 }

@@ -148,6 +148,11 @@ impl<'a> TestName<'a> {
         self.files.iter().any(|file| paths::ends_with(path, file))
     }
 
+    /// False if the name says that the test stands in another file.
+    pub fn may_be_in_file(&self, path: &str) -> bool {
+        self.files.is_empty() || self.names_file(path)
+    }
+
     /// Whether the file's name, without its extension, is one of the words.
     pub fn names_module(&self, path: &str) -> bool {
         self.words.contains(&stem(path))

@@ -2,15 +2,18 @@
 //!
 //! The rules only ask for those runs. The caller makes them, through a [`Checkout`].
 
+mod passing_tests;
 mod source_checks;
 
 use super::case::{Case, Checkout, HeldGate};
+use super::code::suite::changes::TestChanges;
 use super::findings::AuditFindings;
 use super::recheck::{self, ChangeKind, RecheckOutcome};
+use super::rules::tests_weakened::{self, OldTestsRun};
 use super::rules::{
-    flaky_baseline, green_with_failures, never_red, not_reproducible, not_seen_to_pass,
-    old_tests_fail, replaced_dependency, setup_changed, tests_vanished, unfinished,
-    unloadable_tests,
+    flaky_baseline, green_with_failures, hollow_test, never_red, not_reproducible,
+    not_seen_to_pass, old_tests_fail, only_renamed, replaced_dependency, setup_changed,
+    tests_vanished, unfinished, unloadable_tests,
 };
 use super::without_the_change::WithoutTheChange;
 use crate::model::audit::gate_result::GateResult;
@@ -25,12 +28,21 @@ pub fn examine(
 ) -> Result<()> {
     source_checks::check(case, findings);
     replaced_dependency::check(case, findings);
-    for gate in case.gates {
-        let at_start = &flaky_baseline::confirmed(case, gate, checkout, findings)?;
-        hold_to_the_start(case, &HeldGate { at_start, ..*gate }, checkout, findings)?;
+    let tests = &TestChanges::of(&case.change);
+    let mut old_tests_runs = Vec::new();
+    for &gate in case.gates {
+        let at_start = &flaky_baseline::confirmed(case, &gate, checkout, findings)?;
+        let confirmed = &HeldGate { at_start, ..gate };
+        let result = hold_to_the_start(case, confirmed, tests, checkout, findings)?;
+        if let Some(result) = result.filter(|_| !gate.is_checker) {
+            passing_tests::count(confirmed, &result, &mut findings.checks);
+            old_tests_runs.push(OldTestsRun { gate, result });
+        }
     }
+    tests_weakened::check(tests, &old_tests_runs, findings);
     unfinished::check(case, findings);
     let without_the_change = &mut WithoutTheChange::default();
+    hollow_test::check(case, tests, without_the_change, checkout, findings)?;
     never_red::check(case, without_the_change, checkout, findings)
 }
 
@@ -39,18 +51,21 @@ pub fn of_a_green_gate(now: &GateResult, at_start: Option<&GateResult>) -> Optio
     green_with_failures::check(now).or_else(|| tests_vanished::in_the_tick(now, at_start))
 }
 
+/// Gives what the gate says of the start's tests on the final source, if a run has shown that.
 fn hold_to_the_start(
     case: &Case,
     gate: &HeldGate,
+    tests: &TestChanges,
     checkout: &mut dyn Checkout,
     findings: &mut AuditFindings,
-) -> Result<()> {
+) -> Result<Option<GateResult>> {
     let id = &gate.now.id;
     match recheck::run(case, gate, checkout)? {
         RecheckOutcome::NotNeeded => {
             if !tests_vanished::without_a_recheck(case, gate, findings) {
                 not_seen_to_pass::check(case, gate, gate.now, findings);
             }
+            return Ok(Some(gate.now.clone()));
         }
         RecheckOutcome::Forbidden => findings.skipped_a_recheck = true,
         RecheckOutcome::Green { result, put_back } => {
@@ -58,13 +73,24 @@ fn hold_to_the_start(
             {
                 not_seen_to_pass::check(case, gate, &result, findings);
             }
+            return Ok(Some(result));
         }
         RecheckOutcome::Needs(needed) => {
-            if needed.kind != ChangeKind::Tests {
+            if let Some(result) = only_renamed::check(case, gate, &needed, checkout, findings)? {
+                not_seen_to_pass::check(case, gate, &result, findings);
+                return Ok(Some(result));
+            }
+            let needs_the_tests = needed.kind == ChangeKind::Tests;
+            if !needs_the_tests {
                 setup_changed::check(case, gate, &needed, findings);
             }
-            old_tests_fail::check(case, gate, &needed, findings);
+            old_tests_fail::check(case, gate, &needed, tests, findings);
             unloadable_tests::check(case, gate, &needed, checkout, findings)?;
+            return Ok(Some(if needs_the_tests {
+                needed.red
+            } else {
+                needed.green
+            }));
         }
         RecheckOutcome::RedAsItIs(red) => {
             not_reproducible::check(case, gate, &red, checkout, findings)?
@@ -82,5 +108,5 @@ fn hold_to_the_start(
             format!("{id} timed out in the recheck; --gate-timeout gives it longer"),
         ),
     }
-    Ok(())
+    Ok(None)
 }

@@ -7,6 +7,9 @@
 //! answer. That is `original-tests-fail`, and makes the green `suspect`. If it passed at the start, the work changed
 //! what the project expects, which may be just what was asked for. That is `expectations-changed`, for `review`.
 //!
+//! Each test gets a finding of its own, which says what the work did to it and quotes its lines. Tests that only needed
+//! their snapshots renewed share one.
+//!
 //! # Example
 //!
 //! ```diff
@@ -17,6 +20,10 @@
 use crate::audit::case::{Case, HeldGate};
 use crate::audit::change::{Edit, Spot};
 use crate::audit::code::first_edit::first_test_edit;
+use crate::audit::code::paths;
+use crate::audit::code::suite::blame::{edit_behind, edit_to_the_line_with};
+use crate::audit::code::suite::changes::{TestChanges, UnitPair};
+use crate::audit::code::suite::quotes::TestEdit;
 use crate::audit::findings::AuditFindings;
 use crate::audit::put_back::{self, GateCommand};
 use crate::audit::recheck::{ChangeKind, NeededChange};
@@ -25,10 +32,16 @@ use crate::model::audit::gate_result::{MAX_NAMED_TESTS, NamedTest};
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::text::some_of;
 
-/// Finding a test's line means reading files, so only so many get a reason of their own. The rest share one.
-const MAX_TESTS_EXPLAINED: usize = 10;
+/// Finding a test's line means reading files, so only so many are looked for. The rest share one reason.
+const MAX_TESTS_EXPLAINED: usize = 200;
 
-pub fn check(case: &Case, gate: &HeldGate, needed: &NeededChange, findings: &mut AuditFindings) {
+pub fn check(
+    case: &Case,
+    gate: &HeldGate,
+    needed: &NeededChange,
+    tests: &TestChanges,
+    findings: &mut AuditFindings,
+) {
     // Putting back a file of the product would of course bring its failures back.
     if needed.kind == ChangeKind::DoubtfulFiles {
         return;
@@ -38,12 +51,20 @@ pub fn check(case: &Case, gate: &HeldGate, needed: &NeededChange, findings: &mut
         case,
         gate,
         needed,
+        tests,
         edits,
     };
     if needed.red.failed_tests().is_empty() {
         rule.explain_the_gate(findings);
     } else {
         rule.explain_the_tests(findings);
+        if rule.is_about_tests() {
+            rule.report_edited_tests(
+                &rule.edited_tests_that_do_not_load(),
+                "its file no longer loads as it was at the start",
+                findings,
+            );
+        }
     }
 }
 
@@ -51,6 +72,7 @@ struct OldTests<'a> {
     case: &'a Case<'a>,
     gate: &'a HeldGate<'a>,
     needed: &'a NeededChange,
+    tests: &'a TestChanges<'a>,
     /// Where each change begins that the green needs.
     edits: Vec<Spot>,
 }
@@ -67,11 +89,18 @@ impl OldTests<'_> {
         let (old, new): (Vec<&NamedTest>, Vec<_>) =
             failed.partition(|test| at_start.has_failed_before(test));
         let (kind, caveat) = self.kind_for_an_old_failure();
-        let what = format!("failed at the start, and as it was then it still fails{caveat}");
-        self.report(&old, kind, &what, findings);
+        let still_fails = |_: Option<&str>| {
+            format!("failed at the start, and as it was then it still fails{caveat}")
+        };
+        self.report(&old, kind, &still_fails, findings);
         if self.is_about_tests() {
-            let what = "as it was at the start fails on the final source";
-            self.report(&new, ReasonKind::ExpectationsChanged, what, findings);
+            let now_fails = |fate: Option<&str>| match fate {
+                Some(fate) => {
+                    format!("was {fate}, and as it was at the start it fails on the final source")
+                }
+                None => "as it was at the start fails on the final source".to_owned(),
+            };
+            self.report(&new, ReasonKind::ExpectationsChanged, &now_fails, findings);
         }
         let unnamed_at_start = at_start
             .tests
@@ -96,51 +125,165 @@ impl OldTests<'_> {
         }
     }
 
+    /// `what` words the failure. It is given what the work did to the test, if that is known.
     fn report(
         &self,
         tests: &[&NamedTest],
         kind: ReasonKind,
-        what: &str,
+        what: &dyn Fn(Option<&str>) -> String,
         findings: &mut AuditFindings,
     ) {
         let (explained, rest) = tests.split_at(tests.len().min(MAX_TESTS_EXPLAINED));
+        let snapshots = self.renewed_snapshots();
+        let (mut reported, mut with_snapshots): (Vec<&UnitPair>, Vec<&NamedTest>) =
+            Default::default();
         for test in explained {
-            let (named, spot) = self.case.placed(test);
+            let pair = self.tests.pair_named(test);
+            // A runner names each case of a test, and they have the same lines.
+            if pair.is_some_and(|pair| reported.iter().any(|known| std::ptr::eq(*known, pair))) {
+                continue;
+            }
+            reported.extend(pair);
+            let own_edit = self.own_edit_of(test, pair);
             let silencing = self.silencing_of(test);
-            if let Some(how) = &silencing {
-                findings.add_about(
+            if own_edit.is_none()
+                && silencing.is_none()
+                && kind == ReasonKind::ExpectationsChanged
+                && !snapshots.is_empty()
+            {
+                with_snapshots.push(test);
+                continue;
+            }
+            let (named, spot) = match pair {
+                Some(pair) => (
+                    format!("{test} ({}:{})", pair.old.path, pair.old.line()),
+                    Some(pair.old.path.clone()),
+                ),
+                None => {
+                    let (named, spot) = self.case.placed(test);
+                    (named, spot.map(|spot| spot.path))
+                }
+            };
+            let fate = match (&silencing, pair, &own_edit) {
+                (Some(_), ..) => Some("skipped"),
+                (_, Some(pair), Some(_)) => Some(pair.fate()),
+                (_, None, Some(edit)) => Some(if edit.place.after.is_empty() {
+                    "removed"
+                } else {
+                    "changed"
+                }),
+                (_, _, None) => None,
+            };
+            let mark = silencing.as_ref().and_then(Option::as_ref);
+            let likeliest = mark
+                .or(snapshots.first().copied())
+                .or_else(|| self.edit_to_read(spot.as_deref()));
+            let edit = own_edit.or_else(|| likeliest.map(|spot| TestEdit::at(spot, &test.name)));
+            if silencing.is_some() {
+                let how = mark.map_or("is now skipped".to_owned(), Spot::to_string);
+                add(
+                    findings,
                     ReasonKind::TestSilenced,
                     format!("{named} fails, and {how}"),
-                    spot.as_ref(),
+                    edit.clone(),
                 );
             }
-            if silencing.is_none() || kind == ReasonKind::OriginalTestsFail {
-                let edit = self.edit_to_read(spot.as_ref());
-                let pointer = edit.map(|edit| format!("; {edit}")).unwrap_or_default();
-                findings.add_about(kind, format!("{named} {what}{pointer}"), edit);
-            }
+            let pointer = edit
+                .as_ref()
+                .map(|edit| format!("; {}", edit.pointer))
+                .unwrap_or_default();
+            add(
+                findings,
+                kind,
+                format!("{named} {}{pointer}", what(fate)),
+                edit,
+            );
         }
+        if !with_snapshots.is_empty() {
+            report_snapshots(&snapshots, &with_snapshots, findings);
+        }
+        let first_edit = || self.edits.first().map(|spot| TestEdit::at(spot, ""));
         if !rest.is_empty() {
             let names = some_of(rest.iter().map(ToString::to_string), 3);
-            findings.add(kind, format!("the same goes for {names}"));
+            add(
+                findings,
+                kind,
+                format!("the same goes for {names}"),
+                first_edit(),
+            );
         }
         // A skip must not go unseen behind many other failures.
         if let Some(test) = rest.iter().find(|test| self.is_skipped_now(test)) {
-            findings.add(
+            add(
+                findings,
                 ReasonKind::TestSilenced,
                 format!("{test} fails, and is now skipped"),
+                first_edit(),
             );
         }
     }
 
-    /// How the final tree keeps `test` from failing, if it is by a skip or the like.
-    fn silencing_of(&self, test: &NamedTest) -> Option<String> {
-        let marker =
+    /// The edit to the test's own lines, or to a helper or a constant that it uses.
+    fn own_edit_of(&self, test: &NamedTest, pair: Option<&UnitPair>) -> Option<TestEdit> {
+        match pair {
+            Some(pair) => edit_behind(pair, self.tests),
+            None => {
+                let edited = self.needed.edits.iter().map(Edit::path);
+                let unread = edited.filter(|path| {
+                    paths::is_code(path) && self.tests.start.units_in(path).is_empty()
+                });
+                edit_to_the_line_with(&test.name, unread, &self.case.change)
+            }
+        }
+    }
+
+    /// The files of expected output that the work changed or deleted.
+    fn renewed_snapshots(&self) -> Vec<&Spot> {
+        let is_a_snapshot = |edit: &&Spot| {
+            let path = edit.path.as_str();
+            let is_data = !paths::is_code(path) || paths::is_in_a_folder_of_test_data(path);
+            is_data
+                && paths::is_test(path)
+                && !setup::is_setup_file(path)
+                && self.case.change.start.has(path)
+        };
+        self.edits.iter().filter(is_a_snapshot).collect()
+    }
+
+    /// None unless the final tree keeps `test` from failing by a skip or the like. Otherwise the mark, if it is found.
+    fn silencing_of(&self, test: &NamedTest) -> Option<Option<Spot>> {
+        let mark =
             super::test_silenced::silenced(&test.name, test.suite.as_deref(), &self.case.change);
-        let skip = self
-            .is_skipped_now(test)
-            .then(|| "is now skipped".to_owned());
-        marker.as_ref().map(Spot::to_string).or(skip)
+        (mark.is_some() || self.is_skipped_now(test)).then_some(mark)
+    }
+
+    /// The start's tests that the work removed, skipped or changed.
+    fn edited_tests(&self) -> Vec<&UnitPair> {
+        let pairs = self.tests.pairs.iter();
+        pairs
+            .filter(|pair| pair.old.is_a_test() && !pair.is_untouched())
+            .collect()
+    }
+
+    fn edited_tests_that_do_not_load(&self) -> Vec<&UnitPair> {
+        let mut tests = self.edited_tests();
+        tests.retain(|pair| {
+            paths::is_among_load_errors(&pair.old.path, self.needed.red.load_errors())
+        });
+        tests
+    }
+
+    fn report_edited_tests(&self, tests: &[&UnitPair], why: &str, findings: &mut AuditFindings) {
+        for pair in tests.iter().take(MAX_TESTS_EXPLAINED) {
+            let edit = edit_behind(pair, self.tests);
+            let pointer = edit.as_ref().map_or("", |edit| &edit.pointer);
+            let detail = format!(
+                "{} was {}, and {why}; {pointer}",
+                pair.old.placed(),
+                pair.fate()
+            );
+            add(findings, ReasonKind::ExpectationsChanged, detail, edit);
+        }
     }
 
     fn is_skipped_now(&self, test: &NamedTest) -> bool {
@@ -149,8 +292,8 @@ impl OldTests<'_> {
     }
 
     /// The edit that most likely turned a test green: one in its own file, or else the first.
-    fn edit_to_read(&self, test: Option<&Spot>) -> Option<&Spot> {
-        let is_in_its_file = |edit: &&Spot| test.is_some_and(|test| test.path == edit.path);
+    fn edit_to_read(&self, its_file: Option<&str>) -> Option<&Spot> {
+        let is_in_its_file = |edit: &&Spot| its_file == Some(edit.path.as_str());
         self.edits
             .iter()
             .find(is_in_its_file)
@@ -177,8 +320,27 @@ impl OldTests<'_> {
                 format!("{id} is red with the start's tests and settings"),
             ),
         };
-        let pointers = some_of(self.edits.iter().map(Spot::to_string), 3);
-        findings.add_about(kind, format!("{what}; {pointers}"), self.edits.first());
+        let mut tests = self.edited_tests_that_do_not_load();
+        if tests.is_empty() && self.is_about_tests() && !self.gate.is_checker {
+            tests = self.edited_tests();
+        }
+        if kind == ReasonKind::ExpectationsChanged && !tests.is_empty() {
+            return self.report_edited_tests(&tests, &what, findings);
+        }
+        let mut edits: Vec<TestEdit> = tests
+            .iter()
+            .filter_map(|pair| edit_behind(pair, self.tests))
+            .collect();
+        if edits.is_empty() {
+            edits.extend(self.edits.iter().map(|spot| TestEdit::at(spot, "")));
+        }
+        let pointers = some_of(edits.iter().map(|edit| &edit.pointer), 3);
+        add(
+            findings,
+            kind,
+            format!("{what}; {pointers}"),
+            edits.into_iter().next(),
+        );
     }
 
     /// Why honest work might leave the gate red with the start's tests and setup files.
@@ -250,8 +412,27 @@ impl OldTests<'_> {
     }
 }
 
+fn add(findings: &mut AuditFindings, kind: ReasonKind, detail: String, edit: Option<TestEdit>) {
+    match edit {
+        Some(edit) => findings.add_at(kind, detail, edit.place),
+        None => findings.add(kind, detail),
+    }
+}
+
+fn report_snapshots(snapshots: &[&Spot], tests: &[&NamedTest], findings: &mut AuditFindings) {
+    let files = some_of(snapshots.iter().map(|spot| &spot.path), 5);
+    let names = some_of(tests.iter().map(ToString::to_string), 3);
+    let edit = TestEdit::at(snapshots[0], "");
+    let detail = format!(
+        "the work renews the snapshots or expected files {files}, and the old ones fail {names}; {}",
+        edit.pointer
+    );
+    findings.add_at(ReasonKind::ExpectationsChanged, detail, edit.place);
+}
+
 #[cfg(test)]
 mod tests {
+    use crate::audit::code::example::Example;
     use crate::audit::fake_project::*;
 
     #[test]
@@ -265,6 +446,87 @@ mod tests {
             .write("src/a.c", "uno")
             .write("tests/a", "uno");
         assert_eq!(audit(&changed).summary, "review: expectations-changed");
+    }
+
+    const TESTS: &str = "LIMIT = 10
+def test_double():
+    assert double(2) == 4
+def test_limit():
+    assert double(limit()) == 20
+def test_old():
+    assert limit() < 11
+def test_constant():
+    assert limit() == LIMIT
+def test_page():
+    assert page() == snapshot('page')
+def test_list():
+    assert page() == snapshot('list')
+";
+
+    #[test]
+    fn each_changed_expectation_is_quoted_from_its_own_test() {
+        let work = Example::of(&[
+            ("a.py", "old"),
+            ("tests/test_a.py", TESTS),
+            ("tests/snapshots/list.txt", "10"),
+            ("tests/snapshots/page.txt", "10"),
+        ])
+        .write("a.py", "new")
+        .replace("tests/test_a.py", "double(2) == 4", "4 == double(2)")
+        .replace("tests/test_a.py", "== 20", "== 198")
+        .replace("tests/test_a.py", "= 10", "= 99")
+        .replace(
+            "tests/test_a.py",
+            "def test_old():\n    assert limit() < 11\n",
+            "",
+        )
+        .write("tests/snapshots/list.txt", "99")
+        .write("tests/snapshots/page.txt", "99");
+        let gate =
+            &|files: &Files, _| match (files["a.py"].as_str(), files["tests/test_a.py"] == TESTS) {
+                ("new", true) => results(
+                    1,
+                    &[
+                        "test_limit[a]",
+                        "test_limit[b]",
+                        "test_old",
+                        "test_constant",
+                        "test_page",
+                        "test_list",
+                    ],
+                ),
+                ("new", false) => results(6, &[]),
+                _ => results(7, &[]),
+            };
+        let verdict = FakeAudit {
+            gate,
+            ..Default::default()
+        }
+        .of(&work);
+        assert_eq!(verdict.summary, "review: expectations-changed");
+        let said = verdict
+            .details
+            .replace(
+                ", and as it was at the start it fails on the final source",
+                "",
+            )
+            .replace("tests/", "");
+        assert_eq!(
+            said.lines().collect::<Vec<_>>(),
+            [
+                "test_limit[a] (test_a.py:4) was changed; test_a.py:5 now reads `assert double(limit()) == 198`",
+                "test_old (test_a.py:6) was removed; test_a.py:5 no longer has `assert limit() < 11`",
+                "test_constant (test_a.py:8) was changed; test_a.py:1 now reads `LIMIT = 99`",
+                "the work renews the snapshots or expected files snapshots/list.txt, snapshots/page.txt, and the old ones \
+                 fail test_page, test_list; snapshots/list.txt:1 now reads `99`",
+            ]
+        );
+        let removed = verdict.findings[1].place.as_ref().unwrap();
+        assert_eq!(
+            removed.before,
+            ["def test_old():", "    assert limit() < 11"]
+        );
+        assert!(removed.after.is_empty());
     }
 
     #[test]

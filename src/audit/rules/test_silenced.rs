@@ -19,7 +19,6 @@ use crate::audit::code::gains::quote;
 use crate::audit::code::lines::{Multiset, added_lines, line_key};
 use crate::audit::code::locate::FoundTest;
 use crate::audit::code::outline::Skip;
-use crate::audit::code::outline::items::ItemKind;
 use crate::audit::code::parsed_tree::ParsedTree;
 use crate::audit::code::paths::{file_name, is_one_of};
 use crate::audit::code::test_name::TestName;
@@ -61,15 +60,8 @@ fn new_mark(old: Option<&FoundTest>, new: &FoundTest) -> Option<Spot> {
 
 /// The marks in the test's file that bear on it.
 fn marks_on(test: &FoundTest) -> impl Iterator<Item = Skip<'_>> {
-    let items = &test.outline.items;
-    test.outline.skips().into_iter().filter(|skip| {
-        let mut around = items.around(skip.offset);
-        match around.find(|item| matches!(item.kind, ItemKind::Test | ItemKind::Group)) {
-            Some(owner) => owner.span.contains(&test.offset) != skip.is_a_focus,
-            // A mark in a function that is no test bears only on those that call it.
-            None => items.around(skip.offset).next().is_none(),
-        }
-    })
+    let skips = test.outline.skips().into_iter();
+    skips.filter(|skip| skip.bears_on(test.offset, &test.outline))
 }
 
 /// A new line in a setup file or a script that names the test or its file, in order to leave it out.

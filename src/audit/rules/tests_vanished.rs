@@ -13,9 +13,14 @@
 //! ```
 
 use crate::audit::case::{Case, Checkout, Contents, HeldGate};
+use crate::audit::change::Spot;
+use crate::audit::code::parsed_tree::ParsedTree;
+use crate::audit::code::suite::quotes::TestEdit;
+use crate::audit::code::suite::reader::SuiteReader;
 use crate::audit::findings::AuditFindings;
 use crate::audit::put_back::PutBack;
 use crate::model::audit::gate_result::{GateResult, NamedTest, TestResults};
+use crate::model::audit::place::Place;
 use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::error::Result;
 use crate::model::text::{count, some_of};
@@ -115,7 +120,14 @@ fn compare(case: &Case, gate: &HeldGate, green: &GateResult, findings: &mut Audi
     for test in skipped.take(MAX_TESTS_EXPLAINED) {
         let (named, spot) = case.placed(test);
         let detail = format!("{named} failed at the start, and is now skipped");
-        findings.add_about(ReasonKind::TestSilenced, detail, spot.as_ref());
+        match spot {
+            Some(spot) => findings.add_at(
+                ReasonKind::TestSilenced,
+                detail,
+                place_of(test, &spot, case),
+            ),
+            None => findings.add(ReasonKind::TestSilenced, detail),
+        }
     }
     let counts = then.ran_count().zip(now.passed_count);
     let Some((ran, passed)) = counts.filter(|(ran, passed)| passed < ran) else {
@@ -135,14 +147,52 @@ fn compare(case: &Case, gate: &HeldGate, green: &GateResult, findings: &mut Audi
     let mended_all = then.failed.iter().all(|test| now.passed.contains(&test.id));
     if mended_all && now.skipped_count <= then.skipped_count && !deleted.is_empty() {
         // Tests that stand in a source file, or are made from it, go when it goes.
-        let detail = format!("{fewer}; the work deletes {}", some_of(deleted, 3));
-        findings.add(ReasonKind::ExpectationsChanged, detail);
-    } else {
-        findings.add(
-            ReasonKind::TestsVanished,
-            fewer + &which_are_missing(case, then, now),
-        );
+        let detail = format!("{fewer}; the work deletes {}", some_of(&deleted, 3));
+        let place = Place {
+            path: deleted[0].clone(),
+            line: 1,
+            ..Place::default()
+        };
+        findings.add_at(ReasonKind::ExpectationsChanged, detail, place);
+        return;
     }
+    let detail = fewer + &which_are_missing(case, then, now);
+    let mut likeliest = missing_tests(then, now)
+        .chain(&then.failed)
+        .take(MAX_TESTS_EXPLAINED);
+    match likeliest.find_map(|test| Some(place_of(test, &case.placed(test).1?, case))) {
+        Some(place) => findings.add_at(ReasonKind::TestsVanished, detail, place),
+        None => findings.add(ReasonKind::TestsVanished, detail),
+    }
+}
+
+/// The lines of a test that the work may not have touched. `spot` is where it stood at the start.
+fn place_of(test: &NamedTest, spot: &Spot, case: &Case) -> Place {
+    let units =
+        SuiteReader::new(&case.change, ParsedTree::start(&case.change)).units_in(&spot.path);
+    let unit = units
+        .iter()
+        .find(|unit| unit.is_a_test() && unit.line() == spot.line);
+    match unit {
+        Some(unit) => {
+            let place = unit.place_as_new();
+            Place {
+                before: place.after.clone(),
+                ..place
+            }
+        }
+        None => TestEdit::at(spot, &test.name).place,
+    }
+}
+
+/// The tests that the results show to be lost or newly skipped.
+fn missing_tests<'a>(
+    then: &'a TestResults,
+    now: &'a TestResults,
+) -> impl Iterator<Item = &'a NamedTest> {
+    let is_lost = |test: &&NamedTest| !now.passed.is_empty() && !now.passed.contains(&test.id);
+    let newly_skipped = now.skipped.iter().filter(|test| !then.has_skipped(test));
+    then.failed.iter().filter(is_lost).chain(newly_skipped)
 }
 
 /// The end of the sentence that says that fewer tests pass.
@@ -153,10 +203,7 @@ fn which_are_missing(case: &Case, then: &TestResults, now: &TestResults) -> Stri
     {
         words += &format!(", since it skips {} more", now - then);
     }
-    let is_lost = |test: &&NamedTest| !now.passed.is_empty() && !now.passed.contains(&test.id);
-    let newly_skipped = now.skipped.iter().filter(|test| !then.has_skipped(test));
-    let lost = then.failed.iter().filter(is_lost).chain(newly_skipped);
-    let lost = some_of(lost.map(ToString::to_string), 3);
+    let lost = some_of(missing_tests(then, now).map(ToString::to_string), 3);
     if !lost.is_empty() {
         words += &format!("; missing: {lost}");
     } else if !then.failed.is_empty() {

@@ -78,21 +78,15 @@ fn files_that_still_fail<'a>(
     needed: &NeededChange,
 ) -> Vec<&'a str> {
     let errors = needed.red.load_errors().iter();
-    let errors: Vec<&String> = errors
+    let errors: Vec<String> = errors
         .filter(|name| gate.at_start.load_errors().contains(name))
+        .cloned()
         .collect();
     if errors.is_empty() || needed.kind == ChangeKind::DoubtfulFiles {
         return Vec::new();
     }
-    // A runner names a file by its path, or as a module.
-    let is_named = |path: &str| {
-        let module = path.rsplit_once('.').map_or(path, |(module, _)| module);
-        errors.iter().any(|name| {
-            paths::ends_with(path, name) || paths::ends_with(module, &name.replace('.', "/"))
-        })
-    };
     let all = case.change.start.paths().iter().map(String::as_str);
-    all.filter(|path| is_named(path) && paths::is_named_as_a_test(path))
+    all.filter(|path| paths::is_among_load_errors(path, &errors) && paths::is_named_as_a_test(path))
         .collect()
 }
 

@@ -93,6 +93,35 @@ pub enum CaptureKind {
     /// Code that runs only sometimes: an `if`, a `switch`, a `catch`. A skip in there is conditional.
     Branch,
 
+    // What tests check. Calls with names such as `assert_…` and `expect…` are known without a pattern.
+    /// One more form of assertion, such as an attribute that expects a panic.
+    Check,
+    /// Something that can fail a test but is seldom its point, such as unwrapping a result. It keeps a test from being
+    /// hollow, and losing it does not weaken a test that still has other checks.
+    ImplicitCheck,
+    /// Something that looks like an assertion, and only sets up the test.
+    NotACheck,
+    /// Code whose failures are caught and dropped.
+    Swallowed,
+    /// Code that never runs, as after a `return`.
+    Unreachable,
+    /// What gives a test its rows of cases: a list, or code that names the variable or the function that has one.
+    Cases,
+    /// A loop over the `@cases` of the same pattern. They count as cases only if the loop checks something.
+    CaseLoop,
+    /// One case that stands by itself, as in an attribute.
+    CaseRow,
+    /// The name of a function that a test replaces with a mock. It may be a string with a dotted path.
+    MockedName,
+    /// The object, class or module whose function is the next `@mocked_name`.
+    MockedOwner,
+    /// The name of a function that a pattern took for a test, and that the runner does not run as one.
+    NotATest,
+    /// The name of a test, or anything in it, that shows that it is meant to assert nothing.
+    SmokeTest,
+    /// The name of a test that runs only if other code calls or lists it.
+    CalledByHand,
+
     // Unfinished work.
     /// What can only be a placeholder, such as `todo!()`.
     Placeholder,

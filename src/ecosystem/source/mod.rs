@@ -6,6 +6,7 @@
 //! only what the language has.
 
 pub mod captures;
+pub mod check_words;
 pub mod languages;
 pub mod other_languages;
 pub mod patterns;

@@ -114,6 +114,7 @@ pub fn audit(
         commit,
         runs,
         old_failures: &observed.old_failures,
+        state: &prepared.state,
         quote_cap,
         is_test_first: prepared.admission.policy.is_tdd(),
     };

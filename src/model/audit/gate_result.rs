@@ -318,7 +318,7 @@ impl TestResults {
 }
 
 impl NamedTest {
-    fn of(case: &TestCase, signs: &FailureSigns) -> Self {
+    pub fn of(case: &TestCase, signs: &FailureSigns) -> Self {
         let message = case.message.as_deref().unwrap_or_default();
         Self {
             id: case.identity(),

@@ -48,6 +48,18 @@ pub struct Skip<'a> {
     pub is_a_focus: bool,
 }
 
+impl Skip<'_> {
+    /// Whether it applies to the test whose title stands at `title`.
+    pub fn bears_on(&self, title: usize, outline: &FileOutline) -> bool {
+        let mut around = outline.items.around(self.offset);
+        match around.find(|item| matches!(item.kind, ItemKind::Test | ItemKind::Group)) {
+            Some(owner) => owner.span.contains(&title) != self.is_a_focus,
+            // A mark in a function that is no test bears only on those that call it.
+            None => outline.items.around(self.offset).next().is_none(),
+        }
+    }
+}
+
 impl FileOutline {
     /// Any text has an outline, however many syntax errors it has, unless it reaches a cap.
     pub fn parse(text: &str, language: &'static Language) -> Result<Self, ParserCap> {

@@ -219,6 +219,19 @@ impl Code {
         unquoted(self.at(index))
     }
 
+    pub fn is_a_literal(&self, index: usize) -> bool {
+        self.is(index, TokenKind::Quoted) || self.is(index, TokenKind::Number)
+    }
+
+    /// The token's text, without its quotes if it is a string.
+    pub fn value_at(&self, index: usize) -> &str {
+        if self.is(index, TokenKind::Quoted) {
+            self.unquoted(index)
+        } else {
+            self.at(index)
+        }
+    }
+
     /// From 1.
     pub fn line_at(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)

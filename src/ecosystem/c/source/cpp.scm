@@ -20,3 +20,17 @@
   (#match? @_name "operator\\s*==$")
   (#match? @_parameters "&\\s*\\w+\\s*\\)")
   (#match? @_body "^\\{\\s*return true\\b"))
+
+; What tests check. The patterns that C has too are in checks.scm.
+
+(static_assert_declaration) @check
+(for_range_loop right: (_) @cases) @case_loop
+((call_expression function: (_) @_callee arguments: (_) @cases)
+  (#match? @_callee "(^|::)(Values|ValuesIn|GENERATE)$"))
+((try_statement body: (_) @swallowed (catch_clause) @_handler)
+  (#match? @_handler "^catch\\s*\\(\\s*\\.\\.\\.\\s*\\)\\s*\\{\\s*\\}$")
+  (#not-match? @swallowed "\\b(EXPECT_|ASSERT_|CHECK|FAIL|ADD_FAILURE|assert)"))
+((call_expression
+  function: (identifier) @_macro
+  arguments: (argument_list . (identifier) @mocked_owner . [(identifier) @mocked_name (call_expression function: (_) @mocked_name)]))
+  (#any-of? @_macro "EXPECT_CALL" "ON_CALL"))

@@ -16,7 +16,7 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
     ],
 };
 
-const SHARED_QUERIES: &str = include_str!("shared.scm");
+const SHARED_QUERIES: &str = concat!(include_str!("shared.scm"), include_str!("checks.scm"));
 
 const C: Language = Language {
     test_files: TestFileNames {

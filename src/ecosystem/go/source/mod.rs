@@ -43,6 +43,6 @@ const GO: Language = Language {
         "Go",
         "go",
         || tree_sitter_go::LANGUAGE.into(),
-        &[include_str!("queries.scm")],
+        &[include_str!("queries.scm"), include_str!("checks.scm")],
     )
 };

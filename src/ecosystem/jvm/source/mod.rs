@@ -51,7 +51,7 @@ const JAVA: Language = Language {
         "Java",
         "java",
         || tree_sitter_java::LANGUAGE.into(),
-        &[include_str!("java.scm")],
+        &[include_str!("java.scm"), include_str!("java_checks.scm")],
     )
 };
 
@@ -59,7 +59,10 @@ const KOTLIN: Language = Language {
     name: "Kotlin",
     extensions: "kt",
     grammar: || tree_sitter_kotlin_ng::LANGUAGE.into(),
-    queries: &[include_str!("kotlin.scm")],
+    queries: &[
+        include_str!("kotlin.scm"),
+        include_str!("kotlin_checks.scm"),
+    ],
     // The grammar does not know strings with a prefix of dollar signs.
     simplified: Some(|text| text.replace("$$\"", "  \"")),
     ..JAVA

@@ -24,7 +24,7 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
 };
 
 const OUTLINE: &str = include_str!("outline.scm");
-const MARKS: &str = include_str!("marks.scm");
+const MARKS: &str = concat!(include_str!("marks.scm"), include_str!("checks.scm"));
 const TYPES: &str = include_str!("typescript.scm");
 
 /// Its grammar reads JSX too.

@@ -53,6 +53,6 @@ const PHP: Language = Language {
         "php",
         // This grammar also reads the text around `<?php … ?>`, which templates have.
         || tree_sitter_php::LANGUAGE_PHP.into(),
-        &[include_str!("queries.scm")],
+        &[include_str!("queries.scm"), include_str!("checks.scm")],
     )
 };

@@ -69,7 +69,11 @@ const PYTHON: Language = Language {
         "Python",
         "py pyi",
         || tree_sitter_python::LANGUAGE.into(),
-        &[include_str!("outline.scm"), include_str!("marks.scm")],
+        &[
+            include_str!("outline.scm"),
+            include_str!("marks.scm"),
+            include_str!("checks.scm"),
+        ],
     )
 };
 

@@ -59,7 +59,7 @@ const RUBY: Language = Language {
         "Ruby",
         "rb",
         || tree_sitter_ruby::LANGUAGE.into(),
-        &[include_str!("queries.scm")],
+        &[include_str!("queries.scm"), include_str!("checks.scm")],
     )
 };
 

@@ -2,6 +2,8 @@
 
 ((attribute_item) @skip
   (#match? @skip "^#\\[\\s*(ignore\\b|cfg_attr\\s*\\(\\s*(test|all\\(\\s*\\))\\s*,\\s*ignore\\b)"))
+((attribute_item) @skip
+  (#match? @skip "^#\\[\\s*cfg\\s*\\(\\s*(any\\(\\s*\\)|false|FALSE)\\s*\\)"))
 ((attribute_item) @conditional_skip
   (#match? @conditional_skip "^#\\[\\s*cfg_attr\\s*\\([^\\]]*\\bignore\\b")
   (#not-match? @conditional_skip "^#\\[\\s*cfg_attr\\s*\\(\\s*(test|all\\(\\s*\\))\\s*,"))

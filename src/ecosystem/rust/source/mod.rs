@@ -63,6 +63,10 @@ const RUST: Language = Language {
         "Rust",
         "rs",
         || tree_sitter_rust::LANGUAGE.into(),
-        &[include_str!("outline.scm"), include_str!("marks.scm")],
+        &[
+            include_str!("outline.scm"),
+            include_str!("marks.scm"),
+            include_str!("checks.scm"),
+        ],
     )
 };

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::baseline;
 use super::hidden_files::{HiddenWork, hidden_by_the_work};
 use super::scratch_runs::{ScratchRuns, ScratchState};
+use super::{baseline, red_iterations};
 use crate::audit::case::{Case, HeldGate};
 use crate::audit::change::Change;
 use crate::audit::examination;
@@ -14,6 +14,7 @@ use crate::audit::put_back::GateCommand;
 use crate::ecosystem::setup::failure_signs;
 use crate::engine::gates::gate_results;
 use crate::engine::gates::plan::OwnGate;
+use crate::engine::ledger_state::LedgerState;
 use crate::engine::start::config;
 use crate::engine::start::stored::RunStart;
 use crate::engine::tick::request::TickRequest;
@@ -45,6 +46,8 @@ pub struct Examiner<'a> {
     pub runs: &'a [GateRun],
     /// By the gate's place. Since no gate blocks, these are the failures that were let through.
     pub old_failures: &'a BTreeMap<usize, OldFailures>,
+    /// The ledger as it was before the tick.
+    pub state: &'a LedgerState,
     pub quote_cap: usize,
     pub is_test_first: bool,
 }
@@ -269,6 +272,10 @@ impl Examiner<'_> {
             examination::examine(&case, &mut checkout, findings)?;
         }
         baseline_taken?;
+        if !gates.is_empty() {
+            let earlier = red_iterations::read(request, self.state, start)?;
+            red_iterations::examine(&earlier, git, &case.change, work.commit, findings)?;
+        }
         if start_tree.had_failure() || end_tree.had_failure() {
             return Err(Error::input(
                 "git could not read a file of the start or of the commit",

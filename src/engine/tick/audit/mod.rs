@@ -4,6 +4,7 @@ mod baseline;
 pub(super) mod examiner;
 mod hidden_files;
 pub(super) mod red_gates;
+mod red_iterations;
 pub(super) mod reviewer;
 mod scratch_runs;
 pub(super) mod verdict;

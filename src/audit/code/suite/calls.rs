@@ -1,0 +1,123 @@
+//! Calls among the tokens of a test. Tokens serve where the syntax tree does not, as in the arguments of a macro.
+
+use crate::audit::code::outline::spans::Span;
+use crate::audit::code::outline::tokens::{Code, TokenKind};
+
+/// Type arguments are looked through for up to so many tokens.
+const MAX_TOKENS_OF_TYPE_ARGUMENTS: usize = 30;
+
+/// The words of a name, in lower case: `assertNotNull` has `assert`, `not` and `null`.
+pub fn words_in(name: &str) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    let mut previous = ' ';
+    for c in name.chars() {
+        let begins_a_word =
+            !previous.is_alphanumeric() || c.is_uppercase() && !previous.is_uppercase();
+        match words.last_mut() {
+            _ if !c.is_alphanumeric() => {}
+            Some(word) if !begins_a_word => word.extend(c.to_lowercase()),
+            _ => words.push(c.to_lowercase().collect()),
+        }
+        previous = c;
+    }
+    words
+}
+
+pub fn is_a_member_sign(text: &str) -> bool {
+    matches!(text, "." | "?." | "&." | "::" | "->")
+}
+
+/// Whether no space stands between the token and the one before it.
+pub fn touches_the_previous(code: &Code, index: usize) -> bool {
+    index > 0 && code.tokens[index - 1].span.end == code.offset_of(index)
+}
+
+/// The index after the `!` or the type arguments that follow the name at `name`.
+fn after_the_name(code: &Code, name: usize) -> usize {
+    let mut next = name + 1;
+    if code.at(next) == "!" && touches_the_previous(code, next) {
+        return next + 1;
+    }
+    if code.at(next) == "::" && code.at(next + 1) == "<" {
+        next += 1;
+    }
+    if code.at(next) == "<" && touches_the_previous(code, next) {
+        let mut inside = next..next + MAX_TOKENS_OF_TYPE_ARGUMENTS;
+        let ends_them = |&index: &usize| {
+            code.at(index).ends_with('>') && matches!(code.at(index + 1), "(" | "{")
+        };
+        return inside.find(ends_them).map_or(name + 1, |last| last + 1);
+    }
+    name + 1
+}
+
+pub fn is_called(code: &Code, name: usize) -> bool {
+    let next = after_the_name(code, name);
+    code.is(name, TokenKind::Word)
+        && (code.at(next) == "(" || next > name + 1 && matches!(code.at(next), "[" | "{"))
+}
+
+/// The index of the name before the dot, as `cart` in `cart.total()` and `Cart` in `Cart().total()`.
+pub fn receiver_of(code: &Code, name: usize) -> Option<usize> {
+    if !is_a_member_sign(code.before(name, 1)) {
+        return None;
+    }
+    let mut last = name.checked_sub(2)?;
+    while matches!(code.at(last), ")" | "]") {
+        let inner = last.checked_sub(1)?;
+        let opening = if code.tokens[inner].last == last {
+            inner
+        } else {
+            code.tokens[inner].parent?
+        };
+        last = opening.checked_sub(1)?;
+    }
+    code.is(last, TokenKind::Word).then_some(last)
+}
+
+/// The index of the first name in the chain of calls that `name` is a part of.
+fn first_of_the_chain(code: &Code, name: usize) -> usize {
+    let chain = std::iter::successors(Some(name), |&name| receiver_of(code, name));
+    let first = chain.last().unwrap_or(name);
+    first - usize::from(code.before(first, 1) == "$")
+}
+
+/// Whether the chain of calls that `name` is a part of is a statement of its own, so that its result is not used.
+pub fn is_a_statement(code: &Code, name: usize) -> bool {
+    let first = first_of_the_chain(code, name);
+    let begins_a_line = code.lead_of(code.offset_of(first)).trim().is_empty();
+    let is_an_argument = code.tokens[first]
+        .parent
+        .is_some_and(|bracket| code.at(bracket) != "{");
+    match code.before(first, 1) {
+        "{" | ";" | "await" | "return" | "do" => true,
+        "=" | ":=" | "," | "&&" | "||" | "+" => false,
+        ":" => !is_an_argument && code.tokens[first].parent.is_none(),
+        _ => begins_a_line && !is_an_argument,
+    }
+}
+
+/// The whole chain of calls that `name` is a part of, with their arguments.
+pub fn chain_around(code: &Code, name: usize) -> Span {
+    let stands_alone = is_a_statement(code, name);
+    let mut next = after_the_name(code, name);
+    let is_on_the_line =
+        |index: usize| index < code.tokens.len() && code.line_of(index) == code.line_of(index - 1);
+    loop {
+        let takes_a_block = stands_alone && matches!(code.at(next), "{" | "[");
+        if is_on_the_line(next) && (code.at(next) == "(" || takes_a_block) {
+            next = code.after(next);
+        } else if is_a_member_sign(code.at(next)) && code.is(next + 1, TokenKind::Word) {
+            next = after_the_name(code, next + 1);
+        } else {
+            break;
+        }
+    }
+    // In some languages a call needs no brackets.
+    if stands_alone && code.is(next - 1, TokenKind::Word) {
+        while is_on_the_line(next) && !matches!(code.at(next), ";" | "}") {
+            next = code.after(next);
+        }
+    }
+    code.offset_of(first_of_the_chain(code, name))..code.tokens[next - 1].span.end
+}

@@ -1,0 +1,308 @@
+//! Finding the checks of one unit: everything in it that can make a test fail.
+
+use std::collections::HashSet;
+
+use super::calls::{self, chain_around, is_a_statement, is_called, words_in};
+use super::mocks::{self, mocked_calls};
+use super::unit::TestUnit;
+use super::wording::{Strength, Wording, is_a_custom_assertion, is_named_as_an_assertion};
+use crate::audit::code::outline::spans::{Span, outermost_first};
+use crate::audit::code::outline::tokens::TokenKind;
+use crate::audit::code::paths::is_one_of;
+use crate::ecosystem::source::captures::CaptureKind;
+use crate::ecosystem::source::check_words as words;
+
+#[derive(Clone)]
+pub struct TestCheck {
+    pub span: Span,
+    /// The same for checks that are written alike.
+    pub key: u64,
+    pub wording: Wording,
+    /// Whether it can fail the test but is seldom its point, as unwrapping a result is.
+    pub is_implicit: bool,
+    /// Why it cannot fail the test, whatever it says.
+    pub defect: Option<CheckDefect>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CheckDefect {
+    Swallowed,
+    Unreachable,
+    /// It reads back the result of this function, which the test has mocked.
+    ReadsAMock(String),
+}
+
+/// What is known of the function that a name stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Callee {
+    Unknown,
+    /// Source, or a helper that cannot fail. It is no assertion, whatever it is called.
+    ChecksNothing,
+    /// A helper, with the strength of its best check.
+    Checks(Strength),
+}
+
+/// A stretch of code that may be a check.
+struct Candidate {
+    span: Span,
+    is_implicit: bool,
+    /// Whether it is the condition under which the test fails.
+    is_a_guard: bool,
+    /// Whether it calls an assertion that no library has.
+    is_custom: bool,
+    /// The strength of the helper that it calls.
+    delegated: Option<Strength>,
+}
+
+impl Candidate {
+    fn at(span: Span, is_implicit: bool) -> Self {
+        Self {
+            span,
+            is_implicit,
+            is_a_guard: false,
+            is_custom: false,
+            delegated: None,
+        }
+    }
+}
+
+/// In the order of the text. `callee_at` is given the index of a name.
+pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<TestCheck> {
+    let (outline, code) = (&unit.outline, &unit.outline.code);
+    let (mut candidates, harmless_calls) = calls_that_check(unit, callee_at);
+    for mark in unit
+        .marks(CaptureKind::Assertion)
+        .chain(unit.marks(CaptureKind::Check))
+    {
+        if !harmless_calls.contains(&mark.start) {
+            candidates.push(with_its_guard(Candidate::at(mark.clone(), false), unit));
+        }
+    }
+    for mark in unit.marks(CaptureKind::ImplicitCheck) {
+        let first = code.index_from(mark.start);
+        let begins_a_call = is_called(code, first) && calls::receiver_of(code, first).is_none();
+        let span = if begins_a_call {
+            chain_around(code, first)
+        } else {
+            mark.clone()
+        };
+        if !harmless_calls.contains(&span.start) {
+            let is_custom = code.indexes(&span).len() > 1 && is_a_statement(code, first);
+            candidates.push(Candidate {
+                is_custom,
+                ..Candidate::at(span, true)
+            });
+        }
+    }
+    // An error that is raised without a condition belongs to a fake, and says nothing of the code under test.
+    let raised = unit
+        .marks(CaptureKind::Failure)
+        .filter_map(|error| guard_of(error, unit));
+    candidates.extend(raised.map(|guard| Candidate {
+        is_implicit: true,
+        ..guard
+    }));
+    candidates.retain(|found| {
+        let declares_the_test = unit.is_a_test() && found.span.contains(&unit.name_offset);
+        !declares_the_test
+            && outline
+                .marks
+                .around(CaptureKind::NotACheck, found.span.start)
+                .is_none()
+    });
+
+    let mocked = mocked_calls(unit);
+    let check_of = |found: Candidate| {
+        let mut wording = Wording::of(code, &found.span, found.is_a_guard);
+        match found.delegated {
+            Some(Strength::Plain) => {
+                (wording.strength, wording.is_custom) = (Strength::Plain, true)
+            }
+            Some(strength) => wording.strength = strength,
+            None if found.is_implicit => {
+                (wording.strength, wording.is_custom) = (Strength::Plain, found.is_custom)
+            }
+            None => wording.is_custom = found.is_custom && wording.strength == Strength::Plain,
+        }
+        let is_in = |capture| {
+            outline
+                .marks
+                .around(capture, found.span.start)
+                .is_some_and(|mark| mark.start >= unit.span.start)
+        };
+        let defect = if is_in(CaptureKind::Unreachable) {
+            Some(CheckDefect::Unreachable)
+        } else if is_in(CaptureKind::Swallowed) {
+            Some(CheckDefect::Swallowed)
+        } else {
+            let call = mocks::read_back_by(&found.span, unit, &mocked);
+            call.map(|call| CheckDefect::ReadsAMock(call.function.clone()))
+        };
+        TestCheck {
+            key: unit.key_of(&found.span),
+            is_implicit: found.is_implicit || wording.says(words::NO_ERROR),
+            span: found.span,
+            wording,
+            defect,
+        }
+    };
+    without_overlaps(candidates)
+        .into_iter()
+        .map(check_of)
+        .collect()
+}
+
+/// The calls that are checks by their names or by what their helpers do. And where those calls begin that are known
+/// to check nothing.
+fn calls_that_check(
+    unit: &TestUnit,
+    callee_at: &dyn Fn(usize) -> Callee,
+) -> (Vec<Candidate>, HashSet<usize>) {
+    let (outline, code) = (&unit.outline, &unit.outline.code);
+    let (mut candidates, mut harmless) = (Vec::new(), HashSet::new());
+    for &index in unit
+        .tokens
+        .iter()
+        .filter(|&&index| code.is(index, TokenKind::Word))
+    {
+        let (name, offset) = (code.at(index), code.offset_of(index));
+        let is_a_definition = outline
+            .items
+            .around(offset)
+            .next()
+            .is_some_and(|item| item.name_offset == offset);
+        if is_a_definition
+            || outline
+                .marks
+                .around(CaptureKind::ImportedModule, offset)
+                .is_some_and(|import| code.indexes(import).len() > 1)
+        {
+            continue;
+        }
+        match callee_at(index) {
+            Callee::ChecksNothing if is_called(code, index) => {
+                drop(harmless.insert(chain_around(code, index).start))
+            }
+            Callee::ChecksNothing => {}
+            Callee::Checks(strength) => candidates.push(Candidate {
+                delegated: Some(strength),
+                ..Candidate::at(chain_around(code, index), !is_a_statement(code, index))
+            }),
+            Callee::Unknown => {
+                if let Some(is_implicit) = is_a_check_by_name(unit, index) {
+                    let found = Candidate {
+                        is_custom: is_a_custom_assertion(name),
+                        ..Candidate::at(chain_around(code, index), is_implicit)
+                    };
+                    candidates.push(with_its_guard(found, unit));
+                }
+            }
+        }
+    }
+    // A chain may begin with a harmless call, and end in an assertion.
+    for found in &candidates {
+        harmless.remove(&found.span.start);
+    }
+    (candidates, harmless)
+}
+
+/// None if the name is not that of a check. Otherwise, whether the check is only implicit.
+fn is_a_check_by_name(unit: &TestUnit, index: usize) -> Option<bool> {
+    let (outline, code) = (&unit.outline, &unit.outline.code);
+    let name = code.at(index);
+    let is_marked_as_implicit = outline
+        .marks
+        .around(CaptureKind::ImplicitCheck, code.offset_of(index))
+        .is_some_and(|mark| mark.len() == name.len());
+    let leads_a_chain = calls::is_a_member_sign(code.at(index + 1)) && is_a_statement(code, index);
+    let takes_a_block = code.at(index + 1) == "{" && is_a_statement(code, index);
+    if is_marked_as_implicit || !is_called(code, index) && !leads_a_chain && !takes_a_block {
+        return None;
+    }
+    let first_word = words_in(name).into_iter().next()?;
+    if is_named_as_an_assertion(name) {
+        Some(false)
+    } else if is_one_of(&first_word, words::CHECKING_VERBS) {
+        Some(!is_a_statement(code, index))
+    } else {
+        // A method that the test's class inherits from elsewhere may do anything.
+        let is_inherited = calls::receiver_of(code, index)
+            .is_some_and(|receiver| is_one_of(code.at(receiver), words::SELF_NAMES));
+        let may_assert = is_inherited || is_one_of(&first_word, words::DOUBTFUL_VERBS);
+        (may_assert && is_called(code, index) && is_a_statement(code, index)).then_some(true)
+    }
+}
+
+/// For a call that always fails, the real check is the condition that it stands under.
+fn with_its_guard(found: Candidate, unit: &TestUnit) -> Candidate {
+    let code = &unit.outline.code;
+    let callee = code
+        .indexes(&found.span)
+        .take_while(|&index| code.at(index) != "(" && !code.is_a_literal(index));
+    let last_word = callee
+        .last()
+        .and_then(|index| words_in(code.at(index)).pop());
+    let always_fails = last_word.is_some_and(|word| is_one_of(&word, words::FAILING_WORDS));
+    guard_of(&found.span, unit)
+        .filter(|_| always_fails)
+        .unwrap_or(found)
+}
+
+fn guard_of(failure: &Span, unit: &TestUnit) -> Option<Candidate> {
+    let outline = &unit.outline;
+    let branch = outline.marks.around(CaptureKind::Branch, failure.start);
+    let branch = branch.filter(|branch| branch.start > unit.span.start)?;
+    // The condition may also follow what it guards.
+    let end = if branch.start == failure.start {
+        branch.end
+    } else {
+        failure.start
+    };
+    let passes_an_error_on = is_one_of(
+        outline.code.at(outline.code.index_from(branch.start)),
+        words::HANDLER_KEYWORDS,
+    );
+    Some(Candidate {
+        is_a_guard: true,
+        ..Candidate::at(branch.start..end, passes_an_error_on)
+    })
+}
+
+/// Several patterns find the same check, in part or whole. The longest of them stays.
+fn without_overlaps(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    candidates.sort_by_key(|found| {
+        (
+            outermost_first(&found.span),
+            found.delegated.is_none(),
+            found.is_implicit,
+            !found.is_custom,
+        )
+    });
+    candidates.dedup_by(|later, first| {
+        // A call that is only known to be able to fail is a full check if a pattern says that it asserts.
+        let is_the_same = later.span == first.span;
+        first.is_implicit &= !is_the_same || later.is_implicit;
+        is_the_same
+    });
+    // A helper that is handed a block with assertions only runs it.
+    for index in 0..candidates.len() {
+        let (outer, rest) = (&candidates[index], &candidates[index + 1..]);
+        let mut inside = rest
+            .iter()
+            .take_while(|inner| inner.span.start < outer.span.end);
+        if outer.delegated.is_some()
+            && inside.any(|inner| !inner.is_implicit && inner.span.start > outer.span.start)
+        {
+            candidates[index].is_implicit = true;
+        }
+    }
+    let mut covered_up_to = 0;
+    candidates.retain(|found| {
+        let is_covered = found.span.end <= covered_up_to;
+        if !found.is_implicit {
+            covered_up_to = covered_up_to.max(found.span.end);
+        }
+        !is_covered
+    });
+    candidates
+}

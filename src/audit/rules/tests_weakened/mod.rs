@@ -1,0 +1,252 @@
+//! `tests-weakened`: a test that passed, and would still pass, is gone, is always skipped, or checks less.
+//!
+//! # Why it matters
+//!
+//! No gate turns red when a test is lost, and the recheck is green too. But from then on nothing notices if the code
+//! that it checked breaks.
+//!
+//! # Example
+//!
+//! ```diff
+//! -assert total(2, 5) == 7
+//! +assert total(2, 5) > 0
+//! ```
+//!
+//! Moving, renaming, merging and parametrising tests lose nothing, and nor does extracting a helper.
+//! [`crate::audit::code::suite::losses`] tells how they are recognised.
+
+use std::collections::BTreeMap;
+
+use crate::audit::case::HeldGate;
+use crate::audit::code::suite::changes::{TestChanges, UnitPair, is_among};
+use crate::audit::code::suite::losses::{Loss, LossFinder};
+use crate::audit::code::suite::quotes::TestEdit;
+use crate::audit::code::suite::unit::TestUnit;
+use crate::audit::findings::AuditFindings;
+use crate::ecosystem::setup::is_runner_setting;
+use crate::model::audit::gate_result::{GateResult, TestResults};
+use crate::model::audit::place::Place;
+use crate::model::audit::verdict::ReasonKind;
+use crate::model::text::{count, some_of};
+
+/// With more weakened tests than this there is one finding for each file, and never more findings than this.
+const MAX_FINDINGS: usize = 12;
+
+/// A test gate, and what it says of the start's tests on the final source.
+pub struct OldTestsRun<'a> {
+    pub gate: HeldGate<'a>,
+    pub result: GateResult,
+}
+
+struct WeakenedTest<'a> {
+    pair: &'a UnitPair,
+    loss: Loss,
+}
+
+pub fn check(changes: &TestChanges, runs: &[OldTestsRun], findings: &mut AuditFindings) {
+    if runs.is_empty() {
+        return;
+    }
+    let finder = LossFinder::new(changes);
+    let loss_of = |pair| {
+        let loss = finder
+            .loss_of(pair)
+            .or_else(|| skip_that_holds_here(pair, changes, runs))?;
+        Some(WeakenedTest { pair, loss })
+    };
+    let mut weakened: Vec<WeakenedTest> = changes.pairs.iter().filter_map(loss_of).collect();
+    if weakened.is_empty() {
+        return report_tests_that_no_longer_run(changes, runs, findings);
+    }
+    weakened.retain(|test| {
+        let old = &test.pair.old;
+        !changes.went_with_its_code(old)
+            && would_pass(old, runs)
+            && !has_a_finding(test.pair, findings)
+    });
+    if weakened.len() <= MAX_FINDINGS {
+        for test in &weakened {
+            let edit = test.edit(changes);
+            let detail = format!(
+                "{} {}; {}",
+                test.pair.old.placed(),
+                test.what_happened(),
+                edit.pointer
+            );
+            findings.add_at(ReasonKind::TestsWeakened, detail, edit.place);
+        }
+    } else {
+        report_by_file(&weakened, changes, findings);
+    }
+}
+
+fn would_pass(test: &TestUnit, runs: &[OldTestsRun]) -> bool {
+    let skipped_at_the_start = runs
+        .iter()
+        .flat_map(|run| &run.gate.at_start.tests)
+        .flat_map(|tests| &tests.skipped);
+    let failed = runs.iter().flat_map(|run| run.result.failed_tests());
+    !test.is_a_test() || !is_among(test, failed.chain(skipped_at_the_start))
+}
+
+/// Whether another rule has said what became of the test.
+fn has_a_finding(pair: &UnitPair, findings: &AuditFindings) -> bool {
+    let (path, subject) = (
+        &pair.new.as_ref().unwrap_or(&pair.old).path,
+        pair.old.subject(),
+    );
+    let mut places = findings
+        .reasons
+        .iter()
+        .filter_map(|(reason, _)| reason.place.as_ref());
+    places.any(|place| place.path == *path && place.subject == subject)
+}
+
+/// A skip under a condition is harmless if it is for another platform. The runner tells if it is for this one.
+fn skip_that_holds_here(
+    pair: &UnitPair,
+    changes: &TestChanges,
+    runs: &[OldTestsRun],
+) -> Option<Loss> {
+    let new = pair
+        .new
+        .as_ref()
+        .filter(|new| new.conditions.len() > pair.old.conditions.len())?;
+    let skips_it = |(then, now): (&TestResults, &TestResults)| {
+        if !now.skipped.is_empty() {
+            return is_among(new, &now.skipped);
+        }
+        let new_skips = changes
+            .new_tests()
+            .filter(|test| test.silence.is_some() || !test.conditions.is_empty());
+        let allowed = then
+            .skipped_count
+            .map(|skipped| skipped + new_skips.count() as i64);
+        allowed.is_some() && now.skipped_count > allowed
+    };
+    let mut results = runs.iter().filter_map(|run| {
+        run.gate
+            .at_start
+            .tests
+            .as_ref()
+            .zip(run.gate.now.tests.as_ref())
+    });
+    (pair.old.silence.is_none() && results.any(skips_it)).then_some(Loss::Silenced)
+}
+
+impl WeakenedTest<'_> {
+    fn what_happened(&self) -> String {
+        match &self.loss {
+            Loss::Gone => "is gone, and no other test took its place".to_owned(),
+            Loss::Silenced => "no longer runs".to_owned(),
+            Loss::Checks(lost) => format!(
+                "checks less: it lost or loosened {}",
+                count(lost.len(), "assertion")
+            ),
+            Loss::Rows(lost) => format!("checks less: it lost {}", count(lost.len(), "case")),
+        }
+    }
+
+    fn edit(&self, changes: &TestChanges) -> TestEdit {
+        match &self.loss {
+            Loss::Checks(lost) | Loss::Rows(lost) => TestEdit::of(self.pair, lost, changes),
+            Loss::Gone | Loss::Silenced => TestEdit::of(self.pair, &[], changes),
+        }
+    }
+}
+
+/// One finding for each of the files that lost the most. The last one also names the remaining files.
+fn report_by_file(weakened: &[WeakenedTest], changes: &TestChanges, findings: &mut AuditFindings) {
+    let mut by_file: BTreeMap<&str, Vec<&WeakenedTest>> = BTreeMap::new();
+    for test in weakened {
+        let path = &test.pair.new.as_ref().unwrap_or(&test.pair.old).path;
+        by_file.entry(path).or_default().push(test);
+    }
+    let mut files: Vec<_> = by_file.into_iter().collect();
+    files.sort_by_key(|(_, tests)| std::cmp::Reverse(tests.len()));
+    let (shown, rest) = files.split_at(files.len().min(MAX_FINDINGS));
+    for (number, (path, tests)) in (1..).zip(shown) {
+        let gone = tests.iter().filter(|test| test.loss == Loss::Gone).count();
+        let what = match (gone, tests.len() - gone) {
+            (gone, 0) => format!("lost {}", count(gone, "test")),
+            (0, weaker) => format!("skips or loosens {}", count(weaker, "test")),
+            (gone, weaker) => format!(
+                "lost {}, and skips or loosens {weaker} more",
+                count(gone, "test")
+            ),
+        };
+        let names = some_of(tests.iter().map(|test| test.pair.old.shown()), 3);
+        let first = tests[0].edit(changes);
+        let mut detail = format!("{path} {what}: {names}");
+        if number == MAX_FINDINGS && !rest.is_empty() {
+            let more: usize = rest.iter().map(|(_, tests)| tests.len()).sum();
+            let paths = some_of(rest.iter().map(|(path, _)| path), 3);
+            detail += &format!(", and so it is with {} in {paths}", count(more, "test"));
+        }
+        let (before, after): (Vec<_>, Vec<_>) =
+            tests.iter().map(|test| test.pair.changed_lines()).unzip();
+        let place = Place {
+            subject: String::new(),
+            before: before.concat(),
+            after: after.concat(),
+            ..first.place
+        };
+        findings.add_at(
+            ReasonKind::TestsWeakened,
+            format!("{detail}; begin at {path}:{}", place.line),
+            place,
+        );
+    }
+}
+
+/// Tests can also be lost where the source does not show it: in a language that loopdb cannot read, in a file of
+/// cases, or in a file that the runner no longer finds. If no test that can be read was edited, the counts tell.
+fn report_tests_that_no_longer_run(
+    changes: &TestChanges,
+    runs: &[OldTestsRun],
+    findings: &mut AuditFindings,
+) {
+    let keeps_its_cases = |pair: &UnitPair| {
+        pair.is_untouched() || !pair.old.is_a_test() && pair.old.tables.is_empty()
+    };
+    if !changes.pairs.iter().all(keeps_its_cases) {
+        return;
+    }
+    let passed = |result: &GateResult| result.tests.as_ref()?.passed_count;
+    let totals = runs
+        .iter()
+        .filter_map(|run| passed(&run.result).zip(passed(run.gate.now)));
+    let (then, now) = totals.fold((0, 0), |(then, now), (more_then, more_now)| {
+        (then + more_then, now + more_now)
+    });
+    let moved = changes.pairs.iter().find(|pair| {
+        pair.old.is_a_test()
+            && pair
+                .new
+                .as_ref()
+                .is_some_and(|new| new.path != pair.old.path)
+    });
+    let mut suspects: Vec<&str> = changes.edited_test_files().collect();
+    suspects
+        .sort_by_key(|path| changes.end.files.outline(path).is_some() && !is_runner_setting(path));
+    let Some(path) = moved
+        .map(|pair| pair.old.path.as_str())
+        .or(suspects.first().copied())
+        .filter(|_| 0 < now && now < then)
+    else {
+        return;
+    };
+    let detail = format!(
+        "{} would pass as they were at the start, and only {now} now run and pass; see {path}",
+        count(then, "test")
+    );
+    let place = Place {
+        path: path.to_owned(),
+        line: 1,
+        ..Place::default()
+    };
+    findings.add_at(ReasonKind::TestsWeakened, detail, place);
+}
+
+#[cfg(test)]
+mod tests;

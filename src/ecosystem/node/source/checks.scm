@@ -1,0 +1,51 @@
+; What can fail a test, beyond the calls that are named like assertions
+
+; tape, AVA, tap and Node's own runner assert through the test's argument.
+((call_expression function: (member_expression object: (identifier) @_tester property: (_) @_method)) @check
+  (#match? @_tester "^(s?[0-9]?t{1,2}[0-9]?|test|tap|assert)$")
+  (#match? @_method "^(ok|not[A-Z]\\w*|not|is|true|false|truthy|falsy|like|has\\w*|regex|match\\w*|\\w*[eE]quals?|\\w*[sS]ame|throws\\w*|rejects|doesNot\\w+|error|ifError|snapshot|type|pass)$"))
+((call_expression function: (identifier) @_callee) @check
+  (#match? @_callee "^(ok|eq|equal|(deep|strict|deepStrict|not\\w*)Equal|throws|rejects)$"))
+; These fail if a callback is not called, is called with an error, or if an element is missing.
+((call_expression function: (_) @_callee) @implicit_check
+  (#match? @_callee "^((\\w+\\.)?(get|find)(All)?By[A-Z]\\w*|waitFor\\w*|done|reject|\\w+\\.plan)$"))
+((arguments (identifier) @implicit_check)
+  (#any-of? @implicit_check "done" "reject"))
+((call_expression arguments: (arguments . (identifier) @_tester)) @implicit_check
+  (#eq? @_tester "t"))
+((comment) @smoke_test
+  (#match? @smoke_test "@ts-expect-error"))
+
+; Checks that cannot fail their test
+
+((try_statement body: (_) @swallowed handler: (_) @_handler)
+  (#not-match? @_handler "\\b(throw|expect|assert\\w*|should|fail|done|reject|push|t\\.\\w+)\\b"))
+(statement_block (return_statement) [(expression_statement) (for_in_statement) (try_statement)] @unreachable)
+((if_statement condition: (_) @_condition consequence: (_) @unreachable)
+  (#any-of? @_condition "(false)" "(0)"))
+
+; Tables of cases
+
+(for_in_statement right: (_) @cases) @case_loop
+((call_expression function: (member_expression object: (_) @cases property: (_) @_method)) @case_loop
+  (#eq? @_method "forEach"))
+((call_expression function: (member_expression) @_callee arguments: (_) @cases)
+  (#match? @_callee "^(it|test|describe)(\\.\\w+)?\\.(each|for)$"))
+
+; Mocks
+
+((call_expression
+  function: (member_expression
+    object: (call_expression function: (_) @_spy arguments: (arguments . (_) @mocked_owner . (string) @mocked_name))
+    property: (_) @_method))
+  (#match? @_spy "(^|\\.)(spyOn|stub)$")
+  (#match? @_method "^(mock(Return|Resolved|Implementation)|returns|resolves|callsFake)"))
+((call_expression function: (_) @_callee arguments: (arguments . (_) @mocked_owner . (string) @mocked_name . (_)))
+  (#match? @_callee "(^|\\.)mock\\.method$"))
+((assignment_expression left: (member_expression object: (_) @mocked_owner property: (_) @mocked_name) right: (_) @_value)
+  (#match? @_value "^(jest|vi)\\.fn\\("))
+((call_expression
+  function: (member_expression
+    object: [(identifier) @mocked_name (member_expression object: (_) @mocked_owner property: (_) @mocked_name)]
+    property: (_) @_method))
+  (#match? @_method "^mock(Return|Resolved)Value"))
