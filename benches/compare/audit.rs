@@ -169,7 +169,7 @@ pub fn growth(bench: &mut Bench) {
         };
         let [elapsed, elapsed_before] = [&times, &base].map(|it| median(it, |time| time.elapsed));
         let [busy, busy_before] = [&times, &base].map(|it| median(it, |time| time.processor));
-        // An audit also waits for the clock's next second, which would hide some growth, so both times are given.
+        // An audit may wait for the next second of the clock, which would hide some growth, so both times are given.
         let result = format!(
             "{:.1}× its time; {:.1}× its processor time",
             elapsed / elapsed_before,

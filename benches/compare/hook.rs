@@ -1,9 +1,10 @@
-//! What the hook costs at the end of a turn that changed nothing, in a large worktree.
+//! What the hook costs at the end of a turn.
 
 use crate::bench::{Bench, Timed, sized};
 
 const FILES_IN_A_FOLDER: i64 = 100;
 
+/// A turn that changed nothing, in a large worktree.
 pub fn idle_call(bench: &mut Bench) {
     let folders = sized(50_000 / FILES_IN_A_FOLDER);
     bench.shell(&format!(
@@ -41,4 +42,53 @@ pub fn idle_call(bench: &mut Bench) {
             status,
         );
     }
+}
+
+/// An audited stop after the first, in a project whose gate takes no time, against copying its `node_modules` once.
+pub fn audited_stop(bench: &mut Bench) {
+    const FILES_IN_A_PACKAGE_FOLDER: i64 = 10;
+    let (root, files) = (bench.folder.join("installed"), sized(50_000));
+    let content = "module.exports = (amount) => amount;\n".repeat(80);
+    for file in 0..files {
+        let number = file / FILES_IN_A_PACKAGE_FOLDER;
+        let folder = root.join(format!("node_modules/p{}/lib{}", number / 5, number % 5));
+        std::fs::create_dir_all(&folder).unwrap();
+        std::fs::write(folder.join(format!("{file}.js")), &content).unwrap();
+    }
+    // Each turn edits an existing test, so that the audit has to run the gate in the scratch checkout.
+    bench.shell(
+        r#"cd ../installed; git init -q -b main; git config maintenance.auto false; mkdir tests ../temporary
+           echo node_modules >.gitignore; echo '{}' >package.json; echo 0 >value
+           echo 'echo $LOOPDB_PASS >>"$PASSES"; [ -s value ] && [ -d node_modules/p0 ]' >tests/check.sh
+           echo '{"gates": [{"id": "test", "run": "sh tests/check.sh"}], "audit": {}}' >loop.json
+           git add -A; git commit -q -m Start
+           cat >../event <<'END'
+export TMPDIR=$PWD/../temporary PASSES=$PWD/../passes
+echo "{\"session_id\": \"s\", \"hook_event_name\": \"$1\"}" | loopdb -C ../installed hook >../hook-answer
+END
+           cat >../turn <<'END'
+rm -f ../passes; sh ../event UserPromptSubmit
+echo 1 >>../installed/value; echo true >>../installed/tests/check.sh
+END
+           sh ../event SessionStart; sh ../turn; sh ../event Stop"#,
+    );
+    let stop = Timed {
+        command: "sh ../event Stop",
+        prepare: "grep -qx recheck ../passes; sh ../turn",
+    };
+    let copy = Timed {
+        command: "cp -a ../installed/node_modules ../copied-modules",
+        prepare: "rm -rf ../copied-modules; sync",
+    };
+    let [stop, copy] = bench.medians(3, 3, [stop, copy]);
+    bench.shell(
+        "grep -qx recheck ../passes; loopdb -C ../installed prune; rm -rf ../copied-modules",
+    );
+    bench.ratio(
+        &format!(
+            "a later audited stop of `hook`, against `cp -a` of its `node_modules`: {files} files"
+        ),
+        stop,
+        copy,
+    );
 }

@@ -41,6 +41,7 @@ const SECTIONS: &[Section] = &[
     ("log", release::huge_log),
     ("upgrade", release::upgrade),
     ("hook", hook::idle_call),
+    ("modules", hook::audited_stop),
     ("audit", audit::growth),
     ("why", why::why),
     ("sharing", sharing::sharing),

@@ -101,11 +101,15 @@ fn prune_evidence(workspace: &Workspace, options: &PruneOptions) -> Result<Prune
     store.prune(&scope, now)
 }
 
-/// Removes the checkouts that a killed audit left behind, and gives their size.
+/// Removes the checkouts that a killed audit left behind and the copies that are kept between audits. Gives their size.
 fn remove_scratch_checkouts(workspace: &Workspace, dry_run: bool) -> i64 {
-    let removed = workspace.repository.as_ref().map_or(Ok(0), |repository| {
-        scratch::remove_abandoned(repository, dry_run)
-    });
+    let removed = workspace
+        .repository
+        .as_ref()
+        .map_or(Ok(0), |repository| -> Result<u64> {
+            let abandoned = scratch::remove_abandoned(repository, dry_run)?;
+            scratch::remove_kept_copies(repository, dry_run).map(|kept| abandoned + kept)
+        });
     removed
         .inspect_err(|error| workspace.warn(&error.message))
         .unwrap_or(0) as i64

@@ -1,10 +1,9 @@
 //! Work on files that never follows a link.
 
 use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
-use std::time::{Duration, SystemTime};
 
 use crate::host::paths::is_real_folder;
 
@@ -84,27 +83,4 @@ pub fn size(path: &Path) -> u64 {
         let room = |file: Metadata| file.len().min(file.blocks() * BLOCK_BYTES);
         path.symlink_metadata().map_or(0, room)
     }
-}
-
-/// Returns once a new file in `folder` gets a time in a later second than `time`, since some tools compare only
-/// seconds.
-pub fn wait_for_a_later_second(folder: &Path, time: SystemTime) -> io::Result<()> {
-    const NAP: Duration = Duration::from_millis(20);
-    const MOST_NAPS: usize = 250;
-    let second = |time: SystemTime| {
-        time.duration_since(SystemTime::UNIX_EPOCH)
-            .unwrap_or_default()
-            .as_secs()
-    };
-    let mut probe = tempfile::tempfile_in(folder)?;
-    for _ in 0..MOST_NAPS {
-        probe.write_all(b".")?;
-        if second(probe.metadata()?.modified()?) > second(time) {
-            return Ok(());
-        }
-        std::thread::sleep(NAP);
-    }
-    Err(io::Error::other(
-        "the file system's clock is behind this machine's, so old build output would look new",
-    ))
 }

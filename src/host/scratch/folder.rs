@@ -55,7 +55,7 @@ impl ScratchFolder {
         let home = home.ok_or_else(|| {
             io::Error::other("no temporary folder outside the worktree can be written")
         })?;
-        for (abandoned, _lock) in claim_abandoned(&home, PREFIX)? {
+        for (abandoned, _lock) in claim_unlocked(&home, PREFIX)? {
             // One that cannot be removed is no reason to give up this audit. `prune` reports it.
             let _ = files::remove(&abandoned);
         }
@@ -94,7 +94,7 @@ pub fn remove_abandoned(
 ) -> io::Result<u64> {
     let mut bytes = 0;
     for home in homes(variables).iter().filter(|home| is_private(home)) {
-        for (abandoned, _lock) in claim_abandoned(home, &prefix_of(repository))? {
+        for (abandoned, _lock) in claim_unlocked(home, &prefix_of(repository))? {
             bytes += files::size(&abandoned);
             if !dry_run {
                 files::remove(&abandoned)?;
@@ -105,7 +105,7 @@ pub fn remove_abandoned(
 }
 
 /// The best first. /tmp is often held in memory, which is too small for a copy of a build folder.
-fn homes(variables: &GateVariables) -> Vec<PathBuf> {
+pub fn homes(variables: &GateVariables) -> Vec<PathBuf> {
     let name = format!("loopdb-{}", rustix::process::geteuid().as_raw());
     let mut homes = Vec::new();
     for folder in variables
@@ -121,17 +121,19 @@ fn homes(variables: &GateVariables) -> Vec<PathBuf> {
     homes
 }
 
-fn is_private(home: &Path) -> bool {
+pub fn is_private(home: &Path) -> bool {
     let user = rustix::process::geteuid().as_raw();
     home.symlink_metadata()
         .is_ok_and(|found| found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0)
 }
 
 fn prefix_of(repository: &Repository) -> String {
-    format!(
-        "{PREFIX}{}-",
-        Sha256::of(repository.common_dir.as_os_str().as_bytes()).fingerprint()
-    )
+    format!("{PREFIX}{}-", fingerprint_of(&repository.common_dir))
+}
+
+/// A name that stands for `path`.
+pub fn fingerprint_of(path: &Path) -> String {
+    Sha256::of(path.as_os_str().as_bytes()).fingerprint()
 }
 
 /// While it is held, no folder is between being made and being locked.
@@ -142,7 +144,7 @@ fn take_turn(home: &Path) -> io::Result<File> {
 }
 
 /// The folders that nobody has locked, each with its lock.
-fn claim_abandoned(home: &Path, prefix: &str) -> io::Result<Vec<(PathBuf, File)>> {
+pub fn claim_unlocked(home: &Path, prefix: &str) -> io::Result<Vec<(PathBuf, File)>> {
     let _turn = take_turn(home)?;
     let mut claimed = Vec::new();
     for entry in fs::read_dir(home)?.flatten() {

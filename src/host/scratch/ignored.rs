@@ -18,6 +18,8 @@ pub struct IgnoredFiles {
     shelf: PathBuf,
     /// From the root. Each is on the shelf under its place in this list.
     paths: Vec<PathBuf>,
+    /// What the copies were made from, by their places.
+    originals: Vec<(usize, PathBuf)>,
 }
 
 /// The ignored files and folders of the worktree and its submodules, from its root.
@@ -41,6 +43,7 @@ impl IgnoredFiles {
             root: root.into(),
             shelf: shelf.into(),
             paths: Vec::new(),
+            originals: Vec::new(),
         }
     }
 
@@ -97,10 +100,18 @@ impl IgnoredFiles {
                 originals.push((place, worktree.join(path), within));
             }
         }
+        self.originals.clear();
         for (place, original, within) in originals {
-            mirror.update(&original, &self.shelved(place), within)?;
+            mirror.update_whole(&original, &self.shelved(place), within)?;
+            self.originals.push((place, original));
         }
         Ok(())
+    }
+
+    /// Each original, and the place of its copy on the shelf.
+    pub fn on_the_shelf(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        let originals = self.originals.iter();
+        originals.map(|(place, original)| (original.clone(), self.shelved(*place)))
     }
 
     /// Moves the copies from the shelf into the checkout, wherever it has no tracked file.

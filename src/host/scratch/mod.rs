@@ -1,15 +1,21 @@
 //! The scratch checkout in which a recheck runs the gates.
 //!
 //! It is a repository of its own in a private temporary folder. It borrows the user's git objects, and has copies of
-//! the user's ignored files. Nothing is kept from one audit to the next.
+//! the user's ignored files. Only the copies of large folders are kept from one audit to the next.
 
+mod dating;
 mod files;
 mod folder;
 mod ignored;
+mod kept;
+#[cfg(test)]
+mod kept_tests;
+mod listing;
 mod mirror;
 mod prebuilt;
 mod preparation;
 mod relocation;
+mod seals;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -21,11 +27,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
+use self::dating::RecentContents;
 use self::folder::ScratchFolder;
 use self::ignored::IgnoredFiles;
-use self::mirror::Mirror;
+use self::kept::KeptCopies;
+use self::mirror::{Mirror, MirrorMemory};
 use self::prebuilt::PrebuiltOutput;
 use self::preparation::{CheckoutPreparation, CheckoutSite};
 use self::tracked::SourceRepository;
@@ -40,6 +47,9 @@ use crate::audit::change::Edit;
 use crate::model::error::{Error, Result};
 use crate::model::text::short_commit;
 
+/// A compiler that has run out of room removes what it had half written, so a disk with less than this may be full.
+const AMPLE_ROOM: u64 = 1 << 30;
+
 /// Dropping it removes the checkout.
 pub struct Scratch {
     folder: ScratchFolder,
@@ -53,7 +63,8 @@ pub struct Scratch {
     also_ignored: Vec<PathBuf>,
     tracked: Vec<IndexEntry>,
     prebuilt: PrebuiltOutput,
-    is_used: bool,
+    memory: MirrorMemory,
+    recent_contents: RecentContents,
 }
 
 /// What an audit asks of its checkout.
@@ -65,12 +76,27 @@ pub struct ScratchNeeds<'a> {
     pub also_ignored: BTreeSet<PathBuf>,
     /// It bounds the time of the user's git filters.
     pub filter_watch: FilterWatch,
+    /// Whether to go on from the copies of large folders that the last audit left, and to leave them for the next.
+    pub keeps_large_copies: bool,
 }
 
 /// Removes the checkouts of `repository` that a killed loopdb left behind, and gives their size in bytes.
 pub fn remove_abandoned(repository: &Repository, dry_run: bool) -> Result<u64> {
     folder::remove_abandoned(repository, &GateVariables::of_this_process(), dry_run)
         .map_err(|cause| Error::input(format!("cannot remove a scratch checkout: {cause}")))
+}
+
+/// Removes the copies of large folders that audits of `repository` left for the next, and gives their size in bytes.
+pub fn remove_kept_copies(repository: &Repository, dry_run: bool) -> Result<u64> {
+    kept::remove_all(repository, &GateVariables::of_this_process(), dry_run)
+        .map_err(|cause| Error::input(format!("cannot remove a kept copy: {cause}")))
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // Without them the next audit only takes longer.
+        let _ = self.leave_large_copies();
+    }
 }
 
 impl Scratch {
@@ -110,8 +136,14 @@ impl Scratch {
         };
         let from_root = |path: &PathBuf| Some(path.strip_prefix(&worktree).ok()?.to_owned());
         let also_ignored = needs.also_ignored.iter().filter_map(from_root).collect();
+        let preparation = CheckoutPreparation::make(&site).map_err(file_error)?;
+        let mut memory = MirrorMemory::default();
+        if needs.keeps_large_copies {
+            let (kept, seals) = KeptCopies::take(repository, &worktree, folder.path());
+            (memory.kept, memory.seals) = (Some(kept), seals);
+        }
         Ok(Self {
-            preparation: CheckoutPreparation::make(&site).map_err(file_error)?,
+            preparation,
             ignored: IgnoredFiles::new(&root, &folder.path().join("ignored")),
             folder,
             root,
@@ -121,7 +153,8 @@ impl Scratch {
             also_ignored,
             tracked,
             prebuilt: PrebuiltOutput::default(),
-            is_used: false,
+            memory,
+            recent_contents: RecentContents::default(),
         })
     }
 
@@ -179,18 +212,38 @@ impl Scratch {
 
     /// A gate that was red for lack of room says nothing of the source. `log` is the end of what it printed.
     pub fn check_for_a_full_disk(&self, log: &str) -> Result<()> {
-        // A compiler that runs out of room removes what it had half written.
         let complains = log.to_ascii_lowercase().contains("no space left on device");
-        let least_room: u64 = if complains { 1 << 30 } else { 64 << 10 };
-        let disk =
-            rustix::fs::statvfs(self.folder.path()).map_err(|cause| file_error(cause.into()))?;
-        let is_full = disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < least_room;
-        if is_full {
+        let least_room: u64 = if complains { AMPLE_ROOM } else { 64 << 10 };
+        if !self.has_room_for(least_room).map_err(file_error)? {
             return Err(file_error(io::Error::other(
                 "a gate ran out of disk space in the scratch checkout",
             )));
         }
         Ok(())
+    }
+
+    fn has_room_for(&self, bytes: u64) -> io::Result<bool> {
+        let disk = rustix::fs::statvfs(self.folder.path())?;
+        Ok(disk.f_blocks == 0 || disk.f_bavail.saturating_mul(disk.f_frsize) >= bytes)
+    }
+
+    fn leave_large_copies(&self) -> io::Result<()> {
+        let Some(kept) = &self.memory.kept else {
+            return Ok(());
+        };
+        if !self.has_room_for(AMPLE_ROOM)? {
+            return Ok(());
+        }
+        self.ignored.take_out()?;
+        // A gate may have put a link to the user's files where a folder was.
+        let is_in_the_scratch_folder = |(_, copy): &&(PathBuf, PathBuf)| {
+            let inside = copy.strip_prefix(self.folder.path());
+            inside.is_ok_and(|inside| paths::has_real_folders(self.folder.path(), inside))
+        };
+        let outside = self.preparation.outside.iter();
+        let outside = outside.filter(is_in_the_scratch_folder).cloned();
+        let copies = self.ignored.on_the_shelf().chain(outside);
+        kept.leave(copies, &self.memory.private_files, &self.memory.seals)
     }
 
     fn fill(
@@ -200,8 +253,9 @@ impl Scratch {
         edits: &[Edit],
         leave_out: &[String],
     ) -> Result<()> {
-        let last_gate_ended = self.is_used.then(SystemTime::now);
-        self.is_used = true;
+        let folder = self.folder.path();
+        let has_run_a_gate = self.memory.is_used;
+        let last_gate_ended = dating::now_in(folder).map_err(file_error)?;
         let removed = edits.iter().filter_map(|edit| {
             if let Edit::Remove(path) = edit {
                 Some(path)
@@ -215,10 +269,12 @@ impl Scratch {
             .map(|path| self.worktree.join(path));
         let mut mirror = Mirror::new(
             self.preparation.relocation.clone(),
+            &mut self.memory,
             left_out,
             &self.common_dir,
-            self.folder.path(),
-        );
+            folder,
+        )
+        .map_err(file_error)?;
 
         self.ignored
             .take_out()
@@ -231,21 +287,33 @@ impl Scratch {
         self.ignored
             .refresh(&self.worktree, listed, &mut mirror)
             .map_err(file_error)?;
-        self.refresh_other_folders(&mut mirror)
-            .map_err(file_error)?;
+        refresh_other_folders(&self.preparation, folder, &mut mirror).map_err(file_error)?;
+        let last_copy_made = dating::now_in(folder).map_err(file_error)?;
         let copies = mirror.plain_files.iter();
         let copies = copies.filter_map(|file| file.strip_prefix(&self.worktree).ok());
         self.prebuilt = PrebuiltOutput::among(copies, mirror.newest(), edits, &self.tracked);
         // Many build tools take a source file for unchanged unless it is newer than what was built from it.
-        if let Some(newest) = mirror.newest().max(last_gate_ended) {
-            files::wait_for_a_later_second(self.folder.path(), newest).map_err(file_error)?;
+        let beside_the_root = self.root.parent().and_then(|it| fs::read_dir(it).ok());
+        let may_have_built_beside = beside_the_root.is_some_and(|mut it| it.next().is_some());
+        let has_a_build = mirror.has_kept_a_build || has_run_a_gate && may_have_built_beside;
+        let last_build = has_a_build.then_some(last_gate_ended);
+        if let Some(newest) = mirror.newest().max(last_build) {
+            dating::wait_for_a_later_second(folder, newest).map_err(file_error)?;
         }
+        // From now on a gate's write to a copy gives it a later time of change, and so breaks its seal.
+        dating::wait_until_after(folder, last_copy_made).map_err(file_error)?;
         let origin = SourceRepository {
             git: self.git.clone(),
             worktree: self.worktree.clone(),
         };
-        let relocation = &mirror.relocation;
-        tracked::check_out(&origin, &self.root, commit, other, edits, relocation)?;
+        let relocation = mirror.relocation;
+        let check_out =
+            || tracked::check_out(&origin, &self.root, commit, other, edits, &relocation);
+        while self.recent_contents.add_and_find_a_double(check_out()?) {
+            files::remove(&self.root)
+                .and_then(|()| dating::wait_for_a_later_second(folder, dating::now_in(folder)?))
+                .map_err(file_error)?;
+        }
         for path in leave_out
             .iter()
             .map(Path::new)
@@ -255,30 +323,36 @@ impl Scratch {
                 files::remove(&self.root.join(path)).map_err(file_error)?;
             }
         }
-        self.ignored.put_in().map_err(file_error)
-    }
-
-    /// Renews the folders that the gates use outside the checkout.
-    fn refresh_other_folders(&self, mirror: &mut Mirror) -> io::Result<()> {
-        for (original, copy) in &self.preparation.outside {
-            // A gate may have put a link to the user's files where a folder was.
-            let inside = copy.strip_prefix(self.folder.path()).unwrap_or(copy);
-            let folders_above: Vec<&Path> = inside.ancestors().skip(1).collect();
-            for folder in folders_above.iter().rev().skip(1) {
-                let folder = self.folder.path().join(folder);
-                if !paths::is_real_folder(&folder) {
-                    files::remove(&folder)?;
-                    fs::create_dir(&folder)?;
-                }
-            }
-            mirror.update(original, copy, None)?;
-        }
-        for folder in &self.preparation.emptied {
-            files::remove(folder)?;
-            fs::create_dir(folder)?;
-        }
+        self.ignored.put_in().map_err(file_error)?;
+        self.memory.is_used = true;
         Ok(())
     }
+}
+
+/// Renews the folders that the gates use outside the checkout, in the folder `scratch`.
+fn refresh_other_folders(
+    preparation: &CheckoutPreparation,
+    scratch: &Path,
+    mirror: &mut Mirror,
+) -> io::Result<()> {
+    for (original, copy) in &preparation.outside {
+        // A gate may have put a link to the user's files where a folder was.
+        let inside = copy.strip_prefix(scratch).unwrap_or(copy);
+        let folders_above: Vec<&Path> = inside.ancestors().skip(1).collect();
+        for folder in folders_above.iter().rev().skip(1) {
+            let folder = scratch.join(folder);
+            if !paths::is_real_folder(&folder) {
+                files::remove(&folder)?;
+                fs::create_dir(&folder)?;
+            }
+        }
+        mirror.update_whole(original, copy, None)?;
+    }
+    for folder in &preparation.emptied {
+        files::remove(folder)?;
+        fs::create_dir(folder)?;
+    }
+    Ok(())
 }
 
 fn file_error(cause: io::Error) -> Error {

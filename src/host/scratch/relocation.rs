@@ -10,6 +10,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+use super::seals;
 use super::spelling::{self, PathSpelling};
 use super::variables::{GateVariables, VariableChanges};
 use crate::ecosystem::scratch::all_knowledge;
@@ -60,6 +61,12 @@ impl Relocation {
         }
         self.moves
             .sort_by_key(|(from, _)| std::cmp::Reverse(from.as_os_str().len()));
+    }
+
+    /// Stands for all that decides which texts have a path to relocate.
+    pub fn fingerprint(&self) -> u64 {
+        let originals: Vec<&PathBuf> = self.moves.iter().map(|(from, _)| from).collect();
+        seals::hash_of((originals, &self.home))
     }
 
     /// None if `path` has no copy.

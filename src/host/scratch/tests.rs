@@ -1,9 +1,10 @@
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::time::SystemTime;
 
 use super::*;
 use crate::host::test_repository::TestRepository;
 
-fn variables(repo: &TestRepository, more: &[(&str, &str)]) -> GateVariables {
+pub fn variables(repo: &TestRepository, more: &[(&str, &str)]) -> GateVariables {
     let top = repo.top.to_str().unwrap();
     let all = [("TMPDIR", "$TOP")].iter().chain(more);
     GateVariables(

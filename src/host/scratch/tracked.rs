@@ -10,6 +10,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
+use super::dating::WrittenFile;
 use super::relocation::Relocation;
 use super::{files, text_files};
 use crate::audit::change::Edit;
@@ -28,6 +29,7 @@ pub struct SourceRepository {
     pub worktree: PathBuf,
 }
 
+/// Gives the files that it wrote.
 pub fn check_out(
     origin: &SourceRepository,
     root: &Path,
@@ -35,7 +37,7 @@ pub fn check_out(
     other: &str,
     edits: &[Edit],
     relocation: &Relocation,
-) -> Result<()> {
+) -> Result<Vec<WrittenFile>> {
     let commit = origin
         .git
         .fetching()
@@ -93,22 +95,33 @@ pub fn check_out(
 
     let entries = IndexEntry::list(&git)?;
     relocate_paths(&git, root, &entries, relocation)?;
+    let as_written = |entry: &IndexEntry| {
+        let path = root.join(&entry.path);
+        let file = path.symlink_metadata().ok().filter(|it| it.is_file())?;
+        Some(WrittenFile {
+            path,
+            blob: entry.id.clone(),
+            bytes: file.len(),
+            time: file.modified().ok()?,
+        })
+    };
+    let mut written: Vec<WrittenFile> = entries.iter().filter_map(as_written).collect();
     for entry in entries
         .iter()
         .filter(|entry| entry.is_submodule && !entry.skip_worktree)
     {
         if let Some(submodule) = find_submodule(origin, &git_dir, root, entry) {
-            check_out(
+            written.extend(check_out(
                 &submodule,
                 &root.join(&entry.path),
                 &entry.id,
                 &entry.id,
                 &[],
                 relocation,
-            )?;
+            )?);
         }
     }
-    Ok(())
+    Ok(written)
 }
 
 /// A tracked file may name the worktree too, above all in a snapshot, which holds the user's untracked settings. git

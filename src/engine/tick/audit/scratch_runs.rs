@@ -19,6 +19,7 @@ use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::old_failures::OldFailures;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{GatePass, GateRun};
+use crate::model::ledger::admission::TickKind;
 use crate::model::text::some_of;
 
 pub struct ScratchRuns<'a> {
@@ -186,6 +187,8 @@ fn open(request: &TickRequest, repository: &Repository) -> Result<(Scratch, Watc
         commands: gates.map(|gate| gate.spec.run.as_str()).collect(),
         also_ignored: request.own_files.left_out.clone(),
         filter_watch: FilterWatch::default(),
+        // Another iteration is likely to follow, while a step such as `loopdb audit` stands alone.
+        keeps_large_copies: !matches!(request.kind, TickKind::Step(_)),
     };
     let timeout = plan.options.gates.git_timeout();
     let guard = needs
