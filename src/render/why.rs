@@ -1,5 +1,7 @@
 //! `loopdb why`.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::style::{Screen, Tone, fit, harmless};
@@ -21,6 +23,7 @@ pub fn json(found: &Provenance) -> Value {
             "status": tick.facts.status,
             "tick_commit": tick.facts.commit,
             "by": by,
+            "line_tick": found.line_tick,
             "gates_saw_tree": by.means_the_gates_saw_the_tree(),
             "audit": verdict::json(tick.facts.audit().as_deref()),
         })
@@ -29,26 +32,35 @@ pub fn json(found: &Provenance) -> Value {
 }
 
 pub fn text(screen: Screen, found: &Provenance) -> String {
-    let Some(commit) = &found.commit else {
-        return "That line is not committed yet, so no run is tied to it.\n".into();
+    let mut out = match &found.commit {
+        Some(commit) => format!(
+            "{} {}\n",
+            screen.paint(Tone::Strong, short_commit(commit)),
+            fit(&found.subject, screen.width - 8)
+        ),
+        None if found.matches.is_empty() => {
+            return "That line is not committed yet, and no run is known to have written it.\n"
+                .into();
+        }
+        None => "That line is not committed yet.\n".to_owned(),
     };
-    let mut out = format!(
-        "{} {}\n",
-        screen.paint(Tone::Strong, short_commit(commit)),
-        fit(&found.subject, screen.width - 8)
-    );
     if found.matches.is_empty() {
         out += "No run in this store matches that commit.\nIf its loop ran elsewhere, `loopdb fetch` brings it.\n";
         out += "After a squash, `git fetch` of the branch may be needed too.\n";
     }
-    for found in &found.matches {
+    for run_match in &found.matches {
         out.push('\n');
-        write_match(screen, &mut out, found);
+        write_match(screen, &mut out, run_match, found.line_tick);
+    }
+    if found.is_of_a_line && found.line_tick.is_none() && !found.matches.is_empty() {
+        out.push('\n');
+        let caveat = "That is about the commit as a whole. No patch that is at hand adds this line, so somebody else may have written it.";
+        screen.wrap(&mut out, "", "", caveat);
     }
     out
 }
 
-fn write_match(screen: Screen, out: &mut String, found: &RunMatch) {
+fn write_match(screen: Screen, out: &mut String, found: &RunMatch, line_tick: Option<i64>) {
     let RunMatch { run, tick, by } = found;
     let (facts, audit) = (&tick.facts, tick.facts.audit());
     let outcome = match &audit {
@@ -76,11 +88,14 @@ fn write_match(screen: Screen, out: &mut String, found: &RunMatch) {
         say(title);
     }
     say(&format!("by {by}: {}", meaning(found)));
+    if let Some(number) = line_tick.filter(|&number| number != tick.number) {
+        say(&format!("the line itself was written at tick {number}"));
+    }
     if let Some(audit) = audit.filter(|audit| !audit.reasons.is_empty()) {
-        say(&format!(
-            "the audit found: {}",
-            some_of(audit.reasons.iter().map(|reason| reason.kind.as_str()), 5)
-        ));
+        let mut named = BTreeSet::new();
+        let kinds = audit.reasons.iter().map(|reason| reason.kind.as_str());
+        let kinds = kinds.filter(|kind| named.insert(*kind));
+        say(&format!("the audit found: {}", some_of(kinds, 5)));
     }
     *out += &format!(
         "  {}\n",
@@ -111,6 +126,11 @@ fn meaning(RunMatch { tick, by, .. }: &RunMatch) -> String {
                 ""
             };
             return format!("the gates saw this very tree{caveat}{source}");
+        }
+        MatchedBy::Line => {
+            return format!(
+                "this tick wrote the line; the result is that of its worktree at {there}"
+            );
         }
         MatchedBy::Trailer => "the commit's message names this run",
         _ => "the commit holds this run's change",

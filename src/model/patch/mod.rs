@@ -6,5 +6,6 @@ pub mod combine;
 pub mod commit_span;
 pub mod facts;
 pub mod file_patch;
+pub mod line_match;
 mod net_lines;
 pub mod spelling;

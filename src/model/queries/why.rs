@@ -18,6 +18,8 @@ pub enum MatchedBy {
     Tree,
     Trailer,
     Patch,
+    /// The tick added the line that was asked about.
+    Line,
 }
 
 pub struct RunMatch {
@@ -32,6 +34,9 @@ pub struct Provenance {
     pub subject: String,
     /// One for each run, the strongest first.
     pub matches: Vec<RunMatch>,
+    pub is_of_a_line: bool,
+    /// The number of the tick that added that line. If it was found, its run is the only match.
+    pub line_tick: Option<i64>,
 }
 
 impl MatchedBy {

@@ -7,6 +7,7 @@ mod keeping;
 mod search;
 mod updated_branches;
 mod why;
+mod why_lines;
 
 use crate::support::Sandbox;
 

@@ -1,13 +1,19 @@
-//! The commit that `why` is asked about, as git has it.
+//! The commit or the line that `why` is asked about, as git has it.
+
+use std::path::Path;
 
 use crate::engine::lineage;
 use crate::engine::workspace::Workspace;
-use crate::host::blame;
+use crate::host::blame::{self, BlamedLine};
+use crate::host::git::LARGEST_SOURCE_FILE;
 use crate::host::git_diff::{Changes, PendingDiff};
+use crate::host::paths;
 use crate::host::repository::Repository;
 use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::tick::GitFacts;
+use crate::model::patch::line_match::LineInFile;
+use crate::model::patch::spelling;
 use crate::model::text::short_commit;
 
 pub struct AskedCommit {
@@ -22,37 +28,95 @@ pub struct AskedCommit {
     pub doubtful_path: Option<String>,
 }
 
-impl AskedCommit {
+/// A line, as the commit that brought it has it, or else the worktree.
+pub struct AskedLine {
+    /// From the repository's root.
+    pub path: String,
+    pub text: LineInFile,
+}
+
+#[derive(Default)]
+pub struct WhyQuestion {
     /// None for a line that is not committed yet.
-    pub fn read(workspace: &Workspace, typed: &str) -> Result<Option<Self>> {
+    pub commit: Option<AskedCommit>,
+    pub line: Option<AskedLine>,
+    /// git knows nothing of the file. That is an error, unless a tick has written it.
+    pub error_if_unmatched: Option<Error>,
+}
+
+impl WhyQuestion {
+    pub fn read(workspace: &Workspace, typed: &str) -> Result<Self> {
         let repository = workspace.repository.as_ref().ok_or_else(|| {
             Error::input("`why` needs the git repository")
                 .hint("run it inside one, or name one with -C")
         })?;
         let is_a_line =
             |(file, line): &(&str, &str)| !file.is_empty() && line.parse::<u64>().is_ok();
-        let Some((file, line)) = typed.rsplit_once(':').filter(is_a_line) else {
+        let Some((file, number)) = typed.rsplit_once(':').filter(is_a_line) else {
             let commit = repository.git.resolve_commit(typed)?.ok_or_else(|| {
                 Error::input(format!("the repository has no commit {typed}"))
                     .hint("name a commit, such as HEAD, or a line, such as src/main.rs:12")
             })?;
-            return Self::describe(workspace, repository, &commit, None).map(Some);
+            return Ok(Self {
+                commit: Some(AskedCommit::describe(workspace, repository, &commit, None)?),
+                ..Self::default()
+            });
         };
-        let path = if repository.worktree.is_some() {
+        let file = if repository.worktree.is_some() {
             workspace.directory.join(file)
         } else {
             file.into()
         };
-        let blamed = blame::line(&repository.git, &path, line).map_err(|failure| {
+        let blamed = blame::line(&repository.git, &file, number).map_err(|failure| {
             Error::from(failure)
                 .at(typed)
                 .hint("name a line of a file that git tracks, counting from 1")
-        })?;
-        blamed
-            .map(|blamed| Self::describe(workspace, repository, &blamed.commit, Some(blamed.path)))
-            .transpose()
+        });
+        let Ok(BlamedLine {
+            commit: Some(commit),
+            path,
+            number,
+        }) = blamed
+        else {
+            return Ok(Self {
+                commit: None,
+                line: AskedLine::in_the_worktree(repository, &file, number),
+                error_if_unmatched: blamed.err(),
+            });
+        };
+        let content = repository.git.file_at(&commit, &path).ok().flatten();
+        Ok(Self {
+            line: content.and_then(|content| AskedLine::new(&path, &content, number)),
+            commit: Some(AskedCommit::describe(
+                workspace,
+                repository,
+                &commit,
+                Some(path),
+            )?),
+            error_if_unmatched: None,
+        })
+    }
+}
+
+impl AskedLine {
+    fn new(path: &str, content: &[u8], number: usize) -> Option<Self> {
+        // The patches that are kept spell bytes that are not UTF-8 in the same way.
+        let text = LineInFile::new(&spelling::to_text(content), number)?;
+        let path = path.to_owned();
+        Some(Self { path, text })
     }
 
+    fn in_the_worktree(repository: &Repository, file: &Path, number: &str) -> Option<Self> {
+        let file = paths::resolve_folder_of(file);
+        let path = file.strip_prefix(repository.worktree.as_ref()?).ok()?;
+        let found = file.symlink_metadata().ok()?;
+        let is_source = found.is_file() && found.len() <= LARGEST_SOURCE_FILE;
+        let content = is_source.then(|| std::fs::read(&file).ok())??;
+        Self::new(&path.to_string_lossy(), &content, number.parse().ok()?)
+    }
+}
+
+impl AskedCommit {
     fn describe(
         workspace: &Workspace,
         repository: &Repository,

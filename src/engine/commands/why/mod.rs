@@ -2,30 +2,67 @@
 
 mod asked_commit;
 mod inner_commits;
+mod line_writer;
 mod matcher;
 mod nearby;
 
-use self::asked_commit::AskedCommit;
+use self::asked_commit::WhyQuestion;
+use self::line_writer::LineSearch;
 use self::matcher::RunMatcher;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
-use crate::model::queries::why::Provenance;
+use crate::model::queries::why::{MatchedBy, Provenance, RunMatch};
+use crate::store::Store;
 
 /// `typed` is a revision, or `FILE:LINE`.
 pub fn why(workspace: &Workspace, typed: &str) -> Result<Provenance> {
-    let Some(asked) = AskedCommit::read(workspace, typed)? else {
-        return Ok(Provenance {
-            commit: None,
-            subject: String::new(),
-            matches: Vec::new(),
-        });
-    };
-    let matches = workspace
-        .read_store_if_any(|store| RunMatcher::new(workspace, store, &asked).find())?
-        .unwrap_or_default();
+    let question = WhyQuestion::read(workspace, typed)?;
+    let found = workspace.read_store_if_any(|store| search(workspace, store, &question))?;
+    let (matches, line_tick) = found.unwrap_or_default();
+    if let Some(error) = question.error_if_unmatched.filter(|_| matches.is_empty()) {
+        return Err(error);
+    }
+    let (commit, subject) = question
+        .commit
+        .map(|it| (it.commit, it.facts.subject))
+        .unzip();
     Ok(Provenance {
-        commit: Some(asked.commit),
-        subject: asked.facts.subject,
+        commit,
+        subject: subject.unwrap_or_default(),
         matches,
+        is_of_a_line: question.line.is_some(),
+        line_tick,
     })
+}
+
+/// Gives the matches, and the number of the tick that wrote the line. If that is found, its run is the only match.
+fn search(
+    workspace: &Workspace,
+    store: &Store,
+    question: &WhyQuestion,
+) -> Result<(Vec<RunMatch>, Option<i64>)> {
+    let commit = question.commit.as_ref();
+    let of_the_commit = commit.map(|asked| RunMatcher::new(workspace, store, asked).find());
+    let commit_matches = of_the_commit.transpose()?.unwrap_or_default();
+    let Some(line) = &question.line else {
+        return Ok((commit_matches, None));
+    };
+    let search = LineSearch {
+        workspace,
+        store,
+        line,
+        commit,
+        commit_matches: &commit_matches,
+    };
+    let Some((run, tick)) = search.find()? else {
+        return Ok((commit_matches, None));
+    };
+    let line_tick = tick.number;
+    let mut commit_matches = commit_matches.into_iter();
+    let stronger = commit_matches.find(|found| found.run.head.uid == run.head.uid);
+    let by = MatchedBy::Line;
+    Ok((
+        vec![stronger.unwrap_or(RunMatch { run, tick, by })],
+        Some(line_tick),
+    ))
 }

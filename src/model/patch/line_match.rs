@@ -1,0 +1,110 @@
+//! Whether a patch added one particular line of a file.
+//!
+//! The file may have changed in any way since the patch, so line numbers say nothing. A line is known by its text and
+//! by that of its neighbours.
+
+use super::file_patch::FilePatch;
+
+/// As many as a patch shows around a change.
+const NEIGHBOURS: isize = 3;
+
+/// A line, within the file that holds it.
+pub struct LineInFile {
+    /// Without the white space around them, which a formatter may have changed.
+    lines: Vec<String>,
+    /// From 0.
+    place: usize,
+}
+
+impl LineInFile {
+    /// `number` counts from 1. None if `text` has no such line.
+    pub fn new(text: &str, number: usize) -> Option<Self> {
+        let lines: Vec<String> = text.lines().map(|line| line.trim().to_owned()).collect();
+        let place = number.checked_sub(1).filter(|&place| place < lines.len())?;
+        Some(Self { lines, place })
+    }
+
+    /// None unless `patch` adds this line. Otherwise, how many of the line's neighbours the patch has around it.
+    pub fn agreement_with(&self, patch: &FilePatch) -> Option<usize> {
+        let text = self.lines[self.place].as_str();
+        let twins: Vec<usize> = (0..self.lines.len())
+            .filter(|&place| place != self.place && self.lines[place] == text)
+            .collect();
+        // A line such as `}` could have been added anywhere, so it takes a neighbour to place it.
+        let least = usize::from(!twins.is_empty() || !says_something(text));
+
+        let mut best = None;
+        for hunk in &patch.hunks {
+            let kept = hunk.lines.iter().filter(|(sign, _)| *sign != '-');
+            let (signs, new_lines): (Vec<char>, Vec<&str>) = kept
+                .map(|(sign, line)| (*sign, without_ending(line)))
+                .unzip();
+            for added in (0..signs.len()).filter(|&it| signs[it] == '+' && new_lines[it] == text) {
+                let agreement_at = |place| self.agreement_at(place, &new_lines, added);
+                let agreement = agreement_at(self.place);
+                if agreement >= least && twins.iter().all(|&it| agreement_at(it) <= agreement) {
+                    best = best.max(Some(agreement));
+                }
+            }
+        }
+        best
+    }
+
+    /// How many lines around `place` are those around `added` in a hunk.
+    fn agreement_at(&self, place: usize, hunk: &[&str], added: usize) -> usize {
+        let agrees = |distance: &isize| {
+            let ours = place.checked_add_signed(*distance);
+            let theirs = added.checked_add_signed(*distance);
+            let ours = ours.and_then(|it| self.lines.get(it));
+            ours.zip(theirs.and_then(|it| hunk.get(it)))
+                .is_some_and(|(ours, theirs)| ours == theirs && says_something(ours))
+        };
+        let distances = (-NEIGHBOURS..=NEIGHBOURS).filter(|&distance| distance != 0);
+        distances.filter(agrees).count()
+    }
+}
+
+fn says_something(line: &str) -> bool {
+    line.contains(char::is_alphanumeric)
+}
+
+/// A patch's line may be followed by a note that it has no newline.
+fn without_ending(line: &str) -> &str {
+    line.lines().next().unwrap_or_default().trim()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::patch::file_patch;
+
+    const FILE: &str = "fn one() {\n    log();\n    1\n}\n\nfn two() {\n    log();\n    2\n}\n";
+
+    /// The numbers of the lines of `FILE` that a patch with this hunk added.
+    fn added_by(hunk: &str) -> Vec<usize> {
+        let patch = format!("diff --git a/a b/a\n@@ -1,3 +1,8 @@\n{hunk}");
+        let files = file_patch::files(&patch);
+        let is_added = |number: &usize| {
+            let line = LineInFile::new(FILE, *number).unwrap();
+            line.agreement_with(&files[0]).is_some()
+        };
+        (1..=FILE.lines().count()).filter(is_added).collect()
+    }
+
+    #[test]
+    fn a_line_is_told_from_its_twin_by_its_neighbours() {
+        let hunk = "     log();\n     1\n }\n+\n+fn two() {\n+    log();\n+    2\n+}\n";
+        assert_eq!(added_by(hunk), [5, 6, 7, 8, 9]);
+    }
+
+    #[test]
+    fn a_common_line_of_code_that_is_gone_is_not_found_elsewhere() {
+        assert!(added_by("+fn three() {\n+    log();\n+    3\n+}\n").is_empty());
+    }
+
+    #[test]
+    fn a_line_of_its_own_is_found_however_it_is_indented_or_ended() {
+        assert_eq!(added_by("-\t0\r\n+\t2\r\n"), [8]);
+        assert_eq!(added_by("+2\n\\ No newline at end of file\n"), [8]);
+    }
+}

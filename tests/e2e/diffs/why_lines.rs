@@ -1,0 +1,108 @@
+//! `why FILE:LINE` finds the turn that wrote the line, however a person committed it.
+
+use serde_json::{Value, json};
+
+use super::{edit, on_a_branch};
+use crate::support::{Sandbox, each};
+
+/// Leaves what `script` does uncommitted, as the one iteration of a run with this label.
+fn turn(repo: &Sandbox, label: &str, script: &str) {
+    repo.write("../task.md", "Work.\n");
+    repo.write("../agent.sh", script);
+    repo.ok(&format!(
+        "run 1 --run-id {label} --base HEAD --allow suspect --brief ../task.md --agent 'sh ../agent.sh' --gate test=true"
+    ));
+}
+
+/// The runs that are known to have written the line.
+fn writers(repo: &Sandbox, line: &str) -> Value {
+    let mut runs = repo.loopdb(&format!("why {line} --json")).json()["runs"].take();
+    let list = runs.as_array_mut().unwrap();
+    list.retain(|run| !run["line_tick"].is_null());
+    each(&runs, "run_id")
+}
+
+/// The turn `one` writes line 10 of `numbers` and the file `notes`. The turn `two` writes line 30.
+fn after_two_turns() -> Sandbox {
+    let repo = on_a_branch();
+    turn(
+        &repo,
+        "one",
+        &format!("{}; echo first >notes", edit("10", "ten")),
+    );
+    turn(&repo, "two", &edit("30", "thirty"));
+    repo
+}
+
+#[track_caller]
+fn each_line_leads_to_its_turn(repo: &Sandbox, numbers: &str) {
+    assert_eq!(writers(repo, &format!("{numbers}:10")), json!(["one"]));
+    assert_eq!(writers(repo, "notes:1"), json!(["one"]));
+    assert_eq!(writers(repo, &format!("{numbers}:30")), json!(["two"]));
+    assert_eq!(writers(repo, &format!("{numbers}:20")), json!([]));
+}
+
+#[test]
+fn before_any_commit() {
+    let repo = after_two_turns();
+    each_line_leads_to_its_turn(&repo, "numbers");
+    repo.loopdb("why numbers:10")
+        .exits(0)
+        .prints("not committed yet");
+    repo.write("mine", "first\n");
+    repo.loopdb("why mine:1").exits(2);
+}
+
+#[test]
+fn committed_in_parts_and_with_the_persons_own_edits() {
+    let repo = after_two_turns();
+    repo.script(&format!(
+        "{}; echo mine >other; git add numbers other; git commit -qm One; git add .; git commit -qm Two",
+        edit("20", "twenty")
+    ));
+    each_line_leads_to_its_turn(&repo, "numbers");
+    let answer = repo.json("why numbers:10");
+    assert_eq!(answer["runs"][0]["by"], "line");
+    assert_eq!(answer["runs"][0]["gates_saw_tree"], false);
+}
+
+#[test]
+fn squashed_onto_a_base_that_has_moved_with_no_snapshot_left() {
+    let repo = after_two_turns();
+    repo.script("git add .; git commit -qm Work");
+    super::squash_after(&repo, &edit("20", "twenty"));
+    each_line_leads_to_its_turn(&repo, "numbers");
+}
+
+#[test]
+fn after_a_later_turn_moved_the_file_and_the_patches_were_pruned() {
+    let repo = after_two_turns();
+    turn(&repo, "three", "mv numbers figures");
+    repo.script("git add -A; git commit -qm Work");
+    repo.ok("prune --retention 1");
+    each_line_leads_to_its_turn(&repo, "figures");
+}
+
+#[test]
+fn a_line_that_a_turn_pulled_in_is_not_its_own() {
+    let repo = on_a_branch();
+    repo.script(&format!(
+        "git checkout -q main; {}; git commit -qam Theirs; git checkout -q work; git commit -q --allow-empty -m Ours",
+        edit("20", "twenty")
+    ));
+    turn(
+        &repo,
+        "one",
+        &format!("git merge -q --no-edit main; {}", edit("10", "ten")),
+    );
+    repo.script("echo mine >other; git add .; git commit -qm Work");
+    assert_eq!(writers(&repo, "numbers:10"), json!(["one"]));
+    repo.loopdb("why numbers:20").exits(1);
+}
+
+#[test]
+fn a_missing_file_of_revisions_to_ignore_does_not_stop_it() {
+    let repo = after_two_turns();
+    repo.script("git add .; git commit -qm Work; git config blame.ignoreRevsFile .absent");
+    assert!(repo.json("why numbers:10")["commit"].is_string());
+}
