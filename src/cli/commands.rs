@@ -45,7 +45,10 @@ const GROUPS: &[(&str, &[Subcommand])] = &[
     (
         "Run a loop",
         &[
-            subcommand!(init),
+            subcommand!(init, |args, global| init::execute(
+                args,
+                &global.workspace(None)?
+            )),
             subcommand!(run, run::execute),
             subcommand!(hook, |args, global| Ok(hook::execute(args, global))),
             subcommand!(status),

@@ -3,8 +3,9 @@ use strum::VariantNames;
 
 use super::{terminal, values};
 use crate::engine::commands::init::command::{InitOptions, init};
+use crate::engine::commands::init::removal::remove_the_hook;
 use crate::engine::workspace::Workspace;
-use crate::model::error::Result;
+use crate::model::error::{Result, exit};
 use crate::model::setup::InteractiveAgent;
 use crate::render;
 
@@ -13,7 +14,7 @@ use crate::render;
 /// It knows Cargo, pytest, package.json, Go and make. It overwrites nothing, and changes nothing the second time.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  loopdb init --dry-run\n  loopdb init --agent claude --agent codex"
+    after_help = "Examples:\n  loopdb init --dry-run\n  loopdb init --agent claude --agent codex\n  loopdb init --remove"
 )]
 pub struct Args {
     /// Add `loopdb hook` to this agent's settings in the project; repeatable
@@ -22,6 +23,9 @@ pub struct Args {
     /// Set audit.reviewer, so that a model reads each green's diff: claude, codex, gemini or a shell command
     #[arg(long, value_name = "NAME|CMD", value_parser = values::shell_command)]
     reviewer: Option<String>,
+    /// Take the hook out of the settings of every agent, or of those that --agent names
+    #[arg(long, conflicts_with = "reviewer")]
+    remove: bool,
     /// Say what would be written, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -35,7 +39,10 @@ fn agent_name() -> impl TypedValueParser<Value = InteractiveAgent> {
         .try_map(|name| name.parse::<InteractiveAgent>())
 }
 
-pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
+pub fn execute(args: Args, workspace: &Workspace) -> Result<u8> {
+    if args.remove {
+        return remove(&args, workspace);
+    }
     let setup = init(
         workspace,
         &InitOptions {
@@ -45,8 +52,24 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
         },
     )?;
     if args.json {
-        terminal::print_json(&render::init::json(&setup))
+        terminal::print_json(&render::init::json(&setup))?;
     } else {
-        terminal::print(&render::init::text(terminal::screen(), &setup))
+        terminal::print(&render::init::text(terminal::screen(), &setup))?;
     }
+    Ok(exit::OK)
+}
+
+/// It exits 1 if a call of the hook had to be left in place.
+fn remove(args: &Args, workspace: &Workspace) -> Result<u8> {
+    let removal = remove_the_hook(workspace, &args.agent, args.dry_run)?;
+    if args.json {
+        terminal::print_json(&serde_json::json!(removal))?;
+    } else {
+        terminal::print(&render::init::removal_text(terminal::screen(), &removal))?;
+    }
+    Ok(if removal.left_calls.is_empty() {
+        exit::OK
+    } else {
+        exit::NO
+    })
 }

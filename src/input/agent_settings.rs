@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::model::error::{Error, Result};
 use crate::model::paths::file_name;
 use crate::model::setup::InteractiveAgent;
-use crate::model::text;
+use crate::model::{shell, text};
 
 const HOOK_COMMAND: &str = "loopdb hook";
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -80,6 +80,33 @@ impl AgentSettings {
         Ok(self)
     }
 
+    /// Takes out each call of the hook, at any event, with the groups and lists that held nothing else.
+    /// Gives the commands that it left because they do something else too.
+    pub fn remove_calls(&self) -> Vec<String> {
+        let mut left = Vec::new();
+        let Some(hooks) = member(&self.root, "hooks").and_then(|it| it.as_object()) else {
+            return left;
+        };
+        for event in hooks.properties() {
+            let groups = event.value().and_then(|groups| groups.as_array());
+            for call in groups.as_ref().map(hook_calls).unwrap_or_default() {
+                if only_calls_the_hook(&call.command) {
+                    call.remove();
+                } else if !left.contains(&call.command) {
+                    left.push(call.command);
+                }
+            }
+        }
+        left
+    }
+
+    /// Whether the file holds nothing, not even a comment.
+    pub fn is_empty(&self) -> bool {
+        let text = self.document.to_string();
+        text.chars()
+            .all(|it| "{}".contains(it) || it.is_whitespace())
+    }
+
     /// What would keep the hook from doing its work in `seconds`, or would trouble those who have no loopdb.
     pub fn obstacles(&self, seconds: u64) -> Vec<String> {
         let settings = self.document.to_serde_value().unwrap_or_default();
@@ -133,6 +160,8 @@ impl AgentSettings {
 
 /// An entry of the settings whose command calls `loopdb hook`.
 struct HookEntry {
+    /// The object in its group's list of hooks.
+    entry: CstObject,
     /// The string that holds the command.
     node: CstNode,
     command: String,
@@ -140,6 +169,34 @@ struct HookEntry {
 }
 
 impl HookEntry {
+    /// Removes the entry, or else the outermost of its group, its event and the object `hooks` that holds only it.
+    fn remove(self) {
+        let Some(list) = self.entry.parent().and_then(|it| it.as_array()) else {
+            return;
+        };
+        // From the inside out: the group's property `hooks`, the group, the event's list, the event, and so on.
+        let around: Vec<CstNode> = list.ancestors().map(CstNode::from).collect();
+        let [_, group, groups, event, events, hooks, ..] = &around[..] else {
+            return;
+        };
+        // A comment counts as something that is held.
+        let holds_one_thing = |node: &CstNode| {
+            let is_held =
+                |child: &&CstNode| child.is_comment() || !child.is_trivia() && !child.is_token();
+            node.children().iter().filter(is_held).count() == 1
+        };
+        let removed = if !holds_one_thing(&list.into()) {
+            self.entry.into()
+        } else if !holds_one_thing(groups) {
+            group.clone()
+        } else if !holds_one_thing(events) {
+            event.clone()
+        } else {
+            hooks.clone()
+        };
+        removed.remove();
+    }
+
     fn guard(&self) {
         let command = guarded(&self.command);
         if let Some(string) = self.node.as_string_lit()
@@ -159,6 +216,7 @@ fn hook_calls(groups: &CstArray) -> Vec<HookEntry> {
         let command = node.as_string_lit()?.decoded_value().ok()?;
         let timeout = member(&hook, "timeout").and_then(|number| number.to_serde_value()?.as_f64());
         calls_the_hook(&command).then_some(HookEntry {
+            entry: hook,
             node,
             command,
             timeout,
@@ -173,6 +231,25 @@ fn calls_the_hook(command: &str) -> bool {
         .split_whitespace()
         .map(|word| word.trim_matches(['"', '\'', ';']));
     words.any(|word| file_name(word) == "loopdb") && words.any(|word| word == "hook")
+}
+
+/// Whether the command does nothing but call the hook, and look for loopdb before that.
+fn only_calls_the_hook(command: &str) -> bool {
+    const HARMLESS: [&str; 8] = ["which", "type", "test", "[", "true", ":", "exit", "cd"];
+    shell::simple_commands(command).iter().all(|words| {
+        let is_a_prefix =
+            |word: &&str| ["env", "exec"].contains(word) || shell::is_assignment(word);
+        let words: Vec<&str> = words
+            .iter()
+            .map(String::as_str)
+            .skip_while(is_a_prefix)
+            .collect();
+        match words[..] {
+            [] | ["command", "-v", _] => true,
+            [program, ..] if file_name(program) == "loopdb" => words.contains(&"hook"),
+            [program, ..] => HARMLESS.contains(&program),
+        }
+    })
 }
 
 /// Makes a command do nothing, silently and with exit 0, where loopdb is not installed.

@@ -42,6 +42,32 @@ pub struct Setup {
     pub agents: Vec<InteractiveAgent>,
 }
 
+/// What `init --remove` did, or would do.
+#[derive(Default, Serialize)]
+pub struct HookRemoval {
+    pub dry_run: bool,
+    /// Paths start here.
+    pub root: String,
+    /// The settings from which the hook was taken out.
+    pub files: Vec<SetupFile>,
+    pub left_calls: Vec<LeftCall>,
+    pub can_be_deleted: Vec<Leftover>,
+}
+
+/// A call of the hook that was left in place, because its command does something else too.
+#[derive(Serialize)]
+pub struct LeftCall {
+    pub path: String,
+    pub command: String,
+}
+
+/// A file or folder that only loopdb needs.
+#[derive(Serialize)]
+pub struct Leftover {
+    pub path: String,
+    pub holds: &'static str,
+}
+
 #[derive(Serialize)]
 pub struct NamedCommand {
     pub id: String,
@@ -71,6 +97,12 @@ impl InteractiveAgent {
             Self::Codex => ".codex/hooks.json",
             Self::Gemini => ".gemini/settings.json",
         }
+    }
+
+    /// Every file of a project in which it looks for hooks.
+    pub fn all_settings_files(self) -> impl Iterator<Item = &'static str> {
+        let personal = (self == Self::Claude).then_some(".claude/settings.local.json");
+        [self.settings_file()].into_iter().chain(personal)
     }
 
     /// The events at which it is to call the hook: a session's start, a prompt, and the end of a turn.

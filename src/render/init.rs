@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::phrases::shell_word;
 use super::style::{Screen, Tone, harmless};
 use super::tick_json::merged;
-use crate::model::setup::{FileAction, InteractiveAgent, Setup};
+use crate::model::setup::{FileAction, HookRemoval, InteractiveAgent, Setup};
 
 const WHAT_THE_HOOK_DOES: &str =
     "The gates then run whenever it stops. A red gate sends it back, and so does a suspect green.";
@@ -79,6 +79,49 @@ pub fn json(setup: &Setup) -> Value {
         .into_iter()
         .map(|step| json!({"text": step.words, "command": step.command}));
     merged(json!(setup), json!({"next": steps.collect::<Value>()}))
+}
+
+pub fn removal_text(screen: Screen, removal: &HookRemoval) -> String {
+    let mut out = String::new();
+    let verb = if removal.dry_run {
+        "Would take"
+    } else {
+        "Took"
+    };
+    for file in &removal.files {
+        let verb = screen.paint(Tone::Strong, verb);
+        out.push_str(&format!(
+            "{verb} the hook out of {}\n",
+            harmless(&file.path)
+        ));
+    }
+    for call in &removal.left_calls {
+        let words = format!(
+            "{} still calls the hook, in a command that does something else too. Edit it yourself:",
+            call.path
+        );
+        screen.wrap(&mut out, "", "", &harmless(&words));
+        out.push_str(&format!("  {}\n", harmless(&call.command)));
+    }
+    if removal.files.is_empty() && removal.left_calls.is_empty() {
+        out.push_str("No agent's settings in this project call the hook.\n");
+    } else if !removal.dry_run {
+        out.push_str("An agent that is running may keep the hook until it is started again.\n");
+    }
+    if removal.can_be_deleted.is_empty() {
+        return out;
+    }
+    out.push_str(&format!(
+        "\n{}\n",
+        screen.paint(Tone::Strong, "You can also delete:")
+    ));
+    for leftover in &removal.can_be_deleted {
+        let words = format!("{}, which holds {}", leftover.path, leftover.holds);
+        screen.wrap(&mut out, "  ", "    ", &harmless(&words));
+    }
+    let words = "Before that, `loopdb prune` removes the copies of large ignored folders that audits keep outside the project.";
+    screen.wrap(&mut out, "", "", words);
+    out
 }
 
 fn next_steps(setup: &Setup) -> Vec<NextStep> {

@@ -2,6 +2,7 @@
 
 mod builds;
 mod projects;
+mod removal;
 mod settings;
 
 use crate::support::Sandbox;

@@ -104,7 +104,7 @@ pub fn init(workspace: &Workspace, options: &InitOptions) -> Result<Setup> {
 }
 
 /// Where the gates run and the agent starts, and where the config is. They differ in a linked worktree.
-fn roots(workspace: &Workspace) -> Result<(&Path, &Path)> {
+pub(super) fn roots(workspace: &Workspace) -> Result<(&Path, &Path)> {
     if workspace.location.config.is_some() {
         return Err(Error::input(format!(
             "init writes {CONFIG_NAME} where the hook will find it, and takes no --config"

@@ -3,4 +3,5 @@
 pub mod command;
 mod gates;
 mod planned_file;
+pub mod removal;
 mod reviewer;
