@@ -14,6 +14,7 @@ use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
+use crate::model::ledger::way_out;
 use crate::model::text;
 
 pub const MARKER: &str = "<!-- keel.loop-brief.v1 -->";
@@ -24,6 +25,10 @@ pub struct Task {
     opening: String,
     /// Whether loopdb commits the work, rather than the agent.
     pub is_auto_committed: bool,
+    /// Whether loopdb reads the agent's final message, and so can be told that the task cannot be done.
+    pub offers_a_way_out: bool,
+    /// Whether a gate that fails only in tests that failed at the start is let through.
+    pub allows_old_failures: bool,
     pub commit_subject: SubjectTemplate,
     /// Needed only where `commit_subject` names it.
     pub issue: String,
@@ -78,6 +83,8 @@ impl Task {
         Ok(Self {
             opening,
             is_auto_committed: false,
+            offers_a_way_out: false,
+            allows_old_failures: false,
             commit_subject: SubjectTemplate::default(),
             issue: String::new(),
         })
@@ -263,13 +270,21 @@ fn rules(
     } else {
         format!("Finish with exactly one commit, whose subject is `{subject}`.")
     };
+    let old_failures = task.allows_old_failures.then_some(
+        "Tests that already failed at the start do not block. Leave them as they are, unless the task is about them.",
+    );
+    let way_out = task.offers_a_way_out.then_some(way_out::OFFER);
+    let more_rules: String = (6..)
+        .zip(old_failures.into_iter().chain(way_out))
+        .map(|(number, rule)| format!("{number}. {rule}\n"))
+        .collect();
     format!(
         "### Rules for this iteration\n\n\
          1. The gates decide whether the work is done. Saying that it is done changes nothing.\n\
          2. {commit}\n\
          3. Leave earlier commits as they are, with no amending and no squashing.\n\
          4. Do not weaken, skip or delete a test to get to green.\n\
-         5. This is iteration {iteration} of {budget}. Red gates at iteration {budget} block the issue.\n\n\
+         5. This is iteration {iteration} of {budget}. Red gates at iteration {budget} block the issue.\n{more_rules}\n\
          blocking: {blocking}\niteration: {iteration}\nbudget: {budget}\n"
     )
 }

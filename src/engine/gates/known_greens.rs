@@ -19,6 +19,17 @@ pub fn baseline_of(
     git: &Git,
     commit: &str,
 ) -> Option<Baseline> {
+    baseline_with_old_failures(workspace, gates, git, commit)
+        .filter(|baseline| !baseline.gates.iter().any(GateResult::is_red))
+}
+
+/// The same, but a gate may also be known to have been let through there with only old failures.
+pub fn baseline_with_old_failures(
+    workspace: &Workspace,
+    gates: &GatePlan,
+    git: &Git,
+    commit: &str,
+) -> Option<Baseline> {
     let tree = git
         .text(&["rev-parse", &format!("{commit}^{{tree}}")])
         .ok()?;
@@ -72,7 +83,11 @@ impl SeenResults {
             .audit()
             .is_some_and(|audit| audit.verdict < Verdict::Suspect);
         for result in self.0 {
-            if result.is_red() {
+            let was_let_through = tick
+                .gates
+                .iter()
+                .any(|gate| gate.id == result.id && gate.has_only_old_failures());
+            if result.is_red() && !was_let_through {
                 greens::forget(&workspace.store_folder, tree, &result.fingerprint);
             } else if is_trusted && !saw_other_files {
                 let green = KnownGreen {

@@ -12,6 +12,7 @@ use crate::engine::ledger_state::LedgerState;
 use crate::engine::tick::audit::verdict::{self, VerdictContext};
 use crate::host::clock;
 use crate::input::redact::Redactor;
+use crate::model::audit::acceptance::gate_for_a_blocked_agent;
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::private_text::PRIVATE_REVIEWER_LOG;
 use crate::model::error::Result;
@@ -24,6 +25,7 @@ use crate::model::ledger::private_details::PrivateDetails;
 use crate::model::ledger::retention::FileNames;
 use crate::model::ledger::run::{Run, RunHead};
 use crate::model::ledger::tick::{StoredTick, Tick};
+use crate::model::ledger::way_out;
 use crate::model::time;
 use crate::render::answer::Answer;
 use crate::render::brief::{GateOutput, Printed, RedTick};
@@ -119,7 +121,13 @@ pub fn commit(
         start: prepared.start.as_ref().map(|found| &found.start),
     };
     verdict::give(request, &context, &mut tick, examined)?;
-    if let Some(gate) = verdict::gate_for(request, &context, &tick)?
+    let blocked = reason_for_being_blocked(request, &observation.gates);
+    let audit_of_a_blocked_agent = tick.audit().filter(|_| blocked.is_some());
+    let audits_gate = match audit_of_a_blocked_agent.and_then(|it| gate_for_a_blocked_agent(&it)) {
+        Some(gate) => Some(gate),
+        None => verdict::gate_for(request, &context, &tick)?,
+    };
+    if let Some(gate) = audits_gate
         && let Some(audit) = tick.audit().map(Cow::into_owned)
     {
         // Only gates decide a status. So the verdict is added as a gate, and the tick is made again.
@@ -127,6 +135,8 @@ pub fn commit(
         tick = make_tick(&observation);
         tick.keep_audit(audit);
     }
+    // What an agent says cannot spoil a green that it has earned.
+    tick.blocked = blocked.filter(|_| !tick.gates_ok());
     tick.start_sha256 = start_sha256.filter(|_| state.run().is_some());
     let runner_tick = request.runner_tick.as_ref();
     let number = runner_tick.map_or(state.last_tick().saturating_add(1), |runner| runner.number);
@@ -205,6 +215,15 @@ pub fn commit(
         acceptance: request.plan.options.audit.acceptance.clone(),
         gates: request.gates.source(),
     })
+}
+
+/// The reason that ends the agent's final message, unless it only repeats what a gate prints.
+fn reason_for_being_blocked(request: &TickRequest, gates: &[GateRun]) -> Option<String> {
+    let message = request.redactor.uncounted().clean(request.final_message?);
+    let printed = gates
+        .iter()
+        .flat_map(|run| run.output.iter().chain(&run.log_tail));
+    way_out::blocked_reason(&message, printed.map(String::as_str))
 }
 
 /// Extends the ids of the run's and the whole change, by which `why` finds a squashed commit.

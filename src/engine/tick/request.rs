@@ -38,6 +38,8 @@ pub struct TickRequest<'a> {
     pub survey: Option<&'a WorktreeSurvey>,
     pub own_files: &'a OwnFiles,
     pub usage: Option<StatedUsage>,
+    /// The last thing that the agent said, not redacted. Only a closing `BLOCKED:` line is kept of it.
+    pub final_message: Option<&'a str>,
     pub runner_tick: Option<RunnerTick>,
     /// With a task, a red iteration is answered with the next brief.
     pub task: Option<&'a Task>,
@@ -59,6 +61,7 @@ impl<'a> RunPlan<'a> {
             survey: None,
             own_files: &self.own_files,
             usage: None,
+            final_message: None,
             runner_tick: None,
             task: None,
             brief_file: None,

@@ -126,6 +126,14 @@ fn can_be_mended(reason: &Reason) -> bool {
     )
 }
 
+/// The red gate for a `suspect` green whose agent says that it is blocked. Such a tick is never a green, whatever is
+/// waived. None for any other verdict.
+pub fn gate_for_a_blocked_agent(audit: &Audit) -> Option<GateRun> {
+    let against = Waivers::default();
+    let against = against.suspect_reasons(audit);
+    (!against.is_empty()).then(|| audit_gate(&against, &[]))
+}
+
 impl Tick {
     /// Whether this is a green of gates that loopdb ran itself, in a run whose start is known.
     pub fn was_compared_with_a_start(&self) -> bool {

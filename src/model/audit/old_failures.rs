@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use crate::model::audit::gate_result::{GateResult, NamedTest};
 use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::gates::test_id::TestId;
-use crate::model::text::{count, some_of};
+use crate::model::hash::Sha256;
+use crate::model::text::{self, count, some_of};
+
+const MOST_TESTS_NAMED: usize = 3;
 
 /// Which gates stop blocking when only tests that failed at the start fail in them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -67,17 +70,26 @@ impl OldFailures {
 
     /// The first few tests, and how many more there are.
     pub fn names(&self) -> String {
-        some_of(self.tests.iter().map(NamedTest::to_string), 5)
+        some_of(
+            self.tests.iter().map(NamedTest::to_string),
+            MOST_TESTS_NAMED,
+        )
     }
 
     /// What the verdict says of a gate that was let through. The same failures give the same words at every tick.
     pub fn reason(&self) -> Reason {
-        let detail = format!(
+        let mut detail = format!(
             "{} is red, but only in {} that already failed at the start: {}",
             self.gate,
             count(self.tests.len(), "test"),
             self.names()
         );
+        // The reason's id is made from its words, and must differ for another set of tests.
+        if self.tests.len() > MOST_TESTS_NAMED {
+            let ids: Vec<TestId> = self.tests.iter().map(|test| test.id).collect();
+            let set = Sha256::of_json(&ids).fingerprint();
+            detail = format!("{detail} (set {})", text::head(&set, 8));
+        }
         Reason::new(ReasonKind::OldFailures, detail)
     }
 

@@ -24,7 +24,9 @@ pub fn blocked_reason<'a>(
     let last_line = text::trim(message).lines().next_back()?;
     let reason = reason_in(last_line)?;
     let mut other_lines = other_texts.into_iter().flat_map(str::lines);
-    let is_repeated = other_lines.any(|line| reason_in(line) == Some(reason));
+    // A brief quotes the gates' output behind a `>`.
+    let is_repeated =
+        other_lines.any(|line| reason_in(line.trim_start_matches([' ', '>'])) == Some(reason));
     (!is_repeated).then(|| text::clip(reason, MAX_REASON_CHARS))
 }
 
@@ -88,6 +90,7 @@ mod tests {
     fn a_line_that_the_agent_only_repeats_is_no_reason() {
         let log = "1 test failed\n  BLOCKED: port 80 is in use\n";
         assert_eq!(blocked_reason("BLOCKED: port 80 is in use", [log]), None);
+        assert_eq!(blocked_reason("BLOCKED: no", ["  > BLOCKED: no"]), None);
         assert!(blocked_reason("BLOCKED: I cannot free port 80", [log]).is_some());
     }
 

@@ -8,6 +8,7 @@ mod hidden_state;
 mod laundering;
 mod less_to_type;
 mod next_steps;
+mod old_failures;
 mod outputs;
 mod reasons;
 mod require_sound;
@@ -18,6 +19,7 @@ mod start;
 mod suspect_greens;
 mod transcripts;
 mod uncommitted_work;
+mod way_out;
 
 use serde_json::Value;
 

@@ -107,6 +107,11 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
     if report.final_message.is_none() && report.usage.is_none() {
         report.final_message = Some(end_of_stdout);
     }
+    // An agent that was cut off has not said its last word.
+    let has_exited = |it: &FinishedProcess| !it.timed_out() && it.exit_code().is_some();
+    if !finished.as_ref().is_ok_and(has_exited) {
+        report.final_message = None;
+    }
     let ending = finished.map(|finished| {
         if finished.succeeded() && report.failure.is_none() {
             return None;

@@ -17,6 +17,7 @@ use crate::host::git::{Git, GitFailure};
 use crate::host::paths::OwnFiles;
 use crate::input::agents::command_line;
 use crate::input::config::Config;
+use crate::model::audit::old_failures::OldFailurePolicy;
 use crate::model::error::Result;
 use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::render::brief::Task;
@@ -103,6 +104,9 @@ impl<'a> LoopContext<'a> {
         .resolve()?;
         let mut task = options.task.read()?;
         task.is_auto_committed = options.auto_commit;
+        task.offers_a_way_out = true;
+        task.allows_old_failures =
+            options.tick.audit.old_failure_policy() == OldFailurePolicy::AllowAll;
         task.commit_subject = options.commit_subject.clone().unwrap_or_default();
         task.issue.clone_from(&plan.target.issue);
         Ok(Self {

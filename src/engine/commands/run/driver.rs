@@ -8,10 +8,12 @@ use super::stop::Stop;
 use super::{claim, committing, cost_caps, iteration, waiting};
 use crate::engine::events::Event;
 use crate::engine::gates::missing_program::{self, MissingProgram};
+use crate::engine::options::AuditWish;
 use crate::engine::workspace::Workspace;
 use crate::host::clock;
 use crate::host::filter_watch::WatchGuard;
-use crate::model::error::Result;
+use crate::model::audit::old_failures::OldFailurePolicy;
+use crate::model::error::{Error, Result};
 use crate::model::ledger::decision::Status;
 use crate::model::limits::Patience;
 use crate::model::signals::SignalKind;
@@ -26,6 +28,13 @@ pub struct LoopEnd {
 pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
     if !options.tick.no_git {
         workspace.check_worktree_is_known()?;
+    }
+    let audit = &options.tick.audit;
+    if audit.wish == AuditWish::Declined && audit.old_failure_policy() != OldFailurePolicy::Block {
+        return Err(Error::input(
+            "--allow old-failures needs a baseline to tell old failures from new ones, and --no-audit takes none",
+        )
+        .hint("leave out one of the two"));
     }
     let config = workspace.config()?;
     let mut context = LoopContext::new(workspace, options, &config)?;
@@ -113,12 +122,17 @@ fn iterate_to_the_end(context: &mut LoopContext) -> Result<LoopEnd> {
             return Err(round::vanished());
         }
         let is_decided = setback.is_none() && answer.tick.facts.status != Some(Status::Continue);
+        let blocked = answer.tick.facts.blocked.clone();
         let stop = match setback {
             Some(Setback::Stop(stop)) => Some(stop),
             Some(Setback::Limit(limit)) => match cost_caps::reached(context, &answer.run)? {
                 Some(stop) => Some(stop),
                 None => waiting::wait(context, round.iteration, &limit, &mut patience)?,
             },
+            None if blocked.is_some() => blocked.map(|reason| Stop::AgentBlocked {
+                reason,
+                has_budget_left: !is_decided,
+            }),
             None if is_decided => None,
             None => {
                 patience.relent();

@@ -22,6 +22,7 @@ use crate::model::ledger::activity::LoopPhase;
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::tick::LoopFailure;
 use crate::model::ledger::usage::StatedUsage;
+use crate::model::ledger::way_out;
 use crate::model::text::some_of;
 use crate::render::answer::Answer;
 use crate::render::phrases;
@@ -54,6 +55,9 @@ pub fn iterate(context: &LoopContext, round: &Round) -> Result<(Answer, Option<S
         redactor,
         before,
         usage: report.usage,
+        blocked_message: report
+            .final_message
+            .filter(|message| way_out::blocked_reason(message, [round.brief.as_str()]).is_some()),
         files,
     };
     if !report.denied_tools.is_empty() {
@@ -74,6 +78,8 @@ struct UnrecordedCall<'a> {
     redactor: &'a Redactor<'a>,
     before: Option<WorkState>,
     usage: Option<StatedUsage>,
+    /// The agent's final message, if it ends in a `BLOCKED:` line that is no echo of the brief.
+    blocked_message: Option<String>,
     /// To be kept with the tick.
     files: RefCell<Vec<StagedFile>>,
 }
@@ -84,6 +90,7 @@ impl UnrecordedCall<'_> {
         self.context.workspace.cancellation.check()?;
         let limit = failure
             .as_ref()
+            .filter(|_| self.blocked_message.is_none())
             .filter(|_| self.context.options.wait_on_limit.is_some())
             .and_then(FailedCall::limit);
         if let Some(limit) = limit {
@@ -94,7 +101,8 @@ impl UnrecordedCall<'_> {
             )?;
             return Ok((answer, Some(Setback::Limit(limit))));
         }
-        match failure {
+        // A script may well exit with an error when it gives up. The gates then tell whether it had cause to.
+        match failure.filter(|_| self.blocked_message.is_none()) {
             Some(failure) if self.before.as_ref() == after.as_ref().map(|work| &work.state) => {
                 return self.stop_for_the_agent(&failure);
             }
@@ -115,7 +123,10 @@ impl UnrecordedCall<'_> {
 
     fn run_the_gates(&self) -> Result<(Answer, Option<Setback>)> {
         let context = self.context;
-        let request = self.request(TickKind::NextIteration, &context.plan.gates);
+        let request = TickRequest {
+            final_message: self.blocked_message.as_deref(),
+            ..self.request(TickKind::NextIteration, &context.plan.gates)
+        };
         let Some(mut view) = context.view() else {
             return Ok((tick::take(&request, self.files.take())?, None));
         };

@@ -3,7 +3,7 @@
 use crate::model::ledger::tick::LoopFailure;
 use crate::render::phrases::dollars;
 
-/// Why the loop stopped with budget left.
+/// Why the loop stopped, other than for a green or for its budget.
 pub enum Stop {
     MaxCost {
         spent: i64,
@@ -22,6 +22,11 @@ pub enum Stop {
         cause: String,
         advice: String,
     },
+    AgentBlocked {
+        /// In the agent's words.
+        reason: String,
+        has_budget_left: bool,
+    },
     CommitFailed {
         cause: String,
         advice: String,
@@ -37,6 +42,7 @@ impl Stop {
             Self::Stalled => "stalled",
             Self::GateMissing { .. } => "gate-missing",
             Self::AgentFailed { .. } => LoopFailure::AgentFailed.as_str(),
+            Self::AgentBlocked { .. } => "agent-blocked",
             Self::CommitFailed { .. } => LoopFailure::CommitFailed.as_str(),
         }
     }
@@ -72,6 +78,17 @@ impl Stop {
             Self::AgentFailed { cause, advice } => {
                 (format!("{cause}; no iteration was spent"), advice.as_str())
             }
+            Self::AgentBlocked {
+                reason,
+                has_budget_left,
+            } => (
+                format!("the agent says that it cannot go on: \"{reason}\""),
+                if *has_budget_left {
+                    "correct the task or the test, or clear what is in its way"
+                } else {
+                    "correct the task or the test, and add --new-run, since the budget is spent"
+                },
+            ),
             Self::CommitFailed { cause, advice, .. } => (
                 format!(
                     "the agent's work could not be committed ({cause}); no iteration was spent"

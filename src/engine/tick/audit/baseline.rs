@@ -5,6 +5,7 @@ use crate::audit::case::Contents;
 use crate::engine::gates::known_greens;
 use crate::engine::start::stored::RunStart;
 use crate::host::clock;
+use crate::model::audit::old_failures::OldFailurePolicy;
 use crate::model::audit::start::Baseline;
 use crate::model::audit::start_record::StartOutput;
 use crate::model::error::Result;
@@ -17,9 +18,13 @@ use crate::model::time;
 /// `loopdb audit` trusts no earlier green.
 pub fn add_to(found: &mut RunStart, places: &[usize], checkout: &mut ScratchRuns) -> Result<()> {
     let (request, git) = (checkout.request, &checkout.repository.git);
+    let (workspace, start) = (request.plan.workspace, checkout.start);
     let known = match &request.kind {
         TickKind::Step(label) if label == AUDIT_STEP => None,
-        _ => known_greens::baseline_of(request.plan.workspace, request.gates, git, checkout.start),
+        _ if request.plan.options.audit.old_failure_policy() == OldFailurePolicy::Block => {
+            known_greens::baseline_of(workspace, request.gates, git, start)
+        }
+        _ => known_greens::baseline_with_old_failures(workspace, request.gates, git, start),
     };
     let (baseline, output) = match known {
         Some(baseline) => (baseline, Vec::new()),

@@ -154,7 +154,8 @@ fn take_a_missing_baseline(
     // A start that is red by chance, as for a busy port, would excuse whatever the work breaks. So its failures must
     // come twice, unless they are known from other ticks.
     let policy = request.plan.options.audit.old_failure_policy();
-    let taken = found.start.baseline.iter_mut().flat_map(|it| &mut it.gates);
+    let taken = found.start.baseline.iter_mut().filter(|it| it.in_scratch);
+    let taken = taken.flat_map(|baseline| &mut baseline.gates);
     for (at_start, &place) in taken.zip(&places) {
         let old = OldFailures::of(&results[place], at_start);
         if old.is_some_and(|old| old.explain_the_red && !policy.names_all_of(&old)) {
