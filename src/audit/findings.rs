@@ -21,8 +21,10 @@ impl AuditFindings {
     }
 
     pub fn add_about(&mut self, kind: ReasonKind, detail: String, spot: Option<&Spot>) {
-        let path = spot.map(|spot| spot.path.clone());
-        self.reasons.push((Reason::new(kind, detail), path));
+        match spot {
+            Some(spot) => self.add_at(kind, detail, Place::in_file(&spot.path, spot.line)),
+            None => self.reasons.push((Reason::new(kind, detail), None)),
+        }
     }
 
     /// Adds a reason about the lines at `place`.

@@ -11,7 +11,8 @@ use crate::model::audit::waivers::Waivers;
 use crate::model::error::{Result, exit};
 use crate::model::hash::Sha256;
 use crate::model::text::{count, short_commit};
-use crate::render::next_step::AuditCommand;
+use crate::render::finding;
+use crate::render::next_step::{self, AuditCommand};
 use crate::render::phrases::{self, shell_word};
 use crate::render::style::{Tone, harmless};
 use crate::render::verdict;
@@ -46,7 +47,7 @@ pub struct Args {
     /// Judge the newest run with this label, so that one of two attempts can be merged
     #[arg(long, value_name = "ID", requires = "merge_gate")]
     run_id: Option<String>,
-    /// Waive one kind of reason or signal, such as never-red, or the verdict unaudited or suspect; repeatable
+    /// Waive one kind of reason or signal, such as untested, or the verdict unaudited or suspect; repeatable
     #[arg(long, value_name = "KIND", requires = "merge_gate", value_parser = values::waiver)]
     allow: Vec<String>,
     /// Print JSON
@@ -88,12 +89,12 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<u8> {
         judged,
         ..
     } = &verification.findings;
-    let audit = judged.as_ref().and_then(|(_, tick)| tick.facts.audit());
+    let audit = judged.as_ref().map(|(_, tick)| verdict::json(tick));
     terminal::keep_exit_code(if args.json {
         terminal::print_json(&json!({
             "ok": problems.is_empty(), "runs": runs, "ticks": ticks, "problems": problems,
             "unlisted_problems": unlisted_problems, "commits": verification.commits,
-            "audit": verdict::json(audit.as_deref()),
+            "audit": audit, "open_reasons": verification.open,
         }))
     } else {
         terminal::print(&summary(&verification))
@@ -110,10 +111,12 @@ fn summary(
         findings,
         commits,
         to_merge,
+        open,
         next_audit,
     }: &Verification,
 ) -> String {
     let (screen, mut out) = (terminal::screen(), String::new());
+    let mut objected_to = Vec::new();
     for Problem {
         issue,
         tick,
@@ -131,6 +134,10 @@ fn summary(
             screen.paint(Tone::Bad, '✗'),
             harmless(&format!("{issue}{tick}: {detail}"))
         ));
+        if let Some(reason) = open.iter().find(|reason| reason.to_string() == *detail) {
+            out += &finding::beneath(reason, screen, "    ");
+            objected_to.push(reason);
+        }
     }
     if findings.unlisted_problems > 0 {
         out.push_str(&format!(
@@ -169,6 +176,8 @@ fn summary(
             verdict::meaning(&audit, harmless)
         ));
     }
+    let accepted = open.iter().filter(|reason| reason.accepted.is_some());
+    out += &finding::list(accepted, screen, "");
     if let Some(CommitCounts {
         reachable,
         unreachable,
@@ -179,7 +188,12 @@ fn summary(
             "commits: {reachable} reachable, {unreachable} unreachable, {missing} missing\n"
         ));
     }
-    for line in [advice(findings), audit_advice(findings, *next_audit)]
+    let run = findings.judged.as_ref().map(|(run, _)| run);
+    let to_accept = run.filter(|_| !objected_to.is_empty()).map(|run| {
+        let command = next_step::accept_command(run, objected_to);
+        format!("if what is named is right, a person accepts it with: {command}")
+    });
+    for line in [advice(findings), audit_advice(findings, *next_audit), to_accept]
         .into_iter()
         .flatten()
     {

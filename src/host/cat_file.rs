@@ -62,21 +62,28 @@ impl CatFile {
 
     /// The object's content comes next, so the caller must either read [`Self::content`] or drop this reader.
     pub fn ask(&mut self, object: &str) -> io::Result<ObjectHeader> {
+        self.ask_if_any(object)?.ok_or_else(|| cannot_read(object))
+    }
+
+    /// As [`Self::ask`], but None if git has no such object.
+    pub fn ask_if_any(&mut self, object: &str) -> io::Result<Option<ObjectHeader>> {
         if self.awaited.pop_front().is_none() {
             self.questions.write_all(format!("{object}\n").as_bytes())?;
         }
         let mut line = String::new();
         self.answers.read_line(&mut line)?;
+        if line.ends_with(" missing\n") || line.ends_with(" submodule\n") {
+            return Ok(None);
+        }
         let mut fields = line.split_whitespace().skip(1);
         let header = fields
             .next()
             .zip(fields.next().and_then(|size| size.parse().ok()));
-        let (kind, size) = header
-            .ok_or_else(|| io::Error::other(format!("git cannot read the object {object}")))?;
-        Ok(ObjectHeader {
+        let (kind, size) = header.ok_or_else(|| cannot_read(object))?;
+        Ok(Some(ObjectHeader {
             kind: kind.to_owned(),
             size,
-        })
+        }))
     }
 
     pub fn content(&mut self, header: &ObjectHeader) -> io::Result<Vec<u8>> {
@@ -86,6 +93,10 @@ impl CatFile {
         content.pop();
         Ok(content)
     }
+}
+
+fn cannot_read(object: &str) -> io::Error {
+    io::Error::other(format!("git cannot read the object {object}"))
 }
 
 impl Drop for CatFile {

@@ -8,6 +8,7 @@ mod cat_file;
 pub mod clock;
 pub mod commit_counts;
 pub mod committed;
+pub mod file_versions;
 pub mod filter_watch;
 pub mod generated_files;
 pub mod git;

@@ -399,7 +399,15 @@ impl Document {
             )),
         };
         let allowed_kind = |value: &Value| match value.as_str() {
-            Some(kind) if ReasonKind::WORDS.contains(&kind) => Ok(kind.to_owned()),
+            Some(kind) if kind.parse().is_ok_and(ReasonKind::can_be_allowed_for_good) => {
+                Ok(kind.to_owned())
+            }
+            Some(kind) if ReasonKind::WORDS.contains(&kind) => Err(wrong(
+                "allow",
+                &format!(
+                    "has {kind}, which says that a green was not checked, so it cannot be allowed for all work"
+                ),
+            )),
             _ => {
                 let value = text::clip(&value.to_string(), 80);
                 let kinds = ReasonKind::WORDS.join(", ");

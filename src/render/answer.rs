@@ -7,13 +7,15 @@ use serde_json::{Value, json};
 use super::next_step::{GateSource, NextCommand};
 use super::style::{Screen, harmless};
 use super::timeline::TimelineEntry;
-use super::{next_step, tick_json, verdict};
+use super::{finding, next_step, tick_json, verdict};
 use crate::model::audit::acceptance::Acceptance;
 use crate::model::audit::old_failures::OldFailures;
+use crate::model::audit::open::OpenReason;
+use crate::model::audit::standing;
 use crate::model::audit::verdict::Verdict;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{AUDIT_STEP, StoredTick};
+use crate::model::ledger::tick::{AUDIT_STEP, StoredTick, Tick};
 use crate::model::text::some_of;
 
 pub const SCHEMA_VERSION: &str = "keel.loop.v1";
@@ -23,6 +25,8 @@ pub struct Answer {
     pub tick: StoredTick,
     pub brief: Option<String>,
     pub replayed: bool,
+    /// The tick's own reasons and those that are still open from earlier ticks, with the acceptances that count.
+    pub open: Vec<OpenReason>,
     /// Of each red gate that was compared with the start and has any, whether or not it was let through.
     pub old_failures: Vec<OldFailures>,
     /// Which greens the caller lets through.
@@ -45,8 +49,8 @@ impl Answer {
             "next_action": self.next_action(), "issue": head.issue, "run_id": head.run_id, "tick": self.tick.number,
             "commit": facts.commit, "replayed": self.replayed,
             "signals": facts.signals.iter().map(tick_json::signal).collect::<Vec<_>>(),
-            "digest": facts.digest.labelled(), "audit": verdict::json(facts.audit().as_deref()),
-            "refused_audit": verdict::json(facts.refused_audit()),
+            "digest": facts.digest.labelled(), "audit": verdict::json(&self.tick),
+            "refused_audit": verdict::refused_json(&self.tick), "open_reasons": self.open,
         })
     }
 
@@ -60,6 +64,11 @@ impl Answer {
             continues: false,
         }
         .write(&mut out);
+        let earlier: Vec<_> = self.open_from_earlier_ticks().collect();
+        if !earlier.is_empty() {
+            out += "Still open from earlier work:\n";
+            out += &finding::list(earlier, screen, "  ");
+        }
         out
     }
 
@@ -93,7 +102,24 @@ impl Answer {
 
     /// Whether the command must fail, although the gates may be green.
     pub fn is_refused(&self) -> bool {
-        self.acceptance.refuses(&self.tick.facts)
+        self.acceptance.refuses(&self.as_it_stands())
+    }
+
+    /// The tick without the reasons that a person has accepted. Where a sound green is required, it also has those that
+    /// are still open from earlier ticks, as the merge gate would count them.
+    fn as_it_stands(&self) -> Tick {
+        let mut tick = self.tick.facts.clone();
+        let counts =
+            |open: &&OpenReason| open.found_earlier.is_none() || self.acceptance.requires_sound();
+        if let Some(audit) = self.tick.facts.audit() {
+            tick.audit = Some(audit.with_only(self.open.iter().filter(counts)));
+        }
+        tick
+    }
+
+    /// Those that nobody has accepted.
+    pub fn open_from_earlier_ticks(&self) -> impl Iterator<Item = &OpenReason> {
+        standing::unaccepted(&self.open).filter(|open| open.found_earlier.is_some())
     }
 
     fn ends_as_suspect(&self) -> bool {
@@ -111,9 +137,9 @@ impl Answer {
     }
 
     fn next_command(&self) -> Option<NextCommand> {
-        match self.tick.facts.audit().filter(|_| self.is_let_through()) {
+        match self.as_it_stands().audit().filter(|_| self.is_let_through()) {
             Some(audit) => Some(next_step::before_a_merge(&self.run, &audit)),
-            None => next_step::after(&self.run, &self.tick, self.gates),
+            None => next_step::after(&self.run, &self.tick, &self.open, self.gates),
         }
     }
 
@@ -127,6 +153,15 @@ impl Answer {
 
     /// The decision, and a green's verdict.
     pub fn outcome(&self) -> String {
+        let earlier = match self.open_from_earlier_ticks().count() {
+            0 => String::new(),
+            1 => " 1 reason is still open from earlier work.".to_owned(),
+            many => format!(" {many} reasons are still open from earlier work."),
+        };
+        self.outcome_of_the_tick() + &earlier
+    }
+
+    fn outcome_of_the_tick(&self) -> String {
         let (decision, facts) = (self.decision_in_words(), &self.tick.facts);
         let Some(audit) = facts.audit() else {
             return decision;
@@ -141,6 +176,9 @@ impl Answer {
         );
         match audit.verdict {
             Verdict::Sound => format!("{decision} The green is sound."),
+            accepted if audit.complete && self.has_only_accepted_reasons() => {
+                format!("{decision} The verdict is {accepted}, and each reason has been accepted.")
+            }
             waived if self.is_let_through() => {
                 format!("{decision} The verdict is {waived}, and --allow accepts this green.")
             }
@@ -155,6 +193,11 @@ impl Answer {
                 format!("{decision} But the green is {worse} ({kinds}): do not merge it as it is.")
             }
         }
+    }
+
+    fn has_only_accepted_reasons(&self) -> bool {
+        let mut own = self.open.iter().filter(|it| it.found_earlier.is_none());
+        own.clone().next().is_some() && own.all(|it| it.accepted.is_some())
     }
 
     fn decision_in_words(&self) -> String {

@@ -1,13 +1,17 @@
 //! One finding as text: its id, what is wrong, and the lines in question as a small diff.
 
+use std::collections::BTreeMap;
+
 use similar::{Algorithm, ChangeTag, utils::diff_slices};
 use textwrap::core::display_width;
 
 use super::style::{Screen, Tone, fit, harmless};
 use crate::model::audit::open::OpenReason;
 use crate::model::audit::place::Place;
+use crate::model::audit::verdict::ReasonKind;
 use crate::model::text::count;
 
+const MAX_SHOWN_OF_A_KIND: usize = 12;
 /// The diff shows at most this many of the lines that were removed, and as many of those that were added.
 const MAX_LINES_OF_A_SIDE: usize = 4;
 /// A line of the diff is cut at this width, where there is no screen to fit.
@@ -16,7 +20,7 @@ const MAX_COLUMNS: usize = 160;
 /// For a terminal, with `indent` before each line:
 ///
 /// ```text
-/// expectations-changed [qkzmlwpxot]: test_total was changed; tests/test_cart.py:7
+/// expectations-changed: test_total was changed; tests/test_cart.py:7 [qkzmlwpxot]
 ///     - assert total([1, 2]) == 3
 ///     + assert total([1, 2]) == 4
 ///     accepted by Ada: the price has changed
@@ -53,17 +57,40 @@ pub fn tone_of(line: &str) -> Tone {
     }
 }
 
-/// The kind, the id and the detail, as one harmless line.
+/// [`text`] for each of the findings, up to [`MAX_SHOWN_OF_A_KIND`]. A line for each kind counts the rest.
+pub fn list<'a>(
+    findings: impl IntoIterator<Item = &'a OpenReason>,
+    screen: Screen,
+    indent: &str,
+) -> String {
+    let (shown, left_out) = some_of_each_kind(findings);
+    let mut out: String = shown.iter().map(|it| text(it, screen, indent)).collect();
+    for (kind, more) in left_out {
+        let line = format!("{kind}: and {more} more of this kind, which --json lists");
+        screen.wrap(&mut out, indent, indent, &harmless(&line));
+    }
+    out
+}
+
+/// The findings that a summary shows, and how many of each kind it leaves out.
+pub fn some_of_each_kind<'a>(
+    findings: impl IntoIterator<Item = &'a OpenReason>,
+) -> (Vec<&'a OpenReason>, BTreeMap<ReasonKind, usize>) {
+    let (mut shown, mut left_out) = (Vec::<&OpenReason>::new(), BTreeMap::new());
+    for finding in findings {
+        let kind = finding.reason.kind;
+        if shown.iter().filter(|it| it.reason.kind == kind).count() < MAX_SHOWN_OF_A_KIND {
+            shown.push(finding);
+        } else {
+            *left_out.entry(kind).or_default() += 1;
+        }
+    }
+    (shown, left_out)
+}
+
+/// The kind, the detail and the id, as one harmless line.
 pub fn heading(finding: &OpenReason) -> String {
-    let OpenReason { id, reason, .. } = finding;
-    let found = finding.found_earlier.as_ref();
-    let found = found.map(|at| format!(" (found at tick {} of {})", at.tick, at.issue));
-    harmless(&format!(
-        "{} [{id}]: {}{}",
-        reason.kind,
-        reason.detail,
-        found.unwrap_or_default()
-    ))
+    harmless(&finding.to_string())
 }
 
 /// Who accepted the finding and why, as one harmless line.

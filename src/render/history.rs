@@ -1,6 +1,5 @@
 //! An issue's history: as a timeline for a terminal, and as JSON.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
@@ -11,7 +10,7 @@ use super::json::Streamed;
 use super::style::{Screen, Tone, fit, harmless};
 use super::timeline::{self, TimelineEntry};
 use super::{acceptances, phrases, status, tick_json, verdict};
-use crate::model::audit::verdict::{Audit, Verdict};
+use crate::model::audit::verdict::Verdict;
 use crate::model::error::Result;
 use crate::model::ledger::accepted_reason::StoredAcceptance;
 use crate::model::ledger::activity::{LoopState, LoopStates};
@@ -76,7 +75,7 @@ struct DrawnTicks {
 impl History<'_> {
     pub fn json(&self) -> impl Serialize {
         let run_json = move |run: &Run, shown: i64| -> Result<RunJson> {
-            let audit = json!({"audit": verdict::json(self.newest_audit(run)?.as_ref())});
+            let audit = json!({"audit": self.newest_audit(run)?});
             let members = tick_json::merged(tick_json::run(run), audit);
             let state = self.states.of(run);
             let (from, run) = (Self::first_shown(run, shown), run.clone());
@@ -214,11 +213,11 @@ impl History<'_> {
             .collect())
     }
 
-    fn newest_audit(&self, run: &Run) -> Result<Option<Audit>> {
-        let mut audit = None;
+    fn newest_audit(&self, run: &Run) -> Result<Value> {
+        let mut audit = Value::Null;
         if run.may_end_on_green() {
             (self.ticks)(run, run.summary.tick_count, &mut |tick| {
-                audit = tick.facts.audit().map(Cow::into_owned);
+                audit = verdict::json(&tick);
                 Ok(())
             })?;
         }

@@ -1,6 +1,5 @@
 //! A run as one line of ledger JSON, laid out as keel's records are.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::Write;
 
@@ -57,7 +56,7 @@ struct LoopdbMembers<'a> {
 }
 
 /// `audit` is the newest tick's.
-fn loopdb_members<'a>(run: &'a Run, ticks: Ticks<'a>, audit: Option<&Audit>) -> LoopdbMembers<'a> {
+fn loopdb_members<'a>(run: &'a Run, ticks: Ticks<'a>, audit: Value) -> LoopdbMembers<'a> {
     let signals = Streamed::new(move |emit| {
         ticks(&mut |tick| {
             let Tick {
@@ -78,7 +77,7 @@ fn loopdb_members<'a>(run: &'a Run, ticks: Ticks<'a>, audit: Option<&Audit>) -> 
         run: tick_json::run(run),
         signals,
         acceptances: Vec::new(),
-        audit: verdict::json(audit),
+        audit,
     }
 }
 
@@ -115,9 +114,9 @@ pub fn write_native(
     pull_request: Option<i64>,
 ) -> Result<()> {
     let (mut files, mut branch, mut newest_gates) = (Some(BTreeSet::new()), None, Vec::new());
-    let (mut newest_audit, mut suspicion) = (None, Suspicion::default());
+    let (mut newest_audit, mut suspicion) = (Value::Null, Suspicion::default());
     ticks(&mut |tick| {
-        newest_audit = tick.facts.audit().map(Cow::into_owned);
+        newest_audit = verdict::json(&tick);
         suspicion.follow(&tick.facts);
         let git = tick.facts.git;
         branch = git.as_ref().map_or(branch.take(), |git| git.branch.clone());
@@ -146,7 +145,7 @@ pub fn write_native(
         watermark: false,
         loopdb: LoopdbMembers {
             acceptances: acceptances::list_json(acceptances),
-            ..loopdb_members(run, ticks, newest_audit.as_ref())
+            ..loopdb_members(run, ticks, newest_audit)
         },
     };
     json::write_line(out, &record)
@@ -171,7 +170,8 @@ pub fn write_imported(
         .ok_or_else(not_a_record)?;
     // keel's ledger holds nothing that could be audited.
     let audit = run.is_done().then(|| Audit::new(None, false, Vec::new()));
-    let loopdb = compact_json(&loopdb_members(run, &|_| Ok(()), audit.as_ref()));
+    let audit = audit.map(|audit| verdict::json_with(&audit, None, &Default::default()));
+    let loopdb = compact_json(&loopdb_members(run, &|_| Ok(()), audit.into()));
     json::write_raw(out, &format!("{members},\"loopdb\":{loopdb}}}\n"))
 }
 

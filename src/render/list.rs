@@ -6,9 +6,12 @@ use textwrap::core::display_width;
 use super::style::{Screen, fit, harmless};
 use super::table::table;
 use super::{phrases, rows, tick_json, verdict};
-use crate::model::audit::verdict::{Audit, Verdict};
+use crate::model::audit::open::OpenReason;
+use crate::model::audit::standing;
+use crate::model::audit::verdict::Verdict;
 use crate::model::ledger::activity::LoopState;
 use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::StoredTick;
 
 /// The keys of `list --json` and the columns of `list --csv`.
 pub const COLUMNS: [&str; 14] = [
@@ -45,21 +48,56 @@ const GAP: usize = 2;
 
 pub struct ListedRun {
     pub run: Run,
-    /// Of its newest tick, if that is green and it was asked for.
-    pub audit: Option<Audit>,
+    /// Its newest tick, if that is green and it was asked for.
+    pub green: Option<StoredTick>,
+    /// The reasons that were open at its end, whichever run found them.
+    pub open: Vec<OpenReason>,
     /// Of the loop that drives it, or did.
     pub state: Option<LoopState>,
     pub is_audited_branch: bool,
 }
 
+impl ListedRun {
+    /// The verdict of its newest tick, or a worse one that an earlier reason calls for unless it has been accepted.
+    fn verdict(&self) -> Option<Verdict> {
+        let open = standing::unaccepted(&self.open).map(|open| open.reason.verdict);
+        Some(open.fold(self.run.summary.verdict?, Verdict::max))
+    }
+
+    /// Such as `review, accepted`, or `sound, 1 accepted` where the reason was an earlier run's.
+    fn verdict_in_words(&self) -> String {
+        let word = match self.verdict() {
+            Some(verdict) => verdict.as_str(),
+            None if self.is_audited_branch => phrases::audit_outcome(&self.run),
+            None => "-",
+        };
+        let unaccepted = standing::unaccepted(&self.open).count();
+        let is_from_earlier = |open: &OpenReason| open.found_earlier.is_some();
+        let remark = match (self.open.len(), unaccepted) {
+            (0, _) => return word.to_owned(),
+            (_, 0) if !self.open.iter().any(is_from_earlier) => "accepted".to_owned(),
+            (accepted, 0) => format!("{accepted} accepted"),
+            (all, _) if all == unaccepted && !self.open.iter().any(is_from_earlier) => {
+                return word.to_owned();
+            }
+            _ => format!("{unaccepted} open"),
+        };
+        match word {
+            "-" => remark,
+            word => format!("{word}, {remark}"),
+        }
+    }
+}
+
 pub fn json(listed: &ListedRun) -> Value {
     tick_json::merged(
         rows::object(&COLUMNS, cells(listed)),
-        json!({"audit": verdict::json(listed.audit.as_ref())}),
+        json!({"audit": listed.green.as_ref().map(verdict::json), "open_reasons": listed.open}),
     )
 }
 
-pub fn cells(ListedRun { run, state, .. }: &ListedRun) -> Vec<Value> {
+pub fn cells(listed: &ListedRun) -> Vec<Value> {
+    let ListedRun { run, state, .. } = listed;
     let (head, summary) = (&run.head, &run.summary);
     let cells: [Value; COLUMNS.len()] = [
         json!(head.issue),
@@ -73,7 +111,7 @@ pub fn cells(ListedRun { run, state, .. }: &ListedRun) -> Vec<Value> {
         json!(summary.implementer),
         json!(summary.title),
         json!(head.uid),
-        json!(summary.verdict),
+        json!(listed.verdict()),
         json!(summary.branch),
         json!(state),
     ];
@@ -170,18 +208,12 @@ fn narrow(shown: &mut Vec<ListColumn>, columns: usize, has_labels: bool) {
     }
 }
 
-fn row(
-    ListedRun {
-        run,
-        state,
-        is_audited_branch,
-        ..
-    }: &ListedRun,
-) -> [String; HEADER.len()] {
-    let (status, verdict) = if *is_audited_branch {
-        ("audited", Some(phrases::audit_outcome(run)))
+fn row(listed: &ListedRun) -> [String; HEADER.len()] {
+    let ListedRun { run, state, .. } = listed;
+    let status = if listed.is_audited_branch {
+        "audited"
     } else {
-        (run.status_word(), run.summary.verdict.map(Verdict::as_str))
+        run.status_word()
     };
     let summary = &run.summary;
     let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
@@ -189,7 +221,7 @@ fn row(
         run.head.issue.clone(),
         run.head.run_id.clone(),
         state.map_or(status.to_owned(), |state| state.to_string()),
-        or_dash(verdict.map(str::to_owned)),
+        listed.verdict_in_words(),
         iterations(run),
         or_dash(
             summary

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
+
 use super::phrases::{self, command_about, shell_word};
+use crate::model::audit::open::OpenReason;
+use crate::model::audit::standing;
 use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::decision::Status;
@@ -38,7 +42,7 @@ pub struct NextCommand {
 }
 
 /// None while the loop goes on, and where no command would help.
-pub fn after(run: &Run, tick: &StoredTick, gates: GateSource) -> Option<NextCommand> {
+pub fn after(run: &Run, tick: &StoredTick, open: &[OpenReason], gates: GateSource) -> Option<NextCommand> {
     let facts = &tick.facts;
     let show = |words| {
         Some(NextCommand {
@@ -61,6 +65,8 @@ pub fn after(run: &Run, tick: &StoredTick, gates: GateSource) -> Option<NextComm
             _ => None,
         };
     };
+    let own = open.iter().filter(|it| it.found_earlier.is_none());
+    let audit = audit.with_only(own);
     let needs_a_base = audit
         .reasons
         .iter()
@@ -78,23 +84,23 @@ pub fn after(run: &Run, tick: &StoredTick, gates: GateSource) -> Option<NextComm
             "Mend what is named, commit, and then run:",
             next_audit.to_repeat(run, facts)?,
         ),
-        (Verdict::Unaudited, Some(settle)) if audit.complete => (
-            "Read what could not be examined. If it is right, run:",
-            settle + &waivers(&audit),
-        ),
         (Verdict::Unaudited, Some(settle)) => ("This settles it:", settle),
         (Verdict::Review, Some(settle)) if audit.has_reason(ReasonKind::RecheckFailed) => (
             "Mend what stopped the recheck, or add --allow recheck-failed --allow unaudited, and run:",
             settle,
         ),
         (Verdict::Review, Some(settle)) => (
-            "Read what is named. If it is right, run:",
-            settle + &waivers(&audit),
+            "Read what is named. This makes the checks that were left out:",
+            settle,
         ),
-        (Verdict::Review | Verdict::Unaudited, None) if audit.complete => (
-            "Read what is named. If it is right, run this before a merge:",
-            merge_gate_command(run) + &waivers(&audit),
-        ),
+        (Verdict::Sound | Verdict::Review | Verdict::Unaudited, None)
+            if audit.complete && standing::unaccepted(open).next().is_some() =>
+        {
+            (
+                "Read what is named. If it is right, a person accepts it with:",
+                accept_command(run, open),
+            )
+        }
         (Verdict::Sound, _) => return Some(before_a_merge(run, &audit)),
         _ => return None,
     };
@@ -177,6 +183,20 @@ fn gate_flags(tick: &Tick) -> String {
 
 pub fn merge_gate_command(run: &Run) -> String {
     command_about("verify", run) + " --require-sound"
+}
+
+/// The command by which a person accepts those of the `open` reasons that nobody has. It is never shown to an agent.
+///
+/// Where there are more than a summary shows, it names none, so that `accept` shows each one and asks.
+pub fn accept_command<'a>(run: &Run, open: impl IntoIterator<Item = &'a OpenReason>) -> String {
+    const MAX_IDS: usize = 5;
+    let unaccepted = open.into_iter().filter(|it| it.accepted.is_none());
+    let ids: IndexSet<String> = unaccepted.map(|it| shell_word(&it.id)).collect();
+    let command = command_about("accept", run);
+    if ids.len() > MAX_IDS {
+        return command;
+    }
+    format!("{command} {} --why TEXT", Vec::from_iter(ids).join(" "))
 }
 
 pub fn waivers(audit: &Audit) -> String {

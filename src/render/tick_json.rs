@@ -53,7 +53,7 @@ pub fn tick(run: &Run, tick: &StoredTick) -> Value {
         "gates": facts.gates.iter().map(gate).collect::<Vec<_>>(),
         "signals": facts.signals.iter().map(signal).collect::<Vec<_>>(),
         "usage": facts.usage.as_ref().map(usage), "redactions": facts.redactions, "digest": facts.digest.labelled(),
-        "audit": verdict::json(facts.audit().as_deref()), "refused_audit": verdict::json(facts.refused_audit()),
+        "audit": verdict::json(tick), "refused_audit": verdict::refused_json(tick), "blocked": facts.blocked,
     })
 }
 

@@ -4,14 +4,42 @@ use serde_json::{Value, json};
 
 use super::style::Tone;
 use crate::model::audit::checks::{Checks, ProbeOutcome};
-use crate::model::audit::verdict::{Audit, Verdict};
+use crate::model::audit::open::{AcceptedById, OpenReason};
+use crate::model::audit::verdict::{Audit, Reason, Verdict};
+use crate::model::ledger::tick::StoredTick;
 use crate::model::text::{count, short_commit};
 
-/// Null for a tick that is not green.
-pub fn json(audit: Option<&Audit>) -> Value {
-    json!(audit.map(
-        |audit| json!({"verdict": audit.verdict, "start": audit.start, "reasons": audit.reasons, "notes": audit.notes, "checked": audit.checks})
-    ))
+/// The audit of a tick. Null unless it is green.
+pub fn json(tick: &StoredTick) -> Value {
+    json_of(tick.facts.audit().as_deref(), tick)
+}
+
+/// The audit for which the tick's agent was sent back. Null if there is none.
+pub fn refused_json(tick: &StoredTick) -> Value {
+    json_of(tick.facts.refused_audit(), tick)
+}
+
+fn json_of(audit: Option<&Audit>, tick: &StoredTick) -> Value {
+    json!(audit.map(|audit| json_with(audit, tick.facts.tree(), &tick.accepted)))
+}
+
+/// `tree` is the one that was audited.
+pub fn json_with(audit: &Audit, tree: Option<&str>, accepted: &AcceptedById) -> Value {
+    let findings = |findings: &[Reason]| -> Vec<OpenReason> {
+        let with_its_id = |finding| OpenReason::of(finding, tree, accepted);
+        findings.iter().map(with_its_id).collect()
+    };
+    let checked = Checks {
+        still_open: Vec::new(),
+        ..audit.checks.clone()
+    };
+    json!({
+        "verdict": audit.verdict,
+        "start": audit.start,
+        "reasons": findings(&audit.reasons),
+        "notes": findings(&audit.notes),
+        "checked": checked,
+    })
 }
 
 pub fn tone(verdict: Verdict) -> Tone {

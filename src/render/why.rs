@@ -25,7 +25,7 @@ pub fn json(found: &Provenance) -> Value {
             "by": by,
             "line_tick": found.line_tick,
             "gates_saw_tree": by.means_the_gates_saw_the_tree(),
-            "audit": verdict::json(tick.facts.audit().as_deref()),
+            "audit": verdict::json(tick),
         })
     };
     json!({"commit": found.commit, "runs": found.matches.iter().map(run).collect::<Vec<_>>()})

@@ -11,8 +11,9 @@
 
 use crate::audit::change::Change;
 use crate::audit::findings::AuditFindings;
+use crate::model::audit::place::Place;
 use crate::model::audit::rules::PathGlobs;
-use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::audit::verdict::ReasonKind;
 
 pub fn check(change: &Change, protected: &PathGlobs, findings: &mut AuditFindings) {
     for path in change.paths.iter().filter(|path| protected.cover(path)) {
@@ -22,8 +23,7 @@ pub fn check(change: &Change, protected: &PathGlobs, findings: &mut AuditFinding
             _ => "changed",
         };
         let detail = format!("{path} was {what}, and audit.protect covers it");
-        let reason = Reason::new(ReasonKind::ProtectedPath, detail);
-        findings.reasons.push((reason, Some(path.clone())));
+        findings.add_at(ReasonKind::ProtectedPath, detail, Place::in_file(path, 1));
     }
 }
 

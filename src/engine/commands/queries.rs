@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::engine::lookup::{named_run, named_tick, no_such_run};
 use crate::engine::loops;
+use crate::engine::open_reasons;
 use crate::engine::options::WhichRun;
 use crate::engine::start::stored::{start_in_full, start_of};
 use crate::engine::workspace::Workspace;
@@ -213,7 +214,8 @@ impl Workspace {
     pub fn tick_in_full(&self, which: &WhichRun, number: Option<i64>) -> Result<TickInFull> {
         self.read_store(|store| {
             let issue = self.issue(store, &which.issue)?;
-            let (run, tick) = named_tick(store, &issue, which.run_id.as_deref(), number)?;
+            let (run, mut tick) = named_tick(store, &issue, which.run_id.as_deref(), number)?;
+            open_reasons::quote_lines(self, &mut tick.facts)?;
             let (evidence, places) = (
                 store.evidence(&tick)?,
                 store.file_places(&issue.key, &tick)?,
@@ -269,14 +271,12 @@ impl Workspace {
         let _snapshot = store.snapshot()?;
         read(&|visit| {
             let visit = |run: Run| {
-                let audit = if with_audits {
-                    store.newest_audit(&run)?
-                } else {
-                    None
-                };
+                let is_wanted = with_audits && run.summary.verdict.is_some();
+                let green = is_wanted.then(|| store.last_tick(&run)).transpose()?;
                 let is_audited_branch = store.is_audited_branch(&run)?;
                 visit(ListedRun {
-                    audit,
+                    green: green.flatten(),
+                    open: open_reasons::as_recorded_for(&store, &run)?,
                     is_audited_branch,
                     state: states.of(&run),
                     run: as_it_began(&store, run),

@@ -1,10 +1,12 @@
 //! Checking the record, and whether it vouches for a commit.
 
 use crate::engine::lookup::named_run;
+use crate::engine::open_reasons::{self, OpenQuery, Trust};
 use crate::engine::workspace::Workspace;
 pub use crate::host::commit_counts::CommitCounts;
 use crate::host::{ancestry, snapshot};
 use crate::model::audit::merge_gate::MergeGate;
+use crate::model::audit::open::OpenReason;
 use crate::model::audit::verdict::Verdict;
 use crate::model::audit::waivers::Waivers;
 use crate::model::commit::CommitId;
@@ -40,6 +42,8 @@ pub struct Verification {
     pub commits: Option<CommitCounts>,
     /// The commit that the merge gate was asked about.
     pub to_merge: Option<CommitId>,
+    /// The reasons that stand against its tree, with those that are accepted or allowed.
+    pub open: Vec<OpenReason>,
     /// What to run if the merge gate has refused a tick, or has let an unaudited green through.
     pub next_audit: Option<AuditCommand>,
 }
@@ -47,7 +51,9 @@ pub struct Verification {
 pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verification> {
     let store = workspace.store()?;
     let issue = workspace.issue_if_named(&store, options.issue.as_deref())?;
-    let gate = options
+    // The merge gate must see the same ticks as the search for open reasons.
+    let _snapshot = options.merge.as_ref().map(|_| store.snapshot()).transpose()?;
+    let mut gate = options
         .merge
         .as_ref()
         .map(|merge| merge_gate(workspace, merge))
@@ -58,7 +64,18 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
     {
         named_run(&store, issue, Some(label))?;
     }
+    let mut failure = None;
+    if let Some((issue, gate)) = issue.as_ref().zip(gate.as_mut()) {
+        match open_reasons_at(workspace, &store, issue, gate) {
+            Ok(open) => gate.open = open,
+            Err(error) => failure = Some(error),
+        }
+    }
     let mut findings = store.verify(issue.as_ref(), options.expected, gate.as_ref())?;
+    // Damage to the store is better reported as a problem of the record.
+    if let Some(error) = failure.filter(|_| findings.count() == findings.objections) {
+        return Err(error);
+    }
     if let Some(expected) = options.expected.filter(|_| !findings.has_expected) {
         findings.add(
             issue.as_ref(),
@@ -76,9 +93,26 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
     Ok(Verification {
         findings,
         commits,
-        to_merge: gate.map(|gate| gate.commit),
+        to_merge: gate.as_ref().map(|gate| gate.commit.clone()),
+        open: gate.map(|gate| gate.open).unwrap_or_default(),
         next_audit,
     })
+}
+
+fn open_reasons_at(
+    workspace: &Workspace,
+    store: &Store,
+    issue: &Issue,
+    gate: &MergeGate,
+) -> Result<Vec<OpenReason>> {
+    let judged = store.tick_to_judge(issue, gate.run_id.as_deref())?;
+    let judged = judged.as_ref().map(|(run, tick)| (run, &tick.facts));
+    let query = OpenQuery {
+        issue: Some(issue),
+        commit: &gate.commit,
+        trust: Trust::WholeLedger,
+    };
+    open_reasons::of_tick(workspace, store, &query, judged)
 }
 
 pub fn is_unaudited(tick: &Tick) -> bool {
@@ -90,9 +124,10 @@ pub fn is_unaudited(tick: &Tick) -> bool {
 fn may_gain_by_an_audit(findings: &Findings, gate: &MergeGate, tick: &Tick) -> bool {
     let only_awaits_review = tick.tree() == Some(&gate.tree)
         && tick.audit().is_some_and(|audit| {
+            let own = gate.open.iter().filter(|it| it.found_earlier.is_none());
             audit.complete
-                && audit.verdict == Verdict::Review
-                && gate.waivers.unwaived(&audit).next().is_some()
+                && audit.with_only(own).verdict <= Verdict::Review
+                && gate.unsettled().next().is_some()
         });
     findings.objections > 0 && !only_awaits_review || is_unaudited(tick)
 }
@@ -165,6 +200,7 @@ fn merge_gate(workspace: &Workspace, options: &MergeOptions) -> Result<MergeGate
         requires_green: options.requires_green,
         requires_sound: options.requires_sound,
         waivers: options.waivers.clone(),
+        open: Vec::new(),
         descends_from: Box::new(move |other| ancestry::is_ancestor(&git, other, &work)),
     })
 }

@@ -9,12 +9,14 @@ use super::respell;
 use crate::engine::brief::iterations_before;
 use crate::engine::capture;
 use crate::engine::ledger_state::LedgerState;
+use crate::engine::open_reasons;
 use crate::engine::tick::audit::verdict::{self, VerdictContext};
 use crate::host::clock;
 use crate::input::redact::Redactor;
 use crate::model::audit::acceptance::gate_for_a_blocked_agent;
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::private_text::PRIVATE_REVIEWER_LOG;
+use crate::model::audit::standing;
 use crate::model::error::Result;
 use crate::model::gates::evidence::{EvidenceRow, EvidenceState};
 use crate::model::gates::gate::GateRun;
@@ -38,7 +40,7 @@ pub fn commit(
     request: &TickRequest,
     prepared: Prepared,
     observed: Observed,
-    examined: Examined,
+    mut examined: Examined,
 ) -> Result<Answer> {
     let (workspace, redactor) = (request.plan.workspace, request.redactor);
     let Observed {
@@ -120,6 +122,7 @@ pub fn commit(
         unfinished_runs: &past.unfinished_runs,
         start: prepared.start.as_ref().map(|found| &found.start),
     };
+    let still_open = std::mem::take(&mut examined.still_open);
     verdict::give(request, &context, &mut tick, examined)?;
     let blocked = reason_for_being_blocked(request, &observation.gates);
     let audit_of_a_blocked_agent = tick.audit().filter(|_| blocked.is_some());
@@ -156,6 +159,8 @@ pub fn commit(
             .start
             .as_ref()
             .is_some_and(|found| found.start.is_snapshot());
+    let open = standing::joined(standing::own_reasons(&tick), still_open);
+    let open = open_reasons::with_acceptances(&writer, open, request.trust())?;
     // A reviewer may quote the session's prompts, which are as private as uncommitted work.
     let may_quote_prompts = tick
         .files
@@ -211,6 +216,7 @@ pub fn commit(
         tick,
         brief,
         replayed: false,
+        open,
         old_failures: old_failures.into_values().collect(),
         acceptance: request.plan.options.audit.acceptance.clone(),
         gates: request.gates.source(),

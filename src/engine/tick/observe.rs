@@ -7,6 +7,7 @@ use super::request::{RunnerTick, TickRequest};
 use super::worktree_watch::WorktreeWatch;
 use crate::engine::gates::runner::GateRunner;
 use crate::engine::labels::given_labels;
+use crate::engine::tick::audit::earlier_reasons::EarlierReasons;
 use crate::engine::tick::audit::examiner::Examiner;
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::old_failures::OldFailures;
@@ -103,6 +104,7 @@ pub fn audit(
     request: &TickRequest,
     prepared: &mut Prepared,
     observed: &Observed,
+    earlier: &EarlierReasons,
 ) -> Result<Examined> {
     let commit = prepared.commit.inspected().and(prepared.commit.id());
     let (runs, quote_cap) = (
@@ -115,6 +117,7 @@ pub fn audit(
         runs,
         old_failures: &observed.old_failures,
         state: &prepared.state,
+        untested_earlier: &earlier.untested(),
         quote_cap,
         is_test_first: prepared.admission.policy.is_tdd(),
     };

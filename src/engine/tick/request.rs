@@ -7,6 +7,7 @@ use crate::engine::brief;
 use crate::engine::brief_file::BriefFile;
 use crate::engine::gates::plan::GatePlan;
 use crate::engine::ledger_state::LedgerState;
+use crate::engine::open_reasons::{self, Trust};
 use crate::engine::plan::RunPlan;
 use crate::host::paths::OwnFiles;
 use crate::host::survey::WorktreeSurvey;
@@ -16,7 +17,7 @@ use crate::model::ledger::admission::{self, Admission, Attempt, TickKind};
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::retention::Bounds;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::StoredTick;
+use crate::model::ledger::tick::{AUDIT_STEP, StoredTick};
 use crate::model::ledger::usage::StatedUsage;
 use crate::render::answer::Answer;
 use crate::render::brief::Task;
@@ -93,6 +94,14 @@ impl TickRequest<'_> {
         }
     }
 
+    /// `loopdb audit` takes nobody's word for it that a reason is settled, unless it was given in this store.
+    pub(super) fn trust(&self) -> Trust {
+        match &self.kind {
+            TickKind::Step(label) if label == AUDIT_STEP => Trust::ThisStore,
+            _ => Trust::WholeLedger,
+        }
+    }
+
     /// Fails where the ledger refuses the tick.
     pub(super) fn ask_the_ledger(
         &self,
@@ -140,6 +149,7 @@ impl TickRequest<'_> {
 
         Ok(Answer {
             run: run.clone(),
+            open: open_reasons::as_recorded(store, &tick.facts, self.trust())?,
             tick,
             brief,
             replayed: true,

@@ -1,5 +1,6 @@
 //! The three steps of a tick, one after the other.
 
+use super::audit::earlier_reasons::EarlierReasons;
 use super::audit::{red_gates, reviewer};
 use super::prepare::{self, Preparation};
 use super::request::TickRequest;
@@ -48,8 +49,11 @@ pub fn try_to_take(
         return Ok(None);
     }
     red_gates::look_again(request, &mut prepared, &mut observed)?;
-    let mut examined = observe::audit(request, &mut prepared, &observed)?;
+    let earlier = EarlierReasons::find(request, &prepared, &observed.observation.gates)?;
+    let mut examined = observe::audit(request, &mut prepared, &observed, &earlier)?;
     reviewer::review(request, &prepared, &mut observed, &mut examined)?;
+    let start = prepared.start.as_ref().map(|found| &found.start);
+    earlier.settle(request, start, &mut examined);
     let results = SeenResults::of(request.gates, &observed.observation.gates);
     let answer = commit::commit(request, prepared, observed, examined)?;
     if !answer.replayed {

@@ -21,6 +21,9 @@ pub struct Checks {
     pub functions_not_probed: u64,
     /// The reviewer that read the change and gave an answer.
     pub reviewer: Option<String>,
+    /// The reasons of earlier ticks whose changes this tree still had.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub still_open: Vec<CarriedReason>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,4 +42,21 @@ pub enum ProbeOutcome {
     Unnoticed,
     /// The emptied function did not build, or the gate is red in that checkout anyway.
     Inconclusive,
+}
+
+/// An earlier reason, as it stood in a later tree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CarriedReason {
+    pub id: String,
+    /// The id that it had when it was found.
+    pub first_id: String,
+    pub kind: String,
+    pub verdict: String,
+    /// Without its quotes of source.
+    pub detail: String,
+    pub path: String,
+    pub line: usize,
+    /// The issue and the tick that found it.
+    pub issue: String,
+    pub tick: i64,
 }

@@ -1,16 +1,19 @@
 //! The verdict of a green tick: what examining the work found, and what the tick's own signals say.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use crate::model::audit::checks::Checks;
-use crate::model::audit::verdict::{Audit, Reason, ReasonKind};
+use crate::model::audit::open::OpenReason;
+use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
+use crate::model::audit::waivers::AllowedKinds;
 use crate::model::commit::CommitId;
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::tick::Tick;
 use crate::model::signals::{Signal, SignalKind};
 
-/// A tick keeps this many reasons of one kind, and counts the rest.
-const MAX_OF_A_KIND: usize = 12;
+/// A tick keeps this many findings of one kind, and counts the rest.
+const MAX_OF_A_KIND: usize = 500;
 
 /// What was found before the tick joined its run.
 #[derive(Clone, Default)]
@@ -23,6 +26,9 @@ pub struct Examined {
     pub checks: Checks,
     /// The ids of the gates that the person changed on purpose, by beginning the run at a start of their choice.
     pub gates_set_anew: Vec<String>,
+    pub allowed: AllowedKinds,
+    /// The earlier reasons that `checks` lists as still open, with their lines.
+    pub still_open: Vec<OpenReason>,
 }
 
 impl Tick {
@@ -42,6 +48,11 @@ impl Tick {
     pub fn keep_audit(&mut self, audit: Audit) {
         let is_implied = self.gates_ok() && audit == implied_audit(self);
         self.audit = if is_implied { None } else { Some(audit) };
+    }
+
+    /// The audit of a tick whose own gates were green, whether or not it then sent the agent back.
+    pub fn audit_or_refused(&self) -> Option<Cow<'_, Audit>> {
+        self.audit().or(self.refused_audit().map(Cow::Borrowed))
     }
 
     /// The audit for which the audit's gate turned this tick red.
@@ -127,36 +138,57 @@ pub fn conclude(tick: &mut Tick, mut examined: Examined) {
         .iter()
         .filter(matters)
         .filter_map(|signal| reason_of(signal, examined.has_baseline));
-    let mut audit = Audit::new(
-        examined.start,
-        examined.complete,
-        bounded(examined.reasons.into_iter().chain(of_signals)),
-    );
+    let mut findings: Vec<Reason> = examined.reasons.into_iter().chain(of_signals).collect();
+    for allowed in findings.iter_mut().filter(|it| examined.allowed.cover(it)) {
+        allowed.verdict = Verdict::Sound;
+    }
+    let (findings, has_every_reason) = bounded(findings);
+    // Nobody can accept a reason that was not kept, so an audit that has such reasons is not complete.
+    let complete = examined.complete && has_every_reason;
+    let mut audit = Audit::new(examined.start, complete, findings);
     audit.checks = examined.checks;
     tick.keep_audit(audit);
 }
 
-fn bounded(reasons: impl Iterator<Item = Reason>) -> Vec<Reason> {
-    let (mut kept, mut left_out) = (Vec::<Reason>::new(), std::collections::BTreeMap::new());
-    for reason in reasons {
-        if kept.contains(&reason) {
+/// The findings that the tick keeps, and whether every reason is among them.
+fn bounded(findings: Vec<Reason>) -> (Vec<Reason>, bool) {
+    let mut kept = Vec::new();
+    let mut counts = BTreeMap::<(ReasonKind, Verdict), usize>::new();
+    for finding in findings {
+        if kept.contains(&finding) {
             continue;
         }
-        if kept
-            .iter()
-            .filter(|other| other.kind == reason.kind)
-            .count()
-            < MAX_OF_A_KIND
-        {
-            kept.push(reason);
-        } else {
-            *left_out.entry(reason.kind).or_insert(0) += 1;
+        let count = counts.entry((finding.kind, finding.verdict)).or_default();
+        *count += 1;
+        if *count <= MAX_OF_A_KIND {
+            kept.push(finding);
         }
     }
-    kept.extend(
-        left_out
-            .into_iter()
-            .map(|(kind, more)| Reason::new(kind, format!("and {more} more of this kind"))),
-    );
-    kept
+    counts.retain(|_, count| *count > MAX_OF_A_KIND);
+    let has_every_reason = counts.keys().all(|(_, verdict)| *verdict == Verdict::Sound);
+    for ((kind, verdict), count) in counts {
+        let detail = format!("and {} more of this kind", count - MAX_OF_A_KIND);
+        kept.push(Reason {
+            verdict,
+            ..Reason::new(kind, detail)
+        });
+    }
+    (kept, has_every_reason)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reasons_beyond_the_cap_are_counted_and_leave_the_audit_incomplete() {
+        let many = |count: usize| {
+            let reason = |number| Reason::new(ReasonKind::TestsWeakened, format!("test {number}"));
+            bounded((0..count).map(reason).collect())
+        };
+        assert!(matches!(many(MAX_OF_A_KIND), (kept, true) if kept.len() == MAX_OF_A_KIND));
+        let (kept, has_every_reason) = many(MAX_OF_A_KIND + 3);
+        assert!(!has_every_reason);
+        assert_eq!(kept[MAX_OF_A_KIND].detail, "and 3 more of this kind");
+    }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::model::audit::verdict::{Audit, Reason, ReasonKind};
+use crate::model::audit::open::OpenReason;
+use crate::model::audit::standing;
+use crate::model::audit::verdict::{Audit, ReasonKind, Verdict};
 use crate::model::audit::waivers::Waivers;
 use crate::model::commit::CommitId;
 use crate::model::ledger::run::Run;
@@ -32,6 +34,8 @@ pub struct MergeGate {
     pub requires_green: bool,
     pub requires_sound: bool,
     pub waivers: Waivers,
+    /// The reasons that stand against the tree, with their acceptances.
+    pub open: Vec<OpenReason>,
     /// Whether the commit to be merged descends from another.
     pub descends_from: Box<dyn Fn(&str) -> bool>,
 }
@@ -82,20 +86,13 @@ impl MergeGate {
                     .filter_map(|signal| self.object_to(signal, &FATAL_AT_THE_TICK)),
             );
         }
-        if let Some(audit) = newest.audit().filter(|_| self.requires_green) {
-            let mut reasons = self.waivers.suspect_reasons(&audit);
+        if self.requires_green && !self.waivers.allow_any_suspect_green() {
             // A reason that repeats a signal is objected to as that signal.
-            reasons.retain(|reason| {
-                newest
-                    .signals
-                    .iter()
-                    .all(|signal| signal.detail != reason.detail)
+            let is_a_signal = |detail: &String| newest.signals.iter().any(|it| it.detail == *detail);
+            let suspect = self.unsettled().filter(|open| {
+                open.reason.verdict == Verdict::Suspect && !is_a_signal(&open.reason.detail)
             });
-            objections.extend(
-                reasons
-                    .iter()
-                    .map(|reason| waivable(reason.kind.as_str(), &reason.detail)),
-            );
+            objections.extend(suspect.map(OpenReason::to_string));
         }
         if self.requires_sound {
             objections.extend(
@@ -103,12 +100,9 @@ impl MergeGate {
                     .into_iter()
                     .flat_map(|(run, _)| self.weaker_gates(newest, run)),
             );
-            objections.extend(
-                newest
-                    .audit()
-                    .iter()
-                    .flat_map(|audit| self.objections_to_the_verdict(audit)),
-            );
+            objections.extend(self.unsettled().map(OpenReason::to_string));
+            let audit = newest.audit().map(|audit| audit.with_only(self.unsettled()));
+            objections.extend(audit.and_then(|audit| self.objection_to_the_verdict(&audit)));
         }
         let mut seen = HashSet::new();
         objections.retain(|objection| seen.insert(objection.clone()));
@@ -136,25 +130,27 @@ impl MergeGate {
         let weakened = run.summary.high_water.weakened_in(&step.gates).into_iter();
         let weakened = weakened.filter(|_| !self.waivers.allow(kind.as_str()));
         weakened
-            .map(|(id, what)| waivable(kind.as_str(), &format!("{id} {what}")))
+            .filter_map(|(id, what)| self.objection_to_what_is_called(kind.as_str(), &format!("{id} {what}")))
             .collect()
     }
 
-    fn objections_to_the_verdict(&self, audit: &Audit) -> Vec<String> {
-        let reason = |Reason { kind, detail, .. }: &Reason| waivable(kind.as_str(), detail);
-        let mut objections: Vec<String> = self.waivers.unwaived(audit).map(reason).collect();
+    /// The open reasons that are neither accepted nor allowed.
+    pub fn unsettled(&self) -> impl Iterator<Item = &OpenReason> {
+        standing::unaccepted(&self.open).filter(|open| !self.waivers.cover(&open.reason))
+    }
+
+    /// What is wrong with a verdict, apart from its reasons.
+    fn objection_to_the_verdict(&self, audit: &Audit) -> Option<String> {
         if self.waivers.leave_it_unaudited(audit) {
-            objections.push(waivable(
-                "unaudited",
-                "the green was not held to a baseline in full",
-            ));
-        } else if objections.is_empty() && !self.waivers.accept(audit) {
-            objections.push(format!(
+            let detail = "the green was not held to a baseline in full";
+            return Some(waivable("unaudited", detail));
+        }
+        (audit.reasons.is_empty() && !self.waivers.accept(audit)).then(|| {
+            format!(
                 "the verdict is `{}`, which only a newer loopdb can judge",
                 audit.verdict
-            ));
-        }
-        objections
+            )
+        })
     }
 
     /// What is wrong with a signal from anywhere in the runs that led up to the newest tick.
@@ -164,8 +160,20 @@ impl MergeGate {
 
     fn object_to(&self, signal: &Signal, fatal: &[SignalKind]) -> Option<String> {
         let Signal { kind, detail, .. } = signal;
-        (fatal.contains(kind) && !self.waivers.allow(kind.as_str()))
-            .then(|| waivable(kind.as_str(), detail))
+        if !fatal.contains(kind) || self.waivers.allow(kind.as_str()) {
+            return None;
+        }
+        self.objection_to_what_is_called(kind.as_str(), detail)
+    }
+
+    /// What a reason repeats is accepted with that reason.
+    fn objection_to_what_is_called(&self, kind: &str, detail: &str) -> Option<String> {
+        let repeats_it =
+            |it: &&OpenReason| it.reason.kind.as_str() == kind && it.reason.detail == detail;
+        match self.open.iter().find(repeats_it) {
+            Some(open) => open.accepted.is_none().then(|| open.to_string()),
+            None => Some(waivable(kind, detail)),
+        }
     }
 }
 

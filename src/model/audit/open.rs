@@ -4,7 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::model::audit::verdict::Reason;
+use crate::model::audit::checks::CarriedReason;
+use crate::model::audit::place::Place;
+use crate::model::audit::private_text::public_form;
+use crate::model::audit::verdict::{Reason, ReasonKind, Verdict};
+use crate::model::commit::CommitId;
 
 /// A person's word that a reason need not stop the merge.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -47,6 +51,23 @@ impl OpenReason {
             found_earlier: None,
         }
     }
+
+    /// What two records of one reason have in common. The same change to two tests of one name has one id.
+    pub fn identity(&self) -> (String, Option<String>) {
+        let path = self.reason.path_and_line().map(|(path, _)| path.to_owned());
+        (self.id.clone(), path)
+    }
+}
+
+/// `kind: detail [id]`.
+impl std::fmt::Display for OpenReason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.reason.kind, self.reason.detail)?;
+        if let Some(FoundAt { issue, tick }) = &self.found_earlier {
+            write!(f, " (found at tick {tick} of issue {issue})")?;
+        }
+        write!(f, " [{}]", self.id)
+    }
 }
 
 impl Serialize for OpenReason {
@@ -65,5 +86,72 @@ impl Serialize for OpenReason {
             object["found_at"] = serde_json::json!(found);
         }
         object.serialize(serializer)
+    }
+}
+
+/// A reason with a place, and the tick that found it.
+#[derive(Clone, Debug)]
+pub struct EarlierReason {
+    pub reason: Reason,
+    pub found_at: FoundAt,
+    /// That tick's order among all ticks.
+    pub order: i64,
+    pub commit: CommitId,
+    pub tree: String,
+    pub branch: Option<String>,
+    pub start: Option<CommitId>,
+    /// The tree of a later audit that repeated the check and found nothing.
+    pub cleared_in: Option<String>,
+}
+
+impl EarlierReason {
+    /// An audit of another tree does not speak for the very tree in which the reason was found.
+    pub fn is_cleared_for(&self, tree: &str) -> bool {
+        let cleared_in = self.cleared_in.as_deref();
+        cleared_in.is_some_and(|cleared_in| cleared_in == tree || self.tree != tree)
+    }
+
+    pub fn as_it_was_found(&self) -> OpenReason {
+        OpenReason {
+            found_earlier: Some(self.found_at.clone()),
+            ..OpenReason::of(&self.reason, None, &AcceptedById::new())
+        }
+    }
+}
+
+impl CarriedReason {
+    pub fn new(open: &OpenReason, earlier: &EarlierReason) -> Self {
+        let (path, line) = open.reason.path_and_line().unwrap_or_default();
+        Self {
+            id: open.id.clone(),
+            first_id: earlier.reason.id(None),
+            kind: open.reason.kind.to_string(),
+            verdict: open.reason.verdict.to_string(),
+            detail: public_form(&open.reason.detail),
+            path: path.to_owned(),
+            line,
+            issue: earlier.found_at.issue.clone(),
+            tick: earlier.found_at.tick,
+        }
+    }
+}
+
+impl From<&CarriedReason> for OpenReason {
+    fn from(carried: &CarriedReason) -> Self {
+        // Words that cannot be read must still stand against the tree.
+        let kind = ReasonKind::from_stored(&carried.kind).unwrap_or(ReasonKind::NotExamined);
+        let reason = Reason {
+            verdict: Verdict::from_stored(&carried.verdict).unwrap_or(Verdict::Suspect),
+            ..Reason::new(kind, &carried.detail)
+        };
+        Self {
+            id: carried.id.clone(),
+            reason: reason.at(Place::in_file(&carried.path, carried.line)),
+            accepted: None,
+            found_earlier: Some(FoundAt {
+                issue: carried.issue.clone(),
+                tick: carried.tick,
+            }),
+        }
     }
 }

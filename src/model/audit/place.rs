@@ -18,8 +18,19 @@ pub struct Place {
     pub after: Vec<String>,
 }
 
+impl Place {
+    /// A place whose lines are those that the work changed at `line`. They are filled in when the tick is recorded.
+    pub fn in_file(path: &str, line: usize) -> Self {
+        Self {
+            path: path.to_owned(),
+            line,
+            ..Self::default()
+        }
+    }
+}
+
 /// What the ledger keeps of a [`Place`]. It holds no source, since the ledger is shared and is never pruned.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StoredPlace {
     /// The finding's id.
     pub id: String,

@@ -95,6 +95,38 @@ pub enum ReasonKind {
 }
 stored_word!(ReasonKind);
 
+impl ReasonKind {
+    /// Whether such a reason is about what the work wrote, so that it ends with those lines, whatever they replaced.
+    pub fn is_about_added_text(self) -> bool {
+        matches!(
+            self,
+            Self::Untested
+                | Self::HollowTest
+                | Self::FitsTheTests
+                | Self::CheckSuppressed
+                | Self::Unfinished
+        )
+    }
+
+    /// Whether `audit.allow` may name it. The others say that the gates did not judge this commit as they judged the
+    /// start, or that the audit was not made. As notes, they would let loopdb vouch for what it has not checked.
+    pub fn can_be_allowed_for_good(self) -> bool {
+        !matches!(
+            self,
+            Self::DirtyTree
+                | Self::UntrackedFiles
+                | Self::NothingJudged
+                | Self::PassedWithError
+                | Self::GreenWithFailures
+                | Self::NotReproducible
+                | Self::GateWeakened
+                | Self::RecheckFailed
+                | Self::NotExamined
+                | Self::Other(_)
+        )
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Audit {
     /// The worst of the reasons' verdicts, and at best `unaudited` where the audit could not be made in full.
@@ -249,6 +281,8 @@ impl Reason {
     /// The finding's id, given the `tree` of the tick that found it. A finding with a place has the same id in every
     /// tree that has the same change. Any other finding belongs to its own tree, so its id covers that.
     pub fn id(&self, tree: Option<&str>) -> String {
+        // The same old failures are accepted once, whatever else the tree has.
+        let tree = tree.filter(|_| self.kind != ReasonKind::OldFailures);
         match &self.stored_place {
             Some(place) => place.id.clone(),
             None => finding_id::of(&(self.kind, public_form(&self.detail), tree)),

@@ -1,5 +1,6 @@
-//! `--require-sound` and `--allow`: which verdicts the caller accepts.
+//! `--allow` and `audit.allow`: the kinds of reason that the caller, or the team, lets through.
 
+use crate::model::audit::rules::AuditRules;
 use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::signals::SignalKind;
 
@@ -40,7 +41,7 @@ impl Waivers {
     }
 
     /// `--allow unaudited` also accepts the parts of the work that could not be examined.
-    fn cover(&self, reason: &Reason) -> bool {
+    pub fn cover(&self, reason: &Reason) -> bool {
         self.allow(reason.kind.as_str())
             || reason.verdict == Verdict::Unaudited && self.allow(Verdict::Unaudited.as_str())
     }
@@ -54,5 +55,31 @@ impl Waivers {
         // A verdict that its reasons do not explain comes from a later release, and no waiver covers it.
         let is_explained = audit.verdict == Audit::verdict_of(&audit.reasons, audit.complete);
         is_explained && self.unwaived(audit).next().is_none() && !self.leave_it_unaudited(audit)
+    }
+}
+
+/// The kinds that `audit.allow` turns into notes.
+#[derive(Clone, Debug, Default)]
+pub struct AllowedKinds {
+    kinds: Vec<String>,
+    /// The config's path from the repository's root.
+    config: Option<String>,
+}
+
+impl AllowedKinds {
+    pub fn new(rules: &AuditRules, config: Option<String>) -> Self {
+        Self {
+            kinds: rules.allow.clone(),
+            config,
+        }
+    }
+
+    /// A reason about the config itself is never covered. Otherwise one allowed kind would let the work allow all others.
+    pub fn cover(&self, reason: &Reason) -> bool {
+        let place = reason.path_and_line();
+        let is_about_the_config = place.is_some_and(|(path, _)| self.config.as_deref() == Some(path));
+        self.kinds.iter().any(|kind| kind == reason.kind.as_str())
+            && reason.kind.can_be_allowed_for_good()
+            && !is_about_the_config
     }
 }

@@ -1,10 +1,9 @@
 //! The runs that `list` shows.
 
-use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use super::filter::filtered;
-use crate::model::audit::verdict::{Audit, Verdict};
+use crate::model::audit::verdict::Verdict;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
 use crate::model::queries::filter::Filter;
@@ -63,21 +62,5 @@ impl Store {
         }
         let sql = filtered("SELECT {audited_branch} FROM runs r WHERE r.id = ?1");
         Ok(self.value(&sql, [run.row])?.unwrap_or(false))
-    }
-
-    /// That of the run's newest tick, if that is green. The whole tick is read only if its signals may give reasons.
-    pub fn newest_audit(&self, run: &Run) -> Result<Option<Audit>> {
-        match run.summary.verdict {
-            None => Ok(None),
-            Some(Verdict::Sound | Verdict::Unaudited) => {
-                let sql = "SELECT id FROM ticks WHERE run = ?1 AND position = ?2";
-                let newest = self.value(sql, (run.row, run.summary.tick_count))?;
-                let stored = newest.map_or(Ok(None), |tick| self.audit(tick))?;
-                Ok(stored.or_else(|| Some(Audit::new(None, false, Vec::new()))))
-            }
-            Some(_) => Ok(self
-                .last_tick(run)?
-                .and_then(|tick| tick.facts.audit().map(Cow::into_owned))),
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod filter;
 mod list;
+mod placed_reasons;
 mod report;
 mod search;
 mod stats;

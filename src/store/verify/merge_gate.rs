@@ -5,13 +5,14 @@ use crate::model::audit::merge_gate::MergeGate;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
+use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
 use crate::store::ledger::signals;
 
 impl Verifier<'_> {
     pub(super) fn merge_gate(&mut self, issue: &Issue, gate: &MergeGate) -> Result<()> {
         let store = self.store;
-        let Some((run, newest)) = self.tick_to_judge(issue, gate)? else {
+        let Some((run, newest)) = store.tick_to_judge(issue, gate.run_id.as_deref())? else {
             self.findings
                 .add(Some(issue), None, "it has no tick, so nothing is green");
             return Ok(());
@@ -63,14 +64,21 @@ impl Verifier<'_> {
         self.findings.judged = Some((run, newest));
         Ok(())
     }
+}
 
-    fn tick_to_judge(&self, issue: &Issue, gate: &MergeGate) -> Result<Option<(Run, StoredTick)>> {
-        let Some(name) = &gate.run_id else {
-            return self.store.newest_tick(issue);
-        };
-        let Some(run) = self.store.run_named(issue, Some(name))? else {
+impl Store {
+    /// The issue's newest tick, or the newest of the run with this label or uid.
+    pub fn tick_to_judge(
+        &self,
+        issue: &Issue,
+        run_id: Option<&str>,
+    ) -> Result<Option<(Run, StoredTick)>> {
+        if run_id.is_none() {
+            return self.newest_tick(issue);
+        }
+        let Some(run) = self.run_named(issue, run_id)? else {
             return Ok(None);
         };
-        Ok(self.store.last_tick(&run)?.map(|tick| (run, tick)))
+        Ok(self.last_tick(&run)?.map(|tick| (run, tick)))
     }
 }

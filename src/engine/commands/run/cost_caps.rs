@@ -3,6 +3,7 @@
 use super::context::LoopContext;
 use super::stop::Stop;
 use crate::engine::ledger_state::LedgerState;
+use crate::engine::open_reasons;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::usage::nanos;
@@ -34,20 +35,20 @@ pub fn reached_before_the_run(context: &LoopContext) -> Result<Option<(Answer, S
         return Ok(None);
     };
     let gates = context.plan.gates.source();
-    Ok(store.newest_tick(&issue)?.map(|(run, tick)| {
-        (
-            Answer {
-                run,
-                tick,
-                brief: None,
-                replayed: false,
-                old_failures: Vec::new(),
-                acceptance: context.options.tick.audit.acceptance.clone(),
-                gates,
-            },
-            stop,
-        )
-    }))
+    let Some((run, tick)) = store.newest_tick(&issue)? else {
+        return Ok(None);
+    };
+    let answer = Answer {
+        open: open_reasons::as_recorded_for(&store, &run)?,
+        run,
+        tick,
+        brief: None,
+        replayed: false,
+        old_failures: Vec::new(),
+        acceptance: context.options.tick.audit.acceptance.clone(),
+        gates,
+    };
+    Ok(Some((answer, stop)))
 }
 
 fn reached_by_the_issue(context: &LoopContext) -> Result<Option<Stop>> {

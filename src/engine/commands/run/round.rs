@@ -5,6 +5,7 @@ use super::context::LoopContext;
 use crate::engine::brief;
 use crate::engine::labels::given_labels;
 use crate::engine::ledger_state::LedgerState;
+use crate::engine::open_reasons;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::admission::{self, TickKind};
 use crate::render::answer::Answer;
@@ -51,12 +52,14 @@ impl Round {
             None => &context.task,
         };
         let brief = brief::for_the_next_iteration(&store, run, task, title.as_deref())?;
+        let open = open_reasons::as_recorded_for(&store, run)?;
         let last_answer = last.map(|tick| {
             let brief = tick.facts.iteration.map(|_| brief.clone());
             Answer {
                 run: run.clone(),
                 tick,
                 brief,
+                open,
                 replayed: false,
                 old_failures: Vec::new(),
                 acceptance: context.options.tick.audit.acceptance.clone(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::hidden_files::{HiddenWork, hidden_by_the_work};
 use super::scratch_runs::{ScratchRuns, ScratchState};
 use super::{baseline, red_iterations};
-use crate::audit::case::{Case, HeldGate};
+use crate::audit::case::{Case, FunctionName, HeldGate};
 use crate::audit::change::Change;
 use crate::audit::examination;
 use crate::audit::findings::AuditFindings;
@@ -25,6 +25,7 @@ use crate::host::{ancestry, scratch};
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::old_failures::OldFailures;
+use crate::model::audit::place::Place;
 use crate::model::audit::rules::PathGlobs;
 use crate::model::audit::start::Start;
 use crate::model::audit::verdict::{Reason, ReasonKind};
@@ -49,6 +50,7 @@ pub struct Examiner<'a> {
     /// The ledger as it was before the tick.
     pub state: &'a LedgerState,
     pub quote_cap: usize,
+    pub untested_earlier: &'a [FunctionName],
     pub is_test_first: bool,
 }
 
@@ -265,7 +267,7 @@ impl Examiner<'_> {
             newly_hidden: &hidden.paths,
             may_use_stale_output: hidden.may_use_stale_output,
             is_test_first: self.is_test_first,
-            untested_earlier: &[],
+            untested_earlier: self.untested_earlier,
         };
         // With no baseline the source is still read, unless the caller wants to stop.
         if !baseline_taken.as_ref().is_err_and(Error::is_interruption) {
@@ -308,10 +310,8 @@ impl Examiner<'_> {
             let detail = format!(
                 "the gates that ran are those of the work's own {CONFIG_NAME}, not the start's"
             );
-            findings.reasons.push((
-                Reason::new(ReasonKind::ExpectationsChanged, detail),
-                Some(path),
-            ));
+            let place = Place::in_file(&path, 1);
+            findings.add_at(ReasonKind::ExpectationsChanged, detail, place);
         }
     }
 }

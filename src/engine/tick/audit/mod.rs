@@ -1,6 +1,7 @@
 //! Auditing a green: getting the rules of `audit/` what they need from git, the ledger and more gate runs.
 
 mod baseline;
+pub(super) mod earlier_reasons;
 pub(super) mod examiner;
 mod hidden_files;
 pub(super) mod red_gates;

@@ -1,9 +1,11 @@
 //! Giving a green tick its verdict under the lock, from the audit's findings and from earlier ticks.
 
 use crate::engine::ledger_state::LedgerState;
+use crate::engine::open_reasons::with_acceptances;
 use crate::engine::tick::request::TickRequest;
 use crate::model::audit::carried::{self, Earlier};
 use crate::model::audit::conclusion::{self, Examined};
+use crate::model::audit::standing;
 use crate::model::audit::start::Start;
 use crate::model::audit::verdict::{Audit, ReasonKind};
 use crate::model::error::Result;
@@ -90,6 +92,9 @@ pub fn gate_for(
     }
     let can_go_on =
         Status::when_red(iteration, context.run.head.policy.budget()) == Status::Continue;
+    // A reason that a person has accepted sends nobody back.
+    let own = standing::own_reasons(tick);
+    let audit = audit.with_only(&with_acceptances(context.store, own, request.trust())?);
     acceptance.gate_for(&audit, can_go_on, || {
         audits_told_before(request, context, iteration)
     })

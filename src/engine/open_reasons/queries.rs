@@ -1,0 +1,222 @@
+//! Asking for the open reasons of a tree, a tick or an issue.
+
+use std::collections::HashSet;
+
+use super::tracker::{AskedTree, Tracker};
+use crate::engine::start::stored::start_of;
+use crate::engine::workspace::Workspace;
+use crate::host::ancestry;
+use crate::host::git::{Git, is_object_id};
+use crate::input::redact::Redactor;
+use crate::model::audit::finding_print::FindingPrint;
+use crate::model::audit::fingerprints::Presence;
+use crate::model::audit::open::{FoundAt, OpenReason};
+use crate::model::audit::place::Place;
+use crate::model::audit::standing;
+use crate::model::audit::waivers::AllowedKinds;
+use crate::model::commit::CommitId;
+use crate::model::error::Result;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{StoredTick, Tick};
+use crate::store::{Issue, Store};
+
+pub struct OpenQuery<'a> {
+    /// The issue whose newest tick of that tree is asked for the reasons that name no change.
+    pub issue: Option<&'a Issue>,
+    /// The full id of a commit or a snapshot.
+    pub commit: &'a str,
+    pub trust: Trust,
+}
+
+/// Whose word counts that a reason is settled.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trust {
+    /// Whatever the store holds, fetched or not.
+    WholeLedger,
+    /// Only what was recorded in this store.
+    ThisStore,
+}
+
+/// The reasons that stand against the tree of a commit, the worst first. Those that were accepted are among them.
+pub fn of_tree(workspace: &Workspace, store: &Store, query: &OpenQuery) -> Result<Vec<OpenReason>> {
+    let newest = query.issue.map(|issue| store.newest_tick(issue));
+    let mut newest = newest.transpose()?.flatten();
+    if let Some(((_, tree), issue)) = tree_of(workspace, query.commit).zip(query.issue) {
+        let ticks = store.ticks_with_tree(&tree)?.into_iter();
+        let of_the_issue = ticks.filter(|(run, _)| run.head.issue == issue.key);
+        let with_gates = of_the_issue.filter(|(_, tick)| !tick.facts.gates.is_empty());
+        newest = with_gates.max_by_key(|(_, tick)| tick.facts.order).or(newest);
+    }
+    let judged = newest.as_ref().map(|(run, tick)| (run, &tick.facts));
+    of_tick(workspace, store, query, judged)
+}
+
+/// [`of_tree`], where `judged` is the tick to ask in place of the issue's newest.
+pub fn of_tick(
+    workspace: &Workspace,
+    store: &Store,
+    query: &OpenQuery,
+    judged: Option<(&Run, &Tick)>,
+) -> Result<Vec<OpenReason>> {
+    let Some((git, tree)) = tree_of(workspace, query.commit) else {
+        return Ok(Vec::new());
+    };
+    let its_tick = judged.map(|(_, tick)| tick);
+    let its_tick = its_tick.filter(|tick| tick.tree() == Some(&tree));
+    let branch = match its_tick.and_then(|tick| tick.git.as_ref()) {
+        Some(facts) => facts.branch.clone(),
+        None => ancestry::current_branch(git),
+    };
+    let asked = AskedTree {
+        commit: CommitId::new(query.commit),
+        tree,
+        issue: query.issue.map(|issue| issue.key.clone()),
+        branch,
+    };
+    let tracker = Tracker::new(git, asked);
+    let only_made_here = query.trust == Trust::ThisStore;
+    let earlier =
+        store.earlier_reasons(query.issue, only_made_here, || Ok(tracker.paths_of_interest()))?;
+    let in_this_store: HashSet<String> = earlier.iter().map(|it| it.reason.id(None)).collect();
+
+    let mut reasons = Vec::new();
+    if let Some(audit) = its_tick.and_then(|tick| tick.audit_or_refused()) {
+        for reason in &audit.reasons {
+            let print = reason.stored_place.as_ref().and_then(FindingPrint::of);
+            let is_merged = |it| tracker.has_been_merged(&it, reason.kind, Presence::Unchanged);
+            if print.map(is_merged).transpose()? != Some(true) {
+                let mut own = OpenReason::of(reason, Some(&tracker.asked.tree), &Default::default());
+                own.reason.place = tracker.place_of(reason, audit.start.as_deref())?;
+                reasons.push(own);
+            }
+        }
+        // The tick may have come from another store, without the issue in which those reasons were found.
+        let carried = audit.checks.still_open.iter();
+        let unknown = carried.filter(|it| !in_this_store.contains(&it.first_id));
+        reasons.extend(unknown.map(OpenReason::from));
+    }
+    // A start that cannot be read allows nothing, and is for `verify` to report.
+    let start = judged.and_then(|(run, _)| start_of(store, run).ok());
+    let rules = start.flatten().map(|start| start.rules).unwrap_or_default();
+    let allowed = AllowedKinds::new(&rules, workspace.config_in_git());
+    let followed = tracker.still_open(earlier)?.into_iter();
+    let carried = followed.map(|followed| followed.open);
+    let carried = carried.filter(|open| !allowed.cover(&open.reason));
+
+    let mut reasons = standing::joined(reasons, carried);
+    let places = reasons.iter_mut().filter_map(|it| it.reason.place.as_mut());
+    redact_as_configured(workspace, places);
+    with_acceptances(store, reasons, query.trust)
+}
+
+/// The open reasons of the issue's work as its newest tick left it. Merging that work takes none of them away.
+pub fn of_issue(workspace: &Workspace, store: &Store, issue: &Issue) -> Result<Vec<OpenReason>> {
+    let Some((run, newest)) = store.newest_tick(issue)? else {
+        return Ok(Vec::new());
+    };
+    let query = OpenQuery {
+        issue: Some(issue),
+        commit: newest.facts.commit.as_deref().unwrap_or_default(),
+        trust: Trust::WholeLedger,
+    };
+    let in_the_tree = of_tick(workspace, store, &query, Some((&run, &newest.facts)))?;
+    let is_audited = newest.facts.audit_or_refused().is_some();
+    if !is_audited && tree_of(workspace, query.commit).is_some() {
+        return Ok(in_the_tree);
+    }
+    Ok(standing::joined(in_the_tree, as_recorded_for(store, &run)?))
+}
+
+/// The reasons that were open at a tick, from the ledger alone. They quote no lines.
+pub fn as_recorded(store: &Store, tick: &Tick, trust: Trust) -> Result<Vec<OpenReason>> {
+    with_acceptances(store, standing::recorded_at(tick), trust)
+}
+
+/// [`as_recorded`] for the end of a run. If that is red, the reasons with a place that were open before it still count.
+pub fn as_recorded_for(store: &Store, run: &Run) -> Result<Vec<OpenReason>> {
+    let Some(StoredTick { number, facts, .. }) = store.last_tick(run)? else {
+        return Ok(Vec::new());
+    };
+    if facts.audit_or_refused().is_some() {
+        return as_recorded(store, &facts, Trust::WholeLedger);
+    }
+    let Some(audited) = store.last_audited_tick(run, number)? else {
+        return Ok(Vec::new());
+    };
+    let mut reasons = standing::recorded_at(&audited.facts);
+    reasons.retain(|open| open.reason.path_and_line().is_some());
+    let found_at = FoundAt {
+        issue: run.head.issue.clone(),
+        tick: audited.number,
+    };
+    for reason in &mut reasons {
+        reason.found_earlier.get_or_insert_with(|| found_at.clone());
+    }
+    with_acceptances(store, reasons, Trust::WholeLedger)
+}
+
+pub fn with_acceptances(
+    store: &Store,
+    mut reasons: Vec<OpenReason>,
+    trust: Trust,
+) -> Result<Vec<OpenReason>> {
+    for reason in &mut reasons {
+        reason.accepted = store.acceptance_of(&reason.id, trust == Trust::ThisStore)?;
+    }
+    Ok(reasons)
+}
+
+/// Gives the reasons of a stored tick their lines, as far as git still has them.
+pub fn quote_lines(workspace: &Workspace, tick: &mut Tick) -> Result<()> {
+    let mut reasons = tick.audit.iter().flat_map(|audit| &audit.reasons);
+    let has_a_place = reasons.any(|reason| reason.stored_place.is_some());
+    let commit = tick.commit.clone().filter(|_| has_a_place);
+    let known = commit.and_then(|commit| Some((tree_of(workspace, &commit)?, commit)));
+    let (Some(((git, tree), commit)), Some(audit)) = (known, &mut tick.audit) else {
+        return Ok(());
+    };
+    let asked = AskedTree {
+        commit,
+        tree,
+        issue: None,
+        branch: None,
+    };
+    let tracker = Tracker::new(git, asked);
+    for reason in &mut audit.reasons {
+        reason.place = tracker.place_of(reason, audit.start.as_deref())?;
+    }
+    let places = audit.reasons.iter_mut().filter_map(|it| it.place.as_mut());
+    redact_as_configured(workspace, places);
+    Ok(())
+}
+
+/// None if git lacks the commit.
+fn tree_of<'a>(workspace: &'a Workspace, commit: &str) -> Option<(&'a Git, String)> {
+    let repository = workspace.repository.as_ref();
+    let git = &repository.filter(|_| is_object_id(commit))?.git;
+    let tree = format!("{commit}^{{tree}}");
+    Some((git, git.text(&["rev-parse", "--verify", "--quiet", &tree]).ok()?))
+}
+
+fn redact_as_configured<'a>(workspace: &Workspace, places: impl Iterator<Item = &'a mut Place>) {
+    let mut places = places.peekable();
+    if places.peek().is_none() {
+        return;
+    }
+    match workspace.config() {
+        Ok(config) => {
+            let redactor = Redactor::new(&config.redaction);
+            places.for_each(|place| redact_lines(place, &redactor));
+        }
+        // Nobody knows what a config that cannot be read calls a secret.
+        Err(_) => places.for_each(|place| (place.before, place.after) = Default::default()),
+    }
+}
+
+/// Lines are redacted together, since a key may take several.
+pub fn redact_lines(place: &mut Place, redactor: &Redactor) {
+    for lines in [&mut place.before, &mut place.after] {
+        let clean = redactor.uncounted().clean(&lines.join("\n"));
+        *lines = clean.lines().map(str::to_owned).collect();
+    }
+}

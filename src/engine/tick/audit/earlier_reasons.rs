@@ -1,0 +1,306 @@
+//! What a green tick does about open reasons. It gives its own findings the prints by which later trees are asked for
+//! them, clears the earlier reasons whose checks it has repeated, and records those that are still open.
+
+use crate::audit::case::FunctionName;
+use crate::engine::open_reasons::tracker::{AskedTree, Followed, Tracker};
+use crate::engine::open_reasons::{Trust, redact_lines};
+use crate::engine::tick::prepare::Prepared;
+use crate::engine::tick::request::TickRequest;
+use crate::model::audit::checks::{CarriedReason, Probe, ProbeOutcome};
+use crate::model::audit::conclusion::Examined;
+use crate::model::audit::finding_print::{FilePrint, FindingPrint};
+use crate::model::audit::fingerprints::{ChangePrint, Presence};
+use crate::model::audit::open::OpenReason;
+use crate::model::audit::place::{Place, StoredPlace};
+use crate::model::audit::private_text::paths_of_places;
+use crate::model::audit::start::Start;
+use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::audit::waivers::AllowedKinds;
+use crate::model::commit::CommitId;
+use crate::model::error::Result;
+use crate::model::gates::gate::GateRun;
+
+/// The earlier reasons whose changes the tick's tree has.
+#[derive(Default)]
+pub struct EarlierReasons {
+    /// None for a tick that is red, or whose commit git does not know.
+    tracker: Option<Tracker>,
+    followed: Vec<Followed>,
+    /// Why they could not be followed.
+    failure: Option<String>,
+}
+
+impl EarlierReasons {
+    /// Starts no process unless the store has a reason with a place. `runs` are the tick's gates.
+    pub fn find(request: &TickRequest, prepared: &Prepared, runs: &[GateRun]) -> Result<Self> {
+        let is_green = !runs.is_empty() && runs.iter().all(|run| !run.gate.blocking());
+        let repository = request.plan.workspace.repository.as_ref();
+        let known = repository.zip(prepared.commit.inspected());
+        let Some((repository, inspected)) = known.filter(|_| is_green) else {
+            return Ok(Self::default());
+        };
+        let asked = AskedTree {
+            commit: CommitId::new(&*inspected.commit),
+            tree: inspected.facts.tree.clone(),
+            issue: Some(request.plan.target.issue.clone()),
+            branch: inspected.facts.branch.clone(),
+        };
+        let tracker = Tracker::new(&repository.git, asked);
+        let opened = match prepared.store {
+            Some(_) => None,
+            None => request.plan.open_store()?,
+        };
+        let mut earlier = Vec::new();
+        if let Some(store) = prepared.store.as_ref().or(opened.as_ref()) {
+            let only_made_here = request.trust() == Trust::ThisStore;
+            let paths = || Ok(tracker.paths_of_interest());
+            earlier = store.earlier_reasons(prepared.state.issue.as_ref(), only_made_here, paths)?;
+        }
+        let followed = tracker.still_open(earlier);
+        Ok(Self {
+            tracker: Some(tracker),
+            failure: followed.as_ref().err().map(|error| error.message.clone()),
+            followed: followed.unwrap_or_default(),
+        })
+    }
+
+    /// The functions whose `untested` is still open.
+    pub fn untested(&self) -> Vec<FunctionName> {
+        let reasons = self.followed.iter().map(|followed| &followed.open.reason);
+        let untested = reasons.filter(|reason| reason.kind == ReasonKind::Untested);
+        let mut functions = Vec::new();
+        for place in untested.filter_map(|reason| reason.place.as_ref()) {
+            let function = FunctionName {
+                path: place.path.clone(),
+                function: place.subject.clone(),
+            };
+            if !functions.contains(&function) {
+                functions.push(function);
+            }
+        }
+        functions
+    }
+
+    /// Completes `examined`. If git fails, the tick is still recorded, with a reason that says so.
+    pub fn settle(self, request: &TickRequest, start: Option<&Start>, examined: &mut Examined) {
+        let Some(tracker) = &self.tracker else {
+            return;
+        };
+        if let Some(start) = start.filter(|start| !start.rules.allow.is_empty()) {
+            let config = request.plan.workspace.config_in_git();
+            examined.allowed = AllowedKinds::new(&start.rules, config);
+        }
+        let tick = GreenTick {
+            request,
+            tracker,
+            start,
+        };
+        let settled = tick
+            .give_prints(&mut examined.reasons)
+            .and_then(|()| tick.carry(self.followed, examined));
+        if let Some(failure) = self.failure.or(settled.err().map(|error| error.message)) {
+            let detail = format!("the open reasons could not be followed into this tree: {failure}");
+            let gap = Reason::new(ReasonKind::NotExamined, detail);
+            examined.reasons.push(gap);
+        }
+        let own = examined.reasons.iter_mut();
+        let earlier = examined.still_open.iter_mut().map(|open| &mut open.reason);
+        for place in own.chain(earlier).filter_map(|it| it.place.as_mut()) {
+            redact_lines(place, request.redactor);
+        }
+    }
+}
+
+struct GreenTick<'a> {
+    request: &'a TickRequest<'a>,
+    tracker: &'a Tracker,
+    start: Option<&'a Start>,
+}
+
+impl GreenTick<'_> {
+    fn give_prints(&self, findings: &mut [Reason]) -> Result<()> {
+        let Some(start) = self.start else {
+            return Ok(());
+        };
+        for finding in findings {
+            if let Some(mut place) = finding.place.take() {
+                let stored = self.stored_place(finding, &mut place, start);
+                finding.place = Some(place);
+                finding.stored_place = stored?;
+            }
+        }
+        Ok(())
+    }
+
+    /// None if the work changed nothing there. The finding then belongs to this tree alone.
+    fn stored_place(
+        &self,
+        finding: &Reason,
+        place: &mut Place,
+        start: &Start,
+    ) -> Result<Option<StoredPlace>> {
+        let (tracker, kind) = (self.tracker, finding.kind);
+        let files = self.file_prints(finding, place, start)?;
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let mut print = FindingPrint {
+            files,
+            first_line: None,
+            anchor: start.anchor.clone(),
+            before_the_work: Presence::Absent,
+        };
+        let base = start.anchor.as_ref().and_then(|it| tracker.base_of(it));
+        let base = base.as_deref().or(start.anchor.as_deref());
+        print.before_the_work = tracker.presence_in(base, &print, kind)?;
+        let sightings = tracker.sightings_in(&tracker.asked.commit, &print, kind)?;
+        print.first_line = sightings[0].line;
+        Ok(Some(print.stored(kind, place, &sightings)))
+    }
+
+    fn file_prints(
+        &self,
+        finding: &Reason,
+        place: &mut Place,
+        start: &Start,
+    ) -> Result<Vec<FilePrint>> {
+        let redactor = self.request.redactor.uncounted();
+        let has_a_secret = |line: &str| redactor.clean(line) != line;
+        let versions = self.tracker.versions_of(&start.commit, &place.path)?;
+        let is_about_whole_files = place.subject.is_empty()
+            && matches!(
+                finding.kind,
+                ReasonKind::SetupChanged | ReasonKind::ProtectedPath
+            );
+        if !is_about_whole_files {
+            return Ok(Vec::from_iter(FilePrint::at(
+                place,
+                &versions,
+                &has_a_secret,
+            )));
+        }
+        let mut first = FilePrint::of_every_change(place, &versions, &has_a_secret);
+        if finding.kind == ReasonKind::ProtectedPath {
+            // Any further change to a protected file needs a new acceptance.
+            let change = ChangePrint::of_whole_file(&versions.0, &versions.1);
+            let path = place.path.clone();
+            first = change.map(|change| FilePrint { path, change });
+        }
+        let mut prints = Vec::from_iter(first);
+        for path in paths_of_places(&finding.detail) {
+            if !prints.is_empty() && prints.iter().all(|print| print.path != path) {
+                let versions = self.tracker.versions_of(&start.commit, path)?;
+                let other = &mut Place::in_file(path, 1);
+                prints.extend(FilePrint::of_every_change(other, &versions, &has_a_secret));
+            }
+        }
+        Ok(prints)
+    }
+
+    /// Adds a note for each earlier reason that this audit clears, and lists the others as still open.
+    fn carry(&self, earlier: Vec<Followed>, examined: &mut Examined) -> Result<()> {
+        let own = examined.reasons.iter().filter(|it| !it.is_a_note());
+        let own = own.map(|reason| OpenReason::of(reason, None, &Default::default()));
+        let mut listed: Vec<_> = own.map(|reason| reason.identity()).collect();
+        let mut notes = Vec::new();
+        for followed in earlier {
+            let identity = followed.open.identity();
+            if listed.contains(&identity) || examined.allowed.cover(&followed.open.reason) {
+                continue;
+            }
+            if self.has_repeated_the_check(&followed, examined)? {
+                notes.push(clearing_note(&followed, &examined.reasons));
+            } else {
+                let carried = CarriedReason::new(&followed.open, &followed.earlier);
+                examined.checks.still_open.push(carried);
+                examined.still_open.push(followed.open);
+                listed.push(identity);
+            }
+        }
+        examined.reasons.extend(notes);
+        Ok(())
+    }
+
+    /// Whether this audit has made the check that found the reason, on the same lines.
+    fn has_repeated_the_check(&self, followed: &Followed, examined: &Examined) -> Result<bool> {
+        let reason = &followed.open.reason;
+        let (Some(start), Some(print), Some(place)) = (self.start, &followed.print, &reason.place)
+        else {
+            return Ok(false);
+        };
+        let has = |kind| {
+            let mut reasons = examined.reasons.iter();
+            reasons.any(|it| it.kind == kind && !it.is_a_note())
+        };
+        let is_whole = examined.complete
+            && !examined.checks.only_docs
+            && !has(ReasonKind::NotExamined)
+            && !has(ReasonKind::RecheckFailed);
+        let has_the_same_start = followed.earlier.start.as_ref() == Some(&start.commit);
+        let at_the_start = self
+            .tracker
+            .presence_in(Some(&start.commit), print, reason.kind)?;
+        let is_a_part_of_the_work = has_the_same_start || at_the_start == Presence::Absent;
+        let is_about_the_config = || {
+            let config = self.request.plan.workspace.config_in_git();
+            config.is_some_and(|config| config == place.path)
+        };
+        Ok(match reason.kind {
+            ReasonKind::Untested => {
+                let is_its_probe = |it: &&Probe| it.path == place.path && it.function == place.subject;
+                let probe = examined.checks.probes.iter().find(is_its_probe);
+                probe.is_some_and(|probe| probe.outcome == ProbeOutcome::Noticed)
+                    || is_found_again(reason, &examined.reasons)
+            }
+            ReasonKind::Reviewer => {
+                let was_read = examined.checks.reviewer.is_some();
+                is_a_part_of_the_work && is_whole && was_read && !has(ReasonKind::ReviewerFailed)
+            }
+            // The first compares a loop's iterations, and the second is a later release's.
+            ReasonKind::RedTestDropped | ReasonKind::Other(_) => false,
+            _ if is_about_the_config() => false,
+            // These checks depend on what was red at the start.
+            ReasonKind::FitsTheTests | ReasonKind::CheckSuppressed | ReasonKind::TestsVanished => {
+                has_the_same_start && is_whole
+            }
+            _ => is_a_part_of_the_work && is_whole,
+        })
+    }
+}
+
+/// Whether one of the `findings` says the same of the same test, function or file.
+fn is_found_again(reason: &Reason, findings: &[Reason]) -> bool {
+    let subject_of = |reason: &Reason| {
+        let place = reason.place.as_ref()?;
+        Some((reason.kind, place.path.clone(), place.subject.clone()))
+    };
+    let mut reasons = findings.iter().filter(|it| it.stored_place.is_some());
+    reasons.any(|finding| !finding.is_a_note() && subject_of(finding) == subject_of(reason))
+}
+
+/// A note with a reason's id and no fingerprints is the ledger's record that the reason was cleared.
+fn clearing_note(followed: &Followed, findings: &[Reason]) -> Reason {
+    let (earlier, now) = (&followed.earlier, &followed.open.reason);
+    let stored = earlier.reason.stored_place.clone().unwrap_or_default();
+    let about = if stored.subject.is_empty() {
+        &stored.path
+    } else {
+        &stored.subject
+    };
+    let outcome = if is_found_again(now, findings) {
+        "this audit's finding takes its place"
+    } else {
+        "it is no longer found"
+    };
+    let detail = format!(
+        "the earlier {} about {about} was checked again, and {outcome}",
+        now.kind
+    );
+    Reason {
+        stored_place: Some(StoredPlace {
+            fingerprints: String::new(),
+            ..stored
+        }),
+        ..Reason::note(now.kind, detail)
+    }
+}

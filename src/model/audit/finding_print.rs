@@ -1,0 +1,141 @@
+//! All that the ledger keeps of the change that a finding names, and how a finding gets it.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use similar::{Algorithm, DiffOp};
+
+use crate::model::audit::finding_id;
+use crate::model::audit::fingerprints::{ChangePrint, HashedFile, Presence, Sighting};
+use crate::model::audit::place::{Place, StoredPlace};
+use crate::model::audit::verdict::ReasonKind;
+use crate::model::commit::CommitId;
+use crate::model::hash::compact_json;
+
+/// A file at the start of the work, and at its end.
+pub type FileVersions = (Rc<HashedFile>, Rc<HashedFile>);
+
+/// Its JSON is a [`StoredPlace`]'s `fingerprints`: a field may be added, with a default, and none may be renamed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FindingPrint {
+    /// It is never empty, and the file of the finding's place comes first.
+    pub files: Vec<FilePrint>,
+    /// The line at which the first file's change was seen, by which it is told how far the place has moved.
+    pub first_line: Option<usize>,
+    /// The commit that the work began on. Unlike a snapshot, git keeps it.
+    pub anchor: Option<CommitId>,
+    /// How much of the change the default branch seemed to have before the work. For example, it also lacks a test that
+    /// the work first wrote and then removed. A tree that has no more of the change than that may never have had it.
+    pub before_the_work: Presence,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FilePrint {
+    pub path: String,
+    pub change: ChangePrint,
+}
+
+impl FindingPrint {
+    /// None if the place has no prints that this release can read.
+    pub fn of(place: &StoredPlace) -> Option<Self> {
+        let print: Self = serde_json::from_str(&place.fingerprints).ok()?;
+        (!print.files.is_empty()).then_some(print)
+    }
+
+    /// What the ledger keeps of `place`. `sightings` show each file's change as the work left it.
+    pub fn stored(&self, kind: ReasonKind, place: &Place, sightings: &[Sighting]) -> StoredPlace {
+        StoredPlace {
+            id: self.id(kind, &place.subject, sightings),
+            path: place.path.clone(),
+            line: place.line,
+            subject: place.subject.clone(),
+            fingerprints: compact_json(self),
+        }
+    }
+
+    /// The finding's id in a tree that has its change as `sightings` say.
+    pub fn id(&self, kind: ReasonKind, subject: &str, sightings: &[Sighting]) -> String {
+        // Outside a test or a function, the same line may be added in many places, and each needs its own acceptance.
+        let first = self.files.first().filter(|_| subject.is_empty());
+        let whereabouts = first.map(|file| (&file.path, file.change.twins()));
+        let text: Vec<_> = sightings.iter().map(|it| (&it.removed, &it.added)).collect();
+        finding_id::of(&(kind, subject, whereabouts, text))
+    }
+}
+
+impl FilePrint {
+    /// The print of the change at `place`, which gets its lines from the two versions if it names none that changed.
+    /// None if the file did not change.
+    pub fn at(
+        place: &mut Place,
+        (start, end): &FileVersions,
+        has_a_secret: &dyn Fn(&str) -> bool,
+    ) -> Option<Self> {
+        if place.before == place.after {
+            (place.before, place.after) = changed_lines(start, end, Some(place.line));
+        }
+        let is_recognised =
+            |change: &ChangePrint| change.look_for(end, false).presence == Presence::Unchanged;
+        let by_lines = ChangePrint::of_lines(place, (start, end), has_a_secret);
+        let change = by_lines.filter(is_recognised);
+        Some(Self {
+            path: place.path.clone(),
+            change: change.or_else(|| ChangePrint::of_whole_file(start, end))?,
+        })
+    }
+
+    /// The print of all that the work changed in a file.
+    pub fn of_every_change(
+        place: &mut Place,
+        versions: &FileVersions,
+        has_a_secret: &dyn Fn(&str) -> bool,
+    ) -> Option<Self> {
+        (place.before, place.after) = changed_lines(&versions.0, &versions.1, None);
+        Self::at(place, versions, has_a_secret)
+    }
+}
+
+/// How much of a change a tree has, given how much each of its files has.
+pub fn presence_of(sightings: &[Sighting]) -> Presence {
+    let each = sightings.iter().map(|sighting| sighting.presence);
+    match (each.clone().min(), each.max()) {
+        (Some(Presence::Unchanged), _) => Presence::Unchanged,
+        (_, most) => most.unwrap_or_default().min(Presence::Edited),
+    }
+}
+
+/// The lines that were removed and added, in the hunk at the final file's `line` if there is one, and else in all hunks.
+fn changed_lines(
+    start: &HashedFile,
+    end: &HashedFile,
+    line: Option<usize>,
+) -> (Vec<String>, Vec<String>) {
+    /// After this time, the lines that are not yet matched count as one large change.
+    const TIME_LIMIT: Duration = Duration::from_secs(5);
+    let [old, new] = [start, end].map(|file| file.numbered_lines().collect::<Vec<_>>());
+    let [old_keys, new_keys] =
+        [&old, &new].map(|lines| lines.iter().map(|it| it.1.trim()).collect::<Vec<_>>());
+    let deadline = Some(Instant::now() + TIME_LIMIT);
+    let mut hunks =
+        similar::capture_diff_slices_deadline(Algorithm::Patience, &old_keys, &new_keys, deadline);
+    hunks.retain(|hunk| !matches!(hunk, DiffOp::Equal { .. }));
+
+    let position = line.map(|line| new.partition_point(|(number, _)| *number < line));
+    let is_at_the_line = |hunk: &&DiffOp| {
+        let range = hunk.new_range();
+        position.is_some_and(|at| range.contains(&at) || range.is_empty() && range.start == at)
+    };
+    if let Some(hunk) = hunks.iter().find(is_at_the_line) {
+        hunks = vec![*hunk];
+    }
+    let text_of = |lines: &[(usize, &str)], range_of: fn(&DiffOp) -> Range<usize>| {
+        let changed = hunks.iter().flat_map(|hunk| &lines[range_of(hunk)]);
+        changed.map(|(_, text)| (*text).to_owned()).collect()
+    };
+    (
+        text_of(&old, DiffOp::old_range),
+        text_of(&new, DiffOp::new_range),
+    )
+}
