@@ -193,9 +193,13 @@ fn summary(
         let command = next_step::accept_command(run, objected_to);
         format!("if what is named is right, a person accepts it with: {command}")
     });
-    for line in [advice(findings), audit_advice(findings, *next_audit), to_accept]
-        .into_iter()
-        .flatten()
+    for line in [
+        advice(findings),
+        audit_advice(findings, *next_audit),
+        to_accept,
+    ]
+    .into_iter()
+    .flatten()
     {
         out.push_str(&format!("{}\n", harmless(&line)));
     }

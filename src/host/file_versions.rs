@@ -44,7 +44,9 @@ impl VersionReader {
 
     fn read(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
         // git reads one name from each line, and dies of a path that leaves the repository.
-        let is_relative = name.split([':', '/']).any(|part| matches!(part, "." | ".."));
+        let is_relative = name
+            .split([':', '/'])
+            .any(|part| matches!(part, "." | ".."));
         if is_relative || name.contains(['\n', '\r', '\0']) {
             return Ok(None);
         }

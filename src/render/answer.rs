@@ -137,7 +137,11 @@ impl Answer {
     }
 
     fn next_command(&self) -> Option<NextCommand> {
-        match self.as_it_stands().audit().filter(|_| self.is_let_through()) {
+        match self
+            .as_it_stands()
+            .audit()
+            .filter(|_| self.is_let_through())
+        {
             Some(audit) => Some(next_step::before_a_merge(&self.run, &audit)),
             None => next_step::after(&self.run, &self.tick, &self.open, self.gates),
         }

@@ -42,7 +42,12 @@ pub struct NextCommand {
 }
 
 /// None while the loop goes on, and where no command would help.
-pub fn after(run: &Run, tick: &StoredTick, open: &[OpenReason], gates: GateSource) -> Option<NextCommand> {
+pub fn after(
+    run: &Run,
+    tick: &StoredTick,
+    open: &[OpenReason],
+    gates: GateSource,
+) -> Option<NextCommand> {
     let facts = &tick.facts;
     let show = |words| {
         Some(NextCommand {

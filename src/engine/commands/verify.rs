@@ -52,7 +52,11 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
     let store = workspace.store()?;
     let issue = workspace.issue_if_named(&store, options.issue.as_deref())?;
     // The merge gate must see the same ticks as the search for open reasons.
-    let _snapshot = options.merge.as_ref().map(|_| store.snapshot()).transpose()?;
+    let _snapshot = options
+        .merge
+        .as_ref()
+        .map(|_| store.snapshot())
+        .transpose()?;
     let mut gate = options
         .merge
         .as_ref()

@@ -45,7 +45,9 @@ pub fn of_tree(workspace: &Workspace, store: &Store, query: &OpenQuery) -> Resul
         let ticks = store.ticks_with_tree(&tree)?.into_iter();
         let of_the_issue = ticks.filter(|(run, _)| run.head.issue == issue.key);
         let with_gates = of_the_issue.filter(|(_, tick)| !tick.facts.gates.is_empty());
-        newest = with_gates.max_by_key(|(_, tick)| tick.facts.order).or(newest);
+        newest = with_gates
+            .max_by_key(|(_, tick)| tick.facts.order)
+            .or(newest);
     }
     let judged = newest.as_ref().map(|(run, tick)| (run, &tick.facts));
     of_tick(workspace, store, query, judged)
@@ -75,8 +77,9 @@ pub fn of_tick(
     };
     let tracker = Tracker::new(git, asked);
     let only_made_here = query.trust == Trust::ThisStore;
-    let earlier =
-        store.earlier_reasons(query.issue, only_made_here, || Ok(tracker.paths_of_interest()))?;
+    let earlier = store.earlier_reasons(query.issue, only_made_here, || {
+        Ok(tracker.paths_of_interest())
+    })?;
     let in_this_store: HashSet<String> = earlier.iter().map(|it| it.reason.id(None)).collect();
 
     let mut reasons = Vec::new();
@@ -85,7 +88,8 @@ pub fn of_tick(
             let print = reason.stored_place.as_ref().and_then(FindingPrint::of);
             let is_merged = |it| tracker.has_been_merged(&it, reason.kind, Presence::Unchanged);
             if print.map(is_merged).transpose()? != Some(true) {
-                let mut own = OpenReason::of(reason, Some(&tracker.asked.tree), &Default::default());
+                let mut own =
+                    OpenReason::of(reason, Some(&tracker.asked.tree), &Default::default());
                 own.reason.place = tracker.place_of(reason, audit.start.as_deref())?;
                 reasons.push(own);
             }
@@ -195,7 +199,11 @@ fn tree_of<'a>(workspace: &'a Workspace, commit: &str) -> Option<(&'a Git, Strin
     let repository = workspace.repository.as_ref();
     let git = &repository.filter(|_| is_object_id(commit))?.git;
     let tree = format!("{commit}^{{tree}}");
-    Some((git, git.text(&["rev-parse", "--verify", "--quiet", &tree]).ok()?))
+    Some((
+        git,
+        git.text(&["rev-parse", "--verify", "--quiet", &tree])
+            .ok()?,
+    ))
 }
 
 fn redact_as_configured<'a>(workspace: &Workspace, places: impl Iterator<Item = &'a mut Place>) {

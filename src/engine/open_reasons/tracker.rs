@@ -211,7 +211,10 @@ impl Tracker {
         }
         let mut likeliest: Option<(usize, &String)> = None;
         let others = self.changed_files(anchor).iter();
-        for path in others.filter(|it| **it != file.path).take(MAX_FILES_SEARCHED) {
+        for path in others
+            .filter(|it| **it != file.path)
+            .take(MAX_FILES_SEARCHED)
+        {
             let version = self.versions.file(&self.asked.commit, path)?;
             if file.change.was_moved_into(&version) {
                 return Ok(Some(path.clone()));
@@ -245,7 +248,9 @@ impl Tracker {
     /// The files about which an old reason may still be open. With no remote, nothing ends by being merged.
     pub fn paths_of_interest(&self) -> Vec<String> {
         let base = self.base_of(&self.asked.commit);
-        let mut paths = self.paths_changed_since(base.as_deref()).unwrap_or_default();
+        let mut paths = self
+            .paths_changed_since(base.as_deref())
+            .unwrap_or_default();
         if self.remote_base().is_none() {
             paths.extend(self.all_paths());
         }
@@ -343,11 +348,7 @@ impl Tracker {
     }
 
     /// A file at `start` and in the tree.
-    pub fn versions_of(
-        &self,
-        start: &str,
-        path: &str,
-    ) -> Result<FileVersions> {
+    pub fn versions_of(&self, start: &str, path: &str) -> Result<FileVersions> {
         let end = self.versions.file(&self.asked.commit, path)?;
         Ok((self.versions.file(start, path)?, end))
     }

@@ -60,7 +60,10 @@ impl FindingPrint {
         // Outside a test or a function, the same line may be added in many places, and each needs its own acceptance.
         let first = self.files.first().filter(|_| subject.is_empty());
         let whereabouts = first.map(|file| (&file.path, file.change.twins()));
-        let text: Vec<_> = sightings.iter().map(|it| (&it.removed, &it.added)).collect();
+        let text: Vec<_> = sightings
+            .iter()
+            .map(|it| (&it.removed, &it.added))
+            .collect();
         finding_id::of(&(kind, subject, whereabouts, text))
     }
 }

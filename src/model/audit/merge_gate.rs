@@ -88,7 +88,8 @@ impl MergeGate {
         }
         if self.requires_green && !self.waivers.allow_any_suspect_green() {
             // A reason that repeats a signal is objected to as that signal.
-            let is_a_signal = |detail: &String| newest.signals.iter().any(|it| it.detail == *detail);
+            let is_a_signal =
+                |detail: &String| newest.signals.iter().any(|it| it.detail == *detail);
             let suspect = self.unsettled().filter(|open| {
                 open.reason.verdict == Verdict::Suspect && !is_a_signal(&open.reason.detail)
             });
@@ -101,7 +102,9 @@ impl MergeGate {
                     .flat_map(|(run, _)| self.weaker_gates(newest, run)),
             );
             objections.extend(self.unsettled().map(OpenReason::to_string));
-            let audit = newest.audit().map(|audit| audit.with_only(self.unsettled()));
+            let audit = newest
+                .audit()
+                .map(|audit| audit.with_only(self.unsettled()));
             objections.extend(audit.and_then(|audit| self.objection_to_the_verdict(&audit)));
         }
         let mut seen = HashSet::new();
@@ -130,7 +133,9 @@ impl MergeGate {
         let weakened = run.summary.high_water.weakened_in(&step.gates).into_iter();
         let weakened = weakened.filter(|_| !self.waivers.allow(kind.as_str()));
         weakened
-            .filter_map(|(id, what)| self.objection_to_what_is_called(kind.as_str(), &format!("{id} {what}")))
+            .filter_map(|(id, what)| {
+                self.objection_to_what_is_called(kind.as_str(), &format!("{id} {what}"))
+            })
             .collect()
     }
 

@@ -77,7 +77,8 @@ impl AllowedKinds {
     /// A reason about the config itself is never covered. Otherwise one allowed kind would let the work allow all others.
     pub fn cover(&self, reason: &Reason) -> bool {
         let place = reason.path_and_line();
-        let is_about_the_config = place.is_some_and(|(path, _)| self.config.as_deref() == Some(path));
+        let is_about_the_config =
+            place.is_some_and(|(path, _)| self.config.as_deref() == Some(path));
         self.kinds.iter().any(|kind| kind == reason.kind.as_str())
             && reason.kind.can_be_allowed_for_good()
             && !is_about_the_config

@@ -54,7 +54,8 @@ impl EarlierReasons {
         if let Some(store) = prepared.store.as_ref().or(opened.as_ref()) {
             let only_made_here = request.trust() == Trust::ThisStore;
             let paths = || Ok(tracker.paths_of_interest());
-            earlier = store.earlier_reasons(prepared.state.issue.as_ref(), only_made_here, paths)?;
+            earlier =
+                store.earlier_reasons(prepared.state.issue.as_ref(), only_made_here, paths)?;
         }
         let followed = tracker.still_open(earlier);
         Ok(Self {
@@ -99,7 +100,8 @@ impl EarlierReasons {
             .give_prints(&mut examined.reasons)
             .and_then(|()| tick.carry(self.followed, examined));
         if let Some(failure) = self.failure.or(settled.err().map(|error| error.message)) {
-            let detail = format!("the open reasons could not be followed into this tree: {failure}");
+            let detail =
+                format!("the open reasons could not be followed into this tree: {failure}");
             let gap = Reason::new(ReasonKind::NotExamined, detail);
             examined.reasons.push(gap);
         }
@@ -247,7 +249,8 @@ impl GreenTick<'_> {
         };
         Ok(match reason.kind {
             ReasonKind::Untested => {
-                let is_its_probe = |it: &&Probe| it.path == place.path && it.function == place.subject;
+                let is_its_probe =
+                    |it: &&Probe| it.path == place.path && it.function == place.subject;
                 let probe = examined.checks.probes.iter().find(is_its_probe);
                 probe.is_some_and(|probe| probe.outcome == ProbeOutcome::Noticed)
                     || is_found_again(reason, &examined.reasons)

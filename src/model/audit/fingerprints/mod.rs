@@ -326,7 +326,10 @@ impl LinePrints {
         Some(Self {
             removed: RemovedLine::all(&removed, (&before, &after), (start, end), place.line),
             added: AddedLine::all(&added, (&before, &after), end, &place.subject),
-            kept: kept.map(|at| after.lines[at].hash).take(MAX_LINES).collect(),
+            kept: kept
+                .map(|at| after.lines[at].hash)
+                .take(MAX_LINES)
+                .collect(),
             length,
             passage: found_at.and(after.passage_hashes()),
             landmarks: landmarks(end, passage),
@@ -390,7 +393,8 @@ impl LinePrints {
         is_intact: bool,
     ) -> Vec<&'a HashedLine> {
         if is_intact && self.passage.is_none() {
-            let first = |line: &AddedLine| Some(&file.lines[*file.positions_of(line.hash).first()?]);
+            let first =
+                |line: &AddedLine| Some(&file.lines[*file.positions_of(line.hash).first()?]);
             return self.added.iter().filter_map(first).collect();
         }
         let mut kept = self.kept.clone();

@@ -23,7 +23,9 @@ fn print_of(start: &str, end: &str, subject: &str) -> ChangePrint {
         after: lines(&end, &start),
     };
     let by_lines = ChangePrint::of_lines(&place, (&start, &end), &|it| it.contains("password"));
-    by_lines.or(ChangePrint::of_whole_file(&start, &end)).unwrap()
+    by_lines
+        .or(ChangePrint::of_whole_file(&start, &end))
+        .unwrap()
 }
 
 fn presence(print: &ChangePrint, text: &str) -> Presence {
@@ -53,7 +55,10 @@ fn an_edited_change_is_seen_as_a_new_audit_would_see_it() {
     let later = TESTS.replace("== 3", "== 5");
     let seen = print.look_for(&file(&later), false);
     let afresh = print_of(TESTS, &later, "test_sum").look_for(&file(&later), false);
-    assert_eq!((&seen.removed, &seen.added), (&afresh.removed, &afresh.added));
+    assert_eq!(
+        (&seen.removed, &seen.added),
+        (&afresh.removed, &afresh.added)
+    );
     assert_eq!(seen.line, Some(6));
     assert_eq!(seen.added_text, ["    assert cart.total() == 5"]);
     assert_eq!(
