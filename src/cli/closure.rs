@@ -2,7 +2,7 @@ use super::flags::WhichRunFlags;
 use super::{terminal, values};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
-use crate::render::closure;
+use crate::render::closure::{self, RestOfTheIssue};
 
 /// Print the Markdown comment that closes an issue
 #[derive(clap::Args)]
@@ -24,7 +24,11 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
             open.is_audited_branch()?,
             &|visit| open.each_public_tick(visit),
             open.start()?.as_ref(),
-            &|visit| open.each_earlier_run(visit),
+            &RestOfTheIssue {
+                runs: &|visit| open.each_earlier_run(visit),
+                open: open.open_from_earlier_ticks()?,
+                acceptances: open.acceptances()?,
+            },
             args.pull_request,
         )
     })?;

@@ -5,20 +5,24 @@ use std::fmt::Write;
 
 use super::capped_list::CappedList;
 use super::{Ticks, block, markdown, phrases, start, verdict};
+use crate::model::audit::earlier_work::EarlierWork;
+use crate::model::audit::open::{Accepted, FoundAt, OpenReason};
+use crate::model::audit::standing;
 use crate::model::audit::start::Start;
-use crate::model::audit::verdict::{Audit, Reason};
+use crate::model::audit::verdict::{Audit, Reason, Verdict};
 use crate::model::error::Result;
 use crate::model::gates::gate::Gate;
+use crate::model::ledger::accepted_reason::StoredAcceptance;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::issue;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{Origin, Tick};
+use crate::model::ledger::tick::{Origin, StoredTick, Tick};
 use crate::model::signals::{Level, SignalKind};
 use crate::model::text::{count, short_commit};
 
 const MARKER: &str = "<!-- loopdb.closure.v1 -->";
 
-// Each part has its share, in bytes. With the fixed text they stay under 60,000; GitHub refuses 65,536 characters.
+// Each part has its share, in bytes. With the fixed text they stay under 64,000; GitHub refuses 65,536 characters.
 const IMPLEMENT_LINE_BYTES: usize = 18_000;
 const TABLE_BYTES: usize = 16_000;
 const WARNING_BYTES: usize = 6000;
@@ -46,6 +50,10 @@ struct TickOverview {
     /// The newest tick's, even if the audit's gate turned that tick red.
     audit: Option<Audit>,
     is_green: bool,
+    /// That audit's reasons, with their acceptances.
+    reasons: Vec<OpenReason>,
+    /// What the agent said each time that it gave up.
+    blocked: CappedList,
 }
 
 impl TickOverview {
@@ -64,16 +72,26 @@ impl TickOverview {
             ends_on_a_red_step: false,
             audit: None,
             is_green: false,
+            reasons: Vec::new(),
+            blocked: CappedList::new(REFUSAL_BYTES),
         }
     }
 
-    fn add(&mut self, tick: Tick) {
+    fn add(&mut self, stored: StoredTick) {
+        let tick = stored.facts;
         self.origins.insert(tick.origin);
         self.audit = tick.audit().as_deref().or(tick.refused_audit()).cloned();
+        let reasons = self.audit.iter().flat_map(|audit| &audit.reasons);
+        let with_acceptance = |reason| OpenReason::of(reason, tick.tree(), &stored.accepted);
+        self.reasons = reasons.map(with_acceptance).collect();
         self.is_green = tick.gates_ok();
         self.ends_on_a_red_step =
             tick.step.is_some() && tick.gates.iter().any(|gate| gate.blocking());
         let label = markdown::text(&tick.label(), 60);
+        if let Some(words) = &tick.blocked {
+            self.blocked
+                .push(format!("at {label}, {}", agents_words(words)));
+        }
         if let Some(audit) = tick.refused_audit() {
             self.refused_greens.push(format!(
                 "{label} was {} ({})",
@@ -135,30 +153,56 @@ impl TickOverview {
         CappedList::of(CELL_BYTES, gates.map(|gate| markdown::text(&gate.id, 50))).inline()
     }
 
-    /// The paragraph that the comment leads with; empty if the newest tick has no audit.
-    fn verdict(&self) -> String {
-        let Some(audit) = &self.audit else {
-            return String::new();
-        };
-        let reason = |Reason { kind, detail, .. }: &Reason| {
+    /// The paragraphs that the comment leads with. `earlier` are the reasons that other ticks left open.
+    fn verdict(&self, earlier: &[OpenReason]) -> String {
+        let notes = self.audit.iter().flat_map(|audit| &audit.notes);
+        let note = |Reason { kind, detail, .. }: &Reason| {
             format!("- `{kind}`: {}", markdown::text(detail, 400))
         };
-        let reasons = CappedList::of(REASON_BYTES, audit.findings().map(reason)).bullets();
+        // If there is not room for all, those that nobody has accepted are the ones to show.
+        let mut reasons: Vec<&OpenReason> = self.reasons.iter().chain(earlier).collect();
+        reasons.sort_by_key(|open| open.accepted.is_some());
+        let mut findings = CappedList::preferring_the_first(REASON_BYTES);
+        for bullet in reasons.into_iter().map(open_reason).chain(notes.map(note)) {
+            findings.push(bullet);
+        }
+        [self.lead(earlier), findings.bullets()]
+            .iter()
+            .filter(|part| !part.is_empty())
+            .map(|part| format!("{part}\n\n"))
+            .collect()
+    }
+
+    fn lead(&self, earlier: &[OpenReason]) -> String {
+        let Some(audit) = &self.audit else {
+            let heading = "**Still open from earlier work**:";
+            return if earlier.is_empty() { "" } else { heading }.to_owned();
+        };
         let heading = if self.is_green {
             "Verdict"
         } else {
             "The last green was refused"
         };
-        let lead = format!(
-            "**{heading}: {}**: {}.",
+        let (own, meaning) = (
             word(audit.verdict),
-            verdict::meaning(audit, |id| markdown::id(id, 7))
+            verdict::meaning(audit, |id| markdown::id(id, 7)),
         );
-        [lead, reasons]
-            .iter()
-            .filter(|part| !part.is_empty())
-            .map(|part| format!("{part}\n\n"))
-            .collect()
+        let still_open = standing::unaccepted(earlier).map(|open| open.reason.verdict);
+        if let Some(worst) = still_open.clone().max().filter(|it| *it > audit.verdict) {
+            return format!(
+                "**{heading}: {}**: earlier work has left {} open. The newest work by itself is {own}: {meaning}.",
+                word(worst),
+                count(still_open.count(), "reason"),
+            );
+        }
+        let all = self.reasons.iter().chain(earlier);
+        let are_accepted = all.clone().count() > 0 && all.clone().all(|it| it.accepted.is_some());
+        let accepted = if are_accepted {
+            " Each reason has been accepted."
+        } else {
+            ""
+        };
+        format!("**{heading}: {own}**: {meaning}.{accepted}")
     }
 
     fn branch_outcome(&self) -> String {
@@ -227,20 +271,35 @@ impl TickOverview {
     }
 }
 
-/// Walks the issue's runs before this one, oldest first, each with whether it is an audited branch.
-pub type EarlierRuns<'a> = &'a dyn Fn(&mut dyn FnMut(&Run, bool)) -> Result<()>;
+pub struct EarlierRun {
+    pub run: Run,
+    pub is_audited_branch: bool,
+    /// What the agent said, if the run ends with it giving up.
+    pub blocked: Option<String>,
+}
+
+/// Walks the issue's runs before this one, oldest first.
+pub type EarlierRuns<'a> = &'a dyn Fn(&mut dyn FnMut(&EarlierRun)) -> Result<()>;
+
+/// What the comment says of the issue's work before the run.
+pub struct RestOfTheIssue<'a> {
+    pub runs: EarlierRuns<'a>,
+    /// The reasons that other ticks found, and that were still open at the run's end.
+    pub open: Vec<OpenReason>,
+    pub acceptances: Vec<StoredAcceptance>,
+}
 
 pub fn closure(
     run: &Run,
     is_audited_branch: bool,
     ticks: Ticks,
     start: Option<&Start>,
-    earlier_runs: EarlierRuns,
+    rest: &RestOfTheIssue,
     pull_request: Option<i64>,
 ) -> Result<String> {
     let mut seen = TickOverview::new();
     ticks(&mut |tick| {
-        seen.add(tick.facts);
+        seen.add(tick);
         Ok(())
     })?;
     let (head, summary) = (&run.head, &run.summary);
@@ -257,7 +316,7 @@ pub fn closure(
     };
     let mut out = format!(
         "{MARKER}\n\n## {heading}\n\n{}{outcome}{}\n\n",
-        seen.verdict(),
+        seen.verdict(&rest.open),
         seen.pointer_to_warnings()
     );
     let deferred = Some(seen.gates_where(|gate| !gate.judged())).filter(|ids| !ids.is_empty());
@@ -276,6 +335,13 @@ pub fn closure(
         .map(|((_, kind), times)| format!("`{kind}` × {times}"))
         .collect::<Vec<_>>()
         .join(", ");
+    let (mut earlier, mut earlier_work) = (CappedList::new(LIST_BYTES), EarlierWork::default());
+    (rest.runs)(&mut |run| {
+        earlier.push(earlier_run(run));
+        earlier_work = std::mem::take(&mut earlier_work).with(&run.run);
+    })?;
+    let inherited_work = start.and_then(|start| start.earlier_work.as_ref());
+    let has_other_work = earlier_work.runs > inherited_work.map_or(0, |work| work.runs);
     let facts = [
         ("Issue", Some(key + &title)),
         (
@@ -310,6 +376,10 @@ pub fn closure(
             Some(seen.refused_greens.inline()).filter(|greens| !greens.is_empty()),
         ),
         (
+            "Blocked",
+            Some(seen.blocked.inline()).filter(|words| !words.is_empty()),
+        ),
+        (
             "Signals",
             (!run.is_imported()).then(|| {
                 if counts.is_empty() {
@@ -325,7 +395,11 @@ pub fn closure(
         ),
         (
             "Since the start",
-            start.and_then(|start| since_the_start(start, run)),
+            inherited_work.map(|work| work_in_all(work, run)),
+        ),
+        (
+            "All runs of the issue",
+            has_other_work.then(|| work_in_all(&earlier_work, run)),
         ),
         ("Run", Some(run_label(run, 100))),
         ("Digest", Some(format!("`{}`", summary.digest.labelled()))),
@@ -345,12 +419,18 @@ pub fn closure(
             "\n| Iteration | Commit | Changes | Gates | Decision |\n|---|---|---|---|---|\n{rows}"
         );
     }
-    let mut earlier = CappedList::new(LIST_BYTES);
-    earlier_runs(&mut |run, is_audited_branch| earlier.push(earlier_run(run, is_audited_branch)))?;
+    let is_shown = |id: &String| seen.reasons.iter().chain(&rest.open).any(|it| it.id == *id);
+    let acceptances = rest.acceptances.iter();
+    let past_acceptances = acceptances.filter(|it| !is_shown(&it.reason.finding_id));
+    let past_acceptances = CappedList::of(LIST_BYTES, past_acceptances.map(past_acceptance));
     for (heading, list) in [
         ("Warnings", seen.warnings),
         ("Notes", seen.notes),
         ("Steps", seen.steps),
+        (
+            "Accepted earlier, and since changed or merged",
+            past_acceptances,
+        ),
         ("Earlier runs", earlier),
     ] {
         let bullets = list.bullets();
@@ -361,18 +441,56 @@ pub fn closure(
     Ok(out)
 }
 
-/// For a run that inherited its start.
-fn since_the_start(start: &Start, run: &Run) -> Option<String> {
-    let all = start.earlier_work.as_ref()?.with(run);
+/// A reason, with its id and its acceptance, as an item of a list.
+fn open_reason(open: &OpenReason) -> String {
+    let Reason { kind, detail, .. } = &open.reason;
+    let mut item = format!("- `{kind}`: {}", markdown::text(detail, 400));
+    if let Some(FoundAt { issue, tick }) = &open.found_earlier {
+        let issue = markdown::text(issue, 60);
+        let _ = write!(item, " (found at tick {tick} of issue {issue})");
+    }
+    let _ = write!(item, " ({})", markdown::id(&open.id, 16));
+    if let Some(Accepted { by, why, at }) = &open.accepted {
+        let _ = write!(item, ". {}", accepted_by(by, at, why));
+    }
+    item
+}
+
+fn past_acceptance(StoredAcceptance { reason, at, .. }: &StoredAcceptance) -> String {
+    format!(
+        "- `{}`: {} ({}). {}",
+        reason.kind,
+        markdown::text(&reason.detail, 200),
+        markdown::id(&reason.finding_id, 16),
+        accepted_by(&reason.by, at, &reason.why)
+    )
+}
+
+fn accepted_by(person: &str, time: &str, why: &str) -> String {
+    format!(
+        "**Accepted** by {} at {} UTC: {}",
+        markdown::text(person, 60),
+        markdown::text(&phrases::minute(time), 20),
+        markdown::text(why, 200)
+    )
+}
+
+fn agents_words(words: &str) -> String {
+    format!("the agent said: “{}”", markdown::text(words, 500))
+}
+
+/// The iterations and the cost of `run` and of the `earlier` work together.
+fn work_in_all(earlier: &EarlierWork, run: &Run) -> String {
+    let all = earlier.with(run);
     let cost = phrases::spending_over(&all.spent, all.costed_ticks, all.ticks);
     let cost = cost
         .map(|cost| format!(", {}", cost.replace('<', "&lt;")))
         .unwrap_or_default();
-    Some(format!(
+    format!(
         "{} in {}{cost}",
         count(all.iterations, "iteration"),
         count(all.runs, "run")
-    ))
+    )
 }
 
 /// What keel's own closure comment says after `Implement:`.
@@ -453,28 +571,35 @@ fn commit_of(tick: &Tick) -> String {
         .map_or("unknown".to_owned(), |id| markdown::id(short_commit(id), 7))
 }
 
-fn earlier_run(run: &Run, is_audited_branch: bool) -> String {
+fn earlier_run(earlier: &EarlierRun) -> String {
+    let run = &earlier.run;
     let cost = run
         .summary
         .spent
         .cost_nano_usd
         .map(|cost| format!(", {}", phrases::dollars(cost).replace('<', "&lt;")));
-    let outcome = if is_audited_branch {
+    let outcome = if earlier.is_audited_branch {
         format!(
             "{}, {}",
             phrases::AUDITED_BRANCH,
             word(phrases::audit_outcome(run))
         )
     } else {
+        // Most greens of loops with reported gates are unaudited, which says nothing of that run in particular.
+        let verdict = run.summary.verdict.filter(|it| *it != Verdict::Unaudited);
         format!(
-            "{}, {}",
+            "{}{}, {}",
             word(run.status_word()),
+            verdict.map_or(String::new(), |it| format!(", {}", word(it))),
             phrases::iterations_used(run)
         )
     };
+    let blocked = earlier.blocked.as_deref();
+    let blocked = blocked.map(|words| format!("; blocked, and {}", agents_words(words)));
     format!(
-        "- Run {}: {outcome}{}",
+        "- Run {}: {outcome}{}{}",
         run_label(run, 60),
-        cost.unwrap_or_default()
+        cost.unwrap_or_default(),
+        blocked.unwrap_or_default()
     )
 }

@@ -52,6 +52,8 @@ pub struct ListedRun {
     pub green: Option<StoredTick>,
     /// The reasons that were open at its end, whichever run found them.
     pub open: Vec<OpenReason>,
+    /// What the agent said, if the run ends with it giving up.
+    pub blocked: Option<String>,
     /// Of the loop that drives it, or did.
     pub state: Option<LoopState>,
     pub is_audited_branch: bool,
@@ -92,7 +94,7 @@ impl ListedRun {
 pub fn json(listed: &ListedRun) -> Value {
     tick_json::merged(
         rows::object(&COLUMNS, cells(listed)),
-        json!({"audit": listed.green.as_ref().map(verdict::json), "open_reasons": listed.open}),
+        json!({"audit": listed.green.as_ref().map(verdict::json), "open_reasons": listed.open, "blocked": listed.blocked}),
     )
 }
 
@@ -215,6 +217,8 @@ fn row(listed: &ListedRun) -> [String; HEADER.len()] {
     } else {
         run.status_word()
     };
+    let blocked = listed.blocked.as_ref();
+    let blocked = blocked.map(|words| format!("BLOCKED: {words}"));
     let summary = &run.summary;
     let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
     [
@@ -232,7 +236,7 @@ fn row(listed: &ListedRun) -> [String; HEADER.len()] {
         ),
         cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
         or_dash(summary.branch.clone()),
-        or_dash(summary.title.clone()),
+        or_dash(blocked.or(summary.title.clone())),
     ]
 }
 

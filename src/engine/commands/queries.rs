@@ -15,6 +15,7 @@ use crate::host::clock;
 use crate::host::snapshot::is_snapshot;
 use crate::input::escapes;
 use crate::input::redact::Redactor;
+use crate::model::audit::open::OpenReason;
 use crate::model::audit::start::Start;
 use crate::model::audit::verdict::Verdict;
 use crate::model::error::{Error, Result};
@@ -27,6 +28,7 @@ use crate::model::ledger::tick::{FilePlace, StoredTick};
 use crate::model::queries::filter::{Bound, Filter};
 use crate::model::queries::search::{Needle, SearchHit, SearchScope};
 use crate::model::queries::stats::{Stats, Tally};
+use crate::render::closure::EarlierRun;
 use crate::render::history::History;
 use crate::render::json;
 use crate::render::list::ListedRun;
@@ -106,15 +108,32 @@ impl OpenRun<'_> {
         self.store.is_audited_branch(self.run)
     }
 
-    /// The issue's runs before this one, oldest first, each with whether it is an audited branch.
-    pub fn each_earlier_run(&self, visit: &mut dyn FnMut(&Run, bool)) -> Result<()> {
+    /// The reasons that other ticks found, and that were still open at the run's end.
+    pub fn open_from_earlier_ticks(&self) -> Result<Vec<OpenReason>> {
+        let mut open = open_reasons::as_recorded_for(self.store, self.run)?;
+        open.retain(|reason| reason.found_earlier.is_some());
+        Ok(open)
+    }
+
+    /// Those that were recorded under the run's issue.
+    pub fn acceptances(&self) -> Result<Vec<StoredAcceptance>> {
+        let issue = self.store.issue(&self.run.head.issue)?;
+        issue.map_or(Ok(Vec::new()), |it| self.store.acceptances_of_issue(&it))
+    }
+
+    /// The issue's runs before this one, oldest first.
+    pub fn each_earlier_run(&self, visit: &mut dyn FnMut(&EarlierRun)) -> Result<()> {
         let Some(issue) = self.store.issue(&self.run.head.issue)? else {
             return Ok(());
         };
         let own = &self.run.head;
         self.store.each_run(Some(&issue), |run| {
             if (run.head.order, &run.head.uid) < (own.order, &own.uid) {
-                visit(&run, self.store.is_audited_branch(&run)?);
+                visit(&EarlierRun {
+                    is_audited_branch: self.store.is_audited_branch(&run)?,
+                    blocked: self.store.last_words_if_blocked(&run)?,
+                    run,
+                });
             }
             Ok(())
         })
@@ -277,6 +296,7 @@ impl Workspace {
                 visit(ListedRun {
                     green: green.flatten(),
                     open: open_reasons::as_recorded_for(&store, &run)?,
+                    blocked: store.last_words_if_blocked(&run)?,
                     is_audited_branch,
                     state: states.of(&run),
                     run: as_it_began(&store, run),

@@ -17,7 +17,7 @@ use crate::model::audit::waivers::AllowedKinds;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{StoredTick, Tick};
+use crate::model::ledger::tick::Tick;
 use crate::store::{Issue, Store};
 
 pub struct OpenQuery<'a> {
@@ -138,15 +138,12 @@ pub fn as_recorded(store: &Store, tick: &Tick, trust: Trust) -> Result<Vec<OpenR
 
 /// [`as_recorded`] for the end of a run. If that is red, the reasons with a place that were open before it still count.
 pub fn as_recorded_for(store: &Store, run: &Run) -> Result<Vec<OpenReason>> {
-    let Some(StoredTick { number, facts, .. }) = store.last_tick(run)? else {
+    let Some(audited) = store.tick_with_open_reasons(run)? else {
         return Ok(Vec::new());
     };
-    if facts.audit_or_refused().is_some() {
-        return as_recorded(store, &facts, Trust::WholeLedger);
+    if audited.facts.digest == run.summary.digest {
+        return as_recorded(store, &audited.facts, Trust::WholeLedger);
     }
-    let Some(audited) = store.last_audited_tick(run, number)? else {
-        return Ok(Vec::new());
-    };
     let mut reasons = standing::recorded_at(&audited.facts);
     reasons.retain(|open| open.reason.path_and_line().is_some());
     let found_at = FoundAt {

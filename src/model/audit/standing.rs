@@ -33,7 +33,7 @@ pub fn joined(
     reasons
 }
 
-pub fn unaccepted(open: &[OpenReason]) -> impl Iterator<Item = &OpenReason> {
+pub fn unaccepted(open: &[OpenReason]) -> impl Iterator<Item = &OpenReason> + Clone {
     open.iter().filter(|reason| reason.accepted.is_none())
 }
 

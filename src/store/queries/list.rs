@@ -63,4 +63,11 @@ impl Store {
         let sql = filtered("SELECT {audited_branch} FROM runs r WHERE r.id = ?1");
         Ok(self.value(&sql, [run.row])?.unwrap_or(false))
     }
+
+    /// What the agent said with `BLOCKED:`, if that ended the run's last tick.
+    pub fn last_words_if_blocked(&self, run: &Run) -> Result<Option<String>> {
+        let sql =
+            "SELECT blocked FROM ticks WHERE run = ?1 AND position = ?2 AND blocked IS NOT NULL";
+        self.value(sql, (run.row, run.summary.tick_count))
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::audit::open::{EarlierReason, FoundAt};
+use crate::model::audit::verdict::Verdict;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
@@ -64,14 +65,26 @@ impl Store {
         Ok(reasons)
     }
 
-    /// The issue's last tick before the one with this `number` whose own gates were green, if it is not long before.
-    pub fn last_audited_tick(&self, run: &Run, number: i64) -> Result<Option<StoredTick>> {
+    /// The tick that tells which reasons were open at the end of `run`, unless it is plain that none was. It is the
+    /// run's last, or if that is red, the issue's last green not long before it.
+    pub fn tick_with_open_reasons(&self, run: &Run) -> Result<Option<StoredTick>> {
         const TICKS_LOOKED_BACK: i64 = 200;
-        let sql = "SELECT t.run, t.position FROM ticks t
-                   WHERE t.issue_id = (SELECT issue_id FROM runs WHERE id = ?1) AND t.tick BETWEEN ?2 - ?3 AND ?2 - 1
+        if run.summary.verdict > Some(Verdict::Unaudited) {
+            return self.last_tick(run);
+        }
+        let sql = "SELECT t.run, t.position,
+                          EXISTS (SELECT 1 FROM audits WHERE tick_id = t.id
+                                  AND (verdict <> 'sound' OR instr(checks, '\"still_open\"'))) AS may_have_reasons
+                   FROM ticks last CROSS JOIN ticks t
+                   WHERE last.run = ?1 AND last.position = ?2
+                     AND t.issue_id = last.issue_id AND t.tick BETWEEN last.tick - ?3 AND last.tick
                      AND (t.status = 'done' OR EXISTS (SELECT 1 FROM audits WHERE tick_id = t.id))
                    ORDER BY t.tick DESC LIMIT 1";
-        let found = self.one(sql, (run.row, number, TICKS_LOOKED_BACK), |row| {
+        let params = (run.row, run.summary.tick_count, TICKS_LOOKED_BACK);
+        let found = self.one(sql, params, |row| {
+            if !row.get::<bool>("may_have_reasons")? {
+                return Ok(None);
+            }
             self.tick_at(&self.run_at(row.get("run")?)?, row.get("position")?)
         })?;
         Ok(found.flatten())
