@@ -135,7 +135,7 @@ fn summary(
             harmless(&format!("{issue}{tick}: {detail}"))
         ));
         if let Some(reason) = open.iter().find(|reason| reason.to_string() == *detail) {
-            out += &finding::beneath(reason, screen, "    ");
+            out += &finding::lines_and_acceptance(reason, screen, "    ");
             objected_to.push(reason);
         }
     }

@@ -101,7 +101,7 @@ pub fn write(out: &mut String, screen: Screen, indent: &str, accepted: &Accepted
         ..
     } = accepted;
     let deeper = format!("{indent}    ");
-    let heading = harmless(&format!("{kind} [{finding_id}]: {detail}"));
+    let heading = harmless(&format!("{kind}: {detail} [{finding_id}]"));
     screen.wrap(out, indent, &deeper, &heading);
     let explanation = harmless(&format!("accepted by {by}: {why}"));
     screen.wrap(out, &deeper, &deeper, &explanation);

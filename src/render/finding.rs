@@ -63,13 +63,18 @@ pub fn list<'a>(
     screen: Screen,
     indent: &str,
 ) -> String {
-    let (shown, left_out) = some_of_each_kind(findings);
+    let (shown, others) = some_of_each_kind(findings);
     let mut out: String = shown.iter().map(|it| text(it, screen, indent)).collect();
-    for (kind, more) in left_out {
-        let line = format!("{kind}: and {more} more of this kind, which --json lists");
+    for (kind, more) in others {
+        let line = format!("{kind}: {}", left_out(more));
         screen.wrap(&mut out, indent, indent, &harmless(&line));
     }
     out
+}
+
+/// Stands for the findings of one kind that a summary leaves out.
+pub fn left_out(more: usize) -> String {
+    format!("and {more} more of this kind, which --json lists")
 }
 
 /// The findings that a summary shows, and how many of each kind it leaves out.

@@ -161,18 +161,25 @@ impl TimelineEntry<'_> {
         let label = format!("{}:", audit.verdict);
         let meaning = verdict::meaning(audit, harmless);
         self.write_line(out, rail, (verdict::tone(audit.verdict), &label), &meaning);
-        for reason in &audit.reasons {
-            let open = OpenReason::of(reason, facts.tree(), &self.tick.accepted);
-            let label = harmless(&format!("{} [{}]:", reason.kind, open.id));
+        let with_its_id = |reason| OpenReason::of(reason, facts.tree(), &self.tick.accepted);
+        let reasons: Vec<OpenReason> = audit.reasons.iter().map(with_its_id).collect();
+        let (shown, left_out) = finding::some_of_each_kind(&reasons);
+        for open in shown {
+            let (reason, label) = (&open.reason, format!("{}:", open.reason.kind));
             let repeats_a_signal = facts.signals.iter().any(|it| it.detail == reason.detail);
             let detail = if repeats_a_signal {
                 "see above"
             } else {
                 &reason.detail
             };
-            self.write_line(out, rail, (verdict::tone(reason.verdict), &label), detail);
+            let text = format!("{detail} [{}]", open.id);
+            self.write_line(out, rail, (verdict::tone(reason.verdict), &label), &text);
             let indent = format!("{rail}    ");
-            out.push_str(&finding::lines_and_acceptance(&open, self.screen, &indent));
+            out.push_str(&finding::lines_and_acceptance(open, self.screen, &indent));
+        }
+        for (kind, more) in left_out {
+            let label = format!("{kind}:");
+            self.write_line(out, rail, (Tone::Faint, &label), &finding::left_out(more));
         }
         for note in &audit.notes {
             self.write_line(out, rail, (Tone::Faint, "note:"), &note.detail);

@@ -115,12 +115,6 @@ impl OpenRun<'_> {
         Ok(open)
     }
 
-    /// Those that were recorded under the run's issue.
-    pub fn acceptances(&self) -> Result<Vec<StoredAcceptance>> {
-        let issue = self.store.issue(&self.run.head.issue)?;
-        issue.map_or(Ok(Vec::new()), |it| self.store.acceptances_of_issue(&it))
-    }
-
     /// The issue's runs before this one, oldest first.
     pub fn each_earlier_run(&self, visit: &mut dyn FnMut(&EarlierRun)) -> Result<()> {
         let Some(issue) = self.store.issue(&self.run.head.issue)? else {

@@ -28,7 +28,7 @@ pub struct OpenQuery<'a> {
     pub trust: Trust,
 }
 
-/// Whose word counts that a reason is settled.
+/// Whose acceptances count.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trust {
     /// Whatever the store holds, fetched or not.
@@ -61,7 +61,10 @@ pub fn of_tick(
     judged: Option<(&Run, &Tick)>,
 ) -> Result<Vec<OpenReason>> {
     let Some((git, tree)) = tree_of(workspace, query.commit) else {
-        return Ok(Vec::new());
+        let its_tick = judged.filter(|(_, tick)| tick.commit.as_deref() == Some(query.commit));
+        return its_tick.map_or(Ok(Vec::new()), |(_, tick)| {
+            as_recorded(store, tick, query.trust)
+        });
     };
     let its_tick = judged.map(|(_, tick)| tick);
     let its_tick = its_tick.filter(|tick| tick.tree() == Some(&tree));
@@ -76,10 +79,7 @@ pub fn of_tick(
         branch,
     };
     let tracker = Tracker::new(git, asked);
-    let only_made_here = query.trust == Trust::ThisStore;
-    let earlier = store.earlier_reasons(query.issue, only_made_here, || {
-        Ok(tracker.paths_of_interest())
-    })?;
+    let earlier = store.earlier_reasons(query.issue, false, || Ok(tracker.paths_of_interest()))?;
     let in_this_store: HashSet<String> = earlier.iter().map(|it| it.reason.id(None)).collect();
 
     let mut reasons = Vec::new();

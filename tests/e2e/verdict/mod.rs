@@ -9,6 +9,7 @@ mod laundering;
 mod less_to_type;
 mod next_steps;
 mod old_failures;
+mod open_reasons;
 mod outputs;
 mod reasons;
 mod require_sound;

@@ -262,7 +262,7 @@ impl ChangePrint {
             Self::Lines(prints) => {
                 let landmarks = prints.landmarks.iter();
                 let found = landmarks.filter(|(hash, _)| file.count(*hash) > 0).count();
-                (found * 2 > prints.landmarks.len()).then_some(found)
+                (found > 0 && found * 2 >= prints.landmarks.len()).then_some(found)
             }
         }
     }
