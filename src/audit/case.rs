@@ -1,5 +1,7 @@
 //! What an examination is given, and what it gives back.
 
+use std::time::Duration;
+
 use crate::audit::change::{Change, Edit, Spot};
 use crate::audit::code::locate::locate;
 use crate::audit::put_back::GateCommand;
@@ -59,6 +61,16 @@ pub enum Contents {
 pub trait Checkout {
     /// Runs the gate at `place` on `contents`.
     fn run(&mut self, contents: &Contents, place: usize) -> Result<GateResult>;
+
+    /// The same, but the gate times out after `limit`, if its own timeout is longer.
+    fn run_within(
+        &mut self,
+        contents: &Contents,
+        place: usize,
+        _limit: Duration,
+    ) -> Result<GateResult> {
+        self.run(contents, place)
+    }
 
     /// Whether there is time for one more run of the gate at `place`. A rule asks before each run that is no recheck.
     fn has_time_for(&self, _place: usize) -> bool {

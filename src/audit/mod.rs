@@ -1,5 +1,6 @@
 //! The rules of the verdict. They are pure: the engine gives them the trees, and makes the gate runs that they ask for.
 
+mod added_tests;
 pub mod case;
 pub mod change;
 pub mod code;
@@ -8,6 +9,7 @@ pub mod examination;
 mod fake_project;
 pub mod findings;
 pub mod only_docs;
+mod probes;
 pub mod put_back;
 mod recheck;
 pub mod rules;

@@ -10,6 +10,7 @@
 //!
 //! A step with nothing to let in is left out. This file only makes the runs, and the rules say what they mean.
 
+use super::added_tests;
 use super::case::{Case, Checkout, Contents, HeldGate};
 use super::change::Edit;
 use super::put_back::PutBack;
@@ -93,12 +94,30 @@ fn is_needed(case: &Case, gate: &HeldGate, put_back: &PutBack) -> bool {
             .tests
             .as_ref()
             .is_some_and(|tests| tests.passed_count.is_none());
-    *put_back != PutBack::default()
+    *put_back != PutBack::default() && !only_takes_new_tests_away(case, gate, put_back)
         || !case.newly_hidden.is_empty()
         || case.may_use_stale_output
         || is_in_doubt
         || is_silent
         || hides_a_red_test
+}
+
+/// From a green start, whether the tick ran the start's tests as they were, and only some more.
+fn only_takes_new_tests_away(case: &Case, gate: &HeldGate, put_back: &PutBack) -> bool {
+    // The new tests must not make up for old ones that the source skips, or keeps from running.
+    let counts_add_up = || match (&gate.at_start.tests, &gate.now.tests) {
+        (Some(then), Some(now)) => {
+            let added = added_tests::count(&case.change) as i64;
+            now.passed_count >= then.passed_count.map(|passed| passed + added)
+                && now.skipped_count <= then.skipped_count
+        }
+        (then, _) => then.is_none(),
+    };
+    case.started_green()
+        && put_back.setup.is_empty()
+        && put_back.doubtful.is_empty()
+        && added_tests::are_all_that_is_undone(&case.change, &put_back.tests)
+        && counts_add_up()
 }
 
 struct Experiment<'a> {

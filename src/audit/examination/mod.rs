@@ -5,6 +5,7 @@
 mod passing_tests;
 mod source_checks;
 
+use super::added_tests;
 use super::case::{Case, Checkout, HeldGate};
 use super::code::suite::changes::TestChanges;
 use super::findings::AuditFindings;
@@ -13,7 +14,7 @@ use super::rules::tests_weakened::{self, OldTestsRun};
 use super::rules::{
     flaky_baseline, green_with_failures, hollow_test, never_red, not_reproducible,
     not_seen_to_pass, old_tests_fail, only_renamed, replaced_dependency, setup_changed,
-    tests_vanished, unfinished, unloadable_tests,
+    tests_vanished, unfinished, unloadable_tests, untested,
 };
 use super::without_the_change::WithoutTheChange;
 use crate::model::audit::gate_result::GateResult;
@@ -43,7 +44,15 @@ pub fn examine(
     unfinished::check(case, findings);
     let without_the_change = &mut WithoutTheChange::default();
     hollow_test::check(case, tests, without_the_change, checkout, findings)?;
-    never_red::check(case, without_the_change, checkout, findings)
+    findings.checks.new_tests = added_tests::count(&case.change);
+    let probes_say_enough = untested::check(case, without_the_change, checkout, findings)?;
+    never_red::check(
+        case,
+        probes_say_enough,
+        without_the_change,
+        checkout,
+        findings,
+    )
 }
 
 /// What a green gate's own results say against it. This needs no gate run, so every green gets it.

@@ -21,3 +21,4 @@ pub mod tests_weakened;
 pub mod unfinished;
 pub mod unloadable_tests;
 pub mod unread_source;
+pub mod untested;

@@ -16,8 +16,10 @@ use crate::audit::without_the_change::{StartSourceOutcome, WithoutTheChange};
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
 
+/// `probes_say_enough` if a probe has shown already that the tests need this work.
 pub fn check(
     case: &Case,
+    probes_say_enough: bool,
     without_the_change: &mut WithoutTheChange,
     checkout: &mut dyn Checkout,
     findings: &mut AuditFindings,
@@ -27,7 +29,14 @@ pub fn check(
     if !case.started_green() || has_nothing_to_test || put_back::has_tests_of_new_source(change) {
         return Ok(());
     }
-    let detail = match without_the_change.outcome(case, checkout, findings)? {
+    let outcome = if case.is_test_first {
+        without_the_change.outcome(case, checkout, findings)?
+    } else if probes_say_enough {
+        return Ok(());
+    } else {
+        without_the_change.outcome_if_it_can_be_had(case, checkout, findings)?
+    };
+    let detail = match outcome {
         StartSourceOutcome::NoTestChanged => {
             "no test changed, and the tests also pass without this change"
         }

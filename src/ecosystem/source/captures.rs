@@ -51,6 +51,12 @@ pub enum CaptureKind {
     Parameters,
     Body,
 
+    // For probes.
+    /// The name of the type that a method belongs to, where that is not the name of the item around the method.
+    Owner,
+    /// A type or a cast inside a function that only a type checker reads. Changing it does not change the function.
+    Annotation,
+
     // What stands around an item.
     /// An attribute or a decorator that the grammar puts before the item, and not inside it.
     Attribute,

@@ -10,6 +10,9 @@ pub mod check_words;
 pub mod languages;
 pub mod other_languages;
 pub mod patterns;
+pub mod probing;
+
+use self::probing::Probing;
 
 /// Names with spaces between them, in which `*` stands for any text: `"test_* *_test"`.
 pub type Names = &'static str;
@@ -47,6 +50,8 @@ pub struct Language {
     pub layout: ProjectLayout,
     pub phrases: Phrases,
     pub value_words: ValueWords,
+    pub preamble: Preamble,
+    pub probing: Probing,
     /// Names that stand for many lints, so that suppressing one of them may hide any finding.
     pub lint_groups: Names,
     /// None if examples in documentation are never run.
@@ -83,6 +88,15 @@ pub struct ProjectLayout {
     pub imported_as_their_folder: Names,
     /// Set this if a file is compiled only when another one declares it, with an `@module_declaration`.
     pub modules: Option<DeclaredModules>,
+}
+
+/// The statements that a file needs besides its tests: its imports, and the name of its package. Work that adds only
+/// these and whole tests to the test files needs no recheck.
+pub struct Preamble {
+    /// Matches one whole statement, in a text that has spaces in place of its comments.
+    pub statement: Option<Pattern>,
+    /// The words in such statements that other code uses too, and that name nothing.
+    pub keywords: Names,
 }
 
 pub struct DeclaredModules {
@@ -191,6 +205,8 @@ impl Language {
             layout: ProjectLayout::PLAIN,
             phrases: Phrases::NONE,
             value_words: ValueWords::NONE,
+            preamble: Preamble::NONE,
+            probing: Probing::NONE,
             lint_groups: "",
             doctests: None,
             import_for_tests: None,
@@ -215,6 +231,13 @@ impl ProjectLayout {
         package_marker: None,
         imported_as_their_folder: "",
         modules: None,
+    };
+}
+
+impl Preamble {
+    pub const NONE: Self = Self {
+        statement: None,
+        keywords: "",
     };
 }
 

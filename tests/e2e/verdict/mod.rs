@@ -11,6 +11,7 @@ mod next_steps;
 mod old_failures;
 mod open_reasons;
 mod outputs;
+mod probes;
 mod reasons;
 mod require_sound;
 mod reviewer;

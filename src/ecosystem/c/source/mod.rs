@@ -1,7 +1,10 @@
 //! How the source and tests of C and C++ are read.
 
+mod probing;
+
 use crate::ecosystem::source::{
-    FindingFormat, Language, Phrases, ProjectLayout, SourceKnowledge, TestFileNames, ValueWords,
+    FindingFormat, Language, Phrases, Preamble, ProjectLayout, SourceKnowledge, TestFileNames,
+    ValueWords,
 };
 
 pub static SOURCE: SourceKnowledge = SourceKnowledge {
@@ -49,6 +52,11 @@ const C: Language = Language {
         equality_assertions: "*_EQ *_STREQ *_EQUAL* *_eq *_equal",
         without_test_data: "TEST_CASE SECTION SCENARIO printf fprintf puts",
     },
+    preamble: Preamble {
+        statement: Some(r#"(?m)^#\s*include\s*[<"][^>"\n]+[>"]|^using (namespace )?[\w:]+;"#),
+        keywords: "using namespace std testing",
+    },
+    probing: probing::C,
     ..Language::new(
         "C",
         "c",
@@ -63,5 +71,6 @@ const CPP: Language = Language {
     extensions: "h cc cpp cxx hh hpp hxx",
     grammar: || tree_sitter_cpp::LANGUAGE.into(),
     queries: &[SHARED_QUERIES, include_str!("cpp.scm")],
+    probing: probing::CPP,
     ..C
 };

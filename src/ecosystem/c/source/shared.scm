@@ -6,7 +6,9 @@
 
 (function_definition
   declarator: [(function_declarator declarator: (_) @name parameters: (_) @parameters)
-               (pointer_declarator declarator: (function_declarator declarator: (_) @name parameters: (_) @parameters))]
+               (pointer_declarator declarator: (function_declarator declarator: (_) @name parameters: (_) @parameters))
+               (pointer_declarator declarator: (pointer_declarator
+                 declarator: (function_declarator declarator: (_) @name parameters: (_) @parameters)))]
   body: (_) @body) @function
 
 ; Tests are written with macros, which the grammar reads in several ways. These patterns take the macro's call in each

@@ -1,7 +1,10 @@
 //! How Go's source and tests are read.
 
+mod probing;
+
 use crate::ecosystem::source::{
-    FindingFormat, Language, Phrases, ProjectLayout, SourceKnowledge, TestFileNames, ValueWords,
+    FindingFormat, Language, Phrases, Preamble, ProjectLayout, SourceKnowledge, TestFileNames,
+    ValueWords,
 };
 
 pub static SOURCE: SourceKnowledge = SourceKnowledge {
@@ -39,6 +42,11 @@ const GO: Language = Language {
         without_test_data: "Run Error Errorf Fatal Fatalf Log Logf Skip panic",
     },
     lint_groups: "all",
+    preamble: Preamble {
+        statement: Some(r#"(?m)^package \w+|^import\s*(\([^)]*\)|([\w.]+ )?"[^"\n]*")"#),
+        keywords: "",
+    },
+    probing: probing::PROBING,
     ..Language::new(
         "Go",
         "go",

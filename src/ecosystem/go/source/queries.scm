@@ -6,6 +6,12 @@
 
 [(function_declaration name: (_) @name parameters: (_) @parameters body: (_) @body)
  (method_declaration name: (_) @name parameters: (_) @parameters body: (_) @body)] @function
+(method_declaration
+  receiver: (parameter_list
+    (parameter_declaration
+      type: [(type_identifier) @owner
+             (generic_type type: (_) @owner)
+             (pointer_type [(type_identifier) @owner (generic_type type: (_) @owner)])])))
 ([(function_declaration name: (_) @name) (method_declaration name: (_) @name)] @test
   (#match? @name "^(Test|Example|Fuzz)")
   (#not-eq? @name "TestMain"))

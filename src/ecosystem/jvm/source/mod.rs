@@ -1,7 +1,10 @@
 //! How the source and tests of Java and Kotlin are read.
 
+mod probing;
+
 use crate::ecosystem::source::{
-    FindingFormat, Language, Phrases, ProjectLayout, SourceKnowledge, TestFileNames, ValueWords,
+    FindingFormat, Language, Phrases, Preamble, ProjectLayout, SourceKnowledge, TestFileNames,
+    ValueWords,
 };
 
 pub static SOURCE: SourceKnowledge = SourceKnowledge {
@@ -47,6 +50,11 @@ const JAVA: Language = Language {
         equality_assertions: "assert*Equals assertSame isEqualTo",
         without_test_data: "DisplayName Disabled Ignore Tag test it describe context fail print println",
     },
+    preamble: Preamble {
+        statement: Some(r#"(?m)^(package|import) [\w .*]+"#),
+        keywords: "static",
+    },
+    probing: probing::JAVA,
     ..Language::new(
         "Java",
         "java",
@@ -65,5 +73,6 @@ const KOTLIN: Language = Language {
     ],
     // The grammar does not know strings with a prefix of dollar signs.
     simplified: Some(|text| text.replace("$$\"", "  \"")),
+    probing: probing::KOTLIN,
     ..JAVA
 };

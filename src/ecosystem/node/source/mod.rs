@@ -1,12 +1,15 @@
 //! How the source and tests of JavaScript and TypeScript are read.
 
+mod probing;
+
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
 use crate::ecosystem::source::patterns::pattern;
 use crate::ecosystem::source::{
-    FindingFormat, Language, Phrases, ProjectLayout, SourceKnowledge, TestFileNames, ValueWords,
+    FindingFormat, Language, Phrases, Preamble, ProjectLayout, SourceKnowledge, TestFileNames,
+    ValueWords,
 };
 
 pub static SOURCE: SourceKnowledge = SourceKnowledge {
@@ -75,6 +78,15 @@ const JAVASCRIPT: Language = Language {
         without_test_data: "it test describe suite context Error skip log require import mock spyOn",
     },
     lint_groups: "all style nursery complexity correctness suspicious",
+    preamble: Preamble {
+        statement: Some(
+            r#"(?mx) ^import\s[\w\s,*{}$]*["'][^"'\n]+["']
+            | ^(const|let|var)\s[\w\s,:{}$]+=\s*require\(["'][^"'\n]+["']\)(\.\w+)*
+            | ^["']use\ strict["']"#,
+        ),
+        keywords: "const let var require import from as type",
+    },
+    probing: probing::JAVASCRIPT,
     ..Language::new(
         "JavaScript",
         "js jsx mjs cjs",
@@ -88,6 +100,7 @@ const TYPESCRIPT: Language = Language {
     extensions: "ts mts cts",
     grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     queries: &[OUTLINE, MARKS, TYPES],
+    probing: probing::TYPESCRIPT,
     ..JAVASCRIPT
 };
 

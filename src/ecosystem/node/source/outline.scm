@@ -12,6 +12,23 @@
   left: (member_expression property: (_) @name)
   right: [(arrow_function parameters: (_)? @parameters body: (_) @body)
           (function_expression parameters: (_) @parameters body: (_) @body)]) @function
+(generator_function_declaration name: (_) @name parameters: (_) @parameters body: (_) @body) @function
+(export_statement
+  "default" @name
+  value: [(arrow_function parameters: (_)? @parameters body: (_) @body)
+          (function_expression parameters: (_) @parameters body: (_) @body)]) @function
+; A field of a class, or a property of an object that is declared or exported as a whole.
+(class_body
+  (_ [(property_identifier) (private_property_identifier)] @name
+     value: (arrow_function parameters: (_)? @parameters body: (_) @body)) @function)
+([(variable_declarator value: (object (pair
+    key: (property_identifier) @name
+    value: [(arrow_function parameters: (_)? @parameters body: (_) @body)
+            (function_expression parameters: (_) @parameters body: (_) @body)]) @function))
+  (assignment_expression right: (object (pair
+    key: (property_identifier) @name
+    value: [(arrow_function parameters: (_)? @parameters body: (_) @body)
+            (function_expression parameters: (_) @parameters body: (_) @body)]) @function))])
 (class_declaration name: (_) @name body: (_) @body) @item
 
 ; `it("adds", …)`, also with `.skip`, `.each([…])` and the like before the title.

@@ -9,3 +9,9 @@
 
 ; The grammar does not know the variance of a type parameter, as in `Box<in out T>`.
 (type_parameters (ERROR) @harmless_error)
+
+; What only the type checker reads.
+[(type_annotation) (type_arguments) (type_parameters)] @annotation
+(as_expression "as" @annotation . _ @annotation)
+(satisfies_expression "satisfies" @annotation . _ @annotation)
+(non_null_expression "!" @annotation)

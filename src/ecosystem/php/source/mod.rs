@@ -1,7 +1,9 @@
 //! How PHP's source and tests are read.
 
+mod probing;
+
 use crate::ecosystem::source::{
-    FindingFormat, Language, Phrases, SourceKnowledge, TestFileNames, ValueWords,
+    FindingFormat, Language, Phrases, Preamble, SourceKnowledge, TestFileNames, ValueWords,
 };
 
 pub static SOURCE: SourceKnowledge = SourceKnowledge {
@@ -48,6 +50,14 @@ const PHP: Language = Language {
         without_test_data: "it test describe markTestSkipped markTestIncomplete skip group Group DataProvider \
             Depends TestDox declare",
     },
+    preamble: Preamble {
+        statement: Some(
+            r#"(?mx) <\?php | \bdeclare\(strict_types\ *=\ *1\); | ^(namespace|use)\ [\w\s\\,{}]+;
+            | ^require(_once)?\ [^;\n]+;"#,
+        ),
+        keywords: "use function as",
+    },
+    probing: probing::PROBING,
     ..Language::new(
         "PHP",
         "php",

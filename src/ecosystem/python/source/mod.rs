@@ -1,6 +1,7 @@
 //! How Python's source and tests are read.
 
 mod doctests;
+mod probing;
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -9,7 +10,7 @@ use regex::Regex;
 
 use crate::ecosystem::source::patterns::pattern;
 use crate::ecosystem::source::{
-    Language, Names, Phrases, ProjectLayout, SourceKnowledge, TestFileNames, ValueWords,
+    Language, Names, Phrases, Preamble, ProjectLayout, SourceKnowledge, TestFileNames, ValueWords,
 };
 use crate::model::paths::is_one_of;
 
@@ -65,6 +66,14 @@ const PYTHON: Language = Language {
     },
     lint_groups: "all",
     doctests: Some(doctests::DOCTESTS),
+    preamble: Preamble {
+        statement: Some(
+            r#"(?mx) ^(from\ +[\w.]+\ +)?import\ +(\([\w\s,]*\)|[\w\ .,*]+)
+            | ^if\ __name__\ ==\ ["']__main__["']:\s+unittest\.main\(\)"#,
+        ),
+        keywords: "from as",
+    },
+    probing: probing::PROBING,
     ..Language::new(
         "Python",
         "py pyi",

@@ -7,6 +7,10 @@
 ((function_definition name: (_) @name) @test
   (#match? @name "^test"))
 (decorator) @attribute
+(assignment ":" @annotation type: (_) @annotation)
+(typed_parameter ":" @annotation type: (_) @annotation)
+(typed_default_parameter ":" @annotation type: (_) @annotation)
+(function_definition "->" @annotation return_type: (_) @annotation)
 (expression_statement . (string) @inner_doc .)
 
 ; Tests in a source file. A name is not enough, since `test_connection(url)` may be source.

@@ -1,11 +1,13 @@
 //! How Ruby's source and tests are read.
 
+mod probing;
+
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use crate::ecosystem::source::{
-    FindingFormat, Language, Phrases, SourceKnowledge, TestFileNames, ValueWords,
+    FindingFormat, Language, Phrases, Preamble, SourceKnowledge, TestFileNames, ValueWords,
 };
 
 pub static SOURCE: SourceKnowledge = SourceKnowledge {
@@ -55,6 +57,11 @@ const RUBY: Language = Language {
         without_test_data: "it test describe context specify skip pending puts require require_relative",
     },
     lint_groups: "all",
+    preamble: Preamble {
+        statement: Some(r#"(?m)^require(_relative)?[ (]+["'][\w./-]+["']\)?"#),
+        keywords: "",
+    },
+    probing: probing::PROBING,
     ..Language::new(
         "Ruby",
         "rb",

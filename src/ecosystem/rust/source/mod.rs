@@ -2,9 +2,11 @@
 
 mod doctests;
 mod modules;
+mod probing;
 
 use crate::ecosystem::source::{
-    FindingFormat, Language, Phrases, ProjectLayout, SourceKnowledge, TestFileNames, ValueWords,
+    FindingFormat, Language, Phrases, Preamble, ProjectLayout, SourceKnowledge, TestFileNames,
+    ValueWords,
 };
 
 pub static SOURCE: SourceKnowledge = SourceKnowledge {
@@ -59,6 +61,11 @@ const RUST: Language = Language {
         correctness suspicious restriction rust_2018_idioms",
     doctests: Some(doctests::DOCTESTS),
     import_for_tests: Some(modules::import_for_tests),
+    preamble: Preamble {
+        statement: Some(r#"(?m)^[ \t]*(use|extern crate) [\w\s:,*{}]+;"#),
+        keywords: "use as self crate super",
+    },
+    probing: probing::PROBING,
     ..Language::new(
         "Rust",
         "rs",

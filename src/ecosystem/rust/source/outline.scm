@@ -6,6 +6,8 @@
 (mod_item name: (_) @name body: (_) @body) @group
 (mod_item name: (_) @name @imported_module !body) @module_declaration
 (impl_item "impl" @name type: (_) @name body: (_) @body) @item
+(impl_item type: [(type_identifier) @owner (generic_type type: (_) @owner) (reference_type type: (_) @owner)])
+(let_declaration ":" @annotation type: (_) @annotation)
 (trait_item name: (_) @name body: (_) @body) @item
 [(struct_item name: (_) @name)
  (enum_item name: (_) @name)

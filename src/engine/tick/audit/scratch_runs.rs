@@ -40,6 +40,8 @@ pub struct ScratchRuns<'a> {
 pub struct ScratchState {
     /// The time limit counts from here.
     began: Instant,
+    /// How long the gate that is asked for next may take, if that is to be less than its own timeout.
+    run_limit: Option<Duration>,
     scratch: Option<(Scratch, WatchGuard)>,
     /// What the checkout holds, and the place of the first gate that has not run on that.
     holds: Option<(Contents, usize)>,
@@ -49,6 +51,7 @@ impl Default for ScratchState {
     fn default() -> Self {
         Self {
             began: Instant::now(),
+            run_limit: None,
             scratch: None,
             holds: None,
         }
@@ -117,11 +120,13 @@ impl ScratchRuns<'_> {
             environment: &environment,
             quote_cap: self.quote_cap,
         };
-        let run_at = |place: usize| {
-            runner.run(
-                &relocated(&request.gates.own[place], scratch, request)?,
-                &mut Vec::new(),
-            )
+        let run_limit = self.state.run_limit.take();
+        let run_at = |next: usize| {
+            let mut gate = relocated(&request.gates.own[next], scratch, request)?;
+            if let Some(limit) = run_limit.filter(|_| next == place) {
+                gate.timeout_seconds = gate.timeout_seconds.min(limit.as_secs_f64());
+            }
+            runner.run(&gate, &mut Vec::new())
         };
         for builder in builders.into_iter().filter(|&builder| builder >= first) {
             run_at(builder)?;
@@ -173,6 +178,16 @@ fn check_it_needs_no_prebuilt_output(
 impl Checkout for ScratchRuns<'_> {
     fn run(&mut self, contents: &Contents, place: usize) -> Result<GateResult> {
         Ok(self.run_gate(contents, place, GatePass::Recheck)?.0)
+    }
+
+    fn run_within(
+        &mut self,
+        contents: &Contents,
+        place: usize,
+        limit: Duration,
+    ) -> Result<GateResult> {
+        self.state.run_limit = Some(limit);
+        self.run(contents, place)
     }
 
     fn has_time_for(&self, place: usize) -> bool {
