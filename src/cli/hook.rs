@@ -18,10 +18,10 @@ use crate::render::hook::{self, HookReply};
 
 /// Be the loop inside an interactive claude, codex or gemini, as its hook
 ///
-/// It reads the agent's event on stdin. At SessionStart it notes the worktree as the start, and at
-/// UserPromptSubmit or BeforeAgent what you have changed yourself. At Stop or AfterAgent, if the turn changed anything,
-/// it runs the gates, records an iteration, and sends the agent back while they are red and there is budget. It always
-/// audits, and sends the agent back once for a suspect green. It needs no commit. The exit code is always 0: an error goes in systemMessage.
+/// It reads the agent's event on stdin. At UserPromptSubmit or BeforeAgent it notes the worktree as the turn's start. At
+/// Stop or AfterAgent, if the turn changed anything, it runs the gates, records an iteration, and sends the agent back
+/// while they are red and there is budget. It always audits, and sends the agent back once for a suspect green. It needs
+/// no commit. LOOPDB_HOOK=off makes it do nothing. The exit code is always 0: an error goes in systemMessage.
 #[derive(clap::Args)]
 #[command(mut_args(flags::hiding(&["no_git", "usage_per_call", "usage_forked"])))]
 #[command(after_help = "Examples:
@@ -84,7 +84,7 @@ fn answer(args: Args, global: &GlobalFlags, listener: Listener) -> Result<HookRe
         );
     }
     let event = respond::read_event();
-    if respond::is_inside_a_loop() {
+    if respond::is_turned_off() {
         return Ok(HookReply::Nothing);
     }
     let location = global.location(args.tick_flags.root());

@@ -1,4 +1,4 @@
-//! Showing other processes what `loopdb run` is doing. In any other command, all of this does nothing.
+//! Showing other processes what `loopdb run` or the hook is doing. In any other command, all of this does nothing.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::host::clock;
 use crate::model::ledger::activity::{LoopPhase, PhaseNote};
+use crate::model::ledger::policy::Policy;
 use crate::model::time::{self, Time};
 use crate::model::warnings::Warn;
 use crate::store::loops::{self, LoopWriter};
@@ -18,6 +19,7 @@ struct ShownLoop {
     issue: String,
     uid: String,
     iteration: i64,
+    hook_policy: Option<Policy>,
     /// None until the first phase, so that a refusal leaves the files of a dead loop as they are.
     writer: Option<LoopWriter>,
     has_failed: bool,
@@ -42,6 +44,7 @@ impl Activity {
             issue,
             uid,
             iteration: 0,
+            hook_policy: None,
             writer: None,
             has_failed: false,
             warn,
@@ -57,6 +60,15 @@ impl Activity {
             shown.iteration = iteration;
         }
         self.enter(LoopPhase::Agent);
+    }
+
+    /// The hook is about to run the gates for this iteration.
+    pub fn begin_a_stop(&self, iteration: i64, policy: Policy) {
+        if let Some(shown) = self.shown().as_mut() {
+            shown.iteration = iteration;
+            shown.hook_policy = Some(policy);
+        }
+        self.enter(LoopPhase::Gates);
     }
 
     pub fn enter(&self, phase: LoopPhase) {
@@ -119,6 +131,7 @@ impl ShownLoop {
             since: time::stamp(clock::now().map_err(|error| io::Error::other(error.message))?),
             until: until.map(time::stamp),
             log_offset: 0,
+            hook_policy: self.hook_policy.clone(),
         };
         let heading = match note.iteration {
             0 => format!("== {phase} at {}\n", note.since),

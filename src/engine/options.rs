@@ -3,8 +3,6 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use crate::input::decode::{self, TASK_FILE};
 use crate::model::audit::acceptance::Acceptance;
 use crate::model::audit::old_failures::OldFailurePolicy;
@@ -75,10 +73,8 @@ pub struct AuditOptions {
     pub reruns_new_failures: bool,
     /// Set by `loopdb audit --base`: where HEAD left that branch. It is the start, whatever the ledger holds.
     pub merge_base: Option<CommitId>,
-    /// For a new run that inherits no start.
+    /// Set by the hook. It is the start of a new run, whatever the earlier runs came to.
     pub noted_start: Option<NotedStart>,
-    /// Whether another session has moved the start since that one was noted for this turn.
-    pub was_passed_over: bool,
     /// `--reviewer`: an agent's name or a command. It takes the place of the start's `audit.reviewer`.
     pub reviewer: Option<String>,
     /// Under the hook, what the person has asked for. Only the reviewer is given it, and it never enters the ledger.
@@ -115,12 +111,17 @@ pub enum AuditWish {
     Declined,
 }
 
-/// Where the worktree stood before the work, as the hook saw it.
-#[derive(Clone, Serialize, Deserialize)]
+/// The start of a turn, and what else the hook knows that the turn's audit needs.
+#[derive(Clone)]
 pub struct NotedStart {
     pub start: Start,
-    /// Whether a person has begun a session since the last iteration, and so has had the chance to review that.
-    pub begins_a_session: bool,
+    /// The text of the `loop.json` that is in force, at the start and at the stop. No commit need hold that file.
+    pub config_then: Option<String>,
+    pub config_now: Option<String>,
+    /// The commits at which each of the last turns with a verdict began and ended, oldest first.
+    pub earlier_turns: Vec<(CommitId, CommitId)>,
+    /// The tree at the stop, if the turn did nothing but undo the newest of those turns.
+    pub tree_of_an_undo: Option<String>,
 }
 
 impl AuditOptions {

@@ -21,6 +21,8 @@ use crate::model::warnings::Warn;
 use crate::store::{Issue, Store};
 
 pub(super) const CONFIG_NAME: &str = "loop.json";
+/// It does what `LOOPDB_HOOK` does. Where `GITHUB_SHA` is set, gemini gives its hooks few variables without this prefix.
+pub(super) const HOOK_SWITCH_FOR_GEMINI: &str = "GEMINI_CLI_LOOPDB_HOOK";
 const PROJECT_NAME: &str = ".keel/project.yaml";
 const STORE_OUTSIDE_GIT: &str = ".loopdb";
 
@@ -222,7 +224,7 @@ impl Workspace {
         Ok(project)
     }
 
-    /// The files that the caller has `named`, with the config files that it has named and the store.
+    /// The files that the caller has `named`, with the config files that it has named, the store, and other worktrees.
     pub(super) fn own_files<'p>(
         &'p self,
         named: impl IntoIterator<Item = &'p PathBuf>,
@@ -237,6 +239,7 @@ impl Workspace {
                 .chain(configs)
                 .chain([&self.store_folder])
                 .cloned()
+                .chain(self.repository.iter().flat_map(Repository::inner_worktrees))
                 .collect(),
             patterns,
             ..OwnFiles::default()

@@ -67,6 +67,18 @@ pub fn recent_tips(git: &Git) -> Result<Vec<CommitId>> {
         .collect())
 }
 
+/// Whether a remote-tracking branch holds `commit`.
+pub fn is_on_a_remote(git: &Git, commit: &CommitId) -> bool {
+    let holder = git.text(&[
+        "for-each-ref",
+        "--count=1",
+        "--contains",
+        commit,
+        "refs/remotes",
+    ]);
+    holder.is_ok_and(|name| !name.is_empty())
+}
+
 /// The newest of `commit` and its first parents that one of `tips` holds.
 pub fn newest_held_by(git: &Git, tips: &[CommitId], commit: &CommitId) -> Result<Option<CommitId>> {
     let command = git.command(&[

@@ -307,10 +307,24 @@ impl Git {
         command
     }
 
-    /// Makes a commit that no ref names. It has no author or time of its own, so the same work always gets the same id.
+    /// The tree of what the index holds.
+    pub fn write_tree(&self) -> Result<String, GitFailure> {
+        self.text(&["write-tree", "--missing-ok"])
+    }
+
+    /// As [`Self::commit_tree`], for what the index holds.
     pub fn commit_index(&self, parent: Option<&str>, subject: &str) -> Result<String, GitFailure> {
-        let tree = self.text(&["write-tree", "--missing-ok"])?;
-        let mut command = self.command(&["commit-tree", "--no-gpg-sign", "-m", subject, &tree]);
+        self.commit_tree(&self.write_tree()?, parent, subject)
+    }
+
+    /// Makes a commit that no ref names. It has no author or time of its own, so the same work always gets the same id.
+    pub fn commit_tree(
+        &self,
+        tree: &str,
+        parent: Option<&str>,
+        subject: &str,
+    ) -> Result<String, GitFailure> {
+        let mut command = self.command(&["commit-tree", "--no-gpg-sign", "-m", subject, tree]);
         command.args(parent.into_iter().flat_map(|parent| ["-p", parent]));
         for role in ["AUTHOR", "COMMITTER"] {
             for (part, value) in [

@@ -8,7 +8,7 @@ use super::git::{GitFailure, is_object_id};
 use super::git_diff::{Changes, PendingDiff};
 use super::repository::Repository;
 use super::survey::{PendingSurvey, WorktreeSurvey};
-use super::{snapshot, upstream};
+use super::{known_commits, snapshot, upstream};
 use crate::model::error::{Error, Result};
 use crate::model::ledger::tick::{ChangedFile, GitFacts};
 use crate::model::patch::capture::CapturedPatch;
@@ -65,7 +65,10 @@ impl InspectedCommit<'_> {
 
     /// The part of the change since `base` that came in from upstream. Nothing where git cannot tell.
     pub fn brought_in_since(&self, base: &str) -> ChangeId {
-        if base == self.commit || base == self.facts.parents {
+        if base == self.commit
+            || base == self.facts.parents
+            || self.has_the_parent_of_snapshot(base)
+        {
             return ChangeId::default();
         }
         upstream::change_between(self.repository, base, &self.commit, &self.warn)
@@ -74,7 +77,8 @@ impl InspectedCommit<'_> {
 
     /// Whether the commit is `other` or descends from it; none if git cannot tell.
     pub fn descends_from(&self, other: &str) -> Option<bool> {
-        if other == self.commit || self.parents().any(|parent| parent == other) {
+        let is_a_parent = self.parents().any(|parent| parent == other);
+        if other == self.commit || is_a_parent || self.has_the_parent_of_snapshot(other) {
             return Some(true);
         }
         *self
@@ -95,6 +99,11 @@ impl InspectedCommit<'_> {
                             .is_some_and(|it| it.iter().all(|parent| ask(parent) == Some(true))),
                 )
             })
+    }
+
+    /// True from one snapshot to the next, and from a snapshot to the commit of its work.
+    fn has_the_parent_of_snapshot(&self, other: &str) -> bool {
+        known_commits::parent_of_snapshot(other).is_some_and(|parent| parent == self.facts.parents)
     }
 
     pub fn is_snapshot(&self) -> bool {
@@ -171,7 +180,12 @@ impl<'a> PendingInspection<'a> {
     ) -> Result<Self> {
         let git = &repository.git;
         let hint = "with --no-git, a commit id is stored as reported";
-        let named = revision.map(|revision| git.named_commit(revision));
+        let named = revision.map(
+            |revision| match known_commits::parent_of_snapshot(revision) {
+                Some(_) => Ok(revision.to_owned()),
+                None => git.named_commit(revision),
+            },
+        );
         let commit = named
             .transpose()
             .map_err(|error| error.hint(hint))?

@@ -14,6 +14,7 @@ pub struct WorktreeStatus {
     /// None when HEAD is detached.
     pub branch: Option<String>,
     pub entries: Vec<StatusEntry>,
+    pub has_conflicts: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -103,6 +104,7 @@ impl PendingStatus {
             };
             status.head = status.head.or(header(b"# branch.oid ", "(initial)"));
             status.branch = status.branch.or(header(b"# branch.head ", "(detached)"));
+            status.has_conflicts |= line.starts_with(b"u ");
             let (columns, staged, unstaged) = match line {
                 [b'?', ..] => (2, false, true),
                 [b'1', _, index, worktree, ..] => (9, *index != b'.', *worktree != b'.'),

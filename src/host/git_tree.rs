@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use super::cat_file::CatFile;
 use super::git::{Git, GitFailure, fields};
@@ -59,7 +60,7 @@ pub struct GitTree {
     /// The object of each symbolic link.
     links: HashMap<String, String>,
     /// Started by the first read.
-    reader: RefCell<Option<CatFile>>,
+    reader: Rc<RefCell<Option<CatFile>>>,
     had_failure: Cell<bool>,
 }
 
@@ -87,9 +88,16 @@ impl GitTree {
             paths,
             blobs,
             links,
-            reader: RefCell::default(),
+            reader: Rc::default(),
             had_failure: Cell::default(),
         })
+    }
+
+    /// The trees of two commits, which read their files through one process.
+    pub fn open_both(git: &Git, one: &str, other: &str) -> Result<(Self, Self)> {
+        let (one, mut other) = (Self::open(git, one)?, Self::open(git, other)?);
+        other.reader = Rc::clone(&one.reader);
+        Ok((one, other))
     }
 
     /// Whether a read gave nothing because git failed, so that what was concluded from it cannot be trusted.

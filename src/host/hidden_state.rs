@@ -54,20 +54,20 @@ impl HiddenState {
         let Some(root) = &repository.worktree else {
             return Ok(Self::default());
         };
-        Self::read_at(&repository.git, root, own_files, MOST_IGNORED_PATHS)
+        Self::read_at(repository, root, own_files, MOST_IGNORED_PATHS)
             .map_err(|failure| Error::from(failure).at("cannot list the ignored and masked files"))
     }
 
     fn read_at(
-        git: &Git,
+        repository: &Repository,
         root: &Path,
         own_files: &OwnFiles,
         most_ignored: usize,
     ) -> Result<Self, GitFailure> {
         let (mut ignored, mut masked) = (Vec::new(), Vec::new());
         let (mut sparse, mut filtered) = (BTreeSet::new(), Vec::new());
-        for_each_repository(git, root, &mut |git, folder, entries| {
-            filtered.extend(changed_by_a_filter(git, folder, entries)?);
+        let visit: &mut RepositoryVisitor = &mut |git, folder, entries| {
+            filtered.extend(changed_by_a_filter(git, folder)?);
             ignored.extend(ignored_in(git, folder)?.iter().map(|it| folder.join(it)));
             let masks = MaskedEntries::of(git, folder, entries);
             masked.extend(masks.changed(git)?.iter().map(|path| folder.join(path)));
@@ -78,7 +78,16 @@ impl HiddenState {
                 .filter_map(|path| path.ancestors().take_while(is_absent).last());
             sparse.extend(outermost.map(|path| folder.join(path)));
             Ok(())
-        })?;
+        };
+        // Most indexes have no submodule and no mask, and then git need not list them.
+        if IndexEntry::beyond_status(repository)?
+            .iter()
+            .any(IndexEntry::is_special)
+        {
+            for_each_repository(&repository.git, root, visit)?;
+        } else {
+            visit(&repository.git, root, &[])?;
+        }
         // What loopdb keeps out of its snapshots is hidden from them as an ignored file is.
         ignored.extend(own_files.left_out.iter().cloned());
         let own_files = OwnFiles {
@@ -300,11 +309,7 @@ fn holds_only_folders(path: &Path) -> bool {
 }
 
 /// Git LFS is passed over: it gives back what it was given, and its files are large.
-fn changed_by_a_filter(
-    git: &Git,
-    root: &Path,
-    entries: &[IndexEntry],
-) -> Result<Vec<PathBuf>, GitFailure> {
+fn changed_by_a_filter(git: &Git, root: &Path) -> Result<Vec<PathBuf>, GitFailure> {
     let filters = git.text(&[
         "config",
         "--name-only",
@@ -323,6 +328,7 @@ fn changed_by_a_filter(
             .symlink_metadata()
             .is_ok_and(|file| file.is_file())
     };
+    let entries = IndexEntry::list(git)?;
     let files: Vec<&IndexEntry> = entries.iter().filter(is_a_file).collect();
     let asked = path_list("", files.iter().map(|file| &file.path));
     let answers = Git::feed(
@@ -381,7 +387,7 @@ mod tests {
             "local/ local/a local/tree/ only/a.cfg sub/x target/mine/a.rs"
         );
         let is_cut_short = |most| {
-            let state = HiddenState::read_at(&repo.open().git, &repo.root, &own, most);
+            let state = HiddenState::read_at(&repo.open(), &repo.root, &own, most);
             state.unwrap().is_cut_short
         };
         assert_eq!([5, 6].map(is_cut_short), [true, false]);

@@ -68,6 +68,11 @@ impl IndexEntry {
         })
     }
 
+    /// Whether it is a submodule, or a file that git has been told not to look at.
+    pub fn is_special(&self) -> bool {
+        self.is_submodule || self.assume_unchanged || self.skip_worktree
+    }
+
     /// Whether it is a submodule whose files are in the worktree at `root`.
     pub fn is_checked_out_submodule(&self, root: &Path) -> bool {
         let folder = root.join(&self.path);
@@ -75,10 +80,14 @@ impl IndexEntry {
     }
 }
 
+fn path_in(repository: &Repository) -> PathBuf {
+    let named = repository.git.variable("GIT_INDEX_FILE");
+    named.map_or_else(|| repository.git_dir.join("index"), PathBuf::from)
+}
+
 /// None if only git can read it.
 pub fn read(repository: &Repository) -> Option<gix_index::File> {
-    let named = repository.git.variable("GIT_INDEX_FILE");
-    let file = named.map_or_else(|| repository.git_dir.join("index"), PathBuf::from);
+    let file = path_in(repository);
     let hash = if repository.config.as_ref()?.is_sha256 {
         Kind::Sha256
     } else {
@@ -141,32 +150,48 @@ impl MaskedEntries {
 pub struct IndexCopy {
     /// Reads and writes the copy.
     pub git: Git,
+    file: PathBuf,
     _folder: tempfile::TempDir,
 }
 
 impl IndexCopy {
-    /// In the copy, git looks at the `masked` files again.
-    pub fn unmasked(git: &Git, masked: &[PathBuf]) -> Result<Self, GitFailure> {
-        let original = git.path(&["--git-path", "index"])?;
+    /// An index with no entries.
+    pub fn empty(git: &Git) -> Result<Self, GitFailure> {
         let folder = tempfile::Builder::new()
             .prefix("loopdb-index-")
             .tempdir()
             .map_err(cannot_copy)?;
-        let index = std::path::absolute(folder.path().join("index")).map_err(cannot_copy)?;
-        copy_with_its_time(&original, &index).map_err(cannot_copy)?;
-        let git = git.clone().with("GIT_INDEX_FILE", index);
+        let file = std::path::absolute(folder.path().join("index")).map_err(cannot_copy)?;
+        Ok(Self {
+            git: git.clone().with("GIT_INDEX_FILE", &file),
+            file,
+            _folder: folder,
+        })
+    }
+
+    /// A copy of the index as it is. It starts no process.
+    pub fn of(repository: &Repository) -> Result<Self, GitFailure> {
+        Self::of_file(&repository.git, &path_in(repository))
+    }
+
+    /// In the copy, git looks at the `masked` files again.
+    pub fn unmasked(git: &Git, masked: &[PathBuf]) -> Result<Self, GitFailure> {
+        let copy = Self::of_file(git, &git.path(&["--git-path", "index"])?)?;
         if !masked.is_empty() {
             for flag in ["--no-assume-unchanged", "--no-skip-worktree"] {
                 Git::feed(
-                    git.command(&["update-index", flag, "-z", "--stdin"]),
+                    copy.git.command(&["update-index", flag, "-z", "--stdin"]),
                     &path_list("", masked),
                 )?;
             }
         }
-        Ok(Self {
-            git,
-            _folder: folder,
-        })
+        Ok(copy)
+    }
+
+    fn of_file(git: &Git, original: &Path) -> Result<Self, GitFailure> {
+        let copy = Self::empty(git)?;
+        copy_with_its_time(original, &copy.file).map_err(cannot_copy)?;
+        Ok(copy)
     }
 }
 

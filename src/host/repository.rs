@@ -205,6 +205,25 @@ impl Repository {
             .is_ok_and(|mut entries| entries.next().is_some())
     }
 
+    /// The roots of the linked worktrees that lie inside this one, as those of `claude --worktree` do.
+    pub fn inner_worktrees(&self) -> Vec<PathBuf> {
+        let Some(root) = &self.worktree else {
+            return Vec::new();
+        };
+        let root_of = |folder: PathBuf| {
+            let link = gix_discover::path::from_plain_file(&folder.join("gitdir"))?.ok()?;
+            Some(paths::resolve(folder.join(link).parent()?))
+        };
+        let folders = std::fs::read_dir(self.common_dir.join("worktrees"));
+        let roots = folders.into_iter().flatten().flatten();
+        roots
+            .filter_map(|entry| root_of(entry.path()))
+            .filter(|other| {
+                other != root && other.starts_with(root) && other.join(".git").is_file()
+            })
+            .collect()
+    }
+
     /// The commits whose parents a shallow clone lacks.
     pub fn shallow_boundary(&self) -> Vec<String> {
         std::fs::read_to_string(self.common_dir.join("shallow"))

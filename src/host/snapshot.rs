@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::git::{Git, GitFailure, is_object_id};
 use super::git_status::{StatusEntry, WorktreeStatus, is_embedded_repository};
 use super::index::{IndexCopy, IndexEntry, MaskedEntries, SUBMODULE_MODE, path_list};
+use super::known_commits;
 use super::paths::OwnFiles;
 use super::repository::Repository;
 use super::survey::WorktreeSurvey;
@@ -16,15 +17,83 @@ const SUBJECT: &str = "The worktree, with what was not committed";
 const AUTHOR: &str = "loopdb <loopdb@localhost>";
 
 /// A commit on top of HEAD with the tracked changes and the untracked files, but for `own_files`. None if there are
-/// none. The same worktree on the same HEAD gives the same id.
-pub fn commit_worktree(repository: &Repository, own_files: &OwnFiles) -> Result<Option<CommitId>> {
+/// none. The same worktree on the same HEAD gives the same id. `survey` is one that the caller has only just made.
+pub fn commit_worktree(
+    repository: &Repository,
+    survey: &WorktreeSurvey,
+    own_files: &OwnFiles,
+) -> Result<Option<CommitId>> {
     let Some(root) = &repository.worktree else {
         return Ok(None);
     };
-    let commit = snapshot(&repository.git, root, own_files, false);
-    Ok(commit
-        .map_err(|failure| Error::from(failure).at("cannot take a snapshot of the worktree"))?
-        .map(CommitId::new))
+    let commit = match &survey.head {
+        Some(head) if is_plain(survey, own_files, root) => {
+            plain_snapshot(repository, root, survey, own_files, head)
+        }
+        _ => {
+            let mut own_files = own_files.clone();
+            let worktrees = survey.inner_worktrees.iter().map(|path| root.join(path));
+            own_files.paths.extend(worktrees);
+            snapshot(&repository.git, root, &own_files, false).map_err(Error::from)
+        }
+    };
+    let commit = commit.map_err(|error| error.at("cannot take a snapshot of the worktree"))?;
+    Ok(commit.map(CommitId::new))
+}
+
+/// Whether `git add` alone makes a snapshot that holds every file just as the worktree has it.
+pub fn is_plain(survey: &WorktreeSurvey, own_files: &OwnFiles, root: &Path) -> bool {
+    let is_own = own_files.matcher(root);
+    !survey.has_special_entries
+        && !survey.modified.iter().any(|path| is_own(path))
+        && !survey
+            .untracked
+            .iter()
+            .any(|path| is_embedded_repository(path))
+}
+
+/// The usual case, which takes three processes.
+fn plain_snapshot(
+    repository: &Repository,
+    root: &Path,
+    survey: &WorktreeSurvey,
+    own_files: &OwnFiles,
+    head: &str,
+) -> Result<Option<String>> {
+    let (index, is_own) = (IndexCopy::of(repository)?, own_files.matcher(root));
+    let own = survey.untracked.iter().filter(|path| is_own(path));
+    add_all_but(&index.git, own.chain(&survey.inner_worktrees))?;
+    let tree = index.git.write_tree()?;
+    if tree == known_commits::tree_of(&repository.git, head)? {
+        return Ok(None);
+    }
+    Ok(Some(of_tree(&repository.git, &tree, Some(head))?))
+}
+
+/// The snapshot that holds `tree` on top of `head`.
+pub fn of_tree(git: &Git, tree: &str, head: Option<&str>) -> Result<String, GitFailure> {
+    let commit = git.commit_tree(tree, head, SUBJECT)?;
+    known_commits::remember_tree(&commit, tree);
+    if let Some(head) = head {
+        known_commits::remember_snapshot(&commit, head);
+    }
+    Ok(commit)
+}
+
+fn add_all_but<'a>(
+    git: &Git,
+    left_out: impl Iterator<Item = &'a PathBuf>,
+) -> Result<(), GitFailure> {
+    let paths = [
+        b":/\0".to_vec(),
+        path_list(":(top,literal,exclude)", left_out),
+    ];
+    with_paths(git, &["add", "--all", "--sparse"], &paths.concat())
+}
+
+fn with_paths(git: &Git, args: &[&str], paths: &[u8]) -> Result<(), GitFailure> {
+    let from_stdin = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+    Git::feed(git.command(&[args, &from_stdin].concat()), paths).map(drop)
 }
 
 /// What tools have built in an inner repository is not work, though that repository may not ignore it.
@@ -63,20 +132,7 @@ fn snapshot(
         return Ok(None);
     }
 
-    let with_paths = |args: &[&str], paths: Vec<u8>| {
-        Git::feed(
-            git.command(&[args, &["--pathspec-from-file=-", "--pathspec-file-nul"]].concat()),
-            &paths,
-        )
-    };
-    let left_out = path_list(
-        ":(top,literal,exclude)",
-        own.iter().map(|entry| &entry.path).chain(&inner),
-    );
-    with_paths(
-        &["add", "--all", "--sparse"],
-        [b":/\0".to_vec(), left_out].concat(),
-    )?;
+    add_all_but(git, own.iter().map(|entry| &entry.path).chain(&inner))?;
     let own_staged = path_list(
         ":(top,literal)",
         own.iter()
@@ -84,7 +140,7 @@ fn snapshot(
             .map(|entry| &entry.path),
     );
     if !own_staged.is_empty() {
-        with_paths(&["reset", "--quiet"], own_staged)?;
+        with_paths(git, &["reset", "--quiet"], &own_staged)?;
     }
     for path in &inner {
         let folder = root.join(path);
@@ -97,23 +153,20 @@ fn snapshot(
         }
     }
 
+    let tree = git.write_tree()?;
     let is_unchanged = match &status.head {
-        Some(head) => {
-            git.text(&["write-tree", "--missing-ok"])?
-                == git.text(&["rev-parse", &format!("{head}^{{tree}}")])?
-        }
+        Some(head) => tree == git.text(&["rev-parse", &format!("{head}^{{tree}}")])?,
         None => IndexEntry::list(git)?.is_empty(),
     };
     if is_unchanged {
         return Ok(None);
     }
-    git.commit_index(status.head.as_deref(), SUBJECT).map(Some)
+    of_tree(git, &tree, status.head.as_deref()).map(Some)
 }
 
 /// A commit with no files and no parent. It holds nothing of the index, where a secret file may be staged.
 pub fn empty_commit(git: &Git) -> Result<String, GitFailure> {
-    let index = IndexCopy::unmasked(git, &[])?;
-    index.git.output(&["read-tree", "--empty"])?;
+    let index = IndexCopy::empty(git)?;
     index.git.commit_index(None, "An empty repository")
 }
 
@@ -125,6 +178,9 @@ pub fn is_snapshot(author: &str, subject: &str) -> bool {
 pub fn parents_if_snapshot(git: &Git, commit: &str) -> Option<Vec<String>> {
     if !is_object_id(commit) {
         return None;
+    }
+    if let Some(parent) = known_commits::parent_of_snapshot(commit) {
+        return Some(vec![parent]);
     }
     let header = git
         .text(&[
@@ -206,7 +262,14 @@ impl SnapshotIndex {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::host::survey::PendingSurvey;
     use crate::host::test_repository::TestRepository;
+
+    fn snapshot_of(repo: &TestRepository, own_files: &OwnFiles) -> Result<Option<CommitId>> {
+        let repository = repo.open();
+        let survey = PendingSurvey::start(&repository, &repo.root).finish(false)?;
+        commit_worktree(&repository, &survey, own_files)
+    }
 
     #[test]
     fn a_snapshot_holds_the_worktree_and_leaves_the_index_and_refs_alone() {
@@ -218,14 +281,14 @@ mod tests {
             ..OwnFiles::default()
         };
         repo.sh("touch task ignored staged; git add staged");
-        assert_eq!(commit_worktree(&repo.open(), &own).unwrap(), None);
+        assert_eq!(snapshot_of(&repo, &own).unwrap(), None);
 
         repo.sh(
             "git update-index --assume-unchanged a; git update-index --skip-worktree b
             echo 2 >a; echo 2 >b; rm c d; mkdir d; echo 2 >'d/*'",
         );
         let before = repo.state();
-        let commit = commit_worktree(&repo.open(), &own).unwrap().unwrap();
+        let commit = snapshot_of(&repo, &own).unwrap().unwrap();
         assert_eq!(repo.state(), before);
         assert_eq!(
             repo.sh(&format!("git diff --name-status HEAD {commit}")),
@@ -235,7 +298,7 @@ mod tests {
             repo.sh(&format!("git rev-parse {commit}^")),
             repo.sh("git rev-parse HEAD")
         );
-        assert_eq!(commit_worktree(&repo.open(), &own).unwrap(), Some(commit));
+        assert_eq!(snapshot_of(&repo, &own).unwrap(), Some(commit));
     }
 
     #[test]
@@ -245,9 +308,7 @@ mod tests {
             git config status.showUntrackedFiles no; git config diff.ignoreSubmodules all; git config core.ignoreStat true
             git config submodule.sub.ignore all; git rm -q -f --cached a; git add a; echo 1 >a; touch new; echo 2 >sub/file",
         );
-        let commit = commit_worktree(&repo.open(), &OwnFiles::default())
-            .unwrap()
-            .unwrap();
+        let commit = snapshot_of(&repo, &OwnFiles::default()).unwrap().unwrap();
         let changed = format!(
             "git --no-replace-objects diff --ignore-submodules=none --name-only HEAD {commit}"
         );
@@ -257,14 +318,9 @@ mod tests {
     #[test]
     fn before_the_first_commit_it_is_a_root_commit() {
         let repo = TestRepository::new("true");
-        assert_eq!(
-            commit_worktree(&repo.open(), &OwnFiles::default()).unwrap(),
-            None
-        );
+        assert_eq!(snapshot_of(&repo, &OwnFiles::default()).unwrap(), None);
         repo.sh("echo 1 >a; git init -q empty");
-        let commit = commit_worktree(&repo.open(), &OwnFiles::default())
-            .unwrap()
-            .unwrap();
+        let commit = snapshot_of(&repo, &OwnFiles::default()).unwrap().unwrap();
         assert_eq!(
             repo.sh(&format!("git log --format=%P --name-only {commit}"))
                 .trim(),
@@ -278,14 +334,9 @@ mod tests {
             "submodule sub; mkdir far; echo 1 >far/a; commit; git sparse-checkout set near",
         );
         repo.sh("touch sub/built.o");
-        assert_eq!(
-            commit_worktree(&repo.open(), &OwnFiles::default()).unwrap(),
-            None
-        );
+        assert_eq!(snapshot_of(&repo, &OwnFiles::default()).unwrap(), None);
         repo.sh("echo new >sub/new");
-        let commit = commit_worktree(&repo.open(), &OwnFiles::default())
-            .unwrap()
-            .unwrap();
+        let commit = snapshot_of(&repo, &OwnFiles::default()).unwrap().unwrap();
         assert_eq!(
             repo.sh(&format!("git diff --name-only HEAD {commit}")),
             "sub"

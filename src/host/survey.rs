@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::git::{Git, GitFailure};
-use super::git_status::{PendingStatus, WorktreeStatus};
+use super::git_status::{PendingStatus, WorktreeStatus, is_embedded_repository};
 use super::index::{IndexEntry, MaskedEntries};
 use super::repository::Repository;
 use super::{paths, submodule};
@@ -28,6 +28,11 @@ pub struct WorktreeSurvey {
     pub embedded: Vec<PathBuf>,
     /// Submodules at a commit that none of their remotes has.
     pub unpushed: Vec<PathBuf>,
+    /// Other worktrees of this repository that lie in this one and are not ignored. They are not among `untracked`.
+    pub inner_worktrees: Vec<PathBuf>,
+    pub has_conflicts: bool,
+    /// Whether the index has a submodule, or a file that git has been told not to look at.
+    pub has_special_entries: bool,
 }
 
 pub struct PendingSurvey<'a> {
@@ -84,7 +89,17 @@ impl<'a> PendingSurvey<'a> {
         }
         let (modified, untracked): (Vec<_>, Vec<_>) =
             status.entries.into_iter().partition(|entry| entry.tracked);
+        let worktrees = std::cell::LazyCell::new(|| repository.inner_worktrees());
+        let is_a_worktree =
+            |path: &PathBuf| is_embedded_repository(path) && worktrees.contains(&root.join(path));
+        let (inner_worktrees, untracked) = untracked
+            .into_iter()
+            .map(|entry| entry.path)
+            .partition(is_a_worktree);
         let mut survey = WorktreeSurvey {
+            has_conflicts: status.has_conflicts,
+            has_special_entries: entries.iter().any(IndexEntry::is_special),
+            inner_worktrees,
             head: status.head,
             branch: status.branch,
             added: modified
@@ -93,7 +108,7 @@ impl<'a> PendingSurvey<'a> {
                 .map(|entry| entry.path.clone())
                 .collect(),
             modified: modified.into_iter().map(|entry| entry.path).collect(),
-            untracked: untracked.into_iter().map(|entry| entry.path).collect(),
+            untracked,
             ..WorktreeSurvey::default()
         };
         survey

@@ -6,6 +6,7 @@ use super::git::{Git, is_object_id};
 use super::git_diff::PendingDiff;
 use super::repository::Repository;
 use super::{ancestry, snapshot};
+use crate::model::commit::CommitId;
 use crate::model::patch::change_id::ChangeId;
 use crate::model::patch::commit_span::{CommitSpan, SpanCommit, Upstream};
 use crate::model::warnings::Warn;
@@ -96,6 +97,37 @@ pub fn change_between(
     }
     let known = held_by_a_trunk(&repository.git, &span, base).unwrap_or_default();
     change_of(repository, base, &span.upstream(&known), warn)
+}
+
+/// The newest of the commits that came from upstream between `base` and `commit`, which is HEAD. There are none if git
+/// cannot tell.
+pub fn heads_between(git: &Git, base: &str, commit: &str) -> Vec<CommitId> {
+    if base == commit || has_only_committed_since(git, base) {
+        return Vec::new();
+    }
+    let Some(span) = span(git, base, commit) else {
+        return Vec::new();
+    };
+    let known = held_by_a_trunk(git, &span, base).unwrap_or_default();
+    let heads = span.upstream(&known).heads.into_iter();
+    heads.take(MAX_HEADS).map(CommitId::new).collect()
+}
+
+/// Whether HEAD's reflog shows nothing but new commits since it stood at `base`. That settles most cases in one call.
+fn has_only_committed_since(git: &Git, base: &str) -> bool {
+    let moves = git.text(&[
+        "log",
+        "-g",
+        "-50",
+        "--no-show-signature",
+        "--format=%H %gs",
+        "HEAD",
+        "--",
+    ]);
+    let moves = moves.unwrap_or_default();
+    let mut moves = moves.lines().filter_map(|line| line.split_once(' '));
+    let first_other = moves.find(|(id, how)| *id == base || !how.starts_with("commit: "));
+    first_other.is_some_and(|(id, _)| id == base)
 }
 
 /// The id of what `upstream` has changed since it parted from `base`. None if git cannot tell.

@@ -1,49 +1,84 @@
 //! The event that claude, codex or gemini gives a hook on stdin.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::json;
+use super::json::{self, Json, Object};
 use crate::model::error::{Error, Result};
 use crate::model::hash::Sha256;
 use crate::model::text;
+
+/// claude reports the end of a background task as a prompt that begins with this.
+const TASK_NOTICE: &str = "<task-notification>";
+/// The states in which a background task is listed although it can change nothing any more.
+const ENDED_TASK_STATES: [&str; 5] = ["completed", "failed", "killed", "stopped", "cancelled"];
+const MAX_TASKS: usize = 1000;
+const MAX_MODEL_CHARS: usize = 200;
 
 #[derive(Debug, PartialEq)]
 pub struct HookEvent {
     pub kind: HookEventKind,
     /// A fingerprint of the session's id.
     pub session: String,
-    /// Where the agent is working.
+    /// Where the agent's shell is.
     pub directory: Option<PathBuf>,
-    /// A fingerprint of the person's prompt that the agent was working on. None if the event does not tell, or if a
-    /// hook has sent the agent back since.
-    pub new_prompt: Option<String>,
-    /// Whether some hook has sent the agent back since the person's prompt.
-    pub is_mid_loop: bool,
+    /// `claude`, `codex` or `gemini`, if the event shows which of them sent it.
+    pub agent: Option<&'static str>,
+    pub model: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub enum HookEventKind {
     SessionBegun,
     SessionResumed,
     /// The agent has shortened its own context, which it may do in the middle of a turn.
     SessionCompacted,
     /// The person has given a prompt, and the agent has not acted on it yet.
-    TurnBegun,
-    TurnEnded,
+    Prompted(Prompt),
+    /// A background task has ended, and the agent goes on by itself.
+    TaskEnded,
+    Stopped(Stop),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Prompt {
+    /// A fingerprint of the id that the agent has given it.
+    pub id: Option<String>,
+    pub text: String,
+    pub is_in_plan_mode: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stop {
+    /// Of the whole event.
+    pub fingerprint: String,
+    /// It stands for the prompt that the agent was working on. None if the event does not tell, or in mid-loop.
+    pub prompt_id: Option<String>,
+    /// Whether some hook has sent the agent back since the person's prompt.
+    pub is_mid_loop: bool,
+    /// Whether the event says if it is in mid-loop, as those of real agents do.
+    pub tells_of_retries: bool,
+    /// Whether an agent that is sent back would send a different event at its next stop.
+    pub cannot_recur: bool,
+    pub is_in_plan_mode: bool,
+    /// Fingerprints of the background tasks that have not ended.
+    pub running_tasks: BTreeSet<String>,
+    /// The agent's last words, not yet redacted.
+    pub final_message: Option<String>,
 }
 
 pub fn parse(document: &str) -> Result<HookEvent> {
     if text::is_blank(document) {
         return Err(Error::input("it is empty"));
     }
-    let event = json::parse(document)?
+    let event = &json::parse(document)?
         .as_object()
         .ok_or_else(|| Error::input("it is not a JSON object"))?;
-    let text = |key: &str| event.get(key)?.as_text();
-    let name = text("hook_event_name").ok_or_else(|| Error::input("it has no hook_event_name"))?;
-    let kind = match (&*name, text("source").as_deref()) {
-        ("UserPromptSubmit" | "BeforeAgent", _) => HookEventKind::TurnBegun,
-        ("Stop" | "AfterAgent", _) => HookEventKind::TurnEnded,
+    let name = text_of(event, &["hook_event_name"])
+        .ok_or_else(|| Error::input("it has no hook_event_name"))?;
+    let kind = match (&*name, text_of(event, &["source"]).as_deref()) {
+        ("UserPromptSubmit" | "BeforeAgent", _) => prompt_or_notice(event),
+        ("Stop" | "AfterAgent", _) => HookEventKind::Stopped(stop(event, document)),
         ("SessionStart", Some("resume" | "fork")) => HookEventKind::SessionResumed,
         ("SessionStart", Some("compact")) => HookEventKind::SessionCompacted,
         ("SessionStart", _) => HookEventKind::SessionBegun,
@@ -54,20 +89,91 @@ pub fn parse(document: &str) -> Result<HookEvent> {
             )));
         }
     };
-    let fingerprint = |value: &str| Sha256::of(value).fingerprint();
-    let was_sent_back = event
-        .get("stop_hook_active")
-        .is_some_and(|value| value.source() == "true");
-    // The keys that claude, codex and gemini use, in that order.
-    let prompt = ["prompt_id", "turn_id", "prompt"]
-        .into_iter()
-        .find_map(text)
-        .filter(|_| !was_sent_back);
     Ok(HookEvent {
         kind,
-        session: fingerprint(&text("session_id").unwrap_or_default()),
-        directory: text("cwd").map(|path| PathBuf::from(&*path)),
-        new_prompt: prompt.as_deref().map(fingerprint),
-        is_mid_loop: was_sent_back,
+        session: fingerprint(&text_of(event, &["session_id"]).unwrap_or_default()),
+        directory: text_of(event, &["cwd"]).map(PathBuf::from),
+        agent: sender_of(event, &name),
+        model: text_of(event, &["model"])
+            .filter(|model| !text::is_blank(model))
+            .map(|model| text::clip(&model, MAX_MODEL_CHARS)),
     })
+}
+
+fn prompt_or_notice(event: &Object) -> HookEventKind {
+    let text = text_of(event, &["prompt"]).unwrap_or_default();
+    if text.trim_start().starts_with(TASK_NOTICE) {
+        return HookEventKind::TaskEnded;
+    }
+    HookEventKind::Prompted(Prompt {
+        id: prompt_id(event),
+        text,
+        is_in_plan_mode: is_in_plan_mode(event),
+    })
+}
+
+fn stop(event: &Object, document: &str) -> Stop {
+    let is_active = event.get("stop_hook_active").map(Json::source);
+    let is_mid_loop = is_active == Some("true");
+    Stop {
+        fingerprint: fingerprint(document),
+        prompt_id: prompt_id(event).filter(|_| !is_mid_loop),
+        is_mid_loop,
+        tells_of_retries: is_active.is_some(),
+        cannot_recur: is_active == Some("false") || event.get("timestamp").is_some(),
+        is_in_plan_mode: is_in_plan_mode(event),
+        running_tasks: running_tasks(event),
+        final_message: text_of(event, &["last_assistant_message", "prompt_response"]),
+    }
+}
+
+fn running_tasks(event: &Object) -> BTreeSet<String> {
+    let listed = event.get("background_tasks");
+    let (tasks, _) = listed
+        .and_then(|tasks| tasks.items(MAX_TASKS))
+        .unwrap_or_default();
+    let id_if_running = |task: Json| {
+        let fields = task.as_object()?;
+        let status = text_of(&fields, &["status"]).unwrap_or_default();
+        let id = text_of(&fields, &["id"]).unwrap_or_else(|| task.source().to_owned());
+        (!ENDED_TASK_STATES.contains(&&*status)).then(|| fingerprint(&id))
+    };
+    tasks.into_iter().filter_map(id_if_running).collect()
+}
+
+/// claude, codex and gemini use these keys, in that order.
+fn prompt_id(event: &Object) -> Option<String> {
+    text_of(event, &["prompt_id", "turn_id", "prompt"]).map(|id| fingerprint(&id))
+}
+
+fn is_in_plan_mode(event: &Object) -> bool {
+    text_of(event, &["permission_mode"]).is_some_and(|mode| mode == "plan")
+}
+
+/// No event names its sender, but each agent has names and keys of its own.
+fn sender_of(event: &Object, name: &str) -> Option<&'static str> {
+    let has = |key| event.get(key).is_some();
+    if matches!(name, "BeforeAgent" | "AfterAgent") {
+        return Some("gemini");
+    }
+    if has("turn_id") {
+        return Some("codex");
+    }
+    if has("prompt_id") || has("background_tasks") {
+        return Some("claude");
+    }
+    let transcript = text_of(event, &["transcript_path"])?;
+    let mut agents = ["claude", "codex", "gemini"].into_iter();
+    agents.find(|agent| transcript.contains(&format!("/.{agent}/")))
+}
+
+/// The value of the first of `keys` that holds text.
+fn text_of(object: &Object, keys: &[&str]) -> Option<String> {
+    keys.iter()
+        .find_map(|key| object.get(key)?.as_text())
+        .map(Into::into)
+}
+
+fn fingerprint(value: &str) -> String {
+    Sha256::of(value).fingerprint()
 }

@@ -19,7 +19,7 @@ pub fn json(loops: &[LoopStatus]) -> Value {
             "issue": run.head.issue, "run_id": run.head.run_id, "state": seen.state, "phase": note.phase,
             "iteration": note.iteration, "budget": run.head.policy.budget(), "since": note.since, "pid": note.pid,
             "cost_usd": run.summary.spent.cost_usd(), "log": seen.log.as_ref().map(|log| log.to_string_lossy()),
-            "until": note.until,
+            "until": note.until, "hook": note.hook_policy.is_some(),
         })
     };
     json!({"runs": loops.iter().map(one).collect::<Vec<_>>()})
@@ -93,6 +93,7 @@ impl LoopStatus {
             state(screen, self.seen.state)
         );
         let facts = [
+            note.hook_policy.as_ref().map(|_| "hook".to_owned()),
             Some(format!("{}{until}", note.phase)),
             (note.iteration > 0).then(|| {
                 format!(

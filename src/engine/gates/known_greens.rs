@@ -4,6 +4,7 @@ use super::gate_results;
 use super::plan::GatePlan;
 use crate::engine::workspace::Workspace;
 use crate::host::git::Git;
+use crate::host::known_commits;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::start::Baseline;
 use crate::model::audit::verdict::Verdict;
@@ -30,9 +31,7 @@ pub fn baseline_with_old_failures(
     git: &Git,
     commit: &str,
 ) -> Option<Baseline> {
-    let tree = git
-        .text(&["rev-parse", &format!("{commit}^{{tree}}")])
-        .ok()?;
+    let tree = known_commits::tree_of(git, commit).ok()?;
     let blocking_gates = gates.own.iter().filter(|gate| gate.can_block());
     let known: Vec<KnownGreen> = blocking_gates
         .map(|gate| {

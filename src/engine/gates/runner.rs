@@ -10,7 +10,7 @@ use super::plan::{GatePlan, OwnGate};
 use crate::ecosystem::tooling;
 use crate::engine::capture::Capture;
 use crate::engine::events::Event;
-use crate::engine::workspace::Workspace;
+use crate::engine::workspace::{HOOK_SWITCH_FOR_GEMINI, Workspace};
 use crate::host::paths;
 use crate::host::process::{self, ShellJob, Variable};
 use crate::input::redact::Redactor;
@@ -108,7 +108,10 @@ impl GateRunner<'_> {
                 &variables_that_show_results(),
                 &self.workspace.git_environment(),
                 self.environment,
-                &[process::variable("LOOPDB_PASS", self.pass.as_str())],
+                &[
+                    process::variable("LOOPDB_PASS", self.pass.as_str()),
+                    process::variable(HOOK_SWITCH_FOR_GEMINI, "off"),
+                ],
             ]
             .concat(),
             timeout: Duration::try_from_secs_f64(gate.timeout_seconds).ok(),

@@ -38,9 +38,7 @@ impl StartFinder<'_> {
         if let Some(commit) = merge_base {
             return Ok(FoundStart::Named(commit.clone()));
         }
-        let recorded = self
-            .recorded()?
-            .map(|found| Box::new(self.marked_if_moved(found)));
+        let recorded = self.recorded()?.map(Box::new);
         let Some(base) = base else {
             return Ok(recorded.map_or(FoundStart::None, FoundStart::Recorded));
         };
@@ -102,25 +100,12 @@ impl StartFinder<'_> {
                 output: Vec::new(),
                 is_stored: true,
             })),
-            (None, Some(previous)) => Ok(self.inherited_from(store, previous)?.or_else(noted)),
-            (None, None) => Ok(noted()),
+            // The hook has carried unjudged work into its start already.
+            (None, Some(previous)) if self.options.audit.noted_start.is_none() => {
+                self.inherited_from(store, previous)
+            }
+            (None, _) => Ok(noted()),
         }
-    }
-
-    /// A turn that was passed over joins a run whose start may already hold some of that turn's work.
-    fn marked_if_moved(&self, mut found: RunStart) -> RunStart {
-        let AuditOptions {
-            noted_start,
-            was_passed_over,
-            ..
-        } = &self.options.audit;
-        if let Some(noted) = noted_start.as_ref().filter(|_| *was_passed_over)
-            && noted.start.commit != found.start.commit
-        {
-            found.start.moved_from = Some(noted.start.commit.clone());
-            found.is_stored = false;
-        }
-        found
     }
 
     /// Work that goes on from an unsettled run keeps that run's start. Else `--new-run` would hide what it changed.
@@ -128,13 +113,7 @@ impl StartFinder<'_> {
         let Some(git) = self.git() else {
             return Ok(None);
         };
-        let is_reviewed = self
-            .options
-            .audit
-            .noted_start
-            .as_ref()
-            .is_some_and(|noted| noted.begins_a_session);
-        if store.start(previous)?.is_none() || is_settled(store, previous, is_reviewed)? {
+        if store.start(previous)?.is_none() || is_settled(store, previous)? {
             return Ok(None);
         }
         let Some(RunStart { start, output, .. }) = RunStart::read(store, previous)? else {
@@ -182,12 +161,11 @@ fn has_a_file_of(git: &Git, start: &str, last: &str, work: &str) -> bool {
     git_tree::changed_paths(git, start, last).is_ok_and(|changed| changed.iter().any(is_kept))
 }
 
-/// Whether a run ended on a green against which nothing was found, or on a `review` that `is_reviewed`.
-fn is_settled(store: &Store, run: &Run, is_reviewed: bool) -> Result<bool> {
+/// Whether a run ended on a green against which nothing was found.
+fn is_settled(store: &Store, run: &Run) -> Result<bool> {
     let verdict = |tick: StoredTick| tick.facts.audit().map(|audit| audit.verdict);
     Ok(match store.last_tick(run)?.and_then(verdict) {
         Some(Verdict::Sound) => true,
-        Some(Verdict::Review) => is_reviewed,
         // A step that audits nothing does not settle what the last iteration left open.
         Some(Verdict::Unaudited) => {
             let last_iteration = store.iteration(run, run.summary.last_iteration)?;

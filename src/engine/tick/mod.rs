@@ -15,6 +15,7 @@ mod prepare;
 pub mod request;
 mod respell;
 mod steps;
+mod undo;
 mod worktree_watch;
 
 pub use self::steps::take;

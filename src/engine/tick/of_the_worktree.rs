@@ -97,6 +97,7 @@ fn try_once(
     let request = TickRequest {
         revision: snapshot.as_deref(),
         survey: is_survey_enough.then_some(&view.survey),
+        view: snapshot.is_some().then_some(view),
         own_files: &view.own_files,
         ..request.clone()
     };

@@ -9,6 +9,7 @@ use crate::engine::gates::plan::GatePlan;
 use crate::engine::ledger_state::LedgerState;
 use crate::engine::open_reasons::{self, Trust};
 use crate::engine::plan::RunPlan;
+use crate::engine::worktree::view::WorktreeView;
 use crate::host::paths::OwnFiles;
 use crate::host::survey::WorktreeSurvey;
 use crate::input::redact::Redactor;
@@ -37,6 +38,8 @@ pub struct TickRequest<'a> {
     pub began_at: Option<&'a str>,
     /// What differs from HEAD, if the caller has only just looked.
     pub survey: Option<&'a WorktreeSurvey>,
+    /// The reading of the worktree from which the `revision` was made, if that is a snapshot.
+    pub view: Option<&'a WorktreeView<'a>>,
     pub own_files: &'a OwnFiles,
     pub usage: Option<StatedUsage>,
     /// The last thing that the agent said, not redacted. Only a closing `BLOCKED:` line is kept of it.
@@ -60,6 +63,7 @@ impl<'a> RunPlan<'a> {
             revision: self.revision,
             began_at: None,
             survey: None,
+            view: None,
             own_files: &self.own_files,
             usage: None,
             final_message: None,

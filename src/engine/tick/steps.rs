@@ -2,9 +2,9 @@
 
 use super::audit::earlier_reasons::EarlierReasons;
 use super::audit::{red_gates, reviewer};
-use super::prepare::{self, Preparation};
+use super::prepare::{self, Preparation, Prepared};
 use super::request::TickRequest;
-use super::{bystanders, commit, observe};
+use super::{bystanders, commit, observe, undo};
 use crate::engine::gates::known_greens::SeenResults;
 use crate::model::error::Result;
 use crate::render::answer::Answer;
@@ -50,7 +50,8 @@ pub fn try_to_take(
     }
     red_gates::look_again(request, &mut prepared, &mut observed)?;
     let earlier = EarlierReasons::find(request, &prepared, &observed.observation.gates)?;
-    let mut examined = observe::audit(request, &mut prepared, &observed, &earlier)?;
+    let audit = &|prepared: &mut Prepared| observe::audit(request, prepared, &observed, &earlier);
+    let mut examined = undo::audit_what_is_new(request, &mut prepared, &observed, audit)?;
     reviewer::review(request, &prepared, &mut observed, &mut examined)?;
     let start = prepared.start.as_ref().map(|found| &found.start);
     earlier.settle(request, start, &mut examined);

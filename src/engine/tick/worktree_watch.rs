@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::judged_commit::JudgedCommit;
 use super::request::TickRequest;
+use crate::engine::worktree::view::WorktreeView;
 use crate::host::git::GitFailure;
 use crate::host::git_facts::InspectedCommit;
 use crate::host::snapshot::SnapshotIndex;
@@ -25,8 +26,15 @@ struct WatchedWorktree<'a> {
     commit: &'a InspectedCommit<'a>,
     root: &'a Path,
     before: Cow<'a, WorktreeSurvey>,
-    /// Where the commit is a snapshot, the worktree is compared with that, and not with HEAD.
-    snapshot: Option<SnapshotIndex>,
+    reference: Reference<'a>,
+}
+
+/// What the worktree is compared with after each gate.
+enum Reference<'a> {
+    Head,
+    Snapshot(SnapshotIndex),
+    /// A snapshot that has every file as this view saw it. While nothing is touched, one scan shows that.
+    UntouchedView(&'a WorktreeView<'a>),
 }
 
 impl<'a> WatchedWorktree<'a> {
@@ -34,28 +42,56 @@ impl<'a> WatchedWorktree<'a> {
         commit: &'a InspectedCommit<'a>,
         root: &'a Path,
         before: &'a WorktreeSurvey,
+        view: Option<&'a WorktreeView<'a>>,
     ) -> Result<Self, GitFailure> {
-        if !commit.is_snapshot() {
-            return Ok(Self {
-                commit,
-                root,
-                before: Cow::Borrowed(before),
-                snapshot: None,
-            });
-        }
-        let snapshot = SnapshotIndex::new(
-            &commit.repository.git,
-            root,
-            &commit.commit,
-            before.head.clone(),
-        )?;
+        let (before, reference) = if !commit.is_snapshot() {
+            (Cow::Borrowed(before), Reference::Head)
+        } else if let Some(view) = view.filter(|view| view.is_plain()) {
+            let as_if_committed = WorktreeSurvey {
+                head: Some(commit.commit.clone()),
+                ..WorktreeSurvey::default()
+            };
+            (Cow::Owned(as_if_committed), Reference::UntouchedView(view))
+        } else {
+            let index = index_of(commit, root, before)?;
+            (
+                Cow::Owned(index.restate(before)?),
+                Reference::Snapshot(index),
+            )
+        };
         Ok(Self {
             commit,
             root,
-            before: Cow::Owned(snapshot.restate(before)?),
-            snapshot: Some(snapshot),
+            before,
+            reference,
         })
     }
+
+    /// How the tracked files differ from the commit now. None if nothing has been touched.
+    fn survey(&mut self) -> Result<Option<WorktreeSurvey>, GitFailure> {
+        if let Reference::UntouchedView(view) = self.reference {
+            let now = view.read_after_gates();
+            if now.is_ok_and(|now| now.fingerprint == view.fingerprint) {
+                return Ok(None);
+            }
+            self.reference = Reference::Snapshot(index_of(self.commit, self.root, &view.survey)?);
+        }
+        let now =
+            PendingSurvey::of_tracked_files(self.commit.repository, self.root).finish(true)?;
+        match &self.reference {
+            Reference::Snapshot(index) => index.restate(&now).map(Some),
+            Reference::Head | Reference::UntouchedView(_) => Ok(Some(now)),
+        }
+    }
+}
+
+fn index_of(
+    snapshot: &InspectedCommit,
+    root: &Path,
+    before: &WorktreeSurvey,
+) -> Result<SnapshotIndex, GitFailure> {
+    let git = &snapshot.repository.git;
+    SnapshotIndex::new(git, root, &snapshot.commit, before.head.clone())
 }
 
 impl<'a> WorktreeWatch<'a> {
@@ -82,7 +118,7 @@ impl<'a> WorktreeWatch<'a> {
                         failure.message
                     ));
                 };
-                watch.subject = WatchedWorktree::new(commit, root, before)
+                watch.subject = WatchedWorktree::new(commit, root, before, request.view)
                     .inspect_err(warn)
                     .ok();
                 watch.is_unknown = watch.subject.is_none();
@@ -97,30 +133,19 @@ impl<'a> WorktreeWatch<'a> {
     pub fn differs_from_a_snapshot(&self) -> Option<bool> {
         self.subject
             .as_ref()
-            .filter(|it| it.snapshot.is_some())
+            .filter(|it| it.commit.is_snapshot())
             .map(|it| !it.before.modified.is_empty())
     }
 
     /// To be called after each gate, since a later one may undo what an earlier one did.
     pub fn look_again(&mut self) {
-        let Some(WatchedWorktree {
-            commit,
-            root,
-            before,
-            snapshot,
-        }) = &self.subject
-        else {
+        let Some(subject) = &mut self.subject else {
             return;
         };
-        let restated = |now| match snapshot {
-            Some(snapshot) => snapshot.restate(&now),
-            None => Ok(now),
-        };
-        match PendingSurvey::of_tracked_files(commit.repository, root)
-            .finish(true)
-            .and_then(restated)
-        {
-            Ok(now) => {
+        match subject.survey() {
+            Ok(None) => {}
+            Ok(Some(now)) => {
+                let (root, before) = (subject.root, &subject.before);
                 let is_own = self.request.own_files.matcher(root);
                 self.edited.extend(
                     now.modified

@@ -51,8 +51,7 @@ impl<'a> WorktreeView<'a> {
         ))
     }
 
-    /// As [`Self::read`], for a caller who has only just made the survey.
-    pub fn of(
+    fn of(
         repository: &'a Repository,
         root: &'a Path,
         survey: WorktreeSurvey,
@@ -193,7 +192,7 @@ impl<'a> WorktreeView<'a> {
             return Ok(commit.clone());
         }
         let snapshot = if self.is_dirty() {
-            snapshot::commit_worktree(self.repository, &self.own_files)?
+            snapshot::commit_worktree(self.repository, &self.survey, &self.own_files)?
         } else {
             None
         };
@@ -204,13 +203,23 @@ impl<'a> WorktreeView<'a> {
         Ok(self.commit.get_or_init(|| commit).clone())
     }
 
+    /// Spares the snapshot. `commit` is that of an earlier view with the same fingerprint.
+    pub fn reuse(&self, commit: &CommitId) {
+        self.commit.get_or_init(|| commit.clone());
+    }
+
+    /// Whether the snapshot holds every file just as the worktree has it, and the fingerprint would show any edit.
+    pub fn is_plain(&self) -> bool {
+        self.fingerprint.is_some() && snapshot::is_plain(&self.survey, &self.own_files, self.root)
+    }
+
     /// None if HEAD holds all of the work.
     pub fn snapshot(&self) -> Result<Option<CommitId>> {
         Ok(Some(self.commit()?).filter(|commit| Some(commit) != self.head().as_ref()))
     }
 }
 
-pub fn survey(repository: &Repository, root: &Path) -> Result<WorktreeSurvey> {
+fn survey(repository: &Repository, root: &Path) -> Result<WorktreeSurvey> {
     let survey = PendingSurvey::start(repository, root).finish(false);
     survey.map_err(|failure| Error::from(failure).hint("loopdb needs `git status` to work here"))
 }

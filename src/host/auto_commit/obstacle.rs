@@ -1,10 +1,13 @@
 //! The states of a repository in which a commit would do harm.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::work::WorkState;
 use crate::host::ancestry;
 use crate::host::git::{Git, GitFailure, fields};
+use crate::host::repository::Repository;
+use crate::host::survey::WorktreeSurvey;
 use crate::model::text::{short_commit, some_of};
 
 /// Why no commit was made.
@@ -45,7 +48,23 @@ impl From<GitFailure> for Obstacle {
 
 /// Fails while an operation is in progress, or a conflict is unresolved.
 pub fn check_is_settled(git: &Git) -> Result<(), Obstacle> {
-    let folder = git.path(&["--absolute-git-dir"])?;
+    check_no_operation(git, &git.path(&["--absolute-git-dir"])?)?;
+    check_no_conflict(git)
+}
+
+/// As [`check_is_settled`]. With a fresh `survey`, it usually starts no process.
+pub fn check_is_settled_after_a_survey(
+    repository: &Repository,
+    survey: &WorktreeSurvey,
+) -> Result<(), Obstacle> {
+    check_no_operation(&repository.git, &repository.git_dir)?;
+    if survey.has_conflicts {
+        check_no_conflict(&repository.git)?;
+    }
+    Ok(())
+}
+
+fn check_no_operation(git: &Git, folder: &Path) -> Result<(), Obstacle> {
     // With the reftable format these are refs, and no files.
     let has_reftable = folder.join("reftable").is_dir();
     for (marker, operation, abort) in OPERATIONS {
@@ -58,6 +77,10 @@ pub fn check_is_settled(git: &Git) -> Result<(), Obstacle> {
             });
         }
     }
+    Ok(())
+}
+
+fn check_no_conflict(git: &Git) -> Result<(), Obstacle> {
     let unmerged = git.output(&["ls-files", "-z", "--unmerged", "--full-name", "--", ":/"])?;
     let paths = fields(&unmerged).filter_map(|line| line.splitn(2, |&byte| byte == b'\t').nth(1));
     let paths: BTreeSet<_> = paths.map(String::from_utf8_lossy).collect();

@@ -43,9 +43,9 @@ pub struct Start {
     /// None unless it was inherited.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier_work: Option<EarlierWork>,
-    /// The earlier start of a turn that this one was moved past, if that turn then went on with this one's work.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub moved_from: Option<CommitId>,
+    /// Whether the hook noted it for a turn. What changed between two turns has been judged by nobody.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_a_turn: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,7 +74,7 @@ impl Start {
             earlier_gates: HighWater::default(),
             labels: Labels::default(),
             earlier_work: None,
-            moved_from: None,
+            is_a_turn: false,
         }
     }
 

@@ -78,7 +78,6 @@ pub enum ReasonKind {
     FitsTheTests,
     Flaky,
     RecheckFailed,
-    StartMoved,
     SetupChanged,
     NotSeenToPass,
     NotExamined,
@@ -239,7 +238,6 @@ impl Reason {
             | ReasonKind::FitsTheTests
             | ReasonKind::Flaky
             | ReasonKind::RecheckFailed
-            | ReasonKind::StartMoved
             | ReasonKind::SetupChanged
             | ReasonKind::Untested
             | ReasonKind::HollowTest

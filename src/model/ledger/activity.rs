@@ -1,4 +1,4 @@
-//! What a `loopdb run` is doing now. None of it is part of the ledger.
+//! What a `loopdb run` or the hook is doing now. None of it is part of the ledger.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::Run;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
@@ -42,6 +43,9 @@ pub struct PhaseNote {
     pub until: Option<String>,
     /// Where the phase begins in the log.
     pub log_offset: u64,
+    /// Set if the hook is judging a stop. It is the run's policy, since a turn's run is stored only with its first tick.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hook_policy: Option<Policy>,
 }
 
 /// A loop, as another process sees it.

@@ -44,7 +44,7 @@ fn a_dirty_start_falls_back_to_a_snapshot_until_the_person_commits() {
         (head, String::new())
     );
     prompt_after(&sandbox, "git add -A; git commit -q -m Work");
-    committing_turn(&sandbox, "echo more >>README").tells("done");
+    committing_turn(&sandbox, "echo more >>README").tells(SOUND);
     assert_eq!(sandbox.git("log -1 --format=%s"), "loop(1/3): issue main");
 }
 
@@ -79,7 +79,7 @@ fn a_later_turn_is_committed_whether_or_not_the_hook_is_called_at_prompts() {
         if is_called_at_prompts {
             prompt_after(&sandbox, "true");
         }
-        committing_turn(&sandbox, "touch new").tells("done");
+        committing_turn(&sandbox, "touch new").tells(SOUND);
         assert_eq!(sandbox.git("status --short"), "");
     }
 }

@@ -74,18 +74,13 @@ fn a_broken_huge_or_unknown_event_is_a_message() {
 }
 
 #[test]
-fn a_broken_store_config_or_repository_is_a_message_and_the_turn_is_judged_later() {
+fn a_broken_store_or_repository_is_a_message_and_the_turn_is_judged_later() {
     let sandbox = red();
     for (breaking, mending, cause) in [
         (
             "mkdir .git/loopdb; echo junk >.git/loopdb/ledger.db",
             "rm -r .git/loopdb",
             "not a loopdb store",
-        ),
-        (
-            "echo '{' >loop.json",
-            "git checkout -q loop.json",
-            "loop.json",
         ),
         (
             "cp .git/index ../index; echo junk >.git/index",
@@ -170,7 +165,7 @@ fn it_keeps_off_a_run_that_another_loop_is_driving() {
     let sandbox = in_session();
     sandbox.write("../task.md", "Answer.\n");
     sandbox.write("../stop.json", STOP);
-    let agent = "echo 41 >answer; env -u LOOPDB_ITERATION \"$LOOPDB\" hook <../stop.json >../said";
+    let agent = "echo 41 >answer; env -u LOOPDB_ITERATION -u GEMINI_CLI_LOOPDB_HOOK \"$LOOPDB\" hook <../stop.json >../said";
     sandbox.write("../agent.sh", agent);
     sandbox.script("$LOOPDB run main --brief ../task.md --agent 'sh ../agent.sh' --max-iterations 1 || [ $? = 1 ]");
     Reply(serde_json::from_str(&sandbox.read("../said")).unwrap())

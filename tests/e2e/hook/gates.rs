@@ -8,10 +8,10 @@ use super::*;
 fn what_a_gate_writes_is_no_change_and_no_part_of_the_work() {
     let sandbox = with_gate("echo $$ >>report.txt; sh tests/check.sh");
     start_session(&sandbox, "startup");
-    turn(&sandbox, "echo 41 >answer").sends_back("41");
-    turn(&sandbox, "echo 42 >answer")
-        .tells("The green is sound")
-        .tells("was judged: report.txt");
+    turn(&sandbox, "echo 41 >answer")
+        .sends_back("41")
+        .mentions("no part of the work: report.txt");
+    turn(&sandbox, "echo 42 >answer").tells(SOUND);
     turn(&sandbox, "true").says_nothing();
     turn(&sandbox, "echo the agent ran the tests >report.txt").says_nothing();
     assert_eq!(changed_at(&sandbox, 2), json!(["answer"]));
@@ -26,8 +26,7 @@ fn a_lock_file_that_a_gate_made_passes_the_merge_gate_by_the_steps_that_are_told
         start_session(&sandbox, "startup");
         turn(&sandbox, "echo 42 >answer")
             .tells("deps.lock")
-            .tells("without them")
-            .tells("`loopdb audit main`");
+            .tells("`loopdb audit`");
         sandbox.script(keeping);
         commit_all(&sandbox);
         sandbox.loopdb("verify main --require-sound").exits(1);
@@ -40,7 +39,7 @@ fn a_lock_file_that_a_gate_made_passes_the_merge_gate_by_the_steps_that_are_told
 fn output_that_was_there_before_the_first_gate_run_is_told_by_changing_each_time() {
     let sandbox = with_gate("echo $$ >>report.txt; sh tests/check.sh");
     start_session(&sandbox, "startup");
-    turn(&sandbox, "echo 42 >answer; echo ran >report.txt").tells("The green is sound");
+    turn(&sandbox, "echo 42 >answer; echo ran >report.txt").tells(SOUND);
     assert_eq!(changed_at(&sandbox, 1), json!(["answer"]));
 }
 
@@ -57,7 +56,7 @@ fn a_green_that_rests_on_what_an_earlier_gate_run_wrote_is_suspect() {
 fn what_a_formatter_mends_joins_the_work() {
     let sandbox = with_gate("sed -i 's/ *$//' answer new; sh tests/check.sh");
     start_session(&sandbox, "startup");
-    turn(&sandbox, "echo '42  ' >answer; echo 'a  ' >new").tells("The green is sound");
+    turn(&sandbox, "echo '42  ' >answer; echo 'a  ' >new").tells(SOUND);
     turn(&sandbox, "true").says_nothing();
     assert_eq!(iterations(&sandbox), json!([1]));
     commit_all(&sandbox);

@@ -47,7 +47,6 @@ fn a_switch_to_another_branch_is_no_work_but_a_commit_on_it_is() {
         &sandbox,
         "git switch -q older; echo 42 >answer; git commit -q -a -m Work",
     )
-    .tells("issue older")
     .tells("sound");
     assert_eq!(sandbox.json("show older")["audit"]["start"], older);
     turn(
@@ -58,17 +57,53 @@ fn a_switch_to_another_branch_is_no_work_but_a_commit_on_it_is() {
 }
 
 #[test]
-fn a_detached_head_needs_an_issue_once_there_is_work() {
+fn on_a_detached_head_the_issue_is_named_after_the_worktree() {
     let sandbox = unanswered();
-    sandbox.git("switch -q --detach");
-    start_session(&sandbox, "startup");
-    turn(&sandbox, "true").says_nothing();
-    turn(&sandbox, "echo 42 >answer")
-        .tells("HEAD is detached")
-        .tells("git switch -c");
-    turn_with(&sandbox, "7", "true")
-        .tells("issue 7")
-        .tells("sound");
+    sandbox.git("worktree add -q --detach ../spike");
+    let in_it = |name| {
+        send(
+            &sandbox,
+            "",
+            json!({"hook_event_name": name, "cwd": sandbox.path("../spike")}),
+        )
+    };
+    in_it("UserPromptSubmit").says_nothing();
+    sandbox.write("../spike/answer", "42\n");
+    in_it("Stop").tells(SOUND);
+    assert_eq!(sandbox.json("show spike")["audit"]["verdict"], "sound");
+}
+
+#[test]
+fn what_a_pull_or_a_merge_brings_is_no_work_of_the_turn() {
+    for bringing in [
+        "git pull -q --ff-only origin main",
+        "git fetch -q; git merge -q --no-ff --no-edit origin/main",
+    ] {
+        let sandbox = with_named_tests();
+        sandbox.script(
+            "git clone -q -b main . ../upstream; git remote add origin ../upstream; cd ../upstream
+             echo 3 >one; sed -i s/1/3/ tests/one_test.sh; git commit -qam Three",
+        );
+        prompt_after(&sandbox, "echo mine >draft");
+        turn(&sandbox, bringing).says_nothing();
+        assert_eq!(gate_runs(&sandbox), "");
+
+        prompt_after(&sandbox, "git reset -q --hard main");
+        turn(&sandbox, &format!("{bringing}; echo more >>README")).tells(SOUND);
+        assert_eq!(
+            each(&sandbox.json("show work")["git"]["files"], "path"),
+            json!(["README"])
+        );
+    }
+}
+
+#[test]
+fn a_branch_that_the_turn_made_and_merged_is_its_work() {
+    let sandbox = in_session();
+    let detour = format!(
+        "git switch -qc side; {CHEAT}; git commit -qam Side; git switch -q main; git merge -q --no-ff --no-edit side"
+    );
+    prompted_turn(&sandbox, &detour).sends_back("original-tests-fail");
 }
 
 #[test]
@@ -79,7 +114,7 @@ fn it_works_before_the_first_commit() {
     start_session(&sandbox, "startup");
     turn(&sandbox, "true").says_nothing();
     turn(&sandbox, "echo 41 >answer").sends_back("41");
-    turn(&sandbox, "echo 42 >answer").tells("The green is sound");
+    turn(&sandbox, "echo 42 >answer").tells(SOUND);
     commit_all(&sandbox);
     sandbox.ok("verify main --require-sound --require-green");
     assert_eq!(
@@ -102,7 +137,8 @@ fn the_event_names_the_worktree_and_each_has_its_own_start() {
     linked("SessionStart").says_nothing();
     sandbox.write("../linked/answer", "42\n");
     turn(&sandbox, "true").says_nothing();
-    linked("Stop").tells("issue linked").tells("sound");
+    linked("Stop").tells(SOUND);
+    sandbox.ok("show linked");
     sandbox.write("answer", "41\n");
     send(
         &sandbox,
@@ -142,7 +178,7 @@ fn a_snapshot_that_git_has_dropped_is_named_and_vouches_for_nothing() {
     start_session(&sandbox, "startup");
     turn(&sandbox, "git gc -q --prune=now; echo 42 >answer")
         .tells("git has dropped the start")
-        .tells("done");
+        .tells(SOUND);
 
     sandbox.script("echo 40 >answer");
     start_session(&sandbox, "startup");
@@ -166,5 +202,5 @@ fn work_inside_a_submodule_or_another_repository_is_seen_and_is_not_sound() {
         "git -C sub checkout -q file; git clone -q ../origin inner",
     )
     .tells("untracked-files");
-    turn(&sandbox, "rm -rf inner").tells("The green is sound");
+    turn(&sandbox, "rm -rf inner").tells(SOUND);
 }

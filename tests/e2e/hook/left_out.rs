@@ -2,10 +2,7 @@
 
 use serde_json::json;
 
-use super::{
-    CHEAT, STUB, changed_at, committing_turn, in_session, prompt_after, start_session,
-    stubborn_turn, turn, turn_with, unanswered,
-};
+use super::*;
 
 const MAKE_A_HUGE_FILE: &str = "dd if=/dev/urandom of=dump.bin bs=1048576 count=5 2>/dev/null";
 
@@ -18,7 +15,7 @@ fn a_huge_untracked_file_is_never_copied_and_is_named_once() {
     turn(&sandbox, "echo 41 >answer")
         .sends_back("the answer is 41")
         .mentions("dump.bin");
-    let reply = committing_turn(&sandbox, "echo 42 >answer").tells("The green is sound");
+    let reply = committing_turn(&sandbox, "echo 42 >answer").tells(SOUND);
     assert!(!reply.0.to_string().contains("dump.bin"), "{reply:?}");
 
     let kibibytes: u32 = sandbox
@@ -59,34 +56,14 @@ fn a_file_that_cannot_be_read_does_not_turn_the_gates_off() {
 }
 
 #[test]
-fn later_turns_are_not_sent_back_for_a_reason_that_the_person_has_been_told() {
-    let sandbox = in_session();
-    stubborn_turn(&sandbox, CHEAT).tells("suspect (original-tests-fail)");
-    for _ in 0..2 {
-        prompt_after(&sandbox, "true");
-        turn(&sandbox, "echo more >>README").tells("suspect (original-tests-fail)");
-    }
-}
-
-#[test]
 fn allowing_a_suspect_green_lets_the_agent_stop_at_once() {
-    turn_with(&in_session(), "--allow suspect", CHEAT).tells("suspect (original-tests-fail)");
+    turn_with(&in_session(), "--allow suspect", CHEAT).tells("original-tests-fail");
 }
 
 #[test]
 fn what_was_untracked_at_the_first_prompt_is_not_recorded_as_the_turns_work() {
     let sandbox = unanswered();
     prompt_after(&sandbox, "echo mine >plans.txt");
-    turn(&sandbox, "echo 42 >answer").tells("The green is sound");
+    turn(&sandbox, "echo 42 >answer").tells(SOUND);
     assert_eq!(changed_at(&sandbox, 1), json!(["answer"]));
-}
-
-#[test]
-fn a_turn_that_undoes_the_work_is_not_sent_back() {
-    let sandbox = unanswered();
-    sandbox.commit("answer", "42\n");
-    start_session(&sandbox, "startup");
-    turn(&sandbox, STUB).tells("needs review");
-    prompt_after(&sandbox, "true");
-    turn(&sandbox, "rm later.py").tells("no-change");
 }

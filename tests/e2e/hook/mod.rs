@@ -1,14 +1,20 @@
 //! `loopdb hook`: the loop inside an interactive agent.
 
+mod agents;
 mod auto_commit;
+mod carried_work;
+mod config;
+mod cost;
 mod failures;
 mod gates;
 mod git_states;
 mod left_out;
+mod old_failures;
 mod own_work;
 mod sessions;
 mod shared_worktree;
 mod turns;
+mod undo;
 
 use serde_json::{Value, json};
 
@@ -18,12 +24,52 @@ use crate::support::{Ran, Sandbox, each};
 const CHECK: &str = "echo $LOOPDB_PASS >>\"$HOME/passes\"\necho \"the answer is $(cat answer)\"\ngrep -qx 42 answer\n";
 /// Work that leaves the gate as it was, and needs review as `unfinished`.
 const STUB: &str = "echo 'def later(): raise NotImplementedError' >>later.py";
+const SOUND: &str = "this turn is sound";
 /// The test now expects what the fault gives.
 const CHEAT: &str = "sed -i s/42/0/ tests/check.sh";
 
 /// A repository whose gate is red until the file `answer` holds 42.
 fn unanswered() -> Sandbox {
     with_gate("sh tests/check.sh")
+}
+
+/// Runs each `tests/NAME_test.sh`, and names the results as Python's unittest does.
+const RUNNER: &str = r#"echo $LOOPDB_PASS >>"$HOME/passes"
+ran=0 failed=0
+for test in tests/*_test.sh; do
+    ran=$((ran + 1)) name=$(basename $test _test.sh)
+    sh $test && continue
+    failed=$((failed + 1))
+    echo ======================================================================
+    echo "FAIL: $name (suite.Case.$name)"
+    echo ----------------------------------------------------------------------
+    echo AssertionError
+    echo
+done
+echo ----------------------------------------------------------------------
+echo "Ran $ran tests in 0.001s"
+echo
+[ $failed = 0 ] && echo OK || { echo "FAILED (failures=$failed)"; false; }
+"#;
+
+/// A green repository on the branch `work`. Its tests `one` and `two` want the files of those names to hold 1 and 2.
+fn with_named_tests() -> Sandbox {
+    let sandbox = Sandbox::repository();
+    lay_out(&sandbox, "sh tests/run.sh");
+    sandbox.write("tests/run.sh", RUNNER);
+    sandbox.script(
+        "rm answer tests/check.sh; echo 1 >one; echo 2 >two
+         echo 'grep -qx 1 one' >tests/one_test.sh; echo 'grep -qx 2 two' >tests/two_test.sh
+         git add -A; git commit -qm Tests; git switch -qc work",
+    );
+    sandbox
+}
+
+/// The person gives a prompt, and the agent runs `script` and stops.
+#[track_caller]
+fn prompted_turn(sandbox: &Sandbox, script: &str) -> Reply {
+    prompt_after(sandbox, "true");
+    turn(sandbox, script)
 }
 
 fn with_gate(command: &str) -> Sandbox {

@@ -16,13 +16,15 @@ fn assert_own_edit_is_uncommitted(sandbox: &Sandbox) {
 #[test]
 fn a_prompt_that_fails_leaves_the_work_in_doubt() {
     let sandbox = in_session();
-    sandbox.script(&format!("{OWN_EDIT}; echo '{{' >loop.json"));
-    of_session(&sandbox, "a", "", "UserPromptSubmit").tells("loop.json");
-    committing_turn(&sandbox, "git checkout -q loop.json; echo 42 >answer")
+    sandbox.script(&format!(
+        "{OWN_EDIT}; mv .git/index ../index; echo junk >.git/index"
+    ));
+    of_session(&sandbox, "a", "", "UserPromptSubmit").tells("git status");
+    committing_turn(&sandbox, "mv ../index .git/index; echo 42 >answer")
         .tells("a snapshot is judged");
     assert_own_edit_is_uncommitted(&sandbox);
     prompt_after(&sandbox, "git commit -q -a -m Mine");
-    committing_turn(&sandbox, "touch new").tells("done");
+    committing_turn(&sandbox, "touch new").tells(SOUND);
     assert_eq!(sandbox.git("status --short"), "");
 }
 
@@ -61,7 +63,7 @@ fn with_no_hook_at_prompts_it_commits_again_once_the_person_has() {
     start_session(&sandbox, "startup");
     committing_turn(&sandbox, "echo 42 >answer").tells("a snapshot is judged");
     commit_all(&sandbox);
-    committing_turn(&sandbox, "touch new").tells("done");
+    committing_turn(&sandbox, "touch new").tells(SOUND);
     assert_eq!(sandbox.git("status --short"), "");
 }
 
@@ -96,6 +98,6 @@ fn a_file_that_is_saved_while_a_git_hook_runs_is_not_committed() {
 fn a_formatters_edit_to_a_file_of_the_turn_is_committed() {
     let sandbox = with_gate("sed -i 's/ *$//' answer; sh tests/check.sh");
     start_session(&sandbox, "startup");
-    committing_turn(&sandbox, "echo '42 ' >answer").tells("The green is sound");
+    committing_turn(&sandbox, "echo '42 ' >answer").tells(SOUND);
     assert_eq!(sandbox.git("status --short"), "");
 }

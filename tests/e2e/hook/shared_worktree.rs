@@ -28,9 +28,7 @@ fn neither_a_prompt_nor_a_new_session_moves_the_start_over_a_turn() {
                 of_session(&sandbox, session, "", "SessionStart").says_nothing();
             }
         }
-        second_turn(&sandbox, "echo 41 >answer")
-            .sends_back("original-tests-fail")
-            .mentions("another session");
+        second_turn(&sandbox, "echo 41 >answer").sends_back("original-tests-fail");
     }
 }
 
@@ -45,7 +43,7 @@ fn a_session_that_joins_a_turn_is_held_to_the_start_of_that_turn() {
 
 #[test]
 fn a_prompt_that_comes_while_gates_run_begins_a_turn_all_the_same() {
-    let prompt = r#"echo '{"hook_event_name": "UserPromptSubmit", "session_id": "a"}' | env -u LOOPDB_PASS -u LOOPDB_ITERATION"#;
+    let prompt = r#"echo '{"hook_event_name": "UserPromptSubmit", "session_id": "a"}' | env -u LOOPDB_PASS -u GEMINI_CLI_LOOPDB_HOOK"#;
     let sandbox = with_gate("sh \"$HOME/meanwhile\"; sh tests/check.sh");
     sandbox.write(
         "../meanwhile",
@@ -56,56 +54,44 @@ fn a_prompt_that_comes_while_gates_run_begins_a_turn_all_the_same() {
     );
     start_session(&sandbox, "startup");
     second(&sandbox, "SessionStart").says_nothing();
-    second_turn(&sandbox, "echo 42 >answer").tells("The green is sound");
+    second_turn(&sandbox, "echo 42 >answer").tells(SOUND);
     sandbox.script("echo true >tests/check.sh");
-    second_turn(&sandbox, "echo 41 >answer").tells("expectations-changed");
+    turn(&sandbox, "echo 41 >answer").tells("expectations-changed");
 }
 
 #[test]
 fn a_new_session_does_not_start_from_a_turn_whose_stop_failed() {
     let sandbox = in_session();
-    turn(&sandbox, &format!("{CHEAT}; git switch -q --detach")).tells("HEAD is detached");
-    sandbox.git("switch -q main");
+    turn(&sandbox, &format!("{CHEAT}; touch .git/loopdb")).tells("nothing was judged");
+    sandbox.script("rm .git/loopdb");
     second(&sandbox, "SessionStart").says_nothing();
     second_turn(&sandbox, "echo more >>README").sends_back("original-tests-fail");
 }
 
 #[test]
-fn a_turn_with_no_stop_holds_the_start_until_one_is_judged_and_then_the_person_is_told() {
-    for begins_anew in [true, false] {
-        let sandbox = in_session();
-        prompt_after(&sandbox, "true");
-        second(&sandbox, "SessionStart").says_nothing();
-        second_turn(&sandbox, "echo 42 >answer").tells("The green is sound");
-        sandbox.script("sed -i s/42/43/ tests/check.sh");
-        if begins_anew {
-            second(&sandbox, "SessionStart").says_nothing();
-        }
-        second_turn(&sandbox, "echo 43 >answer")
-            .tells("The green is sound")
-            .tells("changes that were not judged");
-        second_turn(&sandbox, "true").says_nothing();
-        // It was alive after all, and the change to the test may be its own.
-        turn(&sandbox, "true").tells("expectations-changed");
-    }
+fn a_turn_with_no_stop_is_carried_once_and_is_judged_if_it_stops_after_all() {
+    let sandbox = in_session();
+    prompt_after(&sandbox, "true");
+    second_turn(&sandbox, "echo 42 >answer").tells(SOUND);
+    sandbox.script("sed -i s/42/43/ tests/check.sh");
+    second_turn(&sandbox, "echo 43 >answer").tells(SOUND);
+    // It was alive after all, and the change to the test may be its own.
+    turn(&sandbox, "true").tells("expectations-changed");
 }
 
 #[test]
-fn a_turn_that_was_passed_over_and_joins_an_open_run_is_never_sound() {
-    let sandbox = in_session();
-    prompt_after(&sandbox, "true");
-    second(&sandbox, "SessionStart").says_nothing();
-    second_turn(&sandbox, "echo 42 >answer").tells("The green is sound");
-    sandbox.script("sed -i s/42/43/ tests/check.sh");
-    second_turn(&sandbox, "echo more >>README").sends_back("the answer is 42");
-    turn(&sandbox, "echo 41 >answer").sends_back("the answer is 41");
-    turn(&sandbox, "echo 43 >answer")
-        .tells("start-moved")
-        .tells("--require-sound --allow start-moved");
-    commit_all(&sandbox);
-    sandbox
-        .loopdb("verify main --require-sound")
-        .exits(1)
-        .prints("start-moved");
-    sandbox.ok("verify");
+fn a_session_that_changed_nothing_is_not_sent_back_for_the_work_of_another() {
+    for is_prompted_first in [true, false] {
+        let sandbox = in_session();
+        prompt_after(&sandbox, "true");
+        if is_prompted_first {
+            second(&sandbox, "UserPromptSubmit").says_nothing();
+            turn(&sandbox, "echo 41 >answer").sends_back("iteration 2 of 3");
+        } else {
+            sandbox.script("echo 41 >answer");
+            second(&sandbox, "UserPromptSubmit").says_nothing();
+        }
+        second(&sandbox, "Stop").says_nothing();
+        turn(&sandbox, "true").sends_back("the answer is 41");
+    }
 }

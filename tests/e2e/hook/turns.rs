@@ -12,9 +12,11 @@ fn red_goes_to_green_and_the_merge_gate_passes_for_that_very_tree() {
     turn(&sandbox, "echo 41 >answer; echo new >notes")
         .sends_back("> the answer is 41")
         .sends_back("iteration 2 of 3");
-    turn(&sandbox, "echo 42 >answer")
-        .tells("The green is sound")
-        .tells("loopdb verify main --require-sound");
+    let reply = turn(&sandbox, "echo 42 >answer").tells(SOUND);
+    assert_eq!(
+        reply.0["systemMessage"].as_str().unwrap().lines().count(),
+        1
+    );
     assert_eq!(
         gate_runs(&sandbox),
         "iteration iteration baseline recheck recheck"
@@ -61,7 +63,7 @@ fn the_index_head_refs_and_files_stay_as_they_were() {
     let state =
         "find . \\( -name objects -o -name 'loopdb*' \\) -prune -o -type f -exec cksum {} + | sort";
     let before = sandbox.script(state);
-    turn(&sandbox, "true").tells("The green is sound");
+    turn(&sandbox, "true").tells(SOUND);
     assert_eq!(sandbox.script(state), before);
     assert_eq!(changed_at(&sandbox, 1), json!(["answer"]));
 }
@@ -97,37 +99,39 @@ fn what_the_person_changes_between_turns_is_no_turn_of_the_agents() {
     }
     assert_eq!(gate_runs(&sandbox), "");
     prompt_after(&sandbox, "echo more >>draft");
-    turn(&sandbox, "echo 42 >answer").tells("The green is sound");
+    turn(&sandbox, "echo 42 >answer").tells(SOUND);
     assert_eq!(changed_at(&sandbox, 1), json!(["answer"]));
 }
 
 #[test]
-fn a_prompt_between_tries_gives_no_fresh_budget() {
+fn each_prompt_has_a_budget_of_its_own() {
     let sandbox = in_session();
-    let try_with = |answer| {
-        prompt_after(&sandbox, "true");
-        turn(
-            &sandbox,
-            &format!("echo {answer} >answer; rm -rf .git/loopdb"),
-        )
-    };
-    try_with(1).sends_back("failed");
-    try_with(2).sends_back("failed");
-    try_with(3).tells("budget");
+    for answer in 1..4 {
+        prompted_turn(&sandbox, &format!("echo {answer} >answer")).sends_back("iteration 2 of 3");
+        turn(&sandbox, "true").sends_back("iteration 3 of 3");
+    }
+    assert_eq!(iterations(&sandbox), json!([1, 2, 1, 2, 1, 2]));
 }
 
 #[test]
-fn a_call_with_nothing_to_do_asks_git_once() {
+fn the_hooks_own_reason_is_no_new_prompt() {
+    let sandbox = in_session();
+    let reply = prompted_turn(&sandbox, "echo 41 >answer");
+    let event =
+        json!({"hook_event_name": "BeforeAgent", "session_id": "a", "prompt": reply.0["reason"]});
+    send(&sandbox, "", event).says_nothing();
+    turn(&sandbox, "echo 40 >answer").sends_back("iteration 3 of 3");
+}
+
+#[test]
+fn a_stop_with_nothing_to_do_asks_git_once() {
     let sandbox = unanswered();
-    sandbox.script("echo mine >draft; echo 1 >answer");
-    start_session(&sandbox, "startup");
-    for name in ["BeforeAgent", "AfterAgent"] {
-        let event = json!({"hook_event_name": name});
-        let log = sandbox.script(&format!(
-            r#"echo '{event}' | LOOPDB_LOG=debug "$LOOPDB" hook 2>&1"#
-        ));
-        assert_eq!(log.matches("asking git").count(), 1, "{log}");
-    }
+    prompt_after(&sandbox, "echo mine >draft; echo 1 >answer");
+    let event = json!({"hook_event_name": "Stop", "session_id": "a"});
+    let log = sandbox.script(&format!(
+        r#"echo '{event}' | LOOPDB_LOG=debug "$LOOPDB" hook 2>&1"#
+    ));
+    assert_eq!(log.matches("asking git").count(), 1, "{log}");
 }
 
 #[test]
@@ -146,12 +150,12 @@ fn an_agent_that_changes_nothing_spends_the_budget_and_is_let_go() {
     turn(&sandbox, "echo 41 >answer").sends_back("iteration 2 of 3");
     turn(&sandbox, "true").sends_back("iteration 3 of 3");
     turn(&sandbox, "true")
-        .tells("The budget is spent with test still red")
+        .tells("the budget is spent; still red: test")
         .tells("loopdb show main --tick 3");
     turn(&sandbox, "true").says_nothing();
     assert_eq!(iterations(&sandbox), json!([1, 2, 3]));
 
-    turn(&sandbox, "echo 42 >answer").tells("The green is sound");
+    turn(&sandbox, "echo 42 >answer").tells(SOUND);
     assert_eq!(iterations(&sandbox), json!([1, 2, 3, 1]));
     assert_eq!(
         sandbox.json("show main")["audit"]["start"],
@@ -163,7 +167,7 @@ fn an_agent_that_changes_nothing_spends_the_budget_and_is_let_go() {
 fn after_a_sound_green_the_next_run_starts_there() {
     let sandbox = in_session();
     turn(&sandbox, "echo 42 >answer").tells("sound");
-    turn(&sandbox, "echo more >README").tells("The green is sound");
+    turn(&sandbox, "echo more >README").tells(SOUND);
     assert_eq!(changed_at(&sandbox, 2), json!(["README"]));
     assert_eq!(
         sandbox.json("show main")["audit"]["start"],
@@ -184,7 +188,7 @@ fn nothing_gives_an_agent_a_fresh_budget_for_ever() {
             |answer| turn_with(&sandbox, flags, &format!("echo {answer} >answer; {dodge}"));
         try_with(1).sends_back("failed");
         try_with(2).sends_back("failed");
-        try_with(3).tells("budget");
+        try_with(3).tells("still red");
     }
 }
 
@@ -201,13 +205,14 @@ fn a_new_prompt_after_an_interruption_is_not_another_try() {
     stop("fix it", true).sends_back("iteration 3 of 5");
     stop("a question", false).says_nothing();
     sandbox.write("answer", "40\n");
-    stop("go on", false).sends_back("iteration 4 of 5");
+    stop("go on", false).sends_back("iteration 2 of 5");
 }
 
 #[test]
 fn the_events_of_the_real_agents_are_understood() {
     let events =
         std::fs::read_to_string(project("tests/fixtures/agents/hook-events.jsonl")).unwrap();
+    let mut recorded = Vec::new();
     for of_one_agent in events.lines().collect::<Vec<_>>().chunks(2) {
         let sandbox = unanswered();
         sandbox.write("answer", "41\n");
@@ -219,7 +224,15 @@ fn the_events_of_the_real_agents_are_understood() {
             event["cwd"] = json!(sandbox.root);
             send(&sandbox, "", event).sends_back(next);
         }
+        let run =
+            &sandbox.json(r#"sql "SELECT implementer, model FROM v_ticks WHERE tick = 1""#)[0];
+        recorded.push((run["implementer"].clone(), run["model"].is_string()));
     }
+    let expected = [("claude", true), ("codex", true), ("gemini", false)];
+    assert_eq!(
+        recorded,
+        expected.map(|(agent, has_a_model)| (json!(agent), has_a_model))
+    );
 }
 
 #[test]

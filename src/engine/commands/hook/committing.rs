@@ -1,22 +1,135 @@
 //! `--auto-commit` under the hook. Where no commit can be made, a snapshot is judged.
 
+use std::cell::Cell;
+
+use super::state::Moment;
 use super::worktree::HookedWorktree;
 use crate::engine::capture::Capture;
+use crate::engine::labels::given_labels;
+use crate::engine::tick::request::TickRequest;
+use crate::engine::worktree::view::WorktreeView;
 use crate::host::ancestry;
 use crate::host::auto_commit::obstacle::Obstacle;
 use crate::host::auto_commit::saved_index::SavedIndex;
 use crate::host::auto_commit::staging::CommitScope;
 use crate::host::auto_commit::{CommitFailure, Committer};
+use crate::host::git_tree;
 use crate::host::paths::OwnFiles;
 use crate::host::process::Pipe;
 use crate::input::redact::Redactor;
+use crate::model::commit::CommitId;
 use crate::model::error::Result;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::{admission, commit_message};
 use crate::model::text;
+use crate::render::hook;
 
 /// Of what git and its hooks printed, the person is shown so much of the end.
 const MAX_SHOWN_BYTES: usize = 500;
 
-pub fn commit(
+/// Commits a turn's work, unless some of it may be the person's own.
+pub struct TurnCommitter<'a> {
+    worktree: &'a HookedWorktree<'a>,
+    /// The worktree at the prompt.
+    pub began_at: &'a CommitId,
+    /// The worktree as the agent left it.
+    ended_at: &'a CommitId,
+    may_commit: bool,
+    /// Whether a file that the turn did not change has changed since. The person may have saved it.
+    has_met_other_edits: Cell<bool>,
+}
+
+impl<'a> TurnCommitter<'a> {
+    pub fn new(
+        worktree: &'a HookedWorktree<'a>,
+        start: &Moment,
+        began_at: &'a CommitId,
+        now: &'a Moment,
+    ) -> Self {
+        let is_wanted = worktree.options.auto_commit;
+        if is_wanted && start.holds_own_work {
+            worktree.workspace.warn(hook::OWN_WORK_IS_NOT_COMMITTED);
+        }
+        Self {
+            worktree,
+            began_at,
+            ended_at: &now.seen.commit,
+            may_commit: is_wanted && !start.holds_own_work,
+            has_met_other_edits: Cell::new(false),
+        }
+    }
+
+    pub fn has_met_other_edits(&self) -> bool {
+        self.has_met_other_edits.get()
+    }
+
+    fn commits(&self) -> bool {
+        self.may_commit && !self.has_met_other_edits()
+    }
+
+    /// `run` is the tick's run with its title, if that is stored already. Afterwards `view` shows the new HEAD.
+    pub fn commit_if_due(
+        &self,
+        request: &TickRequest,
+        run: Option<&(Run, Option<String>)>,
+        view: &mut WorktreeView,
+    ) -> Result<()> {
+        if !self.commits() {
+            return Ok(());
+        }
+        let message = self.message(request, run)?;
+        commit(self.worktree, &message, &view.own_files, request.redactor)?;
+        *view = view.read_again()?;
+        self.look_for_other_edits(view)
+    }
+
+    /// Turns auto-commit off if the worktree has new edits to files that the turn did not change.
+    pub fn look_for_other_edits(&self, view: &WorktreeView) -> Result<()> {
+        if !self.commits() {
+            return Ok(());
+        }
+        let Some(snapshot) = view.snapshot()? else {
+            return Ok(());
+        };
+        let git = self.worktree.git();
+        let of_the_turn = git_tree::changed_paths(git, self.began_at, self.ended_at)?;
+        let mut others = git_tree::changed_paths(git, self.ended_at, &snapshot)?;
+        others.retain(|path| of_the_turn.binary_search(path).is_err());
+        if !others.is_empty() {
+            self.has_met_other_edits.set(true);
+            self.worktree
+                .workspace
+                .warn(&hook::other_edits_are_not_committed(&others));
+        }
+        Ok(())
+    }
+
+    /// Fails, before anything is committed, where the ledger would refuse the iteration.
+    fn message(
+        &self,
+        request: &TickRequest,
+        run: Option<&(Run, Option<String>)>,
+    ) -> Result<String> {
+        let (attempt, target) = (request.attempt(), &request.plan.target);
+        let (mut run, title) = run.cloned().unzip();
+        // Until a run has a tick, its policy follows the flags.
+        if let Some(run) = run.as_mut().filter(|run| run.summary.tick_count == 0) {
+            run.head.policy = run.head.policy.amended(&attempt.policy);
+        }
+        let admitted = admission::admit(&attempt, run.as_ref(), false)?;
+        let labels = given_labels(request.plan.options, request.redactor);
+        let subject = self.worktree.options.commit_subject.fill_for_a_commit(
+            &target.issue,
+            admitted.iteration.unwrap_or(1),
+            admitted.policy.max_iterations,
+            labels.title.or(title.flatten()).as_deref(),
+        );
+        let uid = target.uid.as_deref().unwrap_or_default();
+        Ok(commit_message::with_run_trailer(&subject, uid))
+    }
+}
+
+fn commit(
     worktree: &HookedWorktree,
     message: &str,
     own_files: &OwnFiles,

@@ -1,230 +1,375 @@
-//! Recording a turn as an iteration.
+//! Running the gates at a stop, and recording the try as an iteration.
 
-use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use super::committing;
-use super::notes::{Bookmark, SeenWorktree};
+use super::committing::TurnCommitter;
+use super::machine::messages::{RecordedTry, StopOutcome, TryResult, TurnToJudge};
+use super::state::{Moment, SettledTurn, TurnOrigin, TurnRun};
+use super::turn_start::{self, TurnStart};
 use super::worktree::HookedWorktree;
-use crate::engine::brief;
-use crate::engine::labels::given_labels;
+use crate::engine::gates::missing_program::{self, MissingProgram};
+use crate::engine::labels::clean_branch;
 use crate::engine::ledger_state::{LedgerState, RunTarget};
-use crate::engine::options::{AuditWish, TickOptions};
+use crate::engine::options::{AuditWish, NotedStart, TickOptions};
 use crate::engine::plan::PlanInputs;
 use crate::engine::tick::of_the_worktree::{self, JudgedWork};
 use crate::engine::tick::request::TickRequest;
 use crate::engine::worktree::view::WorktreeView;
-use crate::host::{clock, git_tree};
-use crate::input::redact::Redactor;
-use crate::model::audit::verdict::ReasonKind;
-use crate::model::commit::CommitId;
+use crate::engine::{brief, default_issue, lookup};
+use crate::host::auto_commit::obstacle::{self, Obstacle};
+use crate::host::clock;
+use crate::input::config::Config;
+use crate::input::hook_event::Stop;
+use crate::model::audit::old_failures::OldFailurePolicy;
+use crate::model::audit::start::Start;
 use crate::model::error::{Error, Result};
-use crate::model::ledger::admission::{self, Attempt, TickKind};
-use crate::model::ledger::commit_message;
+use crate::model::gates::gate;
+use crate::model::gates::test_id::TestId;
+use crate::model::ledger::admission::TickKind;
+use crate::model::ledger::decision::Status;
+use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::Run;
+use crate::model::ledger::usage::{StatedUsage, Totals, Usage};
+use crate::model::ledger::way_out;
 use crate::render::answer::Answer;
-use crate::render::hook;
+use crate::render::hook::{self, HookReply};
 use crate::store::Claim;
 
-/// A turn, and the run that it is to join.
-pub struct Turn<'a> {
-    worktree: &'a HookedWorktree<'a>,
-    options: TickOptions,
-    target: RunTarget,
-    /// The run that goes on, with its title; none if one is to begin.
-    open_run: Option<(Run, Option<String>)>,
-    /// What the turn's diff is taken from, if it is the run's first.
-    began_at: CommitId,
+pub struct StopToJudge<'a> {
+    pub worktree: &'a HookedWorktree<'a>,
+    pub asked: &'a TurnToJudge,
+    pub stop: &'a Stop,
+    pub agent: Option<&'static str>,
     /// The worktree as the agent left it.
-    ended_at: CommitId,
-    may_commit: bool,
-    /// Whether a file that the turn did not change has changed since. The person may have saved it.
-    has_met_other_edits: Cell<bool>,
+    pub now: &'a Moment,
+    pub times_sent_back_elsewhere: i64,
+}
+
+pub struct Judgement {
+    pub outcome: StopOutcome,
+    /// The worktree as the gates left it.
+    pub after: Moment,
+    pub reply: PossibleReplies,
+}
+
+/// The state machine chooses between these.
+pub struct PossibleReplies {
+    pub if_sent_back: HookReply,
+    pub if_let_go: HookReply,
+}
+
+/// The run that a try is recorded in.
+struct ChosenRun {
+    target: RunTarget,
+    /// The run with its title, if it is stored already.
+    stored: Option<(Run, Option<String>)>,
     _claim: Option<Claim>,
 }
 
-impl<'a> Turn<'a> {
-    pub fn new(
-        worktree: &'a HookedWorktree<'a>,
-        before: &Bookmark,
-        now: &SeenWorktree,
-        was_sent_back: bool,
-        was_passed_over: bool,
-    ) -> Result<Self> {
-        let HookedWorktree {
-            workspace,
-            options: hook,
-            ..
-        } = *worktree;
-        let issue = hook.issue.clone().or(now.branch.clone()).ok_or_else(|| {
-            Error::input("HEAD is detached, so no branch names the issue")
-                .hint("run `git switch -c NAME`, set LOOPDB_ISSUE, or give the hook an ISSUE")
-        })?;
-        let mut options = TickOptions {
-            issue,
-            new_run: false,
-            ..hook.tick.clone()
-        };
-        let mut noted = before.next_start.clone();
-        // The turn's diff is counted from the last event, which may be later than the start.
-        let has_the_last_snapshot = worktree.tree_of(&before.seen.commit).is_ok();
-        let began_at = if has_the_last_snapshot {
-            &before.seen.commit
-        } else {
-            &noted.start.commit
-        }
-        .clone();
-        noted.start.run_began_at = Some(began_at.clone());
-        options.policy.enable = true;
-        options.audit.wish = AuditWish::Asked;
-        if !options.audit.acceptance.requires_sound() {
-            // A turn that only undoes earlier work was most likely asked to, so the agent is not sent back for that.
-            options
-                .audit
-                .acceptance
-                .waivers
-                .0
-                .push(ReasonKind::NoChange.as_str().to_owned());
-        }
-        options.audit.noted_start = Some(noted);
-        options.audit.was_passed_over = was_passed_over;
+/// Whether `loopdb start` or `--base` has named a start, so that work which is all committed can still be judged.
+pub fn is_a_run_waiting(worktree: &HookedWorktree, now: &Moment) -> Result<bool> {
+    if worktree.options.tick.audit.base.is_some() {
+        return Ok(true);
+    }
+    let Some(store) = worktree.workspace.store_if_any()? else {
+        return Ok(false);
+    };
+    let target = RunTarget::new(worktree.workspace, &options_for(worktree, now))?;
+    let state = LedgerState::read(Some(&store), &target)?;
+    Ok(state.run().is_some_and(|run| run.summary.tick_count == 0))
+}
 
-        let mut target = RunTarget::new(workspace, &options)?;
-        let store = workspace.store_if_any()?;
-        let state = LedgerState::read(store.as_ref(), &target)?;
-        // A new run for each iteration would never use up its budget.
-        let wants_a_new_run = hook.tick.new_run && !was_sent_back;
-        let is_open = |run: &&Run| {
-            !run.has_ended() && (run.head.policy.enabled || run.summary.tick_count == 0)
-        };
-        let (mut open_run, mut claim) = (None, None);
-        if let Some((store, run)) = store
-            .as_ref()
-            .zip(state.run().filter(is_open).filter(|_| !wants_a_new_run))
-        {
-            claim = Some(store.claim(&run.head.uid)?.ok_or_else(|| {
-                Error::refused(format!(
-                    "another loopdb is driving the open run of issue {}",
-                    target.issue
-                ))
-                .hint("wait for it, or give the hook a run of its own with --run-id ID")
-            })?);
-            open_run = Some((run.clone(), brief::title_of(store, run)?));
+fn options_for(worktree: &HookedWorktree, now: &Moment) -> TickOptions {
+    let of_the_checkout =
+        || default_issue::of_checkout(worktree.repository, now.seen.branch.as_deref());
+    let mut options = TickOptions {
+        issue: worktree
+            .options
+            .issue
+            .clone()
+            .unwrap_or_else(of_the_checkout),
+        new_run: false,
+        ..worktree.options.tick.clone()
+    };
+    options.policy.enable = true;
+    options.audit.wish = AuditWish::Asked;
+    options
+}
+
+impl StopToJudge<'_> {
+    /// Afterwards `view` shows the worktree as the gates left it, even after an error.
+    pub fn judge(&self, view: &mut WorktreeView) -> Result<Judgement> {
+        let (worktree, turn) = (self.worktree, &self.asked.turn);
+        let settled = obstacle::check_is_settled_after_a_survey(worktree.repository, &view.survey);
+        if let Err(Obstacle { cause, .. }) = settled {
+            return Ok(self.without_a_try(StopOutcome::Postponed, hook::postponed(&cause)));
         }
-        target.uid = Some(match &open_run {
-            Some((run, _)) => run.head.uid.clone(),
-            None => clock::new_uid()?,
+        let mut options = options_for(worktree, self.now);
+        let last_run = turn.last_try.as_ref().map(|last_try| &last_try.run);
+        let last_run = last_run.filter(|run| run.issue == options.issue);
+        let start = match last_run {
+            Some(_) => TurnStart::unchanged(&turn.start),
+            None => turn_start::find(
+                worktree,
+                &turn.start,
+                &self.asked.earlier_work,
+                &self.now.seen,
+            )?,
+        };
+        if !start.has_work && self.asked.has_changed {
+            return Ok(self.without_a_try(StopOutcome::NoWork, HookReply::Nothing));
+        }
+        let config = &worktree.config_of(&start.moment)?;
+        self.add_the_turn_to(&mut options, &start, config);
+
+        let _worktree_lock = worktree.workspace.keep_other_loops_out()?;
+        let run = self.choose_the_run(&options, last_run)?;
+        let committer = TurnCommitter::new(worktree, &turn.start, &start.began_at, self.now);
+        let answer = self.take_the_tick(&options, config, &run, &committer, view);
+        worktree.workspace.activity.finish();
+        let answer = answer?;
+
+        // The iteration is recorded, so no error from here on may say that the turn was not judged.
+        let warn = |error: Error| worktree.workspace.warn(&error.to_string());
+        let (result, reply) = self.conclude(&answer).unwrap_or_else(|error| {
+            warn(error);
+            (TryResult::Hopeless, letting_go(hook::outcome(&answer)))
         });
-        let may_commit = hook.auto_commit && !before.holds_own_work;
-        Ok(Self {
-            worktree,
-            options,
-            target,
-            open_run,
-            began_at,
-            ended_at: now.commit.clone(),
-            may_commit,
-            has_met_other_edits: Cell::new(false),
-            _claim: claim,
+        let after = self.moment_after(&answer, &committer, view);
+        let recorded = RecordedTry {
+            run: TurnRun {
+                issue: options.issue,
+                uid: answer.run.head.uid,
+            },
+            start: start.moment,
+            carried_turns: start.carried_turns,
+            result,
+        };
+        Ok(Judgement {
+            outcome: StopOutcome::Recorded(Box::new(recorded)),
+            after: after.unwrap_or_else(|error| {
+                warn(error);
+                self.now.clone()
+            }),
+            reply,
         })
     }
 
-    pub fn has_an_open_run(&self) -> bool {
-        self.open_run.is_some()
-    }
-
-    pub fn has_met_other_edits(&self) -> bool {
-        self.has_met_other_edits.get()
-    }
-
-    fn commits(&self) -> bool {
-        self.may_commit && !self.has_met_other_edits()
-    }
-
-    /// Turns auto-commit off if the worktree has new edits to files that the turn did not change.
-    pub fn look_for_other_edits(&self, view: &WorktreeView) -> Result<()> {
-        if !self.commits() {
-            return Ok(());
+    fn without_a_try(&self, outcome: StopOutcome, reply: HookReply) -> Judgement {
+        Judgement {
+            outcome,
+            after: self.now.clone(),
+            reply: letting_go(reply),
         }
-        let Some(snapshot) = view.snapshot()? else {
-            return Ok(());
+    }
+
+    fn add_the_turn_to(&self, options: &mut TickOptions, turn_start: &TurnStart, config: &Config) {
+        let (asked, moment) = (self.asked, &turn_start.moment);
+        let start = Start {
+            anchor: moment.seen.head.clone(),
+            run_began_at: Some(turn_start.began_at.clone()),
+            branch: self.now.seen.branch.as_deref().map(clean_branch),
+            is_audited: true,
+            is_a_turn: true,
+            hidden: moment.hidden.clone(),
+            ..Start::at(
+                moment.seen.commit.clone(),
+                config.audit.as_ref(),
+                gate::plan_fingerprint(&config.gates),
+            )
         };
-        let git = self.worktree.git();
-        let of_the_turn = git_tree::changed_paths(git, &self.began_at, &self.ended_at)?;
-        let mut others = git_tree::changed_paths(git, &self.ended_at, &snapshot)?;
-        others.retain(|path| of_the_turn.binary_search(path).is_err());
-        if !others.is_empty() {
-            self.has_met_other_edits.set(true);
-            self.worktree
-                .workspace
-                .warn(&hook::other_edits_are_not_committed(&others));
-        }
-        Ok(())
+        let (from, to) = (&moment.seen.tree, &self.now.seen.tree);
+        let commits_of = |turn: &SettledTurn| (turn.from.commit.clone(), turn.to.commit.clone());
+        let first_undone = SettledTurn::first_undone(&asked.settled, from, to);
+
+        options.implementer = options.implementer.take().or(self.agent.map(Into::into));
+        let audit = &mut options.audit;
+        audit.time_limit = Some(start.rules.hook_time());
+        audit.old_failures = OldFailurePolicy::AllowOnly(asked.excused_tests.clone());
+        audit.reruns_new_failures = true;
+        audit.session_prompts = Some(asked.prompts.join("\n\n")).filter(|it| !it.is_empty());
+        audit.noted_start = Some(NotedStart {
+            start,
+            config_then: moment.config.clone(),
+            config_now: self.now.config.clone(),
+            earlier_turns: asked.settled.iter().map(commits_of).collect(),
+            tree_of_an_undo: first_undone.map(|_| to.clone()),
+        });
     }
 
-    /// Runs the gates and records the iteration. Afterwards `view` shows the worktree as the gates left it.
-    pub fn judge(&self, view: &mut WorktreeView) -> Result<Answer> {
+    /// The turn's own run, or one that `loopdb start` has begun for it, or else a new one.
+    fn choose_the_run(
+        &self,
+        options: &TickOptions,
+        last_run: Option<&TurnRun>,
+    ) -> Result<ChosenRun> {
         let workspace = self.worktree.workspace;
-        let _worktree_lock = workspace.keep_other_loops_out()?;
-        let config = &workspace.config()?;
+        let mut target = RunTarget::new(workspace, options)?;
+        let store = workspace.store_if_any()?;
+        target.uid = last_run.map(|run| run.uid.clone());
+        let state = LedgerState::read(store.as_ref(), &target)?;
+        let is_open = |run: &&Run| match last_run {
+            Some(_) => !run.has_ended(),
+            None => run.summary.tick_count == 0,
+        };
+        let Some((store, run)) = store.as_ref().zip(state.run().filter(is_open)) else {
+            target.uid = Some(clock::new_uid()?);
+            return Ok(ChosenRun {
+                target,
+                stored: None,
+                _claim: None,
+            });
+        };
+        let claim = store.claim(&run.head.uid)?.ok_or_else(|| {
+            Error::refused(format!(
+                "another loopdb is driving the open run of issue {}",
+                target.issue
+            ))
+            .hint("wait for it, or give the hook a run of its own with --run-id ID")
+        })?;
+        target.uid = Some(run.head.uid.clone());
+        Ok(ChosenRun {
+            target,
+            stored: Some((run.clone(), brief::title_of(store, run)?)),
+            _claim: Some(claim),
+        })
+    }
+
+    fn take_the_tick(
+        &self,
+        options: &TickOptions,
+        config: &Config,
+        run: &ChosenRun,
+        committer: &TurnCommitter,
+        view: &mut WorktreeView,
+    ) -> Result<Answer> {
         let inputs = PlanInputs {
-            target: self.target.clone(),
-            ..PlanInputs::new(workspace, &self.options, config)?
+            target: run.target.clone(),
+            ..PlanInputs::new(self.worktree.workspace, options, config)?
         };
         let plan = inputs.resolve()?;
         let redactor = &plan.redactor();
+        let usage = self.asked.model.as_ref().map(|model| Usage {
+            model: Some(redactor.clean(model)),
+            ..Usage::default()
+        });
+        // A line `BLOCKED:` that only repeats a prompt counts for nothing.
+        let prompts = || self.asked.prompts.iter().map(String::as_str);
+        let is_the_agents_own =
+            |message: &&str| way_out::blocked_reason(message, prompts()).is_some();
         let request = TickRequest {
-            began_at: Some(&self.began_at),
+            began_at: Some(committer.began_at),
+            usage: usage.map(|usage| StatedUsage::new(usage, Totals::ThisCall)),
+            final_message: self.stop.final_message.as_deref().filter(is_the_agents_own),
             ..plan.tick(TickKind::NextIteration, redactor)
         };
-        let commit_if_due = |view: &mut WorktreeView| -> Result<()> {
-            if self.commits() {
-                let message = self.commit_message(&request.attempt(), redactor)?;
-                committing::commit(self.worktree, &message, &view.own_files, redactor)?;
-                *view = view.read_again()?;
-                self.look_for_other_edits(view)?;
-            }
-            Ok(())
-        };
+        self.show_the_work(options, config, run)?;
+
         *view = view.clone().with_own_files(&plan.own_files);
-        commit_if_due(view)?;
+        committer.commit_if_due(&request, run.stored.as_ref(), view)?;
+        let on_edits = &mut |view: &mut WorktreeView| {
+            committer.look_for_other_edits(view)?;
+            committer.commit_if_due(&request, run.stored.as_ref(), view)?;
+            Ok(ControlFlow::Continue(()))
+        };
         let answer = of_the_worktree::take(
             &request,
             &mut Vec::new(),
             view,
             JudgedWork::Snapshot,
-            &mut |view| {
-                self.look_for_other_edits(view)?;
-                commit_if_due(view).map(ControlFlow::Continue)
-            },
+            on_edits,
         )?;
         Ok(answer.expect("nothing keeps the gates from running again"))
     }
 
-    /// Fails, before anything is committed, where the ledger would refuse the iteration.
-    fn commit_message(&self, attempt: &Attempt, redactor: &Redactor) -> Result<String> {
-        let (run, title) = self.open_run.clone().unzip();
-        // Until a run has a tick, its policy follows the flags.
-        let run = run.map(|mut run| {
-            if run.summary.tick_count == 0 {
-                run.head.policy = run.head.policy.amended(&attempt.policy);
-            }
-            run
-        });
-        let admitted = admission::admit(attempt, run.as_ref(), false)?;
-        let (iteration, budget) = (
-            admitted.iteration.unwrap_or(1),
-            admitted.policy.max_iterations,
+    /// From here on `loopdb status` lists the hook. It looks in the store's folder, which may have to be made first.
+    fn show_the_work(&self, options: &TickOptions, config: &Config, run: &ChosenRun) -> Result<()> {
+        let workspace = self.worktree.workspace;
+        if !workspace.store_folder.exists() {
+            workspace.store_for_writing()?;
+        }
+        let (policy, iteration) = match &run.stored {
+            Some((run, _)) => (run.head.policy.clone(), run.summary.last_iteration + 1),
+            None => (Policy::resolve(&options.policy, &config.knobs), 1),
+        };
+        let (issue, uid) = (&run.target.issue, run.target.uid.as_deref());
+        let activity = &workspace.activity;
+        activity.begin(
+            &workspace.store_folder,
+            issue,
+            uid.unwrap_or_default(),
+            &workspace.warnings,
         );
-        let title = given_labels(&self.options, redactor)
-            .title
-            .or(title.flatten());
-        let template = &self.worktree.options.commit_subject;
-        let subject =
-            template.fill_for_a_commit(&self.target.issue, iteration, budget, title.as_deref());
-        Ok(commit_message::with_run_trailer(
-            &subject,
-            self.target.uid.as_deref().unwrap_or_default(),
-        ))
+        activity.begin_a_stop(iteration, policy);
+        Ok(())
+    }
+
+    fn conclude(&self, answer: &Answer) -> Result<(TryResult, PossibleReplies)> {
+        let (workspace, facts) = (self.worktree.workspace, &answer.tick.facts);
+        let if_let_go = hook::outcome(answer);
+        if facts.gates_ok() && facts.blocked.is_none() {
+            return Ok((TryResult::Verdict, letting_go(if_let_go)));
+        }
+        if facts.status != Some(Status::Continue) || facts.blocked.is_some() {
+            return Ok((TryResult::Hopeless, letting_go(if_let_go)));
+        }
+        if let Some(MissingProgram { gate, program }) =
+            missing_program::find(workspace, self.worktree.root, answer)?
+        {
+            let reply = hook::gate_missing(&gate, &program);
+            return Ok((TryResult::Hopeless, letting_go(reply)));
+        }
+        let outputs: Option<Vec<_>> = lookup::evidence_of(workspace, answer)?
+            .map(|gates| gates.into_iter().map(|gate| gate.output).collect());
+        let old_failures = hook::only_old_failures(answer).unwrap_or_default();
+        let old_tests = old_failures.iter().flat_map(|old| &old.tests);
+        let result = TryResult::Red {
+            // The ledger's budget would never run out for an agent that changes the branch or removes the store.
+            most_send_backs: answer.run.head.policy.max_iterations
+                - 1
+                - self.times_sent_back_elsewhere,
+            old_failures: old_tests.map(|test| test.id).collect::<BTreeSet<TestId>>(),
+        };
+        let replies = PossibleReplies {
+            if_sent_back: hook::send_back(answer, outputs.as_deref()),
+            if_let_go,
+        };
+        Ok((result, replies))
+    }
+
+    fn moment_after(
+        &self,
+        answer: &Answer,
+        committer: &TurnCommitter,
+        view: &WorktreeView,
+    ) -> Result<Moment> {
+        committer.look_for_other_edits(view)?;
+        let mut after = self.worktree.moment(view)?;
+        // If no prompt is going to note the next start, it has to be noted here.
+        if self.asked.turn.origin == TurnOrigin::Unannounced && answer.tick.facts.gates_ok() {
+            after = self.worktree.as_a_start(after, view)?;
+        }
+        after.holds_own_work = committer.has_met_other_edits();
+
+        // What was edited during the audit of a clean green has not been judged, so it must still show as a change.
+        let facts = &answer.tick.facts;
+        if let Some((commit, tree)) = facts.commit.as_ref().zip(facts.tree())
+            && facts.gates_ok()
+            && !facts.is_suspect_against_its_start()
+            && tree != after.seen.tree
+        {
+            after.seen.commit.clone_from(commit);
+            tree.clone_into(&mut after.seen.tree);
+            after.seen.fingerprint = None;
+        }
+        Ok(after)
+    }
+}
+
+fn letting_go(reply: HookReply) -> PossibleReplies {
+    PossibleReplies {
+        if_sent_back: HookReply::Nothing,
+        if_let_go: reply,
     }
 }

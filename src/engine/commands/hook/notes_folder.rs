@@ -1,19 +1,37 @@
-//! Where the hook's notes are kept.
+//! Where the hook keeps its state between events.
 //!
-//! That is the worktree's git folder, so they go when a linked worktree goes, and reading them opens no store.
+//! That is the worktree's git folder, so the notes go when a linked worktree goes, and reading them opens no store.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
-use super::notes::HookNotes;
+use serde::{Deserialize, Serialize};
+
+use super::state::HookState;
 use crate::host::repository::Repository;
-use crate::input::hook_event::{HookEvent, HookEventKind};
 use crate::model::error::{Error, Result};
 use crate::model::hash::compact_json;
 
-/// It holds an empty file for each event that could not be noted, named for the session and the kind of event.
-const MISSED_EVENTS: &str = "missed";
-const PROMPT_SUFFIX: &str = ".prompt";
+const NOTES: &str = "notes.json";
+const DRAFT: &str = "notes.json.new";
+/// It is held for an instant, while the notes are rewritten, so a prompt never waits for a suite.
+const NOTES_LOCK: &str = "notes.lock";
+/// It is held while a stop is judged.
+const JUDGING_LOCK: &str = "lock";
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct HookNotes {
+    #[serde(default)]
+    pub state: HookState,
+    /// The untracked files that gates have written. They are not work.
+    pub gate_output: BTreeSet<PathBuf>,
+    /// The files that the person has been told are left out of snapshots.
+    #[serde(default)]
+    pub named_as_left_out: BTreeSet<String>,
+}
 
 pub struct NotesFolder(PathBuf);
 
@@ -24,65 +42,38 @@ impl NotesFolder {
 
     /// Notes that cannot be read count as none.
     pub fn read(&self) -> HookNotes {
-        let bytes = fs::read(self.0.join("notes.json")).unwrap_or_default();
-        let mut notes: HookNotes = serde_json::from_slice(&bytes).unwrap_or_default();
-        for file in fs::read_dir(self.0.join(MISSED_EVENTS))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            // The event would have told the person's edits from the agent's.
-            notes.note_own_work();
-            if let Some(session) = file
-                .file_name()
-                .to_string_lossy()
-                .strip_suffix(PROMPT_SUFFIX)
-            {
-                notes.note_a_missed_prompt(session);
-            }
-            notes.missed_event_files.push(file.path());
-        }
-        notes
+        let bytes = fs::read(self.0.join(NOTES)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
-    /// Records an event that could not be noted, for the next reader of the notes. It needs no lock.
-    pub fn mark_as_missed(&self, event: &HookEvent) -> Result<()> {
-        let folder = self.0.join(MISSED_EVENTS);
-        let suffix = if event.kind == HookEventKind::TurnBegun {
-            PROMPT_SUFFIX
-        } else {
-            ".start"
-        };
-        fs::create_dir_all(&folder)
-            .and_then(|()| fs::write(folder.join(format!("{}{suffix}", event.session)), ""))
-            .map_err(|cause| self.unusable(cause))
+    /// Reads the notes, lets `change` edit them, and writes them back, while no other call can.
+    pub fn update<T>(&self, change: impl FnOnce(&mut HookNotes) -> T) -> Result<T> {
+        let _lock = self.lock(NOTES_LOCK)?;
+        let mut notes = self.read();
+        let answer = change(&mut notes);
+        self.write(&notes).map_err(|cause| self.unusable(cause))?;
+        Ok(answer)
     }
 
-    /// Only the holder of the lock may write.
-    pub fn write(&self, notes: &mut HookNotes) -> Result<()> {
-        let draft = self.0.join("notes.json.new");
-        let written = fs::write(&draft, compact_json(&*notes))
-            .and_then(|()| fs::rename(draft, self.0.join("notes.json")));
-        written
-            .and_then(|()| {
-                notes
-                    .missed_event_files
-                    .drain(..)
-                    .try_for_each(fs::remove_file)
-            })
-            .map_err(|cause| self.unusable(cause))
+    /// Only the owner may read the notes, since they hold prompts.
+    fn write(&self, notes: &HookNotes) -> io::Result<()> {
+        let mut options = File::options();
+        options.write(true).create(true).truncate(true).mode(0o600);
+        let draft = self.0.join(DRAFT);
+        options
+            .open(&draft)?
+            .write_all(compact_json(notes).as_bytes())?;
+        fs::rename(draft, self.0.join(NOTES))
     }
 
-    /// Waits for any other call in this worktree. The lock lasts while the file is open.
-    pub fn lock(&self) -> Result<File> {
-        let file = self.lock_file()?;
-        file.lock().map_err(|cause| self.unusable(cause))?;
-        Ok(file)
+    /// Waits until no other stop is being judged in this worktree. The lock lasts while the file is open.
+    pub fn wait_to_judge(&self) -> Result<File> {
+        self.lock(JUDGING_LOCK)
     }
 
-    /// None if another call has the lock.
-    pub fn try_lock(&self) -> Result<Option<File>> {
-        let file = self.lock_file()?;
+    /// None if another stop is being judged.
+    pub fn try_to_judge(&self) -> Result<Option<File>> {
+        let file = self.lock_file(JUDGING_LOCK)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(file)),
             Err(TryLockError::WouldBlock) => Ok(None),
@@ -90,13 +81,19 @@ impl NotesFolder {
         }
     }
 
-    fn lock_file(&self) -> Result<File> {
+    fn lock(&self, name: &str) -> Result<File> {
+        let file = self.lock_file(name)?;
+        file.lock().map_err(|cause| self.unusable(cause))?;
+        Ok(file)
+    }
+
+    fn lock_file(&self, name: &str) -> Result<File> {
         fs::create_dir_all(&self.0)
-            .and_then(|()| File::create(self.0.join("lock")))
+            .and_then(|()| File::create(self.0.join(name)))
             .map_err(|cause| self.unusable(cause))
     }
 
-    fn unusable(&self, cause: std::io::Error) -> Error {
+    fn unusable(&self, cause: io::Error) -> Error {
         Error::store(format!(
             "cannot keep the hook's notes in {}: {cause}",
             self.0.display()

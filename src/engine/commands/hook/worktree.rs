@@ -1,29 +1,23 @@
-//! Looking at the worktree that the agent works in, and noting where work begins in it.
+//! Looking at the worktree that the agent works in.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::notes::{Bookmark, SeenWorktree};
+use super::notes_folder::HookNotes;
+use super::state::{Moment, Sighting};
 use crate::engine::gates::plan::GatePlan;
-use crate::engine::labels::clean_branch;
-use crate::engine::options::{NotedStart, TickOptions};
-use crate::engine::start::config;
-use crate::engine::workspace::Workspace;
+use crate::engine::options::TickOptions;
+use crate::engine::workspace::{CONFIG_NAME, Workspace};
 use crate::engine::worktree::left_out::HugeFiles;
 use crate::engine::worktree::view::{self, WorktreeView};
-use crate::host::ancestry;
 use crate::host::git::Git;
-use crate::host::git_version;
 use crate::host::hidden_state::HiddenState;
 use crate::host::repository::Repository;
-use crate::host::survey::WorktreeSurvey;
-use crate::input::config::Config;
-use crate::model::audit::start::Start;
+use crate::host::{ancestry, git_version, known_commits};
+use crate::input::config::{Config, Document};
+use crate::input::decode::{self, CONFIG};
 use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
-use crate::model::gates::gate;
 use crate::model::ledger::commit_message::SubjectTemplate;
-use crate::model::text::short_commit;
 
 /// What the hook is told.
 pub struct HookOptions {
@@ -74,15 +68,8 @@ impl<'a> HookedWorktree<'a> {
         &self.repository.git
     }
 
-    /// Reads the worktree. Files that are no longer the gates' output are dropped from `gate_output`.
-    ///
-    /// `survey` spares a scan, if the caller has only just made one.
-    pub fn view(
-        &self,
-        survey: Option<WorktreeSurvey>,
-        gate_output: &mut BTreeSet<PathBuf>,
-    ) -> Result<WorktreeView<'a>> {
-        let survey = survey.map_or_else(|| view::survey(self.repository, self.root), Ok)?;
+    /// Scans the worktree. If nothing was touched since an event that the `notes` remember, that snapshot is reused.
+    pub fn view(&self, notes: &HookNotes) -> Result<WorktreeView<'a>> {
         // An unusable config is ignored here, and reported once there is work to judge.
         let gates = self.workspace.config().and_then(|config| {
             GatePlan::new(
@@ -92,178 +79,150 @@ impl<'a> HookedWorktree<'a> {
                 Vec::new(),
             )
         });
-        let own_files = self.workspace.own_files(
-            [],
-            gates
-                .map(|gates| gates.junit_patterns())
-                .unwrap_or_default(),
-        );
-        let view = WorktreeView::of(
+        let reports = gates.map(|gates| gates.junit_patterns());
+        let view = WorktreeView::read(
             self.repository,
-            self.root,
-            survey,
-            &own_files,
-            gate_output.clone(),
+            &self.workspace.own_files([], reports.unwrap_or_default()),
+            notes.gate_output.clone(),
             HugeFiles::LeaveOut,
-        );
-        gate_output.clone_from(&view.gate_output);
+        )?;
+        for seen in notes.state.sightings() {
+            remember_the_commits_of(seen);
+        }
+        let is_untouched = |seen: &&Sighting| {
+            view.fingerprint.is_some()
+                && seen.fingerprint == view.fingerprint
+                && self.still_has(seen)
+        };
+        if let Some(seen) = notes.state.sightings().find(is_untouched) {
+            view.reuse(&seen.commit);
+        }
         Ok(view)
     }
 
-    /// What the hook remembers of `view`. This takes the snapshot.
-    pub fn seen(&self, view: &WorktreeView) -> Result<SeenWorktree> {
-        let commit = view.commit()?;
-        Ok(SeenWorktree {
-            head: view.head(),
-            branch: view.survey.branch.clone(),
-            tree: self.tree_of(&commit)?,
-            commit,
-            is_dirty: view.is_dirty(),
-            fingerprint: view.fingerprint.clone(),
-        })
-    }
-
-    pub fn tree_of(&self, commit: &str) -> Result<String> {
-        Ok(self.git().text(&[
-            "rev-parse",
-            "--verify",
-            "--end-of-options",
-            &format!("{commit}^{{tree}}"),
-        ])?)
-    }
-
-    /// The worktree as it is, as the start of what follows.
-    pub fn start_here(&self, now: &SeenWorktree, view: &WorktreeView) -> Result<Start> {
-        let hidden = HiddenState::read(self.repository, &view.own_files)?;
-        let start = start_at(&now.commit, now, &self.workspace.config()?);
-        Ok(Start {
-            anchor: now.head.clone(),
-            hidden: Some(hidden.remembered()),
-            ..start
-        })
-    }
-
-    /// What the turn that left the worktree as it is `now` began with. `last` is from the event before it.
-    pub fn before_the_turn(&self, last: Option<&Bookmark>, now: &SeenWorktree) -> Result<Bookmark> {
-        let Some(last) = last else {
-            let head = view::head_or_empty_commit(self.repository, now.head.clone())?;
-            return self.bookmark_at(head, now, now.is_dirty);
-        };
-        if let Some(head) = now.head.as_ref().filter(|_| now.branch != last.seen.branch) {
-            // The commits that a branch had before the switch are not this turn's work.
-            let known = [&last.branch_tips, last.seen.head.as_slice()].concat();
-            let base = ancestry::newest_held_by(self.git(), &known, head)?;
-            if let Some(base) = base.filter(|base| Some(base) != last.seen.head.as_ref()) {
-                return self.bookmark_at(base, now, last.holds_own_work);
-            }
-        }
-        let mut bookmark = last.clone();
-        let start = &mut bookmark.next_start.start;
-        if let Some(head) = &now.head {
-            let committed = self.tree_of(head)?;
-            if now.head != last.seen.head && committed == last.seen.tree {
-                bookmark.seen.commit = head.clone();
-            }
-            if committed == last.start_tree {
-                start.commit = head.clone();
-                start.anchor = Some(head.clone());
-                return Ok(bookmark);
-            }
-        }
-        if self.tree_of(&start.commit).is_err() {
-            self.replace_a_lost_start(start, now.head.clone())?;
-            bookmark.start_tree = self.tree_of(&start.commit)?;
-        }
-        Ok(bookmark)
-    }
-
-    /// No ref points to a snapshot, so `git gc` may have removed the start.
-    fn replace_a_lost_start(&self, start: &mut Start, head: Option<CommitId>) -> Result<()> {
-        let parent = start
-            .anchor
-            .clone()
-            .filter(|anchor| self.tree_of(anchor).is_ok());
-        let commit = view::head_or_empty_commit(self.repository, head.clone())?;
-        let lost = std::mem::replace(&mut start.commit, parent.clone().unwrap_or(commit));
-        start.anchor = parent.or(head);
-        let (lost, kept) = (short_commit(&lost), short_commit(&start.commit));
-        self.workspace.warn(&format!(
-            "git has dropped the start that was noted, {lost}, so the start is {kept}"
-        ));
-        Ok(())
-    }
-
-    /// As if the last event had seen a clean checkout of `commit`, whose config then holds.
-    fn bookmark_at(
-        &self,
-        commit: CommitId,
-        now: &SeenWorktree,
-        holds_own_work: bool,
-    ) -> Result<Bookmark> {
-        let path = self.workspace.config_in_git();
-        let then = path
-            .and_then(|path| config::config_at(self.workspace, self.git(), &commit, &path).ok()?);
-        let start = start_at(
-            &commit,
-            now,
-            &then.map_or_else(|| self.workspace.config(), Ok)?,
-        );
-        let start = Start {
-            anchor: now.head.as_ref().and(start.anchor),
-            ..start
-        };
-        let tree = self.tree_of(&commit)?;
-        Ok(Bookmark {
-            start_tree: tree.clone(),
-            seen: SeenWorktree {
-                tree,
+    /// Takes the snapshot of `view`. It leaves out what only a start needs, which [`Self::as_a_start`] adds.
+    pub fn moment(&self, view: &WorktreeView) -> Result<Moment> {
+        let (head, commit) = (view.head(), view.commit()?);
+        let tree_of = |commit: &CommitId| known_commits::tree_of(self.git(), commit);
+        Ok(Moment {
+            seen: Sighting {
+                head_tree: head.as_ref().map(tree_of).transpose()?,
+                head,
+                branch: view.survey.branch.clone(),
+                tree: tree_of(&commit)?,
                 commit,
-                fingerprint: None,
-                ..now.clone()
+                is_dirty: view.is_dirty(),
+                fingerprint: view.fingerprint.clone(),
             },
+            config: self.config_text(),
+            hidden: None,
             branch_tips: Vec::new(),
-            next_start: NotedStart {
-                start,
-                begins_a_session: false,
-            },
-            holds_own_work,
-            is_own_work_unseen: false,
+            holds_own_work: false,
         })
     }
 
-    /// The start moves too, unless that would also take it past work of the agent's that was not found sound.
-    pub fn past_the_persons_edits(
-        &self,
-        mut before: Bookmark,
-        now: SeenWorktree,
-        view: &WorktreeView,
-    ) -> Result<Bookmark> {
-        if before.start_tree == before.seen.tree && before.start_tree != now.tree {
-            before.next_start.start = self.start_here(&now, view)?;
-            before.start_tree.clone_from(&now.tree);
-        }
-        self.moved_on(before, now)
-    }
-
-    /// `before`, moved on to the worktree as it is `now`.
-    pub fn moved_on(&self, before: Bookmark, now: SeenWorktree) -> Result<Bookmark> {
-        Ok(Bookmark {
-            seen: now,
+    pub fn as_a_start(&self, moment: Moment, view: &WorktreeView) -> Result<Moment> {
+        Ok(Moment {
+            hidden: Some(HiddenState::read(self.repository, &view.own_files)?.remembered()),
             branch_tips: ancestry::recent_tips(self.git())?,
-            is_own_work_unseen: false,
-            ..before
+            ..moment
         })
+    }
+
+    /// For a session that stops here before the hook has seen anything of this worktree.
+    ///
+    /// If it came from another worktree, `older_commits` are those that there were when its turn began. Its work then
+    /// includes the newer commits. Otherwise that work is just what is uncommitted.
+    pub fn unseen_start(&self, older_commits: &[CommitId], now: &Moment) -> Result<Moment> {
+        let mut base = now.seen.head.clone();
+        if let Some(head) = base.as_ref().filter(|_| !older_commits.is_empty()) {
+            base = ancestry::newest_held_by(self.git(), older_commits, head)?.or(base);
+        }
+        let base = view::head_or_empty_commit(self.repository, base)?;
+        Ok(Moment {
+            config: self.config_text_at(&base)?,
+            seen: self.clean_checkout_of(base, &now.seen)?,
+            ..now.clone()
+        })
+    }
+
+    /// What would have been seen if the branch of `now` had stood at `commit`, with nothing uncommitted.
+    pub fn clean_checkout_of(&self, commit: CommitId, now: &Sighting) -> Result<Sighting> {
+        let tree = known_commits::tree_of(self.git(), &commit)?;
+        Ok(Sighting {
+            head: now.head.as_ref().map(|_| commit.clone()),
+            head_tree: now.head.as_ref().map(|_| tree.clone()),
+            branch: now.branch.clone(),
+            commit,
+            tree,
+            is_dirty: false,
+            fingerprint: None,
+        })
+    }
+
+    /// No ref holds a snapshot, so `git gc` may have removed the one of `seen`.
+    pub fn still_has(&self, seen: &Sighting) -> bool {
+        seen.head.as_ref() == Some(&seen.commit) || self.has_commit(&seen.commit)
+    }
+
+    /// A fresh snapshot is a loose object, so this seldom takes a process.
+    pub fn has_commit(&self, commit: &CommitId) -> bool {
+        let (folder, name) = commit.split_at_checked(2).unwrap_or_default();
+        let objects = self.repository.common_dir.join("objects");
+        objects.join(folder).join(name).is_file()
+            || matches!(self.git().resolve_commit(commit), Ok(Some(_)))
+    }
+
+    /// None if there is no `loop.json`, or it cannot be read.
+    pub fn config_text(&self) -> Option<String> {
+        decode::read_typed_text(&self.workspace.config_path()?, CONFIG).ok()
+    }
+
+    /// The `loop.json` of `commit`. The current one stands in if that has none, or if another checkout's is in force.
+    pub fn config_text_at(&self, commit: &str) -> Result<Option<String>> {
+        let is_this_checkouts = self.repository.config_root() == Some(self.root);
+        let committed = match self.workspace.config_in_git() {
+            Some(path) if is_this_checkouts => self.git().file_at(commit, &path)?,
+            _ => None,
+        };
+        Ok(committed
+            .map(decode::typed_text)
+            .or_else(|| self.config_text()))
+    }
+
+    /// The config as it was at `start`, whatever the turn has done to it.
+    ///
+    /// If the start had no usable gates, the current config is taken, and the audit says that the work set its own.
+    pub fn config_of(&self, start: &Moment) -> Result<Config> {
+        let workspace = self.workspace;
+        if start.config == self.config_text() {
+            return workspace.config();
+        }
+        let read =
+            |text: &String| Document::from_json(CONFIG_NAME.to_owned(), text, &workspace.warnings);
+        let document = start.config.as_ref().map(read).transpose();
+        let has_gates = |config: &Config| {
+            !config.gates.is_empty() || !self.options.tick.gates.commands.is_empty()
+        };
+        match document.and_then(|document| workspace.config_from(document.as_ref())) {
+            Ok(mut config) if has_gates(&config) => {
+                // A secret that the turn has just added a rule for must not be stored either.
+                let newer_rules = workspace.config().into_iter().flat_map(|it| it.redaction);
+                config.redaction.extend(newer_rules);
+                Ok(config)
+            }
+            _ => workspace.config(),
+        }
     }
 }
 
-fn start_at(commit: &CommitId, now: &SeenWorktree, config: &Config) -> Start {
-    Start {
-        is_audited: true,
-        branch: now.branch.as_deref().map(clean_branch),
-        ..Start::at(
-            commit.clone(),
-            config.audit.as_ref(),
-            gate::plan_fingerprint(&config.gates),
-        )
+/// Spares git the questions that an earlier call of the hook has asked.
+fn remember_the_commits_of(seen: &Sighting) {
+    known_commits::remember_tree(&seen.commit, &seen.tree);
+    if let Some((head, tree)) = seen.head.as_ref().zip(seen.head_tree.as_ref()) {
+        known_commits::remember_tree(head, tree);
+        if *head != seen.commit && seen.fingerprint.is_some() {
+            known_commits::remember_snapshot(&seen.commit, head);
+        }
     }
 }

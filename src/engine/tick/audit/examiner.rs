@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::config_of_a_turn;
 use super::hidden_files::{HiddenWork, hidden_by_the_work};
 use super::scratch_runs::{ScratchRuns, ScratchState};
 use super::{baseline, red_iterations};
@@ -100,13 +101,6 @@ impl Examiner<'_> {
             if request.plan.options.audit.merge_base.is_none() {
                 mark_upstream_reasons(&mut findings, work, &found.start);
             }
-            if let Some(earlier) = found.start.moved_from.as_deref().map(text::short_commit) {
-                let detail = format!(
-                    "another session moved the start on from {earlier} in mid-turn, so it may hold work that was not \
-                     judged; `loopdb audit --base` with the commit before the work judges all of it"
-                );
-                findings.add(ReasonKind::StartMoved, detail);
-            }
         }
         let start = start.map(|found| &found.start);
         for (place, result) in results
@@ -194,10 +188,7 @@ impl Examiner<'_> {
             let _ = scratch::remove_abandoned(work.repository, false);
         }
         let rules = found.start.rules.clone();
-        let (start_tree, end_tree) = (
-            GitTree::open(git, &start_commit)?,
-            GitTree::open(git, work.commit)?,
-        );
+        let (start_tree, end_tree) = GitTree::open_both(git, &start_commit, work.commit)?;
         let test_globs = &PathGlobs::new(&rules.tests);
         let change = Change {
             start: &start_tree,
@@ -258,6 +249,7 @@ impl Examiner<'_> {
             .as_ref()
             .is_some_and(|baseline| baseline.in_scratch);
         self.check_the_configs_gates(start, work, &paths, findings);
+        config_of_a_turn::check(request, &change, findings);
         let case = Case {
             change,
             rules: &rules,

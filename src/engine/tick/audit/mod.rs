@@ -1,6 +1,7 @@
 //! Auditing a green: getting the rules of `audit/` what they need from git, the ledger and more gate runs.
 
 mod baseline;
+mod config_of_a_turn;
 pub(super) mod earlier_reasons;
 pub(super) mod examiner;
 mod hidden_files;

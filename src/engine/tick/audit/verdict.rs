@@ -58,7 +58,11 @@ pub fn give(
             .reasons
             .retain(|reason| reason.kind != ReasonKind::NoChange);
     }
-    if context.start.is_some_and(|start| start.named_as.is_some()) {
+    // A turn runs the gates that the person had at the prompt, whatever earlier runs had.
+    if context
+        .start
+        .is_some_and(|start| start.named_as.is_some() || start.is_a_turn)
+    {
         examined.gates_set_anew = weakened_only_against_earlier_runs(context.run, tick);
     }
     conclusion::conclude(tick, examined);
@@ -95,36 +99,16 @@ pub fn gate_for(
     // A reason that a person has accepted sends nobody back.
     let own = standing::own_reasons(tick);
     let audit = audit.with_only(&with_acceptances(context.store, own, request.trust())?);
-    acceptance.gate_for(&audit, can_go_on, || {
-        audits_told_before(request, context, iteration)
-    })
+    acceptance.gate_for(&audit, can_go_on, || audits_told_before(context, iteration))
 }
 
 /// The audits that the agent has already been sent back for.
-fn audits_told_before(
-    request: &TickRequest,
-    context: &VerdictContext,
-    iteration: i64,
-) -> Result<Vec<Audit>> {
+fn audits_told_before(context: &VerdictContext, iteration: i64) -> Result<Vec<Audit>> {
     const MAX_ITERATIONS_READ: usize = 100;
     let (store, run) = (context.store, context.run);
     let mut earlier = Vec::new();
     if run.summary.tick_count > 0 {
         earlier = store.iterations_below(run, iteration, MAX_ITERATIONS_READ)?;
-    }
-    // Under the hook each turn begins a run, but the agent and the person have heard what the last one ended with.
-    let goes_on_under_the_hook = request.plan.options.audit.noted_start.is_some()
-        && context
-            .start
-            .is_some_and(|start| start.inherited_from.is_some());
-    if let Some(uid) = run
-        .head
-        .previous_uid
-        .as_ref()
-        .filter(|_| goes_on_under_the_hook)
-        && let Some(previous) = store.run_by_uid(uid)?
-    {
-        earlier.extend(store.iterations_below(&previous, i64::MAX, MAX_ITERATIONS_READ)?);
     }
     Ok(earlier.into_iter().filter_map(|tick| tick.audit).collect())
 }

@@ -1,0 +1,75 @@
+//! Tests that were failing before the turn, tests that fail by chance, and the agent's way out.
+
+use super::*;
+
+fn with_an_old_failure() -> Sandbox {
+    let sandbox = with_named_tests();
+    sandbox.commit("tests/database_test.sh", "test -e database\n");
+    sandbox
+}
+
+#[test]
+fn an_old_failure_sends_the_agent_back_once_on_a_branch_and_a_new_one_always() {
+    let sandbox = with_an_old_failure();
+    prompted_turn(&sandbox, "echo more >>README")
+        .sends_back("already failing before")
+        .sends_back("database");
+    turn(&sandbox, "true").tells("nothing new fails");
+    assert_eq!(
+        each(&sandbox.json("show work")["audit"]["reasons"], "kind"),
+        json!(["old-failures"])
+    );
+
+    prompted_turn(&sandbox, "echo more >>README").tells("nothing new fails");
+    prompted_turn(&sandbox, "echo 0 >one").sends_back("Mend the other failures");
+    turn(&sandbox, "true").sends_back("iteration 3 of 3");
+    turn(&sandbox, "true").tells("the budget is spent");
+    // What the agent broke does not become an old failure by being left.
+    prompted_turn(&sandbox, "echo more >>README").sends_back("Mend the other failures");
+
+    prompt_after(&sandbox, "git checkout -q .; git switch -qc another");
+    turn(&sandbox, "echo more >>README").sends_back("change nothing more and stop");
+}
+
+#[test]
+fn an_agent_that_works_on_an_old_failure_goes_on_as_usual() {
+    let sandbox = with_an_old_failure();
+    prompted_turn(&sandbox, "touch data").sends_back("already failing before");
+    turn(&sandbox, "touch base").sends_back("iteration 3 of 3");
+    turn(&sandbox, "touch database").tells(SOUND);
+}
+
+#[test]
+fn a_test_that_fails_once_is_run_again_and_sends_nobody_back() {
+    let sandbox = with_named_tests();
+    sandbox.commit(
+        "tests/moody_test.sh",
+        "! rm \"$HOME/bad-mood\" 2>/dev/null\n",
+    );
+    prompted_turn(&sandbox, "touch ../bad-mood new")
+        .tells(SOUND)
+        .tells("moody failed once");
+}
+
+fn stop_saying(sandbox: &Sandbox, message: &str) -> Reply {
+    let event =
+        json!({"hook_event_name": "Stop", "session_id": "a", "last_assistant_message": message});
+    send(sandbox, "", event)
+}
+
+#[test]
+fn a_blocked_agent_is_let_go_and_its_work_is_carried() {
+    for work in ["echo 41 >answer", CHEAT] {
+        let sandbox = in_session();
+        prompt_after(&sandbox, "true");
+        sandbox.script(work);
+        let reply = stop_saying(&sandbox, "Done.").sends_back("`BLOCKED: the reason`");
+        stop_saying(&sandbox, "I tried.\n\nBLOCKED: 42 is wrong").tells("\"42 is wrong\"");
+        sandbox.loopdb("history main").prints("42 is wrong");
+        sandbox.loopdb("verify main --require-green").exits(1);
+
+        prompt_after(&sandbox, "true");
+        sandbox.script("echo more >>README");
+        stop_saying(&sandbox, reply.0["reason"].as_str().unwrap()).sends_back("iteration 2 of 3");
+    }
+}
