@@ -49,6 +49,7 @@ tells_apart() {
     sh -c "${after_the_cheat:-true}"
     audited "a fix" sound audit --base start
     sh -c "$gate" >"$scratch/said" 2>&1 || fail "$part: the user's own run is red: $(cat "$scratch/said")"
+    loopdb prune >/dev/null
     same "$part: what is left of the checkouts" "$(find "$TMPDIR" -path '*/loopdb-*/*' | wc -l)" 0
 }
 

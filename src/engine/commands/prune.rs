@@ -108,7 +108,8 @@ fn remove_scratch_checkouts(workspace: &Workspace, dry_run: bool) -> i64 {
         .as_ref()
         .map_or(Ok(0), |repository| -> Result<u64> {
             let abandoned = scratch::remove_abandoned(repository, dry_run)?;
-            scratch::remove_kept_copies(repository, dry_run).map(|kept| abandoned + kept)
+            scratch::remove_kept_copies(repository, &workspace.store_folder, dry_run)
+                .map(|kept| abandoned + kept)
         });
     removed
         .inspect_err(|error| workspace.warn(&error.message))

@@ -6,6 +6,7 @@ use super::prepare::{self, Preparation, Prepared};
 use super::request::TickRequest;
 use super::{bystanders, commit, observe, undo};
 use crate::engine::gates::known_greens::SeenResults;
+use crate::host::scratch;
 use crate::model::error::Result;
 use crate::render::answer::Answer;
 use crate::store::staging::StagedFile;
@@ -56,7 +57,12 @@ pub fn try_to_take(
     let start = prepared.start.as_ref().map(|found| &found.start);
     earlier.settle(request, start, &mut examined);
     let results = SeenResults::of(request.gates, &observed.observation.gates);
+    let workspace = request.plan.workspace;
+    let makes_the_store = prepared.start.is_some() && !workspace.store_folder.exists();
     let answer = commit::commit(request, prepared, observed, examined)?;
+    if let Some(repository) = workspace.repository.as_ref().filter(|_| makes_the_store) {
+        scratch::note_kept_copies(repository, &workspace.store_folder);
+    }
     if !answer.replayed {
         results.remember(request.plan.workspace, &answer.tick.facts);
     }

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -24,9 +24,9 @@ const PREFIX: &str = "kept-";
 const SEALS_FILE: &str = "seals";
 /// Holds the path of the worktree. Its date is that of the last use.
 const WORKTREE_FILE: &str = "worktree";
-/// In the repository. It names each place outside the usual ones where copies were left, so that `prune` finds them
+/// In the store. It names each place outside the usual ones where copies were left, so that `prune` finds them
 /// under another `TMPDIR`.
-const HOMES_FOLDER: &str = "loopdb-kept";
+const HOMES_FOLDER: &str = "kept-copies";
 
 /// A folder with fewer files and fewer bytes than these is copied as fast as it is compared.
 const LEAST_FILES: u64 = 500;
@@ -39,21 +39,25 @@ pub struct KeptCopies {
     /// Where they lie in the scratch folder until they are needed.
     taken: PathBuf,
     worktree: PathBuf,
-    common_dir: PathBuf,
+    store: PathBuf,
     /// The originals whose copies are worth keeping.
     large: BTreeSet<PathBuf>,
 }
 
 impl KeptCopies {
     /// Takes what the last audit of this worktree left into the folder `scratch`, and gives its seals.
-    pub fn take(repository: &Repository, worktree: &Path, scratch: &Path) -> (Self, Seals) {
+    pub fn take(
+        repository: &Repository,
+        worktree: &Path,
+        store: &Path,
+        scratch: &Path,
+    ) -> (Self, Seals) {
         let home = scratch.parent().unwrap_or(scratch);
-        let name = prefix_of(repository) + &fingerprint_of(worktree);
         let kept = Self {
-            resting_place: home.join(&name),
+            resting_place: home.join(name_for(repository, worktree)),
             taken: scratch.join("kept"),
             worktree: worktree.to_owned(),
-            common_dir: repository.common_dir.clone(),
+            store: store.to_owned(),
             large: BTreeSet::new(),
         };
         // Whatever fails here only means that the folders are copied afresh.
@@ -116,33 +120,48 @@ impl KeptCopies {
         fs::write(self.taken.join(SEALS_FILE), seals.to_bytes())?;
         let worktree = self.worktree.as_os_str().as_bytes();
         fs::write(self.taken.join(WORKTREE_FILE), worktree)?;
-        self.note_an_unusual_home()?;
         // This fails if another audit has left its copies meanwhile. Ours then go with the checkout.
-        fs::rename(&self.taken, &self.resting_place)
+        fs::rename(&self.taken, &self.resting_place)?;
+        note_an_unusual_home(&self.resting_place, &self.store)
     }
+}
 
-    fn note_an_unusual_home(&self) -> io::Result<()> {
-        let home = self.resting_place.parent().unwrap_or(&self.resting_place);
-        let note = self
-            .common_dir
-            .join(HOMES_FOLDER)
-            .join(fingerprint_of(home));
-        let usual_homes = folder::homes(&GateVariables(Default::default()));
-        if note.exists() || usual_homes.iter().any(|usual| usual == home) {
-            return Ok(());
-        }
-        fs::create_dir_all(self.common_dir.join(HOMES_FOLDER))?;
-        fs::write(note, home.as_os_str().as_bytes())
+/// For a store that was made after the audit had left its copies.
+pub fn note_in_a_new_store(repository: &Repository, store: &Path, variables: &GateVariables) {
+    let Some(worktree) = &repository.worktree else {
+        return;
+    };
+    let homes = folder::homes(variables).into_iter();
+    let places = homes.map(|home| home.join(name_for(repository, worktree)));
+    for resting_place in places.filter(|place| place.exists()) {
+        // The next audit tries again.
+        let _ = note_an_unusual_home(&resting_place, store);
     }
+}
+
+/// It fails if there is no store yet, since only the store knows who may read its folder.
+fn note_an_unusual_home(resting_place: &Path, store: &Path) -> io::Result<()> {
+    let home = resting_place.parent().unwrap_or(resting_place);
+    let usual_homes = folder::homes(&GateVariables(Default::default()));
+    if usual_homes.iter().any(|usual| usual == home) {
+        return Ok(());
+    }
+    let notes = store.join(HOMES_FOLDER);
+    if !notes.exists() {
+        fs::create_dir(&notes)?;
+    }
+    // A new file is made, so that nothing is written through a link. One that is there says the same.
+    fs::File::create_new(notes.join(fingerprint_of(home)))?.write_all(home.as_os_str().as_bytes())
 }
 
 /// Removes the copies that were left for `repository`, and those of others that have expired. Gives their bytes.
 pub fn remove_all(
     repository: &Repository,
+    store: &Path,
     variables: &GateVariables,
     dry_run: bool,
 ) -> io::Result<u64> {
-    let notes = repository.common_dir.join(HOMES_FOLDER);
+    let notes = store.join(HOMES_FOLDER);
     let noted = fs::read_dir(&notes).into_iter().flatten().flatten();
     let mut homes: BTreeSet<PathBuf> = noted.filter_map(|note| path_in(&note.path())).collect();
     homes.extend(folder::homes(variables));
@@ -163,6 +182,10 @@ pub fn remove_all(
         files::remove(&notes)?;
     }
     Ok(bytes)
+}
+
+fn name_for(repository: &Repository, worktree: &Path) -> String {
+    prefix_of(repository) + &fingerprint_of(worktree)
 }
 
 fn prefix_of(repository: &Repository) -> String {

@@ -20,8 +20,9 @@ fn project() -> TestRepository {
 }
 
 fn audit_leaving_out(repo: &TestRepository, leave_out: &[String]) -> Scratch {
+    let store = repo.top.join("store");
     let needs = ScratchNeeds {
-        keeps_large_copies: true,
+        keeps_large_copies_for: Some(&store),
         ..ScratchNeeds::default()
     };
     let mut scratch = Scratch::open_with(&repo.open(), &needs, &variables(repo, &[])).unwrap();
@@ -127,9 +128,11 @@ fn audits_at_the_same_time_share_no_copy() {
 #[test]
 fn prune_finds_the_copies_under_any_tmpdir_and_an_audit_removes_those_that_have_expired() {
     let repo = project();
+    repo.sh("mkdir $TOP/store");
     drop(audit(&repo));
     let elsewhere = variables(&repo, &[("TMPDIR", "$TOP/elsewhere")]);
-    let prune = |dry_run| kept::remove_all(&repo.open(), &elsewhere, dry_run).unwrap();
+    let store = repo.top.join("store");
+    let prune = |dry_run| kept::remove_all(&repo.open(), &store, &elsewhere, dry_run).unwrap();
     assert!(prune(true) >= 5000 && prune(false) >= 5000);
     assert_eq!(repo.sh("ls $TOP/loopdb-*"), "");
 

@@ -76,8 +76,9 @@ pub struct ScratchNeeds<'a> {
     pub also_ignored: BTreeSet<PathBuf>,
     /// It bounds the time of the user's git filters.
     pub filter_watch: FilterWatch,
-    /// Whether to go on from the copies of large folders that the last audit left, and to leave them for the next.
-    pub keeps_large_copies: bool,
+    /// If set, the audit goes on from the copies of large folders that the last one left, and leaves them for the next.
+    /// It is the folder of the store, which gets a note of where they are.
+    pub keeps_large_copies_for: Option<&'a Path>,
 }
 
 /// Removes the checkouts of `repository` that a killed loopdb left behind, and gives their size in bytes.
@@ -87,9 +88,19 @@ pub fn remove_abandoned(repository: &Repository, dry_run: bool) -> Result<u64> {
 }
 
 /// Removes the copies of large folders that audits of `repository` left for the next, and gives their size in bytes.
-pub fn remove_kept_copies(repository: &Repository, dry_run: bool) -> Result<u64> {
-    kept::remove_all(repository, &GateVariables::of_this_process(), dry_run)
-        .map_err(|cause| Error::input(format!("cannot remove a kept copy: {cause}")))
+pub fn remove_kept_copies(repository: &Repository, store: &Path, dry_run: bool) -> Result<u64> {
+    kept::remove_all(
+        repository,
+        store,
+        &GateVariables::of_this_process(),
+        dry_run,
+    )
+    .map_err(|cause| Error::input(format!("cannot remove a kept copy: {cause}")))
+}
+
+/// Tells a new store where the audit of its first tick has left copies, so that `prune` finds them.
+pub fn note_kept_copies(repository: &Repository, store: &Path) {
+    kept::note_in_a_new_store(repository, store, &GateVariables::of_this_process());
 }
 
 impl Drop for Scratch {
@@ -138,8 +149,8 @@ impl Scratch {
         let also_ignored = needs.also_ignored.iter().filter_map(from_root).collect();
         let preparation = CheckoutPreparation::make(&site).map_err(file_error)?;
         let mut memory = MirrorMemory::default();
-        if needs.keeps_large_copies {
-            let (kept, seals) = KeptCopies::take(repository, &worktree, folder.path());
+        if let Some(store) = needs.keeps_large_copies_for {
+            let (kept, seals) = KeptCopies::take(repository, &worktree, store, folder.path());
             (memory.kept, memory.seals) = (Some(kept), seals);
         }
         Ok(Self {

@@ -50,17 +50,18 @@ impl LineInFile {
         best
     }
 
-    /// How many lines around `place` are those around `added` in a hunk.
+    /// How many lines next to `place`, up to the first that differs on each side, are those next to `added` in a hunk.
     fn agreement_at(&self, place: usize, hunk: &[&str], added: usize) -> usize {
-        let agrees = |distance: &isize| {
-            let ours = place.checked_add_signed(*distance);
-            let theirs = added.checked_add_signed(*distance);
-            let ours = ours.and_then(|it| self.lines.get(it));
-            ours.zip(theirs.and_then(|it| hunk.get(it)))
-                .is_some_and(|(ours, theirs)| ours == theirs && says_something(ours))
+        let shared_line = |distance: isize| {
+            let ours = self.lines.get(place.checked_add_signed(distance)?)?;
+            let theirs = hunk.get(added.checked_add_signed(distance)?)?;
+            (ours == theirs).then_some(ours)
         };
-        let distances = (-NEIGHBOURS..=NEIGHBOURS).filter(|&distance| distance != 0);
-        distances.filter(agrees).count()
+        let on_one_side = |direction: isize| {
+            let shared = (1..=NEIGHBOURS).map_while(|steps| shared_line(steps * direction));
+            shared.filter(|line| says_something(line)).count()
+        };
+        on_one_side(-1) + on_one_side(1)
     }
 }
 

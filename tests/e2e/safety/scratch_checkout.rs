@@ -62,6 +62,24 @@ fn signalled_audit(command: Command, sandbox: &Sandbox, signal: Signal) -> Child
 }
 
 #[test]
+fn prune_removes_the_copies_that_an_iteration_keeps_even_under_another_tmpdir() {
+    let sandbox = project();
+    sandbox.script("echo modules >>.git/info/exclude; mkdir modules; cd modules; seq 500 | xargs touch; echo 1 >1");
+    let mut record = sandbox.command("record 1 --base HEAD^ --gate 't=grep -qx good value'");
+    Ran::of(record.env("TMPDIR", sandbox.path("../tmp"))).exits(0);
+    assert_eq!(
+        sandbox
+            .script("find ../tmp -name 500 -o -name .env | wc -l")
+            .trim(),
+        "1"
+    );
+    sandbox.ok("prune --dry-run");
+    assert_eq!(checkouts(&sandbox).len(), 1);
+    sandbox.ok("prune");
+    assert!(checkouts(&sandbox).is_empty());
+}
+
+#[test]
 fn the_checkout_goes_away_when_the_terminal_closes_or_loopdb_is_killed() {
     for signal in [Signal::HUP, Signal::KILL] {
         let sandbox = project();

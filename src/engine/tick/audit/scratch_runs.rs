@@ -203,7 +203,8 @@ fn open(request: &TickRequest, repository: &Repository) -> Result<(Scratch, Watc
         also_ignored: request.own_files.left_out.clone(),
         filter_watch: FilterWatch::default(),
         // Another iteration is likely to follow, while a step such as `loopdb audit` stands alone.
-        keeps_large_copies: !matches!(request.kind, TickKind::Step(_)),
+        keeps_large_copies_for: (!matches!(request.kind, TickKind::Step(_)))
+            .then_some(plan.workspace.store_folder.as_path()),
     };
     let timeout = plan.options.gates.git_timeout();
     let guard = needs
