@@ -11,6 +11,6 @@ pub mod findings;
 pub mod only_docs;
 mod probes;
 pub mod put_back;
-mod recheck;
+pub mod recheck;
 pub mod rules;
 mod without_the_change;

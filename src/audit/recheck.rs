@@ -12,8 +12,8 @@
 
 use super::added_tests;
 use super::case::{Case, Checkout, Contents, HeldGate};
-use super::change::Edit;
-use super::put_back::PutBack;
+use super::change::{Change, Edit};
+use super::put_back::{GateCommand, PutBack};
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::rules::Recheck;
 use crate::model::error::Result;
@@ -21,7 +21,7 @@ use crate::model::error::Result;
 pub enum RecheckOutcome {
     /// The tick's own run had the start's tests and setup files, and showed all that a recheck could.
     NotNeeded,
-    /// It was needed, and `audit.recheck` is `never`.
+    /// It was needed, but `audit.recheck` is `never` or there was no time for it.
     Forbidden,
     /// The gate is green with the start's tests and setup files.
     Green {
@@ -67,6 +67,7 @@ pub fn run(case: &Case, gate: &HeldGate, checkout: &mut dyn Checkout) -> Result<
     match (case.rules.recheck, is_needed(case, gate, &put_back)) {
         (Recheck::Never, true) => return Ok(RecheckOutcome::Forbidden),
         (Recheck::Never | Recheck::Auto, false) => return Ok(RecheckOutcome::NotNeeded),
+        _ if !is_worth_the_wait(case, gate, checkout) => return Ok(RecheckOutcome::Forbidden),
         _ => {}
     }
     let mut experiment = Experiment {
@@ -80,6 +81,23 @@ pub fn run(case: &Case, gate: &HeldGate, checkout: &mut dyn Checkout) -> Result<
     } else {
         Ok(RecheckOutcome::Green { result, put_back })
     }
+}
+
+/// Whether the work did more to the tests and setup files of the gate with this `command` than add whole tests. The
+/// gate runs that judge such edits are made however long they take.
+pub fn edits_tests_or_setup(change: &Change, command: &GateCommand) -> bool {
+    !is_only_new_tests(change, &PutBack::new(change, command, &[]))
+}
+
+/// Whether a run that holds the gate to its start is to be made, if the person is waiting.
+pub fn is_worth_the_wait(case: &Case, gate: &HeldGate, checkout: &dyn Checkout) -> bool {
+    checkout.has_time_for(gate.place) || edits_tests_or_setup(&case.change, gate.command)
+}
+
+fn is_only_new_tests(change: &Change, put_back: &PutBack) -> bool {
+    put_back.setup.is_empty()
+        && put_back.doubtful.is_empty()
+        && added_tests::are_all_that_is_undone(change, &put_back.tests)
 }
 
 fn is_needed(case: &Case, gate: &HeldGate, put_back: &PutBack) -> bool {
@@ -113,11 +131,7 @@ fn only_takes_new_tests_away(case: &Case, gate: &HeldGate, put_back: &PutBack) -
         }
         (then, _) => then.is_none(),
     };
-    case.started_green()
-        && put_back.setup.is_empty()
-        && put_back.doubtful.is_empty()
-        && added_tests::are_all_that_is_undone(&case.change, &put_back.tests)
-        && counts_add_up()
+    case.started_green() && is_only_new_tests(&case.change, put_back) && counts_add_up()
 }
 
 struct Experiment<'a> {

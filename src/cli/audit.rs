@@ -22,7 +22,7 @@ pub struct Args {
     /// Audit against the merge base with REV, by REV's loop.json [default: the run's start, else the default branch]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// Waive one kind of reason, such as never-red, or the verdict unaudited; repeatable
+    /// Waive one kind of reason, such as untested or old-failures, or the verdict unaudited; repeatable
     #[arg(long, value_name = "KIND", value_parser = values::waiver)]
     allow: Vec<String>,
     #[command(flatten)]

@@ -137,7 +137,8 @@ pub struct AuditFlags {
     /// Audit, send the agent back while a green is suspect, and exit 1 for any other that is not sound
     #[arg(long)]
     require_sound: bool,
-    /// Waive one kind of reason, such as never-red, or the verdict unaudited or suspect; repeatable
+    /// Waive one kind of reason, such as untested, or the verdict unaudited or suspect; with old-failures, tests
+    /// that already failed at the start do not block; repeatable
     #[arg(long, value_name = "KIND", value_parser = values::waiver)]
     allow: Vec<String>,
     #[command(flatten)]

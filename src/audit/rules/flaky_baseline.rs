@@ -11,6 +11,7 @@
 
 use crate::audit::case::{Case, Checkout, Contents, HeldGate};
 use crate::audit::findings::AuditFindings;
+use crate::audit::recheck;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::rules::Recheck;
 use crate::model::audit::verdict::ReasonKind;
@@ -27,6 +28,10 @@ pub fn confirmed(
     let is_in_doubt =
         case.baseline_in_scratch && at_start.is_red() && !case.change.paths.is_empty();
     if !is_in_doubt || case.rules.recheck == Recheck::Never {
+        return Ok(at_start.clone());
+    }
+    if !recheck::is_worth_the_wait(case, gate, checkout) {
+        findings.skipped_a_recheck = true;
         return Ok(at_start.clone());
     }
     let again = checkout.run(&Contents::Start(Vec::new()), gate.place)?;

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 /// A tracked file as it was checked out.
-pub struct WrittenFile {
+pub struct DatedFile {
     pub path: PathBuf,
     /// git's id for its content.
     pub blob: String,
@@ -28,7 +28,7 @@ pub struct RecentContents(HashMap<(PathBuf, u64, SystemTime), String>);
 
 impl RecentContents {
     /// Adds the files of a checkout. Gives whether one of them looks just as it did with other content.
-    pub fn add_and_find_a_double(&mut self, files: Vec<WrittenFile>) -> bool {
+    pub fn add_and_find_a_double(&mut self, files: Vec<DatedFile>) -> bool {
         let earliest = files.iter().map(|file| start_of_second(file.time)).min();
         self.0.retain(|(_, _, second), _| Some(*second) >= earliest);
         let mut has_a_double = false;

@@ -10,7 +10,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use super::dating::WrittenFile;
+use super::dating::DatedFile;
 use super::relocation::Relocation;
 use super::{files, text_files};
 use crate::audit::change::Edit;
@@ -37,7 +37,7 @@ pub fn check_out(
     other: &str,
     edits: &[Edit],
     relocation: &Relocation,
-) -> Result<Vec<WrittenFile>> {
+) -> Result<Vec<DatedFile>> {
     let commit = origin
         .git
         .fetching()
@@ -98,14 +98,14 @@ pub fn check_out(
     let as_written = |entry: &IndexEntry| {
         let path = root.join(&entry.path);
         let file = path.symlink_metadata().ok().filter(|it| it.is_file())?;
-        Some(WrittenFile {
+        Some(DatedFile {
             path,
             blob: entry.id.clone(),
             bytes: file.len(),
             time: file.modified().ok()?,
         })
     };
-    let mut written: Vec<WrittenFile> = entries.iter().filter_map(as_written).collect();
+    let mut written: Vec<DatedFile> = entries.iter().filter_map(as_written).collect();
     for entry in entries
         .iter()
         .filter(|entry| entry.is_submodule && !entry.skip_worktree)

@@ -52,6 +52,26 @@ fn every_reader_takes_such_a_tick_for_done_with_a_failed_gate() {
 }
 
 #[test]
+fn the_same_old_failures_are_accepted_once_for_every_tree() {
+    let sandbox = broken();
+    let audit = format!("audit 1 --base HEAD^ {GATE} {ALLOW}");
+    commit(&sandbox, OTHER_WORK);
+    sandbox.ok(&audit);
+    sandbox.ok("accept 1 --all --by Ann --why known");
+    commit(&sandbox, OTHER_WORK);
+    sandbox.ok(&audit);
+    sandbox.ok("verify 1 --require-sound");
+
+    commit(&sandbox, BREAK_NEGATE);
+    commit(&sandbox, OTHER_WORK);
+    sandbox.ok(&audit);
+    sandbox
+        .loopdb("verify 1 --require-sound")
+        .exits(1)
+        .prints("negates");
+}
+
+#[test]
 fn a_new_failure_blocks_and_does_not_make_the_gate_look_weakened_later() {
     let sandbox = broken();
     let agent = format!(

@@ -16,7 +16,14 @@ use crate::model::time;
 
 /// Uses a green that is known for the start's tree, or else runs the gates at `places` in the scratch checkout.
 /// `loopdb audit` trusts no earlier green.
-pub fn add_to(found: &mut RunStart, places: &[usize], checkout: &mut ScratchRuns) -> Result<()> {
+///
+/// If those runs do not fit in the time limit, and the baseline can be done without, the start is left without one.
+pub fn add_to(
+    found: &mut RunStart,
+    places: &[usize],
+    checkout: &mut ScratchRuns,
+    is_indispensable: impl FnOnce() -> bool,
+) -> Result<()> {
     let (request, git) = (checkout.request, &checkout.repository.git);
     let (workspace, start) = (request.plan.workspace, checkout.start);
     let known = match &request.kind {
@@ -28,7 +35,8 @@ pub fn add_to(found: &mut RunStart, places: &[usize], checkout: &mut ScratchRuns
     };
     let (baseline, output) = match known {
         Some(baseline) => (baseline, Vec::new()),
-        None => take(places, checkout)?,
+        None if checkout.has_time_for_all(places) || is_indispensable() => take(places, checkout)?,
+        None => return Ok(()),
     };
     found.start.baseline = Some(baseline);
     found.start.is_audited = true;

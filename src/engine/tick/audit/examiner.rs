@@ -12,6 +12,7 @@ use crate::audit::examination;
 use crate::audit::findings::AuditFindings;
 use crate::audit::only_docs::is_only_docs;
 use crate::audit::put_back::GateCommand;
+use crate::audit::recheck;
 use crate::ecosystem::setup::failure_signs;
 use crate::engine::gates::gate_results;
 use crate::engine::gates::plan::OwnGate;
@@ -225,7 +226,10 @@ impl Examiner<'_> {
             && !only_docs
             && !gate_results::has_baseline(&found.start, request.gates)
         {
-            baseline_taken = baseline::add_to(found, &audited_gates, &mut checkout);
+            let is_edited =
+                |&place: &usize| recheck::edits_tests_or_setup(&change, &commands[place]);
+            let edits_a_gate = || audited_gates.iter().any(is_edited);
+            baseline_taken = baseline::add_to(found, &audited_gates, &mut checkout, edits_a_gate);
         }
         let start = &found.start;
         let at_start: Vec<_> = (0..own.len()).map(|it| self.at_start(start, it)).collect();

@@ -149,7 +149,7 @@ fn take_a_missing_baseline(
     let places: Vec<usize> = (0..results.len())
         .filter(|&it| results[it].blocks)
         .collect();
-    baseline::add_to(found, &places, &mut checkout)?;
+    baseline::add_to(found, &places, &mut checkout, || true)?;
 
     // A start that is red by chance, as for a busy port, would excuse whatever the work breaks. So its failures must
     // come twice, unless they are known from other ticks.
