@@ -8,6 +8,7 @@ use clap::ColorChoice;
 use serde::Serialize;
 
 use crate::model::error::{Error, Kind, Result};
+use crate::render::check::github;
 use crate::render::json;
 use crate::render::style::{Screen, Tone, harmless};
 
@@ -83,7 +84,8 @@ fn labelled(tone: Tone, label: &str, message: &str) {
     say(&format!(
         "{} {}\n",
         screen_of(io::stderr()).paint(tone, label),
-        harmless(message)
+        // In a GitHub job the message could otherwise carry a workflow command.
+        github::without_commands(&harmless(message))
     ));
 }
 

@@ -8,7 +8,7 @@ use super::events::{Event, Listener};
 use super::options::{Location, TickOptions};
 use crate::host::cancellation::Cancellation;
 use crate::host::paths::{self, OwnFiles};
-use crate::host::process::Variable;
+use crate::host::process::{self, Variable};
 use crate::host::repository::Repository;
 use crate::host::worktree_lock::WorktreeLock;
 use crate::input::config::{self, Config, Document};
@@ -38,6 +38,8 @@ pub struct Workspace {
     /// The listener as a plain warning callback, for the layers below the engine.
     pub(super) warnings: Warn,
     pub(super) activity: Activity,
+    /// What every gate gets in place of loopdb's own variables.
+    pub(super) gate_variables: Vec<Variable>,
 }
 
 fn existing_folder(flag: &str, path: &Path) -> Result<PathBuf> {
@@ -119,7 +121,18 @@ impl Workspace {
             listener,
             warnings,
             activity: Activity::default(),
+            gate_variables: Vec::new(),
         })
+    }
+
+    /// Keeps the gates from writing to the files that these variables name. They get `/dev/null` instead, since a
+    /// program that expects such a variable may fail without it.
+    pub fn keep_gates_from_files(&mut self, variables: &[&str]) {
+        let set = variables
+            .iter()
+            .filter(|name| std::env::var_os(name).is_some());
+        self.gate_variables
+            .extend(set.map(|name| process::variable(name, "/dev/null")));
     }
 
     pub(super) fn tell(&self, event: Event) {

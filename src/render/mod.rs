@@ -5,6 +5,7 @@ pub mod answer;
 pub mod block;
 pub mod brief;
 mod capped_list;
+pub mod check;
 pub mod closure;
 pub mod contract;
 pub mod diff;

@@ -1,6 +1,6 @@
 """Serves the repositories under a folder on loopback through `git http-backend`, behind a password.
 
-Usage: git_http.py FOLDER. It writes its port to FOLDER/port, and a line for each request to FOLDER/requests.
+Usage: git_http.py FOLDER [USER:PASSWORD]. It writes its port to FOLDER/port, and a line for each request to FOLDER/requests.
 While FOLDER/drop holds `N WHEN`, the connection of request number N is cut `before`, `during` or `after` its answer.
 """
 
@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 FOLDER = Path(sys.argv[1]).resolve()
-AUTHORIZATION = "Basic " + base64.b64encode(b"runner:open-sesame").decode()
+CREDENTIALS = sys.argv[2] if len(sys.argv) > 2 else "runner:open-sesame"
+AUTHORIZATION = "Basic " + base64.b64encode(CREDENTIALS.encode()).decode()
 
 
 class Handler(BaseHTTPRequestHandler):

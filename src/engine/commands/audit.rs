@@ -1,5 +1,8 @@
 //! `loopdb audit`: running the gates on HEAD, outside any loop.
 
+use std::path::PathBuf;
+
+use crate::engine::acceptances::{self, NewAcceptance};
 use crate::engine::ledger_state::{LedgerState, RunTarget};
 use crate::engine::options::TickOptions;
 use crate::engine::plan::PlanInputs;
@@ -9,7 +12,9 @@ use crate::engine::tick;
 use crate::engine::workspace::Workspace;
 use crate::host::git::Git;
 use crate::host::{ancestry, git_version, upstream};
+use crate::model::audit::open::Accepted;
 use crate::model::error::{Error, Result};
+use crate::model::ledger::accepted_reason::AcceptedReason;
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::AUDIT_STEP;
@@ -17,8 +22,60 @@ use crate::model::text::short_commit;
 use crate::render::answer::Answer;
 use crate::store::Store;
 
-/// Records the audit of HEAD as a step.
-pub fn audit_head(workspace: &Workspace, mut options: TickOptions) -> Result<Answer> {
+/// What is stored as the explanation of `--accepted-by`.
+const WHY_ALL_WAS_ACCEPTED: &str = "the audited commit was approved as a whole";
+
+/// Records the audit of HEAD as a step. If `accepted_by` names a person, a second step accepts its reasons.
+pub fn audit_head(
+    workspace: &Workspace,
+    options: TickOptions,
+    accepted_by: Option<&str>,
+) -> Result<Answer> {
+    if accepted_by.is_some() {
+        acceptances::refuse_an_agent()?;
+    }
+    let mut answer = record_the_audit(workspace, options)?;
+    if let Some(name) = accepted_by {
+        accept_its_reasons(workspace, &mut answer, name)?;
+    }
+    Ok(answer)
+}
+
+/// Reasons that an earlier tick found are not this audit's, and stay open.
+fn accept_its_reasons(workspace: &Workspace, answer: &mut Answer, name: &str) -> Result<()> {
+    let reasons: Vec<_> = answer
+        .open
+        .iter()
+        .filter(|open| open.found_earlier.is_none() && open.accepted.is_none())
+        .map(|open| (open, WHY_ALL_WAS_ACCEPTED))
+        .collect();
+    let acceptance = NewAcceptance {
+        issue: &answer.run.head.issue,
+        tree: answer.tick.facts.tree(),
+        by: name,
+        reasons: &reasons,
+    };
+    for stored in acceptances::record(workspace, &acceptance)? {
+        let AcceptedReason {
+            finding_id,
+            by,
+            why,
+            ..
+        } = stored.reason;
+        let accepted = Accepted {
+            by,
+            why,
+            at: stored.at,
+        };
+        for open in answer.open.iter_mut().filter(|open| open.id == finding_id) {
+            open.accepted = Some(accepted.clone());
+        }
+        answer.tick.accepted.insert(finding_id, accepted);
+    }
+    Ok(())
+}
+
+fn record_the_audit(workspace: &Workspace, mut options: TickOptions) -> Result<Answer> {
     workspace.check_worktree_is_known()?;
     let Some(repository) = workspace
         .repository
@@ -55,9 +112,21 @@ pub fn audit_head(workspace: &Workspace, mut options: TickOptions) -> Result<Ans
         options.new_run = store.has_forked(run)?;
     }
     let config = &workspace.config()?;
-    let plan = PlanInputs::new(workspace, &options, config)?.resolve()?;
+    let plan = PlanInputs {
+        named_files: file_of_the_answer().into_iter().collect(),
+        ..PlanInputs::new(workspace, &options, config)?
+    }
+    .resolve()?;
     let step = TickKind::Step(AUDIT_STEP.to_owned());
     tick::take(&plan.tick(step, &plan.redactor()), Vec::new())
+}
+
+/// The file that stdout is redirected to, where the system names it, as Linux does.
+///
+/// For `loopdb audit >audit.sarif` the shell makes that file first, and it must not count as uncommitted work.
+fn file_of_the_answer() -> Option<PathBuf> {
+    let path = std::fs::canonicalize("/dev/stdout").ok()?;
+    path.is_file().then_some(path)
 }
 
 /// What stands for `--base` where that is not given. None if the issue's own start serves.

@@ -107,6 +107,7 @@ impl GateRunner<'_> {
             environment: &[
                 &variables_that_show_results(),
                 &self.workspace.git_environment(),
+                &self.workspace.gate_variables,
                 self.environment,
                 &[
                     process::variable("LOOPDB_PASS", self.pass.as_str()),

@@ -1,4 +1,4 @@
-//! The shell blocks of docs/recipes.md, run as they are written.
+//! The shell blocks of docs/recipes.md and docs/pull-requests.md, run as they are written.
 
 use std::path::Path;
 
@@ -6,8 +6,9 @@ use super::{install, shown, workplace};
 use crate::support::{BINARY, Ran, Sandbox, project};
 
 fn recipes() -> Vec<String> {
-    let page = std::fs::read_to_string(project("docs/recipes.md"))
-        .unwrap()
+    let page = ["docs/recipes.md", "docs/pull-requests.md"]
+        .map(|page| std::fs::read_to_string(project(page)).unwrap())
+        .concat()
         .replace(" 42", " 1")
         .replace("-42", "-1");
     page.split("```")
@@ -19,8 +20,8 @@ fn recipes() -> Vec<String> {
 const SHELL_LOOP: usize = 0;
 const CI_SAVE: usize = 4;
 const CI_LOOP: usize = 5;
-const CHECK: usize = 6;
-const ACCOUNT: usize = 7;
+const ACCOUNT: usize = 6;
+const CHECK: usize = 7;
 
 /// A repository with a remote, agents whose every call adds a line, and a `make` whose test wants `lines` of them.
 fn prepared(lines: u32) -> Sandbox {
@@ -82,7 +83,7 @@ fn change_runner(sandbox: &Sandbox, flags: &str) {
 
 #[test]
 fn every_recipe_succeeds_on_green_fails_on_red_and_calls_no_agent_once_it_has_ended() {
-    assert_eq!(recipes().len(), 8);
+    assert_eq!(recipes().len(), 9);
     for recipe in recipes()[..CI_SAVE].iter().chain([&recipes()[CI_LOOP]]) {
         let sandbox = prepared(2);
         assert_eq!(follow(&sandbox, recipe).exits(0).stderr, "", "{recipe}");

@@ -12,6 +12,7 @@ mod old_failures;
 mod open_reasons;
 mod outputs;
 mod probes;
+mod pull_request_check;
 mod reasons;
 mod require_sound;
 mod reviewer;
