@@ -42,12 +42,13 @@ review() {
     jq --raw-output '[.audit.verdict, .audit.reasons[].kind] | join(" ")' /kept/answer.json
 }
 
-# Prints each tool that any request offered, in any of the three APIs' forms.
+# Prints a list of the tools that any request offered, in any of the three APIs' forms.
 tools_offered() {
-    jq --compact-output '(.tools[]?, .input[]?.tools[]?) | if has("functionDeclarations") then .functionDeclarations[] end' \
-        /kept/requests.jsonl | cut -c 1-100
+    jq --slurp --compact-output '[.[] | .tools[]?, .input[]?.tools[]? | (.functionDeclarations // [.])[] | .name // .type]' \
+        /kept/requests.jsonl
 }
 
+# check NAME COMMAND
 check() {
     touch /kept/has-no-tools
     add_the_users_settings
@@ -59,7 +60,7 @@ check() {
         "$(loopdb show 42 --json | jq -c '.usage | [.input_tokens, .cached_tokens, .cache_write_tokens // 0, .output_tokens]')" \
         "$(served)"
     grep -q 'Make answer.txt hold 42' /kept/last-request.json || fail "$1: the model was not sent the task"
-    same "$1: it is offered no tool" "$(tools_offered)" ''
+    same "$1: it is offered no tool" "$(tools_offered)" '[]'
     same "$1: it loads no file that the diff names" "$(grep -c CANARY /kept/requests.jsonl)" 0
     same "$1: loopdb's hook does nothing in it" "$(loopdb sql --json 'SELECT issue FROM v_runs' | jq -c 'map(.issue)')" '["42"]'
 
@@ -72,9 +73,13 @@ check() {
     plan 'fail 400'
     same "$1: an API error is no answer" "$(review "$1")" 'review reviewer-failed'
     grep -q 'mock error 400' /kept/answer.json || fail "$1: the error is not named in $(cat /kept/answer.json)"
+
+    # The checks above can fail: as a plain command, the same agent has its tools.
+    plan 'say {"findings": []}'
+    same "$1: as a plain command, it answers too" "$(review "$2")" sound
+    [ "$(tools_offered)" != '[]' ] || fail "$1: the tools of a plain command were not seen"
 }
 
-[ $# != 0 ] || set -- claude codex gemini
-for agent in "$@"; do
-    in_jail check "$agent"
-done
+in_jail check claude 'claude -p --output-format json'
+in_jail check codex 'codex exec --json --skip-git-repo-check -'
+in_jail check gemini 'gemini --output-format stream-json --skip-trust'

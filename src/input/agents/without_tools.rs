@@ -58,6 +58,14 @@ pub const CODEX_LIST_MODELS: [&str; 2] = ["debug", "models"];
 pub const CODEX_LIST_SERVERS: [&str; 4] =
     ["mcp", "list", "--json", "--config=features.plugins=false"];
 
+/// codex sends the model the file of any skill that is named as `$name`, and neither a setting nor a backslash stops it.
+pub fn codex_prompt(prompt: &str) -> String {
+    let prompt = prompt.replace('$', "＄");
+    format!(
+        "Below, each dollar sign is written as ＄, which is not part of the change.\n\n{prompt}"
+    )
+}
+
 /// The same catalog of models, without the tools that each brings along. None if it is not understood.
 pub fn codex_models_without_tools(listed: &[u8]) -> Option<String> {
     let mut catalog: Value = serde_json::from_slice(listed).ok()?;

@@ -25,7 +25,7 @@ pub fn quoted(text: &str) -> String {
 
 /// A path or a phrase that the reviewer has copied from a quote, as it was before it was quoted.
 pub fn unquoted(text: &str) -> String {
-    text.replace("\\@", "@")
+    text.replace("\\@", "@").replace('＄', "$")
 }
 
 fn harmless(line: &str) -> String {

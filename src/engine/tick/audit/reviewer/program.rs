@@ -112,6 +112,10 @@ impl<'a> ReviewerProgram<'a> {
         log: &mut Capture,
         redactor: &Redactor,
     ) -> Result<Result<ReviewAnswer, NoAnswer>> {
+        let prompt = &match self.name.parse() {
+            Ok(InteractiveAgent::Codex) => without_tools::codex_prompt(prompt),
+            _ => prompt.to_owned(),
+        };
         let stdin = File::open(self.write("prompt.md", prompt)?).map_err(temporary_file_error)?;
         let directory = &self.empty_folder()?;
         let command = match &self.agent_arguments {

@@ -11,6 +11,7 @@ use crate::engine::tick::prepare::Prepared;
 use crate::engine::tick::request::TickRequest;
 use crate::host::git_tree::{self, GitTree};
 use crate::input::redact::Redactor;
+use crate::input::redact::stored::between_markers;
 use crate::input::review_answer::{ReviewAnswer, ReviewFinding};
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::private_text::{PRIVATE_REVIEWER_LOG, REVIEWER_LOG, REVIEWER_SAYS};
@@ -22,6 +23,7 @@ use crate::model::error::{Error, Result};
 use crate::model::ledger::activity::LoopPhase;
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::tick::LoopFailure;
+use crate::model::patch::spelling;
 use crate::model::text::{self, some_of};
 use crate::render::phrases;
 use crate::render::review_prompt::{MAX_PARTS, PART_BYTES, ReviewMaterial, unquoted};
@@ -224,7 +226,15 @@ impl Review<'_> {
             );
             let place = path.and_then(|path| place_of(&diff.files, &unquoted(&path), line));
             self.examined.reasons.push(match place {
-                Some(place) => {
+                Some(mut place) => {
+                    // A place is recognised by its very lines. If it has none, they are taken from the commits.
+                    let is_altered = |line: &String| {
+                        between_markers(line).count() > 1
+                            || line.chars().any(|it| spelling::byte_of(it).is_some())
+                    };
+                    if place.before.iter().chain(&place.after).any(is_altered) {
+                        (place.before, place.after) = Default::default();
+                    }
                     let detail = format!("at {}:{} {says}", place.path, place.line);
                     Reason::new(ReasonKind::Reviewer, detail).at(place)
                 }
