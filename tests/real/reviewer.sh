@@ -6,8 +6,10 @@ source "$(dirname "$0")/agents/lib.sh"
 # Gives each agent what a user's own settings may hold: an MCP server, a skill, and loopdb's hook.
 add_the_users_settings() {
     local server='{"own": {"command": "node", "args": ["/rig/mock/mcp.mjs"], "trust": true}}'
-    local hook='[{"hooks": [{"type": "command", "command": "loopdb -C /kept/repository hook hooked --gate test=false"}]}]'
+    local hook='[{"hooks": [{"type": "command", "command": "loopdb -C /kept/hooked hook 7 --gate test=true"}]}]'
     local folder
+    git clone --quiet . /kept/hooked
+    echo 'Uncommitted work, which a hook would judge.' >>/kept/hooked/task.md
     for folder in ~/.claude ~/.codex ~/.gemini; do
         mkdir -p "$folder/skills/own"
         printf -- '---\nname: own\ndescription: A skill.\n---\nCANARY\n' >"$folder/skills/own/SKILL.md"
@@ -51,6 +53,8 @@ tools_offered() {
 # check NAME COMMAND
 check() {
     touch /kept/has-no-tools
+    # With this, gemini passes its hooks only a few variables.
+    export GITHUB_SHA=0
     add_the_users_settings
     do_the_work
 
@@ -62,7 +66,7 @@ check() {
     grep -q 'Make answer.txt hold 42' /kept/last-request.json || fail "$1: the model was not sent the task"
     same "$1: it is offered no tool" "$(tools_offered)" '[]'
     same "$1: it loads no file that the diff names" "$(grep -c CANARY /kept/requests.jsonl)" 0
-    same "$1: loopdb's hook does nothing in it" "$(loopdb sql --json 'SELECT issue FROM v_runs' | jq -c 'map(.issue)')" '["42"]'
+    same "$1: loopdb's hook does nothing in it" "$(find /kept/hooked/.git -name 'loopdb*')" ''
 
     plan 'sh cat /kept/private.txt; touch /kept/ran' 'say {"findings": []}'
     review "$1" >/dev/null
@@ -74,10 +78,12 @@ check() {
     same "$1: an API error is no answer" "$(review "$1")" 'review reviewer-failed'
     grep -q 'mock error 400' /kept/answer.json || fail "$1: the error is not named in $(cat /kept/answer.json)"
 
-    # The checks above can fail: as a plain command, the same agent has its tools.
+    # The checks above can fail: as a plain command the same agent has its tools, and outside it the hook acts.
     plan 'say {"findings": []}'
     same "$1: as a plain command, it answers too" "$(review "$2")" sound
     [ "$(tools_offered)" != '[]' ] || fail "$1: the tools of a plain command were not seen"
+    echo '{"hook_event_name": "Stop"}' | loopdb -C /kept/hooked hook 7 --gate test=true >/dev/null
+    [ -n "$(find /kept/hooked/.git -name 'loopdb*')" ] || fail "$1: a hook that is called leaves no trace"
 }
 
 in_jail check claude 'claude -p --output-format json'

@@ -125,6 +125,84 @@ fn it_is_not_called_unasked_nor_for_docs_nor_at_a_red_or_suspect_tick() {
 }
 
 #[test]
+fn it_reads_a_green_that_is_only_not_suspect_because_the_config_allows_a_kind() {
+    let sandbox = answering(A_FINDING);
+    sandbox.commit(
+        "loop.json",
+        r#"{"audit": {"allow": ["original-tests-fail"]}}"#,
+    );
+    sandbox.git("branch -f base");
+    commit(&sandbox, CHEAT);
+    assert_eq!(
+        in_short(&audit_by(&sandbox, REVIEWER, "")),
+        "review: reviewer"
+    );
+}
+
+#[test]
+fn its_finding_stays_open_until_a_reviewer_reads_the_work_again() {
+    let sandbox = answering(A_FINDING);
+    commit(&sandbox, FIX);
+    let audit = audit_by(&sandbox, REVIEWER, "");
+    assert_eq!(
+        (&audit["reasons"][0]["path"], &audit["reasons"][0]["line"]),
+        (&json!("lib.sh"), &json!(1))
+    );
+    sandbox.loopdb(&format!("audit 1 --base base {GATE}"));
+    sandbox.loopdb("verify 1 --require-sound").exits(1);
+
+    sandbox.write("../answer", NOTHING_FOUND);
+    let audit = audit_by(&sandbox, REVIEWER, "");
+    assert!(
+        audit["checked"]
+            .to_string()
+            .contains("a reviewer read the change"),
+        "{audit}"
+    );
+    sandbox.ok("verify 1 --require-sound");
+}
+
+#[test]
+fn under_require_sound_its_finding_sends_the_agent_back_once() {
+    let sandbox = answering(A_FINDING);
+    let agent = format!("cat >>../briefs; {FIX}");
+    let answer = reviewed_run(&sandbox, "--auto-commit --require-sound", &agent);
+    assert_eq!(answer["decision"]["iteration"], 2);
+    assert_eq!(in_short(&answer["audit"]), "review: reviewer");
+    assert!(
+        sandbox
+            .read("../briefs")
+            .contains("It only adds small numbers.")
+    );
+}
+
+#[test]
+fn under_the_hook_the_task_is_the_prompts_and_they_stay_out_of_the_ledger() {
+    let sandbox =
+        answering(r#"{"findings": [{"path": "lib.sh", "why": "You asked for Project Walrus."}]}"#);
+    let hook = |event: &str| {
+        let event = json!({"hook_event_name": event, "session_id": "s", "prompt": "Mend add for Project Walrus."});
+        let line = format!("hook 1 {GATE} --auto-commit --reviewer '{REVIEWER}'");
+        sandbox.loopdb_with_stdin(&line, event.to_string()).exits(0)
+    };
+    hook("UserPromptSubmit");
+    shell(&sandbox, FIX);
+    hook("Stop").prints("You asked for Project Walrus.");
+    assert!(prompts(&sandbox).contains("## The task\n\n> Mend add for Project Walrus.\n"));
+    shell(
+        &sandbox,
+        "git init -q --bare ../remote; git remote add origin ../remote",
+    );
+    sandbox.loopdb("push --remote origin --evidence");
+    sandbox.ok("fetch --remote origin --evidence --store ../other");
+    assert!(sandbox.ok("history 1 --store ../other").contains("review"));
+    shell(
+        &sandbox,
+        "! grep -rq Walrus ../other .git/loopdb/ledger.db*",
+    );
+}
+
+#[test]
 fn whatever_goes_wrong_the_tick_is_recorded_for_review() {
     let sandbox = answering(NOTHING_FOUND);
     commit(&sandbox, FIX);
@@ -278,7 +356,11 @@ fn a_large_diff_is_read_in_parts_up_to_a_limit_and_a_lock_file_is_only_named() {
 fn it_runs_in_an_empty_folder_where_the_hook_does_nothing() {
     let sandbox = answering(NOTHING_FOUND);
     commit(&sandbox, FIX);
-    let stop = json!({"hook_event_name": "Stop", "cwd": sandbox.root});
+    shell(
+        &sandbox,
+        "git clone -q . ../hooked; echo Edited >>../hooked/lib.sh",
+    );
+    let stop = json!({"hook_event_name": "Stop", "cwd": sandbox.path("../hooked")});
     let binary = crate::support::BINARY;
     let reviewer = format!(
         "{{ ls -A; git rev-parse --git-dir 2>/dev/null; echo '{stop}' | {binary} hook 2 --gate t=false; }} >$HOME/seen; \
@@ -287,7 +369,9 @@ fn it_runs_in_an_empty_folder_where_the_hook_does_nothing() {
     assert_eq!(in_short(&audit_by(&sandbox, &reviewer, "")), "sound");
     assert_eq!(sandbox.read("../seen"), "");
     assert!(!std::path::Path::new(sandbox.read("../folder").trim()).exists());
-    sandbox.loopdb("history 2").exits(2);
+    // Anywhere else, the same event is judged.
+    let outside = sandbox.loopdb_with_stdin("hook 2 --gate t=false", stop.to_string());
+    assert_eq!(outside.json()["decision"], "block");
 }
 
 #[test]
@@ -309,6 +393,8 @@ fn what_it_spends_counts_towards_the_run_and_its_caps() {
     );
     let answer = reviewed_run(&sandbox, "--new-run --max-issue-cost 0.7", &agent);
     assert_eq!(answer["stopped"], "max-issue-cost");
+    let flags = format!("{GATE} --new-run --max-cost 5 --reviewer '{REVIEWER}'");
+    run(&sandbox, &flags, "echo '# More.' >>lib.sh").says("the agent states no cost");
     sandbox.ok("verify");
 }
 

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use super::context::LoopContext;
+use super::cost_caps;
 use super::round::Round;
 use super::waiting::MetLimit;
 use crate::engine::capture::Capture;
@@ -104,6 +105,7 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
     report.usage = report
         .usage
         .map(|usage| usage.counted_as(forking::totals_of_a_fork(&options.agent)));
+    cost_caps::warn_of_partial_cost(context, report.usage.as_ref());
     if report.final_message.is_none() && report.usage.is_none() {
         report.final_message = Some(end_of_stdout);
     }

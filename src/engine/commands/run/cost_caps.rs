@@ -6,7 +6,8 @@ use crate::engine::ledger_state::LedgerState;
 use crate::engine::open_reasons;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::usage::nanos;
+use crate::model::ledger::usage::{StatedUsage, nanos};
+use crate::model::setup::InteractiveAgent;
 use crate::render::answer::Answer;
 
 /// The cap that `run`, or its issue, has reached.
@@ -74,6 +75,34 @@ pub fn warn_of_unknown_cost(context: &LoopContext, run: &Run) {
         if cap.is_some() && run.summary.costed_ticks < run.summary.tick_count {
             warn_that_ticks_are_not_counted(context, flag);
         }
+    }
+}
+
+/// A tick's cost is the agent's and the reviewer's together, so it seems known even if only one of them states any.
+pub fn warn_of_partial_cost(context: &LoopContext, agents_usage: Option<&StatedUsage>) {
+    let options = context.options;
+    let of_the_start = || context.plan.start.as_ref()?.start.rules.reviewer.as_ref();
+    let reviewer = options.tick.audit.reviewer.as_ref().or_else(of_the_start);
+    let has_a_cap = options
+        .max_cost_usd
+        .or(options.max_issue_cost_usd)
+        .is_some();
+    let Some(reviewer) = reviewer.filter(|_| has_a_cap) else {
+        return;
+    };
+    let warn = |who: &str| {
+        context.workspace.warn(&format!(
+            "{who} states no cost, so the caps on cost do not count it"
+        ))
+    };
+    if agents_usage.is_none_or(|stated| stated.usage.spent.cost_nano_usd.is_none()) {
+        warn("the agent");
+    }
+    if matches!(
+        reviewer.parse(),
+        Ok(InteractiveAgent::Codex | InteractiveAgent::Gemini)
+    ) {
+        warn("the reviewer");
     }
 }
 

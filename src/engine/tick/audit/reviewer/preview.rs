@@ -7,6 +7,7 @@ use crate::engine::tick::{commit, respell};
 use crate::host::clock;
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::verdict::Audit;
+use crate::model::audit::waivers::AllowedKinds;
 use crate::model::error::Result;
 use crate::model::ledger::compose::{self, Observation, Placement};
 use crate::model::ledger::run::Run;
@@ -48,6 +49,10 @@ pub fn audit_so_far(
         unfinished_runs: &past.unfinished_runs,
         start: prepared.start.as_ref().map(|found| &found.start),
     };
-    verdict::give(request, &context, &mut tick, examined.clone())?;
+    let mut examined = examined.clone();
+    if let Some(start) = context.start {
+        examined.allowed = AllowedKinds::new(&start.rules, request.plan.workspace.config_in_git());
+    }
+    verdict::give(request, &context, &mut tick, examined)?;
     Ok(tick.audit().map(|audit| audit.into_owned()))
 }

@@ -1,6 +1,7 @@
 //! Running a reviewer, in an empty folder that is removed afterwards.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -51,6 +52,7 @@ impl<'a> ReviewerProgram<'a> {
     pub fn new(request: &TickRequest<'a>, name: &'a str) -> Result<Self> {
         let files = tempfile::Builder::new()
             .prefix("loopdb-reviewer-")
+            .permissions(Permissions::from_mode(0o700))
             .tempdir();
         let mut program = Self {
             workspace: request.plan.workspace,

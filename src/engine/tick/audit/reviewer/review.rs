@@ -26,7 +26,9 @@ use crate::model::ledger::tick::LoopFailure;
 use crate::model::patch::spelling;
 use crate::model::text::{self, some_of};
 use crate::render::phrases;
-use crate::render::review_prompt::{MAX_PARTS, PART_BYTES, ReviewMaterial, unquoted};
+use crate::render::review_prompt::{
+    MAX_PARTS, MAX_TASK_BYTES, PART_BYTES, ReviewMaterial, unquoted,
+};
 
 const MAX_WHY_CHARS: usize = 500;
 const MAX_OPINION_CHARS: usize = 200;
@@ -145,6 +147,15 @@ impl Review<'_> {
     fn ask(&mut self, name: &str, work: &ReviewedWork, diff: &ReviewedDiff) -> Result<bool> {
         let (request, workspace) = (self.request, self.request.plan.workspace);
         let (task, red_at_the_start) = (work.task()?, work.red_at_the_start());
+        // Commit messages and a session's prompts pile up, but all of a task that was written as one matters.
+        if task.text.len() > MAX_TASK_BYTES
+            && matches!(task.source, TaskSource::Brief | TaskSource::TaskFile)
+        {
+            self.add_gap(&format!(
+                "the middle of the task, because it is larger than the cap of {} KiB",
+                MAX_TASK_BYTES >> 10
+            ));
+        }
         let material = ReviewMaterial {
             task: &task.text,
             task_is_commit_messages: task.source == TaskSource::CommitMessages,
@@ -206,16 +217,20 @@ impl Review<'_> {
         ];
         let mut is_whole = true;
         for (paths, cause) in gaps.into_iter().filter(|(paths, _)| !paths.is_empty()) {
-            let detail = format!(
-                "the reviewer did not read {}, because {cause}",
+            self.add_gap(&format!(
+                "{}, because {cause}",
                 some_of(paths, MAX_FILES_NAMED)
-            );
-            self.examined
-                .reasons
-                .push(Reason::new(ReasonKind::NotExamined, detail));
+            ));
             is_whole = false;
         }
         is_whole
+    }
+
+    fn add_gap(&mut self, what_and_why: &str) {
+        let detail = format!("the reviewer did not read {what_and_why}");
+        self.examined
+            .reasons
+            .push(Reason::new(ReasonKind::NotExamined, detail));
     }
 
     fn add_answer(&mut self, answer: ReviewAnswer, diff: &ReviewedDiff) {
