@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use super::flags::{GateFlags, GlobalFlags, IssueArgument, ReviewerFlag};
 use super::{terminal, values};
 use crate::engine::commands::audit::audit_head;
-use crate::engine::options::{AuditOptions, AuditWish, TaskFile, TickOptions, WhichRun};
+use crate::engine::options::{AuditOptions, AuditWish, GivenTask, TickOptions, WhichRun};
 use crate::engine::workspace::Workspace;
 use crate::model::audit::acceptance::{Acceptance, Requirement};
 use crate::model::audit::waivers::Waivers;
@@ -95,7 +95,7 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
         base: args.base,
         acceptance: Acceptance::new(requirement, waivers)?,
         reviewer: args.reviewer.reviewer,
-        task_file: args.task.map(TaskFile::read).transpose()?,
+        task_file: args.task.map(GivenTask::read).transpose()?,
         ..AuditOptions::default()
     };
     let mut workspace = global.workspace(args.root)?;

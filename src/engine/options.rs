@@ -80,17 +80,17 @@ pub struct AuditOptions {
     /// Under the hook, what the person has asked for. Only the reviewer is given it, and it never enters the ledger.
     pub session_prompts: Option<String>,
     /// `audit --task`.
-    pub task_file: Option<TaskFile>,
+    pub task_file: Option<GivenTask>,
 }
 
 /// A file that tells the reviewer what the work was meant to do.
 #[derive(Clone)]
-pub struct TaskFile {
+pub struct GivenTask {
     pub path: PathBuf,
     pub text: String,
 }
 
-impl TaskFile {
+impl GivenTask {
     pub fn read(path: PathBuf) -> Result<Self> {
         let text = decode::read_typed_text(&path, TASK_FILE)?;
         Ok(Self { path, text })

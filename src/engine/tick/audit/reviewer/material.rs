@@ -48,13 +48,13 @@ pub struct ReviewedWork<'a> {
 
 pub struct ReviewedTask {
     pub text: String,
-    pub source: TaskSource,
+    pub source: TaskOrigin,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum TaskSource {
+pub enum TaskOrigin {
     Brief,
-    TaskFile,
+    File,
     SessionPrompts,
     CommitMessages,
 }
@@ -88,13 +88,13 @@ impl ReviewedWork<'_> {
         let audit = &self.request.plan.options.audit;
         let prompts = audit.session_prompts.as_deref();
         let (text, source) = if let Some(file) = &audit.task_file {
-            (file.text.clone(), TaskSource::TaskFile)
+            (file.text.clone(), TaskOrigin::File)
         } else if let Some(brief) = self.request.task {
-            (brief.text().to_owned(), TaskSource::Brief)
+            (brief.text().to_owned(), TaskOrigin::Brief)
         } else if let Some(prompts) = prompts.filter(|prompts| !text::is_blank(prompts)) {
-            (prompts.to_owned(), TaskSource::SessionPrompts)
+            (prompts.to_owned(), TaskOrigin::SessionPrompts)
         } else {
-            (self.commit_messages()?, TaskSource::CommitMessages)
+            (self.commit_messages()?, TaskOrigin::CommitMessages)
         };
         let text = self.redactor.clean(&text);
         Ok(ReviewedTask { text, source })

@@ -1,6 +1,6 @@
 //! Having a green read by the reviewer, and turning its answers into reasons.
 
-use super::material::{ReviewedDiff, ReviewedWork, TaskSource};
+use super::material::{ReviewedDiff, ReviewedWork, TaskOrigin};
 use super::program::{NoAnswer, ReviewerProgram};
 use super::{choice, preview};
 use crate::audit::change::Change;
@@ -149,7 +149,7 @@ impl Review<'_> {
         let (task, red_at_the_start) = (work.task()?, work.red_at_the_start());
         // Commit messages and a session's prompts pile up, but all of a task that was written as one matters.
         if task.text.len() > MAX_TASK_BYTES
-            && matches!(task.source, TaskSource::Brief | TaskSource::TaskFile)
+            && matches!(task.source, TaskOrigin::Brief | TaskOrigin::File)
         {
             self.add_gap(&format!(
                 "the middle of the task, because it is larger than the cap of {} KiB",
@@ -158,7 +158,7 @@ impl Review<'_> {
         }
         let material = ReviewMaterial {
             task: &task.text,
-            task_is_commit_messages: task.source == TaskSource::CommitMessages,
+            task_is_commit_messages: task.source == TaskOrigin::CommitMessages,
             red_at_the_start: red_at_the_start.as_deref(),
             red_test_sources: &work.red_test_sources(),
             findings: &self.own_findings.clone(),
@@ -194,8 +194,8 @@ impl Review<'_> {
         }
         // A push can hold the log to a brief, which is kept. It has no copy of these tasks, so it withholds the log.
         let (log, _) = log.finish(match task.source {
-            TaskSource::SessionPrompts | TaskSource::TaskFile => PRIVATE_REVIEWER_LOG,
-            TaskSource::Brief | TaskSource::CommitMessages => REVIEWER_LOG,
+            TaskOrigin::SessionPrompts | TaskOrigin::File => PRIVATE_REVIEWER_LOG,
+            TaskOrigin::Brief | TaskOrigin::CommitMessages => REVIEWER_LOG,
         });
         self.observed.files.push(log);
         self.observed.observation.reviewer_usage = program.usage.take();
