@@ -2,6 +2,7 @@
 
 mod support;
 
+mod accept;
 mod audit;
 mod core;
 mod diffs;

@@ -43,7 +43,7 @@ impl ReviewQueue {
         acceptances::refuse_an_agent()?;
         workspace.read_store(|store| {
             let (issue, ids) = issue_and_ids(workspace, store, &options)?;
-            let (_, newest) = named_tick(store, &issue, options.run_id.as_deref(), None)?;
+            let (run, newest) = named_tick(store, &issue, options.run_id.as_deref(), None)?;
             let commit = newest.facts.commit.as_deref().ok_or_else(|| {
                 Error::input(format!(
                     "tick {} of issue {} has no commit, so no reason is open for it",
@@ -56,8 +56,14 @@ impl ReviewQueue {
                 commit,
                 trust: Trust::ThisStore,
             };
+            let standing = match options.run_id {
+                Some(_) => {
+                    open_reasons::of_tick(workspace, store, &query, Some((&run, &newest.facts)))?
+                }
+                None => open_reasons::of_issue(workspace, store, &issue)?,
+            };
             let mut reasons = Vec::new();
-            for open in open_reasons::of_tree(workspace, store, &query)? {
+            for open in open_reasons::with_acceptances(store, standing, Trust::ThisStore)? {
                 let anywhere = store.acceptance_of(&open.id, false)?;
                 reasons.push(QueuedReason {
                     accepted_elsewhere: anywhere.filter(|_| open.accepted.is_none()),

@@ -47,13 +47,6 @@ pub struct IssueFindings {
     pub acceptances: Vec<StoredAcceptance>,
 }
 
-impl RunReport {
-    /// Whether its last tick has reasons against it, and a person has accepted each.
-    pub fn is_accepted(&self) -> bool {
-        !self.accepted.is_empty() && self.accepted.iter().all(Option::is_some)
-    }
-}
-
 /// The newest of `total` runs, newest first.
 #[derive(Default)]
 pub struct Runs {
@@ -90,6 +83,8 @@ pub struct RunReport {
     pub audit: Option<Audit>,
     /// For each of that audit's reasons, in order, its acceptance if it has one.
     pub accepted: Vec<Option<Accepted>>,
+    /// Whether that tick has reasons, and a person has accepted each, with those that it carried from earlier ticks.
+    pub is_accepted: bool,
     /// The reason that the agent gave for stopping at the run's last tick.
     pub blocked: Option<String>,
     /// The red gates of a keel record whose own verdict is blocked.

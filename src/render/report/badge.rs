@@ -85,7 +85,7 @@ impl Badge {
     pub fn of_verdict(run_report: &RunReport) -> Option<Self> {
         let is_done = run_report.run.is_done() && run_report.keel_veto.is_none();
         let verdict = run_report.audit.as_ref()?.verdict;
-        if run_report.is_accepted() {
+        if run_report.is_accepted {
             return Some(Look::Open.says(format!("{verdict}, accepted")));
         }
         (is_done || run_report.is_audited_branch || verdict != Verdict::Unaudited)
@@ -120,7 +120,7 @@ impl Badge {
                 Look::Caution.says(format!("done, {}", count(*warning_count, "warning")))
             }
             Some(Status::Done)
-                if !run_report.is_accepted()
+                if !run_report.is_accepted
                     && audit
                         .as_ref()
                         .is_some_and(|audit| !audit.reasons.is_empty()) =>

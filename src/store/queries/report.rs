@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use super::filter::filtered;
+use crate::model::audit::standing;
 use crate::model::audit::verdict::Verdict;
 use crate::model::error::Result;
 use crate::model::ledger::decision::Status;
@@ -110,7 +111,7 @@ impl Store {
             return Ok(false);
         }
         let report = self.run_report(self.run_at(run)?)?;
-        Ok(report.is_accepted() && report.warning_count == 0 && report.red_step.is_none())
+        Ok(report.is_accepted && report.warning_count == 0 && report.red_step.is_none())
     }
 
     /// The newest runs, each with its last ticks.
@@ -164,6 +165,15 @@ impl Store {
         let accepted = reasons
             .map(|reason| newest.as_ref()?.acceptance_of(reason).cloned())
             .collect();
+        let recorded = newest
+            .iter()
+            .flat_map(|tick| standing::recorded_at(&tick.facts));
+        let mut is_accepted = audit
+            .as_ref()
+            .is_some_and(|audit| !audit.reasons.is_empty());
+        for open in recorded {
+            is_accepted = is_accepted && self.acceptance_of(&open.id, false)?.is_some();
+        }
         Ok(RunReport {
             title: self.value(sql!("report/title"), [run.row])?,
             warning_count: warnings.first().map_or(0, |(_, count)| *count),
@@ -173,6 +183,7 @@ impl Store {
             })?,
             audit,
             accepted,
+            is_accepted,
             blocked: newest.as_ref().and_then(|tick| tick.facts.blocked.clone()),
             loop_failure: newest.and_then(|tick| Some((tick.number, tick.facts.loop_failure()?))),
             state: None,
