@@ -22,6 +22,7 @@ mod open_reasons;
 pub mod options;
 mod origins;
 mod plan;
+mod reviewer_words;
 mod start;
 mod tick;
 pub mod workspace;

@@ -3,6 +3,7 @@
 use crate::engine::acceptances::{self, NewAcceptance};
 use crate::engine::lookup::named_tick;
 use crate::engine::open_reasons::{self, OpenQuery, Trust};
+use crate::engine::reviewer_words;
 use crate::engine::workspace::Workspace;
 use crate::model::audit::finding_id;
 use crate::model::audit::open::{Accepted, OpenReason};
@@ -56,12 +57,13 @@ impl ReviewQueue {
                 commit,
                 trust: Trust::ThisStore,
             };
-            let standing = match options.run_id {
+            let mut standing = match options.run_id {
                 Some(_) => {
                     open_reasons::of_tick(workspace, store, &query, Some((&run, &newest.facts)))?
                 }
                 None => open_reasons::of_issue(workspace, store, &issue)?,
             };
+            reviewer_words::restore_in_open(store, (&issue.key, &newest), &mut standing)?;
             let mut reasons = Vec::new();
             for open in open_reasons::with_acceptances(store, standing, Trust::ThisStore)? {
                 let anywhere = store.acceptance_of(&open.id, false)?;

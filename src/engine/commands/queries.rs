@@ -9,6 +9,7 @@ use crate::engine::lookup::{named_run, named_tick, no_such_run};
 use crate::engine::loops;
 use crate::engine::open_reasons;
 use crate::engine::options::WhichRun;
+use crate::engine::reviewer_words;
 use crate::engine::start::stored::{start_in_full, start_of};
 use crate::engine::workspace::Workspace;
 use crate::host::clock;
@@ -229,6 +230,7 @@ impl Workspace {
             let issue = self.issue(store, &which.issue)?;
             let (run, mut tick) = named_tick(store, &issue, which.run_id.as_deref(), number)?;
             open_reasons::quote_lines(self, &mut tick.facts)?;
+            reviewer_words::restore_in_tick(store, &issue.key, &mut tick)?;
             let (evidence, places) = (
                 store.evidence(&tick)?,
                 store.file_places(&issue.key, &tick)?,

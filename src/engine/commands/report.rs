@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::engine::workspace::Workspace;
-use crate::engine::{loops, open_reasons};
+use crate::engine::{loops, open_reasons, reviewer_words};
 use crate::host::{clock, paths};
 use crate::model::error::{Error, Result};
 use crate::model::queries::filter::Filter;
@@ -39,9 +39,13 @@ pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Resu
             forgotten += 1;
             Ok(())
         })?;
+        let mut standing = open_reasons::of_issue(workspace, store, &issue)?;
+        if let Some((_, newest)) = store.newest_tick(&issue)? {
+            reviewer_words::restore_in_open(store, (&issue.key, &newest), &mut standing)?;
+        }
         let report = IssueReport {
             findings: IssueFindings {
-                standing: open_reasons::of_issue(workspace, store, &issue)?,
+                standing,
                 acceptances: store.acceptances_of_issue(&issue)?,
             },
             runs: store.run_reports(&issue, filter)?,

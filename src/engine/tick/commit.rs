@@ -10,6 +10,7 @@ use crate::engine::brief::iterations_before;
 use crate::engine::capture;
 use crate::engine::ledger_state::LedgerState;
 use crate::engine::open_reasons;
+use crate::engine::reviewer_words;
 use crate::engine::tick::audit::verdict::{self, VerdictContext};
 use crate::host::clock;
 use crate::input::redact::Redactor;
@@ -147,9 +148,6 @@ pub fn commit(
     if let Some(brief) = &brief {
         files.push(capture::stage_text("brief.md", brief, redactor));
     }
-    name_files(&mut files, redactor);
-    tick.files = files.iter().map(|file| file.facts.clone()).collect();
-    tick.redactions = redactor.count();
     let previous_iteration = run.summary.last_iteration;
     let judged_uncommitted_work = prepared
         .commit
@@ -162,13 +160,18 @@ pub fn commit(
     let open = standing::joined(standing::own_reasons(&tick), still_open);
     let open = open_reasons::with_acceptances(&writer, open, request.trust())?;
     // A reviewer may quote the session's prompts, which are as private as uncommitted work.
-    let may_quote_prompts = tick
-        .files
+    let may_quote_prompts = files
         .iter()
-        .any(|file| file.name == PRIVATE_REVIEWER_LOG)
+        .any(|file| file.facts.name == PRIVATE_REVIEWER_LOG)
         && request.plan.options.audit.session_prompts.is_some();
-    let private_details =
-        PrivateDetails::take_from(&mut tick, judged_uncommitted_work || may_quote_prompts);
+    let has_private_quotes = judged_uncommitted_work || may_quote_prompts;
+    if has_private_quotes {
+        files.extend(reviewer_words::stage(&tick, redactor));
+    }
+    name_files(&mut files, redactor);
+    tick.files = files.iter().map(|file| file.facts.clone()).collect();
+    tick.redactions = redactor.count();
+    let private_details = PrivateDetails::take_from(&mut tick, has_private_quotes);
     compose::seal(&mut run, &mut tick);
 
     let accepted = writer.accepted_reasons_of(&tick)?;

@@ -106,11 +106,14 @@ impl Store {
 
     /// Whether a person has accepted each reason against the run's last tick, and nothing else calls for a look.
     fn has_only_accepted_doubts(&self, run: RowId) -> Result<bool> {
-        // Most stores have few acceptances, and one with none need not read the run.
-        if self.value("SELECT EXISTS (SELECT 1 FROM acceptances)", [])? != Some(true) {
+        let run = self.run_at(run)?;
+        if self
+            .last_tick(&run)?
+            .is_none_or(|tick| tick.accepted.is_empty())
+        {
             return Ok(false);
         }
-        let report = self.run_report(self.run_at(run)?)?;
+        let report = self.run_report(run)?;
         Ok(report.is_accepted && report.warning_count == 0 && report.red_step.is_none())
     }
 

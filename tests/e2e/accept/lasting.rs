@@ -57,7 +57,7 @@ fn it_survives_a_rebase_and_a_squash_and_lapses_when_its_lines_change() {
 
     repo.commit(
         "tax.py",
-        "def tax(price):\n    raise NotImplementedError('never')\n",
+        "def tax(price):\n    raise NotImplementedError()\n",
     );
     audit(&repo).exits(1);
     assert_eq!(reason_about(&repo, "tax.py")["accepted"], json!(null));

@@ -3,6 +3,7 @@
 mod command;
 mod lasting;
 mod outputs;
+mod uncommitted;
 
 use serde_json::Value;
 

@@ -414,3 +414,19 @@ fn a_hook_that_saw_nothing_before_the_stop_names_no_untracked_file() {
     assert_eq!(clone.json(PUSH_ALL)["pushed"], 1);
     assert_remote_lacks(&team, &[PRIVATE_NAME, PRIVATE_LINE]);
 }
+
+#[test]
+fn a_run_stays_while_its_blocked_agent_quotes_a_line_that_no_commit_holds() {
+    let team = Team::new();
+    let clone = unanswered(&team);
+    clone.write(PRIVATE_NAME, format!("{PRIVATE_LINE}\n"));
+    let mut run = clone.command("run 1 --task Answer");
+    run.args(["--agent", &format!("echo 'BLOCKED: I read {PRIVATE_LINE}'")]);
+    Ran::of(&mut run).exits(1);
+    clone.loopdb("history 1").prints("the agent says: I read");
+    assert_eq!(
+        push(&clone, PUSH),
+        json!([["run", "uncommitted", PRIVATE_NAME]])
+    );
+    assert_remote_lacks(&team, &[PRIVATE_LINE]);
+}
