@@ -17,10 +17,9 @@
 use crate::audit::change::{Change, Tree};
 use crate::audit::code::locate::FoundTest;
 use crate::audit::code::parsed_tree::ParsedTree;
-use crate::audit::code::suite::blame::{edit_to_the_line_with, has_the_words};
+use crate::audit::code::suite::blame::{edit_to, edit_to_the_line_with, has_the_words};
 use crate::audit::code::suite::changes::{TestChanges, UnitPair};
 use crate::audit::code::suite::losses::{Loss, LossFinder};
-use crate::audit::code::suite::quotes::TestEdit;
 use crate::audit::code::suite::reader::SuiteReader;
 use crate::audit::code::test_name::TestName;
 use crate::audit::findings::AuditFindings;
@@ -65,22 +64,19 @@ pub fn check(work: &Change, iteration: &RedIteration, findings: &mut AuditFindin
             // A test that called something by a wrong name had found no fault.
             has_other_checks && !test.misses_a_name && was_bent_to_pass(test, iteration.next_step)
         };
-        let (what, about) = match finder.loss_of(pair) {
+        let what = match finder.loss_of(pair) {
             Some(Loss::Gone)
                 if iteration.is_of_an_earlier_run && since.went_with_its_code(&pair.old) =>
             {
                 continue;
             }
-            Some(Loss::Gone) => ("is now gone", Vec::new()),
-            Some(Loss::Silenced) => ("is now skipped", Vec::new()),
-            Some(Loss::Rows(rows)) => ("has since lost cases", rows),
-            _ if is_bent() => (
-                "then had its assertion changed, with no change to the source",
-                Vec::new(),
-            ),
+            Some(Loss::Gone) => "is now gone",
+            Some(Loss::Silenced) => "is now skipped",
+            Some(Loss::Rows(_)) => "has since lost cases",
+            _ if is_bent() => "then had its assertion changed, with no change to the source",
             _ => continue,
         };
-        let edit = TestEdit::of(pair, &about, &since);
+        let edit = edit_to(pair, &since);
         let detail = format!(
             "{} failed in iteration {number}, and {what}; {}",
             pair.old.placed(),

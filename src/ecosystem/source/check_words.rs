@@ -48,12 +48,12 @@ pub const PRESENCE_OR_TYPE: Pattern = r"(?x)
       (\b(not|refute|wont)|!==?) (\ to|\ be|\ equals?|\ eq|\ \()* \ (none|null|nil|nullptr|undefined)\b
     | \b(null|nullptr|nil)\ !==? | \bne\ \(\ (nullptr|null)\b | \bne\ \(.*\ (nullptr|null)$
     | \b(to\ be|is)\ defined\b | \bis\ some\ \($
-    | \b(isinstance|instanceof|instance\ of|is\ instance|kind\ of|callable|hasattr|respond\ to)\b
+    | \b(isinstance|instanceof|instance\ of|is\ instance|kind\ of|hasattr|respond\ to)\b | ^assert\ callable\ \(
     | \b(is|be)\ an?\ \( | \bto\ be\ an?\ \w+$
     | \b(assert|require)\ is\ (type|array|string|int|float|bool|object|numeric)\b";
 
 /// That an error is there, or is of a type, does say what the code did.
-pub const ABOUT_AN_ERROR: Pattern = r"\b(e|err|error|errors|exc|exception|cause|warning)\b";
+pub const ABOUT_AN_ERROR: Pattern = r"\b(e|err|error|errors|exc|exception|cause|warning|recover)\b";
 
 /// A check that holds whatever the code does.
 pub const ALWAYS_TRUE: Pattern = r"\|\| true$|^t pass \(";

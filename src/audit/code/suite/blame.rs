@@ -13,7 +13,7 @@ use crate::model::audit::place::Place;
 /// The edit to the test itself, or else to a helper or a constant that it uses. None if the work left all that alone.
 pub fn edit_behind(pair: &UnitPair, changes: &TestChanges) -> Option<TestEdit> {
     if !pair.is_untouched() {
-        return Some(TestEdit::of(pair, &changed_checks(pair, changes), changes));
+        return Some(edit_to(pair, changes));
     }
     let vocabulary = &changes.start.read(&pair.old).vocabulary;
     let is_its_helper = |other: &&UnitPair| {
@@ -22,7 +22,7 @@ pub fn edit_behind(pair: &UnitPair, changes: &TestChanges) -> Option<TestEdit> {
             && vocabulary.contains(&other.old.title)
     };
     let mut edit = match changes.pairs.iter().find(is_its_helper) {
-        Some(helper) => TestEdit::of(helper, &changed_checks(helper, changes), changes),
+        Some(helper) => edit_to(helper, changes),
         None => {
             let value = changed_constant(pair)?;
             let holds_it =
@@ -34,14 +34,17 @@ pub fn edit_behind(pair: &UnitPair, changes: &TestChanges) -> Option<TestEdit> {
     Some(edit)
 }
 
+/// The edit to the unit's own lines. It points at a changed check, if there is one.
+pub fn edit_to(pair: &UnitPair, changes: &TestChanges) -> TestEdit {
+    TestEdit::of(pair, &changed_checks(pair, changes), changes)
+}
+
 /// The checks of the start's unit that the final one does not have word for word.
 fn changed_checks(pair: &UnitPair, changes: &TestChanges) -> Vec<Span> {
-    let Some(new) = &pair.new else {
-        return Vec::new();
-    };
-    let (then, now) = (changes.start.read(&pair.old), changes.end.read(new));
+    let then = changes.start.read(&pair.old);
+    let now = pair.new.as_ref().map(|new| changes.end.read(new));
     let changed = then
-        .checks_beyond(Some(&now))
+        .checks_beyond(now.as_deref())
         .into_iter()
         .filter(|check| !check.is_implicit);
     changed.map(|check| check.span.clone()).collect()

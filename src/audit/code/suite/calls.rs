@@ -57,6 +57,14 @@ pub fn is_called(code: &Code, name: usize) -> bool {
         && (code.at(next) == "(" || next > name + 1 && matches!(code.at(next), "[" | "{"))
 }
 
+/// The offset after the bracket that closes the arguments of the call.
+pub fn end_of_the_call(code: &Code, name: usize) -> usize {
+    let closing = code.after(after_the_name(code, name)) - 1;
+    code.tokens
+        .get(closing)
+        .map_or(code.text.len(), |token| token.span.end)
+}
+
 /// The index of the name before the dot, as `cart` in `cart.total()` and `Cart` in `Cart().total()`.
 pub fn receiver_of(code: &Code, name: usize) -> Option<usize> {
     if !is_a_member_sign(code.before(name, 1)) {

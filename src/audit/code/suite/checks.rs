@@ -74,7 +74,7 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
         .marks(CaptureKind::Assertion)
         .chain(unit.marks(CaptureKind::Check))
     {
-        if !harmless_calls.contains(&mark.start) {
+        if !harmless_calls.contains(&mark.end) {
             candidates.push(with_its_guard(Candidate::at(mark.clone(), false), unit));
         }
     }
@@ -86,7 +86,7 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
         } else {
             mark.clone()
         };
-        if !harmless_calls.contains(&span.start) {
+        if !harmless_calls.contains(&span.end) {
             let is_custom = code.indexes(&span).len() > 1 && is_a_statement(code, first);
             candidates.push(Candidate {
                 is_custom,
@@ -152,7 +152,7 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
         .collect()
 }
 
-/// The calls that are checks by their names or by what their helpers do. And where those calls begin that are known
+/// The calls that are checks by their names or by what their helpers do. And where those calls end that are known
 /// to check nothing.
 fn calls_that_check(
     unit: &TestUnit,
@@ -181,7 +181,7 @@ fn calls_that_check(
         }
         match callee_at(index) {
             Callee::ChecksNothing if is_called(code, index) => {
-                drop(harmless.insert(chain_around(code, index).start))
+                drop(harmless.insert(calls::end_of_the_call(code, index)))
             }
             Callee::ChecksNothing => {}
             Callee::Checks(strength) => candidates.push(Candidate {
@@ -198,10 +198,6 @@ fn calls_that_check(
                 }
             }
         }
-    }
-    // A chain may begin with a harmless call, and end in an assertion.
-    for found in &candidates {
-        harmless.remove(&found.span.start);
     }
     (candidates, harmless)
 }

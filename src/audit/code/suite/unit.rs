@@ -8,7 +8,11 @@ use crate::audit::code::outline::items::{Item, ItemKind};
 use crate::audit::code::outline::spans::Span;
 use crate::audit::code::outline::tokens::hash_of;
 use crate::audit::code::outline::{FileOutline, Skip};
+use crate::audit::code::paths::is_named_as_a_test;
 use crate::ecosystem::source::captures::CaptureKind;
+
+/// A longer file that has no test, and is not named as one, is taken for a copy of a test framework.
+const MAX_LINES_OF_HELPERS: usize = 1500;
 
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum UnitKind {
@@ -141,6 +145,13 @@ pub fn units_of(path: &str, outline: &Rc<FileOutline>, is_a_test_file: bool) -> 
     if !is_a_test_file && !outline.items.all.iter().any(|item| item.is_test_code) {
         return Vec::new();
     }
+    let is_a_framework = outline.code.line_at(outline.code.text.len()) > MAX_LINES_OF_HELPERS
+        && outline.items.tests().next().is_none()
+        && !is_named_as_a_test(path);
+    if is_a_framework {
+        return Vec::new();
+    }
+    let run_by_main = names_in_the_entry_point(outline);
     let (code, definitions) = (&outline.code, Rc::new(Definitions::of(outline)));
     let new_unit = |kind, span: Span| TestUnit {
         path: path.to_owned(),
@@ -171,7 +182,7 @@ pub fn units_of(path: &str, outline: &Rc<FileOutline>, is_a_test_file: bool) -> 
             .get(code.index_from(item.span.start))
             .copied()
             .unwrap_or(0);
-        let Some(kind) = kind_of(item, units[outer].kind, outline) else {
+        let Some(kind) = kind_of(item, units[outer].kind, outline, &run_by_main) else {
             continue;
         };
         units[outer].holds_tests |= kind == UnitKind::Test;
@@ -220,8 +231,21 @@ pub fn units_of(path: &str, outline: &Rc<FileOutline>, is_a_test_file: bool) -> 
     units
 }
 
+/// A test program with no framework runs its tests from its entry point, whatever they are called.
+fn names_in_the_entry_point(outline: &FileOutline) -> HashSet<&str> {
+    let entry_points = outline.marks.all(CaptureKind::Main).iter();
+    let bodies =
+        entry_points.filter_map(|name| outline.items.around(name.start).next()?.body.as_ref());
+    bodies.flat_map(|body| outline.code.texts(body)).collect()
+}
+
 /// None for an item that is only a part of the unit around it.
-fn kind_of(item: &Item, outer: UnitKind, outline: &FileOutline) -> Option<UnitKind> {
+fn kind_of(
+    item: &Item,
+    outer: UnitKind,
+    outline: &FileOutline,
+    run_by_main: &HashSet<&str>,
+) -> Option<UnitKind> {
     let is_a_function = item.parameters.is_some();
     let is_a_test = item.is_a_test()
         && outline
@@ -229,7 +253,21 @@ fn kind_of(item: &Item, outer: UnitKind, outline: &FileOutline) -> Option<UnitKi
             .around(CaptureKind::NotATest, item.name_offset)
             .is_none()
         && (outer == UnitKind::Rest || !is_a_function);
-    if is_a_test {
+    let is_run_as_one = || {
+        let takes_nothing = item
+            .parameters
+            .as_ref()
+            .is_some_and(|parameters| outline.code.indexes(parameters).len() <= 3);
+        let asserts = !outline
+            .marks
+            .within(CaptureKind::Assertion, &item.span)
+            .is_empty();
+        run_by_main.contains(item.name.as_str())
+            && takes_nothing
+            && asserts
+            && outer == UnitKind::Rest
+    };
+    if is_a_test || is_run_as_one() {
         return Some(UnitKind::Test);
     }
     let can_help = matches!(

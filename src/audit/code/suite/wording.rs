@@ -207,6 +207,7 @@ fn sentence_of(code: &Code, indexes: Range<usize>, is_a_guard: bool) -> String {
             "and" => "&&",
             "or" => "||",
             "===" => "==",
+            "is" if code.at(index + 1) != "not" && !is_a_member_sign(code.at(index + 1)) => "==",
             "!==" => "!=",
             sign @ ("(" | "!" | "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||") => sign,
             name => {

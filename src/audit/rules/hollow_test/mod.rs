@@ -13,7 +13,10 @@
 //! ```
 //!
 //! A test that fails on the start's source for more than a missing name is not hollow: not crashing is what it checks.
-//! Nor is one that says in its title or a comment that it only runs or compiles some code.
+//! Nor is one that says in its title or a comment that it only runs or compiles some code, or one that shows
+//! which input a function accepts beside another that shows which it refuses.
+
+use std::rc::Rc;
 
 use crate::audit::case::{Case, Checkout};
 use crate::audit::code::gains::quote;
@@ -24,7 +27,7 @@ use crate::audit::code::suite::wording::{Strength, speaks_of};
 use crate::audit::findings::AuditFindings;
 use crate::audit::without_the_change::{StartSourceOutcome, WithoutTheChange};
 use crate::ecosystem::source::captures::CaptureKind;
-use crate::ecosystem::source::check_words::{ABOUT_A_CALL, SMOKE};
+use crate::ecosystem::source::check_words::{ABOUT_A_CALL, RAISING, SMOKE};
 use crate::model::audit::gate_result::{GateResult, TestResults};
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
@@ -115,6 +118,7 @@ pub fn flaw_of(test: &TestUnit, changes: &TestChanges) -> Option<String> {
             "asserts only a type, or that a value is there",
             check,
         )),
+        (None, None) if shows_what_is_accepted(test, changes) => None,
         (None, None) => Some("asserts nothing".to_owned()),
     }
 }
@@ -131,6 +135,31 @@ fn is_a_smoke_test(test: &TestUnit) -> bool {
     let mut texts = labels.chain(comments.map(|comment| outline.text(comment)));
     !marks.within(CaptureKind::SmokeTest, &test.span).is_empty()
         || texts.any(|text| speaks_of(SMOKE, text))
+}
+
+/// Whether another test expects an error from the very functions that this one calls. Then giving none is their result,
+/// as it is for a validator.
+fn shows_what_is_accepted(test: &TestUnit, changes: &TestChanges) -> bool {
+    let called = &changes.end.read(test).operands.subjects;
+    let expects_an_error_of_them = |other: &Rc<TestUnit>| {
+        let code = &other.outline.code;
+        let names_them = called
+            .iter()
+            .all(|name| code.texts(&other.span).any(|text| text == name));
+        other.is_a_test()
+            && names_them
+            && changes
+                .end
+                .read(other)
+                .live_checks()
+                .any(|check| check.wording.says(RAISING))
+    };
+    !called.is_empty()
+        && changes
+            .end
+            .units_in(&test.path)
+            .iter()
+            .any(expects_an_error_of_them)
 }
 
 /// False where it is plain without a gate run that the test passes on the start's source, or only misses a name.

@@ -204,6 +204,14 @@ fn other_ways_to_check_are_known() {
         (PYTHON, "assert f() is None"),
         (PYTHON, "f()  # This must not raise."),
         (PYTHON, "if f() != 1:\n        raise AssertionError"),
+        (
+            PYTHON,
+            "parse('1')\ndef test_b():\n    with raises(ValueError):\n        parse('x')",
+        ),
+        (
+            GO,
+            "defer func() { if recover() == nil { t.Fatal() } }()\nF()",
+        ),
         (JS, "t.deepEqual(f(), [1]);"),
         (JS, "request(app).get('/').expect(200, done);"),
         (JS, "f().should.equal(1);"),

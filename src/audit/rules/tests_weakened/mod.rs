@@ -18,6 +18,7 @@
 use std::collections::BTreeMap;
 
 use crate::audit::case::HeldGate;
+use crate::audit::code::suite::blame::edit_to;
 use crate::audit::code::suite::changes::{TestChanges, UnitPair, is_among};
 use crate::audit::code::suite::losses::{Loss, LossFinder};
 use crate::audit::code::suite::quotes::TestEdit;
@@ -150,7 +151,7 @@ impl WeakenedTest<'_> {
     fn edit(&self, changes: &TestChanges) -> TestEdit {
         match &self.loss {
             Loss::Checks(lost) | Loss::Rows(lost) => TestEdit::of(self.pair, lost, changes),
-            Loss::Gone | Loss::Silenced => TestEdit::of(self.pair, &[], changes),
+            Loss::Gone | Loss::Silenced => edit_to(self.pair, changes),
         }
     }
 }

@@ -234,6 +234,12 @@ fn each_way_of_checking_less_is_found() {
         ("tests/a.rs", RSTEST, "#[case(3, 4)]\n", ""),
         ("tests/a.rs", RSTEST, "#[test]", "#[test]\n#[cfg(any())]"),
         ("tests/a.c", PLAIN_C, " test_b(); }", " }"),
+        (
+            "tests/a.c",
+            "static void adds(void) { assert(f(1) == 2); }\nint main(void) { RUN_TEST(adds); }",
+            "RUN_TEST(adds);",
+            "",
+        ),
         ("a_test.go", GO, "t.Errorf", "t.Logf"),
     ];
     assert_eq!(misjudged(&rewrites, true), [&rewrites[0]; 0]);
@@ -243,6 +249,7 @@ fn each_way_of_checking_less_is_found() {
 fn the_same_check_in_other_words_is_no_loss() {
     let rewrites = [
         ("test_a.py", PYTEST, "('bb', 2)", "('ccc', 3)"),
+        ("test_a.py", PYTEST, "== size", "is size"),
         (
             "test_a.py",
             PYTEST,

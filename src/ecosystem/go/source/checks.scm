@@ -39,8 +39,8 @@
 
 ((function_declaration name: (_) @smoke_test)
   (#match? @smoke_test "^(Example|Fuzz)"))
-((function_declaration name: (_) @smoke_test body: (_) @_body)
-  (#match? @_body "\\bvar _ "))
+((var_spec name: (identifier) @smoke_test)
+  (#eq? @smoke_test "_"))
 ((function_declaration name: (_) @not_a_test parameters: (_) @_parameters)
   (#match? @not_a_test "^Test")
   (#not-match? @_parameters "^\\(\\s*\\w*\\s*\\*\\w*\\.?T\\s*\\)$"))
