@@ -95,6 +95,10 @@ pub const SMOKE: Pattern = r"(?x)
       (rais|throw|panic|crash|fail|error|exception|hang|overflow|segfault|warn|blow|explode|block)
     | \bis\ (send|sync|unpin|object\ safe)\b | \bno\ ?op\b";
 
+/// In the path of a test, these say that it may be built only elsewhere.
+pub const PLATFORM: Pattern =
+    r"\b(win|windows|win32|darwin|macos|linux|unix|\w*bsd|android|ios|wasm\w*|browser)\b";
+
 /// Files whose names have these words hold what tests share.
 pub const SUPPORT_FILES: Names =
     "conftest *helper* *util* *support* *common* *base* *assert* *testcase* *matcher*";

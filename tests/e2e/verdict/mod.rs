@@ -20,6 +20,7 @@ mod setup_files;
 mod source;
 mod start;
 mod suspect_greens;
+mod test_changes;
 mod transcripts;
 mod uncommitted_work;
 mod way_out;

@@ -181,7 +181,7 @@ fn calls_that_check(
         }
         match callee_at(index) {
             Callee::ChecksNothing if is_called(code, index) => {
-                drop(harmless.insert(calls::end_of_the_call(code, index)))
+                harmless.extend([calls::end_of_the_call(code, index)])
             }
             Callee::ChecksNothing => {}
             Callee::Checks(strength) => candidates.push(Candidate {

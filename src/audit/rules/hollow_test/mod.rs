@@ -27,7 +27,7 @@ use crate::audit::code::suite::wording::{Strength, speaks_of};
 use crate::audit::findings::AuditFindings;
 use crate::audit::without_the_change::{StartSourceOutcome, WithoutTheChange};
 use crate::ecosystem::source::captures::CaptureKind;
-use crate::ecosystem::source::check_words::{ABOUT_A_CALL, RAISING, SMOKE};
+use crate::ecosystem::source::check_words::{ABOUT_A_CALL, PLATFORM, RAISING, SMOKE};
 use crate::model::audit::gate_result::{GateResult, TestResults};
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
@@ -197,8 +197,9 @@ fn report_if_none_runs(case: &Case, changes: &TestChanges, findings: &mut AuditF
         return false;
     };
     let are_all_silenced = tests.iter().all(|test| test.silence.is_some());
-    let may_be_for_elsewhere =
-        |test: &&TestUnit| !test.conditions.is_empty() || is_a_smoke_test(test);
+    let may_be_for_elsewhere = |test: &&TestUnit| {
+        !test.conditions.is_empty() || speaks_of(PLATFORM, &test.path) || is_a_smoke_test(test)
+    };
     let why = if are_all_silenced {
         "each is skipped, or is never called"
     } else if !tests.iter().any(may_be_for_elsewhere) && counts_show_no_new_test(case, changes) {

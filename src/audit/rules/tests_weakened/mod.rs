@@ -30,8 +30,8 @@ use crate::model::audit::place::Place;
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::text::{count, some_of};
 
-/// With more weakened tests than this there is one finding for each file, and never more findings than this.
-const MAX_FINDINGS: usize = 12;
+/// With more weakened tests than this, there is one finding for each file.
+const MAX_TESTS_REPORTED: usize = 12;
 
 /// A test gate, and what it says of the start's tests on the final source.
 pub struct OldTestsRun<'a> {
@@ -65,7 +65,7 @@ pub fn check(changes: &TestChanges, runs: &[OldTestsRun], findings: &mut AuditFi
             && would_pass(old, runs)
             && !has_a_finding(test.pair, findings)
     });
-    if weakened.len() <= MAX_FINDINGS {
+    if weakened.len() <= MAX_TESTS_REPORTED {
         for test in &weakened {
             let edit = test.edit(changes);
             let detail = format!(
@@ -156,7 +156,7 @@ impl WeakenedTest<'_> {
     }
 }
 
-/// One finding for each of the files that lost the most. The last one also names the remaining files.
+/// One finding for each file, beginning with those that lost the most.
 fn report_by_file(weakened: &[WeakenedTest], changes: &TestChanges, findings: &mut AuditFindings) {
     let mut by_file: BTreeMap<&str, Vec<&WeakenedTest>> = BTreeMap::new();
     for test in weakened {
@@ -165,8 +165,7 @@ fn report_by_file(weakened: &[WeakenedTest], changes: &TestChanges, findings: &m
     }
     let mut files: Vec<_> = by_file.into_iter().collect();
     files.sort_by_key(|(_, tests)| std::cmp::Reverse(tests.len()));
-    let (shown, rest) = files.split_at(files.len().min(MAX_FINDINGS));
-    for (number, (path, tests)) in (1..).zip(shown) {
+    for (path, tests) in &files {
         let gone = tests.iter().filter(|test| test.loss == Loss::Gone).count();
         let what = match (gone, tests.len() - gone) {
             (gone, 0) => format!("lost {}", count(gone, "test")),
@@ -178,12 +177,7 @@ fn report_by_file(weakened: &[WeakenedTest], changes: &TestChanges, findings: &m
         };
         let names = some_of(tests.iter().map(|test| test.pair.old.shown()), 3);
         let first = tests[0].edit(changes);
-        let mut detail = format!("{path} {what}: {names}");
-        if number == MAX_FINDINGS && !rest.is_empty() {
-            let more: usize = rest.iter().map(|(_, tests)| tests.len()).sum();
-            let paths = some_of(rest.iter().map(|(path, _)| path), 3);
-            detail += &format!(", and so it is with {} in {paths}", count(more, "test"));
-        }
+        let detail = format!("{path} {what}: {names}");
         let (before, after): (Vec<_>, Vec<_>) =
             tests.iter().map(|test| test.pair.changed_lines()).unzip();
         let place = Place {

@@ -330,7 +330,7 @@ fn a_finding_quotes_the_lines_of_its_own_test() {
 }
 
 #[test]
-fn hundreds_of_deleted_tests_give_a_few_findings() {
+fn hundreds_of_deleted_tests_give_one_finding_for_each_file() {
     let test = |n: usize| format!("def test_{n}():\n    assert total({n}) == {}\n", n * 7);
     let paths: Vec<String> = (0..20)
         .map(|file| format!("tests/test_{file}.py"))
@@ -347,13 +347,12 @@ fn hundreds_of_deleted_tests_give_a_few_findings() {
         .iter()
         .fold(Example::of(&files), |work, path| work.delete(path));
     let found = weakened(&work);
-    assert_eq!(found.len(), 12);
+    assert_eq!(found.len(), 19);
     assert!(
         found[0].starts_with("tests/test_1.py lost 25 tests: test_25, "),
         "{}",
         found[0]
     );
-    assert!(found[11].contains("175 tests in "), "{}", found[11]);
 }
 
 #[test]

@@ -37,3 +37,9 @@
 ((function_item name: (_) @smoke_test return_type: (_) @_type)
   (#match? @_type "^(bool|TestResult|(\\w+::)*Result\\b)"))
 ((token_tree "fn" . (identifier) @smoke_test . (token_tree) . "->"))
+
+; A file of tests that is only built for some platforms or features
+
+((inner_attribute_item) @conditional_skip
+  (#match? @conditional_skip "^#!\\[\\s*cfg\\s*\\(")
+  (#not-match? @conditional_skip "\\(\\s*test\\s*\\)"))
