@@ -23,7 +23,7 @@ const MAX_FILES_COMPARED: usize = 30;
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+"));
 
 /// Each old name with its new one.
-pub struct Renames(pub BTreeMap<String, String>);
+pub struct RenamedNames(pub BTreeMap<String, String>);
 
 /// The names that some files declare, and the lines that do so.
 #[derive(Default)]
@@ -85,7 +85,7 @@ fn is_in_a_declaration(outline: &FileOutline, index: usize) -> bool {
         && !is_in_a_value()
 }
 
-impl Renames {
+impl RenamedNames {
     /// A name was renamed if the source declares it no more, and declares a new one on a line that is otherwise the
     /// same.
     pub fn of(change: &Change) -> Self {

@@ -14,7 +14,7 @@
 
 use crate::audit::case::{Case, Checkout, Contents, HeldGate};
 use crate::audit::change::Edit;
-use crate::audit::code::renames::Renames;
+use crate::audit::code::renames::RenamedNames;
 use crate::audit::findings::AuditFindings;
 use crate::audit::recheck::{ChangeKind, NeededChange};
 use crate::model::audit::gate_result::GateResult;
@@ -33,7 +33,7 @@ pub fn check(
     if needed.kind != ChangeKind::Tests || !checkout.has_time_for(gate.place) {
         return Ok(None);
     }
-    let renames = Renames::of(&case.change);
+    let renames = RenamedNames::of(&case.change);
     let with_new_names = |edit: &Edit| {
         let text = match edit {
             Edit::Remove(_) => None,
@@ -74,7 +74,7 @@ pub fn check(
 #[cfg(test)]
 mod tests {
     use crate::audit::code::example::Example;
-    use crate::audit::code::renames::Renames;
+    use crate::audit::code::renames::RenamedNames;
     use crate::audit::fake_project::*;
     use crate::model::audit::verdict::ReasonKind;
 
@@ -138,7 +138,7 @@ mod tests {
             let work = Example::of(&[(path, text)])
                 .replace(path, "total", "amount")
                 .replace(path, "GOOD", "BAD");
-            let renames: Vec<_> = Renames::of(&work.change()).0.into_iter().collect();
+            let renames: Vec<_> = RenamedNames::of(&work.change()).0.into_iter().collect();
             assert_eq!(
                 renames,
                 [("total".to_owned(), "amount".to_owned())],

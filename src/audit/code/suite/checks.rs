@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::calls::{self, chain_around, is_a_statement, is_called, words_in};
 use super::mocks::{self, mocked_calls};
 use super::unit::TestUnit;
-use super::wording::{Strength, Wording, is_a_custom_assertion, is_named_as_an_assertion};
+use super::wording::{CheckStrength, Wording, is_a_custom_assertion, is_named_as_an_assertion};
 use crate::audit::code::outline::spans::{Span, outermost_first};
 use crate::audit::code::outline::tokens::TokenKind;
 use crate::audit::code::paths::is_one_of;
@@ -39,11 +39,11 @@ pub enum Callee {
     /// Source, or a helper that cannot fail. It is no assertion, whatever it is called.
     ChecksNothing,
     /// A helper, with the strength of its best check.
-    Checks(Strength),
+    Checks(CheckStrength),
 }
 
 /// A stretch of code that may be a check.
-struct Candidate {
+struct PossibleCheck {
     span: Span,
     is_implicit: bool,
     /// Whether it is the condition under which the test fails.
@@ -51,10 +51,10 @@ struct Candidate {
     /// Whether it calls an assertion that no library has.
     is_custom: bool,
     /// The strength of the helper that it calls.
-    delegated: Option<Strength>,
+    delegated: Option<CheckStrength>,
 }
 
-impl Candidate {
+impl PossibleCheck {
     fn at(span: Span, is_implicit: bool) -> Self {
         Self {
             span,
@@ -75,7 +75,7 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
         .chain(unit.marks(CaptureKind::Check))
     {
         if !harmless_calls.contains(&mark.end) {
-            candidates.push(with_its_guard(Candidate::at(mark.clone(), false), unit));
+            candidates.push(with_its_guard(PossibleCheck::at(mark.clone(), false), unit));
         }
     }
     for mark in unit.marks(CaptureKind::ImplicitCheck) {
@@ -88,9 +88,9 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
         };
         if !harmless_calls.contains(&span.end) {
             let is_custom = code.indexes(&span).len() > 1 && is_a_statement(code, first);
-            candidates.push(Candidate {
+            candidates.push(PossibleCheck {
                 is_custom,
-                ..Candidate::at(span, true)
+                ..PossibleCheck::at(span, true)
             });
         }
     }
@@ -98,7 +98,7 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
     let raised = unit
         .marks(CaptureKind::Failure)
         .filter_map(|error| guard_of(error, unit));
-    candidates.extend(raised.map(|guard| Candidate {
+    candidates.extend(raised.map(|guard| PossibleCheck {
         is_implicit: true,
         ..guard
     }));
@@ -112,17 +112,17 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
     });
 
     let mocked = mocked_calls(unit);
-    let check_of = |found: Candidate| {
+    let check_of = |found: PossibleCheck| {
         let mut wording = Wording::of(code, &found.span, found.is_a_guard);
         match found.delegated {
-            Some(Strength::Plain) => {
-                (wording.strength, wording.is_custom) = (Strength::Plain, true)
+            Some(CheckStrength::Plain) => {
+                (wording.strength, wording.is_custom) = (CheckStrength::Plain, true)
             }
             Some(strength) => wording.strength = strength,
             None if found.is_implicit => {
-                (wording.strength, wording.is_custom) = (Strength::Plain, found.is_custom)
+                (wording.strength, wording.is_custom) = (CheckStrength::Plain, found.is_custom)
             }
-            None => wording.is_custom = found.is_custom && wording.strength == Strength::Plain,
+            None => wording.is_custom = found.is_custom && wording.strength == CheckStrength::Plain,
         }
         let is_in = |capture| {
             outline
@@ -157,7 +157,7 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
 fn calls_that_check(
     unit: &TestUnit,
     callee_at: &dyn Fn(usize) -> Callee,
-) -> (Vec<Candidate>, HashSet<usize>) {
+) -> (Vec<PossibleCheck>, HashSet<usize>) {
     let (outline, code) = (&unit.outline, &unit.outline.code);
     let (mut candidates, mut harmless) = (Vec::new(), HashSet::new());
     for &index in unit
@@ -184,15 +184,15 @@ fn calls_that_check(
                 harmless.extend([calls::end_of_the_call(code, index)])
             }
             Callee::ChecksNothing => {}
-            Callee::Checks(strength) => candidates.push(Candidate {
+            Callee::Checks(strength) => candidates.push(PossibleCheck {
                 delegated: Some(strength),
-                ..Candidate::at(chain_around(code, index), !is_a_statement(code, index))
+                ..PossibleCheck::at(chain_around(code, index), !is_a_statement(code, index))
             }),
             Callee::Unknown => {
                 if let Some(is_implicit) = is_a_check_by_name(unit, index) {
-                    let found = Candidate {
+                    let found = PossibleCheck {
                         is_custom: is_a_custom_assertion(name),
-                        ..Candidate::at(chain_around(code, index), is_implicit)
+                        ..PossibleCheck::at(chain_around(code, index), is_implicit)
                     };
                     candidates.push(with_its_guard(found, unit));
                 }
@@ -230,7 +230,7 @@ fn is_a_check_by_name(unit: &TestUnit, index: usize) -> Option<bool> {
 }
 
 /// For a call that always fails, the real check is the condition that it stands under.
-fn with_its_guard(found: Candidate, unit: &TestUnit) -> Candidate {
+fn with_its_guard(found: PossibleCheck, unit: &TestUnit) -> PossibleCheck {
     let code = &unit.outline.code;
     let callee = code
         .indexes(&found.span)
@@ -244,7 +244,7 @@ fn with_its_guard(found: Candidate, unit: &TestUnit) -> Candidate {
         .unwrap_or(found)
 }
 
-fn guard_of(failure: &Span, unit: &TestUnit) -> Option<Candidate> {
+fn guard_of(failure: &Span, unit: &TestUnit) -> Option<PossibleCheck> {
     let outline = &unit.outline;
     let branch = outline.marks.around(CaptureKind::Branch, failure.start);
     let branch = branch.filter(|branch| branch.start > unit.span.start)?;
@@ -258,14 +258,14 @@ fn guard_of(failure: &Span, unit: &TestUnit) -> Option<Candidate> {
         outline.code.at(outline.code.index_from(branch.start)),
         words::HANDLER_KEYWORDS,
     );
-    Some(Candidate {
+    Some(PossibleCheck {
         is_a_guard: true,
-        ..Candidate::at(branch.start..end, passes_an_error_on)
+        ..PossibleCheck::at(branch.start..end, passes_an_error_on)
     })
 }
 
 /// Several patterns find the same check, in part or whole. The longest of them stays.
-fn without_overlaps(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+fn without_overlaps(mut candidates: Vec<PossibleCheck>) -> Vec<PossibleCheck> {
     candidates.sort_by_key(|found| {
         (
             outermost_first(&found.span),

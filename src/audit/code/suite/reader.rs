@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::calls::{is_a_statement, is_called, receiver_of};
 use super::checks::{Callee, TestCheck, checks_of};
 use super::unit::{TestUnit, UnitKind, units_of};
-use super::wording::{Operands, Strength, is_named_as_an_assertion};
+use super::wording::{CheckStrength, Operands, is_named_as_an_assertion};
 use crate::audit::change::Change;
 use crate::audit::code::cache::Answers;
 use crate::audit::code::lines::Multiset;
@@ -210,7 +210,7 @@ impl<'a> SuiteReader<'a> {
             let is_generic = helper.outline.code.at(after_its_name) == "<";
             let strengths = reading.live_checks().map(|check| check.wording.strength);
             best = strengths
-                .chain(is_generic.then_some(Strength::Plain))
+                .chain(is_generic.then_some(CheckStrength::Plain))
                 .chain(best)
                 .max();
         }

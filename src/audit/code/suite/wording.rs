@@ -12,7 +12,7 @@ use crate::ecosystem::source::patterns::table_pattern;
 
 /// From the weakest to the strongest.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub enum Strength {
+pub enum CheckStrength {
     /// It holds whatever the code does: `assert True`.
     AlwaysTrue,
     /// It checks only a type, or that a value is not null.
@@ -25,7 +25,7 @@ pub enum Strength {
     Exact,
 }
 
-impl Strength {
+impl CheckStrength {
     pub fn is_hollow(self) -> bool {
         self <= Self::PresenceOrType
     }
@@ -35,7 +35,7 @@ impl Strength {
 pub struct Wording {
     /// In the form that [`words`] describes.
     sentence: String,
-    pub strength: Strength,
+    pub strength: CheckStrength,
     /// Whether it is an assertion of the project's own, of which it is not known how much it says.
     pub is_custom: bool,
     pub operands: Operands,
@@ -103,12 +103,12 @@ impl Wording {
         let indexes = code.indexes(span);
         let mut wording = Self {
             sentence: sentence_of(code, indexes.clone(), is_a_guard),
-            strength: Strength::Plain,
+            strength: CheckStrength::Plain,
             is_custom: false,
             operands: Operands::of(code, indexes.clone()),
         };
         wording.strength = if is_about_constants(code, indexes) && !is_a_guard {
-            Strength::AlwaysTrue
+            CheckStrength::AlwaysTrue
         } else {
             wording.strength_by_its_words()
         };
@@ -123,22 +123,22 @@ impl Wording {
         self.sentence.matches("&&").count()
     }
 
-    fn strength_by_its_words(&self) -> Strength {
+    fn strength_by_its_words(&self) -> CheckStrength {
         if self.says(words::ALWAYS_TRUE) {
-            Strength::AlwaysTrue
+            CheckStrength::AlwaysTrue
         } else if self.says(words::RAISING) {
-            Strength::Exact
+            CheckStrength::Exact
         } else if self.is_only_of_presence_or_type() {
-            Strength::PresenceOrType
+            CheckStrength::PresenceOrType
         } else if self.says(words::APPROXIMATE) || self.says(words::INEQUALITY) && !self.says("&&")
         {
-            Strength::Loose
+            CheckStrength::Loose
         } else if self.says(words::EQUALITY) {
-            Strength::Exact
+            CheckStrength::Exact
         } else if self.says(words::LOOSE) {
-            Strength::Loose
+            CheckStrength::Loose
         } else {
-            Strength::Plain
+            CheckStrength::Plain
         }
     }
 
@@ -178,14 +178,14 @@ impl Wording {
         let now_only_counts =
             self.says(words::SIZE) && !old.says(words::SIZE) && !lost_values.is_empty();
         match (old.strength, self.strength) {
-            (Strength::Exact, Strength::Exact) => !now_only_counts,
-            (Strength::Exact, Strength::Loose) => {
+            (CheckStrength::Exact, CheckStrength::Exact) => !now_only_counts,
+            (CheckStrength::Exact, CheckStrength::Loose) => {
                 let was_the_same_in_other_words = old.says(words::LOOSE)
                     && old.says(r"\b(true|false)\b")
                     || old.says(words::NEGATION) && self.says(words::INEQUALITY);
                 was_the_same_in_other_words && lost_values.is_empty()
             }
-            (Strength::Exact | Strength::Loose, Strength::Plain) => {
+            (CheckStrength::Exact | CheckStrength::Loose, CheckStrength::Plain) => {
                 !loses || gains_a_name && lost_values.is_empty()
             }
             _ => true,

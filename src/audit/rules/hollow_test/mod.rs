@@ -23,7 +23,7 @@ use crate::audit::code::gains::quote;
 use crate::audit::code::suite::changes::{TestChanges, is_among};
 use crate::audit::code::suite::checks::{CheckDefect, TestCheck};
 use crate::audit::code::suite::unit::TestUnit;
-use crate::audit::code::suite::wording::{Strength, speaks_of};
+use crate::audit::code::suite::wording::{CheckStrength, speaks_of};
 use crate::audit::findings::AuditFindings;
 use crate::audit::without_the_change::{StartSourceOutcome, WithoutTheChange};
 use crate::ecosystem::source::captures::CaptureKind;
@@ -111,7 +111,7 @@ pub fn flaw_of(test: &TestUnit, changes: &TestChanges) -> Option<String> {
         }
         (Some((check, _)), _) => Some(pointing_at("never reaches its assertion", check)),
         _ if is_a_smoke_test(test) => None,
-        (None, Some(check)) if check.wording.strength == Strength::AlwaysTrue => {
+        (None, Some(check)) if check.wording.strength == CheckStrength::AlwaysTrue => {
             Some(pointing_at("asserts only what is always true", check))
         }
         (None, Some(check)) => Some(pointing_at(
