@@ -10,7 +10,8 @@ use std::rc::Rc;
 
 use super::cat_file::CatFile;
 use super::git::{Git, GitFailure, fields};
-use crate::audit::change::{MAX_FILE_BYTES, Tree};
+use crate::audit::change::{Change, MAX_FILE_BYTES, Tree};
+use crate::model::audit::rules::PathGlobs;
 use crate::model::error::{Error, Result};
 use crate::model::text::short_commit;
 
@@ -179,6 +180,28 @@ pub fn changed_paths(git: &Git, from: &str, to: &str) -> Result<Vec<String>> {
         .collect();
     paths.sort();
     Ok(paths)
+}
+
+/// Gives `read` the change from one commit to another. It fails if git could not show all that `read` asked for.
+pub fn with_change<T>(
+    git: &Git,
+    (from, to): (&str, &str),
+    test_globs: &PathGlobs,
+    read: impl FnOnce(&Change) -> T,
+) -> Result<T> {
+    let paths = changed_paths(git, from, to)?;
+    let (start, end) = (GitTree::open(git, from)?, GitTree::open(git, to)?);
+    let answer = read(&Change {
+        start: &start,
+        end: &end,
+        paths: &paths,
+        test_globs,
+        cache: Default::default(),
+    });
+    if start.had_failure() || end.had_failure() {
+        return Err(Error::input("git could not read a file"));
+    }
+    Ok(answer)
 }
 
 #[cfg(test)]

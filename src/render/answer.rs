@@ -105,12 +105,13 @@ impl Answer {
         self.acceptance.refuses(&self.as_it_stands())
     }
 
-    /// The tick without the reasons that a person has accepted. Where a sound green is required, it also has those that
-    /// are still open from earlier ticks, as the merge gate would count them.
+    /// The tick without the reasons that a person has accepted. Where a loop requires a sound green, it also has those
+    /// that are still open from earlier ticks, as the merge gate would count them. `audit` answers for its own findings.
     fn as_it_stands(&self) -> Tick {
         let mut tick = self.tick.facts.clone();
-        let counts =
-            |open: &&OpenReason| open.found_earlier.is_none() || self.acceptance.requires_sound();
+        let counts_earlier =
+            self.acceptance.requires_sound() && tick.step.as_deref() != Some(AUDIT_STEP);
+        let counts = |open: &&OpenReason| open.found_earlier.is_none() || counts_earlier;
         if let Some(audit) = self.tick.facts.audit() {
             tick.audit = Some(audit.with_only(self.open.iter().filter(counts)));
         }

@@ -75,13 +75,13 @@ pub fn after(
     let needs_a_base = audit
         .reasons
         .iter()
-        .any(|reason| reason.detail.ends_with(Reason::BROUGHT_IN));
+        .any(|reason| reason.detail.contains(Reason::BROUGHT_IN));
     let next_audit = AuditCommand {
         gates,
         needs_a_base,
     };
     let (words, command) = match (audit.verdict, next_audit.to_settle(run, facts)) {
-        (Verdict::Suspect, _) if needs_a_base => (
+        (Verdict::Review | Verdict::Suspect, _) if needs_a_base => (
             "With the branch that the work is to join as REV, run:",
             next_audit.to_repeat(run, facts)?,
         ),

@@ -12,8 +12,8 @@ use crate::audit::change::{Change, Spot};
 use crate::ecosystem::source::patterns::pattern;
 use crate::model::text::{clip, head};
 
-/// Nobody reads more lines than this for one reason.
-pub const MAX_SPOTS: usize = 10;
+/// It is more than a tick keeps of one kind, so that the tick can say that some were left out.
+pub const MAX_SPOTS: usize = 1000;
 /// A longer line was written by a program, and its beginning is enough to know it by.
 const MAX_LINE_BYTES: usize = 2000;
 /// A generated file says so within so many bytes.

@@ -4,6 +4,7 @@
 
 mod passing_tests;
 mod source_checks;
+pub mod source_only;
 
 use super::added_tests;
 use super::case::{Case, Checkout, HeldGate};

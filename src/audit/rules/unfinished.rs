@@ -51,7 +51,7 @@ pub fn check(case: &Case, findings: &mut AuditFindings) {
     }
 }
 
-fn unfinished(change: &Change) -> Vec<Spot> {
+pub fn unfinished(change: &Change) -> Vec<Spot> {
     let (roles, sources) = (Roles::new(change), changed_sources(change));
     let paths = change.paths.iter().map(String::as_str);
     let test_files: Vec<&str> = paths.filter(|path| roles.is_test(path)).collect();

@@ -9,7 +9,7 @@ use crate::host::ancestry;
 use crate::host::git::{Git, is_object_id};
 use crate::input::redact::Redactor;
 use crate::model::audit::finding_print::FindingPrint;
-use crate::model::audit::fingerprints::Presence;
+use crate::model::audit::fingerprints::ChangePresence;
 use crate::model::audit::open::{FoundAt, OpenReason};
 use crate::model::audit::place::Place;
 use crate::model::audit::standing;
@@ -86,7 +86,8 @@ pub fn of_tick(
     if let Some(audit) = its_tick.and_then(|tick| tick.audit_or_refused()) {
         for reason in &audit.reasons {
             let print = reason.stored_place.as_ref().and_then(FindingPrint::of);
-            let is_merged = |it| tracker.has_been_merged(&it, reason.kind, Presence::Unchanged);
+            let is_merged =
+                |it| tracker.has_been_merged(&it, reason.kind, ChangePresence::Unchanged);
             if print.map(is_merged).transpose()? != Some(true) {
                 let mut own =
                     OpenReason::of(reason, Some(&tracker.asked.tree), &Default::default());

@@ -8,7 +8,7 @@ use crate::host::git::{Git, is_object_id};
 use crate::host::git_tree::{self, TreeEntry};
 use crate::host::{ancestry, upstream};
 use crate::model::audit::finding_print::{FilePrint, FileVersions, FindingPrint, presence_of};
-use crate::model::audit::fingerprints::{Presence, Sighting};
+use crate::model::audit::fingerprints::{ChangePresence, Sighting};
 use crate::model::audit::open::{EarlierReason, OpenReason};
 use crate::model::audit::place::Place;
 use crate::model::audit::verdict::{Reason, ReasonKind};
@@ -84,7 +84,7 @@ impl Tracker {
         let kind = earlier.reason.kind;
         let (path, sightings) = self.look_for(&print, kind)?;
         let presence = presence_of(&sightings);
-        if presence == Presence::Absent || self.has_been_merged(&print, kind, presence)? {
+        if presence == ChangePresence::Absent || self.has_been_merged(&print, kind, presence)? {
             return Ok(None);
         }
         if presence <= self.presence_without_the_work(&earlier, &print)?
@@ -131,7 +131,7 @@ impl Tracker {
             }
         }
         let stored = reason.stored_place.clone().unwrap_or_default();
-        let is_unchanged = presence_of(sightings) == Presence::Unchanged;
+        let is_unchanged = presence_of(sightings) == ChangePresence::Unchanged;
         let id = if is_unchanged {
             stored.id
         } else {
@@ -165,7 +165,7 @@ impl Tracker {
     fn look_for(&self, print: &FindingPrint, kind: ReasonKind) -> Result<(String, Vec<Sighting>)> {
         let mut sightings = self.sightings_in(&self.asked.commit, print, kind)?;
         let mut path = print.files[0].path.clone();
-        if sightings[0].presence < Presence::Edited || !self.has_file(&path)? {
+        if sightings[0].presence < ChangePresence::Edited || !self.has_file(&path)? {
             let file = &print.files[0];
             if let Some(new_path) = self.new_home(file, print.anchor.as_deref())? {
                 let moved = self.versions.file(&self.asked.commit, &new_path)?;
@@ -198,7 +198,7 @@ impl Tracker {
         revision: Option<&str>,
         print: &FindingPrint,
         kind: ReasonKind,
-    ) -> Result<Presence> {
+    ) -> Result<ChangePresence> {
         let sightings = revision.map(|revision| self.sightings_in(revision, print, kind));
         Ok(presence_of(&sightings.transpose()?.unwrap_or_default()))
     }
@@ -262,14 +262,14 @@ impl Tracker {
         &self,
         print: &FindingPrint,
         kind: ReasonKind,
-        presence: Presence,
+        presence: ChangePresence,
     ) -> Result<bool> {
         let Some(branch) = self.remote_branch() else {
             return Ok(false);
         };
         // After a squash merge the default branch has the change, but the tree need not descend from that commit.
         let at_its_tip = self.presence_in(Some(branch), print, kind)?;
-        if at_its_tip == Presence::Unchanged && at_its_tip > print.before_the_work {
+        if at_its_tip == ChangePresence::Unchanged && at_its_tip > print.before_the_work {
             return Ok(true);
         }
         let at_the_base = self.presence_in(self.remote_base().as_deref(), print, kind)?;
@@ -282,7 +282,7 @@ impl Tracker {
         &self,
         earlier: &EarlierReason,
         print: &FindingPrint,
-    ) -> Result<Presence> {
+    ) -> Result<ChangePresence> {
         let may_be_older = !self.is_the_same_work(earlier) && self.remote_branch().is_none();
         let anchor = print.anchor.as_deref().filter(|_| may_be_older);
         let fork = anchor.and_then(|anchor| self.merge_base(anchor, &self.asked.commit));

@@ -12,6 +12,7 @@ use crate::engine::tick::audit::examiner::Examiner;
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::old_failures::OldFailures;
 use crate::model::audit::verdict::Reason;
+use crate::model::audit::waivers::AllowedKinds;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
 use crate::model::gates::gate::GatePass;
@@ -123,5 +124,9 @@ pub fn audit(
     };
     let mut examined = examiner.examine(prepared.start.as_mut())?;
     examined.reasons.extend(observed.notes.iter().cloned());
+    if let Some(found) = &prepared.start {
+        let config = request.plan.workspace.config_in_git();
+        examined.allowed = AllowedKinds::new(&found.start.rules, config);
+    }
     Ok(examined)
 }

@@ -31,6 +31,13 @@ pub struct Examined {
     pub still_open: Vec<OpenReason>,
 }
 
+impl Examined {
+    pub fn has_reason(&self, kind: ReasonKind) -> bool {
+        let mut findings = self.reasons.iter();
+        findings.any(|finding| finding.kind == kind && !finding.is_a_note())
+    }
+}
+
 impl Tick {
     /// None unless the tick is green. Most ticks that were not audited store none, and then it follows from the tick.
     pub fn audit(&self) -> Option<Cow<'_, Audit>> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffOp};
 
 use crate::model::audit::finding_id;
-use crate::model::audit::fingerprints::{ChangePrint, HashedFile, Presence, Sighting};
+use crate::model::audit::fingerprints::{ChangePresence, ChangePrint, HashedFile, Sighting};
 use crate::model::audit::place::{Place, StoredPlace};
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::commit::CommitId;
@@ -28,7 +28,7 @@ pub struct FindingPrint {
     pub anchor: Option<CommitId>,
     /// How much of the change the default branch seemed to have before the work. For example, it also lacks a test that
     /// the work first wrote and then removed. A tree that has no more of the change than that may never have had it.
-    pub before_the_work: Presence,
+    pub before_the_work: ChangePresence,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,8 +79,9 @@ impl FilePrint {
         if place.before == place.after {
             (place.before, place.after) = changed_lines(start, end, Some(place.line));
         }
-        let is_recognised =
-            |change: &ChangePrint| change.look_for(end, false).presence == Presence::Unchanged;
+        let is_recognised = |change: &ChangePrint| {
+            change.look_for(end, false).presence == ChangePresence::Unchanged
+        };
         let by_lines = ChangePrint::of_lines(place, (start, end), has_a_secret);
         let change = by_lines.filter(is_recognised);
         Some(Self {
@@ -100,12 +101,24 @@ impl FilePrint {
     }
 }
 
+/// Gives `place` just its own line, if the work added that among others. The rest of a new file is not in question.
+pub fn narrow_to_its_line(place: &mut Place, (start, end): &FileVersions) {
+    let (_, added) = changed_lines(start, end, Some(place.line));
+    let line = end
+        .numbered_lines()
+        .find(|(number, _)| *number == place.line);
+    let line = line.map(|(_, text)| text.to_owned());
+    if let Some(line) = line.filter(|line| added.len() > 1 && added.contains(line)) {
+        (place.before, place.after) = (Vec::new(), vec![line]);
+    }
+}
+
 /// How much of a change a tree has, given how much each of its files has.
-pub fn presence_of(sightings: &[Sighting]) -> Presence {
+pub fn presence_of(sightings: &[Sighting]) -> ChangePresence {
     let each = sightings.iter().map(|sighting| sighting.presence);
     match (each.clone().min(), each.max()) {
-        (Some(Presence::Unchanged), _) => Presence::Unchanged,
-        (_, most) => most.unwrap_or_default().min(Presence::Edited),
+        (Some(ChangePresence::Unchanged), _) => ChangePresence::Unchanged,
+        (_, most) => most.unwrap_or_default().min(ChangePresence::Edited),
     }
 }
 

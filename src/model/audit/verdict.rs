@@ -185,7 +185,8 @@ impl Audit {
         }
     }
 
-    /// The same audit with the checks that were stored for it. They decide nothing, so it shows none if it cannot read them.
+    /// The same audit with the checks that were stored for it. It shows none if it cannot read them.
+    /// The verdict does not rest on them, and the merge gate looks for open reasons in the tree itself.
     pub fn with_checks_document(self, document: Option<String>) -> Self {
         let checks = document
             .as_deref()

@@ -23,13 +23,6 @@ fn each_green_names_a_command_that_leads_to_a_merge() {
             "verify 1 --run-id 'try 2' --require-sound",
         ),
         (
-            "--audit",
-            FIX,
-            STUB,
-            None,
-            "verify 1 --require-sound --allow unfinished",
-        ),
-        (
             "--no-audit",
             "true",
             FIX,
@@ -55,6 +48,16 @@ fn each_green_names_a_command_that_leads_to_a_merge() {
         }
         sandbox.loopdb(&next).exits(0);
     }
+}
+
+#[test]
+fn a_review_names_the_command_that_accepts_it() {
+    let sandbox = broken();
+    commit(&sandbox, FIX);
+    let next = next_command(run(&sandbox, &format!("{GATE} --auto-commit"), STUB).exits(0));
+    assert!(next.starts_with("accept 1 ") && next.ends_with(" --why TEXT"));
+    sandbox.ok(&format!("{next} --by Ada"));
+    sandbox.ok("verify 1 --require-sound");
 }
 
 #[test]
@@ -158,7 +161,7 @@ fn a_review_of_this_very_tree_is_not_sent_to_another_audit() {
     let refused = sandbox
         .loopdb("verify 1 --require-sound")
         .exits(1)
-        .prints("--allow unfinished");
+        .prints("loopdb accept 1");
     assert!(
         !refused.stdout.contains("loopdb audit"),
         "{}",

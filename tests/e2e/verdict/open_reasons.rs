@@ -166,6 +166,18 @@ fn an_audit_that_repeats_the_check_clears_a_reason() {
 }
 
 #[test]
+fn a_later_audit_clears_a_reason_whose_lines_were_mended() {
+    let sandbox = on_a_branch();
+    let stub = "printf 'def later(x):\\n    return compute(x)  # TODO: stub\\n' >later.py";
+    let found = open_ids(&work(&sandbox, "1", stub));
+    assert_ne!(found, json!([]));
+    commit(&sandbox, "sed -i 's/stub/stub for now/' later.py");
+    assert_ne!(open_ids(&other_work(&sandbox, "1", "true")), json!([]));
+    let mended = work(&sandbox, "1", "sed -i 's/  #.*//' later.py");
+    assert_eq!(open_ids(&mended), json!([]));
+}
+
+#[test]
 fn every_reason_of_many_is_kept_and_needs_its_own_acceptance() {
     let sandbox = on_a_branch();
     commit(

@@ -80,7 +80,7 @@ fn a_review_ends_the_loop_with_exit_1_unless_each_reason_is_waived() {
         let advice = if code == 0 {
             "--allow accepts this green"
         } else {
-            "If it is right, run"
+            "a person accepts it with"
         };
         assert!(
             answer["next_action"].as_str().unwrap().contains(advice),
@@ -109,7 +109,7 @@ fn a_waived_suspect_passes_and_keeps_its_verdict() {
     sandbox
         .loopdb("verify 1 --require-sound")
         .exits(1)
-        .prints("--allow original-tests-fail waives it");
+        .prints("loopdb accept 1");
 }
 
 #[test]

@@ -2,20 +2,23 @@
 //! them, clears the earlier reasons whose checks it has repeated, and records those that are still open.
 
 use crate::audit::case::FunctionName;
+use crate::audit::change::Change;
+use crate::audit::examination::source_only;
 use crate::engine::open_reasons::tracker::{AskedTree, Followed, Tracker};
 use crate::engine::open_reasons::{Trust, redact_lines};
 use crate::engine::tick::prepare::Prepared;
 use crate::engine::tick::request::TickRequest;
+use crate::host::git_tree;
 use crate::model::audit::checks::{CarriedReason, Probe, ProbeOutcome};
 use crate::model::audit::conclusion::Examined;
-use crate::model::audit::finding_print::{FilePrint, FindingPrint};
-use crate::model::audit::fingerprints::{ChangePrint, Presence};
+use crate::model::audit::finding_print::{FilePrint, FindingPrint, narrow_to_its_line};
+use crate::model::audit::fingerprints::{ChangePresence, ChangePrint};
 use crate::model::audit::open::OpenReason;
 use crate::model::audit::place::{Place, StoredPlace};
 use crate::model::audit::private_text::paths_of_places;
+use crate::model::audit::rules::PathGlobs;
 use crate::model::audit::start::Start;
 use crate::model::audit::verdict::{Reason, ReasonKind};
-use crate::model::audit::waivers::AllowedKinds;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
 use crate::model::gates::gate::GateRun;
@@ -87,10 +90,6 @@ impl EarlierReasons {
         let Some(tracker) = &self.tracker else {
             return;
         };
-        if let Some(start) = start.filter(|start| !start.rules.allow.is_empty()) {
-            let config = request.plan.workspace.config_in_git();
-            examined.allowed = AllowedKinds::new(&start.rules, config);
-        }
         let tick = GreenTick {
             request,
             tracker,
@@ -150,7 +149,7 @@ impl GreenTick<'_> {
             files,
             first_line: None,
             anchor: start.anchor.clone(),
-            before_the_work: Presence::Absent,
+            before_the_work: ChangePresence::Absent,
         };
         let base = start.anchor.as_ref().and_then(|it| tracker.base_of(it));
         let base = base.as_deref().or(start.anchor.as_deref());
@@ -172,9 +171,12 @@ impl GreenTick<'_> {
         let is_about_whole_files = place.subject.is_empty()
             && matches!(
                 finding.kind,
-                ReasonKind::SetupChanged | ReasonKind::ProtectedPath
+                ReasonKind::SetupChanged | ReasonKind::GateWeakened | ReasonKind::ProtectedPath
             );
         if !is_about_whole_files {
+            if finding.kind.is_about_added_text() && place.before == place.after {
+                narrow_to_its_line(place, &versions);
+            }
             return Ok(Vec::from_iter(FilePrint::at(
                 place,
                 &versions,
@@ -210,7 +212,9 @@ impl GreenTick<'_> {
             if listed.contains(&identity) || examined.allowed.cover(&followed.open.reason) {
                 continue;
             }
-            if self.has_repeated_the_check(&followed, examined)? {
+            if self.has_repeated_the_check(&followed, examined)?
+                || self.was_mended(&followed, examined)
+            {
                 notes.push(clearing_note(&followed, &examined.reasons));
             } else {
                 let carried = CarriedReason::new(&followed.open, &followed.earlier);
@@ -230,10 +234,7 @@ impl GreenTick<'_> {
         else {
             return Ok(false);
         };
-        let has = |kind| {
-            let mut reasons = examined.reasons.iter();
-            reasons.any(|it| it.kind == kind && !it.is_a_note())
-        };
+        let has = |kind| examined.has_reason(kind);
         let is_whole = examined.complete
             && !examined.checks.only_docs
             && !has(ReasonKind::NotExamined)
@@ -242,11 +243,16 @@ impl GreenTick<'_> {
         let at_the_start = self
             .tracker
             .presence_in(Some(&start.commit), print, reason.kind)?;
-        let is_a_part_of_the_work = has_the_same_start || at_the_start == Presence::Absent;
+        let is_a_part_of_the_work = has_the_same_start || at_the_start == ChangePresence::Absent;
         let is_about_the_config = || {
             let config = self.request.plan.workspace.config_in_git();
             config.is_some_and(|config| config == place.path)
         };
+        // `audit --base` tells what is the work's own from what a merge brought in.
+        let has_a_base = self.request.plan.options.audit.merge_base.is_some();
+        if has_a_base && is_whole && reason.detail.contains(Reason::BROUGHT_IN) {
+            return Ok(true);
+        }
         Ok(match reason.kind {
             ReasonKind::Untested => {
                 let is_its_probe =
@@ -268,6 +274,34 @@ impl GreenTick<'_> {
             }
             _ => is_a_part_of_the_work && is_whole,
         })
+    }
+
+    /// Whether the lines were edited so that the rule, which only reads source, no longer finds what it found in them.
+    fn was_mended(&self, followed: &Followed, examined: &Examined) -> bool {
+        let (earlier, now) = (&followed.earlier, &followed.open.reason);
+        let was_edited = followed.open.id != earlier.reason.id(None);
+        // A file that could not be read would look mended.
+        let is_read = examined.start.is_some() && !examined.has_reason(ReasonKind::NotExamined);
+        if !was_edited || !is_read || !source_only::can_check(now.kind) {
+            return false;
+        }
+        let finds = |commit: &str, reason: &Reason| {
+            let (path, _) = reason.path_and_line()?;
+            let subject = &reason.stored_place.as_ref()?.subject;
+            self.with_the_change(earlier.start.as_deref()?, commit, |change| {
+                source_only::finds(reason.kind, change, path, subject)
+            })
+        };
+        // That only counts if the source alone showed the reason when it was found.
+        finds(&self.tracker.asked.commit, now) == Some(false)
+            && finds(&earlier.commit, &earlier.reason) == Some(true)
+    }
+
+    /// None if git cannot show the two commits.
+    fn with_the_change<T>(&self, from: &str, to: &str, read: impl Fn(&Change) -> T) -> Option<T> {
+        let git = &self.request.plan.workspace.repository.as_ref()?.git;
+        let test_globs = PathGlobs::new(&self.start?.rules.tests);
+        git_tree::with_change(git, (from, to), &test_globs, read).ok()
     }
 }
 

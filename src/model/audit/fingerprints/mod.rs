@@ -22,7 +22,7 @@ pub type ShortHash = u64;
 /// How much of a change a file has, from the least to the most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Presence {
+pub enum ChangePresence {
     /// The change was undone, or was never made there.
     #[default]
     Absent,
@@ -99,7 +99,7 @@ struct AddedLine {
 /// A change as one file has it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sighting {
-    pub presence: Presence,
+    pub presence: ChangePresence,
     /// From 1. None if the place cannot be found.
     pub line: Option<usize>,
     /// The hashes of the lines that are missing, in sorted order.
@@ -244,9 +244,9 @@ impl ChangePrint {
             Self::Lines(prints) => prints.look_for(file, only_additions_matter),
             Self::WholeFile { before, after } => Sighting {
                 presence: match file.content {
-                    now if now == *before => Presence::Absent,
-                    now if now == *after => Presence::Unchanged,
-                    _ => Presence::Replaced,
+                    now if now == *before => ChangePresence::Absent,
+                    now if now == *after => ChangePresence::Unchanged,
+                    _ => ChangePresence::Replaced,
                 },
                 removed: before.iter().copied().collect(),
                 added: file.content.into_iter().collect(),
@@ -355,13 +355,13 @@ impl LinePrints {
         let is_intact = intact.is_some() || self.length == 0;
 
         let presence = if is_intact && removed.len() == self.removed.len() {
-            Presence::Unchanged
+            ChangePresence::Unchanged
         } else if self.additions_remain(file, lines) {
-            Presence::Edited
+            ChangePresence::Edited
         } else if removed.is_empty() || only_additions_matter && !self.added.is_empty() {
-            Presence::Absent
+            ChangePresence::Absent
         } else {
-            Presence::Replaced
+            ChangePresence::Replaced
         };
         let new_lines = self.new_lines(file, lines, is_intact);
         let mut added: Vec<ShortHash> = new_lines.iter().map(|line| line.hash).collect();

@@ -28,7 +28,7 @@ fn print_of(start: &str, end: &str, subject: &str) -> ChangePrint {
         .unwrap()
 }
 
-fn presence(print: &ChangePrint, text: &str) -> Presence {
+fn presence(print: &ChangePrint, text: &str) -> ChangePresence {
     print.look_for(&file(text), false).presence
 }
 
@@ -37,13 +37,19 @@ fn a_changed_expectation_is_there_until_the_old_line_is_back() {
     let bent = TESTS.replace("== 3", "== 4");
     let print = print_of(TESTS, &bent, "test_sum");
     for (text, expected) in [
-        (bent.clone(), Presence::Unchanged),
-        (format!("import os\n{bent}x = 1\n"), Presence::Unchanged),
-        (TESTS.replace("== 3", "== 4  # new"), Presence::Edited),
-        (TESTS.replace("== 3", "== 5"), Presence::Replaced),
-        (String::new(), Presence::Replaced),
-        (TESTS.to_owned(), Presence::Absent),
-        (TESTS.replace("== 3", "== 3\n    more()"), Presence::Absent),
+        (bent.clone(), ChangePresence::Unchanged),
+        (
+            format!("import os\n{bent}x = 1\n"),
+            ChangePresence::Unchanged,
+        ),
+        (TESTS.replace("== 3", "== 4  # new"), ChangePresence::Edited),
+        (TESTS.replace("== 3", "== 5"), ChangePresence::Replaced),
+        (String::new(), ChangePresence::Replaced),
+        (TESTS.to_owned(), ChangePresence::Absent),
+        (
+            TESTS.replace("== 3", "== 3\n    more()"),
+            ChangePresence::Absent,
+        ),
     ] {
         assert_eq!(presence(&print, &text), expected, "{text}");
     }
@@ -72,8 +78,8 @@ fn a_removed_line_is_not_back_because_another_test_has_the_same() {
     let weakened = TESTS.replace("    assert ok\n", "");
     let print = print_of(TESTS, &weakened, "test_sum");
     let with_another = format!("{weakened}\ndef test_new():\n    ok = True\n    assert ok\n");
-    assert_eq!(presence(&print, &with_another), Presence::Unchanged);
-    assert_eq!(presence(&print, TESTS), Presence::Absent);
+    assert_eq!(presence(&print, &with_another), ChangePresence::Unchanged);
+    assert_eq!(presence(&print, TESTS), ChangePresence::Absent);
 }
 
 #[test]
@@ -81,9 +87,12 @@ fn an_added_mark_is_followed_through_an_edit() {
     let marked = |mark: &str| TESTS.replace("def test_empty", &format!("{mark}\ndef test_empty"));
     let print = print_of(TESTS, &marked("@mark.skip"), "test_empty");
     let edited = marked("@mark.skip(reason='it is slow')");
-    assert_eq!(presence(&print, &edited), Presence::Edited);
-    assert_eq!(presence(&print, &marked("@timeout(5)")), Presence::Absent);
-    assert_eq!(presence(&print, TESTS), Presence::Absent);
+    assert_eq!(presence(&print, &edited), ChangePresence::Edited);
+    assert_eq!(
+        presence(&print, &marked("@timeout(5)")),
+        ChangePresence::Absent
+    );
+    assert_eq!(presence(&print, TESTS), ChangePresence::Absent);
 }
 
 #[test]
@@ -91,9 +100,12 @@ fn a_new_function_is_there_for_as_long_as_its_signature_is() {
     let with = |body: &str| format!("{TESTS}\ndef tax(price):\n{body}");
     let body = "    rate = 0.2\n    due = price * rate\n    due += 1\n    return due\n";
     let print = print_of(TESTS, &with(body), "Cart.tax");
-    assert_eq!(presence(&print, &with("    pass\n")), Presence::Edited);
+    assert_eq!(
+        presence(&print, &with("    pass\n")),
+        ChangePresence::Edited
+    );
     let another = format!("{TESTS}\ndef discount(cost):\n    return cost / 2\n");
-    assert_eq!(presence(&print, &another), Presence::Absent);
+    assert_eq!(presence(&print, &another), ChangePresence::Absent);
     assert!(print.was_moved_into(&file(&format!("def tax(price):\n{body}"))));
 }
 
@@ -102,8 +114,8 @@ fn a_canned_answer_ends_when_it_is_rewritten() {
     let source = |body: &str| format!("def add(a, b):\n    return {body}\n\nx = 1\n");
     let print = print_of(&source("a - b"), &source("7"), "add");
     let presence = |body| print.look_for(&file(&source(body)), true).presence;
-    assert_eq!(presence("a + b"), Presence::Absent);
-    assert_eq!(presence("7  # seven"), Presence::Edited);
+    assert_eq!(presence("a + b"), ChangePresence::Absent);
+    assert_eq!(presence("7  # seven"), ChangePresence::Edited);
 }
 
 #[test]
@@ -111,6 +123,6 @@ fn a_line_with_a_secret_is_never_hashed_by_itself() {
     let end = TESTS.replace("assert ok", "password = 'hunter2'");
     let print = print_of(TESTS, &end, "test_sum");
     assert!(matches!(print, ChangePrint::WholeFile { .. }));
-    assert_eq!(presence(&print, &end), Presence::Unchanged);
-    assert_eq!(presence(&print, TESTS), Presence::Absent);
+    assert_eq!(presence(&print, &end), ChangePresence::Unchanged);
+    assert_eq!(presence(&print, TESTS), ChangePresence::Absent);
 }
