@@ -3,6 +3,7 @@
 mod added_tests;
 pub mod case;
 pub mod change;
+pub mod changed_checks;
 pub mod code;
 pub mod examination;
 #[cfg(test)]

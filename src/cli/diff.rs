@@ -9,6 +9,8 @@ use crate::model::patch::{file_patch, spelling};
 use crate::model::text;
 
 /// Print a run's changes from its start, or one tick's, as a patch
+///
+/// Under the hook it is the work of all the turns. Open reasons are named on stderr.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb diff 42 --stat\n  loopdb diff 42 --tick 2 | git apply")]
 pub struct Args {
@@ -62,6 +64,9 @@ pub fn execute(
         terminal::warn(
             "the patch has lines that were redacted, so it does not give back those files as they were",
         );
+    }
+    if !json {
+        view.remarks().iter().for_each(|line| terminal::note(line));
     }
     if json {
         terminal::print_json(&view.json(stat))

@@ -113,6 +113,7 @@ fn summary(
         to_merge,
         open,
         next_audit,
+        base_to_audit,
     }: &Verification,
 ) -> String {
     let (screen, mut out) = (terminal::screen(), String::new());
@@ -195,7 +196,7 @@ fn summary(
     });
     for line in [
         advice(findings),
-        audit_advice(findings, *next_audit),
+        audit_advice(findings, *next_audit, base_to_audit.as_deref()),
         to_accept,
     ]
     .into_iter()
@@ -223,8 +224,12 @@ fn advice(findings: &Findings) -> Option<String> {
     })
 }
 
-fn audit_advice(findings: &Findings, audit: Option<AuditCommand>) -> Option<String> {
+fn audit_advice(findings: &Findings, audit: Option<AuditCommand>, base: Option<&str>) -> Option<String> {
     let ((run, tick), audit) = findings.judged.as_ref().zip(audit)?;
+    if let Some(base) = base {
+        let command = audit.against(Some(base), run, &tick.facts);
+        return Some(format!("this judges all of the work: {command}"));
+    }
     if is_unaudited(&tick.facts) {
         return Some(format!(
             "this settles it: {}",

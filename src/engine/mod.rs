@@ -25,6 +25,7 @@ mod plan;
 mod reviewer_words;
 mod start;
 mod tick;
+mod turns;
 pub mod workspace;
 mod worktree;
 

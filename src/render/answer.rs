@@ -138,11 +138,10 @@ impl Answer {
     }
 
     fn next_command(&self) -> Option<NextCommand> {
-        match self
-            .as_it_stands()
-            .audit()
-            .filter(|_| self.is_let_through())
-        {
+        let is_waived = |open: &OpenReason| self.acceptance.waivers.cover(&open.reason);
+        let can_be_merged = self.is_let_through() && self.open_from_earlier_ticks().all(is_waived);
+        let audit = self.tick.facts.audit().filter(|_| can_be_merged);
+        match audit.map(|audit| audit.with_only(&self.open)) {
             Some(audit) => Some(next_step::before_a_merge(&self.run, &audit)),
             None => next_step::after(&self.run, &self.tick, &self.open, self.gates),
         }

@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::phrases;
 use super::style::{Screen, Tone, harmless};
+use super::{finding, phrases};
+use crate::model::audit::open::OpenReason;
 use crate::model::commit::CommitId;
 use crate::model::ledger::tick::ChangedFile;
 use crate::model::patch::{file_patch, spelling};
@@ -26,6 +27,10 @@ pub struct DiffView {
     pub source: DiffSource,
     pub files: Vec<ChangedFile>,
     pub patch: String,
+    /// The reasons that were open at the run's end. It is empty for one tick's patch.
+    pub open: Vec<OpenReason>,
+    /// What the agent said, if the run ends with it giving up.
+    pub blocked: Option<String>,
 }
 
 /// Each line of a patch, harmless, with the tone that it has; none for a line that did not change.
@@ -60,12 +65,28 @@ impl DiffView {
             "commit": self.commit,
             "read_from": self.source,
             "files": self.files,
+            "open_reasons": self.open,
+            "blocked": self.blocked,
         });
         if !only_stat {
             json["cut"] = file_patch::is_cut(&self.patch).into();
             json["patch"] = self.patch.as_str().into();
         }
         json
+    }
+
+    /// What a reader of the patch should know, a line for each thing.
+    pub fn remarks(&self) -> Vec<String> {
+        let (shown, others) = finding::some_of_each_kind(&self.open);
+        let reasons = shown.into_iter().map(|open| match finding::acceptance(open) {
+            Some(acceptance) => format!("{open}, {acceptance}"),
+            None => format!("open: {open}"),
+        });
+        let others = others.into_iter();
+        let others = others.map(|(kind, more)| format!("{kind}: {}", finding::left_out(more)));
+        let blocked = self.blocked.iter();
+        let blocked = blocked.map(|words| format!("blocked: the agent says: {words}"));
+        reasons.chain(others).chain(blocked).collect()
     }
 
     pub fn text(&self, screen: Screen) -> String {

@@ -146,17 +146,18 @@ impl AuditCommand {
             .map_or(run.head.start_sha256.is_some(), |audit| {
                 audit.start.is_some()
             });
-        let base = if has_a_start && !self.needs_a_base {
-            ""
-        } else {
-            " --base REV"
-        };
+        let base = (!has_a_start || self.needs_a_base).then_some("REV");
+        Some(self.against(base, run, tick))
+    }
+
+    pub fn against(self, base: Option<&str>, run: &Run, tick: &Tick) -> String {
+        let base = base.map_or(String::new(), |base| format!(" --base {}", shell_word(base)));
         let gates = match self.gates {
             GateSource::Config => String::new(),
             GateSource::Tick => gate_flags(tick),
             GateSource::Reader => BLANK_GATE_FLAGS.to_owned(),
         };
-        Some(format!("{}{base}{gates}", command_about("audit", run)))
+        format!("{}{base}{gates}", command_about("audit", run))
     }
 }
 

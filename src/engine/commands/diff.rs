@@ -2,7 +2,7 @@
 
 use crate::engine::start::stored::start_of;
 use crate::engine::workspace::Workspace;
-use crate::engine::{lineage, lookup};
+use crate::engine::{lineage, lookup, open_reasons, turns};
 use crate::host::git_diff::Changes;
 use crate::input::patch_secrets;
 use crate::input::redact::Redactor;
@@ -56,7 +56,17 @@ pub fn diff(workspace: &Workspace, options: &DiffOptions) -> Result<DiffView> {
         );
         let run_id = options.run_id.as_deref();
         let Some(number) = options.tick else {
-            return differ.of_run(&lookup::named_run(store, &issue, run_id)?);
+            let run = lookup::named_run(store, &issue, run_id)?;
+            let git = workspace.repository.as_ref().map(|it| &it.git);
+            let of_all_turns = match run_id {
+                None => turns::beginning(git, store, &issue, &run)?,
+                Some(_) => None,
+            };
+            return Ok(DiffView {
+                open: open_reasons::as_recorded_for(store, &run)?,
+                blocked: store.last_words_if_blocked(&run)?,
+                ..differ.of_run(&run, of_all_turns.or(start_of(store, &run)?))?
+            });
         };
         let (run, tick) = lookup::named_tick(store, &issue, run_id, Some(number))?;
         differ.of_tick(&run, &tick, options.only_stat)
@@ -92,6 +102,8 @@ impl CommitRange<'_> {
                 .map(FilePatch::summary)
                 .collect(),
             patch,
+            open: Vec::new(),
+            blocked: None,
         }
     }
 
@@ -154,7 +166,8 @@ impl Differ<'_> {
         })
     }
 
-    fn of_run(&self, run: &Run) -> Result<DiffView> {
+    /// The changes from `start`, which may be an earlier run's, to the end of `run`.
+    fn of_run(&self, run: &Run, start: Option<Start>) -> Result<DiffView> {
         let issue = shell_word(&run.head.issue);
         let no_commit = || {
             Error::input(format!(
@@ -167,7 +180,6 @@ impl Differ<'_> {
         };
         let commit = run.summary.last_commit.as_ref().ok_or_else(no_commit)?;
         let own_base = lineage::first_base(self.store, run)?;
-        let start = start_of(self.store, run)?;
         let (mut runs, mut base) = (
             vec![(run.clone(), run.summary.tick_count)],
             own_base.clone(),

@@ -2,6 +2,7 @@
 
 use crate::engine::lookup::named_run;
 use crate::engine::open_reasons::{self, OpenQuery, Trust};
+use crate::engine::turns::AuditTrail;
 use crate::engine::workspace::Workspace;
 pub use crate::host::commit_counts::CommitCounts;
 use crate::host::{ancestry, snapshot};
@@ -16,6 +17,7 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 use crate::render::next_step::{AuditCommand, GateSource};
+use crate::render::phrases::{command_about, shell_word};
 pub use crate::store::verify::{Findings, Problem};
 use crate::store::{Issue, Store};
 
@@ -46,6 +48,8 @@ pub struct Verification {
     pub open: Vec<OpenReason>,
     /// What to run if the merge gate has refused a tick, or has let an unaudited green through.
     pub next_audit: Option<AuditCommand>,
+    /// The base that this audit needs, if some of the work before the tick was judged by none.
+    pub base_to_audit: Option<String>,
 }
 
 pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verification> {
@@ -87,9 +91,15 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
             format!("no intact tick has the digest {}", expected.labelled()),
         );
     }
+    let mut base_to_audit = None;
+    if let Some((issue, gate)) = issue.as_ref().zip(gate.as_ref()) {
+        base_to_audit = object_to_unjudged_work(workspace, &store, issue, gate, &mut findings)?;
+    }
     let commits = count_commits(workspace, &store, issue.as_ref());
     let next_audit = match gate.as_ref().zip(findings.judged.as_ref()) {
-        Some((gate, (run, tick))) if may_gain_by_an_audit(&findings, gate, &tick.facts) => {
+        Some((gate, (run, tick)))
+            if base_to_audit.is_some() || may_gain_by_an_audit(&findings, gate, &tick.facts) =>
+        {
             Some(next_audit(workspace, &store, gate, (run, &tick.facts))?)
         }
         _ => None,
@@ -100,6 +110,7 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
         to_merge: gate.as_ref().map(|gate| gate.commit.clone()),
         open: gate.map(|gate| gate.open).unwrap_or_default(),
         next_audit,
+        base_to_audit,
     })
 }
 
@@ -117,6 +128,37 @@ fn open_reasons_at(
         trust: Trust::WholeLedger,
     };
     open_reasons::of_tick(workspace, store, &query, judged)
+}
+
+/// Objects to what changed between the hook's turns. Gives the base against which an audit would settle that.
+fn object_to_unjudged_work(
+    workspace: &Workspace,
+    store: &Store,
+    issue: &Issue,
+    gate: &MergeGate,
+    findings: &mut Findings,
+) -> Result<Option<String>> {
+    let is_intact = findings.count() == findings.objections;
+    let is_asked = gate.requires_sound && !gate.waivers.allow(Verdict::Unaudited.as_str());
+    let known = workspace.repository.as_ref().zip(findings.judged.as_ref());
+    let Some((repository, (run, tick))) = known.filter(|_| is_intact && is_asked) else {
+        return Ok(None);
+    };
+    let trail = AuditTrail {
+        git: &repository.git,
+        store,
+        issue,
+        commit: &gate.commit,
+        waivers: &gate.waivers,
+    };
+    let (unjudged, number) = (trail.unjudged_before(run, &tick.facts)?, tick.number);
+    let command = format!("{} --base {}", command_about("audit", run), shell_word(&unjudged.base));
+    for part in &unjudged.parts {
+        let objection = format!("unaudited: {part}; `{command}` settles it");
+        findings.add(Some(issue), Some(number), objection);
+        findings.objections += 1;
+    }
+    Ok((!unjudged.parts.is_empty()).then_some(unjudged.base))
 }
 
 pub fn is_unaudited(tick: &Tick) -> bool {

@@ -1,0 +1,260 @@
+//! The hook's turns as one piece of work: where it began, and which parts of it no audit has judged.
+//!
+//! Each turn is audited against the worktree at its own prompt. So the newest verdict says nothing of what happened
+//! before that prompt, and the merge gate must follow the audits back to where the branch began.
+
+use crate::audit::changed_checks;
+use crate::audit::put_back::GateCommand;
+use crate::engine::open_reasons::{Trust, with_acceptances};
+use crate::engine::start::stored::start_of;
+use crate::host::git::Git;
+use crate::host::{ancestry, git_tree, upstream};
+use crate::model::audit::rules::PathGlobs;
+use crate::model::audit::standing;
+use crate::model::audit::start::Start;
+use crate::model::audit::verdict::ReasonKind;
+use crate::model::audit::waivers::Waivers;
+use crate::model::commit::CommitId;
+use crate::model::error::Result;
+use crate::model::ledger::run::Run;
+use crate::model::ledger::tick::{StoredTick, Tick};
+use crate::model::text::{short_commit, some_of};
+use crate::store::{Issue, Store};
+
+/// What the merge gate cannot vouch for.
+#[derive(Default)]
+pub struct UnjudgedWork {
+    /// A sentence for each part of it.
+    pub parts: Vec<String>,
+    /// The revision against which `loopdb audit` judges all of it.
+    pub base: String,
+}
+
+/// An earlier run that ended on a green.
+struct EarlierGreen {
+    start: Start,
+    tick: StoredTick,
+    commit: CommitId,
+}
+
+/// The default branch, and where a commit left it.
+struct BranchBase {
+    name: String,
+    commit: CommitId,
+}
+
+impl BranchBase {
+    /// None if the work was done on a default branch that is only local, since that holds the work too.
+    fn of(git: &Git, commit: &str, branch: Option<&str>) -> Option<Self> {
+        let name = upstream::default_branch(git).filter(|name| Some(name.as_str()) != branch)?;
+        let commit = ancestry::merge_base(git, &name, commit).ok()??;
+        Some(Self { name, commit })
+    }
+}
+
+/// Where the issue's unmerged turns began, up to and including `run`. None unless `run` is a turn that follows others.
+pub fn beginning(git: Option<&Git>, store: &Store, issue: &Issue, run: &Run) -> Result<Option<Start>> {
+    if !start_of(store, run)?.is_some_and(|start| start.is_a_turn) {
+        return Ok(None);
+    }
+    let earlier = store.runs_before(issue, run, usize::MAX, |_| true)?;
+    let starts = earlier.iter().rev().map(|run| start_of(store, run));
+    let Some(first) = starts.filter_map(Result::transpose).next().transpose()? else {
+        return Ok(None);
+    };
+    // After a pull, a rebase or a merge, the default branch has changes that are no part of this work.
+    let later_base = || {
+        let (git, last) = git.zip(run.summary.last_commit.as_ref())?;
+        let base = BranchBase::of(git, last, run.summary.branch.as_deref())?.commit;
+        let anchor = first.anchor.as_ref()?;
+        let is_later = base != *anchor && ancestry::is_ancestor(git, anchor, &base);
+        (is_later && base != *last).then(|| Start::at(base, None, None))
+    };
+    Ok(Some(later_base().unwrap_or(first)))
+}
+
+/// Follows the audits of an issue back from the tick that the merge gate judges.
+pub struct AuditTrail<'a> {
+    pub git: &'a Git,
+    pub store: &'a Store,
+    pub issue: &'a Issue,
+    /// The commit to be merged.
+    pub commit: &'a str,
+    pub waivers: &'a Waivers,
+}
+
+impl AuditTrail<'_> {
+    /// Nothing is unjudged in an issue that has no turn: the caller of `run` or `audit` says where the work begins.
+    pub fn unjudged_before(&self, run: &Run, tick: &Tick) -> Result<UnjudgedWork> {
+        let Some(mut start) = start_of(self.store, run)? else {
+            return Ok(UnjudgedWork::default());
+        };
+        let (greens, has_a_turn) = self.greens_before(run)?;
+        if !has_a_turn && !start.is_a_turn {
+            return Ok(UnjudgedWork::default());
+        }
+        let branch = tick.git.as_ref().and_then(|git| git.branch.as_deref());
+        let base = BranchBase::of(self.git, self.commit, branch);
+        let changed_since = |base: &BranchBase| self.changed(&base.commit, self.commit);
+        let stretch = Stretch {
+            trail: self,
+            gates: commands_of(tick),
+            test_globs: PathGlobs::new(&start.rules.tests),
+            unmerged_paths: base.as_ref().and_then(changed_since),
+        };
+
+        let mut parts = Vec::new();
+        for green in greens {
+            if self.is_the_beginning(&start, base.as_ref()) {
+                break;
+            }
+            if self.covers(&start, &green) {
+                continue;
+            }
+            let after = format!("after tick {}", green.tick.number);
+            parts.extend(stretch.changed_checks(&green.commit, &start.commit, &after));
+            parts.extend(stretch.flaw_of_the_audit(&green)?);
+            start = green.start;
+        }
+        let origin = base.as_ref().map(|base| &base.commit);
+        let origin = origin.or(start.anchor.as_ref()).unwrap_or(&start.commit);
+        if start.named_as.is_none() {
+            parts.extend(stretch.changed_checks(origin, &start.commit, "before the first turn"));
+        }
+        let origin = short_commit(origin).to_owned();
+        Ok(UnjudgedWork {
+            parts,
+            base: base.map_or(origin, |base| base.name),
+        })
+    }
+
+    /// The newest first, and whether any earlier run is a turn. A run that ended red has judged nothing.
+    fn greens_before(&self, run: &Run) -> Result<(Vec<EarlierGreen>, bool)> {
+        let (mut greens, mut has_a_turn) = (Vec::new(), false);
+        for earlier in self.store.runs_before(self.issue, run, usize::MAX, |_| true)? {
+            let Some(start) = start_of(self.store, &earlier)? else {
+                continue;
+            };
+            has_a_turn |= start.is_a_turn;
+            let is_green = earlier.summary.verdict.is_some();
+            let last = is_green.then(|| self.store.last_tick(&earlier)).transpose()?;
+            if let Some(tick) = last.flatten()
+                && let Some(commit) = tick.facts.commit.clone()
+            {
+                greens.push(EarlierGreen { start, tick, commit });
+            }
+        }
+        Ok((greens, has_a_turn))
+    }
+
+    /// Whether nothing before `start` is left to merge.
+    fn is_the_beginning(&self, start: &Start, base: Option<&BranchBase>) -> bool {
+        let is_merged = |base: &BranchBase| ancestry::is_ancestor(self.git, &start.commit, &base.commit);
+        !start.is_snapshot() && base.is_some_and(is_merged)
+    }
+
+    /// Whether an audit from `start` has judged the work of an earlier green again.
+    fn covers(&self, start: &Start, green: &EarlierGreen) -> bool {
+        // A start that a person named covers whatever did not begin before it, even if that was rebased since.
+        let began_before = |anchor: &CommitId| {
+            *anchor != start.commit && ancestry::is_ancestor(self.git, anchor, &start.commit)
+        };
+        green.start.commit == start.commit
+            || start.named_as.is_some() && !green.start.anchor.as_ref().is_some_and(began_before)
+    }
+
+    /// None if git lacks one of the commits.
+    fn changed(&self, from: &str, to: &str) -> Option<Vec<String>> {
+        if from == to {
+            return Some(Vec::new());
+        }
+        git_tree::changed_paths(self.git, from, to).ok()
+    }
+}
+
+/// What is needed to look at one stretch of the trail.
+struct Stretch<'a> {
+    trail: &'a AuditTrail<'a>,
+    gates: Vec<GateCommand>,
+    test_globs: PathGlobs,
+    /// The files in which the commit differs from the default branch. None if that is not known.
+    unmerged_paths: Option<Vec<String>>,
+}
+
+impl Stretch<'_> {
+    /// What a pull brought in, or what has been merged since, is not for this merge to answer for.
+    fn is_unmerged(&self, path: &String) -> bool {
+        let paths = self.unmerged_paths.as_ref();
+        paths.is_none_or(|paths| paths.binary_search(path).is_ok())
+    }
+
+    /// Says which existing tests and setup files changed between two commits, if any did.
+    fn changed_checks(&self, from: &str, to: &str, when: &str) -> Option<String> {
+        let changed = self.trail.changed(from, to);
+        if changed.is_some_and(|paths| !paths.iter().any(|path| self.is_unmerged(path))) {
+            return None;
+        }
+        let checks = git_tree::with_change(self.trail.git, (from, to), &self.test_globs, |change| {
+            changed_checks::paths(change, &self.gates)
+        });
+        let Ok(mut paths) = checks else {
+            return Some(format!(
+                "git cannot show what changed {when}, from {} to {}",
+                short_commit(from),
+                short_commit(to)
+            ));
+        };
+        paths.retain(|path| self.is_unmerged(path));
+        (!paths.is_empty()).then(|| {
+            format!(
+                "{} changed {when}, and no audit has judged that",
+                some_of(paths, 5)
+            )
+        })
+    }
+
+    /// Says why an earlier green does not vouch for its own work, if it does not. Its reasons with a place stay open by
+    /// themselves, but those with none would be forgotten with its tree.
+    fn flaw_of_the_audit(&self, green: &EarlierGreen) -> Result<Option<String>> {
+        let (tick, trail) = (&green.tick, self.trail);
+        let mut doubts = standing::own_reasons(&tick.facts);
+        doubts.retain(|open| {
+            open.reason.stored_place.is_none()
+                && is_about_the_work(open.reason.kind)
+                && !trail.waivers.cover(&open.reason)
+        });
+        let doubts = with_acceptances(trail.store, doubts, Trust::WholeLedger)?;
+        let kinds: Vec<&str> = standing::unaccepted(&doubts)
+            .map(|open| open.reason.kind.as_str())
+            .collect();
+        let flaw = if !tick.facts.audit().is_some_and(|audit| audit.complete) {
+            "was cut short".to_owned()
+        } else if !kinds.is_empty() {
+            format!("left a doubt that nobody accepted ({})", some_of(kinds, 3))
+        } else {
+            return Ok(None);
+        };
+        let work = trail.changed(&green.start.commit, &green.commit);
+        let matters = work.is_none_or(|paths| paths.iter().any(|path| self.is_unmerged(path)));
+        Ok(matters.then(|| format!("the audit of tick {} {flaw}", tick.number)))
+    }
+}
+
+/// The other kinds are about the gate runs of one tick, which every later green has repeated.
+fn is_about_the_work(kind: ReasonKind) -> bool {
+    !matches!(
+        kind,
+        ReasonKind::Flaky
+            | ReasonKind::NoChange
+            | ReasonKind::OldFailures
+            | ReasonKind::DirtyTree
+            | ReasonKind::UntrackedFiles
+    )
+}
+
+fn commands_of(tick: &Tick) -> Vec<GateCommand> {
+    let gates = tick.gates.iter().filter(|gate| gate.enforced());
+    gates
+        .map(|gate| GateCommand::new(gate.command.as_deref().unwrap_or(""), gate.tests.is_some()))
+        .collect()
+}
