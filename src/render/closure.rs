@@ -22,9 +22,9 @@ use crate::model::text::{count, short_commit};
 
 const MARKER: &str = "<!-- loopdb.closure.v1 -->";
 
-// Each part has its share, in bytes. With the fixed text they stay under 64,000; GitHub refuses 65,536 characters.
+// Each part has its share, in bytes. With the fixed text they stay under 60,000; GitHub refuses 65,536 characters.
 const IMPLEMENT_LINE_BYTES: usize = 18_000;
-const TABLE_BYTES: usize = 16_000;
+const TABLE_BYTES: usize = 13_000;
 const WARNING_BYTES: usize = 6000;
 const REASON_BYTES: usize = 4000;
 const LIST_BYTES: usize = 2400;

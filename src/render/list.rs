@@ -61,7 +61,7 @@ pub struct ListedRun {
 
 impl ListedRun {
     /// The verdict of its newest tick, or a worse one that an earlier reason calls for unless it has been accepted.
-    fn verdict(&self) -> Option<Verdict> {
+    pub fn verdict(&self) -> Option<Verdict> {
         let open = standing::unaccepted(&self.open).map(|open| open.reason.verdict);
         Some(open.fold(self.run.summary.verdict?, Verdict::max))
     }

@@ -285,22 +285,27 @@ impl Workspace {
         };
         let _snapshot = store.snapshot()?;
         read(&|visit| {
-            let visit = |run: Run| {
+            let mut visit = |run: Run| {
                 let is_wanted = with_audits && run.summary.verdict.is_some();
                 let green = is_wanted.then(|| store.last_tick(&run)).transpose()?;
                 let is_audited_branch = store.is_audited_branch(&run)?;
-                visit(ListedRun {
+                let listed = ListedRun {
                     green: green.flatten(),
                     open: open_reasons::as_recorded_for(&store, &run)?,
                     blocked: store.last_words_if_blocked(&run)?,
                     is_audited_branch,
                     state: states.of(&run),
                     run: as_it_began(&store, run),
-                })
+                };
+                // A list of sound runs is a list of what to merge.
+                if verdict == Some(Verdict::Sound) && listed.verdict() != verdict {
+                    return Ok(false);
+                }
+                visit(listed).map(|()| true)
             };
             match verdict {
                 Some(verdict) => store.list_with_verdict(filter, (status, verdict), limit, visit),
-                None => store.list(filter, status, limit, visit),
+                None => store.list(filter, status, limit, |run| visit(run).map(drop)),
             }
         })
     }

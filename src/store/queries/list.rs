@@ -28,13 +28,13 @@ impl Store {
         )
     }
 
-    /// As [`Self::list`], for the runs whose newest tick has this `verdict`.
+    /// As [`Self::list`], for the runs whose newest tick has this `verdict`. `visit` says whether it took the run.
     pub fn list_with_verdict(
         &self,
         filter: &Filter,
         (status, verdict): (Option<&str>, Verdict),
         mut limit: i64,
-        mut visit: impl FnMut(Run) -> Result<()>,
+        mut visit: impl FnMut(Run) -> Result<bool>,
     ) -> Result<()> {
         let [since, until, implementer] = filter.params();
         self.scan(
@@ -42,8 +42,7 @@ impl Store {
             (since, until, implementer, status, verdict),
             |row| {
                 let run = self.run_at(row.get("id")?)?;
-                if run.summary.verdict == Some(verdict) {
-                    visit(run)?;
+                if run.summary.verdict == Some(verdict) && visit(run)? {
                     limit -= 1;
                 }
                 Ok(if limit > 0 {
