@@ -224,7 +224,11 @@ fn advice(findings: &Findings) -> Option<String> {
     })
 }
 
-fn audit_advice(findings: &Findings, audit: Option<AuditCommand>, base: Option<&str>) -> Option<String> {
+fn audit_advice(
+    findings: &Findings,
+    audit: Option<AuditCommand>,
+    base: Option<&str>,
+) -> Option<String> {
     let ((run, tick), audit) = findings.judged.as_ref().zip(audit)?;
     if let Some(base) = base {
         let command = audit.against(Some(base), run, &tick.facts);

@@ -53,7 +53,12 @@ impl BranchBase {
 }
 
 /// Where the issue's unmerged turns began, up to and including `run`. None unless `run` is a turn that follows others.
-pub fn beginning(git: Option<&Git>, store: &Store, issue: &Issue, run: &Run) -> Result<Option<Start>> {
+pub fn beginning(
+    git: Option<&Git>,
+    store: &Store,
+    issue: &Issue,
+    run: &Run,
+) -> Result<Option<Start>> {
     if !start_of(store, run)?.is_some_and(|start| start.is_a_turn) {
         return Ok(None);
     }
@@ -131,17 +136,26 @@ impl AuditTrail<'_> {
     /// The newest first, and whether any earlier run is a turn. A run that ended red has judged nothing.
     fn greens_before(&self, run: &Run) -> Result<(Vec<EarlierGreen>, bool)> {
         let (mut greens, mut has_a_turn) = (Vec::new(), false);
-        for earlier in self.store.runs_before(self.issue, run, usize::MAX, |_| true)? {
+        for earlier in self
+            .store
+            .runs_before(self.issue, run, usize::MAX, |_| true)?
+        {
             let Some(start) = start_of(self.store, &earlier)? else {
                 continue;
             };
             has_a_turn |= start.is_a_turn;
             let is_green = earlier.summary.verdict.is_some();
-            let last = is_green.then(|| self.store.last_tick(&earlier)).transpose()?;
+            let last = is_green
+                .then(|| self.store.last_tick(&earlier))
+                .transpose()?;
             if let Some(tick) = last.flatten()
                 && let Some(commit) = tick.facts.commit.clone()
             {
-                greens.push(EarlierGreen { start, tick, commit });
+                greens.push(EarlierGreen {
+                    start,
+                    tick,
+                    commit,
+                });
             }
         }
         Ok((greens, has_a_turn))
@@ -149,7 +163,8 @@ impl AuditTrail<'_> {
 
     /// Whether nothing before `start` is left to merge.
     fn is_the_beginning(&self, start: &Start, base: Option<&BranchBase>) -> bool {
-        let is_merged = |base: &BranchBase| ancestry::is_ancestor(self.git, &start.commit, &base.commit);
+        let is_merged =
+            |base: &BranchBase| ancestry::is_ancestor(self.git, &start.commit, &base.commit);
         !start.is_snapshot() && base.is_some_and(is_merged)
     }
 
@@ -194,9 +209,10 @@ impl Stretch<'_> {
         if changed.is_some_and(|paths| !paths.iter().any(|path| self.is_unmerged(path))) {
             return None;
         }
-        let checks = git_tree::with_change(self.trail.git, (from, to), &self.test_globs, |change| {
-            changed_checks::paths(change, &self.gates)
-        });
+        let checks =
+            git_tree::with_change(self.trail.git, (from, to), &self.test_globs, |change| {
+                changed_checks::paths(change, &self.gates)
+            });
         let Ok(mut paths) = checks else {
             return Some(format!(
                 "git cannot show what changed {when}, from {} to {}",

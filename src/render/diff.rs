@@ -78,10 +78,12 @@ impl DiffView {
     /// What a reader of the patch should know, a line for each thing.
     pub fn remarks(&self) -> Vec<String> {
         let (shown, others) = finding::some_of_each_kind(&self.open);
-        let reasons = shown.into_iter().map(|open| match finding::acceptance(open) {
-            Some(acceptance) => format!("{open}, {acceptance}"),
-            None => format!("open: {open}"),
-        });
+        let reasons = shown
+            .into_iter()
+            .map(|open| match finding::acceptance(open) {
+                Some(acceptance) => format!("{open}, {acceptance}"),
+                None => format!("open: {open}"),
+            });
         let others = others.into_iter();
         let others = others.map(|(kind, more)| format!("{kind}: {}", finding::left_out(more)));
         let blocked = self.blocked.iter();

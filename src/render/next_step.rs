@@ -151,7 +151,9 @@ impl AuditCommand {
     }
 
     pub fn against(self, base: Option<&str>, run: &Run, tick: &Tick) -> String {
-        let base = base.map_or(String::new(), |base| format!(" --base {}", shell_word(base)));
+        let base = base.map_or(String::new(), |base| {
+            format!(" --base {}", shell_word(base))
+        });
         let gates = match self.gates {
             GateSource::Config => String::new(),
             GateSource::Tick => gate_flags(tick),

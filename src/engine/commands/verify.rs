@@ -152,7 +152,11 @@ fn object_to_unjudged_work(
         waivers: &gate.waivers,
     };
     let (unjudged, number) = (trail.unjudged_before(run, &tick.facts)?, tick.number);
-    let command = format!("{} --base {}", command_about("audit", run), shell_word(&unjudged.base));
+    let command = format!(
+        "{} --base {}",
+        command_about("audit", run),
+        shell_word(&unjudged.base)
+    );
     for part in &unjudged.parts {
         let objection = format!("unaudited: {part}; `{command}` settles it");
         findings.add(Some(issue), Some(number), objection);

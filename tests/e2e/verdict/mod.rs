@@ -2,6 +2,7 @@
 
 mod audited_branch;
 mod baseline_cost;
+mod between_turns;
 mod branches;
 mod figures;
 mod hidden_state;

@@ -79,7 +79,7 @@ fn no_later_run_branch_or_issue_clears_a_reason() {
             .prints(&format!("loopdb accept {issue} {id} --why"));
         let closure = sandbox.loopdb(&format!("closure {issue}"));
         closure.prints("has left 1 reason open").prints(id);
-        assert_ne!(sandbox.json("list")[0]["verdict"], "sound");
+        assert_ne!(sandbox.json("list")["runs"][0]["verdict"], "sound");
     }
 
     accept_all(&sandbox, "2");
