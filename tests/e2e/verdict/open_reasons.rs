@@ -168,7 +168,7 @@ fn an_audit_that_repeats_the_check_clears_a_reason() {
 #[test]
 fn a_later_audit_clears_a_reason_whose_lines_were_mended() {
     let sandbox = on_a_branch();
-    let stub = "printf 'def later(x):\\n    return compute(x)  # TODO: stub\\n' >later.py";
+    let stub = "echo 'rate = compute(price, year)  # TODO: stub' >later.py";
     let found = open_ids(&work(&sandbox, "1", stub));
     assert_ne!(found, json!([]));
     commit(&sandbox, "sed -i 's/stub/stub for now/' later.py");
