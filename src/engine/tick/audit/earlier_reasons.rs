@@ -276,13 +276,15 @@ impl GreenTick<'_> {
         })
     }
 
-    /// Whether the lines were edited so that the rule, which only reads source, no longer finds what it found in them.
+    /// Whether edits to the lines, or new tests, have mended what a rule that only reads source found in them.
     fn was_mended(&self, followed: &Followed, examined: &Examined) -> bool {
         let (earlier, now) = (&followed.earlier, &followed.open.reason);
         let was_edited = followed.open.id != earlier.reason.id(None);
         // A file that could not be read would look mended.
         let is_read = examined.start.is_some() && !examined.has_reason(ReasonKind::NotExamined);
-        if !was_edited || !is_read || !source_only::can_check(now.kind) {
+        let may_be_replaced =
+            now.kind == ReasonKind::TestsWeakened && examined.checks.new_tests > 0;
+        if !(was_edited || may_be_replaced) || !is_read || !source_only::can_check(now.kind) {
             return false;
         }
         let finds = |commit: &str, reason: &Reason| {

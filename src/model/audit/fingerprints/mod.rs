@@ -324,7 +324,7 @@ impl LinePrints {
         let passage = first..(first + length).min(end.lines.len());
         let kept = (0..length).filter(|at| added.binary_search(at).is_err());
         Some(Self {
-            removed: RemovedLine::all(&removed, (&before, &after), (start, end), place.line),
+            removed: RemovedLine::all(&removed, (&before, &after), (start, end), place),
             added: AddedLine::all(&added, (&before, &after), end, &place.subject),
             kept: kept
                 .map(|at| after.lines[at].hash)
@@ -502,12 +502,16 @@ impl RemovedLine {
         positions: &[usize],
         (before, after): (&HashedFile, &HashedFile),
         (start, end): (&HashedFile, &HashedFile),
-        near: usize,
+        place: &Place,
     ) -> Vec<Self> {
-        let found_at = start.position_of(before, near);
+        let found_at = start.position_of(before, place.line);
+        let name = words(&place.subject).last();
         let print = |&position: &usize| {
-            let hash = before.lines[position].hash;
+            let HashedLine { text, hash, .. } = &before.lines[position];
+            let hash = *hash;
             let neighbours: Vec<&HashedLine> = match (found_at, start.positions_of(hash)) {
+                // A test is back wherever in the file it now stands.
+                _ if words(text).any(|word| Some(word) == name) => Vec::new(),
                 (Some(first), _) => start.neighbours(first + position).collect(),
                 (None, []) => before.neighbours(position).collect(),
                 (None, all) => {

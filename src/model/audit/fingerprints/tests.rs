@@ -83,6 +83,14 @@ fn a_removed_line_is_not_back_because_another_test_has_the_same() {
 }
 
 #[test]
+fn a_removed_test_is_back_wherever_it_is_put() {
+    let test = "def test_one(): assert cart.one() == 1\n";
+    let print = print_of(&format!("{test}{TESTS}"), TESTS, "test_one");
+    let at_the_end = format!("{TESTS}{test}");
+    assert_eq!(presence(&print, &at_the_end), ChangePresence::Absent);
+}
+
+#[test]
 fn an_added_mark_is_followed_through_an_edit() {
     let marked = |mark: &str| TESTS.replace("def test_empty", &format!("{mark}\ndef test_empty"));
     let print = print_of(TESTS, &marked("@mark.skip"), "test_empty");
