@@ -37,7 +37,7 @@ pub enum HookEventKind {
     Prompted(Prompt),
     /// A background task has ended, and the agent goes on by itself.
     TaskEnded,
-    Stopped(Stop),
+    Stopped(StopEvent),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,7 +49,7 @@ pub struct Prompt {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Stop {
+pub struct StopEvent {
     /// Of the whole event.
     pub fingerprint: String,
     /// It stands for the prompt that the agent was working on. None if the event does not tell, or in mid-loop.
@@ -112,10 +112,10 @@ fn prompt_or_notice(event: &Object) -> HookEventKind {
     })
 }
 
-fn stop(event: &Object, document: &str) -> Stop {
+fn stop(event: &Object, document: &str) -> StopEvent {
     let is_active = event.get("stop_hook_active").map(Json::source);
     let is_mid_loop = is_active == Some("true");
-    Stop {
+    StopEvent {
         fingerprint: fingerprint(document),
         prompt_id: prompt_id(event).filter(|_| !is_mid_loop),
         is_mid_loop,

@@ -20,7 +20,7 @@ use crate::engine::{brief, default_issue, lookup};
 use crate::host::auto_commit::obstacle::{self, Obstacle};
 use crate::host::clock;
 use crate::input::config::Config;
-use crate::input::hook_event::Stop;
+use crate::input::hook_event::StopEvent;
 use crate::model::audit::old_failures::OldFailurePolicy;
 use crate::model::audit::start::Start;
 use crate::model::error::{Error, Result};
@@ -39,7 +39,7 @@ use crate::store::Claim;
 pub struct StopToJudge<'a> {
     pub worktree: &'a HookedWorktree<'a>,
     pub asked: &'a TurnToJudge,
-    pub stop: &'a Stop,
+    pub stop: &'a StopEvent,
     pub agent: Option<&'static str>,
     /// The worktree as the agent left it.
     pub now: &'a Moment,

@@ -18,7 +18,7 @@ use crate::engine::worktree::view::WorktreeView;
 use crate::engine::{self, input_file};
 use crate::host::cancellation::Cancellation;
 use crate::input::decode::{self, HOOK_EVENT};
-use crate::input::hook_event::{self, HookEvent, HookEventKind, Prompt, Stop};
+use crate::input::hook_event::{self, HookEvent, HookEventKind, Prompt, StopEvent};
 use crate::input::redact::Redactor;
 use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
@@ -201,7 +201,7 @@ impl<'a> HookCall<'a> {
         action
     }
 
-    fn answer_a_stop(&self, stop: &Stop, other: &OtherWorktree) -> Result<HookReply> {
+    fn answer_a_stop(&self, stop: &StopEvent, other: &OtherWorktree) -> Result<HookReply> {
         let command = Sha256::of_json(&std::env::args_os().collect::<Vec<_>>()).fingerprint();
         let mut call = StopCall {
             stop,

@@ -84,14 +84,14 @@ pub enum TurnProgress {
     Working,
     WaitingForTasks,
     /// The agent stopped with the worktree like this, and the hook could not judge it.
-    StopFailed(Sighting),
+    StopFailed(SeenWorktree),
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct RedTry {
     pub run: TurnRun,
     /// The worktree as the gates left it.
-    pub seen: Sighting,
+    pub seen: SeenWorktree,
     /// The failing tests, if all of them were failing at the start too.
     pub old_failures: BTreeSet<TestId>,
 }
@@ -117,7 +117,7 @@ pub struct AnsweredStop {
 /// The worktree at one event, with all that a turn needs in order to start there.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Moment {
-    pub seen: Sighting,
+    pub seen: SeenWorktree,
     /// The text of `loop.json`. None if there was no such file.
     pub config: Option<String>,
     /// None if the ignored files were not looked at.
@@ -130,7 +130,7 @@ pub struct Moment {
 
 /// What git says of the worktree.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct SeenWorktree {
     /// None before the first commit.
     pub head: Option<CommitId>,
     pub head_tree: Option<String>,
@@ -151,13 +151,13 @@ pub struct UnjudgedWork {
     /// The number of the turn that did it.
     pub turn: u64,
     pub from: Moment,
-    pub to: Sighting,
+    pub to: SeenWorktree,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SettledTurn {
-    pub from: Sighting,
-    pub to: Sighting,
+    pub from: SeenWorktree,
+    pub to: SeenWorktree,
 }
 
 impl HookState {
@@ -170,7 +170,7 @@ impl HookState {
     }
 
     /// How each session last saw the worktree, and where its turn began.
-    pub fn sightings(&self) -> impl Iterator<Item = &Sighting> {
+    pub fn sightings(&self) -> impl Iterator<Item = &SeenWorktree> {
         let sessions = self.sessions.iter().rev();
         sessions.flat_map(|session| [session.last_seen(), &session.moment().seen])
     }
@@ -199,7 +199,7 @@ impl AgentSession {
         }
     }
 
-    pub fn last_seen(&self) -> &Sighting {
+    pub fn last_seen(&self) -> &SeenWorktree {
         let last_try = self.turn().and_then(|turn| turn.last_try.as_ref());
         last_try.map_or(&self.moment().seen, |last_try| &last_try.seen)
     }
@@ -207,7 +207,7 @@ impl AgentSession {
 
 impl OpenTurn {
     /// What this turn has changed, given that it never reached a verdict and that the worktree is like this `now`.
-    pub fn work_until(&self, now: &Sighting) -> Option<UnjudgedWork> {
+    pub fn work_until(&self, now: &SeenWorktree) -> Option<UnjudgedWork> {
         let last_try = self.last_try.as_ref().map(|last_try| &last_try.seen);
         let last_seen = last_try.unwrap_or(&self.start.seen);
         // Someone who is on another branch, at another commit, has left this turn behind.

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::state::{Moment, Sighting, UnjudgedWork};
+use super::state::{Moment, SeenWorktree, UnjudgedWork};
 use super::worktree::HookedWorktree;
 use crate::engine::worktree::view;
 use crate::host::file_list::FileList;
@@ -41,7 +41,7 @@ pub fn find(
     worktree: &HookedWorktree,
     at_prompt: &Moment,
     earlier_work: &[UnjudgedWork],
-    now: &Sighting,
+    now: &SeenWorktree,
 ) -> Result<TurnStart> {
     let at_prompt = or_the_commit_beneath(worktree, at_prompt, now)?;
     let moved = with_what_git_brought_in(worktree, &at_prompt, now)?;
@@ -64,7 +64,7 @@ pub fn find(
 fn or_the_commit_beneath(
     worktree: &HookedWorktree,
     moment: &Moment,
-    now: &Sighting,
+    now: &SeenWorktree,
 ) -> Result<Moment> {
     if worktree.still_has(&moment.seen) {
         return Ok(moment.clone());
@@ -141,7 +141,7 @@ fn changes_the_config(worktree: &HookedWorktree, work: &UnjudgedWork) -> Result<
 fn with_what_git_brought_in(
     worktree: &HookedWorktree,
     before: &Moment,
-    now: &Sighting,
+    now: &SeenWorktree,
 ) -> Result<Moment> {
     let mut moment = before.clone();
     let Some((mut base, head)) = before.seen.head.clone().zip(now.head.as_ref()) else {
@@ -178,7 +178,7 @@ fn with_a_change(
     moment: Moment,
     from: &CommitId,
     to: &CommitId,
-    now: &Sighting,
+    now: &SeenWorktree,
 ) -> Result<Moment> {
     let git = worktree.git();
     let arrived = worktree.clean_checkout_of(to.clone(), now)?;
@@ -213,15 +213,15 @@ fn with_a_change(
 fn snapshot_of(
     worktree: &HookedWorktree,
     files: &FileList,
-    place: &Sighting,
-    known: (&FileList, &Sighting),
-) -> Result<Sighting> {
+    place: &SeenWorktree,
+    known: (&FileList, &SeenWorktree),
+) -> Result<SeenWorktree> {
     if files == known.0 {
         return Ok(known.1.clone());
     }
     let (commit, tree) = files.commit(worktree.git(), place.head.as_deref())?;
     let is_dirty = place.head_tree.as_ref() != Some(&tree);
-    Ok(Sighting {
+    Ok(SeenWorktree {
         commit: place.head.clone().filter(|_| !is_dirty).unwrap_or(commit),
         tree,
         is_dirty,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::notes_folder::HookNotes;
-use super::state::{Moment, Sighting};
+use super::state::{Moment, SeenWorktree};
 use crate::engine::gates::plan::GatePlan;
 use crate::engine::options::TickOptions;
 use crate::engine::workspace::{CONFIG_NAME, Workspace};
@@ -89,7 +89,7 @@ impl<'a> HookedWorktree<'a> {
         for seen in notes.state.sightings() {
             remember_the_commits_of(seen);
         }
-        let is_untouched = |seen: &&Sighting| {
+        let is_untouched = |seen: &&SeenWorktree| {
             view.fingerprint.is_some()
                 && seen.fingerprint == view.fingerprint
                 && self.still_has(seen)
@@ -105,7 +105,7 @@ impl<'a> HookedWorktree<'a> {
         let (head, commit) = (view.head(), view.commit()?);
         let tree_of = |commit: &CommitId| known_commits::tree_of(self.git(), commit);
         Ok(Moment {
-            seen: Sighting {
+            seen: SeenWorktree {
                 head_tree: head.as_ref().map(tree_of).transpose()?,
                 head,
                 branch: view.survey.branch.clone(),
@@ -147,9 +147,9 @@ impl<'a> HookedWorktree<'a> {
     }
 
     /// What would have been seen if the branch of `now` had stood at `commit`, with nothing uncommitted.
-    pub fn clean_checkout_of(&self, commit: CommitId, now: &Sighting) -> Result<Sighting> {
+    pub fn clean_checkout_of(&self, commit: CommitId, now: &SeenWorktree) -> Result<SeenWorktree> {
         let tree = known_commits::tree_of(self.git(), &commit)?;
-        Ok(Sighting {
+        Ok(SeenWorktree {
             head: now.head.as_ref().map(|_| commit.clone()),
             head_tree: now.head.as_ref().map(|_| tree.clone()),
             branch: now.branch.clone(),
@@ -161,7 +161,7 @@ impl<'a> HookedWorktree<'a> {
     }
 
     /// No ref holds a snapshot, so `git gc` may have removed the one of `seen`.
-    pub fn still_has(&self, seen: &Sighting) -> bool {
+    pub fn still_has(&self, seen: &SeenWorktree) -> bool {
         seen.head.as_ref() == Some(&seen.commit) || self.has_commit(&seen.commit)
     }
 
@@ -217,7 +217,7 @@ impl<'a> HookedWorktree<'a> {
 }
 
 /// Spares git the questions that an earlier call of the hook has asked.
-fn remember_the_commits_of(seen: &Sighting) {
+fn remember_the_commits_of(seen: &SeenWorktree) {
     known_commits::remember_tree(&seen.commit, &seen.tree);
     if let Some((head, tree)) = seen.head.as_ref().zip(seen.head_tree.as_ref()) {
         known_commits::remember_tree(head, tree);

@@ -9,9 +9,10 @@ const usage = {
 };
 const errorTypes = { 400: 'invalid_request_error', 429: 'rate_limit_error', 529: 'overloaded_error' };
 
-function blockOf({ write, command, text }, id, tools) {
+function blockOf({ write, command, inBackground, text }, id, tools) {
     const call = (name, input) => ({ type: 'tool_use', id: `toolu_${id}`, name, input });
     if (text) return { type: 'text', text };
+    if (inBackground) return call('Bash', { command, run_in_background: true });
     const isOpencode = tools.some((tool) => tool.name === 'bash');
     if (command) return isOpencode ? call('bash', { command, description: 'Run it' }) : call('Bash', { command });
     const { path, content } = write;

@@ -7,6 +7,7 @@
 //   say [TEXT]              end the turn
 //   edit TEXT               call the tool that writes TEXT to REPOSITORY/answer.txt
 //   sh COMMAND              call the tool that runs a command
+//   background COMMAND      the same, but as a background task; only claude has those
 //   fail STATUS [SECONDS]   answer with this HTTP error, and with SECONDS as its Retry-After
 //   hang                    never answer
 //
@@ -37,6 +38,7 @@ function takeStep() {
 function actionOf({ name, argument }) {
     if (name === 'edit') return { write: { path: `${repository}/answer.txt`, content: `${argument}\n` } };
     if (name === 'sh') return { command: argument };
+    if (name === 'background') return { command: argument, inBackground: true };
     if (name === 'say' || name === 'aside') return { text: argument || 'Done.' };
     throw new Error(`the plan has an unknown step: ${name}`);
 }

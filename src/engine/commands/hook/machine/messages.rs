@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use crate::engine::commands::hook::state::{Moment, OpenTurn, SettledTurn, TurnRun, UnjudgedWork};
-use crate::input::hook_event::{Prompt, Stop};
+use crate::input::hook_event::{Prompt, StopEvent};
 use crate::model::gates::test_id::TestId;
 
 pub struct MachineEvent<'a> {
@@ -28,7 +28,7 @@ pub enum Happening<'a> {
 /// One call of the hook for a stop.
 #[derive(Clone, Copy)]
 pub struct StopCall<'a> {
-    pub stop: &'a Stop,
+    pub stop: &'a StopEvent,
     /// A fingerprint of the hook's command line.
     pub command: &'a str,
     pub arrived_at: SystemTime,

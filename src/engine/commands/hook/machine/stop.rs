@@ -8,9 +8,9 @@ use super::messages::{
 use super::turns::{keep_the_newest, keep_unjudged, new_turn, turn_of};
 use crate::engine::commands::hook::state::{
     AgentSession, AnsweredStop, HookState, Moment, OpenTurn, RedTry, SessionStage, SettledTurn,
-    Sighting, TurnOrigin, TurnProgress, UnjudgedWork,
+    SeenWorktree, TurnOrigin, TurnProgress, UnjudgedWork,
 };
-use crate::input::hook_event::Stop;
+use crate::input::hook_event::StopEvent;
 use crate::model::gates::test_id::TestId;
 
 /// After this many calls in a row were cut off, the next one says so in place of trying again.
@@ -87,7 +87,7 @@ pub fn stopped(
 /// Whether this call is for a stop that has had its answer, as when the hook is set in two settings files.
 ///
 /// An agent that is sent back and stops again may send the very same event, so the event alone does not tell.
-fn was_answered(session: &AgentSession, call: StopCall, now: &Sighting) -> bool {
+fn was_answered(session: &AgentSession, call: StopCall, now: &SeenWorktree) -> bool {
     let is_the_same_event = |last: &&AnsweredStop| last.event == call.stop.fingerprint;
     let Some(last) = session.last_stop.as_ref().filter(is_the_same_event) else {
         return false;
@@ -105,7 +105,7 @@ fn was_answered(session: &AgentSession, call: StopCall, now: &Sighting) -> bool 
 fn turn_that_stops(
     state: &mut HookState,
     session: &AgentSession,
-    stop: &Stop,
+    stop: &StopEvent,
     now: &Moment,
 ) -> OpenTurn {
     let mut turn = turn_of(state, session);
@@ -152,7 +152,7 @@ fn work_before(state: &HookState, turn: &OpenTurn) -> Vec<UnjudgedWork> {
 }
 
 /// An agent that was told of old failures, and stops with no further change, has said that they are not its task.
-fn excuse_old_failures(state: &mut HookState, turn: &OpenTurn, now: &Sighting) -> BTreeSet<TestId> {
+fn excuse_old_failures(state: &mut HookState, turn: &OpenTurn, now: &SeenWorktree) -> BTreeSet<TestId> {
     let branch = now.branch.clone().unwrap_or_default();
     let mut excused = state.excused_tests.remove(&branch).unwrap_or_default();
     if let Some(last_try) = turn.last_try.as_ref().filter(|it| it.seen.tree == now.tree) {
@@ -261,7 +261,7 @@ fn after_a_try(
 }
 
 /// An undo takes the turns that it undid off the list, so that doing their work again is no undo in its turn.
-fn settle(state: &mut HookState, from: Sighting, to: Sighting) {
+fn settle(state: &mut HookState, from: SeenWorktree, to: SeenWorktree) {
     match SettledTurn::first_undone(&state.settled, &from.tree, &to.tree) {
         Some(place) => state.settled.truncate(place),
         None if from.tree == to.tree => {}

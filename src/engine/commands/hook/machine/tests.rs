@@ -11,8 +11,8 @@ use super::messages::{
     TurnToJudge,
 };
 use super::step;
-use crate::engine::commands::hook::state::{HookState, Moment, Sighting, TurnRun};
-use crate::input::hook_event::{Prompt, Stop};
+use crate::engine::commands::hook::state::{HookState, Moment, SeenWorktree, TurnRun};
+use crate::input::hook_event::{Prompt, StopEvent};
 use crate::model::commit::CommitId;
 use crate::model::seeded;
 
@@ -64,7 +64,7 @@ struct Simulation {
 
 fn moment_after(edits: usize) -> Moment {
     Moment {
-        seen: Sighting {
+        seen: SeenWorktree {
             head: None,
             head_tree: None,
             branch: None,
@@ -80,7 +80,7 @@ fn moment_after(edits: usize) -> Moment {
     }
 }
 
-fn edits_at(seen: &Sighting) -> usize {
+fn edits_at(seen: &SeenWorktree) -> usize {
     seen.tree.parse().unwrap()
 }
 
@@ -133,10 +133,10 @@ impl Simulation {
     }
 
     fn stop(&mut self, who: usize, ending: Ending, calls: usize) {
-        let stop = Stop {
+        let stop = StopEvent {
             is_mid_loop: self.agents[who].times_sent_back > 0,
             running_tasks: self.agents[who].tasks.clone(),
-            ..Stop::default()
+            ..StopEvent::default()
         };
         let call = StopCall {
             stop: &stop,
