@@ -11,6 +11,7 @@ mod git_states;
 mod left_out;
 mod old_failures;
 mod own_work;
+mod seeded;
 mod sessions;
 mod shared_worktree;
 mod turns;

@@ -124,3 +124,14 @@ fn it_goes_on_with_a_run_that_start_began() {
     turn(&sandbox, "echo 42 >answer; git commit -q -a -m Work").tells(SOUND);
     assert_eq!(gate_runs(&sandbox), "baseline iteration");
 }
+
+#[test]
+fn a_tick_that_an_older_release_gave_start_moved_still_opens() {
+    let sandbox = Sandbox::repository();
+    let archive = crate::support::project("tests/fixtures/start-moved-1.1.0.jsonl");
+    sandbox.ok(&format!("import {}", archive.display()));
+    sandbox.ok("verify");
+    let audit = &sandbox.json("show main")["audit"];
+    assert_eq!(audit["verdict"], "review");
+    assert_eq!(each(&audit["reasons"], "kind"), json!(["start-moved"]));
+}
