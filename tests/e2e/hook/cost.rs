@@ -9,12 +9,9 @@ fn a_green_stop_runs_a_slow_suite_once_and_says_what_it_left_out() {
     sandbox.script(
         r#"sed -i 's/"audit":{}/"audit":{"hook_seconds":0}/' loop.json; git commit -qam Hurry"#,
     );
-    prompted_turn(
-        &sandbox,
-        "echo 3 >three; echo 'grep -qx 3 three' >tests/three_test.sh",
-    )
-    .tells("unaudited")
-    .tells("`loopdb audit work` before merging");
+    prompted_turn(&sandbox, "echo 3 >three")
+        .tells("unaudited")
+        .tells("`loopdb audit work` before merging");
     assert_eq!(gate_runs(&sandbox), "iteration");
 
     // An edit to an existing test is checked however long that takes.

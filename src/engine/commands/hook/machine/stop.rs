@@ -7,8 +7,8 @@ use super::messages::{
 };
 use super::turns::{keep_the_newest, keep_unjudged, new_turn, turn_of};
 use crate::engine::commands::hook::state::{
-    AgentSession, AnsweredStop, HookState, Moment, OpenTurn, RedTry, SessionStage, SettledTurn,
-    SeenWorktree, TurnOrigin, TurnProgress, UnjudgedWork,
+    AgentSession, AnsweredStop, HookState, Moment, OpenTurn, RedTry, SeenWorktree, SessionStage,
+    SettledTurn, TurnOrigin, TurnProgress, UnjudgedWork,
 };
 use crate::input::hook_event::StopEvent;
 use crate::model::gates::test_id::TestId;
@@ -152,7 +152,11 @@ fn work_before(state: &HookState, turn: &OpenTurn) -> Vec<UnjudgedWork> {
 }
 
 /// An agent that was told of old failures, and stops with no further change, has said that they are not its task.
-fn excuse_old_failures(state: &mut HookState, turn: &OpenTurn, now: &SeenWorktree) -> BTreeSet<TestId> {
+fn excuse_old_failures(
+    state: &mut HookState,
+    turn: &OpenTurn,
+    now: &SeenWorktree,
+) -> BTreeSet<TestId> {
     let branch = now.branch.clone().unwrap_or_default();
     let mut excused = state.excused_tests.remove(&branch).unwrap_or_default();
     if let Some(last_try) = turn.last_try.as_ref().filter(|it| it.seen.tree == now.tree) {
