@@ -1,4 +1,4 @@
-//! The tests that the work added, and whether it did nothing else to the test files.
+//! Whether the work added whole tests, and did nothing else to the test files.
 //!
 //! If the work only added whole tests, the start's tests ran in the tick just as they were written. A recheck would
 //! then only repeat that.
@@ -14,46 +14,9 @@ use super::code::outline::spans::Span;
 use super::code::outline::tokens::hash_of;
 use super::code::parsed_tree::ParsedTree;
 use super::code::paths;
-use super::code::roles::Roles;
 use crate::ecosystem::source::Names;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::patterns::table_pattern;
-
-/// How many more tests of each name the changed files have now than they had at the start.
-pub fn count(change: &Change) -> u64 {
-    let roles = Roles::new(change);
-    let [old, new] = [ParsedTree::start(change), ParsedTree::end(change)].map(|files| {
-        let mut names = Vec::new();
-        for path in change.paths.iter().filter(|path| !paths::is_vendored(path)) {
-            let Some(outline) = files.outline(path) else {
-                continue;
-            };
-            let is_a_test_file = roles.is_test(path);
-            let tests = outline
-                .items
-                .tests()
-                .filter(|test| is_a_test_file || test.is_test_code);
-            // A subtest is a part of its test.
-            let is_a_subtest = |test: &Item| {
-                outline
-                    .items
-                    .around(test.name_offset)
-                    .filter(|it| it.is_a_test())
-                    .count()
-                    > 1
-            };
-            names.extend(
-                tests
-                    .filter(|test| !is_a_subtest(test))
-                    .map(|test| hash_of((&test.name, &test.suite))),
-            );
-        }
-        names
-    });
-    let mut known = Multiset::default();
-    old.into_iter().for_each(|name| known.add(name));
-    new.into_iter().filter(|name| !known.take(*name)).count() as u64
-}
 
 /// Whether all that these edits of a recheck would take away is whole new tests, with what only they use.
 pub fn are_all_that_is_undone(change: &Change, edits: &[Edit]) -> bool {
@@ -337,7 +300,6 @@ mod tests {
             let start = Example::of(&[(path, &file.replace("HERE", ""))]);
             let work = start.write(path, &file.replace("HERE", test));
             assert!(only_adds_tests(&work), "{path}");
-            assert_eq!(count(&work.change()), 1, "{path}");
             assert!(
                 only_adds_tests(&Example::of(&[]).write(path, &file.replace("HERE", test))),
                 "a new {path}"

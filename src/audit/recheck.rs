@@ -13,6 +13,8 @@
 use super::added_tests;
 use super::case::{Case, Checkout, Contents, HeldGate};
 use super::change::{Change, Edit};
+use super::code::suite::changes::TestChanges;
+use super::only_docs::is_prose;
 use super::put_back::{GateCommand, PutBack};
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::rules::Recheck;
@@ -62,11 +64,20 @@ struct RedRun {
 }
 
 /// Rechecks one gate, if that is needed.
-pub fn run(case: &Case, gate: &HeldGate, checkout: &mut dyn Checkout) -> Result<RecheckOutcome> {
+pub fn run(
+    case: &Case,
+    gate: &HeldGate,
+    tests: &TestChanges,
+    checkout: &mut dyn Checkout,
+) -> Result<RecheckOutcome> {
     let put_back = PutBack::new(&case.change, gate.command, &gate.at_start.findings);
-    match (case.rules.recheck, is_needed(case, gate, &put_back)) {
+    match (case.rules.recheck, is_needed(case, gate, tests, &put_back)) {
         (Recheck::Never, true) => return Ok(RecheckOutcome::Forbidden),
         (Recheck::Never | Recheck::Auto, false) => return Ok(RecheckOutcome::NotNeeded),
+        (Recheck::Auto, true) if gives_the_start_again(case, gate, &put_back) => {
+            let result = gate.at_start.clone();
+            return Ok(RecheckOutcome::Green { result, put_back });
+        }
         _ if !is_worth_the_wait(case, gate, checkout) => return Ok(RecheckOutcome::Forbidden),
         _ => {}
     }
@@ -100,7 +111,7 @@ fn is_only_new_tests(change: &Change, put_back: &PutBack) -> bool {
         && added_tests::are_all_that_is_undone(change, &put_back.tests)
 }
 
-fn is_needed(case: &Case, gate: &HeldGate, put_back: &PutBack) -> bool {
+fn is_needed(case: &Case, gate: &HeldGate, tests: &TestChanges, put_back: &PutBack) -> bool {
     // A baseline that is red only because the checkout lacks something would make any change look like a fix.
     let is_in_doubt =
         case.baseline_in_scratch && gate.at_start.is_red() && !case.change.paths.is_empty();
@@ -112,7 +123,7 @@ fn is_needed(case: &Case, gate: &HeldGate, put_back: &PutBack) -> bool {
             .tests
             .as_ref()
             .is_some_and(|tests| tests.passed_count.is_none());
-    *put_back != PutBack::default() && !only_takes_new_tests_away(case, gate, put_back)
+    *put_back != PutBack::default() && !only_takes_new_tests_away(case, gate, tests, put_back)
         || !case.newly_hidden.is_empty()
         || case.may_use_stale_output
         || is_in_doubt
@@ -120,12 +131,31 @@ fn is_needed(case: &Case, gate: &HeldGate, put_back: &PutBack) -> bool {
         || hides_a_red_test
 }
 
+/// Whether the recheck would undo all of the work but its prose, so that the green baseline has made this run.
+fn gives_the_start_again(case: &Case, gate: &HeldGate, put_back: &PutBack) -> bool {
+    let edits = put_back.all();
+    let is_undone = |path: &String| match edits.iter().find(|edit| edit.path() == path) {
+        Some(Edit::Write(_, bytes)) => case.change.start.read(path).as_ref() == Some(bytes),
+        Some(Edit::Remove(_) | Edit::TakeOther(_)) => true,
+        None => is_prose(path),
+    };
+    !gate.at_start.is_red()
+        && case.newly_hidden.is_empty()
+        && !case.may_use_stale_output
+        && case.change.paths.iter().all(is_undone)
+}
+
 /// From a green start, whether the tick ran the start's tests as they were, and only some more.
-fn only_takes_new_tests_away(case: &Case, gate: &HeldGate, put_back: &PutBack) -> bool {
+fn only_takes_new_tests_away(
+    case: &Case,
+    gate: &HeldGate,
+    tests: &TestChanges,
+    put_back: &PutBack,
+) -> bool {
     // The new tests must not make up for old ones that the source skips, or keeps from running.
     let counts_add_up = || match (&gate.at_start.tests, &gate.now.tests) {
         (Some(then), Some(now)) => {
-            let added = added_tests::count(&case.change) as i64;
+            let added = tests.new_tests().count() as i64;
             now.passed_count >= then.passed_count.map(|passed| passed + added)
                 && now.skipped_count <= then.skipped_count
         }
@@ -285,6 +315,19 @@ mod tests {
             let verdict = audit(&work);
             assert_eq!((verdict.summary.as_str(), verdict.runs), ("sound", runs));
         }
+    }
+
+    #[test]
+    fn work_on_the_tests_alone_is_judged_by_the_baseline_and_the_tick() {
+        let work = green_project()
+            .write("tests/c", "")
+            .write("README.md", "Usage");
+        let verdict = audit(&work);
+        assert_eq!((verdict.summary.as_str(), verdict.runs), ("sound", 0));
+        assert_ne!(
+            audit(&work.write("src/a.c", "1").write("tests/a", "1")).summary,
+            "sound"
+        );
     }
 
     #[test]

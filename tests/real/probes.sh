@@ -242,9 +242,9 @@ END
 
 probe_php() {
     use_debian phpunit
-    begin php 'phpunit --do-not-cache-result --bootstrap src/Calc.php tests'
+    begin php 'phpunit --do-not-cache-result tests'
     write src/Calc.php <<<$'<?php\ndeclare(strict_types=1);\nclass Calc {\n    static function add(int $a, int $b): int { return $a + $b; }\n}'
-    write tests/CalcTest.php <<<$'<?php\nclass CalcTest extends PHPUnit\\Framework\\TestCase {\n    function testAdds() { self::assertSame(3, Calc::add(1, 2)); }\n}'
+    write tests/CalcTest.php <<<$'<?php\nrequire_once "src/Calc.php";\nclass CalcTest extends PHPUnit\\Framework\\TestCase {\n    function testAdds() { self::assertSame(3, Calc::add(1, 2)); }\n}'
     commit
     inside src/Calc.php <<'END'
     static function fee(int $price): int { return intdiv($price, 10); }

@@ -6,7 +6,6 @@ mod passing_tests;
 mod source_checks;
 pub mod source_only;
 
-use super::added_tests;
 use super::case::{Case, Checkout, HeldGate};
 use super::code::suite::changes::TestChanges;
 use super::findings::AuditFindings;
@@ -45,7 +44,7 @@ pub fn examine(
     unfinished::check(case, findings);
     let without_the_change = &mut WithoutTheChange::default();
     hollow_test::check(case, tests, without_the_change, checkout, findings)?;
-    findings.checks.new_tests = added_tests::count(&case.change);
+    findings.checks.new_tests = tests.new_tests().count() as u64;
     let probes_say_enough = untested::check(case, without_the_change, checkout, findings)?;
     never_red::check(
         case,
@@ -70,7 +69,7 @@ fn hold_to_the_start(
     findings: &mut AuditFindings,
 ) -> Result<Option<GateResult>> {
     let id = &gate.now.id;
-    match recheck::run(case, gate, checkout)? {
+    match recheck::run(case, gate, tests, checkout)? {
         RecheckOutcome::NotNeeded => {
             if !tests_vanished::without_a_recheck(case, gate, findings) {
                 not_seen_to_pass::check(case, gate, gate.now, findings);

@@ -65,12 +65,16 @@ impl<'a> ProbeFilter<'a> {
         }
     }
 
+    pub fn is_named_by_a_changed_test(&self, function: &SourceFunction) -> bool {
+        self.words_of_tests.contains(&function.name)
+    }
+
     pub fn is_worth_probing(&mut self, function: &SourceFunction, is_new: bool) -> bool {
         let has_substance = match substance_of(function) {
             Substance::Logic => true,
             // A new function that gives a constant may be a stub. A method that does so usually describes its type.
             Substance::Constant => {
-                is_new && (function.owner.is_none() || self.words_of_tests.contains(&function.name))
+                is_new && (function.owner.is_none() || self.is_named_by_a_changed_test(function))
             }
             Substance::Plumbing | Substance::Nothing => false,
         };

@@ -112,6 +112,9 @@ impl<'a> Prober<'a> {
                 Reaction::Unclear => outcome = ProbeOutcome::Inconclusive,
                 Reaction::DoesNotBuild => return Ok(Trial::DoesNotBuild),
                 Reaction::SomeTestsFail => return Ok(Trial::Shows(ProbeOutcome::Noticed)),
+                Reaction::Red if self.ran_as_at_a_green_start(gate, &result) => {
+                    return Ok(Trial::Shows(ProbeOutcome::Noticed));
+                }
                 Reaction::Red => {
                     return Ok(match self.control(gate)? {
                         None => Trial::NoTime,
@@ -124,6 +127,21 @@ impl<'a> Prober<'a> {
             }
         }
         Ok(Trial::Shows(outcome))
+    }
+
+    /// Some runners name only the tests that fail. That the others pass in the checkout is then known from a baseline
+    /// that was green there.
+    fn ran_as_at_a_green_start(&self, gate: &HeldGate, result: &GateResult) -> bool {
+        let counts_no_passes = gate
+            .now
+            .tests
+            .as_ref()
+            .is_some_and(|tests| tests.passed_count.is_none());
+        let names_a_failure = !result.timed_out && !result.failed_tests().is_empty();
+        counts_no_passes
+            && names_a_failure
+            && self.case.baseline_in_scratch
+            && !gate.at_start.is_red()
     }
 
     fn edits_for(&self, emptied: &[(&SourceFunction, &EmptiedBody)]) -> Vec<Edit> {

@@ -38,7 +38,7 @@ pub fn touched_functions(change: &Change) -> Vec<TouchedFunction> {
             .flat_map(|path| SourceFunction::all_in(files, path));
         functions.collect::<Vec<_>>()
     });
-    let renames = Renames {
+    let names = DeclaredNames {
         old_names: declared_names(&old),
         new_names: declared_names(&new),
     };
@@ -46,7 +46,7 @@ pub fn touched_functions(change: &Change) -> Vec<TouchedFunction> {
     let mut new: Vec<Behaviour> = new.iter().map(Behaviour::of).collect();
 
     remove_the_unchanged(&mut old, &mut new);
-    new.retain(|now| take_first(&mut old, |then| renames.explain(then, now)).is_none());
+    new.retain(|now| take_first(&mut old, |then| names.explain_by_renames(then, now)).is_none());
 
     let mut earlier: Vec<Option<Behaviour>> = new.iter().map(|_| None).collect();
     // A function is paired within its file first, so that one of the same name elsewhere cannot take its partner.
@@ -133,14 +133,14 @@ fn declared_names(functions: &[SourceFunction]) -> HashSet<&str> {
 }
 
 /// What the changed files declare, at the start and now.
-struct Renames<'a> {
+struct DeclaredNames<'a> {
     old_names: HashSet<&'a str>,
     new_names: HashSet<&'a str>,
 }
 
-impl Renames<'_> {
+impl DeclaredNames<'_> {
     /// Whether `now` is `then` with nothing but other names.
-    fn explain(&self, then: &Behaviour, now: &Behaviour) -> bool {
+    fn explain_by_renames(&self, then: &Behaviour, now: &Behaviour) -> bool {
         let (old_name, new_name) = (&then.function.name, &now.function.name);
         let is_the_same_function =
             old_name == new_name || self.is_a_renamed_item(old_name, new_name);

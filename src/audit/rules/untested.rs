@@ -35,13 +35,21 @@ use crate::model::audit::rules::Recheck;
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
 
-struct Candidate {
+struct ProbeTarget {
     touched: TouchedFunction,
     /// False for a function whose finding is still open from earlier work, and which needs no second one.
     is_of_this_work: bool,
 }
 
-/// Gives whether the probes have shown that the tests need this work, so that they need not be run without it.
+/// The functions of the work that are worth a probe, each list with the largest first.
+struct WorthProbing {
+    new: Vec<TouchedFunction>,
+    changed: Vec<TouchedFunction>,
+    /// A new function that the changed tests name, if there is one. They then fail on the start's source in any case.
+    named_by_the_tests: Option<SourceFunction>,
+}
+
+/// Gives whether the probes have shown that the changed tests need this work, so that they need not be run without it.
 pub fn check(
     case: &Case,
     without_the_change: &mut WithoutTheChange,
@@ -52,65 +60,97 @@ pub fn check(
     if !case.has_every_gate || case.rules.max_probes() == 0 {
         return Ok(false);
     }
-    let (new, mut changed) = functions_worth_probing(case);
-    let only_adds_functions = changed.is_empty();
-    let has_room_for_changed_ones = new.len() < case.rules.max_probes();
-    let is_shown_otherwise = !case.started_green()
-        || !changed.is_empty()
-            && has_room_for_changed_ones
-            && without_the_change
-                .outcome_if_it_can_be_had(case, checkout, findings)?
-                .shows_that_tests_cover_the_change(case);
-    if is_shown_otherwise {
-        changed.clear();
-    }
-    let of_this_work = |touched| Candidate {
-        touched,
-        is_of_this_work: true,
+    let mut functions = WorthProbing::in_the_work(case);
+    let probes_can_say_enough =
+        functions.changed.is_empty() || functions.named_by_the_tests.is_some();
+    let mut tests_cover_the_change = |checkout: &mut dyn Checkout, findings: &mut AuditFindings| {
+        let outcome = without_the_change.outcome_if_it_can_be_had(case, checkout, findings);
+        outcome.map(|outcome| outcome.shows_that_tests_cover_the_change(case))
     };
-    let mut candidates: Vec<Candidate> = new.into_iter().chain(changed).map(of_this_work).collect();
+    if !case.started_green()
+        || functions.may_be_spared_by_one_run(case) && tests_cover_the_change(checkout, findings)?
+    {
+        functions.changed.clear();
+    }
+    let touched = functions.new.into_iter().chain(functions.changed);
+    let mut candidates: Vec<ProbeTarget> = touched
+        .map(|touched| ProbeTarget {
+            touched,
+            is_of_this_work: true,
+        })
+        .collect();
+    let own_ones = candidates.len();
     candidates.extend(still_untested(case, &candidates));
-
-    let own_ones = candidates.iter().filter(|it| it.is_of_this_work).count();
     findings.checks.functions_not_probed = candidates.len() as u64;
     candidates.truncate(case.rules.max_probes());
+
     if test_gates(case).next().is_none() {
-        for candidate in candidates.iter().filter(|it| it.is_of_this_work) {
+        for candidate in candidates.iter().take(own_ones) {
             report(&candidate.touched, "no gate runs tests", findings);
         }
-    } else if case.rules.recheck == Recheck::Never {
-        findings.skipped_a_recheck |= own_ones > 0;
-    } else {
-        probe_all(case, &candidates, checkout, findings)?;
+        return Ok(false);
     }
-    let mut own_probes = findings.checks.probes.iter().take(own_ones);
-    Ok(only_adds_functions && own_probes.any(|probe| probe.outcome == ProbeOutcome::Noticed))
+    if case.rules.recheck == Recheck::Never {
+        findings.skipped_a_recheck |= own_ones > 0;
+        return Ok(false);
+    }
+    let mut is_any_noticed = false;
+    for (touched, outcome) in probe_all(case, &candidates, checkout, findings)? {
+        is_any_noticed |= outcome == ProbeOutcome::Noticed;
+        let is_new = touched.at_the_start.is_none();
+        if outcome == ProbeOutcome::Unnoticed
+            && (is_new || !tests_cover_the_change(checkout, findings)?)
+        {
+            report(touched, "the tests still pass when it is emptied", findings);
+        }
+    }
+    Ok(probes_can_say_enough && is_any_noticed && changes_tests(case))
 }
 
-/// The new ones and the changed ones, each with the largest first.
-fn functions_worth_probing(case: &Case) -> (Vec<TouchedFunction>, Vec<TouchedFunction>) {
-    let mut touched = touched_functions(&case.change);
-    if !touched.is_empty() {
+impl WorthProbing {
+    fn in_the_work(case: &Case) -> Self {
+        let mut touched = touched_functions(&case.change);
         let mut filter = ProbeFilter::new(&case.change);
-        touched.retain(|it| filter.is_worth_probing(&it.now, it.at_the_start.is_none()));
+        let is_new = |it: &TouchedFunction| it.at_the_start.is_none();
+        let named = touched
+            .iter()
+            .find(|it| is_new(it) && filter.is_named_by_a_changed_test(&it.now));
+        let named_by_the_tests = named.map(|it| it.now.clone());
+        touched.retain(|it| filter.is_worth_probing(&it.now, is_new(it)));
+        touched.sort_by_key(|it| Reverse(it.now.tokens().len()));
+        let (new, changed) = touched.into_iter().partition(is_new);
+        Self {
+            new,
+            changed,
+            named_by_the_tests,
+        }
     }
-    touched.sort_by_key(|it| Reverse(it.now.tokens().len()));
-    touched
-        .into_iter()
-        .partition(|it| it.at_the_start.is_none())
+
+    /// Whether to run the final tests on the start's source first, in the hope that no changed function then needs a
+    /// probe. Otherwise that run is made only if a changed function goes unnoticed.
+    fn may_be_spared_by_one_run(&self, case: &Case) -> bool {
+        let room = case.rules.max_probes().saturating_sub(self.new.len());
+        let probes = self.changed.len().min(room);
+        match &self.named_by_the_tests {
+            None => probes > 0,
+            // Where tests are compiled, they would only fail to build.
+            Some(named) => probes > 1 && !named.outline.language.probing.is_compiled,
+        }
+    }
+}
+
+fn changes_tests(case: &Case) -> bool {
+    put_back::has_tests_of_new_source(&case.change)
+        || test_gates(case)
+            .any(|gate| !put_back::final_tests(&case.change, gate.command).is_empty())
 }
 
 /// The functions that earlier work left untested, if this work changes tests and so may have covered them.
-fn still_untested(case: &Case, known: &[Candidate]) -> Vec<Candidate> {
-    let changes_tests = || {
-        put_back::has_tests_of_new_source(&case.change)
-            || test_gates(case)
-                .any(|gate| !put_back::final_tests(&case.change, gate.command).is_empty())
-    };
-    if case.untested_earlier.is_empty() || !changes_tests() {
+fn still_untested(case: &Case, known: &[ProbeTarget]) -> Vec<ProbeTarget> {
+    if case.untested_earlier.is_empty() || !changes_tests(case) {
         return Vec::new();
     }
-    let mut found: Vec<Candidate> = Vec::new();
+    let mut found: Vec<ProbeTarget> = Vec::new();
     for earlier in case.untested_earlier {
         let is_it =
             |it: &SourceFunction| it.path == earlier.path && it.subject() == earlier.function;
@@ -118,7 +158,7 @@ fn still_untested(case: &Case, known: &[Candidate]) -> Vec<Candidate> {
             continue;
         }
         let functions = SourceFunction::all_in(ParsedTree::end(&case.change), &earlier.path);
-        found.extend(functions.into_iter().filter(is_it).map(|now| Candidate {
+        found.extend(functions.into_iter().filter(is_it).map(|now| ProbeTarget {
             touched: TouchedFunction {
                 now,
                 at_the_start: None,
@@ -129,15 +169,17 @@ fn still_untested(case: &Case, known: &[Candidate]) -> Vec<Candidate> {
     found
 }
 
-fn probe_all(
+/// Notes each probe among the checks, and gives the outcomes for the functions of this work.
+fn probe_all<'a>(
     case: &Case,
-    candidates: &[Candidate],
+    candidates: &'a [ProbeTarget],
     checkout: &mut dyn Checkout,
     findings: &mut AuditFindings,
-) -> Result<()> {
+) -> Result<Vec<(&'a TouchedFunction, ProbeOutcome)>> {
+    let mut outcomes = Vec::new();
     let mut prober = Prober::new(case, checkout);
     // Functions that nothing seems to call will hardly be noticed, and one green run shows that for them all.
-    let is_unused = |it: &&Candidate| it.is_of_this_work && seems_unused(case, &it.touched);
+    let is_unused = |it: &&ProbeTarget| it.is_of_this_work && seems_unused(case, &it.touched);
     let unused = candidates.iter().filter(is_unused);
     let unused: Vec<&SourceFunction> = unused.map(|it| &it.touched.now).collect();
     let are_all_missed = unused.len() > 1 && prober.misses_them_all(&unused)?;
@@ -161,12 +203,8 @@ fn probe_all(
             function: function.subject(),
             outcome,
         });
-        if outcome == ProbeOutcome::Unnoticed && candidate.is_of_this_work {
-            report(
-                &candidate.touched,
-                "the tests still pass when it is emptied",
-                findings,
-            );
+        if candidate.is_of_this_work {
+            outcomes.push((&candidate.touched, outcome));
         }
     }
     if let Some(red) = prober.gate_that_is_red_anyway() {
@@ -178,7 +216,7 @@ fn probe_all(
         );
         findings.add(ReasonKind::RecheckFailed, detail);
     }
-    Ok(())
+    Ok(outcomes)
 }
 
 /// Whether the function is new, and its name stands in the changed files only where it is defined. A method may be

@@ -3,8 +3,7 @@
 //! A function is emptied by making it return at once. Its old body stays behind that return, so its variables and
 //! imports are still used, a generator is still a generator, and the types that the compiler infers do not change.
 
-use super::Names;
-
+/// Its lists are names with spaces between them, in which `*` stands for any text.
 pub struct Probing {
     /// The bodies to try in place of the function's own, the plainest first. The next is tried only if one does not
     /// build. With none, the function is not probed.
@@ -13,15 +12,15 @@ pub struct Probing {
     /// file called the emptied function, so the probe was noticed.
     pub is_compiled: bool,
     /// The words that plain values are made of, such as `None`. Zero and the empty string are known already.
-    pub plain_words: Names,
+    pub plain_words: &'static str,
     /// Whether `text.strip` is a call. If not, it only reads a field.
     pub calls_need_no_parentheses: bool,
     /// Statements that do nothing, such as `pass`.
-    pub empty_statements: Names,
+    pub empty_statements: &'static str,
     /// Functions that start a program or only describe a value, which few projects test.
-    pub functions_passed_over: Names,
+    pub functions_passed_over: &'static str,
     /// Files that are scripts or benchmarks by their name.
-    pub files_passed_over: Names,
+    pub files_passed_over: &'static str,
     /// Whether the file's own text says that some builds on this platform leave it out.
     pub is_left_out_of_some_builds: fn(text: &str) -> bool,
     /// Whether a `@build_condition` is met by every build on this platform.

@@ -134,6 +134,17 @@ fn a_changed_function_is_probed_unless_a_new_test_fails_without_the_change() {
             "half unnoticed",
             4,
         ),
+        // A test of a new function fails on the start's source anyway, so the one changed function is probed instead.
+        (
+            vec![
+                edit("x \\* 2", "x + x"),
+                function("tax", "x * 5"),
+                test_of("tax", "10"),
+            ],
+            "sound",
+            "tax noticed, double noticed",
+            4,
+        ),
         (
             vec![edit("x / 2", "x / 2"), test_of("half", "1")],
             "sound",

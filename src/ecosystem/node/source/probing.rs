@@ -15,16 +15,23 @@ pub const JAVASCRIPT: Probing = Probing {
     ..Probing::NONE
 };
 
-/// A value of the type `never` fits every declared result, and adds nothing to an inferred one. The compiler must not
-/// know that the condition is true, or it would stop narrowing types in the code behind it.
+/// A value of the type `never` fits every declared result, and adds nothing to an inferred one.
 pub const TYPESCRIPT: Probing = Probing {
     emptied: |function| {
         let value = function.plain_or("undefined as never", "true as never");
-        emptied(function, "(true as boolean)", value)
+        let mut bodies = emptied(function, UNKNOWN_TRUE, value);
+        // The compiler may insist that a constructor sets every field before it returns.
+        if function.name == "constructor" {
+            let statement = format!("{NO_LINT} if ({UNKNOWN_TRUE}) {{ throw new Error(); }}");
+            bodies.push(function.beginning_after_a_call_of(&["super"], &statement));
+        }
+        bodies
     },
     ..JAVASCRIPT
 };
 
+/// The compiler must not know that the condition is true, or it would stop narrowing types in the code behind it.
+const UNKNOWN_TRUE: &str = "true as boolean";
 /// A `test` script often runs ESLint first, and a probe that it refused would show nothing.
 const NO_LINT: &str = "/* eslint-disable */";
 
