@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use super::flags::{GateFlags, GlobalFlags, IssueArgument, ReviewerFlag};
 use super::{terminal, values};
-use crate::engine::commands::audit::audit_head;
+use crate::engine::commands::audit::{audit_head, number_lines_as_in_the_branch};
 use crate::engine::options::{AuditOptions, AuditWish, GivenTask, TickOptions, WhichRun};
 use crate::engine::workspace::Workspace;
 use crate::model::audit::acceptance::{Acceptance, Requirement};
@@ -110,7 +110,10 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
         audit,
         ..TickOptions::default()
     };
-    let answer = audit_head(&workspace, options, args.accepted_by.as_deref())?;
+    let mut answer = audit_head(&workspace, options, args.accepted_by.as_deref())?;
+    if args.format == CheckFormat::Github && is_githubs_merge(&answer) {
+        number_lines_as_in_the_branch(&workspace, &mut answer);
+    }
     terminal::keep_exit_code(if args.json {
         terminal::print_json(&answer.json(None))
     } else {
@@ -121,6 +124,13 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
     } else {
         exit::OK
     })
+}
+
+/// A pull request's job checks out a merge, but its annotations are shown on the branch's own files.
+fn is_githubs_merge(answer: &Answer) -> bool {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    variable("GITHUB_REF").starts_with("refs/pull/")
+        && answer.tick.facts.commit.as_deref() == Some(&variable("GITHUB_SHA"))
 }
 
 fn print(workspace: &Workspace, answer: &Answer, format: CheckFormat) -> Result<()> {

@@ -61,9 +61,10 @@ sed -i 's/sum(prices)/len(prices)/' shop.py
 echo 'import os; print("::add-mask::from-a-gate ##[error]too", "token:", os.environ.get("TOKEN"))' >>shop.py
 END
 
-# main moves on twice, each time with a change that would be a finding if it were taken for a pull request's.
+# main moves on twice. The first commit moves the tests down by two lines, and the second would be a finding if it
+# were taken for a part of a pull request.
 git switch --quiet main
-sed -i 's/test_total_of_nothing/test_nothing/' test_shop.py && git commit --quiet --all --message 'Rename a test'
+sed -i '1i # The tests of the shop.\n' test_shop.py && git commit --quiet --all --message 'Say what is tested'
 base_in_the_event=$(git rev-parse HEAD)
 write test_more.py <<<$'import unittest\n\n\nclass More(unittest.TestCase):\n    def test_nothing(self):\n        pass'
 git add . && git commit --quiet --message 'Add a test that checks nothing'
@@ -104,6 +105,8 @@ open() {
             number: 7, title: $words, user: {login: "author"},
             head: {sha: $head, ref: $words, repo: {full_name: "author/shop", fork: true}}, base: {sha: $base, ref: "main"}
         }}' >event.json
+    GITHUB_SHA=$(git -C author rev-parse "merge-of-$1")
+    export GITHUB_SHA
     : >api/reviews.jsonl
     rm -rf checkout
     git init --quiet checkout
@@ -150,7 +153,7 @@ same 'the token is not left in the checkout' "$(grep -c -i authorization checkou
 open expectation
 git -C checkout config "$header" "$authorization"
 same 'a changed expectation, in a checkout that kept its credentials' "$(job)" 'passed warning'
-has 'it is annotated on its line' log '^::warning file=test_shop.py,line=11,title=loopdb expectations-changed '
+has 'it is annotated on its line in the branch, which is 13 in the merge' log '^::warning file=test_shop.py,line=11,title=loopdb expectations-changed '
 same 'the same with fail-on: review' "$(job fail-on=review)" 'failed error'
 same 'the same with its kind waived' "$(job fail-on=review 'allow=flaky, expectations-changed')" 'passed notice'
 same 'gates of the workflow' "$(job $'gates=one=true\n\ntwo=test "a  b" = "a b"\n')" 'failed error'

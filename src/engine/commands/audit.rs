@@ -1,6 +1,9 @@
 //! `loopdb audit`: running the gates on HEAD, outside any loop.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+
+use similar::{Algorithm, DiffOp, DiffTag};
 
 use crate::engine::acceptances::{self, NewAcceptance};
 use crate::engine::ledger_state::{LedgerState, RunTarget};
@@ -119,6 +122,51 @@ fn record_the_audit(workspace: &Workspace, mut options: TickOptions) -> Result<A
     .resolve()?;
     let step = TickKind::Step(AUDIT_STEP.to_owned());
     tick::take(&plan.tick(step, &plan.redactor()), Vec::new())
+}
+
+/// Gives the reasons of an audited merge the numbers that their lines have in the branch that was merged.
+///
+/// The two differ where the base has changed the same file. A line that git cannot follow keeps its number.
+pub fn number_lines_as_in_the_branch(workspace: &Workspace, answer: &mut Answer) {
+    let Some((repository, merge)) = workspace
+        .repository
+        .as_ref()
+        .zip(answer.tick.facts.commit.as_deref())
+    else {
+        return;
+    };
+    let (merge, branch) = (merge.to_owned(), format!("{merge}^2"));
+    let mut diffs_by_path = HashMap::new();
+    let diff_of = |path: &str| {
+        let read = |revision: &str| repository.git.file_at(revision, path).ok().flatten();
+        let (merged, own) = read(&merge).zip(read(&branch))?;
+        let [merged, own] =
+            [&merged, &own].map(|file| file.split(|&byte| byte == b'\n').collect::<Vec<_>>());
+        Some(similar::capture_diff_slices(
+            Algorithm::Patience,
+            &merged,
+            &own,
+        ))
+    };
+    for place in answer
+        .open
+        .iter_mut()
+        .flat_map(|open| &mut open.reason.place)
+    {
+        let diff = diffs_by_path
+            .entry(place.path.clone())
+            .or_insert_with(|| diff_of(&place.path));
+        let index = place.line.saturating_sub(1);
+        let mut hunks = diff.iter().flatten().map(DiffOp::as_tag_tuple);
+        if let Some((tag, merged, own)) = hunks.find(|(_, merged, _)| merged.contains(&index)) {
+            let offset = if tag == DiffTag::Equal {
+                index - merged.start
+            } else {
+                0
+            };
+            place.line = own.start + offset + 1;
+        }
+    }
 }
 
 /// The file that stdout is redirected to, where the system names it, as Linux does.

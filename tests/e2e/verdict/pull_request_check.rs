@@ -248,3 +248,29 @@ fn the_file_that_takes_the_answer_is_not_uncommitted_work() {
             .contains(r#""verdict": "sound""#)
     );
 }
+
+#[test]
+fn on_githubs_merge_an_annotation_has_the_line_of_the_branch() {
+    let sandbox = broken();
+    commit(
+        &sandbox,
+        &format!("{FIX}; sed -i '1i # One.\\n# Two.' tests/test_lib.sh"),
+    );
+    sandbox.git("switch -q -c work");
+    commit(&sandbox, NEW_EXPECTATION);
+    sandbox.git("switch -q main");
+    commit(
+        &sandbox,
+        "sed -i '1i # A new first line.' tests/test_lib.sh",
+    );
+    sandbox.script("git switch -q --detach; git merge -q --no-edit work");
+    for (commit_of_the_event, line) in [("HEAD", 3), ("work", 4)] {
+        let mut command = sandbox.command(&format!("audit 7 {GATE} --base main --format github"));
+        command.env("GITHUB_REF", "refs/pull/7/merge");
+        command.env(
+            "GITHUB_SHA",
+            sandbox.git(&format!("rev-parse {commit_of_the_event}")),
+        );
+        Ran::of(&mut command).prints(&format!("::error file=tests/test_lib.sh,line={line},"));
+    }
+}
