@@ -4,7 +4,7 @@ use std::time::Duration;
 use super::flags::{AuditFlags, GlobalFlags, TickFlags};
 use super::progress::Progress;
 use super::{terminal, values};
-use crate::engine::commands::run::context::{GivenTask, LoopOptions, implementer_of};
+use crate::engine::commands::run::context::{LoopOptions, LoopTask, implementer_of};
 use crate::engine::commands::run::driver::{LoopEnd, drive};
 use crate::engine::commands::run::stop::Stop;
 use crate::engine::options::AuditWish;
@@ -91,8 +91,8 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
     tick.policy.enable = true;
     tick.implementer = tick.implementer.or_else(|| implementer_of(&args.agent));
     let task = match args.brief {
-        Some(path) => GivenTask::File(path),
-        None => GivenTask::Text(args.task.unwrap_or_default()),
+        Some(path) => LoopTask::File(path),
+        None => LoopTask::Text(args.task.unwrap_or_default()),
     };
     let options = LoopOptions {
         tick,

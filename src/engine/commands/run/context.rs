@@ -27,7 +27,7 @@ use std::time::Duration;
 pub struct LoopOptions {
     pub tick: TickOptions,
     /// The task, from which each iteration's brief is made.
-    pub task: GivenTask,
+    pub task: LoopTask,
     /// A shell command.
     pub agent: String,
     pub agent_timeout_seconds: Option<f64>,
@@ -41,14 +41,14 @@ pub struct LoopOptions {
 }
 
 /// Where the task comes from.
-pub enum GivenTask {
+pub enum LoopTask {
     /// `--brief`.
     File(PathBuf),
     /// `--task`.
     Text(String),
 }
 
-impl GivenTask {
+impl LoopTask {
     fn file(&self) -> Option<PathBuf> {
         match self {
             Self::File(path) => Some(path.clone()),
