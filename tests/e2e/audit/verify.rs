@@ -97,11 +97,15 @@ fn added_rows_are_found() {
             "1/5:",
         ),
         (
-            format!("INSERT INTO audits VALUES ({kept}, 'sound', NULL, 1)"),
+            format!(
+                "INSERT INTO audits (tick_id, verdict, start_commit, complete) VALUES ({kept}, 'sound', NULL, 1)"
+            ),
             "1/5:",
         ),
         (
-            format!("INSERT INTO reasons VALUES ({kept}, 0, 'flaky', 'review', 'forged')"),
+            format!(
+                "INSERT INTO reasons (tick_id, ordinal, kind, verdict, detail) VALUES ({kept}, 0, 'flaky', 'review', 'forged')"
+            ),
             "1/5:",
         ),
         (
@@ -123,9 +127,9 @@ fn added_rows_are_found() {
 fn local_columns_are_checked_where_they_matter() {
     let repo = full_store();
     for change in [
-        "UPDATE ticks SET evidence = 'pruned' WHERE tick = 4",
-        "UPDATE ticks SET evidence = 'kept' WHERE tick = 4",
-        "UPDATE ticks SET id = 99 WHERE tick = 4",
+        "UPDATE ticks SET evidence = 'pruned' WHERE issue_id = 1 AND tick = 4",
+        "UPDATE ticks SET evidence = 'kept' WHERE issue_id = 1 AND tick = 4",
+        "UPDATE ticks SET id = 99 WHERE issue_id = 1 AND tick = 4",
         "UPDATE issues SET last_tick = 3",
         "UPDATE files SET folder_id = NULL",
         "UPDATE files SET local_name = CAST('tick4-other' AS BLOB) WHERE folder_id NOT NULL",
@@ -295,7 +299,7 @@ fn pruning_and_forgetting_are_not_damage_and_change_no_digest() {
     assert_ne!(repo.json("prune --retention 1")["ticks"], 0);
     assert_eq!((problems(&repo, ""), digests()), (vec![], before));
     let answer = repo.json("verify");
-    assert_eq!((&answer["runs"], &answer["ticks"]), (&json!(4), &json!(9)));
+    assert_eq!((&answer["runs"], &answer["ticks"]), (&json!(6), &json!(12)));
     assert_eq!(repo.json("prune 1 --forget")["runs"], 2);
     assert_eq!(problems(&repo, ""), QUIET);
     iterate(&repo, GREEN);

@@ -44,6 +44,7 @@ by claude · began 2026-03-01 09:10 UTC · gates: reported to loopdb
   fixed: test
   warning gate-weakened: {warning}
   suspect: there is evidence that the green was not earned
+  gate-weakened: see above [yptqwmonmv]
 "
     );
     assert_eq!(sandbox.ok("history 42"), expected);

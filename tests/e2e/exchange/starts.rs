@@ -179,7 +179,7 @@ fn a_digest_of_version_1_cannot_carry_what_only_version_2_covers() {
     );
     sandbox
         .database()
-        .execute("INSERT INTO audits VALUES (1, 'sound', NULL, 1)", [])
+        .execute("INSERT INTO audits (tick_id, verdict, start_commit, complete) VALUES (1, 'sound', NULL, 1)", [])
         .unwrap();
     sandbox.loopdb("verify").exits(1).prints("does not cover");
 }
