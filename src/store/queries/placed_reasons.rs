@@ -36,6 +36,10 @@ impl Store {
         only_made_here: bool,
         paths: impl FnOnce() -> Result<Vec<String>>,
     ) -> Result<Vec<EarlierReason>> {
+        // Before format 3 a store has no places, and lacks the indexes that these queries name.
+        if self.format() < 3 {
+            return Ok(Vec::new());
+        }
         let mut found = ReasonsById::new();
         let recent = "SELECT * FROM reasons INDEXED BY placed_reasons_by_tick
                       WHERE path IS NOT NULL ORDER BY tick_id DESC LIMIT ?2";

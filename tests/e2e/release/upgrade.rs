@@ -93,6 +93,21 @@ fn a_store_of_release_1_1_is_read_as_it_is_and_its_upgrade_changes_no_answer() {
 }
 
 #[test]
+fn the_merge_gate_and_an_audit_look_for_open_reasons_in_a_store_that_has_no_places() {
+    for (release, format) in [("1.0.0", 1), ("1.1.0", 2)] {
+        let sandbox = with_the_store_of(&project("tests/fixtures/releases").join(release));
+        sandbox.git("init -q -b main");
+        sandbox.commit("README", "start\n");
+        sandbox.commit("README", "more\n");
+        std::fs::rename(sandbox.path(".loopdb"), sandbox.store()).unwrap();
+        let gate = sandbox.loopdb("verify 42 --require-sound");
+        gate.exits(1).prints("whose tree is not that of");
+        assert_eq!(format_of(&sandbox), format);
+        sandbox.ok("audit 60 --base HEAD~ --gate test=true");
+    }
+}
+
+#[test]
 fn an_open_run_goes_on_with_ticks_of_version_3_and_keel_records_keep_their_digests() {
     let sandbox = with_the_store_of(&release());
     sandbox.ok("record PROJ-7 --gate-result test=fail");
