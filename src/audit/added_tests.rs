@@ -14,6 +14,7 @@ use super::code::outline::spans::Span;
 use super::code::outline::tokens::hash_of;
 use super::code::parsed_tree::ParsedTree;
 use super::code::paths;
+use super::code::suite::reader::SuiteReader;
 use crate::ecosystem::source::Names;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::patterns::table_pattern;
@@ -51,8 +52,10 @@ fn only_gains_tests(
         Edit::Write(_, bytes) => String::from_utf8(bytes.clone()).ok()?,
     };
     let then = FileOutline::parse(&put_back, now.language).ok()?;
+    let mut added = added_items(&then, &now, names_in_the_source);
+    added.extend(added_rows(change, edit.path()));
     let gains = FileGains {
-        added: added_items(&then, &now, names_in_the_source),
+        added,
         then: &then,
         now: &now,
     };
@@ -111,6 +114,27 @@ fn added_items(
         .chain(helpers)
         .map(|item| item.span.clone())
         .collect()
+}
+
+/// The spans of the new rows in the file's tables of cases. Each row is a test of its own.
+fn added_rows(change: &Change, path: &str) -> Vec<Span> {
+    let [old, new] = [ParsedTree::start(change), ParsedTree::end(change)].map(|files| {
+        let mut rows = Vec::new();
+        for unit in SuiteReader::new(change, files).units_in(path).iter() {
+            for row in unit.tables.iter().flat_map(|table| &table.rows) {
+                rows.push((unit.outline.code.fingerprint(row), row.clone()));
+            }
+        }
+        rows
+    });
+    let known: HashSet<u64> = old
+        .into_iter()
+        .map(|(fingerprint, _)| fingerprint)
+        .collect();
+    let added = new
+        .into_iter()
+        .filter(|(fingerprint, _)| !known.contains(fingerprint));
+    added.map(|(_, row)| row).collect()
 }
 
 /// The item's name, and then those of the items around it.
@@ -180,7 +204,7 @@ impl<'a> FileParts<'a> {
         for index in code.all_indexes() {
             let offset = code.offset_of(index);
             let is_imported = imports.iter().any(|span| span.contains(&offset));
-            if !is_added(&offset) && !is_imported && code.at(index) != ";" {
+            if !is_added(&offset) && !is_imported && !matches!(code.at(index), ";" | ",") {
                 let line = code.lead_of(offset);
                 parts
                     .rest
@@ -313,6 +337,15 @@ mod tests {
                 "{path}"
             );
         }
+    }
+
+    #[test]
+    fn a_new_row_of_cases_is_a_whole_test_and_an_edited_one_is_not() {
+        let text = "@pytest.mark.parametrize('a, b', [(1, 2), (2, 4)])\ndef test_a(a, b):\n    assert double(a) == b\n";
+        let start = Example::of(&[("test_a.py", text)]);
+        let with = |rows| start.replace("test_a.py", "(2, 4)", rows);
+        assert!(only_adds_tests(&with("(2, 4), (3, 6)")));
+        assert!(!only_adds_tests(&with("(2, 5), (3, 6)")));
     }
 
     #[test]
