@@ -23,7 +23,7 @@ use crate::store::{Issue, Store};
 
 /// What the merge gate cannot vouch for.
 #[derive(Default)]
-pub struct UnjudgedWork {
+pub struct UnauditedParts {
     /// A sentence for each part of it.
     pub parts: Vec<String>,
     /// The revision against which `loopdb audit` judges all of it.
@@ -90,18 +90,18 @@ pub struct AuditTrail<'a> {
 
 impl AuditTrail<'_> {
     /// Nothing is unjudged in an issue that has no turn: the caller of `run` or `audit` says where the work begins.
-    pub fn unjudged_before(&self, run: &Run, tick: &Tick) -> Result<UnjudgedWork> {
+    pub fn unjudged_before(&self, run: &Run, tick: &Tick) -> Result<UnauditedParts> {
         let Some(mut start) = start_of(self.store, run)? else {
-            return Ok(UnjudgedWork::default());
+            return Ok(UnauditedParts::default());
         };
         let (greens, has_a_turn) = self.greens_before(run)?;
         if !has_a_turn && !start.is_a_turn {
-            return Ok(UnjudgedWork::default());
+            return Ok(UnauditedParts::default());
         }
         let branch = tick.git.as_ref().and_then(|git| git.branch.as_deref());
         let base = BranchBase::of(self.git, self.commit, branch);
         let changed_since = |base: &BranchBase| self.changed(&base.commit, self.commit);
-        let stretch = Stretch {
+        let stretch = TrailStretch {
             trail: self,
             gates: commands_of(tick),
             test_globs: PathGlobs::new(&start.rules.tests),
@@ -127,7 +127,7 @@ impl AuditTrail<'_> {
             parts.extend(stretch.changed_checks(origin, &start.commit, "before the first turn"));
         }
         let origin = short_commit(origin).to_owned();
-        Ok(UnjudgedWork {
+        Ok(UnauditedParts {
             parts,
             base: base.map_or(origin, |base| base.name),
         })
@@ -188,7 +188,7 @@ impl AuditTrail<'_> {
 }
 
 /// What is needed to look at one stretch of the trail.
-struct Stretch<'a> {
+struct TrailStretch<'a> {
     trail: &'a AuditTrail<'a>,
     gates: Vec<GateCommand>,
     test_globs: PathGlobs,
@@ -196,7 +196,7 @@ struct Stretch<'a> {
     unmerged_paths: Option<Vec<String>>,
 }
 
-impl Stretch<'_> {
+impl TrailStretch<'_> {
     /// What a pull brought in, or what has been merged since, is not for this merge to answer for.
     fn is_unmerged(&self, path: &String) -> bool {
         let paths = self.unmerged_paths.as_ref();

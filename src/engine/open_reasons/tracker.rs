@@ -8,7 +8,7 @@ use crate::host::git::{Git, is_object_id};
 use crate::host::git_tree::{self, TreeEntry};
 use crate::host::{ancestry, upstream};
 use crate::model::audit::finding_print::{FilePrint, FileVersions, FindingPrint, presence_of};
-use crate::model::audit::fingerprints::{ChangePresence, Sighting};
+use crate::model::audit::fingerprints::{ChangePresence, ChangeSighting};
 use crate::model::audit::open::{EarlierReason, OpenReason};
 use crate::model::audit::place::Place;
 use crate::model::audit::verdict::{Reason, ReasonKind};
@@ -120,7 +120,7 @@ impl Tracker {
         reason: &Reason,
         print: &FindingPrint,
         start: Option<&str>,
-        (path, sightings): (String, &[Sighting]),
+        (path, sightings): (String, &[ChangeSighting]),
     ) -> Result<OpenReason> {
         let (file, sighting) = (&print.files[0], &sightings[0]);
         let mut before = Vec::new();
@@ -162,7 +162,11 @@ impl Tracker {
     }
 
     /// The path that the first file's lines have in the tree, and what is seen of each file's change.
-    fn look_for(&self, print: &FindingPrint, kind: ReasonKind) -> Result<(String, Vec<Sighting>)> {
+    fn look_for(
+        &self,
+        print: &FindingPrint,
+        kind: ReasonKind,
+    ) -> Result<(String, Vec<ChangeSighting>)> {
         let mut sightings = self.sightings_in(&self.asked.commit, print, kind)?;
         let mut path = print.files[0].path.clone();
         if sightings[0].presence < ChangePresence::Edited || !self.has_file(&path)? {
@@ -185,7 +189,7 @@ impl Tracker {
         revision: &str,
         print: &FindingPrint,
         kind: ReasonKind,
-    ) -> Result<Vec<Sighting>> {
+    ) -> Result<Vec<ChangeSighting>> {
         let look_for = |file: &FilePrint| {
             let version = self.versions.file(revision, &file.path)?;
             Ok(file.change.look_for(&version, kind.is_about_added_text()))

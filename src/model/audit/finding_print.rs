@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffOp};
 
 use crate::model::audit::finding_id;
-use crate::model::audit::fingerprints::{ChangePresence, ChangePrint, HashedFile, Sighting};
+use crate::model::audit::fingerprints::{ChangePresence, ChangePrint, ChangeSighting, HashedFile};
 use crate::model::audit::place::{Place, StoredPlace};
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::commit::CommitId;
@@ -45,7 +45,12 @@ impl FindingPrint {
     }
 
     /// What the ledger keeps of `place`. `sightings` show each file's change as the work left it.
-    pub fn stored(&self, kind: ReasonKind, place: &Place, sightings: &[Sighting]) -> StoredPlace {
+    pub fn stored(
+        &self,
+        kind: ReasonKind,
+        place: &Place,
+        sightings: &[ChangeSighting],
+    ) -> StoredPlace {
         StoredPlace {
             id: self.id(kind, &place.subject, sightings),
             path: place.path.clone(),
@@ -56,7 +61,7 @@ impl FindingPrint {
     }
 
     /// The finding's id in a tree that has its change as `sightings` say.
-    pub fn id(&self, kind: ReasonKind, subject: &str, sightings: &[Sighting]) -> String {
+    pub fn id(&self, kind: ReasonKind, subject: &str, sightings: &[ChangeSighting]) -> String {
         // Outside a test or a function, the same line may be added in many places, and each needs its own acceptance.
         let first = self.files.first().filter(|_| subject.is_empty());
         let whereabouts = first.map(|file| (&file.path, file.change.twins()));
@@ -114,7 +119,7 @@ pub fn narrow_to_its_line(place: &mut Place, (start, end): &FileVersions) {
 }
 
 /// How much of a change a tree has, given how much each of its files has.
-pub fn presence_of(sightings: &[Sighting]) -> ChangePresence {
+pub fn presence_of(sightings: &[ChangeSighting]) -> ChangePresence {
     let each = sightings.iter().map(|sighting| sighting.presence);
     match (each.clone().min(), each.max()) {
         (Some(ChangePresence::Unchanged), _) => ChangePresence::Unchanged,

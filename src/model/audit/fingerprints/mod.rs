@@ -98,7 +98,7 @@ struct AddedLine {
 
 /// A change as one file has it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sighting {
+pub struct ChangeSighting {
     pub presence: ChangePresence,
     /// From 1. None if the place cannot be found.
     pub line: Option<usize>,
@@ -239,10 +239,10 @@ impl ChangePrint {
     }
 
     /// How `file` has the change. If `only_additions_matter`, it does not count that removed lines are still missing.
-    pub fn look_for(&self, file: &HashedFile, only_additions_matter: bool) -> Sighting {
+    pub fn look_for(&self, file: &HashedFile, only_additions_matter: bool) -> ChangeSighting {
         match self {
             Self::Lines(prints) => prints.look_for(file, only_additions_matter),
-            Self::WholeFile { before, after } => Sighting {
+            Self::WholeFile { before, after } => ChangeSighting {
                 presence: match file.content {
                     now if now == *before => ChangePresence::Absent,
                     now if now == *after => ChangePresence::Unchanged,
@@ -250,7 +250,7 @@ impl ChangePrint {
                 },
                 removed: before.iter().copied().collect(),
                 added: file.content.into_iter().collect(),
-                ..Sighting::default()
+                ..ChangeSighting::default()
             },
         }
     }
@@ -282,7 +282,7 @@ impl ChangePrint {
     }
 
     /// The text of the lines that `sighting` misses, as far as `old` has them.
-    pub fn removed_text(&self, sighting: &Sighting, old: &HashedFile) -> Vec<String> {
+    pub fn removed_text(&self, sighting: &ChangeSighting, old: &HashedFile) -> Vec<String> {
         let Self::Lines(prints) = self else {
             return Vec::new();
         };
@@ -345,7 +345,7 @@ impl LinePrints {
             .chain(self.landmarks.iter().map(|(hash, _)| *hash))
     }
 
-    fn look_for(&self, file: &HashedFile, only_additions_matter: bool) -> Sighting {
+    fn look_for(&self, file: &HashedFile, only_additions_matter: bool) -> ChangeSighting {
         let missing = self.removed.iter().filter(|line| !line.is_back_in(file));
         let mut removed: Vec<ShortHash> = missing.map(|line| line.hash).collect();
         let expected = self.expected_range(file);
@@ -376,7 +376,7 @@ impl LinePrints {
         removed.sort_unstable();
         added.sort_unstable();
         let first = range.and_then(|range| file.lines.get(range.start).or(file.lines.last()));
-        Sighting {
+        ChangeSighting {
             presence,
             line: first.map(|line| line.number),
             removed,
