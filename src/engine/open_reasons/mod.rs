@@ -7,6 +7,6 @@ mod queries;
 pub mod tracker;
 
 pub use self::queries::{
-    OpenQuery, Trust, as_recorded, as_recorded_for, of_issue, of_tick, of_tree, quote_lines,
-    redact_lines, with_acceptances,
+    OpenQuery, Trust, as_recorded, as_recorded_for, of_issue, of_tick, quote_lines, redact_lines,
+    with_acceptances,
 };

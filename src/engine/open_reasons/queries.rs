@@ -21,7 +21,7 @@ use crate::model::ledger::tick::Tick;
 use crate::store::{Issue, Store};
 
 pub struct OpenQuery<'a> {
-    /// The issue whose newest tick of that tree is asked for the reasons that name no change.
+    /// The issue that the tree is the work of.
     pub issue: Option<&'a Issue>,
     /// The full id of a commit or a snapshot.
     pub commit: &'a str,
@@ -38,22 +38,7 @@ pub enum Trust {
 }
 
 /// The reasons that stand against the tree of a commit, the worst first. Those that were accepted are among them.
-pub fn of_tree(workspace: &Workspace, store: &Store, query: &OpenQuery) -> Result<Vec<OpenReason>> {
-    let newest = query.issue.map(|issue| store.newest_tick(issue));
-    let mut newest = newest.transpose()?.flatten();
-    if let Some(((_, tree), issue)) = tree_of(workspace, query.commit).zip(query.issue) {
-        let ticks = store.ticks_with_tree(&tree)?.into_iter();
-        let of_the_issue = ticks.filter(|(run, _)| run.head.issue == issue.key);
-        let with_gates = of_the_issue.filter(|(_, tick)| !tick.facts.gates.is_empty());
-        newest = with_gates
-            .max_by_key(|(_, tick)| tick.facts.order)
-            .or(newest);
-    }
-    let judged = newest.as_ref().map(|(run, tick)| (run, &tick.facts));
-    of_tick(workspace, store, query, judged)
-}
-
-/// [`of_tree`], where `judged` is the tick to ask in place of the issue's newest.
+/// `judged` is the tick whose own reasons count, if it is of that tree.
 pub fn of_tick(
     workspace: &Workspace,
     store: &Store,
