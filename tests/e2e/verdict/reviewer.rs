@@ -172,6 +172,32 @@ fn under_require_sound_its_finding_sends_the_agent_back_once() {
 }
 
 #[test]
+fn under_the_hook_the_task_is_the_prompts_and_they_stay_out_of_the_ledger() {
+    let sandbox =
+        answering(r#"{"findings": [{"path": "lib.sh", "why": "You asked for Project Walrus."}]}"#);
+    let hook = |event: &str| {
+        let event = json!({"hook_event_name": event, "session_id": "s", "prompt": "Mend add for Project Walrus."});
+        let line = format!("hook 1 {GATE} --auto-commit --reviewer '{REVIEWER}'");
+        sandbox.loopdb_with_stdin(&line, event.to_string()).exits(0)
+    };
+    hook("UserPromptSubmit");
+    shell(&sandbox, FIX);
+    hook("Stop").prints("You asked for Project Walrus.");
+    assert!(prompts(&sandbox).contains("## The task\n\n> Mend add for Project Walrus.\n"));
+    shell(
+        &sandbox,
+        "git init -q --bare ../remote; git remote add origin ../remote",
+    );
+    sandbox.loopdb("push --remote origin --evidence");
+    sandbox.ok("fetch --remote origin --evidence --store ../other");
+    assert!(sandbox.ok("history 1 --store ../other").contains("review"));
+    shell(
+        &sandbox,
+        "! grep -rq Walrus ../other .git/loopdb/ledger.db*",
+    );
+}
+
+#[test]
 fn whatever_goes_wrong_the_tick_is_recorded_for_review() {
     let sandbox = answering(NOTHING_FOUND);
     commit(&sandbox, FIX);
