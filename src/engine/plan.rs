@@ -61,7 +61,6 @@ impl<'a> PlanInputs<'a> {
         options: &'a TickOptions,
         config: &'a Config,
     ) -> Result<Self> {
-        let task_file = options.audit.task_file.as_ref();
         Ok(Self {
             workspace,
             options,
@@ -69,7 +68,7 @@ impl<'a> PlanInputs<'a> {
             target: RunTarget::new(workspace, options)?,
             revision: None,
             reported_gates: Vec::new(),
-            named_files: task_file.map(|it| it.path.clone()).into_iter().collect(),
+            named_files: Vec::new(),
             restarts_a_loop: false,
         })
     }
@@ -118,13 +117,17 @@ impl<'a> PlanInputs<'a> {
             FoundStart::None => {}
         }
         let gates = GatePlan::new(workspace, &rules.gates, options, self.reported_gates)?;
+        let task_file = options.audit.task_file.as_ref().map(|task| &task.path);
         let mut plan = RunPlan {
             workspace,
             options,
             config,
             target: self.target,
             revision,
-            own_files: workspace.own_files(&self.named_files, gates.junit_patterns()),
+            own_files: workspace.own_files(
+                self.named_files.iter().chain(task_file),
+                gates.junit_patterns(),
+            ),
             gates,
             audit_rules: rules.audit,
             start: None,
