@@ -323,10 +323,15 @@ fn drop_replaced(lost: &mut Vec<&TestCheck>, gained: &[TestCheck]) {
         }
     }
     matches.sort_unstable();
-    let (mut replaced, mut used) = (HashSet::new(), HashSet::new());
+    // A check of several conditions can take the place of as many checks.
+    let mut room: Vec<usize> = gained
+        .iter()
+        .map(|new| new.wording.conjunctions() + 1)
+        .collect();
+    let mut replaced = HashSet::new();
     for (_, old, new) in matches {
-        if !replaced.contains(&old) && used.insert(new) {
-            replaced.insert(old);
+        if room[new] > 0 && replaced.insert(old) {
+            room[new] = room[new].saturating_sub(lost[old].wording.conjunctions() + 1);
         }
     }
     let mut indexes = 0..;

@@ -119,7 +119,8 @@ impl Wording {
         table_pattern(phrase).is_match(&self.sentence)
     }
 
-    fn conjunctions(&self) -> usize {
+    /// How many more conditions it has than one.
+    pub fn conjunctions(&self) -> usize {
         self.sentence.matches("&&").count()
     }
 
@@ -172,7 +173,12 @@ impl Wording {
         let gains_a_name = !missing_from(&then.names, &now.names).is_empty();
         let only_loses =
             loses && !gains_a_name && missing_from(&then.values, &now.values).is_empty();
-        if only_loses && (old.says(words::RAISING) || self.conjunctions() < old.conjunctions()) {
+        let loses_a_type = lost_names
+            .iter()
+            .any(|name| name.starts_with(char::is_uppercase));
+        let expects_any_error =
+            old.says(words::RAISING) && (loses_a_type || !lost_values.is_empty());
+        if only_loses && (expects_any_error || self.conjunctions() < old.conjunctions()) {
             return false;
         }
         let now_only_counts =

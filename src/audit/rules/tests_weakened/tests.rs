@@ -252,6 +252,18 @@ fn the_same_check_in_other_words_is_no_loss() {
         ("test_a.py", PYTEST, "== size", "is size"),
         (
             "test_a.py",
+            "def test_a():\n    pytest.raises(KeyError, pop)\n",
+            "pytest.raises(KeyError, pop)",
+            "with pytest.raises(KeyError):\n        pop()",
+        ),
+        (
+            "test_a.py",
+            "def test_a():\n    assert n > 1, 'few'\n    assert n < 9, 'many'\n",
+            ", 'few'\n    assert n < 9, 'many'",
+            " and n < 9",
+        ),
+        (
+            "test_a.py",
             PYTEST,
             "('bb', 2)",
             "('bb', 2), pytest.param('é', 1, marks=pytest.mark.xfail)",
