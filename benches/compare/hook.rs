@@ -68,7 +68,7 @@ echo "{\"session_id\": \"s\", \"hook_event_name\": \"$1\"}" | loopdb -C ../insta
 END
            cat >../turn <<'END'
 rm -f ../passes; sh ../event UserPromptSubmit
-echo 1 >>../installed/value; echo true >>../installed/tests/check.sh
+echo 1 >>../installed/value; echo '# Checked.' >>../installed/tests/check.sh
 END
            sh ../event SessionStart; sh ../turn; sh ../event Stop"#,
     );
