@@ -23,12 +23,16 @@ pub fn json(found: &Provenance) -> Value {
             "status": tick.facts.status,
             "tick_commit": tick.facts.commit,
             "by": by,
-            "line_tick": found.line_tick,
             "gates_saw_tree": by.means_the_gates_saw_the_tree(),
             "audit": verdict::json(tick),
         })
     };
-    json!({"commit": found.commit, "runs": found.matches.iter().map(run).collect::<Vec<_>>()})
+    let runs: Vec<Value> = found.matches.iter().map(run).collect();
+    let mut answer = json!({"commit": found.commit, "runs": runs});
+    if let Some(number) = found.line_tick {
+        answer["line_tick"] = number.into();
+    }
+    answer
 }
 
 pub fn text(screen: Screen, found: &Provenance) -> String {

@@ -16,10 +16,11 @@ fn turn(repo: &Sandbox, label: &str, script: &str) {
 
 /// The runs that are known to have written the line.
 fn writers(repo: &Sandbox, line: &str) -> Value {
-    let mut runs = repo.loopdb(&format!("why {line} --json")).json()["runs"].take();
-    let list = runs.as_array_mut().unwrap();
-    list.retain(|run| !run["line_tick"].is_null());
-    each(&runs, "run_id")
+    let answer = repo.loopdb(&format!("why {line} --json")).json();
+    match answer["line_tick"] {
+        Value::Null => json!([]),
+        _ => each(&answer["runs"], "run_id"),
+    }
 }
 
 /// The turn `one` writes line 10 of `numbers` and the file `notes`. The turn `two` writes line 30.
