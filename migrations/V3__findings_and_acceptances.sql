@@ -11,7 +11,7 @@ CREATE INDEX placed_reasons_by_id ON reasons (finding_id, tick_id) WHERE path IS
 CREATE INDEX placed_reasons_by_tick ON reasons (tick_id) WHERE path IS NOT NULL;
 
 -- The reasons that a person has accepted. Their tick is a step called `accept`, whose `recorded_at` says when.
--- That step is the only tick of a run whose `wraps` is `loopdb-accept`.
+-- Those of a step called `approve` hold only for their own tree. Such a step is the only tick of a run whose `wraps` is `loopdb-accept`.
 CREATE TABLE acceptances (
     tick_id     INTEGER NOT NULL REFERENCES ticks ON DELETE CASCADE, -- its tick
     ordinal     INTEGER NOT NULL, -- place in the list, from 0
@@ -113,8 +113,10 @@ JOIN ticks t ON t.id = found.tick_id JOIN runs r ON r.id = t.run JOIN issues i O
 LEFT JOIN acceptances a ON (a.tick_id, a.ordinal) = (
     SELECT x.tick_id, x.ordinal FROM acceptances x JOIN ticks step ON step.id = x.tick_id
     WHERE x.finding_id = found.finding_id
+          AND (step.step <> 'approve' OR x.tree = (SELECT tree FROM git_facts WHERE tick_id = t.id))
        OR x.path IS NULL AND x.tree = (SELECT tree FROM git_facts WHERE tick_id = t.id) AND found.path IS NULL
-          AND x.kind = found.kind AND found.detail LIKE replace(x.detail, '…', '%')
+          AND x.kind = found.kind AND found.detail LIKE replace(replace(x.detail, '…', '%'),
+              'has a doubt; its words are in the tick''s reviewer log', '%')
     ORDER BY step.tick_order LIMIT 1)
 WHERE found.stored = (SELECT stored FROM verdicts WHERE tick_id = t.id);
 

@@ -1,7 +1,9 @@
 //! What the rules of an audit report.
 
-use super::change::{MAX_FILE_BYTES, Spot};
+use super::change::{Change, MAX_FILE_BYTES, Spot};
+use super::code::parsed_tree::ParsedTree;
 use crate::model::audit::checks::Checks;
+use crate::model::audit::finding_id;
 use crate::model::audit::place::Place;
 use crate::model::audit::verdict::{Reason, ReasonKind};
 
@@ -58,4 +60,25 @@ impl AuditFindings {
     pub fn add_note(&mut self, kind: ReasonKind, detail: String) {
         self.reasons.push((Reason::note(kind, detail), None));
     }
+}
+
+/// A hash that tells the line at `place` from every line just like it in the final file. It covers the names of the
+/// items around the line, and the line's rank among its copies there. None if the file has no outline.
+pub fn whereabouts_of(change: &Change, place: &Place) -> Option<String> {
+    let outline = ParsedTree::end(change).outline(&place.path)?;
+    let mut lines = Vec::new();
+    let mut end = 0;
+    for line in outline.text(&outline.whole()).split_inclusive('\n') {
+        end += line.len();
+        lines.push((line.trim(), end - line.trim_start().len()));
+    }
+    let names_around = |offset: usize| -> Vec<&str> {
+        let items = outline.items.around(offset);
+        items.map(|item| item.name.as_str()).collect()
+    };
+    let (text, offset) = *lines.get(place.line.checked_sub(1)?)?;
+    let names = names_around(offset);
+    lines.retain(|(other, at)| *other == text && names_around(*at) == names);
+    let rank = lines.partition_point(|(_, at)| *at < offset);
+    Some(finding_id::of(&(names, rank, lines.len())))
 }

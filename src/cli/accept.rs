@@ -1,5 +1,7 @@
 use std::io::{self, IsTerminal};
 
+use indexmap::IndexMap;
+
 use super::terminal;
 use crate::engine::acceptances::check_why;
 use crate::engine::commands::accept::{AcceptOptions, QueuedReason, ReviewQueue};
@@ -69,10 +71,12 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let is_recorded = |open: &OpenReason| recorded.iter().any(|it| it.reason.finding_id == open.id);
     let waiting = queue.waiting().into_iter().map(|reason| &reason.open);
     let chosen = chosen.iter().map(|(open, _)| *open);
+    let (accepted_now, accepted_before) = chosen.partition(|open| is_recorded(open));
     let answer = AcceptAnswer {
         issue: &queue.issue,
         recorded: &recorded,
-        accepted_before: chosen.filter(|open| !is_recorded(open)).collect(),
+        accepted_now,
+        accepted_before,
         still_open: waiting.filter(|open| !is_recorded(open)).collect(),
     };
     if args.json {
@@ -101,21 +105,29 @@ fn with_one_explanation(
 }
 
 /// Shows each reason and asks. `q`, or the end of the input, keeps the answers so far.
+///
+/// Reasons that share an id, such as two doubts about one line, can only be accepted together, so they get one question.
 fn ask_about_each<'a>(
     reasons: &[&'a QueuedReason],
     given: Option<&str>,
     screen: Screen,
 ) -> Result<Choices<'a>> {
     let mut chosen = Choices::new();
-    for (index, reason) in reasons.iter().enumerate() {
-        let elsewhere = reason.accepted_elsewhere.as_ref();
-        let place = (index + 1, reasons.len());
-        terminal::say(&acceptances::question(
-            screen,
-            place,
-            &reason.open,
-            elsewhere,
-        ));
+    let mut by_id = IndexMap::<&str, Vec<&'a QueuedReason>>::new();
+    for &reason in reasons {
+        by_id.entry(&reason.open.id).or_default().push(reason);
+    }
+    for (index, together) in by_id.values().enumerate() {
+        for reason in together {
+            let elsewhere = reason.accepted_elsewhere.as_ref();
+            let place = (index + 1, by_id.len());
+            terminal::say(&acceptances::question(
+                screen,
+                place,
+                &reason.open,
+                elsewhere,
+            ));
+        }
         let Some(is_accepted) = ask_yes_or_no()? else {
             break;
         };
@@ -127,7 +139,7 @@ fn ask_about_each<'a>(
             None => ask_why(chosen.last().map(|(_, why)| why.as_str()))?,
         };
         let Some(why) = why else { break };
-        chosen.push((&reason.open, why));
+        chosen.extend(together.iter().map(|&reason| (&reason.open, why.clone())));
     }
     if !reasons.is_empty() {
         terminal::say("\n");

@@ -36,6 +36,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
                     open.run,
                     &|visit| open.each_public_tick(visit),
                     &open.acceptances()?,
+                    &open.open_from_earlier_ticks()?,
                     args.pull_request,
                 )
             }

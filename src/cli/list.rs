@@ -22,7 +22,7 @@ pub struct Args {
     /// Only runs with this status
     #[arg(long, value_name = "STATUS", value_parser = statuses())]
     status: Option<String>,
-    /// Only runs whose newest tick is green, with this verdict
+    /// Only green runs with this verdict, counting the reasons that earlier work left open
     #[arg(long, value_parser = PossibleValuesParser::new(Verdict::WORDS).try_map(|word| word.parse::<Verdict>()))]
     verdict: Option<Verdict>,
     /// Show at most N runs

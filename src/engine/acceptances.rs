@@ -34,6 +34,8 @@ pub struct NewAcceptance<'a> {
     pub issue: &'a str,
     /// The tree that the reasons stand against.
     pub tree: Option<&'a str>,
+    /// The step's label, which says whether the acceptances hold beyond that tree.
+    pub step: &'static str,
     pub by: &'a str,
     /// Each reason, with why it is accepted.
     pub reasons: &'a [(&'a OpenReason, &'a str)],
@@ -116,6 +118,7 @@ pub fn record(workspace: &Workspace, new: &NewAcceptance) -> Result<Vec<StoredAc
     let policy = Policy::of_an_acceptance();
     let mut run = Run::begin(state.head_of_a_new_run(&target, policy, now, order, origin)?);
     let mut step = compose::accept_step(now, order, reasons);
+    step.step = Some(new.step.to_owned());
     step.redactions = redactor.count();
     compose::seal(&mut run, &mut step);
 
@@ -135,6 +138,7 @@ pub fn record(workspace: &Workspace, new: &NewAcceptance) -> Result<Vec<StoredAc
     let stored = |reason| StoredAcceptance {
         reason,
         tick: number,
+        step: new.step.to_owned(),
         at: time::stamp(now),
         was_made_here: true,
     };

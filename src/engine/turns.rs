@@ -239,7 +239,7 @@ impl TrailStretch<'_> {
                 && is_about_the_work(open.reason.kind)
                 && !trail.waivers.cover(&open.reason)
         });
-        let doubts = with_acceptances(trail.store, doubts, Trust::WholeLedger)?;
+        let doubts = with_acceptances(trail.store, doubts, tick.facts.tree(), Trust::WholeLedger)?;
         let kinds: Vec<&str> = standing::unaccepted(&doubts)
             .map(|open| open.reason.kind.as_str())
             .collect();

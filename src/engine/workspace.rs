@@ -338,7 +338,7 @@ impl Workspace {
     pub(super) fn store(&self) -> Result<Store> {
         self.store_if_any()?.ok_or_else(|| {
             Error::input(format!("there is no store at {}", self.store_folder.display()))
-                .hint("`loopdb run`, `record`, `fetch` and `import` make one; name another with --store DIR or -C DIR")
+                .hint("`loopdb run`, `audit`, `record`, `fetch` and `import` make one; name another with --store DIR or -C DIR")
         })
     }
 

@@ -15,6 +15,8 @@ const LINES_OF_A_SIDE: usize = 60;
 pub struct AcceptAnswer<'a> {
     pub issue: &'a str,
     pub recorded: &'a [StoredAcceptance],
+    /// The reasons of those acceptances, with the quotes that the ledger leaves out.
+    pub accepted_now: Vec<&'a OpenReason>,
     /// The reasons that were named, but that the same person had accepted already.
     pub accepted_before: Vec<&'a OpenReason>,
     pub still_open: Vec<&'a OpenReason>,
@@ -41,8 +43,12 @@ impl AcceptAnswer<'_> {
             );
             screen.wrap(&mut out, "", "  ", &sentence);
         }
-        for acceptance in self.recorded {
-            write(&mut out, screen, "  ", &acceptance.reason);
+        for (acceptance, open) in self.recorded.iter().zip(&self.accepted_now) {
+            let in_full = AcceptedReason {
+                detail: open.reason.detail.clone(),
+                ..acceptance.reason.clone()
+            };
+            write(&mut out, screen, "  ", &in_full);
         }
         if !self.accepted_before.is_empty() {
             out.push_str("You had already accepted:\n");
@@ -120,7 +126,7 @@ pub fn write_steps(out: &mut String, screen: Screen, acceptances: &[StoredAccept
             "\n{} tick {}  {}  {}\n",
             screen.paint(Tone::Faint, '○'),
             step[0].tick,
-            screen.paint(Tone::Strong, "step accept"),
+            screen.paint(Tone::Strong, format!("step {}", harmless(&step[0].step))),
             screen.paint(Tone::Faint, when)
         ));
         for acceptance in step {

@@ -16,7 +16,7 @@ use crate::model::audit::verdict::Verdict;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{AUDIT_STEP, StoredTick, Tick};
-use crate::model::text::some_of;
+use crate::model::text::{count, some_of};
 
 pub const SCHEMA_VERSION: &str = "keel.loop.v1";
 
@@ -162,41 +162,62 @@ impl Answer {
             1 => " 1 reason is still open from earlier work.".to_owned(),
             many => format!(" {many} reasons are still open from earlier work."),
         };
-        self.outcome_of_the_tick() + &earlier
+        // An audit decides nothing, so its verdict comes first.
+        let is_an_audit = self.tick.facts.step.as_deref() == Some(AUDIT_STEP);
+        let outcome = match self.verdict_in_words() {
+            Some(verdict) if is_an_audit => verdict,
+            Some(verdict) => format!("{} {verdict}", self.decision_in_words()),
+            None => self.decision_in_words(),
+        };
+        outcome + &self.acceptances_that_do_not_count() + &earlier
     }
 
-    fn outcome_of_the_tick(&self) -> String {
-        let (decision, facts) = (self.decision_in_words(), &self.tick.facts);
-        let Some(audit) = facts.audit() else {
-            return decision;
-        };
-        let kinds = some_of(
-            audit
-                .reasons
-                .iter()
-                .map(|reason| reason.kind.as_str())
-                .collect::<BTreeSet<_>>(),
-            5,
-        );
-        match audit.verdict {
-            Verdict::Sound => format!("{decision} The green is sound."),
-            accepted if audit.complete && self.has_only_accepted_reasons() => {
-                format!("{decision} The verdict is {accepted}, and each reason has been accepted.")
+    /// The tick is shown with every acceptance that the store has, but `audit` counts only those that were made here.
+    fn acceptances_that_do_not_count(&self) -> String {
+        let unaccepted = standing::unaccepted(&self.open);
+        match unaccepted
+            .filter(|it| self.tick.accepted.contains_key(&it.id))
+            .count()
+        {
+            0 => String::new(),
+            some => format!(
+                " An audit counts only acceptances made in this store, so not the {} from elsewhere.",
+                count(some, "acceptance")
+            ),
+        }
+    }
+
+    /// None unless the tick is green.
+    fn verdict_in_words(&self) -> Option<String> {
+        let facts = &self.tick.facts;
+        let audit = facts.audit()?;
+        let own = self.open.iter().filter(|it| it.found_earlier.is_none());
+        let standing = audit.with_only(own);
+        let kinds = standing.reasons.iter().map(|reason| reason.kind.as_str());
+        let kinds = some_of(kinds.collect::<BTreeSet<_>>(), 5);
+        let stored = audit.verdict;
+        Some(match standing.verdict {
+            _ if stored == Verdict::Sound => "The green is sound.".to_owned(),
+            _ if audit.complete && self.has_only_accepted_reasons() => {
+                format!("The verdict is {stored}, and each reason has been accepted.")
             }
-            waived if self.is_let_through() => {
-                format!("{decision} The verdict is {waived}, and --allow accepts this green.")
+            _ if self.is_let_through() => {
+                format!("The verdict is {stored}, and --allow accepts this green.")
             }
             Verdict::Unaudited if facts.git.is_none() => {
-                format!(
-                    "{decision} The green is unaudited, since an audit needs a commit that git knows."
-                )
+                "The green is unaudited, since an audit needs a commit that git knows.".to_owned()
             }
-            Verdict::Unaudited => format!("{decision} The green is unaudited."),
-            Verdict::Review => format!("{decision} The green needs review ({kinds})."),
+            Verdict::Unaudited => "The green is unaudited.".to_owned(),
+            Verdict::Review => format!("The green needs review ({kinds})."),
             worse => {
-                format!("{decision} But the green is {worse} ({kinds}): do not merge it as it is.")
+                let opening = if facts.iteration.is_some() {
+                    "But the"
+                } else {
+                    "The"
+                };
+                format!("{opening} green is {worse} ({kinds}): do not merge it as it is.")
             }
-        }
+        })
     }
 
     fn has_only_accepted_reasons(&self) -> bool {

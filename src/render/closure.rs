@@ -304,8 +304,12 @@ pub fn closure(
     })?;
     let (head, summary) = (&run.head, &run.summary);
     let (heading, outcome) = if is_audited_branch {
+        let verdict = summary
+            .verdict
+            .map(|own| standing::verdict_with(own, &rest.open));
+        let result = verdict.map_or(phrases::audit_outcome(run), Verdict::as_str);
         (
-            format!("Audited branch: {}", word(phrases::audit_outcome(run))),
+            format!("Audited branch: {}", word(result)),
             seen.branch_outcome(),
         )
     } else {

@@ -10,7 +10,9 @@ use super::block::{self, LoopBlock};
 use super::json::{self, Streamed};
 use super::{Ticks, acceptances, tick_json, verdict};
 use crate::model::audit::merge_gate::unmatched_gates;
-use crate::model::audit::verdict::Audit;
+use crate::model::audit::open::OpenReason;
+use crate::model::audit::standing;
+use crate::model::audit::verdict::{Audit, Verdict};
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::Gate;
 use crate::model::hash::compact_json;
@@ -106,11 +108,13 @@ impl Suspicion {
     }
 }
 
+/// `earlier` are the reasons that other ticks found, and that were still open at the run's end.
 pub fn write_native(
     out: &mut dyn Write,
     run: &Run,
     ticks: Ticks,
     acceptances: &[StoredAcceptance],
+    earlier: &[OpenReason],
     pull_request: Option<i64>,
 ) -> Result<()> {
     let (mut files, mut branch, mut newest_gates) = (Some(BTreeSet::new()), None, Vec::new());
@@ -127,6 +131,7 @@ pub fn write_native(
         newest_gates = tick.facts.gates;
         Ok(())
     })?;
+    let inherits_a_suspicion = standing::verdict_with(Verdict::Sound, earlier) >= Verdict::Suspect;
     let record = LoopRecord {
         schema_version: "keel.run-ledger.v1",
         record_type: "loop_run",
@@ -136,7 +141,7 @@ pub fn write_native(
         git: json!({"base_branch": null, "branch": branch, "head_sha": run.summary.last_commit}),
         changes: json!({"file_count": files.as_ref().map(BTreeSet::len), "files": files, "unreadable": files.is_none()}),
         gates: newest_gates.iter().map(gate).collect(),
-        verdict: json!({"blocked": !run.is_done() || suspicion.stands}),
+        verdict: json!({"blocked": !run.is_done() || suspicion.stands || inherits_a_suspicion}),
         actors: json!({"implementer": run.summary.implementer}),
         run_context: LoopRunContext {
             implement_mode: run.head.policy.is_tdd().then_some("tdd"),

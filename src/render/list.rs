@@ -62,8 +62,10 @@ pub struct ListedRun {
 impl ListedRun {
     /// The verdict of its newest tick, or a worse one that an earlier reason calls for unless it has been accepted.
     pub fn verdict(&self) -> Option<Verdict> {
-        let open = standing::unaccepted(&self.open).map(|open| open.reason.verdict);
-        Some(open.fold(self.run.summary.verdict?, Verdict::max))
+        Some(standing::verdict_with(
+            self.run.summary.verdict?,
+            &self.open,
+        ))
     }
 
     /// Such as `review, accepted`, or `sound, 1 accepted` where the reason was an earlier run's.

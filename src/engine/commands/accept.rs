@@ -5,10 +5,13 @@ use crate::engine::lookup::named_tick;
 use crate::engine::open_reasons::{self, OpenQuery, Trust};
 use crate::engine::reviewer_words;
 use crate::engine::workspace::Workspace;
+use crate::host::ancestry;
+use crate::host::snapshot::is_snapshot;
 use crate::model::audit::finding_id;
 use crate::model::audit::open::{Accepted, OpenReason};
 use crate::model::error::{Error, Result};
-use crate::model::ledger::accepted_reason::StoredAcceptance;
+use crate::model::ledger::accepted_reason::{ACCEPT_STEP, StoredAcceptance};
+use crate::model::ledger::tick::Tick;
 use crate::model::text;
 use crate::render::{finding, phrases};
 use crate::store::{Issue, Store};
@@ -64,9 +67,10 @@ impl ReviewQueue {
                 None => open_reasons::of_issue(workspace, store, &issue)?,
             };
             reviewer_words::restore_in_open(store, (&issue.key, &newest), &mut standing)?;
-            let mut reasons = Vec::new();
-            for open in open_reasons::with_acceptances(store, standing, Trust::ThisStore)? {
-                let anywhere = store.acceptance_of(&open.id, false)?;
+            warn_if_head_has_moved_on(workspace, &issue, &newest.facts);
+            let (tree, mut reasons) = (newest.facts.tree(), Vec::new());
+            for open in open_reasons::with_acceptances(store, standing, tree, Trust::ThisStore)? {
+                let anywhere = store.acceptance_of(&open.id, tree, false)?;
                 reasons.push(QueuedReason {
                     accepted_elsewhere: anywhere.filter(|_| open.accepted.is_none()),
                     open,
@@ -76,7 +80,7 @@ impl ReviewQueue {
                 issue: issue.key.clone(),
                 ids,
                 by: person(workspace, options.by.as_deref())?,
-                tree: newest.facts.tree().map(str::to_owned),
+                tree: tree.map(str::to_owned),
                 reasons,
             })
         })
@@ -135,10 +139,29 @@ impl ReviewQueue {
         let new = NewAcceptance {
             issue: &self.issue,
             tree: self.tree.as_deref(),
+            step: ACCEPT_STEP,
             by: &self.by,
             reasons: &reasons,
         };
         acceptances::record(workspace, &new)
+    }
+}
+
+/// A person on the tick's branch would take its reasons for those of what they have checked out.
+fn warn_if_head_has_moved_on(workspace: &Workspace, issue: &Issue, newest: &Tick) {
+    let Some((repository, facts)) = workspace.repository.as_ref().zip(newest.git.as_ref()) else {
+        return;
+    };
+    let git = &repository.git;
+    if is_snapshot(&facts.author, &facts.subject) || ancestry::current_branch(git) != facts.branch {
+        return;
+    }
+    let tree_of_head = git.text(&["rev-parse", "--verify", "--quiet", "HEAD^{tree}"]);
+    if tree_of_head.is_ok_and(|tree| tree != facts.tree) {
+        workspace.warn(&format!(
+            "HEAD has changed since the newest tick, so it may have other reasons than these; `loopdb audit {}` judges it",
+            phrases::shell_word(&issue.key)
+        ));
     }
 }
 

@@ -17,7 +17,7 @@ use crate::host::git::Git;
 use crate::host::{ancestry, git_version, upstream};
 use crate::model::audit::open::Accepted;
 use crate::model::error::{Error, Result};
-use crate::model::ledger::accepted_reason::AcceptedReason;
+use crate::model::ledger::accepted_reason::{APPROVE_STEP, AcceptedReason};
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::AUDIT_STEP;
@@ -55,6 +55,7 @@ fn accept_its_reasons(workspace: &Workspace, answer: &mut Answer, name: &str) ->
     let acceptance = NewAcceptance {
         issue: &answer.run.head.issue,
         tree: answer.tick.facts.tree(),
+        step: APPROVE_STEP,
         by: name,
         reasons: &reasons,
     };

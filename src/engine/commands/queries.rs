@@ -17,6 +17,7 @@ use crate::host::snapshot::is_snapshot;
 use crate::input::escapes;
 use crate::input::redact::Redactor;
 use crate::model::audit::open::OpenReason;
+use crate::model::audit::standing;
 use crate::model::audit::start::Start;
 use crate::model::audit::verdict::Verdict;
 use crate::model::error::{Error, Result};
@@ -286,21 +287,23 @@ impl Workspace {
         let _snapshot = store.snapshot()?;
         read(&|visit| {
             let mut visit = |run: Run| {
+                let open = open_reasons::as_recorded_for(&store, &run)?;
+                let own = run.summary.verdict;
+                if verdict.is_some() && own.map(|own| standing::verdict_with(own, &open)) != verdict
+                {
+                    return Ok(false);
+                }
                 let is_wanted = with_audits && run.summary.verdict.is_some();
                 let green = is_wanted.then(|| store.last_tick(&run)).transpose()?;
                 let is_audited_branch = store.is_audited_branch(&run)?;
                 let listed = ListedRun {
                     green: green.flatten(),
-                    open: open_reasons::as_recorded_for(&store, &run)?,
+                    open,
                     blocked: store.last_words_if_blocked(&run)?,
                     is_audited_branch,
                     state: states.of(&run),
                     run: as_it_began(&store, run),
                 };
-                // A list of sound runs is a list of what to merge.
-                if verdict == Some(Verdict::Sound) && listed.verdict() != verdict {
-                    return Ok(false);
-                }
                 visit(listed).map(|()| true)
             };
             match verdict {

@@ -96,7 +96,7 @@ pub fn of_tick(
     let mut reasons = standing::joined(reasons, carried);
     let places = reasons.iter_mut().filter_map(|it| it.reason.place.as_mut());
     redact_as_configured(workspace, places);
-    with_acceptances(store, reasons, query.trust)
+    with_acceptances(store, reasons, Some(&tracker.asked.tree), query.trust)
 }
 
 /// The open reasons of the issue's work as its newest tick left it. Merging that work takes none of them away.
@@ -119,7 +119,7 @@ pub fn of_issue(workspace: &Workspace, store: &Store, issue: &Issue) -> Result<V
 
 /// The reasons that were open at a tick, from the ledger alone. They quote no lines.
 pub fn as_recorded(store: &Store, tick: &Tick, trust: Trust) -> Result<Vec<OpenReason>> {
-    with_acceptances(store, standing::recorded_at(tick), trust)
+    with_acceptances(store, standing::recorded_at(tick), tick.tree(), trust)
 }
 
 /// [`as_recorded`] for the end of a run. If that is red, the reasons with a place that were open before it still count.
@@ -139,16 +139,28 @@ pub fn as_recorded_for(store: &Store, run: &Run) -> Result<Vec<OpenReason>> {
     for reason in &mut reasons {
         reason.found_earlier.get_or_insert_with(|| found_at.clone());
     }
-    with_acceptances(store, reasons, Trust::WholeLedger)
+    with_acceptances(
+        store,
+        reasons,
+        tree_at_the_end(store, run)?.as_deref(),
+        Trust::WholeLedger,
+    )
 }
 
+fn tree_at_the_end(store: &Store, run: &Run) -> Result<Option<String>> {
+    let last = store.last_tick(run)?;
+    Ok(last.and_then(|tick| tick.facts.tree().map(str::to_owned)))
+}
+
+/// Gives each of the reasons that stand against `tree` its acceptance.
 pub fn with_acceptances(
     store: &Store,
     mut reasons: Vec<OpenReason>,
+    tree: Option<&str>,
     trust: Trust,
 ) -> Result<Vec<OpenReason>> {
     for reason in &mut reasons {
-        reason.accepted = store.acceptance_of(&reason.id, trust == Trust::ThisStore)?;
+        reason.accepted = store.acceptance_of(&reason.id, tree, trust == Trust::ThisStore)?;
     }
     Ok(reasons)
 }

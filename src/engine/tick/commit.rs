@@ -158,7 +158,7 @@ pub fn commit(
             .as_ref()
             .is_some_and(|found| found.start.is_snapshot());
     let open = standing::joined(standing::own_reasons(&tick), still_open);
-    let open = open_reasons::with_acceptances(&writer, open, request.trust())?;
+    let open = open_reasons::with_acceptances(&writer, open, tick.tree(), request.trust())?;
     // A reviewer may quote the session's prompts, which are as private as uncommitted work.
     let may_quote_prompts = files
         .iter()

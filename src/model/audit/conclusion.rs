@@ -149,12 +149,28 @@ pub fn conclude(tick: &mut Tick, mut examined: Examined) {
     for allowed in findings.iter_mut().filter(|it| examined.allowed.cover(it)) {
         allowed.verdict = Verdict::Sound;
     }
-    let (findings, has_every_reason) = bounded(findings);
+    let (mut findings, has_every_reason) = bounded(findings);
+    number_the_lookalikes(&mut findings);
     // Nobody can accept a reason that was not kept, so an audit that has such reasons is not complete.
     let complete = examined.complete && has_every_reason;
     let mut audit = Audit::new(examined.start, complete, findings);
     audit.checks = examined.checks;
     tick.keep_audit(audit);
+}
+
+/// A reason with no place gets its id from the public part of its detail. Two may differ only in the rest, as two doubts
+/// of a reviewer do. The later ones are numbered, so that each needs its own acceptance.
+fn number_the_lookalikes(findings: &mut [Reason]) {
+    let mut counts = BTreeMap::<String, usize>::new();
+    for reason in findings {
+        if reason.stored_place.is_none() && !reason.is_a_note() {
+            let count = counts.entry(reason.id(None)).or_default();
+            *count += 1;
+            if *count > 1 {
+                reason.detail.insert_str(0, &format!("({count}) "));
+            }
+        }
+    }
 }
 
 /// The findings that the tick keeps, and whether every reason is among them.

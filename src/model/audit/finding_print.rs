@@ -29,6 +29,9 @@ pub struct FindingPrint {
     /// How much of the change the default branch seemed to have before the work. For example, it also lacks a test that
     /// the work first wrote and then removed. A tree that has no more of the change than that may never have had it.
     pub before_the_work: ChangePresence,
+    /// For a finding about one added line, a hash of where in its file that line stands.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whereabouts: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,14 +65,17 @@ impl FindingPrint {
 
     /// The finding's id in a tree that has its change as `sightings` say.
     pub fn id(&self, kind: ReasonKind, subject: &str, sightings: &[ChangeSighting]) -> String {
-        // Outside a test or a function, the same line may be added in many places, and each needs its own acceptance.
+        // Without a subject, the same line may be added in many places, and each needs its own acceptance.
         let first = self.files.first().filter(|_| subject.is_empty());
-        let whereabouts = first.map(|file| (&file.path, file.change.twins()));
         let text: Vec<_> = sightings
             .iter()
             .map(|it| (&it.removed, &it.added))
             .collect();
-        finding_id::of(&(kind, subject, whereabouts, text))
+        if let Some((file, whereabouts)) = first.zip(self.whereabouts.as_ref()) {
+            return finding_id::of(&(kind, &file.path, whereabouts, text));
+        }
+        let among_twins = first.map(|file| (&file.path, file.change.twins()));
+        finding_id::of(&(kind, subject, among_twins, text))
     }
 }
 

@@ -40,6 +40,12 @@ pub struct FoundAt {
     pub tick: i64,
 }
 
+impl std::fmt::Display for FoundAt {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "found at tick {} of issue {}", self.tick, self.issue)
+    }
+}
+
 impl OpenReason {
     /// A finding of the tick that judged `tree`, with its acceptance if `accepted` has one.
     pub fn of(reason: &Reason, tree: Option<&str>, accepted: &AcceptedById) -> Self {
@@ -63,8 +69,8 @@ impl OpenReason {
 impl std::fmt::Display for OpenReason {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}: {}", self.reason.kind, self.reason.detail)?;
-        if let Some(FoundAt { issue, tick }) = &self.found_earlier {
-            write!(f, " (found at tick {tick} of issue {issue})")?;
+        if let Some(found) = &self.found_earlier {
+            write!(f, " ({found})")?;
         }
         write!(f, " [{}]", self.id)
     }

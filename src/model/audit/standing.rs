@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use crate::model::audit::open::{AcceptedById, OpenReason};
-use crate::model::audit::verdict::{Audit, Reason};
+use crate::model::audit::verdict::{Audit, Reason, Verdict};
 use crate::model::ledger::tick::Tick;
 
 /// The tick's own reasons, and the earlier ones that it recorded as still open. None has its acceptance yet.
@@ -35,6 +35,12 @@ pub fn joined(
 
 pub fn unaccepted(open: &[OpenReason]) -> impl Iterator<Item = &OpenReason> + Clone {
     open.iter().filter(|reason| reason.accepted.is_none())
+}
+
+/// The worst of `own` and of what the `open` reasons that nobody has accepted call for.
+pub fn verdict_with(own: Verdict, open: &[OpenReason]) -> Verdict {
+    let called_for = unaccepted(open).map(|open| open.reason.verdict);
+    called_for.fold(own, Verdict::max)
 }
 
 impl Audit {

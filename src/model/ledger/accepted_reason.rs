@@ -9,12 +9,16 @@ use crate::model::audit::verdict::ReasonKind;
 /// The label of the step that `loopdb accept` records.
 pub const ACCEPT_STEP: &str = "accept";
 
+/// The label of the step that `audit --accepted-by` records. It approves one commit as a whole, so its acceptances hold
+/// only for their own tree. Queries and views spell this word out.
+pub const APPROVE_STEP: &str = "approve";
+
 /// The `wraps` of the policy of a run that holds an acceptance. Queries and views spell this word out.
 pub const WRAPS_AN_ACCEPTANCE: &str = "loopdb-accept";
 
 /// One reason that a person accepted. Its step says when.
 ///
-/// Only the id decides what is accepted. The rest describes the reason to a reader whose store does not have it.
+/// The id decides what is accepted, and in an [`APPROVE_STEP`] so does the tree. The rest describes the reason to a reader whose store does not have it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AcceptedReason {
     pub finding_id: String,
@@ -35,6 +39,8 @@ pub struct StoredAcceptance {
     pub reason: AcceptedReason,
     /// The number of its step within the issue.
     pub tick: i64,
+    /// The label of that step.
+    pub step: String,
     pub at: String,
     /// False if it was fetched or imported.
     pub was_made_here: bool,

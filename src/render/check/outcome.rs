@@ -22,7 +22,7 @@ pub struct CheckOutcome<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RemarkEffect {
     FailsTheCheck,
-    /// A person should read it, but it is milder than `--fail-on`.
+    /// A person should read it, but it is milder than `--fail-on`, or earlier work left it.
     Warns,
     /// A person accepted it, or `--allow` waives its kind.
     Settled,
@@ -91,10 +91,17 @@ impl<'a> CheckOutcome<'a> {
 
     fn of_a_reason(&self, open: &'a OpenReason) -> CheckRemark<'a> {
         let is_waived = self.answer.acceptance.waivers.cover(&open.reason);
+        let mut effect = self.effect_of(open.reason.verdict, is_waived || open.accepted.is_some());
+        let mut detail = open.reason.detail.clone();
+        if let Some(found) = &open.found_earlier {
+            // The check answers for its own findings alone.
+            effect = effect.max(RemarkEffect::Warns);
+            detail += &format!(" ({found})");
+        }
         CheckRemark {
             kind: harmless(open.reason.kind.as_str()),
-            effect: self.effect_of(open.reason.verdict, is_waived || open.accepted.is_some()),
-            detail: harmless(&open.reason.detail),
+            effect,
+            detail: harmless(&detail),
             about: RemarkSubject::Reason(open),
         }
     }

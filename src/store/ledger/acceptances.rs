@@ -11,13 +11,19 @@ use crate::store::database::row::Row;
 use crate::store::database::writer::Writer;
 
 impl Store {
-    /// The first acceptance of the reason with this `id`, under whichever issue it was recorded.
+    /// The first acceptance of the reason with this `id` that holds for `tree`, under whichever issue it was recorded.
     /// With `only_made_here`, one that was fetched or imported does not count.
-    pub fn acceptance_of(&self, id: &str, only_made_here: bool) -> Result<Option<Accepted>> {
+    pub fn acceptance_of(
+        &self,
+        id: &str,
+        tree: Option<&str>,
+        only_made_here: bool,
+    ) -> Result<Option<Accepted>> {
         let sql = "SELECT a.accepted_by, a.why, coalesce(t.recorded_at, '') AS at
                    FROM acceptances a CROSS JOIN ticks t ON t.id = a.tick_id
-                   WHERE a.finding_id = ?1 AND a.made_here >= ?2 ORDER BY t.tick_order LIMIT 1";
-        self.one(sql, (id, only_made_here), |row| {
+                   WHERE a.finding_id = ?1 AND a.made_here >= ?2 AND (t.step <> 'approve' OR a.tree = ?3)
+                   ORDER BY t.tick_order LIMIT 1";
+        self.one(sql, (id, only_made_here, tree), |row| {
             Ok(Accepted {
                 by: row.get("accepted_by")?,
                 why: row.get("why")?,
@@ -33,7 +39,7 @@ impl Store {
         let audit = of_a_green.as_deref().or(tick.refused_audit());
         for reason in audit.into_iter().flat_map(|audit| &audit.reasons) {
             let id = reason.id(tick.tree());
-            if let Some(acceptance) = self.acceptance_of(&id, false)? {
+            if let Some(acceptance) = self.acceptance_of(&id, tick.tree(), false)? {
                 accepted.insert(id, acceptance);
             }
         }
@@ -42,13 +48,14 @@ impl Store {
 
     /// The acceptances that were recorded under `issue`, oldest first.
     pub fn acceptances_of_issue(&self, issue: &Issue) -> Result<Vec<StoredAcceptance>> {
-        let sql = "SELECT a.*, t.tick, coalesce(t.recorded_at, '') AS at
+        let sql = "SELECT a.*, t.tick, t.step, coalesce(t.recorded_at, '') AS at
                    FROM runs r CROSS JOIN ticks t ON t.run = r.id CROSS JOIN acceptances a ON a.tick_id = t.id
                    WHERE r.issue_id = ?1 AND r.wraps = 'loopdb-accept' ORDER BY r.began_order, r.uid, a.ordinal";
         self.all(sql, [issue.row], |row| {
             Ok(StoredAcceptance {
                 reason: read_accepted_reason(row)?,
                 tick: row.get("tick")?,
+                step: row.get("step")?,
                 at: row.get("at")?,
                 was_made_here: row.get("made_here")?,
             })

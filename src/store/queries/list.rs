@@ -9,6 +9,9 @@ use crate::model::ledger::run::Run;
 use crate::model::queries::filter::Filter;
 use crate::store::database::connection::Store;
 
+/// No index says which runs carry earlier reasons, so a list by verdict looks for them among this many runs.
+const RECENT_RUNS: i64 = 200;
+
 impl Store {
     /// The most recently active first.
     pub fn list(
@@ -28,7 +31,8 @@ impl Store {
         )
     }
 
-    /// As [`Self::list`], for the runs whose newest tick has this `verdict`. `visit` says whether it took the run.
+    /// As [`Self::list`], for the runs that may have this `verdict`: those whose newest tick has it, and the recent ones
+    /// that carry reasons of earlier work. `visit` says whether it took the run.
     pub fn list_with_verdict(
         &self,
         filter: &Filter,
@@ -37,12 +41,17 @@ impl Store {
         mut visit: impl FnMut(Run) -> Result<bool>,
     ) -> Result<()> {
         let [since, until, implementer] = filter.params();
+        // No reason makes a run sound.
+        let recent_runs = if verdict == Verdict::Sound {
+            0
+        } else {
+            RECENT_RUNS
+        };
         self.scan(
             &filtered(sql!("queries/runs_by_verdict")),
-            (since, until, implementer, status, verdict),
+            (since, until, implementer, status, verdict, recent_runs),
             |row| {
-                let run = self.run_at(row.get("id")?)?;
-                if run.summary.verdict == Some(verdict) && visit(run)? {
+                if visit(self.run_at(row.get("id")?)?)? {
                     limit -= 1;
                 }
                 Ok(if limit > 0 {

@@ -174,8 +174,9 @@ impl Store {
         let mut is_accepted = audit
             .as_ref()
             .is_some_and(|audit| !audit.reasons.is_empty());
+        let tree = newest.as_ref().and_then(|tick| tick.facts.tree());
         for open in recorded {
-            is_accepted = is_accepted && self.acceptance_of(&open.id, false)?.is_some();
+            is_accepted = is_accepted && self.acceptance_of(&open.id, tree, false)?.is_some();
         }
         Ok(RunReport {
             title: self.value(sql!("report/title"), [run.row])?,

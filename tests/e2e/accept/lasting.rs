@@ -101,7 +101,7 @@ fn it_travels_with_push_and_fetch_but_an_audit_counts_only_its_own_stores() {
     colleague.ok("fetch --remote origin --evidence");
     assert_is_accepted(&colleague);
 
-    audit(&colleague).exits(1);
+    audit(&colleague).exits(1).prints("from elsewhere");
     let repeated = colleague.json("accept work --all --by Grace --why 'I agree.'");
     assert_eq!(
         each(&repeated["acceptances"], "made_here"),
@@ -126,4 +126,49 @@ fn accepting_a_fetched_reason_forks_no_run_that_is_still_growing() {
     }
     assert_is_accepted(&repo);
     assert_is_accepted(&colleague);
+}
+
+#[test]
+fn it_does_not_cover_the_same_line_in_another_function() {
+    let repo = accepted();
+    let other_stub = "def duty(price):\n    raise NotImplementedError\n";
+    repo.commit("tax.py", &format!("{TAX_STUB}\n{other_stub}"));
+    let answer = repo.loopdb("audit work --base main --json").exits(1).json();
+    let reasons = answer["open_reasons"].as_array().unwrap().iter();
+    let unaccepted = reasons.filter(|reason| reason["accepted"].is_null());
+    let lines: Vec<_> = unaccepted.map(|reason| &reason["line"]).collect();
+    assert_eq!(lines, [&json!(5)]);
+
+    repo.commit("tax.py", other_stub);
+    audit(&repo).exits(1);
+    repo.loopdb(MERGE_GATE).exits(1).prints("tax.py");
+}
+
+#[test]
+fn an_approval_of_an_audit_holds_for_its_tree_alone() {
+    let repo = with_two_open_reasons();
+    repo.ok("audit work --base main --accepted-by Grace");
+    repo.git("commit -q --amend -m Reworded");
+    audit(&repo).exits(0);
+    repo.ok(MERGE_GATE);
+    repo.loopdb("history work").prints("step approve");
+
+    repo.commit("README", "more work\n");
+    audit(&repo).exits(1);
+    repo.loopdb(MERGE_GATE).exits(1);
+    let query = "SELECT DISTINCT accepted_by FROM v_reasons WHERE path IS NOT NULL ORDER BY tick";
+    assert_eq!(
+        each(&repo.json(&format!("sql '{query}'")), "accepted_by"),
+        json!(["Grace", null])
+    );
+}
+
+#[test]
+fn accepting_warns_if_the_branch_has_changed_since_its_audit() {
+    let repo = with_two_open_reasons();
+    repo.commit("README", "more work\n");
+    repo.loopdb("accept --all --why Later")
+        .exits(0)
+        .says("HEAD has changed")
+        .prints("NotImplementedError");
 }

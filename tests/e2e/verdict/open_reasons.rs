@@ -240,3 +240,48 @@ fn the_ledger_keeps_no_line_of_a_finding() {
     let stored = sandbox.ok("sql 'SELECT subject, fingerprints FROM reasons WHERE path NOT NULL'");
     assert!(stored.contains("files") && !stored.contains("add 2 3"));
 }
+
+#[test]
+fn of_two_equal_placeholders_each_stays_open_until_it_is_gone() {
+    let stubs = "printf 'def a():\\n    raise NotImplementedError\\ndef b():\\n    raise NotImplementedError\\n' >two.py";
+    for (mended, left) in [(2, 4), (4, 2)] {
+        let sandbox = on_a_branch();
+        work(&sandbox, "1", stubs);
+        let mend = format!("sed -i '{mended}s/raise.*/return {mended}/' two.py");
+        let answer = work(&sandbox, "1", &mend);
+        let reasons = answer["open_reasons"].as_array().unwrap().iter();
+        let unfinished = reasons.filter(|reason| reason["kind"] == "unfinished");
+        let lines: Vec<_> = unfinished.map(|reason| &reason["line"]).collect();
+        assert_eq!(lines, [&json!(left)]);
+    }
+}
+
+#[test]
+fn every_output_counts_a_suspect_reason_of_earlier_work() {
+    let sandbox = on_a_branch();
+    let skip = "sed -i 's/+/*/' lib.sh; sed -i 's/^check adds/skip adds/' tests/test_lib.sh";
+    assert_eq!(work(&sandbox, "1", skip)["audit"]["verdict"], "suspect");
+    let later = other_work(&sandbox, "2", "true");
+    let next_action = later["next_action"].as_str().unwrap();
+    assert!(next_action.starts_with("The green is sound."), "{later}");
+    sandbox
+        .loopdb("closure 2")
+        .prints("## Audited branch: suspect");
+    sandbox
+        .loopdb(&format!("audit 2 --base HEAD~1 {GATE} --format markdown"))
+        .prints("(found at tick 1 of issue 1)");
+    sandbox.ok(&format!("record 3 --base HEAD~1 {GATE}"));
+
+    let listed = |verdict| {
+        each(
+            &sandbox.json(&format!("list --verdict {verdict}"))["runs"],
+            "issue",
+        )
+    };
+    let is_blocked = || sandbox.loopdb("export 3").json()["verdict"]["blocked"].take();
+    assert_eq!(listed("suspect"), json!(["3", "2", "1"]));
+    assert_eq!(is_blocked(), true);
+    accept_all(&sandbox, "2");
+    assert_eq!(listed("suspect"), json!(["1"]));
+    assert_eq!(is_blocked(), false);
+}

@@ -500,3 +500,16 @@ fn init_sets_the_reviewer_and_keeps_the_rest_of_the_config() {
         .says("audit is false");
     assert_eq!(sandbox.read("loop.json"), with("false"));
 }
+
+#[test]
+fn each_finding_with_no_place_needs_its_own_acceptance() {
+    let sandbox = answering(r#"{"findings": [{"why": "A stub."}, {"why": "Half is missing."}]}"#);
+    commit(&sandbox, FIX);
+    let first = audit_by(&sandbox, REVIEWER, "")["reasons"][0]["id"].take();
+    let first = first.as_str().unwrap();
+    sandbox.ok(&format!("accept 1 {first} --by Ada --why Intended"));
+    let refusal = sandbox.loopdb("verify 1 --require-sound").exits(1);
+    refusal.prints("Half is missing.");
+    let accepted = sandbox.json("sql 'SELECT id FROM v_reasons WHERE accepted_by IS NOT NULL'");
+    assert_eq!(each(&accepted, "id"), json!([first]));
+}

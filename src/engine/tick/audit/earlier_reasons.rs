@@ -4,6 +4,7 @@
 use crate::audit::case::FunctionName;
 use crate::audit::change::Change;
 use crate::audit::examination::source_only;
+use crate::audit::findings::whereabouts_of;
 use crate::engine::open_reasons::tracker::{AskedTree, Followed, Tracker};
 use crate::engine::open_reasons::{Trust, redact_lines};
 use crate::engine::tick::prepare::Prepared;
@@ -123,9 +124,11 @@ impl GreenTick<'_> {
         let Some(start) = self.start else {
             return Ok(());
         };
+        let mut whereabouts = self.whereabouts(findings, start).into_iter();
         for finding in findings {
+            let whereabouts = whereabouts.next().flatten();
             if let Some(mut place) = finding.place.take() {
-                let stored = self.stored_place(finding, &mut place, start);
+                let stored = self.stored_place(finding, &mut place, whereabouts, start);
                 finding.place = Some(place);
                 finding.stored_place = stored?;
             }
@@ -133,11 +136,32 @@ impl GreenTick<'_> {
         Ok(())
     }
 
+    /// One for each of the findings, which is set if it is about an added line and has no subject. It is empty if no
+    /// finding is of that sort.
+    fn whereabouts(&self, findings: &[Reason], start: &Start) -> Vec<Option<String>> {
+        let places: Vec<Option<&Place>> = findings
+            .iter()
+            .map(|finding| {
+                let place = finding.place.as_ref();
+                place.filter(|it| it.subject.is_empty() && finding.kind.is_about_added_text())
+            })
+            .collect();
+        if places.iter().all(Option::is_none) {
+            return Vec::new();
+        }
+        self.with_the_change(&start.commit, &self.tracker.asked.commit, |change| {
+            let of_each = places.iter().map(|&place| whereabouts_of(change, place?));
+            of_each.collect()
+        })
+        .unwrap_or_default()
+    }
+
     /// None if the work changed nothing there. The finding then belongs to this tree alone.
     fn stored_place(
         &self,
         finding: &Reason,
         place: &mut Place,
+        whereabouts: Option<String>,
         start: &Start,
     ) -> Result<Option<StoredPlace>> {
         let (tracker, kind) = (self.tracker, finding.kind);
@@ -150,6 +174,7 @@ impl GreenTick<'_> {
             first_line: None,
             anchor: start.anchor.clone(),
             before_the_work: ChangePresence::Absent,
+            whereabouts,
         };
         let base = start.anchor.as_ref().and_then(|it| tracker.base_of(it));
         let base = base.as_deref().or(start.anchor.as_deref());

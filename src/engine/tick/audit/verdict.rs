@@ -98,7 +98,12 @@ pub fn gate_for(
         Status::when_red(iteration, context.run.head.policy.budget()) == Status::Continue;
     // A reason that a person has accepted sends nobody back.
     let own = standing::own_reasons(tick);
-    let audit = audit.with_only(&with_acceptances(context.store, own, request.trust())?);
+    let audit = audit.with_only(&with_acceptances(
+        context.store,
+        own,
+        tick.tree(),
+        request.trust(),
+    )?);
     acceptance.gate_for(&audit, can_go_on, || audits_told_before(context, iteration))
 }
 
