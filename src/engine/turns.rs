@@ -7,6 +7,7 @@ use crate::audit::changed_checks;
 use crate::audit::put_back::GateCommand;
 use crate::engine::open_reasons::{Trust, with_acceptances};
 use crate::engine::start::stored::start_of;
+use crate::host::file_merge::IncomingChange;
 use crate::host::git::Git;
 use crate::host::{ancestry, git_tree, upstream};
 use crate::model::audit::rules::PathGlobs;
@@ -106,6 +107,7 @@ impl AuditTrail<'_> {
             gates: commands_of(tick),
             test_globs: PathGlobs::new(&start.rules.tests),
             unmerged_paths: base.as_ref().and_then(changed_since),
+            base: base.as_ref().map(|base| base.commit.clone()),
         };
 
         let mut parts = Vec::new();
@@ -194,6 +196,8 @@ struct TrailStretch<'a> {
     test_globs: PathGlobs,
     /// The files in which the commit differs from the default branch. None if that is not known.
     unmerged_paths: Option<Vec<String>>,
+    /// The newest commit of the default branch that the commit holds.
+    base: Option<CommitId>,
 }
 
 impl TrailStretch<'_> {
@@ -201,6 +205,24 @@ impl TrailStretch<'_> {
     fn is_unmerged(&self, path: &String) -> bool {
         let paths = self.unmerged_paths.as_ref();
         paths.is_none_or(|paths| paths.binary_search(path).is_ok())
+    }
+
+    /// Whether a file that the work has changed too differs between two commits only by what the default branch did to it.
+    ///
+    /// The commit to be merged must still hold the default branch's later changes, since a merge can drop them unseen.
+    fn changed_only_by_a_pull(&self, path: &str, from: &str, to: &str) -> bool {
+        let (git, commit) = (self.trail.git, self.trail.commit);
+        let Some(base) = &self.base else {
+            return false;
+        };
+        let fork_of = |commit| ancestry::merge_base(git, base, commit).ok().flatten();
+        let Some((earlier_fork, later_fork)) = fork_of(from).zip(fork_of(to)) else {
+            return false;
+        };
+        let change = |from, to| IncomingChange { git, from, to };
+        earlier_fork != later_fork
+            && change(&earlier_fork, &later_fork).explains(path, from, to)
+            && change(&later_fork, base).explains(path, commit, commit)
     }
 
     /// Says which existing tests and setup files changed between two commits, if any did.
@@ -220,7 +242,7 @@ impl TrailStretch<'_> {
                 short_commit(to)
             ));
         };
-        paths.retain(|path| self.is_unmerged(path));
+        paths.retain(|path| self.is_unmerged(path) && !self.changed_only_by_a_pull(path, from, to));
         (!paths.is_empty()).then(|| {
             format!(
                 "{} changed {when}, and no audit has judged that",

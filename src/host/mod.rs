@@ -9,6 +9,7 @@ pub mod clock;
 pub mod commit_counts;
 pub mod committed;
 pub mod file_list;
+pub mod file_merge;
 pub mod file_versions;
 pub mod filter_watch;
 pub mod generated_files;

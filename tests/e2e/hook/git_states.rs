@@ -98,6 +98,19 @@ fn what_a_pull_or_a_merge_brings_is_no_work_of_the_turn() {
 }
 
 #[test]
+fn a_pull_into_a_file_that_the_branch_has_changed_too_is_no_work_of_the_turn() {
+    let sandbox = with_named_tests();
+    sandbox.script(
+        "git switch -q main; seq 9 >list; git add list; git commit -qm List; git switch -qC work
+         git clone -q -b main . ../upstream; git remote add origin ../upstream
+         sed -i s/9/nine/ list; git commit -qam Nine
+         cd ../upstream; sed -i s/1/one/ list; git commit -qam One",
+    );
+    prompted_turn(&sandbox, "git pull -q --no-rebase --no-edit origin main").says_nothing();
+    assert_eq!(gate_runs(&sandbox), "");
+}
+
+#[test]
 fn a_branch_that_the_turn_made_and_merged_is_its_work() {
     let sandbox = in_session();
     let detour = format!(

@@ -94,6 +94,39 @@ fn source_a_new_test_and_a_pull_between_turns_need_no_audit() {
 }
 
 #[test]
+fn a_pull_into_a_test_file_of_the_work_needs_an_audit_only_if_it_is_no_plain_merge() {
+    let with_an_edit = "git merge -q --no-edit main; sed -i /adds/d tests/test_lib.sh";
+    for (pull, is_plain) in [
+        ("git merge -q --no-edit main", true),
+        ("git rebase -q main", true),
+        ("git merge -q --no-edit -s ours main", false),
+        (with_an_edit, false),
+    ] {
+        let sandbox = project(json!({}));
+        let on_main = |edit: &str| {
+            commit(&sandbox, &format!("git switch -q main; {edit}"));
+            shell(&sandbox, "git push -q origin main; git switch -q work");
+        };
+        on_main("printf ':\\n:\\n:\\n: last\\n' >>tests/test_lib.sh");
+        shell(&sandbox, "git merge -q main");
+        turn(
+            &sandbox,
+            r#"echo 'check zero "$(add 0 0)" 0' >>tests/test_lib.sh"#,
+        );
+        commit(&sandbox, "true");
+        on_main(DROP_A_TEST);
+        shell(&sandbox, pull);
+        turn(&sandbox, "echo two >>notes.md");
+        if is_plain {
+            commit(&sandbox, "true");
+            sandbox.ok("verify 1 --require-sound");
+        } else {
+            refused(&sandbox, "tests/test_lib.sh changed");
+        }
+    }
+}
+
+#[test]
 fn a_turn_whose_audit_was_cut_short_needs_an_audit() {
     let sandbox = project(json!({"recheck": "never"}));
     turn(

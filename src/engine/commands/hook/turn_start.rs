@@ -10,6 +10,7 @@ use super::state::{Moment, SeenWorktree, UnjudgedWork};
 use super::worktree::HookedWorktree;
 use crate::engine::worktree::view;
 use crate::host::file_list::FileList;
+use crate::host::file_merge::IncomingChange;
 use crate::host::{ancestry, git_tree, upstream};
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
@@ -172,7 +173,8 @@ fn with_what_git_brought_in(
 
 /// Applies the change from the commit `from` to the commit `to`.
 ///
-/// A file that `moment` had changed too is left as it is, unless the worktree `now` has it just as `to` does.
+/// A file that `moment` had changed too is left as it is, unless the worktree `now` has it just as `to` does, or just as
+/// git merges the two.
 fn with_a_change(
     worktree: &HookedWorktree,
     moment: Moment,
@@ -185,8 +187,16 @@ fn with_a_change(
     let (old, new) = (FileList::of(git, from)?, FileList::of(git, to)?);
     let mut files = FileList::of(git, &moment.seen.commit)?;
     let at_the_end = FileList::of(git, &now.commit)?;
-    let mut taken: BTreeSet<PathBuf> = old.differences_from(&new);
-    taken.retain(|path| files.agrees_with(&old, path) || at_the_end.agrees_with(&new, path));
+    let (taken, changed_by_both): (BTreeSet<PathBuf>, BTreeSet<PathBuf>) = old
+        .differences_from(&new)
+        .into_iter()
+        .partition(|path| files.agrees_with(&old, path) || at_the_end.agrees_with(&new, path));
+    let incoming = IncomingChange { git, from, to };
+    for path in &changed_by_both {
+        if incoming.explains(&path.to_string_lossy(), &moment.seen.commit, &now.commit) {
+            files.take_from(&at_the_end, path);
+        }
+    }
     for path in &taken {
         files.take_from(&new, path);
     }
