@@ -94,12 +94,14 @@ pub fn send_back(answer: &Answer, outputs: Option<&[Vec<String>]>) -> HookReply 
     let old_tests = harmless(&old_tests);
     let what_to_do = if only_old_failures(answer).is_some() {
         format!(
-            "These tests were already failing before this work began, and no other test fails:\n> {old_tests}\n\
+            "These tests were already failing before this work began, and no other failure shows:\n> {old_tests}\n\
              If making them pass is not your task, change nothing more and stop; you will not be sent back for them\n\
              again. If it is your task, make them pass, and then stop."
         )
     } else if old_tests.is_empty() {
         "Make the gates pass, and then stop: they run again by themselves.".to_owned()
+    } else if answer.tick.facts.refused_audit().is_some() {
+        "The tests that were already failing do not keep you here. Mend what the audit has found, and then stop.".to_owned()
     } else {
         format!(
             "These tests were already failing before this work began, and may not be your task:\n> {old_tests}\n\
@@ -123,11 +125,11 @@ pub fn is_a_reason(prompt: &str) -> bool {
     prompt.trim_start().starts_with(REASON_HEADING) && prompt.trim_end().ends_with(way_out::OFFER)
 }
 
-/// The old failures, if they are all that keeps the tick red.
+/// The old failures, if the gates that keep the tick red show no others.
 pub fn only_old_failures(answer: &Answer) -> Option<&[OldFailures]> {
     let is_explained = |id: &String| {
         let mut old_failures = answer.old_failures.iter();
-        old_failures.any(|old| old.gate == *id && old.explain_the_red)
+        old_failures.any(|old| old.gate == *id && old.are_all_that_shows)
     };
     let mut red_gates = answer.tick.facts.gates.iter().filter(|it| it.blocking());
     let are_all_explained = red_gates.all(|gate| is_explained(&gate.id));
@@ -209,41 +211,41 @@ fn red_outcome(answer: &Answer) -> Vec<String> {
 
 fn green_outcome(answer: &Answer, audit: &Audit) -> Vec<String> {
     let unaccepted = answer.open.iter().filter(|it| it.accepted.is_none());
-    let (earlier, own): (Vec<&OpenReason>, Vec<&OpenReason>) =
+    let (earlier, mut own): (Vec<&OpenReason>, Vec<&OpenReason>) =
         unaccepted.partition(|open| open.found_earlier.is_some());
     // The person has heard of old failures before, so they get no line of their own at every turn.
-    let (old_failures, own): (Vec<&OpenReason>, Vec<&OpenReason>) = own
-        .into_iter()
-        .partition(|open| open.reason.kind == ReasonKind::OldFailures);
+    own.retain(|open| open.reason.kind != ReasonKind::OldFailures);
+    let old_tests: usize = answer.old_failures.iter().map(|old| old.tests.len()).sum();
+    let gates = match old_tests {
+        0 => "the gates pass".to_owned(),
+        _ => format!(
+            "nothing new fails ({} already did)",
+            count(old_tests, "test")
+        ),
+    };
+    let with_the_checks = |outcome: &str| match verdict::what_was_checked(&audit.checks) {
+        Some(checked) => format!("{outcome}: {checked}"),
+        None => outcome.to_owned(),
+    };
     let command = |name| phrases::command_about(name, &answer.run);
     let worst = own.iter().map(|open| open.reason.verdict).max();
 
     let mut first_line = match worst {
         None if !audit.complete => format!(
-            "the gates pass, but this turn is unaudited, since some checks were left out; run `{}` before merging",
+            "{gates}, but this turn is unaudited, since some checks were left out; run `{}` before merging",
             command("audit")
         ),
-        None if !old_failures.is_empty() => {
-            let tests = answer.old_failures.iter().map(|old| old.tests.len());
-            format!(
-                "nothing new fails ({} already did)",
-                count(tests.sum::<usize>(), "test")
-            )
-        }
+        None if old_tests > 0 => with_the_checks(&gates),
         None if audit.verdict != Verdict::Sound => {
             "the gates pass, and what was found has been accepted".to_owned()
         }
-        None => match verdict::what_was_checked(&audit.checks) {
-            Some(checked) => format!("this turn is sound: {checked}"),
-            None => "this turn is sound".to_owned(),
-        },
+        None => with_the_checks("this turn is sound"),
         Some(Verdict::Unaudited) => {
-            "the gates pass, but this turn is unaudited, since a part of it could not be examined"
-                .to_owned()
+            format!("{gates}, but this turn is unaudited, since a part of it could not be examined")
         }
-        Some(Verdict::Review) => "the gates pass, but this turn needs your review".to_owned(),
+        Some(Verdict::Review) => format!("{gates}, but this turn needs your review"),
         Some(worse) => {
-            format!("the gates pass, but this turn is {worse}, so do not merge it as it is")
+            format!("{gates}, but this turn is {worse}, so do not merge it as it is")
         }
     };
     if let Some(flaky) = audit
@@ -253,18 +255,22 @@ fn green_outcome(answer: &Answer, audit: &Audit) -> Vec<String> {
     {
         first_line += &format!("; flaky: {}", flaky.detail);
     }
-    if !earlier.is_empty() {
+    let still_open = (!earlier.is_empty()).then(|| {
         let reasons = count(earlier.len(), "earlier reason");
-        first_line += &format!("; `{}` has {reasons} still open", command("accept"));
-    }
+        format!("`{}` has {reasons} still open", command("accept"))
+    });
     if own.is_empty() {
+        first_line.extend(still_open.map(|clause| format!("; {clause}")));
         return vec![first_line + "."];
     }
 
     let mut lines = vec![first_line + ":"];
-    for open in own.iter().take(MAX_REASONS_SHOWN) {
-        lines.push(finding::heading(open));
-        let diff = open.reason.place.iter().flat_map(finding::diff_lines);
+    // One changed row of a table is a reason for each test that reads it. Its lines are shown once, after them all.
+    let diff_of = |open: &OpenReason| open.reason.place.as_ref().map(finding::diff_lines);
+    let shown = &own[..own.len().min(MAX_REASONS_SHOWN)];
+    for alike in shown.chunk_by(|one, next| diff_of(one) == diff_of(next)) {
+        lines.extend(alike.iter().map(|open| finding::heading(open)));
+        let diff = diff_of(alike[0]).into_iter().flatten();
         lines.extend(diff.map(|line| format!("    {line}")));
     }
     if own.len() > MAX_REASONS_SHOWN {
@@ -284,7 +290,19 @@ fn green_outcome(answer: &Answer, audit: &Audit) -> Vec<String> {
             command("audit")
         ));
     }
+    lines.extend(still_open.map(|sentence| sentence + "."));
     lines
+}
+
+/// For the person, when the gates show only old failures, but did not get to every test.
+pub fn red_as_before(old_failures: &[OldFailures]) -> HookReply {
+    let incomplete = || old_failures.iter().filter(|old| !old.explain_the_red);
+    HookReply::Tell(vec![format!(
+        "no new failure shows, but the gate {} cannot run every test, as before this work: {}. The work has no verdict until that is \
+         mended, or left out in loop.json.",
+        some_of(incomplete().map(|old| &old.gate), 3),
+        some_of(incomplete().map(OldFailures::names), 3)
+    )])
 }
 
 pub fn gate_missing(gate: &str, program: &str) -> HookReply {

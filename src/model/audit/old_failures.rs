@@ -27,8 +27,12 @@ pub enum OldFailurePolicy {
 pub struct OldFailures {
     /// The gate's id.
     pub gate: String,
-    /// It is never empty, and is sorted by name.
+    /// Sorted by name. It is empty only if there are `load_errors`.
     pub tests: Vec<NamedTest>,
+    /// The files or packages that do not build or load, and did not at the start.
+    pub load_errors: Vec<String>,
+    /// Whether the gate shows no other failure. It may still hide one, in the tests that it did not get to.
+    pub are_all_that_shows: bool,
     /// Whether nothing else is wrong with the gate.
     pub explain_the_red: bool,
 }
@@ -48,11 +52,13 @@ impl OldFailurePolicy {
 }
 
 impl OldFailures {
-    /// None if no test that fails `now` failed at the start.
+    /// None if nothing that fails `now` failed at the start.
     pub fn of(now: &GateResult, at_start: &GateResult) -> Option<Self> {
         let mut tests = now.failed_tests().to_vec();
         tests.retain(|test| at_start.has_failed_before(test));
-        if tests.is_empty() {
+        let mut load_errors = now.load_errors().to_vec();
+        load_errors.retain(|file| at_start.load_errors().contains(file));
+        if tests.is_empty() && load_errors.is_empty() {
             return None;
         }
         tests.sort_by_key(|test| (test.to_string(), test.id));
@@ -60,20 +66,34 @@ impl OldFailures {
         // The same failing tests end a runner in the same way. Another exit code means that something else failed.
         let has_another_cause =
             tests.len() == at_start.failed_tests().len() && now.exit_code != at_start.exit_code;
-        let are_all_old = tests.len() == now.failed_tests().len();
+        let failed_count = now.tests.as_ref().and_then(|tests| tests.failed_count);
+        let are_all_that_shows = tests.len() == now.failed_tests().len()
+            && load_errors.len() == now.load_errors().len()
+            && failed_count.is_none_or(|failed| failed <= tests.len() as i64)
+            && !now.timed_out
+            && !has_another_cause;
         Some(Self {
             gate: now.id.clone(),
-            explain_the_red: are_all_old && now.names_every_failure() && !has_another_cause,
+            explain_the_red: are_all_that_shows && now.names_every_failure(),
+            are_all_that_shows,
             tests,
+            load_errors,
         })
     }
 
-    /// The first few tests, and how many more there are.
+    /// The id of each test, and one that stands for the tests of each file that does not load.
+    pub fn ids(&self) -> impl Iterator<Item = TestId> {
+        let of_a_file = |file: &String| TestId::new(file, None, Some("load error"));
+        let of_tests = self.tests.iter().map(|test| test.id);
+        of_tests.chain(self.load_errors.iter().map(of_a_file))
+    }
+
+    /// The first few files and tests, and how many more there are.
     pub fn names(&self) -> String {
-        some_of(
-            self.tests.iter().map(NamedTest::to_string),
-            MOST_TESTS_NAMED,
-        )
+        let files = self.load_errors.iter();
+        let files = files.map(|file| format!("{} (does not load)", text::clip(file, 160)));
+        let tests = self.tests.iter().map(NamedTest::to_string);
+        some_of(files.chain(tests), MOST_TESTS_NAMED)
     }
 
     /// What the verdict says of a gate that was let through. The same failures give the same words at every tick.
@@ -174,6 +194,22 @@ mod tests {
             spoil(&mut now);
             assert!(!is_allowed(&now), "spoiler {place}");
         }
+    }
+
+    #[test]
+    fn an_old_load_error_is_all_that_shows_and_still_explains_nothing() {
+        let unloaded = |files: &[&str], tests: &[&str]| {
+            let mut result = failing(tests);
+            result.tests.as_mut().unwrap().load_errors =
+                files.iter().map(|&it| it.into()).collect();
+            result
+        };
+        let at_start = unloaded(&["x"], &["a"]);
+        let old = |now| OldFailures::of(&now, &at_start).unwrap();
+        let same = old(unloaded(&["x"], &["a"]));
+        assert!(same.are_all_that_shows && !OldFailurePolicy::AllowAll.allows(&same));
+        assert!(!old(unloaded(&["x", "y"], &[])).are_all_that_shows);
+        assert!(!old(unloaded(&["x"], &["b"])).are_all_that_shows);
     }
 
     #[test]

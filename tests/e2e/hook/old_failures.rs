@@ -32,6 +32,53 @@ fn an_old_failure_sends_the_agent_back_once_on_a_branch_and_a_new_one_always() {
 }
 
 #[test]
+fn beside_an_old_failure_no_message_says_that_the_gates_pass_or_that_others_fail() {
+    let sandbox = with_an_old_failure();
+    prompted_turn(&sandbox, "touch new").sends_back("already failing before");
+    let outcome = "nothing new fails (1 test already did): the 2 existing tests still pass";
+    turn(&sandbox, "true").tells(outcome);
+    sandbox.ok("accept work --all --by Ada --why known");
+    prompted_turn(&sandbox, "touch newer").tells(outcome);
+    prompted_turn(&sandbox, STUB).tells("already did), but this turn needs your review");
+    prompted_turn(&sandbox, "echo '{' >loop.json").sends_back("Mend what the audit has found");
+}
+
+/// Like pytest, it runs no test if a file does not load. Each `tests/NAME.needs` names a file that one needs to load.
+const COLLECTING_RUNNER: &str = r#"errors=0
+echo '============================= test session starts =============================='
+echo '=========================== short test summary info ============================'
+for needs in tests/*.needs; do
+    [ -e "$(cat $needs)" ] || { echo "ERROR ${needs%.needs}.py"; errors=$((errors + 1)); }
+done
+[ $errors = 0 ] && echo '============================== 2 passed in 0.01s ===============================' && exit
+echo "!!!!!!!!!!!!!!!!!!! Interrupted: $errors errors during collection !!!!!!!!!!!!!!!!!!!!"
+echo "============================== $errors errors in 0.01s ==============================="
+exit 2
+"#;
+
+#[test]
+fn a_file_that_did_not_load_before_sends_the_agent_back_once_and_is_never_a_green() {
+    let sandbox = with_named_tests();
+    sandbox.write("tests/run.sh", COLLECTING_RUNNER);
+    sandbox.script("echo $HOME/clock >tests/test_time.needs; echo one >tests/test_one.needs");
+    commit_all(&sandbox);
+
+    let as_before = "as before this work: tests/test_time.py (does not load)";
+    prompted_turn(&sandbox, STUB).sends_back("change nothing more and stop");
+    turn(&sandbox, "true").tells(as_before);
+    prompted_turn(&sandbox, "echo more >>README").tells(as_before);
+    commit_all(&sandbox);
+    sandbox.loopdb("verify work --require-green").exits(1);
+
+    prompted_turn(&sandbox, "rm one").sends_back("Mend the other failures");
+    turn(&sandbox, "git checkout -q one; touch new").tells(as_before);
+
+    // Once the gate can run, it judges the work of all those turns.
+    prompt_after(&sandbox, "touch ../clock");
+    turn(&sandbox, "touch newer").tells("unfinished");
+}
+
+#[test]
 fn an_agent_that_works_on_an_old_failure_goes_on_as_usual() {
     let sandbox = with_an_old_failure();
     prompted_turn(&sandbox, "touch data").sends_back("already failing before");

@@ -21,7 +21,7 @@ use crate::host::auto_commit::obstacle::{self, Obstacle};
 use crate::host::clock;
 use crate::input::config::Config;
 use crate::input::hook_event::StopEvent;
-use crate::model::audit::old_failures::OldFailurePolicy;
+use crate::model::audit::old_failures::{OldFailurePolicy, OldFailures};
 use crate::model::audit::start::Start;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate;
@@ -311,6 +311,14 @@ impl StopToJudge<'_> {
         if facts.gates_ok() && facts.blocked.is_none() {
             return Ok((TryResult::Verdict, letting_go(if_let_go)));
         }
+        let old_failures = hook::only_old_failures(answer).unwrap_or_default();
+        let old_tests: BTreeSet<TestId> = old_failures.iter().flat_map(OldFailures::ids).collect();
+        // Such a gate may hide a new failure, so it stays red. But the agent has said that mending it is not its task.
+        let is_excused = !old_tests.is_empty() && old_tests.is_subset(&self.asked.excused_tests);
+        if is_excused && facts.blocked.is_none() {
+            let reply = hook::red_as_before(old_failures);
+            return Ok((TryResult::Hopeless, letting_go(reply)));
+        }
         if facts.status != Some(Status::Continue) || facts.blocked.is_some() {
             return Ok((TryResult::Hopeless, letting_go(if_let_go)));
         }
@@ -322,14 +330,12 @@ impl StopToJudge<'_> {
         }
         let outputs: Option<Vec<_>> = lookup::evidence_of(workspace, answer)?
             .map(|gates| gates.into_iter().map(|gate| gate.output).collect());
-        let old_failures = hook::only_old_failures(answer).unwrap_or_default();
-        let old_tests = old_failures.iter().flat_map(|old| &old.tests);
         let result = TryResult::Red {
             // The ledger's budget would never run out for an agent that changes the branch or removes the store.
             most_send_backs: answer.run.head.policy.max_iterations
                 - 1
                 - self.times_sent_back_elsewhere,
-            old_failures: old_tests.map(|test| test.id).collect::<BTreeSet<TestId>>(),
+            old_failures: old_tests,
         };
         let replies = PossibleReplies {
             if_sent_back: hook::send_back(answer, outputs.as_deref()),

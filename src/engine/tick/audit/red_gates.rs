@@ -25,7 +25,7 @@ use crate::model::gates::gate::{Gate, GatePass, GateRun};
 use crate::model::ledger::activity::LoopPhase;
 use crate::model::text::some_of;
 
-/// A blocking gate that loopdb ran, and that names failing tests.
+/// A blocking gate that loopdb ran, and that names failing tests, or files that do not load.
 struct RedGate {
     place: usize,
     now: GateResult,
@@ -84,9 +84,9 @@ fn compare_with_the_start(
         .zip(runs)
         .map(|(gate, run)| gate_results::of(gate, run, &request.gates.root))
         .collect();
-    let names_failing_tests =
-        |place: &usize| runs[*place].gate.blocking() && !results[*place].failed_tests().is_empty();
-    let places: Vec<usize> = (0..results.len()).filter(names_failing_tests).collect();
+    let names_a_failure =
+        |place: &usize| runs[*place].gate.blocking() && results[*place].names_a_failure();
+    let places: Vec<usize> = (0..results.len()).filter(names_a_failure).collect();
     if places.is_empty() {
         return Ok(Vec::new());
     }
@@ -245,6 +245,8 @@ impl RedGate {
 
     fn stopped_at_an_old_failure(&self, old: &OldFailures) -> bool {
         let tests = self.now.tests.as_ref();
-        tests.is_some_and(|tests| tests.stopped_early && tests.failed.len() == old.tests.len())
+        self.now.load_errors().is_empty()
+            && tests
+                .is_some_and(|tests| tests.stopped_early && tests.failed.len() == old.tests.len())
     }
 }
