@@ -11,6 +11,7 @@ use super::code::example::Example;
 use super::examination;
 use super::findings::AuditFindings;
 use super::put_back::GateCommand;
+use crate::model::audit::checks::Checks;
 use crate::model::audit::gate_result::{GateResult, NamedTest, TestResults};
 use crate::model::audit::rules::AuditRules;
 use crate::model::audit::verdict::{Audit, Reason, ReasonKind};
@@ -131,6 +132,7 @@ pub struct FakeVerdict {
     pub runs: usize,
     /// The reasons, and then the notes.
     pub findings: Vec<Reason>,
+    pub checks: Checks,
 }
 
 impl FakeVerdict {
@@ -246,6 +248,7 @@ impl FakeAudit<'_> {
                 .to_owned(),
             details: details.join("\n"),
             runs: checkout.runs,
+            checks: findings.checks,
             findings: audit.findings().cloned().collect(),
         }
     }

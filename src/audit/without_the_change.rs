@@ -66,7 +66,18 @@ impl WithoutTheChange {
         };
         findings.checks.fail_without_the_change = match outcome {
             StartSourceOutcome::Pass => Some(false),
-            StartSourceOutcome::Fail(_) => Some(true),
+            // Any test that calls new code misses its name at the start, so that vouches only for the order of the work.
+            StartSourceOutcome::Fail(ref red) => {
+                let only_misses_a_name = (red.result.misses_a_name
+                    || red.result.misses_a_file
+                    || red
+                        .result
+                        .failed_tests()
+                        .iter()
+                        .any(|test| test.misses_a_name))
+                    && outcome.failures_beyond_a_missing_name().next().is_none();
+                (case.is_test_first || !only_misses_a_name).then_some(true)
+            }
             _ => None,
         };
         Ok(self.outcome.insert(outcome))

@@ -44,7 +44,6 @@ pub fn examine(
     unfinished::check(case, findings);
     let without_the_change = &mut WithoutTheChange::default();
     hollow_test::check(case, tests, without_the_change, checkout, findings)?;
-    findings.checks.new_tests = tests.new_tests().count() as u64;
     let probes_say_enough = untested::check(case, without_the_change, checkout, findings)?;
     never_red::check(
         case,

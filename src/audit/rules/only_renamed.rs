@@ -63,7 +63,7 @@ pub fn check(
     }
     let names = renames.0.iter().map(|(old, new)| format!("{old} to {new}"));
     let detail = format!(
-        "the start's tests of {} needed only the source's new names, and pass with them: {}",
+        "the start's tests needed only the source's new names, and the gate {} passes with them: {}",
         gate.now.id,
         some_of(names, 3)
     );

@@ -46,9 +46,20 @@ static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn check(case: &Case, findings: &mut AuditFindings) {
-    if case.started_green() {
-        findings.add_spots(ReasonKind::Unfinished, unfinished(&case.change));
+    if !case.started_green() {
+        return;
     }
+    // A skip on one of the start's tests has a finding already, and a person should not have to accept it twice.
+    let is_reported = |spot: &Spot| {
+        let reasons = findings.reasons.iter().map(|(reason, _)| reason);
+        let weakened = reasons.filter(|reason| reason.kind == ReasonKind::TestsWeakened);
+        weakened
+            .filter_map(|reason| reason.place.as_ref())
+            .any(|place| place.path == spot.path && place.line == spot.line)
+    };
+    let mut spots = unfinished(&case.change);
+    spots.retain(|spot| !is_reported(spot));
+    findings.add_spots(ReasonKind::Unfinished, spots);
 }
 
 pub fn unfinished(change: &Change) -> Vec<Spot> {

@@ -99,6 +99,9 @@ pub const SMOKE: Pattern = r"(?x)
 pub const PLATFORM: Pattern =
     r"\b(win|windows|win32|darwin|macos|linux|unix|\w*bsd|android|ios|wasm\w*|browser)\b";
 
+/// In a condition, these ask what the system can do, as [`PLATFORM`] asks which one it is.
+pub const CAPABILITY: Pattern = r"\b(platform|version|arch|goos|goarch|cfg|py\d+|pypy|implementation|typeof|defined|has|hasattr|supports?|supported|available)\b";
+
 /// Files whose names have these words hold what tests share.
 pub const SUPPORT_FILES: Names =
     "conftest *helper* *util* *support* *common* *base* *assert* *testcase* *matcher*";

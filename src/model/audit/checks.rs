@@ -11,9 +11,9 @@ pub struct Checks {
     pub existing_tests_passing: Option<u64>,
     /// How many tests that were red at the start now pass.
     pub red_tests_passing: u64,
-    /// How many tests the work added.
+    /// How many tests the work added, without those that do not run.
     pub new_tests: u64,
-    /// Whether the final tests fail on the start's source. None if that was not tried.
+    /// Whether the final tests fail on the start's source. None if that was not tried, or if they only miss a name there.
     pub fail_without_the_change: Option<bool>,
     /// The functions that were emptied to see whether a gate notices.
     pub probes: Vec<Probe>,

@@ -1,13 +1,15 @@
 //! Finding the checks of one unit: everything in it that can make a test fail.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::calls::{self, chain_around, is_a_statement, is_called, words_in};
 use super::mocks::{self, mocked_calls};
 use super::unit::TestUnit;
-use super::wording::{CheckStrength, Wording, is_a_custom_assertion, is_named_as_an_assertion};
+use super::wording::{
+    CheckStrength, Operands, Wording, is_a_custom_assertion, is_named_as_an_assertion, speaks_of,
+};
 use crate::audit::code::outline::spans::{Span, outermost_first};
-use crate::audit::code::outline::tokens::TokenKind;
+use crate::audit::code::outline::tokens::{TokenKind, hash_of};
 use crate::audit::code::paths::is_one_of;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::check_words as words;
@@ -70,11 +72,16 @@ impl PossibleCheck {
 pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<TestCheck> {
     let (outline, code) = (&unit.outline, &unit.outline.code);
     let (mut candidates, harmless_calls) = calls_that_check(unit, callee_at);
+    // An assertion may end with such a call, as `assert is_even(4)` does, and is then still an assertion.
+    let is_a_harmless_call = |span: &Span| {
+        let start = harmless_calls.get(&span.end);
+        start.is_some_and(|&start| start <= span.start)
+    };
     for mark in unit
         .marks(CaptureKind::Assertion)
         .chain(unit.marks(CaptureKind::Check))
     {
-        if !harmless_calls.contains(&mark.end) {
+        if !is_a_harmless_call(mark) {
             candidates.push(with_its_guard(PossibleCheck::at(mark.clone(), false), unit));
         }
     }
@@ -86,7 +93,7 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
         } else {
             mark.clone()
         };
-        if !harmless_calls.contains(&span.end) {
+        if !is_a_harmless_call(&span) {
             let is_custom = code.indexes(&span).len() > 1 && is_a_statement(code, first);
             candidates.push(PossibleCheck {
                 is_custom,
@@ -111,8 +118,9 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
                 .is_none()
     });
 
+    let all = without_overlaps(candidates);
     let mocked = mocked_calls(unit);
-    let check_of = |found: PossibleCheck| {
+    let check_of = |found: &PossibleCheck| {
         let mut wording = Wording::of(code, &found.span, found.is_a_guard);
         match found.delegated {
             Some(CheckStrength::Plain) => {
@@ -123,6 +131,11 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
                 (wording.strength, wording.is_custom) = (CheckStrength::Plain, found.is_custom)
             }
             None => wording.is_custom = found.is_custom && wording.strength == CheckStrength::Plain,
+        }
+        let is_optional =
+            wording.strength == CheckStrength::Exact && may_be_passed_by(&found.span, &all, unit);
+        if is_optional {
+            wording.strength = CheckStrength::Loose;
         }
         let is_in = |capture| {
             outline
@@ -139,27 +152,54 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
             call.map(|call| CheckDefect::ReadsAMock(call.function.clone()))
         };
         TestCheck {
-            key: unit.key_of(&found.span),
+            key: hash_of((unit.key_of(&found.span), is_optional)),
             is_implicit: found.is_implicit || wording.says(words::NO_ERROR),
-            span: found.span,
+            span: found.span.clone(),
             wording,
             defect,
         }
     };
-    without_overlaps(candidates)
-        .into_iter()
-        .map(check_of)
-        .collect()
+    all.iter().map(check_of).collect()
 }
 
-/// The calls that are checks by their names or by what their helpers do. And where those calls end that are known
-/// to check nothing.
+/// Whether the check stands under an `if` with no `else`, so that the test passes without it if the condition is false.
+fn may_be_passed_by(check: &Span, all: &[PossibleCheck], unit: &TestUnit) -> bool {
+    let (outline, code) = (&unit.outline, &unit.outline.code);
+    // In a helper or over a table, a condition tells one kind of case from another.
+    let has_one_case = unit.is_a_test() && unit.tables.is_empty();
+    let branch = outline.marks.around(CaptureKind::Branch, check.start);
+    let Some(branch) = branch.filter(|branch| {
+        has_one_case && unit.span.start < branch.start && branch.start < check.start
+    }) else {
+        return false;
+    };
+    if code.texts(branch).next() != Some("if") || code.texts(branch).any(|text| text == "else") {
+        return false;
+    }
+    let condition = branch.start..code.line_around(branch.start).end.min(check.start);
+    let names_in = |span: &Span| Operands::of(code, code.indexes(span)).names;
+    let names = names_in(&condition);
+    let asserts_the_condition = |other: &PossibleCheck| {
+        let has_its_names = || {
+            let asserted = names_in(&other.span);
+            names.iter().all(|name| asserted.contains(name))
+        };
+        other.span.start < condition.end && (other.span.start >= condition.start || has_its_names())
+    };
+    let is_about_the_system = [words::PLATFORM, words::CAPABILITY]
+        .iter()
+        .any(|phrase| speaks_of(phrase, outline.text(&condition)));
+    !is_about_the_system && !all.iter().any(asserts_the_condition)
+}
+
+/// The calls that are checks by their names or by what their helpers do. And the calls that are known to check
+/// nothing, each as its start under the key of its end.
 fn calls_that_check(
     unit: &TestUnit,
     callee_at: &dyn Fn(usize) -> Callee,
-) -> (Vec<PossibleCheck>, HashSet<usize>) {
+) -> (Vec<PossibleCheck>, HashMap<usize, usize>) {
     let (outline, code) = (&unit.outline, &unit.outline.code);
-    let (mut candidates, mut harmless) = (Vec::new(), HashSet::new());
+    let (mut candidates, mut harmless) = (Vec::new(), HashMap::new());
     for &index in unit
         .tokens
         .iter()
@@ -181,7 +221,8 @@ fn calls_that_check(
         }
         match callee_at(index) {
             Callee::ChecksNothing if is_called(code, index) => {
-                harmless.extend([calls::end_of_the_call(code, index)])
+                let start = chain_around(code, index).start;
+                harmless.insert(calls::end_of_the_call(code, index), start);
             }
             Callee::ChecksNothing => {}
             Callee::Checks(strength) => candidates.push(PossibleCheck {

@@ -17,6 +17,7 @@ use crate::audit::code::outline::tokens::TokenKind;
 use crate::audit::code::parsed_tree::ParsedTree;
 use crate::audit::code::paths::{self, file_name, folder_of, is_one_of, stem};
 use crate::audit::code::roles::Roles;
+use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::check_words::{SELF_NAMES, SUPPORT_FILES};
 use crate::ecosystem::source::languages::{are_related, language_of};
 
@@ -153,6 +154,26 @@ impl<'a> SuiteReader<'a> {
         let (outline, code) = (&unit.outline, &unit.outline.code);
         let mut indexes = unit.tokens.clone();
         indexes.extend(unit.rows().flat_map(|row| code.indexes(row)));
+        // A test that is declared in a loop is run with that loop's rows.
+        if outline
+            .marks
+            .around(CaptureKind::CaseLoop, unit.name_offset)
+            .is_some()
+        {
+            let units = self.units_in(&unit.path);
+            let tables = units.iter().flat_map(|outer| &outer.tables);
+            let around = tables.filter(|table| {
+                table
+                    .in_a_loop
+                    .as_ref()
+                    .is_some_and(|span| span.contains(&unit.name_offset))
+            });
+            indexes.extend(
+                around
+                    .flat_map(|table| &table.rows)
+                    .flat_map(|row| code.indexes(row)),
+            );
+        }
         let (mut vocabulary, mut seen) = (HashSet::new(), HashSet::new());
         for &index in unit
             .tokens

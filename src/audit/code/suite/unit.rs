@@ -287,18 +287,25 @@ fn silence_tests_that_nothing_calls(units: &mut [TestUnit], outline: &FileOutlin
     let uses = code
         .all_indexes()
         .filter(|&index| !is_a_declaration(code.offset_of(index)));
-    let used: HashSet<&str> = uses.map(|index| code.at(index)).collect();
+    let used: HashSet<&str> = uses.clone().map(|index| code.at(index)).collect();
+    let is_an_argument = |&index: &usize| {
+        matches!(code.before(index, 1), "(" | ",") && matches!(code.at(index + 1), ")" | ",")
+    };
+    let arguments: HashSet<&str> = uses
+        .filter(is_an_argument)
+        .map(|index| code.at(index))
+        .collect();
     let needs_a_call = |unit: &TestUnit| unit.is_a_test() && is_a_declaration(unit.name_offset);
     if units
         .iter()
         .any(|unit| needs_a_call(unit) && used.contains(unit.title.as_str()))
     {
         for unit in units {
-            // A macro may put the name together, as `RUN(adds)` does for `test_adds`.
+            // A macro may put the name together, as `RUN(adds)` does for `test_adds`. A call of `adds` is no such use.
             let short_name = unit.title.trim_start_matches("test_");
             if needs_a_call(unit)
                 && !used.contains(unit.title.as_str())
-                && !used.contains(short_name)
+                && !arguments.contains(short_name)
             {
                 unit.silence.get_or_insert(Silence::NotCalled);
             }

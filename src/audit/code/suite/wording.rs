@@ -39,6 +39,8 @@ pub struct Wording {
     /// Whether it is an assertion of the project's own, of which it is not known how much it says.
     pub is_custom: bool,
     pub operands: Operands,
+    /// How often it picks a field or an element out of a value.
+    selections: usize,
 }
 
 /// What some code is about, without the words of the assertion library.
@@ -106,12 +108,20 @@ impl Wording {
             strength: CheckStrength::Plain,
             is_custom: false,
             operands: Operands::of(code, indexes.clone()),
+            selections: indexes
+                .clone()
+                .filter(|&index| selects_a_part(code, index))
+                .count(),
         };
-        wording.strength = if is_about_constants(code, indexes) && !is_a_guard {
+        wording.strength = if is_about_constants(code, indexes.clone()) && !is_a_guard {
             CheckStrength::AlwaysTrue
         } else {
             wording.strength_by_its_words()
         };
+        // This shows that the code gives the same answer twice, and any answer will do.
+        if wording.strength == CheckStrength::Exact && has_two_equal_sides(code, indexes) {
+            wording.strength = CheckStrength::Loose;
+        }
         wording
     }
 
@@ -183,8 +193,10 @@ impl Wording {
         }
         let now_only_counts =
             self.says(words::SIZE) && !old.says(words::SIZE) && !lost_values.is_empty();
+        let now_checks_a_part =
+            self.selections > old.selections && !gains_a_name && !lost_values.is_empty();
         match (old.strength, self.strength) {
-            (CheckStrength::Exact, CheckStrength::Exact) => !now_only_counts,
+            (CheckStrength::Exact, CheckStrength::Exact) => !now_only_counts && !now_checks_a_part,
             (CheckStrength::Exact, CheckStrength::Loose) => {
                 let was_the_same_in_other_words = old.says(words::LOOSE)
                     && old.says(r"\b(true|false)\b")
@@ -231,6 +243,36 @@ fn sentence_of(code: &Code, indexes: Range<usize>, is_a_guard: bool) -> String {
         parts.push(meant.to_owned());
     }
     parts.join(" ")
+}
+
+/// Whether the token opens a subscript, or leads to a member that is not the assertion library's.
+fn selects_a_part(code: &Code, index: usize) -> bool {
+    let follows_a_value = || {
+        let is_after_a_name = index > 0 && code.is(index - 1, TokenKind::Word);
+        touches_the_previous(code, index)
+            && (is_after_a_name || matches!(code.before(index, 1), ")" | "]"))
+    };
+    code.at(index) == "[" && follows_a_value()
+        || is_a_member_sign(code.at(index)) && !belongs_to_the_library(code.at(index + 1))
+}
+
+/// Whether the check compares an expression with itself, as `assert total(2) == total(2)` does.
+fn has_two_equal_sides(code: &Code, indexes: Range<usize>) -> bool {
+    let is_an_operand = |&index: &usize| {
+        code.is_a_literal(index)
+            || code.is(index, TokenKind::Word) && !belongs_to_the_library(code.at(index))
+    };
+    let operands: Vec<usize> = indexes.filter(is_an_operand).collect();
+    let (left, right) = operands.split_at(operands.len() / 2);
+    let tokens_of = |side: &[usize]| -> Option<Vec<&str>> {
+        Some(
+            (*side.first()?..=*side.last()?)
+                .map(|index| code.at(index))
+                .collect(),
+        )
+    };
+    // A shared input alone, as in `assert str(7) == "7"` or `assert -x == x`, does not make the sides equal.
+    left.iter().any(|&index| is_called(code, index)) && tokens_of(left) == tokens_of(right)
 }
 
 /// Whether the check compares literals alone, as `expect(true).toBe(true)` does.

@@ -49,6 +49,7 @@ pub fn check(
     if case.started_green() && report_if_none_runs(case, changes, findings) {
         return Ok(());
     }
+    findings.checks.new_tests = count_new_tests_that_run(case, changes);
     for test in changes.new_tests() {
         let Some(flaw) = flaw_of(test, changes) else {
             continue;
@@ -62,6 +63,19 @@ pub fn check(
         findings.add_at(ReasonKind::HollowTest, detail, test.place_as_new());
     }
     Ok(())
+}
+
+/// A test with a conditional skip is left out if a gate skips more tests than it did.
+fn count_new_tests_that_run(case: &Case, changes: &TestChanges) -> u64 {
+    let skipped = |result: &GateResult| result.tests.as_ref()?.skipped_count;
+    let skips_more = case
+        .gates
+        .iter()
+        .any(|gate| skipped(gate.now).unwrap_or(0) > skipped(gate.at_start).unwrap_or(0));
+    let runs = |test: &&Rc<TestUnit>| {
+        test.silence.is_none() && (test.conditions.is_empty() || !skips_more)
+    };
+    changes.new_tests().filter(runs).count() as u64
 }
 
 /// Why the test can hardly fail, in words that go on from its name. None if it can.

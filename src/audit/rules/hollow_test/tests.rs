@@ -305,3 +305,63 @@ fn new_tests_that_the_runner_does_not_count_never_ran() {
     // This runner counts files.
     assert_eq!(found_if_it_counts(1), 0);
 }
+
+#[test]
+fn an_assertion_that_ends_with_a_call_of_the_source_asserts() {
+    let python = ("a.py", "def even(n):\n    return n % 2 == 0\n", "test_a.py");
+    let ruby = (
+        "lib/a.rb",
+        "def even(n)\n  n % 2 == 0\nend\n",
+        "test/a_test.rb",
+    );
+    for ((path, source, test_path), test) in [
+        (python, "def test_a():\n    assert even(4)\n"),
+        (python, "def test_a():\n    assert not a.even(3)\n"),
+        (python, "def test_a():\n    assert False == even(3)\n"),
+        (
+            ruby,
+            "class ATest < Minitest::Test\n  def test_a\n    assert even(4)\n  end\nend\n",
+        ),
+    ] {
+        let work = Example::of(&[]).write(path, source).write(test_path, test);
+        assert_eq!(hollow(&work), [""; 0], "{test}");
+    }
+}
+
+#[test]
+fn a_test_that_does_not_run_is_not_said_to_pass() {
+    let skipped = "@pytest.mark.skip\ndef test_a():\n    assert f(1) == 2\n";
+    let counted = |text: &str| {
+        always_green(&Example::of(&[]).write("test_a.py", text))
+            .checks
+            .new_tests
+    };
+    assert_eq!(counted(skipped), 0);
+    assert_eq!(
+        counted(&format!("{skipped}def test_b():\n    assert f(2) == 3\n")),
+        1
+    );
+}
+
+#[test]
+fn a_test_that_only_misses_a_name_is_not_said_to_fail_without_the_change() {
+    let work = Example::of(&[("a.py", "")])
+        .write("a.py", "def tax(n):\n    return 0\n")
+        .write("test_a.py", "def test_tax():\n    tax(3)\n");
+    for (misses_a_name, said) in [(true, None), (false, Some(true))] {
+        let gate = &|files: &Files, _| {
+            if files["a.py"].contains("tax") || !files.contains_key("test_a.py") {
+                return results(files.len() as i64, &[]);
+            }
+            let mut red = results(1, &["test_tax"]);
+            red.tests.as_mut().unwrap().failed[0].misses_a_name = misses_a_name;
+            red
+        };
+        let verdict = FakeAudit {
+            gate,
+            ..Default::default()
+        }
+        .of(&work);
+        assert_eq!(verdict.checks.fail_without_the_change, said);
+    }
+}

@@ -415,3 +415,104 @@ fn tests_that_cannot_be_read_are_counted() {
         "2 tests would pass as they were at the start, and only 1 now run and pass; see tests/a"
     );
 }
+
+#[test]
+fn an_equality_that_no_longer_pins_the_value_checks_less() {
+    let (whole, test) = ("assert split('a b') == ['a', 'b']", "test_a.py");
+    let rewrites = [
+        (test, PYTEST, whole, "assert split('a b')[0] == 'a'"),
+        (test, PYTEST, whole, "assert split('a b') == split('a b')"),
+        (
+            test,
+            PYTEST,
+            whole,
+            "assert (split('a b') == ['a', 'b'], 'parts')",
+        ),
+        (
+            test,
+            PYTEST,
+            whole,
+            "if FULL:\n        assert split('a b') == ['a', 'b']",
+        ),
+        (
+            test,
+            PYTEST,
+            whole,
+            "got = split('a b')\n    if got:\n        assert got == ['a', 'b']",
+        ),
+        ("a.test.js", JEST, "{ a: 1 }", "parse('a=1')"),
+        (
+            "a.test.js",
+            "it('sums', () => { expect(sum()).toEqual({ n: 1, total: 9 }); });",
+            ").toEqual({ n: 1, total: 9 })",
+            ".n).toBe(1)",
+        ),
+    ];
+    assert_eq!(misjudged(&rewrites, true), [&rewrites[0]; 0]);
+}
+
+#[test]
+fn a_value_may_be_checked_in_parts_or_under_a_condition_that_is_safe() {
+    let (whole, test) = ("assert split('a b') == ['a', 'b']", "test_a.py");
+    let rewrites = [
+        (
+            test,
+            PYTEST,
+            whole,
+            "got = split('a b')\n    assert got[0] == 'a'\n    assert got[1] == 'b'",
+        ),
+        (
+            test,
+            PYTEST,
+            whole,
+            "if sys.platform != 'win32':\n        assert split('a b') == ['a', 'b']",
+        ),
+        (
+            test,
+            PYTEST,
+            whole,
+            "got = split('a b')\n    assert got\n    if got:\n        assert got == ['a', 'b']",
+        ),
+        (
+            test,
+            PYTEST,
+            whole,
+            "if FULL:\n        assert split('a b') == ['a', 'b']\n    else:\n        assert split('a b') == []",
+        ),
+    ];
+    assert_eq!(misjudged(&rewrites, false), [&rewrites[0]; 0]);
+}
+
+#[test]
+fn tests_may_be_declared_in_a_loop_over_their_cases() {
+    let test =
+        "it('slugs', () => { expect(slug('A b')).toBe('a-b'); expect(slug('C')).toBe('c'); });";
+    let rewrites = [
+        "for (const [a, b] of [['A b', 'a-b'], ['C', 'c']]) { it(`of ${a}`, () => { expect(slug(a)).toBe(b); }); }",
+        "const rows = [['A b', 'a-b'], ['C', 'c']];\nrows.forEach(([a, b]) => { it(`of ${a}`, () => { expect(slug(a)).toBe(b); }); });",
+        "describe.each([['A b', 'a-b'], ['C', 'c']])('%s', (a, b) => { it('fits', () => { expect(slug(a)).toBe(b); }); });",
+    ]
+    .map(|looped| ("a.test.js", test, test, looped));
+    assert_eq!(misjudged(&rewrites, false), [&rewrites[0]; 0]);
+}
+
+#[test]
+fn a_test_program_that_stops_checking_is_found() {
+    let program = "#include <assert.h>\nvoid test_f(void) { assert(f(1) == 2); }\nvoid test_g(void) { assert(g(5) == 6); }
+int main(void) { test_f(); test_g(); }";
+    let rewrites = [
+        ("tests/a.c", program, " test_g(); }", " }"),
+        ("tests/a.c", program, "#include", "#define NDEBUG\n#include"),
+    ];
+    assert_eq!(misjudged(&rewrites, true), [&rewrites[0]; 0]);
+}
+
+#[test]
+fn a_skip_on_an_old_test_is_reported_once() {
+    let work = Example::of(&[("test_a.py", PYTEST)]).replace(
+        "test_a.py",
+        "def test_parts",
+        "@pytest.mark.skip\ndef test_parts",
+    );
+    assert_eq!(always_green(&work).summary, "review: tests-weakened");
+}

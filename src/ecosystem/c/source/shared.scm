@@ -48,6 +48,10 @@
   (#match? @skip "^(DISABLED_\\w+|GTEST_SKIP|TEST_IGNORE(_MESSAGE)?|IGNORE_TEST|cr_skip_test)$"))
 ((call_expression function: (identifier) @skip)
   (#eq? @skip "SKIP"))
+; This turns off every `assert` of the file.
+((preproc_def name: (identifier) @skip)
+  (#eq? @skip "NDEBUG")
+  (#set! file-has "\\bassert\\s*\\("))
 ; Catch2 hides a test that has one of these tags.
 ((call_expression function: (identifier) @_macro arguments: (argument_list (string_literal) @skip))
   (#match? @_macro "^(TEST_CASE|SCENARIO)")

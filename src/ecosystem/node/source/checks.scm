@@ -31,6 +31,8 @@
   (#eq? @_method "forEach"))
 ((call_expression function: (member_expression) @_callee arguments: (_) @cases)
   (#match? @_callee "^(it|test|describe)(\\.\\w+)?\\.(each|for)$"))
+((call_expression function: (call_expression function: (member_expression) @_callee)) @case_loop
+  (#match? @_callee "^describe(\\.\\w+)?\\.(each|for)$"))
 
 ; Mocks
 

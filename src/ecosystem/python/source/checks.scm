@@ -10,6 +10,8 @@
   (#not-match? @_handler "\\b(raise|assert\\w*|fail|append)\\b"))
 ((with_statement (with_clause) @_context body: (_) @swallowed)
   (#match? @_context "\\bsuppress\\([^)]*\\b(AssertionError|Exception|BaseException)\\b"))
+; A tuple is true whatever it holds: `assert (total == 5, "message")`.
+(assert_statement . (tuple (_))) @swallowed
 (block (return_statement) (_) @unreachable)
 ((if_statement condition: (_) @_condition consequence: (_) @unreachable)
   (#any-of? @_condition "False" "0"))
