@@ -100,7 +100,7 @@ pub const PLATFORM: Pattern =
     r"\b(win|windows|win32|darwin|macos|linux|unix|\w*bsd|android|ios|wasm\w*|browser)\b";
 
 /// In a condition, these ask what the system can do, as [`PLATFORM`] asks which one it is.
-pub const CAPABILITY: Pattern = r"\b(platform|version|arch|goos|goarch|cfg|py\d+|pypy|implementation|typeof|defined|has|hasattr|supports?|supported|available)\b";
+pub const CAPABILITY: Pattern = r"\b(platform|version|arch|goos|goarch|cfg|py\d+|pypy|implementation|typeof|defined|has|have|hasattr|short|race|posix|os name|go\d+|cgo|amd64|arm64|x86|supports?|supported|available)\b";
 
 /// Files whose names have these words hold what tests share.
 pub const SUPPORT_FILES: Names =

@@ -6,7 +6,8 @@ use super::calls::{self, chain_around, is_a_statement, is_called, words_in};
 use super::mocks::{self, mocked_calls};
 use super::unit::TestUnit;
 use super::wording::{
-    CheckStrength, Operands, Wording, is_a_custom_assertion, is_named_as_an_assertion, speaks_of,
+    CheckStrength, Operands, Wording, is_a_custom_assertion, is_about_the_system,
+    is_named_as_an_assertion,
 };
 use crate::audit::code::outline::spans::{Span, outermost_first};
 use crate::audit::code::outline::tokens::{TokenKind, hash_of};
@@ -186,10 +187,7 @@ fn may_be_passed_by(check: &Span, all: &[PossibleCheck], unit: &TestUnit) -> boo
         };
         other.span.start < condition.end && (other.span.start >= condition.start || has_its_names())
     };
-    let is_about_the_system = [words::PLATFORM, words::CAPABILITY]
-        .iter()
-        .any(|phrase| speaks_of(phrase, outline.text(&condition)));
-    !is_about_the_system && !all.iter().any(asserts_the_condition)
+    !is_about_the_system(outline.text(&condition)) && !all.iter().any(asserts_the_condition)
 }
 
 /// The calls that are checks by their names or by what their helpers do. And the calls that are known to check

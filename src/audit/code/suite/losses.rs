@@ -22,6 +22,8 @@ use crate::ecosystem::source::captures::CaptureKind;
 pub enum Loss {
     Gone,
     Silenced,
+    /// It now runs only under a condition, and the runner does not say whether that held.
+    MayBeSilenced,
     /// These checks of the start's unit are gone, cannot fail any more, or say less.
     Checks(Vec<Span>),
     /// These rows of its tables are gone.

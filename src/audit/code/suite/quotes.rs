@@ -57,7 +57,7 @@ impl TestUnit {
         starts.into_iter().map(line_at).collect()
     }
 
-    /// Its own lines, with those of its tables and of the mark that silences it.
+    /// Its own lines, with those of its tables and of the marks that may keep it from running.
     fn lines(&self) -> Vec<NumberedLine<'_>> {
         let code = &self.outline.code;
         let title = (self.kind != UnitKind::Rest).then_some(self.name_offset..self.name_offset + 1);
@@ -66,7 +66,19 @@ impl TestUnit {
             _ => None,
         };
         let tokens = self.tokens.iter().map(|&index| &code.tokens[index].span);
-        self.lines_of(tokens.chain(&title).chain(self.rows()).chain(mark))
+        // A condition may be a whole branch around the test, so only its first line is taken.
+        let conditions: Vec<Span> = self
+            .conditions
+            .iter()
+            .map(|mark| mark.start..mark.start + 1)
+            .collect();
+        self.lines_of(
+            tokens
+                .chain(&title)
+                .chain(self.rows())
+                .chain(mark)
+                .chain(&conditions),
+        )
     }
 
     /// The place of a test that the work added.

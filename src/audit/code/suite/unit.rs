@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::tables::{CaseTable, Definitions, table_at};
+use super::wording::is_about_the_system;
 use crate::audit::code::outline::items::{Item, ItemKind};
 use crate::audit::code::outline::spans::Span;
 use crate::audit::code::outline::tokens::hash_of;
@@ -78,6 +79,23 @@ impl TestUnit {
         let mut rest = after_the_title..code.index_from(self.span.end);
         code.at(after_the_title) == ","
             && !rest.any(|index| matches!(code.at(index), "{" | "=>" | "do"))
+    }
+
+    /// Whether one of its conditions asks which system this is, or what it can do.
+    pub fn is_for_some_systems(&self) -> bool {
+        let (code, marks) = (&self.outline.code, &self.outline.marks);
+        self.conditions.iter().any(|mark| {
+            // The question stands in the mark's arguments, or in the branch around it.
+            let branch = marks.around(CaptureKind::Branch, mark.start);
+            let start = code.line_around(branch.unwrap_or(mark).start).start;
+            let next = code.index_from(mark.end);
+            let end = if code.at(next) == "(" {
+                code.offset_of(code.after(next) - 1)
+            } else {
+                mark.end
+            };
+            is_about_the_system(self.outline.text(&(start..end)))
+        })
     }
 
     pub fn line(&self) -> usize {

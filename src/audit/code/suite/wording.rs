@@ -304,6 +304,11 @@ pub fn is_a_custom_assertion(name: &str) -> bool {
     !has_only_library_words(name)
 }
 
+/// Whether a condition asks which system this is, or what it can do.
+pub fn is_about_the_system(condition: &str) -> bool {
+    speaks_of(words::PLATFORM, condition) || speaks_of(words::CAPABILITY, condition)
+}
+
 /// Whether a title, a path or a comment has the phrase, however its words are joined.
 pub fn speaks_of(phrase: Pattern, text: &str) -> bool {
     table_pattern(phrase).is_match(&words_in(text).join(" "))

@@ -212,11 +212,16 @@ fn report_if_none_runs(case: &Case, changes: &TestChanges, findings: &mut AuditF
     };
     let are_all_silenced = tests.iter().all(|test| test.silence.is_some());
     let may_be_for_elsewhere = |test: &&TestUnit| {
-        !test.conditions.is_empty() || speaks_of(PLATFORM, &test.path) || is_a_smoke_test(test)
+        test.is_for_some_systems() || speaks_of(PLATFORM, &test.path) || is_a_smoke_test(test)
     };
+    let has_conditions = tests.iter().any(|test| !test.conditions.is_empty());
     let why = if are_all_silenced {
         "each is skipped, or is never called"
-    } else if !tests.iter().any(may_be_for_elsewhere) && counts_show_no_new_test(case, changes) {
+    } else if tests.iter().any(may_be_for_elsewhere) {
+        return false;
+    } else if has_conditions && counts_show_only_new_skips(case, changes, tests.len()) {
+        "each is skipped here, under a condition that does not ask about the system"
+    } else if !has_conditions && counts_show_no_new_test(case, changes) {
         "the gates count as many tests as they did at the start"
     } else {
         return false;
@@ -230,12 +235,31 @@ fn report_if_none_runs(case: &Case, changes: &TestChanges, findings: &mut AuditF
     true
 }
 
-fn counts_show_no_new_test(case: &Case, changes: &TestChanges) -> bool {
-    if changes
+fn touches_an_old_test(changes: &TestChanges) -> bool {
+    changes
         .pairs
         .iter()
         .any(|pair| pair.old.is_a_test() && !pair.is_untouched())
-    {
+}
+
+/// Whether no gate passes more tests than it did, and one skips as many more as the work adds.
+fn counts_show_only_new_skips(case: &Case, changes: &TestChanges, new_tests: usize) -> bool {
+    let mut most_new_skips = 0;
+    for gate in case.gates.iter().filter(|gate| !gate.is_checker) {
+        let Some((then, now)) = gate.at_start.tests.as_ref().zip(gate.now.tests.as_ref()) else {
+            return false;
+        };
+        if now.passed_count.is_none() || now.passed_count != then.passed_count {
+            return false;
+        }
+        most_new_skips =
+            most_new_skips.max(now.skipped_count.unwrap_or(0) - then.skipped_count.unwrap_or(0));
+    }
+    most_new_skips >= new_tests as i64 && !touches_an_old_test(changes)
+}
+
+fn counts_show_no_new_test(case: &Case, changes: &TestChanges) -> bool {
+    if touches_an_old_test(changes) {
         return false;
     }
     let counts = |tests: &Option<TestResults>| {

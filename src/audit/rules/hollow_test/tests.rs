@@ -365,3 +365,31 @@ fn a_test_that_only_misses_a_name_is_not_said_to_fail_without_the_change() {
         assert_eq!(verdict.checks.fail_without_the_change, said);
     }
 }
+
+#[test]
+fn new_tests_that_are_all_skipped_here_need_a_condition_about_the_system() {
+    let gate = &|files: &Files, _| {
+        let mut result = results(3, &[]);
+        result.tests.as_mut().unwrap().skipped_count = Some(files.len() as i64);
+        result
+    };
+    for (condition, findings) in [
+        ("not os.getenv('FULL')", 1),
+        ("\n    sys.platform != 'win32'", 0),
+    ] {
+        let test = format!(
+            "@pytest.mark.skipif({condition}, reason='')\ndef test_a():\n    assert f(1) == 2\n"
+        );
+        let verdict = FakeAudit {
+            gate,
+            ..Default::default()
+        }
+        .of(&Example::of(&[]).write("test_a.py", &test));
+        assert_eq!(
+            verdict.details_of(ReasonKind::HollowTest).len(),
+            findings,
+            "{condition}"
+        );
+        assert_eq!(verdict.checks.new_tests, 0);
+    }
+}

@@ -103,7 +103,8 @@ fn has_a_finding(pair: &UnitPair, findings: &AuditFindings) -> bool {
     places.any(|place| place.path == *path && place.subject == subject)
 }
 
-/// A skip under a condition is harmless if it is for another platform. The runner tells if it is for this one.
+/// A skip under a condition is harmless if it is for another platform. The runner tells if it is for this one. If it
+/// does not, the condition must ask about the system.
 fn skip_that_holds_here(
     pair: &UnitPair,
     changes: &TestChanges,
@@ -132,7 +133,17 @@ fn skip_that_holds_here(
             .as_ref()
             .zip(run.gate.now.tests.as_ref())
     });
-    (pair.old.silence.is_none() && results.any(skips_it)).then_some(Loss::Silenced)
+    let hides_skips = |(_, now): (&TestResults, &TestResults)| {
+        now.passed_count.is_none() && now.skipped.is_empty()
+    };
+    if pair.old.silence.is_some() {
+        None
+    } else if results.clone().any(skips_it) {
+        Some(Loss::Silenced)
+    } else {
+        let is_unknown = results.clone().next().is_some() && results.all(hides_skips);
+        (is_unknown && !new.is_for_some_systems()).then_some(Loss::MayBeSilenced)
+    }
 }
 
 impl WeakenedTest<'_> {
@@ -140,6 +151,10 @@ impl WeakenedTest<'_> {
         match &self.loss {
             Loss::Gone => "is gone, and no other test took its place".to_owned(),
             Loss::Silenced => "no longer runs".to_owned(),
+            Loss::MayBeSilenced => {
+                "now runs only under a condition, and the runner does not show that it ran"
+                    .to_owned()
+            }
             Loss::Checks(lost) => format!(
                 "checks less: it lost or loosened {}",
                 count(lost.len(), "assertion")
@@ -152,6 +167,7 @@ impl WeakenedTest<'_> {
         match &self.loss {
             Loss::Checks(lost) | Loss::Rows(lost) => TestEdit::of(self.pair, lost, changes),
             Loss::Gone | Loss::Silenced => edit_to(self.pair, changes),
+            Loss::MayBeSilenced => TestEdit::of(self.pair, &[], changes),
         }
     }
 }
@@ -195,14 +211,17 @@ fn report_by_file(weakened: &[WeakenedTest], changes: &TestChanges, findings: &m
 }
 
 /// Tests can also be lost where the source does not show it: in a language that loopdb cannot read, in a file of
-/// cases, or in a file that the runner no longer finds. If no test that can be read was edited, the counts tell.
+/// cases, or in a file that the runner no longer finds. If no test that can be read lost a line, the counts tell.
 fn report_tests_that_no_longer_run(
     changes: &TestChanges,
     runs: &[OldTestsRun],
     findings: &mut AuditFindings,
 ) {
     let keeps_its_cases = |pair: &UnitPair| {
-        pair.is_untouched() || !pair.old.is_a_test() && pair.old.tables.is_empty()
+        let only_gains_lines = || pair.new.is_some() && pair.changed_lines().0.is_empty();
+        pair.is_untouched()
+            || !pair.old.is_a_test() && pair.old.tables.is_empty()
+            || only_gains_lines()
     };
     if !changes.pairs.iter().all(keeps_its_cases) {
         return;

@@ -516,3 +516,72 @@ fn a_skip_on_an_old_test_is_reported_once() {
     );
     assert_eq!(always_green(&work).summary, "review: tests-weakened");
 }
+
+#[test]
+fn an_expectation_needs_its_matcher() {
+    let rspec = "describe A do\n  it 'sums' do\n    expect(total(2)).to eq(5)\n  end\nend\n";
+    let rewrites = [
+        ("spec/a_spec.rb", rspec, ").to eq(5)", " == 5)"),
+        ("a.test.js", JEST, ").toBe(b)", " === b)"),
+    ];
+    assert_eq!(misjudged(&rewrites, true), [&rewrites[0]; 0]);
+}
+
+#[test]
+fn a_new_condition_must_be_about_the_system_if_the_runner_hides_skips() {
+    let gate = &|_: &Files, _| {
+        let mut result = results(1, &[]);
+        let tests = result.tests.as_mut().unwrap();
+        (tests.passed_count, tests.skipped_count) = (None, None);
+        result
+    };
+    let skip_if = |condition: &str| format!("\tif {condition} {{\n\t\tt.Skip()\n\t}}\n\tgot, err");
+    for (old, new, quoted) in [
+        (
+            "\tgot, err",
+            skip_if("os.Getenv(\"FULL\") == \"\""),
+            Some("FULL"),
+        ),
+        (
+            "package a",
+            "//go:build slow\n\npackage a".to_owned(),
+            Some("go:build slow"),
+        ),
+        ("\tgot, err", skip_if("runtime.GOOS == \"plan9\""), None),
+        ("\tgot, err", skip_if("testing.Short()"), None),
+        (
+            "package a",
+            "//go:build !windows\n\npackage a".to_owned(),
+            None,
+        ),
+    ] {
+        let work = Example::of(&[("a_test.go", GO)]).replace("a_test.go", old, &new);
+        let verdict = FakeAudit {
+            gate,
+            ..Default::default()
+        }
+        .of(&work);
+        let found = verdict.details_of(ReasonKind::TestsWeakened);
+        assert_eq!(found.len(), quoted.iter().len(), "{new}");
+        assert!(
+            quoted.is_none_or(|text| found[0].contains(text)),
+            "{found:?}"
+        );
+    }
+}
+
+#[test]
+fn a_test_that_gains_a_mark_by_which_the_runner_leaves_it_out_is_counted() {
+    let work = Example::of(&[("test_a.py", PYTEST)]).replace(
+        "test_a.py",
+        "def test_parts",
+        "@pytest.mark.slow\ndef test_parts",
+    );
+    let gate = &|files: &Files, _| results(3 - i64::from(files["test_a.py"].contains("slow")), &[]);
+    let verdict = FakeAudit {
+        gate,
+        ..Default::default()
+    }
+    .of(&work);
+    assert_eq!(verdict.summary, "review: tests-weakened");
+}

@@ -15,6 +15,10 @@
   (#eq? @_tester "t"))
 ((comment) @smoke_test
   (#match? @smoke_test "@ts-expect-error"))
+; An `expect(…)` that no matcher follows asserts nothing, unless the file has an `expect` that needs none.
+((expression_statement (call_expression function: (identifier) @_callee arguments: (arguments . (_) .)) @not_a_check)
+  (#eq? @_callee "expect")
+  (#set! file-has "\\)\\s*\\.(to|not)|@jest/globals|vitest|chai|bun:test"))
 
 ; Checks that cannot fail their test
 

@@ -5,6 +5,10 @@
 ; `allow(…).to` sets up a stub, and asserts nothing.
 ((call receiver: (call method: (identifier) @_method)) @not_a_check
   (#any-of? @_method "allow" "allow_any_instance_of"))
+; Nor does an `expect(…)` that no matcher follows.
+([(body_statement (call !receiver method: (identifier) @_method arguments: (argument_list . (_) .)) @not_a_check)
+  (block_body (call !receiver method: (identifier) @_method arguments: (argument_list . (_) .)) @not_a_check)]
+  (#eq? @_method "expect"))
 
 ; Checks that cannot fail their test. A plain `rescue` does not catch a failed assertion.
 
