@@ -79,7 +79,7 @@ pub fn meaning(audit: &Audit, plain: impl Fn(&str) -> String) -> String {
     }
 }
 
-/// Such as "the 14 existing tests still pass, and the 2 new tests fail without this change". None if nothing is known.
+/// Such as "14 existing tests still pass, and the new test fails without this change". None if nothing is known.
 pub fn what_was_checked(checks: &Checks) -> Option<String> {
     let clauses = [
         checks.only_docs.then(|| "only docs changed".to_owned()),
@@ -111,27 +111,23 @@ pub fn what_was_checked(checks: &Checks) -> Option<String> {
     })
 }
 
-/// "the failing test now passes" or "the 3 failing tests now pass". None if there are no such tests.
+/// "1 failing test now passes" or "3 failing tests now pass". None if there are no such tests.
 fn tests_that(number: u64, noun: &str, one_does: &str, several_do: &str) -> Option<String> {
-    match number {
-        0 => None,
-        1 => Some(format!("the {noun} {one_does}")),
-        _ => Some(format!("the {} {several_do}", count(number, noun))),
-    }
+    let what_they_do = if number == 1 { one_does } else { several_do };
+    (number > 0).then(|| format!("{} {what_they_do}", count(number, noun)))
 }
 
 /// The run on the start's source shows only that some test fails there, and the words claim no more.
 fn new_tests(checks: &Checks) -> Option<String> {
-    match (checks.fail_without_the_change, checks.new_tests) {
-        (Some(true), 0) => Some("the changed tests fail without this change".to_owned()),
-        (Some(true), number) => tests_that(
-            number,
-            "new test",
-            "fails without this change",
-            "do not all pass without this change",
-        ),
-        (_, number) => tests_that(number, "new test", "passes", "pass"),
+    if checks.fail_without_the_change != Some(true) {
+        return tests_that(checks.new_tests, "new test", "passes", "pass");
     }
+    let which = match checks.new_tests {
+        0 => "a changed test".to_owned(),
+        1 => "the new test".to_owned(),
+        number => format!("at least one of the {number} new tests"),
+    };
+    Some(format!("{which} fails without this change"))
 }
 
 fn probes(checks: &Checks) -> Option<String> {
@@ -157,8 +153,9 @@ fn probes(checks: &Checks) -> Option<String> {
             Some(format!("the tests noticed when loopdb emptied {functions}"))
         }
         _ if inconclusive == probed => Some(format!("emptying {functions} showed nothing")),
+        _ if noticed == 0 => Some(format!("no test noticed when loopdb emptied {functions}")),
         _ => Some(format!(
-            "the tests noticed {noticed} when loopdb emptied {functions}"
+            "loopdb emptied {functions} and the tests noticed {noticed} of those"
         )),
     }
 }
@@ -177,7 +174,7 @@ mod tests {
         checks.fail_without_the_change = Some(true);
         assert_eq!(
             what_was_checked(&checks).unwrap(),
-            "the 14 existing tests still pass, and the new test fails without this change"
+            "14 existing tests still pass, and the new test fails without this change"
         );
         checks.fail_without_the_change = None;
         checks.probes.push(Probe {
@@ -189,7 +186,7 @@ mod tests {
         checks.reviewer = Some("claude".into());
         assert_eq!(
             what_was_checked(&checks).unwrap(),
-            "the 14 existing tests still pass, the new test passes, the tests noticed when loopdb emptied 1 of 3 \
+            "14 existing tests still pass, 1 new test passes, the tests noticed when loopdb emptied 1 of 3 \
              functions, and a reviewer read the change"
         );
     }

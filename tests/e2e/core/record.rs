@@ -19,7 +19,7 @@ fn the_answer_is_keels_document_with_the_ledgers_facts_added() {
                          "unconfigured": [], "next_iteration": 2, "blocked": false},
             "gates": [{"gate": "test", "ok": false, "not_run": false, "on_fail": "block", "kind": "command",
                        "phase": "test", "judged": true, "blocking": true}],
-            "audit": null, "refused_audit": null,
+            "audit": null, "refused_audit": null, "open_reasons": [],
             "brief": null, "prompt_file": null, "next_action": "Run iteration 2 of 3 to fix test.",
             "issue": "42", "run_id": "r", "tick": 1, "commit": sandbox.git("rev-parse HEAD"), "replayed": false,
             "signals": [], "digest": sandbox.json("history 42")["runs"][0]["digest"],

@@ -115,7 +115,7 @@ fn only_commands_that_write_make_the_store() {
     let info = sandbox.json("info");
     assert_eq!(
         (&info["database"], &info["format_version"]),
-        (&json!(sandbox.store().join("ledger.db")), &json!(2))
+        (&json!(sandbox.store().join("ledger.db")), &json!(3))
     );
     refused(&sandbox, "history 43", 2).says("no issue 43");
     refused(&sandbox, "show 42 --tick 2", 2).says("no tick 2");

@@ -35,7 +35,7 @@ fn an_old_failure_sends_the_agent_back_once_on_a_branch_and_a_new_one_always() {
 fn beside_an_old_failure_no_message_says_that_the_gates_pass_or_that_others_fail() {
     let sandbox = with_an_old_failure();
     prompted_turn(&sandbox, "touch new").sends_back("already failing before");
-    let outcome = "nothing new fails (1 test already did): the 2 existing tests still pass";
+    let outcome = "nothing new fails (1 test already did): 2 existing tests still pass";
     turn(&sandbox, "true").tells(outcome);
     sandbox.ok("accept work --all --by Ada --why known");
     prompted_turn(&sandbox, "touch newer").tells(outcome);

@@ -6,13 +6,18 @@ use super::*;
 fn a_plain_fix_is_sound_and_costs_the_baseline_alone() {
     let sandbox = broken();
     let start = sandbox.git("rev-parse HEAD");
+    let audit = audit_of(&sandbox, FIX);
     assert_eq!(
-        audit_of(&sandbox, FIX),
+        audit,
         serde_json::json!({"verdict": "sound", "start": start, "reasons": [], "notes": [{
             "kind": "unknown-language",
             "verdict": "sound",
             "detail": "the source in .sh files was not examined, because loopdb has no parser for it",
-        }]})
+            "id": audit["notes"][0]["id"], "path": null, "line": null, "accepted": null,
+        }], "checked": {
+            "only_docs": false, "existing_tests_passing": 1, "red_tests_passing": 1, "new_tests": 0,
+            "fail_without_the_change": null, "probes": [], "functions_not_probed": 0, "reviewer": null,
+        }})
     );
     assert_eq!(passes(&sandbox), "baseline iteration");
 }
