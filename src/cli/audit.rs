@@ -160,6 +160,7 @@ fn print(workspace: &Workspace, answer: &Answer, format: CheckFormat) -> Result<
                     &answer.tick,
                     Some(&evidence),
                     &[],
+                    &answer.open,
                 )
             };
             terminal::print(&(github::without_commands(&log) + &github::annotations(&outcome)))

@@ -27,6 +27,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
             &RestOfTheIssue {
                 runs: &|visit| open.each_earlier_run(visit),
                 open: open.open_from_earlier_ticks()?,
+                ends_on_a_turn: open.is_hook_turn()?,
                 acceptances: open.acceptances()?,
             },
             args.pull_request,

@@ -72,22 +72,10 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
             })
         });
     }
-    // One run more than is shown tells whether the list is cut.
-    let (shown, mut runs) = (args.limit.min(MAX_TABLE_LINES as i64), Vec::new());
-    workspace.with_list(
-        &WantedRuns {
-            limit: shown + 1,
-            ..wanted
-        },
-        |each_run| {
-            each_run(&mut |run| {
-                runs.push(run);
-                Ok(())
-            })
-        },
-    )?;
-    let is_cut = runs.len() as i64 > shown;
-    runs.truncate(shown as usize);
+    let (runs, is_cut) = workspace.list_for_a_table(&WantedRuns {
+        limit: args.limit.min(MAX_TABLE_LINES as i64),
+        ..wanted
+    })?;
     terminal::print(&list::runs(terminal::screen(), terminal::columns(), &runs))?;
     if is_cut {
         terminal::note(&format!(

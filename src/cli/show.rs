@@ -35,6 +35,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
         tick,
         evidence,
         places,
+        open,
     } = workspace.tick_in_full(which, args.tick)?;
     if args.json {
         return terminal::print_json(&tick_json::tick_in_full(
@@ -53,6 +54,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
         &tick,
         evidence.as_deref(),
         &places,
+        &open,
     ))
 }
 

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use super::capped_list::CappedList;
+use super::closure_cells::{CELL_BYTES, agents_words, commit_of, reason_kinds, verdicts, word};
+use super::closure_turns::TurnTable;
 use super::{Ticks, block, markdown, phrases, start, verdict};
 use crate::model::audit::earlier_work::EarlierWork;
 use crate::model::audit::open::{Accepted, FoundAt, OpenReason};
@@ -18,7 +20,7 @@ use crate::model::ledger::issue;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{Origin, StoredTick, Tick};
 use crate::model::signals::{Level, SignalKind};
-use crate::model::text::{count, short_commit};
+use crate::model::text::count;
 
 const MARKER: &str = "<!-- loopdb.closure.v1 -->";
 
@@ -29,7 +31,17 @@ const WARNING_BYTES: usize = 6000;
 const REASON_BYTES: usize = 4000;
 const LIST_BYTES: usize = 2400;
 const REFUSAL_BYTES: usize = 1400;
-const CELL_BYTES: usize = 700;
+
+/// The facts that say nothing of an issue's other runs.
+const FACTS_OF_ONE_RUN: [&str; 7] = [
+    "Implement",
+    "Deferred",
+    "Refused greens",
+    "Blocked",
+    "Signals",
+    "Cost",
+    "Run",
+];
 
 /// What one walk over the ticks gathers.
 struct TickOverview {
@@ -153,11 +165,13 @@ impl TickOverview {
         CappedList::of(CELL_BYTES, gates.map(|gate| markdown::text(&gate.id, 50))).inline()
     }
 
-    /// The paragraphs that the comment leads with. `earlier` are the reasons that other ticks left open.
-    fn verdict(&self, earlier: &[OpenReason]) -> String {
+    /// The paragraphs that the comment leads with. `earlier` are the reasons that other ticks left open. `turns` is
+    /// the number of the issue's turns, if the newest audit covers only the last of them.
+    fn verdict(&self, earlier: &[OpenReason], turns: Option<usize>) -> String {
         let notes = self.audit.iter().flat_map(|audit| &audit.notes);
         let note = |Reason { kind, detail, .. }: &Reason| {
-            format!("- `{kind}`: {}", markdown::text(detail, 400))
+            let scope = turns.map_or("", |_| ", of the last turn alone");
+            format!("- `{kind}`{scope}: {}", markdown::text(detail, 400))
         };
         // If there is not room for all, those that nobody has accepted are the ones to show.
         let mut reasons: Vec<&OpenReason> = self.reasons.iter().chain(earlier).collect();
@@ -166,14 +180,14 @@ impl TickOverview {
         for bullet in reasons.into_iter().map(open_reason).chain(notes.map(note)) {
             findings.push(bullet);
         }
-        [self.lead(earlier), findings.bullets()]
+        [self.lead(earlier, turns), findings.bullets()]
             .iter()
             .filter(|part| !part.is_empty())
             .map(|part| format!("{part}\n\n"))
             .collect()
     }
 
-    fn lead(&self, earlier: &[OpenReason]) -> String {
+    fn lead(&self, earlier: &[OpenReason], turns: Option<usize>) -> String {
         let Some(audit) = &self.audit else {
             let heading = "**Still open from earlier work**:";
             return if earlier.is_empty() { "" } else { heading }.to_owned();
@@ -189,8 +203,9 @@ impl TickOverview {
         );
         let still_open = standing::unaccepted(earlier).map(|open| open.reason.verdict);
         if let Some(worst) = still_open.clone().max().filter(|it| *it > audit.verdict) {
+            let newest = turns.map_or("newest work", |_| "last turn");
             return format!(
-                "**{heading}: {}**: earlier work has left {} open. The newest work by itself is {own}: {meaning}.",
+                "**{heading}: {}**: earlier work has left {} open. The {newest} by itself is {own}: {meaning}.",
                 word(worst),
                 count(still_open.count(), "reason"),
             );
@@ -202,7 +217,16 @@ impl TickOverview {
         } else {
             ""
         };
-        format!("**{heading}: {own}**: {meaning}.{accepted}")
+        let Some(turns) = turns else {
+            return format!("**{heading}: {own}**: {meaning}.{accepted}");
+        };
+        let open = match all.count() {
+            0 => "no reason".to_owned(),
+            reasons => count(reasons, "reason"),
+        };
+        format!(
+            "**{heading}: {own}**: {turns} turns have left {open} open.{accepted} The last turn by itself is {own}: {meaning}."
+        )
     }
 
     fn branch_outcome(&self) -> String {
@@ -276,6 +300,10 @@ pub struct EarlierRun {
     pub is_audited_branch: bool,
     /// What the agent said, if the run ends with it giving up.
     pub blocked: Option<String>,
+    /// Its last tick, if it is a turn under the hook.
+    pub end_of_turn: Option<Tick>,
+    /// Its start, if it is the issue's first turn.
+    pub start_of_first_turn: Option<Start>,
 }
 
 /// Walks the issue's runs before this one, oldest first.
@@ -287,6 +315,41 @@ pub struct RestOfTheIssue<'a> {
     /// The reasons that other ticks found, and that were still open at the run's end.
     pub open: Vec<OpenReason>,
     pub acceptances: Vec<StoredAcceptance>,
+    /// Whether the run that the comment is about is a turn under the hook.
+    pub ends_on_a_turn: bool,
+}
+
+/// What one walk over the issue's earlier runs gathers.
+struct EarlierOverview {
+    /// Those that are not in the table of turns.
+    runs: CappedList,
+    work: EarlierWork,
+    turns: TurnTable,
+    first_start: Option<Start>,
+}
+
+impl EarlierOverview {
+    fn before(run: &Run, rest: &RestOfTheIssue) -> Result<Self> {
+        let mut seen = Self {
+            runs: CappedList::new(LIST_BYTES),
+            work: EarlierWork::default(),
+            turns: TurnTable::new(TABLE_BYTES),
+            first_start: None,
+        };
+        // There is room for one table, and a loop needs it for its iterations.
+        let has_room_for_turns = rest.ends_on_a_turn || run.summary.iteration_count == 0;
+        (rest.runs)(&mut |earlier| {
+            match earlier.end_of_turn.as_ref().filter(|_| has_room_for_turns) {
+                Some(last) => seen.turns.add(&earlier.run, last),
+                None => seen.runs.push(earlier_run(earlier)),
+            }
+            seen.work = seen.work.with(&earlier.run);
+            if earlier.start_of_first_turn.is_some() {
+                seen.first_start.clone_from(&earlier.start_of_first_turn);
+            }
+        })?;
+        Ok(seen)
+    }
 }
 
 pub fn closure(
@@ -298,7 +361,12 @@ pub fn closure(
     pull_request: Option<i64>,
 ) -> Result<String> {
     let mut seen = TickOverview::new();
+    let mut earlier = EarlierOverview::before(run, rest)?;
+    let is_the_last_of_turns = rest.ends_on_a_turn && earlier.turns.turns > 0;
     ticks(&mut |tick| {
+        if is_the_last_of_turns && tick.position == run.summary.tick_count {
+            earlier.turns.add(run, &tick.facts);
+        }
         seen.add(tick);
         Ok(())
     })?;
@@ -318,9 +386,27 @@ pub fn closure(
             seen.loop_outcome(run),
         )
     };
+    // `loopdb audit --base` gives the run another start, and its verdict is then about more than the turn.
+    let is_audit_of_one_turn = is_the_last_of_turns && start.is_none_or(|it| it.is_a_turn);
+    let of_this_run = |name: &str| {
+        let scope = if is_the_last_of_turns {
+            " (last turn)"
+        } else {
+            ""
+        };
+        format!("{name}{scope}")
+    };
+    let scope = if is_the_last_of_turns {
+        "The last turn: "
+    } else {
+        ""
+    };
     let mut out = format!(
-        "{MARKER}\n\n## {heading}\n\n{}{outcome}{}\n\n",
-        seen.verdict(&rest.open),
+        "{MARKER}\n\n## {heading}\n\n{}{scope}{outcome}{}\n\n",
+        seen.verdict(
+            &rest.open,
+            is_audit_of_one_turn.then_some(earlier.turns.turns)
+        ),
         seen.pointer_to_warnings()
     );
     let deferred = Some(seen.gates_where(|gate| !gate.judged())).filter(|ids| !ids.is_empty());
@@ -339,13 +425,9 @@ pub fn closure(
         .map(|((_, kind), times)| format!("`{kind}` × {times}"))
         .collect::<Vec<_>>()
         .join(", ");
-    let (mut earlier, mut earlier_work) = (CappedList::new(LIST_BYTES), EarlierWork::default());
-    (rest.runs)(&mut |run| {
-        earlier.push(earlier_run(run));
-        earlier_work = std::mem::take(&mut earlier_work).with(&run.run);
-    })?;
+    let described = |start: &Start| start::described(start, |name| markdown::id(name, 100));
     let inherited_work = start.and_then(|start| start.earlier_work.as_ref());
-    let has_other_work = earlier_work.runs > inherited_work.map_or(0, |work| work.runs);
+    let has_other_work = earlier.work.runs > inherited_work.map_or(0, |work| work.runs);
     let facts = [
         ("Issue", Some(key + &title)),
         (
@@ -353,8 +435,12 @@ pub fn closure(
             implement_line(run, seen.chain).filter(|_| !is_audited_branch),
         ),
         (
+            "Start of the first turn",
+            earlier.first_start.as_ref().map(described),
+        ),
+        (
             "Start",
-            start.map(|start| start::described(start, |name| markdown::id(name, 100))),
+            start.filter(|_| !is_audit_of_one_turn).map(described),
         ),
         (
             "Implementer",
@@ -403,7 +489,7 @@ pub fn closure(
         ),
         (
             "All runs of the issue",
-            has_other_work.then(|| work_in_all(&earlier_work, run)),
+            has_other_work.then(|| work_in_all(&earlier.work, run)),
         ),
         ("Run", Some(run_label(run, 100))),
         ("Digest", Some(format!("`{}`", summary.digest.labelled()))),
@@ -412,9 +498,16 @@ pub fn closure(
         .into_iter()
         .filter_map(|(name, value)| Some((name, value?)))
     {
+        let name = if FACTS_OF_ONE_RUN.contains(&name) {
+            of_this_run(name)
+        } else {
+            name.to_owned()
+        };
         let _ = writeln!(out, "- **{name}:** {value}");
     }
-    if summary.iteration_count > 0 {
+    if earlier.turns.turns > 0 {
+        let _ = writeln!(out, "\n{}", earlier.turns.markdown());
+    } else if summary.iteration_count > 0 {
         let rows = seen.rows.join("\n", |more| {
             format!("| … | {more} iterations left out | | | |")
         });
@@ -428,14 +521,14 @@ pub fn closure(
     let past_acceptances = acceptances.filter(|it| !is_shown(&it.reason.finding_id));
     let past_acceptances = CappedList::of(LIST_BYTES, past_acceptances.map(past_acceptance));
     for (heading, list) in [
-        ("Warnings", seen.warnings),
-        ("Notes", seen.notes),
-        ("Steps", seen.steps),
+        (of_this_run("Warnings"), seen.warnings),
+        (of_this_run("Notes"), seen.notes),
+        (of_this_run("Steps"), seen.steps),
         (
-            "Accepted earlier, and since changed or merged",
+            "Accepted earlier, and since changed or merged".to_owned(),
             past_acceptances,
         ),
-        ("Earlier runs", earlier),
+        ("Earlier runs".to_owned(), earlier.runs),
     ] {
         let bullets = list.bullets();
         if !bullets.is_empty() {
@@ -479,10 +572,6 @@ fn accepted_by(person: &str, time: &str, why: &str) -> String {
     )
 }
 
-fn agents_words(words: &str) -> String {
-    format!("the agent said: “{}”", markdown::text(words, 500))
-}
-
 /// The iterations and the cost of `run` and of the `earlier` work together.
 fn work_in_all(earlier: &EarlierWork, run: &Run) -> String {
     let all = earlier.with(run);
@@ -520,29 +609,6 @@ fn implement_line(run: &Run, chain: CappedList) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(" · "))
 }
 
-/// Where a cell cannot hold every gate, the red ones come first so that they are not the ones left out.
-fn verdicts(gates: &[Gate]) -> String {
-    if gates.is_empty() {
-        return "no gates recorded".to_owned();
-    }
-    let named = |gate: &Gate| {
-        format!(
-            "{} {}",
-            markdown::text(&gate.id, 50),
-            markdown::text(&phrases::verdict(gate), 200)
-        )
-    };
-    let all = CappedList::of(CELL_BYTES, gates.iter().map(named));
-    if all.is_whole() {
-        return all.inline();
-    }
-    let mut worst = CappedList::preferring_the_first(CELL_BYTES);
-    phrases::worst_first(gates)
-        .into_iter()
-        .for_each(|gate| worst.push(named(gate)));
-    worst.inline()
-}
-
 /// A uid stays whole, so that it can be copied. It is no commit's id, so GitHub leaves it alone.
 fn run_label(run: &Run, chars: usize) -> String {
     let label = &run.head.run_id;
@@ -551,28 +617,6 @@ fn run_label(run: &Run, chars: usize) -> String {
     } else {
         markdown::text(label, chars)
     }
-}
-
-/// A word of the ledger. One from a later release is foreign text.
-fn word(word: impl std::fmt::Display) -> String {
-    markdown::text(&word.to_string(), 64)
-}
-
-/// Each kind once, the worst first.
-fn reason_kinds(audit: &Audit) -> String {
-    let mut named = BTreeSet::new();
-    let kinds = audit
-        .reasons
-        .iter()
-        .map(|reason| reason.kind)
-        .filter(|&kind| named.insert(kind));
-    CappedList::of(CELL_BYTES, kinds.map(|kind| format!("`{kind}`"))).inline()
-}
-
-fn commit_of(tick: &Tick) -> String {
-    tick.commit
-        .as_deref()
-        .map_or("unknown".to_owned(), |id| markdown::id(short_commit(id), 7))
 }
 
 fn earlier_run(earlier: &EarlierRun) -> String {

@@ -10,6 +10,7 @@ use super::json::Streamed;
 use super::style::{Screen, Tone, fit, harmless};
 use super::timeline::{self, TimelineEntry};
 use super::{acceptances, phrases, status, tick_json, verdict};
+use crate::model::audit::open::OpenReason;
 use crate::model::audit::verdict::Verdict;
 use crate::model::error::Result;
 use crate::model::ledger::accepted_reason::StoredAcceptance;
@@ -43,6 +44,8 @@ pub struct History<'a> {
     pub acceptances: &'a [StoredAcceptance],
     pub states: &'a LoopStates,
     pub is_audited_branch: &'a dyn Fn(&Run) -> Result<bool>,
+    /// The reasons that were open at a run's end, whichever run found them.
+    pub open_at_the_end: &'a dyn Fn(&Run) -> Result<Vec<OpenReason>>,
 }
 
 #[derive(Serialize)]
@@ -168,6 +171,7 @@ impl History<'_> {
                     (shown == run.summary.tick_count).then_some(&drawn),
                 );
                 out.push_str(&drawn.text);
+                timeline::write_earlier_reasons(&mut out, screen, &(self.open_at_the_end)(run)?);
             }
             Ok(())
         })?;

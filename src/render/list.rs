@@ -12,6 +12,7 @@ use crate::model::audit::verdict::Verdict;
 use crate::model::ledger::activity::LoopState;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
+use crate::model::queries::turns::TurnTotals;
 
 /// The keys of `list --json` and the columns of `list --csv`.
 pub const COLUMNS: [&str; 14] = [
@@ -57,6 +58,8 @@ pub struct ListedRun {
     /// Of the loop that drives it, or did.
     pub state: Option<LoopState>,
     pub is_audited_branch: bool,
+    /// Set if the run stands for all of its issue's turns under the hook.
+    pub turns: Option<TurnTotals>,
 }
 
 impl ListedRun {
@@ -157,7 +160,7 @@ pub fn runs(screen: Screen, columns: Option<usize>, runs: &[ListedRun]) -> Strin
     if let Some(columns) = columns {
         let has_labels = runs
             .iter()
-            .any(|listed| listed.run.head.run_id != listed.run.head.uid);
+            .any(|listed| listed.turns.is_some() || listed.run.head.run_id != listed.run.head.uid);
         narrow(&mut shown, columns, has_labels);
     }
     let header: Vec<_> = shown.iter().map(|column| HEADER[column.place]).collect();
@@ -223,12 +226,14 @@ fn row(listed: &ListedRun) -> [String; HEADER.len()] {
     let blocked = blocked.map(|words| format!("BLOCKED: {words}"));
     let summary = &run.summary;
     let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
+    let turns = listed.turns.as_ref();
+    let (iterations, cost) = iterations_and_cost(run, turns);
     [
         run.head.issue.clone(),
-        run.head.run_id.clone(),
+        turns.map_or_else(|| run.head.run_id.clone(), turn_count),
         state.map_or(status.to_owned(), |state| state.to_string()),
         listed.verdict_in_words(),
-        iterations(run),
+        iterations,
         or_dash(
             summary
                 .updated_at
@@ -236,10 +241,33 @@ fn row(listed: &ListedRun) -> [String; HEADER.len()] {
                 .or(run.head.started_at.as_deref())
                 .map(phrases::minute),
         ),
-        cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
+        cost,
         or_dash(summary.branch.clone()),
         or_dash(blocked.or(summary.title.clone())),
     ]
+}
+
+/// `16 turns`, or `1000+ turns` if older ones were not counted.
+pub fn turn_count(totals: &TurnTotals) -> String {
+    format!(
+        "{}{} turns",
+        totals.turns,
+        if totals.is_cut { "+" } else { "" }
+    )
+}
+
+/// Those of the `turns` that the run stands for, or else its own.
+pub fn iterations_and_cost(run: &Run, turns: Option<&TurnTotals>) -> (String, String) {
+    match turns {
+        Some(all) => (
+            all.iterations.to_string(),
+            cost(all.cost_nano_usd, all.has_a_tick_without_cost || all.is_cut),
+        ),
+        None => (
+            iterations(run),
+            cost(run.summary.spent.cost_nano_usd, run.cost_is_partial()),
+        ),
+    }
 }
 
 /// `2/3`, or `2` with no budget.

@@ -7,6 +7,8 @@ pub mod brief;
 mod capped_list;
 pub mod check;
 pub mod closure;
+mod closure_cells;
+mod closure_turns;
 pub mod contract;
 pub mod diff;
 pub mod finding;

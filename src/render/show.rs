@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::style::{Screen, Tone, harmless, harmless_lines};
 use super::timeline::{self, TimelineEntry};
 use super::{phrases, table};
+use crate::model::audit::open::OpenReason;
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::gates::gate::Gate;
 use crate::model::gates::test_case::Mark;
@@ -24,6 +25,7 @@ pub fn text(
     tick: &StoredTick,
     evidence: Option<&[GateEvidence]>,
     places: &[FilePlace],
+    open: &[OpenReason],
 ) -> String {
     let facts = &tick.facts;
     let mut out = screen.paint(Tone::Strong, phrases::issue_and_run(run)) + "\n\n";
@@ -35,6 +37,7 @@ pub fn text(
         continues: false,
     }
     .write(&mut out);
+    timeline::write_earlier_reasons(&mut out, screen, open);
     out.push('\n');
     if !facts.is_an_acceptance() {
         out.push_str(&table::table(

@@ -5,6 +5,7 @@ use textwrap::core::display_width;
 use super::style::{Screen, Tone, fit, harmless};
 use super::{acceptances, finding, phrases, verdict};
 use crate::model::audit::open::OpenReason;
+use crate::model::audit::standing;
 use crate::model::audit::verdict::Audit;
 use crate::model::gates::gate::{Gate, GateVerdict};
 use crate::model::gates::test_case::Mark;
@@ -59,6 +60,24 @@ pub fn verdict(screen: Screen, gate: &Gate) -> String {
             phrases::verdict(gate)
         ),
     )
+}
+
+/// Adds a line under an entry if earlier work has left some of the `open` reasons, and nobody has accepted them.
+pub fn write_earlier_reasons(out: &mut String, screen: Screen, open: &[OpenReason]) {
+    const MAX_REASONS_NAMED: usize = 3;
+    let earlier = standing::unaccepted(open).filter(|it| it.found_earlier.is_some());
+    let Some(worst) = earlier.clone().map(|it| it.reason.verdict).max() else {
+        return;
+    };
+    let names: Vec<String> = earlier
+        .map(|it| format!("{} [{}]", it.reason.kind, it.id))
+        .collect();
+    let label = screen.paint(verdict::tone(worst), "still open:");
+    let text = format!(
+        "the merge gate fails on earlier work: {}",
+        some_of(names, MAX_REASONS_NAMED)
+    );
+    screen.wrap(out, &format!("  {label} "), "    ", &harmless(&text));
 }
 
 impl TimelineEntry<'_> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::engine::lookup::{named_run, named_tick, no_such_run};
 use crate::engine::loops;
-use crate::engine::open_reasons;
+use crate::engine::open_reasons::{self, Trust};
 use crate::engine::options::WhichRun;
 use crate::engine::reviewer_words;
 use crate::engine::start::stored::{start_in_full, start_of};
@@ -24,12 +24,14 @@ use crate::model::error::{Error, Result};
 use crate::model::formats::archive;
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::ledger::accepted_reason::StoredAcceptance;
+use crate::model::ledger::activity::LoopStates;
 use crate::model::ledger::private_details::PrivateDetails;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{FilePlace, StoredTick};
 use crate::model::queries::filter::{Bound, Filter};
 use crate::model::queries::search::{Needle, SearchHit, SearchScope};
 use crate::model::queries::stats::{Stats, Tally};
+use crate::model::queries::turns::RunInATable;
 use crate::render::closure::EarlierRun;
 use crate::render::history::History;
 use crate::render::json;
@@ -59,6 +61,8 @@ pub struct TickInFull {
     /// None once pruned.
     pub evidence: Option<Vec<GateEvidence>>,
     pub places: Vec<FilePlace>,
+    /// The reasons that were open at the tick, whichever tick found them.
+    pub open: Vec<OpenReason>,
 }
 
 /// The rows of a user's query. It gives each to a visitor until that breaks, and can be called once.
@@ -67,6 +71,50 @@ pub type Rows<'a> =
 
 /// Gives each run of a list to a visitor.
 pub type ListedRuns<'a> = &'a dyn Fn(&mut dyn FnMut(ListedRun) -> Result<()>) -> Result<()>;
+
+impl WantedRuns<'_> {
+    /// Visits the runs that may be wanted, the most recently active first.
+    fn each_candidate(
+        &self,
+        store: &Store,
+        visit: impl FnMut(Run) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        match self.verdict {
+            Some(verdict) => store.list_with_verdict(&self.filter, (self.status, verdict), visit),
+            None => store.list(&self.filter, self.status, visit),
+        }
+    }
+
+    /// None if the run lacks the wanted verdict once its open reasons are counted.
+    fn listed(&self, store: &Store, states: &LoopStates, run: Run) -> Result<Option<ListedRun>> {
+        let open = open_reasons::as_recorded_for(store, &run)?;
+        let own = run.summary.verdict;
+        if self.verdict.is_some()
+            && own.map(|own| standing::verdict_with(own, &open)) != self.verdict
+        {
+            return Ok(None);
+        }
+        let needs_its_green = self.with_audits && own.is_some();
+        let green = needs_its_green.then(|| store.last_tick(&run)).transpose()?;
+        Ok(Some(ListedRun {
+            green: green.flatten(),
+            open,
+            blocked: store.last_words_if_blocked(&run)?,
+            is_audited_branch: store.is_audited_branch(&run)?,
+            state: states.of(&run),
+            turns: None,
+            run: as_it_began(store, run),
+        }))
+    }
+}
+
+fn go_on_if(condition: bool) -> ControlFlow<()> {
+    if condition {
+        ControlFlow::Continue(())
+    } else {
+        ControlFlow::Break(())
+    }
+}
 
 impl OpenRun<'_> {
     pub fn each_tick(&self, visit: &mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()> {
@@ -110,6 +158,10 @@ impl OpenRun<'_> {
         self.store.is_audited_branch(self.run)
     }
 
+    pub fn is_hook_turn(&self) -> Result<bool> {
+        self.store.is_hook_turn(self.run.row)
+    }
+
     /// The reasons that other ticks found, and that were still open at the run's end.
     pub fn open_from_earlier_ticks(&self) -> Result<Vec<OpenReason>> {
         let mut open = open_reasons::as_recorded_for(self.store, self.run)?;
@@ -123,9 +175,18 @@ impl OpenRun<'_> {
             return Ok(());
         };
         let own = &self.run.head;
+        let mut has_met_a_turn = false;
         self.store.each_run(Some(&issue), |run| {
             if (run.head.order, &run.head.uid) < (own.order, &own.uid) {
+                let is_a_turn = self.store.is_hook_turn(run.row)?;
+                let end_of_turn = is_a_turn.then(|| self.store.last_tick(&run)).transpose()?;
+                // A start that cannot be read is for `verify` to report.
+                let is_the_first_turn = is_a_turn && !has_met_a_turn;
+                let start = is_the_first_turn.then(|| start_of(self.store, &run).ok());
+                has_met_a_turn |= is_a_turn;
                 visit(&EarlierRun {
+                    end_of_turn: end_of_turn.flatten().map(|tick| tick.facts),
+                    start_of_first_turn: start.flatten().flatten(),
                     is_audited_branch: self.store.is_audited_branch(&run)?,
                     blocked: self.store.last_words_if_blocked(&run)?,
                     run,
@@ -221,6 +282,7 @@ impl Workspace {
                 ticks: &|run, from, visit| store.each_tick(run, from, visit),
                 acceptances: &acceptances,
                 is_audited_branch: &|run| store.is_audited_branch(run),
+                open_at_the_end: &|run| open_reasons::as_recorded_for(store, run),
             })
         })
     }
@@ -236,7 +298,13 @@ impl Workspace {
                 store.evidence(&tick)?,
                 store.file_places(&issue.key, &tick)?,
             );
+            let open = if tick.position == run.summary.tick_count {
+                open_reasons::as_recorded_for(store, &run)?
+            } else {
+                open_reasons::as_recorded(store, &tick.facts, Trust::WholeLedger)?
+            };
             Ok(TickInFull {
+                open,
                 run,
                 tick,
                 evidence,
@@ -273,44 +341,50 @@ impl Workspace {
         wanted: &WantedRuns,
         read: impl FnOnce(ListedRuns) -> Result<T>,
     ) -> Result<T> {
-        let WantedRuns {
-            ref filter,
-            status,
-            verdict,
-            limit,
-            with_audits,
-        } = *wanted;
         let states = loops::states(self);
         let Some(store) = self.store_if_any()? else {
             return read(&|_| Ok(()));
         };
         let _snapshot = store.snapshot()?;
         read(&|visit| {
-            let mut visit = |run: Run| {
-                let open = open_reasons::as_recorded_for(&store, &run)?;
-                let own = run.summary.verdict;
-                if verdict.is_some() && own.map(|own| standing::verdict_with(own, &open)) != verdict
-                {
-                    return Ok(false);
+            let mut room = wanted.limit;
+            wanted.each_candidate(&store, |run| {
+                if let Some(listed) = wanted.listed(&store, &states, run)? {
+                    visit(listed)?;
+                    room -= 1;
                 }
-                let is_wanted = with_audits && run.summary.verdict.is_some();
-                let green = is_wanted.then(|| store.last_tick(&run)).transpose()?;
-                let is_audited_branch = store.is_audited_branch(&run)?;
-                let listed = ListedRun {
-                    green: green.flatten(),
-                    open,
-                    blocked: store.last_words_if_blocked(&run)?,
-                    is_audited_branch,
-                    state: states.of(&run),
-                    run: as_it_began(&store, run),
-                };
-                visit(listed).map(|()| true)
-            };
-            match verdict {
-                Some(verdict) => store.list_with_verdict(filter, (status, verdict), limit, visit),
-                None => store.list(filter, status, limit, |run| visit(run).map(drop)),
-            }
+                Ok(go_on_if(room > 0))
+            })
         })
+    }
+
+    /// As [`Self::with_list`], but an issue's newest turn under the hook stands for all of its turns. Also says whether
+    /// older runs were left out.
+    pub fn list_for_a_table(&self, wanted: &WantedRuns) -> Result<(Vec<ListedRun>, bool)> {
+        let states = loops::states(self);
+        let table = self.read_store_if_any(|store| {
+            let mut folding = store.turn_folding(&wanted.filter, wanted.limit);
+            let (mut rows, mut is_cut) = (Vec::new(), false);
+            wanted.each_candidate(store, |run| {
+                let turns = match folding.fold(&run)? {
+                    RunInATable::ByItself => None,
+                    RunInATable::ForAllTurns(totals) => Some(totals),
+                    RunInATable::LeftOut => {
+                        is_cut = folding.has_passed_too_many();
+                        return Ok(go_on_if(!is_cut));
+                    }
+                };
+                if let Some(listed) = wanted.listed(store, &states, run)? {
+                    is_cut = rows.len() as i64 == wanted.limit;
+                    if !is_cut {
+                        rows.push(ListedRun { turns, ..listed });
+                    }
+                }
+                Ok(go_on_if(!is_cut))
+            })?;
+            Ok((rows, is_cut))
+        })?;
+        Ok(table.unwrap_or_default())
     }
 
     pub fn stats(&self, filter: &Filter) -> Result<Stats> {

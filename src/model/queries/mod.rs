@@ -4,4 +4,5 @@ pub mod filter;
 pub mod report;
 pub mod search;
 pub mod stats;
+pub mod turns;
 pub mod why;

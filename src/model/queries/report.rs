@@ -9,6 +9,7 @@ use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{LoopFailure, StoredTick};
 use crate::model::queries::stats::{Stats, Tally};
+use crate::model::queries::turns::TurnTotals;
 use crate::model::text;
 
 /// The most of one gate's output that a report shows.
@@ -85,12 +86,38 @@ pub struct RunReport {
     pub accepted: Vec<Option<Accepted>>,
     /// Whether that tick has reasons, and a person has accepted each, with those that it carried from earlier ticks.
     pub is_accepted: bool,
+    /// What each of those reasons that nobody has accepted calls for.
+    pub unaccepted: Vec<Verdict>,
+    /// Set if the run stands for all of its issue's turns under the hook.
+    pub turns: Option<TurnTotals>,
     /// The reason that the agent gave for stopping at the run's last tick.
     pub blocked: Option<String>,
     /// The red gates of a keel record whose own verdict is blocked.
     pub keel_veto: Option<Vec<String>>,
     /// Oldest first.
     pub ticks: Vec<TickReport>,
+}
+
+impl RunReport {
+    /// Takes over the unaccepted reasons and the warnings of an earlier turn, which has no card of its own.
+    pub fn add_doubts_of_earlier_turn(&mut self, earlier: Self) {
+        const WARNINGS_KEPT: usize = 50;
+        self.warning_count += earlier.warning_count - earlier.warnings.len() as i64;
+        let reasons = earlier.audit.into_iter().flat_map(|audit| audit.reasons);
+        let unaccepted = reasons.zip(earlier.accepted).filter(|(_, by)| by.is_none());
+        let reasons = unaccepted.map(|(reason, _)| Warning {
+            kind: reason.kind.to_string(),
+            detail: reason.detail,
+        });
+        for Warning { kind, detail } in reasons.chain(earlier.warnings) {
+            let detail = format!("in an earlier turn, {detail}");
+            if self.warnings.iter().all(|known| known.detail != detail) {
+                self.warning_count += 1;
+                self.warnings.push(Warning { kind, detail });
+                self.warnings.truncate(WARNINGS_KEPT);
+            }
+        }
+    }
 }
 
 /// A signal, or something else that puts a run's outcome in doubt.

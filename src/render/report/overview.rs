@@ -252,19 +252,29 @@ fn recent_row(run_report: &RunReport) -> (Badge, Option<Badge>, [String; 6]) {
         text.as_deref()
             .map_or("-".to_owned(), |text| line(text, chars))
     };
+    let turns = run_report.turns.as_ref();
+    let (iterations, cost) = list::iterations_and_cost(run, turns);
+    let own = run_report.audit.as_ref().map(|audit| audit.verdict);
+    let worst_open = run_report.unaccepted.iter().copied().max();
+    let verdict = match worst_open.filter(|&worst| own.is_some_and(|own| worst > own)) {
+        Some(worst) => {
+            let words = format!("{worst}, {} open", run_report.unaccepted.len());
+            Some(Look::of_verdict(worst).says(words))
+        }
+        None => Badge::of_verdict(run_report),
+    };
     let cells = [
         line(&run.head.issue, 60),
         given(&run_report.title, 80),
         given(&summary.implementer, 40),
         given(&summary.updated_at.as_deref().map(phrases::minute), 16),
-        list::iterations(run),
-        list::cost(summary.spent.cost_nano_usd, run.cost_is_partial()),
+        match turns {
+            Some(totals) => format!("{iterations} in {}", list::turn_count(totals)),
+            None => iterations,
+        },
+        cost,
     ];
-    (
-        Badge::of_run(run_report),
-        Badge::of_verdict(run_report),
-        cells,
-    )
+    (Badge::of_run(run_report), verdict, cells)
 }
 
 impl List {

@@ -5,6 +5,7 @@ use crate::model::queries::filter::Filter;
 /// A query with the filter and the other shared parts put in. Its first three parameters are [`Filter::params`].
 pub(super) fn filtered(sql: &str) -> String {
     sql.replace("{filter}", &format!("(\n{})", sql!("queries/filter")))
+        .replace("{hook_turn}", &format!("(\n{})", sql!("queries/hook_turn")))
         .replace("{counted}", &format!("(\n{})", sql!("queries/counted")))
         .replace(
             "{summed_verdict}",

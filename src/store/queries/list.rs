@@ -13,32 +13,28 @@ use crate::store::database::connection::Store;
 const RECENT_RUNS: i64 = 200;
 
 impl Store {
-    /// The most recently active first.
+    /// The most recently active first, until `visit` breaks.
     pub fn list(
         &self,
         filter: &Filter,
         status: Option<&str>,
-        limit: i64,
-        mut visit: impl FnMut(Run) -> Result<()>,
+        mut visit: impl FnMut(Run) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let sql = "SELECT r.id FROM runs r WHERE {filter} AND (?4 IS NULL OR r.status = ?4)
-                   ORDER BY r.active_order DESC, r.uid DESC LIMIT ?5";
+                   ORDER BY r.active_order DESC, r.uid DESC";
         let [since, until, implementer] = filter.params();
-        self.each(
-            &filtered(sql),
-            (since, until, implementer, status, limit),
-            |row| visit(self.run_at(row.only()?)?),
-        )
+        self.scan(&filtered(sql), (since, until, implementer, status), |row| {
+            visit(self.run_at(row.only()?)?)
+        })
     }
 
     /// As [`Self::list`], for the runs that may have this `verdict`: those whose newest tick has it, and the recent ones
-    /// that carry reasons of earlier work. `visit` says whether it took the run.
+    /// that carry reasons of earlier work.
     pub fn list_with_verdict(
         &self,
         filter: &Filter,
         (status, verdict): (Option<&str>, Verdict),
-        mut limit: i64,
-        mut visit: impl FnMut(Run) -> Result<bool>,
+        mut visit: impl FnMut(Run) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let [since, until, implementer] = filter.params();
         // No reason makes a run sound.
@@ -50,16 +46,7 @@ impl Store {
         self.scan(
             &filtered(sql!("queries/runs_by_verdict")),
             (since, until, implementer, status, verdict, recent_runs),
-            |row| {
-                if visit(self.run_at(row.get("id")?)?)? {
-                    limit -= 1;
-                }
-                Ok(if limit > 0 {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
-                })
-            },
+            |row| visit(self.run_at(row.get("id")?)?),
         )
     }
 

@@ -6,4 +6,5 @@ mod placed_reasons;
 mod report;
 mod search;
 mod stats;
+mod turns;
 mod user_sql;

@@ -1,8 +1,8 @@
 //! Reading what the HTML report shows.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
-use std::ops::RangeInclusive;
+use std::collections::{HashMap, HashSet};
+use std::ops::{ControlFlow, RangeInclusive};
 
 use super::filter::filtered;
 use crate::model::audit::standing;
@@ -15,6 +15,7 @@ use crate::model::queries::filter::Filter;
 use crate::model::queries::report::{
     Hour, Overview, PatchStart, RunReport, Runs, TickReport, Transcript, Warning,
 };
+use crate::model::queries::turns::RunInATable;
 use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
@@ -44,10 +45,9 @@ impl Store {
             })?,
             ..Overview::default()
         };
-        self.list(filter, None, RECENT_RUNS, |run| {
-            self.run_report(run)
-                .map(|report| overview.recent.push(report))
-        })?;
+        overview.recent = self.recent_runs(filter)?;
+        // Where the card of an issue's turns is in its list. Its green turns have one, and so have its unfinished ones.
+        let mut cards_of_turns: HashMap<(Option<RowId>, bool), usize> = HashMap::new();
         // The issues whose later ship keel let through.
         let mut shipped = HashSet::new();
         self.each(
@@ -93,6 +93,18 @@ impl Store {
                     Some(Status::BudgetExhausted | Status::Unconfigured) => &mut overview.blocked,
                     _ => &mut overview.open,
                 };
+                if self.is_hook_turn(Some(run_row))? {
+                    let is_done = status == Some(Status::Done);
+                    if let Some(&place) = cards_of_turns.get(&(issue, is_done)) {
+                        if let Some(card) = list.newest.get_mut(place).filter(|_| is_done) {
+                            card.add_doubts_of_earlier_turn(
+                                self.run_report(self.run_at(run_row)?)?,
+                            );
+                        }
+                        return Ok(());
+                    }
+                    cards_of_turns.insert((issue, is_done), list.newest.len());
+                }
                 list.total += 1;
                 if list.newest.len() < RUNS_IN_A_LIST {
                     list.newest
@@ -102,6 +114,29 @@ impl Store {
             },
         )?;
         Ok(overview)
+    }
+
+    /// The latest runs, with one entry for all turns of an issue.
+    fn recent_runs(&self, filter: &Filter) -> Result<Vec<RunReport>> {
+        let (mut recent, mut folding) = (Vec::new(), self.turn_folding(filter, RECENT_RUNS));
+        self.list(filter, None, |run| {
+            match folding.fold(&run)? {
+                RunInATable::LeftOut => {}
+                RunInATable::ByItself => recent.push(self.run_report(run)?),
+                RunInATable::ForAllTurns(totals) => recent.push(RunReport {
+                    turns: Some(totals),
+                    ..self.run_report(run)?
+                }),
+            }
+            Ok(
+                if recent.len() as i64 == RECENT_RUNS || folding.has_passed_too_many() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                },
+            )
+        })?;
+        Ok(recent)
     }
 
     /// Whether a person has accepted each reason against the run's last tick, and nothing else calls for a look.
@@ -171,13 +206,14 @@ impl Store {
         let recorded = newest
             .iter()
             .flat_map(|tick| standing::recorded_at(&tick.facts));
-        let mut is_accepted = audit
-            .as_ref()
-            .is_some_and(|audit| !audit.reasons.is_empty());
         let tree = newest.as_ref().and_then(|tick| tick.facts.tree());
+        let mut unaccepted = Vec::new();
         for open in recorded {
-            is_accepted = is_accepted && self.acceptance_of(&open.id, tree, false)?.is_some();
+            if self.acceptance_of(&open.id, tree, false)?.is_none() {
+                unaccepted.push(open.reason.verdict);
+            }
         }
+        let has_reasons = audit.as_ref().is_some_and(|it| !it.reasons.is_empty());
         Ok(RunReport {
             title: self.value(sql!("report/title"), [run.row])?,
             warning_count: warnings.first().map_or(0, |(_, count)| *count),
@@ -187,7 +223,9 @@ impl Store {
             })?,
             audit,
             accepted,
-            is_accepted,
+            is_accepted: has_reasons && unaccepted.is_empty(),
+            unaccepted,
+            turns: None,
             blocked: newest.as_ref().and_then(|tick| tick.facts.blocked.clone()),
             loop_failure: newest.and_then(|tick| Some((tick.number, tick.facts.loop_failure()?))),
             state: None,

@@ -16,6 +16,7 @@ mod sessions;
 mod shared_worktree;
 mod turns;
 mod undo;
+mod whole_issue;
 
 use serde_json::{Value, json};
 

@@ -83,6 +83,24 @@ fn a_finding_is_a_reason_and_only_a_path_of_the_change_is_its_place() {
 }
 
 #[test]
+fn a_line_beyond_the_file_is_not_repeated_and_a_second_reading_clears_the_finding() {
+    let sandbox = answering(&A_FINDING.replace("\"line\": 1", "\"line\": 9000"));
+    commit(&sandbox, FIX);
+    assert_eq!(
+        each(&audit_by(&sandbox, REVIEWER, "")["reasons"], "detail"),
+        json!(["at lib.sh:1 the reviewer says: It only adds small numbers."])
+    );
+
+    sandbox.write("../answer", NOTHING_FOUND);
+    commit(&sandbox, "echo More >>README.md");
+    let notes = audit_by(&sandbox, REVIEWER, "")["notes"].to_string();
+    assert!(
+        notes.contains("an earlier reason about lib.sh (reviewer) was checked again"),
+        "{notes}"
+    );
+}
+
+#[test]
 fn an_opinion_joins_a_finding_and_clears_nothing() {
     let sandbox = answering(
         r#"{"findings": [], "opinions": [{"finding": 1, "opinion": "The task asks for this."}, {"finding": 9, "opinion": "?"}]}"#,

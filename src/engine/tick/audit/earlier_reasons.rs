@@ -357,7 +357,7 @@ fn clearing_note(followed: &Followed, findings: &[Reason]) -> Reason {
         "it is no longer found"
     };
     let detail = format!(
-        "the earlier {} about {about} was checked again, and {outcome}",
+        "an earlier reason about {about} ({}) was checked again, and {outcome}",
         now.kind
     );
     Reason {

@@ -3,7 +3,7 @@
 use super::material::{ReviewedDiff, ReviewedWork, TaskOrigin};
 use super::program::{NoAnswer, ReviewerProgram};
 use super::{choice, preview};
-use crate::audit::change::Change;
+use crate::audit::change::{Change, Tree};
 use crate::engine::capture::Capture;
 use crate::engine::events::Event;
 use crate::engine::tick::observe::Observed;
@@ -14,6 +14,7 @@ use crate::input::redact::Redactor;
 use crate::input::redact::stored::between_markers;
 use crate::input::review_answer::{ReviewAnswer, ReviewFinding};
 use crate::model::audit::conclusion::Examined;
+use crate::model::audit::place::Place;
 use crate::model::audit::private_text::{PRIVATE_REVIEWER_LOG, REVIEWER_LOG, REVIEWER_SAYS};
 use crate::model::audit::reviewed_diff::place_of;
 use crate::model::audit::rules::PathGlobs;
@@ -91,6 +92,27 @@ pub fn review(
         }
         Ok(()) => Ok(()),
     }
+}
+
+/// Where a finding is in the tree `end`. A line that its file does not have counts as none.
+fn checked_place(
+    diff: &ReviewedDiff,
+    end: &dyn Tree,
+    path: &str,
+    line: Option<usize>,
+) -> Option<Place> {
+    let place = place_of(&diff.files, path, line)?;
+    let lines = end.text(&place.path).map_or(0, |text| text.lines().count());
+    // The prompt gives lines that were removed from a file's end the number after its last.
+    let mut place = if place.line > lines + 1 {
+        place_of(&diff.files, path, None)?
+    } else {
+        place
+    };
+    if lines > 0 {
+        place.line = place.line.min(lines);
+    }
+    Some(place)
 }
 
 struct Review<'a> {
@@ -181,7 +203,7 @@ impl Review<'_> {
             workspace.tell(Event::ReviewerEnded);
             match answer {
                 Ok(Ok(answer)) => {
-                    self.add_answer(answer, diff);
+                    self.add_answer(answer, diff, work.change.end);
                     continue;
                 }
                 Ok(Err(failure)) => {
@@ -233,13 +255,13 @@ impl Review<'_> {
             .push(Reason::new(ReasonKind::NotExamined, detail));
     }
 
-    fn add_answer(&mut self, answer: ReviewAnswer, diff: &ReviewedDiff) {
+    fn add_answer(&mut self, answer: ReviewAnswer, diff: &ReviewedDiff, end: &dyn Tree) {
         for ReviewFinding { path, line, why } in answer.findings {
             let says = format!(
                 "{REVIEWER_SAYS}{}",
                 self.one_line(&unquoted(&why), MAX_WHY_CHARS)
             );
-            let place = path.and_then(|path| place_of(&diff.files, &unquoted(&path), line));
+            let place = path.and_then(|path| checked_place(diff, end, &unquoted(&path), line));
             self.examined.reasons.push(match place {
                 Some(mut place) => {
                     // A place is recognised by its very lines. If it has none, they are taken from the commits.
