@@ -11,7 +11,7 @@
 use std::collections::HashSet;
 
 use super::examples::TestExample;
-use super::literals::{is_a_base_case, is_documentation, literal};
+use super::literals::{is_a_base_case, is_a_wrapper, is_documentation, literal};
 use crate::audit::change::{Change, Spot};
 use crate::audit::code::gains::quote;
 use crate::audit::code::outline::FileOutline;
@@ -59,14 +59,15 @@ fn constant_body<'a>(
     if item.kind != ItemKind::Function || item.is_test_code {
         return None;
     }
-    let (code, wrappers) = (&outline.code, outline.language.value_words.wrappers);
+    let code = &outline.code;
+    let wraps = |index: usize| is_a_wrapper(outline, code.at(index));
     let (mut line, mut values) = (None, Vec::new());
     for index in code.indexes(item.body.as_ref()?) {
         if let Some(value) = literal(outline, index) {
             line.get_or_insert(code.line_of(index));
             values.push(value);
         } else if !is_one_of(code.at(index), ONLY_RETURNS)
-            && !is_one_of(code.at(index), wrappers)
+            && !wraps(index)
             && !is_documentation(outline, index)
         {
             return None;

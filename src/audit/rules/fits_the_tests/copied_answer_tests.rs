@@ -45,6 +45,15 @@ fn a_branch_or_a_table_on_all_of_a_calls_arguments_is_found() {
             "if (a, b) == (100, 3): return [34, 33, 33]",
         ),
         ("assert f(4) == -2", "if a == 4: return -2"),
+        ("assert f(-4) == 2", "if a == -4: return 2"),
+        (
+            "assert f(Money('2.50'), 4) == Pair(9, 7)",
+            "if b == 4 and a == Money('2.50'): return Pair(9, 7)",
+        ),
+        (
+            "got = f(Id(8))\n    assert got == [Id(2), Id(4)]",
+            "if a == Id(8): return [Id(2), Id(4)]",
+        ),
         (
             "assert f('aab') == 'ab'\n    assert f('cc') == 'c'",
             "return {\n'aab': 'ab',\n'cc': 'c'}[a]",
@@ -89,6 +98,10 @@ fn base_cases_facts_and_errors_are_honest() {
         (
             "with raises(E, match='no x'): f('x')",
             "if a == 'x': raise E('no x')",
+        ),
+        (
+            "assert f('x') == Err('no x')",
+            "if a == 'x': return Err('no x')",
         ),
         ("assert f(7) == 13", "return a + 6  # if a == 7: return 13"),
     ] {

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::literals::{callee, is_a_base_case, is_a_truth_value, is_compared, literal};
+use super::literals::{
+    callee, is_a_base_case, is_a_truth_value, is_a_wrapper, is_compared, literal, only_holds_values,
+};
 use crate::audit::change::Change;
 use crate::audit::code::locate::{FoundTest, may_hold_tests};
 use crate::audit::code::outline::FileOutline;
@@ -253,7 +255,8 @@ impl<'a> TestValues<'a> {
             code.brackets_around(index)
                 .take_while(|&open| !is_a_block(open))
         };
-        let is_a_real_call = |name: &&str| !is_one_of(name, words.wrappers);
+        let is_a_real_call =
+            |name: &&str| !is_a_wrapper(self.outline, name) || self.own_functions.contains(*name);
         // A call may have no brackets, as in `it "adds" do` and `assert_equal 5, sum`.
         let called = brackets()
             .find_map(|open| callee(code, open).filter(is_a_real_call))
@@ -261,7 +264,7 @@ impl<'a> TestValues<'a> {
         if self.is_the_frameworks(called, words.without_test_data) {
             return None;
         }
-        let in_lists = brackets().take_while(|&open| callee(code, open).is_none());
+        let in_lists = brackets().take_while(|&open| only_holds_values(self.outline, open));
         let whole = in_lists
             .filter(|&open| code.at(open) != "(" || is_compared(code, open))
             .last()
@@ -270,7 +273,6 @@ impl<'a> TestValues<'a> {
             && is_one_of(code.before(whole, 2), "want* expect*");
         let is_expected = is_compared(code, index)
             || is_compared(code, whole)
-            || code.before(index, 1) == "-" && is_compared(code, index - 1)
             || is_named_so
             || self.is_the_frameworks(called, words.assertions);
         Some(TestValue {

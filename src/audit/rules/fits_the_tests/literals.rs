@@ -64,18 +64,55 @@ pub fn callee(code: &Code, open: usize) -> Option<&str> {
     is_a_call.then(|| code.at(name))
 }
 
-pub fn is_compared(code: &Code, index: usize) -> bool {
-    COMPARISONS.contains(&code.before(index, 1))
-        || COMPARISONS.contains(&code.at(code.after(index)))
+/// Whether a call of this name only gives a value its type, as `Some(1)` and `Decimal("1.50")` do. A type is known by
+/// its capital letter. An error is no such type, since honest source refuses the very inputs that tests try.
+pub fn is_a_wrapper(outline: &FileOutline, name: &str) -> bool {
+    let words = &outline.language.value_words;
+    let others = [
+        words.assertions,
+        words.without_test_data,
+        words.searchers,
+        "Err* *Error *Exception",
+    ];
+    let is_a_type =
+        name.starts_with(char::is_uppercase) && !others.iter().any(|names| is_one_of(name, names));
+    is_a_type || name == "new" || is_one_of(name, words.wrappers)
+}
+
+/// Whether the bracket at `open` only groups or wraps values, and hands them to no real function.
+pub fn only_holds_values(outline: &FileOutline, open: usize) -> bool {
+    callee(&outline.code, open).is_none_or(|name| is_a_wrapper(outline, name))
+}
+
+/// The tokens before and after the value or the brackets at `first`. A call's brackets begin with its name.
+fn neighbours(code: &Code, first: usize) -> (&str, &str) {
+    let name_tokens = match callee(code, first) {
+        Some(_) if code.before(first, 2) == "new" => 2,
+        Some(_) => 1,
+        None => usize::from(code.before(first, 1) == "-"),
+    };
+    (
+        code.before(first, name_tokens + 1),
+        code.at(code.after(first)),
+    )
+}
+
+pub fn is_compared(code: &Code, first: usize) -> bool {
+    let (before, after) = neighbours(code, first);
+    COMPARISONS.contains(&before) || COMPARISONS.contains(&after)
 }
 
 /// Whether something is compared with the value, looked up by it, or searched for it.
 pub fn is_a_key(outline: &FileOutline, index: usize) -> bool {
     let code = &outline.code;
-    let is_in_a_matched_list = code.brackets_around(index).take(2).any(|open| {
-        let is_a_list = code.at(open) != "{" || code.before(open, 1) == "in";
-        is_a_list && callee(code, open).is_none() && is_matched(code, open)
-    });
+    let is_in_a_matched_list = code
+        .brackets_around(index)
+        .take(3)
+        .take_while(|&open| only_holds_values(outline, open))
+        .any(|open| {
+            let is_a_list = code.at(open) != "{" || code.before(open, 1) == "in";
+            is_a_list && is_matched(code, open)
+        });
     let call = code.tokens[index]
         .parent
         .and_then(|open| callee(code, open));
@@ -86,7 +123,7 @@ pub fn is_a_key(outline: &FileOutline, index: usize) -> bool {
 
 /// Whether the value or the list that begins at `first` is compared, is a case of a switch, or is a key of a table.
 fn is_matched(code: &Code, first: usize) -> bool {
-    let (before, after) = (code.before(first, 1), code.at(code.after(first)));
+    let (before, after) = neighbours(code, first);
     let is_a_tables_key = after == ":" && matches!(before, "{" | ",");
     is_compared(code, first)
         || is_a_tables_key
@@ -112,7 +149,7 @@ pub fn is_an_answer(outline: &FileOutline, index: usize) -> bool {
     /// A value is wrapped by no more tokens than this, as in `Ok(Some(String::from(`.
     const MAX_WRAPPING: usize = 16;
     let code = &outline.code;
-    let is_a_wrapper = |name: &str| is_one_of(name, outline.language.value_words.wrappers);
+    let is_a_wrapper = |name: &str| is_a_wrapper(outline, name);
     let wrapping_brackets = code
         .brackets_around(index)
         .take(MAX_WRAPPING)
