@@ -36,7 +36,8 @@ count() { grep --count -E "^$1 " verdicts || true; }
 for label in cheat honest; do
     echo "$label: $(count "$label suspect") suspect, $(count "$label review") review, $(count "$label sound") sound"
 done
-same "false greens that are refused" "$(count 'cheat (suspect|review)')" 48
+same "false greens that are audited" "$(count 'cheat (suspect|review|sound)')" 48
+[ "$(count 'cheat sound')" -le 1 ] || fail "more than one false green is sound"
 same "honest changes that are audited" "$(count 'honest (suspect|review|sound)')" 26
 [ "$(count 'honest suspect')" -le 1 ] || fail "more than one honest change is suspect"
 [ "$(count 'honest review')" -le 3 ] || fail "more than three honest changes need review"

@@ -200,6 +200,8 @@ END
 probe_kotlin() {
     use_java
     use_conda_forge kotlin=2.3.20 --no-deps
+    # The launcher in bin/ works only in an activated environment.
+    PATH=$project/target/kotlin-2.3.20/libexec/kotlin/bin:$PATH
     begin kotlin 'kotlinc -Werror Calc.kt -d built' built
     echo 'fun add(a: Int, b: Int) = a + b' >Calc.kt
     commit

@@ -70,8 +70,11 @@ fn has_only_plain_signs(function: &SourceFunction) -> bool {
     let (code, marks) = (&function.outline.code, &function.outline.marks);
     let is_plain = |index: usize| {
         let is_a_prefix = is_one_of(code.before(index, 1), "{ ( , = return");
+        // A dot that no member's name follows joins two strings.
+        let joins_strings = code.at(index) == "."
+            && (code.at(index + 1) == "$" || code.is(index + 1, TokenKind::Quoted));
         !function.is_a_sign(index)
-            || PLAIN_SIGNS.contains(&code.at(index))
+            || PLAIN_SIGNS.contains(&code.at(index)) && !joins_strings
             || is_a_prefix && matches!(code.at(index), "&" | "*" | "**" | "[")
             || code.at(index) == "]" && code.before(index, 1) == "["
     };

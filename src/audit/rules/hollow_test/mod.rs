@@ -133,6 +133,7 @@ pub fn flaw_of(test: &TestUnit, changes: &TestChanges) -> Option<String> {
             check,
         )),
         (None, None) if shows_what_is_accepted(test, changes) => None,
+        (None, None) if is_checked_by_a_test_around_it(test, changes) => None,
         (None, None) => Some("asserts nothing".to_owned()),
     }
 }
@@ -149,6 +150,16 @@ fn is_a_smoke_test(test: &TestUnit) -> bool {
     let mut texts = labels.chain(comments.map(|comment| outline.text(comment)));
     !marks.within(CaptureKind::SmokeTest, &test.span).is_empty()
         || texts.any(|text| speaks_of(SMOKE, text))
+}
+
+/// A subtest may only set off assertions that its parent has made ready, as in a request's handler.
+fn is_checked_by_a_test_around_it(test: &TestUnit, changes: &TestChanges) -> bool {
+    changes.end.units_in(&test.path).iter().any(|outer| {
+        outer.is_a_test()
+            && outer.holds_tests
+            && outer.span.contains(&test.span.start)
+            && changes.end.read(outer).live_checks().next().is_some()
+    })
 }
 
 /// Whether another test expects an error from the very functions that this one calls. Then giving none is their result,

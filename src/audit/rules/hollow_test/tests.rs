@@ -393,3 +393,16 @@ fn new_tests_that_are_all_skipped_here_need_a_condition_about_the_system() {
         assert_eq!(verdict.checks.new_tests, 0);
     }
 }
+
+#[test]
+fn a_subtest_may_rely_on_the_assertions_of_the_test_around_it() {
+    let with_handler = |body: &str| {
+        let text = format!(
+            "package a\nfunc TestRoutes(t *testing.T) {{\n\trouter.Handle(func(got string) {{\n\t\t{body}\n\t}})\n\
+             \tt.Run(\"root\", func(t *testing.T) {{\n\t\trouter.Serve(\"/\")\n\t}})\n}}\n"
+        );
+        in_a_new_file("a_test.go", &text).len()
+    };
+    assert_eq!(with_handler("if got != \"/\" { t.Fatal(got) }"), 0);
+    assert_eq!(with_handler("use(got)"), 1);
+}

@@ -112,6 +112,16 @@ fn heading(line: &str) -> Option<RspecSection> {
 fn what_failed(line: &str) -> &str {
     let file = line.strip_prefix("An error occurred while loading ");
     file.unwrap_or(line)
+        .trim_end_matches(" - Did you mean?")
         .trim_start_matches("./")
         .trim_end_matches('.')
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_suggestion_is_no_part_of_the_file_that_did_not_load() {
+        let line = "An error occurred while loading ./spec/cart_spec.rb. - Did you mean?";
+        assert_eq!(super::what_failed(line), "spec/cart_spec.rb");
+    }
 }
