@@ -104,7 +104,7 @@ for fault in signal=KILL error=ENOSPC; do
         (strace -o ../trace -e trace=pwrite64 -e inject="pwrite64:$fault:when=$write+" loopdb prune --retention 0 || true) &>/dev/null
         grep -qE 'INJECTED|killed by SIGKILL' ../trace || fail "$fault at write $write: nothing was injected"
         state
-        [ "$(format)" = 2 ] || "$old" verify >/dev/null || fail "$fault at write $write: 1.0 cannot read what is left"
+        [ "$(format)" = 3 ] || "$old" verify >/dev/null || fail "$fault at write $write: 1.0 cannot read what is left"
         upgrade
         [ "$(state)" = "format 3, 1 added" ] || fail "$fault at write $write: the next upgrade failed"
     done >../outcomes
