@@ -9,7 +9,8 @@ here=$(cd "$(dirname "$0")" && pwd)
 
 python_bin=$(venv pytest==9.2.0)
 PATH=$python_bin:$PATH
-use_npm jest@30.5.2 vitest@4.1.12 mocha@12.0.3 tape@5.11.0
+# The cases' snapshots were written by this version of jest.
+use_npm jest@29.7.0 vitest@3.2.4
 use_debian ruby-rspec cmake
 # The cases find some of their runners in this folder.
 export TOOLS=$scratch/tools
