@@ -249,16 +249,12 @@ impl Tracker {
         paths.map(|path| path.into_owned()).collect()
     }
 
-    /// The files about which an old reason may still be open. With no remote, nothing ends by being merged.
+    /// The files about which an old reason may still be open: those that the tree has changed since the default branch,
+    /// or all of them if there is no such branch.
     pub fn paths_of_interest(&self) -> Vec<String> {
         let base = self.base_of(&self.asked.commit);
-        let mut paths = self
-            .paths_changed_since(base.as_deref())
-            .unwrap_or_default();
-        if self.remote_base().is_none() {
-            paths.extend(self.all_paths());
-        }
-        paths
+        self.paths_changed_since(base.as_deref())
+            .unwrap_or_else(|| self.all_paths())
     }
 
     /// Whether the change has reached the remote's default branch. The asked tree has it as far as `presence` says.
