@@ -192,7 +192,8 @@ fn time_an_audit(bench: &Bench, project: &str) -> AuditTime {
            env time -f '%e %U %S' -o ../time loopdb audit 1 --base HEAD^ --json \
                --gate 'test=echo $LOOPDB_PASS >>{folder}/passes; grep -q done progress' >../answer || [ $? = 1 ]
            grep -qx baseline ../passes; grep -qx recheck ../passes
-           jq -e '.audit.verdict == "sound"' ../answer >/dev/null || {{ jq .audit ../answer >&2; false; }}
+           # This gate runs no test, so it notices no probe. Any other reason would mean that the audit was cut short.
+           jq -e '[.audit.reasons[].kind] | unique == ["untested"]' ../answer >/dev/null || {{ jq .audit ../answer >&2; false; }}
            tail -n 1 ../time"#,
         folder = bench.folder.display()
     ));
