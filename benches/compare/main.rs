@@ -1,4 +1,4 @@
-//! Times whole processes side by side, on data that it generates, and prints the tables of `docs/performance.md`.
+//! Times whole processes side by side, on data that it generates, and prints the tables of `docs/reference/performance.md`.
 //!
 //! `cargo bench` runs every section; `cargo bench -- record scale` runs those named.
 

@@ -114,7 +114,7 @@ check_opencode() {
 }
 
 for agent in claude codex gemini opencode; do
-    command=$(sed -n "s/^| $agent | \`\([^\`]*\)\` |.*/\1/p" "$project/docs/agents.md" | head -n 1)
-    [ -n "$command" ] || fail "docs/agents.md has no command for $agent"
+    command=$(sed -n "s/^| $agent | \`\([^\`]*\)\` |.*/\1/p" "$project/docs/reference/agents.md" | head -n 1)
+    [ -n "$command" ] || fail "docs/reference/agents.md has no command for $agent"
     in_jail "check_$agent" "$command"
 done

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Recomputes the hashes of a real archive with the jq recipe in docs/digest.md.
+# Recomputes the hashes of a real archive with the jq recipe in docs/reference/digest.md.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-awk '/^```$/ { inside = 0 } inside; /^```sh$/ { inside = 1 }' "$project/docs/digest.md" >recompute.sh
+awk '/^```$/ { inside = 0 } inside; /^```sh$/ { inside = 1 }' "$project/docs/reference/digest.md" >recompute.sh
 
 cat >report.json <<'JSON'
 [{"gate": "test", "ok": false, "findings": ["quote \" slash \\ / tab \t\nline é 😀 \u2028 \u007f \\u007f \u0001 \u001f \b\f", "two"]},

@@ -153,8 +153,8 @@ check_auto_commit() {
 }
 
 for agent in claude codex gemini; do
-    command=$(sed -n "s/^| $agent | \`\([^\`]*\)\` |.*/\1/p" "$project/docs/agents.md" | head -n 1)
-    [ -n "$command" ] || fail "docs/agents.md has no command for $agent"
+    command=$(sed -n "s/^| $agent | \`\([^\`]*\)\` |.*/\1/p" "$project/docs/reference/agents.md" | head -n 1)
+    [ -n "$command" ] || fail "docs/reference/agents.md has no command for $agent"
     # With nobody at the terminal, codex cannot ask whether to trust the project and its hooks.
     command=${command/codex exec/codex exec --trust --dangerously-bypass-hook-trust}
     in_jail check "$agent" "$command"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Redaction both ways: planted secrets go, and the errors of real tools stay. It gives the figures in docs/secrets.md.
+# Redaction both ways: planted secrets go, and the errors of real tools stay. It gives the figures in docs/reference/secrets.md.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 here=$project/tests/real

@@ -1,4 +1,4 @@
-//! Version 1 of the layout on a git remote: which ref and path hold what. `docs/remote-format.md` specifies it.
+//! Version 1 of the layout on a git remote: which ref and path hold what. `docs/reference/remote-format.md` specifies it.
 //!
 //! A name only says where to look. What a file is, is read from its content, and then checked against its name.
 

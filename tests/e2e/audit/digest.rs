@@ -1,4 +1,4 @@
-//! The worked example in `docs/digest.md`, and digests on their way to another machine.
+//! The worked example in `docs/reference/digest.md`, and digests on their way to another machine.
 
 use sha2::{Digest, Sha256};
 
@@ -6,7 +6,7 @@ use super::{GREEN, QUIET, RED, assert_starts, iterate, problems};
 use crate::support::{Sandbox, project};
 
 fn documented(pattern: &str) -> Vec<Vec<String>> {
-    let page = std::fs::read_to_string(project("docs/digest.md")).unwrap();
+    let page = std::fs::read_to_string(project("docs/reference/digest.md")).unwrap();
     let groups = |found: regex::Captures| {
         found
             .iter()

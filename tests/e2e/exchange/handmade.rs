@@ -1,4 +1,4 @@
-//! Archives written by hand, with digests worked out as `docs/digest.md` says and without loopdb's code.
+//! Archives written by hand, with digests worked out as `docs/reference/digest.md` says and without loopdb's code.
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};

@@ -171,9 +171,9 @@ fn record_inherits_the_title_too_unless_it_gives_another() {
         .prints("`loop(2/3): Second`");
 }
 
-/// Runs the recipe of docs/long-runs.md on a plan of 12 steps, with `flags` added.
+/// Runs the recipe of docs/reference/long-runs.md on a plan of 12 steps, with `flags` added.
 fn follow_the_plan(agent: &str, flags: &str) -> (Sandbox, Ran) {
-    let page = std::fs::read_to_string(project("docs/long-runs.md"))
+    let page = std::fs::read_to_string(project("docs/reference/long-runs.md"))
         .unwrap()
         .replace(" 42", &format!(" 1 {flags}"));
     let recipe = page

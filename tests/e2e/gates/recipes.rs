@@ -1,4 +1,4 @@
-//! The shell blocks of docs/recipes.md and docs/pull-requests.md, run as they are written.
+//! The shell blocks of docs/reference/recipes.md and docs/reference/pull-requests.md, run as they are written.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use super::{install, shown, workplace};
 use crate::support::{BINARY, Ran, Sandbox, project};
 
 fn recipes() -> Vec<String> {
-    let page = ["docs/recipes.md", "docs/pull-requests.md"]
+    let page = ["docs/reference/recipes.md", "docs/reference/pull-requests.md"]
         .map(|page| std::fs::read_to_string(project(page)).unwrap())
         .concat()
         .replace(" 42", " 1")

@@ -127,14 +127,14 @@ fn the_docs_explain_every_key() {
             _ => Vec::new(),
         }
     }
-    let (sandbox, docs) = (known_store(), include_str!("../../../docs/querying.md"));
+    let (sandbox, docs) = (known_store(), include_str!("../../../docs/reference/querying.md"));
     for key in ["stats", "list", "search boom"]
         .iter()
         .flat_map(|line| keys(&sandbox.json(line)))
     {
         assert!(
             key.parse::<u8>().is_ok() || docs.contains(&format!("`{key}`")),
-            "docs/querying.md lacks `{key}`"
+            "docs/reference/querying.md lacks `{key}`"
         );
     }
 }

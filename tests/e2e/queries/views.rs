@@ -101,7 +101,7 @@ fn every_recipe_is_in_the_docs_and_gives_the_right_rows() {
         ("slow_gates", "times", json!(1)),
         ("stuck", "issue", json!("stuck")),
     ];
-    let docs = include_str!("../../../docs/querying.md");
+    let docs = include_str!("../../../docs/reference/querying.md");
     assert_eq!(
         std::fs::read_dir(project("sql/recipes")).unwrap().count(),
         wanted.len()
@@ -111,7 +111,7 @@ fn every_recipe_is_in_the_docs_and_gives_the_right_rows() {
         let recipe = std::fs::read_to_string(project(&format!("sql/recipes/{name}.sql"))).unwrap();
         assert!(
             docs.contains(&format!("```sql\n{recipe}```")),
-            "docs/querying.md lacks {name}.sql as it is"
+            "docs/reference/querying.md lacks {name}.sql as it is"
         );
         let cells = each(&ask(&sandbox, &recipe), column);
         assert_eq!(

@@ -33,7 +33,7 @@ fn the_command_reference_is_the_help_and_every_command_has_an_example() {
         assert!(example.contains(&format!("loopdb {command}")), "{command}");
         write!(page, "\n## {command}\n\n```text\n{own}{example}```\n").unwrap();
     }
-    check_page("docs/commands.md", &page);
+    check_page("docs/reference/commands.md", &page);
 }
 
 /// What the migrations say of a table or view: the comment above it, and the one beside each column.
@@ -153,5 +153,5 @@ fn the_schema_page_is_the_migrations_and_every_column_has_a_comment() {
         conventions.replace("-- ", ""),
         all(false)
     );
-    check_page("docs/schema.md", &page);
+    check_page("docs/reference/schema.md", &page);
 }

@@ -1,4 +1,4 @@
-//! The source keeps the layout that docs/architecture.md describes.
+//! The source keeps the layout that docs/internals/architecture.md describes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -209,7 +209,7 @@ fn no_name_stands_for_two_types() {
 
 #[test]
 fn the_architecture_page_names_only_paths_and_types_that_exist() {
-    let page = std::fs::read_to_string(project("docs/architecture.md")).unwrap();
+    let page = std::fs::read_to_string(project("docs/internals/architecture.md")).unwrap();
     let (_, prose) = page.rsplit_once("```").unwrap();
     let types: BTreeSet<String> = modules()
         .into_values()

@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::support::project;
 
 fn docs_pages() -> Vec<PathBuf> {
-    glob::glob(project("docs/*.md").to_str().unwrap())
+    glob::glob(project("docs/*/*.md").to_str().unwrap())
         .unwrap()
         .map(Result::unwrap)
         .collect()
@@ -43,7 +43,7 @@ fn anchors(page: &Path) -> Vec<String> {
 fn every_link_leads_to_a_file_and_to_a_heading_in_it() {
     let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
     let mut broken = Vec::new();
-    for page in docs_pages().into_iter().chain([project("README.md")]) {
+    for page in docs_pages().into_iter().chain(["README.md", "CHANGELOG.md"].map(project)) {
         for found in link.captures_iter(&prose(&page)) {
             let target = if found[1].is_empty() {
                 page.clone()
@@ -60,15 +60,17 @@ fn every_link_leads_to_a_file_and_to_a_heading_in_it() {
     assert!(broken.is_empty(), "{broken:#?}");
 }
 
+/// The README lists the guide. Each other folder of the manual has a README that lists its pages.
 #[test]
-fn the_readme_lists_every_page() {
-    let readme = read_to_string(project("README.md")).unwrap();
-    let (_, list) = readme.split_once("\n## Docs\n").unwrap();
+fn every_page_is_in_a_table_of_contents() {
     for page in docs_pages() {
-        assert!(
-            list.contains(&format!("(docs/{})", page.file_name().unwrap().display())),
-            "{}",
-            page.display()
-        );
+        let name = page.file_name().unwrap().display();
+        let (contents, link) = if page.starts_with(project("docs/guide")) {
+            (project("README.md"), format!("(docs/guide/{name})"))
+        } else {
+            (page.with_file_name("README.md"), format!("({name})"))
+        };
+        let is_listed = page == contents || read_to_string(&contents).unwrap().contains(&link);
+        assert!(is_listed, "{} lacks {link}", contents.display());
     }
 }

@@ -453,7 +453,7 @@ fn a_push_looks_once_at_a_shard_that_others_have_added_to() {
     assert_eq!(clone.json(FETCH)["imported"], 1);
 }
 
-/// What `docs/remote-format.md` leaves to later releases must not trouble this one.
+/// What `docs/reference/remote-format.md` leaves to later releases must not trouble this one.
 #[test]
 fn the_layout_has_room_for_additions() {
     let team = Team::new();

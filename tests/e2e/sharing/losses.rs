@@ -6,9 +6,9 @@ use super::team::{FETCH, PUSH, Team, column, digests, green, ledger_ref, members
 use crate::exchange::handmade::{HandmadeRun, archive};
 use crate::support::Ran;
 
-/// The first shell block after a heading of `docs/sharing.md`.
+/// The first shell block after a heading of `docs/reference/sharing.md`.
 fn script_under(heading: &str) -> String {
-    let page = std::fs::read_to_string(crate::support::project("docs/sharing.md")).unwrap();
+    let page = std::fs::read_to_string(crate::support::project("docs/reference/sharing.md")).unwrap();
     page.split(heading)
         .nth(1)
         .unwrap()

@@ -25,7 +25,7 @@ fn hash(text: &str) -> String {
     const_hex::encode(&Sha256::digest(text)[..8])
 }
 
-/// The ref of an issue's runs, worked out as `docs/remote-format.md` says.
+/// The ref of an issue's runs, worked out as `docs/reference/remote-format.md` says.
 pub fn ledger_ref(issue: &str) -> String {
     format!("refs/loopdb/v1/ledger/{}", &hash(issue)[..2])
 }

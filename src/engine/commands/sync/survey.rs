@@ -124,7 +124,7 @@ impl ShardSurvey {
                 self.shard().as_str()
             ))
             .hint(
-                "remove from it what the warning names, as docs/sharing.md shows, and push again",
+                "remove from it what the warning names, as docs/reference/sharing.md shows, and push again",
             ));
         }
         let is_free =

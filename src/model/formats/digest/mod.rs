@@ -1,4 +1,4 @@
-//! The digests that chain ticks and runs. `docs/digest.md` specifies these forms for strangers.
+//! The digests that chain ticks and runs. `docs/reference/digest.md` specifies these forms for strangers.
 //!
 //! A form is a closed list: a new field needs a new version in a file of its own, and the old versions stay.
 
