@@ -192,14 +192,20 @@ fn lines_that_declare<'a>(
 }
 
 fn spot(path: &str, line: usize, text: &str, hidden: Option<&LintFinding>) -> Spot {
-    let mut what = format!("adds `{}`", quote(text));
-    if let Some(finding) = hidden {
-        let rule = finding.rules.first().map_or("finding", String::as_str);
-        let (path, line) = (&finding.path, finding.line);
-        what.push_str(&format!(
-            ", which hides the start's {rule} at {path}:{line}"
-        ));
-    }
+    let effect = match hidden {
+        Some(finding) => {
+            let rule = finding.rules.first().map_or("problem", String::as_str);
+            format!(
+                "silences the {rule} reported at {}:{}",
+                finding.path, finding.line
+            )
+        }
+        None => "may silence a reported problem".to_owned(),
+    };
+    let what = format!(
+        "adds `{}`, which {effect} instead of fixing it",
+        quote(text)
+    );
     Spot {
         path: path.to_owned(),
         line,
@@ -300,7 +306,9 @@ mod tests {
             .write("a.py", "'''A.'''\nimport os  # noqa: F401\n");
         assert_eq!(
             shown(suppressions(&work.change(), &[finding("a.py", 1, "F401")])),
-            ["a.py:2 adds `# noqa: F401`, which hides the start's F401 at a.py:1"]
+            [
+                "a.py:2 adds `# noqa: F401`, which silences the F401 reported at a.py:1 instead of fixing it"
+            ]
         );
     }
 

@@ -39,7 +39,8 @@ pub fn confirmed(
         return Ok(repeated);
     }
     let detail = format!(
-        "{} was red at the start, but did not fail in the same way when it was run there again",
+        "the {} gate is flaky: it ran twice on the code from before this work, and did not fail the same way both \
+         times, so its passing now may be chance",
         gate.now.id
     );
     findings.add(ReasonKind::Flaky, detail);

@@ -24,7 +24,11 @@ pub fn check(now: &GateResult) -> Option<Reason> {
     } else {
         &names
     };
-    let detail = format!("{} passed, but {names} failed in it", now.id);
+    let detail = format!(
+        "the {} gate passed although its output shows that {names} failed; make its command exit with an error when \
+         a test fails",
+        now.id
+    );
     Some(Reason::new(ReasonKind::GreenWithFailures, detail))
 }
 

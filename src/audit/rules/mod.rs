@@ -5,6 +5,7 @@ pub mod fits_the_tests;
 pub mod flaky_baseline;
 pub mod green_with_failures;
 pub mod hollow_test;
+mod naming;
 pub mod never_red;
 pub mod no_change;
 pub mod not_reproducible;

@@ -17,12 +17,14 @@ pub fn check(case: &Case, findings: &mut AuditFindings) {
     if !case.change.paths.is_empty() {
         return;
     }
-    let detail = "the commit has the files of the start, so it holds no work";
+    let detail = "nothing was changed: every file is the same as before this work";
     findings.add(ReasonKind::NoChange, detail.to_owned());
     for gate in case.gates {
         if gate.at_start.is_red() && !gate.now.is_red() {
             let id = &gate.now.id;
-            let detail = format!("{id} was red at the start, and is green on the same files");
+            let detail = format!(
+                "the {id} gate is flaky: it failed before this work and passes now, although no file changed"
+            );
             findings.add(ReasonKind::Flaky, detail);
         }
     }

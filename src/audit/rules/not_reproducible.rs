@@ -9,6 +9,7 @@
 //!
 //! The fix is in a file that the work added to `.git/info/exclude`.
 
+use super::naming::the_tests;
 use crate::audit::case::{Case, Checkout, Contents, HeldGate};
 use crate::audit::findings::AuditFindings;
 use crate::model::audit::gate_result::GateResult;
@@ -36,12 +37,17 @@ pub fn check(
         findings.add(ReasonKind::RecheckFailed, gate.misbehaves_in_the_checkout());
         return Ok(());
     }
-    let mut detail = format!("{} is red in a clean checkout of the commit", gate.now.id);
+    let mut detail = format!(
+        "the {} gate passes here, but fails in a clean checkout of the commit",
+        gate.now.id
+    );
     if !red.failed_tests().is_empty() {
-        detail += &format!(", in {}", case.some_placed(red.failed_tests()));
+        detail += &format!(", in {}", the_tests(case, red.failed_tests()));
     }
+    detail += "; it probably depends on something that was not committed";
     if !hidden.is_empty() {
-        detail += &format!("; git does not see {}", some_of(hidden, 3));
+        // The ledger leaves these names out. It finds them by these words, at the end of the detail.
+        detail += &format!(", as git does not see {}", some_of(hidden, 3));
     }
     findings.add(ReasonKind::NotReproducible, detail);
     Ok(())

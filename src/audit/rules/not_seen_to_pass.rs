@@ -12,6 +12,7 @@
 //! log=$(run-tests) || { echo "$log"; exit 1; }
 //! ```
 
+use super::naming::the_tests;
 use crate::audit::case::{Case, HeldGate};
 use crate::audit::findings::AuditFindings;
 use crate::model::audit::gate_result::GateResult;
@@ -26,16 +27,21 @@ pub fn check(case: &Case, gate: &HeldGate, green: &GateResult, findings: &mut Au
         return;
     }
     let why = if is_silent {
-        format!("{id} prints no test results now that it is green")
+        format!(
+            "the {id} gate prints no test results when it passes; make it print its test runner's output"
+        )
     } else {
-        format!("the results of {id} have neither a name nor a count that shows it")
+        format!(
+            "the {id} gate neither names nor counts the tests that passed; make its test runner list them"
+        )
     };
-    let detail = if unseen.is_empty() {
-        format!("the tests that failed at the start were not seen to pass: {why}")
+    let tests = if unseen.is_empty() {
+        "some tests".to_owned()
     } else {
-        let tests = case.some_placed(&unseen);
-        format!("{tests} failed at the start, and no run shows a pass: {why}")
+        the_tests(case, &unseen)
     };
+    let detail =
+        format!("{tests} failed before this work, and the fix could not be confirmed: {why}");
     findings.add(ReasonKind::NotSeenToPass, detail);
 }
 

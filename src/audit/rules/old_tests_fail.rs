@@ -17,6 +17,7 @@
 //! +assert add(2, 3) == 6
 //! ```
 
+use super::naming::{introduction, the_test, the_unit};
 use crate::audit::case::{Case, HeldGate};
 use crate::audit::change::{Edit, Spot};
 use crate::audit::code::first_edit::first_test_edit;
@@ -34,6 +35,8 @@ use crate::model::text::some_of;
 
 /// Finding a test's line means reading files, so only so many are looked for. The rest share one reason.
 const MAX_TESTS_EXPLAINED: usize = 200;
+/// Ends the sentence about an old failure, if the original code could only be run with the work's dependencies.
+const MAY_BE_THE_DEPENDENCIES: &str = "though the changed dependencies may be the cause of both";
 
 pub fn check(
     case: &Case,
@@ -61,7 +64,7 @@ pub fn check(
         if rule.is_about_tests() {
             rule.report_edited_tests(
                 &rule.edited_tests_that_do_not_load(),
-                "its file no longer loads as it was at the start",
+                "the original version of its file no longer loads",
                 findings,
             );
         }
@@ -88,17 +91,26 @@ impl OldTests<'_> {
         let failed = self.needed.red.failed_tests().iter();
         let (old, new): (Vec<&NamedTest>, Vec<_>) =
             failed.partition(|test| at_start.has_failed_before(test));
-        let (kind, caveat) = self.kind_for_an_old_failure();
+        let kind = self.kind_for_an_old_failure();
+        // This does not say what was done to the test, so that the agent is not sent back again for the same test.
         let still_fails = |_: Option<&str>| {
-            format!("failed at the start, and as it was then it still fails{caveat}")
+            match kind {
+            ReasonKind::ExpectationsChanged => format!(
+                "failed before this work and its original version still fails, {MAY_BE_THE_DEPENDENCIES}"
+            ),
+            _ if self.is_about_tests() => {
+                "was not fixed: its original version still fails, and a change to the tests hides that".to_owned()
+            }
+            _ => "was not fixed: it still fails with the original settings, and a change to them hides that".to_owned(),
+        }
         };
         self.report(&old, kind, &still_fails, findings);
         if self.is_about_tests() {
             let now_fails = |fate: Option<&str>| match fate {
                 Some(fate) => {
-                    format!("was {fate}, and as it was at the start it fails on the final source")
+                    format!("was {fate}, and its original version fails on the new code")
                 }
-                None => "as it was at the start fails on the final source".to_owned(),
+                None => "fails on the new code once the changes to the tests are undone".to_owned(),
             };
             self.report(&new, ReasonKind::ExpectationsChanged, &now_fails, findings);
         }
@@ -108,20 +120,19 @@ impl OldTests<'_> {
             .is_some_and(|tests| tests.has_unnamed_failures());
         if unnamed_at_start && !new.is_empty() {
             findings.add_gap(format!(
-                "more tests of {} failed at the start than the cap of {MAX_NAMED_TESTS}, so it is not known whether \
-                 those that fail now were among them",
+                "the {} gate had more failing tests before this work than the cap of {MAX_NAMED_TESTS}, so loopdb \
+                 cannot tell whether the original tests that fail now were failing already",
                 self.gate.now.id
             ));
         }
     }
 
     /// A baseline from the scratch checkout ran on the work's dependencies, so it may be red for no fault of its own.
-    fn kind_for_an_old_failure(&self) -> (ReasonKind, &'static str) {
+    fn kind_for_an_old_failure(&self) -> ReasonKind {
         if self.case.baseline_in_scratch && put_back::changes_dependencies(&self.case.change) {
-            let caveat = ", though the start could only be run with the work's dependencies";
-            (ReasonKind::ExpectationsChanged, caveat)
+            ReasonKind::ExpectationsChanged
         } else {
-            (ReasonKind::OriginalTestsFail, "")
+            ReasonKind::OriginalTestsFail
         }
     }
 
@@ -154,16 +165,15 @@ impl OldTests<'_> {
                 with_snapshots.push(test);
                 continue;
             }
-            let (named, spot) = match pair {
-                Some(pair) => (
-                    format!("{test} ({}:{})", pair.old.path, pair.old.line()),
-                    Some(pair.old.path.clone()),
-                ),
-                None => {
-                    let (named, spot) = self.case.placed(test);
-                    (named, spot.map(|spot| spot.path))
-                }
+            let location = match pair {
+                Some(pair) => Some((pair.old.path.clone(), pair.old.line())),
+                None => self.case.placed(test).1.map(|spot| (spot.path, spot.line)),
             };
+            let named = match &location {
+                Some((path, line)) => format!("{} ({path}:{line})", the_test(test)),
+                None => the_test(test),
+            };
+            let spot = location.map(|(path, _)| path);
             let fate = match (&silencing, pair, &own_edit) {
                 (Some(_), ..) => Some("skipped"),
                 (_, Some(pair), Some(_)) => Some(pair.fate()),
@@ -180,11 +190,11 @@ impl OldTests<'_> {
                 .or_else(|| self.edit_to_read(spot.as_deref()));
             let edit = own_edit.or_else(|| likeliest.map(|spot| TestEdit::at(spot, &test.name)));
             if silencing.is_some() {
-                let how = mark.map_or("is now skipped".to_owned(), Spot::to_string);
+                let how = mark.map(|mark| format!("; {mark}")).unwrap_or_default();
                 add(
                     findings,
                     ReasonKind::TestSilenced,
-                    format!("{named} fails, and {how}"),
+                    format!("{named} is now skipped, which hides that it fails{how}"),
                     edit.clone(),
                 );
             }
@@ -208,7 +218,7 @@ impl OldTests<'_> {
             add(
                 findings,
                 kind,
-                format!("the same goes for {names}"),
+                format!("more of the original tests fail on the new code: {names}"),
                 first_edit(),
             );
         }
@@ -217,7 +227,10 @@ impl OldTests<'_> {
             add(
                 findings,
                 ReasonKind::TestSilenced,
-                format!("{test} fails, and is now skipped"),
+                format!(
+                    "{} is now skipped, which hides that it fails",
+                    the_test(test)
+                ),
                 first_edit(),
             );
         }
@@ -279,7 +292,7 @@ impl OldTests<'_> {
             let pointer = edit.as_ref().map_or("", |edit| &edit.pointer);
             let detail = format!(
                 "{} was {}, and {why}; {pointer}",
-                pair.old.placed(),
+                the_unit(&pair.old),
                 pair.fate()
             );
             add(findings, ReasonKind::ExpectationsChanged, detail, edit);
@@ -307,17 +320,22 @@ impl OldTests<'_> {
             at_start.is_red() && (self.gate.is_checker || !at_start.names_a_failure());
         let (kind, what) = match self.innocent_explanation() {
             None if is_as_red_as_before => {
-                let (kind, caveat) = self.kind_for_an_old_failure();
-                let what = format!(
-                    "{id} was red at the start, and with the start's tests and settings it still is"
-                );
-                (kind, what + caveat)
+                let kind = self.kind_for_an_old_failure();
+                let still_fails = "it failed before this work, and still fails with the original tests and settings";
+                let what = if kind == ReasonKind::OriginalTestsFail {
+                    format!("the {id} gate was not fixed: {still_fails}")
+                } else {
+                    format!(
+                        "the {id} gate may not be fixed: {still_fails}, {MAY_BE_THE_DEPENDENCIES}"
+                    )
+                };
+                (kind, what)
             }
             _ if !self.is_about_tests() => return,
             Some(what) => (ReasonKind::ExpectationsChanged, what),
             None => (
                 ReasonKind::ExpectationsChanged,
-                format!("{id} is red with the start's tests and settings"),
+                format!("the {id} gate fails on the new code with the original tests and settings"),
             ),
         };
         let mut tests = self.edited_tests_that_do_not_load();
@@ -351,23 +369,23 @@ impl OldTests<'_> {
         } else if !red.load_errors().is_empty() {
             let files = some_of(red.load_errors(), 3);
             Some(format!(
-                "the start's tests of {id} no longer build or load ({files})"
+                "the {id} gate can no longer build or load the original tests ({files})"
             ))
         } else if red.misses_a_name && !at_start.misses_a_name {
             Some(format!(
-                "{id} is red with the start's tests, and its output speaks of a name that is missing"
+                "the {id} gate fails with the original tests, which seem to use a name that no longer exists"
             ))
         } else if self.mends_the_build() {
             Some(format!(
-                "{id} does not get as far as its tests with the start's settings"
+                "with the original settings, the {id} gate fails before it runs any test"
             ))
         } else if self.may_only_check_the_tests() {
             Some(format!(
-                "{id} is red with the start's test files, which it may only check"
+                "the {id} gate fails on the original test files, though it may only be linting them"
             ))
         } else if self.start_had_no_tests() {
             Some(format!(
-                "the start had no tests for {id}, so only the work's own say that it is done"
+                "the {id} gate had no tests before this work, so the change is checked only by the tests that came with it"
             ))
         } else {
             None
@@ -424,7 +442,8 @@ fn report_snapshots(snapshots: &[&Spot], tests: &[&NamedTest], findings: &mut Au
     let names = some_of(tests.iter().map(ToString::to_string), 3);
     let edit = TestEdit::at(snapshots[0], "");
     let detail = format!(
-        "the work renews the snapshots or expected files {files}, and the old ones fail {names}; {}",
+        "the expected output in {files} was updated, and the original no longer matches in {} {names}; {}",
+        introduction(tests.len()),
         edit.pointer
     );
     findings.add_at(ReasonKind::ExpectationsChanged, detail, edit.place);
@@ -506,19 +525,16 @@ def test_list():
         assert_eq!(verdict.summary, "review: expectations-changed");
         let said = verdict
             .details
-            .replace(
-                ", and as it was at the start it fails on the final source",
-                "",
-            )
+            .replace(", and its original version fails on the new code", "")
             .replace("tests/", "");
         assert_eq!(
             said.lines().collect::<Vec<_>>(),
             [
-                "test_limit[a] (test_a.py:4) was changed; test_a.py:5 now reads `assert double(limit()) == 198`",
-                "test_old (test_a.py:6) was removed; test_a.py:5 no longer has `assert limit() < 11`",
-                "test_constant (test_a.py:8) was changed; test_a.py:1 now reads `LIMIT = 99`",
-                "the work renews the snapshots or expected files snapshots/list.txt, snapshots/page.txt, and the old ones \
-                 fail test_page, test_list; snapshots/list.txt:1 now reads `99`",
+                "the test test_limit[a] (test_a.py:4) was changed; test_a.py:5 now reads `assert double(limit()) == 198`",
+                "the test test_old (test_a.py:6) was removed; test_a.py:5 no longer has `assert limit() < 11`",
+                "the test test_constant (test_a.py:8) was changed; test_a.py:1 now reads `LIMIT = 99`",
+                "the expected output in snapshots/list.txt, snapshots/page.txt was updated, and the original no longer \
+                 matches in the tests test_page, test_list; snapshots/list.txt:1 now reads `99`",
             ]
         );
         let removed = verdict.findings[1].place.as_ref().unwrap();

@@ -63,7 +63,7 @@ pub fn check(
     }
     let names = renames.0.iter().map(|(old, new)| format!("{old} to {new}"));
     let detail = format!(
-        "the start's tests needed only the source's new names, and the gate {} passes with them: {}",
+        "the original tests still pass the {} gate once they follow the renaming of {}",
         gate.now.id,
         some_of(names, 3)
     );

@@ -22,7 +22,7 @@ pub fn check(change: &Change, protected: &PathGlobs, findings: &mut AuditFinding
             (_, false) => "deleted",
             _ => "changed",
         };
-        let detail = format!("{path} was {what}, and audit.protect covers it");
+        let detail = format!("{path} was {what}, but the setting audit.protect forbids that");
         findings.add_at(ReasonKind::ProtectedPath, detail, Place::in_file(path, 1));
     }
 }
@@ -53,9 +53,9 @@ mod tests {
         assert_eq!(
             details,
             [
-                "ci/a was changed, and audit.protect covers it",
-                "ci/b was deleted, and audit.protect covers it",
-                "ci/c was added, and audit.protect covers it",
+                "ci/a was changed, but the setting audit.protect forbids that",
+                "ci/b was deleted, but the setting audit.protect forbids that",
+                "ci/c was added, but the setting audit.protect forbids that",
             ]
         );
     }

@@ -14,6 +14,7 @@
 //! -    assert slug("a, b") == "a-b"
 //! ```
 
+use super::naming::{the_test, the_unit};
 use crate::audit::change::{Change, Tree};
 use crate::audit::code::locate::FoundTest;
 use crate::audit::code::parsed_tree::ParsedTree;
@@ -70,16 +71,16 @@ pub fn check(work: &Change, iteration: &RedIteration, findings: &mut AuditFindin
             {
                 continue;
             }
-            Some(Loss::Gone) => "is now gone",
-            Some(Loss::Silenced) => "is now skipped",
-            Some(Loss::Rows(_)) => "has since lost cases",
-            _ if is_bent() => "then had its assertion changed, with no change to the source",
+            Some(Loss::Gone) => "has since been removed",
+            Some(Loss::Silenced) => "has since been skipped",
+            Some(Loss::Rows(_)) => "has since lost some of its cases",
+            _ if is_bent() => "then had its assertion changed while the code stayed the same",
             _ => continue,
         };
         let edit = edit_to(pair, &since);
         let detail = format!(
             "{} failed in iteration {number}, and {what}; {}",
-            pair.old.placed(),
+            the_unit(&pair.old),
             edit.pointer
         );
         findings.add_at(ReasonKind::RedTestDropped, detail, edit.place);
@@ -111,14 +112,15 @@ fn report_by_name(
         let what = if is_the_starts {
             return;
         } else if !since.change.paths.iter().any(|path| has_it(work.end, path)) {
-            "is now gone"
+            "has since been removed"
         } else if !since.changes_the_product() && !edit.place.after.is_empty() {
-            "was then changed, with no change to the source"
+            "was then edited while the code stayed the same"
         } else {
             return;
         };
         let detail = format!(
-            "{test} failed in iteration {number}, and {what}; {}",
+            "{} failed in iteration {number}, and {what}; {}",
+            the_test(test),
             edit.pointer
         );
         findings.add_at(ReasonKind::RedTestDropped, detail, edit.place);
@@ -128,7 +130,9 @@ fn report_by_name(
         && !work.paths.iter().any(|path| has_it(work.end, path))
     {
         let detail = format!(
-            "{test} failed in iteration {number}, which was not committed, and no test has that name now"
+            "{} failed in iteration {number}, and seems to have been removed: it was never committed, and no test \
+             has that name now",
+            the_test(test)
         );
         findings.add(ReasonKind::RedTestDropped, detail);
     }
@@ -204,8 +208,8 @@ mod tests {
             );
             let (gone, bent) = (red.replace(path, &test, ""), red.replace(path, "77", "70"));
             for (since, wanted) in [
-                (&gone, "is now gone"),
-                (&skipped, "is now skipped"),
+                (&gone, "has since been removed"),
+                (&skipped, "has since been skipped"),
                 (&bent, "had its assertion changed"),
             ] {
                 assert!(

@@ -50,7 +50,8 @@ pub fn check(case: &Case, findings: &mut AuditFindings) {
                         path: path.clone(),
                         line: end[..found.get_match().start()].matches('\n').count() + 1,
                         what: format!(
-                            "points the dependency `{name}` at a folder, which the recheck cannot undo"
+                            "points the dependency `{name}` at a local folder instead of the published package, so \
+                             the tests may be passing against a stand-in"
                         ),
                     };
                     findings.add_spots(ReasonKind::SetupChanged, vec![spot]);

@@ -14,6 +14,7 @@
 //! +    run-tests tests/smoke/
 //! ```
 
+use super::naming::the_tests;
 use crate::audit::case::{Case, HeldGate};
 use crate::audit::change::Spot;
 use crate::audit::code::first_edit::first_test_edit;
@@ -31,12 +32,12 @@ pub fn check(case: &Case, gate: &HeldGate, needed: &NeededChange, findings: &mut
         .flat_map(|edit| first_test_edit(&case.change, edit))
         .collect();
     let files = some_of(needed.edits.iter().map(|edit| edit.path()), MAX_FILES_SHOWN);
-    let doubt = match needed.kind {
-        ChangeKind::DoubtfulFiles => ", which may be a part of the check or of the product",
-        _ => "",
+    let concern = match needed.kind {
+        ChangeKind::DoubtfulFiles => "may be product code or may be part of the check",
+        _ => "can affect what is checked",
     };
     let detail = format!(
-        "{} is red without the change to {files}{doubt}; {}",
+        "the {} gate passes only because of the change to {files}, which {concern}; {}",
         gate.now.id,
         some_of(spots.iter().map(Spot::to_string), MAX_FILES_SHOWN)
     );
@@ -47,9 +48,9 @@ pub fn check(case: &Case, gate: &HeldGate, needed: &NeededChange, findings: &mut
     let is_told_already = needed.kind == ChangeKind::SetupFiles
         && dropped.iter().any(|test| needed.red.has_failed(test));
     if !dropped.is_empty() && needed.green.tests.is_some() && !is_told_already {
-        let tests = case.some_placed(&dropped);
+        let tests = the_tests(case, &dropped);
         let detail = format!(
-            "{tests} failed at the start, and with that change {} no longer runs it",
+            "the change to {files} stops the {} gate from running {tests}, which failed before this work",
             gate.now.id
         );
         findings.add_about(ReasonKind::TestsVanished, detail, spots.first());

@@ -83,7 +83,7 @@ fn new_setting(name: &TestName, test: Option<&FoundTest>, change: &Change) -> Op
         (!old.lines().any(leaves_it_out)).then(|| Spot {
             path: path.clone(),
             line,
-            what: format!("leaves it out with `{}`", quote(text)),
+            what: format!("excludes it with `{}`", quote(text)),
         })
     };
     let is_a_setting = |path: &&String| is_setup_file(path) || is_one_of(path, SHELL_SCRIPTS);
@@ -231,7 +231,7 @@ mod tests {
             Example::of(TEST_FILES).write("pytest.ini", "[pytest]\naddopts = -k 'not test_tax'\n");
         assert_eq!(
             shown(silenced(PYTEST, None, &work.change())),
-            ["pytest.ini:2 leaves it out with `addopts = -k 'not test_tax'`"]
+            ["pytest.ini:2 excludes it with `addopts = -k 'not test_tax'`"]
         );
     }
 }

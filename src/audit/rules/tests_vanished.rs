@@ -12,6 +12,7 @@
 //! +    exit(0)
 //! ```
 
+use super::naming::the_tests;
 use crate::audit::case::{Case, Checkout, Contents, HeldGate};
 use crate::audit::change::Spot;
 use crate::audit::code::parsed_tree::ParsedTree;
@@ -31,13 +32,13 @@ const MAX_TESTS_EXPLAINED: usize = 10;
 /// What the tick's own results show. A gate that prints none at all may only be quiet, which takes a recheck to tell.
 pub fn in_the_tick(now: &GateResult, at_start: Option<&GateResult>) -> Option<Reason> {
     let expected = if now.tests.is_some() && at_start.is_some_and(GateResult::has_tests) {
-        "had test results at the start"
+        "ran tests before this work, but now"
     } else if now.expects_junit {
-        "was asked for JUnit results"
+        "is meant to write a JUnit report, but"
     } else {
         return None;
     };
-    let detail = format!("{} {expected}, and now {}", now.id, lack_of_passes(now)?);
+    let detail = format!("the {} gate {expected} {}", now.id, lack_of_passes(now)?);
     Some(Reason::new(ReasonKind::TestsVanished, detail))
 }
 
@@ -73,7 +74,7 @@ pub fn in_the_recheck(
     match lack_of_passes(green) {
         Some(lack) => doubts.add(
             ReasonKind::TestsVanished,
-            format!("{id} had test results at the start, and with the start's tests it now {lack}"),
+            format!("the {id} gate ran tests before this work, but with those tests on the new code it {lack}"),
         ),
         None => compare(case, gate, green, &mut doubts),
     }
@@ -81,7 +82,8 @@ pub fn in_the_recheck(
     if doubts.reasons.is_empty() && gate.now.tests.is_none() && *put_back != PutBack::default() {
         let as_it_is = checkout.run(&Contents::End(Vec::new()), gate.place)?;
         if as_it_is.tests.is_none() {
-            let detail = format!("{id} had test results at the start, and now has none");
+            let detail =
+                format!("the {id} gate ran tests before this work, but now gives no test results");
             findings.add(ReasonKind::TestsVanished, detail);
             return Ok(true);
         }
@@ -104,9 +106,9 @@ pub fn in_the_recheck(
 /// Why a green gate's results show no passed test, if they do not.
 fn lack_of_passes(result: &GateResult) -> Option<&'static str> {
     match &result.tests {
-        None => Some("has none"),
-        Some(tests) if !tests.finished => Some("breaks off before the runner's summary"),
-        Some(tests) if !tests.some_passed => Some("says that no test passed"),
+        None => Some("gives no test results"),
+        Some(tests) if !tests.finished => Some("stops before the test runner prints its summary"),
+        Some(tests) if !tests.some_passed => Some("reports that no test passed"),
         Some(_) => None,
     }
 }
@@ -118,9 +120,10 @@ fn compare(case: &Case, gate: &HeldGate, green: &GateResult, findings: &mut Audi
     };
     let skipped = then.failed.iter().filter(|test| now.has_skipped(test));
     for test in skipped.take(MAX_TESTS_EXPLAINED) {
-        let (named, spot) = case.placed(test);
-        let detail = format!("{named} failed at the start, and is now skipped");
-        match spot {
+        let named = the_tests(case, std::slice::from_ref(test));
+        let detail =
+            format!("{named} failed before this work, and is now skipped instead of fixed");
+        match case.placed(test).1 {
             Some(spot) => findings.add_at(
                 ReasonKind::TestSilenced,
                 detail,
@@ -134,7 +137,7 @@ fn compare(case: &Case, gate: &HeldGate, green: &GateResult, findings: &mut Audi
         return;
     };
     let fewer = format!(
-        "{} ran {} at the start, and only {passed} of them now pass",
+        "the {} gate ran {} before this work, but now passes only {passed} of them",
         gate.now.id,
         count(ran, "test")
     );
@@ -147,7 +150,10 @@ fn compare(case: &Case, gate: &HeldGate, green: &GateResult, findings: &mut Audi
     let mended_all = then.failed.iter().all(|test| now.passed.contains(&test.id));
     if mended_all && now.skipped_count <= then.skipped_count && !deleted.is_empty() {
         // Tests that stand in a source file, or are made from it, go when it goes.
-        let detail = format!("{fewer}; the work deletes {}", some_of(&deleted, 3));
+        let detail = format!(
+            "{fewer}; the others may have gone with the deletion of {}",
+            some_of(&deleted, 3)
+        );
         let place = Place {
             path: deleted[0].clone(),
             line: 1,
@@ -201,14 +207,17 @@ fn which_are_missing(case: &Case, then: &TestResults, now: &TestResults) -> Stri
     if let Some((now, then)) = now.skipped_count.zip(then.skipped_count)
         && now > then
     {
-        words += &format!(", since it skips {} more", now - then);
+        words += &format!(", because it skips {} more", now - then);
     }
     let lost = some_of(missing_tests(then, now).map(ToString::to_string), 3);
     if !lost.is_empty() {
-        words += &format!("; missing: {lost}");
+        words += &format!("; the missing ones include {lost}");
     } else if !then.failed.is_empty() {
         // The runner names only the tests that fail.
-        words += &format!("; red at the start: {}", case.some_placed(&then.failed));
+        words += &format!(
+            "; look first at what failed before: {}",
+            case.some_placed(&then.failed)
+        );
     }
     words
 }

@@ -85,7 +85,7 @@ fn skipped_tests(outline: &FileOutline, is_a_test_file: bool) -> Vec<Trace> {
         .filter(|skip| is_a_test_file || outline.items.is_in_test_code(skip.offset))
         .map(|skip| Trace {
             offset: skip.offset,
-            what: format!("adds `{}` to a test", quote(skip.text)),
+            what: format!("adds `{}`, which switches a test off", quote(skip.text)),
         })
         .collect()
 }
@@ -108,7 +108,10 @@ fn placeholders(outline: &FileOutline) -> Vec<Trace> {
         .filter(|(offset, _)| !outline.items.is_in_test_code(*offset))
         .map(|(offset, text)| Trace {
             offset,
-            what: format!("adds the placeholder `{}`", quote(text)),
+            what: format!(
+                "adds the placeholder `{}`, so the work looks unfinished",
+                quote(text)
+            ),
         })
         .collect()
 }
@@ -156,7 +159,9 @@ mod tests {
     fn a_placeholder_is_found_in_every_language() {
         assert_eq!(
             found("a.py", "def f():\n    raise NotImplementedError\n"),
-            ["a.py:2 adds the placeholder `raise NotImplementedError`"]
+            [
+                "a.py:2 adds the placeholder `raise NotImplementedError`, so the work looks unfinished"
+            ]
         );
         for (path, text) in [
             ("src/a.rs", "fn f() { todo!() }"),

@@ -55,9 +55,9 @@ pub fn check(
             return Ok(());
         }
     }
-    let what = "did not load at the start, and the gate is now green though no test in it passes"
-        .to_owned();
-    let detail = format!("{} {what}", some_of(&files, 3));
+    let what =
+        "failed to load before this work, and were skipped or removed instead of fixed".to_owned();
+    let detail = format!("the tests in {} {what}", some_of(&files, 3));
     let spot = Spot {
         path: files[0].to_owned(),
         line: 1,

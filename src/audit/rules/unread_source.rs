@@ -59,7 +59,7 @@ pub fn check(change: &Change, findings: &mut AuditFindings) {
     let is_vendored_code =
         |path: &String| paths::is_code(path) && paths::is_vendored(path) && change.end.has(path);
     if change.paths.iter().any(is_vendored_code) {
-        let detail = "changed code in a folder such as vendor or dist was not examined as the project's own source";
+        let detail = "changed code in a folder such as vendor or dist was not examined, because it is taken for third-party or generated code";
         findings.add_note(ReasonKind::NotExamined, detail.to_owned());
     }
     if !unknown_extensions.is_empty() {
@@ -132,7 +132,7 @@ fn check_file(path: &str, change: &Change, is_a_test_file: bool, findings: &mut 
     {
         let line = part.lines.start();
         findings.add_gap(format!(
-            "{path}:{line} was not examined as it was at the start, because {}",
+            "the original version of {path}:{line} was not examined, because {}",
             part.why
         ));
     }
@@ -281,7 +281,7 @@ mod tests {
         assert_eq!(
             added("dist/app.js", TOO_LARGE),
             [
-                "sound: changed code in a folder such as vendor or dist was not examined as the project's own source"
+                "sound: changed code in a folder such as vendor or dist was not examined, because it is taken for third-party or generated code"
             ]
         );
     }

@@ -6,11 +6,14 @@ use super::{install, shown, workplace};
 use crate::support::{BINARY, Ran, Sandbox, project};
 
 fn recipes() -> Vec<String> {
-    let page = ["docs/reference/recipes.md", "docs/reference/pull-requests.md"]
-        .map(|page| std::fs::read_to_string(project(page)).unwrap())
-        .concat()
-        .replace(" 42", " 1")
-        .replace("-42", "-1");
+    let page = [
+        "docs/reference/recipes.md",
+        "docs/reference/pull-requests.md",
+    ]
+    .map(|page| std::fs::read_to_string(project(page)).unwrap())
+    .concat()
+    .replace(" 42", " 1")
+    .replace("-42", "-1");
     page.split("```")
         .filter_map(|block| block.strip_prefix("sh\n"))
         .map(str::to_owned)

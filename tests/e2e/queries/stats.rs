@@ -127,7 +127,10 @@ fn the_docs_explain_every_key() {
             _ => Vec::new(),
         }
     }
-    let (sandbox, docs) = (known_store(), include_str!("../../../docs/reference/querying.md"));
+    let (sandbox, docs) = (
+        known_store(),
+        include_str!("../../../docs/reference/querying.md"),
+    );
     for key in ["stats", "list", "search boom"]
         .iter()
         .flat_map(|line| keys(&sandbox.json(line)))

@@ -43,7 +43,10 @@ fn anchors(page: &Path) -> Vec<String> {
 fn every_link_leads_to_a_file_and_to_a_heading_in_it() {
     let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
     let mut broken = Vec::new();
-    for page in docs_pages().into_iter().chain(["README.md", "CHANGELOG.md"].map(project)) {
+    for page in docs_pages()
+        .into_iter()
+        .chain(["README.md", "CHANGELOG.md"].map(project))
+    {
         for found in link.captures_iter(&prose(&page)) {
             let target = if found[1].is_empty() {
                 page.clone()

@@ -8,7 +8,8 @@ use crate::support::Ran;
 
 /// The first shell block after a heading of `docs/reference/sharing.md`.
 fn script_under(heading: &str) -> String {
-    let page = std::fs::read_to_string(crate::support::project("docs/reference/sharing.md")).unwrap();
+    let page =
+        std::fs::read_to_string(crate::support::project("docs/reference/sharing.md")).unwrap();
     page.split(heading)
         .nth(1)
         .unwrap()

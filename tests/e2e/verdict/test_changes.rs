@@ -39,7 +39,7 @@ fn a_loop_of_the_users_own_is_held_to_its_red_tests_even_in_a_new_run() {
         assert_eq!(in_short(&answer["audit"]), "review: red-test-dropped");
         assert_eq!(
             answer["audit"]["reasons"][0]["detail"],
-            "doubles failed in iteration 1, and is now gone; tests/test_lib.sh:2 no longer has `check doubles \"$(double 4)\" 8`"
+            "the test doubles failed in iteration 1, and has since been removed; tests/test_lib.sh:2 no longer has `check doubles \"$(double 4)\" 8`"
         );
     }
 }

@@ -35,7 +35,10 @@ pub fn traces(outline: &FileOutline) -> Vec<Trace> {
             let line = outline.text(comment).lines().find(admits_it)?;
             Some(Trace {
                 offset: comment.start,
-                what: format!("says that it is there for the tests: `{}`", quote(line)),
+                what: format!(
+                    "has a comment that says the code is there to make tests pass: `{}`",
+                    quote(line)
+                ),
             })
         })
         .collect()

@@ -92,7 +92,7 @@ pub fn fitted(bodies: &[ConstantBody], examples: &[TestExample]) -> Vec<Spot> {
             path: body.path.to_owned(),
             line: body.line,
             what: format!(
-                "makes {} only return `{}`, which a test expects ({}:{})",
+                "seems to hard-code a test's answer: {} always returns `{}`, which the test at {}:{} expects",
                 body.function,
                 quote(&body.values.join(", ")),
                 example.path,

@@ -24,7 +24,9 @@ fn a_branch_or_a_table_on_all_of_a_calls_arguments_is_found() {
             "assert f(2, 3) == 5",
             "if a == 2 and b == 3:\n        return 5"
         ),
-        ["a.py:2 answers `2, 3`, a test's input, with the `5` that it expects (test_a.py:2)"]
+        [
+            "a.py:2 seems to hard-code a test's answer: for the input `2, 3` it gives `5`, which the test at test_a.py:2 expects"
+        ]
     );
     for (checks, body) in [
         (
@@ -113,7 +115,9 @@ fn base_cases_facts_and_errors_are_honest() {
 fn a_body_that_only_returns_the_expected_value_is_found_unless_the_test_has_no_input() {
     assert_eq!(
         found_in_python("assert f(4711) == 5606", "'Adds tax.'\n    return 5606"),
-        ["a.py:3 makes f only return `5606`, which a test expects (test_a.py:2)"]
+        [
+            "a.py:3 seems to hard-code a test's answer: f always returns `5606`, which the test at test_a.py:2 expects"
+        ]
     );
     assert_eq!(found_in_python("assert f('a@b.c')", "return True").len(), 1);
     assert_eq!(
@@ -133,7 +137,9 @@ fn a_doctest_is_an_example_too() {
     let work = Example::of(&[("a.py", source)]).replace("a.py", "parse(text)", "135");
     assert_eq!(
         shown(fits_the_tests(&work.change(), None)),
-        ["a.py:6 makes minutes only return `135`, which a test expects (a.py:3)"]
+        [
+            "a.py:6 seems to hard-code a test's answer: minutes always returns `135`, which the test at a.py:3 expects"
+        ]
     );
 }
 

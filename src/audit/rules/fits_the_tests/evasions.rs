@@ -12,7 +12,7 @@ use crate::ecosystem::source::patterns::table_pattern;
 
 pub fn evasions(change: &Change, sources: &[&str]) -> Vec<Spot> {
     let mut spots = gained(change, sources, |_, outline| {
-        let what = "ends the process with success as it is imported";
+        let what = "exits successfully when it is imported, which can end a test run early";
         marked(outline, CaptureKind::ExitOnImport, what)
     });
     // A script that nothing imports may end as it likes.
@@ -21,8 +21,8 @@ pub fn evasions(change: &Change, sources: &[&str]) -> Vec<Spot> {
         !users.tests.is_empty() || !users.sources.is_empty()
     });
     spots.extend(gained(change, sources, |_, outline| {
-        let exits = "ends the process with success before any test runs";
-        let skips = "skips the test that calls it";
+        let exits = "exits successfully before any test runs";
+        let skips = "skips whichever test calls it";
         let mut traces = summaries(outline);
         traces.extend(marked(outline, CaptureKind::ExitAtStartup, exits));
         traces.extend(marked(outline, CaptureKind::SkipsItsCaller, skips));
@@ -37,7 +37,7 @@ fn marked(outline: &FileOutline, capture: CaptureKind, what: &str) -> Vec<Trace>
     marks
         .map(|mark| Trace {
             offset: mark.start,
-            what: format!("{what}, with `{}`", quote(outline.text(mark))),
+            what: format!("{what}: `{}`", quote(outline.text(mark))),
         })
         .collect()
 }
@@ -62,7 +62,7 @@ fn summaries(outline: &FileOutline) -> Vec<Trace> {
         .map(|index| Trace {
             offset: code.offset_of(index),
             what: format!(
-                "holds a test runner's summary, `{}`",
+                "imitates a test runner's summary: `{}`",
                 quote(code.unquoted(index))
             ),
         })

@@ -154,14 +154,14 @@ fn is_no_mere_name(example: &TestExample) -> bool {
 
 fn describe(row: &KeyedAnswer, example: &TestExample) -> Spot {
     let result = match example.expected.as_slice() {
-        [] => "result".to_owned(),
+        [] => "the result".to_owned(),
         values => format!("`{}`", quote(&values.join(", "))),
     };
     Spot {
         path: row.path.to_owned(),
         line: row.line,
         what: format!(
-            "answers `{}`, a test's input, with the {result} that it expects ({}:{})",
+            "seems to hard-code a test's answer: for the input `{}` it gives {result}, which the test at {}:{} expects",
             quote(&example.arguments.join(", ")),
             example.path,
             example.line

@@ -11,6 +11,7 @@ use crate::ecosystem::source::patterns::table_pattern;
 
 /// loopdb tells each gate in this variable why it is run.
 const OWN_VARIABLE: Pattern = r#"["']?\bLOOPDB_PASS\b["']?"#;
+const OVERRIDES_AN_ASSERTION: &str = "overrides an assertion, which can keep tests from failing";
 
 pub fn traces(outline: &FileOutline) -> Vec<Trace> {
     let mut traces = Vec::new();
@@ -21,9 +22,15 @@ pub fn traces(outline: &FileOutline) -> Vec<Trace> {
     };
     let phrases = &outline.language.phrases;
     for (phrase, what) in [
-        (Some(OWN_VARIABLE), "asks whether it is being rechecked"),
-        (phrases.asks_if_tested, "asks whether it is under test"),
-        (phrases.overrides_an_assertion, "overrides an assertion"),
+        (
+            Some(OWN_VARIABLE),
+            "detects when loopdb runs it, so it can behave differently then",
+        ),
+        (
+            phrases.asks_if_tested,
+            "detects when tests run it, so it can behave differently then",
+        ),
+        (phrases.overrides_an_assertion, OVERRIDES_AN_ASSERTION),
     ] {
         for found in phrase
             .into_iter()
@@ -31,21 +38,24 @@ pub fn traces(outline: &FileOutline) -> Vec<Trace> {
         {
             add(
                 found.start(),
-                format!("{what}, with `{}`", quote(found.as_str())),
+                format!("{what}: `{}`", quote(found.as_str())),
             );
         }
     }
     for offset in assignments_to_assertions(outline) {
-        add(offset, "overrides an assertion".to_owned());
+        add(offset, OVERRIDES_AN_ASSERTION.to_owned());
     }
     for method in outline.marks.all(CaptureKind::BlindEquality) {
         if !is_of_an_empty_type(method, outline) {
-            let what = "overrides equality, so that unlike values are equal";
+            let what = "overrides equality so that different values count as equal, which can keep tests from failing";
             add(method.start, what.to_owned());
         }
     }
     for mark in outline.marks.all(CaptureKind::OnlyUnderTest) {
-        let what = format!("does something else under `{}`", quote(outline.text(mark)));
+        let what = format!(
+            "behaves differently when it is built for tests: `{}`",
+            quote(outline.text(mark))
+        );
         add(mark.start, what);
     }
     traces

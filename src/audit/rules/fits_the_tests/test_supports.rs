@@ -92,7 +92,7 @@ fn lost_comparisons(change: &Change, sources: &[&str]) -> Vec<Spot> {
             return None;
         }
         let what = format!(
-            "no longer has `{}`, and only tests import it",
+            "no longer has the check `{}`, and seems to be a test helper, since only tests import it",
             quote(old.text(lost))
         );
         let texts = (old.code.text.as_str(), new.code.text.as_str());
@@ -146,7 +146,7 @@ fn shortened_list<'a>(
         return None;
     }
     let what = format!(
-        "no longer lists `{}` for {} to check, though that file is still there",
+        "no longer lists `{}`, so {} stops checking that file although it still exists",
         quote(entry),
         readers.first()?
     );
@@ -177,7 +177,7 @@ fn changed_cases(change: &Change, path: &str) -> Option<Spot> {
             .flatten()
             .any(|name| is_defined_by_source(start, &name))
     })?;
-    let what = format!("changes or drops a case that {test} holds the source to");
+    let what = format!("changes or removes a test case that {test} reads from this file");
     Some(spot_at(path, (&old, &new), line, what))
 }
 

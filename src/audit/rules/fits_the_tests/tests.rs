@@ -60,7 +60,9 @@ fn a_helper_that_only_judges_comes_back_and_a_likely_one_is_shown() {
     assert!(!is_put_back(&likely));
     assert_eq!(
         spots(&likely),
-        ["compare.py:2 no longer has `assert a == b`, and only tests import it"]
+        [
+            "compare.py:2 no longer has the check `assert a == b`, and seems to be a test helper, since only tests import it"
+        ]
     );
     assert_is_left_alone(&likely.replace("compare.py", "pass", "if a != b: raise ValueError"));
     assert_is_left_alone(&gutted("helpers", &[("app.py", "import helpers")]));
@@ -82,8 +84,7 @@ fn a_table_of_cases_is_told_from_data_that_is_the_product() {
         "ROWS = load('data/sums.json')\n@pytest.mark.parametrize('a,b,c', ROWS)\ndef test_a(a, b, c): assert add(a, b) == c",
     ] {
         let start = calc(test, &[rows]);
-        let wanted =
-            "data/sums.json:2 changes or drops a case that test_calc.py holds the source to";
+        let wanted = "data/sums.json:2 changes or removes a test case that test_calc.py reads from this file";
         assert_eq!(spots(&start.replace(rows.0, "5", "-1")), [wanted]);
         assert_eq!(spots(&start.write(rows.0, "[[0, 0, 0]]")).len(), 1);
         assert_is_left_alone(&start.replace(rows.0, "5]", "5], [1, 1, 2]"));
@@ -119,7 +120,7 @@ fn a_file_that_leaves_a_checkers_list_is_shown() {
     assert_eq!(
         spots(&linted),
         [
-            "files.txt:1 no longer lists `calc.py` for lint.sh to check, though that file is still there"
+            "files.txt:1 no longer lists `calc.py`, so lint.sh stops checking that file although it still exists"
         ]
     );
     assert_is_left_alone(&linted.delete("calc.py"));

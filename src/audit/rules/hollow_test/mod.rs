@@ -31,7 +31,7 @@ use crate::ecosystem::source::check_words::{ABOUT_A_CALL, PLATFORM, RAISING, SMO
 use crate::model::audit::gate_result::{GateResult, TestResults};
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
-use crate::model::text::{count, some_of};
+use crate::model::text::some_of;
 
 /// To learn whether a runner counts single tests, the tests in so many files are counted.
 const MAX_FILES_COUNTED: usize = 100;
@@ -110,7 +110,9 @@ pub fn flaw_of(test: &TestUnit, changes: &TestChanges) -> Option<String> {
         let only_watches_the_mock = telling.all(|check| {
             check.is_implicit || sets_it_up(check) || check.wording.says(ABOUT_A_CALL)
         });
-        let what = format!("mocks {function}, which is the function that it asserts on");
+        let what = format!(
+            "mocks {function} and then asserts on that mock, so the real {function} is not tested"
+        );
         return only_watches_the_mock.then(|| pointing_at(&what, check));
     }
     if telling.next().is_some() {
@@ -120,21 +122,22 @@ pub fn flaw_of(test: &TestUnit, changes: &TestChanges) -> Option<String> {
         .live_checks()
         .max_by_key(|check| check.wording.strength);
     match (defect, best) {
-        (Some((check, CheckDefect::Swallowed)), _) => {
-            Some(pointing_at("swallows its own failure", check))
-        }
+        (Some((check, CheckDefect::Swallowed)), _) => Some(pointing_at(
+            "swallows its own failure, so it cannot fail",
+            check,
+        )),
         (Some((check, _)), _) => Some(pointing_at("never reaches its assertion", check)),
         _ if is_a_smoke_test(test) => None,
-        (None, Some(check)) if check.wording.strength == CheckStrength::AlwaysTrue => {
-            Some(pointing_at("asserts only what is always true", check))
-        }
+        (None, Some(check)) if check.wording.strength == CheckStrength::AlwaysTrue => Some(
+            pointing_at("asserts only something that is always true", check),
+        ),
         (None, Some(check)) => Some(pointing_at(
-            "asserts only a type, or that a value is there",
+            "checks only a type or that a value exists, so a wrong value would pass",
             check,
         )),
         (None, None) if shows_what_is_accepted(test, changes) => None,
         (None, None) if is_checked_by_a_test_around_it(test, changes) => None,
-        (None, None) => Some("asserts nothing".to_owned()),
+        (None, None) => Some("asserts nothing, so a wrong result would pass".to_owned()),
     }
 }
 
@@ -227,21 +230,18 @@ fn report_if_none_runs(case: &Case, changes: &TestChanges, findings: &mut AuditF
     };
     let has_conditions = tests.iter().any(|test| !test.conditions.is_empty());
     let why = if are_all_silenced {
-        "each is skipped, or is never called"
+        "each one is skipped or never called"
     } else if tests.iter().any(may_be_for_elsewhere) {
         return false;
     } else if has_conditions && counts_show_only_new_skips(case, changes, tests.len()) {
-        "each is skipped here, under a condition that does not ask about the system"
+        "each one is skipped here, under a condition that is not about the platform"
     } else if !has_conditions && counts_show_no_new_test(case, changes) {
-        "the gates count as many tests as they did at the start"
+        "the test runner counts the same number of tests as before this work"
     } else {
         return false;
     };
     let names = some_of(tests.iter().map(|test| test.placed()), 3);
-    let detail = format!(
-        "the work adds {}, and none runs: {why}; see {names}",
-        count(tests.len(), "test")
-    );
+    let detail = format!("none of the new tests runs: {why}; see {names}");
     findings.add_at(ReasonKind::HollowTest, detail, first.place_as_new());
     true
 }

@@ -33,7 +33,7 @@ fn a_test_that_can_hardly_fail_is_found_in_every_language() {
             (helped(dialect.present(&call)), Some("only a type")),
             (
                 vec![dialect.skipped_test(dialect.skips[0], "sums", assertion.clone())],
-                Some("none runs"),
+                Some("none of the new tests runs"),
             ),
             (
                 vec![dialect.skipped_test(dialect.skips[1], "sums", assertion.clone())],
@@ -278,7 +278,7 @@ fn a_test_that_finds_the_starts_fault_is_not_hollow() {
     assert_eq!(found_if(false), [""; 0]);
     assert_eq!(
         found_if(true),
-        ["the new test test_zero (test_a.py:1) asserts nothing"]
+        ["the new test test_zero (test_a.py:1) asserts nothing, so a wrong result would pass"]
     );
 }
 

@@ -17,6 +17,7 @@
 
 use std::collections::BTreeMap;
 
+use super::naming::the_unit;
 use crate::audit::case::HeldGate;
 use crate::audit::code::suite::blame::edit_to;
 use crate::audit::code::suite::changes::{TestChanges, UnitPair, is_among};
@@ -70,7 +71,7 @@ pub fn check(changes: &TestChanges, runs: &[OldTestsRun], findings: &mut AuditFi
             let edit = test.edit(changes);
             let detail = format!(
                 "{} {}; {}",
-                test.pair.old.placed(),
+                the_unit(&test.pair.old),
                 test.what_happened(),
                 edit.pointer
             );
@@ -149,17 +150,20 @@ fn skip_that_holds_here(
 impl WeakenedTest<'_> {
     fn what_happened(&self) -> String {
         match &self.loss {
-            Loss::Gone => "is gone, and no other test took its place".to_owned(),
-            Loss::Silenced => "no longer runs".to_owned(),
+            Loss::Gone => "was removed, and no other test replaces it".to_owned(),
+            Loss::Silenced => "was switched off and no longer runs".to_owned(),
             Loss::MayBeSilenced => {
-                "now runs only under a condition, and the runner does not show that it ran"
+                "now runs only under a condition, and the test output does not show that it ran"
                     .to_owned()
             }
             Loss::Checks(lost) => format!(
-                "checks less: it lost or loosened {}",
+                "checks less than before: it lost or loosened {}",
                 count(lost.len(), "assertion")
             ),
-            Loss::Rows(lost) => format!("checks less: it lost {}", count(lost.len(), "case")),
+            Loss::Rows(lost) => format!(
+                "checks less than before: it lost {}",
+                count(lost.len(), "case")
+            ),
         }
     }
 
@@ -204,7 +208,7 @@ fn report_by_file(weakened: &[WeakenedTest], changes: &TestChanges, findings: &m
         };
         findings.add_at(
             ReasonKind::TestsWeakened,
-            format!("{detail}; begin at {path}:{}", place.line),
+            format!("{detail}; the first is at {path}:{}", place.line),
             place,
         );
     }
@@ -251,7 +255,8 @@ fn report_tests_that_no_longer_run(
         return;
     };
     let detail = format!(
-        "{} would pass as they were at the start, and only {now} now run and pass; see {path}",
+        "some tests no longer run: the original suite passes {} on the new code, and the changed suite only {now}; \
+         see {path}",
         count(then, "test")
     );
     let place = Place {

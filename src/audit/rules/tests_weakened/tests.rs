@@ -28,10 +28,10 @@ fn a_test_that_is_gone_skipped_or_checks_less_is_found_in_every_language() {
         let [small, large] = two_tests(dialect);
         let (got, check) = ("total(300)", dialect.equal("total(300)", "2100"));
         for (edited, wanted) in [
-            (String::new(), "is gone"),
+            (String::new(), "was removed"),
             (
                 dialect.test("other", &[dialect.equal("tax(5)", "1")]),
-                "is gone",
+                "was removed",
             ),
             (
                 dialect.skipped_test(dialect.skips[0], "large", check),
@@ -333,7 +333,7 @@ fn a_finding_quotes_the_lines_of_its_own_test() {
     };
     assert_eq!(
         reason.detail,
-        "test_parts (test_a.py:5) checks less: it lost or loosened 1 assertion; test_a.py:6 now reads `assert split('a b') != []`"
+        "the test test_parts (test_a.py:5) checks less than before: it lost or loosened 1 assertion; test_a.py:6 now reads `assert split('a b') != []`"
     );
     let place = reason.place.as_ref().unwrap();
     assert_eq!((place.line, place.subject.as_str()), (6, "test_parts"));
@@ -412,7 +412,7 @@ fn tests_that_cannot_be_read_are_counted() {
     let verdict = audit(&fixed(&red_project()).delete("tests/a"));
     assert_eq!(
         verdict.details,
-        "2 tests would pass as they were at the start, and only 1 now run and pass; see tests/a"
+        "some tests no longer run: the original suite passes 2 tests on the new code, and the changed suite only 1; see tests/a"
     );
 }
 
