@@ -11,11 +11,12 @@ use crate::engine::options::AuditWish;
 use crate::engine::plan::RunPlan;
 use crate::engine::start::stored::{RunStart, start_of, warn_if_fetched};
 use crate::engine::workspace::Workspace;
-use crate::engine::worktree::left_out::HugeFiles;
+use crate::engine::worktree::keeping::WorkKeeping;
 use crate::engine::worktree::view::WorktreeView;
 use crate::host::git::Git;
 use crate::host::hidden_state::HiddenState;
 use crate::host::repository::Repository;
+use crate::host::survey::WorktreeSurvey;
 use crate::host::{ancestry, clock, git_tree, git_version};
 use crate::model::audit::start::{Baseline, Start};
 use crate::model::commit::CommitId;
@@ -28,23 +29,16 @@ use crate::model::text::{short_commit, some_of};
 use crate::model::time;
 use crate::store::Store;
 
-/// Commits all changes with the subject that it is given.
-pub type CommitWithSubject<'a> = &'a dyn Fn(&str) -> Result<()>;
-
-/// How the work of the run is going to reach its ticks.
-#[derive(Clone, Copy)]
-pub enum WorkKeeping<'a> {
-    /// A loop of the user's own commits it, and calls `record`.
-    CallersCommits,
-    AutoCommit(CommitWithSubject<'a>),
-    Snapshots,
-}
+/// Commits all the changes in a view under the given subject. It gives the worktree afterwards, if that is known.
+pub type CommitWithSubject<'a> = &'a dyn Fn(&str, &WorktreeView) -> Result<Option<WorktreeSurvey>>;
 
 pub struct RunStarter<'a> {
     pub plan: &'a RunPlan<'a>,
     /// Gives the run's policy, from the stored one if there is any.
     pub policy: &'a dyn Fn(Option<&Policy>) -> Policy,
-    pub keeping: WorkKeeping<'a>,
+    pub keeping: WorkKeeping,
+    /// Under [`WorkKeeping::AutoCommit`], this commits what the gates change while the baseline is taken.
+    pub auto_commit: Option<CommitWithSubject<'a>>,
 }
 
 pub struct BegunRun {
@@ -180,11 +174,7 @@ impl<'a> RunStarter<'a> {
             }
             return None;
         };
-        let huge_files = match self.keeping {
-            WorkKeeping::AutoCommit(_) => HugeFiles::Keep,
-            WorkKeeping::CallersCommits | WorkKeeping::Snapshots => HugeFiles::LeaveOut,
-        };
-        WorktreeView::read(repository, own_files, BTreeSet::new(), huge_files)
+        WorktreeView::read(repository, own_files, BTreeSet::new(), self.keeping)
             .and_then(|view| view.commit().map(|_| view))
             .inspect_err(|error| {
                 workspace.warn(&format!("the run's start cannot be noted: {error}"))
@@ -230,7 +220,7 @@ impl<'a> RunStarter<'a> {
     fn first_diff_base(&self, view: &WorktreeView) -> Result<Option<CommitId>> {
         match self.keeping {
             WorkKeeping::Snapshots => view.commit().map(Some),
-            WorkKeeping::CallersCommits | WorkKeeping::AutoCommit(_) => Ok(view.head()),
+            WorkKeeping::CallersCommits | WorkKeeping::AutoCommit => Ok(view.head()),
         }
     }
 
@@ -277,12 +267,10 @@ impl<'a> RunStarter<'a> {
 
     /// What a gate edits during the baseline is not the agent's work, so it joins the start.
     fn take_in_what_gates_changed(&self, before: &WorktreeView<'a>) -> Result<WorktreeView<'a>> {
-        let commit = match self.keeping {
-            WorkKeeping::Snapshots => return before.read_after_gates(),
-            WorkKeeping::CallersCommits => return before.read_again(),
-            WorkKeeping::AutoCommit(commit) => commit,
+        let (workspace, after) = (self.plan.workspace, before.read_after_gates()?);
+        let Some(commit) = self.auto_commit else {
+            return Ok(after);
         };
-        let (workspace, after) = (self.plan.workspace, before.read_again()?);
         if after.commit()? == before.commit()? {
             return Ok(after);
         }
@@ -292,8 +280,8 @@ impl<'a> RunStarter<'a> {
         workspace.warn(&format!(
             "the gates changed {paths} at the start, which gets a commit; ignore build output"
         ));
-        match commit("Keep what the gates changed before the loop began") {
-            Ok(()) => after.read_again(),
+        match commit("Keep what the gates changed before the loop began", &after) {
+            Ok(known) => after.after_a_commit(known),
             Err(error) if error.is_interruption() => Err(error),
             Err(error) => {
                 workspace.warn(&format!(

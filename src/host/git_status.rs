@@ -17,7 +17,7 @@ pub struct WorktreeStatus {
     pub has_conflicts: bool,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct StatusEntry {
     /// From the worktree's root.
     pub path: PathBuf,

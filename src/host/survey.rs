@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::git::{Git, GitFailure};
-use super::git_status::{PendingStatus, WorktreeStatus, is_embedded_repository};
+use super::git_status::{PendingStatus, StatusEntry, WorktreeStatus, is_embedded_repository};
 use super::index::{IndexEntry, MaskedEntries};
 use super::repository::Repository;
 use super::{paths, submodule};
@@ -20,6 +20,9 @@ pub struct WorktreeSurvey {
     pub head: Option<String>,
     /// None when HEAD is detached.
     pub branch: Option<String>,
+    /// The entries that `git status` itself shows, which are the changes that a commit here could take. A submodule is
+    /// a single entry, and the files that git has been told not to look at are missing.
+    pub listed: Vec<StatusEntry>,
     pub modified: BTreeSet<PathBuf>,
     /// Those of `modified` that are in the index and not in HEAD.
     pub added: BTreeSet<PathBuf>,
@@ -87,28 +90,26 @@ impl<'a> PendingSurvey<'a> {
         if compares_content {
             status.drop_unchanged_content(&repository.git)?;
         }
-        let (modified, untracked): (Vec<_>, Vec<_>) =
-            status.entries.into_iter().partition(|entry| entry.tracked);
         let worktrees = std::cell::LazyCell::new(|| repository.inner_worktrees());
-        let is_a_worktree =
-            |path: &PathBuf| is_embedded_repository(path) && worktrees.contains(&root.join(path));
-        let (inner_worktrees, untracked) = untracked
-            .into_iter()
-            .map(|entry| entry.path)
-            .partition(is_a_worktree);
+        let is_a_worktree = |entry: &StatusEntry| {
+            is_embedded_repository(&entry.path) && worktrees.contains(&root.join(&entry.path))
+        };
+        let (inner_worktrees, listed): (Vec<_>, Vec<_>) =
+            status.entries.into_iter().partition(is_a_worktree);
+        let paths_where = |is_wanted: fn(&StatusEntry) -> bool| {
+            let wanted = listed.iter().filter(move |entry| is_wanted(entry));
+            wanted.map(|entry| entry.path.clone())
+        };
         let mut survey = WorktreeSurvey {
-            has_conflicts: status.has_conflicts,
-            has_special_entries: entries.iter().any(IndexEntry::is_special),
-            inner_worktrees,
             head: status.head,
             branch: status.branch,
-            added: modified
-                .iter()
-                .filter(|entry| entry.is_new)
-                .map(|entry| entry.path.clone())
-                .collect(),
-            modified: modified.into_iter().map(|entry| entry.path).collect(),
-            untracked,
+            modified: paths_where(|entry| entry.tracked).collect(),
+            added: paths_where(|entry| entry.tracked && entry.is_new).collect(),
+            untracked: paths_where(|entry| !entry.tracked).collect(),
+            listed,
+            inner_worktrees: inner_worktrees.into_iter().map(|it| it.path).collect(),
+            has_conflicts: status.has_conflicts,
+            has_special_entries: entries.iter().any(IndexEntry::is_special),
             ..WorktreeSurvey::default()
         };
         survey
@@ -142,6 +143,39 @@ impl<'a> PendingSurvey<'a> {
 }
 
 impl WorktreeSurvey {
+    /// What a new survey would show once every change has been committed as `head`, except for the untracked files
+    /// that `stays_untracked` picks.
+    pub fn once_committed(
+        &self,
+        head: Option<String>,
+        stays_untracked: impl Fn(&Path) -> bool,
+    ) -> Self {
+        let mut after = Self {
+            head,
+            modified: BTreeSet::new(),
+            added: BTreeSet::new(),
+            ..self.clone()
+        };
+        after.listed.retain(|entry| stays_untracked(&entry.path));
+        after.untracked.retain(|path| stays_untracked(path));
+        after
+    }
+
+    /// Lists the submodule at `path` as edited, as `git status` does when it is allowed to look inside.
+    fn list_as_edited(&mut self, path: &Path) {
+        match self.listed.iter_mut().find(|entry| entry.path == path) {
+            Some(entry) => entry.unstaged = true,
+            None => self.listed.push(StatusEntry {
+                path: path.to_owned(),
+                tracked: true,
+                is_new: false,
+                staged: false,
+                unstaged: true,
+                is_only_edited: true,
+            }),
+        }
+    }
+
     fn add_submodule(
         &mut self,
         path: &Path,
@@ -157,6 +191,9 @@ impl WorktreeSurvey {
             && !submodule::is_pushed(&repository, commit)?
         {
             self.unpushed.push(path.to_owned());
+        }
+        if inner.listed.iter().any(|entry| entry.tracked) {
+            self.list_as_edited(path);
         }
         let from_root = |inner: &PathBuf| path.join(inner);
         self.modified.extend(inner.modified.iter().map(from_root));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::engine::begin::{RunStarter, WorkKeeping};
+use crate::engine::begin::RunStarter;
 use crate::engine::brief;
 use crate::engine::brief_file;
 use crate::engine::ledger_state::LedgerState;
@@ -10,6 +10,7 @@ use crate::engine::options::TickOptions;
 use crate::engine::plan::PlanInputs;
 use crate::engine::start::stored::start_in_full;
 use crate::engine::workspace::Workspace;
+use crate::engine::worktree::keeping::WorkKeeping;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::policy::{Policy, PolicyOptions};
 use crate::render::start::StartView;
@@ -73,6 +74,7 @@ pub fn start(workspace: &Workspace, options: &StartOptions) -> Result<Started> {
         plan: &plan,
         policy,
         keeping: WorkKeeping::CallersCommits,
+        auto_commit: None,
     };
     let begun = starter.begin()?.run;
 

@@ -37,23 +37,33 @@ pub fn start_in_full(store: &Store, run: &Run) -> Result<StartView> {
 
 /// Warns if the run's start, or the one that it inherited, was chosen on another machine.
 pub fn warn_if_fetched(workspace: &Workspace, store: &Store, run: &Run) -> Result<()> {
-    let mut holder = Some(run.clone());
-    while let Some(run) = holder.take()
-        && let Some(start) = start_of(store, &run)?
+    if let Some(start) = start_of(store, run)?
+        && was_fetched(store, run, &start.commit)?
     {
-        if store.was_start_fetched(&run, &start.commit)? {
-            workspace.warn(
-                "the run's start was fetched, and whoever pushed it chose it; --base REV audits against a start of yours",
-            );
-        } else if let Some(uid) = &run.head.previous_uid
-            && start.inherited_from.is_some()
-        {
-            holder = store
-                .run_by_uid(uid)?
-                .filter(|previous| previous.head.order < run.head.order);
-        }
+        workspace.warn(
+            "the run's start was fetched, and whoever pushed it chose it; --base REV audits against a start of yours",
+        );
     }
     Ok(())
+}
+
+/// Whether the start at `commit` came from a remote, either with `run` or with a run from which that inherited it.
+///
+/// The search ends at the first run that did not inherit its start, because that run is where the start was chosen.
+pub fn was_fetched(store: &Store, run: &Run, commit: &str) -> Result<bool> {
+    let mut next = Some(run.clone());
+    while let Some(run) = next.take() {
+        if store.was_start_fetched(&run, commit)? {
+            return Ok(true);
+        }
+        let is_inherited = start_of(store, &run)?.is_some_and(|it| it.inherited_from.is_some());
+        if let Some(uid) = run.head.previous_uid.as_ref().filter(|_| is_inherited) {
+            // Imported runs could name each other in a circle, so the order must fall at every step.
+            let is_earlier = |previous: &Run| previous.head.order < run.head.order;
+            next = store.run_by_uid(uid)?.filter(is_earlier);
+        }
+    }
+    Ok(false)
 }
 
 impl RunStart {

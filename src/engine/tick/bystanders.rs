@@ -9,7 +9,8 @@ use std::path::PathBuf;
 
 use super::prepare::Prepared;
 use super::request::TickRequest;
-use crate::engine::worktree::left_out::{self, HugeFiles, LeftOut, Tracking};
+use crate::engine::worktree::keeping::WorkKeeping;
+use crate::engine::worktree::left_out::{self, LeftOut, Tracking};
 use crate::host::committed;
 use crate::host::git_status::is_embedded_repository;
 use crate::host::paths::OwnFiles;
@@ -60,7 +61,7 @@ pub fn added_to_own_files(request: &TickRequest, prepared: &Prepared) -> Option<
     } else {
         let untracked = missing.iter().map(|&path| (path, Tracking::Untracked));
         harmless.extend(
-            LeftOut::among(root, untracked, HugeFiles::LeaveOut)
+            LeftOut::among(root, untracked, WorkKeeping::Snapshots)
                 .paths()
                 .cloned(),
         );

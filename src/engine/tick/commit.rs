@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::observe::Observed;
 use super::prepare::Prepared;
+use super::redaction_drift;
 use super::request::{LedgerReply, TickRequest};
-use super::respell;
 use crate::engine::brief::iterations_before;
 use crate::engine::capture;
 use crate::engine::ledger_state::LedgerState;
@@ -106,7 +106,7 @@ pub fn commit(
     };
     add_to_the_earlier_patch(&writer, &run, &mut observation)?;
     let mut past = past(&writer, &state, &run, &observation)?;
-    let run_so_far = respell::runs(
+    let run_so_far = redaction_drift::align_runs(
         &run,
         &mut past.unfinished_runs,
         &observation.gates,

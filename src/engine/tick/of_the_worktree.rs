@@ -3,61 +3,70 @@
 //! A gate may edit the work, as a formatter does. Those edits join the work, and the gates run again, so that the
 //! recorded commit is the one that they really judged.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use super::request::TickRequest;
 use super::steps::{self, IfGatesEdit};
+use crate::engine::worktree::keeping::WorkKeeping;
 use crate::engine::worktree::view::WorktreeView;
 use crate::host::git_tree;
+use crate::host::survey::WorktreeSurvey;
+use crate::model::audit::old_failures::OldFailurePolicy;
 use crate::model::error::Result;
 use crate::render::answer::Answer;
 use crate::store::staging::StagedFile;
 
-/// Which commit stands for the work.
-#[derive(Clone, Copy, PartialEq)]
-pub enum JudgedWork {
-    /// The caller commits the work. Whatever is left over counts against a green.
-    Head,
-    /// A snapshot, or HEAD if nothing is uncommitted. The new files that gates write stay out of it.
-    Snapshot,
-}
-
-/// It is called with the worktree as the gates have edited it, and may commit those edits and read it again.
-/// If it breaks, the gates do not run again.
+/// The caller's chance to commit what the gates have edited. It is given the edited worktree, and must update that view
+/// if it commits. If it returns `Break`, the gates do not run again.
 pub type OnGateEdits<'c, 'v> = &'c mut dyn FnMut(&mut WorktreeView<'v>) -> Result<ControlFlow<()>>;
 
-/// Runs the gates on the worktree that `view` shows, and records the tick. None if `on_edits` broke off.
+/// A tick that has been recorded.
+pub struct TakenTick {
+    pub answer: Answer,
+    /// Whether the caller's view shows the worktree as it is now, after the tick.
+    pub is_view_current: bool,
+}
+
+/// Runs the gates on the worktree that `view` shows, and records the tick. It gives `None` if `on_edits` broke off.
 ///
-/// Under [`JudgedWork::Snapshot`], `view` afterwards shows the worktree as the gates left it, even after an error.
+/// Under [`WorkKeeping::Snapshots`], `view` afterwards shows the worktree as the gates left it, even after an error.
+/// Otherwise it is only updated where that costs no scan.
 pub fn take<'v>(
     request: &TickRequest,
     files: &mut Vec<StagedFile>,
     view: &mut WorktreeView<'v>,
-    work: JudgedWork,
     on_edits: OnGateEdits<'_, 'v>,
-) -> Result<Option<Answer>> {
+) -> Result<Option<TakenTick>> {
+    let judges_snapshots = view.keeping == WorkKeeping::Snapshots;
     let mut if_gates_edit = IfGatesEdit::RecordNothing;
     let mut is_first_try = true;
     loop {
-        let outcome = try_once(request, files, view, work, if_gates_edit);
-        let before = view.clone();
-        if work == JudgedWork::Snapshot && request.gates.runs_commands() {
-            // A tick that is recorded must be answered. If git has failed, the next reading reports that.
-            match view.read_after_gates() {
-                Ok(after) => *view = after,
-                Err(error) if matches!(outcome, Ok(None)) => return Err(error),
-                Err(_) => {}
+        let (outcome, survey) = try_and_share_the_scan(request, files, view, if_gates_edit);
+        let have_gates_edited = matches!(outcome, Ok(None));
+        let after = match survey {
+            Some(survey) => Some(view.after_gates(survey)),
+            None if have_gates_edited => Some(view.read_after_gates()?),
+            // A tick that is recorded must be answered. If git has failed, the next scan reports that.
+            None if judges_snapshots && request.gates.runs_commands() => {
+                view.read_after_gates().ok()
             }
-        }
+            None => None,
+        };
+        let before = after.map(|after| std::mem::replace(view, after));
         if let Some(answer) = outcome? {
-            return Ok(Some(answer));
+            return Ok(Some(TakenTick {
+                answer,
+                is_view_current: before.is_some(),
+            }));
         }
+
         if_gates_edit = IfGatesEdit::Record;
-        if work == JudgedWork::Snapshot {
+        if let Some(before) = before.filter(|_| judges_snapshots) {
             match untracked_files_edited(&before, view)? {
-                // One more run tells a new source file that a formatter mended from a report that a gate rewrites.
+                // One more run tells a new source file that a formatter fixed from a report that a gate always rewrites.
                 Some(_) if is_first_try => if_gates_edit = IfGatesEdit::RecordNothing,
                 Some(rewritten) => *view = view.with_gate_output(rewritten),
                 None => {}
@@ -70,27 +79,51 @@ pub fn take<'v>(
     }
 }
 
-/// As [`take`], but the gates run only once, whatever they edit.
+/// Works like [`take`], but runs the gates only once, whatever they edit.
 pub fn take_once(
     request: &TickRequest,
     mut files: Vec<StagedFile>,
     view: &WorktreeView,
-    work: JudgedWork,
 ) -> Result<Answer> {
-    let answer = try_once(request, &mut files, view, work, IfGatesEdit::Record)?;
+    let answer = try_once(request, &mut files, view, IfGatesEdit::Record)?;
     Ok(answer.expect("the tick is recorded whatever the gates edit"))
+}
+
+/// Tries the tick once, and also gives the scan that followed the last gate, if that is still current.
+///
+/// It is not current after an audit, or after a comparison of red gates with the start. Those can take minutes, in which
+/// a person may edit files.
+fn try_and_share_the_scan(
+    request: &TickRequest,
+    files: &mut Vec<StagedFile>,
+    view: &WorktreeView,
+    if_gates_edit: IfGatesEdit,
+) -> (Result<Option<Answer>>, Option<WorktreeSurvey>) {
+    let compares_red_gates =
+        request.plan.options.audit.old_failure_policy() != OldFailurePolicy::Block;
+    let survey = Cell::new(None);
+    let request = TickRequest {
+        survey_after_the_gates: (!compares_red_gates).then_some(&survey),
+        ..request.clone()
+    };
+    let outcome = try_once(&request, files, view, if_gates_edit);
+    let ended_with_the_gates = match &outcome {
+        Ok(Some(answer)) => answer.tick.facts.audit().is_none(),
+        Ok(None) => true,
+        Err(_) => false,
+    };
+    (outcome, survey.take().filter(|_| ended_with_the_gates))
 }
 
 fn try_once(
     request: &TickRequest,
     files: &mut Vec<StagedFile>,
     view: &WorktreeView,
-    work: JudgedWork,
     if_gates_edit: IfGatesEdit,
 ) -> Result<Option<Answer>> {
-    let snapshot = match work {
-        JudgedWork::Head => None,
-        JudgedWork::Snapshot => view.snapshot()?,
+    let snapshot = match view.keeping {
+        WorkKeeping::Snapshots => view.snapshot()?,
+        WorkKeeping::AutoCommit | WorkKeeping::CallersCommits => None,
     };
     // The view also lists files that differ only in their line ends. Where that could matter, git is asked again.
     let is_survey_enough = snapshot.is_some() || view.survey.modified.is_empty();

@@ -1,8 +1,9 @@
 //! The request for a tick, and whether the ledger admits it.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 
-use super::respell;
+use super::redaction_drift;
 use crate::engine::brief;
 use crate::engine::brief_file::BriefFile;
 use crate::engine::gates::plan::GatePlan;
@@ -40,6 +41,8 @@ pub struct TickRequest<'a> {
     pub survey: Option<&'a WorktreeSurvey>,
     /// The reading of the worktree from which the `revision` was made, if that is a snapshot.
     pub view: Option<&'a WorktreeView<'a>>,
+    /// If the caller wants it, the scan that follows the last gate is left here, so that it need not scan again.
+    pub survey_after_the_gates: Option<&'a Cell<Option<WorktreeSurvey>>>,
     pub own_files: &'a OwnFiles,
     pub usage: Option<StatedUsage>,
     /// The last thing that the agent said, not redacted. Only a closing `BLOCKED:` line is kept of it.
@@ -64,6 +67,7 @@ impl<'a> RunPlan<'a> {
             began_at: None,
             survey: None,
             view: None,
+            survey_after_the_gates: None,
             own_files: &self.own_files,
             usage: None,
             final_message: None,
@@ -118,7 +122,7 @@ impl TickRequest<'_> {
             (store, &state.found, &self.kind)
             && let Some(stored) = store.iteration(run, iteration)?
         {
-            if respell::is_retry(store, &stored, commit, self.gates, self.redactor)? {
+            if redaction_drift::is_retry(store, &stored, commit, self.gates, self.redactor)? {
                 return Ok(LedgerReply::AlreadyRecorded(Box::new(
                     self.first_answer(store, run, stored)?,
                 )));

@@ -1,6 +1,7 @@
 //! Whether the gates saw just the commit: what the worktree held before them, and what each of them did to it.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,7 @@ pub struct WorktreeWatch<'a> {
     request: &'a TickRequest<'a>,
     /// None if the worktree says nothing of the commit.
     subject: Option<WatchedWorktree<'a>>,
+    gates_ended: usize,
     edited: BTreeSet<PathBuf>,
     has_moved_head: bool,
     is_unknown: bool,
@@ -67,14 +69,35 @@ impl<'a> WatchedWorktree<'a> {
         })
     }
 
-    /// How the tracked files differ from the commit now. None if nothing has been touched.
-    fn survey(&mut self) -> Result<Option<WorktreeSurvey>, GitFailure> {
-        if let Reference::UntouchedView(view) = self.reference {
-            let now = view.read_after_gates();
-            if now.is_ok_and(|now| now.fingerprint == view.fingerprint) {
-                return Ok(None);
+    /// Finds how the tracked files differ from the commit now. It gives `None` if nothing has been touched.
+    ///
+    /// If `share_with` is given, a survey of the whole worktree is left there, where one scan can serve both needs.
+    fn survey(
+        &mut self,
+        share_with: Option<&Cell<Option<WorktreeSurvey>>>,
+    ) -> Result<Option<WorktreeSurvey>, GitFailure> {
+        match (&self.reference, share_with) {
+            (&Reference::UntouchedView(view), _) => {
+                if let Ok(now) = view.read_after_gates() {
+                    if let Some(shared) = share_with {
+                        shared.set(Some(now.survey));
+                    }
+                    if now.fingerprint == view.fingerprint {
+                        return Ok(None);
+                    }
+                }
+                let index = index_of(self.commit, self.root, &view.survey)?;
+                self.reference = Reference::Snapshot(index);
             }
-            self.reference = Reference::Snapshot(index_of(self.commit, self.root, &view.survey)?);
+            (Reference::Head, Some(shared)) => {
+                let now = PendingSurvey::start(self.commit.repository, self.root).finish(false)?;
+                shared.set(Some(now.clone()));
+                // Otherwise the contents are compared below, since a file may differ only in its line ends.
+                if now.modified.is_empty() {
+                    return Ok(Some(now));
+                }
+            }
+            (Reference::Head | Reference::Snapshot(_), _) => {}
         }
         let now =
             PendingSurvey::of_tracked_files(self.commit.repository, self.root).finish(true)?;
@@ -99,6 +122,7 @@ impl<'a> WorktreeWatch<'a> {
         let mut watch = Self {
             request,
             subject: None,
+            gates_ended: 0,
             edited: BTreeSet::new(),
             has_moved_head: false,
             is_unknown: false,
@@ -142,7 +166,10 @@ impl<'a> WorktreeWatch<'a> {
         let Some(subject) = &mut self.subject else {
             return;
         };
-        match subject.survey() {
+        self.gates_ended += 1;
+        let was_the_last_gate = self.gates_ended == self.request.gates.own.len();
+        let share_with = self.request.survey_after_the_gates;
+        match subject.survey(share_with.filter(|_| was_the_last_gate)) {
             Ok(None) => {}
             Ok(Some(now)) => {
                 let (root, before) = (subject.root, &subject.before);

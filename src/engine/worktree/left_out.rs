@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use super::keeping::WorkKeeping;
 use crate::host::git::LARGEST_SOURCE_FILE;
 use crate::input::redact::Redactor;
 use crate::model::secret_files;
@@ -21,14 +22,6 @@ pub enum LeftOutCause {
     /// Each snapshot would copy it into the repository again.
     Huge,
     Unreadable,
-}
-
-/// What happens to an untracked file that is too large for a snapshot.
-#[derive(Clone, Copy, PartialEq)]
-pub enum HugeFiles {
-    LeaveOut,
-    /// For `run --auto-commit`, where every new file is the agent's and is committed once.
-    Keep,
 }
 
 /// How a file that differs from HEAD is known to git.
@@ -48,7 +41,7 @@ impl LeftOut {
     pub fn among<'a>(
         root: &Path,
         changed: impl Iterator<Item = (&'a PathBuf, Tracking)>,
-        huge_files: HugeFiles,
+        keeping: WorkKeeping,
     ) -> Self {
         let (mut left_out, mut untracked_sizes) = (BTreeMap::new(), Vec::new());
         for (path, tracking) in changed {
@@ -73,7 +66,7 @@ impl LeftOut {
                 Ok(_) => {}
             }
         }
-        if huge_files == HugeFiles::LeaveOut {
+        if keeping != WorkKeeping::AutoCommit {
             left_out
                 .extend(too_large(untracked_sizes).map(|path| (path.clone(), LeftOutCause::Huge)));
         }

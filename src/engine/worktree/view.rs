@@ -4,7 +4,9 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::left_out::{HugeFiles, LeftOut, Tracking};
+use super::keeping::WorkKeeping;
+use super::left_out::{LeftOut, Tracking};
+use crate::host::auto_commit::work::WorkState;
 use crate::host::paths::OwnFiles;
 use crate::host::repository::Repository;
 use crate::host::survey::{PendingSurvey, WorktreeSurvey};
@@ -25,7 +27,7 @@ pub struct WorktreeView<'a> {
     pub own_files: OwnFiles,
     /// It is the same for two views only if nothing was touched in between. None where that cannot be told.
     pub fingerprint: Option<String>,
-    huge_files: HugeFiles,
+    pub keeping: WorkKeeping,
     commit: OnceCell<CommitId>,
 }
 
@@ -35,7 +37,7 @@ impl<'a> WorktreeView<'a> {
         repository: &'a Repository,
         own_files: &OwnFiles,
         gate_output: BTreeSet<PathBuf>,
-        huge_files: HugeFiles,
+        keeping: WorkKeeping,
     ) -> Result<Self> {
         let root = repository
             .worktree
@@ -47,7 +49,7 @@ impl<'a> WorktreeView<'a> {
             survey(repository, root)?,
             own_files,
             gate_output,
-            huge_files,
+            keeping,
         ))
     }
 
@@ -57,7 +59,7 @@ impl<'a> WorktreeView<'a> {
         survey: WorktreeSurvey,
         own_files: &OwnFiles,
         earlier_output: BTreeSet<PathBuf>,
-        huge_files: HugeFiles,
+        keeping: WorkKeeping,
     ) -> Self {
         // A gate's output that has been removed, or added to git, is that no longer.
         let still_untracked = survey
@@ -91,7 +93,7 @@ impl<'a> WorktreeView<'a> {
         let left_out = LeftOut::among(
             root,
             work.filter(|(path, _)| !gate_output.contains(*path)),
-            huge_files,
+            keeping,
         );
         own_files.left_out = left_out
             .paths()
@@ -106,22 +108,28 @@ impl<'a> WorktreeView<'a> {
             left_out,
             own_files,
             fingerprint,
-            huge_files,
+            keeping,
             commit: OnceCell::new(),
         }
     }
 
-    /// The worktree as it is now, as after a commit.
-    pub fn read_again(&self) -> Result<Self> {
-        Ok(self.updated(
-            survey(self.repository, self.root)?,
-            self.gate_output.clone(),
-        ))
+    /// Reads the worktree again after a commit. `known` saves the scan, if the committer could tell what it left.
+    pub fn after_a_commit(&self, known: Option<WorktreeSurvey>) -> Result<Self> {
+        let now = known.map_or_else(|| survey(self.repository, self.root), Ok)?;
+        Ok(self.updated(now, self.gate_output.clone()))
     }
 
-    /// The worktree after gates have run in it. The untracked files that are new since this view are their output.
+    /// Reads the worktree again after gates have run in it.
     pub fn read_after_gates(&self) -> Result<Self> {
-        let now = survey(self.repository, self.root)?;
+        Ok(self.after_gates(survey(self.repository, self.root)?))
+    }
+
+    /// Makes the view for a survey that was taken after gates had run. Where snapshots are judged, the untracked files
+    /// that are new since this view are the gates' output.
+    pub fn after_gates(&self, now: WorktreeSurvey) -> Self {
+        if self.keeping != WorkKeeping::Snapshots {
+            return self.updated(now, self.gate_output.clone());
+        }
         let known: BTreeSet<&PathBuf> = self.survey.untracked.iter().collect();
         let is_own = self.own_files.matcher(self.root);
         // The hook keeps these names in JSON.
@@ -129,7 +137,7 @@ impl<'a> WorktreeView<'a> {
             |path: &&PathBuf| !known.contains(path) && !is_own(path) && path.to_str().is_some();
         let new_output = now.untracked.iter().filter(is_output);
         let gate_output = self.gate_output.iter().chain(new_output).cloned().collect();
-        Ok(self.updated(now, gate_output))
+        self.updated(now, gate_output)
     }
 
     /// The same reading, with more files taken for the gates' output.
@@ -151,7 +159,7 @@ impl<'a> WorktreeView<'a> {
             self.survey,
             own_files,
             self.gate_output,
-            self.huge_files,
+            self.keeping,
         )
     }
 
@@ -163,7 +171,7 @@ impl<'a> WorktreeView<'a> {
             survey,
             &self.own_files,
             gate_output,
-            self.huge_files,
+            self.keeping,
         );
         if view.fingerprint.is_some() && view.fingerprint == self.fingerprint {
             view.commit.clone_from(&self.commit);
@@ -174,6 +182,11 @@ impl<'a> WorktreeView<'a> {
     /// None before the first commit.
     pub fn head(&self) -> Option<CommitId> {
         self.survey.head.as_deref().map(CommitId::new)
+    }
+
+    /// The changes that a commit of the work would take.
+    pub fn work_state(&self) -> WorkState {
+        WorkState::of(&self.survey, self.root, &self.own_files)
     }
 
     /// Whether any of the work is uncommitted.

@@ -7,8 +7,9 @@ pub mod saved_index;
 pub mod staging;
 pub mod work;
 
+use std::collections::BTreeSet;
 use std::io::{Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -16,16 +17,19 @@ use self::obstacle::Obstacle;
 use self::staging::{CommitScope, IndexUpdate, StagedChanges};
 use self::work::WorkState;
 use super::cancellation::Cancellation;
-use super::git::{Git, GitFailure};
+use super::git::GitFailure;
 use super::paths::OwnFiles;
 use super::process::{FinishedProcess, SupervisedCommand};
+use super::repository::Repository;
+use super::snapshot;
+use super::survey::{PendingSurvey, WorktreeSurvey};
 use crate::model::error::Error;
 
 /// Background maintenance would be killed half done with the process group, so it is left to the user's next command.
 const NO_HOUSEKEEPING: [&str; 4] = ["-c", "maintenance.auto=false", "-c", "gc.auto=0"];
 
 pub struct Committer<'a> {
-    pub git: &'a Git,
+    pub repository: &'a Repository,
     pub root: &'a Path,
     pub own_files: &'a OwnFiles,
     /// The only one to commit on; none for a detached HEAD.
@@ -52,66 +56,109 @@ impl<T: Into<Obstacle>> From<T> for CommitFailure {
 }
 
 impl Committer<'_> {
-    /// Commits the changes in `scope`, but for those to `own_files`. With nothing to commit it makes no commit.
-    /// `seen` spares a scan, if the caller has only just surveyed the worktree.
+    /// Commits the changes in `scope`, except those to `own_files`. If there are none, it makes no commit.
+    ///
+    /// `before` is a survey that the caller has just made. The answer is the worktree after the commit, if that is known
+    /// without another scan.
     pub fn commit(
         &mut self,
         subject: &str,
         scope: CommitScope,
-        seen: Option<&WorkState>,
-    ) -> Result<(), CommitFailure> {
-        if !self.stage(scope, seen)? {
-            return Ok(());
+        before: &WorktreeSurvey,
+    ) -> Result<Option<WorktreeSurvey>, CommitFailure> {
+        let work = self.work_in(before);
+        let staged = self.stage(scope, &work)?;
+        if hooks::may_run(&self.repository.git) {
+            if staged.is_empty() {
+                return Ok(None);
+            }
+            return self.commit_with_hooks(subject);
         }
-        if !hooks::may_run(self.git) {
-            return outcome_of_commit(&self.run_git_commit(subject)?, false);
+        if !staged.is_empty() {
+            outcome_of_commit(&self.run_git_commit(subject)?, false)?;
         }
-        let staged = self.survey()?;
+        // git skips some paths without failing, such as `.GIT/config`. Those are still uncommitted.
+        if staged != work.changed_paths() {
+            return Ok(None);
+        }
+        Ok(self.survey_without_a_scan(before))
+    }
+
+    /// Works out the survey that follows a commit of all the work in `before`, where no hook has run.
+    ///
+    /// It gives `None` if a person may have saved a file meanwhile, or if the worktree can still differ from the commit,
+    /// as it can in a submodule or in a file's mode.
+    fn survey_without_a_scan(&self, before: &WorktreeSurvey) -> Option<WorktreeSurvey> {
+        let is_predictable = !self.is_worktree_shared
+            && self.repository.config.as_ref()?.sees_file_modes
+            && snapshot::is_plain(before, self.own_files, self.root);
+        if !is_predictable {
+            return None;
+        }
+        let head = self.repository.git.resolve_commit("HEAD").ok()?;
+        Some(before.once_committed(head, self.own_files.matcher(self.root)))
+    }
+
+    /// Commits what is staged. If a hook edits tracked files, as a formatter does, it stages those edits and commits once
+    /// more. Some such hooks fail after their rewrite, and others let the commit go ahead without it.
+    fn commit_with_hooks(
+        &mut self,
+        subject: &str,
+    ) -> Result<Option<WorktreeSurvey>, CommitFailure> {
+        let staged = self.work_in(&self.survey()?);
         let first_try = self.run_git_commit(subject)?;
-        let after = self.survey()?;
+        let survey = self.survey()?;
+        let after = self.work_in(&survey);
         let is_committed = after.head != staged.head;
-        let hooks_edited = if is_committed {
+        let have_hooks_edited = if is_committed {
             after.has_unstaged_edits()
         } else {
             after != staged
         };
-        let may_be_a_persons = self.is_worktree_shared && after.has_tracked_changes_beyond(&staged);
-        // A formatter's hook rewrites files. Some then fail, and some let the commit go ahead without the rewrite.
-        if hooks_edited && !may_be_a_persons && first_try.exit_code().is_some() {
-            if !self.stage(CommitScope::TrackedFiles, None)? {
-                return Ok(());
-            }
-            let second_try = self.run_git_commit(subject)?;
-            return outcome_of_commit(&second_try, self.survey()?.head != after.head);
+        let may_be_a_persons_edit =
+            self.is_worktree_shared && after.has_tracked_changes_beyond(&staged);
+        let was_cut_off = first_try.exit_code().is_none();
+        if !have_hooks_edited || may_be_a_persons_edit || was_cut_off {
+            outcome_of_commit(&first_try, is_committed)?;
+            return Ok(Some(survey));
         }
-        outcome_of_commit(&first_try, is_committed)
+
+        if self.stage(CommitScope::TrackedFiles, &after)?.is_empty() {
+            return Ok(None);
+        }
+        let second_try = self.run_git_commit(subject)?;
+        let survey = self.survey()?;
+        outcome_of_commit(&second_try, survey.head != after.head)?;
+        Ok(Some(survey))
     }
 
-    fn survey(&self) -> Result<WorkState, GitFailure> {
-        WorkState::survey(self.git, self.root, self.own_files)
+    fn survey(&self) -> Result<WorktreeSurvey, GitFailure> {
+        PendingSurvey::start(self.repository, self.root).finish(false)
     }
 
-    /// Whether the index then holds anything to commit. A change can undo a staged one, and leave nothing.
+    fn work_in(&self, survey: &WorktreeSurvey) -> WorkState {
+        WorkState::of(survey, self.root, self.own_files)
+    }
+
+    /// Stages the work, and gives the paths that a commit would now change. There may be none, since an edit can undo a
+    /// change that was staged earlier.
     fn stage(
         &mut self,
         scope: CommitScope,
-        seen: Option<&WorkState>,
-    ) -> Result<bool, CommitFailure> {
-        obstacle::check_is_settled(self.git)?;
-        let work = match seen {
-            Some(seen) => seen,
-            None => &self.survey()?,
-        };
-        obstacle::check_branch(self.git, self.branch, work)?;
-        conflict_markers::check_none_are_new(self.git, self.root, work)?;
+        work: &WorkState,
+    ) -> Result<BTreeSet<PathBuf>, CommitFailure> {
+        let git = &self.repository.git;
+        obstacle::check_is_settled(self.repository, work)?;
+        obstacle::check_branch(git, self.branch, work)?;
+        conflict_markers::check_none_are_new(git, self.root, work)?;
         for update in staging::updates_for(work, self.root, scope) {
             self.update_index(update)?;
         }
-        let staged = StagedChanges::of(self.git, self.root, self.own_files)?;
-        if staged.has_work {
+        let staged = StagedChanges::of(git, self.root, self.own_files)?;
+        if !staged.work.is_empty() {
             self.update_index(staged.unstaging)?;
         }
-        Ok(staged.has_work)
+        Ok(staged.work)
     }
 
     fn update_index(&mut self, (args, input): IndexUpdate) -> Result<(), CommitFailure> {
@@ -128,7 +175,7 @@ impl Committer<'_> {
                 cause: format!("cannot use a temporary file: {cause}"),
                 advice: "free some space, or set TMPDIR".to_owned(),
             })?;
-        let mut command = self.git.plain_command();
+        let mut command = self.repository.git.plain_command();
         command
             .current_dir(self.root)
             .args(["update-index", "-z"])
@@ -143,7 +190,7 @@ impl Committer<'_> {
     }
 
     fn run_git_commit(&mut self, subject: &str) -> Result<FinishedProcess, CommitFailure> {
-        let mut command = self.git.plain_command();
+        let mut command = self.repository.git.plain_command();
         command.args(NO_HOUSEKEEPING).args([
             "commit",
             "--quiet",

@@ -7,7 +7,6 @@ use super::work::WorkState;
 use crate::host::ancestry;
 use crate::host::git::{Git, GitFailure, fields};
 use crate::host::repository::Repository;
-use crate::host::survey::WorktreeSurvey;
 use crate::model::text::{short_commit, some_of};
 
 /// Why no commit was made.
@@ -37,28 +36,26 @@ const OPERATIONS: [(&str, &str, &str); 8] = [
     ("BISECT_LOG", "a bisect", "git bisect reset"),
 ];
 
-impl From<GitFailure> for Obstacle {
-    fn from(failure: GitFailure) -> Self {
+impl Obstacle {
+    /// For a command of git's that failed with this `message`.
+    pub fn git_failed(message: String) -> Self {
         Self {
-            cause: failure.message,
-            advice: "mend the repository until `git status` works".to_owned(),
+            cause: message,
+            advice: "fix the repository until `git status` works".to_owned(),
         }
     }
 }
 
-/// Fails while an operation is in progress, or a conflict is unresolved.
-pub fn check_is_settled(git: &Git) -> Result<(), Obstacle> {
-    check_no_operation(git, &git.path(&["--absolute-git-dir"])?)?;
-    check_no_conflict(git)
+impl From<GitFailure> for Obstacle {
+    fn from(failure: GitFailure) -> Self {
+        Self::git_failed(failure.message)
+    }
 }
 
-/// As [`check_is_settled`]. With a fresh `survey`, it usually starts no process.
-pub fn check_is_settled_after_a_survey(
-    repository: &Repository,
-    survey: &WorktreeSurvey,
-) -> Result<(), Obstacle> {
+/// Fails while a merge, a rebase or the like is in progress, or while a conflict is unresolved.
+pub fn check_is_settled(repository: &Repository, work: &WorkState) -> Result<(), Obstacle> {
     check_no_operation(&repository.git, &repository.git_dir)?;
-    if survey.has_conflicts {
+    if work.has_conflicts {
         check_no_conflict(&repository.git)?;
     }
     Ok(())

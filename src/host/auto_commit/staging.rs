@@ -2,9 +2,10 @@
 //!
 //! `git add` and `git reset` match every file against every path that they are given, which takes quadratic time.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::work::WorkState;
 use crate::host::git::{Git, GitFailure, fields};
@@ -49,7 +50,8 @@ fn is_there(root: &Path, path: &Path) -> bool {
 
 /// How the index differs from HEAD.
 pub struct StagedChanges {
-    pub has_work: bool,
+    /// The staged paths, apart from loopdb's own files.
+    pub work: BTreeSet<PathBuf>,
     /// Puts loopdb's own files back as HEAD has them.
     pub unstaging: IndexUpdate,
 }
@@ -67,18 +69,20 @@ impl StagedChanges {
         ];
         let listing = git.output(&[&diff[..], &["--ignore-submodules=none"]].concat())?;
         let (is_own, mut listed) = (own_files.matcher(root), fields(&listing));
-        let (mut has_work, mut entries) = (false, Vec::new());
-        while let Some((about, path)) = listed.next().zip(listed.next()) {
+        let (mut work, mut entries) = (BTreeSet::new(), Vec::new());
+        // Each change is `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`, followed by its path.
+        while let Some((about, name)) = listed.next().zip(listed.next()) {
             let about: Vec<&[u8]> = about[1..].split(|&byte| byte == b' ').collect();
+            let path = Path::new(OsStr::from_bytes(name));
             match about[..] {
-                [old_mode, _, old_id, ..] if is_own(Path::new(OsStr::from_bytes(path))) => {
-                    entries.extend([old_mode, b" ", old_id, b"\t", path, b"\0"].concat());
+                [old_mode, _, old_id, ..] if is_own(path) => {
+                    entries.extend([old_mode, b" ", old_id, b"\t", name, b"\0"].concat());
                 }
-                _ => has_work = true,
+                _ => _ = work.insert(path.to_owned()),
             }
         }
         Ok(Self {
-            has_work,
+            work,
             unstaging: (&["--index-info"], entries),
         })
     }

@@ -14,6 +14,7 @@ mod long_runs;
 mod plain_results;
 mod processes;
 mod recipes;
+mod scans;
 mod status;
 mod usage;
 

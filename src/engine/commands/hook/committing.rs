@@ -8,14 +8,13 @@ use crate::engine::capture::Capture;
 use crate::engine::labels::given_labels;
 use crate::engine::tick::request::TickRequest;
 use crate::engine::worktree::view::WorktreeView;
-use crate::host::ancestry;
 use crate::host::auto_commit::obstacle::Obstacle;
 use crate::host::auto_commit::saved_index::SavedIndex;
 use crate::host::auto_commit::staging::CommitScope;
 use crate::host::auto_commit::{CommitFailure, Committer};
 use crate::host::git_tree;
-use crate::host::paths::OwnFiles;
 use crate::host::process::Pipe;
+use crate::host::survey::WorktreeSurvey;
 use crate::input::redact::Redactor;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
@@ -78,8 +77,8 @@ impl<'a> TurnCommitter<'a> {
             return Ok(());
         }
         let message = self.message(request, run)?;
-        commit(self.worktree, &message, &view.own_files, request.redactor)?;
-        *view = view.read_again()?;
+        let known = commit(self.worktree, &message, view, request.redactor)?;
+        *view = view.after_a_commit(known)?;
         self.look_for_other_edits(view)
     }
 
@@ -129,12 +128,13 @@ impl<'a> TurnCommitter<'a> {
     }
 }
 
+/// Commits the work in `view`, and gives the worktree afterwards if that is known. A refusal is only a warning.
 fn commit(
     worktree: &HookedWorktree,
     message: &str,
-    own_files: &OwnFiles,
+    view: &WorktreeView,
     redactor: &Redactor,
-) -> Result<()> {
+) -> Result<Option<WorktreeSurvey>> {
     let HookedWorktree {
         workspace,
         options,
@@ -142,26 +142,26 @@ fn commit(
         ..
     } = *worktree;
     let (git, redactor) = (worktree.git(), &redactor.uncounted());
-    let (branch, mut capture) = (ancestry::current_branch(git), Capture::new(redactor, 0));
+    let mut capture = Capture::new(redactor, 0);
     let mut committer = Committer {
-        git,
+        repository: worktree.repository,
         root,
-        own_files,
-        branch: branch.as_deref(),
+        own_files: &view.own_files,
+        branch: view.survey.branch.as_deref(),
         is_worktree_shared: true,
         timeout: options.tick.gates.git_timeout(),
         cancellation: &workspace.cancellation,
         sink: &mut |bytes| _ = capture.push(Pipe::Stdout, bytes),
     };
     let index = SavedIndex::of(git)?;
-    let outcome = committer.commit(message, CommitScope::AllChanges, None);
+    let outcome = committer.commit(message, CommitScope::AllChanges, &view.survey);
     if outcome.is_err() {
         index.restore(git).unwrap_or_else(|it| {
             workspace.warn(&format!("the work is left staged: {}", it.message))
         });
     }
     let Obstacle { cause, .. } = match outcome {
-        Ok(()) => return Ok(()),
+        Ok(after) => return Ok(after),
         Err(CommitFailure::Fatal(error)) => return Err(error),
         Err(CommitFailure::Refused(obstacle)) => obstacle,
     };
@@ -176,5 +176,5 @@ fn commit(
         "--auto-commit made no commit, so a snapshot is judged: {}",
         why.trim_end()
     ));
-    Ok(())
+    Ok(None)
 }

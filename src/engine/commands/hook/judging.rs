@@ -13,7 +13,7 @@ use crate::engine::labels::clean_branch;
 use crate::engine::ledger_state::{LedgerState, RunTarget};
 use crate::engine::options::{AuditWish, NotedStart, TickOptions};
 use crate::engine::plan::PlanInputs;
-use crate::engine::tick::of_the_worktree::{self, JudgedWork};
+use crate::engine::tick::of_the_worktree;
 use crate::engine::tick::request::TickRequest;
 use crate::engine::worktree::view::WorktreeView;
 use crate::engine::{brief, default_issue, lookup};
@@ -101,7 +101,7 @@ impl StopToJudge<'_> {
     /// Afterwards `view` shows the worktree as the gates left it, even after an error.
     pub fn judge(&self, view: &mut WorktreeView) -> Result<Judgement> {
         let (worktree, turn) = (self.worktree, &self.asked.turn);
-        let settled = obstacle::check_is_settled_after_a_survey(worktree.repository, &view.survey);
+        let settled = obstacle::check_is_settled(worktree.repository, &view.work_state());
         if let Err(Obstacle { cause, .. }) = settled {
             return Ok(self.without_a_try(StopOutcome::Postponed, hook::postponed(&cause)));
         }
@@ -273,14 +273,10 @@ impl StopToJudge<'_> {
             committer.commit_if_due(&request, run.stored.as_ref(), view)?;
             Ok(ControlFlow::Continue(()))
         };
-        let answer = of_the_worktree::take(
-            &request,
-            &mut Vec::new(),
-            view,
-            JudgedWork::Snapshot,
-            on_edits,
-        )?;
-        Ok(answer.expect("nothing keeps the gates from running again"))
+        let taken = of_the_worktree::take(&request, &mut Vec::new(), view, on_edits)?;
+        Ok(taken
+            .expect("nothing keeps the gates from running again")
+            .answer)
     }
 
     /// From here on `loopdb status` lists the hook. It looks in the store's folder, which may have to be made first.

@@ -7,7 +7,7 @@ use super::state::{Moment, SeenWorktree};
 use crate::engine::gates::plan::GatePlan;
 use crate::engine::options::TickOptions;
 use crate::engine::workspace::{CONFIG_NAME, Workspace};
-use crate::engine::worktree::left_out::HugeFiles;
+use crate::engine::worktree::keeping::WorkKeeping;
 use crate::engine::worktree::view::{self, WorktreeView};
 use crate::host::git::Git;
 use crate::host::hidden_state::HiddenState;
@@ -84,7 +84,7 @@ impl<'a> HookedWorktree<'a> {
             self.repository,
             &self.workspace.own_files([], reports.unwrap_or_default()),
             notes.gate_output.clone(),
-            HugeFiles::LeaveOut,
+            WorkKeeping::Snapshots,
         )?;
         for seen in notes.state.sightings() {
             remember_the_commits_of(seen);

@@ -1,10 +1,11 @@
 //! Settling which run the loop drives, keeping other drivers off it, and storing its start.
 
-use super::committing;
+use super::committing::{self, CommitOutcome};
 use super::context::LoopContext;
-use crate::engine::begin::{self, RunStarter, WorkKeeping};
+use crate::engine::begin::{self, RunStarter};
 use crate::engine::ledger_state::{LedgerState, RunTarget};
 use crate::engine::loops;
+use crate::engine::worktree::view::WorktreeView;
 use crate::host::ancestry;
 use crate::host::auto_commit::staging::CommitScope;
 use crate::model::error::{Error, Result};
@@ -58,7 +59,7 @@ pub fn claim_the_run(context: &mut LoopContext) -> Result<Vec<Claim>> {
 
 /// The uncommitted changes that were refused may be the work of a loop that died on this branch.
 fn with_hint_at_an_interrupted_run(refusal: Error, context: &LoopContext, store: &Store) -> Error {
-    let Some((git, _)) = context.worktree().filter(|_| !refusal.is_interruption()) else {
+    let Some(repository) = context.repository().filter(|_| !refusal.is_interruption()) else {
         return refusal;
     };
     let could_go_on = |run: &Run| -> Result<bool> {
@@ -71,7 +72,7 @@ fn with_hint_at_an_interrupted_run(refusal: Error, context: &LoopContext, store:
             store,
             &LedgerState::read(Some(store), &target)?,
         )? && committing::branch_of_the_run(context, store, Some(run))?
-            == ancestry::current_branch(git))
+            == ancestry::current_branch(&repository.git))
     };
     let loops =
         loops::listed(context.workspace, Some(&context.plan.target.issue)).unwrap_or_default();
@@ -92,7 +93,7 @@ pub fn begin_the_run(context: &LoopContext) -> Result<()> {
         Some(stored) if stored.has_a_typed_budget() => stored.amended(&attempt.policy),
         _ => Policy::resolve(&attempt.policy, &attempt.knobs),
     };
-    let commit = |words: &str| {
+    let commit = |words: &str, view: &WorktreeView| {
         // A `commit-msg` hook that needs the subject's template checks this commit too.
         let in_form = |form: &SubjectTemplate| {
             form.fill(&target.issue, 0, policy(None).max_iterations, Some(words))
@@ -101,28 +102,19 @@ pub fn begin_the_run(context: &LoopContext) -> Result<()> {
             .commit_subject
             .as_ref()
             .map_or(words.to_owned(), in_form);
-        match committing::commit(
-            context,
-            &subject,
-            CommitScope::AllChanges,
-            None,
-            &context.plan.redactor(),
-        )? {
-            Some(refused) => Err(Error::input(
+        let redactor = &context.plan.redactor();
+        match committing::commit(context, &subject, CommitScope::AllChanges, view, redactor)? {
+            CommitOutcome::Done(after) => Ok(after),
+            CommitOutcome::Refused(refused) => Err(Error::input(
                 format!("{}\n{}", refused.obstacle.cause, refused.printed).trim_end(),
             )),
-            None => Ok(()),
         }
-    };
-    let keeping = if options.auto_commit {
-        WorkKeeping::AutoCommit(&commit)
-    } else {
-        WorkKeeping::Snapshots
     };
     let begun = RunStarter {
         plan: &context.plan,
         policy,
-        keeping,
+        keeping: context.keeping(),
+        auto_commit: options.auto_commit.then_some(&commit),
     }
     .begin()?;
     context.gate_output.replace(begun.gate_output);

@@ -1,15 +1,15 @@
 //! `--auto-commit`: when a loop may begin or go on, the commit itself, and what is kept of a refusal.
 
-use super::context::{LoopContext, WorkToCommit};
+use super::context::LoopContext;
 use crate::engine::capture::Capture;
 use crate::engine::start::stored::start_of;
-use crate::host::ancestry;
+use crate::engine::worktree::view::WorktreeView;
 use crate::host::auto_commit::obstacle::{self, Obstacle};
 use crate::host::auto_commit::staging::CommitScope;
 use crate::host::auto_commit::work::WorkState;
 use crate::host::auto_commit::{CommitFailure, Committer};
-use crate::host::git::Git;
 use crate::host::process::Pipe;
+use crate::host::survey::WorktreeSurvey;
 use crate::input::redact::Redactor;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::activity::LoopPhase;
@@ -33,54 +33,66 @@ pub struct RefusedCommit {
     pub log: StagedFile,
 }
 
-/// Commits the changes in `scope`, if there are any. Without `--auto-commit` it does nothing.
+pub enum CommitOutcome {
+    /// The work is committed, or there was none. This holds the worktree afterwards, if that is known without a scan.
+    Done(Option<WorktreeSurvey>),
+    Refused(RefusedCommit),
+}
+
+/// Commits the changes that `view` shows in `scope`, if there are any.
 pub fn commit(
     context: &LoopContext,
     subject: &str,
     scope: CommitScope,
-    seen: Option<&WorkToCommit>,
+    view: &WorktreeView,
     redactor: &Redactor,
-) -> Result<Option<RefusedCommit>> {
-    let Some((git, root)) = context.worktree().filter(|_| context.options.auto_commit) else {
-        return Ok(None);
-    };
+) -> Result<CommitOutcome> {
     context.workspace.activity.enter(LoopPhase::Commit);
     let mut capture = Capture::shown_in(&context.workspace.activity, redactor, 0);
-    let uid = context
-        .plan
-        .target
-        .uid
-        .as_deref()
-        .expect("the run is claimed before anything is committed");
-    let mut commit_work = |work: &WorkToCommit| {
-        let mut committer = Committer {
-            git,
-            root,
-            own_files: &work.own_files,
-            branch: context.branch.as_deref(),
-            is_worktree_shared: false,
-            timeout: context.options.tick.gates.git_timeout(),
-            cancellation: &context.workspace.cancellation,
-            sink: &mut |bytes| _ = capture.push(Pipe::Stdout, bytes),
-        };
-        committer.commit(
-            &commit_message::with_run_trailer(subject, uid),
-            scope,
-            Some(&work.state),
-        )
+    let uid = context.plan.target.uid.as_deref();
+    let uid = uid.expect("the run is claimed before anything is committed");
+    let mut committer = Committer {
+        repository: view.repository,
+        root: view.root,
+        own_files: &view.own_files,
+        branch: context.branch.as_deref(),
+        is_worktree_shared: false,
+        timeout: context.options.tick.gates.git_timeout(),
+        cancellation: &context.workspace.cancellation,
+        sink: &mut |bytes| _ = capture.push(Pipe::Stdout, bytes),
     };
-    let outcome = match seen {
-        Some(work) => commit_work(work),
-        None => match context.work_to_commit().transpose() {
-            Ok(work) => work.as_ref().map_or(Ok(()), commit_work),
-            Err(failure) => Err(failure.into()),
-        },
-    };
-    let Obstacle { cause, advice } = match outcome {
-        Ok(()) => return Ok(None),
-        Err(CommitFailure::Fatal(error)) => return Err(error),
-        Err(CommitFailure::Refused(obstacle)) => obstacle,
-    };
+    let message = commit_message::with_run_trailer(subject, uid);
+    match committer.commit(&message, scope, &view.survey) {
+        Ok(after) => Ok(CommitOutcome::Done(after)),
+        Err(CommitFailure::Fatal(error)) => Err(error),
+        Err(CommitFailure::Refused(obstacle)) => {
+            refusal(context, obstacle, capture, redactor).map(CommitOutcome::Refused)
+        }
+    }
+}
+
+/// No commit can be made where git cannot even read the worktree. `error` says why it cannot.
+pub fn refusal_of_an_unreadable_worktree(
+    context: &LoopContext,
+    error: Error,
+    redactor: &Redactor,
+) -> Result<RefusedCommit> {
+    let capture = Capture::shown_in(&context.workspace.activity, redactor, 0);
+    refusal(
+        context,
+        Obstacle::git_failed(error.message),
+        capture,
+        redactor,
+    )
+}
+
+/// `capture` holds what git and its hooks printed.
+fn refusal(
+    context: &LoopContext,
+    Obstacle { cause, advice }: Obstacle,
+    mut capture: Capture,
+    redactor: &Redactor,
+) -> Result<RefusedCommit> {
     // git may have failed only because it was interrupted.
     context.workspace.cancellation.check()?;
     const LAST_LINE: &str = "\nloopdb made no commit: ";
@@ -91,14 +103,14 @@ pub fn commit(
         .map_or(tail.as_str(), |(printed, _)| printed)
         .trim_end();
     let clean = |words: &str| redactor.uncounted().clean(words);
-    Ok(Some(RefusedCommit {
+    Ok(RefusedCommit {
         obstacle: Obstacle {
             cause: clean(&cause),
             advice: clean(&advice),
         },
         printed: text::head_and_tail(printed.to_owned(), MAX_SHOWN_BYTES),
         log,
-    }))
+    })
 }
 
 /// The log of the newest commit that was refused since the run's last iteration.
@@ -130,37 +142,42 @@ pub fn pending_refusal(store: &Store, run: &Run) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// A run begins in a clean worktree, with no operation of git's in progress.
+/// Under `--auto-commit`, a run must begin in a clean worktree, with no merge or the like in progress.
 pub fn check_can_begin(context: &LoopContext) -> Result<()> {
-    let Some((git, work)) = survey(context)? else {
+    let Some(view) = view_to_commit(context)? else {
         return Ok(());
     };
-    obstacle::check_is_settled(git).map_err(auto_commit_error)?;
-    match work.uncommitted() {
-        changed if changed.is_empty() => Ok(()),
-        changed => Err(Error::input(format!(
-            "--auto-commit needs a clean tree to begin with, and would commit {}",
-            some_of(changed, 5)
-        ))
-        .hint("commit, stash or ignore those first")),
+    let work = view.work_state();
+    obstacle::check_is_settled(view.repository, &work).map_err(auto_commit_error)?;
+    let changed = work.changed_paths();
+    if changed.is_empty() {
+        return Ok(());
     }
+    Err(Error::input(format!(
+        "--auto-commit needs a clean tree to begin with, and would commit {}",
+        some_of(changed.iter().map(|path| path.to_string_lossy()), 5)
+    ))
+    .hint("commit, stash or ignore those first"))
 }
 
-/// Fails where the agent's work could not be committed. An agent that is told of an unfinished operation may finish it.
-pub fn check_can_go_on(context: &LoopContext, is_told_of_a_refusal: bool) -> Result<()> {
-    let Some((git, _)) = context.worktree().filter(|_| context.options.auto_commit) else {
+/// Fails before the agent is called if its work could not be committed afterwards.
+///
+/// An unfinished merge or the like is allowed if the agent `is_told_of_a_refusal`, since it may then finish it.
+pub fn check_can_go_on(
+    context: &LoopContext,
+    work: &WorkState,
+    is_told_of_a_refusal: bool,
+) -> Result<()> {
+    let Some(repository) = context.repository().filter(|_| context.options.auto_commit) else {
         return Ok(());
     };
-    let settled = obstacle::check_is_settled(git);
-    if settled.is_ok() && ancestry::current_branch(git) == context.branch {
-        return Ok(());
-    }
-    let Some((git, work)) = survey(context)? else {
-        return Ok(());
-    };
+    let (git, settled) = (
+        &repository.git,
+        obstacle::check_is_settled(repository, work),
+    );
     // A rebase or a bisect detaches HEAD until it ends.
     if settled.is_ok() || work.branch.is_some() {
-        obstacle::check_branch(git, context.branch.as_deref(), &work).map_err(|obstacle| {
+        obstacle::check_branch(git, context.branch.as_deref(), work).map_err(|obstacle| {
             auto_commit_error(obstacle).hint("--new-run begins another run, where you are")
         })?;
     }
@@ -178,11 +195,12 @@ pub fn branch_of_the_run(
     store: &Store,
     run: Option<&Run>,
 ) -> Result<Option<String>> {
-    let Some((git, work)) = survey(context)? else {
+    let Some(view) = view_to_commit(context)? else {
         return Ok(None);
     };
+    let (git, checked_out) = (&view.repository.git, view.survey.branch);
     let Some(run) = run.filter(|run| run.summary.tick_count > 0) else {
-        return Ok(work.branch);
+        return Ok(checked_out);
     };
     // Steps are passed over, since one may have been recorded on a branch that the agent switched to.
     let recorded = match store.iteration(run, run.summary.last_iteration)? {
@@ -193,28 +211,21 @@ pub fn branch_of_the_run(
         git.resolve_commit(&format!("refs/heads/{name}"))
             .is_ok_and(|tip| tip.is_some())
     };
-    Ok(recorded.filter(exists).or(work.branch))
+    Ok(recorded.filter(exists).or(checked_out))
 }
 
-/// None without `--auto-commit`.
-fn survey<'a>(context: &'a LoopContext) -> Result<Option<(&'a Git, WorkState)>> {
+/// Reads the worktree for one of the checks above. It gives `None` without `--auto-commit`.
+fn view_to_commit<'a>(context: &LoopContext<'a>) -> Result<Option<WorktreeView<'a>>> {
     if !context.options.auto_commit {
         return Ok(None);
     }
-    let no_worktree = || {
+    let view = context.read_the_worktree().ok_or_else(|| {
         Error::input("--auto-commit needs a git worktree")
             .hint("run it inside one, or name one with -C")
-    };
-    let ((git, _), work) = context
-        .worktree()
-        .zip(context.work_to_commit())
-        .ok_or_else(no_worktree)?;
+    })?;
     context.workspace.cancellation.check()?;
-    Ok(Some((
-        git,
-        work.map_err(|failure| auto_commit_error(failure.into()))?
-            .state,
-    )))
+    let view = view.map_err(|error| auto_commit_error(Obstacle::git_failed(error.message)))?;
+    Ok(Some(view))
 }
 
 fn auto_commit_error(Obstacle { cause, advice }: Obstacle) -> Error {

@@ -2,26 +2,23 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::engine::brief_file;
 use crate::engine::options::TickOptions;
 use crate::engine::plan::{PlanInputs, RunPlan};
-use crate::engine::tick::of_the_worktree::JudgedWork;
 use crate::engine::workspace::Workspace;
-use crate::engine::worktree::left_out::{HugeFiles, LeftOut, Tracking};
+use crate::engine::worktree::keeping::WorkKeeping;
 use crate::engine::worktree::view::WorktreeView;
-use crate::host::auto_commit::work::WorkState;
 use crate::host::filter_watch::WatchGuard;
-use crate::host::git::{Git, GitFailure};
-use crate::host::paths::OwnFiles;
+use crate::host::repository::Repository;
 use crate::input::agents::command_line;
 use crate::input::config::Config;
 use crate::model::audit::old_failures::OldFailurePolicy;
 use crate::model::error::Result;
 use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::render::brief::Task;
-use std::time::Duration;
 
 /// What the loop is told.
 pub struct LoopOptions {
@@ -83,13 +80,6 @@ pub struct LoopContext<'a> {
     named_as_left_out: RefCell<BTreeSet<String>>,
 }
 
-/// The changes that `--auto-commit` would commit.
-pub struct WorkToCommit {
-    pub state: WorkState,
-    /// All that must stay out of the commit.
-    pub own_files: OwnFiles,
-}
-
 impl<'a> LoopContext<'a> {
     pub fn new(
         workspace: &'a Workspace,
@@ -120,91 +110,41 @@ impl<'a> LoopContext<'a> {
         })
     }
 
-    pub fn worktree(&self) -> Option<(&'a Git, &'a Path)> {
-        let repository = self.workspace.repository_for(&self.options.tick)?;
-        Some((&repository.git, repository.worktree.as_deref()?))
+    /// The repository that the agent works in. This is `None` if the loop has no git worktree.
+    pub fn repository(&self) -> Option<&'a Repository> {
+        let repository = self.workspace.repository_for(&self.options.tick);
+        repository.filter(|found| found.worktree.is_some())
     }
 
     /// While the guard lives, a git filter that hangs is ended at the timeout.
     pub fn watch_filters(&self) -> Option<WatchGuard> {
-        let (git, _) = self.worktree()?;
-        Some(git.filter_watch.turn_on(
+        Some(self.repository()?.git.filter_watch.turn_on(
             self.options.tick.gates.git_timeout(),
             &self.workspace.cancellation,
         ))
     }
 
-    pub fn judged_work(&self) -> JudgedWork {
+    pub fn keeping(&self) -> WorkKeeping {
         if self.options.auto_commit {
-            JudgedWork::Head
+            WorkKeeping::AutoCommit
         } else {
-            JudgedWork::Snapshot
+            WorkKeeping::Snapshots
         }
     }
 
-    fn huge_files(&self) -> HugeFiles {
-        if self.options.auto_commit {
-            HugeFiles::Keep
-        } else {
-            HugeFiles::LeaveOut
-        }
-    }
-
-    /// The worktree, for the gates to judge. None without git, or if git fails, and then HEAD is judged.
-    pub fn view(&self) -> Option<WorktreeView<'a>> {
-        self.worktree()?;
-        let repository = self.workspace.repository.as_ref()?;
-        let gate_output = self.gate_output.borrow().clone();
+    /// Scans the worktree, and warns of the files that are newly left out. It gives `None` without a git worktree.
+    pub fn read_the_worktree(&self) -> Option<Result<WorktreeView<'a>>> {
         let view = WorktreeView::read(
-            repository,
+            self.repository()?,
             &self.plan.own_files,
-            gate_output,
-            self.huge_files(),
-        )
-        .ok()?;
-        self.name_what_is_left_out(&view.left_out);
-        if self.judged_work() == JudgedWork::Snapshot
-            && let Err(error) = view.commit()
-        {
-            self.workspace
-                .warn(&format!("{error}; HEAD is judged instead"));
-            return None;
-        }
-        Some(view)
+            self.gate_output.borrow().clone(),
+            self.keeping(),
+        );
+        Some(view.inspect(|view| self.warn_of_left_out_files(view)))
     }
 
-    /// None without git.
-    pub fn work_to_commit(&self) -> Option<Result<WorkToCommit, GitFailure>> {
-        let (git, root) = self.worktree()?;
-        Some(
-            WorkState::survey(git, root, &self.plan.own_files)
-                .map(|state| self.without_what_is_left_out(root, state)),
-        )
-    }
-
-    fn without_what_is_left_out(&self, root: &Path, state: WorkState) -> WorkToCommit {
-        let changed = state
-            .changes()
-            .iter()
-            .map(|entry| match (entry.tracked, entry.is_new) {
-                (false, _) => (&entry.path, Tracking::Untracked),
-                (true, true) => (&entry.path, Tracking::Added),
-                (true, false) => (&entry.path, Tracking::Committed),
-            });
-        let left_out = LeftOut::among(root, changed, self.huge_files());
-        self.name_what_is_left_out(&left_out);
-        let own_files = OwnFiles {
-            left_out: left_out.paths().map(|path| root.join(path)).collect(),
-            ..self.plan.own_files.clone()
-        };
-        WorkToCommit {
-            state: state.without(own_files.matcher(root)),
-            own_files,
-        }
-    }
-
-    fn name_what_is_left_out(&self, left_out: &LeftOut) {
-        for message in left_out.news(&mut self.named_as_left_out.borrow_mut()) {
+    pub fn warn_of_left_out_files(&self, view: &WorktreeView) {
+        for message in view.left_out.news(&mut self.named_as_left_out.borrow_mut()) {
             self.workspace.warn(&message);
         }
     }

@@ -1,8 +1,7 @@
 //! The loop. It keeps no state of its own: each round starts from the ledger, so a restart is just another round.
 
-use super::context::LoopContext;
-use super::context::LoopOptions;
-use super::iteration::Setback;
+use super::context::{LoopContext, LoopOptions};
+use super::iteration::{IterationEnd, Setback};
 use super::round::{self, Round};
 use super::stop::Stop;
 use super::{claim, committing, cost_caps, iteration, waiting};
@@ -93,6 +92,8 @@ fn begin_and_iterate(context: &mut LoopContext, watch: Option<WatchGuard>) -> Re
 fn iterate_to_the_end(context: &mut LoopContext) -> Result<LoopEnd> {
     let workspace = context.workspace;
     let mut patience = Patience::new(context.options.wait_on_limit.unwrap_or_default());
+    // A red iteration ends with a scan of the worktree, which also tells how the next one begins.
+    let mut work_after_the_last_iteration = None;
     loop {
         // A watch remembers a filter that hung, so each iteration gets a new one.
         let _watch = context.watch_filters();
@@ -105,12 +106,23 @@ fn iterate_to_the_end(context: &mut LoopContext) -> Result<LoopEnd> {
                 stop: Some(stop),
             });
         }
-        committing::check_can_go_on(context, round.follows_a_refusal)?;
+        let before = work_after_the_last_iteration.take().or_else(|| {
+            let view = context.read_the_worktree()?.ok()?;
+            Some(view.work_state())
+        });
+        if let Some(work) = &before {
+            committing::check_can_go_on(context, work, round.follows_a_refusal)?;
+        }
         workspace
             .store()?
             .check_is_writable(&context.plan.target.issue)?;
 
-        let (answer, setback) = iteration::iterate(context, &round)?;
+        let IterationEnd {
+            answer,
+            setback,
+            work_left,
+        } = iteration::iterate(context, &round, before)?;
+        work_after_the_last_iteration = work_left;
         workspace.tell(Event::TickRecorded(&answer));
         // A lower number means that the store was wiped. Going on would never use up the budget.
         if answer

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::ops::ControlFlow;
 
 use super::agent::{self, AgentOutcome, FailedCall};
-use super::committing::{self, RefusedCommit};
-use super::context::{LoopContext, WorkToCommit};
+use super::committing::{self, CommitOutcome, RefusedCommit};
+use super::context::LoopContext;
 use super::round::Round;
 use super::stop::Stop;
 use super::waiting::MetLimit;
 use crate::engine::gates::plan::GatePlan;
-use crate::engine::tick::of_the_worktree;
+use crate::engine::tick::of_the_worktree::{self, TakenTick};
 use crate::engine::tick::request::TickRequest;
 use crate::engine::worktree::view::WorktreeView;
 use crate::engine::{capture, tick};
@@ -34,15 +34,34 @@ pub enum Setback {
     Limit(MetLimit),
 }
 
-pub fn iterate(context: &LoopContext, round: &Round) -> Result<(Answer, Option<Setback>)> {
+/// What one call of the agent came to.
+pub struct IterationEnd {
+    pub answer: Answer,
+    pub setback: Option<Setback>,
+    /// The state of the work, if the worktree has only just been scanned.
+    pub work_left: Option<WorkState>,
+}
+
+impl IterationEnd {
+    fn set_back(answer: Answer, setback: Setback) -> Self {
+        Self {
+            answer,
+            setback: Some(setback),
+            work_left: None,
+        }
+    }
+}
+
+/// Calls the agent and records what came of it. `before` is the state of the work now, if git can tell.
+pub fn iterate(
+    context: &LoopContext,
+    round: &Round,
+    before: Option<WorkState>,
+) -> Result<IterationEnd> {
     let redactor = &context.plan.redactor();
     // A later brief is kept with the tick that it quotes.
     let first_prompt = (round.iteration == 1)
         .then(|| capture::stage_text("first-prompt.md", &round.brief, redactor));
-    let before = context
-        .work_to_commit()
-        .and_then(Result::ok)
-        .map(|work| work.state);
     let AgentOutcome {
         ending,
         report,
@@ -85,8 +104,9 @@ struct UnrecordedCall<'a> {
 }
 
 impl UnrecordedCall<'_> {
-    fn judge(&self, failure: Option<FailedCall>) -> Result<(Answer, Option<Setback>)> {
-        let after = self.context.work_to_commit().and_then(Result::ok);
+    fn judge(&self, failure: Option<FailedCall>) -> Result<IterationEnd> {
+        let view = self.context.read_the_worktree();
+        let after = view.iter().flatten().next().map(WorktreeView::work_state);
         self.context.workspace.cancellation.check()?;
         let limit = failure
             .as_ref()
@@ -99,11 +119,11 @@ impl UnrecordedCall<'_> {
                 step(LoopFailure::LimitReached),
                 &self.context.plan.gates.without_gates(),
             )?;
-            return Ok((answer, Some(Setback::Limit(limit))));
+            return Ok(IterationEnd::set_back(answer, Setback::Limit(limit)));
         }
         // A script may well exit with an error when it gives up. The gates then tell whether it had cause to.
         match failure.filter(|_| self.blocked_message.is_none()) {
-            Some(failure) if self.before.as_ref() == after.as_ref().map(|work| &work.state) => {
+            Some(failure) if self.before == after => {
                 return self.stop_for_the_agent(&failure);
             }
             Some(failure) => self.warn(&format!(
@@ -113,23 +133,63 @@ impl UnrecordedCall<'_> {
             None => {}
         }
         if let Some(work) = &after {
-            self.warn_of_embedded_repositories(&work.state);
+            self.warn_of_embedded_repositories(work);
         }
-        match self.commit(CommitScope::AllChanges, after.as_ref())? {
-            Some(refused) => self.stop_for_the_commit(refused),
-            None => self.run_the_gates(),
+        match view {
+            Some(view) if self.context.options.auto_commit => self.commit_and_run_the_gates(view),
+            view => self.run_the_gates(self.ready_to_judge(view)),
         }
     }
 
-    fn run_the_gates(&self) -> Result<(Answer, Option<Setback>)> {
+    fn commit_and_run_the_gates(&self, view: Result<WorktreeView>) -> Result<IterationEnd> {
+        let view = match view {
+            Ok(view) => view,
+            Err(error) => {
+                let refused = committing::refusal_of_an_unreadable_worktree(
+                    self.context,
+                    error,
+                    self.redactor,
+                );
+                return self.stop_for_the_commit(refused?);
+            }
+        };
+        match self.commit(CommitScope::AllChanges, &view)? {
+            CommitOutcome::Done(known) => self.run_the_gates(view.after_a_commit(known).ok()),
+            CommitOutcome::Refused(refused) => self.stop_for_the_commit(refused),
+        }
+    }
+
+    /// Takes the snapshot, if one is to be judged. It gives `None` without git or if git fails, and HEAD is then judged.
+    fn ready_to_judge<'v>(
+        &self,
+        view: Option<Result<WorktreeView<'v>>>,
+    ) -> Option<WorktreeView<'v>> {
+        let view = view?.ok()?;
+        if !self.context.options.auto_commit
+            && let Err(error) = view.commit()
+        {
+            let message = format!("{error}; HEAD is judged instead");
+            self.context.workspace.warn(&message);
+            return None;
+        }
+        Some(view)
+    }
+
+    fn run_the_gates(&self, view: Option<WorktreeView>) -> Result<IterationEnd> {
         let context = self.context;
         let request = TickRequest {
             final_message: self.blocked_message.as_deref(),
             ..self.request(TickKind::NextIteration, &context.plan.gates)
         };
-        let Some(mut view) = context.view() else {
-            return Ok((tick::take(&request, self.files.take())?, None));
+        let Some(mut view) = view else {
+            return Ok(IterationEnd {
+                answer: tick::take(&request, self.files.take())?,
+                setback: None,
+                work_left: None,
+            });
         };
+        // A commit hook may have written a file that must be left out.
+        context.warn_of_left_out_files(&view);
         let mut refused_commit = None;
         let mut take_in_edits = |view: &mut WorktreeView| {
             if !context.options.auto_commit {
@@ -137,45 +197,44 @@ impl UnrecordedCall<'_> {
                 return Ok(ControlFlow::Continue(()));
             }
             self.warn("a gate edited tracked files, so they are committed and the gates run again");
-            refused_commit = self.commit(CommitScope::TrackedFiles, None)?;
-            if refused_commit.is_some() {
-                return Ok(ControlFlow::Break(()));
+            match self.commit(CommitScope::TrackedFiles, view)? {
+                CommitOutcome::Done(known) => *view = view.after_a_commit(known)?,
+                CommitOutcome::Refused(refused) => {
+                    refused_commit = Some(refused);
+                    return Ok(ControlFlow::Break(()));
+                }
             }
             context.workspace.activity.enter(LoopPhase::Gates);
-            *view = view.read_again()?;
             Ok(ControlFlow::Continue(()))
         };
-        let answer = of_the_worktree::take(
+        let taken = of_the_worktree::take(
             &request,
             &mut self.files.borrow_mut(),
             &mut view,
-            context.judged_work(),
             &mut take_in_edits,
         );
-        context.gate_output.replace(view.gate_output);
-        match answer? {
-            Some(answer) => Ok((answer, None)),
+        context.gate_output.replace(view.gate_output.clone());
+        match taken? {
+            Some(TakenTick {
+                answer,
+                is_view_current,
+            }) => Ok(IterationEnd {
+                answer,
+                setback: None,
+                work_left: is_view_current.then(|| view.work_state()),
+            }),
             None => self.stop_for_the_commit(
                 refused_commit.expect("only a refused commit keeps the gates from running again"),
             ),
         }
     }
 
-    fn commit(
-        &self,
-        scope: CommitScope,
-        seen: Option<&WorkToCommit>,
-    ) -> Result<Option<RefusedCommit>> {
-        committing::commit(
-            self.context,
-            &self.round.commit_subject,
-            scope,
-            seen,
-            self.redactor,
-        )
+    fn commit(&self, scope: CommitScope, view: &WorktreeView) -> Result<CommitOutcome> {
+        let subject = &self.round.commit_subject;
+        committing::commit(self.context, subject, scope, view, self.redactor)
     }
 
-    fn stop_for_the_agent(&self, failure: &FailedCall) -> Result<(Answer, Option<Setback>)> {
+    fn stop_for_the_agent(&self, failure: &FailedCall) -> Result<IterationEnd> {
         let work = if self.before.is_some() {
             "changed nothing"
         } else {
@@ -186,16 +245,12 @@ impl UnrecordedCall<'_> {
             step(LoopFailure::AgentFailed),
             &self.context.plan.gates.without_gates(),
         )?;
-        Ok((
-            answer,
-            Some(Setback::Stop(Stop::AgentFailed {
-                cause,
-                advice: failure.advice().to_owned(),
-            })),
-        ))
+        let advice = failure.advice().to_owned();
+        let stop = Stop::AgentFailed { cause, advice };
+        Ok(IterationEnd::set_back(answer, Setback::Stop(stop)))
     }
 
-    fn stop_for_the_commit(&self, refused: RefusedCommit) -> Result<(Answer, Option<Setback>)> {
+    fn stop_for_the_commit(&self, refused: RefusedCommit) -> Result<IterationEnd> {
         let RefusedCommit {
             obstacle,
             printed,
@@ -208,7 +263,7 @@ impl UnrecordedCall<'_> {
             advice: obstacle.advice,
             printed,
         };
-        Ok((answer, Some(Setback::Stop(stop))))
+        Ok(IterationEnd::set_back(answer, Setback::Stop(stop)))
     }
 
     /// After an error or Ctrl-C, what the agent spent is recorded as a step. Failing that, the error states it.
@@ -241,13 +296,8 @@ impl UnrecordedCall<'_> {
     /// Records a step. The gates run once, whatever they edit.
     fn record(&self, kind: TickKind, gates: &GatePlan) -> Result<Answer> {
         let request = self.request(kind, gates);
-        match self.context.view() {
-            Some(view) => of_the_worktree::take_once(
-                &request,
-                self.files.take(),
-                &view,
-                self.context.judged_work(),
-            ),
+        match self.ready_to_judge(self.context.read_the_worktree()) {
+            Some(view) => of_the_worktree::take_once(&request, self.files.take(), &view),
             None => tick::take(&request, self.files.take()),
         }
     }

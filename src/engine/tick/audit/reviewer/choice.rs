@@ -1,13 +1,12 @@
 //! Which reviewer reads a green.
 
-use crate::engine::start::config;
+use crate::engine::start::{config, stored};
 use crate::engine::tick::prepare::Prepared;
 use crate::engine::tick::request::TickRequest;
 use crate::engine::workspace::CONFIG_NAME;
 use crate::model::audit::rules::AuditRules;
 use crate::model::audit::start::Start;
 use crate::model::error::{Error, Result};
-use crate::model::ledger::run::Run;
 use crate::store::Store;
 
 /// Whether the command line or the start asks for a reviewer. The config as the work has left it has no say.
@@ -56,22 +55,14 @@ fn rules_at(request: &TickRequest, start: &Start) -> Option<AuditRules> {
 
 /// Whoever pushed a start chose its commit, and with that the config in it.
 fn was_fetched(request: &TickRequest, prepared: &Prepared, start: &Start) -> Result<bool> {
-    let in_any_run = |store: &Store| {
-        let mut next = prepared
-            .state
-            .run()
-            .or(prepared.state.newest.as_ref())
-            .cloned();
-        while let Some(run) = next.take() {
-            if store.was_start_fetched(&run, &start.commit)? {
-                return Ok(true);
-            }
-            if let Some(uid) = &run.head.previous_uid {
-                let is_earlier = |previous: &Run| previous.head.order < run.head.order;
-                next = store.run_by_uid(uid)?.filter(is_earlier);
-            }
-        }
-        Ok(false)
+    let state = &prepared.state;
+    let earlier_run = state
+        .newest
+        .as_ref()
+        .filter(|_| start.inherited_from.is_some());
+    let Some(run) = state.run().or(earlier_run) else {
+        return Ok(false);
     };
-    Ok(request.plan.workspace.read_store_if_any(in_any_run)? == Some(true))
+    let ask = |store: &Store| stored::was_fetched(store, run, &start.commit);
+    Ok(request.plan.workspace.read_store_if_any(ask)? == Some(true))
 }

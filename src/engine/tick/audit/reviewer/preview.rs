@@ -3,7 +3,7 @@
 use crate::engine::tick::audit::verdict::{self, VerdictContext};
 use crate::engine::tick::prepare::Prepared;
 use crate::engine::tick::request::TickRequest;
-use crate::engine::tick::{commit, respell};
+use crate::engine::tick::{commit, redaction_drift};
 use crate::host::clock;
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::verdict::Audit;
@@ -39,7 +39,8 @@ pub fn audit_so_far(
     };
     let mut past = commit::past(store, state, &run, observation)?;
     let gates = &observation.gates;
-    let run = &respell::runs(&run, &mut past.unfinished_runs, gates, request.redactor);
+    let run =
+        &redaction_drift::align_runs(&run, &mut past.unfinished_runs, gates, request.redactor);
     let descends = |other: &str| prepared.commit.descends_from(other);
     let mut tick = compose::compose(run, &past, observation, &placement, &descends);
     let context = VerdictContext {

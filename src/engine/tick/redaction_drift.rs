@@ -14,7 +14,7 @@ use crate::model::ledger::tick::StoredTick;
 use crate::store::Store;
 
 /// Gives the `earlier` runs the spelling of `gates`, and returns `run` in that spelling.
-pub fn runs(run: &Run, earlier: &mut [Run], gates: &[GateRun], redactor: &Redactor) -> Run {
+pub fn align_runs(run: &Run, earlier: &mut [Run], gates: &[GateRun], redactor: &Redactor) -> Run {
     let mut run = run.clone();
     for Run { summary, .. } in earlier.iter_mut().chain([&mut run]) {
         summary.high_water = high_water(std::mem::take(&mut summary.high_water), gates, redactor);
@@ -64,7 +64,7 @@ fn as_today(stored: String, today: &HashSet<&str>, redactor: &Redactor) -> Strin
 /// What a run has had, in the spelling of `gates`.
 fn high_water(stored: HighWater, gates: &[GateRun], redactor: &Redactor) -> HighWater {
     let ids = gates.iter().map(|run| run.gate.id.as_str()).collect();
-    let mut respelled = HighWater::default();
+    let mut aligned = HighWater::default();
     for (stored_id, mut gate) in stored.0 {
         let id = as_today(stored_id.clone(), &ids, redactor);
         let namesakes = gates.iter().filter(|run| run.gate.id == id);
@@ -89,7 +89,7 @@ fn high_water(stored: HighWater, gates: &[GateRun], redactor: &Redactor) -> High
             .collect();
         // A run that spans two sets of rules has the gate under both ids. The older has its first commands.
         let is_older = id != stored_id;
-        let merged = respelled.0.entry(id).or_default();
+        let merged = aligned.0.entry(id).or_default();
         if is_older || merged.enforced.is_empty() {
             merged.enforced = gate.enforced;
         }
@@ -110,7 +110,7 @@ fn high_water(stored: HighWater, gates: &[GateRun], redactor: &Redactor) -> High
                     }),
             );
     }
-    respelled
+    aligned
 }
 
 /// Gives a gate of a possible retry the spelling of the `stored` one. `outputs` are theirs, where both are at hand.
