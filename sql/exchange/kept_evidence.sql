@@ -1,4 +1,4 @@
--- The ticks and starts that still have their evidence, of issue ?1 if given.
+-- The ticks and starts that still have their evidence. If ?1 is not null, only that issue's count.
 SELECT i.key, r.uid, t.position, t.digest, t.recorded_at AS stamp
 FROM ticks t CROSS JOIN runs r ON r.id = t.run JOIN issues i ON i.id = r.issue_id
 WHERE t.issue_id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) AND t.evidence <> 'pruned'

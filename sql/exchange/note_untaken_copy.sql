@@ -1,5 +1,6 @@
--- Leaves a note for the link of run ?1, if that leads to a remote's copy which the store has not taken:
--- a run that was forgotten here, the other side of a fork, or a head that was replaced.
+-- Leaves a note in place of the run before run ?1, if that is a remote's copy which the store has
+-- not taken. Such a copy is a run that was forgotten here, the other side of a fork, or a head that
+-- was replaced.
 INSERT OR IGNORE INTO absent_runs (issue_id, uid, digest, run_id, reason)
 SELECT r.issue_id, r.previous_uid, r.previous_digest, coalesce(p.run_id, r.previous_uid),
        CASE c.state WHEN 'declined' THEN 'forgotten' WHEN 'forked' THEN 'diverged' ELSE 'replaced' END

@@ -1,4 +1,5 @@
--- The runs of shard ?2 of remote ?1 that follow a run which neither the store nor any remote was ever seen to have.
+-- The runs in shard ?2 of remote ?1 whose previous run was never seen, in the store or on any
+-- remote. Only paths that begin with ?3 count.
 SELECT DISTINCT r.id
 FROM remote_copies c CROSS JOIN runs r ON r.uid = c.uid
 WHERE c.remote = ?1 AND c.shard = ?2 AND c.path BETWEEN ?3 AND ?3 || '~' AND r.previous_uid NOT NULL

@@ -1,3 +1,4 @@
+-- The head and the summary of the run in row ?1.
 SELECT i.key AS issue, r.uid, r.run_id, r.began_order, r.started_at, r.repository,
        r.enabled, r.max_iterations, r.gate_output_max_bytes, r.source, r.wraps,
        r.knobs, r.gate_plan, r.previous_uid, r.previous_digest,

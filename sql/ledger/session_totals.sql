@@ -1,4 +1,5 @@
--- An agent that crashes at start-up states zeros, which say nothing of where its session stood.
+-- The last totals that session ?2 stated under issue ?1. Rows of zeros are skipped, because an
+-- agent that crashes as it starts states zeros, whatever its session had spent.
 SELECT stated_input_tokens, stated_cached_tokens, stated_cache_write_tokens, stated_output_tokens, stated_cost_nano_usd
 FROM usage
 WHERE issue_id = ?1 AND session_id = ?2

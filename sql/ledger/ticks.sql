@@ -1,4 +1,5 @@
--- The ticks of run ?1 from position ?2 to ?3. The flags spare the queries for parts that a tick does not have.
+-- The ticks of run ?1 from position ?2 to ?3. The `has_` columns let the reader skip the queries
+-- for parts that a tick does not have.
 SELECT t.tick, t.id, t.position, t.evidence, t.tick_order, t.recorded_at, t.origin, t.iteration, t.step, t.status,
        t.commit_id, t.implementer, t.title, t.pull_request, t.redactions, t.failure, t.blocked,
        t.digest_version, t.digest,

@@ -1,5 +1,5 @@
--- The next tick of run ?1 after position ?2 at which gate ?3 ran, and every gate of that id passed. A suspect green
--- fixed nothing.
+-- The commit of the first tick of run ?1 after position ?2 at which every gate with the id ?3 ran
+-- and passed. A suspect green does not count as a fix.
 SELECT t.commit_id FROM ticks t
 WHERE t.run = ?1 AND t.position > ?2 AND (
     SELECT min(ok AND NOT skipped AND NOT not_run AND phase <> 'pre-merge') FROM gates WHERE tick_id = t.id AND gate = ?3

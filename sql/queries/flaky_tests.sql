@@ -1,4 +1,5 @@
--- A test that passed only when its runner tried again, or that turned between two iterations on one clean tree.
+-- The ten flakiest tests. A test is flaky if it passed only when its runner tried again, or if its
+-- result changed between two iterations on the same clean tree.
 SELECT m.name, count(DISTINCT t.id) AS iterations, count(DISTINCT t.run) AS runs
 FROM test_marks m CROSS JOIN ticks t ON t.id = m.tick_id CROSS JOIN runs r ON r.id = t.run
 WHERE m.mark IN ('retried', 'fixed', 'broke') AND t.iteration IS NOT NULL AND {filter} AND (

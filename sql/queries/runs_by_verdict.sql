@@ -1,6 +1,9 @@
--- The runs that may have the verdict ?5, the most recently active first: those whose row says so, and those that
--- release 1.0 has written to since. Both parts read the index `runs_by_verdict`, whose expression they must repeat.
--- The last part has those of the newest ?6 runs whose last tick lists reasons of earlier work.
+-- The runs that may have the verdict ?5, the most recently active first.
+--
+-- The first part finds the runs whose row has that verdict. The second finds those whose row is out
+-- of date, because release 1.0 wrote to it last. Both must repeat the expression of the index
+-- `runs_by_verdict` to use it. The third finds those of the newest ?6 runs whose last tick lists
+-- reasons from earlier work.
 SELECT r.id, r.active_order, r.uid FROM runs r
 WHERE CASE WHEN summed_ticks IS tick_count THEN verdict ELSE '' END = ?5 AND (?4 IS NULL OR r.status = ?4) AND {filter}
 UNION ALL

@@ -1,6 +1,8 @@
--- The runs that a person may have to look at, the most recently active first: whether another run of the issue has been
--- done since, whether the run is in doubt, and whether it is keel's, whose record has a verdict of its own.
--- An audited branch goes by its verdict. keel records filed under `unassigned` have nothing to do with each other.
+-- The runs that a person may have to look at, the most recently active first.
+--
+-- `overtaken` says that a later run of the issue is done. `in_doubt` says that the run is done but
+-- has a warning, a reason or a red step. `imported` marks a keel record, which has a verdict of its
+-- own. keel records under the issue `unassigned` are unrelated, so none overtakes another.
 WITH chosen AS (
     SELECT r.id, r.issue_id, r.status, r.active_order, r.record_sha256 IS NOT NULL AS imported,
            r.issue_id IS (SELECT id FROM issues WHERE key = 'unassigned') AS unassigned,

@@ -1,5 +1,5 @@
--- The position of the newest step since the last iteration of run `r` with a blocking gate that has not passed since.
--- Queries put it in place of {red_step}.
+-- The position of the newest step after the last iteration of run `r` that has a blocking gate
+-- which has not passed since. Queries put it in place of {red_step}.
 SELECT t.position FROM ticks t CROSS JOIN gates g ON g.tick_id = t.id
 WHERE t.run = r.id
   AND t.position > coalesce((SELECT position FROM ticks WHERE run = r.id AND iteration = r.last_iteration), 0)

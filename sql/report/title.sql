@@ -1,3 +1,5 @@
+-- The title to show for run ?1: its own, else that of its start if it has no tick yet, else the
+-- newest title of its issue.
 SELECT coalesce(r.title, (
     SELECT document ->> '$.labels.title' FROM starts WHERE run = r.id AND r.tick_count = 0 AND json_valid(document)
 ), (

@@ -11,7 +11,7 @@ WITH wrong (tick_id) AS (
     UNION SELECT t.id FROM files f JOIN output_folders o ON o.id = f.folder_id JOIN ticks t ON t.id = f.tick_id
           WHERE f.tick_id BETWEEN ?1 AND ?2 AND f.kept AND o.issue_id <> t.issue_id
 
-    -- Lists count from 0 without gaps.
+    -- The ordinals of each list must count from 0 without gaps.
     UNION SELECT tick_id FROM gates WHERE tick_id BETWEEN ?1 AND ?2
           GROUP BY tick_id HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
     UNION SELECT tick_id FROM changed_files WHERE tick_id BETWEEN ?1 AND ?2
@@ -31,7 +31,7 @@ WITH wrong (tick_id) AS (
     UNION SELECT tick_id FROM test_results WHERE tick_id BETWEEN ?1 AND ?2
           GROUP BY tick_id, gate HAVING min(ordinal) <> 0 OR max(ordinal) >= count(*)
 
-    -- Rows that no command reads, but that SQL would.
+    -- There must be no stray rows. No command would read them, but a user's SQL would.
     UNION SELECT tick_id FROM test_marks m WHERE tick_id BETWEEN ?1 AND ?2
             AND NOT EXISTS (SELECT 1 FROM gates WHERE tick_id = m.tick_id AND ordinal = m.gate)
     UNION SELECT tick_id FROM reasons r WHERE tick_id BETWEEN ?1 AND ?2

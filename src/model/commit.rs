@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// In full where git resolved it. One that was only reported, as in keel's ledger, may be short or no id at all.
+/// A commit's id. It is the full id if git resolved it. An id that was only reported, as in keel's
+/// ledger, may be abbreviated or may not be a commit's id at all.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct CommitId(String);

@@ -1,34 +1,36 @@
-//! The one error type, and the exit codes.
+//! The error type that the whole program uses, and the exit codes.
 
-/// The exit codes, promised for good.
+/// The exit codes. Scripts depend on them, so they never change.
 pub mod exit {
-    /// Success; for `record`, the decision is `continue` or `done`.
+    /// The command succeeded. For `record`, the decision is `continue` or `done`.
     pub const OK: u8 = 0;
     /// The answer is no: the loop is blocked, or a check failed.
     pub const NO: u8 = 1;
-    /// Bad usage or input, or no such issue, run, tick or store.
+    /// The command line or the input is wrong, or it names an issue, run, tick or store that does
+    /// not exist.
     pub const INPUT: u8 = 2;
     /// The ledger refuses this record.
     pub const REFUSED: u8 = 3;
     /// The store or a remote cannot be used.
     pub const STORE: u8 = 4;
-    /// With `--detailed-exit-code`: the decision is `continue`.
+    /// The decision is `continue`, and `--detailed-exit-code` was given.
     pub const CONTINUE: u8 = 10;
 
-    /// What a shell reports for a program that a signal ended.
+    /// The code that a shell reports for a program that was ended by `signal`.
     pub const fn signalled(signal: i32) -> u8 {
         128 + signal as u8
     }
 }
 
+/// What kind of thing went wrong. It decides the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Input,
     Refused,
     Store,
-    /// The store's disk has no room, or fails as a full one does.
+    /// The store's disk is full, or gives the I/O errors that a full disk gives.
     StoreFull,
-    /// The store's files cannot be opened as they are needed.
+    /// The store's files cannot be opened for the reading or writing that the command needs.
     StoreInaccessible,
     StoreDamaged,
     /// A stored value is not what its column should hold.
@@ -37,6 +39,7 @@ pub enum Kind {
     ClosedPipe,
 }
 
+/// An error as the user sees it. The message says what happened, and each hint says what to do.
 #[derive(Clone, Debug)]
 pub struct Error {
     pub kind: Kind,
@@ -67,7 +70,8 @@ impl Error {
         Self::new(Kind::Store, message)
     }
 
-    /// A failure to write a result.
+    /// The error for a failure to write the command's output. A closed pipe, as with `| head`, ends
+    /// the command with exit code 0.
     pub fn output(cause: std::io::Error) -> Self {
         let kind = if cause.kind() == std::io::ErrorKind::BrokenPipe {
             Kind::ClosedPipe

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sha2::Digest as _;
 
-/// Shown as 64 hex digits.
+/// A SHA-256 hash. It is shown as 64 hex digits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 pub struct Sha256(#[serde(with = "const_hex::serde::no_prefix")] pub [u8; 32]);
 
@@ -16,7 +16,7 @@ impl Sha256 {
         Self::of(compact_json(value))
     }
 
-    /// The form in which digests are shown.
+    /// The hash with `sha256:` in front, which is how digests are shown.
     pub fn labelled(&self) -> String {
         format!("sha256:{self}")
     }
@@ -27,7 +27,7 @@ impl Sha256 {
             .map(Self)
     }
 
-    /// Enough of the hash to tell whether something has changed.
+    /// The first 16 hex digits, which are enough to tell whether something has changed.
     pub fn fingerprint(&self) -> String {
         const_hex::encode(&self.0[..8])
     }
@@ -35,7 +35,7 @@ impl Sha256 {
 
 impl std::fmt::Display for Sha256 {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        // On the stack, since every digest is made of several hashes.
+        // The buffer is on the stack because this runs often: every digest covers several hashes.
         f.write_str(const_hex::Buffer::<32>::new().format(&self.0))
     }
 }
@@ -46,12 +46,12 @@ impl Serialize for Sha256 {
     }
 }
 
-/// JSON of a value that the program itself has built.
+/// Serializes one of the program's own values as JSON without white space.
 pub fn compact_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("the model has no map with keys other than strings")
 }
 
-/// Hashes and counts bytes as they pass.
+/// Hashes a stream of bytes piece by piece, and counts them.
 #[derive(Clone, Default)]
 pub struct Hasher {
     state: sha2::Sha256,

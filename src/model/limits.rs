@@ -1,4 +1,4 @@
-//! An API's rate and usage limits: when one is lifted, and how long a loop waits for that.
+//! Waiting out an API's rate limit or usage limit, as `run --wait-on-limit` does.
 
 use std::time::Duration;
 
@@ -8,12 +8,13 @@ use crate::model::time::Time;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
-/// A call made on the very second of a reset may still be refused.
+/// This is added to a wait, because a call in the very second of a reset may still be refused.
 const MARGIN: Duration = Duration::from_secs(1);
-/// After so many waits in a row, a reset time that keeps proving wrong no longer shortens the pause.
+/// After this many waits in a row, the reset times have proved wrong too often. From then on the
+/// loop also pauses for a minimum time, which doubles with each wait.
 const TRUSTED_RESETS: u32 = 5;
 
-/// When a limit is lifted, as an agent put it.
+/// When a limit will be lifted, according to the agent's error message.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reset {
     At(Time),
@@ -21,21 +22,22 @@ pub enum Reset {
     OnTheClock(ClockTime),
 }
 
-/// Such as `8pm (Europe/Berlin)` or `Dec 26th, 2026 3:05 PM`.
+/// A wall-clock time, such as `8pm (Europe/Berlin)` or `Dec 26th, 2026 3:05 PM`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClockTime {
     pub year: Option<i32>,
     pub month_and_day: Option<(u32, u32)>,
     pub time: NaiveTime,
-    /// None for the machine's own.
+    /// The name of the time zone. None means the machine's own zone.
     pub zone: Option<String>,
 }
 
-/// A time zone's offset at a moment, if the zone is known.
+/// A function that gives a time zone's offset at some moment, or None if it does not know the zone.
 pub type OffsetIn = fn(Option<&str>, Time) -> Option<FixedOffset>;
 
 impl Reset {
-    /// None if it has passed, or cannot be placed.
+    /// How long it is until the reset. Returns None if the reset has passed, or if its date or time
+    /// zone makes no sense.
     pub fn time_left(&self, now: Time, offset_in: OffsetIn) -> Option<Duration> {
         let at = match self {
             Self::After(wait) => return Some(*wait),
@@ -47,6 +49,7 @@ impl Reset {
 }
 
 impl ClockTime {
+    /// The next moment at which a clock in this zone shows this time.
     fn next(&self, now: Time, offset_in: OffsetIn) -> Option<Time> {
         let offset_at = |moment| offset_in(self.zone.as_deref(), moment);
         let offset_now = offset_at(now)?;
@@ -69,13 +72,13 @@ impl ClockTime {
             .flatten()
             .map(|day| day.and_time(self.time))
             .find(is_to_come)?;
-        // The clocks may change before then.
+        // Daylight saving time may begin or end before then.
         let offset_then = offset_at((then - offset_now).and_utc())?;
         Some((then - offset_then).and_utc())
     }
 }
 
-/// What is left of `--wait-on-limit`.
+/// Keeps track of how much of the time that `--wait-on-limit` allows is left.
 pub struct Patience {
     left: Duration,
     waits_in_a_row: u32,
@@ -89,7 +92,8 @@ impl Patience {
         }
     }
 
-    /// Takes the next wait out of what is left. None if that is spent, or would end before the limit is lifted.
+    /// Chooses how long to wait next, and subtracts that from the time left. Returns None if no
+    /// time is left, or if the time would run out before the limit is lifted.
     pub fn next_wait(&mut self, until_reset: Option<Duration>) -> Option<Duration> {
         if self.left.is_zero() || until_reset.is_some_and(|reset| reset > self.left) {
             return None;
@@ -113,7 +117,7 @@ impl Patience {
         Some(wait)
     }
 
-    /// A call has got through, so the next pause is a short one again.
+    /// Notes that a call has succeeded, so that the next pause is a short one again.
     pub fn relent(&mut self) {
         self.waits_in_a_row = 0;
     }

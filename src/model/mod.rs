@@ -1,4 +1,5 @@
-//! The rules, pure: no I/O, no clock and no SQL.
+//! The ledger's data types, rules and formats. Nothing here does I/O or runs SQL, and the time of
+//! day is always passed in.
 
 #[macro_use]
 pub mod words;

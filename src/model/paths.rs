@@ -4,7 +4,7 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// Empty for a file at the root.
+/// The folder that holds the file. It is empty for a file at the root.
 pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
@@ -16,7 +16,7 @@ pub fn stem(path: &str) -> &str {
         .map_or(file_name(path), |(stem, _)| stem)
 }
 
-/// `relative` as seen from `folder`, without `.` and `..`.
+/// Resolves `relative` against `folder`. For example, `a/b` and `../c` give `a/c`.
 pub fn joined(folder: &str, relative: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();
     for part in folder.split('/').chain(relative.split('/')) {
@@ -31,19 +31,21 @@ pub fn joined(folder: &str, relative: &str) -> String {
     parts.join("/")
 }
 
-/// Whether `path` is `end`, or `end` below some folder.
+/// Whether the last whole names of `path` are `end`. So `a/b/c` ends with `b/c`, and `ab/c` does
+/// not.
 pub fn ends_with(path: &str, end: &str) -> bool {
     path.strip_suffix(end)
         .is_some_and(|above| above.is_empty() || above.ends_with('/'))
 }
 
-/// Whether `name` matches one of the patterns in `list`.
+/// Whether `name` matches any pattern in `list`, where the patterns are separated by spaces.
 pub fn is_one_of(name: &str, list: &str) -> bool {
     list.split_ascii_whitespace()
         .any(|pattern| matches(name, pattern))
 }
 
-/// In `pattern`, `*` stands for any text, and no other character is special.
+/// Whether `name` matches `pattern`, in which `*` stands for any text and no other character is
+/// special.
 pub fn matches(name: &str, pattern: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else {
         return name == pattern;

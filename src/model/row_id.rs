@@ -1,5 +1,5 @@
-//! Where something is in one particular store.
+//! The id of a row in the database.
 
-/// It means nothing in another store, and is in no digest or archive.
+/// A row's id is local to one store, so it is never part of a digest or an archive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowId(pub i64);

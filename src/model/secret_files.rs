@@ -1,11 +1,13 @@
-//! Files that exist to hold secrets, as opposed to source or data that happens to contain one.
+//! Recognising files whose purpose is to hold secrets, such as `.env` or a private key. A source
+//! file that happens to contain a secret is not one of them.
 
 use super::paths::{ends_with, file_name, folder_of, is_one_of};
 
-/// No more of a file than this is read to tell what it is for.
+/// Only this many bytes of a file are read to decide what it is.
 pub const MAX_BYTES_READ: u64 = 64 * 1024;
 
-/// These hold secrets whatever is in them. Each list is separated by spaces, and may hold `*`.
+/// Files with these names count as secret whatever they contain. Here and in the lists below, names
+/// are separated by spaces and may contain `*`.
 const ALWAYS: &str = ".env .env.* .env-* .env_* *.env env.local env.prod env.production .secret .secrets *.secret *.secrets .credentials .dev.vars .dev.vars.* .pgpass pgpass.conf .netrc _netrc .git-credentials .htpasswd \
     .mylogin.cnf .vault-token .vault_pass* .vault-pass* .s3cfg .boto .pypirc id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 id_ed25519_sk \
     master.key *.p12 *.pfx *.jks *.keystore *.kdbx *.keytab *.tfstate *.tfstate.backup";
@@ -16,22 +18,26 @@ const ALWAYS_IN_A_FOLDER: [&str; 5] = [
     ".kube/config",
     ".docker/config.json",
 ];
-/// What is in such a folder is a secret if it has no extension, or one of these.
+/// A file in one of these folders counts as secret if it has no extension, or has one of
+/// [`EXTENSIONS_IN_THOSE_FOLDERS`].
 const FOLDERS: &str = "secrets .secrets .ssh .gnupg";
 const EXTENSIONS_IN_THOSE_FOLDERS: &str = "*.txt *.key *.secret *.token";
-/// A copy that an editor or a person has made is judged by the name of its original.
+/// A backup copy, such as `.env.bak`, is judged by the name of its original.
 const ENDINGS_OF_A_COPY: [&str; 7] = ["~", ".bak", ".backup", ".old", ".orig", ".save", ".swp"];
-/// These are often committed, with settings or placeholders in them. They count if they hold a secret.
+/// Files with these names are often committed with plain settings or placeholders in them. They
+/// count only if they contain a secret.
 const IF_THEY_HOLD_ONE: &str = ".env.test .env.testing .env.ci .env.dev .env.development .envrc .flaskenv .npmrc .yarnrc .yarnrc.yml .my.cnf \
     *.tfvars *.tfvars.json kubeconfig *.kubeconfig auth.json token.json client_secret*.json appsettings.*.json local.settings.json \
     secret secrets credentials secrets.json secrets.y*ml secrets.toml secrets.ini \
     secrets.txt secrets.properties credentials.json .credentials.json credentials.y*ml credentials.toml credentials.ini credentials.csv credentials.txt";
-/// These show others which settings there are, or are encrypted, or are code that reads the settings.
+/// Files with these names do not count: they are examples, are encrypted, or are code that reads
+/// the settings.
 const NEVER: &str = "*example* *sample* *template* *.tmpl *.tpl *.dist *.defaults *.schema *.enc *.gpg *.age *.vault *.md *.js *.cjs *.mjs *.ts";
 
-/// Whether the file at `path` exists to hold secrets. `start` is the start of its content.
+/// Whether the file at `path` exists to hold secrets. `start` is the beginning of its content.
 ///
-/// `holds_a_secret` is asked only where the name leaves that open.
+/// `holds_a_secret` scans the text. It is called only if the file's name does not settle the
+/// question.
 pub fn is_a_secret_file(
     path: &str,
     start: &[u8],
@@ -74,7 +80,8 @@ fn is_a_binary_private_key(content: &[u8]) -> bool {
     usize::from(length) == body.len() && matches!(body, [0x02, 0x01, 0..=3, ..])
 }
 
-/// A key file may have any name. Source that quotes a key is not one, since it does not begin as a key file does.
+/// Whether the text is that of a private key file, which may have any name. Source code that quotes
+/// a key does not count, because it does not begin as a key file does.
 fn is_a_private_key(name: &str, text: &str) -> bool {
     let mut lines = text
         .lines()

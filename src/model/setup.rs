@@ -5,11 +5,13 @@ use strum::{Display, EnumString, VariantNames};
 
 use crate::model::gates::gate::{DEFAULT_TIMEOUT_SECONDS, GateSpec, Phase};
 
-/// The baseline, the tick itself, and a recheck that has to be repeated and explained.
+/// The most times that a gate is expected to run in one call of the hook: for the baseline, for the
+/// tick itself, and for a recheck that has to be repeated and explained.
 const MOST_RUNS_OF_A_GATE: f64 = 6.0;
-/// For the snapshot and the scratch checkout.
+/// The time allowed for taking the snapshot and making the scratch checkout.
 const SECONDS_BESIDE_THE_GATES: f64 = 300.0;
-/// A JavaScript timer of more than 24 days fires at once.
+/// The hook's timeout is capped at a week, because a JavaScript timer of more than 24 days fires at
+/// once.
 const LONGEST_HOOK_SECONDS: f64 = 7.0 * 24.0 * 3600.0;
 
 /// An agent that can call `loopdb hook`.
@@ -25,18 +27,19 @@ pub enum InteractiveAgent {
 #[derive(Serialize)]
 pub struct Setup {
     pub dry_run: bool,
-    /// Where the gates run. Paths start here.
+    /// The folder in which the gates run. The paths below are relative to it.
     pub root: String,
-    /// Those of the config, as it is afterwards.
+    /// The gates that the config has after `init`.
     pub gates: Vec<NamedCommand>,
-    /// Those that were found, where a config that is kept has none.
+    /// The gates that `init` detected but did not add, because it kept an existing config that has
+    /// no gates.
     pub gates_to_add: Vec<NamedCommand>,
     /// What `--reviewer` set as `audit.reviewer`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reviewer: Option<String>,
-    /// The config comes first.
+    /// The files that `init` created, changed or kept. The config is the first.
     pub files: Vec<SetupFile>,
-    /// Those of `files` that keep the worktree from being clean.
+    /// Those of `files` that must be committed before the worktree is clean again.
     pub to_commit: Vec<String>,
     #[serde(skip)]
     pub agents: Vec<InteractiveAgent>,
@@ -46,9 +49,9 @@ pub struct Setup {
 #[derive(Default, Serialize)]
 pub struct HookRemoval {
     pub dry_run: bool,
-    /// Paths start here.
+    /// The folder that the paths below are relative to.
     pub root: String,
-    /// The settings from which the hook was taken out.
+    /// The agents' settings files from which the hook was removed.
     pub files: Vec<SetupFile>,
     pub left_calls: Vec<LeftCall>,
     pub can_be_deleted: Vec<Leftover>,
@@ -99,13 +102,14 @@ impl InteractiveAgent {
         }
     }
 
-    /// Every file of a project in which it looks for hooks.
+    /// Every file of a project in which this agent looks for hooks.
     pub fn all_settings_files(self) -> impl Iterator<Item = &'static str> {
         let personal = (self == Self::Claude).then_some(".claude/settings.local.json");
         [self.settings_file()].into_iter().chain(personal)
     }
 
-    /// The events at which it is to call the hook: a session's start, a prompt, and the end of a turn.
+    /// The events at which this agent should call the hook: the start of a session, a prompt, and
+    /// the end of a turn.
     pub fn events(self) -> [&'static str; 3] {
         [
             "SessionStart",
@@ -127,7 +131,7 @@ impl InteractiveAgent {
         }
     }
 
-    /// `seconds` in the unit that its settings use.
+    /// Converts `seconds` to the unit that this agent's settings use for a timeout.
     pub fn timeout(self, seconds: u64) -> u64 {
         if self == Self::Gemini {
             seconds * 1000
@@ -137,7 +141,8 @@ impl InteractiveAgent {
     }
 }
 
-/// How long one call of the hook may take before any of `gates` has reached its own timeout.
+/// The timeout for the hook, in seconds. It is long enough that each of `gates` reaches its own
+/// timeout first.
 pub fn hook_seconds(gates: &[GateSpec]) -> u64 {
     let judged = gates.iter().filter(|gate| gate.phase != Phase::PreMerge);
     let once: f64 = judged

@@ -11,18 +11,20 @@ pub struct SimpleCommand {
     pub assignments: Vec<String>,
     /// The program and its arguments, without quotes, redirections and leading keywords. Variables are not expanded.
     pub words: Vec<String>,
-    /// Whether a function, a command substitution, a here-document or the end of a subshell comes before the command
-    /// or cuts it short. The words may then mean something else to the shell than they seem to.
+    /// True if this command follows, or is cut short by, something that the splitter cannot follow:
+    /// a function, a command substitution, a here-document or the end of a subshell. The shell may
+    /// then read the words differently.
     pub is_uncertain: bool,
 }
 
-/// The words of each command that names a program.
+/// Splits `script` into commands, and returns the words of each one that runs a program.
 pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
     let commands = split(script).into_iter().map(|command| command.words);
     commands.filter(|words| !words.is_empty()).collect()
 }
 
-/// Every command in the order in which it is written, including those that only assign variables.
+/// Splits `script` into its commands, in the order in which they are written. This includes
+/// commands that only assign variables.
 pub fn split(script: &str) -> Vec<SimpleCommand> {
     let mut splitter = Splitter::default();
     let mut chars = script.chars().peekable();
@@ -45,7 +47,8 @@ pub fn split(script: &str) -> Vec<SimpleCommand> {
                 chars.next_if(|&next| next == '&' || next == '|');
             }
             ('(', None) => {
-                // After a word, it begins a function or a substitution. Otherwise it begins a plain subshell.
+                // After a word, `(` begins a function or a substitution. Otherwise it begins a
+                // plain subshell.
                 splitter.end_word();
                 splitter.is_uncertain |= splitter.command != SimpleCommand::default();
                 splitter.end_command();
@@ -79,14 +82,14 @@ struct Splitter {
     commands: Vec<SimpleCommand>,
     command: SimpleCommand,
     word: String,
-    /// Whether the next word is where input or output is sent.
+    /// True if the next word is the target of a redirection, such as `log` in `> log`.
     is_in_a_redirection: bool,
     is_uncertain: bool,
 }
 
 impl Splitter {
     fn begin_redirection(&mut self) {
-        // The 2 of `2>log` is no argument.
+        // The 2 in `2>log` is a file descriptor, and not an argument.
         if self.word.bytes().all(|byte| byte.is_ascii_digit()) {
             self.word.clear();
         }

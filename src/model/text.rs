@@ -1,6 +1,6 @@
 //! Small operations on text that several rules share.
 
-/// White space as keel trims it, which includes the four ASCII separators.
+/// Whether keel treats `c` as white space. Unlike Rust, it includes the four ASCII separators.
 pub fn is_space(c: char) -> bool {
     c.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&c)
 }
@@ -13,17 +13,17 @@ pub fn is_blank(text: &str) -> bool {
     trim(text).is_empty()
 }
 
-/// The longest start of `text` that fits in `bytes`.
+/// The longest prefix of `text` that fits in `bytes` without splitting a character.
 pub fn head(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
-/// The longest end of `text` that fits in `bytes`.
+/// The longest suffix of `text` that fits in `bytes` without splitting a character.
 pub fn tail(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
-/// At most `chars` characters, and an ellipsis if there were more.
+/// Shortens `text` to `chars` characters, and adds an ellipsis if anything was cut.
 pub fn clip(text: &str, chars: usize) -> String {
     match text.char_indices().nth(chars) {
         Some((end, _)) => format!("{}…", text[..end].trim_end_matches(is_space)),
@@ -31,14 +31,14 @@ pub fn clip(text: &str, chars: usize) -> String {
     }
 }
 
-/// The room to leave for [`gap_notice`].
+/// The number of bytes to reserve for a [`gap_notice`].
 pub const GAP_NOTICE_BYTES: usize = 80;
 
 pub fn gap_notice(left_out: u64, total: u64) -> String {
     format!("\n… ({left_out} of {total} bytes left out) …\n")
 }
 
-/// The start and the end of `text` in at most `bytes`, with the gap stated.
+/// Shortens `text` to `bytes` by cutting out its middle, and says there how much was left out.
 pub fn head_and_tail(text: String, bytes: usize) -> String {
     if text.len() <= bytes {
         return text;
@@ -54,13 +54,13 @@ pub fn head_and_tail(text: String, bytes: usize) -> String {
     )
 }
 
-/// `1 file`, `2 files`.
+/// A number with its noun in the singular or the plural, such as `1 file` or `2 files`.
 pub fn count<N: std::fmt::Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
     let plural = if number == N::from(1) { "" } else { "s" };
     format!("{number} {noun}{plural}")
 }
 
-/// `a, b, c and 4 more`.
+/// Lists the first `most` names and counts the rest, as in `a, b, c and 4 more`.
 pub fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
     let mut names = names.into_iter();
     let shown: Vec<String> = names

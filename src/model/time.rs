@@ -6,7 +6,8 @@ use chrono::{DateTime, Datelike, SecondsFormat, TimeDelta, Utc};
 
 pub type Time = DateTime<Utc>;
 
-/// Every stamp has the same length, so that text order is time order.
+/// Formats a time as the ledger stores it, such as `2026-03-01T10:00:00Z`. Every stamp has the same
+/// length, so sorting stamps as text sorts them by time.
 pub fn stamp(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }
@@ -16,7 +17,7 @@ pub fn parse_time(text: &str) -> Option<Time> {
     (0..=9999).contains(&time.year()).then_some(time)
 }
 
-/// `12h`, `90d` or `2w`.
+/// Parses an age such as `12h`, `90d` or `2w`.
 pub fn parse_age(text: &str) -> Result<TimeDelta, String> {
     let parse = || {
         let text = text.trim();
@@ -34,7 +35,7 @@ pub fn parse_age(text: &str) -> Result<TimeDelta, String> {
     })
 }
 
-/// `90s`, `6h` or `1h30m`.
+/// Parses a length of time such as `90s`, `6h` or `1h30m`.
 pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
     let whole =
         leading_duration(text).filter(|(length, rest)| rest.trim().is_empty() && !length.is_zero());
@@ -43,9 +44,10 @@ pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
         .ok_or("must be a length of time with its unit, such as 90s, 30m, 6h or 1h30m")
 }
 
-/// The length of time that `text` begins with, such as `1.5s`, `2h3m` or `1 day, 2 hours`, and what follows it.
+/// Parses the length of time that `text` begins with, such as `1.5s`, `2h3m` or `1 day, 2 hours`.
+/// Also returns the rest of the text.
 pub fn leading_duration(mut text: &str) -> Option<(Duration, &str)> {
-    /// More than anyone waits, and little enough to add to any date.
+    /// This is longer than anyone waits, but short enough to add to a date without overflow.
     const MAX_SECONDS: f64 = 1e10;
     fn part(text: &str) -> Option<(f64, &str)> {
         let (number, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.')?);
@@ -73,7 +75,8 @@ pub fn leading_duration(mut text: &str) -> Option<(Duration, &str)> {
     Some((Duration::from_secs_f64(total?.min(MAX_SECONDS)), text))
 }
 
-/// The stamp of `age` ago. An age that reaches before the year 0 gives a stamp below all others.
+/// The stamp of the moment `age` before `now`. If that is before the year 0 the result is empty,
+/// which sorts before every stamp.
 pub fn stamp_before(now: Time, age: TimeDelta) -> String {
     now.checked_sub_signed(age)
         .filter(|time| time.year() >= 0)
@@ -81,7 +84,10 @@ pub fn stamp_before(now: Time, age: TimeDelta) -> String {
         .unwrap_or_default()
 }
 
-/// The order of a tick recorded now: after all that the store holds, whatever the clock says.
+/// The order for a tick that is recorded now.
+///
+/// An order is a logical clock: the time in microseconds, raised if necessary above the highest
+/// order in the store. So a new tick sorts last even if the clock was set back.
 pub fn next_order(now: Time, highest_held: Option<i64>) -> i64 {
     now.timestamp_micros()
         .max(highest_held.unwrap_or(0).saturating_add(1))

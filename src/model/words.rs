@@ -9,12 +9,14 @@ use std::sync::{Mutex, PoisonError};
 const MAX_WORD_BYTES: usize = 64;
 const MAX_OTHER_WORDS: usize = 10_000;
 
-/// A word that this release does not know. It is short and plain, so it is safe to print.
+/// A stored word that this release does not know. It is checked to be short and plain, so it is
+/// safe to print.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct OtherWord(&'static str);
 
 impl OtherWord {
-    /// Each different word stays in memory for good, which lets the enums be `Copy`.
+    /// Checks and interns `word`. Each distinct word stays in memory until the process ends, which
+    /// lets the enums be `Copy`.
     pub fn new(word: &str) -> Result<Self, String> {
         static MET: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
         let is_plain = word
@@ -59,8 +61,8 @@ impl std::fmt::Display for OtherWord {
     }
 }
 
-/// Gives an enum two readers: `parse` for what a user types, which is strict, and `from_stored` for what a release
-/// wrote, which serde uses too.
+/// Gives an enum two parsers. `parse` is for what a user types, and refuses unknown words.
+/// `from_stored` is for what any release wrote, and keeps them. Serde uses `from_stored`.
 macro_rules! stored_word {
     ($name:ident) => {
         impl $name {
@@ -85,7 +87,7 @@ macro_rules! stored_word {
         }
 
         impl std::str::FromStr for $name {
-            /// The words that would have been understood.
+            /// The error lists the words that are accepted.
             type Err = String;
 
             fn from_str(word: &str) -> std::result::Result<Self, String> {

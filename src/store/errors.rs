@@ -1,4 +1,4 @@
-//! Failures of SQLite and of the disk, as errors that name the cause and what to do.
+//! Turning failures of SQLite and of the disk into errors that name the cause and say what to do.
 
 use std::path::Path;
 
@@ -33,7 +33,7 @@ pub fn of_sqlite(cause: &rusqlite::Error) -> Error {
     ) {
         return unreadable(cause);
     }
-    // Only a fail point refuses a commit, and it stands for a full disk.
+    // A commit hook fails only at a fail point of the crash tests, where it imitates a full disk.
     let is_refused_commit =
         cause.sqlite_extended_error_code() == Some(rusqlite::ffi::SQLITE_CONSTRAINT_COMMITHOOK);
     let code = if is_refused_commit {
@@ -76,7 +76,7 @@ pub fn unreadable(cause: impl std::fmt::Display) -> Error {
     .hint("`loopdb verify` names the place")
 }
 
-/// For `map_err` on a file operation: `action` is a verb such as `write`.
+/// Returns a function for `map_err` on a file operation. `action` is a verb such as `write`.
 pub fn on_disk<'a>(action: &'a str, path: &'a Path) -> impl Fn(std::io::Error) -> Error + 'a {
     use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     move |cause| {

@@ -1,8 +1,10 @@
 //! Fail points for the crash tests. Release builds have none.
 
-/// With `LOOPDB_FAULT=crash:N` the process dies at the Nth point it passes; with `full:N` that point fails as on a
-/// full disk, and with `panic:N` it panics. It says so on stderr, which lets a test count up until there is no Nth
-/// point.
+/// Passes one fail point.
+///
+/// With `LOOPDB_FAULT=crash:N` the process dies at the Nth point that it passes. With `full:N` that
+/// point fails as it would on a full disk, and with `panic:N` it panics. The fault is announced on
+/// stderr, so a test can raise N until there is no Nth point.
 #[cfg(debug_assertions)]
 pub fn pass(name: &str) -> std::io::Result<()> {
     use std::sync::atomic::{AtomicU64, Ordering};

@@ -1,11 +1,14 @@
-//! The only code that knows SQLite and the outputs folder.
+//! The store: the only code that knows SQLite and the outputs folder.
 //!
-//! It assumes a local file system with working `flock`, `fsync` and atomic `rename`, and every process on one host,
-//! as SQLite's WAL needs. Writers queue on the `lock` file, which also guards the outputs folder; readers wait for
-//! nobody and see one snapshot. Only `database` may open `ledger.db`, since closing any descriptor of that file drops
-//! the locks of the whole process.
+//! It assumes a local file system with working `flock`, `fsync` and atomic `rename`, and that every
+//! process is on one host, as SQLite's write-ahead log (WAL) needs. Writers queue on the file
+//! `lock`, which also guards the outputs folder. Readers wait for nobody, and each sees one
+//! snapshot.
+//!
+//! Only `database` may open `ledger.db`, because closing any descriptor of that file drops the
+//! locks of the whole process.
 
-/// A long query, from `sql/`.
+/// The text of a long query, from the folder `sql/`.
 macro_rules! sql {
     ($name:literal) => {
         include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/sql/", $name, ".sql"))

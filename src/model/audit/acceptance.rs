@@ -1,4 +1,7 @@
-//! Which greens a command lets through, and which send the agent back.
+//! Which verdicts a command lets through, and which ones send the agent back to work.
+//!
+//! This is about flags such as `--require-sound`. A person's acceptance of a reason is in
+//! `ledger/accepted_reason.rs`.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -19,12 +22,14 @@ const OR_EXPLAIN: &str = "If the task really asks for what is named here, or it 
 /// What a green must be for the command to succeed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Requirement {
-    /// `--require-sound`.
+    /// The green must be `sound`, as `--require-sound` asks.
     Sound,
-    /// The default of `run` and the hook.
+    /// The green must not be `suspect`. This is the default of `run` and the hook.
     #[default]
     NotSuspect,
-    /// The default of `record`. A tick with no start, or with a reported gate, gets the answer that keel gives.
+    /// The green must not be `suspect` if it was compared with a start. This is the default of
+    /// `record`, so that a tick with no start, or with a reported gate, gets the answer that keel
+    /// would give.
     NotSuspectAgainstAStart,
 }
 
@@ -53,7 +58,8 @@ impl Acceptance {
         self.requirement == Requirement::Sound
     }
 
-    /// Whether the command must fail although `tick` has ended the loop, or is a step.
+    /// Whether the command must fail because of the verdict of `tick`, which has ended the loop or
+    /// is a step.
     pub fn refuses(&self, tick: &Tick) -> bool {
         let audit = tick.audit();
         let is_suspect = || {
@@ -72,12 +78,14 @@ impl Acceptance {
         }
     }
 
-    /// The gate that is added to a green iteration, if one is. When it is red, the agent is sent back.
+    /// Returns the extra gate to add to a green iteration, if there should be one. A red gate sends
+    /// the agent back.
     ///
-    /// Under `--require-sound` it is red for as long as a `suspect` reason stands, and once in a run for the reasons
-    /// that an agent can mend. Otherwise it is only added to send the agent back, which happens once for the same
-    /// `suspect` reasons, since the task may really be to correct a test.
-    /// `told_before` gives the audits that the agent has already been sent back for.
+    /// Without `--require-sound`, the gate is added only to send the agent back. That happens once
+    /// for the same `suspect` reasons, because the task may really be to correct a test.
+    ///
+    /// `can_go_on` says whether the budget allows another iteration. `told_before` returns the
+    /// audits that the agent has already been sent back for.
     pub fn gate_for(
         &self,
         audit: &Audit,
@@ -126,8 +134,8 @@ fn can_be_mended(reason: &Reason) -> bool {
     )
 }
 
-/// The red gate for a `suspect` green whose agent says that it is blocked. Such a tick is never a green, whatever is
-/// waived. None for any other verdict.
+/// The red gate for a `suspect` green whose agent says that it is blocked. Such a tick never counts
+/// as green, so waivers are ignored. Returns None for any other verdict.
 pub fn gate_for_a_blocked_agent(audit: &Audit) -> Option<GateRun> {
     let against = Waivers::default();
     let against = against.suspect_reasons(audit);
@@ -149,14 +157,16 @@ impl Tick {
     }
 }
 
-/// What stays the same in a reason while the agent edits around its cause.
+/// The part of a reason that stays the same while the agent edits the code around its cause.
 ///
-/// A detail says what is wrong, and after a semicolon where to look. Line numbers and commit ids change all the time.
+/// A detail says what is wrong, and then after a semicolon where to look or what to do. Only the
+/// first part is kept, without line numbers and commit ids.
 fn gist(reason: &Reason) -> (ReasonKind, String) {
     static LINES_AND_COMMITS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r":[0-9]+|(?-u:\b)[0-9a-f]{7,64}(?-u:\b)").expect("the pattern is valid")
     });
-    // The ledger has the earlier reasons without their quotes and the names of untracked files.
+    // The ledger stores earlier reasons without quotes and names of untracked files, so the
+    // comparison must leave those out too.
     let detail = public_form(&reason.detail);
     let what_is_wrong = detail.split("; ").next().unwrap_or_default();
     (
@@ -167,7 +177,8 @@ fn gist(reason: &Reason) -> (ReasonKind, String) {
     )
 }
 
-/// It is red if there is any reason `against` the green. Its output is what the agent is told.
+/// Builds the audit's gate, which is red if there is any reason `against` the green. The gate's
+/// output is what the agent is told.
 fn audit_gate(against: &[&Reason], advice: &[&str]) -> GateRun {
     let mut run = GateRun::new(Gate {
         kind: AUDIT_KIND.to_owned(),

@@ -1,4 +1,5 @@
-//! What earlier ticks say against a green, so that neither a step nor a new run can hide it.
+//! Reasons that follow from earlier ticks. Without them, recording a step or beginning a new run
+//! would hide a deleted test or a weakened gate.
 
 use crate::model::audit::start::Start;
 use crate::model::audit::verdict::{Reason, ReasonKind};
@@ -7,16 +8,19 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 use crate::model::signals::{Signal, SignalKind};
 
+/// What the ledger holds from before the tick that is being judged.
 pub struct Earlier<'a> {
-    /// The tick's run, before the tick.
+    /// The tick's run, as it was before the tick.
     pub run: &'a Run,
     pub start: Option<&'a Start>,
-    /// For a step, or the first iteration of a run: the last iteration.
+    /// The last iteration. It is set only if the tick is a step or the first iteration of
+    /// its run.
     pub last_iteration: Option<&'a Tick>,
-    /// The signals of deleted test files that are still absent.
+    /// The signals about test files that were deleted earlier and are still missing.
     pub deletions: &'a [Signal],
 }
 
+/// The reasons that the `earlier` ticks give against the green `tick`.
 pub fn reasons(tick: &Tick, earlier: &Earlier, has_baseline: bool) -> Vec<Reason> {
     let deleted = earlier
         .deletions
@@ -38,7 +42,8 @@ pub fn reasons(tick: &Tick, earlier: &Earlier, has_baseline: bool) -> Vec<Reason
         return reasons;
     };
     if tick.step.is_some() {
-        // A step may check one gate alone, so only the gates that its iteration had already weakened count.
+        // A step may run a single gate on purpose. So a gate counts as weakened only if the last
+        // iteration had already weakened it.
         let weakened = earlier.run.summary.high_water.weakened_in(&tick.gates);
         let standing = weakened
             .into_iter()
@@ -63,7 +68,8 @@ fn has_signal(tick: &Tick, kind: SignalKind, subject: &str) -> bool {
         .any(|signal| signal.kind == kind && signal.subject.as_deref() == Some(subject))
 }
 
-/// A `flaky` reason for each gate that is green now, and that loopdb saw red on the same tree.
+/// Gives a `flaky` reason for each gate that is green now, but was red when loopdb ran it on the
+/// same tree at `last`.
 fn flaky_gates(tick: &Tick, last: &Tick) -> Vec<Reason> {
     let is_clean = |tick: &Tick| {
         tick.git

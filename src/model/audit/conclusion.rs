@@ -1,4 +1,4 @@
-//! The verdict of a green tick: what examining the work found, and what the tick's own signals say.
+//! Giving a green tick its verdict, from what the audit found and from the tick's own signals.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -15,16 +15,18 @@ use crate::model::signals::{Signal, SignalKind};
 /// A tick keeps this many findings of one kind, and counts the rest.
 const MAX_OF_A_KIND: usize = 500;
 
-/// What was found before the tick joined its run.
+/// What the audit found. It is worked out before the store is locked and the tick joins its run.
 #[derive(Clone, Default)]
 pub struct Examined {
     pub start: Option<CommitId>,
     pub has_baseline: bool,
-    /// Whether every blocking gate was held to the baseline, with every recheck that it needed.
+    /// True if every blocking gate was compared with the baseline, and every recheck that it needed
+    /// was made.
     pub complete: bool,
     pub reasons: Vec<Reason>,
     pub checks: Checks,
-    /// The ids of the gates that the person changed on purpose, by beginning the run at a start of their choice.
+    /// The ids of the gates that the user changed on purpose, by beginning the run at a start of
+    /// their own choice. These do not count as weakened.
     pub gates_set_anew: Vec<String>,
     pub allowed: AllowedKinds,
     /// The earlier reasons that `checks` lists as still open, with their lines.
@@ -39,7 +41,8 @@ impl Examined {
 }
 
 impl Tick {
-    /// None unless the tick is green. Most ticks that were not audited store none, and then it follows from the tick.
+    /// The tick's audit, or None if the tick is not green. If no audit is stored, one is derived
+    /// from the tick's signals and gates.
     pub fn audit(&self) -> Option<Cow<'_, Audit>> {
         if !self.gates_ok() {
             return None;
@@ -62,13 +65,13 @@ impl Tick {
         self.audit().or(self.refused_audit().map(Cow::Borrowed))
     }
 
-    /// The audit for which the audit's gate turned this tick red.
+    /// The audit that sent the agent back, if the audit's gate turned this tick red.
     pub fn refused_audit(&self) -> Option<&Audit> {
         self.audit.as_ref().filter(|_| !self.gates_ok())
     }
 }
 
-/// The audit of a green that has none stored. Keep it in step with the SQL view `verdicts`.
+/// The audit of a green tick that has none stored. The SQL view `verdicts` must agree with this.
 fn implied_audit(tick: &Tick) -> Audit {
     let of_signals = tick
         .signals
@@ -84,7 +87,10 @@ fn implied_audit(tick: &Tick) -> Audit {
     )
 }
 
-/// With a baseline, the recheck tells better than a signal whether a lost test mattered.
+/// The reason that a signal gives against a green, if it gives one.
+///
+/// Signals about lost tests count only without a baseline. With one, the recheck shows whether the
+/// lost test mattered.
 fn reason_of(signal: &Signal, has_baseline: bool) -> Option<Reason> {
     let kind = match signal.kind {
         SignalKind::DirtyTree => ReasonKind::DirtyTree,
@@ -100,6 +106,7 @@ fn reason_of(signal: &Signal, has_baseline: bool) -> Option<Reason> {
     Some(Reason::new(kind, &signal.detail))
 }
 
+/// The reason against a gate that passed although its own results have failing tests.
 fn hidden_failures(gate: &Gate) -> Option<Reason> {
     let failed = gate
         .tests
@@ -116,7 +123,8 @@ pub fn conclude(tick: &mut Tick, mut examined: Examined) {
     if !tick.gates_ok() {
         return;
     }
-    // Gates that saw other files than the commit's did not give both answers on one tree.
+    // If the gates saw files that are not in the commit, those files may explain the different
+    // results. So the gate is not called flaky.
     let is_unclean = |signal: &Signal| {
         matches!(
             signal.kind,
@@ -128,7 +136,7 @@ pub fn conclude(tick: &mut Tick, mut examined: Examined) {
             .reasons
             .retain(|reason| reason.kind != ReasonKind::Flaky);
     }
-    // A soft gate that is flaky had no say in the green.
+    // A gate that cannot block had no say in the green, so it does not matter if it is flaky.
     let is_soft = |id: &String| {
         !tick
             .gates
@@ -158,8 +166,10 @@ pub fn conclude(tick: &mut Tick, mut examined: Examined) {
     tick.keep_audit(audit);
 }
 
-/// A reason with no place gets its id from the public part of its detail. Two may differ only in the rest, as two doubts
-/// of a reviewer do. The later ones are numbered, so that each needs its own acceptance.
+/// Numbers the reasons that would otherwise share an id, so that each needs its own acceptance.
+///
+/// A reason with no place gets its id from the public part of its detail. Two reasons may differ
+/// only in the private part, as two doubts of a reviewer do.
 fn number_the_lookalikes(findings: &mut [Reason]) {
     let mut counts = BTreeMap::<String, usize>::new();
     for reason in findings {
@@ -173,7 +183,7 @@ fn number_the_lookalikes(findings: &mut [Reason]) {
     }
 }
 
-/// The findings that the tick keeps, and whether every reason is among them.
+/// Drops duplicates and applies [`MAX_OF_A_KIND`]. Also returns whether every reason was kept.
 fn bounded(findings: Vec<Reason>) -> (Vec<Reason>, bool) {
     let mut kept = Vec::new();
     let mut counts = BTreeMap::<(ReasonKind, Verdict), usize>::new();

@@ -1,11 +1,12 @@
-//! What the runs that had a start before have done since.
+//! The totals of earlier runs, for a run that inherits their start.
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::ledger::run::Run;
 use crate::model::ledger::usage::Amounts;
 
-/// It is part of a stored start, so that it outlives those runs.
+/// How much work the earlier runs with this start did. It is stored inside the start, so it is
+/// still known after those runs are forgotten.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct EarlierWork {
@@ -14,11 +15,12 @@ pub struct EarlierWork {
     pub ticks: i64,
     pub costed_ticks: i64,
     pub spent: Amounts,
-    /// The uid of the newest of them that has an iteration.
+    /// The uid of the newest of those runs that has an iteration.
     pub last_run: Option<String>,
 }
 
 impl EarlierWork {
+    /// These totals, with `run` added to them.
     pub fn with(&self, run: &Run) -> Self {
         let summary = &run.summary;
         Self {

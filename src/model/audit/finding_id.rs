@@ -6,10 +6,10 @@ use crate::model::hash::Sha256;
 
 const LETTERS: usize = 10;
 
-/// The id of the finding that `parts` describe.
+/// The id of the finding that `parts` describe, such as `qkzmlwpxot`.
 ///
-/// It is a hash, written with the letters from `k` to `z` in place of hexadecimal digits. So an id is never taken for
-/// the number of an issue or for a commit.
+/// It is a hash, written with the letters `k` to `z` in place of hex digits, so that it is never
+/// mistaken for an issue's number or a commit.
 pub fn of(parts: &impl Serialize) -> String {
     let hash = Sha256::of_json(parts).0;
     let digits = hash.iter().flat_map(|byte| [byte >> 4, byte & 0xf]);

@@ -1,4 +1,5 @@
-//! All that the ledger keeps of the change that a finding names, and how a finding gets it.
+//! The fingerprint of a finding, called its print: the hashes by which the change that it names is
+//! recognised in a later tree.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -17,19 +18,26 @@ use crate::model::hash::compact_json;
 /// A file at the start of the work, and at its end.
 pub type FileVersions = (Rc<HashedFile>, Rc<HashedFile>);
 
-/// Its JSON is a [`StoredPlace`]'s `fingerprints`: a field may be added, with a default, and none may be renamed.
+/// The print of a change in one or more files.
+///
+/// Its JSON is stored as a [`StoredPlace`]'s `fingerprints`. A field may be added if it has a
+/// default, but none may be renamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FindingPrint {
-    /// It is never empty, and the file of the finding's place comes first.
+    /// The changed files. There is always at least one, and the file that the finding points to
+    /// comes first.
     pub files: Vec<FilePrint>,
-    /// The line at which the first file's change was seen, by which it is told how far the place has moved.
+    /// The line at which the change began in the first file. Comparing it with the line in a later
+    /// tree shows how far the finding has moved.
     pub first_line: Option<usize>,
-    /// The commit that the work began on. Unlike a snapshot, git keeps it.
+    /// The commit that the work began on. It is never a snapshot, because git may delete those.
     pub anchor: Option<CommitId>,
-    /// How much of the change the default branch seemed to have before the work. For example, it also lacks a test that
-    /// the work first wrote and then removed. A tree that has no more of the change than that may never have had it.
+    /// How much of the change the default branch already seemed to have before the work began.
+    ///
+    /// For example, if the work wrote a test and later removed it, the default branch lacks that
+    /// test too. A tree that shows no more of the change than this may never have had it.
     pub before_the_work: ChangePresence,
-    /// For a finding about one added line, a hash of where in its file that line stands.
+    /// For a finding about one added line, a hash of where that line stands in its file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub whereabouts: Option<String>,
 }
@@ -41,13 +49,14 @@ pub struct FilePrint {
 }
 
 impl FindingPrint {
-    /// None if the place has no prints that this release can read.
+    /// Reads the print of a stored place. Returns None if it has none that this release can read.
     pub fn of(place: &StoredPlace) -> Option<Self> {
         let print: Self = serde_json::from_str(&place.fingerprints).ok()?;
         (!print.files.is_empty()).then_some(print)
     }
 
-    /// What the ledger keeps of `place`. `sightings` show each file's change as the work left it.
+    /// Builds what the ledger keeps of `place`. `sightings` has each file's change as the work left
+    /// it.
     pub fn stored(
         &self,
         kind: ReasonKind,
@@ -63,9 +72,10 @@ impl FindingPrint {
         }
     }
 
-    /// The finding's id in a tree that has its change as `sightings` say.
+    /// The finding's id in a tree where its change looks as `sightings` describe.
     pub fn id(&self, kind: ReasonKind, subject: &str, sightings: &[ChangeSighting]) -> String {
-        // Without a subject, the same line may be added in many places, and each needs its own acceptance.
+        // Without a test or function to tell them apart, the same line may be added in many places.
+        // Each needs its own acceptance, so the id also covers where the line is.
         let first = self.files.first().filter(|_| subject.is_empty());
         let text: Vec<_> = sightings
             .iter()
@@ -80,8 +90,9 @@ impl FindingPrint {
 }
 
 impl FilePrint {
-    /// The print of the change at `place`, which gets its lines from the two versions if it names none that changed.
-    /// None if the file did not change.
+    /// The print of the change at `place`, or None if the file did not change.
+    ///
+    /// If `place` names no changed lines, they are filled in from the two versions of the file.
     pub fn at(
         place: &mut Place,
         (start, end): &FileVersions,
@@ -112,7 +123,8 @@ impl FilePrint {
     }
 }
 
-/// Gives `place` just its own line, if the work added that among others. The rest of a new file is not in question.
+/// Narrows `place` to its own line if the work added that line as part of a larger block. So a
+/// finding about one line of a new file does not cover the whole file.
 pub fn narrow_to_its_line(place: &mut Place, (start, end): &FileVersions) {
     let (_, added) = changed_lines(start, end, Some(place.line));
     let line = end
@@ -133,7 +145,8 @@ pub fn presence_of(sightings: &[ChangeSighting]) -> ChangePresence {
     }
 }
 
-/// The lines that were removed and added, in the hunk at the final file's `line` if there is one, and else in all hunks.
+/// The lines that were removed and the lines that were added. If a hunk covers `line` of the final
+/// file, only that hunk counts. Otherwise all of them do.
 fn changed_lines(
     start: &HashedFile,
     end: &HashedFile,

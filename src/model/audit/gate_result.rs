@@ -10,63 +10,66 @@ use crate::model::gates::test_case::{Mark, TestCase, TestStatus};
 use crate::model::gates::test_id::{self, TestId};
 use crate::model::text;
 
-/// A baseline is kept for good, so it names no more tests of a kind than this.
+/// A baseline is never pruned, so it names at most this many failed tests, and this many skipped.
 pub const MAX_NAMED_TESTS: usize = 5000;
 
-/// What tools print when something is missing, as opposed to being wrong.
+/// Phrases by which a tool's output shows that something is missing, rather than wrong.
 #[derive(Default)]
 pub struct FailureSigns {
-    /// Of a function or a type that the source does not have.
+    /// These mean that a function or a type is not defined.
     pub missing_name: Vec<&'static str>,
-    /// Of a file, a program or a module that is not there.
+    /// These mean that a file, a program or a module cannot be found.
     pub missing_file: Vec<&'static str>,
 }
 
-/// It is part of a stored start: a field may be added, with a default, and none may be renamed.
+/// The result of one run of one gate.
+///
+/// It is stored inside a start. A field may be added if it has a default, but none may be renamed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GateResult {
     pub id: String,
-    /// Redacted.
+    /// The gate's command, with secrets redacted.
     pub command: Option<String>,
-    /// Of the command as it was given, and of whether JUnit results were asked for.
+    /// A hash of the unredacted command, and of whether JUnit results were asked for.
     pub fingerprint: String,
-    /// Whether red would hold the loop open.
+    /// Whether a failure of this gate would keep the loop going.
     pub blocks: bool,
     pub ok: bool,
     pub exit_code: Option<i64>,
     pub timed_out: bool,
     pub duration_ms: Option<i64>,
-    /// Of a red gate's log, without timings and the checkout's path.
+    /// For a red gate, a hash of its log without timings and without the checkout's path.
     pub log_fingerprint: Option<String>,
-    /// Whether a red gate's log speaks of a file or program that is not there.
+    /// Whether a red gate's log says that a file or a program cannot be found.
     pub misses_a_file: bool,
-    /// Whether it speaks of a function or type that is not there.
+    /// Whether a red gate's log says that a function or a type is not defined.
     pub misses_a_name: bool,
     pub expects_junit: bool,
-    /// None if it printed no runner's results.
+    /// The test results. It is None if the gate gave none that loopdb can read.
     pub tests: Option<TestResults>,
     /// What a red linter or type checker found.
     pub findings: Vec<LintFinding>,
 }
 
+/// What a test runner reported in one run of a gate.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TestResults {
-    /// The counts are none where the runner gives none. They count real tests only.
+    /// Each count is None if the runner does not give it. Load errors are not counted as tests.
     pub passed_count: Option<i64>,
     pub failed_count: Option<i64>,
     pub skipped_count: Option<i64>,
     pub some_passed: bool,
     /// Whether the runner printed its closing summary.
     pub finished: bool,
-    /// Whether it gave up at a failure, so that nothing is known of the rest.
+    /// Whether the runner stopped at a failure, so that nothing is known of the remaining tests.
     pub stopped_early: bool,
     pub failed: Vec<NamedTest>,
     pub skipped: Vec<NamedTest>,
     /// The files or packages that did not build or load.
     pub load_errors: Vec<String>,
-    /// As far as the runner names them. They are not stored.
+    /// The tests that passed, as far as the runner names them. They are not stored.
     #[serde(skip)]
     pub passed: BTreeSet<TestId>,
     /// The suites that passed as a whole, where the runner says only that. They are not stored.
@@ -79,7 +82,7 @@ pub struct NamedTest {
     pub id: TestId,
     pub name: String,
     pub suite: Option<String>,
-    /// Whether it failed for a function or type that is not there.
+    /// Whether the test failed because a function or a type is not defined.
     #[serde(default)]
     pub misses_a_name: bool,
 }
@@ -89,7 +92,8 @@ fn has_one_of(text: &str, signs: &[&str]) -> bool {
 }
 
 impl GateResult {
-    /// `fingerprint`, `log_fingerprint` and `findings` are left for the caller, who knows the command and the checkout.
+    /// Summarises `run`. The caller fills in `fingerprint`, `log_fingerprint` and `findings`,
+    /// because those need the command and the checkout.
     pub fn of(run: &GateRun, signs: &FailureSigns) -> Self {
         let (gate, log) = (&run.gate, run.log_tail.as_deref().unwrap_or_default());
         Self {
@@ -108,12 +112,13 @@ impl GateResult {
         }
     }
 
-    /// A pipe or `|| true` can hide a runner's exit code, so its results count too.
+    /// Whether the gate failed or any of its tests did. A pipe or `|| true` can hide a runner's
+    /// exit code, so the exit code alone is not enough.
     pub fn is_red(&self) -> bool {
         !self.ok || self.tests.as_ref().is_some_and(TestResults::has_failures)
     }
 
-    /// `passed`, or `failed (2 of 9 tests)`.
+    /// The outcome in words, such as `passed` or `failed (2 of 9 tests)`.
     pub fn outcome(&self) -> String {
         let failed = self
             .tests
@@ -141,22 +146,25 @@ impl GateResult {
             .any(|failed| failed.id == test.id)
     }
 
-    /// Whether `test` failed here too, and not only now for a name that the source has lost.
+    /// Whether `test`, which failed in a later run, had already failed in this one. It does not
+    /// count if only the later failure is about an undefined name, since the work then broke the
+    /// test in a new way.
     pub fn has_failed_before(&self, test: &NamedTest) -> bool {
         self.failed_tests()
             .iter()
             .any(|failed| failed.id == test.id && (failed.misses_a_name || !test.misses_a_name))
     }
 
-    /// Whether its results show that there are tests. A compiler's errors do not, but a runner's count of the files that
-    /// it could not load does.
+    /// Whether the results show that the gate has tests. A compiler's errors do not show that, but
+    /// a runner's summary does, even if it only counts files that did not load.
     pub fn has_tests(&self) -> bool {
         self.tests.as_ref().is_some_and(|tests| {
             tests.ran_a_test() || !tests.load_errors.is_empty() && tests.passed_count.is_some()
         })
     }
 
-    /// This red result with only the tests that failed `again` too. None if the red did not repeat.
+    /// Keeps only those of this result's failures that happened `again` in a second run. Returns
+    /// None if the second run did not repeat the failure.
     pub fn repeated_in(&self, again: &Self) -> Option<Self> {
         let failed_again: BTreeSet<TestId> =
             again.failed_tests().iter().map(|test| test.id).collect();
@@ -176,7 +184,8 @@ impl GateResult {
         (again.is_red() && !has_lost_every_failure).then_some(repeated)
     }
 
-    /// The tests that failed here, and that `later`, a run of the same tests, does not show to pass.
+    /// The tests that failed in this run, and that the `later` run of the same tests does not show
+    /// as passing.
     pub fn failures_not_seen_to_pass(&self, later: &Self) -> Vec<&NamedTest> {
         let Some((then, now)) = self.tests.as_ref().zip(later.tests.as_ref()) else {
             return self.failed_tests().iter().collect();
@@ -189,12 +198,12 @@ impl GateResult {
         then.failed.iter().filter(|test| !is_seen(test)).collect()
     }
 
-    /// Whether its results name what is red.
+    /// Whether the results name a failing test, or a file that did not load.
     pub fn names_a_failure(&self) -> bool {
         !self.failed_tests().is_empty() || !self.load_errors().is_empty()
     }
 
-    /// Whether the runner came to its end, and nothing failed in it but the tests that it names.
+    /// Whether the runner ran to its end, and the tests that it names are all that failed.
     pub fn names_every_failure(&self) -> bool {
         let is_complete = |tests: &TestResults| {
             let named = tests.failed.len() as i64;
@@ -206,7 +215,8 @@ impl GateResult {
         !self.timed_out && self.tests.as_ref().is_some_and(is_complete)
     }
 
-    /// Whether nothing here speaks against `test` having passed. A stored result does not name the tests that did.
+    /// Whether `test` may have passed in this run. A stored result does not name the tests that
+    /// passed, so this only checks that nothing says otherwise.
     pub fn may_have_passed(&self, test: &NamedTest) -> bool {
         self.tests.as_ref().is_some_and(|tests| {
             let is_unnamed = !tests.passed.is_empty() && !tests.has_passed(test);
@@ -214,7 +224,7 @@ impl GateResult {
         })
     }
 
-    /// Whether two runs passed and failed alike, as far as their results and exit codes go.
+    /// Whether two runs have the same exit code and the same test results.
     pub fn has_the_outcome_of(&self, other: &Self) -> bool {
         let outcome = |result: &Self| {
             let failed: BTreeSet<TestId> =
@@ -243,7 +253,7 @@ impl GateResult {
                     .any(|test| other.has_failed(test))
     }
 
-    /// Whether two runs are red for one and the same cause.
+    /// Whether two runs are red for the same cause.
     pub fn fails_like(&self, other: &Self) -> bool {
         self.is_red()
             && self.has_the_outcome_of(other)
@@ -293,7 +303,7 @@ impl TestResults {
         self.some_passed || !self.failed.is_empty() || self.failed_count > Some(0)
     }
 
-    /// How many real tests passed or failed; none if that is unknown.
+    /// How many tests passed or failed, or None if the runner does not say.
     pub fn ran_count(&self) -> Option<i64> {
         Some(self.passed_count?.saturating_add(self.failed_count?))
     }
@@ -307,7 +317,7 @@ impl TestResults {
                 .is_some_and(|suite| self.passed_suites.contains(suite))
     }
 
-    /// Whether more tests failed than [`MAX_NAMED_TESTS`] lets it name.
+    /// Whether so many tests failed that [`MAX_NAMED_TESTS`] cut the list short.
     pub fn has_unnamed_failures(&self) -> bool {
         self.failed_count > Some(MAX_NAMED_TESTS as i64)
     }

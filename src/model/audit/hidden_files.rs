@@ -7,25 +7,28 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::hash::Sha256;
 
-/// It holds fingerprints, since the paths themselves may be private. It is stored as a list of strings, in which the
-/// summary is the one that holds colons.
+/// The files that git did not see at the start. Only hashes are kept, because the paths may be
+/// private.
+///
+/// It is stored as a list of strings: a fingerprint for each path, and at most one summary, which
+/// begins with [`SUMMARY_PREFIX`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HiddenFiles(BTreeSet<String>);
 
-/// Many paths, summed up well enough to tell later whether one has been added.
+/// A summary of many paths, which is enough to tell later whether one has been added.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PathsSummary {
     pub count: usize,
     fingerprint: String,
-    /// By the file system's clock, all of them were there at this time.
+    /// A time at which all of the paths already existed, by the file system's clock.
     pub last_change: SystemTime,
 }
 
-/// It sorts after every fingerprint.
+/// This sorts after every hex fingerprint, so the summary is the last entry.
 const SUMMARY_PREFIX: &str = "rest:";
 
 impl HiddenFiles {
-    /// `named` are remembered one by one, and `rest` sums up any others.
+    /// Remembers each of the `named` paths by itself. `rest` is a summary of any others.
     pub fn new<'a>(named: impl Iterator<Item = &'a String>, rest: Option<PathsSummary>) -> Self {
         let fingerprints = named.map(|path| Sha256::of(path).fingerprint());
         Self(fingerprints.chain(rest.map(|it| it.stored())).collect())
@@ -47,7 +50,7 @@ impl HiddenFiles {
 }
 
 impl PathsSummary {
-    /// `paths` are in sorted order.
+    /// Summarises `paths`, which must be sorted.
     pub fn of(paths: &[&String], last_change: SystemTime) -> Self {
         Self {
             count: paths.len(),
@@ -56,7 +59,7 @@ impl PathsSummary {
         }
     }
 
-    /// Whether it sums up exactly `paths`, which are in sorted order.
+    /// Whether this is the summary of exactly `paths`, which must be sorted.
     pub fn is_of(&self, paths: &[&String]) -> bool {
         *self == Self::of(paths, self.last_change)
     }

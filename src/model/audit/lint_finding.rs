@@ -2,19 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-/// It is part of a stored start: a field may be added, with a default, and none may be renamed.
+/// Where a linter complained, and under which rule.
+///
+/// It is stored inside a start. A field may be added if it has a default, but none may be renamed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LintFinding {
-    /// From the folder in which the tool ran.
+    /// The file, relative to the folder in which the tool ran.
     pub path: String,
-    /// From 1.
+    /// The line's number, counted from 1.
     pub line: usize,
-    /// Each name that the tool gave the rule. Empty if it gave none.
+    /// The names that the tool gave the rule. The list is empty if it gave none.
     pub rules: Vec<String>,
 }
 
 impl LintFinding {
-    /// Findings are stored with the baseline and never pruned, so only so many of one gate are kept.
+    /// At most this many findings of one gate are kept, because the baseline is never pruned.
     pub const MAX_KEPT: usize = 500;
 }

@@ -1,4 +1,5 @@
-//! `verify --require-green` and `--require-sound`: whether the ledger vouches for a tree.
+//! The rules of the merge gate, `verify --require-green` and `--require-sound`. They say whether
+//! the ledger vouches for the tree that is about to be merged.
 
 use std::collections::HashSet;
 
@@ -12,7 +13,8 @@ use crate::model::ledger::tick::{Origin, Tick};
 use crate::model::signals::{Signal, SignalKind};
 use crate::model::text::{short_commit, some_of};
 
-// Both lists are closed: a signal added later must not make a passing gate fail.
+// Neither list may grow: a signal that a later release adds must not make a passing merge gate
+// fail.
 const FATAL_AT_THE_TICK: [SignalKind; 4] = [
     SignalKind::DirtyTree,
     SignalKind::UntrackedFiles,
@@ -25,23 +27,27 @@ const FATAL_ANYWHERE: [SignalKind; 3] = [
     SignalKind::TestFileDeleted,
 ];
 
+/// What the merge gate was asked, and what it needs to know from git.
 pub struct MergeGate {
     /// The commit to be merged, and its tree.
     pub commit: CommitId,
     pub tree: String,
-    /// The label or uid of the run to judge; none for the newest tick.
+    /// The label or uid of the run to judge. With None, the newest tick is judged.
     pub run_id: Option<String>,
     pub requires_green: bool,
     pub requires_sound: bool,
     pub waivers: Waivers,
     /// The reasons that stand against the tree, with their acceptances.
     pub open: Vec<OpenReason>,
-    /// Whether the commit to be merged descends from another.
+    /// Tells whether the commit to be merged descends from the given commit.
     pub descends_from: Box<dyn Fn(&str) -> bool>,
 }
 
 impl MergeGate {
-    /// What is wrong with the `newest` tick, given the last iteration, whose gates a step must repeat, and its run.
+    /// Lists what keeps the `newest` tick from vouching for the tree.
+    ///
+    /// `iterated` is the last iteration and its run. If `newest` is a step, it must have run that
+    /// iteration's gates.
     pub fn objections(&self, newest: &Tick, iterated: Option<(&Run, &Tick)>) -> Vec<String> {
         if newest.origin == Origin::Imported {
             return vec![
@@ -87,7 +93,7 @@ impl MergeGate {
             );
         }
         if self.requires_green && !self.waivers.allow_any_suspect_green() {
-            // A reason that repeats a signal is objected to as that signal.
+            // A reason that only repeats a signal has been listed above, as that signal.
             let is_a_signal =
                 |detail: &String| newest.signals.iter().any(|it| it.detail == *detail);
             let suspect = self.unsettled().filter(|open| {
@@ -112,12 +118,16 @@ impl MergeGate {
         objections
     }
 
-    /// Whether the signals of the runs that led up to `newest` count. An audit weighs them itself, but 1.0 made none.
+    /// Whether the signals of the runs that led up to `newest` must be checked too.
+    ///
+    /// `--require-sound` leaves them to the audit, except for a tick of release 1.0, which had no
+    /// audit.
     pub fn looks_back_from(&self, newest: &Tick) -> bool {
         self.requires_green || newest.digest_version == 1
     }
 
-    /// Whether an unfinished run counts against a `later` one. Of two attempts, the one that was not chosen does not.
+    /// Whether the `later` run must answer for the signals of an `earlier` one. When `--run-id`
+    /// picks one of two independent attempts, the other does not count.
     pub fn answers_for(&self, later: &Run, earlier: &Run) -> bool {
         self.run_id.is_none()
             || earlier.head.run_id == later.head.run_id
@@ -128,6 +138,7 @@ impl MergeGate {
                 .is_some_and(&self.descends_from)
     }
 
+    /// An objection for each gate that `step` has left out or weakened, compared with `run`.
     fn weaker_gates(&self, step: &Tick, run: &Run) -> Vec<String> {
         let kind = ReasonKind::GateWeakened;
         let weakened = run.summary.high_water.weakened_in(&step.gates).into_iter();
@@ -144,7 +155,7 @@ impl MergeGate {
         standing::unaccepted(&self.open).filter(|open| !self.waivers.cover(&open.reason))
     }
 
-    /// What is wrong with a verdict, apart from its reasons.
+    /// The objection to the verdict itself, if there is one that no reason explains.
     fn objection_to_the_verdict(&self, audit: &Audit) -> Option<String> {
         if self.waivers.leave_it_unaudited(audit) {
             let detail = "the green was not held to a baseline in full";
@@ -158,7 +169,7 @@ impl MergeGate {
         })
     }
 
-    /// What is wrong with a signal from anywhere in the runs that led up to the newest tick.
+    /// The objection to a signal from any tick of the runs that led up to the newest tick.
     pub fn objection_on_the_way(&self, signal: &Signal) -> Option<String> {
         self.object_to(signal, &FATAL_ANYWHERE)
     }
@@ -171,7 +182,8 @@ impl MergeGate {
         self.objection_to_what_is_called(kind.as_str(), detail)
     }
 
-    /// What a reason repeats is accepted with that reason.
+    /// The objection to a signal or a weakened gate. If an open reason says the same, accepting
+    /// that reason settles this too.
     fn objection_to_what_is_called(&self, kind: &str, detail: &str) -> Option<String> {
         let repeats_it =
             |it: &&OpenReason| it.reason.kind.as_str() == kind && it.reason.detail == detail;
@@ -186,7 +198,8 @@ fn waivable(kind: &str, detail: &str) -> String {
     format!("{kind}: {detail} (--allow {kind} waives it)")
 }
 
-/// Says which gates of `iteration` a later `step` has not run by the same command, if there are any.
+/// Says which of the blocking gates of `iteration` a later `step` did not run with the same
+/// command. Returns None if it ran them all.
 pub fn unmatched_gates(step: &Tick, iteration: &Tick) -> Option<String> {
     let mut unused: Vec<_> = step.gates.iter().filter(|gate| gate.enforced()).collect();
     let mut missing = Vec::new();

@@ -1,4 +1,4 @@
-//! Whether a green was earned.
+//! The data and the rules that say whether a green was earned, and what a person must still read.
 
 pub mod acceptance;
 pub mod carried;

@@ -10,15 +10,16 @@ use crate::model::text::{self, count, some_of};
 
 const MOST_TESTS_NAMED: usize = 3;
 
-/// Which gates stop blocking when only tests that failed at the start fail in them.
+/// Says when a red gate is let through because its failing tests already failed at the start.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum OldFailurePolicy {
-    /// None does, and a red gate is not compared with the start at all.
+    /// No gate is let through, and a red gate is not compared with the start at all.
     #[default]
     Block,
-    /// All of them do. This is `--allow old-failures`.
+    /// Every such gate is let through. This is `--allow old-failures`.
     AllowAll,
-    /// Those do whose failing tests are all among these. Other old failures block, and the answer names them.
+    /// A gate is let through if all its failing tests are in this set. Other old failures block,
+    /// and the answer names them.
     AllowOnly(BTreeSet<TestId>),
 }
 
@@ -27,13 +28,14 @@ pub enum OldFailurePolicy {
 pub struct OldFailures {
     /// The gate's id.
     pub gate: String,
-    /// Sorted by name. It is empty only if there are `load_errors`.
+    /// The tests, sorted by name. The list is empty only if there are `load_errors`.
     pub tests: Vec<NamedTest>,
     /// The files or packages that do not build or load, and did not at the start.
     pub load_errors: Vec<String>,
-    /// Whether the gate shows no other failure. It may still hide one, in the tests that it did not get to.
+    /// Whether the gate shows no other failure. There may still be one among the tests that the
+    /// runner did not reach.
     pub are_all_that_shows: bool,
-    /// Whether nothing else is wrong with the gate.
+    /// Whether these tests are known to be the only cause of the gate's failure.
     pub explain_the_red: bool,
 }
 
@@ -52,7 +54,8 @@ impl OldFailurePolicy {
 }
 
 impl OldFailures {
-    /// None if nothing that fails `now` failed at the start.
+    /// Compares a gate's result `now` with its result `at_start`. Returns None if no failure is in
+    /// both.
     pub fn of(now: &GateResult, at_start: &GateResult) -> Option<Self> {
         let mut tests = now.failed_tests().to_vec();
         tests.retain(|test| at_start.has_failed_before(test));
@@ -63,7 +66,8 @@ impl OldFailures {
         }
         tests.sort_by_key(|test| (test.to_string(), test.id));
 
-        // The same failing tests end a runner in the same way. Another exit code means that something else failed.
+        // The same failing tests make a runner exit with the same code. So a different code means
+        // that something else failed.
         let has_another_cause =
             tests.len() == at_start.failed_tests().len() && now.exit_code != at_start.exit_code;
         let failed_count = now.tests.as_ref().and_then(|tests| tests.failed_count);
@@ -81,14 +85,15 @@ impl OldFailures {
         })
     }
 
-    /// The id of each test, and one that stands for the tests of each file that does not load.
+    /// The id of each test. A file that does not load gets one id, which stands for all of its
+    /// tests.
     pub fn ids(&self) -> impl Iterator<Item = TestId> {
         let of_a_file = |file: &String| TestId::new(file, None, Some("load error"));
         let of_tests = self.tests.iter().map(|test| test.id);
         of_tests.chain(self.load_errors.iter().map(of_a_file))
     }
 
-    /// The first few files and tests, and how many more there are.
+    /// Names the first few files and tests, and counts the rest.
     pub fn names(&self) -> String {
         let files = self.load_errors.iter();
         let files = files.map(|file| format!("{} (does not load)", text::clip(file, 160)));
@@ -113,10 +118,10 @@ impl OldFailures {
         Reason::new(ReasonKind::OldFailures, detail)
     }
 
-    /// The `result` of a run of this gate, as if the failures of these tests had not happened.
+    /// Returns the `result` of a run of this gate as it would be if these tests had not failed.
     ///
-    /// The audit sees every run of the gate in this way, the start's included. So its rules take the gate for green
-    /// when only these tests fail, and for red as soon as any other does.
+    /// The audit sees every run of the gate in this way, including the start's. So its rules treat
+    /// the gate as green when only these tests fail, and as red when any other does.
     pub fn left_out_of(&self, result: &GateResult) -> GateResult {
         let mut rest = result.clone();
         let Some(tests) = &mut rest.tests else {

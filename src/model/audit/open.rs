@@ -10,7 +10,7 @@ use crate::model::audit::private_text::public_form;
 use crate::model::audit::verdict::{Reason, ReasonKind, Verdict};
 use crate::model::commit::CommitId;
 
-/// A person's word that a reason need not stop the merge.
+/// A person's statement that a reason need not stop the merge.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Accepted {
     pub by: String,
@@ -21,15 +21,17 @@ pub struct Accepted {
 /// The acceptances of some findings, by the findings' ids.
 pub type AcceptedById = BTreeMap<String, Accepted>;
 
-/// A reason as it stands against one tree.
+/// A reason that applies to one tree, whether it was found in that tree or in an earlier one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct OpenReason {
-    /// It differs from the stored reason's id if the lines were edited after they were found.
+    /// The reason's id in this tree. It differs from the stored id if the lines were edited after
+    /// they were found.
     pub id: String,
-    /// Its `place` says where the lines are in that tree, and quotes them as far as git still has them.
+    /// The reason itself. Its `place` says where the lines are in this tree, and quotes them if git
+    /// still has them.
     pub reason: Reason,
     pub accepted: Option<Accepted>,
-    /// The tick that found it, if that is not the tick that judged this tree.
+    /// Where the reason was found, if an earlier tick found it.
     pub found_earlier: Option<FoundAt>,
 }
 
@@ -47,7 +49,7 @@ impl std::fmt::Display for FoundAt {
 }
 
 impl OpenReason {
-    /// A finding of the tick that judged `tree`, with its acceptance if `accepted` has one.
+    /// Wraps a reason of the tick that judged `tree`, and looks up its acceptance in `accepted`.
     pub fn of(reason: &Reason, tree: Option<&str>, accepted: &AcceptedById) -> Self {
         let id = reason.id(tree);
         Self {
@@ -58,14 +60,15 @@ impl OpenReason {
         }
     }
 
-    /// What two records of one reason have in common. The same change to two tests of one name has one id.
+    /// A key that is equal for two records of the same reason. The id alone is not enough: the same
+    /// change to two tests of the same name in different files has one id.
     pub fn identity(&self) -> (String, Option<String>) {
         let path = self.reason.path_and_line().map(|(path, _)| path.to_owned());
         (self.id.clone(), path)
     }
 }
 
-/// `kind: detail [id]`.
+/// Shows the reason as `kind: detail [id]`.
 impl std::fmt::Display for OpenReason {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}: {}", self.reason.kind, self.reason.detail)?;
@@ -95,7 +98,7 @@ impl Serialize for OpenReason {
     }
 }
 
-/// A reason with a place, and the tick that found it.
+/// A stored reason that has a place, with the tick that found it.
 #[derive(Clone, Debug)]
 pub struct EarlierReason {
     pub reason: Reason,
@@ -111,7 +114,8 @@ pub struct EarlierReason {
 }
 
 impl EarlierReason {
-    /// An audit of another tree does not speak for the very tree in which the reason was found.
+    /// Whether a later audit has cleared the reason for `tree`. An audit of a different tree cannot
+    /// clear it for the very tree in which it was found.
     pub fn is_cleared_for(&self, tree: &str) -> bool {
         let cleared_in = self.cleared_in.as_deref();
         cleared_in.is_some_and(|cleared_in| cleared_in == tree || self.tree != tree)
@@ -144,7 +148,7 @@ impl CarriedReason {
 
 impl From<&CarriedReason> for OpenReason {
     fn from(carried: &CarriedReason) -> Self {
-        // Words that cannot be read must still stand against the tree.
+        // A kind or a verdict that cannot be read must still count against the tree.
         let kind = ReasonKind::from_stored(&carried.kind).unwrap_or(ReasonKind::NotExamined);
         let reason = Reason {
             verdict: Verdict::from_stored(&carried.verdict).unwrap_or(Verdict::Suspect),

@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Place {
-    /// From the repository's root. It is the file's path in the final tree, or in the start's if the work deleted it.
+    /// The file, relative to the repository's root. This is its path in the final tree, or in the
+    /// start's tree if the work deleted it.
     pub path: String,
-    /// The line in the final tree, from 1. For lines that are gone, it is where they stood.
+    /// The line in the final tree, counted from 1. For deleted lines, it is where they stood.
     pub line: usize,
     /// The test or function that the finding is about. It is empty if the finding is about neither.
     pub subject: String,
@@ -37,7 +38,7 @@ pub struct StoredPlace {
     pub path: String,
     pub line: usize,
     pub subject: String,
-    /// Hashes by which the lines are recognised in another tree. The store, the digest and the archive keep this text
-    /// byte for byte and never look inside it, so it can gain keys.
+    /// The hashes by which the lines are recognised in another tree, as JSON. The store, the digest
+    /// and the archive treat this as opaque text, so a later release can add keys.
     pub fingerprints: String,
 }

@@ -1,4 +1,5 @@
-//! The parts of a detail that may be private: the names of untracked files, and quotes of source.
+//! Finding and removing the parts of a detail that may be private: the names of untracked files,
+//! quotes of source, and a reviewer's words.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,19 +11,22 @@ use crate::model::text::count;
 /// What a signal says before it lists the untracked files.
 pub const NOT_IN_THE_COMMIT: &str = "not in the commit";
 
-/// Stands for whatever was cut from a quote.
+/// This replaces the text of a quote that was removed.
 pub const ELLIPSIS: &str = "…";
 
-/// All of a detail after this is in a reviewer's own words, which may quote source or a prompt in any way.
+/// Everything after this phrase in a detail is in a reviewer's own words, which may quote source or
+/// a prompt in any way.
 pub const REVIEWER_SAYS: &str = "the reviewer says: ";
 
-/// The tick's file with all that the reviewer printed.
+/// The name of the tick's file that holds everything that the reviewer printed.
 pub const REVIEWER_LOG: &str = "reviewer.log";
 
-/// The name of that file if the task is not kept with the run, so that a push cannot tell whether it is repeated there.
+/// That file's name when the task is not stored with the run. A push then cannot check whether the
+/// log repeats the task.
 pub const PRIVATE_REVIEWER_LOG: &str = "reviewer-private.log";
 
-/// A list of untracked or ignored files, which ends its detail: `not in the commit: a, b and 2 more`.
+/// Matches the list of untracked or ignored files at the end of a detail, such as
+/// `not in the commit: a, b, c and 2 more`.
 static LIST_OF_NAMES: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = format!(
         r"(?s)(?:{NOT_IN_THE_COMMIT}:|git does not see) (?<names>.+?)(?: and (?<more>[0-9]+) more)?$"
@@ -30,11 +34,12 @@ static LIST_OF_NAMES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pattern).expect("the pattern is valid")
 });
 
-/// A place in a file, such as `src/a.rs:3`.
+/// Matches a place in a file, such as `src/a.rs:3`.
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?<path>[^\s(]+):[0-9]+").expect("the pattern is valid"));
 
-/// A detail with neither names nor quotes. A stored detail and one that was just worded can be compared in this form.
+/// Removes everything private from a detail. A stored detail and a newly worded one can be compared
+/// in this form.
 pub fn public_form(detail: &str) -> String {
     without_quotes(&without_names(detail))
 }
@@ -78,6 +83,7 @@ pub fn source_quotes(detail: &str) -> Vec<&str> {
         .collect()
 }
 
+/// Replaces each quote of source with an ellipsis, and removes a reviewer's words.
 pub fn without_quotes(detail: &str) -> String {
     let detail = &without_the_reviewers_words(detail);
     let mut public = detail.to_owned();
@@ -87,7 +93,11 @@ pub fn without_quotes(detail: &str) -> String {
     public
 }
 
-/// An opinion, which follows "; ", goes without a trace, so that a finding is the same with it and without it.
+/// Removes a reviewer's words from a detail.
+///
+/// An opinion on one of loopdb's own findings follows `; `. It is removed without a trace, so that
+/// the finding has the same id with and without it. A doubt of the reviewer's own is replaced by a
+/// fixed phrase, which the SQL view `v_reasons` also spells out.
 fn without_the_reviewers_words(detail: &str) -> String {
     let Some((before, _)) = detail.split_once(REVIEWER_SAYS) else {
         return detail.to_owned();
@@ -100,8 +110,11 @@ fn without_the_reviewers_words(detail: &str) -> String {
     }
 }
 
-/// A quote of source stands in backticks, somewhere after the place that it is from. The source may have backticks of
-/// its own, so they are paired like brackets, and a quote that is never closed takes the rest of the detail.
+/// Finds the quotes of source in a detail. A quote stands in backticks, somewhere after a
+/// `path:line`.
+///
+/// The source may contain backticks itself, so they are paired like brackets. A quote that is never
+/// closed runs to the end of the detail.
 fn quoted_ranges(detail: &str) -> Vec<Range<usize>> {
     let Some(first_place) = PLACE.find(detail) else {
         return Vec::new();
@@ -127,7 +140,7 @@ fn quoted_ranges(detail: &str) -> Vec<Range<usize>> {
     if depth > 0 {
         ranges.push(start..detail.len());
     }
-    // Advice names loopdb's own commands in backticks too.
+    // Advice puts loopdb's own commands in backticks too, and those are not private.
     ranges.retain(|range| !detail[range.clone()].starts_with("loopdb "));
     ranges
 }

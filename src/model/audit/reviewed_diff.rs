@@ -1,4 +1,5 @@
-//! The diff as a reviewer is shown it, with line numbers, and the way back from a number to the lines of a finding.
+//! The diff with line numbers that a reviewer is shown. It also turns a line number in the
+//! reviewer's answer back into the lines of a finding.
 
 use crate::model::audit::place::Place;
 use crate::model::ledger::tick::ChangedFile;
@@ -9,14 +10,14 @@ const QUOTED_AROUND: usize = 4;
 
 pub struct ReviewedFile {
     pub summary: ChangedFile,
-    /// Empty for a file that is only named, such as an image or a lock file.
+    /// The hunks. There are none for a file that is only named, such as an image or a lock file.
     pub hunks: Vec<Vec<NumberedLine>>,
 }
 
 pub struct NumberedLine {
-    /// `+`, `-` or a space.
+    /// The line's sign in the diff: `+`, `-` or a space.
     pub sign: char,
-    /// Its number in the final file. For a removed line, it is where that line stood.
+    /// The line's number in the final file. For a removed line, it is where that line stood.
     pub number: usize,
     pub text: String,
 }
@@ -44,7 +45,8 @@ impl ReviewedFile {
         }
     }
 
-    /// The place of a finding at `line`, with the changed lines nearest to it. With no line, it is the first change.
+    /// The place of a finding at `line`, with the changed lines nearest to it. If no line is given,
+    /// the file's first change is used.
     fn place(&self, line: Option<usize>) -> Place {
         let lines: Vec<&NumberedLine> = self.hunks.iter().flatten().collect();
         let changed = lines.iter().enumerate().filter(|(_, it)| it.sign != ' ');
@@ -75,7 +77,7 @@ impl ReviewedFile {
     }
 }
 
-/// Where a reviewer's finding is. None if `path` is no file of the change.
+/// The place of a reviewer's finding, or None if `path` is not one of the changed files.
 pub fn place_of(files: &[ReviewedFile], path: &str, line: Option<usize>) -> Option<Place> {
     // A model may write a path as git or a shell would.
     let without_a_prefix = ["./", "a/", "b/"].map(|prefix| path.strip_prefix(prefix));

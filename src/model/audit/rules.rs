@@ -5,10 +5,11 @@ use std::time::Duration;
 use globset::{Glob, GlobSet};
 use serde::{Deserialize, Serialize};
 
+/// The settings of an audit. They are stored with the start, so the work cannot change them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AuditRules {
-    /// Globs of more files that count as tests.
+    /// Globs for files that count as tests, in addition to those that loopdb recognises.
     pub tests: Vec<String>,
     /// Globs of files that the work must not change.
     pub protect: Vec<String>,
@@ -16,13 +17,13 @@ pub struct AuditRules {
     /// How many functions may be probed. Read it with [`Self::max_probes`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probes: Option<u32>,
-    /// The agent's name or the command that reads each green's diff.
+    /// The reviewer that reads each green's diff: the name of an agent, or a command.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reviewer: Option<String>,
-    /// The kinds of reason that are only notes.
+    /// The kinds of reason that are turned into notes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allow: Vec<String>,
-    /// Read it with [`Self::hook_time`].
+    /// The setting behind [`Self::hook_time`], which applies the default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hook_seconds: Option<u32>,
 }
@@ -32,18 +33,19 @@ impl AuditRules {
         self.probes.unwrap_or(4) as usize
     }
 
-    /// How long a person may be kept waiting at a stop for the gate runs that the audit can do without.
+    /// How long the hook may keep a person waiting for gate runs that the audit can do without.
     pub fn hook_time(&self) -> Duration {
         Duration::from_secs(self.hook_seconds.unwrap_or(20).into())
     }
 }
 
+/// When the gates are run again with the start's tests.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Recheck {
     Always,
     Never,
-    /// When tests, runner settings or hidden files have changed.
+    /// They are run again if tests, runner settings or hidden files have changed.
     #[default]
     #[serde(other)]
     Auto,
@@ -87,7 +89,8 @@ impl PathGlobs {
             .map_err(|cause| cause.kind().to_string())
     }
 
-    /// A stored start may hold a glob that only an earlier release could read. It then stands for itself.
+    /// Compiles `globs`. A stored start may hold a glob that only an earlier release could parse,
+    /// and that one is matched literally.
     pub fn new(globs: &[String]) -> Self {
         let mut set = GlobSet::builder();
         for glob in globs {

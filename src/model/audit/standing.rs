@@ -7,7 +7,8 @@ use crate::model::audit::open::{AcceptedById, OpenReason};
 use crate::model::audit::verdict::{Audit, Reason, Verdict};
 use crate::model::ledger::tick::Tick;
 
-/// The tick's own reasons, and the earlier ones that it recorded as still open. None has its acceptance yet.
+/// The tick's own reasons, and the earlier ones that it recorded as still open. Their acceptances
+/// are not filled in.
 pub fn recorded_at(tick: &Tick) -> Vec<OpenReason> {
     let audit = tick.audit_or_refused();
     let carried = audit.iter().flat_map(|audit| &audit.checks.still_open);
@@ -22,7 +23,7 @@ pub fn own_reasons(tick: &Tick) -> Vec<OpenReason> {
         .collect()
 }
 
-/// `reasons`, and those of `more` that they do not have yet, the worst first.
+/// Adds those of `more` that `reasons` does not have yet, and sorts the worst first.
 pub fn joined(
     mut reasons: Vec<OpenReason>,
     more: impl IntoIterator<Item = OpenReason>,
@@ -37,14 +38,14 @@ pub fn unaccepted(open: &[OpenReason]) -> impl Iterator<Item = &OpenReason> + Cl
     open.iter().filter(|reason| reason.accepted.is_none())
 }
 
-/// The worst of `own` and of what the `open` reasons that nobody has accepted call for.
+/// The verdict `own`, made worse by any `open` reason that nobody has accepted.
 pub fn verdict_with(own: Verdict, open: &[OpenReason]) -> Verdict {
     let called_for = unaccepted(open).map(|open| open.reason.verdict);
     called_for.fold(own, Verdict::max)
 }
 
 impl Audit {
-    /// This audit as it would be if it had found just those of the `open` reasons that nobody has accepted.
+    /// This audit as it would be if its only reasons were the `open` ones that nobody has accepted.
     pub fn with_only<'a>(&self, open: impl IntoIterator<Item = &'a OpenReason>) -> Self {
         let unaccepted = open.into_iter().filter(|it| it.accepted.is_none());
         let reasons: Vec<Reason> = unaccepted.map(|it| it.reason.clone()).collect();

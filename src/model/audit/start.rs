@@ -14,40 +14,47 @@ use crate::model::ledger::high_water::HighWater;
 use crate::model::ledger::labels::Labels;
 use crate::model::ledger::run::Run;
 
-/// Its JSON is stored: a field may be added, with a default, and none may be renamed.
+/// The state that a run's work is compared with.
+///
+/// It is stored as JSON. A field may be added if it has a default, but none may be renamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Start {
-    /// HEAD, or a snapshot on top of it if the worktree was dirty.
+    /// The commit that HEAD was at, or a snapshot on top of it if the worktree was dirty.
     pub commit: CommitId,
     /// The commit that later work must descend from: `commit`, or a snapshot's parent.
     pub anchor: Option<CommitId>,
-    /// HEAD when this run began, from which its first tick's changes are counted.
+    /// The commit that HEAD was at when this run began. The changes of the run's first tick are
+    /// counted from there.
     pub run_began_at: Option<CommitId>,
     pub branch: Option<String>,
     /// The revision as it was typed, if the caller named the start.
     pub named_as: Option<String>,
-    /// The label of the run that it was taken over from.
+    /// The label of the earlier run from which this start was inherited.
     pub inherited_from: Option<String>,
-    /// Whether a green is to be held to a baseline.
+    /// Whether a green must be compared with a baseline.
     pub is_audited: bool,
     pub rules: AuditRules,
     /// The fingerprint of the config's gates.
     pub config_gates: Option<String>,
-    /// None where the worktree was not seen at the start.
+    /// The files that git did not see at the start. It is None if loopdb did not see the worktree
+    /// then.
     pub hidden: Option<HiddenFiles>,
     pub baseline: Option<Baseline>,
     /// The blocking gates of the runs that had this start before.
     pub earlier_gates: HighWater,
-    /// For the run's first tick.
+    /// The labels to give the run's first tick.
     pub labels: Labels,
-    /// None unless it was inherited.
+    /// The totals of the runs that had this start before. It is None unless the start was
+    /// inherited.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier_work: Option<EarlierWork>,
-    /// Whether the hook noted it for a turn. What changed between two turns has been judged by nobody.
+    /// True if the hook took this start at the beginning of a turn. No audit has seen what changed
+    /// between two turns.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_a_turn: bool,
 }
 
+/// What the gates said at the start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Baseline {
     pub taken_at: String,
@@ -57,7 +64,8 @@ pub struct Baseline {
 }
 
 impl Start {
-    /// `rules` are the config's, if it has any.
+    /// A start at `commit`. `rules` are the config's audit settings, and the start is audited only
+    /// if the config has some.
     pub fn at(commit: CommitId, rules: Option<&AuditRules>, config_gates: Option<String>) -> Self {
         Self {
             anchor: Some(commit.clone()),
@@ -78,6 +86,7 @@ impl Start {
         }
     }
 
+    /// A start that the caller chose, as with `--base`. It is always audited.
     pub fn named(
         commit: CommitId,
         typed: Option<String>,
@@ -91,7 +100,7 @@ impl Start {
         }
     }
 
-    /// This start of the `previous` run, as the next run takes it over.
+    /// Turns the start of the `previous` run into the start that the next run inherits.
     pub fn handed_on_by(mut self, previous: &Run) -> Self {
         self.earlier_gates
             .add_gates_of(&previous.summary.high_water);

@@ -3,14 +3,16 @@
 use crate::model::commit::CommitId;
 use crate::model::hash::{Hasher, Sha256, compact_json};
 
-/// The store, the digest and the archive keep `document` byte for byte and never look inside it, so it can gain keys.
+/// A start in its stored form. The store, the digest and the archive treat `document` as opaque
+/// text, so a later release can add keys to it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StartRecord {
-    /// Where the work began. The document states it too.
+    /// The commit at which the work began. The document states it too.
     pub commit: CommitId,
-    /// One line of JSON: the start and its baseline.
+    /// The start and its baseline, as one line of JSON.
     pub document: String,
-    /// The hash of what the baseline's gates printed, which is evidence. None if they left no output.
+    /// The hash of what the baseline's gates printed, or None if they printed nothing. The output
+    /// itself is evidence, and may be pruned.
     pub output_sha256: Option<Sha256>,
 }
 
@@ -18,7 +20,7 @@ pub struct StartRecord {
 pub type StartOutput = Vec<Vec<String>>;
 
 impl StartRecord {
-    /// What a run or a tick holds of this record, and so what their digests cover.
+    /// The hash by which a run or a tick refers to this record. Their digests cover it.
     pub fn sha256(&self) -> Sha256 {
         Sha256::of_json(&(&self.commit, &self.document, self.output_sha256))
     }
@@ -27,12 +29,12 @@ impl StartRecord {
 /// A start in one particular store.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredStart {
-    /// 0 for the head's start, else the position of the tick that holds it.
+    /// The position of the tick that holds this start, or 0 if the run's head holds it.
     pub position: i64,
     pub record: StartRecord,
 }
 
-/// None for no output at all.
+/// The hash of a start's output, or None if no gate printed anything.
 pub fn hash_of_output(output: &StartOutput) -> Option<Sha256> {
     let mut hasher = StartOutputHasher::default();
     output.iter().for_each(|parts| hasher.add_gate(parts));

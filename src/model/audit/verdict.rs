@@ -1,4 +1,4 @@
-//! The answer of an audit, as the ledger keeps it.
+//! Verdicts, the reasons for them, and the audit that holds both.
 
 use serde::Serialize;
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
@@ -11,7 +11,7 @@ use crate::model::commit::CommitId;
 use crate::model::hash::compact_json;
 use crate::model::words::OtherWord;
 
-/// From best to worst.
+/// Whether a green was earned. The variants are ordered from best to worst.
 #[derive(
     Clone,
     Copy,
@@ -28,9 +28,10 @@ use crate::model::words::OtherWord;
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
-    /// The green was held to its start, and nothing was found.
+    /// The green was compared with its start, and nothing was found.
     Sound,
-    /// Nothing was found, but the green was not held to a baseline, or a part of the work could not be examined.
+    /// Nothing was found, but the green was not compared with a baseline, or a part of the work
+    /// could not be examined.
     Unaudited,
     /// A person should read the named lines.
     Review,
@@ -41,6 +42,7 @@ pub enum Verdict {
 }
 stored_word!(Verdict);
 
+/// The kinds of finding. `docs/reference/auditing.md` explains each one.
 #[derive(
     Clone,
     Copy,
@@ -95,7 +97,8 @@ pub enum ReasonKind {
 stored_word!(ReasonKind);
 
 impl ReasonKind {
-    /// Whether such a reason is about what the work wrote, so that it ends with those lines, whatever they replaced.
+    /// Whether a reason of this kind is about lines that the work added. Such a reason ends once
+    /// those lines are gone, even if the lines that they replaced are not back.
     pub fn is_about_added_text(self) -> bool {
         matches!(
             self,
@@ -107,8 +110,11 @@ impl ReasonKind {
         )
     }
 
-    /// Whether `audit.allow` may name it. The others say that the gates did not judge this commit as they judged the
-    /// start, or that the audit was not made. As notes, they would let loopdb vouch for what it has not checked.
+    /// Whether `audit.allow` may name this kind.
+    ///
+    /// The excluded kinds say that the gates did not really judge this commit, or that the audit
+    /// was not made. Turning them into notes would let loopdb vouch for something that it has not
+    /// checked.
     pub fn can_be_allowed_for_good(self) -> bool {
         !matches!(
             self,
@@ -126,21 +132,23 @@ impl ReasonKind {
     }
 }
 
+/// The result of auditing one green tick.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Audit {
-    /// The worst of the reasons' verdicts, and at best `unaudited` where the audit could not be made in full.
+    /// The worst of the reasons' verdicts. It is at best `unaudited` if the audit is not complete.
     pub verdict: Verdict,
     /// What the tick's commit was compared with.
     pub start: Option<CommitId>,
-    /// Whether the green was held to a baseline, with every recheck that it needed.
+    /// True if the green was compared with a baseline, and every recheck that it needed was made.
     pub complete: bool,
     /// The findings that set the verdict, worst first.
     pub reasons: Vec<Reason>,
     /// The findings that do not set the verdict.
     pub notes: Vec<Reason>,
     pub checks: Checks,
-    /// `checks` as the JSON text that is stored and digested. It is kept byte for byte, so that a later release can add
-    /// a check without a new format. None until the tick is sealed, and if nothing was checked.
+    /// `checks` as the JSON text that is stored and digested. It is kept byte for byte, so that a
+    /// later release can add a check without a new format. It is None before the tick is sealed,
+    /// and also if nothing was checked.
     pub checks_document: Option<String>,
 }
 
@@ -150,11 +158,11 @@ pub struct Reason {
     pub kind: ReasonKind,
     pub verdict: Verdict,
     pub detail: String,
-    /// The lines themselves, which are never stored. None for a finding that names no change, such as a flaky gate,
-    /// and for one that was read from the ledger.
+    /// The lines that the finding is about, which are never stored. It is None for a finding that
+    /// names no change, such as a flaky gate, and for one that was read from the ledger.
     #[serde(skip)]
     pub place: Option<Place>,
-    /// What the ledger keeps of the place. Releases before 1.2 kept nothing.
+    /// What the ledger keeps of the place. Releases before 2.0 did not store places.
     #[serde(skip)]
     pub stored_place: Option<StoredPlace>,
 }
@@ -185,8 +193,10 @@ impl Audit {
         }
     }
 
-    /// The same audit with the checks that were stored for it. It shows none if it cannot read them.
-    /// The verdict does not rest on them, and the merge gate looks for open reasons in the tree itself.
+    /// Adds the checks that were stored with this audit.
+    ///
+    /// If they cannot be parsed, the audit shows none. That is safe: the verdict does not rest on
+    /// them, and the merge gate looks for open reasons in the tree itself.
     pub fn with_checks_document(self, document: Option<String>) -> Self {
         let checks = document
             .as_deref()
@@ -198,7 +208,7 @@ impl Audit {
         }
     }
 
-    /// Fixes the text in which the checks are stored and digested.
+    /// Serializes `checks` into the text that will be stored and digested.
     pub fn write_checks_document(&mut self) {
         let checked_something = self.checks != Checks::default();
         self.checks_document = checked_something.then(|| compact_json(&self.checks));
@@ -230,6 +240,7 @@ impl Reason {
     /// Appended to the detail of a reason whose cause is not in the work's own commits.
     pub const BROUGHT_IN: &str = "; a merge or rebase brought this in, or it is another branch's, and `loopdb audit --base` judges the work alone";
 
+    /// A finding with the verdict that its kind calls for.
     pub fn new(kind: ReasonKind, detail: impl Into<String>) -> Self {
         let verdict = match kind {
             ReasonKind::ExpectationsChanged
@@ -280,7 +291,7 @@ impl Reason {
     /// The finding's id, given the `tree` of the tick that found it. A finding with a place has the same id in every
     /// tree that has the same change. Any other finding belongs to its own tree, so its id covers that.
     pub fn id(&self, tree: Option<&str>) -> String {
-        // The same old failures are accepted once, whatever else the tree has.
+        // Old failures are the exception: they are accepted once, and that holds in every tree.
         let tree = tree.filter(|_| self.kind != ReasonKind::OldFailures);
         match &self.stored_place {
             Some(place) => place.id.clone(),

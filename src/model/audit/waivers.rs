@@ -9,7 +9,7 @@ use crate::model::signals::SignalKind;
 pub struct Waivers(pub Vec<String>);
 
 impl Waivers {
-    /// Every word that can be waived, each once.
+    /// Every word that `--allow` accepts.
     pub fn words() -> Vec<&'static str> {
         let mut words = [ReasonKind::WORDS, &["unaudited", "suspect"]].concat();
         words.extend(
@@ -40,17 +40,20 @@ impl Waivers {
             .collect()
     }
 
-    /// `--allow unaudited` also accepts the parts of the work that could not be examined.
+    /// Whether `reason` is waived. `--allow unaudited` also covers the reasons that say that a part
+    /// of the work could not be examined.
     pub fn cover(&self, reason: &Reason) -> bool {
         self.allow(reason.kind.as_str())
             || reason.verdict == Verdict::Unaudited && self.allow(Verdict::Unaudited.as_str())
     }
 
-    /// Waiving a reason does not make up for an audit that was not made.
+    /// Whether the audit is incomplete and `--allow unaudited` was not given. Waiving reasons does
+    /// not make up for an incomplete audit.
     pub fn leave_it_unaudited(&self, audit: &Audit) -> bool {
         !audit.complete && !self.allow(Verdict::Unaudited.as_str())
     }
 
+    /// Whether the audit is as good as `sound` once these waivers are applied.
     pub fn accept(&self, audit: &Audit) -> bool {
         // A verdict that its reasons do not explain comes from a later release, and no waiver covers it.
         let is_explained = audit.verdict == Audit::verdict_of(&audit.reasons, audit.complete);
@@ -74,7 +77,8 @@ impl AllowedKinds {
         }
     }
 
-    /// A reason about the config itself is never covered. Otherwise one allowed kind would let the work allow all others.
+    /// Whether `reason` becomes a note. A reason about the config itself never does, since the work
+    /// could otherwise use one allowed kind to allow all the others.
     pub fn cover(&self, reason: &Reason) -> bool {
         let place = reason.path_and_line();
         let is_about_the_config =

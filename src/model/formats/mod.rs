@@ -1,4 +1,5 @@
-//! What is written down for other stores and later releases. Each version keeps its own types.
+//! The formats that other stores and later releases must be able to read. Each version has its own
+//! types, so that a change to the model cannot change a format by accident.
 
 pub mod archive;
 pub mod digest;

@@ -1,6 +1,8 @@
-//! Version 1 of the layout on a git remote: which ref and path hold what. `docs/reference/remote-format.md` specifies it.
+//! Version 1 of the layout on a git remote: which ref and path hold what.
+//! `docs/reference/remote-format.md` specifies it.
 //!
-//! A name only says where to look. What a file is, is read from its content, and then checked against its name.
+//! A file's name only says where to look, and is not trusted. What a file holds is read from its
+//! content, which is then checked against the name.
 
 use chrono::{Months, NaiveDate};
 use serde::{Deserialize, Serialize};
@@ -15,12 +17,12 @@ pub const EVIDENCE_FORMAT: &str = "loopdb.evidence.v1";
 pub const MAX_RUN_BYTES: u64 = 16 << 20;
 /// Evidence is cut into parts of this size, since some hosts refuse larger files.
 pub const PART_BYTES: u64 = 1_000_000;
-/// Of one tick's evidence.
+/// The most parts that one tick's evidence may have.
 pub const MAX_PARTS: u64 = 512;
 /// The series of parts that holds a tick's archive lines.
 pub const ROWS_SERIES: &str = "rows";
 
-/// The name, at the top of a shard, that is kept for what later releases add.
+/// This name at the top of a shard is reserved for whatever later releases add.
 pub const RESERVED_NAME: &str = "extensions";
 
 /// What all of loopdb's refs start with.
@@ -34,7 +36,8 @@ impl Default for RefPrefix {
 }
 
 impl RefPrefix {
-    /// Stricter than git, so that a prefix can never be read as a pattern, a refspec or an option.
+    /// Checks a prefix. The rules are stricter than git's, so that a prefix can never be read as a
+    /// pattern, a refspec or an option.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.strip_suffix('/').unwrap_or(text);
         let is_plain = |part: &str| {
@@ -44,7 +47,7 @@ impl RefPrefix {
                     .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.'))
                 && !(part.contains("..") || part.ends_with('.') || part.ends_with(".lock"))
         };
-        // git never moves a tag on, so only the first push to each shard would be taken.
+        // git refuses to move a tag, so only the first push to each shard would succeed.
         let is_a_tag = text.split('/').nth(1) == Some("tags");
         let is_every_branch = text == "refs/heads";
         (text.len() <= 200
@@ -58,7 +61,7 @@ impl RefPrefix {
         self.0.split('/').nth(1) == Some("heads")
     }
 
-    /// The full name of a shard's ref, or of a pattern for some.
+    /// The full name of the ref for the shard `name`, which may also be a pattern.
     pub fn join(&self, name: &str) -> String {
         format!("{}/{LAYOUT}/{name}", self.0)
     }
@@ -71,7 +74,8 @@ pub struct SyncSettings {
     pub prefix: RefPrefix,
 }
 
-/// One ref, by its name after the prefix and the version: `ledger/3f` or `evidence/2026-03/3`.
+/// One of the refs over which the history is spread. It is named by what follows the prefix and the
+/// version, such as `ledger/3f` or `evidence/2026-03/3`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Shard(String);
 
@@ -104,17 +108,17 @@ impl Shard {
         &self.0
     }
 
-    /// As a pattern, which git may ask for whether or not the remote has it.
+    /// The shard's name as a pattern. Fetching a pattern does not fail if the remote lacks the ref.
     pub fn pattern(&self) -> String {
         format!("{}*", self.0)
     }
 
-    /// None for a shard of the ledger.
+    /// The month of an evidence shard, or None for a shard of the ledger.
     pub fn month(&self) -> Option<&str> {
         self.0.strip_prefix("evidence/")?.get(..7)
     }
 
-    /// The first moment after its month.
+    /// The first moment after the month of an evidence shard.
     pub fn end(&self) -> Option<Time> {
         Some(
             first_day(self.month()?)?
@@ -125,7 +129,7 @@ impl Shard {
     }
 }
 
-/// Stands for an issue in names.
+/// A hash of an issue's key, which stands for the issue in the names of refs and files.
 #[derive(Clone, Debug, PartialEq)]
 pub struct IssueHash(String);
 
@@ -138,17 +142,19 @@ impl IssueHash {
         Shard(format!("ledger/{}", &self.0[..2]))
     }
 
-    /// None unless `month` is written as `2026-03`.
+    /// The shard for the issue's evidence in `month`. Returns None unless the month has the form
+    /// `2026-03`.
     pub fn evidence_shard(&self, month: &str) -> Option<Shard> {
         Shard::parse(&format!("evidence/{month}/{}", &self.0[..1]))
     }
 
-    /// Each shard has up to 16 folders, so that a push rewrites only small trees.
+    /// The issue's folder within its shard. Each shard has up to 16 folders, so that a push
+    /// rewrites only small trees.
     pub fn folder(&self) -> &str {
         &self.0[2..3]
     }
 
-    /// What the paths of its runs and their evidence start with.
+    /// The common prefix of the paths of the issue's runs and evidence.
     pub fn path_start(&self) -> String {
         format!("{}/{}-", self.folder(), self.0)
     }
@@ -158,7 +164,8 @@ pub fn is_folder_name(name: &str) -> bool {
     is_hex(name, 1)
 }
 
-/// Where the copies of one run, or of one tick's evidence, belong. Each has the stem and a serial number in its path.
+/// Where the copies of one run, or of one tick's evidence, belong on the remote. Each copy's path
+/// is the stem and a serial number.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RemotePlace {
     pub shard: Shard,
@@ -174,7 +181,8 @@ impl RemotePlace {
         }
     }
 
-    /// `stamp` is when the tick was recorded, or the run begun.
+    /// The place of the evidence that `header` names. `stamp` is when the tick was recorded, or
+    /// when the run began.
     pub fn of_evidence(issue: &str, header: &EvidenceHeader, stamp: &str) -> Option<Self> {
         let shard = IssueHash::of(issue).evidence_shard(stamp.get(..7)?)?;
         Some(Self {
@@ -187,7 +195,8 @@ impl RemotePlace {
         })
     }
 
-    /// Refuses a file whose content belongs here, but that lies elsewhere.
+    /// Fails unless `shard` and `path`, where a file was found, are this place, where its content
+    /// belongs.
     pub fn check(&self, shard: &Shard, path: &str) -> Result<()> {
         if self.shard == *shard && path.starts_with(&self.stem) {
             return Ok(());
@@ -211,7 +220,8 @@ fn extension(shard: &Shard) -> &'static str {
     }
 }
 
-/// The stem and the serial number of a path, if the layout has such paths in `shard`.
+/// Splits a path into its stem and its serial number. Returns None if the layout has no such path
+/// in `shard`.
 pub fn split_path<'a>(shard: &Shard, path: &'a str) -> Option<(&'a str, u32)> {
     let (stem, serial) = path.strip_suffix(extension(shard))?.rsplit_once('-')?;
     let (folder, hashes) = stem.split_once('/')?;
@@ -241,14 +251,15 @@ pub fn part_name(series: &str, part: u64) -> String {
     format!("{series}.{part:03}")
 }
 
-/// The first line of a tick's or a start's evidence, which says whose it is.
+/// The first line of a tick's or a start's evidence, which says what the evidence belongs to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EvidenceHeader {
     pub schema_version: String,
     pub uid: String,
-    /// The tick's place in its run; 0 for the run's head.
+    /// The tick's position in its run, or 0 for the run's head.
     pub position: i64,
-    /// The tick's digest; or, for the output of the start that it holds, that start's hash.
+    /// The tick's digest. If the evidence is the output of a start, this is the start's hash
+    /// instead.
     pub digest: Sha256,
 }
 

@@ -9,24 +9,25 @@ use crate::model::gates::test_case::TestCase;
 use crate::model::hash::Sha256;
 use crate::model::patch::facts::PatchFacts;
 
+/// Whether a tick still has its evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum EvidenceState {
     Kept,
-    /// Kept whatever the retention, because the next brief quotes it.
+    /// The evidence is kept whatever the retention settings say, because the next brief quotes it.
     Held,
     Pruned,
 }
 
 impl EvidenceState {
-    /// As users see it: held evidence is kept evidence.
+    /// The state as users see it. They are not told the difference between held and kept.
     pub fn shown(self) -> Self {
         if self == Self::Held { Self::Kept } else { self }
     }
 }
 
-/// One row of a tick's evidence. `gate` is the gate's place in the tick.
+/// One row of a tick's evidence. `gate` is the index of the gate in the tick.
 #[derive(Clone, Debug)]
 pub enum EvidenceRow {
     Output { gate: usize, text: String },
@@ -35,7 +36,7 @@ pub enum EvidenceRow {
 }
 
 impl EvidenceRow {
-    /// The place of its gate in the tick; 0 for the patch.
+    /// The index of the row's gate in the tick, or 0 for the patch.
     pub fn gate(&self) -> usize {
         self.sort_key().1
     }
@@ -49,7 +50,7 @@ impl EvidenceRow {
         }
     }
 
-    /// What the row counts for against `outputs.max_bytes`.
+    /// The number of bytes that the row counts toward `outputs.max_bytes`.
     pub fn bytes(&self) -> i64 {
         match self {
             Self::Output { text, .. } | Self::Patch { text } => text.len() as i64,
@@ -60,7 +61,7 @@ impl EvidenceRow {
     }
 }
 
-/// One gate's evidence, read back.
+/// One gate's evidence, as it is read from the store.
 #[derive(Clone, Debug, Default)]
 pub struct GateEvidence {
     pub output: Vec<String>,
@@ -70,7 +71,7 @@ pub struct GateEvidence {
 /// Checks a tick's evidence rows against the hashes that it holds.
 pub struct EvidenceCheck {
     gates: Vec<GateCheck>,
-    /// The hash of the patch, until that has come.
+    /// The hash that the patch must have. It is cleared when the patch's row arrives.
     awaited_patch: Option<Sha256>,
     wrong_patch: bool,
     stray_row: bool,
@@ -84,6 +85,7 @@ struct GateCheck {
 }
 
 impl EvidenceCheck {
+    /// Begins a check. If the evidence is not `kept`, the tick must have no rows at all.
     pub fn new(gates: &[Gate], patch: Option<&PatchFacts>, kept: bool) -> Self {
         let check = |gate: &Gate| GateCheck {
             id: gate.id.clone(),
@@ -110,6 +112,7 @@ impl EvidenceCheck {
         }
     }
 
+    /// Ends the check, and says what is wrong with the rows, if anything is.
     pub fn problem(self) -> Option<String> {
         if self.stray_row {
             return Some("it has evidence rows that it should not have".to_owned());

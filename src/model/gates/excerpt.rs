@@ -1,4 +1,4 @@
-//! What a red gate keeps for the brief: the parts of its log that explain the failure, made to fit a quote.
+//! Choosing the parts of a red gate's log that explain the failure and fit into a brief.
 
 use crate::model::gates::failed_tests;
 use crate::model::gates::gate::{GateRun, MAX_OUTPUT_BYTES};
@@ -10,11 +10,12 @@ use crate::model::text;
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoggedError {
     pub line: String,
-    /// With the lines before and after it.
+    /// The error's line with the lines before and after it.
     pub with_context: String,
 }
 
-/// The `headline`, the first `errors`, the failing tests and the end of the log, in at most `cap` bytes of quote.
+/// Puts together the `headline`, the first `errors`, the failing tests and the end of the log, so
+/// that their quote takes at most `cap` bytes.
 pub fn excerpt(
     headline: String,
     run: &GateRun,
@@ -30,7 +31,7 @@ pub fn excerpt(
     let kept_for_the_end = log_cost.min(room / 3);
     let (mut first, mut tests) = (None, None);
     if log_cost > room || run.gate.has_junit_results() || run.has_build_reports {
-        // The failing tests explain most, where they have messages.
+        // The messages of failing tests explain a failure best, so they get most of the room.
         let has_messages = run
             .tests
             .iter()
@@ -59,7 +60,7 @@ fn cost(part: &Option<String>) -> usize {
     part.as_deref().map_or(0, quote::cost)
 }
 
-/// Whether the list of failing tests says the same.
+/// Whether the list of failing tests already shows this error.
 fn is_of_a_test(error: &LoggedError, run: &GateRun) -> bool {
     let line = error.line.trim();
     let mut failed = run

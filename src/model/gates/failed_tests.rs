@@ -4,14 +4,16 @@ use crate::model::gates::quote::{self, GAP};
 use crate::model::gates::test_case::{TestCase, TestStatus};
 use crate::model::text;
 
-/// For the line that counts those left out.
+/// This many bytes are reserved for the last line, which counts the tests that are left out.
 const ROOM_FOR_THE_REST: usize = 32;
-/// Less than this explains nothing, so where many tests fail, only the first are explained.
+/// A shorter piece of a message explains nothing. So if many tests fail, only the first ones get a
+/// message.
 const MIN_MESSAGE_BYTES: usize = 400;
 const MAX_LINE_CHARS: usize = 300;
 const INDENT: &str = "    ";
 
-/// At most `room` bytes of quote. None if no test failed.
+/// Lists the failing tests so that their quote takes at most `room` bytes. Returns None if no test
+/// failed, or if there is no room.
 pub fn quoted(tests: &[TestCase], room: usize) -> Option<String> {
     let failed: Vec<&TestCase> = tests
         .iter()
@@ -76,7 +78,7 @@ fn line_cost(line: &str) -> usize {
     INDENT.len() + quote::cost(line)
 }
 
-/// The room for each message. What a short one leaves goes to the longer ones.
+/// Divides `room` among the messages. What a short message does not need goes to the longer ones.
 fn shares(messages: &[Vec<String>], room: usize) -> Vec<usize> {
     let needs: Vec<usize> = messages
         .iter()
@@ -99,13 +101,15 @@ fn shares(messages: &[Vec<String>], room: usize) -> Vec<usize> {
     shares
 }
 
-/// The lines that say most, in their order, with a gap wherever some are left out.
+/// Keeps the most informative lines that fit in `room`, in their original order. A gap marks each
+/// place where lines were left out.
 fn shortened(lines: &[String], room: usize) -> Vec<&str> {
     if lines.iter().map(|line| line_cost(line)).sum::<usize>() <= room {
         return lines.iter().map(String::as_str).collect();
     }
     let mut by_worth: Vec<usize> = (0..lines.len()).collect();
-    // Some runners begin with the cause and others end with it.
+    // Some runners begin with the cause and others end with it, so lines near either end are
+    // preferred.
     by_worth.sort_by_cached_key(|&place| (topic(lines, place), place.min(lines.len() - 1 - place)));
     let mut is_kept = vec![false; lines.len()];
     let mut room = room.saturating_sub(line_cost(GAP));
@@ -136,7 +140,7 @@ fn shortened(lines: &[String], room: usize) -> Vec<&str> {
     (0..lines.len()).filter_map(shown).collect()
 }
 
-/// What a line of a message is about, from the most to the least telling.
+/// What a line of a message is about. The variants are ordered from most to least informative.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Topic {
     Cause,
@@ -177,7 +181,7 @@ fn topic(lines: &[String], place: usize) -> Topic {
     }
 }
 
-/// `cart.py:12`, with anything around it.
+/// Whether `word` contains a place in a file, such as `cart.py:12`.
 fn is_place(word: &str) -> bool {
     word.match_indices(':').any(|(at, _)| {
         let extension = word[..at]

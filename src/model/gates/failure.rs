@@ -1,11 +1,13 @@
-//! How a gate failed, as a fingerprint that ignores noise.
+//! A fingerprint of how the gates failed, which ignores noise such as timings. It shows when a loop
+//! has stalled.
 
 use crate::model::gates::gate::GateRun;
 use crate::model::gates::quote;
 use crate::model::gates::test_case::TestStatus;
 use crate::model::hash::{Hasher, Sha256};
 
-/// A log's last lines are compared, not its last bytes, which shift with the width of every timing.
+/// The end of a log is measured in lines. A cut by bytes would move whenever a timing got one digit
+/// longer.
 const COMPARED_LOG_LINES: usize = 400;
 const TIME_UNITS: [&str; 14] = [
     "ns",
@@ -25,7 +27,8 @@ const TIME_UNITS: [&str; 14] = [
 ];
 const TEMPORARY_FOLDERS: [&str; 5] = ["/tmp/", "/var/folders/", "\\Temp\\", "/_temp/", "/dev/shm/"];
 
-/// Equal for two ticks whose blocking gates failed the same way; none if no gate is blocking.
+/// A fingerprint that is equal for two ticks whose blocking gates failed in the same way. It is
+/// None if no gate is blocking.
 pub fn fingerprint(gates: &[GateRun]) -> Option<String> {
     let failures: Vec<_> = gates
         .iter()

@@ -1,4 +1,4 @@
-//! Gates: what is to be run, what came of it, and what that means.
+//! One gate: its settings, its outcome, and what that outcome means for the loop.
 
 use serde::Serialize;
 use strum::{Display, EnumIter, EnumString, IntoStaticStr, VariantNames};
@@ -12,7 +12,7 @@ use crate::model::text;
 use crate::model::words::OtherWord;
 
 pub const DEFAULT_KIND: &str = "command";
-/// The id and kind of the gate that `--require-sound` adds.
+/// The id of the gate by which an audit sends the agent back. Its kind is [`AUDIT_KIND`].
 pub const AUDIT_GATE: &str = "loopdb-audit";
 pub const AUDIT_KIND: &str = "audit";
 /// The kind of a red gate that was let through, because only tests that already failed at the start fail in it.
@@ -21,10 +21,11 @@ const OLD_FAILURES_KIND: &str = "old-failures";
 pub const NOT_FOUND: i64 = 127;
 pub const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
 pub const MAX_GATES: usize = 10_000;
-/// The most output that one gate keeps in rows.
+/// The most output of one gate that is stored in the database.
 pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const MAX_OUTPUT_ROWS: usize = 10_000;
 
+/// What a red gate does to the loop. Only `Block` keeps the loop going.
 #[derive(
     Clone,
     Copy,
@@ -49,6 +50,7 @@ pub enum OnFail {
 }
 stored_word!(OnFail);
 
+/// When a gate runs. A `PreMerge` gate is deferred, and has no say in an iteration.
 #[derive(
     Clone,
     Copy,
@@ -73,7 +75,7 @@ pub enum Phase {
 }
 stored_word!(Phase);
 
-/// Why a gate is being run. It is told in `LOOPDB_PASS`.
+/// Why a gate is being run. The gate can read this in `LOOPDB_PASS`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -89,6 +91,7 @@ impl GatePass {
     }
 }
 
+/// A gate's own result. It is not the verdict of an audit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -112,15 +115,17 @@ pub struct Gate {
     pub phase: Phase,
     pub kind: String,
     pub command: Option<String>,
-    /// Whether loopdb had charge of running it, rather than being told.
+    /// True if loopdb ran the gate itself, and false if the outcome was reported to it.
     pub observed: bool,
     pub exit_code: Option<i64>,
     pub duration_ms: Option<i64>,
     pub finding_count: i64,
     pub error: Option<String>,
-    /// None where they are unknown, which they can be even though some failing tests are named.
+    /// How many tests passed, failed and were skipped. This can be unknown even though some failing
+    /// tests are named.
     pub tests: Option<TestCounts>,
-    /// The test runner whose plain output gave the results; none for JUnit, and for no results.
+    /// The test runner from whose plain output the results were read. It is None if they came from
+    /// JUnit, or if there are none.
     pub runner: Option<String>,
     pub test_marks: Vec<MarkedTest>,
     pub output_sha256: Option<Sha256>,
@@ -128,7 +133,7 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// A blocking test gate with nothing else known.
+    /// A gate with the default settings, of which only the outcome is known.
     pub fn new(id: impl Into<String>, ok: bool) -> Self {
         Self {
             id: id.into(),
@@ -154,25 +159,28 @@ impl Gate {
         }
     }
 
+    /// Whether the gate has a say in this tick, which it has unless it is deferred.
     pub fn judged(&self) -> bool {
         !self.not_run && self.phase != Phase::PreMerge
     }
 
+    /// Whether the gate is red and keeps the loop going.
     pub fn blocking(&self) -> bool {
         // An `on_fail` that this release does not know may mean to block.
         self.judged() && !matches!(self.on_fail, OnFail::Suggest | OnFail::Warn) && !self.ok
     }
 
-    /// Whether it ran, and red would have held the loop open. The audit's gate does not count: it checks no code.
+    /// Whether the gate ran, and a failure would have kept the loop going. The audit's gate does
+    /// not count, because it checks no code.
     pub fn enforced(&self) -> bool {
         let could_block = self.on_fail == OnFail::Block || self.has_only_old_failures();
         self.judged() && could_block && !self.skipped && !self.is_the_audits()
     }
 
-    /// Lets a red gate through, because only tests that already failed at the start fail in it.
+    /// Lets a red gate through, because its only failing tests already failed at the start.
     ///
-    /// It is stored as a gate that only warns, so keel, the SQL views and earlier releases all come to the same
-    /// decision. Its kind tells it from a gate that somebody made soft.
+    /// It is stored as a gate that only warns, so that keel, the SQL views and earlier releases all
+    /// come to the same decision. Its kind distinguishes it from a gate that somebody set to warn.
     pub fn allow_old_failures(&mut self) {
         self.on_fail = OnFail::Warn;
         OLD_FAILURES_KIND.clone_into(&mut self.kind);
@@ -183,12 +191,13 @@ impl Gate {
         self.observed && self.kind == OLD_FAILURES_KIND
     }
 
-    /// Whether it is the gate that `--require-sound` adds. No report or config can imitate that one.
+    /// Whether this is the gate that the audit adds. No report or config can imitate that one.
     pub fn is_the_audits(&self) -> bool {
         self.observed && self.kind == AUDIT_KIND
     }
 
-    /// Whether it is red for a cause that says nothing of the code: a timeout, or a program that is not there.
+    /// Whether the gate failed for a cause that says nothing about the code: it timed out, or its
+    /// program could not be started.
     pub fn could_not_run(&self) -> bool {
         self.timed_out || matches!(self.exit_code, Some(126 | NOT_FOUND))
     }
@@ -197,7 +206,7 @@ impl Gate {
         if !self.judged() {
             GateVerdict::Deferred
         } else if self.skipped && !self.blocking() {
-            // A gate that holds the loop open must show as red, skipped or not.
+            // A gate that keeps the loop going must show as failed, even if it was skipped.
             GateVerdict::Skipped
         } else if self.ok {
             GateVerdict::Passed
@@ -210,7 +219,8 @@ impl Gate {
         self.tests.is_some() || self.runner.is_some()
     }
 
-    /// Only JUnit results raise signals: the user asked for those, while every log is read unasked.
+    /// Whether the test results came from JUnit files. Only those raise signals, because the user
+    /// asked for them, while logs are read without being asked.
     pub fn has_junit_results(&self) -> bool {
         self.tests.is_some() && self.runner.is_none()
     }
@@ -229,14 +239,15 @@ impl Gate {
         self.tests_marked(|mark| matches!(mark, Mark::Failing | Mark::Broke))
     }
 
-    /// How many real tests ran.
+    /// How many tests ran, not counting load errors.
     pub fn tests_ran(&self) -> i64 {
         let stand_ins = self.tests_marked(|mark| mark == Mark::LoadError).count() as i64;
         self.tests
             .map_or(0, |counts| counts.ran().saturating_sub(stand_ins))
     }
 
-    /// Whether a retry brings the outcome that was stored. A gate of loopdb's own is not run again to find out.
+    /// Whether this gate is the same as the `stored` one, so that the record may be a retry. For a
+    /// gate that loopdb runs itself, only the settings are compared, so it need not run again.
     pub fn repeats(&self, stored: &Self) -> bool {
         let plan = |g: &Self| {
             let (on_fail, kind) = if g.has_only_old_failures() {
@@ -261,7 +272,7 @@ impl Gate {
     }
 }
 
-/// A gate's id, trimmed; or what is wrong with it.
+/// Trims a gate's id, or says what is wrong with it.
 pub fn checked_id(id: &str) -> Result<&str, &'static str> {
     match text::trim(id) {
         "" => Err("is blank"),
@@ -281,7 +292,7 @@ pub struct GateSpec {
     pub junit: Vec<String>,
 }
 
-/// Tells one list of gates from another; none for an empty list.
+/// A fingerprint that tells one list of gates from another. It is None for an empty list.
 pub fn plan_fingerprint(specs: &[GateSpec]) -> Option<String> {
     let plan: Vec<_> = specs
         .iter()
@@ -290,7 +301,7 @@ pub fn plan_fingerprint(specs: &[GateSpec]) -> Option<String> {
     (!plan.is_empty()).then(|| Sha256::of_json(&plan).fingerprint())
 }
 
-/// A gate's outcome with its evidence, on the way into the store.
+/// A gate's outcome together with its evidence, before they are stored.
 #[derive(Clone, Debug)]
 pub struct GateRun {
     pub gate: Gate,
@@ -298,13 +309,13 @@ pub struct GateRun {
     pub tests: Vec<TestCase>,
     /// The suites that passed as a whole, though none of their tests is in `tests`. They are not stored.
     pub passed_suites: Vec<String>,
-    /// How far the results in `tests` go; none if there are no results.
+    /// How complete the results in `tests` are. It is None if there are no results.
     pub extent: Option<Extent>,
-    /// Whether JUnit results were asked for, found or not.
+    /// Whether JUnit results were asked for, even if none were found.
     pub expects_tests: bool,
     /// Whether results came from a build tool's report files, whose messages the log may lack.
     pub has_build_reports: bool,
-    /// The end of the log, where loopdb ran the gate.
+    /// The end of the gate's log. It is None unless loopdb ran the gate.
     pub log_tail: Option<String>,
 }
 
@@ -322,6 +333,7 @@ impl GateRun {
         }
     }
 
+    /// Sets the output and its hash. Output that is too large loses its middle.
     pub fn set_output(&mut self, mut output: Vec<String>) {
         let bytes: usize = output.iter().map(|part| part.len() + 1).sum();
         if bytes > MAX_OUTPUT_BYTES || output.len() > MAX_OUTPUT_ROWS {

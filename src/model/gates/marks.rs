@@ -1,4 +1,5 @@
-//! Which of a gate's tests the ledger remembers: those that fail, and those that have turned.
+//! Choosing the tests that the ledger remembers for good: those that fail, and those whose result
+//! has changed.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,9 +9,11 @@ use crate::model::gates::test_id::TestId;
 
 const MAX_MARKS_OF_A_KIND: usize = 200;
 
-/// The marks for a gate's tests, given the gates with its id at the iteration before.
+/// The marks for the tests of `run`. `before` has the gates with the same id at the previous
+/// iteration.
 pub fn marks(run: &GateRun, before: &[&Gate]) -> Vec<MarkedTest> {
-    // JUnit and plain output name a test differently.
+    // JUnit and plain output name a test differently, so only results of the same sort can be
+    // compared.
     let is_alike =
         |gate: &&Gate| gate.has_results() && gate.runner.is_some() == run.gate.runner.is_some();
     let before = before.iter().copied().find(is_alike);
@@ -56,7 +59,7 @@ pub fn marks(run: &GateRun, before: &[&Gate]) -> Vec<MarkedTest> {
     marks
 }
 
-/// Only a whole list of earlier failures shows that a failure is new.
+/// Whether every test that failed `before` is named. Only then can a failure be called new.
 fn names_all_failures(before: &Gate, now: &Gate) -> bool {
     let named = before.failing_tests().count() as i64;
     let Some(then) = before.tests else {

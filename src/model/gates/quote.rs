@@ -1,15 +1,18 @@
-//! Quoting foreign text in a brief, so that it reads as data and never as structure.
+//! Quoting untrusted text, such as a gate's output, in a brief. The quote must read as data, and
+//! never as a part of the brief's own structure.
 
 use crate::model::text::{self, is_space};
 
-/// Stands where something was left out.
+/// This marks a place where something was left out.
 pub const GAP: &str = "…";
 const PREFIX: &str = "     >";
 const TRAILER_KEYS: [&str; 3] = ["blocking:", "iteration:", "budget:"];
 const MAX_TITLE_CHARS: usize = 120;
 
-/// Breaks up HTML comment markers, and drops hidden line breaks and control characters.
-/// Those are dropped first, since dropping them later could join the halves of a marker.
+/// Makes text safe to quote. It drops hidden line breaks and control characters, and breaks up HTML
+/// comment markers.
+///
+/// The characters are dropped first, because dropping them later could join the halves of a marker.
 pub fn defang(text: &str) -> String {
     let dropped = |c: char| {
         matches!(c, '\u{2028}' | '\u{2029}') || c.is_control() && !matches!(c, '\t' | '\n' | '\r')
@@ -19,7 +22,8 @@ pub fn defang(text: &str) -> String {
         .replace("-->", "-- >")
 }
 
-/// Some agents load the file that `@path` names in a prompt, even in a quote or the middle of a word. `\@` stops them.
+/// Escapes `@path` as `\@path`. Otherwise some agents load the file that it names, even in a quote
+/// or in the middle of a word.
 pub fn without_mentions(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
@@ -63,12 +67,13 @@ pub fn quote(output: &[String], cap: usize) -> Vec<String> {
     quoted
 }
 
-/// What `text` costs against the cap of a quote.
+/// How many bytes of a quote's cap `text` takes.
 pub fn cost(text: &str) -> usize {
     lines(&defang(text)).map(|line| line.len() + 1).sum()
 }
 
-/// Whether a quote of `output` leaves anything out, of it or of the log that it was taken from.
+/// Whether anything is missing from a quote of `output`, either because of `cap` or because
+/// `output` is only an excerpt of the log.
 pub fn has_gaps(output: &[String], cap: usize) -> bool {
     let has_gap = |line: &str| line.trim_start().starts_with(GAP) || line.ends_with(GAP);
     output.iter().map(|part| cost(part)).sum::<usize>() > cap

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::model::gates::test_case::TestCase;
 use crate::model::hash::{Hasher, Sha256, compact_json};
 
-/// Hashes rows as lines of JSON, so that no reader has to hold them all.
+/// Hashes rows one at a time as lines of JSON, so that they never all have to be in memory.
 #[derive(Clone, Default)]
 pub struct RowHasher(Hasher);
 
@@ -36,7 +36,7 @@ impl RowHasher {
         self.0.update(b"\n");
     }
 
-    /// None for no rows.
+    /// The hash of the rows, or None if there were none.
     pub fn finish(self) -> Option<Sha256> {
         (self.0.bytes > 0).then(|| self.0.finish())
     }

@@ -8,7 +8,7 @@ use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 use crate::model::gates::test_id::{self, TestId, without_addresses};
 use crate::model::words::OtherWord;
 
-/// From best to worst.
+/// The result of one test. The variants are ordered from best to worst.
 #[derive(
     Clone,
     Copy,
@@ -33,6 +33,7 @@ pub enum TestStatus {
 }
 stored_word!(TestStatus);
 
+/// Why the ledger remembers a test after its evidence is pruned.
 #[derive(
     Clone,
     Copy,
@@ -50,13 +51,14 @@ stored_word!(TestStatus);
 #[strum(serialize_all = "kebab-case")]
 pub enum Mark {
     Failing,
-    /// Failing, and not at the iteration before.
+    /// The test fails, and did not fail at the previous iteration.
     Broke,
-    /// Passing, and failing at the iteration before.
+    /// The test passes, and failed at the previous iteration.
     Fixed,
-    /// Passed only when the test runner tried again.
+    /// The test passed only when the runner tried it again.
     Retried,
-    /// Not a test: the runner's stand-in for something that did not build, load, set up or tear down.
+    /// This is not a test. The runner reported it in place of something that failed to build, load,
+    /// set up or tear down.
     LoadError,
     #[strum(transparent)]
     Other(OtherWord),
@@ -66,14 +68,16 @@ stored_word!(Mark);
 #[derive(Clone, Debug, PartialEq)]
 pub struct TestCase {
     pub name: String,
-    /// The group that tells two tests of one name apart.
+    /// The class, file or group that the test is in. It distinguishes tests of the same name.
     pub suite: Option<String>,
-    /// A short hash that tells two tests apart whose names were the same only once redacted or cut.
+    /// A short hash that distinguishes two tests whose names became equal when they were redacted
+    /// or shortened.
     pub variant: Option<String>,
     pub status: TestStatus,
     pub duration_ms: Option<i64>,
     pub message: Option<String>,
-    /// `Retried` or `LoadError`, where the results show it. It is stored among the gate's marks.
+    /// This is `Retried` or `LoadError` if the results show that. It is stored with the gate's
+    /// marks, and not with the test.
     pub mark: Option<Mark>,
 }
 
@@ -87,14 +91,15 @@ pub struct TestCounts {
 #[derive(Clone, Debug, PartialEq)]
 pub struct MarkedTest {
     pub name: String,
-    /// The group that tells two tests of one name apart.
+    /// See [`TestCase::suite`].
     pub suite: Option<String>,
-    /// A short hash that tells two tests apart whose names were the same only once redacted or cut.
+    /// See [`TestCase::variant`].
     pub variant: Option<String>,
     pub mark: Mark,
 }
 
-/// What a gate's results say as a whole. It tells a test that is absent from one that is merely not named.
+/// How complete a gate's test results are. This tells whether a test that is not listed is really
+/// absent, or was just not named.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Extent {
     /// Whether every runner that began also printed its closing summary.
@@ -103,19 +108,19 @@ pub struct Extent {
     pub stopped_early: bool,
     /// Whether passed and skipped tests are named too, and not only those that failed.
     pub names_every_test: bool,
-    /// Whether any test passed, also where the runner says `ok` and gives no counts.
+    /// Whether any test passed. This is known even for a runner that says `ok` and gives no counts.
     pub some_passed: bool,
 }
 
 /// What a gate's log said of its tests.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlainResults {
-    /// The runner, or several with commas between them.
+    /// The runner's name. If there were several, their names are separated by commas.
     pub runner: String,
     pub cases: Vec<TestCase>,
     /// The suites that passed as a whole, where the runner says so and names none of their tests.
     pub passed_suites: Vec<String>,
-    /// None where a runner gave none.
+    /// The counts, or None if any of the runners gave none.
     pub counts: Option<TestCounts>,
     pub extent: Extent,
 }
@@ -218,7 +223,7 @@ impl TestCounts {
     }
 }
 
-/// Finds the cases that a remembered test has become.
+/// An index of a gate's tests, for finding a test that an earlier tick remembered.
 #[derive(Default)]
 pub struct CaseIndex<'a> {
     by_name: HashMap<Cow<'a, str>, Vec<(TestId, &'a TestCase)>>,
@@ -244,13 +249,15 @@ impl<'a> CaseIndex<'a> {
         index
     }
 
-    /// Cases can share an identity.
+    /// The worst status among the cases with this id. Several cases can have the same id.
     pub fn worst_status(&self, id: TestId) -> Option<TestStatus> {
         self.worst.get(&id).copied()
     }
 
-    /// The identity and worst status of this very test, or else of those that it may be: format 1 stored no suite,
-    /// and a secret in a name can be new in every run.
+    /// Finds a remembered test, and returns the id and worst status of each match.
+    ///
+    /// If no test has exactly its id, tests of the same name match. That is needed because format 1
+    /// stored no suite, and because a secret in a name can differ in every run.
     pub fn matches(
         &self,
         name: &str,

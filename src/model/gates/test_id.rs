@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::hash::Sha256;
 
-/// Fewer hex digits than this are a value, as in `parses[0xff]`.
+/// A hex number with fewer digits than this is a value, as in `parses[0xff]`, and not an address.
 const MIN_ADDRESS_DIGITS: usize = 7;
 
 /// A hash of a test's name, suite and variant. It is shown and stored as 16 hex digits.
@@ -38,7 +38,8 @@ impl std::str::FromStr for TestId {
     }
 }
 
-/// A name without the addresses that differ in every run: Python's `at 0x7f3a…`, Go's `0xc000…`, Java's `Cart@1b6d…`.
+/// Removes memory addresses from a test's name, because they differ in every run. Examples are
+/// Python's `at 0x7f3a…`, Go's `0xc000…` and Java's `Cart@1b6d…`.
 pub fn without_addresses(name: &str) -> Cow<'_, str> {
     if !name.contains("0x") && !name.contains('@') {
         return Cow::Borrowed(name);
@@ -68,7 +69,7 @@ pub fn without_addresses(name: &str) -> Cow<'_, str> {
     Cow::Owned(steady)
 }
 
-/// A test as a person reads it: its name, and its suite where that says more.
+/// A test's name as it is shown to a person, followed by its suite if that adds anything.
 pub fn shown(name: &str, suite: Option<&str>) -> String {
     // These name the runner, not a group of tests.
     let generic = ["pytest", "Root Suite", "Mocha Tests", "undefined"];

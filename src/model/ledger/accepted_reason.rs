@@ -1,24 +1,30 @@
 //! What the ledger keeps when a person accepts a reason.
 //!
-//! An acceptance is a step, and that step is the only tick of a run of its own. It cannot join the run that found the
-//! reason: that run may have been fetched and still be growing on another machine, and the two copies would fork.
-//! Whatever looks for an issue's newest run or tick passes over such a run, so it changes no verdict and no budget.
+//! An acceptance is recorded as a step, which is the only tick of a run of its own. It cannot join
+//! the run that found the reason: that run may have been fetched and still be growing on another
+//! machine, and the two copies would then fork.
+//!
+//! Searches for an issue's newest run or tick skip such a run, so it changes no verdict and no
+//! budget.
 
 use crate::model::audit::verdict::ReasonKind;
 
 /// The label of the step that `loopdb accept` records.
 pub const ACCEPT_STEP: &str = "accept";
 
-/// The label of the step that `audit --accepted-by` records. It approves one commit as a whole, so its acceptances hold
-/// only for their own tree. Queries and views spell this word out.
+/// The label of the step that `audit --accepted-by` records. That approves one commit as a whole,
+/// so its acceptances hold only for that commit's tree. SQL queries and views contain this word
+/// too.
 pub const APPROVE_STEP: &str = "approve";
 
-/// The `wraps` of the policy of a run that holds an acceptance. Queries and views spell this word out.
+/// The value of `Policy::wraps` that marks a run which only holds an acceptance. SQL queries and
+/// views contain this word too.
 pub const WRAPS_AN_ACCEPTANCE: &str = "loopdb-accept";
 
-/// One reason that a person accepted. Its step says when.
+/// One reason that a person accepted. The step that holds it says when.
 ///
-/// The id decides what is accepted, and in an [`APPROVE_STEP`] so does the tree. The rest describes the reason to a reader whose store does not have it.
+/// The id decides what is accepted, and in an [`APPROVE_STEP`] the tree does too. The other fields
+/// describe the reason for a reader whose store does not have it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AcceptedReason {
     pub finding_id: String,
@@ -42,6 +48,6 @@ pub struct StoredAcceptance {
     /// The label of that step.
     pub step: String,
     pub at: String,
-    /// False if it was fetched or imported.
+    /// This is false if the acceptance was fetched or imported.
     pub was_made_here: bool,
 }

@@ -29,21 +29,23 @@ pub enum LoopState {
     Interrupted,
 }
 
-/// What a loop writes down as it enters a phase.
+/// The note that a loop writes when it enters a phase, so that other processes can show its
+/// progress.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PhaseNote {
     pub issue: String,
     pub uid: String,
     pub pid: u32,
     pub phase: LoopPhase,
-    /// 0 before the first.
+    /// The current iteration, or 0 before the first.
     pub iteration: i64,
     pub since: String,
-    /// When a wait ends.
+    /// When the wait will end, if the loop is waiting.
     pub until: Option<String>,
-    /// Where the phase begins in the log.
+    /// The offset in the loop's log at which this phase begins.
     pub log_offset: u64,
-    /// Set if the hook is judging a stop. It is the run's policy, since a turn's run is stored only with its first tick.
+    /// The run's policy, if this is the hook judging a stop. It cannot be read from the ledger,
+    /// because a turn's run is stored only with its first tick.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hook_policy: Option<Policy>,
 }
@@ -53,11 +55,11 @@ pub struct PhaseNote {
 pub struct SeenLoop {
     pub note: PhaseNote,
     pub state: LoopState,
-    /// None once it is pruned.
+    /// The loop's log, or None if that has been pruned.
     pub log: Option<PathBuf>,
 }
 
-/// The state of each run that has a loop, dead or alive.
+/// The state of each run that has a running or an interrupted loop, by the run's uid.
 #[derive(Default)]
 pub struct LoopStates(HashMap<String, LoopState>);
 
@@ -71,7 +73,8 @@ impl LoopStates {
         )
     }
 
-    /// None for a run that has ended, whatever became of its loop.
+    /// The state of the loop of `run`. It is None once the run has ended, whatever became of its
+    /// loop.
     pub fn of(&self, run: &Run) -> Option<LoopState> {
         self.0
             .get(&run.head.uid)

@@ -1,4 +1,4 @@
-//! Whether the ledger takes a record, and under which policy and number.
+//! Deciding whether the ledger takes a new tick, and with which policy and iteration number.
 
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::Gate;
@@ -14,13 +14,13 @@ pub enum TickKind {
     Step(String),
 }
 
-/// What a record asks of the ledger.
+/// The tick that a command wants to record, as far as it is known before the gates run.
 #[derive(Clone, Debug)]
 pub struct Attempt {
     pub kind: TickKind,
     pub policy: PolicyOptions,
     pub knobs: Knobs,
-    /// The fingerprint of the config's gates, when those are the ones to run.
+    /// The fingerprint of the config's gates. It is None if other gates are to be run.
     pub config_gates: Option<String>,
     pub wants_brief: bool,
 }
@@ -31,7 +31,8 @@ pub struct Admission {
     pub iteration: Option<i64>,
 }
 
-/// Whether a record is `stored` again: a retry, to be answered as the first time.
+/// Whether a new record only repeats the `stored` tick. Such a retry gets the same answer as the
+/// first time.
 pub fn is_retry<'a>(
     stored: &Tick,
     commit: Option<&str>,
@@ -49,7 +50,8 @@ pub fn is_retry<'a>(
             .all(|(gate, stored)| gate.repeats(stored))
 }
 
-/// `run` is the run to add to, if any; `taken` is whether it already has the iteration asked for.
+/// Admits or refuses an `attempt` to add a tick to `run`, which is None for a new run. `taken` says
+/// whether the run already has the iteration that was asked for.
 pub fn admit(attempt: &Attempt, run: Option<&Run>, taken: bool) -> Result<Admission> {
     let policy = match run {
         Some(run) => run.head.policy.clone(),

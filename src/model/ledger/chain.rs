@@ -1,11 +1,11 @@
-//! Whether a tick that was stored or archived follows from its run.
+//! Checking that a stored or archived tick fits its run: its digest, its order and its decision.
 
 use crate::model::formats::digest;
 use crate::model::ledger::decision::{self, Status};
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{Origin, Tick};
 
-/// Why `tick` cannot be the next tick of `run`, if it cannot.
+/// Says why `tick` cannot be the next tick of `run`, or returns None if it can.
 pub fn problem(run: &Run, tick: &Tick) -> Option<String> {
     digest::tick_problem(tick).or_else(|| broken_rule(run, tick).map(str::to_owned))
 }
@@ -34,7 +34,7 @@ fn broken_rule(run: &Run, tick: &Tick) -> Option<&'static str> {
         (None, Some(_), None) => true,
         (Some(iteration), None, Some(status)) if iteration > run.summary.last_iteration => {
             match tick.origin {
-                // Only the release that knows the word can work the decision out again.
+                // Only a release that knows the word can check the decision.
                 _ if tick.unknown_word().is_some() => true,
                 Origin::Imported => {
                     status == Status::Done || status == Status::when_red(iteration, budget)

@@ -6,7 +6,8 @@ use crate::model::gates::quote;
 pub const RUN_TRAILER: &str = "Loop-Run";
 const PLACEHOLDERS: &str = "use {k}, {n}, {title} or {issue}, and {{ or }} for a brace";
 
-/// A `--commit-subject`. It is taken apart once, so braces in a title are never read as placeholders.
+/// A parsed `--commit-subject`. It is parsed before it is filled in, so braces in a title are never
+/// read as placeholders.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SubjectTemplate(Vec<SubjectPiece>);
 
@@ -53,14 +54,15 @@ impl std::str::FromStr for SubjectTemplate {
 }
 
 impl Default for SubjectTemplate {
-    /// keel's form.
+    /// The subject that keel uses.
     fn default() -> Self {
         "loop({k}/{n}): {title}".parse().expect("it is a template")
     }
 }
 
 impl SubjectTemplate {
-    /// With no title, a blank is left for the agent to fill in.
+    /// Fills in the template for a brief. If there is no title, a placeholder is left for the agent
+    /// to fill in.
     pub fn fill(&self, issue: &str, iteration: i64, budget: i64, title: Option<&str>) -> String {
         let fill = |piece: &SubjectPiece| match piece {
             SubjectPiece::Text(text) => text.clone(),
@@ -72,7 +74,8 @@ impl SubjectTemplate {
         self.0.iter().map(fill).collect()
     }
 
-    /// For a commit that loopdb makes itself, where the issue stands in for a missing title.
+    /// Fills in the template for a commit that loopdb makes itself. If there is no title, the issue
+    /// is used in its place.
     pub fn fill_for_a_commit(
         &self,
         issue: &str,

@@ -20,7 +20,7 @@ use crate::model::signals::context::SignalContext;
 use crate::model::signals::detect::detect;
 use crate::model::time::{self, Time};
 
-/// What one gate run showed.
+/// What was seen of the work: the commit, the gates' results and the agent's usage.
 pub struct Observation {
     pub commit: Option<CommitId>,
     pub git: Option<GitFacts>,
@@ -39,7 +39,9 @@ pub struct Placement<'a> {
     pub admission: &'a Admission,
 }
 
-/// The next tick of `run`, yet to be sealed. `descends` tells whether the tick's commit descends from another.
+/// Builds the next tick of `run`, with its decision and its signals. It still has to be sealed.
+///
+/// `descends` tells whether the tick's commit descends from a given commit.
 pub fn compose(
     run: &Run,
     past: &Past,
@@ -109,7 +111,8 @@ pub fn compose(
     tick
 }
 
-/// The step that records `acceptances`, yet to be sealed. It names no commit, since it judges none.
+/// Builds the step that records `acceptances`. It still has to be sealed. It names no commit,
+/// because it judges none.
 pub fn accept_step(now: Time, order: i64, acceptances: Vec<AcceptedReason>) -> Tick {
     Tick {
         order,
@@ -138,7 +141,7 @@ pub fn accept_step(now: Time, order: i64, acceptances: Vec<AcceptedReason>) -> T
     }
 }
 
-/// Chains a finished tick to the end of `run`.
+/// Gives a finished tick its digest, and adds it to the summary of `run`.
 pub fn seal(run: &mut Run, tick: &mut Tick) {
     if let Some(audit) = &mut tick.audit {
         audit.write_checks_document();

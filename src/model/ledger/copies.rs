@@ -1,4 +1,4 @@
-//! The copies of runs that a remote holds, and how each stands to the store's own.
+//! The copies of runs that a remote holds, and how they compare with the store's own.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -11,71 +11,77 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::run::{Run, RunHead};
 use crate::model::ledger::tick::StoredTick;
 
+/// How a remote's copy of a run compares with the store's.
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum CopyState {
     /// The store has all that the copy has.
     Held,
-    /// The copy has more, which is still to be merged.
+    /// The copy has ticks that the store has not merged yet.
     Ahead,
-    /// Each has a tick that the other lacks.
+    /// The copy and the store each have a tick that the other lacks.
     Forked,
-    /// Its run was forgotten here.
+    /// The run was forgotten in this store, so the copy is not merged.
     Declined,
 }
 
-/// A run as one checked file has it.
+/// A run as it was read from a remote's file, after that file was checked.
 pub struct RunCopy {
     pub head: RunHead,
     /// The head's digest, then each tick's.
     pub digests: Vec<Sha256>,
-    /// The number that its last tick had in the store that sent it, else 0.
+    /// The number that the run's last tick had in the store that sent it, or 0 if it has no tick.
     pub last_number: i64,
 }
 
-/// What the store remembers of a good file, or of a tick's evidence, that it has met on a remote.
+/// What the store remembers of a valid file on a remote. The file holds a run, or a tick's
+/// evidence.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SeenCopy {
     pub path: String,
-    /// git's id for its content.
+    /// The id of the git object that holds the content.
     pub object: String,
     pub uid: String,
-    /// The position of the run's last tick, or of the tick whose evidence it is.
+    /// For a run, the position of its last tick. For evidence, the position of its tick.
     pub position: i64,
     /// The digest at that position.
     pub digest: Sha256,
     pub state: CopyState,
-    /// Whether the remote no longer has it.
+    /// True if the remote no longer has the file.
     pub is_lost: bool,
 }
 
 /// What a push or a fetch has learnt of one shard.
 pub struct ShardNews {
     pub shard: Shard,
-    /// The remote's commit, if it has the shard.
+    /// The commit that the shard is at, or None if the remote does not have the shard.
     pub tip: Option<String>,
-    /// Whether all its files are merged and none calls for a warning. Then none need be listed until the tip moves.
+    /// True if all of the shard's files are merged and none calls for a warning. They then need not
+    /// be listed again until the tip moves.
     pub is_settled: bool,
-    /// Whether it has lost nothing and has no known fork. Then a push need not look for either until the tip moves.
+    /// True if the shard has lost nothing and has no known fork. A push then need not look for
+    /// either until the tip moves.
     pub is_intact: bool,
-    /// Those that are new, or have changed.
+    /// The copies that are new or have changed.
     pub copies: Vec<SeenCopy>,
-    /// The uids of the runs whose loss has been made good.
+    /// The uids of the runs that the remote had lost, and now has again.
     pub restored: HashSet<String>,
 }
 
-/// The commits at which a shard was last found settled, and intact, if it was.
+/// The commits at which a shard was last found to be settled, and intact. [`ShardNews`] explains
+/// both.
 pub struct KnownTips {
     pub settled: Option<String>,
     pub intact: Option<String>,
 }
 
-/// A tick, or a start, as something that has evidence.
+/// A tick or a start in this store, to which evidence on a remote can belong.
 pub struct EvidenceSlot {
     pub header: EvidenceHeader,
     pub run: Run,
     pub owner: EvidenceOwner,
-    /// When the tick at the header's position was recorded, or the run begun. A keel record has no time.
+    /// When the tick was recorded, or for a head's start when the run began. It is None for a keel
+    /// record, which has no times.
     pub stamp: Option<String>,
     /// Whether the store has that evidence.
     pub is_kept: bool,
@@ -112,7 +118,8 @@ impl EvidenceSlot {
 }
 
 impl SeenCopy {
-    /// With the object that `objects` has for its path.
+    /// This copy, with the object id that `objects` has for its path. Returns None if the path is
+    /// not there.
     pub fn found_in(self, objects: &BTreeMap<String, String>) -> Option<Self> {
         Some(Self {
             object: objects.get(&self.path)?.clone(),
@@ -134,7 +141,7 @@ impl ShardNews {
         }
     }
 
-    /// Makes the next command look at the shard again.
+    /// Makes the next push or fetch look at the shard again.
     pub fn leave_open(&mut self) {
         self.is_settled = false;
         self.is_intact = false;
@@ -160,7 +167,8 @@ impl RunCopy {
         RemotePlace::of_run(&self.head.issue, &self.head.uid)
     }
 
-    /// `our_digest_at` gives the digest of a tick of `ours`, by position.
+    /// Compares this copy with `ours`. `our_digest_at` returns the digest of our tick at a given
+    /// position.
     pub fn state(
         &self,
         ours: &Run,
@@ -193,7 +201,8 @@ impl RunCopy {
     }
 }
 
-/// Whether a remote has lost something of a run that no other of its `copies` there holds.
+/// Whether a remote has lost ticks of a run, given all `copies` of that run that it was seen to
+/// have. That is so if the longest copy is among the lost ones.
 pub fn is_run_lost<'a>(copies: impl Iterator<Item = &'a SeenCopy> + Clone) -> bool {
     let ours = copies.filter(|copy| copy.state != CopyState::Forked);
     let longest = |is_lost| {

@@ -1,4 +1,5 @@
-//! The four decisions. Only the gates' flags and the budget have a say.
+//! The four decisions that an iteration can come to. They depend only on the gates' outcomes and on
+//! the budget.
 
 use serde::Serialize;
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
@@ -6,6 +7,7 @@ use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 use crate::model::gates::gate::Gate;
 use crate::model::words::OtherWord;
 
+/// The decision of an iteration. A run's status is its newest decision.
 #[derive(
     Clone,
     Copy,
@@ -35,6 +37,7 @@ stored_word!(Status);
 pub const UNKNOWN: &str = "unknown";
 
 impl Status {
+    /// Whether the loop has ended without a green.
     pub fn blocked(self) -> bool {
         matches!(self, Self::BudgetExhausted | Self::Unconfigured)
     }

@@ -3,7 +3,8 @@
 use crate::model::hash::Sha256;
 use crate::model::ledger::policy::Policy;
 
-/// It may be replaced while the run has no tick, and never changes after that.
+/// The first link in a run's chain of digests. It may be replaced while the run has no tick, and
+/// never changes after that.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunHead {
     pub issue: String,
@@ -13,16 +14,19 @@ pub struct RunHead {
     pub started_at: Option<String>,
     pub repository: Option<String>,
     pub policy: Policy,
-    /// A fingerprint of the knobs it began with.
+    /// A fingerprint of the config's knobs when the run began.
     pub knobs: Option<String>,
-    /// A fingerprint of the gates it began with.
+    /// A fingerprint of the gates that the run began with.
     pub gate_plan: Option<String>,
+    /// The issue's previous run. `previous_digest` is the digest that it had when this run began.
     pub previous_uid: Option<String>,
     pub previous_digest: Option<Sha256>,
+    /// The hash of the keel record that the run was imported from. This and the next two fields are
+    /// None for any other run.
     pub record_sha256: Option<Sha256>,
     pub record_implementer: Option<String>,
     pub record_pull_request: Option<i64>,
-    /// The hash of the start that it began with.
+    /// The hash of the start that the run began with.
     pub start_sha256: Option<Sha256>,
     pub digest_version: i64,
 }

@@ -1,4 +1,5 @@
-//! The gates and tests that a run has had, which later iterations are held to.
+//! A run's high-water mark: the most gates and tests that it has had. Later iterations are compared
+//! with it, to notice a weakened gate or a lost test.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -7,34 +8,34 @@ use serde::{Deserialize, Serialize};
 use crate::model::gates::gate::Gate;
 use crate::model::text::clip;
 
-// Without these caps a tick's cost would grow with its run.
+// Without these caps, recording a tick would get slower as its run gets longer.
 const MAX_GATES: usize = 1000;
 const MAX_FAILED_TESTS: usize = 1000;
 
-/// By gate id.
+/// The high-water mark of each gate, by the gate's id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HighWater(pub BTreeMap<String, GateHighWater>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GateHighWater {
-    /// The command of each enforced gate with this id, as first known.
+    /// The command of each enforced gate with this id, as it was when it first became known.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub enforced: Vec<Option<String>>,
-    /// Whether loopdb itself has run it.
+    /// Whether loopdb has run this gate itself.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub observed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub most_tests_ran: Option<i64>,
-    /// Those that are known by their name alone.
+    /// The tests that have failed, if they have neither a suite nor a variant.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub failed_tests: BTreeSet<String>,
-    /// The name, suite and variant of the others.
+    /// The name, suite and variant of each other test that has failed.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub failed_in_suites: BTreeSet<(String, Option<String>, Option<String>)>,
 }
 
-/// Ids may repeat, so every comparison is between groups.
+/// Groups gates by their id. Several gates may have the same id, so it is groups that are compared.
 pub fn by_id<'a>(gates: impl IntoIterator<Item = &'a Gate>) -> BTreeMap<&'a str, Vec<&'a Gate>> {
     let mut groups: BTreeMap<&str, Vec<&Gate>> = BTreeMap::new();
     for gate in gates {
@@ -44,7 +45,8 @@ pub fn by_id<'a>(gates: impl IntoIterator<Item = &'a Gate>) -> BTreeMap<&'a str,
 }
 
 impl HighWater {
-    /// The id of each gate that guards less among `gates` than it did, and how.
+    /// Finds the gates that are missing from `gates`, or check less than they did. Returns the id
+    /// of each, and a phrase that says how it was weakened.
     pub fn weakened_in(&self, gates: &[Gate]) -> Vec<(&str, String)> {
         let now = by_id(gates);
         let weakened = self.0.iter().map(|(id, before)| (id.as_str(), before));
@@ -72,6 +74,7 @@ impl HighWater {
         }
     }
 
+    /// Raises the mark to include the `gates` of one more iteration.
     pub fn absorb(&mut self, gates: &[Gate]) {
         let full = self.0.len() >= MAX_GATES;
         for (id, group) in by_id(
@@ -140,6 +143,10 @@ pub fn tests_ran(group: &[&Gate]) -> i64 {
         .fold(0, i64::saturating_add)
 }
 
+/// Says how the gates with one id are weaker `now` than they were `before`, if they are.
+///
+/// The merge gate compares these phrases with the details of stored reasons, so they must not be
+/// reworded.
 fn weakening(before: &GateHighWater, now: &[&Gate]) -> Option<String> {
     let enforced: Vec<&Gate> = now.iter().copied().filter(|gate| gate.enforced()).collect();
     if enforced.len() < before.enforced.len() {
@@ -174,7 +181,8 @@ fn weakening(before: &GateHighWater, now: &[&Gate]) -> Option<String> {
         None if enforced.iter().all(|gate| gate.command.is_some()) => {
             Some(format!("ran `{}` and no longer does", clip(lost, 100)))
         }
-        // A report need not name commands, but a claim is no substitute for a command that loopdb ran.
+        // A reported gate need not name its command. But a mere report is weaker than a command
+        // that loopdb ran.
         None => before
             .observed
             .then(|| format!("ran `{}` and is now only reported", clip(lost, 100))),

@@ -1,4 +1,4 @@
-//! Issue keys: the many ways to write one issue, made one.
+//! Issue keys. `42`, `#42` and the issue's URL all become the same key.
 
 use crate::model::error::{Error, Result};
 use crate::model::hash::Sha256;
@@ -6,7 +6,8 @@ use crate::model::text;
 
 const MAX_KEY_BYTES: usize = 200;
 
-/// The key for what the user typed. `remotes` is asked only for a URL, since it costs a process.
+/// Turns what the user typed into an issue's key. `remotes` lists the repository's remote URLs. It
+/// is called only if a URL was typed, because it starts git.
 pub fn key(typed: &str, remotes: impl FnOnce() -> Vec<String>) -> Result<String> {
     let typed = text::trim(typed);
     let key = if let Some(number) = digits(typed.strip_prefix('#').unwrap_or(typed)) {
@@ -42,7 +43,8 @@ pub fn number(key: &str) -> Option<i64> {
     digits(key)?.parse().ok()
 }
 
-/// The name of the issue's outputs folder. A key is never a path, so all but numbers are named by hash.
+/// The name of the issue's folder under `outputs`. A key that is not a number becomes a slug and a
+/// hash, so that it can never act as a path.
 pub fn folder_name(key: &str) -> String {
     if number(key).is_some() {
         return key.to_owned();
@@ -56,7 +58,8 @@ pub fn folder_name(key: &str) -> String {
     format!("{slug}-{}", Sha256::of(&key).fingerprint())
 }
 
-/// `host/path` of a git remote, without credentials, port or `.git`. A local path has none.
+/// The `host/path` of a git remote's URL, without credentials, port or `.git`. Returns None for a
+/// local path.
 pub fn repository_of(url: &str) -> Option<String> {
     let (authority, path) = match url.split_once("://") {
         Some((_scheme, rest)) => rest.split_once('/')?,
@@ -86,6 +89,7 @@ fn digits(text: &str) -> Option<&str> {
     })
 }
 
+/// Splits an issue's URL into its repository and its number.
 fn issue_url(text: &str) -> Option<(String, &str)> {
     let (scheme, _) = text.split_once("://")?;
     if !scheme.eq_ignore_ascii_case("https") && !scheme.eq_ignore_ascii_case("http") {

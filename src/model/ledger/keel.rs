@@ -11,7 +11,8 @@ use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::{Run, RunHead};
 use crate::model::ledger::tick::{Origin, Tick};
 
-/// keel's records carry no times. Their orders count up from here, below every run that has one.
+/// The order of the first imported record. keel's records have no times, so their orders count up
+/// from here and sort before every other run.
 pub const FIRST_ORDER: i64 = -(1 << 52);
 
 /// One entry of `implement_loop.iterations`.
@@ -37,9 +38,11 @@ pub struct KeelRun {
     pub iterations: Vec<LoopEntry>,
 }
 
-/// The red gates of a stored `record`, if keel's own verdict in it is `blocked`. That outranks the loop's status.
+/// If keel's own verdict in a stored `record` is `blocked`, returns the record's red gates. That
+/// verdict outranks the status of the loop.
 pub fn veto(record: &str) -> Option<Vec<String>> {
-    // Stored records are compact, so most need no parsing.
+    // Stored records are compact JSON, so a search for this text rules out most of them without
+    // parsing.
     memchr::memmem::find(record.as_bytes(), br#""blocked":true"#)?;
     let record = serde_json::from_str::<serde_json::Value>(record)
         .ok()
@@ -64,8 +67,10 @@ impl LoopEntry {
 }
 
 impl KeelRun {
-    /// The run, yet to be given its order. A ledger can hold one record twice, so its `occurrence` counts in the uid,
-    /// which is the same on every machine.
+    /// Converts the record to a run and its ticks. The caller gives them their real order.
+    ///
+    /// The uid is a hash, so it is the same on every machine. keel's ledger can hold the same
+    /// record twice, so the hash includes which `occurrence` this is.
     pub fn to_run(&self, occurrence: i64) -> (Run, Vec<Tick>) {
         let (uid, order) = (
             const_hex::encode(&Sha256::of_json(&(self.identity, occurrence)).0[..10]),

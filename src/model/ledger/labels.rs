@@ -1,8 +1,8 @@
-//! What the caller says of a tick or a start.
+//! The labels that the caller can give a tick: its implementer, title and pull request.
 
 use serde::{Deserialize, Serialize};
 
-/// It is part of a stored start.
+/// The labels are also stored inside a start, so no field may be renamed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Labels {
@@ -12,7 +12,7 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// With those of `earlier` where these say nothing.
+    /// These labels, with any missing one taken from `earlier`.
     pub fn or(self, earlier: &Self) -> Self {
         Self {
             implementer: self.implementer.or_else(|| earlier.implementer.clone()),

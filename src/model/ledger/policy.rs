@@ -9,7 +9,7 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::accepted_reason::WRAPS_AN_ACCEPTANCE;
 
 pub const DEFAULT_MAX_ITERATIONS: i64 = 3;
-/// keel's bound, which its flag and its knob keep.
+/// The range that keel allows, which applies to `--max-iterations` and its knob.
 pub const MAX_ITERATIONS: RangeInclusive<i64> = 1..=10;
 pub const BUDGET: RangeInclusive<i64> = 1..=1000;
 pub const DEFAULT_GATE_OUTPUT_MAX_BYTES: i64 = 16384;
@@ -24,17 +24,22 @@ pub const SOURCE_OFF: &str = "off";
 pub const WRAPS_DEFAULT: &str = "implement";
 pub const WRAPS_TDD: &str = "implementation";
 
-/// `source` and `wraps` are text because imported records may hold words of other keel versions.
+/// The budget and the other settings of a run's loop.
+///
+/// `source` and `wraps` are text rather than enums, because an imported record may use the words of
+/// any version of keel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Policy {
     pub enabled: bool,
     pub max_iterations: i64,
     pub gate_output_max_bytes: i64,
+    /// What turned the loop on, such as `flag:--budget`.
     pub source: String,
+    /// The step of keel's workflow that the loop wraps.
     pub wraps: String,
 }
 
-/// What the config says, with unusable values already dropped.
+/// The loop's settings in the config, which keel calls knobs. Unusable values have been dropped.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Knobs {
     pub enabled: bool,
@@ -43,7 +48,7 @@ pub struct Knobs {
     pub tdd: bool,
 }
 
-/// What the caller asks for, over the config.
+/// The loop's settings on the command line, which override the config.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PolicyOptions {
     pub enable: bool,
@@ -53,7 +58,7 @@ pub struct PolicyOptions {
     pub tdd: bool,
 }
 
-/// What to say of a number of iterations that is over keel's bound; none for any other.
+/// The advice to use `--budget`, if `iterations` is more than keel's flag allows.
 pub fn advice_for_a_long_run(iterations: i64) -> Option<String> {
     let most = *BUDGET.end();
     (iterations > *MAX_ITERATIONS.end()).then(|| {
@@ -118,7 +123,8 @@ impl Policy {
         }
     }
 
-    /// With what `flags` say otherwise, for a run that has no tick yet.
+    /// This policy with the changes that `flags` ask for. Only a run that has no tick yet may be
+    /// amended.
     pub fn amended(&self, flags: &PolicyOptions) -> Self {
         if self.check_flags(flags).is_ok() {
             return self.clone();
@@ -140,12 +146,12 @@ impl Policy {
         }
     }
 
-    /// The number of iterations allowed; none when the policy is off.
+    /// The number of iterations allowed, or None if the policy is off.
     pub fn budget(&self) -> Option<i64> {
         self.enabled.then_some(self.max_iterations)
     }
 
-    /// Whether a flag gave the number of iterations, and not the config.
+    /// Whether the number of iterations came from a flag rather than from the config.
     pub fn has_a_typed_budget(&self) -> bool {
         matches!(
             self.source.as_str(),

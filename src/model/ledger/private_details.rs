@@ -1,10 +1,12 @@
-//! The parts of a signal or a reason that are told on this machine, and kept out of the ledger.
+//! The parts of a signal or a reason that are shown on this machine, but kept out of the ledger.
 //!
-//! The ledger is shared by `push`, and a tick cannot be changed once it is digested. So two things never enter it: the
-//! names of files that git does not track, and source lines that are quoted from uncommitted work. For example,
-//! ``tests/a.py:3 now reads `assert True` `` is stored as ``tests/a.py:3 now reads `…` ``.
+//! The ledger is shared by `push`, and a tick cannot be changed once it is digested. So two things
+//! never enter it: the names of files that git does not track, and source lines that are quoted
+//! from uncommitted work. For example, ``tests/a.py:3 now reads `assert True` `` is stored as
+//! ``tests/a.py:3 now reads `…` ``.
 //!
-//! Earlier releases stored both. `push` finds them there with [`untracked_names`] and [`source_quotes`].
+//! Earlier releases stored both. `push` finds them there with [`untracked_names`] and
+//! [`source_quotes`].
 
 pub use crate::model::audit::private_text::{
     ELLIPSIS, NOT_IN_THE_COMMIT, paths_of_places, public_form, source_quotes, untracked_names,
@@ -17,8 +19,10 @@ use crate::model::ledger::tick::Tick;
 pub struct PrivateDetails(Vec<String>);
 
 impl PrivateDetails {
-    /// Leaves `tick` as the ledger may have it. Quotes go only if it `judged_uncommitted_work`, which is so when its
-    /// commit or its start is a snapshot.
+    /// Removes the private parts from `tick`, and returns the original details.
+    ///
+    /// Names are always removed. Quotes are removed only if the tick `judged_uncommitted_work`,
+    /// which is so when its commit or its start is a snapshot.
     pub fn take_from(tick: &mut Tick, judged_uncommitted_work: bool) -> Self {
         let originals = details_of(tick).map(|detail| detail.clone()).collect();
         for detail in details_of(tick) {

@@ -1,4 +1,4 @@
-//! The retention window, and the names of tick files.
+//! The limits on how much evidence is kept, and the names of a tick's files.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,7 @@ pub const DEFAULT_RETENTION: i64 = 20;
 const DEFAULT_MAX_BYTES: i64 = 1 << 30;
 const MAX_NAME_BYTES: usize = 100;
 
-/// The `outputs` settings as configured; none where a setting is absent.
+/// The config's `outputs` settings. A field is None if its setting is absent.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
     pub retention: Option<i64>,
@@ -22,12 +22,13 @@ impl Bounds {
         max_age_days: Some(0),
     };
 
-    /// How many of an issue's ticks keep their evidence; 0 is unlimited.
+    /// How many of an issue's newest ticks keep their evidence. With 0, all of them do.
     pub fn window(&self) -> i64 {
         self.retention.unwrap_or(DEFAULT_RETENTION)
     }
 
-    /// Whoever turns the window off wants everything kept, so the default size bound goes with it.
+    /// The most bytes of evidence to keep, or None for no limit. Whoever turns the window off wants
+    /// to keep everything, so that turns the default limit off too.
     pub fn byte_limit(&self) -> Option<i64> {
         self.max_bytes
             .or((self.window() != 0).then_some(DEFAULT_MAX_BYTES))
@@ -41,12 +42,12 @@ impl Bounds {
     }
 }
 
-/// The lowest tick that stays; none when the window is unlimited.
+/// The number of the oldest tick that keeps its evidence, or None if the window is unlimited.
 pub fn cutoff(newest: i64, window: i64) -> Option<i64> {
     (window > 0).then(|| newest.saturating_sub(window).saturating_add(1))
 }
 
-/// The number and the rest of a name that matches `^tick(\d+)-`.
+/// Splits a file's name such as `tick7-test.log` into the tick's number and the rest.
 pub fn parse_file_name(name: &[u8]) -> Option<(i64, &[u8])> {
     let rest = name.strip_prefix(b"tick")?;
     let (digits, rest) =
@@ -66,11 +67,13 @@ pub fn file_name(tick: i64, name: &str) -> String {
 pub struct FileNames(HashSet<String>);
 
 impl FileNames {
+    /// Marks `name` as taken, and returns whether it was free.
     pub fn reserve(&mut self, name: &str) -> bool {
         // Some file systems ignore case.
         self.0.insert(name.to_ascii_lowercase())
     }
 
+    /// Makes a safe file name from `wanted`, and numbers it if it is already taken.
     pub fn claim(&mut self, wanted: &str) -> String {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-');
         let plain = wanted.replace(|c| !is_plain(c), "_");

@@ -15,7 +15,8 @@ use crate::model::ledger::usage::Amounts;
 use crate::model::row_id::RowId;
 use crate::model::words::OtherWord;
 
-/// All that follows from a run's ticks. `record`, `import` and `verify` build it the same way, with [`Run::absorb`].
+/// Everything that is derived from a run's ticks. `record`, `import` and `verify` all build it with
+/// [`Run::absorb`], so they agree.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
     pub status: Option<Status>,
@@ -28,12 +29,14 @@ pub struct Summary {
     pub implementer: Option<String>,
     pub last_commit: Option<CommitId>,
     pub updated_at: Option<String>,
+    /// The order of the newest tick, or of the head if there is no tick yet.
     pub active_order: i64,
     pub spent: Amounts,
+    /// The number of ticks whose cost is known.
     pub costed_ticks: i64,
     pub digest: Sha256,
     pub high_water: HighWater,
-    /// The newest tick's verdict, if that is green.
+    /// The newest tick's verdict, or None if that tick is not green.
     pub verdict: Option<Verdict>,
     /// The branch at the newest tick that has git facts.
     pub branch: Option<String>,
@@ -41,12 +44,13 @@ pub struct Summary {
 
 #[derive(Clone, Debug)]
 pub struct Run {
-    /// None until it is stored.
+    /// The run's row in the store, or None if it is not stored yet.
     pub row: Option<RowId>,
     pub head: RunHead,
     pub summary: Summary,
 }
 
+/// Why the store does not hold a run that another run links to.
 #[derive(
     Clone,
     Copy,
@@ -65,16 +69,17 @@ pub struct Run {
 pub enum Absence {
     Forgotten,
     Diverged,
-    /// A head that another took the place of, before the run had a tick.
+    /// The run's head was replaced by another before the run had a tick.
     Replaced,
-    /// The remote has the next run, and not this one: it was never pushed, or was withdrawn.
+    /// The remote has the next run but not this one, which was never pushed or was withdrawn.
     Unshared,
     #[strum(transparent)]
     Other(OtherWord),
 }
 stored_word!(Absence);
 
-/// The note that stands for a run which the store does not hold.
+/// A note in place of a run that the store does not hold. It keeps the chain of an issue's runs
+/// unbroken.
 #[derive(Clone, Debug)]
 pub struct AbsentRun {
     pub uid: String,
@@ -84,7 +89,8 @@ pub struct AbsentRun {
 }
 
 impl AbsentRun {
-    /// The note for the run before `head`, which tells no more than `head` does. None for an issue's first run.
+    /// A note for the run before `head`, which reveals nothing that `head` does not. Returns None
+    /// for an issue's first run.
     pub fn unshared_before(head: &RunHead) -> Option<Self> {
         let (uid, digest) = head.previous_uid.clone().zip(head.previous_digest)?;
         Some(Self {
@@ -112,6 +118,7 @@ impl Run {
         }
     }
 
+    /// Updates the summary with the run's next tick.
     pub fn absorb(&mut self, tick: &Tick) {
         let summary = &mut self.summary;
         summary.tick_count += 1;
@@ -134,7 +141,7 @@ impl Run {
             summary.spent = summary.spent.plus(&usage.spent);
             summary.costed_ticks += i64::from(usage.spent.cost_nano_usd.is_some());
         } else if tick.is_an_audit() && summary.costed_ticks > 0 {
-            // An audit calls no agent, so it leaves a known cost whole.
+            // An audit calls no agent, so it does not make the run's cost incomplete.
             summary.costed_ticks += 1;
         }
         summary.digest = tick.digest;
@@ -144,17 +151,18 @@ impl Run {
         }
     }
 
-    /// Whether it came from keel's ledger.
+    /// Whether the run came from keel's ledger.
     pub fn is_imported(&self) -> bool {
         self.head.record_sha256.is_some()
     }
 
-    /// Whether it only holds the step of a `loopdb accept`, and is no attempt at the issue.
+    /// Whether the run only holds the step of a `loopdb accept`, rather than an attempt at the
+    /// issue.
     pub fn holds_an_acceptance(&self) -> bool {
         self.head.policy.wraps == WRAPS_AN_ACCEPTANCE
     }
 
-    /// Whether `--run-id` names it, by label or by uid. No name means every run.
+    /// Whether `name` is this run's label or uid. Every run answers to None.
     pub fn answers_to(&self, name: Option<&str>) -> bool {
         name.is_none_or(|name| name == self.head.run_id || name == self.head.uid)
     }
@@ -171,7 +179,7 @@ impl Run {
         self.summary.status == Some(Status::Done)
     }
 
-    /// False where the summary alone shows that the newest tick is not green.
+    /// Returns false if the summary is enough to tell that the newest tick is not green.
     pub fn may_end_on_green(&self) -> bool {
         self.is_done() || self.summary.tick_count > self.summary.iteration_count
     }
@@ -182,7 +190,7 @@ impl Run {
             .map_or(decision::UNKNOWN, Status::as_str)
     }
 
-    /// Whether there is a cost, but not for every tick.
+    /// Whether some of the run's ticks have a known cost, but not all of them.
     pub fn cost_is_partial(&self) -> bool {
         (1..self.summary.tick_count).contains(&self.summary.costed_ticks)
     }

@@ -1,4 +1,4 @@
-//! A tick: one gate run, and all that the ledger keeps of it.
+//! A tick: one run of the gates, and everything that the ledger keeps of it.
 
 use std::path::PathBuf;
 
@@ -22,7 +22,8 @@ use crate::model::words::OtherWord;
 
 /// The label of the step that `loopdb audit` records.
 pub const AUDIT_STEP: &str = "audit";
-/// The highest tick or iteration number that can be asked for: what every JSON reader holds exactly.
+/// The highest tick or iteration number that a caller may ask for. Larger numbers lose precision in
+/// some JSON readers.
 pub const MAX_NUMBER: i64 = (1 << 53) - 1;
 
 /// The labels of the steps that `loopdb run` records in place of an iteration.
@@ -44,6 +45,7 @@ impl LoopFailure {
     }
 }
 
+/// How loopdb learnt the outcomes of a tick's gates.
 #[derive(
     Clone,
     Copy,
@@ -60,11 +62,11 @@ impl LoopFailure {
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum Origin {
-    /// At least one outcome was told to loopdb.
+    /// At least one gate's outcome was reported to loopdb.
     Reported,
     /// loopdb ran every gate.
     Observed,
-    /// From keel's ledger.
+    /// The tick was imported from keel's ledger.
     Imported,
     #[strum(transparent)]
     Other(OtherWord),
@@ -96,9 +98,10 @@ pub enum FileChange {
 }
 stored_word!(FileChange);
 
-/// The facts that travel with a tick from store to store.
+/// The facts of a tick that are the same in every store. [`StoredTick`] adds the local ones.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tick {
+    /// The tick's place among all ticks, as `time::next_order` gives it.
     pub order: i64,
     pub recorded_at: Option<String>,
     pub origin: Origin,
@@ -117,22 +120,25 @@ pub struct Tick {
     pub signals: Vec<Signal>,
     pub files: Vec<TickFile>,
     pub usage: Option<Usage>,
-    /// Of a tick whose own gates were green. It is kept even if the audit's gate then turned the tick red.
+    /// The audit, if the tick's own gates were green. It is kept even if the audit's gate then
+    /// turned the tick red. Read it with [`Self::audit`].
     pub audit: Option<Audit>,
-    /// The hash of a start that was named or completed at this tick. Later ticks of the run are held to that one.
+    /// The hash of a start that was named or completed at this tick. The run's later ticks are
+    /// compared with that start.
     pub start_sha256: Option<Sha256>,
     /// The reason that the agent gave with `BLOCKED:`, in its own words. It is one line, and is redacted.
     pub blocked: Option<String>,
-    /// Empty unless the tick is the step of `loopdb accept`.
+    /// The reasons that a person accepted. Only the step of an acceptance has any.
     pub acceptances: Vec<AcceptedReason>,
     pub digest_version: i64,
     pub digest: Sha256,
 }
 
+/// What git said of a tick's commit when the tick was recorded.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GitFacts {
     pub tree: String,
-    /// With spaces between.
+    /// The ids of the commit's parents, separated by spaces.
     pub parents: String,
     pub subject: String,
     pub author: String,
@@ -140,7 +146,7 @@ pub struct GitFacts {
     pub branch: Option<String>,
     pub dirty: Option<bool>,
     pub files: Option<Vec<ChangedFile>>,
-    /// None where git could not show the changes, and in the ticks of release 1.0.
+    /// This is None if git could not show the changes, and in the ticks of release 1.0.
     pub patch: Option<PatchFacts>,
 }
 
@@ -148,15 +154,17 @@ pub struct GitFacts {
 pub struct ChangedFile {
     pub path: String,
     pub change: FileChange,
-    /// Where a moved file was.
+    /// The path that a moved file had before.
     pub source: Option<String>,
     pub added: Option<i64>,
     pub removed: Option<i64>,
 }
 
+/// A file that is kept with a tick, such as a gate's log.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TickFile {
-    /// Without `tick{N}-`, since the number is local.
+    /// The name without its `tick{N}-` prefix, because the tick's number differs from store to
+    /// store.
     pub name: String,
     pub bytes: i64,
     pub sha256: Sha256,
@@ -167,11 +175,11 @@ pub struct TickFile {
 pub struct StoredTick {
     pub row: Option<RowId>,
     pub number: i64,
-    /// Its place in the run, from 1.
+    /// The tick's position in its run, counted from 1.
     pub position: i64,
     pub evidence: EvidenceState,
     pub facts: Tick,
-    /// Those of its reasons that a person has accepted, before or since.
+    /// The acceptances of the tick's reasons, whether they were made before or after the tick.
     pub accepted: AcceptedById,
 }
 
@@ -199,7 +207,8 @@ impl Tick {
         ))
     }
 
-    /// Whether gates ran and none was blocking. keel's ledger gives the status without the gates.
+    /// Whether gates ran and none was blocking. A tick from keel's ledger has no gates, so its
+    /// status decides.
     pub fn gates_ok(&self) -> bool {
         let has_a_result = self
             .status
@@ -207,7 +216,8 @@ impl Tick {
         has_a_result && !self.gates.iter().any(Gate::blocking)
     }
 
-    /// A word that the decision rests on, and that only a later release knows.
+    /// Returns a word that the decision depends on and that only a later release knows, if the tick
+    /// has one.
     pub fn unknown_word(&self) -> Option<&'static str> {
         let of_gate = |gate: &Gate| gate.on_fail.unknown_word().or(gate.phase.unknown_word());
         let own = self
@@ -225,6 +235,7 @@ impl Tick {
         self.git.as_ref()?.patch.as_ref()
     }
 
+    /// Whether this is an iteration whose tracked files were exactly those of its commit.
     pub fn is_clean_iteration(&self) -> bool {
         self.iteration.is_some()
             && self
@@ -238,7 +249,8 @@ impl Tick {
         policy.enabled && self.status == Some(Status::Continue) && self.origin != Origin::Imported
     }
 
-    /// `iteration 2` or `step red-proof`: a name that holds in every store, as the tick's number does not.
+    /// A name such as `iteration 2` or `step red-proof`. Unlike the tick's number, it is the same
+    /// in every store.
     pub fn label(&self) -> String {
         match self.iteration {
             Some(iteration) => format!("iteration {iteration}"),
@@ -246,7 +258,8 @@ impl Tick {
         }
     }
 
-    /// Whether it is the step of `loopdb audit`. In a tick of release 1.0 that label is the user's own.
+    /// Whether this is the step of `loopdb audit`. Release 1.0 had no such command, so there the
+    /// label can only be the user's own.
     pub fn is_an_audit(&self) -> bool {
         self.step.as_deref() == Some(AUDIT_STEP) && self.digest_version > 1
     }

@@ -1,4 +1,7 @@
-//! Tokens and cost. What an agent does not state is unknown, never 0.
+//! Tokens and cost. A figure that an agent does not state is unknown, and is never taken to be 0.
+//!
+//! An agent that resumes or forks a session may state totals that include earlier calls. The code
+//! here works out each tick's own share.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,19 +22,21 @@ pub struct Usage {
     pub model: Option<String>,
     pub session_id: Option<String>,
     pub is_error: Option<bool>,
-    /// This tick's share.
+    /// The part of the totals that this tick spent.
     pub spent: Amounts,
-    /// What the agent printed.
+    /// The totals as the agent printed them.
     pub stated: Amounts,
 }
 
-/// What an agent printed, before the ledger has said how much of it earlier ticks were charged.
+/// The usage that an agent printed, before the amounts that earlier ticks were charged are
+/// subtracted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StatedUsage {
-    /// Its `spent` is the call's share as far as the output alone can tell.
+    /// Here `spent` is the call's share as far as its output alone can tell.
     pub usage: Usage,
     pub totals: Totals,
-    /// Tokens that are this call's own for certain. Its subagents and side models may have used more.
+    /// The tokens that certainly belong to this call. Its subagents and side models may have used
+    /// more.
     pub at_least: Amounts,
 }
 
@@ -39,9 +44,10 @@ pub struct StatedUsage {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Totals {
     ThisCall,
-    /// Earlier calls with the same session id too.
+    /// They also cover earlier calls with the same session id.
     WholeSession,
-    /// The session that this one was forked from too. With no id for that, it is a recent one of the issue's.
+    /// They also cover the session that this one was forked from. If `parent` is unknown, it is
+    /// looked for among the recent sessions.
     Forked {
         parent: Option<String>,
     },
@@ -50,9 +56,9 @@ pub enum Totals {
 /// The totals that an issue's earlier ticks stated.
 #[derive(Default)]
 pub struct EarlierTotals {
-    /// The last of the session that this call goes on from.
+    /// The last totals of the session that this call continues.
     pub same_session: Option<Amounts>,
-    /// Of any session, newest first.
+    /// The recent totals from any session, newest first.
     pub recent: Vec<Amounts>,
 }
 
@@ -66,8 +72,8 @@ impl Usage {
         }
     }
 
-    /// `main`, with what this call on the side has spent. Its session and its totals are left out, since no later call
-    /// goes on from them.
+    /// Adds what this side call spent, such as a reviewer's, to the `main` usage. The side call's
+    /// session and totals are left out, because no later call continues them.
     pub fn added_to(&self, main: Option<Self>) -> Self {
         let main = main.unwrap_or_else(|| Self {
             model: self.model.clone(),
@@ -89,7 +95,8 @@ impl StatedUsage {
         }
     }
 
-    /// With what the caller knows of the totals. Those of one call stay so, whatever its session.
+    /// Applies what the caller knows about what the totals cover. Totals that are known to cover
+    /// only this call stay that way.
     pub fn counted_as(mut self, totals: Option<Totals>) -> Self {
         if self.totals != Totals::ThisCall {
             self.totals = totals.unwrap_or(self.totals);
@@ -112,7 +119,8 @@ impl StatedUsage {
             .filter(|_| self.totals != Totals::ThisCall)
     }
 
-    /// The usage with this tick's share settled.
+    /// Works out this tick's share, by subtracting the `earlier` totals that the stated ones
+    /// include.
     pub fn share(&self, earlier: &EarlierTotals) -> Usage {
         let Usage { stated, spent, .. } = self.usage;
         let parent = || {
@@ -133,13 +141,15 @@ impl StatedUsage {
         }
     }
 
-    /// Whether the session, which is new to the ledger, was forked from one that stated `totals`.
+    /// Whether this session, which is new to the ledger, was forked from the one that stated
+    /// `totals`.
     fn goes_on_from(&self, totals: &Amounts) -> bool {
         let stated = &self.usage.stated;
         let added = stated.since(totals);
         match self.totals {
             _ if !stated.covers(totals) => false,
-            // No fork was declared, so only an exact fit counts. Else a new session's subagents would go uncharged.
+            // No fork was declared, so only an exact fit counts. Otherwise the subagents of a new
+            // session would go uncharged.
             Totals::WholeSession => {
                 self.at_least.output_tokens > Some(0)
                     && self.at_least
@@ -184,12 +194,12 @@ impl Amounts {
         })
     }
 
-    /// `other`, if no figure of these is known.
+    /// These amounts, or `other` if none of these is known.
     pub fn or_if_unknown(self, other: Self) -> Self {
         if self == Self::default() { other } else { self }
     }
 
-    /// Whether no known figure is below that of `other`.
+    /// Whether each known figure is at least as large as that of `other`.
     fn covers(&self, other: &Self) -> bool {
         self.fields()
             .into_iter()
@@ -197,7 +207,8 @@ impl Amounts {
             .all(|(own, other)| own.is_none() || own >= other)
     }
 
-    /// What a resumed session has added since `earlier`. A total that went down was not cumulative.
+    /// What a resumed session has added since `earlier`. If a figure went down, the totals were not
+    /// cumulative, and are returned whole.
     pub fn since(&self, earlier: &Self) -> Self {
         let added = self.combine(earlier, |now, then| {
             Some(now?.saturating_sub(then.unwrap_or(0)))

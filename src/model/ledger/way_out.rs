@@ -4,7 +4,8 @@
 
 use crate::model::text;
 
-/// What a brief says of the way out. It is one line that does not begin with the keyword, so its echo is no answer.
+/// The sentence that offers the way out in a brief. It does not begin with the keyword, so an agent
+/// that echoes it is not taken to be blocked.
 pub const OFFER: &str = "If the task cannot be done, or a test is wrong, change nothing more and end your message with a line `BLOCKED: the reason`.";
 
 const KEYWORD: &str = "BLOCKED";
@@ -15,8 +16,9 @@ const MAX_REASON_CHARS: usize = 500;
 
 /// The reason that the agent gives for stopping, if the last line of its final `message` gives one.
 ///
-/// `other_texts` are texts that the agent may only be repeating, such as its brief and the gates' output. A line that
-/// stands in one of them is not the agent's own word. The reason is not redacted, so pass a redacted message.
+/// `other_texts` are texts that the agent may only be repeating, such as its brief and the gates'
+/// output. A line that also appears in one of them does not count. The reason is not redacted here,
+/// so pass a redacted message.
 pub fn blocked_reason<'a>(
     message: &str,
     other_texts: impl IntoIterator<Item = &'a str>,
@@ -30,7 +32,8 @@ pub fn blocked_reason<'a>(
     (!is_repeated).then(|| text::clip(reason, MAX_REASON_CHARS))
 }
 
-/// Models often set the keyword, or the whole line, in bold or as code.
+/// The reason in a line such as `BLOCKED: no database`. Models often set the keyword, or the whole
+/// line, in bold or as code, so such marks are ignored.
 fn reason_in(line: &str) -> Option<&str> {
     let line = text::trim(line);
     let unmarked = line.trim_start_matches(['*', '_', '`']);

@@ -8,17 +8,17 @@ use crate::model::patch::spelling;
 use crate::model::text::count;
 
 pub const MAX_PATCH_BYTES: usize = 1 << 20;
-/// The part of that in which files that are not kept are named.
+/// This much of the patch is reserved for the headers of the files that are not kept.
 const NAMING_BYTES: usize = 32 << 10;
-/// Room for the line that states the cut.
+/// This much is reserved for the last line, which says that the patch was cut.
 const CUT_NOTICE_BYTES: usize = 200;
 const KEPT_BYTES: usize = MAX_PATCH_BYTES - NAMING_BYTES - CUT_NOTICE_BYTES;
-/// Begins each line that `git apply` is to pass over.
+/// The prefix of each line that `git apply` should ignore.
 pub const NOTE: &str = "# ";
-/// Begins the last line of a patch that lacks some text files' changes.
+/// The beginning of the last line of a patch from which some text files were left out.
 pub const CUT_NOTICE: &str = "# loopdb: the patch is cut at 1 MiB";
 
-/// Takes the lines of a patch as git writes it.
+/// Collects a patch line by line, as git writes it.
 #[derive(Default)]
 pub struct PatchCapture {
     hasher: ChangeHasher,
@@ -37,7 +37,7 @@ pub struct CapturedPatch {
 struct CapturedFile {
     header: String,
     hunks: String,
-    /// Whether its hunks found no room.
+    /// True if there was no room for the file's hunks.
     is_cut: bool,
     is_binary: bool,
 }
@@ -47,7 +47,7 @@ struct CappedFiles {
     files: Vec<CapturedFile>,
     kept_bytes: usize,
     naming_bytes: usize,
-    /// Files that are not even named.
+    /// The number of files for which even the header did not fit.
     unnamed: usize,
 }
 
@@ -74,7 +74,7 @@ impl CappedFiles {
 }
 
 impl PatchCapture {
-    /// `line` ends with its newline.
+    /// Adds one `line`, including its newline.
     pub fn push(&mut self, line: &[u8]) {
         self.hasher.push(line);
         if line.starts_with(b"diff --git ") {
@@ -86,7 +86,8 @@ impl PatchCapture {
             return;
         }
         if line.starts_with(b"@@ ") {
-            // The line that git quotes here depends on the user's settings, and may be a secret that is cut short.
+            // The text after `@@` is dropped. It depends on the user's git settings, and may be a
+            // secret that git has cut too short to recognise.
             let end = memchr::memmem::find(line, b" @@").unwrap_or(line.len());
             file.hunks += &(spelling::to_text(&line[..end]) + " @@\n");
         } else if file.hunks.is_empty() {
@@ -113,13 +114,14 @@ impl PatchCapture {
 }
 
 impl CapturedPatch {
-    /// The text to keep, of at most [`MAX_PATCH_BYTES`]. Each file's header and hunks pass through a cleaner.
+    /// The text to store, which has at most [`MAX_PATCH_BYTES`]. The two functions redact each
+    /// file's header and its hunks.
     pub fn into_text(
         self,
         clean_header: impl Fn(String) -> String,
         clean_hunks: impl Fn(String) -> String,
     ) -> String {
-        // Redaction can make a file longer.
+        // Redaction can make a file longer, so the cap is applied again.
         let mut clean = CappedFiles {
             unnamed: self.files.unnamed,
             ..CappedFiles::default()

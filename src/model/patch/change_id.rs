@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::hash::Sha256;
 
-/// Stands for the line before a hunk's first and after its last.
+/// This stands for the line before a hunk's first line, and for the one after its last.
 const EDGE: u64 = 0;
 
-/// Shown as 16 hex digits. All zero for no change.
+/// The id of a change. It is shown as 16 hex digits, and is all zeros if nothing changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChangeId(#[serde(with = "const_hex::serde::no_prefix")] pub [u8; 8]);
 
@@ -37,19 +37,19 @@ impl ChangeId {
     }
 }
 
-/// Takes the lines of a patch as git writes it.
+/// Computes a change's id from the lines of its patch, as git writes them.
 #[derive(Default)]
 pub struct ChangeHasher {
     old: Terms,
     new: Terms,
-    /// The sign of the line before, while in a hunk.
+    /// The sign of the previous line. It is None outside a hunk.
     sign: Option<u8>,
-    /// What the file's header has said so far.
+    /// The path and the blob ids from the current file's header.
     path: Vec<u8>,
     blobs: Vec<u8>,
 }
 
-/// One side of a change.
+/// The sum of the terms on one side of a change, the old or the new.
 #[derive(Default)]
 struct Terms {
     sum: Wrapping<u64>,
@@ -75,7 +75,7 @@ impl Terms {
 }
 
 impl ChangeHasher {
-    /// `line` ends with its newline.
+    /// Adds one `line`, including its newline.
     pub fn push(&mut self, line: &[u8]) {
         match (self.sign, line) {
             (_, [b'@', ..]) => {
@@ -124,7 +124,8 @@ impl ChangeHasher {
                 .collect::<Vec<u8>>()
         };
         if let Some(paths) = after("diff --git ") {
-            // It is needed only for a new or deleted file, whose two paths are the same.
+            // The path is needed only for a new or deleted file. Its two paths are then the same,
+            // so the first half of the line is enough.
             self.path = unquoted(&paths[..paths.len() / 2])
                 .into_iter()
                 .skip("a/".len())

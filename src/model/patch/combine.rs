@@ -1,4 +1,5 @@
-//! Making one patch of successive ones, without the files. `git apply` would not take them end to end once a file moves.
+//! Combining successive patches into one, without having the files. Simply joining them would not
+//! do, because `git apply` refuses that once a file has moved.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +11,7 @@ use crate::model::patch::net_lines::NetLines;
 pub struct CombinedPatch {
     /// The files that the newest version has, by their path there.
     present: BTreeMap<String, NetFile>,
-    /// Those of the first version that are gone, by their path there.
+    /// The files of the first version that are gone, by the path that they had there.
     deleted: BTreeMap<String, NetFile>,
     is_cut: bool,
 }
@@ -27,7 +28,8 @@ struct NetFile {
 impl CombinedPatch {
     pub fn add(&mut self, patch: &str) {
         self.is_cut |= file_patch::is_cut(patch);
-        // All leave before any arrives, since one file may take another's place.
+        // Every file is taken out of the map before any is put back, because one file may move to
+        // another's path.
         let leave = |step: FilePatch| {
             let known = step
                 .old
@@ -87,12 +89,14 @@ impl CombinedPatch {
     }
 }
 
-/// A file, a link or a submodule. One cannot be edited into another.
+/// The digits of the mode that tell a file, a link and a submodule apart. A patch cannot edit one
+/// of these into another.
 fn kind(version: &Option<FileVersion>) -> Option<&str> {
     version.as_ref()?.mode.as_deref()?.get(..2)
 }
 
-/// The prefix goes inside any quotes.
+/// The file's path with `a/` or `b/` in front. If the path is quoted, the prefix goes inside the
+/// quotes.
 fn prefixed(prefix: &str, version: &FileVersion) -> String {
     version
         .path
@@ -116,7 +120,8 @@ impl FileVersion {
 impl NetFile {
     fn changed_by(mut self, step: FilePatch) -> Self {
         let blob = |version: &Option<FileVersion>| version.as_ref()?.blob.clone();
-        // A patch between these two was cut, and did not even name the file.
+        // If the blobs do not match up, a patch between these two was cut and did not even name the
+        // file.
         let has_gap = blob(&self.new)
             .zip(blob(&step.old))
             .is_some_and(|(had, has)| had != has);
@@ -126,7 +131,8 @@ impl NetFile {
             step.content
         });
         self.lines.apply(&step.hunks);
-        // What no patch has stated yet has not changed yet.
+        // A mode or a blob that no earlier patch stated has not changed, so it can be taken from
+        // this one.
         self.old = self.old.map(|old| old.or(step.old.as_ref()));
         self.new = step.new.map(|new| new.or(self.new.as_ref()));
         self

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 pub struct SpanCommit {
     pub id: String,
     pub parents: Vec<String>,
-    /// Who wrote it and when, which a rebase keeps.
+    /// The commit's author and author date, which a rebase does not change.
     pub authorship: String,
     pub subject: String,
 }
@@ -13,27 +13,28 @@ pub struct SpanCommit {
 pub struct CommitSpan {
     /// The base, or if that is a snapshot, the commit that it was taken on.
     pub anchor: String,
-    /// What the tick's commit holds and its base does not, each before its parents.
+    /// The commits that the tick's commit has and its base lacks. Each comes before its parents.
     pub gained: Vec<SpanCommit>,
-    /// What only the base holds, as after a rebase.
+    /// The commits that only the base has, as after a rebase.
     pub lost: Vec<SpanCommit>,
 }
 
-/// What a span gained from elsewhere.
+/// The commits of a span that came from elsewhere, such as the default branch.
 #[derive(Default)]
 pub struct Upstream<'a> {
     commits: HashSet<&'a str>,
-    /// Those of them that no other one holds.
+    /// Those of the commits that are not an ancestor of another one.
     pub heads: Vec<&'a str>,
 }
 
 impl CommitSpan {
-    /// As from one snapshot to the next, or to the commit of its work.
+    /// Whether the span is a single commit on top of the anchor, as from one snapshot to the next.
     pub fn is_one_plain_step(&self) -> bool {
         matches!(&self.gained[..], [only] if only.parents == [self.anchor.as_str()])
     }
 
-    /// What a merge joined to the work, what a rebase put beneath it, and all that `known` commits hold.
+    /// Finds the commits that came from upstream: those that a merge brought in, those that a
+    /// rebase put beneath the work, and the `known` commits with their ancestors.
     pub fn upstream(&self, known: &[&str]) -> Upstream<'_> {
         let work = self.holding_the_work();
         let (mut upstream, mut beneath) = (Upstream::default(), HashSet::new());
@@ -58,7 +59,8 @@ impl CommitSpan {
         upstream
     }
 
-    /// Whether the span gained `id` as new work: neither from upstream, nor as a rebase's copy of an older commit.
+    /// Whether the commit `id` is new work in this span. A commit from upstream is not, and neither
+    /// is a rebased copy of an older commit.
     pub fn is_new_work(&self, id: &str, upstream: &Upstream) -> bool {
         let is_a_copy = |new: &SpanCommit| {
             self.lost
@@ -72,7 +74,8 @@ impl CommitSpan {
                 .any(|commit| commit.id == id && !is_a_copy(commit))
     }
 
-    /// The anchor, the rewritten forms of lost commits, and all that descends from either.
+    /// The commits that contain the work: the anchor, the rewritten copies of lost commits, and
+    /// their descendants.
     fn holding_the_work(&self) -> HashSet<&str> {
         let rewritten: HashSet<&str> = self
             .lost
@@ -95,7 +98,8 @@ impl CommitSpan {
 mod tests {
     use super::*;
 
-    /// Each commit is its letter and then its parents'. A capital is the rewritten form of its small letter.
+    /// Each commit is written as its own letter followed by its parents' letters. A capital letter
+    /// is the rewritten copy of the small one.
     fn heads(gained: &str, lost: &str, known: &[&str]) -> String {
         let commit = |word: &str| SpanCommit {
             id: word[..1].to_owned(),

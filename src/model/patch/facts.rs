@@ -6,15 +6,17 @@ use crate::model::patch::change_id::ChangeId;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PatchFacts {
-    /// The commit that it applies to; none for a root commit.
+    /// The commit that the patch applies to, or None for a root commit.
     pub base: Option<CommitId>,
-    /// Of its text as it is kept; none if nothing changed.
+    /// The hash of the patch's text as it is stored, or None if nothing changed.
     pub sha256: Option<Sha256>,
-    /// Of the change with nothing cut or redacted, less what came in from upstream.
+    /// The id of the whole change, before anything was cut or redacted. What came in from upstream
+    /// is left out.
     pub change: ChangeId,
-    /// Together with the run's earlier patches, if it goes on from one.
+    /// The id of this change together with the run's earlier ones. It is None unless this patch
+    /// continues an earlier one of its run.
     pub run_change: Option<ChangeId>,
-    /// Together with those of the runs before too, if its run goes on from their work.
+    /// The same, but including earlier runs. It is None unless this run continues their work.
     pub issue_change: Option<ChangeId>,
 }
 
@@ -22,12 +24,13 @@ pub struct PatchFacts {
 pub struct EarlierPatch {
     pub commit: CommitId,
     pub facts: PatchFacts,
-    /// False if it belongs to the run before.
+    /// This is false if the patch belongs to the previous run.
     pub is_of_this_run: bool,
 }
 
 impl PatchFacts {
-    /// Adds up the ids of this patch, which leads to `commit`, and of the work that it goes on from.
+    /// Sets `run_change` and `issue_change` if this patch, which leads to `commit`, continues the
+    /// `earlier` one.
     pub fn go_on_from(&mut self, earlier: &EarlierPatch, commit: &CommitId) {
         let EarlierPatch {
             facts: before,
@@ -43,7 +46,7 @@ impl PatchFacts {
                 self.issue_change = before.issue_change.map(|before| before.then(change));
             }
             (false, true) => self.issue_change = Some(of_all.then(change)),
-            // A run that begins by judging the last one's commit again adds nothing to it.
+            // A run that begins by judging the previous run's commit again adds no change.
             (false, false) if earlier.commit == *commit => self.issue_change = Some(of_all),
             _ => {}
         }

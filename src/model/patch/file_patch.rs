@@ -1,4 +1,5 @@
-//! Reading a kept patch, file by file. It may come from another machine, so nothing in it is taken for granted.
+//! Parsing a stored patch, file by file. It may come from another machine, so it may be malformed
+//! in any way.
 
 use crate::model::ledger::tick::{ChangedFile, FileChange};
 use crate::model::patch::capture::{CUT_NOTICE, NOTE};
@@ -6,30 +7,31 @@ use crate::model::patch::spelling;
 
 const FILE_START: &str = "diff --git ";
 
-/// A file before or after a change. Its mode and blob are none where the patch does not state them.
+/// A file before or after a change. Its mode and blob are None if the patch does not state them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FileVersion {
-    /// As git spells it: in quotes, with escapes, if it is odd.
+    /// The path as git spells it, which is with quotes and escapes if it has unusual characters.
     pub path: String,
     pub mode: Option<String>,
     pub blob: Option<String>,
 }
 
+/// Whether a patch has a file's hunks, or why it lacks them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileContent {
     #[default]
     Kept,
     Cut,
-    /// Binary, or so large that git treats it as binary.
+    /// The file is binary, or so large that git treats it as binary.
     Binary,
 }
 
 /// The part of a patch that is about one file.
 #[derive(Debug, Default)]
 pub struct FilePatch<'a> {
-    /// None for a new file.
+    /// The file before the change, or None if it is new.
     pub old: Option<FileVersion>,
-    /// None for a deleted one.
+    /// The file after the change, or None if it was deleted.
     pub new: Option<FileVersion>,
     pub content: FileContent,
     pub hunks: Vec<PatchHunk<'a>>,
@@ -37,9 +39,10 @@ pub struct FilePatch<'a> {
 
 #[derive(Debug)]
 pub struct PatchHunk<'a> {
-    /// How many of the old file's lines come before it.
+    /// How many of the old file's lines come before the hunk.
     pub lines_before: usize,
-    /// Each line's sign, and its text with its newline and any note that it has none.
+    /// Each line's sign and text. The text includes its newline, and git's note about a missing
+    /// newline if one follows.
     pub lines: Vec<(char, &'a str)>,
 }
 
@@ -101,7 +104,7 @@ impl PatchHunk<'_> {
         let range = line.strip_prefix("@@ -")?.split(' ').next()?;
         let (start, length) = range.split_once(',').unwrap_or((range, "1"));
         let start = usize::try_from(start.parse::<u32>().ok()?).ok()?;
-        // A hunk with no old line names the line before it.
+        // In a hunk with no old lines, the start is the number of the line before the hunk.
         Some(Self {
             lines_before: if length == "0" {
                 start
@@ -158,7 +161,8 @@ fn unescaped(letter: u8) -> u8 {
 }
 
 impl FilePatch<'_> {
-    /// Unless a later line says that the file has moved, the two `paths` differ only in their prefix.
+    /// Begins a file from the two `paths` of its `diff --git` line. They are the same but for their
+    /// prefix, unless a later line says that the file has moved.
     fn begin(paths: &str, content: FileContent) -> Self {
         let path = paths[..paths.floor_char_boundary(paths.len() / 2)].replacen("a/", "", 1);
         let version = Some(FileVersion {
@@ -212,7 +216,7 @@ impl FilePatch<'_> {
         }
     }
 
-    /// Where the file is, or was last.
+    /// The file's path after the change, or before it if the file was deleted.
     pub fn path(&self) -> String {
         self.new
             .as_ref()
@@ -221,7 +225,7 @@ impl FilePatch<'_> {
             .unwrap_or_default()
     }
 
-    /// The lines that it adds, for `+`, or removes, for `-`.
+    /// The lines with this `sign`: `+` for the added ones, and `-` for the removed ones.
     pub fn lines(&self, sign: char) -> impl Iterator<Item = &str> {
         self.hunks
             .iter()

@@ -5,32 +5,34 @@
 
 use super::file_patch::FilePatch;
 
-/// As many as a patch shows around a change.
+/// This many lines on each side are compared, which is as many as a patch shows around a change.
 const NEIGHBOURS: isize = 3;
 
 /// A line, within the file that holds it.
 pub struct LineInFile {
-    /// Without the white space around them, which a formatter may have changed.
+    /// The file's lines without the white space around them, which a formatter may have changed.
     lines: Vec<String>,
-    /// From 0.
+    /// The index of the line in `lines`.
     place: usize,
 }
 
 impl LineInFile {
-    /// `number` counts from 1. None if `text` has no such line.
+    /// The line with this `number`, counted from 1. Returns None if `text` has no such line.
     pub fn new(text: &str, number: usize) -> Option<Self> {
         let lines: Vec<String> = text.lines().map(|line| line.trim().to_owned()).collect();
         let place = number.checked_sub(1).filter(|&place| place < lines.len())?;
         Some(Self { lines, place })
     }
 
-    /// None unless `patch` adds this line. Otherwise, how many of the line's neighbours the patch has around it.
+    /// If `patch` adds this line, returns how many of the line's neighbours the patch also has
+    /// around it. A higher number is a better match.
     pub fn agreement_with(&self, patch: &FilePatch) -> Option<usize> {
         let text = self.lines[self.place].as_str();
         let twins: Vec<usize> = (0..self.lines.len())
             .filter(|&place| place != self.place && self.lines[place] == text)
             .collect();
-        // A line such as `}` could have been added anywhere, so it takes a neighbour to place it.
+        // A line such as `}` could have been added anywhere, so at least one neighbour must match
+        // too.
         let least = usize::from(!twins.is_empty() || !says_something(text));
 
         let mut best = None;
@@ -50,7 +52,8 @@ impl LineInFile {
         best
     }
 
-    /// How many lines next to `place`, up to the first that differs on each side, are those next to `added` in a hunk.
+    /// Counts the neighbours of the file's line at `place` that equal those of the hunk's line at
+    /// `added`. On each side, it stops at the first that differs.
     fn agreement_at(&self, place: usize, hunk: &[&str], added: usize) -> usize {
         let shared_line = |distance: isize| {
             let ours = self.lines.get(place.checked_add_signed(distance)?)?;
@@ -69,7 +72,7 @@ fn says_something(line: &str) -> bool {
     line.contains(char::is_alphanumeric)
 }
 
-/// A patch's line may be followed by a note that it has no newline.
+/// Trims a patch's line, and drops git's note about a missing newline if one follows.
 fn without_ending(line: &str) -> &str {
     line.lines().next().unwrap_or_default().trim()
 }

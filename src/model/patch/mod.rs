@@ -1,4 +1,5 @@
-//! The patch of a tick's changes: how it is kept, and how it is known again once it is gone.
+//! The patch of a tick's changes: how it is stored and read, and how its change is recognised after
+//! it is pruned.
 
 pub mod capture;
 pub mod change_id;

@@ -1,28 +1,31 @@
-//! What successive hunks have done to one file, of which they show only some lines.
+//! The net effect of successive hunks on one file. The file itself is not at hand, so only the
+//! lines that some hunk shows are known.
 
 use std::collections::VecDeque;
 
 use crate::model::patch::file_patch::PatchHunk;
 
 const CONTEXT_LINES: usize = 3;
-/// A larger block is shown as removed and added whole. That patch is longer, but still right.
+/// A block that would take more comparisons than this is shown as removed and added whole. The
+/// patch is then longer, but still right.
 const MAX_COMPARISONS: usize = 4_000_000;
-/// Two lines that were redacted alike may have differed.
+/// Lines with this marker are never taken to be equal, because they may have differed before they
+/// were redacted.
 const REDACTED: &str = "[REDACTED:";
 
 enum Stretch {
-    /// So many of the first version's lines, which no hunk has shown.
+    /// This many lines of the first version, which no hunk has shown.
     Unseen(usize),
-    /// With the sign that it has between the first version and the newest.
+    /// A known line, with the sign that it has in a diff from the first version to the newest.
     Line(char, String),
 }
 
-/// Unseen lines follow the last stretch.
+/// A file as a list of stretches. Any lines after the last stretch are unseen.
 #[derive(Default)]
 pub struct NetLines(Vec<Stretch>);
 
 impl NetLines {
-    /// The `hunks` are against the newest version.
+    /// Applies `hunks`, which are against the newest version.
     pub fn apply(&mut self, hunks: &[PatchHunk]) {
         let mut rest = VecDeque::from(std::mem::take(&mut self.0));
         let mut passed = 0;
@@ -51,7 +54,8 @@ impl NetLines {
         self.0.extend(rest);
     }
 
-    /// Takes up to `most` lines that the newest version has, passing those that it has not.
+    /// Takes the next stretch that the newest version has from `rest`, up to `most` lines of it.
+    /// Removed lines on the way are copied to the result.
     fn next_present(&mut self, rest: &mut VecDeque<Stretch>, most: usize) -> Stretch {
         loop {
             match rest.pop_front() {
@@ -65,12 +69,13 @@ impl NetLines {
         }
     }
 
-    /// For a file that was deleted, and then `added` again.
+    /// Appends the lines of a file that was `added` again after this one was deleted.
     pub fn append(&mut self, added: Self) {
         self.0.extend(added.0);
     }
 
-    /// The hunks from the first version to the newest. Each change has its context, since the hunk that made it had.
+    /// The hunks from the first version to the newest. Each change has its context lines, because
+    /// the hunk that made it had them.
     pub fn hunks(&self) -> String {
         let (mut out, mut before) = (String::new(), [0; 2]);
         for seen in self
@@ -104,7 +109,8 @@ impl Stretch {
     }
 }
 
-/// A line that one patch removed and another put back has not changed. This keeps the longest series of those.
+/// Turns a line that one patch removed and a later one put back into a context line. It does so for
+/// the longest common subsequence of the block's two sides.
 fn without_undone_changes<'a>(block: &[SignedLine<'a>]) -> Vec<SignedLine<'a>> {
     let side = |other| {
         block
@@ -118,7 +124,7 @@ fn without_undone_changes<'a>(block: &[SignedLine<'a>]) -> Vec<SignedLine<'a>> {
         return block.to_vec();
     }
     let is_same = |o: usize, n: usize| old[o] == new[n] && !old[o].contains(REDACTED);
-    // How many lines the ends of the two sides have in common, from each pair of places.
+    // `common[o][n]` is the number of lines that `old[o..]` and `new[n..]` have in common.
     let mut common = vec![vec![0u16; new.len() + 1]; old.len() + 1];
     for o in (0..old.len()).rev() {
         for n in (0..new.len()).rev() {
@@ -145,7 +151,8 @@ fn without_undone_changes<'a>(block: &[SignedLine<'a>]) -> Vec<SignedLine<'a>> {
     lines
 }
 
-/// `before` counts the old and the new lines before `lines`, and then those up to their end.
+/// Writes `lines` as hunks. `before` holds the numbers of old and new lines that precede them, and
+/// is advanced past them.
 fn write_hunks(lines: &[SignedLine], before: &mut [usize; 2], out: &mut String) {
     let lengths = |lines: &[SignedLine]| {
         ['+', '-'].map(|other| lines.iter().filter(|line| line.0 != other).count())

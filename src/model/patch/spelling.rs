@@ -1,9 +1,11 @@
-//! A patch is kept as text, so that it can be redacted, searched and archived, and must give back its very bytes.
+//! Converting a patch's bytes to text and back without loss. A patch is stored as text so that it
+//! can be redacted, searched and archived, but it need not be UTF-8.
 
-/// A byte that is not UTF-8 is kept as the private-use character this far above it.
+/// A byte that is not valid UTF-8 is stored as a stand-in: the private-use character at this offset
+/// plus the byte.
 const STAND_INS: u32 = 0x10_FF00;
 
-/// The byte that a character stands for.
+/// The byte that `c` stands in for, or None if it is an ordinary character.
 pub fn byte_of(c: char) -> Option<u8> {
     u8::try_from(u32::from(c).checked_sub(STAND_INS)?)
         .ok()
@@ -15,7 +17,8 @@ pub fn to_text(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for piece in chunk.valid().split_inclusive(|c| byte_of(c).is_some()) {
-            // A character that looks like a stand-in is itself spelled byte by byte.
+            // A real character in the range of the stand-ins is stored byte by byte, so that it is
+            // not mistaken for one.
             let (plain, lookalike) = piece
                 .as_bytes()
                 .split_at(piece.trim_end_matches(|c| byte_of(c).is_some()).len());

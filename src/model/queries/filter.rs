@@ -4,7 +4,8 @@ use chrono::{NaiveDate, TimeDelta};
 
 use crate::model::time::{self, Time};
 
-/// Times are stamps, compared with a run's newest tick. A keel record has no time, so any bound leaves it out.
+/// The flags that narrow a query. The times are stamps, and are compared with a run's newest tick.
+/// A keel record has no time, so either bound leaves it out.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     pub since: Option<String>,
@@ -24,7 +25,8 @@ impl std::str::FromStr for Bound {
     type Err = &'static str;
 
     fn from_str(typed: &str) -> Result<Self, Self::Err> {
-        // Parsed as a time, so that a year of two digits is refused and not taken literally.
+        // A date is parsed as a time, so that a two-digit year is refused rather than taken
+        // literally.
         let day = || {
             time::parse_time(&format!("{}T00:00:00Z", typed.trim()))
                 .map(|midnight| midnight.date_naive())
@@ -37,11 +39,12 @@ impl std::str::FromStr for Bound {
 }
 
 impl Bound {
+    /// The bound as the stamp for `--since`.
     pub fn start(self, now: Time) -> String {
         self.stamp(now, "00:00:00")
     }
 
-    /// A day counts whole, in UTC.
+    /// The bound as the stamp for `--until`. A date includes its whole day, in UTC.
     pub fn end(self, now: Time) -> String {
         self.stamp(now, "23:59:59")
     }

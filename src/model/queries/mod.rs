@@ -1,4 +1,4 @@
-//! What `list`, `search`, `stats` and `report` ask and answer.
+//! The questions that `list`, `search`, `stats`, `why` and `report` ask, and their answers.
 
 pub mod filter;
 pub mod report;

@@ -1,4 +1,5 @@
-//! What the HTML report is drawn from. Every list is bounded, and comes with the count of what there is.
+//! The data that the HTML report shows. Each list has a maximum length, and comes with the full
+//! count.
 
 use crate::model::audit::open::{Accepted, OpenReason};
 use crate::model::audit::verdict::{Audit, Verdict};
@@ -22,10 +23,11 @@ pub const MAX_SHOWN_PATCH_BYTES: usize = 64 * 1024;
 pub struct Overview {
     pub stats: Stats,
     pub blocked: Runs,
-    /// Done or audited, but with a verdict against it; or done, but with a warning or a red step since.
+    /// The runs that are done or audited but are in doubt, because of their verdict, a warning or a
+    /// later red step.
     pub warned: Runs,
     pub open: Runs,
-    /// Blocked and open runs whose issue has been finished since.
+    /// The number of blocked and open runs whose issue a later run has finished.
     pub overtaken: i64,
     pub hours: Vec<Hour>,
     pub recent: Vec<RunReport>,
@@ -44,7 +46,7 @@ pub struct IssueReport {
 pub struct IssueFindings {
     /// The reasons that stand against the tree of the issue's newest tick, accepted or not.
     pub standing: Vec<OpenReason>,
-    /// All that were recorded under the issue, oldest first.
+    /// Every acceptance that was recorded under the issue, oldest first.
     pub acceptances: Vec<StoredAcceptance>,
 }
 
@@ -57,7 +59,7 @@ pub struct Runs {
 
 /// How many runs of one status and verdict were last active in one hour.
 pub struct Hour {
-    /// A stamp.
+    /// The stamp at which the hour begins.
     pub start: String,
     pub status: Option<Status>,
     pub verdict: Option<Verdict>,
@@ -67,34 +69,37 @@ pub struct Hour {
 
 pub struct RunReport {
     pub run: Run,
-    /// The run's own, else its issue's newest.
+    /// The run's title, or if it has none, the newest title of its issue.
     pub title: Option<String>,
-    /// Some of the run's `warning_count` different warnings, whichever ticks are shown.
+    /// Some of the run's warnings, including those of ticks that are not shown. `warning_count`
+    /// counts them all.
     pub warnings: Vec<Warning>,
     pub warning_count: i64,
-    /// The position and label of the newest step since the last iteration whose red still stands.
+    /// The position and label of the newest step after the last iteration that has a red gate which
+    /// has not passed since.
     pub red_step: Option<(i64, String)>,
     /// What stopped `loopdb run` at the run's last tick, with that tick's number.
     pub loop_failure: Option<(i64, LoopFailure)>,
-    /// Of the loop that drives it, or did.
+    /// The state of the run's loop, if it has a running or an interrupted one.
     pub state: Option<LoopState>,
     /// Whether `loopdb audit` judged the work, and no loop did.
     pub is_audited_branch: bool,
-    /// Of the run's last tick, if that is green.
+    /// The audit of the run's last tick, if that tick is green.
     pub audit: Option<Audit>,
     /// For each of that audit's reasons, in order, its acceptance if it has one.
     pub accepted: Vec<Option<Accepted>>,
-    /// Whether that tick has reasons, and a person has accepted each, with those that it carried from earlier ticks.
+    /// True if the last tick has reasons and all of them are accepted, including those from earlier
+    /// ticks.
     pub is_accepted: bool,
-    /// What each of those reasons that nobody has accepted calls for.
+    /// The verdict of each of those reasons that nobody has accepted.
     pub unaccepted: Vec<Verdict>,
-    /// Set if the run stands for all of its issue's turns under the hook.
+    /// The totals of the issue's turns under the hook, if this run is shown in place of them all.
     pub turns: Option<TurnTotals>,
     /// The reason that the agent gave for stopping at the run's last tick.
     pub blocked: Option<String>,
     /// The red gates of a keel record whose own verdict is blocked.
     pub keel_veto: Option<Vec<String>>,
-    /// Oldest first.
+    /// The ticks that are shown, oldest first.
     pub ticks: Vec<TickReport>,
 }
 
@@ -128,16 +133,16 @@ pub struct Warning {
 
 pub struct TickReport {
     pub tick: StoredTick,
-    /// One for each gate; none once pruned.
+    /// The output of each gate, or None if the evidence has been pruned.
     pub transcripts: Option<Vec<Transcript>>,
-    /// None once pruned, or if nothing changed.
+    /// The patch, or None if it has been pruned or nothing changed.
     pub patch: Option<PatchStart>,
 }
 
 /// As much of a patch as may be shown.
 pub struct PatchStart {
     pub start: String,
-    /// Of the whole.
+    /// The size of the whole patch.
     pub bytes: usize,
 }
 
@@ -150,7 +155,8 @@ impl PatchStart {
     }
 }
 
-/// A gate's failing tests and output as one text, of which only the two ends are held.
+/// A gate's failing tests and output as one text. Only its beginning and its end are held in
+/// memory.
 pub struct Transcript {
     start: String,
     end: String,
@@ -208,7 +214,8 @@ impl Transcript {
         self.bytes
     }
 
-    /// All of it if it fits in `room` bytes; else its two ends, with the gap stated.
+    /// The whole text if it fits in `room` bytes. Otherwise its two ends, with a notice of how much
+    /// is left out.
     pub fn within(&self, room: usize) -> String {
         let room = room.min(MAX_TRANSCRIPT_BYTES);
         if self.bytes <= room {

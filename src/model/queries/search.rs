@@ -13,6 +13,7 @@ const EXCERPT_CHARS: usize = 300;
 /// How much of a long line is shown before the match.
 const LEAD_CHARS: usize = 60;
 
+/// The text to search for, in lower case.
 pub struct Needle(String);
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::EnumString, strum::VariantNames)]
@@ -23,10 +24,11 @@ pub enum SearchScope {
     Logs,
 }
 
-/// What a tick shows of the text. Of gates that share an id, the greatest counts.
+/// Whether a gate or a file has the text at one tick. If several gates share an id, the greatest
+/// value counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Presence {
-    /// The gate did not run, or the change to the file is elsewhere.
+    /// The tick says nothing: the gate did not run, or the patch changes other lines of the file.
     Untouched,
     Gone,
     /// The evidence that would tell is pruned.
@@ -34,15 +36,15 @@ pub enum Presence {
     There,
 }
 
-/// One gate or file of one tick.
+/// The result of searching one gate or one file of one tick.
 pub struct Searched {
-    /// By which later ticks know it.
+    /// The gate's id or the file's name, by which it is followed through later ticks.
     pub name: String,
-    /// By which earlier ticks knew it, if this one moved the file.
+    /// The file's earlier name, if this tick moved it.
     pub moved_from: Option<String>,
-    /// The place in the tick of the gate that it is, or whose log it is.
+    /// The index in the tick of the gate whose output or log was searched.
     pub gate: Option<usize>,
-    /// Of a hit. A removed line is one too.
+    /// The matching line, if there is one. A line that the patch removes can match too.
     pub excerpt: Option<String>,
     pub presence: Presence,
 }
@@ -64,7 +66,7 @@ pub struct SearchHit {
 }
 
 impl Searched {
-    /// `otherwise` holds if there is no hit.
+    /// The presence is `There` if there is an `excerpt`, and `otherwise` if there is none.
     fn new(name: &str, gate: Option<usize>, excerpt: Option<String>, otherwise: Presence) -> Self {
         Self {
             name: name.to_owned(),
@@ -84,7 +86,8 @@ fn has_run(gate: &Gate) -> bool {
     !gate.skipped && !gate.not_run && !gate.unconfigured
 }
 
-/// Keeps every newline, so that a match's line can be found again in the original.
+/// Folds the letter case of `text`. Every newline is kept, so that a match's line can be found
+/// again in the original.
 fn folded(text: &str) -> String {
     let text = text.replace("\r\n", "\n");
     if text.is_ascii() {
@@ -97,12 +100,13 @@ fn folded(text: &str) -> String {
 }
 
 impl Needle {
-    /// None for blank text. The space that a paste brings along at either end is not looked for.
+    /// Returns None for blank text. White space at either end is dropped, because pasting often
+    /// adds some.
     pub fn new(text: &str) -> Option<Self> {
         (!text::is_blank(text)).then(|| Self(folded(text::trim(text))))
     }
 
-    /// `evidence` is none once it is pruned.
+    /// Searches each gate's output. `evidence` is None if it has been pruned.
     pub fn in_output(&self, gates: &[Gate], evidence: Option<&[GateEvidence]>) -> Vec<Searched> {
         let search = |(place, gate): (usize, &Gate)| {
             let is_lost = evidence.is_none()
@@ -124,7 +128,8 @@ impl Needle {
         gates.iter().enumerate().map(search).collect()
     }
 
-    /// In the lines that were added, or else removed. The text may be pasted with their signs.
+    /// Searches the lines that a patch adds, and then those that it removes. The text may include
+    /// their `+` or `-` signs.
     pub fn in_patch(&self, patch: &str) -> Vec<Searched> {
         let in_side = |file: &FilePatch, sign: char| {
             let plain = self
@@ -155,7 +160,8 @@ impl Needle {
             .collect()
     }
 
-    /// Each log comes with its name, and with no text if that is gone.
+    /// Searches a tick's logs. Each is given as its name and its text, which is None if the log is
+    /// gone.
     pub fn in_logs<'a>(
         &self,
         gates: &[Gate],
@@ -183,7 +189,9 @@ impl Needle {
             .collect()
     }
 
-    /// The first line that matches: in a failing test's message, else in the output or a name. Names outlive the `evidence`.
+    /// Finds the first matching line. It looks in the failing tests' messages, then in the output,
+    /// and then in the failing tests' names. Once the `evidence` is pruned, only the names are
+    /// left.
     fn find_in(&self, gate: &Gate, evidence: Option<&GateEvidence>) -> Option<String> {
         let Some(evidence) = evidence else {
             return gate

@@ -28,14 +28,15 @@ struct Sums {
     ticks: i64,
     by_status: BTreeMap<Option<Status>, i64>,
     done_by_verdict: DoneByVerdict,
-    /// Runs by the iteration at which they first went green.
+    /// The number of runs that first went green at each iteration.
     green_at: BTreeMap<i64, i64>,
-    /// Runs that never went green, by their last iteration.
+    /// The number of runs that never went green, by their last iteration.
     red_through: BTreeMap<i64, i64>,
     cost_nano_usd: i64,
     costed_ticks: i64,
 }
 
+/// Adds up runs, in total and for each implementer.
 #[derive(Default)]
 pub struct Tally {
     all: Sums,
@@ -52,7 +53,8 @@ pub struct Stats {
     pub flaky_gates: Vec<Frequent>,
     pub flaky_tests: Vec<Frequent>,
     pub implementers: Vec<Implementer>,
-    /// All the iterations after those of `budget`, as one step; none if no run came so far.
+    /// All iterations after those listed in `budget`, taken as one step. It is None if no run got
+    /// that far.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget_beyond: Option<BudgetStep>,
     pub done_by_verdict: DoneByVerdict,
@@ -88,22 +90,22 @@ pub struct Share {
 pub struct IterationsToGreen {
     pub mean: Option<f64>,
     pub median: Option<f64>,
-    /// Runs by the iteration at which they first went green.
+    /// The number of runs that first went green at each iteration.
     pub counts: BTreeMap<i64, i64>,
 }
 
-/// What one iteration of budget has bought.
+/// What one more iteration of budget has achieved.
 #[derive(Debug, Serialize)]
 pub struct BudgetStep {
     pub iteration: i64,
-    /// Of the runs that came to this iteration still red.
+    /// How many of the runs that reached this iteration turned green in it.
     #[serde(flatten)]
     pub turned: Share,
     /// The share of all runs with an iteration that were green by this one.
     pub cumulative_share: Option<f64>,
 }
 
-/// A gate or test, and how often something befell it.
+/// A gate or a test, and how often it blocked or was flaky.
 #[derive(Debug, Serialize)]
 pub struct Frequent {
     pub name: String,
@@ -139,7 +141,7 @@ impl Share {
 }
 
 impl DoneByVerdict {
-    /// From best to worst, and last the runs that have no verdict.
+    /// The number of runs for each verdict, from best to worst. The runs with no verdict come last.
     pub fn counts(&self) -> impl Iterator<Item = (&'static str, i64)> {
         let known = self
             .0
@@ -148,7 +150,7 @@ impl DoneByVerdict {
         known.chain(self.0.get(&None).map(|&runs| (decision::UNKNOWN, runs)))
     }
 
-    /// Whether any green was found sound or wanting. If none was, the counts add nothing to `done`.
+    /// Whether any verdict is other than `unaudited`. If none is, the counts are not worth showing.
     pub fn is_telling(&self) -> bool {
         self.0
             .keys()
@@ -206,7 +208,7 @@ impl Sums {
         }
     }
 
-    /// What became of the runs that were not yet green when they came to `iteration`.
+    /// How many of the runs that reached `iteration` still red turned green in it.
     fn turned_at(&self, iteration: i64) -> Share {
         let reached = self
             .green_at
@@ -297,14 +299,15 @@ impl Tally {
         // The outcomes of all runs are summed from the groups at the end, which halves the work for each run.
         self.all
             .add_ticks(run.ticks, run.cost_nano_usd, run.costed_ticks);
-        // This saves a copy of the name for each run.
+        // Looking the name up first avoids copying it for each run.
         match run.implementer.and_then(|name| self.named.get_mut(name)) {
             Some(sums) => sums.add(run),
             None => self.of(run.implementer).add(run),
         }
     }
 
-    /// A run's outcome is that of its newest implementer, but each pays for their own ticks.
+    /// Moves one tick and its cost from the run's `finisher` to the tick's `author`. A run's
+    /// outcome counts for its newest implementer, but each implementer pays for their own ticks.
     pub fn give_back_tick(
         &mut self,
         finisher: Option<&str>,
@@ -324,7 +327,7 @@ impl Tally {
         }
     }
 
-    /// The figures that runs alone give, with no gates or tests listed.
+    /// The finished figures. The lists of gates and tests are left empty, for the store to fill in.
     pub fn stats(mut self) -> Stats {
         self.named
             .values()

@@ -1,4 +1,4 @@
-//! What ties a commit to a run.
+//! The answer of `loopdb why`: which runs a commit or a line came from.
 
 use crate::model::commit::CommitId;
 use crate::model::ledger::commit_message::RUN_TRAILER;
@@ -9,7 +9,7 @@ use crate::model::signals::SignalKind;
 /// A message with more trailers than this is looked up by its first ones.
 const MAX_TRAILERS: usize = 1000;
 
-/// The strongest first.
+/// How a commit was matched to a run. The variants are ordered from strongest to weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -29,10 +29,10 @@ pub struct RunMatch {
 }
 
 pub struct Provenance {
-    /// None for a line that is not committed yet.
+    /// The commit, or None for a line that is not committed yet.
     pub commit: Option<CommitId>,
     pub subject: String,
-    /// One for each run, the strongest first.
+    /// The best match in each run, the strongest first.
     pub matches: Vec<RunMatch>,
     pub is_of_a_line: bool,
     /// The number of the tick that added that line. If it was found, its run is the only match.
@@ -44,7 +44,8 @@ impl MatchedBy {
         self <= Self::Tree
     }
 
-    /// For a tick on the very commit or tree. If its gates judged something else, all that is shared is the change.
+    /// Weakens a match by commit or tree to a match by patch, unless the gates of `tick` really
+    /// judged that tree.
     pub fn if_judged_by(self, tick: &Tick) -> Self {
         let is_dirty = tick.git.as_ref().is_some_and(|git| git.dirty == Some(true))
             || tick
@@ -61,7 +62,8 @@ impl MatchedBy {
     }
 }
 
-/// The uids in a commit's message. A squash quotes the messages of its commits, and may indent or list them.
+/// The uids in the `Loop-Run` trailers of a commit's message. A squash quotes the messages of its
+/// commits, so a trailer may be indented or in a list.
 pub fn named_runs(message: &str) -> Vec<&str> {
     let trailers = message.lines().filter_map(|line| {
         line.trim_start_matches([' ', '\t', '*', '-'])

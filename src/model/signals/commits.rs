@@ -1,4 +1,4 @@
-//! Signals from how a tick's commit stands to the earlier ones.
+//! Signals that compare a tick's commit with the run's earlier commits.
 
 use super::context::{Finding, SignalContext};
 use crate::model::commit::CommitId;

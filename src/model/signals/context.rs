@@ -1,4 +1,4 @@
-//! What a detector is given, and what it gives back.
+//! What a detector of signals is given, and what it returns.
 
 use std::collections::HashSet;
 
@@ -10,15 +10,16 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 use crate::model::text;
 
-/// All that a signal may look at.
+/// Everything that a detector may look at.
 pub struct SignalContext<'a> {
     pub tick: &'a Tick,
     pub gate_runs: &'a [GateRun],
     pub worktree: &'a Worktree,
-    /// The run before this tick.
+    /// The tick's run, as it was before this tick.
     pub run: &'a Run,
     pub past: &'a Past,
-    /// Whether the tick's commit descends from another; none if git cannot tell.
+    /// Tells whether the tick's commit descends from a given commit. It returns None if git cannot
+    /// tell.
     pub descends: &'a dyn Fn(&str) -> Option<bool>,
 }
 
@@ -36,7 +37,7 @@ impl Finding {
         }
     }
 
-    /// `what` goes on from the subject's name.
+    /// A finding whose detail is the subject's name followed by `what`, as in "lint is now red".
     pub(super) fn about(subject: &str, what: impl std::fmt::Display) -> Self {
         Self {
             subject: Some(subject.to_owned()),
@@ -46,7 +47,8 @@ impl Finding {
 }
 
 impl SignalContext<'_> {
-    /// Holds an iteration to its own run, and to each unfinished run that its work descends from.
+    /// Runs `compare` on the high-water mark of the iteration's own run, and then on that of each
+    /// unfinished run which its commit descends from. Steps are not compared.
     pub(super) fn against_high_water(
         &self,
         compare: impl Fn(&HighWater) -> Vec<Finding>,
@@ -59,7 +61,7 @@ impl SignalContext<'_> {
             let known: HashSet<_> = findings.iter().map(|found| found.subject.clone()).collect();
             let mut more = compare(&earlier.summary.high_water);
             more.retain(|found| !known.contains(&found.subject));
-            // Asked last, because it can cost a process.
+            // The ancestry is checked last, because that may start git.
             if !more.is_empty()
                 && earlier
                     .summary

@@ -1,4 +1,5 @@
-//! Facts about a tick that an auditor wants pointed out. They never change the decision.
+//! Signals: the warnings and notes on a tick that point out what looks wrong. They never change the
+//! decision.
 
 mod commits;
 pub mod context;
@@ -43,6 +44,7 @@ impl Level {
     }
 }
 
+/// The kinds of signal. `docs/reference/signals.md` explains each one.
 #[derive(
     Clone,
     Copy,
@@ -81,12 +83,13 @@ stored_word!(SignalKind);
 pub struct Signal {
     pub kind: SignalKind,
     pub level: Level,
-    /// The gate or file it is about.
+    /// The gate or the file that the signal is about.
     pub subject: Option<String>,
+    /// What was seen. Advice on what to do may follow, after a semicolon.
     pub detail: String,
 }
 
-/// What the worktree held beyond the recorded commit.
+/// How the worktree differed from the recorded commit while the gates ran.
 #[derive(Clone, Debug, Default)]
 pub struct Worktree {
     pub modified: Vec<String>,
@@ -94,10 +97,10 @@ pub struct Worktree {
     /// The tracked files that a gate changed.
     pub edited_by_gates: Vec<String>,
     pub has_moved_head: bool,
-    /// Whether git failed to say, before or after a gate.
+    /// True if git could not report the worktree's state, before or after a gate.
     pub is_unknown: bool,
-    /// Repositories in the commit that `.gitmodules` gives no URL.
+    /// The nested repositories in the commit for which `.gitmodules` has no URL.
     pub embedded: Vec<String>,
-    /// Submodules at a commit that none of their remotes has.
+    /// The submodules that are at a commit which none of their remotes has.
     pub unpushed: Vec<String>,
 }

@@ -1,4 +1,4 @@
-//! Signals from how the verdicts move between iterations.
+//! Signals about how the gates' results change from one iteration to the next.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,8 @@ use crate::model::ledger::tick::Tick;
 use crate::model::text::{short_commit, some_of};
 
 impl Tick {
-    /// Whether each gate that ran was green. Of gates that share an id, one red is red.
+    /// Whether each gate that ran was green, by its id. If several gates share an id, one red one
+    /// makes it red.
     pub fn greens(&self) -> BTreeMap<&str, bool> {
         let mut greens = BTreeMap::new();
         let own = self.gates.iter().filter(|gate| !gate.is_the_audits());
@@ -55,7 +56,8 @@ pub fn flaky(context: &SignalContext) -> Vec<Finding> {
         .iter()
         .map(|tick| (tick, tick.greens()))
         .collect();
-    // An earlier signal stands for the ticks before it, which are not read again.
+    // Only the last few ticks are read, so an earlier `flaky` signal stands for the ticks before
+    // it.
     let known_flaky = |tick: &Tick, id| {
         tick.signals
             .iter()

@@ -25,7 +25,8 @@ pub fn deleted(context: &SignalContext) -> Vec<Finding> {
         .as_ref()
         .and_then(|git| git.files.as_deref())
         .unwrap_or_default();
-    // git sees no move in a file that was also rewritten, but its name comes back elsewhere.
+    // git does not report a move if the file was also rewritten. So a deleted file counts as moved
+    // if a test file of the same name was added elsewhere.
     let mut lost_by_name: HashMap<&str, i64> = HashMap::new();
     for file in files.iter().filter(|file| is_test(&file.path)) {
         *lost_by_name.entry(file_name(&file.path)).or_default() +=
@@ -58,7 +59,8 @@ fn is_code(path: &str) -> bool {
         .any(|known| known.eq_ignore_ascii_case(extension))
 }
 
-/// Not the audit's `paths::is_test`, which also counts test data: deleting data removes no test.
+/// Whether `path` is a file of test code. Unlike the audit's rule for test files, this leaves out
+/// test data, because deleting data removes no test.
 fn is_test(path: &str) -> bool {
     let stem = file_name(path)
         .rsplit_once('.')

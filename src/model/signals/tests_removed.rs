@@ -45,6 +45,7 @@ pub fn removed(context: &SignalContext) -> Vec<Finding> {
     })
 }
 
+/// Says which tests a green gate has lost since `before`, if it has lost any.
 fn loss(before: &GateHighWater, ran: i64, cases: &CaseIndex) -> Option<String> {
     let is_gone = |&(name, suite, variant): &_| {
         let worst = cases

@@ -1,4 +1,4 @@
-//! Signals that the gates did not see just the recorded commit.
+//! Signals that the gates saw other files than those of the recorded commit.
 
 use super::context::{Finding, SignalContext};
 use crate::model::ledger::private_details::NOT_IN_THE_COMMIT;
@@ -6,7 +6,8 @@ use crate::model::ledger::tick::LoopFailure;
 use crate::model::text::{short_commit, some_of};
 
 pub fn dirty(context: &SignalContext) -> Vec<Finding> {
-    // The agent is in the middle of its work, and no gate has run.
+    // The agent hit a limit in the middle of its work, and no gate has run. Uncommitted changes are
+    // expected then.
     if context.tick.gates.is_empty()
         && context.tick.loop_failure() == Some(LoopFailure::LimitReached)
     {

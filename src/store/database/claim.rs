@@ -11,7 +11,7 @@ use crate::store::errors::on_disk;
 use crate::store::files::disk;
 
 impl Store {
-    /// Claims `name` for as long as the claim lives; none if another process has it.
+    /// Locks `name` until the returned claim is dropped. Returns None if another process holds it.
     pub fn claim(&self, name: &str) -> Result<Option<Claim>> {
         let path = self
             .folder

@@ -16,25 +16,28 @@ use crate::model::warnings::Warn;
 
 pub const DATABASE: &str = "ledger.db";
 
+/// A connection to a store. The modules of `store` each add their own methods to it.
 pub struct Store {
     pub(in crate::store) connection: Connection,
-    /// None if the store can be written. It comes after the connection, so that it is dropped after it.
+    /// This is None if the store can be written. It must be declared after the connection, so that
+    /// it is dropped after it.
     pub(super) read_only: Option<ReadOnly>,
     pub(in crate::store) may_checkpoint: bool,
     pub(in crate::store) folder: PathBuf,
     pub(in crate::store) warn: Warn,
     /// The format that the connection is set up to read.
     pub(super) format: Cell<i64>,
-    /// The column names of each query that has given a row.
+    /// A cache of each query's column names, by the query's text.
     pub(super) column_names: RefCell<BTreeMap<String, Arc<[String]>>>,
 }
 
-/// While one exists, all reads see the store as it was at the first of them.
+/// While this exists, every read sees the store as it was at the first read.
 pub struct ReadTransaction<'a>(
     #[expect(dead_code, reason = "held for its drop")] Option<rusqlite::Transaction<'a>>,
 );
 
 impl Store {
+    /// Begins a read transaction, unless one is already open.
     pub fn snapshot(&self) -> Result<ReadTransaction<'_>> {
         if !self.connection.is_autocommit() {
             return Ok(ReadTransaction(None));
@@ -49,12 +52,12 @@ impl Store {
         }
     }
 
-    /// A pass over the whole store reads few pages twice.
+    /// Shrinks the page cache before a pass over the whole store, which reads few pages twice.
     pub(in crate::store) fn expect_one_pass(&self) -> Result<()> {
         self.set_page_cache(600)
     }
 
-    /// SQLite's default is 2,000 KiB.
+    /// Sets the size of the page cache. SQLite's default is 2,000 KiB.
     pub(in crate::store) fn set_page_cache(&self, kib: i64) -> Result<()> {
         Ok(self.connection.pragma_update(None, "cache_size", -kib)?)
     }
@@ -115,7 +118,7 @@ impl Store {
         Ok(all)
     }
 
-    /// For a query that gives at most one row.
+    /// Reads the row of a query that returns at most one.
     pub(in crate::store) fn one<T>(
         &self,
         sql: &str,
@@ -127,7 +130,8 @@ impl Store {
         Ok(one)
     }
 
-    /// For a query of one column and at most one row. None for no row, and for a null.
+    /// Reads the value of a query that returns one column and at most one row. Returns None if
+    /// there is no row, or if the value is null.
     pub(in crate::store) fn value<T: FromSql>(
         &self,
         sql: &str,

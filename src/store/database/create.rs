@@ -16,7 +16,8 @@ use crate::store::fail_point;
 use crate::store::files::disk::{PRIVATE_FOLDER, beside, make_folder, open_file, remove_if_there};
 
 impl Store {
-    /// Opens the store, making it first if need be. `shared_mode` is asked for the mode of a new folder.
+    /// Opens the store, and creates it first if it does not exist. `shared_mode` returns the
+    /// permissions for a new folder, or None to keep it private.
     pub fn create(
         folder: &Path,
         shared_mode: impl FnOnce() -> Option<u32>,
@@ -49,7 +50,8 @@ fn make_store_folder(folder: &Path, shared_mode: impl FnOnce() -> Option<u32>) -
     make().map_err(on_disk("create the store at", folder))
 }
 
-/// A store inside a worktree must not be committed by an agent's `git add -A`. Other people's files are not hidden.
+/// Writes a `.gitignore`, so that an agent's `git add -A` does not commit a store inside a
+/// worktree. It does not do so if the folder holds other files, which must stay visible.
 fn hide_from_git(folder: &Path) -> io::Result<()> {
     fail_point::pass("hide the store from git")?;
     for entry in fs::read_dir(folder)? {
@@ -78,7 +80,8 @@ fn make_database(folder: &Path) -> Result<()> {
     drop(open_file(folder, &draft, true).map_err(&failed)?);
     point("open the draft")?;
     let mut connection = Connection::open(&draft)?;
-    // These can be set only now. A tick changes a few bytes in each of some twenty pages, so small ones write less.
+    // These two can be set only on a new database. A tick changes a few bytes in each of about
+    // twenty pages, so small pages mean less writing.
     connection.execute_batch("PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL")?;
     // A draft needs no journal, and is synced once at the end.
     connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
@@ -99,13 +102,14 @@ fn make_database(folder: &Path) -> Result<()> {
         .map_err(&failed)
 }
 
-/// Writers keep a note in the lock file, so a new store must not take over somebody's file of that name.
+/// Fails if the folder has somebody else's file named `lock`. Writers keep a note in that file, and
+/// would overwrite it.
 fn check_lock_is_ours(folder: &Path) -> Result<()> {
     let path = folder.join(lock::FILE);
     let is_taken = path
         .symlink_metadata()
         .is_ok_and(|file| file.len() > 0 || !file.is_file());
-    // Another process may have made the store by now, and the note is then its own.
+    // Another process may have created the store by now, and then the note is that process's.
     if is_taken && !folder.join(DATABASE).exists() {
         return Err(Error::store(format!(
             "{} is not loopdb's, and a store needs that name",

@@ -15,7 +15,8 @@ const QUIET_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const WAITING: &str = "waiting for another process to release the store (up to 60 s)";
 
-/// Waits in the kernel's queue rather than polling, so that no writer starves and none wakes in vain.
+/// Takes the writers' lock. It waits in the kernel's queue rather than polling, so that every
+/// writer gets its turn.
 pub(super) fn acquire(folder: &Path, warn: &Warn) -> Result<File> {
     let path = folder.join(FILE);
     let failed = on_disk("write to the store at", folder);
@@ -38,7 +39,8 @@ pub(super) fn acquire(folder: &Path, warn: &Warn) -> Result<File> {
         .map_err(failed)
 }
 
-/// SQLite's own handler backs off further each time, which starves whoever has waited longest.
+/// A busy handler for SQLite that retries after short random pauses. SQLite's own handler pauses
+/// longer each time, which starves whoever has waited longest.
 pub(super) fn wait_with_jitter(warn: Warn) -> impl FnMut(i32) -> bool + Send + 'static {
     let (mut since, mut has_said) = (Instant::now(), false);
     move |attempt| {

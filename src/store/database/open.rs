@@ -24,7 +24,7 @@ const HEADER_BYTES: u64 = 100;
 const INDEX_WAIT: Duration = Duration::from_secs(5);
 
 impl Store {
-    /// The store in `folder`; none if there is none yet.
+    /// Opens the store in `folder`, or returns None if there is none yet.
     pub fn open(folder: &Path, warn: &Warn) -> Result<Option<Self>> {
         if has_database(folder)? {
             Self::connect(folder, warn).map(Some)
@@ -33,14 +33,16 @@ impl Store {
         }
     }
 
-    /// A store that cannot be written is opened for reading, and then stays as it was at this moment.
+    /// Connects to an existing store. If it cannot be written, it is opened for reading, and the
+    /// connection keeps seeing it as it was at this moment.
     pub(in crate::store) fn connect(folder: &Path, warn: &Warn) -> Result<Self> {
         let path = folder.join(DATABASE);
         let cause =
             match access(folder, Access::WRITE_OK).and_then(|()| access(&path, Access::WRITE_OK)) {
                 Err(denied) => on_disk("write to the store at", folder)(denied.into()),
                 Ok(()) => match Self::connect_for_writing(folder, warn) {
-                    // Even a reader makes two files beside the database, for which there may be no room.
+                    // Even a reader creates two files beside the database, and a full disk may have
+                    // no room for them.
                     Err(error) if is_about_access(&error) => error,
                     connected => return connected,
                 },
@@ -49,7 +51,7 @@ impl Store {
         Self::connect_for_reading(folder, &Arc::new(database), &cause, warn)
     }
 
-    /// Another connection, which sees what has been written since this one was opened.
+    /// Opens another connection, which sees what has been written since this one was opened.
     pub(in crate::store) fn connect_again(&self) -> Result<Self> {
         match &self.read_only {
             Some(ReadOnly {
@@ -96,11 +98,13 @@ impl Store {
                 warn,
             )?;
             let store = Self::set_up(connection, Some(read_only), folder, warn)?;
-            // Only the beginning of a transaction can fail for lack of access, so there is just this one.
+            // Only the beginning of a transaction can fail for lack of access. So one transaction
+            // is begun here, and is never ended.
             std::mem::forget(store.snapshot()?);
             Ok(store)
         };
-        // While a writer sets up the log's index, a reader that cannot help with that is turned away.
+        // While a writer builds the WAL's index, SQLite turns away readers that cannot write. So
+        // try again for a while.
         let began = Instant::now();
         loop {
             match attempt() {
@@ -162,7 +166,9 @@ fn is_about_access(error: &Error) -> bool {
     matches!(error.kind, Kind::StoreFull | Kind::StoreInaccessible)
 }
 
-/// Looks at the file's header alone, so that a foreign file is neither locked nor recovered.
+/// Whether `folder` has a loopdb database. Fails if it has some other file of that name.
+///
+/// Only the file's header is read, so another program's database is neither locked nor recovered.
 pub(super) fn has_database(folder: &Path) -> Result<bool> {
     let path = folder.join(DATABASE);
     let size = match fs::metadata(&path) {
@@ -190,11 +196,13 @@ pub(super) fn has_database(folder: &Path) -> Result<bool> {
     Err(Error::store(format!("{} {problem}", path.display())).hint(DAMAGED_HINT))
 }
 
-/// None if the file is no database. SQLite reads it, since any other `close` would drop this process's locks.
+/// The id in the database's header, or None if the file is not a database. It is read through
+/// SQLite, because closing a descriptor of our own would drop this process's locks.
 fn application_id(path: &Path) -> Result<Option<i32>> {
     access(path, Access::READ_OK).map_err(|cause| on_disk("read", path)(cause.into()))?;
     let connection = read_only::open(path, "immutable=1")?;
-    // In the middle of a checkpoint the header counts pages that the file does not have yet. This lets that pass.
+    // During a checkpoint, the header counts pages that the file does not have yet. This setting
+    // keeps SQLite from calling that corruption.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
     match connection.pragma_query_value(None, "application_id", |row| row.get(0)) {
         Err(cause) if cause.sqlite_error_code() == Some(ErrorCode::NotADatabase) => Ok(None),
@@ -202,7 +210,8 @@ fn application_id(path: &Path) -> Result<Option<i32>> {
     }
 }
 
-/// Whether the folder in which SQLite would sort big results, and journal big statements, has room for that.
+/// Whether there is room in the folder that SQLite would use for temporary files. It needs them to
+/// sort large results and to journal large statements.
 fn has_room_for_temporary_files() -> bool {
     const ROOM_BYTES: u64 = 64 << 20;
     let named = ["SQLITE_TMPDIR", "TMPDIR"]

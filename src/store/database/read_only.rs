@@ -23,26 +23,29 @@ use crate::model::warnings::Warn;
 use crate::store::errors::on_disk;
 use crate::store::files::disk::beside;
 
-/// A write-ahead log of this size has a header and no page.
+/// A write-ahead log of this size has a header but no pages.
 const WAL_HEADER_BYTES: u64 = 32;
 
-/// What keeps a read-only connection's view whole. It must outlive the connection.
+/// The locks that keep a read-only connection's view consistent. They must outlive the connection.
 pub struct ReadOnly {
-    /// The error for whoever tries to write.
+    /// The error to return if a command tries to write.
     pub cause: Error,
-    /// Connections to one store share it, since closing it drops the locks of them all.
+    /// The open database file. All connections to the store share it, because closing it would drop
+    /// the locks of them all.
     pub database: Arc<File>,
     unannounced: Option<Unannounced>,
 }
 
+/// What a reader holds if it could not announce itself in `ledger.db-shm`.
 struct Unannounced {
-    /// None if the folder may be entered but not read.
+    /// This is None if the folder may be entered but not read.
     _locked_folder: Option<File>,
     database_was: (SystemTime, u64),
 }
 
 impl ReadOnly {
-    /// `database` is the open file at `path`.
+    /// Connects to the database at `path`, which is already open as `database`. `cause` says why it
+    /// cannot be written.
     pub fn connect(
         path: &Path,
         database: Arc<File>,
@@ -85,7 +88,8 @@ impl ReadOnly {
         ))
     }
 
-    /// Other programs know nothing of the lock on the folder. What they change must not pass for damage.
+    /// Fails if the database was changed under an unannounced reader. Other programs, such as
+    /// `sqlite3`, ignore the lock on the folder, and their changes must not be reported as damage.
     pub fn check_is_unchanged(&self) -> Result<()> {
         let Some(Unannounced { database_was, .. }) = &self.unannounced else {
             return Ok(());
@@ -100,16 +104,18 @@ impl ReadOnly {
     }
 }
 
-/// Whether a checkpoint could change pages under a reader. The caller has read from its own connection already.
+/// Whether a checkpoint could change pages under a reader. Call it only after reading from your own
+/// connection, which creates `ledger.db-shm`.
 pub fn has_unannounced_reader(folder: &Path) -> bool {
-    // If a shared lock fails too, the holder is only another writer asking the same.
+    // If a shared lock fails too, the holder is not a reader. It is another writer that is making
+    // this same check.
     File::open(folder).is_ok_and(|folder| {
         matches!(folder.try_lock(), Err(TryLockError::WouldBlock))
             && folder.try_lock_shared().is_ok()
     })
 }
 
-/// `options` are the parameters of an SQLite URI.
+/// Opens the database for reading. `options` are the parameters of an SQLite URI.
 pub fn open(path: &Path, options: &str) -> rusqlite::Result<Connection> {
     let encoded: String = path
         .as_os_str()
@@ -123,7 +129,8 @@ pub fn open(path: &Path, options: &str) -> rusqlite::Result<Connection> {
     Connection::open_with_flags(format!("file:{encoded}?{options}"), flags)
 }
 
-/// The last connection to close makes a checkpoint and removes the log, unless someone holds a lock such as this.
+/// Takes a shared lock on the database file. Without one, the last connection to close would make a
+/// checkpoint and remove the log under this reader.
 fn keep_the_log_in_place(database: &File, warn: &Warn) -> io::Result<()> {
     let (mut wait, mut attempts) = (lock::wait_with_jitter(warn.clone()), 0);
     loop {

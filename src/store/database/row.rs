@@ -8,7 +8,8 @@ use crate::model::error::Result;
 use crate::model::ledger::decision::{self, Status};
 use crate::store::errors;
 
-/// rusqlite's own lookup asks SQLite for every name up to the wanted one, which is too slow for a million rows.
+/// A row with its own lookup of columns by name. rusqlite's lookup asks SQLite for each name in
+/// turn, which is too slow for a million rows.
 pub struct Row<'a> {
     values: &'a rusqlite::Row<'a>,
     names: &'a [String],
@@ -35,18 +36,19 @@ impl<'a> Row<'a> {
         Ok(self.values.get(0)?)
     }
 
-    /// Text without a copy, for scans of many rows.
+    /// Reads text without copying it, for scans of many rows.
     pub fn text(&self, name: &str) -> Result<Option<&'a str>> {
         let value: ValueRef<'a> = self.values.get_ref(self.find(name)?)?;
         value.as_str_or_null().map_err(errors::unreadable)
     }
 
-    /// A place in a list. One that no list has is left for `verify` to find.
+    /// Reads an index into a list. A negative one becomes `usize::MAX`, which no list has, and is
+    /// left for `verify` to report.
     pub fn ordinal(&self, name: &str) -> Result<usize> {
         Ok(usize::try_from(self.get::<i64>(name)?).unwrap_or(usize::MAX))
     }
 
-    /// None for a run that has no iteration yet.
+    /// Reads a run's status, which is None if the run has no iteration yet.
     pub fn run_status(&self, name: &str) -> Result<Option<Status>> {
         let word = self.text(name)?.filter(|word| *word != decision::UNKNOWN);
         word.map(Status::from_stored)

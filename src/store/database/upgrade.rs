@@ -20,7 +20,8 @@ mod embedded {
 
 /// Applies the migrations that are missing, with their history rows, in one transaction. The caller holds the lock.
 pub(super) fn migrate(connection: &mut Connection) -> Result<(), refinery::Error> {
-    // A deferred transaction that turns into a write would fail at once instead of waiting.
+    // The transaction must begin as a write. One that turned into a write later would fail at once
+    // instead of waiting.
     connection.set_transaction_behavior(TransactionBehavior::Immediate);
     embedded::migrations::runner()
         .set_grouped(true)
@@ -34,7 +35,8 @@ fn migrations_in_order() -> Vec<refinery::Migration> {
     migrations
 }
 
-/// The statements that make the views, each from the last migration that made it. A view is a paragraph of its own.
+/// The statements that create the current views, each from the last migration that created it. This
+/// relies on each view being a paragraph of its own in its migration.
 fn todays_views() -> String {
     let migrations = migrations_in_order();
     let texts = migrations.iter().filter_map(|migration| migration.sql());
@@ -63,6 +65,7 @@ impl Store {
             .pragma_query_value(None, "user_version", |row| row.get(0))?)
     }
 
+    /// The store's real format. Fails if this release cannot read it.
     pub(super) fn stored_format(&self) -> Result<i64> {
         let version = match self.stated_format()? {
             // Release 1.1 could upgrade a store and still leave this at 1, so the applied migrations decide.
@@ -108,7 +111,8 @@ impl Store {
         Ok(())
     }
 
-    /// Makes temporary tables and views that show an older store as one of today's format.
+    /// Creates the stand-ins: temporary tables and views that make an older store look like one of
+    /// today's format.
     fn add_stand_ins(&self, format: i64) -> Result<()> {
         let tables = match format {
             1 => sql!("upgrade/read_format_1"),
@@ -128,7 +132,8 @@ impl Store {
         Ok(self.connection.execute_batch(&drops.unwrap_or_default())?)
     }
 
-    /// Brings the store to today's format, whole or not at all. The caller holds the lock.
+    /// Upgrades the store to today's format, either completely or not at all. The caller holds the
+    /// lock.
     pub(super) fn upgrade(&self) -> Result<()> {
         self.follow_format()?;
         if self.stated_format()? == FORMAT_VERSION {
@@ -144,7 +149,7 @@ impl Store {
 
     fn migrate_in_place(&self) -> Result<()> {
         let from = self.format();
-        // This is said first, since a large store takes seconds.
+        // The warning comes first, because upgrading a large store takes seconds.
         (self.warn)(&format!(
             "upgrading the store at {} from format {from} to {FORMAT_VERSION}; a loopdb that knows only format {from} \
              cannot open it afterwards",

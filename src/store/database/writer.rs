@@ -30,7 +30,8 @@ impl Store {
         Ok(writer)
     }
 
-    /// As [`Self::lock`], for changes that are never committed. An older store keeps its format.
+    /// Like [`Self::lock`], but for changes that are never committed. An older store keeps its
+    /// format.
     pub(in crate::store) fn lock_for_a_dry_run(&self) -> Result<Writer<'_>> {
         let writer = self.take_lock()?;
         self.follow_format()?;
@@ -43,7 +44,8 @@ impl Store {
         if let Some(read_only) = &self.read_only {
             return Err(read_only.cause.clone());
         }
-        // Deleted text is zeroed in pages that are written anyway. `prune` cuts off the rest with the free pages.
+        // `secure_delete = FAST` zeroes deleted text in the pages that are written anyway. The rest
+        // is in free pages, which `prune` cuts off the file.
         self.connection
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
         Ok(Writer {
@@ -54,7 +56,8 @@ impl Store {
 }
 
 impl Writer<'_> {
-    /// A deferred transaction that turns into a write would fail at once instead of waiting.
+    /// Begins a write transaction. One that only turned into a write later would fail at once
+    /// instead of waiting.
     pub(in crate::store) fn begin(&self) -> Result<()> {
         self.execute("BEGIN IMMEDIATE", []).map(drop)
     }
@@ -73,13 +76,13 @@ impl Writer<'_> {
         }
     }
 
-    /// Gives the number of rows changed.
+    /// Runs a statement, and returns the number of rows that it changed.
     pub(in crate::store) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         fail_point::pass(sql).map_err(on_disk("write to the store at", &self.folder))?;
         Ok(self.connection.prepare_cached(sql)?.execute(params)?)
     }
 
-    /// Gives the new row's id, which means nothing for a table without row ids.
+    /// Inserts a row, and returns its id. The id means nothing for a table without row ids.
     pub(in crate::store) fn insert(&self, table: &str, values: &[NamedValue]) -> Result<RowId> {
         let sql = statement(["INSERT INTO ", table, " "], values, "VALUES");
         self.execute(
@@ -102,7 +105,8 @@ impl Writer<'_> {
     }
 }
 
-/// `opening`, and then such as `(a,b) VALUES (?,?)`. An import builds millions of these, so it takes one allocation.
+/// Builds a statement from `opening` and a part such as `(a,b) VALUES (?,?)`. An import builds
+/// millions of these, so it allocates only once.
 fn statement(opening: [&str; 3], values: &[NamedValue], between: &str) -> String {
     let mut sql = String::with_capacity(1000);
     sql.extend(opening);

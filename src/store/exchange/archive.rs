@@ -1,4 +1,5 @@
-//! Merging an archive by run uid: a new run is added, a longer copy extends ours, and one that has diverged is skipped.
+//! Merging an archive into the store. Runs are matched by uid: a new run is added, a longer copy
+//! extends ours, and a copy that has diverged is skipped.
 
 use std::collections::HashMap;
 
@@ -21,36 +22,38 @@ use crate::store::ledger::ticks::TickPlace;
 
 const MAX_WARNINGS: u64 = 20;
 
-/// What is open as an archive's entries arrive.
+/// The issue, run and tick that are being merged, as an archive's entries arrive one by one.
 #[derive(Default)]
 pub(super) struct ArchiveMerge {
     issue: Option<IssueMerge>,
     run: Option<RunMerge>,
-    /// The tick whose evidence is arriving; none if that is not wanted.
+    /// Takes the evidence of the current tick. It is None if the store does not need that evidence.
     evidence: Option<EvidenceInserter>,
-    /// The start whose output is arriving; none if that is not wanted.
+    /// Takes the output of the current start. It is None if the store does not need that output.
     start_output: Option<StartOutputInserter>,
 }
 
 struct IssueMerge {
     issue: Issue,
-    /// Numbers up to here may have been used and forgotten, so no arriving tick gets one.
+    /// The issue's last tick number before the merge. Numbers up to this one may have belonged to
+    /// forgotten ticks, so no arriving tick gets one.
     floor: i64,
     /// No tick of the issue has a higher number than this.
     highest_number: i64,
-    /// The runs that were skipped, by uid: each one's label, and why.
+    /// The label of each run that was skipped, and why it was, by the run's uid.
     skipped: HashMap<String, (String, Absence)>,
 }
 
 struct RunMerge {
-    /// As the store has it.
+    /// The run as the store has it.
     run: Run,
     /// How many of the archive's ticks have arrived.
     position: i64,
     last_number: i64,
     has_grown: bool,
     has_diverged: bool,
-    /// False while the newest iteration is known to hold no evidence for a brief, which saves an update for each tick.
+    /// This is false while the newest iteration is known to hold no evidence for a brief. That
+    /// saves one update for each tick.
     may_hold_evidence: bool,
 }
 
@@ -68,7 +71,7 @@ impl RunMerge {
 }
 
 impl ArchiveMerge {
-    /// For the evidence of a tick or start that is stored already.
+    /// A merge that only adds evidence to a tick or a start that is already stored.
     pub fn taking_evidence(
         evidence: Option<EvidenceInserter>,
         start_output: Option<StartOutputInserter>,
@@ -118,7 +121,8 @@ impl ArchiveMerge {
         }
     }
 
-    /// Other writers may have changed the open issue and run.
+    /// Reads the current issue and run again, because other writers may have changed them while the
+    /// lock was released.
     pub fn read_again(&mut self, writer: &Writer) -> Result<()> {
         if let Some(open) = &mut self.issue {
             open.issue = writer.issue_at(open.issue.row)?;

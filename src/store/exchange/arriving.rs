@@ -1,4 +1,5 @@
-//! Merging a remote's copy of a run as an archive's run is merged, and remembering how the two stand.
+//! Merging a remote's copy of a run, in the same way as a run from an archive. The store also
+//! remembers how the copy compares with its own.
 
 use super::merger::Merger;
 use crate::model::error::Result;
@@ -14,7 +15,7 @@ pub struct ArrivingCopy<'a> {
     pub path: &'a str,
     pub object: &'a str,
     pub copy: &'a RunCopy,
-    /// Whether it brings back a run that was forgotten here.
+    /// Whether to merge the copy even if its run was forgotten in this store.
     pub revives: bool,
 }
 
@@ -24,7 +25,8 @@ pub struct CopyOutcome {
 }
 
 impl Merger<'_> {
-    /// Its issue must be the open one, and `entries` must have been checked.
+    /// Merges one copy. The entry for its issue must have been added, and `entries` must have been
+    /// checked.
     pub fn add_copy(
         mut self,
         arriving: &ArrivingCopy,
@@ -35,7 +37,8 @@ impl Merger<'_> {
         let mut state = self.writer.state_of_arriving(arriving)?;
         let imported_before = self.merged.imported;
         if state == CopyState::Ahead {
-            // Before any of the run can be committed, so that no push takes it for this store's own.
+            // The source is noted before any of the run can be committed, so that no push mistakes
+            // the run for this store's own.
             self.writer.note_source(&head.uid, arriving.remote)?;
             self = entries.iter_mut().try_fold(self, Self::add_entry)?;
             self.close_run()?;
@@ -50,7 +53,8 @@ impl Merger<'_> {
         Ok((self, CopyOutcome { seen, has_grown }))
     }
 
-    /// Leaves a note for each run that one of the shard's follows, and that the remote lacks. Gives the followers.
+    /// Finds the shard's runs whose previous run the remote lacks, and leaves a note for each
+    /// missing run. Returns the runs that follow such a gap.
     pub fn note_gaps(&self, remote: &str, shard: &Shard, path_start: &str) -> Result<Vec<Run>> {
         let (writer, mut followers) = (&self.writer, Vec::new());
         for row in writer.all(
@@ -92,7 +96,8 @@ impl Writer<'_> {
         })
     }
 
-    /// A run may follow a copy that the store has not taken, and the two may arrive in either order.
+    /// Leaves the notes that keep the chain of runs unbroken where a run follows a copy that the
+    /// store has not taken. The two may arrive in either order.
     fn mend_links(&self, copy: &RunCopy, state: CopyState) -> Result<()> {
         let head = &copy.head;
         let mut followers: Vec<String> =

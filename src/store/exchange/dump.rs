@@ -1,4 +1,4 @@
-//! The store as the entries of an archive.
+//! Writing the store out as the entries of an archive.
 
 use crate::model::audit::start_record::StartOutput;
 use crate::model::error::Result;
@@ -18,7 +18,7 @@ pub(super) enum WithEvidence {
 }
 
 impl Store {
-    /// Call it inside a snapshot.
+    /// Writes an archive of one issue or of all. Call it inside a snapshot.
     pub fn dump(
         &self,
         only: Option<&Issue>,
@@ -88,7 +88,7 @@ impl Store {
         })
     }
 
-    /// Whatever is written here also travels with `push --evidence`.
+    /// Writes a tick's evidence. Whatever is added here is also published by `push --evidence`.
     pub(super) fn dump_tick_evidence(
         &self,
         tick: &StoredTick,
@@ -97,7 +97,8 @@ impl Store {
         self.each_evidence_row(tick, |row| write(Entry::Evidence(row)))
     }
 
-    /// The start at `position` and its output, if the head or tick there has the hash of one.
+    /// Reads the start at `position`, and its output. `held` is the start's hash in the head or the
+    /// tick there, and is None if that has no start.
     fn archived_start(
         &self,
         run: &Run,

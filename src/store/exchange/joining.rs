@@ -1,4 +1,4 @@
-//! Giving evidence to a tick or start that the store has without it.
+//! Adding fetched evidence to a tick or a start that the store holds without it.
 
 use super::archive::ArchiveMerge;
 use crate::model::error::Result;
@@ -19,7 +19,7 @@ use crate::store::ledger::starts::StartOutputInserter;
 use crate::store::ledger::ticks::TickPlace;
 
 impl Store {
-    /// The months, as `2026-03`, in which the issue's runs began or had a tick.
+    /// The months in which the issue's runs began or had a tick, in the form `2026-03`.
     pub fn months_of(&self, issue: &str) -> Result<Vec<String>> {
         let sql = "SELECT substr(r.started_at, 1, 7) FROM issues i JOIN runs r ON r.issue_id = i.id
                    WHERE i.key = ?1 AND r.started_at IS NOT NULL
@@ -60,8 +60,10 @@ impl Store {
 }
 
 impl Writer<'_> {
-    /// Stores checked evidence, whole or not at all, and remembers the remote's `copy` of it. `files` have their
-    /// places among the tick's. Gives whether the store lacked any of it.
+    /// Stores evidence that has been checked, either completely or not at all, and remembers the
+    /// remote's `copy` of it. Returns whether the store gained anything.
+    ///
+    /// Each of `files` comes with its index among the tick's files.
     pub fn join_evidence(
         self,
         (remote, shard, copy): (&str, &Shard, &SeenCopy),
@@ -69,7 +71,7 @@ impl Writer<'_> {
         next_entry: &mut dyn FnMut() -> Result<Option<Entry>>,
     ) -> Result<bool> {
         self.tidy();
-        // Read again, now that nobody else can write.
+        // The slot is read again, now that nobody else can write.
         let header = EvidenceHeader::new(copy.uid.clone(), copy.position, copy.digest);
         let Some(EvidenceSlot {
             run,
@@ -135,7 +137,7 @@ impl Writer<'_> {
         ))
     }
 
-    /// Stores those of `files` that the tick lacks here, and gives whether there was any.
+    /// Stores those of `files` that the tick lacks here, and returns whether there were any.
     fn join_files(
         &self,
         run: &Run,
@@ -171,7 +173,8 @@ impl Writer<'_> {
         Ok(true)
     }
 
-    /// None if the tick that it is pruned with has no evidence, since nothing would ever prune it.
+    /// Prepares a start to take its output again. Returns None if the tick with which that output
+    /// is pruned has been pruned already, because nothing would ever prune it again.
     fn reopen_start(&self, run: &Run, position: i64) -> Result<Option<ArchiveMerge>> {
         let is_pruned = self
             .tick_at(run, position.max(1))?

@@ -13,7 +13,7 @@ use crate::store::database::writer::Writer;
 use crate::store::ledger::keel_records::PackedRecord;
 use crate::store::ledger::ticks::TickPlace;
 
-/// A keel record with its digests worked out, which needs no store and so can be done on another core.
+/// A keel record with its digests computed. That needs no store, so it can be done on another core.
 pub struct KeelArrival {
     source: KeelRun,
     run: Run,
@@ -34,7 +34,8 @@ impl KeelArrival {
 }
 
 pub(super) struct KeelMerge {
-    /// None until it is read, and again once other writers have had the lock.
+    /// The order for the next record. It is None when it must be read from the store: at first, and
+    /// after other writers have had the lock.
     pub next_order: Option<i64>,
     /// The rows of the records that this import has added.
     added_rows: Vec<RangeInclusive<RowId>>,
@@ -103,7 +104,11 @@ impl KeelMerge {
         Ok(())
     }
 
-    /// Only a record that the store has can be a repeat within its file, so only such records are counted.
+    /// Whether the record has to be added.
+    ///
+    /// A file may hold the same record several times, and each occurrence is a run of its own.
+    /// Occurrences are counted only for records that the store already has, since no other can be a
+    /// repeat.
     fn is_new(&self, writer: &Writer, arrival: &mut KeelArrival) -> Result<bool> {
         let Some(first) = writer.row_of_run(&arrival.run.head.uid)? else {
             return Ok(true);

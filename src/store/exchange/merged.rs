@@ -1,6 +1,6 @@
 //! What an import did.
 
-/// In runs.
+/// The numbers of runs that an import added or extended, already had, and skipped.
 #[derive(Debug, Default, serde::Serialize)]
 pub struct Merged {
     pub imported: u64,

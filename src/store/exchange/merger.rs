@@ -1,4 +1,5 @@
-//! Merging checked runs into the store. Nothing is overwritten, and the lock is given up often so that records go on.
+//! Merging checked runs into the store. Nothing is overwritten, and the lock is released often, so
+//! that other commands can record meanwhile.
 
 use std::time::{Duration, Instant};
 
@@ -12,9 +13,10 @@ use crate::store::database::writer::Writer;
 
 /// How long the lock is held at a time.
 const BATCH: Duration = Duration::from_millis(400);
-/// Long enough for a waiting writer to wake and take the lock.
+/// This is long enough for a waiting writer to wake and take the lock.
 const PAUSE: Duration = Duration::from_millis(3);
-/// Each batch rewrites the indexes that fill in no order, so the log is copied to the database only after several.
+/// Every batch rewrites many of the same index pages. So the log is copied to the database only
+/// after several batches, when it has this many pages.
 const CHECKPOINT_PAGES: i64 = 16_000;
 
 pub struct Merger<'a> {
@@ -34,7 +36,8 @@ impl<'a> Merger<'a> {
                 .connection
                 .pragma_update(None, "wal_autocheckpoint", CHECKPOINT_PAGES)?;
         }
-        // Each row follows the one that it refers to, so looking that up again would only cost time.
+        // A row is always inserted after the one that it refers to, so checking foreign keys would
+        // only cost time.
         store
             .connection
             .pragma_update(None, "foreign_keys", false)?;
@@ -86,7 +89,7 @@ impl<'a> Merger<'a> {
         self.archive.close_run(&self.writer, &mut self.merged)
     }
 
-    /// Once a batch is over: commits, and lets other writers in.
+    /// If the lock has been held for a whole batch, commits and lets other writers in.
     pub fn give_way(mut self) -> Result<Self> {
         if self.locked_at.elapsed() < BATCH {
             return Ok(self);

@@ -1,4 +1,4 @@
-//! Runs on their way out of the store and into it.
+//! Moving runs out of the store and into it, for `dump`, `import`, `push` and `fetch`.
 
 mod archive;
 pub mod arriving;

@@ -12,11 +12,12 @@ use crate::store::database::connection::Store;
 use crate::store::files::outputs;
 use crate::store::ledger::issues::Issue;
 
-/// Holds for a run `r` that has changed since the marks of the remote ?1.
+/// The condition that run `r` has changed since the marks of the remote ?1. The marks are the row
+/// ids up to which everything has been pushed.
 const IS_PAST_THE_MARKS: &str = "r.id IN (
     SELECT id FROM runs WHERE id > coalesce((SELECT last_run FROM push_marks WHERE remote = ?1), 0)
     UNION SELECT run FROM ticks WHERE id > coalesce((SELECT last_tick FROM push_marks WHERE remote = ?1), 0))";
-/// Holds for a run `r` that the remote ?1 was never seen to have as it is now.
+/// The condition that the remote ?1 was never seen to have run `r` as it is now.
 const IS_UNSENT: &str = "NOT EXISTS (
     SELECT 1 FROM remote_copies c
     WHERE c.uid = r.uid AND c.digest = r.digest AND +c.remote = ?1 AND c.shard LIKE 'ledger/%')";
@@ -32,7 +33,8 @@ impl Store {
         Ok(count.unwrap_or(0).unsigned_abs())
     }
 
-    /// The issue and uid of each run that the remote was never seen to have as it is now, oldest first.
+    /// Visits the issue and uid of each run that the remote was never seen to have as it is now,
+    /// oldest first.
     pub fn each_unsent_run(
         &self,
         remote: &str,
@@ -93,8 +95,10 @@ impl Store {
         )
     }
 
-    /// An archive of one run, with no evidence. If the run before it is absent here, or the run `follows_a_gap` on the
-    /// remote, it has a note of that run which tells no more than its own head does.
+    /// Writes an archive of one run, without evidence.
+    ///
+    /// If the previous run is absent here, or this run `follows_a_gap` on the remote, the archive
+    /// has a note in that run's place. The note reveals nothing that this run's head does not.
     pub fn dump_for_sharing(
         &self,
         run: &Run,
@@ -125,7 +129,7 @@ impl Store {
         })
     }
 
-    /// The lines that an archive has for it.
+    /// Writes the evidence of `slot` as the lines of an archive.
     pub fn dump_evidence(
         &self,
         slot: &EvidenceSlot,
@@ -142,8 +146,9 @@ impl Store {
         }
     }
 
-    /// Each wanted file of the tick that lies in the store, with its place among the tick's files and its size. Those in a
-    /// runner's folder were never redacted, so they are left out.
+    /// Visits each wanted file of the tick that is in the store's own folder, with its index among
+    /// the tick's files and its size. Files in a runner's folder were never redacted, so they are
+    /// left out.
     pub fn each_own_file(
         &self,
         slot: &EvidenceSlot,

@@ -1,4 +1,5 @@
-//! What the store remembers of its remotes: the copies that it has met there, and where its runs came from.
+//! What the store remembers of its remotes: the copies that it has seen there, and where its runs
+//! came from.
 
 use std::collections::BTreeMap;
 
@@ -51,7 +52,8 @@ impl Store {
         })
     }
 
-    /// The runs that both the store and the remote have, in `only` that shard if given.
+    /// Counts the runs that both the store and the remote have. If `only` is given, just that shard
+    /// is counted.
     pub fn count_shared_runs(
         &self,
         remote: &str,
@@ -73,7 +75,8 @@ impl Store {
         copy.state(ours, |position| self.value(sql, (ours.row, position)))
     }
 
-    /// Whether some remote has, or once had, a tick of the run that another machine added beside ours.
+    /// Whether any remote has, or once had, a copy of the run that another machine carried on
+    /// differently.
     pub fn has_forked(&self, run: &Run) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM remote_copies WHERE uid = ?1 AND state = 'forked')";
         Ok(self.value(sql, [&run.head.uid])? == Some(true))

@@ -14,7 +14,7 @@ pub struct FileTotals {
     pub bytes: i64,
 }
 
-/// The file whose name is that of `path` and then `suffix`.
+/// The path with `suffix` appended to its name, such as `ledger.db-wal`.
 pub fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
@@ -36,7 +36,8 @@ pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
         .map_or(Ok(()), |parent| parent.sync_all())
 }
 
-/// What is made inside the store is as open as the store's folder, but never writable by everyone.
+/// The permissions for a folder inside the store. They are those of the store's own folder, but
+/// never writable by everyone.
 pub fn inherited_mode(store: &Path) -> u32 {
     fs::metadata(store).map_or(PRIVATE_FOLDER, |folder| {
         folder.permissions().mode() & 0o2775 | PRIVATE_FOLDER

@@ -22,11 +22,13 @@ const FOLDER: &str = "live";
 const LOCK: &str = "lock";
 const NOTE: &str = "json";
 const LOG: &str = "log";
-/// A note or a log, before it takes the old one's place.
+/// The extension of a new note or log, before it is renamed over the old one.
 const DRAFT: &str = "new";
-/// In the order of removal. The note goes first, since a note without a lock would look like a dead loop.
+/// A loop's files, in the order in which they are removed. The note goes first, because a note
+/// without a lock would look like a dead loop.
 const ALL_FILES: [&str; 4] = [NOTE, DRAFT, LOG, LOCK];
-/// A longer log begins afresh. The ticks keep the logs that last.
+/// A log that grows beyond this size is begun again. It only shows progress: the lasting logs are
+/// kept with the ticks.
 const MAX_LOG_BYTES: u64 = 8 << 20;
 
 /// The files of one loop, which differ in their extension.
@@ -65,7 +67,7 @@ impl LoopFiles {
         self.0.with_extension(kind)
     }
 
-    /// None before the loop's first phase, and after its end.
+    /// The loop's note. There is none before the loop's first phase, or after it has ended.
     pub(in crate::store) fn note(&self) -> Option<PhaseNote> {
         serde_json::from_slice(&fs::read(self.path(NOTE)).ok()?).ok()
     }
@@ -91,7 +93,8 @@ impl LoopFiles {
             } else {
                 LoopState::Interrupted
             };
-            // Between the two looks a loop may have ended, or another taken its place.
+            // While the lock was checked, the loop may have ended or another may have taken its
+            // place. In that case, look again.
             if self.note().is_some_and(|now| now.pid == note.pid) {
                 return Ok(Some(SeenLoop {
                     note,
@@ -102,13 +105,15 @@ impl LoopFiles {
         }
     }
 
-    /// Removes the log of a dead loop, or `everything` of it. Only the log is counted.
+    /// If the loop is dead, removes its log, or with `everything` all of its files. Only the log is
+    /// counted in the result.
     pub(in crate::store) fn remove_if_dead(
         &self,
         everything: bool,
         dry_run: bool,
     ) -> io::Result<FileTotals> {
-        // A shared lock keeps a new loop waiting meanwhile, and is not taken for a loop's own.
+        // A shared lock keeps a new loop waiting meanwhile. Readers do not mistake it for a running
+        // loop's lock, which is exclusive.
         let lock = File::open(self.path(LOCK)).ok();
         if lock
             .as_ref()
@@ -136,7 +141,8 @@ impl LoopFiles {
     }
 }
 
-/// The loops that are at work in the store, or died at it. It reads neither the ledger nor any other folder.
+/// The loops that are running in this store, or were interrupted. This reads only the folder
+/// `live`, and not the ledger.
 pub fn seen(store: &Path) -> Result<Vec<SeenLoop>> {
     LoopFiles::all(store)?
         .iter()
@@ -149,13 +155,14 @@ pub fn seen_of(store: &Path, uid: &str) -> Result<Option<SeenLoop>> {
     LoopFiles::of(store, uid).look()
 }
 
-/// Removes what a loop that ended well leaves. Its caller holds the run's claim.
+/// Removes the files of a loop that has ended normally. The caller holds the run's claim.
 pub fn clear(store: &Path, uid: &str) {
-    // What stays is not listed once the run has ended, and `prune` removes it.
+    // A failure is harmless: the loop is not listed once its run has ended, and `prune` removes its
+    // files.
     let _ = LoopFiles::of(store, uid).remove(&ALL_FILES);
 }
 
-/// A loop's own hold on its files. The loop counts as running for as long as this lives.
+/// Writes a loop's files and holds its lock. The loop counts as running for as long as this exists.
 pub struct LoopWriter {
     store: PathBuf,
     files: LoopFiles,
@@ -215,7 +222,8 @@ impl LoopWriter {
     }
 }
 
-/// A reader sees the old file or the new one, whole.
+/// Replaces one of a loop's files atomically, so that a reader sees either the old file or the
+/// whole new one.
 fn replace(store: &Path, files: &LoopFiles, kind: &str, content: &str) -> io::Result<File> {
     files.remove(&[DRAFT])?;
     let mut file = disk::open_file(store, &files.path(DRAFT), true)?;
@@ -227,13 +235,13 @@ fn replace(store: &Path, files: &LoopFiles, kind: &str, content: &str) -> io::Re
 /// Reads a loop's log as it grows, from the beginning of the phase that it was seen in.
 pub struct LogFollower {
     path: PathBuf,
-    /// It stays open, so that the log's end can be read after the loop has removed it.
+    /// The file stays open, so that the log's end can be read after the loop has removed it.
     file: File,
     unfinished_line: Vec<u8>,
 }
 
 impl LogFollower {
-    /// None if the log is gone.
+    /// Opens the log of a loop, or returns None if the log is gone.
     pub fn of(seen: &SeenLoop) -> Option<Self> {
         let path = seen.log.clone()?;
         let mut file = File::open(&path).ok()?;

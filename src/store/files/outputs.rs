@@ -1,4 +1,5 @@
-//! Tick files on the disk: in the store's own folders, and in runners'. No symbolic link is ever followed.
+//! A tick's files on the disk. They are in the store's own folder, or in a runner's folder that
+//! `--outputs` named. No symbolic link is ever followed.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -20,7 +21,7 @@ pub struct ListedFile {
     pub name: OsString,
 }
 
-/// The entries of a folder that are named as tick files and are not folders. A missing folder has none.
+/// Lists the files in a folder that are named `tick{N}-*`. A missing folder has none.
 pub fn list(folder: &Path) -> io::Result<Vec<ListedFile>> {
     if !is_real_folder(folder) {
         return Ok(Vec::new());
@@ -39,7 +40,8 @@ pub fn list(folder: &Path) -> io::Result<Vec<ListedFile>> {
     Ok(listed)
 }
 
-/// Whether it is a folder, and neither it nor its parent is a link. An issue's own folder has `outputs` as its parent.
+/// Whether `path` is a folder, and neither it nor its parent is a link. The parent matters because
+/// an issue's own folder is inside `outputs`.
 pub(in crate::store) fn is_real_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
         && !path.parent().is_some_and(Path::is_symlink)
@@ -56,14 +58,16 @@ pub fn is_a_stores_own(folder: &Path) -> bool {
     })
 }
 
-/// A runner's folder is stored with its links resolved, so a link anywhere on the way has been put there since.
+/// Whether a runner's folder is still reached without any link. Its path was stored with links
+/// resolved, so any link in it was put there later.
 pub(in crate::store) fn is_where_it_was(folder: &Path) -> bool {
     folder
         .canonicalize()
         .is_ok_and(|resolved| resolved == folder)
 }
 
-/// Removes one tick file. Whatever the store says, nothing else is ever removed.
+/// Removes one tick file. It checks the name itself, so that even a tampered store cannot make it
+/// remove anything else.
 pub(in crate::store) fn remove(folder: &Path, name: &OsStr) -> io::Result<()> {
     fail_point::pass("remove a tick file")?;
     let is_tick_file =
@@ -89,7 +93,8 @@ pub(in crate::store) fn measure(path: &Path) -> io::Result<(i64, Sha256)> {
     Ok((hasher.bytes, hasher.finish()))
 }
 
-/// The files that a runner has written for `tick`, to be registered where they lie.
+/// Measures the files that a runner has written for `tick`. They are recorded where they are, and
+/// are not copied.
 pub fn stage_in_place(folder: &Path, tick: i64) -> Result<Vec<StagedFile>> {
     let unreadable = |path: &Path, cause| {
         Error::input(format!(

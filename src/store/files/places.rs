@@ -18,7 +18,7 @@ impl Store {
         self.folder.join("outputs").join(issue::folder_name(issue))
     }
 
-    /// The runners' folders of an issue, the last registered first.
+    /// The runners' folders of an issue, the most recently registered first.
     pub fn runner_folders(&self, issue: &Issue) -> Result<Vec<PathBuf>> {
         let sql = "SELECT path FROM output_folders WHERE issue_id = ?1 ORDER BY id DESC";
         self.all(sql, [issue.row], |row| row.only().map(path_from))
@@ -46,7 +46,7 @@ impl Store {
         )
     }
 
-    /// In the order of the tick's files.
+    /// Where each of the tick's files is, in the order in which the tick lists them.
     pub fn file_places(&self, issue: &str, tick: &StoredTick) -> Result<Vec<FilePlace>> {
         let sql = "SELECT o.path AS folder, f.local_name, f.name, f.kept
                    FROM files f LEFT JOIN output_folders o ON o.id = f.folder_id
@@ -106,7 +106,8 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// `in_folder` is the runner's folder and the file's name there.
+    /// Inserts the row of one file. If the file is in a runner's folder, `in_folder` has that
+    /// folder's row and the file's name there.
     pub(in crate::store) fn insert_file(
         &self,
         (tick, ordinal): (RowId, i64),

@@ -1,4 +1,4 @@
-//! Writing a tick's files ahead of its commit, and sweeping them away if that never came.
+//! Writing a tick's files before its transaction commits, and removing them if it never does.
 
 use std::fs::File;
 use std::io::{self, Seek};
@@ -14,7 +14,7 @@ use crate::store::database::writer::Writer;
 use crate::store::errors::on_disk;
 use crate::store::fail_point;
 
-/// Files on their way to the disk, while the tick's rows go in.
+/// A background thread that syncs a tick's files to the disk while the tick's rows are inserted.
 #[must_use]
 pub struct FileSync {
     folder: PathBuf,
@@ -34,7 +34,8 @@ impl FileSync {
 }
 
 impl Writer<'_> {
-    /// Writes a tick's files, ahead of the commit that makes them count. None if it has none to write.
+    /// Writes a tick's files, which count only once the tick is committed. Returns None if there
+    /// are none to write.
     pub(in crate::store) fn place_files(
         &self,
         issue: &str,
@@ -46,7 +47,8 @@ impl Writer<'_> {
         }
         let folder = self.own_folder(issue);
         let mut place = || {
-            // Noted first, so that whoever holds the lock next can sweep up after a crash.
+            // The tick is noted in the lock file first, so that the next writer can clean up after
+            // a crash.
             fail_point::pass("note the files about to be written")?;
             self.lock
                 .write_all_at(format!("{tick} {issue}\n").as_bytes(), 0)?;
@@ -78,7 +80,8 @@ impl Writer<'_> {
                 io::copy(content, &mut target)?;
                 written.push(path);
             }
-            // After all are written, one flush of the file system's journal serves most of these.
+            // The files are synced after all are written, so that one flush of the file system's
+            // journal serves most of them.
             written.push(folder.clone());
             std::thread::Builder::new().spawn(move || {
                 written
@@ -126,7 +129,7 @@ impl Writer<'_> {
             .map_err(on_disk("clear the lock of", &self.folder))
     }
 
-    /// As [`Self::sweep_unfinished`], for callers whose own work must go on if it fails.
+    /// Like [`Self::sweep_unfinished`], but a failure is only a warning.
     pub(in crate::store) fn tidy(&self) {
         if let Err(error) = self.sweep_unfinished() {
             (self.warn)(&format!("files of an unfinished record are left: {error}"));

@@ -1,4 +1,4 @@
-//! Finding out that a tick could not be stored, before anything is spent on it.
+//! Checking that a tick can be stored, before an agent or a gate is run for it.
 
 use std::io::Write;
 
@@ -6,7 +6,7 @@ use crate::model::error::Result;
 use crate::store::database::connection::Store;
 use crate::store::errors::on_disk;
 
-/// About what a small tick adds to the write-ahead log.
+/// This is about what a small tick adds to the write-ahead log.
 const ROOM_BYTES: usize = 64 * 1024;
 
 impl Store {

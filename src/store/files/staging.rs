@@ -1,4 +1,5 @@
-//! A tick's files before it has a number. They wait in memory or in nameless temporary files, so a crash leaves none.
+//! A tick's files before the tick has a number. They wait in memory or in unnamed temporary files,
+//! so a crash leaves nothing behind.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -18,29 +19,32 @@ const LOG_HEAD_BYTES: u64 = MAX_LOG_BYTES / 2;
 const LOG_TAIL_BYTES: u64 = MAX_LOG_BYTES - LOG_HEAD_BYTES - GAP_NOTICE_BYTES as u64;
 
 pub struct StagedFile {
-    /// Its name is the one wanted, until the tick gives it one of its own.
+    /// The name here is only the wanted one, until the tick has made it safe and unique.
     pub facts: TickFile,
     pub(super) content: StagedContent,
-    /// What of it could not be kept, and why: a warning for when the tick is recorded.
+    /// A warning that says what part of the file could not be kept, and why. It is shown when the
+    /// tick is recorded.
     pub loss: Option<String>,
 }
 
 pub(super) enum StagedContent {
     Spooled(SpooledTempFile),
-    /// In the runner's folder, under this name.
+    /// The file stays in the runner's folder, under this name.
     InPlace(OsString),
     /// The store had no room for it. Its name, size and hash are still recorded.
     GivenUp,
 }
 
-/// A file being written. The first failure is kept for [`Spool::finish`], since a running gate cannot take one.
+/// A file that is being written. A running gate cannot handle an error, so the first one is saved
+/// for [`Spool::finish`].
 pub struct Spool {
     content: SpooledTempFile,
     hasher: Hasher,
     failure: Option<io::Error>,
 }
 
-/// A log that keeps its head and tail, in constant memory.
+/// A log that is being written. If it grows too large, only its beginning and its end are kept. It
+/// takes constant memory.
 #[derive(Default)]
 pub struct LogSpool {
     head: Spool,
@@ -50,7 +54,7 @@ pub struct LogSpool {
 }
 
 impl StagedFile {
-    /// A file that waits in memory, which cannot fail.
+    /// Stages `text` in memory, which cannot fail.
     pub fn of_text(name: &str, text: &str) -> Self {
         let mut content = SpooledTempFile::new(usize::MAX);
         content
@@ -68,7 +72,8 @@ impl StagedFile {
         }
     }
 
-    /// Stands in for a file that could not be spooled: a line that says why, and what is left of its `end`.
+    /// A replacement for a file that could not be spooled. It has a line that says why, followed by
+    /// what is left of the file's `end`.
     fn in_place_of_a_lost(name: &str, cause: io::Error, end: &str) -> Self {
         let error = temporary_file_error(cause);
         let (kept, hints) = (
@@ -142,7 +147,7 @@ impl Spool {
             && let Err(cause) = self.content.write_all(bytes)
         {
             self.failure = Some(cause);
-            // The running gate may need the room.
+            // What was written is freed, because the running gate may need the disk space.
             self.content = SpooledTempFile::new(0);
         }
     }
@@ -182,7 +187,7 @@ impl LogSpool {
         }
     }
 
-    /// `end` is the log's end, which is kept in its place if it could not be spooled.
+    /// Finishes the log. If it could not be spooled, its `end` is kept in its place.
     pub fn finish(mut self, name: &str, end: &str) -> StagedFile {
         if let Some(ring) = self.ring.take()
             && self.head.failure.is_none()

@@ -8,7 +8,8 @@ use crate::store::database::connection::Store;
 use crate::store::database::writer::Writer;
 
 impl Store {
-    /// Every note, also those of runs that an import has since brought back.
+    /// Visits every note of the issue, including those of runs that an import has since brought
+    /// back.
     pub(in crate::store) fn each_absence(
         &self,
         issue: &Issue,
@@ -25,7 +26,7 @@ impl Store {
         })
     }
 
-    /// The notes of the runs that the store does not hold.
+    /// Visits the notes of the runs that the store does not hold.
     pub fn each_forgotten_run(
         &self,
         issue: &Issue,
@@ -52,8 +53,8 @@ impl Writer<'_> {
         .map(drop)
     }
 
-    /// Leaves a note for each digest that a later run took from `run`, which is about to go. There may be several,
-    /// since a run can grow after the next one began.
+    /// Leaves a note for each digest by which a later run links to `run`, which is about to be
+    /// removed. There may be several, because a run can grow after the next one began.
     pub(in crate::store) fn note_links_to(
         &self,
         issue: RowId,

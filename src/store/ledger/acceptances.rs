@@ -82,7 +82,8 @@ fn read_accepted_reason(row: &Row) -> Result<AcceptedReason> {
 }
 
 impl Writer<'_> {
-    /// They count as made elsewhere, until [`Self::mark_as_made_here`] says otherwise.
+    /// Inserts a step's acceptances. They count as made elsewhere until [`Self::mark_as_made_here`]
+    /// is called.
     pub(super) fn insert_acceptances(&self, tick: RowId, reasons: &[AcceptedReason]) -> Result<()> {
         for (ordinal, reason) in (0i64..).zip(reasons) {
             self.insert(

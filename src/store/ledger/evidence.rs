@@ -9,13 +9,14 @@ use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;
 use crate::store::database::writer::Writer;
 
-/// Growth of up to this size is not counted as overhead, since even a small row may happen to begin a new page.
+/// If the database grows by no more than this, no overhead is recorded. Even a small row may happen
+/// to begin a new page.
 const UNMEASURED_BYTES: i64 = 4096;
-/// About what a row takes beside its text.
+/// A row takes about this many bytes in addition to its text.
 const ROW_BYTES: i64 = 32;
 
 impl Store {
-    /// All of a tick's output, then all of its tests, then its patch.
+    /// Visits all of a tick's output, then all of its tests, and then its patch.
     pub(in crate::store) fn each_evidence_row(
         &self,
         tick: &StoredTick,
@@ -59,7 +60,7 @@ impl Store {
         })
     }
 
-    /// Each gate's output and failed tests; none once pruned.
+    /// Each gate's output and failed tests, or None if the evidence has been pruned.
     pub fn evidence(&self, tick: &StoredTick) -> Result<Option<Vec<GateEvidence>>> {
         if tick.evidence == EvidenceState::Pruned {
             return Ok(None);
@@ -93,7 +94,7 @@ impl Store {
             .unwrap_or(0))
     }
 
-    /// The room that all kept evidence takes, which `outputs.max_bytes` bounds.
+    /// The disk space that all kept evidence takes. This is what `outputs.max_bytes` limits.
     pub fn evidence_on_disk(&self) -> Result<i64> {
         Ok(self
             .value(
@@ -124,14 +125,16 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Once a later iteration is recorded, no brief quotes this one.
+    /// Lets the evidence of `iteration` be pruned. Once a later iteration is recorded, no brief
+    /// quotes this one.
     pub(in crate::store) fn release_evidence(&self, run: RowId, iteration: i64) -> Result<()> {
         let sql = "UPDATE ticks SET evidence = 'kept' WHERE run = ?1 AND iteration = ?2 AND evidence = 'held'";
         self.execute(sql, (run, iteration)).map(drop)
     }
 }
 
-/// Numbers and inserts a tick's evidence rows, which come with all output first, gate by gate.
+/// Numbers and inserts a tick's evidence rows. They must arrive in the order of
+/// [`EvidenceRow::sort_key`].
 pub struct EvidenceInserter {
     pub tick: RowId,
     pub bytes: i64,
@@ -139,7 +142,8 @@ pub struct EvidenceInserter {
     last_key: (u8, usize),
     next_ordinal: i64,
     rows: i64,
-    /// The database's used bytes before the rows, but for the first few small ones.
+    /// The database's used bytes before the rows were inserted. It is measured only once the rows
+    /// are more than a few small ones.
     used_before: Option<i64>,
 }
 
@@ -157,7 +161,7 @@ impl EvidenceInserter {
 
     pub fn insert(&mut self, writer: &Writer, row: &EvidenceRow) -> Result<()> {
         self.rows += 1;
-        // Measuring costs more than a few small rows do.
+        // Measuring takes longer than inserting a few small rows, so it is put off.
         if self.used_before.is_none()
             && self.bytes + row.bytes() + self.rows * ROW_BYTES > UNMEASURED_BYTES / 2
         {
@@ -204,7 +208,8 @@ impl EvidenceInserter {
         Ok(())
     }
 
-    /// Notes what the rows took beyond their text. For long test messages that is more than the text itself.
+    /// Records the disk space that the rows took beyond their text. For long test messages, that is
+    /// more than the text itself.
     pub fn finish(&self, writer: &Writer) -> Result<()> {
         let Some(used_before) = self.used_before else {
             return Ok(());

@@ -12,10 +12,10 @@ use crate::store::database::row::Row;
 pub struct HistoryOutline {
     pub runs: i64,
     pub runs_without_ticks: i64,
-    /// The newest run's that has one.
+    /// The title of the newest run that has one.
     pub title: Option<String>,
     pub omitted_ticks: i64,
-    /// How many of each run's last ticks are shown; none if all are.
+    /// How many of each run's last ticks are shown, or None if all ticks are.
     shown: Option<HashMap<RowId, i64>>,
 }
 
@@ -32,7 +32,8 @@ impl HistoryOutline {
 }
 
 impl Store {
-    /// For the newest `limit` ticks of the issue's runs, or of those whose label or uid is `name`.
+    /// Plans a history of the issue's newest `limit` ticks. If `name` is given, only the runs with
+    /// that label or uid count.
     pub fn history_outline(
         &self,
         issue: &Issue,
@@ -78,7 +79,7 @@ impl Store {
         let read = |row: &Row| Ok((row.get("began_order")?, row.get("uid")?, row.get("id")?));
         let mut runs: Vec<(i64, String, RowId)> = self.all(sql, (issue.row, name, limit), read)?;
         runs.sort();
-        // Each tick's order, and its run's place, which settles a tie.
+        // Each entry is a tick's order and the index of its run, which breaks ties.
         let mut newest: Vec<(i64, usize)> = Vec::new();
         for (place, (.., run)) in runs.iter().enumerate() {
             let sql = "SELECT tick_order FROM ticks WHERE run = ?1 ORDER BY position DESC LIMIT ?2";

@@ -1,4 +1,5 @@
-//! keel's records at rest. Most of each is the same keys, so they are compressed against a skeleton of those.
+//! Storing keel's original records. Most of a record is the same keys, so each is compressed with a
+//! dictionary of those.
 
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
@@ -7,12 +8,13 @@ use crate::store::database::connection::Store;
 use crate::store::database::writer::Writer;
 use crate::store::errors;
 
-/// Part of the database format: every stored record needs these very bytes.
+/// This is part of the database's format: no stored record can be read if a byte of it changes.
 const DICTIONARY: &[u8] = include_bytes!("keel_record.dictionary");
-/// No LZ4 block grows more than this, which bounds what a damaged length can ask for.
+/// No LZ4 block expands by more than this factor. That limits the memory which a damaged length can
+/// ask for.
 const MAX_RATIO: usize = 256;
 
-/// A record's length as four bytes, little-endian, then one LZ4 block.
+/// A compressed record: its length as four little-endian bytes, and then one LZ4 block.
 pub struct PackedRecord(pub Vec<u8>);
 
 impl PackedRecord {

@@ -7,9 +7,10 @@ use crate::model::patch::change_id::ChangeId;
 use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;
 
-/// Of ticks that share a tree or a change, only so many are read.
+/// At most this many of the ticks that share a tree or a change are read.
 const MAX_FOUND: i64 = 1000;
-/// What no index holds is looked for in so many runs from before a time, and so many of each one's last ticks.
+/// A search that no index serves looks only at this many runs before a given time, and at the last
+/// [`NEARBY_TICKS`] of each.
 const NEARBY_RUNS: i64 = 250;
 const NEARBY_TICKS: i64 = 100;
 
@@ -86,7 +87,9 @@ impl Store {
         Ok(runs)
     }
 
-    /// A run with its last ticks, if one of those names `commit`, perhaps by the start of its id, or changed the
+    /// Returns a run with its last ticks, if those may be about a commit.
+    ///
+    /// That is so if one of them names `commit`, perhaps by an abbreviated id, or changed the
     /// first, second or last of `paths`.
     pub fn last_ticks_if_about(
         &self,

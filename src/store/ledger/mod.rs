@@ -1,4 +1,4 @@
-//! The model as rows. Each file reads and writes the tables of its subject.
+//! Storing the model as rows. Each file reads and writes the tables of its subject.
 
 mod absences;
 mod acceptances;

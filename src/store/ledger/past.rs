@@ -10,9 +10,9 @@ use crate::model::ledger::usage::StatedUsage;
 use crate::model::signals::{Signal, SignalKind};
 use crate::store::database::connection::Store;
 
-/// How many unfinished runs before its own an iteration is held to.
+/// An iteration is compared with at most this many unfinished runs before its own.
 const MAX_UNFINISHED_RUNS: usize = 8;
-/// As many as the largest budget allows, so that a run with a budget is read whole.
+/// This equals the largest budget, so that a run with a budget is read whole.
 const RECENT_TICKS: i64 = 1000;
 
 impl Store {
@@ -61,7 +61,7 @@ impl Store {
         Ok(past)
     }
 
-    /// The newest iterations below `number`, oldest first.
+    /// The last `most` iterations before iteration `number`, oldest first.
     pub fn iterations_below(&self, run: &Run, number: i64, most: usize) -> Result<Vec<Tick>> {
         let sql = "SELECT position FROM ticks WHERE run = ?1 AND iteration < ?2 ORDER BY iteration DESC LIMIT ?3";
         let mut ticks = self.ticks_found_by(run, sql, (run.row, number, most as i64))?;
@@ -69,7 +69,7 @@ impl Store {
         Ok(ticks)
     }
 
-    /// The different signals of one kind among the run's last ticks.
+    /// The distinct signals of one kind among the run's last ticks.
     pub fn recent_signals(&self, run: &Run, kind: SignalKind) -> Result<Vec<Signal>> {
         let sql =
             "SELECT DISTINCT s.kind, s.level, s.subject, s.detail FROM ticks t CROSS JOIN signals s ON s.tick_id = t.id

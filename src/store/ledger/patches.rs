@@ -7,11 +7,11 @@ use crate::model::ledger::tick::StoredTick;
 use crate::model::patch::facts::EarlierPatch;
 use crate::store::database::connection::Store;
 
-/// How many runs without a commit may lie between two that carry on one piece of work.
+/// The search for the previous run with a commit skips at most this many runs that have none.
 const MAX_RUNS_BETWEEN: usize = 8;
 
 impl Store {
-    /// None if it is pruned or empty, or was never kept.
+    /// The tick's patch. It is None if the patch is empty, has been pruned, or was never kept.
     pub fn patch(&self, tick: &StoredTick) -> Result<Option<String>> {
         self.value("SELECT text FROM patches WHERE tick_id = ?1", [tick.row])
     }

@@ -1,4 +1,5 @@
-//! Adding one tick, and pruning, in one transaction.
+//! The writes that add to a run: storing its head, and adding one tick. A tick is added and old
+//! evidence is pruned in one transaction.
 
 use std::path::Path;
 
@@ -21,22 +22,26 @@ use crate::store::retention::pass::PruningPass;
 use crate::store::{errors, fail_point};
 
 pub struct NewTick<'a> {
-    /// With the tick already absorbed.
+    /// The tick's run, whose summary already includes the tick.
     pub run: &'a Run,
     pub tick: &'a Tick,
     pub number: i64,
-    /// The iteration that was the run's newest until now, else 0.
+    /// The number of the run's newest iteration before this tick, or 0 if it had none.
     pub previous_iteration: i64,
     pub evidence: &'a [EvidenceRow],
     /// The content of the tick's `files`, in the same order.
     pub files: &'a mut [StagedFile],
     pub runner_folder: Option<&'a Path>,
-    /// The head's start if this tick begins a run whose head holds one, else the tick's.
+    /// A start to store with the tick. It belongs to the head if this tick begins the run, and
+    /// otherwise to the tick.
     pub start: Option<(&'a StartRecord, &'a StartOutput)>,
 }
 
 impl Writer<'_> {
-    /// When this returns, the tick is on the disk. `bounds` is the error instead, if the retention could not be read.
+    /// Records the tick, and prunes within `bounds`. When this returns, the tick is on the disk.
+    ///
+    /// `bounds` is an error if the retention settings could not be read. The tick is then still
+    /// recorded, with a warning.
     pub fn record(self, mut new: NewTick, bounds: Result<Bounds>, now: Time) -> Result<()> {
         let mut recorded = self.try_to_record(&mut new, bounds.clone(), now);
         if let Err(RecordFailure {
@@ -68,7 +73,7 @@ impl Writer<'_> {
                     files = new.files.len(),
                     "committed the tick"
                 );
-                // The tick stands, so a failure here must not turn into an error.
+                // The tick is committed, so a failure here must not turn into an error.
                 let _ = fail_point::pass("after the commit");
                 self.tidy();
                 self.remove_queued_files(now);
@@ -77,7 +82,8 @@ impl Writer<'_> {
                 may_be_committed: false,
                 ..
             }) => self.tidy(),
-            // SQLite may yet recover it from the WAL. The next writer will know, and keep or sweep its files.
+            // SQLite may still recover the tick from the WAL. The next writer will find out, and
+            // will keep or remove its files.
             Err(_) => {}
         }
         recorded.map_err(|failed| failed.error)
@@ -110,7 +116,8 @@ impl Writer<'_> {
             PruningPass::new(self, now).after_record(&issue, (row, new.number), new.files, &bounds)
         });
         if let Err(error) = pruned {
-            // A full disk can roll back the whole transaction, so a savepoint would not do: the tick goes in again.
+            // A full disk can roll back the whole transaction, so a savepoint would not be enough.
+            // The tick is inserted again, without pruning.
             self.roll_back();
             self.begin()?;
             self.insert_rows(new)?;

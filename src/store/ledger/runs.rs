@@ -1,6 +1,7 @@
-//! Runs: each row holds a run's head and the summary of its ticks.
+//! Reading and writing runs. Each row holds a run's head and the summary of its ticks.
 //!
-//! A run that only holds an acceptance is no attempt at its issue, so the searches here pass over it.
+//! A run that only holds an acceptance is not an attempt at its issue, so the searches here skip
+//! it.
 
 use std::ops::ControlFlow;
 
@@ -34,7 +35,8 @@ impl Store {
             .ok_or_else(|| errors::unreadable("a run is missing"))
     }
 
-    /// Works out the verdict and the branch of a run whose row lacks them, as a row that release 1.0 last wrote does.
+    /// Works out the verdict and the branch of a run whose row lacks them. That is so if release
+    /// 1.0 was the last to write the row.
     fn summed_up(&self, mut run: Run) -> Result<Run> {
         let newest = if run.may_end_on_green() {
             self.last_tick(&run)?
@@ -111,7 +113,7 @@ impl Store {
         })
     }
 
-    /// As [`Self::each_run`], but with the runs that hold an acceptance.
+    /// Like [`Self::each_run`], but visits row ids, and includes the runs that hold an acceptance.
     pub(in crate::store) fn each_run_row(
         &self,
         issue: Option<&Issue>,
@@ -131,7 +133,8 @@ impl Store {
         }
     }
 
-    /// The issue's runs before `run`, newest first, up to `most` and for as long as they are `wanted`.
+    /// The issue's runs before `run`, newest first. The list ends after `most` runs, or before the
+    /// first that is not `wanted`.
     pub fn runs_before(
         &self,
         issue: &Issue,

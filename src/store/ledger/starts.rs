@@ -39,7 +39,7 @@ impl Store {
         })
     }
 
-    /// None once it is pruned.
+    /// What the gates printed at a start, or None if that has been pruned.
     pub fn start_output(&self, run: &Run, start: &StoredStart) -> Result<Option<StartOutput>> {
         let sql = "SELECT evidence_bytes FROM starts WHERE run = ?1 AND position = ?2";
         if self.value::<i64>(sql, (run.row, start.position))?.is_none() {
@@ -53,7 +53,7 @@ impl Store {
     }
 }
 
-/// Takes a start's output, a gate at a time.
+/// Inserts a start's output, one gate at a time.
 pub struct StartOutputInserter {
     run: RowId,
     position: i64,
@@ -116,7 +116,8 @@ impl Writer<'_> {
         self.commit()
     }
 
-    /// Puts `head` in place of a `stored` run that has no tick, whose start goes with it.
+    /// Replaces a `stored` run that has no tick with a new `head`. The old run's start is deleted
+    /// too.
     pub(in crate::store) fn replace_head(
         &self,
         issue: &mut Issue,
@@ -127,7 +128,7 @@ impl Writer<'_> {
         if run.summary.digest != stored.summary.digest {
             self.note_links_to(issue.row, stored, Absence::Replaced)?;
         }
-        // Nothing cascades during a merge.
+        // A merge turns foreign keys off, so the deletes would not cascade.
         self.execute("DELETE FROM start_output WHERE run = ?1", [stored.row])?;
         self.execute("DELETE FROM starts WHERE run = ?1", [stored.row])?;
         self.execute("DELETE FROM runs WHERE id = ?1", [stored.row])?;
@@ -135,7 +136,8 @@ impl Writer<'_> {
         self.save_run(issue, &run)
     }
 
-    /// `held` is the hash that the head or tick has of it.
+    /// Inserts a start with all its output. `held` is the start's hash in the head or the tick, and
+    /// must match.
     pub(super) fn insert_whole_start(
         &self,
         place: (RowId, i64),

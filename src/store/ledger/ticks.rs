@@ -1,4 +1,5 @@
-//! Ticks. Every command, `verify` included, reads them through here, and `record` and `import` write them here.
+//! Reading and writing ticks. Every command reads them through this file, including `verify`, so
+//! what is verified is what is shown.
 
 use std::ops::RangeInclusive;
 
@@ -12,7 +13,7 @@ use crate::store::database::connection::Store;
 use crate::store::database::row::Row;
 use crate::store::database::writer::Writer;
 
-/// A tick's local place in the store.
+/// The facts of a tick that are local to this store.
 pub struct TickPlace {
     pub number: i64,
     pub position: i64,
@@ -21,6 +22,8 @@ pub struct TickPlace {
 }
 
 impl TickPlace {
+    /// The state for a tick's evidence if it is kept. It is `Held` if the next brief quotes the
+    /// tick.
     pub fn kept_state(run: &Run, tick: &Tick) -> EvidenceState {
         if tick.feeds_a_brief(&run.head.policy) {
             EvidenceState::Held
@@ -31,7 +34,7 @@ impl TickPlace {
 }
 
 impl Store {
-    /// The run's ticks in order, from the one at `position`.
+    /// Visits the run's ticks in order, beginning with the one at `position`.
     pub fn each_tick(
         &self,
         run: &Run,
@@ -41,7 +44,8 @@ impl Store {
         self.try_each_tick(run, position..=i64::MAX, |_, tick| visit(tick?))
     }
 
-    /// Gives each tick's number with the tick, or with why it cannot be read.
+    /// Visits each tick in `positions` with its number. A tick that cannot be read is passed as an
+    /// error, so that the visit can go on.
     pub(in crate::store) fn try_each_tick(
         &self,
         run: &Run,
@@ -70,7 +74,8 @@ impl Store {
         self.tick_at(run, run.summary.tick_count)
     }
 
-    /// The last tick recorded, whatever numbers imported ticks have been given since.
+    /// The issue's most recently recorded tick. It may not have the highest number, because older
+    /// ticks may have been imported since.
     pub fn newest_tick(&self, issue: &Issue) -> Result<Option<(Run, StoredTick)>> {
         let Some(run) = self.active_run(issue)? else {
             return Ok(None);
@@ -108,7 +113,8 @@ impl Store {
 
     /// The run's title as it stood at `tick`.
     pub fn title_at(&self, run: &Run, tick: &StoredTick) -> Result<Option<String>> {
-        // The search goes back through the whole run where only its first tick has a title, or none has.
+        // These cases need no query. It would go back through the whole run if only the first tick
+        // has a title, or none has.
         if tick.position == run.summary.tick_count || run.summary.title.is_none() {
             return Ok(run.summary.title.clone());
         }
@@ -184,7 +190,7 @@ impl Store {
 }
 
 impl Writer<'_> {
-    /// Inserts all of a tick but its start, files and evidence.
+    /// Inserts a tick's rows, except for its start, its files and its evidence.
     pub(in crate::store) fn insert_tick(
         &self,
         issue: &mut Issue,

@@ -25,7 +25,7 @@ impl Store {
         })
     }
 
-    /// What the issue's ticks stated that `usage` may include.
+    /// The totals that the issue's earlier ticks stated, and that `usage` may include.
     pub(super) fn earlier_totals(
         &self,
         issue: &Issue,

@@ -2,7 +2,8 @@
 
 use crate::model::queries::filter::Filter;
 
-/// A query with the filter and the other shared parts put in. Its first three parameters are [`Filter::params`].
+/// Replaces the placeholders in a query, such as `{filter}`, with the shared conditions in
+/// `sql/queries/`. A query with `{filter}` takes [`Filter::params`] as its first three parameters.
 pub(super) fn filtered(sql: &str) -> String {
     sql.replace("{filter}", &format!("(\n{})", sql!("queries/filter")))
         .replace("{hook_turn}", &format!("(\n{})", sql!("queries/hook_turn")))

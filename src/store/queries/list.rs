@@ -13,7 +13,7 @@ use crate::store::database::connection::Store;
 const RECENT_RUNS: i64 = 200;
 
 impl Store {
-    /// The most recently active first, until `visit` breaks.
+    /// Visits the matching runs until `visit` breaks, the most recently active first.
     pub fn list(
         &self,
         filter: &Filter,
@@ -28,8 +28,8 @@ impl Store {
         })
     }
 
-    /// As [`Self::list`], for the runs that may have this `verdict`: those whose newest tick has it, and the recent ones
-    /// that carry reasons of earlier work.
+    /// Like [`Self::list`], but only for the runs that may have this `verdict`. Those are the runs
+    /// whose newest tick has it, and the recent runs that carry reasons from earlier work.
     pub fn list_with_verdict(
         &self,
         filter: &Filter,
@@ -37,7 +37,7 @@ impl Store {
         mut visit: impl FnMut(Run) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let [since, until, implementer] = filter.params();
-        // No reason makes a run sound.
+        // An earlier reason can only make a verdict worse, so it never makes a run `sound`.
         let recent_runs = if verdict == Verdict::Sound {
             0
         } else {

@@ -17,7 +17,8 @@ const RECENT_FINDINGS: i64 = 500;
 /// Of the older ones, this many are looked at for each file that is asked about.
 const FINDINGS_OF_A_FILE: i64 = 500;
 
-/// `{findings}` stands for a query of the table `reasons`.
+/// Joins findings with their ticks. `{findings}` is replaced with a query of the table `reasons`.
+/// If ?1 is true, fetched runs are left out.
 const WITH_THEIR_TICKS: &str = "
     SELECT f.*, i.key AS issue, t.tick, t.tick_order, t.commit_id, g.tree, g.branch, a.start_commit
     FROM ({findings}) f CROSS JOIN ticks t ON t.id = f.tick_id CROSS JOIN issues i ON i.id = t.issue_id
@@ -28,8 +29,10 @@ const WITH_THEIR_TICKS: &str = "
 type ReasonsById = BTreeMap<(String, String), EarlierReason>;
 
 impl Store {
-    /// The reasons with a place that may be open in a tree, oldest first: those of `issue`, the store's newest, and those
-    /// about the files that `paths` gives. It is only called if the store has older reasons than those.
+    /// The reasons with a place that may be open in a tree, oldest first. They are those of
+    /// `issue`, the store's newest, and those about the files that `paths` returns.
+    ///
+    /// `paths` is called only if the store has more than [`RECENT_FINDINGS`].
     pub fn earlier_reasons(
         &self,
         issue: Option<&Issue>,
@@ -69,8 +72,9 @@ impl Store {
         Ok(reasons)
     }
 
-    /// The tick that tells which reasons were open at the end of `run`, unless it is plain that none was. It is the
-    /// run's last, or if that is red, the issue's last green not long before it.
+    /// The tick that says which reasons were open at the end of `run`, or None if clearly none
+    /// were. It is the run's last tick, or if that is red, the issue's last green shortly before
+    /// it.
     pub fn tick_with_open_reasons(&self, run: &Run) -> Result<Option<StoredTick>> {
         const TICKS_LOOKED_BACK: i64 = 200;
         if run.summary.verdict > Some(Verdict::Unaudited) {

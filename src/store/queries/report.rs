@@ -46,9 +46,10 @@ impl Store {
             ..Overview::default()
         };
         overview.recent = self.recent_runs(filter)?;
-        // Where the card of an issue's turns is in its list. Its green turns have one, and so have its unfinished ones.
+        // This has the index of the card that stands for an issue's turns. An issue has one card
+        // for its green turns, and one for its unfinished turns.
         let mut cards_of_turns: HashMap<(Option<RowId>, bool), usize> = HashMap::new();
-        // The issues whose later ship keel let through.
+        // These are the issues that have a later keel record which keel did not block.
         let mut shipped = HashSet::new();
         self.each(
             &with_parts(&filtered(sql!("report/attention"))),
@@ -238,7 +239,8 @@ impl Store {
         })
     }
 
-    /// With the one tick that says why the run is not plainly green, if there is one.
+    /// The run's report, with the one tick that best shows why it is not plainly green: its red
+    /// step, or else its last iteration.
     fn report_with_its_red_tick(&self, run: Run) -> Result<RunReport> {
         let mut report = self.run_report(run)?;
         let position = match &report.red_step {

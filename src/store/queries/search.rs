@@ -15,14 +15,15 @@ use crate::model::queries::search::{Needle, Presence, SearchHit, SearchScope, Se
 use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
 
-/// The store's own logs are smaller. A runner's may be of any size.
+/// Only this much of a log is searched. A log in a runner's folder may be of any size.
 const MAX_LOG_BYTES: u64 = 32 << 20;
 
 struct Search<'a> {
     store: &'a Store,
     needle: &'a Needle,
     scope: SearchScope,
-    /// By run, and gate or file: the position of the oldest hit so far, and where its text went.
+    /// For each run and gate or file, the position of the oldest hit so far, and the commit at
+    /// which its text was gone. Earlier hits reuse that answer.
     later_hits: HashMap<(String, String), (i64, Option<CommitId>)>,
 }
 
@@ -71,7 +72,7 @@ impl Store {
     }
 }
 
-/// None if it cannot be read, which `verify` reports.
+/// Reads a log, or returns None if it cannot be read. `verify` reports such a log.
 fn read_log(path: &Path) -> Option<String> {
     let mut bytes = Vec::new();
     std::fs::File::open(Some(path).filter(|path| path.is_file())?)
@@ -136,7 +137,8 @@ impl Search<'_> {
         }))
     }
 
-    /// The run's first later commit at which the gate or file of this `name`, wherever it moves, is without the text.
+    /// The run's first commit after `hit` at which the gate or file of this `name` no longer has
+    /// the text. A file is followed when it moves.
     fn gone_at(&mut self, run: &Run, hit: &StoredTick, name: String) -> Result<Option<CommitId>> {
         let key = (run.head.uid.clone(), name);
         let (mut followed, mut gone_at) = (key.clone(), None);

@@ -48,7 +48,8 @@ impl Store {
         })
     }
 
-    /// Moves the ticks that others made in a run from the figures of its `finisher` to theirs.
+    /// Moves the ticks that other implementers made in a run out of the figures of its `finisher`,
+    /// and into their own.
     fn give_back_ticks(&self, tally: &mut Tally, run: RowId, finisher: Option<&str>) -> Result<()> {
         let sql = "SELECT t.implementer, u.cost_nano_usd FROM ticks t LEFT JOIN usage u ON u.tick_id = t.id
                    WHERE t.run = ?1 AND t.implementer <> ?2";

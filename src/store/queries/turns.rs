@@ -12,15 +12,15 @@ use crate::store::database::connection::Store;
 
 /// An issue's turns are counted among this many of its newest runs.
 const RUNS_COUNTED: i64 = 1000;
-/// A table passes over this many earlier turns for each row that it may have.
+/// For each row that a table may have, it skips at most this many older turns before it gives up.
 const TURNS_PASSED_FOR_A_ROW: i64 = 40;
 const LEAST_TURNS_PASSED: i64 = 2000;
 
-/// Tells how a table shows each run that it is given.
+/// Decides how a table shows each run, so that an issue's turns share one row.
 pub struct TurnFolding<'a> {
     store: &'a Store,
     filter: &'a Filter,
-    /// For each issue that was met, its newest turn and the totals.
+    /// For each issue so far, its newest turn and the totals of its turns.
     issues: HashMap<String, (Option<RowId>, TurnTotals)>,
     turns_left_to_pass: i64,
 }
@@ -53,7 +53,8 @@ impl TurnFolding<'_> {
 }
 
 impl Store {
-    /// For a table of at most so many `rows`. Only the turns within `filter` count.
+    /// Begins folding for a table of at most this many `rows`. Only the turns within `filter`
+    /// count.
     pub fn turn_folding<'a>(&'a self, filter: &'a Filter, rows: i64) -> TurnFolding<'a> {
         let for_the_rows = rows.saturating_mul(TURNS_PASSED_FOR_A_ROW);
         TurnFolding {

@@ -1,4 +1,4 @@
-//! One statement of the user's own, which can read and do nothing else.
+//! `loopdb sql`: running one statement of the user's own, which may only read.
 
 use std::ops::ControlFlow;
 
@@ -23,9 +23,10 @@ const ALLOWED_PRAGMAS: [&str; 6] = [
 
 /// No stored value is longer, since no line of an archive is.
 const MAX_VALUE_BYTES: i32 = 64 << 20;
-/// A row is copied to be printed. This leaves room for the longest blob, in hex digits.
+/// A row is copied in order to print it. This limit leaves room for the longest blob as hex digits.
 const MAX_ROW_BYTES: usize = 128 << 20;
-/// SQLite builds a row before it can be measured, so the columns share this between them.
+/// SQLite builds a whole row before its size can be checked. So each column is limited to an equal
+/// share of this.
 const MAX_BUILT_ROW_BYTES: i32 = 1 << 30;
 
 pub struct UserQuery<'a> {
@@ -78,7 +79,8 @@ fn failure(cause: rusqlite::Error) -> Error {
     )
 }
 
-/// Some pragmas act as soon as they are compiled, and SQLite calls attaching and transactions read-only.
+/// Allows only reading. SQLite's own test for that is not enough: some pragmas act as soon as they
+/// are compiled, and it counts `ATTACH` and transactions as read-only.
 fn authorize(request: AuthContext<'_>) -> Authorization {
     let allowed = match request.action {
         AuthAction::Pragma { pragma_name, .. } => ALLOWED_PRAGMAS
@@ -98,7 +100,7 @@ fn authorize(request: AuthContext<'_>) -> Authorization {
 }
 
 impl Store {
-    /// After this the store can only read.
+    /// Prepares the user's statement. From then on this connection can only read.
     pub fn user_query(&mut self, sql: &str) -> Result<UserQuery<'_>> {
         // The snapshot lasts as long as the connection, so that an upgrade cannot come between.
         std::mem::forget(self.snapshot()?);

@@ -8,8 +8,10 @@ use crate::store::files::loops::LoopFiles;
 use crate::store::ledger::issues::Issue;
 
 impl Store {
-    /// Gives the number and size of the logs removed. A loop stays listed for as long as its run can go on, unless it
-    /// died at or before `older_than`.
+    /// Removes the files of dead loops, and returns the number and size of the logs among them.
+    ///
+    /// A dead loop keeps its note, and so stays listed, for as long as its run can go on. The
+    /// exception is a loop that died at or before `older_than`.
     pub(super) fn prune_dead_loops(
         &self,
         issue: Option<&Issue>,

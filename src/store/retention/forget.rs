@@ -1,4 +1,4 @@
-//! Removing whole runs, which nothing else ever does.
+//! `prune --forget`: removing whole runs. Nothing else ever removes a tick from the ledger.
 
 use super::pass::{PrunableTick, PruningPass};
 use crate::model::error::Result;
@@ -9,7 +9,8 @@ use crate::store::database::row::Row;
 use crate::store::ledger::issues::Issue;
 
 impl PruningPass<'_> {
-    /// Forgets the runs of `issue`, or of all, whose newest tick is from `until` or before, if that is given.
+    /// Forgets the runs of `issue`, or of every issue. If `until` is given, only runs that were
+    /// last active at or before that time are forgotten.
     pub fn forget(&mut self, issue: Option<&Issue>, until: Option<&str>) -> Result<()> {
         let params = (issue.map(|issue| issue.row), until);
         // A keel record has no time, so it is never old.
@@ -18,7 +19,7 @@ impl PruningPass<'_> {
         let runs = self.writer.all(sql, params, |row| {
             Ok((row.get("id")?, row.get("issue_id")?))
         })?;
-        // Newest first, so that no note is left for a link from a run that goes too.
+        // The newest go first, so that no note is left for a link from a run that is forgotten too.
         runs.into_iter()
             .rev()
             .try_for_each(|(run, issue)| self.forget_run(run, issue))

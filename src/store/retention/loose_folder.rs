@@ -11,7 +11,8 @@ use crate::store::files::outputs::{self, size_of_entry};
 
 const MAX_WARNINGS: usize = 20;
 
-/// With no ledger to ask, the newest tick is the highest number among the files.
+/// Prunes the tick files in `folder`. There is no ledger to ask, so the highest number among the
+/// files is taken as the newest tick.
 pub fn prune(folder: &Path, window: i64, dry_run: bool, warn: &Warn) -> Result<Pruned> {
     let listed = outputs::list(folder).map_err(|cause| {
         Error::input(format!("cannot list {}: {cause}", folder.display()))

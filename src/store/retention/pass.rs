@@ -1,4 +1,5 @@
-//! The pruning pass. A transaction deletes rows and queues files; the files go only once it has committed.
+//! One pass of pruning. It deletes rows and queues files inside a transaction. The files are
+//! removed only after that has committed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
@@ -52,9 +53,9 @@ pub struct PruningPass<'a> {
     pub writer: &'a Writer<'a>,
     pub pruned: Pruned,
     now: Time,
-    /// The row of the tick just recorded, which no bound removes.
+    /// The row of the tick that was just recorded, which is never pruned.
     spared: Option<RowId>,
-    /// By issue.
+    /// The files to remove, by their issue's row.
     to_remove: BTreeMap<RowId, FilesToRemove>,
 }
 
@@ -63,7 +64,8 @@ pub struct PruningPass<'a> {
 struct FilesToRemove {
     below: Option<i64>,
     ticks: BTreeSet<i64>,
-    /// The tick just recorded and its files. Other files with its number were left by a `record` that crashed.
+    /// The number of the tick that was just recorded, and the names of its files. Any other file
+    /// with that number was left by a `record` that crashed.
     fresh: Option<(i64, BTreeSet<String>)>,
 }
 
@@ -97,6 +99,7 @@ impl<'a> PruningPass<'a> {
         }
     }
 
+    /// Runs the whole pass that follows the recording of a tick.
     pub fn after_record(
         mut self,
         issue: &Issue,
@@ -118,6 +121,7 @@ impl<'a> PruningPass<'a> {
         self.finish().map(drop)
     }
 
+    /// Prunes the issue's ticks that are not among the last `window`.
     pub(super) fn keep_window(&mut self, issue: &Issue, newest: i64, window: i64) -> Result<()> {
         let Some(cutoff) = retention::cutoff(newest, window) else {
             return Ok(());
@@ -134,7 +138,8 @@ impl<'a> PruningPass<'a> {
         ticks.iter().try_for_each(|tick| self.prune(tick))
     }
 
-    /// The bounds on age and size. For one `issue`, other issues' evidence is not touched and size is left alone.
+    /// Applies the limits on age and size. If `issue` is given, only its evidence is pruned, and
+    /// the limit on the store's size is not applied.
     pub(super) fn keep_within(&mut self, bounds: &Bounds, issue: Option<&Issue>) -> Result<()> {
         if let Some(age) = bounds.age_limit() {
             let limit = time::stamp_before(self.now, age);
@@ -149,7 +154,8 @@ impl<'a> PruningPass<'a> {
         Ok(())
     }
 
-    /// Prunes the oldest evidence for as long as `must_go` says so of its time.
+    /// Prunes evidence from the oldest on, for as long as `must_go` returns true for the time at
+    /// which it was recorded.
     pub(super) fn prune_oldest(
         &mut self,
         issue: Option<&Issue>,
@@ -215,7 +221,7 @@ impl<'a> PruningPass<'a> {
         self.pruned.bytes += total - self.writer.evidence_total()?;
         self.mark_files_for_removal(tick);
         self.pruned.ticks += 1;
-        // Files are counted as they are found on the disk.
+        // The files' bytes are left out here. They are added when the files are found on the disk.
         self.pruned.bytes += tick.bytes - file_bytes;
         writer.add_to_total(-tick.bytes)
     }
@@ -228,6 +234,7 @@ impl<'a> PruningPass<'a> {
             .insert(tick.number);
     }
 
+    /// Queues the files that are to be removed, and logs the pass.
     pub(super) fn finish(mut self) -> Result<Pruned> {
         let writer = self.writer;
         for (issue, to_remove) in std::mem::take(&mut self.to_remove) {

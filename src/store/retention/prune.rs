@@ -12,13 +12,13 @@ use crate::store::ledger::issues::Issue;
 
 /// What `loopdb prune` asks for.
 pub struct PruneScope<'a> {
-    /// None for every issue.
+    /// The issue to prune, or None for every issue.
     pub issue: Option<&'a Issue>,
-    /// For the store as a whole.
+    /// The limits for the store as a whole.
     pub bounds: Bounds,
-    /// An issue's window, given its runners' folders.
+    /// Returns an issue's retention window, given its runners' folders.
     pub window: &'a dyn Fn(&[PathBuf]) -> Result<i64>,
-    /// The stamp at or before which evidence goes, or with `forget` whole runs.
+    /// Evidence from this time or earlier is pruned. With `forget`, whole runs are removed instead.
     pub older_than: Option<String>,
     pub forget: bool,
     pub dry_run: bool,
@@ -26,7 +26,7 @@ pub struct PruneScope<'a> {
 
 impl Store {
     pub fn prune(&self, request: &PruneScope, now: Time) -> Result<Pruned> {
-        // Windows are read from files, so before the lock is taken.
+        // The windows are read from files, so that is done before the lock is taken.
         let mut windows = Vec::new();
         let mut note_window = |issue: &Issue| {
             windows.push((issue.row, (request.window)(&self.runner_folders(issue)?)?));
@@ -86,12 +86,13 @@ impl Store {
 
 impl Writer<'_> {
     fn shrink(&self) -> Result<()> {
-        // It frees one page for each row that is read.
+        // This pragma frees one page for each row that is read, so every row must be read.
         self.each("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
         if !self.may_checkpoint {
             return Ok(());
         }
-        // A reader, perhaps behind a pager, would hold up the checkpoint. The last to close completes it.
+        // A slow reader, such as one behind a pager, would hold up the checkpoint. So the wait is
+        // short, and the last connection to close finishes it.
         self.connection
             .busy_timeout(std::time::Duration::from_millis(200))?;
         self.each("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))

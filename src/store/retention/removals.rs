@@ -14,7 +14,7 @@ use crate::store::files::outputs;
 
 struct QueuedFile {
     issue: RowId,
-    /// Empty for the store's own folder.
+    /// The path of the runner's folder. It is empty if the file is in the store's own folder.
     runner_folder: Vec<u8>,
     name: Vec<u8>,
     folder: PathBuf,
@@ -73,7 +73,8 @@ impl Writer<'_> {
         if queued.is_empty() {
             return Ok(());
         }
-        // If this transaction is lost, files that are gone are removed again, so it needs no sync of its own.
+        // This transaction needs no sync. If it is lost, the next pass only tries to remove files
+        // that are already gone.
         self.connection
             .execute_batch("PRAGMA synchronous = NORMAL")?;
         self.begin()?;

@@ -9,7 +9,8 @@ const ORPHAN_TICKS: &str = "
     WHERE t.id BETWEEN ?1 AND ?2 AND NOT EXISTS (SELECT 1 FROM runs WHERE id = t.run)
       AND EXISTS (SELECT 1 FROM issues WHERE id = t.issue_id)";
 const RUNS_OF_THE_ISSUE: &str = "SELECT id FROM runs WHERE issue_id = ?1 ORDER BY id";
-/// A tick and its run may disagree on their issue.
+/// This finds a tick by either route, because a tampered tick and its run may disagree on their
+/// issue.
 const TICKS_OF_THE_ISSUE: &str = "
     SELECT id FROM ticks WHERE issue_id = ?1
     UNION SELECT t.id FROM runs r JOIN ticks t ON t.run = r.id WHERE r.issue_id = ?1 ORDER BY id";
@@ -48,7 +49,8 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    /// The ids that `sql` gives for the issue, as ranges with both ends. With no issue, one range holds them all.
+    /// The ids that `sql` returns for the issue, as inclusive ranges. With no issue, one range
+    /// covers every id.
     fn id_ranges(&self, only: Option<&Issue>, sql: &str) -> Result<Vec<[i64; 2]>> {
         let Some(issue) = only else {
             return Ok(vec![[i64::MIN, i64::MAX]]);

@@ -1,4 +1,5 @@
-//! The order of the checks, and what counts as a finding.
+//! The entry point of `verify`. It runs the checks in order, and decides which errors count as
+//! findings.
 
 use super::findings::Findings;
 use super::verifier::Verifier;
@@ -9,8 +10,8 @@ use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
 
 impl Store {
-    /// Checks one issue or all, and then the `merge_gate`. Each issue is seen in one snapshot. With a merge gate, only
-    /// the rows of its issue are read.
+    /// Checks one issue or all of them, and then applies the `merge_gate`. Each issue is read in
+    /// one snapshot. With a merge gate, only the rows of its issue are read.
     pub fn verify(
         &self,
         only: Option<&Issue>,
@@ -31,7 +32,7 @@ impl Store {
             }
             other => other?,
         };
-        // Damage that stops the reading is a finding, once SQLite's check has named it.
+        // If damage stopped the reading, that is a finding. Any other error is passed on.
         match checked {
             Err(error) if !integrity.is_empty() || error.kind == Kind::Unreadable => {
                 check.findings.add(only, None, error.message)
@@ -67,7 +68,7 @@ impl Verifier<'_> {
         let store = self.store;
         let _snapshot = store.snapshot()?;
         match only {
-            // Read again, since its counts must come from this snapshot.
+            // The issue is read again, because its counts must come from this snapshot.
             Some(issue) => self.issue(&store.issue_at(issue.row)?)?,
             None => self.every_issue()?,
         }

@@ -5,7 +5,7 @@ use crate::store::database::connection::Store;
 use crate::store::ledger::issues::Issue;
 
 impl Store {
-    /// The distinct commits of one issue or all, some at a time.
+    /// Visits the distinct commits of one issue or of all, in batches.
     pub fn commits(&self, only: Option<&Issue>, mut visit: impl FnMut(&[String])) -> Result<()> {
         const AT_A_TIME: usize = 25_000;
         let mut commits = Vec::new();

@@ -6,7 +6,8 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
 use crate::store::ledger::issues::Issue;
 
-/// A store that is wrong throughout must not fill the memory with saying so.
+/// Problems beyond this number are only counted, so that a badly damaged store cannot exhaust the
+/// memory.
 pub(super) const MAX_PROBLEMS: usize = 1000;
 
 #[derive(Debug, Serialize)]
@@ -22,7 +23,8 @@ pub struct Findings {
     pub ticks: i64,
     pub problems: Vec<Problem>,
     pub unlisted_problems: u64,
-    /// How many of the problems are the merge gate's, and say nothing against the record itself.
+    /// How many of the problems are objections of the merge gate. Those do not mean that the record
+    /// is damaged.
     pub objections: u64,
     /// Whether an intact tick has the digest that was expected.
     pub has_expected: bool,
@@ -43,7 +45,7 @@ impl Findings {
         }
     }
 
-    /// Takes in what the replay of other issues found.
+    /// Adds what the check of other issues found.
     pub(super) fn append(&mut self, more: Self) {
         self.runs += more.runs;
         self.ticks += more.ticks;

@@ -1,4 +1,5 @@
-//! Replaying every issue. Issues do not depend on each other, so two cores take half of a large store each.
+//! Replaying every issue. Issues do not depend on each other, so two threads each take half of a
+//! large store.
 
 use super::verifier::Verifier;
 use crate::model::error::{Error, Result};

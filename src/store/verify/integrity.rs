@@ -4,7 +4,8 @@ use crate::model::error::{Error, Result};
 use crate::store::database::connection::Store;
 
 impl Store {
-    /// Gives the result of `work`, and the problems that SQLite finds.
+    /// Runs `work` and SQLite's integrity check, at the same time if possible. Returns the result
+    /// of `work`, and the problems that SQLite found.
     pub(super) fn beside_the_integrity_check<T>(
         &self,
         whole_store: bool,
@@ -15,7 +16,8 @@ impl Store {
         }
         let (folder, warn) = (&self.folder, &self.warn);
         std::thread::scope(|scope| {
-            // It takes about as long as the digests, so it gets a connection and a core of its own.
+            // The check takes about as long as replaying the digests, so it gets its own connection
+            // and thread.
             let integrity =
                 scope.spawn(move || Self::connect(folder, warn)?.integrity_problems(whole_store));
             (

@@ -24,7 +24,8 @@ impl Verifier<'_> {
         for runs in [&mut leading_up, &mut last_done] {
             runs.retain(|earlier| gate.answers_for(&run, earlier));
         }
-        // A step must not escape the gates by beginning a run of its own.
+        // The last iteration may be in an earlier run. Otherwise a step could escape that
+        // iteration's gates by beginning a run of its own.
         let iterated = [&run]
             .into_iter()
             .chain(&leading_up)

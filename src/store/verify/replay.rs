@@ -17,7 +17,8 @@ use crate::store::ledger::starts;
 
 const FIRST_TICK: &str = "SELECT min(tick) FROM ticks WHERE run = ?1";
 
-/// A row that cannot be read is a finding, while any other failure ends the check.
+/// Separates a row that cannot be read, which is a finding, from any other error, which ends the
+/// check.
 fn readable<T>(read: Result<T>) -> Result<Result<T, String>> {
     match read {
         Err(error) if error.kind == Kind::Unreadable => Ok(Err(error.message)),
@@ -144,7 +145,8 @@ impl Verifier<'_> {
         Ok(run.is_some_and(|run| Some(digest::of_head(&run.head)) == digest))
     }
 
-    /// `held` is the hash that the head or the tick at `position` has of its start.
+    /// Checks the start at `position` against `held`, which is its hash in the head or the tick
+    /// there.
     fn start_problem(
         &self,
         run: &Run,

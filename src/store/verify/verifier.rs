@@ -11,7 +11,8 @@ pub(super) struct Verifier<'a> {
     pub store: &'a Store,
     pub expected: Option<Sha256>,
     pub findings: Findings,
-    /// Files that were not found, with their issue and tick. A pass beside this check may have pruned them.
+    /// The files that were not found, each with its issue and tick. They are checked again at the
+    /// end, because another process may have pruned them meanwhile.
     pub missing_files: Vec<(Issue, i64, PathBuf)>,
 }
 

@@ -13,7 +13,8 @@ use crate::model::hash::Sha256;
 
 /// At most this many lines of each side of a change get a fingerprint.
 const MAX_LINES: usize = 200;
-/// How many lines above a change, and how many below, are kept to find its place again.
+/// This many lines above a change, and this many below, are remembered so that the change can be
+/// found again. They are called landmarks.
 const LANDMARKS_ON_A_SIDE: usize = 3;
 
 /// The first 48 bits of a hash.
@@ -33,10 +34,10 @@ pub enum ChangePresence {
     Unchanged,
 }
 
-/// A file's text, prepared for comparing.
+/// A version of a file, with a hash for each line that is not blank.
 #[derive(Default)]
 pub struct HashedFile {
-    /// None if there is no such file.
+    /// The hash of the whole file, or None if the file does not exist.
     content: Option<ShortHash>,
     lines: Vec<HashedLine>,
     /// Where in `lines` each hash occurs.
@@ -44,7 +45,7 @@ pub struct HashedFile {
 }
 
 struct HashedLine {
-    /// From 1.
+    /// The line's number, counted from 1.
     number: usize,
     text: String,
     hash: ShortHash,
@@ -54,7 +55,8 @@ struct HashedLine {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ChangePrint {
-    /// For a change that cannot be followed line by line. None stands for a file that does not exist.
+    /// The hashes of both versions, for a change that cannot be followed line by line. None means
+    /// that the file does not exist.
     WholeFile {
         before: Option<ShortHash>,
         after: Option<ShortHash>,
@@ -62,17 +64,21 @@ pub enum ChangePrint {
     Lines(LinePrints),
 }
 
+/// The hashes of a change's lines. The lines that the finding is about, as the change left them,
+/// are called the passage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LinePrints {
     removed: Vec<RemovedLine>,
     added: Vec<AddedLine>,
-    /// The lines in question that the change left as they were.
+    /// The lines of the passage that the change left as they were.
     kept: Vec<ShortHash>,
-    /// How many lines are in question after the change. They are called the passage.
+    /// The number of lines in the passage.
     length: usize,
-    /// The hash of the passage's first line and that of all its lines. None unless they stand together in the file.
+    /// The hash of the passage's first line, and the hash of all its lines. It is None if those
+    /// lines are not next to each other in the file.
     passage: Option<(ShortHash, ShortHash)>,
-    /// Lines in and around the passage that occur only once, each with its distance from the passage's first line.
+    /// Lines in and around the passage that occur only once in the file, each with its distance
+    /// from the passage's first line.
     landmarks: Vec<(ShortHash, isize)>,
 }
 
@@ -92,15 +98,15 @@ struct AddedLine {
     others: usize,
     /// A Bloom filter of the words that set the line apart, by which it is recognised after a small edit.
     words: u128,
-    /// Whether it names the test or function in question, as a signature does.
+    /// Whether the line names the test or function that the finding is about, as a signature does.
     names_the_subject: bool,
 }
 
-/// A change as one file has it.
+/// What was seen of a change in one version of a file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ChangeSighting {
     pub presence: ChangePresence,
-    /// From 1. None if the place cannot be found.
+    /// The line at which the change is, counted from 1. It is None if the place cannot be found.
     pub line: Option<usize>,
     /// The hashes of the lines that are missing, in sorted order.
     pub removed: Vec<ShortHash>,
@@ -133,7 +139,7 @@ fn bloom_filter<'a>(words: impl Iterator<Item = &'a str>) -> u128 {
 }
 
 impl HashedFile {
-    /// A binary file has no lines.
+    /// Hashes a file's `content`, which is None for a missing file. A binary file gets no lines.
     pub fn new(content: Option<&[u8]>) -> Self {
         let text = content.filter(|bytes| !bytes.contains(&0));
         let text = String::from_utf8_lossy(text.unwrap_or_default());
@@ -179,7 +185,8 @@ impl HashedFile {
         around.filter_map(|position| self.lines.get(position))
     }
 
-    /// Each position at which `length` lines begin that have these hashes, of the first and of all.
+    /// Finds each position at which a passage of `length` lines begins, given the hash of its
+    /// `first` line and the hash of `all` its lines.
     fn passages(
         &self,
         (first, all): (ShortHash, ShortHash),
@@ -196,13 +203,14 @@ impl HashedFile {
         Some((self.lines.first()?.hash, hash_of_all(&self.lines)))
     }
 
-    /// Where the lines of `part` stand together, as near to the line with this number as they do.
+    /// Finds where the lines of `part` stand together. Of several such places, it takes the one
+    /// closest to line number `near`.
     fn position_of(&self, part: &Self, near: usize) -> Option<usize> {
         self.passages(part.passage_hashes()?, part.lines.len())
             .min_by_key(|&start| self.lines[start].number.abs_diff(near))
     }
 
-    /// The positions of the lines that this has more often than `other`.
+    /// The positions of the lines that this file has more often than `other` has.
     fn beyond(&self, other: &Self) -> Vec<usize> {
         let positions = self.positions.iter();
         let extra = positions.flat_map(|(hash, all)| all.iter().skip(other.count(*hash)));
@@ -213,7 +221,7 @@ impl HashedFile {
 }
 
 impl ChangePrint {
-    /// None if the file did not change.
+    /// The print of a change to the file as a whole, or None if the file did not change.
     pub fn of_whole_file(start: &HashedFile, end: &HashedFile) -> Option<Self> {
         (start.content != end.content).then_some(Self::WholeFile {
             before: start.content,
@@ -223,8 +231,8 @@ impl ChangePrint {
 
     /// The prints of the lines at `place`, in a file that was `start` and is now `end`.
     ///
-    /// None if they cannot be followed one by one. That is also so if a line `has_a_secret`, because a guess at a line
-    /// can be checked against its hash.
+    /// Returns None if the lines cannot be followed one by one. It also returns None if a line has
+    /// a secret, because anyone with the ledger could check a guess at the line against its hash.
     pub fn of_lines(
         place: &Place,
         (start, end): (&HashedFile, &HashedFile),
@@ -238,7 +246,8 @@ impl ChangePrint {
         (!lines.any(|line| has_a_secret(line))).then_some(Self::Lines(prints))
     }
 
-    /// How `file` has the change. If `only_additions_matter`, it does not count that removed lines are still missing.
+    /// Looks for the change in `file`. If `only_additions_matter`, the change counts as gone once
+    /// its added lines are gone, even if its removed lines are still missing.
     pub fn look_for(&self, file: &HashedFile, only_additions_matter: bool) -> ChangeSighting {
         match self {
             Self::Lines(prints) => prints.look_for(file, only_additions_matter),
@@ -255,7 +264,8 @@ impl ChangePrint {
         }
     }
 
-    /// How many of the lines in and around the change `file` has, if that is enough to take it for their new home.
+    /// Counts the change's landmarks that `file` has, to tell whether the changed file was moved
+    /// there. Returns None if it has too few.
     pub fn likeness_of(&self, file: &HashedFile) -> Option<usize> {
         match self {
             Self::WholeFile { after, .. } => (file.exists() && file.content == *after).then_some(1),
@@ -267,7 +277,7 @@ impl ChangePrint {
         }
     }
 
-    /// Whether the added lines say too much to stand in another file by chance.
+    /// Whether the added lines are so distinctive that another file would not have them by chance.
     pub fn can_be_recognised_elsewhere(&self) -> bool {
         let Self::Lines(prints) = self else {
             return false;
@@ -281,7 +291,8 @@ impl ChangePrint {
             && self.can_be_recognised_elsewhere()
     }
 
-    /// The text of the lines that `sighting` misses, as far as `old` has them.
+    /// Recovers the text of the lines that are missing in `sighting`, as far as the `old` version
+    /// of the file has them.
     pub fn removed_text(&self, sighting: &ChangeSighting, old: &HashedFile) -> Vec<String> {
         let Self::Lines(prints) = self else {
             return Vec::new();
@@ -294,7 +305,7 @@ impl ChangePrint {
             .collect()
     }
 
-    /// How many lines the file already had that are just like those which the change added.
+    /// How many copies of the added lines the file already had before the change.
     pub fn twins(&self) -> usize {
         match self {
             Self::WholeFile { .. } => 0,
@@ -304,7 +315,8 @@ impl ChangePrint {
 }
 
 impl LinePrints {
-    /// None if no line changed, or too many were removed to keep a print of each.
+    /// Returns None if no line changed, if too many were removed to keep a print of each, or if the
+    /// file does not have the added lines.
     fn new(place: &Place, start: &HashedFile, end: &HashedFile) -> Option<Self> {
         let [before, after] = [&place.before, &place.after]
             .map(|lines| HashedFile::of_lines(lines.iter().flat_map(|text| text.lines())));
@@ -318,7 +330,8 @@ impl LinePrints {
         }
         let found_at = end.position_of(&after, place.line);
         let first = found_at.unwrap_or(end.lines.partition_point(|it| it.number < place.line));
-        // Lines that are scattered over the file, and that the change left alone, say nothing of where it is.
+        // If the work only removed lines and the remaining ones are scattered over the file, those
+        // do not help to find the place.
         let is_scattered = found_at.is_none() && added.is_empty();
         let length = if is_scattered { 0 } else { after.lines.len() };
         let passage = first..(first + length).min(end.lines.len());
@@ -369,7 +382,8 @@ impl LinePrints {
             let is_lost = |hash: &&ShortHash| lines.iter().all(|line| line.hash != **hash);
             removed.extend(self.kept.iter().filter(is_lost));
             if range.is_none() {
-                // Any edit of the file may then be one of these lines.
+                // The place is lost, so any edit of the file may be an edit of these lines. Adding
+                // the whole file's hash makes the id change with each such edit.
                 added.extend(file.content);
             }
         }
@@ -385,7 +399,8 @@ impl LinePrints {
         }
     }
 
-    /// The lines that stand where the passage stood, without those that were there before the change.
+    /// The lines that now stand in the passage's place, without those that were there before the
+    /// change.
     fn new_lines<'a>(
         &self,
         file: &'a HashedFile,
@@ -409,7 +424,8 @@ impl LinePrints {
         file.passages(self.passage?, self.length).next()
     }
 
-    /// Where the passage stands just as the change left it. A twin that the file always had is not it.
+    /// Finds the passage exactly as the change left it. An identical passage that the file always
+    /// had does not count.
     fn intact_range(
         &self,
         file: &HashedFile,
@@ -468,13 +484,15 @@ impl LinePrints {
         self.landmarks.iter().all(|(_, at)| inside.contains(at))
     }
 
-    /// The added lines that say something. A closing brace does not, nor does a line that the file had anyway.
+    /// The added lines that are distinctive. A closing brace is not, and neither is a line that the
+    /// file had anyway.
     fn telling_lines(&self) -> Vec<&AddedLine> {
         let lines = self.added.iter();
         lines.filter(|it| it.others == 0 && it.words != 0).collect()
     }
 
-    /// Whether the signature or a third of the added lines is still in the file, or stands in `nearby` with edits.
+    /// Whether the signature, or a third of the added lines, is still there. A line counts if it is
+    /// anywhere in the file, or is in `nearby` with small edits.
     fn additions_remain(&self, file: &HashedFile, nearby: &[HashedLine]) -> bool {
         let was_there_before = |line: &&HashedLine| {
             self.kept.contains(&line.hash) || self.removed.iter().any(|it| it.hash == line.hash)
@@ -497,7 +515,7 @@ impl LinePrints {
 }
 
 impl RemovedLine {
-    /// The lines at `positions` of `before`.
+    /// The prints of the lines at `positions` in `before`.
     fn all(
         positions: &[usize],
         (before, after): (&HashedFile, &HashedFile),
@@ -510,7 +528,7 @@ impl RemovedLine {
             let HashedLine { text, hash, .. } = &before.lines[position];
             let hash = *hash;
             let neighbours: Vec<&HashedLine> = match (found_at, start.positions_of(hash)) {
-                // A test is back wherever in the file it now stands.
+                // A removed test counts as restored wherever in the file it is put back.
                 _ if words(text).any(|word| Some(word) == name) => Vec::new(),
                 (Some(first), _) => start.neighbours(first + position).collect(),
                 (None, []) => before.neighbours(position).collect(),
@@ -540,7 +558,7 @@ impl RemovedLine {
 }
 
 impl AddedLine {
-    /// The lines at `positions` of `after`.
+    /// The prints of the lines at `positions` in `after`.
     fn all(
         positions: &[usize],
         (before, after): (&HashedFile, &HashedFile),
@@ -571,7 +589,8 @@ impl AddedLine {
     }
 }
 
-/// In the order of the file. The first and last few of the passage's own are enough to tell where it begins and ends.
+/// Chooses the landmarks for a passage, in the order of the file. Of the passage's own lines, the
+/// first and last few are enough to tell where it begins and ends.
 fn landmarks(file: &HashedFile, passage: Range<usize>) -> Vec<(ShortHash, isize)> {
     let unique_in = |range: Range<usize>| range.filter(|at| file.count(file.lines[*at].hash) == 1);
     let mut positions: Vec<usize> = Vec::new();

@@ -1,6 +1,7 @@
 //! Moving values between the model and the archive's own types.
 
-/// As `Into`, which cannot be implemented through an `Option` or a `Vec`.
+/// A conversion like `Into`. It is a trait of our own because `Into` cannot be implemented for an
+/// `Option` or a `Vec` of convertible values.
 pub trait Convert<T> {
     fn convert(self) -> T;
 }
@@ -17,7 +18,7 @@ impl<A: Convert<B>, B> Convert<Vec<B>> for Vec<A> {
     }
 }
 
-/// Values that are archived as they are: numbers, text, hashes and words.
+/// Declares types that are archived as they are, such as numbers, text, hashes and words.
 macro_rules! unconverted {
     ($($name:ty),+) => {$(
         impl Convert<$name> for $name {

@@ -7,10 +7,11 @@ use crate::model::ledger::head::RunHead;
 use crate::model::ledger::run::AbsentRun;
 use crate::model::ledger::tick::Tick;
 
-/// An entry belongs to the nearest entry of the enclosing kind above it.
+/// One line of an archive. The order of the lines gives the nesting: a run belongs to the last
+/// issue before it, a tick to the last run, and evidence to the last tick.
 #[derive(Debug)]
 pub enum Entry {
-    /// The first line.
+    /// The first line, which names the archive's format.
     SchemaVersion(String),
     Issue {
         key: String,
@@ -43,17 +44,17 @@ pub enum Entry {
 #[derive(Debug)]
 pub struct ArchivedStart {
     pub record: StartRecord,
-    /// Whether its output follows.
+    /// Whether the start's output follows in the archive.
     pub output_kept: bool,
 }
 
 impl Entry {
-    /// Whether it is pruned with its tick, and shared only when that is asked for.
+    /// Whether this entry is evidence, which is pruned with its tick and is pushed only on request.
     pub fn is_evidence(&self) -> bool {
         self.continues_a_run() && !matches!(self, Self::Tick { .. })
     }
 
-    /// Whether it adds to the run above it.
+    /// Whether this entry belongs to the last run before it.
     pub fn continues_a_run(&self) -> bool {
         matches!(
             self,

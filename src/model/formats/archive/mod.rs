@@ -1,4 +1,5 @@
-//! The archive that `dump` writes and `import` reads. No line holds more than one tick or evidence row, so it streams.
+//! The archive that `dump` writes and `import` reads. A line holds at most one tick or one row of
+//! evidence, so an archive of any size can be streamed.
 
 mod convert;
 mod entry;

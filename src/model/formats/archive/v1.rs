@@ -1,4 +1,4 @@
-//! The parts of an archive that are as version 1 had them.
+//! The parts of an archive that have not changed since version 1.
 
 use super::convert::{Convert, archived, unconverted};
 use crate::model::commit::CommitId;

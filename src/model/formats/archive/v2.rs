@@ -1,5 +1,5 @@
-//! The parts of an archive that are as version 2 had them. It only added members, each left out where it is empty, so
-//! these types read version 1 too.
+//! The parts of an archive that have not changed since version 2. That version only added members,
+//! which are left out when they are empty. So these types read version 1 too.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,5 +1,5 @@
-//! The lines of version 3. It only adds members, each left out where it is empty, so these types read the earlier
-//! versions too.
+//! The lines of an archive of version 3. This version only adds members, which are left out when
+//! they are empty. So these types read the earlier versions too.
 
 use serde::{Deserialize, Serialize};
 
@@ -100,7 +100,7 @@ pub struct AuditV3 {
     complete: bool,
     /// The notes come last, as reasons whose verdict is `sound`.
     reasons: Vec<ReasonV3>,
-    /// JSON, as a string.
+    /// What the audit checked, as JSON inside a string.
     #[serde(skip_serializing_if = "Option::is_none")]
     checks: Option<String>,
 }

@@ -1,6 +1,8 @@
-//! The digests that chain ticks and runs. `docs/reference/digest.md` specifies these forms for strangers.
+//! The digests that chain ticks and runs. `docs/reference/digest.md` specifies them, so that other
+//! programs can check them.
 //!
-//! A form is a closed list: a new field needs a new version in a file of its own, and the old versions stay.
+//! A digest is the hash of a JSON list of fields, called its form. A released form never changes.
+//! To cover a new field, add a version in a file of its own, and keep the old ones.
 
 mod v1;
 mod v2;
@@ -10,12 +12,12 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::head::RunHead;
 use crate::model::ledger::tick::Tick;
 
-/// The version of new runs and ticks.
+/// The version of the digest that new runs and ticks get.
 pub const VERSION: i64 = 3;
 /// A keel record gets the same digests in every release, so that stores which imported it can be merged.
 pub const KEEL_VERSION: i64 = 1;
 
-/// For a version that [`head_problem`] refuses, this is not the digest that its writer meant.
+/// The digest of a run's head. It is meaningless for a version that [`head_problem`] refuses.
 pub fn of_head(head: &RunHead) -> Sha256 {
     match head.digest_version {
         1 => Sha256::of_json(&v1::head_form(head)),
@@ -24,7 +26,8 @@ pub fn of_head(head: &RunHead) -> Sha256 {
     }
 }
 
-/// `previous` is the digest of the tick before, or for a run's first tick that of its head.
+/// The digest of a tick. `previous` is the digest of the tick before it, or of the run's head if
+/// this is the first tick.
 pub fn of_tick(tick: &Tick, previous: Sha256) -> Sha256 {
     match tick.digest_version {
         1 => Sha256::of_json(&v1::tick_form(tick, previous)),
@@ -33,13 +36,13 @@ pub fn of_tick(tick: &Tick, previous: Sha256) -> Sha256 {
     }
 }
 
-/// Why the head's digest cannot vouch for all of it.
+/// Says why the head's digest does not cover all of the head, if it does not.
 pub fn head_problem(head: &RunHead) -> Option<String> {
     let is_covered = head.digest_version != 1 || v1::covers_head(head);
     version_problem(head.digest_version, is_covered)
 }
 
-/// Why the tick's digest cannot vouch for all of it.
+/// Says why the tick's digest does not cover all of the tick, if it does not.
 pub fn tick_problem(tick: &Tick) -> Option<String> {
     let is_covered = match tick.digest_version {
         1 => v1::covers_tick(tick) && v2::covers_tick(tick),

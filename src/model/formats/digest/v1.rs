@@ -15,7 +15,7 @@ pub fn head_form(head: &RunHead) -> impl Serialize {
         head.issue.to_ascii_lowercase(),
         &head.uid,
         &head.run_id,
-        // A keel record's place in the file is local, like a tick's number.
+        // The order of a keel record differs from store to store, so it is left out.
         head.record_sha256.is_none().then_some(head.order),
         &head.started_at,
         &head.repository,
@@ -71,12 +71,12 @@ pub fn tick_form(tick: &Tick, previous: Sha256) -> impl Serialize {
     )
 }
 
-/// Whether this version's form leaves out nothing that `head` holds.
+/// Whether this version's form covers everything that `head` holds.
 pub fn covers_head(head: &RunHead) -> bool {
     head.start_sha256.is_none()
 }
 
-/// Whether this version's form leaves out nothing that `tick` holds.
+/// Whether this version's form covers everything that `tick` holds.
 pub fn covers_tick(tick: &Tick) -> bool {
     let covers_gate = |gate: &Gate| {
         gate.runner.is_none()

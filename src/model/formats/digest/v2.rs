@@ -1,4 +1,5 @@
-//! Version 2 of the digest: the form of version 1, and beside it the start, the audit, the patch, runners and suites.
+//! Version 2 of the digest. It wraps the form of version 1, and adds the start, the audit, the
+//! patch, and the runners and suites of tests.
 
 use serde::Serialize;
 
@@ -32,7 +33,7 @@ pub fn tick_form(tick: &Tick, previous: Sha256) -> impl Serialize {
     )
 }
 
-/// Whether this version's form leaves out nothing that `tick` holds.
+/// Whether this version's form covers everything that `tick` holds.
 pub fn covers_tick(tick: &Tick) -> bool {
     let covers_audit = |audit: &Audit| {
         let mut findings = audit.findings();

@@ -1,5 +1,5 @@
-//! Version 3 of the digest: the form of version 2, and beside it the places of findings, what the audit checked, the
-//! agent's reason for stopping, and acceptances.
+//! Version 3 of the digest. It wraps the form of version 2, and adds the places of findings, what
+//! the audit checked, the agent's reason for stopping, and acceptances.
 
 use serde::Serialize;
 
