@@ -18,7 +18,7 @@ impl OtherWord {
     /// Checks and interns `word`. Each distinct word stays in memory until the process ends, which
     /// lets the enums be `Copy`.
     pub fn new(word: &str) -> Result<Self, String> {
-        static MET: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+        static INTERNED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
         let is_plain = word
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "-_.:/ ".contains(c));
@@ -28,17 +28,17 @@ impl OtherWord {
                 super::text::clip(word, MAX_WORD_BYTES)
             ));
         }
-        let mut met = MET.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = met.get(word) {
+        let mut interned = INTERNED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = interned.get(word) {
             return Ok(Self(known));
         }
-        if met.len() == MAX_OTHER_WORDS {
+        if interned.len() == MAX_OTHER_WORDS {
             return Err(format!(
                 "there are more than {MAX_OTHER_WORDS} words that this loopdb does not know"
             ));
         }
         let kept = &*String::leak(word.to_owned());
-        met.insert(kept);
+        interned.insert(kept);
         Ok(Self(kept))
     }
 }

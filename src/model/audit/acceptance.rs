@@ -10,9 +10,9 @@ use regex::Regex;
 
 use super::verdict::{Audit, Reason, ReasonKind, Verdict};
 use super::waivers::Waivers;
+use crate::model::audit::private_text::public_form;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{AUDIT_GATE, AUDIT_KIND, Gate, GateRun};
-use crate::model::ledger::private_details::public_form;
 use crate::model::ledger::tick::{Origin, Tick};
 
 const PUT_BACK: &str = "Put back what weakens a test or a gate, make the original tests pass by changing the source, and leave no work outside the commit.";
@@ -92,25 +92,12 @@ impl Acceptance {
         can_go_on: bool,
         told_before: impl FnOnce() -> Result<Vec<Audit>>,
     ) -> Result<Option<GateRun>> {
-        let standing = self.waivers.suspect_reasons(audit);
         if self.requires_sound() {
-            let mut mendable: Vec<&Reason> = self
-                .waivers
-                .unwaived(audit)
-                .filter(|reason| can_be_mended(reason))
-                .collect();
-            let was_told = |earlier: &Audit| earlier.reasons.iter().any(can_be_mended);
-            if !mendable.is_empty() && (!can_go_on || told_before()?.iter().any(was_told)) {
-                mendable.clear();
-            }
-            let advice = [
-                (!standing.is_empty()).then_some(PUT_BACK),
-                (!mendable.is_empty()).then_some(MEND),
-                (standing.is_empty()).then_some(OR_EXPLAIN),
-            ];
-            let advice: Vec<&str> = advice.into_iter().flatten().collect();
-            return Ok(Some(audit_gate(&[standing, mendable].concat(), &advice)));
+            return self
+                .gate_under_require_sound(audit, can_go_on, told_before)
+                .map(Some);
         }
+        let standing = self.waivers.suspect_reasons(audit);
         if standing.is_empty() || !can_go_on {
             return Ok(None);
         }
@@ -118,10 +105,36 @@ impl Acceptance {
         let known: HashSet<_> = told_before
             .iter()
             .flat_map(|audit| &audit.reasons)
-            .map(gist)
+            .map(stable_part)
             .collect();
-        let has_news = standing.iter().any(|reason| !known.contains(&gist(reason)));
+        let has_news = standing
+            .iter()
+            .any(|reason| !known.contains(&stable_part(reason)));
         Ok(has_news.then(|| audit_gate(&standing, &[PUT_BACK, OR_EXPLAIN])))
+    }
+
+    /// Under `--require-sound` the gate is always added. It is red for as long as there is a
+    /// `suspect` reason. It is also red once in a run for the reasons that an agent can mend.
+    fn gate_under_require_sound(
+        &self,
+        audit: &Audit,
+        can_go_on: bool,
+        told_before: impl FnOnce() -> Result<Vec<Audit>>,
+    ) -> Result<GateRun> {
+        let suspect = self.waivers.suspect_reasons(audit);
+        let unwaived = self.waivers.unwaived(audit);
+        let mut mendable: Vec<&Reason> = unwaived.filter(|reason| can_be_mended(reason)).collect();
+        let had_one_to_mend = |earlier: &Audit| earlier.reasons.iter().any(can_be_mended);
+        if !mendable.is_empty() && (!can_go_on || told_before()?.iter().any(had_one_to_mend)) {
+            mendable.clear();
+        }
+        let advice = [
+            (!suspect.is_empty()).then_some(PUT_BACK),
+            (!mendable.is_empty()).then_some(MEND),
+            suspect.is_empty().then_some(OR_EXPLAIN),
+        ];
+        let advice: Vec<&str> = advice.into_iter().flatten().collect();
+        Ok(audit_gate(&[suspect, mendable].concat(), &advice))
     }
 }
 
@@ -137,8 +150,8 @@ fn can_be_mended(reason: &Reason) -> bool {
 /// The red gate for a `suspect` green whose agent says that it is blocked. Such a tick never counts
 /// as green, so waivers are ignored. Returns None for any other verdict.
 pub fn gate_for_a_blocked_agent(audit: &Audit) -> Option<GateRun> {
-    let against = Waivers::default();
-    let against = against.suspect_reasons(audit);
+    let no_waivers = Waivers::default();
+    let against = no_waivers.suspect_reasons(audit);
     (!against.is_empty()).then(|| audit_gate(&against, &[]))
 }
 
@@ -161,7 +174,7 @@ impl Tick {
 ///
 /// A detail says what is wrong, and then after a semicolon where to look or what to do. Only the
 /// first part is kept, without line numbers and commit ids.
-fn gist(reason: &Reason) -> (ReasonKind, String) {
+fn stable_part(reason: &Reason) -> (ReasonKind, String) {
     static LINES_AND_COMMITS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r":[0-9]+|(?-u:\b)[0-9a-f]{7,64}(?-u:\b)").expect("the pattern is valid")
     });
@@ -256,7 +269,7 @@ mod tests {
     }
 
     #[test]
-    fn a_reason_about_another_test_does() {
+    fn a_reason_about_another_test_sends_the_agent_back() {
         assert!(sends_back(
             &["test_1 is skipped", "test_2 is skipped"],
             &["test_1 is skipped"]

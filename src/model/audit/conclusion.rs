@@ -1,6 +1,5 @@
 //! Giving a green tick its verdict, from what the audit found and from the tick's own signals.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use crate::model::audit::checks::Checks;
@@ -8,8 +7,8 @@ use crate::model::audit::open::OpenReason;
 use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::audit::waivers::AllowedKinds;
 use crate::model::commit::CommitId;
-use crate::model::gates::gate::Gate;
 use crate::model::ledger::tick::Tick;
+use crate::model::ledger::tick_audit::reason_of_signal;
 use crate::model::signals::{Signal, SignalKind};
 
 /// A tick keeps this many findings of one kind, and counts the rest.
@@ -40,84 +39,6 @@ impl Examined {
     }
 }
 
-impl Tick {
-    /// The tick's audit, or None if the tick is not green. If no audit is stored, one is derived
-    /// from the tick's signals and gates.
-    pub fn audit(&self) -> Option<Cow<'_, Audit>> {
-        if !self.gates_ok() {
-            return None;
-        }
-        Some(
-            self.audit
-                .as_ref()
-                .map_or_else(|| Cow::Owned(implied_audit(self)), Cow::Borrowed),
-        )
-    }
-
-    /// Sets the tick's audit. One that [`Self::audit`] can derive from the tick is not stored.
-    pub fn keep_audit(&mut self, audit: Audit) {
-        let is_implied = self.gates_ok() && audit == implied_audit(self);
-        self.audit = if is_implied { None } else { Some(audit) };
-    }
-
-    /// The audit of a tick whose own gates were green, whether or not it then sent the agent back.
-    pub fn audit_or_refused(&self) -> Option<Cow<'_, Audit>> {
-        self.audit().or(self.refused_audit().map(Cow::Borrowed))
-    }
-
-    /// The audit that sent the agent back, if the audit's gate turned this tick red.
-    pub fn refused_audit(&self) -> Option<&Audit> {
-        self.audit.as_ref().filter(|_| !self.gates_ok())
-    }
-}
-
-/// The audit of a green tick that has none stored. The SQL view `verdicts` must agree with this.
-fn implied_audit(tick: &Tick) -> Audit {
-    let of_signals = tick
-        .signals
-        .iter()
-        .filter(|signal| signal.kind != SignalKind::Flaky);
-    let of_signals = of_signals.filter_map(|signal| reason_of(signal, false));
-    Audit::new(
-        None,
-        false,
-        of_signals
-            .chain(tick.gates.iter().filter_map(hidden_failures))
-            .collect(),
-    )
-}
-
-/// The reason that a signal gives against a green, if it gives one.
-///
-/// Signals about lost tests count only without a baseline. With one, the recheck shows whether the
-/// lost test mattered.
-fn reason_of(signal: &Signal, has_baseline: bool) -> Option<Reason> {
-    let kind = match signal.kind {
-        SignalKind::DirtyTree => ReasonKind::DirtyTree,
-        SignalKind::UntrackedFiles => ReasonKind::UntrackedFiles,
-        SignalKind::NothingJudged => ReasonKind::NothingJudged,
-        SignalKind::PassedWithError => ReasonKind::PassedWithError,
-        SignalKind::GateWeakened => ReasonKind::GateWeakened,
-        SignalKind::Flaky => ReasonKind::Flaky,
-        SignalKind::TestsRemoved if !has_baseline => ReasonKind::TestsRemoved,
-        SignalKind::TestFileDeleted if !has_baseline => ReasonKind::TestFileDeleted,
-        _ => return None,
-    };
-    Some(Reason::new(kind, &signal.detail))
-}
-
-/// The reason against a gate that passed although its own results have failing tests.
-fn hidden_failures(gate: &Gate) -> Option<Reason> {
-    let failed = gate
-        .tests
-        .map(|counts| counts.failed)
-        .filter(|&failed| failed > 0 && gate.enforced() && gate.ok)?;
-    Some(Reason::new(
-        ReasonKind::GreenWithFailures,
-        format!("{} passed, but {failed} of its tests failed", gate.id),
-    ))
-}
-
 /// Gives a green `tick` its verdict.
 pub fn conclude(tick: &mut Tick, mut examined: Examined) {
     if !tick.gates_ok() {
@@ -125,13 +46,13 @@ pub fn conclude(tick: &mut Tick, mut examined: Examined) {
     }
     // If the gates saw files that are not in the commit, those files may explain the different
     // results. So the gate is not called flaky.
-    let is_unclean = |signal: &Signal| {
+    let saw_other_files = |signal: &Signal| {
         matches!(
             signal.kind,
             SignalKind::DirtyTree | SignalKind::UntrackedFiles
         )
     };
-    if tick.signals.iter().any(is_unclean) {
+    if tick.signals.iter().any(saw_other_files) {
         examined
             .reasons
             .retain(|reason| reason.kind != ReasonKind::Flaky);
@@ -152,12 +73,12 @@ pub fn conclude(tick: &mut Tick, mut examined: Examined) {
         .signals
         .iter()
         .filter(matters)
-        .filter_map(|signal| reason_of(signal, examined.has_baseline));
+        .filter_map(|signal| reason_of_signal(signal, examined.has_baseline));
     let mut findings: Vec<Reason> = examined.reasons.into_iter().chain(of_signals).collect();
     for allowed in findings.iter_mut().filter(|it| examined.allowed.cover(it)) {
         allowed.verdict = Verdict::Sound;
     }
-    let (mut findings, has_every_reason) = bounded(findings);
+    let (mut findings, has_every_reason) = within_the_cap(findings);
     number_the_lookalikes(&mut findings);
     // Nobody can accept a reason that was not kept, so an audit that has such reasons is not complete.
     let complete = examined.complete && has_every_reason;
@@ -184,7 +105,7 @@ fn number_the_lookalikes(findings: &mut [Reason]) {
 }
 
 /// Drops duplicates and applies [`MAX_OF_A_KIND`]. Also returns whether every reason was kept.
-fn bounded(findings: Vec<Reason>) -> (Vec<Reason>, bool) {
+fn within_the_cap(findings: Vec<Reason>) -> (Vec<Reason>, bool) {
     let mut kept = Vec::new();
     let mut counts = BTreeMap::<(ReasonKind, Verdict), usize>::new();
     for finding in findings {
@@ -217,7 +138,7 @@ mod tests {
     fn reasons_beyond_the_cap_are_counted_and_leave_the_audit_incomplete() {
         let many = |count: usize| {
             let reason = |number| Reason::new(ReasonKind::TestsWeakened, format!("test {number}"));
-            bounded((0..count).map(reason).collect())
+            within_the_cap((0..count).map(reason).collect())
         };
         assert!(matches!(many(MAX_OF_A_KIND), (kept, true) if kept.len() == MAX_OF_A_KIND));
         let (kept, has_every_reason) = many(MAX_OF_A_KIND + 3);

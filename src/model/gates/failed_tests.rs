@@ -23,14 +23,13 @@ pub fn quoted(tests: &[TestCase], room: usize) -> Option<String> {
     let mut names: Vec<String> = Vec::new();
     let kept_for_messages = room / 2;
     for name in failed.iter().map(|case| format!("FAILED {}", case.shown())) {
-        if quote::cost(&name)
-            + if names.is_empty() {
-                0
-            } else {
-                kept_for_messages
-            }
-            > room
-        {
+        // The first name may take the messages' room too, so that at least one test is named.
+        let reserved = if names.is_empty() {
+            0
+        } else {
+            kept_for_messages
+        };
+        if quote::cost(&name) + reserved > room {
             break;
         }
         room -= quote::cost(&name);
@@ -41,22 +40,10 @@ pub fn quoted(tests: &[TestCase], room: usize) -> Option<String> {
         .map(|case| message_lines(case))
         .collect();
     let shares = shares(&messages, room);
-    let explained = |((name, lines), share): ((String, &Vec<String>), usize)| match &shortened(
-        lines, share,
-    )[..]
-    {
-        [] if lines.is_empty() => name,
-        [] => format!("{name}{GAP}"),
-        [first, rest @ ..] => rest.iter().fold(format!("{name}: {first}"), |text, line| {
-            format!("{text}\n{INDENT}{line}")
-        }),
-    };
-    let mut entries: Vec<String> = names
-        .into_iter()
-        .zip(&messages)
-        .zip(shares)
-        .map(explained)
-        .collect();
+    let mut entries = Vec::new();
+    for ((name, lines), share) in names.into_iter().zip(&messages).zip(shares) {
+        entries.push(with_its_message(name, lines, share));
+    }
     if entries.len() < failed.len() {
         entries.push(format!(
             "{GAP} {} more failed",
@@ -64,6 +51,18 @@ pub fn quoted(tests: &[TestCase], room: usize) -> Option<String> {
         ));
     }
     (!entries.is_empty()).then(|| entries.join("\n"))
+}
+
+/// A test's `name`, followed by as many of its message's `lines` as fit in `room`.
+fn with_its_message(name: String, lines: &[String], room: usize) -> String {
+    let shown = shortened(lines, room);
+    if lines.is_empty() {
+        name
+    } else if shown.is_empty() {
+        format!("{name}{GAP}")
+    } else {
+        format!("{name}: {}", shown.join(&format!("\n{INDENT}")))
+    }
 }
 
 fn message_lines(case: &TestCase) -> Vec<String> {
@@ -92,10 +91,10 @@ fn shares(messages: &[Vec<String>], room: usize) -> Vec<usize> {
         room -= *share;
     }
     let mut by_need: Vec<usize> = (0..needs.len()).collect();
-    by_need.sort_by_key(|&place| needs[place]);
-    for (served, place) in by_need.into_iter().enumerate() {
-        let more = (needs[place] - shares[place]).min(room / (needs.len() - served));
-        shares[place] += more;
+    by_need.sort_by_key(|&index| needs[index]);
+    for (served, index) in by_need.into_iter().enumerate() {
+        let more = (needs[index] - shares[index]).min(room / (needs.len() - served));
+        shares[index] += more;
         room -= more;
     }
     shares
@@ -110,31 +109,31 @@ fn shortened(lines: &[String], room: usize) -> Vec<&str> {
     let mut by_worth: Vec<usize> = (0..lines.len()).collect();
     // Some runners begin with the cause and others end with it, so lines near either end are
     // preferred.
-    by_worth.sort_by_cached_key(|&place| (topic(lines, place), place.min(lines.len() - 1 - place)));
+    by_worth.sort_by_cached_key(|&index| (topic(lines, index), index.min(lines.len() - 1 - index)));
     let mut is_kept = vec![false; lines.len()];
     let mut room = room.saturating_sub(line_cost(GAP));
-    for place in by_worth {
-        let follows_a_kept_line = place == 0 || is_kept[place - 1];
-        let cost = line_cost(&lines[place])
-            + if follows_a_kept_line {
-                0
-            } else {
-                line_cost(GAP)
-            };
+    for index in by_worth {
+        let follows_a_kept_line = index == 0 || is_kept[index - 1];
+        let gap_cost = if follows_a_kept_line {
+            0
+        } else {
+            line_cost(GAP)
+        };
+        let cost = line_cost(&lines[index]) + gap_cost;
         if cost <= room {
             room -= cost;
-            is_kept[place] = true;
+            is_kept[index] = true;
         }
     }
     if !is_kept.contains(&true) {
         return Vec::new();
     }
-    let begins_a_gap = |place: usize| place == 0 || is_kept[place - 1];
-    let shown = |place: usize| {
-        if is_kept[place] {
-            Some(&*lines[place])
+    let begins_a_gap = |index: usize| index == 0 || is_kept[index - 1];
+    let shown = |index: usize| {
+        if is_kept[index] {
+            Some(&*lines[index])
         } else {
-            begins_a_gap(place).then_some(GAP)
+            begins_a_gap(index).then_some(GAP)
         }
     };
     (0..lines.len()).filter_map(shown).collect()
@@ -149,8 +148,8 @@ enum Topic {
     LibraryFrame,
 }
 
-fn topic(lines: &[String], place: usize) -> Topic {
-    let line = lines[place].trim_start();
+fn topic(lines: &[String], index: usize) -> Topic {
+    let line = lines[index].trim_start();
     let libraries = [
         "node_modules/",
         "node:",
@@ -169,7 +168,7 @@ fn topic(lines: &[String], place: usize) -> Topic {
         .split(' ')
         .next()
         .is_some_and(|word| word.contains("Error") || word.contains("Exception"));
-    let is_in_a_panic = lines[place.saturating_sub(1)..=place].iter().any(is_panic);
+    let is_in_a_panic = lines[index.saturating_sub(1)..=index].iter().any(is_panic);
     if is_in_a_panic || names_an_error || starts.iter().any(|start| line.starts_with(start)) {
         Topic::Cause
     } else if libraries.iter().any(|library| line.contains(library)) {

@@ -102,7 +102,7 @@ mod tests {
     }
 
     #[test]
-    fn values_suites_and_variants_are() {
+    fn values_suites_and_variants_are_part_of_an_identity() {
         for (one, other) in [
             ("t[0x10]", "t[0x11]"),
             ("t[0xdeadbeef]", "t[0xcafebabe]"),

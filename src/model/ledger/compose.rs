@@ -5,7 +5,6 @@ use crate::model::formats::digest;
 use crate::model::gates::failure;
 use crate::model::gates::gate::GateRun;
 use crate::model::gates::marks::marks;
-use crate::model::hash::Sha256;
 use crate::model::ledger::accepted_reason::{ACCEPT_STEP, AcceptedReason};
 use crate::model::ledger::admission::{Admission, TickKind};
 use crate::model::ledger::decision;
@@ -50,13 +49,8 @@ pub fn compose(
     descends: &dyn Fn(&str) -> Option<bool>,
 ) -> Tick {
     let iteration = at.admission.iteration;
-    let before = high_water::by_id(
-        past.iterations
-            .first()
-            .filter(|_| iteration.is_some())
-            .iter()
-            .flat_map(|t| &t.gates),
-    );
+    let previous_iteration = past.iterations.first().filter(|_| iteration.is_some());
+    let before = high_water::by_id(previous_iteration.iter().flat_map(|tick| &tick.gates));
     let mut gates: Vec<_> = seen.gates.iter().map(|run| run.gate.clone()).collect();
     for (gate, run) in gates.iter_mut().zip(&seen.gates) {
         gate.test_marks = marks(run, before.get(gate.id.as_str()).map_or(&[], Vec::as_slice));
@@ -66,39 +60,30 @@ pub fn compose(
         Some(reviewers) => Some(reviewers.added_to(usage)),
         None => usage,
     };
+    let origin = if gates.iter().all(|gate| gate.observed) {
+        Origin::Observed
+    } else {
+        Origin::Reported
+    };
+    let step = match at.kind {
+        TickKind::Step(label) => Some(label.clone()),
+        TickKind::NextIteration | TickKind::Iteration(_) => None,
+    };
+    let budget = at.admission.policy.budget();
     let mut tick = Tick {
-        order: at.order,
         recorded_at: Some(time::stamp(at.now)),
-        origin: if gates.iter().all(|gate| gate.observed) {
-            Origin::Observed
-        } else {
-            Origin::Reported
-        },
         iteration,
-        step: if let TickKind::Step(label) = at.kind {
-            Some(label.clone())
-        } else {
-            None
-        },
-        status: iteration
-            .map(|iteration| decision::decide(&gates, iteration, at.admission.policy.budget())),
+        step,
+        status: iteration.map(|iteration| decision::decide(&gates, iteration, budget)),
         commit: seen.commit.clone(),
         implementer: seen.labels.implementer.clone(),
         title: seen.labels.title.clone(),
         pull_request: seen.labels.pull_request,
-        redactions: 0,
         failure: failure::fingerprint(&seen.gates),
         git: seen.git.clone(),
         gates,
-        signals: Vec::new(),
-        files: Vec::new(),
         usage,
-        audit: None,
-        start_sha256: None,
-        blocked: None,
-        acceptances: Vec::new(),
-        digest_version: digest::VERSION,
-        digest: Sha256::default(),
+        ..Tick::empty(at.order, origin, digest::VERSION)
     };
     tick.signals = detect(&SignalContext {
         tick: &tick,
@@ -115,29 +100,10 @@ pub fn compose(
 /// because it judges none.
 pub fn accept_step(now: Time, order: i64, acceptances: Vec<AcceptedReason>) -> Tick {
     Tick {
-        order,
         recorded_at: Some(time::stamp(now)),
-        origin: Origin::Reported,
-        iteration: None,
         step: Some(ACCEPT_STEP.to_owned()),
-        status: None,
-        commit: None,
-        implementer: None,
-        title: None,
-        pull_request: None,
-        redactions: 0,
-        failure: None,
-        git: None,
-        gates: Vec::new(),
-        signals: Vec::new(),
-        files: Vec::new(),
-        usage: None,
-        audit: None,
-        start_sha256: None,
-        blocked: None,
         acceptances,
-        digest_version: digest::VERSION,
-        digest: Sha256::default(),
+        ..Tick::empty(order, Origin::Reported, digest::VERSION)
     }
 }
 

@@ -49,15 +49,12 @@ impl HighWater {
     /// of each, and a phrase that says how it was weakened.
     pub fn weakened_in(&self, gates: &[Gate]) -> Vec<(&str, String)> {
         let now = by_id(gates);
-        let weakened = self.0.iter().map(|(id, before)| (id.as_str(), before));
+        let mut weakened = Vec::new();
+        for (id, before) in &self.0 {
+            let group = now.get(id.as_str()).map_or(&[][..], Vec::as_slice);
+            weakened.extend(weakening(before, group).map(|how| (id.as_str(), how)));
+        }
         weakened
-            .filter_map(|(id, before)| {
-                Some((
-                    id,
-                    weakening(before, now.get(id).map_or(&[], Vec::as_slice))?,
-                ))
-            })
-            .collect()
     }
 
     /// Adds the blocking gates of a `later` run that are not known yet.
@@ -76,13 +73,12 @@ impl HighWater {
 
     /// Raises the mark to include the `gates` of one more iteration.
     pub fn absorb(&mut self, gates: &[Gate]) {
-        let full = self.0.len() >= MAX_GATES;
-        for (id, group) in by_id(
-            gates
-                .iter()
-                .filter(|gate| gate.enforced() || gate.has_junit_results()),
-        ) {
-            if !full || self.0.contains_key(id) {
+        let is_full = self.0.len() >= MAX_GATES;
+        let tracked = gates
+            .iter()
+            .filter(|gate| gate.enforced() || gate.has_junit_results());
+        for (id, group) in by_id(tracked) {
+            if !is_full || self.0.contains_key(id) {
                 self.0.entry(id.to_owned()).or_default().absorb(&group);
             }
         }

@@ -72,10 +72,8 @@ impl KeelRun {
     /// The uid is a hash, so it is the same on every machine. keel's ledger can hold the same
     /// record twice, so the hash includes which `occurrence` this is.
     pub fn to_run(&self, occurrence: i64) -> (Run, Vec<Tick>) {
-        let (uid, order) = (
-            const_hex::encode(&Sha256::of_json(&(self.identity, occurrence)).0[..10]),
-            FIRST_ORDER,
-        );
+        let uid = const_hex::encode(&Sha256::of_json(&(self.identity, occurrence)).0[..10]);
+        let order = FIRST_ORDER;
         let budget = self.policy.budget();
         let mut run = Run::begin(RunHead {
             issue: self.issue.clone(),
@@ -96,34 +94,17 @@ impl KeelRun {
             digest_version: digest::KEEL_VERSION,
         });
         let tick_of = |entry: LoopEntry| {
+            let status = if entry.gates_ok {
+                Status::Done
+            } else {
+                Status::when_red(entry.iteration, budget)
+            };
             let mut tick = Tick {
-                order,
-                recorded_at: None,
-                origin: Origin::Imported,
                 iteration: Some(entry.iteration),
-                step: None,
-                status: Some(if entry.gates_ok {
-                    Status::Done
-                } else {
-                    Status::when_red(entry.iteration, budget)
-                }),
+                status: Some(status),
                 commit: entry.commit,
                 implementer: entry.implementer,
-                title: None,
-                pull_request: None,
-                redactions: 0,
-                failure: None,
-                git: None,
-                gates: Vec::new(),
-                signals: Vec::new(),
-                files: Vec::new(),
-                usage: None,
-                audit: None,
-                blocked: None,
-                acceptances: Vec::new(),
-                start_sha256: None,
-                digest_version: digest::KEEL_VERSION,
-                digest: Sha256::default(),
+                ..Tick::empty(order, Origin::Imported, digest::KEEL_VERSION)
             };
             compose::seal(&mut run, &mut tick);
             tick

@@ -19,5 +19,6 @@ pub mod private_details;
 pub mod retention;
 pub mod run;
 pub mod tick;
+pub mod tick_audit;
 pub mod usage;
 pub mod way_out;

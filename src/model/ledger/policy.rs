@@ -193,7 +193,7 @@ impl Policy {
             return Ok(());
         };
         Err(Error::refused(format!(
-            "{flag} contradicts the policy frozen at this run's first tick ({frozen})"
+            "{flag} contradicts the policy that this run began with ({frozen})"
         ))
         .hint("leave the flag out, or begin another run with --new-run"))
     }

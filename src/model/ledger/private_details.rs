@@ -9,7 +9,7 @@
 //! [`source_quotes`].
 
 pub use crate::model::audit::private_text::{
-    ELLIPSIS, NOT_IN_THE_COMMIT, paths_of_places, public_form, source_quotes, untracked_names,
+    ELLIPSIS, paths_of_places, source_quotes, untracked_names,
 };
 use crate::model::audit::private_text::{without_names, without_quotes};
 use crate::model::audit::verdict::{Audit, Reason};

@@ -15,6 +15,7 @@ use crate::model::ledger::accepted_reason::AcceptedReason;
 use crate::model::ledger::decision::{Decision, Status};
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::usage::Usage;
+pub use crate::model::patch::changed_file::{ChangedFile, FileChange};
 use crate::model::patch::facts::PatchFacts;
 use crate::model::row_id::RowId;
 use crate::model::signals::Signal;
@@ -73,31 +74,6 @@ pub enum Origin {
 }
 stored_word!(Origin);
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Display,
-    EnumIter,
-    IntoStaticStr,
-    VariantNames,
-)]
-#[strum(serialize_all = "kebab-case")]
-pub enum FileChange {
-    Added,
-    Modified,
-    Deleted,
-    Moved,
-    #[strum(transparent)]
-    Other(OtherWord),
-}
-stored_word!(FileChange);
-
 /// The facts of a tick that are the same in every store. [`StoredTick`] adds the local ones.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tick {
@@ -150,16 +126,6 @@ pub struct GitFacts {
     pub patch: Option<PatchFacts>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct ChangedFile {
-    pub path: String,
-    pub change: FileChange,
-    /// The path that a moved file had before.
-    pub source: Option<String>,
-    pub added: Option<i64>,
-    pub removed: Option<i64>,
-}
-
 /// A file that is kept with a tick, such as a gate's log.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TickFile {
@@ -198,6 +164,35 @@ impl StoredTick {
 }
 
 impl Tick {
+    /// A tick that holds nothing yet. Callers fill in the fields that they know, and then seal it.
+    pub fn empty(order: i64, origin: Origin, digest_version: i64) -> Self {
+        Self {
+            order,
+            recorded_at: None,
+            origin,
+            iteration: None,
+            step: None,
+            status: None,
+            commit: None,
+            implementer: None,
+            title: None,
+            pull_request: None,
+            redactions: 0,
+            failure: None,
+            git: None,
+            gates: Vec::new(),
+            signals: Vec::new(),
+            files: Vec::new(),
+            usage: None,
+            audit: None,
+            start_sha256: None,
+            blocked: None,
+            acceptances: Vec::new(),
+            digest_version,
+            digest: Sha256::default(),
+        }
+    }
+
     pub fn decision(&self, policy: &Policy) -> Option<Decision<'_>> {
         Some(Decision::new(
             self.status?,

@@ -49,8 +49,8 @@ fn reason_in(line: &str) -> Option<&str> {
             Some(rest.strip_suffix(&closing_mark).unwrap_or(rest))
         })?;
     let reason = text::trim(reason);
-    let says_something = !reason.is_empty() && reason.trim_end_matches(['`', '.']) != PLACEHOLDER;
-    says_something.then_some(reason)
+    let is_a_real_reason = !reason.is_empty() && reason.trim_end_matches(['`', '.']) != PLACEHOLDER;
+    is_a_real_reason.then_some(reason)
 }
 
 #[cfg(test)]

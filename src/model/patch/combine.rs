@@ -62,7 +62,7 @@ impl CombinedPatch {
                 && self
                     .deleted
                     .get(&path)
-                    .is_some_and(|gone| kind(&gone.old) == kind(&file.new))
+                    .is_some_and(|gone| file_type(&gone.old) == file_type(&file.new))
                 && let Some(mut gone) = self.deleted.remove(&path)
             {
                 gone.lines.append(file.lines);
@@ -91,7 +91,7 @@ impl CombinedPatch {
 
 /// The digits of the mode that tell a file, a link and a submodule apart. A patch cannot edit one
 /// of these into another.
-fn kind(version: &Option<FileVersion>) -> Option<&str> {
+fn file_type(version: &Option<FileVersion>) -> Option<&str> {
     version.as_ref()?.mode.as_deref()?.get(..2)
 }
 

@@ -130,7 +130,7 @@ mod tests {
     }
 
     #[test]
-    fn more_commits_a_side_branch_and_an_amendment_are_not() {
+    fn more_commits_a_side_branch_and_an_amendment_are_not_upstream() {
         assert_eq!(heads("dc cb", "", &[]), "");
         assert_eq!(heads("mcs sb cb", "", &[]), "");
         assert_eq!(heads("cB Ba", "ba", &[]), "");

@@ -1,8 +1,8 @@
 //! Parsing a stored patch, file by file. It may come from another machine, so it may be malformed
 //! in any way.
 
-use crate::model::ledger::tick::{ChangedFile, FileChange};
 use crate::model::patch::capture::{CUT_NOTICE, NOTE};
+use crate::model::patch::changed_file::{ChangedFile, FileChange};
 use crate::model::patch::spelling;
 
 const FILE_START: &str = "diff --git ";

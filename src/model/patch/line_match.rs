@@ -13,27 +13,27 @@ pub struct LineInFile {
     /// The file's lines without the white space around them, which a formatter may have changed.
     lines: Vec<String>,
     /// The index of the line in `lines`.
-    place: usize,
+    index: usize,
 }
 
 impl LineInFile {
     /// The line with this `number`, counted from 1. Returns None if `text` has no such line.
     pub fn new(text: &str, number: usize) -> Option<Self> {
         let lines: Vec<String> = text.lines().map(|line| line.trim().to_owned()).collect();
-        let place = number.checked_sub(1).filter(|&place| place < lines.len())?;
-        Some(Self { lines, place })
+        let index = number.checked_sub(1).filter(|&index| index < lines.len())?;
+        Some(Self { lines, index })
     }
 
     /// If `patch` adds this line, returns how many of the line's neighbours the patch also has
     /// around it. A higher number is a better match.
     pub fn agreement_with(&self, patch: &FilePatch) -> Option<usize> {
-        let text = self.lines[self.place].as_str();
+        let text = self.lines[self.index].as_str();
         let twins: Vec<usize> = (0..self.lines.len())
-            .filter(|&place| place != self.place && self.lines[place] == text)
+            .filter(|&index| index != self.index && self.lines[index] == text)
             .collect();
         // A line such as `}` could have been added anywhere, so at least one neighbour must match
         // too.
-        let least = usize::from(!twins.is_empty() || !says_something(text));
+        let least = usize::from(!twins.is_empty() || !has_a_word(text));
 
         let mut best = None;
         for hunk in &patch.hunks {
@@ -42,8 +42,8 @@ impl LineInFile {
                 .map(|(sign, line)| (*sign, without_ending(line)))
                 .unzip();
             for added in (0..signs.len()).filter(|&it| signs[it] == '+' && new_lines[it] == text) {
-                let agreement_at = |place| self.agreement_at(place, &new_lines, added);
-                let agreement = agreement_at(self.place);
+                let agreement_at = |index| self.agreement_at(index, &new_lines, added);
+                let agreement = agreement_at(self.index);
                 if agreement >= least && twins.iter().all(|&it| agreement_at(it) <= agreement) {
                     best = best.max(Some(agreement));
                 }
@@ -52,23 +52,23 @@ impl LineInFile {
         best
     }
 
-    /// Counts the neighbours of the file's line at `place` that equal those of the hunk's line at
+    /// Counts the neighbours of the file's line at `index` that equal those of the hunk's line at
     /// `added`. On each side, it stops at the first that differs.
-    fn agreement_at(&self, place: usize, hunk: &[&str], added: usize) -> usize {
+    fn agreement_at(&self, index: usize, hunk: &[&str], added: usize) -> usize {
         let shared_line = |distance: isize| {
-            let ours = self.lines.get(place.checked_add_signed(distance)?)?;
+            let ours = self.lines.get(index.checked_add_signed(distance)?)?;
             let theirs = hunk.get(added.checked_add_signed(distance)?)?;
             (ours == theirs).then_some(ours)
         };
         let on_one_side = |direction: isize| {
             let shared = (1..=NEIGHBOURS).map_while(|steps| shared_line(steps * direction));
-            shared.filter(|line| says_something(line)).count()
+            shared.filter(|line| has_a_word(line)).count()
         };
         on_one_side(-1) + on_one_side(1)
     }
 }
 
-fn says_something(line: &str) -> bool {
+fn has_a_word(line: &str) -> bool {
     line.contains(char::is_alphanumeric)
 }
 

@@ -3,6 +3,7 @@
 
 pub mod capture;
 pub mod change_id;
+pub mod changed_file;
 pub mod combine;
 pub mod commit_span;
 pub mod facts;

@@ -3,17 +3,17 @@
 
 /// A byte that is not valid UTF-8 is stored as a stand-in: the private-use character at this offset
 /// plus the byte.
-const STAND_INS: u32 = 0x10_FF00;
+const STAND_IN_OFFSET: u32 = 0x10_FF00;
 
 /// The byte that `c` stands in for, or None if it is an ordinary character.
 pub fn byte_of(c: char) -> Option<u8> {
-    u8::try_from(u32::from(c).checked_sub(STAND_INS)?)
+    u8::try_from(u32::from(c).checked_sub(STAND_IN_OFFSET)?)
         .ok()
         .filter(|byte| !byte.is_ascii())
 }
 
 pub fn to_text(bytes: &[u8]) -> String {
-    let stand_in = |&byte: &u8| char::from_u32(STAND_INS + u32::from(byte));
+    let stand_in = |&byte: &u8| char::from_u32(STAND_IN_OFFSET + u32::from(byte));
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for piece in chunk.valid().split_inclusive(|c| byte_of(c).is_some()) {

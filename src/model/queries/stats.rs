@@ -209,7 +209,7 @@ impl Sums {
     }
 
     /// How many of the runs that reached `iteration` still red turned green in it.
-    fn turned_at(&self, iteration: i64) -> Share {
+    fn turned_green_at(&self, iteration: i64) -> Share {
         let reached = self
             .green_at
             .range(iteration..)
@@ -259,7 +259,7 @@ impl Sums {
                 .iter()
                 .map(|(status, &runs)| (word(status), runs))
                 .collect(),
-            first_try: self.turned_at(1),
+            first_try: self.turned_green_at(1),
             iterations_to_green: self.iterations_to_green(),
             cost_nano_usd,
             cost_usd: cost_nano_usd.map(usage::usd),
@@ -268,9 +268,9 @@ impl Sums {
     }
 
     fn budget(&self) -> Vec<BudgetStep> {
-        let (all, mut green) = (self.turned_at(1).of, 0);
+        let (all, mut green) = (self.turned_green_at(1).of, 0);
         let step = |iteration| {
-            let turned = self.turned_at(iteration);
+            let turned = self.turned_green_at(iteration);
             green += turned.green;
             (turned.of > 0).then(|| BudgetStep {
                 iteration,
@@ -284,8 +284,8 @@ impl Sums {
     fn budget_beyond(&self) -> Option<BudgetStep> {
         let iteration = MAX_ITERATIONS.end() + 1;
         let green_from = |first: i64| self.green_at.range(first..).map(|(_, runs)| runs).sum();
-        let turned = Share::new(green_from(iteration), self.turned_at(iteration).of);
-        let cumulative_share = ratio(green_from(1), self.turned_at(1).of);
+        let turned = Share::new(green_from(iteration), self.turned_green_at(iteration).of);
+        let cumulative_share = ratio(green_from(1), self.turned_green_at(1).of);
         (turned.of > 0).then_some(BudgetStep {
             iteration,
             turned,
@@ -308,7 +308,7 @@ impl Tally {
 
     /// Moves one tick and its cost from the run's `finisher` to the tick's `author`. A run's
     /// outcome counts for its newest implementer, but each implementer pays for their own ticks.
-    pub fn give_back_tick(
+    pub fn credit_tick_to_its_author(
         &mut self,
         finisher: Option<&str>,
         author: Option<&str>,

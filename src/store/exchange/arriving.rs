@@ -48,7 +48,8 @@ impl Merger<'_> {
         let seen = arriving.copy.seen_at(arriving.path, arriving.object, state);
         self.writer
             .insert_copy(arriving.remote, arriving.shard, &seen)?;
-        self.writer.mend_links(arriving.copy, state)?;
+        self.writer
+            .note_links_to_untaken_copies(arriving.copy, state)?;
         let has_grown = self.merged.imported > imported_before;
         Ok((self, CopyOutcome { seen, has_grown }))
     }
@@ -98,7 +99,7 @@ impl Writer<'_> {
 
     /// Leaves the notes that keep the chain of runs unbroken where a run follows a copy that the
     /// store has not taken. The two may arrive in either order.
-    fn mend_links(&self, copy: &RunCopy, state: CopyState) -> Result<()> {
+    fn note_links_to_untaken_copies(&self, copy: &RunCopy, state: CopyState) -> Result<()> {
         let head = &copy.head;
         let mut followers: Vec<String> =
             head.previous_uid.iter().map(|_| head.uid.clone()).collect();

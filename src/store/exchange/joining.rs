@@ -70,7 +70,7 @@ impl Writer<'_> {
         files: Vec<(usize, StagedFile)>,
         next_entry: &mut dyn FnMut() -> Result<Option<Entry>>,
     ) -> Result<bool> {
-        self.tidy();
+        self.sweep_or_warn();
         // The slot is read again, now that nobody else can write.
         let header = EvidenceHeader::new(copy.uid.clone(), copy.position, copy.digest);
         let Some(EvidenceSlot {
@@ -116,7 +116,7 @@ impl Writer<'_> {
             },
         )?;
         self.commit()?;
-        self.tidy();
+        self.sweep_or_warn();
         Ok(has_gained)
     }
 

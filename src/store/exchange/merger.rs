@@ -43,7 +43,7 @@ impl<'a> Merger<'a> {
             .pragma_update(None, "foreign_keys", false)?;
         let writer = store.lock()?;
         let keel = KeelMerge::new(&writer)?;
-        writer.tidy();
+        writer.sweep_or_warn();
         Ok(Self {
             store,
             writer,
@@ -99,7 +99,7 @@ impl<'a> Merger<'a> {
         drop(self.writer);
         std::thread::sleep(PAUSE);
         self.writer = self.store.lock()?;
-        self.writer.tidy();
+        self.writer.sweep_or_warn();
         self.locked_at = Instant::now();
         self.keel.next_order = None;
         self.archive.read_again(&self.writer)?;

@@ -32,20 +32,6 @@ impl Store {
         owner.map(|row| self.issue_at(row)).transpose()
     }
 
-    pub(in crate::store) fn tick_files(&self, tick: RowId) -> Result<Vec<TickFile>> {
-        self.all(
-            "SELECT name, bytes, sha256 FROM files WHERE tick_id = ?1 ORDER BY ordinal",
-            [tick],
-            |row| {
-                Ok(TickFile {
-                    name: row.get("name")?,
-                    bytes: row.get("bytes")?,
-                    sha256: row.get("sha256")?,
-                })
-            },
-        )
-    }
-
     /// Where each of the tick's files is, in the order in which the tick lists them.
     pub fn file_places(&self, issue: &str, tick: &StoredTick) -> Result<Vec<FilePlace>> {
         let sql = "SELECT o.path AS folder, f.local_name, f.name, f.kept

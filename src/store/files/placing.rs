@@ -130,7 +130,7 @@ impl Writer<'_> {
     }
 
     /// Like [`Self::sweep_unfinished`], but a failure is only a warning.
-    pub(in crate::store) fn tidy(&self) {
+    pub(in crate::store) fn sweep_or_warn(&self) {
         if let Err(error) = self.sweep_unfinished() {
             (self.warn)(&format!("files of an unfinished record are left: {error}"));
         }

@@ -106,7 +106,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub(super) fn mark_as_made_here(&self, tick: RowId) -> Result<()> {
+    pub(in crate::store) fn mark_as_made_here(&self, tick: RowId) -> Result<()> {
         let sql = "UPDATE acceptances SET made_here = 1 WHERE tick_id = ?1";
         self.execute(sql, [tick]).map(drop)
     }

@@ -3,10 +3,6 @@
 
 use std::path::Path;
 
-use super::evidence::EvidenceInserter;
-use super::issues::Issue;
-use super::starts;
-use super::ticks::TickPlace;
 use crate::model::audit::start_record::{StartOutput, StartRecord};
 use crate::model::error::{Error, Kind, Result};
 use crate::model::gates::evidence::EvidenceRow;
@@ -18,6 +14,10 @@ use crate::model::time::Time;
 use crate::store::database::writer::Writer;
 use crate::store::files::placing::FileSync;
 use crate::store::files::staging::StagedFile;
+use crate::store::ledger::evidence::EvidenceInserter;
+use crate::store::ledger::issues::Issue;
+use crate::store::ledger::starts;
+use crate::store::ledger::ticks::TickPlace;
 use crate::store::retention::pass::PruningPass;
 use crate::store::{errors, fail_point};
 
@@ -38,6 +38,39 @@ pub struct NewTick<'a> {
 }
 
 impl Writer<'_> {
+    /// Stores a run that has no tick yet, or replaces the head of the stored run of that uid while that has none.
+    /// When this returns, it is on the disk.
+    pub fn begin_run(self, run: &Run, start: Option<(&StartRecord, &StartOutput)>) -> Result<()> {
+        self.sweep_or_warn();
+        let mut issue = self.ensure_issue(&run.head.issue)?;
+        let row = match self.run_by_uid(&run.head.uid)? {
+            None => self.save_run(&mut issue, &Run::begin(run.head.clone()))?,
+            Some(stored) if stored.summary.tick_count == 0 => {
+                self.replace_head(&mut issue, &stored, &run.head)?
+            }
+            Some(stored) => {
+                return Err(Error::refused(format!(
+                    "the start was not changed, because another process has recorded in run {} meanwhile",
+                    stored.head.run_id
+                ))
+                .hint(
+                    "run the command again to go on with that run, or begin another with --new-run",
+                ));
+            }
+        };
+        if let Some((start, output)) = start {
+            self.insert_whole_start(
+                (row, starts::OF_THE_HEAD),
+                run.head.start_sha256,
+                start,
+                output,
+            )?;
+        }
+        self.save_issue(&issue)?;
+        tracing::debug!(run = run.head.uid, "storing a run's start");
+        self.commit()
+    }
+
     /// Records the tick, and prunes within `bounds`. When this returns, the tick is on the disk.
     ///
     /// `bounds` is an error if the retention settings could not be read. The tick is then still
@@ -75,13 +108,13 @@ impl Writer<'_> {
                 );
                 // The tick is committed, so a failure here must not turn into an error.
                 let _ = fail_point::pass("after the commit");
-                self.tidy();
+                self.sweep_or_warn();
                 self.remove_queued_files(now);
             }
             Err(RecordFailure {
                 may_be_committed: false,
                 ..
-            }) => self.tidy(),
+            }) => self.sweep_or_warn(),
             // SQLite may still recover the tick from the WAL. The next writer will find out, and
             // will keep or remove its files.
             Err(_) => {}
@@ -95,7 +128,7 @@ impl Writer<'_> {
         bounds: Result<Bounds>,
         now: Time,
     ) -> Result<(), RecordFailure> {
-        self.tidy();
+        self.sweep_or_warn();
         let placed = self
             .place_files(&new.run.head.issue, new.number, new.files)
             .map_err(RecordFailure::from);

@@ -88,34 +88,6 @@ impl StartOutputInserter {
 }
 
 impl Writer<'_> {
-    /// Stores a run that has no tick yet, or replaces the head of the stored run of that uid while that has none.
-    /// When this returns, it is on the disk.
-    pub fn begin_run(self, run: &Run, start: Option<(&StartRecord, &StartOutput)>) -> Result<()> {
-        self.tidy();
-        let mut issue = self.ensure_issue(&run.head.issue)?;
-        let row = match self.run_by_uid(&run.head.uid)? {
-            None => self.save_run(&mut issue, &Run::begin(run.head.clone()))?,
-            Some(stored) if stored.summary.tick_count == 0 => {
-                self.replace_head(&mut issue, &stored, &run.head)?
-            }
-            Some(stored) => {
-                return Err(Error::refused(format!(
-                    "run {} has a tick by now, so its start stays",
-                    stored.head.run_id
-                ))
-                .hint(
-                    "run the command again to go on with that run, or begin another with --new-run",
-                ));
-            }
-        };
-        if let Some((start, output)) = start {
-            self.insert_whole_start((row, OF_THE_HEAD), run.head.start_sha256, start, output)?;
-        }
-        self.save_issue(&issue)?;
-        tracing::debug!(run = run.head.uid, "storing a run's start");
-        self.commit()
-    }
-
     /// Replaces a `stored` run that has no tick with a new `head`. The old run's start is deleted
     /// too.
     pub(in crate::store) fn replace_head(
@@ -138,7 +110,7 @@ impl Writer<'_> {
 
     /// Inserts a start with all its output. `held` is the start's hash in the head or the tick, and
     /// must match.
-    pub(super) fn insert_whole_start(
+    pub(in crate::store) fn insert_whole_start(
         &self,
         place: (RowId, i64),
         held: Option<Sha256>,

@@ -7,7 +7,7 @@ use super::issues::Issue;
 use crate::model::error::Result;
 use crate::model::gates::evidence::EvidenceState;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{StoredTick, Tick};
+use crate::model::ledger::tick::{StoredTick, Tick, TickFile};
 use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;
 use crate::store::database::row::Row;
@@ -121,6 +121,20 @@ impl Store {
         let sql = "SELECT title FROM ticks WHERE run = ?1 AND position <= ?2 AND title IS NOT NULL
                    ORDER BY position DESC LIMIT 1";
         self.value(sql, (run.row, tick.position))
+    }
+
+    fn tick_files(&self, tick: RowId) -> Result<Vec<TickFile>> {
+        self.all(
+            "SELECT name, bytes, sha256 FROM files WHERE tick_id = ?1 ORDER BY ordinal",
+            [tick],
+            |row| {
+                Ok(TickFile {
+                    name: row.get("name")?,
+                    bytes: row.get("bytes")?,
+                    sha256: row.get("sha256")?,
+                })
+            },
+        )
     }
 
     fn read_tick(&self, number: i64, row: &Row) -> Result<StoredTick> {

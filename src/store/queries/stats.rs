@@ -26,7 +26,9 @@ impl Store {
                 };
                 tally.add(&run);
                 match row.get("handed_over")? {
-                    Some(run_row) => self.give_back_ticks(&mut tally, run_row, run.implementer),
+                    Some(run_row) => {
+                        self.credit_ticks_to_their_authors(&mut tally, run_row, run.implementer)
+                    }
                     None => Ok(()),
                 }
             },
@@ -50,11 +52,16 @@ impl Store {
 
     /// Moves the ticks that other implementers made in a run out of the figures of its `finisher`,
     /// and into their own.
-    fn give_back_ticks(&self, tally: &mut Tally, run: RowId, finisher: Option<&str>) -> Result<()> {
+    fn credit_ticks_to_their_authors(
+        &self,
+        tally: &mut Tally,
+        run: RowId,
+        finisher: Option<&str>,
+    ) -> Result<()> {
         let sql = "SELECT t.implementer, u.cost_nano_usd FROM ticks t LEFT JOIN usage u ON u.tick_id = t.id
                    WHERE t.run = ?1 AND t.implementer <> ?2";
         self.each(sql, (run, finisher), |row| {
-            tally.give_back_tick(
+            tally.credit_tick_to_its_author(
                 finisher,
                 row.text("implementer")?,
                 row.get("cost_nano_usd")?,

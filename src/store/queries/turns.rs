@@ -32,7 +32,7 @@ impl TurnFolding<'_> {
         }
         let issue = &run.head.issue;
         if !self.issues.contains_key(issue) {
-            let counted = self.store.count_turns_beside(run, self.filter)?;
+            let counted = self.store.count_turns_of_its_issue(run, self.filter)?;
             self.issues.insert(issue.clone(), counted);
         }
         let (newest, totals) = &self.issues[issue];
@@ -72,7 +72,7 @@ impl Store {
     }
 
     /// The newest turn of the run's issue, and the totals of its turns.
-    fn count_turns_beside(
+    fn count_turns_of_its_issue(
         &self,
         run: &Run,
         filter: &Filter,

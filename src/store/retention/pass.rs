@@ -108,7 +108,7 @@ impl<'a> PruningPass<'a> {
         bounds: &Bounds,
     ) -> Result<()> {
         self.spared = Some(row);
-        self.keep_window(issue, number, bounds.window())?;
+        self.prune_outside_window(issue, number, bounds.window())?;
         if let Some(to_remove) = self.to_remove.get_mut(&issue.row) {
             let own = files.iter().filter(|file| file.is_spooled());
             to_remove.fresh = Some((
@@ -117,12 +117,17 @@ impl<'a> PruningPass<'a> {
                     .collect(),
             ));
         }
-        self.keep_within(bounds, None)?;
+        self.prune_by_age_and_size(bounds, None)?;
         self.finish().map(drop)
     }
 
     /// Prunes the issue's ticks that are not among the last `window`.
-    pub(super) fn keep_window(&mut self, issue: &Issue, newest: i64, window: i64) -> Result<()> {
+    pub(super) fn prune_outside_window(
+        &mut self,
+        issue: &Issue,
+        newest: i64,
+        window: i64,
+    ) -> Result<()> {
         let Some(cutoff) = retention::cutoff(newest, window) else {
             return Ok(());
         };
@@ -140,7 +145,11 @@ impl<'a> PruningPass<'a> {
 
     /// Applies the limits on age and size. If `issue` is given, only its evidence is pruned, and
     /// the limit on the store's size is not applied.
-    pub(super) fn keep_within(&mut self, bounds: &Bounds, issue: Option<&Issue>) -> Result<()> {
+    pub(super) fn prune_by_age_and_size(
+        &mut self,
+        bounds: &Bounds,
+        issue: Option<&Issue>,
+    ) -> Result<()> {
         if let Some(age) = bounds.age_limit() {
             let limit = time::stamp_before(self.now, age);
             self.prune_oldest(issue, |_, recorded_at| Ok(*recorded_at < *limit))?;

@@ -51,10 +51,10 @@ impl Store {
         for (issue, window) in windows {
             let issue = self.issue_at(issue)?;
             if let Some((_, newest)) = self.newest_tick(&issue)? {
-                pass.keep_window(&issue, newest.number, window)?;
+                pass.prune_outside_window(&issue, newest.number, window)?;
             }
         }
-        pass.keep_within(&request.bounds, request.issue)?;
+        pass.prune_by_age_and_size(&request.bounds, request.issue)?;
         let pruned = pass.finish()?.with_files(left_over);
         let prune_dead_loops = || {
             self.prune_dead_loops(
@@ -70,7 +70,7 @@ impl Store {
             let sql = "DELETE FROM output_folders WHERE issue_id IN (SELECT id FROM issues WHERE run_count = 0)";
             writer.execute(sql, [])?;
         }
-        writer.tidy();
+        writer.sweep_or_warn();
         writer.commit()?;
         writer.remove_queued_files(now);
         let of_dead_loops = prune_dead_loops()

@@ -22,8 +22,8 @@ impl Store {
         // With a merge gate, SQLite's check of the whole file runs only to explain a failure to read.
         let (checked, integrity) = match merge_gate.map(|gate| check.ledger(only, Some(gate))) {
             Some(Ok(())) => (Ok(()), Ok(Vec::new())),
-            Some(Err(error)) => self.beside_the_integrity_check(false, || Err(error)),
-            None => self.beside_the_integrity_check(only.is_none(), || check.ledger(only, None)),
+            Some(Err(error)) => self.with_integrity_check(false, || Err(error)),
+            None => self.with_integrity_check(only.is_none(), || check.ledger(only, None)),
         };
         // A full disk or a busy store says nothing about the record.
         let integrity = match integrity {

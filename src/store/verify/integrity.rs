@@ -6,7 +6,7 @@ use crate::store::database::connection::Store;
 impl Store {
     /// Runs `work` and SQLite's integrity check, at the same time if possible. Returns the result
     /// of `work`, and the problems that SQLite found.
-    pub(super) fn beside_the_integrity_check<T>(
+    pub(super) fn with_integrity_check<T>(
         &self,
         whole_store: bool,
         work: impl FnOnce() -> T,

@@ -282,7 +282,8 @@ impl ChangePrint {
         let Self::Lines(prints) = self else {
             return false;
         };
-        prints.telling_lines().len() > 1 || prints.added.iter().any(|line| line.names_the_subject)
+        prints.distinctive_lines().len() > 1
+            || prints.added.iter().any(|line| line.names_the_subject)
     }
 
     /// Whether `file`, which is not the one that was changed, has the lines just as the change left them.
@@ -486,7 +487,7 @@ impl LinePrints {
 
     /// The added lines that are distinctive. A closing brace is not, and neither is a line that the
     /// file had anyway.
-    fn telling_lines(&self) -> Vec<&AddedLine> {
+    fn distinctive_lines(&self) -> Vec<&AddedLine> {
         let lines = self.added.iter();
         lines.filter(|it| it.others == 0 && it.words != 0).collect()
     }
@@ -504,7 +505,7 @@ impl LinePrints {
                 |filter: &u128| (line.words & filter).count_ones() * 2 > line.words.count_ones();
             file.count(line.hash) > line.others || filters.iter().any(is_alike)
         };
-        let mut lines = self.telling_lines();
+        let mut lines = self.distinctive_lines();
         if lines.is_empty() {
             lines = self.added.iter().collect();
         }
