@@ -105,7 +105,11 @@ fn flaky_gates(tick: &Tick, last: &Tick) -> Vec<Reason> {
         .map(|gate| {
             Reason::new(
                 ReasonKind::Flaky,
-                format!("{} failed on this same tree at {}", gate.id, last.label()),
+                format!(
+                    "the {} gate passes now, but failed on these same files in {}",
+                    gate.id,
+                    last.label()
+                ),
             )
         })
         .collect()

@@ -19,6 +19,15 @@ pub fn of(parts: &impl Serialize) -> String {
         .collect()
 }
 
+/// A short hash of a list, such as ` (set 1a2b3c4d)`, to append to a detail that does not name all
+/// of that list.
+///
+/// A finding with no place gets its id from its detail. Without the tag, accepting it for one list
+/// would also accept it for another that is worded alike.
+pub fn set_tag(list: &impl Serialize) -> String {
+    format!(" (set {})", &Sha256::of_json(list).fingerprint()[..8])
+}
+
 /// Whether `word` has the form of a finding's id.
 pub fn is_an_id(word: &str) -> bool {
     word.len() == LETTERS && word.bytes().all(|letter| (b'k'..=b'z').contains(&letter))

@@ -50,50 +50,56 @@ impl MergeGate {
     /// iteration's gates.
     pub fn objections(&self, newest: &Tick, iterated: Option<(&Run, &Tick)>) -> Vec<String> {
         if newest.origin == Origin::Imported {
-            return vec![
-                "the newest tick is imported from keel's ledger, which holds no gates to check"
-                    .to_owned(),
-            ];
+            let objection =
+                "the last result was imported from keel's ledger, which holds no gates to check";
+            return vec![objection.to_owned()];
         }
         let mut objections = Vec::new();
         if let Some(word) = newest.unknown_word() {
             objections.push(format!(
-                "the newest tick says `{word}`, which only a newer loopdb can judge"
+                "the last result says `{word}`, which only a newer loopdb can judge"
             ));
         }
-        let blocking: Vec<_> = newest
-            .gates
-            .iter()
-            .filter(|gate| gate.blocking())
-            .map(|gate| &gate.id)
-            .collect();
-        if !blocking.is_empty() {
-            objections.push(format!("the newest tick is red: {}", some_of(blocking, 5)));
-        } else if newest.gates.is_empty() {
-            objections.push("the newest tick ran no gate".to_owned());
-        }
-        match newest.commit.as_deref().zip(newest.tree()) {
-            None => objections.push("the newest tick has no git facts, so its tree is unknown".to_owned()),
-            Some((_, tree)) if tree == self.tree => {}
-            Some((commit, _)) => objections.push(format!(
-                "the newest tick is for {}, whose tree is not that of {}; `loopdb audit` judges the new tree",
-                short_commit(commit),
-                short_commit(&self.commit)
-            )),
-        }
+        objections.extend(objection_to_the_gates(newest));
+        objections.extend(self.objection_to_the_tree(newest));
         let iterated = iterated.filter(|_| newest.step.is_some());
         if self.requires_green {
             objections
-                .extend(iterated.and_then(|(_, iteration)| unmatched_gates(newest, iteration)));
-            objections.extend(
-                newest
-                    .signals
-                    .iter()
-                    .filter_map(|signal| self.object_to(signal, &FATAL_AT_THE_TICK)),
-            );
+                .extend(self.objections_of_require_green(newest, iterated.map(|(_, tick)| tick)));
         }
-        if self.requires_green && !self.waivers.allow_any_suspect_green() {
-            // A reason that only repeats a signal has been listed above, as that signal.
+        if self.requires_sound {
+            objections
+                .extend(self.objections_of_require_sound(newest, iterated.map(|(run, _)| run)));
+        }
+        let mut seen = HashSet::new();
+        objections.retain(|objection| seen.insert(objection.clone()));
+        objections
+    }
+
+    fn objection_to_the_tree(&self, newest: &Tick) -> Option<String> {
+        let Some((commit, tree)) = newest.commit.as_deref().zip(newest.tree()) else {
+            let objection =
+                "the last check was made without git, so it is not known which files it saw";
+            return Some(objection.to_owned());
+        };
+        (tree != self.tree).then(|| {
+            format!(
+                "the last check was of commit {}, whose files differ from those of {}",
+                short_commit(commit),
+                short_commit(&self.commit)
+            )
+        })
+    }
+
+    /// `iteration` is the last iteration, if `newest` is a step that follows one.
+    fn objections_of_require_green(&self, newest: &Tick, iteration: Option<&Tick>) -> Vec<String> {
+        let mut objections = Vec::new();
+        objections.extend(iteration.and_then(|iteration| unmatched_gates(newest, iteration)));
+        for signal in &newest.signals {
+            objections.extend(self.objection_to_a_signal(signal, &FATAL_AT_THE_TICK));
+        }
+        if !self.waivers.allow_any_suspect_green() {
+            // A reason that only repeats a signal is objected to as that signal.
             let is_a_signal =
                 |detail: &String| newest.signals.iter().any(|it| it.detail == *detail);
             let suspect = self.unsettled().filter(|open| {
@@ -101,20 +107,16 @@ impl MergeGate {
             });
             objections.extend(suspect.map(OpenReason::to_string));
         }
-        if self.requires_sound {
-            objections.extend(
-                iterated
-                    .into_iter()
-                    .flat_map(|(run, _)| self.weaker_gates(newest, run)),
-            );
-            objections.extend(self.unsettled().map(OpenReason::to_string));
-            let audit = newest
-                .audit()
-                .map(|audit| audit.with_only(self.unsettled()));
-            objections.extend(audit.and_then(|audit| self.objection_to_the_verdict(&audit)));
+        objections
+    }
+
+    /// `run` is the run of the last iteration, if `newest` is a step that follows one.
+    fn objections_of_require_sound(&self, newest: &Tick, run: Option<&Run>) -> Vec<String> {
+        let mut objections = run.map_or(Vec::new(), |run| self.weaker_gates(newest, run));
+        objections.extend(self.unsettled().map(OpenReason::to_string));
+        if let Some(audit) = newest.audit() {
+            objections.extend(self.objection_to_the_verdict(&audit.with_only(self.unsettled())));
         }
-        let mut seen = HashSet::new();
-        objections.retain(|objection| seen.insert(objection.clone()));
         objections
     }
 
@@ -145,7 +147,7 @@ impl MergeGate {
         let weakened = weakened.filter(|_| !self.waivers.allow(kind.as_str()));
         weakened
             .filter_map(|(id, what)| {
-                self.objection_to_what_is_called(kind.as_str(), &format!("{id} {what}"))
+                self.objection_unless_accepted(kind.as_str(), &format!("{id} {what}"))
             })
             .collect()
     }
@@ -158,8 +160,8 @@ impl MergeGate {
     /// The objection to the verdict itself, if there is one that no reason explains.
     fn objection_to_the_verdict(&self, audit: &Audit) -> Option<String> {
         if self.waivers.leave_it_unaudited(audit) {
-            let detail = "the green was not held to a baseline in full";
-            return Some(waivable("unaudited", detail));
+            let objection = "the work was not fully checked (--allow unaudited waives that)";
+            return Some(objection.to_owned());
         }
         (audit.reasons.is_empty() && !self.waivers.accept(audit)).then(|| {
             format!(
@@ -171,31 +173,45 @@ impl MergeGate {
 
     /// The objection to a signal from any tick of the runs that led up to the newest tick.
     pub fn objection_on_the_way(&self, signal: &Signal) -> Option<String> {
-        self.object_to(signal, &FATAL_ANYWHERE)
+        self.objection_to_a_signal(signal, &FATAL_ANYWHERE)
     }
 
-    fn object_to(&self, signal: &Signal, fatal: &[SignalKind]) -> Option<String> {
+    fn objection_to_a_signal(&self, signal: &Signal, fatal: &[SignalKind]) -> Option<String> {
         let Signal { kind, detail, .. } = signal;
         if !fatal.contains(kind) || self.waivers.allow(kind.as_str()) {
             return None;
         }
-        self.objection_to_what_is_called(kind.as_str(), detail)
+        self.objection_unless_accepted(kind.as_str(), detail)
     }
 
     /// The objection to a signal or a weakened gate. If an open reason says the same, accepting
     /// that reason settles this too.
-    fn objection_to_what_is_called(&self, kind: &str, detail: &str) -> Option<String> {
+    fn objection_unless_accepted(&self, kind: &str, detail: &str) -> Option<String> {
         let repeats_it =
             |it: &&OpenReason| it.reason.kind.as_str() == kind && it.reason.detail == detail;
         match self.open.iter().find(repeats_it) {
             Some(open) => open.accepted.is_none().then(|| open.to_string()),
-            None => Some(waivable(kind, detail)),
+            None => Some(format!("{kind}: {detail} (--allow {kind} waives it)")),
         }
     }
 }
 
-fn waivable(kind: &str, detail: &str) -> String {
-    format!("{kind}: {detail} (--allow {kind} waives it)")
+/// The objection to a tick whose gates are red, or that ran none.
+fn objection_to_the_gates(newest: &Tick) -> Option<String> {
+    let blocking = || newest.gates.iter().filter(|gate| gate.blocking());
+    let failed: Vec<&String> = blocking()
+        .filter(|gate| !gate.is_the_audits())
+        .map(|gate| &gate.id)
+        .collect();
+    Some(match failed.len() {
+        1 => format!("the gate {} failed", some_of(failed, 1)),
+        2.. => format!("the gates {} failed", some_of(failed, 5)),
+        0 if blocking().next().is_some() => {
+            "the last work was sent back, and has not been fixed since".to_owned()
+        }
+        0 if newest.gates.is_empty() => "the last check ran no gate".to_owned(),
+        0 => return None,
+    })
 }
 
 /// Says which of the blocking gates of `iteration` a later `step` did not run with the same
@@ -212,16 +228,15 @@ pub fn unmatched_gates(step: &Tick, iteration: &Tick) -> Option<String> {
             .iter()
             .position(|gate| gate.id == wanted.id && gate.command == wanted.command)
         {
-            Some(place) => {
-                unused.swap_remove(place);
+            Some(index) => {
+                unused.swap_remove(index);
             }
             None => missing.push(&wanted.id),
         }
     }
     (!missing.is_empty()).then(|| {
         format!(
-            "{} did not judge, by the same command as {}: {}",
-            step.label(),
+            "the last check did not run these gates by the same command as {}: {}",
             iteration.label(),
             some_of(missing, 5)
         )

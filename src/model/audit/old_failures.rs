@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use crate::model::audit::finding_id;
 use crate::model::audit::gate_result::{GateResult, NamedTest};
 use crate::model::audit::verdict::{Reason, ReasonKind};
-use crate::model::gates::test_id::TestId;
-use crate::model::hash::Sha256;
+use crate::model::gates::test_id::{self, TestId};
 use crate::model::text::{self, count, some_of};
 
 const MOST_TESTS_NAMED: usize = 3;
@@ -101,20 +101,27 @@ impl OldFailures {
         some_of(files.chain(tests), MOST_TESTS_NAMED)
     }
 
-    /// What the verdict says of a gate that was let through. The same failures give the same words at every tick.
+    /// The reason against a green in which this gate was let through.
+    ///
+    /// Its id is made from its words. So the same failing tests must always give the same words,
+    /// and any other tests must give different ones.
     pub fn reason(&self) -> Reason {
-        let mut detail = format!(
-            "{} is red, but only in {} that already failed at the start: {}",
-            self.gate,
-            count(self.tests.len(), "test"),
-            self.names()
-        );
-        // The reason's id is made from its words, and must differ for another set of tests.
-        if self.tests.len() > MOST_TESTS_NAMED {
-            let ids: Vec<TestId> = self.tests.iter().map(|test| test.id).collect();
-            let set = Sha256::of_json(&ids).fingerprint();
-            detail = format!("{detail} (set {})", text::head(&set, 8));
+        let ids: BTreeSet<TestId> = self.tests.iter().map(|test| test.id).collect();
+        let steady_name = |test: &NamedTest| {
+            let shown = test_id::shown(&test.name, test.suite.as_deref());
+            test_id::without_addresses(&shown).into_owned()
+        };
+        let names: BTreeSet<String> = self.tests.iter().map(steady_name).collect();
+        let names = Vec::from_iter(names);
+        let mut list = some_of(&names, MOST_TESTS_NAMED);
+        if list != names.join(", ") || names.len() != ids.len() {
+            list += &finding_id::set_tag(&ids);
         }
+        let detail = format!(
+            "the {} gate fails, but only in {} that already failed before this work: {list}",
+            self.gate,
+            count(ids.len(), "test"),
+        );
         Reason::new(ReasonKind::OldFailures, detail)
     }
 
@@ -242,5 +249,23 @@ mod tests {
                 .reason()
         };
         assert_eq!(reason(&["a", "b"]), reason(&["b", "a"]));
+    }
+
+    #[test]
+    fn the_id_is_the_same_exactly_when_the_same_tests_fail() {
+        let id = |names: &[&str]| {
+            OldFailures::of(&failing(names), &failing(names))
+                .unwrap()
+                .reason()
+                .id(None)
+        };
+        assert_eq!(
+            id(&["t[<Cart at 0x7f3a2c001230>]"]),
+            id(&["t[<Cart at 0x55d0c0ffee00>]"])
+        );
+        assert_eq!(id(&["a"]), id(&["a", "a"]));
+        assert_ne!(id(&["a", "b", "c", "d"]), id(&["a", "b", "c", "e"]));
+        let long = "x".repeat(200);
+        assert_ne!(id(&[&format!("{long}1")]), id(&[&format!("{long}2")]));
     }
 }

@@ -6,10 +6,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::text::count;
+use crate::model::audit::finding_id::set_tag;
+use crate::model::text::{count, some_of};
 
 /// What a signal says before it lists the untracked files.
-pub const NOT_IN_THE_COMMIT: &str = "not in the commit";
+const NOT_IN_THE_COMMIT: &str = "not in the commit";
+
+/// What it says after the list.
+const COMMIT_OR_IGNORE: &str = "; commit or ignore such files";
 
 /// This replaces the text of a quote that was removed.
 pub const ELLIPSIS: &str = "…";
@@ -29,7 +33,7 @@ pub const PRIVATE_REVIEWER_LOG: &str = "reviewer-private.log";
 /// `not in the commit: a, b, c and 2 more`.
 static LIST_OF_NAMES: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = format!(
-        r"(?s)(?:{NOT_IN_THE_COMMIT}:|git does not see) (?<names>.+?)(?: and (?<more>[0-9]+) more)?$"
+        r"(?s)(?:{NOT_IN_THE_COMMIT}:|git does not see) (?<names>.+?)(?: and (?<more>[0-9]+) more)?(?: \(set [0-9a-f]{{8}}\))?(?<advice>{COMMIT_OR_IGNORE})?$"
     );
     Regex::new(&pattern).expect("the pattern is valid")
 });
@@ -37,6 +41,15 @@ static LIST_OF_NAMES: LazyLock<Regex> = LazyLock::new(|| {
 /// Matches a place in a file, such as `src/a.rs:3`.
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?<path>[^\s(]+):[0-9]+").expect("the pattern is valid"));
+
+/// The detail of the signal that names the untracked `paths`, or None if there are none.
+pub fn untracked_files_detail(paths: &[String]) -> Option<String> {
+    let mut list = some_of(paths, 3);
+    if list != paths.join(", ") {
+        list += &set_tag(&paths);
+    }
+    (!paths.is_empty()).then(|| format!("{NOT_IN_THE_COMMIT}: {list}{COMMIT_OR_IGNORE}"))
+}
 
 /// Removes everything private from a detail. A stored detail and a newly worded one can be compared
 /// in this form.
@@ -51,6 +64,8 @@ pub fn untracked_names(detail: &str) -> Vec<&str> {
     names.map_or(Vec::new(), |names| names.as_str().split(", ").collect())
 }
 
+/// Replaces a list of untracked or ignored files with their number and a short hash. The hash gives
+/// each list its own id, so that accepting some files does not accept others.
 pub fn without_names(detail: &str) -> String {
     let Some(list) = LIST_OF_NAMES.captures(detail) else {
         return detail.to_owned();
@@ -60,10 +75,9 @@ pub fn without_names(detail: &str) -> String {
         .and_then(|more| more.as_str().parse().ok());
     let files = untracked_names(detail).len() + unnamed.unwrap_or(0usize);
     let before = &detail[..list.get_match().start()];
-    format!(
-        "{before}the commit lacks {}",
-        count(files, "untracked file")
-    )
+    let (files, tag) = (count(files, "untracked file"), set_tag(&&list[0]));
+    let advice = list.name("advice").map_or("", |advice| advice.as_str());
+    format!("{before}the commit lacks {files}{tag}{advice}")
 }
 
 /// The paths of the `path:line` places in `detail`.
@@ -162,9 +176,20 @@ mod tests {
             ),
             ("test was removed", "test was removed"),
         ] {
-            assert_eq!(without_names(detail), public);
-            assert_eq!(untracked_names(public), [""; 0]);
+            let stored = without_names(detail);
+            assert_eq!(stored.split(" (set ").next(), Some(public));
+            assert_eq!(untracked_names(&stored), [""; 0]);
+            assert_eq!(without_names(&stored), stored);
         }
+    }
+
+    #[test]
+    fn lists_that_differ_only_in_a_file_that_is_not_named_stay_apart() {
+        let detail =
+            |last| untracked_files_detail(&["a", "b", "c", last].map(String::from)).unwrap();
+        assert_eq!(untracked_names(&detail("d")), ["a", "b", "c"]);
+        assert!(public_form(&detail("d")).starts_with("the commit lacks 4 untracked files"));
+        assert_ne!(public_form(&detail("d")), public_form(&detail("e")));
     }
 
     #[test]

@@ -14,34 +14,36 @@ fn commits<'a>(context: &SignalContext<'a>) -> Option<(&'a str, &'a str)> {
         .zip(context.tick.commit.as_deref())
 }
 
+/// The signal `history-rewritten`: the new commit does not descend from the previous one.
 pub fn rewritten(context: &SignalContext) -> Vec<Finding> {
-    let rewritten =
-        commits(context).filter(|(before, _)| (context.descends)(before) == Some(false));
-    let detail = |(before, now)| {
-        format!(
-            "{} is not an ancestor of {}",
-            short_commit(before),
-            short_commit(now)
-        )
-    };
-    rewritten
-        .map(detail)
-        .map(Finding::general)
-        .into_iter()
-        .collect()
+    match commits(context) {
+        Some((before, now)) if (context.descends)(before) == Some(false) => {
+            let (before, now) = (short_commit(before), short_commit(now));
+            vec![Finding::general(format!(
+                "{before} is not an ancestor of {now}; unless you rebased, check what an amend or a reset dropped"
+            ))]
+        }
+        _ => Vec::new(),
+    }
 }
 
+/// The signal `no-new-commit`. It has advice only for an iteration, since it is normal for a step.
 pub fn unchanged(context: &SignalContext) -> Vec<Finding> {
-    let same = commits(context).filter(|(before, now)| before == now);
-    same.map(|(_, now)| Finding::general(format!("still at {}", short_commit(now))))
-        .into_iter()
-        .collect()
+    let Some((_, now)) = commits(context).filter(|(before, now)| before == now) else {
+        return Vec::new();
+    };
+    let mut detail = format!("the run is still at {}", short_commit(now));
+    if context.tick.iteration.is_some() {
+        detail += "; check that the agent commits its work";
+    }
+    vec![Finding::general(detail)]
 }
 
+/// The signal `reverted`: the tree is that of an earlier tick, but not of the previous one.
 pub fn reverted(context: &SignalContext) -> Vec<Finding> {
     let back_at = |commit: &CommitId| {
         Finding::general(format!(
-            "the tree is back to that of {}",
+            "the files are back to those of {}; check whether the agent is going in circles",
             short_commit(commit)
         ))
     };

@@ -26,7 +26,7 @@ pub fn nothing_judged(context: &SignalContext) -> Vec<Finding> {
     }
     let ids = some_of(gates.iter().map(|gate| &gate.id), 5);
     vec![Finding::general(format!(
-        "no gate that could block has run; soft, skipped or deferred: {ids}"
+        "no gate that could block has run, since these only warn or did not run: {ids}; add a gate that can fail"
     ))]
 }
 
@@ -41,7 +41,10 @@ pub fn passed_with_error(context: &SignalContext) -> Vec<Finding> {
             .unwrap_or_default();
         Some(Finding::about(
             &gate.id,
-            format!("is ok but carries an error: {}", clip(error, 120)),
+            format!(
+                "passed, but reported an error: {}; check that it did not crash",
+                clip(error, 120)
+            ),
         ))
     };
     context

@@ -42,7 +42,7 @@ pub fn stalled(context: &SignalContext) -> Vec<Finding> {
         5,
     );
     vec![Finding::general(format!(
-        "{ids} failed the same way three times running"
+        "{ids} failed the same way in three iterations in a row; give the agent more to go on, or stop the run"
     ))]
 }
 
@@ -70,7 +70,9 @@ pub fn flaky(context: &SignalContext) -> Vec<Finding> {
         let commit = short_commit(other.commit.as_deref().unwrap_or_default());
         Some(Finding::about(
             id,
-            format!("has both passed and failed on the tree of {commit}"),
+            format!(
+                "has both passed and failed on the files of {commit}; do not rely on it until that is fixed"
+            ),
         ))
     };
     context
@@ -100,7 +102,10 @@ pub fn regressed(context: &SignalContext) -> Vec<Finding> {
         .map(|(id, _)| {
             Finding::about(
                 id,
-                format!("was green at {} and is now red", before.label()),
+                format!(
+                    "passed in {} and now fails; look at what this iteration changed",
+                    before.label()
+                ),
             )
         })
         .collect()

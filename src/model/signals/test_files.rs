@@ -37,12 +37,18 @@ pub fn deleted(context: &SignalContext) -> Vec<Finding> {
         (FileChange::Deleted, _)
             if is_test(&file.path) && lost_by_name[file_name(&file.path)] > 0 =>
         {
-            Some(Finding::about(&file.path, "was deleted"))
+            Some(Finding::about(
+                &file.path,
+                "was deleted; restore it, unless what it tested is gone too",
+            ))
         }
         (FileChange::Moved, Some(source)) if is_test(source) && !is_code(&file.path) => {
             Some(Finding::about(
                 source,
-                format!("became {}, which no test runner picks up", file.path),
+                format!(
+                    "became {}, which no test runner picks up; rename it back",
+                    file.path
+                ),
             ))
         }
         _ => None,

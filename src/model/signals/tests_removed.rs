@@ -62,13 +62,13 @@ fn loss(before: &GateHighWater, ran: i64, cases: &CaseIndex) -> Option<String> {
         .collect();
     if !gone.is_empty() {
         return Some(format!(
-            "is green, but what failed earlier is now absent or skipped: {}",
+            "passes, but tests that failed earlier are now absent or skipped: {}; make them run again",
             some_of(gone, 3)
         ));
     }
     let most = before.most_tests_ran.filter(|&most| ran < most)?;
     Some(format!(
-        "is green, but ran {} where it had run {most}",
+        "passes, but ran {} where it had run {most}; restore the missing tests",
         count(ran, "test")
     ))
 }

@@ -21,40 +21,47 @@ pub fn dirty(context: &SignalContext) -> Vec<Finding> {
     findings.extend(naming(
         &format!("tracked files differed from {commit}"),
         &worktree.modified,
+        "commit them, and run the gates again",
     ));
     findings.extend(naming(
         &format!("a gate edited tracked files of {commit}"),
         &worktree.edited_by_gates,
+        "keep or undo the edits, and run the gates again",
     ));
     if worktree.has_moved_head {
         findings.push(Finding::general(format!(
-            "a gate moved HEAD away from {commit}"
+            "a gate moved HEAD away from {commit}; change the gate so that it leaves HEAD alone"
         )));
     }
     if worktree.is_unknown {
         findings.push(Finding::general(format!(
-            "git could not tell whether tracked files differed from {commit}"
+            "git could not tell whether tracked files differed from {commit}; check that git status works"
         )));
     }
     findings
 }
 
+/// The signal `untracked-files`: the gates could see files that a clone would not get.
 pub fn untracked(context: &SignalContext) -> Vec<Finding> {
     let worktree = context.worktree;
     let findings = [
-        naming(NOT_IN_THE_COMMIT, &worktree.untracked),
+        untracked_files_detail(&worktree.untracked).map(Finding::general),
         naming(
-            "a clone would not get these repositories, which .gitmodules does not list",
+            "a clone would not get these repositories",
             &worktree.embedded,
+            "list them in .gitmodules",
         ),
         naming(
-            "a clone would not get these submodules until their commits are pushed",
+            "a clone would not get these submodules",
             &worktree.unpushed,
+            "push their commits",
         ),
     ];
     findings.into_iter().flatten().collect()
 }
 
-fn naming(what: &str, paths: &[String]) -> Option<Finding> {
-    (!paths.is_empty()).then(|| Finding::general(format!("{what}: {}", some_of(paths, 3))))
+/// A finding of the form `what: paths; advice`, or None if there are no paths.
+fn naming(what: &str, paths: &[String], advice: &str) -> Option<Finding> {
+    let detail = format!("{what}: {}; {advice}", some_of(paths, 3));
+    (!paths.is_empty()).then(|| Finding::general(detail))
 }

@@ -13,8 +13,11 @@ impl Verifier<'_> {
     pub(super) fn merge_gate(&mut self, issue: &Issue, gate: &MergeGate) -> Result<()> {
         let store = self.store;
         let Some((run, newest)) = store.tick_to_judge(issue, gate.run_id.as_deref())? else {
-            self.findings
-                .add(Some(issue), None, "it has no tick, so nothing is green");
+            self.findings.add(
+                Some(issue),
+                None,
+                "nothing has been checked for this issue yet",
+            );
             return Ok(());
         };
         let mut leading_up =
@@ -43,7 +46,7 @@ impl Verifier<'_> {
                 .add(Some(issue), Some(newest.number), objection);
         }
         if gate.requires_sound && store.has_forked(&run)? {
-            let objection = "its run has forked: another machine carried it on too, so begin another with --new-run";
+            let objection = "the run has forked, because another machine carried it on too; begin another with --new-run";
             self.findings
                 .add(Some(issue), Some(newest.number), objection);
         }

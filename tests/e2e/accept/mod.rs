@@ -4,6 +4,7 @@ mod command;
 mod lasting;
 mod outputs;
 mod uncommitted;
+mod untracked;
 
 use serde_json::Value;
 

@@ -42,7 +42,7 @@ fn dirty_tree_is_any_change_to_a_tracked_file() {
                 .success()
         );
         let wanted = format!(
-            "warning dirty-tree: tracked files differed from {}: README",
+            "warning dirty-tree: tracked files differed from {}: README; commit them, and run the gates again",
             short_head(&repo)
         );
         assert_starts(record(&repo, GREEN), &[&wanted]);
@@ -80,7 +80,7 @@ fn history_rewritten_is_an_amend_but_not_a_merge_or_several_commits() {
     let before = short_head(&repo);
     repo.git("commit -q --amend -m Reworded");
     let wanted = format!(
-        "warning history-rewritten: {before} is not an ancestor of {}",
+        "warning history-rewritten: {before} is not an ancestor of {}; unless you rebased, check what an amend or a reset dropped",
         short_head(&repo)
     );
     assert_eq!(record(&repo, GREEN), [wanted]);
@@ -148,7 +148,7 @@ fn after_changing_tests(change: &str) -> Vec<String> {
 
 #[test]
 fn a_deleted_test_file_is_named() {
-    let deleted = "warning test-file-deleted: tests/a/test_sum.py was deleted";
+    let deleted = "warning test-file-deleted: tests/a/test_sum.py was deleted; restore it, unless what it tested is gone too";
     assert_eq!(after_changing_tests("rm tests/a/test_sum.py"), [deleted]);
     assert_starts(
         after_changing_tests("mv tests/a/test_sum.py tests/a/test_sum.py.off"),
@@ -179,7 +179,9 @@ fn a_deletion_counts_in_the_first_commit_of_a_run_but_not_before() {
     delete(&repo, "sum_test.go");
     assert_eq!(
         record(&repo, GREEN),
-        ["warning test-file-deleted: sum_test.go was deleted"]
+        [
+            "warning test-file-deleted: sum_test.go was deleted; restore it, unless what it tested is gone too"
+        ]
     );
     assert_eq!(iterate(&repo, &format!("{GREEN} --new-run")), QUIET);
 }
@@ -229,7 +231,7 @@ fn untracked_files_leave_out_what_is_named_ignored_or_in_the_store() {
     let signals = iterate(&repo, &format!("{named} --outputs out --tick 3"));
     assert_eq!(
         signals,
-        ["note untracked-files: not in the commit: notes/new.py"]
+        ["note untracked-files: not in the commit: notes/new.py; commit or ignore such files"]
     );
 }
 
@@ -240,7 +242,7 @@ fn a_report_left_in_the_worktree_is_innocent() {
     assert_eq!(record(&repo, "--gates gates.json"), QUIET);
     assert_eq!(
         iterate(&repo, GREEN),
-        ["note untracked-files: not in the commit: gates.json"]
+        ["note untracked-files: not in the commit: gates.json; commit or ignore such files"]
     );
 }
 
@@ -251,7 +253,7 @@ fn no_new_commit_is_the_same_commit_and_not_the_same_tree() {
     assert_eq!(
         record(&repo, GREEN),
         [format!(
-            "note no-new-commit: still at {}",
+            "note no-new-commit: the run is still at {}; check that the agent commits its work",
             short_head(&repo)
         )]
     );
@@ -269,7 +271,7 @@ fn reverted_is_a_return_to_an_earlier_tree_of_the_run() {
     assert_eq!(
         record(&repo, GREEN),
         [format!(
-            "note reverted: the tree is back to that of {first}"
+            "note reverted: the files are back to those of {first}; check whether the agent is going in circles"
         )]
     );
     iterate(&repo, &format!("{GREEN} --new-run"));

@@ -155,7 +155,7 @@ fn nothing_judged_needs_every_gate_to_be_toothless() {
     assert_eq!(
         iterate_on(&repo, json!(toothless)),
         [
-            "warning nothing-judged: no gate that could block has run; soft, skipped or deferred: a, b, c, d"
+            "warning nothing-judged: no gate that could block has run, since these only warn or did not run: a, b, c, d; add a gate that can fail"
         ]
     );
     for ok in [false, true] {
@@ -183,7 +183,9 @@ fn passed_with_error_needs_a_judged_green_gate() {
     );
     assert_eq!(
         signals,
-        ["warning passed-with-error: crashed is ok but carries an error: no such runner"]
+        [
+            "warning passed-with-error: crashed passed, but reported an error: no such runner; check that it did not crash"
+        ]
     );
 }
 
@@ -213,7 +215,9 @@ fn stalled_is_three_like_failures_whatever_the_noise_and_the_pruning() {
         [
             vec![],
             vec![],
-            vec!["note stalled: test failed the same way three times running"],
+            vec![
+                "note stalled: test failed the same way in three iterations in a row; give the agent more to go on, or stop the run"
+            ],
             vec![]
         ]
     );
@@ -236,7 +240,7 @@ fn flaky_needs_the_same_clean_tree() {
     let repo = Sandbox::repository();
     record(&repo, RED);
     let flaky = format!(
-        "note flaky: test has both passed and failed on the tree of {}",
+        "note flaky: test has both passed and failed on the files of {}; do not rely on it until that is fixed",
         short_head(&repo)
     );
     repo.git("commit -q --allow-empty -m Again");
@@ -266,7 +270,9 @@ fn regressed_is_green_then_red() {
     let swapped = format!("{GREEN} --gate-result lint=fail --gate-result new=fail");
     assert_eq!(
         iterate(&repo, &swapped),
-        ["note regressed: lint was green at iteration 1 and is now red"]
+        [
+            "note regressed: lint passed in iteration 1 and now fails; look at what this iteration changed"
+        ]
     );
     assert_eq!(iterate(&repo, &swapped), QUIET);
 }

@@ -112,7 +112,7 @@ fn odd_file_names_are_kept_as_text() {
     assert_eq!(
         record(&repo, GREEN),
         [format!(
-            "warning test-file-deleted: {} was deleted",
+            "warning test-file-deleted: {} was deleted; restore it, unless what it tested is gone too",
             shown.last().unwrap()
         )]
     );

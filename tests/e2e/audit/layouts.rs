@@ -52,7 +52,7 @@ fn a_loop_works(repo: &Sandbox, root: &str, from: &str) -> Value {
     let wanted = [
         "warning dirty-tree",
         "warning history-rewritten",
-        "note untracked-files: not in the commit: stray",
+        "note untracked-files: not in the commit: stray; commit or ignore such files",
     ];
     assert_starts(tick(GREEN), &wanted);
     shown["git"].clone()

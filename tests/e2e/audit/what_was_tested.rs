@@ -42,7 +42,7 @@ fn a_gate_that_changes_tracked_files() {
     for edit in edits {
         let repo = Sandbox::repository();
         let wanted = format!(
-            "warning dirty-tree: a gate edited tracked files of {}: README",
+            "warning dirty-tree: a gate edited tracked files of {}: README; keep or undo the edits, and run the gates again",
             short_head(&repo)
         );
         assert_eq!(
@@ -71,7 +71,7 @@ fn a_gate_that_moves_head() {
         let repo = Sandbox::repository();
         let commit = repo.commit("a", "1");
         let wanted = format!(
-            "warning dirty-tree: a gate moved HEAD away from {}",
+            "warning dirty-tree: a gate moved HEAD away from {}; change the gate so that it leaves HEAD alone",
             short_head(&repo)
         );
         assert_eq!(record(&repo, &format!("--gate fix='{change}'")), [wanted]);
@@ -121,7 +121,7 @@ fn edits_that_the_index_hides() {
         repo.commit("a", "1\n");
         repo.script(script);
         let wanted = format!(
-            "warning dirty-tree: tracked files differed from {}: a",
+            "warning dirty-tree: tracked files differed from {}: a; commit them, and run the gates again",
             short_head(&repo)
         );
         for gates in [GREEN, PASSES] {
@@ -166,7 +166,7 @@ fn changes_in_a_submodule_at_any_depth_whatever_it_is_told_to_ignore() {
         assert_eq!(
             judge(&repo, GREEN),
             [format!(
-                "note untracked-files: not in the commit: {folder}/new"
+                "note untracked-files: not in the commit: {folder}/new; commit or ignore such files"
             )]
         );
         repo.script(&format!(
@@ -187,7 +187,8 @@ fn changes_in_a_submodule_at_any_depth_whatever_it_is_told_to_ignore() {
 fn a_submodule_commit_counts_once_it_is_pushed() {
     let repo = with_submodules();
     repo.script("cd sub; echo 2 >file; git commit -qam Two; git tag v2; git checkout -q HEAD~; git checkout -q v2");
-    let unpushed = "note untracked-files: a clone would not get these submodules until their commits are pushed: sub";
+    let unpushed =
+        "note untracked-files: a clone would not get these submodules: sub; push their commits";
     assert_starts(judge(&repo, GREEN), &["warning dirty-tree", unpushed]);
     repo.git("commit -qam Bump");
     assert_eq!(judge(&repo, GREEN), [unpushed]);
@@ -214,7 +215,7 @@ fn files_in_a_submodule_that_is_not_checked_out() {
     repo.write("sub/file", "");
     assert_eq!(
         judge(&repo, GREEN),
-        ["note untracked-files: not in the commit: sub/"]
+        ["note untracked-files: not in the commit: sub/; commit or ignore such files"]
     );
 }
 
@@ -224,7 +225,7 @@ fn an_embedded_repository_committed_or_not() {
     repo.git("clone -q . vendor");
     assert_eq!(
         judge(&repo, GREEN),
-        ["note untracked-files: not in the commit: vendor/"]
+        ["note untracked-files: not in the commit: vendor/; commit or ignore such files"]
     );
     repo.script("git add vendor; git commit -qm Vendor");
     let signals = judge(&repo, GREEN);

@@ -27,7 +27,10 @@ fn every_reader_takes_such_a_tick_for_done_with_a_failed_gate() {
     assert_eq!(answer["decision"]["status"], "done");
     assert_eq!(in_short(&answer["audit"]), "review: old-failures");
     let detail = answer["audit"]["reasons"][0]["detail"].as_str().unwrap();
-    assert!(detail.ends_with("failed at the start: adds"), "{detail}");
+    assert!(
+        detail.ends_with("failed before this work: adds"),
+        "{detail}"
+    );
 
     let row = "SELECT t.status, t.verdict, g.verdict AS gate, g.blocking FROM v_ticks t, v_gates g";
     let row = sandbox.ok(&format!("sql '{row}' --csv"));
@@ -58,9 +61,17 @@ fn the_same_old_failures_are_accepted_once_for_every_tree() {
     commit(&sandbox, OTHER_WORK);
     sandbox.ok(&audit);
     sandbox.ok("accept 1 --all --by Ann --why known");
-    commit(&sandbox, OTHER_WORK);
+    commit(
+        &sandbox,
+        &format!("{OTHER_WORK}; echo 'check limit $LIMIT 3' >tests/test_a.sh"),
+    );
     sandbox.ok(&audit);
     sandbox.ok("verify 1 --require-sound");
+    let accepted = sandbox.ok("sql 'SELECT accepted_by FROM v_reasons' --csv");
+    assert_eq!(
+        Vec::from_iter(accepted.lines()),
+        ["accepted_by", "Ann", "Ann"]
+    );
 
     commit(&sandbox, BREAK_NEGATE);
     commit(&sandbox, OTHER_WORK);
