@@ -8,9 +8,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::verdict::{Audit, Reason, ReasonKind, Verdict};
-use super::waivers::Waivers;
 use crate::model::audit::private_text::public_form;
+use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
+use crate::model::audit::waivers::Waivers;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{AUDIT_GATE, AUDIT_KIND, Gate, GateRun};
 use crate::model::ledger::tick::{Origin, Tick};

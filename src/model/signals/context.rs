@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::Worktree;
 use crate::model::gates::gate::GateRun;
 use crate::model::ledger::high_water::HighWater;
 use crate::model::ledger::past::Past;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
+use crate::model::signals::Worktree;
 use crate::model::text;
 
 /// Everything that a detector may look at.

@@ -1,9 +1,8 @@
 //! The table of signals, and running each detector on a tick.
 
 use super::context::{Finding, SignalContext};
-use super::{
-    Level, Signal, SignalKind, commits, gates, progress, test_files, tests_removed, worktree,
-};
+use super::{commits, gates, progress, test_files, tests_removed, worktree};
+use crate::model::signals::{Level, Signal, SignalKind};
 use crate::model::text;
 
 /// A tick keeps this many signals of one kind, and counts the rest.

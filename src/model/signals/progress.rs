@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::SignalKind;
 use super::context::{Finding, SignalContext};
 use crate::model::gates::gate::GateVerdict;
 use crate::model::ledger::tick::Tick;
+use crate::model::signals::SignalKind;
 use crate::model::text::{short_commit, some_of};
 
 impl Tick {

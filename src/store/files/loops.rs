@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::process::{FlockType, fcntl_getlk};
 
-use super::disk::{self, FileTotals};
 use crate::model::error::Result;
 use crate::model::hash::{Sha256, compact_json};
 use crate::model::ledger::activity::{LoopState, PhaseNote, SeenLoop};
 use crate::store::errors::on_disk;
+use crate::store::files::disk::{self, FileTotals};
 
 const FOLDER: &str = "live";
 const LOCK: &str = "lock";

@@ -7,7 +7,6 @@ use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use super::disk;
 use super::staging::{StagedContent, StagedFile};
 use crate::model::error::{Error, Result};
 use crate::model::hash::{Hasher, Sha256};
@@ -15,6 +14,7 @@ use crate::model::ledger::retention;
 use crate::model::ledger::tick::TickFile;
 use crate::store::database::connection::DATABASE;
 use crate::store::fail_point;
+use crate::store::files::disk;
 
 pub struct ListedFile {
     pub tick: i64,

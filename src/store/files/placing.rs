@@ -6,13 +6,14 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
+use super::outputs;
 use super::staging::{StagedContent, StagedFile};
-use super::{disk, outputs};
 use crate::model::error::Result;
 use crate::model::ledger::retention;
 use crate::store::database::writer::Writer;
 use crate::store::errors::on_disk;
 use crate::store::fail_point;
+use crate::store::files::disk;
 
 /// A background thread that syncs a tick's files to the disk while the tick's rows are inserted.
 #[must_use]

@@ -42,7 +42,7 @@ fn dirty_tree_is_any_change_to_a_tracked_file() {
                 .success()
         );
         let wanted = format!(
-            "warning dirty-tree: tracked files differed from {}: README; commit them, and run the gates again",
+            "warning dirty-tree: tracked files differed from {}: README",
             short_head(&repo)
         );
         assert_starts(record(&repo, GREEN), &[&wanted]);

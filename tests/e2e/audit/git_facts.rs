@@ -107,7 +107,7 @@ fn odd_file_names_are_kept_as_text() {
     );
 
     std::fs::remove_file(repo.root.join(paths.last().unwrap())).unwrap();
-    assert!(record(&repo, GREEN)[0].ends_with(&**shown.last().unwrap()));
+    assert!(record(&repo, GREEN)[0].contains(&format!("{}; ", shown.last().unwrap())));
     repo.git("commit -q -a -m Delete");
     assert_eq!(
         record(&repo, GREEN),

@@ -176,7 +176,7 @@ fn changes_in_a_submodule_at_any_depth_whatever_it_is_told_to_ignore() {
             let signals = judge(&repo, gates);
             assert!(
                 signals[0].starts_with("warning dirty-tree")
-                    && signals[0].ends_with(&format!(": {folder}/file"))
+                    && signals[0].contains(&format!(": {folder}/file; "))
             );
         }
         repo.write(&format!("{folder}/file"), "1\n");
@@ -231,7 +231,7 @@ fn an_embedded_repository_committed_or_not() {
     let signals = judge(&repo, GREEN);
     assert!(
         signals[0].starts_with("note untracked-files")
-            && signals[0].ends_with("does not list: vendor")
+            && signals[0].ends_with(": vendor; list them in .gitmodules")
     );
 }
 

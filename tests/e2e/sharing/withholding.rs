@@ -61,7 +61,7 @@ fn untracked_files_are_named_to_the_caller_and_only_counted_in_the_ledger() {
     let clone = team.member();
     clone.write(PRIVATE_NAME, "");
     let answer = clone.json("record 1 --gate test=true");
-    let detail = format!("not in the commit: {PRIVATE_NAME}");
+    let detail = format!("not in the commit: {PRIVATE_NAME}; commit or ignore such files");
     assert_eq!(each(&answer["signals"], "detail"), json!([detail]));
     assert_eq!(push(&clone, PUSH_ALL), json!([]));
     assert!(
