@@ -28,15 +28,27 @@ pub enum OldFailurePolicy {
 pub struct OldFailures {
     /// The gate's id.
     pub gate: String,
-    /// The tests, sorted by name. The list is empty only if there are `load_errors`.
+    /// The tests, sorted by name. The list is empty only if there are `load_errors` or `complaints`.
     pub tests: Vec<NamedTest>,
     /// The files or packages that do not build or load, and did not at the start.
     pub load_errors: Vec<String>,
+    /// What a linter or the like complains of, and complained of at the start. Only the hook looks
+    /// for these.
+    pub complaints: Vec<Complaint>,
     /// Whether the gate shows no other failure. There may still be one among the tests that the
     /// runner did not reach.
     pub are_all_that_shows: bool,
     /// Whether these tests are known to be the only cause of the gate's failure.
     pub explain_the_red: bool,
+}
+
+/// One complaint of a gate that runs no tests, such as a linter.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Complaint {
+    /// It stays the same when the line moves within its file.
+    pub id: TestId,
+    /// What the complaint is about, such as `a.py (F401)`.
+    pub name: String,
 }
 
 impl OldFailurePolicy {
@@ -82,6 +94,7 @@ impl OldFailures {
             are_all_that_shows,
             tests,
             load_errors,
+            complaints: Vec::new(),
         })
     }
 
@@ -90,7 +103,9 @@ impl OldFailures {
     pub fn ids(&self) -> impl Iterator<Item = TestId> {
         let of_a_file = |file: &String| TestId::new(file, None, Some("load error"));
         let of_tests = self.tests.iter().map(|test| test.id);
-        of_tests.chain(self.load_errors.iter().map(of_a_file))
+        of_tests
+            .chain(self.load_errors.iter().map(of_a_file))
+            .chain(self.complaints.iter().map(|complaint| complaint.id))
     }
 
     /// Names the first few files and tests, and counts the rest.
@@ -98,7 +113,9 @@ impl OldFailures {
         let files = self.load_errors.iter();
         let files = files.map(|file| format!("{} (does not load)", text::clip(file, 160)));
         let tests = self.tests.iter().map(NamedTest::to_string);
-        some_of(files.chain(tests), MOST_TESTS_NAMED)
+        let complaints: BTreeSet<String> =
+            self.complaints.iter().map(|it| it.name.clone()).collect();
+        some_of(files.chain(tests).chain(complaints), MOST_TESTS_NAMED)
     }
 
     /// The reason against a green in which this gate was let through.

@@ -9,6 +9,7 @@ mod failures;
 mod gates;
 mod git_states;
 mod left_out;
+mod old_complaints;
 mod old_failures;
 mod own_work;
 mod seeded;

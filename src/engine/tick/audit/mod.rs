@@ -5,6 +5,7 @@ mod config_of_a_turn;
 pub(super) mod earlier_reasons;
 pub(super) mod examiner;
 mod hidden_files;
+mod old_complaints;
 pub(super) mod red_gates;
 mod red_iterations;
 pub(super) mod reviewer;
