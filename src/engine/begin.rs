@@ -32,6 +32,7 @@ use crate::store::Store;
 /// Commits all the changes in a view under the given subject. It gives the worktree afterwards, if that is known.
 pub type CommitWithSubject<'a> = &'a dyn Fn(&str, &WorktreeView) -> Result<Option<WorktreeSurvey>>;
 
+/// Begins a run for `loopdb start` or `loopdb run`.
 pub struct RunStarter<'a> {
     pub plan: &'a RunPlan<'a>,
     /// Gives the run's policy, from the stored one if there is any.
@@ -66,6 +67,8 @@ fn branch_of(repository: &Repository) -> Option<String> {
     ancestry::current_branch(&repository.git).map(|branch| clean_branch(&branch))
 }
 
+/// Whether every file that git does not show now was already hidden at the start. If not, the worktree is no place for
+/// the baseline.
 fn was_all_hidden_at(start: &Start, hidden: &HiddenState) -> bool {
     start
         .hidden
@@ -74,7 +77,8 @@ fn was_all_hidden_at(start: &Start, hidden: &HiddenState) -> bool {
 }
 
 impl<'a> RunStarter<'a> {
-    /// A run that has a tick is left as it is.
+    /// Stores the run, notes its start, and runs the gates there for the baseline. A run that has a tick is left as it
+    /// is.
     pub fn begin(&self) -> Result<BegunRun> {
         let plan = self.plan;
         if plan.workspace.repository_for(plan.options).is_some() {
@@ -108,7 +112,7 @@ impl<'a> RunStarter<'a> {
             found.start.baseline =
                 known_greens::baseline_of(plan.workspace, &plan.gates, git, commit);
         }
-        // It is stored before any gate runs, so that a restart after a kill finds it.
+        // The run is stored before any gate runs, so that a restart after a kill finds it.
         let run = self.save(stored, Some(&found))?;
         if !may_take_a_baseline_here || gate_results::has_baseline(&found.start, &plan.gates) {
             return Ok(without_gate_output(run));
@@ -126,7 +130,8 @@ impl<'a> RunStarter<'a> {
         })
     }
 
-    /// The store is closed again, since the baseline's gates may be long, and may touch its files.
+    /// Reads the state of the run. The store is then closed again, since the baseline's gates may take long, and may
+    /// touch its files.
     fn read_the_ledger(&self) -> Result<LedgerState> {
         let RunPlan {
             workspace,
@@ -152,7 +157,7 @@ impl<'a> RunStarter<'a> {
         Ok(state)
     }
 
-    /// None where there is no worktree, or git cannot read it.
+    /// Gives `None`, with a warning where that matters, if there is no worktree or git cannot read it.
     fn read_the_worktree(&self) -> Option<WorktreeView<'a>> {
         let RunPlan {
             workspace,
@@ -169,7 +174,7 @@ impl<'a> RunStarter<'a> {
                 || self.plan.audits(None) && config.audit.is_some()
             {
                 workspace.warn(
-                    "without a git worktree the run has no start, so a green is at best unaudited",
+                    "the verdict will be at best unaudited, because without a git worktree there is nothing to compare the work with",
                 );
             }
             return None;
@@ -177,12 +182,12 @@ impl<'a> RunStarter<'a> {
         WorktreeView::read(repository, own_files, BTreeSet::new(), self.keeping)
             .and_then(|view| view.commit().map(|_| view))
             .inspect_err(|error| {
-                workspace.warn(&format!("the run's start cannot be noted: {error}"))
+                workspace.warn(&format!("the work cannot be audited, because the worktree could not be read before it began: {error}"))
             })
             .ok()
     }
 
-    /// The start that the plan has found, or else where the worktree stands.
+    /// Chooses the start that the plan has found, or else the worktree as it is now.
     fn choose_start(&self, view: &WorktreeView) -> Result<RunStart> {
         let plan = self.plan;
         let (git, branch) = (&view.repository.git, branch_of(view.repository));
@@ -228,8 +233,8 @@ impl<'a> RunStarter<'a> {
         let paths = git_tree::changed_paths(git, &start.commit, now).unwrap_or_default();
         if !paths.is_empty() {
             self.plan.workspace.warn(&format!(
-                "the run goes on from its start, {}, and adopts as its work: {}; if that is yours, commit it and give \
-                 --base HEAD",
+                "the run goes on from the commit {}, so these changes count as the agent's work: {}. If they are yours, \
+                 commit them and give --base HEAD",
                 short_commit(&start.commit),
                 some_of(paths, 20)
             ));
@@ -278,7 +283,7 @@ impl<'a> RunStarter<'a> {
             git_tree::changed_paths(&before.repository.git, &before.commit()?, &after.commit()?)?;
         let paths = self.plan.redactor().clean(&some_of(paths, 5));
         workspace.warn(&format!(
-            "the gates changed {paths} at the start, which gets a commit; ignore build output"
+            "the gates changed {paths} before the agent began, so that gets a commit of its own. If it is build output, add it to .gitignore"
         ));
         match commit("Keep what the gates changed before the loop began", &after) {
             Ok(known) => after.after_a_commit(known),
@@ -292,7 +297,7 @@ impl<'a> RunStarter<'a> {
         }
     }
 
-    /// Writes nothing if the store has it so already.
+    /// Stores the run with this start. It writes nothing if the store has them just so already.
     fn save(&self, stored: Option<&RunHead>, start: Option<&RunStart>) -> Result<Run> {
         let redactor = &self.plan.redactor();
         let origin = if stored.is_none() {

@@ -1,16 +1,15 @@
-//! How commits and branches stand to each other.
+//! Questions about the history: which branch is checked out, and which commits lead to which.
 
 use super::git::{Git, GitFailure, is_object_id};
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
 
-/// None while HEAD is detached.
+/// Names the branch that is checked out. It gives `None` while HEAD is detached, or if git fails.
 pub fn current_branch(git: &Git) -> Option<String> {
-    git.text(&["symbolic-ref", "--quiet", "--short", "HEAD"])
-        .ok()
+    current_branch_or_failure(git).ok().flatten()
 }
 
-/// As [`current_branch`], but a repository that git refuses to read is not taken for a detached HEAD.
+/// Works like [`current_branch`], but does not take a repository that git refuses to read for a detached HEAD.
 pub fn current_branch_or_failure(git: &Git) -> Result<Option<String>> {
     // `--short` would give `heads/NAME` for a branch that has a tag of the same name.
     match git.text(&["symbolic-ref", "--quiet", "HEAD"]) {
@@ -32,7 +31,7 @@ pub fn is_branch(git: &Git, revision: &str) -> bool {
     name.is_ok_and(|name| name.starts_with("refs/heads/") || name.starts_with("refs/remotes/"))
 }
 
-/// None if they have no commit in common.
+/// Finds the newest commit that both descend from. It gives `None` if they have no commit in common.
 pub fn merge_base(git: &Git, one: &str, other: &str) -> Result<Option<CommitId>> {
     match git.text(&["merge-base", "--end-of-options", one, other]) {
         Err(GitFailure { code: Some(1), .. }) => Ok(None),
@@ -40,7 +39,7 @@ pub fn merge_base(git: &Git, one: &str, other: &str) -> Result<Option<CommitId>>
     }
 }
 
-/// False too where git cannot tell, as when `commit` is gone.
+/// Whether `commit` is that revision or leads to it. This is also false if git cannot tell, as when `commit` is gone.
 pub fn is_ancestor(git: &Git, commit: &str, of_revision: &str) -> bool {
     git.output(&[
         "merge-base",
@@ -52,7 +51,7 @@ pub fn is_ancestor(git: &Git, commit: &str, of_revision: &str) -> bool {
     .is_ok()
 }
 
-/// The commits at which the branches stand that were worked on last, local and remote.
+/// Lists the tips of the 200 local and remote branches that were worked on last.
 pub fn recent_tips(git: &Git) -> Result<Vec<CommitId>> {
     let newest = [
         "for-each-ref",
@@ -79,7 +78,7 @@ pub fn is_on_a_remote(git: &Git, commit: &CommitId) -> bool {
     holder.is_ok_and(|name| !name.is_empty())
 }
 
-/// The newest of `commit` and its first parents that one of `tips` holds.
+/// Goes back from `commit` along its first parents, and gives the first commit that is in the history of one of `tips`.
 pub fn newest_held_by(git: &Git, tips: &[CommitId], commit: &CommitId) -> Result<Option<CommitId>> {
     let command = git.command(&[
         "rev-list",
@@ -90,15 +89,12 @@ pub fn newest_held_by(git: &Git, tips: &[CommitId], commit: &CommitId) -> Result
         commit,
     ]);
     let input: String = tips.iter().map(|id| format!("^{id}\n")).collect();
-    Ok(
-        match String::from_utf8_lossy(&Git::feed(command, input.as_bytes())?)
-            .lines()
-            .last()
-        {
-            Some(oldest_new_one) => oldest_new_one.split(' ').nth(1).map(CommitId::new),
-            None => Some(commit.clone()),
-        },
-    )
+    let listed = Git::feed(command, input.as_bytes())?;
+    // Each line is a commit that none of the tips holds, followed by its parents. The oldest comes last.
+    Ok(match String::from_utf8_lossy(&listed).lines().last() {
+        Some(oldest) => oldest.split(' ').nth(1).map(CommitId::new),
+        None => Some(commit.clone()),
+    })
 }
 
 /// Whether `path` changed between two commits only in commits that belong to other branches.
@@ -109,7 +105,7 @@ pub fn was_changed_only_upstream(git: &Git, from: &str, to: &str, path: &str) ->
     if !is_object_id(from) || !is_object_id(to) {
         return false;
     }
-    // None if git cannot tell.
+    // This gives `None` if git cannot tell.
     let has_a_commit = |selection: &[&str], excluded: &[String]| {
         let command = git.command(&[&["rev-list", "-1", "--stdin", to], selection].concat());
         let excluded = excluded.iter().map(String::as_str).chain([from]);
@@ -124,7 +120,8 @@ pub fn was_changed_only_upstream(git: &Git, from: &str, to: &str, path: &str) ->
         && has_a_commit(&["--no-merges"], &other_branches) == Some(true)
 }
 
-/// The tips of the branches that do not hold `commit`, but for remote copies of the branch that is checked out.
+/// Lists the tips of the branches that do not hold `commit`, apart from remote copies of the branch that is checked
+/// out.
 fn other_tips(git: &Git, commit: &str) -> Vec<String> {
     let own = current_branch(git).map(|branch| format!("/{branch}"));
     let format = "--format=%(objectname) %(refname)";
@@ -141,4 +138,17 @@ fn other_tips(git: &Git, commit: &str) -> Vec<String> {
     tips.filter(|(_, name)| own.as_ref().is_none_or(|own| !name.ends_with(own)))
         .map(|(id, _)| id.to_owned())
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::test_repository::TestRepository;
+
+    #[test]
+    fn a_tag_of_the_same_name_does_not_change_the_name_of_the_branch() {
+        let repository = TestRepository::new("touch a; commit; git tag main");
+        let branch = current_branch(&repository.open().git);
+        assert_eq!(branch.as_deref(), Some("main"));
+    }
 }

@@ -6,7 +6,7 @@ use super::git::{Git, GitFailure, RunningGit};
 use crate::model::patch::file_patch::FileVersion;
 
 pub struct BlamedLine {
-    /// None if the line is not committed yet.
+    /// This is `None` if the line is not committed yet.
     pub commit: Option<String>,
     /// The file's path in that commit, from the repository's root.
     pub path: String,
@@ -14,7 +14,7 @@ pub struct BlamedLine {
     pub number: usize,
 }
 
-/// For the line of this number in the worktree's file.
+/// Asks git which commit wrote the line with this `number` in a file of the worktree.
 pub fn line(git: &Git, file: &Path, number: &str) -> Result<BlamedLine, GitFailure> {
     let range = format!("-L{number},+1");
     let blame = |flags: &[&str]| {

@@ -1,4 +1,4 @@
-//! Asking loopdb to stop: children are ended first, and no tick is begun afterwards.
+//! Stopping loopdb on request. Its child processes are ended first, and no tick is begun afterwards.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -9,6 +9,7 @@ use signal_hook::flag;
 
 use crate::model::error::{Error, Kind, Result, exit};
 
+/// Tells whether loopdb has been asked to stop. Its clones share that answer.
 #[derive(Clone)]
 pub struct Cancellation {
     signal: Arc<AtomicUsize>,
@@ -30,16 +31,16 @@ impl Cancellation {
         }
     }
 
-    /// Ctrl-C, SIGTERM and a closed terminal cancel. With no child to end they exit at once, which the store is built
-    /// to survive.
+    /// Lets Ctrl-C, SIGTERM and a closed terminal cancel. If no child is running, loopdb exits at once, which the store
+    /// is built to survive.
     pub fn by_signals() -> Self {
         Self::by_signals_exiting_with(exit::signalled)
     }
 
-    /// `exit_code` is given the signal's number.
+    /// Works like [`Self::by_signals`], with the exit code that `exit_code` gives for the signal's number.
     pub fn by_signals_exiting_with(exit_code: fn(i32) -> u8) -> Self {
         let cancellation = Self::by_flag(Arc::default());
-        let hangup = is_known_to_be_heeded(SIGHUP).then_some(SIGHUP);
+        let hangup = is_known_not_to_be_ignored(SIGHUP).then_some(SIGHUP);
         // If a handler cannot be set, the default action still ends the program.
         for signal in [SIGINT, SIGTERM].into_iter().chain(hangup) {
             let is_childless = Arc::clone(&cancellation.is_childless);
@@ -47,7 +48,7 @@ impl Cancellation {
                 flag::register_conditional_shutdown(signal, exit_code(signal).into(), is_childless);
             let _ = flag::register_usize(signal, Arc::clone(&cancellation.signal), signal as usize);
         }
-        // Handled, a file size limit becomes a failed write with an error message.
+        // With a handler, reaching the limit on file size becomes a failed write with an error message.
         let _ = flag::register(SIGXFSZ, Arc::default());
         cancellation
     }
@@ -68,7 +69,8 @@ impl Cancellation {
         }
     }
 
-    /// Fails as soon as cancelling is asked for. The time for which the machine is suspended counts too.
+    /// Sleeps, and fails as soon as cancelling is asked for. The time for which the machine is suspended counts as
+    /// slept.
     pub fn sleep(&self, length: Duration) -> Result<()> {
         let (began, began_on_the_clock) = (Instant::now(), SystemTime::now());
         loop {
@@ -93,6 +95,7 @@ impl Cancellation {
         done
     }
 
+    /// While the guard lives, a signal only asks to cancel, so that the child can be ended in good order.
     pub fn guard_a_child(&self) -> ChildGuard<'_> {
         self.count_children(|count| count + 1);
         ChildGuard(self)
@@ -108,9 +111,9 @@ impl Cancellation {
     }
 }
 
-/// Whether the caller has left `signal` on, as `nohup` does not. A handler would undo that choice, so none is set
-/// where the system does not tell. The signal then ends loopdb at once, and its watchdogs clean up.
-fn is_known_to_be_heeded(signal: i32) -> bool {
+/// Whether `signal` is known not to be ignored, as it is under `nohup`. A handler would undo that choice, so none is
+/// set if the system does not tell. The signal then ends loopdb at once, and its watchdogs clean up.
+fn is_known_not_to_be_ignored(signal: i32) -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
     let mask = ignored.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok());

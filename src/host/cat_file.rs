@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
 use super::git::Git;
 
+/// A running `git cat-file --batch`. Dropping it ends the process.
 pub struct CatFile {
     child: Child,
     questions: ChildStdin,
@@ -41,7 +42,8 @@ impl CatFile {
         })
     }
 
-    /// Lets git work ahead, unless it still is. The objects must then be asked for in this order.
+    /// Asks for objects before they are needed, unless earlier ones are still awaited. They must then be read in this
+    /// order.
     pub fn ask_ahead<'a>(&mut self, objects: impl Iterator<Item = &'a str>) -> io::Result<()> {
         if !self.awaited.is_empty() {
             return Ok(());
@@ -55,17 +57,18 @@ impl CatFile {
         self.questions.write_all(questions.as_bytes())
     }
 
-    /// False if another object's answer comes first.
+    /// Whether `object` can be read next. It cannot if the answer about another object comes first.
     pub fn can_answer(&self, object: &str) -> bool {
         self.awaited.front().is_none_or(|next| next == object)
     }
 
-    /// The object's content comes next, so the caller must either read [`Self::content`] or drop this reader.
+    /// Asks for an object's kind and size. Its content comes next, so the caller must either read [`Self::content`] or
+    /// drop this reader.
     pub fn ask(&mut self, object: &str) -> io::Result<ObjectHeader> {
         self.ask_if_any(object)?.ok_or_else(|| cannot_read(object))
     }
 
-    /// As [`Self::ask`], but None if git has no such object.
+    /// Works like [`Self::ask`], but gives `None` if git has no such object.
     pub fn ask_if_any(&mut self, object: &str) -> io::Result<Option<ObjectHeader>> {
         if self.awaited.pop_front().is_none() {
             self.questions.write_all(format!("{object}\n").as_bytes())?;

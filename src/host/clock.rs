@@ -28,6 +28,7 @@ pub fn offset_in(zone: Option<&str>, moment: Time) -> Option<chrono::FixedOffset
     )
 }
 
+/// Makes a random id for a run.
 pub fn new_uid() -> Result<String> {
     let mut bytes = [0; 10];
     getrandom::fill(&mut bytes)
@@ -35,7 +36,7 @@ pub fn new_uid() -> Result<String> {
     Ok(const_hex::encode(bytes))
 }
 
-/// Some time up to `longest`, so that rivals who wait do not wake together.
+/// Picks a random time up to `longest`, so that processes that wait for the same thing do not wake together.
 pub fn jitter(longest: std::time::Duration) -> std::time::Duration {
     getrandom::u32().map_or(longest, |random| {
         longest.mul_f64(f64::from(random) / f64::from(u32::MAX))

@@ -11,6 +11,7 @@ const MANY_COMMITS: usize = 1000;
 /// git lists about this many objects in the time that it takes to find one id missing.
 const OBJECTS_PER_MISS: usize = 10;
 
+/// How many commits a ref leads to, how many git still has without one, and how many are gone.
 #[derive(Default, serde::Serialize)]
 pub struct CommitCounts {
     pub reachable: usize,
@@ -50,8 +51,8 @@ impl CommitCounts {
     }
 }
 
-/// The ids worth asking for. git scans its packs again for each that it lacks, so where there are many ids and few
-/// objects, it is quicker to list the objects first.
+/// Picks the ids that are worth asking git about. git scans its packs again for each id that it lacks, so with many ids
+/// and few objects it is quicker to list the objects first.
 fn candidates<'a>(git: &Git, commits: &'a [String]) -> Result<Vec<&'a str>, GitFailure> {
     let ids = commits
         .iter()
@@ -79,7 +80,8 @@ fn candidates<'a>(git: &Git, commits: &'a [String]) -> Result<Vec<&'a str>, GitF
     Ok(candidates)
 }
 
-/// None if git cannot tell, or if the repository borrows objects, which git does not count.
+/// Counts the repository's objects. It gives `None` if git cannot tell, or if the repository borrows objects, which git
+/// does not count.
 fn count_objects(git: &Git) -> Option<usize> {
     let report = git.text(&["count-objects", "-v"]).ok()?;
     if report.contains("alternate: ") {
@@ -93,7 +95,7 @@ fn count_objects(git: &Git) -> Option<usize> {
     Some(counted("count: ")? + counted("in-pack: ")?)
 }
 
-/// Those of `wanted` that a command lists. Reading stops as soon as all are found.
+/// Gives the ids in `wanted` that a command of git's lists. Reading stops as soon as all are found.
 fn listed_by<'a>(
     git: &Git,
     args: &[&str],

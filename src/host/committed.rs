@@ -17,7 +17,8 @@ const BYTES_READ_OF_A_PATH: usize = 32 << 20;
 /// The lines of this many paths are remembered at a time.
 const PATHS_REMEMBERED: usize = 500;
 
-/// Each question is put to git only once it is asked, and then for the whole repository at once.
+/// Answers whether a commit, a file or a line has been committed. Each kind of question is put to git when it is first
+/// asked, for the whole repository at once.
 pub struct CommittedContent<'a> {
     git: &'a Git,
     /// What `git rev-list` printed: one id on each line, newest first.
@@ -67,6 +68,12 @@ pub fn files_written_by(git: &Git, commit: &str) -> Vec<WrittenFile> {
         .collect()
 }
 
+/// Lists the paths that are new in `commit`. For a snapshot, those are the files that were untracked.
+pub fn paths_added_by(git: &Git, commit: &str) -> HashSet<String> {
+    let written = files_written_by(git, commit).into_iter();
+    written.filter(|it| it.is_new).map(|it| it.path).collect()
+}
+
 /// The worktree's untracked files that are not ignored, by their paths from its root.
 pub fn untracked_paths(git: &Git) -> Result<Vec<String>, GitFailure> {
     let options = ["--others", "--exclude-standard", "--full-name", "-z"];
@@ -75,7 +82,7 @@ pub fn untracked_paths(git: &Git) -> Result<Vec<String>, GitFailure> {
     Ok(paths.collect())
 }
 
-/// The raw listing of what each of `commits` changed. Of a merge it has what neither parent had.
+/// Gives git's raw listing of what each of `commits` changed. For a merge, it lists only what neither parent had.
 fn changes_of(git: &Git, commits: &str) -> Result<Vec<u8>, GitFailure> {
     let command = git.command(&[
         "diff-tree",
@@ -212,7 +219,7 @@ impl<'a> CommittedContent<'a> {
         *searches.entry(text.to_owned()).or_insert_with(search)
     }
 
-    /// The content of any blob, committed or not. None if it is missing, or too large to be source.
+    /// Reads any blob, committed or not. It gives `None` if the blob is missing, or too large to be source.
     pub fn read_blob(&self, blob: &str) -> Option<Vec<u8>> {
         let mut slot = self.reader.borrow_mut();
         // A reader that has failed, or has an unread answer, is not put back.

@@ -1,4 +1,4 @@
-//! The files of a commit as a list, from which a commit can be mixed that has some files of another.
+//! The files of a commit as a list. Entries can be taken from another list, and the mixture committed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
@@ -44,7 +44,7 @@ impl FileList {
         };
     }
 
-    /// A snapshot of these files on top of `parent`, and its tree.
+    /// Makes a snapshot of these files on top of `parent`, and gives it with its tree.
     pub fn commit(&self, git: &Git, parent: Option<&str>) -> Result<(CommitId, String)> {
         let mut entries = Vec::new();
         for (path, (mode, id)) in &self.0 {

@@ -13,9 +13,9 @@ use crate::model::error::{Error, Result};
 
 pub struct VersionReader {
     git: Git,
-    /// Started by the first read.
+    /// The first read starts this process.
     reader: RefCell<Option<CatFile>>,
-    /// By `REVISION:PATH`.
+    /// The files that have been read, by `REVISION:PATH`.
     files: RefCell<HashMap<String, Rc<HashedFile>>>,
 }
 
@@ -28,7 +28,7 @@ impl VersionReader {
         }
     }
 
-    /// The file does not exist if git lacks the revision.
+    /// Reads a file of a revision. If git lacks the revision, the file counts as missing.
     pub fn file(&self, revision: &str, path: &str) -> Result<Rc<HashedFile>> {
         let name = format!("{revision}:{path}");
         if let Some(known) = self.files.borrow().get(&name) {
@@ -55,7 +55,8 @@ impl VersionReader {
             None => CatFile::start(&self.git)?,
         };
         let content = match reader.ask_if_any(name)? {
-            // Dropping the reader ends git, which is quicker than reading past the file. Its size must stand for it.
+            // Dropping the reader ends git, which is quicker than reading past a huge file. The file's size then
+            // stands for its content.
             Some(header) if header.size > MAX_FILE_BYTES => {
                 return Ok(Some(format!("\0{}", header.size).into_bytes()));
             }

@@ -10,14 +10,16 @@ use super::process::SupervisedCommand;
 /// A limit that suits a quick gate may be too short for an honest `git status`.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Clones share one watch. It is off at first, since each watched call costs a second process.
+/// Ends a call of git that outlasts its time. Clones share one watch. It is off at first, since each watched call costs
+/// a second process.
 #[derive(Clone, Default)]
 pub struct FilterWatch(Arc<Mutex<Option<WatchTerms>>>);
 
 struct WatchTerms {
     timeout: Option<Duration>,
     cancellation: Cancellation,
-    /// Why a call was cut off. The next would wait for the same filter, so it is not made.
+    /// Why a call was cut off. A later call would wait for the same filter, so it fails with this message and is not
+    /// made.
     failure: Option<String>,
 }
 
@@ -35,7 +37,7 @@ impl FilterWatch {
         WatchGuard(self.clone())
     }
 
-    /// Runs `command`, which is `git NAME`, to its end. While the watch is off it runs nothing, and gives none.
+    /// Runs `command`, which is `git NAME`, to its end. While the watch is off, it runs nothing and gives `None`.
     pub fn run(
         &self,
         name: &str,

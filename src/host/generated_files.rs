@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use super::hidden_state::time_of_change;
 use crate::ecosystem::scratch::is_stale_output;
 
-/// So much of a file's start is read.
+/// Only this much of a file's beginning is read.
 const SAMPLE_BYTES: u64 = 64 << 10;
-/// A longer line is a minifier's.
+/// A line that is longer than this was written by a minifier.
 const LONGEST_WRITTEN_LINE: usize = 2000;
 
 /// Whether `file` is binary or minified, has a source map, or is named by a hash of its
@@ -64,7 +64,7 @@ pub fn has_outdated_output(root: &Path, changed: &[String]) -> bool {
     })
 }
 
-/// As in `chunk-5F3KQ2ZD.js` and `main.3f2a9c1b.css`.
+/// Whether the name ends in a hash, as `chunk-5F3KQ2ZD.js` and `main.3f2a9c1b.css` do.
 fn has_a_hash_in_its_name(file: &Path) -> bool {
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
     let Some((_, last_part)) = stem.rsplit_once(['-', '.']) else {

@@ -12,12 +12,13 @@ use super::process::{self, Variable};
 use crate::model::error::{Error, Result};
 use crate::model::text;
 
+/// How to call git for one repository: in which folder, and with which variables and settings.
 #[derive(Clone)]
 pub struct Git {
     directory: PathBuf,
-    /// Set, or with none unset, for every call. A later entry wins.
+    /// The environment variables of every call. `None` unsets one, and a later entry wins.
     variables: Vec<(&'static str, Option<OsString>)>,
-    /// As `key=value`, for the calls that only look.
+    /// Settings in the form `key=value`. They apply to [`Self::command`], and not to [`Self::plain_command`].
     settings: Vec<String>,
     pub filter_watch: FilterWatch,
 }
@@ -35,14 +36,14 @@ pub const LOCATION_VARIABLES: [&str; 9] = [
     "GIT_QUARANTINE_PATH",
 ];
 
-/// Those of them that say where objects are.
+/// The location variables that say where objects are.
 pub const OBJECT_VARIABLES: [&str; 3] = [
     "GIT_OBJECT_DIRECTORY",
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_QUARANTINE_PATH",
 ];
 
-/// These change what loopdb's own arguments mean.
+/// These variables change what loopdb's own arguments mean, so they are always unset.
 const MISLEADING_VARIABLES: [&str; 5] = [
     "GIT_LITERAL_PATHSPECS",
     "GIT_GLOB_PATHSPECS",
@@ -51,7 +52,7 @@ const MISLEADING_VARIABLES: [&str; 5] = [
     "GIT_CONFIG",
 ];
 
-/// These read or write files of the worktree, through the user's filters.
+/// These commands read or write files of the worktree, and so run the user's filters.
 const FILTERING_COMMANDS: [&str; 5] = ["status", "diff-files", "update-index", "add", "read-tree"];
 
 /// A larger file is data, not source.
@@ -60,8 +61,8 @@ pub const LARGEST_SOURCE_FILE: u64 = 4 << 20;
 /// A path at which there can be no file.
 pub const NO_FILE: &str = "/dev/null/none";
 
-/// Whatever the user's settings, no hook or daemon starts, no file is written beside the index, and no change is
-/// hidden.
+/// These override the user's settings, so that no hook or daemon starts, no file is written beside the index, and no
+/// change is hidden.
 const NEUTRAL_SETTINGS: [&str; 10] = [
     "core.fsmonitor=false",
     "core.useReplaceRefs=false",
@@ -85,7 +86,7 @@ pub enum RunningGit {
 /// Why git gave no answer.
 #[derive(Debug)]
 pub struct GitFailure {
-    /// None if git could not be started, or was cut off.
+    /// git's exit code, or `None` if it could not be started or was cut off.
     pub code: Option<i32>,
     pub message: String,
 }
@@ -139,27 +140,32 @@ impl RunningGit {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let said = String::from_utf8_lossy(if output.stderr.is_empty() {
-            &output.stdout
-        } else {
-            &output.stderr
-        });
-        // Where another user owns the repository, a later line has the command that makes git trust it.
-        let remedy = said
-            .lines()
-            .map(str::trim)
-            .find(|line| line.contains("--add safe.directory"));
-        let remedy = remedy
-            .map(|command| format!("; to trust it, run: {command}"))
-            .unwrap_or_default();
-        let said = said
-            .lines()
-            .find(|line| !text::is_blank(line))
-            .map(|line| text::clip(line, 300) + &remedy);
         Err(GitFailure {
             code: output.status.code(),
-            message: said.unwrap_or_else(|| format!("git: {}", output.status)),
+            message: complaint_in(&output),
         })
+    }
+}
+
+/// Takes the first line that a failed call printed, or else its exit status.
+fn complaint_in(output: &Output) -> String {
+    let printed = if output.stderr.is_empty() {
+        &output.stdout
+    } else {
+        &output.stderr
+    };
+    let printed = String::from_utf8_lossy(printed);
+    let Some(first_line) = printed.lines().find(|line| !text::is_blank(line)) else {
+        return format!("git: {}", output.status);
+    };
+    let complaint = text::clip(first_line, 300);
+    // If another user owns the repository, a later line has the command that makes git trust it.
+    match printed
+        .lines()
+        .find(|it| it.contains("--add safe.directory"))
+    {
+        Some(command) => format!("{complaint}; to trust it, run: {}", command.trim()),
+        None => complaint,
     }
 }
 
@@ -173,7 +179,7 @@ impl Git {
         }
     }
 
-    /// For the repository at `directory`, whichever one the environment names.
+    /// Calls git for the repository at `directory`, even if the environment names another.
     pub fn at(directory: &Path) -> Self {
         Self {
             variables: LOCATION_VARIABLES.map(|name| (name, None)).into(),
@@ -181,7 +187,7 @@ impl Git {
         }
     }
 
-    /// For a submodule. As in git's own calls, it is trusted because the repository around it is.
+    /// Calls git for a submodule. As in git's own calls, it is trusted because the repository around it is.
     pub fn inner(folder: &Path) -> Self {
         Self::at(folder)
             .with("GIT_DIR", folder.join(".git"))
@@ -201,14 +207,15 @@ impl Git {
             .as_deref()
     }
 
-    /// What to set, or with none to unset, so that a gate's or an agent's git finds this repository and no hook's.
+    /// Gives the variables to set or unset for a gate or an agent, so that its git finds this repository even when
+    /// loopdb runs inside a git hook.
     pub fn environment(&self) -> Vec<Variable> {
         LOCATION_VARIABLES
             .map(|name| (name.into(), self.variable(name).map(Into::into)))
             .into()
     }
 
-    /// `setting` is `key=value`.
+    /// Adds a setting in the form `key=value`.
     pub fn configured(mut self, setting: impl Into<String>) -> Self {
         self.settings.push(setting.into());
         self
@@ -234,7 +241,7 @@ impl Git {
             .with("GIT_TERMINAL_PROMPT", "0")
     }
 
-    /// A diff then takes a huge file for binary, and does not read it.
+    /// Makes a diff take a huge file for binary, so that git does not read it.
     pub fn sparing_huge_files(self) -> Self {
         self.configured(format!("core.bigFileThreshold={LARGEST_SOURCE_FILE}"))
     }
@@ -262,7 +269,7 @@ impl Git {
             .is_ok_and(|value| value == "true")
     }
 
-    /// git as the user has set it up, for the calls that change the repository.
+    /// Prepares git as the user has set it up, with their hooks. This is for the calls that change the repository.
     pub fn plain_command(&self) -> Command {
         let mut command = Command::new("git");
         command
@@ -284,8 +291,8 @@ impl Git {
         turned_off.collect()
     }
 
-    /// git for loopdb's own work: it runs no hook, takes no lock that it can do without, starts no daemon, fetches
-    /// nothing and shows the real objects.
+    /// Prepares git for loopdb's own work. It runs no hook, takes no lock that it can do without, starts no daemon,
+    /// fetches nothing, and ignores replace refs.
     pub fn command(&self, args: &[&str]) -> Command {
         tracing::debug!(?args, directory = ?self.directory, "asking git");
         let mut command = self.plain_command();
@@ -312,7 +319,7 @@ impl Git {
         self.text(&["write-tree", "--missing-ok"])
     }
 
-    /// As [`Self::commit_tree`], for what the index holds.
+    /// Commits what the index holds, as [`Self::commit_tree`] does.
     pub fn commit_index(&self, parent: Option<&str>, subject: &str) -> Result<String, GitFailure> {
         self.commit_tree(&self.write_tree()?, parent, subject)
     }
@@ -342,6 +349,8 @@ impl Git {
         )
     }
 
+    /// Starts a call without waiting for it. A call that is under the [`FilterWatch`] has ended by the time this
+    /// returns.
     pub fn start(&self, args: &[&str]) -> RunningGit {
         let filtering = Some(subcommand_in(args)).filter(|name| FILTERING_COMMANDS.contains(name));
         let watched = filtering.and_then(|name| self.filter_watch.run(name, || self.command(args)));
@@ -361,7 +370,7 @@ impl Git {
             .to_owned())
     }
 
-    /// The full id of the commit that `revision` names; none if the repository has no such commit.
+    /// Gives the full id of the commit that `revision` names, or `None` if the repository has no such commit.
     pub fn resolve_commit(&self, revision: &str) -> Result<Option<String>, GitFailure> {
         let resolve = |name: &str| match self.text(&[
             "rev-parse",
@@ -382,7 +391,7 @@ impl Git {
         name.map_or(Ok(None), |name| resolve(&format!("{name}^{{commit}}")))
     }
 
-    /// As [`Self::resolve_commit`], for a revision that the user gave with `--commit`.
+    /// Resolves a revision that the user gave with `--commit`. An unknown one is an error.
     pub fn named_commit(&self, revision: &str) -> Result<String> {
         let unresolved = |problem| Error::input(format!("--commit {revision}: {problem}"));
         self.resolve_commit(revision)
@@ -404,7 +413,7 @@ impl Git {
         .is_ok()
     }
 
-    /// None if the commit has no such file.
+    /// Reads a file of a revision. It gives `None` if the revision has no such file.
     pub fn file_at(&self, revision: &str, path: &str) -> Result<Option<Vec<u8>>, GitFailure> {
         if !self.has_file(revision, path) {
             return Ok(None);

@@ -1,4 +1,4 @@
-//! What a repository's own config files say of its shape. Any other setting is asked of git.
+//! What a repository's own config files say of its layout. For any other setting, git is asked.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -8,11 +8,11 @@ use gix_config::{File, Source};
 
 #[derive(Default)]
 pub struct RepositoryConfig {
-    /// Whether the primary checkout is missing.
+    /// Whether the repository has no primary checkout.
     pub is_bare: bool,
-    /// Whether `core.bare` holds for the worktree at hand, which a linked one usually escapes.
+    /// Whether `core.bare` applies to the worktree at hand. It usually does not apply to a linked one.
     pub is_bare_here: bool,
-    /// `core.worktree`, from git's folder.
+    /// The value of `core.worktree`, which is relative to git's folder.
     pub worktree: Option<PathBuf>,
     pub is_sha256: bool,
     pub may_have_remotes: bool,
@@ -23,7 +23,7 @@ pub struct RepositoryConfig {
 }
 
 impl RepositoryConfig {
-    /// None if a file cannot be read. As in git, an included file has no say in where the worktree is.
+    /// Gives `None` if a config file cannot be read. As in git, an included file has no say in where the worktree is.
     pub fn read(git_dir: &Path, common_dir: &Path) -> Option<Self> {
         let shared = File::from_path_no_includes(common_dir.join("config"), Source::Local).ok()?;
         let has_own_files = boolean(&shared, "extensions.worktreeConfig") == Some(true);

@@ -1,4 +1,5 @@
-//! A commit's header, and what differs between two commits, whatever the user's settings.
+//! Asking git for a commit's header, and for what differs between two commits. The user's settings do not change the
+//! answer.
 
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::symlink;
@@ -23,7 +24,7 @@ const DIFF: [&str; 7] = [
     "--no-textconv",
     "--ignore-submodules=none",
 ];
-/// These need the files' content. The limit on candidates for a move is git's default.
+/// These options need the files' content. The limit on candidates for a move is git's default.
 const WITH_CONTENT: [&str; 8] = [
     "--numstat",
     "-M",
@@ -34,7 +35,7 @@ const WITH_CONTENT: [&str; 8] = [
     "--diff-algorithm=myers",
     "--indent-heuristic",
 ];
-/// These have no command-line option.
+/// These settings have no command-line option.
 const PATCH_SETTINGS: [&str; 2] = ["core.quotePath=false", "diff.suppressBlankEmpty=false"];
 const WITHOUT_CONTENT: &str = "-M100%";
 const HEADER: [&str; 2] = [
@@ -51,7 +52,7 @@ pub struct PendingDiff<'a> {
     /// What to compare, and how to show it.
     subject: Vec<String>,
     running: RunningGit,
-    /// The call reads it until it ends.
+    /// The folder from [`without_local_attributes`], which must exist until the call ends.
     _plain_folder: Option<TempDir>,
 }
 
@@ -59,12 +60,12 @@ pub struct PendingDiff<'a> {
 #[derive(Clone, Default)]
 pub struct Changes {
     pub files: Vec<ChangedFile>,
-    /// None if git knows only the files' names.
+    /// This is `None` if git knows only the files' names, as in a partial clone that is offline.
     pub patch: Option<CapturedPatch>,
 }
 
 impl<'a> PendingDiff<'a> {
-    /// For [`Self::commit`].
+    /// Starts to describe one commit. [`Self::commit`] gives the answer.
     pub fn of_commit(repository: &'a Repository, commit: &str) -> Self {
         Self::start(
             repository,
@@ -72,12 +73,13 @@ impl<'a> PendingDiff<'a> {
         )
     }
 
-    /// For [`Self::changes`].
+    /// Starts to compare two commits. [`Self::changes`] gives the answer.
     pub fn between(repository: &'a Repository, base: &str, commit: &str) -> Self {
         Self::start(repository, &[base, commit])
     }
 
-    /// As [`Self::between`], with `context` unchanged lines around each change, and without the files `left_out`.
+    /// Works like [`Self::between`], with `context` unchanged lines around each change, and without the files
+    /// `left_out`.
     pub fn for_a_reader(
         repository: &'a Repository,
         base: &str,
@@ -166,7 +168,8 @@ impl<'a> PendingDiff<'a> {
         })
     }
 
-    /// A partial clone that cannot reach its remote may still know the files' names.
+    /// Gives git's listing and the patch. A partial clone that cannot reach its remote may still know the files' names,
+    /// and then there is no patch.
     fn finish(
         self,
         header_fields: usize,
@@ -230,7 +233,8 @@ fn read_output(
     Ok((listing, capture.finish()))
 }
 
-/// Nothing turns off `info/attributes`. Where there is one, git is given links to all else in its folder.
+/// No setting turns off `info/attributes`. If the repository has that file, this makes a stand-in for git's folder,
+/// with links to everything else in it.
 fn without_local_attributes(common_dir: &Path) -> Option<TempDir> {
     common_dir
         .join("info/attributes")
@@ -249,7 +253,8 @@ fn without_local_attributes(common_dir: &Path) -> Option<TempDir> {
     Some(folder)
 }
 
-/// The `diff` attribute can make git count the lines of a huge file, or of no file.
+/// Turns the attributes off, because `diff` among them can make git count the lines of a huge file, or of no file at
+/// all.
 fn without_attributes(repository: &Repository) -> Git {
     let git = repository
         .git

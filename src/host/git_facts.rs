@@ -1,4 +1,5 @@
-//! A tick's git facts. In the usual case they take one call, or two side by side. What git cannot tell stays unknown.
+//! What git says of the commit that a tick judges. That usually takes one call, or two side by side. Whatever git
+//! cannot tell stays unknown.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -16,12 +17,13 @@ use crate::model::patch::change_id::ChangeId;
 use crate::model::text;
 use crate::model::warnings::Warn;
 
+/// An [`InspectedCommit`] that git is still working on.
 pub struct PendingInspection<'a> {
     repository: &'a Repository,
     /// Whether the user named the commit.
     named: bool,
     commit: PendingDiff<'a>,
-    /// None in a bare repository.
+    /// This is `None` in a bare repository.
     survey: Option<SurveySource<'a>>,
 }
 
@@ -34,11 +36,11 @@ enum SurveySource<'a> {
 pub struct InspectedCommit<'a> {
     pub repository: &'a Repository,
     pub commit: String,
-    /// Without its files and patch.
+    /// The facts have no files and no patch yet.
     pub facts: GitFacts,
-    /// Since the first parent.
+    /// What the commit changed since its first parent.
     own_changes: Option<Changes>,
-    /// None in a bare repository.
+    /// This is `None` in a bare repository.
     pub survey: Option<Result<WorktreeSurvey, GitFailure>>,
     /// Answers about other commits, kept so that they can be fetched before the store is locked.
     ancestry: RefCell<HashMap<String, Option<bool>>>,
@@ -47,7 +49,7 @@ pub struct InspectedCommit<'a> {
 }
 
 impl InspectedCommit<'_> {
-    /// What changed since `base`, which is none only for a root commit. None if git cannot tell.
+    /// Gives what changed since `base`, or `None` if git cannot tell. Only a root commit has no `base`.
     pub fn changes(&self, base: Option<&str>) -> Option<Changes> {
         let first_parent = self.parents().next();
         match base {
@@ -63,7 +65,7 @@ impl InspectedCommit<'_> {
         }
     }
 
-    /// The part of the change since `base` that came in from upstream. Nothing where git cannot tell.
+    /// Gives the id of the part of the change since `base` that came in from upstream. It is empty if git cannot tell.
     pub fn brought_in_since(&self, base: &str) -> ChangeId {
         if base == self.commit
             || base == self.facts.parents
@@ -75,33 +77,33 @@ impl InspectedCommit<'_> {
             .unwrap_or_default()
     }
 
-    /// Whether the commit is `other` or descends from it; none if git cannot tell.
+    /// Whether the commit is `other` or descends from it. This is `None` if git cannot tell.
     pub fn descends_from(&self, other: &str) -> Option<bool> {
         let is_a_parent = self.parents().any(|parent| parent == other);
         if other == self.commit || is_a_parent || self.has_the_parent_of_snapshot(other) {
             return Some(true);
         }
-        *self
-            .ancestry
-            .borrow_mut()
+        let mut known = self.ancestry.borrow_mut();
+        *known
             .entry(other.to_owned())
-            .or_insert_with(|| {
-                let ask = |id: &str| {
-                    self.ask_ancestry(id)
-                        .unwrap_or_else(|failure| self.unknown("the commit's ancestry", &failure))
-                };
-                // No work descends from a snapshot, so the commit that it was taken on stands for it.
-                let snapshot_parents =
-                    || snapshot::parents_if_snapshot(&self.repository.git, other);
-                Some(
-                    ask(other)?
-                        || snapshot_parents()
-                            .is_some_and(|it| it.iter().all(|parent| ask(parent) == Some(true))),
-                )
-            })
+            .or_insert_with(|| self.find_descent_from(other))
     }
 
-    /// True from one snapshot to the next, and from a snapshot to the commit of its work.
+    fn find_descent_from(&self, other: &str) -> Option<bool> {
+        let is_an_ancestor = |id: &str| {
+            self.ask_ancestry(id)
+                .unwrap_or_else(|failure| self.unknown("the commit's ancestry", &failure))
+        };
+        if is_an_ancestor(other)? {
+            return Some(true);
+        }
+        // No work descends from a snapshot, so the commit that it was taken on stands for it.
+        let parents = snapshot::parents_if_snapshot(&self.repository.git, other);
+        Some(parents.is_some_and(|ids| ids.iter().all(|id| is_an_ancestor(id) == Some(true))))
+    }
+
+    /// Whether `other` is a snapshot on the same parent as this commit. That is so from one snapshot to the next, and
+    /// from a snapshot to the commit of its work.
     fn has_the_parent_of_snapshot(&self, other: &str) -> bool {
         known_commits::parent_of_snapshot(other).is_some_and(|parent| parent == self.facts.parents)
     }
@@ -138,7 +140,7 @@ impl InspectedCommit<'_> {
         Ok(if is_cut_short { None } else { Some(false) })
     }
 
-    /// None if git cannot tell.
+    /// Lists the files that changed since `base`, or gives `None` if git cannot tell.
     pub fn files_since(&self, base: &str) -> Option<Vec<ChangedFile>> {
         Some(self.changes_since(base)?.files)
     }
@@ -202,7 +204,7 @@ impl<'a> PendingInspection<'a> {
         })
     }
 
-    /// None if there is no commit yet, or git cannot say which it is.
+    /// Waits for git's answers. It gives `None` if there is no commit yet, or if git cannot say which it is.
     pub fn finish(self, has_own_gates: bool, warn: &Warn) -> Result<Option<InspectedCommit<'a>>> {
         let (repository, git) = (self.repository, &self.repository.git);
         let described = self.commit.commit(warn);

@@ -31,8 +31,8 @@ pub const WRITING_COMMANDS: [&str; 16] = [
     "write-tree",
 ];
 
-/// The keys, such as `hook.lint.enabled`, that turn every configured hook off when they are false. `git` is a call of
-/// git with no arguments yet, in the repository whose config counts.
+/// Lists the keys, such as `hook.lint.enabled`, that turn every configured hook off when they are false. `git` is a
+/// call with no arguments yet, in the repository whose config counts.
 pub fn switches(mut git: Command) -> Vec<OsString> {
     if git_version::is_older_than(FIRST_WITH_CONFIGURED_HOOKS) {
         return Vec::new();

@@ -9,17 +9,18 @@ use super::git::{Git, GitFailure, RunningGit, fields};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct WorktreeStatus {
-    /// None before the first commit.
+    /// This is `None` before the first commit.
     pub head: Option<String>,
-    /// None when HEAD is detached.
+    /// This is `None` when HEAD is detached.
     pub branch: Option<String>,
     pub entries: Vec<StatusEntry>,
     pub has_conflicts: bool,
 }
 
+/// A path that differs between HEAD, the index and the worktree.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StatusEntry {
-    /// From the worktree's root.
+    /// The path is relative to the worktree's root.
     pub path: PathBuf,
     pub tracked: bool,
     /// Whether HEAD lacks it. It may be staged all the same.
@@ -39,7 +40,7 @@ pub fn is_embedded_repository(listed: &Path) -> bool {
 pub struct PendingStatus(RunningGit);
 
 impl WorktreeStatus {
-    /// A submodule is listed if its commit or its tracked files differ.
+    /// Starts `git status`. It lists a submodule whose commit or tracked files differ.
     pub fn start(git: &Git) -> PendingStatus {
         Self::start_with(
             git,
@@ -47,12 +48,12 @@ impl WorktreeStatus {
         )
     }
 
-    /// A submodule is listed only if its commit differs.
+    /// Starts a `git status` that does not look inside submodules. It lists one only if its commit differs.
     pub fn start_outside_submodules(git: &Git) -> PendingStatus {
         Self::start_with(git, ["--ignore-submodules=dirty", "--untracked-files=all"])
     }
 
-    /// As [`Self::start_outside_submodules`], without untracked files.
+    /// Works like [`Self::start_outside_submodules`], but does not search for untracked files.
     pub fn start_for_tracked_files(git: &Git) -> PendingStatus {
         Self::start_with(git, ["--ignore-submodules=dirty", "--untracked-files=no"])
     }
@@ -69,7 +70,8 @@ impl WorktreeStatus {
         PendingStatus(git.fetching().start(&[&status[..], &scope].concat()))
     }
 
-    /// `git status` lists a file whose size has changed, even if only in line ends that git converts.
+    /// Drops the entries whose content has not really changed. `git status` lists any file whose size has changed, even
+    /// if only in line ends that git converts.
     pub fn drop_unchanged_content(&mut self, git: &Git) -> Result<(), GitFailure> {
         if !self.entries.iter().any(|entry| entry.is_only_edited) {
             return Ok(());

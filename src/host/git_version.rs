@@ -10,7 +10,7 @@ pub type GitRelease = (u32, u32);
 
 const OLDEST_SUPPORTED: GitRelease = (2, 34);
 
-/// As git gives it, such as `2.39.5`. None if git cannot be run.
+/// The version as git prints it, such as `2.39.5`. It is `None` if git cannot be run.
 static INSTALLED: LazyLock<Option<String>> = LazyLock::new(|| {
     let mut command = Command::new("git");
     let output = command.arg("version").stdin(Stdio::null()).output().ok()?;
@@ -24,7 +24,7 @@ fn release_of(version: &str) -> Option<GitRelease> {
     Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
 }
 
-/// False too if git does not say what it is.
+/// Whether the installed git is older than `release`. This is false if git does not tell its version.
 pub fn is_older_than(release: GitRelease) -> bool {
     let installed = INSTALLED.as_deref().and_then(release_of);
     installed.is_some_and(|installed| installed < release)

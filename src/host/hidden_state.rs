@@ -20,11 +20,12 @@ use crate::model::error::{Error, Result};
 
 /// Beyond this many ignored files that are not a tool's, the listing stops.
 pub const MOST_IGNORED_PATHS: usize = 1_000_000;
-/// So many ignored paths are remembered one by one. The rest are summed up, which keeps a run's start small.
+/// At most this many ignored paths are remembered one by one. The rest are summed up, which keeps a run's start small.
 const MOST_REMEMBERED_BY_NAME: usize = 1000;
 const MOST_PATHS_IN_A_COMMAND: usize = 200;
 
-/// Paths are from the worktree's root, in sorted order, and those in submodules are among them.
+/// The files that git does not show as they are. Paths are relative to the worktree's root and sorted, and they include
+/// those in submodules.
 #[derive(Debug, Default)]
 pub struct HiddenState {
     root: PathBuf,
@@ -45,7 +46,7 @@ pub struct HiddenState {
 #[derive(Debug, Default, PartialEq)]
 pub struct NewlyHidden {
     pub paths: Vec<String>,
-    /// Whether there are new ignored files beyond those, whose times do not give them away.
+    /// Whether there are more new ignored files than `paths` names. Their times do not show which ones they are.
     pub misses_some: bool,
 }
 
@@ -169,8 +170,8 @@ fn name_of(path: &Path, is_folder: bool) -> String {
     format!("{}{}", path.display(), if is_folder { "/" } else { "" })
 }
 
-/// The names of the `ignored` paths and of all that is in them, but for what tools make. It stops once it has more
-/// than `most`.
+/// Names the `ignored` paths and all that is in them, apart from what tools make. It stops once it has more than `most`
+/// names.
 fn with_their_contents(
     root: &Path,
     ignored: Vec<PathBuf>,
@@ -181,23 +182,23 @@ fn with_their_contents(
     let mut unread = VecDeque::new();
     for path in ignored {
         let folder = path.parent().map(Path::to_owned);
-        let is_a_tools = is_in_a_tools_folder.entry(folder).or_insert_with(|| {
+        let belongs_to_a_tool = is_in_a_tools_folder.entry(folder).or_insert_with(|| {
             path.ancestors().skip(1).any(is_made_by_a_tool)
                 || tool_folders::kind_around(root, &path).is_some()
         });
-        if !*is_a_tools {
+        if !*belongs_to_a_tool {
             unread.push_back((paths::is_real_folder(&root.join(&path)), path));
         }
     }
     let mut names = Vec::new();
     while let Some((is_folder, path)) = unread.pop_front().filter(|_| names.len() <= most) {
         let on_disk = root.join(&path);
-        let is_a_tools =
+        let belongs_to_a_tool =
             is_made_by_a_tool(&path) || is_folder && tool_folders::kind_of(&on_disk).is_some();
-        if is_a_tools && may_shadow_dependencies(&on_disk) {
+        if belongs_to_a_tool && may_shadow_dependencies(&on_disk) {
             names.push(name_of(&path, is_folder));
         }
-        if is_a_tools || is_own(&path) {
+        if belongs_to_a_tool || is_own(&path) {
             continue;
         }
         // Where builds write, each file is judged by itself, so its folder is not listed.
@@ -248,7 +249,7 @@ fn came_after(path: &Path, time: SystemTime) -> bool {
     }
 }
 
-/// What is done with a repository: it is given its git, its root and its index.
+/// A function that is called for each repository, with its git, its root and its index.
 type RepositoryVisitor<'a> = dyn FnMut(&Git, &Path, &[IndexEntry]) -> Result<(), GitFailure> + 'a;
 
 /// Visits the repository at `root`, and then its submodules at any depth.
@@ -308,7 +309,8 @@ fn holds_only_folders(path: &Path) -> bool {
         })
 }
 
-/// Git LFS is passed over: it gives back what it was given, and its files are large.
+/// Lists the files that a clean filter changes on their way into git. Git LFS is skipped, since it gives back what it
+/// was given, and its files are large.
 fn changed_by_a_filter(git: &Git, root: &Path) -> Result<Vec<PathBuf>, GitFailure> {
     let filters = git.text(&[
         "config",
@@ -345,11 +347,11 @@ fn changed_by_a_filter(git: &Git, root: &Path) -> Result<Vec<PathBuf>, GitFailur
         .filter(|(_, value)| has_a_filter(value))
         .collect();
     let mut changed = Vec::new();
-    for some in files.chunks(MOST_PATHS_IN_A_COMMAND) {
+    for batch in files.chunks(MOST_PATHS_IN_A_COMMAND) {
         let mut command = git.command(&["hash-object", "--no-filters", "--"]);
-        command.args(some.iter().map(|(file, _)| root.join(&file.path)));
+        command.args(batch.iter().map(|(file, _)| root.join(&file.path)));
         let ids = Git::feed(command, &[])?;
-        let pairs = some.iter().zip(ids.split(|&byte| byte == b'\n'));
+        let pairs = batch.iter().zip(ids.split(|&byte| byte == b'\n'));
         changed.extend(
             pairs
                 .filter(|((file, _), id)| file.id.as_bytes() != *id)

@@ -1,4 +1,5 @@
-//! git's index: what it lists, and a copy of it that hides nothing.
+//! Reading git's index, and making a copy of it in which no file is masked. A file is masked if its assume-unchanged or
+//! skip-worktree bit tells git not to look at it.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -85,7 +86,7 @@ fn path_in(repository: &Repository) -> PathBuf {
     named.map_or_else(|| repository.git_dir.join("index"), PathBuf::from)
 }
 
-/// None if only git can read it.
+/// Reads the index without starting a process. It gives `None` if only git can read it.
 pub fn read(repository: &Repository) -> Option<gix_index::File> {
     let file = path_in(repository);
     let hash = if repository.config.as_ref()?.is_sha256 {
@@ -106,7 +107,7 @@ pub fn read(repository: &Repository) -> Option<gix_index::File> {
 #[derive(Default)]
 pub struct MaskedEntries {
     pub masked: Vec<PathBuf>,
-    /// What a sparse checkout leaves out. That is no change.
+    /// The files that a sparse checkout leaves out. Their absence is not a change.
     pub sparse: Vec<PathBuf>,
 }
 
@@ -174,7 +175,7 @@ impl IndexCopy {
         Self::of_file(&repository.git, &path_in(repository))
     }
 
-    /// In the copy, git looks at the `masked` files again.
+    /// Makes a copy of the index in which git looks at the `masked` files again.
     pub fn unmasked(git: &Git, masked: &[PathBuf]) -> Result<Self, GitFailure> {
         let copy = Self::of_file(git, &git.path(&["--git-path", "index"])?)?;
         if !masked.is_empty() {
@@ -202,7 +203,7 @@ pub fn cannot_copy(cause: io::Error) -> GitFailure {
     }
 }
 
-/// For git's `-z --stdin`, with `prefix` before each path.
+/// Joins paths for git's `-z --stdin`, with `prefix` before each.
 pub fn path_list(prefix: &str, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<u8> {
     paths
         .into_iter()
@@ -217,7 +218,7 @@ pub fn path_list(prefix: &str, paths: impl IntoIterator<Item = impl AsRef<Path>>
         .collect()
 }
 
-/// git tells by the index's time which files it has to read again.
+/// Copies the index with its modification time, by which git tells which files it has to read again.
 fn copy_with_its_time(from: &Path, to: &Path) -> io::Result<()> {
     let mut original = match File::open(from) {
         // A repository has no index until something is added.

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::git::Git;
 use crate::model::error::Result;
 
-/// Both maps are by the commit's full id.
+/// The keys of both maps are commits' full ids.
 struct KnownCommits {
     trees: BTreeMap<String, String>,
     parents_of_snapshots: BTreeMap<String, String>,
@@ -22,7 +22,7 @@ fn known() -> MutexGuard<'static, KnownCommits> {
     KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// `commit` is a full id.
+/// Gives the tree of `commit`, which must be a full id.
 pub fn tree_of(git: &Git, commit: &str) -> Result<String> {
     if let Some(tree) = known().trees.get(commit) {
         return Ok(tree.clone());
@@ -42,7 +42,7 @@ pub fn remember_snapshot(snapshot: &str, parent: &str) {
     known().parents_of_snapshots.insert(snapshot, parent);
 }
 
-/// None unless `commit` is known to be a snapshot with a parent.
+/// Gives the parent of `commit`, if that is known to be a snapshot with a parent.
 pub fn parent_of_snapshot(commit: &str) -> Option<String> {
     known().parents_of_snapshots.get(commit).cloned()
 }

@@ -1,4 +1,4 @@
-//! The machine: the repository, git, child processes, signals and the clock.
+//! Everything that talks to the machine: the repository, git, child processes, signals and the clock.
 
 pub mod ancestry;
 pub mod auto_commit;

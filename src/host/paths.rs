@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-/// Absolute, with links resolved as far as the path exists.
+/// Makes `path` absolute, and resolves its links as far as it exists.
 pub fn resolve(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let existing = absolute
@@ -21,7 +21,7 @@ pub fn resolve(path: &Path) -> PathBuf {
     resolved
 }
 
-/// Where git sees a file that may itself be a link.
+/// Resolves the folder of `path`, but not its last part. That is where git sees a file that is itself a link.
 pub fn resolve_folder_of(path: &Path) -> PathBuf {
     match path.parent().zip(path.file_name()) {
         Some((folder, name)) => resolve(&Path::new(".").join(folder)).join(name),
@@ -49,7 +49,7 @@ pub fn is_real_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 
-/// A glob made absolute under a folder whose own name is not a pattern.
+/// Makes a glob absolute under `folder`. Special characters in the name of that folder match only themselves.
 pub fn glob_under(folder: &Path, pattern: &str) -> Result<glob::Pattern, glob::PatternError> {
     let names_a_file = folder.join(pattern).is_file();
     let is_literal = |part: &Component| {
@@ -82,7 +82,7 @@ pub struct OwnFiles {
 }
 
 impl OwnFiles {
-    /// A test for paths that git gives relative to `root`.
+    /// Gives a function that tells whether a path, relative to `root`, is one of these files.
     pub fn matcher<'a>(&'a self, root: &'a Path) -> impl Fn(&Path) -> bool + 'a {
         let resolved = std::cell::LazyCell::new(|| {
             self.paths

@@ -44,7 +44,7 @@ pub struct ShellJob<'a> {
     pub command: &'a str,
     pub directory: &'a Path,
     pub stdin: Stdio,
-    /// Beyond loopdb's own.
+    /// The variables that it gets in addition to loopdb's own environment.
     pub environment: &'a [Variable],
     pub timeout: Option<Duration>,
     /// Whether stderr has a pipe of its own. One pipe for both keeps their order.
@@ -65,6 +65,7 @@ enum Cutoff {
     WantedTheTerminal,
 }
 
+/// How a command ended.
 pub struct FinishedProcess {
     status: ExitStatus,
     cutoff: Option<Cutoff>,
@@ -80,12 +81,12 @@ impl FinishedProcess {
         matches!(self.cutoff, Some(Cutoff::Timeout(_)))
     }
 
-    /// None unless it exited of its own accord.
+    /// Gives the exit code, unless the command was killed or loopdb cut it off.
     pub fn exit_code(&self) -> Option<i32> {
         self.status.code().filter(|_| self.cutoff.is_none())
     }
 
-    /// `exit status 1`, and the like.
+    /// Words the ending for a message, as in `exit status 1`.
     pub fn describe(&self) -> String {
         match (self.cutoff, self.status.code()) {
             (Some(Cutoff::Timeout(timeout)), _) => {
@@ -162,7 +163,7 @@ impl Drop for ProcessGroup {
 /// Sends a group each signal in turn, for as long as it has not ended.
 struct GroupShutdown {
     signals: std::slice::Iter<'static, (Signal, Duration)>,
-    /// When the next is due; none until the first is sent.
+    /// When the next signal is due. This is `None` until the first is sent.
     due: Option<Instant>,
 }
 
@@ -171,7 +172,7 @@ impl GroupShutdown {
         self.due.is_some()
     }
 
-    /// False once the last signal's time has passed.
+    /// Sends the next signal if it is due. It gives false once the last signal's grace period has passed.
     fn advance(&mut self, group: &ProcessGroup) -> bool {
         if self.due.is_some_and(|due| Instant::now() < due) {
             return true;
@@ -210,7 +211,8 @@ impl From<ShellJob<'_>> for SupervisedCommand {
     }
 }
 
-/// Whether the shell knows `name`, as a word of its own or a program in `PATH`. If it cannot be asked, it may.
+/// Whether the shell knows `name`, as a builtin or as a program in `PATH`. This is also true if the shell cannot be
+/// asked.
 pub fn shell_may_know(name: &str, directory: &Path) -> bool {
     let mut shell = Command::new(SHELL);
     shell
@@ -245,7 +247,7 @@ impl SupervisedCommand {
         }
     }
 
-    /// If it has to be ended, it gets SIGINT before SIGTERM.
+    /// Makes the command get SIGINT before SIGTERM, if it has to be ended.
     pub fn interrupted_first(self) -> Self {
         Self {
             signals: &[INTERRUPT, TERMINATE],
@@ -387,10 +389,10 @@ fn read_pipes(
         other => other?,
     };
     let ready: Vec<bool> = polled.iter().map(|fd| !fd.revents().is_empty()).collect();
-    for place in (0..pipes.len()).rev().filter(|&place| ready[place]) {
-        let (pipe, reader) = &mut pipes[place];
+    for index in (0..pipes.len()).rev().filter(|&index| ready[index]) {
+        let (pipe, reader) = &mut pipes[index];
         match reader.read(buffer) {
-            Ok(0) => drop(pipes.remove(place)),
+            Ok(0) => drop(pipes.remove(index)),
             Ok(count) => sink(*pipe, &buffer[..count]),
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
             Err(cause) => return Err(cause),

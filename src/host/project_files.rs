@@ -7,10 +7,12 @@ use super::paths;
 use crate::ecosystem::scratch::is_build_output;
 use crate::model::error::Result;
 
-/// Outside git nothing says where a project ends, and the folder may be a whole home.
+/// Outside git, the search goes only this deep. Nothing says where the project ends there, and the folder may be a
+/// whole home folder.
 const DEEPEST_WITHOUT_GIT: usize = 4;
 
-/// The files that are not ignored, from `root`. Those whose names could not stand in a command are left out.
+/// Lists the files that are not ignored, relative to `root`. A file whose name could not stand in a command is left
+/// out.
 pub fn list(git: Option<&Git>, root: &Path) -> Result<Vec<String>> {
     let mut files = Vec::new();
     match git {

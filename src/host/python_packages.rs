@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-/// Whether `interpreter`, as a command in `folder` names it, is a Python that has `package`; none if that is unknown.
+/// Whether the Python that a command in `folder` calls as `interpreter` has `package`. This is `None` if that is
+/// unknown.
 pub fn is_installed(interpreter: &str, package: &str, folder: &Path) -> Option<bool> {
     match interpreter.rsplit_once("/bin/python") {
         // The standard library is not among an environment's packages.
@@ -16,7 +17,7 @@ pub fn is_installed(interpreter: &str, package: &str, folder: &Path) -> Option<b
     }
 }
 
-/// Whether the `python` that a gate would get in `folder` has `package` installed; none if it cannot say.
+/// Asks the `python` that a gate would get in `folder` whether it has `package`. This is `None` if it cannot say.
 pub fn interpreter_has(python: &str, package: &str, folder: &Path) -> Option<bool> {
     let script = "import sys; sys.path = list(filter(None, sys.path)); import importlib.util as u; \
         print(bool(u.find_spec(sys.argv[1])))";
@@ -31,7 +32,8 @@ pub fn interpreter_has(python: &str, package: &str, folder: &Path) -> Option<boo
         .map(|answer| answer.stdout.trim_ascii().ends_with(b"True"))
 }
 
-/// Whether a virtual environment has `package`; none if it cannot say. Its python may be the project's, and is not run.
+/// Whether a virtual environment has `package`, or `None` if its files do not tell. Its Python is not run, since that
+/// may be the project's own code.
 fn environment_has(environment: &Path, package: &str) -> Option<bool> {
     let settings = std::fs::read_to_string(environment.join("pyvenv.cfg")).ok()?;
     if settings

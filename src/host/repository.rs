@@ -7,20 +7,25 @@ use super::git::{Git, OBJECT_VARIABLES};
 use super::git_config::RepositoryConfig;
 use super::paths;
 
+/// A git repository, as seen from one of its worktrees.
 pub struct Repository {
-    /// What all worktrees share.
+    /// git's folder that all worktrees share.
     pub common_dir: PathBuf,
     /// git's folder for the worktree at hand.
     pub git_dir: PathBuf,
-    /// The root of the worktree at hand; none inside a bare repository.
+    /// The root of the worktree at hand, or `None` inside a bare repository.
     pub worktree: Option<PathBuf>,
-    /// None if only git can read it.
+    /// This is `None` if only git can read the config.
     pub config: Option<RepositoryConfig>,
     pub git: Git,
 }
 
 impl Repository {
-    /// The repository that holds `directory`, which must be absolute.
+    /// Finds the repository that holds `directory`, which must be absolute.
+    ///
+    /// `GIT_DIR` and the like may name another repository. They win if the user set them by hand, or if their worktree
+    /// is the nearest one around `directory`. They lose if they were only inherited from a git hook of some other
+    /// repository.
     pub fn discover(directory: &Path) -> Option<Self> {
         let found = Self::holding(directory);
         let is_redirected = ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"]
@@ -156,7 +161,8 @@ impl Repository {
         Some(Self::new(&git_dir, worktree.as_deref(), git))
     }
 
-    /// As git reads the environment in `folder`. The variables are made absolute, so that they hold in any folder.
+    /// Finds the repository that the environment names, as git would in `folder`. The variables are made absolute, so
+    /// that they hold in any folder.
     fn named_by_variables(folder: &Path) -> Option<Self> {
         let asked = Git::new(folder);
         let mut named = Self::asked_of(asked.clone())?;
@@ -178,7 +184,7 @@ impl Repository {
         Some(named.with_the_callers_objects())
     }
 
-    /// In a `pre-receive` hook, the pushed commits are only where these variables say.
+    /// Passes on the variables that say where objects are. In a `pre-receive` hook, the pushed commits are only there.
     fn with_the_callers_objects(mut self) -> Self {
         for name in OBJECT_VARIABLES {
             if let Some(value) = env::var_os(name) {
@@ -188,7 +194,8 @@ impl Repository {
         self
     }
 
-    /// Where the config is: the primary checkout, which an agent in a linked worktree does not edit.
+    /// The folder that holds `loop.json`. That is the primary checkout, which an agent in a linked worktree does not
+    /// edit.
     pub fn config_root(&self) -> Option<&Path> {
         let is_bare = self.config.as_ref().is_some_and(|config| config.is_bare);
         let has_primary =

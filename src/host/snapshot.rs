@@ -1,4 +1,5 @@
-//! A commit of the worktree as it is. It adds objects to the repository, and changes nothing else there.
+//! Taking a snapshot, which is a commit of the worktree as it is. That adds objects to the repository, and changes
+//! nothing else there.
 
 use std::path::{Path, PathBuf};
 
@@ -16,8 +17,11 @@ use crate::model::error::{Error, Result};
 const SUBJECT: &str = "The worktree, with what was not committed";
 const AUTHOR: &str = "loopdb <loopdb@localhost>";
 
-/// A commit on top of HEAD with the tracked changes and the untracked files, but for `own_files`. None if there are
-/// none. The same worktree on the same HEAD gives the same id. `survey` is one that the caller has only just made.
+/// Makes a commit on top of HEAD with the tracked changes and the untracked files, apart from `own_files`. It gives
+/// `None` if there are no such changes.
+///
+/// The same worktree on the same HEAD always gives the same id. `survey` must be one that the caller has only just
+/// made.
 pub fn commit_worktree(
     repository: &Repository,
     survey: &WorktreeSurvey,
@@ -52,7 +56,7 @@ pub fn is_plain(survey: &WorktreeSurvey, own_files: &OwnFiles, root: &Path) -> b
             .any(|path| is_embedded_repository(path))
 }
 
-/// The usual case, which takes three processes.
+/// Takes the snapshot in the usual case, with three processes.
 fn plain_snapshot(
     repository: &Repository,
     root: &Path,
@@ -96,7 +100,8 @@ fn with_paths(git: &Git, args: &[&str], paths: &[u8]) -> Result<(), GitFailure> 
     Git::feed(git.command(&[args, &from_stdin].concat()), paths).map(drop)
 }
 
-/// What tools have built in an inner repository is not work, though that repository may not ignore it.
+/// Takes the snapshot of a worktree with submodules, nested repositories or masked files. It calls itself for each
+/// inner repository. What tools have built in one of those is not work, even if that repository does not ignore it.
 fn snapshot(
     git: &Git,
     root: &Path,
@@ -174,7 +179,8 @@ pub fn is_snapshot(author: &str, subject: &str) -> bool {
     author == AUTHOR && subject == SUBJECT
 }
 
-/// One parent, or none before the first commit. None at all if `commit` is no snapshot, or is gone.
+/// Gives the parents of a snapshot: one, or none before the first commit. It gives `None` if `commit` is not a
+/// snapshot, or is gone.
 pub fn parents_if_snapshot(git: &Git, commit: &str) -> Option<Vec<String>> {
     if !is_object_id(commit) {
         return None;
@@ -201,7 +207,7 @@ pub fn parents_if_snapshot(git: &Git, commit: &str) -> Option<Vec<String>> {
 pub struct SnapshotIndex {
     index: IndexCopy,
     snapshot: String,
-    /// HEAD when this was made.
+    /// The commit that HEAD was at when this index was made.
     head: Option<String>,
 }
 
@@ -230,7 +236,7 @@ impl SnapshotIndex {
         })
     }
 
-    /// `survey` as it would be if the snapshot had been committed.
+    /// Scans the worktree, and gives `survey` as it would be if the snapshot had been committed.
     pub fn restate(&self, survey: &WorktreeSurvey) -> Result<WorktreeSurvey, GitFailure> {
         let mut status = WorktreeStatus::start(&self.index.git).finish()?;
         status.drop_unchanged_content(&self.index.git)?;

@@ -1,4 +1,4 @@
-//! Whether a clone would get a submodule. It goes by what the repository knows, and asks no remote.
+//! Whether a clone of the repository would get a submodule. This goes by what the repository knows, and asks no remote.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;

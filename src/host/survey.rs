@@ -13,16 +13,18 @@ use super::repository::Repository;
 use super::{paths, submodule};
 use crate::ecosystem::scratch::is_build_output;
 
-/// Paths are from the worktree's root, and those in submodules are among them.
+/// How a worktree differs from its HEAD. Paths are relative to the worktree's root, and they include those in
+/// submodules.
 #[derive(Clone, Default)]
 pub struct WorktreeSurvey {
-    /// None before the first commit.
+    /// This is `None` before the first commit.
     pub head: Option<String>,
-    /// None when HEAD is detached.
+    /// This is `None` when HEAD is detached.
     pub branch: Option<String>,
     /// The entries that `git status` itself shows, which are the changes that a commit here could take. A submodule is
     /// a single entry, and the files that git has been told not to look at are missing.
     pub listed: Vec<StatusEntry>,
+    /// The tracked files that differ from HEAD.
     pub modified: BTreeSet<PathBuf>,
     /// Those of `modified` that are in the index and not in HEAD.
     pub added: BTreeSet<PathBuf>,
@@ -38,6 +40,7 @@ pub struct WorktreeSurvey {
     pub has_special_entries: bool,
 }
 
+/// A survey that git is still working on.
 pub struct PendingSurvey<'a> {
     repository: &'a Repository,
     root: &'a Path,
@@ -45,7 +48,7 @@ pub struct PendingSurvey<'a> {
 }
 
 impl<'a> PendingSurvey<'a> {
-    /// Leaves out the search for untracked files.
+    /// Starts a survey that does not search for untracked files, which is quicker.
     pub fn of_tracked_files(repository: &'a Repository, root: &'a Path) -> Self {
         Self::start_with(repository, root, WorktreeStatus::start_for_tracked_files)
     }
@@ -79,7 +82,8 @@ impl<'a> PendingSurvey<'a> {
         }
     }
 
-    /// With `compares_content`, one more process may run, to pass over files that differ only in converted line ends.
+    /// Waits for the survey. With `compares_content`, one more process may run, to drop the files that differ only in
+    /// converted line ends.
     pub fn finish(self, compares_content: bool) -> Result<WorktreeSurvey, GitFailure> {
         let Self {
             repository, root, ..
@@ -232,7 +236,7 @@ fn masked_changes(
     MaskedEntries::of(git, root, &IndexEntry::list(git)?).changed(git)
 }
 
-/// Some file systems show every file as executable.
+/// Whether the file system keeps the executable bit. Some show every file as executable.
 fn has_file_modes(repository: &Repository) -> bool {
     !is_executable(&repository.git_dir.join("HEAD"))
 }

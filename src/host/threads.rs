@@ -15,7 +15,8 @@ pub fn join<T>(thread: ScopedJoinHandle<T>) -> T {
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// Folds, in order, the items that `read` makes on another thread. Waking a thread is slow, so they cross in batches.
+/// Adds up, in order, the items that `read` produces on another thread. Waking a thread is slow, so the items are
+/// handed over in batches.
 pub fn fold_ahead<T: Send, Sum>(
     read: impl FnOnce(SendBatch<T>) -> Result<()> + Send,
     mut sum: Sum,

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::paths::is_real_folder;
 use crate::ecosystem::scratch::{ToolFolder, tool_folder};
 
-/// None for anything but a folder of a tool's.
+/// Tells what kind of tool's folder `path` is. It gives `None` for anything else.
 pub fn kind_of(path: &Path) -> Option<ToolFolder> {
     if !is_real_folder(path) {
         return None;

@@ -11,15 +11,17 @@ use crate::model::patch::change_id::ChangeId;
 use crate::model::patch::commit_span::{CommitSpan, SpanCommit, Upstream};
 use crate::model::warnings::Warn;
 
-/// Besides each remote's default branch.
+/// The usual names of a trunk, which is a branch that work is merged into. Each remote's default branch counts as one
+/// too.
 const TRUNK_NAMES: [&str; 4] = ["main", "master", "develop", "trunk"];
 /// Each head of upstream costs two calls to git.
 const MAX_HEADS: usize = 16;
 
-/// The branch that work is merged into, such as `origin/main`. None if the repository has no such branch.
+/// Names the branch that work is merged into, such as `origin/main`. It gives `None` if the repository has no such
+/// branch.
 ///
-/// It is the one that a remote's HEAD names, else a remote's branch with a usual name, else a local one. The origin
-/// comes before other remotes.
+/// That is the branch that a remote's HEAD names, or else a remote's branch with a usual name, or else a local one. The
+/// origin comes before other remotes.
 pub fn default_branch(git: &Git) -> Option<String> {
     let in_each = |folder: &'static str| TRUNK_NAMES.map(|name| format!("{folder}/{name}"));
     let mut patterns = vec!["refs/remotes/origin/HEAD".to_owned()];
@@ -41,7 +43,8 @@ pub fn default_branch(git: &Git) -> Option<String> {
     })
 }
 
-/// None if git lacks a commit.
+/// Lists the commits that were gained and lost between `base` and `commit`. It gives `None` if git lacks one of the
+/// two.
 pub fn span(git: &Git, base: &str, commit: &str) -> Option<CommitSpan> {
     if !is_object_id(base) || !is_object_id(commit) {
         return None;
@@ -84,7 +87,8 @@ pub fn span(git: &Git, base: &str, commit: &str) -> Option<CommitSpan> {
     Some(span)
 }
 
-/// The id of what came from upstream between `base` and `commit`, as the branches stand now. None if git cannot tell.
+/// Gives the id of the change that came from upstream between `base` and `commit`, as the branches stand now. This is
+/// `None` if git cannot tell.
 pub fn change_between(
     repository: &Repository,
     base: &str,
@@ -130,7 +134,7 @@ fn has_only_committed_since(git: &Git, base: &str) -> bool {
     first_other.is_some_and(|(id, _)| id == base)
 }
 
-/// The id of what `upstream` has changed since it parted from `base`. None if git cannot tell.
+/// Gives the id of what `upstream` has changed since it parted from `base`. This is `None` if git cannot tell.
 pub fn change_of(
     repository: &Repository,
     base: &str,
@@ -139,11 +143,11 @@ pub fn change_of(
 ) -> Option<ChangeId> {
     let heads = Some(&upstream.heads).filter(|heads| heads.len() <= MAX_HEADS)?;
     let mut sum = ChangeId::default();
-    for (place, head) in heads.iter().enumerate() {
+    for (index, head) in heads.iter().enumerate() {
         // What two heads share counts once.
         let fork = repository
             .git
-            .text(&[&["merge-base", head, base], &heads[..place]].concat())
+            .text(&[&["merge-base", head, base], &heads[..index]].concat())
             .ok()?;
         sum = sum.then(
             PendingDiff::between(repository, &fork, head)
@@ -156,7 +160,8 @@ pub fn change_of(
     Some(sum)
 }
 
-/// After a fast-forward, the history alone does not tell upstream's commits from the work.
+/// Picks the gained commits that a trunk holds. After a fast-forward, the history alone does not tell upstream's
+/// commits from the work.
 fn held_by_a_trunk<'s>(git: &Git, span: &'s CommitSpan, base: &str) -> Option<Vec<&'s str>> {
     let commit = span.gained.first()?.id.as_str();
     let named = TRUNK_NAMES.iter().flat_map(|name| {

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use super::survey::WorktreeSurvey;
 use crate::model::hash::{Hasher, compact_json};
 
-/// Covers HEAD, the branch, and the size and times of each file that differs from HEAD, but for `untracked_to_skip`.
-/// None where that would miss a change: a folder's times say nothing of the repository in it.
+/// Hashes HEAD, the branch, and the size and times of each file that differs from HEAD, apart from `untracked_to_skip`.
+///
+/// It gives `None` if that could miss a change, because the times of a folder say nothing of the repository in it.
 pub fn of(
     root: &Path,
     survey: &WorktreeSurvey,

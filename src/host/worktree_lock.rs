@@ -10,7 +10,8 @@ pub struct WorktreeLock {
 }
 
 impl WorktreeLock {
-    /// None if another process holds it. On a file system that cannot lock a folder, nobody is kept out.
+    /// Takes the lock, or gives `None` if another process holds it. On a file system that cannot lock a folder, nobody
+    /// is kept out.
     pub fn take(repository: &Repository) -> Option<Self> {
         let folder = File::open(&repository.git_dir).ok();
         match folder.as_ref().map(File::try_lock) {

@@ -56,7 +56,7 @@ impl WatchedReports {
         }
     }
 
-    /// None if the gate wrote no report.
+    /// Reads the reports that the gate has written or changed. It gives `None` if there are none.
     pub fn results(
         self,
         gate: &Gate,
@@ -84,13 +84,13 @@ impl WatchedBuild {
         if written.is_empty() {
             return None;
         }
-        let (mut cases, mut is_whole) = (Vec::new(), !gate.timed_out);
+        let (mut cases, mut is_complete) = (Vec::new(), !gate.timed_out);
         for path in written.keys() {
             match junit_files::read(path, gate, paths, redactor) {
                 Ok(more) => cases.extend(more),
                 Err(problem) => {
                     warn(&problem);
-                    is_whole = false;
+                    is_complete = false;
                 }
             }
         }
@@ -99,12 +99,12 @@ impl WatchedBuild {
             runner: self.reports.runner.to_owned(),
             cases,
             passed_suites: Vec::new(),
-            counts: is_whole.then_some(counts),
+            counts: is_complete.then_some(counts),
             extent: Extent {
-                finished: is_whole,
+                finished: is_complete,
                 // A build leaves out the modules that come after one that failed.
                 stopped_early: !gate.ok && self.has_several_modules,
-                names_every_test: is_whole,
+                names_every_test: is_complete,
                 some_passed: counts.passed > 0,
             },
         })
@@ -158,7 +158,8 @@ fn add_possible_modules(
     }
 }
 
-/// Links and hidden folders are left out. The latter may hold other worktrees, whose gates run at the same time.
+/// Lists the folders in `folder`, apart from links and hidden ones. A hidden folder may hold other worktrees, whose
+/// gates run at the same time.
 fn subfolders(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     entries

@@ -17,9 +17,11 @@ use crate::model::warnings::Warn;
 /// The most globs that the braces of one may stand for.
 const MAX_GLOBS: usize = 1000;
 
-/// Each file's time and size. They are compared with each other, never with the clock, which mtimes lag.
+/// The modification time and the size of each file. They are only compared with each other, since a file's time can lag
+/// behind the clock.
 pub type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
 
+/// The JUnit files that a gate's globs match.
 pub struct JunitFiles<'a> {
     patterns: &'a [Pattern],
     before: Stamps,
@@ -43,7 +45,7 @@ pub fn stamps(patterns: &[Pattern]) -> Stamps {
 }
 
 impl<'a> JunitFiles<'a> {
-    /// For a gate that loopdb is about to run: what it leaves untouched is stale.
+    /// Notes the files before loopdb runs the gate. Whatever the gate then leaves untouched is stale.
     pub fn before_a_run(patterns: &'a [Pattern]) -> Self {
         Self {
             patterns,
@@ -51,6 +53,7 @@ impl<'a> JunitFiles<'a> {
         }
     }
 
+    /// Takes every matching file for fresh. This is for a reported gate, which has run already.
     pub fn as_they_are(patterns: &'a [Pattern]) -> Self {
         Self {
             patterns,
@@ -58,7 +61,8 @@ impl<'a> JunitFiles<'a> {
         }
     }
 
-    /// A missing, stale or broken file is only a warning, and does not change whether the gate passed.
+    /// Adds the tests in the fresh files to `run`. A missing, stale or broken file is only a warning, and does not
+    /// change whether the gate passed.
     pub fn add_results_to(
         self,
         run: &mut GateRun,

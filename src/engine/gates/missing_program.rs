@@ -31,16 +31,16 @@ pub struct MissingProgram {
 /// The first gate of the tick that is red because its program is missing. `root` is where the gates ran.
 pub fn find(workspace: &Workspace, root: &Path, answer: &Answer) -> Result<Option<MissingProgram>> {
     let gates = &answer.tick.facts.gates;
-    let is_suspect =
+    let may_lack_a_program =
         |gate: &Gate| gate.blocking() && matches!(gate.exit_code, Some(1 | 2 | NOT_FOUND));
-    if !gates.iter().any(is_suspect) {
+    if !gates.iter().any(may_lack_a_program) {
         return Ok(None);
     }
     let evidence = lookup::evidence_of(workspace, answer)?.unwrap_or_default();
     Ok(gates
         .iter()
         .zip(&evidence)
-        .filter(|(gate, _)| is_suspect(gate))
+        .filter(|(gate, _)| may_lack_a_program(gate))
         .find_map(|(gate, evidence)| {
             let program = missing_for(
                 gate.command.as_deref()?,
@@ -79,7 +79,7 @@ fn missing_for(command: &str, code: i64, output: &[String], root: &Path) -> Opti
     }
 }
 
-/// Such a space looks like the end of the name, but the shell takes it for a part of it.
+/// Points out an unusual space in the name. It looks like the end of the name, but the shell takes it for a part of it.
 fn with_odd_spaces_named(program: String) -> String {
     match program
         .chars()
@@ -94,7 +94,8 @@ fn with_odd_spaces_named(program: String) -> String {
     }
 }
 
-/// The `X` of `python -m X` in `command`, if Python does not find it. One that `X` itself imports does not count.
+/// Gives the `X` of `python -m X` in `command`, if Python does not find it. A module that `X` itself imports does not
+/// count.
 fn missing_module(command: &str, output: &[String], root: &Path) -> Option<String> {
     let words: Vec<&str> = words_of(command).collect();
     let is_complained_of = |module: &&str| {
@@ -138,36 +139,38 @@ fn look_for_the_module(command: &str, root: &Path) -> Option<String> {
 
 /// Looks on the disk and the `PATH` for what `command` calls, in case the shell's complaint is not in the log.
 fn look_for_the_program(command: &str, code: i64, root: &Path) -> Option<String> {
-    calls_in(command, root)
-        .into_iter()
-        .enumerate()
-        .find_map(|(place, call)| {
-            let ShellCall {
-                directory,
-                program,
-                first_argument,
-                ..
-            } = call;
-            // A file that a later call names may be one that an earlier call failed to build.
-            let is_lacking = |file: &str| place == 0 && !directory.join(file).exists();
-            let name = program
-                .rsplit('/')
-                .next()?
-                .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-            // `node test` runs `test.js`.
-            let is_script = |word: &String| {
-                INTERPRETERS.contains(&(name, code)) && (name != "node" || word.ends_with("js"))
-            };
-            let is_missing = code == NOT_FOUND
-                && if program.contains('/') {
-                    is_lacking(&program)
-                } else {
-                    !process::shell_may_know(&program, &directory)
-                };
-            let script = first_argument
-                .filter(|word| is_script(word) && is_lacking(word) && !command.contains("||"));
-            if is_missing { Some(program) } else { script }
-        })
+    for (index, call) in calls_in(command, root).into_iter().enumerate() {
+        // A file that a later call names may be one that an earlier call failed to build.
+        let is_lacking = |file: &str| index == 0 && !call.directory.join(file).exists();
+        let is_program_missing = || {
+            if call.program.contains('/') {
+                is_lacking(&call.program)
+            } else {
+                !process::shell_may_know(&call.program, &call.directory)
+            }
+        };
+        if code == NOT_FOUND && is_program_missing() {
+            return Some(call.program);
+        }
+        // After `||`, the exit status may be that of another command.
+        if let Some(script) = script_of(&call, code)
+            && is_lacking(script)
+            && !command.contains("||")
+        {
+            return Some(script.to_owned());
+        }
+    }
+    None
+}
+
+/// Gives the script of a call, if its program is an interpreter that exits with `code` when the script is missing.
+fn script_of(call: &ShellCall, code: i64) -> Option<&str> {
+    let file_name = call.program.rsplit('/').next()?;
+    let name = file_name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let script = call.first_argument.as_deref()?;
+    // `node test` runs `test.js`, so there need be no file of that very name.
+    let names_a_file = name != "node" || script.ends_with("js");
+    (INTERPRETERS.contains(&(name, code)) && names_a_file).then_some(script)
 }
 
 /// The script in dash's `sh: 0: cannot open typo.sh: No such file`.
@@ -189,7 +192,8 @@ fn missing_in(line: &str) -> Option<&str> {
     (is_missing && !program.is_empty()).then_some(program)
 }
 
-/// A program that only a test calls is not the gate's: it may be the very thing that the agent is to write.
+/// Whether the gate's own command names `program`. One that only a test calls may be the very thing that the agent is
+/// to write.
 fn is_named_in(command: &str, program: &str) -> bool {
     // The shell has expanded what stood before the name, such as `~` or `$PWD`.
     let name_of = |path| str::rsplit(path, '/').next();

@@ -16,14 +16,16 @@ use crate::model::gates::gate::{
 use crate::model::text;
 use crate::render::next_step::GateSource;
 
+/// The gates of a tick. `own` gates are run by loopdb, and `reported` ones were run by the caller.
 #[derive(Clone, Default)]
 pub struct GatePlan {
     pub own: Vec<OwnGate>,
     pub reported: Vec<ReportedGate>,
-    /// Where commands run.
+    /// The folder in which the commands run.
     pub root: PathBuf,
     pub from_config: bool,
-    /// Of the gates that a run would begin with: the config's, else these.
+    /// The fingerprint of the gates that a run would begin with. Those are the config's if it has any, and otherwise
+    /// these.
     pub fingerprint: Option<String>,
 }
 
@@ -32,14 +34,15 @@ pub struct GatePlan {
 pub struct OwnGate {
     pub spec: GateSpec,
     pub timeout_seconds: f64,
-    /// Absolute.
+    /// The absolute globs of its JUnit files.
     pub junit: Vec<Pattern>,
 }
 
+/// A gate whose result the caller has given.
 #[derive(Clone)]
 pub struct ReportedGate {
     pub run: GateRun,
-    /// Absolute.
+    /// The absolute globs of its JUnit files.
     pub junit: Vec<Pattern>,
 }
 
@@ -141,13 +144,13 @@ impl GatePlan {
             .find(|(known, _)| *known == id)
             .ok_or_else(|| {
                 Error::input(format!("--junit {id}: there is no such gate"))
-                    .hint("give the id of one of this tick's gates")
+                    .hint("give the id of a gate that is run or reported")
             })?;
         patterns.extend(junit_patterns(Path::new("."), glob)?);
         Ok(())
     }
 
-    /// For a step that records a failure of the loop itself, and so runs no gates.
+    /// Gives the plan for a step that records a failure of the loop itself, and so runs no gates.
     pub fn without_gates(&self) -> Self {
         Self {
             fingerprint: self.fingerprint.clone(),
@@ -172,6 +175,7 @@ impl GatePlan {
         }
     }
 
+    /// The globs of every report that these gates may write. Such files are no part of the work.
     pub fn junit_patterns(&self) -> Vec<Pattern> {
         let own = self.own.iter().flat_map(|gate| &gate.junit);
         let unasked = |gate: &OwnGate| build_reports::patterns_below(&self.root, &gate.spec.run);
@@ -204,7 +208,7 @@ impl GatePlan {
 
 impl OwnGate {
     pub fn can_block(&self) -> bool {
-        self.spec.on_fail == OnFail::Block && self.spec.phase != Phase::PreMerge
+        can_block(&self.spec)
     }
 
     /// The gate as it is known before it runs. It counts as red until it has passed.
@@ -221,6 +225,11 @@ impl OwnGate {
             ..Gate::new(redactor.clean(&spec.id), false)
         }
     }
+}
+
+/// Whether the gate keeps the loop going when it is red. A pre-merge gate is not run in the loop at all.
+pub fn can_block(spec: &GateSpec) -> bool {
+    spec.on_fail == OnFail::Block && spec.phase != Phase::PreMerge
 }
 
 /// A blocking test gate, with no other settings.

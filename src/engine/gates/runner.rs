@@ -21,12 +21,13 @@ use crate::model::gates::excerpt::excerpt;
 use crate::model::gates::gate::{GatePass, GateRun};
 use crate::store::staging::StagedFile;
 
+/// Runs gates in one folder, which is the worktree or a scratch checkout.
 pub struct GateRunner<'a> {
     pub workspace: &'a Workspace,
     pub redactor: &'a Redactor<'a>,
     pub pass: GatePass,
     pub directory: &'a Path,
-    /// Beyond loopdb's own environment.
+    /// The variables that the gates get in addition to loopdb's own environment.
     pub environment: &'a [Variable],
     /// The most bytes of output that a red gate keeps for the brief.
     pub quote_cap: usize,
@@ -59,6 +60,7 @@ impl GateRunner<'_> {
         Ok(runs)
     }
 
+    /// Runs one gate, unless it has no command or is not run in the loop. Its log is added to `logs`.
     pub fn run(&self, gate: &OwnGate, logs: &mut Vec<StagedFile>) -> Result<GateRun> {
         let mut run = GateRun::new(gate.before_it_runs(self.redactor));
         if run.gate.unconfigured {
@@ -96,7 +98,7 @@ impl GateRunner<'_> {
         Relativizer::new(&[self.directory, &paths::resolve(self.directory)])
     }
 
-    /// Fills in `run`, and gives the log.
+    /// Runs the gate's command, fills in `run` with its outcome and its tests, and gives the log.
     fn run_command(&self, gate: &OwnGate, run: &mut GateRun) -> Result<StagedFile> {
         let junit = JunitFiles::before_a_run(&gate.junit);
         let reports = WatchedReports::before_a_run(self.directory, &gate.spec.run);

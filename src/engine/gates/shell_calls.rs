@@ -6,21 +6,22 @@ use crate::model::shell;
 
 /// Words that stand before a program's name.
 const LEADING_WORDS: [&str; 4] = ["env", "exec", "nice", "nohup"];
-/// After one of these, names may mean something else than they do to loopdb.
-const UNFOLLOWED: [&str; 8] = [
+/// After one of these commands, loopdb can no longer tell what a name refers to.
+const OPAQUE_COMMANDS: [&str; 8] = [
     ".", "source", "eval", "alias", "case", "function", "pushd", "cd",
 ];
 
+/// One program that a shell command starts.
 pub struct ShellCall {
     pub directory: PathBuf,
     pub program: String,
-    /// As in `sh SCRIPT`.
+    /// The first argument, which is the script in `sh SCRIPT`.
     pub first_argument: Option<String>,
-    /// As in `python -m MODULE`.
+    /// The module in `python -m MODULE`.
     pub module: Option<String>,
 }
 
-/// In order, up to the first thing that cannot be followed.
+/// Lists the calls in order. The list ends at the first part of the command that cannot be followed.
 pub fn calls_in(command: &str, directory: &Path) -> Vec<ShellCall> {
     let (mut calls, mut directory) = (Vec::new(), directory.to_owned());
     for simple in shell::split(command) {
@@ -35,7 +36,7 @@ pub fn calls_in(command: &str, directory: &Path) -> Vec<ShellCall> {
                 directory.push(folder)
             }
             ["sh" | "bash", "-c" | "-ec", inner, ..] => calls.extend(calls_in(inner, &directory)),
-            [program, ..] if UNFOLLOWED.contains(program) || !is_literal(program) => break,
+            [program, ..] if OPAQUE_COMMANDS.contains(program) || !is_literal(program) => break,
             [program, arguments @ ..] => {
                 // These options of a shell take no value.
                 let is_switch = |word: &str| {
@@ -75,7 +76,7 @@ fn without_leading_words<'a>(words: &'a [&'a str]) -> &'a [&'a str] {
     }
 }
 
-/// Whether it is no option, and the shell takes it as it is.
+/// Whether the word is not an option, and the shell expands nothing in it.
 fn is_literal(word: &str) -> bool {
     !word.is_empty()
         && !word.starts_with(['-', '~'])

@@ -25,7 +25,7 @@ impl RulesInForce {
         }
     }
 
-    /// Takes the rules from `start`, the commit that `--base` names.
+    /// Takes the gates and the audit's rules from `start`, the commit that `--base` names.
     pub fn take_from_the_base(
         &mut self,
         finder: &StartFinder,
@@ -48,10 +48,10 @@ impl RulesInForce {
         } else if git.has_file(finder.work(), &path) {
             if runs_the_configs_gates {
                 return Err(Error::input(format!(
-                    "the start has no {CONFIG_NAME}, and the work cannot set its own gates"
+                    "there was no {CONFIG_NAME} before this work, and the work must not choose its own gates"
                 ))
                 .hint(format!(
-                    "give --gate ID=CMD, or vouch for the file with --config {CONFIG_NAME}"
+                    "give --gate ID=CMD, or, if you trust the new file, give --config {CONFIG_NAME}"
                 )));
             }
             self.audit = None;
@@ -74,20 +74,21 @@ impl RulesInForce {
         {
             self.gates = gates;
             finder.workspace.warn(&format!(
-                "the gates in {CONFIG_NAME} have changed since the start, {}, whose gates are run instead; to use the new \
-                 ones, commit them and give --new-run --base HEAD",
+                "the gates of the commit {} are run, since those in {CONFIG_NAME} have changed during this run. To use the \
+                 new gates, commit them and give --new-run --base HEAD",
                 short_commit(&start.commit)
             ));
         }
     }
 }
 
-/// The gates that a commit's `loop.json` has; none where that file is missing or cannot be read.
+/// Reads the gates from a commit's `loop.json`. It gives `None` if that file is missing or cannot be read.
 pub fn gates_at(workspace: &Workspace, git: &Git, commit: &str) -> Option<Vec<GateSpec>> {
     let config = config_at(workspace, git, commit, &workspace.config_in_git()?);
     config.ok().flatten().map(|config| config.gates)
 }
 
+/// Reads the config at `path` in a revision. It gives `None` if the revision has no such file.
 pub fn config_at(
     workspace: &Workspace,
     git: &Git,

@@ -1,4 +1,5 @@
-//! Which start a run has: its own, one that it inherits, or one that the caller names. A start is never guessed.
+//! Finding a run's start: its own, one that it inherits from an unfinished run, or one that the caller names. A start
+//! is never guessed.
 
 use super::stored::{RunStart, start_of};
 use crate::engine::ledger_state::LedgerState;
@@ -18,12 +19,12 @@ pub struct StartFinder<'a> {
     pub options: &'a TickOptions,
     pub store: Option<&'a Store>,
     pub state: &'a LedgerState,
-    /// The revision that holds the work; none for HEAD.
+    /// The revision that holds the work, or `None` for HEAD.
     pub revision: Option<&'a str>,
 }
 
 pub enum FoundStart {
-    /// The run's own, or an inherited one.
+    /// The start is the run's own, an inherited one, or one that the hook has noted.
     Recorded(Box<RunStart>),
     /// The ledger knows nothing of this commit, which `--base` names.
     Named(CommitId),
@@ -66,7 +67,7 @@ impl StartFinder<'_> {
         self.revision.unwrap_or("HEAD")
     }
 
-    /// A branch moves on without the work, so it stands for the commit at which the work left it.
+    /// Resolves `--base`. A branch moves on without the work, so it stands for the commit at which the work left it.
     fn resolve(&self, base: &str) -> Result<CommitId> {
         let no_git = || {
             Error::input("--base needs the git repository")
@@ -108,7 +109,8 @@ impl StartFinder<'_> {
         }
     }
 
-    /// Work that goes on from an unsettled run keeps that run's start. Else `--new-run` would hide what it changed.
+    /// Work that goes on from an unsettled run keeps that run's start. Otherwise `--new-run` would hide what the
+    /// earlier run changed.
     fn inherited_from(&self, store: &Store, previous: &Run) -> Result<Option<RunStart>> {
         let Some(git) = self.git() else {
             return Ok(None);
@@ -144,7 +146,7 @@ pub fn commit_of_base(git: &Git, base: &str) -> Result<CommitId> {
     })
 }
 
-/// Where the revision `work` left the history of `base`, which stands at `base_commit`.
+/// Finds the commit at which the revision `work` left the history of `base`, whose own commit is `base_commit`.
 pub fn merge_base_with(git: &Git, base: &str, base_commit: &str, work: &str) -> Result<CommitId> {
     ancestry::merge_base(git, base_commit, &git.named_commit(work)?)?.ok_or_else(|| {
         Error::input(format!("--base {base} has no commit in common with {work}"))

@@ -14,11 +14,11 @@ pub struct RunStart {
     pub start: Start,
     /// What the baseline's gates printed. It is read only where it may have to be stored again.
     pub output: StartOutput,
-    /// Whether the run holds it as it is here.
+    /// Whether the store has the start just as it is here.
     pub is_stored: bool,
 }
 
-/// None if the run has no start.
+/// Reads the run's start, if it has one.
 pub fn start_of(store: &Store, run: &Run) -> Result<Option<Start>> {
     store
         .start(run)?
@@ -41,7 +41,7 @@ pub fn warn_if_fetched(workspace: &Workspace, store: &Store, run: &Run) -> Resul
         && was_fetched(store, run, &start.commit)?
     {
         workspace.warn(
-            "the run's start was fetched, and whoever pushed it chose it; --base REV audits against a start of yours",
+            "this run was fetched, so whoever pushed it chose the commit that the work is compared with. To choose that commit yourself, give --base REV",
         );
     }
     Ok(())
@@ -67,7 +67,7 @@ pub fn was_fetched(store: &Store, run: &Run, commit: &str) -> Result<bool> {
 }
 
 impl RunStart {
-    /// One that is not stored yet.
+    /// Wraps a start that is not stored yet.
     pub fn new(start: Start) -> Self {
         Self {
             start,
@@ -76,7 +76,7 @@ impl RunStart {
         }
     }
 
-    /// As [`start_of`], with the baseline's output.
+    /// Works like [`start_of`], and also reads what the baseline's gates printed.
     pub fn read(store: &Store, run: &Run) -> Result<Option<Self>> {
         let Some(stored) = store.start(run)? else {
             return Ok(None);

@@ -6,7 +6,7 @@ use crate::model::audit::start_record::{self, StartRecord};
 use crate::model::error::Result;
 use crate::model::ledger::run::{Run, RunHead};
 
-/// The head that `run` must get first; none if it needs no change.
+/// Gives the head that `run` must be stored with before the tick, or `None` if it needs no change.
 pub fn amended_head(request: &TickRequest, run: &Run) -> Option<RunHead> {
     if run.summary.tick_count > 0 {
         return None;

@@ -16,7 +16,7 @@ use crate::host::git_status::is_embedded_repository;
 use crate::host::paths::OwnFiles;
 use crate::model::audit::rules::Recheck;
 
-/// The request's own files with the bystanders added; none if there are no bystanders.
+/// Gives the request's own files with the bystanders added, or `None` if there are no bystanders.
 pub fn added_to_own_files(request: &TickRequest, prepared: &Prepared) -> Option<OwnFiles> {
     let (commit, start) = (
         prepared.commit.inspected()?,
@@ -41,31 +41,21 @@ pub fn added_to_own_files(request: &TickRequest, prepared: &Prepared) -> Option<
         return None;
     }
 
-    let mut harmless: HashSet<PathBuf> = HashSet::new();
-    if start.is_snapshot() {
-        let written = committed::files_written_by(&commit.repository.git, &start.commit);
-        harmless.extend(
-            written
-                .into_iter()
-                .filter(|file| file.is_new)
-                .map(|file| file.path.into()),
-        );
-    }
-    // If nobody saw the start's worktree, a new file cannot be told from an old one, and no recheck would follow.
-    if start.hidden.is_none() {
-        harmless = missing
-            .iter()
-            .filter(|path| left_out::holds_secrets(root, path))
-            .map(|&path| path.clone())
-            .collect();
+    let missing_files = missing.iter().copied();
+    let harmless: HashSet<PathBuf> = if start.hidden.is_none() {
+        // If nobody saw the start's worktree, a new file cannot be told from an old one, and no recheck would follow.
+        let secret_files = missing_files.filter(|path| left_out::holds_secrets(root, path));
+        secret_files.cloned().collect()
     } else {
-        let untracked = missing.iter().map(|&path| (path, Tracking::Untracked));
-        harmless.extend(
-            LeftOut::among(root, untracked, WorkKeeping::Snapshots)
-                .paths()
-                .cloned(),
-        );
-    }
+        let untracked = missing_files.map(|path| (path, Tracking::Untracked));
+        let left_out = LeftOut::among(root, untracked, WorkKeeping::Snapshots);
+        let mut harmless: HashSet<PathBuf> = left_out.paths().cloned().collect();
+        if start.is_snapshot() {
+            let older = committed::paths_added_by(&commit.repository.git, &start.commit);
+            harmless.extend(older.into_iter().map(PathBuf::from));
+        }
+        harmless
+    };
     let mut own_files = request.own_files.clone();
     let bystanders = missing.into_iter().filter(|path| harmless.contains(*path));
     own_files

@@ -37,6 +37,7 @@ use crate::store::Store;
 use crate::store::record::NewTick;
 use crate::store::staging::StagedFile;
 
+/// Makes the tick from what was observed and audited, gives it its verdict, and writes it to the store.
 pub fn commit(
     request: &TickRequest,
     prepared: Prepared,
@@ -202,7 +203,7 @@ pub fn commit(
         && let Err(error) = draft.publish()
     {
         workspace.warn(&format!(
-            "the tick is recorded, but {error}; `loopdb brief` writes it again"
+            "the iteration is recorded, but {error}; run `loopdb brief` to write it again"
         ));
     }
     private_details.put_back(&mut tick);
@@ -226,7 +227,8 @@ pub fn commit(
     })
 }
 
-/// The reason that ends the agent's final message, unless it only repeats what a gate prints.
+/// Gives the reason in the `BLOCKED:` line that ends the agent's final message, unless that only repeats what a gate
+/// prints.
 fn reason_for_being_blocked(request: &TickRequest, gates: &[GateRun]) -> Option<String> {
     let message = request.redactor.uncounted().clean(request.final_message?);
     let printed = gates
@@ -246,6 +248,7 @@ fn add_to_the_earlier_patch(store: &Store, run: &Run, seen: &mut Observation) ->
     Ok(())
 }
 
+/// Reads what the issue's earlier ticks mean for this one, such as the runs that were left unfinished.
 pub(super) fn past(
     store: &Store,
     state: &LedgerState,
@@ -258,6 +261,7 @@ pub(super) fn past(
     store.past(issue, run, seen.git.as_ref(), seen.usage.as_ref())
 }
 
+/// Words the brief for the next iteration, if the caller gave a task and the loop goes on.
 fn next_brief(
     request: &TickRequest,
     store: &Store,
@@ -296,7 +300,7 @@ fn next_brief(
     )))
 }
 
-/// A runner's files keep their names; loopdb's own get plain ones that differ.
+/// Gives each of loopdb's own files a plain and unique name. The files of an outside runner keep theirs.
 fn name_files(files: &mut [StagedFile], redactor: &Redactor) {
     let mut names = FileNames::default();
     for file in files {

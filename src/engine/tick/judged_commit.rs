@@ -1,7 +1,5 @@
 //! The commit that a tick's gates judge, and what git says of it, redacted.
 
-use std::collections::HashSet;
-
 use super::request::TickRequest;
 use crate::engine::labels::clean_name;
 use crate::engine::start::stored::RunStart;
@@ -19,8 +17,9 @@ use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts};
 use crate::model::patch::facts::PatchFacts;
 
 pub enum JudgedCommit<'a> {
+    /// Git has described the commit.
     Inspected(Box<InspectedCommit<'a>>),
-    /// Git was not asked, or knows no commit.
+    /// Git was not asked, or knows no commit. This holds the id that the caller gave, if any.
     Reported(Option<String>),
 }
 
@@ -32,22 +31,22 @@ pub enum PendingCommit<'a> {
 
 impl<'a> PendingCommit<'a> {
     pub fn finish(self, request: &TickRequest) -> Result<JudgedCommit<'a>> {
-        Ok(match self {
-            Self::Asked(pending) => {
-                match pending.finish(
-                    request.gates.runs_commands(),
-                    &request.plan.workspace.warnings,
-                )? {
-                    Some(inspected) => JudgedCommit::Inspected(Box::new(inspected)),
-                    None => JudgedCommit::Reported(None),
-                }
-            }
-            Self::Reported(commit) => JudgedCommit::Reported(commit),
-        })
+        let pending = match self {
+            Self::Asked(pending) => pending,
+            Self::Reported(commit) => return Ok(JudgedCommit::Reported(commit)),
+        };
+        let warnings = &request.plan.workspace.warnings;
+        Ok(
+            match pending.finish(request.gates.runs_commands(), warnings)? {
+                Some(inspected) => JudgedCommit::Inspected(Box::new(inspected)),
+                None => JudgedCommit::Reported(None),
+            },
+        )
     }
 }
 
 impl<'a> JudgedCommit<'a> {
+    /// Starts git on the commit of the request, and does not wait for its answer.
     pub fn ask(request: &TickRequest<'a>) -> Result<PendingCommit<'a>> {
         match (
             request.plan.workspace.repository_for(request.plan.options),
@@ -80,12 +79,13 @@ impl<'a> JudgedCommit<'a> {
         }
     }
 
-    /// None if git cannot tell.
+    /// Whether the commit is `other` or descends from it. This is `None` if git cannot tell.
     pub fn descends_from(&self, other: &str) -> Option<bool> {
         self.inspected()?.descends_from(other)
     }
 
-    /// With what changed since `run`'s last commit, or else since it began, and the text of that patch.
+    /// Gives the commit's facts and the text of its patch. The changes count from the last commit of `run`, or else
+    /// from where the run began.
     pub fn facts(
         &self,
         request: &TickRequest,
@@ -104,10 +104,11 @@ impl<'a> JudgedCommit<'a> {
         let base = previous.or(began_at).or(inspected.parents().next());
         let (mut facts, mut text) = (inspected.facts.clone(), String::new());
         if let Some(Changes { mut files, patch }) = inspected.changes(base) {
-            let holder = start
-                .and_then(|found| holder_of_older_files(request, &found.start, inspected, base));
-            if let Some(holder) = holder {
-                drop_untouched_files(&mut files, inspected, base, holder);
+            let snapshot = start.and_then(|found| {
+                snapshot_with_older_untracked_files(request, &found.start, inspected, base)
+            });
+            if let Some(snapshot) = snapshot {
+                drop_untouched_files(&mut files, inspected, base, snapshot);
             }
             facts.files = Some(files);
             if let Some(patch) = patch {
@@ -141,8 +142,9 @@ impl<'a> JudgedCommit<'a> {
     }
 }
 
-/// The snapshot whose new files may have been untracked before the work began; none if there were no such files.
-fn holder_of_older_files<'a>(
+/// Finds the snapshot whose new files may have been untracked before the work began. It gives `None` if there were no
+/// such files.
+fn snapshot_with_older_untracked_files<'a>(
     request: &TickRequest,
     start: &'a Start,
     judged: &'a InspectedCommit,
@@ -183,10 +185,6 @@ fn drop_untouched_files(
     {
         return;
     }
-    let at_start = committed::files_written_by(git, start).into_iter();
-    let untracked: HashSet<String> = at_start
-        .filter(|file| file.is_new)
-        .map(|file| file.path)
-        .collect();
+    let untracked = committed::paths_added_by(git, start);
     files.retain(|file| file.change != seeming_change || !untracked.contains(&file.path));
 }

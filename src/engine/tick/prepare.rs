@@ -19,14 +19,16 @@ pub enum Preparation<'a> {
     AlreadyRecorded(Box<Answer>),
 }
 
+/// A tick that the ledger would take, before any gate has run.
 pub struct Prepared<'a> {
     pub commit: JudgedCommit<'a>,
     pub state: LedgerState,
     pub admission: Admission,
     pub start: Option<RunStart>,
-    /// The issue's own, which a runner's folder may set.
+    /// How much of the issue's evidence is kept. The config beside an outside runner's folder may set that.
     pub bounds: Result<Bounds>,
-    /// Still open, unless gates are to run: they may be long, and may touch the store's files themselves.
+    /// The store is still open, unless gates are to run. They may take long, and may touch the store's files
+    /// themselves.
     pub store: Option<Store>,
 }
 
@@ -64,7 +66,7 @@ pub fn prepare<'a>(request: &TickRequest<'a>) -> Result<Preparation<'a>> {
         .run()
         .is_some_and(|run| run.head.knobs != Some(request.plan.config.knobs.fingerprint()))
     {
-        workspace.warn("the config's knobs have changed since this run began, and are ignored: its policy is frozen");
+        workspace.warn("the config's knobs have changed since this run began, but the run keeps the settings that it began with. To use the new ones, give --new-run");
     }
     tracing::debug!(
         issue = request.plan.target.issue,
@@ -83,8 +85,10 @@ pub fn prepare<'a>(request: &TickRequest<'a>) -> Result<Preparation<'a>> {
     })))
 }
 
-/// The outer error refuses the tick: the config beside the folder that is named now is broken. The inner one, from
-/// any other config, only prevents pruning.
+/// Finds how much of the issue's evidence is kept.
+///
+/// The outer error refuses the tick, because the config beside the folder that the caller names is broken. The inner
+/// error comes from any other config, and only prevents pruning.
 fn bounds_of_the_issue(
     request: &TickRequest,
     store: Option<&Store>,

@@ -1,7 +1,10 @@
-//! Gates are stored redacted, and what is redacted changes with the release and the environment. Before a stored gate
-//! is compared with a new one, what differs only by that is given one spelling. Nothing that is stored changes.
+//! Comparing stored gates with new ones, although they may have been redacted differently.
+//!
+//! Gates are stored redacted, and what is redacted changes with the release and the environment. A token in a gate's
+//! command may be stored as it was yesterday, and be replaced by a marker today. That must not look like another gate,
+//! so the two texts are made equal before they are compared. Nothing that is stored changes.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use crate::engine::gates::plan::GatePlan;
 use crate::input::redact::Redactor;
@@ -13,7 +16,8 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
 use crate::store::Store;
 
-/// Gives the `earlier` runs the spelling of `gates`, and returns `run` in that spelling.
+/// Rewrites the ids, commands and test names that the `earlier` runs remember to match `gates`, and gives a copy of
+/// `run` that is rewritten likewise.
 pub fn align_runs(run: &Run, earlier: &mut [Run], gates: &[GateRun], redactor: &Redactor) -> Run {
     let mut run = run.clone();
     for Run { summary, .. } in earlier.iter_mut().chain([&mut run]) {
@@ -22,7 +26,7 @@ pub fn align_runs(run: &Run, earlier: &mut [Run], gates: &[GateRun], redactor: &
     run
 }
 
-/// Whether a record of `plan` at `commit` is `stored` again, however each was redacted.
+/// Whether recording `plan` at `commit` only repeats the `stored` tick, however each of them was redacted.
 pub fn is_retry(
     store: &Store,
     stored: &StoredTick,
@@ -35,10 +39,10 @@ pub fn is_retry(
         return Ok(true);
     }
     let outputs = plan.reported_outputs().zip(store.evidence(stored)?);
-    for (place, (gate, then)) in gates.iter_mut().zip(&stored.facts.gates).enumerate() {
+    for (index, (gate, then)) in gates.iter_mut().zip(&stored.facts.gates).enumerate() {
         let outputs = outputs
             .as_ref()
-            .and_then(|(now, then)| Some((*now.get(place)?, &then.get(place)?.output[..])));
+            .and_then(|(now, then)| Some((*now.get(index)?, &then.get(index)?.output[..])));
         as_stored(gate, then, outputs, redactor);
     }
     Ok(admission::is_retry(&stored.facts, commit, gates.iter()))
@@ -48,7 +52,7 @@ fn is_same(stored: &str, today: &str, redactor: &Redactor) -> bool {
     stored == today || redactor.earlier(stored).matches(today)
 }
 
-/// The one of `today` that `stored` was, or else `stored`.
+/// Finds the text in `today` that differs from `stored` only by redaction. If there is none, it gives `stored` back.
 fn as_today(stored: String, today: &HashSet<&str>, redactor: &Redactor) -> String {
     if today.contains(stored.as_str()) {
         return stored;
@@ -61,33 +65,27 @@ fn as_today(stored: String, today: &HashSet<&str>, redactor: &Redactor) -> Strin
     found.map_or(stored, |&text| text.to_owned())
 }
 
-/// What a run has had, in the spelling of `gates`.
+/// Rewrites what a run remembers of its gates and their tests to match the text of `gates`.
 fn high_water(stored: HighWater, gates: &[GateRun], redactor: &Redactor) -> HighWater {
     let ids = gates.iter().map(|run| run.gate.id.as_str()).collect();
     let mut aligned = HighWater::default();
     for (stored_id, mut gate) in stored.0 {
         let id = as_today(stored_id.clone(), &ids, redactor);
-        let namesakes = gates.iter().filter(|run| run.gate.id == id);
-        let commands = namesakes
-            .clone()
-            .filter_map(|run| run.gate.command.as_deref())
-            .collect();
+        let (mut commands, mut tests, mut suites) =
+            (HashSet::new(), HashSet::new(), HashSet::new());
         let has_failed_tests = gate.every_failed_test().next().is_some();
-        let cases = namesakes
-            .filter(|_| has_failed_tests)
-            .flat_map(|run| &run.tests);
-        let tests = cases.clone().map(|case| case.name.as_str()).collect();
-        let suites = cases.filter_map(|case| case.suite.as_deref()).collect();
-        for command in &mut gate.enforced {
-            *command = command
-                .take()
-                .map(|command| as_today(command, &commands, redactor));
+        for run in gates.iter().filter(|run| run.gate.id == id) {
+            commands.extend(run.gate.command.as_deref());
+            if has_failed_tests {
+                tests.extend(run.tests.iter().map(|case| case.name.as_str()));
+                suites.extend(run.tests.iter().filter_map(|case| case.suite.as_deref()));
+            }
         }
-        let failed_tests: BTreeSet<_> = std::mem::take(&mut gate.failed_tests)
-            .into_iter()
-            .map(|name| as_today(name, &tests, redactor))
-            .collect();
-        // A run that spans two sets of rules has the gate under both ids. The older has its first commands.
+        for command in gate.enforced.iter_mut().flatten() {
+            *command = as_today(std::mem::take(command), &commands, redactor);
+        }
+
+        // A run that spans two sets of redaction rules has the gate under both ids. The older has its first commands.
         let is_older = id != stored_id;
         let merged = aligned.0.entry(id).or_default();
         if is_older || merged.enforced.is_empty() {
@@ -95,25 +93,20 @@ fn high_water(stored: HighWater, gates: &[GateRun], redactor: &Redactor) -> High
         }
         merged.observed |= gate.observed;
         merged.most_tests_ran = merged.most_tests_ran.max(gate.most_tests_ran);
-        merged.failed_tests.extend(failed_tests);
-        merged
-            .failed_in_suites
-            .extend(
-                gate.failed_in_suites
-                    .into_iter()
-                    .map(|(name, suite, variant)| {
-                        (
-                            as_today(name, &tests, redactor),
-                            suite.map(|suite| as_today(suite, &suites, redactor)),
-                            variant,
-                        )
-                    }),
-            );
+        for name in gate.failed_tests {
+            merged.failed_tests.insert(as_today(name, &tests, redactor));
+        }
+        for (name, suite, variant) in gate.failed_in_suites {
+            let name = as_today(name, &tests, redactor);
+            let suite = suite.map(|suite| as_today(suite, &suites, redactor));
+            merged.failed_in_suites.insert((name, suite, variant));
+        }
     }
     aligned
 }
 
-/// Gives a gate of a possible retry the spelling of the `stored` one. `outputs` are theirs, where both are at hand.
+/// Gives the gate of a possible retry the text of the `stored` gate, wherever they differ only by redaction. `outputs`
+/// are what the two printed, if both are at hand.
 fn as_stored(
     gate: &mut Gate,
     stored: &Gate,

@@ -31,9 +31,9 @@ pub struct TickRequest<'a> {
     pub plan: &'a RunPlan<'a>,
     pub redactor: &'a Redactor<'a>,
     pub kind: TickKind,
-    /// The plan's, or none for a step that records a failure of the loop itself.
+    /// These are the plan's gates, or no gates for a step that records a failure of the loop itself.
     pub gates: &'a GatePlan,
-    /// The commit that the gates judge; none for HEAD.
+    /// The commit that the gates judge, or `None` for HEAD.
     pub revision: Option<&'a str>,
     /// The commit at which the work began, for a run that has no commit yet.
     pub began_at: Option<&'a str>,
@@ -51,7 +51,8 @@ pub struct TickRequest<'a> {
     /// With a task, a red iteration is answered with the next brief.
     pub task: Option<&'a Task>,
     pub brief_file: Option<&'a BriefFile>,
-    /// An error if the config cannot be read now. The tick is then recorded, and nothing is pruned.
+    /// How much evidence is kept. This is an error if the config cannot be read now. The tick is then recorded, and
+    /// nothing is pruned.
     pub bounds: Result<Bounds>,
 }
 
@@ -79,7 +80,7 @@ impl<'a> RunPlan<'a> {
     }
 }
 
-/// A runner's own folder of tick files, and the number that it gives this tick.
+/// The folder in which an outside runner keeps its tick files, and the number that it gives this tick.
 #[derive(Clone)]
 pub struct RunnerTick {
     pub folder: PathBuf,
@@ -93,6 +94,7 @@ pub(super) enum LedgerReply {
 }
 
 impl TickRequest<'_> {
+    /// Describes the tick for the ledger's rules of admission.
     pub fn attempt(&self) -> Attempt {
         // The hook has no task, and quotes the gates' output as a brief does.
         let wants_brief = self.task.is_some() || self.plan.options.audit.noted_start.is_some();
@@ -110,7 +112,7 @@ impl TickRequest<'_> {
         }
     }
 
-    /// Fails where the ledger refuses the tick.
+    /// Asks whether the ledger takes the tick, or has it already. It fails if the ledger refuses it.
     pub(super) fn ask_the_ledger(
         &self,
         store: Option<&Store>,
@@ -140,6 +142,7 @@ impl TickRequest<'_> {
         Ok(LedgerReply::Admitted(admission))
     }
 
+    /// Makes the answer that a stored tick was given, for a caller who retries it.
     fn first_answer(&self, store: &Store, run: &Run, tick: StoredTick) -> Result<Answer> {
         let mut brief = None;
         if let Some(task) = self.task {

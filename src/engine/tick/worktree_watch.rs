@@ -1,4 +1,5 @@
-//! Whether the gates saw just the commit: what the worktree held before them, and what each of them did to it.
+//! Checking that the gates judged just the commit. That takes what the worktree held before them, and what each of them
+//! did to it.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -14,13 +15,15 @@ use crate::host::snapshot::SnapshotIndex;
 use crate::host::survey::{PendingSurvey, WorktreeSurvey};
 use crate::model::signals::Worktree;
 
+/// Collects the differences between the worktree and the commit, while the gates run.
 pub struct WorktreeWatch<'a> {
     request: &'a TickRequest<'a>,
-    /// None if the worktree says nothing of the commit.
+    /// This is `None` if the worktree says nothing of the commit, as when reported gates judged another one.
     subject: Option<WatchedWorktree<'a>>,
     gates_ended: usize,
     edited: BTreeSet<PathBuf>,
     has_moved_head: bool,
+    /// Whether git failed, so that some difference may have been missed.
     is_unknown: bool,
 }
 
@@ -138,7 +141,7 @@ impl<'a> WorktreeWatch<'a> {
             {
                 let warn = |failure: &GitFailure| {
                     request.plan.workspace.warn(&format!(
-                        "git cannot read the snapshot: {}",
+                        "git cannot tell whether the gates judged just the uncommitted work: {}",
                         failure.message
                     ));
                 };
@@ -161,7 +164,8 @@ impl<'a> WorktreeWatch<'a> {
             .map(|it| !it.before.modified.is_empty())
     }
 
-    /// To be called after each gate, since a later one may undo what an earlier one did.
+    /// Scans for what a gate has edited. It must be called after each gate, since a later one may undo what an earlier
+    /// one did.
     pub fn look_again(&mut self) {
         let Some(subject) = &mut self.subject else {
             return;
@@ -192,7 +196,7 @@ impl<'a> WorktreeWatch<'a> {
         }
     }
 
-    /// What was seen, redacted.
+    /// Gives all that was seen, with its paths redacted.
     pub fn finish(self) -> Worktree {
         let Self {
             has_moved_head,

@@ -16,6 +16,7 @@ use crate::model::text::some_of;
 const MAX_UNTRACKED_BYTES: u64 = 64 << 20;
 const MAX_FILES_NAMED: usize = 10;
 
+/// Why a file is left out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LeftOutCause {
     HoldsSecrets,
@@ -38,6 +39,7 @@ pub enum Tracking {
 pub struct LeftOut(BTreeMap<PathBuf, LeftOutCause>);
 
 impl LeftOut {
+    /// Finds the files to leave out among those that differ from HEAD.
     pub fn among<'a>(
         root: &Path,
         changed: impl Iterator<Item = (&'a PathBuf, Tracking)>,
@@ -55,9 +57,11 @@ impl LeftOut {
                 // Links, folders and deleted files have no content of their own.
                 _ => continue,
             };
-            match read_the_start(&root.join(path)) {
+            match read_the_first_bytes(&root.join(path)) {
                 Err(_) => _ = left_out.insert(path.clone(), LeftOutCause::Unreadable),
-                Ok(start) if tracking != Tracking::Committed && is_a_secret_file(path, &start) => {
+                Ok(content)
+                    if tracking != Tracking::Committed && is_a_secret_file(path, &content) =>
+                {
                     left_out.insert(path.clone(), LeftOutCause::HoldsSecrets);
                 }
                 Ok(_) if tracking == Tracking::Untracked => {
@@ -77,8 +81,8 @@ impl LeftOut {
         self.0.keys()
     }
 
-    /// What to tell the person of the files that are not among those `named` before. They are added to `named`.
-    pub fn news(&self, named: &mut BTreeSet<String>) -> Vec<String> {
+    /// Words a warning about the files that are not in `named` yet, and adds them to it.
+    pub fn new_warnings(&self, named: &mut BTreeSet<String>) -> Vec<String> {
         let mut by_cause: BTreeMap<LeftOutCause, Vec<String>> = BTreeMap::new();
         for (path, cause) in &self.0 {
             let name = path.to_string_lossy().into_owned();
@@ -102,7 +106,7 @@ impl LeftOut {
                 ),
             };
             format!(
-                "left out of the work: {}. loopdb keeps {what} out of its snapshots and commits; add it to .gitignore, or {advice}",
+                "left out of the work: {}. loopdb does not record or commit {what}. Add it to .gitignore, or {advice}",
                 some_of(names, MAX_FILES_NAMED)
             )
         };
@@ -114,10 +118,10 @@ impl LeftOut {
 pub fn holds_secrets(root: &Path, path: &Path) -> bool {
     let file = root.join(path);
     let is_a_file = file.symlink_metadata().is_ok_and(|found| found.is_file());
-    is_a_file && read_the_start(&file).is_ok_and(|start| is_a_secret_file(path, &start))
+    is_a_file && read_the_first_bytes(&file).is_ok_and(|content| is_a_secret_file(path, &content))
 }
 
-fn read_the_start(path: &Path) -> io::Result<Vec<u8>> {
+fn read_the_first_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     File::open(path)?
         .take(secret_files::MAX_BYTES_READ)
@@ -135,7 +139,8 @@ pub fn is_a_secret_file(path: &Path, start: &[u8]) -> bool {
     secret_files::is_a_secret_file(&path.to_string_lossy(), start, holds_a_secret)
 }
 
-/// Those that are larger than any source file, and then the largest of the rest until they fit in a snapshot.
+/// Picks the files that are larger than any source file, and then the largest of the rest until the others fit in a
+/// snapshot.
 fn too_large(mut files: Vec<(u64, &PathBuf)>) -> impl Iterator<Item = &PathBuf> {
     files.sort_by_key(|&(size, path)| (Reverse(size), path));
     let mut remaining: u64 = files
@@ -157,11 +162,11 @@ mod tests {
         let paths: Vec<PathBuf> = (0..24)
             .map(|number| format!("{number:02}").into())
             .collect();
-        let size_of = |place: usize| if place == 0 { 100 } else { 3 << 20 };
+        let size_of = |index: usize| if index == 0 { 100 } else { 3 << 20 };
         let files = paths
             .iter()
             .enumerate()
-            .map(|(place, path)| (size_of(place), path));
+            .map(|(index, path)| (size_of(index), path));
         assert_eq!(
             too_large(files.collect()).collect::<Vec<_>>(),
             [&paths[1], &paths[2]]

@@ -1,4 +1,4 @@
-//! The worktree as the work that is judged: one view of it for each phase, and the files that are kept out of it.
+//! Reading the worktree that an agent has worked in, and deciding which of its files are part of the work.
 
 pub mod keeping;
 pub mod left_out;

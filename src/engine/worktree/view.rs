@@ -14,6 +14,7 @@ use crate::host::{snapshot, worktree_fingerprint};
 use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
 
+/// The worktree as one scan saw it, with the files that are no part of the work set aside.
 #[derive(Clone)]
 pub struct WorktreeView<'a> {
     pub repository: &'a Repository,
@@ -25,14 +26,14 @@ pub struct WorktreeView<'a> {
     pub left_out: LeftOut,
     /// All that is no part of the work: loopdb's own files, the gates' output, and what is left out.
     pub own_files: OwnFiles,
-    /// It is the same for two views only if nothing was touched in between. None where that cannot be told.
+    /// Two views have the same fingerprint only if nothing was touched in between. It is `None` if that cannot be told.
     pub fingerprint: Option<String>,
     pub keeping: WorkKeeping,
     commit: OnceCell<CommitId>,
 }
 
 impl<'a> WorktreeView<'a> {
-    /// `gate_output` is what gates are known to have written earlier.
+    /// Scans the worktree. `gate_output` holds the files that gates are known to have written earlier.
     pub fn read(
         repository: &'a Repository,
         own_files: &OwnFiles,
@@ -61,13 +62,13 @@ impl<'a> WorktreeView<'a> {
         earlier_output: BTreeSet<PathBuf>,
         keeping: WorkKeeping,
     ) -> Self {
-        // A gate's output that has been removed, or added to git, is that no longer.
+        // A file stops being a gate's output once it has been removed, or added to git.
         let still_untracked = survey
             .untracked
             .iter()
             .filter(|path| earlier_output.contains(*path));
         let gate_output: BTreeSet<PathBuf> = still_untracked.cloned().collect();
-        // It is taken before any snapshot, so that an edit in between shows at the next reading.
+        // The fingerprint is taken before any snapshot, so that an edit in between shows at the next scan.
         let fingerprint = worktree_fingerprint::of(root, &survey, &gate_output);
 
         let mut own_files = OwnFiles {
@@ -140,13 +141,13 @@ impl<'a> WorktreeView<'a> {
         self.updated(now, gate_output)
     }
 
-    /// The same reading, with more files taken for the gates' output.
+    /// Gives the same view, in which `more` files count as the gates' output too.
     pub fn with_gate_output(&self, more: impl IntoIterator<Item = PathBuf>) -> Self {
         let gate_output = self.gate_output.iter().cloned().chain(more).collect();
         self.updated(self.survey.clone(), gate_output)
     }
 
-    /// The same reading, with other files as loopdb's own.
+    /// Gives the same view, with another set of files as loopdb's own.
     pub fn with_own_files(self, own_files: &OwnFiles) -> Self {
         if (&own_files.paths, &own_files.patterns)
             == (&self.own_files.paths, &self.own_files.patterns)
@@ -163,7 +164,7 @@ impl<'a> WorktreeView<'a> {
         )
     }
 
-    /// If nothing was touched, the new view keeps this one's snapshot.
+    /// Makes the view for a later survey. If nothing was touched, the new view keeps this one's snapshot.
     fn updated(&self, survey: WorktreeSurvey, gate_output: BTreeSet<PathBuf>) -> Self {
         let mut view = Self::of(
             self.repository,
@@ -179,7 +180,7 @@ impl<'a> WorktreeView<'a> {
         view
     }
 
-    /// None before the first commit.
+    /// This is `None` before the first commit.
     pub fn head(&self) -> Option<CommitId> {
         self.survey.head.as_deref().map(CommitId::new)
     }
@@ -216,7 +217,7 @@ impl<'a> WorktreeView<'a> {
         Ok(self.commit.get_or_init(|| commit).clone())
     }
 
-    /// Spares the snapshot. `commit` is that of an earlier view with the same fingerprint.
+    /// Takes over the snapshot of an earlier view with the same fingerprint, which saves making it again.
     pub fn reuse(&self, commit: &CommitId) {
         self.commit.get_or_init(|| commit.clone());
     }
@@ -226,7 +227,7 @@ impl<'a> WorktreeView<'a> {
         self.fingerprint.is_some() && snapshot::is_plain(&self.survey, &self.own_files, self.root)
     }
 
-    /// None if HEAD holds all of the work.
+    /// Gives the snapshot of the work, or `None` if HEAD holds all of it.
     pub fn snapshot(&self) -> Result<Option<CommitId>> {
         Ok(Some(self.commit()?).filter(|commit| Some(commit) != self.head().as_ref()))
     }

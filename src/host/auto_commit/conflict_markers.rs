@@ -1,5 +1,7 @@
-//! Conflict markers that git no longer tracks. After a squash merge, `cherry-pick -n` or `stash pop`, one `git add` or
-//! `git reset` is enough for that. The files that git leaves in its folder may be stale, so the work itself is read.
+//! Finding conflict markers that git no longer knows of.
+//!
+//! After a squash merge, `cherry-pick -n` or `stash pop`, one `git add` or `git reset` makes git forget a conflict. The
+//! files that git leaves in its own folder may be stale, so the changed files themselves are read.
 
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
@@ -10,7 +12,7 @@ use super::work::WorkState;
 use crate::host::git::{Git, fields};
 use crate::model::text::some_of;
 
-/// So much of a file is searched.
+/// Only this much of a file is searched.
 const SEARCHED_BYTES: u64 = 64 << 20;
 const SHORTEST_MARKER: usize = 7;
 

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use crate::host::git::{Git, RunningGit};
 
-const OF_A_COMMIT: [&str; 6] = [
+const COMMIT_HOOKS: [&str; 6] = [
     "pre-commit",
     "prepare-commit-msg",
     "commit-msg",
@@ -14,7 +14,7 @@ const OF_A_COMMIT: [&str; 6] = [
     "reference-transaction",
 ];
 
-/// Whether a commit may run a hook. True where git cannot tell.
+/// Whether a commit may run a hook. This is also true if git cannot tell.
 pub fn may_run(git: &Git) -> bool {
     // `Git::command` turns hooks off, which would change these answers.
     let ask = |args: &[&str]| RunningGit::Started(git.plain_command().args(args).spawn());
@@ -31,7 +31,7 @@ pub fn may_run(git: &Git) -> bool {
     let folder = git.directory().join(OsStr::from_bytes(
         folder.strip_suffix(b"\n").unwrap_or(&folder),
     ));
-    !has_none_configured || OF_A_COMMIT.iter().any(|hook| folder.join(hook).exists())
+    !has_none_configured || COMMIT_HOOKS.iter().any(|hook| folder.join(hook).exists())
 }
 
 #[cfg(test)]

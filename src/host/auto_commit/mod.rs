@@ -28,18 +28,19 @@ use crate::model::error::Error;
 /// Background maintenance would be killed half done with the process group, so it is left to the user's next command.
 const NO_HOUSEKEEPING: [&str; 4] = ["-c", "maintenance.auto=false", "-c", "gc.auto=0"];
 
+/// Commits work as the user would: with their hooks, filters and signer.
 pub struct Committer<'a> {
     pub repository: &'a Repository,
     pub root: &'a Path,
     pub own_files: &'a OwnFiles,
-    /// The only one to commit on; none for a detached HEAD.
+    /// The only branch on which it may commit, or `None` for a detached HEAD.
     pub branch: Option<&'a str>,
     /// Whether a person may save a file while git's hooks run. Then only edits to the staged files are committed.
     pub is_worktree_shared: bool,
-    /// For each call of git that runs the user's hooks, filters or signer.
+    /// The time limit for each call of git that runs the user's hooks, filters or signer.
     pub timeout: Option<Duration>,
     pub cancellation: &'a Cancellation,
-    /// It is given what those calls print.
+    /// This is given whatever those calls print.
     pub sink: &'a mut dyn FnMut(&[u8]),
 }
 
@@ -227,7 +228,7 @@ fn outcome_of_commit(
 fn obstacle_in(action: &str, finished: &FinishedProcess) -> Obstacle {
     let advice = match finished.exit_code() {
         Some(_) => {
-            "mend what git or its hook objects to, or leave that to the agent, whose next brief quotes it"
+            "fix what git or its hook objects to, or leave that to the agent, which will be shown the complaint"
         }
         None if finished.timed_out() => {
             "see which hook, filter or signer is waiting, or raise --gate-timeout"

@@ -15,8 +15,8 @@ pub struct Obstacle {
     pub advice: String,
 }
 
-/// A file in git's folder, the operation that it stands for, and the command that gives that up. A rebase comes before
-/// the merges and picks that it is made of.
+/// Each row has a file in git's folder, the operation that it stands for, and the command that aborts it. A rebase
+/// comes before the merges and picks that it is made of.
 const OPERATIONS: [(&str, &str, &str); 8] = [
     ("rebase-apply/applying", "`git am`", "git am --abort"),
     ("rebase-apply", "a rebase", "git rebase --abort"),
@@ -91,7 +91,7 @@ fn check_no_conflict(git: &Git) -> Result<(), Obstacle> {
     })
 }
 
-/// `of_the_run` is none for a detached HEAD.
+/// Fails if the worktree is not on the run's branch. `of_the_run` is `None` for a detached HEAD.
 pub fn check_branch(git: &Git, of_the_run: Option<&str>, work: &WorkState) -> Result<(), Obstacle> {
     let now = work.branch.as_deref();
     if of_the_run == now {
@@ -115,7 +115,7 @@ pub fn check_branch(git: &Git, of_the_run: Option<&str>, work: &WorkState) -> Re
     })
 }
 
-/// How to get the work, committed or not, onto `branch`.
+/// Words the commands that bring the work, committed or not, back onto `branch`.
 fn way_back(git: &Git, branch: &str, work: &WorkState) -> Result<String, GitFailure> {
     let Some(tip) = git.resolve_commit(&format!("refs/heads/{branch}"))? else {
         let naming = if work.branch.is_some() {

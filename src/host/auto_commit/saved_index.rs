@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use crate::host::git::{Git, GitFailure};
 use crate::host::index::cannot_copy;
 
+/// A copy of git's index from before the work was staged.
 pub struct SavedIndex {
     path: PathBuf,
-    /// None in a repository to which nothing has been added.
+    /// The index file's content and metadata. This is `None` in a repository to which nothing has been added.
     file: Option<(Vec<u8>, Metadata)>,
     head: Option<String>,
 }

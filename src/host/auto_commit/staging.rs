@@ -13,17 +13,20 @@ use crate::host::git_status::is_embedded_repository;
 use crate::host::index::path_list;
 use crate::host::paths::{self, OwnFiles};
 
+/// Which changes a commit takes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum CommitScope {
     AllChanges,
-    /// For what gates and hooks edit. The files that they make are build output.
+    /// Only edits to tracked files are taken. This is used after gates and hooks, since the new files that they make
+    /// are build output.
     TrackedFiles,
 }
 
 /// The arguments and the input of one call of `git update-index -z`.
 pub type IndexUpdate = (&'static [&'static str], Vec<u8>);
 
-/// An embedded repository is left out: the commit would point to work that no clone can get.
+/// Works out the updates that stage the work. An embedded repository is left out, because the commit would point to
+/// work that no clone can get.
 pub fn updates_for(work: &WorkState, root: &Path, scope: CommitScope) -> [IndexUpdate; 2] {
     let wanted = work.changes.iter().filter(|entry| {
         entry.unstaged
@@ -52,7 +55,7 @@ fn is_there(root: &Path, path: &Path) -> bool {
 pub struct StagedChanges {
     /// The staged paths, apart from loopdb's own files.
     pub work: BTreeSet<PathBuf>,
-    /// Puts loopdb's own files back as HEAD has them.
+    /// The update that puts loopdb's own files back as HEAD has them.
     pub unstaging: IndexUpdate,
 }
 

@@ -17,7 +17,7 @@ use crate::model::text;
 /// A key of git's config, and its value.
 pub type GitSetting = (OsString, OsString);
 
-/// What the keys that bear on reaching a remote start with.
+/// A setting matters for reaching a remote if its key begins with one of these.
 const TRANSPORT_KEYS: [&str; 8] = [
     "http.",
     "credential.",
@@ -28,7 +28,7 @@ const TRANSPORT_KEYS: [&str; 8] = [
     "core.askpass",
     "core.gitproxy",
 ];
-/// The same, among the remote's own keys.
+/// The keys under `remote.NAME` that matter for reaching it.
 const REMOTE_KEYS: [&str; 6] = [
     "proxy",
     "proxyauthmethod",
@@ -48,15 +48,16 @@ pub enum Direction {
 pub struct RemoteAddress {
     pub name: String,
     pub prefix: RefPrefix,
-    /// The same for one repository and prefix, whatever the remote's name, the protocol and the credentials.
+    /// This id depends only on the repository and the prefix, and not on the remote's name, the protocol or the
+    /// credentials.
     pub id: String,
     pub(super) url: OsString,
     /// Where a relative URL starts from.
     pub(super) directory: PathBuf,
     pub(super) object_format: String,
-    /// With includes resolved as they are in the user's repository.
+    /// The settings for reaching a remote, with includes resolved as they are in the user's repository.
     pub(super) transport_settings: Vec<GitSetting>,
-    /// By the last part of their keys.
+    /// The remote's own settings, by the last part of their keys.
     pub(super) remote_settings: Vec<(&'static str, OsString)>,
 }
 

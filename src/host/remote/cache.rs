@@ -12,9 +12,9 @@ use crate::host::git::Git;
 use crate::model::error::{Error, Result};
 use crate::model::warnings::Warn;
 
-/// Under it, the cache has the remote's refs by their shards' names.
+/// The cache keeps the remote's refs under this prefix, by their shards' names.
 pub(super) const MIRRORED: &str = "refs/remote/";
-/// Written last, so a folder without it is made again.
+/// This file is written last, so a folder without it is set up again.
 const READY: &str = "loopdb-cache";
 
 pub struct RemoteCache {
@@ -29,7 +29,7 @@ fn cache_error(folder: &Path, cause: impl std::fmt::Display) -> Error {
 }
 
 impl RemoteCache {
-    /// Waits until no other command uses it.
+    /// Opens the cache, or makes it. It first waits until no other command uses it.
     pub fn open(store_folder: &Path, address: &RemoteAddress, warn: &Warn) -> Result<Self> {
         // git refuses a repository that another user owns.
         let folder = store_folder.join(format!(

@@ -15,9 +15,9 @@ const SCRATCH_REF: &str = "refs/outgoing";
 pub struct CommitWriter<'a> {
     cache: &'a RemoteCache,
     now: Time,
-    /// Started with the first file.
+    /// The first file starts this process.
     import: Option<FastImport>,
-    /// Those that have a commit, in the order of their marks.
+    /// The shards that have a commit, in the order of fast-import's marks.
     shards: Vec<Shard>,
 }
 
@@ -26,7 +26,8 @@ struct FastImport {
     child: ReapedChild,
 }
 
-/// With its input closed early, fast-import ends by itself and changes no ref.
+/// A child that is waited for when it is dropped. If its input is closed early, fast-import ends by itself and changes
+/// no ref.
 struct ReapedChild(Option<Child>);
 
 impl Drop for ReapedChild {

@@ -9,7 +9,7 @@ use crate::model::formats::remote::{self, IssueHash, MAX_PARTS, PART_BYTES, Shar
 use crate::model::text;
 
 const MAX_COMMIT_BYTES: u64 = 1 << 20;
-/// Room for about 50,000 names.
+/// This is enough for about 50,000 names.
 const MAX_TREE_BYTES: u64 = 4 << 20;
 
 /// The object at each path of the layout.

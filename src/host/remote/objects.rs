@@ -25,7 +25,7 @@ pub struct ObjectReader<'a> {
 pub struct TreeItem {
     pub name: String,
     pub object: String,
-    /// In octal, as git writes it.
+    /// The mode is in octal, as git writes it.
     mode: String,
 }
 
@@ -66,7 +66,8 @@ impl<'a> ObjectReader<'a> {
         CatFile::start(&git).map_err(|cause| self.cache.error(cause))
     }
 
-    /// An error of the kind `Input` is the object's own, and reading can go on.
+    /// Reads an object of the `wanted` kind, if it has at most `limit` bytes. An error of the kind `Input` is about
+    /// this object alone, so others can still be read.
     pub fn read(&mut self, object: &str, wanted: &str, limit: u64) -> Result<Vec<u8>> {
         if let Some(header) = self.refused.get(object) {
             check_header(header, wanted, limit)?;
@@ -87,7 +88,7 @@ impl<'a> ObjectReader<'a> {
         Ok(content)
     }
 
-    /// One level of a tree.
+    /// Lists one level of a tree.
     pub fn tree(&mut self, object: &str, limit: u64) -> Result<Vec<TreeItem>> {
         let content = self.read(object, "tree", limit)?;
         let (mut rest, mut items) = (&content[..], Vec::new());

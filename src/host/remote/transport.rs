@@ -40,12 +40,13 @@ const FIXED_SETTINGS: [(&str, &str); 10] = [
     ("gc.pruneExpire", "now"),
     ("maintenance.autoDetach", "false"),
 ];
-/// Unless the user has set them: a minute with no byte over HTTP is a dead connection.
+/// These apply unless the user has set them. A minute with no byte over HTTP counts as a dead connection.
 const DEFAULT_SETTINGS: [(&str, &str); 2] = [("http.lowspeedlimit", "1"), (SILENCE_SETTING, "60")];
 const SILENCE_SETTING: &str = "http.lowspeedtime";
 /// In a push the host has work to do before it answers, so it may be silent for this many seconds.
 const SILENCE_IN_A_PUSH: &str = "600";
 
+/// Reads from one remote and writes to it, with the user's settings for reaching it.
 pub struct Transport<'a> {
     address: &'a RemoteAddress,
     cache: &'a RemoteCache,
@@ -63,7 +64,7 @@ pub struct Rejected {
 
 struct GitReply {
     stdout: String,
-    /// None if git succeeded.
+    /// What git said of its failure, or `None` if it succeeded.
     complaint: Option<String>,
 }
 
@@ -87,8 +88,8 @@ impl<'a> Transport<'a> {
         let mut list = cache.git.command(&["config", "--list", "-z"]);
         list.env_remove("GIT_CONFIG_COUNT");
         for seen in address::read_settings(list).map_err(|error| cache.error(error))? {
-            if let Some(place) = settings.iter().position(|setting| *setting == seen) {
-                settings.remove(place);
+            if let Some(index) = settings.iter().position(|setting| *setting == seen) {
+                settings.remove(index);
             }
         }
         settings.extend(FIXED_SETTINGS.map(|(key, value)| setting(key, value)));
@@ -137,7 +138,7 @@ impl<'a> Transport<'a> {
             .collect())
     }
 
-    /// Moves each ref on to its commit, or with none deletes it. Nothing is forced.
+    /// Moves each ref on to its commit, or deletes it if the commit is `None`. Nothing is forced.
     pub fn update(&self, commits: &[(Shard, Option<String>)]) -> Result<Option<Rejected>> {
         let (mut waiting, mut refs_in_a_call) = (commits, REFS_IN_THE_FIRST_CALL);
         let mut all_rejected: Option<Rejected> = None;
@@ -282,15 +283,16 @@ impl<'a> Transport<'a> {
                 (self.settings.len() + refspecs.len()).to_string(),
             ),
         ]);
-        for (place, (key, value)) in self.settings.iter().chain(&refspecs).enumerate() {
-            environment.push(variable(&format!("GIT_CONFIG_KEY_{place}"), key));
-            environment.push(variable(&format!("GIT_CONFIG_VALUE_{place}"), value));
+        for (index, (key, value)) in self.settings.iter().chain(&refspecs).enumerate() {
+            environment.push(variable(&format!("GIT_CONFIG_KEY_{index}"), key));
+            environment.push(variable(&format!("GIT_CONFIG_VALUE_{index}"), value));
         }
         environment
     }
 }
 
-/// How many refs the next call gets, after one with `refs` of them `took` so long. It at most doubles.
+/// Works out how many refs the next call gets, after a call with `refs` of them `took` so long. The number at most
+/// doubles.
 fn next_batch_size(refs: usize, took: Duration) -> usize {
     let fitting = PUSH_CALL_TIME.as_millis() * refs as u128 / took.as_millis().max(1);
     // A slow line makes every call slow, whatever its size, so very small calls gain nothing.

@@ -136,7 +136,7 @@ fn max_cost_warns_when_the_cost_is_unknown_and_usage_comes_from_stdout_alone() {
         "{RUN} --agent 'cat ../usage >&2' --gate t=false --max-cost 1"
     ));
     ran.exits(1)
-        .says("cost of some ticks is unknown")
+        .says("the cost of some is unknown")
         .prints("budget is spent");
 }
 

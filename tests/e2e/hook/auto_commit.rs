@@ -136,7 +136,7 @@ fn a_commit_that_is_refused_leaves_the_index_as_it_was() {
 fn a_refusal_of_a_git_hooks_rewrite_leaves_nothing_staged_on_the_commit_before_it() {
     let sandbox = in_session();
     set_pre_commit_hook(&sandbox, "grep -qx 41 answer && echo 42 >answer");
-    committing_turn(&sandbox, "echo 41 >answer").tells("a snapshot is judged");
+    committing_turn(&sandbox, "echo 41 >answer").tells("judged uncommitted");
     assert_eq!(
         (
             sandbox.git("show HEAD:answer"),

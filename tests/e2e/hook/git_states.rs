@@ -190,7 +190,7 @@ fn a_snapshot_that_git_has_dropped_is_named_and_vouches_for_nothing() {
     sandbox.write("draft", "mine\n");
     start_session(&sandbox, "startup");
     turn(&sandbox, "git gc -q --prune=now; echo 42 >answer")
-        .tells("git has dropped the start")
+        .tells("git has pruned")
         .tells(SOUND);
 
     sandbox.script("echo 40 >answer");

@@ -189,16 +189,16 @@ fn neither_the_gates_nor_the_start_of_a_fetched_run_are_taken_on_trust() {
     assert!(!refused.stdout.contains("forged"));
     reviewer
         .loopdb("start 1 --gate 'test=test -e forged'")
-        .says("the run's start was fetched");
+        .says("this run was fetched");
     reviewer
         .loopdb("audit 1 --gate test=true")
-        .says("the run's start was fetched");
+        .says("this run was fetched");
     reviewer
         .loopdb("start 1 --new-run --gate test=true")
-        .says("the run's start was fetched");
+        .says("this run was fetched");
     reviewer
         .loopdb("audit 1 --gate test=true")
-        .says("the run's start was fetched");
+        .says("this run was fetched");
     reviewer.commit("work", "1\n");
     reviewer.loopdb("audit 1 --base HEAD^ --gate test=true");
     assert!(

@@ -54,7 +54,7 @@ fn the_gates_are_those_of_the_base() {
     sandbox
         .loopdb("audit 1 --base HEAD^")
         .exits(2)
-        .says("the work cannot set its own gates");
+        .says("the work must not choose its own gates");
 }
 
 #[test]

@@ -194,7 +194,7 @@ fn the_configs_gates_and_rules_are_the_starts() {
     let red = sandbox
         .loopdb("record 1 --json")
         .exits(0)
-        .says("whose gates are run instead")
+        .says("have changed during this run")
         .json();
     assert_eq!(red["decision"]["status"], "continue");
     commit(&sandbox, FIX);

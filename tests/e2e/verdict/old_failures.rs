@@ -132,7 +132,7 @@ fn record_and_audit_take_the_flag_and_need_a_start() {
     let sandbox = broken();
     commit(&sandbox, OTHER_WORK);
     let without_a_start = sandbox.loopdb(&format!("record 1 {GATE} {ALLOW} --json"));
-    let answer = without_a_start.says("has no start").json();
+    let answer = without_a_start.says("no earlier commit").json();
     assert_eq!(answer["decision"]["status"], "continue");
 
     let record = format!("record 2 --iteration 1 --base HEAD^ {GATE} {ALLOW}");

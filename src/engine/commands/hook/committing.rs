@@ -1,4 +1,4 @@
-//! `--auto-commit` under the hook. Where no commit can be made, a snapshot is judged.
+//! `--auto-commit` under the hook. If no commit can be made, the work stays uncommitted and its snapshot is judged.
 
 use std::cell::Cell;
 
@@ -23,15 +23,15 @@ use crate::model::ledger::{admission, commit_message};
 use crate::model::text;
 use crate::render::hook;
 
-/// Of what git and its hooks printed, the person is shown so much of the end.
+/// When a commit is refused, the person is shown this much of the end of what git and its hooks printed.
 const MAX_SHOWN_BYTES: usize = 500;
 
 /// Commits a turn's work, unless some of it may be the person's own.
 pub struct TurnCommitter<'a> {
     worktree: &'a HookedWorktree<'a>,
-    /// The worktree at the prompt.
+    /// A commit or snapshot of the worktree at the prompt.
     pub began_at: &'a CommitId,
-    /// The worktree as the agent left it.
+    /// A commit or snapshot of the worktree as the agent left it.
     ended_at: &'a CommitId,
     may_commit: bool,
     /// Whether a file that the turn did not change has changed since. The person may have saved it.
@@ -46,14 +46,14 @@ impl<'a> TurnCommitter<'a> {
         now: &'a Moment,
     ) -> Self {
         let is_wanted = worktree.options.auto_commit;
-        if is_wanted && start.holds_own_work {
+        if is_wanted && start.may_hold_persons_work {
             worktree.workspace.warn(hook::OWN_WORK_IS_NOT_COMMITTED);
         }
         Self {
             worktree,
             began_at,
             ended_at: &now.seen.commit,
-            may_commit: is_wanted && !start.holds_own_work,
+            may_commit: is_wanted && !start.may_hold_persons_work,
             has_met_other_edits: Cell::new(false),
         }
     }
@@ -62,18 +62,21 @@ impl<'a> TurnCommitter<'a> {
         self.has_met_other_edits.get()
     }
 
-    fn commits(&self) -> bool {
+    fn is_still_allowed(&self) -> bool {
         self.may_commit && !self.has_met_other_edits()
     }
 
-    /// `run` is the tick's run with its title, if that is stored already. Afterwards `view` shows the new HEAD.
+    /// Commits the work, if `--auto-commit` is on and none of it may be the person's. Afterwards `view` shows the new
+    /// HEAD.
+    ///
+    /// `run` is the tick's run with its title, if that run is stored already.
     pub fn commit_if_due(
         &self,
         request: &TickRequest,
         run: Option<&(Run, Option<String>)>,
         view: &mut WorktreeView,
     ) -> Result<()> {
-        if !self.commits() {
+        if !self.is_still_allowed() {
             return Ok(());
         }
         let message = self.message(request, run)?;
@@ -84,7 +87,7 @@ impl<'a> TurnCommitter<'a> {
 
     /// Turns auto-commit off if the worktree has new edits to files that the turn did not change.
     pub fn look_for_other_edits(&self, view: &WorktreeView) -> Result<()> {
-        if !self.commits() {
+        if !self.is_still_allowed() {
             return Ok(());
         }
         let Some(snapshot) = view.snapshot()? else {
@@ -103,7 +106,7 @@ impl<'a> TurnCommitter<'a> {
         Ok(())
     }
 
-    /// Fails, before anything is committed, where the ledger would refuse the iteration.
+    /// Makes the commit message. It fails if the ledger would refuse the iteration, so that nothing is committed then.
     fn message(
         &self,
         request: &TickRequest,
@@ -157,7 +160,10 @@ fn commit(
     let outcome = committer.commit(message, CommitScope::AllChanges, &view.survey);
     if outcome.is_err() {
         index.restore(git).unwrap_or_else(|it| {
-            workspace.warn(&format!("the work is left staged: {}", it.message))
+            workspace.warn(&format!(
+                "the work is left staged, since git's index could not be put back: {}",
+                it.message
+            ))
         });
     }
     let Obstacle { cause, .. } = match outcome {
@@ -173,7 +179,7 @@ fn commit(
         text::tail(printed.trim(), MAX_SHOWN_BYTES)
     );
     workspace.warn(&format!(
-        "--auto-commit made no commit, so a snapshot is judged: {}",
+        "--auto-commit made no commit, so the work is judged uncommitted: {}",
         why.trim_end()
     ));
     Ok(None)

@@ -36,6 +36,7 @@ use crate::render::answer::Answer;
 use crate::render::hook::{self, HookReply};
 use crate::store::Claim;
 
+/// A stop at which the state machine has asked for the gates to run.
 pub struct StopToJudge<'a> {
     pub worktree: &'a HookedWorktree<'a>,
     pub asked: &'a TurnToJudge,
@@ -43,9 +44,11 @@ pub struct StopToJudge<'a> {
     pub agent: Option<&'static str>,
     /// The worktree as the agent left it.
     pub now: &'a Moment,
+    /// How often this turn has been sent back in the session's other worktree, which shares its budget.
     pub times_sent_back_elsewhere: i64,
 }
 
+/// What came of judging a stop.
 pub struct Judgement {
     pub outcome: StopOutcome,
     /// The worktree as the gates left it.
@@ -53,7 +56,7 @@ pub struct Judgement {
     pub reply: PossibleReplies,
 }
 
-/// The state machine chooses between these.
+/// The hook's reply for each case. The state machine decides afterwards whether the agent is sent back.
 pub struct PossibleReplies {
     pub if_sent_back: HookReply,
     pub if_let_go: HookReply,
@@ -80,6 +83,7 @@ pub fn is_a_run_waiting(worktree: &HookedWorktree, now: &Moment) -> Result<bool>
     Ok(state.run().is_some_and(|run| run.summary.tick_count == 0))
 }
 
+/// The options of the tick. The issue is named after the branch, unless the person has named one.
 fn options_for(worktree: &HookedWorktree, now: &Moment) -> TickOptions {
     let of_the_checkout =
         || default_issue::of_checkout(worktree.repository, now.seen.branch.as_deref());
@@ -98,6 +102,8 @@ fn options_for(worktree: &HookedWorktree, now: &Moment) -> TickOptions {
 }
 
 impl StopToJudge<'_> {
+    /// Runs the gates and records the try, unless the turn has no work to judge.
+    ///
     /// Afterwards `view` shows the worktree as the gates left it, even after an error.
     pub fn judge(&self, view: &mut WorktreeView) -> Result<Judgement> {
         let (worktree, turn) = (self.worktree, &self.asked.turn);
@@ -164,6 +170,7 @@ impl StopToJudge<'_> {
         }
     }
 
+    /// Tells the tick where the turn began, which failures are excused, and how much time its audit has.
     fn add_the_turn_to(&self, options: &mut TickOptions, turn_start: &TurnStart, config: &Config) {
         let (asked, moment) = (self.asked, &turn_start.moment);
         let start = Start {
@@ -198,7 +205,8 @@ impl StopToJudge<'_> {
         });
     }
 
-    /// The turn's own run, or one that `loopdb start` has begun for it, or else a new one.
+    /// Chooses the run of the turn's earlier tries, or else one that `loopdb start` has begun for it, or else a new
+    /// one.
     fn choose_the_run(
         &self,
         options: &TickOptions,
@@ -226,7 +234,7 @@ impl StopToJudge<'_> {
                 "another loopdb is driving the open run of issue {}",
                 target.issue
             ))
-            .hint("wait for it, or give the hook a run of its own with --run-id ID")
+            .hint("wait for it to end, or give the hook a run of its own with --run-id ID")
         })?;
         target.uid = Some(run.head.uid.clone());
         Ok(ChosenRun {
@@ -264,7 +272,7 @@ impl StopToJudge<'_> {
             final_message: self.stop.final_message.as_deref().filter(is_the_agents_own),
             ..plan.tick(TickKind::NextIteration, redactor)
         };
-        self.show_the_work(options, config, run)?;
+        self.show_in_status(options, config, run)?;
 
         *view = view.clone().with_own_files(&plan.own_files);
         committer.commit_if_due(&request, run.stored.as_ref(), view)?;
@@ -280,7 +288,12 @@ impl StopToJudge<'_> {
     }
 
     /// From here on `loopdb status` lists the hook. It looks in the store's folder, which may have to be made first.
-    fn show_the_work(&self, options: &TickOptions, config: &Config, run: &ChosenRun) -> Result<()> {
+    fn show_in_status(
+        &self,
+        options: &TickOptions,
+        config: &Config,
+        run: &ChosenRun,
+    ) -> Result<()> {
         let workspace = self.worktree.workspace;
         if !workspace.store_folder.exists() {
             workspace.store_for_writing()?;
@@ -301,6 +314,7 @@ impl StopToJudge<'_> {
         Ok(())
     }
 
+    /// Says whether the agent could still fix the result, and words the reply for either case.
     fn conclude(&self, answer: &Answer) -> Result<(TryResult, PossibleReplies)> {
         let (workspace, facts) = (self.worktree.workspace, &answer.tick.facts);
         let if_let_go = hook::outcome(answer);
@@ -308,9 +322,10 @@ impl StopToJudge<'_> {
             return Ok((TryResult::Verdict, letting_go(if_let_go)));
         }
         let old_failures = hook::only_old_failures(answer).unwrap_or_default();
-        let old_tests: BTreeSet<TestId> = old_failures.iter().flat_map(OldFailures::ids).collect();
-        // Such a gate may hide a new failure, so it stays red. But the agent has said that mending it is not its task.
-        let is_excused = !old_tests.is_empty() && old_tests.is_subset(&self.asked.excused_tests);
+        let old_ids: BTreeSet<TestId> = old_failures.iter().flat_map(OldFailures::ids).collect();
+        // A gate that shows only excused failures, and still blocks, may be hiding a new one. It stays red, but the
+        // agent has said that fixing it is not its task.
+        let is_excused = !old_ids.is_empty() && old_ids.is_subset(&self.asked.excused_tests);
         if is_excused && facts.blocked.is_none() {
             let reply = hook::red_as_before(old_failures);
             return Ok((TryResult::Hopeless, letting_go(reply)));
@@ -331,7 +346,7 @@ impl StopToJudge<'_> {
             most_send_backs: answer.run.head.policy.max_iterations
                 - 1
                 - self.times_sent_back_elsewhere,
-            old_failures: old_tests,
+            old_failures: old_ids,
         };
         let replies = PossibleReplies {
             if_sent_back: hook::send_back(answer, outputs.as_deref()),
@@ -340,6 +355,7 @@ impl StopToJudge<'_> {
         Ok((result, replies))
     }
 
+    /// Notes the worktree as the gates left it, which is where the next turn goes on from.
     fn moment_after(
         &self,
         answer: &Answer,
@@ -350,9 +366,9 @@ impl StopToJudge<'_> {
         let mut after = self.worktree.moment(view)?;
         // If no prompt is going to note the next start, it has to be noted here.
         if self.asked.turn.origin == TurnOrigin::Unannounced && answer.tick.facts.gates_ok() {
-            after = self.worktree.as_a_start(after, view)?;
+            after = self.worktree.with_details_of_a_start(after, view)?;
         }
-        after.holds_own_work = committer.has_met_other_edits();
+        after.may_hold_persons_work = committer.has_met_other_edits();
 
         // What was edited during the audit of a clean green has not been judged, so it must still show as a change.
         let facts = &answer.tick.facts;

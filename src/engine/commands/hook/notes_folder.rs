@@ -1,6 +1,7 @@
 //! Where the hook keeps its state between events.
 //!
-//! That is the worktree's git folder, so the notes go when a linked worktree goes, and reading them opens no store.
+//! The notes are in the worktree's git folder. So they are removed along with a linked worktree, and reading them opens
+//! no store.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
@@ -17,11 +18,12 @@ use crate::model::hash::compact_json;
 
 const NOTES: &str = "notes.json";
 const DRAFT: &str = "notes.json.new";
-/// It is held for an instant, while the notes are rewritten, so a prompt never waits for a suite.
+/// This lock is only held while the notes are rewritten, so a prompt never waits for a test suite.
 const NOTES_LOCK: &str = "notes.lock";
-/// It is held while a stop is judged.
+/// This lock is held while a stop is judged.
 const JUDGING_LOCK: &str = "lock";
 
+/// The contents of `notes.json`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct HookNotes {
     #[serde(default)]
@@ -71,7 +73,7 @@ impl NotesFolder {
         self.lock(JUDGING_LOCK)
     }
 
-    /// None if another stop is being judged.
+    /// Takes the lock for judging a stop. It gives `None` if another stop is being judged.
     pub fn try_to_judge(&self) -> Result<Option<File>> {
         let file = self.lock_file(JUDGING_LOCK)?;
         match file.try_lock() {

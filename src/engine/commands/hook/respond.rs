@@ -10,7 +10,7 @@ use super::machine::messages::{
 use super::notes_folder::{HookNotes, NotesFolder};
 use super::state::Moment;
 use super::worktree::{HookOptions, HookedWorktree};
-use super::{machine, places};
+use super::{event_worktrees, machine};
 use crate::engine::events::Listener;
 use crate::engine::options::Location;
 use crate::engine::workspace::{HOOK_SWITCH_FOR_GEMINI, Workspace};
@@ -26,7 +26,7 @@ use crate::model::hash::Sha256;
 use crate::model::text;
 use crate::render::hook::{self, HookReply};
 
-/// Of a longer prompt, the start and the end are kept.
+/// If a prompt is longer than this, only its beginning and its end are kept.
 const MAX_PROMPT_BYTES: usize = 16 << 10;
 
 /// Whether the person has turned the hook off, or another loopdb has started this agent and judges its work.
@@ -54,6 +54,7 @@ pub fn read_event() -> Result<HookEvent> {
     })
 }
 
+/// Answers one event, for each worktree that it is about.
 pub fn respond(
     event: &HookEvent,
     options: &HookOptions,
@@ -67,7 +68,7 @@ pub fn respond(
     }
     let directories = match &location.directory {
         Some(named) => vec![Some(named.clone())],
-        None => places::of(event),
+        None => event_worktrees::of(event),
     };
     let find = |directory| {
         let location = Location {
@@ -89,12 +90,13 @@ pub fn respond(
     let calls: Vec<HookCall> = workspaces.iter().map(call_in).collect::<Result<_>>()?;
 
     let mut reply = HookReply::Nothing;
-    for (place, call) in calls.iter().enumerate() {
-        let other = calls.get(1 - place);
+    for (index, call) in calls.iter().enumerate() {
+        // There are at most two worktrees.
+        let other = calls.get(1 - index);
         match call.answer(&OtherWorktree::of(other)) {
             Ok(answer) => reply = reply.and(answer),
-            Err(error) if place == 0 => return Err(error),
-            // What the first worktree came to is recorded, and must still be told.
+            Err(error) if index == 0 => return Err(error),
+            // The result for the first worktree is recorded, so the person must still be told of it.
             Err(error) => call.worktree.workspace.warn(&format!(
                 "nothing was judged in {}: {error}",
                 call.worktree.root.display()
@@ -151,15 +153,15 @@ impl<'a> HookCall<'a> {
         match &self.event.kind {
             HookEventKind::Stopped(stop) => return self.answer_a_stop(stop, other),
             HookEventKind::SessionCompacted => {}
-            HookEventKind::SessionBegun => self.note(Happening::SessionBegun)?,
-            HookEventKind::SessionResumed => self.note(Happening::SessionResumed)?,
-            HookEventKind::TaskEnded => self.note(Happening::Continued)?,
+            HookEventKind::SessionBegun => self.note_an_event(Happening::SessionBegun)?,
+            HookEventKind::SessionResumed => self.note_an_event(Happening::SessionResumed)?,
+            HookEventKind::TaskEnded => self.note_an_event(Happening::Continued)?,
             // An agent may hand the hook's own reason back to it as a prompt.
             HookEventKind::Prompted(prompt) if hook::is_a_reason(&prompt.text) => {
-                self.note(Happening::Continued)?;
+                self.note_an_event(Happening::Continued)?;
             }
             HookEventKind::Prompted(prompt) => {
-                self.note(Happening::Prompted(&self.redacted(prompt)))?;
+                self.note_an_event(Happening::Prompted(&self.redacted(prompt)))?;
             }
         }
         Ok(HookReply::Nothing)
@@ -177,12 +179,13 @@ impl<'a> HookCall<'a> {
         }
     }
 
-    /// For an event that is no stop. It runs no gate, and does not wait for those of another session.
-    fn note(&self, happening: Happening) -> Result<()> {
+    /// Tells the machine of an event other than a stop. This runs no gate, and does not wait for the gates of another
+    /// session.
+    fn note_an_event(&self, happening: Happening) -> Result<()> {
         let worktree = &self.worktree;
         let now = worktree
             .view(&self.folder.read())
-            .and_then(|view| worktree.as_a_start(worktree.moment(&view)?, &view));
+            .and_then(|view| worktree.with_details_of_a_start(worktree.moment(&view)?, &view));
         self.folder.update(|notes| match &now {
             Ok(now) => drop(self.step(notes, happening, now)),
             Err(_) => notes.state = machine::after_a_missed_event(std::mem::take(&mut notes.state)),
@@ -201,6 +204,9 @@ impl<'a> HookCall<'a> {
         action
     }
 
+    /// Asks the machine what to do at a stop, and does it.
+    ///
+    /// Only one stop is judged at a time. A stop that needs no gates is answered without waiting for that lock.
     fn answer_a_stop(&self, stop: &StopEvent, other: &OtherWorktree) -> Result<HookReply> {
         let command = Sha256::of_json(&std::env::args_os().collect::<Vec<_>>()).fingerprint();
         let mut call = StopCall {
@@ -218,6 +224,7 @@ impl<'a> HookCall<'a> {
             call.has_a_waiting_run =
                 notes.state.sessions.is_empty() && judging::is_a_run_waiting(&self.worktree, &now)?;
             let action = self.folder.update(|notes| {
+                // The machine works on a copy, which is dropped if this call has to wait for the lock.
                 let mut tried = notes.clone();
                 if let Some(start) = &start {
                     self.step(&mut tried, Happening::SessionResumed, start);
@@ -229,7 +236,7 @@ impl<'a> HookCall<'a> {
                     return None;
                 }
                 *notes = tried;
-                for message in view.left_out.news(&mut notes.named_as_left_out) {
+                for message in view.left_out.new_warnings(&mut notes.named_as_left_out) {
                     self.worktree.workspace.warn(&message);
                 }
                 Some(action)
@@ -241,7 +248,7 @@ impl<'a> HookCall<'a> {
                 Some(Action::AnnounceTheWait(tasks)) => return Ok(hook::waits_for_tasks(tasks)),
                 Some(Action::AdviseALongerTimeout) => {
                     return Err(Error::input(
-                        "the last calls of the hook were cut off before the gates had finished",
+                        "the agent cut off the hook's last calls before the gates had finished",
                     )
                     .hint("raise the hook's `timeout` in the agent's settings; the next turn tries again"));
                 }
@@ -252,7 +259,8 @@ impl<'a> HookCall<'a> {
         }
     }
 
-    /// A session whose first event here is a stop goes on from the last event of any other, or else from HEAD.
+    /// Finds a start for a session whose first event in this worktree is a stop. It goes on from the last event of any
+    /// other session, or else from HEAD.
     fn start_of_an_unknown_session(
         &self,
         notes: &HookNotes,
@@ -270,7 +278,7 @@ impl<'a> HookCall<'a> {
             None => self.worktree.unseen_start(&other.known_commits, now)?,
         };
         if now.seen.is_dirty {
-            start.doubt_the_owner();
+            start.mark_as_possibly_the_persons();
         }
         Ok(Some(start))
     }
@@ -296,7 +304,7 @@ impl<'a> HookCall<'a> {
         let (outcome, after, reply) = match judged {
             Ok(judged) => (judged.outcome, judged.after, Ok(judged.reply)),
             Err(error) if error.is_interruption() => {
-                // The call counts as cut off, but what its gates wrote is still no work.
+                // The call counts as cut off, but the files that its gates wrote must still not be taken for work.
                 self.folder
                     .update(|notes| notes.gate_output = view.gate_output)?;
                 return Err(error);
@@ -324,7 +332,7 @@ impl<'a> HookCall<'a> {
             Ok(Action::SendBack) => reply.if_sent_back,
             Ok(_) => reply.if_let_go,
             Err(error) => {
-                workspace.warn(&format!("the hook may lose track of this turn: {error}"));
+                workspace.warn(&format!("the iteration is recorded, but the next turn may be judged from the wrong point: {error}"));
                 reply.if_let_go
             }
         })

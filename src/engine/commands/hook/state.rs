@@ -1,4 +1,4 @@
-//! What the hook remembers of one worktree from event to event. It is no part of the record.
+//! What the hook remembers of one worktree from event to event. None of it is part of the ledger.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
@@ -9,6 +9,7 @@ use crate::model::audit::hidden_files::HiddenFiles;
 use crate::model::commit::CommitId;
 use crate::model::gates::test_id::TestId;
 
+/// The state of the machine. It is stored as JSON in the notes folder.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct HookState {
     /// The session that was heard from last comes last.
@@ -17,7 +18,8 @@ pub struct HookState {
     pub unjudged: Vec<UnjudgedWork>,
     /// The last few turns that have had a verdict, oldest first. They tell an undo from new work.
     pub settled: Vec<SettledTurn>,
-    /// By branch, the tests that were failing before, and that send nobody back any more.
+    /// For each branch, the old failures and old complaints that the agent has declined to fix. They do not send it
+    /// back again.
     pub excused_tests: BTreeMap<String, BTreeSet<TestId>>,
     /// How many calls in a row began to judge a turn, and did not finish.
     pub calls_cut_off: u32,
@@ -25,6 +27,7 @@ pub struct HookState {
     pub last_turn: u64,
 }
 
+/// One conversation with an agent. Several can share a worktree.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct AgentSession {
     pub id: String,
@@ -47,6 +50,7 @@ pub enum SessionStage {
     InATurn(Box<OpenTurn>),
 }
 
+/// A turn that has begun, and whose agent has not yet been allowed to stop.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct OpenTurn {
     /// Turns are numbered in the order in which they began, across sessions.
@@ -70,6 +74,7 @@ pub struct OpenTurn {
     pub is_overtaken: bool,
 }
 
+/// How the hook learnt that a turn had begun.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum TurnOrigin {
     Prompt,
@@ -87,6 +92,7 @@ pub enum TurnProgress {
     StopFailed(SeenWorktree),
 }
 
+/// A stop at which the agent was sent back.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct RedTry {
     pub run: TurnRun,
@@ -103,7 +109,7 @@ pub struct TurnRun {
     pub uid: String,
 }
 
-/// Enough of a stop to know it again, should the agent call the hook twice for it.
+/// What is needed to recognise a stop, in case the agent calls the hook twice for it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct AnsweredStop {
     /// A fingerprint of the whole event.
@@ -118,25 +124,27 @@ pub struct AnsweredStop {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Moment {
     pub seen: SeenWorktree,
-    /// The text of `loop.json`. None if there was no such file.
+    /// The text of `loop.json`, or `None` if there was no such file.
     pub config: Option<String>,
-    /// None if the ignored files were not looked at.
+    /// The ignored files, or `None` if they were not looked at.
     pub hidden: Option<HiddenFiles>,
-    /// Where the branches stood. It tells the agent's commits from those that a switch or a merge brings.
+    /// The commits at which the branches stood. They tell the agent's own commits from those that a switch or a merge
+    /// brings.
     pub branch_tips: Vec<CommitId>,
     /// True if some of what is uncommitted may be the person's own. Auto-commit must not include that.
-    pub holds_own_work: bool,
+    #[serde(rename = "holds_own_work")]
+    pub may_hold_persons_work: bool,
 }
 
 /// What git says of the worktree.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SeenWorktree {
-    /// None before the first commit.
+    /// This is `None` before the first commit.
     pub head: Option<CommitId>,
     pub head_tree: Option<String>,
-    /// None when HEAD is detached.
+    /// This is `None` when HEAD is detached.
     pub branch: Option<String>,
-    /// HEAD, or a snapshot on top of it.
+    /// The commit that holds the work, which is HEAD or a snapshot on top of it.
     pub commit: CommitId,
     pub tree: String,
     /// Whether the worktree or the index differs from HEAD.
@@ -154,6 +162,7 @@ pub struct UnjudgedWork {
     pub to: SeenWorktree,
 }
 
+/// A turn that got a verdict, as the worktree before it and after it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SettledTurn {
     pub from: SeenWorktree,
@@ -169,8 +178,8 @@ impl HookState {
         self.sessions.iter().filter_map(AgentSession::turn)
     }
 
-    /// How each session last saw the worktree, and where its turn began.
-    pub fn sightings(&self) -> impl Iterator<Item = &SeenWorktree> {
+    /// Lists the worktree as each session last saw it, and as it was when that session's turn began.
+    pub fn remembered_worktrees(&self) -> impl Iterator<Item = &SeenWorktree> {
         let sessions = self.sessions.iter().rev();
         sessions.flat_map(|session| [session.last_seen(), &session.moment().seen])
     }
@@ -184,7 +193,7 @@ impl AgentSession {
         }
     }
 
-    /// Where its open turn began, or where its next one would.
+    /// The moment at which the open turn began, or from which the next turn would begin.
     pub fn moment(&self) -> &Moment {
         match &self.stage {
             SessionStage::Resting(moment) => moment,
@@ -206,7 +215,7 @@ impl AgentSession {
 }
 
 impl OpenTurn {
-    /// What this turn has changed, given that it never reached a verdict and that the worktree is like this `now`.
+    /// Gives what this turn has changed, for a turn that ends without a verdict. `now` is the worktree at that point.
     pub fn work_until(&self, now: &SeenWorktree) -> Option<UnjudgedWork> {
         let last_try = self.last_try.as_ref().map(|last_try| &last_try.seen);
         let last_seen = last_try.unwrap_or(&self.start.seen);
@@ -226,13 +235,13 @@ impl OpenTurn {
 }
 
 impl Moment {
-    /// From now on, what is uncommitted may be the person's own, until a prompt finds the worktree clean.
-    pub fn doubt_the_owner(&mut self) {
-        self.holds_own_work = true;
+    /// Notes that what is uncommitted may be the person's own. That lasts until a prompt finds the worktree clean.
+    pub fn mark_as_possibly_the_persons(&mut self) {
+        self.may_hold_persons_work = true;
         self.seen.is_dirty = true;
     }
 
-    /// This moment, with what was not looked at taken from an `earlier` one.
+    /// Fills in the ignored files and the branch tips from an `earlier` moment, if they were not looked at in this one.
     pub fn completed_from(self, earlier: &Self) -> Self {
         if self.hidden.is_some() {
             return self;
@@ -246,16 +255,17 @@ impl Moment {
 }
 
 impl SettledTurn {
-    /// If going from the tree `start` to the tree `end` undoes the newest of `turns`, the place of the oldest it undoes.
+    /// Checks whether going from the tree `start` to the tree `end` undoes the last few of `turns`. If so, it gives the
+    /// index of the oldest turn that is undone.
     pub fn first_undone(turns: &[Self], start: &str, end: &str) -> Option<usize> {
         let mut tree = start;
-        for (place, turn) in turns.iter().enumerate().rev() {
+        for (index, turn) in turns.iter().enumerate().rev() {
             if turn.to.tree != tree {
                 return None;
             }
             tree = &turn.from.tree;
             if tree == end {
-                return Some(place);
+                return Some(index);
             }
         }
         None

@@ -1,7 +1,10 @@
-//! The start that a turn is held to: the worktree at its prompt, without earlier work that has had no verdict, and with
-//! whatever git brought in during the turn.
+//! Finding the start that a turn's work is compared with.
 //!
-//! Both corrections go file by file. If one makes a start that the worktree never had, that start is a new snapshot.
+//! It is the worktree at the prompt, with two corrections. Earlier work that has had no verdict is taken out, so that
+//! this turn answers for it too. Whatever git brought in during the turn is put in, so that a pull does not count as
+//! work.
+//!
+//! Both corrections go file by file. If the result is a tree that the worktree never had, it becomes a new snapshot.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -27,7 +30,7 @@ pub struct TurnStart {
 }
 
 impl TurnStart {
-    /// For a later try, whose run has its start already.
+    /// The start for a second or later try, whose run has its start already.
     pub fn unchanged(moment: &Moment) -> Self {
         Self {
             moment: moment.clone(),
@@ -44,7 +47,7 @@ pub fn find(
     earlier_work: &[UnjudgedWork],
     now: &SeenWorktree,
 ) -> Result<TurnStart> {
-    let at_prompt = or_the_commit_beneath(worktree, at_prompt, now)?;
+    let at_prompt = or_its_head_if_pruned(worktree, at_prompt, now)?;
     let moved = with_what_git_brought_in(worktree, &at_prompt, now)?;
     let has_work = moved.seen.tree != now.tree;
     let began_at = moved.seen.commit.clone();
@@ -61,8 +64,9 @@ pub fn find(
     })
 }
 
-/// No ref points to a snapshot, so `git gc` may have removed it.
-fn or_the_commit_beneath(
+/// Gives `moment`, or the commit beneath it if its snapshot is gone. No ref points to a snapshot, so `git gc` may
+/// remove it.
+fn or_its_head_if_pruned(
     worktree: &HookedWorktree,
     moment: &Moment,
     now: &SeenWorktree,
@@ -74,8 +78,7 @@ fn or_the_commit_beneath(
     let beneath = moment.seen.head.clone().filter(is_there);
     let kept = view::head_or_empty_commit(worktree.repository, beneath.or(now.head.clone()))?;
     worktree.workspace.warn(&format!(
-        "git has dropped the start that was noted, {}, so the start is {}",
-        short_commit(&moment.seen.commit),
+        "this work is compared with the commit {}, because git has pruned loopdb's copy of what was uncommitted before it",
         short_commit(&kept)
     ));
     Ok(Moment {
@@ -138,7 +141,7 @@ fn changes_the_config(worktree: &HookedWorktree, work: &UnjudgedWork) -> Result<
     Ok(changed.contains(&config))
 }
 
-/// `before`, as it would have been if the switch, pull or merge that led to `now` had come first.
+/// Gives `before` as it would have been if the switch, pull or merge that led to `now` had come before the prompt.
 fn with_what_git_brought_in(
     worktree: &HookedWorktree,
     before: &Moment,
@@ -153,11 +156,12 @@ fn with_what_git_brought_in(
     }
     let git = worktree.git();
     let known = [&before.branch_tips[..], std::slice::from_ref(&base)].concat();
+    // After a switch, the turn began where the new branch stood at the prompt.
     if (now.branch.is_none() || now.branch != before.seen.branch)
         && let Some(stood_at) = ancestry::newest_held_by(git, &known, head)?
         && stood_at != base
     {
-        moment = with_a_change(worktree, moment, &base, &stood_at, now)?;
+        moment = with_a_change_applied(worktree, moment, &base, &stood_at, now)?;
         base = stood_at;
     }
     for joined in upstream::heads_between(git, &base, head) {
@@ -165,7 +169,7 @@ fn with_what_git_brought_in(
         let is_from_elsewhere = ancestry::is_on_a_remote(git, &joined)
             || ancestry::newest_held_by(git, &known, &joined)?.as_ref() == Some(&joined);
         if is_from_elsewhere && let Some(fork) = ancestry::merge_base(git, &base, &joined)? {
-            moment = with_a_change(worktree, moment, &fork, &joined, now)?;
+            moment = with_a_change_applied(worktree, moment, &fork, &joined, now)?;
         }
     }
     Ok(moment)
@@ -175,7 +179,7 @@ fn with_what_git_brought_in(
 ///
 /// A file that `moment` had changed too is left as it is, unless the worktree `now` has it just as `to` does, or just as
 /// git merges the two.
-fn with_a_change(
+fn with_a_change_applied(
     worktree: &HookedWorktree,
     moment: Moment,
     from: &CommitId,
@@ -219,23 +223,28 @@ fn with_a_change(
     })
 }
 
-/// A snapshot of `files` on the HEAD of `place`. If they are just the files of a `known` sighting, it is that one.
+/// Makes a snapshot of `files` on the HEAD of `on_top_of`. If `known` is a worktree with just those files, that is used
+/// instead.
 fn snapshot_of(
     worktree: &HookedWorktree,
     files: &FileList,
-    place: &SeenWorktree,
-    known: (&FileList, &SeenWorktree),
+    on_top_of: &SeenWorktree,
+    (known_files, known): (&FileList, &SeenWorktree),
 ) -> Result<SeenWorktree> {
-    if files == known.0 {
-        return Ok(known.1.clone());
+    if files == known_files {
+        return Ok(known.clone());
     }
-    let (commit, tree) = files.commit(worktree.git(), place.head.as_deref())?;
-    let is_dirty = place.head_tree.as_ref() != Some(&tree);
+    let (commit, tree) = files.commit(worktree.git(), on_top_of.head.as_deref())?;
+    let is_dirty = on_top_of.head_tree.as_ref() != Some(&tree);
     Ok(SeenWorktree {
-        commit: place.head.clone().filter(|_| !is_dirty).unwrap_or(commit),
+        commit: on_top_of
+            .head
+            .clone()
+            .filter(|_| !is_dirty)
+            .unwrap_or(commit),
         tree,
         is_dirty,
         fingerprint: None,
-        ..place.clone()
+        ..on_top_of.clone()
     })
 }

@@ -19,9 +19,9 @@ use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::commit_message::SubjectTemplate;
 
-/// What the hook is told.
+/// The flags of `loopdb hook`.
 pub struct HookOptions {
-    /// None for the branch's name.
+    /// If this is `None`, the issue is named after the branch.
     pub issue: Option<String>,
     /// Its issue is filled in at each turn.
     pub tick: TickOptions,
@@ -29,6 +29,7 @@ pub struct HookOptions {
     pub commit_subject: SubjectTemplate,
 }
 
+/// A git worktree in which an agent calls the hook.
 pub struct HookedWorktree<'a> {
     pub workspace: &'a Workspace,
     pub options: &'a HookOptions,
@@ -86,7 +87,7 @@ impl<'a> HookedWorktree<'a> {
             notes.gate_output.clone(),
             WorkKeeping::Snapshots,
         )?;
-        for seen in notes.state.sightings() {
+        for seen in notes.state.remembered_worktrees() {
             remember_the_commits_of(seen);
         }
         let is_untouched = |seen: &&SeenWorktree| {
@@ -94,13 +95,13 @@ impl<'a> HookedWorktree<'a> {
                 && seen.fingerprint == view.fingerprint
                 && self.still_has(seen)
         };
-        if let Some(seen) = notes.state.sightings().find(is_untouched) {
+        if let Some(seen) = notes.state.remembered_worktrees().find(is_untouched) {
             view.reuse(&seen.commit);
         }
         Ok(view)
     }
 
-    /// Takes the snapshot of `view`. It leaves out what only a start needs, which [`Self::as_a_start`] adds.
+    /// Takes the snapshot of `view`. It leaves out what only a start needs, which [`Self::with_details_of_a_start`] adds.
     pub fn moment(&self, view: &WorktreeView) -> Result<Moment> {
         let (head, commit) = (view.head(), view.commit()?);
         let tree_of = |commit: &CommitId| known_commits::tree_of(self.git(), commit);
@@ -117,11 +118,13 @@ impl<'a> HookedWorktree<'a> {
             config: self.config_text(),
             hidden: None,
             branch_tips: Vec::new(),
-            holds_own_work: false,
+            may_hold_persons_work: false,
         })
     }
 
-    pub fn as_a_start(&self, moment: Moment, view: &WorktreeView) -> Result<Moment> {
+    /// Adds the ignored files and the branch tips. They cost more calls of git, so they are only read where a turn may
+    /// begin.
+    pub fn with_details_of_a_start(&self, moment: Moment, view: &WorktreeView) -> Result<Moment> {
         Ok(Moment {
             hidden: Some(HiddenState::read(self.repository, &view.own_files)?.remembered()),
             branch_tips: ancestry::recent_tips(self.git())?,
@@ -129,10 +132,10 @@ impl<'a> HookedWorktree<'a> {
         })
     }
 
-    /// For a session that stops here before the hook has seen anything of this worktree.
+    /// Makes up a start for a session that stops here before the hook has seen anything of this worktree.
     ///
-    /// If it came from another worktree, `older_commits` are those that there were when its turn began. Its work then
-    /// includes the newer commits. Otherwise that work is just what is uncommitted.
+    /// If the session came from another worktree, `older_commits` are those that existed when its turn began, and its
+    /// work includes any newer ones. Otherwise its work is just what is uncommitted.
     pub fn unseen_start(&self, older_commits: &[CommitId], now: &Moment) -> Result<Moment> {
         let mut base = now.seen.head.clone();
         if let Some(head) = base.as_ref().filter(|_| !older_commits.is_empty()) {
@@ -160,12 +163,12 @@ impl<'a> HookedWorktree<'a> {
         })
     }
 
-    /// No ref holds a snapshot, so `git gc` may have removed the one of `seen`.
+    /// Whether git still has the commit of `seen`. No ref holds a snapshot, so `git gc` may have removed it.
     pub fn still_has(&self, seen: &SeenWorktree) -> bool {
         seen.head.as_ref() == Some(&seen.commit) || self.has_commit(&seen.commit)
     }
 
-    /// A fresh snapshot is a loose object, so this seldom takes a process.
+    /// Whether git has the commit. A fresh snapshot is a loose object, so this seldom needs a process.
     pub fn has_commit(&self, commit: &CommitId) -> bool {
         let (folder, name) = commit.split_at_checked(2).unwrap_or_default();
         let objects = self.repository.common_dir.join("objects");
@@ -173,7 +176,7 @@ impl<'a> HookedWorktree<'a> {
             || matches!(self.git().resolve_commit(commit), Ok(Some(_)))
     }
 
-    /// None if there is no `loop.json`, or it cannot be read.
+    /// Reads `loop.json`. It gives `None` if there is no such file, or if it cannot be read.
     pub fn config_text(&self) -> Option<String> {
         decode::read_typed_text(&self.workspace.config_path()?, CONFIG).ok()
     }
@@ -216,7 +219,7 @@ impl<'a> HookedWorktree<'a> {
     }
 }
 
-/// Spares git the questions that an earlier call of the hook has asked.
+/// Notes the trees and parents that an earlier call of the hook found, so that git need not be asked again.
 fn remember_the_commits_of(seen: &SeenWorktree) {
     known_commits::remember_tree(&seen.commit, &seen.tree);
     if let Some((head, tree)) = seen.head.as_ref().zip(seen.head_tree.as_ref()) {

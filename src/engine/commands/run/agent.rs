@@ -1,4 +1,4 @@
-//! One call of the agent.
+//! Calling the agent once, and reading from its output what it spent and whether it failed.
 
 use std::io::Write;
 use std::time::Duration;
@@ -9,6 +9,7 @@ use super::round::Round;
 use super::waiting::MetLimit;
 use crate::engine::capture::Capture;
 use crate::engine::events::Event;
+use crate::engine::workspace::HOOK_SWITCH_FOR_GEMINI;
 use crate::host::process::{FinishedProcess, Pipe, ShellJob, SupervisedCommand, variable};
 use crate::input::agents::reader::{AgentFailure, AgentReport};
 use crate::input::agents::{AgentScanner, forking, limits};
@@ -18,26 +19,30 @@ use crate::model::limits::Reset;
 use crate::model::text;
 use crate::store::staging::{StagedFile, temporary_file_error};
 
-/// Of a program that prints no agent's JSON, this much of the end of its stdout counts as its final message.
+/// If a program prints none of the known agents' JSON, this much of the end of its stdout counts as its final message.
 const PLAIN_MESSAGE_BYTES: usize = 8 << 10;
 
+/// What a call of the agent left behind.
 pub struct AgentOutcome {
-    /// An error if loopdb was interrupted. What the agent had said by then still counts.
+    /// This holds the failure, if the call failed. It is an error if loopdb was interrupted, and the report still
+    /// counts then.
     pub ending: Result<Option<FailedCall>>,
     pub report: AgentReport,
     pub log: StagedFile,
 }
 
-/// A call that failed, by its exit or by its own account.
+/// A call that exited with an error, ran out of time, or said in its output that it had failed.
 pub struct FailedCall {
     finished: FinishedProcess,
-    /// Redacted.
+    /// The reason that the agent gave, or else its last line of output. It is redacted.
     reason: Option<String>,
     /// The HTTP status of the API's answer.
     status: Option<u16>,
+    /// When the limit will be lifted, if the agent met one and said so.
     reset: Option<Reset>,
 }
 
+/// Runs the agent's command with the brief on its stdin, and waits until it has ended.
 pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result<AgentOutcome> {
     let LoopContext {
         workspace, options, ..
@@ -62,7 +67,7 @@ pub fn call(context: &LoopContext, round: &Round, redactor: &Redactor) -> Result
         variable("LOOPDB_ITERATION", round.iteration.to_string()),
         variable("LOOPDB_BRIEF", file.path()),
         // Where `GITHUB_SHA` is set, gemini passes its hooks only the variables with this prefix.
-        variable("GEMINI_CLI_LOOPDB_HOOK", "off"),
+        variable(HOOK_SWITCH_FOR_GEMINI, "off"),
     ]);
     let job = ShellJob {
         command: &options.agent,
@@ -152,7 +157,7 @@ impl FailedCall {
         }
     }
 
-    /// None unless it failed on a rate limit, a usage limit or an overloaded API.
+    /// Gives the limit that the call met, if it failed on a rate limit, a usage limit or an overloaded API.
     pub fn limit(&self) -> Option<MetLimit> {
         // What a call last printed before it was cut off is not why it ended.
         let reason = self
@@ -167,7 +172,7 @@ impl FailedCall {
         })
     }
 
-    /// `exit status 1, HTTP 429: slow down`, and the like.
+    /// Words the failure for a message, as in `exit status 1, HTTP 429: slow down`.
     pub fn describe(&self) -> String {
         let ending = if self.finished.succeeded() {
             "by its own account".to_owned()
@@ -186,9 +191,10 @@ impl FailedCall {
         format!("{ending}{status}{reason}")
     }
 
+    /// Says what the user can do about the failure. It completes the sentence "To go on, …".
     pub fn advice(&self) -> &'static str {
         if limits::needs_payment(self.status, self.reason.as_deref().unwrap_or_default()) {
-            return "add funds to the agent's account or have its spend limit raised, since time does not lift this";
+            return "add funds to the agent's account or have its spend limit raised, since waiting will not help";
         }
         if self.limit().is_some() {
             return match self.status {
@@ -202,7 +208,7 @@ impl FailedCall {
             (Some(401 | 403), _) => "check the agent's login or key",
             (_, Some(126 | 127)) => "install the agent, or correct --agent",
             _ if self.finished.timed_out() => "raise --agent-timeout",
-            _ => "mend the cause, for which `loopdb show` names the agent's log",
+            _ => "look for the cause in the agent's log, which `loopdb show` names, and fix it",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Settling which run the loop drives, keeping other drivers off it, and storing its start.
+//! Choosing the run that the loop drives, keeping other loops away from it, and storing its start.
 
 use super::committing::{self, CommitOutcome};
 use super::context::LoopContext;
@@ -16,9 +16,9 @@ use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::Run;
 use crate::store::{Claim, Store};
 
-/// The run is this loop's for as long as the claims live.
+/// Finds the run or gives a new one its uid, and claims it. No other loop can drive the run while the claims live.
 pub fn claim_the_run(context: &mut LoopContext) -> Result<Vec<Claim>> {
-    // With no store yet, check first, so that a refused loop leaves none behind.
+    // If there is no store yet, the check comes first, so that a refused loop leaves none behind.
     if context.plan.open_store()?.is_none() {
         committing::check_can_begin(context)?;
     }
@@ -34,7 +34,9 @@ pub fn claim_the_run(context: &mut LoopContext) -> Result<Vec<Claim>> {
             Error::refused(format!(
                 "another `loopdb run` is driving this run of issue {issue}"
             ))
-            .hint("wait for it, or drive a run of your own in another worktree with --run-id ID")
+            .hint(
+                "wait for it to end, or begin a separate run in another worktree with --run-id ID",
+            )
         })
     };
     let mut claims = Vec::new();
@@ -76,16 +78,19 @@ fn with_hint_at_an_interrupted_run(refusal: Error, context: &LoopContext, store:
     };
     let loops =
         loops::listed(context.workspace, Some(&context.plan.target.issue)).unwrap_or_default();
-    let mut dead = loops
+    let mut interrupted = loops
         .iter()
         .filter(|listed| listed.seen.state == LoopState::Interrupted);
-    match dead.rfind(|listed| could_go_on(&listed.run).unwrap_or(false)) {
+    match interrupted.rfind(|listed| could_go_on(&listed.run).unwrap_or(false)) {
         Some(listed) => refusal.hint(listed.as_the_owner_of_changes()),
         None => refusal,
     }
 }
 
-/// Until the run has a tick its policy follows the flags and the config, but a budget that was typed once stays.
+/// Stores the run with its start and its baseline.
+///
+/// Until the run has a tick, its policy follows the flags and the config. Only a budget that was once given on the
+/// command line stays as it is.
 pub fn begin_the_run(context: &LoopContext) -> Result<()> {
     let (options, target) = (context.options, &context.plan.target);
     let attempt = context.plan.attempt(TickKind::NextIteration, true);
@@ -95,13 +100,13 @@ pub fn begin_the_run(context: &LoopContext) -> Result<()> {
     };
     let commit = |words: &str, view: &WorktreeView| {
         // A `commit-msg` hook that needs the subject's template checks this commit too.
-        let in_form = |form: &SubjectTemplate| {
+        let from_the_template = |form: &SubjectTemplate| {
             form.fill(&target.issue, 0, policy(None).max_iterations, Some(words))
         };
         let subject = options
             .commit_subject
             .as_ref()
-            .map_or(words.to_owned(), in_form);
+            .map_or(words.to_owned(), from_the_template);
         let redactor = &context.plan.redactor();
         match committing::commit(context, &subject, CommitScope::AllChanges, view, redactor)? {
             CommitOutcome::Done(after) => Ok(after),

@@ -1,4 +1,4 @@
-//! `--auto-commit`: when a loop may begin or go on, the commit itself, and what is kept of a refusal.
+//! `run --auto-commit`: the checks before the agent is called, the commit itself, and what is kept when git refuses it.
 
 use super::context::LoopContext;
 use crate::engine::capture::Capture;
@@ -15,13 +15,13 @@ use crate::model::error::{Error, Result};
 use crate::model::ledger::activity::LoopPhase;
 use crate::model::ledger::commit_message;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::LoopFailure;
+use crate::model::ledger::tick::{LoopFailure, StoredTick};
 use crate::model::text::{self, some_of};
 use crate::store::Store;
 use crate::store::staging::StagedFile;
 
 const LOG_NAME: &str = "commit.log";
-/// Of more than this, only the start and the end are shown. The log has the rest.
+/// If git and its hooks print more than this, only the beginning and the end are shown. The log has all of it.
 const MAX_SHOWN_BYTES: usize = 32 * 1024;
 
 /// A commit that was not made. Every field is redacted.
@@ -29,7 +29,7 @@ pub struct RefusedCommit {
     pub obstacle: Obstacle,
     /// What git and its hooks printed.
     pub printed: String,
-    /// The same, and then the cause.
+    /// The log file, which holds the same output followed by the cause.
     pub log: StagedFile,
 }
 
@@ -113,7 +113,7 @@ fn refusal(
     })
 }
 
-/// The log of the newest commit that was refused since the run's last iteration.
+/// Gives the log of the newest commit that was refused since the run's last iteration. The next brief quotes it.
 pub fn pending_refusal(store: &Store, run: &Run) -> Result<Option<String>> {
     for position in (1..=run.summary.tick_count).rev() {
         let Some(step) = store
@@ -123,23 +123,22 @@ pub fn pending_refusal(store: &Store, run: &Run) -> Result<Option<String>> {
             break;
         };
         if step.facts.loop_failure() == Some(LoopFailure::CommitFailed) {
-            let places = store.file_places(&run.head.issue, &step)?;
-            let log = step
-                .facts
-                .files
-                .iter()
-                .zip(places)
-                .find(|(file, _)| file.name == LOG_NAME);
-            let content = log.and_then(|(_, place)| std::fs::read(place.path).ok());
-            let pruned = || "The reason has been pruned.".to_owned();
-            return Ok(Some(content.map_or_else(pruned, |bytes| {
-                String::from_utf8_lossy(&bytes)
-                    .trim_matches('\n')
-                    .to_owned()
-            })));
+            return commit_log_of(store, run, &step).map(Some);
         }
     }
     Ok(None)
+}
+
+fn commit_log_of(store: &Store, run: &Run, step: &StoredTick) -> Result<String> {
+    let places = store.file_places(&run.head.issue, step)?;
+    let mut files = step.facts.files.iter().zip(places);
+    let log = files.find(|(file, _)| file.name == LOG_NAME);
+    let Some(content) = log.and_then(|(_, place)| std::fs::read(place.path).ok()) else {
+        return Ok("The reason has been pruned.".to_owned());
+    };
+    Ok(String::from_utf8_lossy(&content)
+        .trim_matches('\n')
+        .to_owned())
 }
 
 /// Under `--auto-commit`, a run must begin in a clean worktree, with no merge or the like in progress.
@@ -178,7 +177,7 @@ pub fn check_can_go_on(
     // A rebase or a bisect detaches HEAD until it ends.
     if settled.is_ok() || work.branch.is_some() {
         obstacle::check_branch(git, context.branch.as_deref(), work).map_err(|obstacle| {
-            auto_commit_error(obstacle).hint("--new-run begins another run, where you are")
+            auto_commit_error(obstacle).hint("or add --new-run to begin another run on this branch")
         })?;
     }
     if is_told_of_a_refusal {
@@ -188,8 +187,8 @@ pub fn check_can_go_on(
     }
 }
 
-/// The branch to commit on. It is the one that is checked out if the run has no tick yet, or if the run's own
-/// branch is gone, as after a rename.
+/// Finds the branch to commit on. That is the branch of the run's last iteration. It is the one that is checked out if
+/// the run has no tick yet, or if the run's own branch is gone, as after a rename.
 pub fn branch_of_the_run(
     context: &LoopContext,
     store: &Store,

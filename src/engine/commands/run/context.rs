@@ -20,28 +20,28 @@ use crate::model::error::Result;
 use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::render::brief::Task;
 
-/// What the loop is told.
+/// The flags of `loopdb run`.
 pub struct LoopOptions {
     pub tick: TickOptions,
     /// The task, from which each iteration's brief is made.
     pub task: LoopTask,
-    /// A shell command.
+    /// The shell command that calls the agent.
     pub agent: String,
     pub agent_timeout_seconds: Option<f64>,
     pub auto_commit: bool,
     pub commit_subject: Option<SubjectTemplate>,
     pub max_cost_usd: Option<f64>,
     pub max_issue_cost_usd: Option<f64>,
-    /// The longest total wait.
+    /// How long the loop may wait for rate limits in all.
     pub wait_on_limit: Option<Duration>,
     pub stop_on_stall: bool,
 }
 
 /// Where the task comes from.
 pub enum LoopTask {
-    /// `--brief`.
+    /// The task is in the file that `--brief` names.
     File(PathBuf),
-    /// `--task`.
+    /// The task is the text of `--task`.
     Text(String),
 }
 
@@ -61,18 +61,18 @@ impl LoopTask {
     }
 }
 
-/// The implementer of a loop that names none: the known agent that its shell command starts.
+/// Names the known agent that a shell command starts, such as `claude`. It stands in for a missing `--implementer`.
 pub fn implementer_of(agent_command: &str) -> Option<String> {
     command_line::agent_started_by(agent_command).map(str::to_owned)
 }
 
-/// The config and the task are read once, so the agent cannot edit the rules.
+/// What every iteration needs. The config and the task are read only once, so the agent cannot edit the rules.
 pub struct LoopContext<'a> {
     pub options: &'a LoopOptions,
     pub workspace: &'a Workspace,
     pub plan: RunPlan<'a>,
     pub task: Task,
-    /// The branch that `--auto-commit` commits on; none for a detached HEAD. It is set when the run is claimed.
+    /// The branch that `--auto-commit` commits on, or `None` for a detached HEAD. It is set when the run is claimed.
     pub branch: Option<String>,
     /// The untracked files that gates have written, which stay out of snapshots.
     pub gate_output: RefCell<BTreeSet<PathBuf>>,
@@ -144,7 +144,10 @@ impl<'a> LoopContext<'a> {
     }
 
     pub fn warn_of_left_out_files(&self, view: &WorktreeView) {
-        for message in view.left_out.news(&mut self.named_as_left_out.borrow_mut()) {
+        for message in view
+            .left_out
+            .new_warnings(&mut self.named_as_left_out.borrow_mut())
+        {
             self.workspace.warn(&message);
         }
     }

@@ -1,4 +1,4 @@
-//! `--max-cost` and `--max-issue-cost`.
+//! Stopping the loop at `--max-cost` and `--max-issue-cost`, and warning where a cost is unknown.
 
 use super::context::LoopContext;
 use super::stop::Stop;
@@ -10,21 +10,17 @@ use crate::model::ledger::usage::{StatedUsage, nanos};
 use crate::model::setup::InteractiveAgent;
 use crate::render::answer::Answer;
 
-/// The cap that `run`, or its issue, has reached.
+/// Gives the stop, if the run or its issue has cost as much as its cap allows.
 pub fn reached(context: &LoopContext, run: &Run) -> Result<Option<Stop>> {
     warn_of_unknown_cost(context, run);
-    match run
-        .summary
-        .spent
-        .cost_nano_usd
-        .zip(context.options.max_cost_usd.map(nanos))
-    {
+    let limit = context.options.max_cost_usd.map(nanos);
+    match run.summary.spent.cost_nano_usd.zip(limit) {
         Some((spent, limit)) if spent >= limit => Ok(Some(Stop::MaxCost { spent, limit })),
         _ => reached_by_the_issue(context),
     }
 }
 
-/// Where earlier runs have used up the issue's cap, no run begins. The answer is then the issue's newest tick.
+/// If earlier runs have used up the issue's cap, no new run begins. The answer is then about the issue's newest tick.
 pub fn reached_before_the_run(context: &LoopContext) -> Result<Option<(Answer, Stop)>> {
     let Some(stop) = reached_by_the_issue(context)? else {
         return Ok(None);
@@ -56,11 +52,11 @@ fn reached_by_the_issue(context: &LoopContext) -> Result<Option<Stop>> {
     let Some(limit) = context.options.max_issue_cost_usd.map(nanos) else {
         return Ok(None);
     };
-    let (spent, is_whole) = context
+    let (spent, is_every_cost_known) = context
         .workspace
         .store()?
         .cost_of_issue(&context.plan.target.issue)?;
-    if !is_whole {
+    if !is_every_cost_known {
         warn_that_ticks_are_not_counted(context, "--max-issue-cost");
     }
     Ok((spent > 0 && spent >= limit).then_some(Stop::MaxIssueCost { spent, limit }))
@@ -78,7 +74,8 @@ pub fn warn_of_unknown_cost(context: &LoopContext, run: &Run) {
     }
 }
 
-/// A tick's cost is the agent's and the reviewer's together, so it seems known even if only one of them states any.
+/// Warns if the agent or the reviewer states no cost. A tick's cost is the sum of both, so it looks known even if only
+/// one of them states any.
 pub fn warn_of_partial_cost(context: &LoopContext, agents_usage: Option<&StatedUsage>) {
     let options = context.options;
     let of_the_start = || context.plan.start.as_ref()?.start.rules.reviewer.as_ref();
@@ -108,6 +105,6 @@ pub fn warn_of_partial_cost(context: &LoopContext, agents_usage: Option<&StatedU
 
 fn warn_that_ticks_are_not_counted(context: &LoopContext, flag: &str) {
     context.workspace.warn(&format!(
-        "the cost of some ticks is unknown, so {flag} does not count them"
+        "{flag} does not count every call of the agent, since the cost of some is unknown"
     ));
 }

@@ -1,4 +1,5 @@
-//! The loop. It keeps no state of its own: each round starts from the ledger, so a restart is just another round.
+//! The loop itself. It reads its progress from the ledger before each iteration, so a restart goes on like any other
+//! iteration.
 
 use super::context::{LoopContext, LoopOptions};
 use super::iteration::{IterationEnd, Setback};
@@ -18,12 +19,14 @@ use crate::model::limits::Patience;
 use crate::model::signals::SignalKind;
 use crate::render::answer::Answer;
 
+/// How the loop ended.
 pub struct LoopEnd {
     pub last_answer: Answer,
-    /// None if the gates decided.
+    /// This is `None` if the loop ended on a green, or because no iteration was left.
     pub stop: Option<Stop>,
 }
 
+/// Locks the worktree, claims the run, and iterates until the gates decide or something stops the loop.
 pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
     if !options.tick.no_git {
         workspace.check_worktree_is_known()?;
@@ -31,7 +34,7 @@ pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
     let audit = &options.tick.audit;
     if audit.wish == AuditWish::Declined && audit.old_failure_policy() != OldFailurePolicy::Block {
         return Err(Error::input(
-            "--allow old-failures needs a baseline to tell old failures from new ones, and --no-audit takes none",
+            "--allow old-failures cannot be used with --no-audit, because it is the audit that finds out which tests failed before this work",
         )
         .hint("leave out one of the two"));
     }
@@ -76,7 +79,7 @@ pub fn drive(workspace: &Workspace, options: &LoopOptions) -> Result<LoopEnd> {
     ended
 }
 
-/// `watch` covers the beginning. Each iteration then has its own.
+/// `watch` guards against a hanging git filter while the run begins. Each iteration then has a watch of its own.
 fn begin_and_iterate(context: &mut LoopContext, watch: Option<WatchGuard>) -> Result<LoopEnd> {
     if let Some((last_answer, stop)) = cost_caps::reached_before_the_run(context)? {
         return Ok(LoopEnd {
@@ -91,7 +94,7 @@ fn begin_and_iterate(context: &mut LoopContext, watch: Option<WatchGuard>) -> Re
 
 fn iterate_to_the_end(context: &mut LoopContext) -> Result<LoopEnd> {
     let workspace = context.workspace;
-    let mut patience = Patience::new(context.options.wait_on_limit.unwrap_or_default());
+    let mut wait_budget = Patience::new(context.options.wait_on_limit.unwrap_or_default());
     // A red iteration ends with a scan of the worktree, which also tells how the next one begins.
     let mut work_after_the_last_iteration = None;
     loop {
@@ -139,7 +142,7 @@ fn iterate_to_the_end(context: &mut LoopContext) -> Result<LoopEnd> {
             Some(Setback::Stop(stop)) => Some(stop),
             Some(Setback::Limit(limit)) => match cost_caps::reached(context, &answer.run)? {
                 Some(stop) => Some(stop),
-                None => waiting::wait(context, round.iteration, &limit, &mut patience)?,
+                None => waiting::wait(context, round.iteration, &limit, &mut wait_budget)?,
             },
             None if blocked.is_some() => blocked.map(|reason| Stop::AgentBlocked {
                 reason,
@@ -147,7 +150,7 @@ fn iterate_to_the_end(context: &mut LoopContext) -> Result<LoopEnd> {
             }),
             None if is_decided => None,
             None => {
-                patience.relent();
+                wait_budget.relent();
                 stop_after_a_red_iteration(context, &answer)?
             }
         };

@@ -1,4 +1,4 @@
-//! One iteration: the agent's call, the commit, the gates and the tick.
+//! One iteration: call the agent, commit its work, run the gates, and record the tick.
 
 use std::cell::RefCell;
 use std::ops::ControlFlow;
@@ -87,7 +87,7 @@ pub fn iterate(
     }
     ending
         .and_then(|failure| call.judge(failure))
-        .map_err(|error| call.keep_the_cost(error))
+        .map_err(|error| call.record_the_cost(error))
 }
 
 /// A call of the agent that is over, and not yet in the ledger.
@@ -95,15 +95,18 @@ struct UnrecordedCall<'a> {
     context: &'a LoopContext<'a>,
     round: &'a Round,
     redactor: &'a Redactor<'a>,
+    /// The state of the work before the call. This is `None` if git cannot tell.
     before: Option<WorkState>,
     usage: Option<StatedUsage>,
     /// The agent's final message, if it ends in a `BLOCKED:` line that is no echo of the brief.
     blocked_message: Option<String>,
-    /// To be kept with the tick.
+    /// The logs and prompts that are stored with the tick.
     files: RefCell<Vec<StagedFile>>,
 }
 
 impl UnrecordedCall<'_> {
+    /// Runs the gates on what the agent left, unless its call failed and left nothing, or is to be repeated after a
+    /// wait.
     fn judge(&self, failure: Option<FailedCall>) -> Result<IterationEnd> {
         let view = self.context.read_the_worktree();
         let after = view.iter().flatten().next().map(WorktreeView::work_state);
@@ -168,7 +171,7 @@ impl UnrecordedCall<'_> {
         if !self.context.options.auto_commit
             && let Err(error) = view.commit()
         {
-            let message = format!("{error}; HEAD is judged instead");
+            let message = format!("the gates judge HEAD without the uncommitted work: {error}");
             self.context.workspace.warn(&message);
             return None;
         }
@@ -266,8 +269,9 @@ impl UnrecordedCall<'_> {
         Ok(IterationEnd::set_back(answer, Setback::Stop(stop)))
     }
 
-    /// After an error or Ctrl-C, what the agent spent is recorded as a step. Failing that, the error states it.
-    fn keep_the_cost(&self, error: Error) -> Error {
+    /// Records what the agent spent as a step, after an error or Ctrl-C. If that fails too, the error states the
+    /// amount.
+    fn record_the_cost(&self, error: Error) -> Error {
         let Some(spent) = self
             .usage
             .as_ref()
@@ -302,7 +306,8 @@ impl UnrecordedCall<'_> {
         }
     }
 
-    /// The tick is taken at once, so the phase of its gates begins here.
+    /// Makes the request for a tick. The caller takes that tick at once, so `status` shows the gates as running from
+    /// here on.
     fn request<'r>(&'r self, kind: TickKind, gates: &'r GatePlan) -> TickRequest<'r> {
         let context = self.context;
         if gates.runs_commands() {

@@ -1,4 +1,5 @@
-//! Driving the whole loop: agent, commit, gates, record, and round again.
+//! `loopdb run`: the loop that calls the agent, commits its work, runs the gates and records the result, until they are
+//! green or it has to stop.
 
 mod agent;
 mod claim;

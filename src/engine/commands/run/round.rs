@@ -1,4 +1,4 @@
-//! What the ledger says the next iteration is.
+//! Working out the next iteration from the ledger: its number, its brief and its commit subject.
 
 use super::committing;
 use super::context::LoopContext;
@@ -10,6 +10,7 @@ use crate::model::error::{Error, Result};
 use crate::model::ledger::admission::{self, TickKind};
 use crate::render::answer::Answer;
 
+/// What one call of the agent needs to know.
 pub struct Round {
     pub iteration: i64,
     pub budget: i64,
@@ -22,7 +23,7 @@ pub struct Round {
 }
 
 impl Round {
-    /// Fails, before the agent is paid for, where the ledger would refuse the iteration.
+    /// Fails if the ledger would refuse the iteration, so that no call of the agent is paid for in vain.
     pub fn next(context: &mut LoopContext) -> Result<Self> {
         let store = context.workspace.store()?;
         let _snapshot = store.snapshot()?;
@@ -32,12 +33,8 @@ impl Round {
         }
         context.plan.read_the_start_again(&store, &state)?;
         let run = state.run();
-        // The ledger's own hints speak of flags that only `record` has.
-        let admission =
-            admission::admit(&context.plan.attempt(TickKind::NextIteration, true), run, false).map_err(|mut error| {
-                error.hints.clear();
-                error.hint("`run` goes on only with an unfinished, bounded run, as it began; --new-run begins another")
-            })?;
+        let attempt = context.plan.attempt(TickKind::NextIteration, true);
+        let admission = admission::admit(&attempt, run, false).map_err(with_a_hint_for_run)?;
         let given = given_labels(&context.options.tick, &context.plan.redactor()).title;
         let run = run.ok_or_else(vanished)?;
         let title = given.or(brief::title_of(&store, run)?);
@@ -84,7 +81,14 @@ impl Round {
     }
 }
 
+/// The ledger's own hints speak of flags that only `record` has.
+fn with_a_hint_for_run(mut refusal: Error) -> Error {
+    refusal.hints.clear();
+    refusal.hint("`run` can only go on with a run that has iterations left, and with the settings that it began with; --new-run begins another")
+}
+
+/// The error for a store that was removed or emptied in the middle of the loop.
 pub fn vanished() -> Error {
-    Error::store("the run's earlier ticks vanished from the store while the loop was at work")
+    Error::store("the run's earlier iterations vanished from the store while the loop was at work")
         .hint("keep the store where neither the agent nor a gate removes it, as `git clean` would")
 }

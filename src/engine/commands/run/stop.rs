@@ -3,7 +3,8 @@
 use crate::model::ledger::tick::LoopFailure;
 use crate::render::phrases::dollars;
 
-/// Why the loop stopped, other than for a green or for its budget.
+/// Why the loop stopped although the gates were not green, or iterations were left. Costs are in billionths of a
+/// dollar.
 pub enum Stop {
     MaxCost {
         spent: i64,
@@ -23,7 +24,7 @@ pub enum Stop {
         advice: String,
     },
     AgentBlocked {
-        /// In the agent's words.
+        /// The reason is in the agent's own words.
         reason: String,
         has_budget_left: bool,
     },
@@ -35,6 +36,7 @@ pub enum Stop {
 }
 
 impl Stop {
+    /// The value of `stopped` in the JSON answer.
     pub fn word(&self) -> &'static str {
         match self {
             Self::MaxCost { .. } => "max-cost",
@@ -47,6 +49,7 @@ impl Stop {
         }
     }
 
+    /// Says why the loop stopped, and how to go on.
     pub fn explain(&self) -> String {
         let (cause, advice) = match self {
             Self::MaxCost { spent, limit } => (
@@ -66,12 +69,12 @@ impl Stop {
                 "raise --max-issue-cost",
             ),
             Self::Stalled => (
-                "three iterations running failed the same way".to_owned(),
+                "three iterations in a row failed the same way".to_owned(),
                 "read the failure with `loopdb show`, and add what the agent lacks to the task",
             ),
             Self::GateMissing { gate, program } => (
                 format!(
-                    "gate {gate} cannot judge the work, since {program} is still not found after the agent's call"
+                    "the gate {gate} cannot judge the work, since {program} is still not found after the agent's call"
                 ),
                 "install that program, or correct the gate's command and add --new-run",
             ),
@@ -84,9 +87,9 @@ impl Stop {
             } => (
                 format!("the agent says that it cannot go on: \"{reason}\""),
                 if *has_budget_left {
-                    "correct the task or the test, or clear what is in its way"
+                    "correct the task or the test, or remove what blocks the agent"
                 } else {
-                    "correct the task or the test, and add --new-run, since the budget is spent"
+                    "correct the task or the test, and add --new-run, since no iteration is left"
                 },
             ),
             Self::CommitFailed { cause, advice, .. } => (
@@ -102,7 +105,7 @@ impl Stop {
         )
     }
 
-    /// The lines in which another program gave the reason.
+    /// What git and its hooks printed when they refused a commit.
     pub fn printed(&self) -> Option<&str> {
         match self {
             Self::CommitFailed { printed, .. } if !printed.is_empty() => Some(printed),

@@ -1,4 +1,4 @@
-//! `--wait-on-limit`: sitting out a rate limit, a usage limit or an overloaded API.
+//! `--wait-on-limit`: waiting until a rate limit or a usage limit is lifted, or an overloaded API has recovered.
 
 use std::time::Duration;
 
@@ -12,24 +12,24 @@ use crate::render::phrases;
 
 /// A call that failed on a limit. It is in the ledger already, as a step.
 pub struct MetLimit {
-    /// Redacted.
+    /// How the call failed. The text is redacted.
     pub failure: String,
     pub reset: Option<Reset>,
 }
 
-/// Gives a stop if the loop may not wait long enough.
+/// Sleeps until the agent may be called again. It gives a stop instead if the loop may not wait that long.
 pub fn wait(
     context: &LoopContext,
     iteration: i64,
     limit: &MetLimit,
-    patience: &mut Patience,
+    wait_budget: &mut Patience,
 ) -> Result<Option<Stop>> {
     let (workspace, now, failure) = (context.workspace, clock::now()?, &limit.failure);
     let until_reset = limit
         .reset
         .as_ref()
         .and_then(|reset| reset.time_left(now, clock::offset_in));
-    let Some(wait) = patience.next_wait(until_reset) else {
+    let Some(wait) = wait_budget.next_wait(until_reset) else {
         let (why, when) = match until_reset {
             Some(left) => (
                 "would end before it is lifted",

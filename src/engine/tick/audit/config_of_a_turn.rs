@@ -5,6 +5,7 @@
 
 use crate::audit::change::Change;
 use crate::audit::findings::AuditFindings;
+use crate::engine::gates::plan::can_block;
 use crate::engine::tick::request::TickRequest;
 use crate::engine::workspace::{CONFIG_NAME, Workspace};
 use crate::input::config::{Config, Document};
@@ -12,11 +13,12 @@ use crate::input::decode;
 use crate::model::audit::place::Place;
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
-use crate::model::gates::gate::{GateSpec, OnFail, Phase};
+use crate::model::gates::gate::GateSpec;
 use crate::model::text::clip;
 
 const MAX_COMMAND_CHARS: usize = 100;
 
+/// Adds a finding for each way in which the turn has weakened `loop.json`. It does nothing outside the hook.
 pub fn check(request: &TickRequest, change: &Change, findings: &mut AuditFindings) {
     let workspace = request.plan.workspace;
     let Some(noted) = &request.plan.options.audit.noted_start else {
@@ -48,7 +50,7 @@ pub fn check(request: &TickRequest, change: &Change, findings: &mut AuditFinding
     }
 }
 
-/// The texts are none where there is no such file.
+/// Compares two texts of `loop.json`. A text is `None` if there was no such file.
 fn weakenings(
     workspace: &Workspace,
     then: Option<&str>,
@@ -88,11 +90,8 @@ fn weakenings(
     found
 }
 
-fn can_block(gate: &GateSpec) -> bool {
-    gate.on_fail == OnFail::Block && gate.phase != Phase::PreMerge
-}
-
-/// None if some gate still blocks on the same command, even under another id.
+/// Says what became of a blocking gate. It gives `None` if some gate still blocks on the same command, even under
+/// another id.
 fn how_weakened(gate: &GateSpec, now: &[GateSpec]) -> Option<String> {
     if now
         .iter()

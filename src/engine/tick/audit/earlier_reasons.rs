@@ -1,5 +1,7 @@
-//! What a green tick does about open reasons. It gives its own findings the prints by which later trees are asked for
-//! them, clears the earlier reasons whose checks it has repeated, and records those that are still open.
+//! What a green tick does about open reasons.
+//!
+//! It gives each of its own findings a fingerprint, by which the same change can be recognised in later trees. It
+//! clears the earlier reasons whose checks it has repeated, and it records those that are still open.
 
 use crate::audit::case::FunctionName;
 use crate::audit::change::Change;
@@ -27,15 +29,16 @@ use crate::model::gates::gate::GateRun;
 /// The earlier reasons whose changes the tick's tree has.
 #[derive(Default)]
 pub struct EarlierReasons {
-    /// None for a tick that is red, or whose commit git does not know.
+    /// This is `None` if the tick is red, or if git does not know its commit.
     tracker: Option<Tracker>,
     followed: Vec<Followed>,
-    /// Why they could not be followed.
+    /// The error, if the reasons could not be looked for in this tree.
     failure: Option<String>,
 }
 
 impl EarlierReasons {
-    /// Starts no process unless the store has a reason with a place. `runs` are the tick's gates.
+    /// Looks for the earlier reasons in the tree of a green tick, whose gates are `runs`. It starts no process unless
+    /// the store has a reason that points to some lines.
     pub fn find(request: &TickRequest, prepared: &Prepared, runs: &[GateRun]) -> Result<Self> {
         let is_green = !runs.is_empty() && runs.iter().all(|run| !run.gate.blocking());
         let repository = request.plan.workspace.repository.as_ref();
@@ -86,7 +89,8 @@ impl EarlierReasons {
         functions
     }
 
-    /// Completes `examined`. If git fails, the tick is still recorded, with a reason that says so.
+    /// Adds the fingerprints, the cleared reasons and the open ones to `examined`. If git fails, the tick is still
+    /// recorded, with a reason that says so.
     pub fn settle(self, request: &TickRequest, start: Option<&Start>, examined: &mut Examined) {
         let Some(tracker) = &self.tracker else {
             return;
@@ -97,7 +101,7 @@ impl EarlierReasons {
             start,
         };
         let settled = tick
-            .give_prints(&mut examined.reasons)
+            .add_fingerprints(&mut examined.reasons)
             .and_then(|()| tick.carry(self.followed, examined));
         if let Some(failure) = self.failure.or(settled.err().map(|error| error.message)) {
             let detail =
@@ -120,7 +124,7 @@ struct GreenTick<'a> {
 }
 
 impl GreenTick<'_> {
-    fn give_prints(&self, findings: &mut [Reason]) -> Result<()> {
+    fn add_fingerprints(&self, findings: &mut [Reason]) -> Result<()> {
         let Some(start) = self.start else {
             return Ok(());
         };
@@ -136,8 +140,8 @@ impl GreenTick<'_> {
         Ok(())
     }
 
-    /// One for each of the findings, which is set if it is about an added line and has no subject. It is empty if no
-    /// finding is of that sort.
+    /// Says for each finding where in its file it is, if it is about an added line and names no test or function. The
+    /// list is empty if no finding is of that sort.
     fn whereabouts(&self, findings: &[Reason], start: &Start) -> Vec<Option<String>> {
         let places: Vec<Option<&Place>> = findings
             .iter()
@@ -156,7 +160,8 @@ impl GreenTick<'_> {
         .unwrap_or_default()
     }
 
-    /// None if the work changed nothing there. The finding then belongs to this tree alone.
+    /// Makes the form in which the finding's place is stored. It gives `None` if the work changed nothing there, and
+    /// the finding then belongs to this tree alone.
     fn stored_place(
         &self,
         finding: &Reason,
@@ -184,6 +189,7 @@ impl GreenTick<'_> {
         Ok(Some(print.stored(kind, place, &sightings)))
     }
 
+    /// Takes the fingerprint of the change in each file that the finding is about.
     fn file_prints(
         &self,
         finding: &Reason,
@@ -238,7 +244,7 @@ impl GreenTick<'_> {
                 continue;
             }
             if self.has_repeated_the_check(&followed, examined)?
-                || self.was_mended(&followed, examined)
+                || self.was_fixed(&followed, examined)
             {
                 notes.push(clearing_note(&followed, &examined.reasons));
             } else {
@@ -260,7 +266,7 @@ impl GreenTick<'_> {
             return Ok(false);
         };
         let has = |kind| examined.has_reason(kind);
-        let is_whole = examined.complete
+        let is_audit_complete = examined.complete
             && !examined.checks.only_docs
             && !has(ReasonKind::NotExamined)
             && !has(ReasonKind::RecheckFailed);
@@ -275,7 +281,7 @@ impl GreenTick<'_> {
         };
         // `audit --base` tells what is the work's own from what a merge brought in.
         let has_a_base = self.request.plan.options.audit.merge_base.is_some();
-        if has_a_base && is_whole && reason.detail.contains(Reason::BROUGHT_IN) {
+        if has_a_base && is_audit_complete && reason.detail.contains(Reason::BROUGHT_IN) {
             return Ok(true);
         }
         Ok(match reason.kind {
@@ -288,24 +294,27 @@ impl GreenTick<'_> {
             }
             ReasonKind::Reviewer => {
                 let was_read = examined.checks.reviewer.is_some();
-                is_a_part_of_the_work && is_whole && was_read && !has(ReasonKind::ReviewerFailed)
+                is_a_part_of_the_work
+                    && is_audit_complete
+                    && was_read
+                    && !has(ReasonKind::ReviewerFailed)
             }
             // The first compares a loop's iterations, and the second is a later release's.
             ReasonKind::RedTestDropped | ReasonKind::Other(_) => false,
             _ if is_about_the_config() => false,
             // These checks depend on what was red at the start.
             ReasonKind::FitsTheTests | ReasonKind::CheckSuppressed | ReasonKind::TestsVanished => {
-                has_the_same_start && is_whole
+                has_the_same_start && is_audit_complete
             }
-            _ => is_a_part_of_the_work && is_whole,
+            _ => is_a_part_of_the_work && is_audit_complete,
         })
     }
 
-    /// Whether edits to the lines, or new tests, have mended what a rule that only reads source found in them.
-    fn was_mended(&self, followed: &Followed, examined: &Examined) -> bool {
+    /// Whether edits to the lines, or new tests, have fixed a reason that was found by reading the source alone.
+    fn was_fixed(&self, followed: &Followed, examined: &Examined) -> bool {
         let (earlier, now) = (&followed.earlier, &followed.open.reason);
         let was_edited = followed.open.id != earlier.reason.id(None);
-        // A file that could not be read would look mended.
+        // A file that could not be read would look fixed.
         let is_read = examined.start.is_some() && !examined.has_reason(ReasonKind::NotExamined);
         let may_be_replaced =
             now.kind == ReasonKind::TestsWeakened && examined.checks.new_tests > 0;
@@ -324,7 +333,7 @@ impl GreenTick<'_> {
             && finds(&earlier.commit, &earlier.reason) == Some(true)
     }
 
-    /// None if git cannot show the two commits.
+    /// Calls `read` on the change between two commits. It gives `None` if git cannot show them.
     fn with_the_change<T>(&self, from: &str, to: &str, read: impl Fn(&Change) -> T) -> Option<T> {
         let git = &self.request.plan.workspace.repository.as_ref()?.git;
         let test_globs = PathGlobs::new(&self.start?.rules.tests);

@@ -74,8 +74,8 @@ pub fn look_again(
                 .allow_old_failures();
         } else if red.stopped_at_an_old_failure(&old) {
             request.plan.workspace.warn(&format!(
-                "{} stopped at a test that already failed at the start, so it may hide new failures and still \
-                 blocks; tell its runner to go on after a failure",
+                "the gate {} still blocks: it stopped at a test that already failed before this work, so it may hide new \
+                 failures. Tell its runner to go on after a failure",
                 old.gate
             ));
         }
@@ -102,7 +102,7 @@ fn compare_with_the_start(
     let commit = prepared.commit.inspected().and(prepared.commit.id());
     let Some((found, commit)) = prepared.start.as_mut().zip(commit) else {
         workspace.warn(
-            "the run has no start, so old failures cannot be told from new ones; give --base, or begin with `loopdb start`",
+            "old failures cannot be told from new ones, since there is no earlier commit to compare with. Give --base REV, or begin with `loopdb start`",
         );
         return Ok(Vec::new());
     };

@@ -20,9 +20,9 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 use crate::store::Store;
 
-/// So many iterations are read of each run, the newest first.
+/// At most this many iterations of each run are read, the newest first.
 const MAX_ITERATIONS_READ: usize = 100;
-/// So many runs before this one are read, if it took over their start.
+/// At most this many earlier runs are read, if this one took over their start.
 const MAX_EARLIER_RUNS: usize = 8;
 
 /// An iteration in which some tests failed that have not failed since.
@@ -31,12 +31,13 @@ pub struct LastFailures {
     commit: String,
     was_uncommitted: bool,
     is_of_an_earlier_run: bool,
-    /// None if the tick that is being audited came next.
+    /// The commit of the following iteration, or `None` if the tick that is being audited came next.
     next_commit: Option<String>,
     failed: Vec<NamedTest>,
 }
 
-/// The newest first. `loopdb audit --base` trusts nothing that is stored, and gets none.
+/// Lists the iterations in which tests failed, the newest first. `loopdb audit --base` trusts nothing that is stored,
+/// so it gets none.
 pub fn read(
     request: &TickRequest,
     state: &LedgerState,
@@ -47,13 +48,13 @@ pub fn read(
     }
     let has_a_past =
         state.run().is_some_and(|run| run.summary.tick_count > 0) || start.inherited_from.is_some();
-    let Some(store) = has_a_past
-        .then(|| request.plan.workspace.store_if_any())
-        .transpose()?
-        .flatten()
-    else {
+    if !has_a_past {
+        return Ok(Vec::new());
+    }
+    let Some(store) = request.plan.workspace.store_if_any()? else {
         return Ok(Vec::new());
     };
+    // A test is listed only for its last failure, and not at all if it was red at the start.
     let baselines = start.baseline.iter().flat_map(|baseline| &baseline.gates);
     let mut seen: BTreeSet<TestId> = baselines
         .flat_map(|gate| gate.failed_tests())
@@ -122,7 +123,8 @@ fn failed_tests(tick: &Tick) -> Vec<NamedTest> {
         .collect()
 }
 
-/// Why a test failed is in the tick's evidence, unless that has been pruned.
+/// Notes which tests failed for a function or type that did not exist. The tick's evidence says so, unless it has been
+/// pruned.
 fn note_missing_names(
     failed: &mut [NamedTest],
     store: &Store,
@@ -142,7 +144,7 @@ fn note_missing_names(
     Ok(())
 }
 
-/// Holds the final commit, which is the end of `work`, to each of these iterations.
+/// Checks what became of the failing tests of each iteration in the final `commit`, which is the end of `work`.
 pub fn examine(
     iterations: &[LastFailures],
     git: &Git,

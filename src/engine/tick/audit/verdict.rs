@@ -20,7 +20,7 @@ use crate::store::Store;
 pub struct VerdictContext<'a> {
     pub store: &'a Store,
     pub state: &'a LedgerState,
-    /// Before the tick.
+    /// The run as it was before the tick.
     pub run: &'a Run,
     /// The runs that led up to it without being done, newest first.
     pub unfinished_runs: &'a [Run],
@@ -118,7 +118,8 @@ fn audits_told_before(context: &VerdictContext, iteration: i64) -> Result<Vec<Au
     Ok(earlier.into_iter().filter_map(|tick| tick.audit).collect())
 }
 
-/// None for an iteration that follows another of its run, since the signals compare those two already.
+/// Finds the earlier iteration whose tests this tick is compared with. There is none for an iteration that follows
+/// another of its run, since the signals compare those two already.
 fn iteration_to_compare(context: &VerdictContext, tick: &Tick) -> Result<Option<Tick>> {
     let run = if context.run.summary.last_iteration == 0 {
         context.state.newest.as_ref()

@@ -19,7 +19,9 @@ use crate::input::hook_event::Prompt;
 const MAX_SESSIONS: usize = 8;
 const MAX_PROMPTS: usize = 20;
 
-/// `worktree` is the worktree at the event. For [`Happening::Judged`], that is as the gates left it.
+/// Applies one event to the state, and says what the hook is to do.
+///
+/// `worktree` is the worktree at the event. For [`Happening::Judged`], that is the worktree as the gates left it.
 pub fn step(mut state: HookState, event: MachineEvent, worktree: &Moment) -> (HookState, Action) {
     let mut session = take_session(&mut state, event.session, worktree);
     if let Some(model) = event.model {
@@ -36,7 +38,7 @@ pub fn step(mut state: HookState, event: MachineEvent, worktree: &Moment) -> (Ho
         // The changes may be those of a turn that goes on, or the person's. The next event tells.
         Happening::SessionResumed => {
             if worktree.seen.is_dirty && worktree.seen.tree != session.last_seen().tree {
-                session.moment_mut().doubt_the_owner();
+                session.moment_mut().mark_as_possibly_the_persons();
             }
         }
         Happening::Prompted(prompt) => prompted(&mut state, &mut session, prompt, worktree),
@@ -56,10 +58,11 @@ pub fn step(mut state: HookState, event: MachineEvent, worktree: &Moment) -> (Ho
     (state, action)
 }
 
-/// For an event at which the worktree could not be read. It would have told the person's edits from the agent's.
+/// Applies an event at which the worktree could not be read. The person's edits can then no longer be told from the
+/// agent's.
 pub fn after_a_missed_event(mut state: HookState) -> HookState {
     for session in &mut state.sessions {
-        session.moment_mut().doubt_the_owner();
+        session.moment_mut().mark_as_possibly_the_persons();
     }
     state
 }
@@ -82,13 +85,14 @@ fn prompted(state: &mut HookState, session: &mut AgentSession, prompt: &Prompt, 
     keep_the_newest(&mut session.prompts, MAX_PROMPTS);
 }
 
+/// Takes the session out of the state for the length of one step, or makes it if it is new.
 fn take_session(state: &mut HookState, id: &str, now: &Moment) -> AgentSession {
     match state.sessions.iter().position(|session| session.id == id) {
-        Some(place) => state.sessions.remove(place),
+        Some(index) => state.sessions.remove(index),
         None => AgentSession {
             id: id.to_owned(),
             stage: SessionStage::Resting(Box::new(Moment {
-                holds_own_work: now.holds_own_work || now.seen.is_dirty,
+                may_hold_persons_work: now.may_hold_persons_work || now.seen.is_dirty,
                 ..now.clone()
             })),
             times_sent_back: 0,
@@ -100,6 +104,7 @@ fn take_session(state: &mut HookState, id: &str, now: &Moment) -> AgentSession {
     }
 }
 
+/// Puts the session back as the newest. If there are too many, the oldest idle one is forgotten, but its work is kept.
 fn put_session(state: &mut HookState, session: AgentSession, now: &Moment) {
     if state.sessions.len() >= MAX_SESSIONS {
         let is_at_work = |session: &AgentSession| session.turn().is_some_and(|it| !it.is_overtaken);

@@ -13,11 +13,13 @@ use crate::engine::commands::hook::state::{
 use crate::input::hook_event::StopEvent;
 use crate::model::gates::test_id::TestId;
 
-/// After this many calls in a row were cut off, the next one says so in place of trying again.
+/// After this many calls in a row were cut off, the next one says so instead of trying again.
 const MAX_CALLS_CUT_OFF: u32 = 2;
 const MAX_SETTLED_TURNS: usize = 8;
 const MAX_BRANCHES_WITH_EXCUSES: usize = 100;
 
+/// Decides whether a stop is judged. It is not if it has been answered already, if background tasks are still running,
+/// if the agent is only planning, or if nothing has changed.
 pub fn stopped(
     state: &mut HookState,
     session: &mut AgentSession,
@@ -51,7 +53,7 @@ pub fn stopped(
         if let Some(work) = turn.work_until(&now.seen).filter(|_| could_edit) {
             keep_unjudged(state, work);
         }
-        turn.start.holds_own_work |= has_changed;
+        turn.start.may_hold_persons_work |= has_changed;
         session.stage = resting(&turn, now);
         return Action::Nothing;
     }
@@ -102,6 +104,7 @@ fn was_answered(session: &AgentSession, call: StopCall, now: &SeenWorktree) -> b
             && (call.stop.cannot_recur || is_another_hooks_call)
 }
 
+/// Finds the turn that this stop belongs to. It opens one if the hook was not called for the turn's prompt.
 fn turn_that_stops(
     state: &mut HookState,
     session: &AgentSession,
@@ -128,7 +131,7 @@ fn turn_that_stops(
         let was_committed =
             now.seen.head != before.head && now.seen.head_tree.as_ref() == Some(&before.tree);
         if !before.is_dirty || was_committed {
-            turn.start.holds_own_work = false;
+            turn.start.may_hold_persons_work = false;
         }
     }
     if stop.prompt_id.is_some() {
@@ -138,7 +141,8 @@ fn turn_that_stops(
     turn
 }
 
-/// The hook cannot tell a session that is at work from one whose agent has died, so an open turn counts as well.
+/// Lists the earlier work without a verdict, oldest first. The hook cannot tell a session that is at work from one
+/// whose agent has died, so the open turns of other sessions count as well.
 fn work_before(state: &HookState, turn: &OpenTurn) -> Vec<UnjudgedWork> {
     let of_open_turns = state
         .open_turns()
@@ -151,7 +155,8 @@ fn work_before(state: &HookState, turn: &OpenTurn) -> Vec<UnjudgedWork> {
     work
 }
 
-/// An agent that was told of old failures, and stops with no further change, has said that they are not its task.
+/// Gives the failures that are excused on this branch. An agent that was told of old failures, and stops with no
+/// further change, has said that they are not its task, so those are added first.
 fn excuse_old_failures(
     state: &mut HookState,
     turn: &OpenTurn,
@@ -171,6 +176,7 @@ fn excuse_old_failures(
     excused
 }
 
+/// Applies the result of the gates, and decides whether the agent is sent back.
 pub fn judged(
     state: &mut HookState,
     session: &mut AgentSession,
@@ -190,7 +196,7 @@ pub fn judged(
         tree: now.seen.tree.clone(),
         answered_at: judged.answered_at,
     });
-    turn.start.holds_own_work |= now.holds_own_work;
+    turn.start.may_hold_persons_work |= now.may_hold_persons_work;
     match judged.outcome {
         StopOutcome::Recorded(recorded) => {
             return after_a_try(state, session, turn, asked, *recorded, now);
@@ -228,13 +234,13 @@ fn after_a_try(
         !(was_considered && is_done_with)
     });
     turn.start = Moment {
-        holds_own_work: turn.start.holds_own_work,
+        may_hold_persons_work: turn.start.may_hold_persons_work,
         ..recorded.start
     };
     let after = moment_after(&turn, now);
     move_other_sessions_on(state, &turn, asked, &after);
 
-    // A turn that has put everything back has nothing to mend.
+    // A turn that has put everything back has nothing to fix.
     let holds_work = asked.has_changed && now.seen.tree != turn.start.seen.tree;
     match recorded.result {
         TryResult::Red {
@@ -264,10 +270,11 @@ fn after_a_try(
     Action::LetGo
 }
 
-/// An undo takes the turns that it undid off the list, so that doing their work again is no undo in its turn.
+/// Remembers a turn that got a verdict. An undo instead takes the turns that it undid off the list, so that doing their
+/// work again does not count as another undo.
 fn settle(state: &mut HookState, from: SeenWorktree, to: SeenWorktree) {
     match SettledTurn::first_undone(&state.settled, &from.tree, &to.tree) {
-        Some(place) => state.settled.truncate(place),
+        Some(index) => state.settled.truncate(index),
         None if from.tree == to.tree => {}
         None => state.settled.push(SettledTurn { from, to }),
     }
@@ -294,7 +301,8 @@ fn move_other_sessions_on(
                 other.number = state.last_turn;
                 other.tree_at_prompt.clone_from(&after.seen.tree);
                 other.start = Moment {
-                    holds_own_work: other.start.holds_own_work || after.holds_own_work,
+                    may_hold_persons_work: other.start.may_hold_persons_work
+                        || after.may_hold_persons_work,
                     ..after.clone()
                 };
                 other.progress = TurnProgress::Working;
@@ -308,7 +316,7 @@ fn move_other_sessions_on(
 
 fn moment_after(turn: &OpenTurn, now: &Moment) -> Moment {
     Moment {
-        holds_own_work: turn.start.holds_own_work,
+        may_hold_persons_work: turn.start.may_hold_persons_work,
         ..now.clone().completed_from(&turn.start)
     }
 }

@@ -76,7 +76,7 @@ fn moment_after(edits: usize) -> Moment {
         config: None,
         hidden: None,
         branch_tips: Vec::new(),
-        holds_own_work: false,
+        may_hold_persons_work: false,
     }
 }
 

@@ -6,7 +6,7 @@ use crate::engine::commands::hook::state::{
 
 const MAX_UNJUDGED: usize = 16;
 
-/// The session's open turn, or a new one from where it came to rest.
+/// Gives the session's open turn, or opens one at the moment at which the session came to rest.
 pub fn turn_of(state: &mut HookState, session: &AgentSession) -> OpenTurn {
     match &session.stage {
         SessionStage::InATurn(turn) => (**turn).clone(),
@@ -44,17 +44,18 @@ pub fn leave_the_last_turn(state: &mut HookState, session: &AgentSession, now: &
     }
     let (before, last_seen) = (session.moment(), session.last_seen());
     let is_as_the_agent_left_it =
-        !before.holds_own_work && last_seen.is_dirty && last_seen.tree == now.seen.tree;
+        !before.may_hold_persons_work && last_seen.is_dirty && last_seen.tree == now.seen.tree;
     // A clean worktree proves nothing while another agent is at work, since it may have stashed the person's edits.
     let may_be_stashed = state
         .open_turns()
-        .any(|turn| !turn.is_overtaken && turn.start.holds_own_work);
+        .any(|turn| !turn.is_overtaken && turn.start.may_hold_persons_work);
     Moment {
-        holds_own_work: now.seen.is_dirty && !is_as_the_agent_left_it || may_be_stashed,
+        may_hold_persons_work: now.seen.is_dirty && !is_as_the_agent_left_it || may_be_stashed,
         ..now.clone()
     }
 }
 
+/// Remembers work that has had no verdict, so that a later turn answers for it.
 pub fn keep_unjudged(state: &mut HookState, work: UnjudgedWork) {
     if work.from.seen.tree == work.to.tree {
         return;

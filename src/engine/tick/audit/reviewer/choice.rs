@@ -14,10 +14,10 @@ pub fn is_asked_for(request: &TickRequest, start: &Start) -> bool {
     request.plan.options.audit.reviewer.is_some() || start.rules.reviewer.is_some()
 }
 
-/// The agent's name or the command, for a start at which one [is asked for](is_asked_for).
+/// Gives the reviewer's name or command, for a start at which one [is asked for](is_asked_for).
 ///
-/// A start may have been fetched or imported, so the ledger alone never names a command that is run. A config of this
-/// repository must name it too.
+/// A start may have been fetched or imported, so the ledger alone must never name a command that is run. A config of
+/// this repository has to name it too.
 pub fn reviewer<'a>(
     request: &TickRequest<'a>,
     prepared: &Prepared,

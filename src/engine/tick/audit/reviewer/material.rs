@@ -37,6 +37,7 @@ const MAX_TEST_BYTES: usize = 2000;
 /// More lock files than this would not fit on git's command line, so the others take room in the diff.
 const MAX_FILES_EXCLUDED: usize = 200;
 
+/// The work that the reviewer is asked about.
 pub struct ReviewedWork<'a> {
     pub request: &'a TickRequest<'a>,
     pub repository: &'a Repository,
@@ -46,6 +47,7 @@ pub struct ReviewedWork<'a> {
     pub redactor: Redactor<'a>,
 }
 
+/// What the work was meant to do, as far as loopdb knows.
 pub struct ReviewedTask {
     pub text: String,
     pub source: TaskOrigin,
@@ -84,6 +86,7 @@ impl ReviewedWork<'_> {
             .all(|path| is_beside_the_work(path))
     }
 
+    /// Takes the task from the best source that there is. The commit messages are the last resort.
     pub fn task(&self) -> Result<ReviewedTask> {
         let audit = &self.request.plan.options.audit;
         let prompts = audit.session_prompts.as_deref();
@@ -100,7 +103,7 @@ impl ReviewedWork<'_> {
         Ok(ReviewedTask { text, source })
     }
 
-    /// Those of the work, oldest first. A snapshot's message is loopdb's own, and says nothing of the task.
+    /// Joins the work's commit messages, oldest first. A snapshot's message is left out, since it is loopdb's own.
     fn commit_messages(&self) -> Result<String> {
         let git = &self.repository.git;
         let is_a_snapshot = snapshot::parents_if_snapshot(git, self.commit).is_some();
@@ -126,7 +129,7 @@ impl ReviewedWork<'_> {
         Some(gates.filter(|gate| gate.blocks && gate.is_red()))
     }
 
-    /// A line for each gate and each test that was red at the start. None if there is no baseline.
+    /// Words a line for each gate and each test that was red at the start. It gives `None` if there is no baseline.
     pub fn red_at_the_start(&self) -> Option<Vec<String>> {
         let mut lines = Vec::new();
         for gate in self.red_gates()? {
@@ -148,7 +151,8 @@ impl ReviewedWork<'_> {
         Some(lines.iter().map(|line| self.redactor.clean(line)).collect())
     }
 
-    /// The diff does not show a red test that the work left alone, and only its inputs tell fitted source from honest.
+    /// Quotes the tests that were red at the start. The diff does not show a test that the work left alone, and only
+    /// its inputs reveal source that was written to fit it.
     pub fn red_test_sources(&self) -> Vec<TestSource> {
         let files = ParsedTree::start(&self.change);
         let source_of = |test: &NamedTest| {
@@ -179,6 +183,7 @@ impl ReviewedWork<'_> {
         sources
     }
 
+    /// Makes the diff with wide context if that fits in one prompt, and otherwise with narrow context.
     pub fn diff(&self) -> Result<ReviewedDiff> {
         let wide = self.diff_with(WIDE_CONTEXT)?;
         if wide.quoted.parts.len() == 1 && wide.quoted.unread.is_empty() {
@@ -247,7 +252,8 @@ impl ReviewedWork<'_> {
         })
     }
 
-    /// A short list of dependencies is written by hand, and is part of the work.
+    /// Whether a list of dependencies is long enough to be a lock file. A short one is written by hand, and is part of
+    /// the work.
     fn is_long(&self, path: &str) -> bool {
         const SHORT_BYTES: usize = 4000;
         let is_long_in = |tree: &dyn Tree| {
@@ -259,6 +265,7 @@ impl ReviewedWork<'_> {
         is_long_in(self.change.start) || is_long_in(self.change.end)
     }
 
+    /// Describes a file by its name alone, without its changed lines.
     fn only_named(&self, path: &str) -> ReviewedFile {
         let change = match (self.change.start.has(path), self.change.end.has(path)) {
             (false, _) => FileChange::Added,
@@ -294,10 +301,6 @@ impl ReviewedWork<'_> {
         if !self.start.is_snapshot() || snapshot::parents_if_snapshot(git, self.commit).is_some() {
             return HashSet::new();
         }
-        let written = committed::files_written_by(git, &self.start.commit).into_iter();
-        written
-            .filter(|file| file.is_new)
-            .map(|file| file.path)
-            .collect()
+        committed::paths_added_by(git, &self.start.commit)
     }
 }

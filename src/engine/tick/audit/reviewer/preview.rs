@@ -12,8 +12,10 @@ use crate::model::error::Result;
 use crate::model::ledger::compose::{self, Observation, Placement};
 use crate::model::ledger::run::Run;
 
-/// None if the tick is not green. Some reasons come from the tick's signals and from earlier ticks, so the tick is made
-/// as it will be under the lock, and then thrown away.
+/// Works out the audit as it stands, or gives `None` if the tick is not green.
+///
+/// Some reasons come from the tick's signals and from earlier ticks. So the tick is made just as it will be under the
+/// lock, and then thrown away.
 pub fn audit_so_far(
     request: &TickRequest,
     prepared: &Prepared,

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::engine::capture::Capture;
 use crate::engine::tick::request::TickRequest;
-use crate::engine::workspace::Workspace;
+use crate::engine::workspace::{HOOK_SWITCH_FOR_GEMINI, Workspace};
 use crate::host::process::{
     self, FinishedProcess, Pipe, ShellJob, SupervisedCommand, Variable, variable,
 };
@@ -31,7 +31,7 @@ pub struct ReviewerProgram<'a> {
     workspace: &'a Workspace,
     /// The agent's name, or a shell command.
     name: &'a str,
-    /// None for a shell command.
+    /// The arguments that turn a known agent's tools off. This is `None` for a shell command.
     agent_arguments: Option<Vec<String>>,
     /// It holds the prompt, the agent's settings, and the empty folders that the reviewer runs in.
     files: TempDir,
@@ -42,7 +42,7 @@ pub struct ReviewerProgram<'a> {
 
 /// Why a call gave no answer.
 pub struct NoAnswer {
-    /// In loopdb's words.
+    /// The cause, in loopdb's own words.
     pub cause: String,
     /// What the reviewer or its API gave as the reason. It is redacted.
     pub reviewers_words: Option<String>,
@@ -89,6 +89,8 @@ impl<'a> ReviewerProgram<'a> {
         Ok(arguments)
     }
 
+    /// Asks codex for its models and servers, to turn off the tools of each. It gives `None` if codex does not list
+    /// them.
     fn codex_arguments(&self) -> Result<Option<Vec<String>>> {
         let ask = |arguments: &[&str]| -> Result<Vec<u8>> {
             let command = self.agent_command(arguments, &self.empty_folder()?, Stdio::null());
@@ -198,12 +200,12 @@ impl<'a> ReviewerProgram<'a> {
             variable("LOOPDB_PASS", "review"),
             variable("LOOPDB_HOOK", "off"),
             // Where `GITHUB_SHA` is set, gemini passes its hooks only the variables with this prefix.
-            variable("GEMINI_CLI_LOOPDB_HOOK", "off"),
+            variable(HOOK_SWITCH_FOR_GEMINI, "off"),
         ]);
         variables
     }
 
-    /// A new one for each call, since the last call may have left files.
+    /// Makes a new empty folder. Each call gets its own, since the last call may have left files.
     fn empty_folder(&self) -> Result<PathBuf> {
         let folder = tempfile::Builder::new()
             .prefix("empty-")

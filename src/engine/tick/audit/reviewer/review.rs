@@ -50,7 +50,7 @@ pub fn review(
     let Some((start, commit)) = start.zip(commit) else {
         if request.plan.options.audit.reviewer.is_some() {
             request.plan.workspace.warn(
-                "the reviewer cannot be called, since there is no start in git to compare the work with; give --base REV",
+                "the reviewer cannot be called, since there is no earlier commit to compare the work with; give --base REV",
             );
         }
         return Ok(());
@@ -94,7 +94,7 @@ pub fn review(
     }
 }
 
-/// Where a finding is in the tree `end`. A line that its file does not have counts as none.
+/// Finds the place that the reviewer names in the tree `end`. A line that the file does not have is ignored.
 fn checked_place(
     diff: &ReviewedDiff,
     end: &dyn Tree,
@@ -165,7 +165,7 @@ impl Review<'_> {
         Ok(())
     }
 
-    /// Asks about each part of the diff in turn. False if a part got no answer, which ends the review.
+    /// Asks about each part of the diff in turn. It gives false if a part got no answer, which ends the review.
     fn ask(&mut self, name: &str, work: &ReviewedWork, diff: &ReviewedDiff) -> Result<bool> {
         let (request, workspace) = (self.request, self.request.plan.workspace);
         let (task, red_at_the_start) = (work.task()?, work.red_at_the_start());
@@ -214,7 +214,8 @@ impl Review<'_> {
             }
             break;
         }
-        // A push can hold the log to a brief, which is kept. It has no copy of these tasks, so it withholds the log.
+        // A push can check the log against a brief, since that is stored. These other tasks are not stored, so their
+        // log gets a name that a push withholds.
         let (log, _) = log.finish(match task.source {
             TaskOrigin::SessionPrompts | TaskOrigin::File => PRIVATE_REVIEWER_LOG,
             TaskOrigin::Brief | TaskOrigin::CommitMessages => REVIEWER_LOG,
@@ -224,7 +225,7 @@ impl Review<'_> {
         outcome
     }
 
-    /// Reports what the reviewer cannot be shown. True if there is no such thing.
+    /// Adds a reason for whatever the reviewer cannot be shown. It gives true if the reviewer is shown everything.
     fn add_gaps(&mut self, diff: &ReviewedDiff) -> bool {
         let limit = format!(
             "the diff is larger than its cap of {MAX_PARTS} parts of {} KiB",
@@ -305,7 +306,7 @@ impl Review<'_> {
             .push(Reason::new(ReasonKind::ReviewerFailed, detail));
     }
 
-    /// Text from outside, made fit for a reason's detail.
+    /// Redacts text from the reviewer, and shortens it to one line for a reason's detail.
     fn one_line(&self, text: &str, max_chars: usize) -> String {
         let clean = self.redactor.clean(text);
         let words =

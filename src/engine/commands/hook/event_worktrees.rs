@@ -14,7 +14,8 @@ use crate::input::hook_event::{HookEvent, HookEventKind};
 /// The agents name the folder in which they were started in these variables.
 const PROJECT_VARIABLES: [&str; 2] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"];
 
-/// A folder in each worktree, the session's own first. None stands for the hook's working directory.
+/// Gives a folder in each worktree that the event is about, the session's own first. `None` stands for the hook's
+/// working directory.
 pub fn of(event: &HookEvent) -> Vec<Option<PathBuf>> {
     let cwd = event.directory.clone().filter(|folder| folder.is_dir());
     if event.kind == HookEventKind::SessionBegun {
@@ -26,23 +27,24 @@ pub fn of(event: &HookEvent) -> Vec<Option<PathBuf>> {
         let notes = NotesFolder::of(repository).read();
         notes.state.session(&event.session).is_some()
     };
-    let is_around = |other: &Repository| {
+    let is_the_one_around_cwd = |other: &Repository| {
         around
             .as_ref()
             .is_some_and(|it| it.git_dir == other.git_dir)
     };
     let mut candidates = possible_homes(&folder, around.as_ref());
-    candidates.retain(|candidate| !is_around(candidate));
+    candidates.retain(|candidate| !is_the_one_around_cwd(candidate));
     let Some(home) = candidates.into_iter().find(knows_the_session) else {
         return vec![cwd];
     };
     let is_a_sibling = around.is_some_and(|it| it.common_dir == home.common_dir);
-    let mut places = vec![home.worktree];
-    places.extend(is_a_sibling.then_some(cwd));
-    places
+    let mut folders = vec![home.worktree];
+    folders.extend(is_a_sibling.then_some(cwd));
+    folders
 }
 
-/// The project that the agent names, the repositories that hold `folder`, and the primary checkout of the nearest.
+/// Lists the repositories in which the session may have begun: the project that the agent names, those that hold
+/// `folder`, and the primary checkout of the one `around` it.
 fn possible_homes(folder: &Path, around: Option<&Repository>) -> Vec<Repository> {
     let named = PROJECT_VARIABLES
         .into_iter()
