@@ -1,4 +1,5 @@
-//! loopdb's readers and rules, which its own library keeps private, and what the fuzz targets share.
+//! Includes loopdb's readers and rules, which its own library keeps private, and adds the helpers
+//! that the fuzz targets share.
 
 #[path = "../../src/audit/mod.rs"]
 pub mod audit;
@@ -10,7 +11,8 @@ pub mod input;
 pub mod model;
 pub mod one_file;
 
-/// Asserts that `text` can be stored and shown: no escape, and no control character but a tab or a line's end.
+/// Asserts that `text` is safe to store and show. It may have no control character except a tab or
+/// a line end.
 #[track_caller]
 pub fn assert_plain(text: &str) {
     assert!(
@@ -19,7 +21,7 @@ pub fn assert_plain(text: &str) {
     );
 }
 
-/// `text` as PowerShell's `>` saves it.
+/// Encodes `text` as UTF-16 with a byte-order mark, as PowerShell's `>` saves it.
 pub fn utf16(text: &str) -> Vec<u8> {
     [0xfeff]
         .into_iter()
@@ -28,7 +30,7 @@ pub fn utf16(text: &str) -> Vec<u8> {
         .collect()
 }
 
-/// A size of reads that differs from input to input.
+/// Returns a size for the pieces in which a stream is read. It varies with the input.
 pub fn piece_size(data: &[u8]) -> usize {
     data.len() % 61 + 1
 }

@@ -1,4 +1,4 @@
-//! A change of one file, for the targets that feed the audit.
+//! Builds a change of a single file, for the targets that feed the audit.
 
 use crate::audit::change::{Change, Tree};
 
@@ -25,8 +25,8 @@ impl Tree for OneFile<'_> {
     }
 }
 
-/// Calls `examine` with the change and the file's new content. The first zero byte in `versions` parts the old content
-/// from the new; without one, the file was empty.
+/// Calls `examine` with the change and the file's new content. The first zero byte in `versions`
+/// separates the old content from the new. Without one, the old content is empty.
 pub fn with_a_change_of(path: &str, versions: &[u8], examine: impl FnOnce(&Change, &[u8])) {
     let (old, new) = match memchr::memchr(0, versions) {
         Some(zero) => (&versions[..zero], &versions[zero + 1..]),

@@ -1,4 +1,5 @@
-//! An entry survives being written and read, and no changed verdict gets past the digests.
+//! Checks that an archive's entry survives being written and read again, and that the digests catch
+//! a changed gate result.
 #![no_main]
 
 use loopdb_fuzz::input::archive::{self, ArchiveCheck};

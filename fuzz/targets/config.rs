@@ -1,4 +1,4 @@
-//! Whatever a JSON or YAML config says, what comes out of it is in range.
+//! Checks that every setting read from a JSON or YAML config is in range.
 #![no_main]
 
 use std::sync::Arc;

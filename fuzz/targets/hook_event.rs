@@ -1,4 +1,5 @@
-//! Any bytes are an event or an error of bounded length, and an event means the same in UTF-16.
+//! Checks that any input gives a hook event or a short error, and that an event means the same in
+//! UTF-16.
 #![no_main]
 
 use loopdb_fuzz::input::{decode, hook_event};

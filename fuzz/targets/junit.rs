@@ -1,4 +1,5 @@
-//! Test cases are bounded and clean, the same in UTF-16, and make a list that fits a brief.
+//! Checks that the cases read from JUnit XML are bounded and clean, are the same in UTF-16, and can
+//! be listed within a brief's size limit.
 #![no_main]
 
 use loopdb_fuzz::input::{junit, redact::Redactor, test_text::Relativizer};

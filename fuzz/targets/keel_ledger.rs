@@ -1,4 +1,5 @@
-//! A record is the same record however it is spaced, and the run made of it has a chain that verifies.
+//! Checks that a keel record keeps its identity however it is spaced, and that the run made from it
+//! has a valid chain of digests.
 #![no_main]
 
 use loopdb_fuzz::input::keel_ledger::{self, Line};

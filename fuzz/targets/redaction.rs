@@ -1,4 +1,5 @@
-//! A stream is cleaned as the whole text is, and no text before or after a token lets it through.
+//! Checks that a stream is redacted in the same way as the whole text, and that no text around a
+//! token lets it through.
 #![no_main]
 
 use loopdb_fuzz::input::redact::Redactor;
@@ -6,7 +7,7 @@ use loopdb_fuzz::input::stream::{Plain, RedactingStream};
 use loopdb_fuzz::{assert_plain, piece_size};
 
 const TOKEN_BODY: &str = "Fuzz0123456789Fuzz0123456789Fuzz0123";
-/// Where the stream makes its first cut, once it holds a mebibyte.
+/// The offset at which the stream makes its first cut, once it holds a mebibyte.
 const FIRST_CUT: usize = (1 << 20) - 65 * 1024;
 
 fn streamed(data: &[u8], size: usize) -> String {
@@ -25,7 +26,7 @@ fn streamed(data: &[u8], size: usize) -> String {
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let clean = |text: &str| Redactor::default().clean(text);
-    // The first byte keeps a byte-order mark from being one.
+    // The leading newline keeps the input from starting with a byte-order mark.
     let data = [b"\n", data].concat();
     let text = String::from_utf8_lossy(&data);
     let whole = clean(&text);
@@ -34,7 +35,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if !whole.contains(TOKEN_BODY) {
         assert!(!clean(&format!("{text}\nghp_{TOKEN_BODY} {text}")).contains(TOKEN_BODY));
     }
-    // A long stream is slow, so only a few inputs are laid across its cut.
+    // A long stream is slow, so only a few inputs are placed across the cut.
     if data.iter().map(|&byte| usize::from(byte)).sum::<usize>() % 512 == 0 {
         let long = format!(
             "{}{text}\n{}",

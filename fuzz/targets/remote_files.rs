@@ -1,5 +1,5 @@
-//! A remote's names are read without a panic, an accepted run has the digests that it is remembered by, and evidence
-//! holds nothing else.
+//! Checks that a remote's names are parsed without a panic, that an accepted run has the digest
+//! that it announces, and that a file of evidence holds only evidence.
 #![no_main]
 
 use loopdb_fuzz::input::remote_files::{self, EvidenceLines};

@@ -1,4 +1,5 @@
-//! A report that is accepted has gates, and none is green unless a plain JSON reader sees `ok` true too.
+//! Checks that an accepted report has gates, and that none is green unless a plain JSON reader also
+//! sees `ok` as true.
 #![no_main]
 
 use loopdb_fuzz::assert_plain;
@@ -19,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             .chain([&run.gate.id, &run.gate.kind])
             .for_each(|text| assert_plain(text));
     }
-    // loopdb reads some JSON that serde_json refuses, such as NaN.
+    // loopdb reads some JSON that `Value` refuses, such as a string with a lone surrogate.
     let Ok(document) = serde_json::from_str::<Value>(&text) else {
         return;
     };

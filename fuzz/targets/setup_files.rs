@@ -1,7 +1,8 @@
-//! Any two versions of a setup file can be mixed, under any gate command, and only that file is ever edited.
+//! Checks that any two versions of a setup file can be mixed under any gate command, and that no
+//! other file is ever edited.
 //!
-//! The first byte picks the file, and a zero byte parts the two versions. The new version is also the gate's command,
-//! which feeds the shell splitter, and a checker's log.
+//! The first byte picks the file, and a zero byte separates the two versions. The new version also
+//! serves as the gate's command, which feeds the shell splitter, and as a checker's log.
 #![no_main]
 
 use std::path::Path;

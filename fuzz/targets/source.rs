@@ -1,6 +1,7 @@
-//! Any two versions of a file have outlines, and every rule that reads source points at a line that the file has.
+//! Checks that any two versions of a source file can be read, and that every rule points at a line
+//! that the file has.
 //!
-//! The first byte picks the language, and a zero byte parts the two versions.
+//! The first byte picks the language, and a zero byte separates the two versions.
 #![no_main]
 
 use loopdb_fuzz::audit::change::Spot;

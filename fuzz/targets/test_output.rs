@@ -1,4 +1,5 @@
-//! A log's results are clean and the same however it is split, and its excerpt fits a brief.
+//! Checks that a log's test results are clean and do not depend on how the log is split, and that
+//! its excerpt fits a brief.
 #![no_main]
 
 use loopdb_fuzz::input::first_errors::FirstErrors;

@@ -1,4 +1,5 @@
-//! Usage does not depend on where reads end, is never negative, and noise before a summary cannot hide it.
+//! Checks that an agent's usage does not depend on how its output is split, is never negative, and
+//! cannot be hidden by noise before the summary.
 #![no_main]
 
 use loopdb_fuzz::input::{agents::AgentScanner, redact::Redactor};

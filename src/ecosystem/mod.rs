@@ -1,4 +1,5 @@
-//! All that loopdb knows of each language and its tools. An ecosystem is one folder, and one row in [`ECOSYSTEMS`].
+//! Everything that loopdb knows about each language and its tools. An ecosystem is one folder here,
+//! and one entry in [`ECOSYSTEMS`]. `docs/internals/adding-an-ecosystem.md` says how to add one.
 
 pub mod row;
 pub mod scratch;

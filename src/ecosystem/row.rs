@@ -1,10 +1,11 @@
-//! What an ecosystem consists of.
+//! The four parts that every ecosystem has.
 
 use super::scratch::ScratchKnowledge;
 use super::setup::SetupKnowledge;
 use super::source::SourceKnowledge;
 use super::tooling::ToolKnowledge;
 
+/// One language, or a family of languages, together with its tools.
 pub struct Ecosystem {
     /// How its source and tests are read.
     pub source: &'static SourceKnowledge,
@@ -12,6 +13,6 @@ pub struct Ecosystem {
     pub setup: &'static SetupKnowledge,
     /// How its runners report, and how `init` finds its gates.
     pub tooling: &'static ToolKnowledge,
-    /// What its tools need in order to really run in a scratch checkout.
+    /// What its tools need so that they really run the tests in a scratch checkout.
     pub scratch: &'static ScratchKnowledge,
 }

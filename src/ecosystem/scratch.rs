@@ -1,13 +1,16 @@
-//! What an ecosystem's tools need in order to really run in a scratch checkout, and which ignored files they make.
+//! Describes what an ecosystem's tools need in a scratch checkout, and which ignored files they
+//! create.
 //!
-//! An audit runs the gates again in a scratch checkout, which has copies of the user's ignored files. Three things can
-//! go wrong there, and each ecosystem says here how to prevent them:
+//! An audit runs the gates again in a scratch checkout, which has copies of the user's ignored
+//! files. Three things can go wrong there, and each ecosystem says here how to prevent them:
 //!
 //! - A tool replays a result that it cached in the worktree, so the tests do not run.
-//! - A tool writes to a cache of the user's, who later gets the output of the start's source from it.
-//! - A tool finds its way back to the worktree, and builds or tests that instead.
+//! - A tool writes to one of the user's caches, and the user later gets output that was built from
+//!   the wrong source.
+//! - A tool follows a stored path back to the worktree, and builds or tests that instead.
 //!
-//! Every list of paths holds globs that match the end of a path: `vendor/bundle` matches `api/vendor/bundle` too.
+//! Every list of paths holds globs that match the end of a path, so `vendor/bundle` also matches
+//! `api/vendor/bundle`.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -17,88 +20,105 @@ use globset::{GlobBuilder, GlobSet};
 
 use super::ECOSYSTEMS;
 
-/// An ecosystem fills in the fields that it needs, and takes the rest from [`ScratchKnowledge::NOTHING`].
+/// What one ecosystem needs in a scratch checkout. Fill in the fields that apply, and take the rest
+/// from [`ScratchKnowledge::NOTHING`].
 pub struct ScratchKnowledge {
-    /// Folders of installed packages, such as `node_modules`. They are copied whole, and a new file in one is never
-    /// taken for the work's.
+    /// Folders of installed packages, such as `node_modules`. They are copied whole, and a new file
+    /// in one never counts as the agent's work.
     pub dependencies: &'static [&'static str],
-    /// Files and folders that only tools make, such as `*.o`. They are copied, and never taken for the work's.
+    /// Files and folders that only tools create, such as `*.o`. They are copied, and never count as
+    /// the agent's work.
     pub tool_output: &'static [&'static str],
-    /// Tool output that would bring an earlier result into the checkout: a cache of test results, or compiled tests
-    /// that the build does not clear away. It is not copied, so the tool must be able to make it again.
+    /// Tool output that would bring an earlier result into the checkout, such as a cache of test
+    /// results or compiled tests that the build does not clean up. It is not copied, so the tool
+    /// must be able to create it again.
     pub stale_output: &'static [&'static str],
-    /// Folders that builds write to, but whose names people use for source too, such as `build`. A new file in one is
-    /// taken for the work's unless it looks generated.
+    /// Folders that builds write to, but whose names people also use for source, such as `build`. A
+    /// new file in one counts as the agent's work unless it looks generated.
     pub output_folders: &'static [&'static str],
-    /// Folders that are known by a file in them, and not by their name alone.
+    /// Folders that are recognised by a file in them, and not by their name alone.
     pub marked_folders: &'static [MarkedFolder],
-    /// The files among the `dependencies` in which an installer writes the project's path.
+    /// The files inside `dependencies` into which an installer writes the project's absolute path.
+    /// Their copies are changed to point at the checkout.
     pub path_holders: &'static [&'static str],
-    /// The names of folders that tools also look for above the project. A linked worktree inside the primary checkout
-    /// gets copies of those between the two.
+    /// Folders that tools also look for in the project's parent folders, such as `node_modules`. If
+    /// a linked worktree lies inside the primary checkout, such folders between the two are copied
+    /// as well.
     pub found_above: &'static [&'static str],
-    /// Environment variables that keep their value even if it names a folder in the worktree.
+    /// Environment variables that keep their value even if it names a folder in the worktree. Other
+    /// such variables are pointed at the checkout.
     pub fixed_variables: &'static [&'static str],
-    /// Words of a gate's command that turn a cache on and outrank the environment, each with its replacement.
+    /// Flags that turn a cache on and override the environment, each with the flag that replaces it
+    /// in a gate's command.
     pub cache_flags: &'static [(&'static str, &'static str)],
-    /// What else has to be done before a gate runs in the checkout. It is asked in every project.
+    /// Returns any other steps that are needed before a gate runs in the checkout. It is called for
+    /// every project, whatever its language.
     pub prepare: fn(&dyn Surroundings) -> Vec<ScratchStep>,
 }
 
+/// A tool's folder that is recognised by a file in it, as a Python virtual environment is by
+/// `pyvenv.cfg`.
 pub struct MarkedFolder {
-    /// The folder's name, if only one will do.
+    /// The name that the folder must have, or `None` if any name will do.
     pub name: Option<&'static str>,
-    /// The name of a file or folder in it.
+    /// The name of the file or subfolder that identifies it.
     pub marker: &'static str,
     pub kind: ToolFolder,
 }
 
-/// A folder that belongs to a tool, with all that is in it.
+/// The kinds of folder whose whole content belongs to a tool.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ToolFolder {
-    /// As [`ScratchKnowledge::dependencies`].
+    /// Installed packages, which are treated like [`ScratchKnowledge::dependencies`].
     Dependencies,
-    /// Its tool knows what in it is out of date. It is copied once, and keeps what the gates of an audit build in it.
+    /// A build folder whose tool notices by itself what is out of date. It is copied once, and is
+    /// then shared by all the gate runs of an audit.
     SelfUpdating,
-    /// A configured build. Its text files are copied and its binaries are not, so that the gate has to build them.
+    /// A configured build. Its text files are copied and its binaries are not, so that the gate has
+    /// to build them.
     Configured,
-    /// It works only where it was made, so it is not copied.
+    /// A folder that works only at the path where it was created, so it is not copied.
     Immovable,
 }
 
-/// What [`ScratchKnowledge::prepare`] may ask of the machine.
+/// The questions that [`ScratchKnowledge::prepare`] can ask about the machine. They go through this
+/// trait because an ecosystem does no I/O of its own.
 pub trait Surroundings {
     fn worktree(&self) -> &Path;
-    /// What stands for the worktree's root in the scratch checkout.
+    /// The folder of the scratch checkout that corresponds to the worktree's root.
     fn checkout(&self) -> &Path;
-    /// An environment variable of the user's; none if it is unset or empty.
+    /// Returns one of the user's environment variables, or `None` if it is unset or empty.
     fn variable(&self, name: &str) -> Option<PathBuf>;
-    /// Whether git tracks a file of this name, in any folder.
+    /// True if git tracks a file of this name in any folder.
     fn tracks(&self, name: &str) -> bool;
     fn exists(&self, path: &Path) -> bool;
-    /// None if the file cannot be read as text.
+    /// Returns a file's text, or `None` if it cannot be read as text.
     fn read(&self, file: &Path) -> Option<String>;
-    /// Whether a file that matches `glob` under `folder` holds a path into the worktree.
+    /// True if a file under `folder` matches `glob` and contains a path into the worktree.
     fn names_the_worktree(&self, folder: &Path, glob: &str) -> bool;
 }
 
-/// One thing to do for the gates in a scratch checkout. The names are those of environment variables.
+/// One step that prepares the scratch checkout for the gates. Unless a variant says otherwise, its
+/// string is the name of an environment variable.
 #[derive(Debug, PartialEq)]
 pub enum ScratchStep {
+    /// Sets a variable.
     Set(&'static str, OsString),
     /// Adds words to the end of a variable that holds options.
     AddOptions(&'static str, String),
     /// Points a variable at a folder that is empty whenever new contents are checked out.
     EmptyFolder(&'static str),
-    /// Gives the gates a copy of a folder, wherever it is. Paths to it lead to the copy, and so does `variable`.
+    /// Gives the gates a copy of a folder, which may be outside the worktree. Paths to the original
+    /// are pointed at the copy, and so is `variable`.
     CopyFolder {
         original: PathBuf,
         variable: Option<&'static str>,
     },
-    /// Treats a folder of the worktree as ignored though it does not exist yet, so that a self-updating build in it
-    /// serves all the gate runs of an audit.
+    /// Treats this folder of the worktree as ignored, even if it does not exist yet. A
+    /// self-updating build in it then serves all the gate runs of an audit.
     KeepFolder(&'static str),
-    /// Writes `files`, each a name and its content, to a new folder, and puts that first in a search path.
+    /// Writes `files` to a new folder, and puts that folder first in a search path. Each file is a
+    /// name and its content.
     AddToSearchPath {
         variable: &'static str,
         files: Vec<(&'static str, Vec<u8>)>,
@@ -120,7 +140,7 @@ impl ScratchKnowledge {
     };
 }
 
-/// What belongs to no one ecosystem, or to one that loopdb knows nothing else of.
+/// The entries for general tools, and for languages that have no ecosystem here.
 static GENERAL: ScratchKnowledge = ScratchKnowledge {
     dependencies: &[".dart_tool", ".terraform", ".direnv", ".pixi"],
     tool_output: &[
@@ -128,7 +148,7 @@ static GENERAL: ScratchKnowledge = ScratchKnowledge {
         "{test-results,junit.xml,coverage.xml,lcov.info}",
         "{.build,.zig-cache,zig-out,dist-newstyle,.stack-work}",
     ],
-    // A gate that stops its server by such a file would stop the user's.
+    // A gate that stops its server through a copied pid file would stop the user's server.
     stale_output: &["*.pid"],
     output_folders: &[
         "build", "_build", "dist", "out", "obj", "target", "coverage",
@@ -137,7 +157,8 @@ static GENERAL: ScratchKnowledge = ScratchKnowledge {
     ..ScratchKnowledge::NOTHING
 };
 
-/// The knowledge of every ecosystem. All of it applies to every project, since one may hold several.
+/// Returns the knowledge of every ecosystem. All of it applies to every project, because a project
+/// may mix several languages.
 pub fn all_knowledge() -> impl Iterator<Item = &'static ScratchKnowledge> {
     let of_ecosystems = ECOSYSTEMS.iter().map(|ecosystem| ecosystem.scratch);
     of_ecosystems.chain([&GENERAL])
@@ -159,7 +180,8 @@ static STALE_OUTPUT: LazyLock<GlobSet> = LazyLock::new(|| globs_of(|it| it.stale
 static OUTPUT_FOLDERS: LazyLock<GlobSet> = LazyLock::new(|| globs_of(|it| it.output_folders));
 static PATH_HOLDERS: LazyLock<GlobSet> = LazyLock::new(|| globs_of(|it| it.path_holders));
 
-/// The kind of `folder`, if it is a tool's. `holds` says whether it has an entry of a given name.
+/// Returns the kind of `folder` if it belongs to a tool. `holds` says whether the folder has an
+/// entry of a given name.
 pub fn tool_folder(folder: &Path, holds: impl Fn(&str) -> bool) -> Option<ToolFolder> {
     if DEPENDENCIES.is_match(folder) {
         return Some(ToolFolder::Dependencies);
@@ -182,20 +204,21 @@ pub fn is_output_folder(folder: &Path) -> bool {
     OUTPUT_FOLDERS.is_match(folder)
 }
 
-/// Whether the name at the end of `path` is one that only tools give.
+/// True if `path` ends in a name that only tools use.
 pub fn is_made_by_a_tool(path: &Path) -> bool {
     DEPENDENCIES.is_match(path) || TOOL_OUTPUT.is_match(path) || STALE_OUTPUT.is_match(path)
 }
 
-/// Whether `path`, from the repository's root, is or lies in something that is named like a cache, build output or
-/// installed dependencies. This is a guess: source in a folder called `build` passes too.
+/// True if `path`, or a folder above it, is named like a cache, build output or installed
+/// dependencies. The path is relative to the repository's root. This is only a guess: it is also
+/// true for source in a folder called `build`.
 pub fn is_build_output(path: &str) -> bool {
     Path::new(path.trim_end_matches('/'))
         .ancestors()
         .any(|part| is_made_by_a_tool(part) || is_output_folder(part))
 }
 
-/// `command` with each flag that would turn a cache on replaced.
+/// Replaces each flag in `command` that would turn a cache on.
 pub fn without_cache_flags(command: &str) -> String {
     let replace = |piece: &str| {
         let word = piece.trim_end_matches(is_between_words);

@@ -1,4 +1,11 @@
-//! An agent's settings file. The hook is put into its syntax tree, so that comments, layout and other settings stay.
+//! Adds the hook to an agent's settings file, and removes it again. The edits are made in the
+//! file's syntax tree, so its comments, layout and other settings stay as they are.
+//!
+//! For each event, the settings list groups of hooks:
+//!
+//! ```text
+//! {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "loopdb hook"}]}]}}
+//! ```
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
@@ -12,9 +19,11 @@ use crate::model::{shell, text};
 const HOOK_COMMAND: &str = "loopdb hook";
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
+/// One agent's settings file, parsed for editing.
 pub struct AgentSettings {
     agent: InteractiveAgent,
-    /// Empty if the file has none. The parser does not take one, so it is kept aside.
+    /// The file's byte-order mark, or an empty string. The parser rejects one, so it is taken off
+    /// and put back when the file is written.
     byte_order_mark: &'static str,
     document: CstRootNode,
     root: CstObject,
@@ -44,12 +53,13 @@ impl AgentSettings {
         format!("{}{}", self.byte_order_mark, self.document)
     }
 
-    /// Makes the calls of the hook that are there harmless where loopdb is not installed. It adds none.
+    /// Rewrites the existing calls of the hook so that they do nothing on a machine without loopdb.
+    /// It adds no new call.
     pub fn guard_calls(&self) {
         self.calls().iter().for_each(HookEntry::guard);
     }
 
-    /// A warning about a call of the hook that could not be guarded.
+    /// Returns a warning if a call of the hook would still fail on a machine without loopdb.
     pub fn unguarded_call(&self) -> Option<String> {
         let call = self
             .calls()
@@ -62,8 +72,9 @@ impl AgentSettings {
         ))
     }
 
-    /// Guards the calls of the hook that are there, and adds one at each event that has none.
-    /// Where one event already has the hook, the others get the same command, with its flags.
+    /// Adds the hook to each event that lacks it, with a timeout of `seconds`, and guards the
+    /// existing calls. If one event already has the hook, the others get the same command and
+    /// flags.
     pub fn with_hook(self, seconds: u64) -> Result<Self> {
         let lists = self.event_lists()?;
         self.guard_calls();
@@ -80,8 +91,8 @@ impl AgentSettings {
         Ok(self)
     }
 
-    /// Takes out each call of the hook, at any event, with the groups and lists that held nothing else.
-    /// Gives the commands that it left because they do something else too.
+    /// Removes every call of the hook, together with the groups and lists that become empty. A
+    /// command that also does something else is left in place, and is returned.
     pub fn remove_calls(&self) -> Vec<String> {
         let mut left = Vec::new();
         let Some(hooks) = member(&self.root, "hooks").and_then(|it| it.as_object()) else {
@@ -100,14 +111,15 @@ impl AgentSettings {
         left
     }
 
-    /// Whether the file holds nothing, not even a comment.
+    /// True if the file has no setting and no comment.
     pub fn is_empty(&self) -> bool {
         let text = self.document.to_string();
         text.chars()
             .all(|it| "{}".contains(it) || it.is_whitespace())
     }
 
-    /// What would keep the hook from doing its work in `seconds`, or would trouble those who have no loopdb.
+    /// Returns a warning for each setting that would keep the hook from running, cut it off before
+    /// `seconds` have passed, or make it fail for a colleague who has no loopdb.
     pub fn obstacles(&self, seconds: u64) -> Vec<String> {
         let settings = self.document.to_serde_value().unwrap_or_default();
         let (event, needed) = (self.agent.stop_event(), self.agent.timeout(seconds));
@@ -139,7 +151,8 @@ impl AgentSettings {
         groups.as_ref().map(hook_calls).unwrap_or_default()
     }
 
-    /// The list of hook groups of each event at which the agent is to call loopdb. Missing lists are added.
+    /// Returns the list of hook groups for each event at which the agent must call loopdb. A list
+    /// that is missing is created.
     fn event_lists(&self) -> Result<Vec<CstArray>> {
         let hooks = match member(&self.root, "hooks") {
             Some(hooks) => hooks.as_object(),
@@ -160,7 +173,7 @@ impl AgentSettings {
 
 /// An entry of the settings whose command calls `loopdb hook`.
 struct HookEntry {
-    /// The object in its group's list of hooks.
+    /// The entry's object, which is an element of its group's list of hooks.
     entry: CstObject,
     /// The string that holds the command.
     node: CstNode,
@@ -169,17 +182,20 @@ struct HookEntry {
 }
 
 impl HookEntry {
-    /// Removes the entry, or else the outermost of its group, its event and the object `hooks` that holds only it.
+    /// Removes the entry. If that would leave its group, its event or the whole `hooks` object
+    /// empty, that is removed too.
     fn remove(self) {
         let Some(list) = self.entry.parent().and_then(|it| it.as_array()) else {
             return;
         };
-        // From the inside out: the group's property `hooks`, the group, the event's list, the event, and so on.
+        // The ancestors go from the inside out: the group's `hooks` property, the group, the
+        // event's list of groups, the event, the object of events, and the top-level `hooks`
+        // property.
         let around: Vec<CstNode> = list.ancestors().map(CstNode::from).collect();
         let [_, group, groups, event, events, hooks, ..] = &around[..] else {
             return;
         };
-        // A comment counts as something that is held.
+        // A comment counts as content, so that the user's comments are not removed.
         let holds_one_thing = |node: &CstNode| {
             let is_held =
                 |child: &&CstNode| child.is_comment() || !child.is_trivia() && !child.is_token();
@@ -233,7 +249,7 @@ fn calls_the_hook(command: &str) -> bool {
     words.any(|word| file_name(word) == "loopdb") && words.any(|word| word == "hook")
 }
 
-/// Whether the command does nothing but call the hook, and look for loopdb before that.
+/// True if the command does nothing except check for loopdb and call the hook.
 fn only_calls_the_hook(command: &str) -> bool {
     const HARMLESS: [&str; 8] = ["which", "type", "test", "[", "true", ":", "exit", "cd"];
     shell::simple_commands(command).iter().all(|words| {
@@ -252,11 +268,11 @@ fn only_calls_the_hook(command: &str) -> bool {
     })
 }
 
-/// Makes a command do nothing, silently and with exit 0, where loopdb is not installed.
+/// Wraps a command so that it silently exits 0 on a machine without loopdb.
 ///
-/// The settings are committed, so they also reach colleagues who have no loopdb, and gemini refuses every prompt whose
-/// hook fails. A command that does something else first is left as it is, since that may be what puts loopdb on the
-/// PATH, and the guard would then switch the hook off.
+/// The settings are committed, so they also reach colleagues who have no loopdb, and gemini refuses
+/// every prompt whose hook fails. A command that starts with another program is left as it is. That
+/// program may be what puts loopdb on the PATH, and the guard would then switch the hook off.
 fn guarded(command: &str) -> String {
     let is_a_setting = |word: &&str| word.contains('=') && !word.starts_with("PATH=");
     let program = command.split_whitespace().find(|word| !is_a_setting(word));
@@ -268,13 +284,15 @@ fn guarded(command: &str) -> String {
     }
 }
 
+/// True if the command seems to check that a program is installed before it calls it.
 fn is_guarded(command: &str) -> bool {
     ["command -v ", "which ", "type ", " -x "]
         .iter()
         .any(|check| command.contains(check))
 }
 
-/// The value under `key`. Of repeated keys the last counts, as it does for the agents.
+/// Returns the value of `key`. If the key is repeated, the last one counts, as it does for the
+/// agents.
 fn member(object: &CstObject, key: &str) -> Option<CstNode> {
     let mut properties = object.properties().into_iter();
     properties
@@ -286,7 +304,8 @@ fn object<const N: usize>(members: [(&str, CstInputValue); N]) -> CstInputValue 
     CstInputValue::Object(members.map(|(key, value)| (key.to_owned(), value)).into())
 }
 
-/// Strict JSON, but that gemini allows comments. A file that the agent would refuse is refused here too.
+/// Returns the syntax that the agent itself accepts, so that a file which it would refuse is
+/// refused here too. That is strict JSON, except that gemini allows comments.
 fn syntax_of(agent: InteractiveAgent) -> ParseOptions {
     ParseOptions {
         allow_comments: agent == InteractiveAgent::Gemini,

@@ -1,4 +1,5 @@
-//! Checking an archive line by line, before any of it reaches the store.
+//! Checks an archive line by line, before any of it reaches the store. The format is described in
+//! `docs/reference/archive-format.md`.
 
 use super::json;
 use crate::model::audit::start_record::{StartOutputHasher, StartRecord};
@@ -17,10 +18,12 @@ use crate::model::ledger::tick::{MAX_NUMBER, Tick};
 use crate::model::text;
 use crate::model::time;
 
-/// Above the order of any real time, with room to count on from.
+/// The highest order that a run or a tick may have. It is far above any real time in microseconds,
+/// and leaves room to count further without an overflow.
 const MAX_ORDER: i64 = 1 << 60;
 
-/// The format that the first line of an archive names. A later format may have more keys in that line.
+/// Returns the format that an archive's first line names. Other keys are ignored, because a later
+/// format may add some.
 fn format_named_by(line: &str) -> Option<String> {
     #[derive(serde::Deserialize)]
     struct FirstLine {
@@ -30,13 +33,13 @@ fn format_named_by(line: &str) -> Option<String> {
     named.starts_with("loopdb.archive.").then_some(named)
 }
 
-/// Whether a file that starts with this line is an archive, of whatever version.
+/// True if a file that starts with this line is an archive of any version.
 pub fn is_archive_start(line: &str) -> bool {
     format_named_by(line).is_some()
 }
 
-/// Refuses a line that only a newer loopdb can check. That is not damage, so it must never be skipped as a bad line.
-/// `entry` is the line, if it could be parsed.
+/// Fails if only a newer loopdb can check this line. Such a line is not damaged, so
+/// `--skip-invalid` must never skip it. `entry` is the parsed line, or `None` if it did not parse.
 pub fn refuse_newer(line: &str, entry: Option<&Entry>) -> Result<()> {
     let problem = match entry {
         None | Some(Entry::SchemaVersion(_)) => {
@@ -70,10 +73,11 @@ pub fn parse(line: &str) -> Result<Entry> {
     archive::from_line(line).map_err(json::line_error)
 }
 
-/// Follows an archive's entries, and recomputes every digest and hash.
+/// Takes an archive's entries in order, and recomputes every digest and hash.
 #[derive(Default)]
 pub struct ArchiveCheck {
-    /// Since the first line; none outside an archive.
+    /// The runs and ticks seen since the archive's first line. It is `None` before that line and
+    /// after the last one.
     counts: Option<ArchiveCounts>,
     issue: Option<String>,
     run: Option<RunBeingChecked>,
@@ -90,11 +94,12 @@ struct RunBeingChecked {
     ticks: i64,
     digest: Sha256,
     evidence: Option<EvidenceCheck>,
-    /// For the start above, if its output follows.
+    /// The check of the last start's output, if the archive includes that output.
     start_output: Option<StartOutputCheck>,
     /// The sort key of the last evidence row.
     last_row: (u8, usize),
-    /// Whether some tick's evidence was wrong. That holds against the run even once its line has been skipped.
+    /// True if the evidence of some tick was wrong. The run then stays invalid, even if the bad
+    /// line is skipped.
     is_damaged: bool,
 }
 
@@ -120,6 +125,7 @@ fn require(holds: bool, problem: &str) -> Result<()> {
     }
 }
 
+/// True if the time is absent, or is written exactly as loopdb writes one.
 fn is_stamp(stamp: Option<&str>) -> bool {
     stamp.is_none_or(|stamp| {
         time::parse_time(stamp).is_some_and(|parsed| time::stamp(parsed) == stamp)
@@ -127,7 +133,8 @@ fn is_stamp(stamp: Option<&str>) -> bool {
 }
 
 impl ArchiveCheck {
-    /// For evidence that comes apart from its tick or start. [`Self::close_run`] gives the result.
+    /// Starts a check of evidence that arrives separately from its tick or start, as it does from a
+    /// remote. Call [`Self::close_run`] for the result.
     pub fn for_evidence(slot: &EvidenceSlot) -> Self {
         let mut open = RunBeingChecked::new(
             slot.run.clone(),
@@ -147,7 +154,8 @@ impl ArchiveCheck {
         }
     }
 
-    /// Checks that the run being read is whole. It must be called before any entry that is not part of a run.
+    /// Checks that the current run has all the ticks and evidence that it announced. Call this
+    /// before adding any entry that is not part of a run.
     pub fn close_run(&mut self) -> Result<()> {
         let Some(mut open) = self.run.take() else {
             return Ok(());
@@ -165,7 +173,8 @@ impl ArchiveCheck {
         )
     }
 
-    /// `exact` is false once lines have been skipped, when the counts at the end can no longer agree.
+    /// Checks the next entry. Pass `false` for `exact` once a line has been skipped, because the
+    /// counts in the archive's last line can then no longer match.
     pub fn add(&mut self, entry: &Entry, exact: bool) -> Result<()> {
         if let Entry::SchemaVersion(version) = entry {
             require(
@@ -271,6 +280,7 @@ impl ArchiveCheck {
         Ok(())
     }
 
+    /// Fails if the input ended in the middle of an archive.
     pub fn finish(&self) -> Result<()> {
         require(
             self.counts.is_none(),
@@ -296,7 +306,7 @@ fn check_head(head: &RunHead, keel_record: Option<&str>) -> Result<()> {
             "its keel record is not a record",
         )?;
     }
-    // keel's records have no times, so their orders lie in a range of their own.
+    // keel's records have no times, so their orders come from a separate range.
     let orders = if keel_record.is_some() {
         keel::FIRST_ORDER..=keel::FIRST_ORDER / 2
     } else {
@@ -309,7 +319,8 @@ fn check_head(head: &RunHead, keel_record: Option<&str>) -> Result<()> {
     )
 }
 
-/// Checks a start against the hash that its head or tick holds. Gives the check for its output, if that follows.
+/// Checks a start against the hash in its run's head or in its tick. If the start's output follows
+/// in the archive, this returns the check for that output.
 fn check_start(
     sha256: Option<Sha256>,
     start: Option<&ArchivedStart>,
@@ -324,7 +335,7 @@ fn check_start(
 }
 
 impl RunBeingChecked {
-    /// `ticks` and `digest` are what the run must come to.
+    /// `ticks` and `digest` are the number of ticks and the final digest that the run announces.
     fn new(run: Run, ticks: i64, digest: Sha256) -> Self {
         Self {
             run,
@@ -378,6 +389,7 @@ impl RunBeingChecked {
         self.last_row = (0, 0);
     }
 
+    /// Checks the hashes of the evidence that followed the last tick or start.
     fn close_tick(&mut self) -> Result<()> {
         if self
             .start_output

@@ -1,4 +1,5 @@
-//! `loop.json` and keel's `project.yaml`. Keys that belong to other tools are ignored.
+//! Reads `loop.json` and keel's `project.yaml`. Keys that loopdb does not know are ignored, because
+//! they may belong to other tools.
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
@@ -20,15 +21,16 @@ use crate::model::ledger::retention::{Bounds, DEFAULT_RETENTION};
 use crate::model::text;
 use crate::model::warnings::Warn;
 
+/// The settings of both files, combined.
 #[derive(Default)]
 pub struct Config {
     pub knobs: Knobs,
     pub bounds: Bounds,
     pub gates: Vec<GateSpec>,
     pub redaction: Vec<CustomRule>,
-    /// With these, every green is audited.
+    /// The audit's settings. If they are present, every green is audited.
     pub audit: Option<AuditRules>,
-    /// Whether the config says `"audit": false`, so that `run` does not audit unless a flag asks for it.
+    /// True if the config says `"audit": false`. `run` then audits only if a flag asks for it.
     pub turns_audit_off: bool,
 }
 
@@ -39,7 +41,8 @@ pub struct Document {
     warn: Warn,
 }
 
-/// `project` gives the knobs that `config` lacks, and adds its redaction rules.
+/// Combines `loop.json` (`config`) with keel's `project.yaml` (`project`). The project file
+/// supplies the knobs that the config lacks, and its redaction rules are added to the config's.
 pub fn resolve(config: Option<&Document>, project: Option<&Document>) -> Result<Config> {
     let holder = |pointer| {
         [config, project]
@@ -111,7 +114,8 @@ impl Document {
     }
 
     pub fn from_yaml(name: String, text: &str, warn: &Warn) -> Result<Self> {
-        // Repeated keys and `.inf` are read as keel reads them. The default budget bounds aliases.
+        // These options read repeated keys and `.inf` as keel does. The parser's default limits
+        // keep aliases from expanding without bound.
         let options = serde_saphyr::options! {
             duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
             non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
@@ -145,6 +149,8 @@ impl Document {
         self.root.pointer(pointer).filter(|value| !value.is_null())
     }
 
+    /// Warns about the value at `pointer`, quoting it:
+    /// `knobs.loop is 3, not an object; ignoring it`.
     fn complain(&self, pointer: &str, problem: &str) {
         let value = text::clip(
             &self.get(pointer).map(Value::to_string).unwrap_or_default(),
@@ -157,7 +163,8 @@ impl Document {
         (self.warn)(&format!("{}: {problem}", self.name));
     }
 
-    /// `advise` may have more to say of a number that is out of range.
+    /// Reads an integer in `range`. Any other value gets a warning that `default` is used instead,
+    /// and `advise` can add advice to that warning.
     fn integer(
         &self,
         pointer: &str,
@@ -230,6 +237,7 @@ impl Document {
         }
     }
 
+    /// Reads the limits on how much evidence is kept.
     pub fn bounds(&self) -> Bounds {
         if self
             .get("/outputs")
@@ -246,7 +254,8 @@ impl Document {
 
     fn bound(&self, pointer: &str, default: Option<i64>) -> Option<i64> {
         let value = self.get(pointer)?;
-        // A whole number too large for 63 bits means "very many", and must not fall back to a small default.
+        // A whole number that does not fit in an `i64` means "very many". It must not fall back to
+        // the default, which would prune more than the user wants.
         let huge = value
             .as_f64()
             .filter(|number| number.abs() >= i64::MAX as f64)
@@ -265,7 +274,8 @@ impl Document {
         }
     }
 
-    /// A wrong setting is an error, since falling back to the default could push to the wrong place.
+    /// Reads the `sync` object. A wrong setting is an error, because falling back to the default
+    /// could push to the wrong place.
     pub fn sync_settings(&self) -> Result<SyncSettings> {
         misspellings::of_sync(&self.root).for_each(|typo| self.tell(&typo));
         let wrong = |pointer, wanted| {
@@ -328,7 +338,8 @@ impl Document {
         gates.iter().enumerate().map(read).collect()
     }
 
-    /// A rule that cannot be used is an error, since going on without it could call a bad green sound.
+    /// A rule that cannot be used is an error, since going on without it could call a bad green
+    /// sound.
     fn audit_rules(&self) -> Result<Option<AuditRules>> {
         const KEYS: [&str; 7] = [
             "tests",
@@ -429,7 +440,8 @@ impl Document {
         }))
     }
 
-    /// A rule that cannot be used is an error, since going on without it would store secrets.
+    /// Compiles the redaction rules at `pointer`. An invalid rule is an error, because going on
+    /// without it could store secrets.
     fn redaction_rules(&self, pointer: &str) -> Result<Vec<CustomRule>> {
         let read = |(place, rule): (usize, &Value)| {
             let id = rule["id"].as_str();
@@ -462,7 +474,8 @@ impl Document {
     }
 }
 
-/// Of two equal keys the last one wins, so a merge could drop a list of protected files without a word.
+/// Of two equal keys the last one wins, so a merge could drop a list of protected files without a
+/// word.
 fn check_audit_has_no_key_twice(text: &str) -> Result<()> {
     let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok();
     let root = parsed
@@ -493,6 +506,7 @@ fn check_audit_has_no_key_twice(text: &str) -> Result<()> {
     Ok(())
 }
 
+/// Turns the JSON pointer `/knobs/loop` into `knobs.loop`, which is how messages name a key.
 fn dotted(pointer: &str) -> String {
     pointer[1..].replace('/', ".")
 }

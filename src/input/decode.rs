@@ -1,4 +1,7 @@
-//! Files as text, whichever encoding they were saved in, within a size limit.
+//! Opens files within a size limit, and decodes them as text.
+//!
+//! The manual promises that UTF-16 is read with or without a byte-order mark, and that a config or
+//! a task file may be in Windows-1252. All code that reads such files goes through here.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -12,7 +15,7 @@ use crate::model::error::{Error, Result};
 const MIB: u64 = 1 << 20;
 const SNIFFED_BYTES: u64 = 8192;
 
-/// How much of one kind of input is read.
+/// The size limit for one kind of input.
 #[derive(Clone, Copy)]
 pub struct Limit {
     pub what: &'static str,
@@ -53,6 +56,7 @@ pub const HOOK_EVENT: Limit = Limit {
 };
 
 impl Limit {
+    /// Returns the message for an input that is too large.
     pub fn exceeded(self) -> String {
         format!(
             "it is over the limit of {} MiB for {}",
@@ -62,7 +66,7 @@ impl Limit {
     }
 }
 
-/// A reader that fails at its limit.
+/// A reader that returns an error once it has read more than its limit.
 pub struct Limited<R> {
     reader: R,
     limit: Limit,
@@ -101,7 +105,8 @@ pub fn cannot_read(name: impl std::fmt::Display, cause: io::Error) -> Error {
     Error::input(format!("cannot read {name}: {cause}")).hint(hint)
 }
 
-/// A file known to be too large is refused before any of it is read.
+/// Opens a file for reading within `limit`. If its size is already known to be too large, it is
+/// refused at once.
 pub fn open(path: &Path, limit: Limit) -> io::Result<Limited<File>> {
     let file = File::open(path)?;
     if file.metadata()?.len() > limit.bytes {
@@ -113,14 +118,15 @@ pub fn open(path: &Path, limit: Limit) -> io::Result<Limited<File>> {
     Ok(Limited::new(file, limit))
 }
 
-/// The text of what a program wrote: bytes that are not UTF-8 become U+FFFD.
+/// Reads text that a program wrote. Bytes that are not valid UTF-8 become U+FFFD.
 pub fn read_text(mut reader: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
     reader.read_to_end(&mut bytes)?;
     Ok(decode(bytes, UTF_8))
 }
 
-/// The text of what a person saved: the bytes that are not UTF-8 are in an editor's Windows code page.
+/// Reads a file that a person saved in an editor. Bytes that are not valid UTF-8 are read as
+/// Windows-1252.
 pub fn read_typed_text(path: &Path, limit: Limit) -> Result<String> {
     let mut bytes = Vec::new();
     open(path, limit)
@@ -129,6 +135,7 @@ pub fn read_typed_text(path: &Path, limit: Limit) -> Result<String> {
     Ok(typed_text(bytes))
 }
 
+/// Decodes the bytes of a file in the same way as [`read_typed_text`].
 pub fn typed_text(bytes: Vec<u8>) -> String {
     decode(bytes, WINDOWS_1252)
 }
@@ -145,7 +152,8 @@ fn decode(bytes: Vec<u8>, fallback: &'static Encoding) -> String {
     }
 }
 
-/// The encoding that a byte-order mark shows, or the NULs of UTF-16 without one.
+/// Returns the encoding that a byte-order mark names. Without a mark, UTF-16 is recognised by the
+/// zero bytes in its first characters.
 fn marked_encoding(start: &[u8]) -> Option<&'static Encoding> {
     let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     let units = start.as_chunks::<2>().0.get(..6).unwrap_or_default();
@@ -156,7 +164,7 @@ fn marked_encoding(start: &[u8]) -> Option<&'static Encoding> {
         .or_else(|| all(&|[high, low]| is_text(low) && *high == 0).then_some(UTF_16BE))
 }
 
-/// The start of a stream, and the stream whole again.
+/// Returns the first bytes of a stream, and a reader that still yields the whole stream.
 pub fn sniff(mut reader: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
     let mut start = Vec::new();
     reader
@@ -166,7 +174,8 @@ pub fn sniff(mut reader: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
     Ok((start.clone(), Cursor::new(start).chain(reader)))
 }
 
-/// A stream as UTF-8. Without a mark it is read as `unmarked` says, or passed on as it is.
+/// Converts a stream to UTF-8. If the first bytes do not show an encoding, `unmarked` may name one.
+/// Otherwise the bytes pass through unchanged.
 pub fn utf8_stream(
     reader: impl Read,
     unmarked: impl FnOnce(&[u8]) -> Option<&'static Encoding>,
@@ -179,7 +188,7 @@ pub fn utf8_stream(
         .build(reader))
 }
 
-/// Gives a stream to `take` piece by piece.
+/// Reads a stream to its end, and calls `take` with each chunk.
 pub fn each_chunk(mut reader: impl Read, mut take: impl FnMut(&[u8])) -> io::Result<()> {
     let mut buffer = vec![0; 1 << 16];
     loop {
@@ -192,7 +201,8 @@ pub fn each_chunk(mut reader: impl Read, mut take: impl FnMut(&[u8])) -> io::Res
     }
 }
 
-/// Whether a file that starts so must be kept byte for byte. A log with a stray NUL is still text.
+/// True if a file that starts with these bytes is binary, and so must be stored unchanged. A log
+/// with a stray NUL still counts as text.
 pub fn looks_binary(start: &[u8]) -> bool {
     if marked_encoding(start).is_some() {
         return false;

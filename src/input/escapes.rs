@@ -1,26 +1,31 @@
-//! Removes terminal escape sequences and control characters, also when a sequence is split across reads.
+//! Removes terminal escape sequences and control characters, also when a sequence is split across
+//! reads.
 
 use std::borrow::Cow;
 
 use anstyle_parse::state::{Action, State, state_change};
 
 const ESC: char = '\u{1b}';
-/// A title or link that never ends must not swallow the output after it.
+/// The longest escape sequence. Without this limit, a window title or a link that is never closed
+/// would swallow all the output after it.
 const MAX_SEQUENCE_CHARS: u16 = 4096;
 
-/// Follows a terminal's state machine. Unlike a terminal, it ends a sequence at any control character.
+/// Strips escapes from a stream by following a terminal's state machine. Unlike a terminal, it ends
+/// a sequence at any control character.
 #[derive(Default)]
 pub struct Stripper {
     state: State,
     sequence_chars: u16,
 }
 
-/// Whether `text` may hold a control character other than a tab or newline.
+/// A quick check that is true if `text` may hold a control character other than a tab or a line
+/// end.
 fn may_hold_controls(text: &str) -> bool {
     let suspect = |byte: u8| {
         (byte < 0x20) & (byte != b'\n') & (byte != b'\t') & (byte != b'\r') | (byte == 0x7f)
     };
-    // Folded without branches, so that it is vectorised. U+0080 to U+009F start with 0xC2.
+    // The fold has no branches, so the compiler can vectorise it. 0xC2 is the first byte of the
+    // control characters U+0080 to U+009F.
     text.as_bytes().chunks(256).any(|chunk| {
         chunk
             .iter()
@@ -47,6 +52,7 @@ impl Stripper {
         Cow::Owned(plain + &text[kept_from..])
     }
 
+    /// Advances the state machine by one character, and returns true if that character is text.
     fn keeps(&mut self, c: char) -> bool {
         if self.state == State::Ground && !c.is_control() {
             return true;
@@ -60,7 +66,8 @@ impl Stripper {
         } else {
             self.sequence_chars + 1
         };
-        // The library's table is for 7-bit text, so it knows neither the 8-bit openers nor other characters.
+        // The library's table covers only ASCII. The 8-bit characters that open a sequence, and all
+        // other non-ASCII characters, are handled here.
         let (state, action) = match c {
             '\u{9b}' => (State::CsiEntry, Action::Nop),
             '\u{9d}' => (State::OscString, Action::Nop),
@@ -71,7 +78,7 @@ impl Stripper {
             _ if in_string => (self.state, Action::Ignore),
             _ => (State::Ground, Action::Print),
         };
-        // `Anywhere` means that the state stays.
+        // The library returns `Anywhere` when the state does not change.
         if state != State::Anywhere {
             self.state = state;
         }

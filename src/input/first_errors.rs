@@ -1,4 +1,5 @@
-//! The first errors in a log of any length, each with the lines around it.
+//! Finds the first errors in a log of any length, each with the lines around it. A brief quotes
+//! them, because the cause of a failure is often far from the log's end.
 
 use std::sync::LazyLock;
 
@@ -7,7 +8,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use crate::model::gates::excerpt::LoggedError;
 use crate::model::text;
 
-/// How compilers, linters, runtimes and test runners begin to report an error.
+/// The texts with which compilers, linters, runtimes and test runners report an error.
 const SIGNS: [&str; 17] = [
     "error:",
     "error[",
@@ -27,19 +28,21 @@ const SIGNS: [&str; 17] = [
     "FATAL",
     LOG_LEVEL,
 ];
-/// Programs log this while all is well, so such lines have a limit of their own and cannot displace real errors.
+/// Programs log at this level even when all is well. Such lines are therefore counted separately,
+/// so that they cannot displace real errors.
 const LOG_LEVEL: &str = "ERROR";
 const MAX_ERRORS: usize = 8;
 const MAX_AT_LOG_LEVEL: usize = 3;
-/// After so many signs, a log that repeats a few errors for ever is no longer searched.
+/// The search stops after this many matches, so that a log which repeats one error endlessly stays
+/// cheap to read.
 const MAX_SIGNS_SEEN: u32 = 200_000;
 
 const LINES_BEFORE: usize = 2;
 const LINES_AFTER: usize = 12;
-/// A Python traceback says what went wrong last.
+/// More lines are kept of a Python traceback, because it names the error at its end.
 const TRACEBACK_LINES: usize = 60;
 const MAX_LINE_BYTES: usize = 300;
-/// The text around a sign is looked for this far on each side.
+/// The lines around an error are looked for within this many bytes on each side.
 const REACH_BYTES: usize = 8 * 1024;
 const WINDOW_BYTES: usize = 256 * 1024;
 
@@ -50,10 +53,11 @@ static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .expect("the signs are few and short")
 });
 
+/// Collects the errors while the log streams through it.
 #[derive(Default)]
 pub struct FirstErrors {
     window: String,
-    /// How much of the window has been searched or quoted.
+    /// The number of bytes at the start of `window` that have been searched or quoted already.
     done: usize,
     signs_seen: u32,
     errors: Vec<LoggedError>,
@@ -80,7 +84,8 @@ impl FirstErrors {
         }
     }
 
-    /// In the log's order, except that lines which only have the level `ERROR` come last.
+    /// Returns the errors in the order of the log, followed by the lines that were merely logged at
+    /// the level `ERROR`.
     pub fn finish(mut self) -> Vec<LoggedError> {
         self.search(self.window.len());
         self.errors.append(&mut self.at_log_level);
@@ -91,7 +96,7 @@ impl FirstErrors {
         self.errors.len() >= MAX_ERRORS || self.signs_seen >= MAX_SIGNS_SEEN
     }
 
-    /// Looks at the signs that begin before `end`.
+    /// Looks for errors that begin before the offset `end` of the window.
     fn search(&mut self, end: usize) {
         while !self.has_enough()
             && let Some(sign) = SEARCHER
@@ -104,7 +109,8 @@ impl FirstErrors {
         self.done = self.done.max(end);
     }
 
-    /// Keeps the error that has its `sign` at this place, if it is a new one. Gives the place at which to go on.
+    /// Keeps the error whose `sign` is at the offset `at`, unless it repeats an earlier one.
+    /// Returns the offset at which the search goes on.
     fn keep_if_new(&mut self, at: usize, sign: &str) -> usize {
         let (before, after) = self.window.split_at(at);
         let is_in_a_name = |c: char| c.is_alphanumeric() || c == '_';
@@ -174,7 +180,7 @@ impl FirstErrors {
             line: line.to_owned(),
             with_context: lines.join("\n"),
         });
-        // What follows a mere log line may hold a real error.
+        // The lines after a mere log line are searched too, because they may hold a real error.
         if is_logged { line_end } else { end }
     }
 }

@@ -1,4 +1,8 @@
-//! The event that claude, codex or gemini gives a hook on stdin.
+//! Parses the event that claude, codex or gemini gives a hook on stdin. It looks like this:
+//!
+//! ```text
+//! {"hook_event_name": "Stop", "session_id": "7", "cwd": "/repo", "stop_hook_active": false}
+//! ```
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -8,19 +12,20 @@ use crate::model::error::{Error, Result};
 use crate::model::hash::Sha256;
 use crate::model::text;
 
-/// claude reports the end of a background task as a prompt that begins with this.
+/// claude reports the end of a background task as a prompt that begins with this tag.
 const TASK_NOTICE: &str = "<task-notification>";
-/// The states in which a background task is listed although it can change nothing any more.
+/// The states of a background task that is still listed, but can no longer change any file.
 const ENDED_TASK_STATES: [&str; 5] = ["completed", "failed", "killed", "stopped", "cancelled"];
 const MAX_TASKS: usize = 1000;
 const MAX_MODEL_CHARS: usize = 200;
 
+/// One call of the hook, in the same form for every agent.
 #[derive(Debug, PartialEq)]
 pub struct HookEvent {
     pub kind: HookEventKind,
     /// A fingerprint of the session's id.
     pub session: String,
-    /// Where the agent's shell is.
+    /// The working directory of the agent's shell.
     pub directory: Option<PathBuf>,
     /// `claude`, `codex` or `gemini`, if the event shows which of them sent it.
     pub agent: Option<&'static str>,
@@ -31,9 +36,9 @@ pub struct HookEvent {
 pub enum HookEventKind {
     SessionBegun,
     SessionResumed,
-    /// The agent has shortened its own context, which it may do in the middle of a turn.
+    /// The agent has compacted its context, which it may do in the middle of a turn.
     SessionCompacted,
-    /// The person has given a prompt, and the agent has not acted on it yet.
+    /// The user has submitted a prompt, and the agent has not acted on it yet.
     Prompted(Prompt),
     /// A background task has ended, and the agent goes on by itself.
     TaskEnded,
@@ -42,28 +47,31 @@ pub enum HookEventKind {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Prompt {
-    /// A fingerprint of the id that the agent has given it.
+    /// A fingerprint of the prompt's id.
     pub id: Option<String>,
     pub text: String,
     pub is_in_plan_mode: bool,
 }
 
+/// The agent wants to end its turn.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StopEvent {
-    /// Of the whole event.
+    /// A fingerprint of the whole event, by which a repeated call is recognised.
     pub fingerprint: String,
-    /// It stands for the prompt that the agent was working on. None if the event does not tell, or in mid-loop.
+    /// A fingerprint of the id of the prompt that the agent was working on. It is `None` if the
+    /// event has no such id, or if a hook has sent the agent back since that prompt.
     pub prompt_id: Option<String>,
-    /// Whether some hook has sent the agent back since the person's prompt.
+    /// True if some hook has sent the agent back since the user's prompt.
     pub is_mid_loop: bool,
-    /// Whether the event says if it is in mid-loop, as those of real agents do.
+    /// True if the event has the key `stop_hook_active`, as the events of real agents do.
     pub tells_of_retries: bool,
-    /// Whether an agent that is sent back would send a different event at its next stop.
+    /// True if the agent's next stop would send a different event. An identical event must then be
+    /// a second call for the same stop.
     pub cannot_recur: bool,
     pub is_in_plan_mode: bool,
     /// Fingerprints of the background tasks that have not ended.
     pub running_tasks: BTreeSet<String>,
-    /// The agent's last words, not yet redacted.
+    /// The agent's last message. It has not been redacted.
     pub final_message: Option<String>,
 }
 
@@ -141,7 +149,8 @@ fn running_tasks(event: &Object) -> BTreeSet<String> {
     tasks.into_iter().filter_map(id_if_running).collect()
 }
 
-/// claude, codex and gemini use these keys, in that order.
+/// claude sends `prompt_id` and codex sends `turn_id`. gemini sends no id, so the prompt's text
+/// stands in for one.
 fn prompt_id(event: &Object) -> Option<String> {
     text_of(event, &["prompt_id", "turn_id", "prompt"]).map(|id| fingerprint(&id))
 }
@@ -150,7 +159,8 @@ fn is_in_plan_mode(event: &Object) -> bool {
     text_of(event, &["permission_mode"]).is_some_and(|mode| mode == "plan")
 }
 
-/// No event names its sender, but each agent has names and keys of its own.
+/// Works out which agent sent an event. No event says so, but each agent has event names or keys
+/// that the others lack.
 fn sender_of(event: &Object, name: &str) -> Option<&'static str> {
     let has = |key| event.get(key).is_some();
     if matches!(name, "BeforeAgent" | "AfterAgent") {
@@ -167,13 +177,15 @@ fn sender_of(event: &Object, name: &str) -> Option<&'static str> {
     agents.find(|agent| transcript.contains(&format!("/.{agent}/")))
 }
 
-/// The value of the first of `keys` that holds text.
+/// Returns the value of the first of `keys` that holds a string.
 fn text_of(object: &Object, keys: &[&str]) -> Option<String> {
     keys.iter()
         .find_map(|key| object.get(key)?.as_text())
         .map(Into::into)
 }
 
+/// Returns a short hash. Ids are kept in this form, so that they have a fixed size and cannot hold
+/// a secret.
 fn fingerprint(value: &str) -> String {
     Sha256::of(value).fingerprint()
 }

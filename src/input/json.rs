@@ -1,4 +1,5 @@
-//! JSON read piece by piece, which shows what a map hides: a key that stands twice.
+//! Reads JSON one value at a time. Unlike `serde_json::Value`, this keeps both copies of a repeated
+//! key, so that a report with `"ok"` twice can be refused.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -13,10 +14,11 @@ use crate::model::text;
 
 const MAX_NESTING: usize = 100;
 
-/// A piece of a document that is known to be valid JSON.
+/// One value of a document that is known to be valid JSON.
 #[derive(Clone, Copy)]
 pub struct Json<'a>(&'a RawValue);
 
+/// The members of a JSON object in their order, including repeated keys.
 pub struct Object<'a>(Vec<(Text<'a>, &'a RawValue)>);
 
 pub fn parse(document: &str) -> Result<Json<'_>> {
@@ -32,7 +34,8 @@ pub fn not_json(error: serde_json::Error) -> Error {
     Error::input(format!("not valid JSON: {error}"))
 }
 
-/// A serde error without its line, for a document that is one line of a file.
+/// Converts a serde error for a document that is one line of a file. serde's line number is
+/// dropped, because it is always 1.
 pub fn line_error(error: serde_json::Error) -> Error {
     let message = error.to_string();
     let cause = text::clip(
@@ -49,7 +52,7 @@ pub fn line_error(error: serde_json::Error) -> Error {
     Error::input(format!("{what}: {cause} at column {}", error.column()))
 }
 
-/// The place just after the string whose opening quote is at `start`.
+/// Returns the offset just after the JSON string whose opening quote is at `start`.
 pub fn end_of_string(bytes: &[u8], start: usize) -> usize {
     let mut at = start + 1;
     while let Some(step) = bytes
@@ -64,10 +67,11 @@ pub fn end_of_string(bytes: &[u8], start: usize) -> usize {
     bytes.len()
 }
 
-/// The document with U+FFFD for each lone surrogate, which is how Python writes a byte that is not UTF-8.
-/// None if it has none.
+/// Replaces each lone surrogate escape, such as `\udce9`, with U+FFFD. Python writes those for
+/// bytes that are not UTF-8, and serde refuses them. Returns `None` if the document has none.
 pub fn mend_surrogates(document: &str) -> Option<String> {
-    // Pairs and other escapes are matched too, so that the search never starts inside one.
+    // Surrogate pairs and escaped backslashes are matched too, so that a match never starts in the
+    // middle of one.
     const ESCAPE: &str =
         r"(?i-u)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})|\\\\";
     static ESCAPES: LazyLock<Regex> =
@@ -84,7 +88,8 @@ pub fn mend_surrogates(document: &str) -> Option<String> {
     (mended != document).then(|| mended.into_owned())
 }
 
-/// How deeply the document's lists and objects nest. Counting stops just past the limit.
+/// Returns how deeply the document's lists and objects are nested. Counting stops just past the
+/// limit.
 fn nesting(document: &str) -> usize {
     let bytes = document.as_bytes();
     let (mut at, mut depth, mut deepest) = (0, 0usize, 0);
@@ -102,11 +107,12 @@ fn nesting(document: &str) -> usize {
 }
 
 impl<'a> Json<'a> {
+    /// Returns the value's JSON text, exactly as it was written.
     pub fn source(self) -> &'a str {
         self.0.get()
     }
 
-    /// The value as an error message shows it.
+    /// Returns the start of the value's text, for quoting in an error message.
     pub fn shown(self) -> String {
         text::clip(self.source(), 40)
     }
@@ -123,7 +129,8 @@ impl<'a> Json<'a> {
         self.read_if('{')
     }
 
-    /// A list's first `most` items, and how many it has.
+    /// Returns the first `most` items of a list and its full length, or `None` if the value is not
+    /// a list.
     pub fn items(self, most: usize) -> Option<(Vec<Json<'a>>, usize)> {
         serde_json::Deserializer::from_str(self.source())
             .deserialize_seq(ItemsVisitor(most))
@@ -140,13 +147,14 @@ impl<'a> Json<'a> {
 }
 
 impl<'a> Object<'a> {
-    /// The member called `name`. A null counts as absent.
+    /// Returns the member called `name`. A null counts as absent.
     pub fn get(&self, name: &str) -> Option<Json<'a>> {
         let (_, value) = self.0.iter().find(|(Text(key), _)| key == name)?;
         Some(Json(value)).filter(|value| value.source() != "null")
     }
 
-    /// A key that is `name` but for its letter case or word separators, as `Not-Run` is for `not_run`.
+    /// Returns a key that differs from `name` only in letter case or word separators, as `Not-Run`
+    /// differs from `not_run`.
     pub fn near_miss(&self, name: &str) -> Option<&str> {
         self.0
             .iter()
@@ -154,7 +162,7 @@ impl<'a> Object<'a> {
             .find(|key| *key != name && letters(key).eq(letters(name)))
     }
 
-    /// A key that stands twice, in any letter case.
+    /// Returns a key that occurs twice, ignoring letter case.
     pub fn repeated_key(&self) -> Option<&str> {
         let mut seen = std::collections::HashSet::new();
         self.0
@@ -164,14 +172,15 @@ impl<'a> Object<'a> {
     }
 }
 
-/// A key without its letter case and word separators.
+/// Returns the characters of a key in lower case, without word separators.
 pub fn letters(key: &str) -> impl Iterator<Item = char> {
     key.chars()
         .filter(|c| !"_- ".contains(*c))
         .map(|c| c.to_ascii_lowercase())
 }
 
-/// A string read as bytes, because Python writes undecodable output as lone surrogates.
+/// A JSON string. It is deserialized as bytes, because serde would otherwise refuse the lone
+/// surrogates that Python writes for undecodable output.
 struct Text<'a>(Cow<'a, str>);
 
 impl<'de> Deserialize<'de> for Text<'de> {

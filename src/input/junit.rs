@@ -1,4 +1,13 @@
-//! JUnit XML, streamed. Only `<testcase>` elements count, and no DTD or external entity is expanded.
+//! Reads JUnit XML as a stream. The results come from the `<testcase>` elements alone, and never
+//! from a suite's totals. No DTD or external entity is expanded.
+//!
+//! ```text
+//! <testsuite name="cart">
+//!   <testcase classname="CartTest" name="adds" time="0.01">
+//!     <failure message="expected 5">at CartTest.java:4</failure>
+//!   </testcase>
+//! </testsuite>
+//! ```
 
 use std::io::{BufReader, Read};
 
@@ -15,7 +24,7 @@ use crate::ecosystem::tooling::results::cases::MAX_READ_MESSAGE_BYTES;
 use crate::model::gates::test_case::{Mark, TestCase, TestStatus};
 use crate::model::text;
 
-/// Suites that are nested deeper than this add nothing to a test's suite.
+/// Suites that are nested deeper than this are left out of a test's suite name.
 const MAX_SUITE_DEPTH: usize = 32;
 const MAX_SUITE_BYTES: usize = 2048;
 
@@ -23,14 +32,14 @@ const MAX_SUITE_BYTES: usize = 2048;
 struct OpenCase {
     case: TestCase,
     depth: usize,
-    /// Whether the case before it has the same name.
+    /// True if the previous case has the same name.
     repeats: bool,
     message: String,
     /// The `message` attribute and the text of the `<failure>` or `<error>` being read.
     failure: Option<(String, String)>,
 }
 
-/// The test cases in a file; or why it is broken.
+/// Returns the test cases in a file. The error says why the file cannot be read.
 pub fn parse(
     source: impl Read,
     paths: &Relativizer,
@@ -43,7 +52,7 @@ pub fn parse(
     reader.config_mut().allow_dangling_amp = true;
     let (mut buffer, mut cases, mut open) = (Vec::new(), Vec::new(), None::<OpenCase>);
     let (mut depth, mut has_root) = (0, false);
-    // The depth and name of each `<testsuite>` around this place.
+    // This holds the depth and the name of each `<testsuite>` that is open.
     let mut suites: Vec<(usize, String)> = Vec::new();
     loop {
         buffer.clear();
@@ -107,7 +116,8 @@ pub fn parse(
     }
 }
 
-/// What the XML declaration names. One that can be read as ASCII is not UTF-16, whatever it claims.
+/// Returns the encoding that the XML declaration names. A declaration that can be read as ASCII is
+/// not in UTF-16, so a claim of UTF-16 is read as UTF-8.
 fn declared_encoding(start: &[u8]) -> &'static Encoding {
     let start = String::from_utf8_lossy(start);
     let declared = || {
@@ -122,7 +132,8 @@ fn declared_encoding(start: &[u8]) -> &'static Encoding {
     declared().map_or(UTF_8, Encoding::output_encoding)
 }
 
-/// An entity that XML does not define stays as it was written.
+/// Resolves a reference such as `&amp;` or `&#10;`. An entity that XML does not define stays as it
+/// was written.
 fn resolve(reference: &BytesRef) -> String {
     let character = reference
         .resolve_char_ref()
@@ -140,14 +151,16 @@ fn attribute(element: &BytesStart, name: &str) -> String {
         .with_checks(false)
         .map_while(Result::ok)
         .find(|attribute| attribute.key.as_ref() == name);
-    // Not normalised as XML asks: runners leave real newlines in `message`, and mean them.
+    // XML says to turn an attribute's newlines into spaces. That is not done here, because runners
+    // put real line breaks in `message`.
     let raw = found
         .map(|attribute| attribute.value.replace("\r\n", "\n"))
         .unwrap_or_default();
     unescape(&raw).map_or_else(|_| raw.clone(), Into::into)
 }
 
-/// A case as far as its attributes tell.
+/// Makes a case from the attributes of a `<testcase>`. Its child elements may change the status
+/// later.
 fn listed_case(
     element: &BytesStart,
     suite: &str,
@@ -156,7 +169,7 @@ fn listed_case(
 ) -> TestCase {
     let (class, name) = (attribute(element, "classname"), attribute(element, "name"));
     let stands_in = tooling::all().any(|tools| (tools.is_junit_stand_in)(&class, &name));
-    // GoogleTest and CTest give a disabled test no <skipped>.
+    // GoogleTest and CTest mark a disabled test with this attribute, and write no `<skipped>`.
     let is_disabled = matches!(attribute(element, "status").as_str(), "notrun" | "disabled");
     let status = if is_disabled {
         TestStatus::Skipped
@@ -190,6 +203,7 @@ impl OpenCase {
         }
     }
 
+    /// Handles the start of a child element, such as `<failure>` or `<skipped>`.
     fn enter(&mut self, child: &str, element: &BytesStart) {
         match child {
             "failure" | "error" => {
@@ -222,6 +236,7 @@ impl OpenCase {
         }
     }
 
+    /// Handles the end of a child element. The text of a failure is added to the case's message.
     fn leave(&mut self) {
         let Some((summary, body)) = self.failure.take() else {
             return;
@@ -230,7 +245,7 @@ impl OpenCase {
             text::head(summary.trim(), MAX_READ_MESSAGE_BYTES),
             body.trim(),
         );
-        // Some runners start the body with the summary.
+        // Some runners repeat the summary at the start of the body.
         for part in [
             if body.starts_with(summary) {
                 ""

@@ -1,12 +1,13 @@
-//! Runners that try a test again list each attempt as a `<testcase>`. The attempts are one test.
+//! Merges the attempts at a retried test. Runners list each attempt as a `<testcase>` of its own.
 
 use std::collections::HashMap;
 
 use crate::model::gates::test_case::{Mark, TestCase, TestStatus};
 
-/// One file's cases, with the attempts at each test made into one case.
+/// Returns one file's cases, with all attempts at a test merged into one case.
 ///
-/// Two tests may also share a name. So a pass excuses the failures before it only if the runner said so, by exiting 0.
+/// Two different tests may also share a name. A pass therefore cancels the failures before it only
+/// if the gate is green, which shows that the runner saw them as retries.
 pub fn merge(cases: Vec<TestCase>, gate_is_green: bool) -> Vec<TestCase> {
     let mut listings: HashMap<_, Vec<usize>> = HashMap::new();
     let has_run =
@@ -35,7 +36,8 @@ pub fn merge(cases: Vec<TestCase>, gate_is_green: bool) -> Vec<TestCase> {
     cases.into_iter().flatten().collect()
 }
 
-/// None if the cases are different tests.
+/// Returns the one case that stands for all `attempts`, or `None` if they are different tests with
+/// the same name.
 fn outcome(attempts: &[&TestCase], gate_is_green: bool) -> Option<TestCase> {
     let last = *attempts.last()?;
     let retried = || TestCase {
@@ -48,7 +50,8 @@ fn outcome(attempts: &[&TestCase], gate_is_green: bool) -> Option<TestCase> {
     {
         Some(_) if gate_is_green && last.status == TestStatus::Passed => Some(retried()),
         Some(&failure) => Some(failure.clone()),
-        // pytest lists a failed attempt as if it had passed. In other runners' suites, passes can share a name.
+        // pytest lists a failed attempt as if it had passed, so its repeated passes are retries.
+        // With other runners, they are different tests that share a name.
         None => last
             .suite
             .as_deref()

@@ -1,4 +1,4 @@
-//! One line of keel's `run-ledger.jsonl`, from any keel version.
+//! Parses one line of keel's `run-ledger.jsonl`, as any version of keel writes it.
 
 use std::borrow::Cow;
 
@@ -18,8 +18,10 @@ use crate::model::text;
 const SCHEMA: &str = "keel.run-ledger.v1";
 
 pub enum Line<'a> {
-    /// A `ship_run`, and the record to store: keys sorted, secrets redacted.
+    /// A `ship_run` record, and the text to store for it. That text has its keys sorted and its
+    /// secrets redacted.
     Run(Box<KeelRun>, Cow<'a, str>),
+    /// A record of another type, which is not imported. This holds the name of its type.
     OtherType(String),
 }
 
@@ -71,6 +73,8 @@ struct Loop {
     iterations: Option<Vec<LoopEntry>>,
 }
 
+/// Parses a line. If it is refused because of Python's lone surrogates, those are replaced and it
+/// is parsed again.
 pub fn parse<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
     parse_strictly(line, redactor).or_else(|error| {
         Ok(
@@ -94,7 +98,7 @@ fn parse_strictly<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
     let parsed = serde_json::from_str::<KeelRecord>(line);
     let record_type = match &parsed {
         Ok(record) => record.record_type.clone(),
-        // A record of another type need not have this layout.
+        // A record of another type may have another layout, so only its type is read.
         Err(_) => {
             serde_json::from_str::<RecordType>(line)
                 .map_err(json::line_error)?
@@ -140,7 +144,8 @@ fn parse_strictly<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
     ))
 }
 
-/// One text for one record, however it was spaced or ordered, and without what `export` adds.
+/// Rewrites a record with sorted keys and no spaces, and without the `loopdb` key that `export`
+/// adds. The same record therefore always has the same hash.
 fn canonical(line: &str) -> Result<Cow<'_, str>> {
     let mut value: Value = serde_json::from_str(line).map_err(json::line_error)?;
     if let Some(members) = value.as_object_mut() {
@@ -150,7 +155,8 @@ fn canonical(line: &str) -> Result<Cow<'_, str>> {
     Ok(value.to_string().into())
 }
 
-/// Whether valid JSON is surely canonical already, as keel's mostly is. That saves building it in memory.
+/// True if [`canonical`] would certainly return this valid JSON unchanged. That holds for most of
+/// keel's lines, and saves parsing them into a tree.
 fn is_canonical(line: &str) -> bool {
     const MAX_DEPTH: usize = 64;
     const MAX_EXACT_DIGITS: usize = 18;

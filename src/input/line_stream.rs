@@ -1,18 +1,21 @@
-//! Redacting output for someone who is watching it: each line as soon as it is whole.
+//! Redacts output for someone who is watching it live. Each line is released as soon as it is
+//! complete.
 
 use super::redact::Redactor;
 use super::secrets::MAX_KEY_BYTES;
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
-/// This much of the text already released is searched again, since an earlier line can make a later one a secret.
+/// This much of the released text is searched again, because an earlier line can show that a later
+/// one is a secret.
 const CONTEXT_BYTES: usize = 1024;
 const MAX_LINE_BYTES: usize = 1 << 20;
 
+/// Takes text in pieces of any size, and returns it as complete, redacted lines.
 pub struct LineStream<'a> {
     redactor: Redactor<'a>,
-    /// Some lines that have gone out, and all that has not.
+    /// The last lines that were released, followed by all the text that was not.
     text: String,
-    /// How many bytes of `text` have gone out.
+    /// The number of bytes at the start of `text` that have been released.
     released: usize,
     in_long_line: bool,
 }
@@ -27,7 +30,7 @@ impl<'a> LineStream<'a> {
         }
     }
 
-    /// Gives the redacted lines that `plain` completes.
+    /// Takes the next piece of text, and returns the redacted lines that it completes.
     pub fn push(&mut self, mut plain: &str) -> String {
         if self.in_long_line {
             let Some(end) = plain.find(LINE_ENDS) else {
@@ -52,7 +55,7 @@ impl<'a> LineStream<'a> {
         }
     }
 
-    /// Gives the rest, as whole lines.
+    /// Returns the remaining text, with a newline at its end.
     pub fn finish(mut self) -> String {
         let rest = self.release(self.text.len());
         if rest.is_empty() || rest.ends_with('\n') {
@@ -62,7 +65,8 @@ impl<'a> LineStream<'a> {
         }
     }
 
-    /// Whether lines that are yet to come may show the last of these to be a secret.
+    /// True if `lines` end inside a secret that spans several lines, such as a private key. They
+    /// must then wait for the rest of it.
     fn ends_inside_a_secret(&self, lines: &str) -> bool {
         let after_a_header = lines.rsplit_once("-----BEGIN ").map(|(_, rest)| rest);
         let is_an_open_key = |rest: &str| {
@@ -73,6 +77,7 @@ impl<'a> LineStream<'a> {
             || rules.any(|rule| rule.may_go_on_after(&lines[self.released..]))
     }
 
+    /// Redacts and returns the unreleased text up to the offset `end`.
     fn release(&mut self, end: usize) -> String {
         let (text, mut from, mut clean) = (&self.text[..end], self.released, String::new());
         for hit in self

@@ -1,4 +1,4 @@
-//! The numbered lines of a JSON Lines file.
+//! Reads a JSON Lines file line by line, with line numbers and a limit on each line's size.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -9,7 +9,7 @@ pub struct Lines<R> {
     reader: BufReader<R>,
     line: Vec<u8>,
     number: u64,
-    /// Whether the line last read was too long, and the rest of it is still to be passed over.
+    /// True if the last line was too long, and the rest of it has yet to be skipped.
     overlong: bool,
 }
 
@@ -23,7 +23,8 @@ impl<R: Read> Lines<R> {
         }
     }
 
-    /// The next line that is not blank, and its number. The inner error is that line's own: reading can go on.
+    /// Returns the next line that is not blank, with its number. The inner error concerns only that
+    /// line, so the caller can go on reading after it.
     pub fn read(&mut self) -> Result<Option<(u64, Result<&str>)>> {
         let unreadable = |cause| decode::cannot_read("the input", cause);
         if std::mem::take(&mut self.overlong) {
@@ -55,6 +56,8 @@ impl<R: Read> Lines<R> {
     }
 }
 
+/// Makes the error for a line that is not UTF-8, with advice if the file is compressed or is a
+/// database.
 fn not_text(line: &[u8]) -> Error {
     const GZIP: &[u8] = b"\x1f\x8b";
     const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
@@ -68,7 +71,8 @@ fn not_text(line: &[u8]) -> Error {
     }
 }
 
-/// Files joined with `cat` have their byte-order marks in the middle, and DOS tools end with Ctrl-Z.
+/// Returns a line without the white space around it. A byte-order mark is removed too, because
+/// archives may be joined with `cat`.
 fn content(line: &[u8]) -> &[u8] {
     let line = line
         .strip_prefix("\u{feff}".as_bytes())

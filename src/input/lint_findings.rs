@@ -1,6 +1,10 @@
-//! The findings in the log of a linter, a formatter or a type checker.
+//! Reads the findings in the log of a linter, a formatter or a type checker.
 //!
-//! Most tools print `path:line: message`. Each ecosystem lists the other formats of its own tools.
+//! Most tools print a finding as below. Each ecosystem lists the other formats of its own tools.
+//!
+//! ```text
+//! cart.py:3:1: F401 'os' imported but unused
+//! ```
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -19,7 +23,8 @@ static USUAL_FORMAT: FindingFormat = FindingFormat::Whole(
     r"^\s*(?<path>[^\s:(][^:(]*\.[A-Za-z]\w*):(?<line>\d+)(?::|$)(?<message>.*)",
 );
 
-/// Every format with its compiled pattern. The usual one comes last, since it also fits some of the others.
+/// Every format with its compiled pattern. The usual format comes last, because it also matches the
+/// lines of some others.
 static FORMATS: LazyLock<Vec<(&FindingFormat, Regex)>> = LazyLock::new(|| {
     all_source_knowledge()
         .flat_map(|knowledge| knowledge.finding_formats)
@@ -29,7 +34,8 @@ static FORMATS: LazyLock<Vec<(&FindingFormat, Regex)>> = LazyLock::new(|| {
         .collect()
 });
 
-/// How a message names its rule: by a code such as `E501`, or in brackets at its end.
+/// Matches the name of a rule in a message: a code such as `E501`, or a name in brackets at the
+/// end.
 static RULE_IN_A_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b([A-Z]{1,5}[0-9]{3,5})\b|[\[(](?:Error/|Warning/)?([A-Za-z@][\w@/-]{2,60})[\])]\s*$",
@@ -47,7 +53,8 @@ enum LogLine<'a> {
     Other,
 }
 
-/// `log` is plain text, and `root` is the repository that the tool ran in. Findings outside it are left out.
+/// Returns the findings in `log`, which must be free of terminal escapes. `root` is the repository
+/// that the tool ran in, and findings outside it are left out.
 pub fn read(log: &str, root: &Path) -> Vec<LintFinding> {
     let mut findings: Vec<LintFinding> = Vec::new();
     let (mut previous, mut heading) = ("", "");
@@ -76,7 +83,8 @@ pub fn read(log: &str, root: &Path) -> Vec<LintFinding> {
     findings
 }
 
-/// `previous` is the line above, and `heading` is the last one that was not indented.
+/// Reads one line. `previous` is the line above it, and `heading` is the last line that was not
+/// indented.
 fn read_line<'a>(text: &'a str, previous: &str, heading: &'a str) -> LogLine<'a> {
     let mut formats = FORMATS.iter();
     let Some((format, regex, found)) =
@@ -103,7 +111,7 @@ fn read_line<'a>(text: &'a str, previous: &str, heading: &'a str) -> LogLine<'a>
     LogLine::Finding { path, line, rules }
 }
 
-/// The texts of the groups whose names begin with `rule`.
+/// Returns what the groups matched whose names begin with `rule`.
 fn named_rules(regex: &Regex, found: &Captures) -> Vec<String> {
     let names = regex.capture_names().flatten();
     names
@@ -114,7 +122,7 @@ fn named_rules(regex: &Regex, found: &Captures) -> Vec<String> {
 
 fn add_rules(finding: &mut LintFinding, rules: Vec<String>) {
     for rule in rules.iter().map(|rule| rule.replace('-', "_")) {
-        // A note may say that the rule is an error because all warnings are.
+        // rustc's note may say "implied by `-D warnings`", which does not name the finding's rule.
         if rule != "warnings" && !finding.rules.contains(&rule) && finding.rules.len() < MAX_RULES {
             finding.rules.push(rule);
         }

@@ -1,11 +1,12 @@
-//! Config keys that are nearly loopdb's. Others are ignored in silence, since they may be another tool's.
+//! Warns of config keys that look like a misspelling of one of loopdb's. Other unknown keys are
+//! ignored silently, because they may belong to another tool.
 
 use serde_json::Value;
 
 use super::json;
 use crate::model::text;
 
-/// A config with thousands of gates may have the same slip in each.
+/// The limit on warnings. A config with thousands of gates may have the same typo in each.
 const MAX_TOLD: usize = 10;
 
 pub fn of_config(root: &Value) -> impl Iterator<Item = String> {
@@ -40,7 +41,8 @@ pub fn of_knobs(root: &Value) -> impl Iterator<Item = String> {
     ))
 }
 
-/// A warning for each of the `known` keys that `object` lacks, but has a near miss of.
+/// Returns a warning for each of the `known` keys that `object` has only in a misspelled form.
+/// `path` goes in front of the key in that warning.
 fn within(object: &Value, path: &str, known: &[&str]) -> impl Iterator<Item = String> {
     known.iter().filter_map(move |&meant| {
         let keys = object
@@ -55,6 +57,7 @@ fn within(object: &Value, path: &str, known: &[&str]) -> impl Iterator<Item = St
     })
 }
 
+/// True if the keys differ by at most one typing slip, apart from letter case and word separators.
 fn is_near(typed: &str, meant: &str) -> bool {
     let letters = |key: &str| json::letters(key).collect::<String>();
     typed.len() <= 2 * meant.len() && strsim::osa_distance(&letters(typed), &letters(meant)) <= 1

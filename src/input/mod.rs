@@ -1,4 +1,5 @@
-//! Bytes to model: everything that loopdb reads from other programs and from people.
+//! Turns bytes into the model's types. Everything that loopdb reads from other programs and from
+//! people is parsed here, and its secrets are redacted here.
 
 pub mod agent_settings;
 pub mod agents;

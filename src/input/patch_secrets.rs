@@ -1,4 +1,5 @@
-//! Redacting a patch. Every line stays a line, and what holds no secret keeps its very bytes.
+//! Redacts a patch. The result has the same lines as the original, and a line without a secret is
+//! unchanged byte for byte.
 
 use std::ops::Range;
 
@@ -8,14 +9,15 @@ use crate::model::ledger::tick::ChangedFile;
 use crate::model::patch::capture::CapturedPatch;
 use crate::model::patch::file_patch;
 
-/// The part of a line that a secret takes, and what to put there.
+/// The range of a line that a secret covers, and the text that replaces it.
 struct HiddenPart {
     range: Range<usize>,
     replacement: String,
 }
 
+/// Returns the text of the patch with its secrets redacted.
 pub fn clean(patch: CapturedPatch, redactor: &Redactor) -> String {
-    // The secrets in paths are counted with the changed files.
+    // A secret in a path is already counted where the list of changed files is redacted.
     let clean_header = |header: String| {
         header
             .split_inclusive('\n')
@@ -25,7 +27,7 @@ pub fn clean(patch: CapturedPatch, redactor: &Redactor) -> String {
     patch.into_text(clean_header, |hunks| clean_hunks(&hunks, redactor))
 }
 
-/// Whether `redactor` would hide anything more in a patch that was redacted when it was stored.
+/// True if `redactor` finds a secret in a patch that was already redacted when it was stored.
 pub fn would_change(patch: &str, redactor: &Redactor) -> bool {
     file_patch::files(patch).iter().any(|file| {
         let side_without = |other_sign: char| -> String {
@@ -46,7 +48,8 @@ pub fn clean_paths(file: &mut ChangedFile, redactor: &Redactor) {
     }
 }
 
-/// The rules expect a file's text. So the old side and the new side are searched apart, without the signs.
+/// Redacts the hunks of one file. The redaction rules expect a file's own text, so the old side and
+/// the new side are searched separately, without the leading `-` and `+`.
 fn clean_hunks(hunks: &str, redactor: &Redactor) -> String {
     let lines: Vec<&str> = hunks.split_inclusive('\n').collect();
     let mut hidden: Vec<(usize, HiddenPart)> = Vec::new();
@@ -62,7 +65,7 @@ fn clean_hunks(hunks: &str, redactor: &Redactor) -> String {
         while let Some((_, HiddenPart { range, replacement })) =
             hidden.next_if(|(line, _)| *line == number)
         {
-            // A line that did not change is on both sides.
+            // A context line belongs to both sides, so its secret is found twice.
             if range.start >= from {
                 clean.extend([&line[from..range.start], &replacement]);
             }
@@ -70,7 +73,7 @@ fn clean_hunks(hunks: &str, redactor: &Redactor) -> String {
         }
         clean += &line[from..];
         if escapes::strip(line) != line {
-            // A terminal's escapes can break up a secret.
+            // A terminal escape in the middle of a secret hides it from the search above.
             let text = clean.split_off(start + 1);
             clean += &clean_line(&text, redactor);
         }
@@ -78,7 +81,8 @@ fn clean_hunks(hunks: &str, redactor: &Redactor) -> String {
     clean
 }
 
-/// The secrets on the side that `sign` marks, each with the index of its line in `lines`.
+/// Returns the secrets on one side of the patch, each with the index of its line in `lines`. `sign`
+/// is `-` for the old side and `+` for the new one.
 fn secrets_of_side(lines: &[&str], sign: char, redactor: &Redactor) -> Vec<(usize, HiddenPart)> {
     let (mut text, mut starts) = (String::new(), Vec::new());
     for (number, line) in lines.iter().enumerate() {
@@ -88,7 +92,7 @@ fn secrets_of_side(lines: &[&str], sign: char, redactor: &Redactor) -> Vec<(usiz
         }
     }
     let hits = redactor.hits(&text);
-    // Applied only to count the secrets. The caller replaces them line by line.
+    // This call only counts the secrets. The caller replaces them line by line.
     redactor.apply(&text, &hits, &mut |_| {});
     let mut hidden = Vec::new();
     for hit in hits {
@@ -116,6 +120,7 @@ fn secrets_of_side(lines: &[&str], sign: char, redactor: &Redactor) -> Vec<(usiz
     hidden
 }
 
+/// Redacts one line. If it has no secret it is returned unchanged, including its terminal escapes.
 fn clean_line(line: &str, redactor: &Redactor) -> String {
     let (text, before) = (line.trim_end_matches('\n'), redactor.count());
     let clean = redactor.clean(text);

@@ -1,4 +1,5 @@
-//! Checking the files of a remote, which anyone who can push may have written.
+//! Checks the files that `fetch` gets from a remote. Anyone who can push may have written them, so
+//! nothing in them is trusted.
 
 use std::io::Read;
 
@@ -14,17 +15,19 @@ use crate::model::ledger::run::Absence;
 use crate::model::text;
 use crate::model::time::Time;
 
-/// How far ahead of the clock an order may be. New orders count up from the highest one stored, so under a fixed limit
-/// one run at that limit would push every later run past it.
+/// How far ahead of the clock a run's order may be. New orders count up from the highest one in the
+/// store. With a fixed limit, one run at that limit would push every later run past it.
 const ORDER_AHEAD_MICROS: i64 = 100 * 365 * 86_400 * 1_000_000;
-/// Tick numbers count up in the same way, so a tick with a higher number than this is renumbered.
+/// A tick with a higher number than this is renumbered. Tick numbers also count up from the highest
+/// one in the store, so one huge number could use them all up.
 const MAX_KEPT_NUMBER: i64 = 1 << 31;
 const MAX_UID_BYTES: usize = 200;
 
-/// A file of the ledger that has passed every check.
+/// A run from the remote that has passed every check.
 pub struct CheckedRun {
     pub copy: RunCopy,
-    /// Its notes, its run and its ticks.
+    /// The entries to merge: the note that the previous run is absent, if there is one, then the
+    /// run and its ticks.
     pub entries: Vec<Entry>,
 }
 
@@ -77,12 +80,14 @@ pub fn read_run(file: &[u8], now: Time) -> Result<CheckedRun> {
                 "it has a note that is not of the run before its own",
             ));
         }
-        // A run that another store forgot is not marked forgotten here, since it could then never be fetched.
+        // The other store may have forgotten the previous run. It is marked here as merely
+        // unshared, because a forgotten run could never be fetched.
         note.reason = Absence::Unshared;
     }
     Ok(CheckedRun { copy, entries })
 }
 
+/// True if `entry` may come after `before` in a file that holds one run and no evidence.
 fn may_follow(before: Option<&Entry>, entry: &Entry) -> bool {
     match (before, entry) {
         (
@@ -112,6 +117,7 @@ fn may_follow(before: Option<&Entry>, entry: &Entry) -> bool {
     }
 }
 
+/// Collects the run's head and digests. It also clears tick numbers that are too high to keep.
 fn summarise(entries: &mut [Entry], now: Time) -> Result<RunCopy> {
     let (mut copy, mut last_order) = (None, 0);
     for entry in entries {
@@ -143,7 +149,7 @@ fn summarise(entries: &mut [Entry], now: Time) -> Result<RunCopy> {
     copy.ok_or_else(|| Error::input("it is empty"))
 }
 
-/// The archive lines of one tick's evidence, after their header.
+/// Reads the evidence of one tick or start from a remote: a header, followed by archive lines.
 pub struct EvidenceLines<R> {
     pub header: EvidenceHeader,
     lines: Lines<R>,
@@ -165,7 +171,7 @@ impl<R: Read> EvidenceLines<R> {
         Ok(Self { header, lines })
     }
 
-    /// The next line, of any kind that an archive may have between one tick and the next.
+    /// Returns the next entry. It is an error if that entry is not evidence.
     pub fn read(&mut self) -> Result<Option<Entry>> {
         let Some((number, line)) = self.lines.read()? else {
             return Ok(None);
@@ -183,7 +189,7 @@ impl<R: Read> EvidenceLines<R> {
             .map_err(|error| error.at(format_args!("line {number}")))
     }
 
-    /// Checks every line against the hashes that the store's own tick or start holds.
+    /// Checks every line against the hashes that the local store has for this tick or start.
     pub fn check(mut self, slot: &EvidenceSlot) -> Result<()> {
         let mut check = ArchiveCheck::for_evidence(slot);
         while let Some(entry) = self.read()? {

@@ -1,4 +1,10 @@
-//! Gate reports, in their three shapes. Whatever could make a red gate read as green is refused.
+//! Reads gate reports, with which a caller tells `record` the results of gates that it ran itself.
+//! A report is a list like the one below, an object with that list under `gate_outcomes`, or the
+//! output of `keel ship --json`. Anything that could make a red gate look green is refused.
+//!
+//! ```text
+//! [{"gate": "test", "ok": false, "error": "2 tests failed"}, {"gate": "lint", "ok": true}]
+//! ```
 
 use std::collections::HashMap;
 use std::str::FromStr;
@@ -9,11 +15,12 @@ use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{self, DEFAULT_KIND, Gate, GateRun, MAX_GATES, OnFail, Phase};
 use crate::model::text;
 
-/// This much of a gate's `error` is never pruned. The evidence has all of it.
+/// This much of a gate's `error` is kept in the ledger, which is never pruned. The whole text is
+/// kept as evidence.
 const MAX_ERROR_CHARS: usize = 500;
 const SHAPES: &str = r#"a report is a list such as [{"gate": "test", "ok": true}], {"gate_outcomes": [...]}, or what `keel ship --json` prints"#;
 
-/// The fields that have a say in a verdict.
+/// The fields that decide whether a gate is green.
 const DECIDING_FIELDS: [&str; 7] = [
     "ok",
     "not_run",
@@ -24,7 +31,7 @@ const DECIDING_FIELDS: [&str; 7] = [
     "phase",
 ];
 
-/// A plan's entries, by gate id.
+/// keel's plan of the gates, by gate id. It supplies the settings that an outcome leaves out.
 type Plan<'a> = HashMap<String, Vec<Object<'a>>>;
 
 pub fn parse(document: &str, redactor: &Redactor) -> Result<Vec<GateRun>> {
@@ -60,7 +67,7 @@ pub fn parse(document: &str, redactor: &Redactor) -> Result<Vec<GateRun>> {
     outcomes.into_iter().enumerate().map(read).collect()
 }
 
-/// The outcomes and the plan.
+/// Finds the list of outcomes in a report of any shape, and the plan if there is one.
 fn locate(document: Json<'_>) -> Result<(Json<'_>, Option<Json<'_>>)> {
     if document.is_list() {
         return Ok((document, None));
@@ -85,6 +92,7 @@ fn locate(document: Json<'_>) -> Result<(Json<'_>, Option<Json<'_>>)> {
     }
 }
 
+/// Fails if the object has a key twice, because JSON readers disagree on which value counts.
 fn unambiguous(object: Object<'_>) -> Result<Object<'_>> {
     match object.repeated_key() {
         Some(key) => Err(
@@ -95,7 +103,8 @@ fn unambiguous(object: Object<'_>) -> Result<Object<'_>> {
     }
 }
 
-/// Ignoring `notRun` as a foreign key would count a gate that never ran as passed.
+/// Fails if a deciding field is misspelled. If `notRun` were ignored as an unknown key, a gate that
+/// never ran would count as passed.
 fn well_spelled(outcome: Object<'_>) -> Result<Object<'_>> {
     let is_missing = |field: &&str| outcome.get(field).is_none();
     match DECIDING_FIELDS
@@ -205,7 +214,7 @@ fn read_outcome(
     Ok(run)
 }
 
-/// A string that is not blank.
+/// Reads a field that must be a string. A blank string counts as missing.
 fn text_field(object: &Object, field: &str) -> Result<Option<String>> {
     let Some(value) = object.get(field) else {
         return Ok(None);
@@ -221,6 +230,7 @@ fn text_field(object: &Object, field: &str) -> Result<Option<String>> {
         .filter(|text| !text::is_blank(text)))
 }
 
+/// Reads `true` or `false`, with or without quotes. A missing field is false.
 fn flag(outcome: &Object, field: &str) -> Result<bool> {
     let Some(value) = outcome.get(field) else {
         return Ok(false);
@@ -234,7 +244,8 @@ fn flag(outcome: &Object, field: &str) -> Result<bool> {
     })
 }
 
-/// The outcome's own word, else the plan's. Where a plan repeats an id, the strictest entry holds.
+/// Reads a keyword such as `on_fail` from the outcome, or else from the plan. If the plan lists the
+/// gate more than once, the strictest value is used.
 fn word<W: FromStr<Err = String> + Ord>(
     outcome: &Object,
     planned: &[Object],
@@ -271,6 +282,7 @@ fn word<W: FromStr<Err = String> + Ord>(
     }
 }
 
+/// Returns the text of each of the outcome's findings, as `severity: message`.
 fn findings(outcome: &Object) -> Vec<String> {
     let Some(findings) = outcome.get("findings") else {
         return Vec::new();
@@ -303,7 +315,8 @@ fn findings(outcome: &Object) -> Vec<String> {
         .collect()
 }
 
-/// Output has no say in the decision, so it is kept in whatever form it came.
+/// Returns a string's text, or the JSON of any other value. Output does not affect the decision, so
+/// any type is accepted for it.
 fn any_text(value: Json) -> String {
     value
         .as_text()

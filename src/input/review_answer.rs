@@ -1,6 +1,12 @@
-//! Reading a reviewer's answer: the last JSON object that it prints, or that stands in an agent's result.
+//! Reads a reviewer's answer. The answer is the last JSON object that the reviewer prints, or the
+//! last one in its final message if it is an agent.
 //!
-//! Whatever is in doubt is unreadable, since an answer with no findings lets a green through.
+//! An answer with no findings lets a green through, so any doubtful output is treated as no answer
+//! at all. A valid answer looks like this:
+//!
+//! ```text
+//! {"findings": [{"path": "cart.py", "line": 4, "why": "The total is hard-coded."}]}
+//! ```
 
 use std::collections::HashSet;
 
@@ -9,18 +15,22 @@ use serde_json::Value;
 
 use crate::model::text;
 
-/// The prompt's quotes never hold this text, so no repeat of them can be taken for an answer.
+/// Text that the prompt quotes never contains this key. A reviewer that repeats a quote therefore
+/// cannot be taken to have answered.
 const KEY: &str = "\"findings\"";
-/// Where a wrapper that is no known agent may have put the model's reply.
+/// The keys under which an unknown wrapper program may have put the model's reply.
 const REPLY_KEYS: [&str; 2] = ["result", "response"];
 
+/// What a reviewer said about a change.
 #[derive(Debug, Default, PartialEq)]
 pub struct ReviewAnswer {
     pub findings: Vec<ReviewFinding>,
-    /// Each with the number that the prompt gave to one of loopdb's findings.
+    /// The reviewer's opinions on loopdb's own findings, each with the number that the prompt gave
+    /// that finding.
     pub opinions: Vec<(usize, String)>,
 }
 
+/// One problem that the reviewer found.
 #[derive(Debug, PartialEq)]
 pub struct ReviewFinding {
     pub path: Option<String>,
@@ -28,7 +38,8 @@ pub struct ReviewFinding {
     pub why: String,
 }
 
-/// Only what a finding says is required. A place or an opinion in a wrong form is dropped.
+/// The answer as the reviewer wrote it. Only a finding's `why` is required. A path, a line or an
+/// opinion of the wrong form is dropped.
 #[derive(Deserialize)]
 struct WrittenAnswer {
     findings: Vec<Value>,
@@ -36,7 +47,8 @@ struct WrittenAnswer {
     opinions: Value,
 }
 
-/// `final_message` is what an agent's result holds, if `stdout` is an agent's. The error says why there is no answer.
+/// Finds the answer in a reviewer's output. If the reviewer is a known agent, `final_message` is
+/// the last message in that output. The error says why there is no answer.
 pub fn read(
     stdout: &str,
     final_message: Option<&str>,
@@ -57,7 +69,8 @@ pub fn read(
     }
 }
 
-/// Some programs print their prompt. It shows the form of an answer, and the diff in it may hold a forged agent's result.
+/// Removes the lines of `output` that only repeat the prompt. Some programs print their prompt,
+/// which contains a sample answer, and its diff may contain a forged one.
 pub fn without_the_echo(output: &str, prompt: &str) -> String {
     let echoes: HashSet<&str> = prompt.lines().collect();
     let is_a_quoted_object =
@@ -67,10 +80,11 @@ pub fn without_the_echo(output: &str, prompt: &str) -> String {
     own.collect::<Vec<_>>().join("\n")
 }
 
-/// The last JSON object of a text, and whether there is something that begins like an answer but is no JSON.
+/// The last JSON object in a text. The flags say whether something before or after it begins like
+/// an answer but is not valid JSON.
 #[derive(Default)]
 struct LastObject<'a> {
-    /// Empty if there is none.
+    /// The object's text, or an empty string if there is no object.
     text: &'a str,
     follows_a_broken_answer: bool,
     precedes_a_broken_answer: bool,
@@ -80,14 +94,14 @@ impl<'a> LastObject<'a> {
     fn of(mut rest: &'a str) -> Self {
         let mut last = Self::default();
         while let Some(start) = rest.find('{') {
-            // Reading a `Value` gives up at a depth of 128, which bounds the work that nested brackets can cause.
+            // serde stops at a depth of 128, which limits the work that nested brackets can cause.
             let mut values =
                 serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
             let is_json = matches!(values.next(), Some(Ok(_)));
             let object = is_json.then(|| &rest[start..start + values.byte_offset()]);
             rest = &rest[start + object.map_or(1, str::len)..];
             match object {
-                // In prose, this is code rather than JSON.
+                // An empty pair of braces in prose is usually quoted code, and not an answer.
                 Some("{}") => {}
                 Some(text) => {
                     last.text = text;
@@ -113,7 +127,7 @@ impl<'a> LastObject<'a> {
         let written = written
             .filter(|_| is_an_answer)
             .ok_or("its last JSON object has no list of findings")?;
-        // The empty answer may be one that is quoted inside the broken one.
+        // This empty answer may only be a quote inside the broken one.
         if self.follows_a_broken_answer && written.findings.is_empty() {
             return Err(BROKEN);
         }
@@ -140,7 +154,7 @@ fn words(value: &Value) -> Option<String> {
     (!words.is_empty()).then(|| words.to_owned())
 }
 
-/// A model may write a number as a string.
+/// Reads a number above zero. A model may write it as a string.
 fn counting_number(value: &Value) -> Option<usize> {
     let number = value.as_u64().or_else(|| value.as_str()?.parse().ok())?;
     let number = u32::try_from(number).ok().filter(|&number| number > 0)?;

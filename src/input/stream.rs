@@ -1,4 +1,4 @@
-//! Cleaning a stream of any length in constant memory.
+//! Decodes and redacts a stream of any length in constant memory.
 
 use std::borrow::Cow;
 
@@ -8,12 +8,14 @@ use super::escapes::Stripper;
 use super::redact::Redactor;
 use super::secrets::MAX_KEY_BYTES;
 
-/// Text is searched for secrets this much at a time.
+/// The stream is searched for secrets in windows of this size.
 const WINDOW_BYTES: usize = 1 << 20;
-/// This much of a window waits for the next, since a secret may begin there and end later.
+/// This much of a window's end is held back for the next window, because a secret may begin there
+/// and end later.
 const HELD_BYTES: usize = MAX_KEY_BYTES + 1024;
 
-/// Bytes to text without escapes, wherever the reads happen to end.
+/// Turns a stream of bytes into text without terminal escapes. A character or an escape may be
+/// split between two reads.
 pub struct Plain {
     decoder: Decoder,
     decoded: String,
@@ -33,11 +35,11 @@ impl Default for Plain {
 }
 
 impl Plain {
-    /// An empty `bytes` means that the stream has ended.
+    /// Takes the next bytes, and returns their text. Pass an empty slice at the end of the stream.
     pub fn push(&mut self, bytes: &[u8]) -> &str {
         self.decoded.clear();
         self.decoded.reserve(bytes.len() * 3 + 16);
-        // With room for the worst case the decoder takes all of its input.
+        // The buffer has room for the worst case, so the decoder always consumes all of its input.
         let _ = self
             .decoder
             .decode_to_string(bytes, &mut self.decoded, bytes.is_empty());
@@ -51,11 +53,12 @@ impl Plain {
     }
 }
 
-/// Passes on plain text with its secrets redacted.
+/// Takes text without escapes, and writes it out with its secrets redacted.
 pub struct RedactingStream<'a> {
     redactor: &'a Redactor<'a>,
     pending: String,
-    /// Whether the last window ended inside a secret that was too long to hold back.
+    /// True if the last window ended inside a secret that was too long to hold back. The rest of
+    /// that secret is dropped.
     in_long_secret: bool,
 }
 
@@ -87,11 +90,13 @@ impl<'a> RedactingStream<'a> {
             .apply(&self.pending, &self.redactor.hits(&self.pending), write);
     }
 
+    /// Redacts and writes most of the window. The cut is placed so that it splits no secret.
     fn release(&mut self, write: &mut dyn FnMut(&str)) {
         let text = &self.pending;
         let mut hits = self.redactor.hits(text);
         let mut cut = text.floor_char_boundary(text.len() - HELD_BYTES);
-        // A cut inside a word would make `task-…` look like `sk-…`.
+        // The cut goes between lines or words, because a cut inside `task-…` would leave the token
+        // prefix `sk-…`.
         let near = text.floor_char_boundary(cut - HELD_BYTES);
         let boundary = text[near..cut]
             .rfind('\n')
@@ -103,7 +108,8 @@ impl<'a> RedactingStream<'a> {
             }
         }
         if cut < HELD_BYTES {
-            // A secret fills most of the window. It goes out now, and what follows it waits.
+            // A secret fills most of the window, so it cannot be held back. It is redacted now, and
+            // only the text after it waits.
             let spanning = hits
                 .iter()
                 .filter(|hit| hit.context.start < text.len() - HELD_BYTES);

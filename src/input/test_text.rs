@@ -1,4 +1,5 @@
-//! Making a test's name and message fit to store, whether they come from JUnit or from plain output.
+//! Redacts and shortens a test's name and message for storing. It serves both JUnit XML and a
+//! runner's printed output.
 
 use std::path::Path;
 
@@ -13,12 +14,15 @@ use crate::model::text;
 
 const MAX_NAME_CHARS: usize = 500;
 const MAX_MESSAGE_BYTES: usize = 16 * 1024;
-// More is read than kept, so that a secret across the cap is still seen whole.
+// More of a message is read than is kept, so that a secret which crosses the cut is still seen
+// whole.
 const _: () = assert!(MAX_READ_MESSAGE_BYTES >= 4 * MAX_KEY_BYTES);
-/// Enough to tell hundreds of namesakes apart, and too few to identify a strong secret.
+/// The length of the hash that tells apart tests whose names became equal through redaction or
+/// shortening. Six digits are enough for hundreds of tests, and too few to reveal a strong secret.
 const VARIANT_DIGITS: usize = 6;
 
-/// A case with this name and suite, redacted and cut. An empty suite is none.
+/// Makes a test case whose name and suite are redacted and shortened. An empty `suite` means that
+/// it has none.
 pub fn named_case(
     name: &str,
     suite: &str,
@@ -31,7 +35,7 @@ pub fn named_case(
         paths.apply(&escapes::strip(suite)),
     );
     let clean_name = text::clip(&redactor.clean(&name), MAX_NAME_CHARS);
-    // One suite is repeated for each of its cases, which must not multiply the count of redactions.
+    // A suite's name is repeated for each of its tests, so its secrets are not counted.
     let clean_suite = text::clip(&redactor.uncounted().clean(&suite), MAX_NAME_CHARS);
     let mut variant = None;
     if clean_name != name || clean_suite != suite {
@@ -46,10 +50,11 @@ pub fn named_case(
     }
 }
 
-/// A message of which at most [`MAX_READ_MESSAGE_BYTES`] were read, redacted and cut.
+/// Redacts and shortens a failure's message, of which at most [`MAX_READ_MESSAGE_BYTES`] were read.
 pub fn clean_message(message: &str, redactor: &Redactor) -> String {
     let clean = redactor.clean(message);
-    // The end of a message that was not read whole could be half a secret.
+    // If the message was cut off while it was read, its end could be half a secret. Only its start
+    // is kept then.
     if message.len() >= MAX_READ_MESSAGE_BYTES - MAX_KEY_BYTES {
         format!("{}…", text::head(&clean, MAX_MESSAGE_BYTES))
     } else {
@@ -57,14 +62,14 @@ pub fn clean_message(message: &str, redactor: &Redactor) -> String {
     }
 }
 
-/// Takes the checkout's folder out of paths, so that a test is the same test in another checkout.
+/// Removes the checkout's folder from paths, so that a test has the same name in every checkout.
 #[derive(Default)]
 pub struct Relativizer {
     prefixes: Vec<String>,
 }
 
 impl Relativizer {
-    /// `folders` are the paths under which a runner may know the checkout.
+    /// `folders` are all the paths by which a runner may refer to the checkout.
     pub fn new(folders: &[&Path]) -> Self {
         let folders = folders
             .iter()
@@ -76,7 +81,8 @@ impl Relativizer {
         Self { prefixes }
     }
 
-    /// Only a path's start is taken out: a checkout at `/app` is no part of `src/app/cart.js`.
+    /// Makes the paths in `text` relative. The folder is removed only where it begins a path, so a
+    /// checkout at `/app` does not change `src/app/cart.js`.
     pub fn apply(&self, text: &str) -> String {
         let without = |text: String, prefix: &String| {
             let mut relative = String::with_capacity(text.len());

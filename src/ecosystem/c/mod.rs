@@ -1,4 +1,4 @@
-//! C and C++.
+//! The ecosystem of C and C++.
 
 mod scratch;
 mod setup;

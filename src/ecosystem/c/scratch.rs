@@ -1,6 +1,7 @@
-//! C and C++ in a scratch checkout.
+//! What the tools of C and C++ need in a scratch checkout.
 //!
-//! make and ninja go by file times, and the checkout's source is newer than every copy, so they build again.
+//! make and ninja compare file times. The checkout's source is newer than every copied file, so
+//! they rebuild it by themselves.
 
 use crate::ecosystem::scratch::{
     MarkedFolder, ScratchKnowledge, ScratchStep, Surroundings, ToolFolder,
@@ -11,7 +12,8 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
         "*.{o,a,so,dylib,gcno,profraw}",
         "{CMakeFiles,.deps,cmake-build-*}",
     ],
-    // Coverage counts add up from run to run, and `ctest --rerun-failed` reads the list of the last failures.
+    // Coverage counts add up from run to run, and `ctest --rerun-failed` reads the list of the last
+    // failures.
     stale_output: &["*.gcda", "Testing/Temporary"],
     marked_folders: &[
         MarkedFolder {
@@ -19,7 +21,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
             marker: "CMakeCache.txt",
             kind: ToolFolder::Configured,
         },
-        // Meson keeps the source's path in a binary file.
+        // Meson stores the source folder's path in a binary file, where it cannot be rewritten.
         MarkedFolder {
             name: None,
             marker: "meson-private",
@@ -30,7 +32,8 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     ..ScratchKnowledge::NOTHING
 };
 
-/// Objects of the checkout's source would only push the user's own out of ccache.
+/// Makes ccache read-only. Objects built in the checkout would only push the user's own out of the
+/// cache.
 fn prepare(_: &dyn Surroundings) -> Vec<ScratchStep> {
     vec![ScratchStep::Set("CCACHE_READONLY", "1".into())]
 }

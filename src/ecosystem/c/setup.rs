@@ -11,7 +11,8 @@ pub static SETUP: SetupKnowledge = SetupKnowledge {
     manifests: &[Manifest {
         files: "CMakeLists.txt *.cmake",
         format: ManifestFormat::Text {
-            // Compiler options can be passed as libraries, so only plain names and `-l` count.
+            // Compiler options can be passed as if they were libraries, so only plain names and
+            // `-l` count as dependencies.
             dependencies: r"(?i)^[ \t]*(find_package|target_link_libraries) *\(\s*((-l|\$\{)?\w[\w:.+}-]*\s*)*\)",
             description: r"(?i)^project *\([^)]*\)",
         },

@@ -1,4 +1,4 @@
-//! Go.
+//! The ecosystem of Go.
 
 mod scratch;
 mod setup;

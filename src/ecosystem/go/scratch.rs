@@ -1,4 +1,4 @@
-//! Go in a scratch checkout.
+//! What Go's tools need in a scratch checkout.
 
 use std::path::PathBuf;
 
@@ -14,14 +14,16 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
         marker: "modules.txt",
         kind: ToolFolder::Dependencies,
     }],
-    // The build cache is keyed by content, so sharing it is safe and saves building the standard library.
+    // The build cache is keyed by content, so it is safe to share. That saves building the standard
+    // library again.
     fixed_variables: &["GOCACHE"],
     prepare,
     ..ScratchKnowledge::NOTHING
 };
 
-/// `go test` replays a pass unless it sees an input change, and it does not see what a child process reads. With
-/// `-count=1` it neither reads nor writes that cache. Other commands of go ignore the flag.
+/// Turns off the cache of test results with `-count=1`, which go's other commands ignore. `go test`
+/// replays a pass unless it sees an input change, and it does not see the files that a child
+/// process reads.
 fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {
     let options = match saved_flags(surroundings) {
         Some(saved) if surroundings.variable("GOFLAGS").is_none() => format!("{saved} -count=1"),
@@ -30,7 +32,8 @@ fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {
     vec![ScratchStep::AddOptions("GOFLAGS", options)]
 }
 
-/// What `go env -w GOFLAGS=…` has saved, which the variable would hide.
+/// Returns the flags that `go env -w GOFLAGS=…` has saved. Setting the variable would hide them, so
+/// they must be repeated in it.
 fn saved_flags(surroundings: &dyn Surroundings) -> Option<String> {
     let home = surroundings.variable("HOME").unwrap_or_default();
     let settings_folder: PathBuf = if cfg!(target_os = "macos") {

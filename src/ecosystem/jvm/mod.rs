@@ -1,4 +1,4 @@
-//! Java and Kotlin.
+//! The ecosystem of Java and Kotlin.
 
 mod scratch;
 mod setup;

@@ -1,4 +1,4 @@
-//! Maven and Gradle in a scratch checkout.
+//! What Maven and Gradle need in a scratch checkout.
 
 use crate::ecosystem::scratch::{ScratchKnowledge, ScratchStep, Surroundings};
 
@@ -6,9 +6,10 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     dependencies: &[".m2"],
     tool_output: &["*.class", "{.gradle,.kotlin}"],
     stale_output: &[
-        // Maven leaves the classes and resources of a file that is gone, and would still run them.
+        // Maven keeps the classes and resources of a deleted file, and would still run them.
         "target/{classes,test-classes,maven-status,surefire-reports,failsafe-reports}",
-        // Without its history Gradle takes no task for up to date, and does not clear away old output either.
+        // Without its history, Gradle treats no task as up to date. But it then does not remove old
+        // output either, so that is left out too.
         ".gradle/*/{executionHistory,taskHistory}",
         ".gradle/configuration-cache",
         "build/{classes,resources}/{main,test,java,kotlin,groovy,scala}",
@@ -19,8 +20,9 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     ..ScratchKnowledge::NOTHING
 };
 
-/// A Gradle daemon would outlive the checkout. `mvn install` would put a jar of the start's source in the user's
-/// repository, where other projects would find it.
+/// Turns off caches, the Gradle daemon and `mvn install`. The daemon would outlive the checkout,
+/// and `mvn install` would put a jar of the checkout's source in the user's repository, where other
+/// projects would find it.
 fn prepare(_: &dyn Surroundings) -> Vec<ScratchStep> {
     let gradle = "-Dorg.gradle.caching=false -Dorg.gradle.daemon=false";
     let maven =

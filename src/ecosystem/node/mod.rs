@@ -1,4 +1,4 @@
-//! JavaScript and TypeScript.
+//! The ecosystem of JavaScript and TypeScript.
 
 mod scratch;
 mod setup;

@@ -1,6 +1,7 @@
-//! JavaScript and TypeScript in a scratch checkout.
+//! What the tools of JavaScript and TypeScript need in a scratch checkout.
 //!
-//! jest and vitest cache compiled files by their content, and never a test's result, so they need nothing here.
+//! jest and vitest cache compiled files by their content, and never cache a test's result, so they
+//! need nothing here.
 
 use crate::ecosystem::scratch::{ScratchKnowledge, ScratchStep, Surroundings};
 
@@ -21,8 +22,9 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     ..ScratchKnowledge::NOTHING
 };
 
-/// A task runner replays a task's log if the inputs that the project declares are unchanged, and those may miss a
-/// test. Its daemon would outlive the checkout.
+/// Turns off the caches and daemons of turbo, nx and wireit. They replay a task's log if its
+/// declared inputs are unchanged, and those inputs may leave out a test. A daemon would outlive the
+/// checkout.
 fn prepare(_: &dyn Surroundings) -> Vec<ScratchStep> {
     let settings = [
         ("TURBO_FORCE", "true"),

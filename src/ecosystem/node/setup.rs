@@ -1,4 +1,5 @@
-//! The files that decide what the package managers, test runners and linters of JavaScript and TypeScript do.
+//! The files that decide what the package managers, test runners and linters of JavaScript and
+//! TypeScript do.
 
 use crate::ecosystem::setup::{Manifest, ManifestFormat, ManifestKeys, SetupKnowledge};
 
@@ -62,7 +63,8 @@ pub static SETUP: SetupKnowledge = SetupKnowledge {
 const PACKAGE_JSON: ManifestKeys = ManifestKeys {
     dependencies: "dependencies *Dependencies peerDependenciesMeta overrides resolutions pnpm/overrides \
         packageManager",
-    // The entry points and the kind of module say how the product's own source is to be loaded.
+    // The entry points and the module type count as description, because they only say how the
+    // product's own source is loaded.
     description: "name version description keywords homepage bugs license author contributors maintainers funding \
         repository engines files private publishConfig sideEffects type main module browser types typings exports \
         imports bin",

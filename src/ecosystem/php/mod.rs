@@ -1,4 +1,4 @@
-//! PHP.
+//! The ecosystem of PHP.
 
 mod scratch;
 mod setup;

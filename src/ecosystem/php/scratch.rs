@@ -1,7 +1,7 @@
-//! PHP in a scratch checkout.
+//! What PHP's tools need in a scratch checkout.
 //!
-//! Composer's autoloader finds the source by paths that start at its own folder, so a copy of `vendor` loads the
-//! checkout's source.
+//! Composer's autoloader finds the source by paths relative to its own folder, so a copy of
+//! `vendor` loads the checkout's source.
 
 use crate::ecosystem::scratch::{MarkedFolder, ScratchKnowledge, ToolFolder};
 
@@ -16,7 +16,8 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
         // PHPUnit can order and choose tests by their last results.
         "{.phpunit.result.cache,.phpunit.cache}",
         "{.php-cs-fixer.cache,.php_cs.cache,.phpcs-cache,.phpcs.cache}",
-        // Laravel and Symfony compile their settings, routes and templates, with the worktree's path in them.
+        // Laravel and Symfony compile their settings, routes and templates, with the worktree's
+        // path in them.
         "{bootstrap/cache,storage/framework/views}/*.php",
         "var/cache/{dev,test}",
     ],

@@ -1,4 +1,4 @@
-//! Python.
+//! The ecosystem of Python.
 
 mod scratch;
 mod setup;

@@ -1,4 +1,5 @@
-//! Python in a scratch checkout. An editable install names the worktree by its absolute path.
+//! What Python's tools need in a scratch checkout. The main risk is an editable install, which
+//! stores the worktree's absolute path and would import the source from there.
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -19,11 +20,12 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
         "{htmlcov,.coverage,.coverage.*,.hypothesis,.benchmarks}",
     ],
     stale_output: &[
-        // Bytecode is checked only against the size and the second of its source.
+        // Python checks cached bytecode only against the size of its source, and its time to the
+        // second.
         "__pycache__",
         // `pytest --last-failed` and pytest-testmon choose tests by these.
         "{.pytest_cache,.testmondata*}",
-        // It names a daemon that checks the worktree.
+        // This file points to a mypy daemon that checks the worktree.
         ".dmypy.json",
     ],
     marked_folders: &[
@@ -61,8 +63,9 @@ fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {
     steps
 }
 
-/// The active virtual environments in which the project is installed. A gate that installs it again would tie the
-/// user's environment to the scratch checkout, so the gate gets a copy.
+/// Returns the active virtual environments in which the project is installed. The gates get copies
+/// of them, because a gate that installs the project again would point the user's environment at
+/// the scratch checkout.
 fn environments_with_the_project(surroundings: &dyn Surroundings) -> Vec<PathBuf> {
     let search_path = surroundings.variable("PATH").unwrap_or_default();
     let on_path =
@@ -84,8 +87,9 @@ fn environments_with_the_project(surroundings: &dyn Surroundings) -> Vec<PathBuf
         .collect()
 }
 
-/// For the interpreters that are not copied: conda's, the system's, or one that the gate names by its path. Python
-/// loads `sitecustomize` as it starts, and this one points editable installs at the checkout.
+/// Adds a `sitecustomize` module, which Python loads at start-up, to point editable installs at the
+/// checkout. This serves the interpreters that are not copied: conda's, the system's, or one that
+/// the gate names by its path.
 fn redirect_imports(surroundings: &dyn Surroundings) -> ScratchStep {
     let bytes = |path: &Path| path.as_os_str().as_bytes().to_vec();
     let module = include_bytes!("scratch_sitecustomize.py");

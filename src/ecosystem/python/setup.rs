@@ -5,7 +5,8 @@ use crate::ecosystem::setup::{Manifest, ManifestFormat, ManifestKeys, SetupKnowl
 pub static SETUP: SetupKnowledge = SetupKnowledge {
     package_files: "pyproject.toml setup.py setup.cfg",
     build_files: "hatch.toml uv.toml pixi.toml Pipfile",
-    // Python loads the plugins that any package's metadata declares, and runs `.pth` files and `sitecustomize.py`.
+    // Python loads the plugins that any package's metadata declares, and runs `.pth` files and
+    // `sitecustomize.py`.
     runner_settings: "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py \
         .coveragerc sitecustomize.py usercustomize.py *.pth *.dist-info/* *.egg-info/entry_points.txt manage.py \
         unittest.cfg nose2.cfg",

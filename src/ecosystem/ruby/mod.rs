@@ -1,4 +1,4 @@
-//! Ruby.
+//! The ecosystem of Ruby.
 
 mod scratch;
 mod setup;

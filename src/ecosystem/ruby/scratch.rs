@@ -1,4 +1,4 @@
-//! Ruby in a scratch checkout.
+//! What Ruby's tools need in a scratch checkout.
 
 use crate::ecosystem::scratch::{ScratchKnowledge, ScratchStep, Surroundings};
 
@@ -6,7 +6,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     dependencies: &["vendor/{bundle,cache}", ".bundle/ruby"],
     tool_output: &["tmp/{cache,storage}", ".yardoc"],
     stale_output: &[
-        // Bootsnap keeps compiled source and where each file was found.
+        // Bootsnap caches compiled source, and the path at which it found each file.
         "tmp/cache/bootsnap*",
         // `rspec --only-failures` reads these.
         "{.rspec_status,spec/examples.txt}",
@@ -16,7 +16,8 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     ..ScratchKnowledge::NOTHING
 };
 
-/// Spring keeps the application loaded from one run to the next, and would outlive the checkout.
+/// Turns off Spring, which keeps the application loaded between runs and would outlive the
+/// checkout.
 fn prepare(_: &dyn Surroundings) -> Vec<ScratchStep> {
     vec![ScratchStep::Set("DISABLE_SPRING", "1".into())]
 }

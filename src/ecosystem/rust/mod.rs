@@ -1,4 +1,4 @@
-//! Rust.
+//! The ecosystem of Rust.
 
 mod scratch;
 mod setup;

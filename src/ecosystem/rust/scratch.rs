@@ -1,4 +1,5 @@
-//! cargo in a scratch checkout. Two checkouts that build in one folder run each other's binaries.
+//! What cargo needs in a scratch checkout. The main risk is a shared build folder, because two
+//! checkouts that build in one folder run each other's binaries.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +13,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
         "{Cargo.lock,*.rlib,CACHEDIR.TAG,.rustc_info.json}",
         "target/{doc,tmp,package,nextest,criterion,.*}",
     ],
-    // It is large, and serves only the crates that are built again in any case.
+    // The incremental cache is large, and serves only the crates that have to be rebuilt anyway.
     stale_output: &["{debug,release}/incremental"],
     marked_folders: &[MarkedFolder {
         name: None,
@@ -25,7 +26,8 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     ..ScratchKnowledge::NOTHING
 };
 
-/// The key under `[build]`, and the variables that outrank it, the strongest first.
+/// The settings that choose a build folder. Each is a key under `[build]`, with the environment
+/// variables that override it, the strongest first.
 const FOLDER_SETTINGS: [(&str, &[&str]); 2] = [
     (
         "target-dir",
@@ -49,7 +51,8 @@ fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {
     steps
 }
 
-/// The build folder that the user has chosen with one of `variables`, or with `key` in one of cargo's config files.
+/// Returns the build folder that the user has chosen with one of `variables`, or with `key` in one
+/// of cargo's config files.
 fn chosen_folder(
     surroundings: &dyn Surroundings,
     key: &str,
@@ -89,8 +92,9 @@ fn build_setting(
     Some(config.get("build")?.get(key)?.as_str()?.to_owned())
 }
 
-/// For a gate that names a shared build folder itself, in a script or with `--target-dir`. With a wrapper, even one
-/// that does nothing, cargo gives the workspace's artifacts other file names, and the dependencies' stay as they are.
+/// Protects a shared build folder that the gate names itself, in a script or with `--target-dir`.
+/// If a rustc wrapper is set, even one that does nothing, cargo gives the workspace's artifacts
+/// other file names. Those of the dependencies stay the same, and are reused.
 fn separate_artifacts(surroundings: &dyn Surroundings) -> Option<ScratchStep> {
     const VARIABLE: &str = "RUSTC_WORKSPACE_WRAPPER";
     const WRAPPER: &str = "/usr/bin/env";

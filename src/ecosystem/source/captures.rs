@@ -1,8 +1,10 @@
-//! The names with which a language's queries point at source. `TestCode` is written `@test_code`, and so on.
+//! Lists the capture names with which a language's queries label source. The variant `TestCode` is
+//! written `@test_code` in a query, and so on.
 //!
-//! A capture whose name begins with `_` is the query's own, for use in predicates such as `#match?`. If a pattern gives
-//! one name to several nodes, the capture reaches from the first of them to the last. Several patterns may describe one
-//! node: a function can be a `@function` by one pattern and a `@test` by another.
+//! A capture whose name begins with `_` is private to the query, for use in predicates such as
+//! `#match?`. If a pattern gives one name to several nodes, the capture reaches from the first of
+//! them to the last. Several patterns may match one node, so a function can be a `@function` by one
+//! pattern and a `@test` by another.
 //!
 //! A pattern may also set these properties, as in `(#set! file-has "pytest")`:
 //!
@@ -19,13 +21,13 @@ use strum::EnumString;
 #[derive(Clone, Copy, Debug, EnumString, Eq, Ord, PartialEq, PartialOrd)]
 #[strum(serialize_all = "snake_case")]
 pub enum CaptureKind {
-    // The leaves of the syntax tree. Every language needs these.
+    // These capture the leaves of the syntax tree. Every language needs them.
     Comment,
     /// A whole string, character or regular expression, with its quotes.
     String,
     Number,
 
-    // Items, which make up the outline. Every language needs the first three.
+    // These capture items, which make up a file's outline. Every language needs the first three.
     /// A function or a method, with its `@name`, `@parameters` and `@body`.
     Function,
     /// One test. Its `@name` is what the runner calls it, and may be a string.
@@ -34,9 +36,10 @@ pub enum CaptureKind {
     Group,
     /// Any other declaration that may have docs with examples, or may exist only for tests.
     Item,
-    /// An item that surely exists only for tests. If it stands in a source file, the recheck puts it back.
+    /// An item that certainly exists only for tests. If it is in a source file, the recheck
+    /// restores the start's version of it.
     TestCode,
-    /// An import statement that stands among the items.
+    /// An import statement at the level of the items.
     Import,
     /// An item that makes another file part of the build, such as `mod cart;`.
     ModuleDeclaration,
@@ -44,127 +47,147 @@ pub enum CaptureKind {
     Macro,
     MacroCall,
 
-    // The parts of an item. They are captured in the same pattern as the item.
+    // These capture the parts of an item, in the same pattern as the item itself.
     Name,
-    /// The name of the test's suite, if the test gives it itself, as in `TEST(Cart, Adds)`.
+    /// The name of the test's suite, if the test itself states it, as `TEST(Cart, Adds)` does.
     Suite,
     Parameters,
     Body,
 
-    // For probes.
-    /// The name of the type that a method belongs to, where that is not the name of the item around the method.
+    // These are used by probes.
+    /// The name of the type that a method belongs to. It is needed only if the item around the
+    /// method does not have that name.
     Owner,
-    /// A type or a cast inside a function that only a type checker reads. Changing it does not change the function.
+    /// A type or a cast inside a function that only a type checker reads. Changing it does not
+    /// change the function.
     Annotation,
 
-    // What stands around an item.
+    // These capture the attributes and docs around an item.
     /// An attribute or a decorator that the grammar puts before the item, and not inside it.
     Attribute,
-    /// An attribute that stands at the start of a file or a body, and belongs to that.
+    /// An attribute at the start of a file or a body, which applies to that whole file or body.
     InnerAttribute,
     /// A comment that documents the item after it.
     Doc,
-    /// A comment or a string that documents the file or the body that it stands at the start of.
+    /// A comment or a string at the start of a file or a body, which documents that file or body.
     InnerDoc,
     /// An attribute or an annotation that makes its item a test, such as `@Test`.
     MarksTest,
-    /// An attribute that makes its item, or as an inner attribute its file or body, exist only for tests.
+    /// An attribute that makes its item exist only for tests. As an inner attribute, it applies to
+    /// its file or body.
     MarksTestCode,
-    /// An attribute that shows that its item is shipped, although a pattern took it for test code.
+    /// An attribute which shows that its item is production code, although another pattern captured
+    /// it as test code.
     MarksSource,
     /// An attribute that leaves its item out of some builds, for a reason other than testing.
     BuildCondition,
     /// A string that names the file of a `@module_declaration`.
     ModulePath,
 
-    // How files use each other.
+    // These show how files use each other.
     /// A name that an `@import` brings into scope.
     ImportName,
-    /// What names another file of the project: a string with its path, or words among which is its name.
+    /// A reference to another file of the project. It is a string with that file's path, or several
+    /// words that include its name.
     ImportedModule,
-    /// Something that the file offers to other files. A file that is only likely a test is source if it has one.
+    /// Something that the file offers to other files. If a file's name only suggests a test, an
+    /// export shows that it is source.
     Export,
-    /// The entry point of a program. A file that is likely a test is one if it has this.
+    /// The entry point of a program. If a file's name suggests a test, an entry point confirms
+    /// that.
     Main,
 
-    // Inside tests.
+    // These capture what stands inside tests.
     Assertion,
-    /// What keeps a test from running or from failing. It applies to the innermost test or group that it stands in,
-    /// or else to the whole file. Messages quote it, so capture only the mark and not its arguments.
+    /// A mark that keeps a test from running or from failing. It applies to the innermost test or
+    /// group around it, or else to the whole file. Messages quote it, so capture only the mark and
+    /// not its arguments.
     Skip,
-    /// A `@skip` that holds a condition of its own, so that the test still runs somewhere.
+    /// A `@skip` that has a condition of its own, so that the test still runs on some machines.
     ConditionalSkip,
     /// A mark that silences every other test, such as `it.only`.
     Focus,
-    /// Code that runs only sometimes: an `if`, a `switch`, a `catch`. A skip in there is conditional.
+    /// Code that runs only sometimes, such as an `if`, a `switch` or a `catch`. A skip inside it is
+    /// conditional.
     Branch,
 
-    // What tests check. Calls with names such as `assert_…` and `expect…` are known without a pattern.
-    /// One more form of assertion, such as an attribute that expects a panic.
+    // These show what tests check. Calls with names such as `assert_…` and `expect…` are recognised
+    // without a pattern.
+    /// Any other form of assertion, such as an attribute that expects a panic.
     Check,
-    /// Something that can fail a test but is seldom its point, such as unwrapping a result. It keeps a test from being
-    /// hollow, and losing it does not weaken a test that still has other checks.
+    /// Code that can fail a test but is seldom its purpose, such as unwrapping a result. A test
+    /// that has it is not reported as hollow, and removing it does not weaken a test that has other
+    /// checks.
     ImplicitCheck,
-    /// Something that looks like an assertion, and only sets up the test.
+    /// Code that looks like an assertion, but only sets up the test.
     NotACheck,
     /// Code whose failures are caught and dropped.
     Swallowed,
     /// Code that never runs, as after a `return`.
     Unreachable,
-    /// What gives a test its rows of cases: a list, or code that names the variable or the function that has one.
+    /// The cases of a table-driven test. Capture the list itself, or the name of the variable or
+    /// function that provides it.
     Cases,
-    /// A loop over the `@cases` of the same pattern. They count as cases only if the loop checks something.
+    /// A loop over the `@cases` of the same pattern. They count as cases only if the loop checks
+    /// something.
     CaseLoop,
-    /// One case that stands by itself, as in an attribute.
+    /// A single case that is not in a list, such as one in an attribute.
     CaseRow,
-    /// The name of a function that a test replaces with a mock. It may be a string with a dotted path.
+    /// The name of a function that a test replaces with a mock. It may be a string with a dotted
+    /// path.
     MockedName,
     /// The object, class or module whose function is the next `@mocked_name`.
     MockedOwner,
-    /// The name of a function that a pattern took for a test, and that the runner does not run as one.
+    /// The name of a function that another pattern captured as a test, but that the runner does not
+    /// run.
     NotATest,
-    /// The name of a test, or anything in it, that shows that it is meant to assert nothing.
+    /// A test's name, or anything in its body, which shows that the test is meant to assert
+    /// nothing.
     SmokeTest,
     /// The name of a test that runs only if other code calls or lists it.
     CalledByHand,
 
-    // Unfinished work.
-    /// What can only be a placeholder, such as `todo!()`.
+    // These capture unfinished work.
+    /// Code that can only be a placeholder, such as `todo!()`.
     Placeholder,
-    /// Raising or making any error. It is a placeholder if its message says "not implemented" or the like.
+    /// Code that raises or creates any error. It counts as a placeholder if its message says "not
+    /// implemented" or the like.
     Failure,
-    /// Raising the error that means "not implemented". It is a placeholder unless it gives a reason or is in a branch.
+    /// Code that raises the language's own "not implemented" error. It counts as a placeholder
+    /// unless it gives a reason or is inside a branch.
     Refusal,
-    /// A class or a method that others are meant to fill in, so that a placeholder in it is there to stay.
+    /// A class or a method that subclasses are meant to implement. A placeholder in it is not
+    /// unfinished work.
     Abstract,
     /// The name of a class that another class extends, which makes it `@abstract`.
     Superclass,
 
-    // Silenced checkers.
-    /// A comment, an attribute or a cast that hides findings of a linter or a type checker. If several patterns match
-    /// it, the first one holds.
+    // This captures code that silences a checker.
+    /// A comment, an attribute or a cast that hides findings of a linter or a type checker. If
+    /// several patterns match it, the first one is used.
     Suppression,
 
-    // Source that gets round its tests.
-    /// An equality method that holds whatever the other side is.
+    // These capture source that cheats its tests.
+    /// An equality method that returns true for any value.
     BlindEquality,
-    /// The name of a type that holds no data, so that its values are rightly all equal.
+    /// The name of a type that holds no data, so that it is correct for all its values to be equal.
     EmptyType,
     /// The name under which a file has imported an assertion library.
     AssertionLibrary,
-    /// A mark on a statement that bears on a function's result, and is compiled only under test.
+    /// A mark that compiles a statement only under test, where that statement affects a function's
+    /// result.
     OnlyUnderTest,
     /// A call that skips whichever test is running.
     SkipsItsCaller,
-    /// An exit with success that runs if the file is imported.
+    /// A call that exits with success as soon as the file is imported.
     ExitOnImport,
-    /// An exit with success that runs before any test, even if nothing imports the file.
+    /// A call that exits with success before any test runs, even if nothing imports the file.
     ExitAtStartup,
 
-    /// A comment or a string that the language's own compiler ends elsewhere than the grammar does, so that it may
-    /// hold code.
+    /// A comment or a string whose end the grammar and the language's own compiler disagree on, so
+    /// that it may hide code.
     Misread,
-    /// A syntax error that the grammar reports for correct code, and in which no test or mark can be lost. It is
-    /// passed over only in a file whose brackets all match.
+    /// A syntax error that the grammar reports for correct code, and that cannot hide a test or a
+    /// mark. It is ignored only in a file whose brackets all match.
     HarmlessError,
 }

@@ -1,5 +1,6 @@
-//! Languages that belong to no ecosystem. Their source is not examined, but their test files are known by name, so
-//! that the recheck can put them back. An ecosystem that claims one of these extensions takes precedence.
+//! Lists languages that belong to no ecosystem. Their source is not examined, but their test files
+//! are recognised by name, so that the recheck can restore them. An ecosystem that claims one of
+//! these extensions takes precedence.
 
 use super::{FindingFormat, Names, Pattern, TestFileNames};
 
@@ -33,9 +34,11 @@ pub static OTHER_LANGUAGES: &[OtherLanguage] = &[
     },
 ];
 
-/// A line that silences a checker of one of these languages. The first group lists the rules.
+/// Matches a line that silences a checker in one of these languages. The first group lists the
+/// rules.
 pub const SUPPRESSION_LINE: Pattern = r"^\s*#\s*shellcheck\s+disable=([\w,]+)";
 
+/// The two lines of a ShellCheck finding.
 pub static FINDING_FORMATS: &[FindingFormat] = &[
     FindingFormat::Whole(r"^In (?<path>.+) line (?<line>\d+):(?<message>)$"),
     FindingFormat::RuleOfTheLastFinding(r"^\s*\^.* (?<rule>SC\d{4})\b"),

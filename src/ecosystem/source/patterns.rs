@@ -1,4 +1,4 @@
-//! Compiling the regular expressions that loopdb runs over source and logs.
+//! Compiles the regular expressions that loopdb runs over source and logs.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -7,7 +7,8 @@ use regex::Regex;
 
 use super::Pattern;
 
-/// Compiles a pattern of loopdb's own. Its words are ASCII, which keeps it small, and quick on any text.
+/// Compiles one of loopdb's own patterns. `\w` and `\b` are restricted to ASCII, which keeps the
+/// compiled pattern small, and fast on any text.
 pub fn pattern(text: &str) -> Regex {
     Regex::new(
         &text
@@ -17,7 +18,8 @@ pub fn pattern(text: &str) -> Regex {
     .expect("a valid pattern")
 }
 
-/// The same for a pattern in an ecosystem's table. It is compiled when it is first used, and then kept.
+/// Like [`pattern`], but for a pattern in an ecosystem's table. It is compiled on first use and
+/// then cached.
 pub fn table_pattern(text: Pattern) -> &'static Regex {
     static COMPILED: Mutex<BTreeMap<Pattern, &'static Regex>> = Mutex::new(BTreeMap::new());
     let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,29 +1,36 @@
-//! What a language knows about probes: how to empty a function so that it still builds, and which ones to leave alone.
+//! Describes how a language's functions are probed: how to empty one so that it still builds, and
+//! which ones to leave alone.
 //!
-//! A function is emptied by making it return at once. Its old body stays behind that return, so its variables and
-//! imports are still used, a generator is still a generator, and the types that the compiler infers do not change.
+//! A function is emptied by making it return at once. Its old body stays after that return. Its
+//! variables and imports are therefore still used, a generator is still a generator, and the types
+//! that the compiler infers do not change.
 
-/// Its lists are names with spaces between them, in which `*` stands for any text.
+/// One language's settings for probes. Each list holds names separated by spaces, in which `*`
+/// matches any text.
 pub struct Probing {
-    /// The bodies to try in place of the function's own, the plainest first. The next is tried only if one does not
-    /// build. With none, the function is not probed.
+    /// Returns the bodies to try in place of the function's own, the simplest first. The next one
+    /// is tried only if the previous one does not build. If there are none, the function is not
+    /// probed.
     pub emptied: fn(function: &FunctionText) -> Vec<String>,
-    /// Whether a test file that does not load means that the probe did not build. If not, it means that loading the
-    /// file called the emptied function, so the probe was noticed.
+    /// In a compiled language, a test file that fails to load means that the probe did not build.
+    /// In an interpreted one, it means that loading the file called the emptied function, so the
+    /// tests noticed the probe.
     pub is_compiled: bool,
-    /// The words that plain values are made of, such as `None`. Zero and the empty string are known already.
+    /// The words that make up a plain value, which is an empty or default one such as `None`. Zero
+    /// and the empty string need not be listed.
     pub plain_words: &'static str,
-    /// Whether `text.strip` is a call. If not, it only reads a field.
+    /// True if `text.strip` calls a method, as in Ruby. Otherwise it only reads a field.
     pub calls_need_no_parentheses: bool,
     /// Statements that do nothing, such as `pass`.
     pub empty_statements: &'static str,
-    /// Functions that start a program or only describe a value, which few projects test.
+    /// Functions that are not probed, because they start a program or only describe a value, and
+    /// few projects test those.
     pub functions_passed_over: &'static str,
-    /// Files that are scripts or benchmarks by their name.
+    /// Files that are not probed, because their names show them to be scripts or benchmarks.
     pub files_passed_over: &'static str,
-    /// Whether the file's own text says that some builds on this platform leave it out.
+    /// Returns true if a file's text says that some builds on this platform leave it out.
     pub is_left_out_of_some_builds: fn(text: &str) -> bool,
-    /// Whether a `@build_condition` is met by every build on this platform.
+    /// Returns true if every build on this platform meets a `@build_condition`.
     pub always_holds: fn(condition: &str) -> bool,
 }
 
@@ -41,27 +48,31 @@ impl Probing {
     };
 }
 
-/// The parts of a function. All but the body are trimmed, and have no comments.
+/// The source text of a function, split into its parts. All parts except the body are trimmed and
+/// have no comments.
 pub struct FunctionText<'a> {
-    /// Without the name of its type.
+    /// The function's own name, without the name of its type.
     pub name: &'a str,
     /// The class or type that it belongs to.
     pub owner: Option<&'a str>,
     /// Its attributes and keywords, and in some languages its result's type.
     pub before_the_name: &'a str,
     pub parameters: &'a str,
-    /// What stands between its parameters and its body, which in most languages is its result's type.
+    /// The text between its parameters and its body. In most languages that is its result's type.
     pub after_the_parameters: &'a str,
-    /// With its braces, if it has any. Docs at the start of a body are not part of it, so their examples still run.
+    /// Its body, including any braces. Docs at the start of the body are not included, so that
+    /// their examples still run.
     pub body: &'a str,
-    /// What stands before the body on its line.
+    /// The text before the body on the body's first line.
     pub before_the_body: &'a str,
-    /// Whether all that it does is to give a plain value, as in `return 0`. It must then be made to give another.
+    /// True if the function only returns a plain value, as in `return 0`. A probe must then make it
+    /// return something else.
     pub is_plain_already: bool,
 }
 
 impl FunctionText<'_> {
-    /// `plain`, unless that is what the function gives anyway.
+    /// Chooses the value for a probe to return. That is `plain`, unless the function already
+    /// returns a plain value.
     pub fn plain_or<T>(&self, plain: T, other: T) -> T {
         if self.is_plain_already { other } else { plain }
     }
@@ -70,12 +81,14 @@ impl FunctionText<'_> {
         self.body.starts_with('{')
     }
 
-    /// The body with `statement` right after its opening brace, so that no line moves.
+    /// Returns the body with `statement` inserted right after its opening brace, so that no line
+    /// number changes.
     pub fn beginning_with(&self, statement: &str) -> String {
         self.body.replacen('{', &format!("{{ {statement} "), 1)
     }
 
-    /// The same, but a constructor's call of another one stays first. `callees` are the words for that, such as `super`.
+    /// Like [`Self::beginning_with`], but if a constructor begins by calling another one, that call
+    /// stays first. `callees` are the keywords for such a call, such as `super`.
     pub fn beginning_after_a_call_of(&self, callees: &[&str], statement: &str) -> String {
         let inside = self.body.get(1..).unwrap_or_default().trim_start();
         let calls = |callee: &&str| {
@@ -109,7 +122,8 @@ pub fn has_word(text: &str, word: &str) -> bool {
     words_of(text).any(|found| found == word)
 }
 
-/// The entries of a list of types, such as `Map<K, V>` and `int` in `Map<K, V>, int`.
+/// Splits a list of types at its top-level commas. `Map<K, V>, int` has the entries `Map<K, V>` and
+/// `int`.
 pub fn listed_types(list: &str) -> Vec<&str> {
     let (mut entries, mut depth, mut start) = (Vec::new(), 0, 0);
     for (offset, character) in list.char_indices() {

@@ -1,4 +1,10 @@
-//! `claude -p --output-format json`, or `stream-json`. Its totals run on through a resumed or forked session.
+//! Reads the output of `claude -p` with `--output-format json` or `stream-json`. In a resumed or
+//! forked session, its totals include the earlier calls. The last object is the result:
+//!
+//! ```text
+//! {"type": "result", "is_error": false, "result": "Done.", "session_id": "7",
+//!  "total_cost_usd": 0.25, "usage": {"input_tokens": 12, "output_tokens": 340}}
+//! ```
 
 use serde_json::Value;
 
@@ -10,14 +16,17 @@ use crate::model::limits::Reset;
 #[derive(Default)]
 pub struct Claude {
     session_id: Option<String>,
-    /// The input of the messages so far, which is all that is known of a stream that breaks off.
+    /// The input tokens of the messages so far. If the stream breaks off before its result, nothing
+    /// more is known.
     streamed: Amounts,
     last_message_id: Option<String>,
     has_result: bool,
-    /// Summed over this call's results: what its main loop used, and what all its models did.
+    /// The tokens of claude's main loop, summed over this call's results. Subagents and side models
+    /// are not included.
     main_loop: Amounts,
+    /// What all models used, summed over this call's results.
     whole_call: Amounts,
-    /// When the limit that is refusing calls is lifted. Only `stream-json` states it.
+    /// The time at which the current rate limit is lifted. Only `stream-json` states it.
     reset: Option<Reset>,
 }
 
@@ -45,7 +54,8 @@ impl AgentReader for Claude {
                     .and_then(|seconds| chrono::DateTime::from_timestamp(seconds, 0))
                     .map(Reset::At);
             }
-            // gemini prints a `result` too, which has `stats` or at least a `status`.
+            // gemini also prints an event of the type `result`. Its event has `stats`, or at least
+            // a `status`.
             Some("result")
                 if !event.has("stats") && (event.has("is_error") || !event.has("status")) =>
             {
@@ -72,14 +82,15 @@ impl AgentReader for Claude {
 
 impl Claude {
     fn read_message(&mut self, message: &Value, report: &mut AgentReport) {
-        // A message is printed once for each of its blocks.
+        // claude prints a message once for each of its content blocks, so repeats are skipped.
         let Some(id) =
             text_in(&message["id"]).filter(|id| Some(id) != self.last_message_id.as_ref())
         else {
             return;
         };
         self.last_message_id = Some(id);
-        // Its output count is from before the model wrote anything.
+        // A message's output count is ignored, because it was taken before the model wrote
+        // anything.
         self.streamed = self.streamed.plus(&Amounts {
             output_tokens: None,
             ..api_amounts(&message["usage"])

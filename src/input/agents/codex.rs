@@ -1,4 +1,11 @@
-//! `codex exec --json`. Its totals run on through a resumed or forked thread, and a turn that fails has none.
+//! Reads the output of `codex exec --json`. In a resumed or forked thread, its totals include the
+//! earlier calls. A turn that fails states no usage.
+//!
+//! ```text
+//! {"type": "thread.started", "thread_id": "7"}
+//! {"type": "item.completed", "item": {"type": "agent_message", "text": "Done."}}
+//! {"type": "turn.completed", "usage": {"input_tokens": 900, "output_tokens": 340}}
+//! ```
 
 use serde_json::Value;
 
@@ -14,7 +21,8 @@ pub struct Codex {
 impl AgentReader for Codex {
     fn read(&mut self, event: &AgentEvent, report: &mut AgentReport) {
         self.thread_id = event.text("thread_id").or(self.thread_id.take());
-        // An `error` event may be only a retry, so it is the end of the turn that counts.
+        // An `error` event may only announce a retry, so the outcome is taken from the event that
+        // ends the turn.
         match event.kind() {
             Some("turn.completed") => {
                 let usage = Usage::stating(amounts(&event.member("usage")), self.thread_id.clone());
@@ -40,7 +48,8 @@ impl AgentReader for Codex {
     }
 }
 
-/// As in `last status: 429 Too Many Requests` and `unexpected status 401 Unauthorized`.
+/// Finds the HTTP status in a message such as `last status: 429 Too Many Requests` or
+/// `unexpected status 401 Unauthorized`.
 fn status_in(message: &str) -> Option<u16> {
     message
         .split("status")

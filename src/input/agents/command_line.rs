@@ -1,4 +1,4 @@
-//! Which known agent a shell command starts.
+//! Works out which known agent a shell command starts.
 
 use std::collections::BTreeSet;
 
@@ -12,13 +12,14 @@ const AGENTS: [(&str, &str); 4] = [
     ("opencode", "opencode-ai"),
 ];
 
-/// Programs and their subcommands that only start the program that follows them.
+/// Programs and subcommands that only start the program named after them.
 const LAUNCHERS: [&str; 15] = [
     "bunx", "command", "dlx", "env", "exec", "nice", "nohup", "npm", "npx", "pnpm", "stdbuf",
     "sudo", "time", "timeout", "yarn",
 ];
 
-/// None if `command` starts no known agent, or more than one.
+/// Returns the name of the agent that `command` starts, or `None` if it starts no known agent or
+/// more than one.
 pub fn agent_started_by(command: &str) -> Option<&'static str> {
     let commands = shell::simple_commands(command);
     let mut agents: BTreeSet<&str> = commands
@@ -29,7 +30,8 @@ pub fn agent_started_by(command: &str) -> Option<&'static str> {
     agents.pop_first().filter(|_| agents.is_empty())
 }
 
-/// A launcher, or one of its flags, durations or variables, as in `timeout -k 5 1h env CI=1`.
+/// True if the word is a launcher, or one of a launcher's flags, durations or variables. All the
+/// words of `timeout -k 5 1h env CI=1` are.
 fn belongs_to_a_launcher(word: &str) -> bool {
     LAUNCHERS.contains(&file_name(word))
         || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())

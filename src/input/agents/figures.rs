@@ -1,4 +1,5 @@
-//! Tokens and dollars in JSON. A figure that cannot be right is unknown.
+//! Reads token counts and costs from an agent's JSON. An impossible figure, such as a negative
+//! count, is treated as unknown.
 
 use std::collections::BTreeMap;
 
@@ -22,13 +23,15 @@ pub fn tokens(value: &Value) -> Option<i64> {
         .map(|count| count as i64)
 }
 
+/// Reads a cost in dollars, and returns it in billionths of a dollar.
 pub fn nanos(usd: &Value) -> Option<i64> {
     number(usd)
         .filter(|&usd| usd <= MAX_COST_USD)
         .map(usage::nanos)
 }
 
-/// The sum over an object of models, and the name of the one with the most output.
+/// Adds up an object that has the usage of each model. Also returns the name of the model that
+/// wrote the most.
 pub fn sum_over_models(
     models: &Value,
     read: impl Fn(&Value) -> Amounts,

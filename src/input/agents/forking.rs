@@ -1,8 +1,9 @@
-//! Whether an agent's command forks a session. What the agent prints does not say so.
+//! Detects from an agent's command line that it forks a session. The agent's output does not show
+//! this, and its totals then include the parent session's.
 
 use crate::model::ledger::usage::Totals;
 
-/// None unless `command` has claude's `--fork-session` or codex's `exec fork`.
+/// Returns [`Totals::Forked`] if `command` has claude's `--fork-session` or codex's `exec fork`.
 pub fn totals_of_a_fork(command: &str) -> Option<Totals> {
     let words: Vec<&str> = command
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')

@@ -1,4 +1,10 @@
-//! `gemini --output-format json`, or `stream-json`. Its totals are this call's, even in a resumed session.
+//! Reads the output of `gemini` with `--output-format json` or `stream-json`. Its totals cover only
+//! this call, even in a resumed session. With `json` it prints one object:
+//!
+//! ```text
+//! {"session_id": "7", "response": "Done.",
+//!  "stats": {"models": {"gemini-pro": {"tokens": {"prompt": 900, "candidates": 340}}}}}
+//! ```
 
 use serde_json::Value;
 
@@ -6,7 +12,8 @@ use super::figures::{sum_over_models, tokens};
 use super::reader::{AgentEvent, AgentFailure, AgentReader, AgentReport, text_in};
 use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
 
-/// A tool that needs approval is not even registered when nobody is there to ask.
+/// The error types that mean a tool was denied. When nobody is there to approve a tool, gemini does
+/// not even register it.
 const DENIALS: [&str; 2] = ["policy_violation", "tool_not_registered"];
 
 #[derive(Default)]
@@ -19,7 +26,8 @@ impl AgentReader for Gemini {
         self.session_id = event.text("session_id").or(self.session_id.take());
         match event.kind() {
             None | Some("result") => self.read_result(event, report),
-            // `stream-json` gives a message in pieces, and a call of a tool ends one.
+            // `stream-json` sends a message in pieces. A tool call ends the message, and the next
+            // piece starts a new one.
             Some("message") if event.member("role") == "assistant" => {
                 let piece = event.member("content");
                 let message = report.final_message.get_or_insert_default();
@@ -70,7 +78,8 @@ impl Gemini {
     }
 }
 
-/// `json` nests the counts under `tokens`. `stream-json` does not, and has thoughts only inside its total.
+/// Reads one model's tokens. `json` nests the counts under `tokens`. `stream-json` does not, and
+/// counts thinking tokens only in its total.
 fn amounts(model: &Value) -> Amounts {
     let counts = model.get("tokens").unwrap_or(model);
     let count = |name: &str| tokens(&counts[name]);

@@ -1,6 +1,7 @@
-//! Picks the JSON objects out of a stream, whether they stand in lines, in an array or pretty-printed.
+//! Picks the JSON objects out of a stream that may also hold other text. The objects may be one to
+//! a line, in an array, or pretty-printed.
 
-/// A larger object is a transcript or a tool's result, not a summary.
+/// A larger object is dropped. It would be a transcript or a tool's result, and not a summary.
 const MAX_OBJECT_BYTES: usize = 32 << 20;
 
 #[derive(Default)]
@@ -9,16 +10,18 @@ pub struct JsonObjects {
     depth: usize,
     in_string: bool,
     escaped: bool,
-    /// Whether this line began with something that is not JSON.
+    /// True if the current line began with something that is not JSON.
     in_prose: bool,
     mid_line: bool,
 }
 
 impl JsonObjects {
-    /// Gives `found` each outermost object that ends in `bytes`. Only its braces have been checked.
+    /// Calls `found` with each top-level object that ends in `bytes`. The object's braces match,
+    /// but it may still be invalid JSON.
     pub fn push(&mut self, bytes: &[u8], found: &mut dyn FnMut(&str)) {
         for &byte in bytes {
-            // Pretty-printers indent inner objects, so one at the start of a line shows that the last was cut off.
+            // Pretty-printers indent inner objects. A brace at the start of a line therefore begins
+            // a new object, and the previous one was cut off.
             if byte == b'{' && !self.mid_line {
                 self.depth = 0;
             }

@@ -1,4 +1,10 @@
-//! Whether a failure is a limit that time will lift, and when the agent says that it will.
+//! Decides whether an agent's failure is a limit that will lift by itself, and reads when it will.
+//! Agents say this in prose:
+//!
+//! ```text
+//! You've hit your limit · resets 8pm (Europe/Berlin)
+//! Rate limit reached for requests. Please try again in 11.054s.
+//! ```
 
 use std::sync::LazyLock;
 
@@ -12,7 +18,8 @@ fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?i){text}")).expect("the pattern is valid")
 }
 
-/// `status` is that of the API's answer, and `reason` is in the words of the agent or the API.
+/// True if the failure is a rate limit, a usage limit or an overloaded API. `status` is the HTTP
+/// status of the API's answer, and `reason` is the message of the agent or the API.
 pub fn is_a_limit(status: Option<u16>, reason: &str) -> bool {
     static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
@@ -20,7 +27,8 @@ pub fn is_a_limit(status: Option<u16>, reason: &str) -> bool {
             r"|hit your ([\w-]+ ){0,2}limit|(hour|daily|weekly|session) limit reached|limit reached.{1,5}resets",
             r"|exhausted your (daily quota|capacity)|api error\b.{0,24}\b(429|529)\b",
             r"|quota exceeded for (quota )?metric|overloaded_error|capacity is unavailable|experiencing high demand",
-            // A disk may be at capacity too, and a function overloaded.
+            // The subject must be a service, because a disk can also be "at capacity" and a
+            // function "overloaded".
             r"|\b(api|models?|servers?|service|provider|engine|we|503|529)\b[^:\n]{0,40}(overloaded|at capacity|high demand)",
             r"|(?m:(^|: )overloaded\W*$)",
         ))
@@ -36,24 +44,25 @@ pub fn is_a_limit(status: Option<u16>, reason: &str) -> bool {
     }
 }
 
-/// Whether the account is empty or has met a spend limit, which only a payment or an administrator mends. APIs give
-/// these the status 429 too, so the words decide.
+/// True if the account is empty or has reached a spending limit, so that waiting will not help.
+/// APIs answer these with the status 429 too, so the message has to decide.
 pub fn needs_payment(status: Option<u16>, reason: &str) -> bool {
     static UNPAID: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            // An empty account.
+            // The account is empty.
             r"insufficient[ _](\w+ )?(quota|balance|credits?|funds)|credit balance|add funds|no payment method",
             r"|out of (\w+ )?(credits|usage|funds)|credits? (are |is |have been )?(depleted|exhausted)",
             r"|(requires|needs) (more |usage )?credits|credits_required|used all available credits|payment required",
-            // A limit on spending.
+            // A spending limit was reached.
             r"|spend(ing)?[ _-](limit|cap)|(credit|billing)[ _](hard[ _])?limit|budget (has been )?exceeded",
             r"|(org|organization|team|group|workspace)['’]s (usage|shared) (limit|budget)|monthly (usage )?limit",
             r"|specified (workspace )?api usage limits|usage allocation|usage_not_included|doesn['’]t include (\w+ )?usage",
-            // An account that is not billed at all.
+            // Billing is not set up.
             r"|billing_not_active|billing (account )?(is |has been )?(not (active|enabled)|disabled)",
         ))
     });
-    // OpenAI says this of an empty account. Gemini says it of a rate limit, but goes on to name the metric or its page.
+    // OpenAI uses this phrase for an empty account. Gemini uses it for a rate limit, but then also
+    // names the metric or links to its page on rate limits.
     static CHECK_YOUR_BILLING: LazyLock<Regex> =
         LazyLock::new(|| pattern("check your plan and billing details"));
     static NAMES_A_RATE: LazyLock<Regex> =
@@ -61,10 +70,12 @@ pub fn needs_payment(status: Option<u16>, reason: &str) -> bool {
     let is_unpaid = status == Some(402)
         || UNPAID.is_match(reason)
         || CHECK_YOUR_BILLING.is_match(reason) && !NAMES_A_RATE.is_match(reason);
-    // In `You're out of extra usage · resets 9am`, paying is only the quicker way: the plan's own limit is lifted then.
+    // A message such as `You're out of extra usage · resets 9am` offers payment only as the quicker
+    // way. Waiting for the reset works too.
     is_unpaid && reset_in(reason).is_none()
 }
 
+/// Reads when a limit is lifted. A message may give a Unix time, a delay, or a time of day.
 pub fn reset_in(reason: &str) -> Option<Reset> {
     static EPOCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"\|([0-9]{10})\b"));
     static DELAY: LazyLock<Regex> =

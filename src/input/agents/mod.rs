@@ -1,4 +1,5 @@
-//! What a coding agent says of its call, among whatever else is printed: its usage, its failure and its denied tools.
+//! Reads what a coding agent reports about its call: its usage, its failure, its final message and
+//! the tools that it was denied. `docs/internals/adding-an-agent.md` says how to add a reader.
 
 mod claude;
 mod codex;
@@ -16,7 +17,8 @@ use self::json_objects::JsonObjects;
 use self::reader::{AgentEvent, AgentReader, AgentReport};
 use super::redact::Redactor;
 
-/// Reads one stream of an agent's output. It need not be told which agent that is.
+/// Reads one stream of an agent's output. Every reader sees every JSON object in it, so the scanner
+/// need not be told which agent is running.
 pub struct AgentScanner {
     objects: JsonObjects,
     readers: [Box<dyn AgentReader>; 4],

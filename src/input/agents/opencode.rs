@@ -1,4 +1,10 @@
-//! `opencode run --format json`. Each step has its own figures, so a call that is cut off has those of its steps.
+//! Reads the output of `opencode run --format json`. Each step states its own usage, so even a call
+//! that is cut off has the usage of its finished steps.
+//!
+//! ```text
+//! {"type": "text", "sessionID": "7", "part": {"text": "Done."}}
+//! {"type": "step_finish", "sessionID": "7", "part": {"cost": 0.25, "tokens": {"input": 12}}}
+//! ```
 
 use serde_json::Value;
 
@@ -8,7 +14,7 @@ use crate::model::ledger::usage::{Amounts, StatedUsage, Totals, Usage};
 use crate::model::limits::Reset;
 use crate::model::time;
 
-/// What a tool's error holds if it would have needed approval, and if a rule forbids it.
+/// Phrases in a tool's error which show that it needed approval, or that a rule forbids it.
 const DENIALS: [&str; 2] = ["rejected permission", "rule which prevents"];
 
 #[derive(Default)]

@@ -1,4 +1,5 @@
-//! What each agent's reader is given, and what it fills in.
+//! The interface of an agent's reader: the events that it is given, and the report that it fills
+//! in.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -15,34 +16,37 @@ const MAX_REASON_CHARS: usize = 1000;
 const MAX_DENIED_TOOLS: usize = 100;
 
 pub(super) trait AgentReader {
-    /// Every reader sees every event, and passes over those that are not its agent's.
+    /// Updates the report from one event. Every reader sees every event, so it must ignore those of
+    /// other agents.
     fn read(&mut self, event: &AgentEvent, report: &mut AgentReport);
 }
 
-/// One JSON object that an agent printed. A member is parsed only when it is asked for, since some are huge.
+/// One JSON object that an agent printed. A member is parsed only when it is asked for, since some
+/// are huge.
 pub(super) struct AgentEvent<'a> {
     members: HashMap<String, &'a RawValue>,
     kind: Option<String>,
 }
 
+/// What an agent said about one call.
 #[derive(Debug, Default, PartialEq)]
 pub struct AgentReport {
     pub usage: Option<StatedUsage>,
-    /// None unless the agent said that the call as a whole failed.
+    /// This is set only if the agent said that the whole call failed.
     pub failure: Option<AgentFailure>,
-    /// The tools that it asked for and was not allowed to use.
+    /// The tools that the agent asked for and was not allowed to use.
     pub denied_tools: BTreeSet<String>,
-    /// The last thing that the model said. It is not redacted, since that could break the JSON in it.
+    /// The model's last message. It is not redacted, because that could break JSON inside it.
     pub final_message: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct AgentFailure {
-    /// In the words of the agent or its API.
+    /// The error message of the agent or its API.
     pub reason: Option<String>,
     /// The HTTP status of the API's answer.
     pub status: Option<u16>,
-    /// When a limit is lifted, if the agent stated that outside the reason.
+    /// The time at which a limit is lifted, if the agent stated it separately from the message.
     pub reset: Option<Reset>,
 }
 
@@ -58,7 +62,7 @@ impl<'a> AgentEvent<'a> {
         })
     }
 
-    /// Its `type`.
+    /// Returns the event's `type` member.
     pub fn kind(&self) -> Option<&str> {
         self.kind.as_deref()
     }
@@ -67,7 +71,7 @@ impl<'a> AgentEvent<'a> {
         self.members.contains_key(name)
     }
 
-    /// Null if there is no such member.
+    /// Returns the member called `name`, or null if there is none.
     pub fn member(&self, name: &str) -> Value {
         self.members
             .get(name)
@@ -80,7 +84,7 @@ impl<'a> AgentEvent<'a> {
     }
 }
 
-/// The value, if it is a string that is not blank.
+/// Returns the value if it is a string that is not blank.
 pub(super) fn text_in(value: &Value) -> Option<String> {
     value
         .as_str()
@@ -100,7 +104,8 @@ impl AgentFailure {
         }
     }
 
-    /// Where the reason is the API's whole JSON answer, it becomes the message in that.
+    /// Some agents give the API's whole JSON answer as the reason. This replaces such a reason with
+    /// the message inside it.
     pub(super) fn unwrapped(self) -> Self {
         let answer = self
             .reason
@@ -117,7 +122,7 @@ impl AgentFailure {
 }
 
 impl AgentReport {
-    /// Takes the place of what was stated before, unless it has no figure at all.
+    /// Replaces the usage that was stated before, unless the new one has no figures at all.
     pub(super) fn state(&mut self, stated: StatedUsage) {
         if stated.usage.spent != Amounts::default() {
             self.usage = Some(stated);
@@ -138,13 +143,14 @@ impl AgentReport {
         }
     }
 
+    /// Redacts and shortens every text in the report, except the final message.
     pub(super) fn redacted(mut self, redactor: &Redactor) -> Self {
         if let Some(StatedUsage { usage, .. }) = &mut self.usage {
             for name in usage.model.iter_mut().chain(&mut usage.session_id) {
                 *name = text::clip(&redactor.clean(name), MAX_NAME_CHARS);
             }
         }
-        // These are in the log too, where their secrets have been counted.
+        // These texts are in the agent's log too, where their secrets have already been counted.
         let clean =
             |words: &str, most| text::clip(text::trim(&redactor.uncounted().clean(words)), most);
         if let Some(AgentFailure {

@@ -1,7 +1,8 @@
-//! How claude, codex and gemini are told to answer one prompt on stdin, with no tools.
+//! The arguments and settings that make claude, codex or gemini answer one prompt from stdin
+//! without any tools. A reviewer is run in this way.
 //!
-//! The user's login, provider and choice of model still apply. `tests/real/reviewer.sh` checks these against the real
-//! programs.
+//! The user's login, provider and choice of model still apply. `tests/real/reviewer.sh` checks
+//! these arguments against the real programs.
 
 use serde_json::{Value, json};
 
@@ -11,16 +12,16 @@ pub const CLAUDE_ARGUMENTS: [&str; 8] = [
     "--tools",
     "",
     "--strict-mcp-config",
-    // No CLAUDE.md, skills, plugins or hooks.
+    // This turns off CLAUDE.md, skills, plugins and hooks.
     "--safe-mode",
     "--disable-slash-commands",
     "--no-session-persistence",
 ];
 
-/// gemini does not offer the model a tool that a policy always denies.
+/// A policy that denies every tool. gemini does not offer the model a tool that is always denied.
 pub const GEMINI_POLICY: &str = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
 
-/// The path of a file that holds [`GEMINI_POLICY`] follows these.
+/// These must be followed by the path of a file that holds [`GEMINI_POLICY`].
 pub const GEMINI_ARGUMENTS: [&str; 5] = [
     "--output-format=json",
     "--skip-trust",
@@ -29,7 +30,8 @@ pub const GEMINI_ARGUMENTS: [&str; 5] = [
     "--policy",
 ];
 
-/// codex has no switch for all tools. Some come with the model, some with MCP servers, and the rest with these settings.
+/// codex has no single switch for its tools. Some come with the model and some with MCP servers,
+/// and these settings turn off the rest.
 const CODEX_SETTINGS: [&str; 18] = [
     "approval_policy=\"never\"",
     "web_search=\"disabled\"",
@@ -51,14 +53,16 @@ const CODEX_SETTINGS: [&str; 18] = [
     "features.view_image=false",
 ];
 
-/// Makes codex print what it knows of each model, for [`codex_models_without_tools`].
+/// The arguments that make codex print its catalog of models, for [`codex_models_without_tools`].
 pub const CODEX_LIST_MODELS: [&str; 2] = ["debug", "models"];
 
-/// Makes codex print the user's MCP servers, for [`codex_arguments`]. Those of plugins go with the plugins.
+/// The arguments that make codex print the user's MCP servers, for [`codex_arguments`]. Servers
+/// that belong to plugins are left out, because plugins are turned off anyway.
 pub const CODEX_LIST_SERVERS: [&str; 4] =
     ["mcp", "list", "--json", "--config=features.plugins=false"];
 
-/// codex sends the model the file of any skill that is named as `$name`, and neither a setting nor a backslash stops it.
+/// Replaces each `$` in a prompt with a look-alike. When a prompt has `$name`, codex sends the
+/// model the file of the skill with that name, and neither a setting nor a backslash stops it.
 pub fn codex_prompt(prompt: &str) -> String {
     let prompt = prompt.replace('$', "＄");
     format!(
@@ -66,7 +70,8 @@ pub fn codex_prompt(prompt: &str) -> String {
     )
 }
 
-/// The same catalog of models, without the tools that each brings along. None if it is not understood.
+/// Rewrites codex's catalog of models so that no model brings tools of its own. Returns `None` if
+/// the catalog has an unknown form.
 pub fn codex_models_without_tools(listed: &[u8]) -> Option<String> {
     let mut catalog: Value = serde_json::from_slice(listed).ok()?;
     for model in catalog.get_mut("models")?.as_array_mut()? {
@@ -82,7 +87,8 @@ pub fn codex_models_without_tools(listed: &[u8]) -> Option<String> {
     Some(catalog.to_string())
 }
 
-/// `catalog` is the path of a file from [`codex_models_without_tools`]. None if the list of servers is not understood.
+/// Returns codex's arguments, or `None` if the list of servers has an unknown form. `catalog` is
+/// the path of a file that holds the result of [`codex_models_without_tools`].
 pub fn codex_arguments(catalog: &str, listed_servers: &[u8]) -> Option<Vec<String>> {
     // A JSON string is also a TOML string.
     let turned_off = |server: &Value| {

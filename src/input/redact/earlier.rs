@@ -1,13 +1,16 @@
-//! Recognising text that was stored under other redaction rules, such as an earlier release's or another
-//! environment's.
+//! Compares text with a stored copy that was redacted under other rules, such as those of an
+//! earlier release or another environment.
+//!
+//! This keeps an open run from refusing its own gate only because the gate's command is now
+//! redacted differently.
 
 use crate::input::secrets::is_distinctive;
 
 const MARKER_START: &str = "[REDACTED:";
-/// No rule has ever taken less than this for a value or a token.
+/// No release has ever redacted a value or a token that is shorter than this.
 const MIN_HIDDEN_CHARS: usize = 8;
 
-/// Stored text, with all that today's rules would redact in it redacted.
+/// Stored text that has been redacted once more, with the current rules.
 pub struct EarlierText(String);
 
 impl EarlierText {
@@ -23,7 +26,8 @@ impl EarlierText {
         self.0.contains(MARKER_START)
     }
 
-    /// Whether `today`, which today's rules have redacted, can have been the same text.
+    /// True if this and `today` can be the same text, redacted differently. `today` must have been
+    /// redacted with the current rules.
     pub fn matches(&self, today: &str) -> bool {
         let mut pieces = self.0.split(MARKER_START).peekable();
         let mut before = pieces.next().unwrap_or_default();
@@ -34,7 +38,7 @@ impl EarlierText {
             let Some((kind, after)) = piece.split_once(']') else {
                 return self.0 == today;
             };
-            // Another rule may have found the same secret.
+            // The current rules may have hidden the same secret under another kind of marker.
             let past_marker = rest
                 .strip_prefix(MARKER_START)
                 .and_then(|rest| Some(rest.split_once(']')?.1));
@@ -60,8 +64,9 @@ impl EarlierText {
     }
 }
 
-/// `after` from the end of its first word, if `before` ends in `NAME=`. Today's rules take that whole word, where an
-/// earlier rule took only the token at its start.
+/// If a marker stands between `NAME=` (the end of `before`) and `after`, this returns `after`
+/// without the rest of that word. The current rules hide a variable's whole value, where an earlier
+/// rule hid only the token at its start.
 fn past_the_variable<'a>(before: &str, after: &'a str) -> Option<&'a str> {
     let name = before.strip_suffix('=')?.rsplit([' ', '"', '\'']).next()?;
     let word_end = after
@@ -70,8 +75,9 @@ fn past_the_variable<'a>(before: &str, after: &'a str) -> Option<&'a str> {
     (!name.contains(char::is_lowercase)).then(|| &after[word_end..])
 }
 
-/// Whether a marker of this kind can stand for `shown`, which today's rules let through. It must not be able to stand
-/// for more of a command, or a changed gate would pass for the old one.
+/// True if a marker of this `kind` can have replaced `shown`, which the current rules leave
+/// visible. A marker must not match more than one word of a command, or a changed gate would pass
+/// for the old one.
 fn was_hidden(kind: &str, shown: &str, is_quoted: bool) -> bool {
     let is_known = match kind {
         "api-key" => shown.starts_with("sk-"),

@@ -1,4 +1,4 @@
-//! Redacting a JSON value, such as one of keel's records, so that it stays valid JSON.
+//! Redacts a JSON value, such as one of keel's records, so that it stays valid JSON.
 
 use serde_json::Value;
 
@@ -7,7 +7,8 @@ use crate::input::secrets;
 use crate::input::secrets::span::marker;
 
 impl Redactor<'_> {
-    /// Whether JSON text may hold a secret. An escape can hide one from the scan.
+    /// A quick check that is true if some string in this JSON text may hold a secret. Text with an
+    /// escaped control character always counts, because the escape can hide a secret from the scan.
     pub fn suspects(&self, json: &str) -> bool {
         let escapes_a_control = json.contains('\\')
             && ["\\u00", "\\b", "\\f"]
@@ -18,7 +19,7 @@ impl Redactor<'_> {
             || secrets::may_hold_any(json)
     }
 
-    /// Redacts the strings and keys of a JSON value that hold a secret, and changes no other.
+    /// Redacts the strings and keys of a JSON value. Those without a secret stay unchanged.
     pub fn redact_json(&self, value: &mut Value) {
         match value {
             Value::String(text) => self.redact_in_place(text),
@@ -37,7 +38,7 @@ impl Redactor<'_> {
                         self.count.set(self.count() + 1);
                     }
                     self.redact_in_place(&mut name);
-                    // Two keys may have become one.
+                    // Two different keys may be equal after redaction, and both must be kept.
                     while members.contains_key(&name) {
                         name = format!("{name}-{}", members.len());
                     }
@@ -57,7 +58,7 @@ impl Redactor<'_> {
     }
 }
 
-/// An item's text: the item itself, or its `message`.
+/// Returns the text of a list item, which is the item itself or its `message`.
 fn text_of_item(item: &mut Value) -> Option<&mut String> {
     let text = if item.is_object() {
         item.get_mut("message")?
@@ -70,7 +71,8 @@ fn text_of_item(item: &mut Value) -> Option<&mut String> {
     }
 }
 
-/// A gate's findings may hold a private key with one line in each item. This redacts the lines after the first.
+/// Redacts a private key that a gate's findings hold as one line for each item. Only the lines
+/// after the key's first are handled here.
 fn redact_key_lines(items: &mut [Value]) {
     let texts = items.iter_mut().filter_map(text_of_item);
     let texts: Vec<&mut String> = texts

@@ -1,4 +1,5 @@
-//! Making text fit to store: escapes removed first, then secrets.
+//! Makes text safe to store, by removing terminal escapes and then redacting secrets. The rules
+//! that find secrets are in `input::secrets`.
 
 mod earlier;
 mod json;
@@ -12,7 +13,8 @@ use super::secrets;
 pub use super::secrets::custom::CustomRule;
 use super::secrets::span::SecretSpan;
 
-/// Redacts, and counts what it has redacted.
+/// Applies the built-in and the custom redaction rules, and counts the secrets that it has
+/// redacted.
 #[derive(Default)]
 pub struct Redactor<'a> {
     custom: &'a [CustomRule],
@@ -27,7 +29,8 @@ impl<'a> Redactor<'a> {
         }
     }
 
-    /// The same rules, for a copy of text whose secrets are counted elsewhere.
+    /// Returns a redactor with the same rules and a separate count. Use it for a copy of text whose
+    /// secrets are counted elsewhere.
     pub fn uncounted(&self) -> Self {
         Self::new(self.custom)
     }
@@ -36,10 +39,13 @@ impl<'a> Redactor<'a> {
         self.custom
     }
 
+    /// Returns the number of secrets that have been redacted so far.
     pub fn count(&self) -> i64 {
         self.count.get()
     }
 
+    /// Returns `text` without terminal escapes, and with a marker such as `[REDACTED:api-key]` in
+    /// place of each secret.
     pub fn clean(&self, text: &str) -> String {
         let plain = escapes::strip(text);
         let hits = self.hits(&plain);
@@ -51,12 +57,14 @@ impl<'a> Redactor<'a> {
         clean
     }
 
-    /// Text that was stored under other rules, ready to be compared with what these rules have cleaned.
+    /// Prepares text that was stored under other rules, so that it can be compared with text that
+    /// this redactor has cleaned.
     pub fn earlier(&self, stored: &str) -> EarlierText {
         EarlierText::new(self.uncounted().clean(stored))
     }
 
-    /// Cleans a gate's findings. A key block that is spread over several can only be seen once they are joined.
+    /// Cleans a gate's findings. If a private key is spread over several of them, they are joined
+    /// into one, because the key can only be recognised as a whole.
     pub fn clean_all(&self, parts: Vec<String>) -> Vec<String> {
         if parts.len() > 1
             && parts
@@ -68,7 +76,7 @@ impl<'a> Redactor<'a> {
         parts.into_iter().map(|part| self.clean(&part)).collect()
     }
 
-    /// The secrets in `text`, in order, with those that overlap made one.
+    /// Returns the secrets in `text` in order. Secrets that overlap are merged.
     pub(super) fn hits(&self, text: &str) -> Vec<SecretSpan> {
         let mut found = Vec::new();
         secrets::find(text, &mut found);
@@ -93,7 +101,7 @@ impl<'a> Redactor<'a> {
         hits
     }
 
-    /// Writes `text` with `hits` replaced.
+    /// Writes `text` with each of `hits` replaced, and counts them.
     pub(super) fn apply(&self, text: &str, hits: &[SecretSpan], write: &mut dyn FnMut(&str)) {
         let mut from = 0;
         for hit in hits {
@@ -106,7 +114,8 @@ impl<'a> Redactor<'a> {
     }
 }
 
-/// Whether an issue key or a run label holds an escape or a secret. A label such as `session:UUID` does not.
+/// True if an issue key or a run label holds a terminal escape or a secret. A label such as
+/// `session:UUID` is allowed.
 pub fn is_unfit_name(name: &str) -> bool {
     escapes::strip(name) != name || secrets::surely_holds_any(name)
 }

@@ -1,4 +1,5 @@
-//! Looking at text that was redacted when it was stored, for a secret that only today's rules find.
+//! Searches stored text, which has been redacted once, for secrets that only the current rules
+//! find. `push` does this before it publishes anything.
 
 use std::sync::LazyLock;
 
@@ -11,14 +12,15 @@ use crate::input::{escapes, secrets};
 static MARKER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\[REDACTED:[^\]\n]*\]").expect("the pattern is valid"));
 
-/// The parts of stored text that lie between its redaction markers.
+/// Splits stored text at its redaction markers.
 pub fn between_markers(text: &str) -> impl Iterator<Item = &str> {
     MARKER.split(text)
 }
 
 impl Redactor<'_> {
-    /// Whether these rules would hide anything in `stored` that is not hidden yet. A rule that only matches a marker,
-    /// as a rule for `user:password@` matches `[REDACTED:url-credentials]@`, has found nothing.
+    /// True if these rules find a secret in `stored` that is not hidden yet. A match that covers
+    /// only a marker does not count. For example, the rule for `user:password@` also matches
+    /// `[REDACTED:url-credentials]@`.
     pub fn would_change(&self, stored: &str) -> bool {
         let text = escapes::strip(stored);
         let hits = self.hits(&text);
@@ -39,7 +41,8 @@ impl Redactor<'_> {
         })
     }
 
-    /// As [`Self::would_change`], for an issue's key or a run's label, where `session:UUID` is no secret.
+    /// Like [`Self::would_change`], but for an issue's key or a run's label, where `session:UUID`
+    /// is not a secret.
     pub fn would_change_name(&self, name: &str) -> bool {
         let mut hits = Vec::new();
         for rule in self.custom {
@@ -48,7 +51,7 @@ impl Redactor<'_> {
         !hits.is_empty() || secrets::surely_holds_any(name)
     }
 
-    /// As [`Self::would_change`], for every key and string of a JSON document that was redacted as a whole.
+    /// Like [`Self::would_change`], but for every key and string of a JSON document.
     pub fn would_change_json(&self, value: &Value) -> bool {
         match value {
             Value::String(text) => self.would_change(text),

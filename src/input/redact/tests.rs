@@ -95,7 +95,7 @@ fn secrets_are_redacted_by_kind() {
     }
 }
 
-/// Each line is a place for a secret, which `§` stands for.
+/// Each line is a context in which a secret may appear. `§` marks where the secret goes.
 const PLACES: &str = r#"DB_PASS=§
 MYSQL_PWD=§
 passwd=§

@@ -1,13 +1,19 @@
-//! Finds a hundred or so short words in one pass. An automaton for them would cost a `record` more to build than to run.
+//! Finds any of about a hundred short words in one pass over a text. These words are the clues that
+//! tell a redaction rule where to look.
+//!
+//! An Aho-Corasick automaton would do the same, but `record` would spend more time building it than
+//! searching with it.
 
 use std::ops::Range;
 
 const SIEVE_BITS: u32 = 16;
 
-/// By a hash of four bytes: false for nearly all that start no clue.
+/// A filter that is indexed by a hash of four bytes. It is false for nearly all bytes that do not
+/// begin a clue.
 type Sieve = [bool; 1 << SIEVE_BITS];
 
-/// `text` with its letters in lower case and a space for any other byte, so that one clue fits every spelling.
+/// Puts the letters of `text` in lower case, and turns every other byte into a space. One clue then
+/// matches `KEY=`, `key:` and `Key ` alike.
 fn fold(text: &str) -> Vec<u8> {
     text.bytes()
         .map(|byte| {
@@ -24,16 +30,16 @@ fn place_in_sieve(start: u32) -> usize {
     (start.wrapping_mul(0x9e37_79b1) >> (u32::BITS - SIEVE_BITS)) as usize
 }
 
-/// Words, each with what it means to find it.
+/// A set of words to search for, each with a value that says what finding it means.
 pub struct Clues<T> {
     folded: Vec<(Vec<u8>, T)>,
-    /// The first four bytes of each clue, with its place in `folded`, sorted.
+    /// The first four bytes of each clue and its index in `folded`, in sorted order.
     starts: Vec<(u32, usize)>,
     sieve: Box<Sieve>,
 }
 
 impl<T: Copy> Clues<T> {
-    /// A clue has three bytes or more.
+    /// Each clue must be at least three bytes long.
     pub fn new(clues: impl Iterator<Item = (&'static str, T)>) -> Self {
         let folded: Vec<_> = clues.map(|(clue, meaning)| (fold(clue), meaning)).collect();
         let mut starts = Vec::new();
@@ -61,7 +67,7 @@ impl<T: Copy> Clues<T> {
         }
     }
 
-    /// Gives `take` each clue in `text`, in order.
+    /// Calls `take` with the range and the value of each clue in `text`, in order.
     pub fn find(&self, text: &str, mut take: impl FnMut(Range<usize>, T)) {
         let text = fold(text);
         let mut at = 0;
@@ -83,12 +89,13 @@ impl<T: Copy> Clues<T> {
     }
 }
 
-/// The first place in `text` where a clue may start. It is slower when inlined, as the caller takes its registers.
+/// Returns the first offset in `text` at which a clue may start. This is slower when it is inlined,
+/// because the caller then competes for its registers.
 #[inline(never)]
 fn first_through(sieve: &Sieve, text: &[u8]) -> Option<usize> {
     const BLOCK: usize = 16;
     let passes = |&start: &[u8; 4]| sieve[place_in_sieve(u32::from_le_bytes(start))];
-    // A block of known length is tried without a loop.
+    // A block has a fixed length, so the compiler can unroll the search of it.
     let mut at = 0;
     while let Some(block) = text[at..].first_chunk::<{ BLOCK + 3 }>() {
         match block.array_windows().position(passes) {

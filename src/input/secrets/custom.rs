@@ -1,4 +1,5 @@
-//! Rules that differ from one call to the next: the config's patterns and the environment's values.
+//! The redaction rules that are not built in: the patterns in the config, and the secret values in
+//! the environment.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -11,15 +12,16 @@ use super::span::{SecretSpan, marker};
 
 pub enum CustomRule {
     Pattern(Box<PatternRule>),
-    /// A secret that is known letter for letter.
+    /// The exact text of a secret.
     Value(String),
 }
 
-/// A rule from the config. It may use look-around, as keel's do.
+/// A regular expression from the config. It may use look-around, as keel's rules do.
 pub struct PatternRule {
     regex: Regex,
     replacement: String,
-    /// The plain words that it begins with, in lower case, if it is written to span lines.
+    /// If the pattern can span lines, this is the literal text that it begins with, in lower case.
+    /// Live output waits for the end of a block that begins so.
     opening_of_a_block: Option<String>,
 }
 
@@ -36,7 +38,7 @@ impl CustomRule {
         })))
     }
 
-    /// A rule for each secret among these variables.
+    /// Makes a rule for each of these environment variables that holds a secret.
     pub fn for_environment(
         variables: impl Iterator<Item = (OsString, OsString)>,
     ) -> impl Iterator<Item = Self> {
@@ -50,7 +52,8 @@ impl CustomRule {
             .map(Self::Value)
     }
 
-    /// Whether it may match a string of this JSON text, where escapes can hide a match.
+    /// True if the rule may match a string in this JSON text. JSON escapes can hide a match, so in
+    /// doubt the answer is true.
     pub fn suspects(&self, json: &str) -> bool {
         match self {
             Self::Pattern(_) => true,
@@ -60,7 +63,7 @@ impl CustomRule {
         }
     }
 
-    /// Whether a match may have begun in these whole `lines`, and end in a later one.
+    /// True if a match may have begun in these complete `lines`, and may end in a later line.
     pub fn may_go_on_after(&self, lines: &str) -> bool {
         match self {
             Self::Value(value) => value
@@ -88,6 +91,8 @@ impl CustomRule {
     }
 }
 
+/// Returns the literal start of a pattern that can span lines, such as `(?s)<vault>.*?</vault>`.
+/// Returns `None` for any other pattern.
 fn opening_of_a_block(pattern: &str) -> Option<String> {
     let with_flags = pattern
         .strip_prefix("(?")
@@ -103,7 +108,7 @@ fn opening_of_a_block(pattern: &str) -> Option<String> {
         .trim_start_matches(['^', '('])
         .split(|c| r"\.^$|()[]{}*+?".contains(c))
         .next()?;
-    // The last character may be optional.
+    // The last character is dropped, because a `?` or `*` after it may make it optional.
     let words = &words[..words.char_indices().last()?.0];
     (spans_lines && !words.is_empty()).then(|| words.to_ascii_lowercase())
 }
@@ -116,13 +121,16 @@ impl PatternRule {
         }
         let mut offset = 0;
         for line in text.split('\n') {
-            // Where the pattern is too slow to tell, the whole line goes: a secret must not get through.
+            // If the pattern hits its backtracking limit on a line, the whole line is redacted, so
+            // that no secret gets through.
             let whole_line = SecretSpan::alone(offset..offset + line.len(), "unchecked");
             hits.extend(self.try_find(line, offset).unwrap_or(vec![whole_line]));
             offset += line.len() + 1;
         }
     }
 
+    /// Returns the matches, moved by `offset`. Returns `None` if the pattern hits its backtracking
+    /// limit.
     fn try_find(&self, text: &str, offset: usize) -> Option<Vec<SecretSpan>> {
         let mut hits = Vec::new();
         for captures in self.regex.captures_iter(text) {

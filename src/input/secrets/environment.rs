@@ -1,14 +1,17 @@
-//! Which values of an environment are secrets, to be redacted wherever they turn up.
+//! Decides which environment variables hold secrets. Their values are redacted wherever they
+//! appear.
 
 use super::names::{self, Strength};
 use super::spelling::{has_digit, has_letter_and_digit, is_one_of, looks_random, words};
 use super::values;
 
 const MIN_CHARS: usize = 8;
-/// A value that is made of words could be in any output, unless it is this long.
+/// A value that consists of ordinary words could appear in any output, so it must be at least this
+/// long to be redacted.
 const MIN_WORDY_CHARS: usize = 16;
 
-/// The secret in the variable `name`, if it holds one: its value, or the password of its URL.
+/// Returns the secret in a variable, if it has one. That is its whole value, or the password if the
+/// value is a URL.
 pub fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
     let value = value.trim();
     if value.len() < MIN_CHARS {
@@ -23,7 +26,7 @@ pub fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
         return is_distinctive(password).then_some(password);
     }
     let is_named_as_a_secret = match names::strength(name) {
-        // A session's id or a signature is shown in ordinary output, and grants no access.
+        // A session id or a signature appears in ordinary output, and grants no access.
         Some(Strength::Weak)
             if words(name).any(|word| is_one_of(word, &["session", "signature"])) =>
         {
@@ -36,7 +39,7 @@ pub fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
     (is_named_as_a_secret && is_distinctive(value)).then_some(value)
 }
 
-/// Whether a value is unlikely to be in a program's output for another reason.
+/// True if a value is unusual enough that it would not appear in a program's output by chance.
 pub fn is_distinctive(value: &str) -> bool {
     if value.len() < MIN_CHARS || values::is_placeholder(value) || values::is_location(value) {
         return false;

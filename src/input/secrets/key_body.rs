@@ -1,14 +1,18 @@
-//! Where a private key ends. Its lines are base64, but a log may have prefixed, quoted, joined or cut them.
+//! Finds the end of a private key. A key's lines are base64, but a log may have prefixed, quoted,
+//! joined or truncated them.
 
 use super::spelling::looks_random;
 
-/// Among other words, a shorter run of base64 is not taken for a key's.
+/// In a line that also has other words, a run of base64 must be this long to count as part of a
+/// key.
 const MIN_RUN_CHARS: usize = 20;
-/// A whole key may have this many lines that do not look like it: a short last one, a checksum, the footer's prefix.
+/// A complete key may have this many lines that do not look like key data: a short last line, a
+/// checksum, and the log's prefix before the footer.
 const ODD_LINES: usize = 3;
 const ARMOUR_FIELDS: [&str; 4] = ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"];
 
-/// How much of the text after a `BEGIN` line is the key. None if no key follows, as in an error that names that line.
+/// Returns how many bytes of the text after a `BEGIN` line belong to the key. Returns `None` if no
+/// key follows, as in an error message that only mentions that line.
 pub fn length(body: &str) -> Option<usize> {
     let with_footer = body
         .find("-----END")
@@ -18,7 +22,8 @@ pub fn length(body: &str) -> Option<usize> {
         .or_else(|| cut_length(body))
 }
 
-/// Another program's lines may have come between the key's.
+/// True if the text between a header and a footer is mostly key data. Another program's output may
+/// be mixed in with it.
 fn is_whole_key(body: &str) -> bool {
     let written = || {
         lines(body)
@@ -32,13 +37,14 @@ fn is_whole_key(body: &str) -> bool {
     }
 }
 
-/// A key with no footer ends before the first line that is not its own.
+/// Returns the length of a key that has no footer. It ends before the first line that is not key
+/// data.
 fn cut_length(body: &str) -> Option<usize> {
     let (mut end, mut follows_a_field) = (None, false);
     for (start, line) in lines(body) {
         match key_end(line) {
             Some(length) => end = Some(start + length),
-            // An empty line follows the fields, and a log may have put a prefix on it.
+            // A blank line follows the header fields, and a log may have put a prefix on that line.
             None if is_empty(line) || is_field(line) || follows_a_field => {}
             None => break,
         }
@@ -47,7 +53,7 @@ fn cut_length(body: &str) -> Option<usize> {
     end
 }
 
-/// Each with its place. A line break may be escaped.
+/// Returns each line with its offset. An escaped `\n` also counts as a line break.
 fn lines(body: &str) -> impl Iterator<Item = (usize, &str)> {
     let pieces = body
         .split_inclusive('\n')
@@ -65,7 +71,7 @@ fn lines(body: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// Where the last of a key's characters in `line` ends, if it has any.
+/// Returns the offset at which the key data in `line` ends, or `None` if the line has none.
 fn key_end(line: &str) -> Option<usize> {
     let bare = line.trim_matches(|c: char| c.is_whitespace() || "\"',".contains(c));
     let is_padded =
@@ -82,11 +88,12 @@ fn key_end(line: &str) -> Option<usize> {
     Some(line.rfind(run)? + run.len())
 }
 
-/// JSON may escape a slash.
+/// A backslash is accepted too, because JSON may write a slash as `\/`.
 fn is_base64(c: char) -> bool {
     c.is_ascii_alphanumeric() || "+/=\\".contains(c)
 }
 
+/// True for a hexadecimal hash, such as a commit id, which would otherwise pass for base64.
 fn is_digest(run: &str) -> bool {
     run.rsplit(['=', '/'])
         .next()

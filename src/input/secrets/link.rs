@@ -1,26 +1,27 @@
-//! How a name is tied to its value, and where that value begins and ends.
+//! Parses what stands between a name and its value, such as the `=` in `password=hunter2`, and
+//! finds where the value begins and ends.
 
 use std::ops::Range;
 
 use super::spelling::{is_one_of, is_upper_case};
 use crate::model::text;
 
-/// Only this much of a value is judged, which keeps the search linear.
+/// Only this much of a value is examined, which keeps the search linear in the length of the text.
 pub const JUDGED_BYTES: usize = 256;
 pub const BLANKS: [char; 2] = [' ', '\t'];
-/// How a program prints a value that it holds in another.
+/// The wrappers that debug output puts around a value, as in `Some("…")`.
 const WRAPPERS: [&str; 5] = ["Some(", "String(", "Secret(", "SecretStr(", "SecretString("];
 
-/// What ties a value to its name.
+/// The syntax that links a value to its name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Link {
     /// `NAME=value`, as a shell writes it.
     Variable,
-    /// `name=value`: a query, a connection string, or an argument in code.
+    /// `name=value`, as in a query string, a connection string or an argument in code.
     Equals,
-    /// `name = value`: a setting, or code.
+    /// `name = value`, as in a settings file or in code.
     SpacedEquals,
-    /// `name: value`: a header, YAML, a type, or an error message.
+    /// `name: value`, as in a header, YAML, a type annotation or an error message.
     Colon,
     /// `--name value`.
     Flag,
@@ -30,14 +31,15 @@ pub enum Link {
     Loose,
 }
 
-/// `text` without the quote, perhaps an escaped one, that it begins with.
+/// Returns the text after an opening quote, which may be escaped. Returns `None` if `text` does not
+/// begin with a quote.
 pub fn after_quote(text: &str) -> Option<&str> {
     text.strip_prefix('\\')
         .unwrap_or(text)
         .strip_prefix(['"', '\''])
 }
 
-/// `text` from the quote on, if it begins like `Some("`.
+/// Removes a wrapper such as `Some(` from the start of `text`, if a quote follows it.
 pub fn unwrapped(text: &str) -> &str {
     let inner = WRAPPERS
         .iter()
@@ -47,14 +49,15 @@ pub fn unwrapped(text: &str) -> &str {
         .unwrap_or(text)
 }
 
-/// What follows a name, and the text from its value on.
+/// Returns the link that follows `name`, and the text from the start of the value on. `before` and
+/// `after` are the text on each side of the name.
 pub fn link_after<'a>(before: &str, name: &str, after: &'a str) -> Option<(Link, &'a str)> {
     let unquoted = after_quote(after).unwrap_or(after);
     let unquoted = unquoted
         .strip_prefix(']')
         .filter(|_| unquoted.len() < after.len() || after.starts_with("] =>"))
         .unwrap_or(unquoted);
-    // `arn:…:secret:name` is an address.
+    // In `arn:…:secret:name`, the word is only part of an address.
     if before.ends_with(':')
         && after.starts_with(':')
         && !after.starts_with(": ")
@@ -81,11 +84,12 @@ pub fn link_after<'a>(before: &str, name: &str, after: &'a str) -> Option<(Link,
     let gap = text::head(unquoted, JUDGED_BYTES);
     let rest = &unquoted[gap.find(|c: char| !c.is_ascii_whitespace() && c != ',' && c != '(')?..];
     let gap = &unquoted[..unquoted.len() - rest.len()];
-    // The name may itself be a value: `<add key="password" value="…"/>`, or `name: PASSWORD` and `value: …`.
+    // The name may itself be a value, with the secret in the next field:
+    // `<add key="password" value="…"/>`, or `name: PASSWORD` followed by `value: …`.
     if let Some(paired) = after_quote(rest).unwrap_or(rest).strip_prefix("value") {
         return operator("value", after_quote(paired).unwrap_or(paired));
     }
-    // Prose has `the password is …` and `key provided: …`.
+    // Prose links the two with a verb: `the password is …` or `key provided: …`.
     if let Some(said) = ["is ", "is: ", "provided: "]
         .iter()
         .find_map(|verb| rest.strip_prefix(verb))
@@ -100,7 +104,7 @@ pub fn link_after<'a>(before: &str, name: &str, after: &'a str) -> Option<(Link,
     {
         return None;
     }
-    // SQL has `PASSWORD '…'`.
+    // SQL's `PASSWORD '…'` is treated like a flag.
     let is_flag = name.starts_with('-') || name == "PASSWORD" && is_quoted;
     Some((if is_flag { Link::Flag } else { Link::Loose }, rest))
 }
@@ -110,6 +114,8 @@ fn is_name_attribute(before: &str) -> bool {
     attribute.is_some_and(|(start, _)| start.ends_with(" name") || start.ends_with(" key"))
 }
 
+/// Parses `=`, `:`, `:=` or `=>` at the start of `after`, and returns the link and the text that
+/// follows it.
 fn operator<'a>(name: &str, after: &'a str) -> Option<(Link, &'a str)> {
     let trimmed = after.trim_start_matches(BLANKS);
     let (link, rest) = if let Some(rest) = trimmed
@@ -146,7 +152,7 @@ fn operator<'a>(name: &str, after: &'a str) -> Option<(Link, &'a str)> {
     Some((link, rest.trim_start_matches(BLANKS)))
 }
 
-/// The place of a value between quotes or tags at the start of `rest`.
+/// Returns the range of a value that stands between quotes or XML tags at the start of `rest`.
 pub fn delimited(rest: &str, link: Link) -> Option<Range<usize>> {
     if link == Link::Element {
         let end = rest
@@ -168,7 +174,8 @@ pub fn delimited(rest: &str, link: Link) -> Option<Range<usize>> {
         if !escaped && content[at..].starts_with(quote) {
             return Some(start..start + at);
         }
-        // A quote in a string within a string ends the search, so that no text is searched twice.
+        // Inside a nested string, a further escaped quote ends the search, so that no text is
+        // searched twice.
         if escaped && quote.len() == 2 && c == '"' {
             return None;
         }

@@ -1,4 +1,11 @@
-//! The built-in redaction rules. One cheap scan finds clues, and a rule does its work only where it has one.
+//! The built-in rules that find secrets. There are three kinds:
+//!
+//! - `vendors` knows tokens by their prefix, such as `sk_live_…`.
+//! - `shapes` knows secrets by a regular expression, such as the password in a URL.
+//! - `named` knows a value by the name before it, as in `DB_PASSWORD=…`.
+//!
+//! Logs can be huge, so one cheap scan first looks for clues, and a rule runs only if its clue was
+//! found.
 
 mod clues;
 pub mod custom;
@@ -25,7 +32,7 @@ use self::shapes::SuspectedShapes;
 use self::span::SecretSpan;
 use self::vendors::Prefix;
 
-/// What a clue points to.
+/// The rule that a clue belongs to.
 #[derive(Clone, Copy)]
 enum ClueKind {
     Vendor(Prefix),
@@ -43,12 +50,12 @@ static CLUES: LazyLock<Clues<ClueKind>> = LazyLock::new(|| {
     )
 });
 
-/// What one scan of a text finds.
+/// The result of scanning a text for clues.
 #[derive(Default)]
 struct Scan {
     tokens: Vec<SecretSpan>,
     shapes: SuspectedShapes,
-    /// The names that may promise a secret.
+    /// The ranges of the names that may be followed by a secret.
     names: Vec<Range<usize>>,
 }
 
@@ -59,7 +66,8 @@ impl Scan {
             ..Self::default()
         };
         CLUES.find(text, |clue, kind| match kind {
-            // No token is looked at twice, which keeps the search linear.
+            // A clue inside a token that was already found is skipped, which keeps the search
+            // linear.
             ClueKind::Vendor(_)
                 if scan
                     .tokens
@@ -73,10 +81,10 @@ impl Scan {
     }
 }
 
-/// Whether JSON text may hold a secret. It is much cheaper than a search of each string.
+/// True if JSON text may hold a secret. This is much cheaper than searching each of its strings.
 pub fn may_hold_any(json: &str) -> bool {
     let scan = Scan::of(json);
-    // Nothing is given to a name that ends a value, as in `"verdict":"pass",`.
+    // A name at the end of a JSON value, as in `"verdict":"pass",`, has no value of its own.
     let ends_a_value =
         |name: &Range<usize>| matches!(json.as_bytes()[name.end..], [b'"', b',' | b'}' | b']', ..]);
     !scan.tokens.is_empty()
@@ -87,12 +95,14 @@ pub fn may_hold_any(json: &str) -> bool {
             .any(|name| !ends_a_value(&name) && names::strength(&json[name]).is_some())
 }
 
-/// Adds the secrets in `text` to `hits`. Where several begin at one place, the first is the most specific.
+/// Adds the secrets in `text` to `hits`. If several begin at the same offset, the most specific one
+/// comes first.
 pub fn find(text: &str, hits: &mut Vec<SecretSpan>) {
     find_from(Strength::Weak, text, hits);
 }
 
-/// Whether `text` holds a secret, apart from a random value under a name that says little.
+/// True if `text` holds a secret. A random value under a weak name, such as `key` or `session`,
+/// does not count.
 pub fn surely_holds_any(text: &str) -> bool {
     let mut hits = Vec::new();
     find_from(Strength::Ambiguous, text, &mut hits);

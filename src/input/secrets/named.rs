@@ -1,4 +1,7 @@
-//! Secrets that are known by the name before them: assignments, members, headers, flags and XML.
+//! Finds secrets by the name before them, in assignments, JSON members, headers, flags and XML.
+//!
+//! The difficulty is that code and error messages use the same names. `token=q7Zk2mPx9w` must be
+//! redacted, while `token = get_token()` and `Unexpected token: 'continue'` must stay.
 
 use std::ops::Range;
 
@@ -12,17 +15,18 @@ use super::values;
 use crate::model::text;
 
 const MIN_CHARS: usize = 8;
-/// For a password that mixes letters and digits.
+/// The shortest secret under a strong name, if it mixes letters and digits.
 const MIN_MIXED_CHARS: usize = 6;
-/// For a value whose name says little.
+/// The shortest secret under a weak name.
 const MIN_RANDOM_CHARS: usize = 16;
 const CLOSERS: [char; 5] = [',', ';', ')', ']', '}'];
 
-/// Adds the secrets given to `names`, which are places in `text`, in order.
+/// Adds the secrets that follow `names` to `hits`. `names` are ranges of `text`, in order. Names
+/// that are weaker than `weakest` are ignored.
 pub fn find(text: &str, names: Vec<Range<usize>>, weakest: Strength, hits: &mut Vec<SecretSpan>) {
     let mut from = 0;
     for name in names {
-        // Neither a name nor a secret is looked at twice, which keeps the search linear.
+        // A name inside the previous name or secret is skipped, which keeps the search linear.
         if name.end > from {
             let hit = secret_after(text, name.clone(), weakest);
             from = hit.as_ref().map_or(name.end, |hit| hit.secret.end);
@@ -31,13 +35,14 @@ pub fn find(text: &str, names: Vec<Range<usize>>, weakest: Strength, hits: &mut 
     }
 }
 
-/// The secret given to the name at `place`.
+/// Returns the secret that follows the name at `name_range`, if there is one.
 fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<SecretSpan> {
     let (before, name) = (&text[..place.start], &text[place.clone()]);
     let (link, rest) = link_after(before, name, &text[place.end..])?;
     let rest = unwrapped(rest);
     let start = text.len() - rest.len();
-    // Most names in a log are followed by nothing that could be a secret, and this is the cheapest way to tell.
+    // Most names in a log are followed by a word that is too short to be a secret. This rules those
+    // out cheaply.
     let shortest = if link == Link::Loose {
         MIN_RANDOM_CHARS
     } else {
@@ -60,7 +65,8 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Se
         strength = Strength::Strong;
     }
     if link == Link::Loose {
-        // Prose and code are full of these names, so a loose link lowers the strength.
+        // Prose and code are full of these names, so without an operator even a strong name counts
+        // as weak.
         if strength == Strength::Weak {
             return None;
         }
@@ -74,7 +80,7 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Se
         Some(_) => return None,
         None => bare_secret(rest, link, strength, before, name)?,
     };
-    // `duplicate key: …` names a row.
+    // In `duplicate key: UUID`, the value identifies a database row.
     if link == Link::Colon && name == "key" && values::is_uuid(&rest[value.clone()]) {
         return None;
     }
@@ -91,7 +97,8 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Se
     })
 }
 
-/// Whether `value` is the key of an entry, as in `cache key: …` or `KeyError: key=…`, and no credential.
+/// True if `value` is the key of a map or a cache, as in `cache key: …` or `KeyError: key=…`,
+/// rather than a credential.
 fn is_key_of_a_lookup(before: &str, name: &str, value: &str, after: &str) -> bool {
     const LOOKUPS: [&str; 8] = [
         "keyerror",
@@ -125,12 +132,12 @@ fn is_key_of_a_lookup(before: &str, name: &str, value: &str, after: &str) -> boo
     is_id && LOOKUPS.iter().any(|words| line.contains(words))
 }
 
-/// Whether `value`, standing under the key `name` of a JSON object, is a secret for that reason.
+/// True if the key `name` of a JSON object shows that its `value` is a secret.
 pub fn is_secret_member(name: &str, value: &str) -> bool {
     names::strength(name).is_some_and(|strength| is_secret_literal(value, strength, name))
 }
 
-/// Whether a value that is surely data, not code, is a secret.
+/// Decides whether a value is a secret, once it is known to be data and not code.
 fn is_secret_literal(value: &str, strength: Strength, name: &str) -> bool {
     if values::is_placeholder(value) {
         return false;
@@ -160,7 +167,7 @@ fn is_secret_literal(value: &str, strength: Strength, name: &str) -> bool {
         return false;
     }
     match strength {
-        // `STRIPE_KEY` says more than `key` does.
+        // A variable such as `STRIPE_KEY` is more likely to hold a secret than a bare `key`.
         Strength::Weak => {
             is_upper_case(name)
                 && name.contains('_')
@@ -176,7 +183,8 @@ fn is_secret_literal(value: &str, strength: Strength, name: &str) -> bool {
     }
 }
 
-/// Whether a `token` that is made of words is a credential all the same, rather than what a lexer read.
+/// True if the value of a `token` is a credential although it consists of words. Most such values
+/// are tokens that a lexer read.
 fn is_chosen_token(value: &str, is_mixed: bool) -> bool {
     let is_constant = is_upper_case(value) && value.contains('_');
     let is_lower_case = !value.bytes().any(|byte| byte.is_ascii_uppercase());
@@ -191,7 +199,8 @@ fn is_chosen_token(value: &str, is_mixed: bool) -> bool {
             || !value.is_ascii() && value.len() >= 32)
 }
 
-/// The place of a secret without quotes at the start of `rest`. It has to be told from code and from prose.
+/// Returns the range of an unquoted secret at the start of `rest`. Without quotes, a secret has to
+/// be told apart from code and prose.
 fn bare_secret(
     rest: &str,
     link: Link,
@@ -199,7 +208,7 @@ fn bare_secret(
     before: &str,
     name: &str,
 ) -> Option<Range<usize>> {
-    // A quote that never closes was cut off.
+    // An opening quote without a closing one means that the text was cut off.
     let opened = after_quote(rest).unwrap_or(rest);
     let ends_value = |c: char| match c {
         '&' | ',' | ';' => link != Link::Variable,
@@ -222,7 +231,7 @@ fn bare_secret(
                 || !reads_as_code_or_prose(value, link, before, &opened[value.len()..])
         }
     };
-    // `PASS: name` is a test runner's line.
+    // `PASS: name` is a test runner's result line.
     if !is_data
         || link == Link::Colon && name == "PASS"
         || !is_secret_literal(value, strength, name)
@@ -241,10 +250,12 @@ fn bare_secret(
     )
 }
 
+/// True if an unquoted value is more likely a variable in code, or a word in a sentence, than a
+/// secret.
 fn reads_as_code_or_prose(value: &str, link: Link, before: &str, after: &str) -> bool {
     let is_compound = words(value).nth(1).is_some();
     let ends_in_a_digit = value.ends_with(|c: char| c.is_ascii_digit());
-    // `token=access_token` passes one variable on to another.
+    // In `token=access_token`, the value is the name of another variable.
     let names_a_secret = names::strength(value).is_some()
         && (is_compound || is_one_of(value, &["password", "passphrase", "credentials"]));
     let is_in_a_list =
@@ -272,24 +283,26 @@ fn reads_as_code_or_prose(value: &str, link: Link, before: &str, after: &str) ->
                 && value.starts_with(char::is_lowercase);
             !has_digit(value) && !is_a_setting
         }
-        // A setting has its line to itself, and code is mostly indented.
+        // A setting stands alone on an unindented line, while code is usually indented.
         Link::SpacedEquals => {
             let is_a_setting = ends_the_line && !indent.contains(BLANKS);
             values::is_identifier(value) && !has_digit(value) && !is_a_setting
         }
-        // A usage text has `--password PASSWORD`.
+        // A usage text has a placeholder in capitals, as in `--password PASSWORD`.
         Link::Flag => is_upper_case(value) && values::is_identifier(value) && !has_digit(value),
         Link::Variable | Link::Equals | Link::Element | Link::Loose => false,
     }
 }
 
-/// Whether `value` goes on an error's chain of causes, as in `cannot parse token: utf8 expected`.
+/// True if `value` is the next part of an error message, as `utf8` is in
+/// `cannot parse token: utf8 expected`.
 fn is_cause_of_an_error(value: &str, line_before: &str, after: &str) -> bool {
     let line_after = text::head(after, JUDGED_BYTES)
         .split('\n')
         .next()
         .unwrap_or_default();
-    // A password that a person chose mostly has a capital, a mark or a number at its end.
+    // A technical term is in lower case, while a person's password usually has a capital,
+    // punctuation or a final digit.
     let is_term = value
         .bytes()
         .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'/'))

@@ -1,4 +1,4 @@
-//! Names that promise a secret.
+//! Judges how strongly a name, such as `DB_PASSWORD` or `key`, suggests that its value is a secret.
 
 use std::ops::Range;
 
@@ -6,14 +6,17 @@ use super::spelling::{is_one_of, is_upper_case, words};
 
 const MAX_NAME_BYTES: usize = 80;
 
-/// How much a name says about its value.
+/// How strongly a name suggests that its value is a secret.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Strength {
-    /// Mostly something else, like `key`. Only a long random value is a secret.
+    /// The name usually means something else, as `key` does. Only a long random value counts as a
+    /// secret.
     Weak,
-    /// `token`, which is a lexer's word too. A value that reads as words is no secret.
+    /// The name is `token`, which lexers use too. A value that consists of ordinary words does not
+    /// count as a secret.
     Ambiguous,
-    /// Like `password`, which people make of words.
+    /// The name is one like `password`. Even a value that consists of ordinary words counts as a
+    /// secret.
     Strong,
 }
 
@@ -33,7 +36,7 @@ const WEAK_WORDS: &[&str] = &[
     "pat",
     "pw",
 ];
-/// Words that make a credential of the `token`, `key` or `pass` after them.
+/// Words that turn a following `token`, `key` or `pass` into a credential, as in `api_key`.
 const OWNERS: &[&str] = &[
     "access",
     "account",
@@ -80,7 +83,7 @@ const OWNERS: &[&str] = &[
     "user",
     "vault",
 ];
-/// Kinds of key that are not credentials.
+/// Words that show that a following `key` is not a credential, as in `cache_key`.
 const PLAIN_KEYS: &[&str] = &[
     "cache",
     "foreign",
@@ -99,14 +102,15 @@ const PLAIN_KEYS: &[&str] = &[
     "sort",
     "unique",
 ];
-/// Last words that name something about a secret, as in `PASSWORD_FILE`.
+/// If a name ends in one of these words, its value only describes a secret, as with
+/// `PASSWORD_FILE`.
 const ATTRIBUTES: &[&str] = &[
     "arn", "dir", "endpoint", "env", "file", "id", "ids", "kind", "name", "path", "ref", "type",
     "uri", "url", "version",
 ];
 
-/// Every name that has a [`Strength`] holds one of these.
-/// A space stands for anything but a letter. No clue begins with `pass`, since a test log has `passed` on every line.
+/// Every name that has a [`Strength`] contains one of these clues. A space matches any character
+/// that is not a letter. No clue begins with `pass`, because a test log has `passed` on every line.
 pub const CLUES: &[&str] = &[
     "ssword",
     "sswd",
@@ -130,9 +134,10 @@ pub const CLUES: &[&str] = &[
     " pw ",
 ];
 
-/// The name that the clue at this place is in, if it may have a strength.
+/// Returns the range of the whole name around a clue, unless that name clearly has no strength.
 pub fn with_clue(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
-    // This rules out `test_key_lookup` at little cost.
+    // The clue is not the name's last word, as in `test_key_lookup`. This rules out such names
+    // cheaply.
     let goes_on = matches!(text.as_bytes()[clue.end - 1..], [b'_', b'a'..=b'z', ..]);
     if goes_on {
         None
@@ -141,7 +146,8 @@ pub fn with_clue(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
     }
 }
 
-/// The whole name that `at` is in, with the dashes of a flag; none if it is too long to be one.
+/// Returns the range of the name around the offset `at`, including a flag's dashes. Returns `None`
+/// if it is too long to be a name.
 fn around(text: &str, at: usize) -> Option<Range<usize>> {
     let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
     let (before, after) = text.as_bytes().split_at(at);
@@ -167,21 +173,25 @@ fn around(text: &str, at: usize) -> Option<Range<usize>> {
     Some(start + usize::from(follows_an_escape)..end)
 }
 
-/// What the word before `key` in prose says: true for `secret key`, false for `cache key`, and mostly nothing.
+/// Judges the word before `key` in prose. Returns true for `secret key`, false for `cache key`, and
+/// `None` for a word that shows neither.
 pub fn makes_a_key_secret(word: &str) -> Option<bool> {
     let is_owner = is_one_of(word, OWNERS);
     (is_owner || is_one_of(word, PLAIN_KEYS)).then_some(is_owner)
 }
 
-/// What comes before `ending` in `word`, in any case.
+/// Removes `ending` from the end of `word`, ignoring letter case.
 fn stem<'a>(word: &'a str, ending: &str) -> Option<&'a str> {
     let (stem, end) = word.split_at_checked(word.len().checked_sub(ending.len())?)?;
     end.eq_ignore_ascii_case(ending).then_some(stem)
 }
 
+/// Returns how strongly `name` suggests a secret, or `None` if it does not. Its last two words
+/// count the most.
 pub fn strength(name: &str) -> Option<Strength> {
     let (mut before, mut last, mut mentions_one) = ("", "", false);
-    // A number does not change what a name is for, as in `PASSWORD_2`, nor does the end of `client-key-data`.
+    // The suffix of `client-key-data` and the number in `PASSWORD_2` do not change what a name
+    // means, so both are ignored.
     let name = name.strip_suffix("-data").unwrap_or(name);
     for word in words(name).filter(|word| !word.starts_with(|c: char| c.is_ascii_digit())) {
         mentions_one |= is_one_of(last, STRONG_ENDINGS)
@@ -200,7 +210,7 @@ fn of_last_words(name: &str, before: &str, last: &str) -> Option<Strength> {
         return Some(Strength::Strong);
     }
     let is_variable = is_upper_case(name) && !before.is_empty();
-    // The owner may be joined on, as in `apikey`.
+    // The word before may be joined to the last one, as in `apikey`.
     let is_owned = |stem: &str| is_one_of(if stem.is_empty() { before } else { stem }, OWNERS);
     let strong_if = |is_strong: bool, otherwise: Strength| {
         Some(if is_strong {

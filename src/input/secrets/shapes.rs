@@ -1,4 +1,5 @@
-//! Secrets that are known by a pattern. None is compiled until a clue says that it may match.
+//! Finds secrets by regular expressions, which are called shapes here. A shape is compiled only
+//! once one of its clues has been seen.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -12,18 +13,19 @@ use super::spelling::{has_digit, looks_random};
 use super::values::{is_message, is_placeholder};
 use crate::model::text;
 
-/// The longest private key block looked for.
+/// A private key is looked for within this many bytes after its header.
 pub const MAX_KEY_BYTES: usize = 64 * 1024;
 const MIN_BEARER_CHARS: usize = 8;
 
 struct Shape {
     kind: &'static str,
-    /// Every match holds one of these. A shape with none is a URL with an `@`, which has no letters to look for.
-    /// None begins like `passed`, which a test log has on every line.
+    /// Every match contains one of these words. No clue may begin like `passed`, which a test log
+    /// has on every line. The shape of a URL's credentials has no clue, and is tried on any text
+    /// with `://` and `@`.
     clues: &'static [&'static str],
-    /// Matched on bytes, with ASCII classes.
+    /// The pattern is matched on bytes, so its character classes know only ASCII.
     pattern: &'static str,
-    /// Which part of a match is the secret, if any.
+    /// Returns the part of a match that is the secret, or `None` if the match is harmless.
     secret: fn(&str, &Captures) -> Option<Range<usize>>,
 }
 
@@ -100,7 +102,8 @@ const SHAPES: [Shape; 20] = [
         pattern: r#"curl\b[^\n|]*? (?:-[a-zA-Z]*[uU] ?|--(?:proxy-)?user[ =])["']?[^\s:]*:([^\s"'|]+)"#,
         secret: password,
     },
-    // Elsewhere these letters mean a port, a path or a package.
+    // Flags such as `-p` take a password only in these programs. Elsewhere they mean a port, a path
+    // or a package.
     Shape {
         kind: "secret",
         clues: &[
@@ -162,7 +165,7 @@ const SHAPES: [Shape; 20] = [
         pattern: r#"openssl (?:enc|aes|des|chacha)[^\n|;&]*? -[kK] ["']?([^\s"'|;]+)"#,
         secret: password,
     },
-    // A `.netrc` entry, on one line or several.
+    // This is an entry of `.netrc`, which may span several lines.
     Shape {
         kind: "secret",
         clues: &["machine ", "login "],
@@ -188,7 +191,7 @@ const SHAPES: [Shape; 20] = [
 
 static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
 
-/// Each clue, with the place of its shape.
+/// Returns each clue with the index of its shape in [`SHAPES`].
 pub fn clues() -> impl Iterator<Item = (&'static str, usize)> {
     SHAPES
         .iter()
@@ -196,11 +199,12 @@ pub fn clues() -> impl Iterator<Item = (&'static str, usize)> {
         .flat_map(|(place, shape)| shape.clues.iter().map(move |&clue| (clue, place)))
 }
 
-/// The shapes that a text may hold.
+/// The set of shapes that have to be tried on a text.
 #[derive(Default)]
 pub struct SuspectedShapes([bool; SHAPES.len()]);
 
 impl SuspectedShapes {
+    /// Starts the set with the shapes that have no clue, if the text could match them.
     pub fn without_clues(text: &str) -> Self {
         let may_be_a_login = memchr(b'@', text.as_bytes()).is_some()
             && memmem::find(text.as_bytes(), b"://").is_some();
@@ -213,13 +217,13 @@ impl SuspectedShapes {
         self.0[place] = true;
     }
 
-    /// Their places in [`SHAPES`].
+    /// Returns the indexes of these shapes in [`SHAPES`].
     pub fn places(&self) -> impl Iterator<Item = usize> {
         (0..SHAPES.len()).filter(|&place| self.0[place])
     }
 }
 
-/// Adds the secrets of the shape at `place` in [`SHAPES`].
+/// Adds the secrets that one shape finds to `hits`. `index` is that shape's position in [`SHAPES`].
 pub fn find(place: usize, text: &str, hits: &mut Vec<SecretSpan>) {
     let shape = &SHAPES[place];
     let regex = COMPILED[place].get_or_init(|| {
@@ -238,7 +242,8 @@ pub fn find(place: usize, text: &str, hits: &mut Vec<SecretSpan>) {
                     replacement: marker(shape.kind),
                 });
             }
-            // A match that is no secret may hold another match, as a URL may in its query.
+            // A harmless match may contain another match, as a URL may in its query, so the search
+            // goes on inside it.
             None => {
                 from = found
                     .iter()
@@ -255,13 +260,15 @@ fn whole(_: &str, found: &Captures) -> Option<Range<usize>> {
     Some(found.get_match().range())
 }
 
+/// Takes the first group as the secret, unless it is a placeholder or another flag.
 fn password(text: &str, found: &Captures) -> Option<Range<usize>> {
     let range = found.get(1)?.range();
     let password = text.get(range.clone())?;
     (!is_placeholder(password) && !password.starts_with(['-', '%'])).then_some(range)
 }
 
-/// From the first cookie that has a random value to the last.
+/// Takes everything from the first cookie with a random value to the last such cookie as the
+/// secret.
 fn cookies(text: &str, found: &Captures) -> Option<Range<usize>> {
     let header = found.get(1)?.range();
     let (mut start, mut secret) = (header.start, None::<Range<usize>>);
@@ -283,7 +290,8 @@ fn key_block(text: &str, found: &Captures) -> Option<Range<usize>> {
     Some(header.start..header.end + key_body::length(body)?)
 }
 
-/// Without a login before it, `machine account password expired` may be prose.
+/// Without a `login` before it, the password must look like one. `machine account password expired`
+/// is only prose.
 fn netrc_password(text: &str, found: &Captures) -> Option<Range<usize>> {
     let range = password(text, found)?;
     let (before, value) = (
@@ -301,7 +309,7 @@ fn bearer_token(text: &str, found: &Captures) -> Option<Range<usize>> {
     // "Bearer authentication failed" is prose.
     let is_token =
         (found.get(1).is_some() || token.len() >= 16 || has_digit(token)) && !is_message(token);
-    // `OAuth oauth_token="…"` begins a list.
+    // `OAuth oauth_token="…"` begins a list of parameters, and is not itself a token.
     let is_token = is_token && !(token.ends_with('=') && token.starts_with("oauth_"));
     (token.len() >= MIN_BEARER_CHARS && is_token).then_some(range)
 }
@@ -309,11 +317,12 @@ fn bearer_token(text: &str, found: &Captures) -> Option<Range<usize>> {
 fn url_credentials(text: &str, found: &Captures) -> Option<Range<usize>> {
     let range = found.get(1)?.range();
     let credentials = &text[range.clone()];
-    // `ssh://git@host` names a user; a long name alone is a token.
+    // `ssh://git@host` only names a user. Without a password, only a long name is taken for a
+    // token.
     let password = credentials
         .split_once(':')
         .map(|(_user, password)| password);
-    // A password may hold a slash that should have been escaped, but `host:8080/@scope` is a port and a path.
+    // A password may contain an unescaped slash, but `host:8080/@scope` is a port and a path.
     let is_port = |text: &str| {
         text.split_once(['/', '?', '#']).is_some_and(|(port, _)| {
             port.bytes().all(|b| b.is_ascii_digit()) || is_placeholder(port)
@@ -322,7 +331,7 @@ fn url_credentials(text: &str, found: &Captures) -> Option<Range<usize>> {
     let is_secret = password.map_or(credentials.len() >= 16, |password| {
         !is_placeholder(password) && !is_port(password)
     });
-    // `docker://image:tag@sha256:…` pins an image.
+    // `docker://image:tag@sha256:…` is an image with its digest.
     let is_digest = ["@sha256:", "@sha512:"]
         .iter()
         .any(|digest| text[range.end..].starts_with(digest));

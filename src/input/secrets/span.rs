@@ -1,16 +1,18 @@
-//! What a rule finds.
+//! The result of a redaction rule.
 
 use std::ops::Range;
 
-/// A secret, and the text around it that makes it one.
+/// The location of one secret in a text, and its replacement.
 pub struct SecretSpan {
+    /// The secret together with the text that identifies it, such as `password=`. A stream must not
+    /// be cut inside this range.
     pub context: Range<usize>,
     pub secret: Range<usize>,
     pub replacement: String,
 }
 
 impl SecretSpan {
-    /// A secret that needs no text around it to be known.
+    /// Makes the span of a secret that can be recognised without any text around it.
     pub fn alone(secret: Range<usize>, kind: &str) -> Self {
         Self {
             context: secret.clone(),
@@ -20,6 +22,7 @@ impl SecretSpan {
     }
 }
 
+/// Returns the text that replaces a secret of this kind.
 pub fn marker(kind: &str) -> String {
     format!("[REDACTED:{kind}]")
 }

@@ -1,6 +1,6 @@
-//! Tells text that a person spelled from text that a machine drew at random.
+//! Tells words that a person wrote from text that was generated at random.
 
-/// For each letter, those that commonly follow it in the words of English and of code.
+/// For each letter from a to z, the letters that commonly follow it in English and in code.
 const FOLLOWERS: [&str; 26] = [
     "bcdfgiklmnprstuvwxy",
     "aeijlorsuy",
@@ -30,7 +30,8 @@ const FOLLOWERS: [&str; 26] = [
     "e",
 ];
 
-/// The words of `text`, however they are joined: `getHTTPToken_2` has `get`, `HTTP`, `Token` and `2`.
+/// Splits `text` into words, however they are joined. `getHTTPToken_2` has the words `get`, `HTTP`,
+/// `Token` and `2`.
 pub fn words(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         text = text.trim_start_matches(|c: char| !c.is_ascii_alphanumeric());
@@ -68,7 +69,8 @@ pub fn is_upper_case(text: &str) -> bool {
     !text.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
-/// Whether a third or more of the characters are unlikely, in a word, to follow the one before them.
+/// True if at least a third of the characters would be unlikely to follow the previous one in a
+/// real word.
 pub fn looks_random(text: &str) -> bool {
     let is_unlikely = |pair: &[u8]| match (pair[0], pair[1]) {
         (b'0'..=b'9', b'0'..=b'9') => false,
@@ -84,7 +86,7 @@ pub fn looks_random(text: &str) -> bool {
         .windows(2)
         .filter(|pair| is_unlikely(pair))
         .count();
-    // Digits say little either way, so each counts for half a character.
+    // Digits are weak evidence either way, so each counts as half a character.
     let halves: usize = text
         .bytes()
         .map(|byte| {

@@ -1,8 +1,9 @@
-//! What a value looks like, apart from the name that it stands under.
+//! Recognises values that are not secrets, whatever name they have: placeholders, paths, messages,
+//! types and code.
 
 use super::spelling::{has_digit, has_letter_and_digit, is_one_of, looks_random, words};
 
-/// Words of errors, usage texts and types, which nobody would choose for a secret.
+/// Words from error messages, usage texts and types, which nobody would choose as a secret.
 const MESSAGE_WORDS: &[&str] = &[
     "allowed",
     "argument",
@@ -47,7 +48,7 @@ const MESSAGE_WORDS: &[&str] = &[
     "valid",
     "wrong",
 ];
-/// Words that make a sentence of a phrase. A passphrase is mostly nouns.
+/// Words that show a phrase to be a sentence. A passphrase consists mostly of nouns.
 const GRAMMAR_WORDS: &[&str] = &[
     "a", "an", "and", "are", "at", "be", "can", "do", "does", "has", "have", "in", "is", "may",
     "needs", "no", "not", "of", "or", "than", "the", "to", "was",
@@ -56,7 +57,7 @@ const TYPE_WORDS: &[&str] = &[
     "array", "buffer", "bytes", "error", "hash", "str", "string", "vec",
 ];
 
-/// Something that stands for a secret, such as `${TOKEN}` or `<password>`.
+/// True if the value only stands for a secret, as `${TOKEN}` and `<password>` do.
 pub fn is_placeholder(value: &str) -> bool {
     let is_variable = |name: &str| {
         name.bytes()
@@ -75,7 +76,8 @@ pub fn is_placeholder(value: &str) -> bool {
             .any(|&(a, z)| value.starts_with(a) && value.ends_with(z))
 }
 
-/// A path or a URL. Base64 may begin with a slash too, but not with a folder's name.
+/// True for a path or a URL. Base64 can also begin with a slash, but not with a slash and a
+/// folder's name.
 pub fn is_location(value: &str) -> bool {
     let is_word = |word: &str| {
         !word.is_empty()
@@ -106,12 +108,12 @@ pub fn is_location(value: &str) -> bool {
             .is_some_and(|(scheme, _)| is_word(scheme))
 }
 
-/// A sentence or an error code, such as `Too short.` or `ERR_EXPIRED_401`.
+/// True for a sentence or an error code, such as `Too short.` or `ERR_EXPIRED_401`.
 pub fn is_message(value: &str) -> bool {
     let is_sentence = value.contains(' ') && value.ends_with('.')
         || value.starts_with("is ")
         || value.starts_with("not ");
-    // `wrong123` is a password; a number in a message is a word of its own.
+    // In a message a number is a separate word, so `wrong123` is taken for a password.
     (is_sentence || reports_a_fault(value))
         && !value.split([' ', '_', '-']).any(has_letter_and_digit)
 }
@@ -120,7 +122,8 @@ pub fn reports_a_fault(text: &str) -> bool {
     words(text).any(|word| is_one_of(word, MESSAGE_WORDS))
 }
 
-/// What a form may say of a field, such as `Enter a password`, in any language that begins with a capital.
+/// True for a phrase such as a form's `Enter a password`. In languages other than English, it must
+/// begin with a capital.
 pub fn is_phrase(value: &str) -> bool {
     let is_capitalised = value.starts_with(char::is_uppercase) && value.split(' ').count() > 2;
     let has_grammar =
@@ -128,13 +131,14 @@ pub fn is_phrase(value: &str) -> bool {
     is_capitalised && !has_digit(value) || has_grammar
 }
 
-/// A name with a small number at its end, such as `variable_1`.
+/// True for a name with one digit at its end, such as `variable_1`.
 pub fn is_numbered_name(value: &str) -> bool {
     let stem = value.trim_end_matches(|c: char| c.is_ascii_digit());
     value.len() - stem.len() == 1 && is_identifier(stem) && !has_digit(stem)
 }
 
-/// Whether `value` begins with groups of hexadecimal digits of these lengths, joined by dashes.
+/// True if `value` begins with groups of hexadecimal digits that have these lengths and are joined
+/// by dashes.
 fn has_groups(value: &str, lengths: &[usize]) -> bool {
     let is_group = |(group, &length): (&str, &usize)| {
         group.len() == length && group.bytes().all(|b| b.is_ascii_hexdigit())
@@ -155,7 +159,7 @@ pub fn is_timestamp(value: &str) -> bool {
     has_groups(value, &[4, 2, 2]) && value.contains(':')
 }
 
-/// The name of a type, such as `Uint8Array`.
+/// True for the name of a type, such as `Uint8Array`.
 pub fn is_type(value: &str) -> bool {
     let is_sized = ["bytes", "float", "int", "uint"].iter().any(|name| {
         value
@@ -178,7 +182,8 @@ pub fn is_identifier(value: &str) -> bool {
         && !value.starts_with(|c: char| c.is_ascii_digit())
 }
 
-/// A call, an index, a generic type, a field, or what follows `==` and `::`. `is_variable` is for `NAME=value`.
+/// True if the value looks like code: a call, an index, a generic type, a field, or the rest of
+/// `==` or `::`. `is_variable` is true if the value follows a shell's `NAME=`.
 pub fn is_code(value: &str, is_variable: bool) -> bool {
     let operand = value.trim_start_matches(['&', '*', '!', '(', '[', '{', '$', '@']);
     let path_end = operand
@@ -206,7 +211,7 @@ pub fn is_code(value: &str, is_variable: bool) -> bool {
         return false;
     }
     if is_variable {
-        // A password such as `Summer(2024)` is more likely here than a call.
+        // In a shell variable, `Summer(2024)` is more likely a password than a call.
         return value.starts_with('=')
             || !has_digit(value) && (is_applied || value.starts_with(['(', '[', '{']));
     }

@@ -1,18 +1,18 @@
-//! Tokens that are known by the prefix that their issuer gives them.
+//! Finds tokens by the prefix that their issuer gives them, such as `glpat-` for GitLab.
 
 use super::span::SecretSpan;
 use super::spelling::{has_digit, looks_random};
 use crate::model::text;
 
-/// Only this much of a token is judged, which keeps the search linear.
+/// Only this much of a token is examined, which keeps the search linear in the length of the text.
 const JUDGED_BYTES: usize = 64;
 
 struct Vendor {
     kind: &'static str,
     prefixes: &'static [&'static str],
-    /// The fewest characters after the prefix.
+    /// The smallest number of characters that a token has after its prefix.
     shortest: usize,
-    /// What may follow the prefix, besides letters and digits.
+    /// The characters that a token may contain besides letters and digits.
     marks: &'static str,
 }
 
@@ -121,10 +121,11 @@ pub fn prefixes() -> impl Iterator<Item = Prefix> {
 }
 
 impl Prefix {
-    /// The token that begins with this prefix at `start`, if there is one.
+    /// Returns the token that begins with this prefix at the offset `start`, if there is one.
     pub fn token_at(self, start: usize, text: &str) -> Option<SecretSpan> {
         let (before, rest) = (&text[..start], text[start..].strip_prefix(self.text)?);
-        // `task-runner` holds no `sk-`, but the `n` of `\n` and the `D` of `%3D` are not part of a word.
+        // A prefix must begin a word, so the `sk-` in `task-runner` is ignored. An escape such as
+        // `\n` or `%3D` ends in a letter, but is not part of the word.
         let is_in_a_word = before.ends_with(|c: char| c.is_ascii_alphanumeric())
             && !["\\n", "\\r", "\\t", "%20", "%3D"]
                 .iter()
@@ -135,7 +136,8 @@ impl Prefix {
         }
         let ends_token = |c: char| !c.is_ascii_alphanumeric() && !self.vendor.marks.contains(c);
         let judged = text::head(rest, JUDGED_BYTES).split(ends_token).next()?;
-        // `sk-learn-pipeline-runner` is a name.
+        // A token has a long or random part. `sk-learn-pipeline-runner` has none, and is only a
+        // name.
         let is_no_word = |part: &str| part.len() >= 16 || part.len() >= 8 && has_digit(part);
         if judged.len() < self.vendor.shortest
             || !looks_random(judged) && !judged.split(['-', '_', '.']).any(is_no_word)

@@ -1,7 +1,8 @@
-//! Test results from a gate's plain output, read as it streams and in bounded memory.
+//! Reads test results from what a gate prints, as the output streams by and in bounded memory.
 //!
-//! The log is cut into lines, the lines of a workspace are sorted by package, and each stream of lines goes to the
-//! readers that the ecosystems list. Long stretches without a sign of any runner are only skimmed.
+//! The log is split into lines. In a workspace, the lines are then sorted by package. Each stream
+//! of lines goes to the readers that the ecosystems list. Long stretches with no sign of a test
+//! runner are only skimmed.
 
 mod open_readers;
 mod packages;
@@ -19,10 +20,12 @@ use crate::ecosystem::tooling::results::cases::MAX_READ_MESSAGE_BYTES;
 use crate::model::gates::test_case::PlainResults;
 use crate::model::text;
 
-/// A cut line may end in half a secret. At this length it also fills its message, so the cut end is never kept.
+/// A longer line is cut, and may then end in half a secret. A line of this length also fills a
+/// failure's message, and the end of a full message is never stored.
 const MAX_LINE_BYTES: usize = MAX_READ_MESSAGE_BYTES;
 
-/// This much is read line by line, at the start and after each sign of a runner, before the log is skimmed again.
+/// This many bytes are read line by line at the start of the log, and after each sign of a runner.
+/// After that the log is skimmed again.
 const CLOSE_READING_BYTES: usize = 128 * 1024;
 
 /// Reads one gate's log.
@@ -32,13 +35,14 @@ pub struct TestOutput {
     unfinished_line: String,
     skimmer: Option<Skimmer>,
     bytes_since_skimming: usize,
-    /// For the lines that belong to no package's task.
+    /// The readers for the lines that belong to no package of a workspace.
     readers: OpenReaders,
     packages: PackageStreams,
 }
 
 impl TestOutput {
-    /// `command` settles the few things that output leaves open, such as whether a failed build was a test run.
+    /// `command` is the gate's command. Readers use it for the few things that the output does not
+    /// show, such as whether a failed build was meant to run tests.
     pub fn new(command: &str) -> Self {
         Self {
             command: command.to_owned(),
@@ -46,9 +50,10 @@ impl TestOutput {
         }
     }
 
-    /// Takes the next piece of the log, without escapes and not yet redacted.
+    /// Takes the next piece of the log. The text must be free of terminal escapes, and is not
+    /// redacted yet.
     pub fn push(&mut self, plain: &str) {
-        // Small pieces bound how often reading and skimming can call each other.
+        // Reading and skimming call each other. Small pieces limit the depth of that recursion.
         let mut rest = plain;
         while !rest.is_empty() {
             let piece = text::head(rest, CLOSE_READING_BYTES / 2);
@@ -89,7 +94,8 @@ impl TestOutput {
         self.hold(&plain[start..]);
     }
 
-    /// The log's results, together with those of the `reports` that the same run wrote. None if there are neither.
+    /// Returns the results in the log, added to those of the report files that the same run wrote.
+    /// Returns `None` if there are no results of either kind.
     pub fn finish(
         mut self,
         reports: Option<PlainResults>,
@@ -102,20 +108,22 @@ impl TestOutput {
         let mut total = self.readers.finish();
         total.add(self.packages.finish());
         let reuses_results = total.reuses_results;
-        // The log's secrets are counted where the log is redacted.
+        // The log's secrets are already counted where the log itself is redacted.
         let printed = stored::to_results(total, paths, &redactor.uncounted());
         let mut results = printed
             .into_iter()
             .chain(reports)
             .reduce(PlainResults::plus)?;
         if reuses_results {
-            // Counts of only a part of the tests would look as if the others had been removed.
+            // The build tool left some tests out. Counts of only the others would look as if tests
+            // had been removed.
             results.counts = None;
             results.extent.names_every_test = false;
         }
         Some(results)
     }
 
+    /// Adds to the line that has not ended yet, up to the limit on a line's length.
     fn hold(&mut self, piece: &str) {
         self.unfinished_line.push_str(text::head(
             piece,
@@ -127,7 +135,8 @@ impl TestOutput {
         let line = text::head(line, MAX_LINE_BYTES);
         self.bytes_since_skimming = self.bytes_since_skimming.saturating_add(line.len() + 1);
         let line = line.trim_end_matches('\r');
-        // A test may print what looks like the start of a task.
+        // While a runner is active, a line that looks like the start of a task may have been
+        // printed by a test.
         if !self.readers.is_within_a_run() {
             self.packages.follow_marks(line);
         }

@@ -1,8 +1,11 @@
-//! The readers that follow one stream of lines.
+//! Runs the readers of all test runners over one stream of lines.
 //!
-//! Each runner has a reader, which begins at a line that could be that runner's and follows one invocation to its end.
-//! Many runners print no header, so several readers may be open at once, and most come to nothing. When one ends and
-//! is sure of itself, whatever began after it was printed by one of its tests, and is dropped.
+//! A reader is opened at any line that could be its runner's first, and follows one invocation of
+//! that runner to its end. Many runners print no header, so several readers may be open at once,
+//! and most of them find nothing.
+//!
+//! A test may itself print something that looks like a test run. So if a reader ends and knows that
+//! all its lines were its own, the results of the readers that were opened after it are dropped.
 
 use crate::ecosystem::tooling;
 use crate::ecosystem::tooling::results::invocation::Invocation;
@@ -10,15 +13,15 @@ use crate::ecosystem::tooling::results::reader::{Reader, Step};
 
 #[derive(Default)]
 pub struct OpenReaders {
-    /// In the order in which they began; at most one for each runner.
+    /// The open readers in the order in which they began. Each runner has at most one.
     open: Vec<OpenReader>,
-    /// The sum of the invocations that have ended outside any other.
+    /// The sum of the invocations that have ended and were not inside another one.
     total: Invocation,
     has_had_a_blank_line: bool,
 }
 
 struct OpenReader {
-    /// Its place in [`tooling::output_formats`].
+    /// The index of the runner's format in [`tooling::output_formats`].
     runner: usize,
     reader: Box<dyn Reader>,
     invocation: Invocation,
@@ -32,7 +35,7 @@ impl OpenReaders {
         self.open.is_empty()
     }
 
-    /// Whether a runner is known to be in the middle of its tests.
+    /// True if a runner is known to be in the middle of its tests.
     pub fn is_within_a_run(&self) -> bool {
         let mut runs = self.open.iter().map(|open| &open.invocation);
         runs.any(|run| run.is_confirmed() && !run.finished)
@@ -58,7 +61,7 @@ impl OpenReaders {
         }
     }
 
-    /// The sum of all invocations.
+    /// Closes every reader, and returns the sum of all invocations.
     pub fn finish(mut self) -> Invocation {
         while let Some(last) = self.open.len().checked_sub(1) {
             self.close(last);
@@ -66,10 +69,12 @@ impl OpenReaders {
         self.total
     }
 
-    /// Gives the line to the open readers. True if one of them kept it for itself.
+    /// Passes the line to the open readers. Returns true if one of them claimed it, so that it
+    /// cannot begin another run.
     pub fn continue_runs(&mut self, line: &str) -> bool {
         self.has_had_a_blank_line |= line.is_empty();
-        // A quoting reader goes first. Readers may close meanwhile, so `served` goes by runner, not by place.
+        // A reader that is quoting a test's output sees the line first. Readers may close during
+        // the loop, so the bit set of those that have seen the line is indexed by runner.
         let quoting = self.open.iter().position(|open| open.is_quoting);
         let mut served = quoting
             .map(|place| 1u64 << self.open[place].runner)
@@ -90,7 +95,7 @@ impl OpenReaders {
         false
     }
 
-    /// True if the reader kept the line for itself.
+    /// Passes the line to one reader. Returns true if that reader claimed it.
     fn give(&mut self, place: usize, line: &str) -> bool {
         let open = &mut self.open[place];
         open.invocation.lacks_blank_lines = !self.has_had_a_blank_line;
@@ -102,6 +107,8 @@ impl OpenReaders {
         matches!(step, Step::Quoting | Step::Ended)
     }
 
+    /// Ends the reader at `index`, and adds its results to those of the reader around it, or to the
+    /// total.
     fn close(&mut self, place: usize) {
         let OpenReader {
             mut reader,

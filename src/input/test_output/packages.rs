@@ -1,4 +1,11 @@
-//! Sorts the lines of a workspace's log by package. Its tasks run side by side, so their lines interleave.
+//! Sorts the lines of a workspace's log by package. The packages' tasks run in parallel, so their
+//! lines are interleaved:
+//!
+//! ```text
+//! web:test: PASS src/cart.test.js
+//! api:test: FAIL src/stock.test.js
+//! web:test: Tests:       3 passed, 3 total
+//! ```
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -7,20 +14,22 @@ use crate::ecosystem::tooling;
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::tasks::TaskMark;
 
-/// The lines of any further task are not read, and the gate then has no counts.
+/// The lines of any further task are not read, and the gate then has no test counts.
 const MAX_TASKS: usize = 5000;
-/// A longer prefix or package name is taken for something else.
+/// A longer text is not taken for a prefix or a package name.
 const MAX_NAME_BYTES: usize = 300;
 
+/// Keeps a separate set of readers for each package's task.
 #[derive(Default)]
 pub struct PackageStreams {
     tasks: Vec<PackageTask>,
-    /// The place in `tasks` of the task whose lines begin with each prefix.
+    /// Maps each line prefix to the index of its task in `tasks`.
     prefixes: HashMap<String, usize>,
     /// The task that the lines without a prefix belong to.
     owner_of_plain_lines: Option<usize>,
-    /// The headers of [`tooling::task_formats`] that the log has had.
+    /// The headers of [`tooling::task_formats`] that have appeared in the log so far.
     headers: BTreeSet<&'static str>,
+    /// True if the workspace tool stopped at a failure, so that some tasks may not have run.
     has_given_up: bool,
     has_too_many_tasks: bool,
 }
@@ -35,7 +44,7 @@ impl PackageStreams {
         self.tasks.is_empty()
     }
 
-    /// Notes what the line says of tasks that begin or end.
+    /// Checks whether the line begins or ends a task.
     pub fn follow_marks(&mut self, line: &str) {
         for format in tooling::task_formats() {
             if !format.header.is_empty() && !self.headers.contains(format.header) {
@@ -57,7 +66,7 @@ impl PackageStreams {
         }
     }
 
-    /// Gives the line to the readers of its task. False if it belongs to none.
+    /// Passes the line to the readers of its task. Returns false if it belongs to no task.
     pub fn take(&mut self, line: &str, command: &str) -> bool {
         let plain = self.owner_of_plain_lines.map(|task| (task, line));
         let Some((task, line)) = self.without_prefix(line).or(plain) else {
@@ -70,9 +79,9 @@ impl PackageStreams {
         true
     }
 
-    /// The sum of all tasks.
+    /// Returns the sum of the results of all tasks.
     pub fn finish(mut self) -> Invocation {
-        // Tasks begin in any order, and the same run must give the same results.
+        // Tasks begin in any order, so they are sorted to make the results the same in every run.
         self.tasks
             .sort_by(|one, other| one.package.cmp(&other.package));
         let mut total = Invocation::default();
@@ -106,7 +115,8 @@ impl PackageStreams {
         }
     }
 
-    /// The task whose prefix the line has, and the rest of the line.
+    /// If the line begins with a task's prefix, this returns that task's index and the rest of the
+    /// line.
     fn without_prefix<'a>(&self, line: &'a str) -> Option<(usize, &'a str)> {
         if self.prefixes.is_empty() {
             return None;

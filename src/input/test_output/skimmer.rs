@@ -1,4 +1,5 @@
-//! Passing quickly over the stretches of a long log that hold no runner's output.
+//! Skips quickly over the parts of a long log that hold no test runner's output. It searches only
+//! for the signs that the runners' formats list.
 
 use std::sync::LazyLock;
 
@@ -6,7 +7,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use crate::ecosystem::tooling;
 
-/// This much before a sign is read too, since a runner may have begun there.
+/// This much text before a sign is read too, because the runner's output may have begun there.
 const LOOK_BACK_BYTES: usize = 32 * 1024;
 const LONGEST_SIGN_BYTES: usize = 32;
 
@@ -17,7 +18,7 @@ static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let of_tasks = tooling::task_formats()
         .iter()
         .flat_map(|format| format.signs);
-    // Only the leftmost kinds of search use vector instructions.
+    // The library uses vector instructions only for the leftmost kinds of search.
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
         .build(of_runners.chain(of_tasks))
@@ -25,19 +26,20 @@ static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 pub struct Skimmer {
-    /// The end of what has been passed over.
+    /// The end of the text that has been skipped.
     recent: String,
 }
 
 impl Skimmer {
-    /// Begins at the start of a line.
+    /// Makes a skimmer, which must be started at the beginning of a line.
     pub fn new() -> Self {
         Self {
             recent: "\n".to_owned(),
         }
     }
 
-    /// Once there is a sign, gives the text to read: from a line some way before it, to the end of `plain`.
+    /// Takes the next piece of the log. If it has a sign, this returns the text to read closely,
+    /// from a line well before the sign to the end of `plain`.
     pub fn push(&mut self, plain: &str) -> Option<&str> {
         if self.recent.len() > 8 * LOOK_BACK_BYTES {
             self.recent.drain(

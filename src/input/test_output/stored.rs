@@ -1,4 +1,4 @@
-//! Turns what the readers gathered into results that are fit to store.
+//! Turns what the readers collected into redacted results that can be stored.
 
 use crate::ecosystem::tooling::results::cases::CaseName;
 use crate::ecosystem::tooling::results::invocation::Invocation;
@@ -7,7 +7,7 @@ use crate::input::redact::Redactor;
 use crate::input::test_text::{self, Relativizer};
 use crate::model::gates::test_case::{Extent, Mark, PlainResults, TestCase, TestStatus};
 
-/// None if no runner's output was recognised.
+/// Returns `None` if no runner's output was recognised.
 pub fn to_results(
     run: Invocation,
     paths: &Relativizer,
@@ -52,7 +52,7 @@ pub fn to_results(
     })
 }
 
-/// A message without the blank lines around it and the indentation that all of its lines share.
+/// Removes the blank lines around a message, and the indentation that all of its lines share.
 fn tidy(message: &str) -> String {
     let indents = message
         .lines()

@@ -1,4 +1,4 @@
-//! The logs are the runners' own, from the projects in `tests/real/runners`.
+//! These tests read logs that the real runners wrote for the projects in `tests/real/runners`.
 
 use proptest::prelude::*;
 
@@ -64,7 +64,7 @@ fn each_runner_is_counted_and_each_failure_explained() {
             .cases
             .iter()
             .filter(|case| case.status == TestStatus::Failed);
-        // Go's parent of a failed subtest has nothing to say.
+        // Go prints no message for the parent of a failed subtest.
         let explained =
             failed.filter(|case| case.message.as_deref() != Some("") || case.name == "TestLabels");
         assert_eq!(explained.count() as i64, wanted[1], "{name}");
@@ -107,7 +107,7 @@ fn what_a_runner_does_not_say_is_unknown() {
     assert!(cut.counts.is_none() && !cut.extent.finished);
 }
 
-/// The logs' lines in turn, each with its prefix.
+/// Takes one line from each log in turn, and puts that log's prefix in front of it.
 fn interleaved(logs: [(&str, String); 2]) -> String {
     let mut streams = logs
         .each_ref()

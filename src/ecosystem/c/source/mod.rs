@@ -12,7 +12,7 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
     test_folders: "",
     test_data: "",
     finding_formats: &[
-        // The compilers' warnings, and clang-tidy's checks.
+        // This matches the warnings of gcc and clang, and the checks of clang-tidy.
         FindingFormat::Whole(
             r"^(?<path>[^\s:][^:]*):(?<line>\d+):\d+: (?:warning|error):(?<message>).* \[(?:-Werror[=,])?(?:-W)?(?<rule>[\w.+-]+)[^\[\]]*\]$",
         ),
@@ -65,7 +65,8 @@ const C: Language = Language {
     )
 };
 
-/// A `.h` file may be in either language, and the grammar of C++ reads nearly all of C.
+/// A `.h` file may be in either language. It is parsed as C++, whose grammar accepts nearly all of
+/// C.
 const CPP: Language = Language {
     name: "C++",
     extensions: "h cc cpp cxx hh hpp hxx",

@@ -1,4 +1,4 @@
-//! Emptying a function of C or C++, so that it builds without a new warning.
+//! Empties a C or C++ function for a probe, so that it builds without any new warning.
 
 use crate::ecosystem::source::probing::{FunctionText, Probing, has_word, words_of};
 use crate::model::paths::is_one_of;
@@ -19,11 +19,13 @@ pub const CPP: Probing = Probing {
 const SCALARS: &str =
     "int unsigned signed long short char float double bool _Bool size_t ssize_t int*_t uint*_t";
 
-/// The old body keeps its own braces, because C89 allows declarations only at the start of a block. The doubled
-/// parentheses tell clang that the code behind them is unreachable on purpose.
+/// The old body keeps its own braces, because C89 allows declarations only at the start of a block.
+/// The double parentheses in `if ((1))` tell clang that the code after it is unreachable on
+/// purpose.
 fn emptied(function: &FunctionText, results: Vec<String>) -> Vec<String> {
     let returning = results.iter().map(|value| format!("return {value};"));
-    // A trap fits every type, but a test notices it just by calling the function. So it comes last.
+    // A trap compiles for every result type, but any test that calls the function notices it. So it
+    // is tried last.
     let statements = returning.chain(["__builtin_trap();".to_owned()]);
     statements
         .filter(|_| function.has_braces())
@@ -31,7 +33,8 @@ fn emptied(function: &FunctionText, results: Vec<String>) -> Vec<String> {
         .collect()
 }
 
-/// The result, if it is nothing, a pointer or a number, which both languages write alike.
+/// Returns the value for a function whose result is `void`, a pointer or a number. C and C++ write
+/// those alike.
 fn simple_result(declared: &str, function: &FunctionText) -> Option<&'static str> {
     if declared.contains('*') {
         return Some("0");
@@ -51,7 +54,7 @@ fn c_results(function: &FunctionText) -> Vec<String> {
     if let Some(value) = simple_result(declared, function) {
         return vec![value.to_owned()];
     }
-    // A compound literal fits a structure, an enumeration and a number under another name.
+    // A compound literal works for a structure, an enumeration and a `typedef` of a number.
     let tag = words_of(declared).find(|word| is_one_of(word, "struct union enum"));
     let (tag, name) = (tag.unwrap_or_default(), words_of(declared).last());
     let first_member = function.plain_or("0", "1");

@@ -1,4 +1,13 @@
-//! ctest. Each of its tests is one command, so what such a command prints is its message, and not more results.
+//! Reads the output of ctest. Each of its tests is one command, so whatever that command prints is
+//! the test's message, and is never read as further results.
+//!
+//! ```text
+//! Test project /shop/build
+//!     Start 1: cart
+//! 1/2 Test #1: cart .............................***Failed    0.00 sec
+//! 2/2 Test #2: stock ............................   Passed    0.00 sec
+//! 50% tests passed, 1 tests failed out of 2
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
@@ -9,7 +18,7 @@ const RUNNER: &str = "ctest";
 
 #[derive(Default)]
 pub struct Ctest {
-    /// How many tests it set out to run.
+    /// The number of tests that ctest set out to run.
     planned: i64,
 }
 
@@ -40,7 +49,7 @@ impl Reader for Ctest {
     }
 }
 
-/// `1/5`, the name and `Failed` in `1/5 Test #1: cart .........***Failed    0.00 sec`.
+/// Splits `1/5 Test #1: cart .........***Failed    0.00 sec` into `1/5`, the name and `Failed`.
 fn result(line: &str) -> Option<(&str, &str, &str)> {
     let (progress, rest) = line.strip_suffix(" sec")?.split_once("Test ")?;
     let (place, rest) = rest.trim_start().strip_prefix('#')?.split_once(": ")?;
@@ -63,7 +72,7 @@ fn add(name: &str, outcome: &str, run: &mut Invocation) {
         "Passed" if run.cases.has_failure("", name) => run.cases.add_retried("", name),
         "Passed" => run.cases.add("", name, TestStatus::Passed),
         "Skipped" | "Not Run (Disabled)" => run.cases.add("", name, TestStatus::Skipped),
-        // Its program was not built, or a test that it depends on has failed.
+        // The test's program was not built, or a test that it depends on has failed.
         "Not Run" => {
             run.cases.add_load_error("", name);
             run.cases.explain(outcome);
@@ -72,7 +81,7 @@ fn add(name: &str, outcome: &str, run: &mut Invocation) {
     }
 }
 
-/// `50% tests passed, 2 tests failed out of 4`.
+/// True for a line such as `50% tests passed, 2 tests failed out of 4`.
 fn is_summary(line: &str) -> bool {
     let percentage = line
         .split_once("% tests passed")

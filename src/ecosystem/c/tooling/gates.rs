@@ -1,4 +1,4 @@
-//! The gate of a CMake project: configure, build, and run ctest.
+//! Finds the gate of a CMake project, which configures it, builds it and runs ctest.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use crate::model::paths::{folder_of, is_one_of};
 const MANIFEST: &str = "CMakeLists.txt";
 const PROGRAMS: &str = "cmake ctest";
 const OTHER_BUILDS: &str = "Makefile GNUmakefile configure.ac meson.build";
-/// The tests of these are not the project's own.
+/// Folders whose tests are not the project's own.
 const FOREIGN_FOLDERS: &str =
     "third_party third-party 3rdparty thirdparty vendor external extern deps example*";
 
@@ -19,7 +19,7 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
     if !folder.has(MANIFEST) {
         return Ok(Vec::new());
     }
-    // Many projects keep a CMake build for their users, and test with another one.
+    // Many projects offer a CMake build to their users, but run their own tests with another build.
     let ci_uses_cmake = folder.is_checked_by("cmake") || folder.is_checked_by("ctest");
     if !ci_uses_cmake && !folder.ci_commands().is_empty() && folder.has_one_of(OTHER_BUILDS) {
         return Ok(Vec::new());
@@ -62,7 +62,8 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
     }])
 }
 
-/// ctest finds only the tests at and below the folder that calls `enable_testing()`. Empty for the project's own.
+/// Returns the topmost folder that calls `enable_testing()`, which is empty for the project's own
+/// folder. ctest finds only the tests at and below that folder.
 fn folder_that_enables_tests<'a>(folder: &ProjectFolder<'a>) -> Option<&'a str> {
     let enables_tests = |file: &&str| {
         let text = folder.read(file).unwrap_or_default();
@@ -87,7 +88,8 @@ fn folder_that_enables_tests<'a>(folder: &ProjectFolder<'a>) -> Option<&'a str> 
         .min_by_key(|place| place.len())
 }
 
-/// The options that switch the tests on, such as `SHOP_BUILD_TESTS`, unless they are plainly on already.
+/// Returns the CMake options that switch the tests on, such as `SHOP_BUILD_TESTS`. Options that are
+/// on by default are left out.
 fn test_switches(folder: &ProjectFolder) -> Result<BTreeSet<String>> {
     let mut text = folder.read(MANIFEST)?;
     for file in folder
@@ -108,7 +110,8 @@ fn test_switches(folder: &ProjectFolder) -> Result<BTreeSet<String>> {
     Ok(options.filter_map(switch).collect())
 }
 
-/// True of `SHOP_TEST` and `shop_build_unit_tests`, but not of `SHOP_NO_TESTS` or `SHOP_BUILD_CUDA_TESTS`.
+/// True for `SHOP_TEST` and `shop_build_unit_tests`, but not for `SHOP_NO_TESTS` or
+/// `SHOP_BUILD_CUDA_TESTS`.
 fn switches_tests_on(option: &str) -> bool {
     let option = option.to_ascii_lowercase();
     let parts: Vec<&str> = option.split('_').collect();
@@ -126,7 +129,7 @@ fn switches_tests_on(option: &str) -> bool {
         }
 }
 
-/// The arguments of each call of a CMake command that begins a line.
+/// Returns the arguments of each call of a CMake command. Only calls at the start of a line count.
 fn calls<'a>(text: &'a str, command: &'a str) -> impl Iterator<Item = &'a str> {
     text.match_indices('(').filter_map(move |(open, _)| {
         let before = text[..open].trim_end_matches(' ');
@@ -136,7 +139,7 @@ fn calls<'a>(text: &'a str, command: &'a str) -> impl Iterator<Item = &'a str> {
         if !is_the_command || !(indentation.is_empty() || indentation.ends_with('\n')) {
             return None;
         }
-        // An option's description may have brackets of its own.
+        // An option's quoted description may contain parentheses.
         let (arguments, mut is_quoted) = (&text[open + 1..], false);
         let close = arguments.find(|c| {
             is_quoted ^= c == '"';

@@ -1,4 +1,15 @@
-//! A GoogleTest program.
+//! Reads the output of a GoogleTest program.
+//!
+//! ```text
+//! [==========] Running 2 tests from 1 test suite.
+//! [ RUN      ] Cart.Adds
+//! cart_test.cc:2: Failure
+//! [  FAILED  ] Cart.Adds (0 ms)
+//! [ RUN      ] Cart.Counts
+//! [       OK ] Cart.Counts (0 ms)
+//! [==========] 2 tests from 1 test suite ran. (0 ms total)
+//! [  PASSED  ] 1 test.
+//! ```
 
 use crate::ecosystem::tooling::results::cases::append_line;
 use crate::ecosystem::tooling::results::invocation::Invocation;
@@ -20,13 +31,13 @@ const RESULTS: [(&str, TestStatus); 3] = [
 pub struct GoogleTest {
     /// The test that has begun and has no result yet.
     running: Option<String>,
-    /// What that test has printed.
+    /// The output of that test so far.
     printed: String,
-    /// From the line that closes the run.
+    /// The number of tests that ran, once the closing line has stated it.
     ran: Option<i64>,
     passed: i64,
     skipped: i64,
-    /// These are not among the tests that ran.
+    /// The number of disabled tests, which `ran` does not include.
     disabled: i64,
 }
 
@@ -49,7 +60,8 @@ impl Reader for GoogleTest {
         } else if let Some(test) = line.strip_prefix("[ RUN      ] ") {
             self.running = Some(test.to_owned());
         } else if let Some(test) = line.strip_prefix("[ DISABLED ] ") {
-            // Under its old name it is known as the test that it was before it was disabled.
+            // The prefix is dropped, so that the test keeps the name that it had before it was
+            // disabled.
             run.cases
                 .add("", &test.replace("DISABLED_", ""), TestStatus::Skipped);
         } else if line.starts_with(FRAME) && line.contains(" ran.") {
@@ -106,7 +118,8 @@ impl GoogleTest {
     }
 }
 
-/// The status in `[  FAILED  ] Cart.Adds (0 ms)`, if that is about `test`. The test's own output may come before it.
+/// Returns the status in a line such as `[  FAILED  ] Cart.Adds (0 ms)`, if that line is about
+/// `test`. The test's own output may precede it on the line.
 fn result_of(test: &str, line: &str) -> Option<TestStatus> {
     let is_about_it = |(mark, _): &(&str, TestStatus)| {
         line.rsplit_once(mark).is_some_and(|(_, title)| {

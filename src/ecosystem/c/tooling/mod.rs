@@ -1,4 +1,4 @@
-//! CMake with ctest, and GoogleTest.
+//! The test runners and build tools of C and C++: CMake with ctest, and GoogleTest.
 
 mod ctest;
 mod gates;

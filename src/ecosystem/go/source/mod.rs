@@ -29,7 +29,7 @@ const GO: Language = Language {
         asks_if_tested: Some(
             r#"\btesting\.Testing\(\)|\bflag\.Lookup\("test\.\w+"\)|\bos\.Args\[0\],\s*"\.test""#,
         ),
-        // The runner takes its flags from the arguments of the process, which source can change.
+        // The runner reads its flags from the process's arguments, which source can change.
         overrides_an_assertion: Some(r#""-{0,2}test\.(run|skip|short|list|count)\b[^"\n]*""#),
         runner_summary: Some(r"(?m)(^|\\n) *--- PASS: Test"),
         loop_over_rows: Some(r"\bfor\b([^\n:;]+?):=\s*range\b"),

@@ -1,4 +1,4 @@
-//! Emptying a Go function.
+//! Empties a Go function for a probe.
 
 use crate::ecosystem::source::probing::{FunctionText, Probing, listed_types};
 use crate::model::paths::is_one_of;
@@ -16,19 +16,21 @@ pub const PROBING: Probing = Probing {
 
 const NUMBERS: &str =
     "int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr byte rune float32 float64";
-/// How the types begin whose zero value is `nil`.
+/// The prefixes of the types whose zero value is `nil`.
 const REFERENCES: [&str; 7] = ["*", "[]", "map[", "func(", "chan ", "chan<-", "<-chan"];
 
 fn emptied(function: &FunctionText) -> Vec<String> {
     let returning = results_of(function).map(|results| format!("return {results}"));
-    // A panic fits every type, but a test notices it just by calling the function. So it comes last.
+    // A panic compiles for every result type, but any test that calls the function notices it. So
+    // it is tried last.
     let statements = returning.into_iter().chain(["panic(0)".to_owned()]);
     statements
         .map(|statement| function.beginning_with(&format!("if true {{ {statement} }};")))
         .collect()
 }
 
-/// What follows `return`. None if the function gives zero values anyway, and no others can be written.
+/// Returns the values to put after `return`. Returns `None` if the function already returns zero
+/// values, and no other values can be written.
 fn results_of(function: &FunctionText) -> Option<String> {
     let declared = function.after_the_parameters;
     let list = declared
@@ -63,7 +65,8 @@ fn value_of(type_text: &str, function: &FunctionText) -> String {
     }
 }
 
-/// Whether the file has a `//go:build` line that a build without tags may not meet here.
+/// True if the file has a `//go:build` line that a build without tags may not satisfy on this
+/// machine.
 fn is_left_out_of_some_builds(text: &str) -> bool {
     let is_set = |tag: &str| {
         let this_system = std::env::consts::OS.replace("macos", "darwin");

@@ -1,10 +1,11 @@
-//! A Go module.
+//! Finds the gates of a Go module.
 
 use crate::ecosystem::tooling::gates::folder::{CommandRole, FoundCommand, ProjectFolder};
 use crate::model::error::Result;
 
 pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
-    // A module that only pins tools has no package, and `go test` fails there.
+    // A module that only pins tools has no package, and `go test` fails there. Below the root, a
+    // module must have tests to get a gate.
     let ending = if folder.path.is_empty() {
         ".go"
     } else {
@@ -22,7 +23,7 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
         }
         return Ok(Vec::new());
     }
-    // Without -v, go neither counts its tests nor names those that pass.
+    // Without `-v`, go neither counts its tests nor names those that pass.
     let mut found = vec![FoundCommand {
         known_as: vec!["go gotestsum gotest ginkgo richgo"],
         ..folder.command(CommandRole::Test, "go", "go test -v ./...")

@@ -1,4 +1,11 @@
-//! `go test -json`, in which the events of several packages are mixed.
+//! Reads the output of `go test -json`, in which the events of several packages are interleaved.
+//!
+//! ```text
+//! {"Action":"run","Package":"shop/cart","Test":"TestAdds"}
+//! {"Action":"output","Package":"shop/cart","Test":"TestAdds","Output":"got 6, want 5\n"}
+//! {"Action":"fail","Package":"shop/cart","Test":"TestAdds"}
+//! {"Action":"fail","Package":"shop/cart"}
+//! ```
 
 use std::collections::HashMap;
 
@@ -16,9 +23,11 @@ const MAX_PACKAGE_BYTES: usize = 1024;
 #[derive(Default)]
 pub struct GoJson {
     fails_fast: bool,
-    /// The packages that have no verdict yet, and whether a test of each has failed.
+    /// The packages that have no result yet. The value is true if one of the package's tests has
+    /// failed.
     open: HashMap<String, bool>,
-    /// What each test, package or build that has no verdict yet has printed.
+    /// The output of each test, package or build that has no result yet. Each is kept as a
+    /// provisional failure until its result arrives.
     output: Cases,
     counts: TestCounts,
 }

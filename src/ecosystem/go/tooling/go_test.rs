@@ -1,4 +1,13 @@
-//! `go test`, plain and with `-v`: one package at a time.
+//! Reads the output of `go test`, with or without `-v`, one package at a time.
+//!
+//! ```text
+//! === RUN   TestAdds
+//!     cart_test.go:9: got 6, want 5
+//! --- FAIL: TestAdds (0.00s)
+//! FAIL
+//! FAIL    shop/cart    0.020s
+//! ok      shop/stock   0.011s
+//! ```
 
 use crate::ecosystem::tooling::results::cases::{CaseName, Cases, Failure, UnfailedCase};
 use crate::ecosystem::tooling::results::invocation::Invocation;
@@ -13,23 +22,26 @@ const TIMED_OUT: &str = "panic: test timed out after ";
 pub struct Go {
     fails_fast: bool,
     package: Package,
-    /// What the compiler said, by package. It comes before the results of any package.
+    /// The compiler's errors for each package. go prints them before the results of any package.
     build_errors: Cases,
 }
 
-/// A package is named only after its tests.
+/// The results of the current package. go prints the package's name only after its tests.
 #[derive(Default)]
 struct Package {
     is_verbose: bool,
-    /// The tests that have begun and have no result yet, with what they have printed.
+    /// The tests that have begun and have no result yet, with their output. Each is kept as a
+    /// provisional failure.
     running: Cases,
     cases: Cases,
     counts: TestCounts,
-    /// The indentation of the last result, under which a failure's messages follow without `-v`.
+    /// The indentation of the last result line. Without `-v`, a failure's messages follow it with
+    /// more indentation.
     result_indent: Option<usize>,
     has_panicked: bool,
+    /// True if the last line was the bare `PASS` or `FAIL` with which a test binary ends.
     has_verdict: bool,
-    /// The line that reports a timeout. The tests that were running are listed under it.
+    /// The line that reported a timeout. go lists the tests that were running below it.
     timeout: Option<String>,
 }
 
@@ -48,7 +60,9 @@ impl Reader for Go {
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
         if let Some((word, name, remark)) = package_result(line) {
-            // A crash leaves tests running too, but prints no verdict first.
+            // While tests are running, such a line was printed by one of them. The exception is a
+            // crash, after which `FAIL` and the package come without a bare `FAIL` line before
+            // them.
             let is_printed_by_a_test = !self.package.running.failures.is_empty()
                 && (word != "FAIL" || self.package.has_verdict);
             if !is_printed_by_a_test {
@@ -145,7 +159,7 @@ impl Go {
 }
 
 impl Package {
-    /// False for a line that belongs to no test.
+    /// Reads a line of the package's output. Returns false if it belongs to no test.
     fn read(&mut self, line: &str) -> bool {
         let (indent, text) = indented(line);
         let is_verdict =
@@ -198,7 +212,8 @@ impl Package {
         true
     }
 
-    /// A result that a test has logged is indented like a message, or was never begun.
+    /// True if a result line is go's own. One that a test has logged is indented like a message, or
+    /// names a test that never began.
     fn is_own_result(&self, indent: usize, test: &str) -> bool {
         let is_in_place = indent <= 4 * test.matches('/').count();
         is_in_place
@@ -210,12 +225,13 @@ pub fn fails_fast(command: &str) -> bool {
     has_word(command, "-failfast") || has_word(command, "--failfast")
 }
 
-/// The stand-in for a package that failed outside its tests: in the build, in `init` or in `TestMain`.
+/// Returns the name under which a package is listed if it failed outside its tests: in the build,
+/// in `init` or in `TestMain`.
 pub fn package_failure(package: &str) -> CaseName {
     CaseName::new("", &format!("{package} [package failed]"))
 }
 
-/// `--- FAIL: TestAdds (0.00s)`.
+/// Parses a line such as `--- FAIL: TestAdds (0.00s)`.
 fn result(text: &str) -> Option<(TestStatus, &str)> {
     let (word, rest) = text.strip_prefix("--- ")?.split_once(": ")?;
     let status = match word {
@@ -228,7 +244,8 @@ fn result(text: &str) -> Option<(TestStatus, &str)> {
     (test.len() < rest.len()).then_some((status, test))
 }
 
-/// The word, the package and the rest of `ok  <tab>shop/cart<tab>0.01s`.
+/// Splits a line such as `ok  <tab>shop/cart<tab>0.01s` into its first word, the package and the
+/// rest.
 fn package_result(line: &str) -> Option<(&'static str, &str, &str)> {
     let starts = [("ok  \t", "ok"), ("FAIL\t", "FAIL"), ("?   \t", "?")];
     let (word, rest) = starts
@@ -239,7 +256,8 @@ fn package_result(line: &str) -> Option<(&'static str, &str, &str)> {
         .filter(|_| remark.starts_with(|c: char| c.is_ascii_digit() || c == '(' || c == '['))
 }
 
-/// The package in `# shop/cart [shop/cart.test]`, which heads the compiler's errors.
+/// Returns the package in a line such as `# shop/cart [shop/cart.test]`, which precedes the
+/// compiler's errors.
 fn build_heading(line: &str) -> Option<&str> {
     let heading = line.strip_prefix("# ")?;
     match heading.split_once(' ') {

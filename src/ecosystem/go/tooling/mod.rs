@@ -1,4 +1,4 @@
-//! The go command.
+//! The go command, as a test runner and as a source of gates.
 
 mod gates;
 mod go_json;
@@ -28,7 +28,8 @@ pub static TOOLING: ToolKnowledge = ToolKnowledge {
         ]),
         OutputFormat::of::<go_json::GoJson>(&["\"Action\":\""]),
     ],
-    // As go-junit-report and gotestsum write them.
+    // go-junit-report and gotestsum write these entries for a package that failed outside its
+    // tests.
     is_junit_stand_in: |class, name| {
         matches!(
             (class, name),

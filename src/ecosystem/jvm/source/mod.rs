@@ -12,11 +12,11 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
     test_folders: "integrationTest functionalTest androidTest commonTest jvmTest testFixtures",
     test_data: "",
     finding_formats: &[
-        // Checkstyle, and a compiler under Maven.
+        // This matches Checkstyle, and a compiler that Maven runs.
         FindingFormat::Whole(
             r"^(?:\[ant:\w+\] )?\[(?:WARN|WARNING|ERROR)\] (?<path>[^\s:][^:]*\.\w+):\[?(?<line>\d+)[:,\]](?<message>.*)",
         ),
-        // kotlinc
+        // This matches kotlinc.
         FindingFormat::Whole(r"^[we]: (?:file://)?(?<path>[^:]+):(?<line>\d+):(?<message>.*)"),
     ],
 };

@@ -1,6 +1,8 @@
-//! Emptying a function of Java or Kotlin. Both compilers accept code behind `if (true) return`.
+//! Empties a Java or Kotlin function for a probe. Both compilers accept code after
+//! `if (true) return`.
 //!
-//! An exception fits every type, but a test notices it just by calling the function. So it comes last.
+//! Throwing an exception compiles for every result type, but any test that calls the function
+//! notices it. So it is tried last.
 
 use crate::ecosystem::source::probing::{FunctionText, Probing, words_of};
 
@@ -70,7 +72,7 @@ fn emptied_kotlin(function: &FunctionText) -> Vec<String> {
     }
 }
 
-/// None if the type is inferred, or has no plain value.
+/// Returns the value for a probe, or `None` if the result's type is inferred or has no plain value.
 fn kotlin_result(function: &FunctionText) -> Option<&'static str> {
     let Some(declared) = function.after_the_parameters.strip_prefix(':') else {
         return function.has_braces().then_some("Unit");

@@ -1,4 +1,4 @@
-//! The gate of a Maven or Gradle build.
+//! Finds the gate of a Maven or Gradle build.
 
 use crate::ecosystem::tooling::gates::folder::{CommandRole, FoundCommand, ProjectFolder};
 use crate::model::error::Result;
@@ -13,7 +13,7 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
     if !(has_maven || has_gradle) || !folder.files().any(is_a_test_source) {
         return Ok(Vec::new());
     }
-    // Of two builds of the same source, the one that CI runs is the one that is kept working.
+    // If the project has both builds, the one that CI runs is the one that is kept working.
     let ci_prefers_gradle =
         folder.ci_runs(GRADLE_PROGRAMS).count() > folder.ci_runs(MAVEN_PROGRAMS).count();
     let uses_gradle = has_gradle && (!has_maven || ci_prefers_gradle);
@@ -24,7 +24,8 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
     }])
 }
 
-/// As in `core/src/test/java/CartTest.java`, `src/jvmTest/kotlin/Cart.kt` and `test/CartTest.java`.
+/// True for paths such as `core/src/test/java/CartTest.java`, `src/jvmTest/kotlin/Cart.kt` and
+/// `test/CartTest.java`.
 fn is_a_test_source(path: &str) -> bool {
     is_one_of(file_name(path), "*.java *.kt *.groovy *.scala")
         && path
@@ -41,7 +42,8 @@ fn maven(folder: &ProjectFolder) -> FoundCommand {
             words.iter().any(|word| is_one_of(word, phases)) && !words.iter().any(skips_tests)
         })
     };
-    // Integration tests run after `test`, and modules may need each other's jars. `install` would write outside the project.
+    // The gate goes as far as CI does, because integration tests run after `test`, and modules may
+    // need each other's jars. It stops before `install`, which writes outside the project.
     let phase = if ci_reaches("verify install integration-test") {
         "verify"
     } else if ci_reaches("package") {
@@ -67,7 +69,8 @@ fn gradle(folder: &ProjectFolder) -> FoundCommand {
     let is_multiplatform = folder
         .files()
         .any(|file| is_one_of(file, "*src/commonMain/* *src/commonTest/*"));
-    // Without `cleanTest`, Gradle leaves out the tests whose last results still hold, and writes no reports for them.
+    // Without `cleanTest`, Gradle skips the tests that are up to date, and writes no new reports
+    // for them.
     let tasks = if is_multiplatform {
         "check"
     } else {

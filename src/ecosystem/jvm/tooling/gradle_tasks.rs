@@ -1,14 +1,21 @@
-//! Gradle's log. Its results come from its report files, but only the log says that a test task did not run.
+//! Notices when Gradle skips a test task. Gradle's results come from its report files, but only the
+//! log shows that a task did not run:
+//!
+//! ```text
+//! > Task :app:test UP-TO-DATE
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
 
-/// Tasks whose names end in `Test`, as `cleanTest` does, and that only prepare for one.
+/// A task that begins with one of these verbs runs no tests, even if its name ends in `Test`, as
+/// `cleanTest` does.
 const PREPARING_VERBS: [&str; 9] = [
     "clean", "compile", "process", "generate", "link", "merge", "package", "assemble", "bundle",
 ];
 
-/// `> Task :app:test UP-TO-DATE`: the task's reports are those of an earlier run, and are not read.
+/// Reads the line of a test task that is up to date. That task's reports are from an earlier run,
+/// and are not read.
 pub struct UpToDateTests;
 
 impl Reader for UpToDateTests {

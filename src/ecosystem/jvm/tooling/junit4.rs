@@ -1,4 +1,16 @@
-//! JUnit 4's own runner, `org.junit.runner.JUnitCore`. It names only the tests that fail.
+//! Reads the output of JUnit 4's own runner, `org.junit.runner.JUnitCore`. It names only the tests
+//! that fail.
+//!
+//! ```text
+//! JUnit version 4.13.2
+//! I.E.
+//! Time: 0.019
+//! There was 1 failure:
+//! 1) adds(shop.CartTest)
+//! java.lang.AssertionError: expected:<5> but was:<6>
+//! FAILURES!!!
+//! Tests run: 2,  Failures: 1
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
@@ -10,10 +22,11 @@ const RUNNER: &str = "JUnit";
 #[derive(Default)]
 pub struct Junit4 {
     ignored: i64,
-    /// Whether the line with the time has come, after which only reports and the counts follow.
+    /// True once the `Time:` line has been read. Only the failure reports and the counts follow it.
     has_run_all: bool,
     reports: i64,
-    /// Reports about a whole class, which are not among the tests that ran.
+    /// The number of reports about a whole class. The count of tests that ran does not include
+    /// them.
     class_reports: i64,
 }
 
@@ -52,7 +65,8 @@ impl Reader for Junit4 {
 }
 
 impl Junit4 {
-    /// `adds(shop.CartTest)`, or only the class if its `@BeforeClass` failed.
+    /// Begins a failure report. Its title is `adds(shop.CartTest)`, or only the class if its
+    /// `@BeforeClass` failed.
     fn begin_report(&mut self, title: &str, run: &mut Invocation) {
         self.reports += 1;
         match title
@@ -69,8 +83,9 @@ impl Junit4 {
     }
 }
 
-/// The runner prints `.` as a test begins, `E` if it fails, and `I` for one that is ignored.
-/// What a test prints follows its dot, and may well begin with an `I`.
+/// Counts the ignored tests in a line of progress marks. The runner prints `.` when a test begins,
+/// `E` if it fails, and `I` for an ignored test. A test's own output follows its dot, and may also
+/// begin with an `I`.
 fn ignored_tests(line: &str) -> i64 {
     let marks = match line.find(|c| !matches!(c, '.' | 'E' | 'I')) {
         Some(end) => &line[..line[..end].rfind('.').unwrap_or(0)],
@@ -79,7 +94,7 @@ fn ignored_tests(line: &str) -> i64 {
     marks.matches('I').count() as i64
 }
 
-/// The count in `OK (5 tests)` or `Tests run: 5,  Failures: 2`.
+/// Returns the count in `OK (5 tests)` or `Tests run: 5,  Failures: 2`.
 fn tests_run(line: &str) -> Option<i64> {
     let (count, _) = match line.strip_prefix("OK (") {
         Some(rest) => rest.split_once(" test")?,

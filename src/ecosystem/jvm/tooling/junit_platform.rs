@@ -1,4 +1,16 @@
-//! The console launcher of JUnit 5: a tree of the tests, then the failures, then a table of counts.
+//! Reads the output of JUnit 5's console launcher: a tree of the tests, then the failures, and then
+//! a table of counts.
+//!
+//! ```text
+//! └─ JUnit Jupiter ✔
+//!    └─ CartTest ✔
+//!       └─ adds() ✘ expected: <5> but was: <6>
+//! Failures (1):
+//!   JUnit Jupiter:CartTest:adds()
+//! Test run finished after 64 ms
+//! [         0 tests successful      ]
+//! [         1 tests failed          ]
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
@@ -7,7 +19,8 @@ use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "JUnit";
 const BRANCHES: [&str; 4] = ["├─ ", "└─ ", "+-- ", "'-- "];
-/// In Unicode, and in ASCII. An aborted test is one whose assumption did not hold.
+/// The marks after a test's title, in Unicode and in ASCII. A test that was aborted, because an
+/// assumption did not hold, counts as skipped.
 const MARKS: [(&str, TestStatus); 8] = [
     (" ✔", TestStatus::Passed),
     (" ✘", TestStatus::Failed),
@@ -22,7 +35,8 @@ const MARKS: [(&str, TestStatus); 8] = [
 #[derive(Default)]
 pub struct JunitPlatform {
     outline: GroupTitles,
-    /// The tree's last node. Only the next one shows whether it is a test or holds tests.
+    /// The last node of the tree. Only the depth of the next node shows whether it is a test or a
+    /// group.
     last_node: Option<TreeNode>,
     is_in_failures: bool,
     counts: TestCounts,
@@ -76,7 +90,8 @@ impl Reader for JunitPlatform {
 }
 
 impl JunitPlatform {
-    /// `next_depth` is that of the node that follows.
+    /// Records the last node as a test or a group. `next_depth` is the depth of the node that
+    /// follows it.
     fn end_node(&mut self, next_depth: usize, run: &mut Invocation) {
         // The nodes at the top are engines, such as `JUnit Jupiter`.
         let Some(node) = self.last_node.take().filter(|node| node.depth > 0) else {
@@ -85,7 +100,7 @@ impl JunitPlatform {
         if next_depth > node.depth {
             self.outline.enter(node.depth, &node.title);
         } else if node.status != TestStatus::Failed {
-            // A failure is named by its report.
+            // A failed test is recorded later, from its report.
             let path: Vec<&str> = self
                 .outline
                 .titles(node.depth)
@@ -113,7 +128,8 @@ impl JunitPlatform {
     }
 }
 
-/// `path` is as a failure's report gives it after the engine: `CartTest:adds()`.
+/// Records a test. `path` has the form that a failure report uses after the engine's name, such as
+/// `CartTest:adds()`.
 fn add(path: &str, status: TestStatus, run: &mut Invocation) {
     match path.rsplit_once(':') {
         Some((suite, test)) => run.cases.add(suite, test, status),
@@ -122,7 +138,7 @@ fn add(path: &str, status: TestStatus, run: &mut Invocation) {
     }
 }
 
-/// `│  ├─ adds() ✘ expected 5`.
+/// Parses a line such as `│  ├─ adds() ✘ expected 5`.
 fn tree_node(line: &str) -> Option<TreeNode> {
     let branch = line.trim_start_matches([' ', '│', '|']);
     let text = BRANCHES
@@ -139,7 +155,7 @@ fn tree_node(line: &str) -> Option<TreeNode> {
     })
 }
 
-/// `[         2 tests failed          ]`.
+/// Parses a line such as `[         2 tests failed          ]`.
 fn total(line: &str) -> Option<(i64, &str)> {
     let (count, label) = line
         .strip_prefix('[')?

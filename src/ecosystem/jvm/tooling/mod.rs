@@ -1,4 +1,4 @@
-//! Maven, Gradle and JUnit.
+//! The build tools and test runners of Java and Kotlin: Maven, Gradle and JUnit.
 
 mod gates;
 mod gradle_tasks;

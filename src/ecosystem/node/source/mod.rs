@@ -17,9 +17,9 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
     test_folders: "__tests__ __test__ __mocks__ __fixtures__ __snapshots__ test-d cypress",
     test_data: "",
     finding_formats: &[
-        // tsc
+        // This matches tsc.
         FindingFormat::Whole(r"^(?<path>[^\s:(][^:(]*\.\w+)\((?<line>\d+),\d+\):(?<message>.*)"),
-        // ESLint
+        // This matches ESLint.
         FindingFormat::BelowItsPath(
             r"^\s+(?<line>\d+):\d+\s+(?:error|warning)\s+(?:.*  (?<rule>\S+)\s*$)?",
         ),
@@ -30,7 +30,7 @@ const OUTLINE: &str = include_str!("outline.scm");
 const MARKS: &str = concat!(include_str!("marks.scm"), include_str!("checks.scm"));
 const TYPES: &str = include_str!("typescript.scm");
 
-/// Its grammar reads JSX too.
+/// The grammar of JavaScript reads JSX too.
 const JAVASCRIPT: Language = Language {
     simplified: Some(simplified),
     test_files: TestFileNames {
@@ -111,14 +111,17 @@ const TSX: Language = Language {
     ..TYPESCRIPT
 };
 
+/// Replaces syntax that the grammars reject with text of the same length that they accept.
 fn simplified(text: &str) -> String {
-    /// A module's type as a type argument, as in `importActual<typeof import("./cart")>()`.
+    /// Matches a module's type used as a type argument, as in
+    /// `importActual<typeof import("./cart")>()`.
     static IMPORTED_TYPE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"<(typeof )?import\(["'][^"'\n]*["']\)"#));
     let as_a_name = |found: &Captures| format!("<{}", "T".repeat(found[0].len() - 1));
     IMPORTED_TYPE
         .replace_all(text, as_a_name)
         .replace("export type *", "export      *")
-        // The grammars take every `&` in JSX for the start of an entity. Everywhere else, `|` has the same syntax.
+        // The grammars take every `&` in JSX for the start of an entity. Outside JSX, `|` parses in
+        // the same way as `&`.
         .replace('&', "|")
 }

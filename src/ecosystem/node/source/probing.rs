@@ -1,4 +1,4 @@
-//! Emptying a function of JavaScript or TypeScript.
+//! Empties a JavaScript or TypeScript function for a probe.
 
 use std::sync::LazyLock;
 
@@ -15,7 +15,8 @@ pub const JAVASCRIPT: Probing = Probing {
     ..Probing::NONE
 };
 
-/// A value of the type `never` fits every declared result, and adds nothing to an inferred one.
+/// The value is cast to `never`, which fits every declared result type and does not change an
+/// inferred one.
 pub const TYPESCRIPT: Probing = Probing {
     emptied: |function| {
         let value = function.plain_or("undefined as never", "true as never");
@@ -30,9 +31,10 @@ pub const TYPESCRIPT: Probing = Probing {
     ..JAVASCRIPT
 };
 
-/// The compiler must not know that the condition is true, or it would stop narrowing types in the code behind it.
+/// The compiler must not know that the condition is true, or it would stop narrowing types in the
+/// code after it.
 const UNKNOWN_TRUE: &str = "true as boolean";
-/// A `test` script often runs ESLint first, and a probe that it refused would show nothing.
+/// A `test` script often runs ESLint first. If ESLint rejected the probe, no test would run.
 const NO_LINT: &str = "/* eslint-disable */";
 
 fn emptied(function: &FunctionText, condition: &str, value: &str) -> Vec<String> {
@@ -41,7 +43,8 @@ fn emptied(function: &FunctionText, condition: &str, value: &str) -> Vec<String>
         let body = function.body;
         return vec![format!("{NO_LINT} ({condition} ? {value} : ({body}))")];
     }
-    // A setter must not return a value, and a compiler may insist that either every path returns one or none does.
+    // A setter must not return a value, and a compiler may insist that either every path returns
+    // one or none does.
     let is_a_setter = function.before_the_name.ends_with("set");
     let value = if RETURNS_A_VALUE.is_match(function.body) && !is_a_setter {
         value

@@ -1,4 +1,14 @@
-//! `bun test`. It prints a test's error first, and names the test after it.
+//! Reads the output of `bun test`. It prints a test's error first, and the test's name after it.
+//!
+//! ```text
+//! bun test v1.5.0
+//! test/cart.test.js:
+//! AssertionError: Expected values to be strictly equal
+//! (fail) cart > adds [27.53ms]
+//!  0 pass
+//!  1 fail
+//! Ran 1 test across 1 file. [95.00ms]
+//! ```
 
 use crate::ecosystem::tooling::results::cases::{CaseName, Failure, append_line};
 use crate::ecosystem::tooling::results::invocation::Invocation;
@@ -7,7 +17,7 @@ use crate::ecosystem::tooling::results::words::{is_script, number};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "bun test";
-/// Without colour, and with it.
+/// The marks before a test's title. bun uses words without colour, and symbols with it.
 const MARKS: [(&str, TestStatus); 8] = [
     ("(pass) ", TestStatus::Passed),
     ("(fail) ", TestStatus::Failed),
@@ -22,13 +32,14 @@ const MARKS: [(&str, TestStatus); 8] = [
 #[derive(Default)]
 pub struct Bun {
     file: String,
-    /// What was printed since the last result.
+    /// The output since the last result line.
     printed: String,
-    /// Whether the lines are those of an error outside any test, such as a file that does not load.
+    /// True while reading an error outside any test, such as a file that does not load.
     is_in_an_unhandled_error: bool,
-    /// After many tests, bun lists those that failed or were skipped once more.
+    /// True once bun has begun to list the failed or skipped tests a second time, which it does
+    /// after a long run.
     is_repeating: bool,
-    /// The closing counts, as far as they have come.
+    /// The closing counts that have been read so far.
     counts: Option<TestCounts>,
 }
 
@@ -74,7 +85,7 @@ impl Bun {
         }
     }
 
-    /// An unhandled error stands between two rules.
+    /// Handles a line of dashes. An unhandled error is printed between two such lines.
     fn read_rule(&mut self, run: &mut Invocation) {
         if self.printed.is_empty() {
             return;
@@ -101,7 +112,7 @@ impl Bun {
     }
 
     fn summarize(&self, run: &mut Invocation) -> Step {
-        // `--bail` leaves the counts out.
+        // After `--bail`, bun prints no counts.
         run.stopped_early = self.counts.is_none();
         let counts = self.counts.unwrap_or_else(|| run.cases.counts());
         let failed = counts.failed.max(run.cases.named(TestStatus::Failed));
@@ -111,7 +122,7 @@ impl Bun {
     }
 }
 
-/// `(fail) cart > adds [10.95ms]`.
+/// Parses a line such as `(fail) cart > adds [10.95ms]`.
 fn result(line: &str) -> Option<(&str, TestStatus)> {
     let marked = |(mark, status)| Some((line.strip_prefix(mark)?, status));
     let (title, status) = MARKS.into_iter().find_map(marked)?;
@@ -121,7 +132,8 @@ fn result(line: &str) -> Option<(&str, TestStatus)> {
     Some((timed.map_or(title, |(title, _)| title), status))
 }
 
-/// `test/cart.test.js:`, which in GitHub Actions begins a group.
+/// Returns the file in a line such as `test/cart.test.js:`. In GitHub Actions, that line begins
+/// with `::group::`.
 fn file_heading(line: &str) -> Option<&str> {
     let file = line
         .strip_prefix("::group::")
@@ -130,14 +142,14 @@ fn file_heading(line: &str) -> Option<&str> {
     is_script(file).then_some(file)
 }
 
-/// ` 5 pass`.
+/// Parses a line such as ` 5 pass`.
 fn total(line: &str) -> Option<(i64, &str)> {
     let (count, label) = line.strip_prefix(' ')?.trim_start().split_once(' ')?;
     let is_known = matches!(label, "pass" | "fail" | "skip" | "todo");
     Some((number(count)?, label)).filter(|_| is_known)
 }
 
-/// `2 tests failed:`.
+/// True for a line such as `2 tests failed:`.
 fn is_heading_of_a_repetition(line: &str) -> bool {
     line.split_once(" tests ").is_some_and(|(count, what)| {
         number(count).is_some() && matches!(what, "failed:" | "skipped:" | "todo:")

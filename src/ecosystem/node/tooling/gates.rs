@@ -1,4 +1,4 @@
-//! The scripts of a `package.json`.
+//! Finds the gates of a JavaScript or TypeScript project among the scripts of its `package.json`.
 
 use std::collections::HashSet;
 
@@ -14,7 +14,8 @@ use crate::model::paths::is_one_of;
 use crate::model::shell::simple_commands;
 
 const MANIFEST: &str = "package.json";
-/// The first that ends by itself is taken.
+/// The names of test scripts, in order of preference. The first one that does not watch files is
+/// used.
 const TEST_SCRIPTS: [&str; 5] = ["test", "test:ci", "test:run", "test:once", "test:unit"];
 const LINT_SCRIPTS: [&str; 3] = ["lint", "lint:check", "lint:ci"];
 const MANAGERS: [(&str, &str); 4] = [
@@ -24,10 +25,11 @@ const MANAGERS: [(&str, &str); 4] = [
     ("npm", "package-lock.json"),
 ];
 const WATCH_FLAGS: &str = "--watch --watchAll --watch=true --watchAll=true";
-/// For these `-w` means `--watch`. For jest it is the number of workers, and for npm a workspace.
+/// The programs for which `-w` means `--watch`. For jest it sets the number of workers, and for npm
+/// it names a workspace.
 const SHORT_WATCHERS: &str = "mocha _mocha vitest ava tsc";
 const FILE_WATCHERS: &str = "nodemon chokidar onchange watchexec npm-watch";
-/// They watch unless `CI` is set.
+/// The programs that watch files unless `CI` is set.
 const WATCHERS_OUTSIDE_CI: &str = "vitest react-scripts craco react-app-rewired";
 const SCRIPT_RUNNERS: &str = "npm pnpm yarn bun run-s run-p npm-run-all turbo lerna nx";
 const TEST_RUNNERS: &str = "jest vitest mocha _mocha ava tap tape uvu jasmine karma node tsx";
@@ -36,7 +38,7 @@ const WORKSPACE_WORDS: &str =
 
 struct PackageScripts<'a> {
     scripts: &'a Value,
-    /// The scripts of the packages below it.
+    /// The scripts of each package below this one.
     members: Vec<Value>,
     manager: &'static str,
 }
@@ -106,7 +108,7 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
     Ok(found.filter_map(command).collect())
 }
 
-/// bun has a runner of its own, which needs no script.
+/// Returns `bun test` if the tests are written for bun's built-in runner, which needs no script.
 fn bun_test(folder: &ProjectFolder, manager: &str) -> Option<String> {
     let mut tests = folder
         .files()
@@ -126,7 +128,8 @@ fn read_manifest(folder: &ProjectFolder, name: &str) -> Result<Value> {
         .map_err(|cause| folder.broken(name, Error::input(format!("not valid JSON: {cause}"))))
 }
 
-/// The package manager that this folder names, or else the nearest folder above it, such as a workspace's root.
+/// Returns the package manager that this folder uses. If the folder does not show one, the nearest
+/// folder above it decides, such as a workspace's root.
 fn manager(folder: &ProjectFolder) -> &'static str {
     let shown_in = |folder: ProjectFolder| {
         let manifest = read_manifest(&folder, MANIFEST).unwrap_or_default();
@@ -147,7 +150,7 @@ fn manager(folder: &ProjectFolder) -> &'static str {
 }
 
 impl PackageScripts<'_> {
-    /// The command for the first of `scripts` that runs tests and ends by itself.
+    /// Returns the command for the first of `scripts` that runs tests and ends by itself.
     fn test_command(&self, scripts: &[&str]) -> Option<String> {
         let ends = |name: &&str| self.does_something(name) && !watches(&self.expanded(name));
         let name = scripts.iter().copied().find(ends)?;
@@ -176,7 +179,8 @@ impl PackageScripts<'_> {
         ))
     }
 
-    /// For a package whose test script has none of the usual names.
+    /// Returns the test scripts that the CI runs. This serves a package whose test script has none
+    /// of the usual names.
     fn test_scripts_run_by_ci<'f>(&self, folder: &ProjectFolder<'f>) -> Vec<&'f str> {
         let words = folder.ci_runs(SCRIPT_RUNNERS).flatten().map(String::as_str);
         let is_a_test_script = |word: &&str| {
@@ -187,7 +191,8 @@ impl PackageScripts<'_> {
         words.filter(is_a_test_script).collect()
     }
 
-    /// None if a package's test script is a placeholder that fails, or never ends. Each then gets its own gate.
+    /// Returns one command that tests the whole workspace. Returns `None` if some package's test
+    /// script is a failing placeholder or never ends, and each package then gets its own gate.
     fn workspace_command(&self, folder: &ProjectFolder, manifest: &Value) -> Option<String> {
         let scripts = self
             .members
@@ -204,7 +209,7 @@ impl PackageScripts<'_> {
         Some(format!("{}{command}", variable_that_ends(&commands)))
     }
 
-    /// The test script itself, less the words that make it watch.
+    /// Returns the test script's own command, without the words that make it watch files.
     fn test_without_watching(&self) -> Option<String> {
         let script = self.scripts["test"]
             .as_str()
@@ -238,8 +243,9 @@ impl PackageScripts<'_> {
             .map(|name| self.run(name))
     }
 
+    /// Returns the command that runs a script with this package's manager.
     fn run(&self, script: &str) -> String {
-        // `bun test` is bun's own runner, and not the script.
+        // `bun test` starts bun's built-in runner, so the script needs `bun run test`.
         let verb = if script == "test" && self.manager != "bun" {
             ""
         } else {
@@ -248,7 +254,7 @@ impl PackageScripts<'_> {
         format!("{}{verb} {script}", self.manager)
     }
 
-    /// False for `echo "Error: no test specified" && exit 1` and its like.
+    /// False for a placeholder such as `echo "Error: no test specified" && exit 1`.
     fn does_something(&self, name: &str) -> bool {
         self.expanded(name)
             .iter()
@@ -259,7 +265,8 @@ impl PackageScripts<'_> {
         self.commands_of(self.scripts[name].as_str().unwrap_or_default())
     }
 
-    /// With the commands of the scripts that it calls, in this package or in those of its workspace.
+    /// Returns the commands of a script, and those of the scripts that it calls in this package or
+    /// in its workspace.
     fn commands_of<'s>(&'s self, script: &'s str) -> Vec<Vec<String>> {
         let (mut to_read, mut read, mut commands) = (vec![script], HashSet::new(), Vec::new());
         while let Some(script) = to_read.pop() {
@@ -286,7 +293,7 @@ impl PackageScripts<'_> {
     }
 }
 
-/// What goes in front of a command to keep it from watching files.
+/// Returns `CI=true ` if a command needs that prefix to keep it from watching files.
 fn variable_that_ends(commands: &[Vec<String>]) -> &'static str {
     let needs_ci = commands
         .iter()
@@ -294,6 +301,7 @@ fn variable_that_ends(commands: &[Vec<String>]) -> &'static str {
     if needs_ci { "CI=true " } else { "" }
 }
 
+/// True if one of the commands waits for files to change, and so never ends.
 fn watches(commands: &[Vec<String>]) -> bool {
     commands.iter().any(|words| {
         let has = |flags| words.iter().any(|word| is_one_of(word, flags));

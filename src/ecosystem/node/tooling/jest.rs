@@ -1,4 +1,15 @@
-//! Jest.
+//! Reads the output of Jest.
+//!
+//! ```text
+//! FAIL test/cart.test.js
+//!   cart
+//!     ✕ adds (12 ms)
+//!     ✓ counts (5 ms)
+//!   ● cart › adds
+//!     Expected: 5
+//! Test Suites: 1 failed, 1 total
+//! Tests:       1 failed, 1 passed, 2 total
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
@@ -16,7 +27,7 @@ pub struct Jest {
     file: String,
     has_file_failed: bool,
     outline: GroupTitles,
-    /// Whether the lines are the file's list of tests, which ends at a blank line.
+    /// True while reading a file's list of tests, which ends at a blank line.
     is_listing: bool,
     is_repeating_failures: bool,
     has_file_totals: bool,
@@ -119,7 +130,7 @@ impl Jest {
             return self.outline.enter(indent, text);
         };
         run.confirm(RUNNER);
-        // A failure is named by its report.
+        // A failed test is recorded later, from its report.
         if status != TestStatus::Failed {
             let path: Vec<&str> = self
                 .outline
@@ -131,7 +142,8 @@ impl Jest {
     }
 }
 
-/// Whether it failed, and the file, in `FAIL test/cart.test.js (5.1 s)`. In colour the word has a space on each side.
+/// Parses a line such as `FAIL test/cart.test.js (5.1 s)`, and returns whether the file failed and
+/// its path. With colour, the first word has a space on each side.
 fn file_result(line: &str) -> Option<(bool, &str)> {
     let starts = [
         ("PASS ", false),

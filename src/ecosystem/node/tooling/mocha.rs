@@ -1,4 +1,16 @@
-//! Mocha. Its `spec` reporter names every test; the others give the counts and the failures.
+//! Reads the output of Mocha. Its `spec` reporter names every test, and the other reporters give
+//! only the counts and the failures.
+//!
+//! ```text
+//!   cart
+//!     1) adds
+//!     ✔ counts
+//!   1 passing (12ms)
+//!   1 failing
+//!   1) cart
+//!        adds:
+//!      Error: expected 5
+//! ```
 
 use crate::ecosystem::tooling::results::cases::append_line;
 use crate::ecosystem::tooling::results::invocation::Invocation;
@@ -8,7 +20,8 @@ use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "mocha";
 const LOAD_ERROR: &str = " Exception during run: ";
-/// Any indented line may be a suite's title. It was not, if no test follows within so many lines.
+/// Mocha has no header, so any indented line may be a suite's title. The reader gives up if no test
+/// follows within this many lines.
 const MAX_LINES_BEFORE_A_TEST: u32 = 100;
 
 #[derive(Default)]
@@ -16,13 +29,14 @@ pub struct Mocha {
     outline: GroupTitles,
     lines: u32,
     blank_lines: u32,
-    /// Whether the last line was one after which a suite at the top level can begin.
+    /// True if a top-level suite can begin after the last line.
     is_between_suites: bool,
     has_tests: bool,
     ends_with_a_failure: bool,
     counts: Option<TestCounts>,
     reports: i64,
-    /// The lines of a report's title so far: its suites, then the test and a colon.
+    /// The lines of a failure report's title so far. The title lists the suites, and ends with the
+    /// test and a colon.
     title: Option<String>,
 }
 
@@ -63,7 +77,8 @@ impl Reader for Mocha {
         if let Some(counts) = self.counts {
             run.summarize(RUNNER, counts);
             run.encloses = run.names_every_test();
-            // Nothing says that `bail` was on, so a run that ends at its only failure may have been cut short.
+            // The output does not show whether `bail` was on, so a run that ends at its only
+            // failure may have been cut short.
             run.stopped_early = counts.failed == 1 && (self.ends_with_a_failure || !self.has_tests);
         }
     }
@@ -83,7 +98,7 @@ impl Mocha {
         if let Some((status, title)) = result {
             self.has_tests |= status != TestStatus::Skipped;
             self.ends_with_a_failure = status == TestStatus::Failed;
-            // A failure is named by its report.
+            // A failed test is recorded later, from its report.
             if status != TestStatus::Failed {
                 run.cases.add(&self.outline.path(indent), title, status);
             }
@@ -103,7 +118,8 @@ impl Mocha {
         }
     }
 
-    /// Tests print between the titles, most often objects and stack traces.
+    /// False for the lines that tests most often print between the titles, which are objects and
+    /// stack traces.
     fn could_be_a_title(&self, indent: usize, text: &str) -> bool {
         let is_data = text.is_empty()
             || text.starts_with("at ")
@@ -156,7 +172,7 @@ impl Mocha {
     }
 }
 
-/// `✔ adds (52ms)`, `- prints` or `1) rounds`.
+/// Parses a line such as `✔ adds (52ms)`, `- prints` or `1) rounds`.
 fn result(text: &str) -> Option<(TestStatus, &str)> {
     let (mark, title) = text.split_once(' ')?;
     match mark {
@@ -169,7 +185,7 @@ fn result(text: &str) -> Option<(TestStatus, &str)> {
     }
 }
 
-/// The count in `  5 passing (12ms)`.
+/// Returns the count in a line such as `  5 passing (12ms)`.
 fn total(line: &str, label: &str) -> Option<i64> {
     let text = line
         .strip_prefix("  ")

@@ -38,7 +38,8 @@ pub static TOOLING: ToolKnowledge = ToolKnowledge {
         OutputFormat::of::<mocha::Mocha>(&["✔ ", "✓ ", "passing (", "Exception during run"]),
     ],
     task_formats: workspace_tasks::FORMATS,
-    // The first is jest's. Vitest names the file twice.
+    // jest uses this class name for a file that did not load. Vitest uses the file's path as both
+    // class and name.
     is_junit_stand_in: |class, name| {
         class == "Test suite failed to run"
             || class == name && !name.contains(' ') && is_script(name)

@@ -1,4 +1,15 @@
-//! node:test's `spec` reporter.
+//! Reads the output of node:test's `spec` reporter.
+//!
+//! ```text
+//! ▶ cart
+//!   ✖ adds (27.400639ms)
+//!   ✔ counts (0.31ms)
+//! ✖ cart (29.1ms)
+//! ℹ tests 2
+//! ℹ pass 1
+//! ℹ fail 1
+//! ℹ duration_ms 922.48
+//! ```
 
 use crate::ecosystem::tooling::results::cases::{CaseName, Cases};
 use crate::ecosystem::tooling::results::invocation::Invocation;
@@ -12,19 +23,22 @@ const RUNNER: &str = "node:test";
 #[derive(Default)]
 pub struct NodeSpec {
     outline: GroupTitles,
-    /// Groups look alike whether they are suites or tests with subtests. Only the summary can tell.
+    /// The results of groups. A suite and a test with subtests look alike, and only the summary
+    /// shows whether the groups count as tests.
     groups: Cases,
     suites: i64,
     counts: TestCounts,
     /// The `test at` line before a failure in the closing list.
     place: Option<String>,
-    /// How far the closing list has come among the failures, which it repeats in order.
+    /// The index of the failure that the closing list should name next. That list repeats the
+    /// failures in order.
     next_failure: usize,
 }
 
 impl Reader for NodeSpec {
     fn begin(line: &str, _: &str) -> Option<Self> {
-        // Every line that can begin a run starts with a symbol, so most are turned away at their first byte.
+        // Every line that can begin a run starts with a non-ASCII symbol, so most lines are
+        // rejected at their first byte.
         if line.as_bytes().first().is_none_or(u8::is_ascii) {
             return None;
         }
@@ -52,7 +66,7 @@ impl Reader for NodeSpec {
             } else {
                 run.cases.add(&suite, title, status);
             }
-            // Times with a fraction of a millisecond are this reporter's alone.
+            // Only this reporter prints times with a fraction of a millisecond.
             if text
                 .rsplit_once(" (")
                 .is_some_and(|(_, time)| time.contains('.') && time.ends_with("ms)"))
@@ -60,7 +74,7 @@ impl Reader for NodeSpec {
                 run.confirm(RUNNER);
             }
         } else if let Some(title) = text.strip_prefix("▶ ") {
-            // Node 18 closes a group as it opens one, but with a time.
+            // Node 18 closes a group with the same line that opened it, but with a time added.
             if without_duration(title) == title {
                 self.outline.enter(indent, title);
             } else {
@@ -118,7 +132,8 @@ impl NodeSpec {
         Step::Quoting
     }
 
-    /// The closing list gives no suite, so a failure is found by its title.
+    /// Finds the failure that the closing list names, so that the next lines become its message.
+    /// The list gives no suite, so only the title is compared.
     fn select_failure(&mut self, title: &str, run: &mut Invocation) {
         let has_title = |name: &&CaseName| name.test == title;
         let later = run
@@ -138,7 +153,7 @@ impl NodeSpec {
                 .map_or(0, |place| place + 1);
             run.cases.add(&name.suite, title, TestStatus::Failed);
         } else if let Some(group) = self.groups.failures.keys().find(has_title) {
-            // A group that failed by itself, as in a hook.
+            // The group itself failed, for example in a hook.
             run.cases.add_load_error(&group.suite, title);
             self.counts.failed = self.counts.failed.max(run.cases.named(TestStatus::Failed));
             run.counts = Some(self.counts);
@@ -146,7 +161,7 @@ impl NodeSpec {
     }
 }
 
-/// `✔ adds (0.3ms)`, or `﹣ prints (0.1ms) # SKIP`.
+/// Parses a line such as `✔ adds (0.3ms)` or `﹣ prints (0.1ms) # SKIP`.
 fn result(text: &str) -> Option<(TestStatus, &str)> {
     let (mark, rest) = text.split_once(' ')?;
     let status = match mark {
@@ -164,7 +179,7 @@ fn result(text: &str) -> Option<(TestStatus, &str)> {
     Some((status, without_duration(rest))).filter(|_| rest != "failing tests:")
 }
 
-/// `ℹ pass 5`.
+/// Parses a line such as `ℹ pass 5`.
 fn total(line: &str) -> Option<(&str, i64)> {
     let (label, count) = line.strip_prefix("ℹ ")?.split_once(' ')?;
     Some((label, number(count)?))

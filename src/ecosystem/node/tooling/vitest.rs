@@ -1,4 +1,14 @@
-//! Vitest.
+//! Reads the output of Vitest.
+//!
+//! ```text
+//!  RUN  v4.1.12 /shop
+//!  ✓ test/cart.test.js > cart > counts 22ms
+//! ⎯⎯⎯⎯⎯⎯⎯ Failed Tests 1 ⎯⎯⎯⎯⎯⎯⎯
+//!  FAIL  test/cart.test.js > cart > adds
+//! AssertionError: expected 6 to be 5
+//!  Test Files  1 failed (1)
+//!       Tests  1 failed | 1 passed (2)
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
@@ -19,7 +29,7 @@ enum VitestSection {
 #[derive(Default)]
 pub struct Vitest {
     section: VitestSection,
-    /// How many runs are open: this one, and those that its tests have printed.
+    /// The number of open runs, counting this one and any that its tests have printed.
     depth: u32,
     has_file_totals: bool,
 }
@@ -85,7 +95,7 @@ fn is_header(line: &str) -> bool {
         .is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
 }
 
-/// Only the verbose reporter gives a test's whole name.
+/// Records a passed or skipped test. Only the verbose reporter prints a test's full name.
 fn read_listed(line: &str, run: &mut Invocation) {
     if let Some(title) = line.strip_prefix(" ✓ ") {
         let (title, is_retried) = title
@@ -117,7 +127,7 @@ fn add(title: &str, status: TestStatus, run: &mut Invocation) {
     }
 }
 
-/// `2 failed | 5 passed | 1 skipped (8)`.
+/// Records the summary, which is a list such as `2 failed | 5 passed | 1 skipped (8)`.
 fn summarize(list: &str, run: &mut Invocation) {
     let skipped =
         count_of(list, "skipped") + count_of(list, "todo") + count_of(list, "expected fail");
@@ -137,7 +147,8 @@ fn summarize(list: &str, run: &mut Invocation) {
     run.encloses = true;
 }
 
-/// Whether the counts in a line of totals come to less than the number in brackets, as after `--bail`.
+/// True if the counts in a line of totals add up to less than the number in parentheses, as they do
+/// after `--bail`.
 fn leaves_some_out(list: &str) -> bool {
     let labels = ["failed", "passed", "skipped", "todo", "expected fail"];
     let counted: i64 = labels.iter().map(|label| count_of(list, label)).sum();

@@ -1,11 +1,14 @@
-//! The one command that tests every package of a workspace whose root has no test script.
+//! Chooses one command that tests every package of a workspace whose root has no test script.
 
 use serde_json::Value;
 
 use crate::ecosystem::tooling::gates::folder::{ProjectFolder, mentions};
 
-/// `members_have_tests` says whether any package has a test script of its own. Under nx none needs one.
-/// Each command goes on after a failure, so that the gate names all that is red.
+/// Returns that command, if the workspace has a tool for it. Each command goes on after a failure,
+/// so that the gate reports every failing package.
+///
+/// `members_have_tests` is true if any package has a test script of its own. With nx, a package can
+/// have tests without one.
 pub fn test_command(
     root: &ProjectFolder,
     manifest: &Value,
@@ -31,7 +34,8 @@ pub fn test_command(
     let command = match manager {
         "pnpm" => "pnpm -r --no-bail test",
         "npm" => "npm test --workspaces --if-present",
-        // Yarn 1 has no `foreach`, and its `workspaces run` fails at a package that lacks the script.
+        // Yarn 1 has no `foreach`, and its `workspaces run` fails at a package that lacks the
+        // script.
         "yarn" if root.has(".yarnrc.yml") => "yarn workspaces foreach --all --verbose run test",
         _ => return None,
     };

@@ -1,4 +1,4 @@
-//! How pnpm, yarn, turbo, nx and lerna show which package a line of output belongs to.
+//! Recognises how pnpm, yarn, turbo, nx and lerna show which package a line of output belongs to.
 
 use crate::ecosystem::tooling::results::tasks::{TaskFormat, TaskMark};
 
@@ -50,15 +50,17 @@ fn pnpm_side_by_side(line: &str) -> Option<TaskMark> {
     (is_a_name(folder) && is_a_name(script)).then(|| prefixed(folder, task))
 }
 
-/// Where it runs one package at a time, pnpm prints `> web@1.0.0 test /repo/packages/web`, and no prefix.
-/// The checkout's path is taken out of a suite, which leaves the same folder as in the prefix.
+/// When pnpm runs one package at a time, it prints `> web@1.0.0 test /repo/packages/web` and uses
+/// no prefix. The checkout's path is later removed from the suite, which leaves the same folder as
+/// in a parallel run.
 fn pnpm_in_turn(line: &str) -> Option<TaskMark> {
     let (package, rest) = line.strip_prefix("> ")?.split_once(' ')?;
     let (_script, folder) = rest.split_once(' ')?;
     (package.contains('@') && folder.starts_with('/')).then(|| section(folder, None))
 }
 
-/// `yarn workspaces foreach --verbose` starts each line with `[web]:`, and may announce no task.
+/// `yarn workspaces foreach --verbose` starts each line with `[web]:`, and does not always announce
+/// a task first.
 fn yarn(line: &str) -> Option<TaskMark> {
     if line.starts_with("The command failed in workspace ") {
         return Some(TaskMark::GivesUp);
@@ -68,7 +70,8 @@ fn yarn(line: &str) -> Option<TaskMark> {
     is_a_package.then(|| prefixed(package, &format!("[{package}]")))
 }
 
-/// `web:test: cache miss, executing 560beed4` is the first of the lines that start with `web:test:`.
+/// `web:test: cache miss, executing 560beed4` is the first of the lines that start with
+/// `web:test:`.
 fn turbo(line: &str) -> Option<TaskMark> {
     if line.starts_with(" ERROR  run failed: ") {
         return Some(TaskMark::GivesUp);
@@ -80,7 +83,8 @@ fn turbo(line: &str) -> Option<TaskMark> {
     (is_a_status && is_a_name(task)).then(|| prefixed(package_of(task), task))
 }
 
-/// There turbo folds a task that passes under `::group::web:test`, and heads one that fails with `web:test` alone.
+/// In GitHub Actions, turbo puts a passing task under `::group::web:test`, and a failing one under
+/// a line with only `web:test`.
 fn turbo_in_github_actions(line: &str) -> Option<TaskMark> {
     if line == "::endgroup::" || line.starts_with(" Tasks:  ") {
         return Some(TaskMark::Ends);
@@ -91,12 +95,13 @@ fn turbo_in_github_actions(line: &str) -> Option<TaskMark> {
     is_a_task.then(|| section(package, None))
 }
 
-/// `> nx run web:test` heads a task's output. With `--output-style=stream`, its lines start with `web:` instead.
+/// `> nx run web:test` precedes a task's output. With `--output-style=stream`, the task's lines
+/// start with `web:` instead.
 fn nx(line: &str) -> Option<TaskMark> {
     if line.starts_with(" NX   ") || line == "::endgroup::" {
         return Some(TaskMark::Ends);
     }
-    // In GitHub Actions, `::group::` and a tick or a cross come first.
+    // In GitHub Actions, the line begins with `::group::` and a check mark or a cross.
     let heading = match line.strip_prefix("::group::") {
         Some(group) => &group[group.find("> nx run ")?..],
         None => line,
@@ -104,7 +109,7 @@ fn nx(line: &str) -> Option<TaskMark> {
     nx_task(heading.strip_prefix("> nx run ")?)
 }
 
-/// lerna runs its tasks through nx, and heads each with `> web:test`.
+/// lerna runs its tasks through nx, and prints `> web:test` before each.
 fn lerna(line: &str) -> Option<TaskMark> {
     if line.starts_with(" Lerna (powered by Nx) ") {
         return Some(TaskMark::Ends);
@@ -137,12 +142,12 @@ fn section(package: &str, prefix: Option<String>) -> TaskMark {
     }
 }
 
-/// `web`, of `web:test:unit`.
+/// Returns `web` for the task `web:test:unit`.
 fn package_of(task: &str) -> &str {
     task.split_once(':').map_or(task, |(package, _)| package)
 }
 
-/// Whether this could be the name of a package, its folder or a script.
+/// True if this could be the name of a package, a package's folder or a script.
 fn is_a_name(name: &str) -> bool {
     let is_allowed = |c: char| c.is_alphanumeric() || "@/._-:+~".contains(c);
     !name.is_empty() && !name.ends_with(':') && name.chars().all(is_allowed)

@@ -11,7 +11,7 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
     test_folders: "",
     test_data: "*.phpt",
     finding_formats: &[
-        // Psalm
+        // This matches Psalm.
         FindingFormat::Whole(
             r"^ERROR: (?<rule>\w+) - (?:at )?(?<path>[^\s:]+\.php):(?<line>\d+):\d+(?<message>)",
         ),

@@ -1,5 +1,5 @@
-//! Emptying a PHP function. Its result is checked against its declared type at run time, so a value of another type
-//! would be noticed by any test that calls it.
+//! Empties a PHP function for a probe. PHP checks a result against its declared type at run time.
+//! The value must therefore have that type, or any test that calls the function would fail.
 
 use crate::ecosystem::source::probing::{FunctionText, Probing, has_word, words_of};
 
@@ -18,7 +18,7 @@ fn emptied(function: &FunctionText) -> Vec<String> {
     vec![function.beginning_with(&format!("if (true) {{ {statement} }}"))]
 }
 
-/// None if no plain value has the declared type.
+/// Returns the value for a probe, or `None` if the declared type has no plain value.
 fn result_of(function: &FunctionText) -> Option<&'static str> {
     let declared = function.after_the_parameters.to_ascii_lowercase();
     if has_word(&declared, "void") || has_word(function.body, "yield") {

@@ -1,4 +1,5 @@
-//! The gates of a PHP project: the scripts of its `composer.json`, or else the tools that it has settings for.
+//! Finds the gates of a PHP project. They are the scripts of its `composer.json`, or else the tools
+//! that it has settings for.
 
 use std::collections::HashSet;
 
@@ -17,7 +18,8 @@ use crate::model::shell::simple_commands;
 
 const MANIFEST: &str = "composer.json";
 const PHPUNIT_SETTINGS: &str = "phpunit.xml phpunit.xml.dist phpunit.dist.xml";
-/// In each list, the first script that is fit to be a gate is taken.
+/// The names of scripts in order of preference. From each list, the first one that can be a gate is
+/// used.
 const TEST_SCRIPTS: &str = "test tests phpunit pest test:unit test-unit unit";
 const LINT_SCRIPTS: &str = "lint analyse analyze phpstan psalm phpcs cs-check";
 const TEST_PROGRAMS: &str = "composer phpunit simple-phpunit paratest pest artisan";
@@ -40,7 +42,7 @@ const CHECKERS: [(&str, &str, &str, &str); 3] = [
 
 struct ComposerPackage<'a> {
     folder: &'a ProjectFolder<'a>,
-    /// Null if there is no `composer.json`.
+    /// The content of `composer.json`, or null if there is none.
     manifest: Value,
 }
 
@@ -94,7 +96,8 @@ impl ComposerPackage<'_> {
         })
     }
 
-    /// The words of each command that a script runs, also through other scripts, without a leading `php`.
+    /// Returns the words of each command that a script runs, directly or through other scripts. A
+    /// leading `php` is removed.
     fn commands_of(&self, script: &str) -> Vec<Vec<String>> {
         let scripts = &self.manifest["scripts"];
         let (mut pending, mut seen) = (vec![script.to_owned()], HashSet::new());
@@ -149,7 +152,8 @@ impl ComposerPackage<'_> {
         Some(folder.command(CommandRole::Test, tool, run))
     }
 
-    /// The arguments that lead PHPUnit to the tests, where no settings beside `composer.json` do.
+    /// Returns the arguments that lead PHPUnit to the tests, for a project that has no PHPUnit
+    /// settings beside `composer.json`.
     fn tests(&self) -> Option<String> {
         ["tests", "test", "Tests"].into_iter().find_map(|tests| {
             let mut settings = PHPUNIT_SETTINGS.split(' ');
@@ -170,14 +174,15 @@ impl ComposerPackage<'_> {
         } else if self.requires("symfony/phpunit-bridge") {
             self.installed("simple-phpunit")
         } else if self.manifest["require-dev"].is_object() && !self.has_a_global_phpunit() {
-            // Another package, such as a framework's test kit, brings it.
+            // Another package, such as a framework's test kit, probably installs PHPUnit.
             installed
         } else {
             "phpunit".to_owned()
         }
     }
 
-    /// Whether the machine's own PHPUnit is the one to run, since Composer has run and has installed none.
+    /// True if the machine's own PHPUnit should be used, because Composer has run and has not
+    /// installed one.
     fn has_a_global_phpunit(&self) -> bool {
         self.folder.has_entry(self.vendor_folder())
             && self.folder.project.host.has_program("phpunit")
@@ -194,14 +199,14 @@ impl ComposerPackage<'_> {
         CHECKERS.into_iter().filter(is_set_up).map(gate).collect()
     }
 
-    /// `packages` has spaces between them, and one is enough.
+    /// True if the project depends on one of `packages`, which are separated by spaces.
     fn requires(&self, packages: &str) -> bool {
         let lists = [&self.manifest["require"], &self.manifest["require-dev"]];
         let is_listed = |package| lists.iter().any(|list| list.get(package).is_some());
         packages.split(' ').any(is_listed)
     }
 
-    /// Where Composer puts the program of a dependency.
+    /// Returns the path at which Composer installs a dependency's program.
     fn installed(&self, program: &str) -> String {
         match self.configured_folder("bin-dir") {
             Some(folder) => format!("{folder}/{program}"),
@@ -219,7 +224,8 @@ impl ComposerPackage<'_> {
     }
 }
 
-/// Pint is told to only check by a flag that no other formatter has.
+/// True if the command edits files. Pint needs a case of its own, because its flag for only
+/// checking is `--test`.
 fn rewrites_files(words: &[String]) -> bool {
     edits_files(words) || program(words) == "pint" && !words.iter().any(|word| word == "--test")
 }

@@ -1,4 +1,4 @@
-//! PHPUnit, Pest and Composer.
+//! The test runners and the package manager of PHP: PHPUnit, Pest and Composer.
 
 mod gates;
 mod pest;

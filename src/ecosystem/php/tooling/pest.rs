@@ -1,5 +1,10 @@
-//! Pest and Laravel's `artisan test`, which print alike. Only their counts are read: they cut the names of tests to
-//! the width of the terminal, so a name may differ from one run to the next.
+//! Reads the summary of Pest and of Laravel's `artisan test`, which print the same format. Test
+//! names are not read, because both cut them to the width of the terminal, so a name may differ
+//! from one run to the next.
+//!
+//! ```text
+//!   Tests:    1 failed, 1 skipped, 3 passed (7 assertions)
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
@@ -12,7 +17,6 @@ const SUMMARY: &str = "  Tests:  ";
 pub struct Pest;
 
 impl Reader for Pest {
-    /// `  Tests:    1 failed, 1 skipped, 3 passed (7 assertions)`.
     fn begin(line: &str, _: &str) -> Option<Self> {
         let is_the_summary = line.starts_with(SUMMARY) && line.contains(" assertion");
         is_the_summary.then_some(Self)

@@ -1,4 +1,16 @@
-//! PHPUnit. It prints a letter for each test, then a numbered list of each kind of trouble, and then the counts.
+//! Reads the output of PHPUnit. It prints a letter for each test, then a numbered list for each
+//! kind of problem, and then the counts.
+//!
+//! ```text
+//! PHPUnit 9.6.7 by Sebastian Bergmann and contributors.
+//! .F
+//! Time: 00:00.005, Memory: 6.00 MB
+//! There was 1 failure:
+//! 1) Shop\CartTest::testAdds
+//! Failed asserting that 6 is identical to 5.
+//! FAILURES!
+//! Tests: 2, Assertions: 2, Failures: 1.
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
@@ -7,28 +19,31 @@ use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "PHPUnit";
 const PROGRESS_LETTERS: &str = ".FEWRSIDN";
-/// What stands in the list of failed tests for an error that keeps all of them from running.
+/// The name under which an error is listed if it keeps all the tests from running.
 const LOADING: &str = "loading the tests";
 
 #[derive(Clone, Copy, PartialEq)]
 enum PhpunitStage {
-    /// PHP died before any header. Only the stack trace can show whether PHPUnit was loading a test.
+    /// PHP crashed before PHPUnit printed its header. Only the stack trace can show whether PHPUnit
+    /// was loading a test.
     Crashed,
     Running,
-    /// The line with the time has come, after which only the lists and the counts follow.
+    /// The `Time:` line has been read. Only the lists and the counts follow it.
     Reporting,
-    /// A line such as `FAILURES!` has come. The counts are next.
+    /// A line such as `FAILURES!` has been read, and the counts are next.
     Closing,
 }
 
 pub struct Phpunit {
     stage: PhpunitStage,
-    /// Whether the letters have begun, and have not reached `(100%)`.
+    /// True if the progress letters have begun, and have not reached `(100%)`.
     has_tests_left: bool,
-    /// What the current list holds. None for a list of warnings or the like, whose tests pass.
+    /// The status of the tests in the current list. It is `None` for a list of warnings or the
+    /// like, whose tests pass.
     list: Option<TestStatus>,
     listed: i64,
-    /// Whether the last entry was called `Error`, so that its message has to name the test.
+    /// True if the last entry's title was only `Error`, so that the test's name must be taken from
+    /// its message.
     awaits_a_name: bool,
 }
 
@@ -66,7 +81,7 @@ impl Phpunit {
             return self.finish(TestCounts::default(), run);
         } else if line.starts_with("Time: ") && line.contains(", Memory: ") {
             self.stage = PhpunitStage::Reporting;
-            // Whatever looked like a crash was printed by a test.
+            // The run reached its end, so anything that looked like a crash was printed by a test.
             run.cases.take_message("", LOADING);
         } else if line.ends_with("%)") && line.contains(" / ") {
             self.has_tests_left = !line.ends_with("(100%)");
@@ -111,7 +126,8 @@ impl Phpunit {
         Step::Quoting
     }
 
-    /// `Shop\CartTest::testAdds`. An error in a data provider or in a class's set-up may have no such title.
+    /// Begins an entry of a list, whose title is like `Shop\CartTest::testAdds`. An error in a data
+    /// provider or in a class's set-up may have another kind of title.
     fn begin_entry(&mut self, title: &str, run: &mut Invocation) {
         self.listed += 1;
         run.cases.stop_explaining();
@@ -153,7 +169,8 @@ fn read_crash(line: &str, run: &mut Invocation) -> Step {
     }
 }
 
-/// `PHPUnit 9.6.7 by Sebastian Bergmann and contributors.` Some releases have a slogan in place of the authors.
+/// True for a line such as `PHPUnit 9.6.7 by Sebastian Bergmann and contributors.` Some releases
+/// have a slogan in place of the authors.
 fn is_header(line: &str) -> bool {
     let is_a_runners = line.starts_with("PHPUnit ") || line.starts_with("ParaTest ");
     is_a_runners && (line.contains(" by Sebastian Bergmann") || line.contains(" #StandWith"))
@@ -164,7 +181,7 @@ fn is_a_crash(line: &str) -> bool {
     line.starts_with("Fatal error: ") || line == "An error occurred inside PHPUnit."
 }
 
-/// The kind in `There were 2 skipped tests:`.
+/// Returns `skipped tests` for a line such as `There were 2 skipped tests:`.
 fn list_heading(line: &str) -> Option<&str> {
     let rest = (line.strip_prefix("There was ")).or_else(|| line.strip_prefix("There were "))?;
     let (count, kind) = rest.strip_suffix(':')?.split_once(' ')?;
@@ -183,7 +200,7 @@ fn is_a_closing_line(line: &str) -> bool {
     matches!(line, "FAILURES!" | "ERRORS!" | "WARNINGS!") || line.starts_with("OK, but ")
 }
 
-/// `OK (5 tests, 7 assertions)`.
+/// Parses a line such as `OK (5 tests, 7 assertions)`.
 fn counts_of_a_plain_run(line: &str) -> Option<TestCounts> {
     let passed = match line {
         "No tests executed!" => 0,
@@ -195,7 +212,7 @@ fn counts_of_a_plain_run(line: &str) -> Option<TestCounts> {
     })
 }
 
-/// `Tests: 13, Assertions: 6, Errors: 3, Failures: 3, Skipped: 2.`
+/// Parses a line such as `Tests: 13, Assertions: 6, Errors: 3, Failures: 3, Skipped: 2.`
 fn counts_by_kind(line: &str) -> Option<TestCounts> {
     let count = |label: &str| {
         let mut parts = line.trim_end_matches('.').split(", ");
@@ -211,8 +228,9 @@ fn counts_by_kind(line: &str) -> Option<TestCounts> {
     })
 }
 
-/// Makes `testAdds[1]` of `testAdds with data set #1 (2, 3)`. The values are left out, since they may differ from one
-/// run to the next. Newer releases write `testAdds#1 with data (2, 3)`, and `@` before the name of a row.
+/// Turns `testAdds with data set #1 (2, 3)` into `testAdds[1]`. The values are left out, because
+/// they may differ from one run to the next. Newer releases write `testAdds#1 with data (2, 3)`,
+/// and put `@` before the name of a data set.
 fn test_name(title: &str) -> String {
     let Some(end) = title.find([' ', '#', '@']) else {
         return title.to_owned();

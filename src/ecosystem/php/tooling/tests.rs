@@ -1,4 +1,4 @@
-//! The readers on logs, and the gates of projects that exist only in memory.
+//! Tests PHP's readers on real logs, and its gate finder on projects that exist only in memory.
 
 use super::gates;
 use super::pest::Pest;
@@ -89,7 +89,7 @@ fn pests_summary_is_told_from_jests() {
     assert!(!read::<Pest>("  Tests:       1 failed, 1 total").is_confirmed());
 }
 
-/// Each file's path and text.
+/// A project in memory, as a list of each file's path and text.
 struct PhpProjectFiles<'a>(&'a [(&'a str, &'a str)]);
 
 impl ProjectHost for PhpProjectFiles<'_> {

@@ -1,4 +1,5 @@
-//! The examples that `doctest` runs: a line that begins with `>>>`, and what follows it up to a blank line.
+//! Finds the examples that `doctest` runs. An example begins at a line with `>>>`, and ends at a
+//! blank line.
 
 use crate::ecosystem::source::{Doctests, ReadFile};
 
@@ -33,7 +34,8 @@ fn are_run(read: ReadFile) -> bool {
         .any(|settings| settings.contains("--doctest-modules"))
 }
 
-/// Keeps what follows each prompt, and turns the line after it into a comparison with that output.
+/// Keeps the code after each `>>>`, and turns the expected output on the next line into a
+/// comparison.
 fn as_code(source: &str) -> String {
     let mut code = String::new();
     let mut follows_a_prompt = false;
@@ -55,7 +57,7 @@ fn placed_before_code(docs: &str, lead: &str) -> String {
     if lead.trim().is_empty() {
         format!("{docs}\n{lead}")
     } else {
-        // The body stands on the line of its `def`.
+        // The body is on the same line as its `def`.
         format!("{docs}; ")
     }
 }

@@ -94,7 +94,8 @@ fn beyond_the_grammar(text: &str) -> Option<&'static str> {
         .then_some("it has more than the cap of 380 different indentations")
 }
 
-/// In an encoding such as UTF-7, what looks like a comment can be code.
+/// True if the file declares an encoding such as UTF-7, in which text that looks like a comment can
+/// be code.
 fn declares_an_unusual_encoding(text: &str) -> bool {
     const LIKE_ASCII: Names = "utf8* ascii usascii latin* iso8859* cp125* windows125* koi8* euc*";
     static DECLARATION: LazyLock<Regex> =
@@ -107,9 +108,11 @@ fn declares_an_unusual_encoding(text: &str) -> bool {
         .any(|found| !is_one_of(&found[1].replace(['-', '_'], "").to_lowercase(), LIKE_ASCII))
 }
 
-/// The grammar's scanner keeps the open indentations in a fixed buffer, which holds 383 of them at the least.
+/// True if the text could overflow the grammar's scanner. That keeps the open indentation levels in
+/// a fixed buffer, which has room for at least 383.
 fn has_too_many_indentations(text: &str) -> bool {
-    // A backslash carries an indentation on to the next line, unless it stands in a comment.
+    // A backslash continues an indentation on the next line, unless it is in a comment. So both
+    // readings are counted.
     let joined = text.replace("\\\r\n", "").replace("\\\n", "");
     let lines = [text, &joined].map(|text| text.split(['\n', '\r', '\x0c']));
     let indentations: HashSet<&str> = lines

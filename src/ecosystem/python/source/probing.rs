@@ -1,4 +1,4 @@
-//! Emptying a Python function.
+//! Empties a Python function for a probe.
 
 use crate::ecosystem::source::probing::{FunctionText, Probing};
 
@@ -12,7 +12,7 @@ pub const PROBING: Probing = Probing {
 };
 
 fn emptied(function: &FunctionText) -> Vec<String> {
-    // Only a bare `return` is allowed in an asynchronous generator.
+    // The plain form is a bare `return`, because an asynchronous generator may not return a value.
     let statement = function.plain_or("return", "return True");
     let indentation = function.before_the_body;
     let separator = if indentation.trim().is_empty() {

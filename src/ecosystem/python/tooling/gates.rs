@@ -1,4 +1,5 @@
-//! The gates of a Python project, in the environment that the project uses.
+//! Finds the gates of a Python project. They run in the environment that the project uses, such as
+//! uv's or a virtual one.
 
 use toml_edit::{DocumentMut, Item};
 
@@ -33,7 +34,7 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
     let Some(suite) = suite_of(folder)? else {
         return Ok(Vec::new());
     };
-    // Without their flags, these runners do not name the tests that pass.
+    // These runners name the tests that pass only if they are told to be verbose.
     let (tool, run) = match suite {
         PythonSuite::Pytest => ("pytest", format!("{} -v", project.pytest())),
         PythonSuite::Django => (
@@ -56,7 +57,7 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
         .map(|name| folder.read(name).unwrap_or_default())
         .join("\n");
     if folder.has_one_of("ruff.toml .ruff.toml") || project.has("tool.ruff") {
-        // A project may have set `fix`, and a gate must only look.
+        // The project's settings may turn on `fix`, and a gate must not change files.
         found.push(folder.command(
             CommandRole::Lint,
             "ruff",
@@ -73,7 +74,7 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
             project.program("flake8") + &skipped,
         ));
     }
-    // Only a mypy that knows what to check can be called with no argument.
+    // mypy can be called without arguments only if its settings say what to check.
     if project.has("tool.mypy.files") || project.has("tool.mypy.packages") {
         found.push(folder.command(CommandRole::Lint, "mypy", project.program("mypy")));
     }
@@ -121,7 +122,8 @@ impl PythonProject<'_> {
         }
     }
 
-    /// `python -m` lets the tests import from the project's folder.
+    /// Returns the command that starts pytest. It prefers `python -m pytest`, which lets the tests
+    /// import from the project's folder.
     fn pytest(&self) -> String {
         let host = self.folder.project.host;
         // pipx installs a `pytest` that `python3` cannot import.
@@ -149,7 +151,8 @@ impl PythonProject<'_> {
         }
     }
 
-    /// What makes `uv run` install `package`, where it would not by itself.
+    /// Returns the flag that makes `uv run` install `package`, or an empty string if uv installs it
+    /// anyway.
     fn uv_flag_for(&self, package: &str) -> String {
         let lists = |list: &Item| mentions(&list.to_string(), package);
         let by_default = [

@@ -1,4 +1,5 @@
-//! pytest, unittest and what is built on them, such as Django's runner and tox.
+//! Python's test runners: pytest, unittest, and tools that build on them, such as Django's runner
+//! and tox.
 
 mod gates;
 mod pytest;

@@ -1,4 +1,16 @@
-//! pytest, at any verbosity.
+//! Reads the output of pytest at any verbosity. Much of the code is for tests that print a pytest
+//! session of their own, which must not be counted.
+//!
+//! ```text
+//! ============================= test session starts ==============================
+//! tests/test_cart.py F.                                                    [100%]
+//! =================================== FAILURES ===================================
+//! __________________________________ test_adds ___________________________________
+//! E       assert (2 * 3) == 5
+//! =========================== short test summary info ============================
+//! FAILED tests/test_cart.py::test_adds - assert (2 * 3) == 5
+//! ========================= 1 failed, 1 passed in 0.32s ==========================
+//! ```
 
 use super::pytest_lines::{
     HEADER, SHORT_SUMMARY, first_word, is_captured_heading, is_section, lone_word, progress,
@@ -25,24 +37,27 @@ enum PytestSection {
 
 #[derive(Default)]
 pub struct Pytest {
-    /// With a header the summary is framed too. Under `-q` there is neither.
+    /// True if the session began with a header. Its summary then also stands between `=` signs.
+    /// With `-q`, it has neither.
     has_header: bool,
-    /// The width of the header. This session's summary has the same.
+    /// The width of the header. This session's own summary has the same width.
     columns: usize,
     section: PytestSection,
     is_in_captured_output: bool,
-    /// How many sessions that tests have printed are open.
+    /// The number of open sessions that tests have printed.
     nested: u32,
-    /// A summary that a test may have printed. It is this session's only if no other follows.
+    /// A summary that a test may have printed. It counts as this session's only if no other summary
+    /// follows.
     doubtful_summary: Option<TestCounts>,
-    /// What the progress marks add up to, which is all that `-qq` says.
+    /// The counts of the progress marks. With `-qq`, pytest prints no other counts.
     marks: TestCounts,
     is_complete: bool,
-    /// A test whose result comes after what it prints.
+    /// A test that has been named, and whose result will follow its own output.
     waiting: Option<String>,
     rerun: Option<String>,
-    /// Tracebacks, by their titles.
+    /// The tracebacks, under their titles.
     reports: Cases,
+    /// The failures in the short summary.
     listed: Cases,
 }
 
@@ -104,7 +119,8 @@ impl Reader for Pytest {
 }
 
 impl Pytest {
-    /// Reads the lines at which a session begins or ends, be it this one or one that a test printed.
+    /// Handles a line at which a session begins or ends, whether it is this session or one that a
+    /// test printed. Returns `None` if the line should be read as usual.
     fn read_boundary(
         &mut self,
         line: &str,
@@ -125,7 +141,8 @@ impl Pytest {
                 Step::Open
             });
         }
-        // Without capture, what a test prints begins on the line of its name or its marks.
+        // When output is not captured, it begins on the same line as the test's name or the
+        // progress marks.
         let is_header = title == Some(HEADER)
             || run.is_confirmed() && line.trim_end_matches([' ', '=']).ends_with(HEADER);
         if is_header && !run.is_confirmed() {
@@ -149,7 +166,8 @@ impl Pytest {
             !self.has_header || line.len() == self.columns || line.starts_with("= ");
         let is_own_form =
             title.is_some() == self.has_header && has_own_width || !run.is_confirmed();
-        // Real failures are reported before they are counted, unless the log is only the end of a run.
+        // pytest reports real failures before it counts them. A summary without reports is
+        // doubtful, though the log may be only the end of a run.
         let lacks_its_reports =
             counts.failed > 0 && self.section == PytestSection::Progress && !run.is_confirmed();
         if self.nested > 0 {
@@ -174,7 +192,8 @@ impl Pytest {
             self.is_in_captured_output = false;
             self.doubtful_summary = None;
             self.reports.stop_explaining();
-            // Other programs frame the words FAILURES and ERRORS too.
+            // Only the short summary confirms pytest, because other programs also print FAILURES
+            // and ERRORS between `=` signs.
             if title == SHORT_SUMMARY {
                 run.confirm(RUNNER);
             }
@@ -196,7 +215,7 @@ impl Pytest {
             .strip_prefix("[gw")
             .and_then(|rest| rest.split_once("%] "))
         {
-            // pytest-xdist puts the result first.
+            // pytest-xdist prints the result before the test's name.
             if let Some((word, test)) = rest.trim_end().split_once(' ') {
                 self.add_result(test, word, run);
             }
@@ -207,7 +226,7 @@ impl Pytest {
             if is_test {
                 self.waiting = Some(test.to_owned());
             }
-            // A test that is inherited shows where from.
+            // An inherited test is followed by `<-` and the file that defines it.
             let rest = rest
                 .strip_prefix("<- ")
                 .and_then(|rest| rest.split_once(' '))
@@ -240,7 +259,7 @@ impl Pytest {
 
     fn read_report(&mut self, line: &str) {
         match framed(line, '_') {
-            // A line of `_ _ _` parts the frames of one traceback.
+            // A line of `_ _ _` only separates the frames of one traceback.
             Some(title) if !title.starts_with("_ ") => {
                 self.is_in_captured_output = false;
                 self.doubtful_summary = None;
@@ -268,7 +287,7 @@ impl Pytest {
             return;
         };
         if word.starts_with("SUBFAILED") {
-            // The subtest's parameters come before its test.
+            // A subtest's parameters come before the test's name.
             let start = rest
                 .find("::")
                 .map(|at| rest[..at].rfind(' ').map_or(0, |space| space + 1));
@@ -293,7 +312,8 @@ impl Pytest {
         }
     }
 
-    /// The short summary has the full names, and the reports have the messages. Either can be turned off.
+    /// Combines the short summary, which has the full names, with the reports, which have the
+    /// messages. The user can turn off either of them.
     fn name_failures(&mut self, run: &mut Invocation) {
         let seen = std::mem::take(&mut run.cases.failures);
         let mut failures = std::mem::take(&mut self.listed.failures);

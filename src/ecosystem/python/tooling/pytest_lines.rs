@@ -1,4 +1,4 @@
-//! The kinds of line that pytest prints.
+//! Recognises and parses the kinds of line that pytest prints.
 
 use crate::ecosystem::tooling::results::words::{count_of, framed, number};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
@@ -29,7 +29,8 @@ pub fn first_word(text: &str) -> &str {
     text.split(' ').next().unwrap_or_default()
 }
 
-/// The word in `SKIPPED (why)` or `PASSED`; empty if the line holds more.
+/// Returns the first word of a line such as `PASSED` or `SKIPPED (why)`. Returns an empty string if
+/// the line has any other text.
 pub fn lone_word(line: &str) -> &str {
     let word = first_word(line);
     let rest = line[word.len()..].trim_start();
@@ -49,7 +50,8 @@ pub fn status(word: &str) -> Option<TestStatus> {
     }
 }
 
-/// Splits after a test's id, whose parameters in brackets may hold spaces.
+/// Splits a line after the test id that it begins with. The id's parameters, in brackets, may
+/// contain spaces.
 pub fn split_node_id(text: &str) -> (&str, &str) {
     let mut depth = 0;
     for (at, byte) in text.bytes().enumerate() {
@@ -65,7 +67,8 @@ pub fn split_node_id(text: &str) -> (&str, &str) {
         .map_or((text, ""), |at| (&text[..=at], &text[at + 2..]))
 }
 
-/// `a.py::Cart::test_adds[1]` is reported under `Cart.test_adds[1]`, and a doctest under `[doctest] name`.
+/// Returns the title of a test's traceback. `a.py::Cart::test_adds[1]` has the title
+/// `Cart.test_adds[1]`, and a doctest has `[doctest] name`.
 pub fn report_title(node_id: &str) -> String {
     let Some((file, test)) = node_id.split_once("::") else {
         return node_id.to_owned();
@@ -79,12 +82,12 @@ pub fn report_title(node_id: &str) -> String {
     )
 }
 
-/// The marks and the percentage in `tests/test_cart.py ..F.s   [ 84%]`.
+/// Returns the marks and the percentage in a line such as `tests/test_cart.py ..F.s   [ 84%]`.
 pub fn progress(line: &str) -> Option<(&str, i64)> {
     let (before, percent) = line.strip_suffix("%]")?.rsplit_once('[')?;
     let before = before.strip_suffix(' ')?.trim_end();
     let is_mark = |mark: char| ".FEsxXRu,-".contains(mark);
-    // This turns away each line of a verbose run before it is searched.
+    // This quickly rejects the lines of a verbose run, which also end in a percentage.
     if !before.ends_with(is_mark) {
         return None;
     }
@@ -93,7 +96,7 @@ pub fn progress(line: &str) -> Option<(&str, i64)> {
     Some((marks, number(percent.trim_start())?)).filter(|_| are_marks)
 }
 
-/// `2 failed, 5 passed in 0.42s`.
+/// Parses a summary such as `2 failed, 5 passed in 0.42s`.
 pub fn summary(text: &str) -> Option<TestCounts> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == 'n') || !text.ends_with(['s', ')']) {
         return None;

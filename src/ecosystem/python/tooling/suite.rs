@@ -1,4 +1,4 @@
-//! Which runner a Python project's tests are written for.
+//! Works out which runner a Python project's tests are written for.
 
 use crate::ecosystem::setup::unwrapped;
 use crate::ecosystem::tooling::gates::folder::{ProjectFolder, is_plain_word, mentions};
@@ -7,7 +7,7 @@ use crate::model::paths::{file_name, folder_of, is_one_of};
 
 pub const MANIFESTS: &str =
     "pyproject.toml setup.py setup.cfg tox.ini Pipfile requirements*.txt *-requirements.txt";
-/// Beside the manifests, these may name the runner.
+/// The files other than manifests that may name the runner.
 const OTHER_SETTINGS: &str =
     "tox.toml noxfile.py hatch.toml requirements/*.txt requirements/*.in test*/requirements*.txt";
 const PYTEST_FILES: &str =
@@ -25,17 +25,17 @@ pub enum PythonSuite {
     Script(&'static str),
     /// tox, with a runner other than pytest.
     Tox,
-    /// With the arguments that find the tests.
+    /// unittest, with the arguments that make it find the tests.
     Unittest(String),
 }
 
-/// None if the folder has no tests, or if nothing shows how they are run.
+/// Returns `None` if the folder has no tests, or if nothing shows how they are run.
 pub fn suite_of(folder: &ProjectFolder) -> Result<Option<PythonSuite>> {
     let settings =
         without_comments(&(folder.read_all(MANIFESTS)? + &folder.read_all(OTHER_SETTINGS)?));
     let names_pytest = folder.has_one_of(PYTEST_FILES) || mentions(&settings, "pytest");
     let tests = test_files(folder);
-    // A stray script in a project of another language is not its test suite.
+    // A stray Python script in a project of another language is not that project's test suite.
     let is_python = folder.find(MANIFESTS).is_some()
         || folder.has("manage.py")
         || folder.find(OTHER_ECOSYSTEMS).is_none();
@@ -78,13 +78,13 @@ pub fn suite_of(folder: &ProjectFolder) -> Result<Option<PythonSuite>> {
     } else if sources.contains("TestCase") && !has_line(&["def test_", "async def test_"]) {
         PythonSuite::Unittest(discovery(folder, &tests))
     } else {
-        // Only pytest runs plain functions.
+        // Only pytest runs tests that are plain functions.
         PythonSuite::Pytest
     };
     Ok(Some(suite))
 }
 
-/// The runner other than pytest that the project's CI calls directly.
+/// Returns the runner that the project's CI calls directly, if that is not pytest.
 fn run_by_ci(folder: &ProjectFolder) -> Option<PythonSuite> {
     folder.ci_commands().iter().find_map(|command| {
         let has = |wanted: &str| {
@@ -112,7 +112,7 @@ fn run_by_ci(folder: &ProjectFolder) -> Option<PythonSuite> {
     })
 }
 
-/// The tests of a project in a subfolder do not count.
+/// Returns the folder's test files, except those of another project in a subfolder.
 fn test_files<'a>(folder: &ProjectFolder<'a>) -> Vec<&'a str> {
     let is_a_manifest =
         |file: &&str| is_one_of(file_name(file), MANIFESTS) || file_name(file) == "manage.py";
@@ -127,7 +127,8 @@ fn test_files<'a>(folder: &ProjectFolder<'a>) -> Vec<&'a str> {
         .collect()
 }
 
-/// The arguments with which unittest finds `tests`. By itself it looks only in packages, and only for `test*.py`.
+/// Returns the arguments with which unittest finds `tests`. By default it looks only in packages,
+/// and only for `test*.py`.
 fn discovery(folder: &ProjectFolder, tests: &[&str]) -> String {
     let mut start = tests.first().map_or("", |file| folder_of(file));
     while !start.is_empty()

@@ -1,4 +1,16 @@
-//! Python's unittest, and runners built on it such as Django's.
+//! Reads the output of Python's unittest, and of runners that build on it, such as Django's.
+//!
+//! ```text
+//! test_adds (test_cart.Cart.test_adds) ... FAIL
+//! test_counts (test_cart.Cart.test_counts) ... ok
+//! ======================================================================
+//! FAIL: test_adds (test_cart.Cart.test_adds)
+//! ----------------------------------------------------------------------
+//! AssertionError: 6 != 5
+//! ----------------------------------------------------------------------
+//! Ran 2 tests in 0.033s
+//! FAILED (failures=1)
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
@@ -12,19 +24,20 @@ const FAILED_IMPORT: &str = "unittest.loader._FailedTest.";
 #[derive(Default)]
 pub struct Unittest {
     fails_fast: bool,
-    /// A test whose result comes after its description, or after what it prints.
+    /// A test that has been named, and whose result will follow its description or its own output.
     waiting: Option<String>,
-    /// The tests that `-v` has named.
+    /// The number of tests that `-v` has named.
     started: i64,
-    /// The reports of failures. A test has one for each subtest that failed.
+    /// The number of failure reports. A test has one for each subtest that failed.
     reports: i64,
     last_reported: String,
     lines_before_rule: u32,
-    /// Reports after a test's first.
+    /// The number of reports that are not their test's first.
     extra_reports: i64,
-    /// Reports for a class or module, which count as errors but not as tests that ran.
+    /// The number of reports about a class or a module. They count as errors, but not as tests that
+    /// ran.
     fixture_errors: i64,
-    /// From `Ran N tests`, while the verdict is awaited.
+    /// The count from `Ran N tests`, until the closing `OK` or `FAILED` has been read.
     ran: Option<i64>,
 }
 
@@ -55,7 +68,8 @@ impl Reader for Unittest {
         } else if self.reports == 0 {
             self.read_result(line, run);
         } else if is_rule(line) {
-            // Any program may log `ERROR: cart (empty)`, but only a report has a rule under that.
+            // Any program may log `ERROR: cart (empty)`, but only unittest draws a line of dashes
+            // under it.
             run.confirm(RUNNER);
         } else if !run.is_confirmed() && self.lines_before_rule >= 2 {
             return Step::EndedBefore;
@@ -103,7 +117,8 @@ impl Unittest {
         self.last_reported = test;
     }
 
-    /// Reads `FAILED (failures=1, skipped=2)`. False if that is no verdict, or is of a run that a test printed.
+    /// Reads a closing line such as `FAILED (failures=1, skipped=2)`. Returns false if it is not
+    /// one, or if it closes a run that a test printed.
     fn read_verdict(&mut self, line: &str, ran: i64, run: &mut Invocation) -> bool {
         let (word, list) = line
             .strip_suffix(')')
@@ -119,7 +134,7 @@ impl Unittest {
         };
         let problems = count("failures=") + count("errors=") + count("unexpected successes=");
         if problems < self.reports && word == "FAILED" {
-            // The last reports were the other run's.
+            // The last reports belonged to the run that a test printed.
             self.reports -= problems;
             run.cases.stop_explaining();
             let own = run.cases.failures.len().saturating_sub(problems as usize);
@@ -158,6 +173,7 @@ fn add(test: &str, status: TestStatus, run: &mut Invocation) {
     }
 }
 
+/// True for one of the lines of `-` or `=` that unittest draws around a report's title.
 fn is_rule(line: &str) -> bool {
     line.len() == RULE_COLUMNS && line.bytes().all(|byte| byte == b'-' || byte == b'=')
 }
@@ -173,7 +189,8 @@ fn is_fixture(test: &str) -> bool {
     .any(|end| test.ends_with(end))
 }
 
-/// The test in `test_adds (shop.Cart.test_adds)`, which before Python 3.11 is `test_adds (shop.Cart)`.
+/// Returns the full name of the test in `test_adds (shop.Cart.test_adds)`. Before Python 3.11, that
+/// is written `test_adds (shop.Cart)`.
 fn described(line: &str) -> Option<String> {
     let is_path = |path: &str| {
         !path.is_empty()

@@ -15,7 +15,7 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
     test_folders: "",
     test_data: "",
     finding_formats: &[
-        // RuboCop
+        // This matches RuboCop.
         FindingFormat::Whole(
             r"^(?<path>[^\s:][^:]*):(?<line>\d+):\d+: [CWEFR]: (?:\[\w+\] )?(?<rule>\w+/[\w/]+):(?<message>)",
         ),
@@ -70,7 +70,8 @@ const RUBY: Language = Language {
     )
 };
 
-/// The grammar's scanner keeps the open strings and heredocs in a fixed buffer, and a heredoc's length in one byte.
+/// Refuses a text that could overflow the grammar's scanner. That keeps the open strings and
+/// heredocs in a fixed buffer, and the length of a heredoc's name in one byte.
 fn beyond_the_grammar(text: &str) -> Option<&'static str> {
     static OPENERS: LazyLock<Regex> = LazyLock::new(|| {
         let openers = r#"["']<<["']|(?<heredoc><<[~-]?("[^"]*"?|'[^']*'?|`[^`]*`?|\w+))|#\{|\}|\n"#;

@@ -1,4 +1,4 @@
-//! Emptying a Ruby method.
+//! Empties a Ruby method for a probe.
 
 use crate::ecosystem::source::probing::{FunctionText, Probing};
 
@@ -10,7 +10,7 @@ pub const PROBING: Probing = Probing {
     ..Probing::NONE
 };
 
-/// The condition keeps Ruby from warning of a statement that is never reached.
+/// The `if true` keeps Ruby from warning about an unreachable statement.
 fn emptied(function: &FunctionText) -> Vec<String> {
     let (value, body) = (function.plain_or("nil", "true"), function.body);
     let is_endless = function.after_the_parameters.ends_with('=');

@@ -1,4 +1,5 @@
-//! The gates of a gem or an application, through Bundler where it has a Gemfile.
+//! Finds the gates of a Ruby gem or application. They run through Bundler if the project has a
+//! Gemfile.
 
 use crate::ecosystem::tooling::gates::folder::{
     CommandRole, FoundCommand, ProjectFolder, mentions,
@@ -74,7 +75,7 @@ fn dependencies(folder: &ProjectFolder) -> Result<String> {
     folder.read_all("Gemfile gems.rb *.gemspec")
 }
 
-/// minitest has specs too, which it also keeps in `spec/`.
+/// True if the specs are written for rspec. minitest has specs too, and also keeps them in `spec/`.
 fn uses_rspec(folder: &ProjectFolder, specs: &[&str]) -> Result<bool> {
     if folder.has(".rspec") || mentions(&dependencies(folder)?, "rspec") {
         return Ok(true);
@@ -91,7 +92,7 @@ fn uses_rspec(folder: &ProjectFolder, specs: &[&str]) -> Result<bool> {
     }))
 }
 
-/// The task of a Rakefile that runs the tests.
+/// Returns the task of a Rakefile that runs the tests.
 fn rake_task(rakefile: &str) -> Option<&'static str> {
     let has_line = |patterns: &str| {
         let mut lines = rakefile

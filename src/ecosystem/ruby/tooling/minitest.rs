@@ -1,4 +1,14 @@
-//! minitest. With `-v` it names every test.
+//! Reads the output of minitest. With `-v` it names every test.
+//!
+//! ```text
+//! # Running:
+//! CartTest#test_adds = 0.00 s = F
+//! Finished in 0.000733s, 1364.2565 runs/s, 1364.2565 assertions/s.
+//!   1) Failure:
+//! CartTest#test_adds [test/cart_test.rb:3]:
+//! Expected: 5
+//! 1 runs, 1 assertions, 1 failures, 0 errors, 0 skips
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
@@ -9,11 +19,11 @@ const RUNNER: &str = "minitest";
 
 #[derive(Default)]
 pub struct Minitest {
-    /// A test that `-v` has named, and whose result comes after what it prints.
+    /// A test that `-v` has named, and whose result will follow its own output.
     waiting: Option<String>,
-    /// What the report whose heading came last is about. Its next line names the test.
+    /// The status in the report heading that was just read. The next line names the test.
     report: Option<TestStatus>,
-    /// Whether the line with the time has come, after which only reports and the counts follow.
+    /// True once the `Finished in` line has been read. Only the reports and the counts follow it.
     has_run_all: bool,
 }
 
@@ -40,7 +50,7 @@ impl Reader for Minitest {
             return Step::Ended;
         }
         if let Some(status) = self.report.take() {
-            // Only `-v` reports a skip, and it has named that test already.
+            // A skip has a report only with `-v`, which has already named that test.
             if status == TestStatus::Failed {
                 begin_report(line, run);
             }
@@ -59,7 +69,8 @@ impl Reader for Minitest {
 }
 
 impl Minitest {
-    /// Reads `CartTest#test_adds = 0.00 s = F`, which a test's own output may split. False for any other line.
+    /// Reads a line such as `CartTest#test_adds = 0.00 s = F`, which a test's own output may split
+    /// in two. Returns false for any other line.
     fn read_progress(&mut self, line: &str, run: &mut Invocation) -> bool {
         let started = line
             .split_once(" = ")
@@ -81,7 +92,7 @@ impl Minitest {
     }
 }
 
-/// `  2) Failure:`.
+/// Parses a line such as `  2) Failure:`.
 fn report_heading(line: &str) -> Option<TestStatus> {
     let kind = numbered(line.trim_start()).map_or(line, |(_, kind)| kind);
     match kind {
@@ -91,7 +102,8 @@ fn report_heading(line: &str) -> Option<TestStatus> {
     }
 }
 
-/// `CartTest#test_adds [test/cart_test.rb:3]:`, where an error has no place.
+/// Begins a report at a line such as `CartTest#test_adds [test/cart_test.rb:3]:`. The report of an
+/// error has no file and line.
 fn begin_report(line: &str, run: &mut Invocation) {
     let Some(title) = line.strip_suffix(':') else {
         return;
@@ -114,7 +126,8 @@ fn add(test: &str, status: TestStatus, run: &mut Invocation) {
         return;
     };
     let (class, method) = (&test[..separator], &test[separator + 1..]);
-    // `it 'counts'` becomes `test_0001_counts`, and the number changes when a test is added above it.
+    // `it 'counts'` becomes `test_0001_counts`. The number is dropped, because it changes when a
+    // test is added above.
     let described = method["test_".len()..]
         .split_once('_')
         .filter(|(place, _)| place.len() == 4 && place.bytes().all(|byte| byte.is_ascii_digit()));
@@ -122,7 +135,7 @@ fn add(test: &str, status: TestStatus, run: &mut Invocation) {
         .add(class, described.map_or(method, |(_, title)| title), status);
 }
 
-/// `6 runs, 3 assertions, 1 failures, 1 errors, 1 skips`.
+/// True for a line such as `6 runs, 3 assertions, 1 failures, 1 errors, 1 skips`.
 fn is_summary(line: &str) -> bool {
     line.starts_with(|c: char| c.is_ascii_digit())
         && line.contains(" runs, ")

@@ -1,4 +1,4 @@
-//! rspec and minitest.
+//! Ruby's test runners: rspec and minitest.
 
 mod gates;
 mod minitest;

@@ -1,4 +1,13 @@
-//! rspec. Whatever its formatter shows meanwhile, it ends with the pending examples, the failures and the counts.
+//! Reads the output of rspec. Only its end is read, which is the same for each of its usual
+//! formatters: the pending examples, the failures and the counts.
+//!
+//! ```text
+//! Failures:
+//!   1) cart adds
+//!      Failure/Error: expect(2 * 3).to eq(5)
+//! Finished in 0.0172 seconds (files took 0.13229 seconds to load)
+//! 7 examples, 1 failure
+//! ```
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
@@ -13,14 +22,14 @@ enum RspecSection {
     Failures,
     /// An error outside the examples, such as a file that does not load.
     Error,
-    /// The time that the run took. The counts come next.
+    /// The `Finished in` line has been read, and the counts are next.
     Finished,
 }
 
 pub struct Rspec {
     fails_fast: bool,
     section: RspecSection,
-    /// How many examples the section has listed.
+    /// The number of examples that the current section has listed.
     listed: i64,
 }
 
@@ -67,7 +76,7 @@ impl Reader for Rspec {
 }
 
 impl Rspec {
-    /// The example in `  2) cart adds`, if it is the section's next.
+    /// Returns the title in a line such as `  2) cart adds`, if that is the section's next number.
     fn next_title<'a>(&self, line: &'a str) -> Option<&'a str> {
         let (indent, text) = indented(line);
         let (place, title) = numbered(text)?;
@@ -75,7 +84,8 @@ impl Rspec {
         (is_next && self.section != RspecSection::Error).then_some(title)
     }
 
-    /// `7 examples, 2 failures, 2 pending, 1 error occurred outside of examples`.
+    /// Reads a line such as `7 examples, 2 failures, 2 pending, 1 error occurred outside of
+    /// examples`.
     fn read_counts(&self, line: &str, run: &mut Invocation) -> Step {
         if !line.contains(" example") || !line.contains(" failure") {
             return Step::EndedBefore;
@@ -108,7 +118,8 @@ fn heading(line: &str) -> Option<RspecSection> {
     }
 }
 
-/// The file in `An error occurred while loading ./spec/cart_spec.rb.`, or else the whole sentence.
+/// Returns the file in `An error occurred while loading ./spec/cart_spec.rb.`, or the whole
+/// sentence if it names no file.
 fn what_failed(line: &str) -> &str {
     let file = line.strip_prefix("An error occurred while loading ");
     file.unwrap_or(line)

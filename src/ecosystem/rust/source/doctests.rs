@@ -1,9 +1,10 @@
-//! The examples that rustdoc runs: the fenced blocks of Rust in doc comments.
+//! Finds the examples that rustdoc runs, which are the fenced blocks of Rust in doc comments.
 
 use crate::ecosystem::source::{Doctests, Names, ReadFile};
 use crate::model::paths::{file_name, folder_of, is_one_of, joined};
 
-/// A fence with any other word holds another language, or is ignored.
+/// The words that may follow the opening fence of an example. Any other word means another
+/// language, or an ignored example.
 const FENCE_WORDS: Names =
     "rust should_panic no_run compile_fail edition* ignore-* test_harness standalone_crate E0*";
 
@@ -29,7 +30,7 @@ fn indentation_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
 }
 
-/// The opening fences and the code of the examples in some Markdown.
+/// Returns the opening fences and the code of the examples in some Markdown.
 fn fenced_lines<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let (mut is_in_a_fence, mut is_in_an_example) = (false, false);
     let mut found = Vec::new();
@@ -69,7 +70,8 @@ fn as_code(source: &str) -> String {
     assertions.collect::<Vec<_>>().join("\n")
 }
 
-/// Some docs must stay, since a crate may deny missing ones.
+/// Replaces docs with a line that has no example. Some docs must remain, because a crate may deny
+/// missing ones.
 fn emptied(docs: &str) -> String {
     let is_inner = docs.starts_with("//!") || docs.starts_with("/*!");
     let sign = if is_inner { "//!" } else { "///" };

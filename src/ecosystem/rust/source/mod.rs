@@ -14,7 +14,7 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
     test_folders: "proptest-regressions",
     test_data: "",
     finding_formats: &[
-        // rustc and clippy. Ruff has taken up this format too.
+        // This matches rustc and clippy, and Ruff, which uses the same format.
         FindingFormat::BelowItsMessage(r"^\s*--> (?<path>[^\s:(][^:(]*\.\w+):(?<line>\d+)(?::|$)"),
         FindingFormat::RuleOfTheLastFinding(
             r"(?x) ^\s*=\ (?:note|help):\ .*?
@@ -22,7 +22,7 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
               | `\#\[(?:warn|deny|allow)\((?<rule_attribute>[\w:]{1,80})\)\]`
               | index\.html\#(?<rule_link>\w{1,80}) )",
         ),
-        // rustfmt
+        // This matches rustfmt.
         FindingFormat::Whole(r"^Diff in (?<path>[^:]+):(?<line>\d+):(?<message>)"),
     ],
 };

@@ -14,7 +14,8 @@ fn is_root(path: &str) -> bool {
     matches!(file_name(path), "lib.rs" | "main.rs") || file_name(folder_of(path)) == "bin"
 }
 
-/// `src/a/b.rs` and `src/a/b/mod.rs` are both the module `b`, which `src/a.rs` or a root file in `src/a` declares.
+/// `src/a/b.rs` and `src/a/b/mod.rs` are both the module `b`, which `src/a.rs` or a root file in
+/// `src/a` declares.
 fn declarations_of(path: &str) -> Option<PossibleDeclarations<'_>> {
     let module = path.strip_suffix("/mod.rs").or(path.strip_suffix(".rs"))?;
     let (folder, name) = (folder_of(module), file_name(module));
@@ -33,11 +34,12 @@ fn declarations_of(path: &str) -> Option<PossibleDeclarations<'_>> {
     })
 }
 
-/// For the `C` in `use a::{b::{C, D}, E};`, this imports `a::b::C`.
+/// Returns a statement that imports one name for the tests only. For the `C` in
+/// `use a::{b::{C, D}, E};`, it imports `a::b::C`.
 pub fn import_for_tests(statement: &str, name: Range<usize>) -> String {
     let up_to_the_name = &statement[..name.end];
     let (_, tree) = up_to_the_name.split_once("use").unwrap_or_default();
-    // One part of the path for each brace that is open.
+    // This holds one part of the path for each brace that is open.
     let mut parts = vec![String::new()];
     for character in tree.chars() {
         match (character, parts.last_mut()) {

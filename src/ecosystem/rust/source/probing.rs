@@ -1,4 +1,4 @@
-//! Emptying a Rust function.
+//! Empties a Rust function for a probe.
 
 use crate::ecosystem::source::probing::{FunctionText, Probing, has_word, listed_types};
 use crate::model::paths::is_one_of;
@@ -19,7 +19,8 @@ const INTEGERS: &str = "u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize";
 fn emptied(function: &FunctionText) -> Vec<String> {
     let returning =
         value_of(result_type(function), function).map(|value| format!("return {value};"));
-    // A panic fits every type, but a test notices it just by calling the function. So it comes last.
+    // A panic compiles for every result type, but any test that calls the function notices it. So
+    // it is tried last.
     let statements = returning.into_iter().chain(["panic!();".to_owned()]);
     statements
         .map(|statement| function.beginning_with(&format!("if true {{ {statement} }}")))
@@ -35,7 +36,7 @@ fn result_type<'a>(function: &FunctionText<'a>) -> &'a str {
     declared[..bounds.next().unwrap_or(declared.len())].trim()
 }
 
-/// The plainest value of a type. None if none can be written.
+/// Returns the simplest value of a type, or `None` if no value can be written for it.
 fn value_of(type_text: &str, function: &FunctionText) -> Option<String> {
     let (path, arguments) = type_text.split_once('<').unwrap_or((type_text, ""));
     let name = path.rsplit("::").next().unwrap_or(path);
@@ -58,10 +59,11 @@ fn value_of(type_text: &str, function: &FunctionText) -> Option<String> {
     }
 }
 
-/// An expression that gives the type's default, or panics if it has none. It builds either way, because an inherent
-/// function is preferred to a trait's only where its bounds hold.
+/// Returns an expression that gives the type's default value, or panics if the type has none. It
+/// compiles in both cases, because Rust prefers an inherent function to a trait's only if the
+/// inherent one's bounds are met.
 fn default_if_there_is_one(type_text: &str, function: &FunctionText) -> Option<String> {
-    // What a constructor builds is often the default itself.
+    // A constructor often builds the default value anyway, so returning that would change nothing.
     let is_a_constructor = !has_word(function.parameters, "self")
         && (type_text == "Self" || Some(type_text) == function.owner);
     let cannot_be_named = type_text == "!" || has_word(type_text, "impl");
@@ -79,7 +81,7 @@ fn default_if_there_is_one(type_text: &str, function: &FunctionText) -> Option<S
     ))
 }
 
-/// loopdb runs only on Unix.
+/// True for a `cfg` that every build on this machine meets. loopdb runs only on Unix.
 fn always_holds(condition: &str) -> bool {
     let condition: String = condition.split_whitespace().collect();
     let this_system = format!("#[cfg(target_os=\"{}\")]", std::env::consts::OS);

@@ -1,4 +1,17 @@
-//! `cargo test`: one test binary, or one batch of doctests.
+//! Reads the output of `cargo test`, one test binary or one batch of doctests at a time.
+//!
+//! ```text
+//!      Running unittests src/lib.rs (target/debug/deps/cart-145b3f47)
+//! running 2 tests
+//! test tests::adds ... FAILED
+//! test tests::counts ... ok
+//! failures:
+//! ---- tests::adds stdout ----
+//! thread 'tests::adds' panicked at src/lib.rs:9:5:
+//! failures:
+//!     tests::adds
+//! test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out
+//! ```
 
 use std::collections::HashMap;
 
@@ -14,18 +27,19 @@ const MAX_NESTED_RUNS: usize = 64;
 #[derive(Default)]
 pub struct Cargo {
     suite: String,
-    /// From `running N tests`.
+    /// The count from `running N tests`.
     announced: Option<i64>,
-    /// A test may print another test run. This has the announced count of each such run that has not ended.
+    /// A test may print a test run of its own. This holds the announced count of each such run that
+    /// has not ended.
     nested: Vec<i64>,
-    /// A test whose result comes after what it prints.
+    /// A test that has been named, and whose result will follow its own output.
     waiting: Option<String>,
-    /// Whether the tests have ended, and their captured output is being shown.
+    /// True once the tests have ended, and their captured output is being shown.
     is_reporting: bool,
     /// The names in the last list under `failures:`.
     listed: Cases,
     is_listing: bool,
-    /// Captured output, by test.
+    /// The captured output of each test.
     captured: Cases,
 }
 
@@ -65,7 +79,7 @@ impl Reader for Cargo {
         } else if let Some(count) = announcement(line.rsplit(" ... ").next().unwrap_or(line))
             && self.nested.len() < MAX_NESTED_RUNS
         {
-            // Without capture, what a test prints begins on the line of its name.
+            // When output is not captured, it begins on the same line as the test's name.
             if self.nested.is_empty() && !self.is_reporting {
                 self.read_result(line, run);
             }
@@ -81,7 +95,7 @@ impl Reader for Cargo {
                 || line.starts_with("   Doc-tests ")
                 || binary(line).is_some()
             {
-                // The binary crashed or left without a summary.
+                // The binary crashed, or exited without a summary.
                 run.stopped_early = line.starts_with("error");
                 return Step::EndedBefore;
             }
@@ -100,21 +114,22 @@ impl Cargo {
     fn read_heading(&mut self, line: &str, run: &mut Invocation) -> Step {
         self.announced = announcement(line);
         if self.announced.is_some() {
-            // Any program may say `running 3 tests`, so without cargo's own line it takes a result to be sure.
+            // Any program may print `running 3 tests`. Without cargo's `Running` line before it,
+            // only a test result confirms the runner.
             if !self.suite.is_empty() {
                 run.confirm(RUNNER);
             }
         } else if let Some(suite) = binary(line) {
             self.suite = suite;
         } else if !line.is_empty() {
-            // A test with a harness of its own.
+            // The binary has a test harness of its own.
             return Step::EndedBefore;
         }
         Step::Open
     }
 
     fn is_own_summary(&self, counts: TestCounts, announced: i64) -> bool {
-        // With --fail-fast a binary reports fewer tests than it announced.
+        // With `--fail-fast`, a binary reports fewer tests than it announced.
         let gave_up = counts.failed > 0
             && self.nested.is_empty()
             && self.listed.failures.len() as i64 == counts.failed;
@@ -184,7 +199,8 @@ impl Cargo {
         }
     }
 
-    /// The closing list is surer than the lines of results, into which tests can print.
+    /// Records the failures. The closing list is preferred to the result lines, because a test's
+    /// output can break those up.
     fn take_failures(&mut self, failed: i64, run: &mut Invocation) {
         let seen = std::mem::take(&mut run.cases);
         let listed = std::mem::take(&mut self.listed.failures);
@@ -206,7 +222,8 @@ impl Cargo {
     }
 }
 
-/// Cargo stops at a red binary, unless it is seen to go on or to list all that failed.
+/// Reads the lines after a failed binary. cargo is assumed to have stopped there, unless it goes on
+/// to another binary or lists all the targets that failed.
 fn after_a_failure(line: &str, run: &mut Invocation) -> Step {
     let reruns = [
         "error: test failed",
@@ -231,7 +248,8 @@ pub fn is_panic(line: &str) -> bool {
     line.trim_start().starts_with("thread '") && line.contains(" panicked at ")
 }
 
-/// The suite that `Running unittests src/lib.rs (target/debug/deps/cart-1a2b)` begins.
+/// Returns the suite's name for a line such as
+/// `Running unittests src/lib.rs (target/debug/deps/cart-1a2b)`.
 fn binary(line: &str) -> Option<String> {
     let (source, path) = line
         .strip_prefix("     Running ")?
@@ -262,13 +280,14 @@ fn summary(line: &str) -> Option<TestCounts> {
     })
 }
 
-/// The item and the line in `src/lib.rs - total (line 5)`.
+/// Splits a name such as `src/lib.rs - total (line 5)` into the item and the line.
 fn doctest(name: &str) -> Option<(&str, i64)> {
     let (item, line) = name.strip_suffix(')')?.rsplit_once("(line ")?;
     Some((item.trim_end_matches([' ', '-']), number(line)?))
 }
 
-/// Any edit above a doctest moves its line, so an item's doctests are numbered in order instead.
+/// Renames doctests from their line to their position among the item's doctests, because any edit
+/// above a doctest changes its line.
 fn name_doctests(cases: &mut Cases) {
     let mut lines: HashMap<String, Vec<i64>> = HashMap::new();
     let names = cases

@@ -1,4 +1,10 @@
-//! A build that failed before `cargo test` or nextest could run anything.
+//! Reads a build that failed before `cargo test` or nextest could run any test.
+//!
+//! ```text
+//! error[E0425]: cannot find function `total` in this scope
+//!  --> tests/cart.rs:1:22
+//! error: could not compile `cart` (test "cart") due to 1 previous error
+//! ```
 
 use super::cargo;
 use crate::ecosystem::tooling::results::cases::{CaseName, Failure, append_line};
@@ -6,7 +12,8 @@ use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
 use crate::ecosystem::tooling::results::words::has_word;
 
-/// Errors from the compiler come close together. After so many other lines, this one was something else's.
+/// The compiler's errors come close together. After this many other lines, the reader assumes that
+/// the error came from another program.
 const MAX_OTHER_LINES: u32 = 2000;
 
 #[derive(Default)]
@@ -17,13 +24,15 @@ pub struct CargoBuild {
 }
 
 impl Reader for CargoBuild {
-    /// `cargo build` and `cargo clippy` fail in the same words, so the command has to say that tests were wanted.
+    /// `cargo build` and `cargo clippy` fail with the same message, so the gate's command must show
+    /// that it runs tests.
     fn begin(line: &str, command: &str) -> Option<Self> {
         if !line.starts_with("error[") && !line.starts_with("error: ") {
             return None;
         }
         let says = |word| has_word(command, word);
-        // In `cargo clippy --test cart` the word is a flag, but in `./run-tests.sh` it is part of a name.
+        // With cargo, only the subcommand counts, because `cargo clippy --test cart` runs no tests.
+        // Any other command counts if it mentions tests, as `./run-tests.sh` does.
 
         let asks_for_tests = ["test", "t", "nextest"].into_iter().any(says)
             || !says("cargo") && command.contains("test");

@@ -1,4 +1,4 @@
-//! A Cargo package or workspace.
+//! Finds the gates of a Cargo package or workspace.
 
 use crate::ecosystem::tooling::gates::folder::{
     CommandRole, FoundCommand, ProjectFolder, toml_value,
@@ -11,7 +11,7 @@ pub fn commands(folder: &ProjectFolder) -> Result<Vec<FoundCommand>> {
     }
     let manifest = folder.read_toml("Cargo.toml")?;
     let has = |path| toml_value(&manifest, path).is_some();
-    // A workspace that names its default members has others that do not build everywhere.
+    // If a workspace names its default members, its other members may not build everywhere.
     let scope = if has("workspace") && !has("workspace.default-members") {
         " --workspace"
     } else {

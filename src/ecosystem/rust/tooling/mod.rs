@@ -1,4 +1,4 @@
-//! Cargo and nextest.
+//! Rust's test runners: `cargo test` and nextest.
 
 mod cargo;
 mod cargo_build;

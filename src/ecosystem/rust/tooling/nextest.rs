@@ -1,4 +1,13 @@
-//! cargo-nextest.
+//! Reads the output of cargo-nextest.
+//!
+//! ```text
+//!     Starting 2 tests across 1 binary
+//!         FAIL [   0.061s] (1/2) cart tests::adds
+//!   stdout ───
+//!     test tests::adds ... FAILED
+//!         PASS [   0.127s] (2/2) cart tests::counts
+//!      Summary [   0.355s] 2 tests run: 1 passed, 1 failed, 0 skipped
+//! ```
 
 use super::cargo::is_panic;
 use crate::ecosystem::tooling::results::invocation::Invocation;
@@ -7,13 +16,15 @@ use crate::ecosystem::tooling::results::words::{count_of, indented, number};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "nextest";
-/// A status is right-aligned in so many columns. One that a test printed is indented further.
+/// nextest right-aligns a status in this many columns. A status that a test printed is indented
+/// further.
 const STATUS_COLUMNS: usize = 12;
 
 #[derive(Default)]
 pub struct Nextest {
     is_in_output: bool,
-    /// Whether the output is the test binary's own list of failures, which says nothing new.
+    /// True while reading the test binary's own list of failures, which adds nothing to the
+    /// message.
     is_in_harness_report: bool,
 }
 
@@ -73,7 +84,8 @@ impl Nextest {
     }
 }
 
-/// The status and what follows the time in `        PASS [   0.074s] (1/6) cart tests::adds`.
+/// Returns the status, and the text after the time, of a line such as
+/// `PASS [   0.074s] (1/6) cart tests::adds`.
 fn status_line(line: &str) -> Option<(&str, &str)> {
     let (status, rest) = line.split_at_checked(STATUS_COLUMNS)?;
     let (_time, rest) = rest.strip_prefix(" [")?.split_once("] ")?;
@@ -117,7 +129,7 @@ fn read_status(status: &str, rest: &str, run: &mut Invocation) {
     }
 }
 
-/// `3/6 tests run: 2 passed, 1 failed, 1 skipped`.
+/// Reads a summary such as `3/6 tests run: 2 passed, 1 failed, 1 skipped`.
 fn read_summary(list: &str, run: &mut Invocation) {
     let ran = list.split(['/', ' ']).next().and_then(number).unwrap_or(0);
     let passed = count_of(list, "passed");

@@ -1,4 +1,5 @@
-//! The commands that a project's CI runs. They settle a choice between gates, and show when `init` has missed one.
+//! Reads the commands that a project's CI runs. `init` uses them to choose between possible gates,
+//! and to warn when it has missed one.
 
 use serde_json::Value;
 
@@ -14,7 +15,7 @@ pub fn is_a_ci_file(path: &str) -> bool {
     is_one_of(path, FILES)
 }
 
-/// The words of each command in a CI file. One that is not valid YAML has none.
+/// Returns the words of each command in a CI file. A file that is not valid YAML has no commands.
 pub fn commands_in(text: &str) -> Vec<Vec<String>> {
     let document: Value = serde_saphyr::from_str(text).unwrap_or_default();
     let (mut pending, mut commands) = (vec![(&document, false)], Vec::new());
@@ -38,7 +39,8 @@ pub fn commands_in(text: &str) -> Vec<Vec<String>> {
     commands
 }
 
-/// Makes one word of each `${{ matrix.flags }}`, which is not shell.
+/// Replaces each template expression, such as `${{ matrix.flags }}`, with one word, because it is
+/// not shell syntax.
 fn without_expressions(script: &str) -> String {
     let mut pieces = script.split("${{");
     let start = pieces.next().unwrap_or_default().to_owned();

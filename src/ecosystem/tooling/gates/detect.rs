@@ -1,4 +1,5 @@
-//! Which folders hold a project, and which commands are left once those that would run twice are dropped.
+//! Finds a project's gates for `init`. It asks every ecosystem about each folder that holds a
+//! project, and drops the commands that would run the same tests twice.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -11,12 +12,13 @@ use crate::ecosystem::tooling;
 use crate::model::error::Result;
 use crate::model::paths::{file_name, folder_of, is_one_of};
 
-/// What lies in these is not the project's own product.
+/// Folders that do not hold the project's own product, and so get no gates.
 const SIDE_FOLDERS: &str = ".* _* example* sample* demo* doc docs template* test tests testdata *fixtures* e2e bench* fuzz \
     vendor third_party third-party external deps 3rdparty thirdparty extern";
 const MAX_DEPTH: usize = 3;
 
-/// The tests come first. None at all is found where there is no test command.
+/// Returns the commands that should become gates, with the test commands first. If there is no test
+/// command, it returns none at all.
 pub fn commands(project: &Project) -> Result<Vec<FoundCommand>> {
     let folders: Vec<_> = project_folders(project)
         .into_iter()
@@ -27,7 +29,7 @@ pub fn commands(project: &Project) -> Result<Vec<FoundCommand>> {
         found.append(&mut commands_of(finder, &folders)?);
     }
     for folder in &folders {
-        // A Makefile below a folder that is tested is a part of that build.
+        // A Makefile below a folder that already has a test command is part of that folder's build.
         if folder
             .upwards()
             .nth(1)
@@ -36,7 +38,8 @@ pub fn commands(project: &Project) -> Result<Vec<FoundCommand>> {
             continue;
         }
         for mut target in task_targets::targets(folder)? {
-            // The Makefile knows the flags and the variables that the tool needs here.
+            // A target replaces the commands that it runs, because the Makefile knows the flags and
+            // variables that the tool needs in this project.
             let replaced: Vec<_> = found
                 .extract_if(.., |command| target.runs(command))
                 .collect();
@@ -87,7 +90,7 @@ fn commands_of(finder: &GateFinder, folders: &[ProjectFolder]) -> Result<Vec<Fou
         match (finder.commands)(folder) {
             Ok(commands) => found.extend(commands),
             Err(error) if folder.path.is_empty() => return Err(error),
-            // A broken manifest below the root only gets a warning, since it may be a template.
+            // A broken manifest below the root gets only a warning, because it may be a template.
             Err(error) => folder
                 .project
                 .host
@@ -97,7 +100,7 @@ fn commands_of(finder: &GateFinder, folders: &[ProjectFolder]) -> Result<Vec<Fou
     Ok(found)
 }
 
-/// Each comes after the folders above it.
+/// Returns the folders that may hold a project, each after the folders above it.
 fn project_folders<'a>(project: &'a Project) -> BTreeSet<&'a str> {
     let is_near = |folder: &&str| folder.split('/').count() <= MAX_DEPTH;
     let is_own = |folder: &&str| {
@@ -121,6 +124,7 @@ fn project_folders<'a>(project: &'a Project) -> BTreeSet<&'a str> {
         .collect()
 }
 
+/// True if one of the `found` test commands runs in this folder or in one above it.
 fn is_tested(folder: &ProjectFolder, found: &[FoundCommand]) -> bool {
     found.iter().any(|command| {
         command.role == CommandRole::Test && Path::new(folder.path).starts_with(&command.folder)

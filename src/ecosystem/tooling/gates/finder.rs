@@ -1,27 +1,32 @@
-//! What an ecosystem tells `init`.
+//! The table with which an ecosystem tells `init` how to find its gates.
 
 use super::folder::{FoundCommand, ProjectFolder};
 use crate::model::error::Result;
 
-/// How to find the gates of one ecosystem's projects. Take the fields that do not apply from [`Self::NONE`].
+/// How to find the gates of one ecosystem's projects. Take the fields that do not apply from
+/// [`Self::NONE`].
 ///
 /// Each list of names is separated by spaces, and `*` stands for any text.
 pub struct GateFinder {
-    /// The files that make a folder worth a look. The repository's root always gets one.
+    /// The files that show that a folder may hold a project. The repository's root is always
+    /// examined.
     pub manifests: &'static str,
-    /// The test and lint commands of the project in one folder.
+    /// Returns the test and lint commands of the project in one folder.
     ///
-    /// This is also asked about the folders of other ecosystems, and gives nothing there. If it sees tests and cannot
-    /// tell how they are run, it says so with [`ProjectFolder::warn`] and does not guess.
+    /// It is also called for the folders of other ecosystems, and must return nothing there. If it
+    /// sees tests and cannot tell how they are run, it must say so with [`ProjectFolder::warn`]
+    /// rather than guess.
     pub commands: fn(&ProjectFolder) -> Result<Vec<FoundCommand>>,
-    /// Whether a folder's test command also runs the tests of this ecosystem's projects below it.
+    /// True if a folder's test command also runs the tests of this ecosystem's projects below it.
     pub covers_subfolders: bool,
-    /// The ecosystem's builds that `commands` does not know: the files of each, and its name. `init` names them.
+    /// The ecosystem's build tools that `commands` does not support, each as its files and its
+    /// name. `init` warns when it sees one.
     pub unknown_builds: &'static [(&'static str, &'static str)],
-    /// Programs that rewrite files unless they are told to only check, perhaps with a subcommand: `ruff format`.
-    /// A script that runs one gets no gate.
+    /// Programs that rewrite files unless they are told to only check. An entry may include a
+    /// subcommand, as in `ruff format`. A script that runs one gets no gate.
     pub formatters: &'static [&'static str],
-    /// Programs, and the short flags that make them rewrite files. Long ones, such as `--fix`, are known already.
+    /// Pairs of programs and the short flags that make them rewrite files. Long flags such as
+    /// `--fix` need not be listed.
     pub writing_flags: &'static [(&'static str, &'static str)],
 }
 
@@ -36,7 +41,7 @@ impl GateFinder {
     };
 }
 
-/// For the tools of no ecosystem.
+/// The finder for make, just, and the tools of languages that have no ecosystem here.
 pub static GENERAL: GateFinder = GateFinder {
     manifests: "Makefile makefile GNUmakefile justfile Justfile .justfile",
     unknown_builds: &[

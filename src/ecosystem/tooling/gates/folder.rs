@@ -1,4 +1,5 @@
-//! One folder of a project, and the commands that can be found in one.
+//! The view of a project's folder that an ecosystem gets when `init` looks for gates, and the type
+//! of the commands that it finds.
 
 use std::path::Path;
 
@@ -10,22 +11,25 @@ use crate::model::error::{Error, Result};
 use crate::model::paths::{file_name, is_one_of, joined};
 use crate::model::text;
 
-/// What `init` may ask of the disk and the machine. Paths start at the project's root.
+/// The questions that `init` can ask about the disk and the machine. Paths are relative to the
+/// project's root.
 pub trait ProjectHost {
     fn is_file(&self, path: &str) -> bool;
-    /// Whether there is a file or a folder, ignored or not.
+    /// True if a file or a folder exists at this path, even an ignored one.
     fn exists(&self, path: &str) -> bool;
     fn read(&self, path: &str) -> Result<String>;
-    /// Whether a gate's shell would find the program.
+    /// True if a gate's shell would find the program.
     fn has_program(&self, name: &str) -> bool;
-    /// Whether `INTERPRETER -m MODULE` would find the module in `folder`. None if that cannot be told.
+    /// Says whether `INTERPRETER -m MODULE` would find the module when it is run in `folder`.
+    /// Returns `None` if that is unknown.
     fn has_module(&self, interpreter: &str, module: &str, folder: &str) -> Option<bool>;
     fn warn(&self, message: &str);
 }
 
+/// The repository that `init` is looking at.
 pub struct Project<'a> {
     pub host: &'a dyn ProjectHost,
-    /// Every file that is not ignored, from the root, in order.
+    /// The sorted paths of all files that git does not ignore, relative to the root.
     pub files: Vec<String>,
     ci_commands: Vec<Vec<String>>,
 }
@@ -43,11 +47,11 @@ impl<'a> Project<'a> {
     }
 }
 
-/// The names that its methods take start at this folder.
+/// One folder of a project. The file names that its methods take are relative to this folder.
 #[derive(Clone, Copy)]
 pub struct ProjectFolder<'a> {
     pub project: &'a Project<'a>,
-    /// From the root, which is empty.
+    /// The folder's path from the root. It is empty for the root itself.
     pub path: &'a str,
 }
 
@@ -60,25 +64,28 @@ pub enum CommandRole {
 /// A command that can be a gate. [`ProjectFolder::command`] makes one.
 pub struct FoundCommand {
     pub role: CommandRole,
-    /// It goes into the gate's id where a folder has several gates.
+    /// The tool's name. If a folder has several gates, it becomes part of the gate's id.
     pub tool: &'static str,
-    /// Lists of the programs by which a Makefile or the CI would run the same tests or checks. At first it is `tool`.
+    /// The programs with which a Makefile or the CI would run the same tests or checks. Each entry
+    /// is a list separated by spaces. The default is `tool`.
     pub known_as: Vec<&'static str>,
-    /// Where it runs, from the root.
+    /// The folder in which the command runs, relative to the root.
     pub folder: String,
     pub run: String,
-    /// The words of each command that it runs in turn, where those are known.
+    /// The words of each command that this one runs in turn, if those are known.
     pub calls: Vec<Vec<String>>,
-    /// A file like those that it leaves in a folder of build output. `init` warns if git would not ignore it.
+    /// The path of a typical file that the command writes as build output. `init` warns if git
+    /// would not ignore it.
     pub leaves: Option<&'static str>,
-    /// Whether a Makefile beside it is likely to be a second build of the same tests, which then gets no test gate.
+    /// True if a Makefile in the same folder is probably a second build of the same tests. That
+    /// Makefile then gets no test gate.
     pub outranks_make: bool,
-    /// A lock file that is not there yet, and that its first run creates.
+    /// A lock file that does not exist yet, and that the command's first run will create.
     pub missing_lock_file: Option<&'static str>,
 }
 
 impl FoundCommand {
-    /// Whether a command of a Makefile or of the CI uses the same tool.
+    /// True if `command`, which is from a Makefile or the CI, uses the same tool as this one.
     pub fn is_also_run_by(&self, command: &[String]) -> bool {
         let is_known = |word: &String| {
             self.known_as
@@ -87,7 +94,7 @@ impl FoundCommand {
         };
         let is_called =
             |words: &Vec<String>| unwrapped(words).first() == unwrapped(command).first();
-        // The second word may be a script that the first one interprets.
+        // The second word counts too, because it may be a script that the first word interprets.
         unwrapped(command).iter().take(2).any(is_known)
             || self
                 .run
@@ -102,23 +109,24 @@ impl<'a> ProjectFolder<'a> {
         self.project.host.is_file(&joined(self.path, name))
     }
 
-    /// Whether there is a file or a folder of this name, ignored or not.
+    /// True if a file or a folder of this name exists, even an ignored one.
     pub fn has_entry(&self, name: &str) -> bool {
         self.project.host.exists(&joined(self.path, name))
     }
 
-    /// The first file right in this folder that matches one of `patterns`, in which `*` stands for any text.
+    /// Returns the first file directly in this folder that matches one of `patterns`, in which `*`
+    /// matches any text.
     pub fn find(&self, patterns: &str) -> Option<&'a str> {
         self.files()
             .find(|file| !file.contains('/') && is_one_of(file, patterns))
     }
 
-    /// `names` has spaces between them.
+    /// True if the folder has one of `names`, which are separated by spaces.
     pub fn has_one_of(&self, names: &str) -> bool {
         names.split(' ').any(|name| self.has(name))
     }
 
-    /// Empty for a file that is not there.
+    /// Returns a file's text, or an empty string if the file does not exist.
     pub fn read(&self, name: &str) -> Result<String> {
         if self.has(name) {
             self.project.host.read(&joined(self.path, name))
@@ -127,7 +135,8 @@ impl<'a> ProjectFolder<'a> {
         }
     }
 
-    /// The text of all files that match one of `patterns`. Only a pattern with a `/` matches in subfolders.
+    /// Returns the joined text of all files that match one of `patterns`. Only a pattern with a `/`
+    /// matches in subfolders.
     pub fn read_all(&self, patterns: &str) -> Result<String> {
         let is_wanted = |file: &&str| {
             let mut patterns = patterns.split_whitespace();
@@ -154,19 +163,22 @@ impl<'a> ProjectFolder<'a> {
         })
     }
 
+    /// Makes the error for a manifest that cannot be parsed.
     pub fn broken(&self, name: &str, error: Error) -> Error {
         error
             .at(joined(self.path, name))
             .hint("correct the file, or list the gates in loop.json yourself")
     }
 
+    /// Warns the user of a problem with the file `name`.
     pub fn warn(&self, name: &str, problem: &str) {
         self.project
             .host
             .warn(&format!("{}: {problem}", joined(self.path, name)));
     }
 
-    /// The files that are not ignored, at any depth, from this folder.
+    /// Returns the files at any depth below this folder that git does not ignore. The paths are
+    /// relative to this folder.
     pub fn files(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let start = match self.path {
             "" => String::new(),
@@ -177,7 +189,7 @@ impl<'a> ProjectFolder<'a> {
         files.map_while(move |file| file.strip_prefix(start.as_str()))
     }
 
-    /// This folder, and those above it up to the root.
+    /// Returns this folder, and then each folder above it up to the root.
     pub fn upwards(&self) -> impl Iterator<Item = Self> + use<'a> {
         let project = self.project;
         Path::new(self.path).ancestors().filter_map(move |path| {
@@ -188,12 +200,12 @@ impl<'a> ProjectFolder<'a> {
         })
     }
 
-    /// The words of each command that the repository's CI runs, in whichever folder.
+    /// Returns the words of each command that the repository's CI runs, in any folder.
     pub fn ci_commands(&self) -> &'a [Vec<String>] {
         &self.project.ci_commands
     }
 
-    /// Those of them that call one of `programs`, without wrappers such as `env`.
+    /// Returns the CI commands that call one of `programs`, without wrappers such as `env`.
     pub fn ci_runs(&self, programs: &'a str) -> impl Iterator<Item = &'a [String]> + use<'a> {
         let commands = self.ci_commands().iter().map(|words| unwrapped(words));
         commands.filter(move |words| {
@@ -203,7 +215,7 @@ impl<'a> ProjectFolder<'a> {
         })
     }
 
-    /// Whether `command` stands anywhere in the files of the project's CI or its commit hooks.
+    /// True if the text `command` appears in the project's CI files or in its pre-commit settings.
     pub fn is_checked_by(&self, command: &str) -> bool {
         let root = Self { path: "", ..*self };
         let is_for_checks =
@@ -214,6 +226,7 @@ impl<'a> ProjectFolder<'a> {
             .any(|file| root.read(file).is_ok_and(|text| text.lines().any(runs_it)))
     }
 
+    /// Makes a command that runs in this folder.
     pub fn command(
         &self,
         role: CommandRole,
@@ -234,19 +247,20 @@ impl<'a> ProjectFolder<'a> {
     }
 }
 
-/// The value at a path with dots, such as `tool.ruff`.
+/// Returns the value at a dotted path, such as `tool.ruff`.
 pub fn toml_value<'a>(document: &'a DocumentMut, path: &str) -> Option<&'a toml_edit::Item> {
     path.split('.')
         .try_fold(document.as_item(), |item, key| item.get(key))
 }
 
-/// Whether `name` stands in `text` as a whole word, in any case. `pytest-cov` names `pytest`.
+/// True if `name` appears in `text` as a whole word, ignoring letter case. For example,
+/// `pytest-cov` mentions `pytest`.
 pub fn mentions(text: &str, name: &str) -> bool {
     text.split(|c: char| !c.is_ascii_alphanumeric())
         .any(|word| word.eq_ignore_ascii_case(name))
 }
 
-/// Whether a word from the project's files can stand in a command without quotes.
+/// True if a word from the project's files is safe to put in a shell command without quotes.
 pub fn is_plain_word(word: &str) -> bool {
     word.chars()
         .all(|c| c.is_ascii_alphanumeric() || "-_./:=".contains(c))

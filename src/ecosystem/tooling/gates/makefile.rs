@@ -1,4 +1,5 @@
-//! What a Makefile or a justfile runs for a target.
+//! Works out roughly which commands a Makefile or a justfile runs for a target. Only `init` uses
+//! this, to suggest gates.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
@@ -30,7 +31,7 @@ struct Rule {
 }
 
 impl Makefile {
-    /// Adds what one more file says.
+    /// Adds the rules and variables of one more file.
     pub fn read(&mut self, text: &str) {
         for line in text
             .replace("\\\n", " ")
@@ -76,7 +77,8 @@ impl Makefile {
         }
     }
 
-    /// The commands that make `goal` and its prerequisites. None if it has no rule.
+    /// Returns the commands that make `goal` and its prerequisites, or `None` if `goal` has no
+    /// rule.
     pub fn commands(&self, goal: &str) -> Option<Vec<String>> {
         self.rules_for(goal).next()?;
         let mut wanted = vec![goal.to_owned()];
@@ -89,7 +91,7 @@ impl Makefile {
                 wanted.extend(
                     self.expanded(&rule.prerequisites)
                         .split_whitespace()
-                        // A justfile has brackets around a prerequisite that takes arguments.
+                        // A justfile puts parentheses around a prerequisite that takes arguments.
                         .map(|name| name.trim_matches(['(', ')']).to_owned()),
                 );
                 commands.extend(
@@ -113,6 +115,7 @@ impl Makefile {
             .filter(move |rule| rule.targets.split_whitespace().any(|name| name == target))
     }
 
+    /// Replaces the variables in `text` with their values. An unknown variable is empty.
     fn expanded(&self, text: &str) -> String {
         let (mut text, mut room) = (text.to_owned(), MAX_EXPANDED_BYTES);
         for _ in 0..MAX_EXPANSIONS {

@@ -1,5 +1,5 @@
-//! How `init` finds a project's test and lint commands: what all ecosystems share, and make and just, which belong
-//! to none.
+//! The code with which `init` finds a project's test and lint commands. This folder has the parts
+//! that all ecosystems share, and the support for make and just.
 
 mod ci;
 pub mod detect;

@@ -1,4 +1,5 @@
-//! Warnings about tests that the gates may miss. A gate that runs the wrong suite must not be written in silence.
+//! Warns about tests that the gates may miss. `init` must not silently write a gate that runs the
+//! wrong suite.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +12,7 @@ use crate::model::text;
 const MAX_QUOTED_COMMANDS: usize = 3;
 const MAX_QUOTED_CHARS: usize = 80;
 
-/// Names each kind of build that `init` sees and does not know, once.
+/// Warns once about each kind of build that the project has and `init` does not support.
 pub fn warn_of_unknown_builds(folders: &[ProjectFolder], finder: &GateFinder) {
     for (files, name) in finder.unknown_builds {
         if let Some((folder, file)) = folders
@@ -26,7 +27,8 @@ pub fn warn_of_unknown_builds(folders: &[ProjectFolder], finder: &GateFinder) {
     }
 }
 
-/// If only subfolders have gates, the project's main build may have been passed over for a small tool beside it.
+/// Warns if only subfolders got gates although the root has a manifest. `init` may then have missed
+/// the main build, and found only a small tool beside it.
 pub fn warn_of_an_untested_root(root: &ProjectFolder, finder: &GateFinder, found: &[FoundCommand]) {
     let is_tested = tests(found).any(|gate| gate.folder.is_empty());
     if let Some(manifest) = root
@@ -40,7 +42,8 @@ pub fn warn_of_an_untested_root(root: &ProjectFolder, finder: &GateFinder, found
     }
 }
 
-/// Warns if the project's CI runs a test runner that no gate runs, or if none of its test commands is like a gate.
+/// Warns if the project's CI runs a test runner that no gate runs, or if none of its test commands
+/// resembles a gate.
 pub fn warn_of_what_ci_runs(root: &ProjectFolder, found: &[FoundCommand]) {
     let test_commands = root
         .ci_commands()
@@ -66,7 +69,8 @@ pub fn warn_of_what_ci_runs(root: &ProjectFolder, found: &[FoundCommand]) {
     }
 }
 
-/// Warns of each test gate that the project's CI does not run. It may need a server, or be a leftover that cannot pass.
+/// Warns about each test gate that the project's CI does not run. Such tests may need a server, or
+/// may be leftovers that cannot pass.
 pub fn warn_of_what_ci_does_not_run(root: &ProjectFolder, found: &[FoundCommand]) {
     let ci_commands = root.ci_commands();
     if ci_commands.is_empty() {
@@ -86,7 +90,7 @@ fn tests(found: &[FoundCommand]) -> impl Iterator<Item = &FoundCommand> {
     found.iter().filter(|gate| gate.role == CommandRole::Test)
 }
 
-/// True of `pytest`, `make unit-test`, `zig test` and `sh scripts/run_tests.sh`.
+/// True for commands such as `pytest`, `make unit-test`, `zig test` and `sh scripts/run_tests.sh`.
 fn seems_to_test(words: &[String]) -> bool {
     let speaks_of_tests = |word: &str| {
         ["test", "tests", "runtests", "spec"]
@@ -97,7 +101,7 @@ fn seems_to_test(words: &[String]) -> bool {
         |word: &String| word.contains(['/', '.']) && speaks_of_tests(file_name(word));
     match (purpose(words), words) {
         (Purpose::RunsTests, _) => true,
-        // A variable may well hold the gate's own program.
+        // The program is a variable, which may well name the same tool as a gate.
         (_, [program, ..]) if file_name(program).starts_with('$') => false,
         (Purpose::Unknown, _) if let Some(tasks) = task_of(words) => tasks
             .iter()

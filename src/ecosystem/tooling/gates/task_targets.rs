@@ -1,4 +1,4 @@
-//! The `test` and `lint` targets of a Makefile or a justfile.
+//! Turns the `test` and `lint` targets of a Makefile or a justfile into gates.
 
 use std::path::Path;
 
@@ -9,29 +9,31 @@ use crate::ecosystem::setup::{Purpose, purpose, unwrapped};
 use crate::model::error::Result;
 use crate::model::shell::simple_commands;
 
-/// Each program, and its files in the order in which it looks for them.
+/// Each program, with the file names that it looks for in order.
 const PROGRAMS: [(&str, [&str; 3]); 2] = [
     ("make", ["GNUmakefile", "makefile", "Makefile"]),
     ("just", ["justfile", "Justfile", ".justfile"]),
 ];
 const TEST_TARGETS: [&str; 3] = ["test", "tests", "check"];
 
+/// A target that can be a gate.
 pub struct TaskTarget {
     pub command: FoundCommand,
-    /// Its lines, and those of its prerequisites.
+    /// The commands of the target and of its prerequisites.
     recipe: Vec<String>,
 }
 
 impl TaskTarget {
-    /// Whether the target runs the tests or checks of `other`.
+    /// True if the target runs the same tests or checks as `other`.
     pub fn runs(&self, other: &FoundCommand) -> bool {
         let Ok(below) = Path::new(&other.folder).strip_prefix(&self.command.folder) else {
             return false;
         };
         let has_its_role = |words: &[String]| match other.role {
-            // A lint target never stands in for the tests, or a project could be left without a test gate.
+            // A lint target never replaces a test command, or the project could be left without a
+            // test gate.
             CommandRole::Test if self.command.role == CommandRole::Lint => false,
-            // Building and installing run no test.
+            // A command that only builds or installs with the same tool runs no tests.
             CommandRole::Test => {
                 purpose(unwrapped(words)) == Purpose::RunsTests
                     || words.iter().any(|word| word.contains("test"))
@@ -48,7 +50,8 @@ impl TaskTarget {
     }
 }
 
-/// At most one target for each role. Where a folder has both files, the one that the CI uses comes first.
+/// Returns at most one test target and one lint target. If a folder has both a Makefile and a
+/// justfile, the one that the CI uses is preferred.
 pub fn targets(folder: &ProjectFolder) -> Result<Vec<TaskTarget>> {
     let mut files = Vec::new();
     for (program, names) in PROGRAMS {
@@ -72,7 +75,7 @@ struct TaskFile<'a> {
     folder: &'a ProjectFolder<'a>,
     program: &'static str,
     name: &'static str,
-    /// With the files that it includes, and with continued lines joined.
+    /// The text of the file and of the files that it includes, with continued lines joined.
     text: String,
     rules: Makefile,
 }
@@ -110,7 +113,7 @@ impl<'a> TaskFile<'a> {
             return None;
         }
         let calls = simple_commands(&recipe.join("\n"));
-        // `check` often only lints.
+        // A `check` target often only lints, and is then no test gate.
         let is_a_check = |words: &Vec<String>| {
             matches!(
                 purpose(unwrapped(words)),
@@ -135,7 +138,8 @@ impl<'a> TaskFile<'a> {
         };
         let run = format!("{}{flags} {name}", self.program);
         let command = FoundCommand {
-            // The same program with another target runs something else.
+            // `make` with another target runs something else, so the program's name alone does not
+            // identify this command.
             known_as: Vec::new(),
             calls,
             ..self.folder.command(role, self.program, run)
@@ -143,7 +147,7 @@ impl<'a> TaskFile<'a> {
         Some(TaskTarget { command, recipe })
     }
 
-    /// What makes a target unfit to be a gate.
+    /// Returns the reason why a target cannot be a gate, if there is one.
     fn flaw(
         &self,
         role: CommandRole,
@@ -151,7 +155,8 @@ impl<'a> TaskFile<'a> {
         recipe: &[String],
         calls: &[Vec<String>],
     ) -> Option<&'static str> {
-        // A test may give `--write` to the program that it tests.
+        // Only linters are checked for editing, because a test may pass `--write` to the program
+        // that it tests.
         let is_a_linter = |words: &[String]| {
             role == CommandRole::Lint || purpose(unwrapped(words)) == Purpose::Checks
         };
@@ -167,14 +172,16 @@ impl<'a> TaskFile<'a> {
         if calls.iter().any(|words| needs_a_terminal(words)) {
             return Some("needs a terminal");
         }
-        // A pattern rule or a substituted command may do the work.
+        // The real work may be done by a pattern rule or by a command substitution, which are not
+        // followed.
         let hides_work =
             self.rules.has_prerequisites(name) || recipe.iter().any(|line| line.contains("$("));
         (!hides_work && calls.iter().all(|words| is_a_placeholder(words)))
             .then_some("is a placeholder that checks nothing")
     }
 
-    /// Once a file or folder with a target's name is up to date, make passes without running anything.
+    /// True if make may skip the target. Once a file or a folder with the target's name is up to
+    /// date, make succeeds without running anything.
     fn may_be_skipped(&self, name: &str, recipe: &[String]) -> bool {
         let phony_lines = self
             .text
@@ -188,7 +195,8 @@ impl<'a> TaskFile<'a> {
             && (self.folder.has_entry(name) || runs_itself(name, recipe))
     }
 
-    /// Whether a justfile has a recipe of this name whose parameters are all optional, as in `test *flags mode="fast":`.
+    /// True if a justfile has a recipe of this name whose parameters are all optional, as in
+    /// `test *flags mode="fast":`.
     fn takes_no_arguments(&self, name: &str) -> bool {
         let first_parameter = self.text.lines().find_map(|line| {
             let rest = line.trim_start_matches('@').strip_prefix(name)?;
@@ -198,12 +206,13 @@ impl<'a> TaskFile<'a> {
                 .next()
                 .filter(|_| is_a_recipe)
         });
-        // Those that are required come first.
+        // Required parameters come first, so only the first one has to be checked.
         first_parameter
             .is_some_and(|first| first.is_empty() || first.starts_with('*') || first.contains('='))
     }
 }
 
+/// True if the recipe runs a program that has the target's own name, such as `./test`.
 fn runs_itself(name: &str, recipe: &[String]) -> bool {
     let programs = [format!("./{name}"), "./$@".to_owned()];
     simple_commands(&recipe.join("\n"))
@@ -212,7 +221,7 @@ fn runs_itself(name: &str, recipe: &[String]) -> bool {
         .any(|word| programs.contains(word))
 }
 
-/// As in `test: test.c`, which links a program and does not run it.
+/// True if the recipe only links a program and does not run it, as is usual for `test: test.c`.
 fn only_builds(name: &str, recipe: &[String]) -> bool {
     let is_idle = |line: &String| {
         line.trim().is_empty() || line.contains("-o $@") || line.contains(&format!("-o {name}"))

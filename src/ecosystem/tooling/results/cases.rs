@@ -1,26 +1,30 @@
-//! The tests that a log names, as many as fit. Failures have room of their own, so passes never crowd them out.
+//! Collects the tests that a log names, up to fixed limits. Failures have a limit of their own, so
+//! passing tests never crowd them out.
 
 use indexmap::IndexMap;
 
 use crate::model::gates::test_case::{Mark, TestCounts, TestStatus};
 use crate::model::text;
 
-/// The most that is read of one failure's message. Less is kept, once its secrets are redacted.
+/// At most this much of a failure's message is read. It is shortened further once its secrets are
+/// redacted.
 pub const MAX_READ_MESSAGE_BYTES: usize = 256 * 1024;
 const MAX_FAILURES: usize = 5000;
 const MAX_OTHERS: usize = 50_000;
-/// It applies separately to the names of failures, the names of other tests, and the messages.
+/// This limit applies separately to the names of failures, the names of other tests, and the
+/// messages.
 const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct CaseName {
-    /// Empty for none.
+    /// The test's suite, or an empty string if it has none.
     pub suite: String,
     pub test: String,
 }
 
 #[derive(Default)]
 pub struct Failure {
+    /// True if this is not a test, but something that failed to build, load or set up.
     pub is_load_error: bool,
     pub message: String,
 }
@@ -32,13 +36,14 @@ pub struct UnfailedCase {
     pub mark: Option<Mark>,
 }
 
+/// The tests that one invocation of a runner has named.
 #[derive(Default)]
 pub struct Cases {
     pub failures: IndexMap<CaseName, Failure>,
     pub others: Vec<UnfailedCase>,
-    /// The suites that passed as a whole, where the runner says so and names none of their tests.
+    /// The suites that passed as a whole, for runners that report this without naming the tests.
     pub passed_suites: Vec<String>,
-    /// The failure that [`Self::explain`] adds to.
+    /// The index of the failure whose message [`Self::explain`] adds to.
     current: Option<usize>,
     failure_bytes: usize,
     other_bytes: usize,
@@ -59,7 +64,8 @@ impl CaseName {
 }
 
 impl Cases {
-    /// Names a test. A failure that is named again stays one case, and is the one to be explained.
+    /// Records a test. A failure becomes the one whose message is being read. If it was recorded
+    /// before, it is not added twice.
     pub fn add(&mut self, suite: &str, test: &str, status: TestStatus) {
         if status == TestStatus::Failed {
             self.add_failure(CaseName::new(suite, test), Failure::default());
@@ -72,7 +78,7 @@ impl Cases {
         }
     }
 
-    /// Names something that did not build, import or set up.
+    /// Records something that failed to build, import or set up.
     pub fn add_load_error(&mut self, suite: &str, what: &str) {
         self.add_failure(
             CaseName::new(suite, what),
@@ -83,7 +89,7 @@ impl Cases {
         );
     }
 
-    /// Names a test that passed when it was tried again, and forgets its failure.
+    /// Records a test that passed on a retry, and removes its earlier failure.
     pub fn add_retried(&mut self, suite: &str, test: &str) {
         let name = CaseName::new(suite, test);
         self.failures.shift_remove(&name);
@@ -137,14 +143,16 @@ impl Cases {
         else {
             return;
         };
-        // A message that was begun is never cut for lack of room, since it could then end in half a secret.
+        // A message that has been begun is not cut at the overall limit, because it could then end
+        // in half a secret.
         if failure.message.is_empty() && self.message_bytes >= MAX_BYTES {
             return;
         }
         self.message_bytes += append_line(&mut failure.message, line);
     }
 
-    /// Drops what the current message holds if it is long, so that there is room for what matters more.
+    /// Empties the current message if it is long. This makes room for a more important line that
+    /// follows, such as a panic.
     pub fn make_room(&mut self) {
         if let Some((_, failure)) = self
             .current
@@ -155,11 +163,13 @@ impl Cases {
         }
     }
 
+    /// Ends the current failure's message. Further lines are dropped until another failure is
+    /// named.
     pub fn stop_explaining(&mut self) {
         self.current = None;
     }
 
-    /// Forgets a failure, and gives its message.
+    /// Removes a failure, and returns its message.
     pub fn take_message(&mut self, suite: &str, test: &str) -> String {
         self.current = None;
         let Some((name, failure)) = self
@@ -173,7 +183,7 @@ impl Cases {
         failure.message
     }
 
-    /// Names a failed test whose message is already known.
+    /// Records a failed test whose message is already known.
     pub fn add_explained(&mut self, suite: &str, test: &str, message: String) {
         self.add_failure(
             CaseName::new(suite, test),
@@ -184,7 +194,7 @@ impl Cases {
         );
     }
 
-    /// Whether there is no room for another failure.
+    /// True if there is no room for another failure.
     pub fn is_full(&self) -> bool {
         self.failures.len() >= MAX_FAILURES || self.failure_bytes >= MAX_BYTES
     }
@@ -200,6 +210,7 @@ impl Cases {
             .count() as i64
     }
 
+    /// Returns the number of named tests that have this status.
     pub fn named(&self, status: TestStatus) -> i64 {
         match status {
             TestStatus::Failed => self.failures.len() as i64,
@@ -211,7 +222,7 @@ impl Cases {
         }
     }
 
-    /// The counts of the tests that are named.
+    /// Counts the named tests by status.
     pub fn counts(&self) -> TestCounts {
         TestCounts {
             passed: self.named(TestStatus::Passed),
@@ -220,7 +231,8 @@ impl Cases {
         }
     }
 
-    /// Puts `package` in front of each suite, since two packages of a workspace may have tests of one name.
+    /// Puts `package` in front of each suite's name, because two packages of a workspace may have
+    /// tests of the same name.
     pub fn place_in(&mut self, package: &str) {
         let placed = |name: CaseName| CaseName {
             suite: match name.suite.as_str() {
@@ -255,7 +267,7 @@ impl Cases {
     }
 }
 
-/// Adds a line to a message as far as there is room, and says how many bytes that took.
+/// Adds a line to a message as far as there is room, and returns the number of bytes added.
 pub fn append_line(message: &mut String, line: &str) -> usize {
     let before = message.len();
     if before < MAX_READ_MESSAGE_BYTES {

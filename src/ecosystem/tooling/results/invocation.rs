@@ -1,28 +1,36 @@
-//! What one invocation of a runner said, or the sum of several.
+//! The results that a reader collects.
 
 use super::cases::Cases;
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
+/// The results of one invocation of a test runner, or the sum of several.
 #[derive(Default)]
 pub struct Invocation {
-    /// Empty until the output is known to be a runner's. Until then it counts for nothing.
+    /// The names of the runners. This is empty until the output is confirmed to be a runner's, and
+    /// until then the results are ignored.
     runners: Vec<&'static str>,
     pub cases: Cases,
+    /// The runner's own counts, if it printed them.
     pub counts: Option<TestCounts>,
+    /// True if the runner's output reached its normal end.
     pub finished: bool,
+    /// True if the runner may have left tests out, as after a crash or under a fail-fast flag.
     pub stopped_early: bool,
-    /// For a runner that says `ok` and gives no counts.
+    /// True if some tests passed. This matters for a runner that prints `ok` without any counts.
     pub some_passed: bool,
-    /// Whether all that was printed between its first line and its last is known to be its own.
+    /// True if everything between the runner's first and last line is known to be its own output.
+    /// Any other test run in there was then printed by one of its tests, and is ignored.
     pub encloses: bool,
-    /// Whether a build tool left tests out because their results from an earlier run still hold.
+    /// True if a build tool left out tests because their results from an earlier run are still up
+    /// to date.
     pub reuses_results: bool,
-    /// Whether no blank line has come before it or in it. Some tools drop them from the output that they pass on.
+    /// True if the stream has had no blank line so far. Some workspace tools drop blank lines from
+    /// the output that they pass on.
     pub lacks_blank_lines: bool,
 }
 
 impl Invocation {
-    /// Says that the output is this runner's.
+    /// Confirms that the output is this runner's.
     pub fn confirm(&mut self, runner: &'static str) {
         self.runners.clear();
         self.runners.push(runner);
@@ -32,7 +40,8 @@ impl Invocation {
         !self.runners.is_empty()
     }
 
-    /// Takes the runner's closing summary, which outranks any line that seemed to name a failure.
+    /// Records the runner's closing summary. If it counts no failures, any lines that seemed to
+    /// name one are disregarded.
     pub fn summarize(&mut self, runner: &'static str, counts: TestCounts) {
         self.confirm(runner);
         self.counts = Some(counts);
@@ -43,7 +52,7 @@ impl Invocation {
         }
     }
 
-    /// Whether the cases are just those that the summary counts.
+    /// True if the named tests add up to exactly the summary's counts.
     pub fn names_every_test(&self) -> bool {
         self.counts == Some(self.cases.counts())
     }
@@ -52,6 +61,7 @@ impl Invocation {
         &self.runners
     }
 
+    /// Adds the results of another invocation. One that was never confirmed adds no tests.
     pub fn add(&mut self, mut other: Self) {
         self.reuses_results |= other.reuses_results;
         other.reuses_results = self.reuses_results;

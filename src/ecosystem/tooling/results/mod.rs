@@ -1,4 +1,5 @@
-//! What the readers of all test runners share, and the reader of TAP, which belongs to no language.
+//! The code that the readers of all test runners share, and the reader of TAP, which belongs to no
+//! one language.
 
 pub mod cases;
 pub mod invocation;

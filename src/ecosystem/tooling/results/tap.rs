@@ -1,4 +1,15 @@
-//! The Test Anything Protocol, as node:test, tape and others print it.
+//! Reads the Test Anything Protocol, as node:test, tape and others print it. TAP calls each result
+//! line a test point.
+//!
+//! ```text
+//! TAP version 13
+//! not ok 1 - adds
+//!   ---
+//!   error: expected 5
+//!   ...
+//! ok 2 - prints # SKIP
+//! 1..2
+//! ```
 
 use super::cases::{CaseName, Failure, append_line};
 use super::invocation::Invocation;
@@ -10,7 +21,8 @@ use crate::model::gates::test_case::{TestCounts, TestStatus};
 pub static FORMAT: OutputFormat =
     OutputFormat::of::<Tap>(&["TAP version ", "\n1..", "\nok 1", "not ok 1"]);
 
-/// Without a header, so many lines that are not TAP show that `ok 1` or `1..3` was something else.
+/// If there was no header, this many lines in a row that are not TAP show that `ok 1` or `1..3` was
+/// something else.
 const MAX_OTHER_LINES: u32 = 1000;
 
 #[derive(Default)]
@@ -18,18 +30,19 @@ pub struct Tap {
     has_header: bool,
     is_node: bool,
     planned: Option<i64>,
-    /// Test points outside any subtest.
+    /// The number of test points outside any subtest.
     points: i64,
     counts: TestCounts,
     outline: GroupTitles,
-    /// tape names a test in a comment before its assertions.
+    /// The last comment. tape names a test in a comment before its assertions.
     last_comment: String,
     has_subtests: bool,
     /// The last test point, whose diagnostics may follow.
     point: Option<Point>,
     /// The indentation of the open YAML block.
     yaml_indent: Option<usize>,
-    /// The comments since the last test point, where node puts the error of a file that did not load.
+    /// The comments since the last test point. Node prints the error of a file that did not load
+    /// there.
     comments: String,
     other_lines: u32,
 }
@@ -101,7 +114,8 @@ impl Reader for Tap {
 }
 
 impl Tap {
-    /// Points are numbered in order, so one that a test printed is usually out of place.
+    /// True if a point with this number can be the next one. Points are numbered in order, so one
+    /// that a test printed usually does not fit.
     fn is_next(&self, indent: usize, place: Option<i64>) -> bool {
         match (indent, place) {
             (0, Some(place)) => place == self.points + 1,
@@ -117,7 +131,7 @@ impl Tap {
             .split_once(" # ")
             .or(rest.strip_prefix("# ").map(|directive| ("", directive)))
             .unwrap_or((rest, ""));
-        // `EXPE` begins `EXPECTED FAILURE`.
+        // `EXPE` is the start of `EXPECTED FAILURE`.
         let is_excused = directive
             .get(..4)
             .is_some_and(|word| ["SKIP", "TODO", "EXPE"].contains(&&*word.to_ascii_uppercase()));
@@ -181,7 +195,8 @@ impl Tap {
         }
     }
 
-    /// False for a line outside a YAML block.
+    /// Reads a line of the YAML block after a test point. Returns false if the line is outside such
+    /// a block.
     fn read_yaml(&mut self, indent: usize, text: &str, line: &str) -> bool {
         let Some(point) = &mut self.point else {
             return false;
@@ -206,7 +221,7 @@ impl Tap {
         true
     }
 
-    /// A comment, or a line that is not TAP.
+    /// Reads a comment, or a line that is not TAP.
     fn read_remark(&mut self, line: &str) {
         let comment = line.strip_prefix("# ");
         if self.has_header
@@ -237,7 +252,7 @@ fn plan(line: &str) -> Option<i64> {
     number(rest.split_once(" #").map_or(rest, |(count, _reason)| count))
 }
 
-/// Whether it is ok, its number and the rest of `not ok 2 - adds # TODO`.
+/// Splits a line such as `not ok 2 - adds # TODO` into whether it is ok, its number, and the rest.
 fn point(text: &str) -> Option<(bool, Option<i64>, &str)> {
     let (ok, rest) = text
         .strip_prefix("not ")
@@ -250,7 +265,7 @@ fn point(text: &str) -> Option<(bool, Option<i64>, &str)> {
     };
     let (first, after) = rest.split_once(' ').unwrap_or((rest, ""));
     let (place, rest) = number(first).map_or((None, rest), |place| (Some(place), after));
-    // Go's `ok` for a package is followed by a tab.
+    // Go also prints `ok` for a package, but follows it with a tab.
     Some((ok, place, rest.strip_prefix("- ").unwrap_or(rest))).filter(|_| !rest.starts_with(" \t"))
 }
 

@@ -1,26 +1,32 @@
-//! Tools that run the tests of several packages, and put the output of all into one log.
+//! Describes the tools that run the tests of several packages and mix their output in one log. A
+//! task is the run of one package's tests.
 
-/// How one such tool shows whose lines are whose.
+/// The way in which one such tool shows which task a line belongs to.
 pub struct TaskFormat {
-    /// The start of a line that must have come before `mark` is asked. Empty if the marks speak for themselves.
+    /// If this is not empty, `mark` is called only after a line has begun with it. Use it for a
+    /// tool whose marks could be mistaken for other output.
     pub header: &'static str,
-    /// What the line says of the tasks, if anything. This sees most lines of every log, so it must be quick to say no.
+    /// Returns what a line says about the tasks, if anything. This is called for most lines of
+    /// every log, so it must reject a line quickly.
     pub mark: fn(&str) -> Option<TaskMark>,
-    /// Text that the tool prints at or before its first mark. It ends the skimming of a long log.
+    /// Texts that the tool prints at or before its first mark. They end the skimming of a long log.
     pub signs: &'static [&'static str],
 }
 
+/// What a line of such a tool says about its tasks.
 pub enum TaskMark {
     /// A package's task begins.
     Begins {
-        /// It goes in front of the suite of each of the task's tests, so it must be the same in every run.
+        /// The package's name. It goes in front of the suite of each test, so it must be the same
+        /// in every run.
         package: String,
-        /// What the task's lines begin with, such as `web:test:`. One space after it is dropped too.
+        /// The prefix of the task's lines, such as `web:test:`. One space after it is dropped too.
         prefix: Option<String>,
-        /// Whether the lines that have no prefix are the task's too, until the next task begins or this one ends.
+        /// True if lines without a prefix also belong to this task, until it ends or the next one
+        /// begins.
         owns_plain_lines: bool,
     },
-    /// The lines that have no prefix belong to no task any longer.
+    /// The current task has ended, so lines without a prefix no longer belong to it.
     Ends,
     /// The tool stopped at a failure, so the tests of other packages may not have run.
     GivesUp,

@@ -1,8 +1,8 @@
-//! Picking apart the lines that runners print.
+//! Helpers that take apart the lines that test runners print.
 
 use crate::model::text;
 
-/// The number before `label` in a list such as `2 failed, 5 passed`; 0 if there is none.
+/// Returns the number before `label` in a list such as `2 failed, 5 passed`, or 0 if there is none.
 pub fn count_of(list: &str, label: &str) -> i64 {
     let number_before = |(at, _)| {
         let before = list[..at].strip_suffix(' ')?;
@@ -13,7 +13,7 @@ pub fn count_of(list: &str, label: &str) -> i64 {
         .unwrap_or(0)
 }
 
-/// A count. It is small enough for a few of them to be added.
+/// Parses a count. It is limited to 32 bits, so that adding several counts cannot overflow.
 pub fn number(digits: &str) -> Option<i64> {
     if digits.starts_with('+') {
         return None;
@@ -21,19 +21,19 @@ pub fn number(digits: &str) -> Option<i64> {
     digits.parse::<u32>().ok().map(i64::from)
 }
 
-/// The number and the title in `2) cart adds`.
+/// Splits `2) cart adds` into its number and its title.
 pub fn numbered(text: &str) -> Option<(i64, &str)> {
     let (place, title) = text.split_once(") ")?;
     Some((number(place)?, title))
 }
 
-/// The number of spaces that begin a line, and the rest.
+/// Returns the number of spaces at the start of a line, and the rest of the line.
 pub fn indented(line: &str) -> (usize, &str) {
     let spaces = line.bytes().take_while(|&byte| byte == b' ').count();
     (spaces, &line[spaces..])
 }
 
-/// A title without the time after it, as in `adds (12 ms)` or `adds (0.3s)`.
+/// Removes the time from the end of a title such as `adds (12 ms)` or `adds (0.3s)`.
 pub fn without_duration(title: &str) -> &str {
     let is_duration = |time: &str| {
         let unit = time.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
@@ -48,7 +48,8 @@ pub fn without_duration(title: &str) -> &str {
     }
 }
 
-/// The title of a line such as `==== title ====`, drawn with `mark`.
+/// Returns the title in a line such as `==== title ====`, where `mark` is the character on both
+/// sides.
 pub fn framed(line: &str, mark: char) -> Option<&str> {
     let inner = line
         .strip_prefix(mark)?
@@ -57,7 +58,7 @@ pub fn framed(line: &str, mark: char) -> Option<&str> {
     inner.strip_prefix(' ')?.strip_suffix(' ')
 }
 
-/// Whether a shell command has this word.
+/// True if a shell command contains this word.
 pub fn has_word(command: &str, word: &str) -> bool {
     command
         .split(|c: char| c.is_whitespace() || "'\";&|()=:".contains(c))
@@ -80,7 +81,7 @@ impl GroupTitles {
         }
     }
 
-    /// Leaves the groups at `indent` and deeper, and gives the title of the one at `indent`.
+    /// Leaves the groups at `indent` and deeper, and returns the title of the one at `indent`.
     pub fn leave(&mut self, indent: usize) -> Option<String> {
         let outer = self.0.partition_point(|(depth, _)| *depth < indent);
         self.0
@@ -90,7 +91,7 @@ impl GroupTitles {
             .map(|(_, title)| title)
     }
 
-    /// The groups around a line at `indent`, outermost first.
+    /// Returns the titles of the groups around a line at `indent`, outermost first.
     pub fn titles(&self, indent: usize) -> impl Iterator<Item = &str> {
         self.0
             .iter()
@@ -103,7 +104,7 @@ impl GroupTitles {
     }
 }
 
-/// Whether `name` is the path of a JavaScript or TypeScript file.
+/// True if `name` is the path of a JavaScript or TypeScript file.
 pub fn is_script(name: &str) -> bool {
     let extensions = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
     let is_path = name.starts_with('/') || !name.contains(' ');
