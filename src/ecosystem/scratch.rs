@@ -21,7 +21,7 @@ use globset::{GlobBuilder, GlobSet};
 use super::ECOSYSTEMS;
 
 /// What one ecosystem needs in a scratch checkout. Fill in the fields that apply, and take the rest
-/// from [`ScratchKnowledge::NOTHING`].
+/// from [`ScratchKnowledge::NONE`].
 pub struct ScratchKnowledge {
     /// Folders of installed packages, such as `node_modules`. They are copied whole, and a new file
     /// in one never counts as the agent's work.
@@ -126,7 +126,7 @@ pub enum ScratchStep {
 }
 
 impl ScratchKnowledge {
-    pub const NOTHING: Self = Self {
+    pub const NONE: Self = Self {
         dependencies: &[],
         tool_output: &[],
         stale_output: &[],
@@ -154,7 +154,7 @@ static GENERAL: ScratchKnowledge = ScratchKnowledge {
         "build", "_build", "dist", "out", "obj", "target", "coverage",
     ],
     fixed_variables: &["HOME"],
-    ..ScratchKnowledge::NOTHING
+    ..ScratchKnowledge::NONE
 };
 
 /// Returns the knowledge of every ecosystem. All of it applies to every project, because a project

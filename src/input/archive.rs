@@ -125,11 +125,17 @@ fn require(holds: bool, problem: &str) -> Result<()> {
     }
 }
 
-/// True if the time is absent, or is written exactly as loopdb writes one.
-fn is_stamp(stamp: Option<&str>) -> bool {
-    stamp.is_none_or(|stamp| {
-        time::parse_time(stamp).is_some_and(|parsed| time::stamp(parsed) == stamp)
-    })
+/// Checks that a time is written exactly as loopdb writes one, because the digests hash its text.
+fn check_time(key: &str, written: Option<&str>) -> Result<()> {
+    match written {
+        Some(written) if time::parse_time(written).map(time::stamp).as_deref() != Some(written) => {
+            Err(Error::input(format!(
+                "its {key} is {:?}, but an archive's times have the form 2026-01-31T09:30:00Z",
+                text::clip(written, 40)
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 impl ArchiveCheck {
@@ -161,25 +167,25 @@ impl ArchiveCheck {
             return Ok(());
         };
         open.close_tick()?;
-        let whole = !open.is_damaged
+        let is_complete = !open.is_damaged
             && open.run.summary.tick_count == open.ticks
             && open.run.summary.digest == open.digest;
         let label = text::clip(&open.run.head.run_id, 60);
         require(
-            whole,
+            is_complete,
             &format!(
                 "run {label}, before this line, is not whole: it lacks ticks or evidence that it announces"
             ),
         )
     }
 
-    /// Checks the next entry. Pass `false` for `exact` once a line has been skipped, because the
-    /// counts in the archive's last line can then no longer match.
-    pub fn add(&mut self, entry: &Entry, exact: bool) -> Result<()> {
+    /// Checks the next entry. Pass `false` for `checks_counts` once a line has been skipped,
+    /// because the counts in the archive's last line can then no longer match.
+    pub fn add(&mut self, entry: &Entry, checks_counts: bool) -> Result<()> {
         if let Entry::SchemaVersion(version) = entry {
             require(
                 READABLE_FORMATS.contains(&version.as_str()),
-                "it names no format of an archive",
+                "its schema_version is not that of an archive",
             )?;
             let before = self.finish();
             *self = Self {
@@ -188,17 +194,16 @@ impl ArchiveCheck {
             };
             return before;
         }
-        let counts = self
-            .counts
-            .as_mut()
-            .ok_or_else(|| Error::input("it stands outside an archive"))?;
+        let counts = self.counts.as_mut().ok_or_else(|| {
+            Error::input("it comes before an archive's first line, or after its last")
+        })?;
         let outside_a_run = || Error::input("it belongs to no run");
         match entry {
             Entry::Issue { key, last_tick } => {
                 self.issue = None;
                 require(
                     issue::key(key, Vec::new)? == *key,
-                    "its issue key is not in its plain form",
+                    "its issue key is not written as loopdb writes it",
                 )?;
                 require(
                     (0..=MAX_NUMBER).contains(last_tick),
@@ -271,7 +276,7 @@ impl ArchiveCheck {
                         ticks: *ticks,
                     });
                 require(
-                    counted || !exact,
+                    counted || !checks_counts,
                     "the archive does not hold as many runs and ticks as it says",
                 )?;
             }
@@ -303,7 +308,7 @@ fn check_head(head: &RunHead, keel_record: Option<&str>) -> Result<()> {
             .is_some_and(|members| members.get("record_type").is_some());
         require(
             is_object && record.ends_with('}') && !record.contains(['\n', '\r']),
-            "its keel record is not a record",
+            "its keel record is not one line of keel's ledger",
         )?;
     }
     // keel's records have no times, so their orders come from a separate range.
@@ -312,11 +317,15 @@ fn check_head(head: &RunHead, keel_record: Option<&str>) -> Result<()> {
     } else {
         1..=MAX_ORDER
     };
-    let in_range = orders.contains(&head.order) && head.policy.max_iterations >= 1;
     require(
-        in_range && is_stamp(head.started_at.as_deref()),
-        "its order, time or budget is out of range",
-    )
+        orders.contains(&head.order),
+        "its run's order is out of range",
+    )?;
+    require(
+        head.policy.max_iterations >= 1,
+        "its run's budget is below 1",
+    )?;
+    check_time("started_at", head.started_at.as_deref())
 }
 
 /// Checks a start against the hash in its run's head or in its tick. If the start's output follows
@@ -358,10 +367,8 @@ impl RunBeingChecked {
         if let Some(problem) = chain::problem(&self.run, tick) {
             return Err(Error::input(problem));
         }
-        require(
-            tick.order <= MAX_ORDER && is_stamp(tick.recorded_at.as_deref()),
-            "its order or time is out of range",
-        )?;
+        require(tick.order <= MAX_ORDER, "its tick's order is out of range")?;
+        check_time("recorded_at", tick.recorded_at.as_deref())?;
         require(
             !tick
                 .files

@@ -13,7 +13,7 @@ const MAX_SEQUENCE_CHARS: u16 = 4096;
 /// Strips escapes from a stream by following a terminal's state machine. Unlike a terminal, it ends
 /// a sequence at any control character.
 #[derive(Default)]
-pub struct Stripper {
+pub struct EscapeStripper {
     state: State,
     sequence_chars: u16,
 }
@@ -34,10 +34,10 @@ fn may_hold_controls(text: &str) -> bool {
 }
 
 pub fn strip(text: &str) -> Cow<'_, str> {
-    Stripper::default().push(text)
+    EscapeStripper::default().push(text)
 }
 
-impl Stripper {
+impl EscapeStripper {
     pub fn push<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
         if self.state == State::Ground && !may_hold_controls(text) {
             return Cow::Borrowed(text);

@@ -43,7 +43,7 @@ const LINES_AFTER: usize = 12;
 const TRACEBACK_LINES: usize = 60;
 const MAX_LINE_BYTES: usize = 300;
 /// The lines around an error are looked for within this many bytes on each side.
-const REACH_BYTES: usize = 8 * 1024;
+const CONTEXT_BYTES: usize = 8 * 1024;
 const WINDOW_BYTES: usize = 256 * 1024;
 
 static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -58,7 +58,7 @@ static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
 pub struct FirstErrors {
     window: String,
     /// The number of bytes at the start of `window` that have been searched or quoted already.
-    done: usize,
+    searched_bytes: usize,
     signs_seen: u32,
     errors: Vec<LoggedError>,
     at_log_level: Vec<LoggedError>,
@@ -74,13 +74,13 @@ impl FirstErrors {
         if self.window.len() >= WINDOW_BYTES {
             self.search(
                 self.window
-                    .floor_char_boundary(self.window.len() - REACH_BYTES),
+                    .floor_char_boundary(self.window.len() - CONTEXT_BYTES),
             );
             let dropped = self
                 .window
-                .floor_char_boundary(self.done.saturating_sub(REACH_BYTES));
+                .floor_char_boundary(self.searched_bytes.saturating_sub(CONTEXT_BYTES));
             self.window.drain(..dropped);
-            self.done -= dropped;
+            self.searched_bytes -= dropped;
         }
     }
 
@@ -100,13 +100,14 @@ impl FirstErrors {
     fn search(&mut self, end: usize) {
         while !self.has_enough()
             && let Some(sign) = SEARCHER
-                .find(&self.window[self.done..])
-                .filter(|sign| self.done + sign.start() < end)
+                .find(&self.window[self.searched_bytes..])
+                .filter(|sign| self.searched_bytes + sign.start() < end)
         {
             self.signs_seen += 1;
-            self.done = self.keep_if_new(self.done + sign.start(), SIGNS[sign.pattern()]);
+            self.searched_bytes =
+                self.keep_if_new(self.searched_bytes + sign.start(), SIGNS[sign.pattern()]);
         }
-        self.done = self.done.max(end);
+        self.searched_bytes = self.searched_bytes.max(end);
     }
 
     /// Keeps the error whose `sign` is at the offset `at`, unless it repeats an earlier one.
@@ -118,24 +119,16 @@ impl FirstErrors {
         if is_capitals && (before.ends_with(is_in_a_name) || after[sign.len()..].starts_with('_')) {
             return at + sign.len();
         }
-        let start = at
-            - text::tail(before, MAX_LINE_BYTES)
-                .rsplit('\n')
-                .next()
-                .unwrap_or_default()
-                .len();
-        let line_end = at
-            + text::head(after, MAX_LINE_BYTES)
-                .split('\n')
-                .next()
-                .unwrap_or_default()
-                .len();
+        let start_of_line = text::tail(before, MAX_LINE_BYTES).rsplit('\n').next();
+        let rest_of_line = text::head(after, MAX_LINE_BYTES).split('\n').next();
+        let start = at - start_of_line.unwrap_or_default().len();
+        let line_end = at + rest_of_line.unwrap_or_default().len();
         let line = &self.window[start..line_end];
-        let is_logged = sign == LOG_LEVEL
+        let is_a_log_line = sign == LOG_LEVEL
             && SEARCHER
                 .find_iter(line)
                 .all(|other| SIGNS[other.pattern()] == LOG_LEVEL);
-        let (kept, most) = if is_logged {
+        let (kept, most) = if is_a_log_line {
             (&mut self.at_log_level, MAX_AT_LOG_LEVEL)
         } else {
             (&mut self.errors, MAX_ERRORS)
@@ -147,32 +140,10 @@ impl FirstErrors {
         {
             return line_end;
         }
-        let lines_after = if sign.starts_with("Traceback") {
-            TRACEBACK_LINES
-        } else {
-            LINES_AFTER
-        };
-        let earlier = text::tail(&self.window[..start], REACH_BYTES)
-            .lines()
-            .rev()
-            .take(LINES_BEFORE);
-        let mut lines: Vec<&str> = earlier.take_while(|line| !text::is_blank(line)).collect();
-        lines.reverse();
-        lines.push(line);
-        let mut end = line_end;
-        let mut later = text::head(&self.window[line_end..], REACH_BYTES).split_inclusive('\n');
-        end += later.next().map_or(0, str::len);
-        for line in later
-            .take(lines_after)
-            .take_while(|line| !text::is_blank(line))
-        {
-            lines.push(line.trim_end());
-            end += line.len();
-            if lines_after == TRACEBACK_LINES && !line.starts_with(' ') {
-                break;
-            }
-        }
-        let lines: Vec<String> = lines
+        let is_traceback = sign.starts_with("Traceback");
+        let (following, bytes_taken) = lines_after(&self.window[line_end..], is_traceback);
+        let lines: Vec<String> = [lines_before(&self.window[..start]), vec![line], following]
+            .concat()
             .into_iter()
             .map(|line| text::clip(line, 2 * MAX_LINE_BYTES))
             .collect();
@@ -181,8 +152,48 @@ impl FirstErrors {
             with_context: lines.join("\n"),
         });
         // The lines after a mere log line are searched too, because they may hold a real error.
-        if is_logged { line_end } else { end }
+        if is_a_log_line {
+            line_end
+        } else {
+            line_end + bytes_taken
+        }
     }
+}
+
+/// Returns the lines to quote from the text before an error, back to a blank line.
+fn lines_before(before: &str) -> Vec<&str> {
+    let nearest_first = text::tail(before, CONTEXT_BYTES).lines().rev();
+    let mut lines: Vec<&str> = nearest_first
+        .take(LINES_BEFORE)
+        .take_while(|line| !text::is_blank(line))
+        .collect();
+    lines.reverse();
+    lines
+}
+
+/// Returns the lines to quote from the text after an error, up to a blank line, and the number of
+/// bytes that they use up. `after` begins on the error's own line.
+fn lines_after(after: &str, is_traceback: bool) -> (Vec<&str>, usize) {
+    let most = if is_traceback {
+        TRACEBACK_LINES
+    } else {
+        LINES_AFTER
+    };
+    let mut remaining = text::head(after, CONTEXT_BYTES).split_inclusive('\n');
+    let mut bytes_taken = remaining.next().map_or(0, str::len);
+    let mut lines = Vec::new();
+    for line in remaining
+        .take(most)
+        .take_while(|line| !text::is_blank(line))
+    {
+        lines.push(line.trim_end());
+        bytes_taken += line.len();
+        // A traceback ends with its first unindented line, which names the exception.
+        if is_traceback && !line.starts_with(' ') {
+            break;
+        }
+    }
+    (lines, bytes_taken)
 }
 
 fn differs_only_in_digits(one: &str, other: &str) -> bool {
@@ -211,7 +222,7 @@ mod tests {
     #[test]
     fn an_error_is_found_whole_wherever_a_window_ends() {
         let error = "In function main:\na.c:3:9: error: no such name\n    3 | int a = b;";
-        for edge in [WINDOW_BYTES - REACH_BYTES, WINDOW_BYTES] {
+        for edge in [WINDOW_BYTES - CONTEXT_BYTES, WINDOW_BYTES] {
             for before in (edge - 70..edge).step_by(3) {
                 let log = format!(
                     "{}\n\n{error}\n\n{}",

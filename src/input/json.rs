@@ -14,6 +14,9 @@ use crate::model::text;
 
 const MAX_NESTING: usize = 100;
 
+/// Advice for JSON that a person may have typed, which names the usual mistakes.
+pub const SYNTAX_HINT: &str = "JSON needs double quotes, and allows no comments or trailing commas";
+
 /// One value of a document that is known to be valid JSON.
 #[derive(Clone, Copy)]
 pub struct Json<'a>(&'a RawValue);
@@ -38,12 +41,11 @@ pub fn not_json(error: serde_json::Error) -> Error {
 /// dropped, because it is always 1.
 pub fn line_error(error: serde_json::Error) -> Error {
     let message = error.to_string();
-    let cause = text::clip(
-        message
-            .rsplit_once(" at line ")
-            .map_or(&message, |(cause, _)| cause),
-        200,
-    );
+    let without_position = message
+        .rsplit_once(" at line ")
+        .map_or(message.as_str(), |(cause, _)| cause);
+    let cause =
+        text::clip(without_position, 200).replace("expected i64", "expected a whole number");
     let what = if error.is_data() {
         "unexpected content"
     } else {
@@ -113,7 +115,7 @@ impl<'a> Json<'a> {
     }
 
     /// Returns the start of the value's text, for quoting in an error message.
-    pub fn shown(self) -> String {
+    pub fn quoted(self) -> String {
         text::clip(self.source(), 40)
     }
 

@@ -56,11 +56,10 @@ pub fn parse(
     let mut suites: Vec<(usize, String)> = Vec::new();
     loop {
         buffer.clear();
-        let event = reader.read_event_into(&mut buffer);
-        match (
-            event.map_err(|error| format!("{error} at byte {}", reader.error_position()))?,
-            &mut open,
-        ) {
+        let event = reader
+            .read_event_into(&mut buffer)
+            .map_err(|error| format!("{error} at byte {}", reader.error_position()))?;
+        match (event, &mut open) {
             (Event::Start(element), _) => {
                 let name = element.local_name();
                 match (name.as_ref(), &mut open) {
@@ -84,10 +83,12 @@ pub fn parse(
                             .map(|(_, name)| name.as_str())
                             .collect::<Vec<_>>()
                             .join(" > ");
-                        let case = listed_case(&element, &suite, paths, redactor);
+                        let case = case_from_attributes(&element, &suite, paths, redactor);
                         open = Some(OpenCase::new(case, depth, cases.last()));
                     }
-                    (child, Some(case)) if depth == case.depth + 1 => case.enter(child, &element),
+                    (child, Some(case)) if depth == case.depth + 1 => {
+                        case.enter_child(child, &element)
+                    }
                     _ => {}
                 }
                 depth += 1;
@@ -100,7 +101,7 @@ pub fn parse(
                         .map(|case| case.finish(redactor)),
                 );
                 if let Some(case) = open.as_mut().filter(|case| depth == case.depth + 1) {
-                    case.leave();
+                    case.leave_child();
                 }
             }
             (Event::Text(text), Some(case)) => case.add_text(&text.xml10_content()),
@@ -161,14 +162,14 @@ fn attribute(element: &BytesStart, name: &str) -> String {
 
 /// Makes a case from the attributes of a `<testcase>`. Its child elements may change the status
 /// later.
-fn listed_case(
+fn case_from_attributes(
     element: &BytesStart,
     suite: &str,
     paths: &Relativizer,
     redactor: &Redactor,
 ) -> TestCase {
     let (class, name) = (attribute(element, "classname"), attribute(element, "name"));
-    let stands_in = tooling::all().any(|tools| (tools.is_junit_stand_in)(&class, &name));
+    let is_a_stand_in = tooling::all().any(|tools| (tools.is_junit_stand_in)(&class, &name));
     // GoogleTest and CTest mark a disabled test with this attribute, and write no `<skipped>`.
     let is_disabled = matches!(attribute(element, "status").as_str(), "notrun" | "disabled");
     let status = if is_disabled {
@@ -186,7 +187,7 @@ fn listed_case(
         duration_ms: seconds
             .filter(|seconds| (0.0..1e9).contains(seconds))
             .map(|s| (s * 1000.0).round() as i64),
-        mark: stands_in.then_some(Mark::LoadError),
+        mark: is_a_stand_in.then_some(Mark::LoadError),
         ..test_text::named_case(&full_name, suite, status, paths, redactor)
     }
 }
@@ -204,7 +205,7 @@ impl OpenCase {
     }
 
     /// Handles the start of a child element, such as `<failure>` or `<skipped>`.
-    fn enter(&mut self, child: &str, element: &BytesStart) {
+    fn enter_child(&mut self, child: &str, element: &BytesStart) {
         match child {
             "failure" | "error" => {
                 self.case.status = TestStatus::Failed;
@@ -237,7 +238,7 @@ impl OpenCase {
     }
 
     /// Handles the end of a child element. The text of a failure is added to the case's message.
-    fn leave(&mut self) {
+    fn leave_child(&mut self) {
         let Some((summary, body)) = self.failure.take() else {
             return;
         };
@@ -246,14 +247,12 @@ impl OpenCase {
             body.trim(),
         );
         // Some runners repeat the summary at the start of the body.
-        for part in [
-            if body.starts_with(summary) {
-                ""
-            } else {
-                summary
-            },
-            body,
-        ] {
+        let summary = if body.starts_with(summary) {
+            ""
+        } else {
+            summary
+        };
+        for part in [summary, body] {
             if !part.is_empty() && self.message.len() < MAX_READ_MESSAGE_BYTES {
                 if !self.message.is_empty() {
                     self.message.push('\n');

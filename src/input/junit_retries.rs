@@ -12,25 +12,25 @@ pub fn merge(cases: Vec<TestCase>, gate_is_green: bool) -> Vec<TestCase> {
     let mut listings: HashMap<_, Vec<usize>> = HashMap::new();
     let has_run =
         |case: &TestCase| case.status != TestStatus::Skipped && case.mark != Some(Mark::LoadError);
-    for (place, case) in cases.iter().enumerate().filter(|(_, case)| has_run(case)) {
+    for (index, case) in cases.iter().enumerate().filter(|(_, case)| has_run(case)) {
         listings
             .entry((&case.name, &case.suite, &case.variant))
             .or_default()
-            .push(place);
+            .push(index);
     }
     let repeated: Vec<Vec<usize>> = listings
         .into_values()
-        .filter(|places| places.len() > 1)
+        .filter(|indexes| indexes.len() > 1)
         .collect();
     let mut cases: Vec<Option<TestCase>> = cases.into_iter().map(Some).collect();
-    for places in repeated {
-        let attempts: Vec<&TestCase> = places
+    for indexes in repeated {
+        let attempts: Vec<&TestCase> = indexes
             .iter()
-            .filter_map(|&place| cases[place].as_ref())
+            .filter_map(|&index| cases[index].as_ref())
             .collect();
         if let Some(outcome) = outcome(&attempts, gate_is_green) {
-            places.iter().for_each(|&place| cases[place] = None);
-            cases[places[0]] = Some(outcome);
+            indexes.iter().for_each(|&index| cases[index] = None);
+            cases[indexes[0]] = Some(outcome);
         }
     }
     cases.into_iter().flatten().collect()

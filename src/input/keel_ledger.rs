@@ -76,13 +76,14 @@ struct Loop {
 /// Parses a line. If it is refused because of Python's lone surrogates, those are replaced and it
 /// is parsed again.
 pub fn parse<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
-    parse_strictly(line, redactor).or_else(|error| {
-        Ok(
-            match parse_strictly(&json::mend_surrogates(line).ok_or(error)?, redactor)? {
-                Line::Run(run, record) => Line::Run(run, record.into_owned().into()),
-                Line::OtherType(kind) => Line::OtherType(kind),
-            },
-        )
+    let error = match parse_strictly(line, redactor) {
+        Ok(parsed) => return Ok(parsed),
+        Err(error) => error,
+    };
+    let mended = json::mend_surrogates(line).ok_or(error)?;
+    Ok(match parse_strictly(&mended, redactor)? {
+        Line::Run(run, record) => Line::Run(run, record.into_owned().into()),
+        Line::OtherType(kind) => Line::OtherType(kind),
     })
 }
 
@@ -131,7 +132,7 @@ fn parse_strictly<'a>(line: &'a str, redactor: &Redactor) -> Result<Line<'a>> {
     };
     let identity = Sha256::of(stored.as_bytes());
     let mut record_sha256 = identity;
-    if redactor.suspects(&stored) {
+    if redactor.may_match_json(&stored) {
         let mut value: Value = serde_json::from_str(&stored).map_err(json::line_error)?;
         redactor.redact_json(&mut value);
         stored = value.to_string().into();

@@ -82,7 +82,7 @@ impl<'a> LineStream<'a> {
         let (text, mut from, mut clean) = (&self.text[..end], self.released, String::new());
         for hit in self
             .redactor
-            .hits(text)
+            .find_secrets(text)
             .into_iter()
             .filter(|hit| hit.secret.end > self.released)
         {

@@ -10,7 +10,7 @@ pub struct Lines<R> {
     line: Vec<u8>,
     number: u64,
     /// True if the last line was too long, and the rest of it has yet to be skipped.
-    overlong: bool,
+    is_in_a_long_line: bool,
 }
 
 impl<R: Read> Lines<R> {
@@ -19,7 +19,7 @@ impl<R: Read> Lines<R> {
             reader: BufReader::with_capacity(1 << 18, reader),
             line: Vec::new(),
             number: 0,
-            overlong: false,
+            is_in_a_long_line: false,
         }
     }
 
@@ -27,7 +27,7 @@ impl<R: Read> Lines<R> {
     /// line, so the caller can go on reading after it.
     pub fn read(&mut self) -> Result<Option<(u64, Result<&str>)>> {
         let unreadable = |cause| decode::cannot_read("the input", cause);
-        if std::mem::take(&mut self.overlong) {
+        if std::mem::take(&mut self.is_in_a_long_line) {
             self.reader.skip_until(b'\n').map_err(unreadable)?;
         }
         loop {
@@ -42,14 +42,14 @@ impl<R: Read> Lines<R> {
             }
             self.number += 1;
             if self.line.len() as u64 > IMPORTED_LINE.bytes && !self.line.ends_with(b"\n") {
-                self.overlong = true;
+                self.is_in_a_long_line = true;
                 return Ok(Some((
                     self.number,
                     Err(Error::input(IMPORTED_LINE.exceeded())),
                 )));
             }
-            if !content(&self.line).is_empty() {
-                let text = std::str::from_utf8(content(&self.line));
+            if !trimmed(&self.line).is_empty() {
+                let text = std::str::from_utf8(trimmed(&self.line));
                 return Ok(Some((self.number, text.map_err(|_| not_text(&self.line)))));
             }
         }
@@ -73,10 +73,7 @@ fn not_text(line: &[u8]) -> Error {
 
 /// Returns a line without the white space around it. A byte-order mark is removed too, because
 /// archives may be joined with `cat`.
-fn content(line: &[u8]) -> &[u8] {
-    let line = line
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(line)
-        .trim_ascii();
-    line.strip_suffix(b"\x1a").unwrap_or(line)
+fn trimmed(line: &[u8]) -> &[u8] {
+    let without_mark = line.strip_prefix("\u{feff}".as_bytes());
+    without_mark.unwrap_or(line).trim_ascii()
 }

@@ -63,9 +63,9 @@ pub fn read(log: &str, root: &Path) -> Vec<LintFinding> {
         match read_line(text, previous, heading) {
             LogLine::Finding { .. } if findings.len() == LintFinding::MAX_KEPT => break,
             LogLine::Finding { path, line, rules } => {
-                let place = relative(path, root).zip(line.parse().ok());
-                is_about_the_last_finding = place.is_some();
-                findings.extend(place.map(|(path, line)| LintFinding { path, line, rules }));
+                let location = relative(path, root).zip(line.parse().ok());
+                is_about_the_last_finding = location.is_some();
+                findings.extend(location.map(|(path, line)| LintFinding { path, line, rules }));
             }
             LogLine::RulesOfTheLastFinding(rules) if is_about_the_last_finding => {
                 if let Some(last) = findings.last_mut() {

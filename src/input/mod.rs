@@ -16,7 +16,6 @@ pub mod keel_ledger;
 pub mod line_stream;
 pub mod lines;
 pub mod lint_findings;
-mod misspellings;
 pub mod patch_secrets;
 pub mod redact;
 pub mod remote_files;

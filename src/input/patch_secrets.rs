@@ -91,7 +91,7 @@ fn secrets_of_side(lines: &[&str], sign: char, redactor: &Redactor) -> Vec<(usiz
             text += content;
         }
     }
-    let hits = redactor.hits(&text);
+    let hits = redactor.find_secrets(&text);
     // This call only counts the secrets. The caller replaces them line by line.
     redactor.apply(&text, &hits, &mut |_| {});
     let mut hidden = Vec::new();

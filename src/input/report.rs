@@ -18,7 +18,7 @@ use crate::model::text;
 /// This much of a gate's `error` is kept in the ledger, which is never pruned. The whole text is
 /// kept as evidence.
 const MAX_ERROR_CHARS: usize = 500;
-const SHAPES: &str = r#"a report is a list such as [{"gate": "test", "ok": true}], {"gate_outcomes": [...]}, or what `keel ship --json` prints"#;
+const SHAPES_HINT: &str = r#"a report is a list such as [{"gate": "test", "ok": true}], {"gate_outcomes": [...]}, or what `keel ship --json` prints"#;
 
 /// The fields that decide whether a gate is green.
 const DECIDING_FIELDS: [&str; 7] = [
@@ -43,15 +43,19 @@ pub fn parse(document: &str, redactor: &Redactor) -> Result<Vec<GateRun>> {
     if text::is_blank(document) {
         return Err(no_gates());
     }
-    let (outcomes, plan) = locate(json::parse(document).map_err(|error| error.hint(SHAPES))?)?;
+    let report =
+        json::parse(document).map_err(|error| error.hint(json::SYNTAX_HINT).hint(SHAPES_HINT))?;
+    let (outcomes, plan) = outcomes_and_plan(report)?;
     let (outcomes, plan) = (bounded_list(outcomes, "gate_outcomes")?, read_plan(plan)?);
     if outcomes.is_empty() {
         return Err(no_gates());
     }
-    let read = |(place, outcome): (usize, Json)| {
-        let numbered = |error: Error| error.at(format_args!("gate number {}", place + 1));
-        let not_an_object =
-            || Error::input(format!("it must be an object, not {}", outcome.shown())).hint(SHAPES);
+    let read = |(index, outcome): (usize, Json)| {
+        let numbered = |error: Error| error.at(format_args!("gate number {}", index + 1));
+        let not_an_object = || {
+            Error::input(format!("it must be an object, not {}", outcome.quoted()))
+                .hint(SHAPES_HINT)
+        };
         let outcome = outcome
             .as_object()
             .ok_or_else(not_an_object)
@@ -59,8 +63,8 @@ pub fn parse(document: &str, redactor: &Redactor) -> Result<Vec<GateRun>> {
         let id = read_id(&outcome).map_err(numbered)?;
         let planned = plan.get(&id).map_or(&[][..], Vec::as_slice);
         let id = redactor.clean(&id);
-        unambiguous(outcome)
-            .and_then(well_spelled)
+        reject_repeated_keys(outcome)
+            .and_then(reject_misspelled_fields)
             .and_then(|outcome| read_outcome(&id, &outcome, planned, redactor))
             .map_err(|error| error.at(format_args!("gate {}", text::clip(&id, 80))))
     };
@@ -68,17 +72,17 @@ pub fn parse(document: &str, redactor: &Redactor) -> Result<Vec<GateRun>> {
 }
 
 /// Finds the list of outcomes in a report of any shape, and the plan if there is one.
-fn locate(document: Json<'_>) -> Result<(Json<'_>, Option<Json<'_>>)> {
+fn outcomes_and_plan(document: Json<'_>) -> Result<(Json<'_>, Option<Json<'_>>)> {
     if document.is_list() {
         return Ok((document, None));
     }
-    let no_outcomes = || Error::input("it has no gate_outcomes").hint(SHAPES);
-    let top = unambiguous(document.as_object().ok_or_else(no_outcomes)?)?;
+    let no_outcomes = || Error::input("it has no gate_outcomes").hint(SHAPES_HINT);
+    let top = reject_repeated_keys(document.as_object().ok_or_else(no_outcomes)?)?;
     let inside = |outer, name| -> Result<Option<Json>> {
         let object = top
             .get(outer)
             .and_then(Json::as_object)
-            .map(unambiguous)
+            .map(reject_repeated_keys)
             .transpose()?;
         Ok(object.and_then(|object| object.get(name)))
     };
@@ -93,7 +97,7 @@ fn locate(document: Json<'_>) -> Result<(Json<'_>, Option<Json<'_>>)> {
 }
 
 /// Fails if the object has a key twice, because JSON readers disagree on which value counts.
-fn unambiguous(object: Object<'_>) -> Result<Object<'_>> {
+fn reject_repeated_keys(object: Object<'_>) -> Result<Object<'_>> {
     match object.repeated_key() {
         Some(key) => Err(
             Error::input(format!("the field {} stands twice", text::clip(key, 80)))
@@ -105,7 +109,7 @@ fn unambiguous(object: Object<'_>) -> Result<Object<'_>> {
 
 /// Fails if a deciding field is misspelled. If `notRun` were ignored as an unknown key, a gate that
 /// never ran would count as passed.
-fn well_spelled(outcome: Object<'_>) -> Result<Object<'_>> {
+fn reject_misspelled_fields(outcome: Object<'_>) -> Result<Object<'_>> {
     let is_missing = |field: &&str| outcome.get(field).is_none();
     match DECIDING_FIELDS
         .into_iter()
@@ -128,9 +132,9 @@ fn bounded_list<'a>(list: Json<'a>, name: &str) -> Result<Vec<Json<'a>>> {
             "it has {count} gates, over the limit of 10,000 gates"
         ))
         .hint("report one gate per command, and attach single tests with --junit")),
-        None => {
-            Err(Error::input(format!("{name} must be a list, not {}", list.shown())).hint(SHAPES))
-        }
+        None => Err(
+            Error::input(format!("{name} must be a list, not {}", list.quoted())).hint(SHAPES_HINT),
+        ),
     }
 }
 
@@ -150,10 +154,10 @@ fn read_plan(entries: Option<Json<'_>>) -> Result<Plan<'_>> {
         let in_the_plan =
             |error: Error| error.at(format_args!("the plan of gate {}", text::clip(&id, 80)));
         let entries = plan.entry(text::trim(&id).to_owned()).or_default();
-        entries.push(unambiguous(entry).map_err(in_the_plan)?);
+        entries.push(reject_repeated_keys(entry).map_err(in_the_plan)?);
         if entries.len() > MAX_ENTRIES_OF_AN_ID {
             return Err(in_the_plan(Error::input(format!(
-                "it stands over the limit of {MAX_ENTRIES_OF_AN_ID} times"
+                "the gate is listed more than {MAX_ENTRIES_OF_AN_ID} times, which is the limit"
             ))));
         }
     }
@@ -202,8 +206,8 @@ fn read_outcome(
         unconfigured: flag(outcome, "unconfigured")?,
         skipped: flag(outcome, "skipped")?,
         timed_out: flag(outcome, "timed_out")?,
-        on_fail: word(outcome, planned, "on_fail")?.unwrap_or(OnFail::Block),
-        phase: word(outcome, planned, "phase")?.unwrap_or(Phase::Test),
+        on_fail: keyword(outcome, planned, "on_fail")?.unwrap_or(OnFail::Block),
+        phase: keyword(outcome, planned, "phase")?.unwrap_or(Phase::Test),
         kind: kind.map_or(DEFAULT_KIND.to_owned(), |kind| redactor.clean(&kind)),
         command: planned_text("run").map(|command| redactor.clean(&command)),
         finding_count,
@@ -222,7 +226,7 @@ fn text_field(object: &Object, field: &str) -> Result<Option<String>> {
     let not_text = || {
         Error::input(format!(
             "the field {field} must be a string, not {}",
-            value.shown()
+            value.quoted()
         ))
         .hint("put it in quotes")
     };
@@ -239,14 +243,14 @@ fn flag(outcome: &Object, field: &str) -> Result<bool> {
         text.trim().to_ascii_lowercase()
     });
     spelling.parse().map_err(|_| {
-        Error::input(format!("the field {field} must be true or false, not {}", value.shown()))
+        Error::input(format!("the field {field} must be true or false, not {}", value.quoted()))
             .hint("write true or false: a number could be an exit code or a truth value, which mean opposite things")
     })
 }
 
 /// Reads a keyword such as `on_fail` from the outcome, or else from the plan. If the plan lists the
 /// gate more than once, the strictest value is used.
-fn word<W: FromStr<Err = String> + Ord>(
+fn keyword<W: FromStr<Err = String> + Ord>(
     outcome: &Object,
     planned: &[Object],
     field: &str,
@@ -265,7 +269,7 @@ fn word<W: FromStr<Err = String> + Ord>(
             .map_err(|expected| {
                 Error::input(format!(
                     "the field {field} {expected}, not {}",
-                    value.shown()
+                    value.quoted()
                 ))
                 .hint(format!("correct it, or leave {field} out for the default"))
             })
@@ -287,32 +291,29 @@ fn findings(outcome: &Object) -> Vec<String> {
     let Some(findings) = outcome.get("findings") else {
         return Vec::new();
     };
-    let items = if findings.is_list() {
-        findings.items(usize::MAX)
-    } else {
-        None
+    let items = match findings.items(usize::MAX) {
+        Some((items, _)) => items,
+        None => vec![findings],
     };
-    let read = |finding: Json| {
-        let object = finding.as_object();
-        let message = match &object {
-            Some(object) => any_text(object.get("message")?),
-            None => finding.as_text()?.into_owned(),
-        };
-        if text::is_blank(&message) {
-            return None;
+    items.into_iter().filter_map(finding_text).collect()
+}
+
+/// Reads one finding, which is a string or an object with a `message`. A blank one is dropped.
+fn finding_text(finding: Json) -> Option<String> {
+    let (message, severity) = match finding.as_object() {
+        Some(object) => {
+            let severity = text_field(&object, "severity").ok().flatten();
+            (any_text(object.get("message")?), severity)
         }
-        Some(
-            match object.and_then(|object| text_field(&object, "severity").ok().flatten()) {
-                Some(severity) => format!("{severity}: {message}"),
-                None => message,
-            },
-        )
+        None => (finding.as_text()?.into_owned(), None),
     };
-    items
-        .map_or(vec![findings], |(items, _)| items)
-        .into_iter()
-        .filter_map(read)
-        .collect()
+    if text::is_blank(&message) {
+        return None;
+    }
+    Some(match severity {
+        Some(severity) => format!("{severity}: {message}"),
+        None => message,
+    })
 }
 
 /// Returns a string's text, or the JSON of any other value. Output does not affect the decision, so

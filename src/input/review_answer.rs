@@ -133,7 +133,8 @@ impl<'a> LastObject<'a> {
         }
         let findings: Option<_> = written.findings.iter().map(finding).collect();
         let opinions = written.opinions.as_array().into_iter().flatten();
-        let opinion = |it: &Value| counting_number(&it["finding"]).zip(words(&it["opinion"]));
+        let opinion =
+            |it: &Value| positive_number(&it["finding"]).zip(non_blank_text(&it["opinion"]));
         Ok(ReviewAnswer {
             findings: findings.ok_or("one of its findings does not say why")?,
             opinions: opinions.filter_map(opinion).collect(),
@@ -143,19 +144,19 @@ impl<'a> LastObject<'a> {
 
 fn finding(written: &Value) -> Option<ReviewFinding> {
     Some(ReviewFinding {
-        path: words(&written["path"]),
-        line: counting_number(&written["line"]),
-        why: words(&written["why"])?,
+        path: non_blank_text(&written["path"]),
+        line: positive_number(&written["line"]),
+        why: non_blank_text(&written["why"])?,
     })
 }
 
-fn words(value: &Value) -> Option<String> {
+fn non_blank_text(value: &Value) -> Option<String> {
     let words = text::trim(value.as_str()?);
     (!words.is_empty()).then(|| words.to_owned())
 }
 
 /// Reads a number above zero. A model may write it as a string.
-fn counting_number(value: &Value) -> Option<usize> {
+fn positive_number(value: &Value) -> Option<usize> {
     let number = value.as_u64().or_else(|| value.as_str()?.parse().ok())?;
     let number = u32::try_from(number).ok().filter(|&number| number > 0)?;
     Some(number as usize)

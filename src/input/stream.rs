@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{Decoder, UTF_8};
 
-use super::escapes::Stripper;
+use super::escapes::EscapeStripper;
 use super::redact::Redactor;
 use super::secrets::MAX_KEY_BYTES;
 
@@ -19,7 +19,7 @@ const HELD_BYTES: usize = MAX_KEY_BYTES + 1024;
 pub struct Plain {
     decoder: Decoder,
     decoded: String,
-    stripper: Stripper,
+    stripper: EscapeStripper,
     plain: String,
 }
 
@@ -28,7 +28,7 @@ impl Default for Plain {
         Self {
             decoder: UTF_8.new_decoder(),
             decoded: String::new(),
-            stripper: Stripper::default(),
+            stripper: EscapeStripper::default(),
             plain: String::new(),
         }
     }
@@ -86,14 +86,17 @@ impl<'a> RedactingStream<'a> {
     }
 
     pub fn finish(self, write: &mut dyn FnMut(&str)) {
-        self.redactor
-            .apply(&self.pending, &self.redactor.hits(&self.pending), write);
+        self.redactor.apply(
+            &self.pending,
+            &self.redactor.find_secrets(&self.pending),
+            write,
+        );
     }
 
     /// Redacts and writes most of the window. The cut is placed so that it splits no secret.
     fn release(&mut self, write: &mut dyn FnMut(&str)) {
         let text = &self.pending;
-        let mut hits = self.redactor.hits(text);
+        let mut hits = self.redactor.find_secrets(text);
         let mut cut = text.floor_char_boundary(text.len() - HELD_BYTES);
         // The cut goes between lines or words, because a cut inside `task-…` would leave the token
         // prefix `sk-…`.

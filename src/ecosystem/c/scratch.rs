@@ -29,7 +29,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
         },
     ],
     prepare,
-    ..ScratchKnowledge::NOTHING
+    ..ScratchKnowledge::NONE
 };
 
 /// Makes ccache read-only. Objects built in the checkout would only push the user's own out of the

@@ -18,7 +18,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     // library again.
     fixed_variables: &["GOCACHE"],
     prepare,
-    ..ScratchKnowledge::NOTHING
+    ..ScratchKnowledge::NONE
 };
 
 /// Turns off the cache of test results with `-count=1`, which go's other commands ignore. `go test`

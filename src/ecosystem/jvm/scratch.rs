@@ -17,7 +17,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     ],
     cache_flags: &[("--build-cache", "--no-build-cache")],
     prepare,
-    ..ScratchKnowledge::NOTHING
+    ..ScratchKnowledge::NONE
 };
 
 /// Turns off caches, the Gradle daemon and `mvn install`. The daemon would outlive the checkout,

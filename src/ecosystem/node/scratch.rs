@@ -19,7 +19,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     path_holders: &["node_modules/.bin/*", "node_modules/.prisma/**"],
     found_above: &["node_modules"],
     prepare,
-    ..ScratchKnowledge::NOTHING
+    ..ScratchKnowledge::NONE
 };
 
 /// Turns off the caches and daemons of turbo, nx and wireit. They replay a task's log if its

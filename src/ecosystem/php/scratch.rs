@@ -25,5 +25,5 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
         "vendor/composer/*.php",
         "vendor/phpstan/extension-installer/src/GeneratedConfig.php",
     ],
-    ..ScratchKnowledge::NOTHING
+    ..ScratchKnowledge::NONE
 };

@@ -42,7 +42,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     ],
     path_holders: &["{bin,site-packages}/*", "{direct_url.json,pyvenv.cfg}"],
     prepare,
-    ..ScratchKnowledge::NOTHING
+    ..ScratchKnowledge::NONE
 };
 
 fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {

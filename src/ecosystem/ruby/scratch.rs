@@ -13,7 +13,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
         "coverage/{.resultset.json,.resultset.json.lock,.last_run.json}",
     ],
     prepare,
-    ..ScratchKnowledge::NOTHING
+    ..ScratchKnowledge::NONE
 };
 
 /// Turns off Spring, which keeps the application loaded between runs and would outlive the

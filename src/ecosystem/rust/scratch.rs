@@ -23,7 +23,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     // cargo builds every dependency again if its home moves.
     fixed_variables: &["CARGO_HOME", "RUSTUP_HOME"],
     prepare,
-    ..ScratchKnowledge::NOTHING
+    ..ScratchKnowledge::NONE
 };
 
 /// The settings that choose a build folder. Each is a key under `[build]`, with the environment

@@ -60,7 +60,7 @@ impl AgentReader for Claude {
                 if !event.has("stats") && (event.has("is_error") || !event.has("status")) =>
             {
                 self.has_result = true;
-                report.state(self.usage_in(event));
+                report.record_usage(self.usage_in(event));
                 report.final_message = event.text("result");
                 report.failure = failure_in(event).map(|failure| AgentFailure {
                     reset: self.reset.clone(),
@@ -72,7 +72,7 @@ impl AgentReader for Claude {
                     .into_iter()
                     .flatten()
                 {
-                    report.deny(text_in(&denial["tool_name"]));
+                    report.record_denied_tool(text_in(&denial["tool_name"]));
                 }
             }
             _ => {}
@@ -102,7 +102,7 @@ impl Claude {
             spent: self.streamed,
             ..Usage::default()
         };
-        report.state(StatedUsage::new(usage, Totals::ThisCall));
+        report.record_usage(StatedUsage::new(usage, Totals::ThisCall));
     }
 
     fn usage_in(&mut self, result: &AgentEvent) -> StatedUsage {

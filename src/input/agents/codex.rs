@@ -26,13 +26,14 @@ impl AgentReader for Codex {
         match event.kind() {
             Some("turn.completed") => {
                 let usage = Usage::stating(amounts(&event.member("usage")), self.thread_id.clone());
-                report.state(StatedUsage::new(usage, Totals::WholeSession));
+                report.record_usage(StatedUsage::new(usage, Totals::WholeSession));
                 report.failure = None;
             }
             Some("turn.failed") => {
                 let reason = text_in(&event.member("error")["message"]);
                 let status = reason.as_deref().and_then(status_in);
-                report.fail(AgentFailure::new(reason, &status.into()).unwrapped());
+                report
+                    .record_failure(AgentFailure::new(reason, &status.into()).with_inner_message());
             }
             Some("item.completed") => {
                 let item = event.member("item");
@@ -40,7 +41,7 @@ impl AgentReader for Codex {
                     report.final_message = text_in(&item["text"]);
                 }
                 if item["status"] == "declined" {
-                    report.deny(text_in(&item["type"]));
+                    report.record_denied_tool(text_in(&item["type"]));
                 }
             }
             _ => {}

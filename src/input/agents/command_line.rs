@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::model::paths::file_name;
 use crate::model::shell;
 
 /// Each agent's program, which is also its label, and the npm package that provides it.
@@ -47,10 +48,6 @@ fn agent_named(program: &str) -> Option<&'static str> {
         .into_iter()
         .find(|&(name, package)| file_name(program) == name || is_package(package))
         .map(|(name, _)| name)
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 #[cfg(test)]

@@ -40,7 +40,7 @@ impl AgentReader for Gemini {
                     .any(|&denial| event.member("error")["type"] == denial) =>
             {
                 // The id begins with the tool's name.
-                report.deny(
+                report.record_denied_tool(
                     event
                         .text("tool_id")
                         .and_then(|id| Some(id.split_once("__")?.0.to_owned())),
@@ -60,20 +60,20 @@ impl Gemini {
                 all_models.or_if_unknown(amounts(&stats)),
                 self.session_id.clone(),
             );
-            report.state(StatedUsage::new(Usage { model, ..usage }, Totals::ThisCall));
+            report.record_usage(StatedUsage::new(Usage { model, ..usage }, Totals::ThisCall));
             report.failure = None;
             report.final_message = event.text("response").or(report.final_message.take());
             for (name, calls) in stats["tools"]["byName"].as_object().into_iter().flatten() {
                 let never_began =
                     calls["count"] != 0 && calls["success"] == 0 && calls["durationMs"] == 0;
                 if never_began || tokens(&calls["decisions"]["reject"]) > Some(0) {
-                    report.deny(Some(name.clone()));
+                    report.record_denied_tool(Some(name.clone()));
                 }
             }
         }
         let reason = text_in(&error["message"]);
         if reason.is_some() || event.kind().is_some() && event.member("status") == "error" {
-            report.fail(AgentFailure::new(reason, &error["code"]).unwrapped());
+            report.record_failure(AgentFailure::new(reason, &error["code"]).with_inner_message());
         }
     }
 }

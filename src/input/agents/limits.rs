@@ -14,7 +14,7 @@ use regex::{Captures, Regex};
 use crate::model::limits::{ClockTime, Reset};
 use crate::model::time;
 
-fn pattern(text: &str) -> Regex {
+fn ignoring_case(text: &str) -> Regex {
     Regex::new(&format!("(?i){text}")).expect("the pattern is valid")
 }
 
@@ -22,7 +22,7 @@ fn pattern(text: &str) -> Regex {
 /// status of the API's answer, and `reason` is the message of the agent or the API.
 pub fn is_a_limit(status: Option<u16>, reason: &str) -> bool {
     static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
+        ignoring_case(concat!(
             r"rate[ _-]?limit(ed|_error|[ _](reached|exceeded))|usage[ _]limit|too many requests|resource_exhausted",
             r"|hit your ([\w-]+ ){0,2}limit|(hour|daily|weekly|session) limit reached|limit reached.{1,5}resets",
             r"|exhausted your (daily quota|capacity)|api error\b.{0,24}\b(429|529)\b",
@@ -48,7 +48,7 @@ pub fn is_a_limit(status: Option<u16>, reason: &str) -> bool {
 /// APIs answer these with the status 429 too, so the message has to decide.
 pub fn needs_payment(status: Option<u16>, reason: &str) -> bool {
     static UNPAID: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
+        ignoring_case(concat!(
             // The account is empty.
             r"insufficient[ _](\w+ )?(quota|balance|credits?|funds)|credit balance|add funds|no payment method",
             r"|out of (\w+ )?(credits|usage|funds)|credits? (are |is |have been )?(depleted|exhausted)",
@@ -64,9 +64,9 @@ pub fn needs_payment(status: Option<u16>, reason: &str) -> bool {
     // OpenAI uses this phrase for an empty account. Gemini uses it for a rate limit, but then also
     // names the metric or links to its page on rate limits.
     static CHECK_YOUR_BILLING: LazyLock<Regex> =
-        LazyLock::new(|| pattern("check your plan and billing details"));
+        LazyLock::new(|| ignoring_case("check your plan and billing details"));
     static NAMES_A_RATE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"rate-limits|for (quota )?metric|resource_exhausted"));
+        LazyLock::new(|| ignoring_case(r"rate-limits|for (quota )?metric|resource_exhausted"));
     let is_unpaid = status == Some(402)
         || UNPAID.is_match(reason)
         || CHECK_YOUR_BILLING.is_match(reason) && !NAMES_A_RATE.is_match(reason);
@@ -77,11 +77,11 @@ pub fn needs_payment(status: Option<u16>, reason: &str) -> bool {
 
 /// Reads when a limit is lifted. A message may give a Unix time, a delay, or a time of day.
 pub fn reset_in(reason: &str) -> Option<Reset> {
-    static EPOCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"\|([0-9]{10})\b"));
+    static EPOCH: LazyLock<Regex> = LazyLock::new(|| ignoring_case(r"\|([0-9]{10})\b"));
     static DELAY: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?:try again|retry|resets?) (?:in|after) "));
+        LazyLock::new(|| ignoring_case(r"(?:try again|retry|resets?) (?:in|after) "));
     static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
+        ignoring_case(concat!(
             r"(?:try again|resets?)(?: at| on)? ",
             r"(?:(?<month>[a-z]{3})[a-z]* (?<day>[0-9]{1,2})(?:st|nd|rd|th)?,?(?: (?<year>[0-9]{4}),?)?(?: at)? )?",
             r"(?<hour>[0-9]{1,2})(?::(?<minute>[0-9]{2}))?\s?(?<half>[ap])m\b(?: \((?<zone>[\w/+-]+)\))?",
@@ -109,12 +109,8 @@ fn clock_time(found: &Captures) -> Option<ClockTime> {
         )),
         None => None,
     };
-    let hour = number("hour")? % 12
-        + if found["half"].eq_ignore_ascii_case("p") {
-            12
-        } else {
-            0
-        };
+    let is_afternoon = found["half"].eq_ignore_ascii_case("p");
+    let hour = number("hour")? % 12 + if is_afternoon { 12 } else { 0 };
     Some(ClockTime {
         year: number("year").map(u32::cast_signed),
         month_and_day,

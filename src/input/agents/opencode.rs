@@ -30,7 +30,7 @@ impl AgentReader for Opencode {
         match event.kind() {
             Some("step_finish") => {
                 self.steps = self.steps.plus(&amounts(&event.member("part")));
-                report.state(StatedUsage::new(
+                report.record_usage(StatedUsage::new(
                     Usage::stating(self.steps, Some(session_id)),
                     Totals::ThisCall,
                 ));
@@ -41,7 +41,7 @@ impl AgentReader for Opencode {
                 let error = event.member("error");
                 let reason = text_in(&error["data"]["message"]).or(text_in(&error["name"]));
                 let reset = retry_after(&error["data"]["responseHeaders"]);
-                report.fail(AgentFailure {
+                report.record_failure(AgentFailure {
                     reset,
                     ..AgentFailure::new(reason, &error["data"]["statusCode"])
                 });
@@ -50,7 +50,7 @@ impl AgentReader for Opencode {
                 let part = event.member("part");
                 let error = part["state"]["error"].as_str().unwrap_or_default();
                 if DENIALS.iter().any(|denial| error.contains(denial)) {
-                    report.deny(text_in(&part["tool"]));
+                    report.record_denied_tool(text_in(&part["tool"]));
                 }
             }
             _ => {}

@@ -106,7 +106,7 @@ impl AgentFailure {
 
     /// Some agents give the API's whole JSON answer as the reason. This replaces such a reason with
     /// the message inside it.
-    pub(super) fn unwrapped(self) -> Self {
+    pub(super) fn with_inner_message(self) -> Self {
         let answer = self
             .reason
             .as_deref()
@@ -123,20 +123,20 @@ impl AgentFailure {
 
 impl AgentReport {
     /// Replaces the usage that was stated before, unless the new one has no figures at all.
-    pub(super) fn state(&mut self, stated: StatedUsage) {
+    pub(super) fn record_usage(&mut self, stated: StatedUsage) {
         if stated.usage.spent != Amounts::default() {
             self.usage = Some(stated);
         }
     }
 
-    pub(super) fn fail(&mut self, failure: AgentFailure) {
+    pub(super) fn record_failure(&mut self, failure: AgentFailure) {
         if let Some(stated) = &mut self.usage {
             stated.usage.is_error = Some(true);
         }
         self.failure = Some(failure);
     }
 
-    pub(super) fn deny(&mut self, tool: Option<String>) {
+    pub(super) fn record_denied_tool(&mut self, tool: Option<String>) {
         if self.denied_tools.len() < MAX_DENIED_TOOLS {
             self.denied_tools
                 .insert(tool.unwrap_or("an unnamed tool".to_owned()));

@@ -49,7 +49,7 @@ impl EarlierText {
             };
             let is_quoted = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'', '\\']);
             let skipped = shown
-                .filter(|shown| was_hidden(kind, shown, is_quoted))
+                .filter(|shown| marker_can_stand_for(kind, shown, is_quoted))
                 .map(|shown| &rest[shown.len()..])
                 .or(past_marker);
             let next = skipped.and_then(|skipped| skipped.strip_prefix(after));
@@ -78,7 +78,7 @@ fn past_the_variable<'a>(before: &str, after: &'a str) -> Option<&'a str> {
 /// True if a marker of this `kind` can have replaced `shown`, which the current rules leave
 /// visible. A marker must not match more than one word of a command, or a changed gate would pass
 /// for the old one.
-fn was_hidden(kind: &str, shown: &str, is_quoted: bool) -> bool {
+fn marker_can_stand_for(kind: &str, shown: &str, is_quoted: bool) -> bool {
     let is_known = match kind {
         "api-key" => shown.starts_with("sk-"),
         "bearer-token" | "secret" => shown.chars().count() >= MIN_HIDDEN_CHARS,

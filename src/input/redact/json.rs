@@ -9,12 +9,12 @@ use crate::input::secrets::span::marker;
 impl Redactor<'_> {
     /// A quick check that is true if some string in this JSON text may hold a secret. Text with an
     /// escaped control character always counts, because the escape can hide a secret from the scan.
-    pub fn suspects(&self, json: &str) -> bool {
+    pub fn may_match_json(&self, json: &str) -> bool {
         let escapes_a_control = json.contains('\\')
             && ["\\u00", "\\b", "\\f"]
                 .iter()
                 .any(|escape| json.contains(escape));
-        self.custom.iter().any(|rule| rule.suspects(json))
+        self.custom.iter().any(|rule| rule.may_match_json(json))
             || escapes_a_control
             || secrets::may_hold_any(json)
     }
@@ -83,7 +83,7 @@ fn redact_key_lines(items: &mut [Value]) {
         .map(|text| text.as_str())
         .collect::<Vec<_>>()
         .join("\n");
-    let (hits, mut start) = (Redactor::default().hits(&joined), 0);
+    let (hits, mut start) = (Redactor::default().find_secrets(&joined), 0);
     for text in texts {
         let length = text.len();
         let reaching = hits.get(hits.partition_point(|hit| hit.secret.end <= start));

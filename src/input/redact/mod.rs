@@ -48,7 +48,7 @@ impl<'a> Redactor<'a> {
     /// place of each secret.
     pub fn clean(&self, text: &str) -> String {
         let plain = escapes::strip(text);
-        let hits = self.hits(&plain);
+        let hits = self.find_secrets(&plain);
         if hits.is_empty() {
             return plain.into_owned();
         }
@@ -77,7 +77,7 @@ impl<'a> Redactor<'a> {
     }
 
     /// Returns the secrets in `text` in order. Secrets that overlap are merged.
-    pub(super) fn hits(&self, text: &str) -> Vec<SecretSpan> {
+    pub(super) fn find_secrets(&self, text: &str) -> Vec<SecretSpan> {
         let mut found = Vec::new();
         secrets::find(text, &mut found);
         self.custom

@@ -23,7 +23,7 @@ impl Redactor<'_> {
     /// `[REDACTED:url-credentials]@`.
     pub fn would_change(&self, stored: &str) -> bool {
         let text = escapes::strip(stored);
-        let hits = self.hits(&text);
+        let hits = self.find_secrets(&text);
         if hits.is_empty() {
             return false;
         }

@@ -174,7 +174,8 @@ fn a_secret_is_found_in_each_common_place() {
             );
             assert_eq!(clean(&cleaned), cleaned, "a second pass changes nothing");
             assert!(
-                Redactor::default().suspects(&Value::from(place.replace('§', secret)).to_string()),
+                Redactor::default()
+                    .may_match_json(&Value::from(place.replace('§', secret)).to_string()),
                 "{place}"
             );
         }
@@ -437,7 +438,7 @@ fn a_marker_hides_no_change_to_a_command() {
 
 #[test]
 fn a_record_that_keel_wrote_is_spared_the_search() {
-    assert!(!Redactor::default().suspects(include_str!(
+    assert!(!Redactor::default().may_match_json(include_str!(
         "../../../tests/fixtures/keel/run-ledger.jsonl"
     )));
 }

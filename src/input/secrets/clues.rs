@@ -26,7 +26,7 @@ fn fold(text: &str) -> Vec<u8> {
         .collect()
 }
 
-fn place_in_sieve(start: u32) -> usize {
+fn index_in_sieve(start: u32) -> usize {
     (start.wrapping_mul(0x9e37_79b1) >> (u32::BITS - SIEVE_BITS)) as usize
 }
 
@@ -43,11 +43,11 @@ impl<T: Copy> Clues<T> {
     pub fn new(clues: impl Iterator<Item = (&'static str, T)>) -> Self {
         let folded: Vec<_> = clues.map(|(clue, meaning)| (fold(clue), meaning)).collect();
         let mut starts = Vec::new();
-        for (place, (clue, _)) in folded.iter().enumerate() {
+        for (index, (clue, _)) in folded.iter().enumerate() {
             let start = |fourth| {
                 (
                     u32::from_le_bytes([clue[0], clue[1], clue[2], fourth]),
-                    place,
+                    index,
                 )
             };
             match clue.get(3) {
@@ -59,7 +59,7 @@ impl<T: Copy> Clues<T> {
         let mut sieve = Box::new([false; 1 << SIEVE_BITS]);
         starts
             .iter()
-            .for_each(|&(start, _)| sieve[place_in_sieve(start)] = true);
+            .for_each(|&(start, _)| sieve[index_in_sieve(start)] = true);
         Self {
             folded,
             starts,
@@ -71,15 +71,15 @@ impl<T: Copy> Clues<T> {
     pub fn find(&self, text: &str, mut take: impl FnMut(Range<usize>, T)) {
         let text = fold(text);
         let mut at = 0;
-        while let Some(skipped) = first_through(&self.sieve, &text[at..]) {
+        while let Some(skipped) = first_candidate(&self.sieve, &text[at..]) {
             at += skipped;
             let start = u32::from_le_bytes([text[at], text[at + 1], text[at + 2], text[at + 3]]);
             let first = self.starts.partition_point(|&(other, _)| other < start);
-            for &(_, place) in self.starts[first..]
+            for &(_, index) in self.starts[first..]
                 .iter()
                 .take_while(|&&(other, _)| other == start)
             {
-                let (clue, meaning) = &self.folded[place];
+                let (clue, meaning) = &self.folded[index];
                 if text[at..].starts_with(clue) {
                     take(at..at + clue.len(), *meaning);
                 }
@@ -92,14 +92,14 @@ impl<T: Copy> Clues<T> {
 /// Returns the first offset in `text` at which a clue may start. This is slower when it is inlined,
 /// because the caller then competes for its registers.
 #[inline(never)]
-fn first_through(sieve: &Sieve, text: &[u8]) -> Option<usize> {
+fn first_candidate(sieve: &Sieve, text: &[u8]) -> Option<usize> {
     const BLOCK: usize = 16;
-    let passes = |&start: &[u8; 4]| sieve[place_in_sieve(u32::from_le_bytes(start))];
+    let passes = |&start: &[u8; 4]| sieve[index_in_sieve(u32::from_le_bytes(start))];
     // A block has a fixed length, so the compiler can unroll the search of it.
     let mut at = 0;
     while let Some(block) = text[at..].first_chunk::<{ BLOCK + 3 }>() {
         match block.array_windows().position(passes) {
-            Some(place) => return Some(at + place),
+            Some(index) => return Some(at + index),
             None => at += BLOCK,
         }
     }
@@ -116,7 +116,7 @@ mod tests {
         for padding in 0..40 {
             let mut found = Vec::new();
             let text = ".".repeat(padding) + "sk-é KEY=keyWord";
-            clues.find(&text, |place, meaning| found.push((&text[place], meaning)));
+            clues.find(&text, |range, meaning| found.push((&text[range], meaning)));
             assert_eq!(
                 found,
                 [("sk-", 1), ("KEY=", 2), ("keyWord", 3), ("Word", 4)]

@@ -54,7 +54,7 @@ impl CustomRule {
 
     /// True if the rule may match a string in this JSON text. JSON escapes can hide a match, so in
     /// doubt the answer is true.
-    pub fn suspects(&self, json: &str) -> bool {
+    pub fn may_match_json(&self, json: &str) -> bool {
         match self {
             Self::Pattern(_) => true,
             Self::Value(value) => {

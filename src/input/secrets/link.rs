@@ -40,7 +40,7 @@ pub fn after_quote(text: &str) -> Option<&str> {
 }
 
 /// Removes a wrapper such as `Some(` from the start of `text`, if a quote follows it.
-pub fn unwrapped(text: &str) -> &str {
+pub fn without_wrapper(text: &str) -> &str {
     let inner = WRAPPERS
         .iter()
         .find_map(|wrapper| text.strip_prefix(wrapper));
@@ -153,7 +153,7 @@ fn operator<'a>(name: &str, after: &'a str) -> Option<(Link, &'a str)> {
 }
 
 /// Returns the range of a value that stands between quotes or XML tags at the start of `rest`.
-pub fn delimited(rest: &str, link: Link) -> Option<Range<usize>> {
+pub fn delimited_value(rest: &str, link: Link) -> Option<Range<usize>> {
     if link == Link::Element {
         let end = rest
             .find(['<', '\n'])

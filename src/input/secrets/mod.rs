@@ -42,7 +42,7 @@ enum ClueKind {
 
 static CLUES: LazyLock<Clues<ClueKind>> = LazyLock::new(|| {
     let vendors = vendors::prefixes().map(|prefix| (prefix.text, ClueKind::Vendor(prefix)));
-    let shapes = shapes::clues().map(|(clue, place)| (clue, ClueKind::Shape(place)));
+    let shapes = shapes::clues().map(|(clue, index)| (clue, ClueKind::Shape(index)));
     Clues::new(
         vendors
             .chain(shapes)
@@ -74,7 +74,7 @@ impl Scan {
                     .last()
                     .is_some_and(|last| clue.start < last.secret.end) => {}
             ClueKind::Vendor(prefix) => scan.tokens.extend(prefix.token_at(clue.start, text)),
-            ClueKind::Shape(place) => scan.shapes.add(place),
+            ClueKind::Shape(index) => scan.shapes.add(index),
             ClueKind::Name => scan.names.extend(names::with_clue(text, clue)),
         });
         scan
@@ -88,7 +88,7 @@ pub fn may_hold_any(json: &str) -> bool {
     let ends_a_value =
         |name: &Range<usize>| matches!(json.as_bytes()[name.end..], [b'"', b',' | b'}' | b']', ..]);
     !scan.tokens.is_empty()
-        || scan.shapes.places().next().is_some()
+        || scan.shapes.indexes().next().is_some()
         || scan
             .names
             .into_iter()
@@ -113,7 +113,7 @@ fn find_from(weakest: Strength, text: &str, hits: &mut Vec<SecretSpan>) {
     let scan = Scan::of(text);
     hits.extend(scan.tokens);
     scan.shapes
-        .places()
-        .for_each(|place| shapes::find(place, text, hits));
+        .indexes()
+        .for_each(|index| shapes::find(index, text, hits));
     named::find(text, scan.names, weakest, hits);
 }

@@ -5,7 +5,9 @@
 
 use std::ops::Range;
 
-use super::link::{BLANKS, JUDGED_BYTES, Link, after_quote, delimited, link_after, unwrapped};
+use super::link::{
+    BLANKS, JUDGED_BYTES, Link, after_quote, delimited_value, link_after, without_wrapper,
+};
 use super::names::{self, Strength};
 use super::span::{SecretSpan, marker};
 use super::spelling::{
@@ -36,10 +38,10 @@ pub fn find(text: &str, names: Vec<Range<usize>>, weakest: Strength, hits: &mut 
 }
 
 /// Returns the secret that follows the name at `name_range`, if there is one.
-fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<SecretSpan> {
-    let (before, name) = (&text[..place.start], &text[place.clone()]);
-    let (link, rest) = link_after(before, name, &text[place.end..])?;
-    let rest = unwrapped(rest);
+fn secret_after(text: &str, name_range: Range<usize>, weakest: Strength) -> Option<SecretSpan> {
+    let (before, name) = (&text[..name_range.start], &text[name_range.clone()]);
+    let (link, rest) = link_after(before, name, &text[name_range.end..])?;
+    let rest = without_wrapper(rest);
     let start = text.len() - rest.len();
     // Most names in a log are followed by a word that is too short to be a secret. This rules those
     // out cheaply.
@@ -75,7 +77,7 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Se
     if strength < weakest {
         return None;
     }
-    let value = match delimited(rest, link) {
+    let value = match delimited_value(rest, link) {
         Some(value) if is_secret_literal(&rest[value.clone()], strength, name) => value,
         Some(_) => return None,
         None => bare_secret(rest, link, strength, before, name)?,
@@ -91,7 +93,7 @@ fn secret_after(text: &str, place: Range<usize>, weakest: Strength) -> Option<Se
     }
     let secret = start + value.start..start + value.end;
     Some(SecretSpan {
-        context: place.start..secret.end,
+        context: name_range.start..secret.end,
         secret,
         replacement: marker("secret"),
     })
@@ -239,15 +241,8 @@ fn bare_secret(
         return None;
     }
     let start = rest.len() - opened.len();
-    Some(
-        start
-            ..start
-                + opened
-                    .split(ends_value)
-                    .next()?
-                    .trim_end_matches(CLOSERS)
-                    .len(),
-    )
+    let whole_value = opened.split(ends_value).next()?.trim_end_matches(CLOSERS);
+    Some(start..start + whole_value.len())
 }
 
 /// True if an unquoted value is more likely a variable in code, or a word in a sentence, than a

@@ -142,13 +142,13 @@ pub fn with_clue(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
     if goes_on {
         None
     } else {
-        around(text, clue.start + 1)
+        name_around(text, clue.start + 1)
     }
 }
 
 /// Returns the range of the name around the offset `at`, including a flag's dashes. Returns `None`
 /// if it is too long to be a name.
-fn around(text: &str, at: usize) -> Option<Range<usize>> {
+fn name_around(text: &str, at: usize) -> Option<Range<usize>> {
     let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
     let (before, after) = text.as_bytes().split_at(at);
     let end = at
@@ -195,14 +195,15 @@ pub fn strength(name: &str) -> Option<Strength> {
     let name = name.strip_suffix("-data").unwrap_or(name);
     for word in words(name).filter(|word| !word.starts_with(|c: char| c.is_ascii_digit())) {
         mentions_one |= is_one_of(last, STRONG_ENDINGS)
-            || is_upper_case(name) && of_last_words(name, before, last) == Some(Strength::Strong);
+            || is_upper_case(name)
+                && strength_of_last_words(name, before, last) == Some(Strength::Strong);
         (before, last) = (last, word);
     }
-    of_last_words(name, before, last)
+    strength_of_last_words(name, before, last)
         .or((mentions_one && !is_one_of(last, ATTRIBUTES)).then_some(Strength::Weak))
 }
 
-fn of_last_words(name: &str, before: &str, last: &str) -> Option<Strength> {
+fn strength_of_last_words(name: &str, before: &str, last: &str) -> Option<Strength> {
     if STRONG_ENDINGS
         .iter()
         .any(|ending| stem(last, ending).is_some())

@@ -46,25 +46,25 @@ const SHAPES: [Shape; 20] = [
         kind: "github-token",
         clues: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
         pattern: r"gh[pousr]_[A-Za-z0-9]{16}[A-Za-z0-9_]*|github_pat_[A-Za-z0-9_]{20,}",
-        secret: whole,
+        secret: whole_match,
     },
     Shape {
         kind: "aws-access-key",
         clues: &["akia", "asia"],
         pattern: r"(?:AKIA|ASIA)[A-Z0-9]{16}",
-        secret: whole,
+        secret: whole_match,
     },
     Shape {
         kind: "slack-token",
         clues: &["xox", "xapp-"],
         pattern: r"(?:xox[a-z]|xapp)-[A-Za-z0-9-]{10,}",
-        secret: whole,
+        secret: whole_match,
     },
     Shape {
         kind: "jwt",
         clues: &["eyJ"],
         pattern: r"eyJ[A-Za-z0-9_-]{5,}\.[A-Za-z0-9_-]{3,}\.[A-Za-z0-9_-]*",
-        secret: whole,
+        secret: whole_match,
     },
     Shape {
         kind: "url-credentials",
@@ -196,7 +196,7 @@ pub fn clues() -> impl Iterator<Item = (&'static str, usize)> {
     SHAPES
         .iter()
         .enumerate()
-        .flat_map(|(place, shape)| shape.clues.iter().map(move |&clue| (clue, place)))
+        .flat_map(|(index, shape)| shape.clues.iter().map(move |&clue| (clue, index)))
 }
 
 /// The set of shapes that have to be tried on a text.
@@ -208,25 +208,25 @@ impl SuspectedShapes {
     pub fn without_clues(text: &str) -> Self {
         let may_be_a_login = memchr(b'@', text.as_bytes()).is_some()
             && memmem::find(text.as_bytes(), b"://").is_some();
-        Self(std::array::from_fn(|place| {
-            may_be_a_login && SHAPES[place].clues.is_empty()
+        Self(std::array::from_fn(|index| {
+            may_be_a_login && SHAPES[index].clues.is_empty()
         }))
     }
 
-    pub fn add(&mut self, place: usize) {
-        self.0[place] = true;
+    pub fn add(&mut self, index: usize) {
+        self.0[index] = true;
     }
 
     /// Returns the indexes of these shapes in [`SHAPES`].
-    pub fn places(&self) -> impl Iterator<Item = usize> {
-        (0..SHAPES.len()).filter(|&place| self.0[place])
+    pub fn indexes(&self) -> impl Iterator<Item = usize> {
+        (0..SHAPES.len()).filter(|&index| self.0[index])
     }
 }
 
 /// Adds the secrets that one shape finds to `hits`. `index` is that shape's position in [`SHAPES`].
-pub fn find(place: usize, text: &str, hits: &mut Vec<SecretSpan>) {
-    let shape = &SHAPES[place];
-    let regex = COMPILED[place].get_or_init(|| {
+pub fn find(index: usize, text: &str, hits: &mut Vec<SecretSpan>) {
+    let shape = &SHAPES[index];
+    let regex = COMPILED[index].get_or_init(|| {
         Regex::new(&format!("(?-u){}", shape.pattern)).expect("the built-in patterns compile")
     });
     let mut from = 0;
@@ -256,7 +256,7 @@ pub fn find(place: usize, text: &str, hits: &mut Vec<SecretSpan>) {
     }
 }
 
-fn whole(_: &str, found: &Captures) -> Option<Range<usize>> {
+fn whole_match(_: &str, found: &Captures) -> Option<Range<usize>> {
     Some(found.get_match().range())
 }
 

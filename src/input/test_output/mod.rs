@@ -83,7 +83,7 @@ impl TestOutput {
             if self.unfinished_line.is_empty() {
                 self.read_line(line);
             } else {
-                self.hold(line);
+                self.extend_unfinished_line(line);
                 let line = std::mem::take(&mut self.unfinished_line);
                 self.read_line(&line);
             }
@@ -91,7 +91,7 @@ impl TestOutput {
                 return self.push_piece(&plain[start..]);
             }
         }
-        self.hold(&plain[start..]);
+        self.extend_unfinished_line(&plain[start..]);
     }
 
     /// Returns the results in the log, added to those of the report files that the same run wrote.
@@ -124,7 +124,7 @@ impl TestOutput {
     }
 
     /// Adds to the line that has not ended yet, up to the limit on a line's length.
-    fn hold(&mut self, piece: &str) {
+    fn extend_unfinished_line(&mut self, piece: &str) {
         self.unfinished_line.push_str(text::head(
             piece,
             MAX_LINE_BYTES.saturating_sub(self.unfinished_line.len()),
@@ -140,7 +140,7 @@ impl TestOutput {
         if !self.readers.is_within_a_run() {
             self.packages.follow_marks(line);
         }
-        if self.packages.take(line, &self.command) || self.readers.continue_runs(line) {
+        if self.packages.read_line(line, &self.command) || self.readers.continue_runs(line) {
             return;
         }
         let is_idle = self.readers.is_idle() && self.packages.is_empty();

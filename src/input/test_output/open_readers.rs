@@ -54,7 +54,7 @@ impl OpenReaders {
                     inside: Invocation::default(),
                     is_quoting: false,
                 });
-                if self.give(self.open.len() - 1, line) {
+                if self.pass_to_reader(self.open.len() - 1, line) {
                     return;
                 }
             }
@@ -76,19 +76,19 @@ impl OpenReaders {
         // A reader that is quoting a test's output sees the line first. Readers may close during
         // the loop, so the bit set of those that have seen the line is indexed by runner.
         let quoting = self.open.iter().position(|open| open.is_quoting);
-        let mut served = quoting
-            .map(|place| 1u64 << self.open[place].runner)
+        let mut have_seen_it = quoting
+            .map(|index| 1u64 << self.open[index].runner)
             .unwrap_or_default();
-        if quoting.is_some_and(|place| self.give(place, line)) {
+        if quoting.is_some_and(|index| self.pass_to_reader(index, line)) {
             return true;
         }
-        while let Some(place) = self
+        while let Some(index) = self
             .open
             .iter()
-            .position(|open| served & (1 << open.runner) == 0)
+            .position(|open| have_seen_it & (1 << open.runner) == 0)
         {
-            served |= 1 << self.open[place].runner;
-            if self.give(place, line) {
+            have_seen_it |= 1 << self.open[index].runner;
+            if self.pass_to_reader(index, line) {
                 return true;
             }
         }
@@ -96,35 +96,35 @@ impl OpenReaders {
     }
 
     /// Passes the line to one reader. Returns true if that reader claimed it.
-    fn give(&mut self, place: usize, line: &str) -> bool {
-        let open = &mut self.open[place];
+    fn pass_to_reader(&mut self, index: usize, line: &str) -> bool {
+        let open = &mut self.open[index];
         open.invocation.lacks_blank_lines = !self.has_had_a_blank_line;
         let step = open.reader.read(line, &mut open.invocation);
         open.is_quoting = step == Step::Quoting;
         if matches!(step, Step::Ended | Step::EndedBefore) {
-            self.close(place);
+            self.close(index);
         }
         matches!(step, Step::Quoting | Step::Ended)
     }
 
     /// Ends the reader at `index`, and adds its results to those of the reader around it, or to the
     /// total.
-    fn close(&mut self, place: usize) {
+    fn close(&mut self, index: usize) {
         let OpenReader {
             mut reader,
             mut invocation,
             inside,
             ..
-        } = self.open.remove(place);
+        } = self.open.remove(index);
         reader.end(&mut invocation);
-        let outer = match place.checked_sub(1) {
+        let outer = match index.checked_sub(1) {
             Some(before) => &mut self.open[before].inside,
             None => &mut self.total,
         };
-        let encloses = invocation.encloses;
+        let owns_inner_output = invocation.owns_inner_output;
         outer.add(invocation);
-        if encloses {
-            self.open.truncate(place);
+        if owns_inner_output {
+            self.open.truncate(index);
         } else {
             outer.add(inside);
         }

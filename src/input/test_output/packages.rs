@@ -67,7 +67,7 @@ impl PackageStreams {
     }
 
     /// Passes the line to the readers of its task. Returns false if it belongs to no task.
-    pub fn take(&mut self, line: &str, command: &str) -> bool {
+    pub fn read_line(&mut self, line: &str, command: &str) -> bool {
         let plain = self.owner_of_plain_lines.map(|task| (task, line));
         let Some((task, line)) = self.without_prefix(line).or(plain) else {
             return false;
@@ -87,7 +87,7 @@ impl PackageStreams {
         let mut total = Invocation::default();
         for task in self.tasks {
             let mut run = task.readers.finish();
-            run.cases.place_in(&task.package);
+            run.cases.prefix_suites_with(&task.package);
             total.add(run);
         }
         total.stopped_early |= self.has_given_up;
@@ -121,7 +121,7 @@ impl PackageStreams {
         if self.prefixes.is_empty() {
             return None;
         }
-        let spaces = line.match_indices(' ').map(|(place, _)| place);
+        let spaces = line.match_indices(' ').map(|(offset, _)| offset);
         let ends = spaces.chain([line.len()]);
         ends.take_while(|&end| end <= MAX_NAME_BYTES)
             .find_map(|end| {

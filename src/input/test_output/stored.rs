@@ -2,7 +2,7 @@
 
 use crate::ecosystem::tooling::results::cases::CaseName;
 use crate::ecosystem::tooling::results::invocation::Invocation;
-use crate::ecosystem::tooling::results::words::indented;
+use crate::ecosystem::tooling::results::words::split_indent;
 use crate::input::redact::Redactor;
 use crate::input::test_text::{self, Relativizer};
 use crate::model::gates::test_case::{Extent, Mark, PlainResults, TestCase, TestStatus};
@@ -23,7 +23,7 @@ pub fn to_results(
         some_passed: run.some_passed,
     };
     let runner = run.runners().join(", ");
-    let named = |name: &CaseName, status| {
+    let stored_case = |name: &CaseName, status| {
         test_text::named_case(&name.test, &name.suite, status, paths, redactor)
     };
     let failures = run
@@ -31,18 +31,21 @@ pub fn to_results(
         .failures
         .into_iter()
         .map(|(name, failure)| TestCase {
-            message: Some(tidy(&test_text::clean_message(&failure.message, redactor))),
+            message: Some(dedented(&test_text::clean_message(
+                &failure.message,
+                redactor,
+            ))),
             mark: failure.is_load_error.then_some(Mark::LoadError),
-            ..named(&name, TestStatus::Failed)
+            ..stored_case(&name, TestStatus::Failed)
         });
     let others = run.cases.others.into_iter().map(|other| TestCase {
         mark: other.mark,
-        ..named(&other.name, other.status)
+        ..stored_case(&other.name, other.status)
     });
     let cases = failures.chain(others).collect();
     let passed_suites = run.cases.passed_suites.iter();
     let passed_suites = passed_suites
-        .filter_map(|suite| named(&CaseName::new(suite, ""), TestStatus::Passed).suite);
+        .filter_map(|suite| stored_case(&CaseName::new(suite, ""), TestStatus::Passed).suite);
     Some(PlainResults {
         passed_suites: passed_suites.collect(),
         runner,
@@ -53,11 +56,11 @@ pub fn to_results(
 }
 
 /// Removes the blank lines around a message, and the indentation that all of its lines share.
-fn tidy(message: &str) -> String {
+fn dedented(message: &str) -> String {
     let indents = message
         .lines()
         .filter(|line| !line.trim().is_empty())
-        .map(|line| indented(line).0);
+        .map(|line| split_indent(line).0);
     let shared = indents.min().unwrap_or(0);
     let lines: Vec<&str> = message
         .lines()

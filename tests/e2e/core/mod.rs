@@ -10,6 +10,7 @@ mod record;
 mod reports;
 mod store;
 mod vectors;
+mod wrong_values;
 
 use serde_json::Value;
 

@@ -33,27 +33,27 @@ impl Reader for Ctest {
             let counts: TestCounts = run.cases.counts();
             run.stopped_early = counts.total() < self.planned;
             run.summarize(RUNNER, counts);
-            run.encloses = true;
+            run.owns_inner_output = true;
             return Step::Ended;
         }
-        if let Some((progress, name, outcome)) = result(line) {
+        if let Some((progress, name, outcome)) = parse_result(line) {
             let planned = progress.split_once('/').and_then(|(_, all)| number(all));
             self.planned = planned.unwrap_or(self.planned);
             add(name, outcome, run);
         } else if line.trim_start().starts_with("Start ") {
-            run.cases.stop_explaining();
+            run.cases.end_message();
         } else {
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         }
         Step::Quoting
     }
 }
 
 /// Splits `1/5 Test #1: cart .........***Failed    0.00 sec` into `1/5`, the name and `Failed`.
-fn result(line: &str) -> Option<(&str, &str, &str)> {
+fn parse_result(line: &str) -> Option<(&str, &str, &str)> {
     let (progress, rest) = line.strip_suffix(" sec")?.split_once("Test ")?;
-    let (place, rest) = rest.trim_start().strip_prefix('#')?.split_once(": ")?;
-    number(place)?;
+    let (position, rest) = rest.trim_start().strip_prefix('#')?.split_once(": ")?;
+    number(position)?;
     let (rest, _seconds) = rest.rsplit_once(' ')?;
     let (name, outcome) = match rest.trim_end().strip_suffix("   Passed") {
         Some(name) => (name, "Passed"),
@@ -67,7 +67,7 @@ fn result(line: &str) -> Option<(&str, &str, &str)> {
 }
 
 fn add(name: &str, outcome: &str, run: &mut Invocation) {
-    run.cases.stop_explaining();
+    run.cases.end_message();
     match outcome {
         "Passed" if run.cases.has_failure("", name) => run.cases.add_retried("", name),
         "Passed" => run.cases.add("", name, TestStatus::Passed),
@@ -75,9 +75,11 @@ fn add(name: &str, outcome: &str, run: &mut Invocation) {
         // The test's program was not built, or a test that it depends on has failed.
         "Not Run" => {
             run.cases.add_load_error("", name);
-            run.cases.explain(outcome);
+            run.cases.add_message_line(outcome);
         }
-        _ => run.cases.add_explained("", name, outcome.to_owned()),
+        _ => run
+            .cases
+            .add_failure_with_message("", name, outcome.to_owned()),
     }
 }
 

@@ -75,17 +75,17 @@ fn folder_that_enables_tests<'a>(folder: &ProjectFolder<'a>) -> Option<&'a str> 
             && !file.split('/').any(|name| is_one_of(name, FOREIGN_FOLDERS))
     });
     // A `.cmake` file runs in the folder that includes it, which is usually the top one.
-    let place = |file: &'a str| {
+    let folder_for = |file: &'a str| {
         if file.ends_with(".cmake") {
             ""
         } else {
             folder_of(file)
         }
     };
-    let places = own_files.filter(enables_tests).map(place);
-    places
-        .filter(|place| is_plain_word(place))
-        .min_by_key(|place| place.len())
+    let folders = own_files.filter(enables_tests).map(folder_for);
+    folders
+        .filter(|path| is_plain_word(path))
+        .min_by_key(|path| path.len())
 }
 
 /// Returns the CMake options that switch the tests on, such as `SHOP_BUILD_TESTS`. Options that are

@@ -91,7 +91,7 @@ impl GoogleTest {
         let message = std::mem::take(&mut self.printed);
         match self.running.take() {
             Some(test) if status == TestStatus::Failed => {
-                run.cases.add_explained("", &test, message)
+                run.cases.add_failure_with_message("", &test, message)
             }
             Some(test) => run.cases.add("", &test, status),
             None => {}

@@ -45,14 +45,14 @@ struct GoEvent {
 
 impl Reader for GoJson {
     fn begin(line: &str, command: &str) -> Option<Self> {
-        event(line).map(|_| Self {
+        parse_event(line).map(|_| Self {
             fails_fast: fails_fast(command),
             ..Self::default()
         })
     }
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
-        let Some(event) = event(line) else {
+        let Some(event) = parse_event(line) else {
             return Step::Open;
         };
         let GoEvent { package, test, .. } = &event;
@@ -102,7 +102,7 @@ impl GoJson {
             self.output.add(owner, &event.test, TestStatus::Failed);
         }
         if !line.is_empty() && !is_framing {
-            self.output.explain(line);
+            self.output.add_message_line(line);
             run.stopped_early |= line.starts_with("panic: ");
         }
     }
@@ -115,7 +115,7 @@ impl GoJson {
                 .entry(package.to_owned())
                 .and_modify(|has_failed| *has_failed = true);
             run.stopped_early |= self.fails_fast;
-            run.cases.add_explained(package, test, output);
+            run.cases.add_failure_with_message(package, test, output);
         } else {
             run.cases.add(package, test, status);
         }
@@ -153,7 +153,7 @@ impl GoJson {
     }
 }
 
-fn event(line: &str) -> Option<GoEvent> {
+fn parse_event(line: &str) -> Option<GoEvent> {
     let starts = [r#"{"Time":""#, r#"{"Action":""#, r#"{"ImportPath":""#];
     if !starts.iter().any(|start| line.starts_with(start)) {
         return None;

@@ -12,7 +12,7 @@
 use crate::ecosystem::tooling::results::cases::{CaseName, Cases, Failure, UnfailedCase};
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{has_word, indented, without_duration};
+use crate::ecosystem::tooling::results::words::{command_has_word, split_indent, without_duration};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 pub const RUNNER: &str = "go test";
@@ -48,10 +48,10 @@ struct Package {
 impl Reader for Go {
     fn begin(line: &str, command: &str) -> Option<Self> {
         let begins = line.starts_with("=== RUN   ")
-            || line.starts_with("--- FAIL: ") && result(line).is_some()
+            || line.starts_with("--- FAIL: ") && parse_result(line).is_some()
             || line.starts_with(TIMED_OUT)
-            || package_result(line).is_some()
-            || build_heading(line).is_some();
+            || parse_package_result(line).is_some()
+            || parse_build_heading(line).is_some();
         begins.then(|| Self {
             fails_fast: fails_fast(command),
             ..Self::default()
@@ -59,18 +59,18 @@ impl Reader for Go {
     }
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
-        if let Some((word, name, remark)) = package_result(line) {
+        if let Some((word, name, remark)) = parse_package_result(line) {
             // While tests are running, such a line was printed by one of them. The exception is a
             // crash, after which `FAIL` and the package come without a bare `FAIL` line before
             // them.
             let is_printed_by_a_test = !self.package.running.failures.is_empty()
                 && (word != "FAIL" || self.package.has_verdict);
             if !is_printed_by_a_test {
-                let encloses = !run.is_confirmed()
+                let owns_inner_output = !run.is_confirmed()
                     && self.package.is_verbose
                     && self.build_errors.failures.is_empty();
                 run.add(self.end_package(word, name, remark));
-                run.encloses = encloses;
+                run.owns_inner_output = owns_inner_output;
                 return if self.build_errors.failures.is_empty() {
                     Step::Ended
                 } else {
@@ -79,11 +79,11 @@ impl Reader for Go {
             }
         }
         let is_in_tests = self.package.is_verbose || !self.package.cases.failures.is_empty();
-        match build_heading(line).filter(|_| !is_in_tests) {
+        match parse_build_heading(line).filter(|_| !is_in_tests) {
             Some(name) => self.build_errors.add("", name, TestStatus::Failed),
             None if self.package.read(line) => {}
             None if line.contains(".go:") || line.starts_with('\t') => {
-                self.build_errors.explain(line)
+                self.build_errors.add_message_line(line)
             }
             None if !is_in_tests && !run.is_confirmed() && self.has_no_build_error() => {
                 return Step::EndedBefore;
@@ -161,7 +161,7 @@ impl Go {
 impl Package {
     /// Reads a line of the package's output. Returns false if it belongs to no test.
     fn read(&mut self, line: &str) -> bool {
-        let (indent, text) = indented(line);
+        let (indent, text) = split_indent(line);
         let is_verdict =
             matches!(line, "PASS" | "FAIL") || line.starts_with("exit status ") && self.has_verdict;
         self.has_verdict = is_verdict;
@@ -176,37 +176,38 @@ impl Package {
                 self.running.add("", test, TestStatus::Failed);
             }
         } else if let Some((status, test)) =
-            result(text).filter(|(_, test)| self.is_own_result(indent, test))
+            parse_result(text).filter(|(_, test)| self.is_own_result(indent, test))
         {
             let output = self.running.take_message("", test);
             self.counts = self.counts.plus(TestCounts::one(status));
             self.result_indent = Some(indent);
-            self.cases.stop_explaining();
+            self.cases.end_message();
             match status {
-                TestStatus::Failed => self.cases.add_explained("", test, output),
+                TestStatus::Failed => self.cases.add_failure_with_message("", test, output),
                 _ => self.cases.add("", test, status),
             }
         } else if line.starts_with(TIMED_OUT) {
             self.timeout = Some(line.to_owned());
             self.result_indent = None;
-            self.running.explain(line);
+            self.running.add_message_line(line);
         } else if let Some(timeout) = &self.timeout
             && let Some((test, _time)) = line
                 .strip_prefix("\t\t")
                 .and_then(|rest| rest.split_once(" ("))
         {
             if !self.running.has_failure("", test) {
-                self.running.add_explained("", test, timeout.clone());
+                self.running
+                    .add_failure_with_message("", test, timeout.clone());
             }
         } else if is_verdict {
-            self.cases.stop_explaining();
+            self.cases.end_message();
         } else if let Some(result_indent) = self.result_indent {
             self.has_panicked |= line.starts_with("panic: ");
             if indent > result_indent || self.has_panicked {
-                self.cases.explain(line);
+                self.cases.add_message_line(line);
             }
         } else {
-            self.running.explain(line);
+            self.running.add_message_line(line);
             return self.is_verbose || self.timeout.is_some();
         }
         true
@@ -222,7 +223,7 @@ impl Package {
 }
 
 pub fn fails_fast(command: &str) -> bool {
-    has_word(command, "-failfast") || has_word(command, "--failfast")
+    command_has_word(command, "-failfast") || command_has_word(command, "--failfast")
 }
 
 /// Returns the name under which a package is listed if it failed outside its tests: in the build,
@@ -232,7 +233,7 @@ pub fn package_failure(package: &str) -> CaseName {
 }
 
 /// Parses a line such as `--- FAIL: TestAdds (0.00s)`.
-fn result(text: &str) -> Option<(TestStatus, &str)> {
+fn parse_result(text: &str) -> Option<(TestStatus, &str)> {
     let (word, rest) = text.strip_prefix("--- ")?.split_once(": ")?;
     let status = match word {
         "PASS" => TestStatus::Passed,
@@ -246,7 +247,7 @@ fn result(text: &str) -> Option<(TestStatus, &str)> {
 
 /// Splits a line such as `ok  <tab>shop/cart<tab>0.01s` into its first word, the package and the
 /// rest.
-fn package_result(line: &str) -> Option<(&'static str, &str, &str)> {
+fn parse_package_result(line: &str) -> Option<(&'static str, &str, &str)> {
     let starts = [("ok  \t", "ok"), ("FAIL\t", "FAIL"), ("?   \t", "?")];
     let (word, rest) = starts
         .into_iter()
@@ -258,7 +259,7 @@ fn package_result(line: &str) -> Option<(&'static str, &str, &str)> {
 
 /// Returns the package in a line such as `# shop/cart [shop/cart.test]`, which precedes the
 /// compiler's errors.
-fn build_heading(line: &str) -> Option<&str> {
+fn parse_build_heading(line: &str) -> Option<&str> {
     let heading = line.strip_prefix("# ")?;
     match heading.split_once(' ') {
         Some((_, tested)) => tested.strip_prefix('[')?.strip_suffix(".test]"),

@@ -14,7 +14,7 @@
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{number, numbered};
+use crate::ecosystem::tooling::results::words::{number, numbered_title};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "JUnit";
@@ -42,23 +42,23 @@ impl Reader for Junit4 {
             self.ignored = self.ignored.saturating_add(ignored_tests(line));
         } else if let Some(ran) = tests_run(line) {
             // One test may be reported twice, as when its `@After` fails too.
-            let failed = run.cases.named(TestStatus::Failed);
+            let failed = run.cases.count_named(TestStatus::Failed);
             let counts = TestCounts {
                 passed: (ran - (failed - self.class_reports).max(0)).max(0),
                 failed,
                 skipped: self.ignored,
             };
             run.summarize(RUNNER, counts);
-            run.encloses = true;
+            run.owns_inner_output = true;
             return Step::Ended;
         } else if let Some((_, title)) =
-            numbered(line).filter(|(place, _)| *place == self.reports + 1)
+            numbered_title(line).filter(|(position, _)| *position == self.reports + 1)
         {
             self.begin_report(title, run);
         } else if line == "FAILURES!!!" {
-            run.cases.stop_explaining();
+            run.cases.end_message();
         } else {
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         }
         Step::Quoting
     }

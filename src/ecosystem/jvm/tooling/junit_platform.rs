@@ -14,7 +14,7 @@
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{GroupTitles, indented, number};
+use crate::ecosystem::tooling::results::words::{GroupTitles, number, split_indent};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "JUnit";
@@ -34,7 +34,7 @@ const MARKS: [(&str, TestStatus); 8] = [
 
 #[derive(Default)]
 pub struct JunitPlatform {
-    outline: GroupTitles,
+    group_titles: GroupTitles,
     /// The last node of the tree. Only the depth of the next node shows whether it is a test or a
     /// group.
     last_node: Option<TreeNode>,
@@ -61,22 +61,22 @@ impl Reader for JunitPlatform {
     }
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
-        let (indent, text) = indented(line);
+        let (indent, text) = split_indent(line);
         if is_heading_of_failures(line) || is_heading_of_counts(line) {
             self.end_node(0, run);
             self.is_in_failures = is_heading_of_failures(line);
-            run.cases.stop_explaining();
+            run.cases.end_message();
         } else if self.is_in_failures {
             match text.split_once(':').filter(|_| indent == 2) {
                 Some((_engine, path)) => add(path, TestStatus::Failed, run),
                 None if indent == 0 && !line.is_empty() && run.cases.failures.is_empty() => {
                     return Step::EndedBefore;
                 }
-                None => run.cases.explain(line),
+                None => run.cases.add_message_line(line),
             }
-        } else if let Some((count, label)) = total(line) {
+        } else if let Some((count, label)) = parse_total(line) {
             return self.add_total(count, label, run);
-        } else if let Some(node) = tree_node(line) {
+        } else if let Some(node) = parse_tree_node(line) {
             run.confirm(RUNNER);
             self.end_node(node.depth, run);
             self.last_node = Some(node);
@@ -98,11 +98,11 @@ impl JunitPlatform {
             return;
         };
         if next_depth > node.depth {
-            self.outline.enter(node.depth, &node.title);
+            self.group_titles.enter(node.depth, &node.title);
         } else if node.status != TestStatus::Failed {
             // A failed test is recorded later, from its report.
             let path: Vec<&str> = self
-                .outline
+                .group_titles
                 .titles(node.depth)
                 .chain([node.title.as_str()])
                 .collect();
@@ -139,7 +139,7 @@ fn add(path: &str, status: TestStatus, run: &mut Invocation) {
 }
 
 /// Parses a line such as `│  ├─ adds() ✘ expected 5`.
-fn tree_node(line: &str) -> Option<TreeNode> {
+fn parse_tree_node(line: &str) -> Option<TreeNode> {
     let branch = line.trim_start_matches([' ', '│', '|']);
     let text = BRANCHES
         .iter()
@@ -156,7 +156,7 @@ fn tree_node(line: &str) -> Option<TreeNode> {
 }
 
 /// Parses a line such as `[         2 tests failed          ]`.
-fn total(line: &str) -> Option<(i64, &str)> {
+fn parse_total(line: &str) -> Option<(i64, &str)> {
     let (count, label) = line
         .strip_prefix('[')?
         .strip_suffix(']')?

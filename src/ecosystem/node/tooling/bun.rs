@@ -13,7 +13,7 @@
 use crate::ecosystem::tooling::results::cases::{CaseName, Failure, append_line};
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{is_script, number};
+use crate::ecosystem::tooling::results::words::{is_javascript_file, number};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "bun test";
@@ -53,18 +53,18 @@ impl Reader for Bun {
         if line.starts_with("Ran ") && line.contains(" across ") {
             return self.summarize(run);
         }
-        if let Some((count, label)) = total(line) {
+        if let Some((count, label)) = parse_total(line) {
             self.add_total(count, label);
-        } else if let Some((title, status)) = result(line) {
+        } else if let Some((title, status)) = parse_result(line) {
             self.add_result(title, status, run);
-        } else if let Some(file) = file_heading(line) {
+        } else if let Some(file) = parse_file_heading(line) {
             file.clone_into(&mut self.file);
             self.printed.clear();
         } else if line == "# Unhandled error between tests" {
             self.is_in_an_unhandled_error = true;
             self.printed.clear();
         } else if self.is_in_an_unhandled_error && line.starts_with("-----") {
-            self.read_rule(run);
+            self.read_separator(run);
         } else if is_heading_of_a_repetition(line) {
             self.is_repeating = true;
         } else {
@@ -80,13 +80,15 @@ impl Bun {
         self.counts = None;
         match status {
             _ if self.is_repeating => {}
-            TestStatus::Failed => run.cases.add_explained(&self.file, title, message),
+            TestStatus::Failed => run
+                .cases
+                .add_failure_with_message(&self.file, title, message),
             _ => run.cases.add(&self.file, title, status),
         }
     }
 
     /// Handles a line of dashes. An unhandled error is printed between two such lines.
-    fn read_rule(&mut self, run: &mut Invocation) {
+    fn read_separator(&mut self, run: &mut Invocation) {
         if self.printed.is_empty() {
             return;
         }
@@ -115,15 +117,15 @@ impl Bun {
         // After `--bail`, bun prints no counts.
         run.stopped_early = self.counts.is_none();
         let counts = self.counts.unwrap_or_else(|| run.cases.counts());
-        let failed = counts.failed.max(run.cases.named(TestStatus::Failed));
+        let failed = counts.failed.max(run.cases.count_named(TestStatus::Failed));
         run.summarize(RUNNER, TestCounts { failed, ..counts });
-        run.encloses = true;
+        run.owns_inner_output = true;
         Step::Ended
     }
 }
 
 /// Parses a line such as `(fail) cart > adds [10.95ms]`.
-fn result(line: &str) -> Option<(&str, TestStatus)> {
+fn parse_result(line: &str) -> Option<(&str, TestStatus)> {
     let marked = |(mark, status)| Some((line.strip_prefix(mark)?, status));
     let (title, status) = MARKS.into_iter().find_map(marked)?;
     let timed = title
@@ -134,16 +136,16 @@ fn result(line: &str) -> Option<(&str, TestStatus)> {
 
 /// Returns the file in a line such as `test/cart.test.js:`. In GitHub Actions, that line begins
 /// with `::group::`.
-fn file_heading(line: &str) -> Option<&str> {
+fn parse_file_heading(line: &str) -> Option<&str> {
     let file = line
         .strip_prefix("::group::")
         .unwrap_or(line)
         .strip_suffix(':')?;
-    is_script(file).then_some(file)
+    is_javascript_file(file).then_some(file)
 }
 
 /// Parses a line such as ` 5 pass`.
-fn total(line: &str) -> Option<(i64, &str)> {
+fn parse_total(line: &str) -> Option<(i64, &str)> {
     let (count, label) = line.strip_prefix(' ')?.trim_start().split_once(' ')?;
     let is_known = matches!(label, "pass" | "fail" | "skip" | "todo");
     Some((number(count)?, label)).filter(|_| is_known)

@@ -160,21 +160,22 @@ impl PackageScripts<'_> {
                 .iter()
                 .any(|it| words.iter().all(|word| it.iter().any(|w| w == word)))
         };
-        let once = if has(&["ng", "test"]) && !has(&["--watch=false"]) && !has(&["--no-watch"]) {
-            " --watch=false"
-        } else if has(&["karma", "start"]) && !has(&["--single-run"]) {
-            " --single-run"
-        } else {
-            ""
-        };
-        let separator = if self.manager == "npm" && !once.is_empty() {
+        let single_run_flag =
+            if has(&["ng", "test"]) && !has(&["--watch=false"]) && !has(&["--no-watch"]) {
+                " --watch=false"
+            } else if has(&["karma", "start"]) && !has(&["--single-run"]) {
+                " --single-run"
+            } else {
+                ""
+            };
+        let separator = if self.manager == "npm" && !single_run_flag.is_empty() {
             " --"
         } else {
             ""
         };
         Some(format!(
-            "{}{}{separator}{once}",
-            variable_that_ends(&commands),
+            "{}{}{separator}{single_run_flag}",
+            prefix_against_watching(&commands),
             self.run(name)
         ))
     }
@@ -206,7 +207,7 @@ impl PackageScripts<'_> {
         }
         let has_tests = commands.iter().any(|words| !is_a_placeholder(words));
         let command = workspace::test_command(folder, manifest, self.manager, has_tests)?;
-        Some(format!("{}{command}", variable_that_ends(&commands)))
+        Some(format!("{}{command}", prefix_against_watching(&commands)))
     }
 
     /// Returns the test script's own command, without the words that make it watch files.
@@ -230,7 +231,7 @@ impl PackageScripts<'_> {
     }
 
     fn lint_command(&self) -> Option<String> {
-        let only_looks = |name: &&str| {
+        let only_checks = |name: &&str| {
             let commands = self.expanded(name);
             self.does_something(name)
                 && !commands.iter().any(|words| edits_files(words))
@@ -239,7 +240,7 @@ impl PackageScripts<'_> {
         LINT_SCRIPTS
             .iter()
             .copied()
-            .find(only_looks)
+            .find(only_checks)
             .map(|name| self.run(name))
     }
 
@@ -294,7 +295,7 @@ impl PackageScripts<'_> {
 }
 
 /// Returns `CI=true ` if a command needs that prefix to keep it from watching files.
-fn variable_that_ends(commands: &[Vec<String>]) -> &'static str {
+fn prefix_against_watching(commands: &[Vec<String>]) -> &'static str {
     let needs_ci = commands
         .iter()
         .any(|words| is_one_of(program(words), WATCHERS_OUTSIDE_CI));

@@ -13,9 +13,8 @@
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::is_script;
 use crate::ecosystem::tooling::results::words::{
-    GroupTitles, count_of, indented, without_duration,
+    GroupTitles, count_of, is_javascript_file, split_indent, without_duration,
 };
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
@@ -26,7 +25,7 @@ const NO_TESTS: &str = "No tests found, exiting with code ";
 pub struct Jest {
     file: String,
     has_file_failed: bool,
-    outline: GroupTitles,
+    group_titles: GroupTitles,
     /// True while reading a file's list of tests, which ends at a blank line.
     is_listing: bool,
     is_repeating_failures: bool,
@@ -35,14 +34,14 @@ pub struct Jest {
 
 impl Reader for Jest {
     fn begin(line: &str, _: &str) -> Option<Self> {
-        (file_result(line).is_some()
+        (parse_file_result(line).is_some()
             || line.starts_with("Test Suites: ")
             || line.starts_with(NO_TESTS))
         .then(Self::default)
     }
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
-        let (indent, text) = indented(line);
+        let (indent, text) = split_indent(line);
         if line.starts_with(NO_TESTS) && !run.is_confirmed() {
             run.summarize(RUNNER, TestCounts::default());
             return Step::Ended;
@@ -60,7 +59,7 @@ impl Reader for Jest {
                     skipped,
                 },
             );
-            run.encloses = true;
+            run.owns_inner_output = true;
             return Step::Ended;
         }
         if let Some(list) = line.strip_prefix("Test Suites: ") {
@@ -72,17 +71,17 @@ impl Reader for Jest {
             run.stopped_early = reached < count_of(list, "total");
         } else if line == "Summary of all failing tests" {
             self.is_repeating_failures = true;
-            run.cases.stop_explaining();
+            run.cases.end_message();
         } else if self.is_repeating_failures {
             return Step::Quoting;
-        } else if let Some((has_failed, file)) = file_result(line) {
+        } else if let Some((has_failed, file)) = parse_file_result(line) {
             *self = Self {
                 file: file.to_owned(),
                 has_file_failed: has_failed,
                 is_listing: true,
                 ..Self::default()
             };
-            run.cases.stop_explaining();
+            run.cases.end_message();
         } else if let Some(title) = line.strip_prefix("  ● ") {
             self.is_listing = false;
             self.begin_report(title, run);
@@ -90,10 +89,10 @@ impl Reader for Jest {
             self.read_listed(indent, text, run);
         } else if indent >= 4 || line.is_empty() {
             self.is_listing = false;
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         } else {
             self.is_listing = false;
-            run.cases.stop_explaining();
+            run.cases.end_message();
         }
         Step::Open
     }
@@ -101,7 +100,7 @@ impl Reader for Jest {
 
 impl Jest {
     fn begin_report(&self, title: &str, run: &mut Invocation) {
-        run.cases.stop_explaining();
+        run.cases.end_message();
         if !self.has_file_failed
             || title == "Console"
             || title.starts_with("Cannot log after tests are done")
@@ -127,13 +126,13 @@ impl Jest {
             .into_iter()
             .find_map(|(mark, status)| Some((text.strip_prefix(mark)?, status)))
         else {
-            return self.outline.enter(indent, text);
+            return self.group_titles.enter(indent, text);
         };
         run.confirm(RUNNER);
         // A failed test is recorded later, from its report.
         if status != TestStatus::Failed {
             let path: Vec<&str> = self
-                .outline
+                .group_titles
                 .titles(indent)
                 .chain([without_duration(title)])
                 .collect();
@@ -144,7 +143,7 @@ impl Jest {
 
 /// Parses a line such as `FAIL test/cart.test.js (5.1 s)`, and returns whether the file failed and
 /// its path. With colour, the first word has a space on each side.
-fn file_result(line: &str) -> Option<(bool, &str)> {
+fn parse_file_result(line: &str) -> Option<(bool, &str)> {
     let starts = [
         ("PASS ", false),
         ("FAIL ", true),
@@ -161,6 +160,6 @@ fn file_result(line: &str) -> Option<(bool, &str)> {
         .trim();
     file.rsplit(' ')
         .next()
-        .is_some_and(is_script)
+        .is_some_and(is_javascript_file)
         .then_some((has_failed, file))
 }

@@ -15,7 +15,9 @@
 use crate::ecosystem::tooling::results::cases::append_line;
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{GroupTitles, indented, number, without_duration};
+use crate::ecosystem::tooling::results::words::{
+    GroupTitles, number, split_indent, without_duration,
+};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "mocha";
@@ -26,7 +28,7 @@ const MAX_LINES_BEFORE_A_TEST: u32 = 100;
 
 #[derive(Default)]
 pub struct Mocha {
-    outline: GroupTitles,
+    group_titles: GroupTitles,
     lines: u32,
     blank_lines: u32,
     /// True if a top-level suite can begin after the last line.
@@ -42,7 +44,7 @@ pub struct Mocha {
 
 impl Reader for Mocha {
     fn begin(line: &str, _: &str) -> Option<Self> {
-        let (indent, text) = indented(line);
+        let (indent, text) = split_indent(line);
         (indent == 2 && !text.is_empty() || line.starts_with(LOAD_ERROR)).then(|| Self {
             is_between_suites: true,
             ..Self::default()
@@ -59,13 +61,13 @@ impl Reader for Mocha {
             run.confirm(RUNNER);
             run.finished = true;
             run.cases.add_load_error("", "Exception during run");
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
             return Step::Open;
         }
         match self.counts {
             Some(counts) => self.read_epilogue(line, counts, run),
             None if run.finished && line.starts_with(' ') => {
-                run.cases.explain(line);
+                run.cases.add_message_line(line);
                 Step::Open
             }
             None if run.finished => Step::EndedBefore,
@@ -76,7 +78,7 @@ impl Reader for Mocha {
     fn end(&mut self, run: &mut Invocation) {
         if let Some(counts) = self.counts {
             run.summarize(RUNNER, counts);
-            run.encloses = run.names_every_test();
+            run.owns_inner_output = run.names_every_test();
             // The output does not show whether `bail` was on, so a run that ends at its only
             // failure may have been cut short.
             run.stopped_early = counts.failed == 1 && (self.ends_with_a_failure || !self.has_tests);
@@ -86,24 +88,25 @@ impl Reader for Mocha {
 
 impl Mocha {
     fn read_progress(&mut self, line: &str, run: &mut Invocation) -> Step {
-        if let Some(passed) = total(line, " passing (") {
+        if let Some(passed) = parse_total(line, " passing (") {
             self.counts = Some(TestCounts {
                 passed,
                 ..TestCounts::default()
             });
             return Step::Quoting;
         }
-        let (indent, text) = indented(line);
-        let result = result(text).filter(|_| indent >= 2 && indent.is_multiple_of(2));
+        let (indent, text) = split_indent(line);
+        let result = parse_result(text).filter(|_| indent >= 2 && indent.is_multiple_of(2));
         if let Some((status, title)) = result {
             self.has_tests |= status != TestStatus::Skipped;
             self.ends_with_a_failure = status == TestStatus::Failed;
             // A failed test is recorded later, from its report.
             if status != TestStatus::Failed {
-                run.cases.add(&self.outline.path(indent), title, status);
+                run.cases
+                    .add(&self.group_titles.path(indent), title, status);
             }
         } else if self.could_be_a_title(indent, text) {
-            self.outline.enter(indent, text);
+            self.group_titles.enter(indent, text);
         }
         self.is_between_suites = line.is_empty()
             || run.lacks_blank_lines
@@ -132,9 +135,9 @@ impl Mocha {
 
     fn read_epilogue(&mut self, line: &str, counts: TestCounts, run: &mut Invocation) -> Step {
         let next_report = format!("  {}) ", self.reports + 1);
-        if let Some(skipped) = total(line, " pending").filter(|_| self.reports == 0) {
+        if let Some(skipped) = parse_total(line, " pending").filter(|_| self.reports == 0) {
             self.counts = Some(TestCounts { skipped, ..counts });
-        } else if let Some(failed) = total(line, " failing").filter(|_| self.reports == 0) {
+        } else if let Some(failed) = parse_total(line, " failing").filter(|_| self.reports == 0) {
             self.counts = Some(TestCounts { failed, ..counts });
         } else if let Some(title) = line
             .strip_prefix(&next_report)
@@ -151,7 +154,7 @@ impl Mocha {
         {
             return Step::EndedBefore;
         } else {
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         }
         Step::Quoting
     }
@@ -173,7 +176,7 @@ impl Mocha {
 }
 
 /// Parses a line such as `✔ adds (52ms)`, `- prints` or `1) rounds`.
-fn result(text: &str) -> Option<(TestStatus, &str)> {
+fn parse_result(text: &str) -> Option<(TestStatus, &str)> {
     let (mark, title) = text.split_once(' ')?;
     match mark {
         "✔" | "✓" => Some((TestStatus::Passed, without_duration(title))),
@@ -186,7 +189,7 @@ fn result(text: &str) -> Option<(TestStatus, &str)> {
 }
 
 /// Returns the count in a line such as `  5 passing (12ms)`.
-fn total(line: &str, label: &str) -> Option<i64> {
+fn parse_total(line: &str, label: &str) -> Option<i64> {
     let text = line
         .strip_prefix("  ")
         .filter(|text| text.starts_with(|c: char| c.is_ascii_digit()))?;

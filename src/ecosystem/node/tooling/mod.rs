@@ -12,7 +12,7 @@ mod workspace_tasks;
 use crate::ecosystem::tooling::ToolKnowledge;
 use crate::ecosystem::tooling::gates::finder::GateFinder;
 use crate::ecosystem::tooling::results::reader::OutputFormat;
-use crate::ecosystem::tooling::results::words::is_script;
+use crate::ecosystem::tooling::results::words::is_javascript_file;
 
 pub static TOOLING: ToolKnowledge = ToolKnowledge {
     gates: GateFinder {
@@ -42,7 +42,7 @@ pub static TOOLING: ToolKnowledge = ToolKnowledge {
     // class and name.
     is_junit_stand_in: |class, name| {
         class == "Test suite failed to run"
-            || class == name && !name.contains(' ') && is_script(name)
+            || class == name && !name.contains(' ') && is_javascript_file(name)
     },
     // By default, nx 24 shows only the output of the tasks that fail.
     environment: &[("NX_DEFAULT_OUTPUT_STYLE", "static")],

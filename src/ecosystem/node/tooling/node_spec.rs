@@ -14,22 +14,23 @@
 use crate::ecosystem::tooling::results::cases::{CaseName, Cases};
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::is_script;
-use crate::ecosystem::tooling::results::words::{GroupTitles, indented, number, without_duration};
+use crate::ecosystem::tooling::results::words::{
+    GroupTitles, is_javascript_file, number, split_indent, without_duration,
+};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "node:test";
 
 #[derive(Default)]
 pub struct NodeSpec {
-    outline: GroupTitles,
+    group_titles: GroupTitles,
     /// The results of groups. A suite and a test with subtests look alike, and only the summary
     /// shows whether the groups count as tests.
     groups: Cases,
     suites: i64,
     counts: TestCounts,
     /// The `test at` line before a failure in the closing list.
-    place: Option<String>,
+    location: Option<String>,
     /// The index of the failure that the closing list should name next. That list repeats the
     /// failures in order.
     next_failure: usize,
@@ -43,8 +44,8 @@ impl Reader for NodeSpec {
             return None;
         }
         (line.starts_with("▶ ")
-            || result(line).is_some()
-            || total(line).is_some_and(|(label, _)| label == "tests"))
+            || parse_result(line).is_some()
+            || parse_total(line).is_some_and(|(label, _)| label == "tests"))
         .then(Self::default)
     }
 
@@ -52,16 +53,16 @@ impl Reader for NodeSpec {
         if run.finished {
             return self.read_closing_list(line, run);
         }
-        let (indent, text) = indented(line);
-        if let Some((status, title)) = result(text) {
+        let (indent, text) = split_indent(line);
+        if let Some((status, title)) = parse_result(text) {
             let is_group = self
-                .outline
+                .group_titles
                 .leave(indent)
                 .is_some_and(|group| group == title);
-            let suite = self.outline.path(indent);
+            let suite = self.group_titles.path(indent);
             if is_group {
                 self.groups.add(&suite, title, status);
-            } else if status == TestStatus::Failed && indent == 0 && is_script(title) {
+            } else if status == TestStatus::Failed && indent == 0 && is_javascript_file(title) {
                 run.cases.add_load_error("", title);
             } else {
                 run.cases.add(&suite, title, status);
@@ -76,9 +77,9 @@ impl Reader for NodeSpec {
         } else if let Some(title) = text.strip_prefix("▶ ") {
             // Node 18 closes a group with the same line that opened it, but with a time added.
             if without_duration(title) == title {
-                self.outline.enter(indent, title);
+                self.group_titles.enter(indent, title);
             } else {
-                self.outline.leave(indent);
+                self.group_titles.leave(indent);
             }
         } else if line.starts_with("ℹ duration_ms ") {
             self.summarize(run);
@@ -87,7 +88,7 @@ impl Reader for NodeSpec {
             } else {
                 Step::Ended
             };
-        } else if let Some((label, count)) = total(line) {
+        } else if let Some((label, count)) = parse_total(line) {
             match label {
                 "tests" => self.counts = TestCounts::default(),
                 "suites" => self.suites = count,
@@ -111,21 +112,23 @@ impl NodeSpec {
             run.cases.append(std::mem::take(&mut self.groups));
         }
         run.summarize(RUNNER, self.counts);
-        run.cases.stop_explaining();
-        run.encloses = self.suites > 0 || run.names_every_test();
+        run.cases.end_message();
+        run.owns_inner_output = self.suites > 0 || run.names_every_test();
     }
 
     fn read_closing_list(&mut self, line: &str, run: &mut Invocation) -> Step {
         if line.starts_with("test at ") {
-            run.cases.stop_explaining();
-            self.place = Some(line.to_owned());
-        } else if let Some((status, title)) = result(line) {
+            run.cases.end_message();
+            self.location = Some(line.to_owned());
+        } else if let Some((status, title)) = parse_result(line) {
             if status == TestStatus::Failed {
                 self.select_failure(title, run);
-                run.cases.explain(&self.place.take().unwrap_or_default());
+                run.cases
+                    .add_message_line(&self.location.take().unwrap_or_default());
             }
         } else if line.is_empty() || line.starts_with("  ") {
-            run.cases.explain(line.get(2..).unwrap_or_default());
+            run.cases
+                .add_message_line(line.get(2..).unwrap_or_default());
         } else if !line.starts_with(['ℹ', '✖', '⚠']) {
             return Step::EndedBefore;
         }
@@ -150,19 +153,22 @@ impl NodeSpec {
                 .cases
                 .failures
                 .get_index_of(&name)
-                .map_or(0, |place| place + 1);
+                .map_or(0, |index| index + 1);
             run.cases.add(&name.suite, title, TestStatus::Failed);
         } else if let Some(group) = self.groups.failures.keys().find(has_title) {
             // The group itself failed, for example in a hook.
             run.cases.add_load_error(&group.suite, title);
-            self.counts.failed = self.counts.failed.max(run.cases.named(TestStatus::Failed));
+            self.counts.failed = self
+                .counts
+                .failed
+                .max(run.cases.count_named(TestStatus::Failed));
             run.counts = Some(self.counts);
         }
     }
 }
 
 /// Parses a line such as `✔ adds (0.3ms)` or `﹣ prints (0.1ms) # SKIP`.
-fn result(text: &str) -> Option<(TestStatus, &str)> {
+fn parse_result(text: &str) -> Option<(TestStatus, &str)> {
     let (mark, rest) = text.split_once(' ')?;
     let status = match mark {
         "✔" => TestStatus::Passed,
@@ -180,7 +186,7 @@ fn result(text: &str) -> Option<(TestStatus, &str)> {
 }
 
 /// Parses a line such as `ℹ pass 5`.
-fn total(line: &str) -> Option<(&str, i64)> {
+fn parse_total(line: &str) -> Option<(&str, i64)> {
     let (label, count) = line.strip_prefix("ℹ ")?.split_once(' ')?;
     Some((label, number(count)?))
 }

@@ -12,7 +12,7 @@
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{count_of, framed, number};
+use crate::ecosystem::tooling::results::words::{banner_title, count_of, number};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "vitest";
@@ -57,10 +57,10 @@ impl Reader for Vitest {
             run.stopped_early = leaves_some_out(line);
         }
         if self.depth > 1 {
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         } else if line.starts_with('⎯') || self.has_file_totals {
-            run.cases.stop_explaining();
-            self.section = match framed(line, '⎯') {
+            run.cases.end_message();
+            self.section = match banner_title(line, '⎯') {
                 Some(title) if title.starts_with("Failed Suites") => VitestSection::FailedSuites,
                 Some(title) if title.starts_with("Failed Tests") => VitestSection::FailedTests,
                 Some(_) => VitestSection::Other,
@@ -79,7 +79,7 @@ impl Reader for Vitest {
                     );
                 }
                 (VitestSection::FailedTests, Some(title)) => add(title, TestStatus::Failed, run),
-                _ => run.cases.explain(line),
+                _ => run.cases.add_message_line(line),
             }
         }
         if self.section == VitestSection::Progress {
@@ -144,7 +144,7 @@ fn summarize(list: &str, run: &mut Invocation) {
             ..counts
         },
     );
-    run.encloses = true;
+    run.owns_inner_output = true;
 }
 
 /// True if the counts in a line of totals add up to less than the number in parentheses, as they do

@@ -5,12 +5,12 @@ use crate::ecosystem::tooling::results::tasks::{TaskFormat, TaskMark};
 pub const FORMATS: &[TaskFormat] = &[
     TaskFormat {
         header: "",
-        mark: pnpm_side_by_side,
+        mark: pnpm_parallel,
         signs: &[" workspace projects"],
     },
     TaskFormat {
         header: "Scope: ",
-        mark: pnpm_in_turn,
+        mark: pnpm_sequential,
         signs: &[],
     },
     TaskFormat {
@@ -41,22 +41,22 @@ pub const FORMATS: &[TaskFormat] = &[
 ];
 
 /// `packages/web test$ jest` begins a task whose lines start with `packages/web test:`.
-fn pnpm_side_by_side(line: &str) -> Option<TaskMark> {
+fn pnpm_parallel(line: &str) -> Option<TaskMark> {
     if line.contains("ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL") {
         return Some(TaskMark::GivesUp);
     }
     let (task, _command) = line.split_once("$ ")?;
     let (folder, script) = task.split_once(' ')?;
-    (is_a_name(folder) && is_a_name(script)).then(|| prefixed(folder, task))
+    (is_a_name(folder) && is_a_name(script)).then(|| task_with_prefix(folder, task))
 }
 
 /// When pnpm runs one package at a time, it prints `> web@1.0.0 test /repo/packages/web` and uses
 /// no prefix. The checkout's path is later removed from the suite, which leaves the same folder as
 /// in a parallel run.
-fn pnpm_in_turn(line: &str) -> Option<TaskMark> {
+fn pnpm_sequential(line: &str) -> Option<TaskMark> {
     let (package, rest) = line.strip_prefix("> ")?.split_once(' ')?;
     let (_script, folder) = rest.split_once(' ')?;
-    (package.contains('@') && folder.starts_with('/')).then(|| section(folder, None))
+    (package.contains('@') && folder.starts_with('/')).then(|| task_with_plain_lines(folder, None))
 }
 
 /// `yarn workspaces foreach --verbose` starts each line with `[web]:`, and does not always announce
@@ -67,7 +67,7 @@ fn yarn(line: &str) -> Option<TaskMark> {
     }
     let (package, _) = line.strip_prefix('[')?.split_once("]: ")?;
     let is_a_package = is_a_name(package) && !package.contains(char::is_uppercase);
-    is_a_package.then(|| prefixed(package, &format!("[{package}]")))
+    is_a_package.then(|| task_with_prefix(package, &format!("[{package}]")))
 }
 
 /// `web:test: cache miss, executing 560beed4` is the first of the lines that start with
@@ -80,7 +80,7 @@ fn turbo(line: &str) -> Option<TaskMark> {
     let is_a_status = ["miss, ", "hit, ", "hit (", "bypass, "]
         .iter()
         .any(|word| status.starts_with(word));
-    (is_a_status && is_a_name(task)).then(|| prefixed(package_of(task), task))
+    (is_a_status && is_a_name(task)).then(|| task_with_prefix(package_of(task), task))
 }
 
 /// In GitHub Actions, turbo puts a passing task under `::group::web:test`, and a failing one under
@@ -92,7 +92,7 @@ fn turbo_in_github_actions(line: &str) -> Option<TaskMark> {
     let task = line.strip_prefix("::group::").unwrap_or(line);
     let (package, script) = task.split_once(':')?;
     let is_a_task = is_a_name(package) && is_a_name(script) && script.starts_with("test");
-    is_a_task.then(|| section(package, None))
+    is_a_task.then(|| task_with_plain_lines(package, None))
 }
 
 /// `> nx run web:test` precedes a task's output. With `--output-style=stream`, the task's lines
@@ -123,10 +123,10 @@ fn nx_task(heading: &str) -> Option<TaskMark> {
         .next()
         .filter(|task| task.contains(':'))?;
     let package = package_of(task);
-    is_a_name(package).then(|| section(package, Some(format!("{package}:"))))
+    is_a_name(package).then(|| task_with_plain_lines(package, Some(format!("{package}:"))))
 }
 
-fn prefixed(package: &str, label: &str) -> TaskMark {
+fn task_with_prefix(package: &str, label: &str) -> TaskMark {
     TaskMark::Begins {
         package: package.to_owned(),
         prefix: Some(format!("{label}:")),
@@ -134,7 +134,7 @@ fn prefixed(package: &str, label: &str) -> TaskMark {
     }
 }
 
-fn section(package: &str, prefix: Option<String>) -> TaskMark {
+fn task_with_plain_lines(package: &str, prefix: Option<String>) -> TaskMark {
     TaskMark::Begins {
         package: package.to_owned(),
         prefix,

@@ -137,15 +137,18 @@ impl ComposerPackage<'_> {
         let (tool, run) = if folder.has("artisan") && self.requires("nunomaduro/collision") {
             ("artisan", "php artisan test".to_owned())
         } else if self.requires("pestphp/pest") {
-            ("pest", self.installed("pest"))
+            ("pest", self.installed_path("pest"))
         } else if has_settings {
             ("phpunit", self.phpunit())
         } else if self.requires("codeception/codeception") {
-            ("codecept", self.installed("codecept") + " run")
+            ("codecept", self.installed_path("codecept") + " run")
         } else if self.requires("phpspec/phpspec") {
-            ("phpspec", self.installed("phpspec") + " run")
+            ("phpspec", self.installed_path("phpspec") + " run")
         } else if self.requires("phpunit/phpunit") {
-            ("phpunit", format!("{} {}", self.phpunit(), self.tests()?))
+            (
+                "phpunit",
+                format!("{} {}", self.phpunit(), self.test_location_arguments()?),
+            )
         } else {
             return None;
         };
@@ -154,7 +157,7 @@ impl ComposerPackage<'_> {
 
     /// Returns the arguments that lead PHPUnit to the tests, for a project that has no PHPUnit
     /// settings beside `composer.json`.
-    fn tests(&self) -> Option<String> {
+    fn test_location_arguments(&self) -> Option<String> {
         ["tests", "test", "Tests"].into_iter().find_map(|tests| {
             let mut settings = PHPUNIT_SETTINGS.split(' ');
             if settings.any(|name| self.folder.has(&format!("{tests}/{name}"))) {
@@ -166,13 +169,13 @@ impl ComposerPackage<'_> {
     }
 
     fn phpunit(&self) -> String {
-        let installed = self.installed("phpunit");
+        let installed = self.installed_path("phpunit");
         if self.folder.has(&installed) || self.requires("phpunit/phpunit") {
             installed
         } else if self.folder.has("bin/phpunit") {
             "php bin/phpunit".to_owned()
         } else if self.requires("symfony/phpunit-bridge") {
-            self.installed("simple-phpunit")
+            self.installed_path("simple-phpunit")
         } else if self.manifest["require-dev"].is_object() && !self.has_a_global_phpunit() {
             // Another package, such as a framework's test kit, probably installs PHPUnit.
             installed
@@ -193,7 +196,7 @@ impl ComposerPackage<'_> {
             self.folder.has_one_of(settings) && self.requires(packages)
         };
         let gate = |(_, _, tool, arguments)| {
-            let run = self.installed(tool) + arguments;
+            let run = self.installed_path(tool) + arguments;
             self.folder.command(CommandRole::Lint, tool, run)
         };
         CHECKERS.into_iter().filter(is_set_up).map(gate).collect()
@@ -207,7 +210,7 @@ impl ComposerPackage<'_> {
     }
 
     /// Returns the path at which Composer installs a dependency's program.
-    fn installed(&self, program: &str) -> String {
+    fn installed_path(&self, program: &str) -> String {
         match self.configured_folder("bin-dir") {
             Some(folder) => format!("{folder}/{program}"),
             None => format!("{}/bin/{program}", self.vendor_folder()),

@@ -14,7 +14,7 @@
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{has_word, number, numbered};
+use crate::ecosystem::tooling::results::words::{command_has_word, number, numbered_title};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "PHPUnit";
@@ -49,7 +49,7 @@ pub struct Phpunit {
 
 impl Reader for Phpunit {
     fn begin(line: &str, command: &str) -> Option<Self> {
-        let stage = if is_header(line) && !has_word(command, "--version") {
+        let stage = if is_header(line) && !command_has_word(command, "--version") {
             PhpunitStage::Running
         } else if is_a_crash(line) {
             PhpunitStage::Crashed
@@ -91,7 +91,7 @@ impl Phpunit {
             if line.starts_with("Error in bootstrap script: ") || is_a_crash(line) {
                 run.cases.add_load_error("", LOADING);
             }
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         }
         Step::Open
     }
@@ -108,12 +108,12 @@ impl Phpunit {
         }
         if is_a_closing_line(line) {
             self.stage = PhpunitStage::Closing;
-            run.cases.stop_explaining();
-        } else if let Some(kind) = list_heading(line) {
+            run.cases.end_message();
+        } else if let Some(kind) = parse_list_heading(line) {
             (self.list, self.listed) = (status_of_a_list(kind), 0);
-            run.cases.stop_explaining();
+            run.cases.end_message();
         } else if let Some((_, title)) =
-            numbered(line).filter(|(place, _)| *place == self.listed + 1)
+            numbered_title(line).filter(|(position, _)| *position == self.listed + 1)
         {
             self.begin_entry(title, run);
         } else if line != "--" {
@@ -121,7 +121,7 @@ impl Phpunit {
                 let test = line.split(' ').find(|word| word.contains("::"));
                 run.cases.add_load_error("", test.unwrap_or(LOADING));
             }
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         }
         Step::Quoting
     }
@@ -130,7 +130,7 @@ impl Phpunit {
     /// provider or in a class's set-up may have another kind of title.
     fn begin_entry(&mut self, title: &str, run: &mut Invocation) {
         self.listed += 1;
-        run.cases.stop_explaining();
+        run.cases.end_message();
         match (self.list, title.split_once("::")) {
             (Some(status), Some((class, test))) => run.cases.add(class, &test_name(test), status),
             (Some(TestStatus::Failed), None) if title == "Error" => self.awaits_a_name = true,
@@ -145,7 +145,7 @@ impl Phpunit {
     fn finish(&self, counts: TestCounts, run: &mut Invocation) -> Step {
         run.stopped_early = self.has_tests_left && counts.failed > 0;
         run.summarize(RUNNER, counts);
-        run.encloses = true;
+        run.owns_inner_output = true;
         Step::Ended
     }
 }
@@ -158,7 +158,7 @@ fn read_crash(line: &str, run: &mut Invocation) -> Step {
     if run.cases.failures.is_empty() {
         run.cases.add_load_error("", LOADING);
     }
-    run.cases.explain(line);
+    run.cases.add_message_line(line);
     if line.contains(r"PHPUnit\TextUI") || line.ends_with(" inside PHPUnit.") {
         run.confirm(RUNNER);
     }
@@ -182,7 +182,7 @@ fn is_a_crash(line: &str) -> bool {
 }
 
 /// Returns `skipped tests` for a line such as `There were 2 skipped tests:`.
-fn list_heading(line: &str) -> Option<&str> {
+fn parse_list_heading(line: &str) -> Option<&str> {
     let rest = (line.strip_prefix("There was ")).or_else(|| line.strip_prefix("There were "))?;
     let (count, kind) = rest.strip_suffix(':')?.split_once(' ')?;
     number(count).map(|_| kind)

@@ -127,13 +127,13 @@ impl PythonProject<'_> {
     fn pytest(&self) -> String {
         let host = self.folder.project.host;
         // pipx installs a `pytest` that `python3` cannot import.
-        let stands_apart =
+        let is_installed_separately =
             || host.has_program("pytest") && host.has_module("python3", "pytest", "") != Some(true);
         match self.environment() {
             PythonEnvironment::Uv => {
                 format!("uv run{} python -m pytest", self.uv_flag_for("pytest"))
             }
-            PythonEnvironment::OnThePath if stands_apart() => "pytest".to_owned(),
+            PythonEnvironment::OnThePath if is_installed_separately() => "pytest".to_owned(),
             _ => format!("{} -m pytest", self.python()),
         }
     }
@@ -167,7 +167,7 @@ impl PythonProject<'_> {
         {
             return String::new();
         }
-        let holder = |(flag, path): (&str, &str)| {
+        let flag_for_group = |(flag, path): (&str, &str)| {
             let mut groups = toml_value(&self.pyproject, path)?.as_table_like()?.iter();
             groups
                 .find(|(name, list)| is_plain_word(name) && lists(list))
@@ -179,7 +179,7 @@ impl PythonProject<'_> {
         ];
         places
             .into_iter()
-            .find_map(holder)
+            .find_map(flag_for_group)
             .unwrap_or_else(|| format!(" --with {package}"))
     }
 }

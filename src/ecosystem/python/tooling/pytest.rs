@@ -13,13 +13,13 @@
 //! ```
 
 use super::pytest_lines::{
-    HEADER, SHORT_SUMMARY, first_word, is_captured_heading, is_section, lone_word, progress,
-    report_title, split_node_id, status, summary,
+    HEADER, SHORT_SUMMARY, first_word, is_captured_heading, is_section, lone_word, parse_progress,
+    parse_status, parse_summary, report_title, split_node_id,
 };
 use crate::ecosystem::tooling::results::cases::{CaseName, Cases, Failure};
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::framed;
+use crate::ecosystem::tooling::results::words::banner_title;
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "pytest";
@@ -53,7 +53,7 @@ pub struct Pytest {
     marks: TestCounts,
     is_complete: bool,
     /// A test that has been named, and whose result will follow its own output.
-    waiting: Option<String>,
+    pending_test: Option<String>,
     rerun: Option<String>,
     /// The tracebacks, under their titles.
     reports: Cases,
@@ -63,16 +63,16 @@ pub struct Pytest {
 
 impl Reader for Pytest {
     fn begin(line: &str, _: &str) -> Option<Self> {
-        let title = framed(line, '=');
+        let title = banner_title(line, '=');
         let begins = matches!(title, Some(HEADER | "FAILURES" | "ERRORS" | SHORT_SUMMARY))
-            || progress(line).is_some()
-            || summary(title.unwrap_or(line)).is_some()
+            || parse_progress(line).is_some()
+            || parse_summary(title.unwrap_or(line)).is_some()
             || line.starts_with(BAD_CONFTEST);
         begins.then(Self::default)
     }
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
-        let title = framed(line, '=');
+        let title = banner_title(line, '=');
         if let Some(step) = self.read_boundary(line, title, run) {
             return step;
         }
@@ -80,12 +80,12 @@ impl Reader for Pytest {
             self.listed = Cases::default();
         }
         if self.nested > 0 {
-            self.reports.explain(line);
+            self.reports.add_message_line(line);
         } else if let Some(title) =
             title.filter(|title| !self.is_in_captured_output || is_section(title))
         {
             self.enter(title, run);
-        } else if let Some(reason) = framed(line, '!') {
+        } else if let Some(reason) = banner_title(line, '!') {
             run.stopped_early = true;
             self.is_complete |=
                 reason.starts_with("stopping after") || reason.starts_with("Interrupted");
@@ -134,7 +134,7 @@ impl Pytest {
             run.cases.add_load_error("", "conftest.py");
         }
         if self.section == PytestSection::BadConftest {
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
             return Some(if line.starts_with("E ") {
                 Step::Ended
             } else {
@@ -151,7 +151,7 @@ impl Pytest {
             run.confirm(RUNNER);
             return Some(Step::Open);
         }
-        if is_header || !self.has_header && self.nested == 0 && progress(line).is_some() {
+        if is_header || !self.has_header && self.nested == 0 && parse_progress(line).is_some() {
             let may_be_over = self.doubtful_summary.is_some()
                 || self.is_complete && self.section != PytestSection::Failures;
             if !self.has_header && may_be_over {
@@ -161,7 +161,7 @@ impl Pytest {
                 self.nested = self.nested.saturating_add(1);
             }
         }
-        let counts = summary(title.unwrap_or(line))?;
+        let counts = parse_summary(title.unwrap_or(line))?;
         let has_own_width =
             !self.has_header || line.len() == self.columns || line.starts_with("= ");
         let is_own_form =
@@ -176,7 +176,7 @@ impl Pytest {
             self.doubtful_summary = Some(counts);
         } else if is_own_form {
             run.counts = Some(counts);
-            run.encloses = run.is_confirmed() && self.doubtful_summary.is_none();
+            run.owns_inner_output = run.is_confirmed() && self.doubtful_summary.is_none();
             return Some(Step::Ended);
         }
         None
@@ -191,7 +191,7 @@ impl Pytest {
             };
             self.is_in_captured_output = false;
             self.doubtful_summary = None;
-            self.reports.stop_explaining();
+            self.reports.end_message();
             // Only the short summary confirms pytest, because other programs also print FAILURES
             // and ERRORS between `=` signs.
             if title == SHORT_SUMMARY {
@@ -201,7 +201,7 @@ impl Pytest {
     }
 
     fn read_progress(&mut self, line: &str, run: &mut Invocation) {
-        if let Some((marks, percent)) = progress(line) {
+        if let Some((marks, percent)) = parse_progress(line) {
             let count =
                 |wanted: &str| marks.chars().filter(|mark| wanted.contains(*mark)).count() as i64;
             self.marks = self.marks.plus(TestCounts {
@@ -219,12 +219,12 @@ impl Pytest {
             if let Some((word, test)) = rest.trim_end().split_once(' ') {
                 self.add_result(test, word, run);
             }
-        } else if self.waiting.is_some() || line.contains("::") {
+        } else if self.pending_test.is_some() || line.contains("::") {
             let (test, rest) = split_node_id(line);
-            let is_test =
-                test.contains(".py::") || test.contains("::") && status(first_word(rest)).is_some();
+            let is_test = test.contains(".py::")
+                || test.contains("::") && parse_status(first_word(rest)).is_some();
             if is_test {
-                self.waiting = Some(test.to_owned());
+                self.pending_test = Some(test.to_owned());
             }
             // An inherited test is followed by `<-` and the file that defines it.
             let rest = rest
@@ -237,8 +237,8 @@ impl Pytest {
                 lone_word(line)
             };
             if let Some(test) = self
-                .waiting
-                .take_if(|_| status(word).is_some() || word == "RERUN")
+                .pending_test
+                .take_if(|_| parse_status(word).is_some() || word == "RERUN")
             {
                 self.add_result(&test, word, run);
             }
@@ -246,7 +246,7 @@ impl Pytest {
     }
 
     fn add_result(&mut self, test: &str, word: &str, run: &mut Invocation) {
-        match status(word) {
+        match parse_status(word) {
             Some(TestStatus::Passed) if self.rerun.as_deref() == Some(test) => {
                 run.cases.others.pop_if(|last| last.name.test == test);
                 run.cases.add_retried("", test);
@@ -258,7 +258,7 @@ impl Pytest {
     }
 
     fn read_report(&mut self, line: &str) {
-        match framed(line, '_') {
+        match banner_title(line, '_') {
             // A line of `_ _ _` only separates the frames of one traceback.
             Some(title) if !title.starts_with("_ ") => {
                 self.is_in_captured_output = false;
@@ -277,7 +277,7 @@ impl Pytest {
             }
             _ => {
                 self.is_in_captured_output |= is_captured_heading(line);
-                self.reports.explain(line);
+                self.reports.add_message_line(line);
             }
         }
     }
@@ -298,7 +298,7 @@ impl Pytest {
             return;
         }
         let (test, after) = split_node_id(rest);
-        if status(word) == Some(TestStatus::Failed) {
+        if parse_status(word) == Some(TestStatus::Failed) {
             let message = after.strip_prefix("- ").unwrap_or_default().to_owned();
             self.listed.add_failure(
                 CaseName::new("", test),

@@ -1,6 +1,6 @@
 //! Recognises and parses the kinds of line that pytest prints.
 
-use crate::ecosystem::tooling::results::words::{count_of, framed, number};
+use crate::ecosystem::tooling::results::words::{banner_title, count_of, number};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 pub const HEADER: &str = "test session starts";
@@ -22,7 +22,7 @@ pub fn is_section(title: &str) -> bool {
 }
 
 pub fn is_captured_heading(line: &str) -> bool {
-    framed(line, '-').is_some_and(|title| title.starts_with("Captured "))
+    banner_title(line, '-').is_some_and(|title| title.starts_with("Captured "))
 }
 
 pub fn first_word(text: &str) -> &str {
@@ -41,7 +41,7 @@ pub fn lone_word(line: &str) -> &str {
     }
 }
 
-pub fn status(word: &str) -> Option<TestStatus> {
+pub fn parse_status(word: &str) -> Option<TestStatus> {
     match word {
         "PASSED" | "XPASS" => Some(TestStatus::Passed),
         "FAILED" | "ERROR" => Some(TestStatus::Failed),
@@ -83,7 +83,7 @@ pub fn report_title(node_id: &str) -> String {
 }
 
 /// Returns the marks and the percentage in a line such as `tests/test_cart.py ..F.s   [ 84%]`.
-pub fn progress(line: &str) -> Option<(&str, i64)> {
+pub fn parse_progress(line: &str) -> Option<(&str, i64)> {
     let (before, percent) = line.strip_suffix("%]")?.rsplit_once('[')?;
     let before = before.strip_suffix(' ')?.trim_end();
     let is_mark = |mark: char| ".FEsxXRu,-".contains(mark);
@@ -97,7 +97,7 @@ pub fn progress(line: &str) -> Option<(&str, i64)> {
 }
 
 /// Parses a summary such as `2 failed, 5 passed in 0.42s`.
-pub fn summary(text: &str) -> Option<TestCounts> {
+pub fn parse_summary(text: &str) -> Option<TestCounts> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == 'n') || !text.ends_with(['s', ')']) {
         return None;
     }

@@ -46,7 +46,9 @@ pub fn suite_of(folder: &ProjectFolder) -> Result<Option<PythonSuite>> {
         return Ok(Some(PythonSuite::Pytest));
     }
     let ci_leaves_it_to_a_tool = folder.ci_runs("tox nox make just hatch").next().is_some();
-    if let Some(suite) = run_by_ci(folder).filter(|_| !(names_pytest && ci_leaves_it_to_a_tool)) {
+    if let Some(suite) =
+        suite_run_by_ci(folder).filter(|_| !(names_pytest && ci_leaves_it_to_a_tool))
+    {
         return Ok(Some(suite));
     }
     let sources = tests
@@ -76,7 +78,7 @@ pub fn suite_of(folder: &ProjectFolder) -> Result<Option<PythonSuite>> {
         );
         return Ok(None);
     } else if sources.contains("TestCase") && !has_line(&["def test_", "async def test_"]) {
-        PythonSuite::Unittest(discovery(folder, &tests))
+        PythonSuite::Unittest(discovery_arguments(folder, &tests))
     } else {
         // Only pytest runs tests that are plain functions.
         PythonSuite::Pytest
@@ -85,7 +87,7 @@ pub fn suite_of(folder: &ProjectFolder) -> Result<Option<PythonSuite>> {
 }
 
 /// Returns the runner that the project's CI calls directly, if that is not pytest.
-fn run_by_ci(folder: &ProjectFolder) -> Option<PythonSuite> {
+fn suite_run_by_ci(folder: &ProjectFolder) -> Option<PythonSuite> {
     folder.ci_commands().iter().find_map(|command| {
         let has = |wanted: &str| {
             command
@@ -129,7 +131,7 @@ fn test_files<'a>(folder: &ProjectFolder<'a>) -> Vec<&'a str> {
 
 /// Returns the arguments with which unittest finds `tests`. By default it looks only in packages,
 /// and only for `test*.py`.
-fn discovery(folder: &ProjectFolder, tests: &[&str]) -> String {
+fn discovery_arguments(folder: &ProjectFolder, tests: &[&str]) -> String {
     let mut start = tests.first().map_or("", |file| folder_of(file));
     while !start.is_empty()
         && !tests

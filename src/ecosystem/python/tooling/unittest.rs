@@ -14,24 +14,24 @@
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{has_word, number};
+use crate::ecosystem::tooling::results::words::{command_has_word, number};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "unittest";
-const RULE_COLUMNS: usize = 70;
+const SEPARATOR_COLUMNS: usize = 70;
 const FAILED_IMPORT: &str = "unittest.loader._FailedTest.";
 
 #[derive(Default)]
 pub struct Unittest {
     fails_fast: bool,
     /// A test that has been named, and whose result will follow its description or its own output.
-    waiting: Option<String>,
+    pending_test: Option<String>,
     /// The number of tests that `-v` has named.
     started: i64,
     /// The number of failure reports. A test has one for each subtest that failed.
     reports: i64,
     last_reported: String,
-    lines_before_rule: u32,
+    lines_before_separator: u32,
     /// The number of reports that are not their test's first.
     extra_reports: i64,
     /// The number of reports about a class or a module. They count as errors, but not as tests that
@@ -43,18 +43,18 @@ pub struct Unittest {
 
 impl Reader for Unittest {
     fn begin(line: &str, command: &str) -> Option<Self> {
-        let is_listed = line.starts_with("test") && described(line).is_some();
-        if !is_listed && report(line).is_none() && ran(line).is_none() {
+        let is_listed = line.starts_with("test") && parse_test_name(line).is_some();
+        if !is_listed && parse_report_title(line).is_none() && parse_ran_count(line).is_none() {
             return None;
         }
         Some(Self {
-            fails_fast: has_word(command, "-f") || has_word(command, "--failfast"),
+            fails_fast: command_has_word(command, "-f") || command_has_word(command, "--failfast"),
             ..Self::default()
         })
     }
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
-        if let Some(count) = ran(line) {
+        if let Some(count) = parse_ran_count(line) {
             self.ran = Some(count);
         } else if let Some(ran) = self.ran.take_if(|_| !line.is_empty()) {
             if self.read_verdict(line, ran, run) {
@@ -63,19 +63,19 @@ impl Reader for Unittest {
             if !run.is_confirmed() {
                 return Step::EndedBefore;
             }
-        } else if let Some(test) = report(line) {
+        } else if let Some(test) = parse_report_title(line) {
             self.begin_report(test, run);
         } else if self.reports == 0 {
             self.read_result(line, run);
-        } else if is_rule(line) {
+        } else if is_separator(line) {
             // Any program may log `ERROR: cart (empty)`, but only unittest draws a line of dashes
             // under it.
             run.confirm(RUNNER);
-        } else if !run.is_confirmed() && self.lines_before_rule >= 2 {
+        } else if !run.is_confirmed() && self.lines_before_separator >= 2 {
             return Step::EndedBefore;
         } else {
-            self.lines_before_rule += u32::from(!run.is_confirmed());
-            run.cases.explain(line);
+            self.lines_before_separator += u32::from(!run.is_confirmed());
+            run.cases.add_message_line(line);
         }
         if self.reports > 0 && run.is_confirmed() {
             Step::Quoting
@@ -87,9 +87,9 @@ impl Reader for Unittest {
 
 impl Unittest {
     fn read_result(&mut self, line: &str, run: &mut Invocation) {
-        if let Some(test) = described(line).filter(|test| !is_fixture(test)) {
+        if let Some(test) = parse_test_name(line).filter(|test| !is_fixture(test)) {
             self.started += 1;
-            self.waiting = Some(test);
+            self.pending_test = Some(test);
         }
         let result = line.rsplit_once(" ... ").map_or(line, |(_, result)| result);
         let status = match result {
@@ -100,7 +100,7 @@ impl Unittest {
             }
             _ => return,
         };
-        if let Some(test) = self.waiting.take() {
+        if let Some(test) = self.pending_test.take() {
             run.confirm(RUNNER);
             add(&test, status, run);
         }
@@ -136,21 +136,21 @@ impl Unittest {
         if problems < self.reports && word == "FAILED" {
             // The last reports belonged to the run that a test printed.
             self.reports -= problems;
-            run.cases.stop_explaining();
+            run.cases.end_message();
             let own = run.cases.failures.len().saturating_sub(problems as usize);
             run.cases.failures.truncate(own.max(1));
             run.confirm(RUNNER);
             return false;
         }
         if self.reports > 0 && word == "OK" && run.is_confirmed()
-            || ran < self.started && self.waiting.is_some()
+            || ran < self.started && self.pending_test.is_some()
         {
             return false;
         }
         let failed = (problems - self.extra_reports).max(0);
         let skipped = count("skipped=") + count("expected failures=");
         let passed = (ran - (failed - self.fixture_errors).max(0) - skipped).max(0);
-        run.encloses =
+        run.owns_inner_output =
             self.started == ran && ran > 0 || self.reports > 0 && self.reports == problems;
         run.stopped_early = self.fails_fast && failed > 0;
         run.summarize(
@@ -174,8 +174,8 @@ fn add(test: &str, status: TestStatus, run: &mut Invocation) {
 }
 
 /// True for one of the lines of `-` or `=` that unittest draws around a report's title.
-fn is_rule(line: &str) -> bool {
-    line.len() == RULE_COLUMNS && line.bytes().all(|byte| byte == b'-' || byte == b'=')
+fn is_separator(line: &str) -> bool {
+    line.len() == SEPARATOR_COLUMNS && line.bytes().all(|byte| byte == b'-' || byte == b'=')
 }
 
 fn is_fixture(test: &str) -> bool {
@@ -191,7 +191,7 @@ fn is_fixture(test: &str) -> bool {
 
 /// Returns the full name of the test in `test_adds (shop.Cart.test_adds)`. Before Python 3.11, that
 /// is written `test_adds (shop.Cart)`.
-fn described(line: &str) -> Option<String> {
+fn parse_test_name(line: &str) -> Option<String> {
     let is_path = |path: &str| {
         !path.is_empty()
             && path
@@ -199,33 +199,33 @@ fn described(line: &str) -> Option<String> {
                 .all(|c| c.is_alphanumeric() || "_.-".contains(c))
     };
     let (method, rest) = line.split_once(' ')?;
-    let (place, after) = rest.strip_prefix('(')?.split_once(')')?;
+    let (path, after) = rest.strip_prefix('(')?.split_once(')')?;
     let ends_well = after.is_empty()
         || [" ...", " (", " ["]
             .iter()
             .any(|start| after.starts_with(start));
-    if !is_path(method) || !is_path(place) || !ends_well {
+    if !is_path(method) || !is_path(path) || !ends_well {
         return None;
     }
-    let has_method = place
+    let has_method = path
         .strip_suffix(method)
         .is_some_and(|class| class.ends_with('.'));
     Some(if has_method {
-        place.to_owned()
+        path.to_owned()
     } else {
-        format!("{place}.{method}")
+        format!("{path}.{method}")
     })
 }
 
-fn report(line: &str) -> Option<String> {
-    described(
+fn parse_report_title(line: &str) -> Option<String> {
+    parse_test_name(
         ["FAIL: ", "ERROR: ", "UNEXPECTED SUCCESS: "]
             .iter()
             .find_map(|start| line.strip_prefix(start))?,
     )
 }
 
-fn ran(line: &str) -> Option<i64> {
+fn parse_ran_count(line: &str) -> Option<i64> {
     let (count, rest) = line.strip_prefix("Ran ")?.split_once(" test")?;
     number(count)
         .filter(|_| rest.trim_start_matches('s').starts_with(" in ") && rest.ends_with('s'))

@@ -12,7 +12,7 @@
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{count_of, numbered};
+use crate::ecosystem::tooling::results::words::{count_of, numbered_title};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "minitest";
@@ -20,7 +20,7 @@ const RUNNER: &str = "minitest";
 #[derive(Default)]
 pub struct Minitest {
     /// A test that `-v` has named, and whose result will follow its own output.
-    waiting: Option<String>,
+    pending_test: Option<String>,
     /// The status in the report heading that was just read. The next line names the test.
     report: Option<TestStatus>,
     /// True once the `Finished in` line has been read. Only the reports and the counts follow it.
@@ -46,7 +46,7 @@ impl Reader for Minitest {
                     skipped,
                 },
             );
-            run.encloses = true;
+            run.owns_inner_output = true;
             return Step::Ended;
         }
         if let Some(status) = self.report.take() {
@@ -54,15 +54,15 @@ impl Reader for Minitest {
             if status == TestStatus::Failed {
                 begin_report(line, run);
             }
-        } else if let Some(status) = report_heading(line) {
+        } else if let Some(status) = parse_report_heading(line) {
             self.report = Some(status);
-            run.cases.stop_explaining();
+            run.cases.end_message();
         } else if line.starts_with("Finished in ") && line.contains(" runs/s") {
             self.has_run_all = true;
-            run.cases.stop_explaining();
+            run.cases.end_message();
         } else if self.has_run_all || !self.read_progress(line, run) {
             run.stopped_early |= line.starts_with("Interrupted. Exiting");
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         }
         Step::Quoting
     }
@@ -76,7 +76,7 @@ impl Minitest {
             .split_once(" = ")
             .filter(|(test, _)| test.contains("#test_"));
         if let Some((test, _)) = started {
-            self.waiting = Some(test.to_owned());
+            self.pending_test = Some(test.to_owned());
         }
         let status = match line.rsplit_once(" s = ") {
             Some((_, ".")) => TestStatus::Passed,
@@ -84,17 +84,17 @@ impl Minitest {
             Some((_, "F" | "E")) => TestStatus::Failed,
             _ => return started.is_some(),
         };
-        if let Some(test) = self.waiting.take() {
+        if let Some(test) = self.pending_test.take() {
             add(&test, status, run);
-            run.cases.stop_explaining();
+            run.cases.end_message();
         }
         true
     }
 }
 
 /// Parses a line such as `  2) Failure:`.
-fn report_heading(line: &str) -> Option<TestStatus> {
-    let kind = numbered(line.trim_start()).map_or(line, |(_, kind)| kind);
+fn parse_report_heading(line: &str) -> Option<TestStatus> {
+    let kind = numbered_title(line.trim_start()).map_or(line, |(_, kind)| kind);
     match kind {
         "Failure:" | "Error:" => Some(TestStatus::Failed),
         "Skipped:" => Some(TestStatus::Skipped),
@@ -108,16 +108,16 @@ fn begin_report(line: &str, run: &mut Invocation) {
     let Some(title) = line.strip_suffix(':') else {
         return;
     };
-    let placed = title
+    let located = title
         .strip_suffix(']')
         .and_then(|title| title.rsplit_once(" ["));
     add(
-        placed.map_or(title, |(test, _)| test),
+        located.map_or(title, |(test, _)| test),
         TestStatus::Failed,
         run,
     );
-    if let Some((_, place)) = placed {
-        run.cases.explain(place);
+    if let Some((_, location)) = located {
+        run.cases.add_message_line(location);
     }
 }
 
@@ -130,7 +130,9 @@ fn add(test: &str, status: TestStatus, run: &mut Invocation) {
     // test is added above.
     let described = method["test_".len()..]
         .split_once('_')
-        .filter(|(place, _)| place.len() == 4 && place.bytes().all(|byte| byte.is_ascii_digit()));
+        .filter(|(digits, _)| {
+            digits.len() == 4 && digits.bytes().all(|byte| byte.is_ascii_digit())
+        });
     run.cases
         .add(class, described.map_or(method, |(_, title)| title), status);
 }

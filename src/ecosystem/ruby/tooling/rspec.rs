@@ -11,7 +11,9 @@
 
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{count_of, has_word, indented, numbered};
+use crate::ecosystem::tooling::results::words::{
+    command_has_word, count_of, numbered_title, split_indent,
+};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "rspec";
@@ -36,16 +38,16 @@ pub struct Rspec {
 impl Reader for Rspec {
     fn begin(line: &str, command: &str) -> Option<Self> {
         Some(Self {
-            section: heading(line)?,
-            fails_fast: has_word(command, "--fail-fast"),
+            section: parse_heading(line)?,
+            fails_fast: command_has_word(command, "--fail-fast"),
             listed: 0,
         })
     }
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
-        if let Some(section) = heading(line) {
+        if let Some(section) = parse_heading(line) {
             (self.section, self.listed) = (section, 0);
-            run.cases.stop_explaining();
+            run.cases.end_message();
             if section == RspecSection::Error {
                 run.cases.add_load_error("", what_failed(line));
             }
@@ -60,9 +62,9 @@ impl Reader for Rspec {
             run.cases.add("", title, status);
         } else if line.trim_start().starts_with("Failure/Error:") {
             run.confirm(RUNNER);
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         } else if line.is_empty() || line.starts_with(' ') || run.is_confirmed() {
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         } else if self.listed == 0 {
             // Other programs print such headings too.
             return Step::EndedBefore;
@@ -78,9 +80,9 @@ impl Reader for Rspec {
 impl Rspec {
     /// Returns the title in a line such as `  2) cart adds`, if that is the section's next number.
     fn next_title<'a>(&self, line: &'a str) -> Option<&'a str> {
-        let (indent, text) = indented(line);
-        let (place, title) = numbered(text)?;
-        let is_next = indent == 2 && place == self.listed + 1;
+        let (indent, text) = split_indent(line);
+        let (position, title) = numbered_title(text)?;
+        let is_next = indent == 2 && position == self.listed + 1;
         (is_next && self.section != RspecSection::Error).then_some(title)
     }
 
@@ -102,7 +104,7 @@ impl Rspec {
     }
 }
 
-fn heading(line: &str) -> Option<RspecSection> {
+fn parse_heading(line: &str) -> Option<RspecSection> {
     if line == "Failures:" {
         Some(RspecSection::Failures)
     } else if line.starts_with("Pending: (Failures listed here") {

@@ -33,7 +33,7 @@ pub struct Cargo {
     /// has not ended.
     nested: Vec<i64>,
     /// A test that has been named, and whose result will follow its own output.
-    waiting: Option<String>,
+    pending_test: Option<String>,
     /// True once the tests have ended, and their captured output is being shown.
     is_reporting: bool,
     /// The names in the last list under `failures:`.
@@ -45,13 +45,13 @@ pub struct Cargo {
 
 impl Reader for Cargo {
     fn begin(line: &str, _: &str) -> Option<Self> {
-        if let Some(suite) = binary(line) {
+        if let Some(suite) = parse_binary_heading(line) {
             return Some(Self {
                 suite,
                 ..Self::default()
             });
         }
-        announcement(line).map(|_| Self::default())
+        parse_announced_count(line).map(|_| Self::default())
     }
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
@@ -61,14 +61,14 @@ impl Reader for Cargo {
         let Some(announced) = self.announced else {
             return self.read_heading(line, run);
         };
-        if let Some(counts) = summary(line) {
+        if let Some(counts) = parse_summary(line) {
             let total = counts.total();
             if self.nested.pop_if(|nested| *nested == total).is_none()
                 && self.is_own_summary(counts, announced)
             {
                 self.take_failures(counts.failed, run);
                 run.summarize(RUNNER, counts);
-                run.encloses = true;
+                run.owns_inner_output = true;
                 run.stopped_early = counts.failed > 0;
                 return if counts.failed > 0 {
                     Step::Quoting
@@ -76,7 +76,8 @@ impl Reader for Cargo {
                     Step::Ended
                 };
             }
-        } else if let Some(count) = announcement(line.rsplit(" ... ").next().unwrap_or(line))
+        } else if let Some(count) =
+            parse_announced_count(line.rsplit(" ... ").next().unwrap_or(line))
             && self.nested.len() < MAX_NESTED_RUNS
         {
             // When output is not captured, it begins on the same line as the test's name.
@@ -93,7 +94,7 @@ impl Reader for Cargo {
         if self.nested.is_empty() {
             if line.starts_with("error: test failed")
                 || line.starts_with("   Doc-tests ")
-                || binary(line).is_some()
+                || parse_binary_heading(line).is_some()
             {
                 // The binary crashed, or exited without a summary.
                 run.stopped_early = line.starts_with("error");
@@ -112,14 +113,14 @@ impl Reader for Cargo {
 
 impl Cargo {
     fn read_heading(&mut self, line: &str, run: &mut Invocation) -> Step {
-        self.announced = announcement(line);
+        self.announced = parse_announced_count(line);
         if self.announced.is_some() {
             // Any program may print `running 3 tests`. Without cargo's `Running` line before it,
             // only a test result confirms the runner.
             if !self.suite.is_empty() {
                 run.confirm(RUNNER);
             }
-        } else if let Some(suite) = binary(line) {
+        } else if let Some(suite) = parse_binary_heading(line) {
             self.suite = suite;
         } else if !line.is_empty() {
             // The binary has a test harness of its own.
@@ -153,7 +154,7 @@ impl Cargo {
                 .iter()
                 .find_map(|mode| name.strip_suffix(mode))
                 .unwrap_or(name);
-            self.waiting = Some(name.trim_end().to_owned());
+            self.pending_test = Some(name.trim_end().to_owned());
         }
         let status = match result
             .split_once([',', ':', '<'])
@@ -164,7 +165,7 @@ impl Cargo {
             "ignored" => TestStatus::Skipped,
             _ => return,
         };
-        if let Some(name) = self.waiting.take() {
+        if let Some(name) = self.pending_test.take() {
             run.confirm(RUNNER);
             run.cases.add(&self.suite, &name, status);
         }
@@ -192,9 +193,9 @@ impl Cargo {
             _ if self.is_listing || line.starts_with("note: run with `RUST_BACKTRACE") => {}
             _ => {
                 if is_panic(line) {
-                    self.captured.make_room();
+                    self.captured.drop_long_message();
                 }
-                self.captured.explain(line);
+                self.captured.add_message_line(line);
             }
         }
     }
@@ -210,7 +211,7 @@ impl Cargo {
             seen.failures
         };
         for name in failures.into_keys() {
-            run.cases.add_explained(
+            run.cases.add_failure_with_message(
                 &name.suite,
                 &name.test,
                 self.captured.take_message("", &name.test),
@@ -236,8 +237,8 @@ fn after_a_failure(line: &str, run: &mut Invocation) -> Step {
     let lists_targets = line.starts_with("error: ") && count_of(line, "target") > 0;
     if lists_targets
         || line.starts_with("   Doc-tests ")
-        || binary(line).is_some()
-        || announcement(line).is_some()
+        || parse_binary_heading(line).is_some()
+        || parse_announced_count(line).is_some()
     {
         run.stopped_early = false;
     }
@@ -250,7 +251,7 @@ pub fn is_panic(line: &str) -> bool {
 
 /// Returns the suite's name for a line such as
 /// `Running unittests src/lib.rs (target/debug/deps/cart-1a2b)`.
-fn binary(line: &str) -> Option<String> {
+fn parse_binary_heading(line: &str) -> Option<String> {
     let (source, path) = line
         .strip_prefix("     Running ")?
         .strip_suffix(')')?
@@ -263,12 +264,12 @@ fn binary(line: &str) -> Option<String> {
     )
 }
 
-fn announcement(line: &str) -> Option<i64> {
+fn parse_announced_count(line: &str) -> Option<i64> {
     let (count, noun) = line.strip_prefix("running ")?.split_once(' ')?;
     number(count).filter(|_| matches!(noun, "test" | "tests"))
 }
 
-fn summary(line: &str) -> Option<TestCounts> {
+fn parse_summary(line: &str) -> Option<TestCounts> {
     let list = line
         .strip_prefix("test result: ")
         .filter(|list| list.contains(" passed; "))?;
@@ -281,7 +282,7 @@ fn summary(line: &str) -> Option<TestCounts> {
 }
 
 /// Splits a name such as `src/lib.rs - total (line 5)` into the item and the line.
-fn doctest(name: &str) -> Option<(&str, i64)> {
+fn parse_doctest_name(name: &str) -> Option<(&str, i64)> {
     let (item, line) = name.strip_suffix(')')?.rsplit_once("(line ")?;
     Some((item.trim_end_matches([' ', '-']), number(line)?))
 }
@@ -294,14 +295,14 @@ fn name_doctests(cases: &mut Cases) {
         .failures
         .keys()
         .chain(cases.others.iter().map(|other| &other.name));
-    for (item, line) in names.filter_map(|name| doctest(&name.test)) {
+    for (item, line) in names.filter_map(|name| parse_doctest_name(&name.test)) {
         lines.entry(item.to_owned()).or_default().push(line);
     }
     if lines.is_empty() {
         return;
     }
     lines.values_mut().for_each(|lines| lines.sort_unstable());
-    let renamed = |name: CaseName| match doctest(&name.test) {
+    let renamed = |name: CaseName| match parse_doctest_name(&name.test) {
         Some((item, line)) => {
             let ordinal = lines[item].partition_point(|&other| other < line) + 1;
             CaseName::new("", &format!("{item} (doctest {ordinal})"))

@@ -10,7 +10,7 @@ use super::cargo;
 use crate::ecosystem::tooling::results::cases::{CaseName, Failure, append_line};
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::has_word;
+use crate::ecosystem::tooling::results::words::command_has_word;
 
 /// The compiler's errors come close together. After this many other lines, the reader assumes that
 /// the error came from another program.
@@ -30,7 +30,7 @@ impl Reader for CargoBuild {
         if !line.starts_with("error[") && !line.starts_with("error: ") {
             return None;
         }
-        let says = |word| has_word(command, word);
+        let says = |word| command_has_word(command, word);
         // With cargo, only the subcommand counts, because `cargo clippy --test cart` runs no tests.
         // Any other command counts if it mentions tests, as `./run-tests.sh` does.
 

@@ -12,7 +12,7 @@
 use super::cargo::is_panic;
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::reader::{Reader, Step};
-use crate::ecosystem::tooling::results::words::{count_of, indented, number};
+use crate::ecosystem::tooling::results::words::{count_of, number, split_indent};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 const RUNNER: &str = "nextest";
@@ -39,7 +39,7 @@ impl Reader for Nextest {
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
         run.confirm(RUNNER);
-        if let Some((status, rest)) = status_line(line) {
+        if let Some((status, rest)) = parse_status_line(line) {
             *self = Self::default();
             if status == "Summary" {
                 read_summary(rest, run);
@@ -48,7 +48,7 @@ impl Reader for Nextest {
             }
             return Step::Quoting;
         }
-        let (indent, text) = indented(line);
+        let (indent, text) = split_indent(line);
         if text.ends_with(" ───") && indent == 2
             || line.starts_with("--- STD")
             || line.starts_with("──── STD")
@@ -73,27 +73,27 @@ impl Nextest {
         self.is_in_harness_report |= text.starts_with("test ") && text.ends_with(" ... FAILED");
         if is_panic(line) {
             self.is_in_harness_report = false;
-            run.cases.make_room();
+            run.cases.drop_long_message();
         }
         if !self.is_in_harness_report
             && text != "running 1 test"
             && !text.starts_with("note: run with `RUST_BACKTRACE")
         {
-            run.cases.explain(line);
+            run.cases.add_message_line(line);
         }
     }
 }
 
 /// Returns the status, and the text after the time, of a line such as
 /// `PASS [   0.074s] (1/6) cart tests::adds`.
-fn status_line(line: &str) -> Option<(&str, &str)> {
+fn parse_status_line(line: &str) -> Option<(&str, &str)> {
     let (status, rest) = line.split_at_checked(STATUS_COLUMNS)?;
     let (_time, rest) = rest.strip_prefix(" [")?.split_once("] ")?;
     Some((status.trim_start(), rest))
 }
 
 fn read_status(status: &str, rest: &str, run: &mut Invocation) {
-    run.cases.stop_explaining();
+    run.cases.end_message();
     let rest = rest
         .strip_prefix('(')
         .and_then(|rest| rest.split_once(") "))
@@ -142,5 +142,5 @@ fn read_summary(list: &str, run: &mut Invocation) {
         },
     );
     run.stopped_early = list.split(' ').next().is_some_and(|ran| ran.contains('/'));
-    run.encloses = true;
+    run.owns_inner_output = true;
 }

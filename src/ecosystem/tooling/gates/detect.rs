@@ -6,7 +6,8 @@ use std::path::Path;
 
 use super::finder::GateFinder;
 use super::folder::{CommandRole, FoundCommand, Project, ProjectFolder};
-use super::{oversights, task_targets};
+use super::oversights;
+use super::task_targets::{self, TaskTarget};
 use crate::ecosystem::scratch::is_build_output;
 use crate::ecosystem::tooling;
 use crate::model::error::Result;
@@ -37,29 +38,8 @@ pub fn commands(project: &Project) -> Result<Vec<FoundCommand>> {
         {
             continue;
         }
-        for mut target in task_targets::targets(folder)? {
-            // A target replaces the commands that it runs, because the Makefile knows the flags and
-            // variables that the tool needs in this project.
-            let replaced: Vec<_> = found
-                .extract_if(.., |command| target.runs(command))
-                .collect();
-            let outranks_it =
-                |other: &&FoundCommand| other.outranks_make && other.folder == folder.path;
-            if let Some(other) = found.iter().find(outranks_it)
-                && replaced.is_empty()
-                && (target.command.role, target.command.tool) == (CommandRole::Test, "make")
-            {
-                project.host.warn(&format!(
-                    "`{}` gets no gate, since it seems to be a second build of the tests that {} runs",
-                    target.command.run, other.tool
-                ));
-                continue;
-            }
-            target
-                .command
-                .known_as
-                .extend(replaced.into_iter().flat_map(|command| command.known_as));
-            found.push(target.command);
+        for target in task_targets::targets(folder)? {
+            add_target(target, folder, &mut found);
         }
     }
     if !found
@@ -69,18 +49,48 @@ pub fn commands(project: &Project) -> Result<Vec<FoundCommand>> {
         found.clear();
     }
     found.sort_by(|a, b| (a.role, &a.folder).cmp(&(b.role, &b.folder)));
-    let root = ProjectFolder { project, path: "" };
-    for finder in tooling::gate_finders() {
-        oversights::warn_of_unknown_builds(&folders, finder);
-    }
-    for tools in tooling::all() {
-        oversights::warn_of_an_untested_root(&root, &tools.gates, &found);
-    }
-    oversights::warn_of_what_ci_runs(&root, &found);
-    oversights::warn_of_what_ci_does_not_run(&root, &found);
+    warn_of_oversights(project, &folders, &found);
     Ok(found)
 }
 
+/// Adds a target of a Makefile or a justfile. It replaces the commands that it runs, because it
+/// knows the flags and variables that those tools need in this project.
+fn add_target(mut target: TaskTarget, folder: &ProjectFolder, found: &mut Vec<FoundCommand>) {
+    let replaced: Vec<_> = found
+        .extract_if(.., |command| target.runs(command))
+        .collect();
+    let is_make_test = (target.command.role, target.command.tool) == (CommandRole::Test, "make");
+    let preferred_build = found
+        .iter()
+        .find(|other| other.outranks_make && other.folder == folder.path);
+    if let Some(other) = preferred_build
+        && is_make_test
+        && replaced.is_empty()
+    {
+        folder.project.host.warn(&format!(
+            "`{}` gets no gate, since it seems to be a second build of the tests that {} runs",
+            target.command.run, other.tool
+        ));
+        return;
+    }
+    let their_programs = replaced.into_iter().flat_map(|command| command.known_as);
+    target.command.known_as.extend(their_programs);
+    found.push(target.command);
+}
+
+fn warn_of_oversights(project: &Project, folders: &[ProjectFolder], found: &[FoundCommand]) {
+    let root = ProjectFolder { project, path: "" };
+    for finder in tooling::gate_finders() {
+        oversights::warn_of_unknown_builds(folders, finder);
+    }
+    for tools in tooling::all() {
+        oversights::warn_of_an_untested_root(&root, &tools.gates, found);
+    }
+    oversights::warn_of_what_ci_runs(&root, found);
+    oversights::warn_of_what_ci_does_not_run(&root, found);
+}
+
+/// Returns the commands that one ecosystem finds in all the folders.
 fn commands_of(finder: &GateFinder, folders: &[ProjectFolder]) -> Result<Vec<FoundCommand>> {
     let mut found = Vec::new();
     for folder in folders {

@@ -120,8 +120,8 @@ impl<'a> TaskFile<'a> {
                 Purpose::Checks | Purpose::Harmless
             )
         };
-        if let Some(flaw) = self.flaw(role, name, &recipe, &calls) {
-            let problem = format!("its {name} target {flaw}, so it gets no gate");
+        if let Some(reason_against) = self.reason_against(role, name, &recipe, &calls) {
+            let problem = format!("its {name} target {reason_against}, so it gets no gate");
             self.folder.warn(self.name, &problem);
             return None;
         }
@@ -148,7 +148,7 @@ impl<'a> TaskFile<'a> {
     }
 
     /// Returns the reason why a target cannot be a gate, if there is one.
-    fn flaw(
+    fn reason_against(
         &self,
         role: CommandRole,
         name: &str,

@@ -43,7 +43,7 @@ pub struct Cases {
     pub others: Vec<UnfailedCase>,
     /// The suites that passed as a whole, for runners that report this without naming the tests.
     pub passed_suites: Vec<String>,
-    /// The index of the failure whose message [`Self::explain`] adds to.
+    /// The index of the failure whose message [`Self::add_message_line`] adds to.
     current: Option<usize>,
     failure_bytes: usize,
     other_bytes: usize,
@@ -112,7 +112,7 @@ impl Cases {
             self.current = Some(self.failures.insert_full(name, unexplained).0);
         }
         if !failure.message.is_empty() {
-            self.explain(
+            self.add_message_line(
                 failure
                     .message
                     .strip_suffix('\n')
@@ -136,10 +136,10 @@ impl Cases {
     }
 
     /// Adds a line to the message of the failure that was named last.
-    pub fn explain(&mut self, line: &str) {
+    pub fn add_message_line(&mut self, line: &str) {
         let Some((_, failure)) = self
             .current
-            .and_then(|place| self.failures.get_index_mut(place))
+            .and_then(|index| self.failures.get_index_mut(index))
         else {
             return;
         };
@@ -153,10 +153,10 @@ impl Cases {
 
     /// Empties the current message if it is long. This makes room for a more important line that
     /// follows, such as a panic.
-    pub fn make_room(&mut self) {
+    pub fn drop_long_message(&mut self) {
         if let Some((_, failure)) = self
             .current
-            .and_then(|place| self.failures.get_index_mut(place))
+            .and_then(|index| self.failures.get_index_mut(index))
             && failure.message.len() > MAX_READ_MESSAGE_BYTES / 2
         {
             self.message_bytes -= std::mem::take(&mut failure.message).len();
@@ -165,7 +165,7 @@ impl Cases {
 
     /// Ends the current failure's message. Further lines are dropped until another failure is
     /// named.
-    pub fn stop_explaining(&mut self) {
+    pub fn end_message(&mut self) {
         self.current = None;
     }
 
@@ -184,7 +184,7 @@ impl Cases {
     }
 
     /// Records a failed test whose message is already known.
-    pub fn add_explained(&mut self, suite: &str, test: &str, message: String) {
+    pub fn add_failure_with_message(&mut self, suite: &str, test: &str, message: String) {
         self.add_failure(
             CaseName::new(suite, test),
             Failure {
@@ -211,7 +211,7 @@ impl Cases {
     }
 
     /// Returns the number of named tests that have this status.
-    pub fn named(&self, status: TestStatus) -> i64 {
+    pub fn count_named(&self, status: TestStatus) -> i64 {
         match status {
             TestStatus::Failed => self.failures.len() as i64,
             _ => self
@@ -225,15 +225,15 @@ impl Cases {
     /// Counts the named tests by status.
     pub fn counts(&self) -> TestCounts {
         TestCounts {
-            passed: self.named(TestStatus::Passed),
-            failed: self.named(TestStatus::Failed),
-            skipped: self.named(TestStatus::Skipped),
+            passed: self.count_named(TestStatus::Passed),
+            failed: self.count_named(TestStatus::Failed),
+            skipped: self.count_named(TestStatus::Skipped),
         }
     }
 
     /// Puts `package` in front of each suite's name, because two packages of a workspace may have
     /// tests of the same name.
-    pub fn place_in(&mut self, package: &str) {
+    pub fn prefix_suites_with(&mut self, package: &str) {
         let placed = |name: CaseName| CaseName {
             suite: match name.suite.as_str() {
                 "" => package.to_owned(),

@@ -20,7 +20,7 @@ pub struct Invocation {
     pub some_passed: bool,
     /// True if everything between the runner's first and last line is known to be its own output.
     /// Any other test run in there was then printed by one of its tests, and is ignored.
-    pub encloses: bool,
+    pub owns_inner_output: bool,
     /// True if a build tool left out tests because their results from an earlier run are still up
     /// to date.
     pub reuses_results: bool,
@@ -47,7 +47,7 @@ impl Invocation {
         self.counts = Some(counts);
         self.finished = true;
         if counts.failed == 0 {
-            self.cases.stop_explaining();
+            self.cases.end_message();
             self.cases.failures.clear();
         }
     }
@@ -70,7 +70,7 @@ impl Invocation {
         }
         other.some_passed |= match other.counts {
             Some(counts) => counts.passed > 0,
-            None => other.cases.named(TestStatus::Passed) > 0,
+            None => other.cases.count_named(TestStatus::Passed) > 0,
         };
         if !self.is_confirmed() {
             *self = other;

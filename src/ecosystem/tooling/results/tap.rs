@@ -14,8 +14,7 @@
 use super::cases::{CaseName, Failure, append_line};
 use super::invocation::Invocation;
 use super::reader::{OutputFormat, Reader, Step};
-use super::words::is_script;
-use super::words::{GroupTitles, indented, number};
+use super::words::{GroupTitles, is_javascript_file, number, split_indent};
 use crate::model::gates::test_case::{TestCounts, TestStatus};
 
 pub static FORMAT: OutputFormat =
@@ -33,7 +32,7 @@ pub struct Tap {
     /// The number of test points outside any subtest.
     points: i64,
     counts: TestCounts,
-    outline: GroupTitles,
+    group_titles: GroupTitles,
     /// The last comment. tape names a test in a comment before its assertions.
     last_comment: String,
     has_subtests: bool,
@@ -58,13 +57,13 @@ struct Point {
 impl Reader for Tap {
     fn begin(line: &str, _: &str) -> Option<Self> {
         let begins = is_header(line)
-            || plan(line).is_some()
-            || point(line).is_some_and(|(_, place, _)| place == Some(1));
+            || parse_plan(line).is_some()
+            || parse_point(line).is_some_and(|(_, point_number, _)| point_number == Some(1));
         begins.then(Self::default)
     }
 
     fn read(&mut self, line: &str, run: &mut Invocation) -> Step {
-        let (indent, text) = indented(line);
+        let (indent, text) = split_indent(line);
         if self.read_yaml(indent, text, line) {
             return Step::Quoting;
         }
@@ -79,12 +78,12 @@ impl Reader for Tap {
             self.has_header = true;
         } else if let Some(title) = text.strip_prefix("# Subtest: ") {
             self.has_subtests = true;
-            self.outline.enter(indent, &unescaped(title));
-        } else if let Some(planned) = plan(line) {
+            self.group_titles.enter(indent, &unescaped(title));
+        } else if let Some(planned) = parse_plan(line) {
             self.planned = Some(planned);
             run.finished = self.points > 0;
         } else if let Some((ok, _, rest)) =
-            point(text).filter(|(_, place, _)| self.is_next(indent, *place))
+            parse_point(text).filter(|(_, point_number, _)| self.is_next(indent, *point_number))
         {
             self.end_point(run);
             self.begin_point(indent, ok, rest);
@@ -108,7 +107,7 @@ impl Reader for Tap {
         if self.has_header || self.planned.is_some() && self.points > 0 {
             run.confirm(runner);
             run.counts = run.finished.then_some(self.counts);
-            run.encloses = run.finished;
+            run.owns_inner_output = run.finished;
         }
     }
 }
@@ -116,9 +115,9 @@ impl Reader for Tap {
 impl Tap {
     /// True if a point with this number can be the next one. Points are numbered in order, so one
     /// that a test printed usually does not fit.
-    fn is_next(&self, indent: usize, place: Option<i64>) -> bool {
-        match (indent, place) {
-            (0, Some(place)) => place == self.points + 1,
+    fn is_next(&self, indent: usize, point_number: Option<i64>) -> bool {
+        match (indent, point_number) {
+            (0, Some(point_number)) => point_number == self.points + 1,
             (0, None) => self.has_header || self.planned.is_some(),
             _ => self.has_subtests && indent.is_multiple_of(4),
         }
@@ -141,7 +140,7 @@ impl Tap {
             (false, false) => TestStatus::Failed,
         };
         let suite = if self.has_subtests {
-            self.outline.path(indent)
+            self.group_titles.path(indent)
         } else {
             self.last_comment.clone()
         };
@@ -151,7 +150,7 @@ impl Tap {
             unescaped(title)
         };
         let comments = std::mem::take(&mut self.comments);
-        let message = if is_script(&test) {
+        let message = if is_javascript_file(&test) {
             comments
         } else {
             String::new()
@@ -181,8 +180,8 @@ impl Tap {
         }
         self.counts = self.counts.plus(TestCounts::one(status));
         if status == TestStatus::Failed {
-            let is_load_error =
-                is_suite || self.has_subtests && name.suite.is_empty() && is_script(&name.test);
+            let is_load_error = is_suite
+                || self.has_subtests && name.suite.is_empty() && is_javascript_file(&name.test);
             run.cases.add_failure(
                 name,
                 Failure {
@@ -247,13 +246,13 @@ fn is_header(line: &str) -> bool {
     line.strip_prefix("TAP version ").and_then(number).is_some()
 }
 
-fn plan(line: &str) -> Option<i64> {
+fn parse_plan(line: &str) -> Option<i64> {
     let rest = line.strip_prefix("1..")?;
     number(rest.split_once(" #").map_or(rest, |(count, _reason)| count))
 }
 
 /// Splits a line such as `not ok 2 - adds # TODO` into whether it is ok, its number, and the rest.
-fn point(text: &str) -> Option<(bool, Option<i64>, &str)> {
+fn parse_point(text: &str) -> Option<(bool, Option<i64>, &str)> {
     let (ok, rest) = text
         .strip_prefix("not ")
         .map_or((true, text), |rest| (false, rest));
@@ -264,9 +263,11 @@ fn point(text: &str) -> Option<(bool, Option<i64>, &str)> {
         rest.strip_prefix(' ')?
     };
     let (first, after) = rest.split_once(' ').unwrap_or((rest, ""));
-    let (place, rest) = number(first).map_or((None, rest), |place| (Some(place), after));
+    let (point_number, rest) =
+        number(first).map_or((None, rest), |point_number| (Some(point_number), after));
     // Go also prints `ok` for a package, but follows it with a tab.
-    Some((ok, place, rest.strip_prefix("- ").unwrap_or(rest))).filter(|_| !rest.starts_with(" \t"))
+    Some((ok, point_number, rest.strip_prefix("- ").unwrap_or(rest)))
+        .filter(|_| !rest.starts_with(" \t"))
 }
 
 fn unescaped(title: &str) -> String {

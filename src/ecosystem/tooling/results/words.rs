@@ -22,13 +22,13 @@ pub fn number(digits: &str) -> Option<i64> {
 }
 
 /// Splits `2) cart adds` into its number and its title.
-pub fn numbered(text: &str) -> Option<(i64, &str)> {
-    let (place, title) = text.split_once(") ")?;
-    Some((number(place)?, title))
+pub fn numbered_title(text: &str) -> Option<(i64, &str)> {
+    let (position, title) = text.split_once(") ")?;
+    Some((number(position)?, title))
 }
 
 /// Returns the number of spaces at the start of a line, and the rest of the line.
-pub fn indented(line: &str) -> (usize, &str) {
+pub fn split_indent(line: &str) -> (usize, &str) {
     let spaces = line.bytes().take_while(|&byte| byte == b' ').count();
     (spaces, &line[spaces..])
 }
@@ -50,7 +50,7 @@ pub fn without_duration(title: &str) -> &str {
 
 /// Returns the title in a line such as `==== title ====`, where `mark` is the character on both
 /// sides.
-pub fn framed(line: &str, mark: char) -> Option<&str> {
+pub fn banner_title(line: &str, mark: char) -> Option<&str> {
     let inner = line
         .strip_prefix(mark)?
         .strip_suffix(mark)?
@@ -59,7 +59,7 @@ pub fn framed(line: &str, mark: char) -> Option<&str> {
 }
 
 /// True if a shell command contains this word.
-pub fn has_word(command: &str, word: &str) -> bool {
+pub fn command_has_word(command: &str, word: &str) -> bool {
     command
         .split(|c: char| c.is_whitespace() || "'\";&|()=:".contains(c))
         .any(|found| found == word)
@@ -105,7 +105,7 @@ impl GroupTitles {
 }
 
 /// True if `name` is the path of a JavaScript or TypeScript file.
-pub fn is_script(name: &str) -> bool {
+pub fn is_javascript_file(name: &str) -> bool {
     let extensions = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
     let is_path = name.starts_with('/') || !name.contains(' ');
     is_path

@@ -3,38 +3,42 @@
 
 use serde_json::Value;
 
-use super::json;
+use crate::input::json;
 use crate::model::text;
 
 /// The limit on warnings. A config with thousands of gates may have the same typo in each.
-const MAX_TOLD: usize = 10;
+const MAX_WARNINGS: usize = 10;
 
 pub fn of_config(root: &Value) -> impl Iterator<Item = String> {
     let gates = root["gates"].as_array().into_iter().flatten();
-    within(root, "", &["knobs", "gates", "outputs", "audit"])
+    misspelled_keys(root, "", &["knobs", "gates", "outputs", "audit"])
         .chain(of_knobs(root))
-        .chain(within(
+        .chain(misspelled_keys(
             &root["outputs"],
             "outputs.",
             &["retention", "max_bytes", "max_age_days", "redact"],
         ))
         .chain(gates.flat_map(|gate| {
-            within(
+            misspelled_keys(
                 gate,
                 "gates[].",
                 &["run", "on_fail", "phase", "timeout", "junit"],
             )
         }))
-        .take(MAX_TOLD)
+        .take(MAX_WARNINGS)
 }
 
 pub fn of_sync(root: &Value) -> impl Iterator<Item = String> {
-    within(root, "", &["sync"]).chain(within(&root["sync"], "sync.", &["remote", "prefix"]))
+    misspelled_keys(root, "", &["sync"]).chain(misspelled_keys(
+        &root["sync"],
+        "sync.",
+        &["remote", "prefix"],
+    ))
 }
 
 pub fn of_knobs(root: &Value) -> impl Iterator<Item = String> {
     let knobs = &root["knobs"];
-    within(knobs, "knobs.", &["loop", "implement_mode"]).chain(within(
+    misspelled_keys(knobs, "knobs.", &["loop", "implement_mode"]).chain(misspelled_keys(
         &knobs["loop"],
         "knobs.loop.",
         &["enabled", "max_iterations", "gate_output_max_bytes"],
@@ -43,7 +47,7 @@ pub fn of_knobs(root: &Value) -> impl Iterator<Item = String> {
 
 /// Returns a warning for each of the `known` keys that `object` has only in a misspelled form.
 /// `path` goes in front of the key in that warning.
-fn within(object: &Value, path: &str, known: &[&str]) -> impl Iterator<Item = String> {
+fn misspelled_keys(object: &Value, path: &str, known: &[&str]) -> impl Iterator<Item = String> {
     known.iter().filter_map(move |&meant| {
         let keys = object
             .as_object()
