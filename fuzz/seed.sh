@@ -33,6 +33,12 @@ for choice in $(seq 0 31); do
     done
 done
 
+echo 'So: {"findings": [{"path": "a.py", "line": 4, "why": "a stub"}], "opinions": [{"finding": 1, "opinion": "fine"}]}' \
+    >corpus/review_answer/plain
+printf '%s\n' '{"result": "{\"findings\": []}"}' >corpus/review_answer/wrapped
+echo '{"model": "a", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "loopdb hook", "timeout": 5}]}]}}' \
+    >corpus/agent_settings/with-a-hook
+
 store=$(mktemp -d)
 trap 'rm -rf "$store"' EXIT
 "$loopdb" --store "$store/own" record 1 --loop --gate 'test=echo no; false' --gate-result lint=pass \

@@ -1,6 +1,7 @@
 //! Builds a change of a single file, for the targets that feed the audit.
 
 use crate::audit::change::{Change, Tree};
+use crate::ecosystem::source::languages::all_languages;
 
 struct OneFile<'a> {
     paths: [String; 1],
@@ -23,6 +24,14 @@ impl Tree for OneFile<'_> {
     fn link_target(&self, _: &str) -> Option<String> {
         None
     }
+}
+
+/// Returns the path of a file in `folder`, in the language that `choice` picks.
+pub fn source_path(folder: &str, choice: u8) -> String {
+    let languages: Vec<_> = all_languages().collect();
+    let language = languages[usize::from(choice) % languages.len()];
+    let extension = language.extensions.split(' ').next().unwrap();
+    format!("{folder}/a.{extension}")
 }
 
 /// Calls `examine` with the change and the file's new content. The first zero byte in `versions`

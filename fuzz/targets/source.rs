@@ -13,18 +13,14 @@ use loopdb_fuzz::audit::rules::fits_the_tests::fits_the_tests;
 use loopdb_fuzz::audit::rules::test_silenced::silenced;
 use loopdb_fuzz::audit::rules::unfinished::unfinished;
 use loopdb_fuzz::audit::rules::unread_source;
-use loopdb_fuzz::ecosystem::source::languages::all_languages;
-use loopdb_fuzz::one_file::with_a_change_of;
+use loopdb_fuzz::one_file::{source_path, with_a_change_of};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&choice, versions)) = data.split_first() else {
         return;
     };
-    let languages: Vec<_> = all_languages().collect();
-    let language = languages[usize::from(choice / 2) % languages.len()];
-    let extension = language.extensions.split(' ').next().unwrap();
     let folder = if choice % 2 == 0 { "src" } else { "tests" };
-    let path = format!("{folder}/a.{extension}");
+    let path = source_path(folder, choice / 2);
 
     with_a_change_of(&path, versions, |change, new| {
         unread_source::check(change, &mut AuditFindings::default());
