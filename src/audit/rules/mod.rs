@@ -16,6 +16,7 @@ pub mod protected_path;
 pub mod red_test_dropped;
 pub mod replaced_dependency;
 pub mod setup_changed;
+mod shared_edits;
 pub mod test_silenced;
 pub mod tests_vanished;
 pub mod tests_weakened;

@@ -15,6 +15,7 @@
 //! ```
 
 use super::naming::{the_test, the_unit};
+use super::shared_edits::{TestFinding, add_once_for_each_edit};
 use crate::audit::change::{Change, Tree};
 use crate::audit::code::locate::FoundTest;
 use crate::audit::code::parsed_tree::ParsedTree;
@@ -48,6 +49,7 @@ pub fn check(work: &Change, iteration: &RedIteration, findings: &mut AuditFindin
     let since = TestChanges::of(iteration.since);
     let (finder, number) = (LossFinder::new(&since), iteration.number);
     let mut seen: Vec<&UnitPair> = Vec::new();
+    let mut found = Vec::new();
     for test in iteration.failed {
         let Some(pair) = since.pair_named(test) else {
             report_by_name(test, work, iteration, &since, findings);
@@ -77,14 +79,17 @@ pub fn check(work: &Change, iteration: &RedIteration, findings: &mut AuditFindin
             _ if is_bent() => "then had its assertion changed while the code stayed the same",
             _ => continue,
         };
-        let edit = edit_to(pair, &since);
-        let detail = format!(
-            "{} failed in iteration {number}, and {what}; {}",
-            the_unit(&pair.old),
-            edit.pointer
-        );
-        findings.add_at(ReasonKind::RedTestDropped, detail, edit.place);
+        found.push(TestFinding {
+            kind: ReasonKind::RedTestDropped,
+            name: pair.old.shown(),
+            what_happened: format!(
+                "{} failed in iteration {number}, and {what}",
+                the_unit(&pair.old)
+            ),
+            edit: Some(edit_to(pair, &since)),
+        });
     }
+    add_once_for_each_edit(found, findings);
 }
 
 /// For a test that the source does not show: one in a language with no grammar, or one that was never committed.

@@ -125,6 +125,9 @@ pub enum CaptureKind {
     Swallowed,
     /// Code that never runs, as after a `return`.
     Unreachable,
+    /// A function or a closure that is given a local name, and so can run only if the code around
+    /// it uses that name. Capture both its name and its body.
+    LocalFunction,
     /// The cases of a table-driven test. Capture the list itself, or the name of the variable or
     /// function that provides it.
     Cases,

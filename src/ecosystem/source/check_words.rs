@@ -114,3 +114,16 @@ pub const CAPABILITY: Pattern = r"\b(platform|version|arch|goos|goarch|cfg|py\d+
 /// Files with these names hold code that several tests share.
 pub const SUPPORT_FILES: Names =
     "conftest *helper* *util* *support* *common* *base* *assert* *testcase* *matcher*";
+
+/// A check that the compiler or a type checker makes, so that it holds even in code that never runs.
+pub const AT_COMPILE_TIME: Pattern =
+    r"\b(type of|(assert|expect) type|(static|const) assert|assert (not )?impl)\b";
+
+/// A list, a set or a map that is written with no elements. This matches the tokens of code, joined without spaces.
+pub const EMPTY_COLLECTION: Pattern = r"(?x) ^ &? (
+      (vec!|%[wi])?\[\] | (array)?\(\) | \{\}
+    | (\[\]|map\[) [\w*\[] .* \{\}
+    | new [\w.]+ (\[\])+ \{\}
+    | ((list|set|map|array)Of | empty(List|Set|Map|Array)) (<.*>)? \(\)
+    | (List|Set)\. (<.*>)? of\(\)
+    ) $";

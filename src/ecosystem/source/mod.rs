@@ -12,6 +12,7 @@ pub mod languages;
 pub mod other_languages;
 pub mod patterns;
 pub mod probing;
+pub mod tolerances;
 
 use self::probing::Probing;
 

@@ -1,5 +1,6 @@
 //! The edit that most likely turned one of the start's tests green.
 
+use super::calls::count_of_the_words;
 use super::changes::{TestChanges, UnitPair};
 use super::quotes::TestEdit;
 use super::unit::UnitKind;
@@ -109,10 +110,5 @@ pub fn edit_to_the_line_with<'p>(
 
 /// Whether `text` has these words, and not only as a part of longer ones.
 pub fn has_the_words(text: &str, words: &str) -> bool {
-    let is_in_a_word = |c: char| c.is_alphanumeric() || c == '_';
-    !words.is_empty()
-        && text.match_indices(words).any(|(start, _)| {
-            !text[..start].ends_with(is_in_a_word)
-                && !text[start + words.len()..].starts_with(is_in_a_word)
-        })
+    count_of_the_words(text, words) > 0
 }

@@ -23,6 +23,19 @@ pub fn words_in(name: &str) -> Vec<String> {
     words
 }
 
+/// How often `text` has these words, other than as a part of longer ones.
+pub fn count_of_the_words(text: &str, words: &str) -> usize {
+    if words.is_empty() {
+        return 0;
+    }
+    let is_in_a_word = |c: char| c.is_alphanumeric() || c == '_';
+    let stands_alone = |&(start, _): &(usize, &str)| {
+        !text[..start].ends_with(is_in_a_word)
+            && !text[start + words.len()..].starts_with(is_in_a_word)
+    };
+    text.match_indices(words).filter(stands_alone).count()
+}
+
 pub fn is_a_member_sign(text: &str) -> bool {
     matches!(text, "." | "?." | "&." | "::" | "->")
 }
@@ -33,7 +46,7 @@ pub fn touches_the_previous(code: &Code, index: usize) -> bool {
 }
 
 /// The index after the `!` or the type arguments that follow the name at `name`.
-fn after_the_name(code: &Code, name: usize) -> usize {
+pub fn after_the_name(code: &Code, name: usize) -> usize {
     let mut next = name + 1;
     if code.at(next) == "!" && touches_the_previous(code, next) {
         return next + 1;

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::calls::{self, chain_around, is_a_statement, is_called, words_in};
+use super::dead_code::{empty_loops, uncalled_functions};
 use super::mocks::{self, mocked_calls};
+use super::tolerances::Tolerance;
 use super::unit::TestUnit;
 use super::wording::{
     CheckStrength, Operands, Wording, is_a_custom_assertion, is_about_the_system,
@@ -21,6 +23,7 @@ pub struct TestCheck {
     /// The same for checks that are written alike.
     pub key: u64,
     pub wording: Wording,
+    pub tolerance: Tolerance,
     /// Whether it can fail the test but is seldom its point, as unwrapping a result is.
     pub is_implicit: bool,
     /// Why it cannot fail the test, whatever it says.
@@ -29,8 +32,14 @@ pub struct TestCheck {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum CheckDefect {
+    /// Its failure is caught and dropped.
     Swallowed,
+    /// It comes after a `return`, or under a condition that is never true.
     Unreachable,
+    /// It stands in the inner function of this name, which nothing calls.
+    InAnUncalledFunction(String),
+    /// It stands in a loop over an empty collection.
+    InAnEmptyLoop,
     /// It reads back the result of this function, which the test has mocked.
     ReadsAMock(String),
 }
@@ -121,6 +130,7 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
 
     let all = without_overlaps(candidates);
     let mocked = mocked_calls(unit);
+    let (uncalled, empty_loops) = (uncalled_functions(unit), empty_loops(unit));
     let check_of = |found: &PossibleCheck| {
         let mut wording = Wording::of(code, &found.span, found.is_a_guard);
         match found.delegated {
@@ -144,8 +154,16 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
                 .around(capture, found.span.start)
                 .is_some_and(|mark| mark.start >= unit.span.start)
         };
+        let holds_it = |dead: &&Span| {
+            dead.contains(&found.span.start) && !wording.says(words::AT_COMPILE_TIME)
+        };
         let defect = if is_in(CaptureKind::Unreachable) {
             Some(CheckDefect::Unreachable)
+        } else if let Some(function) = uncalled.iter().find(holds_it) {
+            let name = code.at(code.index_from(function.start));
+            Some(CheckDefect::InAnUncalledFunction(name.to_owned()))
+        } else if empty_loops.iter().any(|body| holds_it(&body)) {
+            Some(CheckDefect::InAnEmptyLoop)
         } else if is_in(CaptureKind::Swallowed) {
             Some(CheckDefect::Swallowed)
         } else {
@@ -156,6 +174,7 @@ pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<Te
             key: hash_of((unit.key_of(&found.span), is_optional)),
             is_implicit: found.is_implicit || wording.says(words::NO_ERROR),
             span: found.span.clone(),
+            tolerance: Tolerance::of(&found.span, &wording, found.is_a_guard, unit),
             wording,
             defect,
         }

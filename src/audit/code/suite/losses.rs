@@ -7,15 +7,17 @@
 //! 3. A test with a new check or a new row speaks of the same values and functions. That is how tests are parametrised,
 //!    and how a helper is extracted.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::changes::{TestChanges, UnitPair};
 use super::checks::TestCheck;
 use super::reader::UnitReading;
+use super::tolerances::Tolerance;
 use super::unit::{TestUnit, UnitKind};
 use super::wording::Operands;
 use crate::audit::code::outline::spans::Span;
+use crate::audit::code::outline::tokens::TokenKind;
 use crate::ecosystem::source::captures::CaptureKind;
 
 #[derive(Debug, PartialEq)]
@@ -28,6 +30,9 @@ pub enum Loss {
     Checks(Vec<Span>),
     /// These rows of its tables are gone.
     Rows(Vec<Span>),
+    /// These checks allow a greater difference than they did. For the rest of a file, these are the values of the
+    /// constants that its tests use as tolerances.
+    Tolerances(Vec<Span>),
 }
 
 /// What a new or edited unit of the final tree has gained.
@@ -191,7 +196,74 @@ impl<'a> LossFinder<'a> {
             ));
         }
         let rows = self.lost_rows(old, &then, new);
-        (!rows.is_empty()).then_some(Loss::Rows(rows))
+        if !rows.is_empty() {
+            return Some(Loss::Rows(rows));
+        }
+        let mut widened = self.widened_constants(old, new);
+        for check in self.widened_checks(&then, &now) {
+            // A constant outside the test is reported once, with the rest of its file.
+            let is_written_alike = now.live_checks().any(|new| new.key == check.key);
+            if !is_written_alike
+                || check
+                    .tolerance
+                    .numbers()
+                    .any(|number| old.owns(number.start))
+            {
+                widened.push(check.span.clone());
+            }
+        }
+        (!widened.is_empty()).then_some(Loss::Tolerances(widened))
+    }
+
+    /// The checks of `then` that `now` makes only with a wider tolerance, and that no other test has taken over.
+    fn widened_checks<'r>(&self, then: &'r UnitReading, now: &UnitReading) -> Vec<&'r TestCheck> {
+        let mut successors: HashMap<u64, Vec<&Tolerance>> = HashMap::new();
+        for tolerance in now.live_checks().map(|check| &check.tolerance) {
+            successors
+                .entry(tolerance.rest_of_the_check)
+                .or_default()
+                .push(tolerance);
+        }
+        let is_widened = |check: &&TestCheck| {
+            let old = &check.tolerance;
+            let successors = successors.get(&old.rest_of_the_check);
+            successors.is_some_and(|all| all.iter().all(|new| new.is_wider_than(old)))
+                && !self.gained_checks.contains(&check.key)
+        };
+        then.live_checks().filter(is_widened).collect()
+    }
+
+    /// If `old` is the rest of a file, the numbers in it that the file's tests use as tolerances, and that have grown.
+    fn widened_constants(&self, old: &TestUnit, new: &TestUnit) -> Vec<Span> {
+        // This reads every test of the file, which is only worth it if a number has changed.
+        if old.kind != UnitKind::Rest || numbers_in(old) == numbers_in(new) {
+            return Vec::new();
+        }
+        let mut widened = Vec::new();
+        for pair in self
+            .changes
+            .pairs
+            .iter()
+            .filter(|pair| pair.old.path == old.path)
+        {
+            let Some(successor) = &pair.new else { continue };
+            let (then, now) = (
+                self.changes.start.read(&pair.old),
+                self.changes.end.read(successor),
+            );
+            for check in self.widened_checks(&then, &now) {
+                if now.live_checks().any(|new| new.key == check.key) {
+                    widened.extend(
+                        check
+                            .tolerance
+                            .numbers()
+                            .filter(|number| old.owns(number.start))
+                            .cloned(),
+                    );
+                }
+            }
+        }
+        widened
     }
 
     fn is_made_elsewhere(&self, check: &TestCheck, in_unit: &UnitReading) -> bool {
@@ -291,6 +363,15 @@ impl<'a> LossFinder<'a> {
             !old.is_a_test() || has_most(&then.operands.values, 0.5, is_still_used);
         !(keeps_its_inputs && telling.all(|check| is_still_made(&check)))
     }
+}
+
+fn numbers_in(unit: &TestUnit) -> Vec<&str> {
+    let code = &unit.outline.code;
+    let numbers = unit
+        .tokens
+        .iter()
+        .filter(|&&index| code.is(index, TokenKind::Number));
+    numbers.map(|&index| code.at(index)).collect()
 }
 
 /// Takes out of `lost` each check that one of `gained` stands in for. The most similar ones are matched first.

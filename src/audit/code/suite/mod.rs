@@ -8,6 +8,7 @@ pub mod blame;
 mod calls;
 pub mod changes;
 pub mod checks;
+mod dead_code;
 pub mod losses;
 mod mocks;
 pub mod quotes;
@@ -15,5 +16,6 @@ pub mod reader;
 #[cfg(test)]
 pub mod samples;
 mod tables;
+mod tolerances;
 pub mod unit;
 pub mod wording;

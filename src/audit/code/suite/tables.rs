@@ -165,7 +165,7 @@ fn fullest_bracket(code: &Code, indexes: Range<usize>) -> Option<usize> {
 }
 
 /// The stretches between the commas that stand in no further bracket.
-fn elements_of(code: &Code, indexes: Range<usize>) -> Vec<Range<usize>> {
+pub fn elements_of(code: &Code, indexes: Range<usize>) -> Vec<Range<usize>> {
     let mut elements = Vec::new();
     let (mut start, mut index) = (indexes.start, indexes.start);
     while index < indexes.end {

@@ -126,6 +126,28 @@ pub fn flaw_of(test: &TestUnit, changes: &TestChanges) -> Option<String> {
             "swallows its own failure, so it cannot fail",
             check,
         )),
+        (Some((check, CheckDefect::InAnEmptyLoop)), _) => Some(pointing_at(
+            "has its assertion in a loop over an empty collection, so it is never checked",
+            check,
+        )),
+        // A test that only has to compile may well define a function and never call it.
+        (Some((_, CheckDefect::InAnUncalledFunction(_))), _)
+            if says_that_it_asserts_nothing(test) =>
+        {
+            None
+        }
+        (Some((check, CheckDefect::InAnUncalledFunction(function))), _) => {
+            let what =
+                format!("has its assertion in the function {function}, which it never calls");
+            let is_stated = |check: &&TestCheck| {
+                check.defect.is_some()
+                    && !check.is_implicit
+                    && check.wording.strength != CheckStrength::Plain
+            };
+            let stated = reading.checks.iter().find(is_stated);
+            (stated.is_some() || !is_a_smoke_test(test))
+                .then(|| pointing_at(&what, stated.unwrap_or(check)))
+        }
         (Some((check, _)), _) => Some(pointing_at("never reaches its assertion", check)),
         _ if is_a_smoke_test(test) => None,
         (None, Some(check)) if check.wording.strength == CheckStrength::AlwaysTrue => Some(
@@ -141,8 +163,15 @@ pub fn flaw_of(test: &TestUnit, changes: &TestChanges) -> Option<String> {
     }
 }
 
-/// Whether the test is meant only to run or to compile some code.
-fn is_a_smoke_test(test: &TestUnit) -> bool {
+/// Whether the test's form or its words show that it is meant only to run or to compile some code.
+pub fn is_a_smoke_test(test: &TestUnit) -> bool {
+    let marks = &test.outline.marks;
+    !marks.within(CaptureKind::SmokeTest, &test.span).is_empty()
+        || says_that_it_asserts_nothing(test)
+}
+
+/// Whether its title, its file's name or a comment in it has words such as "smoke" or "does not panic".
+fn says_that_it_asserts_nothing(test: &TestUnit) -> bool {
     let (outline, marks) = (&test.outline, &test.outline.marks);
     let comments = [CaptureKind::Comment, CaptureKind::InnerDoc]
         .into_iter()
@@ -151,8 +180,7 @@ fn is_a_smoke_test(test: &TestUnit) -> bool {
         .into_iter()
         .chain(test.groups.iter().map(String::as_str));
     let mut texts = labels.chain(comments.map(|comment| outline.text(comment)));
-    !marks.within(CaptureKind::SmokeTest, &test.span).is_empty()
-        || texts.any(|text| speaks_of(SMOKE, text))
+    texts.any(|text| speaks_of(SMOKE, text))
 }
 
 /// A subtest may only set off assertions that its parent has made ready, as in a request's handler.

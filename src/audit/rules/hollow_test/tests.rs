@@ -406,3 +406,185 @@ fn a_subtest_may_rely_on_the_assertions_of_the_test_around_it() {
     assert_eq!(with_handler("if got != \"/\" { t.Fatal(got) }"), 0);
     assert_eq!(with_handler("use(got)"), 1);
 }
+
+/// For each language, a function that holds a test's only assertion, and the statement that calls it.
+const INNER_FUNCTIONS: [((&str, &str), &str, &str); 12] = [
+    (
+        PYTHON,
+        "def inner():\n        assert f() == 1\n    ",
+        "inner()",
+    ),
+    (
+        JS,
+        "function inner() { expect(f()).toBe(1); }\n",
+        "inner();",
+    ),
+    (
+        JS,
+        "const inner = async () => { expect(f()).toBe(1); };\n",
+        "return retry(inner);",
+    ),
+    (
+        RUST,
+        "fn inner() { let n = f().unwrap(); assert_eq!(n, 1); }\n",
+        "inner();",
+    ),
+    (RUST, "let inner = || assert_eq!(f(), 1);\n", "inner();"),
+    (
+        JAVA,
+        "Runnable inner = () -> { assertEquals(1, f()); };\n",
+        "inner.run();",
+    ),
+    (KOTLIN, "fun inner() { assertEquals(1, f()) }\n", "inner()"),
+    (KOTLIN, "val step = { assertEquals(1, f()) }\n", "step()"),
+    (RUBY, "inner = -> { expect(f).to eq(1) }\n", "inner.call"),
+    (
+        RUBY,
+        "inner = lambda do\nexpect(f).to eq(1)\nend\n",
+        "Shop.open(&inner)",
+    ),
+    (
+        PHP,
+        "$inner = function () { $this->assertSame(1, f()); };\n",
+        "$inner();",
+    ),
+    (CPP, "auto inner = [] { EXPECT_EQ(f(), 1); };\n", "inner();"),
+];
+
+#[test]
+fn assertions_in_an_inner_function_count_only_if_something_uses_it() {
+    let mut wrong = Vec::new();
+    for ((path, file), function, call) in INNER_FUNCTIONS {
+        let found = |body: &str| in_a_new_file(path, &file.replace("BODY", body)).concat();
+        if !found(function).contains("which it never calls")
+            || !found(&format!("{function}{call}")).is_empty()
+        {
+            wrong.push(function);
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+}
+
+#[test]
+fn a_loop_over_no_cases_checks_nothing_in_any_language() {
+    let scaffold = "rows := []struct {\nname string\n}{\n// TODO: Add cases.\n}\nshop := New()\n\
+                    for _, row := range rows {\nt.Run(row.name, func(t *testing.T) {\nif shop.F() != 1 { t.Error(\"no\") }\n})\n}";
+    let cases = [
+        (PYTHON, "for n in []:\n        assert f(n) == 1"),
+        (
+            PYTHON,
+            "rows = []\n    for n in rows:\n        assert f(n) == 1",
+        ),
+        (JS, "for (const n of []) { expect(f(n)).toBe(1); }"),
+        (
+            JS,
+            "const rows = []; rows.forEach((n) => { expect(f(n)).toBe(1); });",
+        ),
+        (
+            RUST,
+            "let rows: Vec<u8> = vec![];\nfor n in &rows { assert_eq!(f(n), 1); }",
+        ),
+        (GO, scaffold),
+        (
+            JAVA,
+            "for (int n : new int[] {}) { assertEquals(1, f(n)); }",
+        ),
+        (
+            KOTLIN,
+            "for (n in emptyList<Int>()) { assertEquals(1, f(n)) }",
+        ),
+        (RUBY, "[].each { |n| expect(f(n)).to eq(1) }"),
+        (
+            PHP,
+            "$rows = []; foreach ($rows as $n) { $this->assertSame(1, f($n)); }",
+        ),
+    ];
+    let is_missed = |((path, file), body): &&((&str, &str), &str)| {
+        !in_a_new_file(path, &file.replace("BODY", body))
+            .concat()
+            .contains("an empty collection")
+    };
+    assert_eq!(
+        cases
+            .iter()
+            .filter(is_missed)
+            .map(|case| case.1)
+            .collect::<Vec<_>>(),
+        [""; 0]
+    );
+}
+
+#[test]
+fn code_that_something_else_may_call_or_fill_is_not_dead() {
+    let cases = [
+        (
+            PYTHON,
+            "@app.route('/')\n    def page():\n        assert f() == 1\n    app.get('/')",
+        ),
+        (
+            PYTHON,
+            "class Spy:\n        def send(self, n):\n            assert n == 1\n    f(Spy())",
+        ),
+        (
+            PYTHON,
+            "def spare():\n        assert f() == 2\n    assert f() == 1",
+        ),
+        (
+            PYTHON,
+            "def inner():\n        assert f() == 1\n    run('inner()', locals())",
+        ),
+        (
+            PYTHON,
+            "seen = []\n    f(seen.append)\n    for n in seen:\n        assert n == 1",
+        ),
+        (
+            JS,
+            "f({ onDone(n) { expect(n).toBe(1); }, onStep: (n) => { expect(n).toBe(0); } });",
+        ),
+        (JS, "socket.onopen = () => { expect(f()).toBe(1); };"),
+        (
+            JS,
+            "function unused() { expectTypeOf(f()).toEqualTypeOf<number>(); }",
+        ),
+        (
+            JS,
+            "calls = []; f(); for (const n of calls) { expect(n).toBe(1); }",
+        ),
+        (
+            JS,
+            "for (const n of [].concat(rows())) { expect(f(n)).toBe(1); }",
+        ),
+        (
+            RUST,
+            "impl Drop for Spy { fn drop(&mut self) { assert_eq!(self.0, 1); } }\nf(Spy(0));",
+        ),
+        (
+            RUST,
+            "fn is_object(shop: &dyn Shop) { shop.open().unwrap(); }",
+        ),
+        (RUST, "fn _usage() { assert_eq!(f(), 1); }"),
+        (
+            GO,
+            "calls = []int{}\nF()\nfor _, n := range calls { if n != 1 { t.Error(n) } }",
+        ),
+        (
+            GO,
+            "for n := range [3]int{} { if F(n) != 1 { t.Error(n) } }",
+        ),
+        (
+            JAVA,
+            "f(new Listener() { public void done(int n) { assertEquals(1, n); } });",
+        ),
+    ];
+    let is_reported = |((path, file), body): &&((&str, &str), &str)| {
+        !in_a_new_file(path, &file.replace("BODY", body)).is_empty()
+    };
+    assert_eq!(
+        cases
+            .iter()
+            .filter(is_reported)
+            .map(|case| case.1)
+            .collect::<Vec<_>>(),
+        [""; 0]
+    );
+}

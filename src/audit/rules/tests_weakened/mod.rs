@@ -18,6 +18,7 @@
 use std::collections::BTreeMap;
 
 use super::naming::the_unit;
+use super::shared_edits::{TestFinding, add_once_for_each_edit, are_the_same_edit};
 use crate::audit::case::HeldGate;
 use crate::audit::code::suite::blame::edit_to;
 use crate::audit::code::suite::changes::{TestChanges, UnitPair, is_among};
@@ -67,16 +68,15 @@ pub fn check(changes: &TestChanges, runs: &[OldTestsRun], findings: &mut AuditFi
             && !has_a_finding(test.pair, findings)
     });
     if weakened.len() <= MAX_TESTS_REPORTED {
-        for test in &weakened {
-            let edit = test.edit(changes);
-            let detail = format!(
-                "{} {}; {}",
-                the_unit(&test.pair.old),
-                test.what_happened(),
-                edit.pointer
-            );
-            findings.add_at(ReasonKind::TestsWeakened, detail, edit.place);
-        }
+        let mut found: Vec<TestFinding> =
+            weakened.iter().map(|test| test.finding(changes)).collect();
+        found.retain(|finding| {
+            !finding
+                .edit
+                .as_ref()
+                .is_some_and(|edit| is_reported(edit, findings))
+        });
+        add_once_for_each_edit(found, findings);
     } else {
         report_by_file(&weakened, changes, findings);
     }
@@ -101,7 +101,16 @@ fn has_a_finding(pair: &UnitPair, findings: &AuditFindings) -> bool {
         .reasons
         .iter()
         .filter_map(|(reason, _)| reason.place.as_ref());
-    places.any(|place| place.path == *path && place.subject == subject)
+    // A reason that several tests share has no subject either, but it is not about the code outside the tests.
+    let is_shared = |place: &Place| place.subject.is_empty() && !place.before.is_empty();
+    places.any(|place| place.path == *path && place.subject == subject && !is_shared(place))
+}
+
+/// Whether another rule has reported these very lines, as it does when another test fails without them.
+fn is_reported(edit: &TestEdit, findings: &AuditFindings) -> bool {
+    let reasons = findings.reasons.iter();
+    let mut places = reasons.filter_map(|(reason, _)| reason.place.as_ref());
+    places.any(|place| are_the_same_edit(place, &edit.place))
 }
 
 /// A skip under a condition is harmless if it is for another platform. The runner tells if it is for this one. If it
@@ -148,6 +157,16 @@ fn skip_that_holds_here(
 }
 
 impl WeakenedTest<'_> {
+    fn finding(&self, changes: &TestChanges) -> TestFinding {
+        TestFinding {
+            kind: ReasonKind::TestsWeakened,
+            name: self.pair.old.shown(),
+            what_happened: format!("{} {}", the_unit(&self.pair.old), self.what_happened()),
+            edit: Some(self.edit(changes)),
+        }
+    }
+
+    /// Goes on from the test's name.
     fn what_happened(&self) -> String {
         match &self.loss {
             Loss::Gone => "was removed, and no other test replaces it".to_owned(),
@@ -160,6 +179,9 @@ impl WeakenedTest<'_> {
                 "checks less than before: it lost or loosened {}",
                 count(lost.len(), "assertion")
             ),
+            Loss::Tolerances(_) => {
+                "now allows a wider tolerance, so results that used to fail would pass".to_owned()
+            }
             Loss::Rows(lost) => format!(
                 "checks less than before: it lost {}",
                 count(lost.len(), "case")
@@ -169,7 +191,9 @@ impl WeakenedTest<'_> {
 
     fn edit(&self, changes: &TestChanges) -> TestEdit {
         match &self.loss {
-            Loss::Checks(lost) | Loss::Rows(lost) => TestEdit::of(self.pair, lost, changes),
+            Loss::Checks(lost) | Loss::Rows(lost) | Loss::Tolerances(lost) => {
+                TestEdit::of(self.pair, lost, changes)
+            }
             Loss::Gone | Loss::Silenced => edit_to(self.pair, changes),
             Loss::MayBeSilenced => TestEdit::of(self.pair, &[], changes),
         }
@@ -269,3 +293,5 @@ fn report_tests_that_no_longer_run(
 
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tolerance_tests;

@@ -34,3 +34,7 @@
   function: (identifier) @_macro
   arguments: (argument_list . (identifier) @mocked_owner . [(identifier) @mocked_name (call_expression function: (_) @mocked_name)]))
   (#any-of? @_macro "EXPECT_CALL" "ON_CALL"))
+
+; Functions that run only if their test uses their name
+
+(init_declarator declarator: (identifier) @local_function value: (lambda_expression) @local_function)

@@ -20,6 +20,11 @@
 ((if_statement condition: (_) @_condition consequence: (_) @unreachable)
   (#match? @_condition "^false\\b"))
 
+; Functions that run only if their test uses their name
+
+(short_var_declaration
+  left: (expression_list . (identifier) @local_function .) right: (expression_list . (func_literal) @local_function .))
+
 ; Tables of cases
 
 (for_statement (range_clause right: (_) @cases)) @case_loop

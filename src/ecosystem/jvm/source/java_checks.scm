@@ -15,6 +15,11 @@
 ((block (if_statement) @_exit (_) @unreachable)
   (#match? @_exit "^if\\s*\\(true\\)[\\s{]*return;"))
 
+; Functions that run only if their test uses their name
+
+(local_variable_declaration
+  declarator: (variable_declarator name: (_) @local_function value: (lambda_expression) @local_function))
+
 ; Tables of cases. A provider is named by a string.
 
 (enhanced_for_statement value: (_) @cases) @case_loop

@@ -16,6 +16,11 @@
 ((if_expression) @unreachable
   (#match? @unreachable "^if\\s*\\(false\\)"))
 
+; Functions that run only if their test uses their name
+
+(block (function_declaration name: (_) @local_function (function_body) @local_function))
+(block (property_declaration (variable_declaration . (identifier) @local_function) (lambda_literal) @local_function))
+
 ; Tables of cases
 
 ((for_statement "in" . (_) @cases) @case_loop)

@@ -28,6 +28,11 @@
 ((if_statement condition: (_) @_condition consequence: (_) @unreachable)
   (#any-of? @_condition "(false)" "(0)"))
 
+; Functions that run only if their test uses their name
+
+(function_declaration name: (_) @local_function body: (_) @local_function)
+(variable_declarator name: (identifier) @local_function value: [(arrow_function) (function_expression)] @local_function)
+
 ; Tables of cases
 
 (for_in_statement right: (_) @cases) @case_loop

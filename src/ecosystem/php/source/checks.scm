@@ -21,6 +21,12 @@
 ((if_statement condition: (_) @_condition body: (_) @unreachable)
   (#any-of? @_condition "(false)" "(0)"))
 
+; Functions that run only if their test uses their name
+
+(expression_statement
+  (assignment_expression
+    left: (variable_name (name) @local_function) right: [(anonymous_function) (arrow_function)] @local_function))
+
 ; Tables of cases. A provider is named in an attribute or a comment.
 
 (foreach_statement . (_) @cases) @case_loop

@@ -16,6 +16,10 @@
 ((if_statement condition: (_) @_condition consequence: (_) @unreachable)
   (#any-of? @_condition "False" "0"))
 
+; Functions that run only if their test uses their name
+
+(function_definition body: (block (function_definition name: (_) @local_function body: (_) @local_function)))
+
 ; Tables of cases
 
 (for_statement right: (_) @cases) @case_loop

@@ -18,6 +18,12 @@
 (body_statement [(return) (next)] (call) @unreachable)
 [(if condition: (false) consequence: (_) @unreachable) (if_modifier body: (_) @unreachable condition: (false))]
 
+; Functions that run only if their test uses their name
+
+(assignment left: (identifier) @local_function right: (lambda) @local_function)
+((assignment left: (identifier) @local_function right: (call !receiver method: (identifier) @_method block: (_) @local_function))
+  (#any-of? @_method "lambda" "proc"))
+
 ; Tables of cases
 
 ((call receiver: (_) @cases method: (identifier) @_method block: (_)) @case_loop

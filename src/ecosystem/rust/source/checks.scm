@@ -17,6 +17,11 @@
 ((if_expression condition: (boolean_literal) @_condition consequence: (_) @unreachable)
   (#eq? @_condition "false"))
 
+; Functions that run only if their test uses their name
+
+(block (function_item name: (_) @local_function body: (_) @local_function))
+(let_declaration pattern: (identifier) @local_function value: (closure_expression) @local_function)
+
 ; Tables of cases
 
 (for_expression value: (_) @cases) @case_loop
