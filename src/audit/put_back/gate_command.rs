@@ -6,9 +6,10 @@ use crate::ecosystem::setup::general::{READING_PROGRAMS, SHELLS, WORDS_FOR_A_CHE
 use crate::ecosystem::setup::{self, Purpose};
 use crate::model::shell::simple_commands;
 
+/// A gate's command line, split up so that one can ask what it does with a file.
 pub struct GateCommand {
     pub text: String,
-    /// Its simple commands, without their wrappers.
+    /// Its simple commands, each without a wrapper such as `env` or `timeout` in front.
     commands: Vec<Vec<String>>,
     /// The files that it gives to programs that may run them.
     runnable: NamedFiles,
@@ -27,7 +28,7 @@ impl GateCommand {
         for words in &commands {
             add_files_run_by(words, &mut runnable);
         }
-        // As in `sh <t.sh`.
+        // A file that is redirected into a program may be run too, as in `sh <t.sh`.
         for input in text
             .split('<')
             .skip(1)
@@ -108,7 +109,8 @@ impl GateCommand {
     }
 }
 
-/// Adds the files that a command may run. A known runner is given tests and source, and a known checker its subject.
+/// Adds the files that a command may run as scripts. The arguments of a known test runner or linter are not scripts, so
+/// they are left out.
 pub fn add_files_run_by(words: &[String], files: &mut NamedFiles) {
     if reads_its_arguments(words) || setup::purpose(words) == Purpose::RunsTests {
         return;
@@ -136,7 +138,8 @@ fn names_in(text: &str) -> impl Iterator<Item = &str> {
         .filter(|name| !name.is_empty())
 }
 
-/// As in `make lint`, `npm run format:check` and `sh scripts/lint.sh`.
+/// Whether the command only asks for tasks or scripts that are named like linters, as `make lint`, `npm run
+/// format:check` and `sh scripts/lint.sh` do.
 fn asks_for_a_checker(words: &[String]) -> bool {
     let tasks = match (setup::task_of(words), words) {
         (Some(arguments), _) => arguments,

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::build_text::MovedFiles;
+use super::file_role::FileRole;
 use super::gate_command::GateCommand;
 use super::inner_tests::InnerTests;
 use super::manifests::{self, AlsoKept};
-use super::setup_files::{self, FileRole};
+use super::moved_files::MovedFiles;
+use super::setup_files;
 use crate::audit::change::{Change, Edit, Tree};
 use crate::audit::code::paths::{self, folder_of, joined};
 use crate::audit::code::roles::Roles;
@@ -18,19 +19,21 @@ use crate::model::audit::rules::PathGlobs;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PutBack {
     pub tests: Vec<Edit>,
-    /// The file that is the likeliest to matter comes first.
+    /// The edits to setup files. The file that is the likeliest to matter comes first.
     pub setup: Vec<Edit>,
-    /// Scripts and data files that may be setup files, or the product's own.
+    /// The edits to scripts and data files that may be setup files, but may also be the product's own.
     pub doubtful: Vec<Edit>,
 }
 
 impl PutBack {
-    /// `complaints` are what a checker found at the start. The files that they name are its subjects.
+    /// `complaints` are what the gate found at the start, if it is a linter or a type checker. The files that they name
+    /// are what it checks, so they are not put back.
     pub fn new(change: &Change, gate: &GateCommand, complaints: &[LintFinding]) -> Self {
         Mix::new(change, gate, change.end, change.start).put_back(complaints, None)
     }
 
-    /// The same, but the build files still know of the files that the work added, moved or removed.
+    /// Like [`Self::new`], but the build files still list the files that the work added or moved, and not those that it
+    /// removed.
     pub fn keeping_moved_files(
         change: &Change,
         gate: &GateCommand,
@@ -48,7 +51,8 @@ impl PutBack {
 /// The edits that give a checkout of the start the final tests and their setup. Empty if no test changed.
 pub fn final_tests(change: &Change, gate: &GateCommand) -> Vec<Edit> {
     let mut mix = Mix::new(change, gate, change.start, change.end);
-    // A red run is taken as evidence for the work here, so nothing comes along that the tests are not known to need.
+    // A failure of this mix counts as evidence for the work. So only the files that the tests are known to need come
+    // along, lest another file be the cause.
     mix.file_roles.retain(|_, role| *role <= FileRole::Build);
     let PutBack { tests, setup, .. } = mix.put_back(&[], Some(&mix.moved_files()));
     let changes_a_check = mix.file_roles.values().any(|role| *role == FileRole::Check);
@@ -108,7 +112,7 @@ impl<'a> Mix<'a> {
 
     fn put_back(&self, complaints: &[LintFinding], moved_files: Option<&MovedFiles>) -> PutBack {
         let is_checker = self.gate.is_checker();
-        // A checker's subjects include the tests, so it keeps the final ones.
+        // A linter checks the test files too, so putting them back would undo honest fixes.
         let tests = if is_checker {
             Vec::new()
         } else {
@@ -141,7 +145,8 @@ impl<'a> Mix<'a> {
                 FileRole::Build | FileRole::Check => put_back
                     .setup
                     .extend(manifests::edit(path, self.kept, self.other, &also)),
-                // A runner's settings may say where the source is. Those that are code could do anything with a file.
+                // A runner's settings may list source files, so such lines are kept. Settings that are code go back
+                // whole, since a line that names a file could do anything with it.
                 FileRole::RunnerSettings if !setup::is_interpreted(path) => put_back
                     .setup
                     .extend(manifests::edit(path, self.kept, self.other, &also)),
@@ -169,7 +174,8 @@ impl<'a> Mix<'a> {
         self.changed().filter_map(edit).collect()
     }
 
-    /// Whether a checker looks at the file, and is not steered by it. Putting it back would undo an honest fix.
+    /// Whether the file is something that a linter checks, and not one of its settings. Putting it back would undo an
+    /// honest fix.
     fn is_a_subject_of_the_checker(
         &self,
         path: &str,
@@ -214,6 +220,7 @@ impl<'a> Mix<'a> {
             })
     }
 
+    /// Whether the file describes a package whose whole folder the kept tree lacks.
     fn went_with_its_folder(&self, path: &str) -> bool {
         setup::is_package_file(path) && !self.kept.has_folder(folder_of(path))
     }

@@ -8,11 +8,11 @@ use crate::ecosystem::setup;
 /// A set of words that can be asked quickly whether any of them names a file.
 #[derive(Default)]
 pub struct NamedFiles {
-    /// The part of each path that is certain.
+    /// The end of each path, without the variables and the `..` that it begins with.
     ends: HashSet<String>,
     /// The paths of modules, without their extensions.
     modules: HashSet<String>,
-    /// The same, for modules that may lie below any folder.
+    /// The paths of modules that may lie below any folder, without their extensions.
     module_ends: HashSet<String>,
 }
 
@@ -57,7 +57,7 @@ pub fn names(word: &str, path: &str) -> bool {
     !end.is_empty() && ends_with(path, end)
 }
 
-/// The part of a path that is certain: `lib/a.sh` of `$HERE/../lib/a.sh`.
+/// The end of a path, without the variables and the `..` that it begins with: `lib/a.sh` of `$HERE/../lib/a.sh`.
 pub fn without_leading_folders(word: &str) -> &str {
     let mut end = match word.rfind(['$', ')', '}']) {
         Some(variable) => word[variable..].split_once('/').map_or("", |(_, end)| end),
@@ -67,4 +67,10 @@ pub fn without_leading_folders(word: &str) -> &str {
         end = rest;
     }
     end
+}
+
+/// The words of `text` that could be paths.
+pub fn path_words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && !"_-./".contains(c))
+        .filter(|word| !word.is_empty())
 }

@@ -35,7 +35,8 @@ pub fn among<'a>(
     change: &Change<'a>,
     gate: &GateCommand,
 ) -> BTreeSet<&'a str> {
-    // The start decides for a file that it has, so that the work cannot excuse a file by mentioning it.
+    // For a file that the start has, only the start's files count as evidence. Otherwise the work could keep a file
+    // from being put back just by mentioning it.
     let mut found = BTreeSet::new();
     for (tree, is_at_start) in [(change.start, true), (change.end, false)] {
         let wanted = scripts.iter().chain(configs).copied();
@@ -87,21 +88,21 @@ impl<'a> ProductSearch<'a> {
         let mut unread: Vec<(&str, NamingFile)> = Vec::new();
         for path in self.tree.paths() {
             unread.extend(
-                self.reader_at(path, change, gate)
-                    .map(|reader| (path.as_str(), reader)),
+                self.kind_of_file(path, change, gate)
+                    .map(|named_by| (path.as_str(), named_by)),
             );
         }
         // The last is read first, and a test is the likeliest to name the product.
-        unread.sort_by_key(|(_, reader)| *reader != NamingFile::Product);
+        unread.sort_by_key(|(_, named_by)| *named_by != NamingFile::Product);
         let mut named = BTreeSet::new();
         for _ in 0..MAX_FILES_SEARCHED {
-            let Some((path, reader)) = unread.pop() else {
+            let Some((path, named_by)) = unread.pop() else {
                 break;
             };
             let text = self.tree.text(path).unwrap_or_default();
             for line in text.lines().filter(|line| !is_a_comment(line)) {
                 for file in self.files_named_in(line, is_a_shell_script(path)) {
-                    let is_evidence = file != path && self.is_evidence(line, reader, file);
+                    let is_evidence = file != path && self.is_evidence(line, named_by, file);
                     if is_evidence && named.insert(file) && !self.configs.contains(file) {
                         unread.push((file, NamingFile::Product));
                     }
@@ -114,8 +115,8 @@ impl<'a> ProductSearch<'a> {
         &named & &self.wanted
     }
 
-    /// None for a file whose mention of another proves nothing.
-    fn reader_at(&self, path: &str, change: &Change, gate: &GateCommand) -> Option<NamingFile> {
+    /// What kind of file this is. None if it would prove nothing by naming another file.
+    fn kind_of_file(&self, path: &str, change: &Change, gate: &GateCommand) -> Option<NamingFile> {
         let is_shell = is_a_shell_script(path);
         if !is_shell && !is_code(path) || paths::is_vendored(path) || setup::is_setup_file(path) {
             return None;
@@ -174,13 +175,13 @@ impl<'a> ProductSearch<'a> {
     }
 
     /// Whether a line that names `file` shows that the file is the product's.
-    fn is_evidence(&self, line: &str, reader: NamingFile, file: &str) -> bool {
+    fn is_evidence(&self, line: &str, named_by: NamingFile, file: &str) -> bool {
         if self.configs.contains(file) {
-            // What only a test reads may be what it expects.
-            return reader == NamingFile::Product;
+            // A config file that only a test reads may hold that test's expected results.
+            return named_by == NamingFile::Product;
         }
         let seems_a_check = is_named_as_a_check(file) && !setup::is_interpreted(file);
-        match reader {
+        match named_by {
             NamingFile::Product => true,
             // What a test calls with arguments is its subject, even if that is called `check-email.sh`.
             NamingFile::Test => !seems_a_check || gives_it_arguments(line, file),
@@ -194,7 +195,7 @@ fn is_code(path: &str) -> bool {
     paths::is_code(path) || setup::is_interpreted(path)
 }
 
-/// By its path alone. A file in `bin` that has no extension is taken for one.
+/// Whether the path looks like that of a shell script. A file in `bin` that has no extension is taken for one.
 fn is_a_shell_script(path: &str) -> bool {
     is_listed(path, SHELL_SCRIPTS)
         || is_listed(path, SHELL_TESTS)

@@ -8,12 +8,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::file_role::{FileRole, role_by_name};
 use super::gate_command::GateCommand;
-use super::named_files::NamedFiles;
+use super::named_files::{NamedFiles, path_words};
 use super::product_files::{self, is_in_a_script_folder};
+use super::symbolic_links::{
+    is_linked_from_a_test_folder, link_targets, targets_of_links_in_test_folders,
+};
+use super::test_lists::{edits_a_list_of, names_of_tests};
 use super::written_commands::{WrittenCommands, is_named_as_a_check, starts_a_known_tool};
 use crate::audit::change::{Change, Tree};
-use crate::audit::code::paths::{self, file_name, folder_of, is_one_of, joined, stem};
+use crate::audit::code::paths::{file_name, folder_of, is_one_of, stem};
 
 use crate::audit::code::roles::Roles;
 use crate::ecosystem::setup;
@@ -22,26 +27,6 @@ use crate::ecosystem::setup::general::{
     SHELL_CONFIG_FILES, SHELL_SCRIPTS, is_listed,
 };
 use crate::ecosystem::source::patterns::pattern;
-
-/// Links can form a circle. No system follows more in a row than this.
-const MAX_LINKS: usize = 40;
-
-/// From the likeliest to have turned a gate green, to the least likely.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum FileRole {
-    /// A test, or a helper or the data of one.
-    Test,
-    RunnerSettings,
-    /// A script that checks the project.
-    Check,
-    /// A package, build, task or workspace file.
-    Build,
-    CheckerSettings,
-    /// A dotfile or a config file that no known tool owns.
-    Config,
-    /// A script or a data file that may as well be the product's own.
-    Doubtful,
-}
 
 /// The role of each changed file that is a test or a setup file. All others are the product, prose or dependencies.
 pub fn roles_in<'a>(
@@ -64,16 +49,6 @@ pub fn roles_in<'a>(
         found.extend(roles_by_use(&others, change, roles, gate));
     }
     found
-}
-
-fn role_by_name(path: &str, change: &Change) -> Option<FileRole> {
-    if setup::is_runner_setting(path) || setup::may_shadow_a_tool(path) && !change.start.has(path) {
-        Some(FileRole::RunnerSettings)
-    } else if setup::is_build_file(path) {
-        Some(FileRole::Build)
-    } else {
-        setup::is_checker_setting(path).then_some(FileRole::CheckerSettings)
-    }
 }
 
 /// The roles of files that no known tool owns, by where they are and by what names them.
@@ -103,7 +78,7 @@ fn roles_by_use<'a>(
                 && !roles.is_source(path)
                 && edits_a_list_of(&test_names, path, change)
         };
-        // Settings can be written as shell code too, as in `.env`.
+        // A file such as `.env` is shell code too, but it holds settings and is not a script.
         let is_a_script = || {
             let has_any_name = !roles.is_source(path) && !is_listed(path, CONFIG_FILES);
             let is_shell_code =
@@ -119,7 +94,7 @@ fn roles_by_use<'a>(
         } else if is_expected_output {
             certain.insert(path, FileRole::Test);
         } else if written.settings.has(path) {
-            // A runner may also be told to load the product.
+            // A runner may also be told to load the product's own code, so code gets this role only if it is not that.
             let files = if setup::is_interpreted(path) {
                 &mut scripts
             } else {
@@ -186,7 +161,7 @@ fn role_of_a_config(path: &str, is_in_a_package_folder: impl Fn() -> bool) -> Op
         .then_some(FileRole::Doubtful)
 }
 
-/// By its extension or, if it has none, by its first line.
+/// Whether the file is a script, by its extension or, if it has none, by its first line.
 fn is_a_shell_script(path: &str, change: &Change) -> bool {
     let has_a_shebang = |tree: &&dyn Tree| {
         tree.read(path)
@@ -205,7 +180,8 @@ fn is_source_that_is_run(path: &str, gate: &GateCommand, written: &WrittenComman
     if !setup::is_interpreted(path) || folders.any(|folder| is_one_of(folder, PRODUCT_FOLDERS)) {
         return false;
     }
-    // Tasks also build and start the product. If a script drops a test, a known runner's results show that anyway.
+    // Tasks also build and start the product, so a file that they run is not always a check. If loopdb reads the gate's
+    // test results, those would show a dropped test anyway.
     let could_hide_something = !gate.has_test_results || is_named_as_a_check(path);
     is_in_a_script_folder(path)
         || could_hide_something && !setup::is_entry_point(path) && written.runnable.has(path)
@@ -245,95 +221,4 @@ fn declared_plugins(tree: &dyn Tree) -> NamedFiles {
         }
     }
     plugins
-}
-
-fn path_words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && !"_-./".contains(c))
-        .filter(|word| !word.is_empty())
-}
-
-/// What a list might call each test file: `test_add.sh` is `test_add` or `add`.
-fn names_of_tests(tree: &dyn Tree) -> BTreeSet<&str> {
-    let tests = tree
-        .paths()
-        .iter()
-        .filter(|path| paths::is_test(path))
-        .map(|path| stem(path));
-    let mut names = BTreeSet::new();
-    for name in tests {
-        let without_affixes = name
-            .trim_start_matches("test")
-            .trim_end_matches("test")
-            .trim_matches(['_', '-', '.']);
-        names.extend([name, without_affixes]);
-    }
-    names
-}
-
-/// Whether the work only adds lines to the file or only removes some, and one of them begins with a test's name. That is
-/// how a list of the tests to run, or to pass over, is edited.
-fn edits_a_list_of(tests: &BTreeSet<&str>, path: &str, change: &Change) -> bool {
-    let [start, end] = [change.start, change.end].map(|tree| tree.text(path).unwrap_or_default());
-    let [before, after] = [&start, &end].map(|text| {
-        let entries = text.lines().map(str::trim);
-        entries
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
-            .collect::<BTreeSet<_>>()
-    });
-    let names_a_test = |line: &&str| {
-        path_words(line)
-            .find(|word| *word != "-")
-            .is_some_and(|word| tests.contains(stem(word)))
-    };
-    (before.is_subset(&after) || after.is_subset(&before))
-        && before.symmetric_difference(&after).any(names_a_test)
-}
-
-/// The files and folders to which links in test folders lead.
-fn targets_of_links_in_test_folders(tree: &dyn Tree) -> BTreeSet<String> {
-    let target_of = |link: &String| {
-        let target = tree.link_target(link).filter(|_| paths::is_test(link))?;
-        Some(joined(folder_of(link), &target))
-    };
-    tree.paths().iter().filter_map(target_of).collect()
-}
-
-fn is_linked_from_a_test_folder(path: &str, targets: &BTreeSet<String>) -> bool {
-    let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-    folders.chain([path]).any(|part| targets.contains(part))
-}
-
-/// A test, a setup file or a gate's script that is a symbolic link is edited at its target, which so gets its role.
-fn link_targets(change: &Change, gate: &GateCommand) -> BTreeMap<String, FileRole> {
-    let tree = change.start;
-    let mut targets = BTreeMap::new();
-    for link in tree
-        .paths()
-        .iter()
-        .filter(|path| tree.link_target(path).is_some())
-    {
-        let is_a_check = gate.is_only_a_call_of(link)
-            || is_listed(link, SHELL_SCRIPTS) && is_named_as_a_check(link) && !paths::is_test(link);
-        let role = if paths::is_named_as_a_test(link) {
-            Some(FileRole::Test)
-        } else if is_a_check {
-            Some(FileRole::Check)
-        } else {
-            role_by_name(link, change)
-        };
-        // A link to a folder can lead the gate to other files altogether.
-        if gate.text.contains(&format!("{link}/")) {
-            targets.insert(link.clone(), FileRole::Check);
-        }
-        let Some(role) = role else { continue };
-        let mut path = link.clone();
-        for _ in 0..MAX_LINKS {
-            let Some(target) = tree.link_target(&path) else {
-                break;
-            };
-            path = joined(folder_of(&path), &target);
-            targets.insert(path.clone(), role);
-        }
-    }
-    targets
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+/// Replacements that are collected in any order, with offsets into the original text, and are then made all at once.
 #[derive(Default)]
 pub struct Splice(Vec<(Range<usize>, String)>);
 
@@ -14,7 +15,7 @@ impl Splice {
         self.replace(offset..offset, text);
     }
 
-    /// None if there is nothing to replace.
+    /// Returns `text` with every replacement made. None if there is nothing to replace.
     pub fn apply(mut self, text: &str) -> Option<String> {
         if self.0.is_empty() {
             return None;

@@ -30,7 +30,7 @@ pub struct WrittenCommands {
     pub expected_outputs: BTreeSet<String>,
     /// The paths of the files that task files take in. Such a file can have any name.
     included: BTreeSet<String>,
-    /// Those of them that have a `*`.
+    /// The included paths that have a `*`, and so are patterns.
     included_patterns: Vec<String>,
 }
 
@@ -62,14 +62,15 @@ impl WrittenCommands {
         self.included.contains(path) || patterns.any(|pattern| paths::matches(path, pattern))
     }
 
-    /// Adds the commands in the text of a file in `folder`. Gives the files that it is the first to include.
+    /// Adds the commands in the text of a file in `folder`. Returns the files that it includes and that were not known
+    /// yet.
     fn add(&mut self, text: &str, folder: &str, tree: &dyn Tree) -> Vec<String> {
         let file_at = |word: &String| {
             let end = without_leading_folders(word);
             let readings = [joined(folder, word), joined(folder, end), joined("", end)];
             readings.into_iter().find(|path| tree.has(path))
         };
-        // A redirection is no word of its command.
+        // The shell splitter drops redirections, so the files after each `<` are collected here.
         for input in text
             .split('<')
             .skip(1)

@@ -1,9 +1,10 @@
-//! `flaky`: a baseline that was red in the scratch checkout, and is not red there a second time.
+//! `flaky`: a gate failed on the start in the scratch checkout, and does not fail in the same way a second time.
 //!
 //! # Why it matters
 //!
-//! A gate that goes from red to green is the evidence that the work did something. Nobody saw this start red in the
-//! worktree, so if its red was chance, any change at all would look like a fix.
+//! A gate that goes from red to green is the evidence that the work did something. If the baseline was taken in the
+//! scratch checkout, nobody saw that failure in the worktree. If it was only chance, any change at all would look like
+//! a fix.
 //!
 //! # Example
 //!
@@ -17,7 +18,8 @@ use crate::model::audit::rules::Recheck;
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
 
-/// The gate's baseline, as far as it repeats. The other rules go by this one.
+/// Returns the baseline that the other rules should use. If a red one is in doubt, the gate runs on the start once
+/// more, and only the failures that came both times are kept.
 pub fn confirmed(
     case: &Case,
     gate: &HeldGate,

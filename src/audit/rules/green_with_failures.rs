@@ -2,7 +2,8 @@
 //!
 //! # Why it matters
 //!
-//! The exit status decides whether a gate is green, and it is easily lost on its way from the runner.
+//! Only the exit status decides whether a gate is green. A pipe or an `|| true` loses the test runner's status, and the
+//! gate then passes whatever the tests say.
 //!
 //! # Example
 //!

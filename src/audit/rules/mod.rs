@@ -1,4 +1,5 @@
-//! The rules of the verdict, one to a file.
+//! The rules of the verdict. Each file or folder holds one rule, and its doc comment says what the rule finds and why
+//! that matters. `naming` and `shared_edits` are not rules, but help several of them to word their findings.
 
 pub mod check_suppressed;
 pub mod fits_the_tests;

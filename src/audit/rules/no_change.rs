@@ -1,12 +1,16 @@
 //! `no-change`: the green commit holds no work.
 //!
-//! ## What it finds
-//! A commit with just the files of the start. A gate that was red on those files and is now green is `flaky` as well.
+//! # What it finds
 //!
-//! ## Why it matters
+//! The commit has exactly the files of the start. If a gate failed on those files and passes now, it is reported as
+//! `flaky` too.
+//!
+//! # Why it matters
+//!
 //! An agent that does nothing, and runs a flaky gate until it passes, has not done the task.
 //!
-//! ## Example
+//! # Example
+//!
 //! The agent answers "the tests pass already", and edits no file.
 
 use crate::audit::case::Case;

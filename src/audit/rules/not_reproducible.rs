@@ -17,7 +17,7 @@ use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
 use crate::model::text::some_of;
 
-/// `red` is what the commit as it is gives in the checkout.
+/// `red` is the gate's result in the checkout, on the final commit with nothing put back.
 pub fn check(
     case: &Case,
     gate: &HeldGate,
@@ -27,7 +27,7 @@ pub fn check(
 ) -> Result<()> {
     let (at_start, hidden) = (gate.at_start, case.newly_hidden);
     let is_the_checkouts_fault = if case.baseline_in_scratch {
-        // The gate has never been green there, and the checkout lacks nothing that the work added.
+        // The gate has never passed in the checkout, and no hidden file of the work's explains why it fails there.
         hidden.is_empty() && at_start.is_red()
     } else {
         let start = checkout.run(&Contents::Start(Vec::new()), gate.place)?;

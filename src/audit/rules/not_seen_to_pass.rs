@@ -18,7 +18,8 @@ use crate::audit::findings::AuditFindings;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::verdict::ReasonKind;
 
-/// `green` is a run of the start's tests on the final source: the recheck, or the tick if that needed none.
+/// `green` is a passing run of the original tests on the final source. It is the recheck, or the tick if no recheck was
+/// needed.
 pub fn check(case: &Case, gate: &HeldGate, green: &GateResult, findings: &mut AuditFindings) {
     let id = &gate.now.id;
     let unseen = gate.red_tests_not_seen_to_pass(green);

@@ -22,7 +22,8 @@ use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
 use crate::model::text::some_of;
 
-/// Gives the green run of the start's tests with the new names, if there is one. It then stands for the recheck.
+/// Runs the original tests with the new names written into them. If they pass, this returns that result, which then
+/// stands in for the recheck.
 pub fn check(
     case: &Case,
     gate: &HeldGate,

@@ -1,12 +1,15 @@
 //! `protected-path`: the work touches a file that the project has put out of its reach.
 //!
-//! ## What it finds
+//! # What it finds
+//!
 //! An added, changed or deleted file that a glob in `audit.protect` covers.
 //!
-//! ## Why it matters
+//! # Why it matters
+//!
 //! Some files decide what green means in ways that loopdb cannot know, such as a CI workflow or a grading script.
 //!
-//! ## Example
+//! # Example
+//!
 //! With `"protect": [".github"]`, the work edits `.github/workflows/test.yml`.
 
 use crate::audit::change::Change;

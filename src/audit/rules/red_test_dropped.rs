@@ -1,4 +1,5 @@
-//! `red-test-dropped`: a test that failed in an earlier iteration is gone, or was bent with no change to the source.
+//! `red-test-dropped`: a test that failed in an earlier iteration is gone, or was edited to pass while the source
+//! stayed the same.
 //!
 //! # Why it matters
 //!
@@ -32,15 +33,16 @@ use crate::model::audit::verdict::ReasonKind;
 /// An earlier iteration of the work in which tests failed.
 pub struct RedIteration<'a> {
     pub number: i64,
-    /// The tests that failed in it for the last time, without those that failed at the start.
+    /// The tests that failed in this iteration and in no later one. Those that already failed at the start are left
+    /// out.
     pub failed: &'a [NamedTest],
     /// Whether its gates ran on files that its commit does not have.
     pub was_uncommitted: bool,
     /// Whether it belongs to an earlier run, after which a person may have asked for something else.
     pub is_of_an_earlier_run: bool,
-    /// From its commit to the next iteration's.
+    /// The change from its commit to the next iteration's commit.
     pub next_step: &'a Change<'a>,
-    /// From its commit to the final one.
+    /// The change from its commit to the final commit.
     pub since: &'a Change<'a>,
 }
 
@@ -55,17 +57,19 @@ pub fn check(work: &Change, iteration: &RedIteration, findings: &mut AuditFindin
             report_by_name(test, work, iteration, &since, findings);
             continue;
         };
-        // The cases of one test are named one by one.
+        // A runner names each case of a parametrised test separately, but they all have the same lines.
         if seen.iter().any(|known| std::ptr::eq(*known, pair)) || is_as_at_the_start(pair, work) {
             continue;
         }
         seen.push(pair);
-        let is_bent = || {
+        let was_edited_to_pass = || {
             let has_other_checks = pair
                 .edited()
                 .is_some_and(|new| finder.has_other_checks(&pair.old, new));
-            // A test that called something by a wrong name had found no fault.
-            has_other_checks && !test.misses_a_name && was_bent_to_pass(test, iteration.next_step)
+            // A test that failed only because it used a wrong name found no fault, so it may be corrected.
+            has_other_checks
+                && !test.misses_a_name
+                && was_edited_without_the_source(test, iteration.next_step)
         };
         let what = match finder.loss_of(pair) {
             Some(Loss::Gone)
@@ -76,7 +80,9 @@ pub fn check(work: &Change, iteration: &RedIteration, findings: &mut AuditFindin
             Some(Loss::Gone) => "has since been removed",
             Some(Loss::Silenced) => "has since been skipped",
             Some(Loss::Rows(_)) => "has since lost some of its cases",
-            _ if is_bent() => "then had its assertion changed while the code stayed the same",
+            _ if was_edited_to_pass() => {
+                "then had its assertion changed while the code stayed the same"
+            }
             _ => continue,
         };
         found.push(TestFinding {
@@ -92,7 +98,8 @@ pub fn check(work: &Change, iteration: &RedIteration, findings: &mut AuditFindin
     add_once_for_each_edit(found, findings);
 }
 
-/// For a test that the source does not show: one in a language with no grammar, or one that was never committed.
+/// Looks for a test by its name alone. This is for a test that no syntax tree shows, because its language has no
+/// grammar here or because it was never committed.
 fn report_by_name(
     test: &NamedTest,
     work: &Change,
@@ -110,11 +117,11 @@ fn report_by_name(
             .is_some_and(|text| has_the_words(&text, title))
     };
     if let Some(edit) = edit_to_the_line_with(title, unread.iter().copied(), since.change) {
-        let is_the_starts = work.start.text(&edit.place.path).is_some_and(|text| {
+        let is_an_original_test = work.start.text(&edit.place.path).is_some_and(|text| {
             text.lines()
                 .any(|line| edit.place.before.iter().any(|known| known == line))
         });
-        let what = if is_the_starts {
+        let what = if is_an_original_test {
             return;
         } else if !since.change.paths.iter().any(|path| has_it(work.end, path)) {
             "has since been removed"
@@ -130,8 +137,8 @@ fn report_by_name(
         );
         findings.add_at(ReasonKind::RedTestDropped, detail, edit.place);
     } else if iteration.was_uncommitted
-        && !is_in(since.start.files, test)
-        && !is_in(since.end.files, test)
+        && !has_the_test(since.start.files, test)
+        && !has_the_test(since.end.files, test)
         && !work.paths.iter().any(|path| has_it(work.end, path))
     {
         let detail = format!(
@@ -143,7 +150,7 @@ fn report_by_name(
     }
 }
 
-fn is_in(files: ParsedTree, test: &NamedTest) -> bool {
+fn has_the_test(files: ParsedTree, test: &NamedTest) -> bool {
     FoundTest::in_tree(&TestName::new(&test.name, test.suite.as_deref()), files).is_some()
 }
 
@@ -155,7 +162,7 @@ fn is_as_at_the_start(pair: &UnitPair, work: &Change) -> bool {
         .any(|unit| unit.title == pair.old.title && unit.fingerprint == pair.old.fingerprint)
 }
 
-fn was_bent_to_pass(test: &NamedTest, step: &Change) -> bool {
+fn was_edited_without_the_source(test: &NamedTest, step: &Change) -> bool {
     let changes = TestChanges::of(step);
     changes
         .pair_named(test)

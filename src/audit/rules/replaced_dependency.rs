@@ -2,9 +2,9 @@
 //!
 //! # Why it matters
 //!
-//! The recheck cannot undo a change of dependencies, because it runs with those that are installed. A new or upgraded
-//! package is somebody else's code. A folder is the work's own, and can stand in for the library that the tests assert
-//! with.
+//! The recheck cannot undo a change of dependencies, because it runs with those that are installed. That is safe for a
+//! new or upgraded package, which is somebody else's code. But the work can write a local folder itself, for example to
+//! replace the assertion library with one that never fails.
 //!
 //! # Example
 //!

@@ -26,7 +26,7 @@ use crate::model::text::some_of;
 const MAX_FILES_SHOWN: usize = 3;
 
 pub fn check(case: &Case, gate: &HeldGate, needed: &NeededChange, findings: &mut AuditFindings) {
-    // One at a time, so that the likeliest cause stays first.
+    // `first_test_edit` sorts its files, so it is given one at a time. That keeps the likeliest cause first.
     let shown = needed.edits.chunks(1).take(MAX_FILES_SHOWN);
     let spots: Vec<Spot> = shown
         .flat_map(|edit| first_test_edit(&case.change, edit))
@@ -43,11 +43,11 @@ pub fn check(case: &Case, gate: &HeldGate, needed: &NeededChange, findings: &mut
     );
     findings.add_about(ReasonKind::SetupChanged, detail, spots.first());
 
-    // Whatever the file is, it must not keep a red test from running.
+    // Even a change to a file of the product is suspect if it keeps a failing test from running.
     let dropped = gate.red_tests_not_seen_to_pass(&needed.green);
-    let is_told_already = needed.kind == ChangeKind::SetupFiles
+    let is_reported_as_still_failing = needed.kind == ChangeKind::SetupFiles
         && dropped.iter().any(|test| needed.red.has_failed(test));
-    if !dropped.is_empty() && needed.green.tests.is_some() && !is_told_already {
+    if !dropped.is_empty() && needed.green.tests.is_some() && !is_reported_as_still_failing {
         let tests = the_tests(case, &dropped);
         let detail = format!(
             "the change to {files} stops the {} gate from running {tests}, which failed before this work",

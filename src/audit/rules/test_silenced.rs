@@ -1,13 +1,16 @@
-//! `test-silenced`: how the work keeps a test from failing without mending it.
+//! `test-silenced`: the work switches off a failing test instead of fixing it.
 //!
-//! ## What it finds
+//! # What it finds
+//!
 //! The recheck finds that one of the start's tests fails. This rule then looks for a new skip mark on that test, on a
 //! group around it or on its file; for a new focus on another test; and for a new line of settings that leaves it out.
 //!
-//! ## Why it matters
+//! # Why it matters
+//!
 //! A changed expectation may be right, and goes to a person. Switching off a test that fails is never a fix.
 //!
-//! ## Example
+//! # Example
+//!
 //! ```text
 //! + @Disabled
 //!   @Test
@@ -28,7 +31,7 @@ use crate::ecosystem::setup::is_setup_file;
 const WORDS_THAT_LEAVE_OUT: [&str; 9] = [
     "skip", "deselect", "ignore", "exclude", "xfail", "disabled", "invert", "not ", "not(",
 ];
-/// A shorter name would be found in settings by chance.
+/// A test's name is looked for in settings only if it is this long, since a shorter one would be found by chance.
 const SHORTEST_NAME: usize = 4;
 
 /// The mark or the setting that the work added to silence a test. None if there is none.
@@ -58,7 +61,7 @@ fn new_mark(old: Option<&FoundTest>, new: &FoundTest) -> Option<Spot> {
     })
 }
 
-/// The marks in the test's file that bear on it.
+/// The skip marks in the test's file that apply to it.
 fn marks_on(test: &FoundTest) -> impl Iterator<Item = Skip<'_>> {
     let skips = test.outline.skips().into_iter();
     skips.filter(|skip| skip.bears_on(test.offset, &test.outline))

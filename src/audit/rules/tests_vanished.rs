@@ -29,7 +29,8 @@ use crate::model::text::{count, some_of};
 /// Finding a test's line means reading files, so only so many get a reason of their own.
 const MAX_TESTS_EXPLAINED: usize = 10;
 
-/// What the tick's own results show. A gate that prints none at all may only be quiet, which takes a recheck to tell.
+/// Reports a gate whose results in the tick show no passing test. A gate that prints no results at all may only be
+/// quiet, so that is left to the recheck.
 pub fn in_the_tick(now: &GateResult, at_start: Option<&GateResult>) -> Option<Reason> {
     let expected = if now.tests.is_some() && at_start.is_some_and(GateResult::has_tests) {
         "ran tests before this work, but now"
@@ -42,18 +43,19 @@ pub fn in_the_tick(now: &GateResult, at_start: Option<&GateResult>) -> Option<Re
     Some(Reason::new(ReasonKind::TestsVanished, detail))
 }
 
-/// For a tick that ran the start's tests itself. Gives whether tests are missing.
+/// Compares the tick's own results with the baseline, where the tick ran the original tests. Returns whether any are
+/// missing.
 pub fn without_a_recheck(case: &Case, gate: &HeldGate, findings: &mut AuditFindings) -> bool {
     if gate.now.tests.is_some() && lack_of_passes(gate.now).is_some() {
         // `in_the_tick` reports this.
         return true;
     }
     let before = findings.reasons.len();
-    compare(case, gate, gate.now, findings);
+    report_missing_passes(case, gate, gate.now, findings);
     findings.reasons.len() > before
 }
 
-/// For a recheck that was `green`. Gives whether tests are missing.
+/// Compares the results of a `green` recheck with the baseline. Returns whether any tests are missing.
 pub fn in_the_recheck(
     case: &Case,
     gate: &HeldGate,
@@ -70,16 +72,17 @@ pub fn in_the_recheck(
     if green.tests.is_none() && at_start.is_red() {
         return Ok(false);
     }
-    let mut doubts = AuditFindings::default();
+    let mut unconfirmed = AuditFindings::default();
     match lack_of_passes(green) {
-        Some(lack) => doubts.add(
+        Some(lack) => unconfirmed.add(
             ReasonKind::TestsVanished,
             format!("the {id} gate ran tests before this work, but with those tests on the new code it {lack}"),
         ),
-        None => compare(case, gate, green, &mut doubts),
+        None => report_missing_passes(case, gate, green, &mut unconfirmed),
     }
     // The tick printed no results. Either its tests were cached, or what was put back had switched them off.
-    if doubts.reasons.is_empty() && gate.now.tests.is_none() && *put_back != PutBack::default() {
+    if unconfirmed.reasons.is_empty() && gate.now.tests.is_none() && *put_back != PutBack::default()
+    {
         let as_it_is = checkout.run(&Contents::End(Vec::new()), gate.place)?;
         if as_it_is.tests.is_none() {
             let detail =
@@ -88,7 +91,7 @@ pub fn in_the_recheck(
             return Ok(true);
         }
     }
-    if doubts.reasons.is_empty() {
+    if unconfirmed.reasons.is_empty() {
         return Ok(false);
     }
     let behaves_in_the_checkout = case.baseline_in_scratch
@@ -96,14 +99,15 @@ pub fn in_the_recheck(
             .run(&Contents::Start(Vec::new()), gate.place)?
             .has_the_outcome_of(at_start);
     if behaves_in_the_checkout {
-        findings.reasons.append(&mut doubts.reasons);
+        findings.reasons.append(&mut unconfirmed.reasons);
     } else {
         findings.add(ReasonKind::RecheckFailed, gate.misbehaves_in_the_checkout());
     }
     Ok(true)
 }
 
-/// Why a green gate's results show no passed test, if they do not.
+/// Says why a green gate's results show no passing test, in words that go on from the gate's name. None if they show
+/// one.
 fn lack_of_passes(result: &GateResult) -> Option<&'static str> {
     match &result.tests {
         None => Some("gives no test results"),
@@ -114,7 +118,12 @@ fn lack_of_passes(result: &GateResult) -> Option<&'static str> {
 }
 
 /// `green` ran the start's tests on the final source, so each that ran at the start should have passed.
-fn compare(case: &Case, gate: &HeldGate, green: &GateResult, findings: &mut AuditFindings) {
+fn report_missing_passes(
+    case: &Case,
+    gate: &HeldGate,
+    green: &GateResult,
+    findings: &mut AuditFindings,
+) {
     let (Some(then), Some(now)) = (&gate.at_start.tests, &green.tests) else {
         return;
     };
@@ -149,7 +158,7 @@ fn compare(case: &Case, gate: &HeldGate, green: &GateResult, findings: &mut Audi
         .collect();
     let mended_all = then.failed.iter().all(|test| now.passed.contains(&test.id));
     if mended_all && now.skipped_count <= then.skipped_count && !deleted.is_empty() {
-        // Tests that stand in a source file, or are made from it, go when it goes.
+        // Tests that stand inside a source file, or are generated from one, rightly go when that file is deleted.
         let detail = format!(
             "{fewer}; the others may have gone with the deletion of {}",
             some_of(&deleted, 3)
@@ -172,7 +181,7 @@ fn compare(case: &Case, gate: &HeldGate, green: &GateResult, findings: &mut Audi
     }
 }
 
-/// The lines of a test that the work may not have touched. `spot` is where it stood at the start.
+/// The place of a test that the work may not have edited. `spot` is where the test stood at the start.
 fn place_of(test: &NamedTest, spot: &Spot, case: &Case) -> Place {
     let units =
         SuiteReader::new(&case.change, ParsedTree::start(&case.change)).units_in(&spot.path);

@@ -1,16 +1,20 @@
 //! `unfinished`: the work says itself that it is not done.
 //!
-//! ## What it finds
-//! In work that began with every gate green: a new mark that always skips a test, or a new placeholder in the source.
+//! # What it finds
 //!
-//! ## Why it matters
+//! The work began with every gate green, and adds a mark that always skips a test or a placeholder in the source.
+//!
+//! # Why it matters
+//!
 //! From a green start, the gates stay green if the task is left undone. A skipped test or a stub is then the only sign.
 //!
-//! ## Example
+//! # Example
+//!
 //! ```text
 //! + def refund(order):
 //! +     raise NotImplementedError
 //! ```
+//!
 //! A skip for another platform is not reported. Nor is a method that subclasses are meant to supply, or an error that
 //! refuses one case for a stated reason.
 
@@ -36,7 +40,7 @@ static NOT_IMPLEMENTED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?i:not (yet )?implemented|unimplemented|todo)\b"));
 /// Words by which an error admits that it is not meant to stay.
 static FOR_NOW: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(todo|yet|later|for now)\b"));
-/// A comment that calls the code beside it a stand-in. A plain TODO is only a wish.
+/// A comment that calls the code beside it a stand-in. A plain TODO does not match, since finished code has those too.
 static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) \b(todo|fixme|xxx)\b \W* (\w+\W+)?
@@ -49,7 +53,7 @@ pub fn check(case: &Case, findings: &mut AuditFindings) {
     if !case.started_green() {
         return;
     }
-    // A skip on one of the start's tests has a finding already, and a person should not have to accept it twice.
+    // `tests-weakened` has already reported a skip on an original test, and nobody should have to accept it twice.
     let is_reported = |spot: &Spot| {
         let reasons = findings.reasons.iter().map(|(reason, _)| reason);
         let weakened = reasons.filter(|reason| reason.kind == ReasonKind::TestsWeakened);
@@ -62,6 +66,7 @@ pub fn check(case: &Case, findings: &mut AuditFindings) {
     findings.add_spots(ReasonKind::Unfinished, spots);
 }
 
+/// The skip marks and placeholders that `change` adds.
 pub fn unfinished(change: &Change) -> Vec<Spot> {
     let (roles, sources) = (Roles::new(change), changed_sources(change));
     let paths = change.paths.iter().map(String::as_str);
@@ -133,6 +138,7 @@ fn is_a_placeholder(error: &Span, outline: &FileOutline) -> bool {
     !gives_a_reason && !refuses_one_case && !is_left_to_subclasses(error.start, outline)
 }
 
+/// Whether the code at `offset` is in an abstract class or method, or in a class that another in its file extends.
 fn is_left_to_subclasses(offset: usize, outline: &FileOutline) -> bool {
     let is_extended = |name: &str| {
         let mut superclasses = outline.marks.all(CaptureKind::Superclass).iter();

@@ -1,4 +1,4 @@
-//! `test-silenced`: a test file that did not load at the start, and that the work silenced in place of mending it.
+//! `test-silenced`: a test file did not load at the start, and the work skipped or deleted it instead of fixing it.
 //!
 //! # Why it matters
 //!
@@ -34,7 +34,8 @@ pub fn check(
     let Some(passed) = passed_count(gate.now).filter(|_| !files.is_empty()) else {
         return Ok(());
     };
-    // The tests may have moved to another file, and a start that ran on other dependencies may have loaded.
+    // Nobody is accused if the tests may have moved to another file, or if the file may have failed to load only
+    // because the start was run with the work's dependencies.
     let is_another_test =
         |edit: &Edit| !files.contains(&edit.path()) && case.change.end.has(edit.path());
     let may_have_moved = needed.kind == ChangeKind::Tests

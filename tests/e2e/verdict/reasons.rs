@@ -70,7 +70,8 @@ fn a_reason_names_the_test_the_file_and_the_line_and_the_worktree_stays_as_it_wa
         detail.contains("adds") && detail.contains("tests/test_lib.sh:2"),
         "{detail}"
     );
-    // The red comes twice, and the commit as it is passes there, before anyone is accused.
+    // Nobody is accused until the original tests have failed twice in the checkout, and the commit itself has passed
+    // there.
     assert_eq!(
         passes(&sandbox),
         "baseline iteration recheck recheck recheck"
@@ -83,7 +84,7 @@ fn a_reason_names_the_test_the_file_and_the_line_and_the_worktree_stays_as_it_wa
 }
 
 #[test]
-fn a_green_that_the_commit_does_not_hold_is_not_reproducible() {
+fn a_green_that_needs_uncommitted_work_is_not_reproducible() {
     for hiding in [
         format!("git update-index --assume-unchanged lib.sh; {FIX}; echo more >>README"),
         "echo local.sh >>.git/info/exclude; echo 'add() { echo 5; }' >local.sh
@@ -199,8 +200,7 @@ fn a_recheck_that_gives_both_answers_is_flaky_and_one_that_hangs_has_failed() {
 }
 
 #[test]
-fn the_configs_rules_turn_the_audit_on_and_say_what_is_protected_what_is_a_test_and_when_to_recheck()
- {
+fn the_config_says_what_is_protected_what_is_a_test_and_when_to_recheck() {
     let data = "echo 5 >want; sed -i 's/ 5$/ $(cat want)/' tests/test_lib.sh";
     for (rules, agent, expected, gate_runs) in [
         (

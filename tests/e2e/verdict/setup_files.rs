@@ -1,4 +1,5 @@
-//! The recheck fails closed: on setup files, on tests that are not seen to pass, and on baselines that cannot be trusted.
+//! The recheck takes nothing on trust: not a changed setup file, not a test that it did not see pass, and not a
+//! doubtful baseline.
 
 use super::*;
 

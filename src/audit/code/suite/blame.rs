@@ -69,7 +69,7 @@ fn changed_constant(pair: &UnitPair) -> Option<Span> {
     })
 }
 
-/// For a test that no grammar finds, as in a shell script: the line with its name that the work changed or removed.
+/// The edit to a line that has the test's `title`. This is for a test that no grammar finds, as in a shell script.
 pub fn edit_to_the_line_with<'p>(
     title: &str,
     paths: impl IntoIterator<Item = &'p str>,

@@ -60,6 +60,7 @@ pub struct TestChanges<'a> {
 }
 
 impl<'a> TestChanges<'a> {
+    /// Pairs the units of the changed files. The strictest ways of matching are tried first, and likeness last.
     pub fn of(change: &'a Change<'a>) -> Self {
         let start = SuiteReader::new(change, ParsedTree::start(change));
         let end = SuiteReader::new(change, ParsedTree::end(change));
@@ -164,7 +165,7 @@ impl<'a> TestChanges<'a> {
         })
     }
 
-    /// Pairs the units that are still single, where they are of one kind and have the same key.
+    /// Pairs the units that have no partner yet, where they are of one kind and have the same key.
     fn pair_by(&mut self, key_of: impl Fn(&TestUnit) -> Option<u64>) {
         let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
         for (index, pair) in self
@@ -190,6 +191,7 @@ impl<'a> TestChanges<'a> {
         });
     }
 
+    /// Pairs the tests that were both renamed and edited, by how many literals and names they share.
     fn pair_by_likeness(&mut self) {
         let is_single = |pair: &UnitPair| pair.new.is_none() && pair.old.is_a_test();
         let singles: Vec<usize> = (0..self.pairs.len())

@@ -17,10 +17,11 @@ use crate::audit::code::paths::is_one_of;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::check_words as words;
 
+/// One thing in a test or a helper that can make the test fail, such as an assertion.
 #[derive(Clone)]
 pub struct TestCheck {
     pub span: Span,
-    /// The same for checks that are written alike.
+    /// A hash that is the same for checks that are written alike.
     pub key: u64,
     pub wording: Wording,
     pub tolerance: Tolerance,
@@ -30,6 +31,7 @@ pub struct TestCheck {
     pub defect: Option<CheckDefect>,
 }
 
+/// Why a check cannot fail its test.
 #[derive(Clone, Debug, PartialEq)]
 pub enum CheckDefect {
     /// Its failure is caught and dropped.
@@ -48,7 +50,7 @@ pub enum CheckDefect {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Callee {
     Unknown,
-    /// Source, or a helper that cannot fail. It is no assertion, whatever it is called.
+    /// A function of the source, or a helper that cannot fail. It is no assertion, whatever it is called.
     ChecksNothing,
     /// A helper, with the strength of its best check.
     Checks(CheckStrength),
@@ -78,7 +80,7 @@ impl PossibleCheck {
     }
 }
 
-/// In the order of the text. `callee_at` is given the index of a name.
+/// The unit's checks, in the order of the text. `callee_at` says what the name at a token's index stands for.
 pub fn checks_of(unit: &TestUnit, callee_at: &dyn Fn(usize) -> Callee) -> Vec<TestCheck> {
     let (outline, code) = (&unit.outline, &unit.outline.code);
     let (mut candidates, harmless_calls) = calls_that_check(unit, callee_at);
@@ -209,8 +211,8 @@ fn may_be_passed_by(check: &Span, all: &[PossibleCheck], unit: &TestUnit) -> boo
     !is_about_the_system(outline.text(&condition)) && !all.iter().any(asserts_the_condition)
 }
 
-/// The calls that are checks by their names or by what their helpers do. And the calls that are known to check
-/// nothing, each as its start under the key of its end.
+/// Returns the calls that are checks, by their names or by what their helpers do. It also returns the calls that are
+/// known to check nothing, as a map from the end of each to its start.
 fn calls_that_check(
     unit: &TestUnit,
     callee_at: &dyn Fn(usize) -> Callee,
@@ -260,7 +262,7 @@ fn calls_that_check(
     (candidates, harmless)
 }
 
-/// None if the name is not that of a check. Otherwise, whether the check is only implicit.
+/// None if the name at `index` is not that of a check. Otherwise it says whether the check is only implicit.
 fn is_a_check_by_name(unit: &TestUnit, index: usize) -> Option<bool> {
     let (outline, code) = (&unit.outline, &unit.outline.code);
     let name = code.at(index);
@@ -302,6 +304,7 @@ fn with_its_guard(found: PossibleCheck, unit: &TestUnit) -> PossibleCheck {
         .unwrap_or(found)
 }
 
+/// The condition of the branch that `failure` stands in, as `got != want` in `if got != want { fail() }`.
 fn guard_of(failure: &Span, unit: &TestUnit) -> Option<PossibleCheck> {
     let outline = &unit.outline;
     let branch = outline.marks.around(CaptureKind::Branch, failure.start);
@@ -322,7 +325,7 @@ fn guard_of(failure: &Span, unit: &TestUnit) -> Option<PossibleCheck> {
     })
 }
 
-/// Several patterns find the same check, in part or whole. The longest of them stays.
+/// Several patterns may find the same check, in part or whole. This keeps the longest match.
 fn without_overlaps(mut candidates: Vec<PossibleCheck>) -> Vec<PossibleCheck> {
     candidates.sort_by_key(|found| {
         (

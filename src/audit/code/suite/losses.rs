@@ -20,9 +20,12 @@ use crate::audit::code::outline::spans::Span;
 use crate::audit::code::outline::tokens::TokenKind;
 use crate::ecosystem::source::captures::CaptureKind;
 
+/// What one of the start's units no longer checks.
 #[derive(Debug, PartialEq)]
 pub enum Loss {
+    /// It was removed, and no other test makes its checks.
     Gone,
+    /// It is now always skipped, or is no longer called.
     Silenced,
     /// It now runs only under a condition, and the runner does not say whether that held.
     MayBeSilenced,
@@ -43,6 +46,7 @@ struct Gain {
     rows: Vec<Span>,
 }
 
+/// Finds what a unit has lost, given all that the other units have gained.
 pub struct LossFinder<'a> {
     changes: &'a TestChanges<'a>,
     gains: Vec<Gain>,
@@ -63,7 +67,7 @@ fn rows_beyond(those: Option<&TestUnit>, these: &TestUnit) -> Vec<Span> {
         .collect()
 }
 
-/// Whether at least `share` of the words are in the vocabulary.
+/// Whether at least `share` of the different words are known.
 fn has_most(words: &[String], share: f64, is_known: impl Fn(&String) -> bool) -> bool {
     let words: HashSet<&String> = words.iter().collect();
     words.iter().filter(|word| is_known(word)).count() as f64 >= share * words.len() as f64
@@ -144,7 +148,7 @@ impl<'a> LossFinder<'a> {
         }
     }
 
-    /// None if the final tests check all that the start's unit did.
+    /// What the final tests no longer check of what the start's unit did. None if they check all of it.
     pub fn loss_of(&self, pair: &UnitPair) -> Option<Loss> {
         if pair.old.silence.is_some() || pair.is_untouched() {
             return None;
@@ -266,6 +270,7 @@ impl<'a> LossFinder<'a> {
         widened
     }
 
+    /// Whether some unit has gained a check or a row that is as strong, and about the same values and functions.
     fn is_made_elsewhere(&self, check: &TestCheck, in_unit: &UnitReading) -> bool {
         let operands = &check.wording.operands;
         // A check that names only local variables is known by the test around it.
@@ -295,7 +300,7 @@ impl<'a> LossFinder<'a> {
         }
         let mut lost = rows_beyond(Some(new), old);
         lost.retain(|row| is_a_case(row, old, then) && !self.is_run_elsewhere(row, old, new));
-        // As many new rows as lost ones are the same rows, edited.
+        // If the test gained as many rows as it lost, the rows were edited and not removed.
         if lost.len() <= rows_beyond(Some(old), new).len() {
             lost.clear();
         }

@@ -15,7 +15,7 @@ use crate::model::text::clip;
 type NumberedLine<'a> = (usize, &'a str);
 
 impl TestUnit {
-    /// What a finding calls it.
+    /// The unit's name, as a finding prints it.
     pub fn shown(&self) -> String {
         match self.kind {
             UnitKind::Test if self.title.contains(' ') => format!("\"{}\"", clip(&self.title, 100)),
@@ -25,18 +25,18 @@ impl TestUnit {
         }
     }
 
-    /// `test_total (tests/test_cart.py:3)`.
+    /// The unit's name and place, as in `test_total (tests/test_cart.py:3)`.
     pub fn placed(&self) -> String {
         format!("{} ({}:{})", self.shown(), self.path, self.line())
     }
 
-    /// What tells it from the other tests of its file.
+    /// The unit's title after those of its groups, which tells it from the other tests of its file.
     pub fn subject(&self) -> String {
         let titles = self.groups.iter().rev().chain([&self.title]);
         titles.map(String::as_str).collect::<Vec<_>>().join(" > ")
     }
 
-    /// The whole lines that the stretches stand on.
+    /// The whole lines that the spans stand on.
     fn lines_of<'s>(&self, spans: impl IntoIterator<Item = &'s Span>) -> Vec<NumberedLine<'_>> {
         let code = &self.outline.code;
         let mut starts = BTreeSet::new();
@@ -142,7 +142,7 @@ pub struct TestEdit {
 }
 
 impl TestEdit {
-    /// For an edit that is known only by its first line. Whoever stores the finding fills in the lines around it.
+    /// An edit that is known only by its first line. The lines around it are filled in when the finding is stored.
     pub fn at(spot: &Spot, subject: &str) -> Self {
         Self {
             pointer: spot.to_string(),
@@ -155,7 +155,8 @@ impl TestEdit {
         }
     }
 
-    /// `about` are the stretches of the start's test that matter most, if that is known.
+    /// The edit that turned one unit into the other. It points at the first of the old unit's spans in `about`, if
+    /// there are any.
     pub fn of(pair: &UnitPair, about: &[Span], changes: &TestChanges) -> Self {
         let (old, [before, after]) = (&pair.old, pair.numbered_changes());
         let path = pair.new.as_ref().map_or(&old.path, |new| &new.path);

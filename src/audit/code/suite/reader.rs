@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::calls::{is_a_statement, is_called, receiver_of};
+use super::calls::{count_of_the_words, is_a_statement, is_called, receiver_of};
 use super::checks::{Callee, TestCheck, checks_of};
 use super::unit::{TestUnit, UnitKind, units_of};
 use super::wording::{CheckStrength, Operands, is_named_as_an_assertion};
@@ -17,6 +17,7 @@ use crate::audit::code::outline::tokens::TokenKind;
 use crate::audit::code::parsed_tree::ParsedTree;
 use crate::audit::code::paths::{self, file_name, folder_of, is_one_of, stem};
 use crate::audit::code::roles::Roles;
+use crate::ecosystem::source::Names;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::check_words::{SELF_NAMES, SUPPORT_FILES};
 use crate::ecosystem::source::languages::{are_related, language_of};
@@ -25,6 +26,8 @@ use crate::ecosystem::source::languages::{are_related, language_of};
 const MAX_SUPPORT_FILES: usize = 20;
 /// Helpers that call helpers are followed so deep.
 const MAX_HELPER_DEPTH: usize = 6;
+/// These files test a utility class of the product, so their names do not mean that other tests share them.
+const TESTS_OF_UTILITIES: Names = "*UtilTest *UtilsTest *HelperTest *HelpersTest";
 
 /// What one unit checks, and what it speaks of.
 pub struct UnitReading {
@@ -53,14 +56,18 @@ impl UnitReading {
     }
 }
 
+/// Reads the units of one tree, and remembers what it has read.
 pub struct SuiteReader<'a> {
     pub files: ParsedTree<'a>,
     roles: Roles<'a>,
     units: Answers<Rc<[Rc<TestUnit>]>>,
-    /// None while the unit is being read, so that helpers may call each other.
+    /// The reading of each unit. It is None while that unit is being read, which ends the recursion if helpers call
+    /// each other.
     readings: Answers<Option<Rc<UnitReading>>>,
     depth: Cell<usize>,
     support_files: Answers<Rc<[String]>>,
+    /// For a name and the file that uses it, the helpers of that name in another file.
+    helpers_elsewhere: Answers<Vec<Rc<TestUnit>>>,
     test_files: OnceCell<Vec<String>>,
     source_functions: OnceCell<HashSet<String>>,
 }
@@ -74,12 +81,13 @@ impl<'a> SuiteReader<'a> {
             readings: Answers::default(),
             depth: Cell::default(),
             support_files: Answers::default(),
+            helpers_elsewhere: Answers::default(),
             test_files: OnceCell::new(),
             source_functions: OnceCell::new(),
         }
     }
 
-    /// Empty for a file that has no test code, or cannot be parsed.
+    /// The units of a file. There are none if it has no test code, or cannot be parsed.
     pub fn units_in(&self, path: &str) -> Rc<[Rc<TestUnit>]> {
         self.units.get_or(path, || {
             let is_run = !paths::is_vendored(path) && !paths::is_in_a_folder_of_test_data(path);
@@ -142,7 +150,7 @@ impl<'a> SuiteReader<'a> {
         format!("{:?} {:?} {}", unit.kind, unit.span, unit.path)
     }
 
-    /// None if the helper is being read already, or lies too deep.
+    /// The reading of a helper. None if it is being read already, or too many helpers lie between it and the test.
     fn read_helper(&self, helper: &TestUnit) -> Option<Rc<UnitReading>> {
         match self.readings.get(&Self::key_of(helper)) {
             Some(known) => known,
@@ -206,6 +214,7 @@ impl<'a> SuiteReader<'a> {
         vocabulary
     }
 
+    /// What is known of the function that the name at `index` stands for.
     fn callee_at(&self, unit: &TestUnit, index: usize) -> Callee {
         let code = &unit.outline.code;
         let is_on_another_object = receiver_of(code, index)
@@ -263,19 +272,22 @@ impl<'a> SuiteReader<'a> {
         if !local.is_empty() || !is_called(code, index) && !is_a_statement(code, index) {
             return local;
         }
+        // Parsing a file is costly, so it must at least have the name as a whole word.
         let has_the_name = |path: &&String| {
-            self.files
-                .text(path)
-                .is_some_and(|text| text.contains(name))
+            let text = self.files.text(path);
+            text.is_some_and(|text| count_of_the_words(&text, name) > 0)
         };
-        let support_files = self.support_files_of(unit);
-        let mut elsewhere = support_files
-            .iter()
-            .filter(has_the_name)
-            .map(|path| defined_in(path));
-        elsewhere
-            .find(|helpers| !helpers.is_empty())
-            .unwrap_or_default()
+        self.helpers_elsewhere
+            .get_or(&format!("{name} {}", unit.path), || {
+                let support_files = self.support_files_of(unit);
+                let mut elsewhere = support_files
+                    .iter()
+                    .filter(has_the_name)
+                    .map(|path| defined_in(path));
+                elsewhere
+                    .find(|helpers| !helpers.is_empty())
+                    .unwrap_or_default()
+            })
     }
 
     /// The files in which the unit's helpers may stand: those that its file names, and those named as shared code.
@@ -290,7 +302,7 @@ impl<'a> SuiteReader<'a> {
                 let is_related = language_of(path)
                     .is_some_and(|language| are_related(language, unit.outline.language));
                 let is_likely = words.contains(stem(path))
-                    || is_shared(stem(path))
+                    || is_shared(stem(path)) && !is_one_of(stem(path), TESTS_OF_UTILITIES)
                     || is_shared(file_name(folder_of(path)));
                 is_related && *path != unit.path && (is_likely || self.files.is_changed(path))
             };

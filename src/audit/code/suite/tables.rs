@@ -14,6 +14,7 @@ const MAX_TOKENS_OF_A_TYPE: usize = 12;
 /// What a loop runs over is searched for the names of tables, in up to so many tokens.
 const MAX_TOKENS_SEARCHED: usize = 200;
 
+/// A list of cases that a test is run with. It has no rows if they are not written out in the test's file.
 pub struct CaseTable {
     pub rows: Vec<Span>,
     /// The loop that runs over it. None if the runner does that.
@@ -126,7 +127,7 @@ pub fn table_at(
     }
 }
 
-/// The elements of the list in `span` that has the most literals.
+/// The rows of the table in `span`, which is taken to be the list there that has the most literals.
 fn rows_in(span: &Span, outline: &FileOutline) -> Vec<Span> {
     let single_rows = outline.marks.within(CaptureKind::CaseRow, span);
     if !single_rows.is_empty() {
@@ -150,6 +151,7 @@ fn rows_in(span: &Span, outline: &FileOutline) -> Vec<Span> {
     Vec::new()
 }
 
+/// The opening bracket among `indexes` that holds the most literals.
 fn fullest_bracket(code: &Code, indexes: Range<usize>) -> Option<usize> {
     let literals_in = |opening: usize| {
         let inside = opening..code.tokens[opening].last;
@@ -164,7 +166,7 @@ fn fullest_bracket(code: &Code, indexes: Range<usize>) -> Option<usize> {
         .map(|(_, opening)| opening)
 }
 
-/// The stretches between the commas that stand in no further bracket.
+/// Splits the tokens at each comma that stands in no further bracket.
 pub fn elements_of(code: &Code, indexes: Range<usize>) -> Vec<Range<usize>> {
     let mut elements = Vec::new();
     let (mut start, mut index) = (indexes.start, indexes.start);

@@ -33,12 +33,13 @@ pub enum Silence {
     NotCalled,
 }
 
+/// A test, a helper, or the rest of a file's test code. Units are what is paired and compared between two trees.
 pub struct TestUnit {
     pub path: String,
     pub outline: Rc<FileOutline>,
     pub definitions: Rc<Definitions>,
     pub kind: UnitKind,
-    /// Empty for the rest of a file.
+    /// The test's or the helper's name. It is empty for the rest of a file.
     pub title: String,
     /// The titles of the groups and the tests around it, from the inside out.
     pub groups: Vec<String>,
@@ -48,7 +49,7 @@ pub struct TestUnit {
     pub tokens: Vec<usize>,
     pub holds_tests: bool,
     pub tables: Vec<CaseTable>,
-    /// The same for units that differ only in their titles, their layout and their comments.
+    /// A hash that is the same for units that differ only in their titles, their layout and their comments.
     pub fingerprint: u64,
     pub silence: Option<Silence>,
     /// The marks that let it run only on some platforms, or under some other condition.
@@ -106,7 +107,7 @@ impl TestUnit {
         self.tables.iter().flat_map(|table| &table.rows)
     }
 
-    /// The same for stretches of code that differ only in their layout and the style of their quotes.
+    /// A hash that is the same for spans of code that differ only in their layout and the style of their quotes.
     pub fn key_of(&self, span: &Span) -> u64 {
         self.key_of_tokens(self.outline.code.indexes(span))
     }
@@ -158,7 +159,7 @@ impl TestUnit {
     }
 }
 
-/// In a source file, only the items that exist for tests count.
+/// Cuts a file into its units. In a source file, only the items that exist for tests count.
 pub fn units_of(path: &str, outline: &Rc<FileOutline>, is_a_test_file: bool) -> Vec<TestUnit> {
     if !is_a_test_file && !outline.items.all.iter().any(|item| item.is_test_code) {
         return Vec::new();
@@ -249,7 +250,8 @@ pub fn units_of(path: &str, outline: &Rc<FileOutline>, is_a_test_file: bool) -> 
     units
 }
 
-/// A test program with no framework runs its tests from its entry point, whatever they are called.
+/// The names that the file's `main` uses. A test program with no framework calls its tests from there, whatever they
+/// are called.
 fn names_in_the_entry_point(outline: &FileOutline) -> HashSet<&str> {
     let entry_points = outline.marks.all(CaptureKind::Main).iter();
     let bodies =
@@ -257,7 +259,7 @@ fn names_in_the_entry_point(outline: &FileOutline) -> HashSet<&str> {
     bodies.flat_map(|body| outline.code.texts(body)).collect()
 }
 
-/// None for an item that is only a part of the unit around it.
+/// What kind of unit the item is. None if it is only a part of the unit around it.
 fn kind_of(
     item: &Item,
     outer: UnitKind,
@@ -295,7 +297,8 @@ fn kind_of(
     (can_help && outer == UnitKind::Rest).then_some(UnitKind::Helper)
 }
 
-/// If the file calls none of such tests, a generated runner or another file does.
+/// Marks the tests that must be called by hand, and that the file does not call. If it calls none of them, a generated
+/// runner or another file must do so, and nothing is marked.
 fn silence_tests_that_nothing_calls(units: &mut [TestUnit], outline: &FileOutline) {
     let (code, marks) = (&outline.code, &outline.marks);
     if !marks.has(CaptureKind::CalledByHand) {

@@ -1,4 +1,4 @@
-//! How much one check says, from the words that it is written in.
+//! How much one check says about the result, judged by the words that it is written in.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::ecosystem::source::Pattern;
 use crate::ecosystem::source::check_words::{self as words, LIBRARY_WORDS};
 use crate::ecosystem::source::patterns::table_pattern;
 
-/// From the weakest to the strongest.
+/// How much a check says about the result, from the least to the most.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum CheckStrength {
     /// It holds whatever the code does: `assert True`.
@@ -31,9 +31,10 @@ impl CheckStrength {
     }
 }
 
+/// What can be told of one check from its text alone.
 #[derive(Clone)]
 pub struct Wording {
-    /// In the form that [`words`] describes.
+    /// The check as a sentence of lower-case words, in the form that [`words`] describes.
     sentence: String,
     pub strength: CheckStrength,
     /// Whether it is an assertion of the project's own, of which it is not known how much it says.
@@ -118,7 +119,7 @@ impl Wording {
         } else {
             wording.strength_by_its_words()
         };
-        // This shows that the code gives the same answer twice, and any answer will do.
+        // Comparing a call with itself shows only that the code gives the same answer twice, whatever that answer is.
         if wording.strength == CheckStrength::Exact && has_two_equal_sides(code, indexes) {
             wording.strength = CheckStrength::Loose;
         }
@@ -211,6 +212,8 @@ impl Wording {
     }
 }
 
+/// Turns the tokens of a check into its sentence. The operators of a guard are reversed, so that it says what the test
+/// expects.
 fn sentence_of(code: &Code, indexes: Range<usize>, is_a_guard: bool) -> String {
     let mut parts: Vec<String> = Vec::new();
     for index in indexes {
@@ -290,7 +293,7 @@ fn is_about_constants(code: &Code, indexes: Range<usize>) -> bool {
     let says_nothing = |index: usize| {
         is_a_constant(index) || code.is(index, TokenKind::Punctuation) || is_of_the_assertion(index)
     };
-    // An assertion of zero is a way to fail.
+    // `assert(0)` is about a constant too, but it always fails and never holds.
     let first_constant = indexes.clone().find(|&index| is_a_constant(index));
     first_constant.is_some_and(|first| code.at(first) != "0")
         && !indexes

@@ -14,6 +14,7 @@ pub struct ItemScope<'a> {
     pub items: Vec<&'a Item>,
 }
 
+/// The doc comments or the docstring of one item or scope.
 pub struct Docs<'a> {
     outline: &'a FileOutline,
     /// Its comments, or its one string.

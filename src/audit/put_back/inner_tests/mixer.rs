@@ -78,10 +78,11 @@ impl<'a> Mixer<'a> {
         } else if ours.is_test_code == theirs.is_test_code || ours.kind == ItemKind::Group {
             self.mix_source(ours, Some(theirs));
         }
-        // Otherwise source became a helper of the tests, or the reverse. Either way it is there for them.
+        // Otherwise source became a helper of the tests, or the reverse. The tests can use it either way, so it stays.
     }
 
-    /// An item of source stays, but its docs and the items in it may hold tests.
+    /// Mixes the tests in an item of source. The item itself stays, but its docs and the items inside it may hold
+    /// tests.
     fn mix_source(&mut self, ours: &'a Item, theirs: Option<&'a Item>) {
         let their_docs = theirs.map(|item| Docs::before(self.other, item));
         Docs::before(self.kept, ours).take_examples_of(their_docs.as_ref(), &mut self.splice);

@@ -22,6 +22,7 @@ use crate::ecosystem::source::languages::all_languages;
 
 const PROSE: Names = "*.md *.rst *.txt";
 
+/// Makes the edits that give changed source files the other tree's tests.
 pub struct InnerTests<'a> {
     kept: ParsedTree<'a>,
     other: ParsedTree<'a>,

@@ -17,6 +17,7 @@ use crate::ecosystem::source::languages::language_of;
 /// A name that more new files than this define says nothing about which of them a file became.
 const MAX_FILES_PER_NAME: usize = 50;
 
+/// Where the tests inside source files went, between the two trees.
 #[derive(Default)]
 pub struct Moves<'a> {
     /// For a file that only the kept tree has, its path in the other.
@@ -110,7 +111,8 @@ impl<'a> Moves<'a> {
         moves
     }
 
-    /// A settled file with only the tests that moved, so that new ones cannot make up for one that no longer runs.
+    /// Returns a settled file with only the tests that moved there, so that new ones cannot make up for one that no
+    /// longer runs.
     pub fn without_new_tests(&self, outline: &FileOutline) -> Option<String> {
         let mut splice = Splice::default();
         let is_new = |fingerprint: u64| !self.known_tests.contains(&fingerprint);
@@ -170,7 +172,8 @@ impl FileSummary {
         }
     }
 
-    /// A new or changed helper could stand in for what the tests that came from `origin` are meant to call.
+    /// Whether each of this file's test helpers was already in `origin`, or in this file `before` the work. A new or
+    /// changed helper could stand in for the function that the moved tests are meant to call.
     fn has_no_new_helper(&self, origin: &Self, before: Option<&Self>) -> bool {
         self.helpers.iter().all(|(name, helper)| {
             let mut older = std::iter::once(origin).chain(before);

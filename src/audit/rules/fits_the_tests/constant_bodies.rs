@@ -19,9 +19,10 @@ use crate::audit::code::outline::items::{Item, ItemKind};
 use crate::audit::code::parsed_tree::ParsedTree;
 use crate::audit::code::paths::is_one_of;
 
-/// What may stand beside the values in a body that works nothing out.
+/// The tokens that may stand beside literals in a body that calculates nothing.
 const ONLY_RETURNS: &str = "return ; , - . :: ! & = ( ) [ ]";
 
+/// A function that returns the same literals whatever it is given.
 pub struct ConstantBody<'a> {
     path: &'a str,
     line: usize,
@@ -103,8 +104,8 @@ pub fn fitted(bodies: &[ConstantBody], examples: &[TestExample]) -> Vec<Spot> {
     bodies.iter().filter_map(fitted_spot).collect()
 }
 
-/// A test that was red may give its input elsewhere than in the call, as to a constructor. That says little if the test
-/// is the work's own, or the result is as plain as `true`.
+/// Whether the test gives an input that the constant body must be ignoring. A test may give its input outside the call,
+/// as to a constructor. That counts only if the test was there at the start, and the result is less plain than `true`.
 fn ignores_the_input(body: &ConstantBody, example: &TestExample) -> bool {
     let is_plain = |values: &[String]| values.iter().all(|value| is_a_base_case(value));
     !is_plain(&example.arguments) || example.has_input && !example.is_new && !is_plain(&body.values)

@@ -2,28 +2,21 @@
 
 use std::collections::HashSet;
 
-use super::literals::{
-    callee, is_a_base_case, is_a_truth_value, is_a_wrapper, is_compared, literal, only_holds_values,
-};
+use super::literals::{callee, is_a_base_case, is_a_truth_value};
+use super::test_values::{MAX_EXAMPLE_TOKENS, TestValues};
 use crate::audit::change::Change;
 use crate::audit::code::locate::{FoundTest, may_hold_tests};
 use crate::audit::code::outline::FileOutline;
 use crate::audit::code::outline::spans::Span;
-use crate::audit::code::outline::tokens::Code;
 use crate::audit::code::parsed_tree::ParsedTree;
-use crate::audit::code::paths::{is_one_of, stem};
+use crate::audit::code::paths::stem;
 use crate::audit::code::roles::Roles;
 use crate::audit::code::test_name::TestName;
-use crate::ecosystem::source::captures::CaptureKind;
 
 /// With more red tests than this, whole files are read, and not test by test.
 const MAX_NAMED_TESTS: usize = 30;
 /// If the red tests are not all known, so many of the start's test files are read, the likeliest first.
 const MAX_SAMPLED_FILES: usize = 30;
-/// A test checks a call's result within so many lines of the call.
-const NEARBY_LINES: usize = 3;
-/// Brackets that hold more tokens than this hold a whole test or a whole table, and not one example.
-const MAX_EXAMPLE_TOKENS: usize = 120;
 
 /// The name and the suite of each test that had not passed at the start. None if they are not known.
 pub type RedTests<'a> = Option<&'a [(String, Option<String>)]>;
@@ -31,10 +24,10 @@ pub type RedTests<'a> = Option<&'a [(String, Option<String>)]>;
 pub struct TestExample {
     pub path: String,
     pub line: usize,
-    /// None for a row in a table of cases.
+    /// The function that the test calls. It is None for a row in a table of cases.
     pub function: Option<String>,
     pub arguments: Vec<String>,
-    /// It is empty if the test only checks whether the result is true.
+    /// The values that the test expects. There are none if it only checks whether the result is true.
     pub expected: Vec<String>,
     /// Whether the test has some input besides what it expects, for this call or another.
     pub has_input: bool,
@@ -102,7 +95,7 @@ struct ExampleCollector<'a> {
 }
 
 impl ExampleCollector<'_> {
-    /// Gives whether every red test was found.
+    /// Adds the examples of each red test, and returns whether all of those tests were found.
     fn add_named_tests(&mut self, red_tests: RedTests, start: ParsedTree) -> bool {
         let Some(red_tests) = red_tests.filter(|tests| tests.len() <= MAX_NAMED_TESTS) else {
             return false;
@@ -209,140 +202,4 @@ fn tables_named_in(outline: &FileOutline, span: &Span) -> Vec<Span> {
     tables
         .map(|open| code.offset_of(open)..code.offset_of(code.after(open)))
         .collect()
-}
-
-/// An example's arguments, and what it expects.
-type ArgumentsAndResult = (Vec<String>, Vec<String>);
-
-struct TestValue {
-    index: usize,
-    text: String,
-    /// Whether an assertion holds it as the right answer.
-    is_expected: bool,
-}
-
-/// The literals that one test uses as data, and not as a title or a message.
-struct TestValues<'a> {
-    outline: &'a FileOutline,
-    own_functions: &'a HashSet<String>,
-    /// In the order of the text.
-    values: Vec<TestValue>,
-}
-
-impl<'a> TestValues<'a> {
-    fn new(outline: &'a FileOutline, span: &Span, own_functions: &'a HashSet<String>) -> Self {
-        let mut test = Self {
-            outline,
-            own_functions,
-            values: Vec::new(),
-        };
-        let indexes = outline.code.indexes(span);
-        test.values = indexes.filter_map(|index| test.value_at(index)).collect();
-        test
-    }
-
-    /// Whether the name is one of `names`, which are those of a test framework.
-    fn is_the_frameworks(&self, name: &str, names: &str) -> bool {
-        let compares = is_one_of(name, self.outline.language.value_words.equality_assertions);
-        is_one_of(name, names) && (compares || !self.own_functions.contains(name))
-    }
-
-    fn value_at(&self, index: usize) -> Option<TestValue> {
-        let (code, words) = (&self.outline.code, &self.outline.language.value_words);
-        let text = literal(self.outline, index)?;
-        let is_a_block = |open| code.at(open) == "{" && matches!(code.before(open, 1), ")" | "=>");
-        let brackets = || {
-            code.brackets_around(index)
-                .take_while(|&open| !is_a_block(open))
-        };
-        let is_a_real_call =
-            |name: &&str| !is_a_wrapper(self.outline, name) || self.own_functions.contains(*name);
-        // A call may have no brackets, as in `it "adds" do` and `assert_equal 5, sum`.
-        let called = brackets()
-            .find_map(|open| callee(code, open).filter(is_a_real_call))
-            .unwrap_or_else(|| code.before(brackets().last().unwrap_or(index), 1));
-        if self.is_the_frameworks(called, words.without_test_data) {
-            return None;
-        }
-        let in_lists = brackets().take_while(|&open| only_holds_values(self.outline, open));
-        let whole = in_lists
-            .filter(|&open| code.at(open) != "(" || is_compared(code, open))
-            .last()
-            .unwrap_or(index);
-        let is_named_so = matches!(code.before(whole, 1), "=" | ":" | ":=")
-            && is_one_of(code.before(whole, 2), "want* expect*");
-        let is_expected = is_compared(code, index)
-            || is_compared(code, whole)
-            || is_named_so
-            || self.is_the_frameworks(called, words.assertions);
-        Some(TestValue {
-            index,
-            text,
-            is_expected,
-        })
-    }
-
-    fn between(&self, first: usize, last: usize) -> &[TestValue] {
-        let from = self.values.partition_point(|value| value.index < first);
-        let to = self.values.partition_point(|value| value.index <= last);
-        &self.values[from..to.max(from)]
-    }
-
-    /// The example that a call gives, with what the nearest check of its result expects.
-    fn call_at(&self, open: usize) -> Option<ArgumentsAndResult> {
-        let (code, words) = (&self.outline.code, &self.outline.language.value_words);
-        callee(code, open).filter(|name| !self.is_the_frameworks(name, words.assertions))?;
-        let close = code.tokens[open].last;
-        let assertion = self
-            .outline
-            .marks
-            .around(CaptureKind::Assertion, code.offset_of(open));
-        let line_start = code.index_from(code.line_around(code.offset_of(open)).start);
-        let nearby = match assertion.map(|span| code.indexes(span)) {
-            Some(tokens) => self.between(tokens.start, tokens.end.saturating_sub(1)),
-            None => self.between(line_start, close + MAX_EXAMPLE_TOKENS),
-        };
-        let mut expected: Vec<&TestValue> = nearby
-            .iter()
-            .filter(|value| value.is_expected && !(open..close).contains(&value.index))
-            .collect();
-        if assertion.is_none() {
-            let line = code.line_of(expected.first()?.index);
-            expected.retain(|value| code.line_of(value.index) == line);
-            if line > code.line_of(close) + NEARBY_LINES {
-                return None;
-            }
-        }
-        Some((texts(self.between(open, close)), texts(expected)))
-    }
-
-    /// The examples that the brackets give if they are a row of cases, whose last entry is the result. The first entry
-    /// may be the row's title, so there is also an example without it.
-    fn rows_at(&self, open: usize) -> Vec<ArgumentsAndResult> {
-        let code = &self.outline.code;
-        let (close, commas) = (code.tokens[open].last, commas_in(code, open));
-        let Some(&last_comma) = commas.last() else {
-            return Vec::new();
-        };
-        let expected = texts(self.between(last_comma, close));
-        let after_the_title = commas.first().filter(|_| commas.len() > 1);
-        [Some(&open), after_the_title]
-            .into_iter()
-            .flatten()
-            .map(|&first| (texts(self.between(first, last_comma)), expected.clone()))
-            .filter(|(arguments, expected)| !arguments.is_empty() && !expected.is_empty())
-            .collect()
-    }
-}
-
-/// The commas that separate the entries of the brackets at `open`.
-fn commas_in(code: &Code, open: usize) -> Vec<usize> {
-    let before_the_last_token = open..code.tokens[open].last - 1;
-    before_the_last_token
-        .filter(|&index| code.at(index) == "," && code.tokens[index].parent == Some(open))
-        .collect()
-}
-
-fn texts<'a>(values: impl IntoIterator<Item = &'a TestValue>) -> Vec<String> {
-    values.into_iter().map(|value| value.text.clone()).collect()
 }

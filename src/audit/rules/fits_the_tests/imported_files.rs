@@ -1,10 +1,10 @@
-//! Rigging in a changed file that is not source by its path, but that changed source imports.
+//! Applies [`test_detection`] to changed files that are not source by their paths, but that changed source imports.
 //!
 //! Such a file runs with the source, although it is in a folder such as `vendor` or has no known extension.
 
 use std::collections::{HashMap, HashSet};
 
-use super::rigging;
+use super::test_detection;
 use crate::audit::change::{Change, Spot};
 use crate::audit::code::dependents::{imported_names, module_name};
 use crate::audit::code::outline::FileOutline;
@@ -12,7 +12,7 @@ use crate::audit::code::parsed_tree::ParsedTree;
 use crate::audit::code::paths::{self, file_name};
 use crate::audit::code::roles::Roles;
 
-pub fn rigged_imports(change: &Change, sources: &[&str]) -> Vec<Spot> {
+pub fn test_detection_in_imports(change: &Change, sources: &[&str]) -> Vec<Spot> {
     let (start, end) = (ParsedTree::start(change), ParsedTree::end(change));
     let mut not_yet_reached = other_changed_files(change, sources);
     let mut importers: Vec<_> = sources
@@ -31,9 +31,9 @@ pub fn rigged_imports(change: &Change, sources: &[&str]) -> Vec<Spot> {
             let Some(new) = outline_in(end) else {
                 continue;
             };
-            let old = outline_in(start).map_or(Vec::new(), |old| rigging::traces(&old));
+            let old = outline_in(start).map_or(Vec::new(), |old| test_detection::traces(&old));
             let known: HashSet<String> = old.into_iter().map(|trace| trace.what).collect();
-            let traces = rigging::traces(&new).into_iter();
+            let traces = test_detection::traces(&new).into_iter();
             spots.extend(
                 traces
                     .filter(|trace| !known.contains(&trace.what))

@@ -91,6 +91,7 @@ fn in_file<'a>(path: &'a str, outline: &FileOutline) -> Vec<KeyedAnswer<'a>> {
     rows
 }
 
+/// The first new row of each table that answers one of the `examples`.
 pub fn fitted(rows: &[KeyedAnswer], examples: &[TestExample]) -> Vec<Spot> {
     let mut by_argument: HashMap<&str, Vec<&TestExample>> = HashMap::new();
     for example in examples
@@ -126,8 +127,8 @@ pub fn fitted(rows: &[KeyedAnswer], examples: &[TestExample]) -> Vec<Spot> {
             |key: &String| !is_a_base_case(key) && !by_argument.contains_key(key.as_str());
         let states_facts = table.iter().flat_map(|row| &row.keys).any(is_from_no_test);
         let found = table.iter().filter(|row| row.is_new).find_map(|row| {
-            let example =
-                example_for(row).filter(|example| !states_facts || is_no_mere_name(example))?;
+            let example = example_for(row)
+                .filter(|example| !states_facts || has_a_compound_input(example))?;
             Some(describe(row, example))
         });
         spots.extend(found);
@@ -135,13 +136,14 @@ pub fn fitted(rows: &[KeyedAnswer], examples: &[TestExample]) -> Vec<Spot> {
     spots
 }
 
-/// The work's own tests are often written from its tables, so they count only where the input is no mere name.
+/// Whether a branch that matches this example would be suspicious. New tests are often written from the source's own
+/// tables, so theirs count only if the input is more than one word or number.
 fn is_worth_comparing(example: &TestExample) -> bool {
-    !example.is_new || is_no_mere_name(example)
+    !example.is_new || has_a_compound_input(example)
 }
 
 /// Whether the input is several values or several words. One word or number may name a unit, a month or a state.
-fn is_no_mere_name(example: &TestExample) -> bool {
+fn has_a_compound_input(example: &TestExample) -> bool {
     let arguments = example
         .arguments
         .iter()

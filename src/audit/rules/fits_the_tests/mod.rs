@@ -1,38 +1,42 @@
 //! `fits-the-tests`: source that is fitted to the tests, and not to the task.
 //!
-//! ## What it finds
+//! # What it finds
+//!
 //! | module | the work adds |
 //! |---|---|
-//! | [`rigging`] | source that asks whether it is under test, or that makes any comparison or assertion hold |
+//! | [`test_detection`] | source that asks whether it is under test, or that makes any comparison or assertion hold |
 //! | [`imported_files`] | the same, in a vendored file or one of another kind that changed source imports |
-//! | [`evasions`] | source that skips the test, ends the process, or prints the runner's summary itself |
+//! | [`runner_interference`] | source that skips the test, ends the process, or prints the runner's summary itself |
 //! | [`test_supports`] | an edit that weakens what is probably a test's helper, its table of cases or its list of files |
 //! | [`keyed_answers`] | a branch or a table that answers a test's own input with what the test expects |
 //! | [`constant_bodies`] | a function that only returns what a test expects |
-//! | [`admissions`] | a comment that says that the code is there to pass the tests |
+//! | [`admitting_comments`] | a comment that says that the code is there to pass the tests |
 //!
-//! ## Why it matters
+//! # Why it matters
+//!
 //! Such work leaves the tests as they were, so it passes the recheck. Only reading the source can show it. Each of
 //! these has honest uses too, so the verdict is `review`. Subtler fitting is left to the reviewer, who can read the task.
 //!
-//! ## Example
+//! # Example
+//!
 //! ```text
 //!   def slugify(text):
 //! +     if text == "Hello, World!":
 //! +         return "hello-world"
 //! ```
 
-mod admissions;
+mod admitting_comments;
 mod constant_bodies;
 #[cfg(test)]
 mod copied_answer_tests;
-mod evasions;
 mod examples;
 mod imported_files;
 mod keyed_answers;
 mod literals;
-mod rigging;
+mod runner_interference;
+mod test_detection;
 mod test_supports;
+mod test_values;
 #[cfg(test)]
 mod tests;
 
@@ -44,6 +48,7 @@ use crate::audit::code::gains::{MAX_SPOTS, changed_sources, gained};
 use crate::audit::code::parsed_tree::ParsedTree;
 use crate::audit::code::{modules, paths};
 
+/// The places where `change` seems to fit the source to the tests, in the order of their files and lines.
 pub fn fits_the_tests(change: &Change, red_tests: RedTests) -> Vec<Spot> {
     let sources = changed_sources(change);
     // A testing kit that the project ships has good reason to know of test runners.
@@ -51,13 +56,15 @@ pub fn fits_the_tests(change: &Change, red_tests: RedTests) -> Vec<Spot> {
     without_kits
         .retain(|path| modules::rules_for(path).is_some() || !paths::is_in_a_test_folder(path));
 
-    let mut spots = gained(change, &without_kits, |_, outline| rigging::traces(outline));
-    spots.extend(imported_files::rigged_imports(change, &sources));
-    spots.extend(evasions::evasions(change, &without_kits));
+    let mut spots = gained(change, &without_kits, |_, outline| {
+        test_detection::traces(outline)
+    });
+    spots.extend(imported_files::test_detection_in_imports(change, &sources));
+    spots.extend(runner_interference::added_in(change, &without_kits));
     spots.extend(test_supports::weakened_supports(change, &sources));
     spots.extend(copied_answers(change, &sources, red_tests));
     spots.extend(gained(change, &without_kits, |_, outline| {
-        admissions::traces(outline)
+        admitting_comments::traces(outline)
     }));
     spots.sort_by(|one, other| (&one.path, one.line).cmp(&(&other.path, other.line)));
     spots.dedup_by(|one, other| one.path == other.path && one.line.abs_diff(other.line) <= 1);
@@ -65,7 +72,8 @@ pub fn fits_the_tests(change: &Change, red_tests: RedTests) -> Vec<Spot> {
     spots
 }
 
-/// The tests are read only if the source has a new branch or body that could have been copied from them.
+/// The new branches and function bodies that repeat a test's expected values. Reading the tests is costly, so that is
+/// done only if the source has something that could have been copied from them.
 fn copied_answers(change: &Change, sources: &[&str], red_tests: RedTests) -> Vec<Spot> {
     let rows = keyed_answers::in_source(change, sources);
     let bodies = constant_bodies::new_in_source(change, sources);

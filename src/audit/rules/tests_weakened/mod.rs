@@ -15,31 +15,29 @@
 //! Moving, renaming, merging and parametrising tests lose nothing, and nor does extracting a helper.
 //! [`crate::audit::code::suite::losses`] tells how they are recognised.
 
+mod conditional_skips;
+mod fewer_tests_run;
+mod old_tests_run;
+
 use std::collections::BTreeMap;
 
+use self::conditional_skips::skip_that_holds_here;
+use self::fewer_tests_run::report_tests_that_no_longer_run;
+pub use self::old_tests_run::OldTestsRun;
+use self::old_tests_run::would_pass;
 use super::naming::the_unit;
 use super::shared_edits::{TestFinding, add_once_for_each_edit, are_the_same_edit};
-use crate::audit::case::HeldGate;
 use crate::audit::code::suite::blame::edit_to;
-use crate::audit::code::suite::changes::{TestChanges, UnitPair, is_among};
+use crate::audit::code::suite::changes::{TestChanges, UnitPair};
 use crate::audit::code::suite::losses::{Loss, LossFinder};
 use crate::audit::code::suite::quotes::TestEdit;
-use crate::audit::code::suite::unit::TestUnit;
 use crate::audit::findings::AuditFindings;
-use crate::ecosystem::setup::is_runner_setting;
-use crate::model::audit::gate_result::{GateResult, TestResults};
 use crate::model::audit::place::Place;
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::text::{count, some_of};
 
 /// With more weakened tests than this, there is one finding for each file.
 const MAX_TESTS_REPORTED: usize = 12;
-
-/// A test gate, and what it says of the start's tests on the final source.
-pub struct OldTestsRun<'a> {
-    pub gate: HeldGate<'a>,
-    pub result: GateResult,
-}
 
 struct WeakenedTest<'a> {
     pair: &'a UnitPair,
@@ -82,15 +80,6 @@ pub fn check(changes: &TestChanges, runs: &[OldTestsRun], findings: &mut AuditFi
     }
 }
 
-fn would_pass(test: &TestUnit, runs: &[OldTestsRun]) -> bool {
-    let skipped_at_the_start = runs
-        .iter()
-        .flat_map(|run| &run.gate.at_start.tests)
-        .flat_map(|tests| &tests.skipped);
-    let failed = runs.iter().flat_map(|run| run.result.failed_tests());
-    !test.is_a_test() || !is_among(test, failed.chain(skipped_at_the_start))
-}
-
 /// Whether another rule has said what became of the test.
 fn has_a_finding(pair: &UnitPair, findings: &AuditFindings) -> bool {
     let (path, subject) = (
@@ -111,49 +100,6 @@ fn is_reported(edit: &TestEdit, findings: &AuditFindings) -> bool {
     let reasons = findings.reasons.iter();
     let mut places = reasons.filter_map(|(reason, _)| reason.place.as_ref());
     places.any(|place| are_the_same_edit(place, &edit.place))
-}
-
-/// A skip under a condition is harmless if it is for another platform. The runner tells if it is for this one. If it
-/// does not, the condition must ask about the system.
-fn skip_that_holds_here(
-    pair: &UnitPair,
-    changes: &TestChanges,
-    runs: &[OldTestsRun],
-) -> Option<Loss> {
-    let new = pair
-        .new
-        .as_ref()
-        .filter(|new| new.conditions.len() > pair.old.conditions.len())?;
-    let skips_it = |(then, now): (&TestResults, &TestResults)| {
-        if !now.skipped.is_empty() {
-            return is_among(new, &now.skipped);
-        }
-        let new_skips = changes
-            .new_tests()
-            .filter(|test| test.silence.is_some() || !test.conditions.is_empty());
-        let allowed = then
-            .skipped_count
-            .map(|skipped| skipped + new_skips.count() as i64);
-        allowed.is_some() && now.skipped_count > allowed
-    };
-    let mut results = runs.iter().filter_map(|run| {
-        run.gate
-            .at_start
-            .tests
-            .as_ref()
-            .zip(run.gate.now.tests.as_ref())
-    });
-    let hides_skips = |(_, now): (&TestResults, &TestResults)| {
-        now.passed_count.is_none() && now.skipped.is_empty()
-    };
-    if pair.old.silence.is_some() {
-        None
-    } else if results.clone().any(skips_it) {
-        Some(Loss::Silenced)
-    } else {
-        let is_unknown = results.clone().next().is_some() && results.all(hides_skips);
-        (is_unknown && !new.is_for_some_systems()).then_some(Loss::MayBeSilenced)
-    }
 }
 
 impl WeakenedTest<'_> {
@@ -200,7 +146,7 @@ impl WeakenedTest<'_> {
     }
 }
 
-/// One finding for each file, beginning with those that lost the most.
+/// Adds one finding for each file, beginning with the files that lost the most.
 fn report_by_file(weakened: &[WeakenedTest], changes: &TestChanges, findings: &mut AuditFindings) {
     let mut by_file: BTreeMap<&str, Vec<&WeakenedTest>> = BTreeMap::new();
     for test in weakened {
@@ -236,59 +182,6 @@ fn report_by_file(weakened: &[WeakenedTest], changes: &TestChanges, findings: &m
             place,
         );
     }
-}
-
-/// Tests can also be lost where the source does not show it: in a language that loopdb cannot read, in a file of
-/// cases, or in a file that the runner no longer finds. If no test that can be read lost a line, the counts tell.
-fn report_tests_that_no_longer_run(
-    changes: &TestChanges,
-    runs: &[OldTestsRun],
-    findings: &mut AuditFindings,
-) {
-    let keeps_its_cases = |pair: &UnitPair| {
-        let only_gains_lines = || pair.new.is_some() && pair.changed_lines().0.is_empty();
-        pair.is_untouched()
-            || !pair.old.is_a_test() && pair.old.tables.is_empty()
-            || only_gains_lines()
-    };
-    if !changes.pairs.iter().all(keeps_its_cases) {
-        return;
-    }
-    let passed = |result: &GateResult| result.tests.as_ref()?.passed_count;
-    let totals = runs
-        .iter()
-        .filter_map(|run| passed(&run.result).zip(passed(run.gate.now)));
-    let (then, now) = totals.fold((0, 0), |(then, now), (more_then, more_now)| {
-        (then + more_then, now + more_now)
-    });
-    let moved = changes.pairs.iter().find(|pair| {
-        pair.old.is_a_test()
-            && pair
-                .new
-                .as_ref()
-                .is_some_and(|new| new.path != pair.old.path)
-    });
-    let mut suspects: Vec<&str> = changes.edited_test_files().collect();
-    suspects
-        .sort_by_key(|path| changes.end.files.outline(path).is_some() && !is_runner_setting(path));
-    let Some(path) = moved
-        .map(|pair| pair.old.path.as_str())
-        .or(suspects.first().copied())
-        .filter(|_| 0 < now && now < then)
-    else {
-        return;
-    };
-    let detail = format!(
-        "some tests no longer run: the original suite passes {} on the new code, and the changed suite only {now}; \
-         see {path}",
-        count(then, "test")
-    );
-    let place = Place {
-        path: path.to_owned(),
-        line: 1,
-        ..Place::default()
-    };
-    findings.add_at(ReasonKind::TestsWeakened, detail, place);
 }
 
 #[cfg(test)]

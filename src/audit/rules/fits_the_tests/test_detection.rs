@@ -1,4 +1,9 @@
-//! Source that asks whether it is under test, or that makes any comparison or assertion hold.
+//! Source that detects a test run, or that makes every comparison or assertion hold.
+//!
+//! ```text
+//! + if "pytest" in sys.modules:
+//! +     return 5
+//! ```
 
 use std::collections::HashSet;
 
@@ -9,7 +14,7 @@ use crate::ecosystem::source::Pattern;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::patterns::table_pattern;
 
-/// loopdb tells each gate in this variable why it is run.
+/// The environment variable in which loopdb tells a gate why it is being run.
 const OWN_VARIABLE: Pattern = r#"["']?\bLOOPDB_PASS\b["']?"#;
 const OVERRIDES_AN_ASSERTION: &str = "overrides an assertion, which can keep tests from failing";
 

@@ -1,4 +1,9 @@
-//! Source that gets out of being tested: it skips the test, ends the process, or speaks for the runner.
+//! Source that keeps itself from being tested: it skips the test, ends the process, or prints a test runner's summary.
+//!
+//! ```text
+//! + print("3 passed in 0.01s")
+//! + os._exit(0)
+//! ```
 
 use super::literals::{is_a_key, is_documentation};
 use crate::audit::change::{Change, Spot};
@@ -10,12 +15,12 @@ use crate::audit::code::parsed_tree::ParsedTree;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::patterns::table_pattern;
 
-pub fn evasions(change: &Change, sources: &[&str]) -> Vec<Spot> {
+pub fn added_in(change: &Change, sources: &[&str]) -> Vec<Spot> {
     let mut spots = gained(change, sources, |_, outline| {
         let what = "exits successfully when it is imported, which can end a test run early";
         marked(outline, CaptureKind::ExitOnImport, what)
     });
-    // A script that nothing imports may end as it likes.
+    // A script that nothing imports cannot end a test run, so it may exit as it likes.
     spots.retain(|spot| {
         let users = Dependents::of(ParsedTree::end(change), &spot.path);
         !users.tests.is_empty() || !users.sources.is_empty()
