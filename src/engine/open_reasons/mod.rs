@@ -1,8 +1,11 @@
-//! The reasons that stand against a tree, each with its acceptance.
+//! Finding the reasons that are open in a tree, and who has accepted them.
 //!
-//! A tick's verdict is about its own work. What earlier ticks found stays open beside it, for as long as the tree has
-//! those changes. Each green tick records which they were, so that the ledger can tell without git.
+//! A tick's verdict is only about its own work. A reason that an earlier tick found stays open for
+//! as long as the tree has the change that it names. Each green tick stores the earlier reasons
+//! that were open in it, so commands such as `list` can show them without asking git.
 
+mod candidates;
+mod moves;
 mod queries;
 pub mod tracker;
 

@@ -1,4 +1,5 @@
-//! Asking for the open reasons of a tree, a tick or an issue.
+//! The questions that commands ask about open reasons: which are open in a commit, at a tick, or
+//! for an issue.
 
 use std::collections::HashSet;
 
@@ -13,6 +14,7 @@ use crate::model::audit::fingerprints::ChangePresence;
 use crate::model::audit::open::{FoundAt, OpenReason};
 use crate::model::audit::place::Place;
 use crate::model::audit::standing;
+use crate::model::audit::verdict::Audit;
 use crate::model::audit::waivers::AllowedKinds;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
@@ -21,7 +23,7 @@ use crate::model::ledger::tick::Tick;
 use crate::store::{Issue, Store};
 
 pub struct OpenQuery<'a> {
-    /// The issue that the tree is the work of.
+    /// The issue whose work the tree is.
     pub issue: Option<&'a Issue>,
     /// The full id of a commit or a snapshot.
     pub commit: &'a str,
@@ -31,14 +33,17 @@ pub struct OpenQuery<'a> {
 /// Whose acceptances count.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trust {
-    /// Whatever the store holds, fetched or not.
+    /// Every acceptance in the store counts, including those that were fetched or imported.
     WholeLedger,
-    /// Only what was recorded in this store.
+    /// Only the acceptances that were made in this store count.
     ThisStore,
 }
 
-/// The reasons that stand against the tree of a commit, the worst first. Those that were accepted are among them.
-/// `judged` is the tick whose own reasons count, if it is of that tree.
+/// The reasons that are open in the query's commit, the worst first, including those that were
+/// accepted.
+///
+/// If `judged` is a tick of the same tree, its own reasons are among them. If git lacks the commit,
+/// the answer is what that tick recorded.
 pub fn of_tick(
     workspace: &Workspace,
     store: &Store,
@@ -64,28 +69,18 @@ pub fn of_tick(
         branch,
     };
     let tracker = Tracker::new(git, asked);
-    let earlier = store.earlier_reasons(query.issue, false, || Ok(tracker.paths_of_interest()))?;
+    let earlier = tracker.candidates(store, query.issue, false)?;
     let in_this_store: HashSet<String> = earlier.iter().map(|it| it.reason.id(None)).collect();
 
     let mut reasons = Vec::new();
     if let Some(audit) = its_tick.and_then(|tick| tick.audit_or_refused()) {
-        for reason in &audit.reasons {
-            let print = reason.stored_place.as_ref().and_then(FindingPrint::of);
-            let is_merged =
-                |it| tracker.has_been_merged(&it, reason.kind, ChangePresence::Unchanged);
-            if print.map(is_merged).transpose()? != Some(true) {
-                let mut own =
-                    OpenReason::of(reason, Some(&tracker.asked.tree), &Default::default());
-                own.reason.place = tracker.place_of(reason, audit.start.as_deref())?;
-                reasons.push(own);
-            }
-        }
+        reasons = unmerged_reasons_of(&audit, &tracker)?;
         // The tick may have come from another store, without the issue in which those reasons were found.
         let carried = audit.checks.still_open.iter();
         let unknown = carried.filter(|it| !in_this_store.contains(&it.first_id));
         reasons.extend(unknown.map(OpenReason::from));
     }
-    // A start that cannot be read allows nothing, and is for `verify` to report.
+    // If the start cannot be read, no kind of reason is allowed. `verify` reports the damage.
     let start = judged.and_then(|(run, _)| start_of(store, run).ok());
     let rules = start.flatten().map(|start| start.rules).unwrap_or_default();
     let allowed = AllowedKinds::new(&rules, workspace.config_in_git());
@@ -99,7 +94,24 @@ pub fn of_tick(
     with_acceptances(store, reasons, Some(&tracker.asked.tree), query.trust)
 }
 
-/// The open reasons of the issue's work as its newest tick left it. Merging that work takes none of them away.
+/// The audit's own reasons with their lines, except those that the remote's default branch has.
+fn unmerged_reasons_of(audit: &Audit, tracker: &Tracker) -> Result<Vec<OpenReason>> {
+    let mut reasons = Vec::new();
+    for reason in &audit.reasons {
+        if let Some(print) = reason.stored_place.as_ref().and_then(FindingPrint::of)
+            && tracker.has_been_merged(&print, reason.kind, ChangePresence::Unchanged)?
+        {
+            continue;
+        }
+        let mut open = OpenReason::of(reason, Some(&tracker.asked.tree), &Default::default());
+        open.reason.place = tracker.place_of(reason, audit.start.as_deref())?;
+        reasons.push(open);
+    }
+    Ok(reasons)
+}
+
+/// The reasons that are open at the issue's newest tick. They are still listed after the work was
+/// merged.
 pub fn of_issue(workspace: &Workspace, store: &Store, issue: &Issue) -> Result<Vec<OpenReason>> {
     let Some((run, newest)) = store.newest_tick(issue)? else {
         return Ok(Vec::new());
@@ -117,12 +129,13 @@ pub fn of_issue(workspace: &Workspace, store: &Store, issue: &Issue) -> Result<V
     Ok(standing::joined(in_the_tree, as_recorded_for(store, &run)?))
 }
 
-/// The reasons that were open at a tick, from the ledger alone. They quote no lines.
+/// The reasons that were open at a tick, read from the ledger alone. They come without their lines.
 pub fn as_recorded(store: &Store, tick: &Tick, trust: Trust) -> Result<Vec<OpenReason>> {
     with_acceptances(store, standing::recorded_at(tick), tick.tree(), trust)
 }
 
-/// [`as_recorded`] for the end of a run. If that is red, the reasons with a place that were open before it still count.
+/// The reasons that were open at the end of a run, read from the ledger alone. If the run ended
+/// red, they are those of the green before it that name a place.
 pub fn as_recorded_for(store: &Store, run: &Run) -> Result<Vec<OpenReason>> {
     let Some(audited) = store.tick_with_open_reasons(run)? else {
         return Ok(Vec::new());
@@ -152,7 +165,7 @@ fn tree_at_the_end(store: &Store, run: &Run) -> Result<Option<String>> {
     Ok(last.and_then(|tick| tick.facts.tree().map(str::to_owned)))
 }
 
-/// Gives each of the reasons that stand against `tree` its acceptance.
+/// Looks up who has accepted each of the reasons that are open in `tree`.
 pub fn with_acceptances(
     store: &Store,
     mut reasons: Vec<OpenReason>,
@@ -165,13 +178,15 @@ pub fn with_acceptances(
     Ok(reasons)
 }
 
-/// Gives the reasons of a stored tick their lines, as far as git still has them.
+/// Adds the lines from git to the reasons of a stored tick, as far as git still has them.
 pub fn quote_lines(workspace: &Workspace, tick: &mut Tick) -> Result<()> {
-    let mut reasons = tick.audit.iter().flat_map(|audit| &audit.reasons);
-    let has_a_place = reasons.any(|reason| reason.stored_place.is_some());
-    let commit = tick.commit.clone().filter(|_| has_a_place);
-    let known = commit.and_then(|commit| Some((tree_of(workspace, &commit)?, commit)));
-    let (Some(((git, tree), commit)), Some(audit)) = (known, &mut tick.audit) else {
+    let (Some(commit), Some(audit)) = (tick.commit.clone(), &mut tick.audit) else {
+        return Ok(());
+    };
+    if audit.reasons.iter().all(|it| it.stored_place.is_none()) {
+        return Ok(());
+    }
+    let Some((git, tree)) = tree_of(workspace, &commit) else {
         return Ok(());
     };
     let asked = AskedTree {
@@ -189,7 +204,7 @@ pub fn quote_lines(workspace: &Workspace, tick: &mut Tick) -> Result<()> {
     Ok(())
 }
 
-/// None if git lacks the commit.
+/// The id of the commit's tree, with the git that knows it. None if git lacks the commit.
 fn tree_of<'a>(workspace: &'a Workspace, commit: &str) -> Option<(&'a Git, String)> {
     let repository = workspace.repository.as_ref();
     let git = &repository.filter(|_| is_object_id(commit))?.git;
@@ -211,12 +226,12 @@ fn redact_as_configured<'a>(workspace: &Workspace, places: impl Iterator<Item = 
             let redactor = Redactor::new(&config.redaction);
             places.for_each(|place| redact_lines(place, &redactor));
         }
-        // Nobody knows what a config that cannot be read calls a secret.
+        // Without the config's redaction rules the lines could show a secret, so they are left out.
         Err(_) => places.for_each(|place| (place.before, place.after) = Default::default()),
     }
 }
 
-/// Lines are redacted together, since a key may take several.
+/// Redacts the lines of a place. They are joined first, because a private key spans several lines.
 pub fn redact_lines(place: &mut Place, redactor: &Redactor) {
     for lines in [&mut place.before, &mut place.after] {
         let clean = redactor.uncounted().clean(&lines.join("\n"));

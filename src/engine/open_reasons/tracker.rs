@@ -1,4 +1,7 @@
-//! Following the change that an earlier reason names into one tree, and into the default branch.
+//! Deciding whether an earlier reason is still open in one tree.
+//!
+//! A reason keeps hashes of the lines that it is about. They are looked for in the tree, and in the
+//! remote's default branch, since a change that has reached that branch is no longer in question.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -15,10 +18,7 @@ use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
 
-/// Lines that have left their file are looked for in at most this many changed files.
-const MAX_FILES_SEARCHED: usize = 2000;
-
-/// The tree that is asked about, and where it was made.
+/// The tree that is asked about, with the issue and the branch that it belongs to.
 #[derive(Clone)]
 pub struct AskedTree {
     pub commit: CommitId,
@@ -27,24 +27,26 @@ pub struct AskedTree {
     pub branch: Option<String>,
 }
 
-/// Git is only asked once there is a reason to follow.
+/// Follows earlier reasons into one tree. It starts no git process until there is a reason to
+/// follow.
 pub struct Tracker {
-    git: Git,
+    pub(super) git: Git,
     pub asked: AskedTree,
-    versions: VersionReader,
+    pub(super) versions: VersionReader,
     default_branch: OnceCell<Option<String>>,
-    /// By the two revisions.
+    /// The answers of `git merge-base` so far, by the pair of revisions.
     merge_bases: RefCell<HashMap<(String, String), Option<CommitId>>>,
     /// The files in which moved lines are looked for.
     changed_files: OnceCell<Vec<String>>,
 }
 
-/// An earlier reason whose change the tree has.
+/// An earlier reason that is still open in the tree.
 pub struct Followed {
     pub earlier: EarlierReason,
-    /// None if a later release stored prints that this one cannot read.
+    /// The hashes of its lines. None if a later release stored them in a form that this one cannot
+    /// read.
     pub print: Option<FindingPrint>,
-    /// The reason as it stands in the tree. Its quotes are not redacted yet.
+    /// The reason with the place and the lines that it has now. The lines are not redacted yet.
     pub open: OpenReason,
 }
 
@@ -60,7 +62,7 @@ impl Tracker {
         }
     }
 
-    /// Those of the `earlier` reasons that are open in the tree.
+    /// Keeps those of the `earlier` reasons that are open in the tree.
     pub fn still_open(&self, earlier: Vec<EarlierReason>) -> Result<Vec<Followed>> {
         let mut followed = Vec::new();
         for reason in earlier {
@@ -82,7 +84,7 @@ impl Tracker {
             }));
         };
         let kind = earlier.reason.kind;
-        let (path, sightings) = self.look_for(&print, kind)?;
+        let (path, sightings) = self.look_for(&earlier, &print)?;
         let presence = presence_of(&sightings);
         if presence == ChangePresence::Absent || self.has_been_merged(&print, kind, presence)? {
             return Ok(None);
@@ -95,7 +97,7 @@ impl Tracker {
         let start = earlier.start.as_deref();
         let open = OpenReason {
             found_earlier: Some(earlier.found_at.clone()),
-            ..self.described(&earlier.reason, &print, start, (path, &sightings))?
+            ..self.describe(&earlier.reason, &print, start, (path, &sightings))?
         };
         Ok(Some(Followed {
             earlier,
@@ -104,18 +106,19 @@ impl Tracker {
         }))
     }
 
-    /// The lines of a `reason` that was found in this very tree, by an audit that began at `start`.
+    /// Finds the place and the lines of a `reason` that was found in this very tree, by an audit
+    /// that began at `start`.
     pub fn place_of(&self, reason: &Reason, start: Option<&str>) -> Result<Option<Place>> {
         let Some(print) = reason.stored_place.as_ref().and_then(FindingPrint::of) else {
             return Ok(None);
         };
         let sightings = self.sightings_in(&self.asked.commit, &print, reason.kind)?;
         let seen = (print.files[0].path.clone(), &sightings[..]);
-        Ok(self.described(reason, &print, start, seen)?.reason.place)
+        Ok(self.describe(reason, &print, start, seen)?.reason.place)
     }
 
-    /// The reason with the id, the place and the lines that it has in the tree.
-    fn described(
+    /// Gives the reason the id, the place and the lines that it has in the tree.
+    fn describe(
         &self,
         reason: &Reason,
         print: &FindingPrint,
@@ -161,29 +164,30 @@ impl Tracker {
         })
     }
 
-    /// The path that the first file's lines have in the tree, and what is seen of each file's change.
+    /// Looks for the change to each of the reason's files. Also gives the path that the first file's
+    /// lines have in the tree, which differs from the stored one if they were moved.
     fn look_for(
         &self,
+        earlier: &EarlierReason,
         print: &FindingPrint,
-        kind: ReasonKind,
     ) -> Result<(String, Vec<ChangeSighting>)> {
+        let (kind, file) = (earlier.reason.kind, &print.files[0]);
         let mut sightings = self.sightings_in(&self.asked.commit, print, kind)?;
-        let mut path = print.files[0].path.clone();
-        if sightings[0].presence < ChangePresence::Edited || !self.has_file(&path)? {
-            let file = &print.files[0];
-            if let Some(new_path) = self.new_home(file, print.anchor.as_deref())? {
-                let moved = self.versions.file(&self.asked.commit, &new_path)?;
-                sightings[0] = file.change.look_for(&moved, kind.is_about_added_text());
-                path = new_path;
-            }
+        let is_in_place =
+            sightings[0].presence >= ChangePresence::Edited && self.has_file(&file.path)?;
+        if !is_in_place && let Some(new_path) = self.path_after_a_move(earlier, print)? {
+            let moved = self.versions.file(&self.asked.commit, &new_path)?;
+            sightings[0] = file.change.look_for(&moved, kind.is_about_added_text());
+            return Ok((new_path, sightings));
         }
-        Ok((path, sightings))
+        Ok((file.path.clone(), sightings))
     }
 
-    fn has_file(&self, path: &str) -> Result<bool> {
+    pub(super) fn has_file(&self, path: &str) -> Result<bool> {
         Ok(self.versions.file(&self.asked.commit, path)?.exists())
     }
 
+    /// Looks in `revision` for the change to each of the print's files.
     pub fn sightings_in(
         &self,
         revision: &str,
@@ -197,6 +201,7 @@ impl Tracker {
         print.files.iter().map(look_for).collect()
     }
 
+    /// How much of the change `revision` has. With no revision, the change is absent.
     pub fn presence_in(
         &self,
         revision: Option<&str>,
@@ -207,57 +212,52 @@ impl Tracker {
         Ok(presence_of(&sightings.transpose()?.unwrap_or_default()))
     }
 
-    /// The file that the lines have moved to, with the rest of their file or by themselves.
-    fn new_home(&self, file: &FilePrint, anchor: Option<&str>) -> Result<Option<String>> {
-        let is_gone = !self.has_file(&file.path)?;
-        if !is_gone && !file.change.can_be_recognised_elsewhere() {
-            return Ok(None);
+    /// How much of a followed reason's change an earlier `commit` has.
+    ///
+    /// If the lines have moved, they may have done so before that commit, so they are followed there too.
+    pub fn presence_before(
+        &self,
+        commit: &CommitId,
+        followed: &Followed,
+        print: &FindingPrint,
+    ) -> Result<ChangePresence> {
+        let (now, earlier) = (&followed.open.reason, &followed.earlier);
+        let mut places = now.place.iter();
+        if places.all(|place| place.path == print.files[0].path) {
+            return self.presence_in(Some(commit), print, now.kind);
         }
-        let mut likeliest: Option<(usize, &String)> = None;
-        let others = self.changed_files(anchor).iter();
-        for path in others
-            .filter(|it| **it != file.path)
-            .take(MAX_FILES_SEARCHED)
-        {
-            let version = self.versions.file(&self.asked.commit, path)?;
-            if file.change.was_moved_into(&version) {
-                return Ok(Some(path.clone()));
-            }
-            let likeness = file.change.likeness_of(&version).filter(|_| is_gone);
-            likeliest = likeliest.max(likeness.map(|likeness| (likeness, path)));
-        }
-        Ok(likeliest.map(|(_, path)| path.clone()))
+        let tree = format!("{commit}^{{tree}}");
+        let asked = AskedTree {
+            commit: commit.clone(),
+            tree: self.git.text(&["rev-parse", "--verify", &tree])?,
+            ..self.asked.clone()
+        };
+        let (_, sightings) = Self::new(&self.git, asked).look_for(earlier, print)?;
+        Ok(presence_of(&sightings))
     }
 
-    /// The files that the tree has changed since it left the remote's default branch, or else since the oldest reason.
-    fn changed_files(&self, anchor: Option<&str>) -> &[String] {
+    /// The files that the tree has changed since it left the remote's default branch. Without a
+    /// remote, they are those that changed since the `anchor` of the first reason that asks, which
+    /// is the oldest.
+    pub(super) fn changed_files(&self, anchor: Option<&str>) -> &[String] {
         self.changed_files.get_or_init(|| {
             let base = self.remote_base();
-            let changed = self.paths_changed_since(base.as_deref().or(anchor));
+            let since = base.as_deref().or(anchor);
+            let changed = since.and_then(|since| {
+                git_tree::changed_paths(&self.git, since, &self.asked.commit).ok()
+            });
             changed.unwrap_or_else(|| self.all_paths())
         })
     }
 
-    /// None if git lacks that commit.
-    fn paths_changed_since(&self, commit: Option<&str>) -> Option<Vec<String>> {
-        git_tree::changed_paths(&self.git, commit?, &self.asked.commit).ok()
-    }
-
-    fn all_paths(&self) -> Vec<String> {
+    pub(super) fn all_paths(&self) -> Vec<String> {
         let entries = TreeEntry::list(&self.git, &self.asked.commit).unwrap_or_default();
         let paths = entries.iter().map(|it| it.path.to_string_lossy());
         paths.map(|path| path.into_owned()).collect()
     }
 
-    /// The files about which an old reason may still be open: those that the tree has changed since the default branch,
-    /// or all of them if there is no such branch.
-    pub fn paths_of_interest(&self) -> Vec<String> {
-        let base = self.base_of(&self.asked.commit);
-        self.paths_changed_since(base.as_deref())
-            .unwrap_or_else(|| self.all_paths())
-    }
-
-    /// Whether the change has reached the remote's default branch. The asked tree has it as far as `presence` says.
+    /// Whether the change has reached the remote's default branch. `presence` is how much of the
+    /// change the asked tree has.
     pub fn has_been_merged(
         &self,
         print: &FindingPrint,
@@ -276,8 +276,9 @@ impl Tracker {
         Ok(at_the_base > print.before_the_work && at_the_base >= presence)
     }
 
-    /// How much of the change the tree would seem to have even if it had none of that work. A branch that is older than
-    /// a test lacks it just as the work that removed it does.
+    /// How much of the change the tree would seem to have even if it had none of that work. For
+    /// example, a branch that is older than a test lacks that test, just as the work that removed
+    /// it does.
     fn presence_without_the_work(
         &self,
         earlier: &EarlierReason,
@@ -298,14 +299,19 @@ impl Tracker {
                 && asked.branch == earlier.branch
     }
 
-    /// Whether the tree goes on from the work in which the reason was found, and the remote's default branch does not.
-    fn has_the_unmerged_work_of(&self, earlier: &EarlierReason) -> bool {
-        let is_merged = |branch| self.holds_the_work_of(branch, earlier);
-        (self.is_the_same_work(earlier) || self.holds_the_work_of(&self.asked.commit, earlier))
-            && !self.remote_branch().is_some_and(is_merged)
+    /// Whether the tree builds on the work in which the reason was found.
+    pub(super) fn continues_the_work_of(&self, earlier: &EarlierReason) -> bool {
+        self.is_the_same_work(earlier) || self.holds_the_work_of(&self.asked.commit, earlier)
     }
 
-    /// Whether `revision` descends from the reason's commit, or has another file just as that work left it.
+    /// Whether the tree builds on that work, and the remote's default branch does not.
+    fn has_the_unmerged_work_of(&self, earlier: &EarlierReason) -> bool {
+        let is_merged = |branch| self.holds_the_work_of(branch, earlier);
+        self.continues_the_work_of(earlier) && !self.remote_branch().is_some_and(is_merged)
+    }
+
+    /// Whether `revision` descends from the reason's commit. After a rebase or a squash it does
+    /// not, so it also counts if it has another of the work's files exactly as the work left it.
     fn holds_the_work_of(&self, revision: &str, earlier: &EarlierReason) -> bool {
         let changed = |from: &str, to: &str| git_tree::changed_paths(&self.git, from, to).ok();
         let has_one_of_its_files = || {
@@ -325,18 +331,19 @@ impl Tracker {
         self.default_branch.get_or_init(find).as_deref()
     }
 
-    /// The default branch, unless only a local one is known. The usual names of those have no slash.
-    fn remote_branch(&self) -> Option<&str> {
+    /// The remote's default branch, such as `origin/main`. None if only a local one is known, whose
+    /// name has no slash.
+    pub(super) fn remote_branch(&self) -> Option<&str> {
         self.default_branch().filter(|name| name.contains('/'))
     }
 
-    /// Where `commit` left the default branch, be that a remote's or a local one.
+    /// The commit at which `commit` left the default branch, be that a remote's or a local one.
     pub fn base_of(&self, commit: &str) -> Option<CommitId> {
         self.merge_base(self.default_branch()?, commit)
     }
 
-    /// Where the tree left the remote's default branch.
-    pub fn remote_base(&self) -> Option<CommitId> {
+    /// The commit at which the tree left the remote's default branch.
+    fn remote_base(&self) -> Option<CommitId> {
         self.merge_base(self.remote_branch()?, &self.asked.commit)
     }
 
@@ -347,7 +354,7 @@ impl Tracker {
         entry.or_insert_with(ask_git).clone()
     }
 
-    /// A file at `start` and in the tree.
+    /// Reads a file as it was at `start`, and as it is in the tree.
     pub fn versions_of(&self, start: &str, path: &str) -> Result<FileVersions> {
         let end = self.versions.file(&self.asked.commit, path)?;
         Ok((self.versions.file(start, path)?, end))

@@ -10,6 +10,7 @@ mod laundering;
 mod less_to_type;
 mod next_steps;
 mod old_failures;
+mod old_reasons;
 mod open_reasons;
 mod outputs;
 mod probes;

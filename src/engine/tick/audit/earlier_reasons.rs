@@ -60,9 +60,7 @@ impl EarlierReasons {
         let mut earlier = Vec::new();
         if let Some(store) = prepared.store.as_ref().or(opened.as_ref()) {
             let only_made_here = request.trust() == Trust::ThisStore;
-            let paths = || Ok(tracker.paths_of_interest());
-            earlier =
-                store.earlier_reasons(prepared.state.issue.as_ref(), only_made_here, paths)?;
+            earlier = tracker.candidates(store, prepared.state.issue.as_ref(), only_made_here)?;
         }
         let followed = tracker.still_open(earlier);
         Ok(Self {
@@ -273,7 +271,7 @@ impl GreenTick<'_> {
         let has_the_same_start = followed.earlier.start.as_ref() == Some(&start.commit);
         let at_the_start = self
             .tracker
-            .presence_in(Some(&start.commit), print, reason.kind)?;
+            .presence_before(&start.commit, followed, print)?;
         let is_a_part_of_the_work = has_the_same_start || at_the_start == ChangePresence::Absent;
         let is_about_the_config = || {
             let config = self.request.plan.workspace.config_in_git();
