@@ -1,4 +1,4 @@
-//! Recording that a person has accepted reasons. `accept` and `audit --accepted-by` both do it here.
+//! Recording that a person has accepted reasons. Both `accept` and `audit --accepted-by` use this.
 
 use super::labels::clean_name;
 use super::ledger_state::{LedgerState, RunTarget};
@@ -16,11 +16,12 @@ use crate::model::ledger::run::Run;
 use crate::model::{text, time};
 use crate::store::record::NewTick;
 
-/// The ledger is never pruned, so an explanation may not be longer than this.
+/// The longest explanation that is taken. There is a limit because the ledger is never pruned.
 const MAX_WHY_CHARS: usize = 2000;
 
-/// The variables that mark a shell as a gate's or an agent's, each with whose shell it then is.
-const MARKS_OF_AN_AGENT: [(&str, &str); 6] = [
+/// The environment variables that show that a gate or an agent started this command, each with the
+/// name of the program that sets it.
+const AGENT_VARIABLES: [(&str, &str); 6] = [
     ("LOOPDB_PASS", "a gate"),
     ("LOOPDB_ITERATION", "the agent of `loopdb run`"),
     ("CLAUDECODE", "claude"),
@@ -30,21 +31,23 @@ const MARKS_OF_AN_AGENT: [(&str, &str); 6] = [
 ];
 
 pub struct NewAcceptance<'a> {
-    /// The issue's key.
+    /// The key of the issue under which the acceptance is recorded.
     pub issue: &'a str,
-    /// The tree that the reasons stand against.
+    /// The tree in which the reasons are open.
     pub tree: Option<&'a str>,
-    /// The step's label, which says whether the acceptances hold beyond that tree.
+    /// The step's label. An `accept` step holds for every tree, and an `approve` step only for
+    /// `tree`.
     pub step: &'static str,
     pub by: &'a str,
-    /// Each reason, with why it is accepted.
+    /// Each reason, with the person's explanation for accepting it.
     pub reasons: &'a [(&'a OpenReason, &'a str)],
 }
 
-/// Fails if a gate or an agent is asking. It stops an agent that means to help, and not one that hides.
+/// Fails if a gate or an agent started this command. That stops an agent that is trying to be
+/// helpful, but not one that unsets the variables on purpose.
 pub fn refuse_an_agent() -> Result<()> {
     let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    match MARKS_OF_AN_AGENT.iter().find(|(name, _)| is_set(name)) {
+    match AGENT_VARIABLES.iter().find(|(name, _)| is_set(name)) {
         Some((_, whose)) => Err(Error::refused(format!(
             "only a person can accept a reason, and this command was started by {whose}"
         ))
@@ -53,7 +56,7 @@ pub fn refuse_an_agent() -> Result<()> {
     }
 }
 
-/// Fails for an explanation that [`record`] would not take.
+/// Fails if the explanation is blank or too long.
 pub fn check_why(why: &str) -> Result<()> {
     if text::is_blank(why) {
         return Err(Error::input("the explanation is blank")
@@ -68,15 +71,17 @@ pub fn check_why(why: &str) -> Result<()> {
     Ok(())
 }
 
-/// Fails for a name that [`record`] would not take.
+/// Fails if the name is blank.
 pub fn check_name(by: &str) -> Result<()> {
     if text::is_blank(by) {
-        return Err(Error::input("the name of the person who accepts is blank"));
+        return Err(Error::input("the name of the person who accepts is blank")
+            .hint("give the name of the person who read the changes"));
     }
     Ok(())
 }
 
-/// Records one step that accepts all the reasons, and gives them as they were stored. With no reason it records nothing.
+/// Records one step that accepts all the reasons, and returns them as they were stored. If there is
+/// no reason, it records nothing.
 pub fn record(workspace: &Workspace, new: &NewAcceptance) -> Result<Vec<StoredAcceptance>> {
     check_name(new.by)?;
     new.reasons.iter().try_for_each(|(_, why)| check_why(why))?;
@@ -112,7 +117,8 @@ pub fn record(workspace: &Workspace, new: &NewAcceptance) -> Result<Vec<StoredAc
         new_run: true,
         uid: None,
     };
-    // The run follows no other, so that it can be pushed and verified without the runs of the work.
+    // The step gets a run of its own that links to no earlier run. So it can be pushed and verified
+    // without the runs that did the work.
     let mut state = LedgerState::default();
     state.issue = writer.issue(new.issue)?;
     let policy = Policy::of_an_acceptance();
@@ -133,7 +139,7 @@ pub fn record(workspace: &Workspace, new: &NewAcceptance) -> Result<Vec<StoredAc
         runner_folder: None,
         start: None,
     };
-    // The step brings no evidence, so it prunes none.
+    // The step adds no evidence, so nothing needs to be pruned to make room.
     writer.record(new_tick, Ok(Bounds::UNLIMITED), now)?;
     let stored = |reason| StoredAcceptance {
         reason,

@@ -1,4 +1,8 @@
-//! Showing other processes what `loopdb run` or the hook is doing. In any other command, all of this does nothing.
+//! Telling `loopdb status` what `loopdb run` or the hook is doing, through files beside the
+//! database.
+//!
+//! Until [`Activity::begin`] is called, every method does nothing. So shared code may call them in
+//! any command.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,6 +15,7 @@ use crate::model::time::{self, Time};
 use crate::model::warnings::Warn;
 use crate::store::loops::{self, LoopWriter};
 
+/// The loop that this process is showing, if there is one.
 #[derive(Default)]
 pub struct Activity(Mutex<Option<ShownLoop>>);
 
@@ -19,8 +24,10 @@ struct ShownLoop {
     issue: String,
     uid: String,
     iteration: i64,
+    /// Set only under the hook, whose run may not be stored yet.
     hook_policy: Option<Policy>,
-    /// None until the first phase, so that a refusal leaves the files of a dead loop as they are.
+    /// None until the first phase begins. A command that is refused before then leaves the files of
+    /// an interrupted loop as they are.
     writer: Option<LoopWriter>,
     has_failed: bool,
     warn: Warn,
@@ -31,7 +38,7 @@ impl Activity {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The caller holds the claim on the run with this `uid`.
+    /// Begins to show the run with this `uid`. The caller must hold the lock that claims the run.
     pub fn begin(&self, store: &Path, issue: &str, uid: &str, warn: &Warn) {
         let (store, issue, uid, warn) = (
             store.to_owned(),
@@ -62,7 +69,7 @@ impl Activity {
         self.enter(LoopPhase::Agent);
     }
 
-    /// The hook is about to run the gates for this iteration.
+    /// Shows that the hook is about to run the gates for this iteration.
     pub fn begin_a_stop(&self, iteration: i64, policy: Policy) {
         if let Some(shown) = self.shown().as_mut() {
             shown.iteration = iteration;
@@ -79,7 +86,7 @@ impl Activity {
         self.try_to_write(|shown| shown.enter(LoopPhase::Waiting, Some(end)));
     }
 
-    /// Adds `lines` to the log. The caller has redacted them.
+    /// Adds `lines` to the log. The caller must have redacted them.
     pub fn log(&self, lines: &str) {
         self.try_to_write(|shown| {
             shown
@@ -89,24 +96,24 @@ impl Activity {
         });
     }
 
-    /// Adds a line of loopdb's own. The caller has redacted it.
+    /// Adds a line of loopdb's own to the log. The caller must have redacted it.
     pub fn remark(&self, words: &str) {
         self.log(&format!("-- {words}\n"));
     }
 
-    /// The loop has come to a decision or a stop, and is no longer listed.
+    /// Stops listing the loop, because it has come to a decision or a stop.
     pub fn finish(&self) {
         if let Some(shown) = self.shown().take() {
             loops::clear(&shown.store, &shown.uid);
         }
     }
 
-    /// The loop stays listed, as interrupted.
+    /// Stops writing, and leaves the loop listed as interrupted.
     pub fn abandon(&self) {
         self.shown().take();
     }
 
-    /// A failed write must not stop the loop, so it is only a warning, given once.
+    /// A failed write must not stop the loop, so it only gives a warning, and only once.
     fn try_to_write(&self, write: impl FnOnce(&mut ShownLoop) -> io::Result<()>) {
         if let Some(shown) = self.shown().as_mut()
             && let Err(cause) = write(shown)

@@ -1,4 +1,4 @@
-//! The next iteration's brief, made again from the store.
+//! Building the brief for a run's next iteration from what the store holds.
 
 use super::start::stored::{RunStart, start_of};
 use crate::model::audit::start::Start;
@@ -10,7 +10,7 @@ use crate::render::brief::{GateOutput, Printed, RedTick, Task};
 use crate::render::{phrases, recap};
 use crate::store::Store;
 
-/// The newest title that was given, at a tick or at the start.
+/// The run's title: the newest that was given at a tick, or else the one given at its start.
 pub(super) fn title_of(store: &Store, run: &Run) -> Result<Option<String>> {
     match &run.summary.title {
         Some(title) => Ok(Some(title.clone())),
@@ -18,7 +18,8 @@ pub(super) fn title_of(store: &Store, run: &Run) -> Result<Option<String>> {
     }
 }
 
-/// `title` is for a first brief. A later one has that of its tick.
+/// Builds the next brief. `title` is used only for the first one, since each later brief takes the
+/// title of the tick that it quotes.
 pub(super) fn for_the_next_iteration(
     store: &Store,
     run: &Run,
@@ -32,7 +33,7 @@ pub(super) fn for_the_next_iteration(
         if let Some(found) = &found
             && let Some((earlier, tick)) = last_red_before(store, &found.start)?
         {
-            return word_with(store, &earlier, &tick, None, |red| {
+            return render_with_output(store, &earlier, &tick, None, |red| {
                 task.first_after(policy, red, title)
             });
         }
@@ -49,7 +50,8 @@ pub(super) fn for_the_next_iteration(
     brief_after(store, run, &red, task, None)
 }
 
-/// What was left red by the runs from which `start` was inherited, if the store still has that.
+/// If `start` was inherited from an earlier run, finds the tick at which that run was last red.
+/// None if the store no longer has it.
 fn last_red_before(store: &Store, start: &Start) -> Result<Option<(Run, StoredTick)>> {
     let Some(uid) = start
         .earlier_work
@@ -72,7 +74,7 @@ fn last_red_before(store: &Store, start: &Start) -> Result<Option<(Run, StoredTi
     Ok(red.map(|tick| (run, tick)))
 }
 
-/// The iterations that a brief about `tick` recalls beside it.
+/// The earlier iterations that the brief after `tick` sums up for the agent.
 pub(super) fn iterations_before(store: &Store, run: &Run, tick: &Tick) -> Result<Vec<Tick>> {
     if !recap::follows(tick) {
         return Ok(Vec::new());
@@ -88,10 +90,11 @@ pub(super) fn no_next_iteration(run: &Run) -> Error {
         run.status_word()
     };
     Error::refused(format!("there is no next iteration: the run is {state}"))
-        .hint("a brief follows a start, or an iteration whose decision is continue; --new-run begins another run")
+        .hint("only a run that is still open has a next brief; --new-run begins another run")
 }
 
-/// The brief that followed `tick`. `if_pruned` is the same output from elsewhere, if there is any.
+/// Builds the brief that follows `tick`. If the store has pruned the gates' output, `if_pruned` is
+/// quoted in its place.
 pub(super) fn brief_after(
     store: &Store,
     run: &Run,
@@ -100,18 +103,19 @@ pub(super) fn brief_after(
     if_pruned: Option<Vec<&[String]>>,
 ) -> Result<String> {
     let title = store.title_at(run, tick)?;
-    word_with(store, run, tick, if_pruned, |red| {
+    render_with_output(store, run, tick, if_pruned, |red| {
         task.next(&run.head.policy, red, title.as_deref())
     })
 }
 
-/// Reads all that a brief says of `tick`, and has `word` turn it into text.
-fn word_with(
+/// Reads the output and the earlier iterations that a brief says of `tick`, and passes them to
+/// `render`.
+fn render_with_output(
     store: &Store,
     run: &Run,
     tick: &StoredTick,
     if_pruned: Option<Vec<&[String]>>,
-    word: impl FnOnce(&RedTick) -> String,
+    render: impl FnOnce(&RedTick) -> String,
 ) -> Result<String> {
     let evidence = store.evidence(tick)?;
     let outputs = match &evidence {
@@ -135,7 +139,7 @@ fn word_with(
         outputs,
         show_command: phrases::show_tick(run, tick.number),
     };
-    Ok(word(&RedTick {
+    Ok(render(&RedTick {
         tick: &tick.facts,
         printed,
         earlier_iterations: iterations_before(store, run, &tick.facts)?,

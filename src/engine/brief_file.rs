@@ -1,4 +1,7 @@
-//! The brief's files: the task that is read, and `--out`, which is written in full before the tick commits.
+//! Reading the task that `--brief` names, and writing the brief to the file that `--out` names.
+//!
+//! The brief is written to a temporary file before its tick is stored, and renamed afterwards. So a
+//! file that cannot be written costs no iteration, and nobody reads a brief whose tick was refused.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -12,7 +15,7 @@ use crate::input::decode::{self, TASK_FILE};
 use crate::model::error::{Error, Result};
 use crate::render::brief::Task;
 
-/// Reads the task of `--brief`, and checks the file that `--out` names for the brief, as far as they are given.
+/// Reads the task and checks that `out` can be written, as far as each is given.
 pub fn task_and_destination(
     task_file: Option<&Path>,
     out: Option<&Path>,
@@ -29,25 +32,27 @@ pub fn read_task(path: &Path) -> Result<Task> {
     Task::new(&decode::read_typed_text(path, TASK_FILE)?).map_err(|error| error.at(path.display()))
 }
 
+/// The file that `--out` names.
 pub struct BriefFile(PathBuf);
 
-/// A brief that is ready, and not yet in its place.
+/// A brief that is ready, but that no reader can see yet.
 pub struct Draft<'a> {
     file: &'a BriefFile,
     state: DraftState<'a>,
 }
 
 enum DraftState<'a> {
-    /// A temporary file, and the path that it is renamed to.
+    /// It is in a temporary file, which is to be renamed to this path.
     Beside(NamedTempFile, PathBuf),
-    /// For a pipe or terminal. Writing to one can block, which must not happen under the store's lock.
+    /// It is to go to a pipe or a terminal. Writing to one can block, which must not happen while
+    /// the store is locked.
     Unwritten(&'a str),
-    /// For a device such as `/dev/null`, which is written at once.
+    /// It went to a device such as `/dev/null`, which can be written at once.
     Written,
 }
 
 impl BriefFile {
-    /// Fails now, before any gate runs, where it is plain that the file cannot be written.
+    /// Fails if it is already clear that the file cannot be written, so that no gate runs in vain.
     pub fn new(path: &Path, task: &Path) -> Result<Self> {
         let file = Self(path.to_owned());
         let resolved = if path.exists() {
@@ -85,7 +90,7 @@ impl BriefFile {
         self.draft(brief)?.publish()
     }
 
-    /// Does all that can fail or take long, short of showing the brief to a reader.
+    /// Does everything that can fail or take long, except for showing the brief to a reader.
     pub fn draft<'a>(&'a self, brief: &'a str) -> Result<Draft<'a>> {
         let write = || match fs::metadata(&self.0) {
             Ok(found)

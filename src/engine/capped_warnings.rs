@@ -1,4 +1,5 @@
-//! Warnings of one kind, of which input that is wrong throughout would give too many to read.
+//! Limiting the warnings of one kind. Input that is wrong on every line would otherwise fill the
+//! screen.
 
 use std::cell::Cell;
 
@@ -7,7 +8,7 @@ use crate::model::warnings::Warn;
 pub struct CappedWarnings {
     warn: Warn,
     limit: u64,
-    /// Said once, in place of the first warning over the limit.
+    /// The warning that is given once, in place of the first one over the limit.
     overflow: String,
     count: Cell<u64>,
 }
@@ -31,7 +32,7 @@ impl CappedWarnings {
         }
     }
 
-    /// Including those that were not shown.
+    /// How many warnings there were, including those that were not shown.
     pub fn count(&self) -> u64 {
         self.count.get()
     }

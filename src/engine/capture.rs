@@ -1,4 +1,5 @@
-//! Logs, attachments and briefs on their way to becoming tick files: escapes removed, then redacted, then capped.
+//! Turning logs, attachments and briefs into the files of a tick. Terminal escapes are removed
+//! first, then secrets are redacted, and then the size is capped.
 
 use std::path::Path;
 
@@ -14,15 +15,17 @@ use crate::model::gates::gate::MAX_OUTPUT_BYTES;
 use crate::model::text;
 use crate::store::staging::{LogSpool, Spool, StagedFile};
 
-/// Enough of a log's end to tell whether it failed as it did before.
+/// At least this much of a log's end stays in memory, which is enough to tell whether a gate failed
+/// as it did before.
 const MIN_TAIL_BYTES: usize = 128 * 1024;
 
-/// The output of a running command.
+/// Collects the output of a running command.
 pub struct Capture<'a> {
-    /// One for each pipe, so that the other's output cannot land in the middle of a secret.
+    /// stdout and stderr are redacted apart. If they were mixed first, one could split a secret in
+    /// the other.
     pipes: [(Plain, RedactingStream<'a>); 2],
     log: Log,
-    /// Where the output can be watched as it comes, and a stream for each pipe.
+    /// The log that `loopdb status --follow` shows, with a line buffer for each pipe.
     live: Option<(&'a Activity, [LineStream<'a>; 2])>,
 }
 
@@ -45,7 +48,7 @@ impl Log {
 }
 
 impl<'a> Capture<'a> {
-    /// At least `tail_bytes` of the log's end are kept at hand.
+    /// At least the last `tail_bytes` of the log are kept in memory.
     pub fn new(redactor: &'a Redactor<'a>, tail_bytes: usize) -> Self {
         let pipe = || (Plain::default(), RedactingStream::new(redactor));
         let tail_bytes = tail_bytes.clamp(MIN_TAIL_BYTES, MAX_OUTPUT_BYTES);
@@ -62,7 +65,7 @@ impl<'a> Capture<'a> {
         }
     }
 
-    /// As [`Self::new`], for a command that `loopdb status --follow` shows.
+    /// Like [`Self::new`], but `loopdb status --follow` also shows the output.
     pub fn shown_in(activity: &'a Activity, redactor: &'a Redactor<'a>, tail_bytes: usize) -> Self {
         let live = activity.is_shown().then(|| {
             (
@@ -76,24 +79,25 @@ impl<'a> Capture<'a> {
         }
     }
 
-    /// Gives the same text back without escapes, for a terminal.
+    /// Adds what the command printed. Returns that text without escapes, to be shown on a terminal.
     pub fn push(&mut self, pipe: Pipe, bytes: &[u8]) -> &str {
-        let place = usize::from(pipe == Pipe::Stderr);
-        let (plain, stream) = &mut self.pipes[place];
+        let index = usize::from(pipe == Pipe::Stderr);
+        let (plain, stream) = &mut self.pipes[index];
         let plain = plain.push(bytes);
         stream.push(plain, &mut |clean| self.log.write(clean));
         if let Some((activity, lines)) = &mut self.live {
-            activity.log(&lines[place].push(plain));
+            activity.log(&lines[index].push(plain));
         }
         plain
     }
 
-    /// The log as a file, and its end.
+    /// Returns the log as a file, and the text of its end.
     pub fn finish(self, name: &str) -> (StagedFile, String) {
         let (file, tail, _) = self.finish_with_errors(name);
         (file, tail)
     }
 
+    /// Like [`Self::finish`], but also returns the first errors in the log.
     pub fn finish_with_errors(self, name: &str) -> (StagedFile, String, FirstErrors) {
         let Self {
             pipes,
@@ -117,7 +121,8 @@ fn drain(mut plain: Plain, mut stream: RedactingStream, write: &mut dyn FnMut(&s
     stream.finish(write);
 }
 
-/// Text is cleaned and stored as UTF-8. Anything else is copied as it is.
+/// Prepares a file of `--attach` for the store. Text is cleaned and stored as UTF-8, and a binary
+/// file is copied as it is.
 pub fn stage_attachment(path: &Path, redactor: &Redactor) -> Result<StagedFile> {
     let mut spool = Spool::default();
     let mut copy = || {

@@ -1,19 +1,21 @@
-//! The issue that is meant where a command names none.
+//! Choosing the issue when a command names none.
 //!
-//! The hook records its work under this name, so every command that reads that work must arrive at the same one.
+//! The hook records its work under this name, so every command that reads that work must choose the
+//! same one.
 
 use super::workspace::Workspace;
 use crate::host::ancestry;
 use crate::host::repository::Repository;
 use crate::model::error::{Error, Result};
 
-/// The issue that was typed, else the one in `$LOOPDB_ISSUE`.
+/// The issue that was typed, or else the one in `$LOOPDB_ISSUE`.
 pub fn named(typed: Option<String>) -> Option<String> {
     let from_environment = || std::env::var("LOOPDB_ISSUE").ok();
     typed.or_else(|| from_environment().filter(|issue| !issue.is_empty()))
 }
 
-/// The issue of a checkout that is on `branch`. While HEAD is detached, it is named after the worktree.
+/// The issue of a checkout is the name of its `branch`. While HEAD is detached, it is the name of
+/// the worktree.
 pub(super) fn of_checkout(repository: &Repository, branch: Option<&str>) -> String {
     if let Some(branch) = branch {
         return branch.to_owned();
@@ -31,7 +33,7 @@ pub(super) fn of_checkout(repository: &Repository, branch: Option<&str>) -> Stri
 }
 
 impl Workspace {
-    /// The issue that was typed, else the one that the hook would take here.
+    /// The issue that was typed, or else the one that the hook would use in this checkout.
     pub fn issue_or_default(&self, typed: Option<String>) -> Result<String> {
         if let Some(issue) = named(typed) {
             return Ok(issue);

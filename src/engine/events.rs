@@ -1,4 +1,4 @@
-//! What the engine tells its front end while it works.
+//! The events by which the engine reports progress and warnings to the command line.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use crate::render::answer::Answer;
 
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
-    /// The same warning may come many times.
+    /// The same warning may be sent many times, so the listener should show it only once.
     Warning(&'a str),
     /// Something that the person should know, although nothing is wrong.
     Note(&'a str),
@@ -15,19 +15,19 @@ pub enum Event<'a> {
         iteration: i64,
         budget: i64,
     },
-    /// Without escapes, and not redacted.
+    /// What the agent has printed. Terminal escapes are removed, but secrets are not redacted.
     AgentOutput(&'a str),
     AgentEnded,
     GateStarted {
         id: &'a str,
         pass: GatePass,
     },
-    /// With no gate if it was cut off.
+    /// `gate` is None if the gate was interrupted.
     GateEnded {
         gate: Option<&'a Gate>,
         pass: GatePass,
     },
-    /// The reviewer has been given one of the diff's parts, counted from 1.
+    /// The reviewer has been given one part of the diff. Parts count from 1.
     ReviewerStarted {
         part: usize,
         parts: usize,
@@ -35,7 +35,7 @@ pub enum Event<'a> {
     ReviewerEnded,
     /// The loop has recorded a tick, and may go on.
     TickRecorded(&'a Answer),
-    /// A long read has begun, of so many bytes if that is known.
+    /// A long read has begun. `bytes` is its length, if that is known.
     ReadStarted {
         stage: &'static str,
         bytes: Option<u64>,
@@ -46,5 +46,5 @@ pub enum Event<'a> {
     ReadEnded,
 }
 
-/// It may be called from any thread.
+/// Receives the events. It may be called from any thread.
 pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;

@@ -1,4 +1,4 @@
-//! A file that the caller names, where `-` is stdin.
+//! Opening a file that the command line names. The name `-` stands for stdin.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -9,7 +9,7 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// As messages call it.
+/// The file's name for use in a message.
 pub fn name(path: &Path) -> String {
     if is_stdin(path) {
         "stdin".to_owned()

@@ -1,4 +1,4 @@
-//! Which run a tick goes to, and where the ledger stands.
+//! Finding the run that a new tick joins, or preparing a new run for it.
 
 use std::path::Path;
 
@@ -17,9 +17,11 @@ use crate::store::{Issue, Store};
 #[derive(Clone)]
 pub struct RunTarget {
     pub issue: String,
+    /// The value of `--run-id`.
     pub label: Option<String>,
     pub new_run: bool,
-    /// One exact run, which may not be stored yet. A loop sets it, so that a newer run cannot take its ticks.
+    /// Names one exact run, which may not be stored yet. A loop sets this, so that its ticks cannot
+    /// go to a newer run.
     pub uid: Option<String>,
 }
 
@@ -27,9 +29,9 @@ pub struct RunTarget {
 #[derive(Default)]
 pub struct LedgerState {
     pub issue: Option<Issue>,
-    /// The run that the target names, even if another is to begin.
+    /// The run that the target names. It is set even if `--new-run` asks for another.
     pub found: Option<Run>,
-    /// The issue's newest run, if another is to begin.
+    /// The issue's newest run. It is set only if a new run is to begin, which links to it.
     pub newest: Option<Run>,
     begins_a_run: bool,
 }
@@ -70,7 +72,7 @@ impl LedgerState {
             Some(uid) => store.run_by_uid(uid)?,
             None => store.newest_run(&issue, target.label.as_deref())?,
         };
-        // keel's records are never extended.
+        // No tick is ever added to a run that was imported from keel's ledger.
         let found = found.filter(|run| !run.is_imported());
         let begins_a_run = found.is_none() || target.new_run && target.uid.is_none();
         let newest = if begins_a_run {
@@ -86,18 +88,18 @@ impl LedgerState {
         })
     }
 
-    /// The run to add to; none if one is to begin.
+    /// The run that the tick joins. None if a new run is to begin.
     pub fn run(&self) -> Option<&Run> {
         self.found.as_ref().filter(|_| !self.begins_a_run)
     }
 
-    /// Of the run to add to, or else a new one.
+    /// The uid of the run that the tick joins, or a fresh one if a new run is to begin.
     pub fn uid_of_the_run(&self) -> Result<String> {
         self.run()
             .map_or_else(clock::new_uid, |run| Ok(run.head.uid.clone()))
     }
 
-    /// Its fingerprints and its start are left for the caller.
+    /// Builds the head of a new run. The caller fills in the fingerprints and the start.
     pub fn head_of_a_new_run(
         &self,
         target: &RunTarget,
@@ -132,11 +134,12 @@ impl LedgerState {
         })
     }
 
-    /// For `--require-sound`: each side of a fork has spent the budget, and knows nothing of the other's ticks.
+    /// Fails if two machines have both added to the run. `--require-sound` refuses such a run,
+    /// because each side has spent the budget without knowing of the other's ticks.
     pub fn check_has_not_forked(&self, store: &Store) -> Result<()> {
         match self.run() {
             Some(run) if store.has_forked(run)? => Err(Error::refused(
-                "this run has forked: another machine carried it on too, so no green of it is sound",
+                "this run has forked: another machine carried it on too, so it cannot get a sound verdict",
             )
             .hint("begin another run with --new-run")),
             _ => Ok(()),
@@ -151,7 +154,8 @@ impl LedgerState {
         self.issue.as_ref().map_or(0, |issue| issue.last_tick)
     }
 
-    /// Whether a runner may register its `folder` for tick `number`. `owner` is the issue that has the folder now.
+    /// Fails unless `--outputs` may register `folder` for the tick with this `number`. `owner` is
+    /// the issue that has registered the folder before.
     pub fn check_runner_tick(
         &self,
         folder: &Path,

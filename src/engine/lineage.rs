@@ -1,4 +1,5 @@
-//! Where a tick's changes begin, and which earlier runs a run goes on from.
+//! Finding the commit at which a tick's changes begin, and the earlier runs whose work a run
+//! continues.
 
 use super::start::stored::start_of;
 use super::workspace::Workspace;
@@ -10,9 +11,10 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
 use crate::store::Store;
 
-const MAX_FORERUNNERS: usize = 100;
+const MAX_PREDECESSORS: usize = 100;
 
-/// None for a root commit, or where the ledger cannot tell.
+/// The commit that the tick's patch applies to. None for a root commit, or if the ledger cannot
+/// tell.
 pub fn base_of(store: &Store, run: &Run, tick: &StoredTick) -> Result<Option<CommitId>> {
     if let Some(patch) = tick.facts.patch() {
         return Ok(patch.base.clone());
@@ -24,39 +26,34 @@ pub fn base_of(store: &Store, run: &Run, tick: &StoredTick) -> Result<Option<Com
     Ok(began_at.or_else(|| parents(tick).next()))
 }
 
-/// The base of the run's first tick that has a commit.
+/// The commit that the run's first patch applies to.
 pub fn first_base(store: &Store, run: &Run) -> Result<Option<CommitId>> {
     store
         .first_tick_with_a_commit(run)?
         .map_or(Ok(None), |first| base_of(store, run, &first))
 }
 
-/// The runs before `run` whose work it carries on, the newest first, each with the tick at which the next took over.
-pub fn forerunners(store: &Store, run: &Run) -> Result<Vec<(Run, StoredTick)>> {
+/// The earlier runs whose work `run` continues, the newest first. Each comes with the tick at which
+/// the next run took over.
+pub fn predecessors(store: &Store, run: &Run) -> Result<Vec<(Run, StoredTick)>> {
     let mut found: Vec<(Run, StoredTick)> = Vec::new();
-    while found.len() < MAX_FORERUNNERS
-        && let Some(next) = forerunner(store, found.last().map_or(run, |(run, _)| run))?
+    while found.len() < MAX_PREDECESSORS
+        && let Some(next) = predecessor(store, found.last().map_or(run, |(run, _)| run))?
     {
         found.push(next);
     }
     Ok(found)
 }
 
-fn forerunner(store: &Store, run: &Run) -> Result<Option<(Run, StoredTick)>> {
+fn predecessor(store: &Store, run: &Run) -> Result<Option<(Run, StoredTick)>> {
     let (Some(previous), Some(first)) = (
         store.previous_run_with_a_commit(run)?,
         store.first_tick_with_a_commit(run)?,
     ) else {
         return Ok(None);
     };
-    for commit in first
-        .facts
-        .commit
-        .clone()
-        .into_iter()
-        .chain(base_of(store, run, &first)?)
-        .chain(parents(&first))
-    {
+    let (own, base) = (first.facts.commit.clone(), base_of(store, run, &first)?);
+    for commit in own.into_iter().chain(base).chain(parents(&first)) {
         if let Some(tick) = store.newest_tick_at_commit(&previous, &commit)? {
             return Ok(Some((previous, tick)));
         }
@@ -72,7 +69,8 @@ fn parents(tick: &StoredTick) -> impl Iterator<Item = CommitId> {
         .map(CommitId::new)
 }
 
-/// What git says has changed; none if there is no repository, or it lacks a commit.
+/// Asks git what changed between two commits. None if there is no repository, or it lacks one of
+/// them.
 pub fn changes_in_git(workspace: &Workspace, base: Option<&str>, commit: &str) -> Option<Changes> {
     let repository = workspace.repository.as_ref()?;
     if !base.into_iter().chain([commit]).all(is_object_id) {
@@ -82,7 +80,7 @@ pub fn changes_in_git(workspace: &Workspace, base: Option<&str>, commit: &str) -
         Some(base) => PendingDiff::between(repository, base, commit)
             .changes(&workspace.warnings)
             .ok(),
-        // Its parent may only be beyond the end of a shallow clone.
+        // The commit is no root: the shallow clone just lacks its parent.
         None if repository
             .shallow_boundary()
             .iter()
@@ -91,10 +89,9 @@ pub fn changes_in_git(workspace: &Workspace, base: Option<&str>, commit: &str) -
             None
         }
         None => {
-            PendingDiff::of_commit(repository, commit)
-                .commit(&workspace.warnings)
-                .ok()?
-                .2
+            let pending = PendingDiff::of_commit(repository, commit);
+            let (_, _, changes) = pending.commit(&workspace.warnings).ok()?;
+            changes
         }
     }
 }

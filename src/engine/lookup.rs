@@ -1,4 +1,5 @@
-//! Finding the run or tick that a caller names, or saying why there is none.
+//! Finding the run or the tick that the command line names, with an error that helps if there is
+//! none.
 
 use super::workspace::Workspace;
 use crate::model::error::{Error, Result};
@@ -15,7 +16,8 @@ pub fn named_run(store: &Store, issue: &Issue, label: Option<&str>) -> Result<Ru
         .ok_or_else(|| no_such_run(store, issue, label))
 }
 
-/// With no `number` it is the newest tick. With a `label` it must be of a run that answers to that.
+/// Finds the tick with this `number`, or else the newest. With a `label`, the tick must belong to a
+/// run that has that label or uid.
 pub fn named_tick(
     store: &Store,
     issue: &Issue,
@@ -56,7 +58,7 @@ pub fn no_such_run(store: &Store, issue: &Issue, label: Option<&str>) -> Error {
     let named = label.map(|label| format!(" {label}")).unwrap_or_default();
     let error = Error::input(format!("issue {} has no run{named}", issue.key));
     let mut forgotten = None;
-    // If the notes cannot be read, there is only no hint about them.
+    // If the notes of forgotten runs cannot be read, the error only lacks its hint about them.
     let _ = store.each_forgotten_run(issue, |note| {
         if label.is_none_or(|label| label == note.run_id) {
             forgotten = Some(note);
@@ -65,7 +67,7 @@ pub fn no_such_run(store: &Store, issue: &Issue, label: Option<&str>) -> Error {
     });
     match forgotten {
         Some(note) => error.hint(format!(
-            "run {} was forgotten; its digest was {}",
+            "run {} was forgotten with `loopdb prune --forget`; its digest was {}",
             note.run_id,
             note.digest.labelled()
         )),
@@ -73,7 +75,7 @@ pub fn no_such_run(store: &Store, issue: &Issue, label: Option<&str>) -> Error {
     }
 }
 
-/// The evidence of a tick that was just recorded. None if it is pruned already.
+/// Reads the evidence of a tick that was just recorded. None if it has been pruned already.
 pub fn evidence_of(workspace: &Workspace, answer: &Answer) -> Result<Option<Vec<GateEvidence>>> {
     workspace.read_store(|store| {
         let issue = workspace.issue(store, &answer.run.head.issue)?;

@@ -1,4 +1,5 @@
-//! Looking at the loops that `loopdb run` or the hook is driving, and those that died. It writes nothing.
+//! Listing the loops that `loopdb run` or the hook is driving, and those that were interrupted.
+//! Nothing here writes.
 
 use super::ledger_state::{LedgerState, RunTarget};
 use super::start::stored::start_of;
@@ -11,22 +12,25 @@ use crate::render::status::LoopStatus;
 use crate::store::Store;
 use crate::store::loops;
 
-/// For `list`, `history` and `report`. A folder that cannot be read counts as empty, so that they still work.
+/// Which runs are running or interrupted, for `list`, `history` and `report`. If the loops' folder
+/// cannot be read, it counts as empty, so that those commands still work.
 pub(super) fn states(workspace: &Workspace) -> LoopStates {
     LoopStates::new(seen(workspace).unwrap_or_default())
 }
 
-/// A hook that was killed is left out, since there is nothing to go on with: the next stop judges that work.
+/// A hook that was killed is left out. There is nothing to resume, since the next stop judges its
+/// work.
 fn seen(workspace: &Workspace) -> Result<Vec<SeenLoop>> {
     let mut seen = loops::seen(&workspace.store_folder)?;
     seen.retain(|seen| seen.state == LoopState::Running || seen.note.hook_policy.is_none());
     Ok(seen)
 }
 
-/// The loops of one issue or of all, oldest first.
+/// Lists the loops of one issue or of all, oldest first.
 pub fn listed(workspace: &Workspace, issue: Option<&str>) -> Result<Vec<LoopStatus>> {
     let key = issue.map(|typed| workspace.issue_key(typed)).transpose()?;
-    // A run is stored before its loop shows, so the ledger is read second.
+    // A run is stored before its loop is shown. Reading the ledger second therefore finds every
+    // run.
     let mut seen = seen(workspace)?;
     seen.retain(|seen| {
         key.as_ref()
@@ -37,7 +41,7 @@ pub fn listed(workspace: &Workspace, issue: Option<&str>) -> Result<Vec<LoopStat
         for seen in seen {
             let run = match store.run_by_uid(&seen.note.uid)? {
                 Some(run) => Some(run).filter(|run| !run.has_ended()),
-                None => run_of_a_first_try(&seen.note)?,
+                None => unstored_run_of_the_hook(&seen.note)?,
             };
             if let Some(run) = run
                 && (seen.state == LoopState::Running || !is_superseded(store, &run)?)
@@ -51,8 +55,9 @@ pub fn listed(workspace: &Workspace, issue: Option<&str>) -> Result<Vec<LoopStat
     Ok(listed)
 }
 
-/// The run that the hook is going to store with the tick that it is taking. None for any other loop.
-fn run_of_a_first_try(note: &PhaseNote) -> Result<Option<Run>> {
+/// The hook stores a run only with its first tick. Until then, this stands in for that run. None if
+/// the loop is not the hook's.
+fn unstored_run_of_the_hook(note: &PhaseNote) -> Result<Option<Run>> {
     let Some(policy) = note.hook_policy.clone() else {
         return Ok(None);
     };
@@ -67,7 +72,8 @@ fn run_of_a_first_try(note: &PhaseNote) -> Result<Option<Run>> {
     Ok(Some(Run::begin(head)))
 }
 
-/// Whether a later run has taken its label, or has begun with no label on its branch.
+/// Whether a later run has replaced this one: it has the same label, or it has none and is on the
+/// same branch.
 fn is_superseded(store: &Store, run: &Run) -> Result<bool> {
     let Some(issue) = store.issue(&run.head.issue)? else {
         return Ok(false);
@@ -82,7 +88,7 @@ fn is_superseded(store: &Store, run: &Run) -> Result<bool> {
             order, run_id, uid, ..
         } = &other.head;
         if *order > run.head.order {
-            // A run with no label has its uid for an id.
+            // A run without a label uses its uid as its `run_id`.
             has_a_successor |=
                 *run_id == run.head.run_id || (run_id == uid && branch_of(&other)? == branch);
         }

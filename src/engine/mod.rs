@@ -1,5 +1,8 @@
-//! What loopdb does. Each entry point takes a [`workspace::Workspace`] and plain options, tells of its progress
-//! through [`events::Event`], and stops when it is cancelled. Nothing here knows the command line or the terminal.
+//! Everything that loopdb does, apart from reading flags and printing.
+//!
+//! Each command takes a [`workspace::Workspace`] and plain options. It reports its progress through
+//! [`events::Event`], and stops when it is cancelled. Nothing here knows the command line or the
+//! terminal.
 
 pub mod acceptances;
 mod activity;
@@ -32,7 +35,7 @@ mod worktree;
 pub use crate::host::cancellation::Cancellation;
 use crate::input::redact::{CustomRule, Redactor};
 
-/// A line of the debug log, without the secrets that the built-in rules and the environment know.
+/// Redacts a line of the debug log, with the built-in rules and the secrets in the environment.
 pub fn redacted(line: &str) -> String {
     let rules: Vec<_> = CustomRule::for_environment(std::env::vars_os()).collect();
     Redactor::new(&rules).clean(line)

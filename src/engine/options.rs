@@ -1,4 +1,4 @@
-//! The options that several entry points share.
+//! The options that several commands share.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -14,19 +14,20 @@ use crate::model::gates::gate::DEFAULT_TIMEOUT_SECONDS;
 use crate::model::ledger::policy::PolicyOptions;
 use crate::model::ledger::usage::Totals;
 
-/// Where to look. What is not given is found from the working directory.
+/// The global flags that say where the repository, the store and the config are. Whatever is not
+/// given is found from the working directory.
 #[derive(Clone, Default)]
 pub struct Location {
     pub store: Option<PathBuf>,
     pub directory: Option<PathBuf>,
     pub config: Option<PathBuf>,
-    /// keel's project file.
+    /// The path of keel's project file.
     pub project: Option<PathBuf>,
-    /// keel's root: where the config is, and the default for `directory`.
+    /// keel's `--root`. It says where the config is, and is the default for `directory`.
     pub root: Option<PathBuf>,
 }
 
-/// An issue's newest run, or its newest with this label or uid.
+/// Names an issue's newest run, or its newest run with this label or uid.
 pub struct WhichRun {
     pub issue: String,
     pub run_id: Option<String>,
@@ -35,7 +36,7 @@ pub struct WhichRun {
 /// The options of every command that records a tick.
 #[derive(Clone, Default)]
 pub struct TickOptions {
-    /// As it was typed.
+    /// The issue as it was typed, such as `#42` or a URL.
     pub issue: String,
     pub gates: GateOptions,
     pub policy: PolicyOptions,
@@ -45,41 +46,45 @@ pub struct TickOptions {
     pub implementer: Option<String>,
     pub title: Option<String>,
     pub pull_request: Option<i64>,
-    /// What the agent's totals cover, if the caller knows better than its output says.
+    /// Says what the agent's token totals cover, where its output does not show that.
     pub usage_totals: Option<Totals>,
     pub no_git: bool,
 }
 
 #[derive(Clone, Default)]
 pub struct GateOptions {
-    /// Each gate's id and shell command. With none, and no reported gate, the config's gates run.
+    /// Each gate's id and shell command. If there are none and no gate is reported, the config's
+    /// gates run.
     pub commands: Vec<(String, String)>,
     pub timeout_seconds: Option<f64>,
-    /// A gate's id, and a glob of its JUnit files.
+    /// Pairs of a gate's id and a glob of its JUnit files.
     pub junit: Vec<(String, String)>,
 }
 
 #[derive(Clone, Default)]
 pub struct AuditOptions {
     pub wish: AuditWish,
-    /// The revision that names the start.
+    /// `--base`: the revision that names the start.
     pub base: Option<String>,
     pub acceptance: Acceptance,
-    /// How long the audit may spend on the gate runs that it can do without. None for as long as they take.
+    /// How long the audit may spend on optional gate runs. None if there is no limit.
     pub time_limit: Option<Duration>,
-    /// What is let through without `--allow old-failures`. Read it with [`Self::old_failure_policy`].
+    /// Which old failures are let through without `--allow old-failures`. Read it with
+    /// [`Self::old_failure_policy`], which takes that flag into account.
     pub old_failures: OldFailurePolicy,
     /// Whether a gate is run once more if tests that passed at the start fail in it for the first time.
     pub reruns_new_failures: bool,
-    /// Set by `loopdb audit --base`: where HEAD left that branch. It is the start, whatever the ledger holds.
+    /// Set by `loopdb audit --base` to the commit at which HEAD left that branch. It is the start,
+    /// whatever the ledger holds.
     pub merge_base: Option<CommitId>,
-    /// Set by the hook. It is the start of a new run, whatever the issue's earlier runs came to.
+    /// Set by the hook. It is the start of a new run, however the issue's earlier runs ended.
     pub noted_start: Option<NotedStart>,
     /// `--reviewer`: an agent's name or a command. It takes the place of the start's `audit.reviewer`.
     pub reviewer: Option<String>,
-    /// Under the hook, what the person has asked for. Only the reviewer is given it, and it never enters the ledger.
+    /// The user's prompts in the hook's session. Only the reviewer sees them, and they never enter
+    /// the ledger.
     pub session_prompts: Option<String>,
-    /// `audit --task`.
+    /// The file that `audit --task` names.
     pub task_file: Option<GivenTask>,
 }
 
@@ -97,7 +102,8 @@ impl GivenTask {
     }
 }
 
-/// What the command line says of auditing. [`super::plan::RunPlan::audits`] weighs it against the config and the start.
+/// Whether the command line asks for an audit. [`super::plan::RunPlan::audits`] combines this with
+/// the config and the start.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum AuditWish {
     /// A flag asks for an audit, or the command always makes one.
@@ -107,7 +113,7 @@ pub enum AuditWish {
     /// The default of `record`: it audits if the config has audit rules.
     #[default]
     IfConfigured,
-    /// `--no-audit`.
+    /// `--no-audit` was given.
     Declined,
 }
 
@@ -115,7 +121,8 @@ pub enum AuditWish {
 #[derive(Clone)]
 pub struct NotedStart {
     pub start: Start,
-    /// The text of the `loop.json` that is in force, at the start and at the stop. No commit need hold that file.
+    /// The text of the `loop.json` in force at the start, and in `config_now` at the stop. That
+    /// file may be in no commit.
     pub config_then: Option<String>,
     pub config_now: Option<String>,
     /// The commits at which each of the last turns with a verdict began and ended, oldest first.

@@ -1,4 +1,4 @@
-//! Warning of imported or fetched runs that were recorded in another repository.
+//! Warning that imported or fetched runs were recorded in another repository.
 
 use std::collections::BTreeSet;
 
@@ -7,6 +7,7 @@ use crate::model::text;
 
 const MAX_WARNINGS: usize = 20;
 
+/// The repositories that the arriving runs name.
 #[derive(Default)]
 pub struct ArrivingOrigins(BTreeSet<String>);
 

@@ -22,14 +22,14 @@ use crate::model::gates::gate::GateRun;
 use crate::model::ledger::admission::{Attempt, TickKind};
 use crate::store::Store;
 
-/// What a command knows before it has asked the ledger.
+/// What a command knows before it has read the ledger.
 pub struct PlanInputs<'a> {
     pub workspace: &'a Workspace,
     pub options: &'a TickOptions,
     /// The config as it is now. The plan may take the gates and the audit rules from the start instead.
     pub config: &'a Config,
     pub target: RunTarget,
-    /// The revision that holds the work; none for HEAD.
+    /// The revision that holds the work. None stands for HEAD.
     pub revision: Option<&'a str>,
     /// The outcomes of gates that ran elsewhere.
     pub reported_gates: Vec<GateRun>,
@@ -39,6 +39,7 @@ pub struct PlanInputs<'a> {
     pub restarts_a_loop: bool,
 }
 
+/// Everything that a command's ticks have in common.
 pub struct RunPlan<'a> {
     pub workspace: &'a Workspace,
     pub options: &'a TickOptions,
@@ -48,10 +49,11 @@ pub struct RunPlan<'a> {
     pub gates: GatePlan,
     /// The rules for a start that is noted from now on. A start that is already stored has its own.
     pub audit_rules: Option<AuditRules>,
-    /// None until a start is noted. `record` alone never notes one.
+    /// None until a start is noted. `record` without `start` or `--base` never notes one.
     pub start: Option<RunStart>,
     pub own_files: OwnFiles,
-    /// The store as it was opened for planning, kept for the first step that needs it.
+    /// The store that was opened for planning. It is kept so that the next step need not open it
+    /// again.
     open_store: Cell<Option<Store>>,
 }
 
@@ -109,7 +111,7 @@ impl<'a> PlanInputs<'a> {
                 let is_audited = options
                     .audit
                     .wish
-                    .comes_to_an_audit(config, Some(&found.start));
+                    .leads_to_an_audit(config, Some(&found.start));
                 if runs_the_configs_gates && is_audited && (has_a_tick || !self.restarts_a_loop) {
                     rules.put_back_gates(&finder, &found.start);
                 }
@@ -139,20 +141,20 @@ impl<'a> PlanInputs<'a> {
 }
 
 impl RunPlan<'_> {
-    /// Whether a green is to be held to a baseline of `start`, or of a start that is yet to be noted.
+    /// Whether a green is to be audited. `start` is None if the run's start is yet to be noted.
     pub fn audits(&self, start: Option<&Start>) -> bool {
         self.options
             .audit
             .wish
-            .comes_to_an_audit(self.config, start)
+            .leads_to_an_audit(self.config, start)
     }
 
-    /// A new redactor, since each tick counts its own redactions.
+    /// Makes a new redactor. Each tick needs its own, since it counts its redactions.
     pub fn redactor(&self) -> Redactor<'_> {
         Redactor::new(&self.config.redaction)
     }
 
-    /// What a tick of this kind asks of the ledger.
+    /// Describes a tick of this kind, so that the ledger can say whether it would take it.
     pub fn attempt(&self, kind: TickKind, wants_brief: bool) -> Attempt {
         Attempt {
             kind,
@@ -163,7 +165,8 @@ impl RunPlan<'_> {
         }
     }
 
-    /// None if there is no store yet. The caller closes it before any gate runs, since a gate may touch its files.
+    /// Opens the store, if there is one yet. The caller must close it before any gate runs, since a
+    /// gate may touch its files.
     pub fn open_store(&self) -> Result<Option<Store>> {
         match self.open_store.take() {
             Some(store) => Ok(Some(store)),
@@ -171,7 +174,8 @@ impl RunPlan<'_> {
         }
     }
 
-    /// For a loop, between its ticks: the start has been stored since, and may have gained a baseline.
+    /// A loop calls this between its ticks, because the start has been stored since, and may have
+    /// gained a baseline.
     pub fn read_the_start_again(&mut self, store: &Store, state: &LedgerState) -> Result<()> {
         let Self {
             workspace,
@@ -206,7 +210,7 @@ impl RunPlan<'_> {
 
 impl AuditWish {
     /// The config cannot turn off an audit that has begun, since the agent could edit it. Only `--no-audit` can.
-    fn comes_to_an_audit(self, config: &Config, start: Option<&Start>) -> bool {
+    fn leads_to_an_audit(self, config: &Config, start: Option<&Start>) -> bool {
         let has_begun = start.is_some_and(|start| start.is_audited);
         match self {
             Self::Asked => true,

@@ -1,8 +1,9 @@
-//! Keeping the reviewer's words as evidence, where they may not enter the ledger.
+//! Keeping the reviewer's own words in a file of the tick.
 //!
-//! A reviewer may quote uncommitted work or a prompt, so the ledger may say only that it has a doubt. The person who is
-//! asked to accept that reason needs the doubt itself. So the details are kept whole in a file of the tick, one to a
-//! line. That file is pruned like any other, and `push` screens it as it does the reviewer's log.
+//! A reviewer may quote uncommitted work or a prompt, so the ledger may say only that it has a
+//! doubt. But the person who is asked to accept that reason needs to read the doubt. So each full
+//! detail is kept on one line of a file. That file is pruned like any other, and `push` screens it
+//! as it does the reviewer's log.
 
 use super::capture;
 use crate::input::redact::Redactor;
@@ -16,7 +17,8 @@ use crate::store::staging::StagedFile;
 
 const FILE: &str = "reviewer-words.log";
 
-/// The file for a tick that still has its full wording. None if the reviewer said nothing.
+/// Makes the file from a tick whose details have not been shortened yet. None if the reviewer said
+/// nothing.
 pub fn stage(tick: &Tick, redactor: &Redactor) -> Option<StagedFile> {
     let reasons = tick.audit.iter().flat_map(|audit| &audit.reasons);
     let lines: String = reasons
@@ -36,7 +38,8 @@ pub fn restore_in_tick(store: &Store, issue: &str, tick: &mut StoredTick) -> Res
     Ok(())
 }
 
-/// Puts the words back into the `open` reasons of the tick `judged`, each from the tick that found it.
+/// Puts the words back into the reasons that are `open` at the tick `judged`. Each reason gets them
+/// from the tick that found it.
 pub fn restore_in_open(
     store: &Store,
     (issue, judged): (&str, &StoredTick),
@@ -57,7 +60,7 @@ pub fn restore_in_open(
     Ok(())
 }
 
-/// Empty if the tick has no such file, or has it no longer.
+/// Reads the tick's file. The text is empty if there is no such file, or it was pruned.
 fn kept_details(store: &Store, issue: &str, tick: &StoredTick) -> Result<String> {
     let Some(index) = tick.facts.files.iter().position(|file| file.name == FILE) else {
         return Ok(String::new());
@@ -68,7 +71,8 @@ fn kept_details(store: &Store, issue: &str, tick: &StoredTick) -> Result<String>
     Ok(text.unwrap_or_default())
 }
 
-/// Two doubts about one line read the same in the ledger, so a reason gets all the words that fit it.
+/// Two doubts about one line read the same in the ledger, so a reason gets every detail that
+/// matches it.
 fn restore(reason: &mut Reason, details: &str) {
     let public = public_form(&reason.detail);
     let fitting: Vec<&str> = details

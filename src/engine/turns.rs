@@ -1,7 +1,9 @@
-//! The hook's turns as one piece of work: where it began, and which parts of it no audit has judged.
+//! Treating the hook's turns as one piece of work: finding where it began, and which parts of it no
+//! audit has judged.
 //!
-//! Each turn is audited against the worktree at its own prompt. So the newest verdict says nothing of what happened
-//! before that prompt, and the merge gate must follow the audits back to where the branch began.
+//! Each turn is audited against the worktree at its own prompt. So the newest verdict says nothing
+//! of what happened before that prompt, and the merge gate must follow the audits back to where the
+//! branch began.
 
 use crate::audit::changed_checks;
 use crate::audit::put_back::GateCommand;
@@ -22,12 +24,12 @@ use crate::model::ledger::tick::{StoredTick, Tick};
 use crate::model::text::{short_commit, some_of};
 use crate::store::{Issue, Store};
 
-/// What the merge gate cannot vouch for.
+/// The parts of the work that the merge gate cannot vouch for.
 #[derive(Default)]
 pub struct UnauditedParts {
-    /// A sentence for each part of it.
+    /// A sentence about each part.
     pub parts: Vec<String>,
-    /// The revision against which `loopdb audit` judges all of it.
+    /// The `--base` with which `loopdb audit` would judge all of the work.
     pub base: String,
 }
 
@@ -38,14 +40,15 @@ struct EarlierGreen {
     commit: CommitId,
 }
 
-/// The default branch, and where a commit left it.
+/// The default branch, and the commit at which the work left it.
 struct BranchBase {
     name: String,
     commit: CommitId,
 }
 
 impl BranchBase {
-    /// None if the work was done on a default branch that is only local, since that holds the work too.
+    /// None if the work was done directly on a local default branch. That branch already holds the
+    /// work, so it cannot show where the work began.
     fn of(git: &Git, commit: &str, branch: Option<&str>) -> Option<Self> {
         let name = upstream::default_branch(git).filter(|name| Some(name.as_str()) != branch)?;
         let commit = ancestry::merge_base(git, &name, commit).ok()??;
@@ -53,7 +56,8 @@ impl BranchBase {
     }
 }
 
-/// Where the issue's unmerged turns began, up to and including `run`. None unless `run` is a turn that follows others.
+/// Finds where the issue's unmerged turns began, up to and including `run`. None unless `run` is a
+/// turn that follows other runs.
 pub fn beginning(
     git: Option<&Git>,
     store: &Store,
@@ -84,13 +88,14 @@ pub struct AuditTrail<'a> {
     pub git: &'a Git,
     pub store: &'a Store,
     pub issue: &'a Issue,
-    /// The commit to be merged.
+    /// The commit that is to be merged.
     pub commit: &'a str,
     pub waivers: &'a Waivers,
 }
 
 impl AuditTrail<'_> {
-    /// Nothing is unjudged in an issue that has no turn: the caller of `run` or `audit` says where the work begins.
+    /// Finds the parts of the work before `tick` that no audit has judged. An issue without turns
+    /// has none, because the user of `run` or `audit` chose where the work begins.
     pub fn unjudged_before(&self, run: &Run, tick: &Tick) -> Result<UnauditedParts> {
         let Some(mut start) = start_of(self.store, run)? else {
             return Ok(UnauditedParts::default());
@@ -102,7 +107,7 @@ impl AuditTrail<'_> {
         let branch = tick.git.as_ref().and_then(|git| git.branch.as_deref());
         let base = BranchBase::of(self.git, self.commit, branch);
         let changed_since = |base: &BranchBase| self.changed(&base.commit, self.commit);
-        let stretch = TrailStretch {
+        let gaps = GapCheck {
             trail: self,
             gates: commands_of(tick),
             test_globs: PathGlobs::new(&start.rules.tests),
@@ -112,21 +117,21 @@ impl AuditTrail<'_> {
 
         let mut parts = Vec::new();
         for green in greens {
-            if self.is_the_beginning(&start, base.as_ref()) {
+            if self.has_nothing_unmerged_before(&start, base.as_ref()) {
                 break;
             }
             if self.covers(&start, &green) {
                 continue;
             }
             let after = format!("after tick {}", green.tick.number);
-            parts.extend(stretch.changed_checks(&green.commit, &start.commit, &after));
-            parts.extend(stretch.flaw_of_the_audit(&green)?);
+            parts.extend(gaps.changed_checks(&green.commit, &start.commit, &after));
+            parts.extend(gaps.objection_to_the_audit(&green)?);
             start = green.start;
         }
         let origin = base.as_ref().map(|base| &base.commit);
         let origin = origin.or(start.anchor.as_ref()).unwrap_or(&start.commit);
         if start.named_as.is_none() {
-            parts.extend(stretch.changed_checks(origin, &start.commit, "before the first turn"));
+            parts.extend(gaps.changed_checks(origin, &start.commit, "before the first turn"));
         }
         let origin = short_commit(origin).to_owned();
         Ok(UnauditedParts {
@@ -135,7 +140,8 @@ impl AuditTrail<'_> {
         })
     }
 
-    /// The newest first, and whether any earlier run is a turn. A run that ended red has judged nothing.
+    /// Lists the earlier runs that ended green, the newest first, and says whether any earlier run
+    /// is a turn. A run that ended red was not audited.
     fn greens_before(&self, run: &Run) -> Result<(Vec<EarlierGreen>, bool)> {
         let (mut greens, mut has_a_turn) = (Vec::new(), false);
         for earlier in self
@@ -163,8 +169,8 @@ impl AuditTrail<'_> {
         Ok((greens, has_a_turn))
     }
 
-    /// Whether nothing before `start` is left to merge.
-    fn is_the_beginning(&self, start: &Start, base: Option<&BranchBase>) -> bool {
+    /// Whether the default branch already holds everything up to `start`.
+    fn has_nothing_unmerged_before(&self, start: &Start, base: Option<&BranchBase>) -> bool {
         let is_merged =
             |base: &BranchBase| ancestry::is_ancestor(self.git, &start.commit, &base.commit);
         !start.is_snapshot() && base.is_some_and(is_merged)
@@ -172,7 +178,8 @@ impl AuditTrail<'_> {
 
     /// Whether an audit from `start` has judged the work of an earlier green again.
     fn covers(&self, start: &Start, green: &EarlierGreen) -> bool {
-        // A start that a person named covers whatever did not begin before it, even if that was rebased since.
+        // A start that was named with `--base` covers all work that did not begin before it, even
+        // if that work was rebased since.
         let began_before = |anchor: &CommitId| {
             *anchor != start.commit && ancestry::is_ancestor(self.git, anchor, &start.commit)
         };
@@ -180,7 +187,7 @@ impl AuditTrail<'_> {
             || start.named_as.is_some() && !green.start.anchor.as_ref().is_some_and(began_before)
     }
 
-    /// None if git lacks one of the commits.
+    /// The paths that differ between two commits. None if git lacks one of them.
     fn changed(&self, from: &str, to: &str) -> Option<Vec<String>> {
         if from == to {
             return Some(Vec::new());
@@ -189,8 +196,9 @@ impl AuditTrail<'_> {
     }
 }
 
-/// What is needed to look at one stretch of the trail.
-struct TrailStretch<'a> {
+/// Looks for what the audits have missed: changes between two turns, and audits that were not
+/// complete.
+struct GapCheck<'a> {
     trail: &'a AuditTrail<'a>,
     gates: Vec<GateCommand>,
     test_globs: PathGlobs,
@@ -200,16 +208,18 @@ struct TrailStretch<'a> {
     base: Option<CommitId>,
 }
 
-impl TrailStretch<'_> {
-    /// What a pull brought in, or what has been merged since, is not for this merge to answer for.
+impl GapCheck<'_> {
+    /// Whether the file still differs from the default branch. This merge does not answer for what
+    /// a pull brought in, or for what has been merged since.
     fn is_unmerged(&self, path: &String) -> bool {
         let paths = self.unmerged_paths.as_ref();
         paths.is_none_or(|paths| paths.binary_search(path).is_ok())
     }
 
-    /// Whether a file that the work has changed too differs between two commits only by what the default branch did to it.
+    /// Whether all that happened to a file between two commits came from the default branch.
     ///
-    /// The commit to be merged must still hold the default branch's later changes, since a merge can drop them unseen.
+    /// The commit that is to be merged must also still hold the default branch's later changes,
+    /// since resolving a merge can drop them unnoticed.
     fn changed_only_by_a_pull(&self, path: &str, from: &str, to: &str) -> bool {
         let (git, commit) = (self.trail.git, self.trail.commit);
         let Some(base) = &self.base else {
@@ -251,34 +261,41 @@ impl TrailStretch<'_> {
         })
     }
 
-    /// Says why an earlier green does not vouch for its own work, if it does not. Its reasons with a place stay open by
-    /// themselves, but those with none would be forgotten with its tree.
-    fn flaw_of_the_audit(&self, green: &EarlierGreen) -> Result<Option<String>> {
+    /// Says why an earlier green does not vouch for its own work, if it does not.
+    ///
+    /// Its reasons with a place stay open in later trees anyway. Those without a place belong to
+    /// its own tree, and would be forgotten if they were not checked here.
+    fn objection_to_the_audit(&self, green: &EarlierGreen) -> Result<Option<String>> {
         let (tick, trail) = (&green.tick, self.trail);
-        let mut doubts = standing::own_reasons(&tick.facts);
-        doubts.retain(|open| {
+        let mut reasons = standing::own_reasons(&tick.facts);
+        reasons.retain(|open| {
             open.reason.stored_place.is_none()
                 && is_about_the_work(open.reason.kind)
                 && !trail.waivers.cover(&open.reason)
         });
-        let doubts = with_acceptances(trail.store, doubts, tick.facts.tree(), Trust::WholeLedger)?;
-        let kinds: Vec<&str> = standing::unaccepted(&doubts)
+        let reasons =
+            with_acceptances(trail.store, reasons, tick.facts.tree(), Trust::WholeLedger)?;
+        let kinds: Vec<&str> = standing::unaccepted(&reasons)
             .map(|open| open.reason.kind.as_str())
             .collect();
-        let flaw = if !tick.facts.audit().is_some_and(|audit| audit.complete) {
+        let objection = if !tick.facts.audit().is_some_and(|audit| audit.complete) {
             "was cut short".to_owned()
         } else if !kinds.is_empty() {
-            format!("left a doubt that nobody accepted ({})", some_of(kinds, 3))
+            format!(
+                "found reasons that nobody has accepted ({})",
+                some_of(kinds, 3)
+            )
         } else {
             return Ok(None);
         };
         let work = trail.changed(&green.start.commit, &green.commit);
         let matters = work.is_none_or(|paths| paths.iter().any(|path| self.is_unmerged(path)));
-        Ok(matters.then(|| format!("the audit of tick {} {flaw}", tick.number)))
+        Ok(matters.then(|| format!("the audit of tick {} {objection}", tick.number)))
     }
 }
 
-/// The other kinds are about the gate runs of one tick, which every later green has repeated.
+/// False for the kinds that are only about one tick's gate runs. Every later green has run the
+/// gates again.
 fn is_about_the_work(kind: ReasonKind) -> bool {
     !matches!(
         kind,

@@ -1,4 +1,4 @@
-//! Where the engine works: a repository, its store and its config, and who is listening.
+//! The place in which a command works: a repository, its store and its config.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,24 +21,28 @@ use crate::model::warnings::Warn;
 use crate::store::{Issue, Store};
 
 pub(super) const CONFIG_NAME: &str = "loop.json";
-/// It does what `LOOPDB_HOOK` does. Where `GITHUB_SHA` is set, gemini gives its hooks few variables without this prefix.
+/// This variable does what `LOOPDB_HOOK` does. When `GITHUB_SHA` is set, gemini hides most
+/// variables from its hooks, but passes on those with this prefix.
 pub(super) const HOOK_SWITCH_FOR_GEMINI: &str = "GEMINI_CLI_LOOPDB_HOOK";
 const PROJECT_NAME: &str = ".keel/project.yaml";
 const STORE_OUTSIDE_GIT: &str = ".loopdb";
 
+/// Finds and opens the store and the config, and passes events to the listener. Every command gets
+/// one.
 pub struct Workspace {
     pub(super) location: Location,
     pub(super) directory: PathBuf,
     pub(super) repository: Option<Repository>,
     pub(super) store_folder: PathBuf,
-    /// Where the config files are looked for; none inside a bare repository.
+    /// The folder in which the config files are looked for. None inside a bare repository.
     pub(super) config_root: Option<PathBuf>,
     pub(super) cancellation: Cancellation,
     pub(super) listener: Listener,
-    /// The listener as a plain warning callback, for the layers below the engine.
+    /// Sends a warning to the listener. It is for the layers below the engine, which do not know
+    /// `Event`.
     pub(super) warnings: Warn,
     pub(super) activity: Activity,
-    /// What every gate gets in place of loopdb's own variables.
+    /// Environment variables that every gate gets, overriding those of this process.
     pub(super) gate_variables: Vec<Variable>,
 }
 
@@ -56,7 +60,8 @@ fn existing_folder(flag: &str, path: &Path) -> Result<PathBuf> {
     })
 }
 
-/// A config that is there but out of reach, as behind a dangling link, must fail: its budget and redaction rules count.
+/// False only if the config is certainly absent. One that cannot be read, such as a dangling link,
+/// must be an error, or its budget and redaction rules would be ignored.
 fn may_exist(config: &Path) -> bool {
     use std::io::ErrorKind::{NotADirectory, NotFound};
     !config
@@ -125,8 +130,8 @@ impl Workspace {
         })
     }
 
-    /// Keeps the gates from writing to the files that these variables name. They get `/dev/null` instead, since a
-    /// program that expects such a variable may fail without it.
+    /// Keeps the gates from writing to the files that these variables name. The variables are set
+    /// to `/dev/null` and not removed, since a program that expects one may fail without it.
     pub fn keep_gates_from_files(&mut self, variables: &[&str]) {
         let set = variables
             .iter()
@@ -157,7 +162,8 @@ impl Workspace {
         self.named_or_found(self.location.config.as_ref(), CONFIG_NAME)
     }
 
-    /// The config's path in a commit; none for one that the caller has named, or that lies outside the repository.
+    /// The config's path inside the repository. None if `--config` names the file, or it lies
+    /// outside the repository.
     pub(super) fn config_in_git(&self) -> Option<String> {
         let (repository, folder) = self.repository.as_ref().zip(self.config_root.as_ref())?;
         let checkouts = [repository.worktree.as_deref(), repository.config_root()];
@@ -165,13 +171,8 @@ impl Workspace {
             .into_iter()
             .flatten()
             .find_map(|root| folder.strip_prefix(root).ok());
-        Some(
-            inside
-                .filter(|_| self.location.config.is_none())?
-                .join(CONFIG_NAME)
-                .to_string_lossy()
-                .into_owned(),
-        )
+        let folder = inside.filter(|_| self.location.config.is_none())?;
+        Some(folder.join(CONFIG_NAME).to_string_lossy().into_owned())
     }
 
     pub(super) fn project_path(&self) -> Option<PathBuf> {
@@ -182,14 +183,14 @@ impl Workspace {
         self.config_from(self.config_document()?.as_ref())
     }
 
-    /// The `loop.json` as it is now; none if there is no such file.
+    /// Reads the `loop.json` as it is now. None if there is no such file.
     fn config_document(&self) -> Result<Option<Document>> {
         self.config_path()
             .map(|path| Document::read_json(&path, &self.warnings))
             .transpose()
     }
 
-    /// The settings, with `config` as the `loop.json`.
+    /// Resolves the settings, using `config` as the `loop.json`.
     pub(super) fn config_from(&self, config: Option<&Document>) -> Result<Config> {
         let project = self
             .project_path()
@@ -207,7 +208,7 @@ impl Workspace {
             .map_or(Ok(SyncSettings::default()), |config| config.sync_settings())
     }
 
-    /// The bounds as the config has them now.
+    /// The limits on stored evidence, as the config has them now.
     pub(super) fn bounds(&self) -> Result<Bounds> {
         Ok(self
             .config_document()?
@@ -215,7 +216,8 @@ impl Workspace {
             .unwrap_or_default())
     }
 
-    /// A `loop.json` beside a runner's folder sets the window before the project's does.
+    /// The limits on an issue's evidence. A `retention` in a `loop.json` beside one of its
+    /// `--outputs` folders overrides the project's.
     pub(super) fn bounds_for(&self, runner_folders: &[PathBuf], project: Bounds) -> Result<Bounds> {
         for beside in runner_folders
             .iter()
@@ -226,7 +228,8 @@ impl Workspace {
                 .bounds()
                 .retention
             {
-                // The size bound is the whole store's, so one folder's window must not switch it on or off.
+                // `max_bytes` applies to the whole store, so one folder's `retention` must not
+                // switch it on or off.
                 return Ok(Bounds {
                     retention: Some(retention),
                     max_bytes: project.byte_limit().or(Some(0)),
@@ -237,7 +240,8 @@ impl Workspace {
         Ok(project)
     }
 
-    /// The files that the caller has `named`, with the config files that it has named, the store, and other worktrees.
+    /// The files that are no part of the work: those that the command line has `named`, the store,
+    /// and other worktrees inside this one.
     pub(super) fn own_files<'p>(
         &'p self,
         named: impl IntoIterator<Item = &'p PathBuf>,
@@ -259,7 +263,8 @@ impl Workspace {
         }
     }
 
-    /// keel scripts pass `--root .` while the gates ran in a linked worktree, whose commit is not this one.
+    /// Fails if `--root` alone leaves the worktree in doubt. keel's scripts pass `--root .` even if
+    /// the gates ran in a linked worktree, which is at another commit.
     pub(super) fn check_worktree_is_known(&self) -> Result<()> {
         let has_only_a_root = self.location.root.is_some() && self.location.directory.is_none();
         if has_only_a_root
@@ -276,7 +281,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// Two loops in one worktree would each be judged on the other's work. None where there is no worktree.
+    /// Locks the worktree, because two loops in one worktree would each be judged on the other's
+    /// work. None if there is no worktree.
     pub(super) fn keep_other_loops_out(&self) -> Result<Option<WorktreeLock>> {
         let Some(repository) = self
             .repository
@@ -292,8 +298,8 @@ impl Workspace {
         Ok(Some(lock))
     }
 
-    /// git's variables for gates and agents. When loopdb runs in a git hook, it inherits variables that would send
-    /// all their git calls to that hook's repository.
+    /// The git variables that gates and agents get. When loopdb runs in a git hook, it inherits
+    /// variables that would send all their git calls to that hook's repository.
     pub(super) fn git_environment(&self) -> Vec<Variable> {
         self.repository
             .as_ref()
@@ -305,17 +311,17 @@ impl Workspace {
         issue::key(typed, || self.remotes())
     }
 
-    /// The origin's host and path.
+    /// The host and path of the `origin` remote.
     pub(super) fn origin(&self) -> Option<String> {
         issue::repository_of(self.remotes().first()?)
     }
 
-    /// None under `--no-git`.
+    /// The repository, unless `--no-git` was given.
     pub(super) fn repository_for(&self, options: &TickOptions) -> Option<&Repository> {
         self.repository.as_ref().filter(|_| !options.no_git)
     }
 
-    /// The origin as a new run stores it.
+    /// The origin in the redacted form in which a new run stores it.
     pub(super) fn origin_for(&self, options: &TickOptions, redactor: &Redactor) -> Option<String> {
         if options.no_git {
             None
@@ -338,11 +344,11 @@ impl Workspace {
     pub(super) fn store(&self) -> Result<Store> {
         self.store_if_any()?.ok_or_else(|| {
             Error::input(format!("there is no store at {}", self.store_folder.display()))
-                .hint("`loopdb run`, `audit`, `record`, `fetch` and `import` make one; name another with --store DIR or -C DIR")
+                .hint("nothing has been recorded here yet; `loopdb run`, `audit` and `record` do that, and `loopdb fetch` brings runs from a remote").hint("to use another store, give --store DIR or -C DIR")
         })
     }
 
-    /// As [`Self::read_store`]; none if there is no store yet.
+    /// Like [`Self::read_store`], but gives None if there is no store yet.
     pub(super) fn read_store_if_any<T>(
         &self,
         question: impl FnOnce(&Store) -> Result<T>,
@@ -365,7 +371,7 @@ impl Workspace {
         let key = self.issue_key(typed)?;
         store.issue(&key)?.ok_or_else(|| {
             Error::input(format!("there is no issue {key} in the store"))
-                .hint("`loopdb list` shows what it has, and `loopdb fetch` brings what was pushed elsewhere")
+                .hint("`loopdb list` shows the issues that it has, and `loopdb fetch` brings those that others have pushed")
         })
     }
 

@@ -1,4 +1,5 @@
-//! `loopdb accept`: which reasons a person can accept, and which of them they have named.
+//! `loopdb accept`: listing the reasons that a person can accept, and recording those that they
+//! choose.
 
 use crate::engine::acceptances::{self, NewAcceptance};
 use crate::engine::lookup::named_tick;
@@ -17,22 +18,23 @@ use crate::render::{finding, phrases};
 use crate::store::{Issue, Store};
 
 pub struct AcceptOptions {
-    /// The issue, which may be left out, and then the ids.
+    /// The arguments: the issue, which may be left out, and then the ids of reasons.
     pub words: Vec<String>,
     pub all: bool,
     pub run_id: Option<String>,
     pub by: Option<String>,
 }
 
-/// What a person can accept for one issue. It holds no lock, so they can take their time over it.
+/// The open reasons of one issue. It holds no lock, so a person can take their time reading them.
 pub struct ReviewQueue {
     pub issue: String,
     /// The ids that were typed.
     pub ids: Vec<String>,
     pub by: String,
     tree: Option<String>,
-    /// The reasons that stand against the tree. Only an acceptance that was made in this store is counted, since
-    /// `audit` counts no other, so a person can repeat one that was fetched.
+    /// The reasons that are open in the tree. Only an acceptance that was made in this store counts
+    /// here, because `audit` counts no other. So a person can repeat an acceptance that was
+    /// fetched.
     reasons: Vec<QueuedReason>,
 }
 
@@ -50,26 +52,26 @@ impl ReviewQueue {
             let (run, newest) = named_tick(store, &issue, options.run_id.as_deref(), None)?;
             let commit = newest.facts.commit.as_deref().ok_or_else(|| {
                 Error::input(format!(
-                    "tick {} of issue {} has no commit, so no reason is open for it",
-                    newest.number, issue.key
+                    "there is nothing to accept: the latest work on issue {} was recorded without a commit",
+                    issue.key
                 ))
-                .hint("`loopdb audit` judges a commit")
+                .hint("`loopdb audit` gives a commit a verdict")
             })?;
             let query = OpenQuery {
                 issue: Some(&issue),
                 commit,
                 trust: Trust::ThisStore,
             };
-            let mut standing = match options.run_id {
+            let mut open_now = match options.run_id {
                 Some(_) => {
                     open_reasons::of_tick(workspace, store, &query, Some((&run, &newest.facts)))?
                 }
                 None => open_reasons::of_issue(workspace, store, &issue)?,
             };
-            reviewer_words::restore_in_open(store, (&issue.key, &newest), &mut standing)?;
+            reviewer_words::restore_in_open(store, (&issue.key, &newest), &mut open_now)?;
             warn_if_head_has_moved_on(workspace, &issue, &newest.facts);
             let (tree, mut reasons) = (newest.facts.tree(), Vec::new());
-            for open in open_reasons::with_acceptances(store, standing, tree, Trust::ThisStore)? {
+            for open in open_reasons::with_acceptances(store, open_now, tree, Trust::ThisStore)? {
                 let anywhere = store.acceptance_of(&open.id, tree, false)?;
                 reasons.push(QueuedReason {
                     accepted_elsewhere: anywhere.filter(|_| open.accepted.is_none()),
@@ -92,7 +94,8 @@ impl ReviewQueue {
         reasons.filter(|it| it.open.accepted.is_none()).collect()
     }
 
-    /// The reasons that the typed ids name, each once. One unknown id is an error for all.
+    /// Finds the reasons that the typed ids name. If any id is unknown, it fails and nothing is
+    /// accepted.
     pub fn named(&self) -> Result<Vec<&QueuedReason>> {
         let is_known = |id: &&String| self.reasons.iter().any(|it| it.open.id == **id);
         let unknown: Vec<&String> = self.ids.iter().filter(|id| !is_known(id)).collect();
@@ -109,7 +112,7 @@ impl ReviewQueue {
             .collect())
     }
 
-    /// Adds a line to `error` for each reason that can be accepted.
+    /// Adds a hint to `error` for each reason that can be accepted.
     pub fn with_the_open_ones(&self, error: Error) -> Error {
         let waiting = self.waiting();
         if waiting.is_empty() {
@@ -120,8 +123,8 @@ impl ReviewQueue {
         })
     }
 
-    /// Records the `chosen` reasons, each with its explanation. The same person need not accept a reason twice, so a
-    /// command that is repeated adds nothing.
+    /// Records the `chosen` reasons, each with its explanation. A reason that the same person has
+    /// accepted before is skipped, so repeating the command adds nothing.
     pub fn accept(
         &self,
         workspace: &Workspace,
@@ -147,7 +150,8 @@ impl ReviewQueue {
     }
 }
 
-/// A person on the tick's branch would take its reasons for those of what they have checked out.
+/// Warns if the branch has changed since its newest tick. The person might otherwise think that the
+/// reasons are about the commit that they have checked out.
 fn warn_if_head_has_moved_on(workspace: &Workspace, issue: &Issue, newest: &Tick) {
     let Some((repository, facts)) = workspace.repository.as_ref().zip(newest.git.as_ref()) else {
         return;
@@ -159,13 +163,14 @@ fn warn_if_head_has_moved_on(workspace: &Workspace, issue: &Issue, newest: &Tick
     let tree_of_head = git.text(&["rev-parse", "--verify", "--quiet", "HEAD^{tree}"]);
     if tree_of_head.is_ok_and(|tree| tree != facts.tree) {
         workspace.warn(&format!(
-            "HEAD has changed since the newest tick, so it may have other reasons than these; `loopdb audit {}` judges it",
+            "these reasons may be out of date, because HEAD has changed since its last verdict; `loopdb audit {}` gives it a new one",
             phrases::shell_word(&issue.key)
         ));
     }
 }
 
-/// Tells the issue from the ids. The first word is the issue if the store has one of that name.
+/// Splits the arguments into the issue and the ids. The first is the issue if the store has an
+/// issue of that name.
 fn issue_and_ids(
     workspace: &Workspace,
     store: &Store,
@@ -178,7 +183,8 @@ fn issue_and_ids(
     let (issue, ids) = match workspace.issue(store, first) {
         Ok(issue) => (issue, rest.to_vec()),
         Err(_) if finding_id::is_an_id(first) => (default_issue()?, options.words.clone()),
-        // A word that stands alone may also be an id that was mistyped.
+        // A single unknown word is more likely a mistyped id, so the error should list the open
+        // reasons.
         Err(no_such_issue) if rest.is_empty() && !options.all => {
             let issue = default_issue().map_err(|_| no_such_issue)?;
             (issue, options.words.clone())
@@ -189,21 +195,21 @@ fn issue_and_ids(
         let key = phrases::shell_word(&issue.key);
         return Err(
             Error::input("--all cannot be given together with ids").hint(format!(
-                "`loopdb accept {key} --all` takes every open reason"
+                "`loopdb accept {key} --all` accepts every open reason"
             )),
         );
     }
     Ok((issue, ids))
 }
 
-/// The person who accepts: the name that was given, else git's `user.name`.
+/// The name of the person who accepts: the one that `--by` gives, or else git's `user.name`.
 fn person(workspace: &Workspace, given: Option<&str>) -> Result<String> {
     let from_git = || {
         let git = &workspace.repository.as_ref()?.git;
         git.text(&["config", "--get", "user.name"]).ok()
     };
     let name = given.map(str::to_owned).or_else(from_git).ok_or_else(|| {
-        Error::input("git has no user.name here, so it is not known who accepts")
+        Error::input("nothing was accepted: loopdb records who accepts a reason, and git has no user.name here")
             .hint("give your name with --by NAME, or set it with `git config user.name NAME`")
     })?;
     acceptances::check_name(&name)?;

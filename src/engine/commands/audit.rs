@@ -1,4 +1,4 @@
-//! `loopdb audit`: running the gates on HEAD, outside any loop.
+//! `loopdb audit`: running the gates on HEAD and giving it a verdict, outside any loop.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -25,7 +25,7 @@ use crate::model::text::short_commit;
 use crate::render::answer::Answer;
 use crate::store::Store;
 
-/// What is stored as the explanation of `--accepted-by`.
+/// The explanation that is stored for the reasons that `--accepted-by` accepts.
 const WHY_ALL_WAS_ACCEPTED: &str = "the audited commit was approved as a whole";
 
 /// Records the audit of HEAD as a step. If `accepted_by` names a person, a second step accepts its reasons.
@@ -44,7 +44,7 @@ pub fn audit_head(
     Ok(answer)
 }
 
-/// Reasons that an earlier tick found are not this audit's, and stay open.
+/// Accepts the reasons that this audit found. Those that an earlier tick found stay open.
 fn accept_its_reasons(workspace: &Workspace, answer: &mut Answer, name: &str) -> Result<()> {
     let reasons: Vec<_> = answer
         .open
@@ -112,12 +112,13 @@ fn record_the_audit(workspace: &Workspace, mut options: TickOptions) -> Result<A
                 warn_if_fetched(workspace, &store, run)?;
             }
         }
-        // No tick of a run that has forked passes the merge gate.
+        // The merge gate refuses every tick of a run that has forked, so the audit begins a new
+        // run.
         options.new_run = store.has_forked(run)?;
     }
     let config = &workspace.config()?;
     let plan = PlanInputs {
-        named_files: file_of_the_answer().into_iter().collect(),
+        named_files: file_behind_stdout().into_iter().collect(),
         ..PlanInputs::new(workspace, &options, config)?
     }
     .resolve()?;
@@ -125,9 +126,11 @@ fn record_the_audit(workspace: &Workspace, mut options: TickOptions) -> Result<A
     tick::take(&plan.tick(step, &plan.redactor()), Vec::new())
 }
 
-/// Gives the reasons of an audited merge the numbers that their lines have in the branch that was merged.
+/// Renumbers the reasons' lines after the audit of a merge commit, so that they fit the branch that
+/// was merged. A pull request's annotations need those numbers.
 ///
-/// The two differ where the base has changed the same file. A line that git cannot follow keeps its number.
+/// The two differ if the base has changed the same file. A line that git cannot follow keeps its
+/// number.
 pub fn number_lines_as_in_the_branch(workspace: &Workspace, answer: &mut Answer) {
     let Some((repository, merge)) = workspace
         .repository
@@ -170,22 +173,24 @@ pub fn number_lines_as_in_the_branch(workspace: &Workspace, answer: &mut Answer)
     }
 }
 
-/// The file that stdout is redirected to, where the system names it, as Linux does.
+/// The file that stdout is redirected to, on a system that can tell, such as Linux.
 ///
-/// For `loopdb audit >audit.sarif` the shell makes that file first, and it must not count as uncommitted work.
-fn file_of_the_answer() -> Option<PathBuf> {
+/// For `loopdb audit >audit.sarif` the shell creates that file first, and it must not count as
+/// uncommitted work.
+fn file_behind_stdout() -> Option<PathBuf> {
     let path = std::fs::canonicalize("/dev/stdout").ok()?;
     path.is_file().then_some(path)
 }
 
-/// What stands for `--base` where that is not given. None if the issue's own start serves.
+/// Chooses the base when `--base` is not given. None if the run's own start is to be used.
 fn default_base(git: &Git, store: Option<&Store>, state: &LedgerState) -> Result<Option<String>> {
     let holds_head = |branch: &String| ancestry::is_ancestor(git, "HEAD", branch);
     if let Some((store, run)) = store.zip(state.run().or(state.newest.as_ref())) {
         if run.summary.iteration_count > 0 {
             return Ok(None);
         }
-        // A branch that was only ever audited against the default branch may have been rebased since.
+        // If the branch was only ever audited against the default branch, use that again, since the
+        // branch may have been rebased.
         let named_as = start_of(store, run)?.and_then(|start| start.named_as);
         let branch = upstream::default_branch(git);
         return Ok(branch.filter(|branch| named_as.as_ref() == Some(branch) && !holds_head(branch)));
@@ -193,35 +198,37 @@ fn default_base(git: &Git, store: Option<&Store>, state: &LedgerState) -> Result
     let problem = match upstream::default_branch(git) {
         Some(branch) if holds_head(&branch) => {
             format!(
-                "the default branch, {branch}, already holds HEAD, so there is no work to audit against it"
+                "there is nothing to audit: the default branch, {branch}, already holds HEAD"
             )
         }
         Some(branch) => return Ok(Some(branch)),
-        None => "the issue has no run, and the repository has no default branch to audit against"
+        None => "cannot tell where the work began: the issue has no run, and the repository has no default branch"
             .to_owned(),
     };
     Err(Error::input(problem)
         .hint("give --base REV with the commit before the work, such as HEAD^"))
 }
 
-/// An audit of HEAD against itself would say nothing of the work that the run has recorded.
+/// Fails if the base already holds the run's work. An audit of HEAD against itself would say
+/// nothing about that work.
 fn check_base_leaves_work(git: &Git, store: &Store, run: &Run, merge_base: &str) -> Result<()> {
     if merge_base == git.named_commit("HEAD")?
         && start_of(store, run)?.is_some_and(|start| !start.is_at(merge_base))
     {
-        return Err(Error::input(
-            "--base already holds HEAD, so there is no work to audit against it",
-        )
-        .hint("name the commit before the work, such as HEAD^ after a squash merge"));
+        return Err(
+            Error::input("there is nothing to audit: --base already holds HEAD")
+                .hint("name the commit before the work, such as HEAD^ after a squash merge"),
+        );
     }
     Ok(())
 }
 
-/// A clone may lack the commit, and git drops a snapshot in time. An audit would then only spoil the run's verdict.
+/// Fails if git lacks the run's start, as in another clone or after `git gc` has dropped a
+/// snapshot. An audit could then only make the run's verdict worse.
 fn check_git_has_the_start(git: &Git, store: &Store, run: &Run) -> Result<()> {
     match start_of(store, run)? {
         Some(start) if git.resolve_commit(&start.commit)?.is_none() => Err(Error::input(format!(
-            "the repository lacks the run's start, {}",
+            "cannot audit: the repository lacks the run's start, which is the commit {}",
             short_commit(&start.commit)
         ))
         .hint("fetch that commit, or give --base REV with the commit before the work")),

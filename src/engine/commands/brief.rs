@@ -1,4 +1,4 @@
-//! `brief`: the prompt for a run's next iteration.
+//! `loopdb brief`: printing the prompt for a run's next iteration.
 
 use std::path::Path;
 
@@ -9,7 +9,8 @@ use crate::engine::options::WhichRun;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 
-/// The brief for a run's next iteration. It is written to `out` as well, if that is given.
+/// Builds the brief for the run's next iteration. If `out` is given, the brief is also written
+/// there.
 pub fn next_brief(
     workspace: &Workspace,
     which: &WhichRun,
@@ -24,7 +25,8 @@ pub fn next_brief(
             &workspace.issue(store, &which.issue)?,
             which.run_id.as_deref(),
         )?;
-        // A run of steps alone is not at its first iteration, unless it was begun as a loop.
+        // A run that has only steps is no loop, and so has no first iteration, unless it has a
+        // start.
         if run.summary.last_iteration == 0
             && run.head.start_sha256.is_none()
             && run.summary.tick_count > 0

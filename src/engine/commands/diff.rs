@@ -1,4 +1,5 @@
-//! `diff`: a tick's patch or a run's changes, from the store, or else from git.
+//! `loopdb diff`: showing the changes of a tick or of a whole run. They come from the stored
+//! patches, or from git if those are pruned.
 
 use crate::engine::start::stored::start_of;
 use crate::engine::workspace::Workspace;
@@ -21,23 +22,23 @@ use crate::store::Store;
 pub struct DiffOptions {
     pub issue: String,
     pub run_id: Option<String>,
-    /// None for the whole run.
+    /// The tick whose patch is wanted. None stands for the whole run.
     pub tick: Option<i64>,
-    /// Whether the files and their counts are enough.
+    /// True if only the files and their line counts are wanted.
     pub only_stat: bool,
 }
 
-struct Differ<'a> {
+struct DiffReader<'a> {
     workspace: &'a Workspace,
     store: &'a Store,
 }
 
-/// Some ticks' patches as one, as far as they are kept.
+/// The patches of several ticks, combined into one as far as the store still has them.
 #[derive(Default)]
 struct KeptPatches {
     combined: CombinedPatch,
     has_any: bool,
-    /// The numbers of the ticks whose patches are not there, in order.
+    /// The numbers of the ticks whose patches the store lacks, in order.
     missing: Vec<i64>,
 }
 
@@ -50,8 +51,8 @@ struct CommitRange<'a> {
 
 pub fn diff(workspace: &Workspace, options: &DiffOptions) -> Result<DiffView> {
     workspace.read_store(|store| {
-        let (differ, issue) = (
-            Differ { workspace, store },
+        let (reader, issue) = (
+            DiffReader { workspace, store },
             workspace.issue(store, &options.issue)?,
         );
         let run_id = options.run_id.as_deref();
@@ -65,26 +66,26 @@ pub fn diff(workspace: &Workspace, options: &DiffOptions) -> Result<DiffView> {
             return Ok(DiffView {
                 open: open_reasons::as_recorded_for(store, &run)?,
                 blocked: store.last_words_if_blocked(&run)?,
-                ..differ.of_run(&run, of_all_turns.or(start_of(store, &run)?))?
+                ..reader.of_run(&run, of_all_turns.or(start_of(store, &run)?))?
             });
         };
         let (run, tick) = lookup::named_tick(store, &issue, run_id, Some(number))?;
-        differ.of_tick(&run, &tick, options.only_stat)
+        reader.of_tick(&run, &tick, options.only_stat)
     })
 }
 
-/// `ticks 1 to 3, 7`, for numbers in order.
+/// Words a sorted list of tick numbers, as in `ticks 1 to 3, 7`.
 fn name_ticks(numbers: &[i64]) -> String {
-    let stretches = numbers
+    let ranges = numbers
         .chunk_by(|one, next| one.checked_add(1) == Some(*next))
-        .map(|stretch| match stretch {
+        .map(|range| match range {
             [first, .., last] => format!("{first} to {last}"),
-            _ => stretch[0].to_string(),
+            _ => range[0].to_string(),
         });
     format!(
         "{} {}",
         if numbers.len() == 1 { "tick" } else { "ticks" },
-        some_of(stretches, 10)
+        some_of(ranges, 10)
     )
 }
 
@@ -124,7 +125,7 @@ impl CommitRange<'_> {
     }
 }
 
-impl Differ<'_> {
+impl DiffReader<'_> {
     fn of_tick(&self, run: &Run, tick: &StoredTick, only_stat: bool) -> Result<DiffView> {
         let no_commit = || {
             Error::input(format!(
@@ -148,17 +149,22 @@ impl Differ<'_> {
         let mut view = match kept {
             Some(patch) => range.view(run, DiffSource::Store, patch),
             None => {
-                let fate = if tick.facts.patch().is_some() {
+                let what_happened = if tick.facts.patch().is_some() {
                     "was pruned or not fetched"
                 } else {
                     "was never kept"
                 };
-                let gone =
-                    || range.gone_error(run, format!("the patch of tick {} {fate}", tick.number));
-                self.asked_of_git(run, range)?.ok_or_else(gone)?
+                let gone = || {
+                    range.gone_error(
+                        run,
+                        format!("the patch of tick {} {what_happened}", tick.number),
+                    )
+                };
+                self.ask_git(run, range)?.ok_or_else(gone)?
             }
         };
-        // The ledger has the counts of the files that were cut, too.
+        // Prefer the ledger's list of files, since it also has those that were too large for the
+        // patch.
         view.files = files.unwrap_or(view.files);
         Ok(DiffView {
             tick: Some(tick.number),
@@ -166,7 +172,7 @@ impl Differ<'_> {
         })
     }
 
-    /// The changes from `start`, which may be an earlier run's, to the end of `run`.
+    /// The changes from `start` to the end of `run`. The start may be that of an earlier run.
     fn of_run(&self, run: &Run, start: Option<Start>) -> Result<DiffView> {
         let issue = shell_word(&run.head.issue);
         let no_commit = || {
@@ -187,9 +193,9 @@ impl Differ<'_> {
         if let Some(start) =
             start.filter(|start| !own_base.as_ref().is_some_and(|base| start.is_at(base)))
         {
-            if let Some(start_as_recorded) = self.go_back_to(&start, &mut runs)? {
+            if let Some(start_as_recorded) = self.add_runs_back_to(&start, &mut runs)? {
                 base = Some(start_as_recorded);
-            } else if let Some(view) = self.asked_of_git(
+            } else if let Some(view) = self.ask_git(
                 run,
                 CommitRange {
                     base: Some(&start.commit),
@@ -200,7 +206,7 @@ impl Differ<'_> {
             } else {
                 runs.truncate(1);
                 self.workspace.warn(&format!(
-                    "git cannot show what lies between the run's start, {}, and its first tick: these are its ticks' changes",
+                    "this diff may be incomplete: git cannot show what changed between the run's start, {}, and its first tick",
                     short_commit(&start.commit)
                 ));
             }
@@ -233,16 +239,21 @@ impl Differ<'_> {
                 error
             }
         };
-        self.asked_of_git(run, range)?.ok_or_else(gone)
+        self.ask_git(run, range)?.ok_or_else(gone)
     }
 
-    /// Adds the earlier runs whose patches lead from `start` to those in `runs`. Gives the first one's base, if any do.
-    fn go_back_to(&self, start: &Start, runs: &mut Vec<(Run, i64)>) -> Result<Option<CommitId>> {
+    /// Adds the earlier runs whose patches lead from `start` to those in `runs`. Returns the commit
+    /// that the first of them applies to, or None if the patches do not reach back to `start`.
+    fn add_runs_back_to(
+        &self,
+        start: &Start,
+        runs: &mut Vec<(Run, i64)>,
+    ) -> Result<Option<CommitId>> {
         let Some((newest, _)) = runs.first() else {
             return Ok(None);
         };
         let mut base = lineage::first_base(self.store, newest)?;
-        for (run, tick) in lineage::forerunners(self.store, newest)? {
+        for (run, tick) in lineage::predecessors(self.store, newest)? {
             if tick.facts.commit != base {
                 break;
             }
@@ -255,7 +266,7 @@ impl Differ<'_> {
         Ok(None)
     }
 
-    /// `runs` come newest first, each with the position of its last tick that counts.
+    /// `runs` come newest first, each with the position of the last tick that is to be included.
     fn kept_patches(&self, runs: &[(Run, i64)]) -> Result<KeptPatches> {
         let mut kept = KeptPatches::default();
         for (run, last) in runs.iter().rev() {
@@ -284,8 +295,9 @@ impl Differ<'_> {
         }
     }
 
-    /// Redacted and capped as a tick's patch is.
-    fn asked_of_git(&self, run: &Run, range: CommitRange) -> Result<Option<DiffView>> {
+    /// Asks git for the diff, and redacts and caps it like a stored patch. None if git lacks a
+    /// commit.
+    fn ask_git(&self, run: &Run, range: CommitRange) -> Result<Option<DiffView>> {
         let changes =
             lineage::changes_in_git(self.workspace, range.base.map(|base| &**base), range.commit);
         let Some(Changes {

@@ -1,4 +1,4 @@
-//! Which store and config are in use.
+//! `loopdb info`: showing which store and config are in use.
 
 use std::path::PathBuf;
 
@@ -15,13 +15,13 @@ pub struct Info {
     pub database: PathBuf,
     pub config: Option<PathBuf>,
     pub project: Option<PathBuf>,
-    /// What a run would begin with, given no options.
+    /// The policy that a new run gets if no flag changes it.
     pub policy: Policy,
     pub bounds: Bounds,
     pub gate_ids: Vec<String>,
-    /// With these, every green is audited.
+    /// The config's audit rules, if it has any.
     pub audit: Option<AuditRules>,
-    /// None until the store is made.
+    /// None if the store has not been created yet.
     pub on_disk: Option<StoreOnDisk>,
 }
 

@@ -1,4 +1,5 @@
-//! Pruning on request: a store, one of its issues, or a runner's folder that no store knows.
+//! `loopdb prune`: removing old evidence from the store, from one issue, or from a runner's folder
+//! that no store knows.
 
 use std::path::{Path, PathBuf};
 
@@ -15,14 +16,14 @@ use crate::store::prune::PruneScope;
 use crate::store::{loose_folder, outputs};
 
 pub struct PruneOptions {
-    /// None for every issue.
+    /// The issue to prune. None stands for every issue.
     pub issue: Option<String>,
     /// A runner's folder of `tick{N}-*` files.
     pub outputs: Option<PathBuf>,
-    /// The window, in place of the config's.
+    /// How many ticks of each issue keep their evidence. It overrides the config.
     pub retention: Option<i64>,
     pub older_than: Option<TimeDelta>,
-    /// Whether whole runs go, ledger rows included.
+    /// True if whole runs are removed, including their rows in the ledger.
     pub forget: bool,
     pub dry_run: bool,
 }
@@ -52,8 +53,8 @@ fn prune_evidence(workspace: &Workspace, options: &PruneOptions) -> Result<Prune
         Some(window) => Ok(window),
         None => Ok(workspace.bounds_for(folders, configured)?.window()),
     };
-    let prune_loose = |folder: &PathBuf| {
-        check_loose_folder(options, folder)?;
+    let prune_without_a_store = |folder: &PathBuf| {
+        check_unregistered_folder(options, folder)?;
         loose_folder::prune(
             folder,
             window(std::slice::from_ref(folder))?,
@@ -65,14 +66,14 @@ fn prune_evidence(workspace: &Workspace, options: &PruneOptions) -> Result<Prune
     let store = match (&folder, &options.issue) {
         (Some(folder), None) => match workspace.store_if_any()? {
             Some(store) => store,
-            None => return prune_loose(folder),
+            None => return prune_without_a_store(folder),
         },
         _ => workspace.store()?,
     };
     let mut issue = workspace.issue_if_named(&store, options.issue.as_deref())?;
     if let Some(folder) = &folder {
         issue = match (store.folder_owner(folder)?, issue) {
-            (None, None) => return prune_loose(folder),
+            (None, None) => return prune_without_a_store(folder),
             (owner, Some(named)) if owner.as_ref().is_none_or(|owner| owner.key != named.key) => {
                 return Err(Error::input(format!(
                     "{} is not a folder of issue {}",
@@ -101,22 +102,23 @@ fn prune_evidence(workspace: &Workspace, options: &PruneOptions) -> Result<Prune
     store.prune(&scope, now)
 }
 
-/// Removes the checkouts that a killed audit left behind and the copies that are kept between audits. Gives their size.
+/// Removes the checkouts that a killed audit left behind, and the copies that are kept between
+/// audits. Returns how many bytes that frees.
 fn remove_scratch_checkouts(workspace: &Workspace, dry_run: bool) -> i64 {
-    let removed = workspace
-        .repository
-        .as_ref()
-        .map_or(Ok(0), |repository| -> Result<u64> {
-            let abandoned = scratch::remove_abandoned(repository, dry_run)?;
-            scratch::remove_kept_copies(repository, &workspace.store_folder, dry_run)
-                .map(|kept| abandoned + kept)
-        });
-    removed
+    let Some(repository) = &workspace.repository else {
+        return 0;
+    };
+    let remove = || -> Result<u64> {
+        let abandoned = scratch::remove_abandoned(repository, dry_run)?;
+        let kept = scratch::remove_kept_copies(repository, &workspace.store_folder, dry_run)?;
+        Ok(abandoned + kept)
+    };
+    remove()
         .inspect_err(|error| workspace.warn(&error.message))
         .unwrap_or(0) as i64
 }
 
-fn check_loose_folder(options: &PruneOptions, folder: &Path) -> Result<()> {
+fn check_unregistered_folder(options: &PruneOptions, folder: &Path) -> Result<()> {
     let (problem, hint) = if options.older_than.is_some() {
         (
             "is in no store, so the age of its ticks is unknown",
@@ -129,7 +131,7 @@ fn check_loose_folder(options: &PruneOptions, folder: &Path) -> Result<()> {
         )
     } else if outputs::is_a_stores_own(folder) {
         (
-            "is inside a store, whose ledger would call removed files kept",
+            "is inside a store, which would not know that its files were removed",
             "use `loopdb prune ISSUE`",
         )
     } else {

@@ -1,4 +1,5 @@
-//! `history`, `show`, `list` and the other questions to the ledger. Each is answered from one snapshot of the store, and changes nothing.
+//! `history`, `show`, `list` and the other commands that only read the ledger. Each is answered
+//! from one snapshot of the store.
 
 use std::io::Write;
 use std::ops::ControlFlow;
@@ -39,7 +40,7 @@ use crate::render::list::ListedRun;
 use crate::render::start::StartView;
 use crate::store::Store;
 
-/// Which runs a list holds.
+/// Says which runs `list` shows.
 pub struct WantedRuns<'a> {
     pub filter: Filter,
     pub status: Option<&'a str>,
@@ -49,27 +50,29 @@ pub struct WantedRuns<'a> {
     pub with_audits: bool,
 }
 
-/// One run, with what the store holds around it.
+/// One run in an open store, with methods that read the rest of its record.
 pub struct OpenRun<'a> {
     store: &'a Store,
     pub run: &'a Run,
 }
 
+/// Everything that `show` prints of one tick.
 pub struct TickInFull {
     pub run: Run,
     pub tick: StoredTick,
-    /// None once pruned.
+    /// None if the evidence has been pruned.
     pub evidence: Option<Vec<GateEvidence>>,
     pub places: Vec<FilePlace>,
     /// The reasons that were open at the tick, whichever tick found them.
     pub open: Vec<OpenReason>,
 }
 
-/// The rows of a user's query. It gives each to a visitor until that breaks, and can be called once.
+/// The rows of a user's query. Calling it passes each row to a visitor, until the visitor breaks.
+/// It can be called only once.
 pub type Rows<'a> =
     &'a mut dyn FnMut(&mut dyn FnMut(Vec<Value>) -> Result<ControlFlow<()>>) -> Result<()>;
 
-/// Gives each run of a list to a visitor.
+/// The runs of a list. Calling it passes each run to a visitor.
 pub type ListedRuns<'a> = &'a dyn Fn(&mut dyn FnMut(ListedRun) -> Result<()>) -> Result<()>;
 
 impl WantedRuns<'_> {
@@ -85,7 +88,8 @@ impl WantedRuns<'_> {
         }
     }
 
-    /// None if the run lacks the wanted verdict once its open reasons are counted.
+    /// Reads what the list shows of `run`. None if it lacks the wanted verdict once its open
+    /// reasons are counted.
     fn listed(&self, store: &Store, states: &LoopStates, run: Run) -> Result<Option<ListedRun>> {
         let open = open_reasons::as_recorded_for(store, &run)?;
         let own = run.summary.verdict;
@@ -103,12 +107,12 @@ impl WantedRuns<'_> {
             is_audited_branch: store.is_audited_branch(&run)?,
             state: states.of(&run),
             turns: None,
-            run: as_it_began(store, run),
+            run: with_labels_of_its_start(store, run),
         }))
     }
 }
 
-fn go_on_if(condition: bool) -> ControlFlow<()> {
+fn continue_if(condition: bool) -> ControlFlow<()> {
     if condition {
         ControlFlow::Continue(())
     } else {
@@ -121,8 +125,8 @@ impl OpenRun<'_> {
         self.store.each_tick(self.run, 1, visit)
     }
 
-    /// As [`Self::each_tick`], for a document that is meant to be published. A tick of release 1.0 or 1.1 then loses the
-    /// names of untracked files, and its quotes of uncommitted work.
+    /// Like [`Self::each_tick`], for a document that is meant to be published. Releases 1.0 and 1.1
+    /// stored the names of untracked files and quotes of uncommitted work, and this removes them.
     pub fn each_public_tick(&self, visit: &mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()> {
         self.each_tick(&mut |mut tick| {
             let git = tick.facts.git.as_ref();
@@ -136,7 +140,7 @@ impl OpenRun<'_> {
         start_of(self.store, self.run)
     }
 
-    /// With what its gates printed.
+    /// The run's start, with what the gates printed there.
     pub fn start_in_full(&self) -> Result<StartView> {
         start_in_full(self.store, self.run)
     }
@@ -149,7 +153,7 @@ impl OpenRun<'_> {
         })
     }
 
-    /// The record of keel's that an imported run came from.
+    /// The line of keel's ledger that an imported run came from.
     pub fn keel_record(&self) -> Result<String> {
         Ok(self.store.keel_record(self.run)?.unwrap_or_default())
     }
@@ -169,7 +173,7 @@ impl OpenRun<'_> {
         Ok(open)
     }
 
-    /// The issue's runs before this one, oldest first.
+    /// Visits the issue's runs before this one, oldest first.
     pub fn each_earlier_run(&self, visit: &mut dyn FnMut(&EarlierRun)) -> Result<()> {
         let Some(issue) = self.store.issue(&self.run.head.issue)? else {
             return Ok(());
@@ -180,7 +184,7 @@ impl OpenRun<'_> {
             if (run.head.order, &run.head.uid) < (own.order, &own.uid) {
                 let is_a_turn = self.store.is_hook_turn(run.row)?;
                 let end_of_turn = is_a_turn.then(|| self.store.last_tick(&run)).transpose()?;
-                // A start that cannot be read is for `verify` to report.
+                // A start that cannot be read is passed over here. `verify` reports it.
                 let is_the_first_turn = is_a_turn && !has_met_a_turn;
                 let start = is_the_first_turn.then(|| start_of(self.store, &run).ok());
                 has_met_a_turn |= is_a_turn;
@@ -213,7 +217,8 @@ impl Workspace {
         })
     }
 
-    /// Visits the runs of one issue or of all, oldest first. With `run_id`, only those that answer to it.
+    /// Visits the runs of one issue or of all, oldest first. With `run_id`, it visits only those
+    /// with that label or uid.
     pub fn each_run(
         &self,
         issue: Option<&str>,
@@ -235,7 +240,8 @@ impl Workspace {
         })
     }
 
-    /// The issue's runs, or all that answer to `which.run_id`, with their newest `limit` ticks.
+    /// Gives `read` the issue's runs with their newest `limit` ticks. With `which.run_id`, it gives
+    /// only the runs with that label or uid.
     pub fn with_history<T>(
         &self,
         which: &WhichRun,
@@ -252,7 +258,7 @@ impl Workspace {
             let title = match outline.title.clone() {
                 None if outline.runs_without_ticks > 0 => store
                     .run_named(&issue, label)?
-                    .and_then(|run| as_it_began(store, run).summary.title),
+                    .and_then(|run| with_labels_of_its_start(store, run).summary.title),
                 title => title,
             };
             read(&History {
@@ -266,7 +272,7 @@ impl Workspace {
                     store.each_run(Some(&issue), |run| {
                         let shown = outline.shown_ticks(&run);
                         if run.answers_to(label) {
-                            visit(&as_it_began(store, run), shown)
+                            visit(&with_labels_of_its_start(store, run), shown)
                         } else {
                             Ok(())
                         }
@@ -287,7 +293,7 @@ impl Workspace {
         })
     }
 
-    /// The tick with this number, or else the newest: of the issue, or of its run that answers to `which.run_id`.
+    /// Reads the tick with this number, or else the newest tick of the run that `which` names.
     pub fn tick_in_full(&self, which: &WhichRun, number: Option<i64>) -> Result<TickInFull> {
         self.read_store(|store| {
             let issue = self.issue(store, &which.issue)?;
@@ -313,7 +319,8 @@ impl Workspace {
         })
     }
 
-    /// Ages count back from now.
+    /// Builds the filter for `--since`, `--until` and `--implementer`. An age such as `7d` counts
+    /// back from now.
     pub fn filter(
         &self,
         since: Option<Bound>,
@@ -353,13 +360,13 @@ impl Workspace {
                     visit(listed)?;
                     room -= 1;
                 }
-                Ok(go_on_if(room > 0))
+                Ok(continue_if(room > 0))
             })
         })
     }
 
-    /// As [`Self::with_list`], but an issue's newest turn under the hook stands for all of its turns. Also says whether
-    /// older runs were left out.
+    /// Like [`Self::with_list`], but all of an issue's turns under the hook become one row. Also
+    /// says whether older runs were left out.
     pub fn list_for_a_table(&self, wanted: &WantedRuns) -> Result<(Vec<ListedRun>, bool)> {
         let states = loops::states(self);
         let table = self.read_store_if_any(|store| {
@@ -371,7 +378,7 @@ impl Workspace {
                     RunInATable::ForAllTurns(totals) => Some(totals),
                     RunInATable::LeftOut => {
                         is_cut = folding.has_passed_too_many();
-                        return Ok(go_on_if(!is_cut));
+                        return Ok(continue_if(!is_cut));
                     }
                 };
                 if let Some(listed) = wanted.listed(store, &states, run)? {
@@ -380,7 +387,7 @@ impl Workspace {
                         rows.push(ListedRun { turns, ..listed });
                     }
                 }
-                Ok(go_on_if(!is_cut))
+                Ok(continue_if(!is_cut))
             })?;
             Ok((rows, is_cut))
         })?;
@@ -442,9 +449,9 @@ impl Workspace {
     }
 }
 
-/// Until a run has a tick, it is shown with the title and branch of its start.
-fn as_it_began(store: &Store, mut run: Run) -> Run {
-    // A start that cannot be read is for `verify` to report.
+/// A run that has no tick yet is shown with the title and the branch of its start.
+fn with_labels_of_its_start(store: &Store, mut run: Run) -> Run {
+    // A start that cannot be read is passed over here. `verify` reports it.
     if run.summary.tick_count == 0
         && let Ok(Some(start)) = start_of(store, &run)
     {

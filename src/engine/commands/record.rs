@@ -1,4 +1,4 @@
-//! Recording one gate run for a caller who keeps the loop.
+//! `loopdb record`: recording one run of the gates, for a user who drives the loop themselves.
 
 use std::path::{Path, PathBuf};
 
@@ -25,7 +25,7 @@ use crate::render::answer::Answer;
 pub struct RecordOptions {
     pub tick: TickOptions,
     pub kind: TickKind,
-    /// The commit that the gates judged; none for HEAD.
+    /// The commit that the gates judged. None stands for HEAD.
     pub revision: Option<String>,
     /// A JSON gate report.
     pub report: Option<PathBuf>,
@@ -35,9 +35,9 @@ pub struct RecordOptions {
     pub task_file: Option<PathBuf>,
     pub brief_file: Option<PathBuf>,
     pub attachments: Vec<PathBuf>,
-    /// What the agent printed.
+    /// The file with the agent's output, from which its tokens and cost are read.
     pub usage: Option<PathBuf>,
-    /// A runner's own folder of tick files, and its number for this tick.
+    /// `--outputs` and `--tick`: a runner's own folder of tick files, and its number for this tick.
     pub runner_tick: Option<(PathBuf, i64)>,
 }
 
@@ -236,7 +236,7 @@ mod tests {
             Arc::new(AtomicUsize::new(0)),
         );
         let cancellation = &Cancellation::by_flag(Arc::clone(&signal));
-        // The second outlives the first, since it waits for SIGKILL.
+        // The second gate ignores SIGTERM, so it outlives the first until it gets SIGKILL.
         let gates = [": >up; sleep 600", "trap '' TERM INT; : >up; sleep 600"];
         std::thread::scope(|scope| {
             let record = |(folder, gate): (&tempfile::TempDir, &'static str)| {

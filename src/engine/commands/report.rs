@@ -1,4 +1,4 @@
-//! Making the HTML report.
+//! `loopdb report`: gathering what the HTML report shows, and saving it.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::model::queries::report::{IssueFindings, IssueReport, RunReport};
 use crate::model::time;
 use crate::render::report::{self, Scope};
 
-/// The page about one issue, or about the whole store.
+/// Builds the page about one issue, or about the whole store.
 pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Result<String> {
     let scope = Scope {
         filter,
@@ -62,6 +62,8 @@ pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Resu
     }
 }
 
+/// Writes the page to `path`. Inside the store's folder, only an HTML file at its top level may be
+/// written.
 pub fn save(workspace: &Workspace, page: &str, path: &Path) -> Result<()> {
     let refused = |cause: &dyn std::fmt::Display| {
         Error::input(format!("cannot write {}: {cause}", path.display()))

@@ -1,4 +1,4 @@
-//! `status`: listing the loops at work, and following them.
+//! `loopdb status`: listing the loops that are at work, and following their logs.
 
 use std::time::Duration;
 
@@ -11,15 +11,16 @@ use crate::store::loops::{self, LogFollower};
 
 const POLL: Duration = Duration::from_millis(100);
 
-/// What a follower is told.
+/// What `status --follow` learns as it watches.
 pub enum LoopNews<'a> {
-    /// Whole lines of this loop's log.
+    /// This loop's log has gained these whole lines.
     Lines(&'a LoopStatus, &'a str),
     /// A loop has entered another phase, ended or died.
     Changed,
 }
 
-/// Tells of the `running` loops until each has ended or died. It holds no snapshot of the store meanwhile.
+/// Reports on the `running` loops until each has ended or died. It keeps no transaction open
+/// meanwhile.
 pub fn follow(
     workspace: &Workspace,
     running: Vec<LoopStatus>,

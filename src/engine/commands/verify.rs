@@ -1,4 +1,4 @@
-//! Checking the record, and whether it vouches for a commit.
+//! `loopdb verify`: checking that the record is intact, and whether it vouches for a commit.
 
 use crate::engine::lookup::named_run;
 use crate::engine::open_reasons::{self, OpenQuery, Trust};
@@ -22,15 +22,16 @@ pub use crate::store::verify::{Findings, Problem};
 use crate::store::{Issue, Store};
 
 pub struct VerifyOptions {
-    /// None for every issue.
+    /// The issue to check. None stands for every issue.
     pub issue: Option<String>,
     /// A digest that an intact tick of the issue must have.
     pub expected: Option<Sha256>,
+    /// Set by `--require-sound` and `--require-green`.
     pub merge: Option<MergeOptions>,
 }
 
 pub struct MergeOptions {
-    /// The commit to be merged; none for HEAD.
+    /// The commit that is to be merged. None stands for HEAD.
     pub revision: Option<String>,
     pub run_id: Option<String>,
     pub requires_green: bool,
@@ -40,15 +41,16 @@ pub struct MergeOptions {
 
 pub struct Verification {
     pub findings: Findings,
-    /// None where git or the store cannot tell.
+    /// How many of the recorded commits git still has. None if git or the store cannot tell.
     pub commits: Option<CommitCounts>,
     /// The commit that the merge gate was asked about.
     pub to_merge: Option<CommitId>,
-    /// The reasons that stand against its tree, with those that are accepted or allowed.
+    /// The reasons that are open in that commit, including those that are accepted or allowed.
     pub open: Vec<OpenReason>,
-    /// What to run if the merge gate has refused a tick, or has let an unaudited green through.
+    /// The audit to suggest, if the merge gate has refused the commit or has let an unaudited green
+    /// through.
     pub next_audit: Option<AuditCommand>,
-    /// The base that this audit needs, if some of the work before the tick was judged by none.
+    /// The `--base` for that audit, if some of the work before the tick was never audited.
     pub base_to_audit: Option<String>,
 }
 
@@ -80,7 +82,8 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
         }
     }
     let mut findings = store.verify(issue.as_ref(), options.expected, gate.as_ref())?;
-    // Damage to the store is better reported as a problem of the record.
+    // If the store is damaged, that caused the failure, and the list of problems describes it
+    // better.
     if let Some(error) = failure.filter(|_| findings.count() == findings.objections) {
         return Err(error);
     }
@@ -98,7 +101,7 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
     let commits = count_commits(workspace, &store, issue.as_ref());
     let next_audit = match gate.as_ref().zip(findings.judged.as_ref()) {
         Some((gate, (run, tick)))
-            if base_to_audit.is_some() || may_gain_by_an_audit(&findings, gate, &tick.facts) =>
+            if base_to_audit.is_some() || would_an_audit_help(&findings, gate, &tick.facts) =>
         {
             Some(next_audit(workspace, &store, gate, (run, &tick.facts))?)
         }
@@ -130,7 +133,8 @@ fn open_reasons_at(
     open_reasons::of_tick(workspace, store, &query, judged)
 }
 
-/// Objects to what changed between the hook's turns. Gives the base against which an audit would settle that.
+/// Adds a problem for each part of the hook's turns that no audit has judged. Returns the base
+/// against which an audit would judge them.
 fn object_to_unjudged_work(
     workspace: &Workspace,
     store: &Store,
@@ -158,7 +162,7 @@ fn object_to_unjudged_work(
         shell_word(&unjudged.base)
     );
     for part in &unjudged.parts {
-        let objection = format!("unaudited: {part}; `{command}` settles it");
+        let objection = format!("unaudited: {part}; run `{command}` to audit the whole branch");
         findings.add(Some(issue), Some(number), objection);
         findings.objections += 1;
     }
@@ -170,8 +174,9 @@ pub fn is_unaudited(tick: &Tick) -> bool {
         .is_some_and(|audit| audit.verdict == Verdict::Unaudited)
 }
 
-/// A full audit of the same tree would only ask for the same review again.
-fn may_gain_by_an_audit(findings: &Findings, gate: &MergeGate, tick: &Tick) -> bool {
+/// False if the tree already has a full audit that only waits for review. Another audit would find
+/// the same reasons.
+fn would_an_audit_help(findings: &Findings, gate: &MergeGate, tick: &Tick) -> bool {
     let only_awaits_review = tick.tree() == Some(&gate.tree)
         && tick.audit().is_some_and(|audit| {
             let own = gate.open.iter().filter(|it| it.found_earlier.is_none());
@@ -188,7 +193,8 @@ fn next_audit(
     gate: &MergeGate,
     (run, tick): (&Run, &Tick),
 ) -> Result<AuditCommand> {
-    // The merge gate does not need the config. With a broken one, the advice just spells the gates out.
+    // The merge gate does not need the config. If that is broken, the suggested command spells out
+    // the gates.
     let configured = workspace
         .config()
         .map(|config| config.gates)
@@ -211,7 +217,8 @@ fn next_audit(
     } else {
         GateSource::Tick
     };
-    // After a rebase, the run's start would count what that brought in as the work.
+    // After a rebase the audit needs `--base`, or it would count what the rebase brought in as the
+    // work.
     let is_a_snapshot = tick
         .git
         .as_ref()
@@ -255,7 +262,8 @@ fn merge_gate(workspace: &Workspace, options: &MergeOptions) -> Result<MergeGate
     })
 }
 
-/// Outside git, every commit is missing.
+/// Counts the recorded commits that git still has. Outside a repository, every commit counts as
+/// missing.
 fn count_commits(
     workspace: &Workspace,
     store: &Store,
@@ -269,15 +277,10 @@ fn count_commits(
         Some(_) => {}
         None => counts.missing += commits.len(),
     });
-    match read
-        .err()
-        .map(|error| error.message)
-        .or(failure.map(|failure| failure.message))
-    {
-        Some(problem) => {
-            workspace.warn(&format!("the commits were not counted: {problem}"));
-            None
-        }
-        None => Some(counts),
+    let store_problem = read.err().map(|error| error.message);
+    if let Some(problem) = store_problem.or(failure.map(|failure| failure.message)) {
+        workspace.warn(&format!("the commits were not counted: {problem}"));
+        return None;
     }
+    Some(counts)
 }

@@ -146,7 +146,7 @@ fn a_fetch_stops_at_the_stores_bound_with_the_newest_month() {
     let fetched = second
         .loopdb(FETCH_ALL)
         .exits(0)
-        .says("2 sets of evidence did not fit under outputs.max_bytes");
+        .says("2 sets of logs and diffs could not be fetched");
     assert_eq!(fetched.stderr.lines().count(), 1);
     assert_eq!(
         column(&second, "SELECT issue FROM v_ticks WHERE evidence = 'kept'"),
@@ -224,7 +224,7 @@ fn pruning_a_remote_deletes_the_months_that_are_wholly_that_old() {
     reader
         .loopdb(FETCH_ALL)
         .exits(0)
-        .says("of evidence from evidence/2026-01");
+        .says("from 2026-01; someone has pruned");
     let again = clone
         .loopdb("push --remote origin --evidence --json")
         .exits(0)

@@ -197,7 +197,7 @@ fn a_month_that_was_pruned_is_named_once() {
     clone
         .loopdb(push)
         .exits(0)
-        .says("has lost 1 set of evidence from 2020-08");
+        .says("no longer has 1 set of logs and diffs from 2020-08");
     assert_eq!(quietly(&clone, push, "evidence"), json!([0]));
 }
 

@@ -1,4 +1,4 @@
-//! The first pass of an import: every line checked, and the good ones set aside.
+//! The first pass of an import. It checks every line, and keeps the good ones in a temporary file.
 
 use std::collections::BTreeSet;
 use std::io::Read;
@@ -17,9 +17,10 @@ use crate::model::formats::archive::Entry;
 use crate::model::hash::compact_json;
 use crate::store::keel_records::PackedRecord;
 
-/// A file that is wrong throughout gets this many warnings of a kind.
+/// At most this many warnings of one kind are shown.
 const MAX_WARNINGS: usize = 20;
-/// This much of keel's ledger at a time is shared between two cores.
+/// keel's ledger is read in batches of at most this size, and each batch is split between two
+/// threads.
 const BATCH_BYTES: usize = 2 << 20;
 const BATCH_LINES: usize = 2000;
 
@@ -33,9 +34,9 @@ pub struct Checker<'a> {
     other_types: BTreeSet<String>,
     /// Set once the first line has shown that this is an archive.
     archive: Option<ArchiveCheck>,
-    /// The length of the checked lines before the archived run that is being read.
+    /// The offset in the temporary file at which the current archived run begins.
     run_offset: u64,
-    /// How many lines of that run are checked.
+    /// How many lines of the current run have been kept.
     run_lines: u64,
 }
 
@@ -43,11 +44,11 @@ pub struct Checked {
     pub lines: CheckedLines,
     /// How many lines were skipped.
     pub skipped: u64,
-    /// Those that the archived runs name.
+    /// The repositories that the archived runs name.
     pub origins: ArrivingOrigins,
 }
 
-/// A line of keel's ledger, ready to be set aside.
+/// A line of keel's ledger that has been checked.
 enum KeelLine {
     Run(String, PackedRecord),
     OtherType(String),
@@ -131,13 +132,13 @@ impl<'a> Checker<'a> {
             self.workspace.warn(&format!("{} is empty", self.name));
         }
         if let Some(Err(cut_short)) = self.archive.as_ref().map(ArchiveCheck::finish) {
-            self.complain(last, cut_short)?;
+            self.fail_or_warn(last, cut_short)?;
             self.close_run(last)?;
         }
         Ok(self.checked)
     }
 
-    /// keel's lines do not depend on each other, so two cores read half each.
+    /// keel's lines do not depend on each other, so two threads read half of them each.
     fn keel_lines(&mut self, lines: &[NumberedLine]) -> Result<()> {
         let (redaction, (first, second)) = (self.redaction, lines.split_at(lines.len() / 2));
         let (first, second) = std::thread::scope(|scope| {
@@ -190,10 +191,10 @@ impl<'a> Checker<'a> {
         self.checked.lines.add_archive_line(line)
     }
 
-    /// Keeps the archived run being read if it is whole, and takes it back if not.
+    /// Keeps the current archived run if it is whole, and drops its lines if it is not.
     fn close_run(&mut self, number: u64) -> Result<()> {
         if let Some(Err(problem)) = self.archive.as_mut().map(ArchiveCheck::close_run) {
-            self.complain(number, problem)?;
+            self.fail_or_warn(number, problem)?;
             self.checked.lines.truncate(self.run_offset)?;
             self.checked.skipped += self.run_lines;
         }
@@ -203,13 +204,13 @@ impl<'a> Checker<'a> {
     }
 
     fn bad_line(&mut self, number: u64, problem: Error) -> Result<()> {
-        self.complain(number, problem)?;
+        self.fail_or_warn(number, problem)?;
         self.checked.skipped += 1;
         self.close_run(number)
     }
 
-    /// An error, or with `--skip-invalid` a warning.
-    fn complain(&mut self, number: u64, problem: Error) -> Result<()> {
+    /// Fails with `problem`. Under `--skip-invalid` it only warns.
+    fn fail_or_warn(&mut self, number: u64, problem: Error) -> Result<()> {
         let problem = problem.at(format_args!("{}: line {number}", self.name));
         if !self.skip_invalid {
             return Err(problem.hint("nothing was imported; --skip-invalid passes over bad lines"));

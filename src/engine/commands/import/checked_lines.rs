@@ -1,6 +1,8 @@
-//! Checked lines, waiting in a nameless temporary file. keel's records are already redacted here.
+//! The temporary file in which checked lines wait for the second pass. keel's records are redacted
+//! before they get here.
 //!
-//! An item is two fields, each after its length: its JSON, and its packed record if it is a keel run.
+//! Each item has two fields, and each field follows its length. The first is the item's JSON. The
+//! second is the packed record of a keel run, and is empty for a line of an archive.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
@@ -15,7 +17,7 @@ use crate::store::keel_records::PackedRecord;
 use crate::store::staging::temporary_file_error;
 
 const BUFFER_BYTES: usize = 1 << 18;
-/// Items cross between threads about this much at a time.
+/// Items are passed between threads in batches of about this size.
 const BATCH_BYTES: usize = 1 << 16;
 
 pub struct CheckedLines {
@@ -50,7 +52,7 @@ impl CheckedLines {
         self.write([line.as_bytes(), &[]])
     }
 
-    /// Takes back what was added since the file had this `length`.
+    /// Drops what was added since the file had this `length`.
     pub fn truncate(&mut self, length: u64) -> Result<()> {
         self.length = length;
         let sought = self.file.seek(SeekFrom::Start(length));
@@ -59,7 +61,8 @@ impl CheckedLines {
             .map_err(temporary_file_error)
     }
 
-    /// Folds the items in order. Another thread reads ahead, so that this one is left to SQLite.
+    /// Folds the items in order. Another thread reads ahead, so that this one can spend its time in
+    /// SQLite.
     pub fn fold<T>(
         self,
         listener: &Listener,
@@ -95,7 +98,7 @@ impl CheckedLines {
     }
 }
 
-/// None at the end.
+/// Reads the next batch. None at the end of the file.
 fn read_batch(reader: &mut impl BufRead) -> io::Result<Option<Vec<CheckedLine>>> {
     let (mut items, mut bytes) = (Vec::new(), 0);
     while bytes < BATCH_BYTES && !reader.fill_buf()?.is_empty() {

@@ -1,5 +1,7 @@
-//! Importing keel's ledger or an archive. The input is read once and every line is checked before anything is
-//! written. So a bad line leaves the store as it was, and a slow pipe holds no lock.
+//! `loopdb import`: reading keel's ledger or an archive into the store.
+//!
+//! Every line is checked before anything is written. So a bad line leaves the store as it was, and
+//! a slow pipe holds no lock.
 
 mod check;
 mod checked_lines;
@@ -24,7 +26,8 @@ pub struct Imported {
     pub skipped_lines: u64,
 }
 
-/// The path `-` is stdin. With `skip_invalid`, a bad line is a warning, and costs only the run that it belongs to.
+/// The path `-` stands for stdin. With `skip_invalid`, a bad line only gives a warning, and only
+/// the run that it belongs to is skipped.
 pub fn import(workspace: &Workspace, path: &Path, skip_invalid: bool) -> Result<Imported> {
     let config = workspace.config()?;
     // Fail on an unusable store before the long read.
@@ -47,7 +50,7 @@ pub fn import(workspace: &Workspace, path: &Path, skip_invalid: bool) -> Result<
     })
 }
 
-/// With its size, if it is a regular file.
+/// Opens the input. Also gives its size, if it is a regular file.
 fn open(path: &Path) -> std::io::Result<(Box<dyn Read>, Option<u64>)> {
     if input_file::is_stdin(path) {
         return Ok((Box::new(std::io::stdin()), None));

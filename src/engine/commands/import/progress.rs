@@ -1,4 +1,4 @@
-//! A long read that tells how far it has come.
+//! A reader that reports its progress as events, so that a long import can show a progress bar.
 
 use std::io::{self, Read};
 

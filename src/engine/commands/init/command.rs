@@ -1,4 +1,5 @@
-//! `init`: everything is read and planned first, so that a failure writes nothing.
+//! The steps of `loopdb init`. Every file is read and planned before any is written, so a failure
+//! changes nothing.
 
 use std::path::Path;
 
@@ -46,7 +47,7 @@ pub fn init(workspace: &Workspace, options: &InitOptions) -> Result<Setup> {
     };
     let (gates, gates_to_add) = (named(gates), named(gates_to_add));
     if !has_a_config {
-        // With no `knobs`, those of keel's project file still apply.
+        // The new config has no `knobs`, so that those in keel's project file still apply.
         config.new_text = Some(format!("{:#}\n", json!({"gates": gates, "audit": {}})));
     }
     if let Some(name) = &options.reviewer {
@@ -63,7 +64,7 @@ pub fn init(workspace: &Workspace, options: &InitOptions) -> Result<Setup> {
     }
     for agent in InteractiveAgent::ALL {
         if !agents.contains(&agent) {
-            mend_the_hook(workspace, root, agent, &mut files);
+            guard_an_existing_hook(workspace, root, agent, &mut files);
         }
     }
     if !options.dry_run {
@@ -71,10 +72,10 @@ pub fn init(workspace: &Workspace, options: &InitOptions) -> Result<Setup> {
     }
     if workspace.repository.is_none() {
         workspace
-            .warn("this is no git repository, so a green cannot be audited; `git init` makes one");
+            .warn("loopdb cannot give verdicts here, because this folder is in no git repository; run `git init`");
     }
     if !agents.is_empty() && !process::shell_may_know("loopdb", root) {
-        workspace.warn("loopdb is not on the PATH, where the agent will look for it");
+        workspace.warn("the hook will not run, because loopdb is not on the PATH; add it to the PATH before you start the agent");
     }
     let shown = |path: &Path| {
         path.strip_prefix(root)
@@ -103,7 +104,8 @@ pub fn init(workspace: &Workspace, options: &InitOptions) -> Result<Setup> {
     })
 }
 
-/// Where the gates run and the agent starts, and where the config is. They differ in a linked worktree.
+/// Gives the folder in which the gates run and the agent starts, and the folder that holds the
+/// config. They differ in a linked worktree.
 pub(super) fn roots(workspace: &Workspace) -> Result<(&Path, &Path)> {
     if workspace.location.config.is_some() {
         return Err(Error::input(format!(
@@ -137,15 +139,15 @@ fn add_the_hook(
 ) -> Result<()> {
     let name = agent.settings_file();
     let read = PlannedFile::read(root.join(name))?;
-    // Two agents' files may be links to one.
-    let place = files
+    // The settings files of two agents may be links to the same file.
+    let index = files
         .iter()
         .position(|file| file.target == read.target)
         .unwrap_or_else(|| {
             files.push(read);
             files.len() - 1
         });
-    let file = &mut files[place];
+    let file = &mut files[index];
     let text = file
         .new_text
         .as_ref()
@@ -167,9 +169,10 @@ fn add_the_hook(
     Ok(())
 }
 
-/// Guards a call of the hook that is already in the settings of an agent that `init` was not asked to set up.
-/// Settings without one are none of its business, even if they are broken.
-fn mend_the_hook(
+/// Makes a hook that is already in an agent's settings stay silent where loopdb is not installed.
+/// This is done for the agents that `init` was not asked to set up. Settings that do not mention
+/// loopdb are left alone, even if they are broken.
+fn guard_an_existing_hook(
     workspace: &Workspace,
     root: &Path,
     agent: InteractiveAgent,
@@ -179,10 +182,10 @@ fn mend_the_hook(
     let Ok(mut file) = PlannedFile::read(root.join(name)) else {
         return;
     };
-    // Two agents' files may be links to one.
+    // The settings files of two agents may be links to the same file.
     let planned = files.iter().position(|other| other.target == file.target);
     let text = planned
-        .and_then(|place| files[place].new_text.clone())
+        .and_then(|index| files[index].new_text.clone())
         .or(file.old_text.clone());
     let Some(text) = text.filter(|text| text.contains("loopdb")) else {
         return;
@@ -197,12 +200,13 @@ fn mend_the_hook(
     }
     file.new_text = Some(settings.text());
     match planned {
-        Some(place) => files[place] = file,
+        Some(index) => files[index] = file,
         None if file.action() == FileAction::Changed => files.push(file),
         None => {}
     }
 }
 
+/// The file's path, if the user has to commit it after `init`.
 fn path_to_commit(workspace: &Workspace, root: &Path, file: &PlannedFile) -> Option<String> {
     let (git, path) = (
         &workspace.repository.as_ref()?.git,

@@ -1,4 +1,5 @@
-//! The gates for a project that has none, and what would keep them from working.
+//! Finding the gates for a project that has none, and warning of whatever would keep them from
+//! working.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -56,11 +57,11 @@ pub fn find(workspace: &Workspace, root: &Path) -> Result<Vec<GateSpec>> {
     let found = detect::commands(&Project::new(&host, project_files::list(git, root)?))?;
     if found.is_empty() {
         return Err(Error::input(format!(
-            "found no test command in {}: it has no build with tests that init knows, and no test target in a \
+            "found no test command in {}: it has no build file that init knows, and no test target in a \
              Makefile or a justfile",
             root.display()
         ))
-        .hint(r#"write loop.json with your own: {"gates": [{"id": "test", "run": "./run-tests"}], "audit": {}}"#)
+        .hint(r#"write loop.json with your own command: {"gates": [{"id": "test", "run": "./run-tests"}], "audit": {}}"#)
         .hint("`loopdb init --agent NAME` then adds the hook"));
     }
     let mut ids = HashSet::new();
@@ -69,14 +70,15 @@ pub fn find(workspace: &Workspace, root: &Path) -> Result<Vec<GateSpec>> {
         while !ids.insert(id.clone()) {
             id.push_str("-2");
         }
-        warn_of_what_is_missing(&host, command, &id);
-        warn_of_what_is_left(workspace, command, &id);
+        warn_of_missing_programs(&host, command, &id);
+        warn_of_files_that_it_creates(workspace, command, &id);
         plain_spec(id, in_its_folder(command))
     };
     Ok(found.iter().map(gate).collect())
 }
 
-/// `test`, with the folder and the tool only where they tell two gates apart.
+/// A gate is called `test` or `lint`. The folder and the tool are added only where two gates would
+/// have the same name.
 fn id_of(command: &FoundCommand, all: &[FoundCommand]) -> String {
     let peers: Vec<_> = all
         .iter()
@@ -109,7 +111,7 @@ fn in_its_folder(FoundCommand { folder, run, .. }: &FoundCommand) -> String {
     }
 }
 
-fn warn_of_what_is_missing(host: &ProjectOnDisk, command: &FoundCommand, id: &str) {
+fn warn_of_missing_programs(host: &ProjectOnDisk, command: &FoundCommand, id: &str) {
     let (own, folder) = (
         simple_commands(&command.run),
         &host.root.join(&command.folder),
@@ -139,12 +141,12 @@ fn warn_of_what_is_missing(host: &ProjectOnDisk, command: &FoundCommand, id: &st
     }
 }
 
-fn warn_of_what_is_left(workspace: &Workspace, command: &FoundCommand, id: &str) {
+fn warn_of_files_that_it_creates(workspace: &Workspace, command: &FoundCommand, id: &str) {
     if let Some((repository, name)) = workspace.repository.as_ref().zip(command.missing_lock_file)
         && !project_files::is_ignored(&repository.git, &joined(&command.folder, name))
     {
         workspace.warn(&format!(
-            "the gate {id} will make a {name}, since there is none yet; run it once and commit that"
+            "the gate {id} will make a {name}, since there is none yet; run the gate once, and commit that file"
         ));
     }
     if let Some((repository, file)) = workspace.repository.as_ref().zip(command.leaves)

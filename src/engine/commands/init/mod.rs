@@ -1,4 +1,5 @@
-//! From a repository with tests to a working loop: the config, and the hook in an agent's settings.
+//! `loopdb init`: writing `loop.json` for a repository that has tests, and adding the hook to an
+//! agent's settings.
 
 pub mod command;
 mod gates;

@@ -1,4 +1,5 @@
-//! The files that `init` writes. All are made ready before any takes its place.
+//! Writing the files of `init`. Each goes to a temporary file first, and none is renamed into place
+//! until all are ready.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -14,10 +15,12 @@ use crate::model::setup::FileAction;
 
 pub struct PlannedFile {
     pub path: PathBuf,
-    /// Where a link leads, so that the link stays.
+    /// The file that is written. If `path` is a symbolic link, this is the file that it leads to,
+    /// so the link stays.
     pub target: PathBuf,
     /// None if there is no such file yet.
     pub old_text: Option<String>,
+    /// None if the file is to be left as it is.
     pub new_text: Option<String>,
 }
 
@@ -31,7 +34,8 @@ impl PlannedFile {
         }
     }
 
-    /// The agents read their settings as UTF-8, and any other reading could not be written back as it was.
+    /// Reads the file, if it exists. It must be UTF-8: the agents read it so, and another encoding
+    /// could not be written back unchanged.
     pub fn read(path: PathBuf) -> Result<Self> {
         let file = Self::unread(path);
         if file.path.symlink_metadata().is_err() {
@@ -65,7 +69,7 @@ impl PlannedFile {
         }
     }
 
-    /// The folder that holds it, or the nearest one that exists.
+    /// The folder that holds the file, or the nearest folder above that exists.
     fn nearest_folder(&self) -> &Path {
         self.target
             .ancestors()
@@ -125,7 +129,7 @@ pub fn write_all(files: &[PlannedFile]) -> Result<()> {
         .try_for_each(|(file, draft)| {
             file.publish(draft).map_err(|cause| {
                 file.failure(&cause)
-                    .hint("`loopdb init` goes on from here when run again")
+                    .hint("correct that, and run `loopdb init` again to write the remaining files")
             })
         })
 }

@@ -11,10 +11,11 @@ use crate::model::setup::{
     FileAction, HookRemoval, InteractiveAgent, LeftCall, Leftover, SetupFile,
 };
 
-/// The hook's notes, in the git folder of each worktree.
+/// The folder of the hook's notes, inside each worktree's git folder.
 const HOOK_NOTES: &str = "loopdb-hook";
 
-/// With no `agents`, it looks at the settings of all. Every file is planned before one is written.
+/// Takes the hook out of the settings of `agents`, or of all agents if none is named. Every file is
+/// planned before any is written.
 pub fn remove_the_hook(
     workspace: &Workspace,
     agents: &[InteractiveAgent],
@@ -37,7 +38,7 @@ pub fn remove_the_hook(
     for agent in InteractiveAgent::ALL.into_iter().filter(is_asked_for) {
         for name in agent.all_settings_files() {
             let mut file = PlannedFile::read(root.join(name))?;
-            // Two agents' files may be links to one.
+            // The settings files of two agents may be links to the same file.
             let is_planned = files.iter().any(|other| other.target == file.target);
             let text = file.old_text.as_deref().unwrap_or_default();
             if is_planned || !text.contains("loopdb") {
@@ -88,7 +89,7 @@ pub fn remove_the_hook(
             "the record of every run; `loopdb dump` saves it",
         ),
     ];
-    // Another agent's hook may still need them.
+    // If only some agents were named, the hook of another may still need these files.
     for (path, holds) in own_files.into_iter().filter(|_| agents.is_empty()) {
         if let Some(path) = path.filter(|path| path.exists()) {
             let path = shown(&path);

@@ -9,7 +9,8 @@ use crate::host::process;
 use crate::model::error::{Error, Result};
 use crate::model::setup::InteractiveAgent;
 
-/// `config` is either planned as a new file, or is there and has not been read yet.
+/// Sets the reviewer in `config`, which is either a planned new file or an existing one that has
+/// not been read yet.
 pub fn set_in(config: PlannedFile, reviewer: &str, workspace: &Workspace) -> Result<PlannedFile> {
     let mut config = match config.new_text {
         Some(_) => config,
@@ -22,7 +23,7 @@ pub fn set_in(config: PlannedFile, reviewer: &str, workspace: &Workspace) -> Res
     let is_an_agent = reviewer.parse::<InteractiveAgent>().is_ok();
     if is_an_agent && !process::shell_may_know(reviewer, &workspace.directory) {
         workspace.warn(&format!(
-            "{reviewer} is not on the PATH; until it is, each green gets the reason reviewer-failed"
+            "{reviewer} is not on the PATH; install it, or every verdict will have the reason reviewer-failed"
         ));
     }
     Ok(config)

@@ -1,4 +1,5 @@
-//! Bad files and refs on a remote. Each is named in a warning and skipped, and the rest is still read.
+//! Skipping the damaged files and refs on a remote. Each is named in a warning, and the rest is
+//! still read.
 
 use crate::engine::capped_warnings::CappedWarnings;
 use crate::host::remote::address::RemoteAddress;
@@ -33,7 +34,8 @@ impl BadFiles {
         self.warnings.count()
     }
 
-    /// It is named as `git show` takes it. The empty path is the whole shard.
+    /// Warns of a file, which is named as `git show` takes it. The empty path stands for the whole
+    /// shard.
     pub fn add(&self, shard: &Shard, path: &str, problem: &str) {
         match path {
             "" => self.add_ref(shard.as_str(), problem),
@@ -50,7 +52,8 @@ impl BadFiles {
             .warn(&format!("{}: skipped {name}: {problem}", self.remote));
     }
 
-    /// What was `read` from a file, or none if the file was at fault. Any other failure ends the command.
+    /// Gives what was `read` from a file. If the file itself was bad, it warns and gives None. Any
+    /// other failure ends the command.
     pub fn skip_if_bad<T>(&self, shard: &Shard, path: &str, read: Result<T>) -> Result<Option<T>> {
         match read {
             Err(error) if error.kind == Kind::Input => {

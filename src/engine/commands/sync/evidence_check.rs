@@ -1,4 +1,4 @@
-//! Checking evidence on a remote against the store's own tick, whose digest vouches for it.
+//! Checking a remote's evidence against the hashes in the store's own copy of the tick.
 
 use std::collections::HashSet;
 
@@ -14,14 +14,15 @@ use crate::store::staging::{Spool, StagedFile};
 
 const MAX_FILE_NAME_BYTES: usize = 200;
 
-/// Evidence of a tick or start that the store has.
+/// A folder of evidence on the remote that belongs to a tick or a start in the store.
 pub struct OfferedEvidence {
     pub slot: EvidenceSlot,
     pub parts: EvidenceParts,
 }
 
 impl OfferedEvidence {
-    /// Reads only as far as its header. None if the store has no such tick, as for the other side of a fork.
+    /// Reads only the header. None if the store has no such tick, as when it is on the other side
+    /// of a fork.
     pub fn open(
         link: &RemoteLink,
         objects: &mut ObjectReader,
@@ -39,7 +40,7 @@ impl OfferedEvidence {
         Ok(Some(Self { slot, parts }))
     }
 
-    /// Checks all of it. Gives its files, each with its place among the tick's.
+    /// Checks every row and file. Returns the files, each with its index among the tick's files.
     pub fn check(&self, objects: &mut ObjectReader) -> Result<Vec<(usize, StagedFile)>> {
         EvidenceLines::open(self.parts.read(objects, ROWS_SERIES))?.check(&self.slot)?;
         let EvidenceOwner::Tick(tick) = &self.slot.owner else {

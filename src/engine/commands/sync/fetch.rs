@@ -10,9 +10,9 @@ use crate::model::formats::remote::{IssueHash, Shard};
 use crate::store::Merged;
 
 pub struct FetchOptions {
-    /// None for every issue.
+    /// The issue to fetch. None stands for every issue.
     pub issue: Option<String>,
-    /// In place of the config's.
+    /// `--remote`, which overrides the config.
     pub remote: Option<String>,
     pub evidence: bool,
 }
@@ -21,7 +21,7 @@ pub struct Fetched {
     pub remote: String,
     pub runs: Merged,
     pub bad_files: u64,
-    /// The ticks and starts that gained their evidence.
+    /// How many ticks and starts gained their evidence.
     pub evidence: u64,
 }
 
@@ -46,7 +46,7 @@ pub fn fetch(workspace: &Workspace, options: &FetchOptions) -> Result<Fetched> {
             issue.ledger_shard().pattern()
         });
     let (tips, broken) = download(&link, &transport, &[ledger])?;
-    let runs = fetch_runs::merge(&link, &tips, &broken).map_err(half_done)?;
+    let runs = fetch_runs::merge(&link, &tips, &broken).map_err(hint_to_fetch_again)?;
     let evidence = if options.evidence {
         add_evidence(&link, &transport, issue.as_deref())?
     } else {
@@ -60,11 +60,11 @@ pub fn fetch(workspace: &Workspace, options: &FetchOptions) -> Result<Fetched> {
     })
 }
 
-fn half_done(error: Error) -> Error {
+fn hint_to_fetch_again(error: Error) -> Error {
     error.hint("some runs may be in the store already; fetching again adds the rest")
 }
 
-/// Evidence is large, so for one `issue` only the months that its ledger names are downloaded.
+/// Evidence is large. So for one `issue`, only the months in which it has ticks are downloaded.
 fn add_evidence(link: &RemoteLink, transport: &Transport, issue: Option<&str>) -> Result<u64> {
     let shards_of = |issue| {
         let (hash, months) = (IssueHash::of(issue), link.store.months_of(issue)?);
@@ -84,11 +84,11 @@ fn add_evidence(link: &RemoteLink, transport: &Transport, issue: Option<&str>) -
     let is_downloaded = |shard: &Shard| {
         !broken.contains(shard) && only.as_ref().is_none_or(|only| only.contains(shard))
     };
-    fetch_evidence::join(link, &tips, &is_downloaded).map_err(half_done)
+    fetch_evidence::join(link, &tips, &is_downloaded).map_err(hint_to_fetch_again)
 }
 
-/// Also gives the shards whose objects are so damaged that git cannot move them. One of them fails the whole
-/// download, so the shards are then tried one by one.
+/// Downloads the shards, and also returns those that are too damaged for git to transfer. One such
+/// shard fails the whole download, so the shards are then tried one by one.
 fn download(
     link: &RemoteLink,
     transport: &Transport,

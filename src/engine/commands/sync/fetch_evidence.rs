@@ -1,4 +1,4 @@
-//! Joining a remote's evidence to the ticks that the store has without it.
+//! Adding a remote's evidence to the ticks that the store has without it.
 
 use std::collections::BTreeSet;
 
@@ -17,13 +17,13 @@ struct EvidenceFetch<'a> {
     objects: ObjectReader<'a>,
     max_bytes: Option<i64>,
     joined: u64,
-    /// The sets that the store had no room for.
+    /// How many ticks' and starts' evidence the store had no room for.
     left_out: u64,
-    /// The shard, path and object of each start's output.
+    /// The shard, path and object of each start's output. These are added last.
     waiting_starts: Vec<(Shard, String, String)>,
 }
 
-/// Gives the number of ticks and starts that gained their evidence.
+/// Returns the number of ticks and starts that gained their evidence.
 pub fn join(
     link: &RemoteLink,
     tips: &ShardTips,
@@ -44,7 +44,7 @@ pub fn join(
         left_out: 0,
         waiting_starts: Vec::new(),
     };
-    // The newest first, in case there is not room for all.
+    // The newest month comes first, in case there is no room for all.
     for shard in shards.into_iter().rev() {
         let survey = ShardSurvey::take(link, &mut fetch.objects, shard, tips.get(shard))?;
         warn_of_losses(link, &survey);
@@ -59,14 +59,14 @@ pub fn join(
             }
         }
     }
-    // A start's output is pruned with its tick, so it can only follow that tick's evidence.
+    // A start's output is pruned with its tick, so it can only be added after that tick's evidence.
     for (shard, path, object) in std::mem::take(&mut fetch.waiting_starts) {
         fetch.take(&shard, (&path, &object), true)?;
     }
     if fetch.left_out > 0 {
         let left_out = count(fetch.left_out, "set");
         link.workspace.warn(&format!(
-            "{left_out} of evidence did not fit under outputs.max_bytes: raise it, or run `loopdb prune`"
+            "{left_out} of logs and diffs could not be fetched, because the store has reached outputs.max_bytes; raise that in loop.json, or run `loopdb prune`"
         ));
     }
     Ok(fetch.joined)
@@ -80,13 +80,10 @@ fn warn_of_losses(link: &RemoteLink, survey: &ShardSurvey) {
         .filter(|copy| copy.is_lost)
         .count();
     if lost > 0 {
-        let (remote, shard, lost) = (
-            &link.address.name,
-            survey.shard().as_str(),
-            count(lost, "set"),
-        );
+        let (remote, lost) = (&link.address.name, count(lost, "set"));
+        let month = survey.shard().month().unwrap_or_default();
         link.workspace.warn(&format!(
-            "{remote} has lost {lost} of evidence from {shard}: it was pruned or withdrawn"
+            "{remote} no longer has {lost} of logs and diffs from {month}; someone has pruned or removed them there"
         ));
     }
 }

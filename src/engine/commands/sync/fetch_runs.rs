@@ -1,4 +1,5 @@
-//! Merging the ledger's new files, a shard at a time. Another thread reads and checks, and this one is left to SQLite.
+//! Merging the remote's new runs into the store, one shard at a time. Another thread reads and
+//! checks the files, so that this one can spend its time in SQLite.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -22,16 +23,17 @@ struct LedgerFetch<'a> {
     origins: ArrivingOrigins,
     /// The key of the issue that the merger has open, in lower case.
     open_issue: Option<String>,
-    /// The runs of the shard at hand that have been added or have grown.
+    /// The uids of the runs in the current shard that were added or got more ticks.
     grown: HashSet<String>,
-    /// The unfinished runs that this store was recording for the issues of the shard at hand.
+    /// The unfinished runs that this store was recording for the issues of the current shard.
     own_runs: Vec<Run>,
     merged: Merged,
-    /// The runs that are counted as imported, as diverged or as both.
+    /// How many runs were counted as imported or as forked. The others are duplicates.
     counted: u64,
 }
 
-/// Nothing is known of the `broken` shards, so what they had is not taken for lost.
+/// Merges every shard that has changed. The `broken` shards could not be downloaded, so their runs
+/// are not reported as lost.
 pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Merged> {
     let (store, remote) = (&link.store, &link.address.id);
     let only = link.issue.as_ref().map(IssueHash::ledger_shard);
@@ -61,9 +63,10 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Me
         let mut survey = ShardSurvey::take(link, &mut objects, shard, tip)?;
         merger = fetch.merge_shard(merger, &mut objects, &mut survey)?;
         let has_bad_files = link.bad_files.count() > bad_before;
-        // The run that is missing may be in a bad file, and `verify` is to go on reporting that.
+        // A missing run may be in a bad file. It is not noted as a gap then, so that `verify` keeps
+        // reporting it.
         if !has_bad_files {
-            for run in &merger.note_gaps(remote, shard, &link.path_start())? {
+            for run in &merger.note_gaps(remote, shard, &link.path_prefix())? {
                 fetch.warn_of_a_gap(run);
             }
         }
@@ -75,7 +78,7 @@ pub fn merge(link: &RemoteLink, tips: &ShardTips, broken: &[Shard]) -> Result<Me
     fetch
         .origins
         .warn_of_others(link.workspace, &link.address.name);
-    let shared = store.count_shared_runs(remote, only.as_ref(), &link.path_start())?;
+    let shared = store.count_shared_runs(remote, only.as_ref(), &link.path_prefix())?;
     Ok(Merged {
         duplicates: shared.saturating_sub(fetch.counted),
         ..fetch.merged
@@ -96,7 +99,8 @@ impl LedgerFetch<'_> {
                 files.push((path, object));
             }
         }
-        // Save the survey's news first. Saved later, it would overwrite the state of a copy that is read again.
+        // The survey's findings are saved first. Saved later, they would overwrite the state of a
+        // copy that is read again.
         let merger = merger.save_news(&self.link.address.id, &survey.news)?;
         survey.news.copies.clear();
         let reader = ShardReader::new(objects, &shard, self.link.now);
@@ -113,7 +117,7 @@ impl LedgerFetch<'_> {
         };
         Ok(match (seen.state, &self.link.issue) {
             (CopyState::Ahead, _) | (CopyState::Declined, Some(_)) => true,
-            // Naming an issue brings back what was forgotten of it.
+            // A fetch that names the issue brings back the runs that were forgotten here.
             (_, Some(_)) => self.link.store.run_by_uid(&seen.uid)?.is_none(),
             (_, None) => false,
         })
@@ -186,7 +190,8 @@ impl LedgerFetch<'_> {
             .map_or(Ok(None), |issue| store.newest_run(&issue, None))
     }
 
-    /// The run that the issue's next tick would go to, unless that is over or is another machine's.
+    /// The run that the issue's next tick would join, unless it has ended or was fetched from
+    /// another machine.
     fn own_unfinished_run(&self, issue: &str) -> Result<Option<Run>> {
         match self
             .newest_run(issue)?
@@ -205,7 +210,7 @@ impl LedgerFetch<'_> {
             };
             if let Some(newest) = self.newest_run(&own.head.issue)?.filter(is_a_rival) {
                 self.link.run_warnings.warn(&format!(
-                    "{} is newer than this store's unfinished one, so the next tick goes to it; \
+                    "{} is newer than your unfinished one, so the next iteration joins it; \
                      give --run-id {} to go on with yours",
                     survey::describe(&newest),
                     shell_word(&own.head.run_id)
@@ -218,11 +223,12 @@ impl LedgerFetch<'_> {
     fn warn_of_a_gap(&self, follower: &Run) {
         let (remote, run) = (&self.link.address.name, survey::describe(follower));
         self.link.run_warnings.warn(&format!(
-            "{remote} lacks the run before {run}. It may have been withdrawn"
+            "{remote} lacks the run before {run}, so the issue's history has a gap; someone may have removed that run"
         ));
     }
 
-    /// Counts the shard's runs, and warns of those in doubt. Gives whether there are none.
+    /// Counts the shard's runs, and warns of those that have forked or were lost. Returns true if
+    /// there are none such.
     fn conclude(&mut self, survey: &ShardSurvey) -> Result<bool> {
         let doubts = survey.runs_in_doubt(self.link)?;
         doubts.warn(self.link);

@@ -1,4 +1,5 @@
-//! Reading and checking a shard's new files, an issue at a time, in the order in which they are to be merged.
+//! Reading and checking the new files of a shard, one issue at a time, in the order in which they
+//! are to be merged.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -12,16 +13,18 @@ use crate::model::formats::remote::{self, RemotePlace, Shard};
 use crate::model::text;
 use crate::model::time::Time;
 
-/// Of an issue's files, so much stays in memory until its turn. The rest is read a second time.
+/// This much of an issue's files stays in memory until it is merged. The rest is read a second
+/// time.
 const KEPT_BYTES: usize = 2 << 20;
-/// Runs go to the merger about this much at a time.
+/// Runs are passed to the merger in batches of about this size.
 const BATCH_BYTES: usize = 1 << 17;
 /// git is asked for this many files at once. Their ids must fit in a pipe.
 const ASKED_AHEAD: usize = 60;
 
-/// A path, and its object.
+/// A file's path in the shard, and the id of its git object.
 pub type ListedBlob<'a> = (&'a str, &'a str);
 
+/// What the reading thread passes to the merger.
 pub enum Incoming<'a> {
     Run {
         file: ListedBlob<'a>,
@@ -40,14 +43,15 @@ pub enum Incoming<'a> {
 struct WaitingFile<'a> {
     file: ListedBlob<'a>,
     size: usize,
+    /// The path without its serial number, which all copies of one run share.
     stem: &'a str,
     order: i64,
-    /// Among the copies of its run, the lowest is merged first.
+    /// Among the copies of one run, that with the lowest rank is merged first.
     rank: (Reverse<i64>, i64),
     run: Option<CheckedRun>,
 }
 
-/// What is checked, and not yet handed to the merger.
+/// The items that are checked, and not yet passed to the merger.
 struct Outbox<'s, 'f> {
     send: SendBatch<'s, Incoming<'f>>,
     items: Vec<Incoming<'f>>,
@@ -75,7 +79,8 @@ pub struct ShardReader<'a, 'c> {
     objects: &'a mut ObjectReader<'c>,
     shard: &'a Shard,
     now: Time,
-    /// Where each blob that was read belongs, or what is wrong with it. So a blob under many names is read once.
+    /// For each object that was read, where it belongs or what is wrong with it. So an object that
+    /// has many names is read only once.
     places: HashMap<String, Result<RemotePlace>>,
     accepted: HashSet<String>,
 }
@@ -91,7 +96,7 @@ impl<'a, 'c> ShardReader<'a, 'c> {
         }
     }
 
-    /// `files` are sorted by path.
+    /// `files` must be sorted by path.
     pub fn read<'f>(
         mut self,
         files: &[ListedBlob<'f>],
@@ -146,7 +151,8 @@ impl<'a, 'c> ShardReader<'a, 'c> {
                 run.copy.tick_count(),
                 i64::from(serial),
             );
-            // The longest copy wins. Among equals the first that was pushed wins, or the last if they have no ticks.
+            // The longest copy wins. Among copies of the same length, the first that was pushed
+            // wins, or the last if they have no ticks.
             let rank = (Reverse(ticks), if ticks == 0 { -serial } else { serial });
             last_tick = last_tick.max(run.copy.last_number);
             bytes += size;
@@ -185,7 +191,8 @@ impl<'a, 'c> ShardReader<'a, 'c> {
         Ok(())
     }
 
-    /// None if it only repeats a good file.
+    /// Reads and checks one file. None if it is the same object as a good file that was read
+    /// before.
     fn check(&mut self, (path, object): ListedBlob) -> Result<Option<(CheckedRun, usize)>> {
         if let Some(place) = self.places.get(object) {
             place
@@ -197,7 +204,7 @@ impl<'a, 'c> ShardReader<'a, 'c> {
             }
         }
         let read = run_file::read(self.objects, object, self.now);
-        // A message may quote a value of any length.
+        // The message is cut, because it may quote a value of any length.
         let clipped = |error: &Error| Error::new(error.kind, text::clip(&error.message, 300));
         let place = read
             .as_ref()

@@ -1,4 +1,5 @@
-//! A store joined to one remote, for the length of a command.
+//! What `push` and `fetch` share while they work: the store, the remote's address and the cache of
+//! its shards.
 
 use std::collections::BTreeMap;
 
@@ -20,18 +21,20 @@ pub struct RemoteLink<'a> {
     pub store: Store,
     pub address: RemoteAddress,
     pub cache: RemoteCache,
-    /// Of the issue that was named.
+    /// The hash of the issue that the command names, if it names one.
     pub issue: Option<IssueHash>,
     pub bad_files: BadFiles,
     pub now: Time,
-    /// They are capped, since a remote that was emptied has lost every run.
+    /// Warnings about forked and lost runs. They are capped, because a remote that was emptied has
+    /// lost every run.
     pub run_warnings: CappedWarnings,
 }
 
-/// The commit at each shard that a remote has.
+/// The newest commit of each shard on a remote.
 pub type ShardTips = BTreeMap<Shard, String>;
 
-/// The remote that is `named`, else the config's. There is no default, since nothing is published unless asked for.
+/// Finds the remote that is `named`, or else the config's. There is no default, so that nothing is
+/// published by accident.
 pub fn find_remote(
     workspace: &Workspace,
     named: Option<&str>,
@@ -39,7 +42,7 @@ pub fn find_remote(
 ) -> Result<RemoteAddress> {
     let settings = workspace.sync_settings()?;
     let name = named.or(settings.remote.as_deref()).ok_or_else(|| {
-        Error::input("no remote is named")
+        Error::input("no remote is named, and loopdb does not choose one for you")
             .hint(r#"give --remote NAME, or put {"sync": {"remote": "origin"}} in loop.json"#)
     })?;
     let repository = workspace.repository.as_ref().ok_or_else(|| {
@@ -52,7 +55,7 @@ pub fn find_remote(
     RemoteAddress::find(repository, name, settings.prefix, direction)
 }
 
-/// What git and a server say may quote a token.
+/// Redacts an error from git or from a server, since it may quote a token.
 pub fn without_secrets(error: Error) -> Error {
     Error {
         message: Redactor::default().clean(&error.message),
@@ -92,14 +95,16 @@ impl<'a> RemoteLink<'a> {
         for (name, tip) in transport.download(patterns).map_err(without_secrets)? {
             match Shard::parse(&name) {
                 Some(shard) => drop(tips.insert(shard, tip)),
-                None => self.bad_files.add_ref(&name, "the layout has no such ref"),
+                None => self
+                    .bad_files
+                    .add_ref(&name, "loopdb writes no ref of that name"),
             }
         }
         Ok(tips)
     }
 
-    /// What the paths that this command is about start with.
-    pub fn path_start(&self) -> String {
+    /// The prefix of the paths that belong to the named issue. It is empty if no issue is named.
+    pub fn path_prefix(&self) -> String {
         self.issue
             .as_ref()
             .map(IssueHash::path_start)

@@ -1,5 +1,11 @@
-//! Sharing the history through a git remote. Both directions first download the shards that they need into a cache, and
-//! then work from the disk, so the store's lock is never held across the network.
+//! `loopdb push` and `loopdb fetch`: sharing the history through a git remote.
+//!
+//! The remote keeps the history in many refs, which are called shards. A shard of the ledger has a
+//! file for each pushed version of a run, and such a file is called a copy. A shard of evidence has
+//! a folder for each tick. `docs/reference/remote-format.md` has the layout.
+//!
+//! Both commands first download the shards that they need into a cache, and then work from the
+//! disk. So the store is never locked while they wait for the network.
 
 mod bad_files;
 mod evidence_check;

@@ -1,4 +1,5 @@
-//! `loopdb prune --remote`: deleting a remote's old months of evidence. Its ledger is never touched.
+//! `loopdb prune --remote`: deleting old months of evidence from a remote. The remote's ledger is
+//! never touched.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +11,8 @@ use crate::host::remote::address::Direction;
 use crate::model::error::Result;
 use crate::model::formats::remote::Shard;
 
-/// Gives the months that went, or with `dry_run` would go: those that ended at least `age` ago.
+/// Deletes the months that ended at least `age` ago, and returns them. With `dry_run`, it only
+/// returns them.
 pub fn prune_remote(
     workspace: &Workspace,
     remote: &str,

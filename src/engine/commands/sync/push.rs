@@ -1,4 +1,5 @@
-//! `loopdb push`: adding the store's runs to what a remote has, and trying again when another push gets there first.
+//! `loopdb push`: adding the store's runs to a remote, and trying again if another push gets there
+//! first.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
@@ -22,16 +23,18 @@ use crate::model::ledger::copies::KnownTips;
 use crate::model::text::count;
 use crate::store::Issue;
 
-/// Each lost race means that another push succeeded, so this many pushes to one shard at once all get through.
+/// Each lost race means that another push succeeded. So this many simultaneous pushes to one shard
+/// all get through.
 const MAX_ATTEMPTS: u32 = 100;
-/// If git blames a race this often and the ref has not moved, the ref is locked or the push is refused.
+/// If git reports a race this often although the ref has not moved, there is no race: the ref is
+/// locked, or the push is refused.
 const MAX_ATTEMPTS_UNMOVED: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 pub struct PushOptions {
-    /// None for every issue.
+    /// The issue to push. None stands for every issue.
     pub issue: Option<String>,
-    /// In place of the config's.
+    /// `--remote`, which overrides the config.
     pub remote: Option<String>,
     pub evidence: bool,
     /// Whether what the remote has lost is sent again.
@@ -41,22 +44,23 @@ pub struct PushOptions {
     pub dry_run: bool,
 }
 
-/// Each figure counts runs, but for `evidence`.
+/// The outcome of a push. Each number counts runs, except for `evidence`.
 #[derive(Default)]
 pub struct Pushed {
     pub remote: String,
     pub pushed: u64,
     pub duplicates: u64,
-    /// Held back, whole or only in their evidence: the `foreign` runs, and those of `withholdings`.
+    /// The runs that stay here, whole or only in their evidence: the `foreign` ones, and those in
+    /// `withholdings`.
     pub withheld: u64,
-    /// Held back because they came from another remote and no issue was named.
+    /// The runs that stay here because they came from another remote and no issue was named.
     pub foreign: u64,
-    /// Each run, set of evidence and file that must not leave this machine.
+    /// Each run, tick's evidence and file that must not leave this machine.
     pub withholdings: Vec<Withheld>,
-    /// Not sent, for a reason that a warning gives.
+    /// The runs that were not sent for another cause, which a warning gives.
     pub skipped: u64,
     pub forked: u64,
-    /// The ticks and starts whose evidence was sent.
+    /// How many ticks and starts had their evidence sent.
     pub evidence: u64,
 }
 
@@ -70,11 +74,12 @@ struct Pusher<'a> {
     unconfirmed: Vec<UnconfirmedCommit>,
 }
 
-/// A commit whose push git reported as failed. A host that was only too slow to answer has taken it all the same.
+/// A commit whose push git reported as failed. The host may have taken it anyway, and only been too
+/// slow to answer.
 struct UnconfirmedCommit {
     shard: Shard,
     commit: String,
-    /// The runs, or the sets of evidence, that it adds.
+    /// How many runs, or folders of evidence, the commit adds.
     copies: u64,
 }
 
@@ -87,10 +92,11 @@ impl Pushed {
     }
 }
 
-/// What the store has to offer, by shard.
+/// What the store could send, by shard.
 struct Offers {
     run_count: u64,
-    /// The uids of the runs that the remote is not known to have. A shard with none may still have lost some.
+    /// The uids of the runs that the remote is not known to have. A shard with no such run is
+    /// listed too, since it may have lost runs.
     runs: BTreeMap<Shard, Vec<String>>,
     evidence: BTreeMap<Shard, Vec<(RemotePlace, EvidenceHeader)>>,
     known: BTreeMap<Shard, KnownTips>,
@@ -111,7 +117,7 @@ pub fn push(workspace: &Workspace, options: &PushOptions) -> Result<Pushed> {
         ..Pushed::default()
     };
     let rules = workspace.config()?.redaction;
-    let held_to = workspace
+    let must_be_committed_in = workspace
         .repository
         .as_ref()
         .filter(|_| !options.uncommitted);
@@ -119,7 +125,7 @@ pub fn push(workspace: &Workspace, options: &PushOptions) -> Result<Pushed> {
         &link.store,
         &workspace.store_folder,
         Redactor::new(&rules),
-        held_to,
+        must_be_committed_in,
     );
     let mut pusher = Pusher {
         link: &link,
@@ -142,7 +148,7 @@ pub fn push(workspace: &Workspace, options: &PushOptions) -> Result<Pushed> {
             .collect();
         let tips = link.download(&pusher.transport, &patterns)?;
         if let Some((rejected, old_tips)) = last_rejection {
-            // Hosts word a lost race in many ways, but a ref that has moved shows one.
+            // Hosts word a lost race in many ways. A ref that has moved is sure proof of one.
             let has_moved = rejected
                 .shards
                 .iter()
@@ -164,7 +170,8 @@ pub fn push(workspace: &Workspace, options: &PushOptions) -> Result<Pushed> {
             "the push was rejected"
         );
         if rejected.sounds_like_a_race {
-            // Back off exponentially from the time that an attempt takes, with jitter to separate the rivals.
+            // The pause starts from the time that an attempt takes, and doubles. It is random, so
+            // that two pushes do not collide again.
             let spread = started
                 .elapsed()
                 .saturating_mul(1 << attempt.min(6))
@@ -216,7 +223,8 @@ impl<'a> Pusher<'a> {
         })
     }
 
-    /// Counts what an earlier attempt did send after all. The next attempt would take it for somebody else's.
+    /// Counts what an earlier attempt did send, although git reported a failure. The next attempt
+    /// would otherwise count it as already there.
     fn count_late_arrivals(&mut self, tips: &ShardTips) {
         let cache = &self.link.cache;
         let has_arrived = |sent: &mut UnconfirmedCommit| {
@@ -228,6 +236,8 @@ impl<'a> Pusher<'a> {
         }
     }
 
+    /// Sends what the remote lacks, and notes in the store what arrived. Returns the rejection, if
+    /// git refused any shard.
     fn attempt(&mut self, offers: &Offers, tips: &ShardTips) -> Result<Option<Rejected>> {
         let (link, mut upload) = (self.link, self.prepare(offers, tips)?);
         let commits = upload
@@ -303,6 +313,7 @@ impl<'a> Pusher<'a> {
         Ok(rejected)
     }
 
+    /// Compares each shard with the store, and writes the commits that add what it lacks.
     fn prepare(&self, offers: &Offers, tips: &ShardTips) -> Result<Upload<'a>> {
         let link = self.link;
         let _snapshot = link.store.snapshot()?;
@@ -319,7 +330,7 @@ impl<'a> Pusher<'a> {
                 let mut survey = ShardSurvey::take(link, &mut upload.objects, shard, tip)?;
                 survey.news.is_settled =
                     known.map_or(tip.is_none(), |known| known.is_settled_at(tip));
-                // The survey of one issue says nothing of the shard's others.
+                // A survey of one issue says nothing about the other issues in its shard.
                 survey.news.is_intact = was_intact || link.issue.is_none();
                 push_runs::add_shard(&mut upload, survey, unsent)?;
             }
@@ -331,14 +342,15 @@ impl<'a> Pusher<'a> {
         Ok(upload)
     }
 
+    /// Gives the warnings and fills in the counts, after the last attempt.
     fn conclude(&mut self, offers: &Offers, upload: Upload, doubts: &[RunsInDoubt]) -> Result<()> {
         let (link, result) = (self.link, &mut self.result);
         doubts.iter().for_each(|doubts| doubts.warn(link));
         for (month, &sets) in &upload.lost_evidence {
             let (remote, lost) = (&link.address.name, count(sets, "set"));
             link.workspace.warn(&format!(
-                "{remote} has lost {lost} of evidence from {month}. It was pruned or withdrawn, so only \
-                 `push --restore` sends it"
+                "{remote} no longer has {lost} of logs and diffs from {month}. Someone has pruned or removed \
+                 them there, so they were not sent again; `loopdb push --restore` sends them"
             ));
         }
         let held_back = upload.held_back.len() as u64;
@@ -353,6 +365,6 @@ impl<'a> Pusher<'a> {
         result.skipped = upload.held_back.difference(&withheld).count() as u64;
         result.withheld = withheld.len() as u64;
         result.duplicates = offers.run_count.saturating_sub(result.pushed + held_back);
-        upload.obstacle.map_or(Ok(()), Err)
+        upload.damaged_shard.map_or(Ok(()), Err)
     }
 }

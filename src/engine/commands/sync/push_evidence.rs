@@ -1,4 +1,5 @@
-//! Choosing the evidence that a shard of the remote lacks, and writing it in parts.
+//! Choosing the evidence that a shard of the remote lacks, and writing it in parts of a limited
+//! size.
 
 use std::io::{BufWriter, Seek, Write};
 
@@ -17,7 +18,7 @@ use crate::model::hash::compact_json;
 use crate::model::ledger::copies::{EvidenceSlot, SeenCopy};
 use crate::store::staging::temporary_file_error;
 
-/// `kept` is all that the store has for the shard.
+/// `kept` is all the evidence that the store has for this shard.
 pub fn add_shard(
     upload: &mut Upload,
     mut survey: ShardSurvey,
@@ -39,6 +40,8 @@ pub fn add_shard(
     Ok(())
 }
 
+/// Whether the evidence with this `header` is to be sent. It first checks the copies that the
+/// remote has, since a bad one does not count.
 fn must_send(
     upload: &mut Upload,
     survey: &mut ShardSurvey,
@@ -47,7 +50,7 @@ fn must_send(
 ) -> Result<bool> {
     let link = upload.link;
     for (path, object) in survey.listed_at(place) {
-        // What this push adds has no object yet.
+        // A file that this push has just added has no object yet.
         if object.is_empty() || survey.seen(&path, &object).is_some() {
             continue;
         }
@@ -72,11 +75,12 @@ fn must_send(
         .filter(|copy| copy.position == header.position)
         .collect();
     if copies.iter().any(|copy| !copy.is_lost) {
-        // Screening every withheld file of the store again would make each push slow, so this takes an issue's name.
+        // A file that was withheld earlier may have been committed since. Screening all such files
+        // again would make each push slow, so that is done only for an issue that is named.
         return Ok(link.issue.is_some() && can_add_a_file(upload, &copies, header)?);
     }
     let must_send = copies.is_empty() || upload.restore;
-    // `prune --remote` deletes whole refs as a matter of routine, which is said once.
+    // `prune --remote` routinely deletes whole refs, so such a loss is reported only once.
     let is_reported_already = survey.news.tip.is_none() && survey.news.copies.is_empty();
     if !must_send && !is_reported_already {
         *upload
@@ -143,7 +147,7 @@ fn send(
     let warn_of_its_size = || {
         let run = survey::describe(&slot.run);
         link.workspace.warn(&format!(
-            "a tick of {run} has over {MAX_PARTS} parts of evidence, so not all is pushed"
+            "some logs of {run} were not pushed, because one iteration may have only {MAX_PARTS} files and {MAX_PARTS} MB of them"
         ));
     };
     let Some(mut room) = MAX_PARTS.checked_sub(bytes.div_ceil(PART_BYTES)) else {
@@ -157,7 +161,7 @@ fn send(
     if let Some(commits) = &mut upload.commits {
         commits.add_series(on, &path, ROWS_SERIES, rows)?;
     }
-    // A dry run goes through the files too, to tell which of them would stay.
+    // A dry run screens the files too, so that it can say which of them would be withheld.
     link.store.each_own_file(
         &slot,
         |_| true,
@@ -179,7 +183,7 @@ fn send(
     Ok(Some(slot.seen_at(&path, "")))
 }
 
-/// The header and the archive's lines, and their size.
+/// Writes the header and the evidence's rows to a temporary file. Returns the file and its size.
 fn write_rows(upload: &Upload, slot: &EvidenceSlot) -> Result<(SpooledTempFile, u64)> {
     let mut rows = BufWriter::new(SpooledTempFile::new(PART_BYTES as usize));
     let mut write = |line: String| writeln!(rows, "{line}").map_err(temporary_file_error);

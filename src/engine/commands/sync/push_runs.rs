@@ -44,7 +44,7 @@ pub fn add_shard(upload: &mut Upload, mut survey: ShardSurvey, unsent: &[String]
     Ok(())
 }
 
-/// The copy that is sent, if one is.
+/// Sends `run` if the remote lacks it and may have it. Returns the copy that was sent.
 fn offer(upload: &mut Upload, survey: &mut ShardSurvey, run: &Run) -> Result<Option<SeenCopy>> {
     let uid = &run.head.uid;
     let place = RemotePlace::of_run(&run.head.issue, uid);
@@ -61,10 +61,10 @@ fn offer(upload: &mut Upload, survey: &mut ShardSurvey, run: &Run) -> Result<Opt
         }
         return Ok(None);
     }
-    let stays = upload.is_foreign(uid)?
+    let is_held_back = upload.is_foreign(uid)?
         || is_lost && !upload.restore
         || !upload.screening.passes_run(run)?;
-    let sent = if stays {
+    let sent = if is_held_back {
         None
     } else {
         send(upload, survey, &place, run)?
@@ -77,7 +77,8 @@ fn offer(upload: &mut Upload, survey: &mut ShardSurvey, run: &Run) -> Result<Opt
     Ok(sent)
 }
 
-/// Compares the remote's copies of `run` with it. They are read, since a file's name proves nothing.
+/// Compares the remote's copies of `run` with the store's. Each copy is read, because a file's name
+/// proves nothing about its content.
 fn read_copies(
     upload: &mut Upload,
     survey: &mut ShardSurvey,
@@ -114,10 +115,10 @@ fn send(
 ) -> Result<Option<SeenCopy>> {
     let (file, copy) = match write_file(upload, run) {
         Err(error) if matches!(error.kind, Kind::Input | Kind::Unreadable) => {
-            upload
-                .link
-                .workspace
-                .warn(&format!("{} is not pushed: {error}", survey::describe(run)));
+            upload.link.workspace.warn(&format!(
+                "{} was not pushed: {error}",
+                survey::describe(run)
+            ));
             return Ok(None);
         }
         written => written?,
@@ -131,7 +132,8 @@ fn send(
     Ok(Some(copy.seen_at(&path, "", CopyState::Held)))
 }
 
-/// The file is checked as a reader will check it, since it can never be changed.
+/// Builds the run's file, and checks it as a reader will. A file on a remote can never be
+/// corrected.
 fn write_file(upload: &Upload, run: &Run) -> Result<(Vec<u8>, RunCopy)> {
     let follows_a_gap = run
         .head
@@ -147,7 +149,7 @@ fn write_file(upload: &Upload, run: &Run) -> Result<(Vec<u8>, RunCopy)> {
             file.push(b'\n');
             if file.len() as u64 > MAX_RUN_BYTES {
                 return Err(Error::input(format!(
-                    "it is over {} MiB; `loopdb dump` can carry it",
+                    "it is larger than {} MiB; share it as a file, with `loopdb dump` and `loopdb import`",
                     MAX_RUN_BYTES >> 20
                 )));
             }

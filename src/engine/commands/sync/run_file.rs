@@ -1,4 +1,4 @@
-//! Reading one file of the ledger from the cache.
+//! Reading one copy of a run from the cache of a remote.
 
 use crate::host::remote::objects::ObjectReader;
 use crate::input::remote_files::{self, CheckedRun};
@@ -6,7 +6,7 @@ use crate::model::error::Result;
 use crate::model::formats::remote::MAX_RUN_BYTES;
 use crate::model::time::Time;
 
-/// The run in a blob, and the blob's size.
+/// Reads and checks the run in a git object. Also returns the object's size.
 pub fn read(objects: &mut ObjectReader, object: &str, now: Time) -> Result<(CheckedRun, usize)> {
     let file = objects.read(object, "blob", MAX_RUN_BYTES)?;
     Ok((remote_files::read_run(&file, now)?, file.len()))

@@ -1,4 +1,4 @@
-//! One shard as the remote has it now, beside what the store remembers of it.
+//! Comparing what one shard of a remote holds now with what the store remembers of it.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -12,17 +12,17 @@ use crate::model::ledger::run::Run;
 use crate::model::text;
 
 pub struct ShardSurvey {
-    /// Of the issue that was named, or of all.
+    /// The shard's files. If an issue was named, they are only those of that issue.
     pub listing: ShardListing,
-    /// What the store has yet to be told.
+    /// What has changed since the store last saw the shard. It is yet to be saved.
     pub news: ShardNews,
-    /// By path and object.
+    /// The copies that have been checked, by their path and object.
     seen: BTreeMap<(String, String), SeenCopy>,
-    /// Paths and folders that hold what the layout does not have. The empty path is the whole shard.
-    odd_paths: HashSet<String>,
+    /// The files and folders that do not fit the layout. The empty path stands for the whole shard.
+    bad_paths: HashSet<String>,
 }
 
-/// The runs of a shard that a person should hear of.
+/// The runs of a shard that call for a warning.
 #[derive(Default)]
 pub struct RunsInDoubt {
     pub forked: Vec<Run>,
@@ -37,17 +37,22 @@ impl ShardSurvey {
         tip: Option<&String>,
     ) -> Result<Self> {
         link.workspace.cancellation.check()?;
-        let mut odd_paths = HashSet::new();
-        let mut complain = |path: &str, problem: &str| {
+        let mut bad_paths = HashSet::new();
+        let mut report_bad_path = |path: &str, problem: &str| {
             link.bad_files.add(shard, path, problem);
-            odd_paths.insert(path.to_owned());
+            bad_paths.insert(path.to_owned());
         };
         let listed = tip.map(|tip| {
-            listing::list_shard(objects, (shard, tip), link.issue.as_ref(), &mut complain)
+            listing::list_shard(
+                objects,
+                (shard, tip),
+                link.issue.as_ref(),
+                &mut report_bad_path,
+            )
         });
         let listing = match listed.transpose() {
             Err(error) if error.kind == Kind::Input => {
-                complain("", &error.message);
+                report_bad_path("", &error.message);
                 ShardListing::new()
             }
             listed => listed?.unwrap_or_default(),
@@ -56,11 +61,11 @@ impl ShardSurvey {
             listing,
             news: ShardNews::of(shard, tip.cloned()),
             seen: BTreeMap::new(),
-            odd_paths,
+            bad_paths,
         };
         for copy in link
             .store
-            .seen_copies(&link.address.id, shard, &link.path_start())?
+            .seen_copies(&link.address.id, shard, &link.path_prefix())?
         {
             let is_lost = survey.listing.get(&copy.path) != Some(&copy.object);
             if is_lost == copy.is_lost {
@@ -76,12 +81,13 @@ impl ShardSurvey {
         &self.news.shard
     }
 
-    /// Adds a copy that the store knows of already. [`Self::note`] adds one that it must be told of.
+    /// Adds a copy that the store already knows of.
     pub fn remember(&mut self, copy: SeenCopy) {
         self.seen
             .insert((copy.path.clone(), copy.object.clone()), copy);
     }
 
+    /// Adds a copy that is new to the store, so that it is saved with the news.
     pub fn note(&mut self, copy: SeenCopy) {
         self.news.copies.push(copy.clone());
         self.remember(copy);
@@ -91,7 +97,7 @@ impl ShardSurvey {
         self.seen.get(&(path.to_owned(), object.to_owned()))
     }
 
-    /// The good copies at `place`, with those that it has lost.
+    /// The checked copies at `place`, including those that the remote has lost.
     pub fn seen_at<'a>(
         &'a self,
         place: &'a RemotePlace,
@@ -103,7 +109,7 @@ impl ShardSurvey {
         from_here.take_while(|copy| copy.path.starts_with(&place.stem))
     }
 
-    /// Each path at `place` and its object, good or not.
+    /// The path and the object of each file at `place`, whether or not it has been checked.
     pub fn listed_at(&self, place: &RemotePlace) -> Vec<(String, String)> {
         let here = self
             .listing
@@ -113,22 +119,22 @@ impl ShardSurvey {
             .collect()
     }
 
-    /// A path for one more copy at `place`, which is taken from then on. Nothing on a remote is ever replaced.
+    /// Reserves a free path for one more copy at `place`. Nothing on a remote is ever replaced.
     pub fn claim_path(&mut self, place: &RemotePlace) -> Result<String> {
         if ["", remote::folder_of_path(&place.stem)]
             .iter()
-            .any(|path| self.odd_paths.contains(*path))
+            .any(|path| self.bad_paths.contains(*path))
         {
             return Err(Error::store(format!(
-                "the shard {} of the remote is damaged",
+                "some runs were not pushed, because the remote's ref {} is damaged",
                 self.shard().as_str()
             ))
             .hint(
-                "remove from it what the warning names, as docs/reference/sharing.md shows, and push again",
+                "remove the file that the warning names, as docs/reference/sharing.md shows, and push again",
             ));
         }
         let is_free =
-            |path: &String| !self.listing.contains_key(path) && !self.odd_paths.contains(path);
+            |path: &String| !self.listing.contains_key(path) && !self.bad_paths.contains(path);
         let first = self.listed_at(place).len() as u32 + 1;
         let path = (first..)
             .map(|serial| place.path(serial))
@@ -145,7 +151,7 @@ impl ShardSurvey {
             .any(|copy| copy.is_lost && !self.news.restored.contains(&copy.uid))
     }
 
-    /// The forked and the lost among the runs that the store holds.
+    /// Finds the store's runs that have forked, or that the remote has lost.
     pub fn runs_in_doubt(&self, link: &RemoteLink) -> Result<RunsInDoubt> {
         let doubted = self
             .seen
@@ -182,13 +188,13 @@ impl RunsInDoubt {
         let remote = &link.address.name;
         for run in self.forked.iter().map(describe) {
             link.run_warnings.warn(&format!(
-                "{run} has forked: two machines carried it on. {remote} keeps both sides, and this store one. \
-                 Go on with --new-run"
+                "{run} has forked: two machines carried it on. {remote} keeps both versions, and this machine \
+                 keeps one; give --new-run to go on with the issue"
             ));
         }
         for run in self.lost.iter().map(describe) {
             link.run_warnings.warn(&format!(
-                "{remote} once had {run} and has lost it. It may have been withdrawn, so only `push --restore` sends it"
+                "{remote} once had {run} and has lost it. Someone may have removed it on purpose, so only `loopdb push --restore` sends it again"
             ));
         }
     }

@@ -1,4 +1,4 @@
-//! One attempt at a push, as it is put together shard by shard.
+//! The state of one attempt at a push, which is built up shard by shard.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -15,24 +15,25 @@ pub struct Upload<'a> {
     pub link: &'a RemoteLink<'a>,
     pub screening: &'a Screening<'a>,
     pub objects: ObjectReader<'a>,
-    /// None in a dry run.
+    /// Writes the commits that are to be pushed. None in a dry run.
     pub commits: Option<CommitWriter<'a>>,
     /// Whether what the remote has lost is sent again.
     pub restore: bool,
     pub shards: Vec<ShardUpload>,
-    /// The uids of the runs that the remote lacks and does not get. Their evidence stays here too.
+    /// The uids of the runs that the remote lacks and will not get. Their evidence stays here too.
     pub held_back: HashSet<String>,
     /// The uids of the runs that stay here, or whose evidence does, because some of it came from another remote.
     pub foreign: HashSet<String>,
-    /// By month, the ticks and starts whose evidence the remote has lost, and does not get again.
+    /// For each month, how many ticks' and starts' evidence the remote has lost and will not get
+    /// again.
     pub lost_evidence: BTreeMap<String, u64>,
-    /// Why a shard cannot be added to, if one cannot.
-    pub obstacle: Option<Error>,
+    /// The error about a shard that nothing can be added to.
+    pub damaged_shard: Option<Error>,
 }
 
 pub struct ShardUpload {
     pub news: ShardNews,
-    /// Their objects are filled in once they are committed.
+    /// The copies that the push adds. Their objects are filled in once they are committed.
     pub sent: Vec<SeenCopy>,
     pub doubts: RunsInDoubt,
 }
@@ -54,22 +55,24 @@ impl<'a> Upload<'a> {
             held_back: HashSet::new(),
             foreign: HashSet::new(),
             lost_evidence: BTreeMap::new(),
-            obstacle: None,
+            damaged_shard: None,
         }
     }
 
-    /// None if the shard is damaged. The error is kept for the end, so that the other shards are still pushed.
+    /// Reserves a path, or gives None if the shard is damaged. The error is kept for the end, so
+    /// that the other shards are still pushed.
     pub fn claim_path(&mut self, survey: &mut ShardSurvey, place: &RemotePlace) -> Option<String> {
         match survey.claim_path(place) {
             Ok(path) => Some(path),
             Err(error) => {
-                self.obstacle = Some(error);
+                self.damaged_shard = Some(error);
                 None
             }
         }
     }
 
-    /// Whether what the remote lacks of this run must stay here. Another remote may have had fewer readers.
+    /// Whether the run came from another remote, and so stays here unless its issue is named. That
+    /// remote may be more private than this one.
     pub fn is_foreign(&mut self, uid: &str) -> Result<bool> {
         let RemoteLink {
             issue,

@@ -1,4 +1,4 @@
-//! What a push keeps on this machine, why, and what its user can do about it.
+//! Describing what a push keeps on this machine, why it does, and what the user can do about it.
 
 use std::fmt;
 
@@ -6,7 +6,8 @@ use crate::model::error::Result;
 use crate::model::ledger::run::Run;
 use crate::model::text::clip;
 
-/// Why something must stay here, if it must.
+/// The result of screening something: the cause for which it must stay here, or None if it may be
+/// sent.
 pub(super) type Objection = Result<Option<WithholdingCause>>;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +25,8 @@ pub enum WithheldPart {
     Run,
     /// What the gates printed at the run's start.
     StartOutput,
-    /// All the evidence of a tick. Its patch, output and test results are checked as one, so they travel as one.
+    /// All the evidence of a tick. Its patch, output and test results share one check of their
+    /// hashes, so none can be sent without the others.
     Evidence { tick: i64 },
     /// A log, a brief or an attachment. The rest of the tick's evidence is sent.
     File { tick: i64, name: String },
@@ -56,23 +58,23 @@ impl Withheld {
     pub fn advice(&self) -> &'static str {
         match (&self.cause, &self.part) {
             (WithholdingCause::Secret, _) => {
-                "A tick is never rewritten, so if that is a secret, revoke it; `loopdb prune ISSUE --forget` removes it \
-                 here. If it is none, correct the rule or unset the variable"
+                "If that is a real secret, revoke it, and remove the issue's runs with `loopdb prune ISSUE --forget`. \
+                 If it is not, correct the rule in outputs.redact, or unset the environment variable that holds it"
             }
             (_, WithheldPart::File { .. }) => {
-                "The rest of a tick's evidence goes without such a file. Once what it shows is committed, \
-                 `loopdb push ISSUE --evidence` sends it. To publish it as it is, add --uncommitted"
+                "A withheld file does not hold up the other logs and diffs. Commit what it shows, and \
+                 `loopdb push ISSUE --evidence` sends it. To publish it uncommitted, add --uncommitted"
             }
             _ => {
-                "Once that is committed, the next push sends what was withheld; a draft that was replaced stays here. To publish it as it is, name the issue \
-                 and add --uncommitted"
+                "Commit that work, and the next push sends what was withheld. To publish it uncommitted, such as a \
+                 draft that you have since replaced, run `loopdb push ISSUE --uncommitted`"
             }
         }
     }
 }
 
 impl WithheldPart {
-    /// Its name in JSON.
+    /// The part's name in JSON.
     pub fn word(&self) -> &'static str {
         match self {
             Self::Run => "run",
@@ -91,7 +93,7 @@ impl WithheldPart {
 }
 
 impl WithholdingCause {
-    /// Its name in JSON.
+    /// The cause's name in JSON.
     pub fn word(&self) -> &'static str {
         match self {
             Self::Secret => "redaction",
@@ -118,12 +120,16 @@ impl fmt::Display for Withheld {
             WithheldPart::File { tick, name } => format!("the file {name} of tick {tick}"),
         };
         let cause = match &self.cause {
-            WithholdingCause::Secret => "today's redaction rules find a secret in it".to_owned(),
+            WithholdingCause::Secret => {
+                "the current redaction rules find a secret in it".to_owned()
+            }
             WithholdingCause::UncommittedLines(path) => {
-                format!("it shows lines of {path} that no commit holds")
+                format!("it shows lines of {path} that are not committed")
             }
             WithholdingCause::UntrackedName(path) => format!("it names the untracked file {path}"),
-            WithholdingCause::UncommittedTask => "no commit holds the task in it".to_owned(),
+            WithholdingCause::UncommittedTask => {
+                "it repeats a task that is not committed".to_owned()
+            }
         };
         write!(f, "{part} of issue {} is withheld: {cause}", self.issue)
     }

@@ -1,4 +1,4 @@
-//! The commit or the line that `why` is asked about, as git has it.
+//! Asking git about the commit or the line that `why` is given.
 
 use std::path::Path;
 
@@ -20,17 +20,19 @@ pub struct AskedCommit {
     pub commit: CommitId,
     pub facts: GitFacts,
     pub message: String,
-    /// As the commit names it, also where a shallow clone does not have it.
+    /// The first parent as the commit names it. It is set even if a shallow clone lacks that
+    /// parent.
     pub first_parent: Option<String>,
-    /// Since that parent; none if git cannot tell.
+    /// What changed since that parent. None if git cannot tell.
     pub changes: Option<Changes>,
-    /// The path of the line that was asked about, if git can only tell that it is no newer than this commit.
+    /// The path of the asked line, if this is the oldest commit of a shallow clone. git blames that
+    /// commit for every older line too.
     pub doubtful_path: Option<String>,
 }
 
-/// A line, as the commit that brought it has it, or else the worktree.
+/// The line that is asked about, as it is in the commit that added it, or else in the worktree.
 pub struct AskedLine {
-    /// From the repository's root.
+    /// The file's path from the repository's root.
     pub path: String,
     pub text: LineInFile,
 }
@@ -40,7 +42,8 @@ pub struct WhyQuestion {
     /// None for a line that is not committed yet.
     pub commit: Option<AskedCommit>,
     pub line: Option<AskedLine>,
-    /// git knows nothing of the file. That is an error, unless a tick has written it.
+    /// Set if git does not know the file. It is reported unless a tick turns out to have written
+    /// the line.
     pub error_if_unmatched: Option<Error>,
 }
 
@@ -100,7 +103,7 @@ impl WhyQuestion {
 
 impl AskedLine {
     fn new(path: &str, content: &[u8], number: usize) -> Option<Self> {
-        // The patches that are kept spell bytes that are not UTF-8 in the same way.
+        // The stored patches spell bytes that are not UTF-8 in this way too.
         let text = LineInFile::new(&spelling::to_text(content), number)?;
         let path = path.to_owned();
         Some(Self { path, text })
@@ -136,14 +139,14 @@ impl AskedCommit {
         }
         let is_cut_off = first_parent.is_some() && facts.parents.is_empty();
         if is_cut_off && (changes.is_none() || path.is_some()) {
-            let doubt = if path.is_some() {
+            let consequence = if path.is_some() {
                 "the line may be older"
             } else {
-                "it cannot be matched by patch"
+                "its changes cannot be compared with those of the runs"
             };
             let at = short_commit(&commit);
             workspace.warn(&format!(
-                "this shallow clone ends at {at}, so {doubt}; `git fetch --unshallow` gets the rest"
+                "this shallow clone ends at {at}, so {consequence}; `git fetch --unshallow` gets the rest"
             ));
         }
         Ok(Self {

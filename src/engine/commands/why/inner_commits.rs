@@ -1,4 +1,5 @@
-//! A commit on which no tick was recorded, because the agent made another before the iteration ended.
+//! Matching a commit on which no tick was recorded, because the agent made another commit before
+//! the iteration ended.
 
 use super::matcher::{RunMatcher, paths};
 use crate::engine::lineage;
@@ -13,12 +14,13 @@ use crate::model::time;
 const MAX_TICKS: usize = 20;
 const MAX_COMMITS: usize = 10;
 
-fn seconds(git: &GitFacts) -> Option<i64> {
+fn commit_time(git: &GitFacts) -> Option<i64> {
     Some(time::parse_time(git.committed_at.as_deref()?)?.timestamp())
 }
 
 impl RunMatcher<'_> {
-    /// Whether the ledger shows more than one plain commit in the tick, and a change to one of the commit's files.
+    /// Whether the tick may include the asked commit: it spans more than one commit, and changes
+    /// one of that commit's files.
     pub(super) fn may_lie_inside(&self, tick: &StoredTick) -> bool {
         let (Some(git), Some(patch)) = (&tick.facts.git, tick.facts.patch()) else {
             return false;
@@ -36,14 +38,14 @@ impl RunMatcher<'_> {
             && touched.any(|path| wanted.contains(&**path))
     }
 
-    /// Tries those of `ticks` that are nearest to the commit in time.
-    pub(super) fn inside_one_of(&mut self, mut ticks: Vec<(Run, StoredTick)>) {
-        let asked_at = seconds(&self.asked.facts).unwrap_or_default();
+    /// Looks for the commit inside those of `ticks` that are nearest to it in time.
+    pub(super) fn match_inside_ticks(&mut self, mut ticks: Vec<(Run, StoredTick)>) {
+        let asked_at = commit_time(&self.asked.facts).unwrap_or_default();
         ticks.sort_by_key(|(_, tick)| {
             tick.facts
                 .git
                 .as_ref()
-                .and_then(seconds)
+                .and_then(commit_time)
                 .map(|at| at.abs_diff(asked_at))
         });
         for (run, tick) in ticks.into_iter().take(MAX_TICKS) {
@@ -57,7 +59,8 @@ impl RunMatcher<'_> {
         }
     }
 
-    /// None if git cannot tell.
+    /// Whether the commit is one of the tick's own, and did not come from upstream. None if git
+    /// cannot tell.
     fn lies_inside(&self, tick: &StoredTick) -> Option<bool> {
         let (repository, patch) = (self.workspace.repository.as_ref()?, tick.facts.patch()?);
         let (base, commit) = (patch.base.as_ref()?, tick.facts.commit.as_ref()?);
@@ -87,7 +90,8 @@ impl RunMatcher<'_> {
         }))
     }
 
-    /// A rebase or a cherry-pick keeps a commit's subject and its change.
+    /// Finds the asked commit in `span`, or the commit that it is a copy of. A rebase or a
+    /// cherry-pick keeps a commit's subject and its change.
     fn itself_or_its_original<'s>(&self, span: &'s CommitSpan) -> Option<&'s SpanCommit> {
         let makes_the_change = |inner: &&SpanCommit| {
             let changes = lineage::changes_in_git(

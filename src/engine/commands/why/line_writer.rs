@@ -18,9 +18,9 @@ use crate::model::queries::why::RunMatch;
 use crate::model::time::{self, Time};
 use crate::store::Store;
 
-/// git is asked for the patches of at most this many ticks whose own are pruned.
+/// For at most this many ticks whose patches are pruned, the patch is taken from git.
 const MAX_TICKS_FOR_GIT: usize = 100;
-/// A tick may come a little after the commit of its work, and clocks differ.
+/// A tick may be recorded a little after the commit of its work, and clocks differ.
 const SLACK: chrono::TimeDelta = chrono::TimeDelta::minutes(1);
 
 pub struct LineSearch<'a> {
@@ -29,7 +29,7 @@ pub struct LineSearch<'a> {
     pub line: &'a AskedLine,
     /// None if the line is not committed.
     pub commit: Option<&'a AskedCommit>,
-    /// The runs that are tied to that commit as a whole.
+    /// The runs that match that commit as a whole.
     pub commit_matches: &'a [RunMatch],
 }
 
@@ -37,16 +37,16 @@ pub struct LineSearch<'a> {
 struct CandidateTick {
     run: Run,
     tick: StoredTick,
-    /// What the file was called then.
+    /// The path that the file had at that tick.
     path: String,
 }
 
 impl LineSearch<'_> {
-    /// Of several ticks that added the line, it is one of a run that is tied to the commit, then the one that has most
-    /// of its neighbours, and then the newest.
+    /// Finds the tick that added the line. If several did, it prefers one whose run matches the
+    /// commit, then the one that has the most of the lines around it, and then the newest.
     pub fn find(&self) -> Result<Option<(Run, StoredTick)>> {
         let mut candidates = self.ticks_that_changed_the_file()?;
-        // git is asked about the likeliest first.
+        // The likeliest ticks come first, since only so many patches are taken from git.
         candidates.sort_by_key(|it| (self.came_later(&it.tick), Reverse(it.tick.facts.order)));
         let mut calls_left = MAX_TICKS_FOR_GIT;
         let mut writers = Vec::new();
@@ -76,7 +76,8 @@ impl LineSearch<'_> {
         Ok(writer.map(|(_, _, it)| (it.run, it.tick)))
     }
 
-    /// It follows the file back through the moves of the commit and of the ticks.
+    /// Lists the ticks that changed the line's file. It follows the file back through the renames
+    /// in the commit and in the ticks.
     fn ticks_that_changed_the_file(&self) -> Result<Vec<CandidateTick>> {
         let mut names = vec![self.line.path.clone()];
         let of_the_commit = self.commit.and_then(|commit| commit.changes.as_ref());
@@ -125,7 +126,7 @@ impl LineSearch<'_> {
         let changes =
             commit.and_then(|it| lineage::changes_in_git(self.workspace, base.as_deref(), it));
         let patch = changes.and_then(|changes| changes.patch);
-        // It is only searched, and never shown, so it needs no redaction.
+        // The patch is only searched and never shown, so it needs no redaction.
         Ok(patch.map(|patch| patch.into_text(|header| header, |hunks| hunks)))
     }
 
@@ -134,8 +135,9 @@ impl LineSearch<'_> {
         matches.any(|found| found.run.head.uid == run.head.uid)
     }
 
-    /// A tick that already has the commit in its history got the line from there, as by a pull. If git no longer has
-    /// the tick's commit, or that of its parent, only the times can tell.
+    /// Whether the tick may have written the line before it was committed. A tick that already has
+    /// the commit in its history only got the line from there, as by a pull. If git no longer has
+    /// the tick's commit, only the times can tell.
     fn may_precede_the_commit(&self, tick: &StoredTick) -> bool {
         let Some((repository, asked)) = self.workspace.repository.as_ref().zip(self.commit) else {
             return true;

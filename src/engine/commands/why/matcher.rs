@@ -1,4 +1,4 @@
-//! Looking a commit up by its id, its tree, its trailers and its change.
+//! Looking a commit up in the store's indexes: by its id, its tree, its trailers and its change.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -19,7 +19,7 @@ pub struct RunMatcher<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) store: &'a Store,
     pub(super) asked: &'a AskedCommit,
-    /// There may be several matches for one run.
+    /// The matches so far. One run may have several.
     pub(super) found: Vec<RunMatch>,
 }
 
@@ -37,7 +37,7 @@ impl<'a> RunMatcher<'a> {
         }
     }
 
-    /// The best match of each run, the strongest first.
+    /// Returns the best match of each run, the strongest first.
     pub fn find(mut self) -> Result<Vec<RunMatch>> {
         self.by_commit_or_tree()?;
         if let Some(change) = self.change() {
@@ -78,7 +78,7 @@ impl<'a> RunMatcher<'a> {
             .map_or(&[], |changes| &changes.files)
     }
 
-    /// An empty commit has its parent's tree, and none of the work.
+    /// An empty commit has its parent's tree, so it must not match the run that wrote that tree.
     fn is_empty_commit(&self) -> bool {
         self.asked.changes.is_some() && self.files().is_empty()
     }
@@ -120,7 +120,8 @@ impl<'a> RunMatcher<'a> {
         Ok(())
     }
 
-    /// A branch with no work of its own has upstream's tree after a merge.
+    /// Whether the tick has the commit's tree only because it merged that commit, and added no work
+    /// of its own.
     fn was_only_merged_by(&self, tick: &StoredTick) -> bool {
         let mut merged = tick
             .facts
@@ -134,10 +135,11 @@ impl<'a> RunMatcher<'a> {
                 .is_some_and(|patch| patch.change == ChangeId::default())
     }
 
-    /// The commit holds all the work from `base` to a tick of `run`, so also that of the runs in between.
+    /// Adds the runs between `base` and `run` as matches. The commit holds all the work from `base`
+    /// to a tick of `run`, and so holds theirs too.
     pub(super) fn add_the_runs_since(&mut self, base: &str, run: &Run) -> Result<()> {
         let mut between = Vec::new();
-        for (run, tick) in lineage::forerunners(self.store, run)? {
+        for (run, tick) in lineage::predecessors(self.store, run)? {
             if tick.facts.commit.as_deref() == Some(base) {
                 break;
             }
@@ -171,12 +173,12 @@ impl<'a> RunMatcher<'a> {
                     1
                 };
                 let mut runs = if span == ChangeSpan::Issue {
-                    self.summed_runs(&run)?
+                    self.runs_in_the_issue_change(&run)?
                 } else {
                     Vec::new()
                 };
                 runs.insert(0, (run, tick));
-                // The id does not tell in which file a line changed.
+                // A change id does not cover the paths, so those are compared separately.
                 let spans = runs.iter().map(|(run, tick)| (run, first, tick.position));
                 if self.have_changed_all(paths(self.files()), spans)? {
                     if let Some(base) = &base {
@@ -195,8 +197,8 @@ impl<'a> RunMatcher<'a> {
     }
 
     /// The earlier runs whose changes are in the `issue_change` of `run`.
-    fn summed_runs(&self, run: &Run) -> Result<Vec<(Run, StoredTick)>> {
-        let mut runs = lineage::forerunners(self.store, run)?;
+    fn runs_in_the_issue_change(&self, run: &Run) -> Result<Vec<(Run, StoredTick)>> {
+        let mut runs = lineage::predecessors(self.store, run)?;
         let is_the_first = |(_, tick): &(Run, StoredTick)| {
             tick.facts
                 .patch()
@@ -210,7 +212,8 @@ impl<'a> RunMatcher<'a> {
         Ok(runs)
     }
 
-    /// Whether some runs' ticks, each from one position to another, have changed all of `wanted`.
+    /// Whether every `wanted` path was changed by a tick in `spans`. Each span is a run with the
+    /// positions of its first and last tick.
     pub(super) fn have_changed_all<'r>(
         &self,
         wanted: impl IntoIterator<Item = &'r str>,

@@ -1,4 +1,4 @@
-//! `why`: from a commit or a line to the runs behind it.
+//! `loopdb why`: finding the runs that wrote a commit or a line.
 
 mod asked_commit;
 mod inner_commits;
@@ -35,7 +35,8 @@ pub fn why(workspace: &Workspace, typed: &str) -> Result<Provenance> {
     })
 }
 
-/// Gives the matches, and the number of the tick that wrote the line. If that is found, its run is the only match.
+/// Returns the matching runs, and the number of the tick that wrote the line. If that tick is
+/// found, its run is the only match.
 fn search(
     workspace: &Workspace,
     store: &Store,

@@ -1,4 +1,5 @@
-//! When no index of the store matches the commit, the runs that are recent or near it in time are searched.
+//! Searching the runs that are recent, or near the commit in time. This is done only if no index of
+//! the store matches the commit.
 
 use super::matcher::{RunMatcher, paths};
 use crate::engine::lineage;
@@ -28,7 +29,7 @@ impl RunMatcher<'_> {
         let then = committed_at
             .and_then(|time| time.checked_add_signed(SLACK))
             .map(|time| time.timestamp_micros());
-        // The orders of keel's records are negative.
+        // The runs imported from keel's ledger have negative orders, so -1 finds the last of them.
         let orders: Vec<i64> = then.into_iter().chain([i64::MAX, -1]).collect();
         let files: Vec<&str> = paths(self.files()).into_iter().collect();
         let (mut runs_for_git, mut ticks_of_many_commits) = (0, Vec::new());
@@ -68,20 +69,22 @@ impl RunMatcher<'_> {
             }));
         }
         if self.found.is_empty() {
-            self.inside_one_of(ticks_of_many_commits);
+            self.match_inside_ticks(ticks_of_many_commits);
         }
         Ok(())
     }
 
-    /// With no git facts, a tick has the commit as it was typed.
+    /// Whether the tick was recorded without git, with this commit's id. It then has the id as it
+    /// was typed, which may be short.
     fn is_reported_commit(&self, tick: &StoredTick) -> bool {
-        let is_it = |told: &str| {
-            told.len() >= 7 && self.asked.commit.starts_with(&told.to_ascii_lowercase())
+        let is_it = |typed: &str| {
+            typed.len() >= 7 && self.asked.commit.starts_with(&typed.to_ascii_lowercase())
         };
         tick.facts.git.is_none() && tick.facts.commit.as_deref().is_some_and(is_it)
     }
 
-    /// The last of some successive ticks that make the change, as where a run's first tick came before any work.
+    /// Looks for successive ticks that together make the change, as where a run's first tick came
+    /// before any work. Returns the last of them.
     fn by_successive_ticks<'t>(
         &self,
         run: &Run,
@@ -116,7 +119,8 @@ impl RunMatcher<'_> {
         Ok(None)
     }
 
-    /// Tries the run's whole branch, and a tick of release 1.0 alone. It works for as long as git has their commits.
+    /// Asks git for the change of the run's whole branch, and for that of each tick from release
+    /// 1.0, which stored no change id. This works for as long as git has their commits.
     fn by_asking_git<'t>(
         &mut self,
         run: &Run,
@@ -157,7 +161,8 @@ impl RunMatcher<'_> {
         Ok(None)
     }
 
-    /// An ancestor of the tick's commit is no squashed copy of its work, and may have come from upstream.
+    /// Whether the commit is an ancestor of the tick's. It is then no squashed copy of the tick's
+    /// work, and may have come from upstream.
     fn is_ancestor_of(&self, tick: &StoredTick) -> bool {
         let both = self
             .workspace
@@ -169,7 +174,7 @@ impl RunMatcher<'_> {
         })
     }
 
-    /// Where the tick's branch left the history beneath the commit.
+    /// The commit at which the tick's branch left the history of the asked commit.
     fn fork_point(&self, tick: &StoredTick) -> Option<CommitId> {
         let (git, parent) = (
             &self.workspace.repository.as_ref()?.git,

@@ -1,15 +1,16 @@
-//! Screening what loopdb itself has written about files: the detail of a signal or a reason.
+//! Screening the details of signals and reasons, in which loopdb itself names and quotes files.
 
 use strum::VariantNames;
 
-use super::mentions::{RunScope, has_part};
+use super::mentions::{RunScope, has_committed_text};
 use crate::engine::commands::sync::withheld::{Objection, WithholdingCause};
 use crate::host::committed::CommittedContent;
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::ledger::private_details::{self, ELLIPSIS};
 use crate::model::ledger::tick::Tick;
 
-/// Objects to a list of untracked files, unless each has been committed since or is the work's own.
+/// Objects if `detail` lists an untracked file, unless that has been committed since or is part of
+/// the work.
 pub fn listed_names(scope: &RunScope, detail: &str) -> Objection {
     for name in private_details::untracked_names(detail) {
         if scope.is_private_name(name)? {
@@ -19,7 +20,7 @@ pub fn listed_names(scope: &RunScope, detail: &str) -> Objection {
     Ok(None)
 }
 
-/// Objects to a quote that no committed version of the files in `detail` has.
+/// Objects if `detail` quotes a line that no committed version of its files has.
 pub fn quoted_source(
     committed: &CommittedContent,
     tick: &Tick,
@@ -34,13 +35,16 @@ pub fn quoted_source(
     let paths = private_details::paths_of_places(detail);
     let is_committed = |quote: &&str| {
         let quote = quote.trim_end_matches(ELLIPSIS);
-        paths.iter().any(|path| has_part(committed, path, quote))
+        paths
+            .iter()
+            .any(|path| has_committed_text(committed, path, quote))
     };
     let path = (*paths.last()?).to_owned();
     (!quotes.iter().all(is_committed)).then_some(WithholdingCause::UncommittedLines(path))
 }
 
-/// The details of the reasons that `text` tells an agent, on lines such as `> never-red: the start was green`.
+/// Finds the details of the reasons in a text for the agent, which has lines such as `> never-red:
+/// the tests also pass without this change`.
 pub fn reasons_in(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter_map(|line| {
         let (kind, detail) = line.trim_start_matches([' ', '>', '-']).split_once(": ")?;

@@ -5,8 +5,8 @@ use std::io::{self, BufRead, BufReader, Read, Seek};
 
 use super::details;
 use super::file_search::{Sought, pieces};
-use super::mentions::{RunScope, has_part};
-use super::standard::SharingStandard;
+use super::mentions::{RunScope, has_committed_text};
+use super::rules::ScreeningRules;
 use crate::engine::commands::sync::withheld::{Objection, WithholdingCause};
 use crate::host::committed::{CommittedContent, squeezed};
 use crate::input::redact::Redactor;
@@ -22,11 +22,12 @@ use crate::model::patch::file_patch::{self, FilePatch, FileVersion};
 use crate::model::patch::spelling;
 use crate::render::brief;
 
-/// A file is read about this much at a time.
+/// A file is read in windows of about this size.
 const WINDOW_BYTES: usize = 1 << 20;
-/// The lines in this much of a window's end are read again with the next, since a secret may span lines.
+/// Each window repeats the lines in this much of the last one's end, since a secret may span
+/// several lines.
 const OVERLAP_BYTES: usize = 32 << 10;
-/// The files of a tick that loopdb makes by itself, apart from the log of each gate.
+/// The files of a tick that loopdb writes itself, apart from the log of each gate.
 const CAPTURED_FILES: [&str; 5] = [
     "agent.log",
     REVIEWER_LOG,
@@ -37,34 +38,35 @@ const CAPTURED_FILES: [&str; 5] = [
 const BRIEFS: [&str; 2] = ["brief.md", "first-prompt.md"];
 
 pub struct EvidenceScreen<'a> {
-    standard: &'a SharingStandard<'a>,
+    rules: &'a ScreeningRules<'a>,
     slot: &'a EvidenceSlot,
-    /// None for the output of a start.
+    /// The tick that the evidence belongs to. None for the output of a start.
     tick: Option<&'a Tick>,
     /// None if uncommitted work may be published.
     scope: Option<RunScope<'a>>,
 }
 
 impl<'a> EvidenceScreen<'a> {
-    pub fn new(standard: &'a SharingStandard<'a>, slot: &'a EvidenceSlot) -> Result<Self> {
+    pub fn new(rules: &'a ScreeningRules<'a>, slot: &'a EvidenceSlot) -> Result<Self> {
         Ok(Self {
-            standard,
+            rules,
             slot,
             tick: match &slot.owner {
                 EvidenceOwner::Tick(tick) => Some(&tick.facts),
                 EvidenceOwner::Start(_) => None,
             },
-            scope: standard.scope_of(&slot.run)?,
+            scope: rules.scope_of(&slot.run)?,
         })
     }
 
     fn redactor(&self) -> &Redactor<'_> {
-        &self.standard.redactor
+        &self.rules.redactor
     }
 
     pub fn objection_to_rows(&self) -> Objection {
-        let store = self.standard.store;
-        // The patch goes first, since a draft is the usual objection, and the cheapest to find again at each push.
+        let store = self.rules.store;
+        // The patch is screened first, because uncommitted lines are the most common objection and
+        // the cheapest to find.
         if let EvidenceOwner::Tick(tick) = &self.slot.owner
             && let Some(patch) = store.patch(tick)?
             && let Some(cause) = self.objection_to_patch(&tick.facts, &patch)?
@@ -125,7 +127,8 @@ impl<'a> EvidenceScreen<'a> {
         Ok(has_a_secret.then_some(WithholdingCause::Secret))
     }
 
-    /// A report or an attachment that the user `handed_in` is evidence by their own choice, whatever file it came from.
+    /// A report or an attachment that the user `handed_in` is screened only for secrets. They chose
+    /// to make it evidence, whatever file it came from.
     fn objection_to_text(&self, text: &str, handed_in: bool) -> Objection {
         if self.redactor().would_change(text) {
             return Ok(Some(WithholdingCause::Secret));
@@ -167,7 +170,7 @@ impl<'a> EvidenceScreen<'a> {
             None
         };
         while objection.is_none() && advance(&mut reader, &mut window).map_err(unreadable)? {
-            // A binary attachment is not redacted, today or ever.
+            // A binary attachment is never redacted, so there is nothing to look for.
             if is_the_beginning && is_an_attachment && decode::looks_binary(&window) {
                 break;
             }
@@ -189,7 +192,8 @@ impl<'a> EvidenceScreen<'a> {
         Ok(objection)
     }
 
-    /// Whether loopdb made the file. One whose name was taken has a number added, as in `agent-2.log`.
+    /// Whether loopdb wrote the file itself. If its name was taken, it has a number added, as in
+    /// `agent-2.log`.
     fn is_captured(&self, name: &str) -> bool {
         let mut gates = self.tick.iter().flat_map(|tick| &tick.gates);
         let ran_a_gate = gates.any(|gate| gate.observed);
@@ -200,9 +204,10 @@ impl<'a> EvidenceScreen<'a> {
         CAPTURED_FILES.iter().any(is_named_after) || ran_a_gate && name.ends_with(".log")
     }
 
-    /// The task that the agent was given, if it may not be published. Some agents print their prompt.
+    /// The task that the agent was given, if it may not be published. It is looked for in logs,
+    /// since some agents print their prompt.
     fn private_task(&self) -> Result<Option<String>> {
-        let (store, run) = (self.standard.store, &self.slot.run);
+        let (store, run) = (self.rules.store, &self.slot.run);
         let EvidenceOwner::Tick(own) = &self.slot.owner else {
             return Ok(None);
         };
@@ -223,7 +228,7 @@ impl<'a> EvidenceScreen<'a> {
         Ok(None)
     }
 
-    /// A brief begins with a copy of the user's task file.
+    /// Whether the task at the top of `brief` is in a committed file.
     fn may_publish_task(&self, brief: &str) -> bool {
         let Some(scope) = &self.scope else {
             return true;
@@ -254,19 +259,19 @@ fn is_committed(committed: &CommittedContent, file: &FilePatch) -> bool {
         if sign != '+' && has_old || sign != '-' && has_new {
             return true;
         }
-        // A note that the file has no last newline may follow the line.
+        // git's note that the file ends without a newline may follow the line.
         let bytes = spelling::to_bytes(text.lines().next().unwrap_or_default());
         let line = squeezed(&String::from_utf8_lossy(&bytes));
         let is_redacted = between_markers(&line).count() > 1;
         let is_in = |path: &String| {
             committed.lines_of(path).contains(&line)
-                || is_redacted && has_part(committed, path, &line)
+                || is_redacted && has_committed_text(committed, path, &line)
         };
         line.is_empty() || paths.iter().any(is_in)
     })
 }
 
-/// Moves `window` on by whole lines. False once the file has no more.
+/// Moves `window` forward by whole lines. Returns false at the end of the file.
 fn advance(reader: &mut impl BufRead, window: &mut Vec<u8>) -> io::Result<bool> {
     let overlap_start = window.len().saturating_sub(OVERLAP_BYTES);
     let line_end = memchr::memchr(b'\n', &window[overlap_start..]);

@@ -1,4 +1,4 @@
-//! Finding the names of some files, and pieces of their lines, in one pass over a text.
+//! Searching a text for the names of some files, and for pieces of their lines, in one pass.
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -9,25 +9,25 @@ use aho_corasick::AhoCorasick;
 use crate::model::error::{Error, Result};
 use crate::model::text;
 
-/// A shorter piece of a line could be in any output.
+/// A shorter piece of a line is not looked for, since it could be in any output by chance.
 const SHORTEST_PIECE_BYTES: usize = 12;
 /// A single value from a file of secrets is looked for from this length on, unless it is a short word.
 const SHORTEST_VALUE_BYTES: usize = 8;
 /// Only the beginning of a longer piece is looked for, which also finds a line that was cut short.
 const LONGEST_PIECE_BYTES: usize = 60;
-/// The pieces that are looked for from one snapshot, or from the worktree.
+/// At most this many pieces are looked for from one snapshot, or from the worktree.
 const MAX_PIECES: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Sought {
-    /// The names of untracked files. No file is read.
+    /// Only the names of untracked files are looked for, so no file needs to be read.
     Names,
     NamesAndLines,
 }
 
-/// How git stands to a file with uncommitted content.
+/// Whether git tracks a file that has uncommitted content.
 #[derive(Clone, Copy, PartialEq)]
-pub enum GitStanding {
+pub enum TrackingState {
     Tracked,
     Untracked,
     Ignored,
@@ -35,8 +35,9 @@ pub enum GitStanding {
 
 pub struct UncommittedFile {
     pub path: String,
-    pub standing: GitStanding,
-    /// Whether it exists to hold secrets. A program may then print one of its values without the rest of the line.
+    pub tracking: TrackingState,
+    /// True for a file such as `.env`. A program may print one of its values without the rest of
+    /// the line, so the values are looked for by themselves.
     pub holds_secrets: bool,
     /// When a file of the worktree was last written, in microseconds since 1970.
     pub modified: Option<i64>,
@@ -44,7 +45,8 @@ pub struct UncommittedFile {
 
 pub struct FileSearch {
     pub files: Vec<UncommittedFile>,
-    /// For each pattern, its file's place in `files`, and whether the pattern is that file's name.
+    /// For each pattern, the index of its file in `files`, and whether the pattern is that file's
+    /// name.
     patterns: Vec<(usize, bool)>,
     automaton: AhoCorasick,
 }
@@ -53,33 +55,33 @@ pub struct FileSearch {
 pub struct FileMention<'a> {
     pub file: &'a UncommittedFile,
     pub is_a_name: bool,
-    pub place: Range<usize>,
+    pub range: Range<usize>,
 }
 
 impl FileSearch {
-    /// `lines_of` gives the uncommitted lines of the file at a place in `files`.
+    /// `lines_of` gives the uncommitted lines of a file, from its index in `files` and its path.
     pub fn new(
         files: Vec<UncommittedFile>,
         sought: Sought,
         lines_of: impl Fn(usize, &str) -> Vec<String>,
     ) -> Result<Self> {
         let (mut texts, mut patterns) = (Vec::new(), Vec::new());
-        for (place, file) in files.iter().enumerate() {
-            // A name such as `test` or `notes` is an everyday word too.
-            if file.standing != GitStanding::Tracked && file.path.contains(['.', '/', '-', '_']) {
+        for (index, file) in files.iter().enumerate() {
+            // A name such as `test` or `notes` is not looked for, since it is an everyday word too.
+            if file.tracking != TrackingState::Tracked && file.path.contains(['.', '/', '-', '_']) {
                 for spelling in spellings(&file.path) {
                     texts.push(spelling);
-                    patterns.push((place, true));
+                    patterns.push((index, true));
                 }
             }
             if sought == Sought::NamesAndLines && texts.len() < MAX_PIECES {
-                let lines = lines_of(place, &file.path);
+                let lines = lines_of(index, &file.path);
                 let mut distinct: HashSet<&str> =
                     lines.iter().flat_map(|line| pieces(line)).collect();
                 if file.holds_secrets {
                     distinct.extend(lines.iter().flat_map(|line| values(line)));
                 }
-                patterns.extend(distinct.iter().map(|_| (place, false)));
+                patterns.extend(distinct.iter().map(|_| (index, false)));
                 texts.extend(distinct.into_iter().map(str::to_owned));
             }
         }
@@ -100,13 +102,14 @@ impl FileSearch {
             FileMention {
                 file: &self.files[file],
                 is_a_name,
-                place: found.range(),
+                range: found.range(),
             }
         })
     }
 }
 
-/// The parts of a line that read the same in a log that is JSON, which escapes quotes, backslashes and tabs.
+/// Splits a line at quotes, backslashes and tabs. JSON escapes those, so only the parts between
+/// them read the same in a log that is JSON.
 pub fn pieces(line: &str) -> impl Iterator<Item = &str> {
     let parts = line.split(['"', '\\', '\t']).map(str::trim);
     parts
@@ -114,13 +117,13 @@ pub fn pieces(line: &str) -> impl Iterator<Item = &str> {
         .map(|part| text::head(part, LONGEST_PIECE_BYTES))
 }
 
-/// The fields of a line of settings after the first, which is the setting's name. A comment has none.
+/// The values in a line of settings, such as `abc123xyz` in `KEY=abc123xyz`. A comment has none.
 fn values(line: &str) -> impl Iterator<Item = &str> {
     let setting = line.trim().trim_start_matches("export ");
     let fields = setting
         .split(['=', ':', '@', ' ', '\t', '"', '\'', '\\'])
         .filter(|field| !field.is_empty());
-    let is_telling = |field: &&str| {
+    let is_distinctive = |field: &&str| {
         field.len() >= SHORTEST_PIECE_BYTES
             || field.len() >= SHORTEST_VALUE_BYTES && !field.chars().all(char::is_lowercase)
     };
@@ -131,11 +134,12 @@ fn values(line: &str) -> impl Iterator<Item = &str> {
     };
     fields
         .skip(skipped)
-        .filter(is_telling)
+        .filter(is_distinctive)
         .map(|field| text::head(field, LONGEST_PIECE_BYTES))
 }
 
-/// A name as it is, as git quotes it, as that reads inside JSON, and as JSON that is only ASCII has it.
+/// The ways in which a log may spell a name: as it is, as git quotes it, as git's form reads inside
+/// JSON, and with the `\u` escapes of JSON.
 fn spellings(name: &str) -> Vec<String> {
     if name.is_ascii() {
         return vec![name.to_owned()];

@@ -1,8 +1,9 @@
-//! Screening the ledger of a run.
+//! Screening the part of a run that is always pushed: its head, its start and the facts of its
+//! ticks.
 
 use super::file_search::Sought;
 use super::mentions::RunScope;
-use super::standard::SharingStandard;
+use super::rules::ScreeningRules;
 use super::{details, secrets};
 use crate::engine::commands::sync::withheld::{Objection, WithholdingCause};
 use crate::model::audit::start::Start;
@@ -11,16 +12,17 @@ use crate::model::formats::archive::{self, ArchivedStart, Entry};
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 
-pub fn objection(standard: &SharingStandard, run: &Run) -> Objection {
+pub fn objection(rules: &ScreeningRules, run: &Run) -> Objection {
     let mut objection = None;
-    let scope = standard.scope_of(run)?;
-    standard.store.dump_for_sharing(run, false, &mut |entry| {
+    let scope = rules.scope_of(run)?;
+    rules.store.dump_for_sharing(run, false, &mut |entry| {
         if let (None, Some(scope)) = (&objection, &scope) {
             objection = uncommitted_in(scope, &entry)?;
         }
         let line = serde_json::json!(archive::to_line(entry));
-        // A secret is the more urgent news, and committing does not mend it.
-        if secrets::holds_a_secret(&standard.redactor, "", &line) {
+        // A secret takes the place of any other objection. It is more urgent, and committing does
+        // not mend it.
+        if secrets::holds_a_secret(&rules.redactor, "", &line) {
             objection = Some(WithholdingCause::Secret);
         }
         Ok(())
@@ -60,7 +62,8 @@ fn uncommitted_in(scope: &RunScope, entry: &Entry) -> Objection {
     scope.search(&texts.join("\n"), Sought::Names, tick)
 }
 
-/// The tests and files that the baseline's gates spoke of. A gate also runs on files that git does not track.
+/// The tests and files that the gates named at the start. They may be private, since a gate also
+/// runs on untracked files.
 fn names_in_start(start: &ArchivedStart) -> Vec<String> {
     let baseline = Start::from_record(&start.record)
         .ok()
@@ -78,7 +81,8 @@ fn names_in_start(start: &ArchivedStart) -> Vec<String> {
     names
 }
 
-/// The changed files, the tests and errors of the gates, what the audit looked at, and the reasons that were accepted.
+/// Every text in a tick that may name a file: the changed paths, the gates' tests and errors, what
+/// the audit looked at, and the reasons that were accepted.
 fn names_in_tick(tick: &Tick) -> Vec<String> {
     let mut names = Vec::new();
     for file in tick.git.iter().flat_map(|git| git.files.iter().flatten()) {

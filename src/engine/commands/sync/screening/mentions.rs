@@ -10,7 +10,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::UNIX_EPOCH;
 
-use super::file_search::{FileSearch, GitStanding, Sought, UncommittedFile};
+use super::file_search::{FileSearch, Sought, TrackingState, UncommittedFile};
 use crate::ecosystem::scratch::is_build_output;
 use crate::engine::commands::sync::withheld::{Objection, WithholdingCause};
 use crate::engine::worktree::left_out;
@@ -28,9 +28,9 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{FileChange, Tick};
 use crate::store::Store;
 
-/// Beyond this many, the largest ignored files are not read.
+/// At most this many ignored files are read, the smallest first.
 const MAX_IGNORED_FILES: usize = 5000;
-/// The searches of this many snapshots are kept at a time.
+/// The searches for this many snapshots are cached at a time.
 const SEARCHES_KEPT: usize = 8;
 
 /// The files of a repository that are, or were, uncommitted.
@@ -43,11 +43,11 @@ pub struct UncommittedFiles<'a> {
     in_snapshots: RefCell<HashMap<(String, Sought), Rc<FileSearch>>>,
 }
 
-/// The uncommitted files, as they concern one run.
+/// The uncommitted files that matter for one run.
 pub struct RunScope<'a> {
     files: &'a UncommittedFiles<'a>,
     run: &'a Run,
-    /// The snapshot at its start, if the worktree was dirty then.
+    /// The snapshot at the run's start, if the worktree had uncommitted changes then.
     start: Option<String>,
     work: OnceCell<RunWork>,
     private_names: RefCell<HashMap<String, bool>>,
@@ -56,9 +56,9 @@ pub struct RunScope<'a> {
 /// What all the ticks of a run say together. It is read only once a search has found something.
 struct RunWork {
     touched_paths: HashSet<String>,
-    /// The gates' commands. The user typed them, and the ledger has them.
+    /// The gates' commands. The ledger publishes them anyway, so nothing in them is private.
     commands: HashSet<String>,
-    /// When its first gate began, in microseconds since 1970.
+    /// When the run's first gate began, in microseconds since 1970.
     began: i64,
 }
 
@@ -105,13 +105,15 @@ impl<'a> UncommittedFiles<'a> {
         Ok(Some(search))
     }
 
-    /// Those that hold secrets come first, since a search takes only so many lines.
+    /// Lists the untracked and ignored files. Those that hold secrets come first, since a search
+    /// takes a limited number of lines.
     fn files_of_the_worktree(&self, root: &Path, sought: Sought) -> Result<Vec<UncommittedFile>> {
         let mut untracked = committed::untracked_paths(&self.repository.git)?;
         untracked.retain(|path| !is_build_output(path));
         let mut ignored = Vec::new();
         if sought == Sought::NamesAndLines {
-            // `git status` names a folder in place of the untracked files in it.
+            // `git status` prints only the folder of untracked files, so the folders' names are
+            // looked for too.
             let folders = untracked.iter().flat_map(|path| {
                 path.match_indices('/')
                     .map(|(at, _)| path[..=at].to_owned())
@@ -129,22 +131,22 @@ impl<'a> UncommittedFiles<'a> {
             });
             ignored.truncate(MAX_IGNORED_FILES);
         }
-        let describe = |path: String, standing| {
+        let describe = |path: String, tracking| {
             let holds_secrets =
                 sought == Sought::NamesAndLines && left_out::holds_secrets(root, Path::new(&path));
             UncommittedFile {
                 modified: modified_at(&root.join(&path)),
                 holds_secrets,
-                standing,
+                tracking,
                 path,
             }
         };
         let untracked = untracked
             .into_iter()
-            .map(|path| describe(path, GitStanding::Untracked));
+            .map(|path| describe(path, TrackingState::Untracked));
         let ignored = ignored
             .into_iter()
-            .map(|path| describe(path, GitStanding::Ignored));
+            .map(|path| describe(path, TrackingState::Ignored));
         let mut files: Vec<UncommittedFile> = untracked.chain(ignored).collect();
         files.sort_by_key(|file| !file.holds_secrets);
         Ok(files)
@@ -159,16 +161,16 @@ impl<'a> UncommittedFiles<'a> {
         written.retain(|file| !is_build_output(&file.path));
         let files = written.iter().map(|file| UncommittedFile {
             path: file.path.clone(),
-            standing: if file.is_new {
-                GitStanding::Untracked
+            tracking: if file.is_new {
+                TrackingState::Untracked
             } else {
-                GitStanding::Tracked
+                TrackingState::Tracked
             },
             holds_secrets: false,
             modified: None,
         });
-        let lines_of = |place: usize, path: &str| {
-            let blob = &written[place].blob;
+        let lines_of = |index: usize, path: &str| {
+            let blob = &written[index].blob;
             if self.committed.has_blob(blob) {
                 return Vec::new();
             }
@@ -204,7 +206,8 @@ impl<'a> RunScope<'a> {
         &self.files.committed
     }
 
-    /// Whether `path` is the name of no committed file, and of none that the work touched or a gate's command names.
+    /// Whether the name `path` must stay here. It may be sent if the file is committed, the work
+    /// touched it, or a gate's command names it.
     pub fn is_private_name(&self, path: &str) -> Result<bool> {
         if let Some(&known) = self.private_names.borrow().get(path) {
             return Ok(known);
@@ -218,12 +221,14 @@ impl<'a> RunScope<'a> {
         Ok(is_private)
     }
 
-    /// Objects to the first uncommitted file that `text` names or quotes. `tick` is the one that it belongs to.
+    /// Objects to the first uncommitted file that `text` names or quotes. `tick` is the tick that
+    /// the text belongs to.
     pub fn search(&self, text: &str, sought: Sought, tick: Option<&Tick>) -> Objection {
         if text.is_empty() {
             return Ok(None);
         }
-        // A tick's snapshot has no untouched file that the start's lacks, so it adds only lines.
+        // Every new file in a tick's snapshot is part of the work, so that snapshot is searched
+        // only for lines.
         let judged = tick
             .and_then(|tick| tick.commit.as_deref())
             .filter(|commit| sought != Sought::Names && !self.committed().has_commit(commit));
@@ -235,16 +240,17 @@ impl<'a> RunScope<'a> {
         for search in searches {
             for found in search.find_in(text) {
                 let (file, path) = (found.file, &found.file.path);
-                // A newer file may be a gate's report, which repeats the output and is not its source.
+                // A file that is newer than the run may be a gate's report. It then repeats the
+                // output, and is not where the output came from.
                 let is_newer = file.modified.is_some() && file.modified >= Some(self.work()?.began);
                 if is_newer && (found.is_a_name || !file.holds_secrets) {
                     continue;
                 }
                 if !found.is_a_name {
-                    if self.is_private_piece(path, &text[found.place])? {
+                    if self.is_private_piece(path, &text[found.range])? {
                         return Ok(Some(WithholdingCause::UncommittedLines(path.clone())));
                     }
-                } else if stands_alone(text, found.place)
+                } else if stands_alone(text, found.range)
                     && self.is_private_name(path)?
                     && !self.is_publicly_ignored(file)
                 {
@@ -255,19 +261,21 @@ impl<'a> RunScope<'a> {
         Ok(None)
     }
 
-    /// A committed `.gitignore` gives away the name of `.env` itself.
+    /// Whether a committed file, such as `.gitignore`, already gives away the name of this ignored
+    /// file.
     fn is_publicly_ignored(&self, file: &UncommittedFile) -> bool {
-        file.standing == GitStanding::Ignored
+        file.tracking == TrackingState::Ignored
             && self
                 .committed()
                 .head_has_text(file.path.trim_end_matches('/'))
     }
 
-    /// Many lines of a new file are in other files too, such as its imports.
+    /// Whether a piece of a line is found in no committed file. Many lines of a new file, such as
+    /// its imports, are in committed files too.
     fn is_private_piece(&self, path: &str, piece: &str) -> Result<bool> {
         let (committed, commands) = (self.committed(), &self.work()?.commands);
         Ok(!commands.iter().any(|command| command.contains(piece))
-            && !has_part(committed, path, piece)
+            && !has_committed_text(committed, path, piece)
             && !committed.head_has_text(piece))
     }
 
@@ -285,7 +293,7 @@ impl<'a> RunScope<'a> {
         let at_start = at_start.transpose()?;
         let was_there = |path: &str| {
             let mut files = at_start.iter().flat_map(|search| &search.files);
-            files.any(|file| file.standing == GitStanding::Untracked && file.path == path)
+            files.any(|file| file.tracking == TrackingState::Untracked && file.path == path)
         };
         let mut work = RunWork {
             touched_paths: HashSet::new(),
@@ -320,7 +328,7 @@ impl<'a> RunScope<'a> {
 }
 
 /// Whether a committed line of `path` holds `text`, apart from what was redacted in it.
-pub fn has_part(committed: &CommittedContent, path: &str, text: &str) -> bool {
+pub fn has_committed_text(committed: &CommittedContent, path: &str, text: &str) -> bool {
     let pieces: Vec<String> = between_markers(text).map(squeezed).collect();
     let lines = committed.lines_of(path);
     lines
@@ -329,14 +337,15 @@ pub fn has_part(committed: &CommittedContent, path: &str, text: &str) -> bool {
 }
 
 fn has_word(text: &str, word: &str) -> bool {
-    let mut places = text.match_indices(word).map(|(at, _)| at..at + word.len());
-    places.any(|place| stands_alone(text, place))
+    let mut ranges = text.match_indices(word).map(|(at, _)| at..at + word.len());
+    ranges.any(|range| stands_alone(text, range))
 }
 
-/// Whether the name at `place` is not just a part of a longer one. In JSON it may follow an escape, as in `\na.txt`.
-fn stands_alone(text: &str, place: std::ops::Range<usize>) -> bool {
+/// Whether the name at `range` is more than a part of a longer name. In JSON it may directly follow
+/// an escape, as in `\na.txt`.
+fn stands_alone(text: &str, range: std::ops::Range<usize>) -> bool {
     let goes_on = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    let (before, after) = (&text[..place.start], &text[place.end..]);
+    let (before, after) = (&text[..range.start], &text[range.end..]);
     let follows_an_escape = before.ends_with("\\n") || before.ends_with("\\t");
     (follows_an_escape || !before.ends_with(goes_on)) && !after.starts_with(goes_on)
 }

@@ -1,16 +1,17 @@
-//! Deciding what must not leave the machine: text that no commit holds, the names of untracked files, and secrets that
-//! today's redaction rules find.
+//! Deciding what must not leave the machine: uncommitted text, the names of untracked files, and
+//! secrets that the current redaction rules find.
 //!
-//! A tick is never rewritten, so whatever fails is withheld whole. Only what is about to be sent is screened, and no
-//! answer is stored: a later push asks again, and sends what has been committed since.
+//! A tick is never rewritten, so whatever fails is withheld whole. Only what is about to be sent is
+//! screened, and the answer is not stored. A later push therefore sends what has been committed
+//! since.
 
 mod details;
 mod evidence;
 mod file_search;
 mod ledger;
 mod mentions;
+mod rules;
 mod secrets;
-mod standard;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -19,7 +20,7 @@ use std::path::Path;
 
 use self::evidence::EvidenceScreen;
 use self::mentions::UncommittedFiles;
-use self::standard::SharingStandard;
+use self::rules::ScreeningRules;
 use super::withheld::{Withheld, WithheldPart, WithholdingCause};
 use crate::host::repository::Repository;
 use crate::input::redact::Redactor;
@@ -29,12 +30,13 @@ use crate::model::ledger::run::Run;
 use crate::store::Store;
 
 pub struct Screening<'a> {
-    standard: SharingStandard<'a>,
+    rules: ScreeningRules<'a>,
     withheld: RefCell<BTreeSet<Withheld>>,
 }
 
 impl<'a> Screening<'a> {
-    /// Text is held to the commits of `repository`. With none, only secrets are looked for.
+    /// Text may be sent only if a commit of `repository` holds it. Without a repository, only
+    /// secrets are looked for.
     pub fn new(
         store: &'a Store,
         store_folder: &'a Path,
@@ -42,7 +44,7 @@ impl<'a> Screening<'a> {
         repository: Option<&'a Repository>,
     ) -> Self {
         Self {
-            standard: SharingStandard {
+            rules: ScreeningRules {
                 store,
                 redactor,
                 uncommitted: repository
@@ -52,37 +54,34 @@ impl<'a> Screening<'a> {
         }
     }
 
-    /// All that was refused so far.
+    /// Everything that has been withheld so far.
     pub fn withheld(&self) -> Vec<Withheld> {
         self.withheld.borrow().iter().cloned().collect()
     }
 
     pub fn passes_run(&self, run: &Run) -> Result<bool> {
-        Ok(self.decide(
-            run,
-            WithheldPart::Run,
-            ledger::objection(&self.standard, run)?,
-        ))
+        Ok(self.decide(run, WithheldPart::Run, ledger::objection(&self.rules, run)?))
     }
 
-    /// Whether the patch, the output and the test results may go. Each file is asked about by itself.
+    /// Whether the patch, the output and the test results may be sent. Each file is screened
+    /// separately.
     pub fn passes_rows(&self, slot: &EvidenceSlot) -> Result<bool> {
         let part = match &slot.owner {
             EvidenceOwner::Tick(tick) => WithheldPart::Evidence { tick: tick.number },
             EvidenceOwner::Start(_) => WithheldPart::StartOutput,
         };
-        let objection = EvidenceScreen::new(&self.standard, slot)?.objection_to_rows()?;
+        let objection = EvidenceScreen::new(&self.rules, slot)?.objection_to_rows()?;
         Ok(self.decide(&slot.run, part, objection))
     }
 
-    /// `ordinal` is the file's place among the tick's. The file is left at its beginning.
+    /// Whether the tick's file with the index `ordinal` may be sent. The file is rewound
+    /// afterwards.
     pub fn passes_file(&self, slot: &EvidenceSlot, ordinal: usize, file: &File) -> Result<bool> {
         let EvidenceOwner::Tick(tick) = &slot.owner else {
             return Ok(false);
         };
         let name = tick.facts.files[ordinal].name.clone();
-        let objection =
-            EvidenceScreen::new(&self.standard, slot)?.objection_to_file(&name, file)?;
+        let objection = EvidenceScreen::new(&self.rules, slot)?.objection_to_file(&name, file)?;
         let tick = tick.number;
         Ok(self.decide(&slot.run, WithheldPart::File { tick, name }, objection))
     }

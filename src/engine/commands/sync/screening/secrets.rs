@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use crate::input::redact::Redactor;
 
-/// Members that loopdb or git make up: ids, hashes, times and fixed words. They are not redacted when a tick is
-/// recorded, so a rule such as `[0-9a-f]{40}` says nothing about them. Every other member is searched.
+/// The JSON members whose values loopdb or git generates: ids, hashes, times and fixed words. They
+/// are not redacted when a tick is recorded, so a rule such as `[0-9a-f]{40}` must not withhold
+/// them. Every other member is searched.
 const GENERATED_MEMBERS: &str = "anchor base change commit config_gates digest failure finding_id fingerprint \
     fingerprints gate_plan hidden issue_change knobs last_run level log_fingerprint mark moved_from on_fail origin \
     parents phase previous_digest previous_uid run_change schema_version sha256 start status tree uid verdict";
@@ -18,7 +19,8 @@ fn is_generated(member: &str) -> bool {
         || GENERATED_MEMBERS.split(' ').any(|name| name == member)
 }
 
-/// Whether `redactor` would change `value`, which is a line of an archive or its member called `member`.
+/// Whether `redactor` would change `value`. That is a whole line of an archive, or the value of its
+/// member called `member`.
 pub fn holds_a_secret(redactor: &Redactor, member: &str, value: &Value) -> bool {
     match value {
         Value::Object(members) => members
@@ -31,7 +33,7 @@ pub fn holds_a_secret(redactor: &Redactor, member: &str, value: &Value) -> bool 
         Value::String(name) if NAME_MEMBERS.contains(&member) => redactor.would_change_name(name),
         Value::String(text) => match (member, embedded_json(member, text)) {
             ("keel_record", Some(record)) => redactor.would_change_json(&record),
-            (_, Some(start)) => holds_a_secret(redactor, member, &start),
+            (_, Some(document)) => holds_a_secret(redactor, member, &document),
             // A signal may end by naming an earlier run, whose label is screened with that run.
             ("detail", None) => {
                 let own_words = text.rsplit_once(" (against run ").map(|(words, _)| words);
