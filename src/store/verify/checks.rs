@@ -11,7 +11,8 @@ use crate::store::ledger::issues::Issue;
 
 impl Store {
     /// Checks one issue or all of them, and then applies the `merge_gate`. Each issue is read in
-    /// one snapshot. With a merge gate, only the rows of its issue are read.
+    /// one snapshot. For one issue only its own rows are read, so the time does not grow with the
+    /// store.
     pub fn verify(
         &self,
         only: Option<&Issue>,
@@ -19,11 +20,14 @@ impl Store {
         merge_gate: Option<&MergeGate>,
     ) -> Result<Findings> {
         let mut check = Verifier::new(self, expected);
-        // With a merge gate, SQLite's check of the whole file runs only to explain a failure to read.
-        let (checked, integrity) = match merge_gate.map(|gate| check.ledger(only, Some(gate))) {
-            Some(Ok(())) => (Ok(()), Ok(Vec::new())),
-            Some(Err(error)) => self.with_integrity_check(false, || Err(error)),
-            None => self.with_integrity_check(only.is_none(), || check.ledger(only, None)),
+        let (checked, integrity) = if only.is_none() {
+            self.with_integrity_check(true, || check.ledger(None, None))
+        } else {
+            match check.ledger(only, merge_gate) {
+                Ok(()) => (Ok(()), Ok(Vec::new())),
+                // SQLite's check reads the whole file, so it runs only to explain a failed read.
+                Err(error) => self.with_integrity_check(false, || Err(error)),
+            }
         };
         // A full disk or a busy store says nothing about the record.
         let integrity = match integrity {
