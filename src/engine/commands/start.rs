@@ -1,4 +1,5 @@
-//! Starting a run for a caller who keeps the loop.
+//! `loopdb start`: storing a run with its start and baseline, for a user who drives the loop
+//! themselves.
 
 use std::path::PathBuf;
 
@@ -25,7 +26,7 @@ pub struct StartOptions {
 pub struct Started {
     pub view: StartView,
     pub brief: Option<String>,
-    /// Whether the run was there before this call.
+    /// True if the run had been started before, so that this call only resumed it.
     pub existed_before: bool,
 }
 

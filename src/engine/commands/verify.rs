@@ -57,25 +57,17 @@ pub struct Verification {
 pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verification> {
     let store = workspace.store()?;
     let issue = workspace.issue_if_named(&store, options.issue.as_deref())?;
-    // The merge gate must see the same ticks as the search for open reasons.
-    let _snapshot = options
-        .merge
-        .as_ref()
-        .map(|_| store.snapshot())
-        .transpose()?;
-    let mut gate = options
-        .merge
-        .as_ref()
-        .map(|merge| merge_gate(workspace, merge))
-        .transpose()?;
-    if let Some((issue, label)) = issue
-        .as_ref()
-        .zip(gate.as_ref().and_then(|gate| gate.run_id.as_deref()))
-    {
-        named_run(&store, issue, Some(label))?;
+    let (mut gate, mut _snapshot, mut failure) = (None, None, None);
+    if let Some(merge) = &options.merge {
+        // The merge gate must see the same ticks as the search for open reasons.
+        _snapshot = Some(store.snapshot()?);
+        gate = Some(merge_gate(workspace, merge)?);
     }
-    let mut failure = None;
-    if let Some((issue, gate)) = issue.as_ref().zip(gate.as_mut()) {
+    if let (Some(issue), Some(gate)) = (&issue, &mut gate) {
+        if let Some(label) = &gate.run_id {
+            // A label that no run has is a mistake in the command, and no problem of the record.
+            named_run(&store, issue, Some(label))?;
+        }
         match open_reasons_at(workspace, &store, issue, gate) {
             Ok(open) => gate.open = open,
             Err(error) => failure = Some(error),

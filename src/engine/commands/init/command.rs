@@ -35,11 +35,12 @@ pub fn init(workspace: &Workspace, options: &InitOptions) -> Result<Setup> {
     } else {
         Vec::new()
     };
-    let seconds = setup::hook_seconds(if configured.is_empty() {
+    let gates_to_run = if configured.is_empty() {
         &found
     } else {
         &configured
-    });
+    };
+    let seconds = setup::hook_seconds(gates_to_run);
     let (gates, gates_to_add) = if has_a_config {
         (configured, found)
     } else {

@@ -127,7 +127,7 @@ pub fn push(workspace: &Workspace, options: &PushOptions) -> Result<Pushed> {
         Redactor::new(&rules),
         must_be_committed_in,
     );
-    let mut pusher = Pusher {
+    let pusher = Pusher {
         link: &link,
         transport: link.transport()?,
         screening: &screening,
@@ -136,54 +136,56 @@ pub fn push(workspace: &Workspace, options: &PushOptions) -> Result<Pushed> {
         result,
         unconfirmed: Vec::new(),
     };
-    let mut last_rejection: Option<(Rejected, ShardTips)> = None;
-    let mut unmoved = 0;
-    for attempt in 1.. {
-        let (started, offers) = (Instant::now(), pusher.offers()?);
-        let patterns: Vec<_> = offers
-            .runs
-            .keys()
-            .chain(offers.evidence.keys())
-            .map(Shard::pattern)
-            .collect();
-        let tips = link.download(&pusher.transport, &patterns)?;
-        if let Some((rejected, old_tips)) = last_rejection {
-            // Hosts word a lost race in many ways. A ref that has moved is sure proof of one.
-            let has_moved = rejected
-                .shards
-                .iter()
-                .any(|shard| tips.get(shard) != old_tips.get(shard));
-            unmoved = if has_moved { 0 } else { unmoved + 1 };
-            let is_refused =
-                !has_moved && (!rejected.sounds_like_a_race || unmoved == MAX_ATTEMPTS_UNMOVED);
-            if is_refused || attempt > MAX_ATTEMPTS {
-                return Err(link::without_secrets(rejected.error));
-            }
-        }
-        pusher.count_late_arrivals(&tips);
-        let Some(rejected) = pusher.attempt(&offers, &tips)? else {
-            break;
-        };
-        tracing::debug!(
-            attempt,
-            shards = rejected.shards.len(),
-            "the push was rejected"
-        );
-        if rejected.sounds_like_a_race {
-            // The pause starts from the time that an attempt takes, and doubles. It is random, so
-            // that two pushes do not collide again.
-            let spread = started
-                .elapsed()
-                .saturating_mul(1 << attempt.min(6))
-                .min(LONGEST_PAUSE);
-            std::thread::sleep(clock::jitter(spread));
-        }
-        last_rejection = Some((rejected, tips));
-    }
-    Ok(pusher.result)
+    pusher.push_until_accepted()
+}
+
+/// Waits before the next attempt. The longest pause starts from the time that an attempt `took`, and
+/// doubles each time. The pause is random, so that two pushes do not collide again.
+fn pause_after_a_race(attempt: u32, took: Duration) {
+    let longest = took.saturating_mul(1 << attempt.min(6)).min(LONGEST_PAUSE);
+    std::thread::sleep(clock::jitter(longest));
 }
 
 impl<'a> Pusher<'a> {
+    /// Makes attempts until the remote takes one, or it is clear that the remote refuses them.
+    fn push_until_accepted(mut self) -> Result<Pushed> {
+        let mut last_rejection: Option<(Rejected, ShardTips)> = None;
+        let mut unmoved = 0;
+        for attempt in 1.. {
+            let (started, offers) = (Instant::now(), self.offers()?);
+            let shards = offers.runs.keys().chain(offers.evidence.keys());
+            let patterns: Vec<_> = shards.map(Shard::pattern).collect();
+            let tips = self.link.download(&self.transport, &patterns)?;
+            if let Some((rejected, old_tips)) = last_rejection {
+                // Hosts word a lost race in many ways. A ref that has moved is sure proof of one.
+                let has_moved = rejected
+                    .shards
+                    .iter()
+                    .any(|shard| tips.get(shard) != old_tips.get(shard));
+                unmoved = if has_moved { 0 } else { unmoved + 1 };
+                let is_refused =
+                    !has_moved && (!rejected.sounds_like_a_race || unmoved == MAX_ATTEMPTS_UNMOVED);
+                if is_refused || attempt > MAX_ATTEMPTS {
+                    return Err(link::without_secrets(rejected.error));
+                }
+            }
+            self.count_late_arrivals(&tips);
+            let Some(rejected) = self.attempt(&offers, &tips)? else {
+                break;
+            };
+            tracing::debug!(
+                attempt,
+                shards = rejected.shards.len(),
+                "the push was rejected"
+            );
+            if rejected.sounds_like_a_race {
+                pause_after_a_race(attempt, started.elapsed());
+            }
+            last_rejection = Some((rejected, tips));
+        }
+        Ok(self.result)
+    }
+
     fn offers(&self) -> Result<Offers> {
         let RemoteLink {
             store,

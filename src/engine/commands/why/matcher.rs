@@ -112,8 +112,8 @@ impl<'a> RunMatcher<'a> {
                     MatchedBy::Commit
                 } else {
                     MatchedBy::Tree
-                }
-                .if_judged_by(&tick.facts);
+                };
+                let by = by.if_judged_by(&tick.facts);
                 self.found.push(RunMatch { run, tick, by });
             }
         }

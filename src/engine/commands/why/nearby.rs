@@ -150,10 +150,10 @@ impl RunMatcher<'_> {
                 tick.facts.commit.as_ref().and_then(|commit| {
                     lineage::changes_in_git(self.workspace, Some(&base), commit)
                 });
-            if changes.is_some_and(|it| {
+            let makes_the_change = changes.is_some_and(|it| {
                 paths(&it.files) == wanted && it.patch.is_some_and(|it| it.change == change)
-            }) && !self.is_ancestor_of(tick)
-            {
+            });
+            if makes_the_change && !self.is_ancestor_of(tick) {
                 self.add_the_runs_since(&base, run)?;
                 return Ok(Some(tick));
             }
