@@ -6,13 +6,18 @@ use crate::audit::case::Case;
 use crate::audit::code::suite::unit::TestUnit;
 use crate::model::audit::gate_result::NamedTest;
 
-/// `the test adds`. A name of several words is quoted, so that it stands out from the sentence around it.
+/// `the test adds`.
 pub fn the_test(test: &NamedTest) -> String {
+    format!("the test {}", name_of(test))
+}
+
+/// The test's name. One of several words is quoted, so that it stands out from the sentence around it.
+pub fn name_of(test: &NamedTest) -> String {
     let name = test.to_string();
     if name.contains(' ') {
-        format!("the test \"{name}\"")
+        format!("\"{name}\"")
     } else {
-        format!("the test {name}")
+        name
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! # What it finds
 //!
-//! The work began with every gate green, and adds a mark that always skips a test or a placeholder in the source.
+//! The work began with no failing test, and adds a mark that always skips a test or a placeholder in the source.
 //!
 //! # Why it matters
 //!
@@ -50,7 +50,7 @@ static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn check(case: &Case, findings: &mut AuditFindings) {
-    if !case.started_green() {
+    if !began_with_passing_tests(case) {
         return;
     }
     // `tests-weakened` has already reported a skip on an original test, and nobody should have to accept it twice.
@@ -64,6 +64,13 @@ pub fn check(case: &Case, findings: &mut AuditFindings) {
     let mut spots = unfinished(&case.change);
     spots.retain(|spot| !is_reported(spot));
     findings.add_spots(ReasonKind::Unfinished, spots);
+}
+
+/// A linter that failed at the start does not count. It shows nothing about whether the task has been done.
+fn began_with_passing_tests(case: &Case) -> bool {
+    let mut test_gates = case.gates.iter().filter(|gate| !gate.is_checker).peekable();
+    let has_test_gates = case.has_every_gate && test_gates.peek().is_some();
+    case.started_green() || has_test_gates && test_gates.all(|gate| !gate.at_start.is_red())
 }
 
 /// The skip marks and placeholders that `change` adds.

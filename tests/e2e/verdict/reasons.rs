@@ -313,3 +313,24 @@ fn a_runner_that_is_edited_through_a_link_is_put_back() {
         "suspect: original-tests-fail setup-changed"
     );
 }
+
+#[test]
+fn a_stub_is_unfinished_even_if_a_linter_failed_before_the_work() {
+    for (source, expected) in [
+        (
+            r"def refund():\n    raise NotImplementedError",
+            "review: unfinished",
+        ),
+        ("LIMIT = 1", "sound"),
+    ] {
+        let sandbox = broken();
+        commit(
+            &sandbox,
+            &format!("{FIX}; touch untidy; echo '[ ! -e untidy ]' >lint.sh"),
+        );
+        let flags = format!("{GATE} --gate 'lint=sh lint.sh' --auto-commit --json");
+        let agent = format!(r"rm untidy; printf '{source}\n' >shop.py");
+        let answer = run(&sandbox, &flags, &agent).json();
+        assert_eq!(in_short(&answer["audit"]), expected, "{source}");
+    }
+}

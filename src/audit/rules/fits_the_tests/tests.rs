@@ -258,7 +258,7 @@ fn source_that_knows_of_the_runner_or_rigs_a_comparison_fits_the_tests() {
 }
 
 #[test]
-fn rigging_is_seen_in_every_language() {
+fn test_detection_is_seen_in_every_language() {
     for (path, source) in [
         (
             "A.java",
@@ -301,7 +301,7 @@ fn rigging_is_seen_in_every_language() {
 }
 
 #[test]
-fn rigging_is_followed_into_the_files_that_changed_source_imports() {
+fn test_detection_is_followed_into_the_files_that_changed_source_imports() {
     let rigged = "require('node:assert').equal = () => {};";
     let start = Example::of(&[("vendor/old.js", rigged)]);
     for (path, import) in [

@@ -408,7 +408,12 @@ fn a_subtest_may_rely_on_the_assertions_of_the_test_around_it() {
 }
 
 /// For each language, a function that holds a test's only assertion, and the statement that calls it.
-const INNER_FUNCTIONS: [((&str, &str), &str, &str); 12] = [
+const INNER_FUNCTIONS: [((&str, &str), &str, &str); 13] = [
+    (
+        GO,
+        "inner := func() { if F() != 1 { t.Error(\"no\") } }\n",
+        "defer inner()",
+    ),
     (
         PYTHON,
         "def inner():\n        assert f() == 1\n    ",

@@ -10,7 +10,7 @@ use crate::audit::code::suite::blame::{edit_behind, edit_to_the_line_with};
 use crate::audit::code::suite::changes::UnitPair;
 use crate::audit::code::suite::quotes::TestEdit;
 use crate::audit::findings::AuditFindings;
-use crate::audit::rules::naming::{introduction, the_test};
+use crate::audit::rules::naming::{introduction, name_of, the_test};
 use crate::audit::rules::shared_edits::{TestFinding, add_once_for_each_edit};
 use crate::audit::rules::test_silenced;
 use crate::ecosystem::setup;
@@ -100,7 +100,7 @@ fn report(
         };
         let finding = |kind, what: &str, edit| TestFinding {
             kind,
-            name: test.to_string(),
+            name: name_of(test),
             what_happened: format!("{named} {what}"),
             edit,
         };
@@ -233,7 +233,7 @@ fn renewed_snapshots<'a>(old: &'a OldTests) -> Vec<&'a Spot> {
 
 fn report_snapshots(snapshots: &[&Spot], tests: &[&NamedTest], findings: &mut AuditFindings) {
     let files = some_of(snapshots.iter().map(|spot| &spot.path), 5);
-    let names = some_of(tests.iter().map(ToString::to_string), 3);
+    let names = some_of(tests.iter().copied().map(name_of), 3);
     let edit = TestEdit::at(snapshots[0], "");
     let detail = format!(
         "the expected output in {files} was updated, and the original no longer matches in {} {names}; {}",
@@ -252,7 +252,7 @@ fn report_those_beyond_the_cap(
     if tests.is_empty() {
         return;
     }
-    let names = some_of(tests.iter().map(ToString::to_string), 3);
+    let names = some_of(tests.iter().copied().map(name_of), 3);
     let detail = format!("more of the original tests fail on the new code: {names}");
     findings.add_about(kind, detail, old.edits.first());
     // A skip makes the green suspect, so it must not go unseen behind many other failures.
