@@ -5,6 +5,7 @@ use std::io::{BufWriter, Write};
 use chrono::TimeDelta;
 
 use crate::bench::Bench;
+use crate::data;
 use crate::model::audit::finding_id;
 use crate::model::audit::place::StoredPlace;
 use crate::model::audit::verdict::{Audit, Reason, ReasonKind};
@@ -17,7 +18,6 @@ use crate::model::ledger::policy::{Knobs, Policy, PolicyOptions};
 use crate::model::ledger::run::{Run, RunHead};
 use crate::model::ledger::tick::{AUDIT_STEP, Tick};
 use crate::model::time;
-use crate::{data, sections};
 
 /// The stores get one finding, and its acceptance, for every so many ticks.
 const TICKS_FOR_A_FINDING: i64 = 20;
@@ -30,13 +30,13 @@ pub fn accepting(bench: &mut Bench) {
          printf 'def tax(price):\\n    raise NotImplementedError\\n' > src/tax.py
          git add src/tax.py; git commit -q -m Stub",
     );
-    let stores = [("large", sections::large()), ("small", sections::SMALL)];
+    let stores = [("large", data::large()), ("small", data::SMALL)];
     let mut id = String::new();
     for (name, shape) in stores {
         data::store(bench, name, shape);
         write_findings(bench, (shape.ticks + shape.long_run) / TICKS_FOR_A_FINDING);
         id = bench.shell(&format!(
-            "cp -R ../{name} ../reviewed-{name}; export LOOPDB_STORE=../reviewed-{name}
+            "export LOOPDB_STORE=../{name}
              loopdb import ../findings.jsonl >/dev/null
              loopdb audit reviewed --base main --gate test=true >/dev/null || [ $? = 1 ]
              {AS_A_PERSON} loopdb accept reviewed --all --by Ada --why Later --json | jq -er '.acceptances[0].id'"
@@ -51,13 +51,13 @@ pub fn accepting(bench: &mut Bench) {
         ),
         ("accept", accept.as_str()),
     ] {
-        let [large, small] = stores
-            .map(|(name, _)| format!("{AS_A_PERSON} loopdb --store ../reviewed-{name} {command}"));
-        let [large, small] = bench.medians(10, 20, [large.as_str().into(), small.as_str().into()]);
+        let [large, small] =
+            stores.map(|(name, _)| format!("{AS_A_PERSON} loopdb --store ../{name} {command}"));
+        let [large, small] = bench.medians(8, 10, [large.as_str().into(), small.as_str().into()]);
         let sizes = "1,000,000 ticks and 50,000 accepted findings, against 1,000 and 50";
         bench.ratio(&format!("`{work}` with {sizes}"), large, small);
     }
-    bench.shell("git switch -q main; rm -r ../reviewed-large ../reviewed-small ../findings.jsonl");
+    bench.shell("git switch -q main; rm ../findings.jsonl");
 }
 
 /// Writes an archive of `count` issues, each with a finding in one of the repository's files, and its acceptance.
@@ -100,7 +100,7 @@ fn write_findings(bench: &Bench, count: i64) {
     out.flush().unwrap();
 }
 
-/// Two steps, each with the policy of its run.
+/// Returns a step that has one finding and a step that accepts it, each with the policy of its run.
 fn finding_and_acceptance(number: i64) -> [(Policy, Tick); 2] {
     let now = time::parse_time("2025-01-01T00:00:00Z").unwrap() + TimeDelta::seconds(number);
     let file = 1 + number % 200;

@@ -1,15 +1,18 @@
-//! How the audit's own time grows with the number of changed files, and with the size of the tree.
+//! How an audit's own time grows with the number of changed files and with the size of the tree, and how much memory a
+//! large change takes.
 
 use std::path::Path;
 
-use crate::bench::{Bench, percentile, seconds, sized};
+use crate::bench::{Bench, Cost, percentile, seconds, sized};
 
 /// Each module is a source file and its test file.
 const MODULES: i64 = 2500;
 const CHANGED_MODULES: i64 = 35;
 const MODULES_IN_A_PACKAGE: i64 = 70;
 const FUNCTIONS_IN_A_MODULE: i64 = 6;
-const ROUNDS: usize = 5;
+/// With this many functions, a file has about as many tokens as an average real one.
+const FUNCTIONS_IN_A_LARGE_MODULE: i64 = 30;
+const ROUNDS: usize = 3;
 
 /// How one language writes a module. `PKG`, `MOD` and `FUN` stand for the numbers of the package, the module and the
 /// function.
@@ -143,11 +146,12 @@ pub fn growth(bench: &mut Bench) {
         (modules, changed * 10),
         (modules * 10, changed),
     ];
-    let projects = shapes.map(|(modules, changed)| project(bench, modules, changed));
+    let projects =
+        shapes.map(|(modules, changed)| project(bench, modules, changed, FUNCTIONS_IN_A_MODULE));
     let mut times = [const { Vec::new() }; 3];
     for _ in 0..ROUNDS {
         for (times, project) in times.iter_mut().zip(&projects) {
-            times.push(time_an_audit(bench, project));
+            times.push(measure_an_audit(bench, project));
         }
     }
     let [base, more_changes, larger_tree] = times;
@@ -164,7 +168,7 @@ pub fn growth(bench: &mut Bench) {
         (of_more_changes, more_changes),
         (of_a_larger_tree, larger_tree),
     ] {
-        let median = |times: &[AuditTime], part: fn(&AuditTime) -> f64| {
+        let median = |times: &[Cost], part: fn(&Cost) -> f64| {
             percentile(times.iter().map(part).collect(), 50)
         };
         let [elapsed, elapsed_before] = [&times, &base].map(|it| median(it, |time| time.elapsed));
@@ -179,34 +183,34 @@ pub fn growth(bench: &mut Bench) {
     }
 }
 
-/// In seconds, with the processes that the audit starts.
-struct AuditTime {
-    elapsed: f64,
-    processor: f64,
+pub fn memory(bench: &mut Bench) {
+    let modules = sized(1000);
+    let project = project(bench, modules, modules, FUNCTIONS_IN_A_LARGE_MODULE);
+    let cost = measure_an_audit(bench, &project);
+    let work = format!("an audit of {} changed files", modules * 2);
+    bench.figure(&format!("peak memory of {work}"), &cost.peak());
+    bench.figure(&format!("the time of {work}"), &seconds(cost.elapsed));
 }
 
 /// The gate only looks at one small file, so all the time is the audit's own.
-fn time_an_audit(bench: &Bench, project: &str) -> AuditTime {
-    let printed = bench.shell(&format!(
-        r#"cd ../{project}; rm -rf .git/loopdb ../passes
-           env time -f '%e %U %S' -o ../time loopdb audit 1 --base HEAD^ --json \
-               --gate 'test=echo $LOOPDB_PASS >>{folder}/passes; grep -q done progress' >../answer || [ $? = 1 ]
-           grep -qx baseline ../passes; grep -qx recheck ../passes
-           # This gate runs no test, so it notices no probe. Any other reason would mean that the audit was cut short.
-           jq -e '[.audit.reasons[].kind] | unique == ["untested"]' ../answer >/dev/null || {{ jq .audit ../answer >&2; false; }}
-           tail -n 1 ../time"#,
+fn measure_an_audit(bench: &Bench, project: &str) -> Cost {
+    bench.shell(&format!("rm -rf ../{project}/.git/loopdb ../passes"));
+    let cost = bench.cost_of(&format!(
+        "loopdb -C ../{project} audit 1 --base HEAD^ --json \
+             --gate 'test=echo $LOOPDB_PASS >>{folder}/passes; grep -q done progress' >../answer || [ $? = 1 ]",
         folder = bench.folder.display()
     ));
-    let figures: Vec<f64> = printed.split(' ').map(|it| it.parse().unwrap()).collect();
-    AuditTime {
-        elapsed: figures[0],
-        processor: figures[1] + figures[2],
-    }
+    // This gate runs no test, so it notices no probe. Any other reason would mean that the audit was cut short.
+    bench.shell(
+        r#"grep -qx recheck ../passes
+           jq -e '[.audit.reasons[].kind] | unique == ["untested"]' ../answer >/dev/null || { jq .audit ../answer >&2; false; }"#,
+    );
+    cost
 }
 
 /// Makes a repository whose last commit edits `changed` of its modules: each has its functions rewritten, and gets one
-/// more with a test. Gives the repository's name.
-fn project(bench: &Bench, modules: i64, changed: i64) -> String {
+/// more with a test. Returns the repository's name.
+fn project(bench: &Bench, modules: i64, changed: i64, functions: i64) -> String {
     let name = format!("audit-{modules}-{changed}");
     let root = bench.folder.join(&name);
     let commit = |progress: &str| {
@@ -216,11 +220,11 @@ fn project(bench: &Bench, modules: i64, changed: i64) -> String {
         ))
     };
     for module in 0..modules {
-        write_module(&root, module, FUNCTIONS_IN_A_MODULE, "amount * count");
+        write_module(&root, module, functions, "amount * count");
     }
     commit("begun");
     for module in 0..changed {
-        write_module(&root, module, FUNCTIONS_IN_A_MODULE + 1, "count * amount");
+        write_module(&root, module, functions + 1, "count * amount");
     }
     // git reads a file again if it is as new as the index.
     bench.shell("sleep 1");

@@ -1,4 +1,4 @@
-//! The scratch folder, and timing commands in it with hyperfine.
+//! The folder in which the benchmark works, the means to time commands there, and the table of results.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -39,13 +39,39 @@ pub fn seconds(time: f64) -> String {
     }
 }
 
-/// A script that prints the peak memory of `command`, in KiB.
-pub fn peak(command: &str) -> String {
-    format!("env time -f %M -o ../peak {command} >/dev/null; cat ../peak")
+/// What one call took, together with the processes that it started.
+pub struct Cost {
+    /// In seconds.
+    pub elapsed: f64,
+    /// User and system time, in seconds.
+    pub processor: f64,
+    /// The peak memory of the largest of those processes.
+    peak_kib: f64,
+}
+
+impl Cost {
+    /// The options that make GNU time write what [`Self::read`] reads. The name of a file has to follow.
+    pub const TIME_OPTIONS: [&str; 3] = ["-f", "%e,%U,%S,%M", "-o"];
+
+    pub fn read(file: &Path) -> Self {
+        // If the command failed, a line that says so comes first.
+        let text = std::fs::read_to_string(file).unwrap();
+        let figures = text.lines().last().unwrap().split(',');
+        let figures: Vec<f64> = figures.map(|figure| figure.parse().unwrap()).collect();
+        Self {
+            elapsed: figures[0],
+            processor: figures[1] + figures[2],
+            peak_kib: figures[3],
+        }
+    }
+
+    pub fn peak(&self) -> String {
+        format!("{:.0} MiB", self.peak_kib / 1024.0)
+    }
 }
 
 impl Bench {
-    /// Works in a git repository of 200 files under `target/`, made anew each time.
+    /// Makes a new git repository of 200 files under `target/`, with two gate reports and a task beside it.
     pub fn new() -> Self {
         let bench = Self {
             folder: Path::new(env!("CARGO_TARGET_TMPDIR")).join("bench"),
@@ -66,12 +92,14 @@ impl Bench {
             "git init -q -b main && git remote add origin https://example.com/acme/widgets.git
              git config maintenance.auto false # or each commit leaves a process that runs beside the timed one
              for n in $(seq 200); do mkdir -p src/$((n % 10)); seq $n $((n + 150)) > src/$((n % 10))/$n.rs; done
-             git add -A && git commit -q -m Start",
+             git add -A && git commit -q -m Start
+             for colour in red green; do cp \"$FIXTURES/keel/run-gates-$colour.json\" ../$colour.json; done
+             echo 'Fix it.' > ../task.md",
         );
         bench
     }
 
-    /// Any program, in the repository, with loopdb and keel on its path.
+    /// A command that runs `program` in the repository, with loopdb and keel on its path.
     pub fn program(&self, program: &str) -> Command {
         let ours = Path::new(env!("CARGO_BIN_EXE_loopdb")).parent().unwrap();
         let path = format!(
@@ -89,7 +117,7 @@ impl Bench {
         // cargo's library path would slow the start of every process.
         command.env_remove("LD_LIBRARY_PATH").env(
             "FIXTURES",
-            concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/keel"),
+            concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures"),
         );
         command.env("GIT_CONFIG_GLOBAL", "/dev/null");
         for role in ["AUTHOR", "COMMITTER"] {
@@ -100,7 +128,7 @@ impl Bench {
         command
     }
 
-    /// The stdout of a shell script that must succeed.
+    /// Runs a shell script that must succeed, and returns what it printed.
     pub fn shell(&self, script: &str) -> String {
         let output = self
             .program("sh")
@@ -112,7 +140,8 @@ impl Bench {
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
-    /// Each command's median, in seconds. They take turns for several `rounds`, so that drift hits all alike.
+    /// Returns each command's median time, in seconds. The commands take turns for several `rounds` of so many `runs`
+    /// each, so that a drift in the machine's speed hits all alike.
     pub fn medians<const N: usize>(
         &self,
         rounds: usize,
@@ -162,12 +191,16 @@ impl Bench {
         times.map(|times| percentile(times, 50))
     }
 
-    /// `script` ends with a [`peak`].
-    pub fn peak_mib(&self, script: &str) -> String {
-        format!(
-            "{:.0} MiB",
-            self.shell(script).parse::<f64>().unwrap() / 1024.0
-        )
+    /// Calls `command` once, and measures it. What follows the command in the same line of shell is not measured.
+    pub fn cost_of(&self, command: &str) -> Cost {
+        let options = Cost::TIME_OPTIONS.join(" ");
+        self.shell(&format!("env time {options} ../cost >/dev/null {command}"));
+        Cost::read(&self.folder.join("cost"))
+    }
+
+    /// Adds a row that compares with nothing.
+    pub fn figure(&mut self, work: &str, figure: &str) {
+        self.row(work, figure, "", "");
     }
 
     pub fn row(&mut self, work: &str, ours: &str, theirs: &str, result: &str) {

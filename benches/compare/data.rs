@@ -6,7 +6,7 @@ use std::process::Stdio;
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
-use crate::bench::Bench;
+use crate::bench::{Bench, Cost, sized};
 use crate::model::commit::CommitId;
 use crate::model::formats::archive::{self, Entry, FORMAT};
 use crate::model::formats::digest;
@@ -24,7 +24,7 @@ use crate::model::patch::change_id::ChangeId;
 use crate::model::patch::facts::{EarlierPatch, PatchFacts};
 use crate::model::time;
 
-pub const KEEL_RUNS: usize = 100_000;
+const KEEL_RUNS: usize = 100_000;
 const GATES: [(&str, &str); 3] = [
     ("build", "cargo build --locked"),
     ("test", "cargo test --locked"),
@@ -36,12 +36,10 @@ fn id(kind: &str, number: i64) -> String {
     Sha256::of(format!("{kind} {number}")).to_string()[..40].to_owned()
 }
 
-/// Copies of a record that keel wrote, each with its own issue and commits, and one to three iterations.
+/// Writes `ledger.jsonl`. It has copies of a record that keel wrote, each with its own issue and commits, and with one to
+/// three iterations.
 pub fn keel_ledger(bench: &Bench) {
     let path = bench.folder.join("ledger.jsonl");
-    if path.exists() {
-        return;
-    }
     let mut record: Value =
         serde_json::from_str(include_str!("../../tests/fixtures/keel/run-ledger.jsonl")).unwrap();
     let mut out = BufWriter::new(std::fs::File::create(path).unwrap());
@@ -62,7 +60,7 @@ pub fn keel_ledger(bench: &Bench) {
 /// What a store holds.
 #[derive(Clone, Copy)]
 pub struct Shape {
-    /// In runs of one to five iterations, an issue each.
+    /// The ticks that stand in runs of one to five iterations. Each such run has an issue of its own.
     pub ticks: i64,
     /// The last so many of those still have their gate output.
     pub with_evidence: i64,
@@ -70,48 +68,53 @@ pub struct Shape {
     pub long_run: i64,
 }
 
-pub fn store(bench: &Bench, name: &str, shape: Shape) {
-    if bench.folder.join(name).exists() {
-        return;
+pub const SMALL: Shape = Shape {
+    ticks: 1000,
+    with_evidence: 1000,
+    long_run: 0,
+};
+
+/// The store of 1,000,000 ticks.
+pub fn large() -> Shape {
+    Shape {
+        ticks: sized(900_000),
+        with_evidence: sized(100_000),
+        long_run: sized(100_000),
     }
-    let mut import = bench.program("loopdb");
-    let mut import = import
-        .args(["--store", &format!("../{name}"), "import", "-"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap();
-    write_archive(import.stdin.take().unwrap(), shape, FORMAT, digest::VERSION);
-    assert!(import.wait().unwrap().success());
 }
 
+/// Makes the store `name`, unless an earlier section has. Returns what its import took.
+pub fn store(bench: &Bench, name: &str, shape: Shape) -> Cost {
+    let cost_file = bench.folder.join(format!("{name}.cost"));
+    if !cost_file.exists() {
+        let mut import = bench
+            .program("time")
+            .args(Cost::TIME_OPTIONS)
+            .arg(&cost_file)
+            .args(["loopdb", "--store", &format!("../{name}"), "import", "-"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        write_archive(import.stdin.take().unwrap(), shape);
+        assert!(import.wait().unwrap().success());
+    }
+    Cost::read(&cost_file)
+}
+
+/// Writes the archive `name`, as `dump` would print it of such a store.
 pub fn archive(bench: &Bench, name: &str, shape: Shape) {
-    write_archive(
-        std::fs::File::create(bench.folder.join(name)).unwrap(),
-        shape,
-        FORMAT,
-        digest::VERSION,
-    );
+    let file = std::fs::File::create(bench.folder.join(name)).unwrap();
+    write_archive(file, shape);
 }
 
-/// A file that loopdb 1.0.0 can import too, since it passes over the keys that it does not know.
-pub fn archive_for_1_0(bench: &Bench, name: &str, shape: Shape) {
-    write_archive(
-        std::fs::File::create(bench.folder.join(name)).unwrap(),
-        shape,
-        archive::READABLE_FORMATS[0],
-        1,
-    );
-}
-
-fn write_archive(out: impl Write, shape: Shape, format: &str, digest_version: i64) {
+fn write_archive(out: impl Write, shape: Shape) {
     let mut archive = Archive {
         out: BufWriter::new(out),
-        digest_version,
         runs: 0,
         ticks: 0,
     };
-    archive.write(Entry::SchemaVersion(format.to_owned()));
+    archive.write(Entry::SchemaVersion(FORMAT.to_owned()));
     while archive.ticks < shape.ticks {
         let (issue, left) = (archive.runs + 1, shape.ticks - archive.ticks);
         archive.run(
@@ -131,9 +134,9 @@ fn write_archive(out: impl Write, shape: Shape, format: &str, digest_version: i6
     archive.out.flush().unwrap();
 }
 
+/// An archive that is being written, with the number of runs and ticks that it has so far.
 struct Archive<W> {
     out: W,
-    digest_version: i64,
     runs: i64,
     ticks: i64,
 }
@@ -177,7 +180,7 @@ impl<W: Write> Archive<W> {
             record_implementer: None,
             record_pull_request: None,
             start_sha256: None,
-            digest_version: self.digest_version,
+            digest_version: digest::VERSION,
         });
         let (mut entries, mut earlier) = (Vec::new(), None);
         for iteration in 1..=length {
@@ -190,8 +193,7 @@ impl<W: Write> Archive<W> {
                 ),
                 time_of(self.ticks),
             );
-            let patch =
-                (self.digest_version > 1).then(|| add_patch(&mut seen, self.ticks, &mut earlier));
+            let patch = add_patch(&mut seen, self.ticks, &mut earlier);
             let admission = Admission {
                 policy: policy.clone(),
                 iteration: Some(iteration),
@@ -209,7 +211,6 @@ impl<W: Write> Archive<W> {
                 bytes: 4000,
                 sha256: Sha256::of(id(gate, self.ticks)),
             };
-            tick.digest_version = self.digest_version;
             tick.files = GATES.map(log).into();
             compose::seal(&mut run, &mut tick);
             entries.push(Entry::Tick {
@@ -225,11 +226,9 @@ impl<W: Write> Archive<W> {
                         .map(|text| Entry::Evidence(EvidenceRow::Output { gate, text })),
                 );
             }
-            entries.extend(
-                patch
-                    .filter(|_| evidence_kept)
-                    .map(|text| Entry::Evidence(EvidenceRow::Patch { text })),
-            );
+            if evidence_kept {
+                entries.push(Entry::Evidence(EvidenceRow::Patch { text: patch }));
+            }
         }
         self.write(Entry::Issue {
             key: issue.to_owned(),

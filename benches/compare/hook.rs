@@ -4,7 +4,7 @@ use crate::bench::{Bench, Timed, sized};
 
 const FILES_IN_A_FOLDER: i64 = 100;
 
-/// A turn that changed nothing, in a large worktree.
+/// Times the hook after a turn that changed nothing, in a large worktree.
 pub fn idle_call(bench: &mut Bench) {
     let folders = sized(50_000 / FILES_IN_A_FOLDER);
     bench.shell(&format!(
@@ -44,7 +44,7 @@ pub fn idle_call(bench: &mut Bench) {
     }
 }
 
-/// An audited stop after the first, in a project whose gate takes no time, against copying its `node_modules` once.
+/// Times an audited stop other than the first, against copying the project's `node_modules` once. The gate takes no time.
 pub fn audited_stop(bench: &mut Bench) {
     const FILES_IN_A_PACKAGE_FOLDER: i64 = 10;
     let (root, files) = (bench.folder.join("installed"), sized(50_000));

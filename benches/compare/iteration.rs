@@ -8,7 +8,7 @@ const ITERATIONS: usize = 10;
 pub fn iteration(bench: &mut Bench) {
     let files = sized(FILES);
     bench.shell(&format!(
-        "echo 'Fix it.' > ../task.md; git init -q -b main ../wide; cd ../wide; git config maintenance.auto false
+        "git init -q -b main ../wide; cd ../wide; git config maintenance.auto false
          seq 0 499 | xargs mkdir; seq {files} | awk '{{ file = $1 % 500 \"/\" $1; print $1 > file; close(file) }}'
          sleep 1; git add -A; git commit -q -m Start; git gc -q"
     ));
@@ -26,7 +26,7 @@ pub fn iteration(bench: &mut Bench) {
         command,
         prepare: "rm -rf ../wide-store",
     });
-    let [many, one, by_hand] = bench.medians(7, 1, timed);
+    let [many, one, by_hand] = bench.medians(5, 1, timed);
     let against = "against `git add -A` and `git commit`";
     let each = (many - one) / (ITERATIONS - 1) as f64;
     bench.ratio(

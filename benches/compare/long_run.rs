@@ -9,13 +9,13 @@ const ITERATIONS: i64 = 1000;
 const WINDOW: usize = 10;
 const AROUND_THE_TWENTIETH: std::ops::Range<usize> = 14..14 + WINDOW;
 
-/// It edits a file, and notes the time, loopdb's peak memory so far and the size of its brief.
+/// The agent edits a file, and notes the time, loopdb's peak memory so far and the size of its brief.
 const AGENT: &str = r#"echo "$(date +%s.%N) $(awk '/VmHWM/ { print $2 }' /proc/$DRIVER/status) $(wc -c)" >>../long-run.log
 echo $LOOPDB_ITERATION >src/long-run-$((LOOPDB_ITERATION % 7))
 echo $LOOPDB_ITERATION >src/long-run-turn
 echo '{"type": "result", "total_cost_usd": 0.01}'
 "#;
-/// Of 50 tests, another one fails each time.
+/// The gate has 50 tests, of which another one fails each time.
 const GATE: &str = r#"echo 'TAP version 13'; echo 1..50
 seq 50 | awk -v turn="$(cat src/long-run-turn)" '{ print ($1 == turn % 50 + 1 ? "not ok" : "ok"), $1, "- test", $1 }'
 exit 1
@@ -36,7 +36,7 @@ pub fn long_run(bench: &mut Bench) {
     ] {
         std::fs::write(bench.folder.join(name), script).unwrap();
     }
-    // A clone, so that the other sections do not meet its commits.
+    // This works in a clone, so that the other sections do not meet its commits.
     bench.shell(&format!(
         "git clone -q . ../long-run; cd ../long-run
          sh -c 'export DRIVER=$$; exec loopdb run 42 --budget {iterations} --auto-commit --brief ../long-run.md \

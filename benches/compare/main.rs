@@ -1,6 +1,7 @@
 //! Times whole processes side by side, on data that it generates, and prints the tables of `docs/reference/performance.md`.
 //!
-//! `cargo bench` runs every section; `cargo bench -- record scale` runs those named.
+//! `cargo bench` runs every section; `cargo bench -- record scale` runs those named. Every command runs as
+//! a user would run it: durably, and with redaction, signals and digests.
 
 // A million calls of `record` would take an hour, so the big store is imported from an archive that the model writes.
 #[allow(
@@ -17,33 +18,33 @@ mod bench;
 mod data;
 mod hook;
 mod iteration;
+mod large_stores;
 mod long_run;
-mod release;
-mod sections;
+mod one_issue;
+mod recording;
 mod sharing;
-mod why;
 
 use bench::Bench;
 
 type Section = (&'static str, fn(&mut Bench));
 
+/// The sections from `memory` to `accept` share one store of 1,000,000 ticks. Those that add to it come last.
 const SECTIONS: &[Section] = &[
-    ("record", sections::record),
-    ("writers", sections::writers),
-    ("disk", sections::disk),
-    ("keel", sections::keel_ledger),
-    ("scale", sections::scale),
-    ("accept", accepting::accepting),
-    ("memory", sections::memory),
+    ("record", recording::record),
+    ("writers", recording::writers),
+    ("disk", recording::disk),
+    ("log", recording::huge_log),
+    ("audit", audit::growth),
+    ("audit-memory", audit::memory),
     ("iteration", iteration::iteration),
     ("long-run", long_run::long_run),
-    ("release", release::against_1_0),
-    ("log", release::huge_log),
-    ("upgrade", release::upgrade),
     ("hook", hook::idle_call),
     ("modules", hook::audited_stop),
-    ("audit", audit::growth),
-    ("why", why::why),
+    ("keel", large_stores::keel_ledger),
+    ("memory", large_stores::memory),
+    ("upgrade", large_stores::upgrade),
+    ("scale", one_issue::scale),
+    ("accept", accepting::accepting),
     ("sharing", sharing::sharing),
 ];
 
@@ -57,23 +58,17 @@ fn main() {
         .iter()
         .filter(|argument| !argument.starts_with("--"))
         .collect();
-    if let Some(unknown) = named
-        .iter()
-        .find(|name| !SECTIONS.iter().any(|(section, _)| section == *name))
-    {
-        panic!(
-            "there is no section {unknown}; there are {:?}",
-            SECTIONS
-                .iter()
-                .map(|(section, _)| section)
-                .collect::<Vec<_>>()
-        );
+    let known: Vec<&str> = SECTIONS.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = named.iter().find(|name| !known.contains(&name.as_str())) {
+        panic!("there is no section {unknown}; there are {known:?}");
     }
     let mut bench = Bench::new();
     for &(name, section) in SECTIONS {
         if named.is_empty() || named.iter().any(|wanted| *wanted == name) {
             eprintln!("== {name}");
+            let started = std::time::Instant::now();
             section(&mut bench);
+            eprintln!("== {name} took {} s", started.elapsed().as_secs());
         }
     }
     println!(

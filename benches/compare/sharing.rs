@@ -11,7 +11,7 @@ const LARGE_RUNS: i64 = 100_000;
 const TICKS_PER_RUN: i64 = 3;
 
 /// Makes the store `NAME-owner`, pushes it to a new remote called `name`, and packs that as a host would.
-/// Gives the time that the store's import took.
+/// Returns the time that the store's import took.
 fn make_remote(bench: &Bench, name: &str, runs: i64) -> f64 {
     let archive = format!("{name}.jsonl");
     data::archive(
@@ -36,8 +36,8 @@ fn make_remote(bench: &Bench, name: &str, runs: i64) -> f64 {
     imported
 }
 
-/// The seconds that one call takes, and the peak memory of loopdb alone, in MiB. `time` would give that of git,
-/// where git takes more.
+/// Returns the seconds that one call takes, and the peak memory of loopdb alone, in MiB. GNU time would report git's
+/// peak if that is higher.
 fn time_and_own_peak(bench: &Bench, line: &str) -> (f64, f64) {
     bench.shell("sync");
     let started = Instant::now();
@@ -75,18 +75,14 @@ pub fn sharing(bench: &mut Bench) {
     make_remote(bench, "few", SMALL_RUNS);
 
     // Each of these takes many seconds, so it is called once.
-    let (fetched, peak) = time_and_own_peak(bench, "--store ../copy fetch --remote many");
+    let (fetched, peak) = time_and_own_peak(bench, "--store ../fetched fetch --remote many");
     bench.ratio(
         &format!("a first `fetch` of {runs} runs, against their `import`, one call each"),
         fetched,
         imported,
     );
-    bench.row(
-        "peak memory of loopdb itself in that `fetch`",
-        &format!("{peak:.0} MiB"),
-        "",
-        "",
-    );
+    let work = "peak memory of loopdb itself in that `fetch`";
+    bench.figure(work, &format!("{peak:.0} MiB"));
 
     let record = "record 44 --new-run --no-git --gate-result test=pass >/dev/null";
     // REMOTE stands for each remote's name in turn.
@@ -118,7 +114,7 @@ pub fn sharing(bench: &mut Bench) {
         });
         let [large, small] = bench.medians(
             3,
-            10,
+            5,
             lines
                 .each_ref()
                 .map(|[command, prepare]| Timed { command, prepare }),
