@@ -47,6 +47,16 @@ pub fn is_one_of(name: &str, list: &str) -> bool {
 /// Whether `name` matches `pattern`, in which `*` stands for any text and no other character is
 /// special.
 pub fn matches(name: &str, pattern: &str) -> bool {
+    // An audit asks this millions of times, and the first or the last byte nearly always settles it.
+    let differs = |of_the_pattern: Option<&u8>, of_the_name| {
+        of_the_pattern != Some(&b'*') && of_the_pattern != of_the_name
+    };
+    let (pattern_bytes, name_bytes) = (pattern.as_bytes(), name.as_bytes());
+    if differs(pattern_bytes.first(), name_bytes.first())
+        || differs(pattern_bytes.last(), name_bytes.last())
+    {
+        return false;
+    }
     let Some((first, rest)) = pattern.split_once('*') else {
         return name == pattern;
     };

@@ -1,5 +1,7 @@
 //! What a command does, if its program is a well-known one. A command is given as its words.
 
+use std::sync::LazyLock;
+
 use super::general::{HARMLESS_PROGRAMS, WRAPPER_OPTIONS_WITH_VALUES, all_knowledge};
 use super::knowledge::SetupKnowledge;
 use crate::model::paths::{file_name, is_one_of, matches};
@@ -15,7 +17,24 @@ pub enum Purpose {
     Unknown,
 }
 
-type CommandList = fn(&SetupKnowledge) -> &'static str;
+/// One list of commands from every ecosystem. Each entry is a pattern for a program, and its first argument or "".
+struct KnownCommands(Vec<(&'static str, &'static str)>);
+
+// Each line of each build file is looked up in these, so they are split only once.
+static CHECKERS: LazyLock<KnownCommands> = LazyLock::new(|| KnownCommands::of(|it| it.checkers));
+static RUNNERS: LazyLock<KnownCommands> = LazyLock::new(|| KnownCommands::of(|it| it.runners));
+static WRAPPERS: LazyLock<KnownCommands> = LazyLock::new(|| KnownCommands::of(|it| it.wrappers));
+static TASK_RUNNERS: LazyLock<KnownCommands> =
+    LazyLock::new(|| KnownCommands::of(|it| it.task_runners));
+
+impl KnownCommands {
+    fn of(list: fn(&SetupKnowledge) -> &'static str) -> Self {
+        let commands = all_knowledge().flat_map(|knowledge| list(knowledge).split(','));
+        let commands = commands.map(str::trim).filter(|it| !it.is_empty());
+        let split = |command: &'static str| command.split_once(' ').unwrap_or((command, ""));
+        Self(commands.map(split).collect())
+    }
+}
 
 /// Whether the program is a checker or a test runner whatever its arguments are.
 pub fn is_known_tool(program: &str) -> bool {
@@ -26,10 +45,10 @@ pub fn is_known_tool(program: &str) -> bool {
 /// `words` is a command that [`unwrapped`] gave.
 pub fn purpose(words: &[String]) -> Purpose {
     let program = words.first().map_or(":", |program| file_name(program));
-    let is_among = |list: CommandList| after_one_of(words, list).is_some();
-    if is_among(|knowledge| knowledge.checkers) || tests_a_checkers_output(words) {
+    let is_among = |list: &KnownCommands| after_one_of(words, list).is_some();
+    if is_among(&CHECKERS) || tests_a_checkers_output(words) {
         Purpose::Checks
-    } else if is_among(|knowledge| knowledge.runners) {
+    } else if is_among(&RUNNERS) {
         Purpose::RunsTests
     } else if is_one_of(program, HARMLESS_PROGRAMS) && !words.iter().any(|word| word == "-exec") {
         Purpose::Harmless
@@ -40,7 +59,7 @@ pub fn purpose(words: &[String]) -> Purpose {
 
 /// What is left of a command without its wrappers: `pytest -q` of `timeout 60 uv run python -m pytest -q`.
 pub fn unwrapped(mut words: &[String]) -> &[String] {
-    while let Some(rest) = after_one_of(words, |knowledge| knowledge.wrappers) {
+    while let Some(rest) = after_one_of(words, &WRAPPERS) {
         words = without_options(rest);
     }
     words
@@ -48,7 +67,7 @@ pub fn unwrapped(mut words: &[String]) -> &[String] {
 
 /// The arguments that a task runner is given, such as `lint` in `npm run lint`. None for any other program.
 pub fn task_of(words: &[String]) -> Option<&[String]> {
-    after_one_of(words, |knowledge| knowledge.task_runners)
+    after_one_of(words, &TASK_RUNNERS)
 }
 
 /// The values of the options by which a checker or a test runner is given its settings or a plugin.
@@ -81,24 +100,20 @@ fn tests_a_checkers_output(words: &[String]) -> bool {
     is_one_of(program, "test [")
         && substituted.any(|command| {
             let words: Vec<String> = command.split(' ').map(str::to_owned).collect();
-            after_one_of(&words, |knowledge| knowledge.checkers).is_some()
+            after_one_of(&words, &CHECKERS).is_some()
         })
 }
 
 /// The words that follow the first command of the list with which `words` begins.
-fn after_one_of(words: &[String], list: CommandList) -> Option<&[String]> {
-    all_knowledge()
-        .flat_map(|knowledge| list(knowledge).split(','))
-        .find_map(|command| after(words, command.trim()))
+fn after_one_of<'a>(words: &'a [String], list: &KnownCommands) -> Option<&'a [String]> {
+    let (program, arguments) = words.split_first()?;
+    let program = file_name(program);
+    let mut of_this_program = list.0.iter().filter(|(known, _)| matches(program, known));
+    of_this_program.find_map(|(_, wanted_argument)| after(arguments, wanted_argument))
 }
 
-/// The words that follow `command`, such as `cargo test`. Options may stand between its two words.
-fn after<'a>(words: &'a [String], command: &str) -> Option<&'a [String]> {
-    let (wanted_program, wanted_argument) = command.split_once(' ').unwrap_or((command, ""));
-    let (program, arguments) = words.split_first()?;
-    if command.is_empty() || !matches(file_name(program), wanted_program) {
-        return None;
-    }
+/// The arguments that follow `wanted_argument`, such as the `test` of `cargo test`. Only options may come before it.
+fn after<'a>(arguments: &'a [String], wanted_argument: &str) -> Option<&'a [String]> {
     if wanted_argument.is_empty() {
         return Some(arguments);
     }
