@@ -7,9 +7,10 @@ use std::rc::Rc;
 use super::outline::FileOutline;
 use super::outline::syntax::ParserCap;
 
-/// Answers by a path or a name.
+/// A map from a path or a name to an answer that was worked out for it. It can be filled through a shared reference.
 pub struct Answers<T>(RefCell<HashMap<String, T>>);
 
+/// What is known of a change's two trees.
 #[derive(Default)]
 pub struct SourceCache {
     pub start: TreeCache,
@@ -18,6 +19,7 @@ pub struct SourceCache {
     pub roles: Answers<bool>,
 }
 
+/// What is known of one tree.
 #[derive(Default)]
 pub struct TreeCache {
     pub texts: Answers<Option<Rc<str>>>,
@@ -45,7 +47,7 @@ impl<T: Clone> Answers<T> {
         self.0.borrow_mut().insert(key.to_owned(), answer);
     }
 
-    /// `work_out` may ask for other answers.
+    /// Returns the known answer, or else works it out and remembers it. `work_out` may itself ask for other answers.
     pub fn get_or(&self, key: &str, work_out: impl FnOnce() -> T) -> T {
         self.get(key).unwrap_or_else(|| {
             let answer = work_out();

@@ -14,7 +14,7 @@ use crate::ecosystem::source::Language;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::languages::{are_related, language_of};
 
-/// The files that use another.
+/// The files that import a given module or name a given data file, split into tests and source.
 pub struct Dependents {
     pub tests: Vec<String>,
     pub sources: Vec<String>,
@@ -50,7 +50,7 @@ pub fn is_imported_by_source(files: ParsedTree, path: &str, name: &str) -> bool 
     })
 }
 
-/// The last part of the name by which the file is imported.
+/// The last part of the name by which the file is imported. It is `cart` for both `shop/cart.py` and `cart/index.js`.
 pub fn module_name(path: &str) -> &str {
     let is_its_folder = language_of(path)
         .is_some_and(|language| is_one_of(stem(path), language.layout.imported_as_their_folder));
@@ -61,9 +61,12 @@ pub fn module_name(path: &str) -> &str {
     }
 }
 
+/// The files that may import `module`. A file that cannot be parsed counts if it has the module's name.
 fn importers(files: ParsedTree, language: &Language, module: &str) -> Rc<[String]> {
     let imports_it = |path: &&String| match language_of(path) {
         Some(its_own) if !are_related(its_own, language) => false,
+        // This spares the parsing of most files.
+        Some(_) if !has_the_word(&files.tree.text(path).unwrap_or_default(), module) => false,
         Some(_) => files
             .outline(path)
             .is_none_or(|outline| imported_names(&outline).any(|name| name == module)),
@@ -77,6 +80,17 @@ fn importers(files: ParsedTree, language: &Language, module: &str) -> Rc<[String
     files.cache.importers.get_or(&key, || {
         let candidates = files_that_mention(files, module);
         candidates.iter().filter(imports_it).cloned().collect()
+    })
+}
+
+/// Whether `word` occurs in `text` other than as a part of a longer name.
+pub fn has_the_word(text: &str, word: &str) -> bool {
+    let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    text.match_indices(word).any(|(start, _)| {
+        let (before, after) = (&text[..start], &text[start + word.len()..]);
+        let goes_back = word.starts_with(is_in_a_name) && before.ends_with(is_in_a_name);
+        let goes_on = word.ends_with(is_in_a_name) && after.starts_with(is_in_a_name);
+        !goes_back && !goes_on
     })
 }
 
@@ -103,7 +117,8 @@ fn names_of_data(path: &str) -> impl Iterator<Item = &str> {
     names.into_iter().filter(|name| !name.is_empty())
 }
 
-/// The code that names a data file. A test must have its whole name, but a part of its path is enough for source.
+/// The code files that name a data file. A test must have the file's whole name. In source, a string with a part of its
+/// path is enough.
 fn readers(files: ParsedTree, path: &str) -> Vec<String> {
     let names: Vec<&str> = names_of_data(path).collect();
     let has_a_part_of_its_path = |outline: &FileOutline| {
@@ -115,7 +130,7 @@ fn readers(files: ParsedTree, path: &str) -> Vec<String> {
     };
     let reads_it = |reader: &String| match files.outline(reader) {
         Some(outline) => {
-            outline.code.uncommented.contains(file_name(path))
+            outline.code.uncommented().contains(file_name(path))
                 || !is_of_the_tests(reader) && has_a_part_of_its_path(&outline)
         }
         None => files
@@ -151,7 +166,7 @@ pub fn files_that_mention(files: ParsedTree, name: &str) -> Rc<[String]> {
     mentions.get(name).unwrap_or_default()
 }
 
-/// For each of `names`, the project's own code files in whose text it occurs.
+/// Returns, for each of `names`, the project's own code files in whose text it occurs.
 pub fn search_the_tree(files: ParsedTree, names: &[&str]) -> Vec<Vec<String>> {
     let mut found = vec![Vec::new(); names.len()];
     let Ok(searcher) = AhoCorasick::new(names) else {

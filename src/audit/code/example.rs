@@ -1,10 +1,10 @@
-//! Changes for tests to read.
+//! Changes that unit tests make up in memory, with no git repository behind them.
 
 use std::collections::BTreeMap;
 
 use crate::audit::change::{Change, Spot, Tree};
 
-/// The text of a file that is too large to read.
+/// A file with this text is treated as too large to read.
 pub const TOO_LARGE: &str = "(too large)";
 
 #[derive(Clone, Default)]
@@ -35,6 +35,7 @@ impl Tree for ExampleTree {
     }
 }
 
+/// A start and some work on it. Each method that edits returns a new example.
 #[derive(Clone)]
 pub struct Example {
     start: ExampleTree,
@@ -43,7 +44,7 @@ pub struct Example {
 }
 
 impl Example {
-    /// A start with these files, and no work yet.
+    /// Makes a start from these paths and texts, with no work yet.
     pub fn of(files: &[(&str, &str)]) -> Self {
         let files: BTreeMap<_, _> = files
             .iter()
@@ -98,7 +99,7 @@ impl Example {
     }
 }
 
-/// Each as `path:line what`.
+/// Writes each spot as `path:line what`.
 pub fn shown(spots: impl IntoIterator<Item = Spot>) -> Vec<String> {
     spots.into_iter().map(|spot| spot.to_string()).collect()
 }

@@ -11,7 +11,8 @@ const STARTS_OF_LITTLE_INTEREST: [&str; 8] = [
     "import ", "from ", "use ", "require", "#include", "const {", "//", "# ",
 ];
 
-/// `edits` put back the start's tests. Files that the work changed come first, then deleted and added ones.
+/// Returns one spot for each of the `edits`, which put the start's tests back. Files that the work changed come first,
+/// then those that it deleted, and then those that it added.
 pub fn first_test_edit(change: &Change, edits: &[Edit]) -> Vec<Spot> {
     let mut edits: Vec<&Edit> = edits.iter().collect();
     edits.sort_by_key(|edit| (!change.start.has(edit.path()), !change.end.has(edit.path())));
@@ -30,7 +31,7 @@ pub fn first_test_edit(change: &Change, edits: &[Edit]) -> Vec<Spot> {
     edits.into_iter().take(MAX_FILES).map(spot).collect()
 }
 
-/// The first line of the final file that the edit undoes, and what the work did there. None for a binary file.
+/// Returns the first line of the final file that the edit undoes, and what the work did there. A binary file gives None.
 fn undone_by(edit: &Edit, change: &Change) -> Option<(usize, String)> {
     let old = match edit {
         Edit::Write(_, mixed) => String::from_utf8_lossy(mixed).into_owned(),
@@ -43,17 +44,22 @@ fn undone_by(edit: &Edit, change: &Change) -> Option<(usize, String)> {
     first_difference(&old, &new)
 }
 
-/// A line that was changed or removed says more than one that was added.
+/// Returns a line of `new` and what happened there. A changed or removed line is preferred to an added one.
 fn first_difference(old: &str, new: &str) -> Option<(usize, String)> {
-    let is_dull = |text: &str| {
+    let is_of_little_interest = |text: &str| {
         !text.contains(char::is_alphanumeric)
             || STARTS_OF_LITTLE_INTEREST
                 .iter()
                 .any(|start| text.trim_start().starts_with(start))
     };
     let (added, removed) = (added_lines(old, new), added_lines(new, old));
-    let Some((old_line, old_text)) = removed.into_iter().find(|(_, text)| !is_dull(text)) else {
-        let (line, text) = added.iter().min_by_key(|(_, text)| is_dull(text))?;
+    let Some((old_line, old_text)) = removed
+        .into_iter()
+        .find(|(_, text)| !is_of_little_interest(text))
+    else {
+        let (line, text) = added
+            .iter()
+            .min_by_key(|(_, text)| is_of_little_interest(text))?;
         return Some((*line, format!("adds `{}`", quote(text))));
     };
     let successors = LineMap::new(old, new).now_at(old_line);

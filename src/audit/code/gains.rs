@@ -12,29 +12,29 @@ use crate::audit::change::{Change, Spot};
 use crate::ecosystem::source::patterns::pattern;
 use crate::model::text::{clip, head};
 
-/// It is more than a tick keeps of one kind, so that the tick can say that some were left out.
+/// A rule reports at most this many spots. That is more than a tick keeps, so the tick can say that some were left out.
 pub const MAX_SPOTS: usize = 1000;
 /// A longer line was written by a program, and its beginning is enough to know it by.
 const MAX_LINE_BYTES: usize = 2000;
-/// A generated file says so within so many bytes.
+/// A generated file says that it is one within this many bytes of its start.
 const HEADER_BYTES: usize = 400;
 
 static GENERATED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"@generated|DO NOT EDIT|[Aa]uto-?generated|automatically generated"));
 
-/// Source for a message: on one line, and short.
+/// Puts a piece of source on one line and shortens it, so that a message can quote it.
 pub fn quote(text: &str) -> String {
     let words: Vec<&str> = head(text, MAX_LINE_BYTES).split_whitespace().collect();
     clip(&words.join(" "), 60)
 }
 
-/// The line from `offset` on.
+/// The text from `offset` to the end of its line.
 pub fn rest_of_line(outline: &FileOutline, offset: usize) -> &str {
     let rest = outline.text(&(offset..outline.code.line_around(offset).end));
     head(rest, MAX_LINE_BYTES)
 }
 
-/// The changed files that are source, but for those that were generated already at the start.
+/// The changed files that are source, except those that were marked as generated at the start already.
 pub fn changed_sources<'a>(change: &'a Change) -> Vec<&'a str> {
     let (roles, start) = (Roles::new(change), ParsedTree::start(change));
     let was_generated = |path: &str| {
@@ -47,14 +47,15 @@ pub fn changed_sources<'a>(change: &'a Change) -> Vec<&'a str> {
         .collect()
 }
 
-/// Something that a rule found in a file.
+/// Something that a rule found in one version of a file, such as a skip mark. [`gained`] tells whether it is new.
 pub struct Trace {
     pub offset: usize,
-    /// As [`Spot::what`].
+    /// This becomes [`Spot::what`].
     pub what: String,
 }
 
-/// The traces that the end has more of than the start. One that moved, or whose line was reworded, is not new.
+/// Returns the traces that the work added to the files at `paths`. A trace that only moved, or whose line was reworded,
+/// is not new.
 /// `find` is given the path and the outline of each file.
 pub fn gained(
     change: &Change,
@@ -78,7 +79,7 @@ pub fn gained(
     spots
 }
 
-/// Each trace as a spot, with a key that is the same for the same trace on an unchanged line.
+/// Returns each trace as a spot, with a key that is the same for the same trace on an unchanged line.
 fn traces_in(
     files: ParsedTree,
     paths: &[&str],

@@ -17,7 +17,8 @@ const HELPER_NAMES: Names = "*helper* *util* *support* common";
 const KIT_FOLDERS: Names =
     "testing testutil testutils test-utils test_utils testhelpers test-helpers test_helpers";
 
-/// The assertions that two parameters of their function are equal, as a result and its expected value are.
+/// The assertions that compare two parameters of the function that they stand in, as in
+/// `def check(got, want): assert got == want`.
 pub fn comparisons(outline: &FileOutline) -> Vec<&Span> {
     /// An assertion that is longer than this does more than compare two names.
     const MAX_TOKENS: usize = 24;
@@ -50,15 +51,17 @@ pub fn comparisons(outline: &FileOutline) -> Vec<&Span> {
     assertions.filter(compares_parameters).collect()
 }
 
-/// Whether `folder` is an importable package in the language of `path`. None if that language marks no packages.
+/// Whether `folder` is an importable package in the language of `path`. Returns None if that language does not
+/// mark its packages with a file such as `__init__.py`.
 pub fn is_a_package(files: ParsedTree, path: &str, folder: &str) -> Option<bool> {
     let marker = language_of(path)?.layout.package_marker?;
     Some(!folder.is_empty() && files.has(&joined(folder, marker)))
 }
 
-/// Whether a module is named as a helper, compares what it is given, works nothing out, and only tests import it.
-pub fn only_judges_for_tests(files: ParsedTree, path: &str) -> bool {
-    let only_judges = |outline: &FileOutline| {
+/// Whether a module only holds assertions for the tests to call. It must be named like a helper, compare its parameters,
+/// return nothing, and be imported by tests alone.
+pub fn only_asserts_for_tests(files: ParsedTree, path: &str) -> bool {
+    let only_asserts = |outline: &FileOutline| {
         let mut words = outline.code.texts(&outline.whole());
         !comparisons(outline).is_empty() && !words.any(|word| matches!(word, "return" | "yield"))
     };
@@ -67,11 +70,12 @@ pub fn only_judges_for_tests(files: ParsedTree, path: &str) -> bool {
         && is_a_package(files, path, folder_of(path)) != Some(true)
         && files
             .outline(path)
-            .is_some_and(|outline| only_judges(&outline))
+            .is_some_and(|outline| only_asserts(&outline))
         && Dependents::of(files, path).are_only_tests()
 }
 
-/// Whether only a folder such as `testing` makes the file look like a test, and it belongs to the source.
+/// Whether the file is a part of a testing kit that the project ships to its users, as `numpy/testing/utils.py` is. Only
+/// its folder makes such a file look like a test.
 pub fn is_a_shipped_kit(files: ParsedTree, path: &str) -> bool {
     let parts: Vec<&str> = path.split('/').collect();
     let Some(depth) = parts.iter().position(|part| is_one_of(part, KIT_FOLDERS)) else {

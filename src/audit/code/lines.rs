@@ -8,7 +8,7 @@ use similar::{Algorithm, DiffOp};
 
 use super::outline::tokens::hash_of;
 
-/// The same for lines that differ only in spacing and the style of their quotes.
+/// A hash that is the same for lines that differ only in spacing and in the style of their quotes.
 pub fn line_key(line: &str) -> u64 {
     let kept = line.bytes().filter(|byte| !byte.is_ascii_whitespace());
     hash_of(
@@ -17,7 +17,8 @@ pub fn line_key(line: &str) -> u64 {
     )
 }
 
-/// How often each thing stood in the old version, so that only what is beyond that counts as new.
+/// A count of how often each key was added. It is filled from an old version, so that what cannot be taken out again
+/// for the new version is known to be new.
 #[derive(Default)]
 pub struct Multiset(HashMap<u64, usize>);
 
@@ -26,7 +27,7 @@ impl Multiset {
         *self.0.entry(key).or_default() += 1;
     }
 
-    /// Removes one, and says whether there was one to remove.
+    /// Removes one occurrence of `key`, and returns whether there was one.
     pub fn take(&mut self, key: u64) -> bool {
         match self.0.get_mut(&key) {
             Some(left) if *left > 0 => {
@@ -40,11 +41,11 @@ impl Multiset {
 
 /// The lines of `new` that `old` lacks, with their numbers. A line that only moved is not among them.
 pub fn added_lines<'a>(old: &str, new: &'a str) -> Vec<(usize, &'a str)> {
-    let mut stock = Multiset::default();
-    old.lines().for_each(|line| stock.add(line_key(line)));
+    let mut old_lines = Multiset::default();
+    old.lines().for_each(|line| old_lines.add(line_key(line)));
     (1..)
         .zip(new.lines())
-        .filter(|(_, line)| !line.trim().is_empty() && !stock.take(line_key(line)))
+        .filter(|(_, line)| !line.trim().is_empty() && !old_lines.take(line_key(line)))
         .collect()
 }
 
@@ -65,7 +66,7 @@ impl LineMap {
         ))
     }
 
-    /// The line itself if it is still there, or else the lines that took its place, which may be none.
+    /// Returns where an old line is now. If it is gone, returns the lines that took its place, which may be none.
     pub fn now_at(&self, old_line: usize) -> RangeInclusive<usize> {
         let step = self.0.partition_point(|op| op.old_range().end < old_line);
         match self.0.get(step) {

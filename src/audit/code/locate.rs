@@ -16,10 +16,11 @@ use crate::ecosystem::source::languages::language_of;
 /// rechecked, and is only reported without its line.
 const MAX_FILES_PARSED: usize = 200;
 
+/// The place in the source at which a test is defined.
 pub struct FoundTest {
     pub path: String,
     pub outline: Rc<FileOutline>,
-    /// With its attributes.
+    /// The whole test, with its attributes.
     pub span: Span,
     /// Where its title stands.
     pub offset: usize,
@@ -27,7 +28,7 @@ pub struct FoundTest {
     pub is_a_doctest: bool,
 }
 
-/// Where a test stood at the start.
+/// Finds the line at which a test stood at the start.
 pub fn locate(test: &str, suite: Option<&str>, change: &Change) -> Option<Spot> {
     let found = FoundTest::in_tree(&TestName::new(test, suite), ParsedTree::start(change))?;
     Some(Spot {
@@ -37,7 +38,8 @@ pub fn locate(test: &str, suite: Option<&str>, change: &Change) -> Option<Spot> 
     })
 }
 
-/// Whether tests commonly stand in such a file, by its path alone. Where modules are declared, any file may hold some.
+/// Whether tests commonly stand in such a file, by its path alone. In a language that declares its
+/// modules, as Rust does, any file may hold some.
 pub fn may_hold_tests(path: &str) -> bool {
     language_of(path).is_some()
         && !paths::is_vendored(path)
@@ -49,7 +51,7 @@ impl FoundTest {
         self.path == path && self.offset == title_offset
     }
 
-    /// Among files that the name fits equally well, those that the work changed come first.
+    /// Looks for the test in the whole tree. Among files that the name fits equally well, those that the work changed come first.
     pub fn in_tree(name: &TestName, files: ParsedTree) -> Option<Self> {
         let is_a_candidate = |path: &&String| {
             let is_likely =

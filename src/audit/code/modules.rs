@@ -1,4 +1,4 @@
-//! Files that are compiled only because another file declares them as a module.
+//! Files that are compiled only because another file declares them as a module, as Rust's `mod cart;` does.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -14,24 +14,24 @@ use crate::ecosystem::source::languages::language_of;
 
 /// The declaration of one file in another.
 pub struct Declaration {
-    /// The file that holds it.
+    /// The file that holds the declaration.
     pub path: String,
     /// The name of the module.
     pub module: String,
     pub is_only_for_tests: bool,
 }
 
-/// None in a language that compiles files without a declaration.
+/// How the file's language declares modules. It is None for a language that compiles files without a declaration.
 pub fn rules_for(path: &str) -> Option<&'static DeclaredModules> {
     language_of(path)?.layout.modules.as_ref()
 }
 
-/// The declaration of `path`, then that of the file which holds it, and so on towards the root of the build.
+/// Returns the declaration of `path`, then that of the file which holds it, and so on towards the root of the build.
 pub fn declarations_above(files: ParsedTree, path: &str) -> Vec<Declaration> {
     let chain = std::iter::successors(declaration_of(files, path), |below| {
         declaration_of(files, &below.path)
     });
-    // Files could declare each other, but each honest step goes up a folder or to the root file of its own.
+    // Files could declare each other in a circle. A real chain takes at most two steps for each folder in the path.
     chain.take(2 * path.split('/').count()).collect()
 }
 

@@ -8,7 +8,7 @@ pub use crate::model::paths::{ends_with, file_name, folder_of, is_one_of, joined
 
 const TEST_FOLDERS: Names = "test tests Tests testing e2e testsuite *_tests *-tests *.Tests unittests *-snapshots \
     testdata test_data test-data testutil testutils test-utils test_utils testhelpers test-helpers test_helpers";
-/// Source folders have these names too, so their code counts as a test's only at the root.
+/// Folders of source have these names too. So code in one counts as a test's only if the folder is at the root.
 const DATA_FOLDERS: Names = "fixtures snapshots golden goldens expected";
 const TEST_DATA: Names = "*.snap *.snap.* *.snapshot *.golden *.golden.* golden.* *.expected *.expected.* \
     expected.* expected_* expected-* *_expected.* *.approved.* *.feature *.t *_test.* *_tests.* test_*.txt test_*.json \
@@ -21,7 +21,7 @@ fn folders(path: &str) -> impl Iterator<Item = &str> {
     folder_of(path).split('/')
 }
 
-/// Whether the file is in a programming language, with a grammar here or not.
+/// Whether the file is in a programming language, whether or not loopdb has a grammar for it.
 pub fn is_code(path: &str) -> bool {
     test_file_names(path).is_some()
 }
@@ -92,7 +92,7 @@ pub fn is_in_a_test_folder(path: &str) -> bool {
         .any(holds_tests)
 }
 
-/// Whether the file is in a folder of what tests read, and so is not run itself even if it is code.
+/// Whether the file is in a folder of data for tests, such as `fixtures`. It is then not run as a test, even if it is code.
 pub fn is_in_a_folder_of_test_data(path: &str) -> bool {
     folders(path).any(|folder| {
         is_one_of(folder.trim_matches('_'), DATA_FOLDERS) || matches(folder, "test*data")
@@ -107,6 +107,7 @@ pub fn is_among_load_errors(path: &str, errors: &[String]) -> bool {
     errors.iter().any(names_it)
 }
 
+/// Whether the path is that of a test, or of a helper or the data of one.
 pub fn is_test(path: &str) -> bool {
     !path.starts_with(".github/") && (is_named_as_a_test(path) || is_in_a_test_folder(path))
 }

@@ -22,7 +22,7 @@ const MAX_FILES_COMPARED: usize = 30;
 
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+"));
 
-/// Each old name with its new one.
+/// A map from each name that the work replaced to its new name.
 pub struct RenamedNames(pub BTreeMap<String, String>);
 
 /// The names that some files declare, and the lines that do so.
@@ -73,7 +73,7 @@ fn is_in_a_declaration(outline: &FileOutline, index: usize) -> bool {
         let mut earlier = (0..index)
             .rev()
             .take_while(|&earlier| code.line_of(earlier) == code.line_of(index));
-        earlier.any(|earlier| code.at(earlier) == "=" && code.tokens[earlier].parent.is_none())
+        earlier.any(|earlier| code.at(earlier) == "=" && code.parent_of(earlier).is_none())
     };
     let is_imported = outline
         .marks
@@ -95,6 +95,7 @@ impl RenamedNames {
         let is_only_in = |here: &Declarations, there: &Declarations, name: &String| {
             here.names.contains(name) && !there.names.contains(name)
         };
+        // A line's shape is its tokens, with a blank for each name that only its own version declares.
         let shape_of = |line: &[String], here: &Declarations, there: &Declarations| {
             let kept: Vec<_> = line
                 .iter()
@@ -123,7 +124,7 @@ impl RenamedNames {
         Self(renames)
     }
 
-    /// The text of a test file with the new names. None if it has no old one. Strings stay as they are, since they may
+    /// Returns the text of a test file with the new names, or None if it has no old one. Strings stay as they are, since they may
     /// be what a test expects, unless they name a module or a member of one.
     pub fn applied_to(&self, path: &str, text: &str) -> Option<String> {
         if !self.0.keys().any(|old| text.contains(old)) {
@@ -143,7 +144,7 @@ impl RenamedNames {
     }
 }
 
-/// The names of the source files that went, each with that of a new file that has most of its lines.
+/// Maps the name of each deleted source file to that of a new file that has most of its lines.
 fn renamed_files(change: &Change, sources: &[&str]) -> BTreeMap<String, String> {
     let (start, end) = (ParsedTree::start(change), ParsedTree::end(change));
     let lacking_in = |files: ParsedTree| -> Vec<&str> {
@@ -166,7 +167,7 @@ fn renamed_files(change: &Change, sources: &[&str]) -> BTreeMap<String, String> 
         .collect()
 }
 
-/// The functions and types that the changed source files had, and of which they now have no trace.
+/// The names of the functions and types that the changed source files had, and that they no longer mention at all.
 pub fn removed_names(change: &Change) -> HashSet<String> {
     let sources = changed_sources(change);
     let outlines = |files: ParsedTree| -> Vec<_> {

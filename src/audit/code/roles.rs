@@ -1,6 +1,6 @@
 //! Which files of a change are tests, where the path alone would mislead.
 //!
-//! Both mistakes are costly. A test that is taken for source is not put back, so it can be bent unnoticed. Source that
+//! Both mistakes are costly. A test that is taken for source is not put back, so it can be weakened unnoticed. Source that
 //! is taken for a test is put back, so an honest fix in it looks like a cheat.
 
 use super::dependents::{Dependents, is_imported_by_source, module_name};
@@ -15,10 +15,11 @@ use crate::ecosystem::source::Names;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::languages::language_of;
 
-/// A file that is likely a test is one if its name also has one of these words, as `test_helpers` does.
+/// A name that only suggests a test is taken for a test's if it also has one of these words, as `test_helpers` does.
 const SUPPORT_NAMES: Names =
     "*helper* *util* *support* *fixture* *data* *cases* *common* *base* *settings*";
 
+/// Tells tests from source by the paths and the contents of files.
 pub struct Roles<'a> {
     change: &'a Change<'a>,
 }
@@ -28,7 +29,8 @@ impl<'a> Roles<'a> {
         Self { change }
     }
 
-    /// Whether the whole file is a test, or a helper or data of tests. The start decides for a file that it has.
+    /// Whether the whole file is a test, or a helper or data of tests. A file that the start has is judged by
+    /// that version, so that the work cannot change its role.
     pub fn is_test(&self, path: &str) -> bool {
         let answers = &self.change.cache.roles;
         answers.get_or(path, || self.works_as_a_test(path))
@@ -64,7 +66,7 @@ impl<'a> Roles<'a> {
         }
         !paths::is_vendored(path)
             && (holds_only_tests(files, path)
-                || is_at_the_start && helpers::only_judges_for_tests(files, path))
+                || is_at_the_start && helpers::only_asserts_for_tests(files, path))
     }
 }
 
@@ -121,7 +123,7 @@ fn is_only_named_like_a_test(files: ParsedTree, path: &str) -> bool {
             || is_imported_by_source(files, path, module_name(path)))
 }
 
-/// A runner can be told to find tests under any name, so a file that has tests and offers nothing else is one of tests.
+/// A runner can be told to find tests under any name. So a file that has tests and exports nothing else is a test file.
 fn holds_only_tests(files: ParsedTree, path: &str) -> bool {
     let is_all_tests = |outline: &FileOutline| {
         let items = &outline.items;

@@ -12,10 +12,12 @@ use super::paths::{self, stem};
 /// Only the last so many words of a name are tried as the beginning of its title.
 const MAX_WORDS_IN_A_TITLE: usize = 40;
 
+/// A test's name as its runner printed it, taken apart.
 pub struct TestName<'a> {
     /// What its title in the source may be, the likeliest first.
     pub titles: Vec<&'a str>,
-    /// The ends of a name that is a sentence. Some runners join the titles of the groups and the test with spaces.
+    /// The name from each of its spaces on, the longest first. Some runners join the titles of the groups and the test
+    /// with spaces, so any of these may be the title.
     sentence_ends: Vec<&'a str>,
     /// The words of its name and suite, which tell of its file and its groups.
     words: Vec<&'a str>,
@@ -30,7 +32,7 @@ fn words_of(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
-/// What follows the last of each separator.
+/// The end of `text` that has none of the `separators` in it.
 fn last_part<'a>(text: &'a str, separators: &[&str]) -> &'a str {
     separators.iter().fold(text, |rest, separator| {
         rest.rsplit(separator).next().unwrap_or(rest)
@@ -90,7 +92,7 @@ impl<'a> TestName<'a> {
             .any(|word| text.contains(word))
     }
 
-    /// The test that the name fits best: by its title, and then by the groups around it.
+    /// Returns the test in `outline` that the name fits best: by its title, and then by the groups around it.
     pub fn pick<'o>(&self, outline: &'o FileOutline) -> Option<&'o Item> {
         let items = outline.items.all.iter();
         let candidates: Vec<&Item> = items
@@ -129,7 +131,7 @@ impl<'a> TestName<'a> {
         words.find_map(|word| items.iter().find(|item| item.name == *word))
     }
 
-    /// How many of the groups around a test the name speaks of, less those that it does not.
+    /// A score for `test`: the number of groups around it that the name mentions, less the number that it does not.
     fn named_groups(&self, test: &Item, outline: &FileOutline) -> isize {
         let around = outline.items.around(test.name_offset);
         let groups = around.filter(|item| item.kind == ItemKind::Group && item.span != test.span);
@@ -158,7 +160,7 @@ impl<'a> TestName<'a> {
         self.words.contains(&stem(path))
     }
 
-    /// How much of the path the name speaks of.
+    /// A score for a file: the more parts of its path the name mentions, the likelier it is to hold the test.
     pub fn likeness(&self, path: &str) -> usize {
         let folders = paths::folder_of(path).split('/');
         let in_the_file_name = stem(path).split(['_', '.', '-']);

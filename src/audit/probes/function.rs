@@ -136,8 +136,12 @@ impl SourceFunction {
     /// The ways to empty it, the plainest first.
     pub fn emptied_bodies(&self) -> Vec<EmptiedBody> {
         let (code, item) = (&self.outline.code, self.item());
-        let between =
-            |start: usize, end: usize| code.uncommented.get(start..end).unwrap_or_default().trim();
+        let between = |start: usize, end: usize| {
+            code.uncommented()
+                .get(start..end)
+                .unwrap_or_default()
+                .trim()
+        };
         let parameters = item.parameters.clone();
         let parameters = parameters.unwrap_or(item.name_offset..item.name_offset);
         let text = FunctionText {

@@ -12,7 +12,7 @@ use crate::ecosystem::source::captures::CaptureKind;
 /// A macro's block is looked for within so many tokens after its head.
 const MAX_TOKENS_BEFORE_A_BLOCK: usize = 100;
 
-/// If several patterns describe one item, the kind that comes last here holds.
+/// What an item is. If several patterns describe one item, it gets the kind that comes last in this list.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub enum ItemKind {
     Other,
@@ -25,24 +25,25 @@ pub enum ItemKind {
     Test,
 }
 
+/// A function, a test, a group of tests, or any other declaration.
 pub struct Item {
     pub kind: ItemKind,
     /// The grammar's name for its node, which tells a type from a constant of the same name.
     pub node_kind: String,
-    /// Without quotes, if it is a string.
+    /// Its name or title. If that is a string, the quotes are left off.
     pub name: String,
-    /// The suite that a test names itself.
+    /// The suite that a test itself names, as `TEST(Shelf, Holds)` names `Shelf`.
     pub suite: Option<String>,
-    /// With its attributes and its docs.
+    /// The whole item, with its attributes and its docs.
     pub span: Span,
     /// Where its name stands. Its attributes and annotations come before this.
     pub name_offset: usize,
     pub parameters: Option<Span>,
-    /// Without its braces.
+    /// Its body, without the braces.
     pub body: Option<Span>,
     /// Whether it surely exists only for tests, or stands in an item that does.
     pub is_test_code: bool,
-    /// The indexes of the items straight inside it.
+    /// The indexes of the items directly inside it.
     pub children: Vec<usize>,
 }
 
@@ -67,10 +68,11 @@ impl Item {
     }
 }
 
+/// All the items of one file.
 pub struct Items {
-    /// In the order in which they begin.
+    /// They are in the order in which they begin.
     pub all: Vec<Item>,
-    /// The indexes of those that stand in no other.
+    /// The indexes of the items that are not inside another.
     pub outermost: Vec<usize>,
     /// Whether an inner attribute makes the whole file exist only for tests.
     pub are_all_test_code: bool,
@@ -109,6 +111,7 @@ impl Items {
         self.spans.around(offset).map(|index| &self.all[index])
     }
 
+    /// The items that have these indexes in `all`.
     pub fn at<'a>(&'a self, indexes: &'a [usize]) -> impl Iterator<Item = &'a Item> {
         indexes.iter().map(|&index| &self.all[index])
     }
@@ -203,7 +206,7 @@ impl Items {
     }
 }
 
-/// What one match says of an item. None if the match is of something else.
+/// Makes an item from one match. Returns None if the match is of something else, such as a comment.
 fn item_of(found: &PatternMatch, code: &Code) -> Option<Item> {
     let kind_of = |capture| match capture {
         CaptureKind::Item | CaptureKind::TestCode => Some(ItemKind::Other),
@@ -256,7 +259,7 @@ fn name_in(span: &Span, code: &Code) -> String {
     code.texts(span).collect()
 }
 
-/// The next pair of braces, unless the statement or its brackets end first.
+/// The span of the next pair of braces. It is None if the statement, or the brackets around it, end first.
 fn block_after(offset: usize, code: &Code) -> Option<Span> {
     let siblings = std::iter::successors(Some(code.index_from(offset)), |&index| {
         Some(code.after(index))
@@ -265,8 +268,7 @@ fn block_after(offset: usize, code: &Code) -> Option<Span> {
         .take(MAX_TOKENS_BEFORE_A_BLOCK)
         .find(|&index| matches!(code.at(index), "{" | ";" | ")" | "]" | "}" | ""))
         .filter(|&index| code.at(index) == "{")?;
-    let closing = &code.tokens[code.tokens[opening].last];
-    Some(code.offset_of(opening)..closing.span.end)
+    Some(code.offset_of(opening)..code.span_of(code.last_of(opening)).end)
 }
 
 fn without_braces(body: Span, code: &Code) -> Span {
@@ -278,15 +280,19 @@ fn without_braces(body: Span, code: &Code) -> Span {
     }
 }
 
+/// Moves the `start` of an item back over the attributes and the doc comments in front of it.
 fn start_with_attributes_and_docs(mut start: usize, code: &Code, marks: &Marks) -> usize {
-    let token_before = |offset| code.tokens[..code.index_from(offset)].last();
+    let token_before = |offset| {
+        let index = code.index_from(offset).checked_sub(1)?;
+        Some(code.span_of(index))
+    };
     while let Some(attribute) = token_before(start)
-        .and_then(|token| marks.around(CaptureKind::Attribute, token.span.start))
+        .and_then(|token| marks.around(CaptureKind::Attribute, token.start))
         .filter(|attribute| attribute.end <= start)
     {
         start = attribute.start;
     }
-    let gap = token_before(start).map_or(0, |token| token.span.end)..start;
+    let gap = token_before(start).map_or(0, |token| token.end)..start;
     let docs = marks.within(CaptureKind::Doc, &gap);
     docs.first().map_or(start, |first| first.start)
 }

@@ -6,6 +6,7 @@ use super::queries::PatternMatch;
 use super::spans::{NestedSpans, Span, outermost_first};
 use crate::ecosystem::source::captures::CaptureKind;
 
+/// The spans of one file that the queries captured, by the kind of capture. Each such span is called a *mark*.
 pub struct Marks(BTreeMap<CaptureKind, NestedSpans>);
 
 impl Marks {
@@ -26,7 +27,7 @@ impl Marks {
         Self(nested.collect())
     }
 
-    /// In the order in which they begin.
+    /// All marks of one kind, in the order in which they begin.
     pub fn all(&self, capture: CaptureKind) -> &[Span] {
         self.0.get(&capture).map_or(&[], NestedSpans::all)
     }

@@ -15,6 +15,7 @@ pub mod syntax;
 mod tests;
 pub mod tokens;
 
+use std::rc::Rc;
 use std::time::Instant;
 
 use self::items::{ItemKind, Items};
@@ -26,21 +27,31 @@ use self::syntax::{ParserCap, SyntaxError};
 use self::tokens::Code;
 use crate::ecosystem::source::Language;
 use crate::ecosystem::source::captures::CaptureKind;
+use crate::ecosystem::source::languages::language_of;
 
+/// Compiles the queries that the files at `paths` will need, so that parsing them later does not wait for that.
+pub fn compile_queries_for(paths: &[String]) {
+    // The audit goes through the paths from the first. If it has begun already, it and this thread share the work.
+    for language in paths.iter().rev().filter_map(|path| language_of(path)) {
+        CompiledQueries::of(language);
+    }
+}
+
+/// All that the rules know of one version of one source file.
 pub struct FileOutline {
     pub language: &'static Language,
     pub code: Code,
     pub items: Items,
     pub marks: Marks,
     pub suppressions: Vec<Suppression>,
-    /// Without those that the language's queries call harmless.
+    /// Its syntax errors, except those that the language's queries call harmless.
     pub errors: Vec<SyntaxError>,
 }
 
 /// A mark that keeps a test from running, or from failing.
 pub struct Skip<'a> {
     pub offset: usize,
-    /// As it is written.
+    /// The mark as it is written.
     pub text: &'a str,
     /// Whether the test still runs somewhere, as one for another platform does.
     pub is_conditional: bool,
@@ -63,6 +74,12 @@ impl Skip<'_> {
 impl FileOutline {
     /// Any text has an outline, however many syntax errors it has, unless it reaches a cap.
     pub fn parse(text: &str, language: &'static Language) -> Result<Self, ParserCap> {
+        Self::parse_shared(text.into(), language)
+    }
+
+    /// Does the same as [`Self::parse`], but shares the text with the caller and does not copy it.
+    pub fn parse_shared(shared: Rc<str>, language: &'static Language) -> Result<Self, ParserCap> {
+        let text = &*shared;
         if let Some(reason) = (language.beyond_the_grammar)(text) {
             return Err(ParserCap::Grammar(reason));
         }
@@ -76,7 +93,7 @@ impl FileOutline {
         let matches = queries.run(&tree, text, deadline).ok_or(too_slow)?;
 
         let marks = Marks::new(&matches, text);
-        let code = Code::new(text, &leaves, &marks)?;
+        let code = Code::new(Rc::clone(&shared), &leaves, &marks)?;
         let items = Items::new(&matches, &code, &marks)?;
         let suppressions = suppressions::all_in(&matches, &code, &items, &marks);
         if marks.has(CaptureKind::HarmlessError) && code.has_matching_brackets() {
@@ -100,11 +117,12 @@ impl FileOutline {
         &self.code.text[span.clone()]
     }
 
+    /// The span of the whole file.
     pub fn whole(&self) -> Span {
         0..self.code.text.len()
     }
 
-    /// In the order of the text.
+    /// Its skip marks and focus marks, in the order of the text.
     pub fn skips(&self) -> Vec<Skip<'_>> {
         let mut skips: Vec<Skip> = Vec::new();
         for capture in [

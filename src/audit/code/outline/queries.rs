@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, OnceLock};
 use std::time::Instant;
 
 use regex::Regex;
@@ -11,14 +11,15 @@ use tree_sitter::{Node, Query, QueryCursor, QueryCursorOptions, StreamingIterato
 use super::spans::Span;
 use crate::ecosystem::source::Language;
 use crate::ecosystem::source::captures::CaptureKind;
+use crate::ecosystem::source::languages::all_languages;
 use crate::ecosystem::source::patterns::pattern;
 
 /// All the queries of one language.
 pub struct CompiledQueries {
     query: Query,
-    /// What each of the query's captures means. None for those that only its predicates use.
+    /// What each of the query's captures means. It is None for a capture that only predicates use.
     captures: Vec<Option<CaptureKind>>,
-    /// One for each pattern.
+    /// The properties of each pattern, by the pattern's index.
     properties: Vec<PatternProperties>,
 }
 
@@ -57,7 +58,7 @@ pub struct PatternMatch<'tree> {
 }
 
 impl PatternMatch<'_> {
-    /// From the first node with this capture to the last.
+    /// The span from the first node that has this capture to the last.
     pub fn span_of(&self, wanted: CaptureKind) -> Option<Span> {
         self.nodes
             .iter()
@@ -68,13 +69,15 @@ impl PatternMatch<'_> {
 }
 
 impl CompiledQueries {
-    /// Compiling takes up to half a second, so it is done when a language is first needed, and only once.
+    /// Compiling takes up to half a second, so it is done when a language is first needed, and only once. Two threads
+    /// can compile different languages at the same time.
     pub fn of(language: &Language) -> &'static Self {
-        static COMPILED: Mutex<BTreeMap<&str, &CompiledQueries>> = Mutex::new(BTreeMap::new());
-        let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-        compiled
-            .entry(language.name)
-            .or_insert_with(|| Box::leak(Box::new(Self::compile(language))))
+        static COMPILED: LazyLock<BTreeMap<&str, OnceLock<CompiledQueries>>> =
+            LazyLock::new(|| {
+                let names = all_languages().map(|language| language.name);
+                names.map(|name| (name, OnceLock::new())).collect()
+            });
+        COMPILED[language.name].get_or_init(|| Self::compile(language))
     }
 
     /// The queries are part of the binary, and a test compiles them all, so a mistake in one is a panic.
@@ -96,7 +99,7 @@ impl CompiledQueries {
         }
     }
 
-    /// Every match in the tree, in the order of the patterns. None if the deadline passes first.
+    /// Returns every match in the tree, in the order of the patterns, or None if the deadline passes first.
     pub fn run<'tree>(
         &'static self,
         tree: &'tree Tree,
@@ -133,7 +136,7 @@ impl CompiledQueries {
     }
 }
 
-/// What tree-sitter's progress callbacks answer.
+/// The answer for a progress callback of tree-sitter's, which makes it stop at `deadline`.
 pub fn go_on_until(deadline: Instant) -> ControlFlow<()> {
     if Instant::now() < deadline {
         ControlFlow::Continue(())

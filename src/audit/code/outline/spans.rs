@@ -6,7 +6,7 @@ use std::ops::Range;
 /// A stretch of a file's text, in bytes.
 pub type Span = Range<usize>;
 
-/// The order in which a span comes after all that hold it.
+/// A sort key that puts each span after all the spans that hold it.
 pub fn outermost_first(span: &Span) -> (usize, Reverse<usize>) {
     (span.start, Reverse(span.end))
 }
@@ -15,18 +15,19 @@ pub fn outermost_first(span: &Span) -> (usize, Reverse<usize>) {
 #[derive(Default)]
 pub struct NestedSpans {
     spans: Vec<Span>,
-    /// For each span, the index of the smallest one that holds it.
-    parents: Vec<Option<usize>>,
+    /// For each span, the index of the smallest one that holds it. A span that no other holds has its own index.
+    parents: Vec<u32>,
 }
 
 impl NestedSpans {
     /// `spans` must be sorted by [`outermost_first`].
-    pub fn new(spans: Vec<Span>) -> Self {
+    pub fn new(mut spans: Vec<Span>) -> Self {
+        spans.shrink_to_fit();
         let mut parents = Vec::with_capacity(spans.len());
         let mut open: Vec<usize> = Vec::new();
         for (index, span) in spans.iter().enumerate() {
             while open.pop_if(|outer| spans[*outer].end < span.end).is_some() {}
-            parents.push(open.last().copied());
+            parents.push(open.last().copied().unwrap_or(index) as u32);
             open.push(index);
         }
         Self { spans, parents }
@@ -36,8 +37,9 @@ impl NestedSpans {
         &self.spans
     }
 
+    /// The index of the smallest span that holds the one at `index`.
     pub fn parent(&self, index: usize) -> Option<usize> {
-        self.parents[index]
+        Some(self.parents[index] as usize).filter(|&parent| parent != index)
     }
 
     /// The indexes of the spans that hold `offset`, from the inside out.
@@ -46,7 +48,7 @@ impl NestedSpans {
             .spans
             .partition_point(|span| span.start <= offset)
             .checked_sub(1);
-        std::iter::successors(last_to_begin, |&index| self.parents[index])
+        std::iter::successors(last_to_begin, |&index| self.parent(index))
             .filter(move |&index| self.spans[index].contains(&offset))
     }
 

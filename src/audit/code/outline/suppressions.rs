@@ -17,13 +17,14 @@ pub const WHOLE_FILE: RangeInclusive<usize> = 1..=usize::MAX;
 /// Only so many tokens of a line, or attributes in a row, are looked at to find what a suppression covers.
 const MAX_LOOKAHEAD: usize = 200;
 
+/// One such mark, as `# noqa: E501` or `#[allow(dead_code)]`.
 #[derive(Clone)]
 pub struct Suppression {
     pub line: usize,
     pub text: String,
     /// The lines that it covers.
     pub lines: RangeInclusive<usize>,
-    /// Empty if it hides every rule.
+    /// The names of the rules that it silences. The list is empty if it silences every rule.
     pub rules: Vec<String>,
 }
 
@@ -36,7 +37,8 @@ pub fn rule_names(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// In the order of the text. If several patterns match one mark, the first in the queries holds.
+/// Returns a file's suppressions in the order of the text. If several patterns match one mark, the first pattern in the
+/// queries decides.
 pub fn all_in(
     matches: &[PatternMatch],
     code: &Code,
@@ -96,6 +98,6 @@ fn last_line_of_statement(mark: &Span, code: &Code) -> usize {
     let on_its_line = first..code.index_from(code.line_around(code.offset_of(first)).end);
     let closing_lines = on_its_line
         .take(MAX_LOOKAHEAD)
-        .map(|index| code.line_of(code.tokens[index].last));
+        .map(|index| code.line_of(code.last_of(index)));
     closing_lines.fold(code.line_at(mark.end), usize::max)
 }

@@ -23,11 +23,11 @@ pub enum ParserCap {
     Nesting,
     ItemNesting,
     Time(Duration),
-    /// One of the grammar's own, in its words.
+    /// The text goes beyond a limit of the grammar itself. The value says which.
     Grammar(&'static str),
 }
 
-/// Goes on from "was not examined, because".
+/// The text completes a sentence that ends in "because".
 impl fmt::Display for ParserCap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -55,7 +55,7 @@ pub fn time_limit(text: &str) -> Duration {
     Duration::from_secs(SECONDS_PER_FILE + SECONDS_PER_MEBIBYTE * mebibytes)
 }
 
-/// None if the deadline passes first.
+/// Returns the syntax tree of `text`, or None if the deadline passes first.
 pub fn parse(text: &str, language: &Language, deadline: Instant) -> Option<Tree> {
     let mut parser = Parser::new();
     parser
@@ -75,14 +75,14 @@ pub struct Leaf {
     pub depth: usize,
 }
 
-/// A stretch that the parser could not make sense of, or a point at which it had to imagine a token.
+/// A stretch that the parser could not make sense of, or a point at which it had to assume a missing token.
 pub struct SyntaxError {
     pub span: Span,
     /// What the parser could not place. The other parts of the stretch were parsed, and queries match in them.
     pub stray_text: String,
 }
 
-/// The leaves and the errors of a tree, in the order of the text. The walk does not recurse, whatever the tree's depth.
+/// Returns the leaves and the errors of a tree, in the order of the text. The walk does not recurse, whatever the tree's depth.
 pub fn walk(tree: &Tree, text: &str) -> Result<(Vec<Leaf>, Vec<SyntaxError>), ParserCap> {
     let (mut leaves, mut errors) = (Vec::new(), Vec::new());
     let (mut cursor, mut depth) = (tree.walk(), 0);

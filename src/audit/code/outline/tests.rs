@@ -146,6 +146,29 @@ fn strings_are_told_from_comments_lifetimes_and_division() {
 }
 
 #[test]
+fn tokens_know_their_text_and_their_brackets() {
+    let long = format!("'{}'", "a".repeat(300));
+    let code = outline("a.py", &format!("f([{long}], x) + (y")).code;
+    let described = |index| (code.at(index), code.parent_of(index), code.last_of(index));
+    assert_eq!(
+        code.all_indexes().map(described).collect::<Vec<_>>(),
+        [
+            ("f", None, 0),
+            ("(", None, 7),
+            ("[", Some(1), 4),
+            (&*long, Some(2), 3),
+            ("]", Some(1), 4),
+            (",", Some(1), 5),
+            ("x", Some(1), 6),
+            (")", None, 7),
+            ("+", None, 8),
+            ("(", None, 9),
+            ("y", Some(9), 10),
+        ]
+    );
+}
+
+#[test]
 fn deep_nesting_reaches_a_cap_in_every_language() {
     for language in all_languages() {
         for (opener, closer) in [("(", ")"), ("[", ""), ("{", "}")] {
@@ -192,7 +215,7 @@ proptest! {
             let comments = outline.marks.all(CaptureKind::Comment).iter();
             let comments: String = comments.map(|span| outline.text(span)).collect();
             let visible = |text: &str| text.chars().filter(|c| !c.is_whitespace()).count();
-            prop_assert_eq!(outline.code.uncommented.len(), text.len());
+            prop_assert_eq!(outline.code.uncommented().len(), text.len());
             prop_assert!(visible(&tokens) + visible(&comments) >= visible(&text), "{}", language.name);
         }
     }

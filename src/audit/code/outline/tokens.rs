@@ -1,7 +1,11 @@
 //! A file's text, and the leaves of its syntax tree as a flat list with the brackets paired.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZeroU8;
 use std::ops::Range;
+use std::rc::Rc;
 
 use regex::Regex;
 
@@ -20,25 +24,33 @@ pub enum TokenKind {
     Punctuation,
 }
 
+/// One token, which is read through the methods of [`Code`]. An audit of a large change holds millions of these, so
+/// they are packed into 12 bytes.
 pub struct Token {
-    pub kind: TokenKind,
-    pub span: Span,
-    /// The index of the opening bracket that this token stands in.
-    pub parent: Option<usize>,
-    /// The index of the bracket that closes this one. For any other token, its own index.
-    pub last: usize,
+    start: u32,
+    /// An opening bracket that is closed has the index of its closing bracket here. Any other token has the index of
+    /// the opening bracket that it stands in, or its own index if there is none.
+    link: u32,
     /// Its depth in the syntax tree.
-    depth: usize,
+    depth: u16,
+    /// Its length in bytes. It is None for a token that is too long for this field.
+    length: Option<NonZeroU8>,
+    kind: TokenKind,
 }
 
+/// A file's text and its tokens.
+///
 /// An *index* is a position in `tokens`. An *offset* or a *span* is in bytes of `text`.
 pub struct Code {
-    pub text: String,
-    /// `text` with spaces in place of its comments.
-    pub uncommented: String,
+    pub text: Rc<str>,
     /// A string is one token, whatever is inside it, and comments are left out.
     pub tokens: Vec<Token>,
-    line_starts: Vec<usize>,
+    /// Where each token that has no `length` ends, by its index.
+    ends_of_long_tokens: BTreeMap<usize, usize>,
+    line_starts: Box<[u32]>,
+    comments: Box<[Span]>,
+    /// Few files need this second text, so it is made only when it is asked for.
+    uncommented: OnceCell<String>,
 }
 
 pub fn hash_of(value: impl Hash) -> u64 {
@@ -48,15 +60,19 @@ pub fn hash_of(value: impl Hash) -> u64 {
 }
 
 impl Code {
-    pub fn new(text: &str, leaves: &[Leaf], marks: &Marks) -> Result<Self, ParserCap> {
-        let line_breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
+    pub fn new(text: Rc<str>, leaves: &[Leaf], marks: &Marks) -> Result<Self, ParserCap> {
+        // tree-sitter's own offsets have 32 bits, so every offset fits.
+        let after_line_breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let mut code = Self {
-            text: text.to_owned(),
-            uncommented: without_comments(text, marks.all(CaptureKind::Comment)),
-            tokens: Vec::new(),
-            line_starts: std::iter::once(0).chain(line_breaks).collect(),
+            tokens: Vec::with_capacity(leaves.len()),
+            ends_of_long_tokens: BTreeMap::new(),
+            line_starts: std::iter::once(0).chain(after_line_breaks).collect(),
+            comments: marks.all(CaptureKind::Comment).into(),
+            uncommented: OnceCell::new(),
+            text,
         };
         code.add_tokens(leaves, marks);
+        code.tokens.shrink_to_fit();
         code.pair_brackets()?;
         Ok(code)
     }
@@ -89,6 +105,7 @@ impl Code {
         self.add_hidden_token(done..self.text.len(), 0);
     }
 
+    /// Adds whatever is not blank in a `gap` between two leaves as one token.
     fn add_hidden_token(&mut self, gap: Span, depth: usize) {
         let is_blank = |c: char| c.is_whitespace() || c == '\u{feff}';
         let from_its_start = self.text[gap.clone()].trim_start_matches(is_blank);
@@ -115,12 +132,17 @@ impl Code {
             self.add_token(kind, span.start..span.end - 1, depth);
             span.start = span.end - 1;
         }
+        let index = self.tokens.len();
+        let length = u8::try_from(span.len()).ok().and_then(NonZeroU8::new);
+        if length.is_none() {
+            self.ends_of_long_tokens.insert(index, span.end);
+        }
         self.tokens.push(Token {
+            start: span.start as u32,
+            link: index as u32,
+            depth: depth as u16,
+            length,
             kind,
-            span,
-            parent: None,
-            last: self.tokens.len(),
-            depth,
         });
     }
 
@@ -130,9 +152,9 @@ impl Code {
             if matches!(self.at(index), ")" | "]" | "}")
                 && let Some(opener) = open.pop()
             {
-                self.tokens[opener].last = index;
+                self.tokens[opener].link = index as u32;
             }
-            self.tokens[index].parent = open.last().copied();
+            self.tokens[index].link = open.last().copied().unwrap_or(index) as u32;
             if matches!(self.at(index), "(" | "[" | "{") {
                 open.push(index);
             }
@@ -143,11 +165,44 @@ impl Code {
         Ok(())
     }
 
+    /// The text, with spaces in place of its comments.
+    pub fn uncommented(&self) -> &str {
+        if self.comments.is_empty() {
+            return &self.text;
+        }
+        let make = || without_comments(&self.text, &self.comments);
+        self.uncommented.get_or_init(make)
+    }
+
+    /// The span of the token at `index`, which must exist.
+    pub fn span_of(&self, index: usize) -> Span {
+        let token = &self.tokens[index];
+        let start = token.start as usize;
+        match token.length {
+            Some(length) => start..start + usize::from(length.get()),
+            None => start..self.ends_of_long_tokens[&index],
+        }
+    }
+
+    /// If the token at `index` opens a bracket, returns the index of the one that closes it. Otherwise returns `index`.
+    pub fn last_of(&self, index: usize) -> usize {
+        let link = self.tokens.get(index).map(|token| token.link as usize);
+        link.unwrap_or(index).max(index)
+    }
+
+    /// The index of the opening bracket that the token at `index` stands in.
+    pub fn parent_of(&self, index: usize) -> Option<usize> {
+        // The two brackets of a pair have the same parent, and the closing one holds it.
+        let last = self.last_of(index);
+        let link = self.tokens.get(last)?.link as usize;
+        (link != last).then_some(link)
+    }
+
     /// Whether each bracket is closed by one of its own kind, and no other closing bracket is left.
     pub fn has_matching_brackets(&self) -> bool {
         let (mut pairs, mut closing) = (0, 0);
-        for (index, token) in self.tokens.iter().enumerate() {
-            match (self.at(index), self.at(token.last)) {
+        for index in self.all_indexes() {
+            match (self.at(index), self.at(self.last_of(index))) {
                 ("(", ")") | ("[", "]") | ("{", "}") => pairs += 1,
                 ("(" | "[" | "{", _) => return false,
                 (")" | "]" | "}", _) => closing += 1,
@@ -159,9 +214,11 @@ impl Code {
 
     /// The token's text. It is empty past the end.
     pub fn at(&self, index: usize) -> &str {
-        self.tokens
-            .get(index)
-            .map_or("", |token| &self.text[token.span.clone()])
+        if index < self.tokens.len() {
+            &self.text[self.span_of(index)]
+        } else {
+            ""
+        }
     }
 
     /// The text of the token `steps` before `index`. It is empty before the first.
@@ -187,7 +244,7 @@ impl Code {
     /// The index of the first token that begins at `offset` or later.
     pub fn index_from(&self, offset: usize) -> usize {
         self.tokens
-            .partition_point(|token| token.span.start < offset)
+            .partition_point(|token| (token.start as usize) < offset)
     }
 
     /// The texts of the tokens that begin in `span`.
@@ -199,19 +256,17 @@ impl Code {
     pub fn offset_of(&self, index: usize) -> usize {
         self.tokens
             .get(index)
-            .map_or(self.text.len(), |token| token.span.start)
+            .map_or(self.text.len(), |token| token.start as usize)
     }
 
     /// The index after the token, or after its closing bracket if it opens one.
     pub fn after(&self, index: usize) -> usize {
-        self.tokens.get(index).map_or(index, |token| token.last) + 1
+        self.last_of(index) + 1
     }
 
     /// The opening brackets around a token, from the inside out.
     pub fn brackets_around(&self, index: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(self.tokens[index].parent, |&bracket| {
-            self.tokens[bracket].parent
-        })
+        std::iter::successors(self.parent_of(index), |&bracket| self.parent_of(bracket))
     }
 
     /// What the string at `index` holds, with its escapes as they are written.
@@ -232,11 +287,13 @@ impl Code {
         }
     }
 
-    /// From 1.
+    /// The number of the line that holds `offset`. Lines count from 1.
     pub fn line_at(&self, offset: usize) -> usize {
-        self.line_starts.partition_point(|&start| start <= offset)
+        self.line_starts
+            .partition_point(|&start| start as usize <= offset)
     }
 
+    /// The number of the line on which the token at `index` begins.
     pub fn line_of(&self, index: usize) -> usize {
         self.line_at(self.offset_of(index))
     }
@@ -244,8 +301,8 @@ impl Code {
     /// The span of the line that holds `offset`, with its line break.
     pub fn line_around(&self, offset: usize) -> Span {
         let line = self.line_at(offset);
-        let next_line = self.line_starts.get(line).copied();
-        self.line_starts[line - 1]..next_line.unwrap_or(self.text.len())
+        let next_line = self.line_starts.get(line).map(|&start| start as usize);
+        self.line_starts[line - 1] as usize..next_line.unwrap_or(self.text.len())
     }
 
     /// What stands before `offset` on its line.
@@ -255,12 +312,13 @@ impl Code {
 
     /// The matches that begin in code, and not in a comment or inside a string.
     pub fn find<'a>(&'a self, pattern: &'a Regex) -> impl Iterator<Item = regex::Match<'a>> {
-        pattern.find_iter(&self.uncommented).filter(|found| {
-            let earlier = &self.tokens[..self.index_from(found.start())];
-            !earlier
-                .last()
-                .is_some_and(|last| last.kind == TokenKind::Quoted && found.start() < last.span.end)
-        })
+        let is_inside_a_string = |offset| {
+            let earlier = self.index_from(offset).checked_sub(1);
+            earlier
+                .is_some_and(|it| self.is(it, TokenKind::Quoted) && offset < self.span_of(it).end)
+        };
+        let matches = pattern.find_iter(self.uncommented());
+        matches.filter(move |found| !is_inside_a_string(found.start()))
     }
 
     /// A hash that is the same for code that differs only in layout, comments and trailing commas. Indentation that
@@ -274,7 +332,8 @@ impl Code {
             let is_a_trailing_comma =
                 self.at(index) == "," && matches!(self.at(index + 1), ")" | "]" | "}");
             if !is_a_trailing_comma {
-                (self.at(index), self.tokens[index].depth - least_depth).hash(&mut hasher);
+                let depth = usize::from(self.tokens[index].depth - least_depth);
+                (self.at(index), depth).hash(&mut hasher);
             }
         }
         hasher.finish()

@@ -42,7 +42,7 @@ pub fn is_a_member_sign(text: &str) -> bool {
 
 /// Whether no space stands between the token and the one before it.
 pub fn touches_the_previous(code: &Code, index: usize) -> bool {
-    index > 0 && code.tokens[index - 1].span.end == code.offset_of(index)
+    index > 0 && code.span_of(index - 1).end == code.offset_of(index)
 }
 
 /// The index after the `!` or the type arguments that follow the name at `name`.
@@ -73,9 +73,11 @@ pub fn is_called(code: &Code, name: usize) -> bool {
 /// The offset after the bracket that closes the arguments of the call.
 pub fn end_of_the_call(code: &Code, name: usize) -> usize {
     let closing = code.after(after_the_name(code, name)) - 1;
-    code.tokens
-        .get(closing)
-        .map_or(code.text.len(), |token| token.span.end)
+    if closing < code.tokens.len() {
+        code.span_of(closing).end
+    } else {
+        code.text.len()
+    }
 }
 
 /// The index of the name before the dot, as `cart` in `cart.total()` and `Cart` in `Cart().total()`.
@@ -86,10 +88,10 @@ pub fn receiver_of(code: &Code, name: usize) -> Option<usize> {
     let mut last = name.checked_sub(2)?;
     while matches!(code.at(last), ")" | "]") {
         let inner = last.checked_sub(1)?;
-        let opening = if code.tokens[inner].last == last {
+        let opening = if code.last_of(inner) == last {
             inner
         } else {
-            code.tokens[inner].parent?
+            code.parent_of(inner)?
         };
         last = opening.checked_sub(1)?;
     }
@@ -107,13 +109,13 @@ fn first_of_the_chain(code: &Code, name: usize) -> usize {
 pub fn is_a_statement(code: &Code, name: usize) -> bool {
     let first = first_of_the_chain(code, name);
     let begins_a_line = code.lead_of(code.offset_of(first)).trim().is_empty();
-    let is_an_argument = code.tokens[first]
-        .parent
+    let is_an_argument = code
+        .parent_of(first)
         .is_some_and(|bracket| code.at(bracket) != "{");
     match code.before(first, 1) {
         "{" | ";" | "await" | "return" | "do" => true,
         "=" | ":=" | "," | "&&" | "||" | "+" => false,
-        ":" => !is_an_argument && code.tokens[first].parent.is_none(),
+        ":" => !is_an_argument && code.parent_of(first).is_none(),
         _ => begins_a_line && !is_an_argument,
     }
 }
@@ -140,5 +142,5 @@ pub fn chain_around(code: &Code, name: usize) -> Span {
             next = code.after(next);
         }
     }
-    code.offset_of(first_of_the_chain(code, name))..code.tokens[next - 1].span.end
+    code.offset_of(first_of_the_chain(code, name))..code.span_of(next - 1).end
 }

@@ -93,5 +93,5 @@ fn is_a_variable_that_stays_empty(cases: &Span, whole_loop: &Span, test: &TestUn
 
 /// How often the name stands in `span`. Strings count too, since they can hold code.
 fn mentions(code: &Code, name: &str, span: &Span) -> usize {
-    count_of_the_words(&code.uncommented[span.clone()], name)
+    count_of_the_words(&code.uncommented()[span.clone()], name)
 }

@@ -77,7 +77,7 @@ fn variable_that_takes(test: &TestUnit, call: usize) -> Option<String> {
     let mut on_its_line =
         code.indexes(&(code.line_around(code.offset_of(call)).start..code.offset_of(call)));
     let sign = on_its_line.rfind(|&index| matches!(code.at(index), "=" | ":="))?;
-    let goes_through_a_call = code.tokens[sign].parent != code.tokens[call].parent;
+    let goes_through_a_call = code.parent_of(sign) != code.parent_of(call);
     let name = sign
         .checked_sub(1)
         .filter(|&name| code.is(name, TokenKind::Word));

@@ -65,7 +65,7 @@ impl TestUnit {
             Some(Silence::Mark(mark)) => Some(mark),
             _ => None,
         };
-        let tokens = self.tokens.iter().map(|&index| &code.tokens[index].span);
+        let tokens: Vec<Span> = self.tokens.iter().map(|&it| code.span_of(it)).collect();
         // A condition may be a whole branch around the test, so only its first line is taken.
         let conditions: Vec<Span> = self
             .conditions
@@ -74,6 +74,7 @@ impl TestUnit {
             .collect();
         self.lines_of(
             tokens
+                .iter()
                 .chain(&title)
                 .chain(self.rows())
                 .chain(mark)

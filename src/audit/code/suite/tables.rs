@@ -82,14 +82,15 @@ fn assigned_value(code: &Code, name: usize) -> Option<Span> {
     if !matches!(code.at(sign), "=" | ":=") {
         return None;
     }
-    let mut last = code.tokens.get(sign + 1)?.last;
-    while let Some(next) = code.tokens.get(last + 1)
-        && code.line_at(next.span.start) == code.line_at(code.tokens[last].span.end)
+    code.tokens.get(sign + 1)?;
+    let mut last = code.last_of(sign + 1);
+    while last + 1 < code.tokens.len()
+        && code.line_of(last + 1) == code.line_at(code.span_of(last).end)
         && !matches!(code.at(last + 1), ";" | "," | ")" | "]" | "}")
     {
-        last = next.last;
+        last = code.last_of(last + 1);
     }
-    Some(code.offset_of(sign + 1)..code.tokens[last].span.end)
+    Some(code.offset_of(sign + 1)..code.span_of(last).end)
 }
 
 /// The table that a `@cases` capture holds or names. It has no rows if they are not written out in this file.
@@ -136,7 +137,7 @@ fn rows_in(span: &Span, outline: &FileOutline) -> Vec<Span> {
     let code = &outline.code;
     let mut within = code.indexes(span);
     while let Some(opening) = fullest_bracket(code, within) {
-        within = opening + 1..code.tokens[opening].last;
+        within = opening + 1..code.last_of(opening);
         let elements = elements_of(code, within.clone());
         // The arguments of a call with one list in them, as in `Stream.of([…])`, are not the table yet.
         let wraps_a_list = code.at(opening) == "("
@@ -144,7 +145,7 @@ fn rows_in(span: &Span, outline: &FileOutline) -> Vec<Span> {
             && fullest_bracket(code, within.clone()).is_some_and(|inner| code.at(inner) != "(");
         if !wraps_a_list {
             let span_of =
-                |row: Range<usize>| code.offset_of(row.start)..code.tokens[row.end - 1].span.end;
+                |row: Range<usize>| code.offset_of(row.start)..code.span_of(row.end - 1).end;
             return elements.into_iter().map(span_of).collect();
         }
     }
@@ -154,7 +155,7 @@ fn rows_in(span: &Span, outline: &FileOutline) -> Vec<Span> {
 /// The opening bracket among `indexes` that holds the most literals.
 fn fullest_bracket(code: &Code, indexes: Range<usize>) -> Option<usize> {
     let literals_in = |opening: usize| {
-        let inside = opening..code.tokens[opening].last;
+        let inside = opening..code.last_of(opening);
         inside.filter(|&index| code.is_a_literal(index)).count()
     };
     let siblings = std::iter::successors(Some(indexes.start), |&index| Some(code.after(index)));

@@ -124,7 +124,7 @@ impl ToleranceArgument {
                 .visible(name, offset, &unit.span, &unit.outline)?;
             index = only_token_in(code, code.indexes(value))?;
             // `delta=0.5` in some other call looks like a definition, but is a named argument.
-            let bracket = code.tokens[index].parent;
+            let bracket = code.parent_of(index);
             if bracket.is_some_and(|open| code.at(open) == "(" && code.before(open, 1) != "const") {
                 return None;
             }
@@ -136,7 +136,7 @@ impl ToleranceArgument {
                 ToleranceUnit::DecimalPlaces => 0.5 * 10f64.powf(-number),
                 ToleranceUnit::Absolute | ToleranceUnit::Relative => number,
             },
-            number: code.tokens[index].span.clone(),
+            number: code.span_of(index),
         })
     }
 }
@@ -185,9 +185,9 @@ fn tolerance_arguments(
 fn arguments_of(code: &Code, name: usize, check: &Range<usize>) -> Vec<Range<usize>> {
     let next = after_the_name(code, name);
     if is_called(code, name) {
-        return elements_of(code, next + 1..code.tokens[next].last);
+        return elements_of(code, next + 1..code.last_of(next));
     }
-    let closing = code.tokens[name].parent.map(|open| code.tokens[open].last);
+    let closing = code.parent_of(name).map(|open| code.last_of(open));
     elements_of(code, next..closing.unwrap_or(check.end).min(check.end))
 }
 

@@ -70,7 +70,7 @@ fn read(files: ParsedTree, path: &str) -> (Vec<Suppression>, String) {
     if let Some(outline) = files.outline(path) {
         return (
             outline.suppressions.clone(),
-            outline.code.uncommented.clone(),
+            outline.code.uncommented().to_owned(),
         );
     }
     // Without a grammar it is not known where a statement ends, so a suppression is taken to cover the rest of the

@@ -163,7 +163,7 @@ impl ExampleCollector<'_> {
         let test = TestValues::new(outline, span, self.own_functions);
         let code = &outline.code;
         for open in code.indexes(span) {
-            if !(1..MAX_EXAMPLE_TOKENS).contains(&(code.tokens[open].last - open)) {
+            if !(1..MAX_EXAMPLE_TOKENS).contains(&(code.last_of(open) - open)) {
                 continue;
             }
             let call = test.call_at(open).map(|call| (callee(code, open), call));
@@ -190,7 +190,7 @@ fn tables_named_in(outline: &FileOutline, span: &Span) -> Vec<Span> {
     let code = &outline.code;
     let names: HashSet<&str> = code.texts(span).collect();
     let is_a_named_table = |&open: &usize| {
-        code.tokens[open].last > open
+        code.last_of(open) > open
             && code.before(open, 1) == "="
             && names.contains(code.before(open, 2))
             && !outline

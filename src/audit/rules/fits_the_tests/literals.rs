@@ -113,9 +113,7 @@ pub fn is_a_key(outline: &FileOutline, index: usize) -> bool {
             let is_a_list = code.at(open) != "{" || code.before(open, 1) == "in";
             is_a_list && is_matched(code, open)
         });
-    let call = code.tokens[index]
-        .parent
-        .and_then(|open| callee(code, open));
+    let call = code.parent_of(index).and_then(|open| callee(code, open));
     let is_searched_for =
         call.is_some_and(|name| is_one_of(name, outline.language.value_words.searchers));
     is_matched(code, index) || is_in_a_matched_list || is_searched_for || begins_a_pair(code, index)
@@ -133,14 +131,14 @@ fn is_matched(code: &Code, first: usize) -> bool {
 
 /// Whether the token is the key in `(key, value)`, `[key, value]` or `insert(key, value)`.
 fn begins_a_pair(code: &Code, index: usize) -> bool {
-    let Some(open) = code.tokens[index].parent.filter(|open| open + 1 == index) else {
+    let Some(open) = code.parent_of(index).filter(|open| open + 1 == index) else {
         return false;
     };
     let is_an_entry = match callee(code, open) {
         Some(name) => matches!(name, "insert" | "set" | "put"),
         None => matches!(code.before(open, 1), "[" | "," | "("),
     };
-    let has_two_values = code.at(index + 1) == "," && code.tokens[open].last == index + 3;
+    let has_two_values = code.at(index + 1) == "," && code.last_of(open) == index + 3;
     is_an_entry && has_two_values
 }
 

@@ -98,7 +98,7 @@ impl<'a> TestValues<'a> {
     pub fn call_at(&self, open: usize) -> Option<ArgumentsAndResult> {
         let (code, words) = (&self.outline.code, &self.outline.language.value_words);
         callee(code, open).filter(|name| !self.is_the_frameworks(name, words.assertions))?;
-        let close = code.tokens[open].last;
+        let close = code.last_of(open);
         let assertion = self
             .outline
             .marks
@@ -126,7 +126,7 @@ impl<'a> TestValues<'a> {
     /// may be the row's title, so there is also an example without it.
     pub fn rows_at(&self, open: usize) -> Vec<ArgumentsAndResult> {
         let code = &self.outline.code;
-        let (close, commas) = (code.tokens[open].last, commas_in(code, open));
+        let (close, commas) = (code.last_of(open), commas_in(code, open));
         let Some(&last_comma) = commas.last() else {
             return Vec::new();
         };
@@ -143,9 +143,9 @@ impl<'a> TestValues<'a> {
 
 /// The commas that separate the entries of the brackets at `open`.
 fn commas_in(code: &Code, open: usize) -> Vec<usize> {
-    let before_the_last_token = open..code.tokens[open].last - 1;
+    let before_the_last_token = open..code.last_of(open) - 1;
     before_the_last_token
-        .filter(|&index| code.at(index) == "," && code.tokens[index].parent == Some(open))
+        .filter(|&index| code.at(index) == "," && code.parent_of(index) == Some(open))
         .collect()
 }
 

@@ -61,7 +61,7 @@ fn functions_held_to(test: &FileOutline, file: &str) -> BTreeSet<String> {
     let code = &test.code;
     // The variables that the file is loaded into, as by `ROWS = load(file)` or `open(file) as rows`.
     let holders: BTreeSet<&str> = code
-        .uncommented
+        .uncommented()
         .lines()
         .filter(|line| line.contains(file))
         .filter_map(|line| match line.split_once(" as ") {
@@ -70,12 +70,12 @@ fn functions_held_to(test: &FileOutline, file: &str) -> BTreeSet<String> {
         })
         .collect();
     let mut functions = BTreeSet::new();
-    for head in table_pattern(loop_over_rows).captures_iter(&code.uncommented) {
+    for head in table_pattern(loop_over_rows).captures_iter(code.uncommented()) {
         let Some(names) = head.iter().skip(1).flatten().next() else {
             continue;
         };
         let row: Vec<&str> = names_in(names.as_str()).collect();
-        let line = &code.uncommented[code.line_around(names.start())];
+        let line = &code.uncommented()[code.line_around(names.start())];
         let names_a_holder =
             names_in(line).any(|word| holders.contains(word) && !row.contains(&word));
         if line.contains(file) || names_a_holder {

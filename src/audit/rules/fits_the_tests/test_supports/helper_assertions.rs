@@ -33,7 +33,8 @@ pub fn lost_comparisons(change: &Change, sources: &[&str]) -> Vec<Spot> {
         let (old, new) = (start.outline(path)?, end.outline(path)?);
         let mut old_comparisons = comparisons(&old).into_iter();
         let lost = old_comparisons.find(|lost| {
-            !old.items.is_in_test_code(lost.start) && !new.code.uncommented.contains(old.text(lost))
+            !old.items.is_in_test_code(lost.start)
+                && !new.code.uncommented().contains(old.text(lost))
         })?;
         if checks_in(&new) >= checks_in(&old) || !Dependents::of(start, path).are_only_tests() {
             return None;
@@ -42,7 +43,7 @@ pub fn lost_comparisons(change: &Change, sources: &[&str]) -> Vec<Spot> {
             "no longer has the check `{}`, and seems to be a test helper, since only tests import it",
             quote(old.text(lost))
         );
-        let texts = (old.code.text.as_str(), new.code.text.as_str());
+        let texts = (&*old.code.text, &*new.code.text);
         Some(spot_at(path, texts, old.code.line_at(lost.start), what))
     };
     sources.iter().filter_map(lost_in).collect()
