@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use gix_config::{File, Source};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct RepositoryConfig {
     /// Whether the repository has no primary checkout.
     pub is_bare: bool,

@@ -15,6 +15,7 @@ use crate::model::audit::rules::PathGlobs;
 use crate::model::error::{Error, Result};
 use crate::model::text::short_commit;
 
+/// One line of `git ls-tree`.
 pub struct TreeEntry {
     pub path: PathBuf,
     pub mode: String,
@@ -22,7 +23,7 @@ pub struct TreeEntry {
 }
 
 impl TreeEntry {
-    /// Every file, link and submodule of `commit`.
+    /// Lists every file, link and submodule of `commit`.
     pub fn list(git: &Git, commit: &str) -> Result<Vec<Self>, GitFailure> {
         let listing = git.output(&[
             "ls-tree",
@@ -53,14 +54,15 @@ impl TreeEntry {
     }
 }
 
+/// The files of one commit, as the audit's rules read them.
 pub struct GitTree {
     git: Git,
     paths: Vec<String>,
-    /// The object of each regular file.
+    /// The id of each regular file's blob, by its path.
     blobs: HashMap<String, String>,
-    /// The object of each symbolic link.
+    /// The id of each symbolic link's blob, by its path.
     links: HashMap<String, String>,
-    /// Started by the first read.
+    /// The git process that reads blobs. The first read starts it.
     reader: Rc<RefCell<Option<CatFile>>>,
     had_failure: Cell<bool>,
 }
@@ -94,14 +96,14 @@ impl GitTree {
         })
     }
 
-    /// The trees of two commits, which read their files through one process.
+    /// Opens the trees of two commits, which then read their files through one process.
     pub fn open_both(git: &Git, one: &str, other: &str) -> Result<(Self, Self)> {
         let (one, mut other) = (Self::open(git, one)?, Self::open(git, other)?);
         other.reader = Rc::clone(&one.reader);
         Ok((one, other))
     }
 
-    /// Whether a read gave nothing because git failed, so that what was concluded from it cannot be trusted.
+    /// Whether a read returned nothing because git failed. What was concluded from the tree then cannot be trusted.
     pub fn had_failure(&self) -> bool {
         self.had_failure.get()
     }
@@ -113,6 +115,7 @@ impl GitTree {
         })
     }
 
+    /// Returns None if the blob is larger than [`MAX_FILE_BYTES`].
     fn read_blob(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
         let mut reader = match self.reader.take() {
             Some(reader) => reader,
@@ -182,7 +185,7 @@ pub fn changed_paths(git: &Git, from: &str, to: &str) -> Result<Vec<String>> {
     Ok(paths)
 }
 
-/// Gives `read` the change from one commit to another. It fails if git could not show all that `read` asked for.
+/// Calls `read` with the change from one commit to another, and returns its answer. It fails if git could not show all that `read` asked for.
 pub fn with_change<T>(
     git: &Git,
     (from, to): (&str, &str),
@@ -190,7 +193,7 @@ pub fn with_change<T>(
     read: impl FnOnce(&Change) -> T,
 ) -> Result<T> {
     let paths = changed_paths(git, from, to)?;
-    let (start, end) = (GitTree::open(git, from)?, GitTree::open(git, to)?);
+    let (start, end) = GitTree::open_both(git, from, to)?;
     let answer = read(&Change {
         start: &start,
         end: &end,

@@ -8,6 +8,7 @@ use super::git_config::RepositoryConfig;
 use super::paths;
 
 /// A git repository, as seen from one of its worktrees.
+#[derive(Clone)]
 pub struct Repository {
     /// git's folder that all worktrees share.
     pub common_dir: PathBuf,

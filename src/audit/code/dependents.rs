@@ -84,7 +84,7 @@ fn importers(files: ParsedTree, language: &Language, module: &str) -> Rc<[String
 }
 
 /// Whether `word` occurs in `text` other than as a part of a longer name.
-pub fn has_the_word(text: &str, word: &str) -> bool {
+fn has_the_word(text: &str, word: &str) -> bool {
     let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     text.match_indices(word).any(|(start, _)| {
         let (before, after) = (&text[..start], &text[start + word.len()..]);

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::path::PathBuf;
 
+use super::audit::head_start::HeadStart;
 use super::redaction_drift;
 use crate::engine::brief;
 use crate::engine::brief_file::BriefFile;
@@ -54,6 +55,8 @@ pub struct TickRequest<'a> {
     /// How much evidence is kept. This is an error if the config cannot be read now. The tick is then recorded, and
     /// nothing is pruned.
     pub bounds: Result<Bounds>,
+    /// The tick sets this itself, just before its gates run.
+    pub head_start: HeadStart,
 }
 
 impl<'a> RunPlan<'a> {
@@ -76,6 +79,7 @@ impl<'a> RunPlan<'a> {
             task: None,
             brief_file: None,
             bounds: Ok(self.config.bounds),
+            head_start: HeadStart::default(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The three steps of a tick, one after the other.
 
 use super::audit::earlier_reasons::EarlierReasons;
-use super::audit::{red_gates, reviewer};
+use super::audit::{red_gates, reviewer, scratch_runs};
 use super::prepare::{self, Preparation, Prepared};
 use super::request::TickRequest;
 use super::{bystanders, commit, observe, undo};
@@ -38,6 +38,10 @@ pub fn try_to_take(
     let own_files = bystanders::added_to_own_files(request, &prepared);
     let request = &TickRequest {
         own_files: own_files.as_ref().unwrap_or(request.own_files),
+        ..request.clone()
+    };
+    let request = &TickRequest {
+        head_start: scratch_runs::head_start(request, &prepared),
         ..request.clone()
     };
     let given_files = files.len();

@@ -13,6 +13,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use super::listing::TreeListing;
+use crate::host::paths::is_real_folder;
+
 /// A tracked file as it was checked out.
 pub struct DatedFile {
     pub path: PathBuf,
@@ -22,21 +25,22 @@ pub struct DatedFile {
     pub time: SystemTime,
 }
 
-/// The contents that the files of the last checkouts had, by their path, size and second.
+/// The blobs that the files of the last checkouts had, by their path, their size and the second of their date.
 #[derive(Default)]
 pub struct RecentContents(HashMap<(PathBuf, u64, SystemTime), String>);
 
 impl RecentContents {
-    /// Adds the files of a checkout. Gives whether one of them looks just as it did with other content.
-    pub fn add_and_find_a_double(&mut self, files: Vec<DatedFile>) -> bool {
+    /// Adds the files of a checkout. Returns true if one of them has new content, but the same size and second as
+    /// before, so that a cache could mistake it for the old file.
+    pub fn add_and_find_a_lookalike(&mut self, files: Vec<DatedFile>) -> bool {
         let earliest = files.iter().map(|file| start_of_second(file.time)).min();
         self.0.retain(|(_, _, second), _| Some(*second) >= earliest);
-        let mut has_a_double = false;
+        let mut has_a_lookalike = false;
         for file in files {
-            let looks = (file.path, file.bytes, start_of_second(file.time));
-            has_a_double |= *self.0.entry(looks).or_insert(file.blob.clone()) != file.blob;
+            let key = (file.path, file.bytes, start_of_second(file.time));
+            has_a_lookalike |= *self.0.entry(key).or_insert(file.blob.clone()) != file.blob;
         }
-        has_a_double
+        has_a_lookalike
     }
 }
 
@@ -45,6 +49,15 @@ pub fn now_in(folder: &Path) -> io::Result<SystemTime> {
     let mut probe = tempfile::tempfile_in(folder)?;
     probe.write_all(b".")?;
     probe.metadata()?.modified()
+}
+
+/// When the newest file at or under `path` was written.
+pub fn last_write_under(path: &Path) -> Option<SystemTime> {
+    if is_real_folder(path) {
+        TreeListing::read(path).newest()
+    } else {
+        path.symlink_metadata().ok()?.modified().ok()
+    }
 }
 
 fn start_of_second(time: SystemTime) -> SystemTime {
@@ -65,8 +78,8 @@ pub fn wait_for_a_later_second(folder: &Path, time: SystemTime) -> io::Result<()
 
 /// Returns once a new file in `folder` gets a later time than `time`.
 pub fn wait_until_after(folder: &Path, time: SystemTime) -> io::Result<()> {
-    const NAP: Duration = Duration::from_millis(5);
-    const MOST_NAPS: usize = 1000;
+    const NAP: Duration = Duration::from_millis(1);
+    const MOST_NAPS: usize = 5000;
     for _ in 0..MOST_NAPS {
         if now_in(folder)? > time {
             return Ok(());
@@ -74,6 +87,6 @@ pub fn wait_until_after(folder: &Path, time: SystemTime) -> io::Result<()> {
         std::thread::sleep(NAP);
     }
     Err(io::Error::other(
-        "the file system's clock does not go on, so old build output would look new",
+        "the file system's clock stands still, so old build output would look new",
     ))
 }

@@ -1,16 +1,17 @@
-//! Work on files that never follows a link.
+//! Removing and measuring files, without ever following a symbolic link.
 
-use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, Read, Seek};
+use std::fs::{self, Metadata, Permissions};
+use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::parallel;
 use crate::host::paths::is_real_folder;
 
-/// The unit in which the system counts the room that a file takes.
+/// The unit in which the system counts the disk space that a file takes.
 const BLOCK_BYTES: u64 = 512;
 
-/// Puts the path into an error's message.
+/// Returns a function that puts `path` in front of an error's message.
 pub fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |cause| io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
 }
@@ -29,58 +30,50 @@ pub fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Some package managers and tests leave folders that cannot be written.
+/// Does the same as [`remove`], on several threads. It is meant for a folder that may hold many thousands of files.
+pub fn remove_in_parallel(folder: &Path) -> io::Result<()> {
+    /// With this many folders, the threads get about equal shares.
+    const ENOUGH_FOLDERS: usize = 64;
+    let mut level = Vec::from_iter(is_real_folder(folder).then(|| folder.to_owned()));
+    while (1..ENOUGH_FOLDERS).contains(&level.len()) {
+        level = level.iter().flat_map(|it| subfolders_of(it)).collect();
+    }
+    // Whatever fails here is tried again below, and reported there.
+    parallel::map(&level, |subfolder| remove(subfolder).is_ok());
+    remove(folder)
+}
+
+fn subfolders_of(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .map(|entry| entry.path())
+}
+
+/// Some package managers and tests leave read-only folders, whose files cannot be removed.
 fn make_writable(folder: &Path) -> io::Result<()> {
     fs::set_permissions(folder, Permissions::from_mode(0o700))?;
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if is_real_folder(&path) {
-            make_writable(&path)?;
-        }
-    }
-    Ok(())
+    subfolders_of(folder).try_for_each(|subfolder| make_writable(&subfolder))
 }
 
-/// Copies a file, whose metadata is `found`, so that the copy takes no more room than it does.
-pub fn copy(original: &Path, found: &Metadata, copy: &Path) -> io::Result<()> {
-    let may_have_holes = found.blocks() * BLOCK_BYTES < found.len();
-    if !may_have_holes {
-        return reflink_copy::reflink_or_copy(original, copy).map(drop);
-    }
-    reflink_copy::reflink(original, copy)
-        .or_else(|_| copy_around_holes(&File::open(original)?, &File::create(copy)?))
+/// The bytes of disk space that a file takes. That is less than its length if the file is sparse.
+pub fn space_taken_by(file: &Metadata) -> u64 {
+    file.len().min(file.blocks() * BLOCK_BYTES)
 }
 
-fn copy_around_holes(mut original: &File, mut copy: &File) -> io::Result<()> {
-    use rustix::fs::{SeekFrom, seek};
-    let (length, mut done) = (original.metadata()?.len(), 0);
-    while done < length {
-        let (start, end) = match seek(original, SeekFrom::Data(done)) {
-            Ok(start) => (start, seek(original, SeekFrom::Hole(start))?),
-            // Only a hole is left.
-            Err(rustix::io::Errno::NXIO) => break,
-            // The file system does not tell where the holes are.
-            Err(_) => (done, length),
-        };
-        original.seek(io::SeekFrom::Start(start))?;
-        copy.seek(io::SeekFrom::Start(start))?;
-        io::copy(&mut original.take(end - start), &mut copy)?;
-        done = end;
-    }
-    copy.set_len(length)
-}
-
-/// The bytes of the files that can be seen at or under `path`.
+/// The bytes of disk space that the readable files at or under `path` take.
 pub fn size(path: &Path) -> u64 {
     if is_real_folder(path) {
-        fs::read_dir(path)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| size(&entry.path()))
-            .sum()
+        let entries = fs::read_dir(path).into_iter().flatten().flatten();
+        entries.map(|entry| size(&entry.path())).sum()
     } else {
-        let room = |file: Metadata| file.len().min(file.blocks() * BLOCK_BYTES);
-        path.symlink_metadata().map_or(0, room)
+        path.symlink_metadata()
+            .map_or(0, |file| space_taken_by(&file))
     }
+}
+
+/// Whether the disk that holds `folder` has `bytes` free. A file system that reports no size is taken to have them.
+pub fn has_room_for(bytes: u64, folder: &Path) -> io::Result<bool> {
+    let disk = rustix::fs::statvfs(folder)?;
+    Ok(disk.f_blocks == 0 || disk.f_bavail.saturating_mul(disk.f_frsize) >= bytes)
 }

@@ -34,7 +34,7 @@ pub struct ScratchFolder {
 }
 
 impl ScratchFolder {
-    /// It first removes what was abandoned in the same place, for any repository.
+    /// Makes a new folder. It first removes the abandoned ones in the same place, whichever repository they were for.
     pub fn create(repository: &Repository, variables: &GateVariables) -> io::Result<Self> {
         let is_outside = |home: &PathBuf| {
             let checkouts = [repository.worktree.as_deref(), repository.config_root()];
@@ -44,7 +44,7 @@ impl ScratchFolder {
                 .any(|checkout| home.starts_with(checkout))
         };
         let is_usable = |home: &PathBuf| {
-            // Whether it is there afterwards is what counts.
+            // This fails if the folder exists already, which is fine as long as it is private.
             let _ = DirBuilder::new().mode(0o700).create(home);
             is_private(home)
         };
@@ -56,10 +56,10 @@ impl ScratchFolder {
             io::Error::other("no temporary folder outside the worktree can be written")
         })?;
         for (abandoned, _lock) in claim_unlocked(&home, PREFIX)? {
-            // One that cannot be removed is no reason to give up this audit. `prune` reports it.
+            // A folder that cannot be removed is no reason to give up this audit. `prune` reports it.
             let _ = files::remove(&abandoned);
         }
-        let _turn = take_turn(&home)?;
+        let _home_lock = lock_home(&home)?;
         let folder = tempfile::Builder::new()
             .prefix(&prefix_of(repository))
             .tempdir_in(&home)?;
@@ -79,14 +79,14 @@ impl ScratchFolder {
 
 impl Drop for ScratchFolder {
     fn drop(&mut self) {
-        // What stays is abandoned, and the next use tries again.
-        let _ = files::remove(&self.path);
+        // If this fails, the folder counts as abandoned, and the next audit tries again.
+        let _ = files::remove_in_parallel(&self.path);
         let _ = self.watchdog.kill();
         let _ = self.watchdog.wait();
     }
 }
 
-/// Gives the bytes that the abandoned folders of `repository` hold.
+/// Removes the abandoned folders of `repository`, unless this is a `dry_run`, and returns their size in bytes.
 pub fn remove_abandoned(
     repository: &Repository,
     variables: &GateVariables,
@@ -104,7 +104,8 @@ pub fn remove_abandoned(
     Ok(bytes)
 }
 
-/// The best first. /tmp is often held in memory, which is too small for a copy of a build folder.
+/// The folders `loopdb-UID` in which scratch folders may be made, the best first. /tmp comes last because it is often
+/// held in memory, which is too small for a copy of a build folder.
 pub fn homes(variables: &GateVariables) -> Vec<PathBuf> {
     let name = format!("loopdb-{}", rustix::process::geteuid().as_raw());
     let mut homes = Vec::new();
@@ -121,6 +122,7 @@ pub fn homes(variables: &GateVariables) -> Vec<PathBuf> {
     homes
 }
 
+/// Whether `home` is a real folder that only this user can enter.
 pub fn is_private(home: &Path) -> bool {
     let user = rustix::process::geteuid().as_raw();
     home.symlink_metadata()
@@ -131,21 +133,21 @@ fn prefix_of(repository: &Repository) -> String {
     format!("{PREFIX}{}-", fingerprint_of(&repository.common_dir))
 }
 
-/// A name that stands for `path`.
+/// A short hash of `path`, for use in a file's name.
 pub fn fingerprint_of(path: &Path) -> String {
     Sha256::of(path.as_os_str().as_bytes()).fingerprint()
 }
 
-/// While it is held, no folder is between being made and being locked.
-fn take_turn(home: &Path) -> io::Result<File> {
-    let turn = File::open(home)?;
-    turn.lock().map_err(files::naming(home))?;
-    Ok(turn)
+/// Locks `home`. A new folder is made and locked under this lock, so that nobody takes it for abandoned in between.
+fn lock_home(home: &Path) -> io::Result<File> {
+    let lock = File::open(home)?;
+    lock.lock().map_err(files::naming(home))?;
+    Ok(lock)
 }
 
-/// The folders that nobody has locked, each with its lock.
+/// Locks the folders in `home` whose names begin with `prefix` and that nobody else has locked. Returns each with its lock.
 pub fn claim_unlocked(home: &Path, prefix: &str) -> io::Result<Vec<(PathBuf, File)>> {
-    let _turn = take_turn(home)?;
+    let _home_lock = lock_home(home)?;
     let mut claimed = Vec::new();
     for entry in fs::read_dir(home)?.flatten() {
         if entry.file_name().as_bytes().starts_with(prefix.as_bytes())

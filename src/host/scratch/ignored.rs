@@ -1,4 +1,7 @@
-//! The copies of the user's ignored files. They wait on a shelf while the tracked files are checked out anew.
+//! The copies of the user's ignored files.
+//!
+//! While the tracked files are checked out anew, the copies are moved to a folder beside the checkout, which is called
+//! the *shelf*. They are brought up to date there, and then moved back.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -16,13 +19,14 @@ use crate::host::tool_folders;
 pub struct IgnoredFiles {
     root: PathBuf,
     shelf: PathBuf,
-    /// From the root. Each is on the shelf under its place in this list.
+    /// The ignored paths, from the root. On the shelf, each copy is named after its index in this list.
     paths: Vec<PathBuf>,
-    /// What the copies were made from, by their places.
+    /// The index of each path that has a copy, with the file or folder from which that was made.
     originals: Vec<(usize, PathBuf)>,
+    are_in_the_checkout: bool,
 }
 
-/// The ignored files and folders of the worktree and its submodules, from its root.
+/// Lists the ignored files and folders of the worktree and its submodules, as paths from its root.
 pub fn list(git: &Git, worktree: &Path) -> Result<Vec<PathBuf>, GitFailure> {
     let mut listed = Vec::new();
     for_each_repository(git, worktree, &mut |git, folder, _| {
@@ -44,6 +48,7 @@ impl IgnoredFiles {
             shelf: shelf.into(),
             paths: Vec::new(),
             originals: Vec::new(),
+            are_in_the_checkout: false,
         }
     }
 
@@ -51,19 +56,22 @@ impl IgnoredFiles {
         &self.shelf
     }
 
-    fn shelved(&self, place: usize) -> PathBuf {
-        self.shelf.join(place.to_string())
+    fn shelved(&self, index: usize) -> PathBuf {
+        self.shelf.join(index.to_string())
     }
 
     /// Moves the copies from the checkout to the shelf.
-    pub fn take_out(&self) -> io::Result<()> {
+    pub fn take_out(&mut self) -> io::Result<()> {
+        if !std::mem::take(&mut self.are_in_the_checkout) {
+            return fs::create_dir_all(&self.shelf);
+        }
         files::remove(&self.shelf)?;
         fs::create_dir(&self.shelf)?;
-        for (place, path) in self.paths.iter().enumerate() {
+        for (index, path) in self.paths.iter().enumerate() {
             // A gate may have put a link to the user's files where a folder was.
             if is_real_folder(&self.root) && has_real_folders(&self.root, path) {
-                // One that cannot be moved is copied again.
-                let _ = fs::rename(self.root.join(path), self.shelved(place));
+                // A copy that cannot be moved is made again.
+                let _ = fs::rename(self.root.join(path), self.shelved(index));
             }
         }
         Ok(())
@@ -73,16 +81,16 @@ impl IgnoredFiles {
     pub fn refresh(
         &mut self,
         worktree: &Path,
-        listed: Vec<PathBuf>,
+        listed: &[PathBuf],
         mirror: &mut Mirror,
     ) -> io::Result<()> {
         let mut known: HashSet<PathBuf> = self.paths.iter().cloned().collect();
         let is_new = |path: &&PathBuf| known.insert(path.to_path_buf());
         self.paths.extend(listed.iter().filter(is_new).cloned());
-        let listed: HashSet<PathBuf> = listed.into_iter().collect();
+        let listed: HashSet<&PathBuf> = listed.iter().collect();
         let mut kinds_by_folder = HashMap::new();
         let mut originals = Vec::new();
-        for (place, path) in self.paths.iter().enumerate() {
+        for (index, path) in self.paths.iter().enumerate() {
             let within = *kinds_by_folder
                 .entry(path.parent())
                 .or_insert_with(|| tool_folders::kind_around(worktree, path));
@@ -92,32 +100,33 @@ impl IgnoredFiles {
             if !listed.contains(path)
                 || folders.any(|folder| mirror.is_left_out(&worktree.join(folder), within))
             {
-                files::remove(&self.shelved(place))?;
+                files::remove(&self.shelved(index))?;
             } else if let Some(target) = link_target_to_copy(worktree, path) {
                 mirror.relocation.add(&target, &self.root.join(path));
-                originals.push((place, target, within));
+                originals.push((index, target, within));
             } else {
-                originals.push((place, worktree.join(path), within));
+                originals.push((index, worktree.join(path), within));
             }
         }
         self.originals.clear();
-        for (place, original, within) in originals {
-            mirror.update_whole(&original, &self.shelved(place), within)?;
-            self.originals.push((place, original));
+        for (index, original, within) in originals {
+            mirror.update_whole(&original, &self.shelved(index), within)?;
+            self.originals.push((index, original));
         }
         Ok(())
     }
 
-    /// Each original, and the place of its copy on the shelf.
+    /// The path of each original, with that of its copy on the shelf.
     pub fn on_the_shelf(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
         let originals = self.originals.iter();
-        originals.map(|(place, original)| (original.clone(), self.shelved(*place)))
+        originals.map(|(index, original)| (original.clone(), self.shelved(*index)))
     }
 
     /// Moves the copies from the shelf into the checkout, wherever it has no tracked file.
-    pub fn put_in(&self) -> io::Result<()> {
-        for (place, path) in self.paths.iter().enumerate() {
-            let (shelved, destination) = (self.shelved(place), self.root.join(path));
+    pub fn put_in(&mut self) -> io::Result<()> {
+        self.are_in_the_checkout = true;
+        for (index, path) in self.paths.iter().enumerate() {
+            let (shelved, destination) = (self.shelved(index), self.root.join(path));
             let is_in_the_way = |folder: &Path| {
                 self.root
                     .join(folder)
@@ -133,8 +142,8 @@ impl IgnoredFiles {
     }
 }
 
-/// What an ignored link leads to outside the worktree, if gates are likely to write there. A link to any other folder,
-/// such as a data set, stays a link.
+/// If an ignored link leads out of the worktree to something that gates are likely to write to, returns that target, so
+/// that it is copied. A link to any other folder, such as a data set, stays a link.
 fn link_target_to_copy(worktree: &Path, path: &Path) -> Option<PathBuf> {
     let link = worktree.join(path);
     if !link.is_symlink() {
@@ -152,6 +161,7 @@ fn link_target_to_copy(worktree: &Path, path: &Path) -> Option<PathBuf> {
     (is_written && is_apart && !is_program).then_some(target)
 }
 
+/// Moves `from` to `to`. Whatever is at or under `to` already stays as it is.
 fn merge(from: &Path, to: &Path) -> io::Result<()> {
     if to.symlink_metadata().is_err() {
         return fs::rename(from, to);

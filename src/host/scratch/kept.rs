@@ -22,19 +22,21 @@ use crate::host::repository::Repository;
 
 const PREFIX: &str = "kept-";
 const SEALS_FILE: &str = "seals";
-/// Holds the path of the worktree. Its date is that of the last use.
+/// This file holds the path of the worktree. Its date tells when the copies were last used.
 const WORKTREE_FILE: &str = "worktree";
-/// In the store. It names each place outside the usual ones where copies were left, so that `prune` finds them
-/// under another `TMPDIR`.
+/// This folder is in the store. It has a note for each `TMPDIR` in which copies were left, so that `prune` finds them
+/// even if it runs with another.
 const HOMES_FOLDER: &str = "kept-copies";
 
 /// A folder with fewer files and fewer bytes than these is copied as fast as it is compared.
 const LEAST_FILES: u64 = 500;
 const LEAST_BYTES: u64 = 16 << 20;
-const LONGEST_REST: Duration = Duration::from_secs(7 * 24 * 3600);
+/// Copies that no audit has used for this long are removed.
+const LONGEST_UNUSED: Duration = Duration::from_secs(7 * 24 * 3600);
 
+/// The kept copies of one worktree, while an audit has them.
 pub struct KeptCopies {
-    /// Where they lie between audits.
+    /// The folder `kept-…` in which they lie between audits.
     resting_place: PathBuf,
     /// Where they lie in the scratch folder until they are needed.
     taken: PathBuf,
@@ -45,7 +47,7 @@ pub struct KeptCopies {
 }
 
 impl KeptCopies {
-    /// Takes what the last audit of this worktree left into the folder `scratch`, and gives its seals.
+    /// Takes what the last audit of this worktree left into the folder `scratch`, and returns its seals too.
     pub fn take(
         repository: &Repository,
         worktree: &Path,
@@ -81,15 +83,15 @@ impl KeptCopies {
         }
     }
 
-    /// Notes how much the copy of `original` holds.
-    pub fn weigh(&mut self, original: &Path, totals: FolderTotals) {
+    /// Marks the copy of `original` as worth keeping if its `totals` are large.
+    pub fn note_size(&mut self, original: &Path, totals: FolderTotals) {
         if totals.files >= LEAST_FILES || totals.bytes >= LEAST_BYTES {
             self.large.insert(original.to_owned());
         }
     }
 
-    /// Leaves the large folders among `copies`, each an original and its copy, for the next audit. `private_files` are
-    /// originals that may hold secrets, whose copies are not left.
+    /// Leaves the large folders among `copies` for the next audit. Each item is the path of an original and that of its
+    /// copy. `private_files` are originals that may hold secrets, so their copies are not left.
     pub fn leave(
         &self,
         copies: impl Iterator<Item = (PathBuf, PathBuf)>,
@@ -120,13 +122,13 @@ impl KeptCopies {
         fs::write(self.taken.join(SEALS_FILE), seals.to_bytes())?;
         let worktree = self.worktree.as_os_str().as_bytes();
         fs::write(self.taken.join(WORKTREE_FILE), worktree)?;
-        // This fails if another audit has left its copies meanwhile. Ours then go with the checkout.
+        // This fails if another audit has left its copies meanwhile. Ours are then removed with the checkout.
         fs::rename(&self.taken, &self.resting_place)?;
         note_an_unusual_home(&self.resting_place, &self.store)
     }
 }
 
-/// For a store that was made after the audit had left its copies.
+/// Writes the note of where the copies are to a store that was made only after the audit had left them.
 pub fn note_in_a_new_store(repository: &Repository, store: &Path, variables: &GateVariables) {
     let Some(worktree) = &repository.worktree else {
         return;
@@ -134,12 +136,13 @@ pub fn note_in_a_new_store(repository: &Repository, store: &Path, variables: &Ga
     let homes = folder::homes(variables).into_iter();
     let places = homes.map(|home| home.join(name_for(repository, worktree)));
     for resting_place in places.filter(|place| place.exists()) {
-        // The next audit tries again.
+        // If this fails, the next audit writes the note.
         let _ = note_an_unusual_home(&resting_place, store);
     }
 }
 
-/// It fails if there is no store yet, since only the store knows who may read its folder.
+/// Notes in the store where the copies are, unless `prune` would look there anyway. This fails if there is no store yet.
+/// It must not make the store's folder, since only the store knows who may read that.
 fn note_an_unusual_home(resting_place: &Path, store: &Path) -> io::Result<()> {
     let home = resting_place.parent().unwrap_or(resting_place);
     let usual_homes = folder::homes(&GateVariables(Default::default()));
@@ -150,11 +153,12 @@ fn note_an_unusual_home(resting_place: &Path, store: &Path) -> io::Result<()> {
     if !notes.exists() {
         fs::create_dir(&notes)?;
     }
-    // A new file is made, so that nothing is written through a link. One that is there says the same.
+    // A new file is made, so that nothing is written through a link. A note that exists already says the same.
     fs::File::create_new(notes.join(fingerprint_of(home)))?.write_all(home.as_os_str().as_bytes())
 }
 
-/// Removes the copies that were left for `repository`, and those of others that have expired. Gives their bytes.
+/// Removes the copies that were left for `repository`, and those of others that have expired. Returns their size in
+/// bytes.
 pub fn remove_all(
     repository: &Repository,
     store: &Path,
@@ -192,12 +196,13 @@ fn prefix_of(repository: &Repository) -> String {
     format!("{PREFIX}{}-", fingerprint_of(&repository.common_dir))
 }
 
-/// Whether its worktree is gone, or has had no audit for a long time.
+/// Whether the worktree of a `kept` folder is gone, or has had no audit for a long time.
 fn has_expired(kept: &Path) -> bool {
     let file = kept.join(WORKTREE_FILE);
     let last_use = file.metadata().and_then(|file| file.modified());
-    let rest = last_use.ok().and_then(|time| time.elapsed().ok());
-    rest.is_some_and(|rest| rest > LONGEST_REST) || !path_in(&file).is_some_and(|it| it.exists())
+    let unused_for = last_use.ok().and_then(|time| time.elapsed().ok());
+    unused_for.is_some_and(|time| time > LONGEST_UNUSED)
+        || !path_in(&file).is_some_and(|it| it.exists())
 }
 
 fn path_in(file: &Path) -> Option<PathBuf> {

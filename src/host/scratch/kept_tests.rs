@@ -22,7 +22,7 @@ fn project() -> TestRepository {
 fn audit_leaving_out(repo: &TestRepository, leave_out: &[String]) -> Scratch {
     let store = repo.top.join("store");
     let needs = ScratchNeeds {
-        keeps_large_copies_for: Some(&store),
+        keeps_large_copies_for: Some(store),
         ..ScratchNeeds::default()
     };
     let mut scratch = Scratch::open_with(&repo.open(), &needs, &variables(repo, &[])).unwrap();

@@ -1,4 +1,4 @@
-//! A quick look at a large folder and its copy, which finds the parts of the copy that need no work.
+//! Comparing a large folder with its copy quickly, to find the parts of the copy that need no work.
 //!
 //! Installed dependencies are tens of thousands of files that hardly ever change. Nearly all the time goes into asking
 //! the system about each of them, so several threads do that, and the original is listed only once in an audit.
@@ -11,24 +11,23 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::seals::{FileStamp, Seal, Seals};
-use crate::host::threads;
+use super::parallel;
+use super::seals::{CopyConditions, FileStamp, Seals};
 
-const MOST_THREADS: usize = 8;
-
-/// Each folder by its path from the top, with its entries sorted by name. One that cannot be read is absent.
+/// All that is under one folder. It maps the path of each subfolder, from the top, to its entries sorted by name. A
+/// folder that cannot be read is absent.
 pub struct TreeListing(HashMap<PathBuf, Vec<(OsString, ListedEntry)>>);
 
 enum ListedEntry {
-    File(FileStamp, FolderTotals),
+    FileOrLink(FileStamp, FolderTotals),
     Folder {
         is_writable: bool,
     },
-    /// A link or the like, which is looked at anew each time.
+    /// A socket, a device or the like, which is never copied.
     Other,
 }
 
-/// What some files come to.
+/// The number and the size of some regular files.
 #[derive(Clone, Copy, Default)]
 pub struct FolderTotals {
     pub files: u64,
@@ -55,23 +54,16 @@ impl FolderTotals {
 
 impl TreeListing {
     pub fn read(top: &Path) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let mut listing = HashMap::new();
         // The folders of one depth are shared out among the threads.
         let mut unread = vec![PathBuf::new()];
         while !unread.is_empty() {
-            let share = unread.len().div_ceil(cores.min(MOST_THREADS));
-            let read_all = |folders: &[PathBuf]| -> Vec<_> {
-                let read = |it: &PathBuf| Some((it.clone(), entries_of(&top.join(it)).ok()?));
-                folders.iter().filter_map(read).collect()
-            };
-            let read: Vec<_> = std::thread::scope(|scope| {
-                let shares = unread.chunks(share);
-                let readers: Vec<_> = shares.map(|it| scope.spawn(|| read_all(it))).collect();
-                readers.into_iter().flat_map(threads::join).collect()
+            let read = parallel::map(&unread, |folder| {
+                let entries = entries_of(&top.join(folder)).ok()?;
+                Some((folder.clone(), entries))
             });
             unread.clear();
-            for (folder, entries) in read {
+            for (folder, entries) in read.into_iter().flatten() {
                 for (name, entry) in &entries {
                     if matches!(entry, ListedEntry::Folder { .. }) {
                         unread.push(folder.join(name));
@@ -83,39 +75,49 @@ impl TreeListing {
         Self(listing)
     }
 
-    /// The folders of this original, from its top, that `copy` has exactly, down to the last file.
+    /// When the newest of the regular files was written.
+    pub fn newest(&self) -> Option<SystemTime> {
+        let time_of = |(_, entry): &(OsString, ListedEntry)| match entry {
+            ListedEntry::FileOrLink(_, totals) => totals.newest,
+            _ => None,
+        };
+        self.0.values().flatten().filter_map(time_of).max()
+    }
+
+    /// Returns the folders of this original that `copy` has exactly, down to the last file. Paths are from the top.
     pub fn folders_intact_in(
         &self,
         copy: &Self,
-        circumstances: u64,
+        conditions: CopyConditions,
         seals: &mut Seals,
     ) -> HashMap<&Path, FolderTotals> {
         let mut folders: Vec<_> = self.0.iter().collect();
-        // A folder comes after those in it, whose paths are longer.
+        // A folder is judged after the folders in it, whose paths are longer.
         folders.sort_unstable_by_key(|(path, _)| std::cmp::Reverse(path.as_os_str().len()));
         let mut intact: HashMap<&Path, FolderTotals> = HashMap::new();
-        for (folder, originals) in folders {
+        'folders: for (folder, originals) in folders {
             let Some(copies) = copy.0.get(folder).filter(|it| it.len() == originals.len()) else {
                 continue;
             };
             let mut totals = FolderTotals::default();
-            let is_intact = originals.iter().zip(copies).all(|(original, copy)| {
-                let found = match (&original.1, &copy.1) {
-                    _ if original.0 != copy.0 => None,
-                    (ListedEntry::File(original, _), ListedEntry::File(copy, file)) => {
-                        let seal = Seal::new(circumstances, *original, *copy);
-                        seals.confirm(seal).then_some(*file)
+            for ((name, original), (name_of_copy, copy)) in originals.iter().zip(copies) {
+                use ListedEntry::{FileOrLink, Folder};
+                let totals_if_intact = match (original, copy) {
+                    _ if name != name_of_copy => None,
+                    (FileOrLink(original, _), FileOrLink(copy, file)) => {
+                        seals.confirm(conditions, *original, *copy).then_some(*file)
                     }
-                    (ListedEntry::Folder { .. }, ListedEntry::Folder { is_writable: true }) => {
-                        intact.get(folder.join(&original.0).as_path()).copied()
+                    (Folder { .. }, Folder { is_writable: true }) => {
+                        intact.get(folder.join(name).as_path()).copied()
                     }
                     _ => None,
                 };
-                found.map(|found| totals.add(found)).is_some()
-            });
-            if is_intact {
-                intact.insert(folder, totals);
+                match totals_if_intact {
+                    Some(more) => totals.add(more),
+                    None => continue 'folders,
+                }
             }
+            intact.insert(folder, totals);
         }
         intact
     }
@@ -127,7 +129,9 @@ fn entries_of(folder: &Path) -> io::Result<Vec<(OsString, ListedEntry)>> {
         let found = entry.metadata()?;
         let kind = if found.is_file() {
             let totals = FolderTotals::of_a_file(found.len(), found.modified()?);
-            ListedEntry::File(FileStamp::of(&found), totals)
+            ListedEntry::FileOrLink(FileStamp::of(&found), totals)
+        } else if found.is_symlink() {
+            ListedEntry::FileOrLink(FileStamp::of(&found), FolderTotals::default())
         } else if found.is_dir() {
             let is_writable = found.mode() & 0o700 == 0o700;
             ListedEntry::Folder { is_writable }

@@ -1,20 +1,35 @@
-//! The scratch checkout in which a recheck runs the gates.
+//! The scratch checkout, in which an audit runs the gates on other contents than the worktree's.
 //!
 //! It is a repository of its own in a private temporary folder. It borrows the user's git objects, and has copies of
-//! the user's ignored files. Only the copies of large folders are kept from one audit to the next.
+//! the user's ignored files. Each call of [`Scratch::check_out`] takes these steps:
+//!
+//! 1. [`ignored`] moves the copies of the ignored files out of the way, and [`mirror`] brings them up to date.
+//! 2. [`dating`] makes sure that the source will be newer than any build output.
+//! 3. [`tracked`] checks the commit out. [`reuse`] spares it the files that the last checkout had too.
+//! 4. The copies are moved back in.
+//!
+//! All along, [`relocation`] rewrites paths into the worktree so that they lead to the checkout. At the end the whole
+//! folder is removed, except that [`kept`] may leave the copies of large folders for the next audit.
 
+mod copier;
 mod dating;
+mod edits;
 mod files;
 mod folder;
 mod ignored;
+mod inner_repository;
 mod kept;
 #[cfg(test)]
 mod kept_tests;
 mod listing;
 mod mirror;
+mod parallel;
 mod prebuilt;
 mod preparation;
 mod relocation;
+mod reuse;
+#[cfg(test)]
+mod reuse_tests;
 mod seals;
 mod spelling;
 #[cfg(test)]
@@ -23,22 +38,23 @@ mod text_files;
 mod tracked;
 mod variables;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use self::dating::RecentContents;
 use self::folder::ScratchFolder;
 use self::ignored::IgnoredFiles;
 use self::kept::KeptCopies;
-use self::mirror::{Mirror, MirrorMemory};
+use self::mirror::{BeforeACopy, Mirror, MirrorMemory};
 use self::prebuilt::PrebuiltOutput;
 use self::preparation::{CheckoutPreparation, CheckoutSite};
-use self::tracked::SourceRepository;
+use self::relocation::Relocation;
+use self::tracked::{EditedCommit, SourceRepository, TrackedFiles};
 use self::variables::GateVariables;
 use super::filter_watch::FilterWatch;
-use super::git::Git;
 use super::index::IndexEntry;
 use super::process::Variable;
 use super::repository::Repository;
@@ -47,47 +63,69 @@ use crate::audit::change::Edit;
 use crate::model::error::{Error, Result};
 use crate::model::text::short_commit;
 
-/// A compiler that has run out of room removes what it had half written, so a disk with less than this may be full.
+/// A disk with less free space than this may be as good as full. A compiler that runs out of space removes what it had
+/// half written, so some space is free again afterwards.
 const AMPLE_ROOM: u64 = 1 << 30;
 
-/// Dropping it removes the checkout.
+/// A scratch checkout. Dropping it removes the checkout from the disk.
 pub struct Scratch {
     folder: ScratchFolder,
+    /// The folder that stands for the worktree's root.
     root: PathBuf,
-    git: Git,
-    worktree: PathBuf,
+    source: SourceRepository,
+    /// The user's git folder.
     common_dir: PathBuf,
     preparation: CheckoutPreparation,
-    ignored: IgnoredFiles,
-    /// From the worktree's root.
+    /// The user's index.
+    index: Vec<IndexEntry>,
+    /// The paths of the worktree that get copies, from its root. git is asked for them once, at the first checkout.
+    paths_to_copy: Option<Vec<PathBuf>>,
+    /// [`ScratchNeeds::also_ignored`], as paths from the worktree's root.
     also_ignored: Vec<PathBuf>,
-    tracked: Vec<IndexEntry>,
+    ignored: IgnoredFiles,
+    /// It is None until the first checkout.
+    tracked: Option<TrackedFiles>,
     prebuilt: PrebuiltOutput,
     memory: MirrorMemory,
     recent_contents: RecentContents,
 }
 
 /// What an audit asks of its checkout.
-#[derive(Default)]
-pub struct ScratchNeeds<'a> {
+#[derive(Clone, Default)]
+pub struct ScratchNeeds {
     /// The commands of the gates.
-    pub commands: Vec<&'a str>,
+    pub commands: Vec<String>,
     /// Files that no commit holds and that are copied as the ignored ones are, by their absolute paths.
     pub also_ignored: BTreeSet<PathBuf>,
-    /// It bounds the time of the user's git filters.
+    /// It limits how long the user's git filters may take.
     pub filter_watch: FilterWatch,
-    /// If set, the audit goes on from the copies of large folders that the last one left, and leaves them for the next.
-    /// It is the folder of the store, which gets a note of where they are.
-    pub keeps_large_copies_for: Option<&'a Path>,
+    /// If this is set, the audit starts from the copies of large folders that the last one left, and leaves them for
+    /// the next. It is the folder of the store, which gets a note of where they are.
+    pub keeps_large_copies_for: Option<PathBuf>,
 }
 
-/// Removes the checkouts of `repository` that a killed loopdb left behind, and gives their size in bytes.
+/// A scratch folder whose copies were made while the gates were still running in the worktree.
+pub struct EarlyScratch(Scratch);
+
+/// What bringing the copies up to date has shown.
+struct RenewedCopies {
+    /// It knows of the copies that were made in place of links, too.
+    relocation: Relocation,
+    /// The originals of the copied files that are not in a tool's folder.
+    plain_files: Vec<PathBuf>,
+    /// The self-updating builds that were left as the last gate made them.
+    kept_builds: Vec<PathBuf>,
+    /// The latest date that a copy has.
+    newest: Option<SystemTime>,
+}
+
+/// Removes the checkouts of `repository` that a killed loopdb left behind, and returns their size in bytes.
 pub fn remove_abandoned(repository: &Repository, dry_run: bool) -> Result<u64> {
     folder::remove_abandoned(repository, &GateVariables::of_this_process(), dry_run)
         .map_err(|cause| Error::input(format!("cannot remove a scratch checkout: {cause}")))
 }
 
-/// Removes the copies of large folders that audits of `repository` left for the next, and gives their size in bytes.
+/// Removes the copies of large folders that audits of `repository` left for the next, and returns their size in bytes.
 pub fn remove_kept_copies(repository: &Repository, store: &Path, dry_run: bool) -> Result<u64> {
     kept::remove_all(
         repository,
@@ -105,12 +143,62 @@ pub fn note_kept_copies(repository: &Repository, store: &Path) {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // Without them the next audit only takes longer.
+        // If this fails, the next audit only takes longer.
         let _ = self.leave_large_copies();
     }
 }
 
+impl EarlyScratch {
+    /// Makes a scratch folder, and copies the ignored files into it. It gives up as soon as `is_unwanted` says so, or
+    /// if a copy would leave the disk nearly full, since that could make a gate in the worktree fail.
+    pub fn copy_ahead(
+        repository: &Repository,
+        needs: &ScratchNeeds,
+        is_unwanted: &dyn Fn() -> bool,
+    ) -> Result<Self> {
+        Self::copy_into(Scratch::open(repository, needs)?, is_unwanted)
+    }
+
+    fn copy_into(mut scratch: Scratch, is_unwanted: &dyn Fn() -> bool) -> Result<Self> {
+        let folder = scratch.folder.path().to_owned();
+        let before_a_copy = |bytes: u64| {
+            if is_unwanted() || !files::has_room_for(AMPLE_ROOM + bytes, &folder)? {
+                return Err(io::Error::other("copying ahead was given up"));
+            }
+            Ok(())
+        };
+        scratch.renew_copies(HashSet::new(), &before_a_copy)?;
+        Ok(Self(scratch))
+    }
+
+    /// Call this once the gates have ended. They may have changed anything in the worktree, so all is looked at again,
+    /// and the first checkout compares each copy with its original.
+    pub fn finish(self, repository: &Repository, needs: &ScratchNeeds) -> Result<Scratch> {
+        self.finish_with(repository, needs, &GateVariables::of_this_process())
+            .map_err(|error| error.at("cannot make a scratch checkout"))
+    }
+
+    fn finish_with(
+        self,
+        repository: &Repository,
+        needs: &ScratchNeeds,
+        variables: &GateVariables,
+    ) -> Result<Scratch> {
+        let mut scratch = self.0;
+        scratch.index = IndexEntry::list(&repository.git)?;
+        let (worktree, folder) = (&scratch.source.worktree, scratch.folder.path());
+        let site = CheckoutSite::new(repository, worktree, folder, &scratch.index, variables);
+        scratch.preparation =
+            CheckoutPreparation::make(&site, &needs.commands).map_err(file_error)?;
+        scratch.source.git = repository.git.clone().watched_by(&needs.filter_watch);
+        scratch.paths_to_copy = None;
+        scratch.memory.forget_the_worktree();
+        Ok(scratch)
+    }
+}
+
 impl Scratch {
+    /// Makes the scratch folder. Nothing is checked out in it yet.
     pub fn open(repository: &Repository, needs: &ScratchNeeds) -> Result<Self> {
         git_version::require_supported()?;
         Self::open_with(repository, needs, &GateVariables::of_this_process())
@@ -127,59 +215,46 @@ impl Scratch {
             .clone()
             .ok_or_else(|| Error::input("the repository has no worktree"))?;
         let folder = ScratchFolder::create(repository, variables).map_err(file_error)?;
-        let outermost = repository
-            .config_root()
-            .filter(|primary| worktree.starts_with(primary))
-            .unwrap_or(&worktree);
-        // The folders keep their names, since some tools name the project after its folder.
-        let mut root = folder.path().join("checkout");
-        root.push(outermost.file_name().unwrap_or("root".as_ref()));
-        root.extend(worktree.iter().skip(outermost.iter().count()));
-        let tracked = IndexEntry::list(&repository.git)?;
-        let site = CheckoutSite {
-            worktree: &worktree,
-            outermost,
-            folder: folder.path(),
-            root: &root,
-            tracked: &tracked,
-            variables,
-            commands: &needs.commands,
-        };
+        let index = IndexEntry::list(&repository.git)?;
+        let site = CheckoutSite::new(repository, &worktree, folder.path(), &index, variables);
+        let preparation = CheckoutPreparation::make(&site, &needs.commands).map_err(file_error)?;
+        let root = site.root;
         let from_root = |path: &PathBuf| Some(path.strip_prefix(&worktree).ok()?.to_owned());
         let also_ignored = needs.also_ignored.iter().filter_map(from_root).collect();
-        let preparation = CheckoutPreparation::make(&site).map_err(file_error)?;
         let mut memory = MirrorMemory::default();
-        if let Some(store) = needs.keeps_large_copies_for {
+        if let Some(store) = &needs.keeps_large_copies_for {
             let (kept, seals) = KeptCopies::take(repository, &worktree, store, folder.path());
             (memory.kept, memory.seals) = (Some(kept), seals);
         }
+        let git = repository.git.clone().watched_by(&needs.filter_watch);
         Ok(Self {
-            preparation,
             ignored: IgnoredFiles::new(&root, &folder.path().join("ignored")),
             folder,
             root,
-            git: repository.git.clone().watched_by(&needs.filter_watch),
-            worktree,
+            source: SourceRepository { git, worktree },
             common_dir: repository.common_dir.clone(),
+            preparation,
+            index,
+            paths_to_copy: None,
             also_ignored,
-            tracked,
+            tracked: None,
             prebuilt: PrebuiltOutput::default(),
             memory,
             recent_contents: RecentContents::default(),
         })
     }
 
-    /// What stands for the worktree's root.
+    /// The folder that stands for the worktree's root.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// The variables to set, or with none to unset, for a gate in the checkout.
+    /// The variables to set for a gate in the checkout. One that has no value is to be unset.
     pub fn environment(&self) -> Vec<Variable> {
         self.preparation.variables.clone().into_iter().collect()
     }
 
-    /// A gate's command or path, with the checkout wherever it names the worktree by an absolute path.
+    /// Returns a gate's command, with the checkout's path wherever it has the worktree's.
     pub fn relocate(&self, text: &str) -> String {
         match self.preparation.relocation.text(text.as_bytes()) {
             Some(relocated) => String::from_utf8_lossy(&relocated).into_owned(),
@@ -187,9 +262,11 @@ impl Scratch {
         }
     }
 
-    /// Makes the checkout hold `commit` with `edits`, and the user's ignored files but for those at or under `leave_out`.
-    /// A link out of the repository at one of those paths is left out too.
-    /// Of what a gate left there, only a self-updating build stays.
+    /// Makes the checkout hold `commit` with `edits`, which may take files from the commit `other`.
+    ///
+    /// It also gets the user's ignored files, except those at or under the paths in `leave_out`. A tracked link out of
+    /// the repository is left out too if it has one of those paths. Whatever an earlier gate left in the checkout is
+    /// removed, except for a self-updating build.
     pub fn check_out(
         &mut self,
         commit: &str,
@@ -197,16 +274,13 @@ impl Scratch {
         edits: &[Edit],
         leave_out: &[String],
     ) -> Result<()> {
-        self.fill(commit, other, edits, leave_out).map_err(|error| {
-            // Half a copy must not be used again, and a full disk needs the room for the tick.
-            let copies = self
-                .preparation
-                .outside
-                .iter()
-                .map(|(_, copy)| copy.as_path());
-            for path in copies.chain([self.root.as_path(), self.ignored.shelf()]) {
-                let _ = files::remove(path);
-            }
+        let wanted = EditedCommit {
+            commit,
+            other,
+            edits,
+        };
+        self.fill(wanted, leave_out).map_err(|error| {
+            self.remove_contents();
             error.at(format!(
                 "cannot check out {} in {}",
                 short_commit(commit),
@@ -216,16 +290,17 @@ impl Scratch {
     }
 
     /// Removes the ignored files that seem to be compiled from an edited file, and that no gate has built again since
-    /// the edit. Gives their paths.
+    /// the edit. Returns their paths.
     pub fn remove_prebuilt_output(&self) -> Vec<String> {
         self.prebuilt.remove_from(&self.root)
     }
 
-    /// A gate that was red for lack of room says nothing of the source. `log` is the end of what it printed.
+    /// Fails if a gate seems to have run out of disk space, since its result then says nothing of the source. `log` is
+    /// the end of what the gate printed.
     pub fn check_for_a_full_disk(&self, log: &str) -> Result<()> {
         let complains = log.to_ascii_lowercase().contains("no space left on device");
         let least_room: u64 = if complains { AMPLE_ROOM } else { 64 << 10 };
-        if !self.has_room_for(least_room).map_err(file_error)? {
+        if !files::has_room_for(least_room, self.folder.path()).map_err(file_error)? {
             return Err(file_error(io::Error::other(
                 "a gate ran out of disk space in the scratch checkout",
             )));
@@ -233,51 +308,44 @@ impl Scratch {
         Ok(())
     }
 
-    fn has_room_for(&self, bytes: u64) -> io::Result<bool> {
-        let disk = rustix::fs::statvfs(self.folder.path())?;
-        Ok(disk.f_blocks == 0 || disk.f_bavail.saturating_mul(disk.f_frsize) >= bytes)
-    }
+    fn fill(&mut self, wanted: EditedCommit, leave_out: &[String]) -> Result<()> {
+        let worktree = self.source.worktree.clone();
+        // An ignored copy must not take the place of a file that an edit removes.
+        let removals = wanted.edits.iter();
+        let removals = removals.filter(|edit| matches!(edit, Edit::Remove(_)));
+        let mut left_out: HashSet<PathBuf> = removals.map(|it| worktree.join(it.path())).collect();
+        left_out.extend(leave_out.iter().map(|path| worktree.join(path)));
 
-    fn leave_large_copies(&self) -> io::Result<()> {
-        let Some(kept) = &self.memory.kept else {
-            return Ok(());
-        };
-        if !self.has_room_for(AMPLE_ROOM)? {
-            return Ok(());
-        }
-        self.ignored.take_out()?;
-        // A gate may have put a link to the user's files where a folder was.
-        let is_in_the_scratch_folder = |(_, copy): &&(PathBuf, PathBuf)| {
-            let inside = copy.strip_prefix(self.folder.path());
-            inside.is_ok_and(|inside| paths::has_real_folders(self.folder.path(), inside))
-        };
-        let outside = self.preparation.outside.iter();
-        let outside = outside.filter(is_in_the_scratch_folder).cloned();
-        let copies = self.ignored.on_the_shelf().chain(outside);
-        kept.leave(copies, &self.memory.private_files, &self.memory.seals)
-    }
+        let copies = self.renew_copies(left_out, &|_| Ok(()))?;
+        let plain_files = copies.plain_files.iter();
+        let plain_files = plain_files.filter_map(|file| file.strip_prefix(&worktree).ok());
+        self.prebuilt =
+            PrebuiltOutput::among(plain_files, copies.newest, wanted.edits, &self.index);
+        self.wait_until_newer_than_all_output(&copies)
+            .map_err(file_error)?;
+        self.check_out_tracked_files(wanted, &copies.relocation)?;
+        self.remove_outward_links(leave_out).map_err(file_error)?;
+        self.ignored.put_in().map_err(file_error)?;
+        self.memory.is_used = true;
 
-    fn fill(
-        &mut self,
-        commit: &str,
-        other: &str,
-        edits: &[Edit],
-        leave_out: &[String],
-    ) -> Result<()> {
+        // Once the clock has moved on, a gate's write to any file gives it a later ctime, which shows the change.
         let folder = self.folder.path();
-        let has_run_a_gate = self.memory.is_used;
-        let last_gate_ended = dating::now_in(folder).map_err(file_error)?;
-        let removed = edits.iter().filter_map(|edit| {
-            if let Edit::Remove(path) = edit {
-                Some(path)
-            } else {
-                None
-            }
-        });
-        let left_out = leave_out
-            .iter()
-            .chain(removed)
-            .map(|path| self.worktree.join(path));
+        dating::now_in(folder)
+            .and_then(|now| dating::wait_until_after(folder, now))
+            .map_err(file_error)
+    }
+
+    /// Brings all copies of the user's files up to date. Those that belong in the checkout are left on the shelf.
+    fn renew_copies(
+        &mut self,
+        left_out: HashSet<PathBuf>,
+        before_a_copy: BeforeACopy,
+    ) -> Result<RenewedCopies> {
+        if self.paths_to_copy.is_none() {
+            self.paths_to_copy = Some(self.list_paths_to_copy()?);
+        }
+        let paths = self.paths_to_copy.as_deref().unwrap_or_default();
+        let folder = self.folder.path();
         let mut mirror = Mirror::new(
             self.preparation.relocation.clone(),
             &mut self.memory,
@@ -286,61 +354,118 @@ impl Scratch {
             folder,
         )
         .map_err(file_error)?;
-
+        mirror.before_a_copy = before_a_copy;
+        self.ignored.take_out().map_err(file_error)?;
         self.ignored
-            .take_out()
-            .and_then(|()| files::remove(&self.root))
-            .map_err(file_error)?;
-        let mut listed = ignored::list(&self.git, &self.worktree)?;
-        listed.extend(self.also_ignored.iter().cloned());
-        let is_absent = |path: &&PathBuf| self.worktree.join(path).symlink_metadata().is_err();
-        listed.extend(self.preparation.kept.iter().filter(is_absent).cloned());
-        self.ignored
-            .refresh(&self.worktree, listed, &mut mirror)
+            .refresh(&self.source.worktree, paths, &mut mirror)
             .map_err(file_error)?;
         refresh_other_folders(&self.preparation, folder, &mut mirror).map_err(file_error)?;
-        let last_copy_made = dating::now_in(folder).map_err(file_error)?;
-        let copies = mirror.plain_files.iter();
-        let copies = copies.filter_map(|file| file.strip_prefix(&self.worktree).ok());
-        self.prebuilt = PrebuiltOutput::among(copies, mirror.newest(), edits, &self.tracked);
-        // Many build tools take a source file for unchanged unless it is newer than what was built from it.
-        let beside_the_root = self.root.parent().and_then(|it| fs::read_dir(it).ok());
-        let may_have_built_beside = beside_the_root.is_some_and(|mut it| it.next().is_some());
-        let has_a_build = mirror.has_kept_a_build || has_run_a_gate && may_have_built_beside;
-        let last_build = has_a_build.then_some(last_gate_ended);
-        if let Some(newest) = mirror.newest().max(last_build) {
-            dating::wait_for_a_later_second(folder, newest).map_err(file_error)?;
+        Ok(RenewedCopies {
+            newest: mirror.newest(),
+            relocation: mirror.relocation,
+            plain_files: mirror.plain_files,
+            kept_builds: mirror.kept_builds,
+        })
+    }
+
+    fn list_paths_to_copy(&self) -> Result<Vec<PathBuf>> {
+        let SourceRepository { git, worktree } = &self.source;
+        let mut paths = ignored::list(git, worktree)?;
+        paths.extend(self.also_ignored.iter().cloned());
+        let is_absent = |path: &&PathBuf| worktree.join(path).symlink_metadata().is_err();
+        let future_builds = self.preparation.future_builds.iter().filter(is_absent);
+        paths.extend(future_builds.cloned());
+        Ok(paths)
+    }
+
+    /// Many build tools take a source file for unchanged unless it is newer than what was built from it. So this waits,
+    /// if it has to, until a new file is of a later second than every copy and all that the gates have built.
+    fn wait_until_newer_than_all_output(&self, copies: &RenewedCopies) -> io::Result<()> {
+        let mut builds = copies.kept_builds.clone();
+        if self.memory.is_used {
+            // A gate may have built beside the checkout, as in `../build`.
+            let beside = self.root.parent().and_then(|it| fs::read_dir(it).ok());
+            let beside = beside.into_iter().flatten().flatten().map(|it| it.path());
+            builds.extend(beside.filter(|path| *path != self.root));
         }
-        // From now on a gate's write to a copy gives it a later time of change, and so breaks its seal.
-        dating::wait_until_after(folder, last_copy_made).map_err(file_error)?;
-        let origin = SourceRepository {
-            git: self.git.clone(),
-            worktree: self.worktree.clone(),
+        let folder = self.folder.path();
+        let now = dating::now_in(folder)?;
+        let last_writes = builds.iter().filter_map(|it| dating::last_write_under(it));
+        // A gate may have dated a file in the future, which cannot be waited for.
+        let last_build = last_writes.max().map(|time| time.min(now));
+        match copies.newest.max(last_build) {
+            Some(newest) => dating::wait_for_a_later_second(folder, newest),
+            None => Ok(()),
+        }
+    }
+
+    /// If a changed file would look like its last version to a cache, all is checked out again in the next second.
+    fn check_out_tracked_files(
+        &mut self,
+        wanted: EditedCommit,
+        relocation: &Relocation,
+    ) -> Result<()> {
+        let tracked = match &mut self.tracked {
+            Some(tracked) => tracked,
+            none => none.insert(TrackedFiles::new(self.source.clone(), &self.root)?),
         };
-        let relocation = mirror.relocation;
-        let check_out =
-            || tracked::check_out(&origin, &self.root, commit, other, edits, &relocation);
-        while self.recent_contents.add_and_find_a_double(check_out()?) {
-            files::remove(&self.root)
-                .and_then(|()| dating::wait_for_a_later_second(folder, dating::now_in(folder)?))
+        let folder = self.folder.path();
+        loop {
+            let written = tracked.check_out(wanted, relocation)?;
+            if !self.recent_contents.add_and_find_a_lookalike(written) {
+                return Ok(());
+            }
+            dating::now_in(folder)
+                .and_then(|now| dating::wait_for_a_later_second(folder, now))
                 .map_err(file_error)?;
         }
-        for path in leave_out
-            .iter()
-            .map(Path::new)
-            .filter(|path| paths::is_outward_link(&self.worktree, path))
-        {
-            if paths::has_real_folders(&self.root, path) && self.root.join(path).is_symlink() {
-                files::remove(&self.root.join(path)).map_err(file_error)?;
+    }
+
+    /// Removes the links among `paths` that lead out of the repository, so that no clone would have their targets.
+    fn remove_outward_links(&self, paths: &[String]) -> io::Result<()> {
+        for path in paths.iter().map(Path::new) {
+            let link = self.root.join(path);
+            if paths::is_outward_link(&self.source.worktree, path)
+                && paths::has_real_folders(&self.root, path)
+                && link.is_symlink()
+            {
+                files::remove(&link)?;
             }
         }
-        self.ignored.put_in().map_err(file_error)?;
-        self.memory.is_used = true;
         Ok(())
+    }
+
+    /// This follows a failed checkout. Half a copy must not be used again, and a full disk needs room for the tick.
+    fn remove_contents(&self) {
+        let outside = self.preparation.outside.iter();
+        let outside = outside.map(|(_, copy)| copy.as_path());
+        for path in outside.chain([self.root.as_path(), self.ignored.shelf()]) {
+            let _ = files::remove(path);
+        }
+    }
+
+    fn leave_large_copies(&mut self) -> io::Result<()> {
+        let Some(kept) = &self.memory.kept else {
+            return Ok(());
+        };
+        let folder = self.folder.path();
+        if !files::has_room_for(AMPLE_ROOM, folder)? {
+            return Ok(());
+        }
+        self.ignored.take_out()?;
+        // A gate may have put a link to the user's files where a folder was.
+        let is_in_the_scratch_folder = |(_, copy): &&(PathBuf, PathBuf)| {
+            let inside = copy.strip_prefix(folder);
+            inside.is_ok_and(|inside| paths::has_real_folders(folder, inside))
+        };
+        let outside = self.preparation.outside.iter();
+        let outside = outside.filter(is_in_the_scratch_folder).cloned();
+        let copies = self.ignored.on_the_shelf().chain(outside);
+        kept.leave(copies, &self.memory.private_files, &self.memory.seals)
     }
 }
 
-/// Renews the folders that the gates use outside the checkout, in the folder `scratch`.
+/// Renews the folders that the gates use outside the checkout. They all lie in the folder `scratch`.
 fn refresh_other_folders(
     preparation: &CheckoutPreparation,
     scratch: &Path,

@@ -16,19 +16,22 @@ use crate::host::paths::has_real_folders;
 #[derive(Default)]
 pub struct PrebuiltOutput {
     files: Vec<PathBuf>,
-    /// No copy is dated later than this, so a file that is has been built in the checkout.
+    /// No copy is dated later than this. A file with a later date must have been built in the checkout.
     copied_by: Option<SystemTime>,
 }
 
 impl PrebuiltOutput {
     /// Finds the `copies` that have the stem of an edited file and another ending. If a tracked file that was not edited
-    /// has that stem too, they are taken for its output.
+    /// has that stem too, they are taken for the output of that file, and are passed over.
     pub fn among<'a>(
         copies: impl Iterator<Item = &'a Path>,
         copied_by: Option<SystemTime>,
         edits: &[Edit],
         tracked: &[IndexEntry],
     ) -> Self {
+        if edits.is_empty() {
+            return Self::default();
+        }
         let edited: HashSet<&Path> = edits.iter().map(|edit| Path::new(edit.path())).collect();
         let mut endings: HashMap<Option<&OsStr>, Option<&OsStr>> = edited
             .iter()
@@ -49,7 +52,7 @@ impl PrebuiltOutput {
         }
     }
 
-    /// Removes those that no gate has built again in the checkout at `root`, and gives their paths.
+    /// Removes the files that no gate has built again in the checkout at `root`, and returns their paths.
     pub fn remove_from(&self, root: &Path) -> Vec<String> {
         let is_still_the_copy = |path: &&PathBuf| {
             let written = root.join(path).symlink_metadata();

@@ -11,29 +11,32 @@ use super::variables::{GateVariables, VariableChanges};
 use crate::ecosystem::scratch::{ScratchStep, Surroundings, ToolFolder, all_knowledge};
 use crate::host::git::LOCATION_VARIABLES;
 use crate::host::index::IndexEntry;
+use crate::host::repository::Repository;
 use crate::host::{paths, tool_folders};
 
 /// The user's project, and where its checkout is to be.
 pub struct CheckoutSite<'a> {
-    pub worktree: &'a Path,
+    worktree: &'a Path,
     /// The primary checkout if the worktree lies inside that, and otherwise the worktree.
-    pub outermost: &'a Path,
+    outermost: &'a Path,
     /// The scratch folder.
-    pub folder: &'a Path,
-    pub root: &'a Path,
-    pub tracked: &'a [IndexEntry],
-    pub variables: &'a GateVariables,
-    /// The commands of the gates.
-    pub commands: &'a [&'a str],
+    folder: &'a Path,
+    /// The folder that will stand for the worktree's root.
+    pub root: PathBuf,
+    /// The user's index.
+    tracked: &'a [IndexEntry],
+    variables: &'a GateVariables,
 }
 
+/// What the ecosystems' tools need in order to run in the checkout.
 pub struct CheckoutPreparation {
     pub relocation: Relocation,
     pub variables: VariableChanges,
-    /// Folders outside the worktree, and where their copies go.
+    /// Folders outside the worktree, each with the path of its copy.
     pub outside: Vec<(PathBuf, PathBuf)>,
-    /// Folders of the worktree, from its root, to treat as ignored while they do not exist.
-    pub kept: Vec<PathBuf>,
+    /// Folders that a gate may build in, as paths from the worktree's root. If the worktree lacks one, it is treated as
+    /// ignored all the same, so that its build serves all the gate runs of the audit.
+    pub future_builds: Vec<PathBuf>,
     /// Folders to empty whenever new contents are checked out.
     pub emptied: Vec<PathBuf>,
 }
@@ -44,7 +47,7 @@ impl Surroundings for CheckoutSite<'_> {
     }
 
     fn checkout(&self) -> &Path {
-        self.root
+        &self.root
     }
 
     fn variable(&self, name: &str) -> Option<PathBuf> {
@@ -64,7 +67,7 @@ impl Surroundings for CheckoutSite<'_> {
     }
 
     fn names_the_worktree(&self, folder: &Path, glob: &str) -> bool {
-        let relocation = Relocation::of_worktree(self.worktree, self.root, self.variables);
+        let relocation = Relocation::of_worktree(self.worktree, &self.root, self.variables);
         let pattern = paths::glob_under(folder, glob).ok();
         let found = pattern.and_then(|pattern| glob::glob(pattern.as_str()).ok());
         let mut files = found.into_iter().flatten().flatten();
@@ -72,8 +75,35 @@ impl Surroundings for CheckoutSite<'_> {
     }
 }
 
-impl CheckoutSite<'_> {
-    /// The folders that tools find between the worktree and the checkout around it, each with the place of its copy.
+impl<'a> CheckoutSite<'a> {
+    /// `folder` is the scratch folder, and `tracked` is the user's index.
+    pub fn new(
+        repository: &'a Repository,
+        worktree: &'a Path,
+        folder: &'a Path,
+        tracked: &'a [IndexEntry],
+        variables: &'a GateVariables,
+    ) -> Self {
+        let outermost = repository
+            .config_root()
+            .filter(|primary| worktree.starts_with(primary))
+            .unwrap_or(worktree);
+        // The folders keep their names, since some tools name the project after its folder.
+        let mut root = folder.join("checkout");
+        root.push(outermost.file_name().unwrap_or("root".as_ref()));
+        root.extend(worktree.iter().skip(outermost.iter().count()));
+        Self {
+            worktree,
+            outermost,
+            folder,
+            root,
+            tracked,
+            variables,
+        }
+    }
+
+    /// Tools look upwards for folders such as `node_modules`. This finds those between the worktree and the primary
+    /// checkout around it, and returns each with the path of its copy.
     fn folders_above(&self) -> Vec<(PathBuf, PathBuf)> {
         let levels = self.worktree.ancestors().zip(self.root.ancestors()).skip(1);
         let mut found = Vec::new();
@@ -88,10 +118,11 @@ impl CheckoutSite<'_> {
         found
     }
 
-    /// The builds that a gate names by an absolute path. Left where they are, they would build the worktree's source.
-    fn configured_builds(&self) -> Vec<ScratchStep> {
+    /// Asks for copies of the configured builds that `commands` name by an absolute path. The originals would build the
+    /// worktree's source.
+    fn configured_builds(&self, commands: &[String]) -> Vec<ScratchStep> {
         let is_separator = |it: char| it.is_whitespace() || "=;&|()'\"".contains(it);
-        let words = self.commands.iter().flat_map(|it| it.split(is_separator));
+        let words = commands.iter().flat_map(|it| it.split(is_separator));
         words
             .map(PathBuf::from)
             .filter(|path| path.is_absolute())
@@ -106,12 +137,13 @@ impl CheckoutSite<'_> {
 }
 
 impl CheckoutPreparation {
-    pub fn make(site: &CheckoutSite) -> io::Result<Self> {
+    /// `commands` are those of the gates.
+    pub fn make(site: &CheckoutSite, commands: &[String]) -> io::Result<Self> {
         let mut preparation = Self {
-            relocation: Relocation::of_worktree(site.worktree, site.root, site.variables),
+            relocation: Relocation::of_worktree(site.worktree, &site.root, site.variables),
             variables: VariableChanges::new(),
             outside: Vec::new(),
-            kept: Vec::new(),
+            future_builds: Vec::new(),
             emptied: Vec::new(),
         };
         for (original, copy) in site.folders_above() {
@@ -119,24 +151,24 @@ impl CheckoutPreparation {
         }
         let steps: Vec<ScratchStep> = all_knowledge()
             .flat_map(|knowledge| (knowledge.prepare)(site))
-            .chain(site.configured_builds())
+            .chain(site.configured_builds(commands))
             .collect();
-        // All copies have their places before any variable is relocated.
+        // Every copy gets its path first, since a variable may name any of them.
         for step in &steps {
             if let ScratchStep::CopyFolder { original, .. } = step {
-                preparation.place_of_copy(original, site);
+                preparation.path_of_copy(original, site);
             }
         }
         preparation.variables = preparation.relocation.variables(site.variables);
         for step in steps {
-            preparation.take(step, site)?;
+            preparation.apply(step, site)?;
         }
         let unset = LOCATION_VARIABLES.map(|name| (name.into(), None));
         preparation.variables.extend(unset);
         Ok(preparation)
     }
 
-    fn take(&mut self, step: ScratchStep, site: &CheckoutSite) -> io::Result<()> {
+    fn apply(&mut self, step: ScratchStep, site: &CheckoutSite) -> io::Result<()> {
         match step {
             ScratchStep::Set(name, value) => self.set(name, value),
             ScratchStep::AddOptions(name, options) => {
@@ -150,11 +182,11 @@ impl CheckoutPreparation {
             }
             ScratchStep::CopyFolder { original, variable } => {
                 if let Some(name) = variable {
-                    let copy = self.place_of_copy(&original, site);
+                    let copy = self.path_of_copy(&original, site);
                     self.set(name, copy);
                 }
             }
-            ScratchStep::KeepFolder(path) => self.kept.push(path.into()),
+            ScratchStep::KeepFolder(path) => self.future_builds.push(path.into()),
             ScratchStep::AddToSearchPath { variable, files } => {
                 let folder = site.folder.join(variable.to_lowercase());
                 fs::create_dir_all(&folder)?;
@@ -168,8 +200,8 @@ impl CheckoutPreparation {
         Ok(())
     }
 
-    /// Where the copy of a folder is. If it has none yet, it gets one.
-    fn place_of_copy(&mut self, original: &Path, site: &CheckoutSite) -> PathBuf {
+    /// Returns the path of a folder's copy, and chooses one if the folder has none yet.
+    fn path_of_copy(&mut self, original: &Path, site: &CheckoutSite) -> PathBuf {
         let original = paths::resolve_folder_of(original);
         if let Some(copy) = self.relocation.path(&original) {
             return copy;
@@ -191,7 +223,7 @@ impl CheckoutPreparation {
         self.variables.insert(name.into(), Some(value.into()));
     }
 
-    /// What a gate would get for the variable so far.
+    /// The value that a gate would get for the variable, after the steps that have been applied so far.
     fn value_of(&self, name: &str, site: &CheckoutSite) -> Option<OsString> {
         let changed = self.variables.get(OsStr::new(name)).cloned().flatten();
         changed.or_else(|| site.variables.path(name).map(Into::into))

@@ -5,8 +5,9 @@
 //! has a copy.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
+use std::ops::Bound;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -16,18 +17,19 @@ use super::variables::{GateVariables, VariableChanges};
 use crate::ecosystem::scratch::all_knowledge;
 use crate::host::paths;
 
-/// Their links lead somewhere else for each process.
+/// Paths are not followed into these folders, because their links lead somewhere else for each process.
 const VIRTUAL_FOLDERS: [&str; 3] = ["/proc", "/dev", "/sys"];
 
+/// The user's folders that have copies, and the means to rewrite paths into them.
 #[derive(Clone, Default)]
 pub struct Relocation {
-    /// Each folder and its copy, the longest path first.
+    /// The path of each folder with that of its copy. The longest path comes first.
     moves: Vec<(PathBuf, PathBuf)>,
     /// The user's home folder, and the ways to write it in front of a slash.
     home: Option<(PathBuf, Vec<String>)>,
-    /// The names in each folder that a path has led through; none if it cannot be listed. Most slashes in a text begin
-    /// no path, and this spares a system call for each.
-    listings: RefCell<HashMap<PathBuf, Option<HashSet<OsString>>>>,
+    /// The names in each folder that a path has led through, or None for a folder that cannot be listed. Most slashes
+    /// in a text begin no path, and this spares a system call for each.
+    listings: RefCell<HashMap<OsString, Option<BTreeSet<OsString>>>>,
 }
 
 /// A path in a text that leads to something with a copy.
@@ -63,20 +65,20 @@ impl Relocation {
             .sort_by_key(|(from, _)| std::cmp::Reverse(from.as_os_str().len()));
     }
 
-    /// Stands for all that decides which texts have a path to relocate.
+    /// A hash of all that decides which texts have a path to relocate.
     pub fn fingerprint(&self) -> u64 {
         let originals: Vec<&PathBuf> = self.moves.iter().map(|(from, _)| from).collect();
         seals::hash_of((originals, &self.home))
     }
 
-    /// None if `path` has no copy.
+    /// Returns the path of the copy of `path`, or None if it has no copy.
     pub fn path(&self, path: &Path) -> Option<PathBuf> {
         self.moves
             .iter()
             .find_map(|(from, to)| Some(to.iter().chain(path.strip_prefix(from).ok()?).collect()))
     }
 
-    /// Where the copy of a symbolic link has to lead; none if its target has no copy.
+    /// Returns where the copy of a symbolic link has to lead, or None if the link's target has no copy.
     pub fn link_target(&self, target: &Path) -> Option<PathBuf> {
         // A package that is linked globally leads out of the worktree and, by a second link, back in.
         self.path(&paths::resolve_folder_of(target))
@@ -90,8 +92,8 @@ impl Relocation {
         self.moves.iter().any(|(from, _)| is_short(from))
     }
 
-    /// `text` with its paths relocated; none if it has no path to relocate. Only whole paths count: `/a/b` is not in
-    /// `/a/bc`, in `/c/a/b` or in `/a/b/../c`.
+    /// Returns `text` with its paths relocated, or None if it has no path to relocate. Only whole paths count: `/a/b` is
+    /// not in `/a/bc`, in `/c/a/b` or in `/a/b/../c`.
     pub fn text(&self, text: &[u8]) -> Option<Vec<u8>> {
         let (mut relocated, mut done) = (Vec::new(), 0);
         for position in memchr::memchr2_iter(b'/', b'%', text) {
@@ -122,7 +124,7 @@ impl Relocation {
             .collect()
     }
 
-    /// The path whose first slash is at `position`, if it has a copy.
+    /// Returns the path whose first slash is at `position`, if it leads to something that has a copy.
     fn path_at(&self, text: &[u8], position: usize) -> Option<FoundPath> {
         let slash = spelling::start_of_slash(text, position)?;
         let before = &text[..slash];
@@ -145,7 +147,7 @@ impl Relocation {
         })
     }
 
-    /// If `text` ends in a word for the home folder, where that word starts, and the folder.
+    /// If `text` ends in a word for the home folder, such as `~`, returns where that word starts, and the folder.
     fn home_at_the_end_of(&self, text: &[u8]) -> Option<(usize, &Path)> {
         let (home, words) = self.home.as_ref()?;
         let before = words
@@ -154,7 +156,7 @@ impl Relocation {
         spelling::may_precede_a_path(before).then_some((before.len(), home))
     }
 
-    /// If `text` starts with the very path of a folder that has a copy, that path's length and the copy.
+    /// If `text` starts with the very path of a folder that has a copy, returns that path's length and the copy's path.
     fn plain_path(&self, text: &[u8]) -> Option<(usize, Vec<u8>)> {
         self.moves.iter().find_map(|(from, to)| {
             let rest = text.strip_prefix(from.as_os_str().as_bytes())?;
@@ -164,9 +166,14 @@ impl Relocation {
         })
     }
 
-    /// Follows the path at the start of `text` from `folder`, until it comes to something that has a copy. Gives how
+    /// Follows the path at the start of `text` from `folder`, until it comes to something that has a copy. Returns how
     /// much of the text that took, and the copy.
     fn follow(&self, folder: &Path, text: &[u8]) -> Option<(usize, PathBuf)> {
+        // Most slashes begin a comment or a regular expression. The byte after them rules nearly all of those out.
+        let (first_byte, _) = spelling::first_byte(&text[spelling::length_of_slash(text)?..])?;
+        if first_byte != b'.' && !self.may_have_a_name_beginning_with(folder, first_byte) {
+            return None;
+        }
         let (mut reached, mut length) = (folder.to_owned(), 0);
         loop {
             let is_first_name = length == 0;
@@ -187,19 +194,14 @@ impl Relocation {
         }
     }
 
-    /// Where `name` in `folder` really is; none if there is no such entry.
+    /// Returns where `name` in `folder` really is, or None if there is no such entry.
     fn entry(&self, folder: &Path, name: &OsStr) -> Option<PathBuf> {
         if name == "." || name == ".." {
             // `/../x` is the end of a relative path far more often than a path from the root.
             let parent = folder.parent()?;
             return Some(if name == "." { folder } else { parent }.to_owned());
         }
-        let mut listings = self.listings.borrow_mut();
-        let listing = listings.entry(folder.to_owned()).or_insert_with(|| {
-            let entries = std::fs::read_dir(folder).ok()?.flatten();
-            Some(entries.map(|entry| entry.file_name()).collect())
-        });
-        if listing.as_ref().is_some_and(|names| !names.contains(name)) {
+        if !self.may_have(folder, |names| names.contains(name)) {
             return None;
         }
         let entry = folder.join(name);
@@ -210,6 +212,28 @@ impl Relocation {
             return entry.canonicalize().ok();
         }
         Some(entry)
+    }
+
+    fn may_have_a_name_beginning_with(&self, folder: &Path, byte: u8) -> bool {
+        let bytes = [byte];
+        let from_that_byte = (Bound::Included(OsStr::from_bytes(&bytes)), Bound::Unbounded);
+        self.may_have(folder, |names| {
+            let next = names.range::<OsStr, _>(from_that_byte).next();
+            next.is_some_and(|name| name.as_bytes().starts_with(&bytes))
+        })
+    }
+
+    /// Asks `has_it` about the names in `folder`. A folder that cannot be listed may have any name.
+    fn may_have(&self, folder: &Path, has_it: impl Fn(&BTreeSet<OsString>) -> bool) -> bool {
+        let mut listings = self.listings.borrow_mut();
+        if let Some(listing) = listings.get(folder.as_os_str()) {
+            return listing.as_ref().is_none_or(has_it);
+        }
+        let entries = std::fs::read_dir(folder).ok();
+        let listing = entries.map(|it| it.flatten().map(|entry| entry.file_name()).collect());
+        let answer = listing.as_ref().is_none_or(has_it);
+        listings.insert(folder.into(), listing);
+        answer
     }
 }
 

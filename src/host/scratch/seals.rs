@@ -1,8 +1,8 @@
-//! Knowing that a copy is still what its original is, without reading either.
+//! Knowing that a copy still equals its original, without reading either.
 //!
-//! When a file is copied, it gets a seal: a hash of the inode, the size and the time of change of both files. The
-//! system renews that time at every write, and no program can set it. So the seal no longer fits once either file has
-//! been written to or replaced, even by one of the same size and date, as package managers often do.
+//! When a file is copied, it gets a *seal*: a hash of the inode, the size and the ctime of both files. The system sets
+//! the ctime at every write, and no program can set it back. So the seal no longer fits once either file has been
+//! written to or replaced, even by one of the same size and date, as package managers often do.
 
 use std::collections::HashSet;
 use std::fs::Metadata;
@@ -12,23 +12,35 @@ use std::time::{Duration, SystemTime};
 
 use crate::host::hidden_state::time_of_change;
 
-/// A file system's clock moves in steps, and two writes within one step leave the same time.
+/// A file system's clock moves in steps, and two writes within one step leave the same ctime.
 const FINE_CLOCK_STEP: Duration = Duration::from_millis(20);
+/// This is the step of a file system that keeps no fractions of a second.
 const COARSE_CLOCK_STEP: Duration = Duration::from_secs(2);
 
-/// Stands for one state of one file.
-#[derive(Clone, Copy, Hash)]
+/// A hash of a file's metadata, which changes whenever the file does.
+#[derive(Clone, Copy, Hash, PartialEq)]
 pub struct FileStamp(u64);
 
-/// The hash may differ between builds of loopdb. All that follows from that is one fresh copy.
+/// A hash of the stamps of an original and its copy. Another build of loopdb may hash otherwise, which only makes it
+/// copy the file again.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Seal(u64);
 
+/// Hashes of what decides a copy's content, other than its original. They are a part of each seal.
+#[derive(Clone, Copy)]
+pub struct CopyConditions {
+    /// This is for a plain copy, which would serve in the checkout of a later audit too.
+    pub in_any_checkout: u64,
+    /// This is for a link or a relocated text, which names the checkout that it was made for.
+    pub in_this_checkout: u64,
+}
+
+/// The seals of all copies that are known to have been right.
 #[derive(Default)]
 pub struct Seals {
-    /// Those that an earlier audit left.
+    /// The seals that an earlier audit left.
     inherited: HashSet<Seal>,
-    /// Those that were made, or found to fit, in this audit.
+    /// The seals that were made, or found to fit, in this audit.
     current: HashSet<Seal>,
 }
 
@@ -50,7 +62,7 @@ impl FileStamp {
         Self(hash_of((identity, times, file.len(), file.mode())))
     }
 
-    /// None if the file changed so shortly before `now` that one more write might not show.
+    /// Returns None if the file changed so shortly before `now` that one more write might leave the same stamp.
     pub fn if_settled(file: &Metadata, now: SystemTime) -> Option<Self> {
         let step = if file.ctime_nsec() == 0 {
             COARSE_CLOCK_STEP
@@ -62,9 +74,9 @@ impl FileStamp {
 }
 
 impl Seal {
-    /// `circumstances` stands for whatever else decided what the copy holds.
-    pub fn new(circumstances: u64, original: FileStamp, copy: FileStamp) -> Self {
-        Self(hash_of((circumstances, original, copy)))
+    /// `conditions` is one of the fields of [`CopyConditions`].
+    pub fn new(conditions: u64, original: FileStamp, copy: FileStamp) -> Self {
+        Self(hash_of((conditions, original, copy)))
     }
 }
 
@@ -88,8 +100,18 @@ impl Seals {
         self.current.insert(seal);
     }
 
-    /// Whether a copy was given this seal.
-    pub fn confirm(&mut self, seal: Seal) -> bool {
-        self.current.contains(&seal) || self.inherited.contains(&seal) && self.current.insert(seal)
+    /// Whether the copy was sealed in this very state. If it was, its seal becomes a current one.
+    pub fn confirm(
+        &mut self,
+        conditions: CopyConditions,
+        original: FileStamp,
+        copy: FileStamp,
+    ) -> bool {
+        let plain = Seal::new(conditions.in_any_checkout, original, copy);
+        if self.inherited.remove(&plain) {
+            self.current.insert(plain);
+        }
+        let local = || Seal::new(conditions.in_this_checkout, original, copy);
+        self.current.contains(&plain) || self.current.contains(&local())
     }
 }

@@ -8,7 +8,7 @@ const SLASHES: [&[u8]; 4] = [b"/", br"\/", b"%2F", b"%2f"];
 /// No file system has longer names.
 const LONGEST_NAME: usize = 255;
 
-/// Whether `byte` cannot end a name. Any other byte, such as a space, may be in a name or after it.
+/// Whether `byte` is surely a part of the name before it. Any other byte, such as a space, may be in a name or after it.
 pub fn is_in_a_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"._-".contains(&byte) || !byte.is_ascii()
 }
@@ -19,7 +19,7 @@ pub fn length_of_slash(text: &[u8]) -> Option<usize> {
     Some(slash.len())
 }
 
-/// If there is a slash at `position`, where it starts with its escape.
+/// If there is a slash at `position`, returns where it starts. That is one byte earlier if a backslash escapes it.
 pub fn start_of_slash(text: &[u8], position: usize) -> Option<usize> {
     let is_escaped = text[position] == b'/' && text[..position].ends_with(b"\\");
     let start = position - usize::from(is_escaped);
@@ -51,7 +51,8 @@ pub fn leads_to_the_parent(text: &[u8]) -> bool {
     rest.is_some_and(|rest| !rest.first().is_some_and(|&byte| is_in_a_name(byte)))
 }
 
-/// The names that `text` may start with, the shortest first: each with its length as written, and without its escapes.
+/// The file names that `text` may start with, the shortest first. For `my app/x` they are `my` and `my app`. Each is
+/// returned without its escapes, after its length as it is written.
 pub fn possible_names(text: &[u8]) -> Vec<(usize, OsString)> {
     /// A name with more spaces and punctuation than this is found only in the plain path of the worktree.
     const MOST_NAMES: usize = 8;
@@ -74,8 +75,8 @@ pub fn possible_names(text: &[u8]) -> Vec<(usize, OsString)> {
     names
 }
 
-/// The byte that `text` starts with, and its length as written.
-fn first_byte(text: &[u8]) -> Option<(u8, usize)> {
+/// The byte that `text` starts with, unescaped, and its length as written.
+pub fn first_byte(text: &[u8]) -> Option<(u8, usize)> {
     if let [b'%', high, low, ..] = text
         && let Ok([byte]) = const_hex::decode_to_array([*high, *low])
     {
@@ -88,7 +89,7 @@ fn first_byte(text: &[u8]) -> Option<(u8, usize)> {
     }
 }
 
-/// How to write a path in the place of another.
+/// The escapes with which a path is written, so that the path that replaces it can be written in the same way.
 pub struct PathSpelling {
     slash: Vec<u8>,
     escape: NameEscape,
@@ -101,7 +102,7 @@ enum NameEscape {
 }
 
 impl PathSpelling {
-    /// That of the path `written`, which starts with a slash and comes after `before`.
+    /// Returns the spelling of the path `written`, which starts with a slash and comes after `before`.
     pub fn of(written: &[u8], before: &[u8]) -> Self {
         let escape = if written.contains(&b'%') || before.ends_with(b"file://") {
             NameEscape::Percent

@@ -1,3 +1,5 @@
+//! What a scratch checkout holds, and that it leaves the user's files alone.
+
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::time::SystemTime;
 
@@ -13,19 +15,19 @@ pub fn variables(repo: &TestRepository, more: &[(&str, &str)]) -> GateVariables 
     )
 }
 
-fn open(repo: &TestRepository, more: &[(&str, &str)]) -> Scratch {
+pub fn open(repo: &TestRepository, more: &[(&str, &str)]) -> Scratch {
     let needs = ScratchNeeds::default();
     Scratch::open_with(&repo.open(), &needs, &variables(repo, more)).unwrap()
 }
 
-fn checked_out(repo: &TestRepository, commit: &str) -> Scratch {
+pub fn checked_out(repo: &TestRepository, commit: &str) -> Scratch {
     let mut scratch = open(repo, &[]);
     scratch.check_out(commit, commit, &[], &[]).unwrap();
     scratch
 }
 
 /// Each line of each file, after the file's path.
-fn contents(repo: &TestRepository, scratch: &Scratch) -> String {
+pub fn contents(repo: &TestRepository, scratch: &Scratch) -> String {
     let script = "find . -name .git -prune -o -type f ! -name '.git*' -exec grep '' /dev/null {} + | LC_ALL=C sort";
     repo.sh_in(scratch.root(), script)
         .replace("./", "")
@@ -411,7 +413,7 @@ fn no_cached_result_or_compiled_test_comes_along() {
     let command = format!("ctest --test-dir={}/elsewhere", repo.top.display());
     let user = variables(&repo, &[("HOME", "$TOP"), ("MAVEN_OPTS", "-Xmx1g")]);
     let needs = ScratchNeeds {
-        commands: vec![&command],
+        commands: vec![command.clone()],
         ..ScratchNeeds::default()
     };
     let mut scratch = Scratch::open_with(&repo.open(), &needs, &user).unwrap();

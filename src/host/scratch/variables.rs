@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-/// Variables to set, or with none to unset.
+/// Variables to set for a gate. One that has no value is to be unset.
 pub type VariableChanges = BTreeMap<OsString, Option<OsString>>;
 
+/// The variables that a gate inherits. They are passed around as a value so that tests can choose them.
 pub struct GateVariables(pub BTreeMap<OsString, OsString>);
 
 impl GateVariables {
@@ -14,7 +15,7 @@ impl GateVariables {
         Self(std::env::vars_os().collect())
     }
 
-    /// None if it is unset or empty.
+    /// Returns the variable's value, or None if it is unset or empty.
     pub fn path(&self, name: &str) -> Option<PathBuf> {
         self.0
             .get(OsStr::new(name))

@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 
 use glob::Pattern;
 
+use super::head_start::{HeadStart, HeadStartTask};
 use crate::audit::case::{Checkout, Contents};
 use crate::audit::put_back::GateCommand;
 use crate::ecosystem::scratch::without_cache_flags;
 use crate::engine::gates::gate_results;
 use crate::engine::gates::plan::OwnGate;
 use crate::engine::gates::runner::GateRunner;
+use crate::engine::tick::prepare::Prepared;
 use crate::engine::tick::request::TickRequest;
 use crate::host::filter_watch::{FilterWatch, WatchGuard};
 use crate::host::repository::Repository;
@@ -20,30 +22,35 @@ use crate::model::audit::old_failures::OldFailures;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{GatePass, GateRun};
 use crate::model::ledger::admission::TickKind;
+use crate::model::ledger::tick::AUDIT_STEP;
 use crate::model::text::some_of;
 
+/// Runs the tick's gates again, on other contents. A gate is named by its *place*, which is its index in the plan.
 pub struct ScratchRuns<'a> {
     pub request: &'a TickRequest<'a>,
     pub repository: &'a Repository,
+    /// The commit at which the work began.
     pub start: &'a str,
+    /// The commit that the tick judges.
     pub end: &'a str,
     /// Ignored files that the checkout does not get.
     pub leave_out: &'a [String],
     /// What each gate gave in the tick itself.
     pub results: &'a [GateResult],
-    /// By the gate's place, the failures that the audit does not count. They are left out of every result but a baseline.
+    /// The failures that the audit does not count, by the gate's place. They are left out of every result but a baseline.
     pub allowed_failures: &'a BTreeMap<usize, OldFailures>,
     pub quote_cap: usize,
     pub state: ScratchState,
 }
 
+/// What [`ScratchRuns`] remembers from one run to the next.
 pub struct ScratchState {
-    /// The time limit counts from here.
+    /// The audit's time limit counts from this moment.
     began: Instant,
     /// How long the gate that is asked for next may take, if that is to be less than its own timeout.
     run_limit: Option<Duration>,
     scratch: Option<(Scratch, WatchGuard)>,
-    /// What the checkout holds, and the place of the first gate that has not run on that.
+    /// What the checkout holds, and the place of the first gate that has not run on those contents.
     holds: Option<(Contents, usize)>,
 }
 
@@ -79,7 +86,8 @@ impl ScratchRuns<'_> {
         self.results[place].tests.is_none() && !GateCommand::new(command, false).is_checker()
     }
 
-    /// The result, and the output that a brief would quote.
+    /// Runs the gate at `place` on `contents`, after the earlier gates that may build for it. Returns its result, and
+    /// the output that a brief would quote.
     pub fn run_gate(
         &mut self,
         contents: &Contents,
@@ -158,7 +166,8 @@ impl ScratchRuns<'_> {
     }
 }
 
-/// A green that rests on the work's compiled tests says nothing of the tests that were put back.
+/// Fails if the gate's result changed once the `prebuilt` files were removed. Its green then came from tests that the
+/// work had compiled, and says nothing of the tests that were put back.
 fn check_it_needs_no_prebuilt_output(
     with_it: &GateResult,
     without_it: &GateResult,
@@ -169,7 +178,7 @@ fn check_it_needs_no_prebuilt_output(
         return Ok(());
     }
     Err(Error::input(format!(
-        "{} uses {} without building it, so the start's tests could not be run; let the gate build first",
+        "the {} gate uses {} without building it, so the original tests could not be run; let the gate build first",
         with_it.id,
         some_of(prebuilt, 3)
     )))
@@ -195,25 +204,60 @@ impl Checkout for ScratchRuns<'_> {
     }
 }
 
-/// A git filter that stalls, as a download may, gets as long as a gate.
-fn open(request: &TickRequest, repository: &Repository) -> Result<(Scratch, WatchGuard)> {
-    let (plan, gates) = (request.plan, request.plan.gates.own.iter());
-    let needs = ScratchNeeds {
-        commands: gates.map(|gate| gate.spec.run.as_str()).collect(),
+/// Begins the work that an audit of this tick can do while the gates run, if a green would be audited.
+pub fn head_start(request: &TickRequest, prepared: &Prepared) -> HeadStart {
+    let plan = request.plan;
+    let (Some(repository), Some(found), Some(commit)) = (
+        &plan.workspace.repository,
+        &prepared.start,
+        prepared.commit.id(),
+    ) else {
+        return HeadStart::default();
+    };
+    if request.gates.own.is_empty() || !plan.audits(Some(&found.start)) {
+        return HeadStart::default();
+    }
+    // `loopdb audit` takes its baseline in the checkout. An iteration may need no checkout, and has kept copies if it does.
+    let needs_a_checkout = matches!(&request.kind, TickKind::Step(label) if label == AUDIT_STEP)
+        && !gate_results::has_baseline(&found.start, request.gates);
+    HeadStart::begin(HeadStartTask {
+        repository: repository.clone(),
+        start: found.start.commit.to_string(),
+        end: commit.to_owned(),
+        scratch_needs: needs_a_checkout.then(|| needs_of(request)),
+        git_timeout: plan.options.gates.git_timeout(),
+        cancellation: plan.workspace.cancellation.clone(),
+    })
+}
+
+fn needs_of(request: &TickRequest) -> ScratchNeeds {
+    let plan = request.plan;
+    let gates = plan.gates.own.iter();
+    ScratchNeeds {
+        commands: gates.map(|gate| gate.spec.run.clone()).collect(),
         also_ignored: request.own_files.left_out.clone(),
         filter_watch: FilterWatch::default(),
         // Another iteration is likely to follow, while a step such as `loopdb audit` stands alone.
         keeps_large_copies_for: (!matches!(request.kind, TickKind::Step(_)))
-            .then_some(plan.workspace.store_folder.as_path()),
-    };
+            .then(|| plan.workspace.store_folder.clone()),
+    }
+}
+
+/// Makes the scratch checkout. While the guard lives, a git filter that stalls gets only as long as a gate does.
+fn open(request: &TickRequest, repository: &Repository) -> Result<(Scratch, WatchGuard)> {
+    let (plan, needs) = (request.plan, needs_of(request));
     let timeout = plan.options.gates.git_timeout();
     let guard = needs
         .filter_watch
         .turn_on(timeout, &plan.workspace.cancellation);
-    Ok((Scratch::open(repository, &needs)?, guard))
+    let scratch = match request.head_start.take_scratch() {
+        Some(early) => early.finish(repository, &needs)?,
+        None => Scratch::open(repository, &needs)?,
+    };
+    Ok((scratch, guard))
 }
 
-/// The gate, with the checkout wherever it names the worktree, and with no flag that turns a cache on.
+/// Returns the gate with the checkout's path wherever it has the worktree's, and with no flag that turns a cache on.
 fn relocated(gate: &OwnGate, scratch: &Scratch, request: &TickRequest) -> Result<OwnGate> {
     let mut gate = gate.clone();
     gate.spec.run = without_cache_flags(&scratch.relocate(&gate.spec.run));
