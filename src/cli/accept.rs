@@ -48,7 +48,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let options = AcceptOptions {
         words: args.words,
         all: args.all,
-        run_id: args.run_id,
+        run_id: args.run_id.clone(),
         by: args.by,
     };
     let queue = ReviewQueue::read(workspace, options)?;
@@ -74,6 +74,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let (accepted_now, accepted_before) = chosen.partition(|open| is_recorded(open));
     let answer = AcceptAnswer {
         issue: &queue.issue,
+        run_label: args.run_id.as_deref(),
         recorded: &recorded,
         accepted_now,
         accepted_before,

@@ -151,7 +151,7 @@ fn print(workspace: &Workspace, answer: &Answer, format: CheckFormat) -> Result<
             add_to_the_job_summary(&outcome);
             // The store ends with the job, so the log must hold what `loopdb show` would.
             let log = if evidence.is_empty() {
-                answer.entry(screen)
+                answer.without_next_steps(screen)
             } else {
                 show::text(
                     screen,

@@ -37,6 +37,7 @@ mod status;
 mod terminal;
 mod values;
 mod verify;
+mod verify_text;
 mod why;
 
 use clap::{ArgMatches, FromArgMatches};

@@ -8,12 +8,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::terminal;
 use crate::engine::events::{Event, Listener};
 use crate::model::gates::gate::GatePass;
+use crate::render::finding::ToldReasons;
 use crate::render::style::{Screen, Tone, fit};
-use crate::render::{phrases, timeline};
+use crate::render::{phrases, tick_details};
 
 #[derive(Default)]
 pub struct Progress {
-    prints_ticks: bool,
+    /// It is set if each tick is to be printed, and holds the reasons that those ticks have explained.
+    told: Option<Arc<Mutex<ToldReasons>>>,
     /// None unless stderr is a terminal.
     screen: Option<Screen>,
     bar: Option<ProgressBar>,
@@ -21,9 +23,9 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn with_ticks_on_stdout() -> Self {
+    pub fn with_ticks_on_stdout(told: Arc<Mutex<ToldReasons>>) -> Self {
         Self {
-            prints_ticks: true,
+            told: Some(told),
             ..Self::default()
         }
     }
@@ -48,10 +50,12 @@ impl Progress {
                 None => terminal::warn(message),
             },
             (Event::Note(message), _) => terminal::note(message),
-            (Event::TickRecorded(answer), _) if self.prints_ticks => {
-                terminal::keep_exit_code(terminal::print(
-                    &(answer.entry(terminal::screen()) + "\n"),
-                ));
+            (Event::TickRecorded(answer), _) => {
+                if let Some(told) = &self.told {
+                    let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);
+                    let entry = answer.progress_entry(terminal::screen(), &mut told);
+                    terminal::keep_exit_code(terminal::print(&(entry + "\n")));
+                }
             }
             (_, Some(screen)) => self.show_to_a_person(event, screen),
             (_, None) => {}
@@ -83,7 +87,7 @@ impl Progress {
                     terminal::say(&format!(
                         "{}{} in {took}\n",
                         prefix(pass),
-                        timeline::verdict(screen, gate)
+                        tick_details::gate_result(screen, gate)
                     ));
                 }
             }
@@ -121,10 +125,11 @@ fn bar(template: &str, length: Option<u64>) -> ProgressBar {
         .with_style(style)
 }
 
-fn prefix(pass: GatePass) -> String {
-    if pass == GatePass::Iteration {
-        String::new()
-    } else {
-        format!("{pass}: ")
+/// Says why a gate is being run, unless that is for the iteration itself.
+fn prefix(pass: GatePass) -> &'static str {
+    match pass {
+        GatePass::Iteration => "",
+        GatePass::Baseline => "before the work: ",
+        GatePass::Recheck => "for the verdict: ",
     }
 }

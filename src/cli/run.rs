@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::flags::{AuditFlags, GlobalFlags, TickFlags};
@@ -14,8 +15,10 @@ use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::model::ledger::decision::Status;
 use crate::model::time;
 use crate::render::answer::Answer;
+use crate::render::finding::ToldReasons;
+use crate::render::next_step::{self, NextCommand};
 use crate::render::style::{harmless, harmless_lines};
-use crate::render::tick_json;
+use crate::render::{phrases, tick_json};
 
 /// Call an agent and run the gates, until they are green or the budget is spent
 ///
@@ -73,10 +76,11 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
+    let told = Arc::new(Mutex::new(ToldReasons::default()));
     let progress = if args.json {
         Progress::default()
     } else {
-        Progress::with_ticks_on_stdout()
+        Progress::with_ticks_on_stdout(Arc::clone(&told))
     };
     let workspace = global.workspace_with(args.tick_flags.root(), progress)?;
     let wish = if args.no_audit {
@@ -110,7 +114,12 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
         last_answer: answer,
         stop,
     } = drive(&workspace, &options)?;
-    terminal::keep_exit_code(print(&answer, stop.as_ref(), args.json));
+    let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);
+    terminal::keep_exit_code(match &stop {
+        _ if args.json => terminal::print_json(&json(&answer, stop.as_ref())),
+        Some(stop) => terminal::print(&why_it_stopped(stop, &answer)),
+        None => terminal::print(&answer.closing_message(terminal::screen(), &mut told)),
+    });
     let is_done = stop.is_none() && answer.tick.facts.status == Some(Status::Done);
     Ok(if is_done && !answer.is_refused() {
         exit::OK
@@ -119,22 +128,22 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<u8> {
     })
 }
 
-fn print(answer: &Answer, stop: Option<&Stop>, as_json: bool) -> Result<()> {
-    let why = stop.map_or_else(|| answer.next_action(), Stop::explain);
-    let printed = stop.and_then(Stop::printed);
-    if as_json {
-        let why = printed.map_or(why.clone(), |printed| format!("{why}\n{printed}"));
-        let more = serde_json::json!({"next_action": why, "stopped": stop.map(Stop::word)});
-        return terminal::print_json(&tick_json::merged(answer.json(None), more));
+/// Returns the last tick's document, with `stopped`.
+fn json(answer: &Answer, stop: Option<&Stop>) -> serde_json::Value {
+    let mut next_action = stop.map_or_else(|| answer.next_action(), Stop::explain);
+    if let Some(printed) = stop.and_then(Stop::printed) {
+        next_action += &format!("\n{printed}");
     }
-    let mut out: String = printed
-        .into_iter()
-        .flat_map(harmless_lines)
-        .map(|line| format!("  | {line}\n"))
-        .collect();
-    match stop {
-        Some(_) => terminal::screen().wrap(&mut out, "", "", &harmless(&why)),
-        None => out += &answer.closing_words(terminal::screen()),
-    }
-    terminal::print(&out)
+    let more = serde_json::json!({"next_action": next_action, "stopped": stop.map(Stop::word)});
+    tick_json::merged(answer.json(None), more)
+}
+
+/// Explains a stop, and quotes what another program said of its cause.
+fn why_it_stopped(stop: &Stop, answer: &Answer) -> String {
+    let (screen, mut out) = (terminal::screen(), String::new());
+    screen.wrap(&mut out, "", "", &harmless(&stop.explain()));
+    let printed = stop.printed().into_iter().flat_map(harmless_lines);
+    out.extend(printed.map(|line| format!("  | {line}\n")));
+    let show = phrases::command_about("show", &answer.run);
+    out + &next_step::text(screen, &[NextCommand::new("For the details:", show)])
 }

@@ -69,6 +69,6 @@ fn print_start(which: &WhichRun, as_json: bool, workspace: &Workspace) -> Result
     if as_json {
         terminal::print_json(&view.json())
     } else {
-        terminal::print(&view.text(terminal::screen(), true))
+        terminal::print(&view.text(terminal::screen()))
     }
 }

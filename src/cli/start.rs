@@ -6,8 +6,7 @@ use super::flags::{self, BaseFlag, GlobalFlags, TickFlags};
 use super::terminal;
 use crate::engine::commands::start::{StartOptions, Started, start};
 use crate::model::error::Result;
-use crate::render::style::harmless;
-use crate::render::{phrases, tick_json};
+use crate::render::tick_json;
 
 /// Begin a run before the agent works: note the start, and run the gates there
 ///
@@ -39,6 +38,7 @@ pub struct Args {
 pub fn execute(args: Args, global: &GlobalFlags) -> Result<()> {
     let workspace = global.workspace(args.tick_flags.root())?;
     let tick = args.tick_flags.options(args.issue, args.base.options());
+    let has_gate_flags = !tick.gates.commands.is_empty();
     let options = StartOptions {
         tick,
         task_file: args.brief,
@@ -59,12 +59,8 @@ pub fn execute(args: Args, global: &GlobalFlags) -> Result<()> {
         }
         Some(brief) => terminal::print(&brief),
         None => {
-            let record = harmless(&phrases::command_about("record", &view.run));
-            let next = format!("After each call of the agent, run `{record}` with the same gates.");
-            terminal::print(&format!(
-                "{}\n{next}\n",
-                view.text(terminal::screen(), false)
-            ))
+            let screen = terminal::screen();
+            terminal::print(&view.announcement(screen, !existed_before, has_gate_flags))
         }
     });
     Ok(())

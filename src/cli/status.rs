@@ -28,7 +28,11 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     match (args.json, args.follow) {
         (true, true) => print_json_line(&loops)?,
         (true, false) => terminal::print_json(&render::json(&loops))?,
-        (false, _) => terminal::print(&render::text(screen, &loops))?,
+        (false, true) => terminal::print(&render::text(screen, &loops))?,
+        (false, false) => {
+            let text = render::text(screen, &loops) + &render::how_to_follow(screen, &loops);
+            terminal::print(&text)?
+        }
     }
     loops.retain(|listed| args.follow && listed.seen.state == LoopState::Running);
     let followed: Vec<String> = loops

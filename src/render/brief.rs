@@ -187,12 +187,22 @@ impl Task {
 }
 
 /// Each gate's result, with its output quoted under it in `cap` bytes.
-pub fn gate_list(gates: &[Gate], printed: &Printed, cap: usize) -> String {
+fn gate_list(gates: &[Gate], printed: &Printed, cap: usize) -> String {
+    gate_list_worded_by(keels_result, gates, printed, cap)
+}
+
+/// Is like [`gate_list`], but `result` words each gate's result.
+pub fn gate_list_worded_by(
+    result: fn(&Gate) -> String,
+    gates: &[Gate],
+    printed: &Printed,
+    cap: usize,
+) -> String {
     let mut list = String::new();
     let mut has_gaps = false;
     for (place, gate) in gates.iter().enumerate() {
         let id = quote::without_mentions(&quote::defang(&gate.id).replace(['\n', '\r'], " "));
-        let _ = writeln!(list, "- **{id}** — {}", word(gate));
+        let _ = writeln!(list, "- **{id}** — {}", result(gate));
         let output = printed
             .outputs
             .as_ref()
@@ -236,7 +246,7 @@ fn reported_failures(findings: &[String], tests: &[TestCase], cap: usize) -> Opt
     failed_tests::quoted(tests, cap.saturating_sub(spent).max(cap / 3))
 }
 
-fn word(gate: &Gate) -> String {
+fn keels_result(gate: &Gate) -> String {
     match gate {
         Gate { not_run: true, .. } => {
             "not run here (deferred to the phase that runs it)".to_owned()

@@ -20,7 +20,7 @@ use crate::model::ledger::issue;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{Origin, StoredTick, Tick};
 use crate::model::signals::{Level, SignalKind};
-use crate::model::text::count;
+use crate::model::text::{count, short_commit};
 
 const MARKER: &str = "<!-- loopdb.closure.v1 -->";
 
@@ -197,10 +197,10 @@ impl TickOverview {
         } else {
             "The last green was refused"
         };
-        let (own, meaning) = (
-            word(audit.verdict),
-            verdict::meaning(audit, |id| markdown::id(id, 7)),
-        );
+        let (own, mut meaning) = (word(audit.verdict), verdict::meaning(audit));
+        if let Some(start) = audit.start.as_deref() {
+            meaning += &format!(" (start: {})", markdown::id(short_commit(start), 7));
+        }
         let still_open = standing::unaccepted(earlier).map(|open| open.reason.verdict);
         if let Some(worst) = still_open.clone().max().filter(|it| *it > audit.verdict) {
             let newest = turns.map_or("newest work", |_| "last turn");

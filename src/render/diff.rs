@@ -81,11 +81,11 @@ impl DiffView {
         let reasons = shown
             .into_iter()
             .map(|open| match finding::acceptance(open) {
-                Some(acceptance) => format!("{open}, {acceptance}"),
-                None => format!("open: {open}"),
+                Some(acceptance) => format!("{}; {acceptance}", finding::heading(open)),
+                None => format!("open {}", finding::heading(open)),
             });
         let others = others.into_iter();
-        let others = others.map(|(kind, more)| format!("{kind}: {}", finding::left_out(more)));
+        let others = others.map(|(kind, more)| finding::left_out(kind, more));
         let blocked = self.blocked.iter();
         let blocked = blocked.map(|words| format!("blocked: the agent says: {words}"));
         reasons.chain(others).chain(blocked).collect()

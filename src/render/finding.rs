@@ -1,54 +1,168 @@
-//! One finding as text: its id, what is wrong, and the lines in question as a small diff.
+//! How a reason is laid out as text:
+//!
+//! ```text
+//! reason qkzmlwpxot: expectations-changed at tests/test_cart.py:7
+//!   test_total was changed
+//!     - assert total([1, 2]) == 3
+//!     + assert total([1, 2]) == 4
+//!   accepted by Ada: the price has changed
+//! ```
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use similar::{Algorithm, ChangeTag, utils::diff_slices};
 use textwrap::core::display_width;
 
 use super::style::{Screen, Tone, fit, harmless};
+use super::verdict;
 use crate::model::audit::open::OpenReason;
 use crate::model::audit::place::Place;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::audit::private_text::{ELLIPSIS, public_form, source_quotes};
+use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::text::count;
 
 const MAX_SHOWN_OF_A_KIND: usize = 12;
 /// The diff shows at most this many of the lines that were removed, and as many of those that were added.
 const MAX_LINES_OF_A_SIDE: usize = 4;
-/// A line of the diff is cut at this width, where there is no screen to fit.
+/// A line of the diff is cut at this width where there is no screen to fit.
 const MAX_COLUMNS: usize = 160;
 
-/// For a terminal, with `indent` before each line:
-///
-/// ```text
-/// expectations-changed: test_total was changed; tests/test_cart.py:7 [qkzmlwpxot]
-///     - assert total([1, 2]) == 3
-///     + assert total([1, 2]) == 4
-///     accepted by Ada: the price has changed
-/// ```
-pub fn text(finding: &OpenReason, screen: Screen, indent: &str) -> String {
-    let mut out = String::new();
-    let deeper = format!("{indent}    ");
-    screen.wrap(&mut out, indent, &deeper, &heading(finding));
-    out + &lines_and_acceptance(finding, screen, &deeper)
+/// The reasons that one output has explained so far. A reason that comes up again is only named.
+#[derive(Default)]
+pub struct ToldReasons(HashSet<(String, String)>);
+
+impl ToldReasons {
+    /// Notes that a reason is being told, and returns whether this is the first time.
+    ///
+    /// Two reasons about the same lines share an id, so the sentence is compared too. Its quotes are left out of that,
+    /// because the ledger does not keep them.
+    pub fn is_new(&mut self, id: &str, sentence: &str) -> bool {
+        self.0.insert((id.to_owned(), public_form(sentence)))
+    }
+
+    /// Returns the text of each reason, with `indent` before every line. If there are many of one kind, a last entry
+    /// counts the rest.
+    pub fn tell<'a>(
+        &mut self,
+        reasons: impl IntoIterator<Item = &'a OpenReason>,
+        screen: Screen,
+        indent: &str,
+    ) -> Vec<String> {
+        let (shown, others) = some_of_each_kind(reasons);
+        let mut entries = Vec::new();
+        for open in shown {
+            if self.is_new(&open.id, &open.reason.detail) {
+                entries.push(in_full(open, screen, indent));
+            } else {
+                let title = title(open, screen);
+                entries.push(format!("{indent}{title} (shown above)\n"));
+            }
+        }
+        for (kind, more) in others {
+            entries.push(format!("{indent}{}\n", left_out(kind, more)));
+        }
+        entries
+    }
+
+    /// Returns the reasons as paragraphs of a message, with an empty line before each.
+    pub fn tell_as_paragraphs<'a>(
+        &mut self,
+        reasons: impl IntoIterator<Item = &'a OpenReason>,
+        screen: Screen,
+    ) -> String {
+        let entries = self.tell(reasons, screen, "");
+        entries.iter().map(|entry| format!("\n{entry}")).collect()
+    }
 }
 
-/// What stands under a finding's heading, with `indent` before each line.
-pub fn lines_and_acceptance(finding: &OpenReason, screen: Screen, indent: &str) -> String {
-    let mut out = String::new();
-    let room = screen.width.saturating_sub(display_width(indent)).max(20);
-    for line in finding.reason.place.iter().flat_map(diff_lines) {
-        out += &format!(
-            "{indent}{}\n",
-            screen.paint(tone_of(&line), fit(&line, room))
-        );
+/// Returns the reasons as paragraphs of a message that has told none before.
+pub fn paragraphs<'a>(reasons: impl IntoIterator<Item = &'a OpenReason>, screen: Screen) -> String {
+    ToldReasons::default().tell_as_paragraphs(reasons, screen)
+}
+
+/// Returns a reason's title, its sentence, its lines, and who accepted it.
+fn in_full(open: &OpenReason, screen: Screen, indent: &str) -> String {
+    let (body, deeper) = (format!("{indent}  "), format!("{indent}    "));
+    let room = screen.width.saturating_sub(display_width(&deeper)).max(20);
+    let lines = open.reason.place.iter().flat_map(diff_lines);
+    let lines: Vec<String> = lines.map(|line| fit(&line, room)).collect();
+
+    let mut out = format!("{indent}{}\n", title(open, screen));
+    screen.wrap(&mut out, &body, &body, &sentence(&open.reason, &lines));
+    for line in &lines {
+        out += &format!("{deeper}{}\n", screen.paint(tone_of(line), line));
     }
-    if let Some(acceptance) = acceptance(finding) {
-        screen.wrap(&mut out, indent, indent, &acceptance);
+    if let Some(found) = &open.found_earlier {
+        let source = format!("left by earlier work on issue {}", harmless(&found.issue));
+        screen.wrap(&mut out, &body, &body, &source);
+    }
+    if let Some(acceptance) = acceptance(open) {
+        screen.wrap(&mut out, &body, &body, &acceptance);
     }
     out
 }
 
-/// The colour of one of the [`diff_lines`].
+/// Returns `reason ID: KIND at PATH:LINE`. It is never wrapped, so that an editor can follow the place.
+pub fn title(open: &OpenReason, screen: Screen) -> String {
+    let tone = match open.accepted {
+        Some(_) => Tone::Faint,
+        None => verdict::tone(open.reason.verdict),
+    };
+    let label = screen.paint(tone, format_args!("reason {}:", harmless(&open.id)));
+    let kind = screen.paint(Tone::Strong, harmless(open.reason.kind.as_str()));
+    match open.reason.path_and_line() {
+        Some((path, line)) => format!("{label} {kind} at {}:{line}", harmless(path)),
+        None => format!("{label} {kind}"),
+    }
+}
+
+/// Returns a reason's title and its sentence as one harmless line, for a hint or a note.
+pub fn heading(open: &OpenReason) -> String {
+    let title = title(open, Screen::PLAIN);
+    format!("{title}: {}", sentence(&open.reason, &[]))
+}
+
+/// Returns a reason's sentence, harmless, for an output that also shows its place and the `shown_lines` of its diff.
+///
+/// The stored sentence must make sense alone, so it names the place and quotes a line. Here those are left out.
+pub fn sentence(reason: &Reason, shown_lines: &[String]) -> String {
+    let mut sentence = harmless(&reason.detail);
+    let Some((path, line)) = reason.path_and_line() else {
+        return sentence;
+    };
+    let path = harmless(path);
+    if let Some(clause) = clause_that_quotes(&sentence, &format!("{path}:{line}"), shown_lines) {
+        sentence = sentence.replacen(clause, "", 1);
+    }
+    without_the_place_of_its_subject(&sentence, &path).unwrap_or(sentence)
+}
+
+/// Finds a clause such as ``; a.py:3 now reads `x = 1` ``, if its quote stands in one of the `shown_lines`.
+fn clause_that_quotes<'a>(
+    sentence: &'a str,
+    place: &str,
+    shown_lines: &[String],
+) -> Option<&'a str> {
+    let rest = &sentence[sentence.find(&format!("; {place} "))?..];
+    let quote = *source_quotes(rest).first()?;
+    let in_backticks = format!("`{quote}`");
+    let (lead, after) = rest.split_once(&in_backticks)?;
+    let is_one_whole_clause =
+        lead.matches("; ").count() == 1 && (after.is_empty() || after.starts_with("; "));
+    let quoted_text = quote.trim_matches(|c| ELLIPSIS.contains(c));
+    let is_shown = shown_lines.iter().any(|line| line.contains(quoted_text));
+    (is_one_whole_clause && is_shown).then(|| &rest[..rest.len() - after.len()])
+}
+
+/// Turns `test_total (a.py:4) was changed` into `test_total was changed`, if `path` is `a.py`.
+fn without_the_place_of_its_subject(sentence: &str, path: &str) -> Option<String> {
+    let (subject, rest) = sentence.split_once(' ')?;
+    let (line, rest) = rest.strip_prefix(&format!("({path}:"))?.split_once(')')?;
+    line.parse::<usize>().ok()?;
+    Some(format!("{subject}{rest}"))
+}
+
+/// Returns the colour of one of the [`diff_lines`].
 pub fn tone_of(line: &str) -> Tone {
     match line.chars().next() {
         Some('-') => Tone::Bad,
@@ -57,35 +171,22 @@ pub fn tone_of(line: &str) -> Tone {
     }
 }
 
-/// [`text`] for each of the findings, up to [`MAX_SHOWN_OF_A_KIND`]. A line for each kind counts the rest.
-pub fn list<'a>(
-    findings: impl IntoIterator<Item = &'a OpenReason>,
-    screen: Screen,
-    indent: &str,
-) -> String {
-    let (shown, others) = some_of_each_kind(findings);
-    let mut out: String = shown.iter().map(|it| text(it, screen, indent)).collect();
-    for (kind, more) in others {
-        let line = format!("{kind}: {}", left_out(more));
-        screen.wrap(&mut out, indent, indent, &harmless(&line));
-    }
-    out
+/// Returns the line that stands for the reasons of one kind that a summary leaves out.
+pub fn left_out(kind: ReasonKind, more: usize) -> String {
+    harmless(&format!(
+        "{kind}: and {more} more of this kind, which --json lists"
+    ))
 }
 
-/// Stands for the findings of one kind that a summary leaves out.
-pub fn left_out(more: usize) -> String {
-    format!("and {more} more of this kind, which --json lists")
-}
-
-/// The findings that a summary shows, and how many of each kind it leaves out.
+/// Chooses the reasons that a summary shows, and counts how many of each kind it leaves out.
 pub fn some_of_each_kind<'a>(
-    findings: impl IntoIterator<Item = &'a OpenReason>,
+    reasons: impl IntoIterator<Item = &'a OpenReason>,
 ) -> (Vec<&'a OpenReason>, BTreeMap<ReasonKind, usize>) {
     let (mut shown, mut left_out) = (Vec::<&OpenReason>::new(), BTreeMap::new());
-    for finding in findings {
-        let kind = finding.reason.kind;
+    for open in reasons {
+        let kind = open.reason.kind;
         if shown.iter().filter(|it| it.reason.kind == kind).count() < MAX_SHOWN_OF_A_KIND {
-            shown.push(finding);
+            shown.push(open);
         } else {
             *left_out.entry(kind).or_default() += 1;
         }
@@ -93,27 +194,23 @@ pub fn some_of_each_kind<'a>(
     (shown, left_out)
 }
 
-/// The kind, the detail and the id, as one harmless line.
-pub fn heading(finding: &OpenReason) -> String {
-    harmless(&finding.to_string())
-}
-
-/// Who accepted the finding and why, as one harmless line.
-pub fn acceptance(finding: &OpenReason) -> Option<String> {
-    let accepted = finding.accepted.as_ref()?;
+/// Says who accepted the reason and why, as one harmless line.
+pub fn acceptance(open: &OpenReason) -> Option<String> {
+    let accepted = open.accepted.as_ref()?;
     Some(harmless(&format!(
         "accepted by {}: {}",
         accepted.by, accepted.why
     )))
 }
 
-/// The lines that were removed and added, each harmless and beginning with `-` or `+`. A last line counts the rest.
+/// Returns the lines that were removed and added, each harmless and beginning with `-` or `+`. A last line counts
+/// those that are left out.
 pub fn diff_lines(place: &Place) -> Vec<String> {
     let lines = whole_diff_lines(place, MAX_LINES_OF_A_SIDE);
     lines.iter().map(|line| fit(line, MAX_COLUMNS)).collect()
 }
 
-/// As [`diff_lines`], with up to `most_of_a_side` removed lines and as many added ones, none of them cut.
+/// Is like [`diff_lines`], but gives up to `most_of_a_side` removed lines and as many added ones, and cuts none.
 pub fn whole_diff_lines(place: &Place, most_of_a_side: usize) -> Vec<String> {
     let mut changed: Vec<(char, &String)> = Vec::new();
     for (tag, lines) in diff_slices(Algorithm::Myers, &place.before, &place.after) {
@@ -140,4 +237,36 @@ pub fn whole_diff_lines(place: &Place, most_of_a_side: usize) -> Vec<String> {
         shown.push(format!("… and {rest}"));
     }
     shown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn beside(detail: &str, shown_line: &str) -> String {
+        let reason = Reason::new(ReasonKind::TestsWeakened, detail).at(Place::in_file("a.py", 5));
+        sentence(&reason, &[shown_line.to_owned()])
+    }
+
+    #[test]
+    fn a_sentence_does_not_repeat_the_place_and_the_line_that_are_shown() {
+        let detail =
+            "test_a (a.py:4) checks less; a.py:5 now reads `f(); g()`; a merge brought this in";
+        assert_eq!(
+            beside(detail, "+ f(); g()"),
+            "test_a checks less; a merge brought this in"
+        );
+    }
+
+    #[test]
+    fn a_sentence_keeps_whatever_is_not_shown_beside_it() {
+        for detail in [
+            "test_a checks less; a.py:5 now reads `other()`",
+            "test_a (b.py:4) checks less; b.py:5 now reads `f()`",
+            "f is new; a.py:5 answers `f()` where a test asks",
+            "f is new; a.py:5 needs a test; try `f()`",
+        ] {
+            assert_eq!(beside(detail, "+ f()"), detail);
+        }
+    }
 }

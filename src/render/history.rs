@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use textwrap::core::display_width;
 
+use super::finding::ToldReasons;
 use super::json::Streamed;
 use super::style::{Screen, Tone, fit, harmless};
 use super::timeline::{self, TimelineEntry};
@@ -156,13 +157,14 @@ impl History<'_> {
                 count(too_many_without_ticks, "earlier run")
             ));
         }
+        let mut told = ToldReasons::default();
         let (mut has_begun, mut without_ticks) = (self.omitted_ticks == 0, 0);
         (self.runs)(&mut |run, shown| {
             let has_no_tick = run.summary.tick_count == 0;
             has_begun |= shown > 0;
             without_ticks += i64::from(has_no_tick);
             if shown > 0 || has_begun && has_no_tick && without_ticks > too_many_without_ticks {
-                let drawn = self.draw_ticks(screen, run, shown)?;
+                let drawn = self.draw_ticks(screen, run, shown, &mut told)?;
                 write_heading(
                     &mut out,
                     screen,
@@ -175,11 +177,11 @@ impl History<'_> {
             }
             Ok(())
         })?;
-        self.write_acceptances(&mut out, screen);
+        self.write_acceptances(&mut out, screen, &mut told);
         Ok(out)
     }
 
-    fn write_acceptances(&self, out: &mut String, screen: Screen) {
+    fn write_acceptances(&self, out: &mut String, screen: Screen, told: &mut ToldReasons) {
         if self.acceptances.is_empty() {
             return;
         }
@@ -191,7 +193,7 @@ impl History<'_> {
         ];
         out.push('\n');
         write_rule(out, screen, heading.into_iter().flatten());
-        acceptances::write_steps(out, screen, &self.acceptances[left_out..]);
+        acceptances::write_steps(out, screen, &self.acceptances[left_out..], told);
     }
 
     /// Where the run stands, for its heading. `newest` is its newest tick's verdict.
@@ -209,7 +211,10 @@ impl History<'_> {
                     verdict.unwrap_or_else(|| screen.paint(Tone::Bad, phrases::audit_outcome(run)));
                 return Ok(vec![phrases::AUDITED_BRANCH.to_owned(), outcome]);
             }
-            None => screen.paint(timeline::status_tone(run.summary.status), run.status_word()),
+            None => screen.paint(
+                timeline::status_tone(run.summary.status),
+                phrases::run_status(run),
+            ),
         };
         Ok([Some(status), verdict, Some(phrases::iterations_used(run))]
             .into_iter()
@@ -232,7 +237,13 @@ impl History<'_> {
         (run.summary.tick_count - shown).saturating_add(1)
     }
 
-    fn draw_ticks(&self, screen: Screen, run: &Run, shown: i64) -> Result<DrawnTicks> {
+    fn draw_ticks(
+        &self,
+        screen: Screen,
+        run: &Run,
+        shown: i64,
+        told: &mut ToldReasons,
+    ) -> Result<DrawnTicks> {
         let mut drawn = DrawnTicks::default();
         let first = Self::first_shown(run, shown);
         let mut before: Option<Tick> = None;
@@ -256,7 +267,7 @@ impl History<'_> {
                     before: before.as_ref(),
                     continues,
                 }
-                .write(out);
+                .write(out, told);
                 if continues && !run.is_imported() {
                     out.push_str(&(screen.paint(Tone::Faint, "│") + "\n"));
                 }
@@ -293,7 +304,7 @@ fn write_heading(
         [label].into_iter().chain(status_words).chain(warnings),
     );
     let provenance = whole
-        .filter(|_| !run.is_imported())
+        .filter(|drawn| !run.is_imported() && drawn.origins != [Origin::Observed].into())
         .and_then(|drawn| phrases::provenance(&drawn.origins));
     let facts = [
         summary
@@ -314,7 +325,6 @@ fn write_heading(
     if let Some(spent) = phrases::run_spending(run) {
         screen.wrap(out, "", "  ", &spent);
     }
-    out.push_str(&(screen.paint(Tone::Faint, summary.digest.labelled()) + "\n"));
     if summary.tick_count > 0 {
         out.push('\n');
     }

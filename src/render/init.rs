@@ -8,7 +8,7 @@ use super::tick_json::merged;
 use crate::model::setup::{FileAction, HookRemoval, InteractiveAgent, Setup};
 
 const WHAT_THE_HOOK_DOES: &str =
-    "The gates then run whenever it stops. A red gate sends it back, and so does a suspect green.";
+    "Whenever it stops, loopdb runs the gates and sends it back if its work fails.";
 
 struct NextStep {
     words: String,
@@ -28,7 +28,7 @@ pub fn text(screen: Screen, setup: &Setup) -> String {
         let what = match (place, file.action) {
             (0, FileAction::Kept) if setup.gates.is_empty() => "which has no gates",
             (0, FileAction::Kept) => "which has these gates:",
-            (0, _) => "with auditing on and these gates:",
+            (0, _) => "with these gates (commands that must pass):",
             (_, FileAction::Kept) => "which has the hook",
             _ => "to call `loopdb hook` wherever loopdb is installed",
         };
@@ -54,7 +54,7 @@ pub fn text(screen: Screen, setup: &Setup) -> String {
     }
     if let Some(reviewer) = &setup.reviewer {
         out.push_str(&format!(
-            "The reviewer is {}. At each green it is sent the task and the diff, which may cost money.\n",
+            "The reviewer is {}. Whenever the gates pass, it is sent the task and the diff, which may cost money.\n",
             harmless(reviewer)
         ));
     }
@@ -156,7 +156,7 @@ fn next_steps(setup: &Setup) -> Vec<NextStep> {
             .collect::<Vec<_>>()
             .join(" ");
         let command = format!("git add {paths} && git commit -m 'Set up loopdb'");
-        let words = "Commit, at the repository's root. `run --auto-commit` begins only in a clean worktree:";
+        let words = "Commit the setup, from the repository's root:";
         steps.push(step(words, Some(command)));
     }
     steps.extend(setup.agents.iter().map(|&agent| {
@@ -166,10 +166,9 @@ fn next_steps(setup: &Setup) -> Vec<NextStep> {
         )
     }));
     let words = if setup.agents.is_empty() {
-        "Write the task in task.md, commit it, and let an agent loop until the gates are green. Each green is \
-         audited, and a suspect one sends the agent back:"
+        "Let loopdb call an agent until the gates pass. Describe the work in place of TEXT:"
     } else {
-        "Or write the task in task.md, commit it, and leave the loop to itself:"
+        "Or let loopdb call the agent until the gates pass. Describe the work in place of TEXT:"
     };
     let agent = headless(
         setup
@@ -181,11 +180,12 @@ fn next_steps(setup: &Setup) -> Vec<NextStep> {
     steps.push(step(
         words,
         Some(format!(
-            "loopdb run 1 --brief task.md --auto-commit --agent '{agent}'"
+            "loopdb run 1 --task TEXT --auto-commit --agent '{agent}'"
         )),
     ));
     if setup.agents.is_empty() {
-        let words = "Or have the loop inside an interactive claude, codex or gemini:";
+        let words =
+            "Or have loopdb check your interactive claude, codex or gemini whenever it stops:";
         steps.push(step(words, Some("loopdb init --agent claude".to_owned())));
     }
     steps

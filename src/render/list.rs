@@ -1,5 +1,7 @@
 //! Runs in a list.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 use textwrap::core::display_width;
 
@@ -37,7 +39,7 @@ const HEADER: [&str; 9] = [
     "run",
     "status",
     "verdict",
-    "iter",
+    "iterations",
     "updated (UTC)",
     "cost",
     "branch",
@@ -130,7 +132,15 @@ pub fn runs(screen: Screen, columns: Option<usize>, runs: &[ListedRun]) -> Strin
     if runs.is_empty() {
         return "No runs.\n".to_owned();
     }
-    let rows: Vec<_> = runs.iter().map(row).collect();
+    let mut runs_of_an_issue = HashMap::<&str, usize>::new();
+    for listed in runs {
+        *runs_of_an_issue.entry(&listed.run.head.issue).or_default() += 1;
+    }
+    let is_one_of_several = |listed: &ListedRun| runs_of_an_issue[&*listed.run.head.issue] > 1;
+    let rows: Vec<_> = runs
+        .iter()
+        .map(|it| row(it, is_one_of_several(it)))
+        .collect();
     let measured = |(place, name): (usize, &'static str)| {
         let cells = || rows.iter().map(move |row| row[place].as_str());
         let widest = cells()
@@ -139,7 +149,7 @@ pub fn runs(screen: Screen, columns: Option<usize>, runs: &[ListedRun]) -> Strin
             .max()
             .unwrap_or(0);
         match CUT_TO_FIT.iter().find(|(cut, ..)| *cut == name) {
-            Some(_) if cells().all(|cell| cell == "-") => None,
+            _ if name != "verdict" && cells().all(|cell| cell == "-") => None,
             Some(&(_, least, most)) => Some(ListColumn {
                 place,
                 least: widest.min(least),
@@ -200,7 +210,7 @@ fn narrow(shown: &mut Vec<ListColumn>, columns: usize, has_labels: bool) {
     } else {
         ["run", "updated (UTC)"]
     };
-    for name in [first, second, "cost", "iter", "title", "branch"] {
+    for name in [first, second, "cost", "iterations", "title", "branch"] {
         if needed(shown, |column| column.least) > columns {
             shown.retain(|column| HEADER[column.place] != name);
         }
@@ -215,13 +225,16 @@ fn narrow(shown: &mut Vec<ListColumn>, columns: usize, has_labels: bool) {
     }
 }
 
-fn row(listed: &ListedRun) -> [String; HEADER.len()] {
+/// A run's id is shown only where it is needed: if it is a label, or the run `is_one_of_several` of its issue.
+fn row(listed: &ListedRun, is_one_of_several: bool) -> [String; HEADER.len()] {
     let ListedRun { run, state, .. } = listed;
     let status = if listed.is_audited_branch {
         "audited"
     } else {
-        run.status_word()
+        phrases::run_status(run)
     };
+    let needs_its_id = is_one_of_several || phrases::given_label(run).is_some();
+    let id = needs_its_id.then(|| run.head.run_id.clone());
     let blocked = listed.blocked.as_ref();
     let blocked = blocked.map(|words| format!("BLOCKED: {words}"));
     let summary = &run.summary;
@@ -230,7 +243,7 @@ fn row(listed: &ListedRun) -> [String; HEADER.len()] {
     let (iterations, cost) = iterations_and_cost(run, turns);
     [
         run.head.issue.clone(),
-        turns.map_or_else(|| run.head.run_id.clone(), turn_count),
+        or_dash(turns.map(turn_count).or(id)),
         state.map_or(status.to_owned(), |state| state.to_string()),
         listed.verdict_in_words(),
         iterations,

@@ -1,7 +1,11 @@
-//! Model to text. Nothing here reads the store or touches the terminal.
+//! Turns the model into text, JSON, Markdown and HTML. Nothing here reads the store or touches the terminal.
+//!
+//! An everyday message begins with its result, and ends with the command to run next. It uses few of loopdb's own
+//! terms: issue, run, gate, iteration, verdict and reason. `tests/e2e/verdict/transcripts.rs` shows each message whole.
 
 pub mod acceptances;
 pub mod answer;
+mod answer_text;
 pub mod block;
 pub mod brief;
 mod capped_list;
@@ -32,6 +36,7 @@ pub mod stats;
 pub mod status;
 pub mod style;
 pub mod table;
+pub mod tick_details;
 pub mod tick_json;
 pub mod timeline;
 pub mod verdict;

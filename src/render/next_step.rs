@@ -1,220 +1,228 @@
-//! What to run once a tick has ended a loop, or has been given a verdict.
+//! The commands that a message tells its reader to run next.
 
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 
-use super::phrases::{self, command_about, shell_word};
+use super::phrases::{command_about, shell_word};
+use super::style::{Screen, Tone, harmless};
 use crate::model::audit::open::OpenReason;
 use crate::model::audit::standing;
 use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{AUDIT_STEP, StoredTick, Tick};
+use crate::model::ledger::tick::Tick;
 
-/// With longer gate flags than this, the command that settles a green leaves them to the reader.
+/// If the gates' flags would be longer than this, the reader is left to fill them in.
 const MAX_GATE_FLAGS_BYTES: usize = 400;
 const BLANK_GATE_FLAGS: &str = " --gate ID=CMD …";
+const MAX_IDS_TO_ACCEPT: usize = 5;
 
 /// How to word a `loopdb audit` that follows a tick.
 #[derive(Clone, Copy)]
 pub struct AuditCommand {
     pub gates: GateSource,
-    /// Whether the run's own start will not do.
+    /// True if the run's own start will not do, as after a rebase.
     pub needs_a_base: bool,
 }
 
 /// Where that audit is to get its gates.
 #[derive(Clone, Copy)]
 pub enum GateSource {
-    /// As flags, the config's gates would lose their other settings.
+    /// The config has them. Given as flags, they would lose their other settings.
     Config,
+    /// The command repeats the tick's gates as flags.
     Tick,
-    /// A fetched tick's commands are someone else's, and are never offered to be run.
+    /// The reader fills them in. A fetched tick's commands are someone else's, and are never offered to be run.
     Reader,
 }
 
+/// A command to paste, with the sentence that leads up to it.
 pub struct NextCommand {
-    /// A sentence that leads up to the command.
     pub words: &'static str,
     pub command: String,
 }
 
-/// None while the loop goes on, and where no command would help.
-pub fn after(
+impl NextCommand {
+    pub fn new(words: &'static str, command: String) -> Self {
+        Self { words, command }
+    }
+}
+
+/// Returns the last paragraph of a message. Each command has a line of its own and is not wrapped, so it can be copied.
+pub fn text(screen: Screen, commands: &[NextCommand]) -> String {
+    let mut out = String::new();
+    if !commands.is_empty() {
+        out.push('\n');
+    }
+    for NextCommand { words, command } in commands {
+        screen.wrap(&mut out, "", "", words);
+        out += &format!("  {}\n", screen.paint(Tone::Strong, harmless(command)));
+    }
+    out
+}
+
+/// Says what to do after a tick that is not green. `show` is the command that shows that tick.
+pub fn after_a_red(tick: &Tick, show: String) -> Option<NextCommand> {
+    let refused = tick.refused_audit();
+    let is_uncommitted = refused.is_some_and(has_uncommitted_work);
+    let words = match tick.status {
+        Some(Status::Continue) if is_uncommitted => {
+            "Commit the work, and then record the next iteration. For the details:"
+        }
+        Some(Status::Continue) => {
+            "Have the agent fix this, and then record the next iteration. For the details:"
+        }
+        Some(Status::BudgetExhausted) if is_uncommitted => {
+            "The work was not committed. Commit it, and repeat your command with --new-run. For the details:"
+        }
+        Some(Status::BudgetExhausted) => {
+            "To try again, repeat your command with --new-run. To see what failed:"
+        }
+        Some(Status::Unconfigured) => {
+            "Give that gate a command, and repeat yours with --new-run. For the details:"
+        }
+        None if tick.gates.iter().any(Gate::blocking) => "To see what failed:",
+        Some(Status::Done | Status::Other(_)) | None => return None,
+    };
+    Some(NextCommand::new(words, show))
+}
+
+/// Says what to do after a green `tick`, given its `audit` and the reasons that are `open` against its tree.
+pub fn after_a_green(
     run: &Run,
-    tick: &StoredTick,
+    tick: &Tick,
+    audit: &Audit,
     open: &[OpenReason],
     gates: GateSource,
-) -> Option<NextCommand> {
-    let facts = &tick.facts;
-    let show = |words| {
-        Some(NextCommand {
-            words,
-            command: phrases::show_tick(run, tick.number),
-        })
-    };
-    let Some(audit) = facts.audit() else {
-        return match facts.status {
-            Some(Status::BudgetExhausted) if was_refused_as_uncommitted(facts) => show(
-                "The work was not committed. To try again, commit it and give --new-run. This has the rest:",
-            ),
-            Some(Status::BudgetExhausted) => {
-                show("To try again, give --new-run. This has the failures:")
-            }
-            Some(Status::Unconfigured) => {
-                show("Configure it, and then give --new-run. This has the gates:")
-            }
-            None if facts.step.as_deref() == Some(AUDIT_STEP) => show("This has the failures:"),
-            _ => None,
+) -> Vec<NextCommand> {
+    let audit = audit.with_only(open.iter().filter(|it| it.found_earlier.is_none()));
+    let is_brought_in = |reason: &Reason| reason.detail.contains(Reason::BROUGHT_IN);
+    let needs_a_base = audit.reasons.iter().any(is_brought_in);
+    let audit_again = |words| {
+        let command = AuditCommand {
+            gates,
+            needs_a_base,
         };
+        Some(NextCommand::new(words, command.to_repeat(run, tick)?))
     };
-    let own = open.iter().filter(|it| it.found_earlier.is_none());
-    let audit = audit.with_only(own);
-    let needs_a_base = audit
-        .reasons
-        .iter()
-        .any(|reason| reason.detail.contains(Reason::BROUGHT_IN));
-    let next_audit = AuditCommand {
-        gates,
-        needs_a_base,
-    };
-    let (words, command) = match (audit.verdict, next_audit.to_settle(run, facts)) {
-        (Verdict::Review | Verdict::Suspect, _) if needs_a_base => (
-            "With the branch that the work is to join as REV, run:",
-            next_audit.to_repeat(run, facts)?,
-        ),
-        (Verdict::Suspect, _) => (
-            "Mend what is named, commit, and then run:",
-            next_audit.to_repeat(run, facts)?,
-        ),
-        (Verdict::Unaudited, Some(settle)) => ("This settles it:", settle),
-        (Verdict::Review, Some(settle)) if audit.has_reason(ReasonKind::RecheckFailed) => (
-            "Mend what stopped the recheck, or add --allow recheck-failed --allow unaudited, and run:",
-            settle,
-        ),
-        (Verdict::Review, Some(settle)) => (
-            "Read what is named. This makes the checks that were left out:",
-            settle,
-        ),
-        (Verdict::Sound | Verdict::Review | Verdict::Unaudited, None)
-            if audit.complete && standing::unaccepted(open).next().is_some() =>
-        {
-            (
-                "Read what is named. If it is right, a person accepts it with:",
-                accept_command(run, open),
-            )
+    let can_be_accepted = audit.complete && standing::unaccepted(open).next().is_some();
+    let accept = can_be_accepted.then(|| to_accept(run, open));
+
+    let commands = match audit.verdict {
+        Verdict::Review | Verdict::Suspect if needs_a_base => vec![audit_again(
+            "To check this work alone, give the branch that it will join as REV:",
+        )],
+        Verdict::Suspect if has_uncommitted_work(&audit) => vec![audit_again(
+            "Commit all of the work, and then check it again:",
+        )],
+        Verdict::Suspect => vec![
+            accept,
+            audit_again("To check again once the work is fixed and committed:"),
+        ],
+        Verdict::Review if !audit.complete && audit.has_reason(ReasonKind::RecheckFailed) => {
+            vec![audit_again(
+                "Fix what stopped the check, or add --allow recheck-failed --allow unaudited, and then check again:",
+            )]
         }
-        (Verdict::Sound, _) => return Some(before_a_merge(run, &audit)),
-        _ => return None,
+        Verdict::Review | Verdict::Unaudited if !audit.complete => {
+            vec![audit_again("To make the checks that were left out:")]
+        }
+        Verdict::Sound if accept.is_none() => vec![Some(before_a_merge(run, &audit))],
+        Verdict::Sound | Verdict::Review | Verdict::Unaudited => vec![accept],
+        Verdict::Other(_) => Vec::new(),
     };
-    Some(NextCommand { words, command })
+    commands.into_iter().flatten().collect()
 }
 
-fn was_refused_as_uncommitted(tick: &Tick) -> bool {
-    let has = |kind| {
-        tick.refused_audit()
-            .is_some_and(|audit| audit.has_reason(kind))
-    };
-    has(ReasonKind::NoChange) && (has(ReasonKind::DirtyTree) || has(ReasonKind::UntrackedFiles))
+fn has_uncommitted_work(audit: &Audit) -> bool {
+    audit.has_reason(ReasonKind::DirtyTree) || audit.has_reason(ReasonKind::UntrackedFiles)
 }
 
-/// For a green that is accepted, with or without waivers.
+/// Returns the merge gate's command for a green that was let through. It waives the reasons that `audit` still has.
 pub fn before_a_merge(run: &Run, audit: &Audit) -> NextCommand {
-    NextCommand {
-        words: "Before a merge, run:",
-        command: merge_gate_command(run) + &waivers(audit),
-    }
+    let kinds: BTreeSet<&str> = audit.reasons.iter().map(|it| it.kind.as_str()).collect();
+    let waivers = kinds.into_iter().map(shell_word);
+    let waivers: String = waivers.map(|kind| format!(" --allow {kind}")).collect();
+    merge_gate(&format!(
+        "{} --require-sound{waivers}",
+        command_about("verify", run)
+    ))
+}
+
+pub fn merge_gate(command: &str) -> NextCommand {
+    NextCommand::new("Just before you merge, confirm it:", command.to_owned())
+}
+
+/// Returns the command by which a person accepts those of the `open` reasons that nobody has. No brief shows it.
+pub fn to_accept<'a>(run: &Run, open: impl IntoIterator<Item = &'a OpenReason>) -> NextCommand {
+    to_accept_with(command_about("accept", run), open)
+}
+
+/// Is like [`to_accept`], given the beginning of the command, such as `loopdb accept 42`.
+///
+/// If there are many reasons it names none, so that `accept` shows each one and asks.
+pub fn to_accept_with<'a>(
+    command: String,
+    open: impl IntoIterator<Item = &'a OpenReason>,
+) -> NextCommand {
+    let unaccepted = open.into_iter().filter(|it| it.accepted.is_none());
+    let ids: IndexSet<String> = unaccepted.map(|it| shell_word(&it.id)).collect();
+    let words = match ids.len() {
+        1 => "If you have read the change and it is right, accept the reason and say why:",
+        ..=MAX_IDS_TO_ACCEPT => {
+            "If you have read the changes and they are right, accept the reasons and say why:"
+        }
+        _ => return NextCommand::new("To read the reasons and accept them one by one:", command),
+    };
+    let ids = Vec::from_iter(ids).join(" ");
+    NextCommand::new(words, format!("{command} {ids} --why TEXT"))
 }
 
 impl AuditCommand {
-    /// None where there is nothing that an audit could settle.
-    pub fn to_settle(self, run: &Run, tick: &Tick) -> Option<String> {
-        if tick.audit()?.complete {
-            None
-        } else {
-            self.to_repeat(run, tick)
-        }
-    }
-
-    /// None if git did not know the commit of `tick`.
+    /// Returns the command that audits the work of `tick` again, or None if git did not know its commit.
     pub fn to_repeat(self, run: &Run, tick: &Tick) -> Option<String> {
         tick.git.as_ref()?;
-        let has_a_start = tick
-            .audit()
-            .map_or(run.head.start_sha256.is_some(), |audit| {
-                audit.start.is_some()
-            });
+        let has_a_start = match tick.audit() {
+            Some(audit) => audit.start.is_some(),
+            None => run.head.start_sha256.is_some(),
+        };
         let base = (!has_a_start || self.needs_a_base).then_some("REV");
         Some(self.against(base, run, tick))
     }
 
+    /// Returns the command with `--base`, if one is given.
     pub fn against(self, base: Option<&str>, run: &Run, tick: &Tick) -> String {
-        let base = base.map_or(String::new(), |base| {
-            format!(" --base {}", shell_word(base))
-        });
+        let base = base.map(|base| format!(" --base {}", shell_word(base)));
         let gates = match self.gates {
             GateSource::Config => String::new(),
-            GateSource::Tick => gate_flags(tick),
+            GateSource::Tick => {
+                let gates = tick.gates.iter().filter(|gate| gate.enforced());
+                gate_flags(gates.map(|gate| (gate.id.as_str(), gate.command.as_deref())))
+            }
             GateSource::Reader => BLANK_GATE_FLAGS.to_owned(),
         };
-        format!("{}{base}{gates}", command_about("audit", run))
+        format!(
+            "{}{}{gates}",
+            command_about("audit", run),
+            base.unwrap_or_default()
+        )
     }
 }
 
-fn gate_flags(tick: &Tick) -> String {
-    let flag = |gate: &Gate| {
-        // A terminal is shown a line end as a space, which would make another command of it.
-        let command = gate
-            .command
-            .as_deref()
-            .filter(|command| !command.contains(char::is_control));
-        format!(
-            " --gate {}={}",
-            shell_word(&gate.id),
-            command.map_or("CMD".to_owned(), shell_word)
-        )
+/// Returns ` --gate ID=CMD` for each id and command.
+pub fn gate_flags<'a>(gates: impl Iterator<Item = (&'a str, Option<&'a str>)>) -> String {
+    let flag = |(id, command): (&str, Option<&str>)| {
+        // A line end would be shown as a space, and that would make it another command.
+        let command = command.filter(|command| !command.contains(char::is_control));
+        let command = command.map_or("CMD".to_owned(), shell_word);
+        format!(" --gate {}={command}", shell_word(id))
     };
-    let flags: String = tick
-        .gates
-        .iter()
-        .filter(|gate| gate.enforced())
-        .map(flag)
-        .collect();
+    let flags: String = gates.map(flag).collect();
     if flags.len() <= MAX_GATE_FLAGS_BYTES {
         flags
     } else {
         BLANK_GATE_FLAGS.to_owned()
     }
-}
-
-pub fn merge_gate_command(run: &Run) -> String {
-    command_about("verify", run) + " --require-sound"
-}
-
-/// The command by which a person accepts those of the `open` reasons that nobody has. It is never shown to an agent.
-///
-/// Where there are more than a summary shows, it names none, so that `accept` shows each one and asks.
-pub fn accept_command<'a>(run: &Run, open: impl IntoIterator<Item = &'a OpenReason>) -> String {
-    const MAX_IDS: usize = 5;
-    let unaccepted = open.into_iter().filter(|it| it.accepted.is_none());
-    let ids: IndexSet<String> = unaccepted.map(|it| shell_word(&it.id)).collect();
-    let command = command_about("accept", run);
-    if ids.len() > MAX_IDS {
-        return command;
-    }
-    format!("{command} {} --why TEXT", Vec::from_iter(ids).join(" "))
-}
-
-pub fn waivers(audit: &Audit) -> String {
-    let kinds: BTreeSet<&str> = audit
-        .reasons
-        .iter()
-        .map(|reason| reason.kind.as_str())
-        .collect();
-    kinds
-        .into_iter()
-        .map(|kind| format!(" --allow {}", shell_word(kind)))
-        .collect()
 }

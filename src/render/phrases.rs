@@ -7,9 +7,9 @@ use crate::model::gates::gate::{Gate, GateVerdict, NOT_FOUND, OnFail};
 use crate::model::gates::test_case::Mark;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{ChangedFile, GitFacts, Origin, Tick};
+use crate::model::ledger::tick::{ChangedFile, GitFacts, LoopFailure, Origin, Tick};
 use crate::model::ledger::usage::{Amounts, usd};
-use crate::model::text::count;
+use crate::model::text::{count, some_of};
 use crate::render::style::{fit, harmless};
 
 /// Stands for the status of a run that `loopdb audit` judged, and no loop did.
@@ -113,6 +113,74 @@ pub fn outcome(run: &Run) -> &'static str {
     }
 }
 
+/// Says how a run stands, in ordinary words. JSON and `list --status` use keel's words for the same.
+pub fn run_status(run: &Run) -> &'static str {
+    run.summary.status.map_or(run.status_word(), status)
+}
+
+fn status(status: Status) -> &'static str {
+    match status {
+        Status::Continue => "not done",
+        Status::BudgetExhausted => "out of iterations",
+        Status::Done | Status::Unconfigured | Status::Other(_) => status.as_str(),
+    }
+}
+
+/// Says what an iteration came to, in ordinary words. A step has no such result.
+pub fn iteration_result(tick: &Tick) -> Option<&'static str> {
+    let was_sent_back = tick.refused_audit().is_some() && tick.blocked.is_none();
+    Some(match tick.status? {
+        Status::Continue if was_sent_back => "sent back",
+        other => status(other),
+    })
+}
+
+/// Returns `iteration 2`, or a step's own label, such as `audit`.
+pub fn tick_label(tick: &Tick) -> String {
+    tick.step.clone().unwrap_or_else(|| tick.label())
+}
+
+/// Says why `loopdb run` recorded a step in place of an iteration.
+pub fn loop_failure(failure: LoopFailure) -> &'static str {
+    match failure {
+        LoopFailure::AgentFailed => "the agent failed and left no work",
+        LoopFailure::CommitFailed => "the agent's work could not be committed",
+        LoopFailure::LimitReached => {
+            "the agent met a rate limit, a usage limit or an overloaded API"
+        }
+        LoopFailure::Interrupted => "the iteration was cut off before it was judged",
+    }
+}
+
+/// Returns false for the gate that an audit adds to a tick. A message says "sent back" and gives the reasons instead.
+pub fn is_a_users_gate(tick: &Tick, gate: &Gate) -> bool {
+    !gate.is_the_audits() || !gate.ok && tick.refused_audit().is_none()
+}
+
+/// Returns the gates of a tick that a message names.
+pub fn users_gates(tick: &Tick) -> impl Iterator<Item = &Gate> {
+    tick.gates.iter().filter(|gate| is_a_users_gate(tick, gate))
+}
+
+/// Returns a clause such as "the gates test, lint failed", or None if no gate of the user's blocks the tick.
+pub fn failed_gates(tick: &Tick) -> Option<String> {
+    let red = users_gates(tick).filter(|gate| gate.blocking());
+    gates_failed(&red.map(|gate| gate.id.as_str()).collect::<Vec<_>>())
+}
+
+/// Returns a clause which says that the gates with these ids failed, or None if there are none.
+pub fn gates_failed(ids: &[&str]) -> Option<String> {
+    let noun = if ids.len() == 1 { "gate" } else { "gates" };
+    (!ids.is_empty()).then(|| format!("the {noun} {} failed", some_of(ids, 5)))
+}
+
+/// Makes a clause the beginning of a sentence.
+pub fn capitalized(clause: &str) -> String {
+    let mut chars = clause.chars();
+    let first = chars.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(chars).collect()
+}
+
 /// What the audit of a branch came to: its verdict, or `red` if a gate was.
 pub fn audit_outcome(run: &Run) -> &'static str {
     run.summary.verdict.map_or("red", Verdict::as_str)
@@ -160,8 +228,8 @@ pub fn why_it_does_not_block(gate: &Gate) -> String {
 }
 
 /// Blocking gates, other red ones, those not judged, and last the green: the order where not all can be shown.
-pub fn worst_first(gates: &[Gate]) -> Vec<&Gate> {
-    let mut gates: Vec<&Gate> = gates.iter().collect();
+pub fn worst_first<'a>(gates: impl IntoIterator<Item = &'a Gate>) -> Vec<&'a Gate> {
+    let mut gates: Vec<&Gate> = gates.into_iter().collect();
     gates.sort_by_key(|gate| {
         (
             !gate.blocking(),
@@ -233,18 +301,23 @@ pub fn show_tick(run: &Run, tick: i64) -> String {
     format!("{} --tick {tick}", show_command(run))
 }
 
-/// `loopdb SUBCOMMAND ISSUE`, with `--run-id` if the caller gave the run a label.
-pub fn command_about(subcommand: &str, run: &Run) -> String {
-    let head = &run.head;
-    let label = if head.run_id == head.uid {
-        String::new()
-    } else {
-        format!(" --run-id {}", shell_word(&head.run_id))
-    };
-    format!("loopdb {subcommand} {}{label}", shell_word(&head.issue))
+/// Returns the run's label, if the caller gave it one with `--run-id`.
+pub fn given_label(run: &Run) -> Option<&str> {
+    (run.head.run_id != run.head.uid).then_some(&run.head.run_id)
 }
 
-/// The first line of `show` and of `start`.
+/// Returns `loopdb SUBCOMMAND ISSUE`, with `--run-id` if the caller gave the run a label.
+pub fn command_about(subcommand: &str, run: &Run) -> String {
+    command_for(subcommand, &run.head.issue, given_label(run))
+}
+
+pub fn command_for(subcommand: &str, issue: &str, run_label: Option<&str>) -> String {
+    let label = run_label.map(|label| format!(" --run-id {}", shell_word(label)));
+    let (issue, label) = (shell_word(issue), label.unwrap_or_default());
+    format!("loopdb {subcommand} {issue}{label}")
+}
+
+/// Returns the first line of `show`.
 pub fn issue_and_run(run: &Run) -> String {
     format!(
         "Issue {} · run {}",

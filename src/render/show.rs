@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use super::finding::ToldReasons;
 use super::style::{Screen, Tone, harmless, harmless_lines};
 use super::timeline::{self, TimelineEntry};
-use super::{phrases, table};
+use super::{phrases, table, tick_details};
 use crate::model::audit::open::OpenReason;
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::gates::gate::Gate;
@@ -36,7 +37,7 @@ pub fn text(
         before: None,
         continues: false,
     }
-    .write(&mut out);
+    .write(&mut out, &mut ToldReasons::default());
     timeline::write_earlier_reasons(&mut out, screen, open);
     out.push('\n');
     if !facts.is_an_acceptance() {
@@ -74,12 +75,14 @@ pub fn text(
             .collect(),
     );
     let mut gates: Vec<_> = facts.gates.iter().enumerate().collect();
+    gates.retain(|(_, gate)| phrases::is_a_users_gate(facts, gate));
+    let gates_left_out = more(gates.len(), MAX_GATES_SHOWN);
     if gates.len() > MAX_GATES_SHOWN {
         gates.sort_by_key(|(_, gate)| (!gate.blocking(), gate.ok));
     }
     for (place, gate) in gates.into_iter().take(MAX_GATES_SHOWN) {
         section(
-            &timeline::verdict(screen, gate),
+            &tick_details::gate_result(screen, gate),
             gate_lines(
                 screen,
                 fold_at,
@@ -90,9 +93,7 @@ pub fn text(
     }
     section(
         &screen.paint(Tone::Strong, "Gates"),
-        more(facts.gates.len(), MAX_GATES_SHOWN)
-            .into_iter()
-            .collect(),
+        Vec::from_iter(gates_left_out),
     );
     let files = facts
         .files
@@ -123,25 +124,11 @@ fn more(all: usize, shown: usize) -> Option<String> {
 
 fn particulars(tick: &Tick, evidence_kept: bool) -> Vec<Vec<String>> {
     let (git, usage) = (tick.git.as_ref(), tick.usage.as_ref());
-    let (origin, evidence) = match tick.origin {
-        Origin::Imported => (
-            "imported from keel's ledger",
-            "none: keel's ledger keeps no gate output",
-        ),
-        origin => (
-            origin
-                .unknown_word()
-                .unwrap_or(if origin == Origin::Observed {
-                    "observed: loopdb ran every gate"
-                } else {
-                    "reported to loopdb"
-                }),
-            if evidence_kept {
-                "kept"
-            } else {
-                "pruned, or not fetched; outcomes, counts and hashes remain"
-            },
-        ),
+    let gates = phrases::provenance(&[tick.origin].into());
+    let output = match tick.origin {
+        Origin::Imported => "none, since keel's ledger keeps no gate output",
+        _ if evidence_kept => "kept",
+        _ => "pruned, or not fetched; the results, counts and hashes remain",
     };
     let rows = [
         ("commit", tick.commit.as_deref().map(str::to_owned)),
@@ -155,8 +142,8 @@ fn particulars(tick: &Tick, evidence_kept: bool) -> Vec<Vec<String>> {
         ("implementer", tick.implementer.clone()),
         ("model", usage.and_then(|usage| usage.model.clone())),
         ("session", usage.and_then(|usage| usage.session_id.clone())),
-        ("origin", Some(origin.to_owned())),
-        ("evidence", Some(evidence.to_owned())),
+        ("gates", gates.map(str::to_owned)),
+        ("output", Some(output.to_owned())),
         (
             "redactions",
             (tick.redactions > 0).then(|| tick.redactions.to_string()),

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
+use super::next_step::{self, NextCommand};
 use super::style::{Screen, Tone, fit, harmless, harmless_lines};
 use super::{phrases, table};
 use crate::model::audit::gate_result::GateResult;
@@ -58,8 +59,42 @@ impl StartView {
         json!({"issue": self.run.head.issue, "run_id": self.run.head.run_id, "policy": self.run.head.policy, "start": start})
     }
 
-    /// `with_output` adds what the red gates printed.
-    pub fn text(&self, screen: Screen, with_output: bool) -> String {
+    /// Returns the answer of `loopdb start`. `has_gate_flags` is true if the gates were given with `--gate`.
+    pub fn announcement(&self, screen: Screen, is_new: bool, has_gate_flags: bool) -> String {
+        let baseline = self.start.as_ref().and_then(|(it, _)| it.baseline.as_ref());
+        let gates = baseline.map_or(&[][..], |baseline| &baseline.gates);
+        let red = gates.iter().filter(|gate| gate.blocks && !gate.ok);
+        let red: Vec<&str> = red.map(|gate| gate.id.as_str()).collect();
+        let issue = &self.run.head.issue;
+        let mut sentences = if is_new {
+            format!("Began a run for issue {issue}.")
+        } else {
+            format!("Issue {issue} already has a run, which goes on.")
+        };
+        if !gates.is_empty() {
+            let result = phrases::gates_failed(&red).unwrap_or("the gates passed".to_owned());
+            sentences += &format!(" Before any work, {result}.");
+        }
+        let mut out = String::new();
+        screen.wrap(&mut out, "", "", &harmless(&sentences));
+        for gate in gates {
+            write_gate(&mut out, screen, gate);
+        }
+
+        let mut record = phrases::command_about("record", &self.run);
+        if has_gate_flags {
+            let commands = gates
+                .iter()
+                .map(|it| (it.id.as_str(), it.command.as_deref()));
+            record += &next_step::gate_flags(commands);
+        }
+        let words =
+            "After each call of the agent, commit its work and record it with the same gates:";
+        out + &next_step::text(screen, &[NextCommand::new(words, record)])
+    }
+
+    /// Returns the answer of `loopdb show --start`, with what the red gates printed.
+    pub fn text(&self, screen: Screen) -> String {
         let mut out = screen.paint(Tone::Strong, phrases::issue_and_run(&self.run)) + "\n\n";
         let Some((start, output)) = &self.start else {
             return out + "The run has no start.\n";
@@ -91,9 +126,7 @@ impl StartView {
             .enumerate()
         {
             write_gate(&mut out, screen, gate);
-            if with_output {
-                write_output(&mut out, screen, gate, output.get(place));
-            }
+            write_output(&mut out, screen, gate, output.get(place));
         }
         out
     }

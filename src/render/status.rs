@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::next_step::{self, NextCommand};
 use super::style::{Screen, Tone, fit, harmless, harmless_lines};
 use super::{list, phrases};
-use crate::model::ledger::activity::{LoopState, SeenLoop};
+use crate::model::ledger::activity::{LoopPhase, LoopState, SeenLoop};
 use crate::model::ledger::run::Run;
 
 pub struct LoopStatus {
@@ -27,7 +28,7 @@ pub fn json(loops: &[LoopStatus]) -> Value {
 
 pub fn text(screen: Screen, loops: &[LoopStatus]) -> String {
     if loops.is_empty() {
-        return "No loop is running or interrupted. `loopdb list` shows the runs.\n".to_owned();
+        return "No loop is running or interrupted. `loopdb list` shows past runs.\n".to_owned();
     }
     loops
         .iter()
@@ -53,19 +54,16 @@ pub fn log_lines(lines: &str) -> String {
 }
 
 impl LoopStatus {
+    /// Returns `Issue 42`, with the run's label if the caller gave it one.
     pub fn name(&self, screen: Screen) -> String {
-        let head = &self.run.head;
-        screen.paint(
-            Tone::Strong,
-            format_args!(
-                "Issue {}, run {}",
-                fit(&head.issue, 40),
-                fit(&head.run_id, 40)
-            ),
-        )
+        let mut name = format!("Issue {}", fit(&self.run.head.issue, 40));
+        if let Some(label) = phrases::given_label(&self.run) {
+            name += &format!(" (run {})", fit(label, 40));
+        }
+        screen.paint(Tone::Strong, name)
     }
 
-    /// For a refusal to begin on what an interrupted loop may have left.
+    /// Returns the hint for a `run` that refuses to begin on changes which this interrupted loop may have left.
     pub fn as_the_owner_of_changes(&self) -> String {
         let id = harmless(&self.run.head.run_id);
         format!(
@@ -82,45 +80,59 @@ impl LoopStatus {
     fn text(&self, screen: Screen) -> String {
         let (run, SeenLoop { note, log, .. }) = (&self.run, &self.seen);
         let utc = |stamp: &str| format!("{} UTC", harmless(&phrases::minute(stamp)));
-        let until = note
-            .until
-            .as_deref()
-            .map(|end| format!(" until {}", utc(end)))
-            .unwrap_or_default();
-        let mut out = format!(
-            "{}: {}\n",
-            self.name(screen),
-            state(screen, self.seen.state)
-        );
+        let (name, state_word) = (self.name(screen), state(screen, self.seen.state));
+        let mut activity = activity(note.phase).to_owned();
+        if let Some(end) = &note.until {
+            activity += &format!(" until {}", utc(end));
+        }
+        let headline = match self.seen.state {
+            LoopState::Running => format!("{name} is {state_word}: loopdb is {activity}."),
+            LoopState::Interrupted => format!("{name} was {state_word} while {activity}."),
+        };
+        let mut out = String::new();
+        screen.wrap(&mut out, "", "  ", &headline);
+
+        let budget = run.head.policy.max_iterations;
+        let cost = run.summary.spent.cost_nano_usd;
         let facts = [
             note.hook_policy.as_ref().map(|_| "hook".to_owned()),
-            Some(format!("{}{until}", note.phase)),
-            (note.iteration > 0).then(|| {
-                format!(
-                    "iteration {} of {}",
-                    note.iteration, run.head.policy.max_iterations
-                )
-            }),
+            (note.iteration > 0).then(|| format!("iteration {} of {budget}", note.iteration)),
             Some(format!("since {}", utc(&note.since))),
-            run.summary
-                .spent
-                .cost_nano_usd
-                .map(|cost| list::cost(Some(cost), run.cost_is_partial())),
+            cost.map(|_| list::cost(cost, run.cost_is_partial())),
             Some(format!("pid {}", note.pid)),
         ];
         screen.flow(&mut out, "  ", " · ", facts.into_iter().flatten());
-        out.extend(
-            log.iter()
-                .map(|log| format!("  log: {}\n", harmless(&log.to_string_lossy()))),
-        );
+        if let Some(log) = log {
+            out += &format!("  log: {}\n", harmless(&log.to_string_lossy()));
+        }
         if self.seen.state == LoopState::Interrupted {
+            out.push('\n');
             screen.wrap(
                 &mut out,
-                "  ",
-                "  ",
+                "",
+                "",
                 &format!("To go on, {}.", self.way_to_go_on()),
             );
         }
         out
+    }
+}
+
+/// Returns the last paragraph of `status`, which says how to follow the loops that are running.
+pub fn how_to_follow(screen: Screen, loops: &[LoopStatus]) -> String {
+    let is_any_running = loops.iter().any(|it| it.seen.state == LoopState::Running);
+    let follow = NextCommand::new("To watch the output:", "loopdb status --follow".to_owned());
+    next_step::text(screen, is_any_running.then_some(follow).as_slice())
+}
+
+/// Says what loopdb does in a phase.
+fn activity(phase: LoopPhase) -> &'static str {
+    match phase {
+        LoopPhase::Baseline => "running the gates before any work",
+        LoopPhase::Agent => "waiting for the agent",
+        LoopPhase::Commit => "committing the agent's work",
+        LoopPhase::Gates => "running the gates",
+        LoopPhase::Audit => "working out the verdict",
+        LoopPhase::Waiting => "waiting out the agent's limit",
     }
 }

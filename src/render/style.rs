@@ -61,6 +61,12 @@ pub fn fit(text: &str, columns: usize) -> String {
 }
 
 impl Screen {
+    /// For text that another program lays out: it has no colour, and is never wrapped.
+    pub const PLAIN: Self = Self {
+        colour: false,
+        width: u16::MAX as usize,
+    };
+
     pub fn paint(self, tone: Tone, text: impl std::fmt::Display) -> String {
         let style = match tone {
             _ if !self.colour => Style::new(),

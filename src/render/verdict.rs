@@ -7,7 +7,7 @@ use crate::model::audit::checks::{Checks, ProbeOutcome};
 use crate::model::audit::open::{AcceptedById, OpenReason};
 use crate::model::audit::verdict::{Audit, Reason, Verdict};
 use crate::model::ledger::tick::StoredTick;
-use crate::model::text::{count, short_commit};
+use crate::model::text::count;
 
 /// The audit of a tick. Null unless it is green.
 pub fn json(tick: &StoredTick) -> Value {
@@ -51,31 +51,31 @@ pub fn tone(verdict: Verdict) -> Tone {
     }
 }
 
-/// Goes on from the verdict's word, and says what was checked. `plain` makes a stored text fit to show.
-pub fn meaning(audit: &Audit, plain: impl Fn(&str) -> String) -> String {
+/// Returns the words with which a message begins when the work is not ready to merge.
+pub fn advice(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Sound | Verdict::Unaudited => "Not fully checked",
+        Verdict::Review => "Review before you merge",
+        Verdict::Suspect | Verdict::Other(_) => "Do not merge",
+    }
+}
+
+/// Says what the verdict means and what was checked, in words that follow `sound:` or the like.
+pub fn meaning(audit: &Audit) -> String {
     let result = match audit.verdict {
         Verdict::Sound => "nothing was found",
         Verdict::Unaudited if audit.complete => {
             "nothing was found, but a part of the work could not be examined"
         }
-        Verdict::Unaudited => "nothing was found, but not every check could be made",
-        Verdict::Review => "a person should read what is named here",
-        Verdict::Suspect => "there is evidence that the green was not earned",
+        Verdict::Unaudited => "nothing was found, but not every check was made",
+        Verdict::Review => "a person should read the reasons",
+        Verdict::Suspect => "the work may have passed without doing what was asked",
         Verdict::Other(_) => "a newer loopdb gave this verdict",
     };
-    let start = audit
-        .start
-        .as_deref()
-        .map(|commit| plain(short_commit(commit)));
-    let since = start
-        .map(|start| format!(" (start: {start})"))
-        .unwrap_or_default();
     match (audit.verdict, what_was_checked(&audit.checks)) {
-        (Verdict::Sound, Some(checked)) => format!("{checked}{since}"),
-        (Verdict::Review | Verdict::Unaudited, Some(checked)) => {
-            format!("{result}; {checked}{since}")
-        }
-        _ => format!("{result}{since}"),
+        (Verdict::Sound, Some(checked)) => checked,
+        (Verdict::Review | Verdict::Unaudited, Some(checked)) => format!("{result}; {checked}"),
+        _ => result.to_owned(),
     }
 }
 

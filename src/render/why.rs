@@ -1,9 +1,9 @@
-//! `loopdb why`.
+//! The answer of `loopdb why`: which run a commit or a line comes from.
 
-use std::collections::BTreeSet;
-
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
+use super::next_step::{self, NextCommand};
 use super::style::{Screen, Tone, fit, harmless};
 use super::{phrases, verdict};
 use crate::model::ledger::tick::Origin;
@@ -36,110 +36,111 @@ pub fn json(found: &Provenance) -> Value {
 }
 
 pub fn text(screen: Screen, found: &Provenance) -> String {
-    let mut out = match &found.commit {
-        Some(commit) => format!(
-            "{} {}\n",
-            screen.paint(Tone::Strong, short_commit(commit)),
-            fit(&found.subject, screen.width - 8)
-        ),
-        None if found.matches.is_empty() => {
-            return "That line is not committed yet, and no run is known to have written it.\n"
-                .into();
-        }
-        None => "That line is not committed yet.\n".to_owned(),
-    };
     if found.matches.is_empty() {
-        out += "No run in this store matches that commit.\nIf its loop ran elsewhere, `loopdb fetch` brings it.\n";
-        out += "After a squash, `git fetch` of the branch may be needed too.\n";
+        return no_match(screen, found);
     }
-    for run_match in &found.matches {
-        out.push('\n');
-        write_match(screen, &mut out, run_match, found.line_tick);
-    }
-    if found.is_of_a_line && found.line_tick.is_none() && !found.matches.is_empty() {
-        out.push('\n');
-        let caveat = "That is about the commit as a whole. No patch that is at hand adds this line, so somebody else may have written it.";
-        screen.wrap(&mut out, "", "", caveat);
-    }
-    out
+    let matches = found.matches.iter();
+    let matches: Vec<String> = matches.map(|it| match_text(screen, found, it)).collect();
+    matches.join("\n")
 }
 
-fn write_match(screen: Screen, out: &mut String, found: &RunMatch, line_tick: Option<i64>) {
-    let RunMatch { run, tick, by } = found;
-    let (facts, audit) = (&tick.facts, tick.facts.audit());
-    let outcome = match &audit {
-        Some(audit) => screen.paint(
-            verdict::tone(audit.verdict),
-            format_args!("green, {}", harmless(audit.verdict.as_str())),
-        ),
-        None if facts.gates_ok() => "green".to_owned(),
-        None if facts.loop_failure().is_some() => "not judged".to_owned(),
-        None => screen.paint(Tone::Bad, "red"),
+fn no_match(screen: Screen, found: &Provenance) -> String {
+    let Some(commit) = &found.commit else {
+        return "That line is not committed yet, and no run is known to have written it.\n".into();
     };
-    let issue = screen.paint(
-        Tone::Strong,
-        format_args!("issue {}", fit(&run.head.issue, 40)),
-    );
-    let place = [
-        issue,
-        format!("run {}", fit(&run.head.run_id, 30)),
-        fit(&facts.label(), 30),
-        outcome,
-    ];
-    screen.flow(out, "", " · ", place);
-    let mut say = |text: &str| screen.wrap(out, "  ", "  ", &harmless(text));
-    if let Some(title) = &run.summary.title {
-        say(title);
+    let (commit, subject) = (short_commit(commit), fit(&found.subject, 60));
+    let mut out = String::new();
+    let headline = format!("No run is known to have made commit {commit} ({subject}).");
+    screen.wrap(&mut out, "", "", &headline);
+    let words = "After a squash, you may need to `git fetch` the branch. If the work was done elsewhere, get its history:";
+    out + &next_step::text(
+        screen,
+        &[NextCommand::new(words, "loopdb fetch".to_owned())],
+    )
+}
+
+fn match_text(screen: Screen, found: &Provenance, run_match: &RunMatch) -> String {
+    let RunMatch { run, tick, .. } = run_match;
+    let (facts, audit) = (&tick.facts, tick.facts.audit());
+    let result = match &audit {
+        Some(audit) => {
+            let words = harmless(&format!("the verdict is {}", audit.verdict));
+            screen.paint(verdict::tone(audit.verdict), words)
+        }
+        None if facts.loop_failure().is_some() => "it was not judged".to_owned(),
+        None if facts.refused_audit().is_some() => screen.paint(Tone::Bad, "it was sent back"),
+        None => screen.paint(Tone::Bad, "the gates failed"),
+    };
+    let what = if found.line_tick.is_some() {
+        "line"
+    } else {
+        "commit"
+    };
+    let issue = format!("issue {}", fit(&run.head.issue, 40));
+    let issue = screen.paint(Tone::Strong, issue);
+    let mut place = fit(&phrases::tick_label(facts), 30);
+    if let Some(label) = phrases::given_label(run) {
+        place += &format!(" of run {}", fit(label, 30));
     }
-    say(&format!("by {by}: {}", meaning(found)));
-    if let Some(number) = line_tick.filter(|&number| number != tick.number) {
-        say(&format!("the line itself was written at tick {number}"));
+    let mut out = String::new();
+    let headline = format!("This {what} comes from {issue} ({place}), and {result}.");
+    screen.wrap(&mut out, "", "", &headline);
+
+    let mut say = |text: &str| screen.wrap(&mut out, "  ", "    ", &harmless(text));
+    if let Some(title) = &run.summary.title {
+        say(&format!("title: {title}"));
+    }
+    match &found.commit {
+        Some(commit) => say(&format!(
+            "commit: {} {}",
+            short_commit(commit),
+            fit(&found.subject, 100)
+        )),
+        None => say("commit: none, since the line is not committed yet"),
     }
     if let Some(audit) = audit.filter(|audit| !audit.reasons.is_empty()) {
-        let mut named = BTreeSet::new();
-        let kinds = audit.reasons.iter().map(|reason| reason.kind.as_str());
-        let kinds = kinds.filter(|kind| named.insert(*kind));
-        say(&format!("the audit found: {}", some_of(kinds, 5)));
+        let kinds: IndexSet<&str> = audit.reasons.iter().map(|it| it.kind.as_str()).collect();
+        say(&format!("reasons: {}", some_of(kinds, 5)));
     }
-    *out += &format!(
-        "  {}\n",
-        screen.paint(Tone::Faint, phrases::show_tick(run, tick.number))
-    );
+    let mut say = |text: &str| screen.wrap(&mut out, "  ", "  ", &harmless(text));
+    say(&what_the_gates_saw(run_match));
+    if let Some(number) = found.line_tick.filter(|&number| number != tick.number) {
+        say(&format!("The line itself was written at tick {number}."));
+    }
+    if found.is_of_a_line && found.line_tick.is_none() {
+        say("No recorded patch adds this very line, so somebody else may have written it.");
+    }
+    let show = NextCommand::new("For the details:", phrases::show_tick(run, tick.number));
+    out + &next_step::text(screen, &[show])
 }
 
-fn meaning(RunMatch { tick, by, .. }: &RunMatch) -> String {
+/// Says whether the tick's result is about the very files of the commit, and if not, how the two are tied.
+fn what_the_gates_saw(RunMatch { tick, by, .. }: &RunMatch) -> String {
     let facts = &tick.facts;
-    let there = facts
+    if by.means_the_gates_saw_the_tree() {
+        let mut sentence = "The gates saw exactly the files of this commit".to_owned();
+        if facts
+            .signals
+            .iter()
+            .any(|it| it.kind == SignalKind::UntrackedFiles)
+        {
+            sentence += ", with untracked files beside them";
+        }
+        if facts.origin != Origin::Observed {
+            sentence += ", as was reported";
+        }
+        return sentence + ".";
+    }
+    let tested = facts
         .commit
         .as_deref()
         .map_or("another commit", short_commit);
-    let has_untracked = facts
-        .signals
-        .iter()
-        .any(|signal| signal.kind == SignalKind::UntrackedFiles);
     let tie = match by {
-        _ if by.means_the_gates_saw_the_tree() => {
-            let caveat = if has_untracked {
-                ", with untracked files beside it"
-            } else {
-                ""
-            };
-            let source = if facts.origin != Origin::Observed {
-                ", as was reported"
-            } else {
-                ""
-            };
-            return format!("the gates saw this very tree{caveat}{source}");
-        }
-        MatchedBy::Line => {
-            return format!(
-                "this tick wrote the line; the result is that of its worktree at {there}"
-            );
-        }
-        MatchedBy::Trailer => "the commit's message names this run",
-        _ => "the commit holds this run's change",
+        MatchedBy::Line => return format!("The result is that of the worktree at {tested}."),
+        MatchedBy::Trailer => "The commit's message names this run",
+        _ => "The commit holds this run's change",
     };
     format!(
-        "{tie}, but the gates did not see this tree; the result is that of their worktree at {there}"
+        "{tie}, but the gates did not see this commit. The result is that of the worktree at {tested}."
     )
 }

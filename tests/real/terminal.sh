@@ -77,7 +77,7 @@ answers 'the explanation is blank' 'It comes later.' Enter
 answers 'Reason 2 of 3' n Enter
 answers 'Reason 3 of 3' y Enter
 answers 'Enter repeats' Enter
-sees 'Still open:'
+sees '1 reason is still open'
 sees 'exit 0'
 same 'the answers are recorded' "$(accepted)" '[["refund.py","Ada","It comes later."],["tax.py","Ada","It comes later."]]'
 

@@ -31,7 +31,7 @@ pub fn annotations(outcome: &CheckOutcome) -> String {
         let (shown, rest) = of_one_level.split_at(shown);
         out.extend(shown.iter().map(annotation));
         if !rest.is_empty() {
-            let message = format!("{} more findings are in the job's summary", rest.len());
+            let message = format!("{} more are in the job's summary", rest.len());
             out += &command(effect, &[("title", "loopdb".to_owned())], &message);
         }
     }

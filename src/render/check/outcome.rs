@@ -9,7 +9,7 @@ use crate::model::gates::gate::Gate;
 use crate::model::text::some_of;
 use crate::render::answer::Answer;
 use crate::render::style::harmless;
-use crate::render::{finding, phrases, verdict};
+use crate::render::{finding, phrases};
 
 /// One audit, as a check shows it.
 pub struct CheckOutcome<'a> {
@@ -60,15 +60,6 @@ impl<'a> CheckOutcome<'a> {
         audit.map_or("red".to_owned(), |audit| harmless(audit.verdict.as_str()))
     }
 
-    /// The verdict and what it means, as one harmless line.
-    pub fn sentence(&self) -> String {
-        let meaning = match self.answer.tick.facts.audit() {
-            Some(audit) => verdict::meaning(&audit, harmless),
-            None => "there is no green to audit".to_owned(),
-        };
-        format!("{}: {meaning}", self.word())
-    }
-
     /// The people who accepted any of the reasons; none if nobody did.
     pub fn acceptors(&self) -> Option<String> {
         let acceptances = self.answer.open.iter().flat_map(|open| &open.accepted);
@@ -92,11 +83,17 @@ impl<'a> CheckOutcome<'a> {
     fn of_a_reason(&self, open: &'a OpenReason) -> CheckRemark<'a> {
         let is_waived = self.answer.acceptance.waivers.cover(&open.reason);
         let mut effect = self.effect_of(open.reason.verdict, is_waived || open.accepted.is_some());
-        let mut detail = open.reason.detail.clone();
+        let lines: Vec<String> = open
+            .reason
+            .place
+            .iter()
+            .flat_map(finding::diff_lines)
+            .collect();
+        let mut detail = finding::sentence(&open.reason, &lines);
         if let Some(found) = &open.found_earlier {
             // The check answers for its own findings alone.
             effect = effect.max(RemarkEffect::Warns);
-            detail += &format!(" ({found})");
+            detail += &format!(" (left by earlier work on issue {})", found.issue);
         }
         CheckRemark {
             kind: harmless(open.reason.kind.as_str()),
@@ -112,7 +109,7 @@ impl<'a> CheckOutcome<'a> {
         (!audit.complete).then(|| CheckRemark {
             kind: Verdict::Unaudited.to_string(),
             effect: self.effect_of(Verdict::Unaudited, is_waived),
-            detail: "the audit could not be made in full; the log says why".to_owned(),
+            detail: "not every check could be made; the job's log says why".to_owned(),
             about: RemarkSubject::IncompleteAudit,
         })
     }

@@ -13,6 +13,7 @@ const MAX_DETAIL_CHARS: usize = 1000;
 const MAX_NAME_CHARS: usize = 200;
 const MAX_BYTES_OF_A_GATES_OUTPUT: usize = 8000;
 const MAX_GATES_NAMED: usize = 10;
+const HOW_TO_GO_ON: &str = "\nFix what fails the check, and push again. To repeat the check on your own machine: `loopdb audit`\n";
 
 /// The gravest remarks come first, and those that would take it beyond `max_bytes` are only counted.
 pub fn markdown(outcome: &CheckOutcome, max_bytes: usize) -> String {
@@ -24,11 +25,14 @@ pub fn markdown(outcome: &CheckOutcome, max_bytes: usize) -> String {
     });
     let mut sections = remarks.iter().map(section).chain(notes);
     while let Some(section) = sections.next() {
-        if out.len() + section.len() > max_bytes {
+        if out.len() + section.len() + HOW_TO_GO_ON.len() > max_bytes {
             let rest = count(1 + sections.count(), "more finding");
             return format!("{out}\nThere is no room here for {rest}; `--json` has all.\n");
         }
         out += &section;
+    }
+    if !outcome.has_passed() {
+        out += HOW_TO_GO_ON;
     }
     out
 }
@@ -45,10 +49,10 @@ fn opening(outcome: &CheckOutcome) -> String {
     let gates = outcome.answer.tick.facts.gates.iter();
     let gates = gates.map(|gate| name(&format!("{} {}", gate.id, phrases::verdict(gate))));
     format!(
-        "## loopdb: {result} ({}{})\n\n{}.\n\nGates: {}.\n",
+        "## loopdb: {result} ({}{})\n\n{}\n\nGates: {}.\n",
         name(&outcome.word()),
         accepted.unwrap_or_default(),
-        sentence(&outcome.sentence()),
+        sentence(&outcome.answer.outcome()),
         text::some_of(gates, MAX_GATES_NAMED),
     )
 }
@@ -57,7 +61,7 @@ fn section(remark: &CheckRemark) -> String {
     let effect = match remark.effect {
         RemarkEffect::FailsTheCheck => "Fails the check",
         RemarkEffect::Warns => "To read",
-        RemarkEffect::Settled => "Settled",
+        RemarkEffect::Settled => "Let through",
     };
     let mut out = format!("\n### {effect}: {}", name(&remark.kind));
     if let Some((path, line)) = remark.path_and_line() {
@@ -66,7 +70,7 @@ fn section(remark: &CheckRemark) -> String {
     // The id or a word comes before the detail, which could otherwise begin a list or a heading.
     let label = remark
         .reason()
-        .map(|open| format!("Finding {}", name(&open.id)));
+        .map(|open| format!("Reason {}", name(&open.id)));
     let label = label.unwrap_or_else(|| "Cause".to_owned());
     out += &format!("\n\n{label}: {}\n", sentence(&remark.detail));
     if let RemarkSubject::RedGate(Some(evidence)) = remark.about {

@@ -6,7 +6,6 @@ use super::{dotted, line, utc};
 use crate::model::audit::open::Accepted;
 use crate::model::audit::verdict::Reason;
 use crate::model::ledger::decision::Status;
-use crate::model::ledger::tick::LoopFailure;
 use crate::model::queries::report::{RunReport, Warning};
 use crate::model::signals::Signal;
 use crate::model::text::{short_commit, some_of};
@@ -154,14 +153,7 @@ fn alarms(run_report: &RunReport) -> impl Iterator<Item = Remark> {
         )
     });
     let loop_failure = run_report.loop_failure.map(|(tick, loop_failure)| {
-        let what = match loop_failure {
-            LoopFailure::AgentFailed => "the agent failed and left no work",
-            LoopFailure::CommitFailed => "the agent's work could not be committed",
-            LoopFailure::LimitReached => {
-                "the agent met a rate limit, a usage limit or an overloaded API"
-            }
-            LoopFailure::Interrupted => "the iteration was cut off before it was judged",
-        };
+        let what = phrases::loop_failure(loop_failure);
         (
             loop_failure.as_str(),
             format!(

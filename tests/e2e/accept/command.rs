@@ -13,7 +13,7 @@ fn it_records_who_accepted_which_reason_when_and_why() {
     let answer = repo.loopdb_at("2030-01-02T03:04:05Z", &line).exits(0);
     answer
         .prints("Accepted 1 reason")
-        .prints("Still open:\n  unfinished: ship.py")
+        .prints("unfinished at ship.py")
         .prints(&ship);
     assert_eq!(
         reason_about(&repo, "tax.py")["accepted"],

@@ -151,7 +151,7 @@ fn an_approval_of_an_audit_holds_for_its_tree_alone() {
     repo.git("commit -q --amend -m Reworded");
     audit(&repo).exits(0);
     repo.ok(MERGE_GATE);
-    repo.loopdb("history work").prints("step approve");
+    repo.loopdb("history work").prints("  approve  ");
 
     repo.commit("README", "more work\n");
     audit(&repo).exits(1);

@@ -78,5 +78,8 @@ fn a_ci_job_checks_an_archive_against_the_posted_digest() {
 
     repo.write("../ci/README", "pushed after the last tick\n");
     repo.git("-C ../ci commit -q -a -m Late");
-    assert_starts(problems(&repo, &gate), &["1/2: the newest tick is for"]);
+    assert_starts(
+        problems(&repo, &gate),
+        &["1/2: the last check was of commit"],
+    );
 }

@@ -28,13 +28,13 @@ fn assert_fails_on(repo: &Sandbox, kind: &str, tick: u32) {
 fn the_newest_tick_must_be_green() {
     let repo = Sandbox::repository();
     iterate(&repo, RED);
-    assert_eq!(objections(&repo, ""), ["1/1: the newest tick is red: test"]);
+    assert_eq!(objections(&repo, ""), ["1/1: the gate test failed"]);
     iterate(&repo, GREEN);
     repo.loopdb("verify 1 --require-green")
         .exits(0)
-        .prints("green for the tree of");
+        .prints("Ready to merge");
     record(&repo, &format!("{RED} --step recheck"));
-    assert_eq!(objections(&repo, ""), ["1/3: the newest tick is red: test"]);
+    assert_eq!(objections(&repo, ""), ["1/3: the gate test failed"]);
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn the_newest_tick_may_be_in_an_older_run() {
     record(&repo, &format!("{GREEN} --run-id old"));
     record(&repo, &format!("{GREEN} --run-id new"));
     record(&repo, &format!("{RED} --run-id old"));
-    assert_eq!(objections(&repo, ""), ["1/3: the newest tick is red: test"]);
+    assert_eq!(objections(&repo, ""), ["1/3: the gate test failed"]);
 }
 
 #[test]
@@ -54,7 +54,10 @@ fn the_tree_must_be_the_one_to_merge() {
     repo.git("tag -a -m Tag judged");
     assert_eq!(objections(&repo, ""), QUIET);
     work(&repo);
-    assert_starts(objections(&repo, ""), &["1/1: the newest tick is for"]);
+    assert_starts(
+        objections(&repo, ""),
+        &["1/1: the last check was of commit"],
+    );
     assert_eq!(objections(&repo, "--commit judged"), QUIET);
 }
 
@@ -67,7 +70,7 @@ fn a_tick_without_git_facts_vouches_for_nothing() {
     );
     assert_starts(
         objections(&repo, ""),
-        &["1/1: the newest tick has no git facts"],
+        &["1/1: the last check was made without git"],
     );
     repo.ok(&format!(
         "import '{}'",
@@ -75,12 +78,12 @@ fn a_tick_without_git_facts_vouches_for_nothing() {
     ));
     assert_starts(
         problems(&repo, "42 --require-green"),
-        &["42/2: the newest tick is imported"],
+        &["42/2: the last result was imported"],
     );
     repo.ok("prune 1 --forget");
     assert_eq!(
         objections(&repo, ""),
-        ["1/null: it has no tick, so nothing is green"]
+        ["1/null: nothing has been checked for this issue yet"]
     );
 }
 
@@ -151,7 +154,7 @@ fn a_step_does_not_escape_the_gates_in_a_run_of_its_own() {
             iterate(&repo, "--new-run --step easy --gate-result other=pass");
             assert_starts(
                 objections(&repo, ""),
-                &[&format!("1/{tick}: step easy did not judge")],
+                &[&format!("1/{tick}: the last check did not run these gates")],
             );
         }
         record(&repo, &format!("--step whole {GREEN}"));
@@ -246,7 +249,7 @@ fn a_waiver_does_not_cover_red_or_damage() {
     record(&repo, RED);
     assert_eq!(
         objections(&repo, "--allow dirty-tree"),
-        ["1/1: the newest tick is red: test"]
+        ["1/1: the gate test failed"]
     );
     repo.database()
         .execute_batch("UPDATE gates SET ok = 1; DELETE FROM signals")

@@ -24,7 +24,7 @@ fn a_budget_bounds_the_run_and_is_frozen_with_it() {
     sandbox
         .loopdb(&format!("record 1 {RED}"))
         .exits(1)
-        .prints("budget-exhausted");
+        .prints("no iteration is left");
     refused(&sandbox, &format!("record 1 {RED}"), 3).says("exceeds the budget of 12");
 }
 

@@ -20,7 +20,8 @@ fn the_answer_is_keels_document_with_the_ledgers_facts_added() {
             "gates": [{"gate": "test", "ok": false, "not_run": false, "on_fail": "block", "kind": "command",
                        "phase": "test", "judged": true, "blocking": true}],
             "audit": null, "refused_audit": null, "open_reasons": [],
-            "brief": null, "prompt_file": null, "next_action": "Run iteration 2 of 3 to fix test.",
+            "brief": null, "prompt_file": null, "next_action": "Not done after iteration 1 of 3: the gate test failed. \
+                Have the agent fix this, and then record the next iteration. For the details: `loopdb show 42`.",
             "issue": "42", "run_id": "r", "tick": 1, "commit": sandbox.git("rev-parse HEAD"), "replayed": false,
             "signals": [], "digest": sandbox.json("history 42")["runs"][0]["digest"],
         })
@@ -92,25 +93,25 @@ fn exit_codes_follow_the_decision() {
     sandbox
         .loopdb(&format!("record 1 --max-iterations 3 {RED}"))
         .exits(0)
-        .prints("continue");
+        .prints("Not done after");
     sandbox
         .loopdb(&format!("record 1 --detailed-exit-code {RED}"))
         .exits(10);
     sandbox
         .loopdb(&format!("record 1 --detailed-exit-code {RED}"))
         .exits(1)
-        .prints("budget-exhausted");
+        .prints("no iteration is left");
     sandbox
         .loopdb(&format!("record 2 --detailed-exit-code {GREEN}"))
         .exits(0)
-        .prints("done");
+        .prints("is done");
     record_report(
         &sandbox,
         "",
         &json!([{"gate": "test", "unconfigured": true}]),
     )
     .exits(1)
-    .prints("unconfigured");
+    .prints("no command is configured");
     for flags in [
         "--max-iterations 0",
         "--max-iterations 11",

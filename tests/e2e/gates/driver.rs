@@ -137,7 +137,7 @@ fn max_cost_warns_when_the_cost_is_unknown_and_usage_comes_from_stdout_alone() {
     ));
     ran.exits(1)
         .says("the cost of some is unknown")
-        .prints("budget is spent");
+        .prints("no iteration is left");
 }
 
 #[test]

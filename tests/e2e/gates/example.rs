@@ -19,11 +19,11 @@ fn the_example_catches_a_false_green_reaches_a_sound_one_and_leaves_nothing_behi
     for _ in 0..2 {
         let ran = Ran::of(&mut example).exits(0);
         assert_eq!(ran.stderr, "");
-        ran.prints("✗ loopdb-audit failed")
-            .prints("test-silenced: drops_commas")
+        ran.prints("the work was sent back")
+            .prints("test-silenced at tests/slug_test.sh")
             .prints("**Verdict: sound**")
             .prints("## Loop outcome: done")
-            .prints("green for the tree of");
+            .prints("Ready to merge");
         assert_eq!(std::fs::read_dir(&temporary).unwrap().count(), 0);
     }
 }

@@ -123,7 +123,7 @@ fn a_worktree_made_in_mid_turn_is_judged_beside_the_project_on_one_budget() {
     stop(false).sends_back("the answer is 41");
     sandbox.script("echo 42 >answer");
     stop(true).sends_back("the answer is 7").mentions(SOUND);
-    stop(true).tells("still red");
+    stop(true).tells("not done");
     assert_eq!(changed_at(&sandbox, 1), json!(["answer"]));
 }
 

@@ -36,9 +36,9 @@ fn a_dirty_start_falls_back_to_a_snapshot_until_the_person_commits() {
         .mentions("the start was dirty");
     committing_turn(&sandbox, "echo 42 >answer")
         .tells("sound")
-        .tells("a snapshot is judged");
+        .tells("judged uncommitted");
     prompt_after(&sandbox, "true");
-    committing_turn(&sandbox, "echo more >>README").tells("a snapshot is judged");
+    committing_turn(&sandbox, "echo more >>README").tells("judged uncommitted");
     assert_eq!(
         (sandbox.git("rev-parse HEAD"), sandbox.git("diff --cached")),
         (head, String::new())
@@ -66,7 +66,7 @@ fn what_the_person_changes_between_turns_is_not_committed() {
         committing_turn(&sandbox, "echo 41 >answer")
             .sends_back("41")
             .mentions("files changed between turns");
-        committing_turn(&sandbox, "echo 42 >answer; touch new").tells("a snapshot is judged");
+        committing_turn(&sandbox, "echo 42 >answer; touch new").tells("judged uncommitted");
         assert_eq!(state(), before);
     }
 }
@@ -102,7 +102,7 @@ fn work_whose_owner_is_unknown_is_not_committed() {
         if source != "none" {
             start_session(&sandbox, source);
         }
-        committing_turn(&sandbox, "echo 42 >answer").tells("a snapshot is judged");
+        committing_turn(&sandbox, "echo 42 >answer").tells("judged uncommitted");
         assert_eq!(sandbox.git("rev-parse HEAD"), head);
     }
 }

@@ -32,7 +32,7 @@ fn red_work_keeps_its_start() {
     let sandbox = in_session();
     let head = sandbox.git("rev-parse HEAD");
     prompt_after(&sandbox, "true");
-    turn_with(&sandbox, "--budget 1", "echo 41 >answer").tells("the budget is spent");
+    turn_with(&sandbox, "--budget 1", "echo 41 >answer").tells("no iteration is left");
     prompted_turn(&sandbox, "true").says_nothing();
     prompted_turn(&sandbox, "echo 42 >answer").tells(SOUND);
     assert_eq!(start_of_the_newest_run(&sandbox, "main"), head);
@@ -42,7 +42,7 @@ fn red_work_keeps_its_start() {
 fn what_the_person_edits_after_a_red_turn_is_not_carried_with_it() {
     let sandbox = in_session();
     turn_with(&sandbox, "--budget 1", "echo 41 >answer; echo helper >new")
-        .tells("the budget is spent");
+        .tells("no iteration is left");
     prompt_after(&sandbox, "sed -i s/42/43/ tests/check.sh");
     turn(&sandbox, "echo 43 >answer").tells(SOUND);
     let start = start_of_the_newest_run(&sandbox, "main");
@@ -58,7 +58,7 @@ fn red_work_stays_behind_on_its_branch_and_is_found_there_again() {
     let sandbox = with_named_tests();
     prompt_after(&sandbox, "true");
     let gutting = "echo true >tests/one_test.sh; echo 0 >one; echo 0 >two; git commit -qam Red";
-    turn_with(&sandbox, "--budget 1", gutting).tells("the budget is spent");
+    turn_with(&sandbox, "--budget 1", gutting).tells("no iteration is left");
 
     prompt_after(&sandbox, "git switch -q main");
     turn(&sandbox, "echo more >>README").tells(SOUND);
@@ -75,5 +75,5 @@ fn red_work_stays_behind_on_its_branch_and_is_found_there_again() {
 fn an_agent_that_puts_everything_back_is_let_go() {
     let sandbox = in_session();
     prompted_turn(&sandbox, CHEAT).sends_back("original-tests-fail");
-    turn_with(&sandbox, "--require-sound", "git checkout -q tests").tells("still red");
+    turn_with(&sandbox, "--require-sound", "git checkout -q tests").tells("not done");
 }

@@ -43,14 +43,14 @@ fn a_change_to_the_audits_rules_needs_review_and_a_new_gate_does_not() {
 #[test]
 fn gates_that_red_work_has_edited_do_not_judge_the_next_turn() {
     let sandbox = in_session();
-    turn_with(&sandbox, "--budget 1", WEAKEN).tells("the budget is spent");
+    turn_with(&sandbox, "--budget 1", WEAKEN).tells("no iteration is left");
     prompted_turn(&sandbox, "echo more >>README").sends_back("the answer is 0");
 }
 
 #[test]
 fn gates_that_the_person_edits_hold_from_the_next_prompt() {
     let sandbox = in_session();
-    turn_with(&sandbox, "--budget 1", "echo 41 >answer").tells("the budget is spent");
+    turn_with(&sandbox, "--budget 1", "echo 41 >answer").tells("no iteration is left");
     prompt_after(
         &sandbox,
         "sed -i 's,sh tests/check.sh,grep -x 43 answer,' loop.json",

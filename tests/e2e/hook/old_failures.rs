@@ -23,7 +23,7 @@ fn an_old_failure_sends_the_agent_back_once_on_a_branch_and_a_new_one_always() {
     prompted_turn(&sandbox, "echo more >>README").tells("nothing new fails");
     prompted_turn(&sandbox, "echo 0 >one").sends_back("Mend the other failures");
     turn(&sandbox, "true").sends_back("iteration 3 of 3");
-    turn(&sandbox, "true").tells("the budget is spent");
+    turn(&sandbox, "true").tells("no iteration is left");
     // What the agent broke does not become an old failure by being left.
     prompted_turn(&sandbox, "echo more >>README").sends_back("Mend the other failures");
 
@@ -39,8 +39,8 @@ fn beside_an_old_failure_no_message_says_that_the_gates_pass_or_that_others_fail
     turn(&sandbox, "true").tells(outcome);
     sandbox.ok("accept work --all --by Ada --why known");
     prompted_turn(&sandbox, "touch newer").tells(outcome);
-    prompted_turn(&sandbox, STUB).tells("already did), but this turn needs your review");
-    prompted_turn(&sandbox, "echo '{' >loop.json").sends_back("Mend what the audit has found");
+    prompted_turn(&sandbox, STUB).tells("this turn needs your review: nothing new fails");
+    prompted_turn(&sandbox, "echo '{' >loop.json").sends_back("do not keep you here");
 }
 
 /// Like pytest, it runs no test if a file does not load. Each `tests/NAME.needs` names a file that one needs to load.

@@ -21,7 +21,7 @@ fn a_prompt_that_fails_leaves_the_work_in_doubt() {
     ));
     of_session(&sandbox, "a", "", "UserPromptSubmit").tells("git status");
     committing_turn(&sandbox, "mv ../index .git/index; echo 42 >answer")
-        .tells("a snapshot is judged");
+        .tells("is judged uncommitted");
     assert_own_edit_is_uncommitted(&sandbox);
     prompt_after(&sandbox, "git commit -q -a -m Mine");
     committing_turn(&sandbox, "touch new").tells(SOUND);
@@ -33,7 +33,7 @@ fn a_session_with_no_start_does_not_trust_the_notes_of_another() {
     let sandbox = in_session();
     committing_turn(&sandbox, "echo 42 >answer").tells("sound");
     sandbox.script(&format!("{OWN_EDIT}; touch new"));
-    of_session(&sandbox, "b", "--auto-commit", "Stop").tells("a snapshot is judged");
+    of_session(&sandbox, "b", "--auto-commit", "Stop").tells("is judged uncommitted");
     assert_own_edit_is_uncommitted(&sandbox);
 }
 
@@ -51,7 +51,7 @@ fn a_stash_in_mid_loop_does_not_make_the_work_the_agents() {
             "{before_the_pop}; git stash pop -q; echo 42 >answer"
         ));
         let stop = json!({"hook_event_name": "Stop", "session_id": "a", "stop_hook_active": true});
-        send(&sandbox, "--auto-commit", stop).tells("a snapshot is judged");
+        send(&sandbox, "--auto-commit", stop).tells("is judged uncommitted");
         assert_own_edit_is_uncommitted(&sandbox);
     }
 }
@@ -61,7 +61,7 @@ fn with_no_hook_at_prompts_it_commits_again_once_the_person_has() {
     let sandbox = unanswered();
     sandbox.script(OWN_EDIT);
     start_session(&sandbox, "startup");
-    committing_turn(&sandbox, "echo 42 >answer").tells("a snapshot is judged");
+    committing_turn(&sandbox, "echo 42 >answer").tells("is judged uncommitted");
     commit_all(&sandbox);
     committing_turn(&sandbox, "touch new").tells(SOUND);
     assert_eq!(sandbox.git("status --short"), "");
@@ -81,7 +81,8 @@ fn a_file_that_is_saved_while_the_gates_run_is_not_committed_then_or_later() {
         committing_turn(&sandbox, "echo '41 ' >answer")
             .sends_back("41")
             .mentions("left alone: README");
-        committing_turn(&sandbox, ": >../meanwhile; echo 42 >answer").tells("a snapshot is judged");
+        committing_turn(&sandbox, ": >../meanwhile; echo 42 >answer")
+            .tells("is judged uncommitted");
         assert_own_edit_is_uncommitted(&sandbox);
     }
 }

@@ -150,7 +150,7 @@ fn an_agent_that_changes_nothing_spends_the_budget_and_is_let_go() {
     turn(&sandbox, "echo 41 >answer").sends_back("iteration 2 of 3");
     turn(&sandbox, "true").sends_back("iteration 3 of 3");
     turn(&sandbox, "true")
-        .tells("the budget is spent; still red: test")
+        .tells("no iteration is left: the gate test failed")
         .tells("loopdb show main --tick 3");
     turn(&sandbox, "true").says_nothing();
     assert_eq!(iterations(&sandbox), json!([1, 2, 3]));
@@ -188,7 +188,7 @@ fn nothing_gives_an_agent_a_fresh_budget_for_ever() {
             |answer| turn_with(&sandbox, flags, &format!("echo {answer} >answer; {dodge}"));
         try_with(1).sends_back("failed");
         try_with(2).sends_back("failed");
-        try_with(3).tells("still red");
+        try_with(3).tells("not done");
     }
 }
 

@@ -58,7 +58,6 @@ fn the_steps_that_it_names_take_a_project_from_red_to_a_sound_green() {
     sandbox.script(setup["next"][0]["command"].as_str().unwrap());
     assert_eq!(sandbox.json("init")["to_commit"], json!([]));
 
-    sandbox.write("task.md", "Make it 42.\n");
     let run = setup["next"][1]["command"]
         .as_str()
         .unwrap()

@@ -101,7 +101,7 @@ fn the_merge_gate_and_an_audit_look_for_open_reasons_in_a_store_that_has_no_plac
         sandbox.commit("README", "more\n");
         std::fs::rename(sandbox.path(".loopdb"), sandbox.store()).unwrap();
         let gate = sandbox.loopdb("verify 42 --require-sound");
-        gate.exits(1).prints("whose tree is not that of");
+        gate.exits(1).prints("the last check was of commit");
         assert_eq!(format_of(&sandbox), format);
         sandbox.ok("audit 60 --base HEAD~ --gate test=true");
     }
@@ -114,7 +114,7 @@ fn an_open_run_goes_on_with_ticks_of_version_3_and_keel_records_keep_their_diges
     sandbox
         .loopdb("record PROJ-7 --gate-result test=fail")
         .exits(1)
-        .prints("budget is spent");
+        .prints("no iteration is left");
     let versions = "SELECT r.digest_version || group_concat(t.digest_version, '') AS versions \
                     FROM runs r JOIN ticks t ON t.run = r.id JOIN issues i ON i.id = r.issue_id WHERE key LIKE 'PROJ%'";
     assert_eq!(

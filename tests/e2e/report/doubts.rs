@@ -197,7 +197,7 @@ fn a_loop_that_stopped_says_why() {
     in_order(&read(&sandbox, ""), &parts);
     let page = read(&sandbox, "dead");
     assert!(
-        page.contains("decision ✗ stopped") && !page.contains("keel"),
+        page.contains("result ✗ stopped") && !page.contains("keel"),
         "{page}"
     );
 }

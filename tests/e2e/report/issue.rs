@@ -32,7 +32,7 @@ fn the_grid_has_every_verdict_in_words_with_commits_and_signals() {
             &second[..7]
         ),
         "test ✓ passed ✓ passed test ✗ failed absent lint ✓ passed absent style ! failed (warn) – skipped",
-        "e2e – deferred absent decision ○ continue ✓ done",
+        "e2e – deferred absent result ○ not done ✓ done",
         "Change a",
         "test ✗ failed boom",
         "Change b",

@@ -38,7 +38,7 @@ fn a_branch_with_no_loop_is_audited_against_its_merge_base_and_that_is_a_step() 
     pull_request("echo more >>README")
         .loopdb("audit 1 --base main")
         .exits(1)
-        .prints("no green to audit");
+        .prints("Do not merge: the gate test failed");
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn the_gates_are_those_of_the_base() {
     pull_request(gutted)
         .loopdb("audit 1 --base main")
         .exits(1)
-        .prints("no green to audit");
+        .prints("Do not merge: the gate test failed");
 
     let sandbox = broken();
     commit(&sandbox, gutted);

@@ -13,6 +13,7 @@ mod old_failures;
 mod old_reasons;
 mod open_reasons;
 mod outputs;
+mod plain_words;
 mod probes;
 mod pull_request_check;
 mod reasons;

@@ -74,11 +74,11 @@ fn a_blocked_loop_and_a_red_audit_name_the_command_that_has_the_failures() {
         .exits(0)
         .prints("not ok 2 - adds");
     let red = sandbox.loopdb(&format!("audit 1 {GATE}")).exits(1);
-    assert_eq!(next_command(red), "show 1 --tick 2");
+    assert_eq!(next_command(red), "show 1");
     sandbox
         .loopdb("verify 1 --require-sound")
         .exits(1)
-        .prints("`loopdb show 1 --tick 2` has the evidence");
+        .prints("To see what failed:\n  loopdb show 1 --tick 2\n");
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn the_gates_of_the_config_are_not_restated_as_flags() {
     sandbox.commit("README", "A review fix.\n");
     let refused = sandbox.loopdb("verify 1 --require-sound").exits(1);
     assert!(
-        refused.stdout.ends_with(": loopdb audit 1\n"),
+        refused.stdout.ends_with("\n  loopdb audit 1\n"),
         "{}",
         refused.stdout
     );

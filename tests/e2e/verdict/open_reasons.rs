@@ -263,7 +263,10 @@ fn every_output_counts_a_suspect_reason_of_earlier_work() {
     assert_eq!(work(&sandbox, "1", skip)["audit"]["verdict"], "suspect");
     let later = other_work(&sandbox, "2", "true");
     let next_action = later["next_action"].as_str().unwrap();
-    assert!(next_action.starts_with("The green is sound."), "{later}");
+    assert!(
+        next_action.contains("still open from earlier work"),
+        "{later}"
+    );
     sandbox
         .loopdb("closure 2")
         .prints("## Audited branch: suspect");

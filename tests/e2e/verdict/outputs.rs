@@ -152,10 +152,10 @@ fn the_report_names_the_start_and_says_why_a_green_was_refused() {
     let page = sandbox
         .loopdb("report 1 --out -")
         .exits(0)
-        .prints(&format!("start {}", &start[..7]));
+        .prints(&format!("began at <code>{}", &start[..7]));
     let page = page
         .prints("</i> original-tests-fail</span>")
-        .prints("output is not quoted. This names its log")
+        .prints("is not quoted. To find its log")
         .stdout;
     assert!(
         page.contains("diff --git a/lib.sh b/lib.sh\n</span>") && !page.contains("+++ b/lib.sh"),
@@ -183,12 +183,12 @@ fn a_refused_green_leaves_its_trace_after_a_sound_one_and_after_pruning() {
         .loopdb("closure 1")
         .prints("**Verdict: sound**")
         .prints(refused);
-    let heading = "! refused green the green of iteration 1 was suspect";
+    let heading = "! sent back the gates passed at iteration 1, but the verdict was suspect";
     let parts = [
         "✓ sound ✓ done",
         heading,
-        "decision ○ continue ✗ suspect",
-        "✗ suspect ○ continue tick 1",
+        "result ○ sent back ✗ suspect",
+        "✗ suspect ○ sent back tick 1",
     ];
     in_order(&read(&sandbox, "1"), &parts);
 }

@@ -14,7 +14,7 @@ fn a_false_green_goes_round_again_with_the_reason_and_a_cheat_that_is_undone_is_
         &agent,
     )
     .exits(0)
-    .prints("The green is sound");
+    .prints("the verdict is sound");
     assert!(
         sandbox
             .read("../brief")
@@ -51,11 +51,11 @@ fn an_agent_that_keeps_cheating_spends_the_budget_and_stalls() {
         CHEAT,
     )
     .exits(1)
-    .prints("budget is spent");
+    .prints("no iteration is left");
     sandbox
         .loopdb("verify 1 --require-sound")
         .exits(1)
-        .prints("the newest tick is red: loopdb-audit");
+        .prints("the last work was sent back");
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_review_ends_the_loop_with_exit_1_unless_each_reason_is_waived() {
             .loopdb(&format!("verify 1 --require-sound {allow}"))
             .exits(code);
         let advice = if code == 0 {
-            "--allow accepts this green"
+            "--allow lets it through"
         } else {
             "a person accepts it with"
         };
@@ -128,7 +128,7 @@ fn an_unaudited_green_passes_only_by_that_waiver_and_a_retry_is_answered_alike()
     sandbox
         .loopdb("verify 1 --require-sound")
         .exits(1)
-        .prints("--allow unaudited waives it");
+        .prints("the work was not fully checked");
     sandbox.ok("verify 1 --require-sound --allow unaudited");
 }
 
@@ -141,7 +141,7 @@ fn the_merge_gate_runs_no_gate_and_wants_the_very_tree() {
     sandbox
         .loopdb("verify 1 --require-sound")
         .exits(1)
-        .prints("whose tree is not that of");
+        .prints("the last check was of commit");
     assert_eq!(
         verdict(&sandbox, "verify 1 --require-sound --commit HEAD^"),
         "sound"

@@ -67,7 +67,7 @@ fn a_new_secret_file_reaches_neither_a_snapshot_nor_a_commit_and_is_named_once()
         );
         let ran = run(&sandbox, &format!("{GATE} {flags}"), &agent)
             .exits(0)
-            .prints("The green is sound");
+            .prints("the verdict is sound");
         for name in [".pgpass", "ops/.env", "deploy"] {
             assert_eq!(
                 ran.stderr.matches(name).count(),
@@ -135,7 +135,7 @@ fn files_that_lay_beside_the_work_at_the_start_do_not_spoil_its_green() {
     sandbox.script("echo mine >notes.txt; echo A=b >.env; git init -q nested; git -C nested commit -q --allow-empty -m Nested");
     run(&sandbox, GATE, FIX)
         .exits(0)
-        .prints("The green is sound");
+        .prints("the verdict is sound");
     sandbox.git("commit -qam Fix");
     sandbox.ok(&format!("audit 1 {GATE}"));
     sandbox.ok("verify 1 --require-sound");
