@@ -1,3 +1,5 @@
+//! `loopdb accept`: its flags, and the questions that it asks on a terminal.
+
 use std::io::{self, IsTerminal};
 
 use indexmap::IndexMap;
@@ -11,10 +13,10 @@ use crate::model::error::{Error, Result};
 use crate::render::acceptances::{self, AcceptAnswer};
 use crate::render::style::Screen;
 
-/// Record that you have read the reasons against a green, and accept them
+/// Accept the reasons against a change, once you have read it and it is right
 ///
-/// The merge gate passes once each open reason is accepted. An acceptance lapses when the lines that it is about
-/// change. On a terminal, with neither ids nor --all, each reason is shown with its lines, and you are asked.
+/// `loopdb verify --require-sound` passes once each open reason is accepted. If the lines that a reason names change
+/// again, it must be accepted again. On a terminal, with neither ids nor --all, you are shown each reason and asked.
 #[derive(clap::Args)]
 #[command(
     override_usage = "loopdb accept [OPTIONS] [ISSUE] [ID]...",
@@ -33,7 +35,7 @@ pub struct Args {
     /// Who accepts [default: git's user.name]
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
-    /// Take the reasons of the newest run with this label
+    /// Accept the reasons of the newest run with this label
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
     /// Print JSON

@@ -1,7 +1,9 @@
+//! `loopdb audit`: its flags, and the formats in which it answers.
+
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::flags::{GateFlags, GlobalFlags, IssueArgument, ReviewerFlag};
+use super::flags::{self, GateFlags, GlobalFlags, IssueArgument, ReviewerFlag};
 use super::{terminal, values};
 use crate::engine::commands::audit::{audit_head, number_lines_as_in_the_branch};
 use crate::engine::options::{AuditOptions, AuditWish, GivenTask, TickOptions, WhichRun};
@@ -15,10 +17,10 @@ use crate::render::check::outcome::{self, CheckOutcome};
 use crate::render::check::{github, sarif, summary};
 use crate::render::show;
 
-/// Run the gates on HEAD, and record a verdict on whether their green was earned
+/// Check a branch: run the gates on HEAD, and give a verdict on whether the work earned the pass
 ///
-/// It serves any branch, whether or not a loop was recorded, and runs the branch's code as any test job does. The exit
-/// code is 0 for a green that is sound, or whose every reason is accepted, waived or milder than --fail-on.
+/// It works on any branch, whoever wrote it. It runs the branch's code, as any test job does. The exit code is 0 if
+/// the verdict is sound, or if every reason is accepted, allowed or milder than --fail-on.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopdb audit\n  loopdb audit 42 --base origin/main --gate test='cargo test' --fail-on suspect --format github"
@@ -26,13 +28,13 @@ use crate::render::show;
 pub struct Args {
     #[command(flatten)]
     issue: IssueArgument,
-    /// Audit against the merge base with REV, by REV's loop.json [default: the run's start, else the default branch]
+    /// The branch that the work will join; its loop.json is used [default: where the issue's run began, else the default branch]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// The mildest verdict that fails; a red gate always does
+    /// The mildest verdict that fails the check; a failed gate always does
     #[arg(long, value_name = "VERDICT", default_value = "review")]
     fail_on: FailOn,
-    /// Waive one kind of reason, such as untested or old-failures, or the verdict unaudited; repeatable
+    /// Let one kind of reason through, such as untested or old-failures, or the verdict unaudited; repeatable
     #[arg(long, value_name = "KIND", value_parser = values::waiver)]
     allow: Vec<String>,
     /// Accept every reason that this audit finds, in the name of this person
@@ -40,14 +42,14 @@ pub struct Args {
     accepted_by: Option<String>,
     #[command(flatten)]
     reviewer: ReviewerFlag,
-    /// The task that the reviewer holds the work to [default: the commit messages since the start]
+    /// A file that tells the reviewer what was asked for [default: the branch's commit messages]
     #[arg(long, value_name = "FILE")]
     task: Option<PathBuf>,
-    /// Add the step to the newest run with this label, or begin one with it
+    /// Add the result to the newest run with this label, or begin one with it
     #[arg(long, value_name = "ID", value_parser = values::label)]
     run_id: Option<String>,
-    /// As in keel: where the config is, and the default for -C
-    #[arg(long, value_name = "DIR")]
+    /// The folder that has the config; it is also the default for -C
+    #[arg(long, value_name = "DIR", help_heading = flags::KEEL_HEADING)]
     root: Option<PathBuf>,
     /// How to print the answer; github prints annotations, and adds a summary to $GITHUB_STEP_SUMMARY
     #[arg(
@@ -57,7 +59,7 @@ pub struct Args {
         conflicts_with = "json"
     )]
     format: CheckFormat,
-    /// Print the keel.loop.v1 document
+    /// Print JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -177,7 +179,7 @@ fn print_in_a_log(text: &str) -> Result<()> {
     }
 }
 
-/// What the gates printed; nothing if none is red, or if the store no longer has it.
+/// Returns what the gates printed. It is empty if none is red, or if the store no longer has it.
 fn evidence_of_a_red(workspace: &Workspace, answer: &Answer) -> Vec<GateEvidence> {
     if answer.tick.facts.audit().is_some() {
         return Vec::new();

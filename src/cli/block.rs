@@ -1,3 +1,5 @@
+//! `loopdb block`, which gives keel its part of a ledger record.
+
 use super::flags::WhichRunFlags;
 use super::terminal;
 use crate::engine::workspace::Workspace;
@@ -15,7 +17,7 @@ pub struct Args {
     /// Print instead the flags that make `keel ship` write the same block
     #[arg(long)]
     keel_args: bool,
-    /// Accepted for symmetry: the output is JSON either way
+    /// This changes nothing, since the output is JSON anyway
     #[arg(long, hide = true, conflicts_with = "keel_args")]
     json: bool,
 }

@@ -1,3 +1,5 @@
+//! `loopdb brief`, which prints the agent's next prompt.
+
 use std::path::PathBuf;
 
 use super::flags::WhichRunFlags;
@@ -6,16 +8,16 @@ use crate::engine::commands::brief::next_brief;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 
-/// Print the next iteration's brief again, from the store
+/// Print the agent's next prompt again: the task, and what the gates last printed
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loopdb brief 42 --brief task.md | claude -p")]
 pub struct Args {
     #[command(flatten)]
     which: WhichRunFlags,
-    /// The task file, from which the brief is made
+    /// The file that describes the task
     #[arg(long, value_name = "TASK")]
     brief: PathBuf,
-    /// Write the brief to FILE as well
+    /// Write the prompt to FILE as well
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 }

@@ -1,10 +1,12 @@
+//! `loopdb closure`, which prints the comment that closes an issue.
+
 use super::flags::WhichRunFlags;
 use super::{terminal, values};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::render::closure::{self, RestOfTheIssue};
 
-/// Print the Markdown comment that closes an issue
+/// Print a Markdown summary of an issue's work, to post when you close it
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  loopdb closure 42 --pull-request 7 | gh issue comment 42 --body-file -"

@@ -13,11 +13,12 @@ use crate::model::error::{Result, exit};
 pub struct Subcommand {
     name: &'static str,
     add_flags: fn(Command) -> Command,
-    /// Gives the exit code.
+    /// Runs the subcommand, and returns its exit code.
     pub execute: fn(&mut ArgMatches, &GlobalFlags) -> Result<u8>,
 }
 
-/// The subcommand of a module. Unless told how, it is executed in the workspace, and exits 0 if it does not fail.
+/// Makes a [`Subcommand`] of a module that has `Args` and `execute`. By default `execute` is given the workspace, and the
+/// exit code is 0 unless it fails. A second argument says how to call an `execute` that needs something else.
 macro_rules! subcommand {
     ($module:ident) => {
         subcommand!($module, |args, global| succeeded($module::execute(
@@ -55,27 +56,17 @@ const GROUPS: &[(&str, &[Subcommand])] = &[
         ],
     ),
     (
-        "Record a loop of your own",
-        &[
-            subcommand!(start, |args, global| succeeded(start::execute(
-                args, global
-            ))),
-            subcommand!(record, record::execute),
-            subcommand!(brief),
-        ],
-    ),
-    (
         "Decide what to merge",
         &[
-            subcommand!(list),
             subcommand!(audit, audit::execute),
             subcommand!(accept),
             subcommand!(verify, |args, global| verify::execute(
                 args,
                 &global.workspace(None)?
             )),
-            subcommand!(closure),
+            subcommand!(list),
             subcommand!(report),
+            subcommand!(closure),
         ],
     ),
     (
@@ -91,6 +82,17 @@ const GROUPS: &[(&str, &[Subcommand])] = &[
             subcommand!(search),
             subcommand!(stats),
             subcommand!(sql),
+            subcommand!(export),
+        ],
+    ),
+    (
+        "Record a loop of your own",
+        &[
+            subcommand!(start, |args, global| succeeded(start::execute(
+                args, global
+            ))),
+            subcommand!(record, record::execute),
+            subcommand!(brief),
         ],
     ),
     (
@@ -107,7 +109,6 @@ const GROUPS: &[(&str, &[Subcommand])] = &[
     (
         "Work with keel",
         &[
-            subcommand!(export),
             subcommand!(block),
             subcommand!(contract, |args, _| succeeded(contract::execute(args))),
         ],
@@ -138,7 +139,7 @@ impl Subcommand {
     }
 }
 
-/// A parser that knows only `subcommands`.
+/// Returns a parser that knows only `subcommands`.
 pub fn parser(subcommands: impl IntoIterator<Item = &'static Subcommand>) -> Command {
     let main = Command::new("loopdb")
         .bin_name("loopdb")

@@ -1,3 +1,5 @@
+//! `loopdb completions`.
+
 use clap::{Arg, Command, ValueHint};
 
 use super::terminal;
@@ -15,7 +17,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, command: Command) -> Result<()> {
-    // Into memory, because the generator panics on a closed pipe.
+    // The script is written to memory first, because the generator panics on a closed pipe.
     let mut script = Vec::new();
     let mut command = command
         .mut_args(with_value_hint)

@@ -1,3 +1,5 @@
+//! `loopdb contract`, which prints the loop's rules for other programs to read.
+
 use super::terminal;
 use crate::model::error::Result;
 use crate::render::contract;
@@ -6,7 +8,7 @@ use crate::render::contract;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loopdb contract | jq .statuses")]
 pub struct Args {
-    /// Accepted for symmetry: the output is JSON either way
+    /// This changes nothing, since the output is JSON anyway
     #[arg(long, hide = true)]
     json: bool,
 }

@@ -1,3 +1,5 @@
+//! `loopdb diff`, which prints what a run or a tick changed.
+
 use std::io::IsTerminal;
 
 use super::flags::IssueArgument;
@@ -8,15 +10,15 @@ use crate::model::error::{Error, Result};
 use crate::model::patch::{file_patch, spelling};
 use crate::model::text;
 
-/// Print a run's changes from its start, or one tick's, as a patch
+/// Print what the agent changed, as a patch
 ///
-/// Under the hook it is the work of all the issue's turns. Open reasons are named on stderr.
+/// It covers the issue's newest run, or all of its turns if the hook recorded them. Open reasons are named on stderr.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb diff 42 --stat\n  loopdb diff 42 --tick 2 | git apply")]
 pub struct Args {
     #[command(flatten)]
     issue: IssueArgument,
-    /// Only what changed at this tick
+    /// Print only what changed at this tick; `loopdb history` has the numbers
     #[arg(long, value_name = "N", value_parser = values::counting_number())]
     tick: Option<i64>,
     /// Use the newest run with this label, rather than the newest of all

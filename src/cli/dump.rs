@@ -1,10 +1,12 @@
+//! `loopdb dump`, which prints the store as an archive.
+
 use super::terminal;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 
-/// Print the ledger and its kept evidence rows as an archive that `import` reads
+/// Print the history as an archive, for a backup that `import` can read
 ///
-/// Files are listed by name and hash only.
+/// It has the gates' output and the patches that are still kept. Logs and other files are only listed, with their hashes.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopdb dump > backup.jsonl\n  loopdb dump 42 | loopdb --store ../other import -"

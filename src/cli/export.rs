@@ -1,3 +1,5 @@
+//! `loopdb export`, which prints runs in the layout of keel's ledger.
+
 use super::{terminal, values};
 use crate::engine::commands::queries::OpenRun;
 use crate::engine::options::WhichRun;
@@ -5,9 +7,11 @@ use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::render::ledger;
 
-/// Print runs as JSON in the layout of keel's ledger, one line each
+/// Print runs as JSON for other tools, one line each
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  loopdb export 42\n  loopdb export > ledger.jsonl")]
+#[command(
+    after_help = "Examples:\n  loopdb export 42\n  loopdb export > runs.jsonl\n\nkeel:\n  Each line is a record of keel's run ledger."
+)]
 pub struct Args {
     /// The issue [default: every run of every issue]
     issue: Option<String>,
@@ -20,7 +24,7 @@ pub struct Args {
     /// The pull request to name [default: the newest given in the run]
     #[arg(long, value_name = "N", value_parser = values::counting_number())]
     pull_request: Option<i64>,
-    /// Accepted for symmetry: the output is JSON either way
+    /// This changes nothing, since the output is JSON anyway
     #[arg(long, hide = true)]
     json: bool,
 }

@@ -1,3 +1,5 @@
+//! `loopdb fetch`, which merges runs from a git remote.
+
 use serde_json::json;
 
 use super::flags::SharingFlags;
@@ -8,15 +10,15 @@ use crate::model::error::Result;
 use crate::model::text::count;
 use crate::render::style::harmless;
 
-/// Merge the runs that were pushed to a git remote
+/// Get the runs that others have pushed to a git remote
 ///
-/// Every digest is checked. A bad file is a warning, and costs no other run.
+/// Each run is checked for damage. A bad file gives a warning, and the other runs are still fetched.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopdb fetch --remote origin\n  loopdb fetch 42 --remote origin --evidence"
 )]
 pub struct Args {
-    /// The issue, with what was forgotten or pruned of it here [default: all]
+    /// Fetch only this issue, including what you have pruned or forgotten of it [default: all]
     issue: Option<String>,
     #[command(flatten)]
     sharing: SharingFlags,

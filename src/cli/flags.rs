@@ -18,34 +18,38 @@ use crate::model::ledger::policy::{self, PolicyOptions};
 use crate::model::ledger::usage::Totals;
 use crate::model::queries::filter::{Bound, Filter};
 
+/// The heading in `--help` of the flags that only users of keel need.
+pub const KEEL_HEADING: &str = "keel";
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options", next_display_order = 900)]
 pub struct GlobalFlags {
-    /// The store's folder [default: $LOOPDB_STORE, else .git/loopdb, else .loopdb]
+    /// The folder that holds the history [default: $LOOPDB_STORE, else .git/loopdb, else .loopdb]
     #[arg(long, global = true, value_name = "DIR")]
     store: Option<PathBuf>,
-    /// Look up git, the store and the config from DIR; file arguments stay relative to the working directory
+    /// Work in the repository at DIR; file arguments stay relative to the current folder
     #[arg(short = 'C', global = true, value_name = "DIR")]
     directory: Option<PathBuf>,
-    /// The config [default: loop.json at the root of the primary checkout]
+    /// The settings file [default: loop.json at the root of the primary checkout]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// keel's project file [default: .keel/project.yaml beside loop.json]
-    #[arg(long, global = true, value_name = "FILE")]
-    project: Option<PathBuf>,
     /// When to use colour; NO_COLOR is honoured
     #[arg(long, global = true, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
     pub color: ColorChoice,
+    /// keel's project file [default: .keel/project.yaml beside loop.json]
+    #[arg(long, global = true, value_name = "FILE", help_heading = KEEL_HEADING, display_order = 1000)]
+    project: Option<PathBuf>,
 }
 
-// The issue of a command that can take it from the checkout.
+// This is for a command that can take its issue from the checkout. It is no doc comment, since clap would make that the
+// command's summary.
 #[derive(clap::Args)]
 pub struct IssueArgument {
     /// The issue: a number, an issue URL or a key such as PROJ-7 [default: $LOOPDB_ISSUE, else the branch's name]
     issue: Option<String>,
 }
 
-/// The run that a reading command is about.
+// These flags choose the run that a reading command is about.
 #[derive(clap::Args)]
 pub struct WhichRunFlags {
     #[command(flatten)]
@@ -56,21 +60,21 @@ pub struct WhichRunFlags {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Policy (frozen at a run's first tick)")]
+#[command(next_help_heading = "Iterations (fixed once a run has begun)")]
 pub struct PolicyFlags {
-    /// Bound the loop, by the config's budget or else 3 iterations
+    /// Limit the iterations to the budget in loop.json, or else to 3
     #[arg(long = "loop")]
     enable: bool,
-    /// Bound the loop by N iterations (1 to 10), as in keel
-    #[arg(long, value_name = "N", value_parser = values::max_iterations)]
+    /// Like --budget, within keel's range of 1 to 10
+    #[arg(long, value_name = "N", help_heading = KEEL_HEADING, value_parser = values::max_iterations)]
     max_iterations: Option<i64>,
-    /// Bound the loop by N iterations (1 to 1000)
+    /// Allow at most N iterations (1 to 1000)
     #[arg(long, value_name = "N", conflicts_with = "max_iterations", value_parser = clap::value_parser!(i64).range(policy::BUDGET))]
     budget: Option<i64>,
-    /// Cap each gate's quote in the brief (at least 256) [default: 16384]
+    /// Quote at most N bytes of each gate's output in the agent's prompt (at least 256) [default: 16384]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(*policy::GATE_OUTPUT_MAX_BYTES.start()..))]
     gate_output_max_bytes: Option<i64>,
-    /// The loop wraps the implementation phase of test-first work
+    /// The work is test-first, so a test must have failed before it
     #[arg(long)]
     tdd: bool,
 }
@@ -78,13 +82,13 @@ pub struct PolicyFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gates")]
 pub struct GateFlags {
-    /// Run CMD through the shell as a gate; repeatable [default: the config's gates]
+    /// A shell command that must pass, and a name for it; repeatable [default: the gates in loop.json]
     #[arg(long, value_name = "ID=CMD", value_parser = values::named_value)]
     pub gate: Vec<(String, String)>,
-    /// End a gate after S seconds, and count it red [default: the config's, else 600]
+    /// End a gate after S seconds, and count it as failed [default: as in loop.json, else 600]
     #[arg(long, value_name = "S", value_parser = values::seconds)]
     pub gate_timeout: Option<f64>,
-    /// Attach JUnit XML results to a gate; repeatable
+    /// Read a gate's test results from these JUnit XML files; repeatable
     #[arg(long, value_name = "ID=GLOB", value_parser = values::named_value)]
     pub junit: Vec<(String, String)>,
 }
@@ -95,7 +99,7 @@ pub struct RunFlags {
     /// Add to the newest run with this label, or begin one with it
     #[arg(long, value_name = "ID", value_parser = values::label)]
     pub run_id: Option<String>,
-    /// Begin another run; earlier runs stay
+    /// Begin another attempt at the issue; earlier runs are kept
     #[arg(long)]
     pub new_run: bool,
     /// Who did the work, such as claude or codex
@@ -107,38 +111,38 @@ pub struct RunFlags {
     /// The number of the pull request
     #[arg(long, value_name = "N", value_parser = values::counting_number())]
     pub pull_request: Option<i64>,
-    /// Take the agent's totals as this call's own, even when it resumed a session
+    /// The cost that the agent prints is for this call alone, even if it resumed a session
     #[arg(long)]
     pub usage_per_call: bool,
-    /// Take the agent's totals as going on from its last call's, although its session id is new
+    /// The cost that the agent prints includes its last call, although its session id is new
     #[arg(long, conflicts_with = "usage_per_call")]
     pub usage_forked: bool,
-    /// Ask git nothing
+    /// Do not use git; no commit or change is recorded
     #[arg(long)]
     pub no_git: bool,
-    /// As in keel: where the config is, and the default for -C
-    #[arg(long, value_name = "DIR")]
+    /// The folder that has the config; it is also the default for -C
+    #[arg(long, value_name = "DIR", help_heading = KEEL_HEADING)]
     pub root: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
 pub struct BaseFlag {
-    /// The work began at REV; for a branch, where the work left it
+    /// The commit at which the work began, or the branch that it forked from
     #[arg(long, value_name = "REV", conflicts_with = "no_git")]
     base: Option<String>,
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Audit")]
+#[command(next_help_heading = "Verdict")]
 pub struct AuditFlags {
-    /// Hold a green to the run's start, which runs the gates more often
+    /// When the gates pass, check that the work earned it; this runs the gates a few more times
     #[arg(long)]
     audit: bool,
-    /// Audit, send the agent back while a green is suspect, and exit 1 for any other that is not sound
+    /// Send the agent back for as long as the verdict is suspect, and exit with 1 unless it ends as sound
     #[arg(long)]
     require_sound: bool,
-    /// Waive one kind of reason, such as untested, or the verdict unaudited or suspect; with old-failures, tests
-    /// that already failed at the start do not block; repeatable
+    /// Let one kind of reason through, such as untested, or the verdict unaudited or suspect; with old-failures,
+    /// tests that were already failing need not pass; repeatable
     #[arg(long, value_name = "KIND", value_parser = values::waiver)]
     allow: Vec<String>,
     #[command(flatten)]
@@ -149,12 +153,12 @@ pub struct AuditFlags {
 
 #[derive(clap::Args)]
 pub struct ReviewerFlag {
-    /// Send the task and each green's diff to a model: claude, codex, gemini or a shell command [default: audit.reviewer]
+    /// Have a model read the task and each change that passes: claude, codex, gemini or a shell command [default: audit.reviewer in loop.json]
     #[arg(long, value_name = "NAME|CMD", value_parser = values::shell_command)]
     pub reviewer: Option<String>,
 }
 
-/// The flags of every command that records a tick.
+// Every command that records a tick has these flags.
 #[derive(clap::Args)]
 pub struct TickFlags {
     #[command(flatten)]
@@ -165,27 +169,27 @@ pub struct TickFlags {
     run: RunFlags,
 }
 
-// For `list`, `stats` and `report`.
+// These flags choose the runs for `list`, `stats` and `report`.
 #[derive(clap::Args)]
 pub struct FilterFlags {
     /// Only runs last active at or after WHEN: a date (UTC), an RFC 3339 time, or an age such as 7d
     #[arg(long, value_name = "WHEN")]
     since: Option<Bound>,
-    /// Only runs last active at or before WHEN; a date counts whole
+    /// Only runs last active at or before WHEN; a date includes that whole day
     #[arg(long, value_name = "WHEN")]
     until: Option<Bound>,
-    /// Only runs that this implementer worked on
+    /// Only runs that this agent or person worked on
     #[arg(long, value_name = "LABEL")]
     implementer: Option<String>,
 }
 
-// For `push` and `fetch`.
+// `push` and `fetch` share these flags.
 #[derive(clap::Args)]
 pub struct SharingFlags {
     /// The git remote [default: sync.remote in loop.json]
     #[arg(long, value_name = "NAME")]
     pub remote: Option<String>,
-    /// With the evidence too: gate output, test results, patches, logs and briefs
+    /// Include the gates' output, test results, patches, logs and prompts
     #[arg(long)]
     pub evidence: bool,
 }
@@ -241,7 +245,7 @@ impl WhichRunFlags {
 }
 
 impl BaseFlag {
-    /// For a command that always audits.
+    /// Returns the options of a command that always audits.
     pub fn options(self) -> AuditOptions {
         AuditOptions {
             wish: AuditWish::Asked,

@@ -3,17 +3,19 @@
 use clap::Command;
 
 pub const WIDTH: usize = 100;
-const ABOUT: &str = "The record of coding-agent loops: what each iteration changed, and whether the green was earned";
-const CLOSING: &str = "Example:
-  loopdb init
-  loopdb run 42 --brief task.md --auto-commit --require-sound \\
-      --agent 'claude -p --output-format json --permission-mode acceptEdits'
-  loopdb history 42
-  loopdb help run
+const ABOUT: &str = "Record what a coding agent does, and tell whether it earned its passing tests";
+const TERMS: &str = "An issue is a piece of work, and a run is one attempt at it. In each iteration of a run the agent edits, \
+and then the gates run: your tests and linters. When they pass, loopdb gives a verdict (sound, unaudited, review or \
+suspect), with a reason for each doubt.";
+const CLOSING: &str = "Examples:
+  loopdb init --agent claude     # check claude's work whenever it stops
+  loopdb audit                   # check the current branch
+  loopdb history                 # see what happened on it
+  loopdb help run                # read about one command
 
-Exit codes: 0 success, 1 blocked or check failed, 2 bad input, 3 record refused, 4 store or remote unusable.";
+Exit codes: 0 success, 1 not done or a check failed, 2 bad input, 3 record refused, 4 store or remote unusable.";
 
-/// `groups` are headings, each with the names of its subcommands.
+/// Gives `parser` its main page. `groups` are headings, each with the names of its subcommands.
 pub fn with_main_page<'a>(
     parser: Command,
     groups: impl Iterator<Item = (&'a str, impl Iterator<Item = &'a str>)>,
@@ -30,7 +32,8 @@ pub fn with_main_page<'a>(
     let width =
         terminal_size::terminal_size().map_or(WIDTH, |(width, _)| usize::from(width.0).min(WIDTH));
     let indent = " ".repeat(name_width + 4);
-    let mut page = "{about-with-newline}\n{usage-heading} {usage}\n".to_owned();
+    let terms = textwrap::fill(TERMS, width);
+    let mut page = format!("{{about-with-newline}}\n{terms}\n\n{{usage-heading}} {{usage}}\n");
     for (heading, names) in groups {
         page += &format!("\n{heading_style}{heading}:{heading_style:#}\n");
         for name in names {

@@ -1,15 +1,19 @@
+//! `loopdb history`, which shows an issue's runs as a timeline.
+
 use super::flags::IssueArgument;
 use super::{terminal, values};
 use crate::engine::options::WhichRun;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 
-const TICKS_IN_A_TABLE: i64 = 200;
+const DEFAULT_LIMIT_OF_TEXT: i64 = 200;
 
-/// Show an issue's runs as a timeline: commits, verdicts, decisions and signals
+/// Show what happened on an issue: each iteration, with its gates and its verdict
+///
+/// Each entry is called a tick, and has a number. `loopdb show --tick N` gives one of them in full.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  loopdb history 42\n  loopdb history 42 --json | jq '.runs[].ticks[].signals'"
+    after_help = "Examples:\n  loopdb history 42\n  loopdb history 42 --json | jq '.runs[].ticks[].gates'"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -33,7 +37,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     let limit = args.limit.unwrap_or(if args.json {
         i64::MAX
     } else {
-        TICKS_IN_A_TABLE
+        DEFAULT_LIMIT_OF_TEXT
     });
     if args.json {
         return workspace.with_history(&which, limit, |history| {

@@ -1,5 +1,7 @@
-//! Every way out of here is exit code 0, with one JSON object on stdout or none. An agent takes some other codes as an
-//! order to go on, and would meet the same error at every stop.
+//! `loopdb hook`, which an interactive agent calls at each prompt and each stop.
+//!
+//! It always exits with 0, and prints one JSON object or nothing. An agent takes some other codes as an order to go on,
+//! and would then meet the same error at every stop.
 
 use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex, Once, PoisonError};
@@ -16,12 +18,13 @@ use crate::model::error::{Error, Result, exit};
 use crate::model::ledger::commit_message::SubjectTemplate;
 use crate::render::hook::{self, HookReply};
 
-/// Be the loop inside an interactive claude, codex or gemini, as its hook
+/// Check the work of an interactive claude, codex or gemini whenever it stops
 ///
-/// It reads the agent's event on stdin. At UserPromptSubmit or BeforeAgent it notes the worktree as the turn's start. At
-/// Stop or AfterAgent, if the turn changed anything, it runs the gates, records an iteration, and sends the agent back
-/// while they are red and there is budget. It always audits, and sends the agent back once for a suspect green. It needs
-/// no commit. LOOPDB_HOOK=off makes it do nothing. The exit code is always 0: an error goes in systemMessage.
+/// The agent calls this command, not you: `loopdb init --agent NAME` sets that up. When the agent stops after changing
+/// files, the hook runs the gates. If one fails, it sends the agent back to work, until no iteration is left. If the
+/// verdict is suspect, it sends the agent back once. The work need not be committed.
+///
+/// LOOPDB_HOOK=off turns the hook off. The exit code is always 0, and the agent shows you any error.
 #[derive(clap::Args)]
 #[command(mut_args(flags::hiding(&["no_git", "usage_per_call", "usage_forked"])))]
 #[command(after_help = "Examples:
@@ -101,7 +104,7 @@ fn answer(args: Args, global: &GlobalFlags, listener: Listener) -> Result<HookRe
     respond::respond(&event?, &options, location, listener, cancellation)
 }
 
-/// Whether a command line that cannot be parsed was meant for the hook.
+/// Returns true if a command line that cannot be parsed was meant for the hook.
 pub fn was_meant(cli: &clap::Command) -> bool {
     let words: Vec<String> = std::env::args_os()
         .map(|word| word.to_string_lossy().into_owned())
@@ -131,7 +134,7 @@ pub fn was_meant(cli: &clap::Command) -> bool {
     )
 }
 
-/// Answers for a command line that cannot be parsed.
+/// Reports a command line that cannot be parsed in the hook's own way, as a message to the person.
 pub fn refuse(usage: &clap::Error) -> u8 {
     if !io::stdin().is_terminal() {
         // An agent that cannot write its event reports that, in place of the message.

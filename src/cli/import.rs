@@ -1,3 +1,5 @@
+//! `loopdb import`, which reads an archive or keel's ledger.
+
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -8,17 +10,17 @@ use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::text::count;
 
-/// Import keel's run-ledger.jsonl, or an archive from `dump`
+/// Add the runs of an archive that `dump` made
 ///
-/// Importing again adds nothing. A bad line is named, and nothing is imported.
+/// Importing the same file again adds nothing. If a line is bad, it is named and nothing is imported.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  loopdb import .keel/state/run-ledger.jsonl\n  gunzip -c backup.jsonl.gz | loopdb import -"
+    after_help = "Examples:\n  loopdb import backup.jsonl\n  gunzip -c backup.jsonl.gz | loopdb import -\n\nkeel:\n  loopdb import .keel/state/run-ledger.jsonl"
 )]
 pub struct Args {
     /// The file; - is stdin
     file: PathBuf,
-    /// Pass over bad lines, and the archived runs that they belong to
+    /// Skip bad lines, and the runs that they belong to
     #[arg(long)]
     skip_invalid: bool,
     /// Print JSON

@@ -1,3 +1,5 @@
+//! `loopdb info`, which shows the store and the settings in use.
+
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -11,7 +13,7 @@ use crate::model::text::count;
 use crate::render::phrases;
 use crate::render::style::harmless;
 
-/// Show which store and config are in use, and what they resolve to
+/// Show where the history is stored, and which settings are in use
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sqlite3 -readonly \"$(loopdb info --json | jq -r .database)\"")]
 pub struct Args {
@@ -82,7 +84,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
         ("project", or(project, "none")),
         ("policy", policy),
         ("gates", gates),
-        ("audit", or(audit.as_ref().map(auditing), no_audit)),
+        ("audit", or(audit.as_ref().map(describe_rules), no_audit)),
         ("retention", or(retention, "unlimited")),
         (
             "max size",
@@ -102,7 +104,8 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     )
 }
 
-fn auditing(rules: &AuditRules) -> String {
+/// Sums up the config's rules for the audit.
+fn describe_rules(rules: &AuditRules) -> String {
     let recheck = match rules.recheck {
         Recheck::Always => "always rechecks",
         Recheck::Never => "never rechecks",

@@ -1,3 +1,5 @@
+//! `loopdb init`, which sets a project up, or takes the hook out again.
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantNames;
 
@@ -9,18 +11,19 @@ use crate::model::error::{Result, exit};
 use crate::model::setup::InteractiveAgent;
 use crate::render;
 
-/// Write this project's test and lint commands as the gates of a new loop.json
+/// Set up this project: find its test and lint commands, and write them to loop.json
 ///
-/// It knows Cargo, pytest, package.json, Go and make. It overwrites nothing, and changes nothing the second time.
+/// Those commands are the gates, which must pass before work counts as done. It knows the usual builds of Python,
+/// JavaScript, Rust, Go, Java, Ruby, PHP and C, and make. It overwrites nothing, so it is safe to run again.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopdb init --dry-run\n  loopdb init --agent claude --agent codex\n  loopdb init --remove"
 )]
 pub struct Args {
-    /// Add `loopdb hook` to this agent's settings in the project; repeatable
+    /// Have this agent call `loopdb hook` whenever it stops; repeatable
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = agent_name())]
     agent: Vec<InteractiveAgent>,
-    /// Set audit.reviewer, so that a model reads each green's diff: claude, codex, gemini or a shell command
+    /// Have a model read each change that passes the gates: claude, codex, gemini or a shell command
     #[arg(long, value_name = "NAME|CMD", value_parser = values::shell_command)]
     reviewer: Option<String>,
     /// Take the hook out of the settings of every agent, or of those that --agent names

@@ -1,3 +1,5 @@
+//! `loopdb list`, which prints runs as a table, JSON or CSV.
+
 use std::collections::BTreeMap;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -13,16 +15,16 @@ use crate::render::json::Streamed;
 use crate::render::list::{self, COLUMNS};
 use crate::render::rows::{Csv, MAX_TABLE_LINES};
 
-/// List runs, the most recently active first
+/// List the runs with their verdicts, the most recently active first
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopdb list --since 1d --verdict sound\n  loopdb list --status budget-exhausted --csv"
 )]
 pub struct Args {
-    /// Only runs with this status
+    /// Only runs with this status; the table shows continue as "not done", and budget-exhausted as "out of iterations"
     #[arg(long, value_name = "STATUS", value_parser = statuses())]
     status: Option<String>,
-    /// Only green runs with this verdict, counting the reasons that earlier work left open
+    /// Only runs with this verdict, counting the reasons that earlier work left open
     #[arg(long, value_parser = PossibleValuesParser::new(Verdict::WORDS).try_map(|word| word.parse::<Verdict>()))]
     verdict: Option<Verdict>,
     /// Show at most N runs

@@ -1,4 +1,4 @@
-//! `LOOPDB_LOG`: what loopdb is doing, on stderr.
+//! The debug log that `LOOPDB_LOG` turns on. It goes to stderr.
 
 use std::io;
 
@@ -8,7 +8,7 @@ use super::terminal;
 use crate::engine;
 use crate::render::style::harmless;
 
-/// Each write is one whole line of the log.
+/// Redacts secrets on the way to stderr. That works because each write is one whole line of the log.
 struct RedactedStderr;
 
 impl io::Write for RedactedStderr {

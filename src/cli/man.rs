@@ -1,3 +1,5 @@
+//! `loopdb man`, which makes man pages from the help.
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -38,7 +40,7 @@ fn write_pages(folder: &Path, main: &Command) -> io::Result<()> {
     Ok(())
 }
 
-/// The generator's own synopsis leaves out the flags' values, and it would run the examples together.
+/// Writes one page. The generator's own synopsis leaves out the flags' values, and it would run the examples together.
 fn write_page(out: &mut dyn Write, command: &Command) -> io::Result<()> {
     let man = Man::new(command.clone()).source(concat!("loopdb ", env!("CARGO_PKG_VERSION")));
     man.render_title(out)?;
@@ -75,7 +77,7 @@ fn write_page(out: &mut dyn Write, command: &Command) -> io::Result<()> {
     }
 }
 
-/// A section that can be pasted into a shell: roff neither refills it nor curls its quotes.
+/// Writes a section that can be pasted into a shell: roff neither refills it nor curls its quotes.
 fn write_verbatim(out: &mut dyn Write, heading: &str, text: &str) -> io::Result<()> {
     writeln!(out, ".SH {heading}\n.nf")?;
     for line in text.lines() {

@@ -1,4 +1,4 @@
-//! The engine's events as text. Warnings and notes always show; the rest only if a person is watching stderr.
+//! Shows the engine's events. Warnings and notes are always printed, and progress only if stderr is a terminal.
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -16,7 +16,7 @@ use crate::render::{phrases, tick_details};
 pub struct Progress {
     /// It is set if each tick is to be printed, and holds the reasons that those ticks have explained.
     told: Option<Arc<Mutex<ToldReasons>>>,
-    /// None unless stderr is a terminal.
+    /// This is None unless stderr is a terminal.
     screen: Option<Screen>,
     bar: Option<ProgressBar>,
     agent_is_mid_line: bool,

@@ -1,9 +1,11 @@
+//! `loopdb prune`, which removes old evidence from the store or from a remote.
+
 use std::path::PathBuf;
 
 use chrono::TimeDelta;
 use serde_json::json;
 
-use super::terminal;
+use super::{flags, terminal};
 use crate::engine::commands::prune::{PruneOptions, Pruned, prune};
 use crate::engine::commands::sync::prune::prune_remote;
 use crate::engine::workspace::Workspace;
@@ -12,13 +14,13 @@ use crate::model::text::count;
 use crate::model::time;
 use crate::render::phrases;
 
-/// Prune old evidence now, and give the space back
+/// Free disk space by deleting old gate output, patches and logs
 ///
-/// Every record prunes its own issue. The ledger is kept for good, unless --forget is given.
+/// Each issue is also pruned whenever something is recorded for it. The results and verdicts are kept for good, unless
+/// you give --forget.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loopdb prune --older-than 90d --dry-run
-  loopdb prune --outputs outputs --retention 20
   loopdb prune --remote origin --older-than 90d
   loopdb prune 42 --forget")]
 #[command(group = clap::ArgGroup::new("scope").multiple(true))]
@@ -27,21 +29,21 @@ pub struct Args {
     #[arg(group = "scope")]
     issue: Option<String>,
     /// Prune a runner's folder of tick{N}-* files; this needs no store
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = flags::KEEL_HEADING)]
     outputs: Option<PathBuf>,
-    /// Keep the evidence of each issue's newest N ticks; 0 is unlimited [default: the config's, else 20]
+    /// Keep the output of each issue's newest N ticks; 0 is unlimited [default: the config's, else 20]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     retention: Option<i64>,
-    /// Also prune evidence of this age, such as 12h, 90d or 2w
+    /// Also delete output that is older than this, such as 12h, 90d or 2w
     #[arg(long, value_name = "AGE", value_parser = time::parse_age, group = "scope")]
     older_than: Option<TimeDelta>,
-    /// Remove whole runs, ledger rows included: the issue's, or those whose newest tick is that old
+    /// Delete whole runs with their results: all of the issue's, or those older than --older-than
     #[arg(long, requires = "scope")]
     forget: bool,
-    /// Prune this git remote, not the store: delete its months of evidence that are wholly that old
+    /// Prune this git remote instead: delete the output of each month that is wholly older than --older-than
     #[arg(long, value_name = "NAME", requires = "older_than", conflicts_with_all = ["issue", "outputs", "retention", "forget"])]
     remote: Option<String>,
-    /// Say what would go, and change nothing
+    /// Say what would be deleted, and change nothing
     #[arg(long)]
     dry_run: bool,
     /// Print JSON

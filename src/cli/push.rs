@@ -1,3 +1,5 @@
+//! `loopdb push`, which sends runs to a git remote.
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
@@ -14,16 +16,16 @@ use crate::render::style::harmless;
 /// This many of the things that are withheld get a line each.
 const MAX_WITHHELD_SHOWN: usize = 10;
 
-/// Add this store's runs to a git remote, for others to fetch
+/// Share your runs through a git remote, for others to fetch
 ///
-/// Everyone who can read the remote can read them. No branch or tag changes, and nothing is forced. What shows
-/// uncommitted work or a secret is withheld.
+/// Everyone who can read the remote can read them. No branch or tag changes, and nothing is forced. Anything that shows
+/// uncommitted work or a secret stays on your machine.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopdb push --remote origin --dry-run\n  loopdb push 42 --remote origin --evidence"
 )]
 pub struct Args {
-    /// The issue [default: all, but for runs fetched from another remote]
+    /// The issue [default: all, except runs that you fetched from another remote]
     issue: Option<String>,
     #[command(flatten)]
     sharing: SharingFlags,
@@ -72,7 +74,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
         forked,
         evidence,
     } = push(workspace, &options)?;
-    tell_of(&withholdings);
+    tell_what_is_withheld(&withholdings);
     if foreign > 0 {
         terminal::note(&format!(
             "{} from another remote stayed here: name an issue to send its runs",
@@ -110,7 +112,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
 }
 
 /// Says what stays on this machine, and then each piece of advice once.
-fn tell_of(withholdings: &[Withheld]) {
+fn tell_what_is_withheld(withholdings: &[Withheld]) {
     for withheld in withholdings.iter().take(MAX_WITHHELD_SHOWN) {
         terminal::note(&harmless(&withheld.to_string()));
     }

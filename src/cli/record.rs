@@ -1,25 +1,28 @@
+//! `loopdb record`, which records one gate run of a loop that the caller drives.
+
 use std::path::{Path, PathBuf};
 
-use super::flags::{AuditFlags, GlobalFlags, TickFlags};
+use super::flags::{self, AuditFlags, GlobalFlags, TickFlags};
 use super::{terminal, values};
 use crate::engine::commands::record::{RecordOptions, record};
 use crate::engine::options::AuditWish;
 use crate::model::audit::acceptance::Requirement;
-use crate::model::audit::verdict::Reason;
 use crate::model::error::{Error, Result, exit};
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::decision::Status;
-use crate::model::signals::Signal;
 use crate::render::answer::Answer;
 
-/// Record one gate run, and say whether the loop goes on
+/// Record one iteration: run the gates or take their results, and say whether the work is done
 ///
-/// The gates come from a report, from --gate and --gate-result, or else from the config. The exit code is 0 for
-/// continue and done, and 1 when the loop is blocked, when an audited green stays suspect, or when --require-sound
-/// refuses the green.
+/// The gates come from --gates, from --gate and --gate-result, or else from loop.json. The exit code is 0 if the work is
+/// done, or may go on. It is 1 if no iteration is left, if a gate has no command, if the verdict stays suspect, or if
+/// --require-sound is not met.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loopdb record 42 --loop --gate test='cargo test' --gate lint='cargo clippy'
+  loopdb record 42 --gate-result test=pass
+
+keel:
   keel run-gates .keel/project.yaml --json |
       loopdb record 42 --loop --gates - --brief task.md --out next.md")]
 pub struct Args {
@@ -28,41 +31,41 @@ pub struct Args {
     /// The iteration that just ran; giving it makes a retry safe [default: the run's last plus one]
     #[arg(long, value_name = "K", value_parser = values::counting_number())]
     iteration: Option<i64>,
-    /// Record a gate run that is not an iteration: it spends no budget and decides nothing
+    /// Record the gates under this label, without counting it as an iteration
     #[arg(long, value_name = "LABEL", value_parser = values::label, conflicts_with = "iteration")]
     step: Option<String>,
-    /// The commit that the gates judged [default: HEAD]
+    /// The commit that the gates ran on [default: HEAD]
     #[arg(long, value_name = "REV")]
     commit: Option<String>,
-    /// Print the next iteration's brief, made from this task file
+    /// Print the agent's next prompt, made from this task file and the gates' output
     #[arg(long, value_name = "TASK")]
     brief: Option<PathBuf>,
-    /// Write the brief to FILE as well
+    /// Write that prompt to FILE as well
     #[arg(long, value_name = "FILE", requires = "brief")]
     out: Option<PathBuf>,
-    /// Exit 10 rather than 0 when the decision is continue
+    /// Exit with 10 rather than 0 if another iteration is needed
     #[arg(long)]
     detailed_exit_code: bool,
-    /// Print the keel.loop.v1 document
+    /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Read the outcomes from a JSON gate report; - is stdin
+    /// Read the gates' results from a JSON file; - is stdin
     #[arg(long, value_name = "FILE", conflicts_with_all = ["gate", "gate_result"], help_heading = "Gates", action = clap::ArgAction::Append)]
     gates: Vec<PathBuf>,
-    /// Report the outcome of a gate that ran elsewhere; repeatable
+    /// Give the result of a gate that ran elsewhere; repeatable
     #[arg(long, value_name = "ID=pass|fail", value_parser = values::gate_result, help_heading = "Gates")]
     gate_result: Vec<(String, bool)>,
-    /// Keep a copy of FILE with the tick; repeatable
-    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
+    /// Keep a copy of FILE with this iteration; repeatable
+    #[arg(long, value_name = "FILE", help_heading = "What to keep")]
     attach: Vec<PathBuf>,
     /// Read tokens and cost from the JSON that claude, codex, gemini or opencode printed; - is stdin
-    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
+    #[arg(long, value_name = "FILE", help_heading = "What to keep")]
     usage: Option<PathBuf>,
     /// Register the tick{N}-* files in a runner's own folder, and prune that folder from now on
-    #[arg(long, value_name = "DIR", requires = "tick", help_heading = "Evidence")]
+    #[arg(long, value_name = "DIR", requires = "tick", help_heading = flags::KEEL_HEADING)]
     outputs: Option<PathBuf>,
     /// The runner's number for this tick
-    #[arg(long, value_name = "N", requires = "outputs", value_parser = values::counting_number(), help_heading = "Evidence")]
+    #[arg(long, value_name = "N", requires = "outputs", value_parser = values::counting_number(), help_heading = flags::KEEL_HEADING)]
     tick: Option<i64>,
     #[command(flatten)]
     tick_flags: TickFlags,
@@ -119,29 +122,18 @@ fn print(answer: &Answer, brief_file: Option<&Path>, as_json: bool) -> Result<()
     let Some(brief) = &answer.brief else {
         return terminal::print(&answer.summary(terminal::screen()));
     };
-    // stdout is the agent's prompt, so the signals go to the person.
-    for Signal {
-        kind,
-        level,
-        detail,
-        ..
-    } in &answer.tick.facts.signals
-    {
-        let tell = if level.is_warning() {
-            terminal::warn
+    // stdout is the agent's prompt, so the signals and the reasons go to the person on stderr.
+    let facts = &answer.tick.facts;
+    for signal in &facts.signals {
+        let message = format!("{}: {}", signal.kind, signal.detail);
+        if signal.level.is_warning() {
+            terminal::warn(&message);
         } else {
-            terminal::note
-        };
-        tell(&format!("{kind}: {detail}"));
+            terminal::note(&message);
+        }
     }
-    for Reason { kind, detail, .. } in answer
-        .tick
-        .facts
-        .refused_audit()
-        .iter()
-        .flat_map(|audit| &audit.reasons)
-    {
-        terminal::warn(&format!("{kind}: {detail}"));
+    for reason in facts.refused_audit().iter().flat_map(|it| &it.reasons) {
+        terminal::warn(&format!("{}: {}", reason.kind, reason.detail));
     }
     terminal::print(brief)
 }

@@ -1,3 +1,5 @@
+//! `loopdb report`, which writes the HTML report.
+
 use std::path::{Path, PathBuf};
 
 use super::flags::FilterFlags;
@@ -6,13 +8,13 @@ use crate::engine::commands::report;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 
-/// Write one self-contained HTML page about the store, or about an issue
+/// Write an HTML page about all runs, or about one issue
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopdb report --since 12h --out night.html\n  loopdb report 42 --out 42.html"
 )]
 pub struct Args {
-    /// The issue: a number, an issue URL or a key such as PROJ-7 [default: the whole store]
+    /// The issue: a number, an issue URL or a key such as PROJ-7 [default: all]
     issue: Option<String>,
     /// The file to write; - is stdout
     #[arg(long, value_name = "FILE")]

@@ -1,3 +1,5 @@
+//! `loopdb run`, which drives an agent until the gates pass.
+
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -20,32 +22,36 @@ use crate::render::next_step::{self, NextCommand};
 use crate::render::style::{harmless, harmless_lines};
 use crate::render::{phrases, tick_json};
 
-/// Call an agent and run the gates, until they are green or the budget is spent
+/// Call an agent again and again until the gates pass, and give a verdict on its work
 ///
-/// Each green is audited, and a suspect one sends the agent back once. Started again after a crash or a stop, it goes
-/// on from the ledger. The exit code is 0 for done. It is 1 for any other stop, for a green that stays suspect, and
-/// for one that --require-sound refuses.
+/// Each iteration calls the agent and then runs the gates. If one fails, the next prompt quotes what it printed. If the
+/// verdict is suspect, the agent is sent back once. After a crash or a stop, the same command goes on where it left off.
+///
+/// The exit code is 0 if the work is done. It is 1 if the loop stops for any other cause, if the verdict stays suspect,
+/// or if --require-sound is not met.
 #[derive(clap::Args)]
-#[command(after_help = "Example:
-  loopdb run 42 --brief task.md --gate test='cargo test' --auto-commit \\
-      --agent 'claude -p --output-format json --permission-mode acceptEdits'")]
+#[command(after_help = "Examples:
+  loopdb run 42 --task 'Fix the failing tests' --auto-commit \\
+      --agent 'claude -p --output-format json --permission-mode acceptEdits'
+  loopdb run 42 --brief task.md --gate test='cargo test' --budget 10 --auto-commit \\
+      --agent 'codex exec --json --sandbox workspace-write'")]
 #[command(group = clap::ArgGroup::new("the_task").required(true))]
 pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7
     issue: String,
-    /// The task file, from which each iteration's brief is made
+    /// A file that says what the agent is to do
     #[arg(long, value_name = "TASK", group = "the_task")]
     brief: Option<PathBuf>,
-    /// The task itself, in place of a task file
+    /// What the agent is to do, in place of a file
     #[arg(long, value_name = "TEXT", group = "the_task", allow_hyphen_values = true, value_parser = values::task_text)]
     task: Option<String>,
-    /// The agent's shell command; it gets the brief on stdin, and LOOPDB_ISSUE, LOOPDB_ITERATION and LOOPDB_BRIEF
+    /// The agent's shell command; it gets its prompt on stdin, and the variables LOOPDB_ISSUE, LOOPDB_ITERATION and LOOPDB_BRIEF
     #[arg(long, value_name = "CMD", value_parser = values::shell_command)]
     agent: String,
-    /// Commit what the agent leaves and what the gates mend; needs a clean worktree when a run begins
+    /// Commit the work after each iteration; a new run then needs a clean worktree
     #[arg(long, conflicts_with = "no_git")]
     auto_commit: bool,
-    /// Each commit's subject; {k} is the iteration, and n in braces the budget: 'fix: {title} (#{issue}, try {k})'
+    /// Each commit's subject, in which {k} is the iteration and n in braces is how many there may be, as in 'fix: {title} (#{issue}, try {k})'
     #[arg(long, value_name = "TEMPLATE")]
     commit_subject: Option<SubjectTemplate>,
     /// End the agent after S seconds [default: never]
@@ -57,21 +63,21 @@ pub struct Args {
     /// Stop before an iteration once all runs of the issue together have cost this much
     #[arg(long, value_name = "USD", value_parser = values::positive_number)]
     max_issue_cost: Option<f64>,
-    /// On a rate limit, a usage limit or an overloaded API, wait and call the agent again, for this long in all: 6h
+    /// If the agent meets a rate limit or an overloaded API, wait and call it again, for at most this long in all, such as 6h
     #[arg(long, value_name = "DURATION", value_parser = time::parse_duration)]
     wait_on_limit: Option<Duration>,
-    /// Stop when three iterations running fail the same way
+    /// Stop when three iterations in a row fail the same way
     #[arg(long)]
     stop_on_stall: bool,
-    /// Print the last record's document, with `stopped`
+    /// Print only the result, as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     tick_flags: TickFlags,
     #[command(flatten)]
     audit: AuditFlags,
-    /// Take no baseline and make no recheck, so that a green is at best unaudited
-    #[arg(long, conflicts_with_all = ["audit", "require_sound", "base", "reviewer"], help_heading = "Audit")]
+    /// Run the gates only once for each iteration; the verdict is then at best unaudited
+    #[arg(long, conflicts_with_all = ["audit", "require_sound", "base", "reviewer"], help_heading = "Verdict")]
     no_audit: bool,
 }
 

@@ -1,3 +1,5 @@
+//! `loopdb search`, which finds a text in the evidence.
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use strum::VariantNames;
@@ -8,7 +10,7 @@ use crate::model::error::Result;
 use crate::model::queries::search::SearchScope;
 use crate::render::search;
 
-/// Find a text in kept gate output, diffs or logs, and the commit at which it went
+/// Search past gate output, patches or logs for a text, and find the commit that fixed it
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopdb search 'expected `u32`, found `&str`'\n  loopdb search 'retry(3)' --in diffs"
@@ -17,7 +19,7 @@ pub struct Args {
     /// The text, taken literally and in any letter case
     #[arg(allow_hyphen_values = true)]
     text: String,
-    /// Where to look: gate output and failing tests, the lines that ticks changed, or the agent's and the gates' logs
+    /// Where to look: gate output and failing tests, the changed lines, or the agent's and the gates' logs
     #[arg(long = "in", value_name = "WHERE", default_value = "output", value_parser = scope())]
     scope: SearchScope,
     /// Only this issue

@@ -1,3 +1,5 @@
+//! `loopdb show`, which prints one tick, or a run's start, in full.
+
 use std::io::IsTerminal;
 
 use super::flags::WhichRunFlags;
@@ -8,16 +10,16 @@ use crate::engine::workspace::Workspace;
 use crate::model::error::{Error, Result};
 use crate::render::{show, tick_json};
 
-/// Show one tick with its evidence: gate output, failing tests, changes and files
+/// Show one iteration or check in full: gate output, failing tests, reasons and logs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb show 42 --tick 1\n  loopdb show 42 --start")]
 pub struct Args {
     #[command(flatten)]
     which: WhichRunFlags,
-    /// The tick's number [default: the newest]
+    /// Which one, by the tick number that `loopdb history` gives [default: the newest]
     #[arg(long, value_name = "N", value_parser = values::counting_number())]
     tick: Option<i64>,
-    /// Show the run's start and its baseline instead
+    /// Show where the run began, and what the gates said there
     #[arg(long, conflicts_with = "tick")]
     start: bool,
     /// Print JSON

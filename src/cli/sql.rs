@@ -1,3 +1,5 @@
+//! `loopdb sql`, which runs a read-only query.
+
 use std::ops::ControlFlow;
 
 use super::terminal;
@@ -7,9 +9,9 @@ use crate::model::error::Result;
 use crate::render::json;
 use crate::render::rows::{self, CappedRows, Csv, MAX_TABLE_BYTES, MAX_TABLE_LINES};
 
-/// Run one read-only SQL statement
+/// Query the history with one read-only SQL statement
 ///
-/// The views to ask are v_runs, v_ticks, v_gates, v_tests, v_reasons and v_acceptances.
+/// The views to query are v_runs, v_ticks, v_gates, v_tests, v_reasons and v_acceptances.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  loopdb sql \"SELECT gate, count(*) FROM v_gates WHERE blocking GROUP BY gate\""

@@ -1,3 +1,5 @@
+//! `loopdb start`, which begins a run for a caller who drives the loop.
+
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -8,10 +10,10 @@ use crate::engine::commands::start::{StartOptions, Started, start};
 use crate::model::error::Result;
 use crate::render::tick_json;
 
-/// Begin a run before the agent works: note the start, and run the gates there
+/// Begin a run before the agent works, so that its work can be given a verdict later
 ///
-/// This is for those who keep their own loop; `loopdb run` does it itself. Each green that `loopdb record`
-/// then stores is audited. On an unfinished run it changes nothing, so a restart is safe.
+/// It notes the commit and runs the gates there. You need it only if you call the agent yourself, and then `loopdb
+/// record`. If the issue has an unfinished run, it changes nothing, so it is safe to run again.
 #[derive(clap::Args)]
 #[command(mut_args(flags::hiding(&["usage_per_call", "usage_forked"])))]
 #[command(
@@ -20,10 +22,10 @@ use crate::render::tick_json;
 pub struct Args {
     /// The issue: a number, an issue URL or a key such as PROJ-7
     issue: String,
-    /// Print the first brief, made from this task file; implies --loop
+    /// Print the agent's first prompt, made from this task file; implies --loop
     #[arg(long, value_name = "TASK")]
     brief: Option<PathBuf>,
-    /// Write the brief to FILE as well
+    /// Write that prompt to FILE as well
     #[arg(long, value_name = "FILE", requires = "brief")]
     out: Option<PathBuf>,
     #[command(flatten)]

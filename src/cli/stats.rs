@@ -1,10 +1,12 @@
+//! `loopdb stats`, which prints figures over many runs.
+
 use super::flags::FilterFlags;
 use super::terminal;
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::render::stats;
 
-/// Show what budget and which agent are worth paying for, and which gates block or flake
+/// Show how many iterations tasks take, what each agent costs, and which gates fail most
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb stats --since 30d\n  loopdb stats --json | jq .budget")]
 pub struct Args {

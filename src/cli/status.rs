@@ -1,3 +1,5 @@
+//! `loopdb status`, which shows and follows the loops at work.
+
 use super::terminal;
 use crate::engine::commands::status::{self, LoopNews};
 use crate::engine::workspace::Workspace;
@@ -6,13 +8,13 @@ use crate::model::ledger::activity::LoopState;
 use crate::render::json;
 use crate::render::status::{self as render, LoopStatus};
 
-/// Show the loops that `run` is driving, or was driving when it died
+/// Show the loops that are running now, or were interrupted
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopdb status\n  loopdb status 42 --follow")]
 pub struct Args {
-    /// Only this issue's
+    /// Show only this issue
     issue: Option<String>,
-    /// Print what the agent and the gates print, from phase to phase, until the loops end
+    /// Keep printing the output of the agent and the gates, until the loops end
     #[arg(long, short)]
     follow: bool,
     /// Print JSON; with --follow, a line of it at each change of phase

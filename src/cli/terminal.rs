@@ -1,4 +1,4 @@
-//! Results to stdout; warnings, errors and progress to stderr.
+//! All printing goes through here. Results go to stdout, and warnings, errors and progress go to stderr.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -40,12 +40,12 @@ pub fn screen() -> Screen {
     screen_of(io::stdout())
 }
 
-/// The whole width of stdout, if that is a terminal.
+/// Returns the whole width of stdout, if that is a terminal.
 pub fn columns() -> Option<usize> {
     terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
 }
 
-/// stderr, if a person is watching it.
+/// Returns the screen of stderr, if that is a terminal.
 pub fn progress_screen() -> Option<Screen> {
     io::stderr().is_terminal().then(|| screen_of(io::stderr()))
 }
@@ -89,7 +89,7 @@ fn labelled(tone: Tone, label: &str, message: &str) {
     ));
 }
 
-/// Each warning is given once, however many iterations meet its cause.
+/// Prints a warning. Each one is given once, however many iterations meet its cause.
 pub fn warn(message: &str) {
     static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     if GIVEN

@@ -65,6 +65,7 @@ fn gate_id(id: &str) -> Result<String, String> {
         .map_err(|problem| format!("the gate's id {problem}"))
 }
 
+/// Parses `ID=VALUE`, where ID is a gate's.
 pub fn named_value(typed: &str) -> Result<(String, String), String> {
     let (id, value) = typed
         .split_once('=')

@@ -1,3 +1,5 @@
+//! `loopdb verify`: its flags and its JSON. `verify_text.rs` has its words.
+
 use serde_json::json;
 
 use super::{terminal, values, verify_text};
@@ -9,25 +11,23 @@ use crate::model::error::{Result, exit};
 use crate::model::hash::Sha256;
 use crate::render::verdict;
 
-/// Check that the record is intact, and with --require-sound that it vouches for HEAD
+/// Check that the history is intact, and with --require-sound that HEAD is ready to merge
 ///
-/// The exit code is 1 if there is any problem.
+/// It runs no gate, and only reads what was recorded. The exit code is 1 if there is any problem.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  loopdb verify\n  loopdb verify 42 --require-sound --expect \"$DIGEST\""
-)]
+#[command(after_help = "Examples:\n  loopdb verify 42 --require-sound\n  loopdb verify")]
 #[command(group = clap::ArgGroup::new("merge_gate").multiple(true))]
 #[command(group = clap::ArgGroup::new("one_issue").args(["issue", "require_sound", "require_green"]).multiple(true))]
 pub struct Args {
-    /// The issue [default: all; for a merge gate, $LOOPDB_ISSUE, else the branch's name]
+    /// The issue [default: all; with a --require flag, $LOOPDB_ISSUE, else the branch's name]
     issue: Option<String>,
-    /// Also fail unless an intact tick of the issue has this digest, such as the closure comment's
+    /// Also fail unless the issue's history has this digest, which `loopdb closure` prints
     #[arg(long, value_name = "DIGEST", requires = "one_issue", value_parser = values::digest)]
     expect: Option<Sha256>,
-    /// Also fail unless the issue's newest tick is a sound green for the tree of --commit
+    /// Also fail unless the gates last passed on exactly the files of --commit, with no reason left open
     #[arg(long, group = "merge_gate")]
     require_sound: bool,
-    /// Also fail unless that tick is green and not suspect; this lets review and unaudited through
+    /// Like --require-sound, but let the verdicts review and unaudited through
     #[arg(long, group = "merge_gate")]
     require_green: bool,
     /// The commit to be merged [default: HEAD]
@@ -36,7 +36,7 @@ pub struct Args {
     /// Judge the newest run with this label, so that one of two attempts can be merged
     #[arg(long, value_name = "ID", requires = "merge_gate")]
     run_id: Option<String>,
-    /// Waive one kind of reason or signal, such as untested, or the verdict unaudited or suspect; repeatable
+    /// Let one kind of reason or warning through, such as untested, or the verdict unaudited or suspect; repeatable
     #[arg(long, value_name = "KIND", requires = "merge_gate", value_parser = values::waiver)]
     allow: Vec<String>,
     /// Print JSON

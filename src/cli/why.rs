@@ -1,13 +1,15 @@
+//! `loopdb why`, which finds the run behind a commit or a line.
+
 use super::terminal;
 use crate::engine::commands::why;
 use crate::engine::workspace::Workspace;
 use crate::model::error::{Result, exit};
 use crate::render;
 
-/// Find the loop behind a commit or a line, also after a squash or a rebase
+/// Find the run that wrote a commit or a line, even after a squash or a rebase
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  loopdb why HEAD\n  loopdb why src/parser.rs:120\n\nNo match is exit 1."
+    after_help = "Examples:\n  loopdb why HEAD\n  loopdb why src/parser.rs:120\n\nThe exit code is 1 if no run matches."
 )]
 pub struct Args {
     /// A commit, or a file and the number of one of its lines

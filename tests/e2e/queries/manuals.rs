@@ -61,9 +61,22 @@ fn the_help_groups_the_commands_and_a_flags_value_is_not_taken_for_one() {
         .loopdb("--help")
         .exits(0)
         .prints("Run a loop:\n  init ")
-        .prints("Decide what to merge:\n  list ");
+        .prints("Decide what to merge:\n  audit ");
     sandbox.loopdb("").exits(2).says("Run a loop:");
     sandbox.loopdb("histroy 1").exits(2).says("'history'");
     sandbox.ok("--store list record show --gate-result test=pass");
     assert_eq!(sandbox.json("--store list history show")["issue"], "show");
+}
+
+#[test]
+fn a_commands_help_names_keel_only_under_its_own_heading() {
+    let sandbox = Sandbox::new();
+    let help = sandbox.ok("--help");
+    let is_for_everyone = |command: &&str| !["block", "contract"].contains(command);
+    for command in commands(&help).into_iter().filter(is_for_everyone) {
+        let help = sandbox.ok(&format!("{command} -h"));
+        for section in help.split("\n\n").filter(|it| it.contains("keel")) {
+            assert!(section.starts_with("keel:\n"), "{command}: {section}");
+        }
+    }
 }
