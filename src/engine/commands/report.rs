@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
+use indexmap::IndexSet;
+
 use crate::engine::workspace::Workspace;
 use crate::engine::{loops, open_reasons, reviewer_words};
 use crate::host::{clock, paths};
+use crate::model::audit::open::OpenReason;
 use crate::model::error::{Error, Result};
 use crate::model::queries::filter::Filter;
-use crate::model::queries::report::{IssueFindings, IssueReport, RunReport};
+use crate::model::queries::report::{IssueFindings, IssueReport, Overview, RunReport};
 use crate::model::time;
 use crate::render::report::{self, Scope};
 
@@ -30,7 +33,7 @@ pub fn page(workspace: &Workspace, issue: Option<&str>, filter: &Filter) -> Resu
         [&mut overview.open.newest, &mut overview.recent]
             .into_iter()
             .for_each(add_states);
-        return report::store(&scope, &overview);
+        return report::store(&scope, &overview, &standing_reasons(workspace, &overview)?);
     };
     let found = workspace.read_store_if_any(|store| {
         let issue = workspace.issue(store, typed)?;
@@ -83,4 +86,36 @@ pub fn save(workspace: &Workspace, page: &str, path: &Path) -> Result<()> {
         .map_or(Ok(()), std::fs::create_dir_all)
         .and_then(|()| std::fs::write(path, page));
     written.map_err(|cause| refused(&cause))
+}
+
+/// Returns the reasons that stand against the issues that need attention, each with its lines.
+///
+/// git is asked for those lines, so only the first few issues are looked at. The page still lists the others' runs.
+fn standing_reasons(
+    workspace: &Workspace,
+    overview: &Overview,
+) -> Result<Vec<(String, Vec<OpenReason>)>> {
+    const MAX_ISSUES: usize = 12;
+    let lists = [&overview.warned, &overview.blocked, &overview.open];
+    let runs = lists.into_iter().flat_map(|runs| &runs.newest);
+    let keys: IndexSet<&str> = runs.map(|it| it.run.head.issue.as_str()).collect();
+    let standing = workspace.read_store_if_any(|store| {
+        let mut standing = Vec::new();
+        for key in keys {
+            let Some(issue) = store.issue(key)? else {
+                continue;
+            };
+            let Some((run, newest)) = store.newest_tick(&issue)? else {
+                continue;
+            };
+            let recorded = open_reasons::as_recorded_for(store, &run)?;
+            if standing.len() < MAX_ISSUES && recorded.iter().any(|it| it.accepted.is_none()) {
+                let mut reasons = open_reasons::of_issue(workspace, store, &issue)?;
+                reviewer_words::restore_in_open(store, (&issue.key, &newest), &mut reasons)?;
+                standing.push((issue.key, reasons));
+            }
+        }
+        Ok(standing)
+    })?;
+    Ok(standing.unwrap_or_default())
 }

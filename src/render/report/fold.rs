@@ -49,7 +49,7 @@ impl Fold {
                 (
                     String::new(),
                     Some(format!(
-                        "A green gate's output is not quoted. This names its log: {show}"
+                        "The output of a gate that passed is not quoted. To find its log: {show}"
                     )),
                 )
             }
@@ -82,7 +82,11 @@ impl Fold {
         };
         Self {
             anchor: anchor(tick_report, place),
-            gate: line(&gate.id, 60),
+            gate: if gate.is_the_audits() {
+                "verdict".to_owned()
+            } else {
+                line(&gate.id, 60)
+            },
             badge: Look::of_gate(gate).says(phrases::verdict(gate)),
             measures: dotted([
                 gate.exit_code

@@ -7,8 +7,9 @@ use askama::Template;
 use super::badge::{Badge, Look};
 use super::findings::FindingLists;
 use super::fold::{self, Fold};
-use super::heading::{Heading, Remark};
+use super::heading::Heading;
 use super::patch::PatchFold;
+use super::remark::{Remark, ShownAbove};
 use super::{PageLimits, Scope, dotted, line, utc};
 use crate::model::gates::gate::GateVerdict;
 use crate::model::ledger::run::Run;
@@ -19,9 +20,9 @@ use crate::render::phrases;
 const TICKS: usize = 240;
 const GATES_OF_A_RUN: usize = 60;
 const SIGNALS_OF_A_TICK: usize = 24;
-/// Shared among the page's red gates. The others share a quarter as much.
+/// The page's red gates share this many bytes of output. The other gates share a quarter as much.
 const RED_OUTPUT_BYTES: usize = 400_000;
-/// Shared among the page's patches.
+/// The page's patches share this many bytes.
 const PATCH_BYTES: usize = 250_000;
 
 #[derive(Template)]
@@ -37,9 +38,11 @@ pub struct IssuePage<'a> {
     forgotten: usize,
 }
 
-/// One run.
+/// The part of the page about one run.
 struct RunSection {
     heading: Heading,
+    /// The commit that its newest verdict compared the work with.
+    start: Option<String>,
     digest: String,
     is_imported: bool,
     rows: Vec<GateRow>,
@@ -56,30 +59,30 @@ struct GateRow {
 
 struct Cell {
     badge: Badge,
-    /// Where its output is.
+    /// The id of the element that has the gate's output.
     anchor: Option<String>,
 }
 
-/// One tick.
+/// The entry for one tick, under its run's grid.
 struct TickEntry {
     number: i64,
     label: String,
     badge: Badge,
-    /// That of its audit, unless the run's heading has it.
+    /// The verdict of its audit, if one was made.
     verdict: Option<Badge>,
     commit: String,
     short_commit: String,
     subject: String,
     facts: String,
     warnings: usize,
-    /// The reasons for that verdict, and its signals.
+    /// Its signals, and the reasons for its verdict unless the run's heading has those.
     remarks: Vec<Remark>,
     remarks_left_out: usize,
     folds: Vec<Fold>,
     patch: Option<PatchFold>,
 }
 
-/// A run's shown ticks, and for each shown gate its place in each of them.
+/// A run's gates by its ticks. Each row has a gate's id and, for each tick, the index of that gate among the tick's gates.
 struct Grid<'a> {
     run_report: &'a RunReport,
     tick_reports: &'a [TickReport],
@@ -106,6 +109,12 @@ impl<'a> IssuePage<'a> {
         };
         let grids: Vec<_> = runs.newest.iter().map_while(grid).collect();
         let shares = Shares::among(&grids, limits);
+        let findings = FindingLists::new(key, &report.findings, limits);
+        let above: ShownAbove = findings
+            .open
+            .shown()
+            .chain(findings.accepted.shown())
+            .collect();
         let title = runs
             .newest
             .iter()
@@ -117,11 +126,11 @@ impl<'a> IssuePage<'a> {
             title: line(title.unwrap_or_default(), 150),
             sections: grids
                 .iter()
-                .map(|grid| grid.section(shares, limits))
+                .map(|grid| grid.section(shares, limits, &above))
                 .collect(),
             runs_left_out: runs.total - grids.len() as i64,
             forgotten: report.forgotten,
-            findings: FindingLists::new(key, &report.findings, limits),
+            findings,
         }
     }
 }
@@ -168,7 +177,9 @@ impl<'a> Grid<'a> {
         for (column, tick_report) in tick_reports.iter().enumerate() {
             // An id may repeat within a tick. Each time it does, it gets another row, so that green hides no red.
             let mut repeats = HashMap::new();
-            for (place, gate) in tick_report.tick.facts.gates.iter().enumerate() {
+            let tick = &tick_report.tick.facts;
+            let gates = tick.gates.iter().enumerate();
+            for (place, gate) in gates.filter(|(_, gate)| phrases::is_a_users_gate(tick, gate)) {
                 let repeat = *repeats
                     .entry(&gate.id)
                     .and_modify(|seen| *seen += 1)
@@ -182,7 +193,7 @@ impl<'a> Grid<'a> {
         }
         let gates_left_out = rows.len().saturating_sub(limits.of(GATES_OF_A_RUN));
         if gates_left_out > 0 {
-            // Where not all fit, the gates that were red most lately must.
+            // If not all gates fit, those that failed most recently are kept.
             rows.sort_by_cached_key(|(_, places)| {
                 let looks = places.iter().zip(tick_reports).rev().enumerate();
                 looks
@@ -207,7 +218,7 @@ impl<'a> Grid<'a> {
             .filter_map(move |(_, places)| places[column])
     }
 
-    fn section(&self, shares: Shares, limits: PageLimits) -> RunSection {
+    fn section(&self, shares: Shares, limits: PageLimits, above: &ShownAbove) -> RunSection {
         let run = &self.run_report.run;
         let row = |(gate, places): &(&str, Vec<Option<usize>>)| GateRow {
             gate: line(gate, 60),
@@ -237,10 +248,14 @@ impl<'a> Grid<'a> {
                 folds,
                 PatchFold::new(run, tick_report, shares.patch),
                 limits,
+                above,
             )
         };
+        let audit = self.run_report.audit.as_ref();
+        let start = audit.and_then(|audit| audit.start.as_deref());
         RunSection {
-            heading: Heading::new(self.run_report, usize::MAX),
+            heading: Heading::new(self.run_report, usize::MAX, above),
+            start: start.map(|commit| line(short_commit(commit), 9)),
             digest: run.summary.digest.labelled(),
             is_imported: run.is_imported(),
             rows: self.rows.iter().map(row).collect(),
@@ -251,7 +266,7 @@ impl<'a> Grid<'a> {
     }
 }
 
-/// Whether there is more to say of a gate than its result.
+/// Returns true if there is more to show of a gate than its result.
 fn unfolds(tick_report: &TickReport, place: usize) -> bool {
     let gate = &tick_report.tick.facts.gates[place];
     fold::has_output(gate) || gate.command.is_some() || gate.verdict() == GateVerdict::Failed
@@ -280,6 +295,7 @@ impl TickEntry {
         folds: Vec<Fold>,
         patch: Option<PatchFold>,
         limits: PageLimits,
+        above: &ShownAbove,
     ) -> Self {
         let tick = &tick_report.tick.facts;
         let (git, commit) = (tick.git.as_ref(), tick.commit.as_deref());
@@ -296,7 +312,7 @@ impl TickEntry {
         let reasons_shown = reasons.len().min(limits.of(SIGNALS_OF_A_TICK));
         let remarks = reasons[..reasons_shown]
             .iter()
-            .map(|reason| Remark::of_reason(reason, tick_report.tick.acceptance_of(reason)));
+            .map(|reason| Remark::of_reason(reason, tick_report.tick.acceptance_of(reason), above));
         // The run's heading has what the agent said at the newest tick.
         let blocked = tick.blocked.as_deref().filter(|_| !is_newest);
         let remarks = remarks.chain(blocked.map(Remark::of_blocked_agent));
@@ -307,14 +323,16 @@ impl TickEntry {
             .filter(|_| tick.implementer != run.summary.implementer);
         Self {
             number: tick_report.tick.number,
-            label: line(&tick.label(), 40),
-            badge: match tick.status {
-                Some(status) => Look::of_status(tick.status).says(status.as_str()),
+            label: line(&phrases::tick_label(tick), 40),
+            badge: match phrases::iteration_result(tick) {
+                Some(result) => Look::of_status(tick.status).says(result),
                 None if tick.loop_failure().is_some() => Look::Bad.says("stopped"),
-                None if tick.gates_ok() => Look::Quiet.says("green step"),
-                None => Look::Bad.says("red step"),
+                None if tick.gates_ok() => Look::Quiet.says("passed"),
+                None => Look::Bad.says("failed"),
             },
-            verdict: audit
+            verdict: tick
+                .audit
+                .as_ref()
                 .map(|audit| Look::of_verdict(audit.verdict).says(audit.verdict.as_str())),
             commit: line(commit.unwrap_or_default(), 64),
             short_commit: line(commit.map_or("no commit", short_commit), 9),
@@ -335,7 +353,7 @@ impl TickEntry {
                 .filter(|signal| signal.level.is_warning())
                 .count(),
             remarks: remarks
-                .chain(signals[..shown].iter().copied().map(Remark::of))
+                .chain(signals[..shown].iter().copied().map(Remark::of_signal))
                 .collect(),
             remarks_left_out: signals.len() - shown + reasons.len() - reasons_shown,
             folds,

@@ -9,11 +9,13 @@ mod issue;
 mod overview;
 mod patch;
 mod prose;
+mod remark;
 
 use askama::Template;
 
 use super::phrases;
 use super::style::harmless;
+use crate::model::audit::open::OpenReason;
 use crate::model::error::{Error, Result};
 use crate::model::queries::filter::Filter;
 use crate::model::queries::report::{IssueReport, Overview, RunReport};
@@ -40,15 +42,22 @@ impl PageLimits {
     }
 }
 
-pub fn store(scope: &Scope, overview: &Overview) -> Result<String> {
-    fitted(|limits| overview::OverviewPage::new(scope, overview, limits).render())
+/// Draws the page about the whole store. `standing` has the reasons of some of its issues, by the issues' keys.
+pub fn store(
+    scope: &Scope,
+    overview: &Overview,
+    standing: &[(String, Vec<OpenReason>)],
+) -> Result<String> {
+    fitted(|limits| overview::OverviewPage::new(scope, overview, standing, limits).render())
 }
 
+/// Draws the page about one issue.
 pub fn issue(scope: &Scope, key: &str, report: &IssueReport) -> Result<String> {
     fitted(|limits| issue::IssuePage::new(scope, key, report, limits).render())
 }
 
-/// Escaping can make text five times as long, so a page's size is known only once it is drawn.
+/// Draws a page again with smaller limits until it fits. Escaping can make text five times as long, so the size is
+/// known only once the page is drawn.
 fn fitted(draw: impl Fn(PageLimits) -> askama::Result<String>) -> Result<String> {
     let mut limits = PageLimits { halvings: 0 };
     loop {
@@ -75,7 +84,7 @@ fn dotted(facts: impl IntoIterator<Item = Option<String>>) -> String {
     facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
-/// As the runs recorded it: the store need not be that of the working directory.
+/// Returns the repository's name as the runs recorded it, since the store need not belong to the working directory.
 fn repository(run_reports: &[RunReport]) -> Option<String> {
     run_reports
         .iter()

@@ -1,12 +1,16 @@
-//! The page about a whole store: what needs attention, then the figures.
+//! The page about a whole store: the open findings, then the runs that need attention, then the figures.
 
 use askama::Template;
 
 use super::badge::{Badge, Look, has_failed_tests};
 use super::chart::{self, Bar, Timeline};
+use super::findings::FindingsOfAnIssue;
 use super::fold::Fold;
 use super::heading::Heading;
+use super::remark::ShownAbove;
 use super::{PageLimits, Scope, line};
+use crate::model::audit::open::OpenReason;
+use crate::model::gates::gate::AUDIT_GATE;
 use crate::model::ledger::decision::{Status, UNKNOWN};
 use crate::model::queries::report::{Overview, RunReport, Runs};
 use crate::model::queries::stats::{Frequent, Stats};
@@ -28,6 +32,8 @@ pub struct OverviewPage<'a> {
     repository: Option<String>,
     stats: &'a Stats,
     headline: String,
+    /// The issues that have open findings, the worst first.
+    findings: Vec<FindingsOfAnIssue>,
     tiles: Vec<Tile>,
     lists: Vec<List>,
     overtaken: i64,
@@ -64,7 +70,13 @@ struct Card {
 }
 
 impl<'a> OverviewPage<'a> {
-    pub fn new(scope: &'a Scope, overview: &'a Overview, limits: PageLimits) -> Self {
+    pub fn new(
+        scope: &'a Scope,
+        overview: &'a Overview,
+        standing: &[(String, Vec<OpenReason>)],
+        limits: PageLimits,
+    ) -> Self {
+        let findings = open_findings(overview, standing, limits);
         let stats = &overview.stats;
         let lists = [
             ("Blocked", Look::Bad, &overview.blocked),
@@ -79,8 +91,9 @@ impl<'a> OverviewPage<'a> {
             headline: headline(overview),
             tiles: tiles(stats, overview.audited_branches()),
             lists: lists
-                .map(|(name, look, runs)| List::new(name, look, runs, limits))
+                .map(|(name, look, runs)| List::new(name, look, runs, limits, &findings))
                 .collect(),
+            findings,
             overtaken: overview.overtaken,
             timeline: Timeline::new(&overview.hours),
             timeless: stats.all.runs - overview.hours.iter().map(|hour| hour.runs).sum::<i64>(),
@@ -88,17 +101,17 @@ impl<'a> OverviewPage<'a> {
             frequent: [
                 (
                     "Gates that block",
-                    "Iterations at which each held the loop open.",
+                    "How many iterations each kept from being done.",
                     bars(&stats.blocking_gates),
                 ),
                 (
                     "Flaky gates",
-                    "Iterations on a tree where it both passed and failed.",
+                    "Iterations at which it both passed and failed on the same files.",
                     bars(&stats.flaky_gates),
                 ),
                 (
                     "Flaky tests",
-                    "Iterations where it needed a retry, or turned on one tree.",
+                    "Iterations at which it needed a retry, or changed its result on the same files.",
                     bars(&stats.flaky_tests),
                 ),
             ],
@@ -111,6 +124,24 @@ impl<'a> OverviewPage<'a> {
             recent: overview.recent.iter().map(recent_row).collect(),
         }
     }
+}
+
+fn open_findings(
+    overview: &Overview,
+    standing: &[(String, Vec<OpenReason>)],
+    limits: PageLimits,
+) -> Vec<FindingsOfAnIssue> {
+    let title_of = |key: &str| {
+        let lists = [&overview.warned, &overview.blocked, &overview.open];
+        let mut runs = lists.into_iter().flat_map(|runs| &runs.newest);
+        runs.find(|it| it.run.head.issue == key)?.title.as_deref()
+    };
+    let of_an_issue = |(key, reasons): &(String, Vec<OpenReason>)| {
+        FindingsOfAnIssue::new(key, title_of(key).unwrap_or_default(), reasons, limits)
+    };
+    let mut findings: Vec<_> = standing.iter().filter_map(of_an_issue).collect();
+    findings.sort_by_key(|issue| issue.list.look);
+    findings
 }
 
 fn headline(overview: &Overview) -> String {
@@ -225,8 +256,13 @@ fn bars(rows: &[Frequent]) -> Vec<Bar> {
     scaled(
         rows.iter()
             .map(|row| {
+                let name = if row.name == AUDIT_GATE {
+                    "sent back for its verdict"
+                } else {
+                    &row.name
+                };
                 (
-                    line(&row.name, 120),
+                    line(name, 120),
                     row.iterations,
                     format!("in {}", count(row.runs, "run")),
                 )
@@ -278,10 +314,16 @@ fn recent_row(run_report: &RunReport) -> (Badge, Option<Badge>, [String; 6]) {
 }
 
 impl List {
-    fn new(name: &'static str, look: Look, runs: &Runs, limits: PageLimits) -> Self {
+    fn new(
+        name: &'static str,
+        look: Look,
+        runs: &Runs,
+        limits: PageLimits,
+        findings: &[FindingsOfAnIssue],
+    ) -> Self {
         let shown = runs.newest.iter().take(limits.of(CARDS));
         let mut cards: Vec<_> = shown
-            .map(|run_report| Card::new(run_report, limits))
+            .map(|run_report| Card::new(run_report, limits, findings))
             .collect();
         let left_out = runs.total - cards.len() as i64;
         let folded = cards.split_off(cards.len().min(CARDS_UNFOLDED));
@@ -297,7 +339,10 @@ impl List {
 }
 
 impl Card {
-    fn new(run_report: &RunReport, limits: PageLimits) -> Self {
+    fn new(run_report: &RunReport, limits: PageLimits, findings: &[FindingsOfAnIssue]) -> Self {
+        let key = line(&run_report.run.head.issue, 200);
+        let of_its_issue = findings.iter().filter(|issue| issue.key == key);
+        let above: ShownAbove = of_its_issue.flat_map(|issue| issue.list.shown()).collect();
         let mut blocking = run_report.ticks.iter().flat_map(|tick_report| {
             let gates = tick_report.tick.facts.gates.iter().enumerate();
             gates
@@ -309,7 +354,7 @@ impl Card {
         };
         let folds = blocking.by_ref().take(GATES_OF_A_CARD).map(fold).collect();
         Self {
-            heading: Heading::new(run_report, WARNINGS_OF_A_CARD),
+            heading: Heading::new(run_report, WARNINGS_OF_A_CARD, &above),
             folds,
             gates_left_out: blocking.count(),
         }
