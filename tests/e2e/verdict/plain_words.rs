@@ -56,12 +56,9 @@ pub fn assert_is_plain(command: &str, message: &str) {
         && inner_words.is_empty()
         && (command == "history" || !terms.contains("tick"));
     assert!(
-        is_plain || std::env::var_os("XX").is_some(),
+        is_plain,
         "{command} needs {terms:?} and {inner_words:?}:\n{message}"
     );
-    if !is_plain {
-        eprintln!("NOTPLAIN {command} {terms:?} {inner_words:?}");
-    }
 }
 
 #[test]
