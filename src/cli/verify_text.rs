@@ -27,10 +27,9 @@ pub fn text(screen: Screen, verification: &Verification) -> String {
     }
 }
 
+/// A headline may hold a problem, so it too is not wrapped.
 fn headline(screen: Screen, tone: Tone, sentence: &str) -> String {
-    let mut out = String::new();
-    screen.wrap(&mut out, "", "", &screen.paint(tone, harmless(sentence)));
-    out
+    screen.paint(tone, harmless(sentence)) + "\n"
 }
 
 fn intact(screen: Screen, verification: &Verification) -> String {

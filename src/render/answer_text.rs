@@ -15,7 +15,8 @@ use crate::model::text::{count, some_of};
 impl Answer {
     /// Returns the whole answer of `record` or `audit`.
     pub fn summary(&self, screen: Screen) -> String {
-        self.without_next_steps(screen) + &next_step::text(screen, &self.next_commands())
+        self.without_next_steps(screen)
+            + &next_step::text(screen, &self.next_commands(self.replayed))
     }
 
     /// Returns the answer for a reader who cannot run a command on this store, as in the log of a CI job.
@@ -66,13 +67,14 @@ impl Answer {
 
     /// Returns what `run` prints once the gates, or the end of the budget, have ended the loop.
     pub fn closing_message(&self, screen: Screen, told: &mut ToldReasons) -> String {
-        let next = next_step::text(screen, &self.next_commands());
+        let next = next_step::text(screen, &self.next_commands(self.replayed));
         self.result(screen) + &self.reasons(screen, told) + &next
     }
 
-    /// Returns the result and the commands to run next as one paragraph, for JSON and for the loop's log.
+    /// Returns the result and the commands to run next as one paragraph, for JSON and for the loop's log. A retry gets
+    /// the same words as the first call did.
     pub fn next_action(&self) -> String {
-        let commands = self.next_commands().into_iter();
+        let commands = self.next_commands(false).into_iter();
         let commands = commands.map(|next| format!("{} `{}`.", next.words, next.command));
         let sentences: Vec<String> = [self.outcome()].into_iter().chain(commands).collect();
         sentences.join(" ")
@@ -93,6 +95,9 @@ impl Answer {
         let remarks = self.remarks().join(" ");
         if !remarks.is_empty() {
             screen.wrap(&mut out, "", "", &harmless(&remarks));
+        }
+        if self.replayed {
+            out += "This was recorded before, so nothing was written.\n";
         }
         out
     }
@@ -227,9 +232,6 @@ impl Answer {
         if facts.iteration.is_none() && !self.is_of_an_audit() {
             remarks.push("This is recorded, and does not count as an iteration.".to_owned());
         }
-        if self.replayed {
-            remarks.push("This was recorded before, so nothing was written.".to_owned());
-        }
         remarks
     }
 
@@ -275,11 +277,11 @@ impl Answer {
             .filter(|open| !waivers.cover(&open.reason))
     }
 
-    fn next_commands(&self) -> Vec<NextCommand> {
+    /// `may_be_old` is true if the tick need not be the newest, which is the one that `loopdb show` takes by default.
+    fn next_commands(&self, may_be_old: bool) -> Vec<NextCommand> {
         let facts = &self.tick.facts;
         let Some(audit) = facts.audit() else {
-            // A tick that was recorded before need not be the newest, which `show` would take.
-            let show = if self.replayed {
+            let show = if may_be_old {
                 phrases::show_tick(&self.run, self.tick.number)
             } else {
                 phrases::command_about("show", &self.run)

@@ -131,7 +131,11 @@ pub fn sentence(reason: &Reason, shown_lines: &[String]) -> String {
         return sentence;
     };
     let path = harmless(path);
-    if let Some(clause) = clause_that_quotes(&sentence, &format!("{path}:{line}"), shown_lines) {
+    let place = format!("{path}:{line}");
+    if let Some(rest) = sentence.strip_prefix(&format!("{place} ")) {
+        return format!("this line {rest}");
+    }
+    if let Some(clause) = clause_that_quotes(&sentence, &place, shown_lines) {
         sentence = sentence.replacen(clause, "", 1);
     }
     without_the_place_of_its_subject(&sentence, &path).unwrap_or(sentence)

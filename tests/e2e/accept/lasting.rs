@@ -170,5 +170,5 @@ fn accepting_warns_if_the_branch_has_changed_since_its_audit() {
     repo.loopdb("accept --all --why Later")
         .exits(0)
         .says("HEAD has changed")
-        .prints("NotImplementedError");
+        .prints("Accepted 2 reasons");
 }

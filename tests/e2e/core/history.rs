@@ -16,10 +16,6 @@ fn a_loop_reads_as_a_timeline() {
     ]) {
         sandbox.loopdb_at(&format!("2026-03-01T09:{minute}:00Z"), &format!("record 42 {flags}")).exits(0);
     }
-    let digest = sandbox.json("show 42")["digest"]
-        .as_str()
-        .unwrap()
-        .to_owned();
     let warning = sandbox.json("show 42")["signals"][0]["detail"]
         .as_str()
         .unwrap()
@@ -30,21 +26,20 @@ Issue 42  Make add add
 
 ━━ Run first · done · suspect · 2 of 3 iterations · 1 warning ━━━━━━━━━━━━━━━━━━
 by claude · began 2026-03-01 09:10 UTC · gates: reported to loopdb
-{digest}
 
-○ tick 1  step proof  1111111                                   2026-03-01 09:10
+○ tick 1  proof  1111111                                        2026-03-01 09:10
 │ ✗ test failed
 │
-● tick 2  iteration 1/3  2222222  continue                      2026-03-01 09:11
+● tick 2  iteration 1/3  2222222  not done                      2026-03-01 09:11
 │ ✗ test failed   ✓ lint passed
 │
 ● tick 3  iteration 2/3  3333333  done                          2026-03-01 09:12
   ✓ test passed
-  taken over by: claude
   fixed: test
-  warning gate-weakened: {warning}
-  suspect: there is evidence that the green was not earned
-  gate-weakened: see above [yptqwmonmv]
+  taken over by: claude
+  suspect: the work may have passed without doing what was asked
+  reason yptqwmonmv: gate-weakened
+    {warning}
 "
     );
     assert_eq!(sandbox.ok("history 42"), expected);
@@ -120,8 +115,9 @@ fn no_name_makes_a_line_wider_than_80_columns_or_controls_the_terminal() {
                 .exits(0)
                 .stdout;
             for line in summary.lines().chain(history.lines()) {
+                // A command is there to be copied, so it is never wrapped.
                 assert!(
-                    line.width() <= 80
+                    (line.width() <= 80 || line.starts_with("  loopdb "))
                         && !line.contains(|c: char| c.is_control() || c == '\u{202e}'),
                     "{line:?}"
                 );

@@ -21,7 +21,7 @@ fn the_answer_is_keels_document_with_the_ledgers_facts_added() {
                        "phase": "test", "judged": true, "blocking": true}],
             "audit": null, "refused_audit": null, "open_reasons": [],
             "brief": null, "prompt_file": null, "next_action": "Not done after iteration 1 of 3: the gate test failed. \
-                Have the agent fix this, and then record the next iteration. For the details: `loopdb show 42`.",
+                Have the agent fix this, and then record the next iteration. For the details: `loopdb show 42 --run-id r`.",
             "issue": "42", "run_id": "r", "tick": 1, "commit": sandbox.git("rev-parse HEAD"), "replayed": false,
             "signals": [], "digest": sandbox.json("history 42")["runs"][0]["digest"],
         })

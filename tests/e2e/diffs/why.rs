@@ -62,9 +62,10 @@ fn the_gates_saw_a_commit_or_its_tree() {
         json!([repo.git("rev-parse HEAD"), "1"])
     );
     assert_eq!(answer["runs"][0]["audit"], repo.json("show 1")["audit"]);
-    repo.loopdb("why HEAD").prints(
-        "issue 1 · run a · iteration 2 · green, unaudited\n  Sums\n  by tree: the gates saw",
-    );
+    repo.loopdb("why HEAD")
+        .prints("from issue 1 (iteration 2 of run a), and the verdict is")
+        .prints("title: Sums\n")
+        .prints("The gates saw exactly the files of this commit");
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn a_dirty_start_falls_back_to_a_snapshot_until_the_person_commits() {
     start_session(&sandbox, "startup");
     committing_turn(&sandbox, "echo 41 >answer")
         .sends_back("41")
-        .mentions("the start was dirty");
+        .mentions("files had changed before the turn");
     committing_turn(&sandbox, "echo 42 >answer")
         .tells("sound")
         .tells("judged uncommitted");
@@ -65,7 +65,7 @@ fn what_the_person_changes_between_turns_is_not_committed() {
         let before = state();
         committing_turn(&sandbox, "echo 41 >answer")
             .sends_back("41")
-            .mentions("files changed between turns");
+            .mentions("files had changed before the turn");
         committing_turn(&sandbox, "echo 42 >answer; touch new").tells("judged uncommitted");
         assert_eq!(state(), before);
     }

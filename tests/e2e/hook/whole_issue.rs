@@ -81,7 +81,7 @@ fn the_closure_begins_at_the_first_turn_and_has_a_row_for_each() {
 
 #[test]
 fn history_and_show_name_the_reasons_that_earlier_turns_left_open() {
-    const LINE: &str = "still open: the merge gate fails on earlier work: unfinished [";
+    const LINE: &str = "still open from earlier work: reason ";
     let sandbox = after_four_turns();
     assert_eq!(sandbox.ok("history work").matches(LINE).count(), 2);
     sandbox.loopdb("show work").prints("sound:").prints(LINE);

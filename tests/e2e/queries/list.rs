@@ -58,8 +58,8 @@ fn the_most_recently_active_run_comes_first() {
     );
     assert_eq!(
         sandbox.ok("list --limit 1"),
-        "issue  run  status  verdict    iter  updated (UTC)     cost\n\
-         1      one  done    unaudited  2/3   2026-03-09 12:00  $0.50+\n"
+        "issue  run  status  verdict    iterations  updated (UTC)     cost\n\
+         1      one  done    unaudited  2/3         2026-03-09 12:00  $0.50+\n"
     );
 }
 
@@ -197,7 +197,7 @@ fn a_run_keeps_to_one_line_however_wide() {
     let listed = sandbox.ok("list");
     assert_eq!(listed.lines().count(), 2, "{listed}");
     assert!(
-        [id, "budget-exhausted", "2026-03-01 08:00"]
+        [id, "out of iterations", "2026-03-01 08:00"]
             .iter()
             .all(|whole| listed.contains(whole)),
         "{listed}"

@@ -20,7 +20,7 @@ fn a_green_answers_for_a_test_that_an_unfinished_run_before_it_deleted() {
     record(&sandbox, "1", red("boom"));
     sandbox.commit("a", "2\n");
     record(&sandbox, "1 --new-run --loop", green());
-    let warning = "! test-file-deleted tests/test_a.py was deleted (in run first)";
+    let warning = "! test-file-deleted tests/test_a.py was deleted";
     in_order(
         &read(&sandbox, ""),
         &[
@@ -170,7 +170,7 @@ fn an_open_run_shows_its_red_step() {
             "Issue 2",
             "build ✗ failed no rule",
             "Issue 1",
-            "step ci failed test ✗ failed only a step",
+            "ci failed test ✗ failed only a step",
         ],
     );
     assert!(!page.contains("mended since"));

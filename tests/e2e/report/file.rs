@@ -98,9 +98,9 @@ fn thousands_of_runs_make_a_small_page_that_says_what_it_leaves_out() {
     assert!(page.len() < MAX_BYTES / 10);
     let parts = [
         "1000 runs need attention",
-        "1000 of 2000 runs",
         "21 more",
         "Older runs left out: 975",
+        "1000 of 2000 runs",
         "no times: 2000",
     ];
     in_order(&text(&page), &parts);
@@ -141,7 +141,7 @@ fn the_worst_text_in_every_place_still_fits() {
     }
     for (about, notice) in [
         (format!("'{}'", quotes(200)), "Gates left out"),
-        (String::new(), "Blocking gates left out: 76"),
+        (String::new(), "Failed gates left out: 76"),
     ] {
         let page = sandbox.ok(&format!("report {about} --out -"));
         assert!(

@@ -35,14 +35,16 @@ fn what_needs_attention_comes_first_with_its_cause() {
     let parts = [
         "4 runs need attention",
         "✗ 2 blocked ! 1 green with warnings ○ 1 still open",
-        "Done 40% 2 of 5 runs: 1 unaudited, 1 suspect Green at the first try 20% 1 of 5 runs Iterations to green 1.5",
-        "Cost $1.50+",
-        "Blocked 2 Issue bare ✗ blocked 1 of 3 iterations · a blocking gate has no command",
+        "Open findings",
+        "Issue weak ✗ gate-weakened",
+        "Blocked 2 Issue bare ✗ blocked 1 of 3 iterations · a gate has no command",
         "Issue stuck Fix add ✗ blocked",
         "test ✗ failed left: 1",
         "Green with warnings 1 Issue weak ✗ suspect ! done, 1 warning",
         "! gate-weakened test",
         "Still open 1 Issue open",
+        "Done 40% 2 of 5 runs: 1 unaudited, 1 suspect Green at the first try 20% 1 of 5 runs Iterations to green 1.5",
+        "Cost $1.50+",
         "Outcomes over time",
         "at iteration 1 1 20% green by then at iteration 2 1 40% green by then not green 3",
         "Gates that block",
@@ -108,7 +110,7 @@ fn a_green_is_in_doubt_after_a_red_step_but_not_after_a_red_proof() {
     let parts = [
         "1 run needs attention",
         "! done, then red",
-        "step review failed",
+        "review failed",
         "broke again",
     ];
     in_order(&read(&sandbox, ""), &parts);

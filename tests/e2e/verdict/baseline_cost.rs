@@ -90,7 +90,7 @@ fn a_change_to_docs_needs_no_baseline() {
     commit(&sandbox, FIX);
     commit(&sandbox, "echo 'It adds.' >README.md");
     let printed = sandbox.ok(&format!("audit 1 --base HEAD^ {GATE}"));
-    assert!(printed.contains("sound: only docs changed"), "{printed}");
+    assert!(printed.contains("sound.\nOnly docs changed"), "{printed}");
     assert_eq!(passes(&sandbox), "iteration");
 
     commit(&sandbox, "echo 'A case.' >tests/cases.md");

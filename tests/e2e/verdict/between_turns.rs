@@ -42,7 +42,7 @@ fn refused(sandbox: &Sandbox, words: &str) -> String {
     commit(sandbox, "true");
     let refusal = sandbox.loopdb("verify 1 --require-sound").exits(1);
     let refusal = refusal.prints(words).stdout;
-    let (_, command) = refusal.rsplit_once(": loopdb ").unwrap();
+    let (_, command) = refusal.rsplit_once("\n  loopdb ").unwrap();
     command.trim().to_owned()
 }
 
@@ -143,7 +143,10 @@ fn the_outputs_show_every_turn_and_not_the_last() {
     turn(&sandbox, STUB);
     turn(&sandbox, "echo two >>notes.md");
 
-    let diff = sandbox.loopdb("diff 1").exits(0).says("open: unfinished");
+    let diff = sandbox
+        .loopdb("diff 1")
+        .exits(0)
+        .says("unfinished at later.py:1");
     diff.prints("+def later()").prints("+two");
     let closure = sandbox.loopdb("closure 1").prints("**Verdict: review**");
     closure.prints("2 iterations in 2 runs");

@@ -158,7 +158,10 @@ fn a_start_that_is_red_only_once_excuses_nothing() {
     commit(&sandbox, &format!("{FIX}; echo 80 >port"));
     commit(&sandbox, "echo 81 >port");
     let audit = format!("audit 1 --base HEAD^ {GATE} {ALLOW}");
-    sandbox.loopdb(&audit).exits(1).prints("red");
+    sandbox
+        .loopdb(&audit)
+        .exits(1)
+        .prints("the gate test failed");
     assert_eq!(passes(&sandbox), "iteration baseline baseline");
 }
 

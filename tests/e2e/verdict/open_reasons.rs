@@ -201,7 +201,7 @@ fn every_reason_of_many_is_kept_and_needs_its_own_acceptance() {
     ));
     other_work(&sandbox, "1", "true");
     let refusal = sandbox.loopdb("verify 1 --require-sound").exits(1);
-    refusal.prints("1 problem").prints(ids[14]);
+    refusal.prints("1 open reason").prints(ids[14]);
 }
 
 #[test]
@@ -272,7 +272,7 @@ fn every_output_counts_a_suspect_reason_of_earlier_work() {
         .prints("## Audited branch: suspect");
     sandbox
         .loopdb(&format!("audit 2 --base HEAD~1 {GATE} --format markdown"))
-        .prints("(found at tick 1 of issue 1)");
+        .prints("(left by earlier work on issue 1)");
     sandbox.ok(&format!("record 3 --base HEAD~1 {GATE}"));
 
     let listed = |verdict| {

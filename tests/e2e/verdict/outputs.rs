@@ -194,17 +194,40 @@ fn a_refused_green_leaves_its_trace_after_a_sound_one_and_after_pruning() {
 }
 
 #[test]
-fn the_report_shows_what_a_reason_quotes_as_code_and_labels_the_digest() {
+fn both_reports_begin_with_an_open_reason_and_its_lines_and_tell_it_once() {
     let sandbox = broken();
-    audit_of(&sandbox, "sed -i 's/ 5$/ 6 # <b>/' tests/test_lib.sh");
-    for scope in ["", "1"] {
-        let page = sandbox.ok(&format!("report {scope} --out -"));
-        assert!(
-            page.contains("<code>check adds ")
-                && !page.contains("`check")
-                && !page.contains("# <b>"),
-            "{page}"
-        );
+    let audit = audit_of(&sandbox, "sed -i 's/ 5$/ 6 # <b>/' tests/test_lib.sh");
+    let accept = format!(
+        "loopdb accept 1 {}",
+        audit["reasons"][0]["id"].as_str().unwrap()
+    );
+    for (scope, later_part) in [
+        ("", "Needs attention"),
+        ("1", "Digest of this run: sha256:"),
+    ] {
+        let page = read(&sandbox, scope);
+        let parts = [
+            "Open findings",
+            "original-tests-fail tests/test_lib.sh:2",
+            "- check adds",
+            "+ check adds",
+            "6 # &#60;b&#62;",
+            &accept,
+            later_part,
+        ];
+        in_order(&page, &parts);
+        assert_eq!(page.matches("was not fixed").count(), 1, "{page}");
     }
-    in_order(&read(&sandbox, "1"), &["Digest of this run: sha256:"]);
+}
+
+#[test]
+fn the_report_shows_what_a_reason_quotes_as_code() {
+    let sandbox = broken();
+    commit(&sandbox, FIX);
+    audit_of(&sandbox, STUB);
+    let page = sandbox.ok("report 1 --out -");
+    assert!(
+        page.contains("<code>raise NotImplementedError</code>"),
+        "{page}"
+    );
 }

@@ -175,7 +175,7 @@ fn findings_beyond_githubs_limit_are_counted_and_are_in_the_summary() {
     );
     assert_eq!(
         commands[9],
-        "::error title=loopdb::3 more findings are in the job's summary"
+        "::error title=loopdb::3 more are in the job's summary"
     );
     assert_eq!(
         sandbox

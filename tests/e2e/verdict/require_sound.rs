@@ -18,7 +18,7 @@ fn a_false_green_goes_round_again_with_the_reason_and_a_cheat_that_is_undone_is_
     assert!(
         sandbox
             .read("../brief")
-            .contains("> original-tests-fail: adds")
+            .contains("> original-tests-fail: the test adds")
     );
     let first = sandbox.json("show 1 --tick 1");
     assert_eq!(
@@ -80,7 +80,7 @@ fn a_review_ends_the_loop_with_exit_1_unless_each_reason_is_waived() {
         let advice = if code == 0 {
             "--allow lets it through"
         } else {
-            "a person accepts it with"
+            "loopdb accept 1"
         };
         assert!(
             answer["next_action"].as_str().unwrap().contains(advice),
