@@ -2,7 +2,7 @@
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 
-use super::flags::GlobalFlags;
+use super::flags::{GlobalFlags, KEEL_HEADING};
 use super::{
     accept, audit, block, brief, closure, completions, contract, diff, dump, export, fetch, help,
     history, hook, import, info, init, list, man, prune, push, record, report, run, search, show,
@@ -145,12 +145,21 @@ pub fn parser(subcommands: impl IntoIterator<Item = &'static Subcommand>) -> Com
         .bin_name("loopdb")
         .version(env!("CARGO_PKG_VERSION"));
     let main = main.max_term_width(help::WIDTH).args_override_self(true);
-    let defined = subcommands
-        .into_iter()
-        .map(|subcommand| (subcommand.add_flags)(Command::new(subcommand.name)));
+    let defined = subcommands.into_iter().map(|subcommand| {
+        with_keels_flags_last((subcommand.add_flags)(Command::new(subcommand.name)))
+    });
     GlobalFlags::augment_args(main.subcommands(defined))
         .subcommand_required(true)
         .arg_required_else_help(true)
+}
+
+/// The help lists headings in the order of their first flags, and `mut_arg` moves a flag to the end.
+fn with_keels_flags_last(command: Command) -> Command {
+    let flags = command.get_arguments();
+    let keels = flags.filter(|flag| flag.get_help_heading() == Some(KEEL_HEADING));
+    let ids: Vec<clap::Id> = keels.map(|flag| flag.get_id().clone()).collect();
+    ids.iter()
+        .fold(command, |command, id| command.mut_arg(id, |flag| flag))
 }
 
 pub fn whole_parser() -> Command {

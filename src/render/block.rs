@@ -22,6 +22,7 @@ pub struct LoopBlock<'a> {
     iterations: Streamed<'a, LoopEntry>,
 }
 
+/// Returns true if keel would write an `implement_loop` value for this run.
 pub fn has_block(run: &Run) -> bool {
     run.head.policy.enabled || run.summary.iteration_count > 0
 }
@@ -39,6 +40,7 @@ pub fn block<'a>(run: &'a Run, ticks: Ticks<'a>) -> Option<LoopBlock<'a>> {
     })
 }
 
+/// Returns the flags with which `keel ship` writes the same value as [`block`].
 pub fn keel_args(run: &Run, ticks: Ticks, warn: &dyn Fn(&str)) -> Result<String> {
     let policy = &run.head.policy;
     let mut args = Vec::new();
@@ -103,7 +105,7 @@ pub fn keel_args(run: &Run, ticks: Ticks, warn: &dyn Fn(&str)) -> Result<String>
     Ok(args.join(" ") + "\n")
 }
 
-/// Quoted only where needed, since `$(…)` passes quotes on as they are.
+/// Quotes a word only where that is needed, since `$(…)` passes quotes on as they are.
 fn keel_argument(word: &str) -> String {
     let word = harmless(word);
     let is_plain = !word.is_empty()

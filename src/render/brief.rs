@@ -30,7 +30,7 @@ pub struct Task {
     /// Whether a gate that fails only in tests that failed at the start is let through.
     pub allows_old_failures: bool,
     pub commit_subject: SubjectTemplate,
-    /// Needed only where `commit_subject` names it.
+    /// This is needed only if `commit_subject` names the issue.
     pub issue: String,
 }
 
@@ -38,13 +38,13 @@ pub struct Task {
 #[derive(Clone, Copy, Default)]
 pub struct GateOutput<'a> {
     pub parts: &'a [String],
-    /// Needed only for a reported gate, since the parts of one that loopdb ran hold its failing tests.
+    /// These are needed only for a reported gate, since the parts of one that loopdb ran hold its failing tests.
     pub tests: &'a [TestCase],
 }
 
 /// What the gates of a tick or a baseline printed.
 pub struct Printed<'a> {
-    /// One for each gate; none if it has been pruned.
+    /// There is one for each gate. It is None if the output has been pruned.
     pub outputs: Option<Vec<GateOutput<'a>>>,
     /// The `loopdb show` command that has what a quote leaves out.
     pub show_command: String,
@@ -54,12 +54,12 @@ pub struct Printed<'a> {
 pub struct RedTick<'a> {
     pub tick: &'a Tick,
     pub printed: Printed<'a>,
-    /// The last few of its run before it, oldest first. None is needed unless [`recap::follows`] it.
+    /// The last few iterations before it, oldest first. They are needed only if [`recap::follows`] says so.
     pub earlier_iterations: Vec<Tick>,
 }
 
 impl RedTick<'_> {
-    /// Its gates, and under `heading` what led up to it.
+    /// Lists the tick's gates, and under `heading` the iterations that led up to it.
     fn account(&self, heading: &str, cap: usize) -> String {
         let own = Some(self.tick).filter(|tick| tick.iteration.is_some() && recap::follows(tick));
         let iterations: Vec<&Tick> = self.earlier_iterations.iter().chain(own).collect();
@@ -95,7 +95,7 @@ impl Task {
         self.opening.split(MARKER).next().unwrap_or_default()
     }
 
-    /// With a section on why the last work could not be committed.
+    /// Returns this task with a section on why the last work could not be committed.
     pub fn after_a_refused_commit(&self, reason: &str, policy: &Policy) -> Self {
         let reason = text::head_and_tail(reason.trim_end().to_owned(), policy.quote_cap() - 1);
         let opening = format!(
@@ -186,7 +186,7 @@ impl Task {
     }
 }
 
-/// Each gate's result, with its output quoted under it in `cap` bytes.
+/// Lists each gate's result, with its output quoted under it in at most `cap` bytes.
 fn gate_list(gates: &[Gate], printed: &Printed, cap: usize) -> String {
     gate_list_worded_by(keels_result, gates, printed, cap)
 }
@@ -240,7 +240,7 @@ pub fn gate_list_worded_by(
     list
 }
 
-/// The findings keep all of their room, so the tests get what those leave, and at least a third as much.
+/// Quotes the failed tests of a reported gate. They get the room that its findings leave, and at least a third of `cap`.
 fn reported_failures(findings: &[String], tests: &[TestCase], cap: usize) -> Option<String> {
     let spent: usize = findings.iter().map(|part| quote::cost(part)).sum();
     failed_tests::quoted(tests, cap.saturating_sub(spent).max(cap / 3))

@@ -10,6 +10,7 @@ use crate::model::commit::CommitId;
 use crate::model::ledger::tick::ChangedFile;
 use crate::model::patch::{file_patch, spelling};
 
+/// Where a patch was read from.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DiffSource {
@@ -17,10 +18,11 @@ pub enum DiffSource {
     Git,
 }
 
+/// The answer of `loopdb diff`.
 pub struct DiffView {
     pub issue: String,
     pub run_id: String,
-    /// None for a whole run.
+    /// This is None if the patch covers a whole run.
     pub tick: Option<i64>,
     pub base: Option<CommitId>,
     pub commit: CommitId,
@@ -33,7 +35,7 @@ pub struct DiffView {
     pub blocked: Option<String>,
 }
 
-/// Each line of a patch, harmless, with the tone that it has; none for a line that did not change.
+/// Returns each line of a patch, made harmless, with its tone. A line that did not change has none.
 pub fn toned_lines(patch: &str) -> impl Iterator<Item = (Option<Tone>, String)> {
     let mut is_in_a_hunk = false;
     patch.split_terminator('\n').map(move |line| {
@@ -75,7 +77,7 @@ impl DiffView {
         json
     }
 
-    /// What a reader of the patch should know, a line for each thing.
+    /// Returns what a reader of the patch should know: the open reasons, and whether the agent gave up.
     pub fn remarks(&self) -> Vec<String> {
         let (shown, others) = finding::some_of_each_kind(&self.open);
         let reasons = shown

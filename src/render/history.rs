@@ -31,6 +31,7 @@ pub type TicksFrom<'a> =
 pub type ShownRuns<'a> = &'a dyn Fn(&mut dyn FnMut(&Run, i64) -> Result<()>) -> Result<()>;
 pub type ForgottenRuns<'a> = &'a dyn Fn(&mut dyn FnMut(AbsentRun) -> Result<()>) -> Result<()>;
 
+/// An issue's runs and ticks. They are walked and not held, since there may be a million.
 pub struct History<'a> {
     pub issue: &'a str,
     pub title: Option<&'a str>,
@@ -41,7 +42,7 @@ pub struct History<'a> {
     pub runs: ShownRuns<'a>,
     pub forgotten: ForgottenRuns<'a>,
     pub ticks: TicksFrom<'a>,
-    /// Those that were recorded under the issue, oldest first.
+    /// The acceptances that were recorded under the issue, oldest first.
     pub acceptances: &'a [StoredAcceptance],
     pub states: &'a LoopStates,
     pub is_audited_branch: &'a dyn Fn(&Run) -> Result<bool>,
@@ -72,7 +73,7 @@ struct DrawnTicks {
     text: String,
     warnings: usize,
     origins: BTreeSet<Origin>,
-    /// Of the newest tick.
+    /// The newest tick's verdict.
     verdict: Option<Verdict>,
 }
 
@@ -127,29 +128,7 @@ impl History<'_> {
                 &format!("{omitted} left out; --limit N shows more, and --json all"),
             );
         }
-        let mut forgotten = 0;
-        (self.forgotten)(&mut |note| {
-            forgotten += 1;
-            if forgotten <= self.limit {
-                let fate = if note.reason == Absence::Unshared {
-                    "is not on the remote"
-                } else {
-                    "was forgotten"
-                };
-                out.push_str(&format!(
-                    "\nRun {} {fate}\n  {}\n",
-                    fit(&note.run_id, 50),
-                    note.digest.labelled()
-                ));
-            }
-            Ok(())
-        })?;
-        if forgotten > self.limit {
-            out.push_str(&format!(
-                "\n{} left out\n",
-                count(forgotten - self.limit, "more forgotten run")
-            ));
-        }
+        self.write_forgotten_runs(&mut out)?;
         let too_many_without_ticks = self.runs_without_ticks.saturating_sub(self.limit);
         if too_many_without_ticks > 0 {
             out.push_str(&format!(
@@ -181,6 +160,29 @@ impl History<'_> {
         Ok(out)
     }
 
+    /// Names the runs that the store no longer holds. Their digests are all that is left of them.
+    fn write_forgotten_runs(&self, out: &mut String) -> Result<()> {
+        let mut forgotten = 0;
+        (self.forgotten)(&mut |run| {
+            forgotten += 1;
+            if forgotten <= self.limit {
+                let fate = if run.reason == Absence::Unshared {
+                    "is not on the remote"
+                } else {
+                    "was forgotten"
+                };
+                let (label, digest) = (fit(&run.run_id, 50), run.digest.labelled());
+                out.push_str(&format!("\nRun {label} {fate}\n  {digest}\n"));
+            }
+            Ok(())
+        })?;
+        if forgotten > self.limit {
+            let more = count(forgotten - self.limit, "more forgotten run");
+            out.push_str(&format!("\n{more} left out\n"));
+        }
+        Ok(())
+    }
+
     fn write_acceptances(&self, out: &mut String, screen: Screen, told: &mut ToldReasons) {
         if self.acceptances.is_empty() {
             return;
@@ -196,7 +198,7 @@ impl History<'_> {
         acceptances::write_steps(out, screen, &self.acceptances[left_out..], told);
     }
 
-    /// Where the run stands, for its heading. `newest` is its newest tick's verdict.
+    /// Says where the run stands, for its heading. `newest` is its newest tick's verdict.
     fn status_words(
         &self,
         screen: Screen,
@@ -281,7 +283,7 @@ impl History<'_> {
     }
 }
 
-/// `whole` is given if every tick of the run is shown, since a count of some would mislead.
+/// Writes a run's heading. `whole` is given if every tick of the run is shown, since a count of some would mislead.
 fn write_heading(
     out: &mut String,
     screen: Screen,
@@ -305,7 +307,7 @@ fn write_heading(
     );
     let provenance = whole
         .filter(|drawn| !run.is_imported() && drawn.origins != [Origin::Observed].into())
-        .and_then(|drawn| phrases::provenance(&drawn.origins));
+        .and_then(|drawn| phrases::who_ran_the_gates(&drawn.origins));
     let facts = [
         summary
             .implementer
@@ -330,7 +332,7 @@ fn write_heading(
     }
 }
 
-/// `items` in a line across the screen, which parts one run from the next.
+/// Writes `items` in a line across the screen, which parts one run from the next.
 fn write_rule(out: &mut String, screen: Screen, items: impl Iterator<Item = String>) {
     let mut lines = String::new();
     screen.flow(&mut lines, &screen.paint(Tone::Faint, "━━ "), " · ", items);

@@ -1,4 +1,4 @@
-//! Writing JSON: safe for a terminal, and without holding long lists in memory.
+//! Writes JSON so that it is safe for a terminal, and so that a long list need not be held in memory.
 
 use std::io::{self, Write};
 
@@ -37,7 +37,7 @@ fn failure(error: serde_json::Error) -> Error {
     }
 }
 
-/// JSON allows DEL and the C1 controls in strings as they are, but a terminal would obey them.
+/// Escapes DEL and the C1 controls. JSON allows them in strings as they are, but a terminal would obey them.
 struct Escaping<'a>(&'a mut dyn Write);
 
 impl Write for Escaping<'_> {

@@ -24,7 +24,7 @@ use crate::model::ledger::tick::Tick;
 #[derive(Serialize)]
 struct LoopRecord<'a> {
     schema_version: &'static str,
-    /// Never `ship_run`: keel authorises merges from those.
+    /// This is never `ship_run`, because keel authorises merges from records of that type.
     record_type: &'static str,
     run_id: &'a str,
     issue: Value,
@@ -45,7 +45,7 @@ struct LoopRunContext<'a> {
     implement_loop: Option<LoopBlock<'a>>,
 }
 
-/// What only loopdb knows.
+/// The part of a record that keel's own records do not have.
 #[derive(Serialize)]
 struct LoopdbMembers<'a> {
     issue: &'a str,
@@ -53,7 +53,7 @@ struct LoopdbMembers<'a> {
     run: Value,
     signals: Streamed<'a, Value>,
     audit: Value,
-    /// Those of the whole issue, since a reason stays open from run to run.
+    /// These are the whole issue's, since a reason stays open from run to run.
     acceptances: Vec<Value>,
 }
 
@@ -91,7 +91,8 @@ struct Suspicion {
 }
 
 impl Suspicion {
-    /// Only another iteration clears it, or a step that fully audits the gates of the last one.
+    /// Takes in the run's next tick. A suspicion is cleared only by another iteration, or by a step that fully audits
+    /// the gates of the last one.
     fn follow(&mut self, tick: &Tick) {
         let is_suspect = tick.is_suspect_against_its_start();
         if tick.iteration.is_some() {
@@ -108,6 +109,8 @@ impl Suspicion {
     }
 }
 
+/// Writes a run that loopdb recorded itself.
+///
 /// `earlier` are the reasons that other ticks found, and that were still open at the run's end.
 pub fn write_native(
     out: &mut dyn Write,
@@ -156,7 +159,7 @@ pub fn write_native(
     json::write_line(out, &record)
 }
 
-/// keel's own `record`, with a `loopdb` key.
+/// Writes a run that was imported from keel: keel's own `record`, with a `loopdb` key added.
 pub fn write_imported(
     out: &mut dyn Write,
     run: &Run,

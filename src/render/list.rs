@@ -1,4 +1,4 @@
-//! Runs in a list.
+//! The runs of `loopdb list`, as a table and as the cells of JSON and CSV.
 
 use std::collections::HashMap;
 
@@ -57,10 +57,10 @@ pub struct ListedRun {
     pub open: Vec<OpenReason>,
     /// What the agent said, if the run ends with it giving up.
     pub blocked: Option<String>,
-    /// Of the loop that drives it, or did.
+    /// The state of the loop that drives the run, or that died while driving it.
     pub state: Option<LoopState>,
     pub is_audited_branch: bool,
-    /// Set if the run stands for all of its issue's turns under the hook.
+    /// This is set if the run stands for all of its issue's turns under the hook.
     pub turns: Option<TurnTotals>,
 }
 
@@ -73,7 +73,7 @@ impl ListedRun {
         ))
     }
 
-    /// Such as `review, accepted`, or `sound, 1 accepted` where the reason was an earlier run's.
+    /// Returns words such as `review, accepted`, or `sound, 1 accepted` where the reason was an earlier run's.
     fn verdict_in_words(&self) -> String {
         let word = match self.verdict() {
             Some(verdict) => verdict.as_str(),
@@ -127,7 +127,8 @@ pub fn cells(listed: &ListedRun) -> Vec<Value> {
     cells.into()
 }
 
-/// A run keeps to one line. In a terminal of so many `columns`, what matters least for a merge gives way.
+/// Draws the table, with one line for each run. Empty columns are left out. If the terminal has too few `columns`, so
+/// are those that matter least for a merge.
 pub fn runs(screen: Screen, columns: Option<usize>, runs: &[ListedRun]) -> String {
     if runs.is_empty() {
         return "No runs.\n".to_owned();
@@ -191,12 +192,13 @@ pub fn runs(screen: Screen, columns: Option<usize>, runs: &[ListedRun]) -> Strin
 }
 
 struct ListColumn {
-    /// In [`HEADER`].
+    /// The column's index in [`HEADER`].
     place: usize,
     least: usize,
     width: usize,
 }
 
+/// Drops columns, and then narrows those that may be cut, until the table fits in `columns`.
 fn narrow(shown: &mut Vec<ListColumn>, columns: usize, has_labels: bool) {
     let needed = |shown: &[ListColumn], width: fn(&ListColumn) -> usize| {
         shown
@@ -260,7 +262,7 @@ fn row(listed: &ListedRun, is_one_of_several: bool) -> [String; HEADER.len()] {
     ]
 }
 
-/// `16 turns`, or `1000+ turns` if older ones were not counted.
+/// Returns `16 turns`, or `1000+ turns` if older ones were not counted.
 pub fn turn_count(totals: &TurnTotals) -> String {
     format!(
         "{}{} turns",
@@ -269,7 +271,7 @@ pub fn turn_count(totals: &TurnTotals) -> String {
     )
 }
 
-/// Those of the `turns` that the run stands for, or else its own.
+/// Returns the iterations and the cost of the `turns` that the run stands for, or else its own.
 pub fn iterations_and_cost(run: &Run, turns: Option<&TurnTotals>) -> (String, String) {
     match turns {
         Some(all) => (
@@ -283,7 +285,7 @@ pub fn iterations_and_cost(run: &Run, turns: Option<&TurnTotals>) -> (String, St
     }
 }
 
-/// `2/3`, or `2` with no budget.
+/// Returns `2/3`, or `2` if the run has no budget.
 pub fn iterations(run: &Run) -> String {
     let used = run.summary.iteration_count;
     run.head
@@ -292,7 +294,7 @@ pub fn iterations(run: &Run) -> String {
         .map_or(used.to_string(), |budget| format!("{used}/{budget}"))
 }
 
-/// A cost in a table: `-` if unknown, and with `+` if some ticks have none.
+/// Formats a cost for a table. It is `-` if unknown, and ends in `+` if some ticks stated none.
 pub fn cost(nanos: Option<i64>, partial: bool) -> String {
     nanos.map_or("-".to_owned(), |nanos| {
         phrases::dollars(nanos) + if partial { "+" } else { "" }

@@ -1,4 +1,4 @@
-//! Foreign text in Markdown.
+//! Escapes text that loopdb did not write, so that it stays plain text in Markdown on GitHub.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -24,7 +24,7 @@ const LINKED: [(&str, &str); 10] = [
     ("/discussions", "/0"),
 ];
 
-/// At most `chars` of `foreign`, on one line. It cannot add markup, HTML or a table cell, and GitHub makes no link,
+/// Returns at most `chars` of `foreign`, on one line. It cannot add markup, HTML or a table cell, and GitHub makes no link,
 /// mention, reference or emoji of it.
 pub fn text(foreign: &str, chars: usize) -> String {
     let plain = harmless(&text::clip(foreign.trim(), chars));
@@ -47,7 +47,7 @@ pub fn text(foreign: &str, chars: usize) -> String {
     escaped(&plain, &breaks)
 }
 
-/// The key of the comment's own issue, which may become a link to its tracker. Otherwise it is quoted.
+/// Is like [`text`], but lets GitHub link the key of the comment's own issue to its tracker.
 pub fn issue_key(key: &str, chars: usize) -> String {
     let plain = harmless(&text::clip(key, chars));
     escaped(&plain, &breaks(&plain))
@@ -88,7 +88,7 @@ fn escaped(plain: &str, breaks: &BTreeSet<usize>) -> String {
     safe
 }
 
-/// An id that loopdb itself states, such as a tick's commit, which GitHub may link. What is not hex digits is quoted.
+/// Lets GitHub link an id that loopdb itself states, such as a tick's commit. Anything but hex digits is escaped.
 pub fn id(id: &str, chars: usize) -> String {
     if id.len() <= chars && id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         id.to_owned()
@@ -97,7 +97,7 @@ pub fn id(id: &str, chars: usize) -> String {
     }
 }
 
-/// The words that GitHub may link to a commit. It links nothing in a code span, which keeps them copyable.
+/// Finds the words that GitHub would link to a commit. They are put in code spans, which are not linked and can be copied.
 fn hashes(plain: &str) -> Vec<Range<usize>> {
     long_hex_runs(plain)
         .into_iter()
@@ -121,7 +121,7 @@ fn long_hex_runs(plain: &str) -> Vec<Range<usize>> {
     runs
 }
 
-/// The byte offsets at which a zero-width space keeps GitHub from finding something in `plain`.
+/// Returns the byte offsets at which a zero-width space keeps GitHub from finding something in `plain`.
 fn breaks(plain: &str) -> BTreeSet<usize> {
     let (mut breaks, shape) = (
         BTreeSet::new(),

@@ -12,10 +12,10 @@ use crate::model::ledger::usage::{Amounts, usd};
 use crate::model::text::{count, some_of};
 use crate::render::style::{fit, harmless};
 
-/// Stands for the status of a run that `loopdb audit` judged, and no loop did.
+/// This stands for the status of a run that `loopdb audit` made, with no loop.
 pub const AUDITED_BRANCH: &str = "audited branch";
 
-/// `2026-01-31 09:30`, from a stamp.
+/// Shortens a timestamp to the minute, as in `2026-01-31 09:30`.
 pub fn minute(stamp: &str) -> String {
     stamp
         .chars()
@@ -24,7 +24,8 @@ pub fn minute(stamp: &str) -> String {
         .collect()
 }
 
-/// A cost too small for cents still must not look like nothing.
+/// Formats a cost that is given in billionths of a dollar. One too small for cents gets more digits, so that it does
+/// not look like nothing.
 pub fn dollars(nanos: i64) -> String {
     match nanos {
         1..50_000 => "<$0.0001".to_owned(),
@@ -50,7 +51,7 @@ pub fn bytes(bytes: i64) -> String {
     }
 }
 
-/// Cost and tokens, as far as they are known; none if nothing is.
+/// Gives the cost and the tokens as far as they are known, or None if neither is.
 pub fn spending(amounts: &Amounts) -> Option<String> {
     let tokens = [
         (amounts.input_tokens, "in"),
@@ -79,7 +80,7 @@ pub fn run_spending(run: &Run) -> Option<String> {
     )
 }
 
-/// What `all` ticks have spent. Only `known` of them stated a cost.
+/// Says what `all` ticks have spent, and that this is partial if only `known` of them stated a cost.
 pub fn spending_over(spent: &Amounts, known: i64, all: i64) -> Option<String> {
     let partial = if (1..all).contains(&known) {
         format!("; partial: {known} of {all} ticks have a cost")
@@ -92,7 +93,7 @@ pub fn spending_over(spent: &Amounts, known: i64, all: i64) -> Option<String> {
     ))
 }
 
-/// `2 of 3 iterations`.
+/// Returns words such as `2 of 3 iterations`.
 pub fn iterations_used(run: &Run) -> String {
     let used = run.summary.iteration_count;
     match run.head.policy.budget() {
@@ -102,7 +103,7 @@ pub fn iterations_used(run: &Run) -> String {
     }
 }
 
-/// `done`, `blocked` or `still open`.
+/// Returns a run's outcome as the closing comment and the report word it: `done`, `blocked` or `still open`.
 pub fn outcome(run: &Run) -> &'static str {
     match run.summary.status {
         Some(Status::Done) => "done",
@@ -181,13 +182,13 @@ pub fn capitalized(clause: &str) -> String {
     first.chain(chars).collect()
 }
 
-/// What the audit of a branch came to: its verdict, or `red` if a gate was.
+/// Returns the verdict of an audited branch, or `red` if a gate failed.
 pub fn audit_outcome(run: &Run) -> &'static str {
     run.summary.verdict.map_or("red", Verdict::as_str)
 }
 
-/// The verdict, and what qualifies it.
-pub fn verdict(gate: &Gate) -> String {
+/// Words a gate's result with its details, such as `failed (1 of 3 tests)`.
+pub fn gate_result(gate: &Gate) -> String {
     let remark = match gate.verdict() {
         GateVerdict::Failed if gate.unconfigured => Some("unconfigured".to_owned()),
         GateVerdict::Failed if gate.timed_out => Some("timed out".to_owned()),
@@ -207,18 +208,15 @@ pub fn verdict(gate: &Gate) -> String {
     };
     let soft = (gate.verdict() == GateVerdict::Failed && gate.on_fail != OnFail::Block)
         .then(|| why_it_does_not_block(gate));
-    match [remark, soft]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(", ")
-    {
-        remarks if remarks.is_empty() => gate.verdict().to_string(),
-        remarks => format!("{} ({remarks})", gate.verdict()),
+    let remarks: Vec<String> = [remark, soft].into_iter().flatten().collect();
+    if remarks.is_empty() {
+        gate.verdict().to_string()
+    } else {
+        format!("{} ({})", gate.verdict(), remarks.join(", "))
     }
 }
 
-/// For a red gate: `warn`, `suggest`, or `old failures`.
+/// Says why a red gate was let through: `warn`, `suggest` or `old failures`.
 pub fn why_it_does_not_block(gate: &Gate) -> String {
     if gate.has_only_old_failures() {
         "old failures".to_owned()
@@ -227,7 +225,8 @@ pub fn why_it_does_not_block(gate: &Gate) -> String {
     }
 }
 
-/// Blocking gates, other red ones, those not judged, and last the green: the order where not all can be shown.
+/// Sorts gates for a place that cannot show them all: first the blocking ones, then the other red ones, then those that
+/// were not judged, and last the green ones.
 pub fn worst_first<'a>(gates: impl IntoIterator<Item = &'a Gate>) -> Vec<&'a Gate> {
     let mut gates: Vec<&Gate> = gates.into_iter().collect();
     gates.sort_by_key(|gate| {
@@ -240,8 +239,8 @@ pub fn worst_first<'a>(gates: impl IntoIterator<Item = &'a Gate>) -> Vec<&'a Gat
     gates
 }
 
-/// Who ran the gates of ticks with these origins.
-pub fn provenance(origins: &BTreeSet<Origin>) -> Option<&'static str> {
+/// Says who ran the gates of ticks that have these origins.
+pub fn who_ran_the_gates(origins: &BTreeSet<Origin>) -> Option<&'static str> {
     Some(match origins.first()? {
         _ if origins.len() > 1 => "some run by loopdb, some reported to it",
         Origin::Observed => "run by loopdb",
@@ -251,7 +250,7 @@ pub fn provenance(origins: &BTreeSet<Origin>) -> Option<&'static str> {
     })
 }
 
-/// `2 files, +10 -3`; none if git could not tell.
+/// Returns words such as `2 files, +10 -3`, or None if git could not tell what changed.
 pub fn changes(git: &GitFacts) -> Option<String> {
     git.files.as_deref().map(changed_files)
 }
@@ -272,27 +271,23 @@ pub fn changed_files(files: &[ChangedFile]) -> String {
     }
 }
 
-/// The gates and tests that `tick` has fixed, or those that it broke.
-pub fn turned(tick: &Tick, before: Option<&Tick>, mark: Mark) -> Vec<String> {
-    let (green, then) = (
-        mark == Mark::Fixed,
-        before.map(Tick::greens).unwrap_or_default(),
-    );
-    let gates = tick
-        .greens()
-        .into_iter()
-        .filter(|(id, now)| *now == green && then.get(id) == Some(&!green));
-    let tests = tick
-        .gates
-        .iter()
-        .flat_map(|gate| gate.tests_marked(move |m| m == mark));
-    gates
-        .map(|(id, _)| id.to_owned())
-        .chain(tests.map(|test| test.shown()))
-        .collect()
+/// Names the gates and tests that `tick` has fixed, or those that it broke, as `mark` asks.
+pub fn fixed_or_broken(tick: &Tick, before: Option<&Tick>, mark: Mark) -> Vec<String> {
+    let must_be_green = mark == Mark::Fixed;
+    let was_green = before.map(Tick::greens).unwrap_or_default();
+    let mut names = Vec::new();
+    for (id, is_green) in tick.greens() {
+        if is_green == must_be_green && was_green.get(id) == Some(&!is_green) {
+            names.push(id.to_owned());
+        }
+    }
+    for gate in &tick.gates {
+        names.extend(gate.tests_marked(|it| it == mark).map(|test| test.shown()));
+    }
+    names
 }
 
-/// `loopdb show ISSUE`, quoted so that it may be pasted into a shell.
+/// Returns `loopdb show ISSUE`, quoted so that it may be pasted into a shell.
 pub fn show_command(run: &Run) -> String {
     format!("loopdb show {}", shell_word(&harmless(&run.head.issue)))
 }
@@ -326,7 +321,7 @@ pub fn issue_and_run(run: &Run) -> String {
     )
 }
 
-/// One word for a shell.
+/// Quotes `text`, if it needs that, so that a shell takes it as one word.
 pub fn shell_word(text: &str) -> String {
     let is_plain = !text.is_empty()
         && text

@@ -7,18 +7,19 @@ use crate::model::ledger::tick::{Origin, Tick};
 use crate::model::text::{self, short_commit};
 
 const ITERATIONS_SHOWN: usize = 10;
-/// With the one before those, against which the oldest is compared.
+/// One more is read than is shown, because the oldest is compared with the one before it.
 pub const ITERATIONS_READ: usize = ITERATIONS_SHOWN + 1;
 /// How many names of each kind a line has. It gets fewer until all the lines fit.
 const NAMES_SHOWN: [usize; 3] = [5, 2, 0];
 const MAX_NAME_CHARS: usize = 100;
 
-/// Whether the brief after `tick` has a recap. For reported gates it has none, so that it is the same as keel's.
+/// Returns true if the brief after `tick` has a recap. For reported gates it has none, so that it is the same as keel's.
 pub fn follows(tick: &Tick) -> bool {
     tick.origin == Origin::Observed
 }
 
-/// `iterations` are the newest, oldest first. Their lines take at most `cap` bytes. Empty for no iteration.
+/// Returns the recap of the newest `iterations`, which are given oldest first. Their lines take at most `cap` bytes.
+/// It is empty if there is no iteration.
 pub fn section(heading: &str, iterations: &[&Tick], cap: usize) -> String {
     let size = |lines: &[String]| lines.iter().map(String::len).sum::<usize>();
     let shown = iterations.len().saturating_sub(ITERATIONS_SHOWN)..iterations.len();
@@ -63,7 +64,7 @@ fn line(tick: &Tick, before: Option<&Tick>, names: usize) -> String {
         ),
     });
     let turned = [("fixed", Mark::Fixed), ("broke", Mark::Broke)].map(|(verb, mark)| {
-        let turned = phrases::turned(tick, before, mark);
+        let turned = phrases::fixed_or_broken(tick, before, mark);
         (!turned.is_empty()).then(|| format!("{verb} {}", listed(&turned, names, "check")))
     });
     let parts: Vec<String> = [touched].into_iter().chain(turned).flatten().collect();

@@ -12,7 +12,7 @@ use crate::model::error::{Error, Result};
 use crate::model::gates::quote;
 use crate::model::text::head;
 
-/// With fewer columns of the screen than this for each of a table's, rows are shown one under the other.
+/// If a table's cells would be narrower than this, each row is shown as a list of names and values instead.
 const NARROWEST_CELL: usize = 10;
 
 pub const MAX_TABLE_LINES: usize = 10_000;
@@ -31,7 +31,7 @@ pub struct CappedRows {
 }
 
 impl CappedRows {
-    /// Breaks once something is left out.
+    /// Adds a row, or as much of it as fits. It returns `Break` once something has been left out.
     pub fn add(&mut self, mut cells: Vec<Value>) -> ControlFlow<()> {
         if self.lines >= MAX_TABLE_LINES || self.bytes >= MAX_TABLE_BYTES {
             self.is_cut = true;
@@ -63,6 +63,7 @@ impl CappedRows {
     }
 }
 
+/// Writes rows as CSV that is safe to print and to open in a spreadsheet.
 pub struct Csv<'a>(csv::Writer<&'a mut dyn Write>);
 
 fn plain(cell: &Value) -> String {
@@ -94,7 +95,7 @@ impl<'a> Csv<'a> {
                 .map(|line| harmless(line) + "\n")
                 .collect();
             text.pop();
-            // A spreadsheet would run it as a formula.
+            // Without the apostrophe, a spreadsheet would run such a text as a formula.
             if text.trim_start().starts_with(['=', '+', '-', '@']) {
                 format!("'{text}")
             } else {
@@ -114,7 +115,7 @@ impl<'a> Csv<'a> {
     }
 }
 
-/// Names for JSON keys: a name that repeats is numbered, so that no column is lost.
+/// Makes JSON keys of the columns' names. A name that repeats is numbered, so that no column is lost.
 pub fn distinct(columns: &[String]) -> Vec<String> {
     let mut taken = HashSet::new();
     let name_for = |column: &String| {
@@ -137,7 +138,7 @@ pub fn object(columns: &[impl AsRef<str>], cells: Vec<Value>) -> Value {
     )
 }
 
-/// The time that wrapping takes grows with the square of a line's length.
+/// Splits a very long line, because the time that wrapping takes grows with the square of a line's length.
 fn in_pieces(line: String) -> Vec<String> {
     const PIECE_BYTES: usize = 1000;
     let (mut pieces, mut rest) = (Vec::new(), line.as_str());
@@ -150,7 +151,7 @@ fn in_pieces(line: String) -> Vec<String> {
     pieces
 }
 
-/// One row as several, so that a cell of several lines keeps them.
+/// Turns one row into several, so that a cell of several lines keeps them.
 fn line_by_line(cells: impl IntoIterator<Item = String>) -> Vec<Vec<String>> {
     let cells: Vec<Vec<_>> = cells
         .into_iter()

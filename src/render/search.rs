@@ -1,4 +1,4 @@
-//! `loopdb search`.
+//! The hits of `loopdb search`, for a terminal.
 
 use super::phrases;
 use super::style::{Screen, Tone, fit, harmless};
@@ -16,7 +16,7 @@ pub fn hits(screen: Screen, scope: SearchScope, hits: &[SearchHit]) -> String {
     }
     let one = |hit: &SearchHit| {
         let mut out = String::new();
-        // Where the gate also went green at that commit, that says more.
+        // If the gate also went green at the commit where the text went away, "fixed by" says more than "gone at".
         let end = match (hit.gone_at.as_deref(), hit.fixed_by.as_deref()) {
             (Some(gone_at), fixed_by) if fixed_by != Some(gone_at) => Some(("gone at", gone_at)),
             (_, fixed_by) => fixed_by.map(|commit| ("fixed by", commit)),

@@ -18,6 +18,8 @@ const MAX_GATES_SHOWN: usize = 100;
 const MAX_FAILED_TESTS_SHOWN: usize = 100;
 const INDENT: &str = "  ";
 
+/// Returns the answer of `loopdb show`.
+///
 /// Long lines of output are folded at `fold_at` columns, if given. A pipe gets them whole, for `grep` and `search`.
 pub fn text(
     screen: Screen,
@@ -44,7 +46,7 @@ pub fn text(
         out.push_str(&table::table(
             screen,
             &[],
-            particulars(facts, evidence.is_some()),
+            table_of_facts(facts, evidence.is_some()),
         ));
     }
     let _ = writeln!(
@@ -117,14 +119,15 @@ pub fn text(
     out
 }
 
-/// The line that ends a list of `all` items, if not all are `shown`.
+/// Returns the line that ends a list of `all` items, if not all are `shown`.
 fn more(all: usize, shown: usize) -> Option<String> {
     (all > shown).then(|| format!("and {} more; --json has all", all - shown))
 }
 
-fn particulars(tick: &Tick, evidence_kept: bool) -> Vec<Vec<String>> {
+/// Returns the rows of the table that says where and by whom the tick was made.
+fn table_of_facts(tick: &Tick, evidence_kept: bool) -> Vec<Vec<String>> {
     let (git, usage) = (tick.git.as_ref(), tick.usage.as_ref());
-    let gates = phrases::provenance(&[tick.origin].into());
+    let gates = phrases::who_ran_the_gates(&[tick.origin].into());
     let output = match tick.origin {
         Origin::Imported => "none, since keel's ledger keeps no gate output",
         _ if evidence_kept => "kept",

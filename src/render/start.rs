@@ -17,11 +17,11 @@ const MAX_TESTS_SHOWN: usize = 50;
 
 pub struct StartView {
     pub run: Run,
-    /// With what its gates printed, which is empty once pruned.
+    /// The start, with what its gates printed. That output is empty once it is pruned.
     pub start: Option<(Start, StartOutput)>,
 }
 
-/// `1a2b3c4, inherited from run night`. `plain` makes foreign text fit to show.
+/// Describes a start, as in `1a2b3c4, inherited from run night`. `plain` makes foreign text safe to show.
 pub fn described(start: &Start, plain: impl Fn(&str) -> String) -> String {
     let parts = [
         Some(plain(short_commit(&start.commit))),
@@ -167,7 +167,7 @@ fn write_gate(out: &mut String, screen: Screen, gate: &GateResult) {
     }
 }
 
-/// `output` is none if it was pruned.
+/// Quotes what a gate printed. `output` is None if it was pruned.
 fn write_output(out: &mut String, screen: Screen, gate: &GateResult, output: Option<&Vec<String>>) {
     match output {
         Some(parts) => {

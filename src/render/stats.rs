@@ -17,7 +17,7 @@ const IMPLEMENTER_COLUMNS: [&str; 6] = [
 ];
 const BY_VERDICT: &str = "done by verdict";
 
-/// A share is never rounded to 0% or to 100%.
+/// Formats a share. One that is nearly none or nearly all is not rounded to 0% or 100%.
 pub fn percent(share: Option<f64>) -> String {
     match share.map(|share| share * 100.0) {
         None => "-".to_owned(),
@@ -95,7 +95,7 @@ pub fn text(screen: Screen, stats: &Stats) -> String {
     out
 }
 
-/// `3 sound, 1 suspect`.
+/// Returns words such as `3 sound, 1 suspect`.
 pub fn verdicts(done: &DoneByVerdict) -> String {
     let counts: Vec<_> = done
         .counts()

@@ -1,4 +1,4 @@
-//! The loops that are at work, or died at it.
+//! The loops that are running or were interrupted, as `loopdb status` shows them.
 
 use serde_json::{Value, json};
 
@@ -48,7 +48,7 @@ pub fn state(screen: Screen, state: LoopState) -> String {
     )
 }
 
-/// Lines of a log, which cannot control the terminal.
+/// Makes the lines of a log harmless.
 pub fn log_lines(lines: &str) -> String {
     harmless_lines(lines).collect::<Vec<_>>().join("\n")
 }

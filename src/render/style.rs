@@ -1,8 +1,12 @@
-//! Text for a terminal: harmless whatever it holds, coloured if wanted, and wrapped to fit.
+//! Colours and wraps text for a terminal.
+//!
+//! Text that loopdb did not write, such as a test's name, is called foreign here. It is made harmless before it is
+//! printed, which means that it can no longer move the cursor, begin a new line or reorder what stands around it.
 
 use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
 
+/// What the terminal can show.
 #[derive(Clone, Copy)]
 pub struct Screen {
     pub colour: bool,
@@ -18,12 +22,12 @@ pub enum Tone {
     Strong,
 }
 
-/// Characters that reorder or hide the text around them.
+/// Returns true for a character that reorders or hides the text around it.
 fn is_deceptive(c: char) -> bool {
     matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Foreign text as one line that cannot control the terminal.
+/// Returns foreign text as one line that cannot control the terminal.
 pub fn harmless(text: &str) -> String {
     let shown = |c: char| match c {
         '\t' | '\n' | '\r' | '\u{2028}' | '\u{2029}' => ' ',
@@ -33,17 +37,17 @@ pub fn harmless(text: &str) -> String {
     text.chars().map(shown).collect()
 }
 
-/// Foreign text line by line, each harmless.
+/// Splits foreign text into lines, and makes each harmless.
 pub fn harmless_lines(text: &str) -> impl Iterator<Item = String> {
     crate::model::gates::quote::lines(text).map(|line| harmless(&line.replace('\t', "    ")))
 }
 
-/// Terminals disagree on the width of a symbol that is asked to be an emoji, so the request is dropped.
+/// Drops the selector that asks for a symbol to be drawn as an emoji, because terminals disagree on the width of that.
 fn of_sure_width(text: &str) -> String {
     text.replace('\u{fe0f}', "")
 }
 
-/// [`harmless`], and cut to at most `columns`.
+/// Makes `text` [`harmless`], and cuts it to at most `columns`.
 pub fn fit(text: &str, columns: usize) -> String {
     let text = of_sure_width(&harmless(crate::model::text::head(
         text,
@@ -61,7 +65,7 @@ pub fn fit(text: &str, columns: usize) -> String {
 }
 
 impl Screen {
-    /// For text that another program lays out: it has no colour, and is never wrapped.
+    /// This is for text that another program lays out. It has no colour, and is never wrapped.
     pub const PLAIN: Self = Self {
         colour: false,
         width: u16::MAX as usize,

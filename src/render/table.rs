@@ -5,12 +5,12 @@ use textwrap::core::display_width;
 
 use super::style::{Screen, Tone, harmless};
 
-/// A longer word is no id, and may be split.
+/// A word longer than this is no id, so it may be split.
 const LONGEST_WHOLE_WORD: usize = 200;
 const GAP: u16 = 2;
 const NO_BREAK_SPACE: char = '\u{a0}';
 
-/// Every cell is made harmless, and wrapped if the table would be too wide. An empty `header` gives none.
+/// Lays out a table. Every cell is made harmless, and is wrapped if the table would be too wide. `header` may be empty.
 /// Words and times stay whole, even if the table is then wider than the screen.
 pub fn table(
     screen: Screen,
@@ -59,7 +59,7 @@ pub fn table(
         .collect()
 }
 
-/// Changes the space in each time such as `2026-03-01 08:00`.
+/// Replaces the space in each time such as `2026-03-01 08:00`, which keeps a time from being wrapped.
 fn respace_times(text: &str, from: char, to: char) -> String {
     let is_in_a_time = |at: usize| {
         let (before, after) = (

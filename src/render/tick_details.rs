@@ -27,7 +27,10 @@ pub struct TickDetails<'a> {
 pub fn gate_result(screen: Screen, gate: &Gate) -> String {
     let (tone, sign) = tone_and_sign(gate);
     let id = fit(&gate.id, GATE_COLUMNS);
-    screen.paint(tone, format_args!("{sign} {id} {}", phrases::verdict(gate)))
+    screen.paint(
+        tone,
+        format_args!("{sign} {id} {}", phrases::gate_result(gate)),
+    )
 }
 
 /// Each colour has a sign, so that colour is never the only cue.
@@ -113,7 +116,7 @@ impl TickDetails<'_> {
         let gates = || self.tick.gates.iter();
         let is_still_failing = |mark: Mark| mark.is_failure() && mark != Mark::Broke;
         let failing = gates().flat_map(|gate| gate.tests_marked(is_still_failing));
-        let turned = |mark| phrases::turned(self.tick, self.before, mark);
+        let turned = |mark| phrases::fixed_or_broken(self.tick, self.before, mark);
         for (tone, label, names) in [
             (Tone::Good, "fixed:", turned(Mark::Fixed)),
             (Tone::Bad, "broke:", turned(Mark::Broke)),
@@ -161,7 +164,7 @@ fn grouped_by_result(gates: Vec<&Gate>) -> Vec<GateGroup<'_>> {
     for gate in gates {
         // Once there are many lines, gates are grouped without the counts of their tests.
         let result = if groups.len() < MAX_GATES_SHOWN {
-            phrases::verdict(gate)
+            phrases::gate_result(gate)
         } else {
             gate.verdict().to_string()
         };

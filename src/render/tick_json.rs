@@ -11,7 +11,7 @@ use crate::model::ledger::tick::{FilePlace, GitFacts, StoredTick, TickFile};
 use crate::model::ledger::usage::{Amounts, Usage};
 use crate::model::signals::Signal;
 
-/// The members of two objects in one.
+/// Adds the members of the object `more` to `object`.
 pub fn merged(mut object: Value, more: Value) -> Value {
     if let (Value::Object(members), Value::Object(more)) = (&mut object, more) {
         members.extend(more);
@@ -43,7 +43,7 @@ pub fn run(run: &Run) -> Value {
     })
 }
 
-/// A tick as `history` lists it.
+/// Returns a tick as `history` lists it.
 pub fn tick(run: &Run, tick: &StoredTick) -> Value {
     let facts = &tick.facts;
     json!({
@@ -57,7 +57,7 @@ pub fn tick(run: &Run, tick: &StoredTick) -> Value {
     })
 }
 
-/// A tick with its evidence, as `show` gives it.
+/// Returns a tick with its evidence, as `show` gives it.
 pub fn tick_in_full(
     run: &Run,
     stored: &StoredTick,
@@ -80,7 +80,7 @@ pub fn tick_in_full(
     merged(tick(run, stored), more)
 }
 
-/// The keys that keel gives a gate.
+/// Returns a gate with only the keys that keel gives one.
 pub fn keel_gate(gate: &Gate) -> Value {
     json!({
         "gate": gate.id, "ok": gate.ok, "not_run": gate.not_run, "on_fail": gate.on_fail, "kind": gate.kind,

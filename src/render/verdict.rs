@@ -9,12 +9,12 @@ use crate::model::audit::verdict::{Audit, Reason, Verdict};
 use crate::model::ledger::tick::StoredTick;
 use crate::model::text::count;
 
-/// The audit of a tick. Null unless it is green.
+/// Returns the audit of a tick as JSON. It is null unless the tick is green.
 pub fn json(tick: &StoredTick) -> Value {
     json_of(tick.facts.audit().as_deref(), tick)
 }
 
-/// The audit for which the tick's agent was sent back. Null if there is none.
+/// Returns the audit for which the tick's agent was sent back, or null if there is none.
 pub fn refused_json(tick: &StoredTick) -> Value {
     json_of(tick.facts.refused_audit(), tick)
 }
@@ -23,7 +23,7 @@ fn json_of(audit: Option<&Audit>, tick: &StoredTick) -> Value {
     json!(audit.map(|audit| json_with(audit, tick.facts.tree(), &tick.accepted)))
 }
 
-/// `tree` is the one that was audited.
+/// Returns any audit as JSON. `tree` is the one that was audited.
 pub fn json_with(audit: &Audit, tree: Option<&str>, accepted: &AcceptedById) -> Value {
     let findings = |findings: &[Reason]| -> Vec<OpenReason> {
         let with_its_id = |finding| OpenReason::of(finding, tree, accepted);
@@ -79,7 +79,8 @@ pub fn meaning(audit: &Audit) -> String {
     }
 }
 
-/// Such as "14 existing tests still pass, and the new test fails without this change". None if nothing is known.
+/// Returns a clause such as "14 existing tests still pass, and the new test fails without this change", or None if
+/// nothing is known to have been checked.
 pub fn what_was_checked(checks: &Checks) -> Option<String> {
     let clauses = [
         checks.only_docs.then(|| "only docs changed".to_owned()),
@@ -111,7 +112,7 @@ pub fn what_was_checked(checks: &Checks) -> Option<String> {
     })
 }
 
-/// "1 failing test now passes" or "3 failing tests now pass". None if there are no such tests.
+/// Returns "1 failing test now passes" or "3 failing tests now pass", or None if there are no such tests.
 fn tests_that(number: u64, noun: &str, one_does: &str, several_do: &str) -> Option<String> {
     let what_they_do = if number == 1 { one_does } else { several_do };
     (number > 0).then(|| format!("{} {what_they_do}", count(number, noun)))

@@ -19,7 +19,7 @@ const MAX_ANNOTATIONS_OF_A_LEVEL: usize = 10;
 /// The runner cuts a message at 4,096 UTF-16 code units, and a character has at most two.
 const MAX_MESSAGE_CHARS: usize = 2000;
 
-/// One command on each line.
+/// Returns a workflow command for each remark, one on each line.
 pub fn annotations(outcome: &CheckOutcome) -> String {
     let mut out = String::new();
     for of_one_level in outcome.remarks().chunk_by(|a, b| a.effect == b.effect) {
@@ -81,7 +81,7 @@ fn escaped_property(value: &str) -> String {
         .replace(',', "%2C")
 }
 
-/// `log` with a space put into whatever the runner would take for a command.
+/// Returns `log` with a space put into whatever the runner would take for a command.
 ///
 /// The runner knows two forms: `::name` at the beginning of a line, after any spaces, and the older `##[name]`
 /// anywhere in a line.

@@ -33,7 +33,7 @@ pub struct CheckRemark<'a> {
     /// The reason's kind, or a word in the same style.
     pub kind: String,
     pub effect: RemarkEffect,
-    /// One harmless line.
+    /// What is wrong, as one harmless line.
     pub detail: String,
     pub about: RemarkSubject<'a>,
 }
@@ -44,7 +44,7 @@ pub enum RemarkSubject<'a> {
     IncompleteAudit,
 }
 
-/// A red gate fails the check whatever is required of a green.
+/// Returns true if the check fails. A red gate always fails it, whatever is required of a green.
 pub fn fails_the_check(answer: &Answer) -> bool {
     answer.tick.facts.audit().is_none() || answer.is_refused()
 }
@@ -54,20 +54,20 @@ impl<'a> CheckOutcome<'a> {
         !fails_the_check(self.answer)
     }
 
-    /// The verdict, or `red`.
+    /// Returns the verdict, or `red`.
     pub fn word(&self) -> String {
         let audit = self.answer.tick.facts.audit();
         audit.map_or("red".to_owned(), |audit| harmless(audit.verdict.as_str()))
     }
 
-    /// The people who accepted any of the reasons; none if nobody did.
+    /// Names the people who accepted any of the reasons, if anybody did.
     pub fn acceptors(&self) -> Option<String> {
         let acceptances = self.answer.open.iter().flat_map(|open| &open.accepted);
         let names: BTreeSet<String> = acceptances.map(|it| harmless(&it.by)).collect();
         (!names.is_empty()).then(|| some_of(names, 5))
     }
 
-    /// The gravest come first.
+    /// Returns the remarks, the gravest first.
     pub fn remarks(&self) -> Vec<CheckRemark<'a>> {
         let gates = self.answer.tick.facts.gates.iter().enumerate();
         let mut remarks: Vec<CheckRemark> = gates
@@ -128,7 +128,7 @@ impl<'a> CheckOutcome<'a> {
 
 fn of_a_red_gate<'a>(gate: &Gate, evidence: Option<&'a GateEvidence>) -> CheckRemark<'a> {
     let failed_tests = evidence.iter().flat_map(|it| &it.failed_tests);
-    let mut detail = format!("the gate {} {}", gate.id, phrases::verdict(gate));
+    let mut detail = format!("the gate {} {}", gate.id, phrases::gate_result(gate));
     let names = some_of(failed_tests.map(|test| test.shown()), 5);
     if !names.is_empty() {
         detail += &format!(": {names}");
@@ -161,7 +161,7 @@ impl CheckRemark<'_> {
         place.map(finding::diff_lines).unwrap_or_default()
     }
 
-    /// Who or what settled it, as one harmless line; none if it is not settled.
+    /// Says who or what let it through, as one harmless line, or None if nothing did.
     pub fn settlement(&self) -> Option<String> {
         let acceptance = self.reason().and_then(finding::acceptance);
         let is_settled = self.effect == RemarkEffect::Settled;

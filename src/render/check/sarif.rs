@@ -80,7 +80,7 @@ fn result(remark: &CheckRemark) -> Value {
     result
 }
 
-/// It follows the verdict, so it does not change with `--fail-on`.
+/// The level follows the verdict, so it does not change with `--fail-on`.
 fn level(remark: &CheckRemark) -> &'static str {
     match remark.about {
         RemarkSubject::Reason(open) if open.reason.verdict < Verdict::Suspect => "warning",

@@ -15,7 +15,7 @@ const MAX_BYTES_OF_A_GATES_OUTPUT: usize = 8000;
 const MAX_GATES_NAMED: usize = 10;
 const HOW_TO_GO_ON: &str = "\nFix what fails the check, and push again. To repeat the check on your own machine: `loopdb audit`\n";
 
-/// The gravest remarks come first, and those that would take it beyond `max_bytes` are only counted.
+/// Returns the check as Markdown. The gravest remarks come first, and those that would take it beyond `max_bytes` are only counted.
 pub fn markdown(outcome: &CheckOutcome, max_bytes: usize) -> String {
     let mut out = opening(outcome);
     let (remarks, audit) = (outcome.remarks(), outcome.answer.tick.facts.audit());
@@ -47,7 +47,7 @@ fn opening(outcome: &CheckOutcome) -> String {
         .acceptors()
         .map(|names| format!(", accepted by {}", name(&names)));
     let gates = outcome.answer.tick.facts.gates.iter();
-    let gates = gates.map(|gate| name(&format!("{} {}", gate.id, phrases::verdict(gate))));
+    let gates = gates.map(|gate| name(&format!("{} {}", gate.id, phrases::gate_result(gate))));
     format!(
         "## loopdb: {result} ({}{})\n\n{}\n\nGates: {}.\n",
         name(&outcome.word()),
@@ -84,7 +84,7 @@ fn section(remark: &CheckRemark) -> String {
     out
 }
 
-/// Nothing if there are no lines. The fence is longer than any run of backticks in them, so they cannot close it.
+/// Returns a code block, or nothing if there are no lines. The fence is longer than any run of backticks in them, so they cannot close it.
 fn code_block(language: &str, lines: Vec<String>) -> String {
     let code = lines.join("\n");
     if code.is_empty() {

@@ -9,7 +9,7 @@ use crate::model::queries::report::RunReport;
 use crate::model::text::count;
 use crate::render::phrases;
 
-/// Each has a sign as well as a colour.
+/// How good or bad a thing looks, from worst to best. Each look has a sign as well as a colour.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Look {
     Bad,
@@ -81,7 +81,8 @@ impl Look {
 }
 
 impl Badge {
-    /// Beside a run that is not done, `unaudited` would only speak of a passing step.
+    /// Returns the badge of a run's verdict. A run that is not done gets no `unaudited` badge, because that would only be
+    /// about a step that happened to pass.
     pub fn of_verdict(run_report: &RunReport) -> Option<Self> {
         let is_done = run_report.run.is_done() && run_report.keel_veto.is_none();
         let verdict = run_report.audit.as_ref()?.verdict;

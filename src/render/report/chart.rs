@@ -19,15 +19,15 @@ const FIRST_MONDAY: i64 = 4 * DAY;
 
 /// Outcomes over time.
 pub struct Timeline {
-    /// What a column spans: `hour`, `2 days`.
+    /// How much time a column spans, such as `hour` or `2 days`.
     pub period: String,
     pub tallest: i64,
     pub columns: Vec<Column>,
-    /// Done, blocked and open, and each other outcome that a run has.
+    /// The legend. It always has done, blocked and open, and the other outcomes only if a run has them.
     pub outcomes: BTreeSet<Outcome>,
 }
 
-/// In the order in which a column is stacked.
+/// How a run ended. A column is stacked in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Done,
@@ -106,7 +106,7 @@ impl Column {
 }
 
 impl Timeline {
-    /// None if no run has a time.
+    /// Returns None if no run has a time.
     pub fn new(hours: &[Hour]) -> Option<Self> {
         let number = |hour: &Hour| {
             Some(time::parse_time(&hour.start)?.timestamp().div_euclid(3600) - FIRST_MONDAY)

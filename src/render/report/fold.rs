@@ -87,7 +87,7 @@ impl Fold {
             } else {
                 line(&gate.id, 60)
             },
-            badge: Look::of_gate(gate).says(phrases::verdict(gate)),
+            badge: Look::of_gate(gate).says(phrases::gate_result(gate)),
             measures: dotted([
                 gate.exit_code
                     .filter(|&code| code != 0)

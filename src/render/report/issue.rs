@@ -316,7 +316,8 @@ impl TickEntry {
         // The run's heading has what the agent said at the newest tick.
         let blocked = tick.blocked.as_deref().filter(|_| !is_newest);
         let remarks = remarks.chain(blocked.map(Remark::of_blocked_agent));
-        let provenance = phrases::provenance(&[tick.origin].into()).filter(|_| !run.is_imported());
+        let provenance =
+            phrases::who_ran_the_gates(&[tick.origin].into()).filter(|_| !run.is_imported());
         let other_hands = tick
             .implementer
             .as_ref()

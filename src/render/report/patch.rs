@@ -17,7 +17,7 @@ pub struct PatchFold {
 }
 
 impl PatchFold {
-    /// With at most `room` bytes of the patch. None if the tick never had one.
+    /// Takes at most `room` bytes of the tick's patch. It returns None if the tick never had one.
     pub fn new(run: &Run, tick_report: &TickReport, room: usize) -> Option<Self> {
         let tick = &tick_report.tick;
         tick.facts.patch()?.sha256?;

@@ -6,7 +6,7 @@ pub struct SentencePart<'a> {
     pub is_code: bool,
 }
 
-/// Quoted code may have backticks of its own, so only those around whole words count. The others stay as they are.
+/// Splits a sentence into prose and code. Quoted code may have backticks of its own, so only those around whole words count. The others stay as they are.
 pub fn parts(sentence: &str) -> Vec<SentencePart<'_>> {
     let (mut parts, mut rest) = (Vec::new(), sentence);
     while let Some((open, close)) = first_quote(rest) {
@@ -27,7 +27,7 @@ pub fn parts(sentence: &str) -> Vec<SentencePart<'_>> {
     parts
 }
 
-/// The offsets of its two backticks.
+/// Returns the offsets of the two backticks around the first quote.
 fn first_quote(text: &str) -> Option<(usize, usize)> {
     let mut backticks = text.match_indices('`').map(|(at, _)| at);
     let open = backticks.find(|&at| at == 0 || text[..at].ends_with(' '))?;

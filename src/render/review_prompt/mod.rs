@@ -17,7 +17,7 @@ const HOW_TO_ANSWER: &str = include_str!("answer.md");
 /// One prompt holds this much of the diff.
 pub const PART_BYTES: usize = 128 << 10;
 pub const MAX_PARTS: usize = 8;
-/// Of a longer task, the start and the end are quoted.
+/// If the task is longer than this, only its start and its end are quoted.
 pub const MAX_TASK_BYTES: usize = 64 << 10;
 const MAX_FILES_LISTED: usize = 300;
 
@@ -58,7 +58,7 @@ impl DiffParts {
     }
 }
 
-/// Adds a file to the last part, and goes on in new parts as they fill. None if they ran out.
+/// Adds a file to the last part, and goes on in new parts as they fill. It returns None if the parts run out.
 fn add_file(parts: &mut Vec<String>, file: &ReviewedFile) -> Option<()> {
     let heading = format!("\nFile:\n{}", quoted(&describe(&file.summary)));
     let hunks = file.hunks.iter().map(|hunk| hunk.iter().map(quoted_line));
@@ -90,7 +90,7 @@ fn quoted_line(NumberedLine { sign, number, text }: &NumberedLine) -> String {
     }
 }
 
-/// `src/tax.py (added, +12 -0)`.
+/// Returns words such as `src/tax.py (added, +12 -0)`.
 fn describe(file: &ChangedFile) -> String {
     let change = match (file.change, &file.source) {
         (_, Some(source)) => format!("moved from {source}"),

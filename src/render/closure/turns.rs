@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::capped_list::CappedList;
-use super::closure_cells::{CELL_BYTES, agents_words, commit_of, reason_kinds, verdicts, word};
-use super::phrases;
+use super::cells::{CELL_BYTES, agents_words, commit_of, gate_results, reason_kinds, word};
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
+use crate::render::phrases;
 
 pub struct TurnTable {
     rows: CappedList,
@@ -33,7 +33,7 @@ impl TurnTable {
             commit_of(last),
             changes.map_or(String::new(), |it| format!(" ({it})")),
             run.summary.iteration_count,
-            verdicts(&last.gates),
+            gate_results(&last.gates),
             outcome(run, last)
         ));
     }

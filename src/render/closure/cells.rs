@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::capped_list::CappedList;
-use super::{markdown, phrases};
 use crate::model::audit::verdict::Audit;
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::tick::Tick;
 use crate::model::text::short_commit;
+use crate::render::{markdown, phrases};
 
 pub const CELL_BYTES: usize = 700;
 
@@ -15,8 +15,8 @@ pub fn agents_words(words: &str) -> String {
     format!("the agent said: “{}”", markdown::text(words, 500))
 }
 
-/// Where a cell cannot hold every gate, the red ones come first so that they are not the ones left out.
-pub fn verdicts(gates: &[Gate]) -> String {
+/// Lists the gates with their results. Where a cell cannot hold every gate, the red ones come first so that they are not the ones left out.
+pub fn gate_results(gates: &[Gate]) -> String {
     if gates.is_empty() {
         return "no gates recorded".to_owned();
     }
@@ -24,7 +24,7 @@ pub fn verdicts(gates: &[Gate]) -> String {
         format!(
             "{} {}",
             markdown::text(&gate.id, 50),
-            markdown::text(&phrases::verdict(gate), 200)
+            markdown::text(&phrases::gate_result(gate), 200)
         )
     };
     let all = CappedList::of(CELL_BYTES, gates.iter().map(named));
@@ -38,12 +38,12 @@ pub fn verdicts(gates: &[Gate]) -> String {
     worst.inline()
 }
 
-/// A word of the ledger. One from a later release is foreign text.
+/// Escapes a stored word, such as a status. A later release may have stored any text there.
 pub fn word(word: impl std::fmt::Display) -> String {
     markdown::text(&word.to_string(), 64)
 }
 
-/// Each kind once, the worst first.
+/// Names each kind of the audit's reasons once, the worst first.
 pub fn reason_kinds(audit: &Audit) -> String {
     let mut named = BTreeSet::new();
     let kinds = audit

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use super::capped_list::CappedList;
-use super::closure_cells::{CELL_BYTES, agents_words, commit_of, reason_kinds, verdicts, word};
-use super::closure_turns::TurnTable;
-use super::{Ticks, block, markdown, phrases, start, verdict};
+use super::cells::{CELL_BYTES, agents_words, commit_of, gate_results, reason_kinds, word};
+use super::turns::TurnTable;
 use crate::model::audit::earlier_work::EarlierWork;
 use crate::model::audit::open::{Accepted, FoundAt, OpenReason};
 use crate::model::audit::standing;
@@ -21,6 +20,7 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{Origin, StoredTick, Tick};
 use crate::model::signals::{Level, SignalKind};
 use crate::model::text::{count, short_commit};
+use crate::render::{Ticks, block, markdown, phrases, start, verdict};
 
 const MARKER: &str = "<!-- loopdb.closure.v1 -->";
 
@@ -47,7 +47,7 @@ const FACTS_OF_ONE_RUN: [&str; 7] = [
 struct TickOverview {
     /// Each iteration's commit and colour, for the `Implement` line.
     chain: CappedList,
-    /// Of the table of iterations.
+    /// The rows of the table of iterations.
     rows: CappedList,
     steps: CappedList,
     warnings: CappedList,
@@ -59,7 +59,7 @@ struct TickOverview {
     last_step: Option<Tick>,
     /// Whether the newest tick is a step that is red.
     ends_on_a_red_step: bool,
-    /// The newest tick's, even if the audit's gate turned that tick red.
+    /// The newest tick's audit, even if the audit's gate turned that tick red.
     audit: Option<Audit>,
     is_green: bool,
     /// That audit's reasons, with their acceptances.
@@ -129,7 +129,7 @@ impl TickOverview {
             ));
         }
         let commit = commit_of(&tick);
-        let gates = verdicts(&tick.gates);
+        let gates = gate_results(&tick.gates);
         let (Some(iteration), Some(status)) = (tick.iteration, tick.status) else {
             self.last_step = Some(tick);
             self.steps.push(format!("- {label}, at {commit}: {gates}"));
@@ -295,6 +295,7 @@ impl TickOverview {
     }
 }
 
+/// A run of the issue before the one that the comment is about.
 pub struct EarlierRun {
     pub run: Run,
     pub is_audited_branch: bool,
@@ -321,7 +322,7 @@ pub struct RestOfTheIssue<'a> {
 
 /// What one walk over the issue's earlier runs gathers.
 struct EarlierOverview {
-    /// Those that are not in the table of turns.
+    /// The runs that are not in the table of turns.
     runs: CappedList,
     work: EarlierWork,
     turns: TurnTable,
@@ -352,6 +353,7 @@ impl EarlierOverview {
     }
 }
 
+/// Returns the comment about `run`, as Markdown.
 pub fn closure(
     run: &Run,
     is_audited_branch: bool,
@@ -455,7 +457,7 @@ pub fn closure(
                 .or(summary.pull_request)
                 .map(|number| format!("#{number}")),
         ),
-        ("Gates", phrases::provenance(&seen.origins).map(word)),
+        ("Gates", phrases::who_ran_the_gates(&seen.origins).map(word)),
         (
             "Deferred",
             deferred
@@ -586,7 +588,7 @@ fn work_in_all(earlier: &EarlierWork, run: &Run) -> String {
     )
 }
 
-/// What keel's own closure comment says after `Implement:`.
+/// Returns what keel's own closure comment says after `Implement:`.
 fn implement_line(run: &Run, chain: CappedList) -> Option<String> {
     let used = run.summary.iteration_count;
     let chain = chain.join(" → ", |more| format!("… {more} more …"));

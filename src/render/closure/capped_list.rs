@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-/// The first and last items that fit in so many bytes.
+/// Keeps the first and the last items that fit in a number of bytes, and counts those between.
 pub struct CappedList {
     head: Vec<String>,
     tail: VecDeque<String>,
@@ -13,7 +13,7 @@ pub struct CappedList {
 }
 
 impl CappedList {
-    /// What joins two items, at the most.
+    /// The text between two items takes at most this many bytes.
     const JOINT_BYTES: usize = 5;
 
     pub fn new(bytes: usize) -> Self {
@@ -33,7 +33,7 @@ impl CappedList {
         ends
     }
 
-    /// The first items may take all of the room.
+    /// Makes a list in which the first items may take all of the room.
     pub fn preferring_the_first(bytes: usize) -> Self {
         Self {
             head_room: bytes,
@@ -60,7 +60,7 @@ impl CappedList {
         }
     }
 
-    /// `gap` words the number of items left out.
+    /// Joins the items. `gap` words the number of items left out.
     pub fn join(self, joint: &str, gap: impl Fn(usize) -> String) -> String {
         let gap = (self.left_out > 0).then(|| gap(self.left_out));
         self.head
