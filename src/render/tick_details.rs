@@ -101,7 +101,8 @@ impl TickDetails<'_> {
         let audit = self.tick.audit_or_refused();
         let is_repeated = |signal: &Signal| {
             let mut findings = audit.iter().flat_map(|audit| audit.findings());
-            findings.any(|finding| finding.detail == signal.detail)
+            findings
+                .any(|it| it.kind.as_str() == signal.kind.as_str() && it.detail == signal.detail)
         };
         let is_usual = |signal: &Signal| {
             signal.kind == SignalKind::NoNewCommit && self.tick.iteration.is_none()

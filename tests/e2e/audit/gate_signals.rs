@@ -285,7 +285,7 @@ fn a_signal_shows_in_every_view_outlives_its_evidence_and_decides_nothing() {
     repo.loopdb(&format!("record 1 {LINT_ALONE}"))
         .exits(0)
         .prints("gate-weakened")
-        .prints("done");
+        .prints("the gates pass");
     iterate(&repo, &format!("{LINT_ALONE} --step later"));
     repo.ok("prune 1 --retention 1");
     let ticks = &repo.json("history 1")["runs"][0]["ticks"];

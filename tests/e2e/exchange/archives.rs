@@ -26,7 +26,7 @@ fn a_longer_copy_extends_a_run_and_a_shorter_one_changes_nothing() {
     home.loopdb("brief 42 --brief task.md").prints("> second\n");
     home.loopdb("record 42 --gate-result test=fail")
         .exits(1)
-        .prints("budget-exhausted");
+        .prints("no iteration is left");
     assert_eq!(import(&runner, "", home.ok("dump")), json!([1, 0, 0]));
     runner.ok("verify");
 }

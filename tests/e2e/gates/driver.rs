@@ -103,7 +103,7 @@ fn a_failed_agent_that_left_work_is_judged() {
     ));
     ran.exits(0)
         .says("left work to judge")
-        .prints("(1 file, +1 -0)");
+        .prints("changed: 1 file, +1 -0");
     assert_eq!(sandbox.git("status --short"), " M README");
     assert_eq!(sandbox.git("rev-list --count HEAD"), "1");
 }

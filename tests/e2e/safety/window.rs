@@ -237,7 +237,7 @@ fn a_failed_pass_is_a_logged_warning_and_the_next_catches_up() {
         .loopdb(&format!("record 1 {RED}"))
         .exits(1)
         .says("warning: pruning failed")
-        .prints("budget-exhausted");
+        .prints("no iteration is left");
     assert_eq!(sandbox.kept(1), [1, 2]);
     assert!(sandbox.column::<String>("SELECT error FROM prune_log")[0].contains("loop.json"));
     sandbox.write("run/loop.json", "{}");
