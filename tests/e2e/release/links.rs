@@ -1,4 +1,4 @@
-//! The manual's links lead to files and headings that are there.
+//! The manual's links lead to files and headings that are there, each page can be found, and the guide is short.
 
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
@@ -76,4 +76,16 @@ fn every_page_is_in_a_table_of_contents() {
         let is_listed = page == contents || read_to_string(&contents).unwrap().contains(&link);
         assert!(is_listed, "{} lacks {link}", contents.display());
     }
+}
+
+/// Most users read nothing but the guide, so what does not fit in it belongs in the reference.
+#[test]
+fn the_guide_has_at_most_7000_words() {
+    let guide = docs_pages()
+        .into_iter()
+        .filter(|page| page.starts_with(project("docs/guide")));
+    let words: usize = guide
+        .map(|page| read_to_string(page).unwrap().split_whitespace().count())
+        .sum();
+    assert!((1..=7000).contains(&words), "it has {words} words");
 }
