@@ -47,12 +47,17 @@ fn old_complaints_send_the_agent_back_once_on_a_branch_and_new_ones_always() {
 #[test]
 fn the_gate_stays_red_and_the_work_is_judged_once_it_is_fixed() {
     let sandbox = with_a_red_gate("lint", LINTER);
-    prompted_turn(&sandbox, STUB).sends_back(MAY_STOP);
+    let edit_a_test = "echo 0 >one; sed -i s/1/0/ tests/one_test.sh";
+    prompted_turn(&sandbox, edit_a_test).sends_back(MAY_STOP);
     turn(&sandbox, "true").tells(AS_BEFORE);
     commit_all(&sandbox);
     sandbox.loopdb("verify work --require-green").exits(1);
 
-    prompted_turn(&sandbox, "echo 'A = 1' >old.py").tells("unfinished");
+    prompted_turn(&sandbox, "echo 'A = 1' >old.py");
+    assert_eq!(
+        each(&sandbox.json("show work")["audit"]["reasons"], "kind"),
+        json!(["expectations-changed"])
+    );
 }
 
 #[test]
