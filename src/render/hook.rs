@@ -128,6 +128,17 @@ fn what_the_agent_is_to_do(answer: &Answer) -> String {
         format!(
             "{about_old_tests}Deal with the reasons, and then stop: the gates run again by themselves."
         )
+    } else if answer.old_failures.iter().any(has_complaints) {
+        let what_to_do = if only_old_failures(answer).is_some() {
+            "No other failure shows. If fixing them is not your task, change nothing more and stop; you will not be\n\
+             sent back for them again. If it is your task, fix them, and then stop."
+        } else {
+            "They may not be your task. Fix whatever else is reported, which can be in the same files, and then stop:\n\
+             the gates run again by themselves."
+        };
+        format!(
+            "The gates already reported these before this work began:\n> {old_tests}\n{what_to_do}"
+        )
     } else if only_old_failures(answer).is_some() {
         format!(
             "These tests were already failing before this work began, and no other failure shows:\n> {old_tests}\n\
@@ -142,6 +153,11 @@ fn what_the_agent_is_to_do(answer: &Answer) -> String {
              Mend the other failures, and then stop: the gates run again by themselves."
         )
     }
+}
+
+/// Whether these are a linter's old complaints, and not failing tests.
+fn has_complaints(old: &OldFailures) -> bool {
+    !old.complaints.is_empty()
 }
 
 /// Whether a prompt is only the hook's own reason, which the agent has handed back to it.
@@ -341,15 +357,30 @@ fn first_reasons(answer: &Answer, reasons: &[&OpenReason]) -> String {
     out
 }
 
-/// For the person, when the gates show only old failures, but did not get to every test.
+/// For the person, when the gates show only old failures, but stay red because they may hide new ones.
 pub fn red_as_before(old_failures: &[OldFailures]) -> HookReply {
-    let incomplete = || old_failures.iter().filter(|old| !old.explain_the_red);
-    HookReply::Tell(vec![format!(
-        "no new failure shows, but the gate {} cannot run every test, as before this work: {}. The work has no verdict until that is \
-         mended, or left out in loop.json.",
-        some_of(incomplete().map(|old| &old.gate), 3),
-        some_of(incomplete().map(OldFailures::names), 3)
-    )])
+    let still_red = old_failures.iter().filter(|old| !old.explain_the_red);
+    let (linters, test_gates): (Vec<_>, Vec<_>) = still_red.partition(|old| has_complaints(old));
+    let gates_of = |olds: &[&OldFailures]| some_of(olds.iter().map(|old| &old.gate), 3);
+    let names_of = |olds: &[&OldFailures]| some_of(olds.iter().map(|old| old.names()), 3);
+    let mut lines = Vec::new();
+    if !test_gates.is_empty() {
+        lines.push(format!(
+            "no new failure shows, but the gate {} cannot run every test, as before this work: {}. The work has no verdict until that is \
+             mended, or left out in loop.json.",
+            gates_of(&test_gates),
+            names_of(&test_gates)
+        ));
+    }
+    if !linters.is_empty() {
+        lines.push(format!(
+            "no new complaint shows, but the gate {} is red, as before this work: {}. The work has no verdict until that is \
+             fixed, or the gate gets \"on_fail\": \"warn\" in loop.json.",
+            gates_of(&linters),
+            names_of(&linters)
+        ));
+    }
+    HookReply::Tell(lines)
 }
 
 pub fn gate_missing(gate: &str, program: &str) -> HookReply {

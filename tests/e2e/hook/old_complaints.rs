@@ -7,7 +7,7 @@ const LINTER: &str = "! grep -Hn print *.py | sed 's/print.*/1: T201 print found
 /// Like a formatter, it names files and no lines.
 const FORMATTER: &str = "! grep -l print *.py";
 const MAY_STOP: &str = "change nothing more and stop";
-const AS_BEFORE: &str = "as before this work";
+const AS_BEFORE: &str = "is red, as before this work";
 
 /// A project whose tests pass, and whose second gate is red for `old.py`.
 fn with_a_red_gate(id: &str, command: &str) -> Sandbox {
