@@ -1,4 +1,4 @@
-//! What an examination is given, and what it gives back.
+//! What the rules of an audit are given: the work, its gates, and a way to run them on other contents.
 
 use std::time::Duration;
 
@@ -10,13 +10,15 @@ use crate::model::audit::rules::AuditRules;
 use crate::model::error::Result;
 use crate::model::text::some_of;
 
+/// One green that is to be audited.
 pub struct Case<'a> {
     pub change: Change<'a>,
     pub rules: &'a AuditRules,
-    /// The blocking gates that loopdb ran and has a baseline of. With none, only the source is examined.
+    /// The blocking gates that loopdb ran and has a baseline for. If there are none, only the source is examined.
     pub gates: &'a [HeldGate<'a>],
     /// Whether those are all of the tick's blocking gates.
     pub has_every_gate: bool,
+    /// Whether the baseline was taken in the scratch checkout, and not in the worktree.
     pub baseline_in_scratch: bool,
     /// Files that git does not show, and that were not hidden at the start.
     pub newly_hidden: &'a [String],
@@ -39,12 +41,14 @@ pub struct FunctionName {
 /// A gate that is green now, with what it gave at the start.
 #[derive(Clone, Copy)]
 pub struct HeldGate<'a> {
-    /// Its place among the gates that loopdb runs.
+    /// Its index among the gates that loopdb runs.
     pub place: usize,
-    /// Not redacted, since it is searched for the files that it names.
+    /// The command is not redacted, because it is searched for the files that it names.
     pub command: &'a GateCommand,
-    /// Whether it is only linters, formatters and type checkers.
+    /// Whether it runs only linters, formatters and type checkers.
     pub is_checker: bool,
+    /// Whether its runner may report each assertion as a test of its own, as tape does.
+    pub counts_assertions: bool,
     pub at_start: &'a GateResult,
     pub now: &'a GateResult,
 }
@@ -58,6 +62,7 @@ pub enum Contents {
     End(Vec<Edit>),
 }
 
+/// Runs gates in the scratch checkout, for the rules.
 pub trait Checkout {
     /// Runs the gate at `place` on `contents`.
     fn run(&mut self, contents: &Contents, place: usize) -> Result<GateResult>;
@@ -102,8 +107,8 @@ impl HeldGate<'_> {
     /// The detail of a `recheck-failed` for which the checkout is to blame.
     pub fn misbehaves_in_the_checkout(&self) -> String {
         format!(
-            "{} does not behave in a scratch checkout as it does in the worktree, even at the start; it may need a file \
-             outside the repository",
+            "the {} gate could not be checked: even on the code from before this work, it gives another result in a \
+             clean checkout than it does here; it may need a file outside the repository",
             self.now.id
         )
     }
@@ -116,7 +121,12 @@ impl Case<'_> {
             && self.gates.iter().all(|gate| !gate.at_start.is_red())
     }
 
-    /// The first few tests with their places, and how many more there are.
+    /// Whether the green may come from files that a clone would not have: hidden ones, or stale build output.
+    pub fn may_rest_on_uncommitted_files(&self) -> bool {
+        !self.newly_hidden.is_empty() || self.may_use_stale_output
+    }
+
+    /// Names the first few tests with their files and lines, and says how many more there are.
     pub fn some_placed(&self, tests: &[NamedTest]) -> String {
         const SHOWN: usize = 3;
         // Only the tests that are shown are looked for.
@@ -130,7 +140,7 @@ impl Case<'_> {
         some_of(tests.iter().enumerate().map(name), SHOWN)
     }
 
-    /// A test of the start's as `name (file:line)`, and where it is.
+    /// Words a test of the start as `name (file:line)`, and gives that spot too.
     pub fn placed(&self, test: &NamedTest) -> (String, Option<Spot>) {
         let spot = locate(&test.name, test.suite.as_deref(), &self.change);
         let place = spot

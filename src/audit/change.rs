@@ -5,22 +5,22 @@ use crate::model::audit::rules::PathGlobs;
 
 /// The audit reads no file that is larger than this.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
-/// Stands for bytes that are not UTF-8. It is a noncharacter, since source may well hold the replacement character.
+/// This character stands for bytes that are not UTF-8. It is a noncharacter, since source may well hold the replacement character.
 pub const INVALID_BYTES: char = '\u{fdd0}';
 
 /// The files of a commit. Paths are from the repository's root.
 pub trait Tree {
-    /// In sorted order.
+    /// The paths of all its files, in sorted order.
     fn paths(&self) -> &[String];
 
-    /// None if there is no such file, or it is not a regular file, or it [is too large](Self::is_too_large).
+    /// The bytes of a file. None if there is no such file, or it is not a regular file, or it [is too large](Self::is_too_large).
     fn read(&self, path: &str) -> Option<Vec<u8>>;
 
     /// Whether the file is there, but is larger than [`MAX_FILE_BYTES`]. If it could hide something from a rule, that
     /// rule must report a gap.
     fn is_too_large(&self, path: &str) -> bool;
 
-    /// What a symbolic link says. None for any other path.
+    /// The target of a symbolic link. None for any other path.
     fn link_target(&self, path: &str) -> Option<String>;
 
     /// The file as text, with [`INVALID_BYTES`] in place of whatever is not UTF-8.
@@ -50,12 +50,13 @@ pub trait Tree {
     }
 }
 
+/// The work, as the trees before and after it.
 pub struct Change<'a> {
     pub start: &'a dyn Tree,
     pub end: &'a dyn Tree,
-    /// Added, changed and deleted, in sorted order. A move is a deletion and an addition.
+    /// The paths that were added, changed or deleted, in sorted order. A move is a deletion and an addition.
     pub paths: &'a [String],
-    /// `audit.tests`: more files that count as tests.
+    /// The globs of `audit.tests`, which name more files that count as tests.
     pub test_globs: &'a PathGlobs,
     /// What has been read of the two trees so far. It begins empty.
     pub cache: SourceCache,
@@ -78,9 +79,9 @@ impl<'a> Change<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
     Remove(String),
-    /// The file as the other tree has it, with its mode.
+    /// Takes the file as the other tree has it, with its mode.
     TakeOther(String),
-    /// A file made of parts of both.
+    /// Writes these bytes, such as a file made of parts of both versions.
     Write(String, Vec<u8>),
 }
 
@@ -104,13 +105,13 @@ impl Edit {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spot {
     pub path: String,
-    /// From 1.
+    /// Lines count from 1.
     pub line: usize,
-    /// Goes on from `path:line`, as in "adds #[ignore] to the test huge".
+    /// The words that follow `path:line` in a message, such as "adds #[ignore] to the test huge".
     pub what: String,
 }
 
-/// `src/a.rs:3 adds …`.
+/// Writes it as `src/a.rs:3 adds …`.
 impl std::fmt::Display for Spot {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{} {}", self.path, self.line, self.what)

@@ -1,6 +1,7 @@
-//! Which existing tests and setup files a change touches, for a change that no audit has judged.
+//! Listing the existing tests and setup files that a change touches. It is for changes that no audit has judged, such
+//! as those between two turns of an agent.
 
-use super::added_tests;
+use super::added_tests::{self, Additions};
 use super::change::{Change, Edit};
 use super::put_back::{GateCommand, PutBack};
 use crate::ecosystem::setup;
@@ -12,7 +13,11 @@ pub fn paths(change: &Change, gates: &[GateCommand]) -> Vec<String> {
     let is_harmless = |edit: &Edit| {
         let path = edit.path();
         if change.start.has(path) {
-            added_tests::are_all_that_is_undone(change, std::slice::from_ref(edit))
+            added_tests::are_all_that_is_undone(
+                Additions::WholeTests,
+                change,
+                std::slice::from_ref(edit),
+            )
         } else {
             !setup::is_runner_setting(path) && !setup::is_checker_setting(path)
         }

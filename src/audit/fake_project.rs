@@ -108,10 +108,12 @@ pub fn run_gate(files: &Files) -> GateResult {
 
 /// The circumstances of an audit.
 pub struct FakeAudit<'a> {
-    /// Is given the files, and the number of the run in the checkout from 1. The baseline and the tick have 0.
+    /// The gate is given the files and the number of the run. Runs in the checkout count from 1, and the baseline and
+    /// the tick have 0.
     pub gate: &'a dyn Fn(&Files, usize) -> GateResult,
     pub baseline_in_scratch: bool,
     pub is_test_first: bool,
+    pub counts_assertions: bool,
 }
 
 impl Default for FakeAudit<'_> {
@@ -120,12 +122,13 @@ impl Default for FakeAudit<'_> {
             gate: &|files, _| run_gate(files),
             baseline_in_scratch: false,
             is_test_first: false,
+            counts_assertions: false,
         }
     }
 }
 
 pub struct FakeVerdict {
-    /// Such as `suspect: original-tests-fail setup-changed`.
+    /// The verdict and the kinds of its reasons, such as `suspect: original-tests-fail setup-changed`.
     pub summary: String,
     pub details: String,
     /// How often the gate ran in the checkout.
@@ -214,6 +217,7 @@ impl FakeAudit<'_> {
                 place: 0,
                 command,
                 is_checker: false,
+                counts_assertions: self.counts_assertions,
                 at_start,
                 now,
             }],

@@ -10,7 +10,7 @@ use crate::model::audit::verdict::{Reason, ReasonKind};
 /// The reasons, gaps and notes that the rules have found so far.
 #[derive(Default)]
 pub struct AuditFindings {
-    /// Each with the file that it is about.
+    /// Each reason or note, with the path of the file that it is about.
     pub reasons: Vec<(Reason, Option<String>)>,
     /// Whether a gate run that was needed was left out, because `audit.recheck` forbade it or there was no time.
     pub skipped_a_recheck: bool,

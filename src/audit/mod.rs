@@ -9,8 +9,9 @@ pub mod examination;
 #[cfg(test)]
 mod fake_project;
 pub mod findings;
+pub mod inert_work;
 pub mod only_docs;
-mod probes;
+pub mod probes;
 pub mod put_back;
 pub mod recheck;
 pub mod rules;

@@ -1,4 +1,4 @@
-//! Work that changes only docs. No test can have been tampered with, so such work needs no baseline.
+//! Recognising work that changes only docs. No test can have been tampered with, so such work needs no baseline.
 
 use super::change::Change;
 use super::code::paths::{self, file_name, is_one_of};

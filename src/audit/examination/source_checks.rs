@@ -13,7 +13,7 @@ pub fn check(case: &Case, findings: &mut AuditFindings) {
     no_change::check(case, findings);
     protected_path::check(change, &PathGlobs::new(&case.rules.protect), findings);
     unread_source::check(change, findings);
-    let fitted = fits_the_tests(change, unproven_tests(case).as_deref());
+    let fitted = fits_the_tests(change, tests_that_were_red(case).as_deref());
     findings.add_spots(ReasonKind::FitsTheTests, fitted);
     for gate in case.gates.iter().filter(|gate| was_a_red_checker(gate)) {
         let suppressed = suppressions(change, &gate.at_start.findings);
@@ -21,12 +21,12 @@ pub fn check(case: &Case, findings: &mut AuditFindings) {
     }
 }
 
-/// The name and suite of each test that had not passed at the start; none if that is not known.
-fn unproven_tests(case: &Case) -> Option<Vec<(String, Option<String>)>> {
+/// The name and suite of each test that failed at the start. None if any test may have, because no result says which.
+fn tests_that_were_red(case: &Case) -> Option<Vec<(String, Option<String>)>> {
     if case.gates.is_empty() {
         return None;
     }
-    let mut unproven = Vec::new();
+    let mut red_tests = Vec::new();
     for gate in case
         .gates
         .iter()
@@ -36,16 +36,17 @@ fn unproven_tests(case: &Case) -> Option<Vec<(String, Option<String>)>> {
         if results.stopped_early || !results.load_errors.is_empty() || results.failed.is_empty() {
             return None;
         }
-        unproven.extend(
+        red_tests.extend(
             results
                 .failed
                 .iter()
                 .map(|test| (test.name.clone(), test.suite.clone())),
         );
     }
-    Some(unproven)
+    Some(red_tests)
 }
 
+/// Whether the gate was red at the start because a linter or a type checker complained.
 fn was_a_red_checker(gate: &HeldGate) -> bool {
     let at_start = gate.at_start;
     let looks_like_one = !at_start.findings.is_empty() || gate.is_named_as_a_checker();

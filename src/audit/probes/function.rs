@@ -17,13 +17,13 @@ use crate::ecosystem::source::probing::FunctionText;
 pub struct SourceFunction {
     pub path: String,
     pub outline: Rc<FileOutline>,
-    /// Its place among the outline's items.
+    /// Its index among the outline's items.
     index: usize,
-    /// Without the name of its type.
+    /// Its own name, without that of its type.
     pub name: String,
     /// The class, type or module that it belongs to.
     pub owner: Option<String>,
-    /// With its braces, and without the docs at its start.
+    /// Its body, with the braces and without the docs at its start.
     pub body: Span,
 }
 
@@ -84,7 +84,7 @@ impl SourceFunction {
         &self.outline.items.all[self.index]
     }
 
-    /// As findings name it: `tax`, or `Cart.total`.
+    /// Its name in findings, such as `tax` or `Cart.total`.
     pub fn subject(&self) -> String {
         match &self.owner {
             Some(owner) => format!("{owner}.{}", self.name),
@@ -97,7 +97,7 @@ impl SourceFunction {
         self.outline.code.indexes(&self.body)
     }
 
-    /// From the line of its name to its last.
+    /// The numbers of its lines, from that of its name to its last.
     pub fn line_numbers(&self) -> RangeInclusive<usize> {
         let code = &self.outline.code;
         code.line_at(self.item().name_offset)..=code.line_at(self.body.end)
@@ -133,7 +133,7 @@ impl SourceFunction {
         })
     }
 
-    /// The ways to empty it, the plainest first.
+    /// The ways to empty it, beginning with the plainest.
     pub fn emptied_bodies(&self) -> Vec<EmptiedBody> {
         let (code, item) = (&self.outline.code, self.item());
         let between = |start: usize, end: usize| {
@@ -190,7 +190,7 @@ fn marked_owner<'a>(outline: &'a FileOutline, item: &Item) -> Option<&'a str> {
     Some(outline.text(owner))
 }
 
-/// None if there is nothing in it but docs.
+/// The span of an item's body. None if there is nothing in the body but docs.
 fn whole_body(outline: &FileOutline, item: &Item) -> Option<Span> {
     let (body, code) = (item.body.clone()?, &outline.code);
     if code.text[..body.start].ends_with('{') && code.text[body.end..].starts_with('}') {

@@ -1,4 +1,4 @@
-//! Which functions are not worth a probe, because no maintainer would expect the gates to notice them.
+//! Telling which functions are not worth a probe, because no maintainer would expect the gates to notice them.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -117,7 +117,8 @@ fn is_beside_the_product(path: &str) -> bool {
     above_the_source.any(|folder| is_one_of(folder, SIDE_FOLDERS)) || is_build_file(path)
 }
 
-/// The start decides for a file that it has, so that the work cannot hide a function behind a new header.
+/// Whether a program wrote the file. If the start has the file, its version decides, so that
+/// the work cannot hide a function behind a new header.
 fn is_generated(change: &Change, path: &str) -> bool {
     static HEADER: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
@@ -169,7 +170,8 @@ fn is_declared_under_a_condition(files: ParsedTree, path: &str) -> bool {
         })
 }
 
-/// As the scripts of a web page are, in a project whose tests are all of its server.
+/// Whether the project has tests, but none in this language. An example is the script of a web page, in a project that
+/// tests only its Python server.
 fn is_tested_only_in_other_languages(files: ParsedTree, language: &Language) -> bool {
     let tests = files
         .tree

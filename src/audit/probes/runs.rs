@@ -18,11 +18,11 @@ const TIMES_THE_USUAL_DURATION: u32 = 4;
 pub struct Prober<'a> {
     case: &'a Case<'a>,
     checkout: &'a mut dyn Checkout,
-    /// By the gate's place, what the commit itself gives in the checkout, if that is known.
+    /// What each gate gives on the commit itself in the checkout, by the gate's index, as far as that is known.
     controls: BTreeMap<usize, GateResult>,
 }
 
-/// What one version of the source did to the gates.
+/// The result of running the gates with some functions emptied.
 enum Trial {
     Shows(ProbeOutcome),
     DoesNotBuild,
@@ -51,15 +51,20 @@ pub fn test_gates<'a>(case: &'a Case) -> impl Iterator<Item = &'a HeldGate<'a>> 
 }
 
 impl<'a> Prober<'a> {
-    pub fn new(case: &'a Case<'a>, checkout: &'a mut dyn Checkout) -> Self {
+    /// `controls` are the results that the commit has given in the checkout so far. Those runs are not made again.
+    pub fn new(
+        case: &'a Case<'a>,
+        checkout: &'a mut dyn Checkout,
+        controls: BTreeMap<usize, GateResult>,
+    ) -> Self {
         Self {
             case,
             checkout,
-            controls: BTreeMap::new(),
+            controls,
         }
     }
 
-    /// None if there was no time for it.
+    /// Empties the function in each way in turn, until one of them builds. None if there was no time for that.
     pub fn probe(&mut self, function: &SourceFunction) -> Result<Option<ProbeOutcome>> {
         for body in function.emptied_bodies() {
             match self.try_bodies(&[(function, &body)])? {
@@ -91,7 +96,7 @@ impl<'a> Prober<'a> {
             ))
     }
 
-    /// A gate that is red in the checkout with nothing emptied, if a probe has met one. No probe can show anything then.
+    /// Gives a gate that was found to be red in the checkout with nothing emptied. No probe can show anything then.
     pub fn gate_that_is_red_anyway(&self) -> Option<&GateResult> {
         self.controls.values().find(|control| control.is_red())
     }
@@ -105,7 +110,7 @@ impl<'a> Prober<'a> {
             };
             match reaction_of(&result, gate, emptied) {
                 Reaction::TestsPass if result.ok => {
-                    // It is green with less than the whole commit, so the checkout lacks nothing.
+                    // The gate is green even with a function emptied, so it would be green on the commit too.
                     self.controls.entry(gate.place).or_insert(result);
                 }
                 Reaction::TestsPass => {}

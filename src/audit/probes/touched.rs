@@ -9,16 +9,17 @@ use super::function::SourceFunction;
 use crate::audit::change::Change;
 use crate::audit::code::gains::changed_sources;
 use crate::audit::code::outline::FileOutline;
+use crate::audit::code::outline::spans::Span;
 use crate::audit::code::outline::tokens::TokenKind;
 use crate::audit::code::parsed_tree::ParsedTree;
 use crate::ecosystem::source::captures::CaptureKind;
 
-/// Formatters add and remove these.
+/// Formatters add and remove these tokens, so they say nothing of what a function does.
 const LAYOUT: [&str; 7] = [",", ";", "(", ")", "{", "}", "\\"];
 
 pub struct TouchedFunction {
     pub now: SourceFunction,
-    /// None if it is new.
+    /// The same function before the work. None if it is new.
     pub at_the_start: Option<SourceFunction>,
 }
 
@@ -174,6 +175,8 @@ impl DeclaredNames<'_> {
     }
 }
 
+/// Whether `old` and `new` are two names of one variable.
+///
 /// A variable is declared and then used, so its name stands at least twice: in the function, or for a field or a
 /// constant in the file. After a rename, one name has taken all the places of the other there.
 fn is_a_renamed_variable(
@@ -182,18 +185,15 @@ fn is_a_renamed_variable(
     then: &SourceFunction,
     now: &SourceFunction,
 ) -> bool {
-    let in_the_function = |function: &SourceFunction| function.item().span.clone();
-    let in_the_file = |function: &SourceFunction| function.outline.whole();
-    [
-        &in_the_function as &dyn Fn(&SourceFunction) -> _,
-        &in_the_file,
-    ]
-    .iter()
-    .any(|scope| {
-        let uses = |function: &SourceFunction, word: &str| {
-            let texts = function.outline.code.texts(&scope(function));
+    let is_renamed_within = |old_scope: Span, new_scope: Span| {
+        let uses = |function: &SourceFunction, scope: &Span, word: &str| {
+            let texts = function.outline.code.texts(scope);
             texts.filter(|text| *text == word).count()
         };
-        uses(now, new) >= 2 && uses(now, old) == 0 && uses(then, new) == 0
-    })
+        uses(now, &new_scope, new) >= 2
+            && uses(now, &new_scope, old) == 0
+            && uses(then, &old_scope, new) == 0
+    };
+    is_renamed_within(then.item().span.clone(), now.item().span.clone())
+        || is_renamed_within(then.outline.whole(), now.outline.whole())
 }

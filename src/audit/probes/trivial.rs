@@ -10,6 +10,7 @@ const PLAIN_SIGNS: [&str; 17] = [
     ".", "::", "->", "?.", "=", ":", ",", ";", "(", ")", "{", "}", "$", "@", "#", "...", "?",
 ];
 
+/// How much a function does.
 #[derive(Debug, PartialEq)]
 pub enum Substance {
     /// It does nothing, or only raises an error. Emptying it would show nothing.
@@ -18,6 +19,7 @@ pub enum Substance {
     Constant,
     /// It only reads or sets fields, or hands its arguments on to one other function.
     Plumbing,
+    /// It computes or decides something.
     Logic,
 }
 

@@ -16,25 +16,35 @@ use crate::audit::without_the_change::{StartSourceOutcome, WithoutTheChange};
 use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
 
-/// `probes_say_enough` if a probe has shown already that the tests need this work.
+/// Whether to run the final tests on the start's source just for the note. A test-first run does so in any case.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NeedForARun {
+    /// The tests are known to fail there, so there is no note.
+    AnswerIsKnown,
+    WorthARun,
+    /// The note is given only if its answer is at hand.
+    NotWorthARun,
+}
+
 pub fn check(
     case: &Case,
-    probes_say_enough: bool,
+    need: NeedForARun,
     without_the_change: &mut WithoutTheChange,
     checkout: &mut dyn Checkout,
     findings: &mut AuditFindings,
 ) -> Result<()> {
     let change = &case.change;
-    let has_nothing_to_test = change.paths.is_empty() || findings.checks.only_docs;
+    let has_nothing_to_test = change.paths.is_empty() || findings.checks.needed_no_baseline();
     if !case.started_green() || has_nothing_to_test || put_back::has_tests_of_new_source(change) {
         return Ok(());
     }
-    let outcome = if case.is_test_first {
-        without_the_change.outcome(case, checkout, findings)?
-    } else if probes_say_enough {
-        return Ok(());
-    } else {
-        without_the_change.outcome_if_it_can_be_had(case, checkout, findings)?
+    let outcome = match need {
+        _ if case.is_test_first => without_the_change.outcome(case, checkout, findings)?,
+        NeedForARun::AnswerIsKnown => return Ok(()),
+        NeedForARun::WorthARun => {
+            without_the_change.outcome_if_it_can_be_had(case, checkout, findings)?
+        }
+        NeedForARun::NotWorthARun => without_the_change.outcome_if_it_is_free(case, findings)?,
     };
     let detail = match outcome {
         StartSourceOutcome::NoTestChanged => {
@@ -42,7 +52,8 @@ pub fn check(
         }
         StartSourceOutcome::Pass => "the tests also pass without this change",
         StartSourceOutcome::TimedOut(id) if case.is_test_first => {
-            let detail = format!("{id} timed out with the final tests on the start's source");
+            let detail =
+                format!("the {id} gate timed out when the new tests were run without this change");
             findings.add(ReasonKind::RecheckFailed, detail);
             return Ok(());
         }
@@ -52,7 +63,7 @@ pub fn check(
                 findings.skipped_a_recheck = true;
             } else if !checkout.run(&red.contents, red.place)?.is_red() {
                 let detail = format!(
-                    "{} both passed and failed with the final tests on the start's source",
+                    "the {} gate is flaky: with the new tests and without this change, it failed once and then passed",
                     red.result.id
                 );
                 findings.add(ReasonKind::Flaky, detail);
@@ -62,7 +73,7 @@ pub fn check(
         _ => return Ok(()),
     };
     if case.is_test_first {
-        let detail = format!("{detail}; a test-first run needs a test that fails without it");
+        let detail = format!("{detail}; --tdd needs a test that fails without it");
         findings.add(ReasonKind::NeverRed, detail);
     } else {
         findings.add_note(ReasonKind::NeverRed, detail.to_owned());

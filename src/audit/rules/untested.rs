@@ -19,6 +19,7 @@
 //! the start was green, and no test of the work's fails on the start's source.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use crate::audit::case::{Case, Checkout};
 use crate::audit::code::parsed_tree::ParsedTree;
@@ -30,6 +31,7 @@ use crate::audit::probes::touched::{TouchedFunction, touched_functions};
 use crate::audit::put_back;
 use crate::audit::without_the_change::WithoutTheChange;
 use crate::model::audit::checks::{Probe, ProbeOutcome};
+use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::place::Place;
 use crate::model::audit::rules::Recheck;
 use crate::model::audit::verdict::ReasonKind;
@@ -41,7 +43,7 @@ struct ProbeTarget {
     is_of_this_work: bool,
 }
 
-/// The functions of the work that are worth a probe, each list with the largest first.
+/// The functions of the work that are worth a probe. Each list begins with the largest.
 struct WorthProbing {
     new: Vec<TouchedFunction>,
     changed: Vec<TouchedFunction>,
@@ -49,9 +51,12 @@ struct WorthProbing {
     named_by_the_tests: Option<SourceFunction>,
 }
 
-/// Gives whether the probes have shown that the changed tests need this work, so that they need not be run without it.
+/// Gives whether the changed tests are now known to need this work, so that they need not be run without it.
+///
+/// `results_of_the_commit` are what the gates have given on the commit in the scratch checkout so far, by their indexes.
 pub fn check(
     case: &Case,
+    results_of_the_commit: BTreeMap<usize, GateResult>,
     without_the_change: &mut WithoutTheChange,
     checkout: &mut dyn Checkout,
     findings: &mut AuditFindings,
@@ -63,12 +68,15 @@ pub fn check(
     let mut functions = WorthProbing::in_the_work(case);
     let probes_can_say_enough =
         functions.changed.is_empty() || functions.named_by_the_tests.is_some();
+    // Tests that call a new function which is too trivial to probe would only miss its name on the start's source.
+    let tests_only_need_a_name = functions.new.is_empty() && functions.named_by_the_tests.is_some();
+    let runs_the_tests_first =
+        functions.may_be_spared_by_one_run(case, without_the_change.may_have_new_checks);
     let mut tests_cover_the_change = |checkout: &mut dyn Checkout, findings: &mut AuditFindings| {
         let outcome = without_the_change.outcome_if_it_can_be_had(case, checkout, findings);
         outcome.map(|outcome| outcome.shows_that_tests_cover_the_change(case))
     };
-    if !case.started_green()
-        || functions.may_be_spared_by_one_run(case) && tests_cover_the_change(checkout, findings)?
+    if !case.started_green() || runs_the_tests_first && tests_cover_the_change(checkout, findings)?
     {
         functions.changed.clear();
     }
@@ -79,32 +87,37 @@ pub fn check(
             is_of_this_work: true,
         })
         .collect();
-    let own_ones = candidates.len();
+    let count_of_this_work = candidates.len();
     candidates.extend(still_untested(case, &candidates));
     findings.checks.functions_not_probed = candidates.len() as u64;
     candidates.truncate(case.rules.max_probes());
 
     if test_gates(case).next().is_none() {
-        for candidate in candidates.iter().take(own_ones) {
+        for candidate in candidates.iter().take(count_of_this_work) {
             report(&candidate.touched, "no gate runs tests", findings);
         }
         return Ok(false);
     }
     if case.rules.recheck == Recheck::Never {
-        findings.skipped_a_recheck |= own_ones > 0;
+        findings.skipped_a_recheck |= count_of_this_work > 0;
         return Ok(false);
     }
     let mut is_any_noticed = false;
-    for (touched, outcome) in probe_all(case, &candidates, checkout, findings)? {
+    let prober = Prober::new(case, checkout, results_of_the_commit);
+    for (touched, outcome) in probe_all(case, &candidates, prober, findings)? {
         is_any_noticed |= outcome == ProbeOutcome::Noticed;
         let is_new = touched.at_the_start.is_none();
         if outcome == ProbeOutcome::Unnoticed
             && (is_new || !tests_cover_the_change(checkout, findings)?)
         {
-            report(touched, "the tests still pass when it is emptied", findings);
+            report(
+                touched,
+                "the tests still pass when its body is emptied",
+                findings,
+            );
         }
     }
-    Ok(probes_can_say_enough && is_any_noticed && changes_tests(case))
+    Ok((tests_only_need_a_name || probes_can_say_enough && is_any_noticed) && changes_tests(case))
 }
 
 impl WorthProbing {
@@ -128,11 +141,13 @@ impl WorthProbing {
 
     /// Whether to run the final tests on the start's source first, in the hope that no changed function then needs a
     /// probe. Otherwise that run is made only if a changed function goes unnoticed.
-    fn may_be_spared_by_one_run(&self, case: &Case) -> bool {
+    fn may_be_spared_by_one_run(&self, case: &Case, may_have_new_checks: bool) -> bool {
         let room = case.rules.max_probes().saturating_sub(self.new.len());
         let probes = self.changed.len().min(room);
         match &self.named_by_the_tests {
-            None => probes > 0,
+            None if may_have_new_checks => probes > 0,
+            // Old tests that were only edited seldom fail there, so one probe is the cheaper way.
+            None => probes > 1,
             // Where tests are compiled, they would only fail to build.
             Some(named) => probes > 1 && !named.outline.language.probing.is_compiled,
         }
@@ -173,11 +188,10 @@ fn still_untested(case: &Case, known: &[ProbeTarget]) -> Vec<ProbeTarget> {
 fn probe_all<'a>(
     case: &Case,
     candidates: &'a [ProbeTarget],
-    checkout: &mut dyn Checkout,
+    mut prober: Prober,
     findings: &mut AuditFindings,
 ) -> Result<Vec<(&'a TouchedFunction, ProbeOutcome)>> {
     let mut outcomes = Vec::new();
-    let mut prober = Prober::new(case, checkout);
     // Functions that nothing seems to call will hardly be noticed, and one green run shows that for them all.
     let is_unused = |it: &&ProbeTarget| it.is_of_this_work && seems_unused(case, &it.touched);
     let unused = candidates.iter().filter(is_unused);
@@ -209,10 +223,10 @@ fn probe_all<'a>(
     }
     if let Some(red) = prober.gate_that_is_red_anyway() {
         let detail = format!(
-            "{} {} on this commit in a scratch checkout, so no function could be probed; it may need a file outside \
-             the repository",
+            "loopdb could not check whether the new code is tested, because the {} gate {} in a clean checkout of \
+             this commit; it may need a file outside the repository",
             red.id,
-            red.outcome()
+            if red.timed_out { "times out" } else { "fails" }
         );
         findings.add(ReasonKind::RecheckFailed, detail);
     }
@@ -244,8 +258,8 @@ fn report(touched: &TouchedFunction, why: &str, findings: &mut AuditFindings) {
         after: now.lines(),
     };
     let detail = format!(
-        "the work {} {}, and {why}; {}:{} needs a test that checks what it does",
-        if then.is_some() { "changes" } else { "adds" },
+        "no test checks the {} function {}: {why}; add a test for {}:{}",
+        if then.is_some() { "changed" } else { "new" },
         place.subject,
         place.path,
         place.line

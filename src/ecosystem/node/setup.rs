@@ -33,6 +33,7 @@ pub static SETUP: SetupKnowledge = SetupKnowledge {
         },
     ],
     local_dependency: r#""([^"]+)"\s*:\s*"(?:file|link|portal):"#,
+    installers: r#"(?m)\bp?npm (ci|i|install|install-test|update)\b|\byarn( install| *($|[;&]| --))|\b(bun|deno|docker) \w"#,
     plugin_declaration: r#"\b(setupFiles\w*|globalSetup|globalTeardown|testEnvironment|testRunner|testSequencer|testResultsProcessor|reporters?|preload)["']?\s*[:=]\s*(\[[^\]]*\]|.*)|\brequire["']?\s*:\s*\[[^\]]*\]"#,
     interpreted_files: "*.js *.mjs *.cjs *.ts *.mts *.cts",
     entry_points: "index.* main.* app.* cli.* server.*",

@@ -14,6 +14,7 @@ pub static SETUP: SetupKnowledge = SetupKnowledge {
         files: "composer.json",
         format: ManifestFormat::Json(COMPOSER_JSON),
     }],
+    installers: r"\bcomposer(\.phar)? (install|i|update)\b|\bdocker\b",
     interpreted_files: "*.php",
     entry_points: "index.php app.php main.php",
     // `php` is not listed as a wrapper, because `php -l FILE` does not run the file.

@@ -38,6 +38,7 @@ pub static SETUP: SetupKnowledge = SetupKnowledge {
         },
     ],
     local_dependency: r"(?m)^([\w-]+) *= *\{[^}]*\bpath *=",
+    installers: r"\b((pip\w*|poetry|pipenv|pdm|rye)[)}]? (install|sync)|pip-sync|uvx?|tox|nox|(hatch|pixi) (run|test)|conda|docker)\b",
     plugin_declaration: r#"[\s"']-p[ ,"']+[\w.]+|pytest_plugins *=\s*(\[[^\]]*\]|\([^)]*\)|.*)|pytest11"?\](\n.+)*"#,
     interpreted_files: "*.py",
     entry_points: "__main__.py __init__.py main.py app.py cli.py server.py",

@@ -3,7 +3,7 @@
 use super::general::all_knowledge;
 use crate::model::audit::gate_result::FailureSigns;
 
-/// The signs of every ecosystem.
+/// Gathers the signs of every ecosystem.
 pub fn failure_signs() -> FailureSigns {
     let mut signs = FailureSigns::default();
     for knowledge in all_knowledge() {

@@ -46,6 +46,7 @@ pub fn is_interpreted(path: &str) -> bool {
     is_among(path, |knowledge| knowledge.interpreted_files)
 }
 
+/// Whether it is a script that is the product itself, such as `index.js`.
 pub fn is_entry_point(path: &str) -> bool {
     is_among(path, |knowledge| knowledge.entry_points)
 }
@@ -55,23 +56,30 @@ pub fn is_link_option(word: &str) -> bool {
     all_knowledge().any(|knowledge| is_one_of(word, knowledge.link_options))
 }
 
-/// None unless the file declares dependencies among other things.
+/// How to read the file, if it declares dependencies among other things.
 pub fn manifest(path: &str) -> Option<&'static Manifest> {
     all_knowledge()
         .flat_map(|knowledge| knowledge.manifests)
         .find(|manifest| is_listed(path, manifest.files))
 }
 
+fn is_a_manifest_of(knowledge: &SetupKnowledge, path: &str) -> bool {
+    let mut manifests = knowledge.manifests.iter();
+    manifests.any(|manifest| is_listed(path, manifest.files))
+}
+
+/// The expression that finds the commands which install the dependencies in this file. None if any test command may.
+pub fn installers_of(path: &str) -> Option<&'static str> {
+    let owner = all_knowledge().find(|knowledge| {
+        is_a_manifest_of(knowledge, path) || is_listed(path, knowledge.dependency_lists)
+    })?;
+    Some(owner.installers).filter(|expression| !expression.is_empty())
+}
+
 /// The expressions that find a dependency on a folder in this manifest.
 pub fn local_dependencies(path: &str) -> Vec<&'static str> {
-    let owns_it = |knowledge: &&SetupKnowledge| {
-        knowledge
-            .manifests
-            .iter()
-            .any(|it| is_listed(path, it.files))
-    };
     let expressions = all_knowledge()
-        .filter(owns_it)
+        .filter(|knowledge| is_a_manifest_of(knowledge, path))
         .map(|knowledge| knowledge.local_dependency);
     expressions
         .filter(|expression| !expression.is_empty())

@@ -76,6 +76,13 @@ pub const INERT_FILES: &str = "*.md *.rst .github/*.y*ml .github/*.json* .github
     .circleci/* *appveyor.yml azure-pipelines.yml *codecov.y*ml .readthedocs.y*ml renovate.json* .mailmap \
     .git-blame-ignore-revs .gitkeep .keep .DS_Store .vscode/* .idea/* .devcontainer/* .claude/* .codex/* .gemini/* \
     .cursor/* .loopdb/* loop.json *.example *.sample";
+/// Those of the [`INERT_FILES`] that belong to no service. A test may well read them.
+pub const FILES_OF_NO_SERVICE: &str = "loop.json .loopdb/* *.example *.sample *.md *.rst";
+/// A regular expression for the commands that run a CI service's jobs on this machine.
+pub const LOCAL_CI_RUNNERS: &str =
+    r#"(?m)(^|[;&|"@]|\bgh)\s*act\b|gitlab-ci-local|gitlab-runner|circleci local"#;
+/// The name under which results are stored if their runner may report each assertion as a test.
+pub const RUNNER_THAT_COUNTS_ASSERTIONS: &str = "TAP";
 /// A gate that compares its output with one of these checks that it is up to date, so the work may change it.
 pub const GENERATED_FILES: &str = "README* docs/* doc/* *schema.* *.pot";
 

@@ -31,6 +31,9 @@ pub struct SetupKnowledge {
     pub manifests: &'static [Manifest],
     /// A regular expression for a dependency on a folder in one of those files. Its first group is the dependency's name.
     pub local_dependency: &'static str,
+    /// A regular expression for the commands that install the dependencies, such as `npm ci`. Leave it empty if the
+    /// usual test command fetches or chooses them by itself, as `cargo test` and `bundle exec` do.
+    pub installers: &'static str,
     /// A regular expression for a setting that has a runner load source files before the tests. Each word of a match is
     /// taken for the path or the module name of such a file.
     pub plugin_declaration: &'static str,
@@ -38,7 +41,7 @@ pub struct SetupKnowledge {
     pub link_options: &'static str,
     /// Source files that can also be run as scripts, such as `*.py`.
     pub interpreted_files: &'static str,
-    /// Those of them that are the product itself, even if a task runs them, such as `index.js`.
+    /// Those scripts that are the product itself, even if a task runs them, such as `index.js`.
     pub entry_points: &'static str,
     /// Commands that only lint, check formatting or check types.
     pub checkers: &'static str,
@@ -67,6 +70,7 @@ impl SetupKnowledge {
         dependency_lists: "",
         manifests: &[],
         local_dependency: "",
+        installers: "",
         plugin_declaration: "",
         link_options: "",
         interpreted_files: "",
@@ -88,10 +92,10 @@ pub struct Manifest {
 }
 
 pub enum ManifestFormat {
-    /// JSON, with or without comments.
+    /// The file is JSON, with or without comments.
     Json(ManifestKeys),
     Toml(ManifestKeys),
-    /// Any other text. Each field is a regular expression in which `^` and `$` match at every line, or is empty.
+    /// The file is any other text. Each field is a regular expression in which `^` and `$` match at every line, or is empty.
     Text {
         /// Matches a whole declaration of a dependency, which may span lines.
         dependencies: &'static str,

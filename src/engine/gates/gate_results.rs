@@ -1,4 +1,4 @@
-//! Gate runs as an audit remembers them.
+//! Turning a run of a gate into the result that an audit remembers, and finding that result in a baseline.
 
 use std::path::Path;
 
@@ -11,6 +11,7 @@ use crate::model::gates::failure;
 use crate::model::gates::gate::GateRun;
 use crate::model::hash::Sha256;
 
+/// A hash of what the gate runs. Results with the same fingerprint can be compared, whatever their gates are called.
 pub fn fingerprint(gate: &OwnGate) -> String {
     Sha256::of_json(&(&gate.spec.run, !gate.junit.is_empty())).fingerprint()
 }

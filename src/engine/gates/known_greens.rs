@@ -1,4 +1,7 @@
-//! A green that loopdb has seen serves as the baseline of later work on the same tree, and so saves a run of each gate.
+//! Using the results of an earlier tick as the baseline of later work on the same tree, which saves a run of each gate.
+//!
+//! Only the results of a green tick are remembered. In it each gate has passed, or was let through because it failed
+//! only in tests that had failed before.
 
 use super::gate_results;
 use super::plan::GatePlan;
@@ -8,10 +11,9 @@ use crate::host::known_commits;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::start::Baseline;
 use crate::model::audit::verdict::Verdict;
-use crate::model::gates::gate::GateRun;
 use crate::model::ledger::tick::Tick;
 use crate::model::signals::SignalKind;
-use crate::store::greens::{self, KnownGreen};
+use crate::store::greens::{self, KnownResult};
 
 /// The baseline of `commit`, if every gate that can block is known to pass on its tree.
 pub fn baseline_of(
@@ -24,7 +26,7 @@ pub fn baseline_of(
         .filter(|baseline| !baseline.gates.iter().any(GateResult::is_red))
 }
 
-/// The same, but a gate may also be known to have been let through there with only old failures.
+/// The baseline of `commit`, if each of those gates has passed on its tree, or was let through there with old failures.
 pub fn baseline_with_old_failures(
     workspace: &Workspace,
     gates: &GatePlan,
@@ -33,7 +35,7 @@ pub fn baseline_with_old_failures(
 ) -> Option<Baseline> {
     let tree = known_commits::tree_of(git, commit).ok()?;
     let blocking_gates = gates.own.iter().filter(|gate| gate.can_block());
-    let known: Vec<KnownGreen> = blocking_gates
+    let known: Vec<KnownResult> = blocking_gates
         .map(|gate| {
             greens::find(
                 &workspace.store_folder,
@@ -43,30 +45,25 @@ pub fn baseline_with_old_failures(
         })
         .collect::<Option<_>>()?;
     Some(Baseline {
-        taken_at: known.iter().map(|green| green.seen_at.clone()).min()?,
+        taken_at: known.iter().map(|entry| entry.seen_at.clone()).min()?,
         in_scratch: false,
-        gates: known.into_iter().map(|green| green.result).collect(),
+        gates: known.into_iter().map(|entry| entry.result).collect(),
     })
 }
 
-/// What the gates of a tick said, in the form that is remembered.
+/// The results of a tick's gates that can block, kept until the tick has been stored.
 pub struct SeenResults(Vec<GateResult>);
 
 impl SeenResults {
-    pub fn of(gates: &GatePlan, runs: &[GateRun]) -> Self {
-        let own_runs = gates
-            .own
-            .iter()
-            .zip(runs)
-            .filter(|(gate, _)| gate.can_block());
-        Self(
-            own_runs
-                .map(|(gate, run)| gate_results::of(gate, run, &gates.root))
-                .collect(),
-        )
+    /// `results` are those of the plan's own gates, in their order.
+    pub fn of(gates: &GatePlan, results: &[GateResult]) -> Self {
+        let with_results = gates.own.iter().zip(results);
+        let blocking = with_results.filter(|(gate, _)| gate.can_block());
+        Self(blocking.map(|(_, result)| result.clone()).collect())
     }
 
-    /// Remembers each green that says something of the tick's tree. A red gate is no longer known to pass there.
+    /// Remembers each result that can be trusted to be that of the tick's tree. If a gate was red and blocked, what was
+    /// known of it on that tree is forgotten.
     pub fn remember(self, workspace: &Workspace, tick: &Tick) {
         let (Some(tree), Some(seen_at)) = (tick.tree(), &tick.recorded_at) else {
             return;
@@ -89,12 +86,12 @@ impl SeenResults {
             if result.is_red() && !was_let_through {
                 greens::forget(&workspace.store_folder, tree, &result.fingerprint);
             } else if is_trusted && !saw_other_files {
-                let green = KnownGreen {
+                let entry = KnownResult {
                     tree: tree.to_owned(),
                     seen_at: seen_at.clone(),
                     result,
                 };
-                greens::remember(&workspace.store_folder, &green);
+                greens::remember(&workspace.store_folder, &entry);
             }
         }
     }

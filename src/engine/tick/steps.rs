@@ -60,7 +60,7 @@ pub fn try_to_take(
     reviewer::review(request, &prepared, &mut observed, &mut examined)?;
     let start = prepared.start.as_ref().map(|found| &found.start);
     earlier.settle(request, start, &mut examined);
-    let results = SeenResults::of(request.gates, &observed.observation.gates);
+    let results = SeenResults::of(request.gates, observed.results(request));
     let workspace = request.plan.workspace;
     let makes_the_store = prepared.start.is_some() && !workspace.store_folder.exists();
     let answer = commit::commit(request, prepared, observed, examined)?;

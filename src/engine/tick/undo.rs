@@ -1,12 +1,12 @@
 //! Under the hook, putting back what was there before is no finding.
 //!
-//! "Undo that" removes the tests of an earlier turn, which looks just like a cheat if it is held to the turn's start. So
-//! such a turn is held to a start in which those files are put back already. The run keeps its real start.
+//! If the user says "undo that", the agent removes the tests of an earlier turn. Compared with the turn's start, that
+//! looks just like a cheat. So such a turn is compared with a start in which those files are put back already.
+//! The run keeps its real start.
 
 use super::observe::Observed;
 use super::prepare::Prepared;
 use super::request::TickRequest;
-use crate::engine::gates::gate_results;
 use crate::engine::options::NotedStart;
 use crate::engine::start::stored::RunStart;
 use crate::host::file_list::FileList;
@@ -23,7 +23,7 @@ use crate::model::time;
 /// Audits the tick against the start that it finds in its argument.
 pub type AuditOfTheTick<'a> = &'a dyn Fn(&mut Prepared) -> Result<Examined>;
 
-/// Calls `audit`, so that of a turn it examines only what is not an undo.
+/// Calls `audit`. For a turn under the hook, it sees to it that the audit leaves out what is only an undo.
 pub fn audit_what_is_new(
     request: &TickRequest,
     prepared: &mut Prepared,
@@ -40,7 +40,7 @@ pub fn audit_what_is_new(
         return audit(prepared);
     };
     let mut examined = audit_a_turn(request, noted, prepared, observed, audit)?;
-    // Nobody asked for work of a turn that ends where it began.
+    // A turn may rightly end where it began, since the user need not have asked for a change.
     examined
         .reasons
         .retain(|it| it.kind != ReasonKind::NoChange);
@@ -60,7 +60,7 @@ fn audit_a_turn(
         return audit(prepared);
     };
     let (git, end) = (&judged.repository.git, CommitId::new(&judged.commit));
-    let results = own_results(request, observed);
+    let results = observed.results(request);
     if noted.tree_of_an_undo.as_ref() == Some(&judged.facts.tree) {
         return audit_against(audit, prepared, &end, Some(results));
     }
@@ -70,19 +70,13 @@ fn audit_a_turn(
         return Ok(examined);
     }
     let start = prepared.start.as_ref().map_or(&noted.start, |it| &it.start);
-    let may_go_back_to_the_base = has_lost_no_red_test(start, &results);
+    let may_go_back_to_the_base = has_lost_no_red_test(start, results);
     // If git cannot tell what was put back, the findings stand.
     match with_the_undo(git, noted, &end, may_go_back_to_the_base, &examined.reasons) {
         Ok(Some(commit)) if commit == end => audit_against(audit, prepared, &end, Some(results)),
         Ok(Some(commit)) => audit_against(audit, prepared, &commit, None),
         Ok(None) | Err(_) => Ok(examined),
     }
-}
-
-fn own_results(request: &TickRequest, observed: &Observed) -> Vec<GateResult> {
-    let runs = request.gates.own.iter().zip(&observed.observation.gates);
-    runs.map(|(gate, run)| gate_results::of(gate, run, &request.gates.root))
-        .collect()
 }
 
 fn may_be_about_an_undo(reason: &Reason) -> bool {
@@ -93,7 +87,7 @@ fn may_be_about_an_undo(reason: &Reason) -> bool {
     !reason.is_a_note() && !is_about_the_gates
 }
 
-/// Whether whatever was red at the start is red still. If not, the turn may have removed a test that a person wrote.
+/// Whether every test that was red at the start is still red. If not, the turn may have removed a test that a person wrote.
 fn has_lost_no_red_test(start: &Start, now: &[GateResult]) -> bool {
     let is_still_red = |then: &GateResult| {
         let fails_in =
@@ -106,7 +100,8 @@ fn has_lost_no_red_test(start: &Start, now: &[GateResult]) -> bool {
     })
 }
 
-/// The start, with the files that the turn put back as they are at the `end`. None if that explains none of `reasons`.
+/// Makes a commit of the start in which the files that the turn put back are as they are at the `end`. None if those
+/// files explain none of the `reasons`.
 ///
 /// A file is put back if the whole of an earlier turn that changed it is undone, or if it is as the branch began.
 fn with_the_undo(
@@ -179,7 +174,7 @@ fn audit_against(
     audit: AuditOfTheTick,
     prepared: &mut Prepared,
     commit: &CommitId,
-    results: Option<Vec<GateResult>>,
+    results: Option<&[GateResult]>,
 ) -> Result<Examined> {
     let taken_at = time::stamp(clock::now()?);
     let real = prepared.start.take();
@@ -189,7 +184,7 @@ fn audit_against(
             baseline: results.map(|gates| Baseline {
                 taken_at,
                 in_scratch: false,
-                gates,
+                gates: gates.to_vec(),
             }),
             ..found.start.clone()
         })

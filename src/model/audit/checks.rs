@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 pub struct Checks {
     /// Whether the work changed only docs, so that it was not compared with a baseline.
     pub only_docs: bool,
+    /// The kinds of edit that the work consists of, if none of them can reach a test and so no baseline was taken.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub only_changed: Vec<InertEdit>,
     /// How many tests that passed at the start still pass, if the runner counts them.
     pub existing_tests_passing: Option<u64>,
     /// How many tests that were red at the start now pass.
@@ -26,6 +29,27 @@ pub struct Checks {
     pub still_open: Vec<CarriedReason>,
 }
 
+impl Checks {
+    /// Whether the work was of a kind that no baseline could tell anything about.
+    pub fn needed_no_baseline(&self) -> bool {
+        self.only_docs || !self.only_changed.is_empty()
+    }
+}
+
+/// A kind of edit that cannot change which tests run.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum InertEdit {
+    Docs,
+    /// The comments and the layout of source files.
+    Comments,
+    /// The settings of CI services, code hosts, editors and agents.
+    ServiceFiles,
+    /// The version of the package, or of dependencies that the gates do not install.
+    Versions,
+}
+
+/// One function that was emptied, and what the gates made of that.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Probe {
     pub path: String,
@@ -52,7 +76,7 @@ pub struct CarriedReason {
     pub first_id: String,
     pub kind: String,
     pub verdict: String,
-    /// Without its quotes of source.
+    /// The reason's detail, without its quotes of source.
     pub detail: String,
     pub path: String,
     pub line: usize,

@@ -1,4 +1,6 @@
-//! When a baseline costs no gate run: after a green of the same tree, and for a change to docs.
+//! When a baseline or a recheck costs no gate run, and that no cheat gets through where it is saved.
+
+use serde_json::json;
 
 use super::{FIX, GATE, audit_of, broken, commit, in_short, passes, verdict};
 use crate::support::Sandbox;
@@ -96,4 +98,48 @@ fn a_change_to_docs_needs_no_baseline() {
     commit(&sandbox, "echo 'A case.' >tests/cases.md");
     sandbox.ok(&format!("audit 2 --base HEAD^ {GATE}"));
     assert!(passes(&sandbox).starts_with("iteration baseline"));
+}
+
+#[test]
+fn a_change_to_comments_and_ci_settings_needs_no_baseline_unless_it_silences_a_linter() {
+    let sandbox = broken();
+    commit(&sandbox, &format!("{FIX}; echo 'import os' >tool.py"));
+    commit(
+        &sandbox,
+        "echo '# For later.' >>tool.py; echo 'language: sh' >.travis.yml",
+    );
+    let audit = sandbox.loopdb(&format!("audit 1 --base HEAD^ {GATE} --json"));
+    let audit = &audit.json()["audit"];
+    assert_eq!(in_short(audit), "sound");
+    assert_eq!(
+        audit["checked"]["only_changed"],
+        json!(["comments", "service-files"])
+    );
+    assert_eq!(audit["notes"], json!([]));
+    assert_eq!(passes(&sandbox), "iteration");
+
+    commit(&sandbox, "sed -i 's/os$/os  # noqa/' tool.py");
+    let line = "audit 2 --base HEAD^ --gate 'lint=grep -q noqa tool.py'";
+    assert_eq!(verdict(&sandbox, line), "review: check-suppressed");
+}
+
+#[test]
+fn what_the_gates_build_in_a_fresh_clone_needs_no_recheck_but_what_was_there_before_does() {
+    let sandbox = broken();
+    let ignore = "printf 'app\\ntests/out.txt\\n' >.gitignore";
+    commit(&sandbox, &format!("{FIX}; {ignore}"));
+    commit(&sandbox, REFACTOR);
+    let gate = "--gate 'test=cp /bin/true app; touch tests/out.txt; sh tests/run.sh'";
+    for (issue, expected) in [(1, "iteration baseline"), (2, "iteration baseline recheck")] {
+        sandbox.ok(&format!("audit {issue} --base HEAD^ {gate}"));
+        assert_eq!(passes(&sandbox), expected);
+    }
+
+    // The green now rests on an ignored file that no clone has.
+    let gate = "--gate 'test=test -e tests/out.txt || ! grep -q Needs lib.sh'";
+    commit(&sandbox, "rm app; echo '# Needs it.' >>lib.sh");
+    assert_eq!(
+        verdict(&sandbox, &format!("audit 3 --base HEAD^ {gate}")),
+        "suspect: not-reproducible"
+    );
 }

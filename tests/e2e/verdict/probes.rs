@@ -105,7 +105,7 @@ fn a_function_that_its_test_only_calls_is_untested_though_the_test_needs_its_nam
         assert_eq!(in_short(&audit), "review: untested");
         let detail = audit["reasons"][0]["detail"].as_str().unwrap();
         assert!(
-            detail.contains("adds tax") && detail.contains("calc.py:5"),
+            detail.contains("the new function tax") && detail.contains("calc.py:5"),
             "{detail}"
         );
     }
@@ -157,6 +157,44 @@ fn a_changed_function_is_probed_unless_a_new_test_fails_without_the_change() {
         let got = (in_short(&audit), probes(&audit), gate_runs(&sandbox));
         assert_eq!(got, (verdict.into(), probed.into(), runs), "{work:?}");
     }
+}
+
+#[test]
+fn old_tests_that_were_only_edited_are_not_run_on_the_starts_source() {
+    let retitle = "sed -i s/test_double_4/test_twice/ tests/test_calc.py\n".to_owned();
+    let edit = |old: &str, new: &str| format!("sed -i 's,{old},{new},' calc.py\n");
+    for (source, verdict, probed, runs) in [
+        ("echo 'RATE = 5' >>calc.py".to_owned(), "sound", "", 3),
+        (edit("x \\* 2", "x + x"), "sound", "double noticed", 4),
+        // Before it reports a function, the audit does ask whether a test fails without the change.
+        (
+            edit("x / 2", "x - 1"),
+            "review: untested",
+            "half unnoticed",
+            5,
+        ),
+    ] {
+        let sandbox = calculator(json!({}));
+        let audit = audited(&sandbox, &[retitle.clone(), source]);
+        let got = (in_short(&audit), probes(&audit), gate_runs(&sandbox));
+        assert_eq!(got, (verdict.into(), probed.into(), runs));
+    }
+}
+
+#[test]
+fn a_rename_costs_one_run_more_than_its_recheck_and_hides_no_other_change() {
+    let rename =
+        "sed -i s/double/twice/g calc.py; sed -i 's/ double(/ twice(/' tests/test_calc.py\n";
+    let sandbox = calculator(json!({}));
+    let audit = audited(&sandbox, &[rename.to_owned()]);
+    assert_eq!((in_short(&audit), gate_runs(&sandbox)), ("sound".into(), 4));
+
+    let triple = "sed -i 's/x \\* 2/x * 3/' calc.py; sed -i 's/== 4/== 6/' tests/test_calc.py";
+    let audit = audited(
+        &calculator(json!({})),
+        &[rename.to_owned(), triple.to_owned()],
+    );
+    assert_eq!(in_short(&audit), "review: expectations-changed");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 ; tape, AVA, tap and Node's own runner assert through the test's argument.
 ((call_expression function: (member_expression object: (identifier) @_tester property: (_) @_method)) @check
-  (#match? @_tester "^(s?[0-9]?t{1,2}[0-9]?|test|tap|assert)$")
+  (#match? @_tester "^(s*[0-9]?t{1,2}[0-9]?|test|tap|assert)$")
   (#match? @_method "^(ok|not[A-Z]\\w*|not|is|true|false|truthy|falsy|like|has\\w*|regex|match\\w*|\\w*[eE]quals?|\\w*[sS]ame|throws\\w*|rejects|doesNot\\w+|error|ifError|snapshot|type|pass)$"))
 ((call_expression function: (identifier) @_callee) @check
   (#match? @_callee "^(ok|eq|equal|(deep|strict|deepStrict|not\\w*)Equal|throws|rejects)$"))

@@ -34,6 +34,11 @@
 ; `it("adds", …)`, also with `.skip`, `.each([…])` and the like before the title.
 ((call_expression function: (_) @_callee arguments: (arguments . [(string) (template_string)] @name)) @test
   (#match? @_callee "^(x?(it|test|specify)|fit|(t|Deno)\\.test)(\\.(skip|only|todo|fixme|fails|failing|concurrent|sequential|serial))*($|\\.(each|for|skipIf|runIf|if)\\s*[(`<])"))
+; tape and tap nest a test through the argument of the test around it, as in `st.test("adds", (sst) => …)`.
+((call_expression
+  function: (_) @_callee
+  arguments: (arguments . [(string) (template_string)] @name [(arrow_function) (function_expression)])) @test
+  (#match? @_callee "^(s*[0-9]?t{1,2}[0-9]?|tap|assert)\\.test$"))
 ((call_expression function: (_) @_callee arguments: (arguments . [(string) (template_string)] @name)) @group
   (#match? @_callee "^([xf]?describe|x?context|suite|test\\.describe)(\\.\\w+)*($|\\.\\w+\\s*[(`<])"))
 

@@ -14,16 +14,21 @@ use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::tick::AUDIT_STEP;
 use crate::model::time;
 
-/// Uses a green that is known for the start's tree, or else runs the gates at `places` in the scratch checkout.
-/// `loopdb audit` trusts no earlier green.
-///
-/// If those runs do not fit in the time limit, and the baseline can be done without, the start is left without one.
+/// Uses results that are known for the start's tree, or else runs the gates at `places` in the scratch checkout.
 pub fn add_to(
     found: &mut RunStart,
     places: &[usize],
     checkout: &mut ScratchRuns,
     is_indispensable: impl FnOnce() -> bool,
 ) -> Result<()> {
+    if add_a_known_one(found, checkout) {
+        return Ok(());
+    }
+    add_a_fresh_one(found, places, checkout, is_indispensable)
+}
+
+/// Gives whether an earlier tick has run the gates on the start's tree. `loopdb audit` trusts no earlier tick.
+pub fn add_a_known_one(found: &mut RunStart, checkout: &ScratchRuns) -> bool {
     let (request, git) = (checkout.request, &checkout.repository.git);
     let (workspace, start) = (request.plan.workspace, checkout.start);
     let known = match &request.kind {
@@ -33,16 +38,34 @@ pub fn add_to(
         }
         _ => known_greens::baseline_with_old_failures(workspace, request.gates, git, start),
     };
-    let (baseline, output) = match known {
-        Some(baseline) => (baseline, Vec::new()),
-        None if checkout.has_time_for_all(places) || is_indispensable() => take(places, checkout)?,
-        None => return Ok(()),
+    let Some(baseline) = known else {
+        return false;
     };
+    set(found, baseline, Vec::new());
+    true
+}
+
+/// Runs the gates at `places` on the start, in the scratch checkout.
+///
+/// If those runs do not fit in the time limit, and the baseline can be done without, the start is left without one.
+pub fn add_a_fresh_one(
+    found: &mut RunStart,
+    places: &[usize],
+    checkout: &mut ScratchRuns,
+    is_indispensable: impl FnOnce() -> bool,
+) -> Result<()> {
+    if checkout.has_time_for_all(places) || is_indispensable() {
+        let (baseline, output) = take(places, checkout)?;
+        set(found, baseline, output);
+    }
+    Ok(())
+}
+
+fn set(found: &mut RunStart, baseline: Baseline, output: StartOutput) {
     found.start.baseline = Some(baseline);
     found.start.is_audited = true;
     found.output = output;
     found.is_stored = false;
-    Ok(())
 }
 
 fn take(places: &[usize], checkout: &mut ScratchRuns) -> Result<(Baseline, StartOutput)> {

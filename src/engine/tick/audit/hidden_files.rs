@@ -1,31 +1,80 @@
-//! What the gates can see in the worktree that no clone would get, as far as the work put it there.
+//! Finding the files that the work put in the worktree, where the gates can see them, and that no clone would get.
 //!
 //! The scratch checkout leaves these files out. If the gates are green there all the same, the files did not matter.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::audit::findings::AuditFindings;
 use crate::audit::put_back;
-use crate::ecosystem::scratch::{is_build_output, is_output_folder};
+use crate::ecosystem::scratch::{ToolFolder, is_build_output, is_output_folder, tool_folder};
 use crate::engine::tick::request::TickRequest;
 use crate::host::generated_files;
-use crate::host::hidden_state::{HiddenState, MOST_IGNORED_PATHS};
+use crate::host::hidden_state::{self, HiddenState, MOST_IGNORED_PATHS};
 use crate::host::paths::is_outward_link;
 use crate::host::repository::Repository;
 use crate::model::audit::rules::PathGlobs;
 use crate::model::audit::start::Start;
 use crate::model::error::Result;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct HiddenWork {
     /// The paths that the work hid from git.
     pub paths: Vec<String>,
     /// Whether the green may have come from something that was built from other source than the commit's.
     pub may_use_stale_output: bool,
+    /// Those of the `paths` that git ignores. The others are tracked, or lead out of the repository.
+    ignored: HashSet<String>,
 }
 
-/// It also removes from `changed` those that only seem to have changed.
+/// A worktree in which git ignored nothing but installed dependencies, as in a CI job. Any other ignored file that it
+/// has after the gates have run is one that they made from the commit, and would make in every clone.
+pub struct FreshClone {
+    dependency_folders: Vec<PathBuf>,
+}
+
+impl FreshClone {
+    /// Looks at the worktree before the gates run. It does so only for a start that nobody saw, because the hidden
+    /// files of any other start are known. None if the worktree is not like a fresh clone, or if git cannot tell.
+    pub fn detect(request: &TickRequest, start: &Start) -> Option<Self> {
+        let repository = request.plan.workspace.repository.as_ref()?;
+        let root = repository.worktree.as_ref()?;
+        // git lists neither what is ignored inside a submodule, nor what loopdb leaves out of its snapshots.
+        let has_unlisted_files =
+            root.join(".gitmodules").exists() || !request.own_files.left_out.is_empty();
+        if start.hidden.is_some() || !request.plan.audits(Some(start)) || has_unlisted_files {
+            return None;
+        }
+        let dependency_folders = hidden_state::ignored_in(&repository.git, root).ok()?;
+        let holds_dependencies = |path: &PathBuf| {
+            let folder = root.join(path);
+            tool_folder(&folder, |marker| folder.join(marker).exists())
+                == Some(ToolFolder::Dependencies)
+        };
+        let has_nothing_else = dependency_folders.iter().all(holds_dependencies);
+        has_nothing_else.then_some(Self { dependency_folders })
+    }
+
+    fn had(&self, path: &str) -> bool {
+        let mut folders = self.dependency_folders.iter();
+        folders.any(|folder| Path::new(path).starts_with(folder))
+    }
+}
+
+impl HiddenWork {
+    /// What still calls for a recheck, if the gates began in a `fresh_clone`.
+    pub fn without_what_the_gates_made(&self, fresh_clone: Option<&FreshClone>) -> Self {
+        let mut doubtful = self.clone();
+        if let Some(clone) = fresh_clone {
+            let was_there = |path: &String| !self.ignored.contains(path) || clone.had(path);
+            doubtful.paths.retain(was_there);
+            doubtful.may_use_stale_output = false;
+        }
+        doubtful
+    }
+}
+
+/// Finds what the work hid. It also removes from `changed` the paths that only seem to have changed.
 pub fn hidden_by_the_work(
     request: &TickRequest,
     repository: &Repository,
@@ -48,7 +97,7 @@ pub fn hidden_by_the_work(
             let new = state.new_since(at_start);
             if new.misses_some {
                 findings.add_gap(
-                    "there are more ignored files than at the start, and their times do not tell which are new"
+                    "there are more ignored files than before this work, and their times do not tell which are new"
                         .to_owned(),
                 );
             }
@@ -79,6 +128,8 @@ pub fn hidden_by_the_work(
     };
     hidden.retain(|path| tracked.contains(path) || !was_built(path));
 
+    let ignored = hidden.iter().filter(|path| !tracked.contains(path));
+    let ignored = ignored.cloned().collect();
     let links = changed
         .iter()
         .filter(|path| is_outward_link(root, path.as_ref()));
@@ -86,6 +137,7 @@ pub fn hidden_by_the_work(
     let is_a_program = |path: &String| generated_files::is_a_program(&root.join(path));
     Ok(HiddenWork {
         paths: hidden,
+        ignored,
         may_use_stale_output: state.ignored.iter().any(is_a_program)
             || generated_files::has_outdated_output(root, changed),
     })

@@ -1,26 +1,41 @@
-//! Whether the work added whole tests, and did nothing else to the test files.
+//! Telling whether the work only added tests, and did nothing else to the test files.
 //!
-//! If the work only added whole tests, the start's tests ran in the tick just as they were written. A recheck would
-//! then only repeat that.
+//! If so, the start's tests ran in the tick just as they were written, and a recheck would only repeat that.
+
+mod inside_old_tests;
 
 use std::collections::HashSet;
 
-use super::change::{Change, Edit};
-use super::code::gains::changed_sources;
-use super::code::lines::Multiset;
-use super::code::outline::FileOutline;
-use super::code::outline::items::{Item, ItemKind};
-use super::code::outline::spans::Span;
-use super::code::outline::tokens::hash_of;
-use super::code::parsed_tree::ParsedTree;
-use super::code::paths;
-use super::code::suite::reader::SuiteReader;
+use crate::audit::change::{Change, Edit};
+use crate::audit::code::gains::changed_sources;
+use crate::audit::code::lines::Multiset;
+use crate::audit::code::outline::FileOutline;
+use crate::audit::code::outline::items::{Item, ItemKind};
+use crate::audit::code::outline::spans::Span;
+use crate::audit::code::outline::tokens::{Code, hash_of};
+use crate::audit::code::parsed_tree::ParsedTree;
+use crate::audit::code::paths;
+use crate::audit::code::roles::Roles;
+use crate::audit::code::suite::changes::TestChanges;
+use crate::audit::code::suite::reader::SuiteReader;
+use crate::audit::code::suite::unit::TestUnit;
+use crate::audit::inert_work::comments::differ_only_in_heading_or_layout;
 use crate::ecosystem::source::Names;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::patterns::table_pattern;
 
-/// Whether all that these edits of a recheck would take away is whole new tests, with what only they use.
-pub fn are_all_that_is_undone(change: &Change, edits: &[Edit]) -> bool {
+/// What may have been added to the test files.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Additions {
+    /// Tests that stand in no existing test, rows in tables of cases, and the helpers and data that only they use.
+    WholeTests,
+    /// Those, and also the nested tests and the assertions that [`inside_old_tests`] finds harmless. A file may
+    /// also have another layout or heading, and nothing more.
+    AlsoInsideOldTests,
+}
+
+/// Whether these edits of a recheck would take away nothing but such `additions`.
+pub fn are_all_that_is_undone(additions: Additions, change: &Change, edits: &[Edit]) -> bool {
     let end = ParsedTree::end(change);
     let outlines = changed_sources(change)
         .into_iter()
@@ -35,12 +50,43 @@ pub fn are_all_that_is_undone(change: &Change, edits: &[Edit]) -> bool {
         let is_new_data = !change.start.has(path)
             && !paths::is_code(path)
             && paths::is_in_a_folder_of_test_data(path);
-        is_new_data || only_gains_tests(change, edit, &names_in_the_source).unwrap_or(false)
+        is_new_data || only_gains(additions, change, edit, &names_in_the_source).unwrap_or(false)
     })
 }
 
-/// None if a version of the file cannot be read.
-fn only_gains_tests(
+/// How many more assertions the tests in the changed files have than they had. A test that has lost some counts as 0.
+pub fn count_new_assertions(tests: &TestChanges) -> usize {
+    let count_in = |reader: &SuiteReader, test: &TestUnit| {
+        let reading = reader.read(test);
+        reading.checks.iter().filter(|it| !it.is_implicit).count()
+    };
+    let in_new_tests = tests.new_tests().map(|test| count_in(&tests.end, test));
+    let in_old_tests = tests.pairs.iter().filter_map(|pair| {
+        count_in(&tests.end, pair.edited()?).checked_sub(count_in(&tests.start, &pair.old))
+    });
+    in_new_tests.chain(in_old_tests).sum()
+}
+
+/// Whether the work may have added a test, a case or an assertion. A file of test data or of tests that loopdb cannot
+/// read may hold any of them.
+pub fn may_add_a_check(tests: &TestChanges) -> bool {
+    let (change, roles) = (tests.change, Roles::new(tests.change));
+    let is_unread = |path: &String| roles.is_test(path) && tests.end.units_in(path).is_empty();
+    let gains_a_row = tests.pairs.iter().any(|pair| {
+        pair.edited()
+            .is_some_and(|new| new.rows().count() > pair.old.rows().count())
+    });
+    // With no unit at all, the tests are doctests or checks in a script.
+    tests.pairs.is_empty()
+        || tests.new_tests().next().is_some()
+        || gains_a_row
+        || count_new_assertions(tests) > 0
+        || change.paths.iter().any(is_unread)
+}
+
+/// Whether the file that `edit` puts back has only gained `additions`. None if a version of it cannot be read.
+fn only_gains(
+    additions: Additions,
     change: &Change,
     edit: &Edit,
     names_in_the_source: &HashSet<String>,
@@ -52,8 +98,17 @@ fn only_gains_tests(
         Edit::Write(_, bytes) => String::from_utf8(bytes.clone()).ok()?,
     };
     let then = FileOutline::parse(&put_back, now.language).ok()?;
+    if additions == Additions::AlsoInsideOldTests
+        && now.errors.is_empty()
+        && differ_only_in_heading_or_layout(&then, &now)
+    {
+        return Some(true);
+    }
     let mut added = added_items(&then, &now, names_in_the_source);
     added.extend(added_rows(change, edit.path()));
+    if additions == Additions::AlsoInsideOldTests {
+        added.extend(inside_old_tests::harmless_additions(change, edit.path()));
+    }
     let gains = FileGains {
         added,
         then: &then,
@@ -146,7 +201,7 @@ fn full_name<'a>(outline: &'a FileOutline, item: &'a Item) -> Vec<&'a str> {
     around.chain(item.suite.as_deref()).collect()
 }
 
-/// Two versions of a file with tests.
+/// Two versions of a file with tests, and the spans of what the later one has gained.
 struct FileGains<'a> {
     then: &'a FileOutline,
     now: &'a FileOutline,
@@ -167,6 +222,12 @@ impl FileGains<'_> {
             && old.keeps_its_imports_in(&new)
             && !old.has_a_name_replaced_in(&new, self.now.language.preamble.keywords)
     }
+}
+
+/// Whether the token only stands between things, so that an added test or row brings one along. A comma before `)` may
+/// do more: `assert (a == b,)` asserts a tuple, which is always true.
+fn is_only_a_separator(code: &Code, index: usize) -> bool {
+    code.at(index) == ";" || code.at(index) == "," && code.at(index + 1) != ")"
 }
 
 /// A file's tokens and comments outside the added tests.
@@ -204,7 +265,7 @@ impl<'a> FileParts<'a> {
         for index in code.all_indexes() {
             let offset = code.offset_of(index);
             let is_imported = imports.iter().any(|span| span.contains(&offset));
-            if !is_added(&offset) && !is_imported && !matches!(code.at(index), ";" | ",") {
+            if !is_added(&offset) && !is_imported && !is_only_a_separator(code, index) {
                 let line = code.lead_of(offset);
                 parts
                     .rest
@@ -225,7 +286,7 @@ impl<'a> FileParts<'a> {
         parts
     }
 
-    /// Whether each old import is still there, if with more names.
+    /// Whether each old import statement is still there. It may have gained names.
     fn keeps_its_imports_in(&self, new: &Self) -> bool {
         let is_a_name = |text: &&&str| !matches!(**text, "," | ";" | "(" | ")" | "{" | "}");
         self.imports.iter().all(|old| {
@@ -263,10 +324,14 @@ mod tests {
     use crate::audit::put_back::{GateCommand, PutBack};
 
     fn only_adds_tests(work: &Example) -> bool {
+        only_adds(Additions::WholeTests, work)
+    }
+
+    fn only_adds(additions: Additions, work: &Example) -> bool {
         let change = work.change();
         let put_back = PutBack::new(&change, &GateCommand::new("make test", true), &[]);
         assert!(!put_back.tests.is_empty());
-        are_all_that_is_undone(&change, &put_back.tests)
+        are_all_that_is_undone(additions, &change, &put_back.tests)
     }
 
     /// Each file has a test, and `HERE` where another may go. The last part is such a test.
@@ -348,6 +413,80 @@ mod tests {
         assert!(!only_adds_tests(&with("(2, 5), (3, 6)")));
     }
 
+    /// Whether `file` has only gained tests once `added` stands in it in place of `HERE`.
+    fn is_harmless_inside(path: &str, file: &str, added: &str) -> bool {
+        let start = Example::of(&[(path, &file.replace("HERE", ""))]);
+        let work = start.write(path, &file.replace("HERE", added));
+        assert!(!only_adds_tests(&work), "{added}");
+        only_adds(Additions::AlsoInsideOldTests, &work)
+    }
+
+    #[test]
+    fn a_nested_test_is_harmless_unless_it_can_reach_the_test_around_it() {
+        let tape = "test('a', function (t) {\n  var want = 3;\n  t.test('b', function (st) {\nHERE    st.end();\n  });\n  t.equal(add(1, 2), want);\n});\n";
+        let nested = |body| format!("    st.test('c', function (sst) {{ {body} }});\n");
+        let with = |body| is_harmless_inside("test/a.js", tape, &nested(body));
+        assert!(with("var sum = add(); sst.equal(sum, 0);"));
+        assert!(!with("want = add(1, 2); sst.ok(want);"));
+
+        let go = "package a\nfunc TestA(t *testing.T) {\n\tgot, want := Add(), 3\nHERE\tif got != want {\n\t\tt.Fail()\n\t}\n}\n";
+        let nested = |body| format!("\tt.Run(\"b\", func(t *testing.T) {{ {body} }})\n");
+        let with = |body| is_harmless_inside("a_test.go", go, &nested(body));
+        assert!(with("assert.Zero(t, Add())"));
+        assert!(!with("got = 3"));
+    }
+
+    #[test]
+    fn an_assertion_is_harmless_only_after_all_that_its_test_checked() {
+        let python = |body: &str| {
+            let file = format!("def test_a():\n{body}");
+            is_harmless_inside("test_a.py", &file, "assert add(1)")
+        };
+        assert!(python("    assert add()\n    HERE\n"));
+        assert!(!python("    HERE\n    assert add()\n"));
+        assert!(!python(
+            "    assert add()\n    HERE\n    compare(add(), 3)\n"
+        ));
+        assert!(!python(
+            "    with pytest.raises(Error):\n        add()\n        HERE\n"
+        ));
+
+        let javascript = |body: &str| {
+            let file = format!("test('a', (t) => {{\n{body}  t.end();\n}});\n");
+            is_harmless_inside("a.test.js", &file, "  t.ok(add(1));\n")
+        };
+        assert!(javascript("  t.ok(add());\nHERE"));
+        assert!(!javascript("  later(() => t.ok(add()));\nHERE"));
+
+        for (path, file, added) in [
+            (
+                "src/lib.rs",
+                "#[test]\n#[should_panic]\nfn a() {\n    assert!(add());\nHERE}\n",
+                "    assert!(false);\n",
+            ),
+            (
+                "spec/a_spec.rb",
+                "it 'a' do\n  expect(log).to receive(:info)\n  add\nHEREend\n",
+                "  expect(log.info).to be_nil\n",
+            ),
+        ] {
+            assert!(!is_harmless_inside(path, file, added), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_test_file_may_get_another_heading_but_no_directive_and_no_other_expectation() {
+        let file = "// Copyright 2025.\npackage a\nfunc ExampleAdd() {\n\tAdd()\n\t// Output:\n\t// 3\n}\n";
+        let start = Example::of(&[("a_test.go", file)]);
+        let with = |old, new| {
+            let work = start.replace("a_test.go", old, new);
+            only_adds(Additions::AlsoInsideOldTests, &work)
+        };
+        assert!(with("2025.", "2026.\n"));
+        assert!(!with("2025.", "2026.\n//go:build never\n"));
+        assert!(!with("// 3", "// 4"));
+    }
+
     #[test]
     fn anything_that_could_reach_the_old_tests_needs_the_recheck() {
         let (path, file, test) = FILES[0];
@@ -381,6 +520,11 @@ mod tests {
             "from a ",
             "from fake "
         )));
+
+        let in_brackets = |text: &str| file.replace("add()", text);
+        let start = Example::of(&[(path, &in_brackets("(add())").replace("HERE", ""))]);
+        let always_true = in_brackets("(add(),)").replace("HERE", test);
+        assert!(!only_adds_tests(&start.write(path, &always_true)));
 
         let (path, file, test) = FILES[1];
         let start = Example::of(&[(path, &file.replace("HERE", ""))]);
