@@ -33,6 +33,7 @@ for choice in $(seq 0 31); do
     done
 done
 
+cp corpus/source/* corpus/probes
 echo 'So: {"findings": [{"path": "a.py", "line": 4, "why": "a stub"}], "opinions": [{"finding": 1, "opinion": "fine"}]}' \
     >corpus/review_answer/plain
 printf '%s\n' '{"result": "{\"findings\": []}"}' >corpus/review_answer/wrapped
