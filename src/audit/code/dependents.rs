@@ -9,6 +9,7 @@ use super::outline::FileOutline;
 use super::outline::tokens::TokenKind;
 use super::parsed_tree::ParsedTree;
 use super::paths::{self, file_name, folder_of, is_one_of, stem};
+use super::suite::calls::count_of_the_words;
 use crate::ecosystem::setup::is_runner_setting;
 use crate::ecosystem::source::Language;
 use crate::ecosystem::source::captures::CaptureKind;
@@ -66,7 +67,9 @@ fn importers(files: ParsedTree, language: &Language, module: &str) -> Rc<[String
     let imports_it = |path: &&String| match language_of(path) {
         Some(its_own) if !are_related(its_own, language) => false,
         // This spares the parsing of most files.
-        Some(_) if !has_the_word(&files.tree.text(path).unwrap_or_default(), module) => false,
+        Some(_) if count_of_the_words(&files.tree.text(path).unwrap_or_default(), module) == 0 => {
+            false
+        }
         Some(_) => files
             .outline(path)
             .is_none_or(|outline| imported_names(&outline).any(|name| name == module)),
@@ -80,17 +83,6 @@ fn importers(files: ParsedTree, language: &Language, module: &str) -> Rc<[String
     files.cache.importers.get_or(&key, || {
         let candidates = files_that_mention(files, module);
         candidates.iter().filter(imports_it).cloned().collect()
-    })
-}
-
-/// Whether `word` occurs in `text` other than as a part of a longer name.
-fn has_the_word(text: &str, word: &str) -> bool {
-    let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    text.match_indices(word).any(|(start, _)| {
-        let (before, after) = (&text[..start], &text[start + word.len()..]);
-        let goes_back = word.starts_with(is_in_a_name) && before.ends_with(is_in_a_name);
-        let goes_on = word.ends_with(is_in_a_name) && after.starts_with(is_in_a_name);
-        !goes_back && !goes_on
     })
 }
 

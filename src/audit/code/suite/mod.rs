@@ -5,7 +5,7 @@
 //! unit, also through its helpers, and [`losses`] says which of them the final tests no longer make.
 
 pub mod blame;
-mod calls;
+pub mod calls;
 pub mod changes;
 pub mod checks;
 mod dead_code;
