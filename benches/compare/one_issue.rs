@@ -50,6 +50,7 @@ pub fn scale(bench: &mut Bench) {
             "`verify ISSUE --require-green`",
             "LOOPDB verify merged --require-green",
         ),
+        ("`verify ISSUE`", "LOOPDB verify work"),
         ("`export ISSUE`", "LOOPDB export work"),
         ("`block`", "LOOPDB block work"),
         ("`brief`", "LOOPDB brief open --brief ../task.md"),
@@ -63,8 +64,6 @@ pub fn scale(bench: &mut Bench) {
     ] {
         compare(bench, work, (8, 10), command.into());
     }
-    // The check of the whole database file may take seconds, so this one is called only three times.
-    compare(bench, "`verify ISSUE`", (3, 1), "LOOPDB verify work".into());
     for (work, command) in [
         (
             "`record` of a new commit",

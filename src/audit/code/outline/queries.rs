@@ -82,7 +82,7 @@ impl CompiledQueries {
 
     /// The queries are part of the binary, and a test compiles them all, so a mistake in one is a panic.
     fn compile(language: &Language) -> Self {
-        let query = Query::new(&(language.grammar)(), &language.queries.join("\n"))
+        let query = Query::new(&(language.grammar)(), &source_of(language))
             .unwrap_or_else(|error| panic!("a query of {} is wrong: {error}", language.name));
         let meaning = |name: &&str| {
             let is_private = name.starts_with('_');
@@ -134,6 +134,23 @@ impl CompiledQueries {
         found.sort_by_key(|one_match| one_match.pattern_index);
         go_on_until(deadline).is_continue().then_some(found)
     }
+}
+
+/// The text of a language's queries, as it is compiled.
+///
+/// In a predicate, `\w` stands for thousands of Unicode ranges, and `\w{0,200}` alone compiles to tens of megabytes. It
+/// is replaced by a small class that has the same ASCII characters, and all others. The patterns in a `#set!` are left
+/// as they are, since [`pattern`] compiles those.
+fn source_of(language: &Language) -> String {
+    let with_small_classes = |line: &str| {
+        if line.contains("#set!") {
+            line.to_owned()
+        } else {
+            line.replace(r"\\w", "[[:word:][:^ascii:]]")
+        }
+    };
+    let lines = language.queries.iter().flat_map(|query| query.lines());
+    lines.map(with_small_classes).collect::<Vec<_>>().join("\n")
 }
 
 /// The answer for a progress callback of tree-sitter's, which makes it stop at `deadline`.

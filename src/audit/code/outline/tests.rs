@@ -169,6 +169,17 @@ fn tokens_know_their_text_and_their_brackets() {
 }
 
 #[test]
+fn a_name_in_any_script_is_a_word_for_the_queries() {
+    let outline = outline(
+        "a.test.js",
+        "assertGröße(1); describe.каждый('a', () => {});",
+    );
+    assert_eq!(outline.marks.all(CaptureKind::Assertion).len(), 1);
+    let mut items = outline.items.all.iter();
+    assert!(items.any(|item| item.kind == ItemKind::Group));
+}
+
+#[test]
 fn deep_nesting_reaches_a_cap_in_every_language() {
     for language in all_languages() {
         for (opener, closer) in [("(", ")"), ("[", ""), ("{", "}")] {

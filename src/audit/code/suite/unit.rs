@@ -233,7 +233,11 @@ pub fn units_of(path: &str, outline: &Rc<FileOutline>, is_a_test_file: bool) -> 
             unit.tokens.push(index);
         }
     }
-    units.iter_mut().for_each(TestUnit::read_tables);
+    for unit in &mut units {
+        // The units of every changed file are held until the audit ends.
+        unit.tokens.shrink_to_fit();
+        unit.read_tables();
+    }
 
     // A skip in one row of a table leaves the other rows running.
     let mut skips = outline.skips();
@@ -247,6 +251,7 @@ pub fn units_of(path: &str, outline: &Rc<FileOutline>, is_a_test_file: bool) -> 
         test.read_skips(&skips);
     }
     silence_tests_that_nothing_calls(&mut units, outline);
+    units.shrink_to_fit();
     units
 }
 
