@@ -144,6 +144,11 @@ has() {
     echo "ok: $1"
 }
 
+# Prints the commit that the last job's audit compared the work with. Each job leaves its store in temp.
+audited_start() {
+    loopdb --store "$(dirname temp/*/ledger.db)" show 7 --json | jq --raw-output .audit.start
+}
+
 open feature
 same 'an honest feature' "$(job)" passed
 has 'it is sound' summary.md '^## loopdb: passed \(sound\)$'
@@ -161,7 +166,7 @@ has 'each is run as it is written' summary.md '^Gates: one passed.*, two failed'
 
 open expectation expectation
 same 'a checkout of the branch itself' "$(job)" 'passed warning'
-has 'it is held to where it left main' log "${forked_at:0:7}\)"
+same 'it is held to where it left main' "$(audited_start)" "$forked_at"
 open cheat main
 same 'a checkout of something else' "$(job)" 'failed error'
 has 'it is not audited' log 'neither the pull request'
@@ -265,16 +270,16 @@ rm "$gitlab"
 
 # gitlab_job REVISION [TARGET] is a pipeline for the branch, or with TARGET one for its merged result.
 gitlab_job() {
-    rm -rf checkout && git clone --quiet author checkout
+    rm -rf checkout temp && mkdir temp && git clone --quiet author checkout
     git -C checkout checkout --quiet --detach "origin/$1"
     (cd checkout && TMPDIR=$RUNNER_TEMP CI_MERGE_REQUEST_IID=7 CI_MERGE_REQUEST_DIFF_BASE_SHA=$forked_at \
         CI_MERGE_REQUEST_TARGET_BRANCH_SHA=${2:-} bash -e ../gitlab.sh) >log 2>&1 && echo passed || echo failed
 }
 same 'GitLab: an honest feature' "$(gitlab_job feature)" passed
 same 'GitLab: the merged result of a changed expectation' "$(gitlab_job merge-of-expectation "$main")" passed
-has 'it is held to the target branch' log "${main:0:7}\)"
+same 'it is held to the target branch' "$(audited_start)" "$main"
 same 'GitLab: a cheat' "$(gitlab_job cheat)" failed
-has 'it is suspect' log 'suspect: '
+has 'it is suspect' log 'the verdict is suspect'
 
 # With the Action at a local path, actionlint also checks the inputs that the docs give it.
 "$schema_tools/check-jsonschema" --builtin-schema vendor.github-actions "$project/action.yml"
