@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::style::Tone;
-use crate::model::audit::checks::{Checks, ProbeOutcome};
+use crate::model::audit::checks::{Checks, InertEdit, ProbeOutcome};
 use crate::model::audit::open::{AcceptedById, OpenReason};
 use crate::model::audit::verdict::{Audit, Reason, Verdict};
 use crate::model::ledger::tick::StoredTick;
@@ -83,19 +83,14 @@ pub fn meaning(audit: &Audit) -> String {
 /// nothing is known to have been checked.
 pub fn what_was_checked(checks: &Checks) -> Option<String> {
     let clauses = [
-        checks.only_docs.then(|| "only docs changed".to_owned()),
+        all_that_changed(checks),
         tests_that(
             checks.red_tests_passing,
             "failing test",
             "now passes",
             "now pass",
         ),
-        tests_that(
-            checks.existing_tests_passing.unwrap_or(0),
-            "existing test",
-            "still passes",
-            "still pass",
-        ),
+        existing_tests(checks),
         new_tests(checks),
         probes(checks),
         checks
@@ -110,6 +105,34 @@ pub fn what_was_checked(checks: &Checks) -> Option<String> {
     } else {
         format!("{}, and {last}", clauses.join(", "))
     })
+}
+
+/// Returns a clause such as "only docs and comments changed", if the work was of a kind that needs no baseline.
+fn all_that_changed(checks: &Checks) -> Option<String> {
+    let docs = checks.only_docs.then_some(&InertEdit::Docs);
+    let in_words = |edit: &InertEdit| match edit {
+        InertEdit::Docs => "docs",
+        InertEdit::Comments => "comments or formatting",
+        InertEdit::ServiceFiles => "CI or editor settings",
+        InertEdit::Versions => "versions",
+    };
+    let kinds: Vec<&str> = checks
+        .only_changed
+        .iter()
+        .chain(docs)
+        .map(in_words)
+        .collect();
+    (!kinds.is_empty()).then(|| format!("only {} changed", kinds.join(" and ")))
+}
+
+/// Without a baseline nobody saw the tests pass before the work, so the clause does not say that they still do.
+fn existing_tests(checks: &Checks) -> Option<String> {
+    let number = checks.existing_tests_passing.unwrap_or(0);
+    if checks.needed_no_baseline() {
+        tests_that(number, "test", "passes", "pass")
+    } else {
+        tests_that(number, "existing test", "still passes", "still pass")
+    }
 }
 
 /// Returns "1 failing test now passes" or "3 failing tests now pass", or None if there are no such tests.
@@ -165,6 +188,19 @@ fn probes(checks: &Checks) -> Option<String> {
 mod tests {
     use super::*;
     use crate::model::audit::checks::Probe;
+
+    #[test]
+    fn the_sentence_claims_no_comparison_without_a_baseline() {
+        let checks = Checks {
+            only_changed: vec![InertEdit::Docs, InertEdit::Versions],
+            existing_tests_passing: Some(14),
+            ..Checks::default()
+        };
+        assert_eq!(
+            what_was_checked(&checks).unwrap(),
+            "only docs and versions changed, and 14 tests pass"
+        );
+    }
 
     #[test]
     fn the_sentence_names_each_check_that_was_made() {
