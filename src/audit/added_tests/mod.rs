@@ -437,6 +437,13 @@ mod tests {
     }
 
     #[test]
+    fn the_assertions_of_a_nested_test_are_counted_however_they_are_written() {
+        let file = "t.test('a', (st) => {\n  st.test('b', (sst) => {\n    sst['throws'](add);\n    sst.ok(add(1));\n  });\n});\n";
+        let work = Example::of(&[]).write("test/a.js", file);
+        assert_eq!(count_new_assertions(&TestChanges::of(&work.change())), 2);
+    }
+
+    #[test]
     fn an_assertion_is_harmless_only_after_all_that_its_test_checked() {
         let python = |body: &str| {
             let file = format!("def test_a():\n{body}");

@@ -4,6 +4,9 @@
 ((call_expression function: (member_expression object: (identifier) @_tester property: (_) @_method)) @check
   (#match? @_tester "^(s*[0-9]?t{1,2}[0-9]?|test|tap|assert)$")
   (#match? @_method "^(ok|not[A-Z]\\w*|not|is|true|false|truthy|falsy|like|has\\w*|regex|match\\w*|\\w*[eE]quals?|\\w*[sS]ame|throws\\w*|rejects|doesNot\\w+|error|ifError|snapshot|type|pass)$"))
+; `throws` was a reserved word in old engines, so tests that still run there write `t['throws'](…)`.
+((call_expression function: (subscript_expression object: (identifier) index: (string) @_method)) @check
+  (#match? @_method "^.throws.$"))
 ((call_expression function: (identifier) @_callee) @check
   (#match? @_callee "^(ok|eq|equal|(deep|strict|deepStrict|not\\w*)Equal|throws|rejects)$"))
 ; These fail if a callback is not called, is called with an error, or if an element is missing.
