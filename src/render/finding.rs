@@ -158,12 +158,13 @@ fn clause_that_quotes<'a>(
     (is_one_whole_clause && is_shown).then(|| &rest[..rest.len() - after.len()])
 }
 
-/// Turns `test_total (a.py:4) was changed` into `test_total was changed`, if `path` is `a.py`.
+/// Turns `the test test_total (a.py:4) was changed` into `the test test_total was changed`, if `path` is `a.py`.
 fn without_the_place_of_its_subject(sentence: &str, path: &str) -> Option<String> {
-    let (subject, rest) = sentence.split_once(' ')?;
-    let (line, rest) = rest.strip_prefix(&format!("({path}:"))?.split_once(')')?;
-    line.parse::<usize>().ok()?;
-    Some(format!("{subject}{rest}"))
+    let (subject, rest) = sentence.split_once(&format!(" ({path}:"))?;
+    let (line, rest) = rest.split_once(')')?;
+    let name = subject.strip_prefix("the test ").unwrap_or(subject);
+    let is_the_subjects = !name.contains(' ') && line.parse::<usize>().is_ok();
+    is_the_subjects.then(|| format!("{subject}{rest}"))
 }
 
 /// Returns the colour of one of the [`diff_lines`].
@@ -255,10 +256,10 @@ mod tests {
     #[test]
     fn a_sentence_does_not_repeat_the_place_and_the_line_that_are_shown() {
         let detail =
-            "test_a (a.py:4) checks less; a.py:5 now reads `f(); g()`; a merge brought this in";
+            "the test test_a (a.py:4) checks less; a.py:5 now reads `f(); g()`; a merge brought this in";
         assert_eq!(
             beside(detail, "+ f(); g()"),
-            "test_a checks less; a merge brought this in"
+            "the test test_a checks less; a merge brought this in"
         );
     }
 
@@ -267,6 +268,7 @@ mod tests {
         for detail in [
             "test_a checks less; a.py:5 now reads `other()`",
             "test_a (b.py:4) checks less; b.py:5 now reads `f()`",
+            "f only returns what a test expects (a.py:9)",
             "f is new; a.py:5 answers `f()` where a test asks",
             "f is new; a.py:5 needs a test; try `f()`",
         ] {
