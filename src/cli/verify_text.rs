@@ -79,7 +79,11 @@ fn ready_to_merge(screen: Screen, verification: &Verification, commit: &str) -> 
     let judged = verification.findings.judged.as_ref();
     let audit = judged.and_then(|(_, tick)| tick.facts.audit());
     let own = audit.as_ref().map_or(Verdict::Unaudited, |it| it.verdict);
-    let open = &verification.open;
+    let is_worth_telling = |open: &&OpenReason| {
+        judged.is_none_or(|(run, _)| !finding::was_settled_for_another_issue(open, run))
+    };
+    let open = verification.open.iter().filter(is_worth_telling);
+    let open = &open.cloned().collect::<Vec<_>>();
     let is_complete = audit.as_ref().is_some_and(|audit| audit.complete);
     let worst = standing::verdict_with(own, open);
     let verdict = if worst == Verdict::Sound {
@@ -100,7 +104,7 @@ fn ready_to_merge(screen: Screen, verification: &Verification, commit: &str) -> 
         );
     }
     out += &finding::paragraphs(open.iter().filter(|it| it.accepted.is_some()), screen);
-    out + &next_step::text(screen, audit_again(verification).as_slice())
+    out + &next_step::text(screen, audit_again(verification, false).as_slice())
 }
 
 fn not_to_be_merged(screen: Screen, verification: &Verification) -> String {
@@ -141,21 +145,23 @@ fn ways_to_a_merge(verification: &Verification, open_reasons: &[&OpenReason]) ->
     let accept = next_step::to_accept(run, open_reasons.iter().copied());
     let commands = [
         is_red.then_some(show),
+        audit_again(verification, !open_reasons.is_empty()),
         (!open_reasons.is_empty()).then_some(accept),
-        audit_again(verification),
     ];
     commands.into_iter().flatten().collect()
 }
 
 /// Returns the audit that could change the answer, if there is one.
-fn audit_again(verification: &Verification) -> Option<NextCommand> {
+fn audit_again(verification: &Verification, has_open_reasons: bool) -> Option<NextCommand> {
     let (run, tick) = verification.findings.judged.as_ref()?;
     let (audit, facts) = (verification.next_audit?, &tick.facts);
     if let Some(base) = &verification.base_to_audit {
         let command = audit.against(Some(base), run, facts);
         return Some(NextCommand::new("To check all of the work:", command));
     }
-    let words = if !is_unaudited(facts) {
+    let words = if has_open_reasons {
+        next_step::FIX_AND_CHECK_AGAIN
+    } else if !is_unaudited(facts) {
         "To check HEAD again:"
     } else if facts.audit()?.complete {
         // Another audit would again be unable to examine the same part of the work.

@@ -19,6 +19,7 @@ use crate::model::audit::open::OpenReason;
 use crate::model::audit::place::Place;
 use crate::model::audit::private_text::{ELLIPSIS, public_form, source_quotes};
 use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::ledger::run::Run;
 use crate::model::text::count;
 
 const MAX_SHOWN_OF_A_KIND: usize = 12;
@@ -199,6 +200,12 @@ pub fn some_of_each_kind<'a>(
     (shown, left_out)
 }
 
+/// Returns true for an accepted reason that another issue's work left. It is no news to a reader of `run`.
+pub fn was_settled_for_another_issue(open: &OpenReason, run: &Run) -> bool {
+    let found = open.found_earlier.as_ref();
+    open.accepted.is_some() && found.is_some_and(|found| found.issue != run.head.issue)
+}
+
 /// Says who accepted the reason and why, as one harmless line.
 pub fn acceptance(open: &OpenReason) -> Option<String> {
     let accepted = open.accepted.as_ref()?;
@@ -255,8 +262,7 @@ mod tests {
 
     #[test]
     fn a_sentence_does_not_repeat_the_place_and_the_line_that_are_shown() {
-        let detail =
-            "the test test_a (a.py:4) checks less; a.py:5 now reads `f(); g()`; a merge brought this in";
+        let detail = "the test test_a (a.py:4) checks less; a.py:5 now reads `f(); g()`; a merge brought this in";
         assert_eq!(
             beside(detail, "+ f(); g()"),
             "the test test_a checks less; a merge brought this in"

@@ -138,24 +138,34 @@ impl History<'_> {
         }
         let mut told = ToldReasons::default();
         let (mut has_begun, mut without_ticks) = (self.omitted_ticks == 0, 0);
+        // The heading of the first run as it was written, and as it is to be if that run is the only one.
+        let (mut runs, mut first_heading) = (0, None);
         (self.runs)(&mut |run, shown| {
+            runs += 1;
             let has_no_tick = run.summary.tick_count == 0;
             has_begun |= shown > 0;
             without_ticks += i64::from(has_no_tick);
             if shown > 0 || has_begun && has_no_tick && without_ticks > too_many_without_ticks {
                 let drawn = self.draw_ticks(screen, run, shown, &mut told)?;
-                write_heading(
-                    &mut out,
-                    screen,
-                    run,
-                    self.status_words(screen, run, drawn.verdict)?,
-                    (shown == run.summary.tick_count).then_some(&drawn),
-                );
+                let status = self.status_words(screen, run, drawn.verdict)?;
+                let whole = (shown == run.summary.tick_count).then_some(&drawn);
+                let with_id = heading(screen, run, Some(&run.head.run_id), &status, whole);
+                first_heading.get_or_insert_with(|| {
+                    let label = phrases::given_label(run);
+                    (
+                        out.len()..out.len() + with_id.len(),
+                        heading(screen, run, label, &status, whole),
+                    )
+                });
+                out.push_str(&with_id);
                 out.push_str(&drawn.text);
                 timeline::write_earlier_reasons(&mut out, screen, &(self.open_at_the_end)(run)?);
             }
             Ok(())
         })?;
+        if let Some((place, without_its_uid)) = first_heading.filter(|_| runs == 1) {
+            out.replace_range(place, &without_its_uid);
+        }
         self.write_acceptances(&mut out, screen, &mut told);
         Ok(out)
     }
@@ -283,19 +293,18 @@ impl History<'_> {
     }
 }
 
-/// Writes a run's heading. `whole` is given if every tick of the run is shown, since a count of some would mislead.
-fn write_heading(
-    out: &mut String,
+/// Returns a run's heading. `whole` is given if every tick of the run is shown, since a count of some would mislead.
+fn heading(
     screen: Screen,
     run: &Run,
-    status_words: Vec<String>,
+    id: Option<&str>,
+    status_words: &[String],
     whole: Option<&DrawnTicks>,
-) {
-    let summary = &run.summary;
-    let label = screen.paint(
-        Tone::Strong,
-        format_args!("Run {}", fit(&run.head.run_id, 40)),
-    );
+) -> String {
+    let (summary, mut text) = (&run.summary, String::new());
+    let out = &mut text;
+    let label = id.map_or("Run".to_owned(), |id| format!("Run {}", fit(id, 40)));
+    let label = screen.paint(Tone::Strong, label);
     let warnings = whole
         .filter(|drawn| drawn.warnings > 0)
         .map(|drawn| screen.paint(Tone::Caution, count(drawn.warnings, "warning")));
@@ -303,7 +312,10 @@ fn write_heading(
     write_rule(
         out,
         screen,
-        [label].into_iter().chain(status_words).chain(warnings),
+        [label]
+            .into_iter()
+            .chain(status_words.iter().cloned())
+            .chain(warnings),
     );
     let provenance = whole
         .filter(|drawn| !run.is_imported() && drawn.origins != [Origin::Observed].into())
@@ -330,6 +342,7 @@ fn write_heading(
     if summary.tick_count > 0 {
         out.push('\n');
     }
+    text
 }
 
 /// Writes `items` in a line across the screen, which parts one run from the next.

@@ -7,7 +7,7 @@ use textwrap::core::display_width;
 
 use super::style::{Screen, fit, harmless};
 use super::table::table;
-use super::{phrases, rows, tick_json, verdict};
+use super::{finding, phrases, rows, tick_json, verdict};
 use crate::model::audit::open::OpenReason;
 use crate::model::audit::standing;
 use crate::model::audit::verdict::Verdict;
@@ -81,14 +81,16 @@ impl ListedRun {
             None => "-",
         };
         let unaccepted = standing::unaccepted(&self.open).count();
-        let is_from_earlier = |open: &OpenReason| open.found_earlier.is_some();
-        let remark = match (self.open.len(), unaccepted) {
+        let open = self.open.iter();
+        let open: Vec<&OpenReason> = open
+            .filter(|it| !finding::was_settled_for_another_issue(it, &self.run))
+            .collect();
+        let are_all_its_own = open.iter().all(|it| it.found_earlier.is_none());
+        let remark = match (open.len(), unaccepted) {
             (0, _) => return word.to_owned(),
-            (_, 0) if !self.open.iter().any(is_from_earlier) => "accepted".to_owned(),
+            (_, 0) if are_all_its_own => "accepted".to_owned(),
             (accepted, 0) => format!("{accepted} accepted"),
-            (all, _) if all == unaccepted && !self.open.iter().any(is_from_earlier) => {
-                return word.to_owned();
-            }
+            (all, _) if all == unaccepted && are_all_its_own => return word.to_owned(),
             _ => format!("{unaccepted} open"),
         };
         match word {

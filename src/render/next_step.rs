@@ -18,6 +18,7 @@ use crate::model::ledger::tick::Tick;
 const MAX_GATE_FLAGS_BYTES: usize = 400;
 const BLANK_GATE_FLAGS: &str = " --gate ID=CMD …";
 const MAX_IDS_TO_ACCEPT: usize = 5;
+pub const FIX_AND_CHECK_AGAIN: &str = "Fix what is named, commit, and check again:";
 
 /// How to word a `loopdb audit` that follows a tick.
 #[derive(Clone, Copy)]
@@ -117,10 +118,7 @@ pub fn after_a_green(
         Verdict::Suspect if has_uncommitted_work(&audit) => vec![audit_again(
             "Commit all of the work, and then check it again:",
         )],
-        Verdict::Suspect => vec![
-            accept,
-            audit_again("To check again once the work is fixed and committed:"),
-        ],
+        Verdict::Suspect => vec![audit_again(FIX_AND_CHECK_AGAIN), accept],
         Verdict::Review if !audit.complete && audit.has_reason(ReasonKind::RecheckFailed) => {
             vec![audit_again(
                 "Fix what stopped the check, or add --allow recheck-failed --allow unaudited, and then check again:",
@@ -129,8 +127,9 @@ pub fn after_a_green(
         Verdict::Review | Verdict::Unaudited if !audit.complete => {
             vec![audit_again("To make the checks that were left out:")]
         }
+        Verdict::Review => vec![audit_again(FIX_AND_CHECK_AGAIN), accept],
         Verdict::Sound if accept.is_none() => vec![Some(before_a_merge(run, &audit))],
-        Verdict::Sound | Verdict::Review | Verdict::Unaudited => vec![accept],
+        Verdict::Sound | Verdict::Unaudited => vec![accept],
         Verdict::Other(_) => Vec::new(),
     };
     commands.into_iter().flatten().collect()
@@ -170,9 +169,9 @@ pub fn to_accept_with<'a>(
     let unaccepted = open.into_iter().filter(|it| it.accepted.is_none());
     let ids: IndexSet<String> = unaccepted.map(|it| shell_word(&it.id)).collect();
     let words = match ids.len() {
-        1 => "If you have read the change and it is right, accept the reason and say why:",
+        1 => "If the change is right as it is, accept the reason and say why:",
         ..=MAX_IDS_TO_ACCEPT => {
-            "If you have read the changes and they are right, accept the reasons and say why:"
+            "If the changes are right as they are, accept the reasons and say why:"
         }
         _ => return NextCommand::new("To read the reasons and accept them one by one:", command),
     };

@@ -99,7 +99,7 @@ pub fn iterations_used(run: &Run) -> String {
     match run.head.policy.budget() {
         Some(budget) => format!("{used} of {}", count(budget, "iteration")),
         None if run.is_imported() && used == 0 => "no iterations recorded".to_owned(),
-        None => format!("{}, policy off", count(used, "iteration")),
+        None => count(used, "iteration"),
     }
 }
 

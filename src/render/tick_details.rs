@@ -96,7 +96,7 @@ impl TickDetails<'_> {
         }
     }
 
-    /// Leaves out the signals that a reason repeats, and the note that a check had no new commit, which is usual.
+    /// Leaves out the signals that a reason repeats, and the note of no new commit, which `changed:` covers.
     fn signals_worth_telling(&self) -> Vec<&Signal> {
         let audit = self.tick.audit_or_refused();
         let is_repeated = |signal: &Signal| {
@@ -104,12 +104,9 @@ impl TickDetails<'_> {
             findings
                 .any(|it| it.kind.as_str() == signal.kind.as_str() && it.detail == signal.detail)
         };
-        let is_usual = |signal: &Signal| {
-            signal.kind == SignalKind::NoNewCommit && self.tick.iteration.is_none()
-        };
         let signals = self.tick.signals.iter();
         signals
-            .filter(|it| !is_repeated(it) && !is_usual(it))
+            .filter(|it| !is_repeated(it) && it.kind != SignalKind::NoNewCommit)
             .collect()
     }
 

@@ -79,8 +79,8 @@ fn the_report_begins_with_the_open_findings_and_their_lines() {
     let mut rest = page.as_str();
     let in_order = [
         "Open findings",
-        &ship,
         "ship.py:",
+        &ship,
         "raise NotImplementedError",
         "Accepted findings",
         &tax,

@@ -237,7 +237,9 @@ fn a_hooks_whole_reason_is_kept_shown_and_quoted_until_an_iteration_is_spent() {
     assert!(log.contains("E901") && log.contains("`git commit` failed: exit status 1"));
     assert!(!ran.stdout.contains(&key) && !log.contains(&key));
 
-    run(&sandbox, "false", "").exits(1).prints("agent-failed");
+    run(&sandbox, "false", "")
+        .exits(1)
+        .prints("the agent failed");
     let agent = "cat >../brief-$LOOPDB_ITERATION; touch ../mended";
     sandbox.ok(&format!(
         "{RUN} --auto-commit --agent '{agent}' --gate 't=test -e ../brief-2'"

@@ -2,13 +2,20 @@
 
 use super::*;
 
-/// The command that stands alone on the last line.
+/// Returns the commands that a message offers, each of which stands alone on a line.
+fn next_commands(ran: &Ran) -> Vec<String> {
+    let commands = ran
+        .stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix("  loopdb "));
+    commands.map(str::to_owned).collect()
+}
+
+/// Returns the first of those commands.
 #[track_caller]
 fn next_command(ran: Ran) -> String {
-    let last = ran.stdout.lines().last().unwrap();
-    last.strip_prefix("  loopdb ")
-        .unwrap_or_else(|| panic!("no command in: {}", ran.stdout))
-        .to_owned()
+    let first = next_commands(&ran).into_iter().next();
+    first.unwrap_or_else(|| panic!("no command in: {}", ran.stdout))
 }
 
 #[test]
@@ -51,10 +58,12 @@ fn each_green_names_a_command_that_leads_to_a_merge() {
 }
 
 #[test]
-fn a_review_names_the_command_that_accepts_it() {
+fn a_review_offers_to_check_a_fix_and_then_to_accept() {
     let sandbox = broken();
     commit(&sandbox, FIX);
-    let next = next_command(run(&sandbox, &format!("{GATE} --auto-commit"), STUB).exits(0));
+    let offered = next_commands(&run(&sandbox, &format!("{GATE} --auto-commit"), STUB).exits(0));
+    assert!(offered[0].starts_with("audit 1 "), "{offered:?}");
+    let next = &offered[1];
     assert!(next.starts_with("accept 1 ") && next.ends_with(" --why TEXT"));
     sandbox.ok(&format!("{next} --by Ada"));
     sandbox.ok("verify 1 --require-sound");

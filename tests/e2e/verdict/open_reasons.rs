@@ -84,7 +84,9 @@ fn no_later_run_branch_or_issue_clears_a_reason() {
 
     accept_all(&sandbox, "2");
     let passed = sandbox.loopdb("verify 2 --require-sound").exits(0);
-    passed.prints("accepted by Ada: intended");
+    assert!(!passed.stdout.contains(id), "{}", passed.stdout);
+    let answer = sandbox.json("verify 2 --require-sound");
+    assert_eq!(answer["open_reasons"][0]["accepted"]["why"], "intended");
     sandbox.loopdb("closure 1").prints("**Accepted** by Ada");
     sandbox.loopdb("list").prints("sound, 1 accepted");
     sandbox.ok(&format!("audit 2 --base main {GATE}"));

@@ -115,7 +115,7 @@ fn the_agents_words_are_redacted_and_stay_text() {
     );
     let stopped = run(&sandbox, GATE, "cat ../said")
         .exits(1)
-        .prints("is refused");
+        .prints("[REDACTED:github-token]");
     for shown in [stopped.stdout, sandbox.ok("dump")] {
         assert!(!shown.contains(&token) && !shown.contains(['\u{1b}', '\u{7}']));
     }

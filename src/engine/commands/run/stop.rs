@@ -99,10 +99,7 @@ impl Stop {
                 advice.as_str(),
             ),
         };
-        format!(
-            "Stopped ({}): {cause}. To go on, {advice}, then run the command again.",
-            self.word()
-        )
+        format!("Stopped: {cause}. To go on, {advice}, then run the command again.")
     }
 
     /// What git and its hooks printed when they refused a commit.
