@@ -24,7 +24,7 @@ use crate::render::style::Screen;
 )]
 pub struct Args {
     /// The issue [default: $LOOPDB_ISSUE, else the branch's name], and then the ids of the reasons
-    #[arg(value_name = "ID")]
+    #[arg(value_name = "ISSUE|ID")]
     words: Vec<String>,
     /// Why the change is right; on a terminal you are asked for it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

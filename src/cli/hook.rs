@@ -27,6 +27,7 @@ use crate::render::hook::{self, HookReply};
 /// LOOPDB_HOOK=off turns the hook off. The exit code is always 0, and the agent shows you any error.
 #[derive(clap::Args)]
 #[command(mut_args(flags::hiding(&["no_git", "usage_per_call", "usage_forked"])))]
+#[command(mut_arg("require_sound", |flag| flag.help("Send the agent back for as long as the verdict is suspect, and once for a reason that it can fix")))]
 #[command(after_help = "Examples:
   loopdb init --agent claude
   echo '{\"hook_event_name\": \"Stop\"}' | loopdb hook 42 --gate test='cargo test'")]

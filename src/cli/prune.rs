@@ -16,8 +16,8 @@ use crate::render::phrases;
 
 /// Free disk space by deleting old gate output, patches and logs
 ///
-/// Each issue is also pruned whenever something is recorded for it. The results and verdicts are kept for good, unless
-/// you give --forget.
+/// loopdb also prunes by itself whenever it records something, within the limits in loop.json. The results and verdicts
+/// are kept for good, unless you give --forget.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loopdb prune --older-than 90d --dry-run

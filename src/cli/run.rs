@@ -51,7 +51,7 @@ pub struct Args {
     /// Commit the work after each iteration; a new run then needs a clean worktree
     #[arg(long, conflicts_with = "no_git")]
     auto_commit: bool,
-    /// Each commit's subject, in which {k} is the iteration and n in braces is how many there may be, as in 'fix: {title} (#{issue}, try {k})'
+    /// Each commit's subject, such as 'fix: {title} (#{issue}, try {k})', where {k} is the iteration
     #[arg(long, value_name = "TEMPLATE")]
     commit_subject: Option<SubjectTemplate>,
     /// End the agent after S seconds [default: never]
