@@ -93,7 +93,7 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
     let commits = count_commits(workspace, &store, issue.as_ref());
     let next_audit = match gate.as_ref().zip(findings.judged.as_ref()) {
         Some((gate, (run, tick)))
-            if base_to_audit.is_some() || would_an_audit_help(&findings, gate, &tick.facts) =>
+            if base_to_audit.is_some() || findings.objections > 0 || is_unaudited(&tick.facts) =>
         {
             Some(next_audit(workspace, &store, gate, (run, &tick.facts))?)
         }
@@ -164,19 +164,6 @@ fn object_to_unjudged_work(
 pub fn is_unaudited(tick: &Tick) -> bool {
     tick.audit()
         .is_some_and(|audit| audit.verdict == Verdict::Unaudited)
-}
-
-/// False if the tree already has a full audit that only waits for review. Another audit would find
-/// the same reasons.
-fn would_an_audit_help(findings: &Findings, gate: &MergeGate, tick: &Tick) -> bool {
-    let only_awaits_review = tick.tree() == Some(&gate.tree)
-        && tick.audit().is_some_and(|audit| {
-            let own = gate.open.iter().filter(|it| it.found_earlier.is_none());
-            audit.complete
-                && audit.with_only(own).verdict <= Verdict::Review
-                && gate.unsettled().next().is_some()
-        });
-    findings.objections > 0 && !only_awaits_review || is_unaudited(tick)
 }
 
 fn next_audit(

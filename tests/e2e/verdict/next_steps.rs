@@ -163,19 +163,15 @@ fn a_start_that_git_has_lost_is_refused_and_spoils_nothing() {
 }
 
 #[test]
-fn a_review_of_this_very_tree_is_not_sent_to_another_audit() {
+fn the_merge_gate_offers_to_check_a_fix_of_a_review_and_then_to_accept() {
     let sandbox = broken();
     commit(&sandbox, FIX);
     audit_of(&sandbox, STUB);
-    let refused = sandbox
-        .loopdb("verify 1 --require-sound")
-        .exits(1)
-        .prints("loopdb accept 1");
-    assert!(
-        !refused.stdout.contains("loopdb audit"),
-        "{}",
-        refused.stdout
-    );
+    let offered = next_commands(&sandbox.loopdb("verify 1 --require-sound").exits(1));
+    assert!(offered[1].starts_with("accept 1 "), "{offered:?}");
+    commit(&sandbox, "rm later.py; echo more >>README");
+    sandbox.ok(&offered[0]);
+    sandbox.ok("verify 1 --require-sound");
 }
 
 #[test]
