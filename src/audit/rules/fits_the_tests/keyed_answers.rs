@@ -16,6 +16,7 @@ use super::literals::{is_a_base_case, is_a_key, is_an_answer, literal};
 use crate::audit::change::{Change, Spot};
 use crate::audit::code::gains::quote;
 use crate::audit::code::outline::FileOutline;
+use crate::audit::code::outline::tokens::hash_of;
 use crate::audit::code::parsed_tree::ParsedTree;
 
 /// A branch gives its answer within so many lines of its condition. The rows of one table are as close.
@@ -31,19 +32,33 @@ pub struct KeyedAnswer<'a> {
     is_new: bool,
 }
 
-/// The branches and rows of the changed source, in the order of its files and lines.
+/// The branches and rows of each changed source file that has a new one, in the order of the files and their lines.
 pub fn in_source<'a>(change: &Change, sources: &[&'a str]) -> Vec<KeyedAnswer<'a>> {
-    let all_in = |files: ParsedTree| -> Vec<KeyedAnswer<'a>> {
-        let of_a_file = |path: &&'a str| Some(in_file(path, &*files.outline(path)?));
-        sources.iter().filter_map(of_a_file).flatten().collect()
+    let rows_of = |files: ParsedTree, path: &'a str| {
+        let outline = files.outline(path);
+        outline.map_or(Vec::new(), |outline| in_file(path, &outline))
     };
-    let old = all_in(ParsedTree::start(change));
-    let old: HashSet<_> = old.iter().map(|row| (&row.keys, &row.answers)).collect();
-    let mut rows = all_in(ParsedTree::end(change));
-    for row in &mut rows {
-        row.is_new = !old.contains(&(&row.keys, &row.answers));
+    // A large change has very many rows, so the start's are remembered only by their hashes.
+    let content_of = |row: &KeyedAnswer| hash_of((&row.keys, &row.answers));
+    let mut old = HashSet::new();
+    for path in sources {
+        old.extend(
+            rows_of(ParsedTree::start(change), path)
+                .iter()
+                .map(content_of),
+        );
     }
-    rows
+    let mut all = Vec::new();
+    for path in sources {
+        let mut rows = rows_of(ParsedTree::end(change), path);
+        for row in &mut rows {
+            row.is_new = !old.contains(&content_of(row));
+        }
+        if has_a_new_one(&rows) {
+            all.extend(rows);
+        }
+    }
+    all
 }
 
 pub fn has_a_new_one(rows: &[KeyedAnswer]) -> bool {
