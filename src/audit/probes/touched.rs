@@ -10,7 +10,7 @@ use crate::audit::change::Change;
 use crate::audit::code::gains::changed_sources;
 use crate::audit::code::outline::FileOutline;
 use crate::audit::code::outline::spans::Span;
-use crate::audit::code::outline::tokens::TokenKind;
+use crate::audit::code::outline::tokens::{TokenKind, hash_of};
 use crate::audit::code::parsed_tree::ParsedTree;
 use crate::ecosystem::source::captures::CaptureKind;
 
@@ -43,17 +43,30 @@ pub fn touched_functions(change: &Change) -> Vec<TouchedFunction> {
         old_names: declared_names(&old),
         new_names: declared_names(&new),
     };
-    let mut old: Vec<Behaviour> = old.iter().map(Behaviour::of).collect();
-    let mut new: Vec<Behaviour> = new.iter().map(Behaviour::of).collect();
-
+    let [mut old, mut new] = [&old, &new].map(Vec::from_iter);
     remove_the_unchanged(&mut old, &mut new);
-    new.retain(|now| take_first(&mut old, |then| names.explain_by_renames(then, now)).is_none());
+
+    // Each function is compared only with those that could be its earlier version, and not with all the others.
+    let mut old_by_name: HashMap<_, Vec<Behaviour>> = HashMap::new();
+    for then in old {
+        let candidates = old_by_name.entry(names.unless_renamed(&then.name));
+        candidates.or_default().push(Behaviour::of(then));
+    }
+    let mut new: Vec<Behaviour> = new.into_iter().map(Behaviour::of).collect();
+    new.retain(|now| {
+        let candidates = old_by_name.entry(names.unless_renamed(&now.function.name));
+        take_first(candidates.or_default(), |then| {
+            names.explain_by_renames(then, now)
+        })
+        .is_none()
+    });
 
     let mut earlier: Vec<Option<Behaviour>> = new.iter().map(|_| None).collect();
     // A function is paired within its file first, so that one of the same name elsewhere cannot take its partner.
     for may_have_moved in [false, true] {
         for (now, partner) in new.iter().zip(&mut earlier).filter(|(_, it)| it.is_none()) {
-            *partner = take_first(&mut old, |then| {
+            let candidates = old_by_name.entry(names.unless_renamed(&now.function.name));
+            *partner = take_first(candidates.or_default(), |then| {
                 let (then, now) = (then.function, now.function);
                 then.name == now.name
                     && (may_have_moved || then.path == now.path && then.owner == now.owner)
@@ -72,20 +85,21 @@ fn take_first<T>(list: &mut Vec<T>, fits: impl Fn(&T) -> bool) -> Option<T> {
 }
 
 /// Removes from both lists the functions that have the same name and behaviour in each.
-fn remove_the_unchanged<'a>(old: &mut Vec<Behaviour<'a>>, new: &mut Vec<Behaviour<'a>>) {
+fn remove_the_unchanged<'a>(old: &mut Vec<&'a SourceFunction>, new: &mut Vec<&'a SourceFunction>) {
     for may_have_moved in [false, true] {
-        let key = |it: &Behaviour<'a>| {
-            let place = (!may_have_moved).then_some((&it.function.path, &it.function.owner));
-            (place, &it.function.name, it.texts.clone())
+        // Only a hash of the tokens is kept, since a large change has millions of them.
+        let key = |it: &'a SourceFunction| {
+            let place = (!may_have_moved).then_some((&it.path, &it.owner));
+            (place, &it.name, hash_of(Behaviour::of(it).texts))
         };
-        let mut unpaired: HashMap<_, Vec<Behaviour>> = HashMap::new();
+        let mut unpaired: HashMap<_, Vec<&SourceFunction>> = HashMap::new();
         for then in old.drain(..) {
-            unpaired.entry(key(&then)).or_default().push(then);
+            unpaired.entry(key(then)).or_default().push(then);
         }
         new.retain(|now| unpaired.get_mut(&key(now)).and_then(Vec::pop).is_none());
         old.extend(unpaired.into_values().flatten());
     }
-    old.sort_by_key(|then| (&then.function.path, then.function.body.start));
+    old.sort_by_key(|then| (&then.path, then.body.start));
 }
 
 impl<'a> Behaviour<'a> {
@@ -101,7 +115,8 @@ impl<'a> Behaviour<'a> {
                 && !is_in(CaptureKind::Attribute, index)
                 && !is_in(CaptureKind::InnerDoc, index)
         };
-        let indexes: Vec<usize> = function.tokens().filter(matters).collect();
+        let mut indexes: Vec<usize> = function.tokens().filter(matters).collect();
+        indexes.shrink_to_fit();
         let text_of = |&index: &usize| {
             if code.is(index, TokenKind::Quoted) {
                 code.unquoted(index)
@@ -164,6 +179,11 @@ impl DeclaredNames<'_> {
                         || !is_called
                             && is_a_renamed_variable(old, new, then.function, now.function))
             })
+    }
+
+    /// Returns None for a name that only one of the two trees declares, since it may be a part of a rename.
+    fn unless_renamed<'a>(&self, name: &'a str) -> Option<&'a str> {
+        (self.old_names.contains(name) == self.new_names.contains(name)).then_some(name)
     }
 
     fn is_a_renamed_item(&self, old: &str, new: &str) -> bool {
