@@ -6,14 +6,14 @@ use chrono::TimeDelta;
 
 use crate::bench::Bench;
 use crate::data;
-use crate::model::audit::finding_id;
-use crate::model::audit::place::StoredPlace;
-use crate::model::audit::verdict::{Audit, Reason, ReasonKind};
+use crate::model::findings::finding_id;
+use crate::model::findings::place::StoredPlace;
+use crate::model::findings::verdict::{Audit, Reason, ReasonKind};
 use crate::model::formats::archive::{self, Entry};
-use crate::model::formats::digest;
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::accepted_reason::AcceptedReason;
 use crate::model::ledger::compose;
+use crate::model::ledger::digest;
 use crate::model::ledger::policy::{Knobs, Policy, PolicyOptions};
 use crate::model::ledger::run::{Run, RunHead};
 use crate::model::ledger::tick::{AUDIT_STEP, Tick};

@@ -2,14 +2,14 @@
 //! be listed within a brief's size limit.
 #![no_main]
 
-use loopdb_fuzz::input::{junit, redact::Redactor, test_text::Relativizer};
+use loopdb_fuzz::input::{junit, redact::Redactor, test_text::CheckoutPaths};
 use loopdb_fuzz::model::gates::failed_tests;
 use loopdb_fuzz::model::gates::quote;
 use loopdb_fuzz::model::gates::test_case::TestStatus;
 use loopdb_fuzz::{assert_plain, utf16};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let Ok(cases) = junit::parse(data, &Relativizer::default(), &Redactor::default()) else {
+    let Ok(cases) = junit::parse(data, &CheckoutPaths::default(), &Redactor::default()) else {
         return;
     };
     assert!(cases.len() <= data.iter().filter(|&&byte| byte == b'<').count());
@@ -30,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         assert_eq!(
             junit::parse(
                 utf16(text).as_slice(),
-                &Relativizer::default(),
+                &CheckoutPaths::default(),
                 &Redactor::default()
             ),
             Ok(cases)

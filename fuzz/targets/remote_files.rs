@@ -38,7 +38,7 @@ fn check_run(file: &[u8]) {
     assert!(!run.entries.iter().any(Entry::is_evidence));
     let seen = run
         .copy
-        .seen_at("", "", loopdb_fuzz::model::ledger::copies::CopyState::Held);
+        .seen_at("", "", loopdb_fuzz::model::formats::copies::CopyState::Held);
     let announced = run.entries.iter().filter_map(|entry| match entry {
         Entry::Run { ticks, digest, .. } => Some((*ticks, *digest)),
         _ => None,

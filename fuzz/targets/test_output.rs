@@ -4,7 +4,7 @@
 
 use loopdb_fuzz::input::first_errors::FirstErrors;
 use loopdb_fuzz::input::stream::Plain;
-use loopdb_fuzz::input::{redact::Redactor, test_output::TestOutput, test_text::Relativizer};
+use loopdb_fuzz::input::{redact::Redactor, test_output::TestOutput, test_text::CheckoutPaths};
 use loopdb_fuzz::model::gates::gate::{Gate, GateRun};
 use loopdb_fuzz::model::gates::test_case::{PlainResults, TestStatus};
 use loopdb_fuzz::model::gates::{excerpt::excerpt, quote};
@@ -16,7 +16,7 @@ fn read(data: &[u8], piece_size: usize) -> Option<PlainResults> {
     let (mut plain, mut output) = (Plain::default(), TestOutput::new("make test"));
     data.chunks(piece_size)
         .for_each(|piece| output.push(plain.push(piece)));
-    output.finish(None, &Relativizer::default(), &Redactor::default())
+    output.finish(None, &CheckoutPaths::default(), &Redactor::default())
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

@@ -11,11 +11,11 @@ use super::code::example::Example;
 use super::examination;
 use super::findings::AuditFindings;
 use super::put_back::GateCommand;
-use crate::model::audit::checks::Checks;
 use crate::model::audit::gate_result::{GateResult, NamedTest, TestResults};
 use crate::model::audit::rules::AuditRules;
-use crate::model::audit::verdict::{Audit, Reason, ReasonKind};
 use crate::model::error::Result;
+use crate::model::findings::checks::Checks;
+use crate::model::findings::verdict::{Audit, Reason, ReasonKind};
 use crate::model::gates::test_id::TestId;
 
 pub type Files = BTreeMap<String, String>;

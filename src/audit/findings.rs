@@ -2,10 +2,10 @@
 
 use super::change::{Change, MAX_FILE_BYTES, Spot};
 use super::code::parsed_tree::ParsedTree;
-use crate::model::audit::checks::Checks;
-use crate::model::audit::finding_id;
-use crate::model::audit::place::Place;
-use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::findings::checks::Checks;
+use crate::model::findings::finding_id;
+use crate::model::findings::place::Place;
+use crate::model::findings::verdict::{Reason, ReasonKind};
 
 /// The reasons, gaps and notes that the rules have found so far.
 #[derive(Default)]

@@ -8,8 +8,8 @@ use super::terminal;
 use crate::engine::acceptances::check_why;
 use crate::engine::commands::accept::{AcceptOptions, QueuedReason, ReviewQueue};
 use crate::engine::workspace::Workspace;
-use crate::model::audit::open::OpenReason;
 use crate::model::error::{Error, Result};
+use crate::model::findings::open::OpenReason;
 use crate::render::acceptances::{self, AcceptAnswer};
 use crate::render::style::Screen;
 

@@ -6,9 +6,9 @@
 use crate::engine::commands::verify::{
     CommitCounts, Findings, Problem, Verification, is_unaudited,
 };
-use crate::model::audit::open::OpenReason;
 use crate::model::audit::standing;
-use crate::model::audit::verdict::Verdict;
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::verdict::Verdict;
 use crate::model::gates::gate::Gate;
 use crate::model::text::{count, short_commit};
 use crate::render::next_step::{self, NextCommand};

@@ -53,7 +53,7 @@ pub struct ScratchKnowledge {
     pub cache_flags: &'static [(&'static str, &'static str)],
     /// Returns any other steps that are needed before a gate runs in the checkout. It is called for
     /// every project, whatever its language.
-    pub prepare: fn(&dyn Surroundings) -> Vec<ScratchStep>,
+    pub prepare: fn(&dyn ScratchHost) -> Vec<ScratchStep>,
 }
 
 /// A tool's folder that is recognised by a file in it, as a Python virtual environment is by
@@ -83,7 +83,7 @@ pub enum ToolFolder {
 
 /// The questions that [`ScratchKnowledge::prepare`] can ask about the machine. They go through this
 /// trait because an ecosystem does no I/O of its own.
-pub trait Surroundings {
+pub trait ScratchHost {
     fn worktree(&self) -> &Path;
     /// The folder of the scratch checkout that corresponds to the worktree's root.
     fn checkout(&self) -> &Path;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::engine::gates::runner::GateRunner;
-use crate::engine::gates::{gate_results, known_greens};
+use crate::engine::gates::{gate_results, known_results};
 use crate::engine::labels::{clean_branch, given_labels};
 use crate::engine::ledger_state::LedgerState;
 use crate::engine::options::AuditWish;
@@ -110,7 +110,7 @@ impl<'a> RunStarter<'a> {
         if may_take_a_baseline_here && found.start.baseline.is_none() {
             let (git, commit) = (&view.repository.git, &found.start.commit);
             found.start.baseline =
-                known_greens::baseline_of(plan.workspace, &plan.gates, git, commit);
+                known_results::baseline_of(plan.workspace, &plan.gates, git, commit);
         }
         // The run is stored before any gate runs, so that a restart after a kill finds it.
         let run = self.save(stored, Some(&found))?;

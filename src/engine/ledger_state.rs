@@ -7,7 +7,7 @@ use super::workspace::Workspace;
 use crate::host::clock;
 use crate::input::redact;
 use crate::model::error::{Error, Result};
-use crate::model::formats::digest;
+use crate::model::ledger::digest;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::{Run, RunHead};
 use crate::model::time::{self, Time};
@@ -44,7 +44,7 @@ impl RunTarget {
             ("the issue", Some(&issue)),
             ("--run-id", options.run_id.as_ref()),
         ] {
-            if name.is_some_and(|name| redact::is_unfit_name(name)) {
+            if name.is_some_and(|name| redact::holds_an_escape_or_secret(name)) {
                 return Err(Error::input(format!(
                     "{what} looks like a secret, and would be stored as it is"
                 ))

@@ -7,10 +7,10 @@
 
 use super::capture;
 use crate::input::redact::Redactor;
-use crate::model::audit::open::OpenReason;
-use crate::model::audit::private_text::{REVIEWER_SAYS, public_form};
-use crate::model::audit::verdict::Reason;
 use crate::model::error::Result;
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::private_text::{REVIEWER_SAYS, public_form};
+use crate::model::findings::verdict::Reason;
 use crate::model::ledger::tick::{StoredTick, Tick};
 use crate::store::Store;
 use crate::store::staging::StagedFile;

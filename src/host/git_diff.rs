@@ -10,8 +10,10 @@ use tempfile::TempDir;
 use super::git::{Git, GitFailure, NO_FILE, RunningGit, is_object_id};
 use super::repository::Repository;
 use super::threads;
-use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts};
+use crate::model::ledger::tick::GitFacts;
 use crate::model::patch::capture::{CapturedPatch, PatchCapture};
+use crate::model::patch::changed_file::ChangedFile;
+use crate::model::patch::changed_file::FileChange;
 use crate::model::time;
 use crate::model::warnings::Warn;
 

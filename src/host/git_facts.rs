@@ -11,9 +11,10 @@ use super::repository::Repository;
 use super::survey::{PendingSurvey, WorktreeSurvey};
 use super::{known_commits, snapshot, upstream};
 use crate::model::error::{Error, Result};
-use crate::model::ledger::tick::{ChangedFile, GitFacts};
+use crate::model::ledger::tick::GitFacts;
 use crate::model::patch::capture::CapturedPatch;
 use crate::model::patch::change_id::ChangeId;
+use crate::model::patch::changed_file::ChangedFile;
 use crate::model::text;
 use crate::model::warnings::Warn;
 

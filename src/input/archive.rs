@@ -3,14 +3,14 @@
 
 use super::json;
 use crate::model::audit::start_record::{StartOutputHasher, StartRecord};
-use crate::model::audit::verdict::Audit;
 use crate::model::error::{Error, Result};
+use crate::model::findings::verdict::Audit;
 use crate::model::formats::archive::{self, ArchivedStart, Entry, READABLE_FORMATS};
-use crate::model::formats::digest;
+use crate::model::formats::copies::{EvidenceOwner, EvidenceSlot};
 use crate::model::gates::evidence::EvidenceCheck;
 use crate::model::hash::Sha256;
 use crate::model::ledger::chain;
-use crate::model::ledger::copies::{EvidenceOwner, EvidenceSlot};
+use crate::model::ledger::digest;
 use crate::model::ledger::issue;
 use crate::model::ledger::keel;
 use crate::model::ledger::run::{Run, RunHead};

@@ -64,10 +64,10 @@ pub struct StopEvent {
     /// True if some hook has sent the agent back since the user's prompt.
     pub is_mid_loop: bool,
     /// True if the event has the key `stop_hook_active`, as the events of real agents do.
-    pub tells_of_retries: bool,
+    pub has_retry_flag: bool,
     /// True if the agent's next stop would send a different event. An identical event must then be
     /// a second call for the same stop.
-    pub cannot_recur: bool,
+    pub would_differ_on_retry: bool,
     pub is_in_plan_mode: bool,
     /// Fingerprints of the background tasks that have not ended.
     pub running_tasks: BTreeSet<String>,
@@ -127,8 +127,8 @@ fn stop(event: &Object, document: &str) -> StopEvent {
         fingerprint: fingerprint(document),
         prompt_id: prompt_id(event).filter(|_| !is_mid_loop),
         is_mid_loop,
-        tells_of_retries: is_active.is_some(),
-        cannot_recur: is_active == Some("false") || event.get("timestamp").is_some(),
+        has_retry_flag: is_active.is_some(),
+        would_differ_on_retry: is_active == Some("false") || event.get("timestamp").is_some(),
         is_in_plan_mode: is_in_plan_mode(event),
         running_tasks: running_tasks(event),
         final_message: text_of(event, &["last_assistant_message", "prompt_response"]),

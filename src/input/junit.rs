@@ -18,7 +18,7 @@ use quick_xml::events::{BytesRef, BytesStart, Event};
 
 use super::decode;
 use super::redact::Redactor;
-use super::test_text::{self, Relativizer};
+use super::test_text::{self, CheckoutPaths};
 use crate::ecosystem::tooling;
 use crate::ecosystem::tooling::results::cases::MAX_READ_MESSAGE_BYTES;
 use crate::model::gates::test_case::{Mark, TestCase, TestStatus};
@@ -42,7 +42,7 @@ struct OpenCase {
 /// Returns the test cases in a file. The error says why the file cannot be read.
 pub fn parse(
     source: impl Read,
-    paths: &Relativizer,
+    paths: &CheckoutPaths,
     redactor: &Redactor,
 ) -> Result<Vec<TestCase>, String> {
     let source = decode::utf8_stream(source, |start| Some(declared_encoding(start)))
@@ -165,7 +165,7 @@ fn attribute(element: &BytesStart, name: &str) -> String {
 fn case_from_attributes(
     element: &BytesStart,
     suite: &str,
-    paths: &Relativizer,
+    paths: &CheckoutPaths,
     redactor: &Redactor,
 ) -> TestCase {
     let (class, name) = (attribute(element, "classname"), attribute(element, "name"));

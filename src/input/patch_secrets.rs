@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::escapes;
 use super::redact::Redactor;
-use crate::model::ledger::tick::ChangedFile;
 use crate::model::patch::capture::CapturedPatch;
+use crate::model::patch::changed_file::ChangedFile;
 use crate::model::patch::file_patch;
 
 /// The range of a line that a secret covers, and the text that replaces it.

@@ -27,7 +27,7 @@ pub fn named_case(
     name: &str,
     suite: &str,
     status: TestStatus,
-    paths: &Relativizer,
+    paths: &CheckoutPaths,
     redactor: &Redactor,
 ) -> TestCase {
     let (name, suite) = (
@@ -64,11 +64,11 @@ pub fn clean_message(message: &str, redactor: &Redactor) -> String {
 
 /// Removes the checkout's folder from paths, so that a test has the same name in every checkout.
 #[derive(Default)]
-pub struct Relativizer {
+pub struct CheckoutPaths {
     prefixes: Vec<String>,
 }
 
-impl Relativizer {
+impl CheckoutPaths {
     /// `folders` are all the paths by which a runner may refer to the checkout.
     pub fn new(folders: &[&Path]) -> Self {
         let folders = folders

@@ -79,12 +79,12 @@ impl ClockTime {
 }
 
 /// Keeps track of how much of the time that `--wait-on-limit` allows is left.
-pub struct Patience {
+pub struct WaitBudget {
     left: Duration,
     waits_in_a_row: u32,
 }
 
-impl Patience {
+impl WaitBudget {
     pub fn new(in_all: Duration) -> Self {
         Self {
             left: in_all,
@@ -118,7 +118,7 @@ impl Patience {
     }
 
     /// Notes that a call has succeeded, so that the next pause is a short one again.
-    pub fn relent(&mut self) {
+    pub fn reset_backoff(&mut self) {
         self.waits_in_a_row = 0;
     }
 }
@@ -129,8 +129,8 @@ mod tests {
     use crate::model::time::parse_time;
 
     fn waits(in_all: u64, until_reset: Option<u64>) -> Vec<u64> {
-        let mut patience = Patience::new(Duration::from_secs(in_all));
-        std::iter::from_fn(|| patience.next_wait(until_reset.map(Duration::from_secs)))
+        let mut wait_budget = WaitBudget::new(Duration::from_secs(in_all));
+        std::iter::from_fn(|| wait_budget.next_wait(until_reset.map(Duration::from_secs)))
             .map(|it| it.as_secs())
             .collect()
     }

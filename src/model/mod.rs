@@ -7,6 +7,7 @@ pub mod words;
 pub mod audit;
 pub mod commit;
 pub mod error;
+pub mod findings;
 pub mod formats;
 pub mod gates;
 pub mod hash;

@@ -119,7 +119,7 @@ macro_rules! stored_word {
 
 #[cfg(test)]
 mod tests {
-    use crate::model::audit::verdict::Verdict;
+    use crate::model::findings::verdict::Verdict;
 
     #[test]
     fn an_unknown_word_is_kept_from_a_store_and_refused_from_a_user() {

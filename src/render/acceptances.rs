@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::finding::{self, ToldReasons};
 use super::style::{Screen, Tone, harmless};
 use super::{next_step, phrases};
-use crate::model::audit::open::{Accepted, OpenReason};
+use crate::model::findings::open::{Accepted, OpenReason};
 use crate::model::ledger::accepted_reason::{AcceptedReason, StoredAcceptance};
 use crate::model::text::count;
 

@@ -7,9 +7,9 @@ use super::next_step::GateSource;
 use super::{tick_json, verdict};
 use crate::model::audit::acceptance::Acceptance;
 use crate::model::audit::old_failures::OldFailures;
-use crate::model::audit::open::OpenReason;
 use crate::model::audit::standing;
-use crate::model::audit::verdict::Verdict;
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::verdict::Verdict;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{AUDIT_STEP, StoredTick, Tick};
 

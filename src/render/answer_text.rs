@@ -6,9 +6,9 @@ use super::next_step::{self, NextCommand};
 use super::style::{Screen, Tone, harmless};
 use super::tick_details::TickDetails;
 use super::{phrases, verdict};
-use crate::model::audit::open::OpenReason;
 use crate::model::audit::standing;
-use crate::model::audit::verdict::{Audit, Verdict};
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::verdict::{Audit, Verdict};
 use crate::model::ledger::decision::Status;
 use crate::model::text::{count, some_of};
 

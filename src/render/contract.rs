@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::{answer, brief};
-use crate::model::audit::verdict::{Reason, ReasonKind, Verdict};
 use crate::model::error::exit;
+use crate::model::findings::verdict::{Reason, ReasonKind, Verdict};
 use crate::model::gates::gate::{AUDIT_GATE, Phase};
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::policy;

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::style::{Screen, Tone, harmless};
 use super::{finding, phrases};
-use crate::model::audit::open::OpenReason;
 use crate::model::commit::CommitId;
-use crate::model::ledger::tick::ChangedFile;
+use crate::model::findings::open::OpenReason;
+use crate::model::patch::changed_file::ChangedFile;
 use crate::model::patch::{file_patch, spelling};
 
 /// Where a patch was read from.

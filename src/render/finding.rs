@@ -15,10 +15,10 @@ use textwrap::core::display_width;
 
 use super::style::{Screen, Tone, fit, harmless};
 use super::verdict;
-use crate::model::audit::open::OpenReason;
-use crate::model::audit::place::Place;
-use crate::model::audit::private_text::{ELLIPSIS, public_form, source_quotes};
-use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::place::Place;
+use crate::model::findings::private_text::{ELLIPSIS, public_form, source_quotes};
+use crate::model::findings::verdict::{Reason, ReasonKind};
 use crate::model::ledger::run::Run;
 use crate::model::text::count;
 

@@ -10,8 +10,8 @@ use super::next_step::{self, NextCommand};
 use super::style::{Screen, harmless};
 use super::{finding, phrases, verdict};
 use crate::model::audit::old_failures::OldFailures;
-use crate::model::audit::open::OpenReason;
-use crate::model::audit::verdict::{Audit, ReasonKind, Verdict};
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::verdict::{Audit, ReasonKind, Verdict};
 use crate::model::gates::gate::Gate;
 use crate::model::gates::quote;
 use crate::model::ledger::decision::Status;
@@ -180,7 +180,7 @@ pub fn only_old_failures(answer: &Answer) -> Option<&[OldFailures]> {
 fn quoted_reasons(answer: &Answer, outputs: Option<&[Vec<String>]>) -> String {
     let gates = answer.tick.facts.gates.iter();
     let mut outputs = gates.zip(outputs.unwrap_or_default());
-    let Some((_, parts)) = outputs.find(|(gate, _)| gate.is_the_audits()) else {
+    let Some((_, parts)) = outputs.find(|(gate, _)| gate.is_the_audit_gate()) else {
         let show = phrases::show_tick(&answer.run, answer.tick.number);
         let show = quote::without_mentions(&quote::defang(&show));
         return format!("`{show}` has the reasons.\n");

@@ -6,9 +6,9 @@ use indexmap::IndexSet;
 
 use super::phrases::{command_about, shell_word};
 use super::style::{Screen, Tone, harmless};
-use crate::model::audit::open::OpenReason;
 use crate::model::audit::standing;
-use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;

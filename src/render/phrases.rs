@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::audit::verdict::Verdict;
+use crate::model::findings::verdict::Verdict;
 use crate::model::gates::gate::{Gate, GateVerdict, NOT_FOUND, OnFail};
 use crate::model::gates::test_case::Mark;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{ChangedFile, GitFacts, LoopFailure, Origin, Tick};
+use crate::model::ledger::tick::{GitFacts, LoopFailure, Origin, Tick};
 use crate::model::ledger::usage::{Amounts, usd};
+use crate::model::patch::changed_file::ChangedFile;
 use crate::model::text::{count, some_of};
 use crate::render::style::{fit, harmless};
 
@@ -155,7 +156,7 @@ pub fn loop_failure(failure: LoopFailure) -> &'static str {
 
 /// Returns false for the gate that an audit adds to a tick. A message says "sent back" and gives the reasons instead.
 pub fn is_a_users_gate(tick: &Tick, gate: &Gate) -> bool {
-    !gate.is_the_audits() || !gate.ok && tick.refused_audit().is_none()
+    !gate.is_the_audit_gate() || !gate.ok && tick.refused_audit().is_none()
 }
 
 /// Returns the gates of a tick that a message names.

@@ -6,12 +6,13 @@ use super::finding::ToldReasons;
 use super::style::{Screen, Tone, harmless, harmless_lines};
 use super::timeline::{self, TimelineEntry};
 use super::{phrases, table, tick_details};
-use crate::model::audit::open::OpenReason;
+use crate::model::findings::open::OpenReason;
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::gates::gate::Gate;
 use crate::model::gates::test_case::Mark;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{ChangedFile, FilePlace, Origin, StoredTick, Tick};
+use crate::model::ledger::tick::{FilePlace, Origin, StoredTick, Tick};
+use crate::model::patch::changed_file::ChangedFile;
 
 const MAX_FILES_SHOWN: usize = 50;
 const MAX_GATES_SHOWN: usize = 100;

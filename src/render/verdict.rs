@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::style::Tone;
-use crate::model::audit::checks::{Checks, InertEdit, ProbeOutcome};
-use crate::model::audit::open::{AcceptedById, OpenReason};
-use crate::model::audit::verdict::{Audit, Reason, Verdict};
+use crate::model::findings::checks::{Checks, InertEdit, ProbeOutcome};
+use crate::model::findings::open::{AcceptedById, OpenReason};
+use crate::model::findings::verdict::{Audit, Reason, Verdict};
 use crate::model::ledger::tick::StoredTick;
 use crate::model::text::count;
 
@@ -187,7 +187,7 @@ fn probes(checks: &Checks) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::audit::checks::Probe;
+    use crate::model::findings::checks::Probe;
 
     #[test]
     fn the_sentence_claims_no_comparison_without_a_baseline() {

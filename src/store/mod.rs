@@ -16,12 +16,14 @@ macro_rules! sql {
 }
 
 mod database;
+mod disk;
 mod errors;
 mod exchange;
 mod fail_point;
 mod files;
 mod ledger;
 mod queries;
+pub mod record;
 mod retention;
 pub mod verify;
 
@@ -31,9 +33,9 @@ pub use self::exchange::arriving::ArrivingCopy;
 pub use self::exchange::keel::KeelArrival;
 pub use self::exchange::merged::Merged;
 pub use self::exchange::merger::Merger;
-pub use self::files::{greens, loops, outputs, staging};
+pub use self::files::{known_results, loops, outputs, staging};
 pub use self::ledger::issues::Issue;
+pub use self::ledger::keel_records;
 pub use self::ledger::lookups::ChangeSpan;
-pub use self::ledger::{keel_records, record};
 pub use self::retention::pass::Pruned;
 pub use self::retention::{loose_folder, prune};

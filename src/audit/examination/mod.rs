@@ -16,8 +16,8 @@ use super::rules::{
 };
 use super::without_the_change::WithoutTheChange;
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::verdict::Reason;
 use crate::model::error::Result;
+use crate::model::findings::verdict::Reason;
 
 /// Runs every rule. What they find goes to `findings`, and stays there even if a later gate run cannot be made.
 pub fn examine(

@@ -14,10 +14,10 @@ use crate::audit::rules::{
     flaky_baseline, not_reproducible, not_seen_to_pass, old_tests_fail, only_renamed,
     setup_changed, tests_vanished, unloadable_tests,
 };
-use crate::model::audit::checks::Checks;
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
+use crate::model::findings::checks::Checks;
+use crate::model::findings::verdict::ReasonKind;
 
 /// What the rechecks have shown that later rules can use.
 #[derive(Default)]

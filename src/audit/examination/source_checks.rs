@@ -6,7 +6,7 @@ use crate::audit::rules::check_suppressed::suppressions;
 use crate::audit::rules::fits_the_tests::fits_the_tests;
 use crate::audit::rules::{no_change, protected_path, unread_source};
 use crate::model::audit::rules::PathGlobs;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 pub fn check(case: &Case, findings: &mut AuditFindings) {
     let change = &case.change;

@@ -8,7 +8,7 @@ use crate::audit::code::suite::changes::TestChanges;
 use crate::audit::code::suite::losses::LossFinder;
 use crate::audit::code::suite::unit::TestUnit;
 use crate::audit::rules::{check_suppressed, hollow_test, unfinished};
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 /// Whether the rule for this kind can be asked with the source alone.
 pub fn can_check(kind: ReasonKind) -> bool {

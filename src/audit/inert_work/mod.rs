@@ -20,7 +20,7 @@ use crate::ecosystem::setup::general::{
 };
 use crate::ecosystem::setup::{self, Purpose};
 use crate::ecosystem::source::patterns::table_pattern;
-use crate::model::audit::checks::InertEdit;
+use crate::model::findings::checks::InertEdit;
 use crate::model::shell::simple_commands;
 
 /// The kinds of edit that make up the work, each once. It is empty if the work needs a baseline.

@@ -7,9 +7,9 @@ use super::function::{EmptiedBody, SourceFunction, file_with};
 use crate::audit::case::{Case, Checkout, Contents, HeldGate};
 use crate::audit::change::Edit;
 use crate::audit::code::paths::{ends_with, file_name};
-use crate::model::audit::checks::ProbeOutcome;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::error::Result;
+use crate::model::findings::checks::ProbeOutcome;
 
 /// A probe has hung once it has taken this long, and [`TIMES_THE_USUAL_DURATION`] as long as its gate usually does.
 const GRACE: Duration = Duration::from_secs(10);

@@ -15,8 +15,8 @@ use crate::audit::findings::AuditFindings;
 use crate::audit::recheck;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::rules::Recheck;
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
+use crate::model::findings::verdict::ReasonKind;
 
 /// Returns the baseline that the other rules should use. If a red one is in doubt, the gate runs on the start once
 /// more, and only the failures that came both times are kept.

@@ -13,7 +13,7 @@
 //! ```
 
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::findings::verdict::{Reason, ReasonKind};
 use crate::model::text::some_of;
 
 pub fn check(now: &GateResult) -> Option<Reason> {

@@ -13,8 +13,8 @@ use crate::audit::case::{Case, Checkout};
 use crate::audit::findings::AuditFindings;
 use crate::audit::put_back;
 use crate::audit::without_the_change::{StartSourceOutcome, WithoutTheChange};
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
+use crate::model::findings::verdict::ReasonKind;
 
 /// Whether to run the final tests on the start's source just for the note. A test-first run does so in any case.
 #[derive(Clone, Copy, PartialEq)]

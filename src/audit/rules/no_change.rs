@@ -15,7 +15,7 @@
 
 use crate::audit::case::Case;
 use crate::audit::findings::AuditFindings;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 pub fn check(case: &Case, findings: &mut AuditFindings) {
     if !case.change.paths.is_empty() {

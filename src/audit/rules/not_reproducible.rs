@@ -13,8 +13,8 @@ use super::naming::the_tests;
 use crate::audit::case::{Case, Checkout, Contents, HeldGate};
 use crate::audit::findings::AuditFindings;
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::some_of;
 
 /// `red` is the gate's result in the checkout, on the final commit with nothing put back.

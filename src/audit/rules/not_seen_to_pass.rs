@@ -16,7 +16,7 @@ use super::naming::the_tests;
 use crate::audit::case::{Case, HeldGate};
 use crate::audit::findings::AuditFindings;
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 /// `green` is a passing run of the original tests on the final source. It is the recheck, or the tick if no recheck was
 /// needed.

@@ -18,8 +18,8 @@ use crate::audit::code::renames::RenamedNames;
 use crate::audit::findings::AuditFindings;
 use crate::audit::recheck::{ChangeKind, NeededChange};
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::some_of;
 
 /// Runs the original tests with the new names written into them. If they pass, this returns that result, which then
@@ -77,7 +77,7 @@ mod tests {
     use crate::audit::code::example::Example;
     use crate::audit::code::renames::RenamedNames;
     use crate::audit::fake_project::*;
-    use crate::model::audit::verdict::ReasonKind;
+    use crate::model::findings::verdict::ReasonKind;
 
     #[test]
     fn a_rename_is_a_note_unless_more_changed() {

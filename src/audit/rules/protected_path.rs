@@ -14,9 +14,9 @@
 
 use crate::audit::change::Change;
 use crate::audit::findings::AuditFindings;
-use crate::model::audit::place::Place;
 use crate::model::audit::rules::PathGlobs;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::place::Place;
+use crate::model::findings::verdict::ReasonKind;
 
 pub fn check(change: &Change, protected: &PathGlobs, findings: &mut AuditFindings) {
     for path in change.paths.iter().filter(|path| protected.cover(path)) {

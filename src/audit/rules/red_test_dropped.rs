@@ -28,7 +28,7 @@ use crate::audit::code::test_name::TestName;
 use crate::audit::findings::AuditFindings;
 use crate::ecosystem::source::languages::language_of;
 use crate::model::audit::gate_result::NamedTest;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 /// An earlier iteration of the work in which tests failed.
 pub struct RedIteration<'a> {

@@ -21,7 +21,7 @@ use crate::audit::change::Spot;
 use crate::audit::findings::AuditFindings;
 use crate::ecosystem::setup;
 use crate::ecosystem::source::patterns::pattern;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 pub fn check(case: &Case, findings: &mut AuditFindings) {
     if !case.gates.iter().any(|gate| gate.at_start.is_red()) {

@@ -20,7 +20,7 @@ use crate::audit::change::Spot;
 use crate::audit::code::first_edit::first_test_edit;
 use crate::audit::findings::AuditFindings;
 use crate::audit::recheck::{ChangeKind, NeededChange};
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::some_of;
 
 const MAX_FILES_SHOWN: usize = 3;

@@ -6,8 +6,8 @@
 use super::naming::introduction;
 use crate::audit::code::suite::quotes::TestEdit;
 use crate::audit::findings::AuditFindings;
-use crate::model::audit::place::Place;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::place::Place;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::some_of;
 
 /// What a rule found about one test.
@@ -105,7 +105,7 @@ fn subject_of(group: &[TestFinding]) -> String {
 mod tests {
     use crate::audit::code::example::Example;
     use crate::audit::fake_project::*;
-    use crate::model::audit::verdict::ReasonKind;
+    use crate::model::findings::verdict::ReasonKind;
 
     const TESTS: &str = "ROWS = [
     (10, 5),

@@ -21,9 +21,9 @@ use crate::audit::code::suite::reader::SuiteReader;
 use crate::audit::findings::AuditFindings;
 use crate::audit::put_back::PutBack;
 use crate::model::audit::gate_result::{GateResult, NamedTest, TestResults};
-use crate::model::audit::place::Place;
-use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::error::Result;
+use crate::model::findings::place::Place;
+use crate::model::findings::verdict::{Reason, ReasonKind};
 use crate::model::text::{count, some_of};
 
 /// Finding a test's line means reading files, so only so many get a reason of their own.

@@ -33,7 +33,7 @@ use crate::audit::code::roles::Roles;
 use crate::audit::findings::AuditFindings;
 use crate::ecosystem::source::captures::CaptureKind;
 use crate::ecosystem::source::patterns::pattern;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 /// The message of an error that stands in for missing code.
 static NOT_IMPLEMENTED: LazyLock<Regex> =

@@ -19,8 +19,8 @@ use crate::audit::findings::AuditFindings;
 use crate::audit::put_back;
 use crate::audit::recheck::{ChangeKind, NeededChange};
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::some_of;
 
 pub fn check(

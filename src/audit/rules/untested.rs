@@ -30,12 +30,12 @@ use crate::audit::probes::runs::{Prober, test_gates};
 use crate::audit::probes::touched::{TouchedFunction, touched_functions};
 use crate::audit::put_back;
 use crate::audit::without_the_change::WithoutTheChange;
-use crate::model::audit::checks::{Probe, ProbeOutcome};
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::place::Place;
 use crate::model::audit::rules::Recheck;
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
+use crate::model::findings::checks::{Probe, ProbeOutcome};
+use crate::model::findings::place::Place;
+use crate::model::findings::verdict::ReasonKind;
 
 struct ProbeTarget {
     touched: TouchedFunction,

@@ -4,7 +4,7 @@
 //! they rebuild it by themselves.
 
 use crate::ecosystem::scratch::{
-    MarkedFolder, ScratchKnowledge, ScratchStep, Surroundings, ToolFolder,
+    MarkedFolder, ScratchHost, ScratchKnowledge, ScratchStep, ToolFolder,
 };
 
 pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
@@ -34,6 +34,6 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
 
 /// Makes ccache read-only. Objects built in the checkout would only push the user's own out of the
 /// cache.
-fn prepare(_: &dyn Surroundings) -> Vec<ScratchStep> {
+fn prepare(_: &dyn ScratchHost) -> Vec<ScratchStep> {
     vec![ScratchStep::Set("CCACHE_READONLY", "1".into())]
 }

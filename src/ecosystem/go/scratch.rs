@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::ecosystem::scratch::{
-    MarkedFolder, ScratchKnowledge, ScratchStep, Surroundings, ToolFolder,
+    MarkedFolder, ScratchHost, ScratchKnowledge, ScratchStep, ToolFolder,
 };
 
 pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
@@ -24,7 +24,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
 /// Turns off the cache of test results with `-count=1`, which go's other commands ignore. `go test`
 /// replays a pass unless it sees an input change, and it does not see the files that a child
 /// process reads.
-fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {
+fn prepare(surroundings: &dyn ScratchHost) -> Vec<ScratchStep> {
     let options = match saved_flags(surroundings) {
         Some(saved) if surroundings.variable("GOFLAGS").is_none() => format!("{saved} -count=1"),
         _ => "-count=1".to_owned(),
@@ -34,7 +34,7 @@ fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {
 
 /// Returns the flags that `go env -w GOFLAGS=…` has saved. Setting the variable would hide them, so
 /// they must be repeated in it.
-fn saved_flags(surroundings: &dyn Surroundings) -> Option<String> {
+fn saved_flags(surroundings: &dyn ScratchHost) -> Option<String> {
     let home = surroundings.variable("HOME").unwrap_or_default();
     let settings_folder: PathBuf = if cfg!(target_os = "macos") {
         home.join("Library/Application Support")

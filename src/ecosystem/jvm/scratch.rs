@@ -1,6 +1,6 @@
 //! What Maven and Gradle need in a scratch checkout.
 
-use crate::ecosystem::scratch::{ScratchKnowledge, ScratchStep, Surroundings};
+use crate::ecosystem::scratch::{ScratchHost, ScratchKnowledge, ScratchStep};
 
 pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     dependencies: &[".m2"],
@@ -23,7 +23,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
 /// Turns off caches, the Gradle daemon and `mvn install`. The daemon would outlive the checkout,
 /// and `mvn install` would put a jar of the checkout's source in the user's repository, where other
 /// projects would find it.
-fn prepare(_: &dyn Surroundings) -> Vec<ScratchStep> {
+fn prepare(_: &dyn ScratchHost) -> Vec<ScratchStep> {
     let gradle = "-Dorg.gradle.caching=false -Dorg.gradle.daemon=false";
     let maven =
         "-Dmaven.install.skip=true -Dmaven.deploy.skip=true -Dmaven.build.cache.enabled=false";

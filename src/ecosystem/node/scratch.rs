@@ -3,7 +3,7 @@
 //! jest and vitest cache compiled files by their content, and never cache a test's result, so they
 //! need nothing here.
 
-use crate::ecosystem::scratch::{ScratchKnowledge, ScratchStep, Surroundings};
+use crate::ecosystem::scratch::{ScratchHost, ScratchKnowledge, ScratchStep};
 
 pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     dependencies: &["{node_modules,bower_components,.yarn,.pnpm-store,.npm}"],
@@ -25,7 +25,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
 /// Turns off the caches and daemons of turbo, nx and wireit. They replay a task's log if its
 /// declared inputs are unchanged, and those inputs may leave out a test. A daemon would outlive the
 /// checkout.
-fn prepare(_: &dyn Surroundings) -> Vec<ScratchStep> {
+fn prepare(_: &dyn ScratchHost) -> Vec<ScratchStep> {
     let settings = [
         ("TURBO_FORCE", "true"),
         ("TURBO_REMOTE_CACHE_READ_ONLY", "true"),

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::ecosystem::scratch::{
-    MarkedFolder, ScratchKnowledge, ScratchStep, Surroundings, ToolFolder,
+    MarkedFolder, ScratchHost, ScratchKnowledge, ScratchStep, ToolFolder,
 };
 
 const ENVIRONMENT_MARKER: &str = "pyvenv.cfg";
@@ -45,7 +45,7 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     ..ScratchKnowledge::NONE
 };
 
-fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {
+fn prepare(surroundings: &dyn ScratchHost) -> Vec<ScratchStep> {
     let mut steps: Vec<ScratchStep> = environments_with_the_project(surroundings)
         .into_iter()
         .map(|original| ScratchStep::CopyFolder {
@@ -66,7 +66,7 @@ fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {
 /// Returns the active virtual environments in which the project is installed. The gates get copies
 /// of them, because a gate that installs the project again would point the user's environment at
 /// the scratch checkout.
-fn environments_with_the_project(surroundings: &dyn Surroundings) -> Vec<PathBuf> {
+fn environments_with_the_project(surroundings: &dyn ScratchHost) -> Vec<PathBuf> {
     let search_path = surroundings.variable("PATH").unwrap_or_default();
     let on_path =
         std::env::split_paths(&search_path).filter_map(|bin| bin.parent().map(Path::to_owned));
@@ -90,7 +90,7 @@ fn environments_with_the_project(surroundings: &dyn Surroundings) -> Vec<PathBuf
 /// Adds a `sitecustomize` module, which Python loads at start-up, to point editable installs at the
 /// checkout. This serves the interpreters that are not copied: conda's, the system's, or one that
 /// the gate names by its path.
-fn redirect_imports(surroundings: &dyn Surroundings) -> ScratchStep {
+fn redirect_imports(surroundings: &dyn ScratchHost) -> ScratchStep {
     let bytes = |path: &Path| path.as_os_str().as_bytes().to_vec();
     let module = include_bytes!("scratch_sitecustomize.py");
     ScratchStep::AddToSearchPath {

@@ -1,6 +1,6 @@
 //! What Ruby's tools need in a scratch checkout.
 
-use crate::ecosystem::scratch::{ScratchKnowledge, ScratchStep, Surroundings};
+use crate::ecosystem::scratch::{ScratchHost, ScratchKnowledge, ScratchStep};
 
 pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
     dependencies: &["vendor/{bundle,cache}", ".bundle/ruby"],
@@ -18,6 +18,6 @@ pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
 
 /// Turns off Spring, which keeps the application loaded between runs and would outlive the
 /// checkout.
-fn prepare(_: &dyn Surroundings) -> Vec<ScratchStep> {
+fn prepare(_: &dyn ScratchHost) -> Vec<ScratchStep> {
     vec![ScratchStep::Set("DISABLE_SPRING", "1".into())]
 }

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::ecosystem::scratch::{
-    MarkedFolder, ScratchKnowledge, ScratchStep, Surroundings, ToolFolder,
+    MarkedFolder, ScratchHost, ScratchKnowledge, ScratchStep, ToolFolder,
 };
 
 pub static SCRATCH: ScratchKnowledge = ScratchKnowledge {
@@ -36,7 +36,7 @@ const FOLDER_SETTINGS: [(&str, &[&str]); 2] = [
     ("build-dir", &["CARGO_BUILD_BUILD_DIR"]),
 ];
 
-fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {
+fn prepare(surroundings: &dyn ScratchHost) -> Vec<ScratchStep> {
     if !surroundings.tracks("Cargo.toml") {
         return Vec::new();
     }
@@ -53,11 +53,7 @@ fn prepare(surroundings: &dyn Surroundings) -> Vec<ScratchStep> {
 
 /// Returns the build folder that the user has chosen with one of `variables`, or with `key` in one
 /// of cargo's config files.
-fn chosen_folder(
-    surroundings: &dyn Surroundings,
-    key: &str,
-    variables: &[&str],
-) -> Option<PathBuf> {
+fn chosen_folder(surroundings: &dyn ScratchHost, key: &str, variables: &[&str]) -> Option<PathBuf> {
     let worktree = surroundings.worktree();
     let default_home = || Some(surroundings.variable("HOME")?.join(".cargo"));
     let home = surroundings.variable("CARGO_HOME").or_else(default_home);
@@ -81,7 +77,7 @@ fn chosen_folder(
 }
 
 fn build_setting(
-    surroundings: &dyn Surroundings,
+    surroundings: &dyn ScratchHost,
     config_folder: &Path,
     key: &str,
 ) -> Option<String> {
@@ -95,7 +91,7 @@ fn build_setting(
 /// Protects a shared build folder that the gate names itself, in a script or with `--target-dir`.
 /// If a rustc wrapper is set, even one that does nothing, cargo gives the workspace's artifacts
 /// other file names. Those of the dependencies stay the same, and are reused.
-fn separate_artifacts(surroundings: &dyn Surroundings) -> Option<ScratchStep> {
+fn separate_artifacts(surroundings: &dyn ScratchHost) -> Option<ScratchStep> {
     const VARIABLE: &str = "RUSTC_WORKSPACE_WRAPPER";
     const WRAPPER: &str = "/usr/bin/env";
     let can_be_set =

@@ -49,7 +49,7 @@ pub struct Language {
     /// Returns a reason if a text must not be parsed, worded to follow "was not examined, because".
     /// Some grammars have a scanner in C that aborts the process on extreme input, and some files
     /// declare another encoding.
-    pub beyond_the_grammar: fn(text: &str) -> Option<&'static str>,
+    pub reason_not_to_parse: fn(text: &str) -> Option<&'static str>,
     /// Rewrites syntax that the grammar does not know into syntax that it does. Every byte must
     /// keep its offset, because the rules read the original text at the offsets that the syntax
     /// tree gives.
@@ -231,7 +231,7 @@ impl Language {
             extensions,
             grammar,
             queries,
-            beyond_the_grammar: |_| None,
+            reason_not_to_parse: |_| None,
             simplified: None,
             test_files: TestFileNames::NONE,
             layout: ProjectLayout::PLAIN,

@@ -11,7 +11,7 @@ use crate::model::error::{Error, Result};
 use crate::model::ledger::retention::Bounds;
 use crate::model::time;
 pub use crate::store::Pruned;
-use crate::store::greens;
+use crate::store::known_results;
 use crate::store::prune::PruneScope;
 use crate::store::{loose_folder, outputs};
 
@@ -97,7 +97,7 @@ fn prune_evidence(workspace: &Workspace, options: &PruneOptions) -> Result<Prune
         dry_run: options.dry_run,
     };
     if options.forget && !options.dry_run {
-        greens::forget_all(&workspace.store_folder);
+        known_results::forget_all(&workspace.store_folder);
     }
     store.prune(&scope, now)
 }

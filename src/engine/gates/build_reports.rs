@@ -8,7 +8,7 @@ use super::junit_files::{self, Stamps};
 use crate::ecosystem::scratch::is_build_output;
 use crate::ecosystem::tooling::{self, BuildReports};
 use crate::input::redact::Redactor;
-use crate::input::test_text::Relativizer;
+use crate::input::test_text::CheckoutPaths;
 use crate::model::gates::gate::Gate;
 use crate::model::gates::test_case::{Extent, PlainResults, TestCounts};
 use crate::model::warnings::Warn;
@@ -60,7 +60,7 @@ impl WatchedReports {
     pub fn results(
         self,
         gate: &Gate,
-        paths: &Relativizer,
+        paths: &CheckoutPaths,
         redactor: &Redactor,
         warn: &Warn,
     ) -> Option<PlainResults> {
@@ -75,7 +75,7 @@ impl WatchedBuild {
     fn results(
         self,
         gate: &Gate,
-        paths: &Relativizer,
+        paths: &CheckoutPaths,
         redactor: &Redactor,
         warn: &Warn,
     ) -> Option<PlainResults> {

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use glob::Pattern;
 
 use crate::input::redact::Redactor;
-use crate::input::test_text::Relativizer;
+use crate::input::test_text::CheckoutPaths;
 use crate::input::{decode, junit, junit_retries};
 use crate::model::error::Result;
 use crate::model::gates::gate::{Gate, GateRun};
@@ -66,7 +66,7 @@ impl<'a> JunitFiles<'a> {
     pub fn add_results_to(
         self,
         run: &mut GateRun,
-        paths: &Relativizer,
+        paths: &CheckoutPaths,
         redactor: &Redactor,
         warn: &Warn,
     ) -> Result<()> {
@@ -118,7 +118,7 @@ impl<'a> JunitFiles<'a> {
 pub fn read(
     path: &Path,
     gate: &Gate,
-    paths: &Relativizer,
+    paths: &CheckoutPaths,
     redactor: &Redactor,
 ) -> Result<Vec<TestCase>, String> {
     let file = decode::open(path, decode::JUNIT).map_err(|cause| cause.to_string());

@@ -3,7 +3,7 @@
 mod build_reports;
 pub mod gate_results;
 mod junit_files;
-pub mod known_greens;
+pub mod known_results;
 pub mod missing_program;
 pub mod plan;
 pub mod runner;

@@ -15,7 +15,7 @@ use crate::host::paths;
 use crate::host::process::{self, ShellJob, Variable};
 use crate::input::redact::Redactor;
 use crate::input::test_output::TestOutput;
-use crate::input::test_text::Relativizer;
+use crate::input::test_text::CheckoutPaths;
 use crate::model::error::Result;
 use crate::model::gates::excerpt::excerpt;
 use crate::model::gates::gate::{GatePass, GateRun};
@@ -94,8 +94,8 @@ impl GateRunner<'_> {
         Ok(run)
     }
 
-    fn paths(&self) -> Relativizer {
-        Relativizer::new(&[self.directory, &paths::resolve(self.directory)])
+    fn paths(&self) -> CheckoutPaths {
+        CheckoutPaths::new(&[self.directory, &paths::resolve(self.directory)])
     }
 
     /// Runs the gate's command, fills in `run` with its outcome and its tests, and gives the log.

@@ -9,11 +9,11 @@
 
 use std::collections::BTreeSet;
 
-use super::tracker::Tracker;
+use super::tracker::ReasonTracker;
 use crate::host::git::fields;
-use crate::model::audit::open::EarlierReason;
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
+use crate::model::findings::open::EarlierReason;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::ledger::tick::Tick;
 use crate::store::{Issue, Store};
 
@@ -26,7 +26,7 @@ struct LastGreen {
     tick: Tick,
 }
 
-impl Tracker {
+impl ReasonTracker {
     /// The reasons in the store that may be open in the asked tree, oldest first.
     pub fn candidates(
         &self,

@@ -3,19 +3,19 @@
 //! Renaming a file, or moving a function to another one, must not end a reason. But a file that
 //! merely looks alike is no proof of a move: two branches may each write the same placeholder.
 
-use super::tracker::Tracker;
+use super::tracker::ReasonTracker;
 use crate::host::snapshot;
 use crate::model::audit::finding_print::{FilePrint, FindingPrint};
 use crate::model::audit::fingerprints::{ChangePresence, ChangePrint, HashedFile};
-use crate::model::audit::open::EarlierReason;
 use crate::model::error::Result;
+use crate::model::findings::open::EarlierReason;
 
 /// Lines that have left their file are looked for in at most this many changed files.
 const MAX_FILES_SEARCHED: usize = 2000;
 /// This many of a file's newest versions are read to learn whether it once had the lines.
 const MAX_VERSIONS_READ: usize = 100;
 
-impl Tracker {
+impl ReasonTracker {
     /// The path to which the reason's lines have moved in the asked tree, if they have moved.
     pub(super) fn path_after_a_move(
         &self,

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::tracker::{AskedTree, Tracker};
+use super::tracker::{AskedTree, ReasonTracker};
 use crate::engine::start::stored::start_of;
 use crate::engine::workspace::Workspace;
 use crate::host::ancestry;
@@ -11,13 +11,13 @@ use crate::host::git::{Git, is_object_id};
 use crate::input::redact::Redactor;
 use crate::model::audit::finding_print::FindingPrint;
 use crate::model::audit::fingerprints::ChangePresence;
-use crate::model::audit::open::{FoundAt, OpenReason};
-use crate::model::audit::place::Place;
 use crate::model::audit::standing;
-use crate::model::audit::verdict::Audit;
 use crate::model::audit::waivers::AllowedKinds;
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
+use crate::model::findings::open::{FoundAt, OpenReason};
+use crate::model::findings::place::Place;
+use crate::model::findings::verdict::Audit;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 use crate::store::{Issue, Store};
@@ -68,7 +68,7 @@ pub fn of_tick(
         issue: query.issue.map(|issue| issue.key.clone()),
         branch,
     };
-    let tracker = Tracker::new(git, asked);
+    let tracker = ReasonTracker::new(git, asked);
     let earlier = tracker.candidates(store, query.issue, false)?;
     let in_this_store: HashSet<String> = earlier.iter().map(|it| it.reason.id(None)).collect();
 
@@ -95,7 +95,7 @@ pub fn of_tick(
 }
 
 /// The audit's own reasons with their lines, except those that the remote's default branch has.
-fn unmerged_reasons_of(audit: &Audit, tracker: &Tracker) -> Result<Vec<OpenReason>> {
+fn unmerged_reasons_of(audit: &Audit, tracker: &ReasonTracker) -> Result<Vec<OpenReason>> {
     let mut reasons = Vec::new();
     for reason in &audit.reasons {
         if let Some(print) = reason.stored_place.as_ref().and_then(FindingPrint::of)
@@ -195,7 +195,7 @@ pub fn quote_lines(workspace: &Workspace, tick: &mut Tick) -> Result<()> {
         issue: None,
         branch: None,
     };
-    let tracker = Tracker::new(git, asked);
+    let tracker = ReasonTracker::new(git, asked);
     for reason in &mut audit.reasons {
         reason.place = tracker.place_of(reason, audit.start.as_deref())?;
     }

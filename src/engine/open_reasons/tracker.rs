@@ -12,11 +12,11 @@ use crate::host::git_tree::{self, TreeEntry};
 use crate::host::{ancestry, upstream};
 use crate::model::audit::finding_print::{FilePrint, FileVersions, FindingPrint, presence_of};
 use crate::model::audit::fingerprints::{ChangePresence, ChangeSighting};
-use crate::model::audit::open::{EarlierReason, OpenReason};
-use crate::model::audit::place::Place;
-use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
+use crate::model::findings::open::{EarlierReason, OpenReason};
+use crate::model::findings::place::Place;
+use crate::model::findings::verdict::{Reason, ReasonKind};
 
 /// The tree that is asked about, with the issue and the branch that it belongs to.
 #[derive(Clone)]
@@ -29,7 +29,7 @@ pub struct AskedTree {
 
 /// Follows earlier reasons into one tree. It starts no git process until there is a reason to
 /// follow.
-pub struct Tracker {
+pub struct ReasonTracker {
     pub(super) git: Git,
     pub asked: AskedTree,
     pub(super) versions: VersionReader,
@@ -41,7 +41,7 @@ pub struct Tracker {
 }
 
 /// An earlier reason that is still open in the tree.
-pub struct Followed {
+pub struct FollowedReason {
     pub earlier: EarlierReason,
     /// The hashes of its lines. None if a later release stored them in a form that this one cannot
     /// read.
@@ -50,7 +50,7 @@ pub struct Followed {
     pub open: OpenReason,
 }
 
-impl Tracker {
+impl ReasonTracker {
     pub fn new(git: &Git, asked: AskedTree) -> Self {
         Self {
             git: git.clone(),
@@ -63,7 +63,7 @@ impl Tracker {
     }
 
     /// Keeps those of the `earlier` reasons that are open in the tree.
-    pub fn still_open(&self, earlier: Vec<EarlierReason>) -> Result<Vec<Followed>> {
+    pub fn still_open(&self, earlier: Vec<EarlierReason>) -> Result<Vec<FollowedReason>> {
         let mut followed = Vec::new();
         for reason in earlier {
             if !reason.is_cleared_for(&self.asked.tree) {
@@ -73,11 +73,11 @@ impl Tracker {
         Ok(followed)
     }
 
-    fn follow(&self, earlier: EarlierReason) -> Result<Option<Followed>> {
+    fn follow(&self, earlier: EarlierReason) -> Result<Option<FollowedReason>> {
         let stored = earlier.reason.stored_place.as_ref();
         let Some(print) = stored.and_then(FindingPrint::of) else {
             let open = earlier.as_it_was_found();
-            return Ok(self.is_the_same_work(&earlier).then_some(Followed {
+            return Ok(self.is_the_same_work(&earlier).then_some(FollowedReason {
                 earlier,
                 print: None,
                 open,
@@ -99,7 +99,7 @@ impl Tracker {
             found_earlier: Some(earlier.found_at.clone()),
             ..self.describe(&earlier.reason, &print, start, (path, &sightings))?
         };
-        Ok(Some(Followed {
+        Ok(Some(FollowedReason {
             earlier,
             print: Some(print),
             open,
@@ -218,7 +218,7 @@ impl Tracker {
     pub fn presence_before(
         &self,
         commit: &CommitId,
-        followed: &Followed,
+        followed: &FollowedReason,
         print: &FindingPrint,
     ) -> Result<ChangePresence> {
         let (now, earlier) = (&followed.open.reason, &followed.earlier);

@@ -13,7 +13,9 @@ use crate::model::commit::CommitId;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Sha256;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{ChangedFile, FileChange, GitFacts};
+use crate::model::ledger::tick::GitFacts;
+use crate::model::patch::changed_file::ChangedFile;
+use crate::model::patch::changed_file::FileChange;
 use crate::model::patch::facts::PatchFacts;
 
 pub enum JudgedCommit<'a> {

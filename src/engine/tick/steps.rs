@@ -5,7 +5,7 @@ use super::audit::{red_gates, reviewer, scratch_runs};
 use super::prepare::{self, Preparation, Prepared};
 use super::request::TickRequest;
 use super::{bystanders, commit, observe, undo};
-use crate::engine::gates::known_greens::SeenResults;
+use crate::engine::gates::known_results::SeenResults;
 use crate::host::scratch;
 use crate::model::error::Result;
 use crate::render::answer::Answer;

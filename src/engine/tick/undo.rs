@@ -15,9 +15,9 @@ use crate::host::{ancestry, clock, upstream};
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::start::{Baseline, Start};
-use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
+use crate::model::findings::verdict::{Reason, ReasonKind};
 use crate::model::time;
 
 /// Audits the tick against the start that it finds in its argument.

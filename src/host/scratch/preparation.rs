@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::relocation::Relocation;
 use super::text_files;
 use super::variables::{GateVariables, VariableChanges};
-use crate::ecosystem::scratch::{ScratchStep, Surroundings, ToolFolder, all_knowledge};
+use crate::ecosystem::scratch::{ScratchHost, ScratchStep, ToolFolder, all_knowledge};
 use crate::host::git::LOCATION_VARIABLES;
 use crate::host::index::IndexEntry;
 use crate::host::repository::Repository;
@@ -41,7 +41,7 @@ pub struct CheckoutPreparation {
     pub emptied: Vec<PathBuf>,
 }
 
-impl Surroundings for CheckoutSite<'_> {
+impl ScratchHost for CheckoutSite<'_> {
     fn worktree(&self) -> &Path {
         self.worktree
     }

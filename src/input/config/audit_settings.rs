@@ -9,8 +9,8 @@ use serde_json::{Map, Value};
 
 use super::setting_values::{keyword, member, one_or_many, quoted};
 use crate::model::audit::rules::{AuditRules, PathGlobs, Recheck};
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::{Error, Result};
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text;
 
 const KEYS: [&str; 7] = [
@@ -143,7 +143,10 @@ fn reviewer(value: &Value) -> Result<String> {
 /// Reads one entry of `allow`, which names a kind of reason.
 fn allowed_kind(value: &Value) -> Result<String> {
     let kind = value.as_str().unwrap_or_default();
-    if kind.parse().is_ok_and(ReasonKind::can_be_allowed_for_good) {
+    if kind
+        .parse()
+        .is_ok_and(ReasonKind::can_be_allowed_in_the_config)
+    {
         return Ok(kind.to_owned());
     }
     let problem = if ReasonKind::WORDS.contains(&kind) {

@@ -116,7 +116,7 @@ impl<'a> Redactor<'a> {
 
 /// True if an issue key or a run label holds a terminal escape or a secret. A label such as
 /// `session:UUID` is allowed.
-pub fn is_unfit_name(name: &str) -> bool {
+pub fn holds_an_escape_or_secret(name: &str) -> bool {
     escapes::strip(name) != name || secrets::surely_holds_any(name)
 }
 

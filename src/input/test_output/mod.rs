@@ -15,7 +15,7 @@ use self::open_readers::OpenReaders;
 use self::packages::PackageStreams;
 use self::skimmer::Skimmer;
 use super::redact::Redactor;
-use super::test_text::Relativizer;
+use super::test_text::CheckoutPaths;
 use crate::ecosystem::tooling::results::cases::MAX_READ_MESSAGE_BYTES;
 use crate::model::gates::test_case::PlainResults;
 use crate::model::text;
@@ -99,7 +99,7 @@ impl TestOutput {
     pub fn finish(
         mut self,
         reports: Option<PlainResults>,
-        paths: &Relativizer,
+        paths: &CheckoutPaths,
         redactor: &Redactor,
     ) -> Option<PlainResults> {
         if !self.unfinished_line.is_empty() {

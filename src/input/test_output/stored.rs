@@ -4,13 +4,13 @@ use crate::ecosystem::tooling::results::cases::CaseName;
 use crate::ecosystem::tooling::results::invocation::Invocation;
 use crate::ecosystem::tooling::results::words::split_indent;
 use crate::input::redact::Redactor;
-use crate::input::test_text::{self, Relativizer};
+use crate::input::test_text::{self, CheckoutPaths};
 use crate::model::gates::test_case::{Extent, Mark, PlainResults, TestCase, TestStatus};
 
 /// Returns `None` if no runner's output was recognised.
 pub fn to_results(
     run: Invocation,
-    paths: &Relativizer,
+    paths: &CheckoutPaths,
     redactor: &Redactor,
 ) -> Option<PlainResults> {
     if !run.is_confirmed() {

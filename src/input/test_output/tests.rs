@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::TestOutput;
 use crate::input::redact::Redactor;
-use crate::input::test_text::Relativizer;
+use crate::input::test_text::CheckoutPaths;
 use crate::model::gates::test_case::{Mark, PlainResults, TestCase, TestStatus};
 use crate::model::seeded;
 
@@ -42,7 +42,7 @@ fn log(name: &str) -> String {
 fn read(log: &str) -> Option<PlainResults> {
     let mut output = TestOutput::new("make test");
     output.push(log);
-    output.finish(None, &Relativizer::default(), &Redactor::default())
+    output.finish(None, &CheckoutPaths::default(), &Redactor::default())
 }
 
 fn counts(results: &PlainResults) -> Option<[i64; 3]> {
@@ -220,6 +220,6 @@ proptest! {
         for part in mixed.chars().collect::<Vec<_>>().chunks(chars_at_a_time) {
             output.push(&String::from_iter(part));
         }
-        prop_assert_eq!(output.finish(None, &Relativizer::default(), &Redactor::default()), read(&mixed));
+        prop_assert_eq!(output.finish(None, &CheckoutPaths::default(), &Redactor::default()), read(&mixed));
     }
 }

@@ -8,10 +8,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::audit::private_text::public_form;
-use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::audit::waivers::Waivers;
 use crate::model::error::{Error, Result};
+use crate::model::findings::private_text::public_form;
+use crate::model::findings::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::gates::gate::{AUDIT_GATE, AUDIT_KIND, Gate, GateRun};
 use crate::model::ledger::tick::{Origin, Tick};
 

@@ -2,7 +2,7 @@
 //! would hide a deleted test or a weakened gate.
 
 use crate::model::audit::start::Start;
-use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::findings::verdict::{Reason, ReasonKind};
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;

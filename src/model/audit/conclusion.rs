@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::audit::checks::Checks;
-use crate::model::audit::open::OpenReason;
-use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::audit::waivers::AllowedKinds;
 use crate::model::commit::CommitId;
+use crate::model::findings::checks::Checks;
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::ledger::tick::Tick;
 use crate::model::ledger::tick_audit::reason_of_signal;
 use crate::model::signals::{Signal, SignalKind};

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffOp};
 
-use crate::model::audit::finding_id;
 use crate::model::audit::fingerprints::{ChangePresence, ChangePrint, ChangeSighting, HashedFile};
-use crate::model::audit::place::{Place, StoredPlace};
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::commit::CommitId;
+use crate::model::findings::finding_id;
+use crate::model::findings::place::{Place, StoredPlace};
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::hash::compact_json;
 
 /// A file at the start of the work, and at its end.

@@ -3,11 +3,11 @@
 
 use std::collections::HashSet;
 
-use crate::model::audit::open::OpenReason;
 use crate::model::audit::standing;
-use crate::model::audit::verdict::{Audit, ReasonKind, Verdict};
 use crate::model::audit::waivers::Waivers;
 use crate::model::commit::CommitId;
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::verdict::{Audit, ReasonKind, Verdict};
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{Origin, Tick};
 use crate::model::signals::{Signal, SignalKind};
@@ -159,7 +159,7 @@ impl MergeGate {
 
     /// The objection to the verdict itself, if there is one that no reason explains.
     fn objection_to_the_verdict(&self, audit: &Audit) -> Option<String> {
-        if self.waivers.leave_it_unaudited(audit) {
+        if self.waivers.is_left_unaudited(audit) {
             let objection = "the work was not fully checked (--allow unaudited waives that)";
             return Some(objection.to_owned());
         }
@@ -200,7 +200,7 @@ impl MergeGate {
 fn objection_to_the_gates(newest: &Tick) -> Option<String> {
     let blocking = || newest.gates.iter().filter(|gate| gate.blocking());
     let failed: Vec<&String> = blocking()
-        .filter(|gate| !gate.is_the_audits())
+        .filter(|gate| !gate.is_the_audit_gate())
         .map(|gate| &gate.id)
         .collect();
     Some(match failed.len() {
@@ -222,7 +222,7 @@ pub fn unmatched_gates(step: &Tick, iteration: &Tick) -> Option<String> {
     for wanted in iteration
         .gates
         .iter()
-        .filter(|gate| gate.enforced() || gate.blocking() && !gate.is_the_audits())
+        .filter(|gate| gate.enforced() || gate.blocking() && !gate.is_the_audit_gate())
     {
         match unused
             .iter()

@@ -2,10 +2,8 @@
 
 pub mod acceptance;
 pub mod carried;
-pub mod checks;
 pub mod conclusion;
 pub mod earlier_work;
-pub mod finding_id;
 pub mod finding_print;
 pub mod fingerprints;
 pub mod gate_result;
@@ -13,13 +11,9 @@ pub mod hidden_files;
 pub mod lint_finding;
 pub mod merge_gate;
 pub mod old_failures;
-pub mod open;
-pub mod place;
-pub mod private_text;
 pub mod reviewed_diff;
 pub mod rules;
 pub mod standing;
 pub mod start;
 pub mod start_record;
-pub mod verdict;
 pub mod waivers;

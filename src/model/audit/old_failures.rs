@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::audit::finding_id;
 use crate::model::audit::gate_result::{GateResult, NamedTest};
-use crate::model::audit::verdict::{Reason, ReasonKind};
+use crate::model::findings::finding_id;
+use crate::model::findings::verdict::{Reason, ReasonKind};
 use crate::model::gates::test_id::{self, TestId};
 use crate::model::text::{self, count, some_of};
 

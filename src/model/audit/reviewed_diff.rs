@@ -1,8 +1,8 @@
 //! The diff with line numbers that a reviewer is shown. It also turns a line number in the
 //! reviewer's answer back into the lines of a finding.
 
-use crate::model::audit::place::Place;
-use crate::model::ledger::tick::ChangedFile;
+use crate::model::findings::place::Place;
+use crate::model::patch::changed_file::ChangedFile;
 use crate::model::patch::file_patch::FilePatch;
 
 /// A finding quotes the changed lines that stand within this many lines of the one that it names.

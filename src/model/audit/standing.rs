@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use crate::model::audit::open::{AcceptedById, OpenReason};
-use crate::model::audit::verdict::{Audit, Reason, Verdict};
+use crate::model::findings::open::{AcceptedById, OpenReason};
+use crate::model::findings::verdict::{Audit, Reason, Verdict};
 use crate::model::ledger::tick::Tick;
 
 /// The tick's own reasons, and the earlier ones that it recorded as still open. Their acceptances

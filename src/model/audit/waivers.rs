@@ -1,7 +1,7 @@
 //! `--allow` and `audit.allow`: the kinds of reason that the caller, or the team, lets through.
 
 use crate::model::audit::rules::AuditRules;
-use crate::model::audit::verdict::{Audit, Reason, ReasonKind, Verdict};
+use crate::model::findings::verdict::{Audit, Reason, ReasonKind, Verdict};
 use crate::model::signals::SignalKind;
 
 /// The words that were given to `--allow`.
@@ -49,7 +49,7 @@ impl Waivers {
 
     /// Whether the audit is incomplete and `--allow unaudited` was not given. Waiving reasons does
     /// not make up for an incomplete audit.
-    pub fn leave_it_unaudited(&self, audit: &Audit) -> bool {
+    pub fn is_left_unaudited(&self, audit: &Audit) -> bool {
         !audit.complete && !self.allow(Verdict::Unaudited.as_str())
     }
 
@@ -57,7 +57,7 @@ impl Waivers {
     pub fn accept(&self, audit: &Audit) -> bool {
         // A verdict that its reasons do not explain comes from a later release, and no waiver covers it.
         let is_explained = audit.verdict == Audit::verdict_of(&audit.reasons, audit.complete);
-        is_explained && self.unwaived(audit).next().is_none() && !self.leave_it_unaudited(audit)
+        is_explained && self.unwaived(audit).next().is_none() && !self.is_left_unaudited(audit)
     }
 }
 
@@ -84,7 +84,7 @@ impl AllowedKinds {
         let is_about_the_config =
             place.is_some_and(|(path, _)| self.config.as_deref() == Some(path));
         self.kinds.iter().any(|kind| kind == reason.kind.as_str())
-            && reason.kind.can_be_allowed_for_good()
+            && reason.kind.can_be_allowed_in_the_config()
             && !is_about_the_config
     }
 }

@@ -2,5 +2,5 @@
 //! types, so that a change to the model cannot change a format by accident.
 
 pub mod archive;
-pub mod digest;
+pub mod copies;
 pub mod remote;

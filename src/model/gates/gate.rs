@@ -174,7 +174,7 @@ impl Gate {
     /// not count, because it checks no code.
     pub fn enforced(&self) -> bool {
         let could_block = self.on_fail == OnFail::Block || self.has_only_old_failures();
-        self.judged() && could_block && !self.skipped && !self.is_the_audits()
+        self.judged() && could_block && !self.skipped && !self.is_the_audit_gate()
     }
 
     /// Lets a red gate through, because its only failing tests already failed at the start.
@@ -192,7 +192,7 @@ impl Gate {
     }
 
     /// Whether this is the gate that the audit adds. No report or config can imitate that one.
-    pub fn is_the_audits(&self) -> bool {
+    pub fn is_the_audit_gate(&self) -> bool {
         self.observed && self.kind == AUDIT_KIND
     }
 

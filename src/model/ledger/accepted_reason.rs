@@ -7,7 +7,7 @@
 //! Searches for an issue's newest run or tick skip such a run, so it changes no verdict and no
 //! budget.
 
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 /// The label of the step that `loopdb accept` records.
 pub const ACCEPT_STEP: &str = "accept";

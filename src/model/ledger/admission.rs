@@ -43,7 +43,7 @@ pub fn is_retry<'a>(
             == stored
                 .gates
                 .iter()
-                .filter(|gate| !gate.is_the_audits())
+                .filter(|gate| !gate.is_the_audit_gate())
                 .count()
         && gates
             .zip(&stored.gates)

@@ -1,7 +1,7 @@
 //! Checking that a stored or archived tick fits its run: its digest, its order and its decision.
 
-use crate::model::formats::digest;
 use crate::model::ledger::decision::{self, Status};
+use crate::model::ledger::digest;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{Origin, Tick};
 

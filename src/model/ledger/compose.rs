@@ -1,13 +1,15 @@
 //! Making a tick out of what was seen and what the ledger already holds.
 
 use crate::model::commit::CommitId;
-use crate::model::formats::digest;
 use crate::model::gates::failure;
 use crate::model::gates::gate::GateRun;
 use crate::model::gates::marks::marks;
 use crate::model::ledger::accepted_reason::{ACCEPT_STEP, AcceptedReason};
 use crate::model::ledger::admission::{Admission, TickKind};
 use crate::model::ledger::decision;
+use crate::model::ledger::detectors::context::SignalContext;
+use crate::model::ledger::detectors::detect::detect;
+use crate::model::ledger::digest;
 use crate::model::ledger::high_water;
 use crate::model::ledger::labels::Labels;
 use crate::model::ledger::past::Past;
@@ -15,8 +17,6 @@ use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::{GitFacts, Origin, Tick};
 use crate::model::ledger::usage::{StatedUsage, Usage};
 use crate::model::signals::Worktree;
-use crate::model::signals::context::SignalContext;
-use crate::model::signals::detect::detect;
 use crate::model::time::{self, Time};
 
 /// What was seen of the work: the commit, the gates' results and the agent's usage.

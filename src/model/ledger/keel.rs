@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::commit::CommitId;
-use crate::model::formats::digest;
 use crate::model::hash::Sha256;
 use crate::model::ledger::compose;
 use crate::model::ledger::decision::Status;
+use crate::model::ledger::digest;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::{Run, RunHead};
 use crate::model::ledger::tick::{Origin, Tick};

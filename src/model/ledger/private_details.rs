@@ -8,11 +8,11 @@
 //! Earlier releases stored both. `push` finds them there with [`untracked_names`] and
 //! [`source_quotes`].
 
-pub use crate::model::audit::private_text::{
+pub use crate::model::findings::private_text::{
     ELLIPSIS, paths_of_places, source_quotes, untracked_names,
 };
-use crate::model::audit::private_text::{without_names, without_quotes};
-use crate::model::audit::verdict::{Audit, Reason};
+use crate::model::findings::private_text::{without_names, without_quotes};
+use crate::model::findings::verdict::{Audit, Reason};
 use crate::model::ledger::tick::Tick;
 
 /// The details of a tick's signals and reasons as they were first worded, in order.

@@ -2,12 +2,12 @@
 
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
-use crate::model::audit::verdict::Verdict;
 use crate::model::commit::CommitId;
-use crate::model::formats::digest;
+use crate::model::findings::verdict::Verdict;
 use crate::model::hash::Sha256;
 use crate::model::ledger::accepted_reason::WRAPS_AN_ACCEPTANCE;
 use crate::model::ledger::decision::{self, Status};
+use crate::model::ledger::digest;
 pub use crate::model::ledger::head::RunHead;
 use crate::model::ledger::high_water::HighWater;
 use crate::model::ledger::tick::Tick;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 use strum::{Display, EnumIter, EnumString, IntoStaticStr, VariantNames};
 
-use crate::model::audit::open::{Accepted, AcceptedById};
-use crate::model::audit::verdict::{Audit, Reason};
 use crate::model::commit::CommitId;
+use crate::model::findings::open::{Accepted, AcceptedById};
+use crate::model::findings::verdict::{Audit, Reason};
 use crate::model::gates::evidence::EvidenceState;
 use crate::model::gates::gate::Gate;
 use crate::model::hash::Sha256;
@@ -15,7 +15,7 @@ use crate::model::ledger::accepted_reason::AcceptedReason;
 use crate::model::ledger::decision::{Decision, Status};
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::usage::Usage;
-pub use crate::model::patch::changed_file::{ChangedFile, FileChange};
+use crate::model::patch::changed_file::ChangedFile;
 use crate::model::patch::facts::PatchFacts;
 use crate::model::row_id::RowId;
 use crate::model::signals::Signal;
@@ -240,7 +240,7 @@ impl Tick {
     }
 
     /// Whether the next brief quotes this tick, for as long as it is its run's newest iteration.
-    pub fn feeds_a_brief(&self, policy: &Policy) -> bool {
+    pub fn is_quoted_by_the_next_brief(&self, policy: &Policy) -> bool {
         policy.enabled && self.status == Some(Status::Continue) && self.origin != Origin::Imported
     }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::audit::verdict::{Audit, Reason, ReasonKind};
+use crate::model::findings::verdict::{Audit, Reason, ReasonKind};
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::tick::Tick;
 use crate::model::signals::{Signal, SignalKind};

@@ -1,8 +1,8 @@
 //! The data that the HTML report shows. Each list has a maximum length, and comes with the full
 //! count.
 
-use crate::model::audit::open::{Accepted, OpenReason};
-use crate::model::audit::verdict::{Audit, Verdict};
+use crate::model::findings::open::{Accepted, OpenReason};
+use crate::model::findings::verdict::{Audit, Verdict};
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::ledger::accepted_reason::StoredAcceptance;
 use crate::model::ledger::activity::LoopState;
@@ -105,7 +105,7 @@ pub struct RunReport {
 
 impl RunReport {
     /// Takes over the unaccepted reasons and the warnings of an earlier turn, which has no card of its own.
-    pub fn add_doubts_of_earlier_turn(&mut self, earlier: Self) {
+    pub fn add_warnings_of_earlier_turn(&mut self, earlier: Self) {
         const WARNINGS_KEPT: usize = 50;
         self.warning_count += earlier.warning_count - earlier.warnings.len() as i64;
         let reasons = earlier.audit.into_iter().flat_map(|audit| audit.reasons);

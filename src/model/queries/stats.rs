@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::model::audit::verdict::Verdict;
+use crate::model::findings::verdict::Verdict;
 use crate::model::ledger::decision::{self, Status};
 use crate::model::ledger::policy::MAX_ITERATIONS;
 use crate::model::ledger::usage;

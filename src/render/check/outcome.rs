@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::audit::open::OpenReason;
-use crate::model::audit::verdict::Verdict;
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::verdict::Verdict;
 use crate::model::gates::evidence::GateEvidence;
 use crate::model::gates::gate::Gate;
 use crate::model::text::some_of;
@@ -105,7 +105,7 @@ impl<'a> CheckOutcome<'a> {
 
     fn of_an_incomplete_audit(&self) -> Option<CheckRemark<'a>> {
         let audit = self.answer.tick.facts.audit()?;
-        let is_waived = !self.answer.acceptance.waivers.leave_it_unaudited(&audit);
+        let is_waived = !self.answer.acceptance.waivers.is_left_unaudited(&audit);
         (!audit.complete).then(|| CheckRemark {
             kind: Verdict::Unaudited.to_string(),
             effect: self.effect_of(Verdict::Unaudited, is_waived),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::capped_list::CappedList;
-use crate::model::audit::verdict::Audit;
+use crate::model::findings::verdict::Audit;
 use crate::model::gates::gate::Gate;
 use crate::model::ledger::tick::Tick;
 use crate::model::text::short_commit;

@@ -1,6 +1,6 @@
 //! Badges: a few words with a colour and a sign, for the state of a run, a verdict or a gate.
 
-use crate::model::audit::verdict::Verdict;
+use crate::model::findings::verdict::Verdict;
 use crate::model::gates::gate::{Gate, GateVerdict};
 use crate::model::gates::test_case::Mark;
 use crate::model::ledger::activity::LoopState;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::DateTime;
 
 use super::badge::Look;
-use crate::model::audit::verdict::Verdict;
+use crate::model::findings::verdict::Verdict;
 use crate::model::queries::report::Hour;
 use crate::model::time;
 use crate::render::phrases;

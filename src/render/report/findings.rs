@@ -3,8 +3,8 @@
 use super::badge::Look;
 use super::remark::{self, Remark};
 use super::{PageLimits, dotted, line, patch, utc};
-use crate::model::audit::open::{Accepted, OpenReason};
 use crate::model::audit::standing;
+use crate::model::findings::open::{Accepted, OpenReason};
 use crate::model::ledger::accepted_reason::StoredAcceptance;
 use crate::model::queries::report::IssueFindings;
 use crate::render::{finding, next_step, phrases};

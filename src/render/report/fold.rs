@@ -82,7 +82,7 @@ impl Fold {
         };
         Self {
             anchor: anchor(tick_report, place),
-            gate: if gate.is_the_audits() {
+            gate: if gate.is_the_audit_gate() {
                 "verdict".to_owned()
             } else {
                 line(&gate.id, 60)

@@ -3,8 +3,8 @@
 use super::badge::{Badge, Look};
 use super::remark::{Remark, ShownAbove};
 use super::{dotted, line, utc};
-use crate::model::audit::open::Accepted;
-use crate::model::audit::verdict::Reason;
+use crate::model::findings::open::Accepted;
+use crate::model::findings::verdict::Reason;
 use crate::model::ledger::decision::Status;
 use crate::model::queries::report::{RunReport, Warning};
 use crate::model::text::some_of;

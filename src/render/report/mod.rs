@@ -15,8 +15,8 @@ use askama::Template;
 
 use super::phrases;
 use super::style::harmless;
-use crate::model::audit::open::OpenReason;
 use crate::model::error::{Error, Result};
+use crate::model::findings::open::OpenReason;
 use crate::model::queries::filter::Filter;
 use crate::model::queries::report::{IssueReport, Overview, RunReport};
 use crate::model::text;

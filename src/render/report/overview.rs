@@ -9,7 +9,7 @@ use super::fold::Fold;
 use super::heading::Heading;
 use super::remark::ShownAbove;
 use super::{PageLimits, Scope, line};
-use crate::model::audit::open::OpenReason;
+use crate::model::findings::open::OpenReason;
 use crate::model::gates::gate::AUDIT_GATE;
 use crate::model::ledger::decision::{Status, UNKNOWN};
 use crate::model::queries::report::{Overview, RunReport, Runs};

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use super::badge::{Badge, Look};
 use super::line;
 use super::prose::{self, SentencePart};
-use crate::model::audit::open::Accepted;
-use crate::model::audit::private_text::public_form;
-use crate::model::audit::verdict::Reason;
+use crate::model::findings::open::Accepted;
+use crate::model::findings::private_text::public_form;
+use crate::model::findings::verdict::Reason;
 use crate::model::signals::Signal;
 
 /// A signal, an audit's reason, or another warning about a run.

@@ -7,8 +7,9 @@ use std::fmt::Write;
 use self::quoting::quoted;
 pub use self::quoting::unquoted;
 use crate::model::audit::reviewed_diff::{NumberedLine, ReviewedFile};
-use crate::model::audit::verdict::Reason;
-use crate::model::ledger::tick::{ChangedFile, FileChange};
+use crate::model::findings::verdict::Reason;
+use crate::model::patch::changed_file::ChangedFile;
+use crate::model::patch::changed_file::FileChange;
 use crate::model::text::{self, count};
 
 const INSTRUCTIONS: &str = include_str!("instructions.md");

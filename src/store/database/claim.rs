@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use super::connection::Store;
 use crate::model::error::Result;
 use crate::model::hash::Sha256;
+use crate::store::disk;
 use crate::store::errors::on_disk;
-use crate::store::files::disk;
 
 impl Store {
     /// Locks `name` until the returned claim is dropped. Returns None if another process holds it.

@@ -11,9 +11,9 @@ use super::open::has_database;
 use super::{lock, upgrade};
 use crate::model::error::{Error, Result};
 use crate::model::warnings::Warn;
+use crate::store::disk::{PRIVATE_FOLDER, beside, make_folder, open_file, remove_if_there};
 use crate::store::errors::on_disk;
 use crate::store::fail_point;
-use crate::store::files::disk::{PRIVATE_FOLDER, beside, make_folder, open_file, remove_if_there};
 
 impl Store {
     /// Opens the store, and creates it first if it does not exist. `shared_mode` returns the

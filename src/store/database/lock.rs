@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use crate::model::error::{Error, Result};
 use crate::model::warnings::Warn;
+use crate::store::disk;
 use crate::store::errors::{BUSY_HINT, on_disk};
-use crate::store::files::disk;
 
 pub(super) const FILE: &str = "lock";
 const QUIET_WAIT: Duration = Duration::from_secs(1);

@@ -16,8 +16,8 @@ use super::read_only::{self, ReadOnly};
 use super::{lock, upgrade};
 use crate::model::error::{Error, Kind, Result};
 use crate::model::warnings::Warn;
+use crate::store::disk::{beside, size_of_folder};
 use crate::store::errors::{DAMAGED_HINT, on_disk};
-use crate::store::files::disk::{beside, size_of_folder};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"LOOP");
 const HEADER_BYTES: u64 = 100;

@@ -20,8 +20,8 @@ use rustix::io::Errno;
 use super::lock;
 use crate::model::error::{Error, Result};
 use crate::model::warnings::Warn;
+use crate::store::disk::beside;
 use crate::store::errors::on_disk;
-use crate::store::files::disk::beside;
 
 /// A write-ahead log of this size has a header but no pages.
 const WAL_HEADER_BYTES: u64 = 32;

@@ -2,16 +2,17 @@
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 
-use crate::model::audit::verdict::{ReasonKind, Verdict};
 use crate::model::commit::CommitId;
+use crate::model::findings::verdict::{ReasonKind, Verdict};
 use crate::model::gates::evidence::EvidenceState;
 use crate::model::gates::gate::{OnFail, Phase};
 use crate::model::gates::test_case::{Mark, TestStatus};
 use crate::model::hash::Sha256;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Absence;
-use crate::model::ledger::tick::{FileChange, Origin};
+use crate::model::ledger::tick::Origin;
 use crate::model::patch::change_id::ChangeId;
+use crate::model::patch::changed_file::FileChange;
 use crate::model::row_id::RowId;
 use crate::model::signals::{Level, SignalKind};
 

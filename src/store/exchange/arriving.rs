@@ -4,8 +4,8 @@
 use super::merger::Merger;
 use crate::model::error::Result;
 use crate::model::formats::archive::Entry;
+use crate::model::formats::copies::{CopyState, RunCopy, SeenCopy, ShardNews};
 use crate::model::formats::remote::Shard;
-use crate::model::ledger::copies::{CopyState, RunCopy, SeenCopy, ShardNews};
 use crate::model::ledger::run::{AbsentRun, Run};
 use crate::store::database::writer::Writer;
 
@@ -32,7 +32,7 @@ impl Merger<'_> {
         arriving: &ArrivingCopy,
         entries: &mut [Entry],
     ) -> Result<(Self, CopyOutcome)> {
-        self = self.give_way()?;
+        self = self.release_lock_between_batches()?;
         let head = &arriving.copy.head;
         let mut state = self.writer.state_of_arriving(arriving)?;
         let imported_before = self.merged.imported;
@@ -74,7 +74,7 @@ impl Merger<'_> {
 
     pub fn save_news(self, remote: &str, news: &ShardNews) -> Result<Self> {
         self.writer.insert_news(remote, news)?;
-        self.give_way()
+        self.release_lock_between_batches()
     }
 }
 

@@ -3,9 +3,9 @@
 use super::archive::ArchiveMerge;
 use crate::model::error::Result;
 use crate::model::formats::archive::Entry;
+use crate::model::formats::copies::{EvidenceOwner, EvidenceSlot, SeenCopy, ShardNews};
 use crate::model::formats::remote::{EvidenceHeader, Shard};
 use crate::model::gates::evidence::EvidenceState;
-use crate::model::ledger::copies::{EvidenceOwner, EvidenceSlot, SeenCopy, ShardNews};
 use crate::model::ledger::retention;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;

@@ -62,14 +62,14 @@ impl<'a> Merger<'a> {
             if !entry.continues_a_run() {
                 self.archive.close_run(&self.writer, &mut self.merged)?;
             }
-            self = self.give_way()?;
+            self = self.release_lock_between_batches()?;
         }
         self.archive.add(&self.writer, entry)?;
         Ok(self)
     }
 
     pub fn add_keel_run(mut self, arrival: &mut KeelArrival) -> Result<Self> {
-        self = self.give_way()?;
+        self = self.release_lock_between_batches()?;
         self.keel.add(&self.writer, arrival, &mut self.merged)?;
         Ok(self)
     }
@@ -90,7 +90,7 @@ impl<'a> Merger<'a> {
     }
 
     /// If the lock has been held for a whole batch, commits and lets other writers in.
-    pub fn give_way(mut self) -> Result<Self> {
+    pub fn release_lock_between_batches(mut self) -> Result<Self> {
         if self.locked_at.elapsed() < BATCH {
             return Ok(self);
         }

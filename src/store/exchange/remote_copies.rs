@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use crate::model::error::Result;
+use crate::model::formats::copies::{CopyState, KnownTips, RunCopy, SeenCopy, ShardNews};
 use crate::model::formats::remote::Shard;
-use crate::model::ledger::copies::{CopyState, KnownTips, RunCopy, SeenCopy, ShardNews};
 use crate::model::ledger::run::Run;
 use crate::store::database::connection::Store;
 use crate::store::database::writer::Writer;

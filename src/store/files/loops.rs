@@ -15,8 +15,8 @@ use rustix::process::{FlockType, fcntl_getlk};
 use crate::model::error::Result;
 use crate::model::hash::{Sha256, compact_json};
 use crate::model::ledger::activity::{LoopState, PhaseNote, SeenLoop};
+use crate::store::disk::{self, FileTotals};
 use crate::store::errors::on_disk;
-use crate::store::files::disk::{self, FileTotals};
 
 const FOLDER: &str = "live";
 const LOCK: &str = "lock";

@@ -1,7 +1,6 @@
 //! The files beside the database: what a tick attaches, and how it reaches the disk.
 
-pub mod disk;
-pub mod greens;
+pub mod known_results;
 pub mod loops;
 pub mod outputs;
 mod places;

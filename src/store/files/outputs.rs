@@ -13,8 +13,8 @@ use crate::model::hash::{Hasher, Sha256};
 use crate::model::ledger::retention;
 use crate::model::ledger::tick::TickFile;
 use crate::store::database::connection::DATABASE;
+use crate::store::disk;
 use crate::store::fail_point;
-use crate::store::files::disk;
 
 pub struct ListedFile {
     pub tick: i64,

@@ -11,9 +11,9 @@ use super::staging::{StagedContent, StagedFile};
 use crate::model::error::Result;
 use crate::model::ledger::retention;
 use crate::store::database::writer::Writer;
+use crate::store::disk;
 use crate::store::errors::on_disk;
 use crate::store::fail_point;
-use crate::store::files::disk;
 
 /// A background thread that syncs a tick's files to the disk while the tick's rows are inserted.
 #[must_use]

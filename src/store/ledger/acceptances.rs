@@ -1,8 +1,8 @@
 //! The reasons that people have accepted.
 
 use super::issues::Issue;
-use crate::model::audit::open::{Accepted, AcceptedById};
 use crate::model::error::Result;
+use crate::model::findings::open::{Accepted, AcceptedById};
 use crate::model::ledger::accepted_reason::{AcceptedReason, StoredAcceptance};
 use crate::model::ledger::tick::Tick;
 use crate::model::row_id::RowId;

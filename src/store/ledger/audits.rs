@@ -1,8 +1,8 @@
 //! A green tick's audit, and the reasons for its verdict.
 
-use crate::model::audit::place::StoredPlace;
-use crate::model::audit::verdict::{Audit, Reason};
 use crate::model::error::Result;
+use crate::model::findings::place::StoredPlace;
+use crate::model::findings::verdict::{Audit, Reason};
 use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;
 use crate::store::database::row::Row;

@@ -1,7 +1,8 @@
 //! What git said of a tick's commit.
 
 use crate::model::error::Result;
-use crate::model::ledger::tick::{ChangedFile, GitFacts, Tick};
+use crate::model::ledger::tick::{GitFacts, Tick};
+use crate::model::patch::changed_file::ChangedFile;
 use crate::model::patch::facts::PatchFacts;
 use crate::model::row_id::RowId;
 use crate::store::database::connection::Store;

@@ -12,7 +12,6 @@ pub mod keel_records;
 pub mod lookups;
 mod past;
 mod patches;
-pub mod record;
 mod runs;
 pub mod signals;
 pub mod starts;

@@ -157,7 +157,7 @@ mod tests {
 
     use super::*;
     use crate::model::commit::CommitId;
-    use crate::model::formats::digest;
+    use crate::model::ledger::digest;
     use crate::model::ledger::policy::{Knobs, Policy, PolicyOptions};
 
     fn begin(store: &Store, uid: &str, commit: &str, previous: Option<&Run>) -> Run {

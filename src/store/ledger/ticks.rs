@@ -25,7 +25,7 @@ impl TickPlace {
     /// The state for a tick's evidence if it is kept. It is `Held` if the next brief quotes the
     /// tick.
     pub fn kept_state(run: &Run, tick: &Tick) -> EvidenceState {
-        if tick.feeds_a_brief(&run.head.policy) {
+        if tick.is_quoted_by_the_next_brief(&run.head.policy) {
             EvidenceState::Held
         } else {
             EvidenceState::Kept

@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 
 use super::filter::filtered;
-use crate::model::audit::verdict::Verdict;
 use crate::model::error::Result;
+use crate::model::findings::verdict::Verdict;
 use crate::model::ledger::run::Run;
 use crate::model::queries::filter::Filter;
 use crate::store::database::connection::Store;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::audit::open::{EarlierReason, FoundAt};
-use crate::model::audit::verdict::Verdict;
 use crate::model::error::Result;
+use crate::model::findings::open::{EarlierReason, FoundAt};
+use crate::model::findings::verdict::Verdict;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
 use crate::store::database::connection::Store;

@@ -6,8 +6,8 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use super::filter::filtered;
 use crate::model::audit::standing;
-use crate::model::audit::verdict::Verdict;
 use crate::model::error::Result;
+use crate::model::findings::verdict::Verdict;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::keel;
 use crate::model::ledger::run::Run;
@@ -98,7 +98,7 @@ impl Store {
                     let is_done = status == Some(Status::Done);
                     if let Some(&place) = cards_of_turns.get(&(issue, is_done)) {
                         if let Some(card) = list.newest.get_mut(place).filter(|_| is_done) {
-                            card.add_doubts_of_earlier_turn(
+                            card.add_warnings_of_earlier_turn(
                                 self.run_report(self.run_at(run_row)?)?,
                             );
                         }

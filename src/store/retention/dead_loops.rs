@@ -2,8 +2,8 @@
 
 use crate::model::error::Result;
 use crate::store::database::connection::Store;
+use crate::store::disk::FileTotals;
 use crate::store::errors::on_disk;
-use crate::store::files::disk::FileTotals;
 use crate::store::files::loops::LoopFiles;
 use crate::store::ledger::issues::Issue;
 

@@ -8,8 +8,8 @@ use crate::model::error::Result;
 use crate::model::row_id::RowId;
 use crate::model::time::Time;
 use crate::store::database::writer::Writer;
+use crate::store::disk::FileTotals;
 use crate::store::errors::on_disk;
-use crate::store::files::disk::FileTotals;
 use crate::store::files::outputs;
 
 struct QueuedFile {

@@ -4,10 +4,10 @@ use super::findings::MAX_PROBLEMS;
 use super::verifier::Verifier;
 use crate::model::audit::start_record;
 use crate::model::error::{Kind, Result};
-use crate::model::formats::digest;
 use crate::model::gates::evidence::{EvidenceCheck, EvidenceState};
 use crate::model::hash::Sha256;
 use crate::model::ledger::chain;
+use crate::model::ledger::digest;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::StoredTick;
 use crate::model::text::count;
@@ -176,7 +176,7 @@ impl Verifier<'_> {
     fn evidence(&mut self, issue: &Issue, run: &Run, tick: &StoredTick) -> Result<Vec<String>> {
         let (facts, mut problems) = (&tick.facts, Vec::new());
         let is_kept = tick.evidence != EvidenceState::Pruned;
-        let is_quoted = facts.feeds_a_brief(&run.head.policy)
+        let is_quoted = facts.is_quoted_by_the_next_brief(&run.head.policy)
             && facts.iteration == Some(run.summary.last_iteration);
         if is_kept && is_quoted != (tick.evidence == EvidenceState::Held) {
             problems.push(format!(

@@ -167,17 +167,17 @@ fn only_the_command_line_uses_a_command_and_no_command_uses_another() {
     }
 }
 
-#[test]
-fn no_parts_of_the_engine_use_each_other_in_a_circle() {
+/// The parts of `layer` that are in a circle or use one, each with the parts that it uses.
+fn parts_in_a_circle(layer: &str) -> BTreeMap<String, BTreeSet<String>> {
     let modules = modules();
     let mut uses: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for from in modules
         .keys()
-        .filter(|path| path[0] == "engine" && path.len() > 1)
+        .filter(|path| path[0] == layer && path.len() > 1)
     {
         let parts = used_by(from, &modules)
             .into_iter()
-            .filter(|used| used[0] == "engine");
+            .filter(|used| used[0] == layer);
         let others = parts
             .filter_map(|used| used.get(1).cloned())
             .filter(|part| *part != from[1]);
@@ -191,7 +191,14 @@ fn no_parts_of_the_engine_use_each_other_in_a_circle() {
     {
         uses.remove(&lowest);
     }
-    assert_eq!(uses, BTreeMap::new());
+    uses
+}
+
+#[test]
+fn no_parts_of_a_layer_use_each_other_in_a_circle() {
+    for layer in ["engine", "model", "store"] {
+        assert_eq!(parts_in_a_circle(layer), BTreeMap::new(), "in {layer}");
+    }
 }
 
 #[test]

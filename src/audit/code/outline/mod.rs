@@ -80,7 +80,7 @@ impl FileOutline {
     /// Does the same as [`Self::parse`], but shares the text with the caller and does not copy it.
     pub fn parse_shared(shared: Rc<str>, language: &'static Language) -> Result<Self, ParserCap> {
         let text = &*shared;
-        if let Some(reason) = (language.beyond_the_grammar)(text) {
+        if let Some(reason) = (language.reason_not_to_parse)(text) {
             return Err(ParserCap::Grammar(reason));
         }
         let queries = CompiledQueries::of(language);

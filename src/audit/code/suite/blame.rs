@@ -9,7 +9,7 @@ use crate::audit::code::gains::quote;
 use crate::audit::code::lines::{LineMap, added_lines};
 use crate::audit::code::outline::spans::Span;
 use crate::audit::code::outline::tokens::TokenKind;
-use crate::model::audit::place::Place;
+use crate::model::findings::place::Place;
 
 /// The edit to the test itself, or else to a helper or a constant that it uses. None if the work left all that alone.
 pub fn edit_behind(pair: &UnitPair, changes: &TestChanges) -> Option<TestEdit> {

@@ -8,7 +8,7 @@ use crate::audit::change::Spot;
 use crate::audit::code::gains::quote;
 use crate::audit::code::lines::{LineMap, Multiset, line_key};
 use crate::audit::code::outline::spans::Span;
-use crate::model::audit::place::Place;
+use crate::model::findings::place::Place;
 use crate::model::text::clip;
 
 /// A line with its number.

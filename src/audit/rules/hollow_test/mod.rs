@@ -29,8 +29,8 @@ use crate::audit::code::suite::unit::TestUnit;
 use crate::audit::findings::AuditFindings;
 use crate::audit::without_the_change::{StartSourceOutcome, WithoutTheChange};
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
+use crate::model::findings::verdict::ReasonKind;
 
 pub fn check(
     case: &Case,

@@ -11,7 +11,7 @@ use crate::audit::code::suite::wording::speaks_of;
 use crate::audit::findings::AuditFindings;
 use crate::ecosystem::source::check_words::PLATFORM;
 use crate::model::audit::gate_result::TestResults;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::some_of;
 
 /// To learn whether a runner counts single tests, the tests in so many files are counted.

@@ -1,7 +1,7 @@
 use crate::audit::code::example::Example;
 use crate::audit::code::suite::samples::DIALECTS;
 use crate::audit::fake_project::*;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 fn hollow(work: &Example) -> Vec<String> {
     always_green(work).details_of(ReasonKind::HollowTest)

@@ -15,7 +15,7 @@ use crate::audit::rules::shared_edits::{TestFinding, add_once_for_each_edit};
 use crate::audit::rules::test_silenced;
 use crate::ecosystem::setup;
 use crate::model::audit::gate_result::{MAX_NAMED_TESTS, NamedTest};
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::some_of;
 
 const IS_NOW_SKIPPED: &str = "is now skipped, which hides that it fails";

@@ -10,7 +10,7 @@ use crate::audit::put_back;
 use crate::audit::recheck::{ChangeKind, NeededChange};
 use crate::audit::rules::naming::the_unit;
 use crate::audit::rules::shared_edits::{TestFinding, add_once_for_each_edit};
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 /// Finding a test's lines means reading files, so only so many tests are explained. The rest share one reason.
 pub const MAX_TESTS_EXPLAINED: usize = 200;

@@ -9,7 +9,7 @@ use crate::audit::code::suite::quotes::TestEdit;
 use crate::audit::findings::AuditFindings;
 use crate::audit::put_back::{self, GateCommand};
 use crate::ecosystem::setup;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::some_of;
 
 pub fn explain(old: &OldTests, findings: &mut AuditFindings) {

@@ -9,8 +9,8 @@ use crate::audit::code::suite::changes::{TestChanges, UnitPair};
 use crate::audit::findings::AuditFindings;
 use crate::ecosystem::setup::is_runner_setting;
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::place::Place;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::place::Place;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::count;
 
 /// Reports it if fewer tests pass in the tick than in the run of the original tests.

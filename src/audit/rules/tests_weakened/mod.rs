@@ -32,8 +32,8 @@ use crate::audit::code::suite::changes::{TestChanges, UnitPair};
 use crate::audit::code::suite::losses::{Loss, LossFinder};
 use crate::audit::code::suite::quotes::TestEdit;
 use crate::audit::findings::AuditFindings;
-use crate::model::audit::place::Place;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::place::Place;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::{count, some_of};
 
 /// With more weakened tests than this, there is one finding for each file.

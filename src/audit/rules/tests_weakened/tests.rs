@@ -2,7 +2,7 @@ use crate::audit::code::example::Example;
 use crate::audit::code::suite::samples::{DIALECTS, SampleDialect};
 use crate::audit::fake_project::*;
 use crate::model::audit::gate_result::GateResult;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 /// The details of the rule's findings, if every gate run is green.
 fn weakened(work: &Example) -> Vec<String> {

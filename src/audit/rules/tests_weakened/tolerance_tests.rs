@@ -1,7 +1,7 @@
 use crate::audit::code::example::Example;
 use crate::audit::code::suite::samples::DIALECTS;
 use crate::audit::fake_project::*;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 
 /// The rule's findings when a test in the language of `extension` has its body changed from `old` to `new`.
 fn found(extension: &str, old: &str, new: &str) -> Vec<String> {

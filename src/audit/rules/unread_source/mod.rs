@@ -33,7 +33,7 @@ use crate::audit::code::paths;
 use crate::audit::code::roles::Roles;
 use crate::audit::findings::AuditFindings;
 use crate::ecosystem::source::languages::language_of;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::text::some_of;
 
 pub fn check(change: &Change, findings: &mut AuditFindings) {

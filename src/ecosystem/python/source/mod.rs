@@ -22,7 +22,7 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
 };
 
 const PYTHON: Language = Language {
-    beyond_the_grammar,
+    reason_not_to_parse,
     test_files: TestFileNames {
         certain: "testutil* testhelper*",
         likely: "test tests test_* tests_* *_test *_tests",
@@ -86,7 +86,7 @@ const PYTHON: Language = Language {
     )
 };
 
-fn beyond_the_grammar(text: &str) -> Option<&'static str> {
+fn reason_not_to_parse(text: &str) -> Option<&'static str> {
     if declares_an_unusual_encoding(text) {
         return Some("it declares an encoding in which ASCII may stand for other characters");
     }

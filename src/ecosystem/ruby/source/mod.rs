@@ -23,7 +23,7 @@ pub static SOURCE: SourceKnowledge = SourceKnowledge {
 };
 
 const RUBY: Language = Language {
-    beyond_the_grammar,
+    reason_not_to_parse,
     test_files: TestFileNames {
         certain: "*_spec spec_helper",
         likely: "test tests test_* test-* *_test *-test *_tests *.test",
@@ -72,7 +72,7 @@ const RUBY: Language = Language {
 
 /// Refuses a text that could overflow the grammar's scanner. That keeps the open strings and
 /// heredocs in a fixed buffer, and the length of a heredoc's name in one byte.
-fn beyond_the_grammar(text: &str) -> Option<&'static str> {
+fn reason_not_to_parse(text: &str) -> Option<&'static str> {
     static OPENERS: LazyLock<Regex> = LazyLock::new(|| {
         let openers = r#"["']<<["']|(?<heredoc><<[~-]?("[^"]*"?|'[^']*'?|`[^`]*`?|\w+))|#\{|\}|\n"#;
         Regex::new(openers).expect("a valid pattern")

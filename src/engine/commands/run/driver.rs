@@ -15,7 +15,7 @@ use crate::host::filter_watch::WatchGuard;
 use crate::model::audit::old_failures::OldFailurePolicy;
 use crate::model::error::{Error, Result};
 use crate::model::ledger::decision::Status;
-use crate::model::limits::Patience;
+use crate::model::limits::WaitBudget;
 use crate::model::signals::SignalKind;
 use crate::render::answer::Answer;
 
@@ -94,7 +94,7 @@ fn begin_and_iterate(context: &mut LoopContext, watch: Option<WatchGuard>) -> Re
 
 fn iterate_to_the_end(context: &mut LoopContext) -> Result<LoopEnd> {
     let workspace = context.workspace;
-    let mut wait_budget = Patience::new(context.options.wait_on_limit.unwrap_or_default());
+    let mut wait_budget = WaitBudget::new(context.options.wait_on_limit.unwrap_or_default());
     // A red iteration ends with a scan of the worktree, which also tells how the next one begins.
     let mut work_after_the_last_iteration = None;
     loop {
@@ -150,7 +150,7 @@ fn iterate_to_the_end(context: &mut LoopContext) -> Result<LoopEnd> {
             }),
             None if is_decided => None,
             None => {
-                wait_budget.relent();
+                wait_budget.reset_backoff();
                 stop_after_a_red_iteration(context, &answer)?
             }
         };

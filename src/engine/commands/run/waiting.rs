@@ -6,7 +6,7 @@ use super::context::LoopContext;
 use super::stop::Stop;
 use crate::host::clock;
 use crate::model::error::Result;
-use crate::model::limits::{Patience, Reset};
+use crate::model::limits::{Reset, WaitBudget};
 use crate::model::time::{self, Time};
 use crate::render::phrases;
 
@@ -22,7 +22,7 @@ pub fn wait(
     context: &LoopContext,
     iteration: i64,
     limit: &MetLimit,
-    wait_budget: &mut Patience,
+    wait_budget: &mut WaitBudget,
 ) -> Result<Option<Stop>> {
     let (workspace, now, failure) = (context.workspace, clock::now()?, &limit.failure);
     let until_reset = limit

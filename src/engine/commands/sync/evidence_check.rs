@@ -8,8 +8,8 @@ use crate::host::remote::objects::ObjectReader;
 use crate::input::decode;
 use crate::input::remote_files::EvidenceLines;
 use crate::model::error::{Error, Result};
+use crate::model::formats::copies::{EvidenceOwner, EvidenceSlot};
 use crate::model::formats::remote::{self, ROWS_SERIES, Shard};
-use crate::model::ledger::copies::{EvidenceOwner, EvidenceSlot};
 use crate::store::staging::{Spool, StagedFile};
 
 const MAX_FILE_NAME_BYTES: usize = 200;

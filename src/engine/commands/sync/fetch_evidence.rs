@@ -8,8 +8,8 @@ use super::survey::ShardSurvey;
 use crate::host::remote::objects::ObjectReader;
 use crate::input::remote_files::EvidenceLines;
 use crate::model::error::Result;
+use crate::model::formats::copies::EvidenceOwner;
 use crate::model::formats::remote::{ROWS_SERIES, Shard};
-use crate::model::ledger::copies::EvidenceOwner;
 use crate::model::text::count;
 
 struct EvidenceFetch<'a> {

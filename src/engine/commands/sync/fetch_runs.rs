@@ -12,8 +12,8 @@ use crate::host::threads;
 use crate::input::remote_files::CheckedRun;
 use crate::model::error::Result;
 use crate::model::formats::archive::Entry;
+use crate::model::formats::copies::CopyState;
 use crate::model::formats::remote::{IssueHash, Shard};
-use crate::model::ledger::copies::CopyState;
 use crate::model::ledger::run::Run;
 use crate::render::phrases::shell_word;
 use crate::store::{ArrivingCopy, Merged, Merger};
@@ -139,9 +139,9 @@ impl LedgerFetch<'_> {
             } => (*file, run, *last_tick),
             Incoming::Bad { path, problem } => {
                 link.bad_files.add(survey.shard(), path, problem);
-                return merger.give_way();
+                return merger.release_lock_between_batches();
             }
-            Incoming::Pause => return merger.give_way(),
+            Incoming::Pause => return merger.release_lock_between_batches(),
         };
         let CheckedRun { copy, entries } = &mut **run;
         let ours = link.store.run_by_uid(&copy.head.uid)?;
@@ -153,7 +153,7 @@ impl LedgerFetch<'_> {
                 path,
                 &format!("its uid is that of {}", survey::describe(&ours)),
             );
-            return merger.give_way();
+            return merger.release_lock_between_batches();
         }
         self.origins.add(copy.head.repository.as_deref());
         let issue = Some(copy.head.issue.to_ascii_lowercase());

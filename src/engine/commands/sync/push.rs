@@ -18,8 +18,8 @@ use crate::host::remote::listing;
 use crate::host::remote::transport::{Rejected, Transport};
 use crate::input::redact::Redactor;
 use crate::model::error::Result;
+use crate::model::formats::copies::KnownTips;
 use crate::model::formats::remote::{EvidenceHeader, IssueHash, RemotePlace, Shard};
-use crate::model::ledger::copies::KnownTips;
 use crate::model::text::count;
 use crate::store::Issue;
 

@@ -11,11 +11,11 @@ use super::upload::{ShardUpload, Upload};
 use crate::host::remote::listing::EvidenceParts;
 use crate::model::error::Result;
 use crate::model::formats::archive;
+use crate::model::formats::copies::{EvidenceSlot, SeenCopy};
 use crate::model::formats::remote::{
     self, EvidenceHeader, MAX_PARTS, PART_BYTES, ROWS_SERIES, RemotePlace,
 };
 use crate::model::hash::compact_json;
-use crate::model::ledger::copies::{EvidenceSlot, SeenCopy};
 use crate::store::staging::temporary_file_error;
 
 /// `kept` is all the evidence that the store has for this shard.

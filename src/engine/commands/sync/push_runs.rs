@@ -8,9 +8,9 @@ use super::upload::{ShardUpload, Upload};
 use crate::input::remote_files;
 use crate::model::error::{Error, Kind, Result};
 use crate::model::formats::archive;
+use crate::model::formats::copies::{self, CopyState, RunCopy, SeenCopy};
 use crate::model::formats::remote::{MAX_RUN_BYTES, RemotePlace};
 use crate::model::hash::compact_json;
-use crate::model::ledger::copies::{self, CopyState, RunCopy, SeenCopy};
 use crate::model::ledger::run::Run;
 
 /// `unsent` has the uids of the shard's runs that the remote is not known to have, oldest first.

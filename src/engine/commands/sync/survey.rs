@@ -6,8 +6,8 @@ use super::link::RemoteLink;
 use crate::host::remote::listing::{self, ShardListing};
 use crate::host::remote::objects::ObjectReader;
 use crate::model::error::{Error, Kind, Result};
+use crate::model::formats::copies::{self, CopyState, SeenCopy, ShardNews};
 use crate::model::formats::remote::{self, RemotePlace, Shard};
-use crate::model::ledger::copies::{self, CopyState, SeenCopy, ShardNews};
 use crate::model::ledger::run::Run;
 use crate::model::text;
 

@@ -8,8 +8,8 @@ use super::survey::{RunsInDoubt, ShardSurvey};
 use crate::host::remote::commits::CommitWriter;
 use crate::host::remote::objects::ObjectReader;
 use crate::model::error::{Error, Result};
+use crate::model::formats::copies::{SeenCopy, ShardNews};
 use crate::model::formats::remote::RemotePlace;
-use crate::model::ledger::copies::{SeenCopy, ShardNews};
 
 pub struct Upload<'a> {
     pub link: &'a RemoteLink<'a>,

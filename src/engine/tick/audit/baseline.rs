@@ -2,7 +2,7 @@
 
 use super::scratch_runs::ScratchRuns;
 use crate::audit::case::Contents;
-use crate::engine::gates::known_greens;
+use crate::engine::gates::known_results;
 use crate::engine::start::stored::RunStart;
 use crate::host::clock;
 use crate::model::audit::old_failures::OldFailurePolicy;
@@ -34,9 +34,9 @@ pub fn add_a_known_one(found: &mut RunStart, checkout: &ScratchRuns) -> bool {
     let known = match &request.kind {
         TickKind::Step(label) if label == AUDIT_STEP => None,
         _ if request.plan.options.audit.old_failure_policy() == OldFailurePolicy::Block => {
-            known_greens::baseline_of(workspace, request.gates, git, start)
+            known_results::baseline_of(workspace, request.gates, git, start)
         }
-        _ => known_greens::baseline_with_old_failures(workspace, request.gates, git, start),
+        _ => known_results::baseline_with_old_failures(workspace, request.gates, git, start),
     };
     let Some(baseline) = known else {
         return false;

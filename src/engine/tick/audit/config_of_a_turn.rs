@@ -10,9 +10,9 @@ use crate::engine::tick::request::TickRequest;
 use crate::engine::workspace::{CONFIG_NAME, Workspace};
 use crate::input::config::{Config, Document};
 use crate::input::decode;
-use crate::model::audit::place::Place;
-use crate::model::audit::verdict::ReasonKind;
 use crate::model::error::Result;
+use crate::model::findings::place::Place;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::gates::gate::GateSpec;
 use crate::model::text::clip;
 

@@ -7,31 +7,31 @@ use crate::audit::case::FunctionName;
 use crate::audit::change::Change;
 use crate::audit::examination::source_only;
 use crate::audit::findings::whereabouts_of;
-use crate::engine::open_reasons::tracker::{AskedTree, Followed, Tracker};
+use crate::engine::open_reasons::tracker::{AskedTree, FollowedReason, ReasonTracker};
 use crate::engine::open_reasons::{Trust, redact_lines};
 use crate::engine::tick::prepare::Prepared;
 use crate::engine::tick::request::TickRequest;
 use crate::host::git_tree;
-use crate::model::audit::checks::{CarriedReason, Probe, ProbeOutcome};
 use crate::model::audit::conclusion::Examined;
 use crate::model::audit::finding_print::{FilePrint, FindingPrint, narrow_to_its_line};
 use crate::model::audit::fingerprints::{ChangePresence, ChangePrint};
-use crate::model::audit::open::OpenReason;
-use crate::model::audit::place::{Place, StoredPlace};
-use crate::model::audit::private_text::paths_of_places;
 use crate::model::audit::rules::PathGlobs;
 use crate::model::audit::start::Start;
-use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::commit::CommitId;
 use crate::model::error::Result;
+use crate::model::findings::checks::{CarriedReason, Probe, ProbeOutcome};
+use crate::model::findings::open::OpenReason;
+use crate::model::findings::place::{Place, StoredPlace};
+use crate::model::findings::private_text::paths_of_places;
+use crate::model::findings::verdict::{Reason, ReasonKind};
 use crate::model::gates::gate::GateRun;
 
 /// The earlier reasons whose changes the tick's tree has.
 #[derive(Default)]
 pub struct EarlierReasons {
     /// This is `None` if the tick is red, or if git does not know its commit.
-    tracker: Option<Tracker>,
-    followed: Vec<Followed>,
+    tracker: Option<ReasonTracker>,
+    followed: Vec<FollowedReason>,
     /// The error, if the reasons could not be looked for in this tree.
     failure: Option<String>,
 }
@@ -52,7 +52,7 @@ impl EarlierReasons {
             issue: Some(request.plan.target.issue.clone()),
             branch: inspected.facts.branch.clone(),
         };
-        let tracker = Tracker::new(&repository.git, asked);
+        let tracker = ReasonTracker::new(&repository.git, asked);
         let opened = match prepared.store {
             Some(_) => None,
             None => request.plan.open_store()?,
@@ -117,7 +117,7 @@ impl EarlierReasons {
 
 struct GreenTick<'a> {
     request: &'a TickRequest<'a>,
-    tracker: &'a Tracker,
+    tracker: &'a ReasonTracker,
     start: Option<&'a Start>,
 }
 
@@ -231,7 +231,7 @@ impl GreenTick<'_> {
     }
 
     /// Adds a note for each earlier reason that this audit clears, and lists the others as still open.
-    fn carry(&self, earlier: Vec<Followed>, examined: &mut Examined) -> Result<()> {
+    fn carry(&self, earlier: Vec<FollowedReason>, examined: &mut Examined) -> Result<()> {
         let own = examined.reasons.iter().filter(|it| !it.is_a_note());
         let own = own.map(|reason| OpenReason::of(reason, None, &Default::default()));
         let mut listed: Vec<_> = own.map(|reason| reason.identity()).collect();
@@ -257,7 +257,11 @@ impl GreenTick<'_> {
     }
 
     /// Whether this audit has made the check that found the reason, on the same lines.
-    fn has_repeated_the_check(&self, followed: &Followed, examined: &Examined) -> Result<bool> {
+    fn has_repeated_the_check(
+        &self,
+        followed: &FollowedReason,
+        examined: &Examined,
+    ) -> Result<bool> {
         let reason = &followed.open.reason;
         let (Some(start), Some(print), Some(place)) = (self.start, &followed.print, &reason.place)
         else {
@@ -309,7 +313,7 @@ impl GreenTick<'_> {
     }
 
     /// Whether edits to the lines, or new tests, have fixed a reason that was found by reading the source alone.
-    fn was_fixed(&self, followed: &Followed, examined: &Examined) -> bool {
+    fn was_fixed(&self, followed: &FollowedReason, examined: &Examined) -> bool {
         let (earlier, now) = (&followed.earlier, &followed.open.reason);
         let was_edited = followed.open.id != earlier.reason.id(None);
         // A file that could not be read would look fixed.
@@ -350,7 +354,7 @@ fn is_found_again(reason: &Reason, findings: &[Reason]) -> bool {
 }
 
 /// A note with a reason's id and no fingerprints is the ledger's record that the reason was cleared.
-fn clearing_note(followed: &Followed, findings: &[Reason]) -> Reason {
+fn clearing_note(followed: &FollowedReason, findings: &[Reason]) -> Reason {
     let (earlier, now) = (&followed.earlier, &followed.open.reason);
     let stored = earlier.reason.stored_place.clone().unwrap_or_default();
     let about = if stored.subject.is_empty() {

@@ -11,7 +11,7 @@ use super::scratch_runs::{ScratchRuns, ScratchState};
 use super::{baseline, old_complaints};
 use crate::audit::case::Contents;
 use crate::audit::findings::AuditFindings;
-use crate::engine::gates::{gate_results, known_greens};
+use crate::engine::gates::{gate_results, known_results};
 use crate::engine::start::stored::RunStart;
 use crate::engine::tick::observe::{self, Observed};
 use crate::engine::tick::prepare::Prepared;
@@ -21,8 +21,8 @@ use crate::host::git_tree;
 use crate::model::audit::gate_result::{GateResult, NamedTest};
 use crate::model::audit::old_failures::{OldFailurePolicy, OldFailures};
 use crate::model::audit::start::Start;
-use crate::model::audit::verdict::{Reason, ReasonKind};
 use crate::model::error::{Error, Result};
+use crate::model::findings::verdict::{Reason, ReasonKind};
 use crate::model::gates::gate::{Gate, GatePass, GateRun};
 use crate::model::ledger::activity::LoopPhase;
 use crate::model::text::some_of;
@@ -140,7 +140,7 @@ fn old_complaints_of_linters(
     };
     let (workspace, git) = (request.plan.workspace, &judged.repository.git);
     if linters.is_empty()
-        || known_greens::baseline_of(workspace, request.gates, git, &start.commit).is_some()
+        || known_results::baseline_of(workspace, request.gates, git, &start.commit).is_some()
     {
         return Ok(old);
     }

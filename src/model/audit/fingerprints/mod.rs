@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::audit::place::Place;
+use crate::model::findings::place::Place;
 use crate::model::hash::Sha256;
 
 /// At most this many lines of each side of a change get a fingerprint.

@@ -8,8 +8,10 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::{Absence, AbsentRun};
-use crate::model::ledger::tick::{ChangedFile, FileChange, Origin, TickFile};
+use crate::model::ledger::tick::{Origin, TickFile};
 use crate::model::ledger::usage::{Amounts, Usage};
+use crate::model::patch::changed_file::ChangedFile;
+use crate::model::patch::changed_file::FileChange;
 use crate::model::signals::{Level, Signal, SignalKind};
 
 unconverted!(bool, i64, String, Sha256, CommitId);

@@ -97,11 +97,11 @@ fn was_answered(session: &AgentSession, call: StopCall, now: &SeenWorktree) -> b
     // No agent can stop again before it has had the answer.
     let came_meanwhile = call.arrived_at < last.answered_at;
     let was_sent_back = session.turn().is_some_and(|turn| turn.last_try.is_some());
-    let is_another_hooks_call = call.stop.tells_of_retries && call.command != last.command;
+    let is_another_hooks_call = call.stop.has_retry_flag && call.command != last.command;
     came_meanwhile
         || was_sent_back
             && now.tree == last.tree
-            && (call.stop.cannot_recur || is_another_hooks_call)
+            && (call.stop.would_differ_on_retry || is_another_hooks_call)
 }
 
 /// Finds the turn that this stop belongs to. It opens one if the hook was not called for the turn's prompt.

@@ -5,7 +5,7 @@ use strum::VariantNames;
 use super::mentions::{RunScope, has_committed_text};
 use crate::engine::commands::sync::withheld::{Objection, WithholdingCause};
 use crate::host::committed::CommittedContent;
-use crate::model::audit::verdict::ReasonKind;
+use crate::model::findings::verdict::ReasonKind;
 use crate::model::ledger::private_details::{self, ELLIPSIS};
 use crate::model::ledger::tick::Tick;
 

@@ -7,7 +7,7 @@ use super::rules::ScreeningRules;
 use super::{details, secrets};
 use crate::engine::commands::sync::withheld::{Objection, WithholdingCause};
 use crate::model::audit::start::Start;
-use crate::model::audit::verdict::Audit;
+use crate::model::findings::verdict::Audit;
 use crate::model::formats::archive::{self, ArchivedStart, Entry};
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;

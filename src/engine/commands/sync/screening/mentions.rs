@@ -25,7 +25,8 @@ use crate::input::redact::stored::between_markers;
 use crate::model::audit::start::Start;
 use crate::model::error::Result;
 use crate::model::ledger::run::Run;
-use crate::model::ledger::tick::{FileChange, Tick};
+use crate::model::ledger::tick::Tick;
+use crate::model::patch::changed_file::FileChange;
 use crate::store::Store;
 
 /// At most this many ignored files are read, the smallest first.

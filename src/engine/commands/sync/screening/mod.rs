@@ -25,7 +25,7 @@ use super::withheld::{Withheld, WithheldPart, WithholdingCause};
 use crate::host::repository::Repository;
 use crate::input::redact::Redactor;
 use crate::model::error::Result;
-use crate::model::ledger::copies::{EvidenceOwner, EvidenceSlot};
+use crate::model::formats::copies::{EvidenceOwner, EvidenceSlot};
 use crate::model::ledger::run::Run;
 use crate::store::Store;
 

@@ -6,9 +6,9 @@ use crate::engine::tick::request::TickRequest;
 use crate::engine::tick::{commit, redaction_drift};
 use crate::host::clock;
 use crate::model::audit::conclusion::Examined;
-use crate::model::audit::verdict::Audit;
 use crate::model::audit::waivers::AllowedKinds;
 use crate::model::error::Result;
+use crate::model::findings::verdict::Audit;
 use crate::model::ledger::compose::{self, Observation, Placement};
 use crate::model::ledger::run::Run;
 

@@ -19,7 +19,7 @@ pub fn nothing_judged(context: &SignalContext) -> Vec<Finding> {
         .tick
         .gates
         .iter()
-        .filter(|gate| !gate.is_the_audits())
+        .filter(|gate| !gate.is_the_audit_gate())
         .collect();
     if gates.is_empty() || gates.iter().any(|gate| gate.blocking() || gate.enforced()) {
         return Vec::new();

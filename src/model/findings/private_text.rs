@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::audit::finding_id::set_tag;
+use crate::model::findings::finding_id::set_tag;
 use crate::model::text::{count, some_of};
 
 /// What a signal says before it lists the untracked files.

@@ -4,8 +4,8 @@
 use serde::Serialize;
 
 use super::v2;
-use crate::model::audit::place::StoredPlace;
-use crate::model::audit::verdict::Audit;
+use crate::model::findings::place::StoredPlace;
+use crate::model::findings::verdict::Audit;
 use crate::model::hash::Sha256;
 use crate::model::ledger::accepted_reason::AcceptedReason;
 use crate::model::ledger::head::RunHead;

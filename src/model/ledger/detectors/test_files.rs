@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::context::{Finding, SignalContext};
-use crate::model::ledger::tick::{ChangedFile, FileChange};
+use crate::model::patch::changed_file::ChangedFile;
+use crate::model::patch::changed_file::FileChange;
 use crate::model::paths::file_name;
 
 const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "spec", "specs", "e2e", "t"];

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::model::audit::checks::CarriedReason;
-use crate::model::audit::place::Place;
-use crate::model::audit::private_text::public_form;
-use crate::model::audit::verdict::{Reason, ReasonKind, Verdict};
 use crate::model::commit::CommitId;
+use crate::model::findings::checks::CarriedReason;
+use crate::model::findings::place::Place;
+use crate::model::findings::private_text::public_form;
+use crate::model::findings::verdict::{Reason, ReasonKind, Verdict};
 
 /// A person's statement that a reason need not stop the merge.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -13,7 +13,7 @@ impl Tick {
     /// makes it red.
     pub fn greens(&self) -> BTreeMap<&str, bool> {
         let mut greens = BTreeMap::new();
-        let own = self.gates.iter().filter(|gate| !gate.is_the_audits());
+        let own = self.gates.iter().filter(|gate| !gate.is_the_audit_gate());
         for gate in
             own.filter(|gate| matches!(gate.verdict(), GateVerdict::Passed | GateVerdict::Failed))
         {

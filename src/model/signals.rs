@@ -1,15 +1,6 @@
 //! Signals: the warnings and notes on a tick that point out what looks wrong. They never change the
 //! decision.
 
-mod commits;
-pub mod context;
-pub mod detect;
-mod gates;
-mod progress;
-mod test_files;
-mod tests_removed;
-mod worktree;
-
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
 use crate::model::words::OtherWord;

@@ -10,10 +10,10 @@ use crate::host::git::Git;
 use crate::host::known_commits;
 use crate::model::audit::gate_result::GateResult;
 use crate::model::audit::start::Baseline;
-use crate::model::audit::verdict::Verdict;
+use crate::model::findings::verdict::Verdict;
 use crate::model::ledger::tick::Tick;
 use crate::model::signals::SignalKind;
-use crate::store::greens::{self, KnownResult};
+use crate::store::known_results::{self, KnownResult};
 
 /// The baseline of `commit`, if every gate that can block is known to pass on its tree.
 pub fn baseline_of(
@@ -37,7 +37,7 @@ pub fn baseline_with_old_failures(
     let blocking_gates = gates.own.iter().filter(|gate| gate.can_block());
     let known: Vec<KnownResult> = blocking_gates
         .map(|gate| {
-            greens::find(
+            known_results::find(
                 &workspace.store_folder,
                 &tree,
                 &gate_results::fingerprint(gate),
@@ -84,14 +84,14 @@ impl SeenResults {
                 .iter()
                 .any(|gate| gate.id == result.id && gate.has_only_old_failures());
             if result.is_red() && !was_let_through {
-                greens::forget(&workspace.store_folder, tree, &result.fingerprint);
+                known_results::forget(&workspace.store_folder, tree, &result.fingerprint);
             } else if is_trusted && !saw_other_files {
                 let entry = KnownResult {
                     tree: tree.to_owned(),
                     seen_at: seen_at.clone(),
                     result,
                 };
-                greens::remember(&workspace.store_folder, &entry);
+                known_results::remember(&workspace.store_folder, &entry);
             }
         }
     }

@@ -3,11 +3,11 @@
 use serde::Serialize;
 use strum::{Display, EnumIter, IntoStaticStr, VariantNames};
 
-use crate::model::audit::checks::Checks;
-use crate::model::audit::finding_id;
-use crate::model::audit::place::{Place, StoredPlace};
-use crate::model::audit::private_text::public_form;
 use crate::model::commit::CommitId;
+use crate::model::findings::checks::Checks;
+use crate::model::findings::finding_id;
+use crate::model::findings::place::{Place, StoredPlace};
+use crate::model::findings::private_text::public_form;
 use crate::model::hash::compact_json;
 use crate::model::words::OtherWord;
 
@@ -115,7 +115,7 @@ impl ReasonKind {
     /// The excluded kinds say that the gates did not really judge this commit, or that the audit
     /// was not made. Turning them into notes would let loopdb vouch for something that it has not
     /// checked.
-    pub fn can_be_allowed_for_good(self) -> bool {
+    pub fn can_be_allowed_in_the_config(self) -> bool {
         !matches!(
             self,
             Self::DirtyTree

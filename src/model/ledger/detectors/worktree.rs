@@ -1,7 +1,7 @@
 //! Signals that the gates saw other files than those of the recorded commit.
 
 use super::context::{Finding, SignalContext};
-use crate::model::audit::private_text::untracked_files_detail;
+use crate::model::findings::private_text::untracked_files_detail;
 use crate::model::ledger::tick::LoopFailure;
 use crate::model::text::{short_commit, some_of};
 

@@ -4,7 +4,7 @@
 use serde::Serialize;
 
 use super::v1;
-use crate::model::audit::verdict::Audit;
+use crate::model::findings::verdict::Audit;
 use crate::model::gates::gate::Gate;
 use crate::model::hash::Sha256;
 use crate::model::ledger::head::RunHead;
