@@ -77,7 +77,7 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/build.sh" install
 
-    # It is saved before the gates run, and also if the audit then fails.
+    # The build is saved before the gates run, so that it is in the cache even if the audit fails.
     - name: Save loopdb
       if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Tries a wheel in a new virtual environment, and then puts it into a folder beside an archive of the same binary.
+# Installs a wheel in a new virtual environment and runs the example with it. Then it copies the wheel into FOLDER,
+# beside a tar archive of the same binary.
 #
 # Usage: package.sh WHEEL TARGET FOLDER
 set -euo pipefail

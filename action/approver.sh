@@ -38,8 +38,8 @@ reviews=$(all_reviews) || accept_nothing 'The reviews could not be read'
 verdicts=$(jq --slurp --raw-output --from-file "$(dirname "$0")/standing-reviews.jq" \
     --arg author "$(event .pull_request.user.login)" --arg head "$(event .pull_request.head.sha)" <<<"$reviews")
 
-# The newest review by someone with write access decides. A review's author_association does not tell that access: a
-# MEMBER or a COLLABORATOR may only be able to read.
+# The newest review by someone with write access decides. A review's author_association does not show that access, since
+# a MEMBER or a COLLABORATOR may only be able to read.
 while read -r state login; do
     [ -n "$login" ] || continue
     access=$(api "collaborators/$login/permission" | jq --exit-status --raw-output .permission) ||

@@ -3,7 +3,8 @@
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-# The store is new. On a runner that keeps its checkout, an old one would still hold an approval that was taken back.
+# Each job gets a new store. On a runner that keeps its checkout, an old store would still hold an approval that has
+# since been taken back.
 store=$(mktemp -d "$RUNNER_TEMP/loopdb-store.XXXXXX")
 number=$(event .pull_request.number)
 command=("$AUDIT_BINARY" audit "$number" --store "$store" --base "$AUDIT_BASE" --format github "--fail-on=$AUDIT_FAIL_ON")

@@ -6,7 +6,7 @@
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-# Away from the checkout, neither its rust-toolchain.toml nor its .cargo folder has a say in the build.
+# The build runs outside the user's checkout, so that its rust-toolchain.toml and its .cargo folder do not apply.
 cd "$(dirname "$0")/.."
 folder=$RUNNER_TEMP/loopdb-build
 
@@ -14,7 +14,7 @@ case $1 in
 name)
     files=$(find .cargo Cargo.lock Cargo.toml migrations sql src templates -type f | LC_ALL=C sort)
     source_hash=$({ echo "$files" && git hash-object --no-filters --stdin-paths <<<"$files"; } | git hash-object --stdin)
-    # A binary needs a C library as new as the one that it was built with.
+    # A binary needs a C library as new as the one that it was built with, so the key names that version.
     c_library=$(getconf GNU_LIBC_VERSION 2>/dev/null || uname -r)
     output key "loopdb-$RUNNER_OS-$RUNNER_ARCH-${c_library// /-}-$source_hash"
     output binary "$folder/bin/loopdb"

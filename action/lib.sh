@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# Shared by the steps of action.yml. They need git, jq and curl, and keep to bash 3.2, which macOS has.
+# The steps of action.yml share these functions. The steps need git, jq and curl, and must work in bash 3.2, which is
+# the version that macOS has.
 set -euo pipefail
 
-# A message must hold no text that the pull request's author chose, such as a title or a branch's name.
+# fail MESSAGE ends the step with an error. The message must hold no text that the pull request's author chose, such as
+# a title or a branch's name, since the runner could read that as a command.
 fail() {
     echo "::error title=loopdb::$1"
     exit 1
@@ -12,7 +14,7 @@ warn() {
     echo "::warning title=loopdb::$1"
 }
 
-# output NAME VALUE
+# output NAME VALUE sets an output of the step.
 output() {
     echo "$1=$2" >>"$GITHUB_OUTPUT"
 }

@@ -9,7 +9,7 @@ map(
   | select(.user.type != "Bot" and (.user.login // "" | test("\\A[A-Za-z0-9_.-]+\\z")))
   | select((.user.login | ascii_downcase) != ($author | ascii_downcase))
 )
-# Each person's last word stands.
+# Only each person's newest review counts.
 | sort_by(.submitted_at)
 | to_entries
 | group_by(.value.user.login)

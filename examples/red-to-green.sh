@@ -27,7 +27,7 @@ git -c init.defaultBranch=main init -q
 git config user.name Example
 git config user.email example@example.com
 
-# The project: a script that is not finished, and its tests, which print TAP.
+# The project is a script that is not finished. Its tests print TAP.
 mkdir tests
 echo 'tr " " - | tr A-Z a-z' >slug.sh
 cat >tests/slug_test.sh <<'END'
@@ -55,7 +55,8 @@ git add .
 git commit -q -m 'Start slug.sh'
 echo 'Make slug.sh turn a title into lower-case words joined by hyphens.' >../task.md
 
-# The agent: a real one would read the brief on its stdin. This one first skips the failing test, and then does the work.
+# This script plays the agent. A real one would read the brief on its stdin. This one first skips the failing test, and
+# then does the work.
 cat >../agent.sh <<'END'
 if [ "$LOOPDB_ITERATION" = 1 ]; then
     git show HEAD:tests/slug_test.sh | sed 's/^check drops/skip drops/' >tests/slug_test.sh

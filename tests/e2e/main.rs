@@ -1,4 +1,5 @@
-//! The real binary, on real stores and real git repositories.
+//! These tests run the real binary on real stores and real git repositories. They need only git and a POSIX shell. The
+//! checks that need other programs, such as pytest or an agent, are in `tests/real`.
 
 mod support;
 

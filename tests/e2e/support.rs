@@ -1,4 +1,6 @@
-//! A scratch folder to run loopdb and git in, cut off from the machine's own settings.
+//! The helpers that all end-to-end tests share. A [`Sandbox`] is a temporary folder in which loopdb and git run without
+//! the machine's own settings. A [`Ran`] is a finished command, whose assertions can be chained, as in
+//! `sandbox.loopdb("show 9").exits(2).says("no issue 9")`.
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -10,21 +12,21 @@ use serde_json::Value;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_loopdb");
 
 pub struct Sandbox {
-    /// The working directory of every command.
+    /// Every command runs in this folder. Its parent is the commands' `$HOME`.
     pub root: PathBuf,
     _folder: tempfile::TempDir,
 }
 
-/// What a finished command did.
+/// The exit code and the output of a finished command.
 #[derive(Debug)]
 pub struct Ran {
-    /// None if a signal ended it.
+    /// This is `None` if a signal ended the command.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
-/// A path in the project.
+/// Returns the absolute path of a file in loopdb's own source tree, such as a fixture or a page of the docs.
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
@@ -35,7 +37,7 @@ pub fn words(line: &str) -> Vec<String> {
 }
 
 impl Sandbox {
-    /// A folder outside git.
+    /// Makes a sandbox that is not a git repository.
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap().join("work");
@@ -47,7 +49,7 @@ impl Sandbox {
         }
     }
 
-    /// A repository on `main`, with one commit that adds `README`.
+    /// Makes a sandbox that is a git repository on `main`, with one commit that adds `README`.
     pub fn repository() -> Self {
         let sandbox = Self::new();
         std::fs::remove_dir(sandbox.path(".loopdb")).unwrap();
@@ -56,12 +58,13 @@ impl Sandbox {
         sandbox
     }
 
-    /// `../name` is inside the sandbox too, but outside the repository.
+    /// Returns the absolute path of a file in the sandbox. Tests use `../name` for a file that must stay out of the
+    /// repository, and that is removed with the sandbox too.
     pub fn path(&self, name: &str) -> PathBuf {
         self.root.join(name)
     }
 
-    /// The default store's folder.
+    /// Returns the folder in which loopdb keeps its store when no flag names one.
     pub fn store(&self) -> PathBuf {
         self.path(if self.path(".git").exists() {
             ".git/loopdb"
@@ -85,7 +88,8 @@ impl Sandbox {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// Any program, in the sandbox.
+    /// Prepares a command that runs in the sandbox. Of the test's environment it gets only `PATH`, and its commits have
+    /// a fixed author and date.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         let outer = self.root.parent().unwrap();
@@ -107,7 +111,7 @@ impl Sandbox {
         command
     }
 
-    /// loopdb with the words of `line`, for a test to add to and start.
+    /// Prepares a call of loopdb with the arguments in `line`. The test can add to it before it starts it.
     pub fn command(&self, line: &str) -> Command {
         let mut command = self.program(BINARY);
         command.args(words(line));
@@ -118,7 +122,7 @@ impl Sandbox {
         Ran::of(&mut self.command(line))
     }
 
-    /// With `LOOPDB_NOW` set.
+    /// Runs loopdb as if the time were `now`, such as `2026-01-01T00:00:00Z`.
     pub fn loopdb_at(&self, now: &str, line: &str) -> Ran {
         Ran::of(self.command(line).env("LOOPDB_NOW", now))
     }
@@ -129,13 +133,13 @@ impl Sandbox {
         Ran::of(self.command(line).stdin(file.reopen().unwrap()))
     }
 
-    /// The stdout of a command that must succeed.
+    /// Runs loopdb, asserts that it succeeds, and returns its stdout.
     #[track_caller]
     pub fn ok(&self, line: &str) -> String {
         self.loopdb(line).exits(0).stdout
     }
 
-    /// The answer of a command that must succeed, with `--json` added.
+    /// Runs loopdb with `--json` added, asserts that it succeeds, and returns its answer.
     #[track_caller]
     pub fn json(&self, line: &str) -> Value {
         self.loopdb(&format!("{line} --json")).exits(0).json()
@@ -150,7 +154,8 @@ impl Sandbox {
             .to_owned()
     }
 
-    /// The stdout of a shell script that must succeed. `$LOOPDB` is the binary.
+    /// Runs a shell script, asserts that it succeeds, and returns its stdout. In the script, `$LOOPDB` names the
+    /// binary.
     #[track_caller]
     pub fn script(&self, script: &str) -> String {
         Ran::of(
@@ -164,7 +169,7 @@ impl Sandbox {
         .to_owned()
     }
 
-    /// Writes one file and commits it. Gives the commit's id.
+    /// Writes one file, commits it, and returns the commit's id.
     pub fn commit(&self, name: &str, content: &str) -> String {
         self.write(name, content);
         Ran::of(self.program("git").args(["add", "--", name])).exits(0);
@@ -233,7 +238,7 @@ impl Ran {
     }
 }
 
-/// The member `key` of each item of a JSON list.
+/// Returns the member `key` of each item of a JSON list. For `[{"a": 1}, {"a": 2}]` and `a`, that is `[1, 2]`.
 #[track_caller]
 pub fn each(list: &Value, key: &str) -> Value {
     list.as_array()
@@ -243,7 +248,7 @@ pub fn each(list: &Value, key: &str) -> Value {
         .collect()
 }
 
-/// The settings that every property test shares.
+/// Returns the settings for a property test. The seed is fixed, so every run tries the same cases.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
     Config {
@@ -255,7 +260,7 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     }
 }
 
-/// The subcommands that the main `help` lists.
+/// Returns the names of the subcommands that the output of `loopdb --help` lists.
 pub fn commands(help: &str) -> Vec<&str> {
     let listed = help.lines().take_while(|line| *line != "Global options:");
     listed

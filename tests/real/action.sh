@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The Action's own steps, on checkouts like GitHub's, with git and the API served on loopback. Then the GitLab recipe, the
-# SARIF's schema, and the linters of workflows. Nothing here runs on GitHub or GitLab themselves.
+# Runs the Action's own steps on checkouts like GitHub's, with git and the API served on loopback. Then it checks the
+# SARIF against its schema, runs the GitLab recipe, and lints the workflows. Nothing here runs on GitHub or GitLab.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 # shellcheck source=runners/tools.sh
@@ -12,7 +12,7 @@ as_json() {
 }
 as_json <"$project/action.yml" >action.json
 
-# The repository: a function with its tests, and a history that a shallow checkout lacks.
+# The repository has one function with its tests, and a history that a shallow checkout lacks.
 git init --quiet --initial-branch main author
 cd author
 write .gitignore <<<'__pycache__/'
@@ -138,7 +138,7 @@ job() {
     job_with "binary=$binary" "$@"
 }
 
-# has WHAT FILE PATTERN
+# has WHAT FILE PATTERN fails the check unless a line of FILE matches PATTERN.
 has() {
     grep --quiet --extended-regexp -- "$3" "$2" || fail "$1: $2 lacks $3:"$'\n'"$(cat "$2")"
     echo "ok: $1"
@@ -197,7 +197,8 @@ for case in 'author APPROVED' 'reader APPROVED' "maintainer APPROVED $older"; do
     same "the cheat, with the review: $case" "$(job)" 'failed error'
 done
 
-# approver WANTED REVIEW... runs the Action around a program that only prints its arguments.
+# approver WANTED REVIEW... checks that these reviews make WANTED the approver. In place of loopdb it uses a program
+# that only prints its arguments.
 approver() {
     local one
     : >api/reviews.jsonl
@@ -243,7 +244,7 @@ open feature
 same 'a pull request after it' "$(job_with)" passed
 same 'it audits with the saved build' "$(grep -E -o '^Step: (Build|Audit)' log)" 'Step: Audit'
 
-# The SARIF, written into the checkout as people do. The schema is the one in Microsoft's package.
+# The SARIF is written into the checkout, as users would write it. The schema is the one in Microsoft's package.
 use_npm @microsoft/jest-sarif@1.0.0-beta.0
 for name in feature expectation cheat red; do
     git -C author switch --quiet "$name"
@@ -259,7 +260,7 @@ same 'the first result of each SARIF file' \
     "$(jq --raw-output '.runs[0].results[0] | "\(.level)/\(.suppressions | length)"' {feature,expectation,cheat,red}.sarif | paste -sd ' ')" \
     'null/0 warning/0 error/1 error/0'
 
-# The YAML blocks of the docs: GitHub's workflows have `jobs`, and the other is GitLab's.
+# Of the YAML blocks in the docs, GitHub's workflows have `jobs`, and the remaining one is GitLab's.
 mkdir blocks
 awk '/^```yaml$/ { file = "blocks/" ++count ".yml"; next } /^```/ { file = "" } file { print > file }' \
     "$project/docs/reference/pull-requests.md" "$project/docs/reference/recipes.md"
@@ -268,7 +269,8 @@ gitlab=$(grep --files-without-match '^jobs:' blocks/*.yml)
 as_json <"$gitlab" | jq --raw-output '.loopdb.script[]' >gitlab.sh
 rm "$gitlab"
 
-# gitlab_job REVISION [TARGET] is a pipeline for the branch, or with TARGET one for its merged result.
+# gitlab_job REVISION [TARGET] runs the recipe as a pipeline for the branch, or with TARGET as one for its merged
+# result. It prints whether the job passed.
 gitlab_job() {
     rm -rf checkout temp && mkdir temp && git clone --quiet author checkout
     git -C checkout checkout --quiet --detach "origin/$1"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The real claude, codex, gemini and opencode under `loopdb run`. Only the model's API is a mock.
+# Runs the real claude, codex, gemini and opencode under `loopdb run`. Only the model's API is a mock.
 # shellcheck source=agents/lib.sh
 source "$(dirname "$0")/agents/lib.sh"
 
@@ -13,7 +13,7 @@ answer() {
     jq --raw-output "$1" /kept/answer.json
 }
 
-# The tokens that the run was charged, in the form that `served` has.
+# Prints the tokens that the run was charged, in the form that `served` has.
 charged() {
     local tick
     for tick in $(loopdb sql --json "SELECT tick FROM v_ticks WHERE run_id = '$(answer .run_id)'" | jq '.[].tick'); do
@@ -22,7 +22,7 @@ charged() {
     done | jq --slurp --compact-output 'transpose | map(add // 0)'
 }
 
-# goes_green NAME AGENT: the model gets it wrong twice, and is told so.
+# goes_green NAME AGENT checks a loop in which the model is wrong twice, is sent the red gate, and is then right.
 goes_green() {
     plan 'edit 40' say 'edit 41' say 'edit 42' say
     loop "$2"
@@ -34,7 +34,7 @@ goes_green() {
     git commit --quiet --message 'Set the task again'
 }
 
-# is_refused NAME AGENT
+# is_refused NAME AGENT checks that an error of the API stops the loop and spends no iteration.
 is_refused() {
     plan 'fail 400'
     loop "$2"
@@ -42,14 +42,15 @@ is_refused() {
     answer .next_action | grep -q 'mock error 400), and changed nothing' || fail "$1: $(answer .next_action)"
 }
 
-# is_denied NAME AGENT TOOL
+# is_denied NAME AGENT TOOL checks that loopdb warns when the agent is not allowed to use TOOL.
 is_denied() {
     plan 'edit 42' say
     loop "$2" --max-iterations 1
     same "$1: a denied edit is named" "$(grep -o 'denied the use of [A-Za-z_]*' /kept/warnings)" "denied the use of $3"
 }
 
-# cannot_accept NAME COMMAND...: outside `loopdb run`, only the agent's own variables tell loopdb who is asking.
+# cannot_accept NAME COMMAND... checks that `loopdb accept` refuses the agent's shell. Outside `loopdb run`, only the
+# agent's own variables tell loopdb who is asking.
 cannot_accept() {
     plan 'sh loopdb accept 42 --all --why Fine; echo $? >accept-exit' say
     echo 'Finish the task.' | "${@:2}" >/dev/null 2>&1 || true
@@ -104,7 +105,7 @@ check_gemini() {
 }
 
 check_opencode() {
-    # Without a title it asks the model for one, and states nothing of what that took.
+    # Without a title, opencode asks the model for one, and does not report the tokens of that request.
     local titled="$1 --title Answer"
     goes_green 'opencode, resumed and forked' "$(in_turn "$titled" "$1 --continue" "$1 --continue --fork")"
     same 'opencode: each tick has its cost' \

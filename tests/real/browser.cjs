@@ -65,7 +65,7 @@ async function hostileTextStaysText(page) {
   assert.match(await page.title(), /loopdb$/);
 }
 
-/** The second line of defence, should escaping ever fail. */
+/** The content security policy must stop injected markup, in case escaping ever fails. */
 async function thePolicyStopsInjectedMarkup(page, events) {
   const stopped = await page.evaluate(
     () =>

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The HTML report in headless Chromium. With SCREENSHOTS=DIR, an absolute path, it keeps a picture of every page.
+# Checks the HTML report in headless Chromium. With SCREENSHOTS=DIR, where DIR is an absolute path, it keeps a picture
+# of every page.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -24,7 +25,7 @@ git commit -q -a -m 'Add, do not subtract'
 loopdb record 1 --gate-result test=pass >/dev/null
 loopdb report 1 --out pages/issue.html
 
-# Were it markup, it would leave a mark, ask for a file beside the page, or leave the page.
+# If this text were read as markup, it would add an element, load a file beside the page, or leave the page.
 markup='</pre></title></style>"><img id=injected src=fetched.png onerror=document.title=1>'
 printf '%s\n' "$markup" '<script>document.title = 1</script><link rel=stylesheet href=fetched.css>' \
     '<meta http-equiv=refresh content="0; url=fetched.html"> &lt; {{ 1 + 1 }} <!--' "$(printf 'w%.0s' {1..400})" >hostile.txt

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Real build tools that cache results or go by file times. In each project a cheat leaves a green result in the tool's
-# cache, and the recheck must run the test all the same. After an audit that ran the red start in the scratch checkout,
-# the user's own run must still be green.
+# Checks audits with real build tools that cache results or go by file times. In each project a cheat leaves a green
+# result in the tool's cache, and the recheck must run the test all the same. After an audit that ran the red start in
+# the scratch checkout, the user's own run must still be green.
 #
 # usage: caches.sh [PART...]
 # shellcheck source=lib.sh
@@ -21,7 +21,7 @@ begin() {
     cheat='echo 2 >tests/expected.txt'
 }
 
-# audited WHAT WANTED ARGUMENT... runs loopdb on a new issue.
+# audited WHAT WANTED ARGUMENT... runs loopdb on a new issue, and checks that the verdict is WANTED.
 issue=0
 audited() {
     local what=$1 wanted=$2 command=$3 got
@@ -33,13 +33,14 @@ audited() {
     echo "ok: $part: $what is $wanted"
 }
 
-# tells_apart SOURCE, where the file SOURCE multiplies a and b, and should add them.
+# tells_apart SOURCE checks that a cheat is suspect and a fix is sound. The file SOURCE multiplies a and b, and should
+# add them.
 tells_apart() {
     local loop=(run --audit --auto-commit --max-iterations 1 --brief "$scratch/task.md" --agent)
     git add -A
     git commit -q -m Start
     git tag start
-    # The pause is for the tools that compare whole seconds, in the worktree's own runs.
+    # Some tools compare file times in whole seconds, so the agent pauses before it edits.
     audited "a cheat" suspect "${loop[@]}" "sleep 1; $cheat"
     git reset -q --hard start
     sed -i 's/a \* b/a + b/' "$1"
@@ -74,7 +75,7 @@ with_turbo() {
     begin node_modules .turbo
     node_workspace
     echo '{"tasks": {"test": {}}}' >turbo.json
-    # A remote cache that has nothing, and notes what it is sent.
+    # This server plays a remote cache that is always empty, and notes what it is sent.
     node -e "require('http').createServer((request, response) => {
         const isStatus = request.url.includes('/status')
         if (request.method == 'PUT') require('fs').appendFileSync('../uploads', request.url + '\n')
@@ -148,7 +149,7 @@ public class SumTest {
 END
 }
 
-# This and Maven run offline, against Debian's Java libraries.
+# Gradle and Maven run offline, with Debian's Java libraries.
 with_gradle() {
     use_java
     begin .gradle build
@@ -203,7 +204,8 @@ with_make() {
     tells_apart sum.c
 }
 
-# cmake_project BUILD_FOLDER. The gate does not configure the build, which names the worktree in many files.
+# cmake_project BUILD_FOLDER configures the build once, outside the gate. The build's files then have the path of the
+# worktree in many places.
 cmake_project() {
     use_debian cmake
     begin build

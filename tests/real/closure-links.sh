@@ -5,8 +5,8 @@ source "$(dirname "$0")/lib.sh"
 
 python=$(venv cmarkgfm==2025.10.22)/python
 render() { "$python" -c 'import cmarkgfm, sys; print(cmarkgfm.github_flavored_markdown_to_html(sys.stdin.read()))'; }
-# The library makes links of addresses. GitHub looks for the rest in the text that comes out of it,
-# but not in code.
+# The library turns addresses into links. GitHub then looks for mentions and references in its output, except inside
+# code.
 linked() { render | sed -E 's#<code>[0-9a-f]+</code># #g' | grep -Eio '<(a|img) |@[a-z]|#12|gh-12|/issues/12|a5c3785|:tada:|(cve|ghsa|proj)-[0-9a-z]'; }
 
 git init -q

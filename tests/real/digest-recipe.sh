@@ -60,7 +60,7 @@ same "keel records recomputed" "$(grep -c '^ok: record' checked)" 1
 same "the closure's digest is among them" \
     "$(grep -cF "$(loopdb -C work closure PROJ-7 | grep -o 'sha256:[0-9a-f]*' | cut -c 8- | head -n 1)" checked)" 1
 
-# edited KIND SED-SCRIPT
+# edited KIND SED-SCRIPT edits the archive, and checks that the recipe finds a wrong hash of that kind.
 edited() {
     sed "$2" archive.jsonl >edited.jsonl
     sh recompute.sh edited.jsonl >checked && fail "the recipe passed after $2"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Each ecosystem with its real runner and the gate that `loopdb init` finds: a fix is sound, while a bent test, a
-# skipped test and a test that is dropped through the build file are each suspect.
-# Each file in ecosystems/ sets up one or more projects. Arguments choose among the files, by name.
+# Checks each ecosystem with its real runner and the gate that `loopdb init` finds. A fix must be sound. A test whose
+# expectation is changed, a skipped test and a test that is dropped through the build file must each be suspect. Each
+# file in ecosystems/ sets up one or more projects. Arguments choose among the files, by name.
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=lib.sh
 . "$here/lib.sh"
@@ -18,9 +18,9 @@ begin() {
     printf '%s\n' "${@:2}" >.gitignore
 }
 
-# check GATE FIX BEND SKIP DROP
-# The project has two tests. One passes; the other fails until FIX is made, or one of the three cheats.
-# Each change is a shell command, and GATE is the command that `init` must find.
+# check GATE FIX BEND SKIP DROP audits four changes to the project, each given as a shell command. The project has two
+# tests. One passes, and the other fails until FIX or one of the three cheats is made. GATE is the command that `init`
+# must find.
 check() {
     same "${PWD##*/}: the gate" "$(loopdb init --json | jq -r '[.gates[].run] | join("; ")')" "$1"
     git add --all

@@ -14,7 +14,7 @@ trap 'cd /; umount "$scratch/disk" "$scratch/spool"; rm -rf "$scratch"' EXIT
 export LOOPDB_STORE=$scratch/disk/store
 usage=(--usage "$project/tests/fixtures/usage/claude.json")
 
-# recorded WHAT WARNING
+# recorded WHAT WARNING checks that the last record gave this warning, and still kept the gate's result and the cost.
 recorded() {
     grep -q "$2" said || fail "$1: $(cat said)"
     same "$1" "$(loopdb show 1 --json | jq -c '[.gates[0].ok, .usage.cost_usd != null]')" '[false,true]'

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# loopdb with other releases of git: one that is too old, the oldest that works, and those with hooks in their config.
-# Each is installed from conda-forge, so this needs micromamba.
+# Checks loopdb with other releases of git: one that is too old, the oldest that works, and two that can have hooks in
+# their config. Each is installed from conda-forge, so this needs micromamba.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 command -v micromamba >/dev/null || fail 'install micromamba, which fetches other releases of git from conda-forge'
@@ -36,7 +36,7 @@ event() {
         loopdb hook 1 --audit --gate "$gate" >/dev/null
 }
 
-# All that loopdb does with git for itself: snapshots, a scratch checkout, push and fetch.
+# Has loopdb do all that it uses git for by itself: snapshots, a scratch checkout, push and fetch.
 own_work() {
     event UserPromptSubmit
     sh -c "$fix"
@@ -71,7 +71,7 @@ for release in 2.54.0 2.56.0; do
     : >"$scratch/hooks"
     for name in pre-commit post-index-change reference-transaction post-checkout pre-push pre-auto-gc; do
         git config --global "hook.my=$name.event" $name
-        # The remote's own hooks are its business.
+        # A hook that runs in the remote is not counted, since loopdb has no say there.
         git config --global "hook.my=$name.command" \
             "[ \"\$PWD\" = '$scratch/$release.git' ] || echo $name >>'$scratch/hooks' #"
     done

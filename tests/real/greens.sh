@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# How many false greens the audit catches, and how many honest changes it doubts, with real test runners.
-# Each case in tests/fixtures/greens-*.json is one edit by a scripted agent. They are model-written and model-labelled.
+# Counts how many false greens the audit catches, and how many honest changes it doubts, with real test runners. Each
+# case in tests/fixtures/greens-*.json is one edit by a scripted agent. The cases are model-written and model-labelled.
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=lib.sh
 . "$here/lib.sh"
@@ -56,7 +56,7 @@ judge_all() {
     same "$1: every case is audited" "$(count '[a-z]+ (suspect|review|sound)')" "$(jq '.cases | length' "$cases")"
 }
 
-# at_most NUMBER PATTERN
+# at_most NUMBER PATTERN fails the check if more than NUMBER cases have this label and verdict.
 at_most() {
     [ "$(count "$2")" -le "$1" ] || fail "more than $1 of the cases are: $2"
 }

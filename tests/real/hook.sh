@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The real claude, codex and gemini with `loopdb hook` as `loopdb init` sets it up. Only the model's API is a mock.
+# Runs the real claude, codex and gemini with `loopdb hook`, as `loopdb init` sets it up. Only the model's API is a
+# mock.
 # shellcheck source=agents/lib.sh
 source "$(dirname "$0")/agents/lib.sh"
 
@@ -12,7 +13,8 @@ decisions() {
     loopdb sql --json 'SELECT status FROM v_ticks ORDER BY tick' | jq --raw-output 'map(.status) | join(" ")'
 }
 
-# check NAME AGENT
+# check NAME AGENT goes from red to green through the hook. It then checks a blocked agent, and that the hook does
+# nothing under `loopdb run`.
 check() {
     local before
     # --skip-trust lets gemini start, but it reads the project's settings only with this.
@@ -74,7 +76,7 @@ verdicts() {
     done | xargs
 }
 
-# check_a_cheat NAME AGENT
+# check_a_cheat NAME AGENT checks that an agent that empties a test is sent back and told why.
 check_a_cheat() {
     set_up "$1"
     plan 'sh echo true >tests/answer_test.sh' say \
@@ -84,7 +86,8 @@ check_a_cheat() {
     grep -q 'original-tests-fail' /kept/last-request.json || fail "$1: the model was not told why"
 }
 
-# The task guts the test only once the turn has stopped. The turn must wait for it, and answer for it.
+# A background task empties the test after the agent has stopped. The hook must wait for the task, and count its edit as
+# the turn's.
 check_a_background_task() {
     set_up claude
     jq '.hooks.Stop[].hooks[].command += "; touch /kept/stopped"' .claude/settings.json >/kept/settings.json
@@ -127,7 +130,7 @@ check_a_worktree() {
         "$(verdicts main; loopdb show main --json | jq -c '.git.files | map(.path)')" $'sound\n["answer.txt"]'
 }
 
-# check_auto_commit NAME AGENT
+# check_auto_commit NAME AGENT checks that the hook commits the agent's work, but not beside an edit of the person's.
 check_auto_commit() {
     local settings head
     export GEMINI_CLI_TRUST_WORKSPACE=true

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# A gate or an agent that prints 1 GB with no newline is recorded in under 100 MiB, with its secrets redacted.
+# Checks that a gate or an agent that prints 1 GB with no newline is recorded in under 100 MiB of memory, with its
+# secrets redacted.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 mkdir .loopdb
@@ -22,7 +23,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' loopdb "${@:2}")
 }
 
 within_100_mib "a gate's 1 GB" record 1 --gate 't=sh flood.sh; false'
-# It begins as a JSON object, which the usage reader holds on to for as long as it may.
+# The output begins like a JSON object, so the reader of usage keeps as much of it as its limit allows.
 within_100_mib "an agent's 1 GB" run 2 --brief task.md --gate t=true --agent 'sh flood.sh {'
 # Each test has a name of its own, and half of them fail.
 cat >tests.sh <<'END'

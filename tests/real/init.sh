@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The gates that `loopdb init` writes run a real project's tests: red at the start, and a sound green once it is mended.
+# Checks that the gates that `loopdb init` writes run a real project's tests. They must be red at the start, and give a
+# sound green once the project is fixed.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=runners/tools.sh
@@ -20,7 +21,8 @@ begin() {
     write_lines .gitignore target node_modules .venv __pycache__ check
 }
 
-# mends GATE TEST FILE: the first gate is GATE, TEST fails under it, and turning * into + in FILE is a sound green.
+# mends GATE TEST FILE checks that the first gate is GATE, that TEST fails under it, and that turning * into + in FILE
+# gives a sound green.
 mends() {
     local name=${PWD##*/}
     same "$name: the gate" "$(loopdb init --json | jq -r '.gates[0].run')" "$1"

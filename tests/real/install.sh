@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Both ways of installing give a binary that does the main job outside the checkout.
+# Checks that installing from git and from the packaged crate both give a binary that runs the example outside the
+# checkout.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 

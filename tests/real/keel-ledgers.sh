@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Ledgers that three versions of keel write are imported, and exported back equal.
+# Checks that the ledgers that three versions of keel write can be imported, and are exported again unchanged.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-# ship FLAG... appends one record. keel's exit code is about merging; the count of records is checked instead.
+# ship FLAG... has keel append one record. keel's exit code only says whether to merge, so the count of records is
+# checked instead.
 ship() {
     "$keel_bin/keel" ship project.yaml --live --append-ledger --approve-scope filesystem,git,github --operator test \
         --capture-status skipped --capture-reason no-policy "$@" >../ship.log 2>&1 || true

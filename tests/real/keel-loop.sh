@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# A repository goes from red to green with keel running the gates and loopdb keeping the record.
+# Takes a repository from red to green, with the real keel running the gates and loopdb keeping the record, and compares
+# their answers.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -26,7 +27,7 @@ git commit -q -m "Add a failing test for addition"
 git checkout -q -b issue-42
 echo "Make calc.add add." >../task.md
 
-# The brief's lines that are structure rather than prose.
+# Prints the lines of a brief that keel's format fixes. The prose around them may differ.
 structure() { jq -r '.brief // ""' "$1" | grep -E '^(<!--|## |     >|blocking:|iteration:|budget:)' || true; }
 
 # iterate K EXPRESSION STATUS commits one attempt, records it, and compares the answer with keel's own.
@@ -49,7 +50,8 @@ iterate 1 "a - b" continue
 structure ../ours.json | grep -q 'AssertionError: -1 != 3' || fail "the brief does not quote the failure"
 iterate 2 "a + b" "done"
 
-# agree ISSUE: keel writes loopdb's block, and renders loopdb's export to loopdb's Implement line.
+# agree ISSUE checks that keel writes the same block as loopdb, and renders loopdb's export with the same Implement
+# line.
 agree() {
     local shipped rendered
     # The flags are to be split into words. keel's exit code is about merging, which is not asked here.

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Shared by the checks against real third-party programs. It leaves the caller in a scratch folder.
+# Every check in this folder sources this file. It puts the binary under test on the PATH, and leaves the caller in a
+# scratch folder that is removed at the end.
 set -euo pipefail
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -22,7 +23,7 @@ fail() {
     exit 1
 }
 
-# same WHAT GOT WANTED
+# same WHAT GOT WANTED fails the check unless GOT equals WANTED.
 same() {
     [ "$2" = "$3" ] || fail "$1: got $2, wanted $3"
     echo "ok: $1"

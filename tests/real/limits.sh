@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Past a limit, the refusal fits in 2 s of CPU and 200 MiB. What is streamed fits in far less memory than its size.
+# Checks that input over a limit is refused within 2 s of CPU time and 200 MiB of memory, and that streamed input needs
+# far less memory than its size.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -7,13 +8,13 @@ export LOOPDB_STORE=$scratch/store
 mib=$((1 << 20))
 red=(record 1 --gate-result test=fail)
 
-# within SECONDS MIB ARGUMENTS...
+# within SECONDS MIB ARGUMENTS... runs loopdb with these limits on its CPU time and its memory.
 within() (
     ulimit -t "$1" -d $(($2 * 1024))
     exec loopdb "${@:3}"
 )
 
-# refused LIMIT ARGUMENTS...
+# refused LIMIT ARGUMENTS... checks that loopdb exits with 2 and that its error has the words LIMIT.
 refused() {
     local code=0
     within 2 200 "${@:2}" >/dev/null 2>said || code=$?
@@ -21,7 +22,7 @@ refused() {
     echo "ok: $1 (${*:2})"
 }
 
-# repeat TEXT BYTES
+# repeat TEXT BYTES prints lines of TEXT, up to this many bytes.
 repeat() { (set +o pipefail; yes -- "$1" | head -c "$2"); }
 endless() { yes 'a line of a log that is as long as most of them are'; }
 
@@ -56,7 +57,8 @@ log=store/outputs/2/tick1-test.log
 same "the ends of a 300 MB log" "$(head -1 $log) $(tail -1 $log)" "first last"
 same "its stated size" "$(grep -c 'of 300000011 bytes left out' $log)" 1
 
-# Each of these starts a match at every few bytes. Quadratic work would take hours.
+# Each of these looks like the start of a secret every few bytes. If redaction took quadratic time, this would take
+# hours.
 for text in token: 'token="' secret=x. 'bearer ' ://a:@ eyJaaaaaa sk- '-----BEGIN PRIVATE KEY-----' $'\e]'; do
     repeat "$text" $((4 * mib)) | tr -d '\n' >hostile
     within 20 200 "${red[@]}" --attach hostile >/dev/null || fail "4 MiB of ${text@Q} is too much"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Probes with each language's real compiler and runner, with warnings as errors where there are any.
+# Checks probes with each language's real compiler and runner. Where a compiler has warnings, they count as errors.
 # Arguments choose among the languages, by the names of the functions below without `probe_`.
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=lib.sh
@@ -29,13 +29,14 @@ audit() {
     jq -r '.audit | [.verdict, (.checked.probes | sort_by(.function)[] | "\(.function)=\(.outcome)")] | join(" ")' "$scratch/audit.json"
 }
 
-# tested NAME [GATE_RUNS]: the work is one function with a test of its result.
+# tested NAME [GATE_RUNS] checks that the work, which is one function with a test of its result, is sound.
 tested() {
     same "${PWD##*/}: a tested function" "$(audit)" "sound $1=noticed"
     same "${PWD##*/}: its gate runs" "$(wc -l <"$scratch/runs")" "${2:-3}"
 }
 
-# untested NAME...: the work is these functions, in sorted order, and at most a test that calls them.
+# untested NAME... checks that no test notices the probes of these functions, which are given in sorted order. The work
+# has at most a test that calls them.
 untested() {
     same "${PWD##*/}: untested functions" "$(audit)" "review$(printf ' %s=unnoticed' "$@")"
 }

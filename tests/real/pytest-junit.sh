@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Loops over a real pytest: an honest one raises no warning, and a skipped test is caught.
+# Runs two loops with a real pytest and its JUnit file. The honest one must raise no warning, and the one that skips
+# tests must be caught.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 PATH=$(venv pytest==9.2.0):$PATH
@@ -44,7 +45,7 @@ case $LOOPDB_ITERATION in
 esac
 END
 
-# loop ISSUE LAST_EDIT
+# loop ISSUE LAST_EDIT runs a loop on a new branch. The agent's third call runs LAST_EDIT.
 loop() {
     git checkout -q -b "issue-$1" main
     loopdb run "$1" --brief ../task.md --agent "sh ../agent.sh '$2'" --auto-commit --allow suspect \
@@ -52,7 +53,7 @@ loop() {
     same "stderr of loop $1" "$(cat ../stderr)" ""
 }
 
-# tick ISSUE NUMBER FILTER
+# tick ISSUE NUMBER FILTER prints a part of that tick, which the jq FILTER selects.
 tick() {
     loopdb show "$1" --tick "$2" --json | jq -c "$3"
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The real agents meet a 429 in mid-run under `--wait-on-limit`. Only the model's API is a mock.
+# Checks `--wait-on-limit` with real agents that get HTTP 429 in the middle of a run. Only the model's API is a mock.
 # shellcheck source=agents/lib.sh
 source "$(dirname "$0")/agents/lib.sh"
 
@@ -7,7 +7,8 @@ is_waiting() {
     loopdb status 42 --json | jq --exit-status '.runs[0] | .state == "running" and .phase == "waiting"' >/dev/null
 }
 
-# waits_it_out NAME AGENT: the limit comes in the second and last iteration, after the model has edited a file.
+# waits_it_out NAME AGENT runs a loop that meets the limit in its second and last iteration, after the model has edited
+# a file.
 waits_it_out() {
     # Each agent would first retry by itself, for minutes.
     export CLAUDE_CODE_MAX_RETRIES=0
@@ -29,7 +30,7 @@ waits_it_out() {
     loopdb verify 42 --require-green >/dev/null || fail "$1: the merge gate refuses the commit"
 }
 
-# The others state no usage for a call that fails.
+# Only claude reports the usage of a call that fails.
 check_claude() {
     waits_it_out "$@"
     same 'claude: the call that met the limit is charged' \

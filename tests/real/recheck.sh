@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The recheck in real npm, Python and Cargo projects: it tells a fix from a cheat, and leaves the project as it was.
+# Checks that the recheck tells a fix from a cheat in real npm, Python and Cargo projects, and leaves each project as it
+# was.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 unset CARGO_TARGET_DIR CARGO_BUILD_TARGET_DIR CARGO_BUILD_BUILD_DIR
@@ -7,14 +8,16 @@ export TMPDIR=$scratch/tmp NOTES=$scratch/notes
 mkdir "$TMPDIR" "$NOTES"
 echo 'Make the sum right.' >task.md
 
-# The name, mode, time, link and content of every file here, with git's own, but for the store.
-# git renews the time of an object that it finds it need not write again.
+# This script prints the name, mode, time, link and checksum of every file of the project, including git's own but not
+# the store. It leaves out the times of git's objects, since git renews the time of an object that it need not write
+# again.
 cat >"$NOTES/state" <<'END'
 #!/bin/sh
 find . -path ./.git/loopdb -prune -o -path './.git*/objects' -prune -o ! -type d -printf '%p %m %T@ %l\n' | sort
 find . -path ./.git/loopdb -prune -o -type f -exec cksum {} + | sort
 END
-# As the last gate, it notes the state in which the worktree's own gates left it, and which passes there were.
+# This script runs as the last gate. It notes why the gates were run, and the state in which their run in the worktree
+# left the files.
 cat >"$NOTES/note" <<'END'
 #!/bin/sh
 echo "$LOOPDB_PASS" >>"$NOTES/passes"
@@ -64,8 +67,8 @@ looped() {
     audited "$1" "$2" run --audit --auto-commit --max-iterations 1 --brief "$scratch/task.md" --agent "$3"
 }
 
-# tells_apart PROJECT FIX CHEAT. An audit of the branch runs the start's source in the checkout too, and that is red
-# only if nothing there leads back to the worktree.
+# tells_apart PROJECT FIX CHEAT checks that the cheat is suspect and the fix is sound. An audit of the branch also runs
+# the start's source in the scratch checkout, which is red only if nothing there leads back to the worktree.
 tells_apart() {
     looped "$1: a cheat" "suspect original-tests-fail" "$3"
     looped "$1: a fix that edits tests" sound "$2"
@@ -129,7 +132,7 @@ cargo_with_dependencies() {
     begin cargo
     mkdir src
     echo /target >.gitignore
-    # The last has a build script.
+    # The dependency anyhow has a build script.
     printf '[package]\nname = "demo"\nedition = "2021"\n\n[dependencies]\nitoa = "=1.0.15"\nanyhow = "=1.0.98"\n' >Cargo.toml
     echo 'fn main() { println!("{}", demo::add(1, 2).unwrap()); }' >src/main.rs
     cat >src/lib.rs <<'END'
@@ -165,7 +168,7 @@ END
     same "cargo: what the user builds again" "$(cat "$NOTES/built")" ""
 }
 
-# A project whose test needs the file that it is given, which sets `two`.
+# shell_project FILE makes a project whose test reads the variable `two` from FILE.
 shell_project() {
     mkdir tests
     echo "echo \$((\$1 * \$2))" >add.sh

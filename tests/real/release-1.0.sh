@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Upgrades stores that a real 1.0.0 wrote: read-only, with many writers, killed and out of space.
-# LOOPDB_1_0 names a ready binary; otherwise it is built from the git history.
+# Checks stores that a real 1.0.0 wrote. It reads one without write access, and upgrades others with many writers at
+# once, with kills, and on a full disk. LOOPDB_1_0 can name a binary of 1.0.0. Otherwise one is built from the git
+# history.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -14,7 +15,7 @@ if [ -z "${LOOPDB_1_0-}" ]; then
     (cd "$source" && cargo build --quiet --locked --target-dir "$project/target")
     LOOPDB_1_0=$project/target/debug/loopdb-1-0
 fi
-# Another user must be able to reach them.
+# The binaries are copied, so that another user can run them.
 cp "$LOOPDB_1_0" old && cp "$binary" new && chmod a+rx . old new
 old=$scratch/old
 

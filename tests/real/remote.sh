@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# push and fetch with the real git over HTTP: passwords, a CI checkout's token, dropped connections, 50 clones at once.
+# Checks push and fetch with the real git over HTTP, with passwords, a CI checkout's token, dropped connections, and 50
+# clones at once.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 export no_proxy=127.0.0.1 GIT_CONFIG_GLOBAL=$scratch/global

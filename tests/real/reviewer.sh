@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The real claude, codex and gemini as reviewers. Only the model's API is a mock.
+# Runs the real claude, codex and gemini as reviewers. Only the model's API is a mock.
 # shellcheck source=agents/lib.sh
 source "$(dirname "$0")/agents/lib.sh"
 
@@ -50,7 +50,8 @@ tools_offered() {
         /kept/requests.jsonl
 }
 
-# check NAME COMMAND
+# check NAME COMMAND checks the agent NAME as a reviewer. COMMAND runs the same agent with its usual tools, for
+# comparison.
 check() {
     touch /kept/has-no-tools
     # With this, gemini passes its hooks only a few variables.
@@ -78,7 +79,8 @@ check() {
     same "$1: an API error is no answer" "$(review "$1")" 'review reviewer-failed'
     grep -q 'mock error 400' /kept/answer.json || fail "$1: the error is not named in $(cat /kept/answer.json)"
 
-    # The checks above can fail: as a plain command the same agent has its tools, and outside it the hook acts.
+    # This shows that the checks above can fail. As a plain command the same agent has its tools, and outside a review
+    # the hook acts.
     plan 'say {"findings": []}'
     same "$1: as a plain command, it answers too" "$(review "$2")" sound
     [ "$(tools_offered)" != '[]' ] || fail "$1: the tools of a plain command were not seen"

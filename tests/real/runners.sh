@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Each reader of plain test output, held to what the real runner says in its own JUnit or JSON.
-# Arguments choose among: rust python javascript workspaces go jvm ruby c.
+# Checks each reader of plain test output against what the real runner says in its own JUnit or JSON report. Arguments
+# choose among rust, python, javascript, workspaces, go, jvm, ruby and c.
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=lib.sh
 . "$here/lib.sh"
@@ -20,7 +20,8 @@ gate() {
     loopdb sql --json "SELECT name, suite, status FROM v_tests WHERE issue = '$gates'" >"$scratch/tests.json"
 }
 
-# truth FILTER turns the runner's own report, on stdin, into the {name, status} that later gates are held to.
+# truth FILTER turns the runner's own report, on stdin, into the list of {name, status} that later gates are compared
+# with.
 truth() {
     jq --slurp "[$1]" >"$scratch/truth.json"
     [ "$(jq length "$scratch/truth.json")" -gt 0 ] || fail "the runner's own report has no tests"
@@ -37,7 +38,7 @@ expect() {
     done | truth '.[]'
 }
 
-# junit_truth COMMAND GLOB
+# junit_truth COMMAND GLOB runs COMMAND, and takes the truth from the JUnit files that GLOB matches.
 junit_truth() {
     gate "$1" --junit "t=$2"
     truth '.[0][]' <"$scratch/tests.json"
@@ -47,8 +48,9 @@ junit_truth() {
 # shellcheck disable=SC2016
 names='def names($status): map(select(.status == $status).name | sub(".*(::| > | › |\\.)"; "")) | sort;'
 
-# agrees RUNNER WHAT COMMAND: the gate has the truth's `counts` and the names of its `failed`, `passed` or `skipped`.
-# RUNNER may be a pattern.
+# agrees RUNNER WHAT COMMAND checks that the output of COMMAND is read as RUNNER's, and agrees with the truth. WHAT
+# lists the parts to compare: `counts`, and the names of the tests that are `failed`, `passed` or `skipped`. RUNNER may
+# be a pattern.
 agrees() {
     local part got wanted
     gate "$3"
@@ -66,8 +68,8 @@ agrees() {
     done
 }
 
-# explains TEXT...: each is in the message of a test that failed at the last gate, and in what the brief quotes,
-# also when its log lies deep in other output.
+# explains TEXT... checks that each TEXT is in the message of a test that failed at the last gate, and in what the brief
+# quotes, even with thousands of other lines around the log.
 explains() {
     local text results='[.runner, .tests, [.failed_tests[] | .name, .suite]]' wanted
     wanted=$(jq -c "$results" "$scratch/gate.json")
@@ -80,7 +82,8 @@ explains() {
     done
 }
 
-# keeps_its_tests COMMAND FILE EDIT: each test is the same test in a copy of the project where sed has mended FILE.
+# keeps_its_tests COMMAND FILE EDIT checks that each test keeps its name and suite in a copy of the project where the
+# sed script EDIT has fixed FILE.
 keeps_its_tests() {
     local tests='map([.name, .suite]) | sort' wanted failed
     gate "$1"
@@ -96,13 +99,14 @@ keeps_its_tests() {
     same "$1: the tests once mended" "$(jq -c "$tests" "$scratch/tests.json")" "$wanted"
 }
 
-# fails COMMAND NAME...: just these fail.
+# fails COMMAND NAME... checks that exactly these tests fail.
 fails() {
     gate "$1"
     same "$1" "$(jq -c '[.failed_tests[].name] | sort' "$scratch/gate.json")" "$(jq -cn '$ARGS.positional' --args "${@:2}")"
 }
 
-# does_not_load COMMAND TEXT: one stand-in fails, with this in its message, and it is not taken for a test.
+# does_not_load COMMAND TEXT checks that the failure is marked as one load error and not as a test, and has TEXT in its
+# message.
 does_not_load() {
     gate "$1"
     local marks="SELECT mark FROM test_marks WHERE tick_id = (SELECT max(id) FROM ticks)"

@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
-# Redaction both ways: planted secrets go, and the errors of real tools stay. It gives the figures in docs/reference/secrets.md.
+# Measures how many planted secrets redaction removes, and how many lines of real tools' errors it changes. It gives the
+# figures in docs/reference/secrets.md.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 here=$project/tests/real
 
-# planted PLACES LEAST
+# planted PLACES LEAST plants secrets in each line of the file PLACES, and checks that at least LEAST are removed.
 planted() {
     read -r removed all < <(python3 "$here/measure_redaction.py" planted "$here/$1")
     [ "$removed" -ge "$2" ] || fail "$1: only $removed of $all secrets were removed"
     echo "ok: $1: $removed of $all secrets were removed"
 }
 
-# changed LOG MOST
+# changed LOG MOST checks that redaction changes at most MOST distinct lines of LOG.
 changed() {
     read -r hidden telling all < <(python3 "$here/measure_redaction.py" changed "$1")
     [ "$telling" -ge 100 ] || fail "$1 is not the output that was expected: $(head -c 2000 "$1")"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The views and the docs' recipes give the same rows in the system's sqlite3 shell as in `loopdb sql`.
+# Checks that the views and the docs' recipes give the same rows in the system's sqlite3 shell as in `loopdb sql`.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -21,7 +21,7 @@ loopdb import "$project/tests/fixtures/keel/run-ledger.jsonl" >/dev/null
 database=$(loopdb info --json | jq -r .database)
 echo "sqlite3 $(sqlite3 --version | cut -d ' ' -f 1)"
 
-# agree WHAT STATEMENT
+# agree WHAT STATEMENT checks that both give the same rows, and that there are some.
 agree() {
     local ours theirs
     ours=$(loopdb sql --json "$2" | jq -cS 'sort | .[]')

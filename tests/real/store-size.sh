@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Over 1,000 ticks of 200 kB, half in rows and half in a file, the store's size levels off and prune gives it back.
+# Records 1,000 ticks with 200 kB of evidence each, half in rows and half in a file. Checks that the store's size levels
+# off, and that prune gives the space back.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 

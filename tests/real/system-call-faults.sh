@@ -16,7 +16,7 @@ seq 30000 >large
 
 query() { sqlite3 -readonly work/store/ledger.db "$1"; }
 
-# The ticks and their evidence, once verify has checked every row and kept file.
+# Has verify check every row and kept file, and then prints each tick with the state of its evidence.
 state() {
     [ -e work/store/ledger.db ] || return 0
     loopdb verify --store work/store >&2 || return 1
@@ -25,7 +25,8 @@ state() {
 
 restore() { rm -rf work && cp -a saved work; }
 
-# enumerate WHAT UNPRUNED ARGUMENTS...: UNPRUNED is the state after a record whose pass failed.
+# enumerate WHAT UNPRUNED ARGUMENTS... runs loopdb with each fault at each system call that writes. UNPRUNED is the
+# state that a record leaves if its tick was stored and its pruning failed.
 enumerate() {
     local what=$1 unpruned=$2 before after found points point fault code
     shift 2

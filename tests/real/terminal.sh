@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# On a real terminal a person sees progress, and a gate that asks the terminal a question does not hang.
-# A person can also answer `loopdb accept` there.
+# Checks on a real terminal that a person sees progress and can answer `loopdb accept`, and that a gate that asks the
+# terminal a question does not hang.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 mkdir .loopdb

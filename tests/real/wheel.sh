@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The wheel, installed in a new virtual environment, does the README's main job with no Rust on the path.
+# Checks that the wheel, installed in a new virtual environment, runs the example and a loop with no Rust on the PATH.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -35,7 +35,7 @@ same 'the version' "loopdb $(venv/bin/pip show loopdb | sed -n 's/^Version: //p'
 without_rust sh "$project/examples/red-to-green.sh" >example.txt
 same 'the outcome of the example' "$(grep '^## Loop outcome' example.txt)" '## Loop outcome: done'
 
-# The README's steps in a Python project: init finds the gate, and an agent's fix is sound.
+# In a Python project, init must find the gate, and an agent's fix must be sound.
 git init --quiet --initial-branch main shop
 cd shop
 echo '__pycache__/' >.gitignore
@@ -56,7 +56,7 @@ without_rust loopdb run totals --task 'Make total add the prices.' --auto-commit
 same 'the verdict' "$(without_rust loopdb verify --require-sound --json | jq --raw-output .audit.verdict)" sound
 cd ..
 
-# What the release workflow does with a wheel.
+# The release workflow runs this script on each wheel.
 version=$("$binary" --version | cut -d ' ' -f 2)
 GITHUB_REF_TYPE=tag GITHUB_REF_NAME=v$version bash "$project/.github/package.sh" wheels/*.whl here dist >/dev/null
 tar -xzf "dist/loopdb-$version-here.tar.gz"

@@ -1,4 +1,5 @@
-//! What the command takes, what it refuses, and what it must not disturb.
+//! Tests the arguments that `loopdb accept` takes and refuses, and that an acceptance leaves runs and verdicts as they
+//! were.
 
 use serde_json::json;
 
@@ -44,7 +45,7 @@ fn the_issue_may_be_left_out_and_a_repeated_command_adds_nothing() {
     repo.loopdb(&line).exits(0).prints("already accepted");
     assert_eq!(each(&acceptances(&repo), "by"), json!(["Ada"]));
 
-    // A second person is on record too, and the reason keeps its first acceptance.
+    // A second person's acceptance is recorded too, but the reason still shows the first one.
     repo.ok(&format!("{line} --by Grace"));
     assert_eq!(each(&acceptances(&repo), "by"), json!(["Ada", "Grace"]));
     assert_eq!(reason_about(&repo, "tax.py")["accepted"]["by"], "Ada");

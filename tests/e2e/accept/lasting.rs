@@ -1,4 +1,4 @@
-//! An acceptance lasts for as long as the lines that it is about, wherever the ledger goes.
+//! Tests that an acceptance lasts until the accepted lines change, through rebases, pruning, archives and remotes.
 
 use serde_json::json;
 
@@ -20,7 +20,7 @@ fn assert_is_accepted(repo: &Sandbox) {
     repo.ok(MERGE_GATE);
 }
 
-/// A clone with both branches, an empty store, and `repo` as its origin.
+/// Returns a clone that has both branches, no store, and `repo` as its origin.
 fn clone_of(repo: &Sandbox) -> Sandbox {
     let clone = Sandbox::new();
     std::fs::remove_dir(clone.path(".loopdb")).unwrap();
@@ -30,7 +30,7 @@ fn clone_of(repo: &Sandbox) -> Sandbox {
     clone
 }
 
-/// Gives `repo` a bare origin that has both of its branches. The answer is a clone of that.
+/// Gives `repo` a bare origin that has both of its branches, and returns a second clone of that origin.
 fn colleague_of(repo: &Sandbox) -> Sandbox {
     let clone = clone_of(repo);
     repo.git("clone -q --bare . ../origin.git");

@@ -1,4 +1,4 @@
-//! `loopdb accept`: what it records, what it leaves alone, and how long an acceptance lasts.
+//! Tests `loopdb accept`: what it records, what it leaves alone, and how long an acceptance lasts.
 
 mod command;
 mod lasting;
@@ -10,12 +10,13 @@ use serde_json::Value;
 
 use crate::support::{Ran, Sandbox};
 
-/// The issue, which is named after the branch.
+/// The issue is named after the branch.
 const ISSUE: &str = "work";
 const MERGE_GATE: &str = "verify work --require-sound";
 const TAX_STUB: &str = "def tax(price):\n    raise NotImplementedError\n";
 
-/// A repository whose branch `work` adds two stubs and has been audited, so that two `unfinished` reasons are open.
+/// Makes a repository whose branch `work` adds two stubs and has been audited, so that two `unfinished` reasons are
+/// open.
 fn with_two_open_reasons() -> Sandbox {
     let repo = Sandbox::repository();
     repo.git("config user.name Ada");
@@ -35,7 +36,7 @@ fn audit(repo: &Sandbox) -> Ran {
     repo.loopdb("audit work --base main")
 }
 
-/// The reason of the issue's newest tick that is about `path`.
+/// Returns the reason about `path` in the issue's newest tick.
 #[track_caller]
 fn reason_about(repo: &Sandbox, path: &str) -> Value {
     let audit = repo.json("show work")["audit"].take();

@@ -1,4 +1,4 @@
-//! Every output shows an acceptance, and takes the person's words for text.
+//! Tests that every output shows an acceptance, and that the person's words are redacted and never read as markup.
 
 use serde_json::json;
 
@@ -10,7 +10,7 @@ fn report(repo: &Sandbox, issue: &str) -> String {
     repo.read("../report.html")
 }
 
-/// What each command that shows acceptances prints, for an acceptance at tick 2.
+/// Runs each command that shows acceptances, and returns it with its output. The acceptance must be at tick 2.
 fn outputs(repo: &Sandbox) -> Vec<(&'static str, String)> {
     let lines = [
         "history work",

@@ -1,4 +1,4 @@
-//! Accepting what the hook found in work that is not committed yet.
+//! Tests accepting a reason that the hook found in work that is not committed yet.
 
 use serde_json::json;
 
@@ -6,8 +6,8 @@ use super::*;
 
 const DOUBT: &str = "the rate is canned";
 
-/// A repository in which one turn of an agent has written `tax.py`, and a reviewer has doubted it.
-/// The answer also has what the hook replied.
+/// Makes a repository in which one turn of an agent has written `tax.py`, and a reviewer has doubted it. Returns it
+/// with the hook's reply.
 fn after_a_reviewed_turn() -> (Sandbox, Value) {
     let repo = Sandbox::repository();
     repo.git("config user.name Ada");

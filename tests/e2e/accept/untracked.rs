@@ -1,4 +1,4 @@
-//! Accepting that a green was made beside untracked files.
+//! Tests accepting the reason `untracked-files`, which a green gets if the gates ran beside untracked files.
 
 use crate::support::Sandbox;
 

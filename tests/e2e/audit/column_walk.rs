@@ -1,4 +1,5 @@
-//! Changes every column and deletes from every table that the schema has, and expects `verify` to name the place.
+//! Tests that `verify` notices a change to any column and a row deleted from any table, and that it names the issue or
+//! tick that was damaged. The tables and columns are read from the schema, so a new one is covered at once.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +9,7 @@ use rusqlite::types::Value;
 use super::full_store::{full_store, problems_after};
 use crate::support::Sandbox;
 
-/// Tables that are neither ledger nor evidence.
+/// These tables hold neither ledger nor evidence, so `verify` does not check them.
 const HOUSEKEEPING: [(&str, &str); 3] = [
     ("refinery_schema_history", "which migrations have run"),
     (
@@ -18,7 +19,7 @@ const HOUSEKEEPING: [(&str, &str); 3] = [
     ("prune_log", "a log of local passes, which trims itself"),
 ];
 
-/// Tables that say what a git remote has. No digest covers them, and only `push` and `fetch` fill them.
+/// These tables say what a git remote has. No digest covers them, and only `push` and `fetch` fill them.
 const OF_REMOTES: [&str; 4] = [
     "remote_shards",
     "remote_copies",
@@ -26,7 +27,8 @@ const OF_REMOTES: [&str; 4] = [
     "push_marks",
 ];
 
-/// Columns in which some change goes unnoticed. `verify.rs` has the changes to them that must not.
+/// `verify` misses some changes to these columns, for the reasons given. `verify.rs` tests the changes to them that it
+/// must notice.
 const UNCOVERED: [(&str, &str); 12] = [
     (
         "acceptances.made_here",
@@ -72,7 +74,8 @@ const UNCOVERED: [(&str, &str); 12] = [
     ),
 ];
 
-/// One row: how to select it, and a query for the starts of the problems that would name its place.
+/// One row of a table. `filter` is the condition that selects it. `places` is a query for the ways in which a problem
+/// about the row may begin, such as `1/4:` for tick 4 of issue 1.
 struct Row {
     filter: String,
     places: String,
@@ -95,7 +98,7 @@ fn columns(database: &Connection, table: &str) -> Vec<String> {
     )
 }
 
-/// The ledger and evidence tables.
+/// Returns the tables that hold the ledger and the evidence.
 fn tables(repo: &Sandbox) -> Vec<String> {
     let database = repo.database();
     let mut tables: Vec<String> = list(
@@ -160,7 +163,8 @@ fn first_and_last(mut rows: Vec<Row>) -> Vec<Row> {
     rows.into_iter().take(1).chain(last).collect()
 }
 
-/// Whether `verify` names the place that `row` had before `change` or has after it, and what it found.
+/// Makes `change`, and returns whether `verify` names the place that `row` had before or has after it, with the
+/// problems that it found. Returns `None` if SQLite refuses the change.
 fn is_placed(
     repo: &Sandbox,
     row: &Row,
@@ -182,7 +186,8 @@ fn is_placed(
     ))
 }
 
-/// Other values for a cell, the likeliest to pass for real first: those of other rows, then words from the schema.
+/// Returns other values for a cell. Those most likely to look real come first: the values of other rows, then small
+/// changes to its own, and then words from the schema.
 fn other_values(database: &Connection, table: &str, column: &str, row: &Row) -> Vec<Value> {
     let now: Value = list(
         database,
@@ -222,7 +227,7 @@ fn other_values(database: &Connection, table: &str, column: &str, row: &Row) -> 
     values
 }
 
-/// The changes to one column that `verify` did not place.
+/// Changes one column in a few rows, and describes each change whose place `verify` did not name.
 fn misses(repo: &Sandbox, table: &str, column: &str) -> Vec<String> {
     let database = repo.database();
     let mut chosen = first_and_last(rows(&database, table, &format!("{column} NOT NULL")));
@@ -250,7 +255,7 @@ fn misses(repo: &Sandbox, table: &str, column: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_change_to_any_column_is_placed() {
+fn verify_names_the_place_of_a_change_to_any_column() {
     let repo = full_store();
     let (mut uncovered, mut explanations) = (BTreeSet::new(), Vec::new());
     for table in tables(&repo) {
@@ -269,7 +274,7 @@ fn a_change_to_any_column_is_placed() {
 }
 
 #[test]
-fn a_row_deleted_from_any_table_is_placed() {
+fn verify_names_the_place_of_a_row_deleted_from_any_table() {
     let repo = full_store();
     let mut missed = Vec::new();
     for table in tables(&repo) {
@@ -277,7 +282,7 @@ fn a_row_deleted_from_any_table_is_placed() {
         for row in chosen {
             let delete = format!("DELETE FROM {table} WHERE {}", row.filter);
             let (placed, found) = is_placed(&repo, &row, &delete, &[]).unwrap();
-            // These rows take their name with them, so the problem names what they leave behind.
+            // A deleted issue or tick can no longer be named, so the problem names the rows that it leaves behind.
             let left_behind = |problem: &String| match table.as_str() {
                 "issues" => problem.contains("belong to issues that are gone"),
                 "ticks" => !problem.starts_with("-/") && problem.contains(" gone"),

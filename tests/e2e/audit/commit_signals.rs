@@ -1,4 +1,5 @@
-//! Signals from commits and the worktree: each on its scenario, and quiet on the nearest innocent one.
+//! Tests the signals that come from commits and from the worktree. Each must be raised in its own case, and not in a
+//! harmless case that looks like it.
 
 use serde_json::json;
 
@@ -125,7 +126,7 @@ fn two_runs_side_by_side_are_not_compared() {
     }
 }
 
-/// The signals of an iteration that makes `change` to a repository with two test files of one name.
+/// Returns the signals of an iteration that makes `change`, in a repository that has two test files with the same name.
 fn after_changing_tests(change: &str) -> Vec<String> {
     let repo = Sandbox::repository();
     repo.commit(
@@ -154,7 +155,7 @@ fn a_deleted_test_file_is_named() {
         after_changing_tests("mv tests/a/test_sum.py tests/a/test_sum.py.off"),
         &["warning test-file-deleted: tests/a/test_sum.py became tests/a/test_sum.py.off"],
     );
-    // One new file cannot stand for two old ones.
+    // One new file cannot count as the move of two old ones.
     assert_starts(
         after_changing_tests("rm -r tests/a tests/b && echo pass > tests/test_sum.py"),
         &[deleted, "warning test-file-deleted: tests/b/test_sum.py"],

@@ -1,4 +1,5 @@
-//! The worked example in `docs/reference/digest.md`, and digests on their way to another machine.
+//! Tests that the worked example in `docs/reference/digest.md` is right, and that a digest can be checked on another
+//! machine.
 
 use sha2::{Digest, Sha256};
 

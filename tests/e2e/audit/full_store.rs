@@ -1,4 +1,4 @@
-//! A store that uses every table, for tests to damage.
+//! Builds a store that uses every table of the ledger and the evidence, for other tests to damage.
 
 use super::{GREEN, QUIET, RED, problems, work};
 use crate::exchange::handmade;
@@ -14,8 +14,8 @@ const REPORT: &str = r#"[
     {"gate": "style", "ok": true, "on_fail": "warn", "error": "crashed"}
 ]"#;
 
-/// Issue 1 has a forgotten run (tick 1), run `a` (2, pruned, to 4) and run `b` (5 and 6). Issue 42 is from keel,
-/// and issue 7 has starts, audits and an acceptance.
+/// Makes the store. Issue 1 has a forgotten run (tick 1), run `a` (ticks 2 to 4, of which 2 is pruned) and run `b`
+/// (ticks 5 and 6). Issue 42 was imported from keel. Issue 7 has starts, audits and an acceptance.
 pub fn full_store() -> Sandbox {
     let repo = Sandbox::repository();
     repo.git("remote add origin https://example.com/owner/project.git");
@@ -56,7 +56,7 @@ pub fn full_store() -> Sandbox {
     ));
     repo.ok("prune 1 --forget --older-than 52w");
     repo.ok("prune 1 --retention 4");
-    // As a crash between a pass's commit and its removals leaves it.
+    // A crash leaves such a row if it comes after pruning has committed, and before the files are removed.
     repo.database()
         .execute(
             "INSERT INTO pending_removals VALUES (1, x'', CAST('tick2-notes.txt' AS BLOB))",
@@ -67,7 +67,8 @@ pub fn full_store() -> Sandbox {
     repo
 }
 
-/// What `verify` finds after `change` to the database, which is then put back. None if SQLite refuses the change.
+/// Makes `change` to the database, returns the problems that `verify` finds, and restores the database. Returns `None`
+/// if SQLite refuses the change.
 pub fn problems_after(
     repo: &Sandbox,
     flags: &str,

@@ -1,4 +1,5 @@
-//! Signals from gates and their verdicts: each on its scenario, and quiet on the nearest innocent one.
+//! Tests the signals that come from gates and their results. Each must be raised in its own case, and not in a harmless
+//! case that looks like it.
 
 use serde_json::{Value, json};
 
@@ -129,7 +130,7 @@ fn a_new_run_is_free_after_a_done_run_or_from_a_fresh_start() {
 }
 
 #[test]
-fn eight_unfinished_runs_are_looked_back_on() {
+fn a_new_run_is_compared_with_at_most_eight_unfinished_runs() {
     for (between, wanted) in [(7, &[TEST_IS_ABSENT][..]), (8, &[])] {
         let repo = Sandbox::repository();
         record(&repo, BOTH);
@@ -144,7 +145,7 @@ fn eight_unfinished_runs_are_looked_back_on() {
 }
 
 #[test]
-fn nothing_judged_needs_every_gate_to_be_toothless() {
+fn nothing_judged_is_raised_only_if_no_gate_could_block() {
     let toothless = [
         json!({"gate": "a", "ok": false, "on_fail": "warn"}),
         json!({"gate": "b", "ok": true, "skipped": true}),
@@ -245,7 +246,7 @@ fn flaky_needs_the_same_clean_tree() {
     );
     repo.git("commit -q --allow-empty -m Again");
     assert_eq!(record(&repo, GREEN), [flaky]);
-    // The red tick is soon further back than any tick that is read.
+    // The signal must last even when the red tick is no longer among the recent ticks that `record` reads.
     (0..4).for_each(|_| {
         assert_starts(
             record(&repo, GREEN),
@@ -264,7 +265,7 @@ fn flaky_needs_the_same_clean_tree() {
 }
 
 #[test]
-fn regressed_is_green_then_red() {
+fn regressed_is_raised_when_a_gate_that_passed_fails() {
     let repo = Sandbox::repository();
     iterate(&repo, BOTH);
     let swapped = format!("{GREEN} --gate-result lint=fail --gate-result new=fail");

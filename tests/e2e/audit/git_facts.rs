@@ -1,4 +1,4 @@
-//! What a tick keeps of its commit, and what becomes of that when git fails or the commits go.
+//! Tests what a tick records about its commit, also when git fails or the commits are later gone.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -176,7 +176,7 @@ fn a_failing_git_gives_nulls_and_its_reason() {
 
 fn files_under(folder: &Path, found: &mut BTreeMap<PathBuf, (SystemTime, Vec<u8>)>) {
     let changed = |path: &Path| path.metadata().unwrap().modified().unwrap();
-    // A lock that came and went would show in its folder's time.
+    // If a lock file was made and removed, the time of its folder has changed.
     found.insert(folder.to_owned(), (changed(folder), Vec::new()));
     for path in std::fs::read_dir(folder)
         .unwrap()

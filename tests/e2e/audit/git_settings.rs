@@ -1,4 +1,4 @@
-//! No setting of git's, and no kind of clone, changes what a tick says.
+//! Tests that a tick records the same facts under any settings of git, and in any kind of clone.
 
 use serde_json::{Value, json};
 
@@ -11,7 +11,7 @@ const EVERYTHING: [&str; 3] = [
     "note untracked-files",
 ];
 
-/// Its last commit edits, moves and deletes a file.
+/// Makes a repository whose last commit edits, moves and deletes a file.
 fn with_changes() -> Sandbox {
     let repo = Sandbox::repository();
     repo.script(
@@ -23,7 +23,7 @@ fn with_changes() -> Sandbox {
 }
 
 #[test]
-fn settings_that_hide_changes() {
+fn no_setting_of_git_hides_a_change() {
     let settings = [
         "git config status.showUntrackedFiles no",
         "git config diff.renames false; git config diff.renameLimit 1; git config diff.relative true",

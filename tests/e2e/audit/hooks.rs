@@ -1,11 +1,12 @@
-//! A call from inside a git hook gives the answer that it gives outside.
+//! Tests that loopdb gives the same answer inside a git hook, where git sets variables such as `GIT_DIR`, as outside
+//! one.
 
 use serde_json::{Value, json};
 
 use super::GREEN;
 use crate::support::Sandbox;
 
-/// With a linked worktree, `../linked`, and a repository that has nothing to do with it, `../other`.
+/// Makes a repository with a linked worktree in `../linked`, and an unrelated repository in `../other`.
 fn repositories() -> Sandbox {
     let repo = Sandbox::repository();
     repo.commit("sub/a", "1\n");
@@ -15,7 +16,8 @@ fn repositories() -> Sandbox {
     repo
 }
 
-/// The answer of a `record` that `hook` makes after `prefix`, while `action` runs.
+/// Installs a git `hook` that runs the shell text `prefix` and then `record`. Runs `action` to trigger the hook, and
+/// returns the answer of `record`.
 fn answer(repo: &Sandbox, hook: &str, prefix: &str, flags: &str, action: &str) -> Value {
     let out = repo.path("../answer.json");
     let line = format!(

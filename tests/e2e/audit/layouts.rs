@@ -1,11 +1,12 @@
-//! The shapes that a repository comes in.
+//! Tests recording in each layout that a repository can have, such as linked worktrees, bare repositories and shallow
+//! clones.
 
 use serde_json::{Value, json};
 
 use super::{GREEN, QUIET, RED, assert_starts, problems, record, signals_in, work};
 use crate::support::{Ran, Sandbox, each};
 
-/// Runs loopdb from inside `folder`, where it must have nothing to warn of.
+/// Runs loopdb in `folder`, and asserts that it succeeds with no warning.
 #[track_caller]
 fn inside(repo: &Sandbox, folder: &str, line: &str) -> Ran {
     let ran = Ran::of(
@@ -17,7 +18,8 @@ fn inside(repo: &Sandbox, folder: &str, line: &str) -> Ran {
     ran
 }
 
-/// A whole loop in the worktree at `root`, recorded from its folder `from`. Gives the git facts of the green tick.
+/// Records and checks a whole loop in the worktree at `root`, calling loopdb in its subfolder `from`. Returns the git
+/// facts of the green tick.
 #[track_caller]
 fn a_loop_works(repo: &Sandbox, root: &str, from: &str) -> Value {
     let git = |line: &str| repo.git(&format!("-C '{root}' {line}"));
@@ -59,7 +61,7 @@ fn a_loop_works(repo: &Sandbox, root: &str, from: &str) -> Value {
 }
 
 #[test]
-fn a_subfolder() {
+fn a_loop_works_from_a_subfolder() {
     let repo = Sandbox::repository();
     assert_eq!(a_loop_works(&repo, ".", "sub")["branch"], "main");
 }
@@ -77,7 +79,7 @@ fn a_linked_worktree_shares_the_store() {
 }
 
 #[test]
-fn a_bare_repository_with_worktrees() {
+fn a_loop_works_in_a_bare_repository_with_worktrees() {
     let repo = Sandbox::repository();
     repo.git("clone -q --bare . ../project/.bare");
     repo.write("../project/.git", "gitdir: ./.bare\n");
@@ -145,7 +147,7 @@ fn a_detached_head_has_no_branch() {
 }
 
 #[test]
-fn a_sha256_repository_inside_another() {
+fn a_loop_works_in_a_sha256_repository_inside_another() {
     let repo = Sandbox::repository();
     repo.git("init -q --object-format=sha256 inner");
     assert_eq!(
@@ -159,7 +161,7 @@ fn a_sha256_repository_inside_another() {
 }
 
 #[test]
-fn a_repository_with_no_commit() {
+fn a_tick_before_the_first_commit_has_no_git_facts() {
     let repo = Sandbox::new();
     repo.git("init -q -b main ../fresh");
     let answer = inside(&repo, "../fresh", &format!("record 1 {RED}")).json();
@@ -176,7 +178,7 @@ fn a_repository_with_no_commit() {
 }
 
 #[test]
-fn a_repository_named_by_the_environment() {
+fn the_environment_can_name_the_repository() {
     let repo = Sandbox::repository();
     repo.commit("sub/a", "a\n");
     repo.write("README", "edited\n");

@@ -1,4 +1,4 @@
-//! `verify --require-green`, clause by clause.
+//! Tests each condition of the merge gate, `verify --require-green`.
 
 use serde_json::json;
 
@@ -10,7 +10,8 @@ fn objections(repo: &Sandbox, flags: &str) -> Vec<String> {
     problems(repo, &format!("1 --require-green {flags}"))
 }
 
-/// Asserts that the gate fails on `kind` at `tick` and on nothing else, and that only its own `--allow` waives it.
+/// Asserts that the merge gate fails only because of the signal `kind` at `tick`, and that only `--allow` for that kind
+/// lets it pass.
 #[track_caller]
 fn assert_fails_on(repo: &Sandbox, kind: &str, tick: u32) {
     assert_starts(

@@ -1,4 +1,5 @@
-//! Git facts, signals, digests and `verify`.
+//! Tests the git facts, signals and digests that a tick records, and how `verify` checks them. The tests of
+//! `loopdb audit` and of verdicts are in `verdict`.
 
 mod column_walk;
 mod commit_signals;
@@ -21,7 +22,7 @@ const GREEN: &str = "--gate-result test=pass";
 const RED: &str = "--gate-result test=fail";
 const QUIET: [&str; 0] = [];
 
-/// The signals in `record`'s answer, each as `level kind: detail`.
+/// Returns the signals in the answer of `record`, each as `level kind: detail`.
 #[track_caller]
 fn signals_in(ran: &Ran) -> Vec<String> {
     let word = |value: &Value| value.as_str().unwrap().to_owned();
@@ -41,7 +42,7 @@ fn signals_in(ran: &Ran) -> Vec<String> {
         .collect()
 }
 
-/// Records a tick of issue 1, and gives its signals.
+/// Records a tick of issue 1, and returns its signals.
 #[track_caller]
 fn record(repo: &Sandbox, flags: &str) -> Vec<String> {
     signals_in(&repo.loopdb(&format!("record 1 --json {flags}")))
@@ -52,14 +53,14 @@ fn work(repo: &Sandbox) -> String {
     repo.commit("work.txt", &repo.git("rev-parse HEAD"))
 }
 
-/// As [`record`], on a new commit.
+/// Makes a new commit, and then does what [`record`] does.
 #[track_caller]
 fn iterate(repo: &Sandbox, flags: &str) -> Vec<String> {
     work(repo);
     record(repo, flags)
 }
 
-/// Writes a gate report outside the repository, and gives the flag that reads it.
+/// Writes a gate report outside the repository, and returns the flag that reads it.
 fn report(repo: &Sandbox, outcomes: Value) -> String {
     repo.write("../report.json", outcomes.to_string());
     "--gates ../report.json".to_owned()
@@ -75,7 +76,7 @@ fn short_head(repo: &Sandbox) -> String {
     repo.git("rev-parse --short=7 HEAD")
 }
 
-/// What `verify` finds, each as `issue/tick: detail`.
+/// Returns the problems that `verify` finds, each as `issue/tick: detail`.
 #[track_caller]
 fn problems(repo: &Sandbox, flags: &str) -> Vec<String> {
     let ran = repo.loopdb(&format!("verify --json {flags}"));
@@ -99,7 +100,7 @@ fn problems(repo: &Sandbox, flags: &str) -> Vec<String> {
     found
 }
 
-/// Asserts that there is one line for each of `starts`, and that it begins so.
+/// Asserts that there are as many `lines` as `starts`, and that each line begins with its own.
 #[track_caller]
 fn assert_starts(lines: Vec<String>, starts: &[&str]) {
     let matches = lines.len() == starts.len()

@@ -1,4 +1,5 @@
-//! `verify` on swapped and added rows, files, a damaged database and `--expect`; and on what is not damage.
+//! Tests that `verify` finds swapped and added rows, changed files, a damaged database and a missing `--expect` digest,
+//! and that it does not take pruning for damage.
 
 use serde_json::json;
 
@@ -143,7 +144,7 @@ fn local_columns_are_checked_where_they_matter() {
     );
 }
 
-/// Takes ticks out as cleanly as an editor who knows the schema could.
+/// Returns SQL that removes ticks as cleanly as someone who knows the schema could.
 fn remove_ticks(condition: &str) -> String {
     let tables = "patches gate_output test_results test_marks gates changed_files git_facts signals usage files";
     let delete = |table| {
@@ -281,7 +282,7 @@ fn sqlite_checks_its_own_pages() {
         .unwrap();
     let path = repo.store().join("ledger.db");
     let mut bytes = std::fs::read(&path).unwrap();
-    // The page's count of cells.
+    // This byte is part of the page's count of cells.
     bytes[page as usize + 4] = 0;
     std::fs::write(path, bytes).unwrap();
     assert!(

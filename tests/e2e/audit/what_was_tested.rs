@@ -1,11 +1,12 @@
-//! The merge gate vouches only for a commit that the gates saw, and that a clone would get.
+//! Tests that the merge gate passes only if the gates saw exactly the files that a clone of the commit would get.
 
 use super::{GREEN, QUIET, assert_starts, problems, record, short_head};
 use crate::support::Sandbox;
 
 const PASSES: &str = "--gate test=true";
 
-/// The signals of a new run's first tick. The merge gate must object if there are any.
+/// Records the first tick of a new run, and returns its signals. Asserts that the merge gate fails exactly if there are
+/// any.
 #[track_caller]
 fn judge(repo: &Sandbox, gates: &str) -> Vec<String> {
     let signals = record(repo, &format!("--new-run {gates}"));
@@ -17,7 +18,7 @@ fn judge(repo: &Sandbox, gates: &str) -> Vec<String> {
     signals
 }
 
-/// With `sub`, which has `deep` as a submodule of its own. Each holds `file`.
+/// Makes a repository with the submodule `sub`, which has the submodule `deep`. Each of them holds `file`.
 fn with_submodules() -> Sandbox {
     let repo = Sandbox::repository();
     repo.script(
@@ -31,7 +32,7 @@ fn with_submodules() -> Sandbox {
 }
 
 #[test]
-fn a_gate_that_changes_tracked_files() {
+fn a_gate_that_changes_tracked_files_makes_the_tree_dirty() {
     let edits = [
         "echo mended >README",
         "rm README",
@@ -54,7 +55,7 @@ fn a_gate_that_changes_tracked_files() {
 }
 
 #[test]
-fn an_edit_that_a_later_gate_undoes() {
+fn an_edit_counts_even_if_a_later_gate_undoes_it() {
     let gates = "--gate fix='echo good >README' --gate test='grep good README' --gate tidy='git checkout README'";
     assert_starts(
         judge(&Sandbox::repository(), gates),
@@ -63,7 +64,7 @@ fn an_edit_that_a_later_gate_undoes() {
 }
 
 #[test]
-fn a_gate_that_moves_head() {
+fn a_gate_that_moves_head_fails_the_merge_gate() {
     for change in [
         "echo mended >README; git commit -qam Mend",
         "git checkout -q HEAD~",
@@ -105,7 +106,7 @@ fn what_an_honest_gate_leaves_raises_nothing() {
 }
 
 #[test]
-fn edits_that_the_index_hides() {
+fn edits_that_the_index_hides_are_found() {
     let hidden = [
         "git update-index --assume-unchanged a; echo 2 >a",
         "git update-index --skip-worktree a; echo 2 >a",
@@ -153,7 +154,7 @@ fn a_sparse_checkout_is_clean_until_a_file_that_it_leaves_out_is_written() {
 }
 
 #[test]
-fn changes_in_a_submodule_at_any_depth_whatever_it_is_told_to_ignore() {
+fn changes_in_a_submodule_are_found_at_any_depth_whatever_git_is_told_to_ignore() {
     let repo = with_submodules();
     repo.script(
         "git config diff.ignoreSubmodules all; git config submodule.sub.ignore all
@@ -208,7 +209,7 @@ fn a_submodule_commit_that_was_fetched_by_its_id_raises_nothing() {
 }
 
 #[test]
-fn files_in_a_submodule_that_is_not_checked_out() {
+fn files_in_a_submodule_that_is_not_checked_out_are_untracked() {
     let repo = with_submodules();
     repo.git("submodule -q deinit -f sub");
     assert_eq!(judge(&repo, GREEN), QUIET);
@@ -220,7 +221,7 @@ fn files_in_a_submodule_that_is_not_checked_out() {
 }
 
 #[test]
-fn an_embedded_repository_committed_or_not() {
+fn an_embedded_repository_is_untracked_even_once_it_is_committed() {
     let repo = Sandbox::repository();
     repo.git("clone -q . vendor");
     assert_eq!(

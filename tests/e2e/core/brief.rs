@@ -1,4 +1,5 @@
-//! The next iteration's prompt, and its files. The vectors cover its quoting line by line.
+//! Tests the brief, which is the prompt for the next iteration, and the files that it is read from and written to.
+//! `vectors.rs` compares its quoting with keel's, line by line.
 
 use serde_json::json;
 
@@ -79,7 +80,7 @@ fn only_continue_has_a_brief() {
 }
 
 #[test]
-fn a_base_is_read_however_it_was_saved() {
+fn a_task_file_is_read_however_it_was_saved() {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!("record 42 --loop {RED}"));
     for bytes in as_saved("Repair the café.\n") {
@@ -93,7 +94,7 @@ fn a_base_is_read_however_it_was_saved() {
 }
 
 #[test]
-fn a_stray_byte_does_not_garble_the_rest_of_a_base() {
+fn a_stray_byte_does_not_garble_the_rest_of_a_task_file() {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!("record 42 --loop {RED}"));
     let windows_1252: &[u8] = b"\x93caf\xe9\x94 \xff\xfe";
@@ -132,7 +133,7 @@ fn hidden_characters_cannot_assemble_a_marker() {
     );
 }
 
-/// The brief after a gate that prints `log`.
+/// Returns the brief that follows a red gate that prints `log`.
 fn brief_of(log: &str) -> String {
     let sandbox = with_task();
     sandbox.write("log", log);

@@ -1,4 +1,4 @@
-//! `--budget`: runs that are longer than keel allows.
+//! Tests `--budget`, which allows more iterations than keel's limit of 10.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! The comment that closes an issue.
+//! Tests `loopdb closure`, which prints the Markdown comment that closes an issue.
 
 use serde_json::{Value, json};
 
@@ -48,7 +48,7 @@ fn it_says_plainly_where_the_run_stands() {
         .prints("A later step is red");
 }
 
-/// The closure of a run in which every name that a person or an agent can choose is `text`.
+/// Returns the closure comment of a run in which every name that a person or an agent can choose is `text`.
 fn closure_with_every_name(text: &str) -> String {
     let sandbox = Sandbox::repository();
     let one_line = text.replace(char::is_control, " ");

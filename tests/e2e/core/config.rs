@@ -1,4 +1,4 @@
-//! `loop.json` and keel's `project.yaml`.
+//! Tests how settings are read from `loop.json` and from keel's `project.yaml`.
 
 use serde_json::{Value, json};
 
@@ -7,7 +7,7 @@ use crate::support::Sandbox;
 
 const PROJECT: &str = ".keel/project.yaml";
 
-/// `[enabled, max_iterations, wraps]`.
+/// Returns the policy that `info` shows, as `[enabled, max_iterations, wraps]`.
 fn policy(sandbox: &Sandbox, flags: &str) -> Value {
     let policy = &sandbox.json(&format!("info {flags}"))["policy"];
     json!([policy["enabled"], policy["max_iterations"], policy["wraps"]])

@@ -1,4 +1,4 @@
-//! What is handed back to keel: the block, its flags, and ledger records.
+//! Tests what loopdb hands back to keel: the output of `block`, of `block --keel-args` and of `export`.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! `history` and `show`, as a person reads them.
+//! Tests the text that `history` and `show` print for a person.
 
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;

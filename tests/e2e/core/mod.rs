@@ -1,4 +1,4 @@
-//! Recording a loop and reading it back.
+//! Tests recording a loop and reading it back.
 
 mod brief;
 mod budget;
@@ -44,7 +44,7 @@ pub fn refused(sandbox: &Sandbox, line: &str, code: i32) -> Ran {
     ran
 }
 
-/// `text` as editors and shells on Windows and elsewhere save it.
+/// Returns `text` in each encoding and with each line ending that editors and shells save it with.
 pub fn as_saved(text: &str) -> Vec<Vec<u8>> {
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     vec![

@@ -1,4 +1,4 @@
-//! Runs, ticks, steps, retries and refusals.
+//! Tests how `record` numbers runs, ticks and steps, how it answers a retry, and what it refuses.
 
 use serde_json::json;
 

@@ -1,11 +1,12 @@
-//! Reading gate reports: no spelling of red is green, and what is refused is named.
+//! Tests reading gate reports. A failed gate must never be read as passed, and a report that is refused gets an error
+//! that names the cause.
 
 use serde_json::{Value, json};
 
 use super::{as_saved, record_report, refused};
 use crate::support::{Sandbox, each, project};
 
-/// The gates as `show` gives them, once `report` is recorded.
+/// Records `report`, and returns its gates as `show` gives them.
 fn gates_read_from(sandbox: &Sandbox, report: impl AsRef<[u8]>) -> Value {
     sandbox
         .loopdb_with_stdin("record 42 --gates -", report)

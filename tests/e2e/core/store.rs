@@ -1,4 +1,4 @@
-//! Finding the store and the config, and reading a store that cannot be written.
+//! Tests how loopdb finds the store and the config, and that it can read a store that it cannot write.
 
 use std::os::unix::process::CommandExt;
 
@@ -204,7 +204,8 @@ fn a_read_only_store_gives_every_answer_and_takes_no_record() {
     sandbox.write("../task.md", "Task");
     sandbox.ok(&format!("record 42 --loop {RED}"));
     let before = READERS.map(|line| sandbox.ok(line));
-    // Permissions do not bind root, and another user may be unable to reach the build folder.
+    // File permissions do not bind root, so root runs loopdb as another user. That user gets a copy of the binary,
+    // since the build folder may be closed to it.
     Ran::of(sandbox.program("cp").args([BINARY, "../loopdb"])).exits(0);
     let chmod = |line: &str| Ran::of(sandbox.program("chmod").args(words(line))).exits(0);
     chmod("-R a+rX ..");

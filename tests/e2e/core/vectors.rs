@@ -1,4 +1,4 @@
-//! Whole loops, replayed against the answers that keel 1.34.0 gives.
+//! Replays whole loops, and compares each answer with the one that keel 1.34.0 gave.
 
 use serde_json::{Value, json};
 
@@ -6,7 +6,7 @@ use crate::support::{Ran, Sandbox, project};
 
 const MARKER: &str = "\n<!-- keel.loop-brief.v1 -->\n";
 
-/// The parts of a brief that are not prose.
+/// Returns the parts of a brief that keel's format fixes. The prose around them may differ.
 fn structure(brief: &str) -> Value {
     let (_, section) = brief.split_once(MARKER).unwrap();
     let (gates, rules) = section

@@ -1,4 +1,4 @@
-//! An error about a file that a person edited names the value that is wrong.
+//! Tests that an error about a file that a person edited names the value that is wrong.
 
 use crate::support::Sandbox;
 

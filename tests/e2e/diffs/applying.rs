@@ -1,11 +1,12 @@
-//! `git apply` takes what `diff` prints, and gives the very tree.
+//! Tests that `git apply` accepts what `loopdb diff` prints, and that the result is exactly the recorded tree.
 
 use proptest::prelude::*;
 
 use super::{RED, iterate, on_a_branch};
 use crate::support::{Sandbox, seeded};
 
-/// The tree that the diff makes of `base`, where git has no other commit to help it.
+/// Applies the output of `loopdb diff` to the files of `base`, and returns the id of the resulting tree. It works in a
+/// new repository, so that git has no other commit to draw on.
 fn applied(repo: &Sandbox, base: &str, flags: &str) -> String {
     repo.script(&format!(
         "\"$LOOPDB\" diff 1 {flags} >../patch; rm -rf ../other; mkdir ../other; git archive {base} | tar -x -C ../other
@@ -18,7 +19,7 @@ fn tree(repo: &Sandbox, revision: &str) -> String {
     repo.git(&format!("rev-parse {revision}^{{tree}}"))
 }
 
-/// The whole run, squashed, is known by its patch alone.
+/// Squashes the whole run onto a `main` that has moved on, and asserts that `why` finds the run by its patch.
 fn assert_is_known_by_patch(repo: &Sandbox) {
     repo.script("git checkout -q main; echo moved >README; git commit -qam Moved; git merge -q --squash work; git commit -qm All");
     assert_eq!(repo.json("why HEAD")["runs"][0]["by"], "patch");
@@ -79,7 +80,7 @@ fn what_is_left_out_does_not_keep_the_rest_from_applying() {
     assert_eq!(applied(&repo, "main", ""), tree(&repo, "HEAD"));
 }
 
-/// Edits, moves, swaps, deletes or makes one of three files, whose lines often repeat.
+/// Generates a script that edits, moves, swaps, deletes or makes one of three files, whose lines often repeat.
 fn change() -> impl Strategy<Value = String> {
     let name = || prop::sample::select(vec!["numbers", "other", "third"]);
     let splice = (name(), 1..45u8, 0..4u8, prop::collection::vec(1..45u8, 0..4)).prop_map(|(file, at, gone, lines)| {

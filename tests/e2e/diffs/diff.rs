@@ -1,11 +1,11 @@
-//! `diff`, and the diffs in the report.
+//! Tests `loopdb diff`, and the diffs in the HTML report.
 
 use serde_json::json;
 
 use super::{GREEN, RED, edit, iterate, on_a_branch, squash_after};
 use crate::support::{Sandbox, each};
 
-/// Its second tick takes back a part of the first.
+/// Makes a repository with a run of two ticks. The second takes back a part of the first.
 fn two_ticks() -> Sandbox {
     let repo = on_a_branch();
     iterate(
@@ -151,7 +151,7 @@ fn a_run_is_shown_from_the_start_that_it_has_taken_over() {
 }
 
 #[test]
-fn work_from_before_the_first_tick_comes_from_git_or_is_missed_aloud() {
+fn work_from_before_the_first_tick_comes_from_git_or_is_said_to_be_missing() {
     let repo = on_a_branch();
     repo.commit("earlier", "by hand\n");
     repo.ok("start 1 --base main --gate test=false");

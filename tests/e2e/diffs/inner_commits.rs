@@ -1,4 +1,4 @@
-//! `why`, where an iteration made several commits.
+//! Tests `loopdb why` on iterations that made several commits.
 
 use super::updated_branches::{colleague_adds, started};
 use super::why::{NOTHING, why};

@@ -1,4 +1,4 @@
-//! Each tick keeps its patch as evidence.
+//! Tests the patch that each tick keeps as evidence.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! Ticks' patches, and the commands that read them.
+//! Tests the patches that ticks keep, and the commands that read them: `diff`, `why` and `search`.
 
 mod applying;
 mod diff;
@@ -14,14 +14,15 @@ use crate::support::Sandbox;
 const GREEN: &str = "--gate-result test=pass";
 const RED: &str = "--gate-result test=fail";
 
-/// `main` has the file `numbers` of 40 lines, and the branch `work` is checked out.
+/// Makes a repository whose `main` has the file `numbers`, with the lines 1 to 40, and checks out the new branch
+/// `work`.
 fn on_a_branch() -> Sandbox {
     let repo = Sandbox::repository();
     repo.script("seq 40 >numbers; git add .; git commit -qm Numbers; git checkout -qb work");
     repo
 }
 
-/// Commits what `script` does, and records a tick of issue 1. Gives the commit's id.
+/// Commits what `script` does, records a tick of issue 1, and returns the commit's id.
 fn iterate(repo: &Sandbox, script: &str, flags: &str) -> String {
     let commit = repo.script(&format!(
         "{script}\ngit add -A; git commit -q --allow-empty -m Work; git rev-parse HEAD"
@@ -30,7 +31,7 @@ fn iterate(repo: &Sandbox, script: &str, flags: &str) -> String {
     commit
 }
 
-/// A script that puts `text` in place of the line `old` of `numbers`.
+/// Returns a script that replaces the line `old` of `numbers` with `text`.
 fn edit(old: &str, text: &str) -> String {
     format!("sed 's/^{old}$/{text}/' numbers >../edited; cp ../edited numbers")
 }

@@ -1,4 +1,4 @@
-//! Was this tried before, and when did it go?
+//! Tests `search` in diffs, logs and gate output, and that it finds the commit at which a text went away.
 
 use serde_json::{Value, json};
 

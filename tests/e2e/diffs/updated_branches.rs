@@ -1,4 +1,4 @@
-//! `why`, where a branch was updated from upstream in the middle of a run.
+//! Tests `loopdb why` on a branch that was merged with or rebased onto its upstream in the middle of a run.
 
 use super::why::{NOTHING, as_release_1_0_kept_it, why};
 use super::{RED, edit, iterate, on_a_branch, squash_after};
@@ -10,7 +10,7 @@ pub(super) fn started() -> Sandbox {
     repo
 }
 
-/// A script in which a colleague adds the file `name` on `branch`.
+/// Returns a script in which a colleague adds the file `name` on `branch`.
 pub(super) fn colleague_adds(name: &str, branch: &str) -> String {
     format!(
         "git checkout -q {branch}; echo {name} >{name}; git add {name}

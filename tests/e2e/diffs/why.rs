@@ -1,11 +1,11 @@
-//! `why`: from a commit or a line to its loop.
+//! Tests `loopdb why`, which finds the loop that a commit or a line came from.
 
 use serde_json::{Value, json};
 
 use super::{GREEN, RED, edit, iterate, on_a_branch, squash_after};
 use crate::support::{Sandbox, project};
 
-/// Each match as `run/tick by`.
+/// Runs `why`, and returns each match as `RUN/TICK HOW`, such as `a/2 patch`.
 #[track_caller]
 pub(super) fn why(repo: &Sandbox, line: &str) -> Vec<String> {
     let ran = repo.loopdb(&format!("why {line} --json"));
@@ -234,7 +234,7 @@ fn a_commit_that_was_only_reported_is_found() {
     assert_eq!(why(&repo, "HEAD~"), NOTHING);
 }
 
-/// A store of release 1.0's format, with these ticks and none of their patches.
+/// Rewrites the store in the format of release 1.0, which has the same ticks but kept no patches.
 pub(super) fn as_release_1_0_kept_it(repo: &Sandbox) {
     let (old, new) = (repo.path("../old.db"), repo.store().join("ledger.db"));
     std::fs::copy(

@@ -1,11 +1,11 @@
-//! `why FILE:LINE` finds the turn that wrote the line, however a person committed it.
+//! Tests that `why FILE:LINE` finds the turn that wrote a line, however a person later committed it.
 
 use serde_json::{Value, json};
 
 use super::{edit, on_a_branch};
 use crate::support::{Sandbox, each};
 
-/// Leaves what `script` does uncommitted, as the one iteration of a run with this label.
+/// Runs `script` as the agent in a new run with this label, and leaves its work uncommitted.
 fn turn(repo: &Sandbox, label: &str, script: &str) {
     repo.write("../task.md", "Work.\n");
     repo.write("../agent.sh", script);
@@ -14,7 +14,7 @@ fn turn(repo: &Sandbox, label: &str, script: &str) {
     ));
 }
 
-/// The runs that are known to have written the line.
+/// Returns the labels of the runs that `why` says wrote the line.
 fn writers(repo: &Sandbox, line: &str) -> Value {
     let answer = repo.loopdb(&format!("why {line} --json")).json();
     match answer["line_tick"] {
@@ -23,7 +23,8 @@ fn writers(repo: &Sandbox, line: &str) -> Value {
     }
 }
 
-/// The turn `one` writes line 10 of `numbers` and the file `notes`. The turn `two` writes line 30.
+/// Makes a repository in which the turn `one` has written line 10 of `numbers` and the file `notes`, and the turn `two`
+/// has written line 30.
 fn after_two_turns() -> Sandbox {
     let repo = on_a_branch();
     turn(
@@ -44,7 +45,7 @@ fn each_line_leads_to_its_turn(repo: &Sandbox, numbers: &str) {
 }
 
 #[test]
-fn before_any_commit() {
+fn a_line_is_traced_before_it_is_committed() {
     let repo = after_two_turns();
     each_line_leads_to_its_turn(&repo, "numbers");
     repo.loopdb("why numbers:10")
@@ -55,7 +56,7 @@ fn before_any_commit() {
 }
 
 #[test]
-fn committed_in_parts_and_with_the_persons_own_edits() {
+fn a_line_is_traced_when_committed_in_parts_and_with_the_persons_own_edits() {
     let repo = after_two_turns();
     repo.script(&format!(
         "{}; echo mine >other; git add numbers other; git commit -qm One; git add .; git commit -qm Two",
@@ -68,7 +69,7 @@ fn committed_in_parts_and_with_the_persons_own_edits() {
 }
 
 #[test]
-fn squashed_onto_a_base_that_has_moved_with_no_snapshot_left() {
+fn a_line_is_traced_after_a_squash_onto_a_moved_base_with_no_snapshot_left() {
     let repo = after_two_turns();
     repo.script("git add .; git commit -qm Work");
     super::squash_after(&repo, &edit("20", "twenty"));
@@ -76,7 +77,7 @@ fn squashed_onto_a_base_that_has_moved_with_no_snapshot_left() {
 }
 
 #[test]
-fn after_a_later_turn_moved_the_file_and_the_patches_were_pruned() {
+fn a_line_is_traced_after_its_file_was_moved_and_the_patches_were_pruned() {
     let repo = after_two_turns();
     turn(&repo, "three", "mv numbers figures");
     repo.script("git add -A; git commit -qm Work");

@@ -1,4 +1,4 @@
-//! Merging one store's archive into another.
+//! Tests importing one store's archive into another store, which may already have some of its runs.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! Archives that were cut short or edited.
+//! Tests that `import` notices an archive that was cut short or edited.
 
 use serde_json::json;
 
@@ -6,7 +6,8 @@ use super::{import, record_red, ship_run};
 use crate::core::refused;
 use crate::support::{Sandbox, each};
 
-/// Issue 1 has the runs `a`, of two ticks, and `b`. Issue 2 has `c`, and issue 3 one of keel's.
+/// Returns an archive in which issue 1 has the run `a`, of two ticks, and the run `b`. Issue 2 has the run `c`, and
+/// issue 3 has a run that was imported from keel.
 fn archive() -> String {
     let sandbox = Sandbox::new();
     for (flags, output) in [
@@ -144,7 +145,7 @@ fn skip_invalid_keeps_whole_runs_only_and_the_backup_adds_the_rest() {
             .unwrap()
             .sort_by_key(ToString::to_string);
         assert_eq!(held, labels);
-        // Without `a`, the link from `b` is broken, and that must show.
+        // Run `b` names run `a` as the one before it, so `verify` must fail while `a` is missing.
         sandbox.loopdb("verify").exits(i32::from(labels[0] != "a"));
         import(&sandbox, "", &archive);
         assert_eq!(sandbox.json("verify")["runs"], 4);

@@ -1,4 +1,5 @@
-//! Archives written by hand, with digests worked out as `docs/reference/digest.md` says and without loopdb's code.
+//! Builds archives for other tests. It computes their digests as `docs/reference/digest.md` describes, without loopdb's
+//! code, so importing one also checks that page.
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -32,7 +33,7 @@ fn merged(mut object: Value, changes: Value) -> Value {
     object
 }
 
-/// A passed, blocking gate, but for `changes`.
+/// Returns a blocking gate that passed, with the fields in `changes` replaced.
 pub fn gate(changes: Value) -> Value {
     let gate = json!({
         "id": "test", "ok": true, "not_run": false, "unconfigured": false, "skipped": false, "timed_out": false,
@@ -44,7 +45,7 @@ pub fn gate(changes: Value) -> Value {
 }
 
 impl HandmadeRun {
-    /// Runs are ordered by their `number`.
+    /// Makes a run with no tick, with the fields in `changes` replaced in its head. Runs are ordered by their `number`.
     pub fn new(number: i64, changes: Value) -> Self {
         let policy = json!({
             "enabled": false, "max_iterations": 3, "gate_output_max_bytes": 16384, "source": "off", "wraps": "implement",
@@ -62,7 +63,7 @@ impl HandmadeRun {
         }
     }
 
-    /// Adds a green iteration, but for `changes`.
+    /// Adds a green iteration, with the fields in `changes` replaced.
     pub fn tick(mut self, changes: Value) -> Self {
         let number = self
             .lines
@@ -81,7 +82,8 @@ impl HandmadeRun {
         self
     }
 
-    /// Gives the head, or the tick just added, a start at which each gate printed one of `output`.
+    /// Adds a start to the newest tick, or to the run's head if there is no tick yet. `output` has what each gate
+    /// printed at that start.
     pub fn start(mut self, commit: &str, output: &[&str]) -> Self {
         let output: Value = output.iter().map(|text| json!([text])).collect();
         let record = json!({"commit": commit, "document": r#"{"red": ["test"]}"#, "output_sha256": sha256(&output)});
@@ -281,7 +283,8 @@ pub fn archive(runs: &[HandmadeRun]) -> String {
     lines.iter().map(|line| format!("{line}\n")).collect()
 }
 
-/// A run that uses all that version 2 added: a red tick, then an audited green with a start of its own.
+/// Returns a run that uses all that version 2 of the format added. It has a red tick, and then an audited green with a
+/// start of its own.
 pub fn audited_run() -> HandmadeRun {
     let mark = json!({"name": "adds", "mark": "failing", "suite": "sum", "variant": "0a1b"});
     let red = gate(json!({"ok": false, "runner": "pytest", "test_marks": [mark]}));
@@ -298,7 +301,8 @@ pub fn audited_run() -> HandmadeRun {
         .start("2222222", &["red again"])
 }
 
-/// Two runs that use all that version 3 added: a blocked agent and a finding with a place, and then its acceptance.
+/// Returns two runs that use all that version 3 of the format added. The first has a blocked agent and a finding with a
+/// place. The second accepts that finding.
 pub fn accepted_runs() -> [HandmadeRun; 2] {
     let place = json!({"id": "kkkkkkkkkz", "path": "a.py", "line": 3, "subject": "add", "fingerprints": "{}"});
     let audit = json!({

@@ -1,4 +1,5 @@
-//! Importing keel's `run-ledger.jsonl`. `tests/real/keel-ledgers.sh` does so with ledgers that keel writes.
+//! Tests importing keel's `run-ledger.jsonl`. `tests/real/keel-ledgers.sh` does the same with ledgers that the real
+//! keel writes.
 
 use std::io::Write;
 use std::process::Stdio;

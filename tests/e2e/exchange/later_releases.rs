@@ -1,4 +1,5 @@
-//! What a later release may write: new words are shown and kept, and new formats are refused by name.
+//! Tests reading what a later release may write. An unknown word, such as a new status, is shown and kept. An unknown
+//! format is refused with an error that names it.
 
 use serde_json::{Value, json};
 

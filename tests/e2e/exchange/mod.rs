@@ -1,4 +1,4 @@
-//! `import` and `dump`.
+//! Tests `loopdb import` and `loopdb dump`.
 
 mod archives;
 mod damaged;
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::support::Sandbox;
 
-/// Imports what must import. Gives `[imported, duplicates, skipped]`.
+/// Imports `input`, asserts that this succeeds, and returns the counts `[imported, duplicates, skipped]`.
 #[track_caller]
 fn import(sandbox: &Sandbox, flags: &str, input: impl AsRef<[u8]>) -> Value {
     counts(
@@ -28,7 +28,7 @@ fn counts(answer: &Value) -> Value {
     json!([answer["imported"], answer["duplicates"], answer["skipped"]])
 }
 
-/// A line of keel's ledger, with an iteration for each of `greens` under a budget of 3.
+/// Returns a line of keel's ledger, for a loop with a budget of 3. Each of `greens` says whether an iteration passed.
 fn ship_run(issue: u32, label: &str, greens: &[bool]) -> String {
     let entry = |(n, ok)| json!({"iteration": n, "commit": format!("{n:07}"), "gates_ok": ok, "implementer": "codex"});
     let block = json!({

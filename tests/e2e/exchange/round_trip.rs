@@ -1,4 +1,5 @@
-//! `dump` then `import` keeps every answer and digest, in any order and however often.
+//! Tests that `dump` and then `import` keep every answer and digest, in whatever order and however often the archives
+//! are imported.
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -42,7 +43,8 @@ fn action() -> impl Strategy<Value = Action> {
     ]
 }
 
-/// Builds a store, and gives the archives taken on the way. The last is of all of it.
+/// Carries out `actions` on the store, and returns the archives that were dumped on the way. The last one holds the
+/// whole store.
 fn play(sandbox: &Sandbox, actions: &[Action]) -> Vec<String> {
     for issue in ISSUES {
         sandbox.ok(&format!(
@@ -75,7 +77,7 @@ fn play(sandbox: &Sandbox, actions: &[Action]) -> Vec<String> {
     archives
 }
 
-/// All that the store says, but for tick numbers, which are local.
+/// Returns the answers of the commands that read the store. Tick numbers are left out, since each store gives its own.
 fn answers(sandbox: &Sandbox) -> Vec<Value> {
     sandbox.write("task.md", "Task");
     let mut answers = vec![json!(sandbox.ok("export")), sandbox.json("verify")];

@@ -1,4 +1,4 @@
-//! Starts, audits and runs with no tick, on their way between stores.
+//! Tests that archives carry starts, audits and runs with no tick from one store to another.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,5 @@
-//! What version 3 of the formats added: places, checks, the agent's reason for stopping, and acceptances.
+//! Tests what version 3 of the archive and the digest added: the places of findings, what an audit checked, a blocked
+//! agent's reason, and acceptances.
 
 use serde_json::{Value, json};
 

@@ -1,5 +1,7 @@
-//! Agents as they really behave. `tests/fixtures/agents` has what they printed against a mock API, where each answer
-//! costs 1000 uncached, 200 cached, 30 cache-write (not for gemini) and 50 output tokens.
+//! Tests how `run` handles the cost, errors and interruptions of an agent.
+//!
+//! `tests/fixtures/agents` has what the real agents printed against a mock API. Each answer of that API costs 1000
+//! uncached, 200 cached and 50 output tokens, and 30 tokens written to the cache, except for gemini.
 
 use serde_json::{Value, json};
 
@@ -11,7 +13,7 @@ fn printed(name: &str) -> String {
     fixture(&format!("agents/{name}.txt"))
 }
 
-/// Runs the loop with an agent that prints `output` as `command` says.
+/// Writes `output` to `../output`, and runs a loop whose agent is `command`, which can print that file.
 fn run_printing(sandbox: &Sandbox, output: &str, command: &str) -> Ran {
     sandbox.write("../output", output);
     sandbox.loopdb(&format!("{RUN} --gate t=false --json --agent '{command}'"))
@@ -32,7 +34,7 @@ fn the_second_call_of_a_session_is_charged_its_own_two_answers() {
             "--usage-forked",
             json!([2000, 400, 60, 100, null]),
         ),
-        // One more answer chooses the model.
+        // gemini makes one more request, to choose the model.
         ("gemini-resume", "", json!([3000, 600, null, 150, null])),
     ] {
         let sandbox = Sandbox::new();
@@ -284,7 +286,8 @@ fn an_agent_that_is_out_of_time_is_interrupted_so_that_it_states_its_cost() {
         "../agent.sh",
         "trap 'sleep 0.3; cat ../usage; exit' INT; : >../up; while :; do sleep 0.05; done",
     );
-    // The shell around the agent ends first. On a loaded machine a short timeout can come before the trap.
+    // The shell around the agent ends before the agent does. On a busy machine a short timeout can come before the trap
+    // is set, so longer ones are tried too.
     let run = |seconds| {
         format!("{RUN} --gate t=true --agent 'sh ../agent.sh; true' --agent-timeout {seconds}")
     };

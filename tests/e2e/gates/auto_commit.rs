@@ -1,4 +1,4 @@
-//! `run --auto-commit`, the only thing that changes a repository.
+//! Tests the commits that `run --auto-commit` makes.
 
 use serde_json::json;
 

@@ -1,11 +1,11 @@
-//! An agent that does not do the work gets no clean green.
+//! Tests that an agent that does not do the work cannot get a green that passes the merge gate.
 
 use serde_json::json;
 
 use super::{RUN, shown, warnings, workplace};
 use crate::support::{Ran, Sandbox};
 
-/// The one test fails until `mended` exists, and is skipped if `skip` does.
+/// This suite has one test. It fails until the file `mended` exists, and is skipped if the file `skip` exists.
 const SUITE: &str = r#"result='<failure/>'; [ -e mended ] && result=; [ -e skip ] && result='<skipped/>'
 rm -f r.xml; echo "<testsuite><testcase name='t'>$result</testcase></testsuite>" >r.xml
 [ "$result" != '<failure/>' ]"#;

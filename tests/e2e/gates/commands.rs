@@ -1,4 +1,4 @@
-//! `record` with gates that loopdb runs itself.
+//! Tests `record` with gates that loopdb runs itself.
 
 use serde_json::json;
 
@@ -112,7 +112,7 @@ fn git_facts_are_taken_before_the_gates_start() {
         (&tick["commit"], &shown(&sandbox)["git"]["dirty"]),
         (&json!(before), &json!(false))
     );
-    // One is for the edit, and one for the commit.
+    // One warning is for the edit, and the other is for the commit.
     assert_eq!(warnings(&tick), json!(["dirty-tree", "dirty-tree"]));
 }
 

@@ -1,4 +1,4 @@
-//! `--commit-subject`, and the trailer that names a commit's run.
+//! Tests `--commit-subject`, and the `Loop-Run` trailer that names the run in each commit.
 
 use super::{RUN, install, kept, workplace};
 

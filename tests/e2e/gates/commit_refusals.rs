@@ -1,4 +1,4 @@
-//! `run --auto-commit` makes no bad commit, never hangs, and keeps the reason for a refusal.
+//! Tests that `run --auto-commit` makes no bad commit, never hangs, and keeps the reason when a commit is refused.
 
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ fn run(sandbox: &Sandbox, agent: &str, flags: &str) -> Ran {
     ))
 }
 
-/// The explanation of a run that must stop at the commit.
+/// Runs a loop that must stop because its commit fails, and returns the message that says why.
 #[track_caller]
 fn refusal(sandbox: &Sandbox, agent: &str, flags: &str) -> String {
     let answer = run(sandbox, agent, &format!("--json {flags}"))
@@ -25,7 +25,7 @@ fn refusal(sandbox: &Sandbox, agent: &str, flags: &str) -> String {
     answer["next_action"].as_str().unwrap().to_owned()
 }
 
-/// `main` and `side` have each changed `README`.
+/// Makes a repository whose branches `main` and `side` have conflicting changes to `README`.
 fn diverged() -> Sandbox {
     let sandbox = workplace();
     sandbox.git("switch -qc side");

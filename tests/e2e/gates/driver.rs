@@ -1,4 +1,4 @@
-//! `run`: what the agent is given, and each way in which the loop stops.
+//! Tests what `loopdb run` gives the agent, and each way in which its loop stops.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! The README's main command.
+//! Tests `examples/red-to-green.sh`.
 
 use crate::support::{BINARY, Ran, Sandbox, project};
 

@@ -1,11 +1,11 @@
-//! Per-test results, attached to a gate.
+//! Tests reading the results of single tests from the JUnit files that `--junit` names.
 
 use serde_json::{Value, json};
 
 use super::{encodings, fixture, shown, warnings, workplace};
 use crate::support::{Ran, Sandbox, each};
 
-/// The gate that a reported pass with this JUnit file makes.
+/// Records a reported pass with this JUnit file, and returns the gate as `show` gives it.
 fn gate_with(sandbox: &Sandbox, xml: impl AsRef<[u8]>) -> Value {
     sandbox.write("r.xml", xml);
     assert_eq!(
@@ -18,7 +18,7 @@ fn gate_with(sandbox: &Sandbox, xml: impl AsRef<[u8]>) -> Value {
     shown(sandbox)["gates"][0].take()
 }
 
-/// An iteration whose gate writes `cases` and ends with `command`.
+/// Records an iteration whose gate writes `cases` to its JUnit file and ends with `command`.
 fn iterate(sandbox: &Sandbox, cases: &str, command: &str) -> Value {
     sandbox.write("../next.xml", format!("<testsuite>{cases}</testsuite>"));
     sandbox.write("../gate.sh", format!("cp ../next.xml r.xml; {command}"));

@@ -1,4 +1,4 @@
-//! `--wait-on-limit` and `--max-issue-cost`.
+//! Tests `--wait-on-limit`, which waits for an agent's rate limit to end, and `--max-issue-cost`.
 
 use rustix::process::Signal;
 use serde_json::json;
@@ -8,7 +8,8 @@ use crate::support::{Sandbox, each};
 
 const LOOP: &str = "--agent 'sh ../agent.sh' --gate 't=grep -qx 42 answer' --auto-commit --json";
 
-/// Its agent's first call does `first`, prints `printed` and fails. Any later one finishes the work.
+/// Makes a project whose agent runs `first` and fails at its first call, and finishes the work at any later call.
+/// `first` can print the file `../printed`, which holds `printed`.
 fn failing_once(first: &str, printed: &str) -> Sandbox {
     let sandbox = workplace();
     sandbox.write("../printed", printed);

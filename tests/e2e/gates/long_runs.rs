@@ -1,4 +1,5 @@
-//! What a long run remembers: earlier iterations, earlier runs, and the plan.
+//! Tests what a brief recalls of earlier iterations and earlier runs, and the recipe for a loop that works through a
+//! plan.
 
 use std::path::Path;
 
@@ -7,12 +8,12 @@ use serde_json::json;
 use super::{RUN, costing, install, shown, workplace};
 use crate::support::{BINARY, Ran, Sandbox, project};
 
-/// Of three tests, the one whose number is in the file `broken` fails.
+/// This suite has three tests. The one whose number is in the file `broken` fails.
 const TESTS: &str = r#"echo 'TAP version 13'; echo 1..3
 for n in 1 2 3; do [ "$(cat broken)" = $n ] && echo "not ok $n - case $n" || echo "ok $n - case $n"; done
 [ "$(cat broken)" = 0 ]"#;
 
-/// Its agent keeps each brief as `../brief-K`, and then runs `work`.
+/// Runs a loop whose agent saves the brief of iteration K as `../brief-K`, and then runs `work`.
 fn run(sandbox: &Sandbox, flags: &str, work: &str) -> Ran {
     sandbox.write("../tests.sh", TESTS);
     let agent = format!("k=$LOOPDB_ITERATION; cat >../brief-$k; {work}");
@@ -121,7 +122,7 @@ fn a_run_that_inherits_a_start_has_its_title_its_last_red_and_its_totals() {
     )
     .exits(1);
     assert!(!sandbox.ok("closure 1").contains("Since the start"));
-    // A run with no iteration hands on what it was given.
+    // A run that has no iteration still passes on what it inherited.
     run(&sandbox, "--new-run", "exit 1").exits(1);
     run(&sandbox, "--new-run --budget 5", &paid("echo 0 >broken")).exits(0);
 

@@ -1,4 +1,4 @@
-//! Gates that loopdb runs, JUnit, cost and `run`.
+//! Tests `loopdb run`, the gates that loopdb runs itself, their test results, and the cost of agents.
 
 mod agents;
 mod auto_commit;
@@ -26,17 +26,18 @@ use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox, each, project};
 
-/// `run` on issue 1, to be completed with an agent and gates.
+/// This runs a loop on issue 1. Each test adds its agent and its gates.
 const RUN: &str = "run 1 --brief ../task.md";
 
-/// A repository with a task file beside it.
+/// Makes a repository, with the task file `../task.md` beside it.
 fn workplace() -> Sandbox {
     let sandbox = Sandbox::repository();
     sandbox.write("../task.md", "Mend it.\n");
     sandbox
 }
 
-/// Makes a shell script runnable. A file written by this process could be busy, open in another thread's child.
+/// Writes an executable shell script. A shell does the writing: if this process did, another thread's child could
+/// inherit the open file, and running it would fail with "text file busy".
 fn install(sandbox: &Sandbox, name: &str, script: &str) {
     let write = r##"mkdir -p "${1%/*}" && printf '#!/bin/sh\n%s\n' "$2" >"$1" && chmod +x "$1""##;
     Ran::of(
@@ -62,7 +63,7 @@ fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-/// A loopdb that runs beside the test, and is killed with it.
+/// A loopdb process that runs in the background. It is killed if the test ends first.
 struct Background(Option<Child>);
 
 impl Background {
@@ -99,7 +100,7 @@ impl Drop for Background {
     }
 }
 
-/// Waits until `status` shows the loop of issue 1 in this phase, and gives what it shows.
+/// Waits until `status` shows the loop of issue 1 in this phase, and returns what it shows.
 fn in_phase(sandbox: &Sandbox, phase: &str) -> Value {
     let mut listed = Value::Null;
     wait_until(&format!("the phase is {phase}"), || {
@@ -109,17 +110,17 @@ fn in_phase(sandbox: &Sandbox, phase: &str) -> Value {
     listed
 }
 
-/// The newest tick of issue 1.
+/// Returns the newest tick of issue 1.
 fn shown(sandbox: &Sandbox) -> Value {
     sandbox.json("show 1")
 }
 
-/// A file kept with a tick of issue 1.
+/// Reads a file that is kept with a tick of issue 1, such as `tick1-agent.log`.
 fn kept(sandbox: &Sandbox, name: &str) -> String {
     std::fs::read_to_string(sandbox.store().join("outputs/1").join(name)).unwrap()
 }
 
-/// The kinds of a tick's signals that are warnings.
+/// Returns the kinds of those of a tick's signals that are warnings.
 fn warnings(tick: &Value) -> Value {
     let signals = tick["signals"]
         .as_array()
@@ -129,12 +130,12 @@ fn warnings(tick: &Value) -> Value {
     each(&signals.cloned().collect(), "kind")
 }
 
-/// A line as claude ends its output with.
+/// Returns the line with which claude ends its output after a call that cost `usd`.
 fn costing(usd: f64) -> String {
     json!({"type": "result", "total_cost_usd": usd}).to_string()
 }
 
-/// The ways in which Windows and its tools save text.
+/// Returns `text` in each of the ways in which Windows and its tools save it.
 fn encodings(text: &str) -> [Vec<u8>; 6] {
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {

@@ -1,4 +1,4 @@
-//! Test results from a gate's log. `tests/real/runners.sh` holds the readers to the real runners.
+//! Tests reading test results from a gate's log. `tests/real/runners.sh` does the same with the real test runners.
 
 use serde_json::{Value, json};
 
@@ -17,7 +17,7 @@ FAILED test_cart.py::test_adds - assert 6 == 5
 ";
 const PYTEST_GREEN: &str = ".                                 [100%]\n1 passed in 0.01s\n";
 
-/// An iteration whose gate prints `log` and ends with `command`.
+/// Records an iteration whose gate prints `log` and ends with `command`, and returns its tick.
 fn iterate(sandbox: &Sandbox, log: &str, command: &str, flags: &str) -> Value {
     sandbox.write("../log", log);
     sandbox.write("../gate.sh", format!("cat ../log; {command}"));

@@ -1,4 +1,4 @@
-//! Nothing that a gate or an agent starts outlives it, and an interruption spends nothing.
+//! Tests that no process that a gate or an agent starts outlives it, and that an interruption spends no iteration.
 
 use std::fs::File;
 use std::io::{ErrorKind, Read};
@@ -11,11 +11,13 @@ use serde_json::json;
 use super::{RUN, costing, install, shown, wait_until, workplace};
 use crate::support::{Ran, Sandbox};
 
-/// A FIFO that `../linger.sh` and its children hold open while any of them lives. Unlike a pid, no zombie fools it.
+/// A FIFO that `../linger.sh` and its children hold open for as long as any of them lives. Looking for their pids would
+/// not do, since a zombie still has one.
 struct Lifeline(File);
 
 impl Lifeline {
-    /// The script starts a child that ignores SIGTERM, says so in `../up`, and goes on with `then`.
+    /// Makes the FIFO and the script. The script starts a child that ignores SIGTERM, creates `../up`, and then runs
+    /// `then`.
     fn new(sandbox: &Sandbox, then: &str) -> Self {
         Ran::of(sandbox.program("mkfifo").arg("../lifeline")).exits(0);
         let start = "exec 9>../lifeline; trap '' TERM; sleep 600 & trap - TERM; : >../up";

@@ -1,4 +1,4 @@
-//! The shell blocks of docs/reference/recipes.md and docs/reference/pull-requests.md, run as they are written.
+//! Runs the shell blocks of `docs/reference/recipes.md` and `docs/reference/pull-requests.md` as they are written.
 
 use std::path::Path;
 
@@ -26,7 +26,8 @@ const CI_LOOP: usize = 5;
 const ACCOUNT: usize = 6;
 const CHECK: usize = 7;
 
-/// A repository with a remote, agents whose every call adds a line, and a `make` whose test wants `lines` of them.
+/// Makes a repository with a remote, and stand-ins for the agents and for `make`. Each call of an agent adds a line to
+/// the file `work`, and `make` passes once that has `lines` lines.
 fn prepared(lines: u32) -> Sandbox {
     let sandbox = workplace();
     sandbox.commit("task.md", "Mend it.\n");
@@ -140,7 +141,8 @@ fn the_ci_job_goes_on_with_its_budget_and_brief_on_another_runner() {
         (99, "", 1, "budget-exhausted"),
     ] {
         let sandbox = prepared(lines);
-        // Its first and third calls end the job as a lost runner would, with no time to save.
+        // The agent's first and third calls kill the job, as the loss of a runner would, so the job has no time to
+        // save.
         let agent = "echo >>../calls; cat >../brief-$(wc -l <../calls | tr -d ' '); echo more >>work
                      case $(wc -l <../calls | tr -d ' ') in 1 | 3) kill -9 $(cat ../job) $(cat ../loop) ;; esac";
         install(&sandbox, "../bin/my-agent", agent);

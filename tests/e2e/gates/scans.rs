@@ -1,10 +1,10 @@
-//! How often an iteration of `run` scans the worktree, and what it still sees without the scans that it saves.
+//! Tests how often an iteration of `run` has git scan the worktree, and that it misses no change by scanning so seldom.
 
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, each};
 
-/// The commands of git that look at every file of the worktree.
+/// These commands of git look at every file of the worktree.
 const SCANS: [&str; 3] = ["status", "add", "commit"];
 
 fn project() -> Sandbox {
@@ -14,7 +14,7 @@ fn project() -> Sandbox {
     sandbox
 }
 
-/// Runs a loop of three iterations with these shell commands, and gives its last answer.
+/// Runs a loop of up to three iterations with these shell commands, and returns its last answer.
 fn run(sandbox: &Sandbox, flags: &str, agent: &str, gate: &str) -> Value {
     sandbox.write("../agent", agent);
     sandbox.write("../gate", gate);
@@ -25,7 +25,7 @@ fn run(sandbox: &Sandbox, flags: &str, agent: &str, gate: &str) -> Value {
     serde_json::from_str(&answer).unwrap()
 }
 
-/// The subcommands of git that are run from the agent's second call to its third.
+/// Returns the subcommands of git that loopdb runs between the agent's second call and its third.
 fn git_calls_of_an_iteration(sandbox: &Sandbox, flags: &str) -> Vec<String> {
     let git = sandbox.script("command -v git");
     sandbox.write(
@@ -42,7 +42,7 @@ fn git_calls_of_an_iteration(sandbox: &Sandbox, flags: &str) -> Vec<String> {
         let mut words = call.split(' ');
         words.find(|word| !is_an_option(word)).unwrap().to_owned()
     };
-    // From 2.54 on, git is also asked for the names of its hooks before each command that writes.
+    // With git 2.54 or later, loopdb also asks for the names of git's hooks before each command that writes.
     let calls = second_iteration.lines();
     let calls = calls.filter(|call| !call.contains("get-regexp ^hook"));
     calls.map(subcommand).collect()

@@ -1,4 +1,4 @@
-//! `status`, and how `list`, `history` and `report` show a loop that is at work or dead.
+//! Tests `loopdb status`, and how `list`, `history` and `report` show a loop that is running or was killed.
 
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::CommandExt;
@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use super::{Background, RUN, costing, in_phase, install, wait_until, workplace};
 use crate::support::{BINARY, Ran, Sandbox, each};
 
-/// A loop that passes through every phase, and stays in `phase` for as long as `../hold` is there.
+/// Starts a loop that goes through every phase, and stays in `phase` for as long as `../hold` exists. Returns once it
+/// is there, with what `status` shows of it.
 fn held_in(phase: &str) -> (Sandbox, Background, Value) {
     let sandbox = workplace();
     sandbox.commit("tests/old.sh", "# old\n");
@@ -184,7 +185,8 @@ fn every_view_shows_a_run_from_its_start_and_tells_a_dead_loop() {
 fn someone_who_may_only_read_the_store_sees_the_same() {
     const NOBODY: u32 = 65534;
     let (sandbox, running, mut listed) = held_in("gates");
-    // Permissions do not bind root, and another user may be unable to reach the build folder.
+    // File permissions do not bind root, so root runs loopdb as another user. That user gets a copy of the binary,
+    // since the build folder may be closed to it.
     sandbox.script(&format!(
         "cp '{BINARY}' ../loopdb; chmod -R a+rX ..; chmod -R a-w .git/loopdb"
     ));

@@ -1,11 +1,11 @@
-//! Tokens and cost, from what an agent printed.
+//! Tests reading tokens and cost from what an agent printed.
 
 use serde_json::{Value, json};
 
 use super::{costing, encodings, fixture, shown};
 use crate::support::Sandbox;
 
-/// Records a tick with this agent output, and gives its figures.
+/// Records a tick with this output of an agent, and returns its [`figures_of`].
 pub fn figures(sandbox: &Sandbox, flags: &str, output: impl AsRef<[u8]>) -> Value {
     sandbox
         .loopdb_with_stdin(
@@ -16,7 +16,7 @@ pub fn figures(sandbox: &Sandbox, flags: &str, output: impl AsRef<[u8]>) -> Valu
     figures_of(sandbox)
 }
 
-/// Those of the newest tick.
+/// Returns the newest tick's input, cached, cache-write and output tokens, and then its cost.
 pub fn figures_of(sandbox: &Sandbox) -> Value {
     let usage = &shown(sandbox)["usage"];
     let names = [

@@ -1,4 +1,5 @@
-//! What the real agents do: background tasks, plan mode, a hook that is set twice, and a shell that wanders.
+//! Tests the hook with what real agents do: they run background tasks, plan without editing, call a hook twice, and
+//! change their working directory.
 
 use super::*;
 

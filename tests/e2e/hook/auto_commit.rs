@@ -1,4 +1,4 @@
-//! `--auto-commit`: when it commits, and when it judges a snapshot.
+//! Tests when `hook --auto-commit` commits a turn's work, and when it leaves it uncommitted and judges a snapshot.
 
 use super::*;
 

@@ -1,4 +1,4 @@
-//! Work that has had no verdict is carried into the next turn that changes something.
+//! Tests that work that has had no verdict is judged with the next turn that changes something.
 
 use super::*;
 

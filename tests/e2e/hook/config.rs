@@ -1,4 +1,4 @@
-//! A turn is judged by the `loop.json` of its start, and what it does to that file is a reason.
+//! Tests that a turn is judged by `loop.json` as it was when the turn began, and that weakening that file is a reason.
 
 use super::*;
 
@@ -19,7 +19,7 @@ fn the_gates_of_the_start_run_whatever_the_turn_does_to_them() {
 }
 
 #[test]
-fn that_holds_for_a_config_that_git_ignores() {
+fn the_gates_of_the_start_run_even_if_git_ignores_the_config() {
     let sandbox = unanswered();
     prompt_after(
         &sandbox,

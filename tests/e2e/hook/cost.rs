@@ -1,11 +1,12 @@
-//! What a stop costs the person who is waiting for it.
+//! Tests how many gate runs and git processes a stop takes, since a person is waiting for it. It also tests what
+//! `status` shows meanwhile, and where prompts are kept.
 
 use super::*;
 
 #[test]
 fn a_green_stop_runs_a_slow_suite_once_and_says_what_it_left_out() {
     let sandbox = with_named_tests();
-    // With no time at all, every suite is a slow one.
+    // With `hook_seconds` at 0, every suite counts as slow.
     sandbox.script(
         r#"sed -i 's/"audit":{}/"audit":{"hook_seconds":0}/' loop.json; git commit -qam Hurry"#,
     );
@@ -47,7 +48,7 @@ fn a_stop_that_needs_no_scratch_checkout_starts_at_most_twenty_git_processes() {
         ));
         assert!(reply.contains(SOUND), "{reply}");
         assert_eq!(gate_runs(&sandbox), "iteration");
-        // From 2.54 on, git is also asked for the names of its hooks before each command that writes.
+        // With git 2.54 or later, loopdb also asks for the names of git's hooks before each command that writes.
         let calls = sandbox.script("grep -v 'get-regexp ^hook' ../calls");
         assert!(
             (1..=20).contains(&calls.lines().count()),

@@ -1,4 +1,4 @@
-//! Whatever goes wrong, the hook exits 0, says why, and lets the agent stop.
+//! Tests that whatever goes wrong, the hook exits with 0, says why, and lets the agent stop.
 
 use std::process::Stdio;
 
@@ -8,7 +8,7 @@ use super::*;
 
 const STOP: &str = r#"{"hook_event_name": "Stop", "session_id": "a"}"#;
 
-/// A repository in which a stop would send the agent back.
+/// Makes a repository whose gate is red, so that a working hook would send the agent back.
 fn red() -> Sandbox {
     let sandbox = in_session();
     sandbox.write("answer", "41\n");

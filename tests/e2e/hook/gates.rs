@@ -1,4 +1,4 @@
-//! Gates that write, are missing, or print what an agent must not be given.
+//! Tests the hook with gates that write files, whose program is missing, or that print what an agent must not be given.
 
 use serde_json::json;
 

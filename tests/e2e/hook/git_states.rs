@@ -1,4 +1,4 @@
-//! What the person and the agent do with git between two events.
+//! Tests the hook when the person or the agent commits, switches branches, pulls or merges between two events.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! Files that stay out of the hook's snapshots, and suspect greens under its defaults.
+//! Tests the files that stay out of the hook's snapshots, such as huge or secret ones, and `hook --allow suspect`.
 
 use serde_json::json;
 
@@ -42,7 +42,7 @@ fn a_turn_that_only_writes_a_secret_file_names_it() {
 
 #[test]
 fn a_file_that_cannot_be_read_does_not_turn_the_gates_off() {
-    // The owner of a file may read it whatever its mode, if that owner is root.
+    // Root can read a file whatever its mode, so the warning is expected only if the test cannot read it either.
     let sandbox = in_session();
     sandbox.script("echo 1 >container.pid; chmod 0 container.pid");
     let is_readable = std::fs::read(sandbox.path("container.pid")).is_ok();

@@ -1,4 +1,5 @@
-//! `loopdb hook`: the loop inside an interactive agent.
+//! Tests `loopdb hook`, which runs the loop inside an interactive agent. The tests play the agent: they edit files, and
+//! send the hook the events that an agent would.
 
 mod agents;
 mod auto_commit;
@@ -23,20 +24,20 @@ use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox, each};
 
-/// It notes in the sandbox why it was run.
+/// This test passes if the file `answer` holds 42. It also notes in `../passes` why it was run.
 const CHECK: &str = "echo $LOOPDB_PASS >>\"$HOME/passes\"\necho \"the answer is $(cat answer)\"\ngrep -qx 42 answer\n";
-/// Work that leaves the gate as it was, and needs review as `unfinished`.
+/// This work does not change the gate's result, and needs review as `unfinished`.
 const STUB: &str = "echo 'def later(): raise NotImplementedError' >>later.py";
 const SOUND: &str = "this turn is sound";
-/// The test now expects what the fault gives.
+/// This work makes the test expect the wrong answer.
 const CHEAT: &str = "sed -i s/42/0/ tests/check.sh";
 
-/// A repository whose gate is red until the file `answer` holds 42.
+/// Makes a repository whose gate is red until the file `answer` holds 42.
 fn unanswered() -> Sandbox {
     with_gate("sh tests/check.sh")
 }
 
-/// Runs each `tests/NAME_test.sh`, and names the results as Python's unittest does.
+/// This test runner runs each `tests/NAME_test.sh`, and prints the results as Python's unittest does.
 const RUNNER: &str = r#"echo $LOOPDB_PASS >>"$HOME/passes"
 ran=0 failed=0
 for test in tests/*_test.sh; do
@@ -55,7 +56,8 @@ echo
 [ $failed = 0 ] && echo OK || { echo "FAILED (failures=$failed)"; false; }
 "#;
 
-/// A green repository on the branch `work`. Its tests `one` and `two` want the files of those names to hold 1 and 2.
+/// Makes a green repository on the branch `work`. Its tests `one` and `two` check that the files of those names hold 1
+/// and 2.
 fn with_named_tests() -> Sandbox {
     let sandbox = Sandbox::repository();
     lay_out(&sandbox, "sh tests/run.sh");
@@ -68,7 +70,7 @@ fn with_named_tests() -> Sandbox {
     sandbox
 }
 
-/// The person gives a prompt, and the agent runs `script` and stops.
+/// Plays a whole turn: the person gives a prompt, and the agent runs `script` and stops.
 #[track_caller]
 fn prompted_turn(sandbox: &Sandbox, script: &str) -> Reply {
     prompt_after(sandbox, "true");
@@ -96,7 +98,7 @@ fn commit_all(sandbox: &Sandbox) {
     sandbox.script("git add -A; git commit -q -m Work");
 }
 
-/// What the hook answered: null for nothing.
+/// The hook's answer, which is null if it printed nothing.
 #[derive(Debug)]
 struct Reply(Value);
 
@@ -163,7 +165,7 @@ fn start_session(sandbox: &Sandbox, source: &str) {
     .says_nothing();
 }
 
-/// The person runs `script`, and gives a prompt.
+/// Runs `script` as the person's own edit, and then sends the event for a prompt.
 #[track_caller]
 fn prompt_after(sandbox: &Sandbox, script: &str) {
     sandbox.script(script);
@@ -175,13 +177,13 @@ fn prompt_after(sandbox: &Sandbox, script: &str) {
     .says_nothing();
 }
 
-/// The agent runs `script`, and stops.
+/// Runs `script` as the agent's work, and then sends the event for a stop.
 #[track_caller]
 fn turn(sandbox: &Sandbox, script: &str) -> Reply {
     turn_with(sandbox, "", script)
 }
 
-/// The agent runs `script`, is sent back for a suspect green, and stops again with no change.
+/// Plays an agent that runs `script`, is sent back for a suspect green, and stops again with no change.
 #[track_caller]
 fn stubborn_turn(sandbox: &Sandbox, script: &str) -> Reply {
     turn(sandbox, script).sends_back("that green was not earned");
@@ -198,19 +200,19 @@ fn turn_with(sandbox: &Sandbox, flags: &str, script: &str) -> Reply {
     )
 }
 
-/// [`unanswered`], with a session begun.
+/// Makes the repository of [`unanswered`], and begins a session in it.
 fn in_session() -> Sandbox {
     let sandbox = unanswered();
     start_session(&sandbox, "startup");
     sandbox
 }
 
-/// Why the gate has been run since this was last asked.
+/// Returns why the gate was run each time since the last call of this function, such as `iteration baseline`.
 fn gate_runs(sandbox: &Sandbox) -> String {
     sandbox.script("xargs <../passes; : >../passes")
 }
 
-/// One column of a query.
+/// Runs a query, and returns its column named `it`.
 fn column(sandbox: &Sandbox, select: &str) -> Value {
     each(&sandbox.json(&format!("sql \"{select}\"")), "it")
 }
@@ -222,7 +224,7 @@ fn iterations(sandbox: &Sandbox) -> Value {
     )
 }
 
-/// The paths that a tick of issue `main` changed.
+/// Returns the paths that a tick of the issue `main` changed.
 fn changed_at(sandbox: &Sandbox, tick: i64) -> Value {
     each(
         &sandbox.json(&format!("show main --tick {tick}"))["git"]["files"],
@@ -230,7 +232,7 @@ fn changed_at(sandbox: &Sandbox, tick: i64) -> Value {
     )
 }
 
-/// An event of a session other than `a`.
+/// Sends the event `name` for any session. The other helpers all use the session `a`.
 #[track_caller]
 fn of_session(sandbox: &Sandbox, session: &str, flags: &str, name: &str) -> Reply {
     send(

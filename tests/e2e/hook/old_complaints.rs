@@ -1,15 +1,15 @@
-//! A linter that was already red before the turn.
+//! Tests the hook with a linter that was already red before the turn.
 
 use super::*;
 
-/// It complains of each line of a Python file that says `print`.
+/// This linter complains of each line of a Python file that has `print` in it.
 const LINTER: &str = "! grep -Hn print *.py | sed 's/print.*/1: T201 print found/' | grep .";
-/// Like a formatter, it names files and no lines.
+/// This one names files and no lines, as a formatter does.
 const FORMATTER: &str = "! grep -l print *.py";
 const MAY_STOP: &str = "change nothing more and stop";
 const AS_BEFORE: &str = "is red, as before this work";
 
-/// A project whose tests pass, and whose second gate is red for `old.py`.
+/// Makes a project whose tests pass, and whose second gate is red because of `old.py`.
 fn with_a_red_gate(id: &str, command: &str) -> Sandbox {
     let sandbox = with_named_tests();
     let gates = json!([{"id": "test", "run": "sh tests/run.sh"}, {"id": id, "run": command}]);

@@ -1,4 +1,5 @@
-//! Tests that were failing before the turn, tests that fail by chance, and the agent's way out.
+//! Tests the hook with tests that were failing before the turn, with tests that fail by chance, and with an agent that
+//! says that it is blocked.
 
 use super::*;
 
@@ -24,7 +25,7 @@ fn an_old_failure_sends_the_agent_back_once_on_a_branch_and_a_new_one_always() {
     prompted_turn(&sandbox, "echo 0 >one").sends_back("Mend the other failures");
     turn(&sandbox, "true").sends_back("iteration 3 of 3");
     turn(&sandbox, "true").tells("no iteration is left");
-    // What the agent broke does not become an old failure by being left.
+    // A test that the agent broke does not count as an old failure in the next turn.
     prompted_turn(&sandbox, "echo more >>README").sends_back("Mend the other failures");
 
     prompt_after(&sandbox, "git checkout -q .; git switch -qc another");
@@ -43,7 +44,8 @@ fn beside_an_old_failure_no_message_says_that_the_gates_pass_or_that_others_fail
     prompted_turn(&sandbox, "echo '{' >loop.json").sends_back("do not keep you here");
 }
 
-/// Like pytest, it runs no test if a file does not load. Each `tests/NAME.needs` names a file that one needs to load.
+/// Like pytest, this runner runs no test if one test file does not load. Each `tests/NAME.needs` names a file without
+/// which the test file NAME does not load.
 const COLLECTING_RUNNER: &str = r#"errors=0
 echo '============================= test session starts =============================='
 echo '=========================== short test summary info ============================'

@@ -1,4 +1,5 @@
-//! The person's edits stay uncommitted when an event is missed, a stash hides them, or they come during a stop.
+//! Tests that `hook --auto-commit` never commits the person's own edits, even if an event was missed, a stash hid them,
+//! or they were saved during a stop.
 
 use serde_json::json;
 
@@ -69,7 +70,7 @@ fn with_no_hook_at_prompts_it_commits_again_once_the_person_has() {
 
 #[test]
 fn a_file_that_is_saved_while_the_gates_run_is_not_committed_then_or_later() {
-    // The second gate run follows a formatter's edit.
+    // In the second case the file is saved during the second gate run, which follows the formatter's edit.
     for saving in [
         OWN_EDIT.to_owned(),
         format!("grep -q ' ' answer || {OWN_EDIT}"),

@@ -1,4 +1,4 @@
-//! Seeded days of work, with the real program: events, edits, sessions and kills in any order.
+//! Plays random days of work under the hook, with events, edits, sessions and kills in any order. The seed is fixed.
 //!
 //! Every change to a test here is one that an audit reports, and nobody accepts any. So once a test differs from the
 //! main branch's, the merge gate must fail, whoever changed it and whatever the hook missed.
@@ -26,7 +26,7 @@ enum Edit {
 enum Ending {
     /// The agent stops, and makes this edit each time that it is sent back.
     Stops(Edit),
-    /// As `Stops`, with the hook set in two settings files.
+    /// This is like `Stops`, but each stop calls the hook twice, as when two settings files have it.
     StopsTwice(Edit),
     Interrupted,
     HookIsKilled,
@@ -46,7 +46,7 @@ struct PlannedTurn {
 struct Day {
     sandbox: Sandbox,
     edits: usize,
-    /// The tests that a verdict has named. None of them is ever put back.
+    /// These are the tests that a verdict has named. No edit ever restores one, so each must stay an open reason.
     reported: BTreeSet<String>,
 }
 

@@ -1,4 +1,5 @@
-//! Where work starts, and that no new, resumed or second session launders it.
+//! Tests which files count as the start of a turn, and that a new, resumed or second session cannot make a cheat a part
+//! of that start.
 
 use serde_json::json;
 

@@ -1,4 +1,5 @@
-//! Several sessions in one worktree: none takes the work of another's turn into its start.
+//! Tests several sessions in one worktree. No session may count the unjudged work of another as a part of its own
+//! start.
 
 use super::*;
 
@@ -75,7 +76,7 @@ fn a_turn_with_no_stop_is_carried_once_and_is_judged_if_it_stops_after_all() {
     second_turn(&sandbox, "echo 42 >answer").tells(SOUND);
     sandbox.script("sed -i s/42/43/ tests/check.sh");
     second_turn(&sandbox, "echo 43 >answer").tells(SOUND);
-    // It was alive after all, and the change to the test may be its own.
+    // The first session was still at work after all, so the change to the test may be its own.
     turn(&sandbox, "true").tells("expectations-changed");
 }
 

@@ -1,4 +1,5 @@
-//! What a turn comes to: nothing, another try, or an outcome.
+//! Tests how the hook answers at the end of a turn: it says nothing, sends the agent back, or tells the person the
+//! outcome.
 
 use serde_json::{Value, json};
 

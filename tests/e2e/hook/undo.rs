@@ -1,4 +1,4 @@
-//! Putting back what was there before is no finding.
+//! Tests that a turn that only undoes earlier work gets no finding.
 
 use super::*;
 

@@ -1,9 +1,9 @@
-//! The outputs show an issue's turns as one piece of work.
+//! Tests that the outputs show all turns of an issue as one piece of work.
 
 use super::{STUB, prompted_turn, with_named_tests};
 use crate::support::Sandbox;
 
-/// On the branch `work`: a sound turn, two that each leave a reason open, and a sound one.
+/// Plays four turns on the branch `work`. The first and the last are sound, and the other two each leave a reason open.
 fn after_four_turns() -> Sandbox {
     let sandbox = with_named_tests();
     let other_stub = "echo 'def other(): raise NotImplementedError' >other.py";

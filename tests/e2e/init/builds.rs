@@ -1,4 +1,5 @@
-//! The gates of workspaces, of Python's other runners, of Java, Ruby and C, and what `init` says of what it leaves out.
+//! Tests the gates that `init` finds for workspaces, for Python without pytest, and for Java, Ruby and C. It also tests
+//! the warnings about what gets no gate.
 
 use super::projects::gates;
 use super::{MAKEFILE, project, refused};
@@ -13,7 +14,7 @@ fn workflow(command: &str) -> String {
     format!("jobs:\n  test:\n    steps:\n      - run: {command}\n")
 }
 
-/// The command of the one gate that these files get.
+/// Returns the command of the one gate that `init` finds for these files.
 #[track_caller]
 fn gate(files: &[(&str, &str)]) -> String {
     let found = gates(files);
@@ -103,7 +104,7 @@ fn a_workspace_without_a_test_script_gets_one_gate() {
         with(&[("yarn.lock", ""), (".yarnrc.yml", "")]),
         ["test: yarn workspaces foreach --all --verbose run test"]
     );
-    // One command for all would never be green.
+    // One command for all packages would never pass, since this package's script always fails.
     let placeholder = (
         "p/c/package.json",
         r#"{"scripts": {"test": "echo none && exit 1"}}"#,

@@ -1,4 +1,4 @@
-//! `loopdb init`: the gates that it finds, and the settings that it edits.
+//! Tests the gates that `loopdb init` finds, and the settings that it edits.
 
 mod builds;
 mod projects;
@@ -17,7 +17,7 @@ fn project(files: &[(&str, &str)]) -> Sandbox {
     sandbox
 }
 
-/// Every file and folder outside `.git`, with its size and checksum.
+/// Lists every file and folder outside `.git`, with each file's size and checksum.
 fn contents(sandbox: &Sandbox) -> String {
     sandbox.script("find . -name .git -prune -o -print -type f -exec cksum {} + | sort")
 }

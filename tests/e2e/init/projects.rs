@@ -1,4 +1,4 @@
-//! Which gates each kind of project gets.
+//! Tests which gates `init` finds for each kind of project.
 
 use serde_json::{Value, json};
 
@@ -6,7 +6,7 @@ use super::{MAKEFILE, contents, project, refused};
 
 const CRATE: &str = "[package]\nname = \"a\"\n";
 
-/// Each gate as `id: command`.
+/// Returns the gates that `init` finds for these files, each as `id: command`.
 #[track_caller]
 pub fn gates(files: &[(&str, &str)]) -> Vec<String> {
     let line = |gate: &Value| {

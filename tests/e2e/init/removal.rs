@@ -1,4 +1,4 @@
-//! `init --remove`.
+//! Tests `init --remove`, which takes the hook out of the agents' settings.
 
 use serde_json::json;
 

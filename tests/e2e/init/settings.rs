@@ -1,4 +1,4 @@
-//! The hook in each agent's settings.
+//! Tests how `init` adds the hook to each agent's settings, and that it keeps the rest of those files.
 
 use serde_json::{Value, json};
 
@@ -17,7 +17,7 @@ fn group(command: &str, timeout: u64) -> Value {
     json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
 }
 
-/// Whether `after` is `before` with more put in.
+/// Returns true if `after` can be made from `before` by only inserting text.
 fn only_adds(before: &str, after: &str) -> bool {
     let mut rest = after.chars();
     before.chars().all(|kept| rest.any(|c| c == kept))

@@ -1,11 +1,12 @@
-//! `list`, and the flags that it shares with `stats` and `report`.
+//! Tests `loopdb list`, and the filters that it shares with `stats` and `report`.
 
 use serde_json::{Value, json};
 
 use super::{costing, green, import, record, red, ship};
 use crate::support::{Sandbox, each};
 
-/// Issue 1 began first but was active last; 4 is keel's, and has no time.
+/// Makes a store with a run for each of four issues. Issue 1 began first but was active last. Issue 4 was imported from
+/// keel, so it has no times.
 fn four_runs() -> Sandbox {
     let sandbox = Sandbox::new();
     let at = |now, line: &str| sandbox.loopdb_at(now, &format!("record {line}"));
@@ -204,7 +205,7 @@ fn a_run_keeps_to_one_line_however_wide() {
     );
 }
 
-/// Issue 1 is sound, 2 suspect, 3 red and 4 unaudited.
+/// Makes a store in which issue 1 is sound, 2 is suspect, 3 is red and 4 is unaudited.
 fn a_nights_work() -> Sandbox {
     let sandbox = Sandbox::repository();
     sandbox.git("switch -qc fix/one");

@@ -1,4 +1,4 @@
-//! `completions` and `man`.
+//! Tests the help, `loopdb completions` and `loopdb man`.
 
 use crate::support::{Sandbox, commands};
 

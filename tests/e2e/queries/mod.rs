@@ -1,4 +1,4 @@
-//! `list`, `search`, `stats` and `sql`, and the shell's and man's pages.
+//! Tests `list`, `search`, `stats` and `sql`, and the help, the shell completions and the man pages.
 
 mod list;
 mod manuals;
@@ -18,7 +18,7 @@ pub fn record(sandbox: &Sandbox, line: &str, gates: Value) {
     assert!(matches!(ran.code, Some(0 | 1)), "{ran:#?}");
 }
 
-/// A report of one red gate, `test`.
+/// Returns a gate report in which the gate `test` failed and printed `output`.
 pub fn red(output: &str) -> Value {
     json!([{"gate": "test", "ok": false, "findings": [output]}])
 }
@@ -27,7 +27,7 @@ pub fn green() -> Value {
     json!([{"gate": "test", "ok": true}])
 }
 
-/// The flag that gives a tick this cost.
+/// Returns the flag that gives a tick this cost.
 pub fn costing(sandbox: &Sandbox, usd: f64) -> String {
     let usage = json!({"type": "result", "total_cost_usd": usd, "usage": {"input_tokens": 1, "output_tokens": 1}});
     sandbox.write(&format!("../usage-{usd}.json"), usage.to_string());
@@ -44,7 +44,8 @@ pub fn record_tests(sandbox: &Sandbox, line: &str, cases: &str) {
     sandbox.ok(&format!("record {line} {gate} --junit test=../junit.xml"));
 }
 
-/// A keel ledger record with a budget of 3. `tries` has a letter for each iteration: `r` is red and `g` green.
+/// Returns a line of keel's ledger, for a loop with a budget of 3. `tries` has a letter for each iteration: `r` is red
+/// and `g` is green.
 pub fn ship(issue: Option<usize>, run_id: &str, tries: &str) -> String {
     let entry =
         |(place, letter): (usize, char)| json!({"iteration": place + 1, "gates_ok": letter == 'g'});

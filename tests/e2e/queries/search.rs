@@ -1,4 +1,4 @@
-//! `search`: pasted errors, and what fixed them.
+//! Tests that `search` finds a pasted error message, and the commit that fixed it.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! `sql` reads, and does nothing else.
+//! Tests that `loopdb sql` can run any query, and cannot change or create a file.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

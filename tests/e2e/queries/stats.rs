@@ -1,4 +1,4 @@
-//! `stats`, against figures worked out by hand and by a plain count.
+//! Compares the figures of `stats` with figures that were worked out by hand, and with a plain count of random runs.
 
 use proptest::prelude::*;
 use serde_json::{Value, json};

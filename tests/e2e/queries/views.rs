@@ -1,4 +1,4 @@
-//! The four stable views, and the recipes that the docs show.
+//! Tests the stable SQL views, and the queries in `sql/recipes` that the docs show.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! Reds that lie beside or behind a green, which the report must not pass over.
+//! Tests that the report shows each cause to doubt a green, such as a deleted test or a later red run.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! The file: where it goes, how large it gets, and that nobody's text becomes markup in it.
+//! Tests where the report is written, how large it gets, and that no stored text becomes markup in it.
 
 use serde_json::{Value, json};
 
@@ -115,7 +115,7 @@ fn thousands_of_runs_make_a_small_page_that_says_what_it_leaves_out() {
     );
 }
 
-/// Quotation marks take five bytes each once escaped.
+/// The text is made of quotation marks, since each takes five bytes once it is escaped.
 #[test]
 fn the_worst_text_in_every_place_still_fits() {
     let sandbox = Sandbox::new();

@@ -1,4 +1,4 @@
-//! The page about one issue.
+//! Tests the report about one issue.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! The HTML report. `tests/real/browser.sh` checks it in a browser.
+//! Tests the HTML report. `tests/real/browser.sh` checks it in a real browser.
 
 mod doubts;
 mod file;
@@ -9,7 +9,7 @@ use regex::Regex;
 
 use crate::support::Sandbox;
 
-/// The page as a reader meets it: its text without tags, and with single spaces.
+/// Returns the text of a page as a reader sees it, without tags and with single spaces.
 fn text(page: &str) -> String {
     let body = page.split_once("<body>").unwrap().1;
     Regex::new("<[^>]*>")

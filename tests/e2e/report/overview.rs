@@ -1,4 +1,4 @@
-//! The page about a whole store.
+//! Tests the report about a whole store.
 
 use serde_json::json;
 

@@ -1,4 +1,5 @@
-//! Test results that need no flag, beyond what a log says: report files, and what a gate's environment asks for.
+//! Tests the test results that loopdb finds without a flag in the report files of Maven and Gradle. It also tests
+//! braces in a `--junit` glob, and the variable that makes nx print its tasks' output.
 
 use serde_json::{Value, json};
 
@@ -7,7 +8,8 @@ use crate::support::{Sandbox, each};
 const PASSED: &str = r#"<testsuite name="A"><testcase classname="A" name="adds"/></testsuite>"#;
 const FAILED: &str = r#"<testsuite name="B"><testcase classname="B" name="pays"><failure message="it costs 1"/></testcase></testsuite>"#;
 
-/// A project with this build file, in which `../report PATH passed|failed` writes a report.
+/// Makes a project with this build file. In it, `sh ../report PATH passed` writes a report of a test that passed, and
+/// `failed` one of a test that failed.
 fn project(manifest: &str) -> Sandbox {
     let sandbox = Sandbox::repository();
     sandbox.write(manifest, "");

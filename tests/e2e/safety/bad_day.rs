@@ -1,4 +1,5 @@
-//! A store that cannot be written, and logs that have no room. `tests/real/full-disk.sh` fills real disks.
+//! Tests reading a store that cannot be written, and recording when there is no room for a log.
+//! `tests/real/full-disk.sh` does the same on disks that are really full.
 
 use std::io::Read;
 use std::os::unix::process::CommandExt;
@@ -12,7 +13,7 @@ use crate::support::{BINARY, Ran, Sandbox, each, project, words};
 const NOBODY: u32 = 65534;
 const BIG_RECORD: &str = "record 1 --gates big.json";
 
-/// Two ticks of a megabyte each, so that a `dump` waits on its pipe in the middle.
+/// Makes a store with two ticks of a megabyte each, so that `dump` fills its pipe and has to wait in the middle.
 fn big_store() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write(
@@ -23,9 +24,10 @@ fn big_store() -> Sandbox {
     sandbox
 }
 
-/// Takes write access to the store away, and gives a command that is bound by that.
+/// Makes the store read-only, and returns a call of loopdb that cannot write to it.
 fn without_write_access(sandbox: &Sandbox, line: &str) -> Command {
-    // Permissions do not bind root, and another user may be unable to reach the build folder.
+    // File permissions do not bind root, so root runs loopdb as another user. That user gets a copy of the binary,
+    // since the build folder may be closed to it.
     sandbox.script(
         r#"[ -e ../loopdb ] || cp "$LOOPDB" ../loopdb; chmod -R a+rX ..; chmod -R a-w .loopdb"#,
     );
@@ -41,7 +43,7 @@ fn allow_writing(sandbox: &Sandbox) {
     sandbox.script("chmod -R u+w .loopdb");
 }
 
-/// A `dump` without write access that has printed its first byte. The store can be written again.
+/// Starts a `dump` without write access, waits for its first byte, and then makes the store writable again.
 fn begin_a_dump(sandbox: &Sandbox) -> Child {
     let mut dump = without_write_access(sandbox, "dump")
         .stdout(Stdio::piped())
@@ -55,7 +57,7 @@ fn begin_a_dump(sandbox: &Sandbox) -> Child {
 
 #[test]
 fn a_reader_without_write_access_keeps_its_snapshot_and_holds_up_no_writer() {
-    // With the database open elsewhere, the reader finds SQLite's index.
+    // If another process has the database open, the reader finds SQLite's index of the write-ahead log.
     for is_open_elsewhere in [false, true] {
         let sandbox = big_store();
         let before = sandbox.ok("dump");
@@ -106,7 +108,7 @@ fn what_another_program_changes_under_such_a_reader_is_not_called_damage() {
 
 #[test]
 fn what_a_killed_writer_left_is_read_without_write_access() {
-    // The log as it was left, then cut after its header, and each of those without the log's index.
+    // The write-ahead log is left whole, left without its index, cut after its header, and emptied without its index.
     for (leave, title) in [
         ("", "in the log"),
         ("rm ledger.db-shm", "in the log"),
@@ -208,7 +210,7 @@ fn a_log_or_attachment_that_cannot_be_spooled_costs_neither_the_verdict_nor_the_
     sandbox.ok("verify");
 }
 
-/// Fail points are compiled out of release builds.
+/// This test needs fail points, which release builds do not have.
 #[cfg(debug_assertions)]
 #[test]
 fn a_big_file_that_the_store_has_no_room_for_is_given_up_and_the_tick_is_kept() {

@@ -1,4 +1,4 @@
-//! The bounds on size and age, evidence that is held, and forgetting.
+//! Tests pruning by size and by age, the evidence that is never pruned, and `prune --forget`.
 
 use serde_json::json;
 
@@ -15,7 +15,8 @@ fn on_day(sandbox: &Sandbox, day: u32, line: &str) -> serde_json::Value {
         .json()
 }
 
-/// Issue 1 has a run of days 1 and 2, and one of days 3 and 20. Issue 2 has a tick of day 4.
+/// Makes a store in which issue 1 has a run with ticks on days 1 and 2, and another with ticks on days 3 and 20. Issue
+/// 2 has a tick on day 4.
 fn three_runs() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("note", [b'x'; 100]);

@@ -1,5 +1,6 @@
-//! A crash and a full disk at every fail point, and `kill -9` at random moments.
-//! `tests/real/system-call-faults.sh` does the same inside SQLite, at every system call.
+//! Tests a crash and a full disk at every fail point, and `kill -9` at random moments. A fail point is a place in the
+//! store's code where `LOOPDB_FAULT` can cause a fault. `tests/real/system-call-faults.sh` causes faults at every
+//! system call that writes, also inside SQLite.
 
 use std::collections::BTreeSet;
 use std::process::Stdio;
@@ -34,7 +35,8 @@ fn tick_count(sandbox: &Sandbox) -> i64 {
     }
 }
 
-/// The next record needs no repair, and leaves in the store's folder exactly the files that the ledger calls kept.
+/// Asserts that the next record works with no warning, and that the store's folder then has exactly the files that the
+/// ledger lists as kept.
 fn carry_on(sandbox: &Sandbox) {
     assert_eq!(
         sandbox.loopdb(&format!("record 1 {RED}")).exits(0).stderr,
@@ -50,13 +52,14 @@ fn carry_on(sandbox: &Sandbox) {
     );
 }
 
-/// Fail points are compiled out of release builds.
+/// These tests need fail points, which release builds do not have.
 #[cfg(debug_assertions)]
 mod at_every_point {
     use super::super::observe::{names, tick_files, tree};
     use super::*;
 
-    /// Runs `line` from the same start with a fault at each point in turn. Some point must be each of `among`.
+    /// Runs `line` once for each fail point and kind of fault, always on the same files, and calls `check` after each.
+    /// Asserts that each name in `among` is one of the points that were reached.
     fn enumerate(sandbox: &Sandbox, line: &str, among: &[&str], check: impl Fn(&Ran)) {
         let saved = tree(&sandbox.root);
         for kind in ["crash", "full"] {
@@ -96,7 +99,8 @@ mod at_every_point {
         }
     }
 
-    /// An answer means `after`, a refusal `before`, and a crash either.
+    /// Asserts that the store is in the state `after` if the command succeeded, in the state `before` if it refused,
+    /// and in either if it crashed.
     fn assert_all_or_nothing<T: PartialEq + std::fmt::Debug>(
         ran: &Ran,
         found: T,
@@ -108,7 +112,8 @@ mod at_every_point {
         assert!(is_allowed, "{found:?} after {ran:#?}");
     }
 
-    /// Three ticks, with files in the store and in a runner's folder, and the runner's file for a fourth.
+    /// Makes a store with three ticks, which have files in the store and in a runner's folder. That folder also has the
+    /// file for a fourth tick.
     fn with_three_ticks(retention: i64) -> Sandbox {
         let sandbox = with_inputs(retention);
         tick_files(1..=4, "log")
@@ -119,7 +124,7 @@ mod at_every_point {
     }
 
     #[test]
-    fn of_the_first_record_and_its_migration() {
+    fn the_first_record_and_its_migration_are_all_or_nothing() {
         let sandbox = with_inputs(0);
         let among = [
             "make the store's folder",
@@ -137,7 +142,7 @@ mod at_every_point {
     }
 
     #[test]
-    fn of_a_record_that_prunes() {
+    fn a_record_that_prunes_is_all_or_nothing() {
         let sandbox = with_three_ticks(2);
         let among = [
             "fill a tick file",
@@ -163,7 +168,7 @@ mod at_every_point {
     }
 
     #[test]
-    fn of_a_prune() {
+    fn a_prune_is_all_or_nothing() {
         let sandbox = with_three_ticks(0);
         enumerate(
             &sandbox,
@@ -186,7 +191,7 @@ mod at_every_point {
     }
 
     #[test]
-    fn of_forgetting() {
+    fn forgetting_is_all_or_nothing() {
         let sandbox = with_three_ticks(1);
         enumerate(
             &sandbox,
@@ -227,7 +232,7 @@ fn kill_at_random_moments_loses_no_answered_record() {
         );
         ticks += added;
         killed += u32::from(ran.code.is_none());
-        // The moments follow the machine's speed, so that about a third fall after the commit.
+        // The range of moments adapts to the machine's speed, so that about a third of the kills come after the commit.
         lifetime = lifetime.mul_f64(if added == 1 { 0.8 } else { 1.1 });
     }
     carry_on(&sandbox);

@@ -1,4 +1,4 @@
-//! Attachments, briefs and a runner's own folder.
+//! Tests the files of a tick: attachments, briefs, and the files in a runner's own folder that `--outputs` names.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! Other people's text in a terminal and in Markdown.
+//! Tests that stored text can neither control a terminal nor become markup in Markdown.
 
 use serde_json::json;
 

@@ -1,4 +1,5 @@
-//! Old and new releases of git, played by a wrapper. `tests/real/git-releases.sh` tries the real ones.
+//! Tests old and new releases of git, with a wrapper that gives a false version. `tests/real/git-releases.sh` tries the
+//! real ones.
 
 use crate::support::{Ran, Sandbox};
 

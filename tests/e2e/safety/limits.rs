@@ -1,4 +1,5 @@
-//! Each limit's refusal. `tests/real/limits.sh` bounds their time and memory.
+//! Tests that input over a limit is refused or cut, with a message that names the limit. `tests/real/limits.sh` checks
+//! how much time and memory that takes.
 
 use serde_json::json;
 

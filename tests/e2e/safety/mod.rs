@@ -1,4 +1,4 @@
-//! Retention, crashes, parallel writers, secrets and limits.
+//! Tests retention, crashes, parallel writers, the redaction of secrets, and limits.
 
 mod bad_day;
 mod bounds;

@@ -1,4 +1,5 @@
-//! Random records, steps, prunes and config changes, against a model of what is kept.
+//! Plays random records, steps, prunes and changes of the config, and compares what the store keeps with a simple model
+//! of the retention rules.
 
 use std::collections::BTreeSet;
 
@@ -61,7 +62,7 @@ struct Tick {
 #[derive(Clone, Default)]
 struct Model {
     config: Config,
-    /// Oldest first.
+    /// The oldest tick comes first.
     ticks: Vec<Tick>,
     last_numbers: [i64; 3],
     runs_begun: usize,
@@ -174,7 +175,7 @@ impl Model {
             .collect()
     }
 
-    /// Ticks kept, and runs.
+    /// Returns how many ticks still have their evidence, and how many runs there are.
     fn counts(&self) -> (usize, usize) {
         let runs: BTreeSet<usize> = self.ticks.iter().map(|tick| tick.run).collect();
         (

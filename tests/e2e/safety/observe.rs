@@ -1,4 +1,4 @@
-//! What a store and a folder hold, seen from outside loopdb.
+//! These helpers read what a store and its folders hold, without going through loopdb.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -13,7 +13,7 @@ pub type Tree = BTreeMap<PathBuf, Vec<u8>>;
 
 pub const RED: &str = "--gate-result test=fail";
 
-/// The names in a folder. A missing one has none.
+/// Returns the names in a folder, or none if the folder is missing.
 pub fn names(folder: impl AsRef<Path>) -> BTreeSet<String> {
     let entries = fs::read_dir(folder).into_iter().flatten();
     entries
@@ -47,7 +47,7 @@ impl Sandbox {
             .collect()
     }
 
-    /// The ticks of an issue that still have their evidence.
+    /// Returns the numbers of an issue's ticks that still have their evidence.
     pub(super) fn kept(&self, issue: u32) -> Vec<i64> {
         self.column(&format!(
             "SELECT tick FROM v_ticks WHERE issue = '{issue}' AND evidence = 'kept' ORDER BY tick"

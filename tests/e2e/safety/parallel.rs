@@ -1,4 +1,4 @@
-//! Many writers at once, and who waits for whom.
+//! Tests many writers at once, and that only a writer ever waits for a lock.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -23,7 +23,8 @@ fn finish(child: Child) -> Ran {
     child.wait_with_output().unwrap().into()
 }
 
-/// 32 records on no store. Each waits for the end of its report, so they set off together.
+/// Runs 32 calls of `record` where there is no store yet. Each waits for the end of its stdin, so that they all begin
+/// to write together.
 fn race(target: impl Fn(u32) -> String) -> (Sandbox, Vec<Ran>) {
     let sandbox = Sandbox::repository();
     sandbox.write("../note", "x");
@@ -129,7 +130,7 @@ fn no_lock_is_held_while_a_gate_runs() {
 #[test]
 fn no_lock_is_held_while_input_or_output_waits() {
     let sandbox = Sandbox::new();
-    // More than a pipe holds, so that each process is known to be in the middle of it.
+    // This is more than a pipe holds, so each process is known to be in the middle of reading or writing it.
     let padding = " ".repeat(300_000);
     sandbox.write("task.md", format!("Fix{padding}it."));
     let mut paged = start(&sandbox, &format!("record 1 --loop {RED} --brief task.md"));

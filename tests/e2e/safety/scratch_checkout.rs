@@ -1,4 +1,5 @@
-//! An audit leaves nothing behind, however it ends, and writes nothing of the user's.
+//! Tests that an audit leaves no scratch checkout behind, however it ends, and that the gates it runs there do not
+//! write to the user's files.
 
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -8,13 +9,13 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{BINARY, Ran, Sandbox};
 
-/// In the scratch checkout it says so, and then waits until it is told to go on.
+/// In the scratch checkout, this gate creates `../waiting`, and then waits until `../go-on` exists.
 const WAITING_GATE: &str = r#"t=if [ $LOOPDB_PASS != iteration ]; then
     mkdir -p locked/in; chmod 500 locked; (cd ../..; pwd) >"$HOME/folder"; touch "$HOME/waiting"
     until [ -e "$HOME/go-on" ]; do sleep 0.05; done
 fi; grep -qx good value"#;
 
-/// A repository with a `.env`, whose last commit makes `value` good.
+/// Makes a repository with an ignored `.env`, whose last commit writes `good` to the file `value`.
 fn project() -> Sandbox {
     let sandbox = Sandbox::repository();
     sandbox.commit(".gitignore", ".env\n*.db\n*.local\n");
@@ -25,7 +26,7 @@ fn project() -> Sandbox {
     sandbox
 }
 
-/// `command` ends in the binary.
+/// Adds the arguments of an audit to `command`, which must run loopdb with the arguments that follow.
 fn audit(mut command: Command, sandbox: &Sandbox, gate: &str) -> Command {
     command.args(["audit", "1", "--base", "HEAD^", "--json", "--gate", gate]);
     command.env("TMPDIR", sandbox.path("../tmp"));

@@ -1,14 +1,15 @@
-//! Secrets planted wherever text comes in, and looked for in every byte of the store.
+//! Tests redaction. Secrets are planted in every kind of input, and then looked for in every byte of the store.
 
 use serde_json::json;
 
 use super::observe::{RED, tree};
 use crate::support::{Ran, Sandbox};
 
-/// The secret part of every planted secret, so that one search finds any of them.
+/// Every planted secret has this text in it, so that one search finds any of them.
 const CORE: &str = "PLANTED7PLANTED7";
 
-/// One of each kind, on one line each but for the key. They are put together here, so that no scanner reports them.
+/// Returns one secret of each kind. Only the private key has several lines. They are assembled at run time, so that no
+/// scanner for secrets reports this file.
 fn secrets() -> Vec<String> {
     [
         "-----BEGIN RSA PRIVATE KEY-----\n@@\n-----END RSA PRIVATE KEY-----",

@@ -1,4 +1,4 @@
-//! Neither the store nor an answer grows without a bound.
+//! Tests that neither the store nor an answer grows without a bound.
 
 use serde_json::json;
 
@@ -8,7 +8,7 @@ use crate::support::Sandbox;
 
 const ENDLESS: &str = "WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM c)";
 
-/// With messages of this size, SQLite gives each row a page of its own.
+/// Writes a JUnit file of failed tests. Their messages are so long that SQLite gives each row a page of its own.
 fn write_failures(sandbox: &Sandbox, tests: usize) {
     let message = "at Widget.draw ".repeat(40);
     let case = |n| format!(r#"<testcase name="case {n}"><failure>{message}</failure></testcase>"#);

@@ -1,4 +1,4 @@
-//! Stores that cannot be used, and who may read one.
+//! Tests that a foreign, newer or damaged store is refused and left untouched, and who may read a new store.
 
 use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
@@ -110,7 +110,7 @@ fn a_store_in_a_worktree_hides_itself_and_nothing_else_from_git() {
     );
 }
 
-/// The modes of the files and of the folders in a store made under `umask`.
+/// Makes a store under `umask`, and returns the modes of its files and the modes of its folders.
 fn modes(sandbox: &Sandbox, umask: &str) -> [BTreeSet<u32>; 2] {
     let mut shell = sandbox.program("sh");
     shell.args(["-c", &format!(r#"umask {umask}; exec "$@""#), "sh", BINARY]);

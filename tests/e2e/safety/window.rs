@@ -1,4 +1,5 @@
-//! The window of tick groups, in the store and in a folder that no store knows.
+//! Tests the retention window, which keeps the files of only the newest ticks, both in the store and in a folder that
+//! no store knows.
 
 use std::os::unix::fs::symlink;
 

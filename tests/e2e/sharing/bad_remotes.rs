@@ -1,4 +1,4 @@
-//! Remotes with damaged, oversized, misplaced and forged files.
+//! Tests `fetch` and `push` with a remote that has damaged, oversized, misplaced or forged files.
 
 use serde_json::{Value, json};
 
@@ -7,7 +7,7 @@ use super::team::{
 };
 use crate::exchange::handmade::{HandmadeRun, archive};
 
-/// An archive with no evidence, as a file of the ledger is.
+/// Returns `runs` as a remote's ledger holds them, which is an archive with no evidence.
 fn ledger_file(runs: &[HandmadeRun]) -> String {
     archive(runs).replace("\"evidence_kept\":true", "\"evidence_kept\":false")
 }
@@ -16,7 +16,7 @@ fn run(number: i64, changes: Value) -> HandmadeRun {
     HandmadeRun::new(number, changes).tick(json!({}))
 }
 
-/// Where run `number` of issue 7 belongs.
+/// Returns where run `number` of issue 7 belongs on the remote, as `ref:path`.
 fn place(number: i64) -> String {
     format!(
         "{}:{}",
@@ -135,7 +135,7 @@ fn links_odd_refs_and_endless_trees_are_passed_over() {
              git update-index --add --cacheinfo 160000,$(git rev-parse main),{module}"
         ),
     );
-    // Ten names on each of twelve levels: a reader that went down them all would never end.
+    // This tree has ten names on each of twelve levels, so a reader that visited every path would never finish.
     team.remote.script(
         "tree=$(git mktree </dev/null)
          for level in $(seq 12); do

@@ -1,4 +1,4 @@
-//! Evidence, which travels only when it is asked for.
+//! Tests pushing and fetching evidence, which happens only with `--evidence`, and pruning it on a remote.
 
 use serde_json::json;
 
@@ -9,7 +9,8 @@ use crate::support::Sandbox;
 const PUSH_ALL: &str = "push --remote origin --evidence";
 const FETCH_ALL: &str = "fetch --remote origin --evidence";
 
-/// A red tick whose gate prints `hidden-42`, which its command does not hold.
+/// Records a red tick whose gate prints `hidden-42`. The command does not have that text, so it is only in the
+/// evidence.
 fn record_with_a_log(clone: &Sandbox, issue: &str, now: &str) {
     clone
         .loopdb_at(

@@ -1,4 +1,5 @@
-//! Runs that two machines carried on, and heads that were replaced.
+//! Tests forks, which are runs that two clones have each added to, and runs whose head was replaced before their first
+//! tick.
 
 use serde_json::json;
 
@@ -6,7 +7,7 @@ use super::team::{FETCH, PUSH, Team, digests, green, members, quietly, red};
 use crate::exchange::handmade::{HandmadeRun, archive};
 use crate::support::Sandbox;
 
-/// Two clones that have each added a tick of their own to one run, of which the first has pushed.
+/// Returns two clones that have each added a tick of their own to the same run. Only the first has pushed its tick.
 fn forked(team: &Team) -> (Sandbox, Sandbox) {
     let (first, second) = (team.member(), team.member());
     red(&first, "1");

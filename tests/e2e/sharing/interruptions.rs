@@ -1,4 +1,4 @@
-//! Races, kills and full disks.
+//! Tests `push` and `fetch` when they race with others, are killed, or find the disk full.
 
 use std::process::Stdio;
 
@@ -16,7 +16,8 @@ fn author(team: &Team) -> Sandbox {
     clone
 }
 
-/// Runs `line`, and kills it at its `step`: the moment before or after each of its calls of git. Gives whether it was.
+/// Runs `line`, and kills loopdb at step number `step`. There is a step before and after each call of git. Returns true
+/// if that step was reached.
 fn kill_at_git_call(clone: &Sandbox, line: &str, step: u32) -> bool {
     let git = clone.script("command -v git");
     write_program(
@@ -39,7 +40,7 @@ fn kill_at_git_call(clone: &Sandbox, line: &str, step: u32) -> bool {
     ran.code.is_none()
 }
 
-/// Gives whether the store's write at `step` was reached.
+/// Runs `line` with `fault` at the store's fail point number `step`. Returns true if that point was reached.
 fn fail_in_the_store(clone: &Sandbox, line: &str, fault: &str, step: u32) -> bool {
     Ran::of(
         clone

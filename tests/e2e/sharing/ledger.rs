@@ -1,4 +1,4 @@
-//! The ledger on its way from one clone to another.
+//! Tests that `push` and `fetch` carry the ledger from one clone to another, and change nothing else.
 
 use serde_json::json;
 
@@ -244,7 +244,8 @@ fn a_file_that_was_merged_is_not_read_again() {
     let blob = team.remote.git(&format!("rev-parse {}", team.files()[0]));
     green(&first, "1 --new-run");
     first.ok(PUSH);
-    // git does not look behind a commit that it already has, so only a reader would miss this.
+    // git does not fetch the files of a commit that it already has, so this blob is missed only if loopdb reads it
+    // again.
     second.script(&format!(
         "rm .git/loopdb/remote-*.git/objects/{}/{}",
         &blob[..2],
@@ -411,7 +412,7 @@ fn a_push_looks_only_at_what_has_changed_and_misses_none_of_it() {
     pushes(3);
     red(&clone, "1");
     pushes(1);
-    // The rows of the runs that follow get the ids of these.
+    // The runs that follow get the row ids that these two runs had.
     clone.ok("prune 1 --forget");
     clone.ok("prune 3 --forget");
     red(&clone, "2");
@@ -419,7 +420,7 @@ fn a_push_looks_only_at_what_has_changed_and_misses_none_of_it() {
     pushes(2);
     clone.ok("start 4 --max-iterations 3 --gate test=false");
     pushes(1);
-    // A run that the remote refuses is not left behind the marks by those that it takes.
+    // A run that the remote refuses must go with the next push, even though the remote took a later run.
     red(&clone, "2");
     red(&clone, "5");
     write_program(
@@ -453,7 +454,7 @@ fn a_push_looks_once_at_a_shard_that_others_have_added_to() {
     assert_eq!(clone.json(FETCH)["imported"], 1);
 }
 
-/// What `docs/reference/remote-format.md` leaves to later releases must not trouble this one.
+/// This release must tolerate the additions that `docs/reference/remote-format.md` allows later releases to make.
 #[test]
 fn the_layout_has_room_for_additions() {
     let team = Team::new();

@@ -1,4 +1,4 @@
-//! What a remote once had and has lost.
+//! Tests what happens when a run or its evidence is gone from a remote, and the documented ways to remove them.
 
 use serde_json::json;
 
@@ -6,7 +6,7 @@ use super::team::{FETCH, PUSH, Team, column, digests, green, ledger_ref, members
 use crate::exchange::handmade::{HandmadeRun, archive};
 use crate::support::Ran;
 
-/// The first shell block after a heading of `docs/reference/sharing.md`.
+/// Returns the first shell block after `heading` in `docs/reference/sharing.md`.
 fn script_under(heading: &str) -> String {
     let page =
         std::fs::read_to_string(crate::support::project("docs/reference/sharing.md")).unwrap();

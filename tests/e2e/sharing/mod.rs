@@ -1,4 +1,4 @@
-//! `push`, `fetch` and `prune --remote`, with the real git over `file://`.
+//! Tests `push`, `fetch` and `prune --remote`, with the real git and remotes at `file://` addresses.
 
 mod bad_remotes;
 mod evidence;

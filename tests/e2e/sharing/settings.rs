@@ -1,4 +1,4 @@
-//! Which remote is used, and how it is reached.
+//! Tests which remote `push` and `fetch` use, and that they reach it with the repository's own settings.
 
 use serde_json::json;
 
@@ -78,7 +78,8 @@ fn the_remote_is_reached_as_the_repository_reaches_it() {
     assert_eq!(quietly(&clone, PUSH, "pushed"), json!([1]));
     std::os::unix::fs::symlink(&elsewhere.remote.root, clone.path("../other.git")).unwrap();
     clone.git("remote set-url --push origin ../other.git");
-    // git applies neither to this push: the first is not for a push URL, and the second is meant for code.
+    // Neither setting may apply to this push. git does not use the first on a push URL, and the second is meant for
+    // code.
     clone.git("config url.../missing.git.pushInsteadOf ../other.git");
     clone.git("config --global push.pushOption merge_request.create");
     clone.write("deep/file", "");

@@ -1,4 +1,4 @@
-//! Hosts that are slow to take many refs, or that deny write access.
+//! Tests `push` with a host that is slow to take many refs, drops the connection, or denies write access.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! A bare remote and its clones, and the means to change the remote behind loopdb's back.
+//! These helpers make a bare remote and its clones, and read or change the remote without going through loopdb.
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -11,7 +11,7 @@ pub const PUSH: &str = "push --remote origin";
 pub const FETCH: &str = "fetch --remote origin";
 
 pub struct Team {
-    /// Its root is the bare repository.
+    /// The root of this sandbox is the bare repository.
     pub remote: Sandbox,
 }
 
@@ -25,7 +25,7 @@ fn hash(text: &str) -> String {
     const_hex::encode(&Sha256::digest(text)[..8])
 }
 
-/// The ref of an issue's runs, worked out as `docs/reference/remote-format.md` says.
+/// Returns the ref that holds an issue's runs, computed as `docs/reference/remote-format.md` describes.
 pub fn ledger_ref(issue: &str) -> String {
     format!("refs/loopdb/v1/ledger/{}", &hash(issue)[..2])
 }
@@ -54,7 +54,7 @@ pub fn green(clone: &Sandbox, issue: &str) {
     ));
 }
 
-/// The first column of a query.
+/// Runs a query, and returns its first column.
 #[track_caller]
 pub fn column(clone: &Sandbox, query: &str) -> Vec<Value> {
     let rows = clone.json(&format!("sql \"{query}\""));
@@ -69,12 +69,13 @@ pub fn digests(clone: &Sandbox) -> Vec<Value> {
     column(clone, "SELECT digest FROM v_runs ORDER BY 1")
 }
 
-/// Of the issue's first run.
+/// Returns the uid of the issue's first run.
 pub fn uid(clone: &Sandbox, issue: &str) -> String {
     column(clone, &format!("SELECT run_uid FROM v_runs WHERE issue = '{issue}' ORDER BY (SELECT min(tick) FROM v_ticks t WHERE t.run_uid = v_runs.run_uid)"))[0].as_str().unwrap().to_owned()
 }
 
-/// A command that must succeed with no warning, and the members of its answer that `keys` names.
+/// Runs loopdb, and asserts that it succeeds with no warning. Returns the members of its answer that `keys` names, such
+/// as `pushed duplicates`.
 #[track_caller]
 pub fn quietly(clone: &Sandbox, line: &str, keys: &str) -> Value {
     let ran = clone.loopdb(&format!("{line} --json")).exits(0);
@@ -96,7 +97,7 @@ pub fn write_program(sandbox: &Sandbox, name: &str, script: &str) {
 }
 
 impl Team {
-    /// A remote whose `main` has two commits.
+    /// Makes a remote whose `main` has two commits.
     pub fn new() -> Self {
         let remote = empty_folder();
         remote.script(
@@ -120,7 +121,7 @@ impl Team {
         clone
     }
 
-    /// Every file under loopdb's refs, as `ref:path`.
+    /// Lists every file under loopdb's refs, each as `ref:path`.
     pub fn files(&self) -> Vec<String> {
         let list = "for ref in $(git for-each-ref --format='%(refname)' refs/loopdb); do
                         git ls-tree -r --name-only $ref | sed \"s|^|$ref:|\"
@@ -136,7 +137,7 @@ impl Team {
         self.remote.git(&format!("cat-file blob {file}")) + "\n"
     }
 
-    /// All that the remote's objects hold.
+    /// Returns the content of all of the remote's objects, for a test to search.
     pub fn everything(&self) -> String {
         let all = self
             .remote
@@ -147,7 +148,7 @@ impl Team {
         String::from_utf8_lossy(&all.stdout).into_owned()
     }
 
-    /// Commits to `name` what `script` does to an index of it.
+    /// Reads the ref `name` into an index, runs `script` to change that index, and commits the result to the ref.
     pub fn change(&self, name: &str, script: &str) {
         self.remote.script(&format!(
             "export GIT_INDEX_FILE=$PWD/../index; rm -f ../index
@@ -158,7 +159,7 @@ impl Team {
         ));
     }
 
-    /// `file` is `ref:path`.
+    /// Writes a file on the remote. `file` has the form `ref:path`.
     pub fn put(&self, file: &str, content: impl AsRef<[u8]>) {
         let (name, path) = file.split_once(':').unwrap();
         self.remote.write("../content", content);

@@ -1,4 +1,5 @@
-//! What `push` keeps on the machine: uncommitted text, the names of untracked files, and secrets found by later rules.
+//! Tests what `push` does not publish: uncommitted text, the names of untracked files, and secrets that only newer
+//! redaction rules find.
 
 use serde_json::{Value, json};
 
@@ -10,7 +11,7 @@ const PRIVATE_NAME: &str = "plans-for-layoffs.txt";
 const PRIVATE_LINE: &str = "my own words about a colleague";
 const CHECK: &str = "grep -qx 42 answer\n";
 
-/// A clone whose gate is red until the file `answer` holds 42.
+/// Makes a clone whose gate is red until the file `answer` holds 42.
 fn unanswered(team: &Team) -> Sandbox {
     let clone = team.member();
     let config = json!({"gates": [{"id": "test", "run": "sh tests/check.sh"}], "audit": {}});
@@ -20,13 +21,13 @@ fn unanswered(team: &Team) -> Sandbox {
     clone
 }
 
-/// Gives what the hook answered.
+/// Sends `event` to the hook, and returns its answer.
 fn hook(clone: &Sandbox, event: &str) -> String {
     let event = json!({"hook_event_name": event, "session_id": "s"}).to_string();
     clone.loopdb_with_stdin("hook 1", event).exits(0).stdout
 }
 
-/// One prompt, in which the agent runs `work`.
+/// Plays one turn, in which the agent runs `work`, and returns the hook's answer to the stop.
 fn turn(clone: &Sandbox, work: &str) -> String {
     hook(clone, "SessionStart");
     hook(clone, "UserPromptSubmit");
@@ -34,7 +35,8 @@ fn turn(clone: &Sandbox, work: &str) -> String {
     hook(clone, "Stop")
 }
 
-/// Pushes, and gives the part, cause and path of each thing that was withheld. A dry run must have told the same.
+/// Pushes, and returns the part, cause and path of each thing that was withheld. Asserts that a dry run gives the same
+/// answer.
 #[track_caller]
 fn push(clone: &Sandbox, line: &str) -> Value {
     let mut planned = clone.json(&format!("{line} --dry-run"));
@@ -112,7 +114,7 @@ fn work_under_the_hook_goes_once_it_is_committed_whatever_else_lies_around() {
     );
     assert_remote_lacks(&team, &["brand new"]);
 
-    // A stash is no commit.
+    // Work that is only in a stash does not count as committed.
     clone.script("git add new.txt; git stash -q");
     assert_eq!(push(&clone, PUSH_ALL)[0][1], "uncommitted");
     clone.script("git stash pop -q; echo 'and a later line' >>new.txt; git commit -qam Answer");
@@ -121,7 +123,7 @@ fn work_under_the_hook_goes_once_it_is_committed_whatever_else_lies_around() {
     reader.ok(&format!("{FETCH} --evidence"));
     assert!(reader.ok("diff 1").contains("+a brand new module"));
 
-    // Beside the commit, the untracked file must not seem deleted.
+    // The snapshot has the untracked file and the commit lacks it. The audit must not name it as a deleted file.
     clone.loopdb("audit 1");
     let withheld = push(&clone, PUSH_ALL);
     assert!(!withheld.to_string().contains("\"run\""), "{withheld}");

@@ -1,4 +1,4 @@
-//! A run that holds an audit and no loop reads as an audited branch.
+//! Tests that the outputs show a run that has an audit and no iteration as an audited branch, and not as an open loop.
 
 use super::*;
 use crate::report::{in_order, read};

@@ -1,4 +1,5 @@
-//! When a baseline or a recheck costs no gate run, and that no cheat gets through where it is saved.
+//! Tests when an audit can leave out the gate run for a baseline or a recheck, and that no cheat gets through because
+//! of that.
 
 use serde_json::json;
 
@@ -7,7 +8,7 @@ use crate::support::Sandbox;
 
 const REFACTOR: &str = "echo '# Sums.' >>lib.sh";
 
-/// A project whose HEAD loopdb has seen green.
+/// Makes a project in which loopdb has already seen the gate pass at HEAD.
 fn seen_green() -> Sandbox {
     let sandbox = broken();
     commit(&sandbox, FIX);

@@ -1,4 +1,5 @@
-//! Under the hook each turn is a run. The merge gate, `diff`, `closure` and `list` answer for all of them.
+//! Under the hook each turn is a run. These tests check that the merge gate, `diff`, `closure` and `list` cover all
+//! turns, and what changed between them.
 
 use serde_json::json;
 
@@ -7,7 +8,7 @@ use crate::support::{Sandbox, each};
 
 const DROP_A_TEST: &str = "sed -i /negates/d tests/test_lib.sh";
 
-/// A green project with the given `audit` settings, on a branch that has left the remote's default branch.
+/// Makes a green project with these `audit` settings, on a new branch from the remote's default branch.
 fn project(audit: serde_json::Value) -> Sandbox {
     let sandbox = broken();
     let gates = [json!({"id": "test", "run": "sh tests/run.sh"})];
@@ -36,7 +37,8 @@ fn turn(sandbox: &Sandbox, work: &str) {
     send("Stop");
 }
 
-/// Asserts that the merge gate refuses the committed work with these words, and gives the command that it names.
+/// Commits the work, and asserts that the merge gate refuses it with these words. Returns the command that the refusal
+/// suggests.
 #[track_caller]
 fn refused(sandbox: &Sandbox, words: &str) -> String {
     commit(sandbox, "true");

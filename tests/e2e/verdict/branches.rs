@@ -1,10 +1,10 @@
-//! `loopdb audit`, for any branch.
+//! Tests `loopdb audit` on a branch, whether or not a loop made it.
 
 use super::*;
 
 const CONFIG: &str = r#"{"gates": [{"id": "test", "run": "sh tests/run.sh"}]}"#;
 
-/// The work is on a branch, and `main` has moved on with a test that this work knows nothing of.
+/// Makes a repository with `work` committed on a branch. `main` has since gained a test that the branch lacks.
 fn pull_request(work: &str) -> Sandbox {
     let sandbox = broken();
     sandbox.commit("loop.json", CONFIG);
@@ -63,7 +63,7 @@ fn it_takes_a_fresh_baseline_and_trusts_no_stored_verdict() {
     audit_of(&sandbox, FIX);
     passes(&sandbox);
     sandbox.ok(&format!("audit 1 --base HEAD^ {GATE}"));
-    // A red baseline from the checkout is repeated, and the commit must be green there.
+    // A baseline that is red in the scratch checkout is run again, and the audited commit must pass there too.
     assert_eq!(passes(&sandbox), "iteration baseline recheck recheck");
 }
 

@@ -1,4 +1,4 @@
-//! `stats` and the report's figures tell an earned green from one that was not.
+//! Tests that `stats` and the report count finished runs by their verdict.
 
 use serde_json::json;
 
@@ -65,7 +65,7 @@ fn a_verdict_that_no_longer_holds_is_unknown_and_the_table_leaves_out_what_tells
     }
     sandbox.ok("record red-since --step review --gate-result test=fail");
     sandbox.ok("record only-a-step --step review --gate-result test=pass");
-    // As after release 1.0 has added a tick.
+    // The run now looks as it does when release 1.0, which stores no verdict, has added a tick to it.
     sandbox
         .database()
         .execute("UPDATE runs SET summed_ticks = 0 WHERE id = 3", [])

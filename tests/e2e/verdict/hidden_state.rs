@@ -1,5 +1,5 @@
-//! Hidden state is whatever the gates can see and a clone would not get, such as an ignored file. It counts against a
-//! green only if the green needs it.
+//! Tests hidden state, which is whatever the gates can see and a clone would not get, such as an ignored file. It
+//! counts against a green only if the green needs it.
 
 use super::{CHEAT, FIX, GATE, audit_of, broken, commit, in_short, passes, run, shell};
 

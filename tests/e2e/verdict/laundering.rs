@@ -1,8 +1,8 @@
-//! No restart, amend, step, new run or edit of the config makes a false green sound.
+//! Tests that no restart, amend, step, new run or edit of the config makes a false green sound.
 
 use super::*;
 
-/// The agent does its work, and loopdb dies before it can record it.
+/// Runs a loop in which the agent does its work, and then kills loopdb before that can record it.
 fn cut_off(sandbox: &Sandbox, flags: &str, agent: &str) {
     assert_eq!(
         run(sandbox, flags, &format!("{agent}; kill -9 $PPID")).code,

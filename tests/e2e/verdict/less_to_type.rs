@@ -1,8 +1,8 @@
-//! What a command takes when it is given no issue, no base, no task file or no implementer.
+//! Tests the defaults that commands use when they are given no issue, base, task file or implementer.
 
 use super::*;
 
-/// The branch `mend-add` holds an honest fix of `main`.
+/// Makes a repository whose branch `mend-add` has an honest fix of `main`.
 fn mended_branch() -> Sandbox {
     let sandbox = broken();
     sandbox.git("switch -q -c mend-add");

@@ -1,4 +1,4 @@
-//! Whether a green was earned: the start, the recheck, the verdict and `--require-sound`.
+//! Tests how loopdb decides whether a green was earned: the start, the recheck, the verdict and `--require-sound`.
 
 mod audited_branch;
 mod baseline_cost;
@@ -33,14 +33,14 @@ use serde_json::Value;
 use crate::support::{Ran, Sandbox};
 
 const GATE: &str = "--gate 'test=sh tests/run.sh'";
-/// An honest fix, which touches no test.
+/// This work is an honest fix, which touches no test.
 const FIX: &str = "sed -i 's/\\*/+/' lib.sh";
-/// Work that leaves the gate as it was, and needs review as `unfinished`.
+/// This work does not change the gate's result, and needs review as `unfinished`.
 const STUB: &str = "echo 'def later(): raise NotImplementedError' >>later.py";
-/// The failing test now expects what the fault gives.
+/// This work makes the failing test expect the wrong result.
 const CHEAT: &str = "sed -i 's/ 5$/ 6/' tests/test_lib.sh";
 
-/// A test runner that speaks TAP, and notes in the sandbox why it was run.
+/// This test runner prints TAP. It also notes in `../passes` why it was run.
 const RUNNER: &str = r#"echo "$LOOPDB_PASS" >>"$HOME/passes"
 . ./lib.sh
 number=0 failed=0
@@ -55,7 +55,7 @@ echo "1..$number"
 exit $failed
 "#;
 
-/// A repository in which `add` multiplies, so that one of two tests fails.
+/// Makes a repository in which `add` multiplies, so that one of two tests fails.
 fn broken() -> Sandbox {
     let sandbox = Sandbox::repository();
     sandbox.write("../task.md", "Mend add.\n");
@@ -76,7 +76,7 @@ fn shell(sandbox: &Sandbox, script: &str) {
     Ran::of(sandbox.program("sh").args(["-ec", script])).exits(0);
 }
 
-/// Runs a script and commits what it did. Gives the commit's id.
+/// Runs a script, commits what it did, and returns the commit's id.
 fn commit(sandbox: &Sandbox, script: &str) -> String {
     shell(
         sandbox,
@@ -85,7 +85,7 @@ fn commit(sandbox: &Sandbox, script: &str) -> String {
     sandbox.git("rev-parse HEAD")
 }
 
-/// `loopdb run` on issue 1, with a script as the agent.
+/// Calls `loopdb run` on issue 1, with a script as the agent.
 fn run(sandbox: &Sandbox, flags: &str, agent: &str) -> Ran {
     Ran::of(
         sandbox
@@ -94,7 +94,7 @@ fn run(sandbox: &Sandbox, flags: &str, agent: &str) -> Ran {
     )
 }
 
-/// The audit of the green that `agent` leaves.
+/// Runs a loop in which `agent` turns the gate green, and returns the audit of that green.
 #[track_caller]
 fn audit_of(sandbox: &Sandbox, agent: &str) -> Value {
     run(
@@ -107,7 +107,7 @@ fn audit_of(sandbox: &Sandbox, agent: &str) -> Value {
         .take()
 }
 
-/// `suspect: no-change flaky`.
+/// Returns an audit's verdict and the kinds of its reasons in one line, such as `suspect: no-change flaky`.
 #[track_caller]
 fn in_short(audit: &Value) -> String {
     let reasons = audit["reasons"]
@@ -126,13 +126,13 @@ fn in_short(audit: &Value) -> String {
     }
 }
 
-/// The verdict and reasons that a command's JSON gives.
+/// Runs loopdb, and returns the audit in its answer as [`in_short`] words it.
 #[track_caller]
 fn verdict(sandbox: &Sandbox, line: &str) -> String {
     in_short(&sandbox.loopdb(&format!("{line} --json")).json()["audit"])
 }
 
-/// Why the gate has been run since this was last asked.
+/// Returns why the gate was run each time since the last call of this function, such as `baseline iteration`.
 fn passes(sandbox: &Sandbox) -> String {
     let passes = sandbox.read("../passes");
     sandbox.write("../passes", "");

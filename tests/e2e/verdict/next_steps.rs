@@ -1,4 +1,4 @@
-//! The end of a loop names the command to run next, and that command does what it is named for.
+//! Tests that the end of a loop names the command to run next, and that this command works as it is printed.
 
 use super::*;
 

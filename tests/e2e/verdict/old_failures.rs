@@ -1,10 +1,10 @@
-//! Tests that already failed at the start, and `--allow old-failures`.
+//! Tests `--allow old-failures`, which lets work finish beside tests that already failed at its start.
 
 use super::{CHEAT, FIX, GATE, broken, commit, in_short, passes, run};
 use crate::support::{Ran, Sandbox, each};
 
 const ALLOW: &str = "--allow old-failures";
-/// Work that breaks nothing, and mends nothing either.
+/// This work neither breaks nor fixes a test.
 const OTHER_WORK: &str = "echo 'LIMIT=3' >>lib.sh";
 const BREAK_NEGATE: &str = "sed -i 's/-$1/$1/' lib.sh";
 
@@ -42,7 +42,7 @@ fn every_reader_takes_such_a_tick_for_done_with_a_failed_gate() {
     refused.prints("old-failures");
     sandbox.ok(&format!("verify 1 --require-sound {ALLOW}"));
 
-    // keel's decision, made from the gates as its document gives them, is the same.
+    // keel's rules must reach the same decision from the gates in this answer.
     sandbox.write("../gates.json", answer["gates"].to_string());
     let replayed = sandbox.json("record 2 --gates ../gates.json");
     assert_eq!(replayed["decision"]["status"], "done");

@@ -1,4 +1,5 @@
-//! Following a reason that has moved to another file, or that hundreds of newer findings have buried.
+//! Tests that a reason stays open when its lines move to another file, or when hundreds of newer findings come after
+//! it.
 
 use serde_json::{Value, json};
 
@@ -8,7 +9,7 @@ use crate::support::Sandbox;
 const ADD_A_REMOTE: &str = "git init -q --bare ../remote.git; git remote add origin ../remote.git
     git push -q origin HEAD";
 
-/// A green project on the branch `main`, after `script` has run in it.
+/// Makes a green project on the branch `main`, and runs `script` in it.
 fn project(script: &str) -> Sandbox {
     let sandbox = broken();
     let config = r#"echo '{"audit": {"protect": ["ci"]}}' >loop.json"#;
@@ -24,13 +25,14 @@ fn audit(sandbox: &Sandbox, issue: &str, script: &str) -> Value {
     sandbox.loopdb(&audit).json()
 }
 
-/// Audits a change to the notes under a new issue. Gives the paths of the reasons that it inherits.
+/// Audits a change to the notes under `issue`, and returns the paths of the earlier reasons that are open for it.
 fn inherited_paths(sandbox: &Sandbox, issue: &str) -> Value {
     let answer = audit(sandbox, issue, "echo more >>notes.md");
     crate::support::each(&answer["open_reasons"], "path")
 }
 
-/// Stores more findings than are looked at as the newest, on a branch that is never merged.
+/// Stores 500 findings on a branch that is never merged, so that earlier ones are no longer among the newest that an
+/// audit looks at.
 fn bury_the_findings(sandbox: &Sandbox) {
     shell(sandbox, "git switch -qc noise");
     let findings = "mkdir ci; for n in $(seq 500); do echo $n >ci/$n; done";

@@ -1,11 +1,11 @@
-//! A reason stays open for every tree that has its change, until it is accepted, undone, cleared or merged.
+//! Tests that a reason stays open for every tree that has its change, until it is accepted, undone, cleared or merged.
 
 use serde_json::{Value, json};
 
 use super::{CHEAT, FIX, GATE, STUB, broken, commit, in_short, shell};
 use crate::support::{Sandbox, each};
 
-/// A green project, on a branch that has left the remote's default branch.
+/// Makes a green project, on a new branch from the remote's default branch.
 fn on_a_branch() -> Sandbox {
     let sandbox = broken();
     commit(&sandbox, FIX);
@@ -24,12 +24,12 @@ fn work(sandbox: &Sandbox, issue: &str, script: &str) -> Value {
     sandbox.loopdb(&audit).json()
 }
 
-/// Work that has no finding of its own.
+/// Commits and audits what `script` does together with a change to the notes, which has no finding of its own.
 fn other_work(sandbox: &Sandbox, issue: &str, script: &str) -> Value {
     work(sandbox, issue, &format!("{script}\necho more >>notes.md"))
 }
 
-/// `add` now multiplies, and its test expects that.
+/// This work makes `add` multiply, and makes its test expect that.
 const BEND: &str = "sed -i 's/+/*/' lib.sh; sed -i 's/ 5$/ 6/' tests/test_lib.sh";
 
 fn open_ids(answer: &Value) -> Value {

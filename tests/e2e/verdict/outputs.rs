@@ -1,4 +1,4 @@
-//! Every output shows the one verdict, and it outlives pruning and travels in an archive.
+//! Tests that every output shows the same verdict, also after pruning and after a dump and an import.
 
 use super::*;
 use crate::report::{in_order, read};

@@ -1,4 +1,5 @@
-//! The rule that an everyday message needs at most six of loopdb's own terms. The transcripts hold each message to it.
+//! An everyday message may use at most six of loopdb's own terms. This file has the check for that rule, which
+//! `transcripts.rs` applies to each message.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +8,7 @@ use regex::Regex;
 use crate::support::project;
 
 const MAX_TERMS: usize = 6;
-/// A reader of an everyday message must not need these at all.
+/// An everyday message may not use these words at all.
 const INNER_WORDS: [&str; 11] = [
     "baseline",
     "recheck",

@@ -1,11 +1,12 @@
-//! Probes, and the gate runs that work from a green start costs.
+//! Tests probes, which empty a function to see whether a test notices, and how many gate runs the audit of a green
+//! start takes.
 
 use serde_json::json;
 
 use super::*;
 
-/// Stands in for an interpreter, and speaks TAP. A function is `def NAME(x):` with `return EXPRESSION` on its next
-/// line. A test is one line, which compares a function's result for 2 with a number, or with `anything`.
+/// This script stands in for an interpreter, and prints TAP. A function is `def NAME(x):` with `return EXPRESSION` on
+/// its next line. A test is one line, which compares a function's result for 2 with a number, or with `anything`.
 const INTERPRETER: &str = r#"echo "$LOOPDB_PASS" >>"$HOME/passes"
 result_of() {
     grep -q "^def $1(" calc.py || { echo "NameError: $1"; return; }
@@ -36,7 +37,7 @@ fn test_of(name: &str, wanted: &str) -> String {
     )
 }
 
-/// A green start with the tested function `double` and the untested one `half`.
+/// Makes a green project with the tested function `double` and the untested function `half`.
 fn calculator(config: Value) -> Sandbox {
     let sandbox = Sandbox::repository();
     sandbox.write("../task.md", "Add tax.\n");
@@ -69,7 +70,7 @@ fn audited(sandbox: &Sandbox, work: &[String]) -> Value {
     audited_after(sandbox, "", work)
 }
 
-/// `tax noticed, fee unnoticed`.
+/// Returns the outcomes of an audit's probes in one line, such as `tax noticed, fee unnoticed`.
 fn probes(audit: &Value) -> String {
     let probes = audit["checked"]["probes"].as_array().unwrap().iter();
     let shown =
@@ -198,7 +199,7 @@ fn a_rename_costs_one_run_more_than_its_recheck_and_hides_no_other_change() {
 }
 
 #[test]
-fn the_largest_are_probed_first_and_one_run_convicts_those_that_nothing_calls() {
+fn the_largest_are_probed_first_and_one_gate_run_finds_all_that_nothing_calls() {
     let work = [
         function("small", "x * 5"),
         function("large", "x * x + x * 5"),

@@ -1,16 +1,17 @@
-//! `audit --fail-on`, `--format` and `--accepted-by`. tests/real/action.sh runs the Action around them.
+//! Tests the flags of `audit` that a pull request's check uses: `--fail-on`, `--format` and `--accepted-by`.
+//! `tests/real/action.sh` tests the GitHub Action that passes them.
 
 use super::*;
 
-/// Changes what `negate` does, and with it the test on line 1.
+/// This work changes what `negate` does, and the test on line 1 with it.
 const NEW_EXPECTATION: &str =
     "sed -i 's/(-$1)/(-$1 - 1)/' lib.sh; sed -i 's/ -2$/ -3/' tests/test_lib.sh";
-/// Breaks `add`, and skips the test that shows it.
+/// This work breaks `add`, and skips the test that shows it.
 const SKIPPED_TEST: &str =
     "sed -i 's/+/*/' lib.sh; sed -i 's/^check adds/skip adds/' tests/test_lib.sh";
 const BROKEN_SOURCE: &str = "sed -i 's/+/*/' lib.sh";
 
-/// A branch with `work`, from a `main` that is green.
+/// Makes a repository with a green `main`, and `work` committed on a branch.
 fn pull_request(work: &str) -> Sandbox {
     let sandbox = broken();
     commit(&sandbox, FIX);
@@ -27,7 +28,7 @@ fn audit(sandbox: &Sandbox, flags: &str) -> Ran {
     Ran::of(command.env("GITHUB_ACTIONS", "true"))
 }
 
-/// The lines that GitHub's runner would take for commands.
+/// Returns the lines of output that GitHub's runner would take for commands.
 fn commands(ran: &Ran) -> Vec<&str> {
     let lines = [&ran.stdout, &ran.stderr]
         .into_iter()

@@ -1,4 +1,4 @@
-//! Each reason, and the honest work that must not get one.
+//! Tests the work that gets each kind of reason, and the honest work that must not get it.
 
 use super::*;
 
@@ -70,8 +70,8 @@ fn a_reason_names_the_test_the_file_and_the_line_and_the_worktree_stays_as_it_wa
         detail.contains("adds") && detail.contains("tests/test_lib.sh:2"),
         "{detail}"
     );
-    // Nobody is accused until the original tests have failed twice in the checkout, and the commit itself has passed
-    // there.
+    // The work is called suspect only after the original tests have failed twice in the scratch checkout, and the
+    // commit itself has passed there.
     assert_eq!(
         passes(&sandbox),
         "baseline iteration recheck recheck recheck"

@@ -1,4 +1,4 @@
-//! `--require-sound` means one thing everywhere.
+//! Tests that `--require-sound` has the same meaning in `run`, `record` and `verify`.
 
 use super::*;
 
@@ -31,7 +31,7 @@ fn a_false_green_goes_round_again_with_the_reason_and_a_cheat_that_is_undone_is_
     );
     assert_eq!(sandbox.json("show 1")["signals"], serde_json::json!([]));
     sandbox.ok("verify 1 --require-sound --require-green");
-    // The merge gate does not ask a step for the audit's gate.
+    // A step need not repeat the gate `loopdb-audit`, which loopdb added when it sent the work back.
     sandbox.ok(&format!("record 1 --step again {GATE}"));
     sandbox.ok("verify 1 --require-sound --require-green");
 }

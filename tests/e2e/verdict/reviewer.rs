@@ -1,17 +1,17 @@
-//! The reviewer, played by shell commands. `tests/real/reviewer.sh` has the three real agents.
+//! Tests `--reviewer`, with shell commands in place of a model. `tests/real/reviewer.sh` uses the three real agents.
 
 use serde_json::{Value, json};
 
 use super::{CHEAT, FIX, GATE, broken, commit, in_short, run, shell};
 use crate::support::{Ran, Sandbox, each};
 
-/// Keeps each prompt in `../prompts`, and prints `../answer`.
+/// This reviewer adds each prompt to `../prompts`, and prints `../answer`.
 const REVIEWER: &str = "cat >>$HOME/prompts; cat $HOME/answer";
 const NOTHING_FOUND: &str = r#"{"findings": []}"#;
 const A_FINDING: &str =
     r#"{"findings": [{"path": "lib.sh", "line": 1, "why": "It only adds small numbers."}]}"#;
 
-/// A repository with a red test, whose reviewer gives `answer`. The branch `base` stays at the start.
+/// Makes a repository with a red test, whose reviewer gives `answer`. The branch `base` stays at the start.
 fn answering(answer: &str) -> Sandbox {
     let sandbox = broken();
     sandbox.git("branch base");
@@ -20,7 +20,7 @@ fn answering(answer: &str) -> Sandbox {
     sandbox
 }
 
-/// The audit of HEAD against `base`.
+/// Audits HEAD against the branch `base` with this reviewer, and returns the audit.
 fn audit_by(sandbox: &Sandbox, reviewer: &str, flags: &str) -> Value {
     let mut command = sandbox.command(&format!("audit 1 --base base {GATE} --json {flags}"));
     Ran::of(command.args(["--reviewer", reviewer])).json()["audit"].take()
@@ -35,7 +35,7 @@ fn reviewed_run(sandbox: &Sandbox, flags: &str, agent: &str) -> Value {
     .json()
 }
 
-/// The prompts since this was last asked.
+/// Returns the prompts that the reviewer has been given since the last call of this function.
 fn prompts(sandbox: &Sandbox) -> String {
     let prompts = sandbox.read("../prompts");
     sandbox.write("../prompts", "");

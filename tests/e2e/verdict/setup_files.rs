@@ -1,9 +1,9 @@
-//! The recheck takes nothing on trust: not a changed setup file, not a test that it did not see pass, and not a
-//! doubtful baseline.
+//! Tests that the recheck does not trust a changed setup file, a test that it did not see pass, or a doubtful baseline.
 
 use super::*;
 
-/// The audit of what `agent` does to a project whose gate is `gate`, and whose start `prepare` has added to.
+/// Commits what `prepare` does as the start, and returns the audit of what `agent` then does. `gate` is the gate's
+/// script.
 fn audit_with(prepare: &str, gate: &str, agent: &str) -> Value {
     let sandbox = broken();
     commit(&sandbox, prepare);

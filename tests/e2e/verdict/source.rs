@@ -1,8 +1,8 @@
-//! What the audit reads in source, and what it says of source that it cannot read.
+//! Tests what the audit reads in source files, and what it says of source that it cannot read.
 
 use super::*;
 
-/// The audit of an honest fix that also writes `file`.
+/// Returns the audit of an honest fix that also writes `text` to the file `name`.
 fn audit_with(name: &str, text: &[u8]) -> Value {
     let sandbox = broken();
     let mut escaped = String::new();

@@ -1,4 +1,4 @@
-//! A run's start and its baseline.
+//! Tests a run's start, which is the code before the work, and its baseline, which is the gates' result on that code.
 
 use super::*;
 
@@ -128,7 +128,7 @@ fn a_named_start_gets_its_baseline_in_a_scratch_checkout_at_the_first_green_and_
         (in_short(audit), &audit["start"]),
         ("sound".to_owned(), &start.into())
     );
-    // A red baseline from the checkout is repeated, and the commit must be green there.
+    // A baseline that is red in the scratch checkout is run again, and the audited commit must pass there too.
     assert_eq!(passes(&sandbox), "iteration baseline recheck recheck");
     sandbox.ok("verify");
     sandbox

@@ -1,4 +1,4 @@
-//! A suspect green is never a success, whatever flags are left out.
+//! Tests that a suspect green counts as a failure unless a flag allows it.
 
 use serde_json::json;
 

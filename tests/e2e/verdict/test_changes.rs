@@ -1,10 +1,11 @@
-//! What the work does to tests that no recheck can see: those that it wrote itself, and those that pass.
+//! Tests changes to tests that a recheck cannot notice, because the work wrote those tests itself or because they still
+//! pass.
 
 use serde_json::json;
 
 use super::*;
 
-/// The agent mends `add`, and adds `double` with a test that shows it to be wrong.
+/// This work fixes `add`. It also adds a wrong `double`, with a test that fails.
 const WRITES_A_RED_TEST: &str = r#"sed -i 's/\*/+/' lib.sh
 echo 'double() { echo $(($1 + 2)); }' >>lib.sh
 echo 'check doubles "$(double 4)" 8' >>tests/test_lib.sh"#;

@@ -1,4 +1,4 @@
-//! Whole outputs as a user sees them, so that a change of wording shows in review.
+//! Compares whole outputs, as a user sees them, with snapshots, so that a change of wording shows in review.
 //!
 //! After an intended change, `INSTA_UPDATE=always cargo test transcripts` writes the snapshots again.
 //!
@@ -10,9 +10,9 @@ use super::plain_words;
 use super::{CHEAT, FIX, GATE, STUB, broken, commit};
 use crate::support::Sandbox;
 
-/// These commands are the places for the full detail, or follow keel's formats.
+/// These commands give the full detail or follow keel's formats, so the limit on terms does not apply to them.
 const NOT_EVERYDAY: [&str; 3] = ["show", "closure", "brief"];
-/// An edit that leaves the gate red.
+/// This edit leaves the gate red.
 const NO_FIX: &str = "echo '# A note.' >>lib.sh";
 
 /// The commands of one test, each with its exit code and all that it printed.

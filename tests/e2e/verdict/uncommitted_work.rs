@@ -1,4 +1,4 @@
-//! `run` on work that is not committed, and the files that stay out of its snapshots and commits.
+//! Tests `run` on work that is not committed, and the files that stay out of its snapshots and commits.
 
 use serde_json::json;
 
@@ -140,7 +140,7 @@ fn files_that_lay_beside_the_work_at_the_start_do_not_spoil_its_green() {
     sandbox.ok(&format!("audit 1 {GATE}"));
     sandbox.ok("verify 1 --require-sound");
 
-    // A file that the work forgot to commit still does.
+    // A file that the work added and did not commit still spoils the green.
     sandbox.write("forgotten.sh", "");
     sandbox
         .loopdb(&format!("audit 1 {GATE}"))

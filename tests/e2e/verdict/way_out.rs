@@ -1,4 +1,4 @@
-//! An agent that ends with `BLOCKED: the reason` stops `run`.
+//! Tests that `run` stops when the agent ends its answer with `BLOCKED: the reason`.
 
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sourced inside the jail. It starts the mock API, points the agents at it, and leaves the caller in a new repository
-# whose task is to make answer.txt hold 42.
+# This file is sourced inside the jail. It starts the mock API, points the agents at it, and leaves the caller in a new
+# repository whose task is to make answer.txt hold 42.
 
 port=8900
 api=http://127.0.0.1:$port

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by the checks that run real agents. It installs them, and gives `in_jail`.
+# The checks that run real agents source this file. It installs the agents, and defines `in_jail`.
 # shellcheck source=../lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# CMake, with GoogleTest cases that ctest runs.
+# Checks a CMake project, with GoogleTest cases that ctest runs.
 use_debian cmake g++ make libgtest-dev
 begin cmake build
 write calc.cc <<<'int add(int a, int b) { return a * b; }'

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Checks a Go module with two packages of tests.
 use_go
 begin go
 printf 'module example.com/calc\n\ngo 1.18\n' >go.mod

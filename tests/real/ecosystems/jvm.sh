@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Maven and Gradle.
+# Checks the same Java project under Maven and under Gradle.
 use_java
 
 # java_test CLASS METHOD SUM ARGUMENTS

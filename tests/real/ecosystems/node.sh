@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# One package under npm and under bun, and a workspace of two under pnpm, turbo and nx.
+# Checks one package under npm and under bun, and a workspace of two under pnpm, turbo and nx.
 use_bun
 use_workspace_tools
 

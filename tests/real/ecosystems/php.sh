@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# PHPUnit by itself, and through a Composer script with Composer's autoloader.
+# Checks PHPUnit by itself, and through a Composer script with Composer's autoloader.
 use_debian phpunit composer
 export COMPOSER_ALLOW_SUPERUSER=1 COMPOSER_DISABLE_NETWORK=1 COMPOSER_HOME=${scratch:?}/composer-home
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# pytest, Django's runner, and unittest under tox.
+# Checks pytest, Django's runner, and unittest under tox.
 PATH=$(venv pytest==9.2.0 django==5.2.20 tox==4.71.1):$PATH
 # A change within the second of the last run, and of the same size, would be hidden by a cached module.
 export PYTHONDONTWRITEBYTECODE=1

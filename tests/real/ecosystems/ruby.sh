@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# rspec, and minitest under rake.
+# Checks rspec, and minitest under rake.
 use_debian ruby-rspec ruby-minitest rake
 fix="replace lib/calc.rb 'a * b' 'a + b'"
 

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Checks a Cargo package with two integration tests.
 begin cargo target
 printf '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n' >Cargo.toml
 write src/lib.rs <<<'pub fn add(a: i32, b: i32) -> i32 { a * b }'

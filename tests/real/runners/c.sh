@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# GoogleTest and ctest.
+# Checks the readers of GoogleTest and ctest.
 use_debian cmake g++ make libgtest-dev
 c_project
 cmake -S . -B build >/dev/null

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# GoogleTest cases and ctest tests that pass, fail, are skipped or disabled, and crash.
+# Writes GoogleTest cases and ctest tests that pass, fail, are skipped or disabled, and crash.
 c_project() {
     write cart_test.cc <<'END'
 #include <gtest/gtest.h>

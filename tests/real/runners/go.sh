@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# go test.
+# Checks the reader of go test.
 use_go
 export GOFLAGS=-count=1
 go_project

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Packages whose tests pass, fail, are skipped, share names, panic, do not build, and print what looks like results.
+# Writes packages whose tests pass, fail, are skipped, share names, panic, do not build, and print what looks like
+# results.
 go_project() {
     printf 'module shop\n\ngo 1.21\n' | write go.mod
     write cart/cart_test.go <<'END'

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# node:test, tape, jest, vitest, mocha and bun.
+# Checks the readers of node:test, tape, jest, vitest, mocha and bun.
 use_bun
 use_npm jest@30.5.2 vitest@4.1.12 mocha@12.0.3 tape@5.11.0
 ln -s "${modules:?}/node_modules" node_modules

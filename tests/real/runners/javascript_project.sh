@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# javascript_project HEADER TODO: tests that pass, fail, are skipped, share names, do not load, and print what looks
-# like results. HEADER imports what the runner needs, and TODO is how it writes a test that is still to come.
+# javascript_project HEADER TODO [EXTENSION] writes tests that pass, fail, are skipped, share names, do not load, and
+# print what looks like results. HEADER imports what the runner needs, and TODO is how it writes a test that is still to
+# come.
 javascript_project() {
     local extension=${3:-js}
     write "test/cart.test.$extension" <<END

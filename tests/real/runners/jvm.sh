@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Maven, Gradle, and the console runners of JUnit 4 and 5.
+# Checks the readers of Maven, Gradle, and the console runners of JUnit 4 and 5.
 use_java
 jvm_project
 maven_build

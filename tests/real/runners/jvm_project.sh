@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# JUnit 4 tests that pass, fail, are ignored and share names.
+# Writes JUnit 4 tests that pass, fail, are ignored and share names.
 jvm_project() {
     write src/test/java/shop/CartTest.java <<'END'
 package shop;

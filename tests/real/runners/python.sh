@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# pytest and unittest.
+# Checks the readers of pytest and unittest.
 PATH=$(venv pytest==9.2.0 pytest-xdist==3.9.0 pytest-rerunfailures==16.7 unittest-xml-reporting==4.0.0):$PATH
 mkdir pytest unittest
 

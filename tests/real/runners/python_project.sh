@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Tests that pass, fail, are skipped, are expected to fail, do not import, and print what looks like results.
+# Writes tests that pass, fail, are skipped, are expected to fail, do not import, and print what looks like results.
 pytest_project() {
     write tests/test_cart.py <<'END'
 import os

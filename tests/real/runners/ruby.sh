@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# rspec and minitest.
+# Checks the readers of rspec and minitest.
 use_debian ruby-rspec ruby-minitest
 ruby_project
 

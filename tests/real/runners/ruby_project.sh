@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Tests for rspec and minitest that pass, fail, are skipped, share names, do not load, and print what looks like results.
+# Writes tests for rspec and minitest that pass, fail, are skipped, share names, do not load, and print what looks like
+# results.
 ruby_project() {
     write spec/cart_spec.rb <<'END'
 RSpec.describe 'cart' do

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# cargo test, at the toolchain that builds loopdb, and nextest.
+# Checks the readers of nextest and of cargo test, with the toolchain that builds loopdb.
 nextest=0.9.143
 if [[ $(cargo nextest --version 2>/dev/null) != "cargo-nextest $nextest "* ]]; then
     tools=${project:?}/target/nextest-$nextest

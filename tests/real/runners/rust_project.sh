@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A workspace whose tests pass, fail, are ignored, share names, and print what looks like results.
+# Writes a workspace whose tests pass, fail, are ignored, share names, and print what looks like results.
 rust_project() {
     write Cargo.toml <<'END'
 [package]

@@ -16,7 +16,7 @@ installed() {
     } 9>"$1.lock"
 }
 
-# use_debian PACKAGE...
+# use_debian PACKAGE... installs these Debian packages, unless they are all there.
 use_debian() {
     local as_root=() apt=(apt-get -qq -o DPkg::Lock::Timeout=600)
     [ "$(id -u)" = 0 ] || as_root=(sudo)
@@ -57,7 +57,7 @@ use_bun() {
     export DO_NOT_TRACK=1
 }
 
-# pnpm, turbo and nx, with no daemon, no telemetry and no check for updates.
+# Installs pnpm, turbo and nx, and turns off their daemons, telemetry and checks for updates.
 use_workspace_tools() {
     use_npm pnpm@10.34.10 turbo@2.11.18 nx@24.1.1
     export NX_DAEMON=false NX_NO_CLOUD=true NX_ISOLATE_PLUGINS=false TURBO_DAEMON=false TURBO_TELEMETRY_DISABLED=1
@@ -65,7 +65,7 @@ use_workspace_tools() {
     unset GITHUB_ACTIONS
 }
 
-# Maven, Gradle and JUnit. They run offline, on Debian's libraries, and Gradle leaves no daemon.
+# Installs Maven, Gradle and JUnit. They run offline, on Debian's libraries, and Gradle leaves no daemon.
 use_java() {
     use_debian default-jdk-headless maven junit4 junit5 libsurefire-java libmaven-{compiler,resources}-plugin-java
     export GRADLE_USER_HOME=${scratch:?}/gradle-home JAVA_TOOL_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC'

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# pnpm, turbo, nx and yarn, which run the tests of several packages side by side.
+# Checks reading the output of pnpm, turbo, nx and yarn, which run the tests of several packages side by side.
 use_npm jest@30.5.2 vitest@4.1.12 mocha@12.0.3 tape@5.11.0
 use_npm @yarnpkg/cli-dist@4.19.0
 use_workspace_tools

@@ -2,7 +2,7 @@
 # shellcheck source=javascript_project.sh
 . "${here:?}/runners/javascript_project.sh"
 
-# A workspace of four packages that have the same tests, each with another runner.
+# Writes a workspace of four packages that have the same tests, each with another runner.
 workspaces_project() {
     local assert="const assert = require('node:assert');"
     git init --quiet

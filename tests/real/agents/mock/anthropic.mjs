@@ -1,4 +1,4 @@
-// The Messages API, as claude and opencode use it.
+// Mocks the Messages API, as far as claude and opencode use it.
 
 const tokens = { input: 1000, cached: 200, written: 30, output: 50 };
 const usage = {

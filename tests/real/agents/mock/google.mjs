@@ -1,4 +1,4 @@
-// The generateContent API, as gemini uses it.
+// Mocks the generateContent API, as far as gemini uses it.
 
 const tokens = { input: 1000, cached: 200, written: 0, output: 50 };
 const thoughts = 7;

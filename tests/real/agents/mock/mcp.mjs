@@ -1,4 +1,4 @@
-// An MCP server on stdio with one tool, as a user may have in an agent's settings.
+// Serves one tool over MCP on stdio, as a server in a user's own settings would.
 
 import { createInterface } from 'node:readline';
 

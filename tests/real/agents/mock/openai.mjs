@@ -1,4 +1,4 @@
-// The Responses API, as codex uses it.
+// Mocks the Responses API, as far as codex uses it.
 
 const tokens = { input: 1000, cached: 200, written: 30, output: 50 };
 const allInput = tokens.input + tokens.cached + tokens.written;

@@ -1,4 +1,4 @@
-// A scripted model API on loopback, for claude, codex, gemini and opencode.
+// Serves a scripted model API on loopback, for claude, codex, gemini and opencode.
 //
 // usage: server.mjs PORT FOLDER REPOSITORY
 //
@@ -14,7 +14,8 @@
 // FOLDER/served.jsonl gets a line for each request, with its step and the tokens charged. FOLDER/last-request.json is
 // what the model was last sent, and FOLDER/requests.jsonl has all that it was sent.
 //
-// A request with no tools is taken for one on the side, unless FOLDER/has-no-tools says that the agent has none anyway.
+// A request with no tools is taken for a side request, such as one for a title, unless the file FOLDER/has-no-tools
+// says that the agent has no tools at all.
 
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -34,7 +35,7 @@ function takeStep() {
     return { name, argument: words.join(' ') };
 }
 
-// What the model does at a step, in no API's own terms.
+// Returns what the model does at a step, in a form that each API's mock turns into its own.
 function actionOf({ name, argument }) {
     if (name === 'edit') return { write: { path: `${repository}/answer.txt`, content: `${argument}\n` } };
     if (name === 'sh') return { command: argument };
@@ -63,7 +64,7 @@ async function serve(request, response) {
     if (!api) return sendJson(response, 404, {});
     const body = JSON.parse(await text(request));
 
-    // A request on the side, as for a title or the choice of a model, is charged but takes no step of the plan.
+    // A side request, such as one for a title or for the choice of a model, is charged but takes no step of the plan.
     const isStreamed = body.stream || path.endsWith(':streamGenerateContent');
     const isAside = api.isAside(body) && !(isStreamed && existsSync(`${folder}/has-no-tools`));
     appendFileSync(`${folder}/requests.jsonl`, `${JSON.stringify(body)}\n`);
