@@ -249,9 +249,13 @@ bad_days() {
     audited "a timeout" "review recheck-failed" audit --base start --gate-timeout 5
 
     gate=$test
-    under=(strace -o /dev/null -e 'inject=copy_file_range:error=ENOSPC')
+    # loopdb writes the copy of a text file from memory. Only a binary file is copied with the call that is to fail.
+    printf 'a\0b' >local/binary
+    under=(strace -f -o /dev/null -e trace=copy_file_range -e 'inject=copy_file_range:error=ENOSPC')
     audited "a full disk" "review recheck-failed" audit --base start
-    grep -q 'No space left' "$NOTES/said" || fail "the full disk is not named: $(cat "$NOTES/said")"
+    rm local/binary
+    # The answer is wrapped, so its lines are joined first.
+    tr -s ' \n' ' ' <"$NOTES/said" | grep -q 'No space left' || fail "the full disk is not named: $(cat "$NOTES/said")"
 
     # A baseline that is red for lack of room must not make the work look like a fix.
     under=(unshare --mount --map-root-user sh -c "mount -t tmpfs -o size=2m tmpfs \"\$TMPDIR\" && exec \"\$@\"" -)
