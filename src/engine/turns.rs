@@ -309,7 +309,5 @@ fn is_about_the_work(kind: ReasonKind) -> bool {
 
 fn commands_of(tick: &Tick) -> Vec<GateCommand> {
     let gates = tick.gates.iter().filter(|gate| gate.enforced());
-    gates
-        .map(|gate| GateCommand::new(gate.command.as_deref().unwrap_or(""), gate.tests.is_some()))
-        .collect()
+    gates.map(GateCommand::of).collect()
 }

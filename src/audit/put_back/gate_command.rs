@@ -4,6 +4,7 @@ use super::named_files::{NamedFiles, names};
 use crate::audit::code::paths::{file_name, is_one_of, stem};
 use crate::ecosystem::setup::general::{READING_PROGRAMS, SHELLS, WORDS_FOR_A_CHECKER};
 use crate::ecosystem::setup::{self, Purpose};
+use crate::model::gates::gate::Gate;
 use crate::model::shell::simple_commands;
 
 /// A gate's command line, split up so that one can ask what it does with a file.
@@ -18,6 +19,11 @@ pub struct GateCommand {
 }
 
 impl GateCommand {
+    /// The command of a gate that has run, in the redacted form that its result keeps.
+    pub fn of(gate: &Gate) -> Self {
+        Self::new(gate.command.as_deref().unwrap_or(""), gate.tests.is_some())
+    }
+
     pub fn new(text: &str, has_test_results: bool) -> Self {
         let commands = simple_commands(text);
         let commands = commands

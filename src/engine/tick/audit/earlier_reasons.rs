@@ -5,8 +5,10 @@
 
 use crate::audit::case::FunctionName;
 use crate::audit::change::Change;
+use crate::audit::changed_checks;
 use crate::audit::examination::source_only;
 use crate::audit::findings::whereabouts_of;
+use crate::audit::put_back::GateCommand;
 use crate::engine::open_reasons::tracker::{AskedTree, FollowedReason, ReasonTracker};
 use crate::engine::open_reasons::{Trust, redact_lines};
 use crate::engine::tick::prepare::Prepared;
@@ -34,6 +36,8 @@ pub struct EarlierReasons {
     followed: Vec<FollowedReason>,
     /// The error, if the reasons could not be looked for in this tree.
     failure: Option<String>,
+    /// The commands of the tick's blocking gates. They are read only if there are earlier reasons.
+    commands: Vec<GateCommand>,
 }
 
 impl EarlierReasons {
@@ -62,8 +66,14 @@ impl EarlierReasons {
             let only_made_here = request.trust() == Trust::ThisStore;
             earlier = tracker.candidates(store, prepared.state.issue.as_ref(), only_made_here)?;
         }
+        let mut commands = Vec::new();
+        if !earlier.is_empty() {
+            let gates = runs.iter().map(|run| &run.gate);
+            commands.extend(gates.filter(|gate| gate.enforced()).map(GateCommand::of));
+        }
         let followed = tracker.still_open(earlier);
         Ok(Self {
+            commands,
             tracker: Some(tracker),
             failure: followed.as_ref().err().map(|error| error.message.clone()),
             followed: followed.unwrap_or_default(),
@@ -97,6 +107,7 @@ impl EarlierReasons {
             request,
             tracker,
             start,
+            commands: &self.commands,
         };
         let settled = tick
             .add_fingerprints(&mut examined.reasons)
@@ -119,6 +130,7 @@ struct GreenTick<'a> {
     request: &'a TickRequest<'a>,
     tracker: &'a ReasonTracker,
     start: Option<&'a Start>,
+    commands: &'a [GateCommand],
 }
 
 impl GreenTick<'_> {
@@ -308,8 +320,40 @@ impl GreenTick<'_> {
             ReasonKind::FitsTheTests | ReasonKind::CheckSuppressed | ReasonKind::TestsVanished => {
                 has_the_same_start && is_audit_complete
             }
+            // These come from running the start's tests, so another start must have those tests too.
+            ReasonKind::OriginalTestsFail | ReasonKind::TestSilenced | ReasonKind::SetupChanged => {
+                is_a_part_of_the_work
+                    && is_audit_complete
+                    && (has_the_same_start
+                        || is_found_again(reason, &examined.reasons)
+                        || self
+                            .has_passed_the_tests_of(followed.earlier.start.as_deref(), examined))
+            }
             _ => is_a_part_of_the_work && is_audit_complete,
         })
+    }
+
+    /// Whether this audit has run the tests of an `earlier_start` as they were there, and has seen them pass.
+    ///
+    /// A start that lacks a test, such as `main` when the branch wrote that test, cannot show that it was fixed. A start
+    /// that only has more tests can, as after a rebase.
+    fn has_passed_the_tests_of(&self, earlier_start: Option<&str>, examined: &Examined) -> bool {
+        // If a test was green at this audit's start, the same failure is reported as a milder kind.
+        const FAILURES_OF_OLD_TESTS: [ReasonKind; 5] = [
+            ReasonKind::OriginalTestsFail,
+            ReasonKind::TestSilenced,
+            ReasonKind::TestsVanished,
+            ReasonKind::ExpectationsChanged,
+            ReasonKind::SetupChanged,
+        ];
+        let Some((earlier_start, start)) = earlier_start.zip(self.start) else {
+            return false;
+        };
+        let keeps_every_test =
+            |change: &Change| changed_checks::paths(change, self.commands).is_empty();
+        let mut failures = FAILURES_OF_OLD_TESTS.into_iter();
+        !failures.any(|kind| examined.has_reason(kind))
+            && self.with_the_change(earlier_start, &start.commit, keeps_every_test) == Some(true)
     }
 
     /// Whether edits to the lines, or new tests, have fixed a reason that was found by reading the source alone.
