@@ -53,6 +53,8 @@ pub struct ListedRun {
     pub run: Run,
     /// Its newest tick, if that is green and it was asked for.
     pub green: Option<StoredTick>,
+    /// The verdict for which its newest tick was sent back, if it was. The key `verdict` of JSON and CSV is then null.
+    pub sent_back_as: Option<Verdict>,
     /// The reasons that were open at its end, whichever run found them.
     pub open: Vec<OpenReason>,
     /// What the agent said, if the run ends with it giving up.
@@ -75,7 +77,9 @@ impl ListedRun {
 
     /// Returns words such as `review, accepted`, or `sound, 1 accepted` where the reason was an earlier run's.
     fn verdict_in_words(&self) -> String {
-        let word = match self.verdict() {
+        let sent_back_as = self.sent_back_as;
+        let sent_back_as = sent_back_as.map(|it| standing::verdict_with(it, &self.open));
+        let word = match self.verdict().or(sent_back_as) {
             Some(verdict) => verdict.as_str(),
             None if self.is_audited_branch => phrases::audit_outcome(&self.run),
             None => "-",

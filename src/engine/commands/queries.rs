@@ -93,8 +93,10 @@ impl WantedRuns<'_> {
     fn listed(&self, store: &Store, states: &LoopStates, run: Run) -> Result<Option<ListedRun>> {
         let open = open_reasons::as_recorded_for(store, &run)?;
         let own = run.summary.verdict;
+        let sent_back_as = store.verdict_if_sent_back(&run)?;
+        let latest = own.or(sent_back_as);
         if self.verdict.is_some()
-            && own.map(|own| standing::verdict_with(own, &open)) != self.verdict
+            && latest.map(|latest| standing::verdict_with(latest, &open)) != self.verdict
         {
             return Ok(None);
         }
@@ -102,6 +104,7 @@ impl WantedRuns<'_> {
         let green = needs_its_green.then(|| store.last_tick(&run)).transpose()?;
         Ok(Some(ListedRun {
             green: green.flatten(),
+            sent_back_as,
             open,
             blocked: store.last_words_if_blocked(&run)?,
             is_audited_branch: store.is_audited_branch(&run)?,

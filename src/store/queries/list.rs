@@ -9,7 +9,8 @@ use crate::model::ledger::run::Run;
 use crate::model::queries::filter::Filter;
 use crate::store::database::connection::Store;
 
-/// No index says which runs carry earlier reasons, so a list by verdict looks for them among this many runs.
+/// No index says which runs carry earlier reasons or were sent back, so a list by verdict looks for them among this
+/// many runs.
 const RECENT_RUNS: i64 = 200;
 
 impl Store {
@@ -29,7 +30,8 @@ impl Store {
     }
 
     /// Like [`Self::list`], but only for the runs that may have this `verdict`. Those are the runs
-    /// whose newest tick has it, and the recent runs that carry reasons from earlier work.
+    /// whose newest tick has it, and the recent runs that carry reasons from earlier work or were
+    /// sent back.
     pub fn list_with_verdict(
         &self,
         filter: &Filter,
@@ -48,6 +50,16 @@ impl Store {
             (since, until, implementer, status, verdict, recent_runs),
             |row| visit(self.run_at(row.get("id")?)?),
         )
+    }
+
+    /// The verdict for which the run's last tick was sent back, if it was.
+    pub fn verdict_if_sent_back(&self, run: &Run) -> Result<Option<Verdict>> {
+        if run.summary.verdict.is_some() {
+            return Ok(None);
+        }
+        let sql = "SELECT a.verdict FROM ticks t CROSS JOIN audits a ON a.tick_id = t.id
+                   WHERE t.run = ?1 AND t.position = ?2";
+        self.value(sql, (run.row, run.summary.tick_count))
     }
 
     /// Whether `loopdb audit` judged the run's work, and no loop did.
