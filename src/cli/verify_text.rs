@@ -141,6 +141,10 @@ fn ways_to_a_merge(verification: &Verification, open_reasons: &[&OpenReason]) ->
         return Vec::from_iter(audit.map(|command| NextCommand::new("To check HEAD:", command)));
     };
     let is_red = tick.facts.gates.iter().any(Gate::blocking);
+    if let Some(command) = verification.after_a_commit.clone().filter(|_| !is_red) {
+        let words = "Commit the work, and then ask again:";
+        return vec![NextCommand::new(words, command)];
+    }
     let show = NextCommand::new("To see what failed:", phrases::show_tick(run, tick.number));
     let accept = next_step::to_accept(run, open_reasons.iter().copied());
     let commands = [

@@ -25,7 +25,7 @@ use crate::model::gates::gate::GatePass;
 use crate::model::ledger::activity::LoopPhase;
 use crate::model::ledger::policy::Policy;
 use crate::model::ledger::run::{Run, RunHead};
-use crate::model::text::{short_commit, some_of};
+use crate::model::text::some_of;
 use crate::model::time;
 use crate::store::Store;
 
@@ -233,9 +233,9 @@ impl<'a> RunStarter<'a> {
         let paths = git_tree::changed_paths(git, &start.commit, now).unwrap_or_default();
         if !paths.is_empty() {
             self.plan.workspace.warn(&format!(
-                "the run goes on from the commit {}, so these changes count as the agent's work: {}. If they are yours, \
+                "the run goes on from {}, so these changes count as the agent's work: {}. If they are yours, \
                  commit them and give --base HEAD",
-                short_commit(&start.commit),
+                start.in_words(),
                 some_of(paths, 20)
             ));
         }

@@ -110,7 +110,7 @@ impl InspectedCommit<'_> {
     }
 
     pub fn is_snapshot(&self) -> bool {
-        snapshot::is_snapshot(&self.facts.author, &self.facts.subject)
+        self.facts.is_of_a_snapshot()
     }
 
     pub fn parents(&self) -> impl Iterator<Item = &str> {

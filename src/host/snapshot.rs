@@ -11,11 +11,8 @@ use super::paths::OwnFiles;
 use super::repository::Repository;
 use super::survey::WorktreeSurvey;
 use crate::ecosystem::scratch::is_build_output;
-use crate::model::commit::CommitId;
+use crate::model::commit::{CommitId, SNAPSHOT_SUBJECT, is_snapshot};
 use crate::model::error::{Error, Result};
-
-const SUBJECT: &str = "The worktree, with what was not committed";
-const AUTHOR: &str = "loopdb <loopdb@localhost>";
 
 /// Makes a commit on top of HEAD with the tracked changes and the untracked files, apart from `own_files`. It gives
 /// `None` if there are no such changes.
@@ -76,7 +73,7 @@ fn plain_snapshot(
 
 /// The snapshot that holds `tree` on top of `head`.
 pub fn of_tree(git: &Git, tree: &str, head: Option<&str>) -> Result<String, GitFailure> {
-    let commit = git.commit_tree(tree, head, SUBJECT)?;
+    let commit = git.commit_tree(tree, head, SNAPSHOT_SUBJECT)?;
     known_commits::remember_tree(&commit, tree);
     if let Some(head) = head {
         known_commits::remember_snapshot(&commit, head);
@@ -173,10 +170,6 @@ fn snapshot(
 pub fn empty_commit(git: &Git) -> Result<String, GitFailure> {
     let index = IndexCopy::empty(git)?;
     index.git.commit_index(None, "An empty repository")
-}
-
-pub fn is_snapshot(author: &str, subject: &str) -> bool {
-    author == AUTHOR && subject == SUBJECT
 }
 
 /// Gives the parents of a snapshot: one, or none before the first commit. It gives `None` if `commit` is not a

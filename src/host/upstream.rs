@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::ancestry;
 use super::git::{Git, is_object_id};
 use super::git_diff::PendingDiff;
 use super::repository::Repository;
-use super::{ancestry, snapshot};
-use crate::model::commit::CommitId;
+use crate::model::commit::{CommitId, is_snapshot};
 use crate::model::patch::change_id::ChangeId;
 use crate::model::patch::commit_span::{CommitSpan, SpanCommit, Upstream};
 use crate::model::warnings::Warn;
@@ -80,7 +80,7 @@ pub fn span(git: &Git, base: &str, commit: &str) -> Option<CommitSpan> {
         };
         match side {
             ">" => span.gained.push(listed),
-            _ if snapshot::is_snapshot(author, subject) => span.anchor = parents.to_owned(),
+            _ if is_snapshot(author, subject) => span.anchor = parents.to_owned(),
             _ => span.lost.push(listed),
         }
     }

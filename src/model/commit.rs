@@ -1,6 +1,14 @@
-//! The id of a commit.
+//! The id of a commit, and how a snapshot is told from a commit that somebody made.
 
 use serde::{Deserialize, Serialize};
+
+pub const SNAPSHOT_SUBJECT: &str = "The worktree, with what was not committed";
+const SNAPSHOT_AUTHOR: &str = "loopdb <loopdb@localhost>";
+
+/// Whether the commit with this author and subject is one that loopdb made to judge uncommitted work.
+pub fn is_snapshot(author: &str, subject: &str) -> bool {
+    author == SNAPSHOT_AUTHOR && subject == SNAPSHOT_SUBJECT
+}
 
 /// A commit's id. It is the full id if git resolved it. An id that was only reported, as in keel's
 /// ledger, may be abbreviated or may not be a commit's id at all.

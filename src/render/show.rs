@@ -134,8 +134,13 @@ fn table_of_facts(tick: &Tick, evidence_kept: bool) -> Vec<Vec<String>> {
         _ if evidence_kept => "kept",
         _ => "pruned, or not fetched; the results, counts and hashes remain",
     };
+    let what_was_judged = if tick.is_of_a_snapshot() {
+        "snapshot"
+    } else {
+        "commit"
+    };
     let rows = [
-        ("commit", tick.commit.as_deref().map(str::to_owned)),
+        (what_was_judged, tick.commit.as_deref().map(str::to_owned)),
         ("author", git.map(|git| git.author.clone())),
         ("branch", git.and_then(|git| git.branch.clone())),
         (

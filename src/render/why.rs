@@ -131,16 +131,15 @@ fn what_the_gates_saw(RunMatch { tick, by, .. }: &RunMatch) -> String {
         }
         return sentence + ".";
     }
-    let tested = facts
-        .commit
-        .as_deref()
-        .map_or("another commit", short_commit);
+    let tested = match facts.commit.as_deref() {
+        _ if facts.is_of_a_snapshot() => "the work before it was committed".to_owned(),
+        Some(commit) => format!("the worktree at {}", short_commit(commit)),
+        None => "another commit".to_owned(),
+    };
     let tie = match by {
-        MatchedBy::Line => return format!("The result is that of the worktree at {tested}."),
+        MatchedBy::Line => return format!("The result is that of {tested}."),
         MatchedBy::Trailer => "The commit's message names this run",
         _ => "The commit holds this run's change",
     };
-    format!(
-        "{tie}, but the gates did not see this commit. The result is that of the worktree at {tested}."
-    )
+    format!("{tie}, but the gates did not see this commit. The result is that of {tested}.")
 }

@@ -7,7 +7,6 @@ use crate::engine::open_reasons::{self, OpenQuery, Trust};
 use crate::engine::reviewer_words;
 use crate::engine::workspace::Workspace;
 use crate::host::ancestry;
-use crate::host::snapshot::is_snapshot;
 use crate::model::error::{Error, Result};
 use crate::model::findings::finding_id;
 use crate::model::findings::open::{Accepted, OpenReason};
@@ -157,7 +156,7 @@ fn warn_if_head_has_moved_on(workspace: &Workspace, issue: &Issue, newest: &Tick
         return;
     };
     let git = &repository.git;
-    if is_snapshot(&facts.author, &facts.subject) || ancestry::current_branch(git) != facts.branch {
+    if facts.is_of_a_snapshot() || ancestry::current_branch(git) != facts.branch {
         return;
     }
     let tree_of_head = git.text(&["rev-parse", "--verify", "--quiet", "HEAD^{tree}"]);

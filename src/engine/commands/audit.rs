@@ -21,7 +21,6 @@ use crate::model::ledger::accepted_reason::{APPROVE_STEP, AcceptedReason};
 use crate::model::ledger::admission::TickKind;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::AUDIT_STEP;
-use crate::model::text::short_commit;
 use crate::render::answer::Answer;
 use crate::store::Store;
 
@@ -228,10 +227,10 @@ fn check_base_leaves_work(git: &Git, store: &Store, run: &Run, merge_base: &str)
 fn check_git_has_the_start(git: &Git, store: &Store, run: &Run) -> Result<()> {
     match start_of(store, run)? {
         Some(start) if git.resolve_commit(&start.commit)?.is_none() => Err(Error::input(format!(
-            "cannot audit: the repository lacks the run's start, which is the commit {}",
-            short_commit(&start.commit)
+            "cannot audit: the repository lacks the run's start, which is {}",
+            start.in_words()
         ))
-        .hint("fetch that commit, or give --base REV with the commit before the work")),
+        .hint("fetch it if it was pushed, or give --base REV with the commit before the work")),
         _ => Ok(()),
     }
 }

@@ -14,7 +14,6 @@ use crate::engine::reviewer_words;
 use crate::engine::start::stored::{start_in_full, start_of};
 use crate::engine::workspace::Workspace;
 use crate::host::clock;
-use crate::host::snapshot::is_snapshot;
 use crate::input::escapes;
 use crate::input::redact::Redactor;
 use crate::model::audit::standing;
@@ -132,8 +131,7 @@ impl OpenRun<'_> {
     /// stored the names of untracked files and quotes of uncommitted work, and this removes them.
     pub fn each_public_tick(&self, visit: &mut dyn FnMut(StoredTick) -> Result<()>) -> Result<()> {
         self.each_tick(&mut |mut tick| {
-            let git = tick.facts.git.as_ref();
-            let judged_a_snapshot = git.is_some_and(|git| is_snapshot(&git.author, &git.subject));
+            let judged_a_snapshot = tick.facts.is_of_a_snapshot();
             PrivateDetails::take_from(&mut tick.facts, judged_a_snapshot);
             visit(tick)
         })

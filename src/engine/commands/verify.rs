@@ -5,7 +5,9 @@ use crate::engine::open_reasons::{self, OpenQuery, Trust};
 use crate::engine::turns::AuditTrail;
 use crate::engine::workspace::Workspace;
 pub use crate::host::commit_counts::CommitCounts;
-use crate::host::{ancestry, snapshot};
+use crate::host::git::Git;
+use crate::host::git_status::WorktreeStatus;
+use crate::host::{ancestry, git_tree};
 use crate::model::audit::merge_gate::MergeGate;
 use crate::model::audit::waivers::Waivers;
 use crate::model::commit::CommitId;
@@ -17,7 +19,7 @@ use crate::model::hash::Sha256;
 use crate::model::ledger::run::Run;
 use crate::model::ledger::tick::Tick;
 use crate::render::next_step::{AuditCommand, GateSource};
-use crate::render::phrases::{command_about, shell_word};
+use crate::render::phrases::{command_about, command_for, shell_word};
 pub use crate::store::verify::{Findings, Problem};
 use crate::store::{Issue, Store};
 
@@ -52,6 +54,8 @@ pub struct Verification {
     pub next_audit: Option<AuditCommand>,
     /// The `--base` for that audit, if some of the work before the tick was never audited.
     pub base_to_audit: Option<String>,
+    /// The command to repeat after a commit, if the work that was checked is not committed yet.
+    pub after_a_commit: Option<String>,
 }
 
 pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verification> {
@@ -68,10 +72,7 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
             // A label that no run has is a mistake in the command, and no problem of the record.
             named_run(&store, issue, Some(label))?;
         }
-        match open_reasons_at(workspace, &store, issue, gate) {
-            Ok(open) => gate.open = open,
-            Err(error) => failure = Some(error),
-        }
+        failure = add_facts_of_the_last_check(workspace, &store, issue, gate).err();
     }
     let mut findings = store.verify(issue.as_ref(), options.expected, gate.as_ref())?;
     // If the store is damaged, that caused the failure, and the list of problems describes it
@@ -99,7 +100,10 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
         }
         _ => None,
     };
+    let asked = issue.as_ref().zip(gate.as_ref());
+    let waiting = asked.filter(|(_, gate)| gate.awaits_a_commit);
     Ok(Verification {
+        after_a_commit: waiting.map(|(issue, gate)| same_command(issue, gate)),
         findings,
         commits,
         to_merge: gate.as_ref().map(|gate| gate.commit.clone()),
@@ -109,12 +113,13 @@ pub fn verify(workspace: &Workspace, options: &VerifyOptions) -> Result<Verifica
     })
 }
 
-fn open_reasons_at(
+/// Tells the merge gate which reasons are open, and whether the checked work is still uncommitted.
+fn add_facts_of_the_last_check(
     workspace: &Workspace,
     store: &Store,
     issue: &Issue,
-    gate: &MergeGate,
-) -> Result<Vec<OpenReason>> {
+    gate: &mut MergeGate,
+) -> Result<()> {
     let judged = store.tick_to_judge(issue, gate.run_id.as_deref())?;
     let judged = judged.as_ref().map(|(run, tick)| (run, &tick.facts));
     let query = OpenQuery {
@@ -122,7 +127,39 @@ fn open_reasons_at(
         commit: &gate.commit,
         trust: Trust::WholeLedger,
     };
-    open_reasons::of_tick(workspace, store, &query, judged)
+    gate.open = open_reasons::of_tick(workspace, store, &query, judged)?;
+    if let Some((repository, (_, tick))) = workspace.repository.as_ref().zip(judged) {
+        gate.awaits_a_commit = awaits_a_commit(&repository.git, tick, gate).unwrap_or(false);
+    }
+    Ok(())
+}
+
+/// Whether `tick` judged a snapshot, and the worktree still has changes to a file in which that differs from HEAD. None
+/// if git cannot tell.
+fn awaits_a_commit(git: &Git, tick: &Tick, gate: &MergeGate) -> Option<bool> {
+    if !tick.is_of_a_snapshot() || tick.tree()? == gate.tree {
+        return Some(false);
+    }
+    let missing = git_tree::changed_paths(git, &gate.commit, tick.commit.as_deref()?).ok()?;
+    let status = WorktreeStatus::start(git).finish().ok()?;
+    let mut uncommitted = status.entries.iter().map(|it| it.path.to_string_lossy());
+    let is_asked_about_head = status.head? == *gate.commit;
+    Some(is_asked_about_head && uncommitted.any(|path| missing.binary_search(&path.into()).is_ok()))
+}
+
+/// The command that asks the merge gate the same question about a new HEAD.
+fn same_command(issue: &Issue, gate: &MergeGate) -> String {
+    let mut command = command_for("verify", &issue.key, gate.run_id.as_deref());
+    if gate.requires_sound {
+        command += " --require-sound";
+    }
+    if gate.requires_green {
+        command += " --require-green";
+    }
+    for word in &gate.waivers.0 {
+        command += &format!(" --allow {}", shell_word(word));
+    }
+    command
 }
 
 /// Adds a problem for each part of the hook's turns that no audit has judged. Returns the base
@@ -198,11 +235,7 @@ fn next_audit(
     };
     // After a rebase the audit needs `--base`, or it would count what the rebase brought in as the
     // work.
-    let is_a_snapshot = tick
-        .git
-        .as_ref()
-        .is_some_and(|git| snapshot::is_snapshot(&git.author, &git.subject));
-    let was_rewritten = !is_a_snapshot
+    let was_rewritten = !tick.is_of_a_snapshot()
         && tick
             .commit
             .as_deref()
@@ -237,6 +270,7 @@ fn merge_gate(workspace: &Workspace, options: &MergeOptions) -> Result<MergeGate
         requires_sound: options.requires_sound,
         waivers: options.waivers.clone(),
         open: Vec::new(),
+        awaits_a_commit: false,
         descends_from: Box::new(move |other| ancestry::is_ancestor(&git, other, &work)),
     })
 }

@@ -9,7 +9,6 @@ use crate::model::audit::rules::AuditRules;
 use crate::model::audit::start::Start;
 use crate::model::error::{Error, Result};
 use crate::model::gates::gate::{self, GateSpec};
-use crate::model::text::short_commit;
 
 /// The parts of the config by which the work is judged.
 pub struct RulesInForce {
@@ -74,9 +73,9 @@ impl RulesInForce {
         {
             self.gates = gates;
             finder.workspace.warn(&format!(
-                "the gates of the commit {} are run, since those in {CONFIG_NAME} have changed during this run. To use the \
+                "the gates of {} are run, since those in {CONFIG_NAME} have changed during this run. To use the \
                  new gates, commit them and give --new-run --base HEAD",
-                short_commit(&start.commit)
+                start.in_words()
             ));
         }
     }

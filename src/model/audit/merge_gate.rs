@@ -39,6 +39,8 @@ pub struct MergeGate {
     pub waivers: Waivers,
     /// The reasons that stand against the tree, with their acceptances.
     pub open: Vec<OpenReason>,
+    /// True if the newest tick judged uncommitted work, and some of that is still waiting in the worktree.
+    pub awaits_a_commit: bool,
     /// Tells whether the commit to be merged descends from the given commit.
     pub descends_from: Box<dyn Fn(&str) -> bool>,
 }
@@ -82,13 +84,21 @@ impl MergeGate {
                 "the last check was made without git, so it is not known which files it saw";
             return Some(objection.to_owned());
         };
-        (tree != self.tree).then(|| {
-            format!(
-                "the last check was of commit {}, whose files differ from those of {}",
-                short_commit(commit),
-                short_commit(&self.commit)
-            )
-        })
+        if tree == self.tree {
+            return None;
+        }
+        if self.awaits_a_commit {
+            return Some("the work that was checked is not committed yet".to_owned());
+        }
+        let checked = if newest.is_of_a_snapshot() {
+            "uncommitted work".to_owned()
+        } else {
+            format!("commit {}", short_commit(commit))
+        };
+        Some(format!(
+            "the last check was of {checked}, whose files differ from those of {}",
+            short_commit(&self.commit)
+        ))
     }
 
     /// `iteration` is the last iteration, if `newest` is a step that follows one.

@@ -13,6 +13,7 @@ use crate::model::hash::compact_json;
 use crate::model::ledger::high_water::HighWater;
 use crate::model::ledger::labels::Labels;
 use crate::model::ledger::run::Run;
+use crate::model::text::short_commit;
 
 /// The state that a run's work is compared with.
 ///
@@ -128,6 +129,15 @@ impl Start {
 
     pub fn is_snapshot(&self) -> bool {
         self.anchor.as_ref() != Some(&self.commit)
+    }
+
+    /// Names the start in a message, as `the commit 1a2b3c4`. A snapshot's id would mean nothing to the user.
+    pub fn in_words(&self) -> String {
+        match &self.anchor {
+            _ if !self.is_snapshot() => format!("the commit {}", short_commit(&self.commit)),
+            Some(anchor) => format!("uncommitted work on top of {}", short_commit(anchor)),
+            None => "uncommitted work from before the first commit".to_owned(),
+        }
     }
 
     pub fn to_record(&self, output: &StartOutput) -> StartRecord {

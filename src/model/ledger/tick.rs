@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use strum::{Display, EnumIter, EnumString, IntoStaticStr, VariantNames};
 
-use crate::model::commit::CommitId;
+use crate::model::commit::{self, CommitId};
 use crate::model::findings::open::{Accepted, AcceptedById};
 use crate::model::findings::verdict::{Audit, Reason};
 use crate::model::gates::evidence::EvidenceState;
@@ -126,6 +126,12 @@ pub struct GitFacts {
     pub patch: Option<PatchFacts>,
 }
 
+impl GitFacts {
+    pub fn is_of_a_snapshot(&self) -> bool {
+        commit::is_snapshot(&self.author, &self.subject)
+    }
+}
+
 /// A file that is kept with a tick, such as a gate's log.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TickFile {
@@ -224,6 +230,11 @@ impl Tick {
 
     pub fn tree(&self) -> Option<&str> {
         self.git.as_ref().map(|git| git.tree.as_str())
+    }
+
+    /// Whether the tick judged uncommitted work, so that its `commit` is not one that the user made.
+    pub fn is_of_a_snapshot(&self) -> bool {
+        self.git.as_ref().is_some_and(GitFacts::is_of_a_snapshot)
     }
 
     pub fn patch(&self) -> Option<&PatchFacts> {

@@ -19,7 +19,6 @@ use crate::host::git::LARGEST_SOURCE_FILE;
 use crate::host::hidden_state::HiddenState;
 use crate::host::paths::OwnFiles;
 use crate::host::repository::Repository;
-use crate::host::snapshot::is_snapshot;
 use crate::input::decode;
 use crate::input::redact::stored::between_markers;
 use crate::model::audit::start::Start;
@@ -309,7 +308,7 @@ impl<'a> RunScope<'a> {
             let commands = tick.gates.into_iter().filter_map(|gate| gate.command);
             work.commands.extend(commands);
             let Some(git) = tick.git else { return Ok(()) };
-            let judged_a_snapshot = is_snapshot(&git.author, &git.subject);
+            let judged_a_snapshot = git.is_of_a_snapshot();
             for file in git.files.into_iter().flatten() {
                 // Between a snapshot and a commit, a file that nobody touched seems to come or to go.
                 let only_seems_changed = match file.change {
