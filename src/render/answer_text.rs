@@ -108,6 +108,7 @@ impl Answer {
             indent: "  ",
             tick: &self.tick.facts,
             before: None,
+            follows_the_previous_tick: !self.is_of_an_audit(),
         }
     }
 

@@ -21,6 +21,9 @@ pub struct TickDetails<'a> {
     pub tick: &'a Tick,
     /// The tick to compare with, to tell which gates were fixed or broken.
     pub before: Option<&'a Tick>,
+    /// Whether to say how the commit differs from the previous tick's. The answer of `audit` does not, since it is about
+    /// all of the work, and usually follows a rebase or an amend.
+    pub follows_the_previous_tick: bool,
 }
 
 /// Returns a gate's result as a sign and some words, such as `✓ test passed (3 tests)`.
@@ -54,7 +57,7 @@ impl TickDetails<'_> {
     pub fn write(&self, out: &mut String) {
         self.write_gates(out);
         self.write_tests(out);
-        if let Some(changes) = self.changes() {
+        if let Some(changes) = self.changes().filter(|_| self.follows_the_previous_tick) {
             self.write_line(out, Tone::Faint, "changed:", &changes);
         }
         for Signal {
@@ -104,10 +107,12 @@ impl TickDetails<'_> {
             findings
                 .any(|it| it.kind.as_str() == signal.kind.as_str() && it.detail == signal.detail)
         };
-        let signals = self.tick.signals.iter();
-        signals
-            .filter(|it| !is_repeated(it) && it.kind != SignalKind::NoNewCommit)
-            .collect()
+        let is_news = |signal: &Signal| match signal.kind {
+            SignalKind::NoNewCommit => false,
+            SignalKind::HistoryRewritten | SignalKind::Reverted => self.follows_the_previous_tick,
+            _ => !is_repeated(signal),
+        };
+        self.tick.signals.iter().filter(|it| is_news(it)).collect()
     }
 
     fn write_tests(&self, out: &mut String) {

@@ -60,6 +60,7 @@ impl TimelineEntry<'_> {
             indent: &rail,
             tick: facts,
             before: self.before,
+            follows_the_previous_tick: true,
         };
         self.write_heading(out);
         if let Some(git) = &facts.git {
