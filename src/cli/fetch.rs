@@ -8,6 +8,7 @@ use crate::engine::commands::sync::fetch::{FetchOptions, Fetched, fetch};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::text::count;
+use crate::render::phrases;
 use crate::render::style::harmless;
 
 /// Get the runs that others have pushed to a git remote
@@ -55,7 +56,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
         return terminal::print(&format!("{}\n", harmless(&line)));
     }
     let evidence = if args.sharing.evidence {
-        format!(" and {} of evidence", count(evidence, "set"))
+        phrases::with_logs_and_diffs(evidence)
     } else {
         String::new()
     };

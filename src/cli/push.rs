@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 use super::flags::SharingFlags;
 use super::terminal;
 use crate::engine::commands::sync::push::{PushOptions, Pushed, push};
-use crate::engine::commands::sync::withheld::Withheld;
+use crate::engine::commands::sync::withheld::{Withheld, WithheldPart};
 use crate::engine::workspace::Workspace;
 use crate::model::error::Result;
 use crate::model::text::count;
+use crate::render::phrases;
 use crate::render::style::harmless;
 
 /// This many of the things that are withheld get a line each.
@@ -90,7 +91,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     }
     let verb = if dry_run { "Would push" } else { "Pushed" };
     let evidence = if with_evidence {
-        format!(" and {} of evidence", count(evidence, "set"))
+        phrases::with_logs_and_diffs(evidence)
     } else {
         String::new()
     };
@@ -99,15 +100,34 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     } else {
         String::new()
     };
-    let withheld = if withholdings.is_empty() {
-        String::new()
-    } else {
-        format!("; {} withheld, whole or in part", count(withheld, "run"))
-    };
+    let withheld = sum_of_what_is_withheld(&withholdings).unwrap_or_default();
     let remote = harmless(&remote);
     terminal::print(&format!(
-        "{verb} {}{evidence} to {remote}; {duplicates} already there{skipped}{withheld}.\n",
+        "{verb} {}{evidence} to {remote}; {duplicates} already there{skipped}.\n{withheld}",
         count(pushed, "run")
+    ))
+}
+
+/// Returns a line that counts the runs which stay here whole, and those of which only some logs or diffs do.
+fn sum_of_what_is_withheld(withholdings: &[Withheld]) -> Option<String> {
+    let runs = |is_whole: bool| -> BTreeSet<&str> {
+        let all = withholdings.iter();
+        let wanted = all.filter(|it| (it.part == WithheldPart::Run) == is_whole);
+        wanted.map(|it| it.uid.as_str()).collect()
+    };
+    let whole = runs(true);
+    let in_part = runs(false).difference(&whole).count();
+    let what = match (whole.len(), in_part) {
+        (0, 0) => return None,
+        (whole, 0) => count(whole, "run"),
+        (0, _) => format!("some logs or diffs of {}", count(in_part, "run")),
+        (whole, _) => format!(
+            "{}, and some logs or diffs of {in_part} more",
+            count(whole, "run")
+        ),
+    };
+    Some(format!(
+        "Kept on this machine: {what}. The notes above say why.\n"
     ))
 }
 

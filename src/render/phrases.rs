@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::findings::verdict::Verdict;
-use crate::model::gates::gate::{Gate, GateVerdict, NOT_FOUND, OnFail};
+use crate::model::gates::gate::{AUDIT_GATE, Gate, GateVerdict, NOT_FOUND, OnFail};
 use crate::model::gates::test_case::Mark;
 use crate::model::ledger::decision::Status;
 use crate::model::ledger::run::Run;
@@ -94,6 +94,12 @@ pub fn spending_over(spent: &Amounts, known: i64, all: i64) -> Option<String> {
     ))
 }
 
+/// Returns the words that follow a number of runs in the answer of `push --evidence` or `fetch --evidence`. `checks` is
+/// the number of ticks and starts whose evidence was transferred.
+pub fn with_logs_and_diffs(checks: u64) -> String {
+    format!(" and the logs and diffs of {}", count(checks, "check"))
+}
+
 /// Returns words such as `2 of 3 iterations`.
 pub fn iterations_used(run: &Run) -> String {
     let used = run.summary.iteration_count;
@@ -120,7 +126,7 @@ pub fn run_status(run: &Run) -> &'static str {
     run.summary.status.map_or(run.status_word(), status)
 }
 
-fn status(status: Status) -> &'static str {
+pub fn status(status: Status) -> &'static str {
     match status {
         Status::Continue => "not done",
         Status::BudgetExhausted => "out of iterations",
@@ -157,6 +163,15 @@ pub fn loop_failure(failure: LoopFailure) -> &'static str {
 /// Returns false for the gate that an audit adds to a tick. A message says "sent back" and gives the reasons instead.
 pub fn is_a_users_gate(tick: &Tick, gate: &Gate) -> bool {
     !gate.is_the_audit_gate() || !gate.ok && tick.refused_audit().is_none()
+}
+
+/// Names a gate in a table of figures, where the gate that an audit adds has a row too.
+pub fn gate_in_figures(id: &str) -> &str {
+    if id == AUDIT_GATE {
+        "sent back for its verdict"
+    } else {
+        id
+    }
 }
 
 /// Returns the gates of a tick that a message names.

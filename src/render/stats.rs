@@ -3,6 +3,7 @@
 use super::style::{Screen, Tone, fit};
 use super::table::table;
 use super::{list, phrases};
+use crate::model::ledger::decision::{Status, UNKNOWN};
 use crate::model::queries::stats::{BudgetStep, DoneByVerdict, Frequent, Implementer, Stats};
 use crate::model::text::count;
 
@@ -42,7 +43,7 @@ pub fn text(screen: Screen, stats: &Stats) -> String {
         " · ",
         all.by_status
             .iter()
-            .map(|(status, runs)| format!("{runs} {status}")),
+            .map(|(status, runs)| format!("{runs} {}", status_in_words(status))),
     );
     out.push('\n');
     out.push_str(&table(screen, &[], headlines(stats)));
@@ -51,7 +52,7 @@ pub fn text(screen: Screen, stats: &Stats) -> String {
         rows.iter()
             .map(|row| {
                 vec![
-                    fit(&row.name, 200),
+                    fit(phrases::gate_in_figures(&row.name), 200),
                     row.iterations.to_string(),
                     row.runs.to_string(),
                 ]
@@ -93,6 +94,15 @@ pub fn text(screen: Screen, stats: &Stats) -> String {
         ));
     }
     out
+}
+
+/// Turns a status as JSON spells it into the words that `list` uses.
+fn status_in_words(word: &str) -> &str {
+    match Status::from_stored(word) {
+        _ if word == UNKNOWN => "with no outcome",
+        Ok(status) => phrases::status(status),
+        Err(_) => word,
+    }
 }
 
 /// Returns words such as `3 sound, 1 suspect`.

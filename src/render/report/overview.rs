@@ -10,7 +10,6 @@ use super::heading::Heading;
 use super::remark::ShownAbove;
 use super::{PageLimits, Scope, line};
 use crate::model::findings::open::OpenReason;
-use crate::model::gates::gate::AUDIT_GATE;
 use crate::model::ledger::decision::{Status, UNKNOWN};
 use crate::model::queries::report::{Overview, RunReport, Runs};
 use crate::model::queries::stats::{Frequent, Stats};
@@ -256,13 +255,8 @@ fn bars(rows: &[Frequent]) -> Vec<Bar> {
     scaled(
         rows.iter()
             .map(|row| {
-                let name = if row.name == AUDIT_GATE {
-                    "sent back for its verdict"
-                } else {
-                    &row.name
-                };
                 (
-                    line(name, 120),
+                    line(phrases::gate_in_figures(&row.name), 120),
                     row.iterations,
                     format!("in {}", count(row.runs, "run")),
                 )

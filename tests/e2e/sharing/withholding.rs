@@ -107,7 +107,7 @@ fn work_under_the_hook_goes_once_it_is_committed_whatever_else_lies_around() {
         .exits(0)
         .says("the evidence of tick 1 of issue 1 is withheld: it shows lines of answer")
         .says("the next push sends")
-        .prints("1 run withheld");
+        .prints("Kept on this machine: some logs or diffs of 1 run.");
     assert_eq!(
         push(&clone, PUSH_ALL),
         json!([["evidence", "uncommitted", "answer"]])

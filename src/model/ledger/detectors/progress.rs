@@ -34,15 +34,14 @@ pub fn stalled(context: &SignalContext) -> Vec<Finding> {
     if tick.iteration.is_none() || tick.failure.is_none() || alike < 2 {
         return Vec::new();
     }
-    let ids = some_of(
-        tick.gates
-            .iter()
-            .filter(|gate| gate.blocking())
-            .map(|gate| &gate.id),
-        5,
-    );
+    let red = tick.gates.iter().filter(|gate| gate.blocking());
+    let users_gates = red.filter(|gate| !gate.is_the_audit_gate());
+    let what_happened = match some_of(users_gates.map(|gate| &gate.id), 5) {
+        ids if ids.is_empty() => "the work was sent back for the same reasons".to_owned(),
+        ids => format!("{ids} failed the same way"),
+    };
     vec![Finding::general(format!(
-        "{ids} failed the same way in three iterations in a row; give the agent more to go on, or stop the run"
+        "{what_happened} in three iterations in a row; give the agent more to go on, or stop the run"
     ))]
 }
 
