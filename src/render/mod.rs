@@ -13,6 +13,7 @@ pub mod closure;
 pub mod contract;
 pub mod diff;
 pub mod finding;
+mod gate_output;
 pub mod history;
 pub mod hook;
 pub mod init;

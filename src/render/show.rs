@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::finding::ToldReasons;
+use super::gate_output::ShownOutput;
 use super::style::{Screen, Tone, harmless, harmless_lines};
 use super::timeline::{self, TimelineEntry};
 use super::{phrases, table, tick_details};
@@ -98,13 +99,17 @@ pub fn text(
         &screen.paint(Tone::Strong, "Gates"),
         Vec::from_iter(gates_left_out),
     );
+    let why_some_are_missing = places.iter().any(|place| !place.kept).then(|| {
+        let words = "A file that is not kept here was pruned, or never sent to this clone.";
+        screen.paint(Tone::Faint, words)
+    });
     let files = facts
         .files
         .iter()
         .zip(places)
         .take(MAX_FILES_SHOWN)
         .map(|(file, place)| {
-            let state = if place.kept { "" } else { ", pruned" };
+            let state = if place.kept { "" } else { ", not kept here" };
             format!(
                 "{}  ({}{state})",
                 harmless(&place.path.to_string_lossy()),
@@ -115,6 +120,7 @@ pub fn text(
         &screen.paint(Tone::Strong, "Files"),
         files
             .chain(more(facts.files.len(), MAX_FILES_SHOWN))
+            .chain(why_some_are_missing)
             .collect(),
     );
     out
@@ -235,17 +241,18 @@ fn gate_lines(
         );
         lines.extend(
             gate.output_sha256
-                .map(|_| screen.paint(Tone::Faint, "(its output was pruned)")),
+                .map(|_| screen.paint(Tone::Faint, "(its output is not kept here)")),
         );
         return lines;
     };
-    lines.extend(evidence.output.iter().flat_map(|part| quoted(part)));
+    let output = ShownOutput::of(evidence);
+    lines.extend(output.parts.iter().flat_map(|part| quoted(part)));
     for case in evidence.failed_tests.iter().take(MAX_FAILED_TESTS_SHOWN) {
         lines.push(failed(&case.shown()));
         lines.extend(
             case.message
                 .iter()
-                .filter(|message| !message.is_empty())
+                .filter(|message| !output.has(message))
                 .flat_map(|message| quoted(message)),
         );
     }

@@ -184,7 +184,7 @@ fn write_output(out: &mut String, screen: Screen, gate: &GateResult, output: Opt
         }
         None if !gate.ok => out.push_str(&format!(
             "  {}\n",
-            screen.paint(Tone::Faint, "(its output was pruned)")
+            screen.paint(Tone::Faint, "(its output is not kept here)")
         )),
         _ => {}
     }

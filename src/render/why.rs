@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::next_step::{self, NextCommand};
 use super::style::{Screen, Tone, fit, harmless};
 use super::{phrases, verdict};
+use crate::model::findings::verdict::Reason;
 use crate::model::ledger::tick::Origin;
 use crate::model::queries::why::{MatchedBy, Provenance, RunMatch};
 use crate::model::signals::SignalKind;
@@ -62,7 +63,14 @@ fn no_match(screen: Screen, found: &Provenance) -> String {
 fn match_text(screen: Screen, found: &Provenance, run_match: &RunMatch) -> String {
     let RunMatch { run, tick, .. } = run_match;
     let (facts, audit) = (&tick.facts, tick.facts.audit());
+    let has_ended = |reason: &Reason| found.ended_reasons.contains(&reason.id(facts.tree()));
     let result = match &audit {
+        Some(audit) if !audit.reasons.is_empty() && audit.reasons.iter().all(has_ended) => {
+            let verdict = audit.verdict;
+            harmless(&format!(
+                "the verdict was {verdict}, but no reason is still open"
+            ))
+        }
         Some(audit) => {
             let words = harmless(&format!("the verdict is {}", audit.verdict));
             screen.paint(verdict::tone(audit.verdict), words)
@@ -99,7 +107,12 @@ fn match_text(screen: Screen, found: &Provenance, run_match: &RunMatch) -> Strin
         None => say("commit: none, since the line is not committed yet"),
     }
     if let Some(audit) = audit.filter(|audit| !audit.reasons.is_empty()) {
-        let kinds: IndexSet<&str> = audit.reasons.iter().map(|it| it.kind.as_str()).collect();
+        let with_its_fate = |reason: &Reason| match tick.acceptance_of(reason) {
+            _ if has_ended(reason) => format!("{} (no longer open)", reason.kind),
+            Some(_) => format!("{} (accepted)", reason.kind),
+            None => reason.kind.to_string(),
+        };
+        let kinds: IndexSet<String> = audit.reasons.iter().map(with_its_fate).collect();
         say(&format!("reasons: {}", some_of(kinds, 5)));
     }
     let mut say = |text: &str| screen.wrap(&mut out, "  ", "  ", &harmless(text));

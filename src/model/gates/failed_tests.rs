@@ -11,6 +11,7 @@ const ROOM_FOR_THE_REST: usize = 32;
 const MIN_MESSAGE_BYTES: usize = 400;
 const MAX_LINE_CHARS: usize = 300;
 const INDENT: &str = "    ";
+const BEFORE_A_NAME: &str = "FAILED ";
 
 /// Lists the failing tests so that their quote takes at most `room` bytes. Returns None if no test
 /// failed, or if there is no room.
@@ -22,7 +23,10 @@ pub fn quoted(tests: &[TestCase], room: usize) -> Option<String> {
     let mut room = room.checked_sub(ROOM_FOR_THE_REST)?;
     let mut names: Vec<String> = Vec::new();
     let kept_for_messages = room / 2;
-    for name in failed.iter().map(|case| format!("FAILED {}", case.shown())) {
+    for name in failed
+        .iter()
+        .map(|case| format!("{BEFORE_A_NAME}{}", case.shown()))
+    {
         // The first name may take the messages' room too, so that at least one test is named.
         let reserved = if names.is_empty() {
             0
@@ -51,6 +55,13 @@ pub fn quoted(tests: &[TestCase], room: usize) -> Option<String> {
         ));
     }
     (!entries.is_empty()).then(|| entries.join("\n"))
+}
+
+/// Whether one `part` of a gate's stored output is the list that [`quoted`] makes.
+pub fn is_a_list(part: &str) -> bool {
+    let beginnings = [BEFORE_A_NAME, INDENT, GAP];
+    let is_of_a_list = |line: &str| beginnings.iter().any(|it| line.starts_with(it));
+    part.starts_with(BEFORE_A_NAME) && part.lines().all(is_of_a_list)
 }
 
 /// A test's `name`, followed by as many of its message's `lines` as fit in `room`.

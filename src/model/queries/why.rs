@@ -1,5 +1,7 @@
 //! The answer of `loopdb why`: which runs a commit or a line came from.
 
+use std::collections::BTreeSet;
+
 use crate::model::commit::CommitId;
 use crate::model::ledger::commit_message::RUN_TRAILER;
 use crate::model::ledger::run::Run;
@@ -37,6 +39,8 @@ pub struct Provenance {
     pub is_of_a_line: bool,
     /// The number of the tick that added that line. If it was found, its run is the only match.
     pub line_tick: Option<i64>,
+    /// The ids of those of the matching ticks' reasons that later work has ended.
+    pub ended_reasons: BTreeSet<String>,
 }
 
 impl MatchedBy {

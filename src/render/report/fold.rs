@@ -76,7 +76,7 @@ impl Fold {
                 };
                 (
                     text,
-                    Some("Its output was pruned. The result, counts and hash remain.".to_owned()),
+                    Some("Its output was pruned, or not fetched. The result, counts and hash remain.".to_owned()),
                 )
             }
         };

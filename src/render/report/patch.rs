@@ -34,7 +34,7 @@ impl PatchFold {
         );
         let Some(patch) = &tick_report.patch else {
             let missing = Some(format!(
-                "Its patch was pruned. git may still have it: {command}"
+                "Its patch was pruned, or not fetched. git may still have it: {command}"
             ));
             return Some(Self {
                 measures: measures + " · pruned",

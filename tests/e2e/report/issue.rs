@@ -66,7 +66,7 @@ fn pruned_evidence_says_so() {
         &page,
         &[
             "output pruned",
-            "failed: c::x (in suite) Its output was pruned.",
+            "failed: c::x (in suite) Its output was pruned, or not fetched.",
         ],
     );
     assert!(!page.contains("off by one"));

@@ -1,10 +1,13 @@
 //! `loopdb why`: finding the runs that wrote a commit or a line.
 
 mod asked_commit;
+mod ended_reasons;
 mod inner_commits;
 mod line_writer;
 mod matcher;
 mod nearby;
+
+use std::collections::BTreeSet;
 
 use self::asked_commit::WhyQuestion;
 use self::line_writer::LineSearch;
@@ -17,8 +20,15 @@ use crate::store::Store;
 /// `typed` is a revision, or `FILE:LINE`.
 pub fn why(workspace: &Workspace, typed: &str) -> Result<Provenance> {
     let question = WhyQuestion::read(workspace, typed)?;
-    let found = workspace.read_store_if_any(|store| search(workspace, store, &question))?;
-    let (matches, line_tick) = found.unwrap_or_default();
+    let found = workspace.read_store_if_any(|store| {
+        let (matches, line_tick) = search(workspace, store, &question)?;
+        let mut ended = BTreeSet::new();
+        for found in &matches {
+            ended.extend(ended_reasons::ids(workspace, store, found)?);
+        }
+        Ok((matches, line_tick, ended))
+    })?;
+    let (matches, line_tick, ended_reasons) = found.unwrap_or_default();
     if let Some(error) = question.error_if_unmatched.filter(|_| matches.is_empty()) {
         return Err(error);
     }
@@ -32,6 +42,7 @@ pub fn why(workspace: &Workspace, typed: &str) -> Result<Provenance> {
         matches,
         is_of_a_line: question.line.is_some(),
         line_tick,
+        ended_reasons,
     })
 }
 
