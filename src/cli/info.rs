@@ -32,6 +32,7 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
         bounds,
         gate_ids: gates,
         audit,
+        turns_audit_off,
         on_disk,
     } = info(workspace)?;
     let shown = |path: PathBuf| path.to_string_lossy().into_owned();
@@ -73,7 +74,11 @@ pub fn execute(args: Args, workspace: &Workspace) -> Result<()> {
     } else {
         gates.join(", ")
     };
-    let no_audit = r#"off unless asked for; "audit": {} in loop.json audits every green"#;
+    let no_audit = if turns_audit_off {
+        r#"off for run and record, because loop.json says "audit": false"#
+    } else {
+        r#"on for run, but off for record; "audit": {} in loop.json audits every green"#
+    };
     let retention =
         (bounds.window() > 0).then(|| format!("{} an issue", count(bounds.window(), "tick")));
     let rows = [

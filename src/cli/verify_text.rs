@@ -11,6 +11,7 @@ use crate::model::findings::open::OpenReason;
 use crate::model::findings::verdict::Verdict;
 use crate::model::gates::gate::Gate;
 use crate::model::text::{count, short_commit};
+use crate::render::finding::ToldReasons;
 use crate::render::next_step::{self, NextCommand};
 use crate::render::style::{Screen, Tone, harmless};
 use crate::render::{finding, phrases, verdict};
@@ -129,7 +130,8 @@ fn not_to_be_merged(screen: Screen, verification: &Verification) -> String {
     let mut out = headline(screen, Tone::Bad, &format!("Do not merge: {cause}."));
     out.extend(others.iter().map(|detail| problem_line(screen, detail)));
     out += &unlisted(findings);
-    out += &finding::paragraphs(open_reasons.iter().copied(), screen);
+    out +=
+        &ToldReasons::naming_iterations().tell_as_paragraphs(open_reasons.iter().copied(), screen);
     out + &next_step::text(screen, &ways_to_a_merge(verification, &open_reasons))
 }
 

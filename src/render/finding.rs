@@ -14,8 +14,8 @@ use similar::{Algorithm, ChangeTag, utils::diff_slices};
 use textwrap::core::display_width;
 
 use super::style::{Screen, Tone, fit, harmless};
-use super::verdict;
-use crate::model::findings::open::OpenReason;
+use super::{phrases, verdict};
+use crate::model::findings::open::{FoundAt, OpenReason};
 use crate::model::findings::place::Place;
 use crate::model::findings::private_text::{ELLIPSIS, public_form, source_quotes};
 use crate::model::findings::verdict::{Reason, ReasonKind};
@@ -30,15 +30,26 @@ const MAX_COLUMNS: usize = 160;
 
 /// The reasons that one output has explained so far. A reason that comes up again is only named.
 #[derive(Default)]
-pub struct ToldReasons(HashSet<(String, String)>);
+pub struct ToldReasons {
+    told: HashSet<(String, String)>,
+    names_the_iteration: bool,
+}
 
 impl ToldReasons {
+    /// For an output that is read long after the work. It says which iteration left each earlier reason.
+    pub fn naming_iterations() -> Self {
+        Self {
+            names_the_iteration: true,
+            ..Self::default()
+        }
+    }
+
     /// Notes that a reason is being told, and returns whether this is the first time.
     ///
     /// Two reasons about the same lines share an id, so the sentence is compared too. Its quotes are left out of that,
     /// because the ledger does not keep them.
     pub fn is_new(&mut self, id: &str, sentence: &str) -> bool {
-        self.0.insert((id.to_owned(), public_form(sentence)))
+        self.told.insert((id.to_owned(), public_form(sentence)))
     }
 
     /// Returns the text of each reason, with `indent` before every line. If there are many of one kind, a last entry
@@ -53,7 +64,7 @@ impl ToldReasons {
         let mut entries = Vec::new();
         for open in shown {
             if self.is_new(&open.id, &open.reason.detail) {
-                entries.push(in_full(open, screen, indent));
+                entries.push(in_full(open, screen, indent, self.names_the_iteration));
             } else {
                 let title = title(open, screen);
                 entries.push(format!("{indent}{title} (shown above)\n"));
@@ -82,7 +93,7 @@ pub fn paragraphs<'a>(reasons: impl IntoIterator<Item = &'a OpenReason>, screen:
 }
 
 /// Returns a reason's title, its sentence, its lines, and who accepted it.
-fn in_full(open: &OpenReason, screen: Screen, indent: &str) -> String {
+fn in_full(open: &OpenReason, screen: Screen, indent: &str, names_the_iteration: bool) -> String {
     let (body, deeper) = (format!("{indent}  "), format!("{indent}    "));
     let room = screen.width.saturating_sub(display_width(&deeper)).max(20);
     let lines = open.reason.place.iter().flat_map(diff_lines);
@@ -94,13 +105,27 @@ fn in_full(open: &OpenReason, screen: Screen, indent: &str) -> String {
         out += &format!("{deeper}{}\n", screen.paint(tone_of(line), line));
     }
     if let Some(found) = &open.found_earlier {
-        let source = format!("left by earlier work on issue {}", harmless(&found.issue));
-        screen.wrap(&mut out, &body, &body, &source);
+        let mut source = format!("left by earlier work on issue {}", found.issue);
+        if names_the_iteration {
+            source += &where_to_find(found);
+        }
+        screen.wrap(&mut out, &body, &body, &harmless(&source));
     }
     if let Some(acceptance) = acceptance(open) {
         screen.wrap(&mut out, &body, &body, &acceptance);
     }
     out
+}
+
+/// Returns words such as ``, in iteration 2 (`loopdb show 42 --tick 5`)``.
+fn where_to_find(found: &FoundAt) -> String {
+    let iteration = found.iteration.map(|it| format!(", in iteration {it}"));
+    let show = phrases::command_for("show", &found.issue, None);
+    format!(
+        "{} (`{show} --tick {}`)",
+        iteration.unwrap_or_default(),
+        found.tick
+    )
 }
 
 /// Returns `reason ID: KIND at PATH:LINE`. It is never wrapped, so that an editor can follow the place.
@@ -139,7 +164,29 @@ pub fn sentence(reason: &Reason, shown_lines: &[String]) -> String {
     if let Some(clause) = clause_that_quotes(&sentence, &place, shown_lines) {
         sentence = sentence.replacen(clause, "", 1);
     }
-    without_the_place_of_its_subject(&sentence, &path).unwrap_or(sentence)
+    let sentence = without_the_place_of_its_subject(&sentence, &path).unwrap_or(sentence);
+    without_places_that_names_repeat(&sentence)
+}
+
+/// Turns `a.py::test_total (a.py:4)` into `a.py::test_total`. A name of several words stands in quotes.
+fn without_places_that_names_repeat(sentence: &str) -> String {
+    let mut pieces = sentence.split(" (");
+    let mut out = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let name = match out.strip_suffix('"') {
+            Some(quoted) => quoted.rsplit('"').next(),
+            None => out.rsplit(' ').next(),
+        };
+        let is_repeated = |(place, _): &(&str, &str)| {
+            let (path, line) = place.rsplit_once(':').unwrap_or_default();
+            line.parse::<usize>().is_ok() && name.is_some_and(|name| name.contains(path))
+        };
+        match piece.split_once(')').filter(is_repeated) {
+            Some((_, rest)) => out += rest,
+            None => out += &format!(" ({piece}"),
+        }
+    }
+    out
 }
 
 /// Finds a clause such as ``; a.py:3 now reads `x = 1` ``, if its quote stands in one of the `shown_lines`.
@@ -267,6 +314,14 @@ mod tests {
             beside(detail, "+ f(); g()"),
             "the test test_a checks less; a merge brought this in"
         );
+    }
+
+    #[test]
+    fn a_name_that_holds_its_path_needs_no_place() {
+        for name in ["t/b.py::test_b", "\"t/b.py::test_b[x y]\""] {
+            let detail = format!("the test {name} (t/b.py:8) was changed");
+            assert_eq!(beside(&detail, ""), format!("the test {name} was changed"));
+        }
     }
 
     #[test]

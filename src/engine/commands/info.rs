@@ -21,6 +21,8 @@ pub struct Info {
     pub gate_ids: Vec<String>,
     /// The config's audit rules, if it has any.
     pub audit: Option<AuditRules>,
+    /// True if the config says `"audit": false`.
+    pub turns_audit_off: bool,
     /// None if the store has not been created yet.
     pub on_disk: Option<StoreOnDisk>,
 }
@@ -43,6 +45,7 @@ pub fn info(workspace: &Workspace) -> Result<Info> {
         bounds: config.bounds,
         gate_ids: config.gates.into_iter().map(|gate| gate.id).collect(),
         audit: config.audit,
+        turns_audit_off: config.turns_audit_off,
         on_disk: store.map(|store| StoreOnDisk {
             bytes: store.size_on_disk() as i64,
             format_version: store.format(),

@@ -148,6 +148,7 @@ pub fn as_recorded_for(store: &Store, run: &Run) -> Result<Vec<OpenReason>> {
     let found_at = FoundAt {
         issue: run.head.issue.clone(),
         tick: audited.number,
+        iteration: audited.facts.iteration,
     };
     for reason in &mut reasons {
         reason.found_earlier.get_or_insert_with(|| found_at.clone());

@@ -40,6 +40,9 @@ pub struct OpenReason {
 pub struct FoundAt {
     pub issue: String,
     pub tick: i64,
+    /// None if the tick is a step, or if this store knows it only from a later tick's list of open reasons.
+    #[serde(skip)]
+    pub iteration: Option<i64>,
 }
 
 impl std::fmt::Display for FoundAt {
@@ -161,6 +164,7 @@ impl From<&CarriedReason> for OpenReason {
             found_earlier: Some(FoundAt {
                 issue: carried.issue.clone(),
                 tick: carried.tick,
+                iteration: None,
             }),
         }
     }

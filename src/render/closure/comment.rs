@@ -544,7 +544,7 @@ pub fn closure(
 fn open_reason(open: &OpenReason) -> String {
     let Reason { kind, detail, .. } = &open.reason;
     let mut item = format!("- `{kind}`: {}", markdown::text(detail, 400));
-    if let Some(FoundAt { issue, tick }) = &open.found_earlier {
+    if let Some(FoundAt { issue, tick, .. }) = &open.found_earlier {
         let issue = markdown::text(issue, 60);
         let _ = write!(item, " (found at tick {tick} of issue {issue})");
     }

@@ -20,7 +20,7 @@ const FINDINGS_OF_A_FILE: i64 = 500;
 /// Joins findings with their ticks. `{findings}` is replaced with a query of the table `reasons`.
 /// If ?1 is true, fetched runs are left out.
 const WITH_THEIR_TICKS: &str = "
-    SELECT f.*, i.key AS issue, t.tick, t.tick_order, t.commit_id, g.tree, g.branch, a.start_commit
+    SELECT f.*, i.key AS issue, t.tick, t.iteration, t.tick_order, t.commit_id, g.tree, g.branch, a.start_commit
     FROM ({findings}) f CROSS JOIN ticks t ON t.id = f.tick_id CROSS JOIN issues i ON i.id = t.issue_id
     CROSS JOIN runs r ON r.id = t.run CROSS JOIN audits a ON a.tick_id = t.id CROSS JOIN git_facts g ON g.tick_id = t.id
     WHERE f.verdict <> 'sound' AND NOT (?1 AND EXISTS (SELECT 1 FROM run_sources WHERE uid = r.uid))";
@@ -141,6 +141,7 @@ fn read_earlier_reason(row: &Row) -> Result<EarlierReason> {
         found_at: FoundAt {
             issue: row.get("issue")?,
             tick: row.get("tick")?,
+            iteration: row.get("iteration")?,
         },
         order: row.get("tick_order")?,
         commit: row.get("commit_id")?,

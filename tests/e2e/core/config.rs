@@ -201,7 +201,7 @@ fn info_says_whether_auditing_is_on() {
     let sandbox = Sandbox::repository();
     sandbox
         .loopdb("info")
-        .prints("\naudit      off unless asked for");
+        .prints("\naudit      on for run, but off for record");
     assert_eq!(sandbox.json("info").get("audit_rules"), Some(&json!(null)));
     sandbox.write(
         "loop.json",
