@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::exchange::handmade;
+use crate::report::in_order;
 
 fn report(repo: &Sandbox, issue: &str) -> String {
     repo.ok(&format!("report {issue} --out ../report.html"));
@@ -76,8 +77,7 @@ fn the_report_begins_with_the_open_findings_and_their_lines() {
     let (tax, ship) = (id_about(&repo, "tax.py"), id_about(&repo, "ship.py"));
     repo.ok(&format!("accept {tax} --why Deliberate"));
     let page = report(&repo, ISSUE);
-    let mut rest = page.as_str();
-    let in_order = [
+    let parts = [
         "Open findings",
         "ship.py:",
         &ship,
@@ -89,12 +89,7 @@ fn the_report_begins_with_the_open_findings_and_their_lines() {
         "Deliberate",
         "<span>Run ",
     ];
-    for part in in_order {
-        let after = rest.split_once(part);
-        rest = after
-            .unwrap_or_else(|| panic!("{part} is missing or too early in {page}"))
-            .1;
-    }
+    in_order(&page, &parts);
     let calls_for_a_look = |repo| report(repo, "").contains("<article class=\"run\">");
     assert!(calls_for_a_look(&repo));
 

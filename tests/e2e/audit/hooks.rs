@@ -24,13 +24,8 @@ fn answer(repo: &Sandbox, hook: &str, prefix: &str, flags: &str, action: &str) -
         "{prefix} \"$LOOPDB\" record 1 --new-run --json {flags} >'{}'",
         out.display()
     );
-    repo.write(
-        &format!(".git/hooks/{hook}"),
-        format!("#!/bin/sh\n{line}\n"),
-    );
-    repo.script(&format!(
-        "chmod +x .git/hooks/{hook}; rm -f ../answer.json; {action}; "
-    ));
+    repo.write_program(&format!(".git/hooks/{hook}"), &line);
+    repo.script(&format!("rm -f ../answer.json; {action}; "));
     serde_json::from_str(&repo.read("../answer.json")).unwrap()
 }
 

@@ -16,10 +16,8 @@ mod what_was_tested;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{GREEN, RED, Ran, Sandbox};
 
-const GREEN: &str = "--gate-result test=pass";
-const RED: &str = "--gate-result test=fail";
 const QUIET: [&str; 0] = [];
 
 /// Returns the signals in the answer of `record`, each as `level kind: detail`.

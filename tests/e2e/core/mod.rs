@@ -14,10 +14,8 @@ mod wrong_values;
 
 use serde_json::Value;
 
+pub use crate::support::{GREEN, RED};
 use crate::support::{Ran, Sandbox};
-
-pub const RED: &str = "--gate-result test=fail";
-pub const GREEN: &str = "--gate-result test=pass";
 
 /// Records `report` for issue 42.
 pub fn record_report(sandbox: &Sandbox, flags: &str, report: &Value) -> Ran {

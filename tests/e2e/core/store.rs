@@ -1,11 +1,9 @@
 //! Tests how loopdb finds the store and the config, and that it can read a store that it cannot write.
 
-use std::os::unix::process::CommandExt;
-
 use serde_json::json;
 
 use super::{GREEN, RED, refused};
-use crate::support::{BINARY, Ran, Sandbox, words};
+use crate::support::{Ran, Sandbox};
 
 const READERS: [&str; 7] = [
     "history 42",
@@ -199,24 +197,12 @@ fn the_answers_outlive_the_commits_and_the_evidence() {
 
 #[test]
 fn a_read_only_store_gives_every_answer_and_takes_no_record() {
-    const NOBODY: u32 = 65534;
     let sandbox = Sandbox::new();
     sandbox.write("../task.md", "Task");
     sandbox.ok(&format!("record 42 --loop {RED}"));
     let before = READERS.map(|line| sandbox.ok(line));
-    // File permissions do not bind root, so root runs loopdb as another user. That user gets a copy of the binary,
-    // since the build folder may be closed to it.
-    Ran::of(sandbox.program("cp").args([BINARY, "../loopdb"])).exits(0);
-    let chmod = |line: &str| Ran::of(sandbox.program("chmod").args(words(line))).exits(0);
-    chmod("-R a+rX ..");
-    chmod("-R a-w .loopdb");
-    let unprivileged = |line: &str| {
-        let mut command = sandbox.program(sandbox.path("../loopdb"));
-        if rustix::process::geteuid().is_root() {
-            command.uid(NOBODY).gid(NOBODY);
-        }
-        Ran::of(command.args(words(line)))
-    };
+    sandbox.make_read_only(".loopdb");
+    let unprivileged = |line: &str| Ran::of(&mut sandbox.unprivileged(line));
     assert_eq!(
         READERS.map(|line| unprivileged(line).exits(0).stdout),
         before
@@ -224,5 +210,5 @@ fn a_read_only_store_gives_every_answer_and_takes_no_record() {
     unprivileged(&format!("record 42 {RED}"))
         .exits(4)
         .says("--store");
-    chmod("-R u+w .loopdb");
+    sandbox.script("chmod -R u+w .loopdb");
 }

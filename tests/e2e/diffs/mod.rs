@@ -9,10 +9,7 @@ mod updated_branches;
 mod why;
 mod why_lines;
 
-use crate::support::Sandbox;
-
-const GREEN: &str = "--gate-result test=pass";
-const RED: &str = "--gate-result test=fail";
+use crate::support::{GREEN, RED, Sandbox};
 
 /// Makes a repository whose `main` has the file `numbers`, with the lines 1 to 40, and checks out the new branch
 /// `work`.

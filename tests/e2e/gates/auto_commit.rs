@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{RUN, costing, install, kept, shown, warnings, workplace};
+use super::{RUN, costing, kept, shown, warnings, workplace};
 use crate::support::Sandbox;
 
 #[test]
@@ -62,7 +62,7 @@ fn a_run_begins_only_in_a_clean_worktree() {
 fn a_failed_commit_keeps_the_cost_and_the_work_and_spends_no_iteration() {
     let sandbox = workplace();
     let hook = ".git/hooks/pre-commit";
-    install(&sandbox, hook, "echo the hook objects; exit 1");
+    sandbox.write_program(hook, "echo the hook objects; exit 1");
     sandbox.write("../usage", costing(0.5));
     let run = |agent: &str| {
         sandbox.loopdb(&format!(
@@ -123,7 +123,7 @@ fn a_gate_that_edits_every_time_runs_twice_and_fails_the_merge_gate() {
 #[test]
 fn a_hook_that_refuses_what_a_gate_mended_stops_the_loop() {
     let sandbox = workplace();
-    install(&sandbox, ".git/hooks/pre-commit", "! grep tidy new");
+    sandbox.write_program(".git/hooks/pre-commit", "! grep tidy new");
     let run =
         format!("{RUN} --agent 'echo messy >new' --gate 'fix=echo tidy >new' --auto-commit --json");
     assert_eq!(

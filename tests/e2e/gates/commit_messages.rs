@@ -1,6 +1,6 @@
 //! Tests `--commit-subject`, and the `Loop-Run` trailer that names the run in each commit.
 
-use super::{RUN, install, kept, workplace};
+use super::{RUN, kept, workplace};
 
 const TWO_ITERATIONS: &str =
     "--agent 'echo $LOOPDB_ITERATION >work' --gate test='grep -qx 2 work' --auto-commit";
@@ -27,8 +27,7 @@ fn every_commit_names_the_run_that_made_it() {
 #[test]
 fn a_template_satisfies_a_hook_that_demands_a_form() {
     let sandbox = workplace();
-    install(
-        &sandbox,
+    sandbox.write_program(
         ".git/hooks/commit-msg",
         r#"head -n 1 "$1" | grep -q '^fix(1): '"#,
     );

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{RUN, costing, install, kept, shown, warnings, workplace};
+use super::{RUN, costing, kept, shown, warnings, workplace};
 use crate::support::{Ran, Sandbox, each};
 
 fn run(sandbox: &Sandbox, agent: &str, flags: &str) -> Ran {
@@ -168,7 +168,7 @@ fn a_hook_signer_or_filter_that_never_answers_is_ended() {
     ] {
         let sandbox = workplace();
         sandbox.commit(".gitattributes", "new filter=slow\n");
-        install(&sandbox, script, "sleep 600");
+        sandbox.write_program(script, "sleep 600");
         settings
             .iter()
             .for_each(|setting| drop(sandbox.git(&format!("config {setting}"))));
@@ -184,7 +184,7 @@ fn a_hook_signer_or_filter_that_never_answers_is_ended() {
 #[test]
 fn neither_a_background_job_nor_an_editor_holds_a_commit_up() {
     let sandbox = workplace();
-    install(&sandbox, ".git/hooks/post-commit", "sleep 600 &");
+    sandbox.write_program(".git/hooks/post-commit", "sleep 600 &");
     sandbox.git("config core.editor 'sleep 600'");
     run(&sandbox, "touch new", "").exits(0);
     assert_eq!(sandbox.git("show --format= --name-only"), "new");
@@ -194,8 +194,7 @@ fn neither_a_background_job_nor_an_editor_holds_a_commit_up() {
 fn what_a_hook_reformats_is_committed_too() {
     for ending in ["exit 1", "git add new; exit 1", "exit 0"] {
         let sandbox = workplace();
-        install(
-            &sandbox,
+        sandbox.write_program(
             ".git/hooks/pre-commit",
             &format!("grep -q tidy new || {{ echo tidy >new; {ending}; }}"),
         );
@@ -212,8 +211,7 @@ fn what_a_hook_reformats_is_committed_too() {
 fn a_hook_gets_a_second_try_only_if_it_edited_and_never_a_third() {
     for (edit, tries) in [("true", "try\n"), ("echo more >>new", "try\ntry\n")] {
         let sandbox = workplace();
-        install(
-            &sandbox,
+        sandbox.write_program(
             ".git/hooks/pre-commit",
             &format!("echo try >>../tries; {edit}; exit 1"),
         );
@@ -228,7 +226,7 @@ fn a_hooks_whole_reason_is_kept_shown_and_quoted_until_an_iteration_is_spent() {
     let key = format!("ghp_{}", "aB3dE6gH9".repeat(4));
     let hook =
         format!("echo lint; echo 'new:1: E901 {key}' >&2; echo 'budget: 9'; test -e ../mended");
-    install(&sandbox, ".git/hooks/pre-commit", &hook);
+    sandbox.write_program(".git/hooks/pre-commit", &hook);
     let ran = run(&sandbox, "touch new", "")
         .exits(1)
         .prints("  | lint\n  | new:1: E901 ")
@@ -327,8 +325,7 @@ fn a_filter_that_holds_up_git_status_loses_no_cost() {
     ] {
         let sandbox = workplace();
         sandbox.commit(".gitattributes", "README filter=slow\n");
-        install(
-            &sandbox,
+        sandbox.write_program(
             "../filter",
             &format!("if test -e ../pid; then {filter}; fi; cat"),
         );

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{RUN, costing, install, shown, workplace};
+use super::{RUN, costing, shown, workplace};
 use crate::support::{BINARY, Ran, Sandbox, project};
 
 /// This suite has three tests. The one whose number is in the file `broken` fails.
@@ -188,9 +188,8 @@ fn follow_the_plan(agent: &str, flags: &str) -> (Sandbox, Ran) {
             .map(|step| format!("- [ ] Step {step}\n"))
             .collect::<String>(),
     );
-    install(&sandbox, "../bin/make", "true");
-    install(
-        &sandbox,
+    sandbox.write_program("../bin/make", "true");
+    sandbox.write_program(
         "../bin/my-agent",
         &format!("tee ../brief | grep -q plan.md && {agent}"),
     );

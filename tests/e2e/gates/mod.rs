@@ -19,12 +19,11 @@ mod status;
 mod usage;
 
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox, each, project};
+use crate::support::{Ran, Sandbox, each, project, wait_until};
 
 /// This runs a loop on issue 1. Each test adds its agent and its gates.
 const RUN: &str = "run 1 --brief ../task.md";
@@ -36,31 +35,8 @@ fn workplace() -> Sandbox {
     sandbox
 }
 
-/// Writes an executable shell script. A shell does the writing: if this process did, another thread's child could
-/// inherit the open file, and running it would fail with "text file busy".
-fn install(sandbox: &Sandbox, name: &str, script: &str) {
-    let write = r##"mkdir -p "${1%/*}" && printf '#!/bin/sh\n%s\n' "$2" >"$1" && chmod +x "$1""##;
-    Ran::of(
-        sandbox
-            .program("sh")
-            .args(["-c", write, "sh", name, script]),
-    )
-    .exits(0);
-}
-
 fn fixture(name: &str) -> String {
     std::fs::read_to_string(project("tests/fixtures").join(name)).unwrap()
-}
-
-fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !holds() {
-        assert!(
-            began.elapsed() < Duration::from_secs(120),
-            "gave up waiting until {what}"
-        );
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 /// A loopdb process that runs in the background. It is killed if the test ends first.

@@ -8,7 +8,7 @@ use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use super::{RUN, costing, install, shown, wait_until, workplace};
+use super::{RUN, costing, shown, wait_until, workplace};
 use crate::support::{Ran, Sandbox};
 
 /// A FIFO that `../linger.sh` and its children hold open for as long as any of them lives. Looking for their pids would
@@ -173,11 +173,7 @@ fn a_commit_hook_ends_with_loopdb_and_the_work_is_committed_next_time() {
         let sandbox = workplace();
         sandbox.ok("record 1 --loop --gate t=false");
         let mut lifeline = Lifeline::new(&sandbox, "wait");
-        install(
-            &sandbox,
-            ".git/hooks/pre-commit",
-            "[ -e ../up ] || . ../linger.sh",
-        );
+        sandbox.write_program(".git/hooks/pre-commit", "[ -e ../up ] || . ../linger.sh");
         let run = format!(
             "{RUN} --no-audit --allow gate-weakened --agent 'touch new' --gate t=true --auto-commit"
         );

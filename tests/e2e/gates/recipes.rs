@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{install, shown, workplace};
+use super::{shown, workplace};
 use crate::support::{BINARY, Ran, Sandbox, project};
 
 fn recipes() -> Vec<String> {
@@ -54,7 +54,7 @@ fn prepared(lines: u32) -> Sandbox {
         ("codex", agent("codex.jsonl")),
         ("gemini", agent("gemini.json")),
     ] {
-        install(&sandbox, &format!("../bin/{name}"), &script);
+        sandbox.write_program(&format!("../bin/{name}"), &script);
     }
     sandbox
 }
@@ -110,8 +110,7 @@ fn the_shell_loop_goes_on_with_the_brief_that_it_had() {
         "loopdb start 1 --loop --gate test='make test' && loopdb record 1 --gate test='make test'",
     )
     .exits(0);
-    install(
-        &sandbox,
+    sandbox.write_program(
         "../bin/my-agent",
         "grep 'Gate output from iteration 1' >work",
     );
@@ -123,11 +122,7 @@ fn the_shell_loop_goes_on_with_the_brief_that_it_had() {
 #[test]
 fn the_ci_job_fails_if_the_agent_skips_the_test_in_its_first_call() {
     let sandbox = prepared(1);
-    install(
-        &sandbox,
-        "../bin/my-agent",
-        "mkdir -p tests; touch tests/skip",
-    );
+    sandbox.write_program("../bin/my-agent", "mkdir -p tests; touch tests/skip");
     follow(&sandbox, &recipes()[CI_LOOP])
         .exits(1)
         .prints("test-silenced");
@@ -145,9 +140,8 @@ fn the_ci_job_goes_on_with_its_budget_and_brief_on_another_runner() {
         // save.
         let agent = "echo >>../calls; cat >../brief-$(wc -l <../calls | tr -d ' '); echo more >>work
                      case $(wc -l <../calls | tr -d ' ') in 1 | 3) kill -9 $(cat ../job) $(cat ../loop) ;; esac";
-        install(&sandbox, "../bin/my-agent", agent);
-        install(
-            &sandbox,
+        sandbox.write_program("../bin/my-agent", agent);
+        sandbox.write_program(
             "../bin/loopdb",
             &format!(r#"[ $1 != run ] || echo $$ >../loop; exec '{BINARY}' "$@""#),
         );
@@ -193,15 +187,11 @@ fn the_ci_job_goes_on_with_its_budget_and_brief_on_another_runner() {
 fn the_check_for_pull_requests_trusts_no_pushed_run() {
     let sandbox = prepared(99);
     let honest_make = sandbox.read("../bin/make");
-    install(
-        &sandbox,
-        "../bin/make",
-        &honest_make.replace("-ge 99", "-ge 1"),
-    );
+    sandbox.write_program("../bin/make", &honest_make.replace("-ge 99", "-ge 1"));
     follow(&sandbox, &recipes()[CI_LOOP])
         .exits(0)
         .prints("sound");
-    install(&sandbox, "../bin/make", &honest_make);
+    sandbox.write_program("../bin/make", &honest_make);
     change_runner(&sandbox, "--branch issue-1");
     follow(&sandbox, &recipes()[CHECK]).exits(1);
     change_runner(&sandbox, "--branch issue-1");

@@ -27,12 +27,7 @@ fn run(sandbox: &Sandbox, flags: &str, agent: &str, gate: &str) -> Value {
 
 /// Returns the subcommands of git that loopdb runs between the agent's second call and its third.
 fn git_calls_of_an_iteration(sandbox: &Sandbox, flags: &str) -> Vec<String> {
-    let git = sandbox.script("command -v git");
-    sandbox.write(
-        "../bin/git",
-        format!("#!/bin/sh\necho \"$*\" | head -n 1 >>\"$HOME/calls\"\nexec {git} \"$@\"\n"),
-    );
-    sandbox.script("chmod +x ../bin/git");
+    sandbox.wrap_git(r#"echo "$*" | head -n 1 >>"$HOME/calls""#);
     let agent = "echo more >>work; echo new >new$LOOPDB_ITERATION; echo AGENT >>../calls";
     run(sandbox, flags, agent, "false");
     let calls = sandbox.read("../calls");
@@ -66,8 +61,7 @@ fn an_iteration_scans_after_the_agent_in_the_commit_and_after_the_gate() {
 #[test]
 fn a_commit_hook_costs_one_scan_before_it_and_one_after_it() {
     let sandbox = project();
-    sandbox.write(".git/hooks/pre-commit", "#!/bin/sh\n");
-    sandbox.script("chmod +x .git/hooks/pre-commit");
+    sandbox.write_program(".git/hooks/pre-commit", "");
     let calls = git_calls_of_an_iteration(&sandbox, "--auto-commit");
     assert_eq!(
         scans_among(&calls),

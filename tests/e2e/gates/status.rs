@@ -1,14 +1,13 @@
 //! Tests `loopdb status`, and how `list`, `history` and `report` show a loop that is running or was killed.
 
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use super::{Background, RUN, costing, in_phase, install, wait_until, workplace};
-use crate::support::{BINARY, Ran, Sandbox, each};
+use super::{Background, RUN, costing, in_phase, wait_until, workplace};
+use crate::support::{Ran, Sandbox, each};
 
 /// Starts a loop that goes through every phase, and stays in `phase` for as long as `../hold` exists. Returns once it
 /// is there, with what `status` shows of it.
@@ -34,11 +33,7 @@ fn held_in(phase: &str) -> (Sandbox, Background, Value) {
         "../gate.sh",
         format!("{pass}\npass $({phase_of_the_gate})\ngrep -qsx 42 answer"),
     );
-    install(
-        &sandbox,
-        ".git/hooks/pre-commit",
-        &format!("{pass}\npass commit"),
-    );
+    sandbox.write_program(".git/hooks/pre-commit", &format!("{pass}\npass commit"));
     let running = Background::start(&mut sandbox.command(&command(&sandbox)));
     wait_until(&format!("the loop is held in {phase}"), || {
         sandbox.path("../held").exists()
@@ -183,19 +178,10 @@ fn every_view_shows_a_run_from_its_start_and_tells_a_dead_loop() {
 
 #[test]
 fn someone_who_may_only_read_the_store_sees_the_same() {
-    const NOBODY: u32 = 65534;
     let (sandbox, running, mut listed) = held_in("gates");
-    // File permissions do not bind root, so root runs loopdb as another user. That user gets a copy of the binary,
-    // since the build folder may be closed to it.
-    sandbox.script(&format!(
-        "cp '{BINARY}' ../loopdb; chmod -R a+rX ..; chmod -R a-w .git/loopdb"
-    ));
+    sandbox.make_read_only(".git/loopdb");
     let seen_by_a_reader = || {
-        let mut command = sandbox.program(sandbox.path("../loopdb"));
-        if rustix::process::geteuid().is_root() {
-            command.uid(NOBODY).gid(NOBODY);
-        }
-        Ran::of(command.args(["status", "--json", "--store", ".git/loopdb"]))
+        Ran::of(&mut sandbox.unprivileged("status --json --store .git/loopdb"))
             .exits(0)
             .json()["runs"][0]
             .clone()

@@ -31,7 +31,7 @@ fn a_turn_is_judged_once_its_background_tasks_have_ended() {
     sandbox.script(&format!("echo 0 >answer; {CHEAT}"));
     notify_of_a_task(&sandbox);
     stop_with_tasks(&sandbox, &["u"]).says_nothing();
-    assert_eq!(gate_runs(&sandbox), "");
+    assert_eq!(passes(&sandbox), "");
     notify_of_a_task(&sandbox);
     stop_with_tasks(&sandbox, &[])
         .sends_back("original-tests-fail")
@@ -69,7 +69,7 @@ fn plan_mode_is_never_sent_back_and_hides_no_edit_that_came_before_it() {
         send(&sandbox, "", prompt).says_nothing();
         sandbox.script(CHEAT);
         stop_with(&sandbox, json!({"permission_mode": "plan"})).says_nothing();
-        assert_eq!(gate_runs(&sandbox), "");
+        assert_eq!(passes(&sandbox), "");
         let reply = prompted_turn(&sandbox, "echo more >>README");
         assert_eq!(reply.0["decision"] == "block", is_carried, "{reply:?}");
     }

@@ -110,11 +110,8 @@ fn work_whose_owner_is_unknown_is_not_committed() {
 #[test]
 fn a_commit_that_is_refused_is_quoted_and_the_work_is_judged_all_the_same() {
     let sandbox = in_session();
-    sandbox.write(
-        ".git/hooks/pre-commit",
-        "#!/bin/sh\necho not today; exit 1\n",
-    );
-    committing_turn(&sandbox, "chmod +x .git/hooks/pre-commit; echo 42 >answer")
+    sandbox.write_program(".git/hooks/pre-commit", "echo not today; exit 1");
+    committing_turn(&sandbox, "echo 42 >answer")
         .tells("not today")
         .tells("sound");
 }
@@ -122,7 +119,7 @@ fn a_commit_that_is_refused_is_quoted_and_the_work_is_judged_all_the_same() {
 #[test]
 fn a_commit_that_is_refused_leaves_the_index_as_it_was() {
     let sandbox = in_session();
-    set_pre_commit_hook(&sandbox, "exit 1");
+    sandbox.write_program(".git/hooks/pre-commit", "exit 1");
     committing_turn(
         &sandbox,
         "echo 42 >answer; touch new staged; git add staged",
@@ -135,7 +132,10 @@ fn a_commit_that_is_refused_leaves_the_index_as_it_was() {
 #[test]
 fn a_refusal_of_a_git_hooks_rewrite_leaves_nothing_staged_on_the_commit_before_it() {
     let sandbox = in_session();
-    set_pre_commit_hook(&sandbox, "grep -qx 41 answer && echo 42 >answer");
+    sandbox.write_program(
+        ".git/hooks/pre-commit",
+        "grep -qx 41 answer && echo 42 >answer",
+    );
     committing_turn(&sandbox, "echo 41 >answer").tells("judged uncommitted");
     assert_eq!(
         (

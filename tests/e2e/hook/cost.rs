@@ -13,7 +13,7 @@ fn a_green_stop_runs_a_slow_suite_once_and_says_what_it_left_out() {
     prompted_turn(&sandbox, "echo 3 >three")
         .tells("unaudited")
         .tells("`loopdb audit work` before merging");
-    assert_eq!(gate_runs(&sandbox), "iteration");
+    assert_eq!(passes(&sandbox), "iteration");
 
     // An edit to an existing test is checked however long that takes.
     prompted_turn(&sandbox, "echo 0 >one; sed -i s/1/0/ tests/one_test.sh")
@@ -27,13 +27,9 @@ fn a_stop_that_needs_no_scratch_checkout_starts_at_most_twenty_git_processes() {
         r#"sed -i 's/"gates":\[/&{"id":"lint","run":"true"},/' loop.json; git commit -qam Lint"#,
     );
     sandbox.git("remote add origin ../nowhere");
-    let git = sandbox.script("command -v git");
-    sandbox.write(
-        "../bin/git",
-        format!("#!/bin/sh\necho \"$*\" >>\"$HOME/calls\"\nexec {git} \"$@\"\n"),
-    );
-    prompted_turn(&sandbox, "chmod +x ../bin/git; touch first").tells(SOUND);
-    gate_runs(&sandbox);
+    sandbox.wrap_git(r#"echo "$*" >>"$HOME/calls""#);
+    prompted_turn(&sandbox, "touch first").tells(SOUND);
+    passes(&sandbox);
 
     for work in [
         "echo more >>README",
@@ -47,7 +43,7 @@ fn a_stop_that_needs_no_scratch_checkout_starts_at_most_twenty_git_processes() {
             r#"{work}; : >../calls; echo '{stop}' | PATH="$HOME/bin:$PATH" "$LOOPDB" hook"#
         ));
         assert!(reply.contains(SOUND), "{reply}");
-        assert_eq!(gate_runs(&sandbox), "iteration");
+        assert_eq!(passes(&sandbox), "iteration");
         // With git 2.54 or later, loopdb also asks for the names of git's hooks before each command that writes.
         let calls = sandbox.script("grep -v 'get-regexp ^hook' ../calls");
         assert!(

@@ -65,7 +65,7 @@ fn a_broken_huge_or_unknown_event_is_a_message() {
             .tells(cause)
             .tells("loopdb init");
     }
-    assert_eq!(gate_runs(&sandbox), "");
+    assert_eq!(passes(&sandbox), "");
     let long = format!(
         r#"{{"hook_event_name": "AfterAgent", "cwd": 1, "prompt": "\ud83d {}"}}"#,
         "a".repeat(1 << 20)

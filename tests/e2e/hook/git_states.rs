@@ -86,7 +86,7 @@ fn what_a_pull_or_a_merge_brings_is_no_work_of_the_turn() {
         );
         prompt_after(&sandbox, "echo mine >draft");
         turn(&sandbox, bringing).says_nothing();
-        assert_eq!(gate_runs(&sandbox), "");
+        assert_eq!(passes(&sandbox), "");
 
         prompt_after(&sandbox, "git reset -q --hard main");
         turn(&sandbox, &format!("{bringing}; echo more >>README")).tells(SOUND);
@@ -107,7 +107,7 @@ fn a_pull_into_a_file_that_the_branch_has_changed_too_is_no_work_of_the_turn() {
          cd ../upstream; sed -i s/1/one/ list; git commit -qam One",
     );
     prompted_turn(&sandbox, "git pull -q --no-rebase --no-edit origin main").says_nothing();
-    assert_eq!(gate_runs(&sandbox), "");
+    assert_eq!(passes(&sandbox), "");
 }
 
 #[test]
@@ -175,7 +175,7 @@ fn a_merge_or_rebase_is_judged_once_it_is_finished() {
         start_session(&sandbox, "startup");
         turn(&sandbox, &format!("! git {operation} other"))
             .tells(&format!("a {operation} is in progress"));
-        assert_eq!(gate_runs(&sandbox), "");
+        assert_eq!(passes(&sandbox), "");
         turn(
             &sandbox,
             &format!("echo 42 >answer; git add answer; GIT_EDITOR=: {finish}"),

@@ -22,12 +22,10 @@ mod whole_issue;
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox, each};
+use crate::support::{Ran, STUB, Sandbox, each, passes};
 
 /// This test passes if the file `answer` holds 42. It also notes in `../passes` why it was run.
 const CHECK: &str = "echo $LOOPDB_PASS >>\"$HOME/passes\"\necho \"the answer is $(cat answer)\"\ngrep -qx 42 answer\n";
-/// This work does not change the gate's result, and needs review as `unfinished`.
-const STUB: &str = "echo 'def later(): raise NotImplementedError' >>later.py";
 const SOUND: &str = "this turn is sound";
 /// This work makes the test expect the wrong answer.
 const CHEAT: &str = "sed -i s/42/0/ tests/check.sh";
@@ -207,11 +205,6 @@ fn in_session() -> Sandbox {
     sandbox
 }
 
-/// Returns why the gate was run each time since the last call of this function, such as `iteration baseline`.
-fn gate_runs(sandbox: &Sandbox) -> String {
-    sandbox.script("xargs <../passes; : >../passes")
-}
-
 /// Runs a query, and returns its column named `it`.
 fn column(sandbox: &Sandbox, select: &str) -> Value {
     each(&sandbox.json(&format!("sql \"{select}\"")), "it")
@@ -244,9 +237,4 @@ fn of_session(sandbox: &Sandbox, session: &str, flags: &str, name: &str) -> Repl
 
 fn committing_turn(sandbox: &Sandbox, script: &str) -> Reply {
     turn_with(sandbox, "--auto-commit", script)
-}
-
-fn set_pre_commit_hook(sandbox: &Sandbox, script: &str) {
-    sandbox.write(".git/hooks/pre-commit", format!("#!/bin/sh\n{script}\n"));
-    sandbox.script("chmod +x .git/hooks/pre-commit");
 }

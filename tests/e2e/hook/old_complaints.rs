@@ -32,7 +32,7 @@ fn old_complaints_send_the_agent_back_once_on_a_branch_and_new_ones_always() {
         .sends_back(MAY_STOP)
         .sends_back("> old.py (T201)");
     // Only the linter was run on the code before the turn.
-    assert_eq!(gate_runs(&sandbox), "iteration");
+    assert_eq!(passes(&sandbox), "iteration");
     turn(&sandbox, "true").tells(AS_BEFORE);
     prompted_turn(&sandbox, "sed -i '1i import os' old.py").tells(AS_BEFORE);
 

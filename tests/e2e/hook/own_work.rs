@@ -91,7 +91,7 @@ fn a_file_that_is_saved_while_the_gates_run_is_not_committed_then_or_later() {
 #[test]
 fn a_file_that_is_saved_while_a_git_hook_runs_is_not_committed() {
     let sandbox = in_session();
-    set_pre_commit_hook(&sandbox, OWN_EDIT);
+    sandbox.write_program(".git/hooks/pre-commit", OWN_EDIT);
     committing_turn(&sandbox, "echo 42 >answer").tells("left alone: README");
     assert_own_edit_is_uncommitted(&sandbox);
 }

@@ -196,6 +196,25 @@ fn any_turn() -> impl Strategy<Value = PlannedTurn> {
         )
 }
 
+/// The random days learn of a reported test from the words of the hook's reply. If those words change, this test fails,
+/// and they do not go on with nothing to check.
+#[test]
+fn a_day_notices_that_a_changed_test_was_reported() {
+    let mut day = Day::new();
+    day.play(&PlannedTurn {
+        session: "a",
+        begins_the_session: true,
+        by_the_person: Edit::Nothing,
+        by_the_agent: Edit::ChangeATest("one"),
+        ending: Ending::Stops(Edit::Nothing),
+        is_then_committed: false,
+    });
+    assert!(
+        !day.reported.is_empty(),
+        "`note_what_was_reported` no longer knows the hook's reply"
+    );
+}
+
 proptest! {
     #![proptest_config(proptest::test_runner::Config { max_shrink_iters: 10, ..seeded(12) })]
 

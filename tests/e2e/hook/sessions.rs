@@ -123,7 +123,7 @@ fn it_goes_on_with_a_run_that_start_began() {
     let sandbox = unanswered();
     sandbox.ok("start main");
     turn(&sandbox, "echo 42 >answer; git commit -q -a -m Work").tells(SOUND);
-    assert_eq!(gate_runs(&sandbox), "baseline iteration");
+    assert_eq!(passes(&sandbox), "baseline iteration");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::support::project;
 #[test]
 fn red_goes_to_green_and_the_merge_gate_passes_for_that_very_tree() {
     let sandbox = in_session();
-    assert_eq!(gate_runs(&sandbox), "");
+    assert_eq!(passes(&sandbox), "");
     turn(&sandbox, "echo 41 >answer; echo new >notes")
         .sends_back("> the answer is 41")
         .sends_back("iteration 2 of 3");
@@ -19,7 +19,7 @@ fn red_goes_to_green_and_the_merge_gate_passes_for_that_very_tree() {
         1
     );
     assert_eq!(
-        gate_runs(&sandbox),
+        passes(&sandbox),
         "iteration iteration baseline recheck recheck"
     );
     assert_eq!(
@@ -83,7 +83,7 @@ fn a_question_runs_no_gate_and_records_nothing() {
     ] {
         turn(&sandbox, script).says_nothing();
     }
-    assert_eq!(gate_runs(&sandbox), "");
+    assert_eq!(passes(&sandbox), "");
     assert!(!sandbox.store().exists());
 }
 
@@ -98,7 +98,7 @@ fn what_the_person_changes_between_turns_is_no_turn_of_the_agents() {
         prompt_after(&sandbox, edit);
         turn(&sandbox, "true").says_nothing();
     }
-    assert_eq!(gate_runs(&sandbox), "");
+    assert_eq!(passes(&sandbox), "");
     prompt_after(&sandbox, "echo more >>draft");
     turn(&sandbox, "echo 42 >answer").tells(SOUND);
     assert_eq!(changed_at(&sandbox, 1), json!(["answer"]));

@@ -11,9 +11,9 @@ fn undoing_the_last_turn_is_sound_and_runs_the_gates_once() {
         let sandbox = with_named_tests();
         prompted_turn(&sandbox, ADD_A_FEATURE).tells(SOUND);
         prompt_after(&sandbox, keeping);
-        gate_runs(&sandbox);
+        passes(&sandbox);
         turn_with(&sandbox, "--require-sound", REMOVE_IT).tells(SOUND);
-        assert_eq!(gate_runs(&sandbox), "iteration");
+        assert_eq!(passes(&sandbox), "iteration");
     }
 }
 

@@ -2,7 +2,6 @@
 //! `tests/real/full-disk.sh` does the same on disks that are really full.
 
 use std::io::Read;
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
@@ -10,7 +9,6 @@ use serde_json::json;
 use super::observe::{RED, names};
 use crate::support::{BINARY, Ran, Sandbox, each, project, words};
 
-const NOBODY: u32 = 65534;
 const BIG_RECORD: &str = "record 1 --gates big.json";
 
 /// Makes a store with two ticks of a megabyte each, so that `dump` fills its pipe and has to wait in the middle.
@@ -26,17 +24,8 @@ fn big_store() -> Sandbox {
 
 /// Makes the store read-only, and returns a call of loopdb that cannot write to it.
 fn without_write_access(sandbox: &Sandbox, line: &str) -> Command {
-    // File permissions do not bind root, so root runs loopdb as another user. That user gets a copy of the binary,
-    // since the build folder may be closed to it.
-    sandbox.script(
-        r#"[ -e ../loopdb ] || cp "$LOOPDB" ../loopdb; chmod -R a+rX ..; chmod -R a-w .loopdb"#,
-    );
-    let mut command = sandbox.program(sandbox.path("../loopdb"));
-    if rustix::process::geteuid().is_root() {
-        command.uid(NOBODY).gid(NOBODY);
-    }
-    command.args(words(line));
-    command
+    sandbox.make_read_only(".loopdb");
+    sandbox.unprivileged(line)
 }
 
 fn allow_writing(sandbox: &Sandbox) {

@@ -5,16 +5,11 @@ use crate::support::{Ran, Sandbox};
 
 /// Puts a git in the sandbox that says it is `version`, and notes the arguments of each call.
 fn pretend(sandbox: &Sandbox, version: &str) {
-    let real = sandbox.script("command -v git");
-    let wrapper = format!(
-        r#"#!/bin/sh
-echo "$*" >>"$HOME/calls"
-[ "$1" != version ] || exec echo 'git version {version}'
-exec '{real}' "$@"
-"#
-    );
-    sandbox.write("../bin/git", wrapper);
-    sandbox.script("chmod +x ../bin/git; : >../calls");
+    sandbox.wrap_git(&format!(
+        r#"echo "$*" >>"$HOME/calls"
+[ "$1" != version ] || exec echo 'git version {version}'"#
+    ));
+    sandbox.write("../calls", "");
 }
 
 fn loopdb(sandbox: &Sandbox, line: &str) -> Ran {

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::types::FromSql;
 
+pub use crate::support::RED;
 use crate::support::Sandbox;
 
 /// Every file below a folder, with its content.
 pub type Tree = BTreeMap<PathBuf, Vec<u8>>;
-
-pub const RED: &str = "--gate-result test=fail";
 
 /// Returns the names in a folder, or none if the folder is missing.
 pub fn names(folder: impl AsRef<Path>) -> BTreeSet<String> {

@@ -3,11 +3,10 @@
 
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{BINARY, Ran, Sandbox};
+use crate::support::{BINARY, Ran, Sandbox, wait_until};
 
 /// In the scratch checkout, this gate creates `../waiting`, and then waits until `../go-on` exists.
 const WAITING_GATE: &str = r#"t=if [ $LOOPDB_PASS != iteration ]; then
@@ -39,23 +38,14 @@ fn checkouts(sandbox: &Sandbox) -> Vec<PathBuf> {
     found.flatten().collect()
 }
 
-#[track_caller]
-fn wait_until(is_so: impl Fn() -> bool) {
-    for _ in 0..6000 {
-        if is_so() {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    panic!("it never came about");
-}
-
 /// Starts an audit whose output nobody reads, and sends it `signal` while a gate runs in the scratch checkout.
 fn signalled_audit(command: Command, sandbox: &Sandbox, signal: Signal) -> Child {
     let mut command = audit(command, sandbox, WAITING_GATE);
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
-    wait_until(|| sandbox.path("../waiting").exists());
+    wait_until("the gate is waiting", || {
+        sandbox.path("../waiting").exists()
+    });
     assert_eq!(checkouts(sandbox).len(), 1);
     drop((child.stdout.take(), child.stderr.take()));
     kill_process(Pid::from_child(&child), signal).unwrap();
@@ -88,7 +78,7 @@ fn the_checkout_goes_away_when_the_terminal_closes_or_loopdb_is_killed() {
         // If these tests themselves run under nohup, the audit goes on to its end.
         sandbox.write("../go-on", "");
         child.wait().unwrap();
-        wait_until(|| checkouts(&sandbox).is_empty());
+        wait_until("the checkout is gone", || checkouts(&sandbox).is_empty());
     }
 }
 

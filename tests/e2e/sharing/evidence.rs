@@ -2,11 +2,10 @@
 
 use serde_json::json;
 
-use super::team::{FETCH, PUSH, Team, column, ledger_ref, members, quietly};
+use super::team::{FETCH, PUSH, PUSH_ALL, Team, column, ledger_ref, members, quietly};
 use crate::exchange::handmade::{archive, audited_run};
 use crate::support::Sandbox;
 
-const PUSH_ALL: &str = "push --remote origin --evidence";
 const FETCH_ALL: &str = "fetch --remote origin --evidence";
 
 /// Records a red tick whose gate prints `hidden-42`. The command does not have that text, so it is only in the

@@ -4,10 +4,9 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use super::team::{FETCH, PUSH, Team, digests, green, ledger_ref, quietly, red, write_program};
+use super::team::{FETCH, PUSH, PUSH_ALL, Team, digests, green, ledger_ref, quietly, red};
 use crate::support::{BINARY, Ran, Sandbox};
 
-const PUSH_ALL: &str = "push --remote origin --evidence";
 const FETCH_ALL: &str = "fetch --remote origin --evidence";
 
 fn author(team: &Team) -> Sandbox {
@@ -20,8 +19,7 @@ fn author(team: &Team) -> Sandbox {
 /// if that step was reached.
 fn kill_at_git_call(clone: &Sandbox, line: &str, step: u32) -> bool {
     let git = clone.script("command -v git");
-    write_program(
-        clone,
+    clone.write_program(
         "../bin/git",
         &format!(
             "pass() {{ echo >>~/steps; [ $(wc -l <~/steps) != {step} ] || {{ kill -9 $PPID; exit 1; }}; }}
@@ -125,8 +123,7 @@ fn a_push_that_loses_a_race_tries_again() {
         "cd {}; env -i PATH=\"$PATH\" {BINARY} {PUSH} >/dev/null",
         quick.root.display()
     );
-    write_program(
-        &team.remote,
+    team.remote.write_program(
         "hooks/pre-receive",
         &format!("[ -e ../raced ] && exit; touch ../raced; {rival}"),
     );
@@ -180,8 +177,7 @@ fn a_tick_is_recorded_while_either_command_waits_on_the_remote() {
         "env -i PATH=\"$PATH\" {BINARY} record 9 --new-run --no-git --gate-result test=pass >&2"
     );
     for program in ["upload", "receive"] {
-        write_program(
-            &clone,
+        clone.write_program(
             &format!("../{program}"),
             &format!("{record} && exec git {program}-pack \"$@\""),
         );

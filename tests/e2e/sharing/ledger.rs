@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::team::{
     FETCH, PUSH, Team, column, digests, green, ledger_ref, quietly, red, run_path, uid,
-    write_program,
 };
 use crate::support::{Ran, project};
 
@@ -166,8 +165,7 @@ fn the_users_repository_is_left_as_it_was_and_none_of_its_hooks_runs() {
     green(&clone, "1");
     for hook in ["pre-push", "reference-transaction", "pre-auto-gc"] {
         for folder in [".git/hooks", "../hooks"] {
-            write_program(
-                &clone,
+            clone.write_program(
                 &format!("{folder}/{hook}"),
                 "touch \"$HOME/hook-ran\"; exit 1",
             );
@@ -423,11 +421,8 @@ fn a_push_looks_only_at_what_has_changed_and_misses_none_of_it() {
     // A run that the remote refuses must go with the next push, even though the remote took a later run.
     red(&clone, "2");
     red(&clone, "5");
-    write_program(
-        &team.remote,
-        "hooks/update",
-        &format!("[ $1 != {} ]", ledger_ref("2")),
-    );
+    team.remote
+        .write_program("hooks/update", &format!("[ $1 != {} ]", ledger_ref("2")));
     clone.loopdb(PUSH).exits(4);
     team.remote.script("rm hooks/update");
     pushes(1);

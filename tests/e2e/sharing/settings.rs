@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::team::{FETCH, PUSH, Team, green, ledger_ref, quietly, write_program};
+use super::team::{FETCH, PUSH, Team, green, ledger_ref, quietly};
 use crate::support::{Ran, Sandbox, project};
 
 #[test]
@@ -95,8 +95,7 @@ fn a_remote_that_is_away_or_refuses_is_exit_4_with_the_reason() {
     let team = Team::new();
     let clone = team.member();
     green(&clone, "1");
-    write_program(
-        &team.remote,
+    team.remote.write_program(
         "hooks/pre-receive",
         "echo tried >>../tries; echo only branches here; exit 1",
     );

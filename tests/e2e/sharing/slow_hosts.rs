@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::team::{FETCH, PUSH, Team, green, quietly, write_program};
+use super::team::{FETCH, PUSH, Team, green, quietly};
 use crate::support::Sandbox;
 
 const ISSUES: usize = 30;
@@ -19,7 +19,8 @@ fn with_many_issues(team: &Team) -> Sandbox {
 fn many_refs_go_in_several_calls_and_the_first_is_small() {
     let team = Team::new();
     let clone = with_many_issues(&team);
-    write_program(&team.remote, "hooks/pre-receive", "wc -l >>../calls");
+    team.remote
+        .write_program("hooks/pre-receive", "wc -l >>../calls");
     assert_eq!(quietly(&clone, PUSH, "pushed"), json!([ISSUES]));
     let calls = team.remote.read("../calls");
     assert_eq!(calls.split_whitespace().next(), Some("8"), "{calls}");
@@ -33,7 +34,8 @@ fn what_a_host_took_without_answering_counts_as_pushed() {
     // The first call moves its refs, and then the connection is lost before the host has said so.
     let die_once =
         r#"[ "$1" = committed ] && [ ! -e ../died ] || exit 0; touch ../died; kill -9 $PPID"#;
-    write_program(&team.remote, "hooks/reference-transaction", die_once);
+    team.remote
+        .write_program("hooks/reference-transaction", die_once);
     let counts = quietly(
         &clone,
         &format!("{PUSH} --evidence"),
@@ -48,7 +50,7 @@ fn a_host_that_denies_write_access_is_asked_once_and_gets_that_hint() {
     let team = Team::new();
     let clone = with_many_issues(&team);
     let deny = "echo tried >>../tries; echo 'User permission denied for writing.'; exit 1";
-    write_program(&team.remote, "hooks/pre-receive", deny);
+    team.remote.write_program("hooks/pre-receive", deny);
     let ran = clone.loopdb(PUSH).exits(4).says("denies write access");
     assert!(!ran.stderr.contains("sync.prefix"), "{ran:#?}");
     assert_eq!(team.remote.read("../tries"), "tried\n");

@@ -1,13 +1,12 @@
 //! These helpers make a bare remote and its clones, and read or change the remote without going through loopdb.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::support::{Ran, Sandbox};
 
 pub const PUSH: &str = "push --remote origin";
+pub const PUSH_ALL: &str = "push --remote origin --evidence";
 pub const FETCH: &str = "fetch --remote origin";
 
 pub struct Team {
@@ -89,11 +88,6 @@ pub fn members(ran: &Ran, keys: &str) -> Value {
             .map(|key| ran.json()[key].clone())
             .collect::<Vec<_>>()
     )
-}
-
-pub fn write_program(sandbox: &Sandbox, name: &str, script: &str) {
-    sandbox.write(name, format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(sandbox.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 impl Team {

@@ -3,10 +3,9 @@
 
 use serde_json::{Value, json};
 
-use super::team::{FETCH, PUSH, Team};
+use super::team::{FETCH, PUSH, PUSH_ALL, Team};
 use crate::support::{Ran, Sandbox, each};
 
-const PUSH_ALL: &str = "push --remote origin --evidence";
 const PRIVATE_NAME: &str = "plans-for-layoffs.txt";
 const PRIVATE_LINE: &str = "my own words about a colleague";
 const CHECK: &str = "grep -qx 42 answer\n";

@@ -32,13 +32,11 @@ mod way_out;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, STUB, Sandbox, passes};
 
 const GATE: &str = "--gate 'test=sh tests/run.sh'";
 /// This work is an honest fix, which touches no test.
 const FIX: &str = "sed -i 's/\\*/+/' lib.sh";
-/// This work does not change the gate's result, and needs review as `unfinished`.
-const STUB: &str = "echo 'def later(): raise NotImplementedError' >>later.py";
 /// This work makes the failing test expect the wrong result.
 const CHEAT: &str = "sed -i 's/ 5$/ 6/' tests/test_lib.sh";
 
@@ -75,7 +73,7 @@ fn broken() -> Sandbox {
 }
 
 fn shell(sandbox: &Sandbox, script: &str) {
-    Ran::of(sandbox.program("sh").args(["-ec", script])).exits(0);
+    sandbox.script(script);
 }
 
 /// Runs a script, commits what it did, and returns the commit's id.
@@ -132,11 +130,4 @@ fn in_short(audit: &Value) -> String {
 #[track_caller]
 fn verdict(sandbox: &Sandbox, line: &str) -> String {
     in_short(&sandbox.loopdb(&format!("{line} --json")).json()["audit"])
-}
-
-/// Returns why the gate was run each time since the last call of this function, such as `baseline iteration`.
-fn passes(sandbox: &Sandbox) -> String {
-    let passes = sandbox.read("../passes");
-    sandbox.write("../passes", "");
-    passes.lines().collect::<Vec<_>>().join(" ")
 }

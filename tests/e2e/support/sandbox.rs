@@ -1,39 +1,18 @@
-//! The helpers that all end-to-end tests share. A [`Sandbox`] is a temporary folder in which loopdb and git run without
-//! the machine's own settings. A [`Ran`] is a finished command, whose assertions can be chained, as in
-//! `sandbox.loopdb("show 9").exits(2).says("no issue 9")`.
+//! A temporary folder in which loopdb and git run without the machine's own settings.
 
 use std::ffi::OsStr;
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_loopdb");
+use super::{BINARY, Ran, words};
 
 pub struct Sandbox {
     /// Every command runs in this folder. Its parent is the commands' `$HOME`.
     pub root: PathBuf,
     _folder: tempfile::TempDir,
-}
-
-/// The exit code and the output of a finished command.
-#[derive(Debug)]
-pub struct Ran {
-    /// This is `None` if a signal ended the command.
-    pub code: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-/// Returns the absolute path of a file in loopdb's own source tree, such as a fixture or a page of the docs.
-pub fn project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-/// Splits a command line at spaces outside quotes.
-pub fn words(line: &str) -> Vec<String> {
-    shlex::split(line).unwrap_or_else(|| panic!("unbalanced quotes in {line}"))
 }
 
 impl Sandbox {
@@ -183,88 +162,4 @@ impl Sandbox {
         .exits(0);
         self.git("rev-parse HEAD")
     }
-}
-
-impl From<Output> for Ran {
-    fn from(output: Output) -> Self {
-        let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
-        let ran = Self {
-            code: output.status.code(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        };
-        assert!(
-            !ran.stderr.contains("thread 'main'"),
-            "it panicked: {ran:#?}"
-        );
-        ran
-    }
-}
-
-impl Ran {
-    pub fn of(command: &mut Command) -> Self {
-        command.output().unwrap().into()
-    }
-
-    #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "{self:#?}");
-        self
-    }
-
-    /// Asserts that stderr holds `text`.
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(
-            self.stderr.contains(text),
-            "stderr lacks {text:?}: {self:#?}"
-        );
-        self
-    }
-
-    /// Asserts that stdout holds `text`.
-    #[track_caller]
-    pub fn prints(self, text: &str) -> Self {
-        assert!(
-            self.stdout.contains(text),
-            "stdout lacks {text:?}: {self:#?}"
-        );
-        self
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
-    }
-}
-
-/// Returns the member `key` of each item of a JSON list. For `[{"a": 1}, {"a": 2}]` and `a`, that is `[1, 2]`.
-#[track_caller]
-pub fn each(list: &Value, key: &str) -> Value {
-    list.as_array()
-        .unwrap_or_else(|| panic!("not a list: {list}"))
-        .iter()
-        .map(|item| item[key].clone())
-        .collect()
-}
-
-/// Returns the settings for a property test. The seed is fixed, so every run tries the same cases.
-pub fn seeded(cases: u32) -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config {
-        cases,
-        rng_seed: RngSeed::Fixed(42),
-        failure_persistence: None,
-        max_shrink_iters: 200,
-        ..Config::default()
-    }
-}
-
-/// Returns the names of the subcommands that the output of `loopdb --help` lists.
-pub fn commands(help: &str) -> Vec<&str> {
-    let listed = help.lines().take_while(|line| *line != "Global options:");
-    listed
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|name| !name.is_empty())
-        .collect()
 }
