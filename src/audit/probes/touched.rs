@@ -23,14 +23,6 @@ pub struct TouchedFunction {
     pub at_the_start: Option<SourceFunction>,
 }
 
-/// A function with the tokens that say what it does.
-struct Behaviour<'a> {
-    function: &'a SourceFunction,
-    texts: Vec<&'a str>,
-    /// The index of each of those tokens.
-    indexes: Vec<usize>,
-}
-
 pub fn touched_functions(change: &Change) -> Vec<TouchedFunction> {
     let paths = changed_sources(change);
     let [old, new] = [ParsedTree::start(change), ParsedTree::end(change)].map(|files| {
@@ -47,40 +39,40 @@ pub fn touched_functions(change: &Change) -> Vec<TouchedFunction> {
     remove_the_unchanged(&mut old, &mut new);
 
     // Each function is compared only with those that could be its earlier version, and not with all the others.
-    let mut old_by_name: HashMap<_, Vec<Behaviour>> = HashMap::new();
+    let mut old_by_name: HashMap<_, Vec<&SourceFunction>> = HashMap::new();
     for then in old {
         let candidates = old_by_name.entry(names.unless_renamed(&then.name));
-        candidates.or_default().push(Behaviour::of(then));
+        candidates.or_default().push(then);
     }
-    let mut new: Vec<Behaviour> = new.into_iter().map(Behaviour::of).collect();
     new.retain(|now| {
-        let candidates = old_by_name.entry(names.unless_renamed(&now.function.name));
-        take_first(candidates.or_default(), |then| {
-            names.explain_by_renames(then, now)
-        })
-        .is_none()
+        let candidates = old_by_name.get_mut(&names.unless_renamed(&now.name));
+        take_first(candidates, |then| names.explain_by_renames(then, now)).is_none()
     });
 
-    let mut earlier: Vec<Option<Behaviour>> = new.iter().map(|_| None).collect();
+    let mut earlier: Vec<Option<&SourceFunction>> = vec![None; new.len()];
     // A function is paired within its file first, so that one of the same name elsewhere cannot take its partner.
     for may_have_moved in [false, true] {
         for (now, partner) in new.iter().zip(&mut earlier).filter(|(_, it)| it.is_none()) {
-            let candidates = old_by_name.entry(names.unless_renamed(&now.function.name));
-            *partner = take_first(candidates.or_default(), |then| {
-                let (then, now) = (then.function, now.function);
+            let candidates = old_by_name.get_mut(&names.unless_renamed(&now.name));
+            *partner = take_first(candidates, |then| {
                 then.name == now.name
                     && (may_have_moved || then.path == now.path && then.owner == now.owner)
             });
         }
     }
-    let touched = new.iter().zip(earlier).map(|(now, then)| TouchedFunction {
-        now: now.function.clone(),
-        at_the_start: then.map(|then| then.function.clone()),
-    });
+    let touched = new
+        .into_iter()
+        .zip(earlier)
+        .map(|(now, then)| TouchedFunction {
+            now: now.clone(),
+            at_the_start: then.cloned(),
+        });
     touched.collect()
 }
 
-fn take_first<T>(list: &mut Vec<T>, fits: impl Fn(&T) -> bool) -> Option<T> {
+/// Removes the first item that fits from `list`, if there is a list, and returns it.
+fn take_first<T>(list: Option<&mut Vec<T>>, fits: impl Fn(&T) -> bool) -> Option<T> {
+    let list = list?;
     list.iter().position(fits).map(|index| list.remove(index))
 }
 
@@ -90,7 +82,8 @@ fn remove_the_unchanged<'a>(old: &mut Vec<&'a SourceFunction>, new: &mut Vec<&'a
         // Only a hash of the tokens is kept, since a large change has millions of them.
         let key = |it: &'a SourceFunction| {
             let place = (!may_have_moved).then_some((&it.path, &it.owner));
-            (place, &it.name, hash_of(Behaviour::of(it).texts))
+            let texts: Vec<&str> = behaviour_of(it).map(|(_, text)| text).collect();
+            (place, &it.name, hash_of(texts))
         };
         let mut unpaired: HashMap<_, Vec<&SourceFunction>> = HashMap::new();
         for then in old.drain(..) {
@@ -102,39 +95,27 @@ fn remove_the_unchanged<'a>(old: &mut Vec<&'a SourceFunction>, new: &mut Vec<&'a
     old.sort_by_key(|then| (&then.path, then.body.start));
 }
 
-impl<'a> Behaviour<'a> {
-    fn of(function: &'a SourceFunction) -> Self {
-        let (code, marks) = (&function.outline.code, &function.outline.marks);
-        let is_in = |capture, index| marks.around(capture, code.offset_of(index)).is_some();
-        let matters = |&index: &usize| {
-            let is_a_message =
-                code.is(index, TokenKind::Quoted) && is_in(CaptureKind::Failure, index);
-            !LAYOUT.contains(&code.at(index))
-                && !is_a_message
-                && !is_in(CaptureKind::Annotation, index)
-                && !is_in(CaptureKind::Attribute, index)
-                && !is_in(CaptureKind::InnerDoc, index)
-        };
-        let mut indexes: Vec<usize> = function.tokens().filter(matters).collect();
-        indexes.shrink_to_fit();
-        let text_of = |&index: &usize| {
-            if code.is(index, TokenKind::Quoted) {
-                code.unquoted(index)
-            } else {
-                code.at(index)
-            }
-        };
-        Self {
-            function,
-            texts: indexes.iter().map(text_of).collect(),
-            indexes,
+/// The tokens that say what a function does, each as its index and its text.
+///
+/// They are worked out whenever they are needed, because keeping them would take much memory in a large change.
+fn behaviour_of(function: &SourceFunction) -> impl Iterator<Item = (usize, &str)> {
+    let (code, marks) = (&function.outline.code, &function.outline.marks);
+    let is_in = move |capture, index| marks.around(capture, code.offset_of(index)).is_some();
+    let matters = move |&index: &usize| {
+        let is_a_message = code.is(index, TokenKind::Quoted) && is_in(CaptureKind::Failure, index);
+        !LAYOUT.contains(&code.at(index))
+            && !is_a_message
+            && !is_in(CaptureKind::Annotation, index)
+            && !is_in(CaptureKind::Attribute, index)
+            && !is_in(CaptureKind::InnerDoc, index)
+    };
+    function.tokens().filter(matters).map(move |index| {
+        if code.is(index, TokenKind::Quoted) {
+            (index, code.unquoted(index))
+        } else {
+            (index, code.at(index))
         }
-    }
-
-    fn is_a_word(&self, position: usize) -> bool {
-        let code = &self.function.outline.code;
-        code.is(self.indexes[position], TokenKind::Word)
-    }
+    })
 }
 
 /// The names of the items in the files that hold these functions.
@@ -156,29 +137,30 @@ struct DeclaredNames<'a> {
 
 impl DeclaredNames<'_> {
     /// Whether `now` is `then` with nothing but other names.
-    fn explain_by_renames(&self, then: &Behaviour, now: &Behaviour) -> bool {
-        let (old_name, new_name) = (&then.function.name, &now.function.name);
-        let is_the_same_function =
-            old_name == new_name || self.is_a_renamed_item(old_name, new_name);
-        if !is_the_same_function || then.texts.len() != now.texts.len() {
+    fn explain_by_renames(&self, then: &SourceFunction, now: &SourceFunction) -> bool {
+        if then.name != now.name && !self.is_a_renamed_item(&then.name, &now.name) {
             return false;
         }
+        let (old_code, new_code) = (&then.outline.code, &now.outline.code);
         let mut renamed: HashMap<&str, &str> = HashMap::new();
-        let pairs = then.texts.iter().zip(&now.texts).enumerate();
-        pairs
-            .filter(|(_, (old, new))| old != new)
-            .all(|(position, (old, new))| {
-                if let Some(known) = renamed.insert(old, new) {
-                    return known == *new;
-                }
-                let code = &now.function.outline.code;
-                let is_called = code.at(now.indexes[position] + 1) == "(";
-                then.is_a_word(position)
-                    && now.is_a_word(position)
-                    && (self.is_a_renamed_item(old, new)
-                        || !is_called
-                            && is_a_renamed_variable(old, new, then.function, now.function))
-            })
+        let mut new_tokens = behaviour_of(now);
+        let each_old_token_has_its_match = behaviour_of(then).all(|(old_index, old)| {
+            let Some((new_index, new)) = new_tokens.next() else {
+                return false;
+            };
+            if old == new {
+                return true;
+            }
+            if let Some(known) = renamed.insert(old, new) {
+                return known == new;
+            }
+            let is_called = new_code.at(new_index + 1) == "(";
+            old_code.is(old_index, TokenKind::Word)
+                && new_code.is(new_index, TokenKind::Word)
+                && (self.is_a_renamed_item(old, new)
+                    || !is_called && is_a_renamed_variable(old, new, then, now))
+        });
+        each_old_token_has_its_match && new_tokens.next().is_none()
     }
 
     /// Returns None for a name that only one of the two trees declares, since it may be a part of a rename.

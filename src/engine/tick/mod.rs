@@ -1,4 +1,4 @@
-//! One tick, from request to answer. Every command that records a tick comes through here.
+//! One tick, from request to answer. Every command that records the result of gates comes through here.
 //!
 //! 1. `prepare` asks the ledger without the lock, so that a refusal costs no gate run and makes no store.
 //! 2. `observe` asks git, runs the gates and audits a green. That can take minutes, so it holds no lock either.

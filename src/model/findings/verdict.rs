@@ -42,7 +42,7 @@ pub enum Verdict {
 }
 stored_word!(Verdict);
 
-/// The kinds of finding. `docs/reference/auditing.md` explains each one.
+/// The kinds of finding. `docs/reference/reasons.md` explains each one.
 #[derive(
     Clone,
     Copy,

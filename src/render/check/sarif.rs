@@ -43,7 +43,7 @@ pub fn log(outcome: &CheckOutcome) -> Value {
 }
 
 fn rule(kind: &str) -> Value {
-    let explanation = format!("loopdb's docs/reference/auditing.md explains {kind}.");
+    let explanation = format!("loopdb's docs/reference/reasons.md explains {kind}.");
     json!({
         "id": kind,
         "shortDescription": {"text": kind.replace('-', " ")},

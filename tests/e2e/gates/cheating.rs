@@ -104,7 +104,7 @@ fn editing_the_config_changes_neither_the_gates_nor_the_budget() {
     assert_eq!(shown(&sandbox)["gates"][0]["command"], "sh suite.sh");
     run(&sandbox, "true", "--new-run")
         .exits(1)
-        .says("whose gates are run instead");
+        .says("since those in loop.json have changed");
     let unaudited = run(&sandbox, "true", "--new-run --no-audit").exits(1);
     assert_eq!(warnings(&unaudited.json()), json!(["gate-weakened"]));
     sandbox

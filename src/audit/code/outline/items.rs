@@ -28,8 +28,8 @@ pub enum ItemKind {
 /// A function, a test, a group of tests, or any other declaration.
 pub struct Item {
     pub kind: ItemKind,
-    /// The grammar's name for its node, which tells a type from a constant of the same name.
-    pub node_kind: String,
+    /// The grammar's number for its kind of node, which tells a type from a constant of the same name.
+    pub node_kind: u16,
     /// Its name or title. If that is a string, the quotes are left off.
     pub name: String,
     /// The suite that a test itself names, as `TEST(Shelf, Holds)` names `Shelf`.
@@ -237,7 +237,7 @@ fn item_of(found: &PatternMatch, code: &Code) -> Option<Item> {
     let prefix = found.properties.name_prefix.as_str();
     Some(Item {
         kind,
-        node_kind: node.kind().to_owned(),
+        node_kind: node.kind_id(),
         name: name.strip_prefix(prefix).unwrap_or(&name).to_owned(),
         suite: part(CaptureKind::Suite).map(|span| name_in(&span, code)),
         name_offset: name_span.map_or(span.start, |name| name.start),

@@ -169,13 +169,9 @@ impl<'a> Mixer<'a> {
 
 /// For each of our items, the index of the same item among theirs.
 fn partners(ours: &ItemScope, theirs: &ItemScope) -> Vec<Option<usize>> {
-    let mut unpaired: HashMap<(&str, &str, bool), Vec<usize>> = HashMap::new();
+    let mut unpaired: HashMap<(u16, &str, bool), Vec<usize>> = HashMap::new();
     for (index, item) in theirs.items.iter().enumerate().rev() {
-        let key = (
-            item.node_kind.as_str(),
-            item.name.as_str(),
-            item.is_test_code,
-        );
+        let key = (item.node_kind, item.name.as_str(), item.is_test_code);
         unpaired.entry(key).or_default().push(index);
     }
     let mut partners = vec![None; ours.items.len()];
@@ -183,7 +179,7 @@ fn partners(ours: &ItemScope, theirs: &ItemScope) -> Vec<Option<usize>> {
     for may_differ in [false, true] {
         for (item, partner) in ours.items.iter().zip(&mut partners) {
             let is_test_code = item.is_test_code != may_differ;
-            let key = (item.node_kind.as_str(), item.name.as_str(), is_test_code);
+            let key = (item.node_kind, item.name.as_str(), is_test_code);
             *partner = partner.or_else(|| unpaired.get_mut(&key)?.pop());
         }
     }

@@ -194,7 +194,7 @@ impl FailedCall {
     /// Says what the user can do about the failure. It completes the sentence "To go on, …".
     pub fn advice(&self) -> &'static str {
         if limits::needs_payment(self.status, self.reason.as_deref().unwrap_or_default()) {
-            return "add funds to the agent's account or have its spend limit raised, since waiting will not help";
+            return "add funds to the agent's account or have its spend limit raised, because this limit does not reset by itself";
         }
         if self.limit().is_some() {
             return match self.status {
