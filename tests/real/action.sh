@@ -263,7 +263,7 @@ same 'the first result of each SARIF file' \
 # Of the YAML blocks in the docs, GitHub's workflows have `jobs`, and the remaining one is GitLab's.
 mkdir blocks
 awk '/^```yaml$/ { file = "blocks/" ++count ".yml"; next } /^```/ { file = "" } file { print > file }' \
-    "$project/docs/reference/pull-requests.md" "$project/docs/reference/recipes.md"
+    "$project"/docs/{guide,reference}/pull-requests.md "$project/docs/reference/recipes.md"
 gitlab=$(grep --files-without-match '^jobs:' blocks/*.yml)
 "$schema_tools/check-jsonschema" --builtin-schema vendor.gitlab-ci "$gitlab"
 as_json <"$gitlab" | jq --raw-output '.loopdb.script[]' >gitlab.sh
