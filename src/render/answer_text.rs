@@ -247,6 +247,9 @@ impl Answer {
                     self.refused_verdict()
                 )
             }
+            None if facts.gates.iter().any(|gate| gate.has_only_old_failures()) => {
+                "the only tests that fail were failing before".to_owned()
+            }
             None if facts.gates_ok() => "the gates pass".to_owned(),
             None => "no gate ran".to_owned(),
         }

@@ -94,10 +94,13 @@ pub fn spending_over(spent: &Amounts, known: i64, all: i64) -> Option<String> {
     ))
 }
 
-/// Returns the words that follow a number of runs in the answer of `push --evidence` or `fetch --evidence`. `checks` is
-/// the number of ticks and starts whose evidence was transferred.
-pub fn with_logs_and_diffs(checks: u64) -> String {
-    format!(" and the logs and diffs of {}", count(checks, "check"))
+/// Returns the words that follow a number of runs in the answer of `push --evidence` or `fetch --evidence`. `gate_runs`
+/// is the number of ticks and starts whose evidence was transferred.
+pub fn with_logs_and_diffs(gate_runs: u64) -> String {
+    format!(
+        " and the logs and diffs of {}",
+        count(gate_runs, "gate run")
+    )
 }
 
 /// Returns words such as `2 of 3 iterations`.
