@@ -85,8 +85,8 @@ fn a_released_archive_imports_whole_and_verifies() {
     for release in releases() {
         let sandbox = Sandbox::new();
         Ran::of(sandbox.command("import").arg(release.join("archive.jsonl"))).exits(0);
-        // An archive names its files, and does not carry them.
-        assert_answers(&sandbox, &release, &["path", "pruned"]);
+        // An archive names its files, and does not carry them. An acceptance is marked as made elsewhere.
+        assert_answers(&sandbox, &release, &["path", "pruned", "made_here"]);
     }
 }
 
@@ -161,5 +161,5 @@ fn assert_holds_the_store_of(remote: &std::path::Path, release: &std::path::Path
         (&0.into(), &0.into())
     );
     std::fs::remove_dir_all(reader.path(".git")).unwrap();
-    assert_answers(&reader, release, &["path"]);
+    assert_answers(&reader, release, &["path", "made_here"]);
 }

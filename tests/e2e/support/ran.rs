@@ -70,6 +70,10 @@ impl Ran {
 
 /// Tells whether `output` reports a panic in loopdb, and not one that it quotes from a gate.
 fn reports_own_panic(output: &str) -> bool {
+    // A test asks for this one, to see how loopdb deals with it.
+    if output.contains("panicked at src/store/fail_point.rs") {
+        return false;
+    }
     // The Rust projects among the fixtures panic in their own `src/lib.rs`.
     let is_own_source = |path: &str| path != "src/lib.rs" && project(path).is_file();
     let places = output.split("panicked at ").skip(1);
